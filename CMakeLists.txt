@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(wavesim VERSION 0.1.0 LANGUAGES C)
+
+option(WAVESIM_CUDA "Build the CUDA backend if there is a toolkit" ON)
+option(WAVESIM_WERROR "Treat warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# What every source file is compiled with. Contraction is off because the results' bits depend on
+# where each rounding falls.
+add_library(wavesim_options INTERFACE)
+target_include_directories(wavesim_options INTERFACE ${PROJECT_SOURCE_DIR} include)
+target_compile_definitions(wavesim_options INTERFACE
+  $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> WAVESIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(wavesim_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>"
+  "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${WAVESIM_WERROR}>>:-Werror>")
+
+# The whole solver, internals included, for the command and the tests. Each folder adds to it.
+add_library(wavesim_core STATIC base/error.c)
+target_link_libraries(wavesim_core PUBLIC
+  wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH PkgConfig::JANSSON m)
+
+foreach(folder config io kernels sim)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,33 @@
+// One-liners that every folder needs.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+// A small function that host and device code share.
+#ifdef __CUDACC__
+#define WS_INLINE static __host__ __device__ __forceinline__
+#else
+#define WS_INLINE static inline __attribute__((always_inline))
+#endif
+
+#define WS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define WS_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WS_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+// Both for n >= 0.
+WS_INLINE int64_t ws_divide_up(int64_t n, int64_t divisor) {
+  return (n + divisor - 1) / divisor;
+}
+WS_INLINE int64_t ws_round_up(int64_t n, int64_t multiple) {
+  return ws_divide_up(n, multiple) * multiple;
+}
+
+// Seconds on a clock that never steps back.
+static inline double ws_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,173 @@
+// The discrete problem: everything that the kernels need, in grid units, and nothing of files,
+// metres or policy. One step takes the state from step n to n + 1:
+//
+//   v -= loss v                                on absorbing walls
+//   v += stiffness relax(L p + force(n))       L includes the absorbing layers' terms
+//   p += v
+//
+// L approximates dx^2 div(grad p / density). `arithmetic.h` fixes every rounding.
+#pragma once
+
+#include "base/basics.h"
+#include "base/error.h"
+#include "kernels/wavelet.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+  WS_NUMERICS_VERSION = 1,  // rises with any change that alters a result's bits
+  WS_MAX_RADIUS = 4,
+  WS_MECHANISMS = 3,        // relaxation mechanisms in an attenuating medium
+  WS_MAX_FREQUENCIES = 16,  // at which amplitude and phase are gathered
+  WS_MAX_HALO = 32,         // the farthest that one pass over memory may reach
+  WS_MARGIN = 48,           // cells by which constant tables extend past each end of the grid
+};
+
+// The value is the size of a number in bytes.
+typedef enum { WS_FLOAT32 = 4, WS_FLOAT64 = 8 } ws_precision;
+
+// What lies past the last node of an axis.
+typedef enum {
+  WS_EDGE_VOID,  // zeros: the far side of an absorbing layer
+  WS_EDGE_ODD,   // a free surface: the field mirrored about the last node, with its sign changed
+  WS_EDGE_EVEN,  // a rigid wall: the field mirrored about the last node
+  WS_EDGE_PERIODIC,  // the other end of the axis
+} ws_edge;
+
+// The absorbing layer's coefficients at one position along an axis; all zero outside the layers.
+// With a and b as in docs/method.md:
+typedef struct {
+  double decay, gain;              // a and b at the node, for zeta
+  double inner_decay, inner_gain;  // a and b for psi: at the node, or at order 2 on the next face
+  double slope;                    // D1 b at the node, or at order 2 b on the previous face
+} ws_damping;
+
+typedef struct {
+  int size;         // nodes, layers included; at least 2 unless periodic
+  ws_edge edge[2];  // low end, high end
+  // Nodes added at each void end. `inner_gain` is zero on the `radius` of them next to the user's
+  // grid, so that no term of a layer reaches into it.
+  int layer[2];
+  ws_damping *damping;  // [size], or NULL without layers
+} ws_axis;
+
+// Node (x, y) of the grid with its layers.
+typedef struct {
+  int x, y;
+} ws_node;
+
+typedef struct {
+  int x, y, width, height;
+} ws_rect;
+
+// A sparse matrix by rows: row r is the taps first[r] up to first[r + 1], summed in that order.
+typedef struct {
+  int64_t index;
+  double weight;
+} ws_tap;
+typedef struct {
+  int64_t rows;
+  int64_t *first;  // [rows + 1]; may be NULL without rows
+  ws_tap *taps;
+} ws_taps;
+
+// Distinct nodes, sorted by y and then by x.
+typedef struct {
+  int64_t count;
+  ws_node *at;
+} ws_nodes;
+
+// Planes hold one number of the problem's precision for each node, and for WS_MARGIN more on every
+// side, where they continue the medium as the edges continue the field, bit for bit.
+// `ws_plane_index` gives the layout. A plane that the physics does not need is NULL.
+typedef struct {
+  // density (speed dt / dx)^2, with the unrelaxed speed, over 1 + g on absorbing walls.
+  // Zero where p is held at zero, and past a void edge.
+  void *stiffness;
+  // Variable density. [axis][k - 1] at a node is one over the mean density of the k faces between
+  // it and the k-th next node along that axis.
+  void *coupling[2][WS_MAX_RADIUS];
+  // Attenuation: the factor on the mechanisms' weights.
+  void *relaxation;
+} ws_medium;
+
+typedef struct {
+  ws_precision precision;
+  int radius;       // half the order in space
+  double aspect;    // (dx / dy)^2
+  double dt;        // for wavelets and gathered phases only
+  ws_axis axis[2];  // x, y
+  ws_medium medium;
+
+  // Each memory variable follows r += rate (f - r); relax(f) = f - relaxation * sum of weight r.
+  struct {
+    double rate, weight;
+  } mechanism[WS_MECHANISMS];
+
+  struct {
+    ws_nodes nodes;
+    double *loss;  // for each node, 2 g / (1 + g)
+  } walls;
+
+  struct {
+    int64_t count;
+    ws_wavelet *wavelets;
+    int64_t sample_count;
+    double *samples;  // what tabulated wavelets index
+    ws_nodes nodes;
+    ws_taps taps;  // the force on each node, from the wavelets
+  } sources;
+
+  struct {
+    int64_t every;  // steps between samples
+    ws_nodes nodes;
+    ws_taps taps;  // each receiver's sample, from p on the nodes
+  } receivers;
+
+  // Maps gathered in float64 over the user's grid, from p at every step from `first_step` (>= 1).
+  struct {
+    int64_t first_step;
+    bool peak, squares;
+    int frequency_count;
+    double frequency[WS_MAX_FREQUENCIES];  // sums p cos(2 pi f n dt) and p sin(2 pi f n dt)
+  } maps;
+} ws_problem;
+
+WS_INLINE int64_t ws_plane_pitch(int width) {
+  return ws_round_up(width + 2 * WS_MARGIN, 16);
+}
+WS_INLINE int64_t ws_plane_index(int64_t pitch, int x, int y) {
+  return (y + WS_MARGIN) * pitch + x + WS_MARGIN;
+}
+size_t ws_plane_bytes(const ws_problem *problem);
+
+// The node whose value stands at `position`, which may lie past an edge, and the sign that it has
+// there. Past a void edge the sign is 0, and the node is the last one.
+int ws_fold(const ws_axis *axis, int position, int *sign);
+
+// The user's nodes, without the layers.
+ws_rect ws_user_grid(const ws_problem *problem);
+
+// How many cells one step reaches.
+int ws_reach(const ws_problem *problem);
+
+// Taylor weights of the k-th neighbour, k from 1 to `radius`, in a second and a first derivative.
+double ws_second_derivative_weight(int radius, int k);
+double ws_first_derivative_weight(int radius, int k);
+
+// `value` as the state would hold it: rounded, and with no negative zero or float32 denormal.
+double ws_rounded(ws_precision precision, double value);
+void ws_put(ws_precision precision, void *array, int64_t index, double value);  // rounds so
+double ws_get(ws_precision precision, const void *array, int64_t index);
+
+// A hash of every number in the problem and its arrays.
+uint64_t ws_problem_hash(const ws_problem *problem);
+
+// Frees every array, each of which came from malloc, and zeroes the problem.
+void ws_problem_release(ws_problem *problem);
+
+#ifdef __cplusplus
+}
+#endif

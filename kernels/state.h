@@ -1,0 +1,69 @@
+// The state of a run is a table of named fields. Whatever saves, hashes or copies a state walks
+// this table, so new physics cannot be left out.
+#pragma once
+
+#include "kernels/problem.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Which nodes of an axis a field covers.
+typedef enum {
+  WS_COVER_GRID,    // all of them
+  WS_COVER_LAYERS,  // those of the low layer, then those of the high one
+  WS_COVER_USER,    // those between the layers
+  WS_COVERS,
+} ws_cover;
+
+// Every field has a fixed place in the table. One that a problem does not need has no cells.
+enum {
+  WS_P,
+  WS_V,                                 // p now minus p one step ago
+  WS_PSI,                               // + axis: the layers' memory of the gradient, decayed
+  WS_ZETA = WS_PSI + 2,                 // + axis: their memory of the second derivative
+  WS_MEMORY = WS_ZETA + 2,              // + mechanism
+  WS_PEAK = WS_MEMORY + WS_MECHANISMS,  // the largest |p|
+  WS_SQUARES,                           // the sum of p^2
+  WS_PHASOR,                            // + 2 frequency: the cosine sum, then the sine sum
+  WS_FIELDS = WS_PHASOR + 2 * WS_MAX_FREQUENCIES,
+};
+
+typedef struct {
+  char name[16];
+  ws_precision precision;
+  ws_cover cover[2];
+  int width, height;  // both 0 where the field is absent
+} ws_field;
+
+// A state in host memory. Each field is dense, with x fastest; an absent one is NULL.
+typedef struct {
+  int64_t step;
+  void *field[WS_FIELDS];
+} ws_state;
+
+ws_field ws_field_of(const ws_problem *problem, int field);
+size_t ws_field_bytes(const ws_field *field);
+
+// How many nodes of the axis `cover` holds; the index among them of `node`, or -1; the inverse.
+int ws_cover_size(const ws_axis *axis, ws_cover cover);
+int ws_cover_index(const ws_axis *axis, ws_cover cover, int node);
+int ws_cover_node(const ws_axis *axis, ws_cover cover, int index);
+
+// A state of zeros at step 0.
+wavesim_status ws_state_allocate(const ws_problem *problem, ws_state *state, wavesim_error *error);
+void ws_state_release(ws_state *state);
+
+// The sum over a field's cells of a mix of field, cell index and bits. A state's checksum is the
+// sum over its fields.
+uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *data);
+
+// The sum of the 32-bit words of an array: the seal on a table or on a block of traces.
+uint64_t ws_word_sum(const void *data, size_t bytes);
+
+// Every receiver's sample of `state`. Windows give all samples but that of step 0.
+void ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples);
+
+#ifdef __cplusplus
+}
+#endif

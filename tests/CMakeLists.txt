@@ -1,0 +1,12 @@
+# Each tests/AREA/test_NAME.c is one cmocka program; the other C files of AREA are its helpers.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+foreach(program ${programs})
+  cmake_path(GET program STEM name)
+  cmake_path(GET program PARENT_PATH area)
+  file(GLOB helpers CONFIGURE_DEPENDS ${area}/*.c)
+  list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+  add_executable(${name} ${program} ${helpers})
+  target_link_libraries(${name} PRIVATE wavesim_core PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
