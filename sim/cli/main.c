@@ -1,0 +1,125 @@
+// The wavesim command: finds the subcommand, runs it, and prints how it ended.
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sim/cli/cli.h"
+
+// Each X(name) stands for a `const ws_command ws_name_command` in name.c. In the order of --help.
+// clang-format off
+#define COMMANDS(X) \
+  /* run */ \
+  \
+  /* check */ \
+  \
+  /* compare, info, export, plot */ \
+  \
+  /* doctor, bench */ \
+  /* end */
+// clang-format on
+
+#define DECLARE(name) extern const ws_command ws_##name##_command;
+#define ADDRESS(name) &ws_##name##_command,
+COMMANDS(DECLARE)
+static const ws_command *const commands[] = {COMMANDS(ADDRESS) NULL};
+
+static void print_overview(FILE *to) {
+  fputs(
+      "wavesim solves 2D wave problems and checks its own work.\n\n"
+      "Usage: wavesim COMMAND [arguments]\n\nCommands:\n",
+      to);
+  for (const ws_command *const *command = commands; *command; command++) {
+    fprintf(to, "  %-9s %s\n", (*command)->name, (*command)->summary);
+  }
+  fputs(
+      "\n'wavesim COMMAND --help' describes one; 'wavesim --version' prints the version.\n\n"
+      "Exit codes:\n"
+      "  0   done, recovered faults included\n"
+      "  1   compare found a difference; doctor or info found a fault\n"
+      "  2   bad usage, config or input file; nothing was changed\n"
+      "  3   the model itself is unstable\n"
+      "  4   a machine or disk fault that could not be overcome\n"
+      "  75  stopped on request, with a checkpoint\n",
+      to);
+}
+
+static void print_help(const ws_command *command) {
+  printf("Usage: wavesim %s%s%s [options]\n\n%s\n", command->name, command->usage ? " " : "",
+         command->usage ? command->usage : "", command->summary);
+  if (command->details) printf("\n%s\n", command->details);
+  puts("\nOptions:");
+  for (const ws_option *option = command->options; option && option->name; option++) {
+    char usage[64];
+    snprintf(usage, sizeof usage, "--%s %s", option->name, option->value ? option->value : "");
+    printf("  %-26s %s\n", usage, option->help);
+  }
+  printf("  %-26s %s\n", "--help", "print this help");
+}
+
+// Whether `word` is among the arguments before any "--".
+static bool typed(char **arguments, const char *word) {
+  for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+    if (strcmp(*arguments, word) == 0) return true;
+  }
+  return false;
+}
+
+static wavesim_status print_json(json_t *object, wavesim_status status, wavesim_error *error) {
+  int failed = json_object_set_new(object, "exit_code", json_integer(status));
+  if (status != WAVESIM_OK && error->message[0]) {
+    failed |= json_object_set_new(object, "error", ws_json_text(error->message));
+  }
+  failed |= json_dumpf(object, stdout, JSON_INDENT(2));
+  putchar('\n');
+  json_decref(object);
+  if (failed && status == WAVESIM_OK) return WS_FAIL(error, WAVESIM_FAULT, "cannot print the JSON");
+  return status;
+}
+
+static wavesim_status run_command(const ws_command *command, char **argv, wavesim_error *error) {
+  char **arguments = argv + 2;
+  if (!command->unparsed && (typed(arguments, "--help") || typed(arguments, "-h"))) {
+    print_help(command);
+    return WAVESIM_OK;
+  }
+  ws_call call = {.command = command, .argv = argv};
+  if (!command->unparsed && typed(arguments, "--json")) {
+    call.json = json_object();
+    if (!call.json) return WS_OUT_OF_MEMORY(error);
+  }
+  wavesim_status status = ws_call_parse(&call, error);
+  if (status == WAVESIM_OK) status = command->run(&call, error);
+  if (call.json) status = print_json(call.json, status, error);
+  ws_call_release(&call);
+  return status;
+}
+
+static wavesim_status dispatch(char **argv, wavesim_error *error) {
+  const char *name = argv[1];
+  if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+    print_overview(stdout);
+    return WAVESIM_OK;
+  }
+  if (strcmp(name, "--version") == 0) {
+    puts("wavesim " WAVESIM_VERSION);
+    return WAVESIM_OK;
+  }
+  for (const ws_command *const *command = commands; *command; command++) {
+    if (strcmp(name, (*command)->name) == 0) return run_command(*command, argv, error);
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "unknown command '%s'; see 'wavesim --help'", name);
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) {
+    print_overview(stderr);
+    return WAVESIM_BAD_INPUT;
+  }
+  wavesim_error error = {""};
+  wavesim_status status = dispatch(argv, &error);
+  if (fflush(stdout) != 0 && status == WAVESIM_OK) {
+    status = WS_FAIL(&error, WAVESIM_FAULT, "cannot write to standard output: %s", strerror(errno));
+  }
+  if (status != WAVESIM_OK && error.message[0]) fprintf(stderr, "wavesim: %s\n", error.message);
+  return (int)status;
+}

@@ -1,0 +1,102 @@
+"""Fixtures for tests that go through the built command, $WAVESIM or else build/wavesim."""
+
+import functools
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("WAVESIM", ROOT / "build" / "wavesim")).resolve()
+
+# A run of a few milliseconds, as the groups of a config.
+SMALL = {
+    "grid": "{ nx = 48; ny = 40; dx = 10.0; }",
+    "time": "{ dt = 1.0e-3; steps = 200; }",
+    "medium": "{ speed = 1500.0; }",
+    "boundary": '{ all = "absorbing"; top = "free"; width = 10; }',
+    "sources": '( { x = 200.0; y = 150.0; wavelet = "ricker"; frequency = 15.0; } )',
+    "receivers": "( { from = [100.0, 100.0]; to = [300.0, 100.0]; count = 3; } )",
+}
+
+
+class Command:
+    """Runs wavesim in a folder. Arguments may be paths or numbers."""
+
+    def __init__(self, folder):
+        self.program = PROGRAM
+        self.folder = folder
+
+    def start(self, *arguments, env=None, **options):
+        """Starts the command and returns its Popen. `env` adds to the environment."""
+        quiet_threads = {"OMP_WAIT_POLICY": "passive", "OMP_NUM_THREADS": "1"}
+        defaults = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [self.program, *map(str, arguments)],
+            env=os.environ | quiet_threads | (env or {}),
+            text=True,
+            errors="replace",
+            **(defaults | options),
+        )
+
+    def __call__(self, *arguments, status=0, timeout=120, **options):
+        """Runs the command to its end and requires the exit code `status`, unless that is None."""
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert status in (None, process.returncode), f"exit {process.returncode}:\n{stderr}"
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        """Runs the command with --json and returns the object that it printed."""
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+def write_config(path, **groups):
+    groups = SMALL | groups
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = [f"{name} = {text};\n" for name, text in groups.items() if text is not None]
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+@functools.cache
+def why_no_cuda():
+    """Empty where the command can use a GPU. Only a refusal counts: a failure is for the tests."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_config(Path(folder) / "probe.cfg")
+        done = Command(folder)("run", path, "--backend", "cuda", status=None)
+    return done.stderr.strip() if done.returncode == 2 else ""
+
+
+@pytest.fixture
+def wavesim(tmp_path):
+    """The command, run in the test's own folder: `wavesim("run", path, status=0)`."""
+    return Command(tmp_path)
+
+
+@pytest.fixture
+def config(tmp_path):
+    """`config("a.cfg", time="{ steps = 9; }", sources=None)` writes SMALL with those changes."""
+    return lambda name="sim.cfg", **groups: write_config(tmp_path / name, **groups)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request):
+    """Each fast backend. To choose others, parametrize `backend` with indirect=True."""
+    if request.param == "cuda" and why_no_cuda():
+        pytest.skip(why_no_cuda())
+    return request.param
+
+
+@pytest.fixture
+def data():
+    """The folder of public models and reference traces."""
+    if "WAVESIM_DATA" not in os.environ:
+        pytest.skip("WAVESIM_DATA is not set")
+    return Path(os.environ["WAVESIM_DATA"]).resolve()
