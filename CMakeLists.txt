@@ -1,15 +1,26 @@
-cmake_minimum_required(VERSION 3.22)
-project(wavesim VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.25)
+project(wavesim VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "2D finite-difference wave solver that checks its own work")
 
 option(WAVESIM_CUDA "Build the CUDA backend if there is a toolkit" ON)
+set(WAVESIM_CUDA_ARCHITECTURES auto CACHE STRING
+  "A list such as 80;90, or auto: this machine's GPUs, or with none every major architecture")
+option(WAVESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WAVESIM_WERROR "Treat warnings as errors" OFF)
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+  endif()
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O3)  # a parent that names no build type still wants a fast solver
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(GNUInstallDirs)
+include(cmake/cuda.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
@@ -36,5 +47,7 @@ foreach(folder config io kernels sim)
   endif()
 endforeach()
 
-enable_testing()
-add_subdirectory(tests)
+if(WAVESIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

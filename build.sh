@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Sets up, builds and tests wavesim on Debian or Ubuntu.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+usage="usage: ./build.sh [COMMAND]
+
+  build   install missing packages and build build/wavesim (the default)
+  run     build, run a bundled example and draw its result
+  test    build and run the tests
+  lint    build and run clang-format, clang-tidy, ruff and mypy
+
+WAVESIM_PRESET names a preset of CMakePresets.json: default, cpu, sm90, ci or sanitize."
+
+build_packages=(
+  build-essential cmake ninja-build pkg-config libcmocka-dev libconfig-dev libhdf5-dev
+  libjansson-dev libpng-dev librandom123-dev libsegyio-dev libsndfile1-dev libxxhash-dev
+)
+plot_packages=(python3 python3-h5py python3-matplotlib python3-numpy)
+test_packages=(python3-pytest python3-pytest-xdist python3-scipy python3-venv)
+lint_packages=(clang-format clang-tidy git libomp-dev python3-venv)
+
+preset=${WAVESIM_PRESET:-default}
+build=build
+[[ $preset != sanitize ]] || build=build-sanitize
+
+say() { echo "build.sh: $*" >&2; }
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "this is not Debian or Ubuntu; see that you have the likes of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing missing packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# What the distribution lacks goes in .venv. That rests on the distribution's interpreter, since
+# the first python3 on PATH may not see the distribution's modules.
+install_from_pypi() {
+  [[ -x .venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages .venv
+  .venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1"
+}
+
+build() {
+  install_packages "${build_packages[@]}" "$@"
+  CMAKE_GENERATOR=Ninja cmake --preset "$preset"
+  cmake --build "$build" --parallel "$(nproc)"
+}
+
+run_example() {
+  build "${plot_packages[@]}"
+  "$build/wavesim" run data/seismic-shot.cfg --force --output "$build/example.h5"
+  "$build/wavesim" plot "$build/example.h5" --output "$build/example.png"
+  say "the result is $PWD/$build/example.h5, and its picture $PWD/$build/example.png"
+}
+
+run_tests() {
+  build "${plot_packages[@]}" "${test_packages[@]}"
+  install_from_pypi tests/requirements.txt
+  export OMP_WAIT_POLICY=passive # tests run side by side, so idle threads must not spin
+  ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"
+  WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest --quiet --numprocesses auto --maxprocesses 4
+}
+
+lint() {
+  build "${plot_packages[@]}" "${lint_packages[@]}"
+  install_from_pypi .ci/requirements.txt
+  git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+  .venv/bin/ruff format --check --quiet
+  .venv/bin/ruff check
+  .venv/bin/mypy
+  git ls-files -z '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
+    sed '/^[0-9]* warnings* generated\.$/d'
+}
+
+case ${1:-build} in
+build) build ;;
+run) run_example ;;
+test) run_tests ;;
+lint) lint ;;
+-h | --help) echo "$usage" ;;
+*)
+  echo "$usage" >&2
+  exit 2
+  ;;
+esac
