@@ -1,0 +1,79 @@
+// Checkpoints: all that a run needs to go on, in one HDF5 file, every part of it hashed.
+// Those of NAME.h5 are NAME.checkpoints/step-NNNNNNNNNNNN.h5. docs/files.md has the layout.
+//
+// Reading, staging and the result's create, reopen and peek call HDF5, so they must not overlap
+// one another. Staging and publishing may overlap every other call on a result.
+#pragma once
+
+#include <limits.h>
+
+#include "io/array.h"
+#include "io/result.h"
+
+typedef struct {
+  char text[PATH_MAX];
+} ws_path;
+
+typedef struct {
+  ws_result_progress progress;  // its step is the checkpoint's
+  int numerics_version;
+  uint64_t problem_hash;
+  uint64_t state_checksum;
+  const char *config;
+  const char *notes;  // JSON that only the caller reads: counters, events; NULL is stored as "{}"
+  int input_count, field_count;
+  ws_named_array *inputs;  // what was read from users' files
+  ws_named_array *fields;  // the state. Names are distinct within each list, and have no '/'
+} ws_checkpoint;
+
+// Writing takes two calls, so that the caller can check its buffers and sync the result between
+// them. Staging makes the folder if need be, and writes and syncs a temporary file, which replaces
+// any that an earlier run left. If either call fails, no temporary file remains.
+wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
+                                   wavesim_error *error);
+wavesim_status ws_checkpoint_publish(const char *folder, int64_t step, wavesim_error *error);
+void ws_checkpoint_abandon(const char *folder);  // removes the temporary file, if there is one
+
+// Which arrays to load. The others are listed, in the order they were written, with NULL data.
+enum { WS_LOAD_INPUTS = 1, WS_LOAD_FIELDS = 2, WS_LOAD_ALL = WS_LOAD_INPUTS | WS_LOAD_FIELDS };
+
+// Verifies all of the file, whatever it loads; a damaged one is WAVESIM_BAD_INPUT. To keep an array
+// past the release, take its data, which is from malloc, and leave NULL.
+wavesim_status ws_checkpoint_read(const char *path, int load, ws_checkpoint *checkpoint,
+                                  wavesim_error *error);
+void ws_checkpoint_release(ws_checkpoint *checkpoint);  // only for one that was read
+
+// The folder of a result's checkpoints; the result beside such a folder; the file of a step.
+wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error);
+wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error);
+wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *path,
+                                  wavesim_error *error);
+
+// The steps that have a checkpoint, in rising order, from malloc. A missing folder has none.
+wavesim_status ws_checkpoint_list(const char *folder, int64_t **steps, int64_t *count,
+                                  wavesim_error *error);
+
+typedef struct {
+  int64_t latest_step;  // later checkpoints are ignored; INT64_MAX for no limit
+  int load;
+  void (*on_damaged)(void *context, const char *message);  // for each one passed over; may be NULL
+  void *context;
+} ws_checkpoint_search;
+
+// Reads the newest sound checkpoint. With none, `*found` is false, which is no failure.
+wavesim_status ws_checkpoint_read_newest(const char *folder, const ws_checkpoint_search *search,
+                                         ws_checkpoint *checkpoint, bool *found,
+                                         wavesim_error *error);
+
+typedef struct {
+  int keep;                  // this many of the newest stay; at least 1
+  int64_t keep_every_steps;  // so do those at multiples of this; 0 for none
+  int64_t spared_step;       // and the one at this step; -1 for none
+} ws_checkpoint_policy;
+
+wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_policy *policy,
+                                   wavesim_error *error);
+
+// Removes the checkpoints later than `step`, newest first, and any temporary file. With -1 that is
+// all of them, and then the folder goes too unless it holds other files.
+wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wavesim_error *error);

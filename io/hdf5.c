@@ -1,0 +1,32 @@
+#include "io/hdf5.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void ws_hdf5_start(void) {
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+static herr_t explain_innermost(unsigned depth, const H5E_error2_t *entry, void *error) {
+  if (depth > 0 || !entry->desc) return 0;
+  // A failed system call comes with a dump of its arguments, of which only errno means anything.
+  static const char marker[] = "errno = ";
+  const char *number = strstr(entry->desc, marker);
+  ws_explain(error, "%s",
+             number ? strerror((int)strtol(number + strlen(marker), NULL, 10)) : entry->desc);
+  return 0;
+}
+
+void ws_hdf5_explain(wavesim_error *error) {
+  ws_explain(error, "HDF5 failed");
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, explain_innermost, error);
+}
+
+hid_t ws_hdf5_access(void) {
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(access, false, true);
+  // Files of HDF5 1.8 are read everywhere, and are the first to checksum their metadata.
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  return access;
+}

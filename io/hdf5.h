@@ -1,0 +1,16 @@
+// What every use of HDF5 in this folder starts from.
+#pragma once
+
+#include <hdf5.h>
+
+#include "base/error.h"
+
+// Call before any other HDF5 function, on each thread. HDF5 then neither prints nor cleans up at
+// exit, where it would crash on a file that it had failed to close.
+void ws_hdf5_start(void);
+
+// Why the last HDF5 call on this thread failed, in the words of the system or the innermost layer.
+void ws_hdf5_explain(wavesim_error *error);
+
+// Properties with which to open or create a file, without HDF5's lock. Release with H5Pclose.
+hid_t ws_hdf5_access(void);

@@ -1,0 +1,123 @@
+// The result file of a run. docs/files.md describes its contents.
+//
+// It is laid out once, with all its space, under a temporary name, and renamed into place. From
+// then on only raw data is overwritten, without HDF5, so that others can read it meanwhile.
+// What is appended counts once it is committed; a kill or a failed write at any moment leaves the
+// file as of one commit or the next.
+//
+// One thread at a time may use a result, but any thread may sync it. The caller holds the lock of
+// io/lock.h. After a call fails, a result is fit only to be closed.
+#pragma once
+
+#include "base/basics.h"
+#include "base/error.h"
+
+typedef struct ws_result ws_result;
+
+typedef struct {
+  char text[33];  // 128 random bits in hex
+} ws_run_id;
+
+// How far a result has got. The hashes depend only on the data, not on how it was appended.
+typedef struct {
+  ws_run_id run_id;
+  int64_t step;
+  uint64_t traces_hash, snapshots_hash;
+} ws_result_progress;
+
+// The user's nodes (x + i stride, y + j stride), for i < width and j < height.
+typedef struct {
+  int x, y, width, height, stride;
+} ws_result_region;
+
+typedef struct {
+  int64_t count;
+  const double *x, *y;  // in metres
+} ws_result_points;
+
+// The medium for pictures, as [height][width] over `region`. Any map may be NULL.
+typedef struct {
+  ws_result_region region;  // stride it to about 2000 nodes a side
+  const float *speed, *density, *q;
+  const float *obstacle;  // 1 inside obstacles, else 0
+} ws_result_medium;
+
+// Needed only during the call that takes it.
+typedef struct {
+  const char *config;  // as run
+  int numerics_version;
+  int number_size;  // 4 or 8 bytes
+  int nx, ny;       // the user's grid
+  double dx, dy, dt;
+  int64_t first_step;  // 0, unless the result takes up another run at that step
+  int64_t steps;       // the step at which the run ends
+  int64_t trace_every;
+  int64_t snapshot_every;  // 0 for none
+  ws_result_region snapshot_region;
+  ws_result_points sources, receivers;
+  ws_result_medium medium;
+  bool peak, rms;
+  int frequency_count;  // of the maps of amplitude and phase
+  const double *frequencies;
+} ws_result_description;
+
+// Replaces whatever is at `path`, and draws a new run id. The result then awaits the samples of
+// `first_step` itself, where that is a sampled step, and a commit.
+// An output that cannot be written or does not fit is WAVESIM_BAD_INPUT, and nothing has changed.
+wavesim_status ws_result_create(const char *path, const ws_result_description *description,
+                                ws_result **result, wavesim_error *error);
+
+// Opens the result that a checkpoint counts on, and rewinds it to the checkpoint's `progress`.
+// WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps` is
+// not the file's, the file is rewritten by copy and rename. `first_step` is taken from the file.
+wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
+                                const ws_result_progress *progress, ws_result **result,
+                                wavesim_error *error);
+
+void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts NULL
+
+// Samples come in order. Sample k is that of step k * trace_every, whatever `first_step` is.
+// `traces` is [samples][receiver]. Without receivers this does nothing.
+wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
+                                       const void *traces, wavesim_error *error);
+
+// `corner` points at the region's first node in an array at full resolution, with rows of `pitch`
+// numbers; the region's stride is applied here.
+wavesim_status ws_result_append_snapshot(ws_result *result, int64_t step, const void *corner,
+                                         int64_t pitch, wavesim_error *error);
+
+// Planes cover the user's grid. The final field is in the run's precision, the maps in float64.
+typedef enum {
+  WS_RESULT_FINAL,
+  WS_RESULT_PEAK,
+  WS_RESULT_RMS,
+  WS_RESULT_AMPLITUDE,  // one for each frequency
+  WS_RESULT_PHASE,      // likewise, in radians
+  WS_RESULT_PLANES,
+} ws_result_plane;
+
+// Planes belong to the step of the next commit: write each of them once before it, or none.
+// A commit of a later step drops them.
+wavesim_status ws_result_write_plane(ws_result *result, ws_result_plane plane, int frequency,
+                                     const void *corner, int64_t pitch, wavesim_error *error);
+
+// Adds to a history of fixed size, which keeps the last value in each part of the run.
+wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double energy,
+                                     wavesim_error *error);
+
+// Sets /steps_done. Exactly the samples and snapshots up to `step` must have been appended.
+// Two small writes and no sync: cheap enough for every window.
+wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *error);
+
+// As of the last commit: what a checkpoint of that step stores.
+ws_result_progress ws_result_progress_of(const ws_result *result);
+
+// Goes back to the progress of the last commit or an earlier one, and erases all that came after.
+wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *progress,
+                                wavesim_error *error);
+
+// Puts all commits so far on the disk. Call it before publishing a checkpoint, and at the end.
+wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
+
+// The run id of the result at `path`, and how far it has got (step -1 before the first commit).
+wavesim_status ws_result_peek(const char *path, ws_result_progress *progress, wavesim_error *error);
