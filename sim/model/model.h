@@ -1,0 +1,81 @@
+// From a config to the discrete problem, in two stages. The first reads the files that the config
+// names. The second touches no file and gives the same bits on every machine, so the config's text
+// and those arrays are all that a checkpoint needs to store of the model.
+#pragma once
+
+#include "config/config.h"
+#include "io/array.h"
+#include "io/result.h"
+#include "kernels/state.h"
+
+// The arrays from users' files, each named by the path of its setting. One that is named after a
+// map of the medium or after "initial.pressure" takes that map's place, whatever the config says
+// there: that is how a caller gives a map from memory.
+typedef struct {
+  int count;
+  ws_named_array *list;  // from malloc, like the arrays' data; the names are borrowed
+} ws_inputs;
+
+// Adds the files that `config` names and `inputs` does not hold yet; their names live as long as
+// the config. Start from {0}, and release `inputs` even after a failure.
+wavesim_status ws_inputs_read(const ws_config *config, ws_inputs *inputs, wavesim_error *error);
+
+// Adds an array, or replaces the one of that name. Takes its data, even on failure.
+wavesim_status ws_inputs_put(ws_inputs *inputs, const char *name, ws_array array,
+                             wavesim_error *error);
+
+const ws_array *ws_inputs_find(const ws_inputs *inputs, const char *name);  // or NULL
+void ws_inputs_release(ws_inputs *inputs);
+
+typedef struct {
+  bool skip_stability_check;
+  // Judges the config and fills in everything but the problem's planes and the result's pictures,
+  // which stay NULL. It needs little memory, and only warns if the run would not fit this machine.
+  bool plan_only;
+  int threads;  // 0 for OpenMP's choice; no bit depends on it
+} ws_model_options;
+
+enum { WS_MAX_WARNINGS = 16 };
+
+typedef struct {
+  ws_problem problem;  // does not depend on the run's length
+  int64_t steps;
+  double dt, dt_limit;  // dt is past the limit only if the check was skipped
+
+  // The result of a run from step 0: grid, spacing, coordinates, snapshot region, pictures.
+  ws_result_description result;
+
+  // For the energy sentinel. In a lossless box the energy is the initial energy plus all the
+  // sources' work since. Otherwise it is at most `energy_slack` (>= 1) times that.
+  bool lossless;
+  double energy_slack;
+
+  // For `check`.
+  double slowest, fastest;       // speeds
+  double highest_frequency;      // that the sources or the initial field excite; 0 with neither
+  double points_per_wavelength;  // at that frequency and the slowest speed; likewise
+  double loss_misfit;            // the largest relative error of the attenuation over the band
+  double host_bytes;             // inputs, planes and one state
+  double engine_bytes;           // one engine, in its backend's memory
+  double state_bytes, input_bytes;
+
+  int warning_count;
+  wavesim_error warnings[WS_MAX_WARNINGS];
+
+  struct ws_draft *draft;  // private
+} ws_model;
+
+// `config` and `inputs` must outlive the model. Whatever is wrong with them, a grid too large for
+// this machine included, is WAVESIM_BAD_INPUT. Release the model even after a failure.
+wavesim_status ws_model_build(const ws_config *config, const ws_inputs *inputs,
+                              ws_model_options options, ws_model *model, wavesim_error *error);
+void ws_model_release(ws_model *model);  // takes a zeroed one too
+
+// Allocates the state of step 0. On failure there is nothing to release.
+wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state, wavesim_error *error);
+
+// Fills `map`, [ny][nx], with a plane other than WS_RESULT_FINAL that the config asks for, from the
+// sums in `state`. Amplitude A and phase phi are those of A cos(2 pi f t + phi). All are zero until
+// the gathering has begun.
+void ws_model_map(const ws_model *model, const ws_state *state, ws_result_plane plane,
+                  int frequency, double *map);
