@@ -1,6 +1,12 @@
-// wavesim: a 2D wave solver that checks its own work.
+// wavesim: a 2D wave solver that checks its own work. docs/library.md has an example.
+//
+// The library never prints or exits, and installs no signal handler. Unless your HDF5 is built
+// thread-safe, use it from one thread at a time.
 #ifndef WAVESIM_H
 #define WAVESIM_H
+
+#include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +26,140 @@ typedef enum wavesim_status {
 typedef struct wavesim_error {
   char message[1024];
 } wavesim_error;
+
+// ---- Describing a simulation. These calls copy their arguments; wavesim_run judges them.
+
+typedef struct wavesim wavesim;
+
+wavesim_status wavesim_from_file(const char *path, wavesim **simulation, wavesim_error *error);
+
+// As if `text` were in a file called `name`: messages cite it, paths are relative to its folder,
+// and the default output is named after it.
+wavesim_status wavesim_from_text(const char *text, const char *name, wavesim **simulation,
+                                 wavesim_error *error);
+
+// Continues from a checkpoint file, or from the newest sound one in a folder. Only the run's length
+// and the `checkpoint` and `sentinels` groups can then be set.
+wavesim_status wavesim_from_checkpoint(const char *path, wavesim **simulation,
+                                       wavesim_error *error);
+
+void wavesim_free(wavesim *simulation);  // takes NULL too
+
+// Overrides a setting: "time.steps=5000", "sources[0].x=12.5".
+wavesim_status wavesim_set(wavesim *simulation, const char *assignment, wavesim_error *error);
+
+// The value is the size of a number in bytes.
+typedef enum wavesim_type { WAVESIM_FLOAT32 = 4, WAVESIM_FLOAT64 = 8 } wavesim_type;
+
+// Gives "medium.speed", "medium.density", "medium.q", "medium.attenuation" or "initial.pressure"
+// as [ny][nx] values, in place of what the config says there. Any number will do in the config.
+wavesim_status wavesim_set_map(wavesim *simulation, const char *setting, const void *values,
+                               wavesim_type type, int64_t nx, int64_t ny, wavesim_error *error);
+
+// ---- Running it
+
+typedef enum wavesim_sentinel {
+  WAVESIM_PROGRESS = 1 << 0,
+  WAVESIM_FINITE = 1 << 1,
+  WAVESIM_SEAL = 1 << 2,
+  WAVESIM_TWIN = 1 << 3,
+  WAVESIM_ENERGY = 1 << 4,
+  WAVESIM_REFERENCE = 1 << 5,
+  WAVESIM_ALL_SENTINELS = (1 << 6) - 1,
+} wavesim_sentinel;
+
+// A sentinel fired. docs/faults.md explains the verdicts.
+typedef struct wavesim_event {
+  char sentinel[16];
+  char verdict[16];  // "transient", "device" or "model"
+  char action[32];
+  int64_t verified_step, step;  // the fault lies after the first, and no later than the second
+  bool has_cell;
+  int x, y;  // the node in the user's grid; outside it in an absorbing layer
+  char detail[256];
+} wavesim_event;
+
+// Where a run stands, or how it ended.
+typedef struct wavesim_summary {
+  char backend[16];
+  int device, device_count;
+  char device_name[128];
+  char kernel_shape[128];
+  char why_no_gpu[256];   // if the choice was automatic and this build has CUDA, but it is unused
+  uint64_t device_bytes;  // of the backend's memory, the twin's included
+  unsigned sentinels;     // the wavesim_sentinel values in force
+
+  char output[4096];  // empty until the result is on the disk
+  int64_t nx, ny, receivers;
+  double dt;
+  int64_t trace_every;
+  int64_t first_step, steps_done, steps;  // where this call began; the last verified; the end
+  int64_t checkpoint_step;                // of the newest one, or -1
+  uint64_t checksum;                      // of the state at `steps_done`, once the run has ended
+  int64_t windows, rollbacks;
+  double step_seconds;  // from the first step to the last, checks and output included
+  bool device_failed;   // behind a WAVESIM_FAULT: resume in a fresh process or on another backend
+} wavesim_summary;
+
+// A fault to inject, to see the sentinels at work. The run notes in it what it has done.
+typedef struct wavesim_fault {
+  int kind;
+  int64_t step;
+  uint64_t seed;
+  bool struck;
+  char backend[16];  // where it struck
+  int device;
+} wavesim_fault;
+
+// Parses "KIND@STEP[:SEED]".
+wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, wavesim_error *error);
+
+// All zeros gives the defaults.
+typedef struct wavesim_options {
+  const char *backend;  // "auto", "cuda", "cpu" or "reference"
+  int device;
+  int threads;         // 0 for OpenMP's choice
+  const char *output;  // in place of the config's; from a checkpoint, a new result from that step
+  bool force;          // replace a result that is there, unless `resume` can continue it
+  bool resume;         // continue the result that is there, which must be of the same model
+  bool take_over;      // with `resume`: take the model's files from the checkpoint, not the disk
+  int64_t stop_after;  // stop at this step; 0 for none
+  unsigned sentinels_off;
+  bool no_stability_check;
+  bool no_checkpoints;  // write none, even at the end; a stopped run cannot then be continued
+  wavesim_fault *faults;
+  int fault_count;  // at most 64
+
+  // Any of these may be NULL. They are called on the thread that called wavesim_run.
+  void *context;
+  // Before the first step and after each verified window. Return false to stop the run.
+  bool (*on_progress)(void *context, const wavesim_summary *summary);
+  void (*on_event)(void *context, const wavesim_event *event);
+  void (*on_warning)(void *context, const char *message);
+  // For a watchdog: the backend is about to compute up to `step`, which should take some `seconds`.
+  // Called again with 0 seconds when it has answered.
+  void (*on_wait)(void *context, int64_t step, double seconds);
+} wavesim_options;
+
+// Runs to the end and writes the result file. `options` may be NULL. `summary` is filled in however
+// the run ends.
+wavesim_status wavesim_run(wavesim *simulation, const wavesim_options *options,
+                           wavesim_summary *summary, wavesim_error *error);
+
+// The config as run, with overrides and defaults applied, from the first on_progress on; else NULL.
+const char *wavesim_config_text(const wavesim *simulation);
+
+// ---- Reading the result of the last wavesim_run
+
+// Fills values[count][receivers] with the samples from `first` on. Sample k is that of step
+// k * trace_every.
+wavesim_status wavesim_read_traces(const wavesim *simulation, int64_t first, int64_t count,
+                                   double *values, wavesim_error *error);
+
+// Fills values[ny][nx] with the pressure at `steps_done` ("final"), or with the gathered map "peak"
+// or "rms".
+wavesim_status wavesim_read_field(const wavesim *simulation, const char *name, double *values,
+                                  wavesim_error *error);
 
 #ifdef __cplusplus
 }
