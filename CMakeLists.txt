@@ -37,7 +37,7 @@ target_compile_options(wavesim_options INTERFACE
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${WAVESIM_WERROR}>>:-Werror>")
 
 # The whole solver, internals included, for the command and the tests. Each folder adds to it.
-add_library(wavesim_core STATIC base/error.c)
+add_library(wavesim_core STATIC base/error.c base/text.c)
 target_link_libraries(wavesim_core PUBLIC
   wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH PkgConfig::JANSSON m)
 

@@ -1,0 +1,31 @@
+// Every setting, as tables of rules: schema.c has the top level, schema_medium.c maps and shapes,
+// and schema_survey.c sources and receivers. A new setting is a field and one rule.
+#pragma once
+
+#include "config/bind.h"
+
+extern const ws_schema ws_config_schema, ws_medium_schema, ws_source_schema, ws_receiver_schema;
+
+// The type of a member of ws_config.
+#define WS_TYPE_OF(member) __typeof__(((ws_config *)NULL)->member)
+
+// The start of a rule for the field of the same name in WS_TARGET, which each table defines.
+#define WS_RULE(field, reader) WS_RULE_FOR(#field, field, reader)
+#define WS_RULE_FOR(setting, field, reader) \
+  .name = (setting), .read = (reader), .offset = offsetof(WS_TARGET, field)
+#define WS_LOOSE_RULE(setting, reader) .name = (setting), .read = (reader), .offset = WS_NO_FIELD
+
+#define WS_SCHEMA(rules, finish) \
+  { (rules), sizeof(WS_TARGET), offsetof(WS_TARGET, origin), (finish) }
+
+#define WS_BIT(variant) (1U << (variant))
+
+// ws_config_map; rule->sign holds for a constant.
+ws_reader ws_bind_map;
+
+// Completes a file that `group` has named, and lists it in the config. Does nothing without a path.
+wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_config_file *file,
+                            ws_file_role role);
+
+// Makes `from` the corner with the smaller coordinates.
+void ws_sort_corners(ws_point *from, ws_point *to);
