@@ -27,8 +27,10 @@ int ws_backend_devices(const ws_backend *backend, wavesim_error *why);
 
 typedef struct {
   int device;
-  int threads;    // of the CPU backend; 0 for OpenMP's choice
-  int max_steps;  // in one pass, 0 for the backend's choice; tests use it to vary the tiling
+  int threads;  // of the CPU backend; 0 for OpenMP's choice
+  // These vary the tiling, which never changes a result. 0 leaves the choice to the backend.
+  int max_steps;  // in one pass
+  int shape;      // which of the backend's kernel shapes, from 1; ignored if it has no such shape
 } ws_engine_options;
 
 typedef struct {

@@ -1,0 +1,40 @@
+// Checksums and seals of single numbers. Both are summed modulo 2^64, so tiles and threads can add
+// their parts in any order.
+#pragma once
+
+#include <string.h>
+
+#include "base/basics.h"
+
+// The finaliser of SplitMix64: a bijection in which every input bit reaches every output bit.
+WS_INLINE uint64_t ws_mix(uint64_t z) {
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
+  return z ^ (z >> 31);
+}
+
+// The part of a state's checksum that comes from cell `index` of `field`.
+WS_INLINE uint64_t ws_cell_checksum(int field, int64_t index, uint64_t bits) {
+  return ws_mix(bits + ((uint64_t)index + ((uint64_t)(field + 1) << 48)) * 0x9e3779b97f4a7c15U);
+}
+
+// A seal is a plain sum of 32-bit words: cheap enough for the inner passes, and changed by any
+// change to one word.
+WS_INLINE uint64_t ws_seal(uint64_t bits) {
+  return (bits & 0xffffffffU) + (bits >> 32);
+}
+
+WS_INLINE uint64_t ws_double_bits(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+// The bits of number `index` in an array of numbers of `size` bytes, 4 or 8.
+WS_INLINE uint64_t ws_bits_at(const void *array, int size, int64_t index) {
+  if (size == 8) return ws_double_bits(((const double *)array)[index]);
+  const float value = ((const float *)array)[index];
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}

@@ -1,0 +1,185 @@
+// Opening an engine, and moving states in and out of it.
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/engine_parts.h"
+#include "kernels/layout.h"
+
+enum { LONGEST_WINDOW = 1 << 19, MOST_TRACE_BYTES = 16 << 20 };
+
+static const ws_backend *const backends[] = {
+#ifdef WAVESIM_HAVE_CUDA
+    &ws_cuda_backend,
+#endif
+    // &ws_cpu_backend,
+    &ws_reference_backend,
+};
+
+const ws_backend *ws_backend_named(const char *name) {
+  for (size_t i = 0; i < WS_COUNT(backends); i++) {
+    if (strcmp(backends[i]->name, name) == 0) return backends[i];
+  }
+  return NULL;
+}
+
+const char *ws_backend_name(const ws_backend *backend) {
+  return backend->name;
+}
+
+int ws_backend_devices(const ws_backend *backend, wavesim_error *why) {
+  return backend->devices(why);
+}
+
+size_t ws_engine_estimate_bytes(const ws_problem *problem) {
+  ws_placement placement[WS_FIELDS];
+  const size_t planes = 1 + (problem->medium.relaxation ? 1 : 0) +
+                        (problem->medium.coupling[0][0] ? 2 * (size_t)problem->radius : 0);
+  return 3 * ws_place_fields(problem, placement) + planes * ws_plane_bytes(problem);
+}
+
+size_t ws_table_bytes(const ws_job *job, ws_table table) {
+  const int64_t real = job->precision;
+  const int64_t bytes[WS_TABLES] = {
+      [WS_TABLE_WAVELETS] = job->loud_steps * job->source_count * WS_FLOAT64,
+      [WS_TABLE_FORCES] = job->loud_steps * job->slots[WS_SOURCES].count * real,
+      [WS_TABLE_RESPONSES] = job->loud_steps * job->slots[WS_SOURCES].count * real,
+      [WS_TABLE_PHASORS] = job->steps * 2 * job->frequency_count * WS_FLOAT64,
+      [WS_TABLE_PROBES] = job->samples * job->slots[WS_PROBES].count * real,
+      [WS_TABLE_TRACES] = job->samples * job->receiver_taps.rows * real,
+  };
+  return (size_t)bytes[table];
+}
+
+// Sets the job to the longest window whose tables fit in `budget`, and at least one pass.
+static void plan_longest_window(ws_job *job, size_t budget) {
+  for (int64_t steps = LONGEST_WINDOW;; steps = steps * 3 / 4) {
+    job->steps = job->loud_steps = ws_round_up(steps, job->pass_steps);
+    job->samples = ws_divide_up(job->steps, job->sample_every);
+    size_t bytes = 0;
+    for (ws_table t = 0; t < WS_TABLES; t++) bytes += ws_table_bytes(job, t);
+    if (bytes <= budget && ws_table_bytes(job, WS_TABLE_TRACES) <= MOST_TRACE_BYTES) return;
+    if (steps <= job->pass_steps) return;
+  }
+}
+
+static wavesim_status allocate(ws_engine *engine, size_t bytes, void *pointer,
+                               wavesim_error *error) {
+  void *memory = NULL;
+  WS_TRY(engine->backend->allocate(engine->device, WS_MAX(bytes, 1), &memory, error));
+  memcpy(pointer, (void *)&memory, sizeof memory);
+  engine->traits.bytes += bytes;
+  return WAVESIM_OK;
+}
+
+static wavesim_status allocate_tables(ws_engine *engine, size_t budget, wavesim_error *error) {
+  ws_job *job = &engine->job;
+  plan_longest_window(job, budget);
+  engine->traits.max_window = job->steps;
+  for (ws_table t = 0; t < WS_TABLES; t++) {
+    WS_TRY(allocate(engine, ws_table_bytes(job, t), (void *)&engine->table[t], error));
+  }
+  job->wavelet_values = engine->table[WS_TABLE_WAVELETS];
+  job->forces = engine->table[WS_TABLE_FORCES];
+  job->responses = engine->table[WS_TABLE_RESPONSES];
+  job->phasors = engine->table[WS_TABLE_PHASORS];
+  job->probes = engine->table[WS_TABLE_PROBES];
+  job->traces = engine->table[WS_TABLE_TRACES];
+  engine->host_traces = malloc(ws_table_bytes(job, WS_TABLE_TRACES) + 1);
+  if (!engine->host_traces) return WS_OUT_OF_MEMORY(error);
+  // Its pages are touched here, so that no window has to wait for them.
+  WS_TRY(ws_engine_move(engine, engine->host_traces, job->traces,
+                        ws_table_bytes(job, WS_TABLE_TRACES), error));
+  return allocate(engine, sizeof *job->ledger, (void *)&job->ledger, error);
+}
+
+static wavesim_status set_up(ws_engine *engine, const ws_engine_options *options,
+                             wavesim_error *error) {
+  ws_job *job = &engine->job;
+  ws_constants *constants = &engine->constants;
+  ws_shape shape;
+  WS_TRY(engine->backend->open(engine->problem, options, &engine->device, &shape, error));
+  engine->state_bytes = ws_place_fields(engine->problem, job->field);
+  for (int i = 0; i < 3; i++) {
+    WS_TRY(allocate(engine, engine->state_bytes, (void *)&engine->copy[i], error));
+    engine->moment[i] = engine->copy[i];
+  }
+  WS_TRY(ws_lay_out(engine->problem, &shape, job, constants, error));
+  WS_TRY(allocate(engine, constants->bytes, (void *)&constants->block, error));
+  WS_TRY(ws_constants_move(constants, engine->backend, engine->device, error));
+  WS_TRY(allocate_tables(engine, shape.table_bytes, error));
+  engine->traits.pass_steps = shape.steps;
+  const ws_passes trial = {0, shape.steps, engine->copy[0], {engine->copy[1], engine->copy[2]}};
+  job->first_sample = 1;
+  job->checked = true;
+  return engine->backend->prepare(engine->device, job, &trial, &engine->traits, error);
+}
+
+wavesim_status ws_engine_open(const ws_backend *backend, const ws_problem *problem,
+                              const ws_engine_options *options, ws_engine **engine,
+                              wavesim_error *error) {
+  *engine = calloc(1, sizeof **engine);
+  if (!*engine) return WS_OUT_OF_MEMORY(error);
+  (*engine)->backend = backend;
+  (*engine)->problem = problem;
+  const wavesim_status status = set_up(*engine, options, error);
+  ws_constants_release_host(&(*engine)->constants);
+  if (status != WAVESIM_OK) {
+    ws_engine_close(*engine);
+    *engine = NULL;
+  }
+  return status;
+}
+
+void ws_engine_close(ws_engine *engine) {
+  if (!engine) return;
+  if (engine->device) {
+    const ws_backend *backend = engine->backend;
+    for (int i = 0; i < 3; i++) backend->release(engine->device, engine->copy[i]);
+    for (ws_table t = 0; t < WS_TABLES; t++) backend->release(engine->device, engine->table[t]);
+    backend->release(engine->device, engine->constants.block);
+    backend->release(engine->device, engine->job.ledger);
+    backend->close(engine->device);
+  }
+  free(engine->host_traces);
+  free(engine);
+}
+
+const ws_engine_traits *ws_engine_traits_of(const ws_engine *engine) {
+  return &engine->traits;
+}
+
+wavesim_status ws_engine_move(ws_engine *engine, void *to, const void *from, size_t bytes,
+                              wavesim_error *error) {
+  engine->backend->copy(engine->device, to, bytes, from, bytes, bytes, 1);
+  return engine->backend->wait(engine->device, error);
+}
+
+wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_error *error) {
+  for (int f = 0; f < WS_FIELDS; f++) {
+    const ws_placement *place = &engine->job.field[f];
+    char *to = engine->moment[WS_BASE] + place->offset;
+    const size_t pitch = (size_t)place->pitch * place->size;
+    const size_t row = (size_t)place->width * place->size, rows = (size_t)place->height;
+    if (rows == 0) continue;
+    if (state->field[f]) {
+      engine->backend->copy(engine->device, to, pitch, state->field[f], row, row, rows);
+    } else {
+      engine->backend->clear(engine->device, to, pitch * rows);
+    }
+  }
+  engine->base_step = state->step;
+  engine->base_known = false;
+  ws_survey survey;
+  return ws_engine_base(engine, &survey, error);
+}
+
+wavesim_status ws_engine_read(ws_engine *engine, ws_moment moment, int field, ws_rect cells,
+                              void *to, int64_t pitch, wavesim_error *error) {
+  const ws_placement *place = &engine->job.field[field];
+  const char *from =
+      engine->moment[moment] + place->offset + (cells.y * place->pitch + cells.x) * place->size;
+  engine->backend->copy(engine->device, to, (size_t)pitch * place->size, from,
+                        (size_t)place->pitch * place->size, (size_t)cells.width * place->size,
+                        (size_t)cells.height);
+  return engine->backend->wait(engine->device, error);
+}

@@ -1,0 +1,85 @@
+#include "kernels/host/host.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+static int threads_of(const void *device) {
+  return ((const ws_host *)device)->threads;
+}
+
+int ws_host_devices(wavesim_error *why) {
+  (void)why;
+  return 1;
+}
+
+wavesim_status ws_host_allocate(void *device, size_t bytes, void **memory, wavesim_error *error) {
+  const size_t alignment = bytes >= (size_t)8 * HUGE_PAGE ? HUGE_PAGE : 64;
+  bytes = (size_t)ws_round_up((int64_t)bytes, (int64_t)alignment);
+  *memory = aligned_alloc(alignment, bytes);
+  if (!*memory) return WS_OUT_OF_MEMORY(error);
+  if (alignment == HUGE_PAGE) madvise(*memory, bytes, MADV_HUGEPAGE);  // only a hint
+  ws_host_clear(device, *memory, bytes);
+  return WAVESIM_OK;
+}
+
+void ws_host_release(void *device, void *memory) {
+  (void)device;
+  free(memory);
+}
+
+void ws_host_copy(void *device, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                  size_t row_bytes, size_t rows) {
+#pragma omp parallel for num_threads(threads_of(device)) if (rows * row_bytes > HUGE_PAGE)
+  for (size_t row = 0; row < rows; row++) {
+    memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, row_bytes);
+  }
+}
+
+void ws_host_clear(void *device, void *memory, size_t bytes) {
+#pragma omp parallel for num_threads(threads_of(device)) if (bytes > HUGE_PAGE)
+  for (size_t at = 0; at < bytes; at += HUGE_PAGE) {
+    memset((char *)memory + at, 0, WS_MIN(bytes - at, HUGE_PAGE));
+  }
+}
+
+void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t *total) {
+  uint64_t sum = 0;
+#pragma omp parallel for num_threads(threads_of(device)) if (bytes > HUGE_PAGE) reduction(+ : sum)
+  for (size_t at = 0; at < bytes; at += HUGE_PAGE) {
+    sum += ws_word_sum((const char *)memory + at, WS_MIN(bytes - at, HUGE_PAGE));
+  }
+  *total += sum;
+}
+
+void ws_host_drive(void *device, const ws_job *job) {
+  WS_BY_PRECISION(job->precision, ws_host_drive, job, threads_of(device));
+}
+
+void ws_host_collect(void *device, const ws_job *job, const char *base) {
+  WS_BY_PRECISION(job->precision, ws_host_collect, job, base, threads_of(device));
+}
+
+void ws_host_survey(void *device, const ws_job *job, const char *state, bool energy,
+                    ws_findings *findings) {
+  WS_BY_PRECISION(job->precision, ws_host_survey, job, state, energy, findings, threads_of(device));
+}
+
+void ws_host_suffer(void *device, ws_damage_kind kind) {
+  (void)device;
+  if (kind == WS_DAMAGE_CRASH) {
+    signal(SIGSEGV, SIG_DFL);
+    raise(SIGSEGV);
+  }
+  for (unsigned left = WS_HANG_SECONDS; left > 0;) left = sleep(left);
+}
+
+wavesim_status ws_host_wait(void *device, wavesim_error *error) {
+  (void)device;
+  (void)error;
+  return WAVESIM_OK;
+}

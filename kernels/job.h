@@ -1,0 +1,177 @@
+// A problem laid out for kernels. Every pointer here is into the backend's memory, so a job can be
+// handed to a GPU as it is.
+//
+// The grid is cut into tiles, each the product of a span of x and a span of y. In one pass a tile
+// loads its own nodes and a halo from one copy of the state, takes several steps alone, and stores
+// its own nodes in another copy. A halo that lies past an edge is loaded from the nodes that it
+// mirrors or repeats, so the steps themselves know nothing of walls. Nodes and their images are
+// together called positions.
+//
+// The seal: a pass subtracts from the ledger's balance every number that it loads, and adds every
+// number that it stores, times the number of times that the next pass will load it.
+#pragma once
+
+#include "kernels/state.h"
+#include "kernels/stencil.h"
+
+// A tile's extent along one axis.
+typedef struct {
+  int begin, end;            // its own nodes
+  int load_begin, load_end;  // the positions that it loads, whatever the number of steps
+  int layered;               // whether those include nodes of a layer
+} ws_span;
+
+// How the positions along one axis map to the indices of the fields with one ws_cover. For
+// WS_COVER_USER only the owner loads a node, and WS_COVER_LAYERS has no images.
+typedef struct {
+  const int *fold;     // [position + WS_MARGIN]: sign * (index + 1), or 0 for a value of zero
+  const int *readers;  // [index]: how many times the spans load it
+} ws_ruler;
+
+enum { WS_LAYER_TERMS = 5 };  // the members of ws_damping
+
+typedef struct {
+  int size;
+  ws_edge edge[2];
+  int span_count;
+  int neighbours;  // how many spans away, around the ends too, one may load another's nodes
+  const ws_span *spans;
+  ws_ruler ruler[WS_COVERS];
+  // Reals: [term of ws_damping][position + WS_MARGIN], in rows of ws_plane_pitch(size).
+  const void *damping;
+} ws_tiled_axis;
+
+// A position in a tile where something happens at every step.
+typedef struct {
+  int tile;   // x span + x spans * y span
+  int place;  // patch * cells in a patch + cell, both counted by rows (see ws_shape)
+  int x, y;   // from the tile's first loaded position
+  int node;   // in the problem's list
+  int sign;   // of the image
+  int owned;  // whether this is the node itself, in the tile that stores it
+} ws_slot;
+
+typedef enum {
+  WS_WALLS,    // every image of every node of an absorbing wall
+  WS_SOURCES,  // every image of every node that a source pushes
+  WS_PROBES,   // every node that a receiver reads, in the tile that owns it
+  WS_SLOT_KINDS,
+} ws_slot_kind;
+
+typedef struct {
+  int count;
+  const int *first;      // [tile], and `count` after the last
+  const ws_slot *slots;  // sorted by tile, then by place
+} ws_slots;
+
+// Where a field lies in a copy of the state. Rows start on multiples of 64 bytes.
+typedef struct {
+  int64_t offset;  // in bytes
+  int64_t pitch;   // in numbers
+  int width, height;
+  uint8_t size;  // of a number
+  uint8_t cover[2];
+} ws_placement;
+
+// What a survey adds up; see survey.h.
+typedef struct {
+  uint64_t checksum[WS_FIELDS];
+  uint64_t seal;  // every number, times its readers
+  uint64_t bad_key, peak_key;
+  double energy;
+} ws_findings;
+
+// Zeroed before each window.
+typedef struct {
+  uint64_t tile_steps;
+  uint64_t balance;
+  uint64_t tables_written, tables_found;  // seals of wavelets, forces, phasors and probes
+  uint64_t traces, constants;             // seals
+  double work;
+  ws_findings head, base;
+} ws_ledger;
+
+typedef struct {
+  ws_precision precision;
+  int radius;
+  int pass_steps;
+  ws_stencil stencil;
+  double dt;
+  ws_tiled_axis axis[2];
+  int64_t plane_pitch;
+  ws_medium medium;
+  ws_placement field[WS_FIELDS];
+  ws_slots slots[WS_SLOT_KINDS];
+  const void *loss;  // reals: [wall slot]
+
+  int64_t source_count;
+  const ws_wavelet *wavelets;
+  const double *wavelet_samples;
+  ws_taps source_taps;    // rows by node
+  ws_taps receiver_taps;  // indices are of probe slots
+  int64_t sample_every;
+  int64_t maps_from;  // INT64_MAX without maps
+  int frequency_count;
+  double frequency[WS_MAX_FREQUENCIES];
+
+  // The present window. `drive` fills in the wavelets, forces and phasors; the passes the responses
+  // and probes; `collect` the traces.
+  bool checked;  // without it, nothing reads the ledger
+  int64_t first_step, steps;
+  int64_t loud_step, loud_steps;  // outside these, all forces are zero and have no rows
+  int64_t first_sample, samples;
+  double *wavelet_values;  // [step - loud_step][source]
+  void *forces;            // reals: [step - loud_step][source slot], with the image's sign
+  void *responses;         // the same shape: v after the kick
+  double *phasors;         // [step - first_step][2 frequency_count], for p after that step
+  void *probes;            // reals: [sample - first_sample][probe slot], canonical
+  void *traces;            // reals: [sample - first_sample][receiver]
+  ws_ledger *ledger;
+} ws_job;
+
+// A run of passes. Pass k writes to[k % 2] and reads what the one before wrote, or `from`.
+typedef struct {
+  int64_t first_step, steps;
+  const char *from;
+  char *to[2];
+} ws_passes;
+
+WS_INLINE int ws_tile_count(const ws_job *job) {
+  return job->axis[0].span_count * job->axis[1].span_count;
+}
+
+WS_INLINE int64_t ws_pass_count(const ws_job *job, const ws_passes *passes) {
+  return ws_divide_up(passes->steps, job->pass_steps);
+}
+
+// The step that pass k of `count` starts from; for k = count, where they end. Only the first pass
+// may be short, so the last is always a fair sample for the reference.
+WS_INLINE int64_t ws_pass_step(const ws_job *job, const ws_passes *passes, int64_t count,
+                               int64_t k) {
+  return passes->first_step + (k == 0 ? 0 : passes->steps - (count - k) * job->pass_steps);
+}
+
+WS_INLINE const char *ws_pass_input(const ws_passes *passes, int64_t k) {
+  return k == 0 ? passes->from : passes->to[(k - 1) & 1];
+}
+
+WS_INLINE int ws_fold_index(int fold) {
+  return (fold < 0 ? -fold : fold) - 1;
+}
+
+// The ruler of `field` along `axis`.
+WS_INLINE const ws_ruler *ws_ruler_of(const ws_job *job, int field, int axis) {
+  return &job->axis[axis].ruler[job->field[field].cover[axis]];
+}
+
+// What a node counts for in the energy: half of one on a mirror lies outside the grid.
+WS_INLINE double ws_node_share(const ws_job *job, int x, int y) {
+  const int at[2] = {x, y};
+  double share = 1;
+  for (int a = 0; a < 2; a++) {
+    const ws_tiled_axis *axis = &job->axis[a];
+    const bool last = at[a] == axis->size - 1;
+    if ((at[a] == 0 || last) && axis->edge[last] == WS_EDGE_EVEN) share /= 2;
+  }
+  return share;
+}

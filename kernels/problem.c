@@ -1,0 +1,131 @@
+#include "kernels/problem.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "kernels/bits.h"
+
+size_t ws_plane_bytes(const ws_problem *problem) {
+  return (size_t)ws_plane_pitch(problem->axis[0].size) *
+         ((size_t)problem->axis[1].size + (size_t)2 * WS_MARGIN) * problem->precision;
+}
+
+int ws_fold(const ws_axis *axis, int position, int *sign) {
+  const int last = axis->size - 1;
+  *sign = 1;
+  while (position < 0 || position > last) {
+    const bool high = position > last;
+    const int wall = high ? last : 0;
+    if (axis->edge[high] == WS_EDGE_VOID) {
+      *sign = 0;
+      return wall;
+    }
+    if (axis->edge[high] == WS_EDGE_PERIODIC) {
+      position += high ? -axis->size : axis->size;
+    } else {
+      position = wall - (position - wall);
+      if (axis->edge[high] == WS_EDGE_ODD) *sign = -*sign;
+    }
+  }
+  return position;
+}
+
+ws_rect ws_user_grid(const ws_problem *problem) {
+  const ws_axis *x = &problem->axis[0], *y = &problem->axis[1];
+  return (ws_rect){x->layer[0], y->layer[0], x->size - x->layer[0] - x->layer[1],
+                   y->size - y->layer[0] - y->layer[1]};
+}
+
+int ws_reach(const ws_problem *problem) {
+  return problem->radius;
+}
+
+double ws_rounded(ws_precision precision, double value) {
+  if (precision == WS_FLOAT64) return value + 0.0;
+  return fabs(value) < 0x1p-126 ? 0 : (float)value;
+}
+
+void ws_put(ws_precision precision, void *array, int64_t index, double value) {
+  if (precision == WS_FLOAT32) {
+    ((float *)array)[index] = (float)ws_rounded(precision, value);
+  } else {
+    ((double *)array)[index] = ws_rounded(precision, value);
+  }
+}
+
+double ws_get(ws_precision precision, const void *array, int64_t index) {
+  return precision == WS_FLOAT32 ? ((const float *)array)[index] : ((const double *)array)[index];
+}
+
+typedef struct {
+  void *data;
+  size_t bytes;
+} array;
+
+enum { ARRAYS = 14 + 2 * WS_MAX_RADIUS };
+
+static size_t first_bytes(const ws_taps *taps) {
+  return (size_t)(taps->rows + 1) * sizeof *taps->first;
+}
+
+static size_t tap_bytes(const ws_taps *taps) {
+  return taps->first ? (size_t)taps->first[taps->rows] * sizeof *taps->taps : 0;
+}
+
+// Every array that a problem owns. `sized` is false where it may be half built.
+static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
+  const size_t plane = ws_plane_bytes(p);
+  const array fixed[ARRAYS - 2 * WS_MAX_RADIUS] = {
+      {p->axis[0].damping, (size_t)p->axis[0].size * sizeof(ws_damping)},
+      {p->axis[1].damping, (size_t)p->axis[1].size * sizeof(ws_damping)},
+      {p->medium.stiffness, plane},
+      {p->medium.relaxation, plane},
+      {p->walls.nodes.at, (size_t)p->walls.nodes.count * sizeof(ws_node)},
+      {p->walls.loss, (size_t)p->walls.nodes.count * sizeof(double)},
+      {p->sources.wavelets, (size_t)p->sources.count * sizeof(ws_wavelet)},
+      {p->sources.samples, (size_t)p->sources.sample_count * sizeof(double)},
+      {p->sources.nodes.at, (size_t)p->sources.nodes.count * sizeof(ws_node)},
+      {p->sources.taps.first, first_bytes(&p->sources.taps)},
+      {p->sources.taps.taps, sized ? tap_bytes(&p->sources.taps) : 0},
+      {p->receivers.nodes.at, (size_t)p->receivers.nodes.count * sizeof(ws_node)},
+      {p->receivers.taps.first, first_bytes(&p->receivers.taps)},
+      {p->receivers.taps.taps, sized ? tap_bytes(&p->receivers.taps) : 0},
+  };
+  memcpy(list, fixed, sizeof fixed);
+  for (size_t i = 0; i < (size_t)2 * WS_MAX_RADIUS; i++) {
+    list[WS_COUNT(fixed) + i] = (array){p->medium.coupling[i % 2][i / 2], plane};
+  }
+}
+
+uint64_t ws_problem_hash(const ws_problem *p) {
+  const double numbers[] = {
+      p->precision,    p->radius,
+      p->aspect,       p->dt,
+      p->maps.peak,    (double)p->receivers.every,
+      p->maps.squares, (double)p->maps.first_step,
+  };
+  uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
+  for (int a = 0; a < 2; a++) {
+    const ws_axis *axis = &p->axis[a];
+    const int shape[] = {axis->size, (int)axis->edge[0], (int)axis->edge[1], axis->layer[0],
+                         axis->layer[1]};
+    hash = XXH3_64bits_withSeed(shape, sizeof shape, hash);
+  }
+  hash = XXH3_64bits_withSeed(p->mechanism, sizeof p->mechanism, hash);
+  hash = XXH3_64bits_withSeed(p->maps.frequency, (size_t)p->maps.frequency_count * sizeof(double),
+                              hash);
+  array list[ARRAYS];
+  list_arrays(p, true, list);
+  for (int i = 0; i < ARRAYS; i++) {
+    hash = XXH3_64bits_withSeed(list[i].data, list[i].data ? list[i].bytes : 0, ws_mix(hash));
+  }
+  return hash;
+}
+
+void ws_problem_release(ws_problem *problem) {
+  array list[ARRAYS];
+  list_arrays(problem, false, list);
+  for (int i = 0; i < ARRAYS; i++) free(list[i].data);
+  *problem = (ws_problem){0};
+}

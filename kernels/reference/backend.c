@@ -1,0 +1,126 @@
+// The reference as a backend: one tile, one thread, and one step in each pass.
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/bits.h"
+#include "kernels/reference/patch.h"
+
+typedef struct {
+  ws_host host;
+  ws_patch grid;
+} reference;
+
+static wavesim_status open_reference(const ws_problem *problem, const ws_engine_options *options,
+                                     void **device, ws_shape *shape, wavesim_error *error) {
+  (void)options;
+  reference *self = calloc(1, sizeof *self);
+  if (!self) return WS_OUT_OF_MEMORY(error);
+  *device = self;
+  self->host.threads = 1;
+  const ws_rect grid = {0, 0, problem->axis[0].size, problem->axis[1].size};
+  const int width = grid.width + 2 * ws_reach(problem),
+            height = grid.height + 2 * ws_reach(problem);
+  if ((int64_t)width * height > INT_MAX) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "the reference backend takes at most 2^31 cells");
+  }
+  *shape = (ws_shape){
+      .steps = 1,
+      .align = 1,
+      .extent = {{width, width}, {height, height}},
+      .patch = {{width, width}, {1, 1}},
+      .table_bytes = WS_HOST_TABLE_BYTES,
+  };
+  return ws_patch_allocate(&self->grid, problem, grid, error);
+}
+
+static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *trial,
+                              ws_engine_traits *traits, wavesim_error *error) {
+  (void)device;
+  (void)trial;
+  (void)error;
+  snprintf(traits->device, sizeof traits->device, "plain C, 1 thread");
+  snprintf(traits->shape, sizeof traits->shape, "the whole grid, 1 step a pass");
+  traits->seconds_per_step = 50e-9 * job->axis[0].size * job->axis[1].size;
+  return WAVESIM_OK;
+}
+
+static void close_reference(void *device) {
+  reference *self = device;
+  ws_patch_release(&self->grid);
+  free(self);
+}
+
+// Copies a field from the state `from` to the patch, or if that is NULL from the patch to `to`.
+// Returns its seal, each number counted as often as the job's one tile would load it.
+static uint64_t transfer(ws_patch *grid, const ws_job *job, int f, const char *from, char *to) {
+  const ws_placement *place = &job->field[f];
+  const ws_axis *axis = grid->problem->axis;
+  const int *columns = ws_ruler_of(job, f, 0)->readers, *rows = ws_ruler_of(job, f, 1)->readers;
+  uint64_t seal = 0;
+  for (int j = 0; j < place->height; j++) {
+    const int64_t row = (int64_t)ws_cover_node(&axis[1], place->cover[1], j) * grid->size[0];
+    for (int i = 0; i < place->width; i++) {
+      const int64_t cell = row + ws_cover_node(&axis[0], place->cover[0], i);
+      const int64_t stored = place->offset + (j * place->pitch + i) * place->size;
+      char *number = (char *)grid->field[f] + cell * place->size;
+      memcpy(from ? number : to + stored, from ? from + stored : number, place->size);
+      seal +=
+          ws_seal(ws_bits_at(number, place->size, 0)) * (uint64_t)columns[i] * (uint64_t)rows[j];
+    }
+  }
+  return seal;
+}
+
+// Copies a field's value at each owned slot to one row of a table, and returns the row's seal.
+static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, const ws_nodes *nodes,
+                       void *table, int64_t row) {
+  const size_t size = grid->problem->precision;
+  uint64_t seal = 0;
+  for (int s = 0; s < list->count; s++) {
+    if (!list->slots[s].owned) continue;
+    const ws_node node = nodes->at[list->slots[s].node];
+    const char *number = (const char *)grid->field[field] +
+                         ((size_t)node.y * (size_t)grid->size[0] + (size_t)node.x) * size;
+    memcpy((char *)table + (size_t)(row * list->count + s) * size, number, size);
+    seal += ws_seal(ws_bits_at(number, (int)size, 0));
+  }
+  return seal;
+}
+
+static void take_step(ws_patch *grid, const ws_job *job, int64_t step, const char *from, char *to) {
+  const ws_problem *problem = grid->problem;
+  ws_ledger *ledger = job->ledger;
+  for (int f = 0; f < WS_FIELDS; f++) ledger->balance -= transfer(grid, job, f, from, NULL);
+  WS_BY_PRECISION(job->precision, ws_patch_step, grid, step);
+  for (int f = 0; f < WS_FIELDS; f++) ledger->balance += transfer(grid, job, f, NULL, to);
+  if (step >= job->loud_step && step < job->loud_step + job->loud_steps) {
+    record(grid, WS_V, &job->slots[WS_SOURCES], &problem->sources.nodes, job->responses,
+           step - job->loud_step);
+  }
+  if ((step + 1) % job->sample_every == 0) {
+    ledger->tables_written +=
+        record(grid, WS_P, &job->slots[WS_PROBES], &problem->receivers.nodes, job->probes,
+               (step + 1) / job->sample_every - job->first_sample);
+  }
+  ledger->tile_steps++;
+}
+
+static void advance(void *device, const ws_job *job, const ws_passes *passes) {
+  reference *self = device;
+  self->grid.stencil = job->stencil;
+  for (int64_t k = 0; k < passes->steps; k++) {
+    take_step(&self->grid, job, passes->first_step + k, ws_pass_input(passes, k),
+              passes->to[k & 1]);
+  }
+}
+
+const ws_backend ws_reference_backend = {
+    .name = "reference",
+    .open = open_reference,
+    .prepare = prepare,
+    .close = close_reference,
+    .advance = advance,
+    .survey = ws_host_survey,
+    WS_HOST_FUNCTIONS,
+};

@@ -1,0 +1,22 @@
+// The numbers that are the same at every node.
+#pragma once
+
+#include "kernels/problem.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Index k - 1 belongs to the k-th neighbour.
+typedef struct {
+  double second[WS_MAX_RADIUS], first[WS_MAX_RADIUS];        // Taylor weights of values
+  double curvature[WS_MAX_RADIUS], gradient[WS_MAX_RADIUS];  // the same, of differences
+  double aspect;
+  double rate[WS_MECHANISMS], strength[WS_MECHANISMS];
+} ws_stencil;
+
+ws_stencil ws_stencil_of(const ws_problem *problem);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,7 @@
+// Cuts a problem into the tiles that a backend wants: the spans, rulers and slots of a job.
+#pragma once
+
+#include "kernels/constants.h"
+
+wavesim_status ws_tile(const ws_problem *problem, const ws_shape *shape, ws_job *job,
+                       ws_constants *constants, wavesim_error *error);

@@ -1,0 +1,254 @@
+#include "tests/kernels/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels/bits.h"
+
+uint64_t next_random(uint64_t *seed) {
+  return ws_mix(*seed += 0x9e3779b97f4a7c15U);
+}
+
+static double uniform(uint64_t *seed, double low, double high) {
+  return low + (high - low) * 0x1p-53 * (double)(next_random(seed) >> 11);
+}
+
+static void *zeros(size_t count, size_t size) {
+  void *memory = calloc(count + 1, size);
+  if (!memory) abort();
+  return memory;
+}
+
+// The layer's coefficients `depth` nodes past the place where damping begins.
+static void damp(double depth, int width, double *decay, double *gain) {
+  const double sigma = depth > 0 ? 0.6 * pow(depth / width, 2) : 0, alpha = 0.02;
+  *decay = exp(-sigma - alpha);
+  *gain = sigma * (*decay - 1) / (sigma + alpha);
+}
+
+static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
+  ws_axis axis = {.size = nodes};
+  for (int end = 0; end < 2; end++) {
+    static const char letters[] = "afrp";  // in the order of ws_edge
+    axis.edge[end] = (ws_edge)(strchr(letters, sides[end]) - letters);
+    axis.layer[end] = sides[end] == 'a' ? width + radius : 0;
+    axis.size += axis.layer[end];
+  }
+  if (axis.size == nodes) return axis;
+  axis.damping = zeros((size_t)axis.size, sizeof(ws_damping));
+  for (int i = 0; i < axis.size; i++) {
+    if (ws_cover_index(&axis, WS_COVER_LAYERS, i) < 0) continue;
+    const int outward = i < axis.layer[0] ? -1 : 1;
+    const double depth = outward < 0 ? width - i : i - (axis.size - 1 - width);
+    const double face = radius == 1 ? 0.5 * outward : 0;
+    ws_damping *d = &axis.damping[i];
+    double unused, before, after;
+    damp(depth, width, &d->decay, &d->gain);
+    damp(depth + face, width, &d->inner_decay, &d->inner_gain);
+    damp(depth - (radius == 1 ? face : outward), width, &unused, &before);
+    damp(depth + outward, width, &unused, &after);
+    d->slope = radius > 1 ? (after - before) / 2 : before * (i > 0);
+  }
+  return axis;
+}
+
+// A random value for each of the user's nodes, continued through the layers and past the edges.
+static double medium_at(const ws_problem *problem, uint64_t seed, int x, int y, double low,
+                        double high) {
+  const int position[2] = {x, y};
+  for (int a = 0; a < 2; a++) {
+    const ws_axis *axis = &problem->axis[a];
+    int sign;
+    const int node = ws_fold(axis, position[a], &sign);
+    seed = ws_mix(seed +
+                  (uint64_t)WS_MIN(WS_MAX(node, axis->layer[0]), axis->size - 1 - axis->layer[1]));
+  }
+  return uniform(&seed, low, high);
+}
+
+// Whether p is held at zero there.
+static bool is_held(const ws_problem *problem, int x, int y) {
+  const int position[2] = {x, y};
+  for (int a = 0; a < 2; a++) {
+    const ws_axis *axis = &problem->axis[a];
+    int sign;
+    const int node = ws_fold(axis, position[a], &sign);
+    if (sign == 0 || (node == 0 && axis->edge[0] == WS_EDGE_ODD) ||
+        (node == axis->size - 1 && axis->edge[1] == WS_EDGE_ODD)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Densities are multiples of 1/8, so that their sums are the same in any order.
+static double density_at(const ws_problem *problem, uint64_t seed, int x, int y) {
+  return floor(medium_at(problem, seed + 1, x, y, 8, 13)) / 8;
+}
+
+static void fill_medium(ws_problem *problem, const recipe *how, int x, int y) {
+  const int64_t at = ws_plane_index(ws_plane_pitch(problem->axis[0].size), x, y);
+  ws_medium *medium = &problem->medium;
+  const double stiffness =
+      is_held(problem, x, y) ? 0 : medium_at(problem, how->seed, x, y, 0.05, 0.2);
+  ws_put(how->precision, medium->stiffness, at, stiffness);
+  if (medium->relaxation) {
+    ws_put(how->precision, medium->relaxation, at, medium_at(problem, how->seed + 2, x, y, 0, 0.1));
+  }
+  for (int a = 0; a < 2 && medium->coupling[0][0]; a++) {
+    double sum = 0;
+    for (int k = 1; k <= problem->radius; k++) {
+      sum += density_at(problem, how->seed, x + (k - 1) * !a, y + (k - 1) * a) +
+             density_at(problem, how->seed, x + k * !a, y + k * a);
+      ws_put(how->precision, medium->coupling[a][k - 1], at, 2 * k / sum);
+    }
+  }
+}
+
+static void make_medium(ws_problem *problem, const recipe *how) {
+  const size_t bytes = ws_plane_bytes(problem);
+  problem->medium.stiffness = zeros(bytes, 1);
+  if (how->features & VISCOUS) problem->medium.relaxation = zeros(bytes, 1);
+  for (int i = 0; i < 2 * problem->radius && (how->features & DENSE); i++) {
+    problem->medium.coupling[i % 2][i / 2] = zeros(bytes, 1);
+  }
+  for (int m = 0; m < WS_MECHANISMS; m++) {
+    problem->mechanism[m].rate = 0.5 / (1 + 4 * m);
+    problem->mechanism[m].weight = 1 - 0.25 * m;
+  }
+  for (int y = -WS_MARGIN; y < problem->axis[1].size + WS_MARGIN; y++) {
+    for (int x = -WS_MARGIN; x < problem->axis[0].size + WS_MARGIN; x++) {
+      fill_medium(problem, how, x, y);
+    }
+  }
+}
+
+// Picks each of the user's nodes with one chance on the rim of the grid, and another inside.
+static ws_nodes pick_nodes(const ws_problem *problem, uint64_t *seed, double rim, double inside) {
+  const ws_rect grid = ws_user_grid(problem);
+  ws_nodes nodes = {0, zeros((size_t)grid.width * (size_t)grid.height, sizeof(ws_node))};
+  for (int j = 0; j < grid.height; j++) {
+    for (int i = 0; i < grid.width; i++) {
+      const bool on_rim = i == 0 || j == 0 || i == grid.width - 1 || j == grid.height - 1;
+      if (uniform(seed, 0, 1) >= (on_rim ? rim : inside)) continue;
+      if (!is_held(problem, grid.x + i, grid.y + j)) {
+        nodes.at[nodes.count++] = (ws_node){grid.x + i, grid.y + j};
+      }
+    }
+  }
+  return nodes;
+}
+
+// Row r takes column r, and one more at random.
+static ws_taps make_taps(int64_t rows, int64_t columns, uint64_t *seed) {
+  ws_taps taps = {rows, zeros((size_t)rows + 1, sizeof(int64_t)),
+                  zeros(2 * (size_t)rows, sizeof(ws_tap))};
+  for (int64_t r = 0; r < rows; r++) {
+    taps.first[r + 1] = 2 * (r + 1);
+    taps.taps[2 * r] = (ws_tap){r % columns, uniform(seed, -1, 1)};
+    taps.taps[2 * r + 1] =
+        (ws_tap){(int64_t)(next_random(seed) % (uint64_t)columns), uniform(seed, -1, 1)};
+  }
+  return taps;
+}
+
+static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) {
+  const double sparse = WS_MIN(0.2, 20.0 / how->nx / how->ny);
+  const ws_wavelet wavelets[] = {
+      {WS_WAVE_RICKER, 3, 24, .amplitude = 1, .delay = 12, .frequency = 0.1},
+      {WS_WAVE_NOISE, 9, 30, .amplitude = 0.5, .frequency = 0.1, .length = 30, .bandwidth = 0.05},
+  };
+  problem->sources.count = WS_COUNT(wavelets);
+  problem->sources.wavelets = memcpy(zeros(sizeof wavelets, 1), wavelets, sizeof wavelets);
+  problem->sources.nodes = pick_nodes(problem, seed, 0.05, sparse);
+  problem->sources.taps = make_taps(problem->sources.nodes.count, problem->sources.count, seed);
+  problem->receivers.every = 1 + (int64_t)(next_random(seed) % 5);
+  problem->receivers.nodes = pick_nodes(problem, seed, 0.1, 3 * sparse);
+  const int64_t probes = problem->receivers.nodes.count;
+  problem->receivers.taps = make_taps(probes, probes, seed);
+  if (!(how->features & WALLS)) return;
+  problem->walls.nodes = pick_nodes(problem, seed, 0.9, 0);
+  problem->walls.loss = zeros((size_t)problem->walls.nodes.count, sizeof(double));
+  for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
+    problem->walls.loss[n] = uniform(seed, 0, 0.3);
+  }
+}
+
+sample make_sample(const recipe *how) {
+  uint64_t seed = how->seed;
+  const int radius = how->order / 2, width = how->width ? how->width : 6;
+  sample made = {.problem = {
+                     .precision = how->precision,
+                     .radius = radius,
+                     .aspect = uniform(&seed, 0.6, 1.2),
+                     .dt = 1,
+                     .axis = {make_axis(how->nx, how->sides, radius, width),
+                              make_axis(how->ny, how->sides + 2, radius, width)},
+                 }};
+  ws_problem *problem = &made.problem;
+  make_medium(problem, how);
+  make_points(problem, how, &seed);
+  if (how->features & MAPS) {
+    problem->maps.first_step = 6;
+    problem->maps.peak = problem->maps.squares = true;
+    problem->maps.frequency_count = 2;
+    problem->maps.frequency[0] = 0.1;
+    problem->maps.frequency[1] = 0.031;
+  }
+  assert_ok(ws_state_allocate(problem, &made.state, &error));
+  for (int y = 0; y < problem->axis[1].size; y++) {
+    for (int x = 0; x < problem->axis[0].size; x++) {
+      ws_put(how->precision, made.state.field[WS_P], (int64_t)y * problem->axis[0].size + x,
+             is_held(problem, x, y) ? 0 : uniform(&seed, -1, 1));
+    }
+  }
+  assert_ok(ws_reference_rest(problem, &made.state, &error));
+  return made;
+}
+
+void release_sample(sample *made) {
+  ws_state_release(&made->state);
+  ws_problem_release(&made->problem);
+}
+
+const ws_backend *backend_of(void **state) {
+  const ws_backend *backend = ws_backend_named(*state);
+  wavesim_error why;
+  if (!backend || ws_backend_devices(backend, &why) == 0) skip();
+  return backend;
+}
+
+ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_options options) {
+  ws_engine *engine;
+  if (options.threads == 0) options.threads = 1;
+  assert_ok(ws_engine_open(backend, &made->problem, &options, &engine, &error));
+  assert_ok(ws_engine_load(engine, &made->state, &error));
+  return engine;
+}
+
+ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage) {
+  ws_window window = {.steps = steps, .checked = true};
+  if (damage) window.damage.list[window.damage.count++] = *damage;
+  ws_report report;
+  assert_ok(ws_engine_start(engine, &window, &error));
+  assert_ok(ws_engine_finish(engine, &report, &error));
+  return report;
+}
+
+unsigned broken_tallies(const ws_report *report) {
+  unsigned broken = 0;
+  for (int t = 0; t < WS_TALLIES; t++) {
+    if (report->tally[t].expected != report->tally[t].found) broken |= 1U << t;
+  }
+  return broken;
+}
+
+void save_state(ws_engine *engine, sample *made, int64_t step) {
+  made->state.step = step;
+  for (int f = 0; f < WS_FIELDS; f++) {
+    const ws_field field = ws_field_of(&made->problem, f);
+    if (field.width == 0) continue;
+    const ws_rect all = {0, 0, field.width, field.height};
+    assert_ok(ws_engine_read(engine, WS_BASE, f, all, made->state.field[f], field.width, &error));
+  }
+}

@@ -1,0 +1,57 @@
+// Random problems that use every feature of the kernels, and ways to run them.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "kernels/reference/reference.h"
+
+enum { DENSE = 1, VISCOUS = 2, WALLS = 4, MAPS = 8, EVERYTHING = 15 };
+
+typedef struct {
+  int nx, ny, order;
+  ws_precision precision;
+  const char *sides;  // left, right, top, bottom: a(bsorbing), f(ree), r(igid) or p(eriodic)
+  int features;
+  int width;  // of the layers; 0 for 6
+  uint64_t seed;
+} recipe;
+
+typedef struct {
+  ws_problem problem;
+  ws_state state;  // noise
+} sample;
+
+sample make_sample(const recipe *how);
+void release_sample(sample *made);
+uint64_t next_random(uint64_t *seed);
+
+#define assert_ok(call)                                      \
+  do {                                                       \
+    wavesim_error error = {{0}};                             \
+    if ((call) != WAVESIM_OK) fail_msg("%s", error.message); \
+  } while (0)
+
+// The backend that a test's state names. Skips the test if it cannot run here.
+const ws_backend *backend_of(void **state);
+
+#define ON_BACKEND(test, name) \
+  { #test " on " name, test, NULL, NULL, (void *)(name) }
+#define ON_FAST_BACKENDS(test) ON_BACKEND(test, "cpu"), ON_BACKEND(test, "cuda")
+#define ON_ALL_BACKENDS(test) ON_BACKEND(test, "reference"), ON_FAST_BACKENDS(test)
+
+// An engine loaded with the sample's state.
+ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_options options);
+
+// Runs a checked window, with at most one damage.
+ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage);
+
+// A bit for each tally whose figures differ.
+unsigned broken_tallies(const ws_report *report);
+
+// Copies the engine's base into the sample's state, as that of `step`.
+void save_state(ws_engine *engine, sample *made, int64_t step);

@@ -1,0 +1,182 @@
+// What an engine reports: on a sound machine, and on one that it is told to be.
+#include <math.h>
+#include <xmmintrin.h>
+
+#include "kernels/bits.h"
+#include "tests/kernels/sample.h"
+
+static const recipe busy = {70, 45, 4, WS_FLOAT32, "afra", EVERYTHING, 0, 7};
+static const ws_engine_options short_passes = {.max_steps = 3};
+
+static void the_survey_is_of_the_state_that_is_read(void **state) {
+  const ws_backend *backend = backend_of(state);
+  sample made = make_sample(&busy);
+  ws_engine *engine = open_sample(backend, &made, short_passes);
+  const ws_report report = run_window(engine, 60, NULL);
+  ws_engine_commit(engine);
+  save_state(engine, &made, 60);
+  uint64_t sum = 0;
+  for (int f = 0; f < WS_FIELDS; f++)
+    sum += ws_field_checksum(&made.problem, f, made.state.field[f]);
+  assert_int_equal(sum, report.head.checksum);
+
+  const int width = made.problem.axis[0].size;
+  const float *p = made.state.field[WS_P];
+  const double peak = fabsf(p[report.head.peak_node.y * width + report.head.peak_node.x]);
+  assert_true(report.head.peak <= peak && peak < report.head.peak * (1 + 0x1p-12));
+  for (int i = 0; i < width * made.problem.axis[1].size; i++) {
+    assert_true(fabsf(p[i]) < peak * (1 + 0x1p-12));
+  }
+
+  float samples[1000];
+  const int64_t receivers = made.problem.receivers.taps.rows;
+  assert_in_range(receivers, 1, WS_COUNT(samples));
+  ws_state_sample(&made.problem, &made.state, samples);
+  assert_memory_equal(samples, (const float *)report.traces + (report.samples - 1) * receivers,
+                      (size_t)receivers * sizeof(float));
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
+static void energy_changes_by_the_work_of_the_sources(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int i = 0; i < 8; i++) {
+    const recipe how = {33, 29, 2 + 2 * (i % 4), WS_FLOAT64, i % 2 ? "rrpp" : "frrf", i / 4 * DENSE,
+                        0,  3};
+    sample made = make_sample(&how);
+    ws_engine *engine = open_sample(backend, &made, short_passes);
+    ws_survey base;
+    for (int window = 0; window < 2; window++) {
+      assert_ok(ws_engine_base(engine, &base, &error));
+      const ws_report report = run_window(engine, 13, NULL);
+      assert_true(fabs(report.work) > 1e-6 * base.energy);
+      assert_true(fabs(report.head.energy - base.energy - report.work) < 1e-12 * base.energy);
+      ws_engine_commit(engine);
+    }
+    ws_engine_close(engine);
+    release_sample(&made);
+  }
+}
+
+// A flip in the tables that steer the kernels may crash them, which takes the supervisor to
+// survive, so the seeds that aim at the constants are left to the fault campaign.
+static void a_flip_in_any_field_breaks_a_seal(void **state) {
+  const ws_backend *backend = backend_of(state);
+  sample made = make_sample(&busy);
+  ws_engine *engine = open_sample(backend, &made, short_passes);
+  int in_state = 0, in_base = 0, in_tables = 0;
+  for (uint64_t seed = 0; seed < 90; seed++) {
+    uint64_t first_draw = seed;
+    if (next_random(&first_draw) % 6 == 0) continue;
+    const ws_damage flip = {WS_DAMAGE_FLIP, 1 + (int64_t)seed % 4, seed};
+    const ws_report report = run_window(engine, 11, &flip);
+    const unsigned broken = broken_tallies(&report);
+    in_state += (broken >> WS_TALLY_STATE & 1) != 0;
+    in_base += (broken >> WS_TALLY_BASE & 1) != 0;
+    in_tables += (broken >> WS_TALLY_TABLES & 1) != 0;
+    assert_ok(ws_engine_load(engine, &made.state, &error));
+    if (broken) continue;
+    // The flip fell on a probe that had yet to be written.
+    const ws_report clean = run_window(engine, 11, NULL);
+    assert_int_equal(report.head.checksum, clean.head.checksum);
+    assert_int_equal(report.tally[WS_TALLY_TRACES].found, clean.tally[WS_TALLY_TRACES].found);
+  }
+  assert_true(in_state > 30 && in_base > 5 && in_tables > 0);
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
+static void each_fault_leaves_only_its_own_mark(void **state) {
+  const ws_backend *backend = backend_of(state);
+  sample made = make_sample(&busy);
+  ws_engine *engine = open_sample(backend, &made, short_passes);
+  const uint64_t clean = run_window(engine, 12, NULL).head.checksum;
+
+  ws_report report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_NAN, 12, 1});
+  assert_int_equal(report.head.bad_field, WS_P);
+  assert_int_equal(broken_tallies(&report), 0);
+  float value;
+  const ws_rect cell = {report.head.bad_node.x, report.head.bad_node.y, 1, 1};
+  assert_ok(ws_engine_read(engine, WS_HEAD, WS_P, cell, &value, 1, &error));
+  assert_true(isnan(value));
+
+  report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_STALL, 5, 0});
+  assert_true(broken_tallies(&report) & 1U << WS_TALLY_PROGRESS);
+
+  report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_MISCOMPUTE, 12, 2});
+  assert_int_equal(broken_tallies(&report), 0);
+  assert_int_not_equal(report.head.checksum, clean);
+
+  assert_int_equal(run_window(engine, 12, NULL).head.checksum, clean);
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
+static void the_reference_check_passes_sound_patches_and_no_defect(void **state) {
+  const ws_backend *backend = backend_of(state);
+  static const char *const sides[] = {"aaaa", "pppp", "frpp", "raaf"};
+  for (int i = 0; i < 4; i++) {
+    const recipe how = {50, 44, 2 + 2 * i, WS_FLOAT32, sides[i], i % 2 * EVERYTHING, 0, 5};
+    sample made = make_sample(&how);
+    ws_engine *engine = open_sample(backend, &made, short_passes);
+    const int right = made.problem.axis[0].size - 7, bottom = made.problem.axis[1].size - 7;
+    const ws_rect patches[] = {{0, 0, 7, 7}, {right, bottom, 7, 7}, {20, 2, 9, 9}, {22, 21, 5, 6}};
+    for (int defective = 0; defective < 2; defective++) {
+      const ws_damage defect = {WS_DAMAGE_DEFECT, 14, 0};
+      const ws_report report = run_window(engine, 14, defective ? &defect : NULL);
+      assert_int_equal(broken_tallies(&report), 0);
+      for (size_t p = 0; p < WS_COUNT(patches); p++) {
+        ws_difference found;
+        assert_ok(ws_reference_check(&made.problem, engine, &report, patches[p], &found, &error));
+        assert_int_equal(found.field >= 0, defective);
+      }
+    }
+    ws_engine_close(engine);
+    release_sample(&made);
+  }
+}
+
+static void float32_is_flushed_and_the_callers_mode_kept(void **state) {
+  const ws_backend *backend = backend_of(state);
+  const recipe how = {300, 40, 4, WS_FLOAT32, "aaaa", VISCOUS, 0, 9};
+  sample made = make_sample(&how);
+  const int cells = made.problem.axis[0].size * made.problem.axis[1].size;
+  for (int f = WS_P; f <= WS_V; f++) {
+    for (int i = 0; i < cells; i++) {
+      ws_put(WS_FLOAT32, made.state.field[f], i,
+             2e-37 * ws_get(WS_FLOAT32, made.state.field[f], i));
+    }
+  }
+  made.state.step = INT32_MAX - 10;  // the sources have long been silent
+  const unsigned controls = _mm_getcsr() & ~0x3fU;
+  ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.threads = 3});
+  ws_engine *plain = open_sample(ws_backend_named("reference"), &made, short_passes);
+  const ws_report report = run_window(engine, 20, NULL);
+  assert_int_equal(_mm_getcsr() & ~0x3fU, controls);
+  assert_int_equal(report.head.checksum, run_window(plain, 20, NULL).head.checksum);
+  ws_engine_commit(engine);
+  save_state(engine, &made, report.end_step);
+  int alive = 0;
+  for (int i = 0; i < cells; i++) {
+    const float v = ((const float *)made.state.field[WS_V])[i];
+    assert_true(isnormal(v) || ws_bits_at(&v, 4, 0) == 0);
+    alive += v != 0;
+  }
+  assert_in_range(alive, 1, cells - 1);
+  ws_engine_close(engine);
+  ws_engine_close(plain);
+  release_sample(&made);
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {
+      ON_ALL_BACKENDS(the_survey_is_of_the_state_that_is_read),
+      ON_ALL_BACKENDS(energy_changes_by_the_work_of_the_sources),
+      ON_ALL_BACKENDS(a_flip_in_any_field_breaks_a_seal),
+      ON_ALL_BACKENDS(each_fault_leaves_only_its_own_mark),
+      ON_ALL_BACKENDS(the_reference_check_passes_sound_patches_and_no_defect),
+      ON_ALL_BACKENDS(float32_is_flushed_and_the_callers_mode_kept),
+  };
+  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,151 @@
+// The fast backends give the reference's bits, whatever the problem and however it is tiled.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/kernels/sample.h"
+
+static const char *const pairs[] = {"aa", "ff", "rr", "pp", "af", "fa", "ar", "ra", "fr", "rf"};
+
+static bool close_to(double found, double expected, double scale) {
+  return fabs(found - expected) <= 1e-5 * scale;
+}
+
+// What differs between two reports of one window, or NULL.
+static const char *difference(const ws_problem *problem, const ws_report *found,
+                              const ws_report *expected) {
+  static ws_field field;
+  for (int f = 0; f < WS_FIELDS; f++) {
+    field = ws_field_of(problem, f);
+    if (found->head.field_checksum[f] != expected->head.field_checksum[f]) return field.name;
+  }
+  const size_t bytes = (size_t)(found->samples * problem->receivers.taps.rows) * problem->precision;
+  const double scale = fabs(expected->head.energy);
+  if (memcmp(found->traces, expected->traces, bytes) != 0) return "the traces";
+  if (broken_tallies(found) || broken_tallies(expected)) return "a tally";
+  if (found->head.bad_field >= 0) return "a number that is not finite";
+  if (found->head.peak != expected->head.peak) return "the peak";
+  if (!close_to(found->head.energy, expected->head.energy, scale)) return "the energy";
+  return close_to(found->work, expected->work, scale) ? NULL : "the work";
+}
+
+static void hold_to_reference(const ws_backend *backend, recipe how, ws_engine_options options) {
+  sample made = make_sample(&how);
+  ws_engine *fast = open_sample(backend, &made, options);
+  ws_engine *plain = open_sample(ws_backend_named("reference"), &made, (ws_engine_options){0});
+  const ws_engine_traits *traits = ws_engine_traits_of(fast);
+  const int64_t windows[] = {1, 2 * traits->pass_steps + 3, 4};
+  for (size_t w = 0; w < WS_COUNT(windows); w++) {
+    const ws_report found = run_window(fast, windows[w], NULL);
+    const ws_report expected = run_window(plain, windows[w], NULL);
+    const char *what = difference(&made.problem, &found, &expected);
+    if (what) {
+      fail_msg(
+          "%s differs by step %d: %d x %d, order %d, %d bytes, sides %s, features %d, width "
+          "%d, seed %d; %s; tallies %x",
+          what, (int)found.end_step, how.nx, how.ny, how.order, (int)how.precision, how.sides,
+          how.features, how.width, (int)how.seed, traits->shape, broken_tallies(&found));
+    }
+    ws_engine_commit(fast);
+    ws_engine_commit(plain);
+  }
+  ws_engine_close(fast);
+  ws_engine_close(plain);
+  release_sample(&made);
+}
+
+static recipe scheme(int i) {
+  return (recipe){.order = 2 + 2 * (i % 4), .precision = i / 4 % 2 ? WS_FLOAT64 : WS_FLOAT32};
+}
+
+static void every_scheme_and_kind_of_side(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int i = 0; i < 8 * (int)WS_COUNT(pairs); i++) {
+    char sides[8];
+    snprintf(sides, sizeof sides, "%s%s", pairs[i / 8], pairs[(i / 8 + 3 * (i % 8)) % 10]);
+    recipe how = scheme(i);
+    how.nx = 41 + i % 7, how.ny = 37 - i % 5, how.sides = sides, how.seed = (uint64_t)i;
+    hold_to_reference(backend, how, (ws_engine_options){.shape = 1 + i / 8 % 2});
+  }
+}
+
+// Large enough for plain tiles, layered ones and corners in every shape.
+static void every_scheme_and_physics(void **state) {
+  const ws_backend *backend = backend_of(state);
+  const bool thorough = strcmp(*state, "cuda") == 0;
+  for (int i = 0; i < 8 * 5; i++) {
+    recipe how = scheme(i);
+    how.nx = thorough ? 263 : 83, how.ny = thorough ? 251 : 61;
+    how.sides = "aaaa", how.seed = (uint64_t)i;
+    how.features = i / 8 == 4 ? WALLS | MAPS : i / 8;
+    hold_to_reference(backend, how, (ws_engine_options){.shape = 1, .max_steps = 6});
+    if (thorough) hold_to_reference(backend, how, (ws_engine_options){.shape = 2, .max_steps = 6});
+  }
+}
+
+static void sizes_around_a_tile(void **state) {
+  const ws_backend *backend = backend_of(state);
+  static const int sizes[] = {2,  3,  5,  15, 16, 17,  24,  25,  31,  32,  33,  48,
+                              49, 64, 65, 96, 97, 127, 128, 129, 257, 513, 1100};
+  for (int i = 0; i < 4 * (int)WS_COUNT(sizes); i++) {
+    char sides[8];
+    snprintf(sides, sizeof sides, "%s%s", pairs[i % 10], pairs[i / 3 % 10]);
+    recipe how = scheme(i / 2 + i / 16);
+    how.nx = i % 2 ? sizes[i / 4] : 2 + i % 9, how.ny = i % 2 ? 2 + i % 9 : sizes[i / 4];
+    how.sides = sides, how.seed = (uint64_t)i, how.width = 3;
+    hold_to_reference(backend, how, (ws_engine_options){.shape = 1 + i / 2 % 2, .threads = 2});
+  }
+}
+
+// WAVESIM_TEST_CASES asks for more or fewer.
+static void random_problems_and_tilings(void **state) {
+  const ws_backend *backend = backend_of(state);
+  const char *asked = getenv("WAVESIM_TEST_CASES");
+  const uint64_t cases = asked ? strtoull(asked, NULL, 10) : 40;
+  for (uint64_t i = 0; i < cases; i++) {
+    uint64_t seed = i;
+    int dice[11];
+    for (size_t d = 0; d < WS_COUNT(dice); d++) dice[d] = (int)(next_random(&seed) >> 40);
+    char sides[8];
+    snprintf(sides, sizeof sides, "%s%s", pairs[dice[0] % 10], pairs[dice[1] % 10]);
+    recipe how = scheme(dice[2]);
+    how.nx = 2 + dice[3] % 150, how.ny = 2 + dice[4] % 110, how.sides = sides, how.seed = i;
+    how.features = dice[5] % 3 ? dice[5] % 16 : 0;
+    how.width = dice[6] % 8 ? 1 + dice[7] % 12 : 50;
+    const ws_engine_options options = {
+        .threads = 1 + dice[8] % 5, .max_steps = dice[9] % 9, .shape = dice[10] % 3};
+    hold_to_reference(backend, how, options);
+  }
+}
+
+static void a_run_moves_between_backends_at_any_step(void **state) {
+  const ws_backend *backends[] = {backend_of(state), ws_backend_named("reference")};
+  const recipe how = {40, 30, 6, WS_FLOAT32, "arfa", EVERYTHING, 0, 1};
+  sample made = make_sample(&how);
+  ws_engine *whole = open_sample(backends[0], &made, (ws_engine_options){0});
+  const uint64_t expected = run_window(whole, 36, NULL).head.checksum;
+  ws_engine_close(whole);
+  uint64_t found = 0;
+  for (int64_t steps = 1; steps <= 8; steps++) {
+    ws_engine *engine = open_sample(backends[steps % 2], &made, (ws_engine_options){0});
+    const ws_report report = run_window(engine, steps, NULL);
+    ws_engine_commit(engine);
+    save_state(engine, &made, report.end_step);
+    ws_engine_close(engine);
+    found = report.head.checksum;
+  }
+  assert_int_equal(found, expected);
+  release_sample(&made);
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {
+      ON_FAST_BACKENDS(every_scheme_and_kind_of_side),
+      ON_FAST_BACKENDS(every_scheme_and_physics),
+      ON_FAST_BACKENDS(sizes_around_a_tile),
+      ON_FAST_BACKENDS(random_problems_and_tilings),
+      ON_FAST_BACKENDS(a_run_moves_between_backends_at_any_step),
+  };
+  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
