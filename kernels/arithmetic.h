@@ -43,7 +43,7 @@ typedef struct {
   ws_value decay, gain, inner_decay, inner_gain, slope;
 } ws_layer;
 
-static inline ws_weights ws_weights_of(const ws_stencil *stencil) {
+WS_INLINE ws_weights ws_weights_of(const ws_stencil *stencil) {
   ws_weights w;
   for (int k = 0; k < WS_MAX_RADIUS; k++) {
     w.curvature[k] = ws_narrow(stencil->curvature[k]);

@@ -64,7 +64,8 @@ typedef struct {
   const ws_slot *slots;  // sorted by tile, then by place
 } ws_slots;
 
-// Where a field lies in a copy of the state. Rows start on multiples of 64 bytes.
+// Where a field lies in a copy of the state. Rows start on multiples of 64 bytes. Row -1, and
+// columns -4 to -1 of every row, are zeros that nothing writes.
 typedef struct {
   int64_t offset;  // in bytes
   int64_t pitch;   // in numbers

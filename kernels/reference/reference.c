@@ -1,7 +1,8 @@
 #include "kernels/reference/reference.h"
 
-#include <string.h>
+#include <math.h>
 
+#include "kernels/bits.h"
 #include "kernels/reference/patch.h"
 
 wavesim_status ws_reference_rest(const ws_problem *problem, ws_state *state, wavesim_error *error) {
@@ -66,10 +67,15 @@ static wavesim_status read_patch(ws_engine *engine, ws_moment moment, ws_patch *
   return WAVESIM_OK;
 }
 
-static const char *number_at(const ws_patch *patch, int f, size_t size, ws_node node) {
+static double number_at(const ws_patch *patch, int f, ws_precision precision, ws_node node) {
   const int64_t cell =
       (int64_t)ws_patch_index(patch, 1, node.y) * patch->size[0] + ws_patch_index(patch, 0, node.x);
-  return (const char *)patch->field[f] + (size_t)cell * size;
+  return ws_get(precision, patch->field[f], cell);
+}
+
+// Processors differ in which NaN they produce.
+static bool same_number(double a, double b) {
+  return ws_double_bits(a) == ws_double_bits(b) || (isnan(a) && isnan(b));
 }
 
 static ws_difference first_difference(const ws_patch *expected, const ws_patch *found) {
@@ -84,8 +90,8 @@ static ws_difference first_difference(const ws_patch *expected, const ws_patch *
             ws_cover_index(&axis[1], field.cover[1], node.y) < 0) {
           continue;
         }
-        if (memcmp(number_at(expected, f, field.precision, node),
-                   number_at(found, f, field.precision, node), field.precision) != 0) {
+        if (!same_number(number_at(expected, f, field.precision, node),
+                         number_at(found, f, field.precision, node))) {
           return (ws_difference){f, node};
         }
       }
