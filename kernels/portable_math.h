@@ -36,6 +36,19 @@ WS_INLINE double ws_sine_of_turns(double turns) {
   return sine;
 }
 
+// The angle of the point (x, y), from -pi to pi; 0 at the origin.
+WS_INLINE double ws_angle(double y, double x) {
+  const double larger = WS_MAX(fabs(x), fabs(y));
+  if (larger == 0.0) return 0.0;
+  double tangent = WS_MIN(fabs(x), fabs(y)) / larger, sum = 0.0;
+  for (int halvings = 0; halvings < 2; halvings++) tangent /= 1.0 + sqrt(1.0 + tangent * tangent);
+  for (int n = 23; n > 0; n -= 2) sum = 1.0 / n - tangent * tangent * sum;
+  double angle = 4.0 * tangent * sum;
+  if (fabs(y) > fabs(x)) angle = 0.5 * WS_PI - angle;
+  if (x < 0.0) angle = WS_PI - angle;
+  return y < 0.0 ? -angle : angle;
+}
+
 // e^x; zero where that would be nearly denormal.
 WS_INLINE double ws_exp(double x) {
   if (x < -708.0) return 0.0;

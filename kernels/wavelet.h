@@ -7,7 +7,7 @@
 typedef enum {
   WS_WAVE_RICKER,    // (1 - 2 a) exp(-a)
   WS_WAVE_GAUSSIAN,  // exp(-a)
-  WS_WAVE_TONE,      // sin(2 pi (frequency t + sweep t^2 / 2)), gated: sines, bursts and chirps
+  WS_WAVE_TONE,      // sin(2 pi (phase + frequency t + sweep t^2 / 2)), gated: sine, burst, chirp
   WS_WAVE_NOISE,     // Gaussian, of unit RMS, flat over `bandwidth` around `frequency`, gated
   WS_WAVE_SAMPLES,   // a table that starts at t = 0, resampled
 } ws_wave;
@@ -18,6 +18,7 @@ typedef struct {
   int64_t first_step, end_step;  // the value is exactly zero outside [first_step, end_step)
   double amplitude, delay, frequency;
   double length, ramp;  // the gate: open from t = 0 to `length`, rising and falling over `ramp`
+  double phase;         // in turns
   double sweep, bandwidth;
   uint64_t seed;
   int64_t first_sample, sample_count;
@@ -81,7 +82,8 @@ WS_INLINE double ws_wavelet_shape(const ws_wavelet *wavelet, const double *sampl
   const double gate = ws_wavelet_gate(wavelet, time);
   if (gate == 0.0) return 0.0;
   if (wavelet->wave == WS_WAVE_NOISE) return gate * ws_wavelet_noise(wavelet, time);
-  return gate * ws_sine_of_turns((wavelet->frequency + 0.5 * wavelet->sweep * time) * time);
+  const double turns = (wavelet->frequency + 0.5 * wavelet->sweep * time) * time;
+  return gate * ws_sine_of_turns(wavelet->phase + turns);
 }
 
 // The value at time step * dt. `samples` is the table that `first_sample` indexes.

@@ -32,7 +32,8 @@ typedef struct {
   // Judges the config and fills in everything but the problem's planes and the result's pictures,
   // which stay NULL. It needs little memory, and only warns if the run would not fit this machine.
   bool plan_only;
-  int threads;  // 0 for OpenMP's choice; no bit depends on it
+  int host_engines;  // how many engines the caller will open in host memory, to be counted in
+  int threads;       // 0 for OpenMP's choice; no bit depends on it
 } ws_model_options;
 
 enum { WS_MAX_WARNINGS = 16 };
@@ -65,8 +66,9 @@ typedef struct {
   struct ws_draft *draft;  // private
 } ws_model;
 
-// `config` and `inputs` must outlive the model. Whatever is wrong with them, a grid too large for
-// this machine included, is WAVESIM_BAD_INPUT. Release the model even after a failure.
+// `config` and `inputs` must outlive the model, which must not be moved. Whatever is wrong with
+// them, a grid too large for this machine included, is WAVESIM_BAD_INPUT. Release the model even
+// after a failure.
 wavesim_status ws_model_build(const ws_config *config, const ws_inputs *inputs,
                               ws_model_options options, ws_model *model, wavesim_error *error);
 void ws_model_release(ws_model *model);  // takes a zeroed one too

@@ -1,0 +1,101 @@
+// What the stages of ws_model_build share. Only this folder includes it.
+#pragma once
+
+#include "sim/model/loss.h"
+#include "sim/model/model.h"
+
+// A position this near to a node or to an outline, in cells, is on it.
+#define WS_SNAP 1e-6
+
+// Frequencies: where a spectrum begins, is strongest and ends. All zero if nothing is excited.
+typedef struct {
+  double low, peak, high;
+} ws_band;
+
+typedef struct ws_draft {
+  const ws_config *config;
+  const ws_inputs *inputs;
+  ws_model_options options;
+  ws_model *model;
+
+  int size[2];  // the user's nodes along x and y
+  double spacing[2];
+
+  bool is_set[WS_PROPERTIES];  // by the medium or by any shape
+
+  // From the survey. The ranges leave out obstacles; that of the loss leaves out lossless nodes.
+  ws_range speed, density;
+  ws_range loss_amount;  // as loss.h counts it
+  bool holds[3];         // by ws_obstacle: whether any node is of that kind
+  bool lossy, coupled;   // whether the problem has attenuation, and planes of couplings
+  double initial_wavenumber;
+
+  ws_band band;            // of all sources together; `peak` is the geometric middle of theirs
+  double layer_frequency;  // to which the absorbing layers are tuned
+  ws_loss loss;
+
+  double *source_xy, *receiver_xy;  // every x, then every y
+  float *pictures;
+} ws_draft;
+
+static inline void ws_widen(ws_range *range, ws_range other) {
+  range->low = WS_MIN(range->low, other.low);
+  range->high = WS_MAX(range->high, other.high);
+}
+
+static inline bool ws_is_on_edge(const ws_axis *axis, int node, ws_edge edge) {
+  return (node == 0 && axis->edge[0] == edge) || (node == axis->size - 1 && axis->edge[1] == edge);
+}
+
+static inline bool ws_has_obstacles(const ws_draft *draft) {
+  return draft->holds[WS_OBSTACLE_RIGID] || draft->holds[WS_OBSTACLE_FREE];
+}
+
+// The stages, in order. Each may count on what the earlier ones have left in draft and model.
+wavesim_status ws_lay_out_grid(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_survey_medium(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_survey_initial(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_choose_time(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_plan_output(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_place_sources(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_place_receivers(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_advise(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_make_layers(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_make_planes(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_draw_pictures(ws_draft *draft, wavesim_error *error);
+
+// A wall that absorbs nothing counts as rigid.
+bool ws_has_side(const ws_draft *draft, ws_side_kind kind);
+
+// Whether the input of this name covers the grid.
+bool ws_input_is_map(const char *name);
+
+// The user's nx and ny: the config's, or else those of the first map among the inputs; else 0.
+void ws_grid_size(const ws_config *config, const ws_inputs *inputs, int64_t size[2]);
+
+// Refuses a grid that needs more than this machine's memory.
+wavesim_status ws_require_memory(const ws_config *config, double bytes, wavesim_error *error);
+
+// Points `plane` at the members of `medium` that the physics needs, and returns their number.
+enum { WS_MAX_PLANES = 2 + 2 * WS_MAX_RADIUS };
+int ws_needed_planes(const ws_draft *draft, ws_medium *medium, void **plane[WS_MAX_PLANES]);
+
+// The longest stable step in a uniform medium, and in the real one.
+double ws_uniform_limit(const ws_draft *draft, double speed);
+wavesim_status ws_find_limit(const ws_draft *draft, double *limit, wavesim_error *error);
+
+// Sets `band` and `layer_frequency`, and refuses a source that the grid cannot carry at all.
+wavesim_status ws_find_band(ws_draft *draft, double dt, wavesim_error *error);
+
+// The first step at or after `time` >= 0, forgiving the rounding of the division. At most 2^62.
+int64_t ws_step_at(double time, double dt);
+
+// Refuses a pressure or force whose waves would overflow or vanish in the run's precision.
+wavesim_status ws_check_magnitude(const ws_draft *draft, double magnitude, ws_origin origin,
+                                  const char *member, wavesim_error *error);
+
+// Adds a warning in the manner of WS_REJECT. Past the last slot, warnings replace one another.
+#define WS_WARN(draft, ...) ws_explain_setting(ws_next_warning(draft), __VA_ARGS__)
+wavesim_error *ws_next_warning(ws_draft *draft);

@@ -1,0 +1,121 @@
+// Off a node, a point is a windowed sinc along each axis. Sides are mirrors, so what passes them is
+// folded back. Obstacles are not: near one the footprint shrinks to a polynomial that clears it.
+#include "sim/model/footprint.h"
+
+enum { SPAN = 2 * WS_SINC_REACH, BEFORE = WS_SINC_REACH - 1 };
+
+// Holds the error under 4e-4 from 6 points a wavelength up.
+#define SINC_TAPER 8.0
+
+// A point along one axis. Slot i of its weights is that of node `before` + i - BEFORE.
+typedef struct {
+  int before;       // the last node that is not past it, in the grid with its layers
+  double fraction;  // of a cell past that node
+  double weight[SPAN];
+} axis_point;
+
+static bool locate(const ws_draft *draft, int axis, double coordinate, axis_point *point) {
+  const ws_axis *whole = &draft->model->problem.axis[axis];
+  double cells = coordinate / draft->spacing[axis];
+  if (fabs(cells - rint(cells)) <= WS_SNAP) cells = rint(cells);
+  const int last = draft->size[axis] - (whole->edge[0] != WS_EDGE_PERIODIC);
+  if (!(cells >= 0.0 && cells <= last)) return false;
+  *point = (axis_point){.before = (int)cells + whole->layer[0], .fraction = cells - floor(cells)};
+  return true;
+}
+
+static double lagrange_weight(int node, int reach, double fraction) {
+  if (node <= -reach || node > reach) return 0.0;
+  double weight = 1.0;
+  for (int other = 1 - reach; other <= reach; other++) {
+    if (other != node) weight *= (fraction - other) / (node - other);
+  }
+  return weight;
+}
+
+static void weigh(axis_point *point, int reach) {
+  double sum = 0.0;
+  for (int i = 0; i < SPAN; i++) {
+    point->weight[i] = reach == WS_SINC_REACH
+                           ? ws_windowed_sinc(i - BEFORE - point->fraction, reach, SINC_TAPER)
+                           : lagrange_weight(i - BEFORE, reach, point->fraction);
+    sum += point->weight[i];
+  }
+  for (int i = 0; i < SPAN; i++) point->weight[i] /= sum;
+}
+
+// Returns whether the weights keep clear of obstacles. `patch` is NULL where there are none.
+static bool spread(axis_point point[2], int reach, const ws_patch *patch, double *weight) {
+  weigh(&point[0], reach);
+  weigh(&point[1], reach);
+  bool clear = true;
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    weight[cell] = point[0].weight[cell % SPAN] * point[1].weight[cell / SPAN];
+    if (patch && patch->obstacle[cell] && weight[cell] != 0.0) clear = false;
+  }
+  return clear;
+}
+
+// For bilinear weights: a rigid node's passes to the others, and a free node's p is zero.
+static void leave_out_obstacles(const ws_patch *patch, double *weight) {
+  double kept = 0.0;
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    if (patch->obstacle[cell] != WS_OBSTACLE_RIGID) kept += weight[cell];
+  }
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    if (weight[cell] != 0.0) weight[cell] = patch->obstacle[cell] ? 0.0 : weight[cell] / kept;
+  }
+}
+
+// The node that stands at a slot, and the sign of p there: 0 where p is always zero.
+static int fold(const ws_axis *axis, const axis_point *point, int slot, int *sign) {
+  const int node = ws_fold(axis, point->before + slot - BEFORE, sign);
+  if (ws_is_on_edge(axis, node, WS_EDGE_ODD)) *sign = 0;
+  return node;
+}
+
+static void fold_taps(const ws_axis axis[2], const axis_point point[2], const double *weight,
+                      ws_footprint *footprint) {
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    if (weight[cell] == 0.0) continue;
+    int sign[2];
+    const ws_node node = {fold(&axis[0], &point[0], cell % SPAN, &sign[0]),
+                          fold(&axis[1], &point[1], cell / SPAN, &sign[1])};
+    if (sign[0] == 0 || sign[1] == 0) continue;
+    int t = 0;
+    while (t < footprint->count && memcmp(&footprint->tap[t].node, &node, sizeof node) != 0) t++;
+    if (t == footprint->count) footprint->tap[footprint->count++].node = node;
+    footprint->tap[t].weight += sign[0] * sign[1] * weight[cell];
+  }
+}
+
+wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin origin,
+                               ws_patch *patch, ws_footprint *footprint, wavesim_error *error) {
+  axis_point along[2];
+  if (!locate(draft, 0, point.x, &along[0]) || !locate(draft, 1, point.y, &along[1])) {
+    return WS_REJECT(error, origin, NULL,
+                     "the point (%.9g, %.9g) is outside the grid, which spans x from 0 to %.9g m "
+                     "and y from 0 to %.9g m",
+                     point.x, point.y, (draft->size[0] - 1) * draft->spacing[0],
+                     (draft->size[1] - 1) * draft->spacing[1]);
+  }
+  const bool varied = draft->coupled || ws_has_obstacles(draft);
+  if (varied) {
+    const ws_rect area = {along[0].before - BEFORE, along[1].before - BEFORE, SPAN, SPAN};
+    ws_patch_place(draft, patch, area, 0);
+    ws_patch_sample(draft, patch, NULL);
+  }
+  double weight[SPAN * SPAN];
+  int reach = WS_SINC_REACH;
+  while (reach > 0 && !spread(along, reach, varied ? patch : NULL, weight)) reach--;
+  if (reach == 0) leave_out_obstacles(patch, weight);
+
+  int nearest = 0;
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    if (weight[cell] > weight[nearest]) nearest = cell;
+  }
+  *footprint = (ws_footprint){.buried = weight[nearest] == 0.0, .density = 1.0};
+  if (varied && !footprint->buried) footprint->density = ws_patch_density(draft, patch, nearest);
+  fold_taps(draft->model->problem.axis, along, weight, footprint);
+  return WAVESIM_OK;
+}

@@ -1,0 +1,63 @@
+// The absorbing layers' coefficients: a convolutional PML with a quadratic profile.
+#include "sim/model/draft.h"
+
+typedef struct {
+  const ws_axis *axis;
+  int radius, width;
+  double sigma, alpha;  // the largest of each, times dt
+} profile;
+
+typedef struct {
+  double decay, gain;
+} filter;
+
+// At a node, or halfway between two. Both are zero outside the layers and past their far ends.
+static filter filter_at(const profile *layers, double position) {
+  const ws_axis *axis = layers->axis;
+  double depth = 0.0;
+  if (axis->layer[0]) depth = WS_MAX(depth, layers->width - position);
+  if (axis->layer[1]) depth = WS_MAX(depth, position - (axis->size - 1 - layers->width));
+  if (depth == 0.0 || depth > layers->width) return (filter){0.0, 0.0};
+  const double part = depth / layers->width, sigma = layers->sigma * part * part;
+  // Without some alpha at the far end, a static field drifts.
+  const double rate = sigma + layers->alpha * (1.0 - 0.9 * part), decay = ws_exp(-rate);
+  return (filter){decay, sigma * (decay - 1.0) / rate};
+}
+
+static ws_damping damping_at(const profile *layers, int node) {
+  const filter here = filter_at(layers, node);
+  if (layers->radius == 1) {
+    const filter face = filter_at(layers, node + 0.5);
+    return (ws_damping){here.decay, here.gain, face.decay, face.gain,
+                        filter_at(layers, node - 0.5).gain};
+  }
+  double slope = 0.0;
+  for (int k = 1; k <= layers->radius; k++) {
+    slope += ws_first_derivative_weight(layers->radius, k) *
+             (filter_at(layers, node + k).gain - filter_at(layers, node - k).gain);
+  }
+  return (ws_damping){here.decay, here.gain, here.decay, here.gain, slope};
+}
+
+wavesim_status ws_make_layers(ws_draft *draft, wavesim_error *error) {
+  ws_problem *problem = &draft->model->problem;
+  const int width = (int)draft->config->boundary.width;
+  // What a continuous layer would return. A thin one cannot follow so steep a profile.
+  const double log_reflection = WS_LN10 * WS_MIN(10.0, 2.0 + 0.4 * width);
+  for (int a = 0; a < 2; a++) {
+    ws_axis *axis = &problem->axis[a];
+    if (!axis->layer[0] && !axis->layer[1]) continue;
+    axis->damping = calloc((size_t)axis->size, sizeof *axis->damping);
+    if (!axis->damping) return WS_OUT_OF_MEMORY(error);
+    const double crossing = draft->speed.low / (axis->size * draft->spacing[a]);
+    const double frequency = draft->layer_frequency > 0.0 ? draft->layer_frequency : crossing;
+    const double courant = draft->speed.high * problem->dt / draft->spacing[a];
+    const profile layers = {axis, problem->radius, width, 1.5 * log_reflection * courant / width,
+                            WS_PI * frequency * problem->dt};
+    for (int index = 0; index < ws_cover_size(axis, WS_COVER_LAYERS); index++) {
+      const int node = ws_cover_node(axis, WS_COVER_LAYERS, index);
+      axis->damping[node] = damping_at(&layers, node);
+    }
+  }
+  return WAVESIM_OK;
+}

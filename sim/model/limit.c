@@ -1,0 +1,95 @@
+// The longest stable time step: 2 over the root of the spatial operator's largest eigenvalue.
+//
+// With variable density that eigenvalue is bounded from above. Flipping the sign of every other
+// node makes all entries of the operator A positive, and then for any positive u it is at most the
+// largest (A u) / u. A few power iterations on u tighten the bound; each only needs a wider rim.
+#include "sim/model/patch.h"
+
+typedef struct {
+  int iterations;
+  double unit;     // the eigenvalue in a uniform medium of the fastest speed
+  double largest;  // in that unit
+} eigenvalue_bound;
+
+double ws_uniform_limit(const ws_draft *draft, double speed) {
+  const ws_problem *problem = &draft->model->problem;
+  double odd_weights = 0.0;
+  for (int k = 1; k <= problem->radius; k += 2) {
+    odd_weights += ws_second_derivative_weight(problem->radius, k);
+  }
+  return draft->spacing[0] / (speed * sqrt(odd_weights * (1.0 + problem->aspect)));
+}
+
+// next = A u on the nodes at least `inset` from the patch's edges.
+static void apply(const ws_draft *draft, const ws_patch *patch, double unit, int inset,
+                  const double *restrict u, double *restrict next) {
+  const int width = patch->line[0].count, radius = draft->model->problem.radius;
+  for (int j = inset; j < patch->line[1].count - inset; j++) {
+    const int first = j * width + inset, end = (j + 1) * width - inset;
+    for (int cell = first; cell < end; cell++) next[cell] = 0.0;
+    for (int pair = 0; pair < 2 * radius; pair++) {
+      const int axis = pair % 2, k = pair / 2 + 1, away = axis == 0 ? k : k * width;
+      const double *coupling = patch->coupling[axis][k - 1], spacing = draft->spacing[axis];
+      const double own = ws_second_derivative_weight(radius, k) / (spacing * spacing * unit);
+      for (int cell = first; cell < end; cell++) {
+        next[cell] += coupling[cell] * (own * u[cell] + fabs(own) * u[cell + away]) +
+                      coupling[cell - away] * (own * u[cell] + fabs(own) * u[cell - away]);
+      }
+    }
+    for (int cell = first; cell < end; cell++) next[cell] *= patch->modulus[cell];
+  }
+}
+
+static double bound_by_iteration(const ws_draft *draft, ws_patch *patch,
+                                 const eigenvalue_bound *bound) {
+  const int width = patch->line[0].count, radius = draft->model->problem.radius;
+  const int rim = bound->iterations * radius;
+  ws_patch_couple(draft, patch);
+  for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
+    patch->scratch[0][cell] = sqrt(patch->modulus[cell]);
+  }
+  for (int done = 0; done < bound->iterations; done++) {
+    apply(draft, patch, bound->unit, (done + 1) * radius, patch->scratch[done % 2],
+          patch->scratch[(done + 1) % 2]);
+  }
+  const double *after = patch->scratch[bound->iterations % 2];
+  const double *before = patch->scratch[1 - bound->iterations % 2];
+  double largest = 0.0;
+  for (int j = rim; j < patch->line[1].count - rim; j++) {
+    for (int cell = j * width + rim; cell < (j + 1) * width - rim; cell++) {
+      if (after[cell] > largest * before[cell]) largest = after[cell] / before[cell];
+    }
+  }
+  return largest;
+}
+
+static void bound_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
+  eigenvalue_bound *bound = context;
+  ws_patch_place(draft, patch, tile, bound->iterations * draft->model->problem.radius);
+  ws_patch_sample(draft, patch, NULL);
+  ws_patch_stiffen(draft, patch);
+  double largest = 0.0;
+  if (draft->coupled) {
+    largest = bound_by_iteration(draft, patch, bound);
+  } else {
+    for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
+      largest = WS_MAX(largest, patch->modulus[cell]);
+    }
+    largest /= draft->speed.high * draft->speed.high;
+  }
+#pragma omp critical(ws_limit)
+  bound->largest = WS_MAX(bound->largest, largest);
+}
+
+wavesim_status ws_find_limit(const ws_draft *draft, double *limit, wavesim_error *error) {
+  *limit = ws_uniform_limit(draft, draft->speed.high);
+  if (!draft->coupled && !draft->lossy) return WAVESIM_OK;
+  const ws_axis *axis = draft->model->problem.axis;
+  const ws_rect grid = {0, 0, axis[0].size, axis[1].size};
+  const bool large = (int64_t)grid.width * grid.height > 1 << 22;
+  eigenvalue_bound bound = {.unit = 4.0 / (*limit * *limit), .largest = 1.0};
+  if (draft->coupled) bound.iterations = large ? 2 : WS_PATCH_RIM / WS_MAX_RADIUS;
+  WS_TRY(ws_each_tile(draft, ws_telling_area(draft, grid), bound_tile, &bound, error));
+  *limit /= sqrt(bound.largest);
+  return WAVESIM_OK;
+}

@@ -1,0 +1,51 @@
+// Attenuation: relaxation mechanisms fitted to constant Q or to a power law.
+//
+// Every node has the modulus  unrelaxed * (1 - strength * sum of share / (1 + i f / pole)).
+// Poles and shares are fitted once; only the strength varies over the medium. The kernels' memory
+// variables have this response exactly, at the frequency tan(pi f dt) / (pi dt).
+#pragma once
+
+#include "kernels/problem.h"
+
+typedef struct {
+  double low, high;
+} ws_range;
+
+// A node's amount of loss is 1 / Q, or for a power law its attenuation in dB / (MHz^y cm) times its
+// speed. Zero is lossless.
+typedef struct {
+  bool power_law;
+  double power;      // y; 1 for constant Q
+  double reference;  // the frequency at which the speeds hold
+  ws_range band;
+  ws_range amount;  // over the lossy nodes
+  double dt;        // the run's, or a little more
+} ws_loss_law;
+
+typedef struct {
+  ws_loss_law law;
+  double pole[WS_MECHANISMS], share[WS_MECHANISMS];
+  double misfit;  // the largest relative error in 1 / Q over the band and the amounts
+
+  // For ws_loss_relaxation.
+  double middle;            // of the band
+  double tangent_per_unit;  // of a power law's amount
+  double middle_real, middle_imaginary, anchor_real, anchor_imaginary, anchor_dispersion;
+} ws_loss;
+
+// False if no passive medium has that much loss over the band.
+bool ws_loss_fit(ws_loss_law law, ws_loss *loss);
+
+typedef struct {
+  double strength;
+  double stiffening;  // the unrelaxed speed over the given one, squared
+} ws_relaxation;
+
+ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount);
+
+// Sets the problem's mechanisms for its dt. Returns e such that, with s = 1 + e * strength, a
+// node's stiffness is s times the unrelaxed one and its relaxation is strength / s.
+double ws_loss_discretize(const ws_loss *loss, ws_problem *problem);
+
+// The share of the unrelaxed modulus that the lossiest node keeps at zero frequency.
+double ws_loss_softest(const ws_loss *loss);

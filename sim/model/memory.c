@@ -1,0 +1,51 @@
+// How much memory a run needs, known before any of it is allocated.
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "kernels/engine.h"
+#include "sim/model/draft.h"
+
+// The machine's memory, or less where a container or `ulimit -v` says so.
+static double host_memory(void) {
+  double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = WS_MIN(bytes, (double)limit.rlim_cur);
+  FILE *group = fopen("/sys/fs/cgroup/memory.max", "re");
+  if (!group) return bytes;
+  char text[32];
+  const double allowed = fgets(text, sizeof text, group) ? strtod(text, NULL) : 0.0;
+  fclose(group);
+  return allowed > 0.0 ? WS_MIN(bytes, allowed) : bytes;
+}
+
+wavesim_status ws_require_memory(const ws_config *config, double bytes, wavesim_error *error) {
+  const double available = host_memory();
+  if (bytes <= available) return WAVESIM_OK;
+  return WS_REJECT(error, config->grid.origin, NULL,
+                   "does not fit in memory: it needs at least %.4g GB and this machine has %.4g GB",
+                   1e-9 * bytes, 1e-9 * available);
+}
+
+wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
+  ws_model *model = draft->model;
+  ws_problem sized = model->problem;
+  void **plane[WS_MAX_PLANES];
+  const int planes = ws_needed_planes(draft, &sized.medium, plane);
+  for (int p = 0; p < planes; p++) *plane[p] = &sized;  // only whether it is NULL counts
+
+  model->input_bytes = model->state_bytes = 0.0;
+  for (int i = 0; i < draft->inputs->count; i++) {
+    model->input_bytes += (double)ws_array_bytes(&draft->inputs->list[i].array);
+  }
+  for (int f = 0; f < WS_FIELDS; f++) {
+    const ws_field field = ws_field_of(&sized, f);
+    model->state_bytes += (double)ws_field_bytes(&field);
+  }
+  model->host_bytes =
+      model->input_bytes + model->state_bytes + planes * (double)ws_plane_bytes(&sized);
+  model->engine_bytes = (double)ws_engine_estimate_bytes(&sized);
+  if (draft->options.plan_only) return WAVESIM_OK;
+  const double engines = draft->options.host_engines * model->engine_bytes;
+  return ws_require_memory(draft->config, model->host_bytes + engines, error);
+}

@@ -1,0 +1,153 @@
+// From maps and shapes to the coefficients of a patch, and the walk over a grid's tiles.
+#include "sim/model/patch.h"
+
+#include <omp.h>
+#include <string.h>
+
+static void place_line(const ws_draft *draft, int axis, int first, int count, ws_line *line) {
+  const ws_axis *whole = &draft->model->problem.axis[axis];
+  line->count = count;
+  for (int i = 0; i < count; i++) {
+    int sign;
+    const int node = ws_fold(whole, first + i, &sign) - whole->layer[0];
+    line->node[i] = WS_MIN(WS_MAX(node, 0), draft->size[axis] - 1);
+  }
+}
+
+void ws_patch_place(const ws_draft *draft, ws_patch *patch, ws_rect area, int rim) {
+  place_line(draft, 0, area.x - rim, area.width + 2 * rim, &patch->line[0]);
+  place_line(draft, 1, area.y - rim, area.height + 2 * rim, &patch->line[1]);
+}
+
+// A shape that sets a property also clears any obstacle under it, which is how a slit is cut.
+static void paint(const ws_draft *draft, const ws_config_shape *shape, ws_patch *patch) {
+  const int cells = ws_patch_cells(patch);
+  for (int cell = 0; cell < cells; cell++) {
+    if (patch->covered[cell]) patch->obstacle[cell] = (uint8_t)shape->obstacle;
+  }
+  for (int property = 0; property < WS_PROPERTIES; property++) {
+    if (shape->property[property].kind == WS_MAP_ABSENT) continue;
+    ws_map_fill(draft, &shape->property[property], patch->line, patch->scratch[0]);
+    for (int cell = 0; cell < cells; cell++) {
+      if (patch->covered[cell]) patch->property[property][cell] = patch->scratch[0][cell];
+    }
+  }
+}
+
+void ws_patch_sample(const ws_draft *draft, ws_patch *patch, bool *shape_is_seen) {
+  for (int property = 0; property < WS_PROPERTIES; property++) {
+    if (!draft->is_set[property]) continue;
+    ws_config_map map = ws_medium_map(draft, property);
+    if (map.kind == WS_MAP_ABSENT) {
+      map = (ws_config_map){WS_MAP_CONSTANT, .value = property == WS_Q ? WS_LOSSLESS_Q : 0.0};
+    }
+    ws_map_fill(draft, &map, patch->line, patch->property[property]);
+  }
+  memset(patch->obstacle, WS_OBSTACLE_NONE, (size_t)ws_patch_cells(patch));
+  for (int64_t s = 0; s < draft->config->medium.shape_count; s++) {
+    const ws_config_shape *shape = &draft->config->medium.shapes[s];
+    if (!ws_shape_cover(draft, shape, patch)) continue;
+    paint(draft, shape, patch);
+    if (!shape_is_seen) continue;
+#pragma omp atomic write
+    shape_is_seen[s] = true;
+  }
+}
+
+// Neighbours mostly share their loss, so the last answer is kept.
+static void relax(const ws_draft *draft, ws_patch *patch) {
+  double amount = 0.0;
+  ws_relaxation relaxation = ws_loss_relaxation(&draft->loss, amount);
+  for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
+    const double here = patch->obstacle[cell] ? 0.0 : ws_patch_loss(draft, patch, cell);
+    if (here != amount) relaxation = ws_loss_relaxation(&draft->loss, amount = here);
+    patch->modulus[cell] *= relaxation.stiffening;
+    patch->strength[cell] = relaxation.strength;
+  }
+}
+
+void ws_patch_stiffen(const ws_draft *draft, ws_patch *patch) {
+  const int cells = ws_patch_cells(patch);
+  const double *speed = patch->property[WS_SPEED];
+  for (int cell = 0; cell < cells; cell++) patch->modulus[cell] = speed[cell] * speed[cell];
+  if (draft->coupled) {
+    for (int cell = 0; cell < cells; cell++) {
+      patch->modulus[cell] *= ws_patch_density(draft, patch, cell);
+    }
+  }
+  if (draft->lossy) relax(draft, patch);
+  if (!ws_has_obstacles(draft)) return;
+  for (int cell = 0; cell < cells; cell++) {
+    if (patch->obstacle[cell]) patch->modulus[cell] = 0.0;
+  }
+}
+
+// Nothing crosses a face of a rigid node. A free node mirrors its neighbour's density.
+static double face_density(const ws_draft *draft, const ws_patch *patch, int near, int far) {
+  const int one = patch->obstacle[near], other = patch->obstacle[far];
+  if (one == WS_OBSTACLE_RIGID || other == WS_OBSTACLE_RIGID) return INFINITY;
+  if (one && other) return 1.0;
+  return 0.5 * (ws_patch_density(draft, patch, one ? far : near) +
+                ws_patch_density(draft, patch, other ? near : far));
+}
+
+// From both ends inward, so that a mirror image has the same bits.
+static double sum_of_faces(const double *face, ptrdiff_t stride, int count) {
+  double sum = 0.0;
+  int first = 0, last = count - 1;
+  for (; first < last; first++, last--) sum += face[first * stride] + face[last * stride];
+  return first == last ? sum + face[first * stride] : sum;
+}
+
+// No pair may jump over a free node, or waves would leak through thin obstacles. The pair that ends
+// on it takes over the longer pairs' share of a field that rises linearly from there.
+static void stop_at_free_nodes(const ws_patch *patch, int radius, int k, int stride,
+                               double *coupling) {
+  double moments = 0.0;
+  for (int far = k; far <= radius; far++) moments += far * ws_second_derivative_weight(radius, far);
+  const double takeover = moments / (k * ws_second_derivative_weight(radius, k));
+  for (int cell = 0; cell + k * stride < ws_patch_cells(patch); cell++) {
+    for (int along = 0; along <= k; along++) {
+      if (patch->obstacle[cell + along * stride] != WS_OBSTACLE_FREE) continue;
+      coupling[cell] *= along == 0 || along == k ? takeover : 0.0;
+    }
+  }
+}
+
+// The loops run on across the ends of rows, where they make numbers that nobody reads.
+void ws_patch_couple(const ws_draft *draft, ws_patch *patch) {
+  const int cells = ws_patch_cells(patch), radius = draft->model->problem.radius;
+  double *face = patch->scratch[0];
+  for (int axis = 0; axis < 2; axis++) {
+    const int stride = axis == 0 ? 1 : patch->line[0].count;
+    for (int cell = 0; cell + stride < cells; cell++) {
+      face[cell] = face_density(draft, patch, cell, cell + stride);
+    }
+    for (int k = 1; k <= radius; k++) {
+      double *coupling = patch->coupling[axis][k - 1];
+      for (int cell = 0; cell + k * stride < cells; cell++) {
+        coupling[cell] = k / sum_of_faces(face + cell, stride, k);
+      }
+      if (draft->holds[WS_OBSTACLE_FREE]) stop_at_free_nodes(patch, radius, k, stride, coupling);
+    }
+  }
+}
+
+wavesim_status ws_each_tile(const ws_draft *draft, ws_rect area, ws_tile_visitor *visit,
+                            void *context, wavesim_error *error) {
+  const int64_t across = ws_divide_up(area.width, WS_TILE_SIDE);
+  const int64_t tiles = across * ws_divide_up(area.height, WS_TILE_SIDE);
+  const int allowed = draft->options.threads > 0 ? draft->options.threads : omp_get_max_threads();
+  const int threads = (int)WS_MIN(allowed, 1 + tiles / 16);
+  ws_patch *patches = malloc((size_t)threads * sizeof *patches);
+  if (!patches) return WS_OUT_OF_MEMORY(error);
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 8)
+  for (int64_t index = 0; index < tiles; index++) {
+    const int x = (int)(index % across) * WS_TILE_SIDE, y = (int)(index / across) * WS_TILE_SIDE;
+    const ws_rect tile = {area.x + x, area.y + y, WS_MIN(WS_TILE_SIDE, area.width - x),
+                          WS_MIN(WS_TILE_SIDE, area.height - y)};
+    visit(draft, &patches[omp_get_thread_num()], tile, context);
+  }
+  free(patches);
+  return WAVESIM_OK;
+}

@@ -1,0 +1,162 @@
+// The medium as the kernels read it: planes of coefficients, and the list of absorbing walls'
+// nodes.
+#include <float.h>
+
+#include "sim/model/patch.h"
+
+// A wall obeys dp/dn = -(admittance / speed) dp/dt. That of the sides at a node, over the spacing.
+static double wall_admittance(const ws_draft *draft, int axis, int node) {
+  const int last = draft->model->problem.axis[axis].size - 1;
+  const ws_config_side *side = &draft->config->boundary.side[axis][node != 0];
+  if ((node != 0 && node != last) || side->kind != WS_SIDE_WALL) return 0.0;
+  const double reflection = sqrt(1.0 - side->absorption);
+  return (1.0 - reflection) / (1.0 + reflection) / draft->spacing[axis];
+}
+
+// What the sides do to the nodes of a tile along one axis.
+typedef struct {
+  double moves[WS_TILE_SIDE];  // 0 where p is held at zero, and otherwise 1
+  double admittance[WS_TILE_SIDE];
+} side_effects;
+
+static side_effects effects_on(const ws_draft *draft, int axis, int first, int count) {
+  const ws_axis *whole = &draft->model->problem.axis[axis];
+  side_effects effects = {0};
+  for (int i = 0; i < count; i++) {
+    int sign;
+    const int node = ws_fold(whole, first + i, &sign);
+    effects.moves[i] = sign != 0 && !ws_is_on_edge(whole, node, WS_EDGE_ODD);
+    effects.admittance[i] = wall_admittance(draft, axis, node);
+  }
+  return effects;
+}
+
+// Stores the tile's part of `values`, which are not negative. As ws_put, but fit for 10^9 nodes.
+static void store(const ws_problem *problem, const ws_patch *patch, ws_rect tile,
+                  const double *values, void *plane) {
+  const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
+  for (int j = 0; j < tile.height; j++, values += patch->line[0].count) {
+    const int64_t start = ws_plane_index(pitch, tile.x, tile.y + j);
+    if (problem->precision == WS_FLOAT64) {
+      memcpy((double *)plane + start, values, (size_t)tile.width * sizeof *values);
+      continue;
+    }
+    float *row = (float *)plane + start;
+    for (int i = 0; i < tile.width; i++) row[i] = (float)values[i];
+    for (int i = 0; i < tile.width; i++) row[i] = row[i] < FLT_MIN ? 0.0F : row[i];
+  }
+}
+
+// Turns the patch's moduli into stiffnesses.
+static void scale_moduli(const ws_draft *draft, ws_patch *patch, ws_rect tile) {
+  const double dt = draft->model->dt, ratio = dt / draft->spacing[0];
+  const side_effects across = effects_on(draft, 0, tile.x, tile.width);
+  const side_effects down = effects_on(draft, 1, tile.y, tile.height);
+  for (int j = 0; j < tile.height; j++) {
+    const int start = j * patch->line[0].count;
+    const double scale = down.moves[j] * ratio * ratio;
+    for (int i = 0, cell = start; i < tile.width; i++, cell++) {
+      patch->modulus[cell] *= scale * across.moves[i];
+      const double admittance = across.admittance[i] + down.admittance[j];
+      if (admittance == 0.0 || patch->obstacle[cell]) continue;
+      patch->modulus[cell] /= 1.0 + admittance * patch->property[WS_SPEED][cell] * dt;
+    }
+  }
+}
+
+static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
+  const ws_problem *problem = &draft->model->problem;
+  const double excess = *(const double *)context;
+  const int more = draft->coupled ? problem->radius : 0;
+  ws_patch_place(draft, patch, (ws_rect){tile.x, tile.y, tile.width + more, tile.height + more}, 0);
+  ws_patch_sample(draft, patch, NULL);
+  ws_patch_stiffen(draft, patch);
+  if (draft->lossy) {
+    for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
+      const double factor = 1.0 + excess * patch->strength[cell];
+      patch->modulus[cell] *= factor;
+      patch->strength[cell] /= factor;
+    }
+    store(problem, patch, tile, patch->strength, problem->medium.relaxation);
+  }
+  scale_moduli(draft, patch, tile);
+  store(problem, patch, tile, patch->modulus, problem->medium.stiffness);
+  if (!draft->coupled) return;
+  ws_patch_couple(draft, patch);
+  for (int axis = 0; axis < 2; axis++) {
+    for (int k = 0; k < problem->radius; k++) {
+      store(problem, patch, tile, patch->coupling[axis][k], problem->medium.coupling[axis][k]);
+    }
+  }
+}
+
+int ws_needed_planes(const ws_draft *draft, ws_medium *medium, void **plane[WS_MAX_PLANES]) {
+  int count = 0;
+  plane[count++] = &medium->stiffness;
+  if (draft->lossy) plane[count++] = &medium->relaxation;
+  for (int k = 0; draft->coupled && k < draft->model->problem.radius; k++) {
+    plane[count++] = &medium->coupling[0][k];
+    plane[count++] = &medium->coupling[1][k];
+  }
+  return count;
+}
+
+wavesim_status ws_make_planes(ws_draft *draft, wavesim_error *error) {
+  ws_problem *problem = &draft->model->problem;
+  void **plane[WS_MAX_PLANES];
+  const int count = ws_needed_planes(draft, &problem->medium, plane);
+  for (int p = 0; p < count; p++) {
+    *plane[p] = calloc(1, ws_plane_bytes(problem));
+    if (!*plane[p]) return WS_OUT_OF_MEMORY(error);
+  }
+  double excess = 0.0;
+  if (draft->lossy) {
+    excess = ws_loss_discretize(&draft->loss, problem);
+    const double strongest = ws_loss_relaxation(&draft->loss, draft->loss_amount.high).strength;
+    draft->model->energy_slack *= (1.0 + excess * strongest) / ws_loss_softest(&draft->loss);
+  }
+  const ws_rect area = {-WS_MARGIN, -WS_MARGIN, problem->axis[0].size + 2 * WS_MARGIN,
+                        problem->axis[1].size + 2 * WS_MARGIN};
+  return ws_each_tile(draft, area, fill_tile, &excess, error);
+}
+
+// Returns the node's g.
+static double add_wall_node(ws_draft *draft, ws_patch *patch, ws_node node) {
+  ws_problem *problem = &draft->model->problem;
+  const double admittance = wall_admittance(draft, 0, node.x) + wall_admittance(draft, 1, node.y);
+  if (admittance == 0.0) return 0.0;
+  ws_patch_place(draft, patch, (ws_rect){node.x, node.y, 1, 1}, 0);
+  ws_patch_sample(draft, patch, NULL);
+  if (patch->obstacle[0]) return 0.0;
+  const double g = admittance * patch->property[WS_SPEED][0] * problem->dt;
+  problem->walls.loss[problem->walls.nodes.count] = 2.0 * g / (1.0 + g);
+  problem->walls.nodes.at[problem->walls.nodes.count++] = node;
+  return g;
+}
+
+wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error) {
+  ws_model *model = draft->model;
+  ws_problem *problem = &model->problem;
+  if (!ws_has_side(draft, WS_SIDE_WALL)) return WAVESIM_OK;
+  const int width = problem->axis[0].size, height = problem->axis[1].size;
+  const size_t rim = 2 * ((size_t)width + (size_t)height);
+  problem->walls.nodes.at = malloc(rim * sizeof(ws_node));
+  problem->walls.loss = malloc(rim * sizeof(double));
+  if (!problem->walls.nodes.at || !problem->walls.loss) return WS_OUT_OF_MEMORY(error);
+  ws_patch *patch = malloc(sizeof *patch);
+  if (!patch) return WS_OUT_OF_MEMORY(error);
+  double strongest = 0.0;
+  for (int y = 0; y < height; y++) {
+    const int stride = y == 0 || y == height - 1 ? 1 : WS_MAX(1, width - 1);
+    for (int x = 0; x < width; x += stride) {
+      const double g = add_wall_node(draft, patch, (ws_node){x, y});
+      strongest = WS_MAX(strongest, g);
+    }
+  }
+  free(patch);
+  // The engine's energy counts a wall's v^2 / stiffness 1 + g times, and near the limit that term
+  // can be far larger than the energy itself.
+  const double share = model->dt / model->dt_limit;
+  model->energy_slack *= 1.0 + strongest / WS_MAX(1.0 - share * share, 1e-3);
+  return WAVESIM_OK;
+}

@@ -1,0 +1,72 @@
+// The band of a tabulated wavelet, from the mean spectrum of overlapping blocks.
+#include "sim/model/signals.h"
+
+enum { LONGEST_BLOCK = 1 << 18 };
+
+typedef struct {
+  double real, imaginary;
+} phasor;
+
+// In place, for a power of two. The result is in bit-reversed order.
+static void transform(phasor *values, int count) {
+  for (int half = count / 2; half > 0; half /= 2) {
+    for (int k = 0; k < half; k++) {
+      double cosine, sine;
+      ws_turn(-0.5 * k / half, &cosine, &sine);
+      for (int at = k; at < count; at += 2 * half) {
+        const phasor a = values[at], b = values[at + half];
+        const phasor rest = {a.real - b.real, a.imaginary - b.imaginary};
+        values[at] = (phasor){a.real + b.real, a.imaginary + b.imaginary};
+        values[at + half] = (phasor){rest.real * cosine - rest.imaginary * sine,
+                                     rest.real * sine + rest.imaginary * cosine};
+      }
+    }
+  }
+}
+
+static int reversed(int index, int count) {
+  int result = 0;
+  for (int bit = 1; bit < count; bit *= 2) result = 2 * result + ((index & bit) != 0);
+  return result;
+}
+
+// The squares of the blocks' sine windows add up to 1, so every sample counts alike.
+static void add_up_power(const ws_array *table, int count, phasor *block, double *power) {
+  for (int64_t start = -count / 2; start < table->columns; start += count / 2) {
+    for (int i = 0; i < count; i++) {
+      const bool inside = start + i >= 0 && start + i < table->columns;
+      const double sample = inside ? ws_array_get(table, start + i) : 0.0;
+      block[i] = (phasor){sample * ws_sine_of_turns(0.5 * i / count), 0.0};
+    }
+    transform(block, count);
+    for (int bin = 0; bin < count / 2; bin++) {
+      const phasor value = block[reversed(bin, count)];
+      power[bin] += value.real * value.real + value.imaginary * value.imaginary;
+    }
+  }
+}
+
+static double quantile(const double *cumulative, int bins, double share) {
+  int bin = 0;
+  while (bin + 1 < bins && cumulative[bin] < share * cumulative[bins - 1]) bin++;
+  return WS_MAX(bin, 0.5) / (2.0 * bins);
+}
+
+wavesim_status ws_table_band(const ws_array *table, ws_band *band, wavesim_error *error) {
+  int count = 1024;
+  while (count < LONGEST_BLOCK && count < 8 * table->columns) count *= 2;
+  const int bins = count / 2;
+  phasor *block = malloc((size_t)count * sizeof *block);
+  double *power = calloc((size_t)bins, sizeof *power);
+  const bool allocated = block && power;
+  if (allocated) {
+    add_up_power(table, count, block, power);
+    for (int bin = 1; bin < bins; bin++) power[bin] += power[bin - 1];
+    *band = (ws_band){quantile(power, bins, 1e-3), quantile(power, bins, 0.5),
+                      quantile(power, bins, 1.0 - 1e-3)};
+    if (power[bins - 1] == 0.0) *band = (ws_band){0};
+  }
+  free(block);
+  free(power);
+  return allocated ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}

@@ -1,0 +1,206 @@
+// One look at every node before anything is built: are the values sound, and what are their ranges?
+#include <float.h>
+
+#include "sim/model/patch.h"
+
+static const ws_range empty = {INFINITY, -INFINITY};
+
+typedef struct {
+  ws_range range[WS_PROPERTIES], loss_amount;
+  bool holds[3];
+  int64_t first_bad;  // (y * nx + x) * WS_PROPERTIES + property; INT64_MAX for none
+  bool *shape_is_seen;
+} findings;
+
+static bool is_sound(ws_property property, double value) {
+  return (value > 0.0 || (property == WS_ATTENUATION && value == 0.0)) && value <= DBL_MAX;
+}
+
+static void survey_property(const ws_draft *draft, const ws_patch *patch, ws_property property,
+                            findings *found) {
+  const int width = patch->line[0].count, cells = ws_patch_cells(patch);
+  ws_range range = empty;
+  for (int cell = 0; cell < cells; cell++) {
+    const double value = patch->property[property][cell];
+    if ((value >= range.low && value <= range.high) || patch->obstacle[cell]) continue;
+    if (!is_sound(property, value)) {
+      const int64_t row = (int64_t)patch->line[1].node[cell / width] * draft->size[0];
+      const int64_t bad = (row + patch->line[0].node[cell % width]) * WS_PROPERTIES + property;
+      found->first_bad = WS_MIN(found->first_bad, bad);
+      return;
+    }
+    ws_widen(&range, (ws_range){value, value});
+  }
+  found->range[property] = range;
+}
+
+static void survey_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
+  findings *all = context;
+  findings found = {{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
+  ws_patch_place(draft, patch, tile, 0);
+  ws_patch_sample(draft, patch, all->shape_is_seen);
+  const int cells = ws_patch_cells(patch);
+  for (int kind = 0; kind < 3; kind++) {
+    found.holds[kind] = memchr(patch->obstacle, kind, (size_t)cells) != NULL;
+  }
+  for (int property = 0; property < WS_PROPERTIES; property++) {
+    if (draft->is_set[property]) survey_property(draft, patch, property, &found);
+  }
+  if (draft->is_set[WS_Q] || draft->is_set[WS_ATTENUATION]) {
+    for (int cell = 0; cell < cells; cell++) {
+      const double amount = patch->obstacle[cell] ? 0.0 : ws_patch_loss(draft, patch, cell);
+      if (amount > 0.0) ws_widen(&found.loss_amount, (ws_range){amount, amount});
+    }
+  }
+#pragma omp critical(ws_survey)
+  {
+    for (int p = 0; p < WS_PROPERTIES; p++) ws_widen(&all->range[p], found.range[p]);
+    for (int kind = 0; kind < 3; kind++) all->holds[kind] |= found.holds[kind];
+    ws_widen(&all->loss_amount, found.loss_amount);
+    all->first_bad = WS_MIN(all->first_bad, found.first_bad);
+  }
+}
+
+static wavesim_status reject_value(const ws_draft *draft, const ws_config_map *map, ws_origin group,
+                                   const char *member, ws_node node, const char *wanted,
+                                   wavesim_error *error) {
+  const ws_line line[2] = {{1, {node.x}}, {1, {node.y}}};
+  double value;
+  ws_map_fill(draft, map, line, &value);
+  const char *path = map->kind == WS_MAP_FILE ? map->file.path : NULL;
+  return WS_REJECT(error, group, member,
+                   "%s%sthe value at node (%d, %d), x = %g m, y = %g m, is %g; it must be %s",
+                   path ? path : "", path ? ": " : "", node.x, node.y, node.x * draft->spacing[0],
+                   node.y * draft->spacing[1], value, wanted);
+}
+
+// Blames the last shape that sets the bad value, or else the medium.
+static wavesim_status reject_medium(const ws_draft *draft, int64_t bad, wavesim_error *error) {
+  const ws_property property = (ws_property)(bad % WS_PROPERTIES);
+  const int64_t cell = bad / WS_PROPERTIES;
+  const ws_node node = {(int)(cell % draft->size[0]), (int)(cell / draft->size[0])};
+  ws_patch *patch = malloc(sizeof *patch);
+  if (!patch) return WS_OUT_OF_MEMORY(error);
+  patch->line[0] = (ws_line){1, {node.x}};
+  patch->line[1] = (ws_line){1, {node.y}};
+  ws_config_map map = ws_medium_map(draft, property);
+  ws_origin group = draft->config->medium.origin;
+  for (int64_t s = 0; s < draft->config->medium.shape_count; s++) {
+    const ws_config_shape *shape = &draft->config->medium.shapes[s];
+    if (shape->property[property].kind == WS_MAP_ABSENT) continue;
+    if (!ws_shape_cover(draft, shape, patch)) continue;
+    map = shape->property[property];
+    group = shape->origin;
+  }
+  free(patch);
+  const char *wanted =
+      property == WS_ATTENUATION ? "finite and not negative" : "finite and positive";
+  return reject_value(draft, &map, group, ws_property_names[property], node, wanted, error);
+}
+
+static void warn_of_unseen_shapes(ws_draft *draft, const bool *shape_is_seen) {
+  int64_t first = 0, count = 0;
+  for (int64_t s = draft->config->medium.shape_count - 1; s >= 0; s--) {
+    if (shape_is_seen[s]) continue;
+    first = s;
+    count++;
+  }
+  if (count == 0) return;
+  WS_WARN(draft, draft->config->medium.shapes[first].origin, NULL,
+          "covers no node, so it has no effect; is it outside the grid, or thinner than a cell? "
+          "Shapes like this: %lld",
+          (long long)count);
+}
+
+static wavesim_status accept(ws_draft *draft, const findings *found, wavesim_error *error) {
+  const ws_origin medium = draft->config->medium.origin;
+  if (found->first_bad != INT64_MAX) return reject_medium(draft, found->first_bad, error);
+  if (!found->holds[WS_OBSTACLE_NONE]) {
+    return WS_REJECT(error, medium, "shapes", "obstacles cover the whole grid");
+  }
+  memcpy(draft->holds, found->holds, sizeof draft->holds);
+  draft->speed = found->range[WS_SPEED];
+  draft->density = draft->is_set[WS_DENSITY] ? found->range[WS_DENSITY] : (ws_range){1.0, 1.0};
+  if (draft->density.high > 1e15 * draft->density.low) {
+    return WS_REJECT(error, medium, "density",
+                     "runs from %g to %g; for a contrast above 1e15 use a rigid or free obstacle",
+                     draft->density.low, draft->density.high);
+  }
+  draft->loss_amount = found->loss_amount;
+  draft->lossy = found->loss_amount.high > 0.0;
+  draft->coupled = draft->density.low != draft->density.high || found->holds[WS_OBSTACLE_RIGID] ||
+                   (found->holds[WS_OBSTACLE_FREE] && draft->model->problem.radius > 1);
+  draft->model->slowest = draft->speed.low;
+  draft->model->fastest = draft->speed.high;
+  warn_of_unseen_shapes(draft, found->shape_is_seen);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_survey_medium(ws_draft *draft, wavesim_error *error) {
+  const int64_t shape_count = draft->config->medium.shape_count;
+  findings found = {{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
+  found.shape_is_seen = calloc((size_t)shape_count + 1, sizeof(bool));
+  if (!found.shape_is_seen) return WS_OUT_OF_MEMORY(error);
+  wavesim_status status =
+      ws_each_tile(draft, ws_telling_area(draft, ws_user_grid(&draft->model->problem)), survey_tile,
+                   &found, error);
+  if (status == WAVESIM_OK) status = accept(draft, &found, error);
+  free(found.shape_is_seen);
+  return status;
+}
+
+typedef struct {
+  double squares, slopes, peak;
+  int64_t first_bad;  // 1 + y * nx + x; 0 for none
+} field_sums;
+
+// Each tile has sums of its own, so that their total does not depend on the threads.
+static void sum_initial_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
+  const ws_config_map map = ws_initial_map(draft);
+  const int width = tile.width + 2;
+  const double *p = patch->scratch[0];
+  ws_patch_place(draft, patch, tile, 1);
+  ws_map_fill(draft, &map, patch->line, patch->scratch[0]);
+  field_sums sums = {0};
+  for (int j = 1; j <= tile.height; j++) {
+    for (int i = 1, cell = j * width + 1; i <= tile.width; i++, cell++) {
+      const double across = (p[cell + 1] - p[cell]) / draft->spacing[0];
+      const double down = (p[cell + width] - p[cell]) / draft->spacing[1];
+      sums.squares += p[cell] * p[cell];
+      sums.slopes += across * across + down * down;
+      sums.peak = WS_MAX(sums.peak, fabs(p[cell]));
+      if (isfinite(p[cell]) || sums.first_bad) continue;
+      sums.first_bad =
+          1 + (int64_t)patch->line[1].node[j] * draft->size[0] + patch->line[0].node[i];
+    }
+  }
+  const int64_t row = patch->line[1].node[1] / WS_TILE_SIDE;
+  const int64_t column = patch->line[0].node[1] / WS_TILE_SIDE;
+  ((field_sums *)context)[row * ws_divide_up(draft->size[0], WS_TILE_SIDE) + column] = sums;
+}
+
+wavesim_status ws_survey_initial(ws_draft *draft, wavesim_error *error) {
+  const ws_config_map map = ws_initial_map(draft);
+  if (map.kind == WS_MAP_ABSENT) return WAVESIM_OK;
+  const int64_t tiles =
+      ws_divide_up(draft->size[0], WS_TILE_SIDE) * ws_divide_up(draft->size[1], WS_TILE_SIDE);
+  field_sums *sums = calloc((size_t)tiles, sizeof *sums), all = {0};
+  if (!sums) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status =
+      ws_each_tile(draft, ws_user_grid(&draft->model->problem), sum_initial_tile, sums, error);
+  for (int64_t tile = 0; tile < tiles && !all.first_bad; tile++) {
+    all = (field_sums){all.squares + sums[tile].squares, all.slopes + sums[tile].slopes,
+                       WS_MAX(all.peak, sums[tile].peak), sums[tile].first_bad};
+  }
+  free(sums);
+  WS_TRY(status);
+  const ws_origin initial = draft->config->initial.origin;
+  if (all.first_bad--) {
+    const ws_node node = {(int)(all.first_bad % draft->size[0]),
+                          (int)(all.first_bad / draft->size[0])};
+    return reject_value(draft, &map, initial, "pressure", node, "finite", error);
+  }
+  WS_TRY(ws_check_magnitude(draft, all.peak, initial, "pressure", error));
+  draft->initial_wavenumber = all.squares > 0.0 ? sqrt(all.slopes / all.squares) : 0.0;
+  return WAVESIM_OK;
+}
