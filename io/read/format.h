@@ -1,0 +1,39 @@
+// What the reader of one file format is given. A new format is a file here and an entry in read.c.
+#pragma once
+
+#include <stdio.h>
+
+#include "io/read/read.h"
+
+typedef struct {
+  const ws_input *input;
+  FILE *file;  // open, at its start
+  int64_t bytes;
+  ws_array *array;       // the reader fills it in the file's own order; NULL for the shape alone
+  wavesim_error *error;  // messages leave out the path
+  // Maps only.
+  int64_t nx, ny;   // 0 where not known yet
+  char fastest;     // the user's, or else the format's custom
+  bool transposed;  // the array is [nx][ny]
+} ws_reading;
+
+typedef wavesim_status ws_format_reader(ws_reading *reading);
+
+ws_format_reader ws_read_raw_map, ws_read_hdf5_map, ws_read_npy_map, ws_read_segy_map,
+    ws_read_png_map;
+ws_format_reader ws_read_text_wavelet, ws_read_npy_wavelet, ws_read_wav_wavelet;
+ws_format_reader ws_read_text_positions;
+
+#define WS_BAD_FILE(reading, ...) WS_FAIL((reading)->error, WAVESIM_BAD_INPUT, __VA_ARGS__)
+
+// A map's reader says what its file holds. Axes of length 1 are dropped until two are left. This
+// holds the shape to the grid's, and allocates the array if one is wanted.
+wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
+                            ws_array_type type);
+
+// Allocates the array, unless it would not fit in this machine.
+wavesim_status ws_found_array(ws_reading *reading, ws_array_type type, int64_t rows,
+                              int64_t columns);
+
+// Leaves `big` alone unless the user gave a byte order.
+wavesim_status ws_given_byte_order(const ws_reading *reading, bool *big);
