@@ -6,6 +6,7 @@ option(WAVESIM_CUDA "Build the CUDA backend if there is a toolkit" ON)
 set(WAVESIM_CUDA_ARCHITECTURES auto CACHE STRING
   "A list such as 80;90, or auto: this machine's GPUs, or with none every major architecture")
 option(WAVESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WAVESIM_INSTALL "Add wavesim to what is installed" ${PROJECT_IS_TOP_LEVEL})
 option(WAVESIM_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -26,14 +27,14 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-# What every source file is compiled with. Contraction is off because the results' bits depend on
-# where each rounding falls.
+# What every source file is compiled with. Fast math and contraction are off, whatever a parent
+# project asks for, because the results' bits depend on where each rounding falls.
 add_library(wavesim_options INTERFACE)
 target_include_directories(wavesim_options INTERFACE ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(wavesim_options INTERFACE
   $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> WAVESIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(wavesim_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>"
+  "$<$<COMPILE_LANGUAGE:C>:-fno-fast-math;-ffp-contract=off;-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>"
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${WAVESIM_WERROR}>>:-Werror>")
 
 # The whole solver, internals included, for the command and the tests. Each folder adds to it.
@@ -46,6 +47,7 @@ foreach(folder config io kernels sim)
     add_subdirectory(${folder})
   endif()
 endforeach()
+add_subdirectory(packaging)
 
 if(WAVESIM_TESTS)
   enable_testing()

@@ -1,0 +1,67 @@
+# The library as users get it, and the installation of everything.
+
+# The shared library is all of wavesim_core, with only the public functions exported.
+set(header ${PROJECT_SOURCE_DIR}/include/wavesim.h)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+file(CONFIGURE OUTPUT library.c CONTENT "#include <wavesim.h>\n")  # a target needs a source
+add_library(wavesim_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.c)
+target_link_libraries(wavesim_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,wavesim_core>")
+target_link_options(wavesim_shared PRIVATE
+  LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--no-undefined)
+target_include_directories(wavesim_shared INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+set_target_properties(wavesim_shared PROPERTIES
+  OUTPUT_NAME wavesim EXPORT_NAME wavesim LINK_DEPENDS ${exports}
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(wavesim PROPERTIES EXPORT_NAME command)
+add_library(wavesim::wavesim ALIAS wavesim_shared)
+add_executable(wavesim::command ALIAS wavesim)
+
+if(NOT WAVESIM_INSTALL)
+  return()
+endif()
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wavesim)
+set(shared_dir ${CMAKE_INSTALL_DATADIR}/wavesim)
+install(TARGETS wavesim wavesim_shared EXPORT wavesim
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES ${header} TYPE INCLUDE)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/validation/plot.py DESTINATION ${shared_dir})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION ${shared_dir}/examples
+  PATTERN *.h5 EXCLUDE PATTERN *.checkpoints EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(FILES completion.bash RENAME wavesim
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+add_custom_command(OUTPUT wavesim.1 VERBATIM DEPENDS wavesim manual.sh
+  COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh $<TARGET_FILE:wavesim> wavesim.1)
+add_custom_target(wavesim_manual ALL DEPENDS wavesim.1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(wavesim-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT wavesim NAMESPACE wavesim:: FILE wavesim-config.cmake DESTINATION ${package_dir})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim-config-version.cmake DESTINATION ${package_dir})
+
+# Paths are relative to the file, so that it holds under any prefix.
+file(RELATIVE_PATH library_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(wavesim.pc.in wavesim.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The wavesim project")
+  set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Its sentinels notice when the machine corrupts a run, and it rolls back.")
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3, python3-h5py, python3-matplotlib, python3-numpy")
+  include(CPack)
+endif()
