@@ -20,6 +20,7 @@ typedef struct {
   int64_t width;      // of the header, or else of the first row
   int header_line;    // or 0
   int64_t column[2];  // that the header names
+  bool may_be_title;  // unless the next line is as wide
 
   // The first line that was skipped as a title although it may be a row with a slip in it.
   int doubtful_line;
@@ -78,6 +79,7 @@ static wavesim_status try_header(table *state, bool is_comment) {
   }
   state->header_line = state->line;
   state->width = cells->count;
+  state->may_be_title = may_be_prose;
   state->doubtful_line = 0;
   memcpy(state->column, column, sizeof column);
   return WAVESIM_OK;
@@ -89,6 +91,12 @@ static wavesim_status find_start(table *state, bool is_comment) {
   const int64_t numbers = count_numbers(cells);
   if (numbers == 0) WS_TRY(try_header(state, is_comment));
   if (is_comment || state->header_line == state->line) return WAVESIM_OK;
+  if (state->header_line && state->may_be_title && cells->count != state->width) {
+    if (numbers == cells->count && numbers > 1 && state->column[0] > state->column[1]) {
+      return REFUSE_LINE(state, state->header_line, "its words do not match the columns below");
+    }
+    state->header_line = 0;
+  }
   if (numbers < cells->count && !state->header_line) {
     const bool starts_as_number = strspn(cells->at[0] + strspn(cells->at[0], "+-."), "0123456789");
     if (!state->doubtful_line && (numbers > 0 || starts_as_number)) {
@@ -96,11 +104,6 @@ static wavesim_status find_start(table *state, bool is_comment) {
       state->doubtful_width = starts_as_number ? 0 : cells->count;
     }
     return WAVESIM_OK;
-  }
-  // Rows that are only numbers, under words that do not match them, have a title and no header.
-  if (numbers == cells->count && cells->count <= 2 && cells->count < state->width &&
-      WS_MAX(state->column[0], state->column[1]) >= cells->count) {
-    state->header_line = 0;
   }
   if (state->doubtful_line && (!state->doubtful_width || state->doubtful_width == cells->count)) {
     return REFUSE_LINE(state, state->doubtful_line,

@@ -1,0 +1,33 @@
+#include "tests/read/fuzz.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "io/read/read.h"
+
+static void judge(wavesim_status status, ws_array *array, bool must_be_finite) {
+  if (status != (ws_array_count(array) > 0 ? WAVESIM_OK : WAVESIM_BAD_INPUT)) abort();
+  for (int64_t i = 0; i < ws_array_count(array); i++) {
+    if (!isfinite(ws_array_get(array, i)) && must_be_finite) abort();
+  }
+  ws_array_release(array);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+  const int file = memfd_create("input", 0);
+  if (file < 0 || write(file, bytes, size) != (ssize_t)size) abort();
+  char path[64];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+  const ws_input text = {path, .format = "text"};
+  const ws_input npy = {path, .format = "npy"};
+  wavesim_error error;
+  ws_array array;
+  judge(ws_read_positions(&text, &array, &error), &array, true);
+  judge(ws_read_wavelet(&text, &array, &error), &array, true);
+  judge(ws_read_wavelet(&npy, &array, &error), &array, true);
+  judge(ws_read_map(&npy, 0, 0, &array, &error), &array, false);
+  judge(ws_read_map(&(ws_input){path, .format = "segy"}, 0, 0, &array, &error), &array, false);
+  return close(file);
+}
