@@ -10,7 +10,7 @@
 #define COMMANDS(X) \
   /* run */ \
   \
-  /* check */ \
+  X(check) \
   \
   /* compare, info, export, plot */ \
   \

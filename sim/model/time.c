@@ -22,10 +22,6 @@ static wavesim_status fit_loss(ws_draft *draft, double dt, wavesim_error *error)
       .amount = draft->loss_amount,
       .dt = dt,
   };
-  if (law.power > 2.0) {
-    return WS_REJECT(error, config->medium.origin, "attenuation_power",
-                     "no passive medium's attenuation rises faster than the power 2");
-  }
   if (!ws_loss_fit(law, &draft->loss)) {
     return WS_REJECT(error, config->medium.origin, member,
                      "the loss is too strong to model from %g to %g Hz: waves would die within a "

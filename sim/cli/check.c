@@ -1,0 +1,144 @@
+// wavesim check: judges a config as `run` would, and says what the run needs.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "sim/cli/cli.h"
+#include "sim/model/model.h"
+
+// The data alone; HDF5 adds a little.
+static double result_bytes(const ws_result_description *result) {
+  const double cells = (double)result->nx * result->ny;
+  const int64_t samples = result->steps / result->trace_every + 1;
+  const int64_t frames = result->snapshot_every ? result->steps / result->snapshot_every + 1 : 0;
+  const double frame = (double)result->snapshot_region.width * result->snapshot_region.height;
+  const double numbers = (double)samples * (double)result->receivers.count + (double)frames * frame;
+  const int maps = result->peak + result->rms + 2 * result->frequency_count;
+  return (numbers + cells) * result->number_size + cells * maps * sizeof(double);
+}
+
+// Those that are kept, and the one being written.
+static double checkpoint_bytes(const ws_config *config, const ws_model *model) {
+  const int64_t every = config->checkpoint.keep_every_steps;
+  const int64_t files = config->checkpoint.keep + 1 + (every ? model->steps / every : 0);
+  return (double)files * (model->state_bytes + model->input_bytes);
+}
+
+static void print_report(const ws_config *config, const ws_model *model) {
+  const ws_result_description *result = &model->result;
+  printf("grid        %d x %d = %" PRId64 " cells, %g m by %g m each; order %d, float%d\n",
+         result->nx, result->ny, (int64_t)result->nx * result->ny, result->dx, result->dy,
+         2 * model->problem.radius, 8 * result->number_size);
+  printf("speed       %g to %g m/s\n", model->slowest, model->fastest);
+  printf("dt          %.9g s, %.3g of the limit\n", model->dt, model->dt / model->dt_limit);
+  printf("dt limit    %.9g s\n", model->dt_limit);
+  printf("length      %" PRId64 " steps, %g s\n", model->steps, (double)model->steps * model->dt);
+  if (model->highest_frequency > 0.0) {
+    printf("resolution  %.3g points per wavelength at %g Hz\n", model->points_per_wavelength,
+           model->highest_frequency);
+  }
+  if (model->loss_misfit > 0.0) {
+    printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
+  }
+  printf("sources     %" PRId64 "\nreceivers   %" PRId64 "\n", result->sources.count,
+         result->receivers.count);
+  printf("memory      %s on the host, and %s on the GPU or on the host\n",
+         ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
+  printf("disk        %s for the result, and up to %s for checkpoints\n",
+         ws_bytes_text(result_bytes(result)).text,
+         ws_bytes_text(checkpoint_bytes(config, model)).text);
+}
+
+// Whole where JSON readers can hold it so.
+static json_t *json_bytes(double bytes) {
+  return bytes < 0x1p63 ? json_integer((json_int_t)bytes) : json_real(bytes);
+}
+
+static wavesim_status fill_json(const ws_config *config, const ws_model *model, json_t *object,
+                                wavesim_error *error) {
+  const ws_result_description *result = &model->result;
+  const double result_size = result_bytes(result), checkpoints = checkpoint_bytes(config, model);
+  const bool excited = model->highest_frequency > 0.0;
+  int failed = 0;
+  json_t *warnings = json_array();
+  for (int w = 0; w < model->warning_count; w++) {
+    failed |= json_array_append_new(warnings, ws_json_text(model->warnings[w].message));
+  }
+  const struct {
+    const char *key;
+    json_t *value;
+  } members[] = {
+      {"nx", json_integer(result->nx)},
+      {"ny", json_integer(result->ny)},
+      {"cells", json_integer((json_int_t)result->nx * result->ny)},
+      {"steps", json_integer(model->steps)},
+      {"dt", json_real(model->dt)},
+      {"dt_limit", json_real(model->dt_limit)},
+      {"min_speed", json_real(model->slowest)},
+      {"max_speed", json_real(model->fastest)},
+      {"max_frequency", ws_json_number(excited ? model->highest_frequency : NAN)},
+      {"points_per_wavelength", ws_json_number(excited ? model->points_per_wavelength : NAN)},
+      {"loss_misfit", json_real(model->loss_misfit)},
+      {"sources", json_integer(result->sources.count)},
+      {"receivers", json_integer(result->receivers.count)},
+      {"memory_bytes", json_bytes(model->host_bytes + model->engine_bytes)},
+      {"device_bytes", json_bytes(model->engine_bytes)},
+      {"disk_bytes", json_bytes(result_size + checkpoints)},
+      {"result_bytes", json_bytes(result_size)},
+      {"warnings", warnings},
+  };
+  for (size_t m = 0; m < WS_COUNT(members); m++) {
+    failed |= json_object_set_new(object, members[m].key, members[m].value);
+  }
+  return failed ? WS_OUT_OF_MEMORY(error) : WAVESIM_OK;
+}
+
+static wavesim_status report(const ws_call *call, const ws_config *config, const ws_model *model,
+                             wavesim_error *error) {
+  for (int w = 0; w < model->warning_count; w++) ws_print_warning("%s", model->warnings[w].message);
+  if (call->json) return fill_json(config, model, call->json, error);
+  print_report(config, model);
+  return WAVESIM_OK;
+}
+
+static wavesim_status load(const ws_call *call, ws_config **config, wavesim_error *error) {
+  const char **settings = calloc((size_t)call->given_count + 1, sizeof *settings);
+  if (!settings) return WS_OUT_OF_MEMORY(error);
+  int count = 0;
+  while ((settings[count] = ws_given_each(call, "set", count))) count++;
+  const wavesim_status status =
+      ws_config_load(call->operands[0], (ws_overrides){count, settings}, config, error);
+  free(settings);
+  return status;
+}
+
+static wavesim_status check(const ws_call *call, wavesim_error *error) {
+  const ws_model_options options = {.plan_only = true,
+                                    .skip_stability_check = ws_given(call, "no-stability-check")};
+  ws_config *config = NULL;
+  ws_inputs inputs = {0};
+  ws_model model = {0};
+  WS_TRY(load(call, &config, error));
+  wavesim_status status = ws_inputs_read(config, &inputs, error);
+  if (status == WAVESIM_OK) status = ws_model_build(config, &inputs, options, &model, error);
+  if (status == WAVESIM_OK) status = report(call, config, &model, error);
+  ws_model_release(&model);
+  ws_inputs_release(&inputs);
+  ws_config_free(config);
+  return status;
+}
+
+const ws_command ws_check_command = {
+    .name = "check",
+    .usage = "CONFIG",
+    .summary = "Validate a config; print the dt limit, resolution, memory and disk needed",
+    .details =
+        "It reads the model's files and writes nothing. A run too large for this machine gets a\n"
+        "warning here, since it may be meant for another; 'wavesim run' refuses it.",
+    .operand_count = 1,
+    .options =
+        (const ws_option[]){WS_OPTION_SET,
+                            {"no-stability-check", WS_FLAG, NULL, "accept a dt past the limit"},
+                            WS_OPTION_JSON,
+                            {0}},
+    .run = check,
+};
