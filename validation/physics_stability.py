@@ -1,0 +1,150 @@
+"""What must not happen: blowing up, drifting, or depending on the units."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import physics_exact as exact
+from physics_accuracy import shoot, uniform
+from physics_run import ORDERS, Config, Finding, Solver, points, worst_error
+
+UNSTABLE = 3  # the exit code
+
+
+def speckle(mean: float, deviation: float, seed: int = 0) -> Config:
+    return {"type": "random", "mean": mean, "deviation": deviation, "seed": seed}
+
+
+def quiet_steps(solver: Solver) -> Iterator[Finding]:
+    """A pulse of non-zero mean, then silence, in a corner whose rigid sides hold nothing still."""
+    steps = 30_000 if solver.quick else 10_000_000
+    rough = {"speed": speckle(1.0, 0.1), "density": speckle(2.0, 0.4, 1), "q": speckle(50, 8, 2)}
+    for order in (2, 8) if solver.quick else ORDERS:
+        for name, medium in {"uniform": {"speed": 1.0}, "with density and Q": rough}.items():
+            config = {
+                "grid": {"nx": 8, "ny": 8, "dx": 0.04},
+                "time": {"steps": steps},
+                "scheme": {"order": order},
+                "medium": medium,
+                "boundary": {"top": "rigid", "left": "rigid"},
+                "sources": [{"x": 0.12, "y": 0.08, "wavelet": "gaussian", "frequency": 1.0}],
+                "receivers": points((0.0, 0.0), (0.28, 0.28)),
+                "output": {"trace_every": 7},
+            }
+            level = np.abs(solver.run(config).traces).max(axis=1)
+            tenths = [part.max() / level.max() for part in np.array_split(level, 10)]
+            title = f"Field left after {steps:,} quiet steps, order {order}, {name}"
+            # Under 1e-6 of the peak, float32 rounding rises and falls as it likes.
+            yield Finding(title, tenths[-1], max(tenths[1], 1e-6))
+
+
+def ringing_box(order: int, medium: Config, sides: str) -> Config:
+    """White noise, so that the fastest mode is there from the start."""
+    return {
+        "grid": {"nx": 40, "ny": 36, "dx": 1.0, "dy": 0.7},
+        "time": {"steps": 3000},
+        "scheme": {"order": order},
+        "medium": medium,
+        "initial": {"pressure": speckle(0.0, 1.0)},
+        "boundary": {"all": sides},
+    }
+
+
+def growth(solver: Solver, config: Config, share: float) -> float:
+    """The final field's RMS at that share of the dt limit; infinite if the run was unstable."""
+    config = config | {"time": config["time"] | {"dt": share * solver.check(config)["dt_limit"]}}
+    if share > 1 and solver.call("run", config, "--no-stability-check")[0] == UNSTABLE:
+        return np.inf
+    return float(np.sqrt(np.mean(solver.run(config).final.astype(float) ** 2)))
+
+
+def stability_limit(solver: Solver) -> Iterator[Finding]:
+    boxes = [
+        ringing_box(order, medium, sides)
+        for order in ORDERS
+        for medium, sides in [({"speed": 1500.0}, "periodic"), ({"speed": 1500.0}, "absorbing")]
+        + [({"speed": 1500.0, "q": 20.0}, "free")] * (not solver.quick)
+    ]
+    largest = max(growth(solver, box, 0.99) for box in boxes)
+    yield Finding("Growth of noise at 0.99 of the dt limit, every order, dx ≠ dy", largest, 1.0)
+    survivors = sum(growth(solver, box, 1.01) < np.inf for box in boxes)
+    yield Finding("Of the same runs at 1.01, those not stopped as unstable", survivors, 0)
+
+
+def density_contrast(solver: Solver) -> Iterator[Finding]:
+    """The limit must be safe, and so near the true one that 5% more blows up."""
+    cell = np.zeros((36, 40), bool)
+    cell[17, 21] = True
+    foam = np.random.default_rng(2).uniform(size=cell.shape) < 0.5
+    masks = {"one air cell in water": cell, "one water cell in air": ~cell, "foam": foam}
+    for name, air in list(masks.items())[: 1 if solver.quick else None]:
+        medium = {"speed": np.where(air, 343.0, 1500.0), "density": np.where(air, 1.2, 1000.0)}
+        # Noise of equal energy in both fluids.
+        noise = np.random.default_rng(3).normal(size=air.shape) * np.where(air, 0.008, 1.0)
+        boxes = [ringing_box(o, medium, "free") | {"initial": {"pressure": noise}} for o in ORDERS]
+        largest = max(growth(solver, box, share) for box in boxes for share in (0.9, 0.999))
+        yield Finding(f"Growth of noise up to the dt limit, {name}, every order", largest, 1.0)
+        if name == "one water cell in air":
+            continue  # the limit is that of all water, which one cell of it does not reach
+        survivors = sum(growth(solver, box, 1.05) < np.inf for box in boxes)
+        yield Finding("Of the same runs at 1.05, those not stopped as unstable", survivors, 0)
+
+
+def units(solver: Solver) -> Iterator[Finding]:
+    traces = []
+    for frequency in (10.0, 1e6, 1e9):
+        wavelength = 1500 / frequency
+        layer = {"type": "layer", "top": 1.3 * wavelength, "speed": 2200.0, "density": 1800.0}
+        config = {
+            "grid": {"nx": 41, "ny": 41, "dx": wavelength / 20},
+            "time": {"duration": 6 / frequency},
+            "scheme": {"precision": "float64"},
+            "medium": {"speed": 1500.0, "density": 1000.0, "q": 40.0, "shapes": [layer]},
+            "boundary": {"left": {"absorption": 0.5}},
+            "sources": [{"x": 0.71 * wavelength, "y": 0.52 * wavelength, "frequency": frequency}],
+            "receivers": points((1.63 * wavelength, 0.2 * wavelength)),
+        }
+        traces.append(solver.run(config).traces)
+    error = max(worst_error(other, traces[0]) for other in traces[1:])
+    yield Finding("One case at 10 Hz, 1 MHz and 1 GHz", error, 1e-9)
+
+
+def single_precision(solver: Solver) -> Iterator[Finding]:
+    config = uniform((1.5, 1.25), 16, 0.0034, 1) | {"boundary": {"all": "free"}}
+    config["time"]["steps"] = 1_000_000
+    config["output"] = {"trace_every": 100}
+    single, double = (
+        shoot(solver, config | {"scheme": {"order": 2, "precision": p}}, (0.5, 0.75), (1.0, 0.25))
+        for p in ("float32", "float64")
+    )
+    error = worst_error(single, double)
+    yield Finding("float32 against float64, 10⁶ steps at Courant number 0.0034", error, 3e-4)
+
+
+def sine_phase(solver: Solver) -> Iterator[Finding]:
+    """A period is 37 steps, so the samples of a steady tone are all alike."""
+    config = {
+        "grid": {"nx": 4, "ny": 4, "dx": 0.1},
+        "time": {"dt": 1 / 37, "steps": 2**24 + 2**20},
+        "scheme": {"order": 2},
+        "medium": {"speed": 1.0},
+        "boundary": {"all": {"absorption": 0.9}},
+        "sources": [{"x": 0.1, "y": 0.1, "wavelet": "sine", "frequency": 1.0}],
+        "receivers": points((0.2, 0.2)),
+        "output": {"trace_every": 37 * 1000},
+    }
+    trace = solver.run(config).traces[1:, 0]
+    yield Finding("Drift of a sine past step 2²⁴", np.abs(trace / trace[0] - 1).max(), 1e-3)
+
+
+def denormals(solver: Solver) -> Iterator[Finding]:
+    """A field on its way to zero, caught while it passes the smallest normal numbers."""
+    config = uniform((6, 6), 25, 0.4, 3.0) | {"medium": {"speed": 1.0, "q": 10.0}}
+    config["sources"] = [{"x": 1.0, "y": 1.0, "amplitude": 1e-25} | exact.SOURCE]
+    size = np.abs(solver.run(config).final)
+    tiny = np.finfo(np.float32).tiny
+    yield Finding(
+        "Smallest float32 in a fading field, over the least normal",
+        size[size > 0].min() / tiny,
+        1.0,
+        True,
+    )
