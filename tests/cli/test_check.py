@@ -1,0 +1,148 @@
+"""What `check` reports, and the models that it and `run` refuse or warn of."""
+
+import re
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = sorted((Path(__file__).resolve().parents[2] / "data").glob("*.cfg"))
+DISC = 'type = "circle"; center = [200, 150]; radius = 30;'
+
+
+def medium(settings="", shapes=""):
+    return {"medium": f"{{ speed = 1500; {settings} shapes = ( {shapes} ); }}"}
+
+
+def source(settings):
+    return {"sources": f"( {{ x = 200; y = 150; {settings} }} )"}
+
+
+def test_reports_the_limit_and_resolution(wavesim, config):
+    path = config(
+        grid="{ nx = 48; ny = 80; dx = 10; dy = 5; }",
+        time="{ duration = 0.3; }",
+        scheme="{ order = 2; }",
+    )
+    report = wavesim.json("check", path)
+    assert report["dt_limit"] == pytest.approx(1 / (1500 * np.hypot(1 / 10, 1 / 5)), rel=1e-14)
+    assert report["dt"] == 0.9 * report["dt_limit"]
+    assert report["steps"] == np.ceil(0.3 / report["dt"])
+    assert report["points_per_wavelength"] == pytest.approx(1500 / (2.5 * 15) / 10)
+    text = wavesim("check", path).stdout
+    assert all(words in text for words in ("dt limit", "points per wavelength", "memory", "disk"))
+    assert list(wavesim.folder.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("duration", "steps"), [(0.3, 300), (0.07, 70), (0.30001, 301), (1e-9, 1)])
+def test_a_duration_rounds_up_but_not_for_rounding(wavesim, config, duration, steps):
+    path = config(time=f"{{ dt = 1e-3; duration = {duration}; }}")
+    assert wavesim.json("check", path)["steps"] == steps
+
+
+def test_sizes_past_32_bits(wavesim, config):
+    path = config(grid="{ nx = 46341; ny = 46341; dx = 1; }", time="{ steps = 5000000000; }")
+    report = wavesim.json("check", path, timeout=20)
+    assert (report["cells"], report["steps"]) == (46341**2, 5 * 10**9)
+    assert 12 < report["memory_bytes"] / 46341**2 < 60
+    assert report["result_bytes"] == 4 * (3 * (5 * 10**9 + 1) + 46341**2)
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 < 46341**2
+
+
+REFUSED = [
+    ({"time": "{ dt = 4.1e-3; steps = 9; }"}, r"time\.dt.*limit of 0\.00408"),
+    ({"time": "{ dt = 1e-3; duration = 1e300; }"}, r"time\.duration.*2\^53"),
+    ({"medium": "{ speed = 1.5; }"}, "km/s"),
+    ({"grid": "{ nx = 1000000; ny = 1000000; dx = 10; }"}, "grid.*memory"),
+    ({"grid": "{ nx = 48; ny = 1; dx = 10; }"}, r"grid\.ny.*at least 2"),
+    ({"sources": "( { x = 470.001; y = 0; frequency = 9; } )"}, r"sources\[0\].*outside the grid"),
+    ({"receivers": "( { x = 0; y = 0; }, { x = 0; y = -1; } )"}, r"receivers\[1\].*outside"),
+    (source("frequency = 9; amplitude = 1e35;"), "amplitude.*float32"),
+    (medium(shapes=f'{{ {DISC} obstacle = "rigid"; }}'), "inside an obstacle"),
+    (medium(shapes='{ type = "layer"; top = 0; obstacle = "free"; }'), "whole grid"),
+    (medium("q = 0.5;"), r"medium\.q.*too strong"),
+    (
+        medium(
+            shapes=f'{{ {DISC} q = {{ type = "gradient"; value = 150; gradient = [0, -1]; }}; }}'
+        ),
+        r"shapes\[0\]\.q.*node \(17, 15\).*is 0;",
+    ),
+    (
+        {"output": "{ snapshot_every = 9; snapshot_window = { from = [1, 1]; to = [9, 99]; }; }"},
+        "no node",
+    ),
+    ({"output": "{ maps = { frequencies = [500]; }; }"}, "frequencies.*500 Hz"),
+]
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+@pytest.mark.parametrize(("groups", "cause"), REFUSED)
+def test_refusals_name_the_place_and_change_nothing(wavesim, config, command, groups, cause):
+    path = config(**groups)
+    assert re.search(rf"sim\.cfg:\d+: .*{cause}", wavesim(command, path, status=2).stderr)
+    assert list(wavesim.folder.iterdir()) == [path]
+
+
+def test_run_refuses_what_check_only_warns_of(wavesim, config):
+    path = config(
+        grid="{ nx = 180000; ny = 180000; dx = 10; }", scheme='{ precision = "float64"; }'
+    )
+    if not any("memory" in warning for warning in wavesim.json("check", path)["warnings"]):
+        pytest.skip("this machine has the memory")
+    assert "does not fit in memory" in wavesim("run", path, status=2, timeout=20).stderr
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0.0, -1.0])
+def test_a_bad_value_in_a_file_is_located(wavesim, config, value):
+    speed = np.full((40, 48), 1500.0)
+    speed[31, 7] = speed[39, 2] = value
+    np.save(wavesim.folder / "c.npy", speed)
+    message = wavesim("check", config(medium='{ speed = { file = "c.npy"; }; }'), status=2).stderr
+    assert re.search(r"medium\.speed: .*c\.npy.*node \(7, 31\).*finite and positive", message)
+    done = wavesim("check", config(initial='{ pressure = { file = "c.npy"; }; }'), status=None)
+    assert ("node (7, 31)" in done.stderr) == (done.returncode == 2) == (not np.isfinite(value))
+
+
+FINE = source("frequency = 8;")
+CLOSED = {"boundary": '{ all = "periodic"; top = "rigid"; bottom = "rigid"; }'}
+LONG = {"time": "{ steps = 1e6; }"}
+WARNED = [
+    (source("frequency = 30;"), r"only 2 points per wavelength.*spacing of 4 m"),
+    ({"output": "{ trace_every = 26; }"}, "trace_every.*aliases.*use 25 or less"),
+    (CLOSED | LONG, "precision.*float64"),
+    (medium(shapes='{ type = "layer"; top = 11; bottom = 19; q = 9; }'), "covers no node"),
+    ({"receivers": "( { x = 50; y = 0; } )"}, "on a free side.*only zeros"),
+    ({"sources": "( { x = 55; y = 0; frequency = 8; } )"}, "emits nothing"),
+    ({"sources": None}, "stay zero"),
+    ({"output": "{ maps = { peak = true; start = 9; }; }"}, "after the run's end"),
+    (medium("q = 20;") | source('wavelet = "noise"; band = [0.001, 20];'), "met only within"),
+]
+
+
+@pytest.mark.parametrize(("groups", "cause"), WARNED)
+def test_warnings(wavesim, config, groups, cause):
+    (warning,) = wavesim.json("check", config(**FINE | groups))["warnings"]
+    assert re.search(cause, warning)
+
+
+def test_run_warns_too(wavesim, config):
+    assert "points per wavelength" in wavesim("run", config(**source("frequency = 30;"))).stderr
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        CLOSED,
+        LONG,
+        CLOSED | LONG | {"scheme": '{ precision = "float64"; }'},
+        {"output": "{ trace_every = 25; }"},
+    ],
+)
+def test_no_needless_warning(wavesim, config, groups):
+    assert wavesim.json("check", config(**FINE | groups))["warnings"] == []
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_the_examples_are_sound(wavesim, example):
+    assert wavesim.json("check", example)["warnings"] == []
