@@ -65,7 +65,8 @@ typedef struct {
 } ws_slots;
 
 // Where a field lies in a copy of the state. Rows start on multiples of 64 bytes. Row -1, and
-// columns -4 to -1 of every row, are zeros that nothing writes.
+// columns -4 to -1 of every row, are zeros that nothing writes. Every row of an absent field is
+// row -1 of p.
 typedef struct {
   int64_t offset;  // in bytes
   int64_t pitch;   // in numbers

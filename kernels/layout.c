@@ -9,6 +9,11 @@ size_t ws_place_fields(const ws_problem *problem, ws_placement placement[WS_FIEL
   int64_t offset = 0;
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(problem, f);
+    if (field.width == 0) {
+      const ws_placement *p = &placement[WS_P];
+      placement[f] = (ws_placement){.offset = p->offset - p->pitch * p->size, .size = p->size};
+      continue;
+    }
     const int64_t pitch = ws_round_up(ws_round_up(field.width, 4) + 4, 16);
     offset += ws_round_up((pitch + 4) * field.precision, 256);
     placement[f] = (ws_placement){

@@ -1,0 +1,113 @@
+// The kernels around the passes, for one precision: plain loops over tables and over the state.
+#include "kernels/cuda/kernels.cuh"
+#include "kernels/survey.h"
+#include "kernels/tables.h"
+
+namespace ws {
+namespace {
+
+// The sum of part(i) over this thread's share of [0, count).
+template <class Part>
+__device__ auto sum_share(int64_t count, Part part) {
+  decltype(part(0)) sum = 0;
+  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += int64_t{gridDim.x} * blockDim.x) {
+    sum += part(i);
+  }
+  return sum;
+}
+
+__device__ void add_from_warp(double *total, double sum) {
+  for (int d = kLanes / 2; d > 0; d /= 2) sum += __shfl_down_sync(kAllLanes, sum, d);
+  if (threadIdx.x % kLanes == 0 && sum != 0) atomicAdd(total, sum);
+}
+using ws::add_from_warp;
+
+__device__ void raise_from_warp(uint64_t *largest, uint64_t value) {
+  auto key = static_cast<unsigned long long>(value);
+  for (int d = kLanes / 2; d > 0; d /= 2) key = max(key, __shfl_down_sync(kAllLanes, key, d));
+  if (threadIdx.x % kLanes == 0 && key != 0) {
+    atomicMax(reinterpret_cast<unsigned long long *>(largest), key);
+  }
+}
+
+__global__ void write_wavelets(const __grid_constant__ ws_job job) {
+  const uint64_t wavelets = sum_share(job.loud_steps * job.source_count,
+                                      [&](int64_t i) { return ws_write_wavelet(&job, i); });
+  const uint64_t phasors = sum_share(job.steps * job.frequency_count,
+                                     [&](int64_t i) { return ws_write_phasor(&job, i); });
+  add_from_warp(&job.ledger->tables_written, wavelets + phasors);
+}
+
+__global__ void write_forces(const __grid_constant__ ws_job job) {
+  add_from_warp(&job.ledger->tables_written,
+                sum_share(job.loud_steps * job.slots[WS_SOURCES].count,
+                          [&](int64_t i) { return ws_write_force(&job, i); }));
+}
+
+__global__ void collect(const __grid_constant__ ws_job job, const char *base) {
+  add_from_warp(&job.ledger->traces, sum_share(job.samples * job.receiver_taps.rows,
+                                               [&](int64_t i) { return ws_write_trace(&job, i); }));
+  add_from_warp(&job.ledger->work,
+                sum_share(job.checked ? job.loud_steps * job.slots[WS_SOURCES].count : 0,
+                          [&](int64_t i) { return ws_force_work(&job, base, i); }));
+}
+
+// Calls visit(x, y) for this thread's share of a field's cells. A block takes a few rows of a
+// stretch at a time, so that the stencil finds its neighbours in the cache.
+template <class Visit>
+__device__ void each_cell(const ws_placement &field, Visit visit) {
+  constexpr int kRows = 8;
+  const int across = int(ws_divide_up(field.width, kChoreThreads));
+  const int pieces = across * int(ws_divide_up(field.height, kRows));
+  for (int piece = blockIdx.x; piece < pieces; piece += gridDim.x) {
+    const int x = piece % across * kChoreThreads + threadIdx.x, top = piece / across * kRows;
+    if (x >= field.width) continue;
+#pragma unroll 4
+    for (int y = top; y < min(top + kRows, field.height); y++) visit(x, y);
+  }
+}
+
+template <int Radius>
+__device__ double energy_share(const ws_job &job, const char *state) {
+  const ws_weights weights = ws_weights_of(&job.stencil);
+  double sum = 0;
+  each_cell(job.field[WS_P],
+            [&](int x, int y) { sum += ws_node_energy(&job, &weights, Radius, state, x, y); });
+  return sum;
+}
+
+__global__ void __launch_bounds__(kChoreThreads, 4)
+    survey(const __grid_constant__ ws_job job, const char *state, bool energy,
+           ws_findings *findings) {
+  ws_field_findings found = {};
+  for (int field = 0; field < WS_FIELDS; field++) {
+    if (job.field[field].width == 0) continue;
+    found.checksum = 0;
+    each_cell(job.field[field],
+              [&](int x, int y) { ws_survey_cell(&job, state, field, x, y, &found); });
+    add_from_warp(&findings->checksum[field], found.checksum);
+  }
+  add_from_warp(&findings->seal, found.seal);
+  raise_from_warp(&findings->bad_key, found.bad_key);
+  raise_from_warp(&findings->peak_key, found.peak_key);
+  if (!energy) return;
+  add_from_warp(&findings->energy, job.radius == 1   ? energy_share<1>(job, state)
+                                   : job.radius == 2 ? energy_share<2>(job, state)
+                                   : job.radius == 3 ? energy_share<3>(job, state)
+                                                     : energy_share<4>(job, state));
+}
+
+void round_weights(const ws_stencil *stencil, void *to) {
+  const ws_weights weights = ws_weights_of(stencil);
+  memcpy(to, &weights, sizeof weights);
+}
+
+}  // namespace
+
+template <>
+Chores chores<WS_BITS>() {
+  return {round_weights, write_wavelets, write_forces, collect, survey};
+}
+
+}  // namespace ws

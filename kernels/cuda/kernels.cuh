@@ -1,0 +1,68 @@
+// What the backend knows of the kernels: how to find one, and what to launch it with.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/backend.h"
+
+namespace ws {
+
+constexpr int kLanes = 32;
+constexpr unsigned kAllLanes = 0xffffffffU;
+
+// The side of the smallest tile, which is also that of any tile across its absorbing layer.
+constexpr int kSmallTile = 64;
+
+// Each tile's count of finished passes has a cache line to itself.
+constexpr int kFlagStride = 32;
+
+// One launch of a pass kernel. Item i is tile i % tiles in pass i / tiles.
+struct Schedule {
+  ws_passes passes;
+  int pass_count;
+  int64_t first_item, end_item;
+  unsigned *finished;  // [tile * kFlagStride]; zeros before the first launch of these passes
+  void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
+  int64_t history_pitch;
+  double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
+  int second_buffer;   // its offset in shared memory, or 0 if there is room for only one
+  int tune;
+};
+
+struct PassKernel {
+  void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
+  int threads;
+  int width, height;  // of a tile without layers
+  int align;
+  int buffer_bytes;  // of shared memory, for one buffer
+};
+
+enum Size { kLarge, kSmall, kSizes };
+
+// Defined for each precision and radius by passes.typed.cu.
+template <int Bits, int Radius>
+PassKernel pass_kernel(Size size, bool dense, bool viscous);
+
+// The kernels around the passes, defined for each precision by chores.typed.cu. Any number of
+// blocks of kChoreThreads will do.
+constexpr int kChoreThreads = 256;
+struct Chores {
+  void (*round_weights)(const ws_stencil *, void *weights);  // on the host
+  void (*write_wavelets)(ws_job);  // and the phasors
+  void (*write_forces)(ws_job);
+  void (*collect)(ws_job, const char *base);
+  void (*survey)(ws_job, const char *state, bool energy, ws_findings *);
+};
+template <int Bits>
+Chores chores();
+
+// Adds a value from every lane of a warp to `total`.
+__device__ inline void add_from_warp(uint64_t *total, uint64_t value) {
+  auto sum = static_cast<unsigned long long>(value);
+  for (int d = kLanes / 2; d > 0; d /= 2) sum += __shfl_down_sync(kAllLanes, sum, d);
+  if (threadIdx.x % kLanes == 0 && sum != 0) {
+    atomicAdd(reinterpret_cast<unsigned long long *>(total), sum);
+  }
+}
+
+}  // namespace ws

@@ -1,0 +1,91 @@
+// The few cells of a patch where walls, sources and receivers act. The loops over them stay rolled,
+// which keeps the kernels small; only the choice of a row of registers is spelt out.
+#pragma once
+
+#include "kernels/cuda/transfer.cuh"
+
+namespace ws {
+namespace {
+
+// Calls visit(y) with `y` as a constant, since registers cannot be indexed.
+template <int First, int Count, class Visit>
+WS_DEVICE void at_row(int y, Visit visit) {
+  if constexpr (Count == 1) {
+    visit(First);
+    asm volatile("// row %0" ::"n"(First));  // or the optimiser merges the cases and indexes
+  } else if (y < First + Count / 2) {
+    at_row<First, Count / 2>(y, visit);
+  } else {
+    at_row<First + Count / 2, Count - Count / 2>(y, visit);
+  }
+}
+
+// The cells of a patch that have slots of one kind: a bit for each, and the first one's slot.
+template <int W, int H>
+class Marks {
+ public:
+  WS_DEVICE Marks(const ws_slots &list, int tile) {
+    if (list.count == 0) return;
+    const int place = int(threadIdx.y * kLanes + threadIdx.x) * W * H;
+    const int end = __ldg(list.first + tile + 1);
+    first_ = __ldg(list.first + tile);
+    for (int above = end; first_ < above;) {
+      const int middle = first_ + (above - first_) / 2;
+      if (__ldg(&list.slots[middle].place) < place) {
+        first_ = middle + 1;
+      } else {
+        above = middle;
+      }
+    }
+    for (int slot = first_; slot < end; slot++) {
+      const int cell = __ldg(&list.slots[slot].place) - place;
+      if (cell >= W * H) break;
+      mask_ |= Mask{1} << cell;
+    }
+  }
+
+  WS_DEVICE bool any() const { return mask_ != 0; }
+  WS_DEVICE int first() const { return first_; }
+
+  // The marked cells of one row, which have consecutive slots.
+  struct Line {
+    int y;
+    unsigned bits;
+    int slot;
+
+    // Their entries in a table by slots, with zeros for the other cells.
+    WS_DEVICE Row<W> read(const real *table) const {
+      Row<W> row = {};
+      each(table, [&](int x, const real *entry) { row[x] = __ldg(entry); });
+      return row;
+    }
+
+    template <class Entry, class Visit>
+    WS_DEVICE void each(Entry *table, Visit visit) const {
+      table += slot;
+      WS_UNROLL for (int x = 0; x < W; x++) {
+        if (bits >> x & 1) visit(x, table++);
+      }
+    }
+  };
+
+  template <class Visit>
+  WS_DEVICE void each_line(Visit visit) const {
+    int slot = first_;
+    _Pragma("unroll 1") for (Mask left = mask_; left != 0;) {
+      const int y = ((W * H > 32 ? __ffsll(left) : __ffs(left)) - 1) / W;
+      const unsigned bits = left >> y * W & ((1 << W) - 1);
+      visit(Line{y, bits, slot});
+      slot += __popc(bits);
+      left ^= Mask{bits} << y * W;
+    }
+  }
+
+ private:
+  using Mask = std::conditional_t<(W * H > 32), uint64_t, uint32_t>;
+  Mask mask_ = 0;
+  int first_ = 0;
+};
+
+}  // namespace
+}  // namespace ws

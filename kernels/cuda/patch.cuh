@@ -1,0 +1,219 @@
+// A thread's patch of W x H cells, which stays in registers for a whole pass. Neighbours along x
+// come from the lanes on either side, by shuffle; neighbours along y from the warps above and
+// below, through shared memory. The tile's outermost threads get values that mean nothing, and
+// those spoil one reach of the halo with each step.
+#pragma once
+
+#include "kernels/cuda/transfer.cuh"
+
+namespace ws {
+namespace {
+
+template <int Radius, bool Dense, bool Viscous, int Warps>
+struct Physics {
+  static constexpr int radius = Radius, warps = Warps;
+  static constexpr bool dense = Dense, viscous = Viscous;
+};
+
+// Members that the physics does not use cost nothing.
+template <class P, int W, int H, bool LayerX, bool LayerY>
+class Patch {
+  static constexpr int R = P::radius;
+  static_assert(H >= R && H <= kLanes);
+
+  // The rows that each warp shows to its neighbours: its first R, then its last R.
+  using Rims = Row<W>[P::warps][2 * R][kLanes];
+
+ public:
+  static constexpr int width = W, height = H;
+  static constexpr int shared_bytes = sizeof(Rims) * (LayerY ? 2 : 1);
+
+  WS_DEVICE Patch(const ws_job &job, const Place &at)
+      : job_(job), at_(at), grid_(job, at), along_x_(job, at), along_y_(job, at) {
+    // A patch that lies wholly past the loaded positions may use any coefficients.
+    x_ = at.x < at.column.load_end ? at.x : at.column.load_begin;
+    y_ = at.y < at.row.load_end ? at.y : at.row.load_begin;
+    load_plane(job.medium.stiffness, stiffness_);
+    if constexpr (P::viscous) load_plane(job.medium.relaxation, relaxation_);
+    if constexpr (P::dense && R == 1) {
+      load_plane(job.medium.coupling[0][0], east_);
+      load_plane(job.medium.coupling[1][0], south_);
+      WS_UNROLL for (int y = 0; y < H; y++) west_[y] = *in_plane(job.medium.coupling[0][0], y, -1);
+      north_ = row_at<W>(in_plane(job.medium.coupling[1][0], -1, 0));
+    }
+  }
+
+  WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
+  WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
+
+  WS_DEVICE void load(const char *state, uint64_t &balance) {
+    each_group([&](auto &fields) { fields.load(job_, at_, state); });
+    each_group([&](auto &fields) { fields.receive(job_, at_, balance); });
+  }
+
+  WS_DEVICE void store(char *state, uint64_t &balance) {
+    each_group([&](auto &fields) { fields.store(job_, state, balance); });
+  }
+
+  WS_DEVICE void show_rims(char *shared) {
+    show(reinterpret_cast<Rims *>(shared)[0], grid_[WS_P]);
+    if constexpr (LayerY) show(reinterpret_cast<Rims *>(shared)[1], along_y_[kPsi]);
+  }
+
+  // v += stiffness L p, once every warp has shown its rims.
+  WS_DEVICE void accelerate(const ws_weights &w, const char *shared) {
+    Row<W> tall_p[H + 2 * R], tall_psi[H + 2 * R];
+    heighten(reinterpret_cast<const Rims *>(shared)[0], grid_[WS_P], tall_p);
+    if constexpr (LayerY) heighten(reinterpret_cast<const Rims *>(shared)[1], along_y_[kPsi], tall_psi);
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      real wide_p[W + 2 * R], wide_psi[W + 2 * R];
+      widen(p(y), wide_p);
+      if constexpr (LayerX) widen(along_x_[kPsi][y], wide_psi);
+      WS_UNROLL for (int x = 0; x < W; x++) {
+        real column_p[2 * R + 1], column_psi[2 * R + 1];
+        WS_UNROLL for (int i = 0; i <= 2 * R; i++) {
+          column_p[i] = tall_p[y + i][x];
+          if constexpr (LayerY) column_psi[i] = tall_psi[y + i][x];
+        }
+        real f = ws_laplacian(&w, term<0, LayerX>(w, y, x, wide_p + x, wide_psi + x),
+                              term<1, LayerY>(w, y, x, column_p, column_psi));
+        if constexpr (P::viscous) {
+          with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
+        }
+        v(y)[x] = ws_accelerate(v(y)[x], stiffness_[y][x], f);
+      }
+    }
+  }
+
+  WS_DEVICE void kick(const ws_weights &w, int y, int x, real force) {
+    if constexpr (P::viscous) {
+      with_memory(y, x, [&](real *memory) {
+        v(y)[x] = ws_kick(&w, v(y)[x], stiffness_[y][x], force, relaxation_[y][x], memory);
+      });
+    } else {
+      v(y)[x] = ws_kick(&w, v(y)[x], stiffness_[y][x], force, 0, nullptr);
+    }
+  }
+
+  WS_DEVICE void move() {
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      WS_UNROLL for (int x = 0; x < W; x++) p(y)[x] += v(y)[x];
+    }
+  }
+
+ private:
+  enum { kPsi, kZeta };  // in a layer's fields
+  enum { kMemory = 2 };  // in the grid's
+
+  template <class Visit>
+  WS_DEVICE void each_group(Visit visit) {
+    visit(grid_);
+    if constexpr (LayerX) visit(along_x_);
+    if constexpr (LayerY) visit(along_y_);
+  }
+
+  template <int Axis>
+  WS_DEVICE auto &along() {
+    if constexpr (Axis == 0) return along_x_; else return along_y_;
+  }
+
+  template <class Update>
+  WS_DEVICE void with_memory(int y, int x, Update update) {
+    real memory[WS_MECHANISMS];
+    WS_UNROLL for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = grid_[kMemory + m][y][x];
+    update(memory);
+    WS_UNROLL for (int m = 0; m < WS_MECHANISMS; m++) grid_[kMemory + m][y][x] = memory[m];
+  }
+
+  WS_DEVICE const real *in_plane(const void *plane, int y, int x) const {
+    const real *first = static_cast<const real *>(plane) + ws_plane_index(job_.plane_pitch, x_, y_);
+    return rows_down(first, y, int(job_.plane_pitch * sizeof(real))) + x;
+  }
+
+  WS_DEVICE void load_plane(const void *plane, Row<W> (&to)[H]) const {
+    WS_UNROLL for (int y = 0; y < H; y++) to[y] = row_at<W>(in_plane(plane, y, 0));
+  }
+
+  // Between cell (y, x), which may lie before the patch, and the k-th next one along the axis.
+  // Above order 2 there are too many to keep, and they come from the cache at each step.
+  template <int Axis>
+  WS_DEVICE real coupling(int k, int y, int x) const {
+    if (R > 1) return *in_plane(job_.medium.coupling[Axis][k - 1], y, x);
+    if (Axis == 0) return x < 0 ? west_[y] : east_[y][x];
+    return y < 0 ? north_[x] : south_[y][x];
+  }
+
+  template <int Axis>
+  WS_DEVICE ws_layer layer(int y, int x) const {
+    const ws_tiled_axis &axis = job_.axis[Axis];
+    const int row_bytes = int(ws_plane_pitch(axis.size) * sizeof(real));
+    const real *first = static_cast<const real *>(axis.damping) + WS_MARGIN + (Axis == 0 ? x_ : y_);
+    const auto term = [&](int t) { return rows_down(first, t, row_bytes)[Axis == 0 ? x : y]; };
+    return {term(0), term(1), term(2), term(3), term(4)};
+  }
+
+  // One axis's part of L p, from the 2 R + 1 values of p and psi centred on the cell. The compiler
+  // shares the differences between neighbouring cells.
+  template <int Axis, bool Layered>
+  WS_DEVICE real term(const ws_weights &w, int y, int x, const real *line, const real *psi) {
+    real d[2 * R], before[R], after[R], sum, buoyancy = 1;
+    WS_UNROLL for (int i = 0; i < 2 * R; i++) d[i] = line[i + 1] - line[i];
+    if constexpr (P::dense) {
+      WS_UNROLL for (int k = 1; k <= R; k++) {
+        before[k - 1] = coupling<Axis>(k, y - k * Axis, x - k * (1 - Axis));
+        after[k - 1] = coupling<Axis>(k, y, x);
+      }
+      sum = ws_divergence(&w, R, line, before, after);
+      buoyancy = after[0];
+    } else {
+      sum = ws_curvature(&w, R, d);
+    }
+    if constexpr (Layered) {
+      const ws_layer damping = layer<Axis>(y, x);
+      auto &fields = along<Axis>();
+      sum = ws_absorb(&w, R, &damping, sum, buoyancy, d, psi, &fields[kPsi][y][x],
+ &fields[kZeta][y][x]);
+    }
+    return sum;
+  }
+
+  static WS_DEVICE void show(Rims &rims, const Row<W> (&cells)[H]) {
+    WS_UNROLL for (int k = 0; k < R; k++) {
+      rims[threadIdx.y][k][threadIdx.x] = cells[k];
+      rims[threadIdx.y][R + k][threadIdx.x] = cells[H - R + k];
+    }
+  }
+
+  // The patch with R more rows above and below.
+  static WS_DEVICE void heighten(const Rims &rims, const Row<W> (&cells)[H],
+                                 Row<W> (&tall)[H + 2 * R]) {
+    const int above = max(int(threadIdx.y) - 1, 0), below = min(int(threadIdx.y) + 1, P::warps - 1);
+    WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
+    WS_UNROLL for (int k = 0; k < R; k++) {
+      tall[k] = rims[above][R + k][threadIdx.x];
+      tall[R + H + k] = rims[below][k][threadIdx.x];
+    }
+  }
+
+  // A row with R more cells to the left and right.
+  static WS_DEVICE void widen(const Row<W> &row, real (&wide)[W + 2 * R]) {
+    WS_UNROLL for (int x = 0; x < W; x++) wide[R + x] = row[x];
+    WS_UNROLL for (int k = 0; k < R; k++) {
+      wide[R - 1 - k] = __shfl_up_sync(kAllLanes, row[W - 1 - k % W], 1 + k / W);
+      wide[R + W + k] = __shfl_down_sync(kAllLanes, row[k % W], 1 + k / W);
+    }
+  }
+
+  const ws_job &job_;
+  const Place &at_;
+  Fields<P::viscous ? 2 + WS_MECHANISMS : 2, W, H, WS_COVER_GRID, WS_COVER_GRID> grid_;
+  Fields<LayerX ? 2 : 0, W, H, WS_COVER_LAYERS, WS_COVER_GRID> along_x_;
+  Fields<LayerY ? 2 : 0, W, H, WS_COVER_GRID, WS_COVER_LAYERS> along_y_;
+  int x_, y_;
+  Row<W> stiffness_[H], relaxation_[H];
+  Row<W> east_[H], south_[H], north_;
+  real west_[H];
+};
+
+}  // namespace
+}  // namespace ws

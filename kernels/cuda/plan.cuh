@@ -1,0 +1,21 @@
+// Chooses the pass kernel, and the steps in a pass, from the problem and the device.
+#pragma once
+
+#include "kernels/cuda/kernels.cuh"
+
+namespace ws {
+
+struct Plan {
+  PassKernel kernel;
+  ws_shape shape;
+  int shared_bytes, second_buffer;
+  int tiles;
+  int capacity;  // how many of the kernel's blocks the device holds at once
+  bool leaves_room_for_twin;
+  double cost;  // modelled time of a step, in arbitrary units
+};
+
+// For the current device. Leaves `kernel.function` NULL if no kernel fits it.
+cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &options, Plan &best);
+
+}  // namespace ws
