@@ -5,14 +5,9 @@
 // one another. Staging and publishing may overlap every other call on a result.
 #pragma once
 
-#include <limits.h>
-
 #include "io/array.h"
+#include "io/disk.h"
 #include "io/result.h"
-
-typedef struct {
-  char text[PATH_MAX];
-} ws_path;
 
 typedef struct {
   ws_result_progress progress;  // its step is the checkpoint's

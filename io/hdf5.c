@@ -30,3 +30,13 @@ hid_t ws_hdf5_access(void) {
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
   return access;
 }
+
+hid_t ws_hdf5_type(ws_value_kind kind, size_t size) {
+  if (kind == WS_REAL) return H5Tcopy(size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+  if (kind == WS_INTEGER) return H5Tcopy(H5T_NATIVE_INT64);
+  if (kind == WS_UNSIGNED) return H5Tcopy(H5T_NATIVE_UINT64);
+  const hid_t text = H5Tcopy(H5T_C_S1);
+  H5Tset_size(text, size);
+  H5Tset_cset(text, H5T_CSET_UTF8);
+  return text;
+}

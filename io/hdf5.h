@@ -4,6 +4,7 @@
 #include <hdf5.h>
 
 #include "base/error.h"
+#include "io/dataset.h"
 
 // Call before any other HDF5 function, on each thread. HDF5 then neither prints nor cleans up at
 // exit, where it would crash on a file that it had failed to close.
@@ -14,3 +15,6 @@ void ws_hdf5_explain(wavesim_error *error);
 
 // Properties with which to open or create a file, without HDF5's lock. Release with H5Pclose.
 hid_t ws_hdf5_access(void);
+
+// The type of a value of `size` bytes, in memory and in files. Release with H5Tclose.
+hid_t ws_hdf5_type(ws_value_kind kind, size_t size);

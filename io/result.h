@@ -61,8 +61,8 @@ typedef struct {
   const double *frequencies;
 } ws_result_description;
 
-// Replaces whatever is at `path`, and draws a new run id. The result then awaits the samples of
-// `first_step` itself, where that is a sampled step, and a commit.
+// Draws a new run id. The result then awaits the samples of `first_step` itself, where that is a
+// sampled step, and a commit. Only that first commit replaces whatever is at `path`.
 // An output that cannot be written or does not fit is WAVESIM_BAD_INPUT, and nothing has changed.
 wavesim_status ws_result_create(const char *path, const ws_result_description *description,
                                 ws_result **result, wavesim_error *error);
@@ -119,5 +119,5 @@ wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *pro
 // Puts all commits so far on the disk. Call it before publishing a checkpoint, and at the end.
 wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
 
-// The run id of the result at `path`, and how far it has got (step -1 before the first commit).
+// The run id of the result at `path`, and how far it has got.
 wavesim_status ws_result_peek(const char *path, ws_result_progress *progress, wavesim_error *error);

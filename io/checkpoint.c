@@ -1,0 +1,182 @@
+// The folder of checkpoints: names, publishing, searching and pruning.
+#include "io/checkpoint.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/checkpoint_format.h"
+
+#define FILE_NAME "step-%012" PRId64 ".h5"
+
+static const char folder_suffix[] = ".checkpoints";
+
+// The length of `text` without `suffix`, or -1 if it does not end so.
+static int stem_length(const char *text, const char *suffix) {
+  const int length = (int)strlen(text) - (int)strlen(suffix);
+  return length >= 0 && strcmp(text + length, suffix) == 0 ? length : -1;
+}
+
+wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error) {
+  const int stem = stem_length(result, ".h5");
+  return ws_path_print(folder, error, "%.*s%s", stem < 0 ? INT_MAX : stem, result, folder_suffix);
+}
+
+wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error) {
+  ws_path named;
+  WS_TRY(ws_path_print(&named, error, "%s", folder));
+  for (size_t end = strlen(named.text); end > 1 && named.text[end - 1] == '/'; end--) {
+    named.text[end - 1] = '\0';
+  }
+  // The folder may have been given as ".", or through a link.
+  if (stem_length(named.text, folder_suffix) < 0 && !realpath(folder, named.text)) {
+    ws_explain_errno(error, "read", folder);
+    return WAVESIM_BAD_INPUT;
+  }
+  const int stem = stem_length(named.text, folder_suffix);
+  if (stem < 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "%s is not named NAME%s, so it has no result beside it; name a new one with "
+                   "--output",
+                   folder, folder_suffix);
+  }
+  // A result whose name does not end in .h5 gave the folder its whole name.
+  named.text[stem] = '\0';
+  WS_TRY(ws_path_print(result, error, "%s.h5", named.text));
+  struct stat entry;
+  if (access(result->text, F_OK) != 0 && stat(named.text, &entry) == 0 && S_ISREG(entry.st_mode)) {
+    *result = named;
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *path,
+                                  wavesim_error *error) {
+  return ws_path_print(path, error, "%s/" FILE_NAME, folder, step);
+}
+
+static wavesim_status staging_path(const char *folder, ws_path *path, wavesim_error *error) {
+  return ws_path_print(path, error, "%s/next.partial", folder);
+}
+
+wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
+                                   wavesim_error *error) {
+  if (mkdir(folder, 0777) != 0 && errno != EEXIST) return WS_DISK_FAULT(error, "create", folder);
+  WS_TRY(ws_sync_name(folder, error));
+  ws_path path;
+  WS_TRY(staging_path(folder, &path, error));
+  return ws_checkpoint_write(path.text, checkpoint, error);
+}
+
+wavesim_status ws_checkpoint_publish(const char *folder, int64_t step, wavesim_error *error) {
+  ws_path from, to;
+  WS_TRY(staging_path(folder, &from, error));
+  WS_TRY(ws_checkpoint_path(folder, step, &to, error));
+  return ws_publish(from.text, to.text, error);
+}
+
+void ws_checkpoint_abandon(const char *folder) {
+  ws_path path;
+  wavesim_error ignored;
+  if (staging_path(folder, &path, &ignored) == WAVESIM_OK) unlink(path.text);
+}
+
+// The step of a checkpoint's file name, or -1 for any other name.
+static int64_t step_named(const char *name) {
+  const int64_t step = strtoll(name + strcspn(name, "0123456789"), NULL, 10);
+  char expected[32];
+  snprintf(expected, sizeof expected, FILE_NAME, step);
+  return strcmp(name, expected) == 0 ? step : -1;
+}
+
+static int is_checkpoint(const struct dirent *entry) {
+  return step_named(entry->d_name) >= 0;
+}
+
+static int by_step(const struct dirent **a, const struct dirent **b) {
+  const int64_t first = step_named((*a)->d_name), second = step_named((*b)->d_name);
+  return (first > second) - (first < second);
+}
+
+wavesim_status ws_checkpoint_list(const char *folder, int64_t **steps, int64_t *count,
+                                  wavesim_error *error) {
+  *steps = NULL;
+  *count = 0;
+  struct dirent **entries = NULL;
+  const int found = scandir(folder, &entries, is_checkpoint, by_step);
+  if (found < 0) return errno == ENOENT ? WAVESIM_OK : WS_DISK_FAULT(error, "list", folder);
+  *steps = calloc((size_t)found + 1, sizeof **steps);
+  for (int i = 0; i < found; i++) {
+    if (*steps) (*steps)[(*count)++] = step_named(entries[i]->d_name);
+    free(entries[i]);
+  }
+  free(entries);
+  return *steps ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+static wavesim_status read_step(const char *folder, int64_t step, int load,
+                                ws_checkpoint *checkpoint, wavesim_error *error) {
+  ws_path path;
+  WS_TRY(ws_checkpoint_path(folder, step, &path, error));
+  WS_TRY(ws_checkpoint_read(path.text, load, checkpoint, error));
+  const int64_t held = checkpoint->progress.step;
+  if (held == step) return WAVESIM_OK;
+  ws_checkpoint_release(checkpoint);
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is misnamed: it holds step %" PRId64, path.text,
+                 held);
+}
+
+wavesim_status ws_checkpoint_read_newest(const char *folder, const ws_checkpoint_search *search,
+                                         ws_checkpoint *checkpoint, bool *found,
+                                         wavesim_error *error) {
+  *checkpoint = (ws_checkpoint){0};
+  *found = false;
+  int64_t *steps = NULL, count = 0;
+  wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
+  for (int64_t i = count - 1; i >= 0 && status == WAVESIM_OK && !*found; i--) {
+    if (steps[i] > search->latest_step) continue;
+    status = read_step(folder, steps[i], search->load, checkpoint, error);
+    *found = status == WAVESIM_OK;
+    if (status != WAVESIM_BAD_INPUT) continue;
+    if (search->on_damaged) search->on_damaged(search->context, error->message);
+    status = WAVESIM_OK;
+  }
+  free(steps);
+  return status;
+}
+
+static wavesim_status remove_step(const char *folder, int64_t step, wavesim_error *error) {
+  ws_path path;
+  WS_TRY(ws_checkpoint_path(folder, step, &path, error));
+  if (unlink(path.text) != 0 && errno != ENOENT) return WS_DISK_FAULT(error, "remove", path.text);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_policy *policy,
+                                   wavesim_error *error) {
+  int64_t *steps = NULL, count = 0;
+  wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
+  for (int64_t i = 0; i < count - WS_MAX(policy->keep, 1) && status == WAVESIM_OK; i++) {
+    const bool milestone = policy->keep_every_steps > 0 && steps[i] % policy->keep_every_steps == 0;
+    if (!milestone && steps[i] != policy->spared_step)
+      status = remove_step(folder, steps[i], error);
+  }
+  free(steps);
+  return status;
+}
+
+wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wavesim_error *error) {
+  int64_t *steps = NULL, count = 0;
+  wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
+  for (int64_t i = count - 1; i >= 0 && steps[i] > step && status == WAVESIM_OK; i--) {
+    status = remove_step(folder, steps[i], error);
+  }
+  free(steps);
+  ws_checkpoint_abandon(folder);
+  if (step < 0) rmdir(folder);
+  return status;
+}

@@ -1,0 +1,113 @@
+#include "io/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+wavesim_status ws_path_print(ws_path *path, wavesim_error *error, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+  va_end(arguments);
+  if (length < (int)sizeof path->text) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "the path %.100s... is too long", path->text);
+}
+
+void ws_explain_errno(wavesim_error *error, const char *verb, const char *path) {
+  ws_explain(error, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+static wavesim_status open_with(ws_file *file, const char *path, int flags, wavesim_error *error) {
+  file->descriptor = -1;
+  WS_TRY(ws_path_print(&file->path, error, "%s", path));
+  file->descriptor = open(path, O_RDWR | O_CLOEXEC | flags, 0666);
+  return file->descriptor < 0 ? WS_DISK_FAULT(error, "write", path) : WAVESIM_OK;
+}
+
+wavesim_status ws_file_create(ws_file *file, const char *path, wavesim_error *error) {
+  unlink(path);
+  return open_with(file, path, O_CREAT | O_EXCL, error);
+}
+
+wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *error) {
+  return open_with(file, path, 0, error);
+}
+
+void ws_file_close(ws_file *file) {
+  if (file->descriptor >= 0) close(file->descriptor);
+  file->descriptor = -1;
+}
+
+void ws_file_discard(ws_file *file) {
+  if (file->descriptor >= 0) unlink(file->path.text);
+  ws_file_close(file);
+}
+
+wavesim_status ws_file_reserve(const ws_file *file, int64_t offset, int64_t bytes,
+                               wavesim_error *error) {
+  // Left to find out by itself, the file system would first take all that others have left.
+  struct statvfs disk;
+  if (fstatvfs(file->descriptor, &disk) == 0 && disk.f_blocks > 0) {
+    const double available = (double)disk.f_bavail * (double)disk.f_frsize;
+    if ((double)bytes > available) {
+      return WS_FAIL(error, WAVESIM_FAULT,
+                     "not enough disk space for %s: it needs at least %.4g GB more, and %.4g GB "
+                     "are free",
+                     file->path.text, 1e-9 * (double)bytes, 1e-9 * available);
+    }
+  }
+  do errno = posix_fallocate(file->descriptor, offset, bytes);
+  while (errno == EINTR);
+  return errno ? WS_DISK_FAULT(error, "reserve disk space for", file->path.text) : WAVESIM_OK;
+}
+
+wavesim_status ws_file_write(const ws_file *file, int64_t offset, const void *data, int64_t bytes,
+                             wavesim_error *error) {
+  for (int64_t done = 0; done < bytes;) {
+    const ssize_t written =
+        pwrite(file->descriptor, (const char *)data + done, (size_t)(bytes - done), offset + done);
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return WS_DISK_FAULT(error, "write", file->path.text);
+    done += written;
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_file_erase(const ws_file *file, int64_t offset, int64_t bytes,
+                             wavesim_error *error) {
+  static const char zeros[1 << 16];
+  const int64_t block = sizeof zeros;
+  for (int64_t done = 0; done < bytes; done += block) {
+    WS_TRY(ws_file_write(file, offset + done, zeros, WS_MIN(block, bytes - done), error));
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_file_sync(const ws_file *file, wavesim_error *error) {
+  return fsync(file->descriptor) ? WS_DISK_FAULT(error, "sync", file->path.text) : WAVESIM_OK;
+}
+
+wavesim_status ws_sync_name(const char *path, wavesim_error *error) {
+  ws_path copy;
+  WS_TRY(ws_path_print(&copy, error, "%s", path));
+  const char *folder = dirname(copy.text);
+  const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return WS_DISK_FAULT(error, "open", folder);
+  // EINVAL is a file system that has no such thing as syncing a folder.
+  const bool synced = fsync(descriptor) == 0 || errno == EINVAL;
+  const wavesim_status status = synced ? WAVESIM_OK : WS_DISK_FAULT(error, "sync", folder);
+  close(descriptor);
+  return status;
+}
+
+wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error) {
+  if (rename(from, to) == 0) return ws_sync_name(to, error);
+  ws_explain_errno(error, "rename a finished file to", to);
+  unlink(from);
+  return WAVESIM_FAULT;
+}

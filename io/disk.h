@@ -1,0 +1,47 @@
+// Files that survive a crash: whole writes, syncs, and renames into place.
+// Failures are WAVESIM_FAULT, with a message that names the path.
+#pragma once
+
+#include <limits.h>
+
+#include "base/basics.h"
+#include "base/error.h"
+
+typedef struct {
+  char text[PATH_MAX];
+} ws_path;
+
+// A path that is too long is WAVESIM_BAD_INPUT.
+wavesim_status ws_path_print(ws_path *path, wavesim_error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+// Explains errno: "cannot VERB PATH: cause".
+void ws_explain_errno(wavesim_error *error, const char *verb, const char *path);
+#define WS_DISK_FAULT(error, verb, path) (ws_explain_errno((error), (verb), (path)), WAVESIM_FAULT)
+
+typedef struct {
+  int descriptor;  // -1 when closed
+  ws_path path;
+} ws_file;
+
+// Makes an empty file in place of any other at `path`, whose readers keep what they had.
+wavesim_status ws_file_create(ws_file *file, const char *path, wavesim_error *error);
+wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *error);
+void ws_file_close(ws_file *file);
+void ws_file_discard(ws_file *file);  // closes and removes it, if it is open
+
+// Takes the disk space, so that writes there cannot run out of it.
+wavesim_status ws_file_reserve(const ws_file *file, int64_t offset, int64_t bytes,
+                               wavesim_error *error);
+wavesim_status ws_file_write(const ws_file *file, int64_t offset, const void *data, int64_t bytes,
+                             wavesim_error *error);
+wavesim_status ws_file_erase(const ws_file *file, int64_t offset, int64_t bytes,
+                             wavesim_error *error);
+wavesim_status ws_file_sync(const ws_file *file, wavesim_error *error);
+
+// Makes the name of `path` last, by syncing the folder that holds it.
+wavesim_status ws_sync_name(const char *path, wavesim_error *error);
+
+// Renames a file that has been synced, and makes the new name last. If the rename fails, `from` is
+// removed.
+wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error);

@@ -1,0 +1,61 @@
+// Reads results and checkpoints, also while a run writes them or after h5repack has compressed
+// them.
+//
+// A file that is missing, or is not what was asked for, gives WAVESIM_BAD_INPUT. One that is
+// damaged gives WAVESIM_DIFFERENT, which is a finding to `info` and bad input to all others.
+#pragma once
+
+#include "base/error.h"
+#include "io/dataset.h"
+
+typedef struct ws_reader ws_reader;
+
+// `path` must outlive the reader.
+wavesim_status ws_reader_open(const char *path, ws_reader **reader, wavesim_error *error);
+void ws_reader_close(ws_reader *reader);  // accepts NULL
+const char *ws_reader_path(const ws_reader *reader);
+
+// Writes "PATH is damaged: ..." and yields WAVESIM_DIFFERENT.
+#define WS_DAMAGED(reader, error, ...) \
+  (ws_explain((error), __VA_ARGS__),   \
+   ws_explain_where((error), "%s is damaged", ws_reader_path(reader)), WAVESIM_DIFFERENT)
+
+static inline wavesim_status ws_damage_is_bad_input(wavesim_status status) {
+  return status == WAVESIM_DIFFERENT ? WAVESIM_BAD_INPUT : status;
+}
+
+// Whether the file says that it has this format; and its header, verified.
+bool ws_reader_is(const ws_reader *reader, const ws_format *format);
+wavesim_status ws_reader_header(const ws_reader *reader, const ws_format *format, void *header,
+                                wavesim_error *error);
+
+// A float64 attribute of a dataset.
+wavesim_status ws_reader_number(const ws_reader *reader, const char *object, const char *name,
+                                double *value, wavesim_error *error);
+
+bool ws_reader_has(const ws_reader *reader, const char *name);
+wavesim_status ws_reader_find(const ws_reader *reader, const char *name, ws_dataset *dataset,
+                              wavesim_error *error);
+
+// The dataset that was added to `group` as number `index`.
+wavesim_status ws_reader_member(const ws_reader *reader, const char *group, int64_t index,
+                                ws_dataset *dataset, wavesim_error *error);
+
+// Reads `count` rows from row `first`, as values of the dataset's kind and size. The caller may
+// change the size of reals to have them converted.
+wavesim_status ws_reader_rows(const ws_reader *reader, const ws_dataset *dataset, int64_t first,
+                              int64_t count, void *rows, wavesim_error *error);
+
+// Verifies the first `rows` rows against `checksum`.
+wavesim_status ws_reader_verify_rows(const ws_reader *reader, const ws_dataset *dataset,
+                                     int64_t rows, uint64_t checksum, wavesim_error *error);
+
+// Verifies a dataset against its own checksum. Unless `data` is NULL it gets the dataset, from
+// malloc and with a zero byte after it.
+wavesim_status ws_reader_load(const ws_reader *reader, const ws_dataset *dataset, void **data,
+                              wavesim_error *error);
+wavesim_status ws_reader_load_text(const ws_reader *reader, const char *name, char **text,
+                                   wavesim_error *error);
+
+// Verifies every dataset that has a checksum of its own.
+wavesim_status ws_reader_verify_constants(const ws_reader *reader, wavesim_error *error);

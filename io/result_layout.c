@@ -1,0 +1,218 @@
+// What a new result holds, and how h5py, xarray and VTK are to see it.
+#include <stdio.h>
+
+#include "io/result_format.h"
+#include "io/writer.h"
+
+static ws_dataset reals(const char *name, int size, int rank, const int64_t *shape) {
+  ws_dataset dataset = {.kind = WS_REAL, .size = size, .rank = rank};
+  snprintf(dataset.name, sizeof dataset.name, "%s", name);
+  for (int axis = 0; axis < rank; axis++) dataset.shape[axis] = shape[axis];
+  return dataset;
+}
+
+static void plan_outputs(const ws_result_description *run, ws_result_contents *contents) {
+  const ws_result_region *region = &run->snapshot_region;
+  const bool snapshots = run->snapshot_every > 0;
+  const struct {
+    bool present;
+    int size, rank;
+    int64_t shape[3];
+  } plans[WS_OUTPUTS] = {
+      {true, run->number_size, 2, {0, run->receivers.count}},
+      {true,
+       run->number_size,
+       3,
+       {0, snapshots ? region->height : run->ny, snapshots ? region->width : run->nx}},
+      {true, run->number_size, 2, {run->ny, run->nx}},
+      {run->peak, sizeof(double), 2, {run->ny, run->nx}},
+      {run->rms, sizeof(double), 2, {run->ny, run->nx}},
+      {run->frequency_count > 0, sizeof(double), 3, {run->frequency_count, run->ny, run->nx}},
+      {run->frequency_count > 0, sizeof(double), 3, {run->frequency_count, run->ny, run->nx}},
+  };
+  ws_dataset *output = contents->datasets.output;
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    if (!plans[i].present) continue;
+    output[i] = reals(ws_output_names[i], plans[i].size, plans[i].rank, plans[i].shape);
+  }
+  for (int series = 0; series < WS_SERIES; series++) {
+    const int64_t every = ws_series_every(&contents->header, series);
+    if (every == 0 || ws_dataset_columns(&output[series]) == 0) continue;
+    output[series].shape[0] = run->steps / every + 1 - ws_series_first(&contents->header, series);
+  }
+}
+
+void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
+                    ws_result_contents *contents) {
+  *contents = (ws_result_contents){
+      .header = {.program_version = WAVESIM_VERSION,
+                 .numerics_version = run->numerics_version,
+                 .nx = run->nx,
+                 .ny = run->ny,
+                 .dx = run->dx,
+                 .dy = run->dy,
+                 .dt = run->dt,
+                 .first_step = run->first_step,
+                 .steps = run->steps,
+                 .trace_every = run->trace_every,
+                 .snapshot_every = run->snapshot_every},
+      .datasets = {.steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
+                   .commits = {"/run/commits", WS_UNSIGNED, 8, 2,
+                               .shape = {2, sizeof(ws_commit) / 8}},
+                   .history = {"/run/energy", WS_REAL, 8, 2, .shape = {WS_HISTORY_SLOTS, 2}}},
+  };
+  ws_result_header *header = &contents->header;
+  snprintf(header->run_id, sizeof header->run_id, "%s", run_id->text);
+  snprintf(header->precision, sizeof header->precision,
+           run->number_size == 4 ? "float32" : "float64");
+  plan_outputs(run, contents);
+}
+
+// Gives a dataset its unit and, unless it is an axis itself, its axes.
+static void describe(ws_writer *writer, const ws_dataset *dataset, const char *units,
+                     const char *const *axes) {
+  if (dataset->rank == 0) return;
+  ws_writer_label(writer, dataset->name, "units", units);
+  if (!axes) ws_writer_scale(writer, dataset->name);
+  for (int axis = 0; axes && axis < dataset->rank; axis++) {
+    ws_writer_attach(writer, dataset->name, axis, axes[axis]);
+  }
+}
+
+static void add_axis(ws_writer *writer, const char *name, const char *units, ws_sequence values) {
+  ws_writer_store_sequence(writer, name, &values);
+  ws_writer_label(writer, name, "units", units);
+  ws_writer_scale(writer, name);
+}
+
+static ws_sequence times_of(const ws_result_contents *contents, int series) {
+  const ws_result_header *header = &contents->header;
+  const int64_t every = ws_series_every(header, series);
+  return (ws_sequence){contents->datasets.output[series].shape[0],
+                       ws_series_first(header, series) * every, every, header->dt};
+}
+
+// `names` has y first, like the datasets.
+static void add_grid(ws_writer *writer, const ws_result_description *run,
+                     const ws_result_region *region, const char *const *names) {
+  add_axis(writer, names[0], "m",
+           (ws_sequence){region->height, region->y, region->stride, run->dy});
+  add_axis(writer, names[1], "m", (ws_sequence){region->width, region->x, region->stride, run->dx});
+}
+
+// `names` is the axis, then x and y.
+static void add_points(ws_writer *writer, const ws_result_points *points,
+                       const char *const *names) {
+  add_axis(writer, names[0], "1", (ws_sequence){.count = points->count, .stride = 1});
+  const double *coordinates[] = {points->x, points->y};
+  for (int i = 0; i < 2; i++) {
+    ws_dataset dataset = reals(names[1 + i], sizeof(double), 1, &points->count);
+    ws_writer_store(writer, &dataset, coordinates[i]);
+    describe(writer, &dataset, "m", names);
+  }
+}
+
+static void add_traces(ws_writer *writer, const ws_result_description *run,
+                       const ws_result_contents *contents) {
+  add_axis(writer, "/time", "s", times_of(contents, WS_TRACES));
+  add_points(writer, &run->sources, (const char *[]){"/source", "/source_x", "/source_y"});
+  add_points(writer, &run->receivers, (const char *[]){"/receiver", "/receiver_x", "/receiver_y"});
+  describe(writer, &contents->datasets.output[WS_TRACES], "Pa",
+           (const char *[]){"/time", "/receiver"});
+  ws_writer_label(writer, "/traces", "coordinates", "receiver_x receiver_y");
+}
+
+static void add_planes(ws_writer *writer, const ws_result_description *run,
+                       const ws_dataset *planes) {
+  static const char *const axes[] = {"/frequency", "/y", "/x"};
+  add_grid(writer, run, &(ws_result_region){0, 0, run->nx, run->ny, 1}, axes + 1);
+  if (run->frequency_count > 0) {
+    ws_dataset axis = reals(axes[0], sizeof(double), 1, &(int64_t){run->frequency_count});
+    ws_writer_store(writer, &axis, run->frequencies);
+    describe(writer, &axis, "Hz", NULL);
+  }
+  for (int plane = 0; plane < WS_RESULT_PLANES; plane++) {
+    describe(writer, &planes[plane], plane == WS_RESULT_PHASE ? "rad" : "Pa",
+             planes[plane].rank == 3 ? axes : axes + 1);
+  }
+}
+
+static void add_snapshots(ws_writer *writer, const ws_result_description *run,
+                          const ws_result_contents *contents) {
+  const ws_dataset *snapshots = &contents->datasets.output[WS_SNAPSHOTS];
+  const bool whole = snapshots->shape[1] == run->ny && snapshots->shape[2] == run->nx;
+  const char *const axes[] = {"/snapshot_time", whole ? "/y" : "/snapshot_y",
+                              whole ? "/x" : "/snapshot_x"};
+  add_axis(writer, axes[0], "s", times_of(contents, WS_SNAPSHOTS));
+  if (!whole) add_grid(writer, run, &run->snapshot_region, axes + 1);
+  describe(writer, snapshots, "Pa", axes);
+}
+
+static void add_medium(ws_writer *writer, const ws_result_description *run) {
+  const ws_result_medium *medium = &run->medium;
+  const struct {
+    const char *name, *units;
+    const float *values;
+  } maps[] = {
+      {"/medium/speed", "m/s", medium->speed},
+      {"/medium/density", "kg/m^3", medium->density},
+      {"/medium/q", "1", medium->q},
+      {"/medium/obstacle", "1", medium->obstacle},
+  };
+  static const char *const axes[] = {"/medium/y", "/medium/x"};
+  ws_writer_group(writer, "/medium");
+  add_grid(writer, run, &medium->region, axes);
+  for (size_t i = 0; i < WS_COUNT(maps); i++) {
+    if (!maps[i].values) continue;
+    ws_dataset map = reals(maps[i].name, sizeof(float), 2,
+                           (int64_t[]){medium->region.height, medium->region.width});
+    ws_writer_store(writer, &map, maps[i].values);
+    describe(writer, &map, maps[i].units, axes);
+  }
+}
+
+// To VTK the file is an image: the snapshots in time, or without any the final field.
+static void add_vtk_view(ws_writer *writer, const ws_result_description *run,
+                         const ws_result_contents *contents) {
+  const ws_sequence times = times_of(contents, WS_SNAPSHOTS);
+  const ws_result_region region =
+      times.count ? run->snapshot_region : (ws_result_region){0, 0, run->nx, run->ny, 1};
+  const double dx = region.stride * run->dx, dy = region.stride * run->dy;
+  const char *image = "/VTKHDF";
+  ws_writer_group(writer, image);
+  ws_writer_text(writer, image, "Type", "ImageData");
+  ws_writer_numbers(writer, image, "Version", WS_INTEGER, 2, (int64_t[]){2, 2});
+  ws_writer_numbers(writer, image, "WholeExtent", WS_INTEGER, 6,
+                    (int64_t[]){0, region.width - 1, 0, region.height - 1, 0, 0});
+  ws_writer_numbers(writer, image, "Origin", WS_REAL, 3,
+                    (double[]){region.x * run->dx, region.y * run->dy, 0});
+  ws_writer_numbers(writer, image, "Spacing", WS_REAL, 3, (double[]){dx, dy, dx});
+  ws_writer_numbers(writer, image, "Direction", WS_REAL, 9, (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1});
+  ws_writer_group(writer, "/VTKHDF/PointData");
+  ws_writer_link(writer, times.count ? "/snapshots" : "/final", "/VTKHDF/PointData/p");
+  if (times.count == 0) return;
+  ws_writer_group(writer, "/VTKHDF/Steps");
+  ws_writer_numbers(writer, "/VTKHDF/Steps", "NSteps", WS_INTEGER, 0, &times.count);
+  ws_writer_store_sequence(writer, "/VTKHDF/Steps/Values", &times);
+}
+
+wavesim_status ws_result_lay_out(const char *path, const ws_result_description *run,
+                                 ws_result_contents *contents, ws_file *file,
+                                 wavesim_error *error) {
+  ws_result_datasets *datasets = &contents->datasets;
+  ws_writer writer = ws_writer_begin(file, path, &ws_result_format, &contents->header, error);
+  ws_writer_group(&writer, "/run");
+  ws_writer_reserve(&writer, &datasets->steps_done);
+  ws_writer_reserve(&writer, &datasets->commits);
+  ws_writer_reserve(&writer, &datasets->history);
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    if (datasets->output[i].rank > 0) ws_writer_reserve(&writer, &datasets->output[i]);
+  }
+  ws_writer_store_text(&writer, "/config", run->config);
+  add_traces(&writer, run, contents);
+  add_planes(&writer, run, datasets->output + WS_SERIES);
+  add_snapshots(&writer, run, contents);
+  add_medium(&writer, run);
+  add_vtk_view(&writer, run, contents);
+  return ws_writer_finish(&writer);
+}
