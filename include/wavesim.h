@@ -89,7 +89,8 @@ typedef struct wavesim_summary {
   uint64_t device_bytes;  // of the backend's memory, the twin's included
   unsigned sentinels;     // the wavesim_sentinel values in force
 
-  char output[4096];  // empty until the result is on the disk
+  char output[4096];  // empty until the run begins to write its result
+  bool continued;     // that result was there before, and is being continued
   int64_t nx, ny, receivers;
   double dt;
   int64_t trace_every;

@@ -1,0 +1,87 @@
+#include "sim/energy.h"
+
+#include <float.h>
+#include <math.h>
+
+static double largest_in(const ws_problem *problem, const void *plane) {
+  const int64_t count = (int64_t)(ws_plane_bytes(problem) / problem->precision);
+  const bool single = problem->precision == WS_FLOAT32;
+  double largest = 0;
+#pragma omp parallel for simd reduction(max : largest) if (count > 1 << 20)
+  for (int64_t i = 0; i < count; i++) {
+    const double value = single ? ((const float *)plane)[i] : ((const double *)plane)[i];
+    largest = WS_MAX(largest, value);
+  }
+  return largest;
+}
+
+ws_energy_scales ws_energy_scales_of(const ws_model *model) {
+  const ws_problem *problem = &model->problem;
+  const bool single = problem->precision == WS_FLOAT32;
+  double curvature = 0;
+  for (int axis = 0; axis < 2; axis++) {
+    const void *coupling = problem->medium.coupling[axis][0];
+    curvature += 8 * (axis ? problem->aspect : 1) * (coupling ? largest_in(problem, coupling) : 1);
+  }
+  // A wave much longer than the grid dies within a few cells of a layer. The steep slope that it
+  // has there counts as energy, by a factor that can grow with the grid's extent.
+  const double extent = (double)problem->axis[0].size + problem->axis[1].size;
+  return (ws_energy_scales){
+      .lossless = model->lossless,
+      .headroom = WS_MAX(model->energy_slack, extent),
+      .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
+      .least_peak = single ? 1e-22 : 1e-120,
+      .nodes = (double)problem->axis[0].size * problem->axis[1].size,
+      .stiffness = largest_in(problem, problem->medium.stiffness),
+      .curvature = curvature,
+  };
+}
+
+ws_energy_books ws_energy_open_books(const ws_survey *first) {
+  return (ws_energy_books){
+      .balance = first->energy, .supplied = fabs(first->energy), .reach = 4 * first->peak};
+}
+
+// How far rounding can move an energy of about `scale`. Each p is rounded by epsilon * peak, even
+// where the peak is a mean pressure that holds no energy.
+static double rounding_in(const ws_energy_scales *scales, double scale, double peak, double steps) {
+  const double one_node = scales->curvature * peak * peak;  // the energy of a spike of that height
+  const double all_nodes = scales->nodes * one_node;
+  const double in_step = 16 * (sqrt(all_nodes) * sqrt(scale) + scale);  // every node erring alike
+  const double drift = steps * (sqrt(one_node) * sqrt(scale) + scale);  // every step erring alike
+  const double noise = 4 * steps * scales->epsilon * all_nodes;         // the errors' own energy
+  return scales->epsilon * (in_step + drift + noise);
+}
+
+bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales, const ws_survey *base,
+                     const ws_report *report, wavesim_error *breach) {
+  const double steps = (double)(report->end_step - report->first_step);
+  const double energy = report->head.energy;
+  books->balance += report->work;
+  books->supplied = WS_MAX(books->supplied, books->balance);
+  const double least_energy = scales->curvature * scales->least_peak * scales->least_peak;
+  const double supplied = WS_MAX(books->supplied, least_energy);
+
+  // Past the stability limit the energy is indefinite, and stays put while the field explodes.
+  // Within the limit it bounds v, and so the growth of p.
+  books->reach += 8 * steps * sqrt(scales->stiffness) * sqrt(supplied);
+  if (report->head.peak > WS_MAX(books->reach, scales->least_peak)) {
+    ws_explain(breach, "|p| is %.3g, though the energy supplied could raise it only to %.3g",
+               report->head.peak, books->reach);
+    return false;
+  }
+
+  const double peak = WS_MAX(WS_MAX(base->peak, report->head.peak), scales->least_peak);
+  const double rounding = rounding_in(scales, WS_MAX(supplied, fabs(base->energy)), peak, steps);
+  books->rounding += rounding;
+  double low = base->energy + report->work - rounding;
+  double high = base->energy + report->work + rounding;
+  if (!scales->lossless) {
+    low = -supplied - books->rounding;
+    high = scales->headroom * supplied + books->rounding;
+  }
+  if (energy >= low && energy <= high) return true;
+  ws_explain(breach, "the energy is %.9g, though the sources' work allows %.9g to %.9g", energy,
+             low, high);
+  return false;
+}

@@ -1,0 +1,36 @@
+// The books of the energy sentinel: what the sources have supplied, and how large the field may
+// therefore be. Every bound is relative to the run's own scale.
+#pragma once
+
+#include "kernels/engine.h"
+#include "sim/model/model.h"
+
+// What the bounds need to know of the model.
+typedef struct {
+  bool lossless;
+  double headroom;    // otherwise, the energy may be this many times what was supplied
+  double epsilon;     // of the precision
+  double least_peak;  // below which flushed denormals would outweigh rounding
+  double nodes;
+  double stiffness;  // the largest
+  double curvature;  // a bound on the norm of L
+} ws_energy_scales;
+
+// The running figures, which a checkpoint carries.
+typedef struct {
+  double balance;   // the first energy plus all work since
+  double supplied;  // the largest balance so far
+  double rounding;  // the most that rounding may have added
+  double reach;     // the largest |p| that a stable scheme could have built from that supply
+} ws_energy_books;
+
+ws_energy_scales ws_energy_scales_of(const ws_model *model);
+ws_energy_books ws_energy_open_books(const ws_survey *first);
+
+// Enters a window that started from `base`. Returns whether it was within bounds, and if not,
+// says why in `breach`.
+//
+// A long window can hide a rise and fall whose rounding then looks like a breach. Only the bounds
+// on a single step are strict; the caller must try shorter windows before it blames the model.
+bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales, const ws_survey *base,
+                     const ws_report *report, wavesim_error *breach);

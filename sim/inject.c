@@ -1,0 +1,107 @@
+#include "sim/inject.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <xxhash.h>
+
+static const struct {
+  const char *name;
+  bool lasts;     // strikes every later window on the same device
+  bool is_fatal;  // to the process, so that later faults must wait for the next one
+} kinds[WS_DAMAGE_KINDS] = {
+    [WS_DAMAGE_FLIP] = {"flip", false, false},
+    [WS_DAMAGE_NAN] = {"nan", false, false},
+    [WS_DAMAGE_MISCOMPUTE] = {"miscompute", false, false},
+    [WS_DAMAGE_STALL] = {"stall", false, false},
+    [WS_DAMAGE_DEFECT] = {"defect", true, false},
+    [WS_DAMAGE_HANG] = {"hang", false, true},
+    [WS_DAMAGE_CRASH] = {"crash", false, true},
+    [WS_DAMAGE_DEAD] = {"dead", true, true},
+};
+
+static bool parse_step_and_seed(const char *text, wavesim_fault *fault) {
+  char *end;
+  if (!isdigit((unsigned char)*text)) return false;
+  const double step = strtod(text, &end);
+  if (step != floor(step) || step > 0x1p53) return false;
+  fault->step = (int64_t)step;
+  if (end[0] == ':' && isdigit((unsigned char)end[1])) fault->seed = strtoull(end + 1, &end, 10);
+  return *end == '\0';
+}
+
+wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, wavesim_error *error) {
+  for (int kind = 0; kind < WS_DAMAGE_KINDS; kind++) {
+    const size_t length = strlen(kinds[kind].name);
+    if (strncasecmp(text, kinds[kind].name, length) != 0 || text[length] != '@') continue;
+    *fault = (wavesim_fault){.kind = kind};
+    if (parse_step_and_seed(text + length + 1, fault)) return WAVESIM_OK;
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "cannot inject '%s': write KIND@STEP or KIND@STEP:SEED, where KIND is flip, nan, "
+                 "stall, miscompute, defect, hang, crash or dead",
+                 text);
+}
+
+typedef enum { DRAW_SIDE, DRAW_ENGINE, DRAW_TARGET, DRAW_BIT } draw_purpose;
+
+static uint64_t draw(const wavesim_fault *fault, draw_purpose purpose, uint64_t choices) {
+  return XXH3_64bits_withSeed(&fault->seed, sizeof fault->seed, purpose) % choices;
+}
+
+static bool strikes_host(const wavesim_fault *fault) {
+  return fault->kind == WS_DAMAGE_FLIP && fault->seed != 0 && draw(fault, DRAW_SIDE, 5) == 0;
+}
+
+static bool strikes_engine(const ws_injector *injector, const wavesim_fault *fault, int64_t step) {
+  if (fault->step > step || strikes_host(fault)) return false;
+  if (!fault->struck) return true;
+  return kinds[fault->kind].lasts && fault->device == injector->device &&
+         strcmp(fault->backend, injector->backend) == 0;
+}
+
+static void note_strike(const ws_injector *injector, wavesim_fault *fault) {
+  snprintf(fault->backend, sizeof fault->backend, "%s", injector->backend);
+  fault->device = injector->device;
+  fault->struck = true;
+}
+
+// The last step that the window will reach, given what is about to strike it.
+static int64_t last_step_reached(const ws_injector *injector, int64_t end_step) {
+  for (int i = 0; i < injector->count; i++) {
+    const wavesim_fault *fault = &injector->faults[i];
+    const bool fatal = kinds[fault->kind].is_fatal;
+    if (fatal && strikes_engine(injector, fault, end_step)) end_step = fault->step;
+  }
+  return end_step;
+}
+
+void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_damages damage[]) {
+  end_step = last_step_reached(injector, end_step);
+  for (int i = 0; i < injector->count; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (!strikes_engine(injector, fault, end_step)) continue;
+    note_strike(injector, fault);
+    const int victim = fault->kind == WS_DAMAGE_FLIP ? (int)draw(fault, DRAW_ENGINE, engines) : 0;
+    for (int engine = 0; engine < engines; engine++) {
+      if (engine != victim && !kinds[fault->kind].lasts) continue;
+      damage[engine].list[damage[engine].count++] =
+          (ws_damage){(ws_damage_kind)fault->kind, fault->step, fault->seed};
+    }
+  }
+}
+
+void ws_inject_array(ws_injector *injector, ws_target target, int64_t step, void *data,
+                     size_t bytes) {
+  for (int i = 0; i < injector->count && bytes > 0; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (fault->struck || fault->step > step || !strikes_host(fault)) continue;
+    if (target != WS_TARGET_STATE && target != draw(fault, DRAW_TARGET, WS_TARGETS)) continue;
+    note_strike(injector, fault);
+    const uint64_t bit = draw(fault, DRAW_BIT, 8 * bytes);
+    ((unsigned char *)data)[bit / 8] ^= 1U << bit % 8;
+  }
+}

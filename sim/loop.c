@@ -1,0 +1,63 @@
+// The window loop: advance, check, then commit or recover.
+#include <inttypes.h>
+
+#include "sim/run.h"
+
+static void report_progress(ws_run *run) {
+  const wavesim_options *options = &run->options;
+  run->summary->step_seconds = ws_seconds() - run->started_at;
+  if (options->on_progress && !options->on_progress(options->context, run->summary)) {
+    run->stopping = true;
+  }
+}
+
+// A run ends only on a state that the reference has vouched for.
+static bool is_over(const ws_run *run) {
+  return ws_pace_wants_stop(run, run->rig.step) && run->rig.vouched.step == run->rig.step;
+}
+
+static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
+  if (run->started_at == 0) run->started_at = ws_seconds();
+  report_progress(run);
+  while (!is_over(run)) {
+    ws_trial trial;
+    WS_TRY(ws_saver_tend(run, error));
+    WS_TRY(ws_trial_advance(run, ws_pace_steps(run), &trial, error));
+    WS_TRY(ws_trial_check(run, &trial, error));
+    if (trial.alarm.sentinel) {
+      WS_TRY(ws_recover(run, &trial, error));
+    } else {
+      WS_TRY(ws_trial_commit(run, &trial, error));
+    }
+    report_progress(run);
+  }
+  return WAVESIM_OK;
+}
+
+// Completes the result with the last verified state, which also becomes a checkpoint if `save`.
+static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
+  ws_copy copy = {0};
+  wavesim_status status = ws_saver_wait(run, error);
+  if (status == WAVESIM_OK) status = ws_copy_base(run, &copy, error);
+  if (status == WAVESIM_OK) status = ws_output_last(run, &copy, error);
+  run->summary->checksum = copy.survey.checksum;
+  if (status == WAVESIM_OK && copy.survey.bad_field >= 0) {
+    ws_warn(run, "the final field holds NaN or Inf; run with the sentinels to learn why");
+  }
+  if (status == WAVESIM_OK && save && run->summary->checkpoint_step != run->rig.step) {
+    status = ws_saver_start(run, &copy, error);
+    if (status == WAVESIM_OK) status = ws_saver_wait(run, error);
+  }
+  ws_state_release(&copy.state);
+  return status;
+}
+
+wavesim_status ws_loop(ws_run *run, wavesim_error *error) {
+  const wavesim_status status = run_windows(run, error);
+  if (status != WAVESIM_OK && status != WAVESIM_UNSTABLE) return status;
+  const bool save = status == WAVESIM_OK && !run->options.no_checkpoints;
+  WS_TRY(conclude(run, save, error));
+  if (status == WAVESIM_UNSTABLE || run->rig.step == run->rig.model.steps) return status;
+  return WS_FAIL(error, WAVESIM_STOPPED, "stopped on request at step %" PRId64 " of %" PRId64 "%s",
+                 run->rig.step, run->rig.model.steps, save ? ", with a checkpoint" : "");
+}

@@ -1,0 +1,193 @@
+// Where a run starts, and whether it may write where it was told to. Nothing here changes a file.
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/reader.h"
+#include "sim/run.h"
+
+static bool exists(const char *path) {
+  return access(path, F_OK) == 0;
+}
+
+static bool same_file(const char *first, const char *second) {
+  struct stat a, b;
+  return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
+
+static wavesim_status claim(ws_run *run, const char *output, wavesim_error *error) {
+  if (run->lock) return WAVESIM_OK;
+  WS_TRY(ws_path_print(&run->output, error, "%s", output));
+  WS_TRY(ws_checkpoint_folder(output, &run->folder, error));
+  // A run that was killed a moment ago may not have let go yet.
+  const double deadline = ws_seconds() + 0.3;
+  wavesim_status status;
+  while ((status = ws_lock_acquire(output, &run->lock, error)) == WAVESIM_BAD_INPUT &&
+         ws_seconds() < deadline) {
+    usleep(10000);
+  }
+  return status;
+}
+
+static wavesim_status check_replaceable(const ws_run *run, wavesim_error *error) {
+  const char *output = run->output.text;
+  const ws_config *config = run->rig.config;
+  bool is_input = same_file(output, run->simulation->path);
+  for (int64_t i = 0; i < config->file_count; i++) {
+    is_input |= same_file(output, config->files[i]->path);
+  }
+  if (is_input) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is an input of this run; choose another output",
+                   output);
+  }
+  if (run->options.force || !exists(output)) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s already exists; %sreplace it with --force", output,
+                 run->simulation->from_checkpoint ? "" : "continue it with --resume, or ");
+}
+
+static void warn_of_damage(void *run, const char *message) {
+  ws_warn(run, "%s; falling back to the checkpoint before it", message);
+}
+
+static wavesim_status read_newest(ws_run *run, const char *folder, int64_t latest_step,
+                                  wavesim_error *error) {
+  const ws_checkpoint_search search = {latest_step, WS_LOAD_ALL, warn_of_damage, run};
+  return ws_checkpoint_read_newest(folder, &search, &run->rig.origin, &run->rig.has_origin, error);
+}
+
+// Looks for the newest sound checkpoint of the result that is at the output.
+static wavesim_status find_own(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  ws_result_progress progress;
+  WS_TRY(ws_result_peek(run->output.text, &progress, error));
+  WS_TRY(read_newest(run, run->folder.text, progress.step, error));
+  if (rig->has_origin && strcmp(rig->origin.progress.run_id.text, progress.run_id.text) != 0) {
+    ws_checkpoint_release(&rig->origin);  // left by a run whose result has been replaced
+    rig->origin = (ws_checkpoint){0};
+    rig->has_origin = false;
+  }
+  rig->continues = rig->has_origin;
+  return WAVESIM_OK;
+}
+
+// The config without the settings that a resumed run may change.
+static wavesim_status essence_of(const char *text, ws_config **essence, wavesim_error *error) {
+  static const char *const blanks[] = {"time.steps=1", "checkpoint={}", "sentinels={}",
+                                       "output.file=\"/result.h5\""};
+  return ws_config_parse(text, "config", (ws_overrides){WS_COUNT(blanks), blanks}, essence, error);
+}
+
+// A result without a checkpoint is begun again, but only if it would come out the same.
+static wavesim_status check_same_config(const ws_run *run, wavesim_error *error) {
+  ws_reader *reader = NULL;
+  char *text = NULL;
+  ws_config *theirs = NULL, *ours = NULL;
+  wavesim_status status = ws_reader_open(run->output.text, &reader, error);
+  if (status == WAVESIM_OK) status = ws_reader_load_text(reader, "/config", &text, error);
+  if (status == WAVESIM_OK) status = essence_of(text, &theirs, error);
+  if (status == WAVESIM_OK) status = essence_of(run->rig.config->text, &ours, error);
+  if (status == WAVESIM_OK && strcmp(theirs->text, ours->text) != 0) {
+    status = WS_FAIL(error, WAVESIM_BAD_INPUT,
+                     "cannot resume %s, which is of another config; replace it with --force",
+                     run->output.text);
+  }
+  ws_config_free(ours);
+  ws_config_free(theirs);
+  free(text);
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
+}
+
+static wavesim_status start_from_config(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  WS_TRY(ws_simulation_config(run->simulation, NULL, run->options.output, &rig->config, error));
+  WS_TRY(claim(run, rig->config->output.file, error));
+  if (!run->options.resume || !exists(run->output.text)) return check_replaceable(run, error);
+  WS_TRY(find_own(run, error));
+  if (rig->has_origin || run->options.take_over) return WAVESIM_OK;
+  WS_TRY(check_same_config(run, error));
+  ws_warn(run, "%s has no checkpoint to resume from; starting at step 0", run->output.text);
+  return WAVESIM_OK;
+}
+
+// The folder that the caller named, or the one that holds the file they named.
+static wavesim_status given_folder(const char *path, ws_path *folder, bool *is_folder,
+                                   wavesim_error *error) {
+  struct stat entry;
+  if (stat(path, &entry) != 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+  }
+  *is_folder = S_ISDIR(entry.st_mode);
+  ws_path scratch;
+  WS_TRY(ws_path_print(&scratch, error, "%s", path));
+  return ws_path_print(folder, error, "%s", *is_folder ? path : dirname(scratch.text));
+}
+
+static wavesim_status read_given(ws_run *run, bool is_folder, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  const char *path = run->simulation->path;
+  if (!is_folder) {
+    WS_TRY(ws_checkpoint_read(path, WS_LOAD_ALL, &rig->origin, error));
+    rig->has_origin = true;
+    return WAVESIM_OK;
+  }
+  if (!run->options.output) WS_TRY(find_own(run, error));
+  if (!rig->has_origin) WS_TRY(read_newest(run, path, INT64_MAX, error));
+  if (rig->has_origin) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s holds no sound checkpoint", path);
+}
+
+static wavesim_status claim_beside(ws_run *run, const ws_path *folder, wavesim_error *error) {
+  ws_path result;
+  WS_TRY(ws_checkpoint_result(folder->text, &result, error));
+  if (exists(result.text)) return claim(run, result.text, error);
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s, the result to be continued, is missing; name a new one with --output",
+                 result.text);
+}
+
+static wavesim_status start_from_checkpoint(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  const char *output = run->options.output;
+  ws_path folder;
+  bool is_folder;
+  WS_TRY(given_folder(run->simulation->path, &folder, &is_folder, error));
+  if (output || !is_folder) WS_TRY(read_given(run, is_folder, error));
+  WS_TRY(output ? claim(run, output, error) : claim_beside(run, &folder, error));
+  if (!rig->has_origin) WS_TRY(read_given(run, is_folder, error));  // under the lock, as it changes
+  WS_TRY(
+      ws_simulation_config(run->simulation, &rig->origin, run->output.text, &rig->config, error));
+  rig->continues = !output;
+  if (rig->continues) return WAVESIM_OK;
+  if (!same_file(folder.text, run->folder.text)) return check_replaceable(run, error);
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s is the checkpoint's own result; leave out --output to continue it", output);
+}
+
+// After damage: the config as it was run, whatever has happened to its file since.
+static wavesim_status start_again(ws_run *run, wavesim_error *error) {
+  const wavesim *simulation = run->simulation;
+  WS_TRY(ws_config_parse(simulation->config_text, simulation->path, (ws_overrides){0},
+                         &run->rig.config, error));
+  return find_own(run, error);
+}
+
+wavesim_status ws_origin_find(ws_run *run, wavesim_error *error) {
+  if (run->begun) {
+    WS_TRY(start_again(run, error));
+  } else if (run->simulation->from_checkpoint) {
+    WS_TRY(start_from_checkpoint(run, error));
+  } else {
+    WS_TRY(start_from_config(run, error));
+  }
+  const int version = run->rig.origin.numerics_version;
+  if (!run->rig.has_origin || version == WS_NUMERICS_VERSION) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "the checkpoint has version %d of the numerics and this wavesim has version %d; "
+                 "continue it with the wavesim that wrote it",
+                 version, WS_NUMERICS_VERSION);
+}

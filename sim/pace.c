@@ -1,0 +1,79 @@
+// How long a window is, and which windows end in a reference check, a checkpoint or a stop.
+#include "sim/run.h"
+
+static const double longest_seconds = 0.25;  // of a window: the wait for a stop or a progress line
+static const double least_steps = 256;       // over which to spread the cost of a survey,
+static const double patience_seconds = 5;    // unless they would take longer than this
+static const double least_windows = 32;      // in a run, for the history of its energy
+
+double ws_pace_seconds(const ws_run *run, int64_t steps) {
+  return (double)steps * run->pace.seconds / run->pace.steps;
+}
+
+void ws_pace_note(ws_run *run, const ws_trial *trial) {
+  ws_pace *pace = &run->pace;
+  pace->seconds = pace->seconds / 2 + trial->seconds;
+  pace->steps = pace->steps / 2 + (double)(trial->end_step - trial->first_step);
+  if (pace->cautious_windows > 0) pace->cautious_windows--;
+}
+
+static int64_t steps_by_time(const ws_run *run) {
+  const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
+  const double step_seconds = ws_pace_seconds(run, 1);
+  const double share = ws_pace_seconds(run, run->rig.model.steps) / least_windows;
+  const double affordable = 100 * ws_patches_least_seconds(run);
+  const double seconds = WS_MIN(WS_MAX(share, affordable), longest_seconds);
+  const double least = WS_MIN(least_steps, patience_seconds / step_seconds);
+  const double steps = WS_MIN(WS_MAX(seconds / step_seconds, least), (double)traits->max_window);
+  return ws_round_up(WS_MAX((int64_t)steps, 1), traits->pass_steps);
+}
+
+// The distance to the next step at which a window must end.
+static int64_t steps_to_appointment(const ws_run *run) {
+  const ws_config *config = run->rig.config;
+  const int64_t step = run->rig.step;
+  const int64_t periods[] = {config->output.snapshot_every, config->checkpoint.every_steps,
+                             config->checkpoint.keep_every_steps, config->sentinels.check_every,
+                             config->sentinels.reference_every};
+  int64_t steps = run->rig.model.steps - step;
+  if (run->options.stop_after > step) steps = WS_MIN(steps, run->options.stop_after - step);
+  for (size_t i = 0; i < WS_COUNT(periods); i++) {
+    if (periods[i] > 0) steps = WS_MIN(steps, periods[i] - step % periods[i]);
+  }
+  return steps;
+}
+
+int64_t ws_pace_steps(const ws_run *run) {
+  const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
+  const int64_t chosen = run->rig.config->sentinels.check_every;
+  int64_t steps = chosen > 0 ? chosen : steps_by_time(run);
+  if (run->pace.cautious_windows > 0) steps = ws_divide_up(steps, 4);
+  if (run->stopping) steps = traits->pass_steps;  // only to give the reference something to check
+  const int64_t room = steps_to_appointment(run);
+  if (room <= steps + steps / 2) steps = room;  // leaves no sliver for the next window
+  return WS_MIN(steps, traits->max_window);
+}
+
+static bool is_multiple(int64_t step, int64_t period) {
+  return period > 0 && step % period == 0;
+}
+
+bool ws_pace_wants_stop(const ws_run *run, int64_t step) {
+  const int64_t limit = run->options.stop_after;
+  return run->stopping || step == run->rig.model.steps || (limit > 0 && step >= limit);
+}
+
+bool ws_pace_wants_checkpoint(const ws_run *run, int64_t step) {
+  const ws_config *config = run->rig.config;
+  if (run->options.no_checkpoints || step == 0) return false;
+  const double interval = config->checkpoint.every_seconds;
+  return is_multiple(step, config->checkpoint.every_steps) ||
+         is_multiple(step, config->checkpoint.keep_every_steps) ||
+         (interval > 0 && !run->rig.saver.busy && ws_seconds() - run->rig.saved_at >= interval);
+}
+
+bool ws_pace_wants_reference(const ws_run *run, int64_t step) {
+  const int64_t period = run->rig.config->sentinels.reference_every;
+  return period == 0 || is_multiple(step, period) || run->pace.cautious_windows > 0 ||
+         ws_pace_wants_checkpoint(run, step) || ws_pace_wants_stop(run, step);
+}

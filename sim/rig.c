@@ -1,0 +1,216 @@
+// Builds all that the loop works on: model, first state, engines, result. The disk is left alone
+// until the last of these, so that a refusal changes nothing.
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/run.h"
+
+// A resumed run reads its files afresh, to learn whether they have changed.
+static bool inputs_come_from_origin(const ws_run *run) {
+  return run->rig.has_origin &&
+         (run->begun || run->options.take_over || run->simulation->from_checkpoint);
+}
+
+static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  const bool from_origin = inputs_come_from_origin(run);
+  for (int i = 0; i < rig->origin.input_count; i++) {
+    ws_named_array *input = &rig->origin.inputs[i];
+    ws_array array = input->array;
+    input->array.data = NULL;
+    if (from_origin) {
+      WS_TRY(ws_inputs_put(&rig->inputs, input->name, array, error));
+    } else {
+      ws_array_release(&array);
+    }
+  }
+  return from_origin ? WAVESIM_OK
+                     : ws_simulation_inputs(run->simulation, rig->config, &rig->inputs, error);
+}
+
+static wavesim_status build_model(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  const bool judged_before =
+      run->begun || run->options.take_over || run->simulation->from_checkpoint;
+  const bool wants_twin = rig->config->sentinels.twin == WS_TWIN_ON;
+  const ws_model_options options = {
+      .skip_stability_check = run->options.no_stability_check || judged_before,
+      .host_engines = strcmp(run->summary->backend, "cuda") == 0 ? 0 : 1 + wants_twin,
+      .threads = run->options.threads};
+  WS_TRY(gather_inputs(run, error));
+  rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);
+  WS_TRY(ws_model_build(rig->config, &rig->inputs, options, &rig->model, error));
+  rig->problem_hash = ws_problem_hash(&rig->model.problem);
+  rig->scales = ws_energy_scales_of(&rig->model);
+  for (int i = 0; i < rig->model.warning_count && !judged_before; i++) {
+    ws_warn(run, "%s", rig->model.warnings[i].message);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status initial_state(const ws_rig *rig, ws_state *state, uint64_t *checksum,
+                                    wavesim_error *error) {
+  WS_TRY(ws_model_initial_state(&rig->model, state, error));
+  *checksum = 0;
+  for (int field = 0; field < WS_FIELDS; field++) {
+    if (!state->field[field]) continue;
+    *checksum += ws_field_checksum(&rig->model.problem, field, state->field[field]);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_origin_fits(const ws_run *run, wavesim_error *error) {
+  const ws_rig *rig = &run->rig;
+  uint64_t initial_checksum = rig->initial_checksum;
+  if (!inputs_come_from_origin(run)) {
+    ws_state state;
+    WS_TRY(initial_state(rig, &state, &initial_checksum, error));
+    ws_state_release(&state);
+  }
+  if (rig->problem_hash != rig->origin.problem_hash || initial_checksum != rig->initial_checksum) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "cannot continue %s: its checkpoint is of another model; %s", run->output.text,
+                   inputs_come_from_origin(run)
+                       ? "use the wavesim that wrote it"
+                       : "the config or a file that it names has changed. Continue the old model "
+                         "with 'wavesim restart', or replace the result with --force");
+  }
+  if (rig->origin.progress.step <= rig->model.steps) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "the run cannot end at step %" PRId64 ", before its checkpoint at step %" PRId64,
+                 rig->model.steps, rig->origin.progress.step);
+}
+
+static wavesim_status take_field(ws_checkpoint *origin, const ws_field *field, void **data,
+                                 wavesim_error *error) {
+  for (int i = 0; i < origin->field_count; i++) {
+    ws_array *array = &origin->fields[i].array;
+    if (strcmp(origin->fields[i].name, field->name) != 0) continue;
+    if (ws_array_bytes(array) != ws_field_bytes(field)) break;
+    *data = array->data;
+    array->data = NULL;
+    return WAVESIM_OK;
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "the checkpoint lacks a field %s of %d by %d",
+                 field->name, field->width, field->height);
+}
+
+static wavesim_status origin_state(ws_rig *rig, ws_state *state, wavesim_error *error) {
+  state->step = rig->origin.progress.step;
+  for (int i = 0; i < WS_FIELDS; i++) {
+    const ws_field field = ws_field_of(&rig->model.problem, i);
+    if (ws_field_bytes(&field) > 0)
+      WS_TRY(take_field(&rig->origin, &field, &state->field[i], error));
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status load_first_state(ws_run *run, ws_state *state, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  bool has_books = false;
+  if (rig->has_origin) {
+    WS_TRY(ws_saver_read_notes(rig, &has_books, error));
+    WS_TRY(check_origin_fits(run, error));
+    WS_TRY(origin_state(rig, state, error));
+  } else {
+    WS_TRY(initial_state(rig, state, &rig->initial_checksum, error));
+  }
+  const uint64_t identity = rig->problem_hash + rig->initial_checksum;
+  if (run->begun && identity != run->identity) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: the model's files have changed");
+  }
+  run->identity = identity;
+  rig->step = state->step;
+  const uint64_t checksum = rig->has_origin ? rig->origin.state_checksum : rig->initial_checksum;
+  WS_TRY(ws_engines_open(run, state, checksum, error));
+  if (!has_books) rig->books = ws_energy_open_books(&rig->survey);
+  return WAVESIM_OK;
+}
+
+static void name_output(const ws_run *run) {
+  snprintf(run->summary->output, sizeof run->summary->output, "%s", run->rig.config->output.file);
+}
+
+static wavesim_status continue_result(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  WS_TRY(ws_result_reopen(run->output.text, &rig->model.result, &rig->origin.progress, &rig->result,
+                          error));
+  name_output(run);
+  WS_TRY(ws_checkpoint_remove_after(run->folder.text, rig->step, error));
+  ws_path path;
+  WS_TRY(ws_checkpoint_path(run->folder.text, rig->step, &path, error));
+  run->summary->checkpoint_step = access(path.text, F_OK) == 0 ? rig->step : -1;
+  return WAVESIM_OK;
+}
+
+static wavesim_status begin_result(ws_run *run, const ws_state *state, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  ws_result_description description = rig->model.result;
+  description.first_step = rig->step;
+  name_output(run);
+  WS_TRY(ws_result_create(run->output.text, &description, &rig->result, error));
+  WS_TRY(ws_output_first(run, state, error));
+  run->summary->checkpoint_step = -1;
+  return ws_checkpoint_remove_after(run->folder.text, -1, error);
+}
+
+static wavesim_status note_beginning(ws_run *run, wavesim_error *error) {
+  const ws_model *model = &run->rig.model;
+  wavesim_summary *summary = run->summary;
+  summary->continued = run->rig.continues;
+  summary->nx = model->result.nx;
+  summary->ny = model->result.ny;
+  summary->receivers = model->result.receivers.count;
+  summary->dt = model->dt;
+  summary->trace_every = model->result.trace_every;
+  summary->first_step = run->rig.step;
+  summary->steps = model->steps;
+
+  wavesim *simulation = run->simulation;
+  free(simulation->config_text);
+  simulation->config_text = strdup(run->rig.config->text);
+  if (!simulation->config_text) return WS_OUT_OF_MEMORY(error);
+  run->begun = true;
+  return ws_path_print(&simulation->output, error, "%s", summary->output);
+}
+
+static wavesim_status open_result(ws_run *run, const ws_state *state, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  WS_TRY(rig->continues ? continue_result(run, error) : begin_result(run, state, error));
+  if (!run->begun) WS_TRY(note_beginning(run, error));
+  run->summary->steps_done = rig->step;
+  rig->vouched = ws_result_progress_of(rig->result);
+  rig->saved_at = ws_seconds();
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_rig_open(ws_run *run, wavesim_error *error) {
+  WS_TRY(ws_origin_find(run, error));
+  WS_TRY(ws_backend_choose(run, error));
+  WS_TRY(build_model(run, error));
+  ws_state state = {0};
+  wavesim_status status = load_first_state(run, &state, error);
+  if (status == WAVESIM_OK) status = open_result(run, &state, error);
+  ws_state_release(&state);
+  WS_TRY(status);
+
+  // A result that takes up another run needs a checkpoint of its own to go back to.
+  if (!run->rig.has_origin || run->summary->checkpoint_step >= 0) return WAVESIM_OK;
+  WS_TRY(ws_saver_save(run, error));
+  return ws_saver_wait(run, error);
+}
+
+void ws_rig_close(ws_run *run) {
+  ws_rig *rig = &run->rig;
+  ws_saver_join(run);
+  ws_result_close(rig->result);
+  free(rig->snapshot);
+  for (int i = 0; i < rig->engines; i++) ws_engine_close(rig->engine[i]);
+  ws_model_release(&rig->model);
+  ws_inputs_release(&rig->inputs);
+  ws_config_free(rig->config);
+  if (rig->has_origin) ws_checkpoint_release(&rig->origin);
+  *rig = (ws_rig){0};
+}

@@ -1,0 +1,52 @@
+// The seal: checksums of stored data against those it had when it was made. A changed bit stays
+// changed, so a buffer that matches after it has been used was also sound while it was used.
+#include <string.h>
+#include <xxhash.h>
+
+#include "sim/run.h"
+
+void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_tally_kind last,
+                     ws_alarm *alarm) {
+  static const char *const what[WS_TALLIES] = {
+      [WS_TALLY_STATE] = "the state changed between two passes",
+      [WS_TALLY_BASE] = "the rollback copy changed",
+      [WS_TALLY_CONSTANTS] = "the medium or another constant table changed",
+      [WS_TALLY_TABLES] = "the table of forces or of samples changed",
+      [WS_TALLY_TRACES] = "the traces changed on their way to the host",
+  };
+  for (ws_tally_kind kind = first; kind <= last; kind++) {
+    if (tally[kind].found != tally[kind].expected) WS_RAISE(alarm, WAVESIM_SEAL, "%s", what[kind]);
+  }
+}
+
+void ws_seal_field(const ws_run *run, const ws_survey *survey, int field, const void *data,
+                   ws_alarm *alarm) {
+  const ws_problem *problem = &run->rig.model.problem;
+  if (!data || !ws_in_force(run, WAVESIM_SEAL)) return;
+  if (ws_field_checksum(problem, field, data) == survey->field_checksum[field]) return;
+  WS_RAISE(alarm, WAVESIM_SEAL, "the field %s changed on its way to the disk",
+           ws_field_of(problem, field).name);
+}
+
+uint64_t ws_inputs_hash(const ws_config *config, const ws_inputs *inputs) {
+  uint64_t hash = XXH3_64bits(config->text, strlen(config->text));
+  for (int i = 0; i < inputs->count; i++) {
+    const ws_array *array = &inputs->list[i].array;
+    hash = XXH3_64bits_withSeed(array->data, ws_array_bytes(array), hash);
+  }
+  return hash;
+}
+
+void ws_seal_host(const ws_run *run, const ws_copy *copy, ws_alarm *alarm) {
+  const ws_rig *rig = &run->rig;
+  if (!ws_in_force(run, WAVESIM_SEAL)) return;
+  for (int field = 0; copy && field < WS_FIELDS; field++) {
+    ws_seal_field(run, &copy->survey, field, copy->state.field[field], alarm);
+  }
+  if (ws_problem_hash(&rig->model.problem) != rig->problem_hash) {
+    WS_RAISE(alarm, WAVESIM_SEAL, "the host's copy of the medium or of another table changed");
+  }
+  if (ws_inputs_hash(rig->config, &rig->inputs) != rig->inputs_hash) {
+    WS_RAISE(alarm, WAVESIM_SEAL, "the host's copy of the config or of an input file changed");
+  }
+}

@@ -1,0 +1,80 @@
+#include "sim/sentinels.h"
+
+#include <inttypes.h>
+
+// The checks share one signature, though most need only a part of it.
+#define UNUSED __attribute__((unused))
+
+static wavesim_status check_progress(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+  for (int i = 0; i < run->rig.engines; i++) {
+    const ws_tally *tally = &trial->report[i].tally[WS_TALLY_PROGRESS];
+    if (tally->found == tally->expected) continue;
+    WS_RAISE(&trial->alarm, WAVESIM_PROGRESS,
+             "the kernels did %" PRIu64 " of %" PRIu64 " tile steps", tally->found,
+             tally->expected);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_finite(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+  const ws_survey *head = &trial->report[0].head;
+  if (head->bad_field < 0) return WAVESIM_OK;
+  trial->alarm = (ws_alarm){.has_node = true, .node = head->bad_node};
+  WS_RAISE(&trial->alarm, WAVESIM_FINITE, "the field %s holds a NaN or an Inf",
+           ws_field_of(&run->rig.model.problem, head->bad_field).name);
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_seal(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+  for (int i = 0; i < run->rig.engines; i++) {
+    ws_seal_tallies(trial->report[i].tally, WS_TALLY_STATE, WS_TALLIES - 1, &trial->alarm);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_twin(UNUSED ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+  const ws_report *first = &trial->report[0], *second = &trial->report[1];
+  if (first->head.checksum != second->head.checksum) {
+    WS_RAISE(&trial->alarm, WAVESIM_TWIN, "the two copies of the run reached different states");
+  } else if (first->tally[WS_TALLY_TRACES].expected != second->tally[WS_TALLY_TRACES].expected) {
+    WS_RAISE(&trial->alarm, WAVESIM_TWIN, "the two copies of the run gave different traces");
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_energy(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+  const ws_report *report = &trial->report[0];
+  ws_energy_books books = run->rig.books;
+  ws_alarm alarm = {.sentinel = WAVESIM_ENERGY, .has_node = true, .node = report->head.peak_node};
+  if (!ws_energy_enter(&books, &run->rig.scales, &run->rig.survey, report, &alarm.why)) {
+    trial->alarm = alarm;
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_reference(ws_run *run, ws_trial *trial, wavesim_error *error) {
+  return trial->vouch ? ws_patches_check(run, trial, error) : WAVESIM_OK;
+}
+
+const ws_sentinel ws_sentinels[] = {
+    {WAVESIM_PROGRESS, "progress", check_progress, false, "kernels that did nothing"},
+    {WAVESIM_FINITE, "finite", check_finite, true, "NaN and Inf"},
+    {WAVESIM_SEAL, "seal", check_seal, false, "changed bits in stored data"},
+    {WAVESIM_TWIN, "twin", check_twin, false, "a small one-off error of arithmetic inside a pass"},
+    {WAVESIM_ENERGY, "energy", check_energy, true, "an unstable model"},
+    {WAVESIM_REFERENCE, "reference", check_reference, false, "a kernel that is wrong every time"},
+    {0},
+};
+
+const ws_sentinel *ws_sentinel_of(wavesim_sentinel id) {
+  const ws_sentinel *sentinel = ws_sentinels;
+  while (sentinel->id && sentinel->id != id) sentinel++;
+  return sentinel;
+}
+
+wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *error) {
+  for (const ws_sentinel *each = ws_sentinels; each->id && !trial->alarm.sentinel; each++) {
+    if (ws_in_force(run, each->id)) WS_TRY(each->check(run, trial, error));
+  }
+  return WAVESIM_OK;
+}
