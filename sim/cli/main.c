@@ -8,7 +8,7 @@
 // Each X(name) stands for a `const ws_command ws_name_command` in name.c. In the order of --help.
 // clang-format off
 #define COMMANDS(X) \
-  /* run */ \
+  X(run) X(restart) \
   \
   X(check) \
   \

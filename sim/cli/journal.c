@@ -1,0 +1,190 @@
+#include "sim/cli/journal.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "sim/sentinels.h"
+
+ws_journal ws_journal_open(bool quiet) {
+  return (ws_journal){.quiet = quiet, .terminal = isatty(STDERR_FILENO), .events = json_array()};
+}
+
+static void clear_bar(ws_journal *journal) {
+  if (journal->bar_shown) fputs("\r\033[K", stderr);
+  journal->bar_shown = false;
+}
+
+void ws_journal_warning(ws_journal *journal, const char *message) {
+  clear_bar(journal);
+  ws_print_warning("%s", message);
+}
+
+static void write_log(ws_journal *journal) {
+  if (!journal->log.text[0] || journal->logged == json_array_size(journal->events)) return;
+  FILE *file = fopen(journal->log.text, "ae");
+  for (; file && journal->logged < json_array_size(journal->events); journal->logged++) {
+    json_dumpf(json_array_get(journal->events, journal->logged), file, 0);
+    fputc('\n', file);
+  }
+  if (!file || fclose(file) != 0) {
+    ws_print_warning("cannot write %s: %s", journal->log.text, strerror(errno));
+  }
+}
+
+static void open_log(ws_journal *journal, const wavesim_summary *summary) {
+  const char *suffix = strrchr(summary->output, '.');
+  const int stem = suffix && strcmp(suffix, ".h5") == 0 ? (int)(suffix - summary->output) : INT_MAX;
+  wavesim_error ignored;  // the checkpoints' names are longer
+  ws_path_print(&journal->log, &ignored, "%.*s.events.jsonl", stem, summary->output);
+  if (!summary->continued) unlink(journal->log.text);
+  write_log(journal);
+}
+
+void ws_journal_start(ws_journal *journal, const wavesim_summary *summary) {
+  if (!journal->log.text[0]) open_log(journal, summary);
+  journal->progress_at = ws_seconds();
+  if (journal->quiet) return;
+  clear_bar(journal);
+  if (summary->why_no_gpu[0]) fprintf(stderr, "No GPU, so on the CPU: %s\n", summary->why_no_gpu);
+  fprintf(stderr, "%" PRId64 " x %" PRId64 " cells, steps %" PRId64 " to %" PRId64 ", on %s (%s)\n",
+          summary->nx, summary->ny, summary->first_step, summary->steps, summary->backend,
+          summary->device_name);
+}
+
+static double steps_per_second(const wavesim_summary *summary) {
+  const double steps = (double)(summary->steps_done - summary->first_step);
+  return summary->step_seconds > 0 ? steps / summary->step_seconds : 0;
+}
+
+static double gigacells_per_second(const wavesim_summary *summary) {
+  return 1e-9 * (double)summary->nx * (double)summary->ny * steps_per_second(summary);
+}
+
+void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary) {
+  enum { BAR_WIDTH = 16 };
+  // Lines in a file grow rarer as the run goes on, so that a week's run does not fill it.
+  const double interval = journal->terminal ? 0.2 : WS_MIN(1 + summary->step_seconds / 8, 600);
+  if (journal->quiet || steps_per_second(summary) <= 0) return;
+  if (ws_seconds() - journal->progress_at < interval) return;
+  journal->progress_at = ws_seconds();
+  const double share = (double)summary->steps_done / (double)summary->steps;
+  const double left = (double)(summary->steps - summary->steps_done) / steps_per_second(summary);
+  if (journal->terminal) {
+    fprintf(stderr, "\r[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH), "################");
+  }
+  fprintf(stderr, "%5.1f%%  step %" PRId64 "  %.3g Gcell/s  %s left%s", 100 * share,
+          summary->steps_done, gigacells_per_second(summary), ws_duration_text(left).text,
+          journal->terminal ? "\033[K" : "\n");
+  journal->bar_shown = journal->terminal;
+}
+
+static json_t *event_as_json(const wavesim_event *event, const char *backend) {
+  char now[32];
+  struct tm parts;
+  strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
+  json_t *cell = event->has_cell ? json_pack("[i, i]", event->x, event->y) : json_null();
+  return json_pack("{s:s, s:I, s:I, s:o, s:s, s:s, s:o, s:s, s:s}", "sentinel", event->sentinel,
+                   "step", (json_int_t)event->step, "verified_step",
+                   (json_int_t)event->verified_step, "cell", cell, "verdict", event->verdict,
+                   "action", event->action, "detail", ws_json_text(event->detail), "backend",
+                   backend, "time", now);
+}
+
+void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend) {
+  char cell[48] = "";
+  if (event->has_cell) snprintf(cell, sizeof cell, ", cell (%d, %d)", event->x, event->y);
+  clear_bar(journal);
+  fprintf(stderr,
+          "wavesim: %s fired at step %" PRId64 "%s: %s. Last verified step: %" PRId64
+          ". Verdict: %s. Action: %s.\n",
+          event->sentinel, event->step, cell, event->detail, event->verified_step, event->verdict,
+          event->action);
+  journal->incomplete |= json_array_append_new(journal->events, event_as_json(event, backend)) != 0;
+  write_log(journal);
+}
+
+static void print_summary(const wavesim_summary *summary) {
+  char ran[128] = "", unseen[512] = "";
+  for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
+    if (summary->sentinels & each->id) {
+      ws_text_list(ran, sizeof ran, each->name);
+    } else {
+      ws_text_list(unseen, sizeof unseen, each->catches);
+    }
+  }
+  fprintf(stderr, "Step %" PRId64 " of %" PRId64 " reached in %s, at %.3g Gcell/s\n",
+          summary->steps_done, summary->steps, ws_duration_text(summary->step_seconds).text,
+          gigacells_per_second(summary));
+  fprintf(stderr, "  result     %s\n", summary->output);
+  fprintf(stderr, "  checksum   %016" PRIx64 "\n", summary->checksum);
+  fprintf(stderr, "  sentinels  %s; rollbacks: %" PRId64 "\n", ran[0] ? ran : "none",
+          summary->rollbacks);
+  fprintf(stderr, "  unseen     %s\n",
+          unseen[0] ? unseen : "an error that both twins made, outside the reference's patches");
+}
+
+// The names of the sentinels that ran, or else what those that did not would have caught.
+static json_t *sentinels_as_json(unsigned in_force, bool ran) {
+  json_t *list = json_array();
+  for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
+    if (((in_force & each->id) != 0) != ran) continue;
+    if (json_array_append_new(list, json_string(ran ? each->name : each->catches)) == 0) continue;
+    json_decref(list);
+    return NULL;
+  }
+  return list;
+}
+
+static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_checksum,
+                      json_t *events) {
+  const int64_t saved = summary->checkpoint_step;
+  const struct {
+    const char *key;
+    json_t *value;
+  } members[] = {
+      {"backend", json_string(summary->backend)},
+      {"device", json_integer(summary->device)},
+      {"device_name", ws_json_text(summary->device_name)},
+      {"kernel_shape", ws_json_text(summary->kernel_shape)},
+      {"device_bytes", json_integer((json_int_t)summary->device_bytes)},
+      {"output", ws_json_text(summary->output)},
+      {"nx", json_integer(summary->nx)},
+      {"ny", json_integer(summary->ny)},
+      {"dt", ws_json_number(summary->dt)},
+      {"steps", json_integer(summary->steps)},
+      {"first_step", json_integer(summary->first_step)},
+      {"steps_done", json_integer(summary->steps_done)},
+      {"checkpoint_step", saved < 0 ? json_null() : json_integer(saved)},
+      {"checksum", has_checksum ? ws_json_hex(summary->checksum) : json_null()},
+      {"step_seconds", ws_json_number(summary->step_seconds)},
+      {"gcells_per_second", ws_json_number(gigacells_per_second(summary))},
+      {"windows", json_integer(summary->windows)},
+      {"sentinels", sentinels_as_json(summary->sentinels, true)},
+      {"twin", json_boolean(summary->sentinels & WAVESIM_TWIN)},
+      {"unseen", sentinels_as_json(summary->sentinels, false)},
+      {"rollbacks", json_integer(summary->rollbacks)},
+      {"events", json_incref(events)},
+  };
+  int failed = 0;
+  for (size_t i = 0; i < WS_COUNT(members); i++) {
+    failed |= json_object_set_new(json, members[i].key, members[i].value);
+  }
+  return !failed;
+}
+
+bool ws_journal_close(ws_journal *journal, const wavesim_summary *summary, wavesim_status status,
+                      json_t *json) {
+  const bool concluded = status != WAVESIM_FAULT && status != WAVESIM_BAD_INPUT;
+  clear_bar(journal);
+  if (concluded && !journal->quiet) print_summary(summary);
+  bool complete = true;
+  if (json && status != WAVESIM_BAD_INPUT) {
+    complete = fill_json(json, summary, concluded, journal->events) && !journal->incomplete;
+  }
+  json_decref(journal->events);
+  return complete;
+}

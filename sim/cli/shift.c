@@ -1,0 +1,135 @@
+#include "sim/cli/shift.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const double tick_seconds = 0.1;
+
+// A slow worker is told from a hung one by what it does while it is silent.
+typedef struct {
+  pid_t pid;
+  unsigned beats;
+  double looked_at, processor_seconds;
+  double silent, idle;  // seconds since the last beat, and those of them that it spent asleep
+} watch;
+
+// 'R' for running or ready to, 'D' for waiting on a disk, 'T' for stopped, 'S' for asleep.
+static char state_of(pid_t pid) {
+  char text[256];
+  snprintf(text, sizeof text, "/proc/%d/stat", (int)pid);
+  FILE *file = fopen(text, "re");
+  if (!file) return 'S';
+  const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+  fclose(file);
+  return name_end ? name_end[2] : 'S';
+}
+
+static double processor_seconds_of(pid_t pid) {
+  clockid_t clock;
+  struct timespec used;
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
+  return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static bool has_hung(watch *seen, const ws_shift *shift) {
+  const double now = ws_seconds(), used = processor_seconds_of(seen->pid);
+  // A long gap between two looks means that the whole job was suspended.
+  const double elapsed = WS_MIN(now - seen->looked_at, 2 * tick_seconds);
+  const char state = state_of(seen->pid);
+  const bool working = state == 'R' || state == 'D' || used - seen->processor_seconds > elapsed / 4;
+  const unsigned beats = shift->board->beats;
+  seen->looked_at = now;
+  seen->processor_seconds = used;
+  seen->silent = beats != seen->beats ? 0 : seen->silent + elapsed;
+  seen->idle = beats != seen->beats ? 0 : seen->idle + (working ? 0 : elapsed);
+  seen->beats = beats;
+
+  // Between windows it may be building a huge model or waiting for a file server.
+  const double window = shift->board->wait_seconds;
+  const double idle_limit = window > 0 ? 3 + 10 * window : state == 'T' ? 10 : 600;
+  return seen->idle > shift->leniency * idle_limit ||
+         (window > 0 && seen->silent > shift->leniency * (60 + 100 * window));
+}
+
+// Returns false once the worker has closed its end, which it does by ending.
+static bool read_letters(const ws_shift *shift, int socket) {
+  ws_letter letter;
+  ssize_t size;
+  while ((size = recv(socket, &letter, sizeof letter, MSG_DONTWAIT)) == sizeof letter) {
+    shift->on_letter(shift->context, &letter);
+  }
+  return size < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static wavesim_status attend(const ws_shift *shift, pid_t pid, int socket, bool *hung,
+                             wavesim_error *loss, wavesim_error *error) {
+  enum { SECONDS_TO_DIE = 120 };
+  watch seen = {.pid = pid, .looked_at = ws_seconds()};
+  double killed_at = 0;
+  while (read_letters(shift, socket)) {
+    shift->on_tick(shift->context);
+    if (!*hung && has_hung(&seen, shift)) {
+      ws_explain(loss, "the worker made no progress for %.0f s", seen.silent);
+      *hung = true;
+      kill(pid, SIGKILL);
+      killed_at = ws_seconds();
+    }
+    if (*hung && ws_seconds() - killed_at > SECONDS_TO_DIE) {
+      return WS_FAIL(error, WAVESIM_FAULT, "%s and cannot be killed; the machine needs a reset",
+                     loss->message);
+    }
+    poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)(1000 * tick_seconds));
+  }
+  int ending = 0;
+  waitpid(pid, &ending, 0);
+  if (*hung) return WAVESIM_OK;
+  if (WIFSIGNALED(ending)) {
+    ws_explain(loss, "the worker died of signal %d (%s)", WTERMSIG(ending),
+               strsignal(WTERMSIG(ending)));
+  } else {
+    ws_explain(loss, "the worker left with code %d before its work was done", WEXITSTATUS(ending));
+  }
+  return WAVESIM_OK;
+}
+
+// CUDA is undefined in a child that has only been forked, so the program is executed afresh.
+_Noreturn static void become_worker(const ws_shift *shift, pid_t supervisor, int socket) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Copies that are clear of the standard streams, and stay open across the exec.
+  char descriptors[32];
+  snprintf(descriptors, sizeof descriptors, "%d %d", fcntl(shift->memory, F_DUPFD, 3),
+           fcntl(socket, F_DUPFD, 3));
+  if (getppid() == supervisor && setenv(WS_WORKER_VARIABLE, descriptors, 1) == 0) {
+    execv("/proc/self/exe", shift->argv);
+  }
+  _exit(127);
+}
+
+wavesim_status ws_shift_run(const ws_shift *shift, bool *hung, wavesim_error *loss,
+                            wavesim_error *error) {
+  int ends[2];
+  *hung = false;
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot talk to a worker: %s", strerror(errno));
+  }
+  const pid_t supervisor = getpid();
+  ws_block_stops();  // until the worker is ready for them
+  const pid_t pid = fork();
+  if (pid == 0) become_worker(shift, supervisor, ends[1]);
+  if (pid < 0) ws_explain(error, "cannot start a worker: %s", strerror(errno));
+  ws_catch_stops(shift->board);
+  close(ends[1]);
+  const wavesim_status status =
+      pid < 0 ? WAVESIM_FAULT : attend(shift, pid, ends[0], hung, loss, error);
+  close(ends[0]);
+  return status;
+}

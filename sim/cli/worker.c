@@ -1,0 +1,129 @@
+// The worker: a caller of the public API that reports to its supervisor and prints nothing.
+#include "sim/cli/worker.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef struct {
+  ws_board *board;
+  int memory, socket;
+  wavesim *simulation;
+  bool started;
+} worker;
+
+static void send_letter(const worker *self, const ws_letter *letter) {
+  send(self->socket, letter, sizeof *letter, MSG_NOSIGNAL);
+}
+
+// For the workers that may follow: by then the user may have changed the file.
+static void leave_config(const worker *self) {
+  const char *text = wavesim_config_text(self->simulation);
+  const size_t bytes = strlen(text) + 1;
+  if (pwrite(self->memory, text, bytes, sizeof(ws_board)) == (ssize_t)bytes) {
+    self->board->config_bytes = bytes;
+  }
+}
+
+static wavesim_status take_up_config(worker *self, const char *name, wavesim_error *error) {
+  const size_t bytes = sizeof(ws_board) + self->board->config_bytes;
+  char *file = mmap(NULL, bytes, PROT_READ, MAP_SHARED, self->memory, 0);
+  if (file == MAP_FAILED) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status =
+      wavesim_from_text(file + sizeof(ws_board), name, &self->simulation, error);
+  munmap(file, bytes);
+  return status;
+}
+
+static bool on_progress(void *context, const wavesim_summary *summary) {
+  worker *self = context;
+  ws_board *board = self->board;
+  board->beats++;
+  board->stepped_at = ws_seconds();
+  if (!self->started) {
+    if (board->started_at == 0) board->started_at = board->stepped_at;
+    leave_config(self);
+    send_letter(self, &(ws_letter){.kind = WS_LETTER_STARTED});
+    self->started = true;
+  }
+  // However little time it is given, a run takes a window, so that a chain of jobs gets on.
+  const bool late = board->deadline > 0 && ws_seconds() >= board->deadline && summary->windows > 0;
+  return !board->stop && !late;
+}
+
+static void on_event(void *context, const wavesim_event *event) {
+  send_letter(context, &(ws_letter){.kind = WS_LETTER_EVENT, .event = *event});
+}
+
+static void on_warning(void *context, const char *message) {
+  ws_letter letter = {.kind = WS_LETTER_WARNING};
+  ws_explain(&letter.warning, "%s", message);
+  send_letter(context, &letter);
+}
+
+static void on_wait(void *context, int64_t step, double seconds) {
+  ws_board *board = ((worker *)context)->board;
+  board->wait_step = step;
+  board->wait_seconds = seconds;
+  board->beats++;
+}
+
+static wavesim_status describe(const ws_call *call, wavesim **simulation, wavesim_error *error) {
+  const bool restart = strcmp(call->command->name, "restart") == 0;
+  WS_TRY((restart ? wavesim_from_checkpoint : wavesim_from_file)(call->operands[0], simulation,
+                                                                 error));
+  for (int i = 0; ws_given_each(call, "set", i); i++) {
+    WS_TRY(wavesim_set(*simulation, ws_given_each(call, "set", i), error));
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status simulate(worker *self, const ws_call *call, wavesim_error *error) {
+  ws_board *board = self->board;
+  wavesim_options options = {
+      .backend = board->post.backend,
+      .device = board->post.device,
+      .threads = (int)WS_MIN(ws_given_whole(call, "threads", 0), INT_MAX),
+      .stop_after = ws_given_whole(call, "stop-after", 0),
+      .sentinels_off = ws_given(call, "no-sentinels") ? WAVESIM_ALL_SENTINELS : 0,
+      .no_stability_check = ws_given(call, "no-stability-check"),
+      .faults = board->faults,
+      .fault_count = board->fault_count,
+      .context = self,
+      .on_progress = on_progress,
+      .on_event = on_event,
+      .on_warning = on_warning,
+      .on_wait = on_wait,
+  };
+  if (board->config_bytes > 0) {
+    options.resume = options.take_over = true;
+    WS_TRY(take_up_config(self, call->operands[0], error));
+  } else {
+    options.output = ws_given_text(call, "output", NULL);
+    options.force = ws_given(call, "force") || board->replace;
+    options.resume = ws_given(call, "resume");
+    WS_TRY(describe(call, &self->simulation, error));
+  }
+  return wavesim_run(self->simulation, &options, &board->summary, error);
+}
+
+// How the run ends goes on the board. The status returned is only for a worker without one.
+wavesim_status ws_work(const ws_call *call, const char *descriptors, wavesim_error *error) {
+  char *rest;
+  worker self = {.memory = (int)strtol(descriptors, &rest, 10)};
+  self.socket = (int)strtol(rest, NULL, 10);
+  self.board = mmap(NULL, sizeof(ws_board), PROT_READ | PROT_WRITE, MAP_SHARED, self.memory, 0);
+  if (self.board == MAP_FAILED) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, WS_WORKER_VARIABLE " is for wavesim's own use");
+  }
+  prctl(PR_SET_NAME, "wavesim");  // and not "exe", as it was called
+  ws_catch_stops(self.board);
+  self.board->status = simulate(&self, call, &self.board->error);
+  self.board->finished = true;
+  wavesim_free(self.simulation);
+  return WAVESIM_OK;
+}
