@@ -1,0 +1,105 @@
+// Linked into a copy of the command, wavesim_failing, to make one of its calls fail:
+//
+//   FAIL_HOW=error       the Nth write, sync or rename fails
+//   FAIL_HOW=full        it and all later ones fail, the first write after storing half its bytes
+//   FAIL_HOW=kill        supervisor and worker are killed just before it
+//   FAIL_HOW=slow        it takes FAIL_SECONDS
+//   FAIL_HOW=allocation  the worker's Nth allocation fails
+//   FAIL_HOW=supervisor  the supervisor's Nth allocation fails
+//   FAIL_HOW=crash       every worker aborts at its Nth allocation
+//
+// N is FAIL_AT. The file FAIL_MARK is created when the failure happens.
+// Disk calls are replaced for the whole process, HDF5 included. Allocations are those of wavesim's
+// own code, through the linker's --wrap, and those of Jansson.
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sim/cli/worker.h"
+
+static atomic_long calls;
+
+static bool mode_is(const char *how) {
+  const char *chosen = getenv("FAIL_HOW");
+  const bool in_worker = getenv(WS_WORKER_VARIABLE) != NULL;
+  return chosen && strcmp(chosen, how) == 0 && in_worker != (strcmp(how, "supervisor") == 0);
+}
+
+static long setting(const char *name) {
+  const char *text = getenv(name);
+  return text ? strtol(text, NULL, 10) : 0;
+}
+
+static bool is_due(bool or_later) {
+  const long call = ++calls;
+  if (call != setting("FAIL_AT")) return or_later && call > setting("FAIL_AT");
+  const char *mark = getenv("FAIL_MARK");
+  if (mark) close(creat(mark, 0666));
+  return true;
+}
+
+static bool disk_fails(void) {
+  if (mode_is("kill") && is_due(false)) {
+    kill(getppid(), SIGKILL);
+    raise(SIGKILL);
+  }
+  if (mode_is("slow") && is_due(false)) sleep((unsigned)setting("FAIL_SECONDS"));
+  if (!(mode_is("error") && is_due(false)) && !(mode_is("full") && is_due(true))) return false;
+  errno = mode_is("full") ? ENOSPC : EIO;
+  return true;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
+ssize_t pwrite(int file, const void *data, size_t bytes, off_t offset) {
+  if (!disk_fails()) return syscall(SYS_pwrite64, file, data, bytes, offset);
+  const bool torn = mode_is("full") && calls == setting("FAIL_AT") && bytes > sizeof(int64_t);
+  return torn ? syscall(SYS_pwrite64, file, data, bytes / 2, offset) : -1;
+}
+
+ssize_t pwrite64(int file, const void *data, size_t bytes, off64_t offset) {
+  return pwrite(file, data, bytes, offset);
+}
+
+int fsync(int file) {
+  return disk_fails() ? -1 : (int)syscall(SYS_fsync, file);
+}
+
+int rename(const char *from, const char *to) {
+  return disk_fails() ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+int posix_fallocate(int file, off_t offset, off_t bytes) {
+  return disk_fails() ? errno : posix_fallocate64(file, offset, bytes);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+static bool allocation_fails(void) {
+  if (mode_is("crash") && is_due(false)) abort();
+  if (!(mode_is("allocation") || mode_is("supervisor")) || !is_due(false)) return false;
+  errno = ENOMEM;
+  return true;
+}
+
+#define WRAP(name, parameters, arguments)                       \
+  void *__real_##name parameters;                               \
+  void *__wrap_##name parameters {                              \
+    return allocation_fails() ? NULL : __real_##name arguments; \
+  }
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *old, size_t size), (old, size))
+WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
+WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+WRAP(strdup, (const char *text), (text))
+
+__attribute__((constructor)) static void wrap_jansson(void) {
+  json_set_alloc_funcs(__wrap_malloc, free);
+}
