@@ -11,7 +11,7 @@ static const ws_backend *const backends[] = {
 #ifdef WAVESIM_HAVE_CUDA
     &ws_cuda_backend,
 #endif
-    // &ws_cpu_backend,
+    &ws_cpu_backend,
     &ws_reference_backend,
 };
 

@@ -22,12 +22,11 @@ void ws_host_survey(void *device, const ws_job *job, const char *state, bool ene
 void ws_host_suffer(void *device, ws_damage_kind kind);
 wavesim_status ws_host_wait(void *device, wavesim_error *error);
 
-// All of the above but the survey, for a ws_backend's initialiser.
-#define WS_HOST_FUNCTIONS                                                               \
-  .devices = ws_host_devices, .allocate = ws_host_allocate, .release = ws_host_release, \
-  .copy = ws_host_copy, .clear = ws_host_clear, .add_words = ws_host_add_words,         \
-  .drive = ws_host_drive, .collect = ws_host_collect, .suffer = ws_host_suffer,         \
-  .wait = ws_host_wait
+// All of the above but the devices and the survey, for a ws_backend's initialiser.
+#define WS_HOST_FUNCTIONS                                                         \
+  .allocate = ws_host_allocate, .release = ws_host_release, .copy = ws_host_copy, \
+  .clear = ws_host_clear, .add_words = ws_host_add_words, .drive = ws_host_drive, \
+  .collect = ws_host_collect, .suffer = ws_host_suffer, .wait = ws_host_wait
 
 // The memory that a window's tables may take.
 enum { WS_HOST_TABLE_BYTES = 8 << 20 };

@@ -1,5 +1,5 @@
 // Surveys a state on the host, a cell at a time.
-#include "kernels/survey.h"
+#include "kernels/host/findings.h"
 #include "kernels/host/float_mode.h"
 #include "kernels/host/host.h"
 
@@ -12,12 +12,7 @@ static void survey_field(const ws_job *job, const char *state, int field, ws_fin
     }
   }
 #pragma omp critical(ws_findings)
-  {
-    findings->checksum[field] += found.checksum;
-    findings->seal += found.seal;
-    findings->bad_key = WS_MAX(findings->bad_key, found.bad_key);
-    findings->peak_key = WS_MAX(findings->peak_key, found.peak_key);
-  }
+  ws_add_findings(findings, field, &found);
 }
 
 static void survey_energy(const ws_job *job, const char *state, ws_findings *findings) {

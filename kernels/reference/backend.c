@@ -117,6 +117,7 @@ static void advance(void *device, const ws_job *job, const ws_passes *passes) {
 
 const ws_backend ws_reference_backend = {
     .name = "reference",
+    .devices = ws_host_devices,
     .open = open_reference,
     .prepare = prepare,
     .close = close_reference,

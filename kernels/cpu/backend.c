@@ -1,0 +1,115 @@
+// The CPU backend's table, and its choice of instruction set.
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cpu/cpu.h"
+
+typedef struct ws_instruction_set {
+  const char *key, *name;
+  int vector_bytes;
+  double seconds_per_node;  // in one float32 step of order 2, roughly
+  ws_cpu_advance *advance_f32, *advance_f64;
+  ws_cpu_survey *survey_f32, *survey_f64;
+} instruction_set;
+
+#define KERNELS(set) \
+  ws_advance_##set##_f32, ws_advance_##set##_f64, ws_survey_##set##_f32, ws_survey_##set##_f64
+
+// Each needs all that those before it need.
+static const instruction_set sets[] = {
+    {"portable", "SSE2", 16, 6e-9, KERNELS(portable)},
+    {"avx2", "AVX2", 32, 0.3e-9, KERNELS(avx2)},
+    {"avx512", "AVX-512", 64, 0.2e-9, KERNELS(avx512)},
+};
+
+static int usable_sets(void) {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 1;
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? 3 : 2;
+}
+
+// The one that WAVESIM_SIMD names, or else the widest that the processor has.
+static wavesim_status choose_set(const instruction_set **set, wavesim_error *error) {
+  const char *asked = getenv("WAVESIM_SIMD");
+  *set = &sets[usable_sets() - 1];
+  if (!asked || !*asked) return WAVESIM_OK;
+  for (size_t i = 0; i < WS_COUNT(sets); i++) {
+    if (strcmp(asked, sets[i].key) != 0) continue;
+    if (&sets[i] > *set) {
+      return WS_FAIL(error, WAVESIM_BAD_INPUT, "WAVESIM_SIMD is %s, but this processor lacks %s",
+                     asked, sets[i].name);
+    }
+    *set = &sets[i];
+    return WAVESIM_OK;
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "WAVESIM_SIMD is \"%s\"; it must be avx512, avx2 or portable", asked);
+}
+
+static int count_devices(wavesim_error *why) {
+  const instruction_set *set;
+  return choose_set(&set, why) == WAVESIM_OK;
+}
+
+static wavesim_status open_cpu(const ws_problem *problem, const ws_engine_options *options,
+                               void **device, ws_shape *shape, wavesim_error *error) {
+  ws_cpu *self = calloc(1, sizeof *self);
+  if (!self) return WS_OUT_OF_MEMORY(error);
+  *device = self;
+  WS_TRY(choose_set(&self->set, error));
+  self->host.threads = options->threads > 0 ? options->threads : omp_get_max_threads();
+  ws_cpu_choose_shape(problem, options, self->set->vector_bytes / (int)problem->precision,
+                      &self->host.threads, shape, &self->sweep);
+  return ws_host_allocate(self, (size_t)self->host.threads * self->sweep.ring_bytes,
+                          (void **)&self->rings, error);
+}
+
+static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *trial,
+                              ws_engine_traits *traits, wavesim_error *error) {
+  (void)trial;
+  (void)error;
+  const ws_cpu *self = device;
+  const int threads = self->host.threads;
+  const ws_span *x = job->axis[0].spans, *y = job->axis[1].spans;
+  snprintf(traits->device, sizeof traits->device, "%s, %d thread%s", self->set->name, threads,
+           threads == 1 ? "" : "s");
+  snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, y->end,
+           job->pass_steps, job->pass_steps == 1 ? "" : "s");
+  const double physics = 1 + (job->medium.coupling[0][0] ? 1 : 0) +
+                         (job->medium.relaxation ? 1 : 0) + job->frequency_count;
+  const double effort = physics * (1 + job->radius) / 2 * job->precision / WS_FLOAT32;
+  traits->seconds_per_step =
+      self->set->seconds_per_node * effort * job->axis[0].size * job->axis[1].size / threads;
+  traits->bytes += (size_t)threads * self->sweep.ring_bytes;
+  return WAVESIM_OK;
+}
+
+static void close_cpu(void *device) {
+  ws_cpu *self = device;
+  ws_host_release(self, self->rings);
+  free(self);
+}
+
+static void advance(void *device, const ws_job *job, const ws_passes *passes) {
+  const ws_cpu *self = device;
+  WS_BY_PRECISION(job->precision, self->set->advance, self, job, passes);
+}
+
+static void survey(void *device, const ws_job *job, const char *state, bool energy,
+                   ws_findings *findings) {
+  const ws_cpu *self = device;
+  WS_BY_PRECISION(job->precision, self->set->survey, job, state, energy, findings,
+                  self->host.threads);
+}
+
+const ws_backend ws_cpu_backend = {
+    .name = "cpu",
+    .devices = count_devices,
+    .open = open_cpu,
+    .prepare = prepare,
+    .close = close_cpu,
+    .advance = advance,
+    .survey = survey,
+    WS_HOST_FUNCTIONS,
+};

@@ -1,0 +1,44 @@
+// The CPU backend. A thread takes one tile at a time, and sweeps down it once for all the steps of
+// a pass: each step follows a few rows behind the one before. Only the rows between the first step
+// and the last are kept, in a ring that stays in the core's cache, so a tile can be as tall as the
+// grid and main memory is read and written once a pass.
+#pragma once
+
+#include "kernels/host/host.h"
+
+enum {
+  WS_CACHE_LINE = 64,
+  WS_MOST_ROWS = 1024,     // that a tile loads
+  WS_MOST_COLUMNS = 1024,  // likewise
+  WS_RING_PLANES = 12,     // the stepped fields, with p and psi twice
+};
+
+// How a tile is swept.
+typedef struct {
+  int rows;           // that each step advances before the next has its turn
+  int ring_rows;      // enough for all steps of a pass
+  size_t ring_bytes;  // for each thread
+  bool prefetch;      // whether the state is too large to be found in a cache
+} ws_sweep;
+
+typedef struct {
+  ws_host host;
+  const struct ws_instruction_set *set;
+  ws_sweep sweep;
+  char *rings;
+} ws_cpu;
+
+// Chooses the tiles and their sweep for vectors of `lanes` numbers. Lowers `*threads` to as many
+// as the grid can keep busy.
+void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *options, int lanes,
+                         int *threads, ws_shape *shape, ws_sweep *sweep);
+
+// What is compiled for each instruction set and precision.
+typedef void ws_cpu_advance(const ws_cpu *cpu, const ws_job *job, const ws_passes *passes);
+typedef void ws_cpu_survey(const ws_job *job, const char *state, bool energy, ws_findings *findings,
+                           int threads);
+
+ws_cpu_advance ws_advance_avx512_f32, ws_advance_avx2_f32, ws_advance_portable_f32;
+ws_cpu_advance ws_advance_avx512_f64, ws_advance_avx2_f64, ws_advance_portable_f64;
+ws_cpu_survey ws_survey_avx512_f32, ws_survey_avx2_f32, ws_survey_portable_f32;
+ws_cpu_survey ws_survey_avx512_f64, ws_survey_avx2_f64, ws_survey_portable_f64;

@@ -1,0 +1,113 @@
+// How the CPU backend cuts a grid into tiles: the cut that a rough model of its time favours.
+#include <math.h>
+#include <unistd.h>
+
+#include "kernels/cpu/cpu.h"
+
+enum { TURN_ROWS = 4, COLUMN_MULTIPLE = 16 };
+
+// Costs, in the time that order 2 takes to step one node.
+static const double transfer_cost = 3, row_cost = 48, barrier_cost = 8000;
+
+typedef struct {
+  int steps;
+  int own[2];  // a tile's columns and rows
+  int threads;
+} cut;
+
+// What ws_engine_options can ask for. They are small, so that any grid has many.
+static const int fixed_tiles[][2] = {{32, 24}, {48, 200}};
+
+static int halo_of(const ws_problem *problem, int steps) {
+  return steps * ws_reach(problem);
+}
+
+static int ring_rows(const ws_problem *problem, int steps) {
+  return TURN_ROWS + halo_of(problem, steps + 1);
+}
+
+// The arrays that a step goes through outside the layers.
+static int live_planes(const ws_problem *problem) {
+  return 4 + (problem->medium.coupling[0][0] ? 2 * problem->radius : 0) +
+         (problem->medium.relaxation ? 1 + WS_MECHANISMS : 0);
+}
+
+static int64_t core_cache_bytes(void) {
+  return WS_MAX(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10);
+}
+
+// The most columns that a tile may own, so that the rows in its sweep stay in the core's cache.
+static int widest_tile(const ws_problem *problem, int steps) {
+  const int64_t column_bytes =
+      (int64_t)ring_rows(problem, steps) * live_planes(problem) * problem->precision;
+  const int64_t loaded = WS_MIN(core_cache_bytes() * 3 / 4 / column_bytes, WS_MOST_COLUMNS);
+  const int64_t own = loaded - 2 * ws_round_up(halo_of(problem, steps), COLUMN_MULTIPLE);
+  return (int)WS_MAX(own / COLUMN_MULTIPLE, 2) * COLUMN_MULTIPLE;
+}
+
+static double cost_of_step(const ws_problem *problem, const cut *plan, int64_t tiles) {
+  const double halo = halo_of(problem, plan->steps), width = plan->own[0], height = plan->own[1];
+  const double node_cost = (problem->radius + 1) * live_planes(problem) / 8.0;
+  const double tile = plan->steps * (height + halo) * ((width + halo) * node_cost + row_cost) +
+                      transfer_cost * (height + 2 * halo) * (width + 2 * halo);
+  const double rounds = (double)ws_divide_up(tiles, plan->threads);
+  return (rounds * tile + (plan->threads > 1 ? barrier_cost : 0)) / plan->steps;
+}
+
+// Tries the fewest tiles that fit, and as many more as could even out the threads' shares.
+static void try_cuts(const ws_problem *problem, int steps, int threads, cut *best, double *lowest) {
+  const int width = problem->axis[0].size, height = problem->axis[1].size;
+  const int64_t fewest_columns = ws_divide_up(width, widest_tile(problem, steps));
+  const int64_t fewest_rows = ws_divide_up(height, WS_MOST_ROWS - 2 * halo_of(problem, steps));
+  for (int64_t across = fewest_columns; across < fewest_columns + threads; across++) {
+    for (int64_t down = fewest_rows; down < fewest_rows + threads; down++) {
+      cut plan = {.steps = steps,
+                  .own = {(int)ws_round_up(ws_divide_up(width, across), COLUMN_MULTIPLE),
+                          (int)ws_divide_up(height, down)}};
+      const int64_t tiles = ws_divide_up(width, plan.own[0]) * ws_divide_up(height, plan.own[1]);
+      plan.threads = (int)WS_MIN(threads, tiles);
+      const double cost = cost_of_step(problem, &plan, tiles);
+      if (cost >= *lowest) continue;
+      *lowest = cost;
+      *best = plan;
+    }
+  }
+}
+
+static cut choose_cut(const ws_problem *problem, const ws_engine_options *options, int threads) {
+  const int most_steps = ws_max_pass_steps(problem, options);
+  if (options->shape >= 1 && options->shape <= (int)WS_COUNT(fixed_tiles)) {
+    const int *own = fixed_tiles[options->shape - 1];
+    return (cut){WS_MIN(most_steps, 8), {own[0], own[1]}, threads};
+  }
+  cut best = {0};
+  double lowest = INFINITY;
+  for (int steps = most_steps; steps >= 1; steps = steps * 3 / 4) {
+    try_cuts(problem, steps, threads, &best, &lowest);
+  }
+  return best;
+}
+
+void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *options, int lanes,
+                         int *threads, ws_shape *shape, ws_sweep *sweep) {
+  const cut plan = choose_cut(problem, options, *threads);
+  const int halo = halo_of(problem, plan.steps);
+  const int width = plan.own[0] + 2 * (int)ws_round_up(halo, lanes);
+  const int height = plan.own[1] + 2 * halo;
+  *threads = plan.threads;
+  *shape = (ws_shape){
+      .steps = plan.steps,
+      .align = lanes,
+      .extent = {{width, width}, {height, height}},
+      .patch = {{width, width}, {1, 1}},
+      .table_bytes = WS_HOST_TABLE_BYTES,
+  };
+  const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
+  const int rows = ring_rows(problem, plan.steps);
+  *sweep = (ws_sweep){
+      .rows = TURN_ROWS,
+      .ring_rows = rows,
+      .ring_bytes = (size_t)((pitch + WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
+      .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,
+  };
+}

@@ -1,0 +1,175 @@
+// Moves rows between the state and a tile's ring, and seals the very numbers that it moves.
+#include "kernels/bits.h"
+#include "kernels/cpu/tile.h"
+
+// A step reads no zero that lies farther than this from a stored number.
+enum { NEAR = LANES + WS_MAX_RADIUS };
+
+static bool continues(const ws_run *run, int sign, int index) {
+  if (sign != run->sign) return false;
+  const int last = run->index + (run->length - 1) * run->direction;
+  return sign == 0 || index == last + run->direction || (run->length == 1 && index == last - 1);
+}
+
+void ws_find_runs(ws_tile *tile) {
+  const ws_span *span = &tile->span[0];
+  for (ws_cover cover = 0; cover < WS_COVER_USER; cover++) {
+    const int *fold = tile->job->axis[0].ruler[cover].fold + WS_MARGIN + span->load_begin;
+    ws_runs *runs = &tile->runs[cover];
+    runs->count = 0;
+    if (cover == WS_COVER_LAYERS && !span->layered) continue;
+    for (int i = 0; i < span->load_end - span->load_begin;) {
+      ws_run run = {i, 1, ws_fold_index(fold[i]), 1, (fold[i] > 0) - (fold[i] < 0)};
+      for (i++; i < span->load_end - span->load_begin; i++, run.length++) {
+        const int index = ws_fold_index(fold[i]);
+        if (!continues(&run, (fold[i] > 0) - (fold[i] < 0), index)) break;
+        if (index < run.index) run.direction = -1;
+      }
+      runs->run[runs->count++] = run;
+    }
+  }
+}
+
+WS_INLINE uint64_t total(ws_pairs parts) {
+  uint64_t sum = 0;
+  for (int i = 0; i < WS_VECTOR_BYTES / 8; i++) sum += parts[i];
+  return sum;
+}
+
+WS_INLINE ws_vector reversed(ws_vector value) {
+  ws_vector result = value;
+  for (int i = 0; i < LANES; i++) result[i] = value[LANES - 1 - i];
+  return result;
+}
+
+// Returns the seal of what it read.
+WS_INLINE uint64_t load_run(real *to, const real *from, int length, real sign, int direction) {
+  ws_pairs pairs = {0}, high_words = {0};
+  int i = 0;
+  for (; i + LANES <= length; i += LANES) {
+    const ws_vector value = ws_load(direction > 0 ? from + i : from - i - (LANES - 1));
+    pairs += (ws_pairs)value;
+    high_words += (ws_pairs)value >> 32;
+    ws_store(to + i, sign * (direction > 0 ? value : reversed(value)));
+  }
+  uint64_t seal = total(pairs - (high_words << 32) + high_words);
+  for (; i < length; i++) {
+    const real value = from[direction > 0 ? i : -i];
+    seal += ws_seal(ws_bits(value));
+    to[i] = sign * value;
+  }
+  return seal;
+}
+
+// Clears the two ends of a run, which for a layer's memory may span the whole tile.
+static void clear_run(real *to, int length) {
+  const int end = WS_MIN(length, NEAR);
+  memset(to, 0, (size_t)end * sizeof(real));
+  memset(to + length - end, 0, (size_t)end * sizeof(real));
+}
+
+static uint64_t load_row(const ws_tile *tile, int field, int j, real *to) {
+  const ws_placement *place = &tile->job->field[field];
+  const int width = tile->span[0].load_end - tile->span[0].load_begin;
+  const int fold = ws_row_fold(tile, place->cover[1], j);
+  memset(to + width, 0, WS_MAX_RADIUS * sizeof(real));
+  if (fold == 0) {
+    memset(to, 0, (size_t)width * sizeof(real));
+    return 0;
+  }
+  const real *from =
+      (const real *)(tile->from + ws_state_offset(tile->job, field, 0, ws_fold_index(fold)));
+  const ws_runs *runs = &tile->runs[place->cover[0]];
+  uint64_t seal = 0;
+  for (const ws_run *run = runs->run; run < runs->run + runs->count; run++) {
+    const real sign = (real)(fold < 0 ? -run->sign : run->sign);
+    if (run->sign == 0) {
+      clear_run(to + run->column, run->length);
+    } else if (run->direction > 0) {
+      seal += load_run(to + run->column, from + run->index, run->length, sign, 1);
+    } else {
+      seal += load_run(to + run->column, from + run->index, run->length, sign, -1);
+    }
+  }
+  return seal;
+}
+
+// Whether any step reads row j of the field. A layer is thicker than the radius.
+static bool is_read(const ws_tile *tile, int field, int j) {
+  const ws_cover cover = tile->job->field[field].cover[1];
+  const int radius = tile->job->radius;
+  return cover == WS_COVER_GRID || ws_row_fold(tile, cover, j - radius) ||
+         ws_row_fold(tile, cover, j) || ws_row_fold(tile, cover, j + radius);
+}
+
+void ws_load_rows(ws_tile *tile, ws_range rows) {
+  const bool layered = tile->span[0].layered || tile->span[1].layered;
+  for (int f = 0; f < WS_PEAK; f++) {
+    const int *plane = tile->plane[f];
+    for (int j = rows.begin; plane[0] && j < rows.end; j++) {
+      if (!is_read(tile, f, j)) continue;
+      tile->balance -= load_row(tile, f, j, tile->row[j] + plane[0]);
+      // The zeros around a layer are never stepped, so both planes must start with them.
+      if (layered && plane[1] != plane[0]) load_row(tile, f, j, tile->row[j] + plane[1]);
+    }
+  }
+}
+
+// The readers of the numbers that a vector's low words, and its high words, belong to.
+WS_INLINE void read_readers(const int *readers, ws_pairs *low, ws_pairs *high) {
+#if WS_BITS == 32
+  memcpy(low, readers, sizeof *low);
+  *high = *low >> 32;
+#else
+  typedef uint32_t counts __attribute__((vector_size(LANES * sizeof(int))));
+  counts narrow;
+  memcpy(&narrow, readers, sizeof narrow);
+  *low = *high = __builtin_convertvector(narrow, ws_pairs);
+#endif
+}
+
+// Returns the seal of what it wrote, each number times its readers.
+static uint64_t store_run(real *to, const real *from, const int *readers, int length) {
+  ws_pairs parts = {0};
+  int i = 0;
+  for (; i + LANES <= length; i += LANES) {
+    const ws_vector value = ws_canonical(ws_load(from + i));
+    ws_pairs low, high;
+    read_readers(readers + i, &low, &high);
+    parts += ws_low_products((ws_pairs)value, low) + ws_low_products((ws_pairs)value >> 32, high);
+    ws_store(to + i, value);
+  }
+  uint64_t seal = total(parts);
+  for (; i < length; i++) {
+    const real value = ws_canonical(ws_spread(from[i]))[0];
+    seal += ws_seal(ws_bits(value)) * (uint64_t)readers[i];
+    to[i] = value;
+  }
+  return seal;
+}
+
+static uint64_t store_row(const ws_tile *tile, int field, int y, const real *from) {
+  const ws_job *job = tile->job;
+  const ws_span *span = &tile->span[0];
+  const ws_range owned = {span->begin - span->load_begin, span->end - span->load_begin};
+  const ws_runs *runs = &tile->runs[job->field[field].cover[0]];
+  const int *readers = ws_ruler_of(job, field, 0)->readers;
+  real *to = (real *)(tile->to + ws_state_offset(job, field, 0, y));
+  uint64_t seal = 0;
+  for (const ws_run *run = runs->run; run < runs->run + runs->count; run++) {
+    const ws_range part = ws_overlap(owned, (ws_range){run->column, run->column + run->length});
+    if (run->sign == 0 || part.begin >= part.end) continue;
+    const int x = run->index + (part.begin - run->column) * run->direction;
+    seal += store_run(to + x, from + part.begin, readers + x, part.end - part.begin);
+  }
+  return seal * (uint64_t)ws_ruler_of(job, field, 1)->readers[y];
+}
+
+void ws_store_rows(ws_tile *tile, int steps, ws_range rows) {
+  for (int f = 0; f < WS_PEAK; f++) {
+    for (int j = rows.begin; tile->plane[f][0] && j < rows.end; j++) {
+      const int fold = ws_row_fold(tile, tile->job->field[f].cover[1], j);
+      if (fold) tile->balance += store_row(tile, f, fold - 1, ws_ring_row(tile, f, steps, j));
+    }
+  }
+}
