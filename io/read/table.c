@@ -166,10 +166,21 @@ static wavesim_status check_marks(const table *state) {
   return WAVESIM_OK;
 }
 
+// A spreadsheet's failed formula starts with # too, and its row must not vanish.
+static bool starts_comment(const char *line) {
+  static const char *const failures[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
+  line += strspn(line, " \t");
+  for (size_t i = 0; i < WS_COUNT(failures); i++) {
+    if (strncmp(line, failures[i], strlen(failures[i])) == 0) return false;
+  }
+  return *line == '#';
+}
+
 static wavesim_status read_lines(table *state, char *text) {
   for (char *line = NULL; (line = strsep(&text, "\n"));) {
     state->line++;
-    const bool is_comment = line[strspn(line, " \t")] == '#';
+    const bool is_comment = starts_comment(line);
     if (is_comment && state->separator) continue;
     if (is_comment) line += strspn(line, " \t#");
     WS_TRY(ws_split_cells(line, state->separator, &state->cells, state->reading->error));

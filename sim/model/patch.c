@@ -22,14 +22,17 @@ void ws_patch_place(const ws_draft *draft, ws_patch *patch, ws_rect area, int ri
 // A shape that sets a property also clears any obstacle under it, which is how a slit is cut.
 static void paint(const ws_draft *draft, const ws_config_shape *shape, ws_patch *patch) {
   const int cells = ws_patch_cells(patch);
+  const bool covers_all = !memchr(patch->covered, 0, (size_t)cells);
+  const uint8_t obstacle = (uint8_t)shape->obstacle;
   for (int cell = 0; cell < cells; cell++) {
-    if (patch->covered[cell]) patch->obstacle[cell] = (uint8_t)shape->obstacle;
+    patch->obstacle[cell] = patch->covered[cell] ? obstacle : patch->obstacle[cell];
   }
   for (int property = 0; property < WS_PROPERTIES; property++) {
     if (shape->property[property].kind == WS_MAP_ABSENT) continue;
-    ws_map_fill(draft, &shape->property[property], patch->line, patch->scratch[0]);
-    for (int cell = 0; cell < cells; cell++) {
-      if (patch->covered[cell]) patch->property[property][cell] = patch->scratch[0][cell];
+    double *values = covers_all ? patch->property[property] : patch->scratch[0];
+    ws_map_fill(draft, &shape->property[property], patch->line, values);
+    for (int cell = 0; cell < cells && !covers_all; cell++) {
+      if (patch->covered[cell]) patch->property[property][cell] = values[cell];
     }
   }
 }
@@ -83,20 +86,37 @@ void ws_patch_stiffen(const ws_draft *draft, ws_patch *patch) {
 }
 
 // Nothing crosses a face of a rigid node. A free node mirrors its neighbour's density.
-static double face_density(const ws_draft *draft, const ws_patch *patch, int near, int far) {
+static double obstacle_face(const ws_patch *patch, const double *density, int near, int far) {
   const int one = patch->obstacle[near], other = patch->obstacle[far];
   if (one == WS_OBSTACLE_RIGID || other == WS_OBSTACLE_RIGID) return INFINITY;
-  if (one && other) return 1.0;
-  return 0.5 * (ws_patch_density(draft, patch, one ? far : near) +
-                ws_patch_density(draft, patch, other ? near : far));
+  return one && other ? 1.0 : density[one ? far : near];
 }
 
-// From both ends inward, so that a mirror image has the same bits.
-static double sum_of_faces(const double *face, ptrdiff_t stride, int count) {
-  double sum = 0.0;
-  int first = 0, last = count - 1;
-  for (; first < last; first++, last--) sum += face[first * stride] + face[last * stride];
-  return first == last ? sum + face[first * stride] : sum;
+// The density of the face between each node and the one `stride` further on.
+static void find_faces(const ws_draft *draft, const ws_patch *patch, const double *restrict density,
+                       int stride, double *restrict face) {
+  const int count = ws_patch_cells(patch) - stride;
+  for (int cell = 0; cell < count; cell++) {
+    face[cell] = 0.5 * (density[cell] + density[cell + stride]);
+  }
+  if (!ws_has_obstacles(draft)) return;
+  for (int cell = 0; cell < count; cell++) {
+    if (!patch->obstacle[cell] && !patch->obstacle[cell + stride]) continue;
+    face[cell] = obstacle_face(patch, density, cell, cell + stride);
+  }
+}
+
+// One over the mean of k faces, summed from both ends inward so that a mirror image has the same
+// bits.
+static void invert_means(const double *restrict face, int count, int k, ptrdiff_t stride,
+                         double *restrict coupling) {
+  const double *middle = face + k / 2 * stride;
+  for (int cell = 0; cell < count; cell++) coupling[cell] = k % 2 ? middle[cell] : 0.0;
+  for (int inset = 0; inset < k / 2; inset++) {
+    const double *near = face + inset * stride, *far = face + (k - 1 - inset) * stride;
+    for (int cell = 0; cell < count; cell++) coupling[cell] += near[cell] + far[cell];
+  }
+  for (int cell = 0; cell < count; cell++) coupling[cell] = k / coupling[cell];
 }
 
 // No pair may jump over a free node, or waves would leak through thin obstacles. The pair that ends
@@ -117,17 +137,14 @@ static void stop_at_free_nodes(const ws_patch *patch, int radius, int k, int str
 // The loops run on across the ends of rows, where they make numbers that nobody reads.
 void ws_patch_couple(const ws_draft *draft, ws_patch *patch) {
   const int cells = ws_patch_cells(patch), radius = draft->model->problem.radius;
-  double *face = patch->scratch[0];
+  double *face = patch->scratch[0], *density = patch->scratch[1];
+  for (int cell = 0; cell < cells; cell++) density[cell] = ws_patch_density(draft, patch, cell);
   for (int axis = 0; axis < 2; axis++) {
     const int stride = axis == 0 ? 1 : patch->line[0].count;
-    for (int cell = 0; cell + stride < cells; cell++) {
-      face[cell] = face_density(draft, patch, cell, cell + stride);
-    }
+    find_faces(draft, patch, density, stride, face);
     for (int k = 1; k <= radius; k++) {
       double *coupling = patch->coupling[axis][k - 1];
-      for (int cell = 0; cell + k * stride < cells; cell++) {
-        coupling[cell] = k / sum_of_faces(face + cell, stride, k);
-      }
+      invert_means(face, cells - k * stride, k, stride, coupling);
       if (draft->holds[WS_OBSTACLE_FREE]) stop_at_free_nodes(patch, radius, k, stride, coupling);
     }
   }

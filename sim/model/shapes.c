@@ -24,7 +24,7 @@ static bool row_is_within(const patch_row *row, double top, double bottom) {
 }
 
 static void cover_layer(const ws_config_shape *shape, const patch_row *row) {
-  if (row_is_within(row, shape->top, shape->bottom)) cover_span(row, -INFINITY, INFINITY);
+  memset(row->covered, row_is_within(row, shape->top, shape->bottom), (size_t)row->line->count);
 }
 
 static void cover_rectangle(const ws_config_shape *shape, const patch_row *row) {

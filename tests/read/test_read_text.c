@@ -62,6 +62,7 @@ static void doubtful_positions_are_refused(void **state) {
       {"1,2\n3,four\n", ":2: \"four\" in column 2"},
       {"x,y\n1,2\n\n3\n", ":4: \"\" in column 2"},
       {"1,2\n3,nan\n", "not a finite number"},
+      {"1,2\n#N/A,4\n", ":2: \"#N/A\" in column 1"},
       {"x,y\n1,500,2\n", "does a number hold a comma?"},
       {"1,500;2\n", "decimals or thousands"},
       {"1,5;2\n1.500;2\n", "use one of them"},
