@@ -7,15 +7,16 @@ Cases that need public models take their folder from WAVESIM_DATA, and are skipp
 import argparse
 import os
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
 import physics_accuracy as accuracy
 import physics_loss as loss
 import physics_stability as stability
-from physics_run import Case, Finding, Solver
+from physics_run import Case, Finding, RunError, Solver
 
 ROOT = Path(__file__).resolve().parents[1]
+CORES = len(os.sched_getaffinity(0))
 TABLE_HEAD = "| Case | Measured | Limit |\n| --- | --- | --- |\n"
 
 CASES: list[Case] = [
@@ -36,11 +37,13 @@ CASES: list[Case] = [
     stability.density_contrast,
     stability.units,
     stability.denormals,
+    stability.layer_widths,
     stability.single_precision,
     stability.sine_phase,
     stability.quiet_steps,
 ]
-SLOW: list[Case] = [accuracy.marmousi, stability.sine_phase]  # these have no quick variant
+# These have no quick variant.
+SLOW: list[Case] = [accuracy.marmousi, stability.sine_phase, stability.quiet_steps]
 
 
 def row(finding: Finding) -> str:
@@ -58,43 +61,62 @@ def replace_table(page: Path, rows: list[str]) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = ", ".join(case.__name__ for case in CASES)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"only these, of: {names}")
+    names = [case.__name__ for case in CASES]
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(names)}")
     parser.add_argument("--backend", default="auto", choices=["auto", "cuda", "cpu", "reference"])
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--jobs", type=int, default=CORES, help="runs at once (%(default)s)")
+    parser.add_argument("--skip", action="append", default=[], choices=names, metavar="CASE")
     parser.add_argument("--quick", action="store_true", help="only what takes seconds")
     parser.add_argument("--write", action="store_true", help="put the table in docs/validation.md")
     program = os.environ.get("WAVESIM", ROOT / "build" / "wavesim")
     parser.add_argument("--program", type=Path, default=program, help="default: %(default)s")
     arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - {case.__name__ for case in CASES}:
+    if unknown := set(arguments.cases) - set(names):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    if arguments.write and (arguments.cases or arguments.quick):
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    if arguments.write and "WAVESIM_DATA" not in os.environ:
+        parser.error("--write needs WAVESIM_DATA")
+    if arguments.write and (arguments.cases or arguments.skip or arguments.quick):
         parser.error("--write needs the whole suite")
     if not arguments.program.is_file():
         parser.error(f"{arguments.program} does not exist; build it with ./build.sh")
     return arguments
 
 
+def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
+    named = [case for case in CASES if case.__name__ in arguments.cases]
+    cases = named or [case for case in CASES if not (arguments.quick and case in SLOW)]
+    return [case for case in cases if case.__name__ not in arguments.skip]
+
+
+def measure(solver: Solver, case: Case) -> list[Finding]:
+    """A run that fails is a finding too, so that the other cases still report."""
+    try:
+        findings = list(case(solver))
+    except RunError as error:
+        print(f"{case.__name__}: {error}", file=sys.stderr)
+        return [Finding(f"Failed runs in {case.__name__}", 1, 0)]
+    if not findings:
+        print(f"{case.__name__}: skipped, WAVESIM_DATA is not set", file=sys.stderr)
+    return findings
+
+
 def main() -> int:
     arguments = parse_arguments()
-    data = Path(os.environ["WAVESIM_DATA"]).resolve() if "WAVESIM_DATA" in os.environ else None
-    cases = [case for case in CASES if case.__name__ in arguments.cases] or [
-        case for case in CASES if not (arguments.quick and case in SLOW)
-    ]
+    solver = Solver(
+        arguments.program.resolve(),
+        arguments.backend,
+        arguments.jobs,
+        threads=max(1, CORES // arguments.jobs),
+        quick=arguments.quick,
+        data=Path(os.environ["WAVESIM_DATA"]).resolve() if "WAVESIM_DATA" in os.environ else None,
+    )
     findings: list[Finding] = []
     print(TABLE_HEAD, end="")
-    with tempfile.TemporaryDirectory() as folder:
-        program = arguments.program.resolve()
-        solver = Solver(
-            program, Path(folder), arguments.backend, arguments.threads, arguments.quick, data
-        )
-        for case in cases:
-            found = list(case(solver))
-            print("".join(map(row, found)), end="", flush=True)
-            if not found:
-                print(f"{case.__name__}: skipped, WAVESIM_DATA is not set", file=sys.stderr)
-            findings += found
+    for found in solver.each(partial(measure, solver), chosen_cases(arguments)):
+        print("".join(map(row, found)), end="", flush=True)
+        findings += found
     if arguments.write:
         replace_table(ROOT / "docs" / "validation.md", [row(finding) for finding in findings])
     failures = sum(not finding.holds for finding in findings)

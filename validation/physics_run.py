@@ -2,10 +2,14 @@
 
 import json
 import subprocess
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import h5py
 import numpy as np
@@ -13,8 +17,11 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Config = dict[str, Any]
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 ORDERS = (2, 4, 6, 8)
+UNSTABLE = 3  # the exit code
 
 
 @dataclass(frozen=True)
@@ -37,62 +44,75 @@ class Result:
     final: Array  # as stored
 
 
+class RunError(Exception):
+    """wavesim did not do what the case asked of it."""
+
+
+def spell(value: object, path: Path) -> str:
+    """A value in the config's syntax. An array is saved at `path`, and becomes a map of it."""
+    if isinstance(value, np.ndarray):
+        np.save(f"{path}.npy", value)
+        value = {"file": f"{path.name}.npy"}
+    if isinstance(value, dict):
+        members = (f"{key} = {spell(v, Path(f'{path}.{key}'))};" for key, v in value.items())
+        return "{ " + " ".join(members) + " }"
+    if isinstance(value, list):
+        return "(" + ", ".join(spell(v, Path(f"{path}.{i}")) for i, v in enumerate(value)) + ")"
+    return json.dumps(value, ensure_ascii=False)
+
+
 @dataclass
 class Solver:
-    """Runs configs in a scratch folder. With `quick`, cases keep to their cheapest variants."""
+    """Runs configs, each in a scratch folder of its own, from any number of threads."""
 
     program: Path
-    folder: Path
     backend: str = "auto"
-    threads: int | None = None
-    quick: bool = False
+    jobs: int = 1  # runs at once
+    threads: int = 1  # for each
+    quick: bool = False  # cases keep to their cheapest variants
     data: Path | None = None  # public models and reference traces
-    environment: dict[str, str] | None = field(default=None, repr=False)
 
-    def spell(self, value: object, name: str) -> str:
-        """A value in the config's syntax. An array is saved, and becomes a map that names it."""
-        if isinstance(value, np.ndarray):
-            np.save(self.folder / f"{name}.npy", value)
-            value = {"file": f"{name}.npy"}
-        if isinstance(value, dict):
-            members = (f"{key} = {self.spell(v, f'{name}.{key}')};" for key, v in value.items())
-            return "{ " + " ".join(members) + " }"
-        if isinstance(value, list):
-            return "(" + ", ".join(self.spell(v, f"{name}.{i}") for i, v in enumerate(value)) + ")"
-        return json.dumps(value)
+    def __post_init__(self) -> None:
+        self.slots = threading.Semaphore(self.jobs)
 
-    def call(self, command: str, config: Config, *options: str) -> tuple[int, Any]:
-        """The exit code, and the JSON report."""
-        lines = (f"{name} = {self.spell(value, name)};\n" for name, value in config.items())
-        (self.folder / "case.cfg").write_text("".join(lines))
+    def each(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+        """As `map`, but side by side."""
+        with ThreadPoolExecutor(self.jobs) as pool:
+            yield from pool.map(work, items)
+
+    @contextmanager
+    def call(self, command: str, config: Config, *options: str) -> Iterator[tuple[int, Any, Path]]:
+        """The exit code, the JSON report and the result file, which lasts as long as the block."""
         if command == "run":
-            options += ("--backend", self.backend, "--force", "--quiet")
-            options += ("--threads", str(self.threads)) if self.threads else ()
-        done = subprocess.run(
-            [self.program, command, "case.cfg", "--json", *options],
-            cwd=self.folder,
-            env=self.environment,
-            capture_output=True,
-            check=False,
-        )
-        if not done.stdout:
-            raise RuntimeError(f"wavesim gave no report: {done.stderr.decode(errors='replace')}")
-        return done.returncode, json.loads(done.stdout)
+            options += ("--backend", self.backend, "--threads", str(self.threads), "--quiet")
+        with self.slots, tempfile.TemporaryDirectory() as folder:
+            lines = (f"{key} = {spell(v, Path(folder, key))};\n" for key, v in config.items())
+            Path(folder, "case.cfg").write_text("".join(lines), encoding="utf-8")
+            arguments = [str(self.program), command, "case.cfg", "--json", *options]
+            done = subprocess.run(arguments, cwd=folder, capture_output=True, check=False)
+            if not done.stdout:
+                raise RunError(f"wavesim gave no report: {done.stderr.decode(errors='replace')}")
+            yield done.returncode, json.loads(done.stdout), Path(folder, "case.h5")
 
     def check(self, config: Config) -> Any:
-        status, report = self.call("check", config)
-        if status != 0:
-            raise RuntimeError(report["error"])
-        return report
+        with self.call("check", config) as (status, report, _):
+            if status != 0:
+                raise RunError(report["error"])
+            return report
 
     def run(self, config: Config) -> Result:
         """Requires a clean run, so every case also shows that no sentinel cries wolf."""
-        status, report = self.call("run", config)
-        if status != 0 or report["events"]:
-            raise RuntimeError(f"the run was not clean: {report}")
-        with h5py.File(self.folder / "case.h5") as result:
-            traces = result["traces"][...] if "receivers" in config else np.zeros((0, 0))
-            return Result(traces.astype(float), result["final"][...])
+        with self.call("run", config) as (status, report, path):
+            if status != 0 or report["events"]:
+                raise RunError(f"the run was not clean: {report}")
+            with h5py.File(path) as result:
+                traces = result["traces"][...] if "receivers" in config else np.zeros((0, 0))
+                return Result(traces.astype(float), result["final"][...])
+
+    def blows_up(self, config: Config) -> bool:
+        """Whether a run past its dt limit is stopped, with the model to blame."""
+        with self.call("run", config, "--no-stability-check") as (status, _, _):
+            return status == UNSTABLE
 
 
 Case = Callable[[Solver], Iterator[Finding]]

@@ -1,40 +1,67 @@
 """What must not happen: blowing up, drifting, or depending on the units."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import physics_exact as exact
 from physics_accuracy import shoot, uniform
 from physics_run import ORDERS, Config, Finding, Solver, points, worst_error
 
-UNSTABLE = 3  # the exit code
+ROUNDING = 1e-6  # under this share of the peak, a float32 field rises and falls as it likes
 
 
 def speckle(mean: float, deviation: float, seed: int = 0) -> Config:
     return {"type": "random", "mean": mean, "deviation": deviation, "seed": seed}
 
 
+MEDIA: dict[str, Config] = {
+    "uniform": {"speed": 1.0},
+    "with density and Q": {
+        "speed": speckle(1.0, 0.1),
+        "density": speckle(2.0, 0.4, 1),
+        "q": speckle(50, 8, 2),
+    },
+}
+
+
+def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 20) -> list[float]:
+    """A pulse of non-zero mean, then silence, in a corner whose rigid sides hold nothing still.
+
+    Returns the largest |p| in each tenth of the run, over that of the whole.
+    """
+    config = {
+        "grid": {"nx": 8, "ny": 8, "dx": 0.04},
+        "time": {"steps": steps},
+        "scheme": {"order": order},
+        "medium": MEDIA[medium],
+        "boundary": {"top": "rigid", "left": "rigid", "width": width},
+        "sources": [{"x": 0.12, "y": 0.08, "wavelet": "gaussian", "frequency": 1.0}],
+        "receivers": points((0.0, 0.0), (0.28, 0.28)),
+        "output": {"trace_every": 7},
+    }
+    level = np.abs(solver.run(config).traces).max(axis=1)
+    return [part.max() / level.max() for part in np.array_split(level, 10)]
+
+
+def layer_widths(solver: Solver) -> Iterator[Finding]:
+    variants = product(ORDERS, MEDIA, (1, 4, 6, 20))
+    if solver.quick:
+        variants = product((2, 8), ["uniform"], (3, 20))
+    runs = solver.each(lambda variant: fading(solver, 20_000, *variant), variants)
+    largest = max(tenths[-1] / max(tenths[1], ROUNDING) for tenths in runs)
+    yield Finding("Growth of what a pulse leaves, layers of 1 to 20 cells, every order", largest, 1)
+
+
 def quiet_steps(solver: Solver) -> Iterator[Finding]:
-    """A pulse of non-zero mean, then silence, in a corner whose rigid sides hold nothing still."""
-    steps = 30_000 if solver.quick else 10_000_000
-    rough = {"speed": speckle(1.0, 0.1), "density": speckle(2.0, 0.4, 1), "q": speckle(50, 8, 2)}
-    for order in (2, 8) if solver.quick else ORDERS:
-        for name, medium in {"uniform": {"speed": 1.0}, "with density and Q": rough}.items():
-            config = {
-                "grid": {"nx": 8, "ny": 8, "dx": 0.04},
-                "time": {"steps": steps},
-                "scheme": {"order": order},
-                "medium": medium,
-                "boundary": {"top": "rigid", "left": "rigid"},
-                "sources": [{"x": 0.12, "y": 0.08, "wavelet": "gaussian", "frequency": 1.0}],
-                "receivers": points((0.0, 0.0), (0.28, 0.28)),
-                "output": {"trace_every": 7},
-            }
-            level = np.abs(solver.run(config).traces).max(axis=1)
-            tenths = [part.max() / level.max() for part in np.array_split(level, 10)]
-            title = f"Field left after {steps:,} quiet steps, order {order}, {name}"
-            # Under 1e-6 of the peak, float32 rounding rises and falls as it likes.
-            yield Finding(title, tenths[-1], max(tenths[1], 1e-6))
+    def remainder(variant: tuple[int, str]) -> Finding:
+        tenths = fading(solver, 10_000_000, *variant)
+        name = "Field left after 10⁷ quiet steps, order {}, {}".format(*variant)
+        return Finding(name, tenths[-1], max(tenths[1], ROUNDING))
+
+    uniform_medium, rough = MEDIA
+    variants = [(2, rough), (4, uniform_medium), (6, uniform_medium), (8, rough)]
+    yield from solver.each(remainder, variants)
 
 
 def ringing_box(order: int, medium: Config, sides: str) -> Config:
@@ -49,12 +76,21 @@ def ringing_box(order: int, medium: Config, sides: str) -> Config:
     }
 
 
-def growth(solver: Solver, config: Config, share: float) -> float:
-    """The final field's RMS at that share of the dt limit; infinite if the run was unstable."""
-    config = config | {"time": config["time"] | {"dt": share * solver.check(config)["dt_limit"]}}
-    if share > 1 and solver.call("run", config, "--no-stability-check")[0] == UNSTABLE:
-        return np.inf
-    return float(np.sqrt(np.mean(solver.run(config).final.astype(float) ** 2)))
+def at_share_of_limit(solver: Solver, boxes: list[Config], share: float) -> Iterator[Config]:
+    for box in boxes:
+        yield box | {"time": box["time"] | {"dt": share * solver.check(box)["dt_limit"]}}
+
+
+def growth(solver: Solver, boxes: list[Config], share: float) -> float:
+    """The largest RMS of any box's final field."""
+    results = solver.each(solver.run, at_share_of_limit(solver, boxes, share))
+    return max(float(np.sqrt(np.mean(result.final.astype(float) ** 2))) for result in results)
+
+
+def survivors(solver: Solver, boxes: list[Config], share: float) -> Finding:
+    stopped = sum(solver.each(solver.blows_up, at_share_of_limit(solver, boxes, share)))
+    name = f"Of the same runs at {share}, those not stopped as unstable"
+    return Finding(name, len(boxes) - stopped, 0)
 
 
 def stability_limit(solver: Solver) -> Iterator[Finding]:
@@ -64,10 +100,9 @@ def stability_limit(solver: Solver) -> Iterator[Finding]:
         for medium, sides in [({"speed": 1500.0}, "periodic"), ({"speed": 1500.0}, "absorbing")]
         + [({"speed": 1500.0, "q": 20.0}, "free")] * (not solver.quick)
     ]
-    largest = max(growth(solver, box, 0.99) for box in boxes)
+    largest = growth(solver, boxes, 0.99)
     yield Finding("Growth of noise at 0.99 of the dt limit, every order, dx ≠ dy", largest, 1.0)
-    survivors = sum(growth(solver, box, 1.01) < np.inf for box in boxes)
-    yield Finding("Of the same runs at 1.01, those not stopped as unstable", survivors, 0)
+    yield survivors(solver, boxes, 1.01)
 
 
 def density_contrast(solver: Solver) -> Iterator[Finding]:
@@ -81,12 +116,11 @@ def density_contrast(solver: Solver) -> Iterator[Finding]:
         # Noise of equal energy in both fluids.
         noise = np.random.default_rng(3).normal(size=air.shape) * np.where(air, 0.008, 1.0)
         boxes = [ringing_box(o, medium, "free") | {"initial": {"pressure": noise}} for o in ORDERS]
-        largest = max(growth(solver, box, share) for box in boxes for share in (0.9, 0.999))
+        largest = max(growth(solver, boxes, share) for share in (0.9, 0.999))
         yield Finding(f"Growth of noise up to the dt limit, {name}, every order", largest, 1.0)
         if name == "one water cell in air":
             continue  # the limit is that of all water, which one cell of it does not reach
-        survivors = sum(growth(solver, box, 1.05) < np.inf for box in boxes)
-        yield Finding("Of the same runs at 1.05, those not stopped as unstable", survivors, 0)
+        yield survivors(solver, boxes, 1.05)
 
 
 def units(solver: Solver) -> Iterator[Finding]:

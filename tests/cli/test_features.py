@@ -74,7 +74,7 @@ def test_wavelets_follow_their_formulas(emitted, wavelet):
 
 def test_noise_is_flat_over_its_band(emitted):
     noise = emitted('wavelet = "noise"; band = [100, 200]; amplitude = 2; seed = 5;', 100_000)
-    frequency, power = welch(noise, 1000, nperseg=500)
+    frequency, power = welch(noise, 1000, nperseg=500, detrend=False)
     assert noise.std() == pytest.approx(2, rel=0.02)
     assert power[abs(frequency - 150) < 40] == pytest.approx(4 / 100, rel=0.25)
     assert power[abs(frequency - 150) > 70].max() < 1e-6 * power.max()

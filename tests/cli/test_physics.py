@@ -1,6 +1,5 @@
 """The quick part of validation/physics.py, and the Marmousi shot where its data are at hand."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -13,16 +12,14 @@ from physics_run import Solver
 
 
 def assert_holds(case, wavesim, backend, **options):
-    environment = os.environ | {"OMP_WAIT_POLICY": "passive"}
-    solver = Solver(wavesim.program, wavesim.folder, backend, environment=environment, **options)
-    findings = list(case(solver))
+    findings = list(case(Solver(wavesim.program, backend, **options)))
     assert findings
     assert [finding for finding in findings if not finding.holds] == []
 
 
 @pytest.mark.parametrize("case", [case for case in physics.CASES if case not in physics.SLOW])
 def test_physics(case, wavesim, backend):
-    assert_holds(case, wavesim, backend, threads=1, quick=True)
+    assert_holds(case, wavesim, backend, quick=True)
 
 
 def test_marmousi(wavesim, backend, data):
