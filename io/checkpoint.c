@@ -162,8 +162,9 @@ wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_polic
   wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
   for (int64_t i = 0; i < count - WS_MAX(policy->keep, 1) && status == WAVESIM_OK; i++) {
     const bool milestone = policy->keep_every_steps > 0 && steps[i] % policy->keep_every_steps == 0;
-    if (!milestone && steps[i] != policy->spared_step)
+    if (!milestone && steps[i] != policy->spared_step) {
       status = remove_step(folder, steps[i], error);
+    }
   }
   free(steps);
   return status;

@@ -56,11 +56,15 @@ wavesim_status ws_checkpoint_write(const char *path, const ws_checkpoint *checkp
   return status;
 }
 
+wavesim_status ws_checkpoint_check_array(const ws_reader *reader, const ws_dataset *dataset,
+                                         wavesim_error *error) {
+  if (dataset->kind == WS_REAL && dataset->rank == 2) return WAVESIM_OK;
+  return WS_DAMAGED(reader, error, "%s has the wrong type or shape", dataset->name);
+}
+
 static wavesim_status load_array(const ws_reader *reader, const ws_dataset *dataset, bool keep,
                                  ws_named_array *named, wavesim_error *error) {
-  if (dataset->kind != WS_REAL || dataset->rank != 2) {
-    return WS_DAMAGED(reader, error, "%s has the wrong type or shape", dataset->name);
-  }
+  WS_TRY(ws_checkpoint_check_array(reader, dataset, error));
   named->name = strdup(strrchr(dataset->name, '/') + 1);
   if (!named->name) return WS_OUT_OF_MEMORY(error);
   ws_array *array = &named->array;

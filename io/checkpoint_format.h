@@ -19,3 +19,7 @@ wavesim_status ws_checkpoint_write(const char *path, const ws_checkpoint *checkp
 // As ws_checkpoint_read, but it tells damage from other bad input.
 wavesim_status ws_checkpoint_load(const ws_reader *reader, int load, ws_checkpoint *checkpoint,
                                   wavesim_error *error);
+
+// Whether a dataset can be one of the inputs or fields.
+wavesim_status ws_checkpoint_check_array(const ws_reader *reader, const ws_dataset *dataset,
+                                         wavesim_error *error);

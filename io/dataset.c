@@ -25,6 +25,13 @@ double ws_dataset_bytes(const ws_dataset *dataset) {
   return bytes;
 }
 
+bool ws_dataset_same_shape(const ws_dataset *a, const ws_dataset *b, int first_axis) {
+  for (int axis = first_axis; axis < a->rank; axis++) {
+    if (a->shape[axis] != b->shape[axis]) return false;
+  }
+  return a->rank == b->rank;
+}
+
 int64_t ws_dataset_block_rows(const ws_dataset *dataset) {
   const int64_t row_bytes = ws_dataset_row_bytes(dataset);
   return ws_divide_up(1 << 20, WS_MAX(row_bytes, 1));

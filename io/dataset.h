@@ -23,6 +23,9 @@ int64_t ws_dataset_columns(const ws_dataset *dataset);
 int64_t ws_dataset_row_bytes(const ws_dataset *dataset);
 double ws_dataset_bytes(const ws_dataset *dataset);  // cannot overflow
 
+// Whether they have one rank, and one shape from `first_axis` on.
+bool ws_dataset_same_shape(const ws_dataset *a, const ws_dataset *b, int first_axis);
+
 // How many rows to move at a time: about a megabyte, which stays in cache between hash and write.
 int64_t ws_dataset_block_rows(const ws_dataset *dataset);
 

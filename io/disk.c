@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -110,4 +111,19 @@ wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error
   ws_explain_errno(error, "rename a finished file to", to);
   unlink(from);
   return WAVESIM_FAULT;
+}
+
+wavesim_status ws_staging_path(const char *path, ws_path *temporary, wavesim_error *error) {
+  struct stat entry;
+  if (stat(path, &entry) == 0 && !S_ISREG(entry.st_mode)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot write %s: it is not a regular file", path);
+  }
+  return ws_path_print(temporary, error, "%s.partial", path);
+}
+
+wavesim_status ws_file_deliver(ws_file *file, const char *to, wavesim_error *error) {
+  const wavesim_status status = ws_file_sync(file, error);
+  if (status != WAVESIM_OK) ws_file_discard(file);
+  ws_file_close(file);
+  return status == WAVESIM_OK ? ws_publish(file->path.text, to, error) : status;
 }

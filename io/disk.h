@@ -45,3 +45,10 @@ wavesim_status ws_sync_name(const char *path, wavesim_error *error);
 // Renames a file that has been synced, and makes the new name last. If the rename fails, `from` is
 // removed.
 wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error);
+
+// The name under which to write what is to become `path`. WAVESIM_BAD_INPUT if a folder or a device
+// is there, which a rename must not replace.
+wavesim_status ws_staging_path(const char *path, ws_path *temporary, wavesim_error *error);
+
+// Syncs, closes and publishes a finished file, or else removes it.
+wavesim_status ws_file_deliver(ws_file *file, const char *to, wavesim_error *error);

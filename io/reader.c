@@ -28,6 +28,9 @@ static wavesim_status open_root(ws_reader *reader, wavesim_error *error) {
     ws_explain_errno(error, "read", reader->path);
     return WAVESIM_BAD_INPUT;
   }
+  if (S_ISDIR(entry.st_mode)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is a folder; name a file in it", reader->path);
+  }
   ws_hdf5_start();
   if (!S_ISREG(entry.st_mode) || H5Fis_hdf5(reader->path) <= 0) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is not an HDF5 file", reader->path);
@@ -265,6 +268,17 @@ wavesim_status ws_reader_load_text(const ws_reader *reader, const char *name, ch
   WS_TRY(ws_reader_load(reader, &dataset, &data, error));
   *text = data;
   return WAVESIM_OK;
+}
+
+wavesim_status ws_reader_axis(const ws_reader *reader, const char *name, ws_array *axis,
+                              wavesim_error *error) {
+  ws_dataset dataset;
+  WS_TRY(ws_reader_find(reader, name, &dataset, error));
+  if (dataset.kind != WS_REAL || dataset.size != sizeof(double) || dataset.rank != 1) {
+    return WS_DAMAGED(reader, error, "%s has the wrong type or shape", name);
+  }
+  *axis = (ws_array){.type = WS_ARRAY_FLOAT64, .rows = dataset.shape[0], .columns = 1};
+  return ws_reader_load(reader, &dataset, &axis->data, error);
 }
 
 typedef struct {

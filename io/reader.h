@@ -5,7 +5,7 @@
 // damaged gives WAVESIM_DIFFERENT, which is a finding to `info` and bad input to all others.
 #pragma once
 
-#include "base/error.h"
+#include "io/array.h"
 #include "io/dataset.h"
 
 typedef struct ws_reader ws_reader;
@@ -56,6 +56,10 @@ wavesim_status ws_reader_load(const ws_reader *reader, const ws_dataset *dataset
                               wavesim_error *error);
 wavesim_status ws_reader_load_text(const ws_reader *reader, const char *name, char **text,
                                    wavesim_error *error);
+
+// A verified list of float64, such as an axis, as a column that may be empty.
+wavesim_status ws_reader_axis(const ws_reader *reader, const char *name, ws_array *axis,
+                              wavesim_error *error);
 
 // Verifies every dataset that has a checksum of its own.
 wavesim_status ws_reader_verify_constants(const ws_reader *reader, wavesim_error *error);

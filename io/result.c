@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 
 #include "io/result_format.h"
 
@@ -50,8 +49,9 @@ static void gather_row(const char *from, int stride, const ws_dataset *dataset, 
     memcpy(to, from, (size_t)(columns * size));
     return;
   }
-  for (int64_t i = 0; i < columns; i++)
+  for (int64_t i = 0; i < columns; i++) {
     memcpy(to + i * size, from + i * stride * size, (size_t)size);
+  }
 }
 
 // Writes one [y][x] of an output, from row `first`.
@@ -186,8 +186,9 @@ wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double ene
 
 static wavesim_status forget_after(ws_result *result, int64_t step, wavesim_error *error) {
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
-    if (result->history[slot].step > (double)step)
+    if (result->history[slot].step > (double)step) {
       result->history[slot] = (history_entry){NAN, NAN};
+    }
   }
   return write_history(result, 0, WS_HISTORY_SLOTS, error);
 }
@@ -261,13 +262,8 @@ static wavesim_status close_unless_ok(wavesim_status status, ws_result **result)
 // Lays out the planned contents under the temporary name.
 static wavesim_status lay_out(ws_result *result, const ws_result_description *description,
                               wavesim_error *error) {
-  struct stat entry;
-  if (stat(result->path.text, &entry) == 0 && !S_ISREG(entry.st_mode)) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot write %s: it is not a regular file",
-                   result->path.text);
-  }
   ws_path temporary;
-  WS_TRY(ws_path_print(&temporary, error, "%s.partial", result->path.text));
+  WS_TRY(ws_staging_path(result->path.text, &temporary, error));
   wavesim_status status =
       ws_result_lay_out(temporary.text, description, &result->contents, &result->file, error);
   if (status == WAVESIM_OK) status = write_history(result, 0, WS_HISTORY_SLOTS, error);
@@ -295,9 +291,7 @@ wavesim_status ws_result_create(const char *path, const ws_result_description *d
 static bool same_shapes(const ws_result_datasets *a, const ws_result_datasets *b) {
   for (int i = 0; i < WS_OUTPUTS; i++) {
     if (a->output[i].size != b->output[i].size) return false;
-    for (int axis = i < WS_SERIES; axis < WS_MAX_RANK; axis++) {
-      if (a->output[i].shape[axis] != b->output[i].shape[axis]) return false;
-    }
+    if (!ws_dataset_same_shape(&a->output[i], &b->output[i], i < WS_SERIES)) return false;
   }
   return true;
 }

@@ -121,3 +121,7 @@ wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
 
 // The run id of the result at `path`, and how far it has got.
 wavesim_status ws_result_peek(const char *path, ws_result_progress *progress, wavesim_error *error);
+
+// Writes only what a result says of the model: the config, the medium, sources and receivers.
+wavesim_status ws_result_write_model(const char *path, const ws_result_description *description,
+                                     wavesim_error *error);

@@ -112,11 +112,8 @@ static void add_points(ws_writer *writer, const ws_result_points *points,
   }
 }
 
-static void add_traces(ws_writer *writer, const ws_result_description *run,
-                       const ws_result_contents *contents) {
+static void add_traces(ws_writer *writer, const ws_result_contents *contents) {
   add_axis(writer, "/time", "s", times_of(contents, WS_TRACES));
-  add_points(writer, &run->sources, (const char *[]){"/source", "/source_x", "/source_y"});
-  add_points(writer, &run->receivers, (const char *[]){"/receiver", "/receiver_x", "/receiver_y"});
   describe(writer, &contents->datasets.output[WS_TRACES], "Pa",
            (const char *[]){"/time", "/receiver"});
   ws_writer_label(writer, "/traces", "coordinates", "receiver_x receiver_y");
@@ -171,6 +168,13 @@ static void add_medium(ws_writer *writer, const ws_result_description *run) {
   }
 }
 
+static void add_model(ws_writer *writer, const ws_result_description *run) {
+  ws_writer_store_text(writer, "/config", run->config);
+  add_points(writer, &run->sources, (const char *[]){"/source", "/source_x", "/source_y"});
+  add_points(writer, &run->receivers, (const char *[]){"/receiver", "/receiver_x", "/receiver_y"});
+  add_medium(writer, run);
+}
+
 // To VTK the file is an image: the snapshots in time, or without any the final field.
 static void add_vtk_view(ws_writer *writer, const ws_result_description *run,
                          const ws_result_contents *contents) {
@@ -208,11 +212,22 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   for (int i = 0; i < WS_OUTPUTS; i++) {
     if (datasets->output[i].rank > 0) ws_writer_reserve(&writer, &datasets->output[i]);
   }
-  ws_writer_store_text(&writer, "/config", run->config);
-  add_traces(&writer, run, contents);
+  add_model(&writer, run);
+  add_traces(&writer, contents);
   add_planes(&writer, run, datasets->output + WS_SERIES);
   add_snapshots(&writer, run, contents);
-  add_medium(&writer, run);
   add_vtk_view(&writer, run, contents);
   return ws_writer_finish(&writer);
+}
+
+wavesim_status ws_result_write_model(const char *path, const ws_result_description *description,
+                                     wavesim_error *error) {
+  static const ws_format format = {.name = "wavesim model", .version = 1};
+  ws_path temporary;
+  WS_TRY(ws_staging_path(path, &temporary, error));
+  ws_file file;
+  ws_writer writer = ws_writer_begin(&file, temporary.text, &format, NULL, error);
+  add_model(&writer, description);
+  if (ws_writer_finish(&writer) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
+  return ws_file_deliver(&file, path, error);
 }

@@ -19,3 +19,8 @@ if(WAVESIM_TESTS)
   endforeach()
   set_target_properties(wavesim_failing PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
+
+# `wavesim plot` finds its script from where the program lies, in a build tree or installed.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/validation/plot.py ${PROJECT_BINARY_DIR}/plot.py SYMBOLIC)
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+target_compile_definitions(wavesim PRIVATE WAVESIM_BIN_TO_DATA="${bin_to_data}")

@@ -12,7 +12,7 @@
   \
   X(check) \
   \
-  /* compare, info, export, plot */ \
+  X(compare) X(info) X(export) X(plot) \
   \
   /* doctor, bench */ \
   /* end */

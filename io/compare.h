@@ -1,0 +1,37 @@
+// Compares two results, or two checkpoints, value by value.
+#pragma once
+
+#include "io/reader.h"
+
+// A value of a dataset, and what each file has there.
+typedef struct {
+  int64_t step;         // in the first file
+  int64_t frequency;    // its number, or -1 in a dataset without that axis
+  int64_t receiver;     // or -1 outside the traces
+  int64_t row, column;  // in the dataset's plane; -1 in the traces
+  double value[2];
+} ws_place;
+
+typedef struct {
+  char name[WS_MAX_NAME];
+  int64_t values, differing;  // a NaN differs from everything
+  double relative_l2;         // |A - B| / |B|, or NaN if either has one
+  ws_place first, largest;    // of the differences, if there are any
+} ws_part_comparison;
+
+enum { WS_MAX_PARTS = 128, WS_MAX_MISMATCHES = 16 };
+
+typedef struct {
+  int part_count;
+  ws_part_comparison parts[WS_MAX_PARTS];
+  // What differs besides values: lengths, shapes, sample times, positions.
+  int mismatch_count;
+  wavesim_error mismatches[WS_MAX_MISMATCHES];
+  bool same_precision;
+  int64_t first_step;       // from which both hold data
+  wavesim_error damage[2];  // empty unless that file fails its checksums
+} ws_comparison;
+
+// Finding differences is no failure. A file that can be read is compared even if it is damaged.
+wavesim_status ws_compare(const char *first, const char *second, ws_comparison *comparison,
+                          wavesim_error *error);

@@ -1,0 +1,116 @@
+#include <float.h>
+#include <math.h>
+#include <strings.h>
+
+#include "io/export/format.h"
+
+static const ws_export_format *const formats[] = {&ws_segy_export, &ws_csv_export, &ws_wav_export};
+
+const ws_export_format *ws_export_format_named(const char *name) {
+  for (size_t i = 0; i < WS_COUNT(formats); i++) {
+    const char *other = formats[i]->other_name;
+    if (strcasecmp(name, formats[i]->name) == 0 || (other && strcasecmp(name, other) == 0)) {
+      return formats[i];
+    }
+  }
+  return NULL;
+}
+
+typedef struct {
+  int64_t width;
+  double peak;
+  long double squares;  // not finite if a value is not
+} levels;
+
+static wavesim_status measure(void *context, const ws_samples *samples, wavesim_error *error) {
+  (void)error;
+  levels *level = context;
+  for (int64_t i = 0; i < samples->count * level->width; i++) {
+    level->peak = fmax(level->peak, fabs(samples->values[i]));
+    level->squares += (long double)samples->values[i] * samples->values[i];
+  }
+  return WAVESIM_OK;
+}
+
+// Finds the peak on the job's axis, and how much of the signal that axis can carry.
+static wavesim_status survey(const ws_export_job *job, bool needs_finite, double *peak,
+                             ws_export_report *report, wavesim_error *error) {
+  const ws_gather *gather = job->gather;
+  levels stored = {.width = gather->receiver_count}, exported = stored;
+  WS_TRY(ws_gather_visit(gather, &gather->stored, measure, &stored, error));
+  if (!isfinite(stored.squares) && (needs_finite || report->resampled)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "the traces hold NaN or Inf, which only a CSV at their own rate can show");
+  }
+  *peak = stored.peak;
+  if (!report->resampled || stored.peak == 0) return WAVESIM_OK;
+  WS_TRY(ws_gather_visit(gather, &job->axis, measure, &exported, error));
+  *peak = exported.peak;
+  report->power_kept =
+      (double)(exported.squares * job->axis.interval / (stored.squares * gather->stored.interval));
+  if (report->power_kept >= 0.5) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "most of the signal is too fast for %g samples a second; raise --rate, or slow "
+                 "it down with --stretch",
+                 1 / job->axis.interval);
+}
+
+static wavesim_status prepare(ws_export_job *job, const ws_export_options *options,
+                              ws_export_report *report, wavesim_error *error) {
+  const ws_export_format *format = options->format;
+  const ws_gather *gather = job->gather;
+  WS_TRY(format->plan(job, options->rate, error));
+  *report = (ws_export_report){.samples = job->axis.count,
+                               .receivers = gather->receiver_count,
+                               .start = job->axis.start,
+                               .interval = job->axis.interval,
+                               .resampled = ws_gather_resamples(gather, &job->axis),
+                               .power_kept = 1,
+                               .unfinished = gather->run.commit.step < gather->run.header.steps};
+  if (report->resampled && job->axis.count < 2) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "the traces last %g s, too short for %g samples a second; raise --rate, or "
+                   "slow them down with --stretch",
+                   gather->stored.interval * (double)(gather->stored.count - 1),
+                   1 / job->axis.interval);
+  }
+  double peak = 0;
+  WS_TRY(survey(job, format->float32, &peak, report, error));
+  if (format->full_scale > 0 && !options->keep_pascals && peak > 0) {
+    job->gain = format->full_scale / peak;
+  }
+  report->gain = job->gain;
+  const double highest = peak * job->gain;
+  if (!format->float32 || peak == 0 || (highest >= FLT_MIN && highest <= FLT_MAX))
+    return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "a peak of %g Pa is outside the range of this format's float32; use CSV", peak);
+}
+
+static wavesim_status deliver(const ws_export_job *job, const ws_export_format *format,
+                              const char *output, wavesim_error *error) {
+  ws_path temporary;
+  ws_file file;
+  WS_TRY(ws_staging_path(output, &temporary, error));
+  if (ws_file_create(&file, temporary.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
+  const wavesim_status status = format->write(job, temporary.text, error);
+  if (status == WAVESIM_OK) return ws_file_deliver(&file, output, error);
+  ws_file_discard(&file);
+  return status;
+}
+
+wavesim_status ws_export(const char *result, const char *output, const ws_export_options *options,
+                         ws_export_report *report, wavesim_error *error) {
+  ws_reader *reader = NULL;
+  ws_gather gather = {0};
+  ws_export_job job = {.gather = &gather, .gain = 1};
+  wavesim_status status = ws_reader_open(result, &reader, error);
+  if (status == WAVESIM_OK) {
+    status = ws_gather_open(reader, options->receivers, options->stretch, &gather, error);
+  }
+  if (status == WAVESIM_OK) status = prepare(&job, options, report, error);
+  if (status == WAVESIM_OK) status = deliver(&job, options->format, output, error);
+  ws_gather_release(&gather);
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
+}
