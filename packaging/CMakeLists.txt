@@ -27,7 +27,10 @@ set(shared_dir ${CMAKE_INSTALL_DATADIR}/wavesim)
 install(TARGETS wavesim wavesim_shared EXPORT wavesim
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${header} TYPE INCLUDE)
-install(PROGRAMS ${PROJECT_SOURCE_DIR}/validation/plot.py DESTINATION ${shared_dir})
+file(GLOB plot_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/validation/plot_*.py)
+install(FILES ${plot_modules} DESTINATION ${shared_dir})
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/validation/plot.py
+  ${PROJECT_SOURCE_DIR}/validation/compare_runs.py DESTINATION ${shared_dir})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION ${shared_dir}/examples
   PATTERN *.h5 EXCLUDE PATTERN *.checkpoints EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)

@@ -1,0 +1,186 @@
+#!/usr/bin/python3
+"""Draws a wavesim result, or the model of a config. `wavesim plot` starts this script."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+try:
+    import h5py
+    import numpy as np
+    from matplotlib.animation import FFMpegWriter, PillowWriter
+    from matplotlib.figure import Figure
+except ImportError as missing:
+    print(
+        f"wavesim: {sys.executable} lacks {missing.name}; install python3-matplotlib and "
+        "python3-h5py, or name a Python that has them in WAVESIM_PYTHON",
+        file=sys.stderr,
+    )
+    sys.exit(2)
+
+from plot_data import CannotPlot, Run
+from plot_style import Plane, amount, largest, use_style
+from plot_views import VIEWS, Panel, Request
+
+MOVIE_WRITERS = {".gif": PillowWriter, ".mp4": FFMpegWriter}
+PICTURE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+
+
+def receiver_list(text: str) -> list[range]:
+    found = [re.fullmatch(r" *(\d+) *(?:- *(\d+) *)?", part) for part in text.split(",")]
+    ranges = [range(int(m[1]), int(m[2] or m[1]) + 1) if m else range(0) for m in found]
+    if not all(ranges):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list of receivers such as 0,4-7")
+    return ranges
+
+
+def parse_arguments() -> argparse.Namespace:
+    views = {name: view.shows for name, view in VIEWS.items()}
+    views["animation"] = "the snapshots, as .gif or (with ffmpeg) .mp4"
+    parser = argparse.ArgumentParser(
+        prog="wavesim plot",
+        description="Draw a result, or the model of a config.",
+        epilog="views:\n" + "\n".join(f"  {name:12}{shows}" for name, shows in views.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a result or a config")
+    add("other", type=Path, metavar="OTHER", nargs="?", help="a result to subtract from it")
+    add("--view", type=str.lower, choices=views, metavar="VIEW", help="see below")
+    add("--output", type=Path, metavar="PICTURE", help="default: NAME.png, or NAME-VIEW.png")
+    add("--time", type=float, metavar="SECONDS", help="of the snapshot to show")
+    add("--receivers", type=receiver_list, metavar="LIST", help="only these, from 0: 0,4-7")
+    add("--clip", type=float, default=98, metavar="PERCENTILE", help="where colours saturate (98)")
+    add("--frames", type=int, default=150, metavar="N", help="at most so many in an animation")
+    add("--dpi", type=int, metavar="N", help="dots an inch (130; 90 in an animation)")
+    add("--set", action="append", default=[], metavar="PATH=VALUE", help="override a setting")
+    add("--no-verify", action="store_true", help="skip the checksums, as for a very large file")
+    asked = parser.parse_intermixed_args()
+    movie = asked.output and asked.output.suffix.lower() in MOVIE_WRITERS
+    asked.view = asked.view or (
+        "difference" if asked.other else "animation" if movie else "overview"
+    )
+    if asked.other and asked.view != "difference":
+        parser.error("a second file is only for --view difference")
+    if not 0 < asked.clip <= 100 or asked.frames < 2 or not 10 <= (asked.dpi or 100) <= 1200:
+        parser.error("--clip is above 0 and up to 100, --frames from 2, and --dpi 10 to 1200")
+    return asked
+
+
+def ask_wavesim(*arguments: str) -> None:
+    program = os.environ.get("WAVESIM", "wavesim")
+    done = subprocess.run([program, *arguments], capture_output=True, text=True, errors="replace")
+    if done.returncode != 0:
+        raise CannotPlot(done.stderr.removeprefix("wavesim: ").strip())
+
+
+def open_run(path: Path, asked: argparse.Namespace, scratch: Path) -> Run:
+    if not h5py.is_hdf5(path) and path.suffix != ".h5":
+        model = scratch / "model.h5"
+        settings = [f"--set={each}" for each in asked.set]
+        ask_wavesim("export", "--format=model", f"--output={model}", *settings, "--", str(path))
+        return Run(model, path.name)
+    if asked.set:
+        raise CannotPlot(f"--set is for a config, and {path} is not one")
+    if not asked.no_verify:
+        ask_wavesim("info", "--", str(path))
+    return Run(path, path.name)
+
+
+def title_of(request: Request) -> str:
+    run = request.run
+    title = f"{run.name} minus {request.other.name}" if request.other else run.name
+    if run.is_result and run.steps_done < run.number("steps"):
+        title += f", at step {run.steps_done} of {run.number('steps')}"
+    return title.encode(errors="replace").decode()
+
+
+def new_figure(request: Request, panels: int) -> Figure:
+    """Sized so that the grid fills a panel."""
+    speed = request.run.image("medium/speed")
+    slimness = float(np.clip(speed.y[-1] / max(speed.x[-1], 1e-300), 0.5, 0.85))
+    columns = min(panels, 2)
+    width = 8.5 if panels == 1 else 6.0
+    height = -(-panels // columns) * ((width - 1.4) * slimness + 0.75) + 0.35
+    figure = Figure((columns * width, height), layout="constrained")
+    figure.suptitle(title_of(request), x=0.01, ha="left", weight="bold")
+    return figure
+
+
+def draw(request: Request, panels: list[Panel], output: Path, dpi: int) -> None:
+    figure = new_figure(request, len(panels))
+    grid = figure.add_gridspec(-(-len(panels) // 2), min(len(panels), 2))
+    for number, panel in enumerate(panels):
+        panel(figure.add_subplot(grid[number]))
+    figure.savefig(output, dpi=dpi, bbox_inches="tight")
+
+
+def animate(request: Request, frames: int, output: Path, dpi: int) -> None:
+    run = request.run
+    count = run.samples("snapshots")
+    if count < 2:
+        raise CannotPlot("an animation needs a run with snapshots; set output.snapshot_every")
+    writer = MOVIE_WRITERS[output.suffix.lower()]
+    if not writer.isAvailable():
+        raise CannotPlot("an .mp4 file needs ffmpeg; install it, or write a .gif")
+    chosen = range(0, count, -(-count // frames))
+    # One scale for all frames, set by a typical one, since the first are far the strongest.
+    sampled = (run.image("snapshots", k).values for k in chosen[:: -(-len(chosen) // 16)])
+    limits = [largest(values, (100 + request.clip) / 2) for values in sampled if values.any()]
+    limit = float(np.median(limits or [1.0]))
+    figure = new_figure(request, 1)
+    plane = Plane(figure.add_subplot(), run, "Pressure")
+    shown = plane.show_waves(run.image("snapshots", 0), limit)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    movie = writer(fps=int(np.clip(len(chosen) / 5, 4, 25)))
+    with movie.saving(figure, str(output), dpi):
+        for k in chosen:
+            shown.set_data(run.image("snapshots", k).values * shown.norm.vmax / limit)
+            plane.axes.set_title(f"Pressure at {amount(run.file['snapshot_time'][k], 's')}")
+            movie.grab_frame()
+
+
+def output_of(asked: argparse.Namespace) -> Path:
+    endings = tuple(MOVIE_WRITERS) if asked.view == "animation" else PICTURE_ENDINGS
+    view = "" if asked.view == "overview" else f"-{asked.view}"
+    output: Path = asked.output or Path(asked.file.stem + view + endings[0])
+    if output.suffix.lower() not in endings:
+        raise CannotPlot(f"cannot write {output}: its name must end in {' or '.join(endings)}")
+    return output
+
+
+def plot(asked: argparse.Namespace, scratch: Path) -> Path:
+    output = output_of(asked)
+    run = open_run(asked.file, asked, scratch)
+    other = (
+        open_run(asked.other, asked, Path(tempfile.mkdtemp(dir=scratch))) if asked.other else None
+    )
+    request = Request(run, other, asked.time, asked.receivers, asked.clip)
+    use_style()
+    if asked.view == "animation":
+        animate(request, asked.frames, output, asked.dpi or 90)
+    elif panels := VIEWS[asked.view].panels(request):
+        draw(request, panels, output, asked.dpi or 130)
+    else:
+        raise CannotPlot(f"{run.name}: the view '{asked.view}' needs {VIEWS[asked.view].needs}")
+    return output
+
+
+def main() -> int:
+    asked = parse_arguments()
+    try:
+        with tempfile.TemporaryDirectory() as scratch, np.errstate(all="ignore"):
+            print(f"Wrote {plot(asked, Path(scratch))}", file=sys.stderr)
+    except (CannotPlot, OSError) as problem:
+        print(f"wavesim: {problem}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

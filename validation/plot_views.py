@@ -1,0 +1,302 @@
+"""The views. Each is a list of panels, and a panel draws itself on one pair of axes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from plot_data import PIXELS, Array, CannotPlot, Image, Run, Traces
+from plot_style import INK, WAVES, Axes, Plane, Unit, amount, colour_bar, edges, largest
+
+Panel = Callable[[Axes], None]
+
+MAX_LINES = 8  # traces in one panel, unless they are chosen
+
+
+@dataclass(frozen=True)
+class Request:
+    run: Run
+    other: Run | None
+    time: float | None
+    receivers: list[range] | None
+    clip: float  # the percentile of the pressure at which colours saturate
+
+    def chosen(self, most: int) -> Array:
+        """The receivers that were asked for, or else up to `most`, evenly spread."""
+        count = len(self.run.file["receiver"])
+        if self.receivers is None:
+            return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+        if max(each[-1] for each in self.receivers) >= count:
+            raise CannotPlot(f"{self.run.name} has only receivers 0 to {count - 1}")
+        return np.concatenate(self.receivers)
+
+
+def draw_medium(run: Run, name: str, label: str, axes: Axes) -> None:
+    plane = Plane(axes, run, "Model" if name == "speed" else f"Model: {name}")
+    image = run.image(f"medium/{name}")
+    low, high = image.values.min(), image.values.max()
+    if low == high:
+        plane.show(Image(np.zeros((1, 1)), image.x, image.y), cmap="GnBu", vmin=-1, vmax=4)
+        axes.set_title(
+            f"Model: {label.split()[0]} {low:g} {run.file['medium'][name].attrs['units']}"
+        )
+    else:
+        colour_bar(axes, plane.show(image, cmap="YlGnBu"), label)
+    plane.show_obstacles()
+    plane.show_points()
+
+
+def model(request: Request) -> list[Panel]:
+    labels = {"speed": "speed (m/s)", "density": "density (kg/m³)", "q": "Q"}
+    run = request.run
+    return [partial(draw_medium, run, *each) for each in labels.items() if run.medium(each[0])]
+
+
+def receiver_axis(run: Run, receivers: Array) -> tuple[Array, str]:
+    """Positions if they are evenly spaced along x or y; otherwise numbers."""
+    for name, along in zip("xy", run.points("receiver")[:, receivers], strict=True):
+        gaps = np.diff(along)
+        if len(gaps) and gaps[0] != 0 and np.allclose(gaps, gaps[0], rtol=1e-3, atol=0):
+            unit = Unit.fit(along, "m")
+            return along / unit.size, unit.label(f"receiver {name}")
+    return np.arange(len(receivers)), "receiver"
+
+
+def draw_gather(request: Request, traces: Traces, title: str, axes: Axes) -> None:
+    receivers = request.chosen(1 << 62)
+    receivers = receivers[:: -(-len(receivers) // PIXELS)]
+    times, low, high = traces.envelope(receivers)
+    values = np.where(high >= -low, high, low)
+    across, label = receiver_axis(request.run, receivers)
+    limit = largest(values, request.clip)
+    seconds, pascals = Unit.fit(times, "s"), Unit.fit(limit, "Pa")
+    shown = axes.imshow(
+        values / pascals.size,
+        extent=(*edges(across), *edges(times / seconds.size)[::-1]),
+        aspect="auto",
+        cmap=WAVES,
+        vmin=-limit / pascals.size,
+        vmax=limit / pascals.size,
+        interpolation="hanning" if len(receivers) >= 64 else "nearest",
+    )
+    axes.set(title=title, xlabel=label, ylabel=seconds.label("time"))
+    if label == "receiver":
+        ticks = np.unique(np.linspace(0, len(receivers) - 1, 8).round().astype(int))
+        axes.set_xticks(ticks, receivers[ticks])
+    colour_bar(axes, shown, pascals.label("pressure"), "both")
+
+
+def draw_traces(request: Request, traces: Traces, title: str, axes: Axes) -> None:
+    """One above the other, each at its own scale, with its peak in the margin."""
+    receivers = request.chosen(MAX_LINES)
+    times, low, high = traces.envelope(receivers)
+    seconds = Unit.fit(times, "s")
+    for row in range(len(receivers)):
+        values = np.column_stack([low[:, row], high[:, row]]).ravel()
+        line = 0.55 * values / largest(values) - row
+        axes.plot(times.repeat(2) / seconds.size, line, linewidth=0.7)
+        peak = amount(np.abs(values).max(), "Pa")
+        axes.text(1.01, -row, peak, transform=axes.get_yaxis_transform(), va="center", size=8)
+    axes.set_yticks(-np.arange(len(receivers)), receivers)
+    axes.margins(x=0)
+    axes.set(title=f"{title}, each scaled to its peak", xlabel=seconds.label("time"))
+    axes.set_ylabel("receiver")
+
+
+def draw_spectra(request: Request, axes: Axes) -> None:
+    receivers = request.chosen(MAX_LINES)
+    frequencies, amplitudes = Traces(request.run).spectra(receivers)
+    peak = largest(amplitudes)
+    decibels = 20 * np.log10(np.maximum(amplitudes / peak, 1e-9))
+    audible = frequencies[decibels.max(axis=1) > -60]
+    top = min(1.15 * audible.max(initial=0), frequencies[-1]) or frequencies[-1]
+    hertz, shown = Unit.fit(top, "Hz"), frequencies <= top
+    for column, receiver in enumerate(receivers):
+        axes.plot(frequencies[shown] / hertz.size, decibels[shown, column], lw=0.7, label=receiver)
+    axes.set(title="Spectra", xlabel=hertz.label("frequency"), xlim=(0, top / hertz.size))
+    axes.set(ylabel=f"amplitude (dB re {peak:.2g} Pa s)", ylim=(-80, 4))
+    axes.grid()
+    axes.legend(title="receiver", ncol=2, loc="upper right")
+
+
+def of_traces(draw: Callable[[Request, Axes], None]) -> Callable[[Request], list[Panel]]:
+    return lambda request: [partial(draw, request)] if request.run.samples("traces") > 1 else []
+
+
+gather = of_traces(lambda asked, axes: draw_gather(asked, Traces(asked.run), "Gather", axes))
+traces = of_traces(lambda asked, axes: draw_traces(asked, Traces(asked.run), "Traces", axes))
+spectra = of_traces(draw_spectra)
+
+
+def draw_field(request: Request, image: Image, title: str, axes: Axes) -> None:
+    limit = largest(image.values, (100 + request.clip) / 2)
+    Plane(axes, request.run, title).show_waves(image, limit)
+
+
+def liveliest(run: Run) -> int:
+    """The first snapshot in which the waves have spread over much of what they ever will."""
+    count = run.samples("snapshots")
+    tried = np.unique(np.linspace(0, count - 1, 24).round().astype(int))
+    sizes = [np.abs(run.image("snapshots", k).values[::2, ::2]) for k in tried]
+    spread = np.array([np.mean(size > 0.02 * largest(size)) for size in sizes])
+    return int(tried[np.argmax(spread >= 0.6 * spread.max())])
+
+
+def snapshot(request: Request) -> list[Panel]:
+    """The snapshot or final field nearest to the time that was asked for."""
+    run = request.run
+    count = run.samples("snapshots")
+    times = list(run.file["snapshot_time"][:count]) if count else []
+    if run.has("final"):
+        times.append(run.end_time)
+    if not times:
+        return []
+    if request.time is not None:
+        index = int(np.argmin(np.abs(np.array(times) - request.time)))
+    else:
+        index = liveliest(run) if count > 1 else len(times) - 1
+    image = run.image("snapshots", index) if index < count else run.image("final")
+    return [partial(draw_field, request, image, f"Pressure at {amount(times[index], 's')}")]
+
+
+def draw_map(run: Run, image: Image, title: str, axes: Axes) -> None:
+    plane = Plane(axes, run, title)
+    limit = largest(image.values, 99.8)
+    unit = Unit.fit(limit, "Pa")
+    shown = plane.show(image, unit.size, cmap="magma", vmin=0, vmax=limit / unit.size)
+    plane.show_obstacles()
+    colour_bar(axes, shown, unit.label("pressure"), "max")
+
+
+def draw_phase(run: Run, image: Image, title: str, axes: Axes) -> None:
+    plane = Plane(axes, run, title)
+    shown = plane.show(image, cmap="twilight", vmin=-np.pi, vmax=np.pi, interpolation_stage="rgba")
+    plane.show_obstacles()
+    colour_bar(axes, shown, "phase (rad)")
+
+
+def maps(request: Request) -> list[Panel]:
+    run = request.run
+    titles = {"peak": "Peak pressure", "rms": "RMS pressure"}
+    panels: list[Panel] = [
+        partial(draw_map, run, run.image(name), title)
+        for name, title in titles.items()
+        if run.has(name)
+    ]
+    for k, frequency in enumerate(run.file["frequency"] if run.has("amplitude") else []):
+        at = amount(frequency, "Hz")
+        panels.append(partial(draw_map, run, run.image("amplitude", k), f"Amplitude at {at}"))
+        panels.append(partial(draw_phase, run, run.image("phase", k), f"Phase at {at}"))
+    return panels
+
+
+def draw_energy(run: Run, axes: Axes) -> None:
+    times, values = run.energy()
+    events = run.events()
+    seconds, peak = Unit.fit(times, "s"), largest(values)
+    decibels = 10 * np.log10(np.where(values > 0, values / peak, np.nan))
+    axes.plot(times / seconds.size, decibels, color=INK, marker="." if len(times) < 60 else "")
+    kinds = [f"{event['sentinel']}: {event['verdict']}" for event in events]
+    for number, kind in enumerate(dict.fromkeys(kinds)):
+        steps = [event["step"] for event, its in zip(events, kinds, strict=True) if its == kind]
+        axes.vlines(
+            *(np.array(steps) * run.number("dt") / seconds.size, 0, 1),
+            transform=axes.get_xaxis_transform(),
+            colors=f"C{number + 1}",
+            linestyles="--",
+            label=kind,
+        )
+    if events:
+        axes.legend(title="sentinel: verdict")
+    told = {0: "no sentinel fired", 1: "1 sentinel event"}
+    axes.set_title(f"Energy; {told.get(len(events), f'{len(events)} sentinel events')}")
+    axes.set(xlabel=seconds.label("time"), ylabel="energy (dB re its peak)")
+    axes.set_ylim(bottom=min(max(axes.get_ylim()[0], -150), -1))
+    axes.set_ylim(top=-0.05 * axes.get_ylim()[0])
+    axes.set_xlim(left=times[0] / seconds.size)
+    axes.grid()
+
+
+def energy(request: Request) -> list[Panel]:
+    return [partial(draw_energy, request.run)] if request.run.energy().size > 2 else []
+
+
+def draw_misfit(request: Request, difference: Traces, axes: Axes) -> None:
+    assert difference.minus
+    receivers = request.chosen(1 << 62)
+    rows = max((1 << 22) // len(receivers), 1)
+    error, norm = (
+        np.sqrt(sum((block**2).sum(axis=0) for block in each.blocks(receivers, rows)))
+        for each in (difference, Traces(difference.minus))
+    )
+    misfit = np.divide(error, norm, out=np.full(len(receivers), np.nan), where=norm > 0)
+    axes.plot(receivers, misfit, ".", color=INK)
+    title = "Difference of each trace" if np.any(error) else "The traces are equal"
+    axes.set(title=title, xlabel="receiver", ylabel="relative L2")
+    axes.locator_params(axis="x", integer=True)
+    axes.ticklabel_format(axis="y", scilimits=(-2, 3))
+    axes.set_ylim(bottom=0)
+    axes.grid()
+
+
+def same_sampling(run: Run, other: Run) -> bool:
+    return (
+        min(run.samples("traces"), other.samples("traces")) > 1
+        and len(run.file["receiver"]) == len(other.file["receiver"])
+        and bool(np.isclose(Traces(run).interval, Traces(other).interval, rtol=1e-9, atol=0))
+    )
+
+
+def difference(request: Request) -> list[Panel]:
+    run, other = request.run, request.other
+    if other is None:
+        return []
+    panels: list[Panel] = []
+    if same_sampling(run, other) and len(change := Traces(run, other)) > 1:
+        draw = draw_gather if len(request.chosen(PIXELS)) > MAX_LINES else draw_traces
+        panels += [partial(draw, request, change, "Difference of traces")]
+        panels += [partial(draw_misfit, request, change)]
+    if run.has("final") and other.has("final"):
+        a, b = run.image("final"), other.image("final")
+        same_time = np.isclose(run.end_time, other.end_time, rtol=1e-9, atol=0)
+        if same_time and a.values.shape == b.values.shape:
+            at = amount(run.end_time, "s")
+            equal = np.array_equal(a.values, b.values)
+            title = f"{'No difference' if equal else 'Difference'} at {at}"
+            panels += [partial(draw_field, request, Image(a.values - b.values, a.x, a.y), title)]
+    return panels
+
+
+def overview(request: Request) -> list[Panel]:
+    """The model, the field, what the receivers heard, and then what else there is room for."""
+    many = request.run.is_result and len(request.chosen(PIXELS)) > MAX_LINES
+    heard = gather(request) if many else traces(request)
+    panels = model(request)[:1] + snapshot(request) + heard
+    rest = maps(request)[:1] + spectra(request) + energy(request)
+    if request.run.is_result and request.run.events():
+        rest = energy(request) + rest[:-1]
+    return (panels + rest)[:4] if request.run.is_result else model(request)
+
+
+@dataclass(frozen=True)
+class View:
+    panels: Callable[[Request], list[Panel]]
+    shows: str
+    needs: str
+
+
+VIEWS = {
+    "overview": View(overview, "the model, a snapshot, the traces and more", "a model"),
+    "model": View(model, "the medium, with sources and receivers", "a model"),
+    "gather": View(gather, "all traces as one image", "a run with receivers"),
+    "traces": View(traces, "a few traces as lines", "a run with receivers"),
+    "spectra": View(spectra, "their amplitude spectra", "a run with receivers"),
+    "snapshot": View(snapshot, "the pressure at one time", "snapshots, or a run that has ended"),
+    "maps": View(maps, "peak, RMS, amplitude and phase", "output.maps, and a run that has ended"),
+    "energy": View(energy, "energy over time, with sentinel events", "a run with sentinels on"),
+    "difference": View(
+        difference,
+        "FILE minus OTHER",
+        "a second result, with traces sampled alike or a final field of the same grid and time",
+    ),
+}
