@@ -99,7 +99,14 @@ static wavesim_status band_of(const ws_draft *draft, const ws_config_source *sou
   const signal_form form = form_of(draft, source, dt);
   *band = form.band;
   if (source->wavelet != WS_SIGNAL_FILE) return WAVESIM_OK;
-  WS_TRY(ws_table_band(ws_inputs_find(draft->inputs, source->file.key), band, error));
+  const ws_array *samples = ws_inputs_find(draft->inputs, source->file.key);
+  if (source->rate == 0.0 && samples->rate == 0.0 && draft->config->time.dt == 0.0) {
+    return WS_REJECT(error, source->origin, "rate",
+                     "is needed, since %s does not give its samples a second; or set time.dt, for "
+                     "one sample each step",
+                     source->file.path);
+  }
+  WS_TRY(ws_table_band(samples, band, error));
   const double rate = form.wavelet.sample_rate;
   *band =
       (ws_band){rate * WS_MAX(band->low, band->peak / 30.0), rate * band->peak, rate * band->high};

@@ -118,3 +118,11 @@ def test_one_wavelet_in_every_format(wavesim, config, tmp_path):
     assert expected.any()
     np.testing.assert_array_equal(traces('file = "w.txt"'), expected)
     np.testing.assert_array_equal(traces('file = "w.wav"'), expected)
+
+
+def test_samples_without_a_rate_need_a_given_dt(wavesim, config, tmp_path):
+    np.savetxt(tmp_path / "w.txt", np.hanning(200))
+    source = '( { x = 200; y = 150; wavelet = "file"; file = "w.txt"; } )'
+    wavesim("check", config(sources=source))
+    refusal = wavesim("check", config(sources=source, time="{ steps = 9; }"), status=2).stderr
+    assert "sources[0].rate: is needed" in refusal
