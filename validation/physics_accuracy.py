@@ -137,7 +137,7 @@ def steps_in_the_medium(solver: Solver) -> Iterator[Finding]:
     for name, (speed, density) in (steps | {"step to air": (343 / 1500, 1.2e-3)}).items():
         reflection = (speed * density - 1) / (speed * density + 1)
         errors = {}
-        for nodes in (25, 50, 100):
+        for nodes in (25, 50) if solver.quick else (25, 50, 100):
             depth = 2 + 0.5 / nodes
             layer = {"type": "layer", "top": depth, "speed": speed, "density": density}
             config = column(5, nodes, 0.1, 6.5)

@@ -1,6 +1,7 @@
 """What must not happen: blowing up, drifting, or depending on the units."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -174,7 +175,7 @@ def denormals(solver: Solver) -> Iterator[Finding]:
     """A field on its way to zero, caught while it passes the smallest normal numbers."""
     config = uniform((6, 6), 25, 0.4, 3.0) | {"medium": {"speed": 1.0, "q": 10.0}}
     config["sources"] = [{"x": 1.0, "y": 1.0, "amplitude": 1e-25} | exact.SOURCE]
-    size = np.abs(solver.run(config).final)
+    size = np.abs(replace(solver, threads=3).run(config).final)
     tiny = np.finfo(np.float32).tiny
     yield Finding(
         "Smallest float32 in a fading field, over the least normal",
