@@ -93,5 +93,8 @@ wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t chec
       WS_RAISE(&alarm, WAVESIM_SEAL, "the first state changed on its way to the backend");
     }
   }
+  const double start = ws_seconds();
+  WS_TRY(ws_seal_audit(run, &alarm, error));
+  run->pace.audit_seconds = (ws_seconds() - start) / rig->engines;
   return alarm.sentinel ? ws_rebuild(run, state->step, &alarm, error) : WAVESIM_OK;
 }

@@ -13,7 +13,7 @@ static void report_progress(ws_run *run) {
 
 // A run ends only on a state that the reference has vouched for.
 static bool is_over(const ws_run *run) {
-  return ws_pace_wants_stop(run, run->rig.step) && run->rig.vouched.step == run->rig.step;
+  return ws_pace_wants_stop(run, run->rig.step) && run->rig.is_vouched;
 }
 
 static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
@@ -23,15 +23,16 @@ static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
     ws_trial trial;
     WS_TRY(ws_saver_tend(run, error));
     WS_TRY(ws_trial_advance(run, ws_pace_steps(run), &trial, error));
-    WS_TRY(ws_trial_check(run, &trial, error));
+    WS_TRY(ws_sentinels_check(run, &trial, error));
     if (trial.alarm.sentinel) {
       WS_TRY(ws_recover(run, &trial, error));
     } else {
       WS_TRY(ws_trial_commit(run, &trial, error));
     }
+    if (is_over(run)) WS_TRY(ws_output_flush(run, error));
     report_progress(run);
   }
-  return WAVESIM_OK;
+  return ws_output_flush(run, error);
 }
 
 // Completes the result with the last verified state, which also becomes a checkpoint if `save`.

@@ -24,7 +24,7 @@ static wavesim_status claim(ws_run *run, const char *output, wavesim_error *erro
   WS_TRY(ws_path_print(&run->output, error, "%s", output));
   WS_TRY(ws_checkpoint_folder(output, &run->folder, error));
   // A run that was killed a moment ago may not have let go yet.
-  const double deadline = ws_seconds() + 0.3;
+  const double deadline = ws_seconds() + 1;
   wavesim_status status;
   while ((status = ws_lock_acquire(output, &run->lock, error)) == WAVESIM_BAD_INPUT &&
          ws_seconds() < deadline) {
@@ -114,23 +114,25 @@ static wavesim_status start_from_config(ws_run *run, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-// The folder that the caller named, or the one that holds the file they named.
-static wavesim_status given_folder(const char *path, ws_path *folder, bool *is_folder,
-                                   wavesim_error *error) {
+static bool is_folder(const char *path) {
   struct stat entry;
-  if (stat(path, &entry) != 0) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-  }
-  *is_folder = S_ISDIR(entry.st_mode);
-  ws_path scratch;
-  WS_TRY(ws_path_print(&scratch, error, "%s", path));
-  return ws_path_print(folder, error, "%s", *is_folder ? path : dirname(scratch.text));
+  return stat(path, &entry) == 0 && S_ISDIR(entry.st_mode);
 }
 
-static wavesim_status read_given(ws_run *run, bool is_folder, wavesim_error *error) {
+// The folder that the caller named, or the one that holds the file they named.
+static wavesim_status given_folder(const char *path, ws_path *folder, wavesim_error *error) {
+  if (!exists(path)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+  }
+  ws_path scratch;
+  WS_TRY(ws_path_print(&scratch, error, "%s", path));
+  return ws_path_print(folder, error, "%s", is_folder(path) ? path : dirname(scratch.text));
+}
+
+static wavesim_status read_given(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const char *path = run->simulation->path;
-  if (!is_folder) {
+  if (!is_folder(path)) {
     WS_TRY(ws_checkpoint_read(path, WS_LOAD_ALL, &rig->origin, error));
     rig->has_origin = true;
     return WAVESIM_OK;
@@ -154,11 +156,10 @@ static wavesim_status start_from_checkpoint(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const char *output = run->options.output;
   ws_path folder;
-  bool is_folder;
-  WS_TRY(given_folder(run->simulation->path, &folder, &is_folder, error));
-  if (output || !is_folder) WS_TRY(read_given(run, is_folder, error));
+  WS_TRY(given_folder(run->simulation->path, &folder, error));
+  if (output || !is_folder(run->simulation->path)) WS_TRY(read_given(run, error));
   WS_TRY(output ? claim(run, output, error) : claim_beside(run, &folder, error));
-  if (!rig->has_origin) WS_TRY(read_given(run, is_folder, error));  // under the lock, as it changes
+  if (!rig->has_origin) WS_TRY(read_given(run, error));  // under the lock, as it changes
   WS_TRY(
       ws_simulation_config(run->simulation, &rig->origin, run->output.text, &rig->config, error));
   rig->continues = !output;
@@ -173,7 +174,11 @@ static wavesim_status start_again(ws_run *run, wavesim_error *error) {
   const wavesim *simulation = run->simulation;
   WS_TRY(ws_config_parse(simulation->config_text, simulation->path, (ws_overrides){0},
                          &run->rig.config, error));
-  return find_own(run, error);
+  WS_TRY(find_own(run, error));
+  if (run->rig.has_origin || !simulation->from_checkpoint || !run->options.output) {
+    return WAVESIM_OK;
+  }
+  return read_given(run, error);  // the new result has no checkpoint of its own yet
 }
 
 wavesim_status ws_origin_find(ws_run *run, wavesim_error *error) {

@@ -31,12 +31,25 @@ static wavesim_status append_snapshot(const ws_rig *rig, int64_t step, const voi
 }
 
 // The result has half the integral of p_t^2 / (density speed^2) + |grad p|^2 / density.
-static wavesim_status note_energy(const ws_run *run, int64_t step, const ws_survey *survey,
-                                  wavesim_error *error) {
-  const ws_result_description *grid = &run->rig.model.result;
+static wavesim_status note_energy(const ws_run *run, wavesim_error *error) {
+  const ws_rig *rig = &run->rig;
+  const double aspect = rig->model.result.dy / rig->model.result.dx;
   if (!run->summary->sentinels) return WAVESIM_OK;
-  return ws_result_note_energy(run->rig.result, step, survey->energy * grid->dy / grid->dx / 2,
-                               error);
+  return ws_result_note_energy(rig->result, rig->step, rig->survey.energy * aspect / 2, error);
+}
+
+// Commits what has been written, unless a buffer broke its seal: then it is erased and made again.
+static wavesim_status settle(ws_run *run, const ws_alarm *alarm, wavesim_error *error) {
+  const ws_rig *rig = &run->rig;
+  if (!alarm->sentinel) return ws_result_commit(rig->result, rig->step, error);
+  const ws_result_progress committed = ws_result_progress_of(rig->result);
+  if (rig->is_open) WS_TRY(ws_result_rewind(rig->result, &committed, error));
+  return ws_rebuild(run, rig->step, alarm, error);
+}
+
+static size_t pressure_bytes(const ws_rig *rig) {
+  const ws_field pressure = ws_field_of(&rig->model.problem, WS_P);
+  return ws_field_bytes(&pressure);
 }
 
 static size_t sample_bytes(const ws_problem *problem) {
@@ -63,47 +76,58 @@ wavesim_status ws_output_first(ws_run *run, const ws_state *state, wavesim_error
   if (has_snapshot(rig, state->step)) {
     WS_TRY(append_snapshot(rig, state->step, state->field[WS_P], error));
   }
-  WS_TRY(note_energy(run, state->step, &rig->survey, error));
+  WS_TRY(note_energy(run, error));
   ws_alarm alarm = {0};
   ws_seal_field(run, &rig->survey, WS_P, state->field[WS_P], &alarm);
-  if (alarm.sentinel) return ws_rebuild(run, state->step, &alarm, error);
-  return ws_result_commit(rig->result, state->step, error);
+  return settle(run, &alarm, error);
 }
 
-static wavesim_status write_traces(ws_run *run, ws_trial *trial, wavesim_error *error) {
-  const ws_report *report = &trial->report[0];
+wavesim_status ws_output_take(ws_run *run, const ws_trial *trial, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  if (has_snapshot(rig, trial->end_step)) {
+    if (!rig->snapshot) rig->snapshot = malloc(pressure_bytes(rig));
+    if (!rig->snapshot) return WS_OUT_OF_MEMORY(error);
+    WS_TRY(read_field(run, WS_HEAD, WS_P, rig->snapshot, error));
+  }
+  rig->backlog = trial->report[0];
+  rig->has_backlog = true;
+  return WAVESIM_OK;
+}
+
+static wavesim_status write_traces(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
+  const ws_report *report = &run->rig.backlog;
   const size_t bytes = (size_t)report->samples * sample_bytes(&run->rig.model.problem);
   if (bytes == 0) return WAVESIM_OK;
-  ws_inject_array(&run->injector, WS_TARGET_TRACES, trial->end_step, report->traces, bytes);
+  ws_inject_array(&run->injector, WS_TARGET_TRACES, report->end_step, report->traces, bytes);
   WS_TRY(ws_result_append_traces(run->rig.result, report->first_sample, report->samples,
                                  report->traces, error));
   if (ws_in_force(run, WAVESIM_SEAL) &&
       ws_word_sum(report->traces, bytes) != report->tally[WS_TALLY_TRACES].expected) {
-    WS_RAISE(&trial->alarm, WAVESIM_SEAL, "the traces changed on their way to the disk");
+    WS_RAISE(alarm, WAVESIM_SEAL, "the traces changed on their way to the disk");
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status write_snapshot(ws_run *run, ws_trial *trial, wavesim_error *error) {
-  ws_rig *rig = &run->rig;
-  const ws_field pressure = ws_field_of(&rig->model.problem, WS_P);
-  const size_t bytes = ws_field_bytes(&pressure);
-  if (!rig->snapshot) rig->snapshot = malloc(bytes);
-  if (!rig->snapshot) return WS_OUT_OF_MEMORY(error);
-  WS_TRY(read_field(run, WS_HEAD, WS_P, rig->snapshot, error));
-  ws_inject_array(&run->injector, WS_TARGET_SNAPSHOT, trial->end_step, rig->snapshot, bytes);
-  WS_TRY(append_snapshot(rig, trial->end_step, rig->snapshot, error));
-  ws_seal_field(run, &trial->report[0].head, WS_P, rig->snapshot, &trial->alarm);
+static wavesim_status write_snapshot(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
+  const ws_rig *rig = &run->rig;
+  ws_inject_array(&run->injector, WS_TARGET_SNAPSHOT, rig->step, rig->snapshot,
+                  pressure_bytes(rig));
+  WS_TRY(append_snapshot(rig, rig->step, rig->snapshot, error));
+  ws_seal_field(run, &rig->survey, WS_P, rig->snapshot, alarm);
   return WAVESIM_OK;
 }
 
-wavesim_status ws_output_window(ws_run *run, ws_trial *trial, wavesim_error *error) {
-  WS_TRY(write_traces(run, trial, error));
-  if (has_snapshot(&run->rig, trial->end_step)) WS_TRY(write_snapshot(run, trial, error));
-  if (!trial->alarm.sentinel)
-    return note_energy(run, trial->end_step, &trial->report[0].head, error);
-  const ws_result_progress committed = ws_result_progress_of(run->rig.result);
-  return ws_result_rewind(run->rig.result, &committed, error);
+wavesim_status ws_output_flush(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  if (!rig->has_backlog) return WAVESIM_OK;
+  rig->has_backlog = false;
+  ws_alarm alarm = {0};
+  WS_TRY(write_traces(run, &alarm, error));
+  if (has_snapshot(rig, rig->step)) WS_TRY(write_snapshot(run, &alarm, error));
+  WS_TRY(note_energy(run, error));
+  WS_TRY(settle(run, &alarm, error));
+  if (rig->is_vouched) rig->vouched = ws_result_progress_of(rig->result);
+  return WAVESIM_OK;
 }
 
 wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
@@ -115,9 +139,8 @@ wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
     void *data = copy->state.field[field];
     if (data) WS_TRY(read_field(run, WS_BASE, field, data, error));
   }
-  const ws_field pressure = ws_field_of(problem, WS_P);
   ws_inject_array(&run->injector, WS_TARGET_STATE, run->rig.step, copy->state.field[WS_P],
-                  ws_field_bytes(&pressure));
+                  pressure_bytes(&run->rig));
   return WAVESIM_OK;
 }
 
@@ -154,7 +177,6 @@ wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *e
     WS_TRY(write_map(rig, state, WS_RESULT_PHASE, i, &alarm, error));
   }
   ws_seal_host(run, copy, &alarm);
-  if (alarm.sentinel) return ws_rebuild(run, rig->step, &alarm, error);
-  WS_TRY(ws_result_commit(rig->result, rig->step, error));
+  WS_TRY(settle(run, &alarm, error));
   return ws_result_sync(rig->result, error);
 }

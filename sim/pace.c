@@ -1,10 +1,9 @@
 // How long a window is, and which windows end in a reference check, a checkpoint or a stop.
 #include "sim/run.h"
 
-static const double longest_seconds = 0.25;  // of a window: the wait for a stop or a progress line
-static const double least_steps = 256;       // over which to spread the cost of a survey,
-static const double patience_seconds = 5;    // unless they would take longer than this
-static const double least_windows = 32;      // in a run, for the history of its energy
+static const double usual_seconds = 0.25;  // of a window: the wait for a stop or a progress line
+static const double longest_seconds = 8;   // where the checks would otherwise cost too much
+static const double least_windows = 32;    // in a run, for the history of its energy
 
 double ws_pace_seconds(const ws_run *run, int64_t steps) {
   return (double)steps * run->pace.seconds / run->pace.steps;
@@ -17,15 +16,23 @@ void ws_pace_note(ws_run *run, const ws_trial *trial) {
   if (pace->cautious_windows > 0) pace->cautious_windows--;
 }
 
+// Long enough for the reference to cost a hundredth of it, and its surveys a fiftieth. Those look
+// at the base and the head, and work out the energy: about three audits.
+static double window_seconds(const ws_run *run) {
+  const double share = ws_pace_seconds(run, run->rig.model.steps) / least_windows;
+  const double for_reference = 100 * ws_patches_least_seconds(run);
+  const double for_surveys = 50 * 3 * run->pace.audit_seconds;
+  const double seconds = WS_MAX(WS_MIN(WS_MAX(share, for_reference), usual_seconds),
+                                WS_MIN(for_surveys, longest_seconds));
+  const double between_checkpoints = run->rig.config->checkpoint.every_seconds;
+  return between_checkpoints > 0 ? WS_MIN(seconds, between_checkpoints) : seconds;
+}
+
 static int64_t steps_by_time(const ws_run *run) {
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
-  const double step_seconds = ws_pace_seconds(run, 1);
-  const double share = ws_pace_seconds(run, run->rig.model.steps) / least_windows;
-  const double affordable = 100 * ws_patches_least_seconds(run);
-  const double seconds = WS_MIN(WS_MAX(share, affordable), longest_seconds);
-  const double least = WS_MIN(least_steps, patience_seconds / step_seconds);
-  const double steps = WS_MIN(WS_MAX(seconds / step_seconds, least), (double)traits->max_window);
-  return ws_round_up(WS_MAX((int64_t)steps, 1), traits->pass_steps);
+  const double steps = window_seconds(run) / ws_pace_seconds(run, 1);
+  const double bounded = WS_MIN(WS_MAX(steps, 1), (double)traits->max_window);
+  return ws_round_up((int64_t)bounded, traits->pass_steps);
 }
 
 // The distance to the next step at which a window must end.

@@ -85,7 +85,7 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
 
   // Where even the least patches are over the budget, the second sits out two windows in three.
   const int64_t turn = run->summary->windows;
-  if (trial->alarm.sentinel || (fitting < LEAST_SIDE && turn % 3 != 0)) return WAVESIM_OK;
+  if (trial->alarm.sentinel || (fitting < LEAST_SIDE && turn % 3 != 2)) return WAVESIM_OK;
   const ws_rect visitor = square_around(problem, place_of_turn(problem, turn), side);
   return compare(run, report, visitor, &trial->alarm, error);
 }

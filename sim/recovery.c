@@ -2,7 +2,8 @@
 //
 // Invariants:
 //  1. The engines' base is the last verified state, and no window changes it.
-//  2. The result is committed up to the base. What a failed window appended is erased.
+//  2. Only verified windows are written, and the result has caught up with the base by the time
+//     that the next window is judged. A buffer that has broken its seal by then is erased.
 //  3. A checkpoint is of a state that the reference vouched for, and is published only after its
 //     buffers have matched their seals and the result up to it is on the disk.
 //  4. So there is always somewhere sound to go back to: the base if it passes an audit, else the
@@ -33,7 +34,7 @@ static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verd
   const ws_alarm *alarm = &trial->alarm;
   const ws_axis *axis = run->rig.model.problem.axis;
   wavesim_event event = {.verified_step = trial->first_step,
-                         .step = trial->end_step,
+                         .step = alarm->step > 0 ? alarm->step : trial->end_step,
                          .has_cell = alarm->has_node,
                          .x = alarm->node.x - axis[0].layer[0],
                          .y = alarm->node.y - axis[1].layer[0]};
@@ -49,10 +50,7 @@ static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verd
 
 static wavesim_status blame_device(ws_run *run, const ws_trial *trial, wavesim_error *error) {
   const wavesim_event event = report(run, trial, "device", "stop");
-  if (run->rig.result) {
-    WS_TRY(ws_result_rewind(run->rig.result, &run->rig.vouched, error));
-    run->summary->steps_done = run->rig.vouched.step;
-  }
+  if (run->rig.is_open) WS_TRY(ws_result_rewind(run->rig.result, &run->rig.vouched, error));
   run->summary->device_failed = true;
   return WS_FAIL(error, WAVESIM_FAULT, "the %s backend keeps failing at step %" PRId64 ": %s",
                  run->summary->backend, event.step, event.detail);
@@ -97,11 +95,7 @@ wavesim_status ws_rebuild(ws_run *run, int64_t step, const ws_alarm *alarm, wave
 // Checks all that a replay builds on, and calls for a rebuild if any of it is damaged.
 static wavesim_status audit(ws_run *run, const ws_trial *failed, wavesim_error *error) {
   ws_alarm damage = {0};
-  for (int i = 0; i < run->rig.engines && ws_in_force(run, WAVESIM_SEAL); i++) {
-    ws_tally tally[WS_TALLIES] = {0};
-    WS_TRY(ws_on_device(run, ws_engine_audit(run->rig.engine[i], tally, error)));
-    ws_seal_tallies(tally, WS_TALLY_BASE, WS_TALLY_CONSTANTS, &damage);
-  }
+  WS_TRY(ws_seal_audit(run, &damage, error));
   ws_seal_host(run, NULL, &damage);
   return damage.sentinel ? ws_rebuild(run, failed->end_step, &damage, error) : WAVESIM_OK;
 }
@@ -110,7 +104,7 @@ static wavesim_status audit(ws_run *run, const ws_trial *failed, wavesim_error *
 static wavesim_status replay(ws_run *run, int64_t steps, ws_trial *trial, wavesim_error *error) {
   WS_TRY(ws_trial_advance(run, steps, trial, error));
   trial->vouch = true;
-  WS_TRY(ws_trial_check(run, trial, error));
+  WS_TRY(ws_sentinels_check(run, trial, error));
   return trial->alarm.sentinel ? WAVESIM_OK : ws_trial_commit(run, trial, error);
 }
 

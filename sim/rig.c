@@ -7,10 +7,14 @@
 
 #include "sim/run.h"
 
+// Whether the model has been accepted, and warned about, by an earlier rig, worker or run.
+static bool was_judged_before(const ws_run *run) {
+  return run->begun || run->options.take_over || run->simulation->from_checkpoint;
+}
+
 // A resumed run reads its files afresh, to learn whether they have changed.
 static bool inputs_come_from_origin(const ws_run *run) {
-  return run->rig.has_origin &&
-         (run->begun || run->options.take_over || run->simulation->from_checkpoint);
+  return run->rig.has_origin && was_judged_before(run);
 }
 
 static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
@@ -32,8 +36,7 @@ static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
 
 static wavesim_status build_model(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  const bool judged_before =
-      run->begun || run->options.take_over || run->simulation->from_checkpoint;
+  const bool judged_before = was_judged_before(run);
   const bool wants_twin = rig->config->sentinels.twin == WS_TWIN_ON;
   const ws_model_options options = {
       .skip_stability_check = run->options.no_stability_check || judged_before,
@@ -101,8 +104,8 @@ static wavesim_status origin_state(ws_rig *rig, ws_state *state, wavesim_error *
   state->step = rig->origin.progress.step;
   for (int i = 0; i < WS_FIELDS; i++) {
     const ws_field field = ws_field_of(&rig->model.problem, i);
-    if (ws_field_bytes(&field) > 0)
-      WS_TRY(take_field(&rig->origin, &field, &state->field[i], error));
+    if (ws_field_bytes(&field) == 0) continue;
+    WS_TRY(take_field(&rig->origin, &field, &state->field[i], error));
   }
   return WAVESIM_OK;
 }
@@ -182,6 +185,7 @@ static wavesim_status open_result(ws_run *run, const ws_state *state, wavesim_er
   if (!run->begun) WS_TRY(note_beginning(run, error));
   run->summary->steps_done = rig->step;
   rig->vouched = ws_result_progress_of(rig->result);
+  rig->is_open = rig->is_vouched = true;
   rig->saved_at = ws_seconds();
   return WAVESIM_OK;
 }
@@ -205,6 +209,7 @@ wavesim_status ws_rig_open(ws_run *run, wavesim_error *error) {
 void ws_rig_close(ws_run *run) {
   ws_rig *rig = &run->rig;
   ws_saver_join(run);
+  if (rig->is_open) run->summary->steps_done = ws_result_progress_of(rig->result).step;
   ws_result_close(rig->result);
   free(rig->snapshot);
   for (int i = 0; i < rig->engines; i++) ws_engine_close(rig->engine[i]);

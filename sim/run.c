@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void ws_warn(const ws_run *run, const char *format, ...) {
   if (!run->options.on_warning) return;
@@ -29,6 +30,13 @@ static wavesim_status check_options(const wavesim_options *options, wavesim_erro
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "fault %d is not from wavesim_parse_fault", i);
   }
   return WAVESIM_OK;
+}
+
+// An engine can also fail because the host's memory ran out, which no other device would mend.
+static bool is_out_of_memory(const wavesim_error *error) {
+  wavesim_error example;
+  (void)WS_OUT_OF_MEMORY(&example);
+  return strcmp(error->message, example.message) == 0;
 }
 
 static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
@@ -59,6 +67,7 @@ wavesim_status wavesim_run(wavesim *simulation, const wavesim_options *options,
   if (run->options.threads > 0) omp_set_num_threads(run->options.threads);
   const wavesim_status status = run_rigs(run, error);
   omp_set_num_threads(callers_threads);
+  if (summary->device_failed && is_out_of_memory(error)) summary->device_failed = false;
 
   ws_lock_release(run->lock);
   free(run);

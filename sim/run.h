@@ -11,6 +11,7 @@
 
 typedef struct {
   wavesim_sentinel sentinel;  // 0 while none has fired
+  int64_t step;               // the first bad one, if it can tell; otherwise 0
   bool has_node;
   ws_node node;
   wavesim_error why;
@@ -60,13 +61,19 @@ typedef struct {
   int engines;  // 2 with a twin
   ws_engine *engine[2];
   ws_result *result;
+  bool is_open;    // the result has had its first commit
   void *snapshot;  // room for p
 
   // The last verified state, which is the engines' base.
   int64_t step;
   ws_survey survey;
   ws_energy_books books;
-  ws_result_progress vouched;  // the last one that the reference has checked
+  bool is_vouched;  // by the reference
+
+  // The window that led to it is written while the next one runs.
+  bool has_backlog;
+  ws_report backlog;
+  ws_result_progress vouched;  // the result up to the last written state that was vouched for
 
   ws_saver saver;
   double saved_at;  // on the clock
@@ -74,6 +81,7 @@ typedef struct {
 
 typedef struct {
   double seconds, steps;  // of recent windows, the older ones fading
+  double audit_seconds;   // that one look at a whole state takes
   int cautious_windows;   // still to come
 } ws_pace;
 
@@ -124,9 +132,8 @@ wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t chec
 // loop.c
 wavesim_status ws_loop(ws_run *run, wavesim_error *error);
 
-// trial.c. A trial that raises no alarm has written its output, and must be committed.
+// trial.c. Advancing also clears the backlog.
 wavesim_status ws_trial_advance(ws_run *run, int64_t steps, ws_trial *trial, wavesim_error *error);
-wavesim_status ws_trial_check(ws_run *run, ws_trial *trial, wavesim_error *error);
 wavesim_status ws_trial_commit(ws_run *run, const ws_trial *trial, wavesim_error *error);
 
 // pace.c
@@ -140,7 +147,9 @@ bool ws_pace_wants_stop(const ws_run *run, int64_t step);
 // sentinels.c
 wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *error);
 
-// seal.c. Each raises `alarm` if the seal is in force and finds a change.
+// seal.c. Each raises `alarm` if it finds a change; those that take the run, only if the seal is in
+// force. The audit is of the engines' base and constants.
+wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error);
 void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_tally_kind last,
                      ws_alarm *alarm);
 void ws_seal_field(const ws_run *run, const ws_survey *survey, int field, const void *data,
@@ -158,9 +167,10 @@ double ws_patches_least_seconds(const ws_run *run);
 wavesim_status ws_recover(ws_run *run, const ws_trial *failed, wavesim_error *error);
 wavesim_status ws_rebuild(ws_run *run, int64_t step, const ws_alarm *alarm, wavesim_error *error);
 
-// output.c
+// output.c. Taking makes a verified trial the backlog, and flushing writes that, if there is one.
 wavesim_status ws_output_first(ws_run *run, const ws_state *state, wavesim_error *error);
-wavesim_status ws_output_window(ws_run *run, ws_trial *trial, wavesim_error *error);
+wavesim_status ws_output_take(ws_run *run, const ws_trial *trial, wavesim_error *error);
+wavesim_status ws_output_flush(ws_run *run, wavesim_error *error);
 wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *error);
 wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error);  // then release it
 

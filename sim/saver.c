@@ -119,6 +119,7 @@ wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error) {
 }
 
 wavesim_status ws_saver_save(ws_run *run, wavesim_error *error) {
+  WS_TRY(ws_output_flush(run, error));
   WS_TRY(ws_saver_wait(run, error));
   ws_copy copy = {0};
   wavesim_status status = ws_copy_base(run, &copy, error);
@@ -131,7 +132,6 @@ wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   if (rig->saver.done) WS_TRY(ws_saver_wait(run, error));
   const bool is_new = rig->step > run->summary->checkpoint_step;
-  const bool due =
-      is_new && rig->vouched.step == rig->step && ws_pace_wants_checkpoint(run, rig->step);
+  const bool due = is_new && rig->is_vouched && ws_pace_wants_checkpoint(run, rig->step);
   return due ? ws_saver_save(run, error) : WAVESIM_OK;
 }

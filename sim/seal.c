@@ -19,6 +19,15 @@ void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_t
   }
 }
 
+wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
+  for (int i = 0; i < run->rig.engines && ws_in_force(run, WAVESIM_SEAL); i++) {
+    ws_tally tally[WS_TALLIES] = {0};
+    WS_TRY(ws_on_device(run, ws_engine_audit(run->rig.engine[i], tally, error)));
+    ws_seal_tallies(tally, WS_TALLY_BASE, WS_TALLY_CONSTANTS, alarm);
+  }
+  return WAVESIM_OK;
+}
+
 void ws_seal_field(const ws_run *run, const ws_survey *survey, int field, const void *data,
                    ws_alarm *alarm) {
   const ws_problem *problem = &run->rig.model.problem;

@@ -9,6 +9,10 @@ static wavesim_status check_progress(ws_run *run, ws_trial *trial, UNUSED wavesi
   for (int i = 0; i < run->rig.engines; i++) {
     const ws_tally *tally = &trial->report[i].tally[WS_TALLY_PROGRESS];
     if (tally->found == tally->expected) continue;
+    const uint64_t tiles = tally->expected / (uint64_t)(trial->end_step - trial->first_step);
+    if (tally->found < tally->expected) {
+      trial->alarm.step = trial->first_step + (int64_t)(tally->found / tiles) + 1;
+    }
     WS_RAISE(&trial->alarm, WAVESIM_PROGRESS,
              "the kernels did %" PRIu64 " of %" PRIu64 " tile steps", tally->found,
              tally->expected);
@@ -57,12 +61,16 @@ static wavesim_status check_reference(ws_run *run, ws_trial *trial, wavesim_erro
 }
 
 const ws_sentinel ws_sentinels[] = {
-    {WAVESIM_PROGRESS, "progress", check_progress, false, "kernels that did nothing"},
-    {WAVESIM_FINITE, "finite", check_finite, true, "NaN and Inf"},
-    {WAVESIM_SEAL, "seal", check_seal, false, "changed bits in stored data"},
-    {WAVESIM_TWIN, "twin", check_twin, false, "a small one-off error of arithmetic inside a pass"},
-    {WAVESIM_ENERGY, "energy", check_energy, true, "an unstable model"},
-    {WAVESIM_REFERENCE, "reference", check_reference, false, "a kernel that is wrong every time"},
+    {WAVESIM_PROGRESS, "progress", check_progress, .catches = "kernels that did nothing"},
+    {WAVESIM_FINITE, "finite", check_finite, .model_can_trip = true, .catches = "NaN and Inf"},
+    {WAVESIM_SEAL, "seal", check_seal, .catches = "changed bits in stored data"},
+    {WAVESIM_TWIN, "twin", check_twin,
+     .catches = "a one-off wrong result inside a pass, unless it breaks the energy's bounds"},
+    {WAVESIM_ENERGY, "energy", check_energy, .model_can_trip = true,
+     .catches = "an unstable model"},
+    {WAVESIM_REFERENCE, "reference", check_reference,
+     .catches = "a kernel that is wrong every time",
+     .misses = "a kernel that is wrong every time, but only where the reference did not look"},
     {0},
 };
 

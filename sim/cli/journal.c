@@ -87,8 +87,8 @@ static json_t *event_as_json(const wavesim_event *event, const char *backend) {
   struct tm parts;
   strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
   json_t *cell = event->has_cell ? json_pack("[i, i]", event->x, event->y) : json_null();
-  return json_pack("{s:s, s:I, s:I, s:o, s:s, s:s, s:o, s:s, s:s}", "sentinel", event->sentinel,
-                   "step", (json_int_t)event->step, "verified_step",
+  return json_pack("{s:i, s:s, s:I, s:I, s:o, s:s, s:s, s:o, s:s, s:s}", "format_version", 1,
+                   "sentinel", event->sentinel, "step", (json_int_t)event->step, "verified_step",
                    (json_int_t)event->verified_step, "cell", cell, "verdict", event->verdict,
                    "action", event->action, "detail", ws_json_text(event->detail), "backend",
                    backend, "time", now);
@@ -107,14 +107,15 @@ void ws_journal_event(ws_journal *journal, const wavesim_event *event, const cha
   write_log(journal);
 }
 
+// What a sentinel could not have seen, given whether it ran; or NULL.
+static const char *unseen_by(const ws_sentinel *sentinel, unsigned in_force) {
+  return in_force & sentinel->id ? sentinel->misses : sentinel->catches;
+}
+
 static void print_summary(const wavesim_summary *summary) {
-  char ran[128] = "", unseen[512] = "";
+  char ran[128] = "";
   for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
-    if (summary->sentinels & each->id) {
-      ws_text_list(ran, sizeof ran, each->name);
-    } else {
-      ws_text_list(unseen, sizeof unseen, each->catches);
-    }
+    if (summary->sentinels & each->id) ws_text_list(ran, sizeof ran, each->name);
   }
   fprintf(stderr, "Step %" PRId64 " of %" PRId64 " reached in %s, at %.3g Gcell/s\n",
           summary->steps_done, summary->steps, ws_duration_text(summary->step_seconds).text,
@@ -123,16 +124,25 @@ static void print_summary(const wavesim_summary *summary) {
   fprintf(stderr, "  checksum   %016" PRIx64 "\n", summary->checksum);
   fprintf(stderr, "  sentinels  %s; rollbacks: %" PRId64 "\n", ran[0] ? ran : "none",
           summary->rollbacks);
-  fprintf(stderr, "  unseen     %s\n",
-          unseen[0] ? unseen : "an error that both twins made, outside the reference's patches");
+  const char *label = "unseen";
+  for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
+    if (!unseen_by(each, summary->sentinels)) continue;
+    fprintf(stderr, "  %-9s  %s\n", label, unseen_by(each, summary->sentinels));
+    label = "";
+  }
 }
 
-// The names of the sentinels that ran, or else what those that did not would have caught.
-static json_t *sentinels_as_json(unsigned in_force, bool ran) {
+static const char *name_if_run(const ws_sentinel *sentinel, unsigned in_force) {
+  return in_force & sentinel->id ? sentinel->name : NULL;
+}
+
+// A list of what `words` has to say of each sentinel.
+static json_t *sentinels_as_json(unsigned in_force,
+                                 const char *(*words)(const ws_sentinel *, unsigned)) {
   json_t *list = json_array();
   for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
-    if (((in_force & each->id) != 0) != ran) continue;
-    if (json_array_append_new(list, json_string(ran ? each->name : each->catches)) == 0) continue;
+    const char *text = words(each, in_force);
+    if (!text || json_array_append_new(list, json_string(text)) == 0) continue;
     json_decref(list);
     return NULL;
   }
@@ -163,9 +173,9 @@ static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_che
       {"step_seconds", ws_json_number(summary->step_seconds)},
       {"gcells_per_second", ws_json_number(gigacells_per_second(summary))},
       {"windows", json_integer(summary->windows)},
-      {"sentinels", sentinels_as_json(summary->sentinels, true)},
+      {"sentinels", sentinels_as_json(summary->sentinels, name_if_run)},
       {"twin", json_boolean(summary->sentinels & WAVESIM_TWIN)},
-      {"unseen", sentinels_as_json(summary->sentinels, false)},
+      {"unseen", sentinels_as_json(summary->sentinels, unseen_by)},
       {"rollbacks", json_integer(summary->rollbacks)},
       {"events", json_incref(events)},
   };

@@ -55,7 +55,7 @@ static bool has_hung(watch *seen, const ws_shift *shift) {
 
   // Between windows it may be building a huge model or waiting for a file server.
   const double window = shift->board->wait_seconds;
-  const double idle_limit = window > 0 ? 3 + 10 * window : state == 'T' ? 10 : 600;
+  const double idle_limit = window > 0 ? 5 + 20 * window : state == 'T' ? 10 : 600;
   return seen->idle > shift->leniency * idle_limit ||
          (window > 0 && seen->silent > shift->leniency * (60 + 100 * window));
 }
