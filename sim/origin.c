@@ -102,13 +102,35 @@ static wavesim_status check_same_config(const ws_run *run, wavesim_error *error)
   return ws_damage_is_bad_input(status);
 }
 
+static bool same_point(ws_point a, ws_point b) {
+  return a.x == b.x && a.y == b.y;
+}
+
+// The problem's hash covers all else that must not change when a run is resumed.
+static wavesim_status check_same_snapshots(const ws_run *run, wavesim_error *error) {
+  const ws_config *ours = run->rig.config;
+  ws_config *theirs;
+  WS_TRY(essence_of(run->rig.origin.config, &theirs, error));
+  const bool same =
+      ours->output.snapshot_every == theirs->output.snapshot_every &&
+      ours->output.snapshot_stride == theirs->output.snapshot_stride &&
+      same_point(ours->output.snapshot_window.from, theirs->output.snapshot_window.from) &&
+      same_point(ours->output.snapshot_window.to, theirs->output.snapshot_window.to);
+  ws_config_free(theirs);
+  if (same) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "cannot resume %s, which has other snapshots; replace it with --force",
+                 run->output.text);
+}
+
 static wavesim_status start_from_config(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   WS_TRY(ws_simulation_config(run->simulation, NULL, run->options.output, &rig->config, error));
   WS_TRY(claim(run, rig->config->output.file, error));
   if (!run->options.resume || !exists(run->output.text)) return check_replaceable(run, error);
   WS_TRY(find_own(run, error));
-  if (rig->has_origin || run->options.take_over) return WAVESIM_OK;
+  if (run->options.take_over) return WAVESIM_OK;
+  if (rig->has_origin) return check_same_snapshots(run, error);
   WS_TRY(check_same_config(run, error));
   ws_warn(run, "%s has no checkpoint to resume from; starting at step 0", run->output.text);
   return WAVESIM_OK;

@@ -5,6 +5,13 @@ static const double usual_seconds = 0.25;  // of a window: the wait for a stop o
 static const double longest_seconds = 8;   // where the checks would otherwise cost too much
 static const double least_windows = 32;    // in a run, for the history of its energy
 
+enum { MOST_GUESSED_STEPS = 1 << 14 };
+
+// Until a window has been timed, the pace is the backend's estimate, which may be far out.
+static bool is_guess(const ws_run *run) {
+  return run->summary->windows == 0;
+}
+
 double ws_pace_seconds(const ws_run *run, int64_t steps) {
   return (double)steps * run->pace.seconds / run->pace.steps;
 }
@@ -18,12 +25,17 @@ void ws_pace_note(ws_run *run, const ws_trial *trial) {
 
 // Long enough for the reference to cost a hundredth of it, and its surveys a fiftieth. Those look
 // at the base and the head, and work out the energy: about three audits.
+static double least_seconds(const ws_run *run) {
+  enum { AUDIT_STEPS = 50 };  // an audit that seems to cost more than these was interrupted
+  const double audit = WS_MIN(run->pace.audit_seconds, ws_pace_seconds(run, AUDIT_STEPS));
+  const double for_reference = WS_MIN(100 * ws_patches_least_seconds(run), usual_seconds);
+  return WS_MAX(for_reference, WS_MIN(50 * 3 * audit, longest_seconds));
+}
+
 static double window_seconds(const ws_run *run) {
   const double share = ws_pace_seconds(run, run->rig.model.steps) / least_windows;
-  const double for_reference = 100 * ws_patches_least_seconds(run);
-  const double for_surveys = 50 * 3 * run->pace.audit_seconds;
-  const double seconds = WS_MAX(WS_MIN(WS_MAX(share, for_reference), usual_seconds),
-                                WS_MIN(for_surveys, longest_seconds));
+  const double seconds =
+      WS_MAX(least_seconds(run), is_guess(run) ? 0 : WS_MIN(share, usual_seconds));
   const double between_checkpoints = run->rig.config->checkpoint.every_seconds;
   return between_checkpoints > 0 ? WS_MIN(seconds, between_checkpoints) : seconds;
 }
@@ -31,7 +43,8 @@ static double window_seconds(const ws_run *run) {
 static int64_t steps_by_time(const ws_run *run) {
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
   const double steps = window_seconds(run) / ws_pace_seconds(run, 1);
-  const double bounded = WS_MIN(WS_MAX(steps, 1), (double)traits->max_window);
+  const int64_t most = is_guess(run) ? MOST_GUESSED_STEPS : traits->max_window;
+  const double bounded = WS_MIN(WS_MAX(steps, 1), (double)most);
   return ws_round_up((int64_t)bounded, traits->pass_steps);
 }
 

@@ -92,6 +92,9 @@ static wavesim_status attend(const ws_shift *shift, pid_t pid, int socket, bool 
   int ending = 0;
   waitpid(pid, &ending, 0);
   if (*hung) return WAVESIM_OK;
+  if (WIFEXITED(ending) && WEXITSTATUS(ending) == WAVESIM_FAULT) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot start a worker");  // which has said why
+  }
   if (WIFSIGNALED(ending)) {
     ws_explain(loss, "the worker died of signal %d (%s)", WTERMSIG(ending),
                strsignal(WTERMSIG(ending)));
@@ -108,10 +111,13 @@ _Noreturn static void become_worker(const ws_shift *shift, pid_t supervisor, int
   char descriptors[32];
   snprintf(descriptors, sizeof descriptors, "%d %d", fcntl(shift->memory, F_DUPFD, 3),
            fcntl(socket, F_DUPFD, 3));
-  if (getppid() == supervisor && setenv(WS_WORKER_VARIABLE, descriptors, 1) == 0) {
+  // Standard output is for the supervisor's one report.
+  if (getppid() == supervisor && freopen("/dev/null", "w", stdout) &&
+      setenv(WS_WORKER_VARIABLE, descriptors, 1) == 0) {
     execv("/proc/self/exe", shift->argv);
+    perror("wavesim: /proc/self/exe");
   }
-  _exit(127);
+  _exit(WAVESIM_FAULT);
 }
 
 wavesim_status ws_shift_run(const ws_shift *shift, bool *hung, wavesim_error *loss,
