@@ -3,17 +3,17 @@
 //   FAIL_HOW=error       the Nth write, sync or rename fails
 //   FAIL_HOW=full        it and all later ones fail, the first write after storing half its bytes
 //   FAIL_HOW=kill        supervisor and worker are killed just before it
-//   FAIL_HOW=slow        it takes FAIL_SECONDS
 //   FAIL_HOW=allocation  the worker's Nth allocation fails
 //   FAIL_HOW=supervisor  the supervisor's Nth allocation fails
 //   FAIL_HOW=crash       every worker aborts at its Nth allocation
 //
-// N is FAIL_AT. The file FAIL_MARK is created when the failure happens.
+// N is FAIL_AT. With FAIL_COUNT set, the number of such calls is written to that file at the end.
 // Disk calls are replaced for the whole process, HDF5 included. Allocations are those of wavesim's
 // own code, through the linker's --wrap, and those of Jansson.
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -32,17 +32,21 @@ static bool mode_is(const char *how) {
   return chosen && strcmp(chosen, how) == 0 && in_worker != (strcmp(how, "supervisor") == 0);
 }
 
-static long setting(const char *name) {
-  const char *text = getenv(name);
-  return text ? strtol(text, NULL, 10) : 0;
+static long failing_call(void) {
+  const char *text = getenv("FAIL_AT");
+  return text ? strtol(text, NULL, 10) : LONG_MAX;
 }
 
 static bool is_due(bool or_later) {
   const long call = ++calls;
-  if (call != setting("FAIL_AT")) return or_later && call > setting("FAIL_AT");
-  const char *mark = getenv("FAIL_MARK");
-  if (mark) close(creat(mark, 0666));
-  return true;
+  return or_later ? call >= failing_call() : call == failing_call();
+}
+
+__attribute__((destructor)) static void write_count(void) {
+  FILE *file = calls > 0 && getenv("FAIL_COUNT") ? fopen(getenv("FAIL_COUNT"), "w") : NULL;
+  if (!file) return;
+  fprintf(file, "%ld\n", (long)calls);
+  fclose(file);
 }
 
 static bool disk_fails(void) {
@@ -50,7 +54,6 @@ static bool disk_fails(void) {
     kill(getppid(), SIGKILL);
     raise(SIGKILL);
   }
-  if (mode_is("slow") && is_due(false)) sleep((unsigned)setting("FAIL_SECONDS"));
   if (!(mode_is("error") && is_due(false)) && !(mode_is("full") && is_due(true))) return false;
   errno = mode_is("full") ? ENOSPC : EIO;
   return true;
@@ -59,7 +62,7 @@ static bool disk_fails(void) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
 ssize_t pwrite(int file, const void *data, size_t bytes, off_t offset) {
   if (!disk_fails()) return syscall(SYS_pwrite64, file, data, bytes, offset);
-  const bool torn = mode_is("full") && calls == setting("FAIL_AT") && bytes > sizeof(int64_t);
+  const bool torn = mode_is("full") && calls == failing_call() && bytes > sizeof(int64_t);
   return torn ? syscall(SYS_pwrite64, file, data, bytes / 2, offset) : -1;
 }
 
