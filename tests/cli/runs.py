@@ -1,0 +1,51 @@
+"""What the tests of run and restart share."""
+
+import contextlib
+import time
+
+import h5py
+
+# A run that never ends by itself, and writes little.
+ENDLESS = {"time": "{ dt = 1.0e-3; steps = 1e10; }", "output": "{ trace_every = 1e6; }"}
+
+
+def outputs(wavesim, name="sim.h5"):
+    with h5py.File(wavesim.folder / name) as file:
+        return {key: file[key][...] for key in ("traces", "snapshots", "final") if key in file}
+
+
+def answer(wavesim, *arguments, result="sim.h5", **options):
+    """Runs the command, and returns every bit that it computed."""
+    checksum = wavesim.json(*arguments, **options)["checksum"]
+    return checksum, {key: array.tobytes() for key, array in outputs(wavesim, result).items()}
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def checkpoints(wavesim):
+    return sorted((wavesim.folder / "sim.checkpoints").iterdir())
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def read_until(process, words):
+    assert any(words in line for line in process.stderr)
+
+
+@contextlib.contextmanager
+def stepping(wavesim, *arguments, **options):
+    """The command's process, once it has reached its first step."""
+    with wavesim.start(*arguments, **options) as process:
+        try:
+            read_until(process, " cells, steps ")
+            yield process
+        finally:
+            process.kill()

@@ -1,0 +1,222 @@
+"""Verdicts, the supervisor, and the small fault campaign."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from runs import ENDLESS, answer, outputs, read_until, stepping, wait_until
+
+VALIDATION = Path(__file__).resolve().parents[2] / "validation"
+sys.path.insert(0, str(VALIDATION))
+
+from faults import TRIALS  # noqa: E402
+from faults_outside import worker_of  # noqa: E402
+
+NEXT_BACKEND = {"cuda": "cpu", "cpu": "reference"}
+
+
+@pytest.fixture
+def survive(wavesim, config, backend):
+    """Runs with faults, requires the clean run's bits, and returns the report."""
+
+    def run(*faults, **groups):
+        path = config(output="{ snapshot_every = 50; }", **groups)
+        checksum, arrays = answer(wavesim, "run", path, "--backend", "cpu")
+        injections = [f"--inject={fault}" for fault in faults]
+        report = wavesim.json("run", path, "--force", "--backend", backend, *injections)
+        assert report["checksum"] == checksum
+        assert {name: array.tobytes() for name, array in outputs(wavesim).items()} == arrays
+        assert report["rollbacks"] == len(report["events"])
+        return report
+
+    return run
+
+
+@pytest.fixture
+def failing(wavesim):
+    """The build of the command whose calls can be made to fail."""
+    program = wavesim.program.with_name("wavesim_failing")
+    if not program.exists():
+        pytest.skip(f"there is no {program}")
+    return program
+
+
+def story(report):
+    return [(event["sentinel"], event["verdict"], event["action"]) for event in report["events"]]
+
+
+def test_an_event_goes_to_the_terminal_the_report_and_the_log(wavesim, config, backend):
+    path = config(sentinels="{ check_every = 1; }")
+    done = wavesim("run", path, "--backend", backend, "--inject", "nan@77", "--quiet", "--json")
+    (event,) = json.loads(done.stdout)["events"]
+    expected = {"sentinel": "finite", "step": 77, "verified_step": 76, "verdict": "transient"}
+    assert event | expected == event
+    assert "finite fired at step 77, cell ({}, {})".format(*event["cell"]) in done.stderr
+    assert json.loads((wavesim.folder / "sim.events.jsonl").read_text()) == event
+
+
+def test_the_log_goes_on_across_a_restart(wavesim, config):
+    wavesim("run", config(), "--inject", "nan@20", "--stop-after", 50, status=75)
+    wavesim("restart", "sim.checkpoints", "--inject", "stall@70")
+    lines = (wavesim.folder / "sim.events.jsonl").read_text().splitlines()
+    assert [json.loads(line)["sentinel"] for line in lines] == ["finite", "progress"]
+
+
+def test_without_sentinels_a_nan_is_at_least_mentioned(wavesim, config):
+    assert "NaN" in wavesim("run", config(), "--no-sentinels", "--inject", "nan@9").stderr
+
+
+def test_each_fault_fires_once_however_often_the_worker_is_replaced(survive):
+    report = survive("nan@20", "crash@70", "stall@110", "crash@160")
+    lost = ("supervisor", "transient", "fresh process")
+    assert story(report) == [
+        ("finite", "transient", "rollback"), lost, ("progress", "transient", "rollback"), lost
+    ]  # fmt: skip
+
+
+def test_many_crashes_are_survived_while_the_run_gets_on(survive, backend):
+    faults = [f"crash@{step}" for step in range(25, 200, 40)]
+    report = survive(*faults, checkpoint="{ every_steps = 10; }")
+    assert (report["backend"], report["rollbacks"]) == (backend, len(faults))
+
+
+@pytest.mark.parametrize("every", [0, 150])
+def test_a_defect_is_narrowed_and_the_backend_left(survive, backend, every):
+    sentinels = f"{{ reference_every = {every}; }}" if every else None
+    report = survive("defect@90", sentinels=sentinels, checkpoint="{ every_steps = 75; }")
+    assert story(report)[0] == ("reference", "device", "fresh process")
+    assert story(report)[-1][1] == "device"
+    assert report["events"][0]["step"] == (101 if every else 90)
+    assert report["backend"] == NEXT_BACKEND[backend] or report["device"] > 0
+
+
+def test_a_dead_device_is_left(survive, backend):
+    report = survive("dead@90")
+    assert story(report)[:2] == [("supervisor", "device", "fresh process")] * 2
+    assert story(report)[2][2].startswith("switch to")
+    assert report["backend"] == NEXT_BACKEND[backend] or report["device"] > 0
+
+
+def test_with_no_backend_left_the_run_fails_and_can_be_resumed(wavesim, config):
+    path = config(checkpoint="{ every_steps = 50; }")
+    expected = answer(wavesim, "run", path)
+    run = ("run", path, "--force", "--backend", "reference", "--inject", "defect@120")
+    assert story(wavesim.json(*run, status=4))[-1] == ("reference", "device", "stop")
+    assert answer(wavesim, "restart", "sim.checkpoints") == expected
+
+
+def test_retries_are_bounded(wavesim, config, failing):
+    wavesim.program = failing
+    always = {"FAIL_HOW": "crash", "FAIL_AT": "5"}
+    report = wavesim.json("run", config(), "--backend", "cpu", env=always, status=4)
+    fresh = ["fresh process"] * 2
+    assert [step[2] for step in story(report)] == [*fresh, "switch to reference", *fresh, "stop"]
+
+
+def test_a_killed_worker_is_replaced_from_its_checkpoint(wavesim, config, backend):
+    path = config(**ENDLESS, checkpoint="{ every_seconds = 0.05; }")
+    with stepping(wavesim, "run", path, "--backend", backend, "--json") as process:
+        wait_until(lambda: list(wavesim.folder.glob("sim.checkpoints/step-*.h5")))
+        path.write_text("the user has edited it meanwhile")
+        os.kill(worker_of(process.pid), signal.SIGKILL)
+        read_until(process, "starting a fresh one")
+        assert "steps 0 to" not in process.stderr.readline()
+        process.terminate()
+        report = json.loads(process.communicate()[0])
+    assert (process.returncode, report["rollbacks"]) == (75, 1)
+
+
+def test_no_worker_outlives_its_supervisor(wavesim, config, backend):
+    with stepping(wavesim, "run", config(**ENDLESS), "--backend", backend) as process:
+        assert worker_of(process.pid)
+        process.kill()
+        process.communicate(timeout=30)  # the pipes close only when the worker has gone
+
+
+def test_a_suspended_job_is_not_taken_for_a_hung_one(wavesim, config):
+    run = ("run", config(**ENDLESS), "--backend", "cpu", "--json")
+    with stepping(wavesim, *run, start_new_session=True) as process:
+        worker = worker_of(process.pid)
+        os.killpg(process.pid, signal.SIGSTOP)
+        time.sleep(11)
+        process.send_signal(signal.SIGCONT)  # so that the supervisor looks first
+        time.sleep(0.3)
+        os.kill(worker, signal.SIGCONT)
+        process.terminate()
+        assert json.loads(process.communicate()[0])["events"] == []
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+@pytest.mark.parametrize("sides", ["absorbing", "free"])
+def test_an_unstable_model_is_blamed_before_its_first_inf(
+    wavesim, config, backend, precision, sides
+):
+    groups = {
+        "scheme": f'{{ precision = "{precision}"; }}',
+        "boundary": f'{{ all = "{sides}"; }}',
+        "output": "{ snapshot_every = 100; }",
+    }
+    dt = 1.002 * wavesim.json("check", config(**groups))["dt_limit"]
+    path = config(time=f"{{ dt = {dt}; steps = 12000; }}", **groups)
+    run = ("run", path, "--force", "--backend", backend, "--no-stability-check")
+    wavesim(*run, "--no-sentinels")
+    unchecked = outputs(wavesim)["traces"]
+    assert not np.isfinite(unchecked).all()
+
+    report = wavesim.json(*run, status=3)
+    assert story(report) == [("energy", "model", "stop")]
+    assert "past the stability limit" in report["error"]
+    step = report["events"][0]["step"]
+    assert np.isfinite(unchecked[: 2 * step]).all()
+    kept = outputs(wavesim)
+    assert np.array_equal(kept["traces"][:step], unchecked[:step])
+    assert all(np.isfinite(array).all() for array in kept.values())
+    with h5py.File(wavesim.folder / "sim.h5") as result:
+        assert result["steps_done"][()] == report["steps_done"] == step - 1
+
+
+def test_an_overflow_is_the_models_fault(wavesim, config, backend):
+    path = config(
+        grid="{ nx = 1; ny = 1; dx = 10; }",
+        time="{ dt = 4e-3; steps = 1e5; }",
+        boundary='{ all = "periodic"; }',  # so that the mean pressure grows without end
+        sources='( { x = 0; y = 0; wavelet = "gaussian"; frequency = 1e-4; delay = 0;'
+        "    amplitude = 1e30; } )",
+        receivers=None,
+    )
+    report = wavesim.json("run", path, "--backend", backend, status=3)
+    assert story(report) == [("finite", "model", "stop")]
+    assert "overflow" in report["error"]
+
+
+@pytest.mark.parametrize("amplitude", [0, 1e-12, 1, 1e12])
+@pytest.mark.parametrize("sides", ["absorbing", "rigid"])
+def test_no_false_alarm_before_during_or_long_after_a_pulse(
+    wavesim, config, backend, amplitude, sides
+):
+    path = config(
+        time="{ steps = 6000; }",
+        boundary=f'{{ all = "{sides}"; }}',
+        sources=f"( {{ x = 203; y = 155; frequency = 9; delay = 2; amplitude = {amplitude}; }} )",
+        sentinels="{ check_every = 97; }",
+    )
+    assert wavesim.json("run", path, "--backend", backend)["events"] == []
+
+
+@pytest.mark.parametrize("trial", [trial.__name__ for trial in TRIALS])
+def test_the_small_campaign(wavesim, trial, request):
+    """On the CPU. For a GPU, run validation/faults.py --backend cuda."""
+    if trial in ("disk", "allocations"):
+        request.getfixturevalue("failing")
+    options = ["--size", "small", "--jobs", "2", "--program", wavesim.program]
+    done = subprocess.run(
+        [sys.executable, VALIDATION / "faults.py", trial, *options], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
