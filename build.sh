@@ -17,7 +17,10 @@ build_packages=(
   libjansson-dev libpng-dev librandom123-dev libsegyio-dev libsndfile1-dev libxxhash-dev
 )
 plot_packages=(python3 python3-h5py python3-matplotlib python3-numpy)
-test_packages=(python3-pytest python3-pytest-xdist python3-scipy python3-venv)
+test_packages=(
+  python3-h5netcdf python3-netcdf4 python3-pytest python3-pytest-xdist python3-scipy python3-segyio
+  python3-venv python3-xarray
+)
 lint_packages=(clang-format clang-tidy git libomp-dev python3-venv)
 
 preset=${WAVESIM_PRESET:-default}

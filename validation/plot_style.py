@@ -43,11 +43,12 @@ class Unit:
 
     @staticmethod
     def fit(values: Any, base: str) -> "Unit":
-        top = largest(values)
-        power = int(np.floor(np.log10(top / 2) / 3)) * 3
-        if base == "s" and top >= 0.5 or base == "Pa" and top == 1:  # noqa: RUF021
+        power = int(np.floor(np.log10(largest(values) / 2) / 3)) * 3
+        if base == "s":
+            power = min(power, 0)
+        if not np.any(values):
             power = 0
-        return Unit(10.0**power, PREFIXES.get(power, f"1e{power} ") + base)
+        return Unit(10.0**power, PREFIXES.get(power, f"× 1e{power} ") + base)
 
     def label(self, quantity: str) -> str:
         return f"{quantity} ({self.name})"

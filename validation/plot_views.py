@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from matplotlib.colors import PowerNorm
 from plot_data import PIXELS, Array, CannotPlot, Image, Run, Traces
 from plot_style import INK, WAVES, Axes, Plane, Unit, amount, colour_bar, edges, largest
 
@@ -31,25 +32,25 @@ class Request:
         return np.concatenate(self.receivers)
 
 
-def draw_medium(run: Run, name: str, label: str, axes: Axes) -> None:
-    plane = Plane(axes, run, "Model" if name == "speed" else f"Model: {name}")
+def draw_medium(run: Run, name: str, quantity: str, unit: str, axes: Axes) -> None:
     image = run.image(f"medium/{name}")
-    low, high = image.values.min(), image.values.max()
-    if low == high:
-        plane.show(Image(np.zeros((1, 1)), image.x, image.y), cmap="GnBu", vmin=-1, vmax=4)
-        axes.set_title(
-            f"Model: {label.split()[0]} {low:g} {run.file['medium'][name].attrs['units']}"
-        )
+    plane = Plane(axes, run, f"Model: {quantity}")
+    if image.values.min() == image.values.max():
+        plane.show(Image(np.zeros((1, 1)), image.x, image.y), cmap="Blues", vmin=-1, vmax=9)
+        axes.set_title(f"Model: {quantity} {image.values.max():g} {unit}")
     else:
-        colour_bar(axes, plane.show(image, cmap="YlGnBu"), label)
+        shown = plane.show(image, cmap="YlGnBu")
+        colour_bar(
+            axes, shown, f"{quantity} ({unit})" if unit else f"{quantity}; blank if lossless"
+        )
     plane.show_obstacles()
     plane.show_points()
 
 
 def model(request: Request) -> list[Panel]:
-    labels = {"speed": "speed (m/s)", "density": "density (kg/m³)", "q": "Q"}
+    maps = [("speed", "speed", "m/s"), ("density", "density", "kg/m³"), ("q", "Q", "")]
     run = request.run
-    return [partial(draw_medium, run, *each) for each in labels.items() if run.medium(each[0])]
+    return [partial(draw_medium, run, *each) for each in maps if each[0] in run.file["medium"]]
 
 
 def receiver_axis(run: Run, receivers: Array) -> tuple[Array, str]:
@@ -163,7 +164,7 @@ def draw_map(run: Run, image: Image, title: str, axes: Axes) -> None:
     plane = Plane(axes, run, title)
     limit = largest(image.values, 99.8)
     unit = Unit.fit(limit, "Pa")
-    shown = plane.show(image, unit.size, cmap="magma", vmin=0, vmax=limit / unit.size)
+    shown = plane.show(image, unit.size, cmap="magma", norm=PowerNorm(0.7, 0, limit / unit.size))
     plane.show_obstacles()
     colour_bar(axes, shown, unit.label("pressure"), "max")
 

@@ -1,0 +1,149 @@
+"""`wavesim plot`. The views are drawn in this process, where their axes can be inspected."""
+
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from conftest import ROOT, Command, write_config
+
+pytest.importorskip("matplotlib")
+sys.path.insert(0, str(ROOT / "validation"))
+
+from matplotlib.figure import Figure
+from PIL import Image
+from plot_data import Run, Traces
+from plot_style import amount
+from plot_views import VIEWS, Request
+
+RICH = {
+    "medium": """{ speed = 1500.0; density = 1000.0; shapes = (
+      { type = "layer"; top = 250.0; speed = 2000.0; q = 50.0; },
+      { type = "circle"; center = [350.0, 200.0]; radius = 30.0; obstacle = "rigid"; } ); }""",
+    "receivers": "( { from = [100.0, 100.0]; to = [300.0, 100.0]; count = 11; } )",
+    "output": "{ snapshot_every = 50; maps = { peak = true; frequencies = [15.0]; }; }",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Holds rich.h5, which met a fault, faster.h5, and bare.h5, in which nothing happens."""
+    folder = tmp_path_factory.mktemp("plot")
+    runs = {
+        "rich": (RICH, "--inject", "nan@120"),
+        "faster": (RICH, "--set", "medium.speed=1510"),
+        "bare": ({"sources": None, "initial": "{ pressure = 0.0; }"},),
+    }
+    for name, (groups, *options) in runs.items():
+        path = write_config(folder / f"{name}.cfg", **groups)
+        Command(folder)("run", path, "--backend", "cpu", *options)
+    return folder
+
+
+def drawn(path, view, other=None, time=None, receivers=None):
+    """The axes of each panel."""
+    request = Request(Run(path, path.name), other and Run(other, other.name), time, receivers, 98)
+    every = []
+    for panel in VIEWS[view].panels(request):
+        every.append(Figure().add_subplot())
+        panel(every[-1])
+    return every
+
+
+def titles(every):
+    return [axes.get_title() or axes.get_title("left") for axes in every]
+
+
+def stored(path, name):
+    with h5py.File(path) as file:
+        return file[name][()]
+
+
+def assert_in_proportion(shown, expected):
+    assert np.allclose(shown / np.abs(shown).max(), expected / np.abs(expected).max(), atol=1e-6)
+
+
+def test_the_model_shows_its_points_with_y_down(folder):
+    speed, density, q = drawn(folder / "rich.h5", "model")
+    assert (speed.get_xlabel(), speed.get_ylim()) == ("x (m)", (395, -5))
+    assert speed.images[0].get_array()[[0, -1], 0].tolist() == [1500, 2000]
+    receivers, source = (points.get_offsets() for points in speed.collections)
+    assert (len(receivers), source.tolist()) == (11, [[200, 150]])
+    assert titles([density, q]) == ["Model: density 1000 kg/m³", "Model: Q"]
+
+
+def test_views_show_the_stored_values(folder):
+    path = folder / "rich.h5"
+    [gather] = drawn(path, "gather")
+    assert_in_proportion(gather.images[0].get_array(), stored(path, "traces"))
+    assert (gather.get_xlabel(), gather.get_ylabel()) == ("receiver x (m)", "time (ms)")
+    [traces] = drawn(path, "traces", receivers=[range(4, 5)])
+    assert_in_proportion(traces.lines[0].get_ydata()[::2], stored(path, "traces")[:, 4])
+    [snapshot] = drawn(path, "snapshot", time=0.14)
+    assert_in_proportion(snapshot.images[0].get_array(), stored(path, "snapshots")[3])
+    assert titles([snapshot]) == ["Pressure at 150 ms"]
+    assert titles(drawn(path, "maps")) == ["Peak pressure", "Amplitude at 15 Hz", "Phase at 15 Hz"]
+
+
+def test_a_spectrum_peaks_near_the_source(folder):
+    [axes] = drawn(folder / "rich.h5", "spectra", receivers=[range(5, 6)])
+    frequencies, decibels = axes.lines[0].get_data()
+    assert 10 < frequencies[decibels.argmax()] < 18
+
+
+def test_events_are_marked_on_the_energy(folder):
+    [axes] = drawn(folder / "rich.h5", "energy")
+    [marks] = axes.collections
+    assert marks.get_label().endswith("transient")
+    assert 120 <= marks.get_segments()[0][0, 0] <= 200
+
+
+def test_a_difference_subtracts_the_second_run(folder):
+    a, b = folder / "rich.h5", folder / "faster.h5"
+    gather, misfit, field = drawn(a, "difference", other=b)
+    change = stored(a, "traces") - stored(b, "traces")
+    assert_in_proportion(gather.images[0].get_array(), change)
+    expected = np.linalg.norm(change, axis=0) / np.linalg.norm(stored(b, "traces"), axis=0)
+    assert np.allclose(misfit.lines[0].get_ydata(), expected)
+    assert_in_proportion(field.images[0].get_array(), stored(a, "final") - stored(b, "final"))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_silent_run_can_be_drawn(folder):
+    for view in ["overview", "gather", "spectra"]:
+        for axes in drawn(folder / "bare.h5", view):
+            assert np.isfinite(axes.get_xlim() + axes.get_ylim()).all()
+
+
+def test_long_traces_keep_their_peaks(wavesim, config, tmp_path):
+    wavesim("run", config(time="{ dt = 1.0e-3; steps = 9000; }"), "--backend", "cpu")
+    times, low, high = Traces(Run(tmp_path / "sim.h5", "")).envelope(np.arange(3))
+    traces = stored(tmp_path / "sim.h5", "traces")
+    assert len(times) < len(traces) / 2
+    assert np.array_equal([low.min(0), high.max(0)], [traces.min(0), traces.max(0)])
+
+
+def test_amounts_have_fitting_prefixes():
+    examples = {(1.5e6, "Hz"): "1.5 MHz", (0.25, "s"): "250 ms", (1, "s"): "1 s", (0, "s"): "0 s"}
+    examples |= {(4000, "s"): "4000 s", (3e-30, "Pa"): "3 × 1e-30 Pa"}
+    assert {given: amount(*given) for given in examples} == examples
+
+
+def test_the_command_draws_results_configs_and_animations(wavesim, folder, tmp_path):
+    wavesim("plot", folder / "rich.h5", "--dpi", 30)
+    path = write_config(tmp_path / "a $x^$ é.cfg")
+    wavesim("plot", path, "--set", "medium.speed=1600", "--dpi", 30)
+    wavesim("plot", folder / "rich.h5", "--output", "a.gif", "--dpi", 30)
+    for name, frames in {"rich.png": 1, "a $x^$ é.png": 1, "a.gif": 5}.items():
+        with Image.open(tmp_path / name) as picture:
+            assert picture.n_frames == frames
+            assert len(picture.convert("RGB").getcolors(1 << 24)) > 20
+
+
+def test_the_command_says_what_is_missing(wavesim, folder, tmp_path):
+    (tmp_path / "cut.h5").write_bytes((folder / "bare.h5").read_bytes()[:-100])
+    assert "damaged" in wavesim("plot", "cut.h5", status=2).stderr
+    assert "output.maps" in wavesim("plot", folder / "bare.h5", "--view", "maps", status=2).stderr
+    absent = {"WAVESIM_PYTHON": str(tmp_path / "python")}
+    assert "WAVESIM_PYTHON" in wavesim("plot", "cut.h5", env=absent, status=2).stderr
+    assert not list(tmp_path.glob("*.png"))

@@ -1,0 +1,128 @@
+// Checkpoints and their folder.
+#include <pthread.h>
+
+#include "base/text.h"
+#include "tests/io/made_up.h"
+
+static void assert_steps(const char *folder, const char *expected) {
+  int64_t *steps = NULL, count = 0;
+  char listed[256] = "";
+  assert_ok(ws_checkpoint_list(folder, &steps, &count, &error));
+  for (int64_t i = 0; i < count; i++) {
+    ws_text_list(listed, sizeof listed, ws_number_to_text((double)steps[i]).text);
+  }
+  free(steps);
+  assert_string_equal(listed, expected);
+}
+
+static void all_comes_back_as_it_was_written(void **state) {
+  (void)state;
+  save_checkpoint("a.checkpoints", 5000000000);
+  const char *path = "a.checkpoints/step-005000000000.h5";
+  const ws_checkpoint written = make_checkpoint(5000000000);
+  ws_checkpoint read;
+  assert_ok(ws_checkpoint_read(path, WS_LOAD_ALL, &read, &error));
+  assert_same_checkpoint(&written, &read);
+  ws_checkpoint_release(&read);
+  assert_ok(ws_checkpoint_read(path, WS_LOAD_INPUTS, &read, &error));
+  assert_non_null(read.inputs[0].array.data);
+  assert_null(read.fields[0].array.data);
+  ws_checkpoint_release(&read);
+}
+
+static void a_staged_checkpoint_does_not_count(void **state) {
+  (void)state;
+  const ws_checkpoint checkpoint = make_checkpoint(3);
+  assert_ok(ws_checkpoint_stage("b.checkpoints", &checkpoint, &error));
+  assert_steps("b.checkpoints", "");
+  ws_checkpoint_abandon("b.checkpoints");
+  assert_int_equal(rmdir("b.checkpoints"), 0);
+}
+
+static void list_warning(void *warnings, const char *message) {
+  ws_text_list(warnings, 1024, message);
+}
+
+static void the_newest_sound_one_is_found(void **state) {
+  (void)state;
+  for (int64_t step = 10; step <= 40; step += 10) save_checkpoint("c.checkpoints", step);
+  assert_int_equal(truncate("c.checkpoints/step-000000000040.h5", 3000), 0);
+  assert_int_equal(
+      rename("c.checkpoints/step-000000000030.h5", "c.checkpoints/step-000000000035.h5"), 0);
+  char warnings[1024] = "";
+  ws_checkpoint_search search = {INT64_MAX, WS_LOAD_ALL, list_warning, warnings};
+  ws_checkpoint newest;
+  bool found = false;
+  assert_ok(ws_checkpoint_read_newest("c.checkpoints", &search, &newest, &found, &error));
+  const ws_checkpoint expected = make_checkpoint(20);
+  assert_same_checkpoint(&expected, &newest);
+  ws_checkpoint_release(&newest);
+  assert_contains(warnings, "step-000000000040.h5 is damaged");
+  assert_contains(warnings, "step-000000000035.h5 is misnamed");
+  search.latest_step = 9;
+  assert_ok(ws_checkpoint_read_newest("c.checkpoints", &search, &newest, &found, &error));
+  assert_false(found);
+}
+
+static void pruning_keeps_the_newest_and_the_milestones(void **state) {
+  (void)state;
+  for (int64_t step = 1; step <= 9; step++) save_checkpoint("d.checkpoints", step);
+  write_text("d.checkpoints/step-1.h5", "a user's file");
+  assert_ok(ws_checkpoint_prune("d.checkpoints", &(ws_checkpoint_policy){2, 3, 1}, &error));
+  assert_steps("d.checkpoints", "1, 3, 6, 8, 9");
+  assert_ok(ws_checkpoint_remove_after("d.checkpoints", 6, &error));
+  assert_steps("d.checkpoints", "1, 3, 6");
+  assert_ok(ws_checkpoint_remove_after("d.checkpoints", -1, &error));
+  assert_steps("d.checkpoints", "");
+  assert_int_equal(access("d.checkpoints/step-1.h5", F_OK), 0);
+}
+
+static void a_folder_and_its_result_name_each_other(void **state) {
+  (void)state;
+  static const char *const results[] = {"runs/v1.2 é.h5", "plain"};
+  write_text("plain", "");
+  for (size_t i = 0; i < WS_COUNT(results); i++) {
+    ws_path folder, result;
+    assert_ok(ws_checkpoint_folder(results[i], &folder, &error));
+    assert_ok(ws_checkpoint_result(folder.text, &result, &error));
+    assert_string_equal(result.text, results[i]);
+  }
+  assert_fails(ws_checkpoint_result(".", &(ws_path){""}, &error), WAVESIM_BAD_INPUT, "--output");
+}
+
+static void *save_many(void *result) {
+  wavesim_error own;
+  for (int64_t step = 1; step <= 5; step++) {
+    const ws_checkpoint checkpoint = make_checkpoint(step);
+    if (ws_checkpoint_stage("e.checkpoints", &checkpoint, &own) || ws_result_sync(result, &own) ||
+        ws_checkpoint_publish("e.checkpoints", step, &own)) {
+      break;
+    }
+  }
+  return NULL;
+}
+
+static void a_thread_may_save_while_the_result_grows(void **state) {
+  (void)state;
+  ws_result *result = start_result("e.h5", 5000, 0);
+  pthread_t saver;
+  assert_int_equal(pthread_create(&saver, NULL, save_many, result), 0);
+  append_steps(result, 1, 5000);
+  assert_ok(ws_result_commit(result, 5000, &error));
+  pthread_join(saver, NULL);
+  ws_result_close(result);
+  assert_steps("e.checkpoints", "1, 2, 3, 4, 5");
+  assert_ok(verify_result("e.h5", &(ws_result_progress){0}));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(all_comes_back_as_it_was_written),
+      cmocka_unit_test(a_staged_checkpoint_does_not_count),
+      cmocka_unit_test(the_newest_sound_one_is_found),
+      cmocka_unit_test(pruning_keeps_the_newest_and_the_milestones),
+      cmocka_unit_test(a_folder_and_its_result_name_each_other),
+      cmocka_unit_test(a_thread_may_save_while_the_result_grows),
+  };
+  return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+}
