@@ -76,6 +76,7 @@ static void describe(ws_run *run) {
   summary->device_bytes = traits->bytes * run->rig.engines;
   summary->sentinels = WAVESIM_ALL_SENTINELS & ~run->options.sentinels_off;
   if (run->rig.engines == 1) summary->sentinels &= ~(unsigned)WAVESIM_TWIN;
+  if (run->pace.is_timed) return;
   run->pace.seconds = traits->seconds_per_step;
   run->pace.steps = 1;
 }

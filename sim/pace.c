@@ -5,12 +5,7 @@ static const double usual_seconds = 0.25;  // of a window: the wait for a stop o
 static const double longest_seconds = 8;   // where the checks would otherwise cost too much
 static const double least_windows = 32;    // in a run, for the history of its energy
 
-enum { MOST_GUESSED_STEPS = 1 << 14 };
-
-// Until a window has been timed, the pace is the backend's estimate, which may be far out.
-static bool is_guess(const ws_run *run) {
-  return run->summary->windows == 0;
-}
+enum { MOST_UNTIMED_STEPS = 1 << 14 };
 
 double ws_pace_seconds(const ws_run *run, int64_t steps) {
   return (double)steps * run->pace.seconds / run->pace.steps;
@@ -20,6 +15,7 @@ void ws_pace_note(ws_run *run, const ws_trial *trial) {
   ws_pace *pace = &run->pace;
   pace->seconds = pace->seconds / 2 + trial->seconds;
   pace->steps = pace->steps / 2 + (double)(trial->end_step - trial->first_step);
+  pace->is_timed = true;
   if (pace->cautious_windows > 0) pace->cautious_windows--;
 }
 
@@ -35,7 +31,7 @@ static double least_seconds(const ws_run *run) {
 static double window_seconds(const ws_run *run) {
   const double share = ws_pace_seconds(run, run->rig.model.steps) / least_windows;
   const double seconds =
-      WS_MAX(least_seconds(run), is_guess(run) ? 0 : WS_MIN(share, usual_seconds));
+      WS_MAX(least_seconds(run), run->pace.is_timed ? WS_MIN(share, usual_seconds) : 0);
   const double between_checkpoints = run->rig.config->checkpoint.every_seconds;
   return between_checkpoints > 0 ? WS_MIN(seconds, between_checkpoints) : seconds;
 }
@@ -43,7 +39,7 @@ static double window_seconds(const ws_run *run) {
 static int64_t steps_by_time(const ws_run *run) {
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
   const double steps = window_seconds(run) / ws_pace_seconds(run, 1);
-  const int64_t most = is_guess(run) ? MOST_GUESSED_STEPS : traits->max_window;
+  const int64_t most = run->pace.is_timed ? traits->max_window : MOST_UNTIMED_STEPS;
   const double bounded = WS_MIN(WS_MAX(steps, 1), (double)most);
   return ws_round_up((int64_t)bounded, traits->pass_steps);
 }

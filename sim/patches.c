@@ -7,16 +7,19 @@
 #include "kernels/reference/reference.h"
 #include "sim/run.h"
 
-static const double seconds_per_node_step = 30e-9;
 static const double share_of_window = 0.01;
 static const double trifle_seconds = 0.5e-3;  // always affordable
 enum { LEAST_SIDE = 4, STRIP_NODES = 1 << 22 };
+
+static double seconds_per_node_step(const ws_problem *problem) {
+  return 16e-9 * (1 + problem->radius);
+}
 
 // The cost of a patch with its light cone over `steps`.
 static double seconds_for(const ws_problem *problem, int64_t side, int64_t steps) {
   const int64_t cone = side + 2 * steps * ws_reach(problem);
   const int64_t nodes = WS_MIN(cone, problem->axis[0].size) * WS_MIN(cone, problem->axis[1].size);
-  return (double)nodes * (double)steps * seconds_per_node_step;
+  return (double)nodes * (double)steps * seconds_per_node_step(problem);
 }
 
 double ws_patches_least_seconds(const ws_run *run) {
@@ -77,7 +80,7 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
   if (seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, trifle_seconds)) {
     return ws_patches_check_all(run, trial, &trial->alarm, error);
   }
-  const double cone = sqrt(budget / 2 / ((double)steps * seconds_per_node_step));
+  const double cone = sqrt(budget / 2 / ((double)steps * seconds_per_node_step(problem)));
   const int fitting = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
   const int side = WS_MAX(fitting, LEAST_SIDE);
   const ws_rect peak = square_around(problem, report->head.peak_node, side);

@@ -81,6 +81,7 @@ typedef struct {
 
 typedef struct {
   double seconds, steps;  // of recent windows, the older ones fading
+  bool is_timed;          // until then they are the backend's estimate, which may be far out
   double audit_seconds;   // that one look at a whole state takes
   int cautious_windows;   // still to come
 } ws_pace;
