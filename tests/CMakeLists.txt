@@ -10,3 +10,10 @@ foreach(program ${programs})
   target_link_libraries(${name} PRIVATE wavesim_core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The library's example, built as its users would build it.
+add_executable(example_layers ../examples/layers.c)
+target_link_libraries(example_layers PRIVATE wavesim::wavesim)
+add_test(NAME example_layers COMMAND example_layers)
+set_tests_properties(example_layers PROPERTIES
+  PASS_REGULAR_EXPRESSION "receiver 0 peaks at 0.20. s.*receiver 4 peaks at 0.60. s.*wrote ")

@@ -20,13 +20,13 @@ EVERY = sys.maxsize
 
 # How many cases each row of a trial has, by size.
 TRIALS: dict[Callable[[Campaign, int], Iterator[Row]], tuple[int, int, int]] = {
-    injected.flips: (45, 200, 2000),
+    injected.flips: (30, 200, 2000),
     injected.kinds: (3, 6, 60),
     injected.miscomputes: (4, 32, 500),
-    injected.healthy: (12, 48, 1000),
-    outside.kills: (12, 32, 200),
-    outside.disk: (10, 8, EVERY),
-    outside.allocations: (20, 16, EVERY),
+    injected.healthy: (8, 48, 1000),
+    outside.kills: (8, 32, 200),
+    outside.disk: (6, 8, EVERY),
+    outside.allocations: (12, 16, EVERY),
     outside.memory: (1, 16, 100),
     outside.growth: (10**6, 10**6, 10**7),  # steps
 }

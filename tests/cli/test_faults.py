@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -16,8 +17,9 @@ from runs import ENDLESS, answer, outputs, read_until, stepping, wait_until
 VALIDATION = Path(__file__).resolve().parents[2] / "validation"
 sys.path.insert(0, str(VALIDATION))
 
-from faults import TRIALS  # noqa: E402
+from faults import SIZES, TRIALS  # noqa: E402
 from faults_outside import worker_of  # noqa: E402
+from faults_run import Campaign  # noqa: E402
 
 NEXT_BACKEND = {"cuda": "cpu", "cpu": "reference"}
 
@@ -62,6 +64,13 @@ def test_an_event_goes_to_the_terminal_the_report_and_the_log(wavesim, config, b
     assert json.loads((wavesim.folder / "sim.events.jsonl").read_text()) == event
 
 
+def test_the_traces_narrow_a_nan_in_a_long_window(wavesim, config, backend):
+    path = config(sentinels="{ check_every = 200; }")
+    (event,) = wavesim.json("run", path, "--backend", backend, "--inject", "nan@77")["events"]
+    assert 77 <= event["step"] <= 77 + 50  # it spreads two cells a step
+    assert event["cell"] in ([10, 10], [20, 10], [30, 10])
+
+
 def test_the_log_goes_on_across_a_restart(wavesim, config):
     wavesim("run", config(), "--inject", "nan@20", "--stop-after", 50, status=75)
     wavesim("restart", "sim.checkpoints", "--inject", "stall@70")
@@ -87,13 +96,13 @@ def test_many_crashes_are_survived_while_the_run_gets_on(survive, backend):
     assert (report["backend"], report["rollbacks"]) == (backend, len(faults))
 
 
-@pytest.mark.parametrize("every", [0, 150])
+@pytest.mark.parametrize("every", [25, 150])
 def test_a_defect_is_narrowed_and_the_backend_left(survive, backend, every):
-    sentinels = f"{{ reference_every = {every}; }}" if every else None
+    sentinels = f"{{ check_every = 50; reference_every = {every}; }}"
     report = survive("defect@90", sentinels=sentinels, checkpoint="{ every_steps = 75; }")
     assert story(report)[0] == ("reference", "device", "fresh process")
     assert story(report)[-1][1] == "device"
-    assert report["events"][0]["step"] == (101 if every else 90)
+    assert report["events"][0]["step"] == {25: 90, 150: 101}[every]
     assert report["backend"] == NEXT_BACKEND[backend] or report["device"] > 0
 
 
@@ -210,13 +219,27 @@ def test_no_false_alarm_before_during_or_long_after_a_pulse(
     assert wavesim.json("run", path, "--backend", backend)["events"] == []
 
 
-@pytest.mark.parametrize("trial", [trial.__name__ for trial in TRIALS])
-def test_the_small_campaign(wavesim, trial, request):
-    """On the CPU. For a GPU, run validation/faults.py --backend cuda."""
-    if trial in ("disk", "allocations"):
+@pytest.mark.parametrize("trial", TRIALS)
+def test_the_small_campaign(wavesim, backend, trial, request):
+    if trial.__name__ in ("disk", "allocations"):
         request.getfixturevalue("failing")
-    options = ["--size", "small", "--jobs", "2", "--program", wavesim.program]
-    done = subprocess.run(
-        [sys.executable, VALIDATION / "faults.py", trial, *options], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    campaign = Campaign(wavesim.program, backend, jobs=2, seed=1)
+    rows = list(trial(campaign, TRIALS[trial][SIZES.index("small")]))
+    assert [row.failures for row in rows] == [[] for row in rows if row.labels]
+
+
+def test_the_campaign_fails_a_solver_that_does_not_check(wavesim):
+    careless = wavesim.folder / "careless"
+    careless.write_text(f'#!/bin/sh\nexec {shlex.quote(str(wavesim.program))} "$@" --no-sentinels')
+    careless.chmod(0o755)
+    command = [
+        sys.executable,
+        VALIDATION / "faults.py",
+        "flips",
+        "--count=9",
+        "--program",
+        careless,
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "the bits differ" in done.stderr
