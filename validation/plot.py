@@ -23,7 +23,7 @@ except ImportError as missing:
     sys.exit(2)
 
 from plot_data import CannotPlot, Run
-from plot_style import Plane, amount, largest, use_style
+from plot_style import Plane, Unit, amount, use_style
 from plot_views import VIEWS, Panel, Request
 
 MOVIE_WRITERS = {".gif": PillowWriter, ".mp4": FFMpegWriter}
@@ -128,19 +128,22 @@ def animate(request: Request, frames: int, output: Path, dpi: int) -> None:
     if not writer.isAvailable():
         raise CannotPlot("an .mp4 file needs ffmpeg; install it, or write a .gif")
     chosen = range(0, count, -(-count // frames))
-    # One scale for all frames, set by a typical one, since the first are far the strongest.
+    # The scale follows the strong first frames down to a typical one's, so that the rest fade.
     sampled = (run.image("snapshots", k).values for k in chosen[:: -(-len(chosen) // 16)])
-    limits = [largest(values, (100 + request.clip) / 2) for values in sampled if values.any()]
-    limit = float(np.median(limits or [1.0]))
+    limits = [request.field_limit(values) for values in sampled if values.any()]
+    typical = float(np.percentile(limits or [1.0], 70))
+    unit = Unit.fit(typical, "Pa")
     figure = new_figure(request, 1)
     plane = Plane(figure.add_subplot(), run, "Pressure")
-    shown = plane.show_waves(run.image("snapshots", 0), limit)
+    shown = plane.show_waves(run.image("snapshots", 0), typical)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     movie = writer(fps=int(np.clip(len(chosen) / 5, 4, 25)))
     with movie.saving(figure, str(output), dpi):
         for k in chosen:
-            shown.set_data(run.image("snapshots", k).values * shown.norm.vmax / limit)
+            values = run.image("snapshots", k).values
+            reach = max(request.field_limit(values) if values.any() else 0, typical) / unit.size
+            shown.set(data=values / unit.size, clim=(-reach, reach))
             plane.axes.set_title(f"Pressure at {amount(run.file['snapshot_time'][k], 's')}")
             movie.grab_frame()
 

@@ -58,8 +58,8 @@ class Run:
         """Whether the final field or a gathered map is there; they are written together."""
         if not self.is_result or plane not in self.file:
             return False
-        commits = self.file["run/commits"][:]  # rows of: number, step, rows of each output, ...
-        return bool(max(map(tuple, commits[commits[:, 1] == self.steps_done]))[4] > 0)
+        commits = [row[:5] for row in self.file["run/commits"][:].tolist()]
+        return any(step == self.steps_done and final > 0 for _, step, _, _, final in commits)
 
     def points(self, kind: str) -> Array:
         """[x or y, point] of each "source" or "receiver"."""
@@ -127,7 +127,7 @@ class Traces:
         first, last = first + self.skipped(run), last + self.skipped(run)
         rows = max(BLOCK_VALUES // traces.shape[1], 1)
         parts = [traces[k : min(k + rows, last)][:, receivers] for k in range(first, last, rows)]
-        return np.concatenate(parts).astype(float)
+        return np.asarray(np.concatenate(parts), dtype=float)
 
     def envelope(self, receivers: Array) -> tuple[Array, Array, Array]:
         """Times, and the least and greatest value at each: thinning out would lose the peaks."""

@@ -23,6 +23,7 @@ def use_style() -> None:
             "axes.titlelocation": "left",
             "axes.titlesize": 10,
             "axes.formatter.useoffset": False,
+            "figure.constrained_layout.wspace": 0.06,
             "figure.titlesize": 12,
             "font.size": 9,
             "grid.color": "#e4e7eb",
@@ -101,17 +102,18 @@ class Plane:
         aspect = "equal" if to_scale else "auto"
         return self.axes.imshow(image.values / scale, extent=extent, aspect=aspect, **options)
 
-    def show_waves(self, image: Image, limit: float, label: str = "pressure") -> Any:
+    def show_waves(self, image: Image, limit: float) -> Any:
         """Red and blue over the medium, which shows through in grey."""
         unit = Unit.fit(limit, "Pa")
         reach = limit / unit.size
-        shown = self.show(image, unit.size, cmap=WAVES, vmin=-reach, vmax=reach)
+        shown = self.show(
+            image, unit.size, cmap=WAVES, vmin=-reach, vmax=reach, interpolation="spline16"
+        )
         if np.ptp(self.speed.values) > 0:
-            shade = ListedColormap([(0, 0, 0, alpha) for alpha in np.linspace(0, 0.22, 64)])
+            shade = ListedColormap([(0, 0, 0, alpha) for alpha in np.linspace(0, 0.16, 64)])
             self.overlay(self.speed, cmap=shade)
         self.show_obstacles()
-        clipped = largest(image.values) > limit
-        colour_bar(self.axes, shown, unit.label(label), "both" if clipped else "neither")
+        colour_bar(self.axes, shown, unit.label("pressure"), "both")
         return shown
 
     def overlay(self, image: Image, **options: Any) -> None:
@@ -134,7 +136,7 @@ class Plane:
             self.axes.scatter(
                 *(x, y, size if few else size / 6, colour, marker),
                 edgecolors="white",
-                linewidths=0.6 if few else 0,
+                linewidths=0.6 if few else 0.15,
                 clip_on=False,
                 zorder=layer,
                 label=kind if len(x) == 1 else f"{len(x)} {kind}s",

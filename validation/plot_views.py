@@ -1,12 +1,13 @@
 """The views. Each is a list of panels, and a panel draws itself on one pair of axes."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from matplotlib.colors import PowerNorm
-from plot_data import PIXELS, Array, CannotPlot, Image, Run, Traces
+from plot_data import BLOCK_VALUES, PIXELS, Array, CannotPlot, Image, Run, Traces
 from plot_style import INK, WAVES, Axes, Plane, Unit, amount, colour_bar, edges, largest
 
 Panel = Callable[[Axes], None]
@@ -22,14 +23,18 @@ class Request:
     receivers: list[range] | None
     clip: float  # the percentile of the pressure at which colours saturate
 
-    def chosen(self, most: int) -> Array:
+    def field_limit(self, values: Array) -> float:
+        """Half as much of a field is clipped as of a gather, where the direct wave dominates."""
+        return largest(values, (100 + self.clip) / 2)
+
+    def chosen(self, most: int = sys.maxsize) -> Array:
         """The receivers that were asked for, or else up to `most`, evenly spread."""
         count = len(self.run.file["receiver"])
         if self.receivers is None:
             return np.linspace(0, count - 1, min(count, most)).round().astype(int)
         if max(each[-1] for each in self.receivers) >= count:
             raise CannotPlot(f"{self.run.name} has only receivers 0 to {count - 1}")
-        return np.concatenate(self.receivers)
+        return np.array([number for each in self.receivers for number in each])
 
 
 def draw_medium(run: Run, name: str, quantity: str, unit: str, axes: Axes) -> None:
@@ -64,7 +69,7 @@ def receiver_axis(run: Run, receivers: Array) -> tuple[Array, str]:
 
 
 def draw_gather(request: Request, traces: Traces, title: str, axes: Axes) -> None:
-    receivers = request.chosen(1 << 62)
+    receivers = request.chosen()
     receivers = receivers[:: -(-len(receivers) // PIXELS)]
     times, low, high = traces.envelope(receivers)
     values = np.where(high >= -low, high, low)
@@ -130,17 +135,19 @@ spectra = of_traces(draw_spectra)
 
 
 def draw_field(request: Request, image: Image, title: str, axes: Axes) -> None:
-    limit = largest(image.values, (100 + request.clip) / 2)
-    Plane(axes, request.run, title).show_waves(image, limit)
+    Plane(axes, request.run, title).show_waves(image, request.field_limit(image.values))
 
 
 def liveliest(run: Run) -> int:
-    """The first snapshot in which the waves have spread over much of what they ever will."""
-    count = run.samples("snapshots")
-    tried = np.unique(np.linspace(0, count - 1, 24).round().astype(int))
-    sizes = [np.abs(run.image("snapshots", k).values[::2, ::2]) for k in tried]
-    spread = np.array([np.mean(size > 0.02 * largest(size)) for size in sizes])
-    return int(tried[np.argmax(spread >= 0.6 * spread.max())])
+    """The first snapshot in which the waves, while strong, have crossed most of their way."""
+    last = run.samples("snapshots") - 1
+    tried = np.union1d(np.linspace(0, last, 16).astype(int), np.geomspace(1, last, 12).astype(int))
+    sizes = [np.abs(run.image("snapshots", k).values[::4, ::4]) for k in tried]
+    power = np.array([np.sum(size**2) for size in sizes])
+    stirred = np.array([size > 0.02 * largest(size) for size in sizes])
+    stirred[power < 0.1 * power.max()] = False
+    spread = np.logical_or.accumulate(stirred).mean(axis=(1, 2))
+    return int(tried[np.argmax(spread >= 0.7 * spread.max())])
 
 
 def snapshot(request: Request) -> list[Panel]:
@@ -224,8 +231,8 @@ def energy(request: Request) -> list[Panel]:
 
 def draw_misfit(request: Request, difference: Traces, axes: Axes) -> None:
     assert difference.minus
-    receivers = request.chosen(1 << 62)
-    rows = max((1 << 22) // len(receivers), 1)
+    receivers = request.chosen()
+    rows = max(BLOCK_VALUES // len(receivers), 1)
     error, norm = (
         np.sqrt(sum((block**2).sum(axis=0) for block in each.blocks(receivers, rows)))
         for each in (difference, Traces(difference.minus))
@@ -254,7 +261,7 @@ def difference(request: Request) -> list[Panel]:
         return []
     panels: list[Panel] = []
     if same_sampling(run, other) and len(change := Traces(run, other)) > 1:
-        draw = draw_gather if len(request.chosen(PIXELS)) > MAX_LINES else draw_traces
+        draw = draw_gather if len(request.chosen()) > MAX_LINES else draw_traces
         panels += [partial(draw, request, change, "Difference of traces")]
         panels += [partial(draw_misfit, request, change)]
     if run.has("final") and other.has("final"):
@@ -270,13 +277,14 @@ def difference(request: Request) -> list[Panel]:
 
 def overview(request: Request) -> list[Panel]:
     """The model, the field, what the receivers heard, and then what else there is room for."""
-    many = request.run.is_result and len(request.chosen(PIXELS)) > MAX_LINES
-    heard = gather(request) if many else traces(request)
+    if not request.run.is_result:
+        return model(request)
+    heard = gather(request) if len(request.chosen()) > MAX_LINES else traces(request)
+    rest = [maps, spectra, energy]
+    if request.run.events():
+        rest.insert(0, rest.pop())
     panels = model(request)[:1] + snapshot(request) + heard
-    rest = maps(request)[:1] + spectra(request) + energy(request)
-    if request.run.is_result and request.run.events():
-        rest = energy(request) + rest[:-1]
-    return (panels + rest)[:4] if request.run.is_result else model(request)
+    return (panels + [panel for view in rest for panel in view(request)[:1]])[:4]
 
 
 @dataclass(frozen=True)
@@ -298,6 +306,6 @@ VIEWS = {
     "difference": View(
         difference,
         "FILE minus OTHER",
-        "a second result, with traces sampled alike or a final field of the same grid and time",
+        "a second result with the same receivers or grid, and the same time.dt",
     ),
 }

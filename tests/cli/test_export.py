@@ -78,7 +78,7 @@ def ultrasound(dt=1e-7, dx=1e-3):
     return {
         "grid": f"{{ nx = 48; ny = 40; dx = {dx}; }}",
         "time": f"{{ dt = {dt}; steps = 400; }}",
-        "sources": f'( {{ x = {20 * dx}; y = {15 * dx}; wavelet = "ricker"; frequency = 1.5e5; }} )',
+        "sources": f'( {{ x = {20 * dx}; y = {15 * dx}; wavelet = "ricker"; frequency = 15e4; }} )',
         "receivers": f"( {{ x = {10.37 * dx}; y = {10 * dx}; }} )",
     }
 
