@@ -10,12 +10,12 @@ enum {
   WS_CACHE_LINE = 64,
   WS_MOST_ROWS = 1024,     // that a tile loads
   WS_MOST_COLUMNS = 1024,  // likewise
+  WS_TURN_ROWS = 4,        // that each step advances before the next has its turn
   WS_RING_PLANES = 12,     // the stepped fields, with p and psi twice
 };
 
 // How a tile is swept.
 typedef struct {
-  int rows;           // that each step advances before the next has its turn
   int ring_rows;      // enough for all steps of a pass
   size_t ring_bytes;  // for each thread
   bool prefetch;      // whether the state is too large to be found in a cache

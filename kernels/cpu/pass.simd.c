@@ -1,4 +1,5 @@
 // Sweeps tiles: the order of rows and steps, and what happens at single nodes.
+#include <limits.h>
 #include <omp.h>
 
 #include "kernels/bits.h"
@@ -20,13 +21,14 @@ typedef struct {
   ws_tile tile;
   const ws_sweep *sweep;
   real *ring;
-  ws_range user[2];  // the nodes between the layers
+  ws_range user[2];                           // the nodes between the layers
+  const real *planes[2 + 2 * WS_MAX_RADIUS];  // of the medium
+  int plane_count;
 
   int steps;
   stage stage[WS_MAX_HALO];
   int slot_end[WS_SLOT_KINDS];
   bool has_slots, has_maps;
-  ws_range open;       // the columns of the vectors that hold no node of a layer
   ws_range mapped[2];  // the columns and rows of the user's nodes that the tile owns
 
   uint64_t tile_steps, probe_seal;
@@ -114,14 +116,15 @@ static void plan_tile(worker *self, int index, int64_t first_step) {
     self->has_slots |= self->slot_end[kind] > job->slots[kind].first[index];
   }
   for (int a = 0; a < 2; a++) {
-    self->mapped[a] =
-        ws_overlap(cone(tile, a, 0), shifted(self->user[a], -tile->span[a].load_begin));
+    const ws_range user = shifted(self->user[a], -tile->span[a].load_begin);
+    const ws_edge *edge = job->axis[a].edge;
+    const bool layered = tile->span[a].layered;
+    self->mapped[a] = ws_overlap(cone(tile, a, 0), user);
+    tile->open[a] = (ws_range){layered && edge[0] == WS_EDGE_VOID ? user.begin : 0,
+                               layered && edge[1] == WS_EDGE_VOID ? user.end : INT_MAX};
   }
+  tile->open[0] = (ws_range){vector_above(tile->open[0].begin), vector_below(tile->open[0].end)};
   self->has_maps = job->maps_from != INT64_MAX && self->mapped[0].begin < self->mapped[0].end;
-  const ws_range user = shifted(self->user[0], -tile->span[0].load_begin);
-  const bool layered = tile->span[0].layered;
-  self->open.begin = layered && x->edge[0] == WS_EDGE_VOID ? vector_above(user.begin) : 0;
-  self->open.end = layered && x->edge[1] == WS_EDGE_VOID ? vector_below(user.end) : WS_MOST_COLUMNS;
 }
 
 // The slots of one kind on `rows`, which follow the rows that the stage last asked about.
@@ -195,7 +198,7 @@ static void take_step(worker *self, int s, ws_range rows) {
   const ws_job *job = tile->job;
   const stage *now = &self->stage[s];
   if (self->has_slots) rub_walls(self, s, rows);
-  ws_step_rows(tile, s, rows, now->columns, self->open);
+  ws_step_rows(tile, s, rows, now->columns);
   if (self->has_slots) {
     kick_sources(self, s, rows);
     read_probes(self, s, rows);
@@ -207,52 +210,46 @@ static void take_step(worker *self, int s, ws_range rows) {
   if (rows.end == now->rows.end) self->tile_steps++;
 }
 
-// Asks for the s-th share of the memory that the next turn will load, and that this one will
-// store. Asked for all at once, it would leave the core waiting.
-static void prefetch(const worker *self, int s, ws_range loaded, ws_range stored) {
-  const ws_tile *tile = &self->tile;
+// Lists what the next turn will load, and then what this one will store, spread over the steps.
+static void plan_prefetch(worker *self, ws_range loaded, ws_range stored) {
+  ws_tile *tile = &self->tile;
   const ws_job *job = tile->job;
-  const ws_span *span = &tile->span[0];
-  const int share =
-      (int)ws_round_up(ws_divide_up(span->load_end - span->load_begin, self->steps), LINE_REALS);
-  const ws_range mine = {span->load_begin + s * share, span->load_begin + (s + 1) * share};
-  const ws_range in = ws_overlap(mine, (ws_range){0, WS_MIN(span->load_end, job->axis[0].size)});
-  const ws_range out = ws_overlap(mine, (ws_range){span->begin, span->end});
+  const real *rows[WS_TURN_ROWS * (2 * WS_MAX_RADIUS + 6)];
+  const int x = tile->span[0].load_begin;
+  int count = 0;
   for (int j = loaded.begin; j < loaded.end; j++) {
     const int y = ws_fold_index(ws_row_fold(tile, WS_COVER_GRID, j));
-    const real *p = (const real *)(tile->from + ws_state_offset(job, WS_P, 0, y));
-    const real *v = (const real *)(tile->from + ws_state_offset(job, WS_V, 0, y));
-    const real *stiffness =
-        (const real *)job->medium.stiffness + ws_medium_row(tile, j) - span->load_begin;
-    for (int x = in.begin; x < in.end; x += LINE_REALS) {
-      __builtin_prefetch(p + x, 0, 2);
-      __builtin_prefetch(v + x, 0, 2);
-      __builtin_prefetch(stiffness + x, 0, 2);
+    for (int f = WS_P; y >= 0 && f <= WS_V; f++) {
+      rows[count++] = (const real *)(tile->from + ws_state_offset(job, f, x, y));
     }
+    // A step reads the medium only of the rows that it advances.
+    const int64_t at = ws_medium_row(tile, j - job->radius);
+    for (int m = 0; m < self->plane_count; m++) rows[count++] = self->planes[m] + at;
   }
   for (int j = stored.begin; j < stored.end; j++) {
     const int y = tile->span[1].load_begin + j;
-    const real *p = (const real *)(tile->to + ws_state_offset(job, WS_P, 0, y));
-    const real *v = (const real *)(tile->to + ws_state_offset(job, WS_V, 0, y));
-    for (int x = out.begin; x < out.end; x += LINE_REALS) {
-      __builtin_prefetch(p + x, 1, 2);
-      __builtin_prefetch(v + x, 1, 2);
+    for (int f = WS_P; f <= WS_V; f++) {
+      rows[count++] = (const real *)(tile->to + ws_state_offset(job, f, x, y));
     }
+  }
+  memset((void *)tile->wanted, 0, (size_t)self->steps * sizeof tile->wanted[0]);
+  for (int n = 0; n < WS_MIN(count, self->steps * WS_TURN_ROWS); n++) {
+    tile->wanted[n % self->steps][n / self->steps] = rows[n];
   }
 }
 
 // In each turn a few rows are loaded, every step advances by as many, and as many are stored.
 static void sweep_tile(worker *self) {
   ws_tile *tile = &self->tile;
-  const int radius = tile->job->radius, height = self->sweep->rows, lag = self->steps * radius;
+  const int radius = tile->job->radius, height = WS_TURN_ROWS, lag = self->steps * radius;
   const ws_range all = {0, tile->span[1].load_end - tile->span[1].load_begin};
   const ws_range owned = cone(tile, 1, 0);
   for (int top = 0; top < WS_MAX(all.end, owned.end + lag); top += height) {
     const ws_range front = {top, top + height}, done = ws_overlap(shifted(front, -lag), owned);
     ws_load_rows(tile, ws_overlap(front, all));
     if (self->has_maps) ws_begin_maps(tile, ws_overlap(front, self->mapped[1]), self->mapped[0]);
+    if (self->sweep->prefetch) plan_prefetch(self, ws_overlap(shifted(front, height), all), done);
     for (int s = 0; s < self->steps; s++) {
-      if (self->sweep->prefetch) prefetch(self, s, ws_overlap(shifted(front, height), all), done);
       const ws_range rows = ws_overlap(shifted(front, -(s + 1) * radius), self->stage[s].rows);
       if (rows.begin < rows.end) take_step(self, s, rows);
     }
@@ -284,6 +281,14 @@ static void work(worker *self, const ws_passes *passes) {
   }
 }
 
+static void list_planes(worker *self, const ws_medium *medium) {
+  self->planes[self->plane_count++] = medium->stiffness;
+  if (medium->relaxation) self->planes[self->plane_count++] = medium->relaxation;
+  for (int i = 0; i < 2 * WS_MAX_RADIUS && medium->coupling[i % 2][i / 2]; i++) {
+    self->planes[self->plane_count++] = medium->coupling[i % 2][i / 2];
+  }
+}
+
 void WS_SIMD(ws_advance)(const ws_cpu *cpu, const ws_job *job, const ws_passes *passes) {
 #pragma omp parallel num_threads(cpu->host.threads)
   {
@@ -294,6 +299,7 @@ void WS_SIMD(ws_advance)(const ws_cpu *cpu, const ws_job *job, const ws_passes *
         .ring = (real *)(cpu->rings + (size_t)omp_get_thread_num() * cpu->sweep.ring_bytes),
         .user = {ws_user_nodes(&job->axis[0]), ws_user_nodes(&job->axis[1])},
     };
+    list_planes(&self, &job->medium);
     work(&self, passes);
 #pragma omp critical(ws_ledger)
     {

@@ -4,10 +4,11 @@
 
 #include "kernels/cpu/cpu.h"
 
-enum { TURN_ROWS = 4, COLUMN_MULTIPLE = 16 };
+enum { COLUMN_MULTIPLE = 16 };
 
-// Costs, in the time that order 2 takes to step one node.
-static const double transfer_cost = 3, row_cost = 48, barrier_cost = 8000;
+// Costs, in the time that order 2 takes to step one node: of moving a number to or from main
+// memory, of starting on a row, and of the threads' meeting after a pass.
+static const double transfer_cost = 1.25, row_cost = 48, barrier_cost = 8000;
 
 typedef struct {
   int steps;
@@ -23,7 +24,7 @@ static int halo_of(const ws_problem *problem, int steps) {
 }
 
 static int ring_rows(const ws_problem *problem, int steps) {
-  return TURN_ROWS + halo_of(problem, steps + 1);
+  return WS_TURN_ROWS + halo_of(problem, steps + 1);
 }
 
 // The arrays that a step goes through outside the layers.
@@ -32,24 +33,26 @@ static int live_planes(const ws_problem *problem) {
          (problem->medium.relaxation ? 1 + WS_MECHANISMS : 0);
 }
 
+// Where the second level is smaller than this, narrower tiles would lose more than they gain.
 static int64_t core_cache_bytes(void) {
-  return WS_MAX(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10);
+  return WS_MAX(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10);
 }
 
 // The most columns that a tile may own, so that the rows in its sweep stay in the core's cache.
 static int widest_tile(const ws_problem *problem, int steps) {
   const int64_t column_bytes =
       (int64_t)ring_rows(problem, steps) * live_planes(problem) * problem->precision;
-  const int64_t loaded = WS_MIN(core_cache_bytes() * 3 / 4 / column_bytes, WS_MOST_COLUMNS);
+  const int64_t loaded = WS_MIN(core_cache_bytes() / column_bytes, WS_MOST_COLUMNS);
   const int64_t own = loaded - 2 * ws_round_up(halo_of(problem, steps), COLUMN_MULTIPLE);
   return (int)WS_MAX(own / COLUMN_MULTIPLE, 2) * COLUMN_MULTIPLE;
 }
 
 static double cost_of_step(const ws_problem *problem, const cut *plan, int64_t tiles) {
   const double halo = halo_of(problem, plan->steps), width = plan->own[0], height = plan->own[1];
-  const double node_cost = (problem->radius + 1) * live_planes(problem) / 8.0;
-  const double tile = plan->steps * (height + halo) * ((width + halo) * node_cost + row_cost) +
-                      transfer_cost * (height + 2 * halo) * (width + 2 * halo);
+  const double node_cost = (problem->radius + 1) * (4 + live_planes(problem)) / 16.0;
+  const double tile =
+      plan->steps * (height + halo) * ((width + halo) * node_cost + row_cost) +
+      transfer_cost * live_planes(problem) * (height + 2 * halo) * (width + 2 * halo);
   const double rounds = (double)ws_divide_up(tiles, plan->threads);
   return (rounds * tile + (plan->threads > 1 ? barrier_cost : 0)) / plan->steps;
 }
@@ -105,7 +108,6 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
   const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
   const int rows = ring_rows(problem, plan.steps);
   *sweep = (ws_sweep){
-      .rows = TURN_ROWS,
       .ring_rows = rows,
       .ring_bytes = (size_t)((pitch + WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
       .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,

@@ -1,36 +1,7 @@
-// The inner loops: one step of some rows of a tile, a vector at a time.
-#include "kernels/cpu/tile.h"
+// One step of some rows of a tile, a vector at a time, with any physics.
+#include "kernels/cpu/step.h"
 
-enum { LINE = 2 * WS_MAX_RADIUS + 1, BLOCK = 2 };
-
-// Plain water, BLOCK rows at a time so that they share their differences in y.
-WS_INLINE void step_plain(const ws_tile *tile, int steps, int j, ws_range columns, int rows,
-                          int radius) {
-  const ws_weights w = tile->weights;
-  const real *p[LINE + BLOCK - 1], *stiffness[BLOCK];
-  real *v[BLOCK], *next[BLOCK];
-  for (int k = 0; k < 2 * radius + rows; k++) p[k] = ws_ring_row(tile, WS_P, steps, j - radius + k);
-  for (int r = 0; r < rows; r++) {
-    stiffness[r] = (const real *)tile->job->medium.stiffness + ws_medium_row(tile, j + r);
-    v[r] = ws_ring_row(tile, WS_V, steps, j + r);
-    next[r] = ws_ring_row(tile, WS_P, steps + 1, j + r);
-  }
-  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    ws_vector dy[LINE + BLOCK - 2], dx[LINE - 1], along_y[BLOCK];
-    for (int k = 0; k < 2 * radius + rows - 1; k++)
-      dy[k] = ws_load(p[k + 1] + i) - ws_load(p[k] + i);
-    for (int r = 0; r < rows; r++) along_y[r] = ws_curvature(&w, radius, dy + r);
-    for (int r = 0; r < rows; r++) {
-      const real *line = p[radius + r] + i - radius;
-      for (int k = 0; k < 2 * radius; k++) dx[k] = ws_load(line + k + 1) - ws_load(line + k);
-      const ws_vector f = ws_laplacian(&w, ws_curvature(&w, radius, dx), along_y[r]);
-      const ws_vector moved = ws_accelerate(ws_load(v[r] + i), ws_load(stiffness[r] + i), f);
-      const ws_vector sum = ws_load(line + radius) + moved;
-      ws_store(v[r] + i, moved);
-      ws_store(next[r] + i, sum);
-    }
-  }
-}
+enum { LINE = 2 * WS_MAX_RADIUS + 1 };
 
 // All that one row needs from one axis. Lines are centred on the row's first column.
 typedef struct {
@@ -106,69 +77,103 @@ WS_INLINE ws_vector relax(const ws_weights *w, ws_vector f, const real *relaxati
   return f;
 }
 
-// Any physics, on one row.
-WS_INLINE void step_row(const ws_tile *tile, int steps, int j, ws_range columns, bool absorb_x,
-                        bool absorb_y, bool dense, int radius) {
-  const ws_medium *medium = &tile->job->medium;
+WS_INLINE void start_row(const ws_tile *tile, int steps, int j, ws_range columns, bool absorbing,
+                         bool dense, int radius) {
   const ws_weights w = tile->weights;
-  axis_view x = {0}, y = {0};
-  view_axis(tile, steps, j, 0, absorb_x, dense, radius, &x);
-  view_axis(tile, steps, j, 1, absorb_y, dense, radius, &y);
-  const real *stiffness = (const real *)medium->stiffness + ws_medium_row(tile, j);
-  const real *relaxation =
-      medium->relaxation ? (const real *)medium->relaxation + ws_medium_row(tile, j) : NULL;
-  real *v = ws_ring_row(tile, WS_V, steps, j), *next = ws_ring_row(tile, WS_P, steps + 1, j);
+  real *next = ws_ring_row(tile, WS_P, steps + 1, j);
+  axis_view y;
+  view_axis(tile, steps, j, 1, absorbing, dense, radius, &y);
+  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
+    ws_store(next + i, axis_term(&w, &y, 1, i, absorbing, dense, radius));
+  }
+}
+
+WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_range columns, bool absorbing,
+                          bool dense, int radius) {
+  const ws_weights w = tile->weights;
+  const ws_row row = ws_row_at(tile, steps, j);
+  const real *relaxation = tile->job->medium.relaxation;
+  if (relaxation) relaxation += ws_medium_row(tile, j);
   real *memory[WS_MECHANISMS];
   for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = ws_ring_row(tile, WS_MEMORY + m, steps, j);
+  axis_view x;
+  view_axis(tile, steps, j, 0, absorbing, dense, radius, &x);
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    const ws_vector along_x = axis_term(&w, &x, 0, i, absorb_x, dense, radius);
-    const ws_vector along_y = axis_term(&w, &y, 1, i, absorb_y, dense, radius);
-    ws_vector f = ws_laplacian(&w, along_x, along_y);
+    __builtin_prefetch(row.wanted + i, 0, 2);
+    const ws_vector along_x = axis_term(&w, &x, 0, i, absorbing, dense, radius);
+    ws_vector f = ws_laplacian(&w, along_x, ws_load(row.next + i));
     if (relaxation) f = relax(&w, f, relaxation, memory, i);
-    const ws_vector moved = ws_accelerate(ws_load(v + i), ws_load(stiffness + i), f);
-    ws_store(v + i, moved);
-    ws_store(next + i, ws_load(x.p[radius] + i) + moved);
+    const ws_vector v = ws_accelerate(ws_load(row.v + i), ws_load(row.stiffness + i), f);
+    ws_store(row.next + i, ws_load(row.p + i) + v);
+    ws_store(row.v + i, v);
   }
 }
 
-static void step_layer(const ws_tile *tile, int steps, int j, ws_range columns, bool absorb_x,
-                       bool absorb_y) {
-  if (columns.begin >= columns.end) return;
-  if (tile->job->medium.coupling[0][0]) {
-    WS_BY_RADIUS(tile->job->radius, step_row, tile, steps, j, columns, absorb_x, absorb_y, true);
-  } else {
-    WS_BY_RADIUS(tile->job->radius, step_row, tile, steps, j, columns, absorb_x, absorb_y, false);
+static bool is_dense(const ws_tile *tile) {
+  return tile->job->medium.coupling[0][0] != NULL;
+}
+
+static bool is_plain(const ws_tile *tile) {
+  return !is_dense(tile) && !tile->job->medium.relaxation;
+}
+
+// Calls `function(..., absorbing, dense, radius)` with those three as constants.
+#define BY_DENSITY(tile, function, ...)                                            \
+  (is_dense(tile) ? WS_BY_RADIUS((tile)->job->radius, function, __VA_ARGS__, true) \
+                  : WS_BY_RADIUS((tile)->job->radius, function, __VA_ARGS__, false))
+#define BY_PHYSICS(tile, absorbing, function, ...)             \
+  ((absorbing) ? BY_DENSITY(tile, function, __VA_ARGS__, true) \
+               : BY_DENSITY(tile, function, __VA_ARGS__, false))
+
+static void start_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
+                       bool absorbing) {
+  if (!absorbing && !is_dense(tile)) rows.begin = ws_plain_in_y(tile, steps, rows, columns);
+  for (int j = rows.begin; j < rows.end; j++) {
+    BY_PHYSICS(tile, absorbing, start_row, tile, steps, j, columns);
   }
 }
 
-WS_INLINE void step_water(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
-                          int radius) {
-  const ws_medium *medium = &tile->job->medium;
-  int j = rows.begin;
-  if (medium->coupling[0][0]) {
-    for (; j < rows.end; j++) step_row(tile, steps, j, columns, false, false, true, radius);
-  } else if (!medium->relaxation) {
-    for (; j + BLOCK <= rows.end; j += BLOCK) step_plain(tile, steps, j, columns, BLOCK, radius);
+static void finish_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
+                        bool absorbing) {
+  if (!absorbing && is_plain(tile)) {
+    ws_plain_finish(tile, steps, rows, columns);
+    return;
   }
-  for (; j < rows.end; j++) step_row(tile, steps, j, columns, false, false, false, radius);
+  for (int j = rows.begin; j < rows.end; j++) {
+    BY_PHYSICS(tile, absorbing, finish_row, tile, steps, j, columns);
+  }
 }
 
-static bool in_layer(const ws_tile *tile, int j) {
-  return ws_row_fold(tile, WS_COVER_LAYERS, j) != 0;
+// Cuts `range` in three: what lies before `middle`, in it, and after it.
+static void cut(ws_range range, ws_range middle, ws_range parts[3]) {
+  const int begin = WS_MIN(WS_MAX(middle.begin, range.begin), range.end);
+  const int end = WS_MAX(WS_MIN(middle.end, range.end), begin);
+  parts[0] = (ws_range){range.begin, begin};
+  parts[1] = (ws_range){begin, end};
+  parts[2] = (ws_range){end, range.end};
 }
 
-void ws_step_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns, ws_range open) {
-  open.begin = WS_MIN(WS_MAX(open.begin, columns.begin), columns.end);
-  open.end = WS_MAX(WS_MIN(open.end, columns.end), open.begin);
-  for (int j = rows.begin; tile->span[0].layered && j < rows.end; j++) {
-    step_layer(tile, steps, j, (ws_range){columns.begin, open.begin}, true, in_layer(tile, j));
-    step_layer(tile, steps, j, (ws_range){open.end, columns.end}, true, in_layer(tile, j));
+static void step_part(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
+                      bool absorb_x, bool absorb_y) {
+  if (tile->job->radius == 1 && !absorb_x && !absorb_y && is_plain(tile)) {
+    rows.begin = ws_plain_step(tile, steps, rows, columns);
+    if (rows.begin == rows.end) return;
   }
-  while (tile->span[1].layered && rows.begin < rows.end && in_layer(tile, rows.begin)) {
-    step_layer(tile, steps, rows.begin++, open, false, true);
+  start_rows(tile, steps, rows, columns, absorb_y);
+  finish_rows(tile, steps, rows, columns, absorb_x);
+}
+
+void ws_step_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns) {
+  if (!tile->span[0].layered && !tile->span[1].layered) {
+    step_part(tile, steps, rows, columns, false, false);
+    return;
   }
-  while (tile->span[1].layered && rows.begin < rows.end && in_layer(tile, rows.end - 1)) {
-    step_layer(tile, steps, --rows.end, open, false, true);
+  ws_range x[3], y[3];
+  cut(columns, tile->open[0], x);
+  cut(rows, tile->open[1], y);
+  for (int b = 0; b < 3; b++) {
+    for (int a = 0; y[b].begin < y[b].end && a < 3; a++) {
+      if (x[a].begin < x[a].end) step_part(tile, steps, y[b], x[a], a != 1, b != 1);
+    }
   }
-  WS_BY_RADIUS(tile->job->radius, step_water, tile, steps, rows, open);
 }

@@ -26,11 +26,16 @@ typedef struct {
   const char *from;
   char *to;
   ws_span span[2];
+  ws_range open[2];  // whole vectors of columns, and rows, that need no layer's terms
 
   // The ring. A field's row j after s steps of the pass is at row[j] + plane[field][s % 2]. Only
   // the fields that a node reads from its neighbours have two planes; 0 means none.
   real *row[WS_MOST_ROWS];
   int plane[WS_PEAK][2];
+
+  // Rows of main memory that will soon be needed, or NULL. Each row of each step prefetches one as
+  // it goes: asked for all at once, they would leave the core waiting.
+  const real *wanted[WS_MAX_HALO][WS_TURN_ROWS];
 
   ws_runs runs[WS_COVER_USER];  // for each cover that has a halo
   uint64_t balance;
@@ -79,9 +84,9 @@ void ws_load_rows(ws_tile *tile, ws_range rows);
 void ws_store_rows(ws_tile *tile, int steps, ws_range rows);
 
 // step.simd.c: takes a rectangle one step on from `steps`, without walls or sources. Its columns
-// are whole vectors, and those outside `open` may hold nodes of a layer.
+// are whole vectors.
 #define ws_step_rows WS_SIMD(ws_step_rows)
-void ws_step_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns, ws_range open);
+void ws_step_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns);
 
 // maps.simd.c: the gathered maps stay in the state. `begin` copies the tile's share of some rows
 // to the pass's output, `gather` adds p after `steps` to it there, and `end` seals it.

@@ -27,6 +27,13 @@ WS_INLINE ws_vector ws_load(const real *from) {
   return *(const ws_unaligned *)from;
 }
 
+// Keeps the compiler from loading the vector again for each of its uses.
+WS_INLINE ws_vector ws_load_once(const real *from) {
+  ws_vector value = ws_load(from);
+  __asm__("" : "+v"(value));
+  return value;
+}
+
 WS_INLINE void ws_store(real *to, ws_vector value) {
   *(ws_unaligned *)to = value;
 }
@@ -43,6 +50,21 @@ WS_INLINE ws_vector ws_fma(ws_vector a, ws_vector b, ws_vector c) {
 #else
   for (int i = 0; i < LANES; i++) c[i] = WS_REAL_FMA(a[i], b[i], c[i]);
   return c;
+#endif
+}
+
+// LANES numbers from lane `by` on, of `low` followed by `high`.
+WS_INLINE ws_vector ws_shift(ws_vector low, ws_vector high, int by) {
+#ifdef __clang__
+  ws_vector result = low;
+  for (int i = 0; i < LANES; i++) result[i] = i + by < LANES ? low[i + by] : high[i + by - LANES];
+  return result;
+#else  // GCC finds the best instructions only for words, and only when asked outright
+  typedef ws_word words __attribute__((vector_size(WS_VECTOR_BYTES)));
+  static const ws_word counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  words lanes;
+  memcpy(&lanes, counting, sizeof lanes);
+  return (ws_vector)__builtin_shuffle((words)low, (words)high, lanes + (ws_word)by);
 #endif
 }
 

@@ -18,7 +18,8 @@ int ws_host_devices(wavesim_error *why) {
 }
 
 wavesim_status ws_host_allocate(void *device, size_t bytes, void **memory, wavesim_error *error) {
-  const size_t alignment = bytes >= (size_t)8 * HUGE_PAGE ? HUGE_PAGE : 64;
+  // A huge page is also contiguous in the cache, so even a few hundred kilobytes gain from one.
+  const size_t alignment = bytes >= HUGE_PAGE / 8 ? HUGE_PAGE : 64;
   bytes = (size_t)ws_round_up((int64_t)bytes, (int64_t)alignment);
   *memory = aligned_alloc(alignment, bytes);
   if (!*memory) return WS_OUT_OF_MEMORY(error);
