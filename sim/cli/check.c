@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "sim/cli/cli.h"
+#include "sim/cli/settings.h"
 #include "sim/model/model.h"
 
 // The data alone; HDF5 adds a little.
@@ -100,24 +101,13 @@ static wavesim_status report(const ws_call *call, const ws_config *config, const
   return WAVESIM_OK;
 }
 
-static wavesim_status load(const ws_call *call, ws_config **config, wavesim_error *error) {
-  const char **settings = calloc((size_t)call->given_count + 1, sizeof *settings);
-  if (!settings) return WS_OUT_OF_MEMORY(error);
-  int count = 0;
-  while ((settings[count] = ws_given_each(call, "set", count))) count++;
-  const wavesim_status status =
-      ws_config_load(call->operands[0], (ws_overrides){count, settings}, config, error);
-  free(settings);
-  return status;
-}
-
 static wavesim_status check(const ws_call *call, wavesim_error *error) {
   const ws_model_options options = {.plan_only = true,
                                     .skip_stability_check = ws_given(call, "no-stability-check")};
   ws_config *config = NULL;
   ws_inputs inputs = {0};
   ws_model model = {0};
-  WS_TRY(load(call, &config, error));
+  WS_TRY(ws_given_config(call, &config, error));
   wavesim_status status = ws_inputs_read(config, &inputs, error);
   if (status == WAVESIM_OK) status = ws_model_build(config, &inputs, options, &model, error);
   if (status == WAVESIM_OK) status = report(call, config, &model, error);

@@ -69,7 +69,7 @@ static void fill_gradient(const ws_draft *draft, const ws_config_map *map, const
   }
 }
 
-void ws_map_fill(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+void ws_map_fill(const ws_draft *draft, const ws_config_map *map, const ws_line *line,
                  double *values) {
   static void (*const fill[])(const ws_draft *, const ws_config_map *, const ws_line[2],
                               double *) = {

@@ -78,8 +78,9 @@ extern const char *const ws_property_names[WS_PROPERTIES];
 ws_config_map ws_medium_map(const ws_draft *draft, ws_property property);
 ws_config_map ws_initial_map(const ws_draft *draft);
 
-// A map that is not absent, on the nodes of line[0] times those of line[1].
-void ws_map_fill(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+// A map that is not absent, on the nodes of line[0] times those of line[1]. (Declared as an
+// array, `line` draws a false warning from GCC 12 under the sanitizers.)
+void ws_map_fill(const ws_draft *draft, const ws_config_map *map, const ws_line *line,
                  double *values);
 void ws_random_field(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
                      double *values);
