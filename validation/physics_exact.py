@@ -73,6 +73,6 @@ def cylinder(scatter: Scatterer, distance: float, radius: float, angles: Array) 
         for n in range(45):
             term = scatter(n, k) * hankel2(n, k * distance) * hankel2(n, k * radius)
             total += (2 if n else 1) * term * np.cos(n * angles)
-        return -0.25j * total
+        return np.asarray(-0.25j * total)
 
     return response

@@ -144,7 +144,8 @@ def units(solver: Solver) -> Iterator[Finding]:
 
 
 def single_precision(solver: Solver) -> Iterator[Finding]:
-    config = uniform((1.5, 1.25), 16, 0.0034, 1) | {"boundary": {"all": "free"}}
+    config = uniform((1.5, 1.25), 16, 0.0034, 1)
+    config["boundary"] = {"all": "free"}
     config["time"]["steps"] = 1_000_000
     config["output"] = {"trace_every": 100}
     single, double = (
@@ -156,13 +157,16 @@ def single_precision(solver: Solver) -> Iterator[Finding]:
 
 
 def sine_phase(solver: Solver) -> Iterator[Finding]:
-    """A period is 37 steps, so the samples of a steady tone are all alike."""
+    """A period is 37 steps, so the samples of a steady tone are all alike.
+
+    The free side holds the mean pressure, whose drift would pass for one of phase.
+    """
     config = {
         "grid": {"nx": 4, "ny": 4, "dx": 0.1},
         "time": {"dt": 1 / 37, "steps": 2**24 + 2**20},
         "scheme": {"order": 2},
         "medium": {"speed": 1.0},
-        "boundary": {"all": {"absorption": 0.9}},
+        "boundary": {"all": {"absorption": 0.9}, "top": "free"},
         "sources": [{"x": 0.1, "y": 0.1, "wavelet": "sine", "frequency": 1.0}],
         "receivers": points((0.2, 0.2)),
         "output": {"trace_every": 37 * 1000},
