@@ -207,7 +207,7 @@ wavesim_status ws_reader_rows(const ws_reader *reader, const ws_dataset *dataset
   wavesim_status status = WAVESIM_OK;
   for (int64_t done = 0; done < count && status == WAVESIM_OK;) {
     const int64_t part = select_rows(space, dataset, first + done, count - done);
-    const hsize_t values = (hsize_t)(part * ws_dataset_columns(dataset));
+    const hsize_t values = (hsize_t)part * (hsize_t)ws_dataset_columns(dataset);
     const hid_t memory = H5Screate_simple(1, &values, NULL);
     char *to = (char *)rows + done * ws_dataset_row_bytes(dataset);
     if (H5Dread(id, type, memory, space, H5P_DEFAULT, to) < 0) {

@@ -59,11 +59,11 @@ int64_t ws_series_sample_rows(const ws_result_contents *contents, int series);
 int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t step);
 
 // The header and the shapes of a result, without offsets or a commit.
-void ws_result_plan(const ws_result_description *description, const ws_run_id *run_id,
+void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                     ws_result_contents *contents);
 
 // Creates the file that was planned, and fills in the offsets.
-wavesim_status ws_result_lay_out(const char *path, const ws_result_description *description,
+wavesim_status ws_result_lay_out(const char *path, const ws_result_description *run,
                                  ws_result_contents *contents, ws_file *file, wavesim_error *error);
 
 // Reads header, shapes and the commit in force.

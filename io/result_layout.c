@@ -68,13 +68,13 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
   plan_outputs(run, contents);
 }
 
-// Gives a dataset its unit and, unless it is an axis itself, its axes.
+// Gives a dataset its unit and, unless it is an axis itself, its axes. They end with NULL.
 static void describe(ws_writer *writer, const ws_dataset *dataset, const char *units,
                      const char *const *axes) {
   if (dataset->rank == 0) return;
   ws_writer_label(writer, dataset->name, "units", units);
   if (!axes) ws_writer_scale(writer, dataset->name);
-  for (int axis = 0; axes && axis < dataset->rank; axis++) {
+  for (int axis = 0; axes && axes[axis]; axis++) {
     ws_writer_attach(writer, dataset->name, axis, axes[axis]);
   }
 }
@@ -108,20 +108,20 @@ static void add_points(ws_writer *writer, const ws_result_points *points,
   for (int i = 0; i < 2; i++) {
     ws_dataset dataset = reals(names[1 + i], sizeof(double), 1, &points->count);
     ws_writer_store(writer, &dataset, coordinates[i]);
-    describe(writer, &dataset, "m", names);
+    describe(writer, &dataset, "m", (const char *[]){names[0], NULL});
   }
 }
 
 static void add_traces(ws_writer *writer, const ws_result_contents *contents) {
   add_axis(writer, "/time", "s", times_of(contents, WS_TRACES));
   describe(writer, &contents->datasets.output[WS_TRACES], "Pa",
-           (const char *[]){"/time", "/receiver"});
+           (const char *[]){"/time", "/receiver", NULL});
   ws_writer_label(writer, "/traces", "coordinates", "receiver_x receiver_y");
 }
 
 static void add_planes(ws_writer *writer, const ws_result_description *run,
                        const ws_dataset *planes) {
-  static const char *const axes[] = {"/frequency", "/y", "/x"};
+  static const char *const axes[] = {"/frequency", "/y", "/x", NULL};
   add_grid(writer, run, &(ws_result_region){0, 0, run->nx, run->ny, 1}, axes + 1);
   if (run->frequency_count > 0) {
     ws_dataset axis = reals(axes[0], sizeof(double), 1, &(int64_t){run->frequency_count});
@@ -139,7 +139,7 @@ static void add_snapshots(ws_writer *writer, const ws_result_description *run,
   const ws_dataset *snapshots = &contents->datasets.output[WS_SNAPSHOTS];
   const bool whole = snapshots->shape[1] == run->ny && snapshots->shape[2] == run->nx;
   const char *const axes[] = {"/snapshot_time", whole ? "/y" : "/snapshot_y",
-                              whole ? "/x" : "/snapshot_x"};
+                              whole ? "/x" : "/snapshot_x", NULL};
   add_axis(writer, axes[0], "s", times_of(contents, WS_SNAPSHOTS));
   if (!whole) add_grid(writer, run, &run->snapshot_region, axes + 1);
   describe(writer, snapshots, "Pa", axes);
@@ -156,7 +156,7 @@ static void add_medium(ws_writer *writer, const ws_result_description *run) {
       {"/medium/q", "1", medium->q},
       {"/medium/obstacle", "1", medium->obstacle},
   };
-  static const char *const axes[] = {"/medium/y", "/medium/x"};
+  static const char *const axes[] = {"/medium/y", "/medium/x", NULL};
   ws_writer_group(writer, "/medium");
   add_grid(writer, run, &medium->region, axes);
   for (size_t i = 0; i < WS_COUNT(maps); i++) {

@@ -31,7 +31,7 @@ class Request:
         """The receivers that were asked for, or else up to `most`, evenly spread."""
         count = len(self.run.file["receiver"])
         if self.receivers is None:
-            return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+            return np.array(np.linspace(0, count - 1, min(count, most)).round(), dtype=int)
         if max(each[-1] for each in self.receivers) >= count:
             raise CannotPlot(f"{self.run.name} has only receivers 0 to {count - 1}")
         return np.array([number for each in self.receivers for number in each])

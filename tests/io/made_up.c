@@ -28,7 +28,7 @@ ws_result_description describe_run(int64_t steps) {
                                  .snapshot_region = {1, 0, 3, 3, 2},
                                  .sources = {1, x, y},
                                  .receivers = {RECEIVERS, x, y},
-                                 .medium = {{0, 0, NX, NY, 1}, speed}};
+                                 .medium = {.region = {0, 0, NX, NY, 1}, .speed = speed}};
 }
 
 void append_steps(ws_result *result, int64_t first, int64_t last) {

@@ -156,10 +156,12 @@ static void a_writer_killed_at_any_moment_leaves_a_sound_result(void **state) {
     ws_result *result = start_result("killed.h5", STEPS, 0);
     const pid_t writer = fork();
     assert_true(writer >= 0);
-    for (int64_t step = 3; writer == 0; step += 3) {
-      if (step > STEPS) _exit(0);
-      append_steps(result, step - 2, step);
-      assert_ok(ws_result_commit(result, step, &error));
+    if (writer == 0) {
+      for (int64_t step = 3; step <= STEPS; step += 3) {
+        append_steps(result, step - 2, step);
+        assert_ok(ws_result_commit(result, step, &error));
+      }
+      _exit(0);
     }
     usleep((useconds_t)random_below(&seed, 4000));
     kill(writer, SIGKILL);
