@@ -8,7 +8,8 @@ usage="usage: ./build.sh [COMMAND]
   build   install missing packages and build build/wavesim (the default)
   run     build, run a bundled example and draw its result
   test    build and run the tests
-  lint    build and run clang-format, clang-tidy, ruff and mypy
+  lint    build and run clang-format, clang-tidy, ruff, mypy and shellcheck
+  package build a .deb, and try it and FetchContent outside the checkout
 
 WAVESIM_PRESET names a preset of CMakePresets.json: default, cpu, sm90, ci or sanitize."
 
@@ -21,7 +22,8 @@ test_packages=(
   python3-h5netcdf python3-netcdf4 python3-pytest python3-pytest-xdist python3-scipy python3-segyio
   python3-venv python3-xarray
 )
-lint_packages=(clang-format clang-tidy git libomp-dev python3-venv)
+lint_packages=(clang-format clang-tidy git libomp-dev python3-venv shellcheck)
+packaging_packages=(dpkg-dev file git groff-base)
 
 preset=${WAVESIM_PRESET:-default}
 build=build
@@ -82,8 +84,16 @@ lint() {
   .venv/bin/ruff format --check --quiet
   .venv/bin/ruff check
   .venv/bin/mypy
+  git grep -lzE '^(#!.*(ba|/)sh|# shellcheck shell=bash)$' | xargs -0 shellcheck
   git ls-files -z '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
     sed '/^[0-9]* warnings* generated\.$/d'
+}
+
+package() {
+  build "${plot_packages[@]}" "${packaging_packages[@]}"
+  rm -f "$build"/wavesim_*.deb
+  cpack --config "$build/CPackConfig.cmake"
+  tests/install/run "$build"/wavesim_*.deb
 }
 
 case ${1:-build} in
@@ -91,6 +101,7 @@ build) build ;;
 run) run_example ;;
 test) run_tests ;;
 lint) lint ;;
+package) package ;;
 -h | --help) echo "$usage" ;;
 *)
   echo "$usage" >&2

@@ -15,6 +15,8 @@ function(wavesim_choose_architectures result)
   list(REMOVE_ITEM unknown ${known})
   if(failed OR unknown OR NOT local)
     set(local all-major)
+    message(STATUS "wavesim: no GPU that nvcc knows, so compiling for all, which takes long; "
+      "the presets cpu and sm90 are quicker")
   endif()
   set(${result} ${local} PARENT_SCOPE)
 endfunction()

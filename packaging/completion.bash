@@ -1,4 +1,5 @@
 # Bash completion for wavesim. It reads commands and options from --help, so it cannot drift.
+# shellcheck shell=bash
 
 _wavesim() {
   local program=$1 word=$2 previous=$3 choices=

@@ -17,3 +17,11 @@ target_link_libraries(example_layers PRIVATE wavesim::wavesim)
 add_test(NAME example_layers COMMAND example_layers)
 set_tests_properties(example_layers PROPERTIES
   PASS_REGULAR_EXPRESSION "receiver 0 peaks at 0.20. s.*receiver 4 peaks at 0.60. s.*wrote ")
+
+# Above, the CPU backend takes the widest instruction set that the processor has.
+foreach(set avx2 portable)
+  foreach(name test_same_bits test_engine)
+    add_test(NAME ${name}_${set} COMMAND ${name} "* on cpu")
+    set_tests_properties(${name}_${set} PROPERTIES ENVIRONMENT WAVESIM_SIMD=${set})
+  endforeach()
+endforeach()
