@@ -128,6 +128,7 @@ typedef struct wavesim_options {
   unsigned sentinels_off;
   bool no_stability_check;
   bool no_checkpoints;  // write none, even at the end; a stopped run cannot then be continued
+  bool supervised;      // the caller answers `device_failed` by resuming in a fresh process
   wavesim_fault *faults;
   int fault_count;  // at most 64
 

@@ -92,8 +92,22 @@ wavesim_status ws_rebuild(ws_run *run, int64_t step, const ws_alarm *alarm, wave
   return WS_FAIL(error, WAVESIM_FAULT, "%s", alarm->why.message);
 }
 
+// Some constants are indices. Kernels that ran with a wrong one may have written anywhere, so it is
+// better to give up the process than to rebuild within it.
+static wavesim_status distrust_process(ws_run *run, const ws_trial *failed, wavesim_error *error) {
+  ws_trial tainted = {.first_step = failed->first_step, .end_step = failed->end_step};
+  for (int i = 0; i < run->rig.engines && ws_in_force(run, WAVESIM_SEAL); i++) {
+    ws_seal_tallies(failed->report[i].tally, WS_TALLY_CONSTANTS, WS_TALLY_CONSTANTS,
+                    &tainted.alarm);
+  }
+  if (!tainted.alarm.sentinel) return WAVESIM_OK;
+  report(run, &tainted, "transient", "stop");
+  return ws_on_device(run, WS_FAIL(error, WAVESIM_FAULT, "%s", tainted.alarm.why.message));
+}
+
 // Checks all that a replay builds on, and calls for a rebuild if any of it is damaged.
 static wavesim_status audit(ws_run *run, const ws_trial *failed, wavesim_error *error) {
+  if (run->options.supervised) WS_TRY(distrust_process(run, failed, error));
   ws_alarm damage = {0};
   WS_TRY(ws_seal_audit(run, &damage, error));
   ws_seal_host(run, NULL, &damage);

@@ -40,7 +40,7 @@ static wavesim_status build_model(ws_run *run, wavesim_error *error) {
   const bool wants_twin = rig->config->sentinels.twin == WS_TWIN_ON;
   const ws_model_options options = {
       .skip_stability_check = run->options.no_stability_check || judged_before,
-      .host_engines = strcmp(run->summary->backend, "cuda") == 0 ? 0 : 1 + wants_twin,
+      .host_engines = ws_runs_on_host(run) ? 1 + wants_twin : 0,
       .threads = run->options.threads};
   WS_TRY(gather_inputs(run, error));
   rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);

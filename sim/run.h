@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "io/lock.h"
 #include "sim/energy.h"
@@ -70,7 +71,7 @@ typedef struct {
   ws_energy_books books;
   bool is_vouched;  // by the reference
 
-  // The window that led to it is written while the next one runs.
+  // The window that led to it is written when the next one begins: on a GPU, while that runs.
   bool has_backlog;
   ws_report backlog;
   ws_result_progress vouched;  // the result up to the last written state that was vouched for
@@ -107,6 +108,10 @@ typedef struct {
 
 static inline bool ws_in_force(const ws_run *run, wavesim_sentinel sentinel) {
   return (run->summary->sentinels & sentinel) != 0;
+}
+
+static inline bool ws_runs_on_host(const ws_run *run) {
+  return strcmp(run->summary->backend, "cuda") != 0;
 }
 
 // Passes on the status of a call to an engine, and notes a failure as the device's.

@@ -45,8 +45,10 @@ static wavesim_status finish(ws_run *run, ws_trial *trial, wavesim_error *error)
 wavesim_status ws_trial_advance(ws_run *run, int64_t steps, ws_trial *trial, wavesim_error *error) {
   *trial = (ws_trial){.first_step = run->rig.step, .end_step = run->rig.step + steps};
   const double started_at = ws_seconds();
+  // Kernels on the host leave nothing to overlap, and may harm its memory before they are judged.
+  if (ws_runs_on_host(run)) WS_TRY(ws_output_flush(run, error));
   WS_TRY(start(run, trial, error));
-  WS_TRY(ws_output_flush(run, error));  // while a GPU works
+  WS_TRY(ws_output_flush(run, error));
   WS_TRY(finish(run, trial, error));
   trial->seconds = ws_seconds() - started_at;
   trial->vouch = ws_pace_wants_reference(run, trial->end_step);

@@ -89,7 +89,8 @@ static void on_letter(void *context, const ws_letter *letter) {
     if (!self->started) self->total.first_step = summary->first_step;
     self->started = self->stepping = true;
     ws_journal_start(&self->journal, summary);
-  } else if (strcmp(letter->event.verdict, "device") == 0) {
+  } else if (strcmp(letter->event.action, "stop") == 0 &&
+             strcmp(letter->event.verdict, "model") != 0) {
     self->verdict = letter->event;  // its action is still to be decided
     self->has_verdict = true;
   } else {
@@ -168,9 +169,9 @@ static void clear_board(supervisor *self) {
 // The strikes that the worker's ending has earned its post; none if the run ends with it.
 static int strikes_for(const supervisor *self, bool is_first) {
   const ws_board *board = self->shift.board;
-  if (self->has_verdict) return 2;
-  if (!board->finished || (board->status == WAVESIM_FAULT && board->summary.device_failed))
-    return 1;
+  if (self->has_verdict) return strcmp(self->verdict.verdict, "device") == 0 ? 2 : 1;
+  if (!board->finished) return 1;
+  if (board->status == WAVESIM_FAULT && board->summary.device_failed) return 1;
   // A GPU that is gone, or too small, refuses the run as it would bad input.
   const bool refused = board->status == WAVESIM_BAD_INPUT && !is_first;
   return refused && strcmp(board->post.backend, "cuda") == 0 ? STRIKES_TO_LEAVE : 0;

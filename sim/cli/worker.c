@@ -91,6 +91,7 @@ static wavesim_status simulate(worker *self, const ws_call *call, wavesim_error 
       .stop_after = ws_given_whole(call, "stop-after", 0),
       .sentinels_off = ws_given(call, "no-sentinels") ? WAVESIM_ALL_SENTINELS : 0,
       .no_stability_check = ws_given(call, "no-stability-check"),
+      .supervised = true,
       .faults = board->faults,
       .fault_count = board->fault_count,
       .context = self,

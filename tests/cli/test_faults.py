@@ -90,6 +90,12 @@ def test_each_fault_fires_once_however_often_the_worker_is_replaced(survive):
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize("seed", [20, 31])
+def test_kernels_that_ran_with_a_damaged_table_cost_the_process(survive, seed):
+    ((_, verdict, action),) = story(survive(f"flip@120:{seed}"))
+    assert (verdict, action) == ("transient", "fresh process")
+
+
 def test_many_crashes_are_survived_while_the_run_gets_on(survive, backend):
     faults = [f"crash@{step}" for step in range(25, 200, 40)]
     report = survive(*faults, checkpoint="{ every_steps = 10; }")
