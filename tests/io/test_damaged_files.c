@@ -3,6 +3,11 @@
 #include "io/compare.h"
 #include "tests/io/made_up.h"
 
+// HDF5 1.10 leaks its copy of an object header whose checksum fails.
+const char *__lsan_default_suppressions(void) {
+  return "leak:libhdf5";
+}
+
 // Returns the new size.
 static size_t damage(uint64_t *seed, uint8_t *bytes, size_t size) {
   size_t at = random_below(seed, size);
