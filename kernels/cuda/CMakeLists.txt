@@ -17,6 +17,7 @@ foreach(bits 32 64)
     wavesim_add_cuda(passes_f${bits}_r${radius} passes.typed.cu WS_BITS=${bits} WS_RADIUS=${radius})
   endforeach()
 endforeach()
+wavesim_add_cuda(inspect "inspect.cu;range.cu")
 
 # The static runtime lets the program start, and run on the CPU, where there is no driver.
 find_package(CUDAToolkit REQUIRED)

@@ -14,7 +14,7 @@
   \
   X(compare) X(info) X(export) X(plot) \
   \
-  /* doctor, bench */ \
+  X(bench) \
   /* end */
 // clang-format on
 

@@ -1,0 +1,191 @@
+// Times a case through the library's public calls. Setting up a large grid takes longer than a
+// sample does, so the samples are successive stretches of one long run, which is stopped once it
+// has given enough. It is then run again to the same step with the sentinels off.
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/inspect.h"
+#include "sim/cli/bench.h"
+#include "sim/cli/throwaway.h"
+
+enum { COPY_BYTES = 1 << 28 };  // the size of one field of the large cases, and past any cache
+
+typedef struct {
+  int64_t step;
+  double seconds;
+} mark;
+
+// Notes the start of one run, and the end of each of its windows.
+typedef struct {
+  int least_windows;     // it is stopped when it has had these,
+  double least_seconds;  // and this long
+  int count;
+  mark *marks;
+  bool out_of_memory;
+  wavesim_event event;  // the first, if any
+} stopwatch;
+
+typedef struct {
+  int count;
+  double rate[WS_MOST_SAMPLES];
+} samples;
+
+static bool note_window(void *context, const wavesim_summary *summary) {
+  stopwatch *watch = context;
+  mark *marks = reallocarray(watch->marks, (size_t)watch->count + 1, sizeof *marks);
+  watch->out_of_memory |= !marks;
+  if (!marks) return false;
+  watch->marks = marks;
+  marks[watch->count++] = (mark){summary->steps_done, summary->step_seconds};
+  const bool enough =
+      summary->windows >= watch->least_windows && summary->step_seconds >= watch->least_seconds;
+  return !enough && summary->rollbacks == 0 && !ws_throwaway_interrupted();
+}
+
+static void note_event(void *context, const wavesim_event *event) {
+  stopwatch *watch = context;
+  if (!watch->event.sentinel[0]) watch->event = *event;
+}
+
+static wavesim_status run_once(const char *name, const ws_bench_config *config,
+                               const wavesim_options *options, wavesim_summary *summary,
+                               wavesim_error *error) {
+  ws_path folder;
+  WS_TRY(ws_throwaway_open(&folder, error));
+  const wavesim_status status =
+      ws_throwaway_run(&folder, name, config->text, *options, summary, error);
+  return ws_throwaway_close(&folder, status, error);
+}
+
+// Cuts a run into `count` samples of whole windows, or fewer if it had fewer windows.
+static void take_samples(const stopwatch *watch, int count, double cells, samples *taken) {
+  const int64_t windows = watch->count - 1;
+  count = (int)WS_MIN(count, windows);
+  for (int i = 0; i < count; i++) {
+    const mark from = watch->marks[windows * i / count];
+    const mark to = watch->marks[windows * (i + 1) / count];
+    taken->rate[taken->count++] =
+        cells * (double)(to.step - from.step) / (to.seconds - from.seconds);
+  }
+}
+
+// One run, which adds to `taken`. With `stop_after` it is unchecked, and goes up to that step.
+static wavesim_status time_run(const ws_bench *bench, const ws_bench_case *which,
+                               const ws_bench_config *config, int64_t stop_after,
+                               wavesim_summary *summary, samples *taken, wavesim_error *error) {
+  const bool open_ended = !which->steps && !stop_after;
+  stopwatch watch = {.least_windows = bench->samples,
+                     .least_seconds = open_ended ? bench->samples * bench->seconds : INFINITY};
+  const wavesim_options options = {.backend = bench->backend,
+                                   .device = bench->device,
+                                   .threads = bench->threads,
+                                   .stop_after = stop_after,
+                                   .sentinels_off = stop_after ? WAVESIM_ALL_SENTINELS : 0,
+                                   .context = &watch,
+                                   .on_progress = note_window,
+                                   .on_event = note_event};
+  wavesim_status status = run_once(which->name, config, &options, summary, error);
+  if (watch.out_of_memory) status = WS_OUT_OF_MEMORY(error);
+  if (watch.event.sentinel[0]) {
+    status = WS_FAIL(error, WAVESIM_FAULT, "the %s sentinel fired: %s; try 'wavesim doctor'",
+                     watch.event.sentinel, watch.event.detail);
+  }
+  if (status == WAVESIM_OK) {
+    take_samples(&watch, which->steps ? 1 : bench->samples, (double)which->nx * which->ny, taken);
+  }
+  free(watch.marks);
+  return status;
+}
+
+static wavesim_status time_pair(const ws_bench *bench, const ws_bench_case *which,
+                                ws_timing *timing, samples *checked, samples *unchecked,
+                                wavesim_error *error) {
+  wavesim_summary *first = &timing->summary, second;
+  WS_TRY(time_run(bench, which, &timing->config, 0, first, checked, error));
+  if (!(first->sentinels & WAVESIM_REFERENCE) || first->windows == 0 || first->rollbacks > 0) {
+    return WS_FAIL(error, WAVESIM_FAULT, "the reference did not vouch for the run");
+  }
+  WS_TRY(time_run(bench, which, &timing->config, first->steps_done, &second, unchecked, error));
+  if (second.checksum == first->checksum) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_FAULT,
+                 "the run ended with other bits when the sentinels were off; try 'wavesim doctor'");
+}
+
+static int by_value(const void *a, const void *b) {
+  const double left = *(const double *)a, right = *(const double *)b;
+  return (left > right) - (left < right);
+}
+
+static ws_rates summarize(samples *taken) {
+  const int count = taken->count;
+  const double *rate = taken->rate;
+  qsort(taken->rate, (size_t)count, sizeof *rate, by_value);
+  return (ws_rates){(rate[(count - 1) / 2] + rate[count / 2]) / 2, rate[0], rate[count - 1], count};
+}
+
+double ws_bench_cap(const ws_bench *bench, const ws_bench_case *which) {
+  return bench->copy_rate / ws_bench_step_bytes(which);
+}
+
+// More than the timing will use, and enough to get the windows of a long run, since a short one is
+// cut finer. No more than that, because the result's disk space is reserved for all of them.
+static int64_t ample_steps(const ws_bench *bench, const ws_bench_case *which) {
+  const double fastest = 16 * ws_bench_cap(bench, which);
+  const double seconds = WS_MAX(bench->samples * bench->seconds, 4);
+  return (int64_t)WS_MIN(ceil(fastest * seconds / which->nx / which->ny), 1e8);
+}
+
+wavesim_status ws_bench_time(const ws_bench *bench, const ws_bench_case *which, ws_timing *timing,
+                             wavesim_error *error) {
+  samples checked = {0}, unchecked = {0};
+  timing->config =
+      ws_bench_config_of(which, which->steps ? which->steps : ample_steps(bench, which));
+  const int pairs = which->steps ? bench->samples : 1;
+  for (int i = 0; i < pairs; i++) {
+    WS_TRY(time_pair(bench, which, timing, &checked, &unchecked, error));
+  }
+  timing->checked = summarize(&checked);
+  timing->unchecked = summarize(&unchecked);
+  return WAVESIM_OK;
+}
+
+static wavesim_status time_host_copy(int threads, double *least, wavesim_error *error) {
+  enum { TRIES = 4 };  // the first one also maps the pages
+  char *from = malloc(2 * (size_t)COPY_BYTES);
+  if (!from) return WS_OUT_OF_MEMORY(error);
+  char *to = from + COPY_BYTES;
+  const size_t share = COPY_BYTES / (size_t)threads;
+#pragma omp parallel for num_threads(threads)
+  for (int i = 0; i < threads; i++) memset(from + i * share, 0x5a, share);
+  *least = INFINITY;
+  for (int attempt = 0; attempt < TRIES; attempt++) {
+    const double start = ws_seconds();
+#pragma omp parallel for num_threads(threads)
+    for (int i = 0; i < threads; i++) memcpy(to + i * share, from + i * share, share);
+    *least = fmin(*least, ws_seconds() - start);
+  }
+  free(from);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_bench_open(const wavesim_options *options, ws_bench *bench,
+                             wavesim_error *error) {
+  static const ws_bench_case probe = {"probe", 1024, 1024, "", .order = 2};
+  const ws_bench_config config = ws_bench_config_of(&probe, 1);
+  wavesim_summary summary;
+  WS_TRY(run_once(probe.name, &config, options, &summary, error));
+  snprintf(bench->backend, sizeof bench->backend, "%s", summary.backend);
+  snprintf(bench->device_name, sizeof bench->device_name, "%s", summary.device_name);
+  bench->device = summary.device;
+  bench->threads = options->threads ? options->threads : omp_get_max_threads();
+
+  double seconds;
+  WS_TRY(strcmp(bench->backend, "cuda") == 0
+             ? ws_time_gpu_copy(bench->device, COPY_BYTES, &seconds, error)
+             : time_host_copy(bench->threads, &seconds, error));
+  bench->copy_rate = 2.0 * COPY_BYTES / seconds;
+  return WAVESIM_OK;
+}
