@@ -10,6 +10,7 @@ foreach(program ${programs})
   target_link_libraries(${name} PRIVATE wavesim_core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_sources(test_advice PRIVATE ../sim/cli/doctor_advice.c)
 
 # The library's example, built as its users would build it.
 add_executable(example_layers ../examples/layers.c)

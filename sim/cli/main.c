@@ -14,7 +14,7 @@
   \
   X(compare) X(info) X(export) X(plot) \
   \
-  X(bench) \
+  X(doctor) X(bench) \
   /* end */
 // clang-format on
 
