@@ -1,6 +1,7 @@
 // The window loop: advance, check, then commit or recover.
 #include <inttypes.h>
 
+#include "kernels/range.h"
 #include "sim/run.h"
 
 static void report_progress(ws_run *run) {
@@ -22,10 +23,10 @@ static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
   while (!is_over(run)) {
     ws_trial trial;
     WS_TRY(ws_saver_tend(run, error));
-    WS_TRY(ws_trial_advance(run, ws_pace_steps(run), &trial, error));
+    WS_TRY(WS_IN_RANGE("window", ws_trial_advance(run, ws_pace_steps(run), &trial, error)));
     WS_TRY(ws_sentinels_check(run, &trial, error));
     if (trial.alarm.sentinel) {
-      WS_TRY(ws_recover(run, &trial, error));
+      WS_TRY(WS_IN_RANGE("recovery", ws_recover(run, &trial, error)));
     } else {
       WS_TRY(ws_trial_commit(run, &trial, error));
     }
@@ -40,7 +41,7 @@ static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
   ws_copy copy = {0};
   wavesim_status status = ws_saver_wait(run, error);
   if (status == WAVESIM_OK) status = ws_copy_base(run, &copy, error);
-  if (status == WAVESIM_OK) status = ws_output_last(run, &copy, error);
+  if (status == WAVESIM_OK) status = WS_IN_RANGE("final output", ws_output_last(run, &copy, error));
   run->summary->checksum = copy.survey.checksum;
   if (status == WAVESIM_OK && copy.survey.bad_field >= 0) {
     ws_warn(run, "the final field holds NaN or Inf; run with the sentinels to learn why");

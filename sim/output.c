@@ -1,5 +1,6 @@
 // What goes into the result. Each buffer is checked against its seal after it has been written, and
 // before the commit that makes it count.
+#include "kernels/range.h"
 #include "sim/run.h"
 
 static wavesim_status read_field(ws_run *run, ws_moment moment, int index, void *to,
@@ -122,8 +123,9 @@ wavesim_status ws_output_flush(ws_run *run, wavesim_error *error) {
   if (!rig->has_backlog) return WAVESIM_OK;
   rig->has_backlog = false;
   ws_alarm alarm = {0};
-  WS_TRY(write_traces(run, &alarm, error));
-  if (has_snapshot(rig, rig->step)) WS_TRY(write_snapshot(run, &alarm, error));
+  WS_TRY(WS_IN_RANGE("traces", write_traces(run, &alarm, error)));
+  if (has_snapshot(rig, rig->step))
+    WS_TRY(WS_IN_RANGE("snapshot", write_snapshot(run, &alarm, error)));
   WS_TRY(note_energy(run, error));
   WS_TRY(settle(run, &alarm, error));
   if (rig->is_vouched) rig->vouched = ws_result_progress_of(rig->result);

@@ -2,6 +2,7 @@
 // while the next windows run.
 #include <omp.h>
 
+#include "kernels/range.h"
 #include "sim/json.h"
 #include "sim/run.h"
 
@@ -81,7 +82,7 @@ static void *save_in_background(void *argument) {
   ws_run *run = argument;
   ws_saver *saver = &run->rig.saver;
   omp_set_num_threads(1);  // the cores are the solver's
-  saver->status = save(run, &saver->alarm, &saver->error);
+  saver->status = WS_IN_RANGE("checkpoint", save(run, &saver->alarm, &saver->error));
   if (saver->status != WAVESIM_OK) ws_checkpoint_abandon(run->folder.text);
   ws_state_release(&saver->copy.state);
   saver->done = true;
@@ -122,7 +123,7 @@ wavesim_status ws_saver_save(ws_run *run, wavesim_error *error) {
   WS_TRY(ws_output_flush(run, error));
   WS_TRY(ws_saver_wait(run, error));
   ws_copy copy = {0};
-  wavesim_status status = ws_copy_base(run, &copy, error);
+  wavesim_status status = WS_IN_RANGE("checkpoint copy", ws_copy_base(run, &copy, error));
   if (status == WAVESIM_OK) status = ws_saver_start(run, &copy, error);
   ws_state_release(&copy.state);
   return status;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "kernels/range.h"
+
 // The checks share one signature, though most need only a part of it.
 #define UNUSED __attribute__((unused))
 
@@ -73,7 +75,7 @@ static wavesim_status check_energy(ws_run *run, ws_trial *trial, UNUSED wavesim_
 }
 
 static wavesim_status check_reference(ws_run *run, ws_trial *trial, wavesim_error *error) {
-  return trial->vouch ? ws_patches_check(run, trial, error) : WAVESIM_OK;
+  return trial->vouch ? WS_IN_RANGE("reference", ws_patches_check(run, trial, error)) : WAVESIM_OK;
 }
 
 const ws_sentinel ws_sentinels[] = {
