@@ -8,7 +8,7 @@ usage="usage: ./build.sh [COMMAND]
   build   install missing packages and build build/wavesim (the default)
   run     build, run a bundled example and draw its result
   test    build and run the tests
-  lint    build and run clang-format, clang-tidy, ruff, mypy and shellcheck
+  lint    run clang-format, clang-tidy, ruff, mypy and shellcheck
   package build a .deb, and try it and FetchContent outside the checkout
 
 WAVESIM_PRESET names a preset of CMakePresets.json: default, cpu, sm90, ci or sanitize."
@@ -56,9 +56,13 @@ install_from_pypi() {
   .venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1"
 }
 
-build() {
+configure() {
   install_packages "${build_packages[@]}" "$@"
   CMAKE_GENERATOR=Ninja cmake --preset "$preset"
+}
+
+build() {
+  configure "$@"
   cmake --build "$build" --parallel "$(nproc)"
 }
 
@@ -78,7 +82,7 @@ run_tests() {
 }
 
 lint() {
-  build "${plot_packages[@]}" "${lint_packages[@]}"
+  configure "${plot_packages[@]}" "${lint_packages[@]}"
   install_from_pypi .ci/requirements.txt
   git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
   .venv/bin/ruff format --check --quiet

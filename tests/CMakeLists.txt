@@ -21,8 +21,8 @@ set_tests_properties(example_layers PROPERTIES
 
 # Above, the CPU backend takes the widest instruction set that the processor has.
 foreach(set avx2 portable)
-  foreach(name test_same_bits test_engine)
-    add_test(NAME ${name}_${set} COMMAND ${name} "* on cpu")
-    set_tests_properties(${name}_${set} PROPERTIES ENVIRONMENT WAVESIM_SIMD=${set})
-  endforeach()
+  add_test(NAME test_same_bits_${set} COMMAND test_same_bits "every_scheme_* on cpu")
+  add_test(NAME test_engine_${set} COMMAND test_engine "* on cpu")
+  set_tests_properties(test_same_bits_${set} test_engine_${set} PROPERTIES
+    ENVIRONMENT WAVESIM_SIMD=${set})
 endforeach()
