@@ -8,8 +8,6 @@ import h5py
 import numpy as np
 import pytest
 
-BRIEF = ("--seconds", 0.02, "--repeats", 1)
-
 
 @pytest.fixture
 def temporary(tmp_path):
@@ -44,13 +42,19 @@ def test_a_case_is_what_run_computes(wavesim, backend, temporary, tmp_path):
         assert np.all(result["final"][1:-1, 1:-1] != 0)
 
 
-def test_the_table_has_a_row_for_each_chosen_case(wavesim):
-    lines = wavesim("bench", "--case", "1024", "--case", "long-run", *BRIEF).stdout.splitlines()
+def test_the_table_has_a_row_for_the_chosen_case(wavesim):
+    lines = wavesim("bench", "--case", "long-run", "--seconds", 0).stdout.splitlines()
     head = next(i for i, line in enumerate(lines) if line.startswith("case"))
-    rows = [line.split() for line in lines[head + 1 : lines.index("", head)]]
-    assert rows[0][5] == "on"
-    assert [row[0] for row in rows] == ["long-run", "1024"]
-    assert all(float(row[1]) > 0 and float(row[3]) > 0 for row in rows)
+    (row,) = (line.split() for line in lines[head + 1 : lines.index("", head)])
+    assert (row[0], row[5]) == ("long-run", "on")
+    assert float(row[1]) == pytest.approx(240 * 240 / float(row[3]) / 1e3, rel=0.01, abs=0.01)
+
+
+@pytest.mark.parametrize("backend", ["cuda"], indirect=True)  # too slow for the CPU
+def test_a_case_of_fixed_length_is_repeated_whole(wavesim, backend):
+    options = ("--backend", backend, "--repeats", 2)
+    (case,) = wavesim.json("bench", "--case", "marmousi", *options)["cases"]
+    assert (case["steps_done"], case["gcells_per_second"]["samples"]) == (4000, 2)
 
 
 def test_every_case_is_a_sound_config(wavesim, tmp_path):
@@ -83,7 +87,7 @@ def test_a_case_that_does_not_fit_is_skipped(wavesim):
 
 def test_an_interrupted_bench_leaves_no_files(wavesim, temporary):
     folder, env = temporary
-    with wavesim.start("bench", "--case", "1024", "--seconds", 100, env=env) as process:
+    with wavesim.start("bench", "--case", "long-run", "--seconds", 100, env=env) as process:
         assert "A copy in its memory" in process.stdout.readline()
         while not any(folder.iterdir()) and process.poll() is None:
             time.sleep(0.01)
