@@ -27,7 +27,7 @@ packaging_packages=(dpkg-dev file git groff-base)
 
 preset=${WAVESIM_PRESET:-default}
 build=build
-[[ $preset != sanitize ]] || build=build-sanitize
+[[ $preset != sanitize ]] || build="build-sanitize"
 
 say() { echo "build.sh: $*" >&2; }
 
@@ -88,7 +88,7 @@ lint() {
   .venv/bin/ruff format --check --quiet
   .venv/bin/ruff check
   .venv/bin/mypy
-  git grep -lzE '^(#!.*(ba|/)sh|# shellcheck shell=bash)$' | xargs -0 shellcheck
+  git grep -lzE '^(#!.*(ba|/)sh|# shellcheck shell=bash)$' -- ':!*.md' | xargs -0 shellcheck
   git ls-files -z '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
     sed '/^[0-9]* warnings* generated\.$/d'
 }
