@@ -6,8 +6,11 @@
 #include "sim/json.h"
 #include "sim/run.h"
 
-// What a checkpoint carries for the run beside the state, as JSON. From malloc.
-static char *write_notes(const ws_run *run) {
+enum { NOTES_BYTES = 512 };
+
+// What a checkpoint carries for the run beside the state, as JSON. Jansson can drop text silently
+// where one of its own buffers fails to grow, so it is given ours.
+static bool write_notes(const ws_run *run, char text[NOTES_BYTES]) {
   const ws_energy_books *books = &run->rig.saver.books;
   json_t *notes = json_pack("{s:i, s:o}", "version", 1, "initial_checksum",
                             ws_json_hex(run->rig.initial_checksum));
@@ -17,9 +20,10 @@ static char *write_notes(const ws_run *run) {
                                books->supplied, "rounding", books->rounding, "reach", books->reach);
     complete = json_object_set_new(notes, "energy", energy) == 0;
   }
-  char *text = complete ? json_dumps(notes, JSON_COMPACT) : NULL;
+  const size_t length = complete ? json_dumpb(notes, text, NOTES_BYTES, JSON_COMPACT) : 0;
   json_decref(notes);
-  return text;
+  text[WS_MIN(length, NOTES_BYTES - 1)] = '\0';
+  return length > 0;
 }
 
 wavesim_status ws_saver_read_notes(ws_rig *rig, bool *has_books, wavesim_error *error) {
@@ -32,14 +36,16 @@ wavesim_status ws_saver_read_notes(ws_rig *rig, bool *has_books, wavesim_error *
                            &books->reach) == 0;
   json_decref(notes);
   if (checksum) return WAVESIM_OK;
-  return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot read the checkpoint's notes");
+  // They have passed their hash, and Jansson can report a failed allocation as bad syntax.
+  return WS_FAIL(error, WAVESIM_FAULT,
+                 "cannot read the checkpoint's notes: out of memory, or not written by wavesim");
 }
 
 static wavesim_status stage(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   const ws_copy *copy = &rig->saver.copy;
-  char *notes = write_notes(run);
-  if (!notes) return WS_OUT_OF_MEMORY(error);
+  char notes[NOTES_BYTES];
+  if (!write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
   ws_field shape[WS_FIELDS];
   ws_named_array fields[WS_FIELDS];
   ws_checkpoint checkpoint = {.progress = rig->saver.progress,
@@ -60,9 +66,7 @@ static wavesim_status stage(const ws_run *run, wavesim_error *error) {
                             .data = copy->state.field[i]};
     fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, array};
   }
-  const wavesim_status status = ws_checkpoint_stage(run->folder.text, &checkpoint, error);
-  free(notes);
-  return status;
+  return ws_checkpoint_stage(run->folder.text, &checkpoint, error);
 }
 
 static wavesim_status save(const ws_run *run, ws_alarm *alarm, wavesim_error *error) {

@@ -20,7 +20,8 @@ static void send_letter(const worker *self, const ws_letter *letter) {
   send(self->socket, letter, sizeof *letter, MSG_NOSIGNAL);
 }
 
-// For the workers that may follow: by then the user may have changed the file.
+// For the workers that may follow: by then the user may have changed the file. If this fails, they
+// begin as this one did.
 static void leave_config(const worker *self) {
   const char *text = wavesim_config_text(self->simulation);
   const size_t bytes = strlen(text) + 1;
