@@ -105,13 +105,19 @@ def fail_each(
         def attempt(case: tuple[str, str, int]) -> str:
             start, how, call = case
             with campaign.copy_of(starts[start]) as run:
-                judge(run("--resume", failing={"FAIL_HOW": how, "FAIL_AT": str(call)}))
+                ending = run("--resume", failing={"FAIL_HOW": how, "FAIL_AT": str(call)})
+                if ending.status == 0 and ending.report:  # the run could do without that call
+                    run.require_answer(ending, campaign.clean(MODEL))
+                    require_recovery(run, campaign.clean(MODEL))
+                    return "overcome"
+                judge(ending)
                 return require_recovery(run, campaign.clean(MODEL))
 
         cases = [(*pair, n) for pair in itertools.product(starts, hows) for n in calls(*pair)]
         chosen = random.Random(campaign.seed).sample(cases, min(count, len(cases)))
         row = campaign.trial(name, attempt, chosen)
     row.remark = "every N" if len(chosen) == len(cases) else f"of {len(cases)} cases"
+    require(row.labels.count("overcome") < len(chosen), "no call was made to fail")
     return row
 
 
@@ -135,8 +141,7 @@ def disk(campaign: Campaign, count: int) -> Iterator[Row]:
 
 def allocations(campaign: Campaign, count: int) -> Iterator[Row]:
     def judge(ending: Ending) -> None:
-        if ending.status != 0 or not ending.report:  # some allocations can be done without
-            require_error(ending, "memory|cannot print")
+        require_error(ending, "memory|cannot print")
 
     hows = ["allocation", "supervisor"]
     yield fail_each(campaign, "The Nth allocation fails", hows, count, judge)
