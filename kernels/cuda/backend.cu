@@ -197,17 +197,26 @@ void suffer(void *handle, ws_damage_kind kind) {
 // The launch is cooperative because its blocks wait for each other, so all must be resident.
 void launch_items(Device &device, const ws_job &job, int64_t first, int64_t end) {
   const Plan &plan = device.plan;
-  device.schedule.first_item = first;
-  device.schedule.end_item = end;
+  device.schedule.first = {int(first / plan.tiles), int(first % plan.tiles)};
+  device.schedule.end = {int(end / plan.tiles), int(end % plan.tiles)};
   void *arguments[] = {const_cast<ws_job *>(&job), &device.schedule};
   CHECK(device, cudaLaunchCooperativeKernel, plan.kernel.function, device.blocks,
-        dim3(kLanes, plan.kernel.threads / kLanes), arguments, plan.shared_bytes, device.stream);
+        dim3(kLanes, kWarps), arguments, plan.shared_bytes, device.stream);
 }
 
 void begin_passes(Device &device, const ws_job &job, const ws_passes &passes) {
   Schedule &schedule = device.schedule;
-  schedule.passes = passes;
-  schedule.pass_count = int(ws_pass_count(&job, &passes));
+  // No window is as long as the limit, so nothing is lost by it.
+  const auto in_window = [&](int64_t step) { return int(WS_MIN(step - job.first_step, 1 << 29)); };
+  schedule.from = passes.from;
+  schedule.to[0] = passes.to[0], schedule.to[1] = passes.to[1];
+  schedule.first_step = in_window(passes.first_step);
+  schedule.pass_origin =
+      in_window(ws_pass_step(&job, &passes, ws_pass_count(&job, &passes), 1)) - job.pass_steps;
+  schedule.loud_from = in_window(job.loud_step);
+  schedule.loud_to = in_window(job.loud_step + job.loud_steps);
+  schedule.first_sampling = in_window(job.first_sample * job.sample_every - 1);
+  schedule.sample_every = in_window(job.first_step + job.sample_every);
   device.chores.round_weights(&job.stencil, schedule.weights);
   clear(&device, schedule.finished, sizeof(unsigned) * kFlagStride * device.plan.tiles);
 }
@@ -215,7 +224,7 @@ void begin_passes(Device &device, const ws_job &job, const ws_passes &passes) {
 void advance(void *handle, const ws_job *job, const ws_passes *passes) {
   Device &device = enter(handle);
   begin_passes(device, *job, *passes);
-  const int64_t items = int64_t{device.schedule.pass_count} * device.plan.tiles;
+  const int64_t items = ws_pass_count(job, passes) * device.plan.tiles;
   for (int64_t first = 0; first < items; first += device.items_per_launch) {
     launch_items(device, *job, first, WS_MIN(first + device.items_per_launch, items));
   }
@@ -255,7 +264,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   Schedule &schedule = device.schedule;
   device.blocks = WS_MIN(plan.tiles, plan.capacity);
   schedule.second_buffer = plan.second_buffer;
-  schedule.tune = getenv("WS_TUNE") ? atoi(getenv("WS_TUNE")) : 4;
+  schedule.tune = getenv("WS_TUNE") ? atoi(getenv("WS_TUNE")) : 0;
   const size_t flag_bytes = sizeof(unsigned) * kFlagStride * plan.tiles;
   WS_TRY(allocate(handle, flag_bytes, reinterpret_cast<void **>(&schedule.finished), error));
   traits->bytes += flag_bytes;

@@ -10,31 +10,43 @@ namespace ws {
 constexpr int kLanes = 32;
 constexpr unsigned kAllLanes = 0xffffffffU;
 
-// The side of the smallest tile, which is also that of any tile across its absorbing layer.
-constexpr int kSmallTile = 64;
+#ifndef WS_WARPS
+#define WS_WARPS 8
+#endif
+// A block of a pass kernel. Few threads with many registers each have the fewest rims to exchange.
+constexpr int kWarps = WS_WARPS, kThreads = kWarps * kLanes;
+
+// The sides of tiles. Across an absorbing layer every tile is small.
+constexpr int kSmallTile = 64, kLargeTile = 128;
 
 // Each tile's count of finished passes has a cache line to itself.
 constexpr int kFlagStride = 32;
 
-// One launch of a pass kernel. Item i is tile i % tiles in pass i / tiles.
+// One pass over one tile. Items are ordered by pass, then by tile.
+struct Item {
+  int pass, tile;
+};
+
+// One launch of a pass kernel. Steps are counted from the start of the window.
 struct Schedule {
-  ws_passes passes;
-  int pass_count;
-  int64_t first_item, end_item;
+  Item first, end;
+  const char *from;  // as in ws_passes
+  char *to[2];
+  int first_step, pass_origin;  // pass k > 0 starts from step pass_origin + k * pass_steps
+  int loud_from, loud_to;
+  int first_sampling, sample_every;  // the steps that produce samples
   unsigned *finished;  // [tile * kFlagStride]; zeros before the first launch of these passes
   void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
-  int second_buffer;   // its offset in shared memory, or 0 if there is room for only one
+  int second_buffer;  // its offset from the first, or 0 if there is room for only one
   int tune;
 };
 
 struct PassKernel {
   void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
-  int threads;
-  int width, height;  // of a tile without layers
-  int align;
-  int buffer_bytes;  // of shared memory, for one buffer
+  int width, height;                   // of a tile without layers
+  int medium_bytes, buffer_bytes;      // of dynamic shared memory: the medium, one buffer of rims
 };
 
 enum Size { kLarge, kSmall, kSizes };

@@ -20,29 +20,43 @@ WS_DEVICE void at_row(int y, Visit visit) {
   }
 }
 
-// The cells of a patch that have slots of one kind: a bit for each, and the first one's slot.
+// The slots of one kind in a tile.
+struct SlotRange {
+  int first, end;
+  WS_DEVICE SlotRange(const ws_slots &list, int tile)
+      : first(__ldg(list.first + tile)), end(__ldg(list.first + tile + 1)) {}
+};
+
+// Notes on the desk which of this thread's `cells` have slots of one kind: a bit for each, and the
+// first one's slot.
+WS_DEVICE void mark_cells(const ws_job &job, int kind, SlotRange range, int cells) {
+  const ws_slot *slots = job.slots[kind].slots;
+  const int place = thread_index() * cells;
+  for (int above = range.end; range.first < above;) {
+    const int middle = range.first + (above - range.first) / 2;
+    if (__ldg(&slots[middle].place) < place) {
+      range.first = middle + 1;
+    } else {
+      above = middle;
+    }
+  }
+  uint64_t marks = 0;
+  for (int slot = range.first; slot < range.end; slot++) {
+    const int cell = __ldg(&slots[slot].place) - place;
+    if (cell >= cells) break;
+    marks |= uint64_t{1} << cell;
+  }
+  desk.marks[kind][thread_index()] = marks;
+  desk.first_slot[kind][thread_index()] = range.first;
+}
+
+// The cells that mark_cells found in a patch of W x H.
 template <int W, int H>
 class Marks {
  public:
-  WS_DEVICE Marks(const ws_slots &list, int tile) {
-    if (list.count == 0) return;
-    const int place = int(threadIdx.y * kLanes + threadIdx.x) * W * H;
-    const int end = __ldg(list.first + tile + 1);
-    first_ = __ldg(list.first + tile);
-    for (int above = end; first_ < above;) {
-      const int middle = first_ + (above - first_) / 2;
-      if (__ldg(&list.slots[middle].place) < place) {
-        first_ = middle + 1;
-      } else {
-        above = middle;
-      }
-    }
-    for (int slot = first_; slot < end; slot++) {
-      const int cell = __ldg(&list.slots[slot].place) - place;
-      if (cell >= W * H) break;
-      mask_ |= Mask{1} << cell;
-    }
-  }
+  WS_DEVICE explicit Marks(ws_slot_kind kind)
+      : mask_(Mask(desk.marks[kind][thread_index()])),
+        first_(desk.first_slot[kind][thread_index()]) {}
 
   WS_DEVICE bool any() const { return mask_ != 0; }
   WS_DEVICE int first() const { return first_; }
@@ -83,8 +97,8 @@ class Marks {
 
  private:
   using Mask = std::conditional_t<(W * H > 32), uint64_t, uint32_t>;
-  Mask mask_ = 0;
-  int first_ = 0;
+  Mask mask_;
+  int first_;
 };
 
 }  // namespace

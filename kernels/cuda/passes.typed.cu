@@ -13,7 +13,7 @@ namespace {
 // is only kSmallTile across each layer that it holds.
 template <class P, int W, int H>
 struct Patches {
-  static constexpr int narrow = kSmallTile / kLanes, low = kSmallTile / P::warps;
+  static constexpr int narrow = kSmallTile / kLanes, low = kSmallTile / kWarps;
   using Plain = Patch<P, W, H, false, false>;
   using Corner = Patch<P, narrow, low, true, true>;
   using Side = Patch<P, narrow, H, true, false>;
@@ -21,58 +21,69 @@ struct Patches {
   static constexpr bool has_side = H > low, has_top = W > narrow;  // else the corner serves
 };
 
-template <class P, int W, int H, int Blocks>
-__global__ void __launch_bounds__(P::warps *kLanes, Blocks)
+WS_DEVICE bool is_before(Item a, Item b) {
+  return a.pass < b.pass || (a.pass == b.pass && a.tile < b.tile);
+}
+
+template <class P, int W, int H>
+__global__ void __launch_bounds__(kThreads, 1)
     take_passes(const __grid_constant__ ws_job job, const __grid_constant__ Schedule schedule) {
   using Kinds = Patches<P, W, H>;
   const int tiles = ws_tile_count(&job);
   const bool resident = int(gridDim.x) == tiles;
-  const int end_pass = int(schedule.end_item / tiles), end_tile = int(schedule.end_item % tiles);
-  int pass = int((schedule.first_item + blockIdx.x) / tiles);
-  int tile = int((schedule.first_item + blockIdx.x) % tiles);
-  const auto is_due = [&] { return pass < end_pass || (pass == end_pass && tile < end_tile); };
-  Account account;
-  while (is_due()) {
-    const int column = tile % job.axis[0].span_count, row = tile / job.axis[0].span_count;
-    const Place at = {tile, job.axis[0].spans[column], job.axis[1].spans[row], 0, 0};
-    const int first = pass, end = resident ? end_pass : pass + 1;
-    tile += gridDim.x;
-    if (tile >= tiles) tile -= tiles, pass = end;
+  uint64_t balance = 0;
+  desk.probe_seal[thread_index()] = 0;
+  if (thread_index() == kThreads - 1) desk.tile_steps = 0;
+
+  Item item = schedule.first;
+  for (item.tile += blockIdx.x;; item.tile += gridDim.x) {
+    if (item.tile >= tiles) item.tile -= tiles, item.pass++;
+    if (!is_before(item, schedule.end)) break;
+    const ws_span column = job.axis[0].spans[item.tile % job.axis[0].span_count];
+    const ws_span row = job.axis[1].spans[item.tile / job.axis[0].span_count];
+    const SlotRange ranges[] = {{job.slots[0], item.tile}, {job.slots[1], item.tile}, {job.slots[2], item.tile}};
+    set_desk(job, column, row);
+    const int cells = (column.layered ? Kinds::narrow : W) * (row.layered ? Kinds::low : H);
+    WS_UNROLL for (int kind = 0; kind < WS_SLOT_KINDS; kind++) mark_cells(job, kind, ranges[kind], cells);
+
     const auto work = [&](auto *patch) {
-      work_on_tile<std::remove_pointer_t<decltype(patch)>>(job, schedule, column, row, at, first,
-                                                           end, account);
+      Tile<std::remove_pointer_t<decltype(patch)>> tile(job, schedule, column, row);
+      for (bool own = false;; own = true, item.pass++) {
+        tile.take_pass(item, own, balance);
+        if (!resident || item.pass + 1 == schedule.end.pass) break;
+      }
     };
-    if (!at.column.layered && !at.row.layered) {
+    if (!column.layered && !row.layered) {
       work(static_cast<typename Kinds::Plain *>(nullptr));
-    } else if (Kinds::has_side && !at.row.layered) {
+    } else if (Kinds::has_side && !row.layered) {
       if constexpr (Kinds::has_side) work(static_cast<typename Kinds::Side *>(nullptr));
-    } else if (Kinds::has_top && !at.column.layered) {
+    } else if (Kinds::has_top && !column.layered) {
       if constexpr (Kinds::has_top) work(static_cast<typename Kinds::Top *>(nullptr));
     } else {
       work(static_cast<typename Kinds::Corner *>(nullptr));
     }
   }
-  add_from_warp(&job.ledger->balance, account.balance);
-  add_from_warp(&job.ledger->tables_written, account.probes);
+  add_from_warp(&job.ledger->balance, balance);
+  add_from_warp(&job.ledger->tables_written, desk.probe_seal[thread_index()]);
+  add_from_warp(&job.ledger->tile_steps, thread_index() == kThreads - 1 ? desk.tile_steps : 0);
 }
 
-#ifndef WS_WARPS
-#define WS_WARPS 8
+#ifndef WS_SHELF
+#define WS_SHELF 2
 #endif
-#ifndef WS_SMALL_WARPS
-#define WS_SMALL_WARPS 8
-#endif
-#ifndef WS_SMALL_BLOCKS
-#define WS_SMALL_BLOCKS 1
-#endif
-
+// Above order 2 a large tile needs the stiffness's registers for the stencil.
 template <bool Dense, bool Viscous, int Width, int Height>
 PassKernel describe() {
-  constexpr int warps = Width == kSmallTile ? WS_SMALL_WARPS : WS_WARPS;
-  using P = Physics<WS_RADIUS, Dense, Viscous, warps>;
-  constexpr int W = Width / kLanes, H = Height / warps;
-  return {take_passes<P, W, H, Width == kSmallTile ? WS_SMALL_BLOCKS : 1>, warps * kLanes, Width, Height, W,
-          Patches<P, W, H>::Top::shared_bytes};
+#ifdef WS_ONLY
+  if constexpr (!(WS_ONLY)) return {}; else {
+#endif
+  constexpr int medium_bytes = Width == kLargeTile && WS_RADIUS >= WS_SHELF ? sizeof(real[Height][Width]) : 0;
+  using P = Physics<WS_RADIUS, Dense, Viscous, medium_bytes>;
+  constexpr int W = Width / kLanes, H = Height / kWarps;
+  return {take_passes<P, W, H>, Width, Height, medium_bytes, Patches<P, W, H>::Top::buffer_bytes};
+#ifdef WS_ONLY
+  }
+#endif
 }
 
 // A large tile is as large as the registers allow.
@@ -80,9 +91,9 @@ template <bool Dense, bool Viscous>
 PassKernel kernel_of(Size size) {
   if (size == kSmall) return describe<Dense, Viscous, kSmallTile, kSmallTile>();
   if constexpr (!Dense && !Viscous) {
-    return describe<Dense, Viscous, 128, WS_BITS == 32 ? 128 : 64>();
+    return describe<Dense, Viscous, kLargeTile, WS_BITS == 32 ? kLargeTile : kSmallTile>();
   } else if constexpr (!Viscous && WS_BITS == 32 && WS_RADIUS == 1) {
-    return describe<Dense, Viscous, 128, 64>();
+    return describe<Dense, Viscous, kLargeTile, kSmallTile>();
   } else {
     return {};
   }

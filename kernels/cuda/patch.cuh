@@ -4,36 +4,63 @@
 // those spoil one reach of the halo with each step.
 #pragma once
 
+#include <cuda_pipeline.h>
+
 #include "kernels/cuda/transfer.cuh"
 
+#ifndef WS_LEAD
+#define WS_LEAD (H / 2 - 1)
+#endif
 namespace ws {
 namespace {
 
-template <int Radius, bool Dense, bool Viscous, int Warps>
+// `MediumBytes` is the shared memory set aside for the stiffness, or 0 to keep it in registers.
+template <int Radius, bool Dense, bool Viscous, int MediumBytes>
 struct Physics {
-  static constexpr int radius = Radius, warps = Warps;
+  static constexpr int radius = Radius, medium_bytes = MediumBytes;
   static constexpr bool dense = Dense, viscous = Viscous;
 };
+
+extern __shared__ float4 dynamic_shared[];
+
+// The same address, which the compiler can no longer work out. It would do that afresh at every
+// step, from special registers that are slow to read.
+template <class T>
+WS_DEVICE T *pinned(T *shared) {
+  const auto address = unsigned(__cvta_generic_to_shared(shared));
+  return static_cast<T *>(__cvta_shared_to_generic(__shfl_xor_sync(kAllLanes, address, 0)));
+}
 
 // Members that the physics does not use cost nothing.
 template <class P, int W, int H, bool LayerX, bool LayerY>
 class Patch {
   static constexpr int R = P::radius;
-  static_assert(H >= R && H <= kLanes);
+  static_assert(H >= R);
 
-  // The rows that each warp shows to its neighbours: its first R, then its last R.
-  using Rims = Row<W>[P::warps][2 * R][kLanes];
+  // The rows that a warp shows to its neighbours: its first R and its last R, of p and then of psi.
+  static constexpr int kRims = 2 * R * (LayerY ? 2 : 1);
 
  public:
   static constexpr int width = W, height = H;
-  static constexpr int shared_bytes = sizeof(Rims) * (LayerY ? 2 : 1);
+  static constexpr int buffer_bytes = sizeof(Row<W>[kWarps][kRims][kLanes]);
 
-  WS_DEVICE Patch(const ws_job &job, const Place &at)
-      : job_(job), at_(at), grid_(job, at), along_x_(job, at), along_y_(job, at) {
+  WS_DEVICE Patch(const ws_job &job, const ws_span &column, const ws_span &row) : job_(job) {
     // A patch that lies wholly past the loaded positions may use any coefficients.
-    x_ = at.x < at.column.load_end ? at.x : at.column.load_begin;
-    y_ = at.y < at.row.load_end ? at.y : at.row.load_begin;
-    load_plane(job.medium.stiffness, stiffness_);
+    x_ = column.load_begin + int(threadIdx.x) * W, y_ = row.load_begin + int(threadIdx.y) * H;
+    if (x_ >= column.load_end) x_ = column.load_begin;
+    if (y_ >= row.load_end) y_ = row.load_begin;
+    if constexpr (P::medium_bytes > 0) {
+      shelf_ = pinned(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
+      WS_UNROLL for (int y = 0; y < H; y++) {
+        constexpr int piece = alignof(Row<W>);
+        WS_UNROLL for (int x = 0; x < W; x += piece / sizeof(real)) {
+          __pipeline_memcpy_async(&shelf_[y * kThreads][x], in_plane(job.medium.stiffness, y, x), piece);
+        }
+      }
+      __pipeline_commit();
+    } else {
+      load_plane(job.medium.stiffness, stiffness_);
+    }
     if constexpr (P::viscous) load_plane(job.medium.relaxation, relaxation_);
     if constexpr (P::dense && R == 1) {
       load_plane(job.medium.coupling[0][0], east_);
@@ -41,57 +68,49 @@ class Patch {
       WS_UNROLL for (int y = 0; y < H; y++) west_[y] = *in_plane(job.medium.coupling[0][0], y, -1);
       north_ = row_at<W>(in_plane(job.medium.coupling[1][0], -1, 0));
     }
+    const int warp = int(threadIdx.y);
+    mine_ = rims_of(warp), above_ = rims_of(max(warp - 1, 0));
+    below_ = rims_of(min(warp + 1, kWarps - 1));
   }
 
   WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
   WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
 
   WS_DEVICE void load(const char *state, uint64_t &balance) {
-    each_group([&](auto &fields) { fields.load(job_, at_, state); });
-    each_group([&](auto &fields) { fields.receive(job_, at_, balance); });
+    each_group([&](auto &fields) { fields.load(job_, state); });
+    each_group([&](auto &fields) { fields.receive(job_, balance); });
+    if constexpr (P::medium_bytes > 0) __pipeline_wait_prior(0);
   }
 
   WS_DEVICE void store(char *state, uint64_t &balance) {
-    each_group([&](auto &fields) { fields.store(job_, state, balance); });
+    each_group([&](auto &fields) { fields.store(job_, state); });
+    if (job_.checked) each_group([&](auto &fields) { fields.vouch(balance); });
   }
 
-  WS_DEVICE void show_rims(char *shared) {
-    show(reinterpret_cast<Rims *>(shared)[0], grid_[WS_P]);
-    if constexpr (LayerY) show(reinterpret_cast<Rims *>(shared)[1], along_y_[kPsi]);
-  }
-
-  // v += stiffness L p, once every warp has shown its rims.
-  WS_DEVICE void accelerate(const ws_weights &w, const char *shared) {
+  // v += stiffness L p. All the block's threads meet here, and exchange rims through `buffer`.
+  // A step of order 2 is so short that the exchange is worth hiding behind the inner rows.
+  WS_DEVICE void accelerate(const ws_weights &w, int buffer) {
     Row<W> tall_p[H + 2 * R], tall_psi[H + 2 * R];
-    heighten(reinterpret_cast<const Rims *>(shared)[0], grid_[WS_P], tall_p);
-    if constexpr (LayerY) heighten(reinterpret_cast<const Rims *>(shared)[1], along_y_[kPsi], tall_psi);
-    WS_UNROLL for (int y = 0; y < H; y++) {
-      real wide_p[W + 2 * R], wide_psi[W + 2 * R];
-      widen(p(y), wide_p);
-      if constexpr (LayerX) widen(along_x_[kPsi][y], wide_psi);
-      WS_UNROLL for (int x = 0; x < W; x++) {
-        real column_p[2 * R + 1], column_psi[2 * R + 1];
-        WS_UNROLL for (int i = 0; i <= 2 * R; i++) {
-          column_p[i] = tall_p[y + i][x];
-          if constexpr (LayerY) column_psi[i] = tall_psi[y + i][x];
-        }
-        real f = ws_laplacian(&w, term<0, LayerX>(w, y, x, wide_p + x, wide_psi + x),
-                              term<1, LayerY>(w, y, x, column_p, column_psi));
-        if constexpr (P::viscous) {
-          with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
-        }
-        v(y)[x] = ws_accelerate(v(y)[x], stiffness_[y][x], f);
+    __syncwarp();
+    show(buffer, 0, grid_[WS_P], tall_p);
+    if constexpr (LayerY) show(buffer, 2 * R, along_y_[kPsi], tall_psi);
+    WS_UNROLL for (int i = 0; i < H; i++) {
+      if (i == (R == 1 ? WS_LEAD : 0)) {
+        __syncthreads();
+        heighten(buffer, 0, tall_p);
+        if constexpr (LayerY) heighten(buffer, 2 * R, tall_psi);
       }
+      accelerate_row(w, R == 1 ? (i + 1) % H : i, tall_p, tall_psi);
     }
   }
 
   WS_DEVICE void kick(const ws_weights &w, int y, int x, real force) {
     if constexpr (P::viscous) {
       with_memory(y, x, [&](real *memory) {
-        v(y)[x] = ws_kick(&w, v(y)[x], stiffness_[y][x], force, relaxation_[y][x], memory);
+        v(y)[x] = ws_kick(&w, v(y)[x], stiffness(y)[x], force, relaxation_[y][x], memory);
       });
     } else {
-      v(y)[x] = ws_kick(&w, v(y)[x], stiffness_[y][x], force, 0, nullptr);
+      v(y)[x] = ws_kick(&w, v(y)[x], stiffness(y)[x], force, 0, nullptr);
     }
   }
 
@@ -110,6 +129,32 @@ class Patch {
     visit(grid_);
     if constexpr (LayerX) visit(along_x_);
     if constexpr (LayerY) visit(along_y_);
+  }
+
+  WS_DEVICE Row<W> stiffness(int y) const {
+    if constexpr (P::medium_bytes > 0) return shelf_[y * kThreads];
+    return stiffness_[y];
+  }
+
+  WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Row<W> *tall_p,
+                                const Row<W> *tall_psi) {
+    real wide_p[W + 2 * R], wide_psi[W + 2 * R];
+    widen(p(y), wide_p);
+    if constexpr (LayerX) widen(along_x_[kPsi][y], wide_psi);
+    const Row<W> stiffnesses = stiffness(y);
+    WS_UNROLL for (int x = 0; x < W; x++) {
+      real column_p[2 * R + 1], column_psi[2 * R + 1];
+      WS_UNROLL for (int i = 0; i <= 2 * R; i++) {
+        column_p[i] = tall_p[y + i][x];
+        if constexpr (LayerY) column_psi[i] = tall_psi[y + i][x];
+      }
+      real f = ws_laplacian(&w, term<0, LayerX>(w, y, x, wide_p + x, wide_psi + x),
+                            term<1, LayerY>(w, y, x, column_p, column_psi));
+      if constexpr (P::viscous) {
+        with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
+      }
+      v(y)[x] = ws_accelerate(v(y)[x], stiffnesses[x], f);
+    }
   }
 
   template <int Axis>
@@ -177,21 +222,29 @@ class Patch {
     return sum;
   }
 
-  static WS_DEVICE void show(Rims &rims, const Row<W> (&cells)[H]) {
-    WS_UNROLL for (int k = 0; k < R; k++) {
-      rims[threadIdx.y][k][threadIdx.x] = cells[k];
-      rims[threadIdx.y][R + k][threadIdx.x] = cells[H - R + k];
-    }
+  static WS_DEVICE char *rims_of(int warp) {
+    return pinned(reinterpret_cast<char *>(dynamic_shared) + P::medium_bytes +
+                  (warp * kRims * kLanes + threadIdx.x) * sizeof(Row<W>));
   }
 
-  // The patch with R more rows above and below.
-  static WS_DEVICE void heighten(const Rims &rims, const Row<W> (&cells)[H],
-                                 Row<W> (&tall)[H + 2 * R]) {
-    const int above = max(int(threadIdx.y) - 1, 0), below = min(int(threadIdx.y) + 1, P::warps - 1);
-    WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
+  static WS_DEVICE Row<W> &rim(char *rims, int buffer, int k) {
+    return reinterpret_cast<Row<W> *>(rims + buffer)[k * kLanes];
+  }
+
+  // Shows the rims of `cells` from row `first` of the buffer on, and copies the cells into `tall`.
+  WS_DEVICE void show(int buffer, int first, const Row<W> (&cells)[H], Row<W> *tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      tall[k] = rims[above][R + k][threadIdx.x];
-      tall[R + H + k] = rims[below][k][threadIdx.x];
+      rim(mine_, buffer, first + k) = cells[k];
+      rim(mine_, buffer, first + R + k) = cells[H - R + k];
+    }
+    WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
+  }
+
+  // Adds the R rows above and the R below.
+  WS_DEVICE void heighten(int buffer, int first, Row<W> *tall) {
+    WS_UNROLL for (int k = 0; k < R; k++) {
+      tall[k] = rim(above_, buffer, first + R + k);
+      tall[R + H + k] = rim(below_, buffer, first + k);
     }
   }
 
@@ -205,11 +258,12 @@ class Patch {
   }
 
   const ws_job &job_;
-  const Place &at_;
   Fields<P::viscous ? 2 + WS_MECHANISMS : 2, W, H, WS_COVER_GRID, WS_COVER_GRID> grid_;
   Fields<LayerX ? 2 : 0, W, H, WS_COVER_LAYERS, WS_COVER_GRID> along_x_;
   Fields<LayerY ? 2 : 0, W, H, WS_COVER_GRID, WS_COVER_LAYERS> along_y_;
-  int x_, y_;
+  int x_, y_;  // the position of the first cell
+  char *mine_, *above_, *below_;
+  Row<W> *shelf_;
   Row<W> stiffness_[H], relaxation_[H];
   Row<W> east_[H], south_[H], north_;
   real west_[H];

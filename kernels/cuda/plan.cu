@@ -13,11 +13,10 @@ PassKernel find_kernel(const ws_problem &problem, Size size) {
 }
 
 ws_shape shape_of(const PassKernel &kernel, int steps) {
-  const int warps = kernel.threads / kLanes;
   return {steps,
-          kernel.align,
+          kernel.width / kLanes,
           {{kernel.width, kSmallTile}, {kernel.height, kSmallTile}},
-          {{kernel.width / kLanes, kSmallTile / kLanes}, {kernel.height / warps, kSmallTile / warps}},
+          {{kernel.width / kLanes, kSmallTile / kLanes}, {kernel.height / kWarps, kSmallTile / kWarps}},
           size_t{128} << 20};
 }
 
@@ -41,15 +40,18 @@ void keep_cheaper(Plan &best, const Plan &plan) {
 
 // Sets the shared memory and the capacity, which stays 0 if the kernel does not fit.
 cudaError_t fit(Plan &plan, int shared_limit, int multiprocessors) {
+  cudaFuncAttributes attributes;
+  cudaError_t status = cudaFuncGetAttributes(&attributes, plan.kernel.function);
   const int buffer = plan.kernel.buffer_bytes;
-  if (buffer > shared_limit) return cudaSuccess;
-  plan.second_buffer = 2 * buffer <= shared_limit ? buffer : 0;
-  plan.shared_bytes = buffer + plan.second_buffer;
-  cudaError_t status = cudaFuncSetAttribute(
+  const int room = shared_limit - int(attributes.sharedSizeBytes) - plan.kernel.medium_bytes;
+  if (status != cudaSuccess || buffer > room) return status;
+  plan.second_buffer = 2 * buffer <= room ? buffer : 0;
+  plan.shared_bytes = plan.kernel.medium_bytes + buffer + plan.second_buffer;
+  status = cudaFuncSetAttribute(
       plan.kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, plan.shared_bytes);
   if (status != cudaSuccess) return status;
   status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&plan.capacity, plan.kernel.function,
-                                                         plan.kernel.threads, plan.shared_bytes);
+                                                         kThreads, plan.shared_bytes);
   plan.capacity *= multiprocessors;
   return status;
 }

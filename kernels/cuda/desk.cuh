@@ -1,0 +1,66 @@
+// What a block knows about its present tile. It lies in shared memory because the cells need nearly
+// every register: with a dozen more values alive across the steps, the compiler runs short of
+// temporaries and strings the arithmetic into one chain, which halves the speed.
+#pragma once
+
+#include "kernels/cuda/kernels.cuh"
+
+#define WS_UNROLL _Pragma("unroll")
+#define WS_DEVICE __device__ __forceinline__
+
+namespace ws {
+namespace {
+
+// A ws_ruler's entries for the tile's positions along one axis. Both are 0 past the last position,
+// and `readers` is 0 wherever the tile is not the owner.
+struct alignas(16) Ruler {
+  int fold[kLargeTile];
+  unsigned readers[kLargeTile];
+};
+
+// Lanes lie side by side across the tile, and warps one below the other.
+WS_DEVICE int thread_index() {
+  return int(threadIdx.y * kLanes + threadIdx.x);
+}
+
+struct Desk {
+  ws_span span[2];
+  bool inside[2];                   // whether the span loads nothing past an edge
+  Ruler ruler[2][WS_COVER_USER];    // [axis][cover]
+  uint64_t marks[WS_SLOT_KINDS][kThreads];  // see marks.cuh
+  int first_slot[WS_SLOT_KINDS][kThreads];
+  uint64_t probe_seal[kThreads];
+  uint64_t tile_steps;
+};
+__shared__ Desk desk;
+
+// Fills in the spans and the rulers, for use after the next barrier.
+WS_DEVICE void set_desk(const ws_job &job, const ws_span &column, const ws_span &row) {
+  for (int entry = thread_index(); entry < 2 * kLargeTile; entry += kThreads) {
+    const int a = entry / kLargeTile, i = entry % kLargeTile;
+    const ws_span span = a == 0 ? column : row;
+    const ws_tiled_axis &axis = job.axis[a];
+    const int position = span.load_begin + i;
+    const bool loaded = position < span.load_end;
+    const bool owned = position >= span.begin && position < span.end;
+
+    const ws_ruler &grid = axis.ruler[WS_COVER_GRID];
+    const int fold = loaded ? __ldg(grid.fold + WS_MARGIN + position) : 0;
+    desk.ruler[a][WS_COVER_GRID].readers[i] = owned ? __ldg(grid.readers + position) : 0;
+    desk.ruler[a][WS_COVER_GRID].fold[i] = fold;
+    if (column.layered || row.layered) {
+      const ws_ruler &layers = axis.ruler[WS_COVER_LAYERS];
+      const int index = loaded ? __ldg(layers.fold + WS_MARGIN + position) - 1 : -1;
+      desk.ruler[a][WS_COVER_LAYERS].fold[i] = index + 1;
+      desk.ruler[a][WS_COVER_LAYERS].readers[i] =
+          owned && index >= 0 ? __ldg(layers.readers + index) : 0;
+    }
+    if (i == 0) {
+      desk.span[a] = span;
+      desk.inside[a] = span.load_begin >= 0 && span.load_end <= axis.size;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ws
