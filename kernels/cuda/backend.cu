@@ -197,11 +197,16 @@ void suffer(void *handle, ws_damage_kind kind) {
 // The launch is cooperative because its blocks wait for each other, so all must be resident.
 void launch_items(Device &device, const ws_job &job, int64_t first, int64_t end) {
   const Plan &plan = device.plan;
-  device.schedule.first = {int(first / plan.tiles), int(first % plan.tiles)};
-  device.schedule.end = {int(end / plan.tiles), int(end % plan.tiles)};
+  const auto item = [&](int64_t i) {
+    const int tile = int(i % plan.tiles), columns = job.axis[0].span_count;
+    return Item{int(i / plan.tiles), tile / columns, tile % columns};
+  };
+  device.schedule.first = item(first);
+  device.schedule.end = item(end);
+  device.schedule.stride = item(device.blocks);
   void *arguments[] = {const_cast<ws_job *>(&job), &device.schedule};
   CHECK(device, cudaLaunchCooperativeKernel, plan.kernel.function, device.blocks,
-        dim3(kLanes, kWarps), arguments, plan.shared_bytes, device.stream);
+        dim3(kLanes, plan.kernel.warps), arguments, plan.shared_bytes, device.stream);
 }
 
 void begin_passes(Device &device, const ws_job &job, const ws_passes &passes) {
@@ -269,7 +274,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   WS_TRY(allocate(handle, flag_bytes, reinterpret_cast<void **>(&schedule.finished), error));
   traits->bytes += flag_bytes;
   if (job->maps_from != INT64_MAX) {
-    schedule.history_pitch = int64_t{job->pass_steps} * plan.kernel.width * plan.kernel.height;
+    schedule.history_pitch = int64_t{job->pass_steps} * plan.shape.extent[0][0] * plan.shape.extent[1][0];
     const size_t history_bytes = job->precision * schedule.history_pitch * device.blocks;
     WS_TRY(allocate(handle, history_bytes, &schedule.history, error));
     traits->bytes += history_bytes;
@@ -282,7 +287,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   traits->twin_is_cheap = plan.leaves_room_for_twin;
   snprintf(traits->device, sizeof traits->device, "%.120s", device.properties.name);
   snprintf(traits->shape, sizeof traits->shape, "%d tiles of %d x %d, %d steps a pass", plan.tiles,
-           plan.kernel.width, plan.kernel.height, job->pass_steps);
+           plan.shape.extent[0][0], plan.shape.extent[1][0], job->pass_steps);
   return wait(handle, error);
 }
 

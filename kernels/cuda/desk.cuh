@@ -3,6 +3,8 @@
 // temporaries and strings the arithmetic into one chain, which halves the speed.
 #pragma once
 
+#include <cuda_pipeline.h>
+
 #include "kernels/cuda/kernels.cuh"
 
 #define WS_UNROLL _Pragma("unroll")
@@ -10,6 +12,12 @@
 
 namespace ws {
 namespace {
+
+#ifndef WS_WARPS
+#define WS_WARPS 8
+#endif
+constexpr int kWarps = WS_WARPS, kThreads = kWarps * kLanes;
+constexpr int kLargeTile = 128;
 
 // A ws_ruler's entries for the tile's positions along one axis. Both are 0 past the last position,
 // and `readers` is 0 wherever the tile is not the owner.
@@ -23,16 +31,53 @@ WS_DEVICE int thread_index() {
   return int(threadIdx.y * kLanes + threadIdx.x);
 }
 
-struct Desk {
+// The slots of one kind in a tile.
+struct SlotRange {
+  int first, end;
+};
+
+// Where a tile lies, and what happens in it.
+struct Outline {
   ws_span span[2];
-  bool inside[2];                   // whether the span loads nothing past an edge
-  Ruler ruler[2][WS_COVER_USER];    // [axis][cover]
+  SlotRange slots[WS_SLOT_KINDS];
+};
+
+struct Desk {
+  Item item;  // the next one to take, and its outline
+  Outline next;
+  ws_span span[2];
+  bool inside[2];                           // whether the span loads nothing past an edge
+  bool plain[2];                            // whether it loads nothing but zeros there
+  Ruler ruler[2][WS_COVER_USER];            // [axis][cover]
   uint64_t marks[WS_SLOT_KINDS][kThreads];  // see marks.cuh
   int first_slot[WS_SLOT_KINDS][kThreads];
   uint64_t probe_seal[kThreads];
+  // The last thread's own: the steps taken, and the pass that is yet to be announced.
   uint64_t tile_steps;
+  unsigned *flag, passes;
 };
 __shared__ Desk desk;
+
+WS_DEVICE int tile_of(const ws_job &job, Item item) {
+  return item.row * job.axis[0].span_count + item.column;
+}
+
+// Starts to copy the item's outline to `desk.next`, a word for each thread.
+WS_DEVICE void fetch_outline(const ws_job &job, Item item) {
+  constexpr int span_words = sizeof(ws_span) / sizeof(int);
+  const int word = thread_index(), slot_word = word - 2 * span_words;
+  if (word >= int(sizeof(Outline) / sizeof(int))) return;
+  const int *from;
+  if (slot_word >= 0) {
+    from = job.slots[slot_word / 2].first + tile_of(job, item) + slot_word % 2;
+  } else if (word >= span_words) {
+    from = &job.axis[1].spans[item.row].begin + word - span_words;
+  } else {
+    from = &job.axis[0].spans[item.column].begin + word;
+  }
+  __pipeline_memcpy_async(reinterpret_cast<int *>(&desk.next) + word, from, sizeof(int));
+  __pipeline_commit();
+}
 
 // Fills in the spans and the rulers, for use after the next barrier.
 WS_DEVICE void set_desk(const ws_job &job, const ws_span &column, const ws_span &row) {
@@ -57,7 +102,10 @@ WS_DEVICE void set_desk(const ws_job &job, const ws_span &column, const ws_span 
     }
     if (i == 0) {
       desk.span[a] = span;
-      desk.inside[a] = span.load_begin >= 0 && span.load_end <= axis.size;
+      const bool low = span.load_begin >= 0, high = span.load_end <= axis.size;
+      desk.inside[a] = low && high;
+      desk.plain[a] =
+          (low || axis.edge[0] == WS_EDGE_VOID) && (high || axis.edge[1] == WS_EDGE_VOID);
     }
   }
 }

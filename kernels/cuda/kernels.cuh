@@ -10,26 +10,18 @@ namespace ws {
 constexpr int kLanes = 32;
 constexpr unsigned kAllLanes = 0xffffffffU;
 
-#ifndef WS_WARPS
-#define WS_WARPS 8
-#endif
-// A block of a pass kernel. Few threads with many registers each have the fewest rims to exchange.
-constexpr int kWarps = WS_WARPS, kThreads = kWarps * kLanes;
-
-// The sides of tiles. Across an absorbing layer every tile is small.
-constexpr int kSmallTile = 64, kLargeTile = 128;
-
 // Each tile's count of finished passes has a cache line to itself.
 constexpr int kFlagStride = 32;
 
-// One pass over one tile. Items are ordered by pass, then by tile.
+// One pass over one tile. Items are ordered by pass, then by row, then by column.
 struct Item {
-  int pass, tile;
+  int pass, row, column;
 };
 
 // One launch of a pass kernel. Steps are counted from the start of the window.
 struct Schedule {
   Item first, end;
+  Item stride;       // from a block's item to its next; one whole pass if it keeps its tile
   const char *from;  // as in ws_passes
   char *to[2];
   int first_step, pass_origin;  // pass k > 0 starts from step pass_origin + k * pass_steps
@@ -45,7 +37,8 @@ struct Schedule {
 
 struct PassKernel {
   void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
-  int width, height;                   // of a tile without layers
+  int warps;
+  int extent[2][2];                    // of a tile, as in ws_shape
   int medium_bytes, buffer_bytes;      // of dynamic shared memory: the medium, one buffer of rims
 };
 

@@ -20,13 +20,6 @@ WS_DEVICE void at_row(int y, Visit visit) {
   }
 }
 
-// The slots of one kind in a tile.
-struct SlotRange {
-  int first, end;
-  WS_DEVICE SlotRange(const ws_slots &list, int tile)
-      : first(__ldg(list.first + tile)), end(__ldg(list.first + tile + 1)) {}
-};
-
 // Notes on the desk which of this thread's `cells` have slots of one kind: a bit for each, and the
 // first one's slot.
 WS_DEVICE void mark_cells(const ws_job &job, int kind, SlotRange range, int cells) {

@@ -6,6 +6,9 @@
 // block keeps its tile and loads the medium once.
 #include "kernels/cuda/tile.cuh"
 
+#ifndef WS_BLOCKS
+#define WS_BLOCKS 1
+#endif
 namespace ws {
 namespace {
 
@@ -13,7 +16,7 @@ namespace {
 // is only kSmallTile across each layer that it holds.
 template <class P, int W, int H>
 struct Patches {
-  static constexpr int narrow = kSmallTile / kLanes, low = kSmallTile / kWarps;
+  static constexpr int narrow = 2, low = 8;
   using Plain = Patch<P, W, H, false, false>;
   using Corner = Patch<P, narrow, low, true, true>;
   using Side = Patch<P, narrow, H, true, false>;
@@ -21,37 +24,34 @@ struct Patches {
   static constexpr bool has_side = H > low, has_top = W > narrow;  // else the corner serves
 };
 
-WS_DEVICE bool is_before(Item a, Item b) {
-  return a.pass < b.pass || (a.pass == b.pass && a.tile < b.tile);
-}
-
 template <class P, int W, int H>
-__global__ void __launch_bounds__(kThreads, 1)
+__global__ void __launch_bounds__(kThreads, WS_BLOCKS)
     take_passes(const __grid_constant__ ws_job job, const __grid_constant__ Schedule schedule) {
   using Kinds = Patches<P, W, H>;
-  const int tiles = ws_tile_count(&job);
-  const bool resident = int(gridDim.x) == tiles;
+  const int columns = job.axis[0].span_count, block = int(blockIdx.x);
+  const Item item = add(job, schedule.first, {0, block / columns, block % columns});
+  if (!is_due(job, schedule, item)) return;
   uint64_t balance = 0;
   desk.probe_seal[thread_index()] = 0;
-  if (thread_index() == kThreads - 1) desk.tile_steps = 0;
+  if (is_clerk()) desk.item = item, desk.tile_steps = 0;
+  fetch_outline(job, item);
+  __pipeline_wait_prior(0);
+  __syncthreads();
 
-  Item item = schedule.first;
-  for (item.tile += blockIdx.x;; item.tile += gridDim.x) {
-    if (item.tile >= tiles) item.tile -= tiles, item.pass++;
-    if (!is_before(item, schedule.end)) break;
-    const ws_span column = job.axis[0].spans[item.tile % job.axis[0].span_count];
-    const ws_span row = job.axis[1].spans[item.tile / job.axis[0].span_count];
-    const SlotRange ranges[] = {{job.slots[0], item.tile}, {job.slots[1], item.tile}, {job.slots[2], item.tile}};
-    set_desk(job, column, row);
+  for (bool cleared = false; is_due(job, schedule, desk.item);) {
+    const ws_span column = desk.next.span[0], row = desk.next.span[1];
     const int cells = (column.layered ? Kinds::narrow : W) * (row.layered ? Kinds::low : H);
-    WS_UNROLL for (int kind = 0; kind < WS_SLOT_KINDS; kind++) mark_cells(job, kind, ranges[kind], cells);
-
+    set_desk(job, column, row);
+    WS_UNROLL for (int kind = 0; kind < WS_SLOT_KINDS; kind++) {
+      mark_cells(job, kind, desk.next.slots[kind], cells);
+    }
     const auto work = [&](auto *patch) {
       Tile<std::remove_pointer_t<decltype(patch)>> tile(job, schedule, column, row);
-      for (bool own = false;; own = true, item.pass++) {
-        tile.take_pass(item, own, balance);
-        if (!resident || item.pass + 1 == schedule.end.pass) break;
-      }
+      bool own = false;
+      do {
+        cleared = tile.take(cleared, own, balance);
+        own = true;
+      } while (schedule.stride.pass == 1 && desk.item.pass < schedule.end.pass);
     };
     if (!column.layered && !row.layered) {
       work(static_cast<typename Kinds::Plain *>(nullptr));
@@ -65,11 +65,11 @@ __global__ void __launch_bounds__(kThreads, 1)
   }
   add_from_warp(&job.ledger->balance, balance);
   add_from_warp(&job.ledger->tables_written, desk.probe_seal[thread_index()]);
-  add_from_warp(&job.ledger->tile_steps, thread_index() == kThreads - 1 ? desk.tile_steps : 0);
+  add_from_warp(&job.ledger->tile_steps, is_clerk() ? desk.tile_steps : 0);
 }
 
 #ifndef WS_SHELF
-#define WS_SHELF 2
+#define WS_SHELF 1
 #endif
 // Above order 2 a large tile needs the stiffness's registers for the stencil.
 template <bool Dense, bool Viscous, int Width, int Height>
@@ -80,7 +80,7 @@ PassKernel describe() {
   constexpr int medium_bytes = Width == kLargeTile && WS_RADIUS >= WS_SHELF ? sizeof(real[Height][Width]) : 0;
   using P = Physics<WS_RADIUS, Dense, Viscous, medium_bytes>;
   constexpr int W = Width / kLanes, H = Height / kWarps;
-  return {take_passes<P, W, H>, Width, Height, medium_bytes, Patches<P, W, H>::Top::buffer_bytes};
+  return {take_passes<P, W, H>, kWarps, {{Width, 64}, {Height, 8 * kWarps}}, medium_bytes, Patches<P, W, H>::Top::buffer_bytes};
 #ifdef WS_ONLY
   }
 #endif
@@ -89,11 +89,11 @@ PassKernel describe() {
 // A large tile is as large as the registers allow.
 template <bool Dense, bool Viscous>
 PassKernel kernel_of(Size size) {
-  if (size == kSmall) return describe<Dense, Viscous, kSmallTile, kSmallTile>();
+  if (size == kSmall) return describe<Dense, Viscous, 64, 8 * kWarps>();
   if constexpr (!Dense && !Viscous) {
-    return describe<Dense, Viscous, kLargeTile, WS_BITS == 32 ? kLargeTile : kSmallTile>();
+    return describe<Dense, Viscous, kLargeTile, (WS_BITS == 32 ? 16 : 8) * kWarps>();
   } else if constexpr (!Viscous && WS_BITS == 32 && WS_RADIUS == 1) {
-    return describe<Dense, Viscous, kLargeTile, kSmallTile>();
+    return describe<Dense, Viscous, kLargeTile, 8 * kWarps>();
   } else {
     return {};
   }

@@ -4,13 +4,8 @@
 // those spoil one reach of the halo with each step.
 #pragma once
 
-#include <cuda_pipeline.h>
-
 #include "kernels/cuda/transfer.cuh"
 
-#ifndef WS_LEAD
-#define WS_LEAD (H / 2 - 1)
-#endif
 namespace ws {
 namespace {
 
@@ -76,8 +71,11 @@ class Patch {
   WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
   WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
 
-  WS_DEVICE void load(const char *state, uint64_t &balance) {
+  WS_DEVICE void load(const char *state) {
     each_group([&](auto &fields) { fields.load(job_, state); });
+  }
+
+  WS_DEVICE void receive(uint64_t &balance) {
     each_group([&](auto &fields) { fields.receive(job_, balance); });
     if constexpr (P::medium_bytes > 0) __pipeline_wait_prior(0);
   }
@@ -95,7 +93,7 @@ class Patch {
     show(buffer, 0, grid_[WS_P], tall_p);
     if constexpr (LayerY) show(buffer, 2 * R, along_y_[kPsi], tall_psi);
     WS_UNROLL for (int i = 0; i < H; i++) {
-      if (i == (R == 1 ? WS_LEAD : 0)) {
+      if (i == (R == 1 ? H / 2 - 1 : 0)) {
         __syncthreads();
         heighten(buffer, 0, tall_p);
         if constexpr (LayerY) heighten(buffer, 2 * R, tall_psi);
@@ -114,9 +112,10 @@ class Patch {
     }
   }
 
-  WS_DEVICE void move() {
+  // p += v if `share` is 1, and nothing if it is 0, which spares the steps a branch.
+  WS_DEVICE void move(real share) {
     WS_UNROLL for (int y = 0; y < H; y++) {
-      WS_UNROLL for (int x = 0; x < W; x++) p(y)[x] += v(y)[x];
+      WS_UNROLL for (int x = 0; x < W; x++) p(y)[x] = WS_FMA(share, v(y)[x], p(y)[x]);
     }
   }
 
@@ -138,18 +137,27 @@ class Patch {
 
   WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Row<W> *tall_p,
                                 const Row<W> *tall_psi) {
-    real wide_p[W + 2 * R], wide_psi[W + 2 * R];
-    widen(p(y), wide_p);
+    real wide_p[W + 2 * R], wide_d[W + 2 * R], wide_psi[W + 2 * R];
+    if constexpr (R == 1 || P::dense) {
+      widen(p(y), wide_p);
+      differ(wide_p, W + 2 * R - 1, wide_d);
+    } else {  // it is cheaper to pass differences between lanes than to take them twice
+      Row<W> d;
+      widen<0, 1>(p(y), wide_p);
+      differ(wide_p + R, W, d.cell);
+      widen<R, R - 1>(d, wide_d);
+    }
     if constexpr (LayerX) widen(along_x_[kPsi][y], wide_psi);
     const Row<W> stiffnesses = stiffness(y);
     WS_UNROLL for (int x = 0; x < W; x++) {
-      real column_p[2 * R + 1], column_psi[2 * R + 1];
+      real column_p[2 * R + 1], column_d[2 * R], column_psi[2 * R + 1];
       WS_UNROLL for (int i = 0; i <= 2 * R; i++) {
         column_p[i] = tall_p[y + i][x];
         if constexpr (LayerY) column_psi[i] = tall_psi[y + i][x];
       }
-      real f = ws_laplacian(&w, term<0, LayerX>(w, y, x, wide_p + x, wide_psi + x),
-                            term<1, LayerY>(w, y, x, column_p, column_psi));
+      differ(column_p, 2 * R, column_d);
+      real f = ws_laplacian(&w, term<0, LayerX>(w, y, x, wide_p + x, wide_d + x, wide_psi + x),
+                            term<1, LayerY>(w, y, x, column_p, column_d, column_psi));
       if constexpr (P::viscous) {
         with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
       }
@@ -197,12 +205,17 @@ class Patch {
     return {term(0), term(1), term(2), term(3), term(4)};
   }
 
-  // One axis's part of L p, from the 2 R + 1 values of p and psi centred on the cell. The compiler
-  // shares the differences between neighbouring cells.
+  // The compiler shares the differences between neighbouring cells.
+  static WS_DEVICE void differ(const real *line, int count, real *d) {
+    WS_UNROLL for (int i = 0; i < count; i++) d[i] = line[i + 1] - line[i];
+  }
+
+  // One axis's part of L p, from the 2 R + 1 values of p and psi centred on the cell, and from the
+  // differences of that p.
   template <int Axis, bool Layered>
-  WS_DEVICE real term(const ws_weights &w, int y, int x, const real *line, const real *psi) {
-    real d[2 * R], before[R], after[R], sum, buoyancy = 1;
-    WS_UNROLL for (int i = 0; i < 2 * R; i++) d[i] = line[i + 1] - line[i];
+  WS_DEVICE real term(const ws_weights &w, int y, int x, const real *line, const real *d,
+                      const real *psi) {
+    real before[R], after[R], sum, buoyancy = 1;
     if constexpr (P::dense) {
       WS_UNROLL for (int k = 1; k <= R; k++) {
         before[k - 1] = coupling<Axis>(k, y - k * Axis, x - k * (1 - Axis));
@@ -248,12 +261,14 @@ class Patch {
     }
   }
 
-  // A row with R more cells to the left and right.
+  // A row with R more cells to the left and right. Shuffles whose results go unused must not be
+  // written, since the compiler would keep them.
+  template <int Left = R, int Right = R>
   static WS_DEVICE void widen(const Row<W> &row, real (&wide)[W + 2 * R]) {
     WS_UNROLL for (int x = 0; x < W; x++) wide[R + x] = row[x];
     WS_UNROLL for (int k = 0; k < R; k++) {
-      wide[R - 1 - k] = __shfl_up_sync(kAllLanes, row[W - 1 - k % W], 1 + k / W);
-      wide[R + W + k] = __shfl_down_sync(kAllLanes, row[k % W], 1 + k / W);
+      if (k < Left) wide[R - 1 - k] = __shfl_up_sync(kAllLanes, row[W - 1 - k % W], 1 + k / W);
+      if (k < Right) wide[R + W + k] = __shfl_down_sync(kAllLanes, row[k % W], 1 + k / W);
     }
   }
 

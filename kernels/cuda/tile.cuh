@@ -1,51 +1,15 @@
 // One block's work on one tile: wait for the neighbours, load, step, store, tell the neighbours.
 #pragma once
 
-#include <cuda/atomic>
+#include <climits>
 
 #include "kernels/cuda/marks.cuh"
 #include "kernels/cuda/patch.cuh"
+#include "kernels/cuda/relay.cuh"
 #include "kernels/gather.h"
 
 namespace ws {
 namespace {
-
-using Flag = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
-
-// The span `offset` from `span`, around the ends of a periodic axis and else stopping at them.
-WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
-  const int count = axis.span_count, to = span + offset;
-  if (axis.edge[0] != WS_EDGE_PERIODIC) return min(max(to, 0), count - 1);
-  return to < 0 ? to + count : to >= count ? to - count : to;
-}
-
-// Returns once the tile and its neighbours have finished `passes` passes. They have then written
-// all that it will load, and loaded all that it will overwrite. Every block of the launch is
-// resident and takes its items in order, so the wait is short; if it lasts for seconds, a flag has
-// been corrupted.
-WS_DEVICE void await_neighbours(const ws_job &job, const Schedule &schedule, Item item, bool own) {
-  const ws_tiled_axis &x = job.axis[0], &y = job.axis[1];
-  const int column = item.tile % x.span_count, row = item.tile / x.span_count;
-  for (int j = int(threadIdx.y) - y.neighbours; j <= y.neighbours; j += kWarps) {
-    for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours; i += kLanes) {
-      const int tile = neighbour(y, row, j) * x.span_count + neighbour(x, column, i);
-      if (own && tile == item.tile) continue;
-      const Flag flag(schedule.finished[int64_t{tile} * kFlagStride]);
-      for (int polls = 0; flag.load(cuda::memory_order_acquire) < unsigned(item.pass); polls++) {
-        if (polls == 1 << 25) __trap();
-      }
-    }
-  }
-  __syncthreads();
-}
-
-WS_DEVICE void announce(const Schedule &schedule, Item item, int steps) {
-  __syncthreads();
-  if (thread_index() != kThreads - 1) return;
-  const Flag flag(schedule.finished[int64_t{item.tile} * kFlagStride]);
-  flag.store(item.pass + 1, cuda::memory_order_release);
-  desk.tile_steps += steps;
-}
 
 // Adds the pass's p, which the block kept in `history` step by step, to the maps of its own nodes.
 // Returns this thread's change to the balance.
@@ -81,23 +45,23 @@ __device__ __noinline__ uint64_t gather_maps(const ws_job &job, const real *hist
   return balance;
 }
 
-WS_DEVICE void prefetch_next(const ws_job &job, const Schedule &schedule, Item item, int height) {
-  item.tile += gridDim.x;
-  if (item.tile >= ws_tile_count(&job)) item.tile -= ws_tile_count(&job), item.pass++;
-  const int x = max(__ldg(&job.axis[0].spans[item.tile % job.axis[0].span_count].load_begin), 0);
-  const int y = __ldg(&job.axis[1].spans[item.tile / job.axis[0].span_count].load_begin) + thread_index() / 2;
-  if (y < 0 || y >= job.axis[1].size || thread_index() / 2 >= height) return;
-  const char *state = item.pass == 0 ? schedule.from : schedule.to[~item.pass & 1];
-  const int64_t at = (y * job.field[WS_P].pitch + x) * sizeof(real);
-  const char *from[3] = {state + job.field[WS_P].offset + at, state + job.field[WS_V].offset + at,
-    static_cast<const char *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y) * sizeof(real)};
-#if __CUDA_ARCH__ >= 900
-  if (x + 128 > job.axis[0].size) return;
-  WS_UNROLL for (int f = 0; f < 3; f++) {
-    WS_UNROLL for (int i = 0; i < int(sizeof(real)) / 2; i++)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(from[f] + (2 * i + threadIdx.x % 2) * 128));
+WS_DEVICE const char *input_of(const Schedule &schedule, int pass) {
+  return pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1];
+}
+
+// Asks the L2 cache for the p, v and stiffness of `width` x `height` nodes from `corner` on.
+template <int Width, int Height>
+WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner) {
+  constexpr int sharing = kThreads / Height, line = 128 / sizeof(real);
+  const int y = corner.y + thread_index() / sharing;
+  if (y < 0 || y >= job.axis[1].size) return;
+  WS_UNROLL for (int i = 0; i < Width / line; i += sharing) {
+    const int x = min(max(corner.x + (i + thread_index() % sharing) * line, 0), job.axis[0].size - 1);
+    const char *node = state + (y * job.field[WS_P].pitch + x) * sizeof(real);
+    const void *lines[] = {node + job.field[WS_P].offset, node + job.field[WS_V].offset,
+        static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y)};
+    WS_UNROLL for (const void *at : lines) asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
   }
-#endif
 }
 
 template <class Patch>
@@ -109,28 +73,44 @@ class Tile {
                  const ws_span &row)
       : job_(job), schedule_(schedule), patch_(job, column, row) {}
 
-  // `own` says that this block also took the tile's pass before.
-  WS_DEVICE void take_pass(Item item, bool own, uint64_t &balance) {
-    await_neighbours(job_, schedule_, item, own);
-    patch_.load(input(item.pass), balance);
-    if (W == 4 && (schedule_.tune & 1)) prefetch_next(job_, schedule_, item, H * kWarps);
+  // Takes the desk's item, and returns whether the block's next one may start at once. That is found out
+  // while this one's loads are in flight; and if this one was `cleared` so, the announcement of the
+  // one before has been left for the same wait. `own` is as for may_start.
+  WS_DEVICE bool take(bool cleared, bool own, uint64_t &balance) {
+    const Item item = desk.item, next = add(job_, item, schedule_.stride);
+    const bool moves_on = schedule_.stride.pass == 0 && is_due(job_, schedule_, next);
+    ws_node corner = {};
+    if (!cleared) await_start(job_, schedule_, item, own);
+    __syncthreads();
+    if (moves_on) {
+      fetch_outline(job_, next);
+      corner = {__ldg(&job_.axis[0].spans[next.column].load_begin),
+                __ldg(&job_.axis[1].spans[next.row].load_begin)};
+    }
+    patch_.load(input_of(schedule_, item.pass));
+    if (cleared) announce();
+    note(job_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
+    const bool clear = moves_on && !(schedule_.tune & 2) && may_start(job_, schedule_, next, false);
+    patch_.receive(balance);
+    if (moves_on && (schedule_.tune & 1)) prefetch<kLanes * W, kWarps * H>(job_, input_of(schedule_, next.pass), corner);
+
     advance(step_of(item.pass), step_of(item.pass + 1));
+
     patch_.store(schedule_.to[item.pass & 1], balance);
     const int first = step_of(item.pass), steps = step_of(item.pass + 1) - first;
     if (schedule_.history) {
       balance += gather_maps(job_, history(), kLanes * W, kCells, job_.first_step + first, steps,
-                             input(item.pass), schedule_.to[item.pass & 1]);
+                             input_of(schedule_, item.pass), schedule_.to[item.pass & 1]);
     }
-    announce(schedule_, item, steps);
+    __pipeline_wait_prior(0);
+    cleared = __syncthreads_and(clear);
+    if (!cleared) announce();
+    return cleared;
   }
 
  private:
   WS_DEVICE int step_of(int pass) const {
     return pass == 0 ? schedule_.first_step : schedule_.pass_origin + pass * job_.pass_steps;
-  }
-
-  WS_DEVICE const char *input(int pass) const {
-    return pass == 0 ? schedule_.from : schedule_.to[(pass - 1) & 1];
   }
 
   WS_DEVICE real *history() const {
@@ -140,27 +120,27 @@ class Tile {
   WS_DEVICE void advance(int first, int end) {
     const ws_weights &w = *reinterpret_cast<const ws_weights *>(schedule_.weights);
     find_next_sample(first);
-    // A branch costs a fifth of a small step, so a thread with nothing to do meets only this one.
     const bool loud = schedule_.loud_from < end && schedule_.loud_to > first;
-    const bool always = Marks<W, H>(WS_WALLS).any() || (loud && Marks<W, H>(WS_SOURCES).any()) ||
-                        schedule_.history || schedule_.second_buffer == 0;
-    int next_event = always ? first : sample_step_;
-    rub();
+    const bool marked = Marks<W, H>(WS_WALLS).any() || (loud && Marks<W, H>(WS_SOURCES).any());
+    const bool busy =
+        __any_sync(kAllLanes, marked) || schedule_.history || schedule_.second_buffer == 0;
     int buffer = 0;
-    _Pragma("unroll 1") for (int step = first; step < end; step++) {
-      patch_.accelerate(w, buffer);
-      buffer ^= schedule_.second_buffer;
-      if (__builtin_expect(step != next_event, true)) {
-        patch_.move();
-        continue;
+    // The inner loop has no branch but its own. A warp leaves it at steps where more is to be done.
+    _Pragma("unroll 1") for (int step = first; step < end;) {
+      const int event = busy ? step : min(sample_step_, end - 1);
+      if (busy) rub();
+      _Pragma("unroll 1") do {
+        patch_.accelerate(w, buffer);
+        patch_.move(busy ? 0 : 1);
+        buffer ^= schedule_.second_buffer;
+      } while (step++ != event);
+      if (busy) {
+        if (schedule_.second_buffer == 0) __syncthreads();
+        kick(w, event);
+        patch_.move(1);
       }
-      if (schedule_.second_buffer == 0) __syncthreads();
-      kick(w, step);
-      patch_.move();
-      if (step == sample_step_) sample();
-      if (schedule_.history) remember(step - first);
-      if (step + 1 < end) rub();
-      next_event = always ? step + 1 : sample_step_;
+      if (event == sample_step_) sample();
+      if (schedule_.history) remember(event - first);
     }
   }
 
@@ -196,8 +176,8 @@ class Tile {
   }
 
   WS_DEVICE void find_next_sample(int step) {
-    sample_step_ = -1;
-    if (!Marks<W, H>(WS_PROBES).any()) return;
+    sample_step_ = INT_MAX;
+    if (!__any_sync(kAllLanes, Marks<W, H>(WS_PROBES).any())) return;
     const int since = step - schedule_.first_sampling;
     sample_ = since <= 0 ? 0 : (since - 1) / schedule_.sample_every + 1;
     sample_step_ = schedule_.first_sampling + sample_ * schedule_.sample_every;

@@ -52,7 +52,8 @@ class Fields {
   WS_DEVICE Row<W> (&operator[](int i))[H] { return cells_[i]; }
 
   WS_DEVICE void load(const ws_job &job, const char *state) {
-    if (CoverX == WS_COVER_GRID && desk.inside[0]) {
+    // What spills into the padding past a void edge is zero, but for the memory variables.
+    if (CoverX == WS_COVER_GRID && (Count > 2 ? desk.inside[0] : desk.plain[0])) {
       const int column = column_fold(0) == 0 ? -W : column_fold(0) - 1;
       each_row(job, state, [&](int i, int y, auto cell) { cells_[i][y] = row_at<W>(cell(column)); });
     } else {
@@ -70,7 +71,7 @@ class Fields {
       each_cell([&](int, int x, real &cell) { sum[x] += ws_seal(ws_bits(cell)); });
       WS_UNROLL for (int x = 0; x < W; x++) balance -= sum[x];
     }
-    if (desk.inside[0] && desk.inside[1]) return;
+    if (desk.plain[0] && desk.plain[1]) return;
     each_cell([&](int y, int x, real &cell) {
       cell = with_sign_changed(cell, row_fold(y) ^ column_fold(x));
     });

@@ -1,0 +1,79 @@
+// How blocks pass tiles on to each other. Each tile has a flag that counts its finished passes. An
+// item may start once the flags of its tile and of the neighbours have reached its pass: they have
+// then written all that it will load, and loaded all that it will overwrite.
+#pragma once
+
+#include <cuda/atomic>
+
+#include "kernels/cuda/desk.cuh"
+
+namespace ws {
+namespace {
+
+using Flag = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
+
+WS_DEVICE Item add(const ws_job &job, Item a, Item b) {
+  Item sum = {a.pass + b.pass, a.row + b.row, a.column + b.column};
+  if (sum.column >= job.axis[0].span_count) sum.column -= job.axis[0].span_count, sum.row++;
+  if (sum.row >= job.axis[1].span_count) sum.row -= job.axis[1].span_count, sum.pass++;
+  return sum;
+}
+
+WS_DEVICE bool is_due(const ws_job &job, const Schedule &schedule, Item item) {
+  return item.pass < schedule.end.pass ||
+         (item.pass == schedule.end.pass && tile_of(job, item) < tile_of(job, schedule.end));
+}
+
+// The span `offset` from `span`, around the ends of a periodic axis and else stopping at them.
+WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
+  const int count = axis.span_count, to = span + offset;
+  if (axis.edge[0] != WS_EDGE_PERIODIC) return min(max(to, 0), count - 1);
+  return to < 0 ? to + count : to >= count ? to - count : to;
+}
+
+// Whether this thread's share of the flags lets the item start. `own` says that this block took
+// the tile's pass before, and need not ask itself.
+WS_DEVICE bool may_start(const ws_job &job, const Schedule &schedule, Item item, bool own) {
+  const ws_tiled_axis &x = job.axis[0], &y = job.axis[1];
+  bool may = true;
+  _Pragma("unroll 1") for (int j = int(threadIdx.y) - y.neighbours; j <= y.neighbours; j += kWarps) {
+    _Pragma("unroll 1") for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours; i += kLanes) {
+      const int tile = neighbour(y, item.row, j) * x.span_count + neighbour(x, item.column, i);
+      if (own && tile == tile_of(job, item)) continue;
+      const Flag flag(schedule.finished[int64_t{tile} * kFlagStride]);
+      may &= flag.load(cuda::memory_order_acquire) >= unsigned(item.pass);
+    }
+  }
+  return may;
+}
+
+// Every block of the launch is resident and takes its items in order, so the wait is short. If it
+// lasts for seconds, a flag has been corrupted.
+WS_DEVICE void await_start(const ws_job &job, const Schedule &schedule, Item item, bool own) {
+  for (int polls = 0; !may_start(job, schedule, item, own); polls++) {
+    if (polls == 1 << 25) __trap();
+  }
+}
+
+// The thread that keeps the block's books and raises its flags.
+WS_DEVICE bool is_clerk() {
+  return thread_index() == kThreads - 1;
+}
+
+// Enters the item in the books, and the one that follows it.
+WS_DEVICE void note(const ws_job &job, const Schedule &schedule, Item item, int steps) {
+  if (!is_clerk()) return;
+  desk.item = add(job, item, schedule.stride);
+  desk.flag = schedule.finished + int64_t{tile_of(job, item)} * kFlagStride;
+  desk.passes = item.pass + 1;
+  desk.tile_steps += steps;
+}
+
+// Raises the flag of the item last noted, after the barrier that follows its stores. This waits for
+// them to land.
+WS_DEVICE void announce() {
+  if (is_clerk()) Flag(*desk.flag).store(desk.passes, cuda::memory_order_release);
+}
+
+}  // namespace
+}  // namespace ws
