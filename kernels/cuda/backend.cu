@@ -39,7 +39,8 @@ struct Device {
   Plan plan;
   Chores chores;
   Schedule schedule;
-  int blocks;
+  int blocks;  // of a launch
+  int wave;    // the items that they take at once
   int64_t items_per_launch;
   cudaError_t failure;  // the first one
   const char *failed_call;
@@ -203,7 +204,7 @@ void launch_items(Device &device, const ws_job &job, int64_t first, int64_t end)
   };
   device.schedule.first = item(first);
   device.schedule.end = item(end);
-  device.schedule.stride = item(device.blocks);
+  device.schedule.stride = item(device.wave);
   void *arguments[] = {const_cast<ws_job *>(&job), &device.schedule};
   CHECK(device, cudaLaunchCooperativeKernel, plan.kernel.function, device.blocks,
         dim3(kLanes, plan.kernel.warps), arguments, plan.shared_bytes, device.stream);
@@ -243,7 +244,7 @@ double time_wave(Device &device, const ws_job &job, const ws_passes &trial) {
     float milliseconds = 0;
     begin_passes(device, job, trial);
     CHECK(device, cudaEventRecord, device.event[0], device.stream);
-    launch_items(device, job, 0, device.blocks);
+    launch_items(device, job, 0, device.wave);
     CHECK(device, cudaEventRecord, device.event[1], device.stream);
     CHECK(device, cudaEventSynchronize, device.event[1]);
     CHECK(device, cudaEventElapsedTime, &milliseconds, device.event[0], device.event[1]);
@@ -262,14 +263,37 @@ void load_chores(Device &device) {
   CHECK(device, cudaFuncGetAttributes, &unused, sum_words);
 }
 
+// Blocks 2 n and 2 n + 1 run on multiprocessors that share an instruction cache, and a pair on
+// different kinds of tile is a third slower. So tiles are seated by kind, in pairs where room allows.
+wavesim_status seat_tiles(Device &device, const ws_job &job, wavesim_error *error) {
+  ws_span spans[2][kMostSeats];
+  for (int a = 0; a < 2; a++) {
+    copy(&device, spans[a], 0, job.axis[a].spans, 0, sizeof(ws_span) * job.axis[a].span_count, 1);
+  }
+  WS_TRY(wait(&device, error));
+  const int columns = job.axis[0].span_count;
+  int spare = WS_MIN(device.plan.capacity, kMostSeats) - device.plan.tiles;
+  device.blocks = 0;
+  for (int kind = 3; kind >= 0; kind--) {
+    if (device.blocks % 2 && spare-- > 0) device.schedule.seat[device.blocks++] = -1;
+    for (int tile = 0; tile < device.plan.tiles; tile++) {
+      if (2 * spans[0][tile % columns].layered + spans[1][tile / columns].layered != kind) continue;
+      device.schedule.seat[device.blocks++] = int16_t(tile);
+    }
+  }
+  return WAVESIM_OK;
+}
+
 wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
                        ws_engine_traits *traits, wavesim_error *error) {
   Device &device = enter(handle);
   const Plan &plan = device.plan;
   Schedule &schedule = device.schedule;
-  device.blocks = WS_MIN(plan.tiles, plan.capacity);
+  device.blocks = device.wave = WS_MIN(plan.tiles, WS_MIN(plan.capacity, kMostSeats));
+  if (device.wave == plan.tiles) WS_TRY(seat_tiles(device, *job, error));
   schedule.second_buffer = plan.second_buffer;
   schedule.tune = getenv("WS_TUNE") ? atoi(getenv("WS_TUNE")) : 0;
+  if (schedule.tune & 32) device.plan.shared_bytes -= schedule.second_buffer, schedule.second_buffer = 0;
   const size_t flag_bytes = sizeof(unsigned) * kFlagStride * plan.tiles;
   WS_TRY(allocate(handle, flag_bytes, reinterpret_cast<void **>(&schedule.finished), error));
   traits->bytes += flag_bytes;
@@ -282,8 +306,8 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   load_chores(device);
 
   const double wave_seconds = time_wave(device, *job, *trial);
-  device.items_per_launch = device.blocks * WS_MAX(int64_t(kLaunchSeconds / wave_seconds), 1);
-  traits->seconds_per_step = wave_seconds * plan.tiles / device.blocks / job->pass_steps;
+  device.items_per_launch = device.wave * WS_MAX(int64_t(kLaunchSeconds / wave_seconds), 1);
+  traits->seconds_per_step = wave_seconds * plan.tiles / device.wave / job->pass_steps;
   traits->twin_is_cheap = plan.leaves_room_for_twin;
   snprintf(traits->device, sizeof traits->device, "%.120s", device.properties.name);
   snprintf(traits->shape, sizeof traits->shape, "%d tiles of %d x %d, %d steps a pass", plan.tiles,

@@ -45,6 +45,7 @@ struct Outline {
 struct Desk {
   Item item;  // the next one to take, and its outline
   Outline next;
+  Ruler next_ruler[2];  // [axis], of WS_COVER_GRID, before the span's limits are applied
   ws_span span[2];
   bool inside[2];                           // whether the span loads nothing past an edge
   bool plain[2];                            // whether it loads nothing but zeros there
@@ -79,20 +80,35 @@ WS_DEVICE void fetch_outline(const ws_job &job, Item item) {
   __pipeline_commit();
 }
 
+// Starts to fill in `desk.next_ruler` for the tile that loads from `corner` on.
+WS_DEVICE void fetch_rulers(const ws_job &job, ws_node corner) {
+  const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
+  const ws_ruler &ruler = job.axis[a].ruler[WS_COVER_GRID];
+  const int position = (a == 0 ? corner.x : corner.y) + i, last = job.axis[a].size - 1;
+  __pipeline_memcpy_async(&desk.next_ruler[a].fold[i],
+                          ruler.fold + WS_MARGIN + min(position, last + WS_MARGIN), sizeof(int));
+  __pipeline_memcpy_async(&desk.next_ruler[a].readers[i],
+                          ruler.readers + min(max(position, 0), last), sizeof(int));
+  __pipeline_commit();
+}
+
+WS_DEVICE ws_node corner_of(const ws_job &job, Item item) {
+  return {__ldg(&job.axis[0].spans[item.column].load_begin),
+          __ldg(&job.axis[1].spans[item.row].load_begin)};
+}
+
 // Fills in the spans and the rulers, for use after the next barrier.
 WS_DEVICE void set_desk(const ws_job &job, const ws_span &column, const ws_span &row) {
-  for (int entry = thread_index(); entry < 2 * kLargeTile; entry += kThreads) {
-    const int a = entry / kLargeTile, i = entry % kLargeTile;
+  {
+    const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
     const ws_span span = a == 0 ? column : row;
     const ws_tiled_axis &axis = job.axis[a];
     const int position = span.load_begin + i;
     const bool loaded = position < span.load_end;
     const bool owned = position >= span.begin && position < span.end;
 
-    const ws_ruler &grid = axis.ruler[WS_COVER_GRID];
-    const int fold = loaded ? __ldg(grid.fold + WS_MARGIN + position) : 0;
-    desk.ruler[a][WS_COVER_GRID].readers[i] = owned ? __ldg(grid.readers + position) : 0;
-    desk.ruler[a][WS_COVER_GRID].fold[i] = fold;
+    desk.ruler[a][WS_COVER_GRID].fold[i] = loaded ? desk.next_ruler[a].fold[i] : 0;
+    desk.ruler[a][WS_COVER_GRID].readers[i] = owned ? desk.next_ruler[a].readers[i] : 0;
     if (column.layered || row.layered) {
       const ws_ruler &layers = axis.ruler[WS_COVER_LAYERS];
       const int index = loaded ? __ldg(layers.fold + WS_MARGIN + position) - 1 : -1;

@@ -18,6 +18,8 @@ struct Item {
   int pass, row, column;
 };
 
+constexpr int kMostSeats = 256;
+
 // One launch of a pass kernel. Steps are counted from the start of the window.
 struct Schedule {
   Item first, end;
@@ -32,6 +34,8 @@ struct Schedule {
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
   int second_buffer;  // its offset from the first, or 0 if there is room for only one
+  // With a block for each tile: [block] is its tile, or -1 for none. See seat_tiles.
+  int16_t seat[kMostSeats];
   int tune;
 };
 

@@ -43,6 +43,18 @@ WS_DEVICE void mark_cells(const ws_job &job, int kind, SlotRange range, int cell
   desk.first_slot[kind][thread_index()] = range.first;
 }
 
+// Most tiles have no slots, and are spared the search.
+WS_DEVICE void mark_cells(const ws_job &job, int cells) {
+  int slots = 0;
+  WS_UNROLL for (int kind = 0; kind < WS_SLOT_KINDS; kind++) {
+    slots += desk.next.slots[kind].end - desk.next.slots[kind].first;
+    desk.marks[kind][thread_index()] = 0;
+  }
+  _Pragma("unroll 1") for (int kind = 0; slots > 0 && kind < WS_SLOT_KINDS; kind++) {
+    mark_cells(job, kind, desk.next.slots[kind], cells);
+  }
+}
+
 // The cells that mark_cells found in a patch of W x H.
 template <int W, int H>
 class Marks {

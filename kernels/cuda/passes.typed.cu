@@ -28,13 +28,14 @@ template <class P, int W, int H>
 __global__ void __launch_bounds__(kThreads, WS_BLOCKS)
     take_passes(const __grid_constant__ ws_job job, const __grid_constant__ Schedule schedule) {
   using Kinds = Patches<P, W, H>;
-  const int columns = job.axis[0].span_count, block = int(blockIdx.x);
+  const int columns = job.axis[0].span_count, block = schedule.stride.pass ? schedule.seat[blockIdx.x] : int(blockIdx.x);
   const Item item = add(job, schedule.first, {0, block / columns, block % columns});
-  if (!is_due(job, schedule, item)) return;
+  if (block < 0 || !is_due(job, schedule, item)) return;
   uint64_t balance = 0;
   desk.probe_seal[thread_index()] = 0;
   if (is_clerk()) desk.item = item, desk.tile_steps = 0;
   fetch_outline(job, item);
+  fetch_rulers(job, corner_of(job, item));
   __pipeline_wait_prior(0);
   __syncthreads();
 
@@ -42,9 +43,7 @@ __global__ void __launch_bounds__(kThreads, WS_BLOCKS)
     const ws_span column = desk.next.span[0], row = desk.next.span[1];
     const int cells = (column.layered ? Kinds::narrow : W) * (row.layered ? Kinds::low : H);
     set_desk(job, column, row);
-    WS_UNROLL for (int kind = 0; kind < WS_SLOT_KINDS; kind++) {
-      mark_cells(job, kind, desk.next.slots[kind], cells);
-    }
+    mark_cells(job, cells);
     const auto work = [&](auto *patch) {
       Tile<std::remove_pointer_t<decltype(patch)>> tile(job, schedule, column, row);
       bool own = false;
@@ -69,7 +68,7 @@ __global__ void __launch_bounds__(kThreads, WS_BLOCKS)
 }
 
 #ifndef WS_SHELF
-#define WS_SHELF 1
+#define WS_SHELF 16
 #endif
 // Above order 2 a large tile needs the stiffness's registers for the stencil.
 template <bool Dense, bool Viscous, int Width, int Height>
@@ -77,7 +76,7 @@ PassKernel describe() {
 #ifdef WS_ONLY
   if constexpr (!(WS_ONLY)) return {}; else {
 #endif
-  constexpr int medium_bytes = Width == kLargeTile && WS_RADIUS >= WS_SHELF ? sizeof(real[Height][Width]) : 0;
+  constexpr int medium_bytes = Width == kLargeTile ? sizeof(real[Height][Width]) * WS_SHELF / 16 : 0;
   using P = Physics<WS_RADIUS, Dense, Viscous, medium_bytes>;
   constexpr int W = Width / kLanes, H = Height / kWarps;
   return {take_passes<P, W, H>, kWarps, {{Width, 64}, {Height, 8 * kWarps}}, medium_bytes, Patches<P, W, H>::Top::buffer_bytes};

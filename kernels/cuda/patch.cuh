@@ -6,10 +6,14 @@
 
 #include "kernels/cuda/transfer.cuh"
 
+#ifndef WS_LEAD
+#define WS_LEAD (R == 1)
+#endif
 namespace ws {
 namespace {
 
-// `MediumBytes` is the shared memory set aside for the stiffness, or 0 to keep it in registers.
+// `MediumBytes` is the shared memory set aside for the stiffness. What does not fit there stays in
+// registers.
 template <int Radius, bool Dense, bool Viscous, int MediumBytes>
 struct Physics {
   static constexpr int radius = Radius, medium_bytes = MediumBytes;
@@ -32,6 +36,8 @@ class Patch {
   static constexpr int R = P::radius;
   static_assert(H >= R);
 
+  static constexpr int kShelved = WS_MIN(H, P::medium_bytes / int(sizeof(Row<W>[kThreads])));
+
   // The rows that a warp shows to its neighbours: its first R and its last R, of p and then of psi.
   static constexpr int kRims = 2 * R * (LayerY ? 2 : 1);
 
@@ -44,18 +50,18 @@ class Patch {
     x_ = column.load_begin + int(threadIdx.x) * W, y_ = row.load_begin + int(threadIdx.y) * H;
     if (x_ >= column.load_end) x_ = column.load_begin;
     if (y_ >= row.load_end) y_ = row.load_begin;
-    if constexpr (P::medium_bytes > 0) {
-      shelf_ = pinned(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
-      WS_UNROLL for (int y = 0; y < H; y++) {
+    shelf_ = pinned(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      if (is_shelved(y)) {
         constexpr int piece = alignof(Row<W>);
         WS_UNROLL for (int x = 0; x < W; x += piece / sizeof(real)) {
-          __pipeline_memcpy_async(&shelf_[y * kThreads][x], in_plane(job.medium.stiffness, y, x), piece);
+          __pipeline_memcpy_async(&shelved(y)[x], in_plane(job.medium.stiffness, y, x), piece);
         }
+      } else {
+        stiffness_[y] = row_at<W>(in_plane(job.medium.stiffness, y, 0));
       }
-      __pipeline_commit();
-    } else {
-      load_plane(job.medium.stiffness, stiffness_);
     }
+    __pipeline_commit();
     if constexpr (P::viscous) load_plane(job.medium.relaxation, relaxation_);
     if constexpr (P::dense && R == 1) {
       load_plane(job.medium.coupling[0][0], east_);
@@ -93,12 +99,12 @@ class Patch {
     show(buffer, 0, grid_[WS_P], tall_p);
     if constexpr (LayerY) show(buffer, 2 * R, along_y_[kPsi], tall_psi);
     WS_UNROLL for (int i = 0; i < H; i++) {
-      if (i == (R == 1 ? H / 2 - 1 : 0)) {
+      if (i == (WS_LEAD ? H / 2 - R : 0)) {
         __syncthreads();
         heighten(buffer, 0, tall_p);
         if constexpr (LayerY) heighten(buffer, 2 * R, tall_psi);
       }
-      accelerate_row(w, R == 1 ? (i + 1) % H : i, tall_p, tall_psi);
+      accelerate_row(w, WS_LEAD ? (i + R) % H : i, tall_p, tall_psi);
     }
   }
 
@@ -130,10 +136,10 @@ class Patch {
     if constexpr (LayerY) visit(along_y_);
   }
 
-  WS_DEVICE Row<W> stiffness(int y) const {
-    if constexpr (P::medium_bytes > 0) return shelf_[y * kThreads];
-    return stiffness_[y];
-  }
+  // The shelved rows are spread evenly, and so are the loads from them.
+  static constexpr WS_DEVICE bool is_shelved(int y) { return (y + 1) * kShelved / H > y * kShelved / H; }
+  WS_DEVICE Row<W> &shelved(int y) { return shelf_[y * kShelved / H * kThreads]; }
+  WS_DEVICE Row<W> stiffness(int y) { return is_shelved(y) ? shelved(y) : stiffness_[y]; }
 
   WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Row<W> *tall_p,
                                 const Row<W> *tall_psi) {

@@ -51,16 +51,28 @@ WS_DEVICE const char *input_of(const Schedule &schedule, int pass) {
 
 // Asks the L2 cache for the p, v and stiffness of `width` x `height` nodes from `corner` on.
 template <int Width, int Height>
-WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner) {
-  constexpr int sharing = kThreads / Height, line = 128 / sizeof(real);
-  const int y = corner.y + thread_index() / sharing;
-  if (y < 0 || y >= job.axis[1].size) return;
-  WS_UNROLL for (int i = 0; i < Width / line; i += sharing) {
-    const int x = min(max(corner.x + (i + thread_index() % sharing) * line, 0), job.axis[0].size - 1);
+WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner, int tune) {
+  const auto each_array = [&](int x, int y, auto visit) {
     const char *node = state + (y * job.field[WS_P].pitch + x) * sizeof(real);
-    const void *lines[] = {node + job.field[WS_P].offset, node + job.field[WS_V].offset,
-        static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y)};
-    WS_UNROLL for (const void *at : lines) asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+    visit(node + job.field[WS_P].offset);
+    visit(node + job.field[WS_V].offset);
+    visit(static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y));
+  };
+  if (corner.x < 0 || corner.x + Width > job.axis[0].size || corner.y < 0 || corner.y + Height > job.axis[1].size) return;
+  if (tune & 1) {
+    constexpr int piece = 64 / sizeof(real), across = Width / piece;
+    _Pragma("unroll 1") for (int y = thread_index() / across; y < Height; y += kThreads / across) {
+      each_array(corner.x + thread_index() % across * piece, corner.y + y, [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); });
+    }
+  }
+  if (tune & 2) {
+    constexpr int piece = 32 / sizeof(real), across = Width / piece;
+    _Pragma("unroll 1") for (int y = thread_index() / across; y < Height; y += kThreads / across) {
+      each_array(corner.x + thread_index() % across * piece, corner.y + y, [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); });
+    }
+  }
+  if ((tune & 4) && Width == 128 && threadIdx.x < Height / kWarps) {
+    each_array(corner.x, corner.y + threadIdx.y * (Height / kWarps) + threadIdx.x, [](const void *at) { asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(at), "n"(Width * int(sizeof(real)))); });
   }
 }
 
@@ -84,15 +96,17 @@ class Tile {
     __syncthreads();
     if (moves_on) {
       fetch_outline(job_, next);
-      corner = {__ldg(&job_.axis[0].spans[next.column].load_begin),
-                __ldg(&job_.axis[1].spans[next.row].load_begin)};
+      corner = corner_of(job_, next);
     }
     patch_.load(input_of(schedule_, item.pass));
     if (cleared) announce();
     note(job_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
-    const bool clear = moves_on && !(schedule_.tune & 2) && may_start(job_, schedule_, next, false);
+    const bool clear = moves_on && may_start(job_, schedule_, next, false);
     patch_.receive(balance);
-    if (moves_on && (schedule_.tune & 1)) prefetch<kLanes * W, kWarps * H>(job_, input_of(schedule_, next.pass), corner);
+    if (moves_on) {
+      fetch_rulers(job_, corner);
+      prefetch<kLanes * W, kWarps * H>(job_, input_of(schedule_, next.pass), corner, schedule_.tune);
+    }
 
     advance(step_of(item.pass), step_of(item.pass + 1));
 
