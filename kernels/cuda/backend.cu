@@ -207,7 +207,7 @@ void launch_items(Device &device, const ws_job &job, int64_t first, int64_t end)
   device.schedule.stride = item(device.wave);
   void *arguments[] = {const_cast<ws_job *>(&job), &device.schedule};
   CHECK(device, cudaLaunchCooperativeKernel, plan.kernel.function, device.blocks,
-        dim3(kLanes, plan.kernel.warps), arguments, plan.shared_bytes, device.stream);
+        dim3(kLanes, kWarps), arguments, plan.kernel.shared_bytes, device.stream);
 }
 
 void begin_passes(Device &device, const ws_job &job, const ws_passes &passes) {
@@ -264,15 +264,16 @@ void load_chores(Device &device) {
 }
 
 // Blocks 2 n and 2 n + 1 run on multiprocessors that share an instruction cache, and a pair on
-// different kinds of tile is a third slower. So tiles are seated by kind, in pairs where room allows.
+// different kinds of tile is a third slower. So tiles are seated by kind, in pairs where room
+// allows.
 wavesim_status seat_tiles(Device &device, const ws_job &job, wavesim_error *error) {
-  ws_span spans[2][kMostSeats];
+  ws_span spans[2][kMostBlocks];
   for (int a = 0; a < 2; a++) {
     copy(&device, spans[a], 0, job.axis[a].spans, 0, sizeof(ws_span) * job.axis[a].span_count, 1);
   }
   WS_TRY(wait(&device, error));
   const int columns = job.axis[0].span_count;
-  int spare = WS_MIN(device.plan.capacity, kMostSeats) - device.plan.tiles;
+  int spare = device.plan.capacity - device.plan.tiles;
   device.blocks = 0;
   for (int kind = 3; kind >= 0; kind--) {
     if (device.blocks % 2 && spare-- > 0) device.schedule.seat[device.blocks++] = -1;
@@ -289,16 +290,13 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   Device &device = enter(handle);
   const Plan &plan = device.plan;
   Schedule &schedule = device.schedule;
-  device.blocks = device.wave = WS_MIN(plan.tiles, WS_MIN(plan.capacity, kMostSeats));
+  device.blocks = device.wave = WS_MIN(plan.tiles, plan.capacity);
   if (device.wave == plan.tiles) WS_TRY(seat_tiles(device, *job, error));
-  schedule.second_buffer = plan.second_buffer;
-  schedule.tune = getenv("WS_TUNE") ? atoi(getenv("WS_TUNE")) : 0;
-  if (schedule.tune & 32) device.plan.shared_bytes -= schedule.second_buffer, schedule.second_buffer = 0;
   const size_t flag_bytes = sizeof(unsigned) * kFlagStride * plan.tiles;
   WS_TRY(allocate(handle, flag_bytes, reinterpret_cast<void **>(&schedule.finished), error));
   traits->bytes += flag_bytes;
   if (job->maps_from != INT64_MAX) {
-    schedule.history_pitch = int64_t{job->pass_steps} * plan.shape.extent[0][0] * plan.shape.extent[1][0];
+    schedule.history_pitch = int64_t{job->pass_steps} * plan.kernel.width * plan.kernel.height;
     const size_t history_bytes = job->precision * schedule.history_pitch * device.blocks;
     WS_TRY(allocate(handle, history_bytes, &schedule.history, error));
     traits->bytes += history_bytes;
@@ -311,7 +309,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   traits->twin_is_cheap = plan.leaves_room_for_twin;
   snprintf(traits->device, sizeof traits->device, "%.120s", device.properties.name);
   snprintf(traits->shape, sizeof traits->shape, "%d tiles of %d x %d, %d steps a pass", plan.tiles,
-           plan.shape.extent[0][0], plan.shape.extent[1][0], job->pass_steps);
+           plan.kernel.width, plan.kernel.height, job->pass_steps);
   return wait(handle, error);
 }
 

@@ -5,6 +5,8 @@
 
 #include <cuda_pipeline.h>
 
+#include <type_traits>
+
 #include "kernels/cuda/kernels.cuh"
 
 #define WS_UNROLL _Pragma("unroll")
@@ -12,12 +14,6 @@
 
 namespace ws {
 namespace {
-
-#ifndef WS_WARPS
-#define WS_WARPS 8
-#endif
-constexpr int kWarps = WS_WARPS, kThreads = kWarps * kLanes;
-constexpr int kLargeTile = 128;
 
 // A ws_ruler's entries for the tile's positions along one axis. Both are 0 past the last position,
 // and `readers` is 0 wherever the tile is not the owner.
@@ -30,6 +26,9 @@ struct alignas(16) Ruler {
 WS_DEVICE int thread_index() {
   return int(threadIdx.y * kLanes + threadIdx.x);
 }
+
+// A bit for each cell of a patch.
+using Mask = std::conditional_t<WS_BITS == 32, uint64_t, uint32_t>;
 
 // The slots of one kind in a tile.
 struct SlotRange {
@@ -47,10 +46,10 @@ struct Desk {
   Outline next;
   Ruler next_ruler[2];  // [axis], of WS_COVER_GRID, before the span's limits are applied
   ws_span span[2];
-  bool inside[2];                           // whether the span loads nothing past an edge
-  bool plain[2];                            // whether it loads nothing but zeros there
-  Ruler ruler[2][WS_COVER_USER];            // [axis][cover]
-  uint64_t marks[WS_SLOT_KINDS][kThreads];  // see marks.cuh
+  bool inside[2];                       // whether the span loads nothing past an edge
+  bool plain[2];                        // whether it loads nothing but zeros there
+  Ruler ruler[2][WS_COVER_USER];        // [axis][cover]
+  Mask marks[WS_SLOT_KINDS][kThreads];  // see marks.cuh
   int first_slot[WS_SLOT_KINDS][kThreads];
   uint64_t probe_seal[kThreads];
   // The last thread's own: the steps taken, and the pass that is yet to be announced.
@@ -82,6 +81,7 @@ WS_DEVICE void fetch_outline(const ws_job &job, Item item) {
 
 // Starts to fill in `desk.next_ruler` for the tile that loads from `corner` on.
 WS_DEVICE void fetch_rulers(const ws_job &job, ws_node corner) {
+  static_assert(kThreads == 2 * kLargeTile);
   const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
   const ws_ruler &ruler = job.axis[a].ruler[WS_COVER_GRID];
   const int position = (a == 0 ? corner.x : corner.y) + i, last = job.axis[a].size - 1;
@@ -97,33 +97,29 @@ WS_DEVICE ws_node corner_of(const ws_job &job, Item item) {
           __ldg(&job.axis[1].spans[item.row].load_begin)};
 }
 
-// Fills in the spans and the rulers, for use after the next barrier.
-WS_DEVICE void set_desk(const ws_job &job, const ws_span &column, const ws_span &row) {
-  {
-    const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
-    const ws_span span = a == 0 ? column : row;
-    const ws_tiled_axis &axis = job.axis[a];
-    const int position = span.load_begin + i;
-    const bool loaded = position < span.load_end;
-    const bool owned = position >= span.begin && position < span.end;
+// Makes the next tile's spans and rulers the present ones, for use after the next barrier.
+WS_DEVICE void set_desk(const ws_job &job) {
+  const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
+  const ws_span span = desk.next.span[a];
+  const ws_tiled_axis &axis = job.axis[a];
+  const int position = span.load_begin + i;
+  const bool loaded = position < span.load_end;
+  const bool owned = position >= span.begin && position < span.end;
 
-    desk.ruler[a][WS_COVER_GRID].fold[i] = loaded ? desk.next_ruler[a].fold[i] : 0;
-    desk.ruler[a][WS_COVER_GRID].readers[i] = owned ? desk.next_ruler[a].readers[i] : 0;
-    if (column.layered || row.layered) {
-      const ws_ruler &layers = axis.ruler[WS_COVER_LAYERS];
-      const int index = loaded ? __ldg(layers.fold + WS_MARGIN + position) - 1 : -1;
-      desk.ruler[a][WS_COVER_LAYERS].fold[i] = index + 1;
-      desk.ruler[a][WS_COVER_LAYERS].readers[i] =
-          owned && index >= 0 ? __ldg(layers.readers + index) : 0;
-    }
-    if (i == 0) {
-      desk.span[a] = span;
-      const bool low = span.load_begin >= 0, high = span.load_end <= axis.size;
-      desk.inside[a] = low && high;
-      desk.plain[a] =
-          (low || axis.edge[0] == WS_EDGE_VOID) && (high || axis.edge[1] == WS_EDGE_VOID);
-    }
+  desk.ruler[a][WS_COVER_GRID].fold[i] = loaded ? desk.next_ruler[a].fold[i] : 0;
+  desk.ruler[a][WS_COVER_GRID].readers[i] = owned ? desk.next_ruler[a].readers[i] : 0;
+  if (desk.next.span[0].layered || desk.next.span[1].layered) {
+    const ws_ruler &layers = axis.ruler[WS_COVER_LAYERS];
+    const int fold = loaded ? __ldg(layers.fold + WS_MARGIN + position) : 0;
+    desk.ruler[a][WS_COVER_LAYERS].fold[i] = fold;
+    desk.ruler[a][WS_COVER_LAYERS].readers[i] =
+        owned && fold ? __ldg(layers.readers + fold - 1) : 0;
   }
+  if (i > 0) return;
+  const bool low = span.load_begin >= 0, high = span.load_end <= axis.size;
+  desk.span[a] = span;
+  desk.inside[a] = low && high;
+  desk.plain[a] = (low || axis.edge[0] == WS_EDGE_VOID) && (high || axis.edge[1] == WS_EDGE_VOID);
 }
 
 }  // namespace

@@ -10,6 +10,13 @@ namespace ws {
 constexpr int kLanes = 32;
 constexpr unsigned kAllLanes = 0xffffffffU;
 
+// A block of a pass kernel, alone on its multiprocessor. Few threads with many registers each have
+// the fewest rims to exchange.
+constexpr int kWarps = 8, kThreads = kWarps * kLanes;
+
+// The sides of tiles. Across an absorbing layer every tile is small.
+constexpr int kSmallTile = 64, kLargeTile = 128;
+
 // Each tile's count of finished passes has a cache line to itself.
 constexpr int kFlagStride = 32;
 
@@ -18,7 +25,7 @@ struct Item {
   int pass, row, column;
 };
 
-constexpr int kMostSeats = 256;
+constexpr int kMostBlocks = 256;
 
 // One launch of a pass kernel. Steps are counted from the start of the window.
 struct Schedule {
@@ -33,17 +40,14 @@ struct Schedule {
   void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
-  int second_buffer;  // its offset from the first, or 0 if there is room for only one
   // With a block for each tile: [block] is its tile, or -1 for none. See seat_tiles.
-  int16_t seat[kMostSeats];
-  int tune;
+  int16_t seat[kMostBlocks];
 };
 
 struct PassKernel {
   void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
-  int warps;
-  int extent[2][2];                    // of a tile, as in ws_shape
-  int medium_bytes, buffer_bytes;      // of dynamic shared memory: the medium, one buffer of rims
+  int width, height;                   // of a tile without layers
+  int shared_bytes;                    // beside those that it declares
 };
 
 enum Size { kLarge, kSmall, kSizes };
@@ -57,7 +61,7 @@ PassKernel pass_kernel(Size size, bool dense, bool viscous);
 constexpr int kChoreThreads = 256;
 struct Chores {
   void (*round_weights)(const ws_stencil *, void *weights);  // on the host
-  void (*write_wavelets)(ws_job);  // and the phasors
+  void (*write_wavelets)(ws_job);                            // and the phasors
   void (*write_forces)(ws_job);
   void (*collect)(ws_job, const char *base);
   void (*survey)(ws_job, const char *state, bool energy, ws_findings *);

@@ -33,11 +33,11 @@ WS_DEVICE void mark_cells(const ws_job &job, int kind, SlotRange range, int cell
       above = middle;
     }
   }
-  uint64_t marks = 0;
+  Mask marks = 0;
   for (int slot = range.first; slot < range.end; slot++) {
     const int cell = __ldg(&slots[slot].place) - place;
     if (cell >= cells) break;
-    marks |= uint64_t{1} << cell;
+    marks |= Mask{1} << cell;
   }
   desk.marks[kind][thread_index()] = marks;
   desk.first_slot[kind][thread_index()] = range.first;
@@ -60,7 +60,7 @@ template <int W, int H>
 class Marks {
  public:
   WS_DEVICE explicit Marks(ws_slot_kind kind)
-      : mask_(Mask(desk.marks[kind][thread_index()])),
+      : mask_(Bits(desk.marks[kind][thread_index()])),
         first_(desk.first_slot[kind][thread_index()]) {}
 
   WS_DEVICE bool any() const { return mask_ != 0; }
@@ -91,18 +91,18 @@ class Marks {
   template <class Visit>
   WS_DEVICE void each_line(Visit visit) const {
     int slot = first_;
-    _Pragma("unroll 1") for (Mask left = mask_; left != 0;) {
+    _Pragma("unroll 1") for (Bits left = mask_; left != 0;) {
       const int y = ((W * H > 32 ? __ffsll(left) : __ffs(left)) - 1) / W;
       const unsigned bits = left >> y * W & ((1 << W) - 1);
       visit(Line{y, bits, slot});
       slot += __popc(bits);
-      left ^= Mask{bits} << y * W;
+      left ^= Bits{bits} << y * W;
     }
   }
 
  private:
-  using Mask = std::conditional_t<(W * H > 32), uint64_t, uint32_t>;
-  Mask mask_;
+  using Bits = std::conditional_t<(W * H > 32), uint64_t, uint32_t>;
+  Bits mask_;
   int first_;
 };
 

@@ -4,11 +4,10 @@
 // order, and each item waits only for its neighbours in the pass before, so no barrier stops the
 // whole grid and a last, thin wave of one pass overlaps the next. With a block for each tile, a
 // block keeps its tile and loads the medium once.
+#include <algorithm>
+
 #include "kernels/cuda/tile.cuh"
 
-#ifndef WS_BLOCKS
-#define WS_BLOCKS 1
-#endif
 namespace ws {
 namespace {
 
@@ -16,19 +15,22 @@ namespace {
 // is only kSmallTile across each layer that it holds.
 template <class P, int W, int H>
 struct Patches {
-  static constexpr int narrow = 2, low = 8;
+  static constexpr int narrow = kSmallTile / kLanes, low = kSmallTile / kWarps;
   using Plain = Patch<P, W, H, false, false>;
   using Corner = Patch<P, narrow, low, true, true>;
   using Side = Patch<P, narrow, H, true, false>;
   using Top = Patch<P, W, low, false, true>;
   static constexpr bool has_side = H > low, has_top = W > narrow;  // else the corner serves
+  static constexpr int shared_bytes =
+      std::max({Plain::shared_bytes, Corner::shared_bytes, Side::shared_bytes, Top::shared_bytes});
 };
 
 template <class P, int W, int H>
-__global__ void __launch_bounds__(kThreads, WS_BLOCKS)
+__global__ void __launch_bounds__(kThreads, 1)
     take_passes(const __grid_constant__ ws_job job, const __grid_constant__ Schedule schedule) {
   using Kinds = Patches<P, W, H>;
-  const int columns = job.axis[0].span_count, block = schedule.stride.pass ? schedule.seat[blockIdx.x] : int(blockIdx.x);
+  const int columns = job.axis[0].span_count,
+            block = schedule.stride.pass ? schedule.seat[blockIdx.x] : int(blockIdx.x);
   const Item item = add(job, schedule.first, {0, block / columns, block % columns});
   if (block < 0 || !is_due(job, schedule, item)) return;
   uint64_t balance = 0;
@@ -42,7 +44,7 @@ __global__ void __launch_bounds__(kThreads, WS_BLOCKS)
   for (bool cleared = false; is_due(job, schedule, desk.item);) {
     const ws_span column = desk.next.span[0], row = desk.next.span[1];
     const int cells = (column.layered ? Kinds::narrow : W) * (row.layered ? Kinds::low : H);
-    set_desk(job, column, row);
+    set_desk(job);
     mark_cells(job, cells);
     const auto work = [&](auto *patch) {
       Tile<std::remove_pointer_t<decltype(patch)>> tile(job, schedule, column, row);
@@ -67,19 +69,16 @@ __global__ void __launch_bounds__(kThreads, WS_BLOCKS)
   add_from_warp(&job.ledger->tile_steps, is_clerk() ? desk.tile_steps : 0);
 }
 
-#ifndef WS_SHELF
-#define WS_SHELF 16
-#endif
-// Above order 2 a large tile needs the stiffness's registers for the stencil.
 template <bool Dense, bool Viscous, int Width, int Height>
 PassKernel describe() {
 #ifdef WS_ONLY
-  if constexpr (!(WS_ONLY)) return {}; else {
+  if constexpr (!(WS_ONLY))
+    return {};
+  else {
 #endif
-  constexpr int medium_bytes = Width == kLargeTile ? sizeof(real[Height][Width]) * WS_SHELF / 16 : 0;
-  using P = Physics<WS_RADIUS, Dense, Viscous, medium_bytes>;
-  constexpr int W = Width / kLanes, H = Height / kWarps;
-  return {take_passes<P, W, H>, kWarps, {{Width, 64}, {Height, 8 * kWarps}}, medium_bytes, Patches<P, W, H>::Top::buffer_bytes};
+    using P = Physics<WS_RADIUS, Dense, Viscous, Width == kLargeTile ? 64 << 10 : 0>;
+    constexpr int W = Width / kLanes, H = Height / kWarps;
+    return {take_passes<P, W, H>, Width, Height, Patches<P, W, H>::shared_bytes};
 #ifdef WS_ONLY
   }
 #endif
@@ -88,11 +87,11 @@ PassKernel describe() {
 // A large tile is as large as the registers allow.
 template <bool Dense, bool Viscous>
 PassKernel kernel_of(Size size) {
-  if (size == kSmall) return describe<Dense, Viscous, 64, 8 * kWarps>();
+  if (size == kSmall) return describe<Dense, Viscous, kSmallTile, kSmallTile>();
   if constexpr (!Dense && !Viscous) {
-    return describe<Dense, Viscous, kLargeTile, (WS_BITS == 32 ? 16 : 8) * kWarps>();
+    return describe < Dense, Viscous, kLargeTile, WS_BITS == 32 ? kLargeTile : kSmallTile > ();
   } else if constexpr (!Viscous && WS_BITS == 32 && WS_RADIUS == 1) {
-    return describe<Dense, Viscous, kLargeTile, 8 * kWarps>();
+    return describe<Dense, Viscous, kLargeTile, kSmallTile>();
   } else {
     return {};
   }

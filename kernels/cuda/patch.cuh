@@ -6,17 +6,14 @@
 
 #include "kernels/cuda/transfer.cuh"
 
-#ifndef WS_LEAD
-#define WS_LEAD (R == 1)
-#endif
 namespace ws {
 namespace {
 
-// `MediumBytes` is the shared memory set aside for the stiffness. What does not fit there stays in
+// `ShelfBytes` is the shared memory set aside for the stiffness. What does not fit there stays in
 // registers.
-template <int Radius, bool Dense, bool Viscous, int MediumBytes>
+template <int Radius, bool Dense, bool Viscous, int ShelfBytes>
 struct Physics {
-  static constexpr int radius = Radius, medium_bytes = MediumBytes;
+  static constexpr int radius = Radius, shelf_bytes = ShelfBytes;
   static constexpr bool dense = Dense, viscous = Viscous;
 };
 
@@ -36,14 +33,20 @@ class Patch {
   static constexpr int R = P::radius;
   static_assert(H >= R);
 
-  static constexpr int kShelved = WS_MIN(H, P::medium_bytes / int(sizeof(Row<W>[kThreads])));
-
   // The rows that a warp shows to its neighbours: its first R and its last R, of p and then of psi.
-  static constexpr int kRims = 2 * R * (LayerY ? 2 : 1);
+  static constexpr int kRims = 2 * R * (LayerY ? 2 : 1), kRowBytes = sizeof(Row<W>[kThreads]);
+
+  // Shared memory is taken from the L1 cache, whose size limits the loads in flight. So the rims
+  // get a second buffer, which saves a barrier, only at order 2, where steps are short.
+  static constexpr int kSecondBuffer = R == 1 && !LayerY ? kRims * kRowBytes : 0;
+  static constexpr int kShelved = WS_MIN(H, P::shelf_bytes / kRowBytes / (LayerY ? 2 : 1));
+
+  // How many of the inner rows hide the exchange of rims.
+  static constexpr int kLead = WS_MAX(H / 2 - R, 0);
 
  public:
   static constexpr int width = W, height = H;
-  static constexpr int buffer_bytes = sizeof(Row<W>[kWarps][kRims][kLanes]);
+  static constexpr int shared_bytes = (kShelved + kRims) * kRowBytes + kSecondBuffer;
 
   WS_DEVICE Patch(const ws_job &job, const ws_span &column, const ws_span &row) : job_(job) {
     // A patch that lies wholly past the loaded positions may use any coefficients.
@@ -83,7 +86,7 @@ class Patch {
 
   WS_DEVICE void receive(uint64_t &balance) {
     each_group([&](auto &fields) { fields.receive(job_, balance); });
-    if constexpr (P::medium_bytes > 0) __pipeline_wait_prior(0);
+    if constexpr (kShelved > 0) __pipeline_wait_prior(0);
   }
 
   WS_DEVICE void store(char *state, uint64_t &balance) {
@@ -91,21 +94,21 @@ class Patch {
     if (job_.checked) each_group([&](auto &fields) { fields.vouch(balance); });
   }
 
-  // v += stiffness L p. All the block's threads meet here, and exchange rims through `buffer`.
-  // A step of order 2 is so short that the exchange is worth hiding behind the inner rows.
-  WS_DEVICE void accelerate(const ws_weights &w, int buffer) {
+  // v += stiffness L p. All the block's threads meet here.
+  WS_DEVICE void accelerate(const ws_weights &w) {
     Row<W> tall_p[H + 2 * R], tall_psi[H + 2 * R];
-    __syncwarp();
-    show(buffer, 0, grid_[WS_P], tall_p);
-    if constexpr (LayerY) show(buffer, 2 * R, along_y_[kPsi], tall_psi);
+    kSecondBuffer ? __syncwarp() : __syncthreads();
+    show(0, grid_[WS_P], tall_p);
+    if constexpr (LayerY) show(2 * R, along_y_[kPsi], tall_psi);
     WS_UNROLL for (int i = 0; i < H; i++) {
-      if (i == (WS_LEAD ? H / 2 - R : 0)) {
+      if (i == kLead) {
         __syncthreads();
-        heighten(buffer, 0, tall_p);
-        if constexpr (LayerY) heighten(buffer, 2 * R, tall_psi);
+        heighten(0, tall_p);
+        if constexpr (LayerY) heighten(2 * R, tall_psi);
       }
-      accelerate_row(w, WS_LEAD ? (i + R) % H : i, tall_p, tall_psi);
+      accelerate_row(w, kLead > 0 ? (i + R) % H : i, tall_p, tall_psi);
     }
+    buffer_ ^= kSecondBuffer;
   }
 
   WS_DEVICE void kick(const ws_weights &w, int y, int x, real force) {
@@ -137,7 +140,9 @@ class Patch {
   }
 
   // The shelved rows are spread evenly, and so are the loads from them.
-  static constexpr WS_DEVICE bool is_shelved(int y) { return (y + 1) * kShelved / H > y * kShelved / H; }
+  static constexpr WS_DEVICE bool is_shelved(int y) {
+    return (y + 1) * kShelved / H > y * kShelved / H;
+  }
   WS_DEVICE Row<W> &shelved(int y) { return shelf_[y * kShelved / H * kThreads]; }
   WS_DEVICE Row<W> stiffness(int y) { return is_shelved(y) ? shelved(y) : stiffness_[y]; }
 
@@ -173,7 +178,10 @@ class Patch {
 
   template <int Axis>
   WS_DEVICE auto &along() {
-    if constexpr (Axis == 0) return along_x_; else return along_y_;
+    if constexpr (Axis == 0)
+      return along_x_;
+    else
+      return along_y_;
   }
 
   template <class Update>
@@ -236,34 +244,34 @@ class Patch {
       const ws_layer damping = layer<Axis>(y, x);
       auto &fields = along<Axis>();
       sum = ws_absorb(&w, R, &damping, sum, buoyancy, d, psi, &fields[kPsi][y][x],
- &fields[kZeta][y][x]);
+                      &fields[kZeta][y][x]);
     }
     return sum;
   }
 
   static WS_DEVICE char *rims_of(int warp) {
-    return pinned(reinterpret_cast<char *>(dynamic_shared) + P::medium_bytes +
+    return pinned(reinterpret_cast<char *>(dynamic_shared) + kShelved * kRowBytes +
                   (warp * kRims * kLanes + threadIdx.x) * sizeof(Row<W>));
   }
 
-  static WS_DEVICE Row<W> &rim(char *rims, int buffer, int k) {
-    return reinterpret_cast<Row<W> *>(rims + buffer)[k * kLanes];
+  WS_DEVICE Row<W> &rim(char *rims, int k) const {
+    return reinterpret_cast<Row<W> *>(rims + buffer_)[k * kLanes];
   }
 
   // Shows the rims of `cells` from row `first` of the buffer on, and copies the cells into `tall`.
-  WS_DEVICE void show(int buffer, int first, const Row<W> (&cells)[H], Row<W> *tall) {
+  WS_DEVICE void show(int first, const Row<W> (&cells)[H], Row<W> *tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      rim(mine_, buffer, first + k) = cells[k];
-      rim(mine_, buffer, first + R + k) = cells[H - R + k];
+      rim(mine_, first + k) = cells[k];
+      rim(mine_, first + R + k) = cells[H - R + k];
     }
     WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
   }
 
   // Adds the R rows above and the R below.
-  WS_DEVICE void heighten(int buffer, int first, Row<W> *tall) {
+  WS_DEVICE void heighten(int first, Row<W> *tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      tall[k] = rim(above_, buffer, first + R + k);
-      tall[R + H + k] = rim(below_, buffer, first + k);
+      tall[k] = rim(above_, first + R + k);
+      tall[R + H + k] = rim(below_, first + k);
     }
   }
 
@@ -284,6 +292,7 @@ class Patch {
   Fields<LayerY ? 2 : 0, W, H, WS_COVER_GRID, WS_COVER_LAYERS> along_y_;
   int x_, y_;  // the position of the first cell
   char *mine_, *above_, *below_;
+  int buffer_ = 0;  // the offset of the one in use
   Row<W> *shelf_;
   Row<W> stiffness_[H], relaxation_[H];
   Row<W> east_[H], south_[H], north_;

@@ -13,51 +13,42 @@ PassKernel find_kernel(const ws_problem &problem, Size size) {
 }
 
 ws_shape shape_of(const PassKernel &kernel, int steps) {
-  ws_shape shape = {steps, kernel.extent[0][0] / kLanes};
-  for (int layered = 0; layered < 2; layered++) {
-    shape.extent[0][layered] = kernel.extent[0][layered];
-    shape.extent[1][layered] = kernel.extent[1][layered];
-    shape.patch[0][layered] = kernel.extent[0][layered] / kLanes;
-    shape.patch[1][layered] = kernel.extent[1][layered] / kernel.warps;
-  }
-  shape.table_bytes = size_t{128} << 20;
-  return shape;
+  return {
+      steps,
+      kernel.width / kLanes,
+      {{kernel.width, kSmallTile}, {kernel.height, kSmallTile}},
+      {{kernel.width / kLanes, kSmallTile / kLanes}, {kernel.height / kWarps, kSmallTile / kWarps}},
+      size_t{128} << 20};
 }
 
 // The clocks that a multiprocessor spends on one pass of one tile. Only ratios matter, and the
-// constants are fitted to an H100.
+// constants are fitted to an H200.
 double tile_clocks(const ws_problem &problem, const PassKernel &kernel, int steps, bool resident) {
   const bool dense = problem.medium.coupling[0][0], viscous = problem.medium.relaxation;
   const bool layers = problem.axis[0].damping || problem.axis[1].damping;
-  const double cells = kernel.extent[0][0] * kernel.extent[1][0], words = problem.precision / 4;
+  const double cells = kernel.width * kernel.height, words = problem.precision / 4;
   double instructions = 3 + (dense ? 9 : 5.5) * problem.radius + (viscous ? 10 : 0);
   // With one wave, everyone waits for the corners, which in the small shape are no smaller.
-  if (resident && layers && kernel.extent[0][0] == 64) instructions *= 3;
+  if (resident && layers && kernel.width == kSmallTile) instructions *= 3;
   const double fields = 3 + (dense ? 2 : 0) + (viscous ? 6 : 0);
-  const double step = 120 + cells * instructions * words / 128;
-  return 2500 + cells * fields * words / 8 + steps * step;
+  const double step = 120 + cells * instructions * words / 105;
+  return 2500 + cells * fields * words / 5 + steps * step;
 }
 
 void keep_cheaper(Plan &best, const Plan &plan) {
   if (!best.kernel.function || plan.cost < best.cost) best = plan;
 }
 
-// Sets the shared memory and the capacity, which stays 0 if the kernel does not fit.
+// Sets the capacity, which stays 0 if the kernel does not fit.
 cudaError_t fit(Plan &plan, int shared_limit, int multiprocessors) {
+  const PassKernel &kernel = plan.kernel;
   cudaFuncAttributes attributes;
-  cudaError_t status = cudaFuncGetAttributes(&attributes, plan.kernel.function);
-  const int buffer = plan.kernel.buffer_bytes;
-  const int room = shared_limit - int(attributes.sharedSizeBytes) - plan.kernel.medium_bytes;
-  if (status != cudaSuccess || buffer > room) return status;
-  plan.second_buffer = 2 * buffer <= room ? buffer : 0;
-  plan.shared_bytes = plan.kernel.medium_bytes + buffer + plan.second_buffer;
-  status = cudaFuncSetAttribute(
-      plan.kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, plan.shared_bytes);
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel.function);
   if (status != cudaSuccess) return status;
-  status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&plan.capacity, plan.kernel.function,
-                                                         plan.kernel.warps * kLanes, plan.shared_bytes);
-  plan.capacity *= multiprocessors;
-  return status;
+  if (int(attributes.sharedSizeBytes) + kernel.shared_bytes > shared_limit) return cudaSuccess;
+  plan.capacity = WS_MIN(multiprocessors, kMostBlocks);
+  return cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                              kernel.shared_bytes);
 }
 
 }  // namespace
@@ -79,14 +70,15 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
     status = fit(plan, shared_limit, multiprocessors);
     if (status != cudaSuccess) return status;
     if (plan.capacity == 0) continue;
-    // The halos must leave the smallest tile some nodes of its own.
-    const int least = WS_MIN(plan.kernel.extent[0][problem.axis[0].damping != nullptr],
-                             plan.kernel.extent[1][problem.axis[1].damping != nullptr]);
-    const int most =
-        WS_MIN(ws_max_pass_steps(&problem, &options), (least - 8) / 2 / ws_reach(&problem));
+    // The halos must leave the narrowest tile at least 16 nodes of its own.
+    const bool narrow =
+        plan.kernel.height == kSmallTile || problem.axis[0].damping || problem.axis[1].damping;
+    const int most = WS_MIN(ws_max_pass_steps(&problem, &options),
+                            (narrow ? (kSmallTile - 16) / 2 : WS_MAX_HALO) / ws_reach(&problem));
     for (int steps = options.max_steps > 0 ? most : 1; steps <= most; steps++) {
       plan.shape = shape_of(plan.kernel, steps);
-      plan.tiles = ws_span_count(&problem, &plan.shape, 0) * ws_span_count(&problem, &plan.shape, 1);
+      plan.tiles =
+          ws_span_count(&problem, &plan.shape, 0) * ws_span_count(&problem, &plan.shape, 1);
       const bool resident = plan.tiles <= multiprocessors;
       const double waves = resident ? 1 : 0.2 + 1.0 * plan.tiles / multiprocessors;
       plan.cost = waves * tile_clocks(problem, plan.kernel, steps, resident) / steps;
@@ -96,7 +88,8 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
     }
     if (options.shape == 1 + kLarge) break;
   }
-  if (best_for_twins.kernel.function && best_for_twins.cost < 1.2 * best.cost) best = best_for_twins;
+  if (best_for_twins.kernel.function && best_for_twins.cost < 1.2 * best.cost)
+    best = best_for_twins;
   return cudaSuccess;
 }
 

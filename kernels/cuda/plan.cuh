@@ -8,9 +8,8 @@ namespace ws {
 struct Plan {
   PassKernel kernel;
   ws_shape shape;
-  int shared_bytes, second_buffer;
   int tiles;
-  int capacity;  // how many of the kernel's blocks the device holds at once
+  int capacity;  // the most blocks in a launch: one for each multiprocessor
   bool leaves_room_for_twin;
   double cost;  // modelled time of a step, in arbitrary units
 };

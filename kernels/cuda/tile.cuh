@@ -13,9 +13,9 @@ namespace {
 
 // Adds the pass's p, which the block kept in `history` step by step, to the maps of its own nodes.
 // Returns this thread's change to the balance.
-__device__ __noinline__ uint64_t gather_maps(const ws_job &job, const real *history, int tile_width, int tile_cells,
-                                             int64_t first_step, int steps, const char *from,
-                                             char *to) {
+__device__ __noinline__ uint64_t gather_maps(const ws_job &job, const real *history, int tile_width,
+                                             int tile_cells, int64_t first_step, int steps,
+                                             const char *from, char *to) {
   const ws_span column = desk.span[0], row = desk.span[1];
   const int width = column.end - column.begin, cells = width * (row.end - row.begin);
   const int early = int(min(max(job.maps_from - 1 - first_step, int64_t{0}), int64_t{steps}));
@@ -49,30 +49,20 @@ WS_DEVICE const char *input_of(const Schedule &schedule, int pass) {
   return pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1];
 }
 
-// Asks the L2 cache for the p, v and stiffness of `width` x `height` nodes from `corner` on.
+// Asks the L2 cache for the p, v and stiffness of Width x Height nodes from `corner` on.
 template <int Width, int Height>
-WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner, int tune) {
-  const auto each_array = [&](int x, int y, auto visit) {
+WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner) {
+  constexpr int piece = 64 / sizeof(real), across = Width / piece;
+  const int x = corner.x + thread_index() % across * piece;
+  const int end = min(corner.y + Height, job.axis[1].size);
+  if (x < 0 || x >= job.axis[0].size) return;
+  const auto ask = [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); };
+  _Pragma("unroll 1") for (int y = max(corner.y, 0) + thread_index() / across; y < end;
+                           y += kThreads / across) {
     const char *node = state + (y * job.field[WS_P].pitch + x) * sizeof(real);
-    visit(node + job.field[WS_P].offset);
-    visit(node + job.field[WS_V].offset);
-    visit(static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y));
-  };
-  if (corner.x < 0 || corner.x + Width > job.axis[0].size || corner.y < 0 || corner.y + Height > job.axis[1].size) return;
-  if (tune & 1) {
-    constexpr int piece = 64 / sizeof(real), across = Width / piece;
-    _Pragma("unroll 1") for (int y = thread_index() / across; y < Height; y += kThreads / across) {
-      each_array(corner.x + thread_index() % across * piece, corner.y + y, [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); });
-    }
-  }
-  if (tune & 2) {
-    constexpr int piece = 32 / sizeof(real), across = Width / piece;
-    _Pragma("unroll 1") for (int y = thread_index() / across; y < Height; y += kThreads / across) {
-      each_array(corner.x + thread_index() % across * piece, corner.y + y, [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); });
-    }
-  }
-  if ((tune & 4) && Width == 128 && threadIdx.x < Height / kWarps) {
-    each_array(corner.x, corner.y + threadIdx.y * (Height / kWarps) + threadIdx.x, [](const void *at) { asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(at), "n"(Width * int(sizeof(real)))); });
+    ask(node + job.field[WS_P].offset);
+    ask(node + job.field[WS_V].offset);
+    ask(static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y));
   }
 }
 
@@ -85,9 +75,9 @@ class Tile {
                  const ws_span &row)
       : job_(job), schedule_(schedule), patch_(job, column, row) {}
 
-  // Takes the desk's item, and returns whether the block's next one may start at once. That is found out
-  // while this one's loads are in flight; and if this one was `cleared` so, the announcement of the
-  // one before has been left for the same wait. `own` is as for may_start.
+  // Takes the desk's item, and returns whether the block's next one may start at once. That is
+  // found out while this one's loads are in flight; and if this one was `cleared` so, the
+  // announcement of the one before has been left for the same wait. `own` is as for may_start.
   WS_DEVICE bool take(bool cleared, bool own, uint64_t &balance) {
     const Item item = desk.item, next = add(job_, item, schedule_.stride);
     const bool moves_on = schedule_.stride.pass == 0 && is_due(job_, schedule_, next);
@@ -105,7 +95,7 @@ class Tile {
     patch_.receive(balance);
     if (moves_on) {
       fetch_rulers(job_, corner);
-      prefetch<kLanes * W, kWarps * H>(job_, input_of(schedule_, next.pass), corner, schedule_.tune);
+      prefetch<kLanes * W, kWarps * H>(job_, input_of(schedule_, next.pass), corner);
     }
 
     advance(step_of(item.pass), step_of(item.pass + 1));
@@ -136,20 +126,18 @@ class Tile {
     find_next_sample(first);
     const bool loud = schedule_.loud_from < end && schedule_.loud_to > first;
     const bool marked = Marks<W, H>(WS_WALLS).any() || (loud && Marks<W, H>(WS_SOURCES).any());
-    const bool busy =
-        __any_sync(kAllLanes, marked) || schedule_.history || schedule_.second_buffer == 0;
-    int buffer = 0;
+    const bool busy = __any_sync(kAllLanes, marked) || schedule_.history;
     // The inner loop has no branch but its own. A warp leaves it at steps where more is to be done.
     _Pragma("unroll 1") for (int step = first; step < end;) {
       const int event = busy ? step : min(sample_step_, end - 1);
       if (busy) rub();
       _Pragma("unroll 1") do {
-        patch_.accelerate(w, buffer);
+        patch_.accelerate(w);
         patch_.move(busy ? 0 : 1);
-        buffer ^= schedule_.second_buffer;
-      } while (step++ != event);
+      }
+      while (step++ != event)
+        ;
       if (busy) {
-        if (schedule_.second_buffer == 0) __syncthreads();
         kick(w, event);
         patch_.move(1);
       }

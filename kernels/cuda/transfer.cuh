@@ -38,7 +38,7 @@ WS_DEVICE T *rows_down(T *from, int rows, int row_bytes) {
 
 // `value`, negated if `sign` is negative.
 WS_DEVICE real with_sign_changed(real value, int sign) {
-  const ws_word bits = ws_bits(value) ^ ws_word{unsigned(sign) & 0x80000000U} << (WS_BITS - 32);
+  const ws_word bits = ws_bits(value) ^ ws_word { unsigned(sign) & 0x80000000U } << (WS_BITS - 32);
   memcpy(&value, &bits, sizeof value);
   return value;
 }
@@ -55,7 +55,8 @@ class Fields {
     // What spills into the padding past a void edge is zero, but for the memory variables.
     if (CoverX == WS_COVER_GRID && (Count > 2 ? desk.inside[0] : desk.plain[0])) {
       const int column = column_fold(0) == 0 ? -W : column_fold(0) - 1;
-      each_row(job, state, [&](int i, int y, auto cell) { cells_[i][y] = row_at<W>(cell(column)); });
+      each_row(job, state,
+               [&](int i, int y, auto cell) { cells_[i][y] = row_at<W>(cell(column)); });
     } else {
       each_row(job, state, [&](int i, int y, auto cell) {
         WS_UNROLL for (int x = 0; x < W; x++) cells_[i][y][x] = *cell(abs(column_fold(x)) - 1);
@@ -109,7 +110,9 @@ class Fields {
     return i <= WS_V ? i : WS_MEMORY + i - 2;
   }
 
-  static WS_DEVICE int column_fold(int x) { return desk.ruler[0][CoverX].fold[W * threadIdx.x + x]; }
+  static WS_DEVICE int column_fold(int x) {
+    return desk.ruler[0][CoverX].fold[W * threadIdx.x + x];
+  }
   static WS_DEVICE int row_fold(int y) { return desk.ruler[1][CoverY].fold[H * threadIdx.y + y]; }
   static WS_DEVICE unsigned column_readers(int x) {
     return desk.ruler[0][CoverX].readers[W * threadIdx.x + x];
