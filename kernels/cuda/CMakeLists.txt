@@ -1,22 +1,25 @@
-#The same roundings as on the host : no contraction, and float32 denormals flushed.
-function(wavesim_add_cuda name source) add_library(wavesim_cuda_${name} OBJECT ${
-    source}) target_link_libraries(wavesim_cuda_${
-    name} PRIVATE wavesim_options) target_compile_definitions(wavesim_cuda_${name} PRIVATE ${ARGN})
-    target_compile_features(wavesim_cuda_${name} PRIVATE cuda_std_17) target_compile_options(
-        wavesim_cuda_${name} PRIVATE - fmad = false - ftz = true - Xfatbin = -compress - all -
-                                                                             Xcompiler = -Wall,
-        -ffp - contract = off, -fvisibility = hidden $ < $ < BOOL
-        : ${WAVESIM_WERROR} >
-        : -Werror = all - warnings >)
-        target_sources(wavesim_core PRIVATE $<TARGET_OBJECTS : wavesim_cuda_${name}>) endfunction()
+# The same roundings as on the host: no contraction, and float32 denormals flushed.
+function(wavesim_add_cuda name source)
+  add_library(wavesim_cuda_${name} OBJECT ${source})
+  target_link_libraries(wavesim_cuda_${name} PRIVATE wavesim_options)
+  target_compile_definitions(wavesim_cuda_${name} PRIVATE ${ARGN})
+  target_compile_features(wavesim_cuda_${name} PRIVATE cuda_std_17)
+  target_compile_options(wavesim_cuda_${name} PRIVATE -fmad=false -ftz=true -Xfatbin=-compress-all
+    -Xcompiler=-Wall,-ffp-contract=off,-fvisibility=hidden
+    $<$<BOOL:${WAVESIM_WERROR}>:-Werror=all-warnings>)
+  target_sources(wavesim_core PRIVATE $<TARGET_OBJECTS:wavesim_cuda_${name}>)
+endfunction()
 
-            wavesim_add_cuda(backend "backend.cu;plan.cu") foreach (bits 32 64) wavesim_add_cuda(
-                chores_f${bits} chores.typed.cu WS_BITS = ${bits}) foreach (radius 1 2 3 4)
-                wavesim_add_cuda(passes_f${bits} _r${radius} passes.typed.cu WS_BITS =
-                                     ${bits} WS_RADIUS = ${radius}) endforeach() endforeach()
-                    wavesim_add_cuda(inspect "inspect.cu;range.cu")
+wavesim_add_cuda(backend "backend.cu;plan.cu")
+foreach(bits 32 64)
+  wavesim_add_cuda(chores_f${bits} chores.typed.cu WS_BITS=${bits})
+  foreach(radius 1 2 3 4)
+    wavesim_add_cuda(passes_f${bits}_r${radius} passes.typed.cu WS_BITS=${bits} WS_RADIUS=${radius})
+  endforeach()
+endforeach()
+wavesim_add_cuda(inspect "inspect.cu;range.cu")
 
-#The static runtime lets the program start, and run on the CPU, where there is no driver.
-                        find_package(CUDAToolkit REQUIRED)
-                            target_link_libraries(wavesim_core PUBLIC CUDA::cudart_static stdc++)
-                                target_compile_definitions(wavesim_core PRIVATE WAVESIM_HAVE_CUDA)
+# The static runtime lets the program start, and run on the CPU, where there is no driver.
+find_package(CUDAToolkit REQUIRED)
+target_link_libraries(wavesim_core PUBLIC CUDA::cudart_static stdc++)
+target_compile_definitions(wavesim_core PRIVATE WAVESIM_HAVE_CUDA)
