@@ -80,7 +80,7 @@ def devito_timer(case: Case, threads: int, levels: int, options: dict[str, Any])
     p = devito.TimeFunction(
         name="p", grid=grid, time_order=2, space_order=case.order, save=devito.Buffer(levels)
     )
-    p.data[:] = random.standard_normal(shape, np.float32)
+    start = random.standard_normal(shape, np.float32)
     leapfrog = devito.Eq(p.forward, 2 * p - p.backward + stiffness * p.laplace)
     operator = devito.Operator(leapfrog, subs=grid.spacing_map, opt=("advanced", options))
     call = {"time_m": 1, "time_M": case.devito_steps, "nthreads": threads}
@@ -91,6 +91,7 @@ def devito_timer(case: Case, threads: int, levels: int, options: dict[str, Any])
         }
 
     def run() -> float:
+        p.data[:] = start
         seconds = sum(section.time for section in operator.apply(**call).values())
         if not 0 < np.abs(p.data).max() < 1e6:
             raise SystemExit("Devito's field vanished or blew up")
