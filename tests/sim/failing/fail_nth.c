@@ -25,6 +25,7 @@
 #include "sim/cli/worker.h"
 
 static atomic_long calls;
+static bool in_main;
 
 static bool mode_is(const char *how) {
   const char *chosen = getenv("FAIL_HOW");
@@ -84,6 +85,7 @@ int posix_fallocate(int file, off_t offset, off_t bytes) {
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 static bool allocation_fails(void) {
+  if (!in_main) return false;
   if (mode_is("crash") && is_due(false)) abort();
   if (!(mode_is("allocation") || mode_is("supervisor")) || !is_due(false)) return false;
   errno = ENOMEM;
@@ -103,6 +105,10 @@ WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(strdup, (const char *text), (text))
 
-__attribute__((constructor)) static void wrap_jansson(void) {
+// The static CUDA runtime is wrapped too, and before main it does not check what malloc returns.
+int __real_main(int argc, char **argv);
+int __wrap_main(int argc, char **argv) {
   json_set_alloc_funcs(__wrap_malloc, free);
+  in_main = true;
+  return __real_main(argc, argv);
 }
