@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "io/read/cells.h"
@@ -128,6 +129,20 @@ static wavesim_status make_room(table *state) {
   return WAVESIM_OK;
 }
 
+// The label under which a spreadsheet sums up the rows above, if a cell holds one; or NULL.
+static const char *summary_label(const ws_cells *cells) {
+  static const char *const labels[] = {"total", "totals", "subtotal", "grand total",
+                                       "sum",   "mean",   "average"};
+  for (int64_t i = 0; i < cells->count; i++) {
+    const char *cell = cells->at[i];
+    for (size_t k = 0; k < WS_COUNT(labels); k++) {
+      const size_t length = strlen(labels[k]);
+      if (strcspn(cell, ":") == length && strncasecmp(cell, labels[k], length) == 0) return cell;
+    }
+  }
+  return NULL;
+}
+
 static wavesim_status add_row(table *state) {
   const ws_cells *cells = &state->cells;
   ws_array *array = state->reading->array;
@@ -135,6 +150,12 @@ static wavesim_status add_row(table *state) {
     return REFUSE_LINE(state, state->line, "has %" PRId64 " columns, and the %s has %" PRId64 "%s",
                        cells->count, state->header_line ? "header" : "first row", state->width,
                        state->separator == ',' ? "; does a number hold a comma?" : "");
+  }
+  const char *label = summary_label(cells);
+  if (label) {
+    return REFUSE_LINE(state, state->line,
+                       "\"%.60s\" marks a summary of other rows; remove it, or start it with #",
+                       label);
   }
   WS_TRY(make_room(state));
   double *row = (double *)array->data + array->rows++ * array->columns;

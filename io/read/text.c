@@ -32,27 +32,39 @@ wavesim_status ws_read_text_positions(ws_reading *reading) {
                      reading->array->columns);
 }
 
+// Printed times are rounded, so they need only be near their places: within this share of a step.
+static const double time_slack = 0.1;
+
+// The first of `count` numbers, `stride` apart, that does not lie on an even ramp; or `count`.
+static int64_t first_uneven(const double *times, int64_t count, int64_t stride) {
+  const double interval = (times[(count - 1) * stride] - times[0]) / (double)(count - 1);
+  if (!isnormal(interval)) return 0;
+  int64_t i = 0;
+  while (i < count &&
+         fabs(times[i * stride] - times[0] - (double)i * interval) <= time_slack * interval)
+    i++;
+  return i;
+}
+
 // Turns rows of (time, value) into values and their rate.
 static wavesim_status take_times(ws_reading *reading, bool has_header) {
   ws_array *array = reading->array;
   double(*row)[2] = array->data;
   const int64_t last = array->rows - 1;
   const double interval = (row[last][0] - row[0][0]) / (double)last;
-  // Printed times are rounded, so they need only be near their places.
-  const double slack = 0.1 * interval;
-  for (int64_t i = 0; i <= last; i++) {
-    if (isnormal(interval) && fabs(row[i][0] - row[0][0] - (double)i * interval) <= slack) continue;
+  const int64_t uneven = first_uneven(array->data, array->rows, 2);
+  if (uneven <= last) {
     return WS_BAD_FILE(reading,
                        "the times in its first column do not rise in equal steps, at row %" PRId64
                        "; if it is one column with decimal commas, use points",
-                       i + 1);
+                       uneven + 1);
   }
   if (interval == 1 && !has_header) {
     return WS_BAD_FILE(reading,
                        "its first column counts in ones; remove it, or if these are seconds name "
                        "it \"time\" in a header");
   }
-  if (fabs(row[0][0]) > slack) {
+  if (fabs(row[0][0]) > time_slack * interval) {
     return WS_BAD_FILE(
         reading, "its times start at %g; start them at 0, and set the source's delay", row[0][0]);
   }
@@ -79,5 +91,12 @@ wavesim_status ws_read_text_wavelet(ws_reading *reading) {
   }
   array->columns *= array->rows;
   array->rows = 1;
-  return WAVESIM_OK;
+  enum { LEAST_RAMP = 4 };  // fewer numbers rise evenly by chance
+  const int64_t count = array->columns;
+  if (array->rate > 0 || count < LEAST_RAMP || first_uneven(array->data, count, 1) < count) {
+    return WAVESIM_OK;
+  }
+  return WS_BAD_FILE(
+      reading,
+      "its numbers rise in equal steps, as times do; give two columns, of times and samples");
 }

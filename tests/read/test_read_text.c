@@ -42,7 +42,7 @@ static void positions_in_any_dress(void **state) {
       "sep=;\nX;Y\n10;2,5\n;\n\n30;-4;\n",
       "Receivers in x and y\nSurvey of 3 May\n\n\"x\",\"y\"\n\"10\",\"2.5\"\n 3e1 , -4\n",
       "Receivers in x and y\n10,2.5\n30,-4\n",
-      "name,depth (m),receiver_x,note\n\"A, \"\"b\"\"\",2.5,10\nB,-4,30,wet\n",
+      "name,depth (m),receiver_x,note\n\"A, \"\"b\"\"\",2.5,10\nB,-4,30,by total station\n",
       ",x,y\n0,10,2.5\n1,30,-4\n",
       "# y x\n  2.5   10\n# moved\n -4\t30\n",
       "easting\tnorthing\n10\t2,5\n30\t-4\n",
@@ -70,6 +70,8 @@ static void doubtful_positions_are_refused(void **state) {
       {"A,1,2\n", "no header names"},
       {"x,y,z\n1,2,3\n", "more than one column could be y"},
       {"x (km),y (km)\n1,2\n", "the unit is km"},
+      {"name,x,y\nA,1,2\nB,3,4\nTotal,4,6\n", ":4: \"Total\" marks a summary"},
+      {"x;y;note\n1;2\n1;2;mean:\n", ":3: \"mean:\" marks a summary"},
       {"z (m) x (m)\n1 2\n", "do not match the columns"},
   };
   assert_refused(ws_read_positions, cases, WS_COUNT(cases));
@@ -96,10 +98,15 @@ static void wavelets_in_any_dress(void **state) {
 static void doubtful_wavelets_are_refused(void **state) {
   (void)state;
   static const char *const cases[][2] = {
-      {"0,1\n0.1,2\n0.3,3\n", "equal steps"},   {"0,5\n0,25\n0,1\n", "decimal commas"},
-      {"0,5\n1,25\n2,1\n", "counts in ones"},   {"-0.1 1\n0 2\n0.1 3\n", "start at -0.1"},
-      {"t_ms,w\n0,1\n2,2\n", "the unit is ms"}, {"1 2 3\n4 5 6\n", "has 3 columns"},
-      {"0.1x\n0.2\n", ":1: is neither"},        {"1\ninf\n", "not a finite number"},
+      {"0,1\n0.1,2\n0.3,3\n", "equal steps"},
+      {"0,5\n0,25\n0,1\n", "decimal commas"},
+      {"0,5\n1,25\n2,1\n", "counts in ones"},
+      {"-0.1 1\n0 2\n0.1 3\n", "start at -0.1"},
+      {"t_ms,w\n0,1\n2,2\n", "the unit is ms"},
+      {"1 2 3\n4 5 6\n", "has 3 columns"},
+      {"time (s)\n0\n0.1\n0.2\n0.3\n", "as times do"},
+      {"0.1x\n0.2\n", ":1: is neither"},
+      {"1\ninf\n", "not a finite number"},
   };
   assert_refused(ws_read_wavelet, cases, WS_COUNT(cases));
 }
