@@ -11,9 +11,7 @@
 
 #include "io/result_format.h"
 
-typedef struct {
-  double step, energy;
-} history_entry;
+static const ws_history_entry no_entry = {NAN, NAN, NAN};
 
 struct ws_result {
   ws_file file;
@@ -23,7 +21,7 @@ struct ws_result {
   ws_commit next;   // the rows written so far, and their hashes
   bool new_planes;  // written since the last commit
   ws_result_region snapshot_region;
-  history_entry history[WS_HISTORY_SLOTS];
+  ws_history_entry history[WS_HISTORY_SLOTS];
 };
 
 static wavesim_status out_of_order(const ws_result *result, int output, wavesim_error *error) {
@@ -165,12 +163,12 @@ wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *
 
 static wavesim_status write_history(const ws_result *result, int64_t slot, int64_t count,
                                     wavesim_error *error) {
-  const int64_t size = sizeof(history_entry);
+  const int64_t size = sizeof(ws_history_entry);
   return ws_file_write(&result->file, result->contents.datasets.history.offset + slot * size,
                        result->history + slot, count * size, error);
 }
 
-static int64_t remember(ws_result *result, history_entry entry) {
+static int64_t remember(ws_result *result, ws_history_entry entry) {
   const ws_result_header *header = &result->contents.header;
   const double part =
       (entry.step - (double)header->first_step) / (double)(header->steps - header->first_step + 1);
@@ -181,13 +179,15 @@ static int64_t remember(ws_result *result, history_entry entry) {
 
 wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double energy,
                                      wavesim_error *error) {
-  return write_history(result, remember(result, (history_entry){(double)step, energy}), 1, error);
+  ws_history_entry entry = {.step = (double)step, .energy = energy};
+  entry.seal = ws_history_seal(&entry);
+  return write_history(result, remember(result, entry), 1, error);
 }
 
 static wavesim_status forget_after(ws_result *result, int64_t step, wavesim_error *error) {
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
     if (result->history[slot].step > (double)step) {
-      result->history[slot] = (history_entry){NAN, NAN};
+      result->history[slot] = no_entry;
     }
   }
   return write_history(result, 0, WS_HISTORY_SLOTS, error);
@@ -246,7 +246,7 @@ static wavesim_status allocate(const char *path, const ws_result_description *de
   (*result)->file.descriptor = -1;
   (*result)->snapshot_region = description->snapshot_region;
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
-    (*result)->history[slot] = (history_entry){NAN, NAN};
+    (*result)->history[slot] = no_entry;
   }
   return ws_path_print(&(*result)->path, error, "%s", path);
 }
@@ -325,10 +325,12 @@ static wavesim_status check_lineage(const ws_reader *reader, const ws_result_con
 static wavesim_status recall_history(ws_result *result, const ws_reader *reader,
                                      const ws_dataset *history, int64_t step,
                                      wavesim_error *error) {
-  history_entry entries[WS_HISTORY_SLOTS];
+  ws_history_entry entries[WS_HISTORY_SLOTS];
   WS_TRY(ws_reader_rows(reader, history, 0, ws_dataset_rows(history), entries, error));
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
-    if (entries[slot].step <= (double)step) remember(result, entries[slot]);
+    const ws_history_entry *entry = &entries[slot];
+    if (entry->step <= (double)step && entry->seal == ws_history_seal(entry))
+      remember(result, *entry);
   }
   return WAVESIM_OK;
 }

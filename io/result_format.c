@@ -29,6 +29,10 @@ uint64_t ws_commit_seal(const ws_commit *commit) {
   return XXH3_64bits(commit, offsetof(ws_commit, seal));
 }
 
+double ws_history_seal(const ws_history_entry *entry) {
+  return (double)(XXH3_64bits(entry, offsetof(ws_history_entry, seal)) >> 11);  // fits exactly
+}
+
 int64_t ws_series_every(const ws_result_header *header, int series) {
   return series == WS_TRACES ? header->trace_every : header->snapshot_every;
 }
@@ -70,8 +74,8 @@ static wavesim_status find_datasets(const ws_reader *reader, ws_result_datasets 
   }
   WS_TRY(find_sized(reader, "/steps_done", sizeof(int64_t), &datasets->steps_done, error));
   WS_TRY(find_sized(reader, "/run/commits", sizeof(ws_commit[2]), &datasets->commits, error));
-  return find_sized(reader, "/run/energy", sizeof(double[WS_HISTORY_SLOTS][2]), &datasets->history,
-                    error);
+  return find_sized(reader, "/run/energy", sizeof(ws_history_entry[WS_HISTORY_SLOTS]),
+                    &datasets->history, error);
 }
 
 static wavesim_status read_commit(const ws_reader *reader, ws_result_contents *contents,
@@ -110,11 +114,25 @@ wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *conte
   return WAVESIM_OK;
 }
 
+static wavesim_status verify_history(const ws_reader *reader, const ws_result_contents *contents,
+                                     wavesim_error *error) {
+  const ws_dataset *history = &contents->datasets.history;
+  ws_history_entry entries[WS_HISTORY_SLOTS];
+  WS_TRY(ws_reader_rows(reader, history, 0, ws_dataset_rows(history), entries, error));
+  for (const ws_history_entry *entry = entries; entry < entries + WS_HISTORY_SLOTS; entry++) {
+    if (entry->step <= (double)contents->commit.step && entry->seal != ws_history_seal(entry)) {
+      return WS_DAMAGED(reader, error, "%s does not match its checksum", history->name);
+    }
+  }
+  return WAVESIM_OK;
+}
+
 wavesim_status ws_result_verify(const ws_reader *reader, const ws_result_contents *contents,
                                 wavesim_error *error) {
   for (int i = 0; i < WS_OUTPUTS; i++) {
     WS_TRY(ws_reader_verify_rows(reader, &contents->datasets.output[i], contents->commit.rows[i],
                                  contents->commit.hash[i], error));
   }
+  WS_TRY(verify_history(reader, contents, error));
   return ws_reader_verify_constants(reader, error);
 }

@@ -35,13 +35,22 @@ typedef struct {
 
 uint64_t ws_commit_seal(const ws_commit *commit);
 
+// Entries are overwritten one by one, between commits, so each has a seal of its own. One counts
+// only if its step is committed, which an empty slot's NaN never is.
+typedef struct {
+  double step, energy;
+  double seal;  // of the two above
+} ws_history_entry;
+
+double ws_history_seal(const ws_history_entry *entry);
+
 enum { WS_HISTORY_SLOTS = 2048 };
 
 // The datasets that change after the file is laid out. An output that the run lacks has rank 0.
 typedef struct {
   ws_dataset output[WS_OUTPUTS];
   ws_dataset steps_done, commits;
-  ws_dataset history;  // [slot][step, energy], NaN where empty
+  ws_dataset history;  // of ws_history_entry
 } ws_result_datasets;
 
 typedef struct {

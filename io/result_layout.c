@@ -59,7 +59,8 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
       .datasets = {.steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
                    .commits = {"/run/commits", WS_UNSIGNED, 8, 2,
                                .shape = {2, sizeof(ws_commit) / 8}},
-                   .history = {"/run/energy", WS_REAL, 8, 2, .shape = {WS_HISTORY_SLOTS, 2}}},
+                   .history = {"/run/energy", WS_REAL, 8, 2,
+                               .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}}},
   };
   ws_result_header *header = &contents->header;
   snprintf(header->run_id, sizeof header->run_id, "%s", run_id->text);

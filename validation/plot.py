@@ -160,6 +160,8 @@ def output_of(asked: argparse.Namespace) -> Path:
 def plot(asked: argparse.Namespace, scratch: Path) -> Path:
     output = output_of(asked)
     run = open_run(asked.file, asked, scratch)
+    if run.has_input(output):
+        raise CannotPlot(f"{output} is an input of {run.name}; name another picture with --output")
     other = (
         open_run(asked.other, asked, Path(tempfile.mkdtemp(dir=scratch))) if asked.other else None
     )

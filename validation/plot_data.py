@@ -1,6 +1,8 @@
 """Reads a result for drawing, never more of it at once than a picture can show."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,8 +81,15 @@ class Run:
         """[time or energy, entry]."""
         if not self.is_result:
             return np.empty((2, 0))
-        history = self.file["run/energy"][:]
+        history = self.file["run/energy"][:, :2]
         return np.array((history[history[:, 0] <= self.steps_done] * [self.number("dt"), 1]).T)
+
+    def has_input(self, path: Path) -> bool:
+        """Whether the config names this file, such as a mask."""
+        config = os.fsdecode(bytes(self.file["config"][()]))
+        quoted = re.findall(r'\bfile = "((?:[^"\\]|\\.)*)"', config)
+        named = (Path(re.sub(r"\\(.)", r"\1", name)) for name in quoted)
+        return path.resolve() in map(Path.resolve, named)
 
     def events(self) -> list[dict[str, Any]]:
         log = self.path.with_name(self.path.name.removesuffix(".h5") + ".events.jsonl")

@@ -171,3 +171,12 @@ def test_info_tells_damage_from_a_wrong_file(wavesim, result, tmp_path):
         "none.h5": "No such file",
     }.items():
         assert words in wavesim("info", name, status=2).stderr
+
+
+def test_damage_to_the_energy_is_found_and_does_not_stop_a_restart(wavesim, config):
+    wavesim("run", config(), "--stop-after", 100, status=75)
+    with h5py.File(wavesim.folder / "sim.h5", "r+") as result:
+        result["run/energy"][0, 1] = 1.0
+    assert "/run/energy" in wavesim("info", "sim.h5", status=1).stderr
+    wavesim("restart", "sim.checkpoints")
+    wavesim("info", "sim.h5")

@@ -147,3 +147,14 @@ def test_the_command_says_what_is_missing(wavesim, folder, tmp_path):
     absent = {"WAVESIM_PYTHON": str(tmp_path / "python")}
     assert "WAVESIM_PYTHON" in wavesim("plot", "cut.h5", env=absent, status=2).stderr
     assert not list(tmp_path.glob("*.png"))
+
+
+@pytest.mark.parametrize("file", ["sim.cfg", "sim.h5"])
+def test_a_mask_with_the_pictures_name_is_not_drawn_over(wavesim, config, file):
+    mask = wavesim.folder / "sim.png"
+    Image.new("L", (48, 40), "white").save(mask)
+    before = mask.read_bytes()
+    shape = '{ type = "mask"; file = "sim.png"; speed = 1600; }'
+    wavesim("run", config(medium=f"{{ speed = 1500; shapes = ( {shape} ); }}"))
+    assert "is an input" in wavesim("plot", file, status=2).stderr
+    assert mask.read_bytes() == before
