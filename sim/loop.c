@@ -1,5 +1,6 @@
 // The window loop: advance, check, then commit or recover.
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "kernels/range.h"
 #include "sim/run.h"
@@ -38,6 +39,8 @@ static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
 
 // Completes the result with the last verified state, which also becomes a checkpoint if `save`.
 static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
+  // The folder shows a later run that a checkpoint was on its way. The saver reports a failure.
+  if (save) mkdir(run->folder.text, 0777);
   ws_copy copy = {0};
   wavesim_status status = ws_saver_wait(run, error);
   if (status == WAVESIM_OK) status = ws_copy_base(run, &copy, error);

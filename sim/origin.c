@@ -2,11 +2,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/reader.h"
+#include "io/result_format.h"
 #include "sim/run.h"
 
 static bool exists(const char *path) {
@@ -33,6 +34,28 @@ static wavesim_status claim(ws_run *run, const char *output, wavesim_error *erro
   return status;
 }
 
+static wavesim_status read_contents(const char *path, ws_result_contents *contents,
+                                    wavesim_error *error) {
+  ws_reader *reader = NULL;
+  wavesim_status status = ws_reader_open(path, &reader, error);
+  if (status == WAVESIM_OK) status = ws_result_read(reader, contents, error);
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
+}
+
+// NAME and NAME.h5 would have one folder of checkpoints, which a new result empties.
+static wavesim_status check_no_namesake(const ws_run *run, wavesim_error *error) {
+  const char *output = run->output.text, *folder = run->folder.text;
+  const int stem = (int)(strrchr(folder, '.') - folder);
+  ws_path other;
+  ws_result_contents contents;
+  WS_TRY(ws_path_print(&other, error, "%.*s%s", stem, folder, output[stem] ? "" : ".h5"));
+  if (!exists(other.text) || read_contents(other.text, &contents, error) != WAVESIM_OK)
+    return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s would take the checkpoints of %s; choose another output", output, other.text);
+}
+
 static wavesim_status check_replaceable(const ws_run *run, wavesim_error *error) {
   const char *output = run->output.text;
   const ws_config *config = run->rig.config;
@@ -44,6 +67,7 @@ static wavesim_status check_replaceable(const ws_run *run, wavesim_error *error)
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is an input of this run; choose another output",
                    output);
   }
+  WS_TRY(check_no_namesake(run, error));
   if (run->options.force || !exists(output)) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s already exists; %sreplace it with --force", output,
                  run->simulation->from_checkpoint ? "" : "continue it with --resume, or ");
@@ -102,6 +126,19 @@ static wavesim_status check_same_config(const ws_run *run, wavesim_error *error)
   return ws_damage_is_bad_input(status);
 }
 
+// People remove the checkpoints of a finished run to save room. Its result must outlive that.
+static wavesim_status check_not_finished(const ws_run *run, wavesim_error *error) {
+  ws_result_contents result;
+  WS_TRY(read_contents(run->output.text, &result, error));
+  const bool has_final = result.commit.rows[WS_SERIES + WS_RESULT_FINAL] > 0;
+  if (!has_final || result.commit.step < result.header.steps || exists(run->folder.text))
+    return WAVESIM_OK;
+  return WS_FAIL(
+      error, WAVESIM_BAD_INPUT,
+      "%s is finished, and has no checkpoint to go on from; keep it, or replace it with --force",
+      run->output.text);
+}
+
 static bool same_point(ws_point a, ws_point b) {
   return a.x == b.x && a.y == b.y;
 }
@@ -132,6 +169,7 @@ static wavesim_status start_from_config(ws_run *run, wavesim_error *error) {
   if (run->options.take_over) return WAVESIM_OK;
   if (rig->has_origin) return check_same_snapshots(run, error);
   WS_TRY(check_same_config(run, error));
+  WS_TRY(check_not_finished(run, error));
   ws_warn(run, "%s has no checkpoint to resume from; starting at step 0", run->output.text);
   return WAVESIM_OK;
 }
@@ -174,6 +212,23 @@ static wavesim_status claim_beside(ws_run *run, const ws_path *folder, wavesim_e
                  result.text);
 }
 
+// The run's length is the result's, which may have been changed since the checkpoint was written.
+static wavesim_status config_to_continue(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  ws_result_contents result;
+  WS_TRY(read_contents(run->output.text, &result, error));
+  char length[48];
+  snprintf(length, sizeof length, "time.steps=%" PRId64, result.header.steps);
+  const bool is_own = strcmp(result.header.run_id, rig->origin.progress.run_id.text) == 0;
+  const ws_overrides change = {is_own ? 1 : 0, (const char *[]){length}};
+  ws_config *latest;
+  WS_TRY(ws_config_parse(rig->origin.config, run->simulation->path, change, &latest, error));
+  const wavesim_status status =
+      ws_simulation_config(run->simulation, latest->text, run->output.text, &rig->config, error);
+  ws_config_free(latest);
+  return status;
+}
+
 static wavesim_status start_from_checkpoint(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const char *output = run->options.output;
@@ -182,10 +237,10 @@ static wavesim_status start_from_checkpoint(ws_run *run, wavesim_error *error) {
   if (output || !is_folder(run->simulation->path)) WS_TRY(read_given(run, error));
   WS_TRY(output ? claim(run, output, error) : claim_beside(run, &folder, error));
   if (!rig->has_origin) WS_TRY(read_given(run, error));  // under the lock, as it changes
-  WS_TRY(
-      ws_simulation_config(run->simulation, &rig->origin, run->output.text, &rig->config, error));
   rig->continues = !output;
-  if (rig->continues) return WAVESIM_OK;
+  if (rig->continues) return config_to_continue(run, error);
+  WS_TRY(ws_simulation_config(run->simulation, rig->origin.config, run->output.text, &rig->config,
+                              error));
   if (!same_file(folder.text, run->folder.text)) return check_replaceable(run, error);
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "%s is the checkpoint's own result; leave out --output to continue it", output);

@@ -121,7 +121,7 @@ static char *output_override(const char *output) {
   return override;
 }
 
-wavesim_status ws_simulation_config(const wavesim *simulation, const ws_checkpoint *checkpoint,
+wavesim_status ws_simulation_config(const wavesim *simulation, const char *saved,
                                     const char *output, ws_config **config, wavesim_error *error) {
   const int count = simulation->override_count;
   const char **list = calloc(count + 1, sizeof *list);
@@ -133,7 +133,7 @@ wavesim_status ws_simulation_config(const wavesim *simulation, const ws_checkpoi
     for (int i = 0; i < count; i++) list[i] = simulation->overrides[i];
     list[count] = last;
     const ws_overrides overrides = {count + (last != NULL), list};
-    const char *text = simulation->from_checkpoint ? checkpoint->config : simulation->text;
+    const char *text = simulation->from_checkpoint ? saved : simulation->text;
     status = text ? ws_config_parse(text, simulation->path, overrides, config, error)
                   : ws_config_load(simulation->path, overrides, config, error);
   }

@@ -17,9 +17,9 @@ struct wavesim {
   ws_path output;
 };
 
-// The config from the caller's file or text, or else from `checkpoint`, with the caller's overrides
-// and, unless it is NULL, `output` for its result.
-wavesim_status ws_simulation_config(const wavesim *simulation, const ws_checkpoint *checkpoint,
+// The config from the caller's file or text, or else a checkpoint's `saved` one, with the caller's
+// overrides and, unless it is NULL, `output` for its result.
+wavesim_status ws_simulation_config(const wavesim *simulation, const char *saved,
                                     const char *output, ws_config **config, wavesim_error *error);
 
 // Copies of the caller's maps, and the files that `config` names.

@@ -141,3 +141,26 @@ def test_a_refused_restart_changes_nothing(wavesim, clean, meddle, options, caus
 def test_which_checkpoints_are_kept(wavesim, config):
     wavesim("run", config(checkpoint="{ every_steps = 30; keep = 3; keep_every_steps = 70; }"))
     assert [int(path.stem[5:]) for path in checkpoints(wavesim)] == [70, 140, 150, 180, 200]
+
+
+@pytest.mark.parametrize("start", ["sim.checkpoints", "sim.checkpoints/step-000000000050.h5"])
+def test_a_checkpoint_from_before_an_extension_keeps_the_new_length(wavesim, clean, start):
+    wavesim("run", "sim.cfg", "--set", "time.steps=100")
+    wavesim("restart", "sim.checkpoints", "--set", "time.steps=200", "--stop-after", 0, status=75)
+    assert answer(wavesim, "restart", start) == clean
+
+
+def test_resume_spares_a_finished_result_whose_checkpoints_were_removed(wavesim, config):
+    wavesim("run", config())
+    shutil.rmtree(wavesim.folder / "sim.checkpoints")
+    before = files_in(wavesim.folder)
+    assert "is finished" in wavesim("run", "sim.cfg", "--resume", status=2).stderr
+    assert files_in(wavesim.folder) == before
+
+
+@pytest.mark.parametrize("names", [("a", "a.h5"), ("a.h5", "a")])
+def test_two_results_do_not_share_a_folder_of_checkpoints(wavesim, config, names):
+    wavesim("run", config(), "--output", names[0])
+    before = files_in(wavesim.folder)
+    assert "checkpoints of" in wavesim("run", "sim.cfg", "--output", names[1], status=2).stderr
+    assert files_in(wavesim.folder) == before
