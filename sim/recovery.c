@@ -146,10 +146,45 @@ static bool failed_alike(const ws_trial *first, const ws_trial *second) {
          first->report[0].head.checksum == second->report[0].head.checksum;
 }
 
-wavesim_status ws_recover(ws_run *run, const ws_trial *failed, wavesim_error *error) {
+// A transient fault cannot be bisected, and by a long window's end it has spread everywhere. The
+// first sample in which the `wrong` traces part from those of a clean replay tells more.
+static void trace_back(const ws_problem *problem, const char *wrong, const ws_report *clean,
+                       ws_alarm *alarm) {
+  const ws_taps *taps = &problem->receivers.taps;
+  const size_t size = problem->precision;
+  for (int64_t i = 0; i < clean->samples * taps->rows; i++) {
+    if (memcmp(wrong + i * size, (const char *)clean->traces + i * size, size) == 0) continue;
+    const int64_t step = (clean->first_sample + i / taps->rows) * problem->receivers.every;
+    const int64_t *first = &taps->first[i % taps->rows];
+    if (step == clean->end_step || first[0] == first[1]) return;
+    alarm->step = step;
+    alarm->has_node = true;
+    alarm->node = problem->receivers.nodes.at[taps->taps[(first[0] + first[1]) / 2].index];
+    return;
+  }
+}
+
+// Replays the whole of `failed`, and if that is clean narrows its alarm.
+static wavesim_status replay_window(ws_run *run, ws_trial *failed, ws_trial *again,
+                                    wavesim_error *error) {
+  const ws_problem *problem = &run->rig.model.problem;
+  const ws_report *first = &failed->report[0];
+  const size_t bytes = (size_t)(first->samples * problem->receivers.taps.rows) * problem->precision;
+  char *traces = malloc(bytes + 1);
+  if (!traces) return WS_OUT_OF_MEMORY(error);
+  memcpy(traces, first->traces, bytes);
+  const wavesim_status status = replay(run, failed->end_step - failed->first_step, again, error);
+  if (status == WAVESIM_OK && !again->alarm.sentinel && failed->alarm.step == 0) {
+    trace_back(problem, traces, &again->report[0], &failed->alarm);
+  }
+  free(traces);
+  return status;
+}
+
+wavesim_status ws_recover(ws_run *run, ws_trial *failed, wavesim_error *error) {
   WS_TRY(audit(run, failed, error));
   ws_trial culprit;
-  WS_TRY(replay(run, failed->end_step - failed->first_step, &culprit, error));
+  WS_TRY(replay_window(run, failed, &culprit, error));
   const bool repeats = failed_alike(failed, &culprit);
   if (culprit.alarm.sentinel) WS_TRY(narrow(run, &culprit, error));
   if (run->rig.step < culprit.end_step) return judge_step(run, &culprit, error);

@@ -170,7 +170,7 @@ wavesim_status ws_patches_check_all(ws_run *run, const ws_trial *trial, ws_alarm
 double ws_patches_least_seconds(const ws_run *run);
 
 // recovery.c. Both tell the caller what happened; the second always returns WAVESIM_FAULT.
-wavesim_status ws_recover(ws_run *run, const ws_trial *failed, wavesim_error *error);
+wavesim_status ws_recover(ws_run *run, ws_trial *failed, wavesim_error *error);
 wavesim_status ws_rebuild(ws_run *run, int64_t step, const ws_alarm *alarm, wavesim_error *error);
 
 // output.c. Taking makes a verified trial the backlog, and flushing writes that, if there is one.

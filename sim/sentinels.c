@@ -1,7 +1,6 @@
 #include "sim/sentinels.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "kernels/range.h"
 
@@ -23,25 +22,10 @@ static wavesim_status check_progress(ws_run *run, ws_trial *trial, UNUSED wavesi
   return WAVESIM_OK;
 }
 
-// By a long window's end a NaN has spread everywhere. The receiver that met it first tells more.
-static void trace_back(const ws_problem *problem, const ws_report *report, ws_alarm *alarm) {
-  const ws_taps *taps = &problem->receivers.taps;
-  for (int64_t i = 0; i < report->samples * taps->rows; i++) {
-    if (isfinite(ws_get(problem->precision, report->traces, i))) continue;
-    const int64_t step = (report->first_sample + i / taps->rows) * problem->receivers.every;
-    const int64_t *first = &taps->first[i % taps->rows];
-    if (step == report->end_step || first[0] == first[1]) return;
-    alarm->step = step;
-    alarm->node = problem->receivers.nodes.at[taps->taps[(first[0] + first[1]) / 2].index];
-    return;
-  }
-}
-
 static wavesim_status check_finite(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
   const ws_survey *head = &trial->report[0].head;
   if (head->bad_field < 0) return WAVESIM_OK;
   trial->alarm = (ws_alarm){.has_node = true, .node = head->bad_node};
-  trace_back(&run->rig.model.problem, &trial->report[0], &trial->alarm);
   WS_RAISE(&trial->alarm, WAVESIM_FINITE, "the field %s holds a NaN or an Inf",
            ws_field_of(&run->rig.model.problem, head->bad_field).name);
   return WAVESIM_OK;

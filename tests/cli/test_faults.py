@@ -71,6 +71,15 @@ def test_the_traces_narrow_a_nan_in_a_long_window(wavesim, config, backend):
     assert event["cell"] in ([10, 10], [20, 10], [30, 10])
 
 
+def test_the_traces_narrow_a_wrong_bit_in_a_long_window(wavesim, config, backend):
+    path = config(sentinels='{ check_every = 200; twin = "on"; }')
+    run = ("run", path, "--backend", backend, "--force")
+    events = [wavesim.json(*run, f"--inject=miscompute@120:{k}")["events"] for k in range(8)]
+    narrowed = [event for found in events for event in found if event["step"] < 200]
+    assert narrowed
+    assert all(event["step"] >= 120 and event["cell"][1] == 10 for event in narrowed)
+
+
 def test_the_log_goes_on_across_a_restart(wavesim, config):
     wavesim("run", config(), "--inject", "nan@20", "--stop-after", 50, status=75)
     wavesim("restart", "sim.checkpoints", "--inject", "stall@70")
