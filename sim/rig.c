@@ -17,6 +17,13 @@ static bool inputs_come_from_origin(const ws_run *run) {
   return run->rig.has_origin && was_judged_before(run);
 }
 
+// Passes on the status of a look at the old result or its checkpoint, and notes a refusal. Others,
+// as for a lock or a GPU that is busy for a moment, must not cost that result.
+static wavesim_status on_old_run(ws_run *run, wavesim_status status) {
+  if (status == WAVESIM_BAD_INPUT && run->lock) run->misfit = true;
+  return status;
+}
+
 static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const bool from_origin = inputs_come_from_origin(run);
@@ -115,8 +122,8 @@ static wavesim_status load_first_state(ws_run *run, ws_state *state, wavesim_err
   bool has_books = false;
   if (rig->has_origin) {
     WS_TRY(ws_saver_read_notes(rig, &has_books, error));
-    WS_TRY(check_origin_fits(run, error));
-    WS_TRY(origin_state(rig, state, error));
+    WS_TRY(on_old_run(run, check_origin_fits(run, error)));
+    WS_TRY(on_old_run(run, origin_state(rig, state, error)));
   } else {
     WS_TRY(initial_state(rig, state, &rig->initial_checksum, error));
   }
@@ -181,7 +188,8 @@ static wavesim_status note_beginning(ws_run *run, wavesim_error *error) {
 
 static wavesim_status open_result(ws_run *run, const ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  WS_TRY(rig->continues ? continue_result(run, error) : begin_result(run, state, error));
+  WS_TRY(rig->continues ? on_old_run(run, continue_result(run, error))
+                        : begin_result(run, state, error));
   if (!run->begun) WS_TRY(note_beginning(run, error));
   run->summary->steps_done = rig->step;
   rig->vouched = ws_result_progress_of(rig->result);
@@ -191,7 +199,7 @@ static wavesim_status open_result(ws_run *run, const ws_state *state, wavesim_er
 }
 
 wavesim_status ws_rig_open(ws_run *run, wavesim_error *error) {
-  WS_TRY(ws_origin_find(run, error));
+  WS_TRY(on_old_run(run, ws_origin_find(run, error)));
   WS_TRY(ws_backend_choose(run, error));
   WS_TRY(build_model(run, error));
   ws_state state = {0};

@@ -48,7 +48,7 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
     if (run->rebuild) continue;
     if (status != WAVESIM_BAD_INPUT) return status;
     if (run->begun) return WAVESIM_FAULT;  // too late to say that nothing was changed
-    if (!run->options.resume || !run->options.force) return status;
+    if (!run->options.resume || !run->options.force || !run->misfit) return status;
     run->options.resume = false;  // what cannot be continued is replaced
   }
 }

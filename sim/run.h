@@ -98,6 +98,7 @@ typedef struct {
   ws_pace pace;
   bool begun;         // the result is on the disk and is this run's
   uint64_t identity;  // of the problem and its first state, from then on
+  bool misfit;        // what is at the output was refused as something to go on from
   bool stopping;      // the caller has asked for it
   double started_at;  // on the clock; 0 before the first step
   bool rebuild;       // the WAVESIM_FAULT being returned can be mended by a new rig

@@ -1,6 +1,8 @@
 """wavesim restart and run --resume."""
 
+import fcntl
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -164,3 +166,13 @@ def test_two_results_do_not_share_a_folder_of_checkpoints(wavesim, config, names
     before = files_in(wavesim.folder)
     assert "checkpoints of" in wavesim("run", "sim.cfg", "--output", names[1], status=2).stderr
     assert files_in(wavesim.folder) == before
+
+
+def test_a_lock_that_is_let_go_late_does_not_turn_resume_into_force(wavesim, clean):
+    stop_at(wavesim, 120)
+    with (wavesim.folder / "sim.h5.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        process = wavesim.start("run", "sim.cfg", "--resume", "--force")
+        time.sleep(1.5)  # half a second longer than a run waits for it
+    messages = process.communicate()[1]
+    assert "in use" in messages or "steps 120 to 200" in messages
