@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Subjects wavesim to seeded faults, and fails if a run does not end with the clean run's bits.
 
 The trials disk and allocations need wavesim_failing, which the build puts beside wavesim.

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Holds wavesim to known answers, and fails if a figure is out of its limit.
 
 Cases that need public models take their folder from WAVESIM_DATA, and are skipped without it.
