@@ -207,7 +207,7 @@ void launch_items(Device &device, const ws_job &job, int64_t first, int64_t end)
   device.schedule.stride = item(device.wave);
   void *arguments[] = {const_cast<ws_job *>(&job), &device.schedule};
   CHECK(device, cudaLaunchCooperativeKernel, plan.kernel.function, device.blocks,
-        dim3(kLanes, kWarps), arguments, plan.kernel.shared_bytes, device.stream);
+        dim3(kLanes, kWarps), arguments, plan.shared_bytes, device.stream);
 }
 
 void begin_passes(Device &device, const ws_job &job, const ws_passes &passes) {
@@ -292,6 +292,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   Schedule &schedule = device.schedule;
   device.blocks = device.wave = WS_MIN(plan.tiles, plan.capacity);
   if (device.wave == plan.tiles) WS_TRY(seat_tiles(device, *job, error));
+  schedule.has_tray = plan.shared_bytes > plan.kernel.shared_bytes;
   const size_t flag_bytes = sizeof(unsigned) * kFlagStride * plan.tiles;
   WS_TRY(allocate(handle, flag_bytes, reinterpret_cast<void **>(&schedule.finished), error));
   traits->bytes += flag_bytes;

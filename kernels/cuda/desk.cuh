@@ -57,6 +57,7 @@ struct Desk {
   unsigned *flag, passes;
 };
 __shared__ Desk desk;
+extern __shared__ float4 dynamic_shared[];
 
 WS_DEVICE int tile_of(const ws_job &job, Item item) {
   return item.row * job.axis[0].span_count + item.column;

@@ -40,6 +40,7 @@ struct Schedule {
   void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
+  bool has_tray;
   // With a block for each tile: [block] is its tile, or -1 for none. See seat_tiles.
   int16_t seat[kMostBlocks];
 };
@@ -48,6 +49,7 @@ struct PassKernel {
   void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
   int width, height;                   // of a tile without layers
   int shared_bytes;                    // beside those that it declares
+  int tray_bytes;  // more, if it is to have a tray
 };
 
 enum Size { kLarge, kSmall, kSizes };

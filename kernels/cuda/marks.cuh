@@ -50,7 +50,8 @@ WS_DEVICE void mark_cells(const ws_job &job, int cells) {
     slots += desk.next.slots[kind].end - desk.next.slots[kind].first;
     desk.marks[kind][thread_index()] = 0;
   }
-  _Pragma("unroll 1") for (int kind = 0; slots > 0 && kind < WS_SLOT_KINDS; kind++) {
+#pragma unroll 1
+  for (int kind = 0; slots > 0 && kind < WS_SLOT_KINDS; kind++) {
     mark_cells(job, kind, desk.next.slots[kind], cells);
   }
 }
@@ -91,7 +92,8 @@ class Marks {
   template <class Visit>
   WS_DEVICE void each_line(Visit visit) const {
     int slot = first_;
-    _Pragma("unroll 1") for (Bits left = mask_; left != 0;) {
+#pragma unroll 1
+    for (Bits left = mask_; left != 0;) {
       const int y = ((W * H > 32 ? __ffsll(left) : __ffs(left)) - 1) / W;
       const unsigned bits = left >> y * W & ((1 << W) - 1);
       visit(Line{y, bits, slot});

@@ -23,6 +23,7 @@ struct Patches {
   static constexpr bool has_side = H > low, has_top = W > narrow;  // else the corner serves
   static constexpr int shared_bytes =
       std::max({Plain::shared_bytes, Corner::shared_bytes, Side::shared_bytes, Top::shared_bytes});
+  using PlainTray = Tray<P::grid_fields, W, H, P::radius, shared_bytes>;
 };
 
 template <class P, int W, int H>
@@ -41,16 +42,16 @@ __global__ void __launch_bounds__(kThreads, 1)
   __pipeline_wait_prior(0);
   __syncthreads();
 
-  for (bool cleared = false; is_due(job, schedule, desk.item);) {
+  for (Lead lead = kUnasked; is_due(job, schedule, desk.item);) {
     const ws_span column = desk.next.span[0], row = desk.next.span[1];
     const int cells = (column.layered ? Kinds::narrow : W) * (row.layered ? Kinds::low : H);
     set_desk(job);
     mark_cells(job, cells);
     const auto work = [&](auto *patch) {
-      Tile<std::remove_pointer_t<decltype(patch)>> tile(job, schedule, column, row);
+      Tile<std::remove_pointer_t<decltype(patch)>, typename Kinds::PlainTray> tile(job, schedule, column, row);
       bool own = false;
       do {
-        cleared = tile.take(cleared, own, balance);
+        lead = tile.take(lead, own, balance);
         own = true;
       } while (schedule.stride.pass == 1 && desk.item.pass < schedule.end.pass);
     };
@@ -78,7 +79,7 @@ PassKernel describe() {
 #endif
     using P = Physics<WS_RADIUS, Dense, Viscous, Width == kLargeTile ? 64 << 10 : 0>;
     constexpr int W = Width / kLanes, H = Height / kWarps;
-    return {take_passes<P, W, H>, Width, Height, Patches<P, W, H>::shared_bytes};
+    return {take_passes<P, W, H>, Width, Height, Patches<P, W, H>::shared_bytes, Patches<P, W, H>::PlainTray::bytes};
 #ifdef WS_ONLY
   }
 #endif

@@ -15,9 +15,8 @@ template <int Radius, bool Dense, bool Viscous, int ShelfBytes>
 struct Physics {
   static constexpr int radius = Radius, shelf_bytes = ShelfBytes;
   static constexpr bool dense = Dense, viscous = Viscous;
+  static constexpr int grid_fields = Viscous ? 2 + WS_MECHANISMS : 2;
 };
-
-extern __shared__ float4 dynamic_shared[];
 
 // The same address, which the compiler can no longer work out. It would do that afresh at every
 // step, from special registers that are slow to read.
@@ -46,6 +45,7 @@ class Patch {
 
  public:
   static constexpr int width = W, height = H;
+  static constexpr bool layered = LayerX || LayerY;
   static constexpr int shared_bytes = (kShelved + kRims) * kRowBytes + kSecondBuffer;
 
   WS_DEVICE Patch(const ws_job &job, const ws_span &column, const ws_span &row) : job_(job) {
@@ -56,10 +56,7 @@ class Patch {
     shelf_ = pinned(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
     WS_UNROLL for (int y = 0; y < H; y++) {
       if (is_shelved(y)) {
-        constexpr int piece = alignof(Row<W>);
-        WS_UNROLL for (int x = 0; x < W; x += piece / sizeof(real)) {
-          __pipeline_memcpy_async(&shelved(y)[x], in_plane(job.medium.stiffness, y, x), piece);
-        }
+        fetch_row(shelved(y), in_plane(job.medium.stiffness, y, 0));
       } else {
         stiffness_[y] = row_at<W>(in_plane(job.medium.stiffness, y, 0));
       }
@@ -84,14 +81,22 @@ class Patch {
     each_group([&](auto &fields) { fields.load(job_, state); });
   }
 
+  template <class Tray>
+  WS_DEVICE void load_with_tray(const char *state) {
+    grid_.template load_with_tray<Tray>(job_, state);
+  }
+
   WS_DEVICE void receive(uint64_t &balance) {
     each_group([&](auto &fields) { fields.receive(job_, balance); });
-    if constexpr (kShelved > 0) __pipeline_wait_prior(0);
+    __pipeline_wait_prior(0);
   }
 
   WS_DEVICE void store(char *state, uint64_t &balance) {
-    each_group([&](auto &fields) { fields.store(job_, state); });
-    if (job_.checked) each_group([&](auto &fields) { fields.vouch(balance); });
+    if (job_.checked) {
+      each_group([&](auto &fields) { fields.template store<true>(job_, state, balance); });
+    } else {
+      each_group([&](auto &fields) { fields.template store<false>(job_, state, balance); });
+    }
   }
 
   // v += stiffness L p. All the block's threads meet here.
@@ -287,7 +292,7 @@ class Patch {
   }
 
   const ws_job &job_;
-  Fields<P::viscous ? 2 + WS_MECHANISMS : 2, W, H, WS_COVER_GRID, WS_COVER_GRID> grid_;
+  Fields<P::grid_fields, W, H, WS_COVER_GRID, WS_COVER_GRID> grid_;
   Fields<LayerX ? 2 : 0, W, H, WS_COVER_LAYERS, WS_COVER_GRID> along_x_;
   Fields<LayerY ? 2 : 0, W, H, WS_COVER_GRID, WS_COVER_LAYERS> along_y_;
   int x_, y_;  // the position of the first cell

@@ -45,10 +45,11 @@ cudaError_t fit(Plan &plan, int shared_limit, int multiprocessors) {
   cudaFuncAttributes attributes;
   const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel.function);
   if (status != cudaSuccess) return status;
-  if (int(attributes.sharedSizeBytes) + kernel.shared_bytes > shared_limit) return cudaSuccess;
+  const int room = shared_limit - int(attributes.sharedSizeBytes);
+  if (kernel.shared_bytes > room) return cudaSuccess;
   plan.capacity = WS_MIN(multiprocessors, kMostBlocks);
-  return cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              kernel.shared_bytes);
+  plan.tray_fits = kernel.shared_bytes + kernel.tray_bytes <= room;
+  return cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
 }
 
 }  // namespace
@@ -83,6 +84,8 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
       const double waves = resident ? 1 : 0.2 + 1.0 * plan.tiles / multiprocessors;
       plan.cost = waves * tile_clocks(problem, plan.kernel, steps, resident) / steps;
       plan.leaves_room_for_twin = 2 * plan.tiles <= multiprocessors;
+      const bool tray = plan.tray_fits && plan.tiles >= (getenv("WS_TUNE") ? atoi(getenv("WS_TUNE")) : 8) * plan.capacity;
+      plan.shared_bytes = plan.kernel.shared_bytes + (tray ? plan.kernel.tray_bytes : 0);
       keep_cheaper(best, plan);
       if (plan.leaves_room_for_twin) keep_cheaper(best_for_twins, plan);
     }

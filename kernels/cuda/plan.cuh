@@ -9,6 +9,8 @@ struct Plan {
   PassKernel kernel;
   ws_shape shape;
   int tiles;
+  int shared_bytes;  // of a launch
+  bool tray_fits;
   int capacity;  // the most blocks in a launch: one for each multiprocessor
   bool leaves_room_for_twin;
   double cost;  // modelled time of a step, in arbitrary units

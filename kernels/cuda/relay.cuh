@@ -36,9 +36,11 @@ WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
 WS_DEVICE bool may_start(const ws_job &job, const Schedule &schedule, Item item, bool own) {
   const ws_tiled_axis &x = job.axis[0], &y = job.axis[1];
   bool may = true;
-  _Pragma("unroll 1") for (int j = int(threadIdx.y) - y.neighbours; j <= y.neighbours;
+#pragma unroll 1
+  for (int j = int(threadIdx.y) - y.neighbours; j <= y.neighbours;
                            j += kWarps) {
-    _Pragma("unroll 1") for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours;
+#pragma unroll 1
+    for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours;
                              i += kLanes) {
       const int tile = neighbour(y, item.row, j) * x.span_count + neighbour(x, item.column, i);
       if (own && tile == tile_of(job, item)) continue;

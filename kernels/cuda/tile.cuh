@@ -6,6 +6,7 @@
 #include "kernels/cuda/marks.cuh"
 #include "kernels/cuda/patch.cuh"
 #include "kernels/cuda/relay.cuh"
+#include "kernels/cuda/tray.cuh"
 #include "kernels/gather.h"
 
 namespace ws {
@@ -49,7 +50,8 @@ WS_DEVICE const char *input_of(const Schedule &schedule, int pass) {
   return pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1];
 }
 
-// Asks the L2 cache for the p, v and stiffness of Width x Height nodes from `corner` on.
+// Asks the L2 cache for the stiffness of Width x Height nodes from `corner` on, and for their p and
+// v unless `state` is NULL.
 template <int Width, int Height>
 WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner) {
   constexpr int piece = 64 / sizeof(real), across = Width / piece;
@@ -57,16 +59,19 @@ WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner) {
   const int end = min(corner.y + Height, job.axis[1].size);
   if (x < 0 || x >= job.axis[0].size) return;
   const auto ask = [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); };
-  _Pragma("unroll 1") for (int y = max(corner.y, 0) + thread_index() / across; y < end;
+#pragma unroll 1
+  for (int y = max(corner.y, 0) + thread_index() / across; y < end;
                            y += kThreads / across) {
     const char *node = state + (y * job.field[WS_P].pitch + x) * sizeof(real);
-    ask(node + job.field[WS_P].offset);
-    ask(node + job.field[WS_V].offset);
+    if (state) ask(node + job.field[WS_P].offset), ask(node + job.field[WS_V].offset);
     ask(static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y));
   }
 }
 
-template <class Patch>
+// How far an item got while the block worked on the one before.
+enum Lead { kUnasked, kCleared, kOnTray };
+
+template <class Patch, class Tray>
 class Tile {
   static constexpr int W = Patch::width, H = Patch::height, kCells = kThreads * W * H;
 
@@ -75,31 +80,33 @@ class Tile {
                  const ws_span &row)
       : job_(job), schedule_(schedule), patch_(job, column, row) {}
 
-  // Takes the desk's item, and returns whether the block's next one may start at once. That is
-  // found out while this one's loads are in flight; and if this one was `cleared` so, the
-  // announcement of the one before has been left for the same wait. `own` is as for may_start.
-  WS_DEVICE bool take(bool cleared, bool own, uint64_t &balance) {
+  // Takes the desk's item, and returns the lead of the next. `own` is as for may_start.
+  // Where the next is cleared to start, this one's announcement is left for it to make while it
+  // waits for its loads.
+  WS_DEVICE Lead take(Lead lead, bool own, uint64_t &balance) {
     const Item item = desk.item, next = add(job_, item, schedule_.stride);
     const bool moves_on = schedule_.stride.pass == 0 && is_due(job_, schedule_, next);
     ws_node corner = {};
-    if (!cleared) await_start(job_, schedule_, item, own);
+    if (lead == kUnasked) await_start(job_, schedule_, item, own);
     __syncthreads();
     if (moves_on) {
       fetch_outline(job_, next);
       corner = corner_of(job_, next);
     }
-    patch_.load(input_of(schedule_, item.pass));
-    if (cleared) announce();
+    if (!Patch::layered && lead == kOnTray) {
+      if constexpr (!Patch::layered) patch_.template load_with_tray<Tray>(input_of(schedule_, item.pass));
+    } else {
+      patch_.load(input_of(schedule_, item.pass));
+    }
+    if (lead != kUnasked) announce();
     note(job_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
     const bool clear = moves_on && may_start(job_, schedule_, next, false);
     patch_.receive(balance);
-    if (moves_on) {
-      fetch_rulers(job_, corner);
-      prefetch<kLanes * W, kWarps * H>(job_, input_of(schedule_, next.pass), corner);
-    }
+    lead = moves_on ? prepare(next, corner, clear) : kUnasked;
 
     advance(step_of(item.pass), step_of(item.pass + 1));
 
+    if (!Patch::layered) tray_.fill_rest(job_);
     patch_.store(schedule_.to[item.pass & 1], balance);
     const int first = step_of(item.pass), steps = step_of(item.pass + 1) - first;
     if (schedule_.history) {
@@ -107,12 +114,23 @@ class Tile {
                              input_of(schedule_, item.pass), schedule_.to[item.pass & 1]);
     }
     __pipeline_wait_prior(0);
-    cleared = __syncthreads_and(clear);
-    if (!cleared) announce();
-    return cleared;
+    __syncthreads();
+    if (lead == kUnasked) announce();
+    return lead;
   }
 
  private:
+  // Sends for what the next item will need. `clear` is this thread's part of whether it may start.
+  WS_DEVICE Lead prepare(Item next, ws_node corner, bool clear) {
+    const char *state = input_of(schedule_, next.pass);
+    const bool cleared = __syncthreads_and(clear);
+    const bool on_tray = !Patch::layered && cleared && schedule_.has_tray && Tray::suits_next(job_);
+    if (on_tray) tray_.order(job_, state, corner);
+    fetch_rulers(job_, corner);
+    prefetch<kLanes * W, kWarps * H>(job_, on_tray && Tray::rows == H ? nullptr : state, corner);
+    return on_tray ? kOnTray : cleared ? kCleared : kUnasked;
+  }
+
   WS_DEVICE int step_of(int pass) const {
     return pass == 0 ? schedule_.first_step : schedule_.pass_origin + pass * job_.pass_steps;
   }
@@ -128,15 +146,16 @@ class Tile {
     const bool marked = Marks<W, H>(WS_WALLS).any() || (loud && Marks<W, H>(WS_SOURCES).any());
     const bool busy = __any_sync(kAllLanes, marked) || schedule_.history;
     // The inner loop has no branch but its own. A warp leaves it at steps where more is to be done.
-    _Pragma("unroll 1") for (int step = first; step < end;) {
+#pragma unroll 1
+    for (int step = first; step < end;) {
       const int event = busy ? step : min(sample_step_, end - 1);
       if (busy) rub();
-      _Pragma("unroll 1") do {
+#pragma unroll 1
+      do {
         patch_.accelerate(w);
         patch_.move(busy ? 0 : 1);
-      }
-      while (step++ != event)
-        ;
+        if (!Patch::layered) tray_.fill_some(job_);
+      } while (step++ != event);
       if (busy) {
         kick(w, event);
         patch_.move(1);
@@ -210,6 +229,7 @@ class Tile {
   const ws_job &job_;
   const Schedule &schedule_;
   Patch patch_;
+  Tray tray_;
   int sample_, sample_step_;  // the next sample, and the step that produces it
 };
 

@@ -27,6 +27,19 @@ WS_DEVICE const Row<W> &row_at(const real *first) {
   return *reinterpret_cast<const Row<W> *>(first);
 }
 
+// Starts to copy a row from global to shared memory.
+template <int W>
+WS_DEVICE void fetch_row(Row<W> &to, const real *from) {
+  WS_UNROLL for (int x = 0; x < W; x += alignof(Row<W>) / sizeof(real)) {
+    __pipeline_memcpy_async(&to[x], from + x, alignof(Row<W>));
+  }
+}
+
+// The table's entry for the i-th of the fields that cover the whole grid.
+constexpr WS_DEVICE int grid_field(int i) {
+  return i <= WS_V ? i : WS_MEMORY + i - 2;
+}
+
 // Spelt out, since the compiler would rather regroup the sum and spend four instructions on it.
 template <class T>
 WS_DEVICE T *rows_down(T *from, int rows, int row_bytes) {
@@ -64,6 +77,17 @@ class Fields {
     }
   }
 
+  // The same for a tile that has been copied to a tray, as far as that had room.
+  template <class Tray>
+  WS_DEVICE void load_with_tray(const ws_job &job, const char *state) {
+    each_row(job, state, [&](int i, int y, auto cell) {
+      if (y >= Tray::rows) cells_[i][y] = row_at<W>(cell(column_fold(0) - 1));
+    });
+    WS_UNROLL for (int y = 0; y < Tray::rows; y++) {
+      WS_UNROLL for (int i = 0; i < Count; i++) cells_[i][y] = Tray::at(i, y);
+    }
+  }
+
   // Seals what `load` gave, and then gives mirror images their signs. Kept apart from `load`, so
   // that all loads are in flight before the first is waited for.
   WS_DEVICE void receive(const ws_job &job, uint64_t &balance) {
@@ -78,28 +102,26 @@ class Fields {
     });
   }
 
-  // Stores the cells that the tile owns. A row's last store may spill into the padding, but not as
-  // far as the zeros before the next row.
-  WS_DEVICE void store(const ws_job &job, char *state) {
-    each_cell([&](int, int, real &cell) { cell = ws_canonical(cell); });
+  // Stores the cells that the tile owns, sealing each row while the one before drains. A row's last
+  // store may spill into the padding, but not as far as the zeros before the next row.
+  template <bool Sealed>
+  WS_DEVICE void store(const ws_job &job, char *state, uint64_t &balance) {
+    uint64_t sum[W] = {};
     each_row(job, state, [&](int i, int y, auto cell) {
+      Row<W> &row = cells_[i][y];
+      WS_UNROLL for (int x = 0; x < W; x++) row[x] = ws_canonical(row[x]);
       if constexpr (CoverX == WS_COVER_GRID) {
         real *to = cell(column_fold(0) - 1);
-        if ((row_readers(y) != 0) & (column_readers(0) != 0)) row_at<W>(to) = cells_[i][y];
+        if ((row_readers(y) != 0) & (column_readers(0) != 0)) row_at<W>(to) = row;
       } else {
         WS_UNROLL for (int x = 0; x < W; x++) {
           real *to = cell(column_fold(x) - 1);
-          if ((row_readers(y) != 0) & (column_readers(x) != 0)) *to = cells_[i][y][x];
+          if ((row_readers(y) != 0) & (column_readers(x) != 0)) *to = row[x];
         }
       }
+      WS_UNROLL for (int x = 0; x < W; x++) sum[x] += ws_seal(ws_bits(row[x])) * row_readers(y);
     });
-  }
-
-  // Seals what `store` wrote.
-  WS_DEVICE void vouch(uint64_t &balance) {
-    uint64_t sum[W] = {};
-    each_cell([&](int y, int x, real &cell) { sum[x] += ws_seal(ws_bits(cell)) * row_readers(y); });
-    WS_UNROLL for (int x = 0; x < W; x++) balance += sum[x] * column_readers(x);
+    WS_UNROLL for (int x = 0; x < W; x++) balance += Sealed ? sum[x] * column_readers(x) : 0;
   }
 
  private:
@@ -107,7 +129,7 @@ class Fields {
   static constexpr WS_DEVICE int field(int i) {
     if (CoverX == WS_COVER_LAYERS) return i == 0 ? WS_PSI : WS_ZETA;
     if (CoverY == WS_COVER_LAYERS) return i == 0 ? WS_PSI + 1 : WS_ZETA + 1;
-    return i <= WS_V ? i : WS_MEMORY + i - 2;
+    return grid_field(i);
   }
 
   static WS_DEVICE int column_fold(int x) {
