@@ -49,7 +49,7 @@ struct PassKernel {
   void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
   int width, height;                   // of a tile without layers
   int shared_bytes;                    // beside those that it declares
-  int tray_bytes;  // more, if it is to have a tray
+  int tray_bytes;                      // more, if it is to have a tray
 };
 
 enum Size { kLarge, kSmall, kSizes };

@@ -30,8 +30,8 @@ template <class P, int W, int H>
 __global__ void __launch_bounds__(kThreads, 1)
     take_passes(const __grid_constant__ ws_job job, const __grid_constant__ Schedule schedule) {
   using Kinds = Patches<P, W, H>;
-  const int columns = job.axis[0].span_count,
-            block = schedule.stride.pass ? schedule.seat[blockIdx.x] : int(blockIdx.x);
+  const int columns = job.axis[0].span_count;
+  const int block = schedule.stride.pass ? schedule.seat[blockIdx.x] : int(blockIdx.x);
   const Item item = add(job, schedule.first, {0, block / columns, block % columns});
   if (block < 0 || !is_due(job, schedule, item)) return;
   uint64_t balance = 0;
@@ -48,7 +48,8 @@ __global__ void __launch_bounds__(kThreads, 1)
     set_desk(job);
     mark_cells(job, cells);
     const auto work = [&](auto *patch) {
-      Tile<std::remove_pointer_t<decltype(patch)>, typename Kinds::PlainTray> tile(job, schedule, column, row);
+      Tile<std::remove_pointer_t<decltype(patch)>, typename Kinds::PlainTray> tile(job, schedule,
+                                                                                   column, row);
       bool own = false;
       do {
         lead = tile.take(lead, own, balance);
@@ -72,27 +73,23 @@ __global__ void __launch_bounds__(kThreads, 1)
 
 template <bool Dense, bool Viscous, int Width, int Height>
 PassKernel describe() {
-#ifdef WS_ONLY
-  if constexpr (!(WS_ONLY))
-    return {};
-  else {
-#endif
-    using P = Physics<WS_RADIUS, Dense, Viscous, Width == kLargeTile ? 64 << 10 : 0>;
-    constexpr int W = Width / kLanes, H = Height / kWarps;
-    return {take_passes<P, W, H>, Width, Height, Patches<P, W, H>::shared_bytes, Patches<P, W, H>::PlainTray::bytes};
-#ifdef WS_ONLY
-  }
-#endif
+  constexpr int shelf_bytes = Width * Height > kSmallTile * kSmallTile ? 64 << 10 : 0;
+  constexpr int W = Width / kLanes, H = Height / kWarps;
+  using P = Physics<WS_RADIUS, Dense, Viscous, shelf_bytes>;
+  using Kinds = Patches<P, W, H>;
+  return {take_passes<P, W, H>, Width, Height, Kinds::shared_bytes, Kinds::PlainTray::bytes};
 }
 
-// A large tile is as large as the registers allow.
+// A large tile is as large as the registers allow. A thread's row never exceeds 16 bytes: a wider
+// one would be moved in halves, each of which uses half of every sector and bank that it touches.
 template <bool Dense, bool Viscous>
 PassKernel kernel_of(Size size) {
+  constexpr int widest = kLanes * 16 / sizeof(real);
   if (size == kSmall) return describe<Dense, Viscous, kSmallTile, kSmallTile>();
-  if constexpr (!Dense && !Viscous) {
-    return describe < Dense, Viscous, kLargeTile, WS_BITS == 32 ? kLargeTile : kSmallTile > ();
+  if constexpr (!Dense && !Viscous && (WS_BITS == 32 || WS_RADIUS <= 2)) {
+    return describe<Dense, Viscous, widest, kLargeTile>();
   } else if constexpr (!Viscous && WS_BITS == 32 && WS_RADIUS == 1) {
-    return describe<Dense, Viscous, kLargeTile, kSmallTile>();
+    return describe<Dense, Viscous, widest, kSmallTile>();
   } else {
     return {};
   }

@@ -92,11 +92,8 @@ class Patch {
   }
 
   WS_DEVICE void store(char *state, uint64_t &balance) {
-    if (job_.checked) {
-      each_group([&](auto &fields) { fields.template store<true>(job_, state, balance); });
-    } else {
-      each_group([&](auto &fields) { fields.template store<false>(job_, state, balance); });
-    }
+    each_group([&](auto &fields) { fields.store(job_, state); });
+    if (job_.checked) each_group([&](auto &fields) { fields.vouch(balance); });
   }
 
   // v += stiffness L p. All the block's threads meet here.

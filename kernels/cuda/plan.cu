@@ -29,10 +29,10 @@ double tile_clocks(const ws_problem &problem, const PassKernel &kernel, int step
   const double cells = kernel.width * kernel.height, words = problem.precision / 4;
   double instructions = 3 + (dense ? 9 : 5.5) * problem.radius + (viscous ? 10 : 0);
   // With one wave, everyone waits for the corners, which in the small shape are no smaller.
-  if (resident && layers && kernel.width == kSmallTile) instructions *= 3;
+  if (resident && layers && cells == kSmallTile * kSmallTile) instructions *= 3;
   const double fields = 3 + (dense ? 2 : 0) + (viscous ? 6 : 0);
   const double step = 120 + cells * instructions * words / 105;
-  return 2500 + cells * fields * words / 5 + steps * step;
+  return 4500 + cells * fields * words / 5 + steps * step;
 }
 
 void keep_cheaper(Plan &best, const Plan &plan) {
@@ -72,8 +72,8 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
     if (status != cudaSuccess) return status;
     if (plan.capacity == 0) continue;
     // The halos must leave the narrowest tile at least 16 nodes of its own.
-    const bool narrow =
-        plan.kernel.height == kSmallTile || problem.axis[0].damping || problem.axis[1].damping;
+    const bool narrow = WS_MIN(plan.kernel.width, plan.kernel.height) == kSmallTile ||
+                        problem.axis[0].damping || problem.axis[1].damping;
     const int most = WS_MIN(ws_max_pass_steps(&problem, &options),
                             (narrow ? (kSmallTile - 16) / 2 : WS_MAX_HALO) / ws_reach(&problem));
     for (int steps = options.max_steps > 0 ? most : 1; steps <= most; steps++) {
@@ -84,15 +84,16 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
       const double waves = resident ? 1 : 0.2 + 1.0 * plan.tiles / multiprocessors;
       plan.cost = waves * tile_clocks(problem, plan.kernel, steps, resident) / steps;
       plan.leaves_room_for_twin = 2 * plan.tiles <= multiprocessors;
-      const bool tray = plan.tray_fits && plan.tiles >= (getenv("WS_TUNE") ? atoi(getenv("WS_TUNE")) : 8) * plan.capacity;
+      const bool tray = plan.tray_fits && plan.tiles > 3 * plan.capacity;
       plan.shared_bytes = plan.kernel.shared_bytes + (tray ? plan.kernel.tray_bytes : 0);
       keep_cheaper(best, plan);
       if (plan.leaves_room_for_twin) keep_cheaper(best_for_twins, plan);
     }
     if (options.shape == 1 + kLarge) break;
   }
-  if (best_for_twins.kernel.function && best_for_twins.cost < 1.2 * best.cost)
+  if (best_for_twins.kernel.function && best_for_twins.cost < 1.2 * best.cost) {
     best = best_for_twins;
+  }
   return cudaSuccess;
 }
 

@@ -37,11 +37,9 @@ WS_DEVICE bool may_start(const ws_job &job, const Schedule &schedule, Item item,
   const ws_tiled_axis &x = job.axis[0], &y = job.axis[1];
   bool may = true;
 #pragma unroll 1
-  for (int j = int(threadIdx.y) - y.neighbours; j <= y.neighbours;
-                           j += kWarps) {
+  for (int j = int(threadIdx.y) - y.neighbours; j <= y.neighbours; j += kWarps) {
 #pragma unroll 1
-    for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours;
-                             i += kLanes) {
+    for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours; i += kLanes) {
       const int tile = neighbour(y, item.row, j) * x.span_count + neighbour(x, item.column, i);
       if (own && tile == tile_of(job, item)) continue;
       const Flag flag(schedule.finished[int64_t{tile} * kFlagStride]);

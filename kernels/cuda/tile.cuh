@@ -50,24 +50,6 @@ WS_DEVICE const char *input_of(const Schedule &schedule, int pass) {
   return pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1];
 }
 
-// Asks the L2 cache for the stiffness of Width x Height nodes from `corner` on, and for their p and
-// v unless `state` is NULL.
-template <int Width, int Height>
-WS_DEVICE void prefetch(const ws_job &job, const char *state, ws_node corner) {
-  constexpr int piece = 64 / sizeof(real), across = Width / piece;
-  const int x = corner.x + thread_index() % across * piece;
-  const int end = min(corner.y + Height, job.axis[1].size);
-  if (x < 0 || x >= job.axis[0].size) return;
-  const auto ask = [](const void *at) { asm volatile("prefetch.global.L2 [%0];" ::"l"(at)); };
-#pragma unroll 1
-  for (int y = max(corner.y, 0) + thread_index() / across; y < end;
-                           y += kThreads / across) {
-    const char *node = state + (y * job.field[WS_P].pitch + x) * sizeof(real);
-    if (state) ask(node + job.field[WS_P].offset), ask(node + job.field[WS_V].offset);
-    ask(static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y));
-  }
-}
-
 // How far an item got while the block worked on the one before.
 enum Lead { kUnasked, kCleared, kOnTray };
 
@@ -93,11 +75,7 @@ class Tile {
       fetch_outline(job_, next);
       corner = corner_of(job_, next);
     }
-    if (!Patch::layered && lead == kOnTray) {
-      if constexpr (!Patch::layered) patch_.template load_with_tray<Tray>(input_of(schedule_, item.pass));
-    } else {
-      patch_.load(input_of(schedule_, item.pass));
-    }
+    load(input_of(schedule_, item.pass), lead);
     if (lead != kUnasked) announce();
     note(job_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
     const bool clear = moves_on && may_start(job_, schedule_, next, false);
@@ -120,14 +98,19 @@ class Tile {
   }
 
  private:
+  WS_DEVICE void load(const char *state, Lead lead) {
+    if constexpr (!Patch::layered) {
+      if (lead == kOnTray) return patch_.template load_with_tray<Tray>(state);
+    }
+    patch_.load(state);
+  }
+
   // Sends for what the next item will need. `clear` is this thread's part of whether it may start.
   WS_DEVICE Lead prepare(Item next, ws_node corner, bool clear) {
-    const char *state = input_of(schedule_, next.pass);
     const bool cleared = __syncthreads_and(clear);
     const bool on_tray = !Patch::layered && cleared && schedule_.has_tray && Tray::suits_next(job_);
-    if (on_tray) tray_.order(job_, state, corner);
+    if (on_tray) tray_.order(job_, input_of(schedule_, next.pass), corner);
     fetch_rulers(job_, corner);
-    prefetch<kLanes * W, kWarps * H>(job_, on_tray && Tray::rows == H ? nullptr : state, corner);
     return on_tray ? kOnTray : cleared ? kCleared : kUnasked;
   }
 

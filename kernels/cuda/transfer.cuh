@@ -10,9 +10,9 @@
 namespace ws {
 namespace {
 
-// Neighbouring cells of a row, aligned so that they move in one instruction or two.
+// Neighbouring cells of a row, aligned so that they move in one instruction.
 template <int W>
-struct alignas(WS_MIN(W * sizeof(real), 16)) Row {
+struct alignas(W * sizeof(real)) Row {
   real cell[W];
   WS_DEVICE real &operator[](int x) { return cell[x]; }
   WS_DEVICE const real &operator[](int x) const { return cell[x]; }
@@ -30,9 +30,7 @@ WS_DEVICE const Row<W> &row_at(const real *first) {
 // Starts to copy a row from global to shared memory.
 template <int W>
 WS_DEVICE void fetch_row(Row<W> &to, const real *from) {
-  WS_UNROLL for (int x = 0; x < W; x += alignof(Row<W>) / sizeof(real)) {
-    __pipeline_memcpy_async(&to[x], from + x, alignof(Row<W>));
-  }
+  __pipeline_memcpy_async(&to, from, sizeof to);
 }
 
 // The table's entry for the i-th of the fields that cover the whole grid.
@@ -102,26 +100,28 @@ class Fields {
     });
   }
 
-  // Stores the cells that the tile owns, sealing each row while the one before drains. A row's last
-  // store may spill into the padding, but not as far as the zeros before the next row.
-  template <bool Sealed>
-  WS_DEVICE void store(const ws_job &job, char *state, uint64_t &balance) {
-    uint64_t sum[W] = {};
+  // Stores the cells that the tile owns. A row's last store may spill into the padding, but not as
+  // far as the zeros before the next row.
+  WS_DEVICE void store(const ws_job &job, char *state) {
+    each_cell([&](int, int, real &cell) { cell = ws_canonical(cell); });
     each_row(job, state, [&](int i, int y, auto cell) {
-      Row<W> &row = cells_[i][y];
-      WS_UNROLL for (int x = 0; x < W; x++) row[x] = ws_canonical(row[x]);
       if constexpr (CoverX == WS_COVER_GRID) {
         real *to = cell(column_fold(0) - 1);
-        if ((row_readers(y) != 0) & (column_readers(0) != 0)) row_at<W>(to) = row;
+        if ((row_readers(y) != 0) & (column_readers(0) != 0)) row_at<W>(to) = cells_[i][y];
       } else {
         WS_UNROLL for (int x = 0; x < W; x++) {
           real *to = cell(column_fold(x) - 1);
-          if ((row_readers(y) != 0) & (column_readers(x) != 0)) *to = row[x];
+          if ((row_readers(y) != 0) & (column_readers(x) != 0)) *to = cells_[i][y][x];
         }
       }
-      WS_UNROLL for (int x = 0; x < W; x++) sum[x] += ws_seal(ws_bits(row[x])) * row_readers(y);
     });
-    WS_UNROLL for (int x = 0; x < W; x++) balance += Sealed ? sum[x] * column_readers(x) : 0;
+  }
+
+  // Seals what `store` wrote.
+  WS_DEVICE void vouch(uint64_t &balance) {
+    uint64_t sum[W] = {};
+    each_cell([&](int y, int x, real &cell) { sum[x] += ws_seal(ws_bits(cell)) * row_readers(y); });
+    WS_UNROLL for (int x = 0; x < W; x++) balance += sum[x] * column_readers(x);
   }
 
  private:

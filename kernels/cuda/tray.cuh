@@ -33,7 +33,9 @@ class Tray {
     return suits;
   }
 
-  static WS_DEVICE const Row<W> &at(int field, int y) { return first()[(y * Count + field) * kThreads]; }
+  static WS_DEVICE const Row<W> &at(int field, int y) {
+    return first()[(y * Count + field) * kThreads];
+  }
 
   // Until this is called there is nothing to fill.
   WS_DEVICE void order(const ws_job &job, const char *state, ws_node corner) {
@@ -63,7 +65,8 @@ class Tray {
 
  private:
   static WS_DEVICE Row<W> *first() {
-    return reinterpret_cast<Row<W> *>(reinterpret_cast<char *>(dynamic_shared) + Offset) + thread_index();
+    return reinterpret_cast<Row<W> *>(reinterpret_cast<char *>(dynamic_shared) + Offset) +
+           thread_index();
   }
 
   const char *from_ = nullptr;
