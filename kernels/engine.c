@@ -111,7 +111,11 @@ static wavesim_status set_up(ws_engine *engine, const ws_engine_options *options
   const ws_passes trial = {0, shape.steps, engine->copy[0], {engine->copy[1], engine->copy[2]}};
   job->first_sample = 1;
   job->checked = true;
-  return engine->backend->prepare(engine->device, job, &trial, &engine->traits, error);
+  WS_TRY(engine->backend->prepare(engine->device, job, &trial, &engine->traits, error));
+  // A driver may set itself up at the first read of a rectangle, which no window should wait for.
+  double corner[2];
+  const ws_rect cells = {0, 0, 1, WS_MIN(2, job->axis[1].size)};
+  return ws_engine_read(engine, WS_BASE, WS_P, cells, corner, 1, error);
 }
 
 wavesim_status ws_engine_open(const ws_backend *backend, const ws_problem *problem,

@@ -19,13 +19,14 @@ void ws_pace_note(ws_run *run, const ws_trial *trial) {
   if (pace->cautious_windows > 0) pace->cautious_windows--;
 }
 
-// Long enough for the reference to cost a hundredth of it, and its surveys a fiftieth. Those look
-// at the base and the head, and work out the energy: about three audits.
+// Long enough for the reference to cost a hundredth of it, and its surveys a fiftieth, or on a GPU
+// a quarter of that. Those look at the base and the head, and work out the energy: three audits.
 static double least_seconds(const ws_run *run) {
   enum { AUDIT_STEPS = 50 };  // an audit that seems to cost more than these was interrupted
   const double audit = WS_MIN(run->pace.audit_seconds, ws_pace_seconds(run, AUDIT_STEPS));
   const double for_reference = WS_MIN(100 * ws_patches_least_seconds(run), usual_seconds);
-  return WS_MAX(for_reference, WS_MIN(50 * 3 * audit, longest_seconds));
+  const double for_surveys = (ws_runs_on_host(run) ? 50 : 200) * 3 * audit;
+  return WS_MAX(for_reference, WS_MIN(for_surveys, longest_seconds));
 }
 
 static double window_seconds(const ws_run *run) {

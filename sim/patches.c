@@ -8,7 +8,8 @@
 #include "sim/run.h"
 
 static const double share_of_window = 0.01;
-static const double trifle_seconds = 0.5e-3;  // always affordable
+static const double trifle_seconds = 0.5e-3;     // always affordable
+static const double most_idle_seconds = 2.5e-3;  // that a GPU is to wait for the reference
 enum { LEAST_SIDE = 4, STRIP_NODES = 1 << 22 };
 
 static double seconds_per_node_step(const ws_problem *problem) {
@@ -76,7 +77,8 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
   const ws_problem *problem = &run->rig.model.problem;
   const ws_report *report = &trial->report[0];
   const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
-  const double budget = share_of_window * trial->seconds;
+  const double share = share_of_window * trial->seconds;
+  const double budget = ws_runs_on_host(run) ? share : WS_MIN(share, most_idle_seconds);
   if (seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, trifle_seconds)) {
     return ws_patches_check_all(run, trial, &trial->alarm, error);
   }

@@ -51,9 +51,10 @@ static void close_reference(void *device) {
   free(self);
 }
 
-// Copies a field from the state `from` to the patch, or if that is NULL from the patch to `to`.
+// Copies a field from the state `from` to the patch, or when `storing` from the patch to `to`.
 // Returns its seal, each number counted as often as the job's one tile would load it.
-static uint64_t transfer(ws_patch *grid, const ws_job *job, int f, const char *from, char *to) {
+static uint64_t transfer(ws_patch *grid, const ws_job *job, int f, const char *from, char *to,
+                         bool storing) {
   const ws_placement *place = &job->field[f];
   const ws_axis *axis = grid->problem->axis;
   const int *columns = ws_ruler_of(job, f, 0)->readers, *rows = ws_ruler_of(job, f, 1)->readers;
@@ -64,7 +65,7 @@ static uint64_t transfer(ws_patch *grid, const ws_job *job, int f, const char *f
       const int64_t cell = row + ws_cover_node(&axis[0], place->cover[0], i);
       const int64_t stored = place->offset + (j * place->pitch + i) * place->size;
       char *number = (char *)grid->field[f] + cell * place->size;
-      memcpy(from ? number : to + stored, from ? from + stored : number, place->size);
+      memcpy(storing ? to + stored : number, storing ? number : from + stored, place->size);
       seal +=
           ws_seal(ws_bits_at(number, place->size, 0)) * (uint64_t)columns[i] * (uint64_t)rows[j];
     }
@@ -91,9 +92,9 @@ static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, co
 static void take_step(ws_patch *grid, const ws_job *job, int64_t step, const char *from, char *to) {
   const ws_problem *problem = grid->problem;
   ws_ledger *ledger = job->ledger;
-  for (int f = 0; f < WS_FIELDS; f++) ledger->balance -= transfer(grid, job, f, from, NULL);
+  for (int f = 0; f < WS_FIELDS; f++) ledger->balance -= transfer(grid, job, f, from, to, false);
   WS_BY_PRECISION(job->precision, ws_patch_step, grid, step);
-  for (int f = 0; f < WS_FIELDS; f++) ledger->balance += transfer(grid, job, f, NULL, to);
+  for (int f = 0; f < WS_FIELDS; f++) ledger->balance += transfer(grid, job, f, from, to, true);
   if (step >= job->loud_step && step < job->loud_step + job->loud_steps) {
     record(grid, WS_V, &job->slots[WS_SOURCES], &problem->sources.nodes, job->responses,
            step - job->loud_step);

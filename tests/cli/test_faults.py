@@ -54,6 +54,20 @@ def story(report):
     return [(event["sentinel"], event["verdict"], event["action"]) for event in report["events"]]
 
 
+@pytest.mark.parametrize("seed", [20, 24])
+def test_a_flipped_index_is_survived_though_kernels_may_stray_by_it(survive, seed):
+    report = survive(
+        f"flip@170:{seed}",
+        grid="{ nx = 70; ny = 50; dx = 10; }",
+        initial='{ pressure = { type = "random"; mean = 0; deviation = 1; '
+        "correlation_length = 30; }; }",
+        boundary='{ all = "free"; }',
+        sources=None,
+        sentinels='{ check_every = 50; twin = "on"; }',
+    )
+    assert [step[1:] for step in story(report)] == [("transient", "fresh process")]
+
+
 def test_an_event_goes_to_the_terminal_the_report_and_the_log(wavesim, config, backend):
     path = config(sentinels="{ check_every = 1; }")
     done = wavesim("run", path, "--backend", backend, "--inject", "nan@77", "--quiet", "--json")

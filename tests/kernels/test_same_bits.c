@@ -83,6 +83,28 @@ static void every_scheme_and_physics(void **state) {
   }
 }
 
+// With several tiles for each multiprocessor, blocks look ahead and fill their trays. Shape 3 has
+// the shared memory of a small card.
+static void many_more_tiles_than_multiprocessors(void **state) {
+  const ws_backend *backend = backend_of(state);
+  static const struct {
+    recipe how;
+    int shape;
+  } cases[] = {
+      {{2500, 2100, 2, WS_FLOAT32, "aafa", 0, 0, 1}, 1},
+      {{2500, 2100, 8, WS_FLOAT32, "ppar", 0, 0, 1}, 1},
+      {{1300, 2100, 4, WS_FLOAT64, "raaf", 0, 0, 1}, 1},
+      {{2500, 1100, 2, WS_FLOAT32, "aapp", DENSE, 0, 1}, 1},
+      {{1300, 1100, 6, WS_FLOAT32, "aafr", EVERYTHING, 0, 1}, 2},
+      {{1300, 1100, 6, WS_FLOAT64, "aaaa", 0, 0, 1}, 3},
+  };
+  for (size_t i = 0; i < WS_COUNT(cases); i++) {
+    const int steps = 16 / cases[i].how.order;
+    hold_to_reference(backend, cases[i].how,
+                      (ws_engine_options){.shape = cases[i].shape, .max_steps = steps});
+  }
+}
+
 static void sizes_around_a_tile(void **state) {
   const ws_backend *backend = backend_of(state);
   static const int sizes[] = {2,  3,  5,  15, 16, 17,  24,  25,  31,  32,  33,  48,
@@ -142,6 +164,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_FAST_BACKENDS(every_scheme_and_kind_of_side),
       ON_FAST_BACKENDS(every_scheme_and_physics),
+      ON_BACKEND(many_more_tiles_than_multiprocessors, "cuda"),
       ON_FAST_BACKENDS(sizes_around_a_tile),
       ON_FAST_BACKENDS(random_problems_and_tilings),
       ON_FAST_BACKENDS(a_run_moves_between_backends_at_any_step),

@@ -84,6 +84,9 @@ static void damage_that_a_replay_would_repeat_is_reloaded(void **state) {
   const outcome clean = run_and_free(noisy_box(NULL), options, NULL);
   int reloads = 0;
   for (int seed = 1; seed <= 24; seed++) {
+    // These two strike an index. A GPU kernel that strays by it leaves the process without CUDA,
+    // which only the command's supervisor can mend; tests/cli/test_faults.py holds it to that.
+    if ((seed == 20 || seed == 24) && strcmp(*state, "cuda") == 0) continue;
     char fault[32];
     snprintf(fault, sizeof fault, "flip@170:%d", seed);
     const char *saving = seed % 2 ? "checkpoint.every_steps=100" : NULL;
