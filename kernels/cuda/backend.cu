@@ -1,9 +1,6 @@
 // The CUDA backend: memory, launches and errors. Everything is queued on one stream of its own.
-#include <chrono>
 #include <cstdio>
 #include <new>
-#include <numeric>
-#include <thread>
 
 #include "kernels/cuda/plan.cuh"
 
@@ -157,16 +154,10 @@ void copy(void *handle, void *to, size_t to_pitch, const void *from, size_t from
   }
 }
 
-// Naps for a while, and then sleeps until the driver wakes it. That can come milliseconds late,
-// which matters only to a short window.
+// Sleeps, unless the work is already done: waking takes longer than a small copy.
 wavesim_status wait(void *handle, wavesim_error *error) {
   Device &device = enter(handle);
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
-  cudaError_t result;
-  while ((result = cudaStreamQuery(device.stream)) == cudaErrorNotReady &&
-         std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::microseconds(100));
-  }
+  const cudaError_t result = cudaStreamQuery(device.stream);
   if (result != cudaErrorNotReady) {
     device.check(result, "cudaStreamQuery");
   } else if (CHECK(device, cudaEventRecord, device.event[0], device.stream)) {
@@ -272,15 +263,6 @@ void load_chores(Device &device) {
   CHECK(device, cudaFuncGetAttributes, &unused, sum_words);
 }
 
-// If the blocks and the columns of tiles had a common factor, the slow tiles at the sides would all
-// fall to a few of the blocks.
-int wave_of(const Plan &plan, int columns) {
-  if (plan.tiles <= plan.capacity) return plan.tiles;
-  int wave = plan.capacity;
-  while (std::gcd(wave, columns) > 1) wave--;
-  return wave;
-}
-
 // Blocks 2 n and 2 n + 1 run on multiprocessors that share an instruction cache, and a pair on
 // different kinds of tile is a third slower. So tiles are seated by kind, in pairs where room
 // allows.
@@ -308,7 +290,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
   Device &device = enter(handle);
   const Plan &plan = device.plan;
   Schedule &schedule = device.schedule;
-  device.blocks = device.wave = wave_of(plan, job->axis[0].span_count);
+  device.blocks = device.wave = WS_MIN(plan.tiles, plan.capacity);
   if (device.wave == plan.tiles) WS_TRY(seat_tiles(device, *job, error));
   schedule.has_tray = plan.shared_bytes > plan.kernel.shared_bytes;
   const size_t flag_bytes = sizeof(unsigned) * kFlagStride * plan.tiles;
