@@ -78,7 +78,9 @@ run_tests() {
   install_from_pypi tests/requirements.txt
   export OMP_WAIT_POLICY=passive # tests run side by side, so idle threads must not spin
   ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"
-  WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest --quiet --numprocesses auto --maxprocesses 4
+  local options=(--quiet --numprocesses auto --maxprocesses 4)
+  [[ $preset != sanitize ]] || options+=(-m "not slow")
+  WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest "${options[@]}"
 }
 
 lint() {

@@ -248,6 +248,7 @@ def test_no_false_alarm_before_during_or_long_after_a_pulse(
     assert wavesim.json("run", path, "--backend", backend)["events"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trial", TRIALS)
 def test_the_small_campaign(wavesim, backend, trial, request):
     if trial.__name__ in ("disk", "allocations"):

@@ -10,6 +10,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "validation"))
 import physics
 from physics_run import Solver
 
+pytestmark = pytest.mark.slow
+
 
 def assert_holds(case, wavesim, backend, **options):
     findings = list(case(Solver(wavesim.program, backend, **options)))
