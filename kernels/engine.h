@@ -84,7 +84,7 @@ typedef struct {
   double work;  // done by the sources, in the units of the energy
   ws_tally tally[WS_TALLIES];
   // Samples of the steps in (first_step, end_step], as [sample][receiver]. The memory is the
-  // engine's until the next window starts. Its ws_word_sum is tally[WS_TALLY_TRACES].expected.
+  // engine's until the next `finish`. Its ws_word_sum is tally[WS_TALLY_TRACES].expected.
   int64_t first_sample, samples;
   void *traces;
 } ws_report;

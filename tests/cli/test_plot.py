@@ -16,6 +16,8 @@ from plot_data import Run, Traces
 from plot_style import amount
 from plot_views import VIEWS, Request
 
+pytestmark = pytest.mark.slow
+
 RICH = {
     "medium": """{ speed = 1500.0; density = 1000.0; shapes = (
       { type = "layer"; top = 250.0; speed = 2000.0; q = 50.0; },
