@@ -44,9 +44,7 @@ target_link_libraries(wavesim_core PUBLIC
   wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH PkgConfig::JANSSON m)
 
 foreach(folder config io kernels sim)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 add_subdirectory(packaging)
 
