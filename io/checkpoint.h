@@ -1,8 +1,9 @@
 // Checkpoints: all that a run needs to go on, in one HDF5 file, every part of it hashed.
-// Those of NAME.h5 are NAME.checkpoints/step-NNNNNNNNNNNN.h5. docs/files.md has the layout.
+// Those of NAME.h5 are NAME.checkpoints/step-NNNNNNNNNNNN.h5; each batch of a survey has a folder
+// of its own in there. docs/files.md has the layout.
 //
-// Reading, staging and the result's create, reopen and peek call HDF5, so they must not overlap
-// one another. Staging and publishing may overlap every other call on a result.
+// Reading, staging, publishing and the result's create, reopen and peek call HDF5, so they must
+// not overlap in one process. Staging and publishing may overlap every other call on a result.
 #pragma once
 
 #include "io/array.h"
@@ -10,7 +11,7 @@
 #include "io/result.h"
 
 typedef struct {
-  ws_result_progress progress;  // its step is the checkpoint's
+  ws_result_progress progress;  // its step and batch are the checkpoint's
   int numerics_version;
   uint64_t problem_hash;
   uint64_t state_checksum;
@@ -29,8 +30,40 @@ wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *chec
 wavesim_status ws_checkpoint_publish(const char *folder, int64_t step, wavesim_error *error);
 void ws_checkpoint_abandon(const char *folder);  // removes the temporary file, if there is one
 
+// Whole rows of one array. Each row has a hash of its own, so a band is written, read and verified
+// without the others, and the file does not depend on how the rows were shared out.
+typedef struct {
+  bool is_input;  // otherwise a field
+  const char *name;
+  int64_t first, count;
+  void *rows;  // dense, of the array's type
+} ws_checkpoint_band;
+
+// Staging by several processes. One lays out the temporary file, from the types and whole shapes of
+// the arrays, whose data it does not look at. Then each fills in and syncs its bands, given the
+// same `progress`. When all have succeeded one publishes, which fails if a row is missing;
+// otherwise it abandons the file.
+wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
+                                     wavesim_error *error);
+wavesim_status ws_checkpoint_fill(const char *folder, const ws_result_progress *progress,
+                                  const ws_checkpoint_band *bands, int count, wavesim_error *error);
+
+// Reads and verifies bands of the checkpoint at `path`; damage is WAVESIM_BAD_INPUT. The caller
+// makes room for them by the shapes that ws_checkpoint_read lists.
+wavesim_status ws_checkpoint_read_bands(const char *path, const ws_checkpoint_band *bands,
+                                        int count, wavesim_error *error);
+
+// Verifies one of `parts` equal shares of every array, so that a team reads the file once in all.
+wavesim_status ws_checkpoint_verify_share(const char *path, int part, int parts,
+                                          wavesim_error *error);
+
 // Which arrays to load. The others are listed, in the order they were written, with NULL data.
-enum { WS_LOAD_INPUTS = 1, WS_LOAD_FIELDS = 2, WS_LOAD_ALL = WS_LOAD_INPUTS | WS_LOAD_FIELDS };
+enum {
+  WS_LOAD_INPUTS = 1,
+  WS_LOAD_FIELDS = 2,
+  WS_LOAD_ALL = WS_LOAD_INPUTS | WS_LOAD_FIELDS,
+  WS_SKIP_UNLOADED = 4,  // and those others are not verified either
+};
 
 // Verifies all of the file, whatever it loads; a damaged one is WAVESIM_BAD_INPUT. To keep an array
 // past the release, take its data, which is from malloc, and leave NULL.
@@ -43,6 +76,15 @@ wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim
 wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error);
 wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *path,
                                   wavesim_error *error);
+
+// The folder of a batch, within that of its survey: FOLDER/shots-FIRST-LAST. It is to every call
+// here what FOLDER is for a plain run; ws_checkpoint_result finds the survey from it.
+wavesim_status ws_checkpoint_batch_folder(const char *folder, ws_batch batch, ws_path *inner,
+                                          wavesim_error *error);
+
+// The batches that have a folder there, by rising first shot, from malloc.
+wavesim_status ws_checkpoint_list_batches(const char *folder, ws_batch **batches, int *count,
+                                          wavesim_error *error);
 
 // The steps that have a checkpoint, in rising order, from malloc. A missing folder has none.
 wavesim_status ws_checkpoint_list(const char *folder, int64_t **steps, int64_t *count,
@@ -70,5 +112,6 @@ wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_polic
                                    wavesim_error *error);
 
 // Removes the checkpoints later than `step`, newest first, and any temporary file. With -1 that is
-// all of them, and then the folder goes too unless it holds other files.
+// all of them, those of any batches included, and then the folder goes too unless it holds other
+// files.
 wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wavesim_error *error);

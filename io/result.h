@@ -5,6 +5,10 @@
 // What is appended counts once it is committed; a kill or a failed write at any moment leaves the
 // file as of one commit or the next.
 //
+// A survey's result holds many shots, each with commits of its own. It is made once, by
+// io/survey.h; a ws_result is then a batch of its shots, one on each sheet, and every call here
+// acts on those alone. Processes may write different batches at once.
+//
 // One thread at a time may use a result, but any thread may sync it. The caller holds the lock of
 // io/lock.h. After a call fails, a result is fit only to be closed.
 #pragma once
@@ -18,11 +22,17 @@ typedef struct {
   char text[33];  // 128 random bits in hex
 } ws_run_id;
 
+// Consecutive shots of a survey. A run that is no survey has a count of 0, and one sheet.
+typedef struct {
+  int first, count;
+} ws_batch;
+
 // How far a result has got. The hashes depend only on the data, not on how it was appended.
 typedef struct {
   ws_run_id run_id;
+  ws_batch batch;
   int64_t step;
-  uint64_t traces_hash, snapshots_hash;
+  uint64_t traces_hash, snapshots_hash;  // summed over the batch
 } ws_result_progress;
 
 // The user's nodes (x + i stride, y + j stride), for i < width and j < height.
@@ -31,8 +41,8 @@ typedef struct {
 } ws_result_region;
 
 typedef struct {
-  int64_t count;
-  const double *x, *y;  // in metres
+  int64_t count;        // in one shot
+  const double *x, *y;  // in metres; a survey's are [shot][count], NaN where a shot has fewer
 } ws_result_points;
 
 // The medium for pictures, as [height][width] over `region`. Any map may be NULL.
@@ -59,17 +69,21 @@ typedef struct {
   bool peak, rms;
   int frequency_count;  // of the maps of amplitude and phase
   const double *frequencies;
+  int shots;       // in the whole survey; 0 for a run that is none
+  ws_batch batch;  // those to be written; positions and medium are then not looked at
 } ws_result_description;
 
 // Draws a new run id. The result then awaits the samples of `first_step` itself, where that is a
 // sampled step, and a commit. Only that first commit replaces whatever is at `path`.
 // An output that cannot be written or does not fit is WAVESIM_BAD_INPUT, and nothing has changed.
+// For a batch, the survey must be at `path` and keeps its run id; those shots are emptied at once.
 wavesim_status ws_result_create(const char *path, const ws_result_description *description,
                                 ws_result **result, wavesim_error *error);
 
 // Opens the result that a checkpoint counts on, and rewinds it to the checkpoint's `progress`.
 // WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps` is
 // not the file's, the file is rewritten by copy and rename. `first_step` is taken from the file.
+// A survey cannot change its length.
 wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
                                 const ws_result_progress *progress, ws_result **result,
                                 wavesim_error *error);
@@ -77,9 +91,22 @@ wavesim_status ws_result_reopen(const char *path, const ws_result_description *d
 void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts NULL
 
 // Samples come in order. Sample k is that of step k * trace_every, whatever `first_step` is.
-// `traces` is [samples][receiver]. Without receivers this does nothing.
+// `traces` is [samples][sheet][receiver]. Without receivers this does nothing.
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error);
+
+// Whole rows of the user's grid, on every sheet. Bands let one process write what it could not
+// hold.
+typedef struct {
+  int y, height;
+  const void *corner;          // node (0, y) of the first sheet
+  int64_t pitch, sheet_pitch;  // in numbers, to the next row and to the next sheet
+} ws_result_band;
+
+// The bands of a snapshot come from top to bottom. Its region and stride are applied here, and rows
+// that it does not take may be left out.
+wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
+                                              const ws_result_band *band, wavesim_error *error);
 
 // `corner` points at the region's first node in an array at full resolution, with rows of `pitch`
 // numbers; the region's stride is applied here.
@@ -96,17 +123,26 @@ typedef enum {
   WS_RESULT_PLANES,
 } ws_result_plane;
 
-// Planes belong to the step of the next commit: write each of them once before it, or none.
-// A commit of a later step drops them.
+// Planes belong to the step of the next commit: write each row of each of them once before it, in
+// any order, or none. A commit of a later step drops them.
+wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane plane, int frequency,
+                                          const ws_result_band *band, wavesim_error *error);
+
+// The checksum of each sheet's state, which is kept and dropped with the planes.
+wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,
+                                         wavesim_error *error);
+
 wavesim_status ws_result_write_plane(ws_result *result, ws_result_plane plane, int frequency,
                                      const void *corner, int64_t pitch, wavesim_error *error);
 
 // Adds to a history of fixed size, which keeps the last value in each part of the run.
+// A survey has none.
 wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double energy,
                                      wavesim_error *error);
 
 // Sets /steps_done. Exactly the samples and snapshots up to `step` must have been appended.
-// Two small writes and no sync: cheap enough for every window.
+// Two small writes a sheet and no sync: cheap enough for every window. A survey's planes alone are
+// synced first, because a shot that is finished needs no checkpoint.
 wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *error);
 
 // As of the last commit: what a checkpoint of that step stores.
@@ -121,6 +157,10 @@ wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
 
 // The run id of the result at `path`, and how far it has got.
 wavesim_status ws_result_peek(const char *path, ws_result_progress *progress, wavesim_error *error);
+
+// Likewise for a batch: the step is that of its least advanced shot, or -1 if one has not begun.
+wavesim_status ws_result_peek_batch(const char *path, ws_batch batch, ws_result_progress *progress,
+                                    wavesim_error *error);
 
 // Writes only what a result says of the model: the config, the medium, sources and receivers.
 wavesim_status ws_result_write_model(const char *path, const ws_result_description *description,
