@@ -1,0 +1,98 @@
+// The processes that take part in one run, and the only door to MPI. Without mpirun a team has one
+// member, and every call here returns at once.
+//
+// Failure. A rank that fails just returns, past whatever the others are waiting for, until it comes
+// to a ws_team_agree. That breaks their waits, which return its status and message, so they unwind
+// too. From then on every call returns that failure, until all have called ws_team_regroup.
+//
+// Calls that say "all" are made by every rank, in the same order. Waits sleep. One thread at a time
+// may use a team; another thread takes a ws_team_aside.
+#pragma once
+
+#include "base/basics.h"
+#include "base/error.h"
+
+enum { WS_TEAM_TAGS = 8, WS_TEAM_PENDING = 16, WS_ANY_RANK = -1 };
+
+typedef struct {
+  int rank, size;
+  int local_rank;  // among the ranks on this host
+  int cores;       // this rank's share of those that it may run on; 0 in a team of one
+
+  // Private.
+  struct ws_world *world;
+  int channel, epoch;
+  int pending_count;
+  struct ws_transfer *pending[WS_TEAM_PENDING];
+  wavesim_status failure;
+  wavesim_error why;
+} ws_team;
+
+static inline ws_team ws_team_of_one(void) {
+  return (ws_team){.size = 1};
+}
+
+static inline bool ws_team_leads(const ws_team *team) {
+  return team->rank == 0;
+}
+
+// ---- Forming a team
+
+// Whether a launcher such as mpirun started this process as one of several, and as which.
+bool ws_team_is_launched(int *rank);
+
+// All. Loads the module at `path` and starts MPI, which a process can do only once.
+wavesim_status ws_team_join(const char *path, ws_team *team, wavesim_error *error);
+void ws_team_leave(ws_team *team);  // all; no rank returns before all have called it
+
+// The same ranks, for a second thread. Its messages and failures are its own.
+ws_team ws_team_aside(const ws_team *team);
+
+const char *ws_team_host(const ws_team *team, int rank);
+
+// ---- Deciding together
+
+// All. Returns WAVESIM_OK once every rank has brought that, and otherwise the failure of the lowest
+// rank that had one, whose message names it and its host unless that would tell nothing.
+wavesim_status ws_team_agree(ws_team *team, wavesim_status status, wavesim_error *error);
+void ws_team_regroup(ws_team *team);  // all, after agreeing
+
+// Folds `other`, which comes from higher ranks, into `value`.
+typedef void ws_merge(void *value, const void *other, size_t bytes);
+ws_merge ws_merge_sum;      // of arrays of uint64_t or int64_t
+ws_merge ws_merge_largest;  // of arrays of double
+ws_merge ws_merge_any;      // of arrays of bool; of other data, the bitwise or
+
+// All. Each leaves the same bits in every rank's `value`: the merger of all, or rank 0's.
+wavesim_status ws_team_merge(ws_team *team, void *value, size_t bytes, ws_merge *merge,
+                             wavesim_error *error);
+wavesim_status ws_team_share(ws_team *team, void *value, size_t bytes, wavesim_error *error);
+
+// ---- Messages. Those from one rank to another with one tag, below WS_TEAM_TAGS, keep their order.
+
+// These start a transfer, whose memory must stay until the next wait or agreement has returned.
+// A rank may send to itself, except in a team of one.
+void ws_team_post(ws_team *team, int to, int tag, const void *data, size_t bytes);
+void ws_team_expect(ws_team *team, int from, int tag, void *data, size_t bytes);
+wavesim_status ws_team_wait(ws_team *team, wavesim_error *error);  // for all that were started
+
+// One transfer and its wait.
+wavesim_status ws_team_send(ws_team *team, int to, int tag, const void *data, size_t bytes,
+                            wavesim_error *error);
+wavesim_status ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
+                               wavesim_error *error);
+
+// Sets `from` to a rank whose message with `tag` has arrived. Without one, it waits if `patient`,
+// and otherwise sets -1.
+wavesim_status ws_team_probe(ws_team *team, int tag, bool patient, int *from, wavesim_error *error);
+
+// ---- For a watchdog, on a thread of its own
+
+// Sends a sign of life to the next rank. Returns whether one has come from the rank before since
+// the last call.
+bool ws_team_pulse(const ws_team *team);
+
+// Rises whenever this process waits for another, and so is not itself stuck.
+unsigned ws_team_beats(const ws_team *team);
+
+_Noreturn void ws_team_abort(const ws_team *team, wavesim_status status);  // ends every rank
