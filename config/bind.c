@@ -163,7 +163,7 @@ wavesim_status ws_bind_points(ws_binder *binder, const ws_rule *rule, ws_setting
   for (ws_setting *entry = setting->first; entry; entry = entry->next) {
     WS_TRY(ws_bind_pair(binder, rule, entry, &at[entry->index]));
   }
-  *(ws_points *)field = (ws_points){setting->count, at};
+  *(ws_points *)field = (ws_points){.count = setting->count, .at = at};
   return WAVESIM_OK;
 }
 

@@ -12,8 +12,10 @@
 enum {
   WS_CONFIG_MAX_BYTES = 16 << 20,  // of text, with all that it includes
   WS_CONFIG_MAX_DEPTH = 16,        // of brackets, and of includes
-  WS_CONFIG_MAX_SOURCES = 100000,  // points, with lines expanded
+  WS_CONFIG_MAX_SOURCES = 100000,  // points in one shot, with lines expanded
   WS_CONFIG_MAX_RECEIVERS = 1000000,
+  WS_CONFIG_MAX_SHOTS = 100000,
+  WS_CONFIG_MAX_SURVEY_POINTS = 50000000,  // sources and receivers, over all shots
   WS_CONFIG_MAX_SHAPES = 10000,
   WS_CONFIG_MAX_FREQUENCIES = 16,
 };
@@ -39,7 +41,11 @@ typedef struct {
 typedef struct {
   int64_t count;
   const ws_point *at;
+  bool is_line;  // they were spread evenly from the first to the last
 } ws_points;
+
+// Where one of the points lies if the numbers that were typed for them are each moved by `shift`.
+ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift);
 
 typedef enum { WS_FILE_MAP, WS_FILE_MASK, WS_FILE_WAVELET, WS_FILE_POSITIONS } ws_file_role;
 
@@ -165,6 +171,15 @@ typedef struct {
   ws_config_file file;
 } ws_config_receiver;
 
+// One shot: sources and receivers, each moved by a shift. A source's focus moves with it.
+typedef struct {
+  ws_origin origin;  // of its entry in a list of shots; otherwise NULL
+  int64_t source_count, receiver_count;
+  const ws_config_source *sources;
+  const ws_config_receiver *receivers;
+  ws_point source_shift, receiver_shift;
+} ws_config_shot;
+
 typedef enum { WS_TWIN_AUTO, WS_TWIN_ON, WS_TWIN_OFF } ws_twin_mode;
 
 typedef struct ws_config {
@@ -211,6 +226,14 @@ typedef struct ws_config {
   const ws_config_source *sources;
   const ws_config_receiver *receivers;
 
+  // A survey, by a step or as a list. ws_config_shot_at reads both.
+  struct {
+    ws_origin origin;
+    int64_t count;  // 0 for a run that is no survey; a survey may have one shot
+    ws_point source_step, receiver_step;
+    const ws_config_shot *list;  // or NULL
+  } shots;
+
   struct {
     ws_origin origin;
     const char *file;  // absolute
@@ -253,6 +276,9 @@ typedef struct ws_config {
 
   struct ws_arena *arena;  // owns all of the above
 } ws_config;
+
+// Shots count from 0. A run that is no survey has shot 0 alone.
+ws_config_shot ws_config_shot_at(const ws_config *config, int64_t index);
 
 // Each is "path=value", as in `--set sources[0].x=12.5`, and they apply in order. A path in one is
 // relative to the current folder.

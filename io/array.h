@@ -15,6 +15,9 @@ typedef struct {
   int64_t rows, columns;
   double rate;  // a wavelet's samples per second, if its file says; otherwise 0
   void *data;   // dense, row after row, from malloc
+  // A band of a map holds `rows` of the map's `whole_rows`, from `first_row` on; past the last row
+  // it goes on with row 0. Both are 0 in an array that is whole.
+  int64_t first_row, whole_rows;
 } ws_array;
 
 typedef struct {
@@ -24,6 +27,16 @@ typedef struct {
 
 static inline int64_t ws_array_count(const ws_array *array) {
   return array->rows * array->columns;
+}
+
+static inline int64_t ws_array_whole_rows(const ws_array *array) {
+  return array->whole_rows ? array->whole_rows : array->rows;
+}
+
+// The index at which a row of the whole array starts. A band must hold that row.
+static inline int64_t ws_array_row_start(const ws_array *array, int64_t row) {
+  const int64_t held = row - array->first_row;
+  return (held < 0 ? held + array->whole_rows : held) * array->columns;
 }
 
 static inline size_t ws_array_bytes(const ws_array *array) {
