@@ -1,12 +1,11 @@
 """wavesim bench: what it runs and reports. No test here judges a speed."""
 
 import resource
-import signal
-import time
 
 import h5py
 import numpy as np
 import pytest
+from throwaway import interrupt_and_find_no_files
 
 pytestmark = pytest.mark.slow
 
@@ -91,11 +90,7 @@ def test_an_interrupted_bench_leaves_no_files(wavesim, temporary):
     folder, env = temporary
     with wavesim.start("bench", "--case", "long-run", "--seconds", 100, env=env) as process:
         assert "A copy in its memory" in process.stdout.readline()
-        while not any(folder.iterdir()) and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(timeout=60) == 75
-    assert not any(folder.iterdir())
+        interrupt_and_find_no_files(process, folder)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
 """wavesim doctor, on this machine as it is and with faults injected into its stress test."""
 
-import signal
-import time
-
 import pytest
+from throwaway import interrupt_and_find_no_files
 
 BRIEF = ("--seconds", 0)
 
@@ -57,11 +55,7 @@ def test_a_hang_is_a_fault(wavesim):
 
 def test_an_interrupted_doctor_leaves_no_files(wavesim, tmp_path):
     with wavesim.start("doctor", "--seconds", 100, env={"TMPDIR": str(tmp_path)}) as process:
-        while not any(tmp_path.iterdir()) and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(timeout=60) == 75
-    assert not any(tmp_path.iterdir())
+        interrupt_and_find_no_files(process, tmp_path)
 
 
 @pytest.mark.parametrize(
