@@ -17,12 +17,13 @@ typedef struct {
   // side by side. A patch as wide as the tile gives plain order by rows.
   int patch[2][2];
   size_t table_bytes;  // the memory that a window's tables may take
+  int rim_rows;        // if not 0, the most that a span at a cut owns, so that the core is large
 } ws_shape;
 
 // The most steps that one pass may take on this problem: at least 1.
 int ws_max_pass_steps(const ws_problem *problem, const ws_engine_options *options);
 
-// How many spans `shape` cuts an axis into.
+// How many spans `shape` cuts an axis into, for all sheets.
 int ws_span_count(const ws_problem *problem, const ws_shape *shape, int axis);
 
 // `device` is whatever `open` made. Functions that return nothing may only queue their work, which
@@ -55,6 +56,13 @@ struct ws_backend {
                  ws_findings *findings);
   void (*suffer)(void *device, ws_damage_kind kind);  // a hang or a crash
   wavesim_status (*wait)(void *device, wavesim_error *error);
+
+  // The rest may be left zero.
+  bool queues;  // whether `advance` returns before its work is done
+  // See ws_backend_sheets. NULL for 1.
+  int (*sheets)(const ws_problem *problem, const ws_engine_options *options);
+  // Makes host memory quick to `copy` to and from, or with `pinned` false ordinary again.
+  void (*pin)(void *device, void *memory, size_t bytes, bool pinned);
 };
 
 enum { WS_HANG_SECONDS = 25 };

@@ -101,6 +101,8 @@ wavesim_status ws_engine_suffer(ws_engine *engine, const ws_damage *damage, bool
   case WS_DAMAGE_CRASH:
     engine->backend->suffer(engine->device, damage->kind);
     return WAVESIM_OK;
+  case WS_DAMAGE_HALO:
+    return WAVESIM_OK;
   default:
     return WS_FAIL(error, WAVESIM_FAULT, "the device has stopped responding");
   }

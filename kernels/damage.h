@@ -13,11 +13,14 @@ typedef enum {
   WS_DAMAGE_HANG,        // the backend does not answer for 25 seconds
   WS_DAMAGE_CRASH,       // a trap on the GPU, a fatal signal on the CPU
   WS_DAMAGE_DEAD,        // the device reports an error
+  WS_DAMAGE_HALO,        // one bit of a slab's ghost rows changes on the way from its neighbour
   WS_DAMAGE_KINDS,
 } ws_damage_kind;
 
 // The first three kinds strike the state of `step`, and the others the pass that would produce it.
 // A step outside the window counts as the nearest one inside. The seed picks array, cell and bit.
+// A slab keeps its passes in time with its neighbours', so there the first three wait for the end
+// of the pass and the others strike from its start. Without a cut, WS_DAMAGE_HALO does nothing.
 typedef struct {
   ws_damage_kind kind;
   int64_t step;

@@ -30,6 +30,11 @@ int ws_backend_devices(const ws_backend *backend, wavesim_error *why) {
   return backend->devices(why);
 }
 
+int ws_backend_sheets(const ws_backend *backend, const ws_problem *problem,
+                      const ws_engine_options *options) {
+  return backend->sheets ? backend->sheets(problem, options) : 1;
+}
+
 size_t ws_engine_estimate_bytes(const ws_problem *problem) {
   ws_placement placement[WS_FIELDS];
   const size_t planes = 1 + (problem->medium.relaxation ? 1 : 0) +
@@ -108,7 +113,8 @@ static wavesim_status set_up(ws_engine *engine, const ws_engine_options *options
   WS_TRY(ws_constants_move(constants, engine->backend, engine->device, error));
   WS_TRY(allocate_tables(engine, shape.table_bytes, error));
   engine->traits.pass_steps = shape.steps;
-  const ws_passes trial = {0, shape.steps, engine->copy[0], {engine->copy[1], engine->copy[2]}};
+  const ws_passes trial = {
+      .steps = shape.steps, .from = engine->copy[0], .to = {engine->copy[1], engine->copy[2]}};
   job->first_sample = 1;
   job->checked = true;
   WS_TRY(engine->backend->prepare(engine->device, job, &trial, &engine->traits, error));

@@ -5,8 +5,16 @@
 // An engine measures and reports. What its figures mean is for the sentinels to say.
 //
 // After a call returns WAVESIM_FAULT, the engine is fit only to be closed.
+//
+// The engines of a whole's slabs are opened each by itself, and then connected. From there on
+// `load` and `start` exchange ghost rows, so all slabs must make those calls together, with windows
+// of the same steps. Each takes its part in every exchange even if its device stalls or fails, and
+// fails only afterwards, so that none is left waiting. All other calls concern one slab alone.
+// Checksums, energy and work are over own rows, and add up to the whole's. Each slab's tallies
+// balance by themselves. Nodes are counted along the slab's axes; see ws_whole_row.
 #pragma once
 
+#include "kernels/channel.h"
 #include "kernels/damage.h"
 #include "kernels/state.h"
 
@@ -33,17 +41,23 @@ typedef struct {
   int shape;      // which of the backend's kernel shapes, from 1; ignored if it has no such shape
 } ws_engine_options;
 
+// How many sheets like the one of `problem` the backend would take together: enough to keep the
+// device busy, and few enough to fit. At least 1. Uses what ws_engine_estimate_bytes uses.
+int ws_backend_sheets(const ws_backend *backend, const ws_problem *problem,
+                      const ws_engine_options *options);
+
 typedef struct {
   char device[128];         // "NVIDIA H100 80GB HBM3", "AVX-512, 2 threads"
   char shape[128];          // the kernel shape, in words
   int pass_steps;           // steps in one pass over memory
+  int halo_rows;            // of a slab: the ghost rows at a cut that a pass loads
   int64_t max_window;       // the most steps in one window; does not grow with the run
   double seconds_per_step;  // an estimate, good to a factor of a few
   bool twin_is_cheap;       // a second engine beside this one would cost under a quarter
   size_t bytes;             // of the backend's memory
 } ws_engine_traits;
 
-// What one look at a whole state shows.
+// What one look at a state shows, over all its sheets.
 typedef struct {
   uint64_t checksum;
   uint64_t field_checksum[WS_FIELDS];
@@ -60,6 +74,7 @@ typedef struct {
 typedef enum {
   WS_TALLY_PROGRESS,   // tile steps asked for, and counted by the kernels
   WS_TALLY_STATE,      // what each pass wrote, and what the next one read, halos included
+  WS_TALLY_HALO,       // ghost rows as the neighbours sent them, and as they arrived
   WS_TALLY_BASE,       // the base when it became that, and now
   WS_TALLY_CONSTANTS,  // the medium and all other constant tables, when loaded and now
   WS_TALLY_TABLES,     // the window's forces and sampled nodes, when written and now
@@ -83,8 +98,8 @@ typedef struct {
   ws_survey head;
   double work;  // done by the sources, in the units of the energy
   ws_tally tally[WS_TALLIES];
-  // Samples of the steps in (first_step, end_step], as [sample][receiver]. The memory is the
-  // engine's until the next `finish`. Its ws_word_sum is tally[WS_TALLY_TRACES].expected.
+  // Samples of the steps in (first_step, end_step], as [sample][sheet][receiver]. The memory is
+  // the engine's until the next `finish`. Its ws_word_sum is tally[WS_TALLY_TRACES].expected.
   int64_t first_sample, samples;
   void *traces;
 } ws_report;
@@ -102,6 +117,12 @@ wavesim_status ws_engine_open(const ws_backend *backend, const ws_problem *probl
 void ws_engine_close(ws_engine *engine);
 const ws_engine_traits *ws_engine_traits_of(const ws_engine *engine);
 
+// A slab's engine needs this once, before it is loaded. `pass_steps` is the least among the traits
+// of all slabs' engines, and `halo_rows` the most; they become this one's traits. The channel is
+// copied, and its context must outlive the engine.
+wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel, int pass_steps,
+                                 int halo_rows, wavesim_error *error);
+
 // Makes `state` the base. A NULL field is loaded as zeros.
 wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_error *error);
 
@@ -112,12 +133,15 @@ wavesim_status ws_engine_base(ws_engine *engine, ws_survey *survey, wavesim_erro
 wavesim_status ws_engine_audit(ws_engine *engine, ws_tally tally[WS_TALLIES], wavesim_error *error);
 
 // On a GPU `start` only queues the window, so that twins run side by side. `finish` sleeps.
+// A slab's `start` takes all the steps.
 wavesim_status ws_engine_start(ws_engine *engine, const ws_window *window, wavesim_error *error);
 wavesim_status ws_engine_finish(ws_engine *engine, ws_report *report, wavesim_error *error);
 void ws_engine_commit(ws_engine *engine);
 
 // Copies `cells` of a field, counted in the field's own indices, to a host array with rows of
-// `pitch` numbers. Only the base can be read after a commit.
+// `pitch` numbers. Rows count on through the sheets, as they lie in a ws_state. Of a slab's ghost
+// rows, the `halo_rows` nearest to the cut are the neighbour's. Only the base can be read after a
+// commit.
 wavesim_status ws_engine_read(ws_engine *engine, ws_moment moment, int field, ws_rect cells,
                               void *to, int64_t pitch, wavesim_error *error);
 

@@ -9,6 +9,13 @@
 //
 // The seal: a pass subtracts from the ledger's balance every number that it loads, and adds every
 // number that it stores, times the number of times that the next pass will load it.
+//
+// Sheets repeat the spans of y, and share the rulers, the planes and the fields' placements: sheet
+// s of a copy of the state lies s * sheet_bytes on. No tile loads from another sheet.
+//
+// In a slab, the spans of y cover the own rows and the ghost rows that receivers read. Passes come
+// one at a time, each in two parts, and between them the engine copies ghost rows in. It also keeps
+// their share of the seal, so a backend treats a cut as open water.
 #pragma once
 
 #include "kernels/state.h"
@@ -19,13 +26,14 @@ typedef struct {
   int begin, end;            // its own nodes
   int load_begin, load_end;  // the positions that it loads, whatever the number of steps
   int layered;               // whether those include nodes of a layer
+  int sheet;                 // 0 along x
 } ws_span;
 
 // How the positions along one axis map to the indices of the fields with one ws_cover. For
 // WS_COVER_USER only the owner loads a node, and WS_COVER_LAYERS has no images.
 typedef struct {
   const int *fold;     // [position + WS_MARGIN]: sign * (index + 1), or 0 for a value of zero
-  const int *readers;  // [index]: how many times the spans load it
+  const int *readers;  // [index]: how many loads follow a store, within a sheet
 } ws_ruler;
 
 enum { WS_LAYER_TERMS = 5 };  // the members of ws_damping
@@ -33,8 +41,10 @@ enum { WS_LAYER_TERMS = 5 };  // the members of ws_damping
 typedef struct {
   int size;
   ws_edge edge[2];
-  int span_count;
-  int neighbours;  // how many spans away, around the ends too, one may load another's nodes
+  int span_count;   // of all sheets, one sheet after another
+  int sheet_spans;  // of one
+  // How many spans away one may load another's nodes: within its sheet, and around its ends too.
+  int neighbours;
   const ws_span *spans;
   ws_ruler ruler[WS_COVERS];
   // Reals: [term of ws_damping][position + WS_MARGIN], in rows of ws_plane_pitch(size).
@@ -48,7 +58,7 @@ typedef struct {
   int x, y;   // from the tile's first loaded position
   int node;   // in the problem's list
   int sign;   // of the image
-  int owned;  // whether this is the node itself, in the tile that stores it
+  int owned;  // whether this is the node itself, in the tile that stores it, and no source's ghost
 } ws_slot;
 
 typedef enum {
@@ -64,13 +74,16 @@ typedef struct {
   const ws_slot *slots;  // sorted by tile, then by place
 } ws_slots;
 
-// Where a field lies in a copy of the state. Rows start on multiples of 64 bytes. Row -1, and
+// Where a field lies in a sheet of the state. Rows start on multiples of 64 bytes. Row -1, and
 // columns -4 to -1 of every row, are zeros that nothing writes. Every row of an absent field is
 // row -1 of p.
 typedef struct {
   int64_t offset;  // in bytes
   int64_t pitch;   // in numbers
   int width, height;
+  int own_begin, own_end;  // the rows that a survey visits
+  // Checksums know cell (x, y) of sheet s as first_index + s * sheet_cells + y * width + x.
+  int64_t first_index, sheet_cells;
   uint8_t size;  // of a number
   uint8_t cover[2];
 } ws_placement;
@@ -103,6 +116,9 @@ typedef struct {
   int64_t plane_pitch;
   ws_medium medium;
   ws_placement field[WS_FIELDS];
+  int sheets;
+  int64_t sheet_bytes;
+  int rim[2];  // how many spans of y, at each end of a slab, store rows that a neighbour needs
   ws_slots slots[WS_SLOT_KINDS];
   const void *loss;  // reals: [wall slot]
 
@@ -127,19 +143,42 @@ typedef struct {
   void *responses;         // the same shape: v after the kick
   double *phasors;         // [step - first_step][2 frequency_count], for p after that step
   void *probes;            // reals: [sample - first_sample][probe slot], canonical
-  void *traces;            // reals: [sample - first_sample][receiver]
+  void *traces;            // reals: [sample - first_sample][sheet][receiver]
   ws_ledger *ledger;
 } ws_job;
+
+// Which tiles a pass takes. Any but the whole comes as a single pass, with at least one tile.
+typedef enum { WS_PART_WHOLE, WS_PART_RIM, WS_PART_CORE } ws_part;
 
 // A run of passes. Pass k writes to[k % 2] and reads what the one before wrote, or `from`.
 typedef struct {
   int64_t first_step, steps;
   const char *from;
   char *to[2];
+  ws_part part;
 } ws_passes;
 
 WS_INLINE int ws_tile_count(const ws_job *job) {
   return job->axis[0].span_count * job->axis[1].span_count;
+}
+
+// How many spans of y a part has, and the i-th of them.
+WS_INLINE int ws_part_spans(const ws_job *job, ws_part part) {
+  const int all = job->axis[1].span_count, rim = job->rim[0] + job->rim[1];
+  return part == WS_PART_WHOLE ? all : part == WS_PART_RIM ? rim : all - rim;
+}
+WS_INLINE int ws_part_span(const ws_job *job, ws_part part, int i) {
+  if (part == WS_PART_CORE) return job->rim[0] + i;
+  return part == WS_PART_RIM && i >= job->rim[0] ? i + ws_part_spans(job, WS_PART_CORE) : i;
+}
+
+// The same for tiles.
+WS_INLINE int ws_part_tiles(const ws_job *job, ws_part part) {
+  return job->axis[0].span_count * ws_part_spans(job, part);
+}
+WS_INLINE int ws_part_tile(const ws_job *job, ws_part part, int i) {
+  const int columns = job->axis[0].span_count;
+  return ws_part_span(job, part, i / columns) * columns + i % columns;
 }
 
 WS_INLINE int64_t ws_pass_count(const ws_job *job, const ws_passes *passes) {

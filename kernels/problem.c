@@ -11,13 +11,19 @@ size_t ws_plane_bytes(const ws_problem *problem) {
          ((size_t)problem->axis[1].size + (size_t)2 * WS_MARGIN) * problem->precision;
 }
 
+int ws_whole_row(const ws_problem *problem, int y) {
+  if (!ws_is_slab(problem)) return y;
+  const ws_whole *whole = &problem->whole;
+  return (whole->first + y - problem->axis[1].ghost[0] + whole->size) % whole->size;
+}
+
 int ws_fold(const ws_axis *axis, int position, int *sign) {
   const int last = axis->size - 1;
   *sign = 1;
   while (position < 0 || position > last) {
     const bool high = position > last;
     const int wall = high ? last : 0;
-    if (axis->edge[high] == WS_EDGE_VOID) {
+    if (axis->edge[high] == WS_EDGE_VOID || axis->edge[high] == WS_EDGE_CUT) {
       *sign = 0;
       return wall;
     }
@@ -31,10 +37,15 @@ int ws_fold(const ws_axis *axis, int position, int *sign) {
   return position;
 }
 
+ws_rect ws_own_grid(const ws_problem *problem) {
+  const ws_axis *y = &problem->axis[1];
+  return (ws_rect){0, y->ghost[0], problem->axis[0].size, y->size - y->ghost[0] - y->ghost[1]};
+}
+
 ws_rect ws_user_grid(const ws_problem *problem) {
-  const ws_axis *x = &problem->axis[0], *y = &problem->axis[1];
-  return (ws_rect){x->layer[0], y->layer[0], x->size - x->layer[0] - x->layer[1],
-                   y->size - y->layer[0] - y->layer[1]};
+  const ws_rect own = ws_own_grid(problem);
+  const int *x = problem->axis[0].layer, *y = problem->axis[1].layer;
+  return (ws_rect){x[0], own.y + y[0], own.width - x[0] - x[1], own.height - y[0] - y[1]};
 }
 
 int ws_reach(const ws_problem *problem) {
@@ -104,14 +115,16 @@ uint64_t ws_problem_hash(const ws_problem *p) {
       p->aspect,       p->dt,
       p->maps.peak,    (double)p->receivers.every,
       p->maps.squares, (double)p->maps.first_step,
+      ws_sheets(p),    (double)p->first_shot,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
   for (int a = 0; a < 2; a++) {
     const ws_axis *axis = &p->axis[a];
-    const int shape[] = {axis->size, (int)axis->edge[0], (int)axis->edge[1], axis->layer[0],
-                         axis->layer[1]};
+    const int shape[] = {axis->size,     (int)axis->edge[0], (int)axis->edge[1], axis->layer[0],
+                         axis->layer[1], axis->ghost[0],     axis->ghost[1]};
     hash = XXH3_64bits_withSeed(shape, sizeof shape, hash);
   }
+  hash = XXH3_64bits_withSeed(&p->whole, sizeof p->whole, hash);
   hash = XXH3_64bits_withSeed(p->mechanism, sizeof p->mechanism, hash);
   hash = XXH3_64bits_withSeed(p->maps.frequency, (size_t)p->maps.frequency_count * sizeof(double),
                               hash);

@@ -6,6 +6,27 @@
 //   p += v
 //
 // L approximates dx^2 div(grad p / density). `arithmetic.h` fixes every rounding.
+//
+// A problem may have several sheets, or be a slab, but not both.
+//
+// Sheets are independent wavefields over the same axes, medium and walls, one for each shot. Each
+// has its own sources and the same number of receivers.
+//
+// A slab is some consecutive rows of a larger problem, the whole. Its y axis is those rows, which
+// it owns, and at each cut some ghost rows, which are the neighbour's nearest. Whoever builds one
+// gives it:
+// - `ghost` rows at each cut, equally many at every cut of the whole: WS_GHOST_ROWS, or fewer if
+//   need be, for every slab must own at least that many of the user's rows. So a layer belongs to
+//   one slab, and no ghost row lies in it. The least that will do is one step's reach beyond the
+//   farthest ghost row that a receiver reads; fewer than the most make passes shorter.
+// - The whole's planes, walls and source nodes, on ghost rows as on its own. Past a cut the planes'
+//   margins are never used, and may hold any finite number. A node's taps keep the whole's order.
+// - The whole's damping for its rows, or NULL if it has no layer. What the whole decides as one
+//   (dt, scales, which planes are NULL) is the same in every slab.
+// - The receivers that it answers for, with all their taps in the whole's order. Their nodes may
+//   lie on ghost rows, which the engine then steps too. Giving each receiver to the slab that owns
+//   its nearest node keeps that within WS_FRINGE_ROWS.
+// A periodic y cut in two or more makes a ring, whose first and last slabs meet at a cut.
 #pragma once
 
 #include "base/basics.h"
@@ -23,6 +44,8 @@ enum {
   WS_MAX_FREQUENCIES = 16,  // at which amplitude and phase are gathered
   WS_MAX_HALO = 32,         // the farthest that one pass over memory may reach
   WS_MARGIN = 48,           // cells by which constant tables extend past each end of the grid
+  WS_FRINGE_ROWS = 4,       // the farthest past a cut that a receiver is expected to read
+  WS_GHOST_ROWS = WS_MAX_HALO + WS_FRINGE_ROWS,  // more would never be used
 };
 
 // The value is the size of a number in bytes.
@@ -34,6 +57,7 @@ typedef enum {
   WS_EDGE_ODD,   // a free surface: the field mirrored about the last node, with its sign changed
   WS_EDGE_EVEN,  // a rigid wall: the field mirrored about the last node
   WS_EDGE_PERIODIC,  // the other end of the axis
+  WS_EDGE_CUT,       // the rest of the whole, in y only; nothing that is kept depends on it
 } ws_edge;
 
 // The absorbing layer's coefficients at one position along an axis; all zero outside the layers.
@@ -45,17 +69,26 @@ typedef struct {
 } ws_damping;
 
 typedef struct {
-  int size;         // nodes, layers included; at least 2 unless periodic
+  int size;         // nodes, with layers and ghosts; at least 2 unless periodic
   ws_edge edge[2];  // low end, high end
   // Nodes added at each void end. `inner_gain` is zero on the `radius` of them next to the user's
   // grid, so that no term of a layer reaches into it.
   int layer[2];
   ws_damping *damping;  // [size], or NULL without layers
+  int ghost[2];         // the nodes at each cut end that a neighbour owns; 0 at other ends
 } ws_axis;
 
-// Node (x, y) of the grid with its layers.
+// Where a slab lies on the whole's y axis. All zero if the problem is not a slab.
+typedef struct {
+  int first;     // the whole's row that is the slab's first own one
+  int size;      // of the whole's axis
+  int layer[2];  // likewise
+} ws_whole;
+
+// Node (x, y) of the grid with its layers and ghost rows.
 typedef struct {
   int x, y;
+  int sheet;
 } ws_node;
 
 typedef struct {
@@ -73,7 +106,7 @@ typedef struct {
   ws_tap *taps;
 } ws_taps;
 
-// Distinct nodes, sorted by y and then by x.
+// Distinct nodes, sorted by sheet, then by y, then by x.
 typedef struct {
   int64_t count;
   ws_node *at;
@@ -100,6 +133,9 @@ typedef struct {
   double dt;        // for wavelets and gathered phases only
   ws_axis axis[2];  // x, y
   ws_medium medium;
+  ws_whole whole;
+  int sheets;          // 0 counts as 1; see ws_sheets
+  int64_t first_shot;  // the number of sheet 0 in its survey, which only checksums depend on
 
   // Each memory variable follows r += rate (f - r); relax(f) = f - relaxation * sum of weight r.
   struct {
@@ -107,8 +143,8 @@ typedef struct {
   } mechanism[WS_MECHANISMS];
 
   struct {
-    ws_nodes nodes;
-    double *loss;  // for each node, 2 g / (1 + g)
+    ws_nodes nodes;  // listed for sheet 0, and holding on all
+    double *loss;    // for each node, 2 g / (1 + g)
   } walls;
 
   struct {
@@ -123,7 +159,7 @@ typedef struct {
   struct {
     int64_t every;  // steps between samples
     ws_nodes nodes;
-    ws_taps taps;  // each receiver's sample, from p on the nodes
+    ws_taps taps;  // each receiver's sample, from p on the nodes; rows are [sheet][receiver]
   } receivers;
 
   // Maps gathered in float64 over the user's grid, from p at every step from `first_step` (>= 1).
@@ -135,6 +171,17 @@ typedef struct {
   } maps;
 } ws_problem;
 
+WS_INLINE int ws_sheets(const ws_problem *problem) {
+  return WS_MAX(problem->sheets, 1);
+}
+
+WS_INLINE bool ws_is_slab(const ws_problem *problem) {
+  return problem->whole.size > 0;
+}
+
+// The whole's row that row `y` of a slab stands for; `y` itself in any other problem.
+int ws_whole_row(const ws_problem *problem, int y);
+
 WS_INLINE int64_t ws_plane_pitch(int width) {
   return ws_round_up(width + 2 * WS_MARGIN, 16);
 }
@@ -144,10 +191,11 @@ WS_INLINE int64_t ws_plane_index(int64_t pitch, int x, int y) {
 size_t ws_plane_bytes(const ws_problem *problem);
 
 // The node whose value stands at `position`, which may lie past an edge, and the sign that it has
-// there. Past a void edge the sign is 0, and the node is the last one.
+// there. Past a void edge or a cut the sign is 0, and the node is the last one.
 int ws_fold(const ws_axis *axis, int position, int *sign);
 
-// The user's nodes, without the layers.
+// The nodes that the problem owns: all but the ghost rows. Then the user's among them: no layers.
+ws_rect ws_own_grid(const ws_problem *problem);
 ws_rect ws_user_grid(const ws_problem *problem);
 
 // How many cells one step reaches.

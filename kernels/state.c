@@ -12,21 +12,24 @@ enum { WORTH_THREADS = 1 << 20 };
 int ws_cover_size(const ws_axis *axis, ws_cover cover) {
   const int layers = axis->layer[0] + axis->layer[1];
   if (cover == WS_COVER_GRID) return axis->size;
-  return cover == WS_COVER_LAYERS ? layers : axis->size - layers;
+  return cover == WS_COVER_LAYERS ? layers : axis->size - layers - axis->ghost[0] - axis->ghost[1];
 }
 
 int ws_cover_index(const ws_axis *axis, ws_cover cover, int node) {
   if (cover == WS_COVER_GRID) return node;
-  const int user = ws_cover_size(axis, WS_COVER_USER), past_low = node - axis->layer[0];
-  if (past_low >= 0 && past_low < user) return cover == WS_COVER_USER ? past_low : -1;
-  if (cover == WS_COVER_USER) return -1;
-  return past_low < 0 ? node : node - user;
+  if (cover == WS_COVER_USER) {
+    const int index = node - axis->layer[0] - axis->ghost[0];
+    return index >= 0 && index < ws_cover_size(axis, cover) ? index : -1;
+  }
+  if (node < axis->layer[0]) return node;
+  const int depth = node - (axis->size - axis->layer[1]);
+  return depth >= 0 ? axis->layer[0] + depth : -1;
 }
 
 int ws_cover_node(const ws_axis *axis, ws_cover cover, int index) {
-  if (cover == WS_COVER_USER) return index + axis->layer[0];
+  if (cover == WS_COVER_USER) return index + axis->layer[0] + axis->ghost[0];
   if (cover == WS_COVER_GRID || index < axis->layer[0]) return index;
-  return index + ws_cover_size(axis, WS_COVER_USER);
+  return index + axis->size - ws_cover_size(axis, WS_COVER_LAYERS);
 }
 
 static bool describe_map(const ws_problem *problem, int index, ws_field *field) {
@@ -41,7 +44,7 @@ static bool describe_map(const ws_problem *problem, int index, ws_field *field) 
   return part / 2 < problem->maps.frequency_count;
 }
 
-// Names the field and says what it covers. Returns whether the problem has it.
+// Names the field and says what it covers. Returns whether the problem's physics has it.
 static bool describe(const ws_problem *problem, int index, ws_field *field) {
   static const char *const names[WS_PEAK] = {"p",      "v",        "psi_x",    "psi_y",   "zeta_x",
                                              "zeta_y", "memory_0", "memory_1", "memory_2"};
@@ -49,22 +52,42 @@ static bool describe(const ws_problem *problem, int index, ws_field *field) {
   snprintf(field->name, sizeof field->name, "%s", names[index]);
   if (index >= WS_MEMORY) return problem->medium.relaxation != NULL;
   if (index < WS_PSI) return true;
-  const int axis = (index - WS_PSI) % 2;
-  field->cover[axis] = WS_COVER_LAYERS;
-  return ws_cover_size(&problem->axis[axis], WS_COVER_LAYERS) > 0;
+  field->cover[(index - WS_PSI) % 2] = WS_COVER_LAYERS;
+  return true;
+}
+
+static ws_axis whole_y_axis(const ws_problem *problem) {
+  const ws_whole *whole = &problem->whole;
+  if (!ws_is_slab(problem)) return problem->axis[1];
+  return (ws_axis){.size = whole->size, .layer = {whole->layer[0], whole->layer[1]}};
 }
 
 ws_field ws_field_of(const ws_problem *problem, int field) {
-  ws_field result = {.precision = problem->precision};
-  if (describe(problem, field, &result)) {
-    result.width = ws_cover_size(&problem->axis[0], result.cover[0]);
-    result.height = ws_cover_size(&problem->axis[1], result.cover[1]);
-  }
+  ws_field result = {.precision = problem->precision, .sheets = ws_sheets(problem)};
+  if (!describe(problem, field, &result)) return result;
+  const ws_axis *y = &problem->axis[1], whole = whole_y_axis(problem);
+  const ws_cover cover = result.cover[1];
+  const int width = ws_cover_size(&problem->axis[0], result.cover[0]);
+  if (width == 0 || ws_cover_size(&whole, cover) == 0) return result;
+  result.whole_width = width;
+  result.whole_height = ws_cover_size(&whole, cover);
+  result.height = ws_cover_size(y, cover);
+  if (result.height == 0) return result;
+  result.width = width;
+  result.own_first = cover == WS_COVER_GRID ? y->ghost[0] : 0;
+  result.own_rows = cover == WS_COVER_GRID ? ws_own_grid(problem).height : result.height;
+  const int first_node = ws_cover_node(y, cover, result.own_first);
+  result.whole_first = ws_cover_index(&whole, cover, ws_whole_row(problem, first_node));
   return result;
 }
 
 size_t ws_field_bytes(const ws_field *field) {
-  return (size_t)field->width * (size_t)field->height * field->precision;
+  return (size_t)field->sheets * (size_t)field->width * (size_t)field->height * field->precision;
+}
+
+int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int sheet, int row) {
+  const int whole_row = field->whole_first + row - field->own_first;
+  return ((problem->first_shot + sheet) * field->whole_height + whole_row) * field->width;
 }
 
 wavesim_status ws_state_allocate(const ws_problem *problem, ws_state *state, wavesim_error *error) {
@@ -88,11 +111,16 @@ void ws_state_release(ws_state *state) {
 
 uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *data) {
   const ws_field shape = ws_field_of(problem, field);
-  const int64_t cells = (int64_t)shape.width * shape.height;
+  const int64_t rows = (int64_t)shape.sheets * shape.own_rows;
   uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum) if (cells > WORTH_THREADS)
-  for (int64_t i = 0; i < cells; i++) {
-    sum += ws_cell_checksum(field, i, ws_bits_at(data, (int)shape.precision, i));
+#pragma omp parallel for reduction(+ : sum) if (rows * shape.width > WORTH_THREADS)
+  for (int64_t r = 0; r < rows; r++) {
+    const int sheet = (int)(r / shape.own_rows), y = shape.own_first + (int)(r % shape.own_rows);
+    const int64_t index = ws_field_row_index(problem, &shape, sheet, y);
+    const int64_t at = ((int64_t)sheet * shape.height + y) * shape.width;
+    for (int x = 0; x < shape.width; x++) {
+      sum += ws_cell_checksum(field, index + x, ws_bits_at(data, (int)shape.precision, at + x));
+    }
   }
   return sum;
 }
@@ -114,7 +142,8 @@ void ws_state_sample(const ws_problem *problem, const ws_state *state, void *sam
     double sum = 0;
     for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
       const ws_node node = problem->receivers.nodes.at[taps->taps[t].index];
-      const int64_t at = (int64_t)node.y * problem->axis[0].size + node.x;
+      const int64_t row = (int64_t)node.sheet * problem->axis[1].size + node.y;
+      const int64_t at = row * problem->axis[0].size + node.x;
       sum = fma(taps->taps[t].weight, ws_get(problem->precision, state->field[WS_P], at), sum);
     }
     ws_put(problem->precision, samples, receiver, sum);

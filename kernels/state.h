@@ -10,9 +10,9 @@ extern "C" {
 
 // Which nodes of an axis a field covers.
 typedef enum {
-  WS_COVER_GRID,    // all of them
+  WS_COVER_GRID,    // all of them, ghosts too
   WS_COVER_LAYERS,  // those of the low layer, then those of the high one
-  WS_COVER_USER,    // those between the layers
+  WS_COVER_USER,    // those between the layers, without ghosts
   WS_COVERS,
 } ws_cover;
 
@@ -33,17 +33,23 @@ typedef struct {
   char name[16];
   ws_precision precision;
   ws_cover cover[2];
-  int width, height;  // both 0 where the field is absent
+  int width, height;  // of one sheet; both 0 where the field is absent
+  int sheets;
+  // Rows [own_first, own_first + own_rows) are the problem's own, and the others ghosts. In the
+  // whole's field they start at row `whole_first`. A slab may lack a field that the whole has.
+  int own_first, own_rows;
+  int whole_first, whole_width, whole_height;
 } ws_field;
 
-// A state in host memory. Each field is dense, with x fastest; an absent one is NULL.
+// A state in host memory. Each field is dense, [sheet][y][x]; an absent one is NULL. A slab's have
+// room for the ghost rows, which an engine ignores when it loads and fills in when it is read.
 typedef struct {
   int64_t step;
   void *field[WS_FIELDS];
 } ws_state;
 
 ws_field ws_field_of(const ws_problem *problem, int field);
-size_t ws_field_bytes(const ws_field *field);
+size_t ws_field_bytes(const ws_field *field);  // all sheets
 
 // How many nodes of the axis `cover` holds; the index among them of `node`, or -1; the inverse.
 int ws_cover_size(const ws_axis *axis, ws_cover cover);
@@ -54,14 +60,19 @@ int ws_cover_node(const ws_axis *axis, ws_cover cover, int index);
 wavesim_status ws_state_allocate(const ws_problem *problem, ws_state *state, wavesim_error *error);
 void ws_state_release(ws_state *state);
 
-// The sum over a field's cells of a mix of field, cell index and bits. A state's checksum is the
-// sum over its fields.
+// The index by which checksums know the cell at x = 0 of an own row: it counts [shot][y][x] of the
+// whole's field.
+int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int sheet, int row);
+
+// The sum over a field's own cells of a mix of field, cell index and bits. A state's checksum is
+// the sum over its fields, and those of slabs, and of batches of shots, add up to the whole's.
 uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *data);
 
 // The sum of the 32-bit words of an array: the seal on a table or on a block of traces.
 uint64_t ws_word_sum(const void *data, size_t bytes);
 
-// Every receiver's sample of `state`. Windows give all samples but that of step 0.
+// Every receiver's sample of `state`, as [sheet][receiver]; in a slab this reads p on ghost rows.
+// Windows give all samples but that of step 0.
 void ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples);
 
 #ifdef __cplusplus

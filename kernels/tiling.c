@@ -25,8 +25,9 @@ static ws_span span_of(const ws_problem *problem, const ws_shape *shape, int a, 
   const int align = a == 0 ? shape->align : 1;
   const int below = axis->edge[0] == WS_EDGE_VOID ? WS_MIN(halo, begin + reach) : halo;
   const int above = axis->edge[1] == WS_EDGE_VOID ? WS_MIN(halo, axis->size - end + reach) : halo;
-  ws_span span = {begin, end, begin - (int)ws_round_up(below, align),
-                  (int)ws_round_up(end + above, align), 0};
+  ws_span span = {
+      begin, end, begin - (int)ws_round_up(below, align), (int)ws_round_up(end + above, align),
+      0,     0};
   span.layered = (axis->layer[0] > 0 && span.load_begin < axis->layer[0]) ||
                  (axis->layer[1] > 0 && span.load_end > axis->size - axis->layer[1]);
   return span;

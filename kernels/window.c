@@ -8,7 +8,7 @@ static ws_node node_of(const ws_engine *engine, int field, int64_t index) {
   const ws_placement *place = &engine->job.field[field];
   const ws_axis *axis = engine->problem->axis;
   return (ws_node){ws_cover_node(&axis[0], place->cover[0], (int)(index % place->width)),
-                   ws_cover_node(&axis[1], place->cover[1], (int)(index / place->width))};
+                   ws_cover_node(&axis[1], place->cover[1], (int)(index / place->width)), 0};
 }
 
 static uint64_t checksum_of(const ws_findings *findings) {

@@ -21,6 +21,7 @@ static const struct {
     [WS_DAMAGE_HANG] = {"hang", false, true},
     [WS_DAMAGE_CRASH] = {"crash", false, true},
     [WS_DAMAGE_DEAD] = {"dead", true, true},
+    [WS_DAMAGE_HALO] = {"halo", false, false},
 };
 
 static bool parse_step_and_seed(const char *text, wavesim_fault *fault) {

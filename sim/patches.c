@@ -45,7 +45,7 @@ static ws_node place_of_turn(const ws_problem *problem, int64_t turn) {
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   const int x[] = {(int)((uint32_t)chance % width), 0, width - 1};
   const int y[] = {(int)((chance >> 32) % height), 0, height - 1};
-  return (ws_node){x[place % 3], y[place / 3 % 3]};
+  return (ws_node){x[place % 3], y[place / 3 % 3], 0};
 }
 
 static wavesim_status compare(ws_run *run, const ws_report *report, ws_rect patch, ws_alarm *alarm,
@@ -53,7 +53,7 @@ static wavesim_status compare(ws_run *run, const ws_report *report, ws_rect patc
   const ws_problem *problem = &run->rig.model.problem;
   ws_difference difference;
   WS_TRY(ws_on_device(
-      run, ws_reference_check(problem, run->rig.engine[0], report, patch, &difference, error)));
+      run, ws_reference_check(problem, run->rig.engine[0], report, 0, patch, &difference, error)));
   if (difference.field < 0) return WAVESIM_OK;
   *alarm = (ws_alarm){.has_node = true, .node = difference.node};
   WS_RAISE(alarm, WAVESIM_REFERENCE, "the field %s differs from the reference's",

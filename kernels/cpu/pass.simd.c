@@ -100,12 +100,16 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
   }
 }
 
-static void plan_tile(worker *self, int index, int64_t first_step) {
+static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part_index,
+                      int64_t first_step) {
   ws_tile *tile = &self->tile;
   const ws_job *job = tile->job;
   const ws_tiled_axis *x = &job->axis[0];
+  const int index = ws_part_tile(job, passes->part, part_index);
   tile->span[0] = x->spans[index % x->span_count];
   tile->span[1] = job->axis[1].spans[index / x->span_count];
+  tile->from = ws_pass_input(passes, k) + tile->span[1].sheet * job->sheet_bytes;
+  tile->to = passes->to[k & 1] + tile->span[1].sheet * job->sheet_bytes;
   lay_out_ring(self);
   ws_find_runs(tile);
   for (int s = 0; s < self->steps; s++) plan_stage(self, index, s, first_step + s);
@@ -263,19 +267,18 @@ static void sweep_tile(worker *self) {
 static void work(worker *self, const ws_passes *passes) {
   const ws_job *job = self->tile.job;
   const int64_t count = ws_pass_count(job, passes);
-  const int tiles = ws_tile_count(job), me = omp_get_thread_num(), team = omp_get_num_threads();
+  const int tiles = ws_part_tiles(job, passes->part);
+  const int me = omp_get_thread_num(), team = omp_get_num_threads();
   for (int64_t k = 0; k < count; k++) {
     const int64_t step = ws_pass_step(job, passes, count, k);
     self->steps = (int)(ws_pass_step(job, passes, count, k + 1) - step);
-    self->tile.from = ws_pass_input(passes, k);
-    self->tile.to = passes->to[k & 1];
     if (me < tiles) {
-      plan_tile(self, me, step);
+      plan_tile(self, passes, k, me, step);
       sweep_tile(self);
     }
 #pragma omp for schedule(dynamic)
     for (int index = team; index < tiles; index++) {
-      plan_tile(self, index, step);
+      plan_tile(self, passes, k, index, step);
       sweep_tile(self);
     }
   }

@@ -85,7 +85,7 @@ static ws_difference first_difference(const ws_patch *expected, const ws_patch *
     const ws_field field = ws_field_of(found->problem, f);
     for (int j = 0; j < found->size[1]; j++) {
       for (int i = 0; i < found->size[0]; i++) {
-        const ws_node node = {ws_patch_node(found, 0, i), ws_patch_node(found, 1, j)};
+        const ws_node node = {ws_patch_node(found, 0, i), ws_patch_node(found, 1, j), 0};
         if (ws_cover_index(&axis[0], field.cover[0], node.x) < 0 ||
             ws_cover_index(&axis[1], field.cover[1], node.y) < 0) {
           continue;
@@ -117,8 +117,9 @@ static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
 }
 
 wavesim_status ws_reference_check(const ws_problem *problem, ws_engine *engine,
-                                  const ws_report *report, ws_rect nodes, ws_difference *difference,
-                                  wavesim_error *error) {
+                                  const ws_report *report, int sheet, ws_rect nodes,
+                                  ws_difference *difference, wavesim_error *error) {
+  (void)sheet;
   ws_patch cone = {0}, head = {0};
   const wavesim_status status = redo_pass(problem, engine, report, nodes, &cone, &head, error);
   if (status == WAVESIM_OK) *difference = first_difference(&cone, &head);

@@ -132,7 +132,7 @@ static ws_nodes pick_nodes(const ws_problem *problem, uint64_t *seed, double rim
       const bool on_rim = i == 0 || j == 0 || i == grid.width - 1 || j == grid.height - 1;
       if (uniform(seed, 0, 1) >= (on_rim ? rim : inside)) continue;
       if (!is_held(problem, grid.x + i, grid.y + j)) {
-        nodes.at[nodes.count++] = (ws_node){grid.x + i, grid.y + j};
+        nodes.at[nodes.count++] = (ws_node){grid.x + i, grid.y + j, 0};
       }
     }
   }

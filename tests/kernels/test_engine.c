@@ -127,7 +127,8 @@ static void the_reference_check_passes_sound_patches_and_no_defect(void **state)
       assert_int_equal(broken_tallies(&report), 0);
       for (size_t p = 0; p < WS_COUNT(patches); p++) {
         ws_difference found;
-        assert_ok(ws_reference_check(&made.problem, engine, &report, patches[p], &found, &error));
+        assert_ok(
+            ws_reference_check(&made.problem, engine, &report, 0, patches[p], &found, &error));
         assert_int_equal(found.field >= 0, defective);
       }
     }
