@@ -13,6 +13,9 @@
 #define WS_INLINE static inline __attribute__((always_inline))
 #endif
 
+// A parameter that a shared signature has and this function does not need.
+#define WS_UNUSED __attribute__((unused))
+
 #define WS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WS_MAX(a, b) ((a) > (b) ? (a) : (b))

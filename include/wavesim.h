@@ -77,6 +77,10 @@ typedef struct wavesim_event {
   bool has_cell;
   int x, y;  // the node in the user's grid; outside it in an absorbing layer
   char detail[256];
+  int rank;  // under mpirun, where it fired; otherwise 0
+  char host[64];
+  int64_t first_shot, shots;  // in a survey, the batch that was running; otherwise 0
+  int64_t shot;               // the one at fault, or -1
 } wavesim_event;
 
 // Where a run stands, or how it ended.
@@ -88,6 +92,7 @@ typedef struct wavesim_summary {
   char why_no_gpu[256];   // if the choice was automatic and this build has CUDA, but it is unused
   uint64_t device_bytes;  // of the backend's memory, the twin's included
   unsigned sentinels;     // the wavesim_sentinel values in force
+  int ranks;              // that share the run. The members above describe the first
 
   char output[4096];  // empty until the run begins to write its result
   bool continued;     // that result was there before, and is being continued
@@ -100,6 +105,11 @@ typedef struct wavesim_summary {
   int64_t windows, rollbacks;
   double step_seconds;  // from the first step to the last, checks and output included
   bool device_failed;   // behind a WAVESIM_FAULT: resume in a fresh process or on another backend
+
+  // In a survey; otherwise 0. Until the call returns, the steps above are those of one batch.
+  int64_t shots, shots_done;
+  int64_t batch_first, batch_shots;
+  int64_t work_first, work_done;  // verified steps summed over all shots: at the start, and now
 } wavesim_summary;
 
 // A fault to inject, to see the sentinels at work. The run notes in it what it has done.
@@ -107,12 +117,13 @@ typedef struct wavesim_fault {
   int kind;
   int64_t step;
   uint64_t seed;
+  int rank;  // that it strikes
   bool struck;
   char backend[16];  // where it struck
   int device;
 } wavesim_fault;
 
-// Parses "KIND@STEP[:SEED]".
+// Parses "KIND@STEP[:SEED][/RANK]".
 wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, wavesim_error *error);
 
 // All zeros gives the defaults.
@@ -120,6 +131,7 @@ typedef struct wavesim_options {
   const char *backend;  // "auto", "cuda", "cpu" or "reference"
   int device;
   int threads;         // 0 for OpenMP's choice
+  int batch_shots;     // how many shots of a survey run side by side; 0 for the backend's choice
   const char *output;  // in place of the config's; from a checkpoint, a new result from that step
   bool force;          // replace a result that is there, unless `resume` can continue it
   bool resume;         // continue the result that is there, which must be of the same model

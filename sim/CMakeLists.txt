@@ -1,12 +1,25 @@
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c team/*.c)
 target_sources(wavesim_core PRIVATE ${sources})
-target_link_libraries(wavesim_core PUBLIC Threads::Threads)
+target_link_libraries(wavesim_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(wavesim ${commands})
 target_link_libraries(wavesim PRIVATE wavesim_core)
 set_target_properties(wavesim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# All that is linked to MPI. The command loads it only under mpirun.
+if(WAVESIM_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(WAVESIM_MPI AND MPI_C_FOUND)
+  add_library(wavesim_mpi MODULE team/mpi/wire.c)
+  target_link_libraries(wavesim_mpi PRIVATE wavesim_options MPI::MPI_C)
+  set_target_properties(wavesim_mpi PROPERTIES
+    PREFIX "" OUTPUT_NAME wavesim-mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(wavesim wavesim_mpi)
+endif()
 
 # The command again, with writes and allocations that the fault campaign can make fail.
 if(WAVESIM_TESTS)
@@ -20,7 +33,9 @@ if(WAVESIM_TESTS)
   set_target_properties(wavesim_failing PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
-# `wavesim plot` finds its script from where the program lies, in a build tree or installed.
+# The command finds plot's script and the MPI module from where it lies, built or installed.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/validation/plot.py ${PROJECT_BINARY_DIR}/plot.py SYMBOLIC)
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-target_compile_definitions(wavesim PRIVATE WAVESIM_BIN_TO_DATA="${bin_to_data}")
+file(RELATIVE_PATH bin_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(wavesim PRIVATE
+  WAVESIM_BIN_TO_DATA="${bin_to_data}" WAVESIM_BIN_TO_LIBRARY="${bin_to_library}")

@@ -53,12 +53,13 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
   }
 }
 
-wavesim_status wavesim_run(wavesim *simulation, const wavesim_options *options,
-                           wavesim_summary *summary, wavesim_error *error) {
-  *summary = (wavesim_summary){.checkpoint_step = -1};
+wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
+                              wavesim_summary *summary, wavesim_error *error) {
+  *summary = (wavesim_summary){.ranks = team->size, .checkpoint_step = -1};
   if (options) WS_TRY(check_options(options, error));
   ws_run *run = calloc(1, sizeof *run);
   if (!run) return WS_OUT_OF_MEMORY(error);
+  run->team = team;
   run->simulation = simulation;
   run->summary = summary;
   if (options) run->options = *options;
@@ -72,4 +73,10 @@ wavesim_status wavesim_run(wavesim *simulation, const wavesim_options *options,
   ws_lock_release(run->lock);
   free(run);
   return status;
+}
+
+wavesim_status wavesim_run(wavesim *simulation, const wavesim_options *options,
+                           wavesim_summary *summary, wavesim_error *error) {
+  ws_team team = ws_team_of_one();
+  return ws_run_in_team(&team, simulation, options, summary, error);
 }

@@ -9,6 +9,7 @@
 #include "sim/energy.h"
 #include "sim/inject.h"
 #include "sim/simulation.h"
+#include "sim/team.h"
 
 typedef struct {
   wavesim_sentinel sentinel;  // 0 while none has fired
@@ -88,6 +89,7 @@ typedef struct {
 } ws_pace;
 
 typedef struct {
+  ws_team *team;
   wavesim *simulation;
   wavesim_options options;
   wavesim_summary *summary;
@@ -121,7 +123,10 @@ static inline wavesim_status ws_on_device(ws_run *run, wavesim_status status) {
   return status;
 }
 
-// run.c
+// run.c. The first is wavesim_run for a team, each of whose ranks calls it and gets the same
+// status. Events and warnings come to rank 0.
+wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
+                              wavesim_summary *summary, wavesim_error *error);
 void ws_warn(const ws_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // origin.c: claims the output, and finds the rig's config and the checkpoint to start from, if any.

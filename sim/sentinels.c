@@ -4,10 +4,7 @@
 
 #include "kernels/range.h"
 
-// The checks share one signature, though most need only a part of it.
-#define UNUSED __attribute__((unused))
-
-static wavesim_status check_progress(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+static wavesim_status check_progress(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   for (int i = 0; i < run->rig.engines; i++) {
     const ws_tally *tally = &trial->report[i].tally[WS_TALLY_PROGRESS];
     if (tally->found == tally->expected) continue;
@@ -22,7 +19,7 @@ static wavesim_status check_progress(ws_run *run, ws_trial *trial, UNUSED wavesi
   return WAVESIM_OK;
 }
 
-static wavesim_status check_finite(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+static wavesim_status check_finite(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   const ws_survey *head = &trial->report[0].head;
   if (head->bad_field < 0) return WAVESIM_OK;
   trial->alarm = (ws_alarm){.has_node = true, .node = head->bad_node};
@@ -31,14 +28,15 @@ static wavesim_status check_finite(ws_run *run, ws_trial *trial, UNUSED wavesim_
   return WAVESIM_OK;
 }
 
-static wavesim_status check_seal(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+static wavesim_status check_seal(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   for (int i = 0; i < run->rig.engines; i++) {
     ws_seal_tallies(trial->report[i].tally, WS_TALLY_STATE, WS_TALLIES - 1, &trial->alarm);
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status check_twin(UNUSED ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+static wavesim_status check_twin(WS_UNUSED ws_run *run, ws_trial *trial,
+                                 WS_UNUSED wavesim_error *error) {
   const ws_report *first = &trial->report[0], *second = &trial->report[1];
   if (first->head.checksum != second->head.checksum) {
     WS_RAISE(&trial->alarm, WAVESIM_TWIN, "the two copies of the run reached different states");
@@ -48,7 +46,7 @@ static wavesim_status check_twin(UNUSED ws_run *run, ws_trial *trial, UNUSED wav
   return WAVESIM_OK;
 }
 
-static wavesim_status check_energy(ws_run *run, ws_trial *trial, UNUSED wavesim_error *error) {
+static wavesim_status check_energy(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   const ws_report *report = &trial->report[0];
   ws_energy_books books = run->rig.books;
   ws_alarm alarm = {.sentinel = WAVESIM_ENERGY, .has_node = true, .node = report->head.peak_node};

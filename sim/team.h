@@ -11,26 +11,30 @@
 
 #include "base/basics.h"
 #include "base/error.h"
+#include "sim/team/wire.h"
 
-enum { WS_TEAM_TAGS = 8, WS_TEAM_PENDING = 16, WS_ANY_RANK = -1 };
+enum { WS_TEAM_TAGS = 8, WS_TEAM_PENDING = 16, WS_HOST_BYTES = 64 };
+
+// A process's place in the job, whichever team it works in.
+typedef struct {
+  int rank;
+  int local_rank;  // among the ranks on this host
+  int cores;       // its share of those that it may run on; 0 without mpirun
+  char host[WS_HOST_BYTES];
+} ws_member;
 
 typedef struct {
   int rank, size;
-  int local_rank;  // among the ranks on this host
-  int cores;       // this rank's share of those that it may run on; 0 in a team of one
+  ws_member self;
 
   // Private.
   struct ws_world *world;
   int channel, epoch;
   int pending_count;
-  struct ws_transfer *pending[WS_TEAM_PENDING];
+  ws_transfer pending[WS_TEAM_PENDING];
   wavesim_status failure;
   wavesim_error why;
 } ws_team;
-
-static inline ws_team ws_team_of_one(void) {
-  return (ws_team){.size = 1};
-}
 
 static inline bool ws_team_leads(const ws_team *team) {
   return team->rank == 0;
@@ -38,17 +42,23 @@ static inline bool ws_team_leads(const ws_team *team) {
 
 // ---- Forming a team
 
+ws_team ws_team_of_one(void);
+
 // Whether a launcher such as mpirun started this process as one of several, and as which.
 bool ws_team_is_launched(int *rank);
 
-// All. Loads the module at `path` and starts MPI, which a process can do only once.
+// All. Loads the module at `path` and starts MPI, which a process can do only once. Leave the
+// team even after a failure.
 wavesim_status ws_team_join(const char *path, ws_team *team, wavesim_error *error);
 void ws_team_leave(ws_team *team);  // all; no rank returns before all have called it
 
 // The same ranks, for a second thread. Its messages and failures are its own.
 ws_team ws_team_aside(const ws_team *team);
 
-const char *ws_team_host(const ws_team *team, int rank);
+// This rank by itself, for work that it does not share. It keeps its `self`.
+ws_team ws_team_alone(const ws_team *team);
+
+const ws_member *ws_team_member(const ws_team *team, int rank);
 
 // ---- Deciding together
 
@@ -68,10 +78,10 @@ wavesim_status ws_team_merge(ws_team *team, void *value, size_t bytes, ws_merge 
                              wavesim_error *error);
 wavesim_status ws_team_share(ws_team *team, void *value, size_t bytes, wavesim_error *error);
 
-// ---- Messages. Those from one rank to another with one tag, below WS_TEAM_TAGS, keep their order.
+// ---- Messages, each under 2 GB. Those from one rank to another with one tag, which is below
+// WS_TEAM_TAGS, keep their order.
 
 // These start a transfer, whose memory must stay until the next wait or agreement has returned.
-// A rank may send to itself, except in a team of one.
 void ws_team_post(ws_team *team, int to, int tag, const void *data, size_t bytes);
 void ws_team_expect(ws_team *team, int from, int tag, void *data, size_t bytes);
 wavesim_status ws_team_wait(ws_team *team, wavesim_error *error);  // for all that were started
@@ -81,6 +91,10 @@ wavesim_status ws_team_send(ws_team *team, int to, int tag, const void *data, si
                             wavesim_error *error);
 wavesim_status ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
                                wavesim_error *error);
+
+// Sends a copy of a short message, and does not wait for its receiver.
+wavesim_status ws_team_mail(ws_team *team, int to, int tag, const void *data, size_t bytes,
+                            wavesim_error *error);
 
 // Sets `from` to a rank whose message with `tag` has arrived. Without one, it waits if `patient`,
 // and otherwise sets -1.

@@ -8,6 +8,7 @@
   {"backend", WS_TEXT, "NAME", "auto (the default), cuda, cpu or reference"}, \
   {"device", WS_WHOLE, "N", "the GPU to use, from 0"}, \
   {"threads", WS_WHOLE, "N", "CPU threads; by default one for each core"}, \
+  {"batch", WS_WHOLE, "N", "shots of a survey to run side by side; by default what fills a GPU"}, \
   WS_OPTION_SET, \
   {"stop-after", WS_WHOLE, "STEP", "stop at this step, with a checkpoint and exit code 75"}, \
   {"max-seconds", WS_NUMBER, "S", "likewise, after this much time"}, \

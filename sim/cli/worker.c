@@ -89,6 +89,7 @@ static wavesim_status simulate(worker *self, const ws_call *call, wavesim_error 
       .backend = board->post.backend,
       .device = board->post.device,
       .threads = (int)WS_MIN(ws_given_whole(call, "threads", 0), INT_MAX),
+      .batch_shots = (int)WS_MIN(ws_given_whole(call, "batch", 0), INT_MAX),
       .stop_after = ws_given_whole(call, "stop-after", 0),
       .sentinels_off = ws_given(call, "no-sentinels") ? WAVESIM_ALL_SENTINELS : 0,
       .no_stability_check = ws_given(call, "no-stability-check"),

@@ -1,0 +1,135 @@
+// Forming a team: who is in it, on which host, and with what share of that host.
+#include <dlfcn.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/team/world.h"
+
+// The variables in which Open MPI, MPICH's family and srun tell a process its place. srun sets its
+// own two for any program, so `sign` shows that it has prepared for MPI.
+static const struct {
+  const char *sign, *size, *rank;
+} launchers[] = {
+    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+    {"PMI_SIZE", "PMI_SIZE", "PMI_RANK"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_RANK"},
+};
+
+static int number_in(const char *variable) {
+  const char *text = getenv(variable);
+  return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+bool ws_team_is_launched(int *rank) {
+  for (size_t i = 0; i < WS_COUNT(launchers); i++) {
+    if (!getenv(launchers[i].sign)) continue;
+    *rank = number_in(launchers[i].rank);
+    return number_in(launchers[i].size) > 1;
+  }
+  return false;
+}
+
+ws_team ws_team_of_one(void) {
+  ws_team team = {.size = 1};
+  gethostname(team.self.host, sizeof team.self.host - 1);
+  return team;
+}
+
+ws_team ws_team_alone(const ws_team *team) {
+  return (ws_team){.size = 1, .self = team->self};
+}
+
+ws_team ws_team_aside(const ws_team *team) {
+  return (ws_team){.rank = team->rank,
+                   .size = team->size,
+                   .self = team->self,
+                   .world = team->world,
+                   .channel = 1,
+                   .epoch = team->epoch};
+}
+
+const ws_member *ws_team_member(const ws_team *team, int rank) {
+  return rank == team->rank ? &team->self : &team->world->members[rank];
+}
+
+typedef struct {
+  char host[WS_HOST_BYTES];
+  cpu_set_t cores;  // that the launcher has bound it to
+} seat;
+
+// Ranks that may run on the same cores divide them.
+static ws_member member_at(const seat *seats, int size, int rank) {
+  const seat *own = &seats[rank];
+  ws_member member = {.rank = rank};
+  memcpy(member.host, own->host, sizeof member.host);
+  int sharers = 1;
+  for (int other = 0; other < size; other++) {
+    if (other == rank || strcmp(seats[other].host, own->host) != 0) continue;
+    cpu_set_t common;
+    CPU_AND(&common, &seats[other].cores, &own->cores);
+    sharers += CPU_COUNT(&common) > 0;
+    member.local_rank += other < rank;
+  }
+  member.cores = WS_MAX(CPU_COUNT(&own->cores) / sharers, 1);
+  return member;
+}
+
+static wavesim_status call_roll(ws_team *team, seat *seats, wavesim_error *error) {
+  if (!seats) return WS_OUT_OF_MEMORY(error);
+  seat *own = &seats[team->rank];
+  memcpy(own->host, team->self.host, sizeof own->host);
+  sched_getaffinity(0, sizeof own->cores, &own->cores);
+  WS_TRY(ws_team_merge(team, seats, team->size * sizeof *seats, ws_merge_any, error));
+  ws_member *members = team->world->members = calloc(team->size, sizeof *members);
+  if (!members) return WS_OUT_OF_MEMORY(error);
+  for (int rank = 0; rank < team->size; rank++) members[rank] = member_at(seats, team->size, rank);
+  team->self = members[team->rank];
+  return WAVESIM_OK;
+}
+
+// MPI's own plug-ins look for its symbols, which must therefore be global.
+static wavesim_status load_wire(const char *path, const ws_wire **wire, wavesim_error *error) {
+  void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+  *wire = module ? dlsym(module, "ws_mpi_wire") : NULL;
+  if (!*wire) return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot load MPI: %s", dlerror());
+  if (strcmp((*wire)->version, WAVESIM_VERSION) == 0) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s belongs to wavesim %s; install wavesim again", path,
+                 (*wire)->version);
+}
+
+wavesim_status ws_team_join(const char *path, ws_team *team, wavesim_error *error) {
+  static ws_world world = {.lock = PTHREAD_MUTEX_INITIALIZER};
+  *team = ws_team_of_one();
+  WS_TRY(load_wire(path, &world.wire, error));
+  team->world = &world;
+  if (!world.wire->start(&team->rank, &team->size)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "this MPI was built without support for threads");
+  }
+  if (team->size == 1) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "the ranks cannot find each other; use the mpirun of the MPI that wavesim was "
+                   "built with");
+  }
+  seat *seats = calloc(team->size, sizeof *seats);
+  const wavesim_status status = ws_team_agree(team, call_roll(team, seats, error), error);
+  free(seats);
+  return status;
+}
+
+void ws_team_leave(ws_team *team) {
+  ws_world *world = team->world;
+  if (!world) return;
+  wavesim_error ignored;
+  ws_team_regroup(team);
+  ws_team_agree(team, WAVESIM_OK, &ignored);
+  world->wire->stop();
+  while (world->outbox) {
+    ws_parcel *parcel = world->outbox;
+    world->outbox = parcel->next;
+    free(parcel);
+  }
+  free(world->members);
+  *team = ws_team_alone(team);
+}

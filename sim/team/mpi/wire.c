@@ -1,0 +1,65 @@
+#include "sim/team/wire.h"
+
+#include <assert.h>
+#include <mpi.h>
+
+// A request is a pointer in some MPIs and an int in others.
+static_assert(sizeof(MPI_Request) <= sizeof(uint64_t), "a transfer must hold a request");
+
+static MPI_Request *request_of(ws_transfer *transfer) {
+  return (MPI_Request *)&transfer->request;
+}
+
+static bool start(int *rank, int *size) {
+  int provided;
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, rank);
+  MPI_Comm_size(MPI_COMM_WORLD, size);
+  return provided >= MPI_THREAD_SERIALIZED;
+}
+
+static void stop(void) {
+  MPI_Finalize();
+}
+
+static void abort_job(int code) {
+  MPI_Abort(MPI_COMM_WORLD, code);
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the caller completes the requests.
+static ws_transfer send(int to, int tag, const void *data, int bytes) {
+  ws_transfer transfer = {.receives = false};
+  MPI_Isend(data, bytes, MPI_BYTE, to, tag, MPI_COMM_WORLD, request_of(&transfer));
+  return transfer;
+}
+
+static ws_transfer receive(int from, int tag, void *data, int bytes) {
+  ws_transfer transfer = {.receives = true};
+  MPI_Irecv(data, bytes, MPI_BYTE, from, tag, MPI_COMM_WORLD, request_of(&transfer));
+  return transfer;
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+static int probe(int tag) {
+  int arrived;
+  MPI_Status status;
+  MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &arrived, &status);
+  return arrived ? status.MPI_SOURCE : -1;
+}
+
+static bool is_done(ws_transfer *transfer) {
+  int done;
+  MPI_Test(request_of(transfer), &done, MPI_STATUS_IGNORE);
+  return done;
+}
+
+static void cancel(ws_transfer *transfer) {
+  if (!is_done(transfer)) MPI_Cancel(request_of(transfer));
+}
+
+static void abandon(ws_transfer *transfer) {
+  if (!is_done(transfer)) MPI_Request_free(request_of(transfer));
+}
+
+const ws_wire ws_mpi_wire = {WAVESIM_VERSION, start, stop,    abort_job, send,
+                             receive,         probe, is_done, cancel,    abandon};

@@ -1,0 +1,38 @@
+// What the files of sim/team/ share.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "sim/team.h"
+
+// Tags beside the callers'.
+enum { WS_TAG_TREE = WS_TEAM_TAGS, WS_TAG_AGREEMENT, WS_TAG_TROUBLE, WS_TAGS };
+
+// A message that ws_team_mail keeps until it has gone.
+typedef struct ws_parcel {
+  struct ws_parcel *next;
+  ws_transfer transfer;
+  char data[];
+} ws_parcel;
+
+// One for the process, shared by its threads' teams.
+typedef struct ws_world {
+  const ws_wire *wire;
+  pthread_mutex_t lock;  // over the wire and the outbox
+  ws_parcel *outbox;
+  atomic_uint beats;
+  ws_member *members;
+} ws_world;
+
+// Tells every other rank that this one is on its way to an agreement with a failure.
+void ws_team_raise_trouble(ws_team *team);
+
+// Around an agreement that follows a failure. Once all have stopped receiving, no send can be read
+// from any more, and so its memory may go.
+void ws_team_stop_receiving(ws_team *team);
+void ws_team_stop_sending(ws_team *team);
+
+// One transfer that trouble does not break.
+void ws_team_send_anyway(ws_team *team, int to, int tag, const void *data, size_t bytes);
+void ws_team_receive_anyway(ws_team *team, int from, int tag, void *data, size_t bytes);
