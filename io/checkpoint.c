@@ -12,6 +12,7 @@
 #include "io/checkpoint_format.h"
 
 #define FILE_NAME "step-%012" PRId64 ".h5"
+#define BATCH_NAME "shots-%06d-%06d"
 
 static const char folder_suffix[] = ".checkpoints";
 
@@ -26,17 +27,44 @@ wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim
   return ws_path_print(folder, error, "%.*s%s", stem < 0 ? INT_MAX : stem, result, folder_suffix);
 }
 
+wavesim_status ws_checkpoint_batch_folder(const char *folder, ws_batch batch, ws_path *inner,
+                                          wavesim_error *error) {
+  return ws_path_print(inner, error, "%s/" BATCH_NAME, folder, batch.first,
+                       batch.first + batch.count - 1);
+}
+
+// The batch of a folder's name, or a count of 0 for any other name.
+static ws_batch batch_named(const char *name) {
+  char *rest = NULL, expected[32];
+  const long first = strtol(name + strcspn(name, "0123456789"), &rest, 10);
+  const long last = *rest ? strtol(rest + 1, NULL, 10) : -1;
+  if (last < first || last >= INT_MAX) return (ws_batch){0};
+  snprintf(expected, sizeof expected, BATCH_NAME, (int)first, (int)last);
+  return strcmp(name, expected) == 0 ? (ws_batch){(int)first, (int)(last - first + 1)}
+                                     : (ws_batch){0};
+}
+
+// Cuts a batch's folder off the end of a path, and returns whether there was one.
+static bool leave_batch(ws_path *folder) {
+  char *slash = strrchr(folder->text, '/');
+  if (!slash || batch_named(slash + 1).count == 0) return false;
+  *slash = '\0';
+  return true;
+}
+
 wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error) {
   ws_path named;
   WS_TRY(ws_path_print(&named, error, "%s", folder));
   for (size_t end = strlen(named.text); end > 1 && named.text[end - 1] == '/'; end--) {
     named.text[end - 1] = '\0';
   }
+  leave_batch(&named);
   // The folder may have been given as ".", or through a link.
   if (stem_length(named.text, folder_suffix) < 0 && !realpath(folder, named.text)) {
     ws_explain_errno(error, "read", folder);
     return WAVESIM_BAD_INPUT;
   }
+  leave_batch(&named);
   const int stem = stem_length(named.text, folder_suffix);
   if (stem < 0) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
@@ -63,20 +91,57 @@ static wavesim_status staging_path(const char *folder, ws_path *path, wavesim_er
   return ws_path_print(path, error, "%s/next.partial", folder);
 }
 
-wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
-                                   wavesim_error *error) {
+static wavesim_status make_folder(const char *folder, wavesim_error *error) {
   if (mkdir(folder, 0777) != 0 && errno != EEXIST) return WS_DISK_FAULT(error, "create", folder);
-  WS_TRY(ws_sync_name(folder, error));
+  return ws_sync_name(folder, error);
+}
+
+wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
+                                     wavesim_error *error) {
+  ws_path path;
+  WS_TRY(ws_path_print(&path, error, "%s", folder));
+  if (leave_batch(&path)) WS_TRY(make_folder(path.text, error));
+  WS_TRY(make_folder(folder, error));
+  WS_TRY(staging_path(folder, &path, error));
+  return ws_checkpoint_write_frame(path.text, checkpoint, error);
+}
+
+wavesim_status ws_checkpoint_fill(const char *folder, const ws_result_progress *progress,
+                                  const ws_checkpoint_band *bands, int count,
+                                  wavesim_error *error) {
   ws_path path;
   WS_TRY(staging_path(folder, &path, error));
-  return ws_checkpoint_write(path.text, checkpoint, error);
+  return ws_checkpoint_write_bands(path.text, progress, bands, count, error);
+}
+
+wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
+                                   wavesim_error *error) {
+  const int inputs = checkpoint->input_count, count = inputs + checkpoint->field_count;
+  ws_checkpoint_band *bands = calloc((size_t)count + 1, sizeof *bands);
+  if (!bands) return WS_OUT_OF_MEMORY(error);
+  for (int i = 0; i < count; i++) {
+    const ws_named_array *named =
+        i < inputs ? &checkpoint->inputs[i] : &checkpoint->fields[i - inputs];
+    bands[i] =
+        (ws_checkpoint_band){i < inputs, named->name, 0, named->array.rows, named->array.data};
+  }
+  wavesim_status status = ws_checkpoint_lay_out(folder, checkpoint, error);
+  if (status == WAVESIM_OK)
+    status = ws_checkpoint_fill(folder, &checkpoint->progress, bands, count, error);
+  if (status != WAVESIM_OK) ws_checkpoint_abandon(folder);
+  free(bands);
+  return status;
 }
 
 wavesim_status ws_checkpoint_publish(const char *folder, int64_t step, wavesim_error *error) {
   ws_path from, to;
   WS_TRY(staging_path(folder, &from, error));
   WS_TRY(ws_checkpoint_path(folder, step, &to, error));
-  return ws_publish(from.text, to.text, error);
+  if (ws_checkpoint_check_filled(from.text, error) == WAVESIM_OK) {
+    return ws_publish(from.text, to.text, error);
+  }
+  ws_checkpoint_abandon(folder);
+  return WAVESIM_FAULT;
 }
 
 void ws_checkpoint_abandon(const char *folder) {
@@ -116,6 +181,30 @@ wavesim_status ws_checkpoint_list(const char *folder, int64_t **steps, int64_t *
   }
   free(entries);
   return *steps ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+static int is_batch(const struct dirent *entry) {
+  return batch_named(entry->d_name).count > 0;
+}
+
+static int by_first_shot(const struct dirent **a, const struct dirent **b) {
+  return batch_named((*a)->d_name).first - batch_named((*b)->d_name).first;
+}
+
+wavesim_status ws_checkpoint_list_batches(const char *folder, ws_batch **batches, int *count,
+                                          wavesim_error *error) {
+  *batches = NULL;
+  *count = 0;
+  struct dirent **entries = NULL;
+  const int found = scandir(folder, &entries, is_batch, by_first_shot);
+  if (found < 0) return errno == ENOENT ? WAVESIM_OK : WS_DISK_FAULT(error, "list", folder);
+  *batches = calloc((size_t)found + 1, sizeof **batches);
+  for (int i = 0; i < found; i++) {
+    if (*batches) (*batches)[(*count)++] = batch_named(entries[i]->d_name);
+    free(entries[i]);
+  }
+  free(entries);
+  return *batches ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
 static wavesim_status read_step(const char *folder, int64_t step, int load,
@@ -170,7 +259,7 @@ wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_polic
   return status;
 }
 
-wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wavesim_error *error) {
+static wavesim_status remove_after(const char *folder, int64_t step, wavesim_error *error) {
   int64_t *steps = NULL, count = 0;
   wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
   for (int64_t i = count - 1; i >= 0 && steps[i] > step && status == WAVESIM_OK; i--) {
@@ -180,4 +269,22 @@ wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wave
   ws_checkpoint_abandon(folder);
   if (step < 0) rmdir(folder);
   return status;
+}
+
+static wavesim_status remove_batches(const char *folder, wavesim_error *error) {
+  ws_batch *batches = NULL;
+  int count = 0;
+  wavesim_status status = ws_checkpoint_list_batches(folder, &batches, &count, error);
+  for (int i = 0; i < count && status == WAVESIM_OK; i++) {
+    ws_path inner;
+    status = ws_checkpoint_batch_folder(folder, batches[i], &inner, error);
+    if (status == WAVESIM_OK) status = remove_after(inner.text, -1, error);
+  }
+  free(batches);
+  return status;
+}
+
+wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wavesim_error *error) {
+  if (step < 0) WS_TRY(remove_batches(folder, error));
+  return remove_after(folder, step, error);
 }

@@ -1,5 +1,6 @@
 #include "io/checkpoint_format.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 static const ws_attribute attributes[] = {
     ATTRIBUTE(program_version, WS_STRING), ATTRIBUTE(numerics_version, WS_INTEGER),
     ATTRIBUTE(run_id, WS_STRING),          ATTRIBUTE(step, WS_INTEGER),
+    ATTRIBUTE(first_shot, WS_INTEGER),     ATTRIBUTE(shot_count, WS_INTEGER),
     ATTRIBUTE(input_count, WS_INTEGER),    ATTRIBUTE(field_count, WS_INTEGER),
     ATTRIBUTE(problem_hash, WS_UNSIGNED),  ATTRIBUTE(state_checksum, WS_UNSIGNED),
     ATTRIBUTE(traces_hash, WS_UNSIGNED),   ATTRIBUTE(snapshots_hash, WS_UNSIGNED),
@@ -16,25 +18,39 @@ static const ws_attribute attributes[] = {
 
 const ws_format ws_checkpoint_format = {"wavesim checkpoint", 1, attributes, WS_COUNT(attributes)};
 
-static void store_arrays(ws_writer *writer, const char *group, const ws_named_array *arrays,
-                         int count) {
-  ws_writer_group(writer, group);
+// The hashes of "/state/p" are "/hashes/state/p".
+#define HASHES "/hashes"
+
+static void name_array(char name[WS_MAX_NAME], const char *prefix, bool is_input,
+                       const char *member) {
+  snprintf(name, WS_MAX_NAME, "%s/%s/%s", prefix, is_input ? "inputs" : "state", member);
+}
+
+static void reserve_arrays(ws_writer *writer, bool inputs, const ws_named_array *arrays,
+                           int count) {
+  ws_writer_group(writer, inputs ? "/inputs" : "/state");
+  ws_writer_group(writer, inputs ? HASHES "/inputs" : HASHES "/state");
   for (int i = 0; i < count; i++) {
     const ws_array *array = &arrays[i].array;
-    ws_dataset dataset = {
-        .kind = WS_REAL, .size = array->type, .rank = 2, .shape = {array->rows, array->columns}};
-    snprintf(dataset.name, sizeof dataset.name, "%s/%s", group, arrays[i].name);
-    ws_writer_store(writer, &dataset, array->data);
-    ws_writer_numbers(writer, dataset.name, "rate", WS_REAL, 0, &array->rate);
+    ws_dataset values = {
+        .kind = WS_REAL, .size = array->type, .rank = 2, .shape = {ws_array_whole_rows(array), array->columns}};
+    ws_dataset hashes = {.kind = WS_UNSIGNED, .size = 8, .rank = 1, .shape = {values.shape[0]}};
+    name_array(values.name, "", inputs, arrays[i].name);
+    name_array(hashes.name, HASHES, inputs, arrays[i].name);
+    ws_writer_reserve(writer, &values);
+    ws_writer_reserve(writer, &hashes);
+    ws_writer_numbers(writer, values.name, "rate", WS_REAL, 0, &array->rate);
   }
 }
 
-wavesim_status ws_checkpoint_write(const char *path, const ws_checkpoint *checkpoint,
-                                   wavesim_error *error) {
+wavesim_status ws_checkpoint_write_frame(const char *path, const ws_checkpoint *checkpoint,
+                                         wavesim_error *error) {
   ws_checkpoint_header header = {
       .program_version = WAVESIM_VERSION,
       .numerics_version = checkpoint->numerics_version,
       .step = checkpoint->progress.step,
+      .first_shot = checkpoint->progress.batch.first,
+      .shot_count = checkpoint->progress.batch.count,
       .input_count = checkpoint->input_count,
       .field_count = checkpoint->field_count,
       .problem_hash = checkpoint->problem_hash,
@@ -47,8 +63,9 @@ wavesim_status ws_checkpoint_write(const char *path, const ws_checkpoint *checkp
   ws_writer writer = ws_writer_begin(&file, path, &ws_checkpoint_format, &header, error);
   ws_writer_store_text(&writer, "/config", checkpoint->config);
   ws_writer_store_text(&writer, "/notes", checkpoint->notes ? checkpoint->notes : "{}");
-  store_arrays(&writer, "/inputs", checkpoint->inputs, checkpoint->input_count);
-  store_arrays(&writer, "/state", checkpoint->fields, checkpoint->field_count);
+  ws_writer_group(&writer, HASHES);
+  reserve_arrays(&writer, true, checkpoint->inputs, checkpoint->input_count);
+  reserve_arrays(&writer, false, checkpoint->fields, checkpoint->field_count);
   WS_TRY(ws_writer_finish(&writer));
   const wavesim_status status = ws_file_sync(&file, error);
   if (status != WAVESIM_OK) ws_file_discard(&file);
@@ -56,35 +73,223 @@ wavesim_status ws_checkpoint_write(const char *path, const ws_checkpoint *checkp
   return status;
 }
 
-wavesim_status ws_checkpoint_check_array(const ws_reader *reader, const ws_dataset *dataset,
-                                         wavesim_error *error) {
-  if (dataset->kind == WS_REAL && dataset->rank == 2) return WAVESIM_OK;
-  return WS_DAMAGED(reader, error, "%s has the wrong type or shape", dataset->name);
+wavesim_status ws_checkpoint_find(const ws_reader *reader, const char *name, ws_stored_array *array,
+                                  wavesim_error *error) {
+  char other[sizeof HASHES + WS_MAX_NAME];
+  snprintf(other, sizeof other, HASHES "%s", name);
+  const ws_dataset *values = &array->values, *hashes = &array->hashes;
+  WS_TRY(ws_reader_find(reader, name, &array->values, error));
+  WS_TRY(ws_reader_find(reader, other, &array->hashes, error));
+  if (values->kind == WS_REAL && values->rank == 2 && hashes->kind == WS_UNSIGNED &&
+      hashes->rank == 1 && hashes->shape[0] == values->shape[0]) {
+    return WAVESIM_OK;
+  }
+  return WS_DAMAGED(reader, error, "%s has the wrong type or shape", name);
 }
 
-static wavesim_status load_array(const ws_reader *reader, const ws_dataset *dataset, bool keep,
+static wavesim_status find_band(const ws_reader *reader, const ws_checkpoint_band *band,
+                                ws_stored_array *array, wavesim_error *error) {
+  char name[WS_MAX_NAME];
+  name_array(name, "", band->is_input, band->name);
+  WS_TRY(ws_checkpoint_find(reader, name, array, error));
+  const int64_t rows = array->values.shape[0];
+  if (band->first >= 0 && band->count >= 0 && band->count <= rows - band->first) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has no rows %" PRId64 " to %" PRId64 " in %s",
+                 ws_reader_path(reader), band->first, band->first + band->count - 1, name);
+}
+
+// Array number `index`, counting the inputs first.
+static wavesim_status find_numbered(const ws_reader *reader, const ws_checkpoint_header *header,
+                                    int64_t index, ws_stored_array *array, wavesim_error *error) {
+  const bool is_input = index < header->input_count;
+  ws_dataset member;
+  WS_TRY(ws_reader_member(reader, is_input ? "/inputs" : "/state",
+                          is_input ? index : index - header->input_count, &member, error));
+  return ws_checkpoint_find(reader, member.name, array, error);
+}
+
+enum { HASHES_A_BLOCK = 4096 };
+
+static int64_t block_rows(const ws_stored_array *array) {
+  return WS_MIN(ws_dataset_block_rows(&array->values), HASHES_A_BLOCK);
+}
+
+static wavesim_status write_band(const ws_file *file, const ws_stored_array *array,
+                                 const ws_checkpoint_band *band, wavesim_error *error) {
+  const int64_t bytes = ws_dataset_row_bytes(&array->values), block = block_rows(array);
+  for (int64_t done = 0; done < band->count; done += block) {
+    const int64_t first = band->first + done, count = WS_MIN(block, band->count - done);
+    const char *rows = (const char *)band->rows + done * bytes;
+    uint64_t hashes[HASHES_A_BLOCK];
+    for (int64_t i = 0; i < count; i++) {
+      hashes[i] = ws_dataset_hash(&array->values, first + i, 1, rows + i * bytes);
+    }
+    const int64_t offset = array->values.offset + first * bytes, size = sizeof *hashes;
+    WS_TRY(ws_file_write(file, offset, rows, count * bytes, error));
+    WS_TRY(ws_file_write(file, array->hashes.offset + first * size, hashes, count * size, error));
+    if (count == block) ws_file_start_sync(file, offset, count * bytes);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status write_bands(const ws_reader *reader, const ws_file *file,
+                                  const ws_result_progress *progress,
+                                  const ws_checkpoint_band *bands, int count,
+                                  wavesim_error *error) {
+  ws_checkpoint_header header;
+  WS_TRY(ws_reader_header(reader, &ws_checkpoint_format, &header, error));
+  if (header.step != progress->step || strcmp(header.run_id, progress->run_id.text) != 0) {
+    return WS_FAIL(error, WAVESIM_FAULT,
+                   "%s is not the checkpoint that was begun; all ranks must share its file system",
+                   file->path.text);
+  }
+  for (int i = 0; i < count; i++) {
+    ws_stored_array array;
+    WS_TRY(find_band(reader, &bands[i], &array, error));
+    WS_TRY(write_band(file, &array, &bands[i], error));
+  }
+  return ws_file_sync(file, error);
+}
+
+wavesim_status ws_checkpoint_write_bands(const char *path, const ws_result_progress *progress,
+                                         const ws_checkpoint_band *bands, int count,
+                                         wavesim_error *error) {
+  ws_file file;
+  ws_reader *reader = NULL;
+  wavesim_status status = ws_file_share(&file, path, error);
+  if (status == WAVESIM_OK) status = ws_reader_open(path, &reader, error);
+  if (status == WAVESIM_OK) status = write_bands(reader, &file, progress, bands, count, error);
+  ws_reader_close(reader);
+  ws_file_close(&file);
+  return status == WAVESIM_OK ? WAVESIM_OK : WAVESIM_FAULT;
+}
+
+static wavesim_status read_block(const ws_reader *reader, const ws_stored_array *array,
+                                 int64_t first, int64_t count, char *rows, wavesim_error *error) {
+  const ws_dataset *values = &array->values;
+  uint64_t hashes[HASHES_A_BLOCK];
+  WS_TRY(ws_reader_rows(reader, values, first, count, rows, error));
+  WS_TRY(ws_reader_rows(reader, &array->hashes, first, count, hashes, error));
+  for (int64_t i = 0; i < count; i++) {
+    const char *row = rows + i * ws_dataset_row_bytes(values);
+    if (hashes[i] == ws_dataset_hash(values, first + i, 1, row)) continue;
+    return WS_DAMAGED(reader, error, "%s does not match its checksum in row %" PRId64, values->name,
+                      first + i);
+  }
+  return WAVESIM_OK;
+}
+
+// Verifies `count` rows from row `first`, and keeps them unless `rows` is NULL.
+static wavesim_status read_rows(const ws_reader *reader, const ws_stored_array *array,
+                                int64_t first, int64_t count, char *rows, wavesim_error *error) {
+  const int64_t bytes = ws_dataset_row_bytes(&array->values), block = block_rows(array);
+  char *scratch = rows ? NULL : ws_dataset_allocate_block(&array->values);
+  wavesim_status status = rows || scratch ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+  for (int64_t done = 0; done < count && status == WAVESIM_OK; done += block) {
+    status = read_block(reader, array, first + done, WS_MIN(block, count - done),
+                        rows ? rows + done * bytes : scratch, error);
+  }
+  free(scratch);
+  return status;
+}
+
+wavesim_status ws_checkpoint_read_bands(const char *path, const ws_checkpoint_band *bands,
+                                        int count, wavesim_error *error) {
+  ws_reader *reader = NULL;
+  wavesim_status status = ws_reader_open(path, &reader, error);
+  for (const ws_checkpoint_band *band = bands; band < bands + count && status == WAVESIM_OK;
+       band++) {
+    ws_stored_array array;
+    status = find_band(reader, band, &array, error);
+    if (status != WAVESIM_OK) break;
+    status = read_rows(reader, &array, band->first, band->count, band->rows, error);
+  }
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
+}
+
+typedef wavesim_status row_check(const ws_reader *reader, const ws_stored_array *array,
+                                 int64_t first, int64_t count, wavesim_error *error);
+
+// Has `check` look at one of `parts` shares of the rows of every array.
+static wavesim_status check_share(const char *path, int part, int parts, row_check *check,
+                                  wavesim_error *error) {
+  ws_reader *reader = NULL;
+  ws_checkpoint_header header = {0};
+  WS_TRY(ws_reader_open(path, &reader, error));
+  wavesim_status status = ws_reader_header(reader, &ws_checkpoint_format, &header, error);
+  for (int64_t i = 0; status == WAVESIM_OK && i < header.input_count + header.field_count; i++) {
+    ws_stored_array array;
+    status = find_numbered(reader, &header, i, &array, error);
+    if (status != WAVESIM_OK) break;
+    const int64_t rows = array.values.shape[0], share = ws_divide_up(rows, parts);
+    const int64_t first = WS_MIN(part * share, rows);
+    status = check(reader, &array, first, WS_MIN(share, rows - first), error);
+  }
+  ws_reader_close(reader);
+  return status;
+}
+
+static wavesim_status check_sound(const ws_reader *reader, const ws_stored_array *array,
+                                  int64_t first, int64_t count, wavesim_error *error) {
+  return read_rows(reader, array, first, count, NULL, error);
+}
+
+wavesim_status ws_checkpoint_verify_share(const char *path, int part, int parts,
+                                          wavesim_error *error) {
+  return ws_damage_is_bad_input(check_share(path, part, parts, check_sound, error));
+}
+
+// A hash is zero until its row is written.
+static wavesim_status check_written(const ws_reader *reader, const ws_stored_array *array,
+                                    int64_t first, int64_t count, wavesim_error *error) {
+  for (int64_t done = 0; done < count; done += HASHES_A_BLOCK) {
+    const int64_t part = WS_MIN(HASHES_A_BLOCK, count - done);
+    uint64_t hashes[HASHES_A_BLOCK];
+    WS_TRY(ws_reader_rows(reader, &array->hashes, first + done, part, hashes, error));
+    for (int64_t i = 0; i < part; i++) {
+      if (hashes[i] != 0) continue;
+      return WS_FAIL(error, WAVESIM_FAULT, "%s lacks row %" PRId64 " of %s", ws_reader_path(reader),
+                     first + done + i, array->values.name);
+    }
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_checkpoint_check_filled(const char *path, wavesim_error *error) {
+  return check_share(path, 0, 1, check_written, error) == WAVESIM_OK ? WAVESIM_OK : WAVESIM_FAULT;
+}
+
+// `load` has been cut down to what concerns this array.
+static wavesim_status load_array(const ws_reader *reader, const ws_stored_array *stored, int load,
                                  ws_named_array *named, wavesim_error *error) {
-  WS_TRY(ws_checkpoint_check_array(reader, dataset, error));
-  named->name = strdup(strrchr(dataset->name, '/') + 1);
+  const ws_dataset *values = &stored->values;
+  named->name = strdup(strrchr(values->name, '/') + 1);
   if (!named->name) return WS_OUT_OF_MEMORY(error);
   ws_array *array = &named->array;
-  array->type = (ws_array_type)dataset->size;
-  array->rows = dataset->shape[0];
-  array->columns = dataset->shape[1];
-  WS_TRY(ws_reader_number(reader, dataset->name, "rate", &array->rate, error));
-  return ws_reader_load(reader, dataset, keep ? &array->data : NULL, error);
+  array->type = (ws_array_type)values->size;
+  array->rows = values->shape[0];
+  array->columns = values->shape[1];
+  WS_TRY(ws_reader_number(reader, values->name, "rate", &array->rate, error));
+  if (load == WS_SKIP_UNLOADED) return WAVESIM_OK;
+  if (load) array->data = malloc(ws_array_bytes(array) + 1);
+  if (load && !array->data) return WS_OUT_OF_MEMORY(error);
+  return read_rows(reader, stored, 0, array->rows, array->data, error);
 }
 
 // `*count` is at all times the number of arrays to release.
-static wavesim_status load_arrays(const ws_reader *reader, const char *group, int64_t stored,
-                                  bool keep, ws_named_array **arrays, int *count,
+static wavesim_status load_arrays(const ws_reader *reader, const ws_checkpoint_header *header,
+                                  bool inputs, int load, ws_named_array **arrays, int *count,
                                   wavesim_error *error) {
+  const int64_t first = inputs ? 0 : header->input_count;
+  const int64_t stored = inputs ? header->input_count : header->field_count;
   *arrays = calloc((size_t)stored + 1, sizeof **arrays);
   if (!*arrays) return WS_OUT_OF_MEMORY(error);
+  load &= ~(inputs ? WS_LOAD_FIELDS : WS_LOAD_INPUTS);
   while (*count < stored) {
-    ws_dataset dataset;
-    WS_TRY(ws_reader_member(reader, group, *count, &dataset, error));
-    WS_TRY(load_array(reader, &dataset, keep, &(*arrays)[(*count)++], error));
+    ws_stored_array array;
+    WS_TRY(find_numbered(reader, header, first + *count, &array, error));
+    WS_TRY(load_array(reader, &array, load, &(*arrays)[(*count)++], error));
   }
   return WAVESIM_OK;
 }
@@ -93,19 +298,21 @@ static wavesim_status load_parts(const ws_reader *reader, int load, ws_checkpoin
                                  wavesim_error *error) {
   ws_checkpoint_header header;
   WS_TRY(ws_reader_header(reader, &ws_checkpoint_format, &header, error));
-  checkpoint->progress = (ws_result_progress){.step = header.step,
-                                              .traces_hash = header.traces_hash,
-                                              .snapshots_hash = header.snapshots_hash};
+  checkpoint->progress =
+      (ws_result_progress){.batch = {(int)header.first_shot, (int)header.shot_count},
+                           .step = header.step,
+                           .traces_hash = header.traces_hash,
+                           .snapshots_hash = header.snapshots_hash};
   memcpy(checkpoint->progress.run_id.text, header.run_id, sizeof header.run_id);
   checkpoint->numerics_version = (int)header.numerics_version;
   checkpoint->problem_hash = header.problem_hash;
   checkpoint->state_checksum = header.state_checksum;
   WS_TRY(ws_reader_load_text(reader, "/config", (char **)&checkpoint->config, error));
   WS_TRY(ws_reader_load_text(reader, "/notes", (char **)&checkpoint->notes, error));
-  WS_TRY(load_arrays(reader, "/inputs", header.input_count, load & WS_LOAD_INPUTS,
-                     &checkpoint->inputs, &checkpoint->input_count, error));
-  return load_arrays(reader, "/state", header.field_count, load & WS_LOAD_FIELDS,
-                     &checkpoint->fields, &checkpoint->field_count, error);
+  WS_TRY(load_arrays(reader, &header, true, load, &checkpoint->inputs, &checkpoint->input_count,
+                     error));
+  return load_arrays(reader, &header, false, load, &checkpoint->fields, &checkpoint->field_count,
+                     error);
 }
 
 wavesim_status ws_checkpoint_load(const ws_reader *reader, int load, ws_checkpoint *checkpoint,

@@ -6,20 +6,30 @@
 
 typedef struct {
   char program_version[32], run_id[sizeof(ws_run_id)];
-  int64_t numerics_version, step, input_count, field_count;
+  int64_t numerics_version, step, first_shot, shot_count, input_count, field_count;
   uint64_t problem_hash, state_checksum, traces_hash, snapshots_hash;
 } ws_checkpoint_header;
 
 extern const ws_format ws_checkpoint_format;
 
-// Creates a checkpoint at `path` and syncs it.
-wavesim_status ws_checkpoint_write(const char *path, const ws_checkpoint *checkpoint,
-                                   wavesim_error *error);
+// Creates a checkpoint at `path` that lacks only the rows of its arrays; writes some of those; and
+// checks that none is missing. The first two sync the file.
+wavesim_status ws_checkpoint_write_frame(const char *path, const ws_checkpoint *checkpoint,
+                                         wavesim_error *error);
+wavesim_status ws_checkpoint_write_bands(const char *path, const ws_result_progress *progress,
+                                         const ws_checkpoint_band *bands, int count,
+                                         wavesim_error *error);
+wavesim_status ws_checkpoint_check_filled(const char *path, wavesim_error *error);
 
 // As ws_checkpoint_read, but it tells damage from other bad input.
 wavesim_status ws_checkpoint_load(const ws_reader *reader, int load, ws_checkpoint *checkpoint,
                                   wavesim_error *error);
 
-// Whether a dataset can be one of the inputs or fields.
-wavesim_status ws_checkpoint_check_array(const ws_reader *reader, const ws_dataset *dataset,
-                                         wavesim_error *error);
+// One of the inputs or fields, and the list of its rows' hashes.
+typedef struct {
+  ws_dataset values, hashes;
+} ws_stored_array;
+
+// `name` is its whole path, as in "/state/p".
+wavesim_status ws_checkpoint_find(const ws_reader *reader, const char *name, ws_stored_array *array,
+                                  wavesim_error *error);

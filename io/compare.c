@@ -173,7 +173,7 @@ static wavesim_status compare_axis(const pair *files, const char *name) {
   ws_array axis[2] = {0};
   wavesim_status status = ws_reader_axis(files->reader[0], name, &axis[0], files->error);
   if (status == WAVESIM_OK) status = ws_reader_axis(files->reader[1], name, &axis[1], files->error);
-  for (int64_t i = 0; status == WAVESIM_OK && i < WS_MIN(axis[0].rows, axis[1].rows); i++) {
+  for (int64_t i = 0; status == WAVESIM_OK && i < WS_MIN(axis[0].columns, axis[1].columns); i++) {
     const double a = ws_array_get(&axis[0], i), b = ws_array_get(&axis[1], i);
     if (agree(a, b)) continue;
     MISMATCH(files, "%s[%" PRId64 "] is %.12g and %.12g", name, i, a, b);
@@ -222,9 +222,10 @@ static wavesim_status compare_field(const pair *files, int64_t index, int64_t st
   if (!both_have(files, field->name, true, ws_reader_has(files->reader[1], field->name))) {
     return WAVESIM_OK;
   }
-  WS_TRY(ws_reader_find(files->reader[1], field->name, &field[1], files->error));
   for (int side = 0; side < 2; side++) {
-    WS_TRY(ws_checkpoint_check_array(files->reader[side], &field[side], files->error));
+    ws_stored_array array;
+    WS_TRY(ws_checkpoint_find(files->reader[side], field->name, &array, files->error));
+    field[side] = array.values;
   }
   shared.rows = ws_dataset_rows(field);
   return compare_part(files, shared);
@@ -235,7 +236,9 @@ static wavesim_status compare_checkpoints(const pair *files) {
   for (int side = 0; side < 2; side++) {
     const ws_reader *reader = files->reader[side];
     WS_TRY(ws_reader_header(reader, &ws_checkpoint_format, &header[side], files->error));
-    WS_TRY(note_damage(files, side, ws_reader_verify_constants(reader, files->error)));
+    ws_checkpoint checkpoint;
+    WS_TRY(note_damage(files, side, ws_checkpoint_load(reader, 0, &checkpoint, files->error)));
+    ws_checkpoint_release(&checkpoint);
   }
   if (header[0].step != header[1].step) {
     MISMATCH(files, "they hold steps %" PRId64 " and %" PRId64, header[0].step, header[1].step);

@@ -4,6 +4,24 @@
 #include <string.h>
 #include <xxhash.h>
 
+ws_dataset ws_dataset_stack(ws_dataset dataset, int64_t count) {
+  memmove(dataset.shape + 1, dataset.shape, sizeof(int64_t[WS_MAX_RANK - 1]));
+  dataset.shape[0] = count;
+  dataset.rank++;
+  return dataset;
+}
+
+ws_dataset ws_dataset_slice(ws_dataset dataset, int64_t index) {
+  memmove(dataset.shape, dataset.shape + 1, sizeof(int64_t[WS_MAX_RANK - 1]));
+  dataset.rank--;
+  dataset.is_slice = true;
+  dataset.slice = index;
+  if (dataset.offset >= 0) {
+    dataset.offset += index * ws_dataset_rows(&dataset) * ws_dataset_row_bytes(&dataset);
+  }
+  return dataset;
+}
+
 int64_t ws_dataset_rows(const ws_dataset *dataset) {
   const int axes = dataset->rank < 2 ? dataset->rank : dataset->rank - 1;
   int64_t rows = 1;

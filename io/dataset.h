@@ -16,7 +16,13 @@ typedef struct {
   int rank;
   int64_t shape[WS_MAX_RANK];
   int64_t offset;  // of the data in the file; -1 unless it lies there raw and in one piece
+  bool is_slice;   // the file's dataset has one more axis in front,
+  int64_t slice;   // and this is the part at that index
 } ws_dataset;
+
+// A dataset with one more axis in front, and the part of such a one at one index.
+ws_dataset ws_dataset_stack(ws_dataset dataset, int64_t count);
+ws_dataset ws_dataset_slice(ws_dataset dataset, int64_t index);
 
 int64_t ws_dataset_rows(const ws_dataset *dataset);
 int64_t ws_dataset_columns(const ws_dataset *dataset);

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -37,6 +39,15 @@ wavesim_status ws_file_create(ws_file *file, const char *path, wavesim_error *er
 
 wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *error) {
   return open_with(file, path, 0, error);
+}
+
+// An NFS client widens a write to the pages that it has cached, which would undo another host's
+// bytes in them, unless the write is synchronous. Locks on ranges would stop that too, but over NFS
+// they wait for any reader that has the file open in h5py.
+wavesim_status ws_file_share(ws_file *file, const char *path, wavesim_error *error) {
+  struct statfs system;
+  const bool on_nfs = statfs(path, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
+  return open_with(file, path, on_nfs ? O_DSYNC : 0, error);
 }
 
 void ws_file_close(ws_file *file) {
@@ -79,6 +90,19 @@ wavesim_status ws_file_write(const ws_file *file, int64_t offset, const void *da
   return WAVESIM_OK;
 }
 
+wavesim_status ws_file_read(const ws_file *file, int64_t offset, void *data, int64_t bytes,
+                            wavesim_error *error) {
+  for (int64_t done = 0; done < bytes;) {
+    const ssize_t got =
+        pread(file->descriptor, (char *)data + done, (size_t)(bytes - done), offset + done);
+    if (got < 0 && errno == EINTR) continue;
+    if (got == 0) errno = ENODATA;
+    if (got <= 0) return WS_DISK_FAULT(error, "read", file->path.text);
+    done += got;
+  }
+  return WAVESIM_OK;
+}
+
 wavesim_status ws_file_erase(const ws_file *file, int64_t offset, int64_t bytes,
                              wavesim_error *error) {
   static const char zeros[1 << 16];
@@ -91,6 +115,10 @@ wavesim_status ws_file_erase(const ws_file *file, int64_t offset, int64_t bytes,
 
 wavesim_status ws_file_sync(const ws_file *file, wavesim_error *error) {
   return fsync(file->descriptor) ? WS_DISK_FAULT(error, "sync", file->path.text) : WAVESIM_OK;
+}
+
+void ws_file_start_sync(const ws_file *file, int64_t offset, int64_t bytes) {
+  sync_file_range(file->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
 }
 
 wavesim_status ws_sync_name(const char *path, wavesim_error *error) {

@@ -27,6 +27,10 @@ typedef struct {
 // Makes an empty file in place of any other at `path`, whose readers keep what they had.
 wavesim_status ws_file_create(ws_file *file, const char *path, wavesim_error *error);
 wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *error);
+
+// Opens a file in which processes on other hosts write other bytes at the same time.
+wavesim_status ws_file_share(ws_file *file, const char *path, wavesim_error *error);
+
 void ws_file_close(ws_file *file);
 void ws_file_discard(ws_file *file);  // closes and removes it, if it is open
 
@@ -35,9 +39,14 @@ wavesim_status ws_file_reserve(const ws_file *file, int64_t offset, int64_t byte
                                wavesim_error *error);
 wavesim_status ws_file_write(const ws_file *file, int64_t offset, const void *data, int64_t bytes,
                              wavesim_error *error);
+wavesim_status ws_file_read(const ws_file *file, int64_t offset, void *data, int64_t bytes,
+                            wavesim_error *error);
 wavesim_status ws_file_erase(const ws_file *file, int64_t offset, int64_t bytes,
                              wavesim_error *error);
 wavesim_status ws_file_sync(const ws_file *file, wavesim_error *error);
+
+// Has the disk start on part of a large file while the rest is made. The sync reports any failure.
+void ws_file_start_sync(const ws_file *file, int64_t offset, int64_t bytes);
 
 // Makes the name of `path` last, by syncing the folder that holds it.
 wavesim_status ws_sync_name(const char *path, wavesim_error *error);

@@ -182,18 +182,24 @@ wavesim_status ws_reader_member(const ws_reader *reader, const char *group, int6
 
 // Selects rows from `first` up to `limit` or to the end of their plane, and returns how many.
 static int64_t select_rows(hid_t space, const ws_dataset *dataset, int64_t first, int64_t limit) {
-  if (dataset->rank == 0) return 1;
-  hsize_t start[WS_MAX_RANK] = {0}, count[WS_MAX_RANK] = {0};
-  const int row_axis = WS_MAX(dataset->rank - 2, 0);
-  count[dataset->rank - 1] = (hsize_t)ws_dataset_columns(dataset);
-  for (int axis = row_axis; axis >= 0; axis--) {
-    start[axis] = (hsize_t)(first % dataset->shape[axis]);
-    count[axis] = 1;
-    first /= dataset->shape[axis];
+  hsize_t starts[1 + WS_MAX_RANK] = {(hsize_t)dataset->slice}, counts[1 + WS_MAX_RANK] = {1};
+  hsize_t *start = starts + dataset->is_slice, *count = counts + dataset->is_slice;
+  int64_t rows = 1;
+  if (dataset->rank > 0) {
+    const int row_axis = WS_MAX(dataset->rank - 2, 0);
+    count[dataset->rank - 1] = (hsize_t)ws_dataset_columns(dataset);
+    for (int axis = row_axis; axis >= 0; axis--) {
+      start[axis] = (hsize_t)(first % dataset->shape[axis]);
+      count[axis] = 1;
+      first /= dataset->shape[axis];
+    }
+    rows = WS_MIN(limit, dataset->shape[row_axis] - (int64_t)start[row_axis]);
+    count[row_axis] = (hsize_t)rows;
   }
-  count[row_axis] = WS_MIN((hsize_t)limit, (hsize_t)dataset->shape[row_axis] - start[row_axis]);
-  H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
-  return (int64_t)count[row_axis];
+  if (dataset->rank > 0 || dataset->is_slice) {
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, starts, NULL, counts, NULL);
+  }
+  return rows;
 }
 
 wavesim_status ws_reader_rows(const ws_reader *reader, const ws_dataset *dataset, int64_t first,
@@ -274,10 +280,13 @@ wavesim_status ws_reader_axis(const ws_reader *reader, const char *name, ws_arra
                               wavesim_error *error) {
   ws_dataset dataset;
   WS_TRY(ws_reader_find(reader, name, &dataset, error));
-  if (dataset.kind != WS_REAL || dataset.size != sizeof(double) || dataset.rank != 1) {
+  if (dataset.kind != WS_REAL || dataset.size != sizeof(double) || dataset.rank < 1 ||
+      dataset.rank > 2) {
     return WS_DAMAGED(reader, error, "%s has the wrong type or shape", name);
   }
-  *axis = (ws_array){.type = WS_ARRAY_FLOAT64, .rows = dataset.shape[0], .columns = 1};
+  *axis = (ws_array){.type = WS_ARRAY_FLOAT64,
+                     .rows = dataset.rank == 2 ? dataset.shape[0] : 1,
+                     .columns = dataset.shape[dataset.rank - 1]};
   return ws_reader_load(reader, &dataset, &axis->data, error);
 }
 

@@ -57,7 +57,7 @@ wavesim_status ws_reader_load(const ws_reader *reader, const ws_dataset *dataset
 wavesim_status ws_reader_load_text(const ws_reader *reader, const char *name, char **text,
                                    wavesim_error *error);
 
-// A verified list of float64, such as an axis, as a column that may be empty.
+// A verified list of float64, such as an axis, as a row that may be empty; or one for each shot.
 wavesim_status ws_reader_axis(const ws_reader *reader, const char *name, ws_array *axis,
                               wavesim_error *error);
 

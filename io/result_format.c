@@ -1,5 +1,7 @@
 #include "io/result_format.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 #define ATTRIBUTE(member, kind) WS_ATTRIBUTE(ws_result_header, member, kind)
@@ -17,12 +19,20 @@ static const ws_attribute attributes[] = {
     ATTRIBUTE(steps, WS_INTEGER),
     ATTRIBUTE(trace_every, WS_INTEGER),
     ATTRIBUTE(snapshot_every, WS_INTEGER),
+    ATTRIBUTE(shots, WS_INTEGER),
 };
 
 const ws_format ws_result_format = {"wavesim result", 1, attributes, WS_COUNT(attributes)};
 
 const char *const ws_output_names[WS_OUTPUTS] = {
     "/traces", "/snapshots", "/final", "/peak", "/rms", "/amplitude", "/phase",
+};
+
+const ws_result_datasets ws_result_books = {
+    .steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
+    .commits = {"/run/commits", WS_UNSIGNED, 8, 2, .shape = {2, sizeof(ws_commit) / 8}},
+    .history = {"/run/energy", WS_REAL, 8, 2,
+                .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}},
 };
 
 uint64_t ws_commit_seal(const ws_commit *commit) {
@@ -48,34 +58,50 @@ int64_t ws_series_sample_rows(const ws_result_contents *contents, int series) {
 
 int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t step) {
   const int64_t every = ws_series_every(&contents->header, series);
-  if (every <= 0 || ws_dataset_columns(&contents->datasets.output[series]) == 0) return 0;
+  if (every <= 0 || step < 0 || ws_dataset_columns(&contents->datasets.output[series]) == 0)
+    return 0;
   const int64_t samples = step / every + 1 - ws_series_first(&contents->header, series);
   return samples * ws_series_sample_rows(contents, series);
 }
 
-// Finds a dataset that must hold just `bytes` bytes.
-static wavesim_status find_sized(const ws_reader *reader, const char *name, size_t bytes,
-                                 ws_dataset *dataset, wavesim_error *error) {
-  WS_TRY(ws_reader_find(reader, name, dataset, error));
-  if (ws_dataset_bytes(dataset) == (double)bytes) return WAVESIM_OK;
-  return WS_DAMAGED(reader, error, "%s has the wrong size", name);
+// Finds a dataset of the kind and shape that `wanted` has for one shot. There -1 is any length, and
+// a size of 0 either precision.
+static wavesim_status find_shaped(const ws_reader *reader, int64_t shots, ws_dataset wanted,
+                                  ws_dataset *dataset, wavesim_error *error) {
+  if (shots > 0) wanted = ws_dataset_stack(wanted, shots);
+  WS_TRY(ws_reader_find(reader, wanted.name, dataset, error));
+  bool fits = dataset->kind == wanted.kind && dataset->rank == wanted.rank &&
+              (wanted.size == 0 || dataset->size == wanted.size);
+  for (int axis = 0; axis < wanted.rank; axis++) {
+    fits &= wanted.shape[axis] < 0 || dataset->shape[axis] == wanted.shape[axis];
+  }
+  return fits ? WAVESIM_OK
+              : WS_DAMAGED(reader, error, "%s has the wrong type or shape", wanted.name);
 }
 
-static wavesim_status find_datasets(const ws_reader *reader, ws_result_datasets *datasets,
-                                    wavesim_error *error) {
+static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
+                                    ws_result_datasets *datasets, wavesim_error *error) {
   static const int ranks[WS_OUTPUTS] = {2, 3, 2, 2, 2, 3, 3};
   for (int i = 0; i < WS_OUTPUTS; i++) {
-    const char *name = ws_output_names[i];
-    if (i > WS_SERIES + WS_RESULT_FINAL && !ws_reader_has(reader, name)) continue;
-    WS_TRY(ws_reader_find(reader, name, &datasets->output[i], error));
-    if (datasets->output[i].kind != WS_REAL || datasets->output[i].rank != ranks[i]) {
-      return WS_DAMAGED(reader, error, "%s has the wrong type or shape", name);
-    }
+    ws_dataset wanted = {.kind = WS_REAL, .rank = ranks[i], .shape = {-1, -1, -1}};
+    snprintf(wanted.name, sizeof wanted.name, "%s", ws_output_names[i]);
+    if (i > WS_SERIES + WS_RESULT_FINAL && !ws_reader_has(reader, wanted.name)) continue;
+    WS_TRY(find_shaped(reader, shots, wanted, &datasets->output[i], error));
   }
-  WS_TRY(find_sized(reader, "/steps_done", sizeof(int64_t), &datasets->steps_done, error));
-  WS_TRY(find_sized(reader, "/run/commits", sizeof(ws_commit[2]), &datasets->commits, error));
-  return find_sized(reader, "/run/energy", sizeof(ws_history_entry[WS_HISTORY_SLOTS]),
-                    &datasets->history, error);
+  WS_TRY(find_shaped(reader, shots, ws_result_books.steps_done, &datasets->steps_done, error));
+  WS_TRY(find_shaped(reader, shots, ws_result_books.commits, &datasets->commits, error));
+  if (shots > 0) return WAVESIM_OK;
+  return find_shaped(reader, 0, ws_result_books.history, &datasets->history, error);
+}
+
+// The latest of the slots that is whole and, unless `step` is NULL, of that step. Or NULL.
+static const ws_commit *latest_of(const ws_commit slots[2], const int64_t *step) {
+  const ws_commit *latest = NULL;
+  for (const ws_commit *slot = slots; slot < slots + 2; slot++) {
+    if (slot->seal != ws_commit_seal(slot) || (step && slot->step != *step)) continue;
+    if (!latest || slot->number > latest->number) latest = slot;
+  }
+  return latest;
 }
 
 static wavesim_status read_commit(const ws_reader *reader, ws_result_contents *contents,
@@ -87,36 +113,67 @@ static wavesim_status read_commit(const ws_reader *reader, ws_result_contents *c
     ws_commit slots[2] = {0};
     WS_TRY(ws_reader_rows(reader, &datasets->steps_done, 0, 1, &steps_done, error));
     WS_TRY(ws_reader_rows(reader, &datasets->commits, 0, 2, slots, error));
-    for (const ws_commit *slot = slots; slot < slots + 2; slot++) {
-      if (slot->seal == ws_commit_seal(slot) && slot->step == steps_done &&
-          slot->number > contents->commit.number) {
-        contents->commit = *slot;
-      }
-    }
-    if (contents->commit.number > 0) return WAVESIM_OK;
+    const ws_commit *in_force = latest_of(slots, &steps_done);
+    const ws_commit *best = in_force ? in_force : latest_of(slots, NULL);
+    if (best) contents->commit = *best;
+    if (in_force) return WAVESIM_OK;
   }
   return WS_DAMAGED(reader, error, "/steps_done does not agree with /run/commits");
+}
+
+static wavesim_status read_progress(const ws_reader *reader, ws_result_contents *contents,
+                                    wavesim_error *error) {
+  const wavesim_status status = read_commit(reader, contents, error);
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    const ws_dataset *output = &contents->datasets.output[i];
+    const int64_t rows = ws_dataset_bytes(output) > 0 ? ws_dataset_rows(output) : 0;
+    if (contents->commit.rows[i] <= rows) continue;
+    contents->commit = (ws_commit){.number = contents->commit.number, .step = -1};
+    return WS_DAMAGED(reader, error, "%s is missing or too short", ws_output_names[i]);
+  }
+  return status;
 }
 
 wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *contents,
                               wavesim_error *error) {
   *contents = (ws_result_contents){0};
   WS_TRY(ws_reader_header(reader, &ws_result_format, &contents->header, error));
-  WS_TRY(find_datasets(reader, &contents->datasets, error));
-  WS_TRY(read_commit(reader, contents, error));
-  for (int i = 0; i < WS_OUTPUTS; i++) {
-    const ws_dataset *output = &contents->datasets.output[i];
-    const int64_t rows = ws_dataset_bytes(output) > 0 ? ws_dataset_rows(output) : 0;
-    if (contents->commit.rows[i] > rows) {
-      return WS_DAMAGED(reader, error, "%s is missing or too short", ws_output_names[i]);
-    }
+  WS_TRY(find_datasets(reader, contents->header.shots, &contents->datasets, error));
+  return contents->header.shots > 0 ? WAVESIM_OK : read_progress(reader, contents, error);
+}
+
+ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot) {
+  ws_result_contents contents = *whole;
+  if (whole->header.shots == 0) return contents;
+  ws_result_datasets *datasets = &contents.datasets;
+  for (ws_dataset *output = datasets->output; output < datasets->output + WS_OUTPUTS; output++) {
+    if (output->rank > 0) *output = ws_dataset_slice(*output, shot);
   }
-  return WAVESIM_OK;
+  datasets->steps_done = ws_dataset_slice(datasets->steps_done, shot);
+  datasets->commits = ws_dataset_slice(datasets->commits, shot);
+  contents.commit = (ws_commit){.step = -1};
+  return contents;
+}
+
+static wavesim_status name_shot(const ws_result_contents *contents, wavesim_status status,
+                                wavesim_error *error) {
+  if (status != WAVESIM_DIFFERENT || contents->header.shots == 0) return status;
+  const wavesim_error cause = *error;
+  return WS_FAIL(error, status, "%s in shot %" PRId64, cause.message,
+                 contents->datasets.commits.slice);
+}
+
+wavesim_status ws_shot_read(const ws_reader *reader, const ws_result_contents *whole, int shot,
+                            ws_result_contents *contents, wavesim_error *error) {
+  *contents = ws_shot_contents(whole, shot);
+  if (whole->header.shots == 0) return WAVESIM_OK;
+  return name_shot(contents, read_progress(reader, contents, error), error);
 }
 
 static wavesim_status verify_history(const ws_reader *reader, const ws_result_contents *contents,
                                      wavesim_error *error) {
   const ws_dataset *history = &contents->datasets.history;
+  if (history->rank == 0) return WAVESIM_OK;
   ws_history_entry entries[WS_HISTORY_SLOTS];
   WS_TRY(ws_reader_rows(reader, history, 0, ws_dataset_rows(history), entries, error));
   for (const ws_history_entry *entry = entries; entry < entries + WS_HISTORY_SLOTS; entry++) {
@@ -127,12 +184,27 @@ static wavesim_status verify_history(const ws_reader *reader, const ws_result_co
   return WAVESIM_OK;
 }
 
-wavesim_status ws_result_verify(const ws_reader *reader, const ws_result_contents *contents,
+wavesim_status ws_shot_verify_output(const ws_reader *reader, const ws_result_contents *contents,
+                                     int output, wavesim_error *error) {
+  const ws_commit *commit = &contents->commit;
+  const wavesim_status status =
+      ws_reader_verify_rows(reader, &contents->datasets.output[output], commit->rows[output],
+                            commit->hash[output], error);
+  return name_shot(contents, status, error);
+}
+
+wavesim_status ws_shot_verify(const ws_reader *reader, const ws_result_contents *contents,
+                              wavesim_error *error) {
+  for (int i = 0; i < WS_OUTPUTS; i++) WS_TRY(ws_shot_verify_output(reader, contents, i, error));
+  return verify_history(reader, contents, error);
+}
+
+wavesim_status ws_result_verify(const ws_reader *reader, const ws_result_contents *whole,
                                 wavesim_error *error) {
-  for (int i = 0; i < WS_OUTPUTS; i++) {
-    WS_TRY(ws_reader_verify_rows(reader, &contents->datasets.output[i], contents->commit.rows[i],
-                                 contents->commit.hash[i], error));
+  for (int shot = 0; shot < ws_shot_count(&whole->header); shot++) {
+    ws_result_contents contents;
+    WS_TRY(ws_shot_read(reader, whole, shot, &contents, error));
+    WS_TRY(ws_shot_verify(reader, &contents, error));
   }
-  WS_TRY(verify_history(reader, contents, error));
   return ws_reader_verify_constants(reader, error);
 }

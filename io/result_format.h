@@ -10,6 +10,7 @@ typedef struct {
   int64_t numerics_version, nx, ny;
   double dx, dy, dt;
   int64_t first_step, steps, trace_every, snapshot_every;
+  int64_t shots;  // 0 unless it is a survey
 } ws_result_header;
 
 extern const ws_format ws_result_format;
@@ -23,14 +24,16 @@ enum {
 };
 extern const char *const ws_output_names[WS_OUTPUTS];
 
-// The file has two slots for commits. A commit is written over the older one, and takes effect when
-// /steps_done is set to its step: the one in force is the latest whole one of that step.
+// A run or a shot has two slots for commits. A commit is written over the older one, and takes
+// effect when /steps_done is set to its step: the one in force is the latest whole one of that
+// step.
 typedef struct {
-  int64_t number;  // from 1; its parity is its slot
-  int64_t step;
+  int64_t number;            // from 1; its parity is its slot
+  int64_t step;              // -1 in a shot that has not begun
   int64_t rows[WS_OUTPUTS];  // how many count
   uint64_t hash[WS_OUTPUTS];
-  uint64_t seal;  // of the words above
+  uint64_t state_checksum;  // goes with the planes
+  uint64_t seal;            // of the words above
 } ws_commit;
 
 uint64_t ws_commit_seal(const ws_commit *commit);
@@ -50,9 +53,13 @@ enum { WS_HISTORY_SLOTS = 2048 };
 typedef struct {
   ws_dataset output[WS_OUTPUTS];
   ws_dataset steps_done, commits;
-  ws_dataset history;  // of ws_history_entry
+  ws_dataset history;  // of ws_history_entry; a survey has none
 } ws_result_datasets;
 
+extern const ws_result_datasets ws_result_books;  // the shapes of the last three in a plain run
+
+// Of a plain run; of one shot, which looks just like that, down to its hashes; or of a whole
+// survey, whose datasets have the shots in front and which has no commit.
 typedef struct {
   ws_result_header header;
   ws_result_datasets datasets;
@@ -71,14 +78,45 @@ int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t s
 void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                     ws_result_contents *contents);
 
+// Whether two files' outputs differ in no more than the length of a plain run's series.
+bool ws_result_same_shapes(const ws_result_contents *a, const ws_result_contents *b);
+
 // Creates the file that was planned, and fills in the offsets.
 wavesim_status ws_result_lay_out(const char *path, const ws_result_description *run,
                                  ws_result_contents *contents, ws_file *file, wavesim_error *error);
 
-// Reads header, shapes and the commit in force.
+// Reads header, shapes and, unless it is a survey, the commit in force.
 wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *contents,
                               wavesim_error *error);
 
-// Verifies all that is committed.
-wavesim_status ws_result_verify(const ws_reader *reader, const ws_result_contents *contents,
+// How many shots a file has, a plain run being one.
+static inline int ws_shot_count(const ws_result_header *header) {
+  return (int)WS_MAX(header->shots, 1);
+}
+
+// Where the parts of one shot lie in the `whole` file.
+ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot);
+
+// The same with the commit in force. Even after damage, `contents` is fit to be written over: it
+// then has the latest commit that is whole, or else that of a shot that has not begun.
+wavesim_status ws_shot_read(const ws_reader *reader, const ws_result_contents *whole, int shot,
+                            ws_result_contents *contents, wavesim_error *error);
+
+// Of a plain run or a shot.
+static inline bool ws_shot_has_planes(const ws_result_contents *contents) {
+  return contents->commit.rows[WS_SERIES + WS_RESULT_FINAL] > 0;
+}
+
+static inline bool ws_shot_is_finished(const ws_result_contents *contents) {
+  return contents->commit.step == contents->header.steps && ws_shot_has_planes(contents);
+}
+
+// Verifies what a plain run or a shot has committed of one output, or of all.
+wavesim_status ws_shot_verify_output(const ws_reader *reader, const ws_result_contents *contents,
+                                     int output, wavesim_error *error);
+wavesim_status ws_shot_verify(const ws_reader *reader, const ws_result_contents *contents,
+                              wavesim_error *error);
+
+// Verifies all of the `whole` file.
+wavesim_status ws_result_verify(const ws_reader *reader, const ws_result_contents *whole,
                                 wavesim_error *error);

@@ -42,6 +42,15 @@ static void plan_outputs(const ws_result_description *run, ws_result_contents *c
   }
 }
 
+static void plan_shots(int shots, ws_result_datasets *datasets) {
+  for (ws_dataset *output = datasets->output; output < datasets->output + WS_OUTPUTS; output++) {
+    if (output->rank > 0) *output = ws_dataset_stack(*output, shots);
+  }
+  datasets->steps_done = ws_dataset_stack(datasets->steps_done, shots);
+  datasets->commits = ws_dataset_stack(datasets->commits, shots);
+  datasets->history = (ws_dataset){0};
+}
+
 void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                     ws_result_contents *contents) {
   *contents = (ws_result_contents){
@@ -55,28 +64,40 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                  .first_step = run->first_step,
                  .steps = run->steps,
                  .trace_every = run->trace_every,
-                 .snapshot_every = run->snapshot_every},
-      .datasets = {.steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
-                   .commits = {"/run/commits", WS_UNSIGNED, 8, 2,
-                               .shape = {2, sizeof(ws_commit) / 8}},
-                   .history = {"/run/energy", WS_REAL, 8, 2,
-                               .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}}},
+                 .snapshot_every = run->snapshot_every,
+                 .shots = run->shots},
+      .datasets = ws_result_books,
   };
   ws_result_header *header = &contents->header;
   snprintf(header->run_id, sizeof header->run_id, "%s", run_id->text);
   snprintf(header->precision, sizeof header->precision,
            run->number_size == 4 ? "float32" : "float64");
   plan_outputs(run, contents);
+  if (run->shots > 0) plan_shots(run->shots, &contents->datasets);
 }
 
-// Gives a dataset its unit and, unless it is an axis itself, its axes. They end with NULL.
+bool ws_result_same_shapes(const ws_result_contents *a, const ws_result_contents *b) {
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    const ws_dataset *first = &a->datasets.output[i], *second = &b->datasets.output[i];
+    const bool may_grow = i < WS_SERIES && a->header.shots == 0;
+    if (first->size != second->size || !ws_dataset_same_shape(first, second, may_grow))
+      return false;
+  }
+  return true;
+}
+
+// Gives a dataset its unit and, unless it is an axis itself, its axes. They end with NULL. One more
+// in front of those is the shots'.
 static void describe(ws_writer *writer, const ws_dataset *dataset, const char *units,
                      const char *const *axes) {
   if (dataset->rank == 0) return;
   ws_writer_label(writer, dataset->name, "units", units);
   if (!axes) ws_writer_scale(writer, dataset->name);
-  for (int axis = 0; axes && axes[axis]; axis++) {
-    ws_writer_attach(writer, dataset->name, axis, axes[axis]);
+  int named = 0;
+  while (axes && axes[named]) named++;
+  for (int axis = 0; axes && axis < dataset->rank; axis++) {
+    const int index = axis - (dataset->rank - named);
+    ws_writer_attach(writer, dataset->name, axis, index < 0 ? "/shot" : axes[index]);
   }
 }
 
@@ -89,7 +110,7 @@ static void add_axis(ws_writer *writer, const char *name, const char *units, ws_
 static ws_sequence times_of(const ws_result_contents *contents, int series) {
   const ws_result_header *header = &contents->header;
   const int64_t every = ws_series_every(header, series);
-  return (ws_sequence){contents->datasets.output[series].shape[0],
+  return (ws_sequence){contents->datasets.output[series].shape[header->shots > 0],
                        ws_series_first(header, series) * every, every, header->dt};
 }
 
@@ -102,12 +123,13 @@ static void add_grid(ws_writer *writer, const ws_result_description *run,
 }
 
 // `names` is the axis, then x and y.
-static void add_points(ws_writer *writer, const ws_result_points *points,
+static void add_points(ws_writer *writer, int shots, const ws_result_points *points,
                        const char *const *names) {
   add_axis(writer, names[0], "1", (ws_sequence){.count = points->count, .stride = 1});
   const double *coordinates[] = {points->x, points->y};
   for (int i = 0; i < 2; i++) {
     ws_dataset dataset = reals(names[1 + i], sizeof(double), 1, &points->count);
+    if (shots > 0) dataset = ws_dataset_stack(dataset, shots);
     ws_writer_store(writer, &dataset, coordinates[i]);
     describe(writer, &dataset, "m", (const char *[]){names[0], NULL});
   }
@@ -131,14 +153,15 @@ static void add_planes(ws_writer *writer, const ws_result_description *run,
   }
   for (int plane = 0; plane < WS_RESULT_PLANES; plane++) {
     describe(writer, &planes[plane], plane == WS_RESULT_PHASE ? "rad" : "Pa",
-             planes[plane].rank == 3 ? axes : axes + 1);
+             plane >= WS_RESULT_AMPLITUDE ? axes : axes + 1);
   }
 }
 
 static void add_snapshots(ws_writer *writer, const ws_result_description *run,
                           const ws_result_contents *contents) {
   const ws_dataset *snapshots = &contents->datasets.output[WS_SNAPSHOTS];
-  const bool whole = snapshots->shape[1] == run->ny && snapshots->shape[2] == run->nx;
+  const int64_t *image = snapshots->shape + snapshots->rank - 2;
+  const bool whole = image[0] == run->ny && image[1] == run->nx;
   const char *const axes[] = {"/snapshot_time", whole ? "/y" : "/snapshot_y",
                               whole ? "/x" : "/snapshot_x", NULL};
   add_axis(writer, axes[0], "s", times_of(contents, WS_SNAPSHOTS));
@@ -171,8 +194,12 @@ static void add_medium(ws_writer *writer, const ws_result_description *run) {
 
 static void add_model(ws_writer *writer, const ws_result_description *run) {
   ws_writer_store_text(writer, "/config", run->config);
-  add_points(writer, &run->sources, (const char *[]){"/source", "/source_x", "/source_y"});
-  add_points(writer, &run->receivers, (const char *[]){"/receiver", "/receiver_x", "/receiver_y"});
+  if (run->shots > 0)
+    add_axis(writer, "/shot", "1", (ws_sequence){.count = run->shots, .stride = 1});
+  add_points(writer, run->shots, &run->sources,
+             (const char *[]){"/source", "/source_x", "/source_y"});
+  add_points(writer, run->shots, &run->receivers,
+             (const char *[]){"/receiver", "/receiver_x", "/receiver_y"});
   add_medium(writer, run);
 }
 
@@ -209,7 +236,7 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   ws_writer_group(&writer, "/run");
   ws_writer_reserve(&writer, &datasets->steps_done);
   ws_writer_reserve(&writer, &datasets->commits);
-  ws_writer_reserve(&writer, &datasets->history);
+  if (datasets->history.rank > 0) ws_writer_reserve(&writer, &datasets->history);
   for (int i = 0; i < WS_OUTPUTS; i++) {
     if (datasets->output[i].rank > 0) ws_writer_reserve(&writer, &datasets->output[i]);
   }
@@ -217,7 +244,8 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   add_traces(&writer, contents);
   add_planes(&writer, run, datasets->output + WS_SERIES);
   add_snapshots(&writer, run, contents);
-  add_vtk_view(&writer, run, contents);
+  describe(&writer, &datasets->steps_done, "1", (const char *[]){NULL});
+  if (run->shots == 0) add_vtk_view(&writer, run, contents);
   return ws_writer_finish(&writer);
 }
 

@@ -1,6 +1,5 @@
 #include "io/writer.h"
 
-#include <fcntl.h>
 #include <hdf5_hl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,10 +108,7 @@ static uint64_t write_rows(ws_writer *writer, const ws_dataset *dataset, int64_t
   const int64_t offset = dataset->offset + first * ws_dataset_row_bytes(dataset);
   const int64_t bytes = count * ws_dataset_row_bytes(dataset);
   writer->status = ws_file_write(writer->file, offset, rows, bytes, writer->error);
-  // The disk starts on a large dataset while the rest is hashed. The sync reports any failure.
-  if (count == ws_dataset_block_rows(dataset)) {
-    sync_file_range(writer->file->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
-  }
+  if (count == ws_dataset_block_rows(dataset)) ws_file_start_sync(writer->file, offset, bytes);
   return hash;
 }
 

@@ -27,7 +27,7 @@ static bool read_range(const char **text, int64_t range[2]) {
 
 static wavesim_status add_receivers(ws_gather *gather, const int64_t range[2],
                                     wavesim_error *error) {
-  const int64_t stored = gather->receiver->rows;
+  const int64_t stored = gather->receiver->columns;
   if (range[1] >= stored) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has only receivers 0 to %" PRId64,
                    ws_reader_path(gather->reader), stored - 1);
@@ -41,7 +41,7 @@ static wavesim_status add_receivers(ws_gather *gather, const int64_t range[2],
 }
 
 static wavesim_status choose_receivers(ws_gather *gather, const char *list, wavesim_error *error) {
-  int64_t range[2] = {0, gather->receiver->rows - 1};
+  int64_t range[2] = {0, gather->receiver->columns - 1};
   const char *rest = list;
   do {
     if (list && !read_range(&rest, range)) {
@@ -58,9 +58,9 @@ static wavesim_status read_points(const ws_gather *gather, const char *const nam
   for (int axis = 0; axis < 2; axis++) {
     WS_TRY(ws_reader_axis(gather->reader, names[axis], &points[axis], error));
     double *values = points[axis].data;
-    for (int64_t i = 0; i < points[axis].rows; i++) values[i] *= gather->stretch;
+    for (int64_t i = 0; i < points[axis].columns; i++) values[i] *= gather->stretch;
   }
-  if (points[0].rows == points[1].rows) return WAVESIM_OK;
+  if (points[0].columns == points[1].columns) return WAVESIM_OK;
   return WS_DAMAGED(gather->reader, error, "%s has the wrong size", names[1]);
 }
 
@@ -79,7 +79,7 @@ wavesim_status ws_gather_open(const ws_reader *reader, const char *receivers, do
   WS_TRY(read_points(gather, (const char *[]){"/source_x", "/source_y"}, gather->source, error));
   WS_TRY(
       read_points(gather, (const char *[]){"/receiver_x", "/receiver_y"}, gather->receiver, error));
-  if (gather->receiver->rows != traces->shape[1]) {
+  if (gather->receiver->columns != traces->shape[1]) {
     return WS_DAMAGED(reader, error, "/receiver_x has the wrong size");
   }
   const double interval = run->header.dt * (double)run->header.trace_every * stretch;

@@ -28,8 +28,8 @@ static geometry geometry_of(const ws_gather *gather) {
   double farthest = 0;
   for (int axis = 0; axis < 2; axis++) {
     const ws_array *sources = &gather->source[axis];
-    for (int64_t i = 0; i < sources->rows; i++) {
-      survey.source[axis] += ws_array_get(sources, i) / (double)sources->rows;
+    for (int64_t i = 0; i < sources->columns; i++) {
+      survey.source[axis] += ws_array_get(sources, i) / (double)sources->columns;
     }
     farthest = fmax(farthest, survey.source[axis]);
     for (int64_t trace = 0; trace < gather->receiver_count; trace++) {

@@ -80,16 +80,17 @@ ws_checkpoint make_checkpoint(int64_t step) {
                                     {"p", {WS_ARRAY_FLOAT32, NY, NX, 0, p}}};
   fill(p, NY * NX, step);
   fill(v, NY * NX, -step);
-  return (ws_checkpoint){.progress = {{"0123456789abcdef0123456789abcdef"}, step, UINT64_MAX, 2},
-                         .numerics_version = 1,
-                         .problem_hash = 3,
-                         .state_checksum = 4,
-                         .config = "# caf\xc3\xa9\n",
-                         .notes = "{\"version\":1}",
-                         .input_count = WS_COUNT(inputs),
-                         .field_count = WS_COUNT(fields),
-                         .inputs = inputs,
-                         .fields = fields};
+  return (ws_checkpoint){
+      .progress = {{"0123456789abcdef0123456789abcdef"}, {4, 2}, step, UINT64_MAX, 2},
+      .numerics_version = 1,
+      .problem_hash = 3,
+      .state_checksum = 4,
+      .config = "# caf\xc3\xa9\n",
+      .notes = "{\"version\":1}",
+      .input_count = WS_COUNT(inputs),
+      .field_count = WS_COUNT(fields),
+      .inputs = inputs,
+      .fields = fields};
 }
 
 void save_checkpoint(const char *folder, int64_t step) {
@@ -111,6 +112,7 @@ static void assert_same_arrays(const ws_named_array *a, const ws_named_array *b,
 
 void assert_same_checkpoint(const ws_checkpoint *a, const ws_checkpoint *b) {
   assert_string_equal(a->progress.run_id.text, b->progress.run_id.text);
+  assert_memory_equal(&a->progress.batch, &b->progress.batch, sizeof(ws_batch));
   assert_int_equal(a->progress.step, b->progress.step);
   assert_int_equal(a->progress.traces_hash, b->progress.traces_hash);
   assert_int_equal(a->progress.snapshots_hash, b->progress.snapshots_hash);

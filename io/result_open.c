@@ -1,0 +1,173 @@
+// Makes a result, or takes up the one that is there.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "io/result_parts.h"
+
+static wavesim_status close_unless_ok(wavesim_status status, ws_result **result) {
+  if (status != WAVESIM_OK) {
+    ws_result_close(*result);
+    *result = NULL;
+  }
+  return ws_damage_is_bad_input(status);
+}
+
+// Lays out the planned contents under the temporary name.
+static wavesim_status lay_out(const char *path, const ws_result_description *description,
+                              ws_result_contents *contents, ws_file *file, wavesim_error *error) {
+  ws_path temporary;
+  WS_TRY(ws_staging_path(path, &temporary, error));
+  const wavesim_status status =
+      ws_result_lay_out(temporary.text, description, contents, file, error);
+  return status == WAVESIM_OK ? WAVESIM_OK : WAVESIM_BAD_INPUT;
+}
+
+wavesim_status ws_result_start(const char *path, const ws_result_description *description,
+                               ws_result_contents *contents, ws_file *file, wavesim_error *error) {
+  uint64_t bits[2];
+  if (getentropy(bits, sizeof bits) != 0) return WS_DISK_FAULT(error, "draw", "a run id");
+  ws_run_id run_id;
+  snprintf(run_id.text, sizeof run_id.text, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+  ws_result_plan(description, &run_id, contents);
+  return lay_out(path, description, contents, file, error);
+}
+
+static wavesim_status create(ws_result *result, const ws_result_description *description,
+                             wavesim_error *error) {
+  if (result->batch.count > 0) return ws_result_open_batch(result, description, NULL, error);
+  if (description->shots > 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is to hold a survey, which is run in batches",
+                   result->path.text);
+  }
+  WS_TRY(ws_result_start(result->path.text, description, &result->sheet->contents, &result->file,
+                         error));
+  return ws_result_write_history(result, error) == WAVESIM_OK ? WAVESIM_OK : WAVESIM_BAD_INPUT;
+}
+
+wavesim_status ws_result_create(const char *path, const ws_result_description *description,
+                                ws_result **result, wavesim_error *error) {
+  wavesim_status status = ws_result_allocate(path, description, result, error);
+  if (status == WAVESIM_OK) status = create(*result, description, error);
+  return close_unless_ok(status, result);
+}
+
+wavesim_status ws_result_check_lineage(const char *path, const ws_result_contents *found,
+                                       const ws_result_contents *planned,
+                                       const ws_result_progress *progress, wavesim_error *error) {
+  if (strcmp(found->header.run_id, progress->run_id.text) != 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "%s belongs to another run than the checkpoint (run id %s, not %s)", path,
+                   found->header.run_id, progress->run_id.text);
+  }
+  if (planned->header.steps < progress->step) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "the run cannot end at step %" PRId64 ", before the checkpoint at step %" PRId64,
+                   planned->header.steps, progress->step);
+  }
+  if (!ws_result_same_shapes(found, planned) || progress->step > found->header.steps) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has other shapes than the checkpoint's run", path);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status recall_history(ws_result *result, const ws_reader *reader,
+                                     const ws_dataset *history, int64_t step,
+                                     wavesim_error *error) {
+  ws_history_entry entries[WS_HISTORY_SLOTS];
+  WS_TRY(ws_reader_rows(reader, history, 0, ws_dataset_rows(history), entries, error));
+  for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
+    const ws_history_entry *entry = &entries[slot];
+    if (entry->step <= (double)step && entry->seal == ws_history_seal(entry))
+      ws_result_remember(result, *entry);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status copy_series(ws_result *result, const ws_reader *reader,
+                                  const ws_dataset *from, int series, int64_t rows,
+                                  wavesim_error *error) {
+  const int64_t block = ws_dataset_block_rows(from);
+  void *buffer = ws_dataset_allocate_block(from);
+  wavesim_status status = buffer ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+  for (int64_t row = 0; row < rows && status == WAVESIM_OK; row += block) {
+    const int64_t count = WS_MIN(block, rows - row);
+    status = ws_reader_rows(reader, from, row, count, buffer, error);
+    if (status == WAVESIM_OK) status = ws_result_append_rows(result, series, count, buffer, error);
+  }
+  free(buffer);
+  return status;
+}
+
+static wavesim_status rewrite(ws_result *result, const ws_result_description *description,
+                              const ws_reader *reader, const ws_result_contents *found,
+                              const ws_result_progress *progress, wavesim_error *error) {
+  WS_TRY(lay_out(result->path.text, description, &result->sheet->contents, &result->file, error));
+  if (ws_result_write_history(result, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
+  const ws_commit commit = ws_commit_at(found, progress);
+  for (int series = 0; series < WS_SERIES; series++) {
+    WS_TRY(copy_series(result, reader, &found->datasets.output[series], series, commit.rows[series],
+                       error));
+    if (result->sheet->next.hash[series] != commit.hash[series]) {
+      return WS_FAIL(error, WAVESIM_FAULT, "%s changed while it was copied", result->path.text);
+    }
+  }
+  return ws_result_commit(result, progress->step, error);
+}
+
+bool ws_result_is_raw(const ws_result_datasets *datasets) {
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    if (ws_dataset_bytes(&datasets->output[i]) > 0 && datasets->output[i].offset < 0) return false;
+  }
+  return datasets->steps_done.offset >= 0 && datasets->commits.offset >= 0 &&
+         datasets->history.offset >= 0;
+}
+
+static wavesim_status take_up(ws_result *result, ws_result_description description,
+                              const ws_reader *reader, const ws_result_progress *progress,
+                              wavesim_error *error) {
+  ws_result_contents found, *planned = &result->sheet->contents;
+  WS_TRY(ws_result_read(reader, &found, error));
+  description.first_step = found.header.first_step;
+  description.shots = 0;
+  ws_result_plan(&description, &progress->run_id, planned);
+  WS_TRY(ws_result_check_lineage(result->path.text, &found, planned, progress, error));
+  const ws_commit commit = ws_commit_at(&found, progress);
+  for (int series = 0; series < WS_SERIES; series++) {
+    WS_TRY(ws_reader_verify_rows(reader, &found.datasets.output[series], commit.rows[series],
+                                 commit.hash[series], error));
+  }
+  WS_TRY(recall_history(result, reader, &found.datasets.history, progress->step, error));
+  if (description.steps != found.header.steps || !ws_result_is_raw(&found.datasets)) {
+    return rewrite(result, &description, reader, &found, progress, error);
+  }
+  *result->sheet = (ws_result_sheet){found, found.commit};
+  result->published = true;
+  if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
+  return ws_result_rewind(result, progress, error);
+}
+
+static wavesim_status reopen(ws_result *result, const ws_result_description *description,
+                             const ws_result_progress *progress, wavesim_error *error) {
+  if (progress->batch.first != result->batch.first ||
+      progress->batch.count != result->batch.count) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot continue %s from a checkpoint of other shots",
+                   result->path.text);
+  }
+  if (result->batch.count > 0) return ws_result_open_batch(result, description, progress, error);
+  ws_reader *reader = NULL;
+  WS_TRY(ws_reader_open(result->path.text, &reader, error));
+  const wavesim_status status = take_up(result, *description, reader, progress, error);
+  ws_reader_close(reader);
+  return status;
+}
+
+wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
+                                const ws_result_progress *progress, ws_result **result,
+                                wavesim_error *error) {
+  wavesim_status status = ws_result_allocate(path, description, result, error);
+  if (status == WAVESIM_OK) status = reopen(*result, description, progress, error);
+  return close_unless_ok(status, result);
+}
