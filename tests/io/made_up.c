@@ -75,9 +75,10 @@ wavesim_status verify_result(const char *path, ws_result_progress *progress) {
 ws_checkpoint make_checkpoint(int64_t step) {
   static float p[NY * NX], v[NY * NX];
   static double wavelet[] = {0.25, -1e300, 3};
-  static ws_named_array inputs[] = {{"sources[0]", {WS_ARRAY_FLOAT64, 1, 3, 44100, wavelet}}};
-  static ws_named_array fields[] = {{"v", {WS_ARRAY_FLOAT32, NY, NX, 0, v}},
-                                    {"p", {WS_ARRAY_FLOAT32, NY, NX, 0, p}}};
+  static ws_named_array inputs[] = {
+      {"sources[0]", {WS_ARRAY_FLOAT64, 1, 3, 44100, .data = wavelet}}};
+  static ws_named_array fields[] = {{"v", {WS_ARRAY_FLOAT32, NY, NX, .data = v}},
+                                    {"p", {WS_ARRAY_FLOAT32, NY, NX, .data = p}}};
   fill(p, NY * NX, step);
   fill(v, NY * NX, -step);
   return (ws_checkpoint){
