@@ -20,7 +20,7 @@ typedef struct {
   int rim_rows;        // if not 0, the most that a span at a cut owns, so that the core is large
 } ws_shape;
 
-// The most steps that one pass may take on this problem: at least 1.
+// The most steps that one pass may take on this problem: at least 1, if an engine takes it.
 int ws_max_pass_steps(const ws_problem *problem, const ws_engine_options *options);
 
 // How many spans `shape` cuts an axis into, for all sheets.

@@ -2,10 +2,14 @@
 #include "kernels/bits.h"
 #include "kernels/engine_parts.h"
 
-int64_t ws_damage_step(const ws_job *job, const ws_damage *damage) {
+int64_t ws_damage_step(const ws_engine *engine, const ws_damage *damage) {
+  const ws_job *job = &engine->job;
   const int64_t step =
       WS_MIN(WS_MAX(damage->step, job->first_step + 1), job->first_step + job->steps);
-  return damage->kind <= WS_DAMAGE_MISCOMPUTE ? step : step - 1;
+  const bool after = damage->kind <= WS_DAMAGE_MISCOMPUTE;
+  if (!ws_is_slab(engine->problem)) return after ? step : step - 1;
+  const int64_t end = ws_slab_pass_end(engine, step);
+  return after ? end : WS_MAX(end - engine->traits.pass_steps, job->first_step);
 }
 
 // A number below `limit`, from SplitMix64.
@@ -22,7 +26,10 @@ typedef struct {
 
 static cell draw_cell(const ws_job *job, char *state, int field, uint64_t *seed) {
   const ws_placement *place = &job->field[field];
-  const int x = (int)draw(seed, place->width), y = (int)draw(seed, place->height);
+  const int x = (int)draw(seed, place->width), own_rows = place->own_end - place->own_begin;
+  const int64_t row = draw(seed, (int64_t)job->sheets * own_rows);
+  const int y = place->own_begin + (int)(row % own_rows);
+  state += row / own_rows * job->sheet_bytes;
   return (cell){state + place->offset + (y * place->pitch + x) * place->size, place->size, x, y};
 }
 
@@ -102,6 +109,8 @@ wavesim_status ws_engine_suffer(ws_engine *engine, const ws_damage *damage, bool
     engine->backend->suffer(engine->device, damage->kind);
     return WAVESIM_OK;
   case WS_DAMAGE_HALO:
+    engine->halo.spoil = true;
+    engine->halo.seed = damage->seed;
     return WAVESIM_OK;
   default:
     return WS_FAIL(error, WAVESIM_FAULT, "the device has stopped responding");

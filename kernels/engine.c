@@ -1,9 +1,11 @@
 // Opening an engine, and moving states in and out of it.
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/engine_parts.h"
 #include "kernels/layout.h"
+#include "kernels/tiling.h"
 
 enum { LONGEST_WINDOW = 1 << 19, MOST_TRACE_BYTES = 16 << 20 };
 
@@ -39,7 +41,8 @@ size_t ws_engine_estimate_bytes(const ws_problem *problem) {
   ws_placement placement[WS_FIELDS];
   const size_t planes = 1 + (problem->medium.relaxation ? 1 : 0) +
                         (problem->medium.coupling[0][0] ? 2 * (size_t)problem->radius : 0);
-  return 3 * ws_place_fields(problem, placement) + planes * ws_plane_bytes(problem);
+  return 3 * (size_t)ws_sheets(problem) * ws_place_fields(problem, placement) +
+         planes * ws_plane_bytes(problem);
 }
 
 size_t ws_table_bytes(const ws_job *job, ws_table table) {
@@ -102,10 +105,17 @@ static wavesim_status set_up(ws_engine *engine, const ws_engine_options *options
   ws_job *job = &engine->job;
   ws_constants *constants = &engine->constants;
   ws_shape shape;
+  assert(ws_sheets(engine->problem) == 1 || !ws_is_slab(engine->problem));
+  if (ws_max_pass_steps(engine->problem, options) < 1) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "the grid has too few rows for this many ranks; use fewer");
+  }
   WS_TRY(engine->backend->open(engine->problem, options, &engine->device, &shape, error));
-  engine->state_bytes = ws_place_fields(engine->problem, job->field);
+  job->sheets = ws_sheets(engine->problem);
+  job->sheet_bytes = (int64_t)ws_place_fields(engine->problem, job->field);
   for (int i = 0; i < 3; i++) {
-    WS_TRY(allocate(engine, engine->state_bytes, (void *)&engine->copy[i], error));
+    WS_TRY(allocate(engine, (size_t)(job->sheets * job->sheet_bytes), (void *)&engine->copy[i],
+                    error));
     engine->moment[i] = engine->copy[i];
   }
   WS_TRY(ws_lay_out(engine->problem, &shape, job, constants, error));
@@ -113,6 +123,7 @@ static wavesim_status set_up(ws_engine *engine, const ws_engine_options *options
   WS_TRY(ws_constants_move(constants, engine->backend, engine->device, error));
   WS_TRY(allocate_tables(engine, shape.table_bytes, error));
   engine->traits.pass_steps = shape.steps;
+  engine->traits.halo_rows = ws_halo_rows(engine->problem, shape.steps);
   const ws_passes trial = {
       .steps = shape.steps, .from = engine->copy[0], .to = {engine->copy[1], engine->copy[2]}};
   job->first_sample = 1;
@@ -144,6 +155,7 @@ void ws_engine_close(ws_engine *engine) {
   if (!engine) return;
   if (engine->device) {
     const ws_backend *backend = engine->backend;
+    ws_halo_release(engine);
     for (int i = 0; i < 3; i++) backend->release(engine->device, engine->copy[i]);
     for (ws_table t = 0; t < WS_TABLES; t++) backend->release(engine->device, engine->table[t]);
     backend->release(engine->device, engine->constants.block);
@@ -164,21 +176,28 @@ wavesim_status ws_engine_move(ws_engine *engine, void *to, const void *from, siz
   return engine->backend->wait(engine->device, error);
 }
 
+static void load_field(const ws_engine *engine, int field, int sheet, const char *from) {
+  const ws_placement *place = &engine->job.field[field];
+  char *to = engine->moment[WS_BASE] + sheet * engine->job.sheet_bytes + place->offset;
+  const size_t pitch = (size_t)place->pitch * place->size;
+  const size_t row = (size_t)place->width * place->size, rows = (size_t)place->height;
+  if (from) {
+    from += (size_t)sheet * rows * row;
+    engine->backend->copy(engine->device, to, pitch, from, row, row, rows);
+  } else {
+    engine->backend->clear(engine->device, to, pitch * rows);
+  }
+}
+
 wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_error *error) {
   for (int f = 0; f < WS_FIELDS; f++) {
-    const ws_placement *place = &engine->job.field[f];
-    char *to = engine->moment[WS_BASE] + place->offset;
-    const size_t pitch = (size_t)place->pitch * place->size;
-    const size_t row = (size_t)place->width * place->size, rows = (size_t)place->height;
-    if (rows == 0) continue;
-    if (state->field[f]) {
-      engine->backend->copy(engine->device, to, pitch, state->field[f], row, row, rows);
-    } else {
-      engine->backend->clear(engine->device, to, pitch * rows);
+    for (int sheet = 0; engine->job.field[f].width > 0 && sheet < engine->job.sheets; sheet++) {
+      load_field(engine, f, sheet, state->field[f]);
     }
   }
   engine->base_step = state->step;
   engine->base_known = false;
+  if (ws_is_slab(engine->problem)) WS_TRY(ws_halo_fill_base(engine, error));
   ws_survey survey;
   return ws_engine_base(engine, &survey, error);
 }
@@ -186,10 +205,16 @@ wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_
 wavesim_status ws_engine_read(ws_engine *engine, ws_moment moment, int field, ws_rect cells,
                               void *to, int64_t pitch, wavesim_error *error) {
   const ws_placement *place = &engine->job.field[field];
-  const char *from =
-      engine->moment[moment] + place->offset + (cells.y * place->pitch + cells.x) * place->size;
-  engine->backend->copy(engine->device, to, (size_t)pitch * place->size, from,
-                        (size_t)place->pitch * place->size, (size_t)cells.width * place->size,
-                        (size_t)cells.height);
+  const size_t size = place->size;
+  for (int done = 0; done < cells.height;) {
+    const int sheet = (cells.y + done) / place->height, y = (cells.y + done) % place->height;
+    const int rows = WS_MIN(cells.height - done, place->height - y);
+    const char *from = engine->moment[moment] + sheet * engine->job.sheet_bytes + place->offset +
+                       (y * place->pitch + cells.x) * place->size;
+    engine->backend->copy(engine->device, (char *)to + done * pitch * place->size,
+                          (size_t)pitch * size, from, (size_t)place->pitch * size,
+                          (size_t)cells.width * size, (size_t)rows);
+    done += rows;
+  }
   return engine->backend->wait(engine->device, error);
 }

@@ -117,7 +117,8 @@ wavesim_status ws_engine_open(const ws_backend *backend, const ws_problem *probl
 void ws_engine_close(ws_engine *engine);
 const ws_engine_traits *ws_engine_traits_of(const ws_engine *engine);
 
-// A slab's engine needs this once, before it is loaded. `pass_steps` is the least among the traits
+// A slab's engine needs this once, before it is loaded; on any other it does nothing.
+// `pass_steps` is the least among the traits
 // of all slabs' engines, and `halo_rows` the most; they become this one's traits. The channel is
 // copied, and its context must outlive the engine.
 wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel, int pass_steps,

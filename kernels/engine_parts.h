@@ -1,8 +1,9 @@
 // The inside of an engine, for the files that make it up: engine.c sets it up, window.c runs it,
-// and damage.c harms it.
+// passes.c takes its steps, halo.c joins it to its neighbours, and damage.c harms it.
 #pragma once
 
 #include "kernels/constants.h"
+#include "kernels/halo.h"
 
 // The tables that a window writes.
 typedef enum {
@@ -25,9 +26,9 @@ struct ws_engine {
   ws_constants constants;
   void *table[WS_TABLES];
   void *host_traces;
+  ws_halo halo;
 
   // Three copies of the state. Passes alternate between the two that are not the base.
-  size_t state_bytes;
   char *copy[3];
   char *moment[3];  // by ws_moment
   int64_t base_step, last_pass_step;
@@ -45,8 +46,16 @@ size_t ws_table_bytes(const ws_job *job, ws_table table);
 wavesim_status ws_engine_move(ws_engine *engine, void *to, const void *from, size_t bytes,
                               wavesim_error *error);
 
+// Moves the head from the base to the end of the job's window. `so_far` is how the device has
+// fared; if it has failed, with `error` set, a slab only makes its exchanges.
+wavesim_status ws_engine_take_steps(ws_engine *engine, const ws_window *window,
+                                    wavesim_status so_far, wavesim_error *error);
+
+// Where a slab's pass that produces `step` ends. Only a window's first pass may be short.
+int64_t ws_slab_pass_end(const ws_engine *engine, int64_t step);
+
 // The step of the window after which `damage` is done.
-int64_t ws_damage_step(const ws_job *job, const ws_damage *damage);
+int64_t ws_damage_step(const ws_engine *engine, const ws_damage *damage);
 
 // Does the damage now. Sets `stalled` if the window's remaining passes are to do nothing.
 wavesim_status ws_engine_suffer(ws_engine *engine, const ws_damage *damage, bool *stalled,

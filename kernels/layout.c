@@ -21,6 +21,10 @@ size_t ws_place_fields(const ws_problem *problem, ws_placement placement[WS_FIEL
         .pitch = pitch,
         .width = field.width,
         .height = field.height,
+        .own_begin = field.own_first,
+        .own_end = field.own_first + field.own_rows,
+        .first_index = ws_field_row_index(problem, &field, 0, 0),
+        .sheet_cells = (int64_t)field.whole_width * field.whole_height,
         .size = (uint8_t)field.precision,
         .cover = {(uint8_t)field.cover[0], (uint8_t)field.cover[1]},
     };

@@ -3,7 +3,7 @@
 
 #include "kernels/constants.h"
 
-// Places each field in a copy of the state, and returns the size of that copy.
+// Places each field in a sheet of the state, and returns the size of that sheet.
 size_t ws_place_fields(const ws_problem *problem, ws_placement placement[WS_FIELDS]);
 
 // Leaves the job pointing at tables on the host, for ws_constants_move.

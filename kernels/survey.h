@@ -10,13 +10,20 @@ typedef struct {
   uint64_t checksum, seal, bad_key, peak_key;
 } ws_field_findings;
 
-WS_INLINE void ws_survey_cell(const ws_job *job, const char *state, int field, int x, int y,
-                              ws_field_findings *found) {
+// The index by which checksums know the first cell of a row.
+WS_INLINE int64_t ws_row_index(const ws_placement *place, int sheet, int y) {
+  return place->first_index + sheet * place->sheet_cells + (int64_t)y * place->width;
+}
+
+// `state` is a whole copy, and `y` an own row. Keys count the cells as they lie in a ws_state.
+WS_INLINE void ws_survey_cell(const ws_job *job, const char *state, int field, int sheet, int x,
+                              int y, ws_field_findings *found) {
   const ws_placement *place = &job->field[field];
-  const int64_t index = (int64_t)y * place->width + x;
+  const int64_t index = ((int64_t)sheet * place->height + y) * place->width + x;
+  state += sheet * job->sheet_bytes;
   const uint64_t bits = ws_bits_at(state + place->offset, place->size, y * place->pitch + x);
   const uint64_t exponent = place->size == 4 ? 0x7f800000U : 0x7ff0000000000000U;
-  found->checksum += ws_cell_checksum(field, index, bits);
+  found->checksum += ws_cell_checksum(field, ws_row_index(place, sheet, y) + x, bits);
   found->seal += ws_seal(bits) * (uint64_t)ws_ruler_of(job, field, 0)->readers[x] *
                  (uint64_t)ws_ruler_of(job, field, 1)->readers[y];
   if ((bits & exponent) == exponent) {
@@ -57,6 +64,7 @@ WS_INLINE real ws_survey_term(const ws_job *job, const ws_weights *w, int radius
   return ws_divergence(w, radius, line, before, after);
 }
 
+// `state` is one sheet.
 WS_INLINE double ws_node_energy(const ws_job *job, const ws_weights *w, int radius,
                                 const char *state, int x, int y) {
   const double stiffness =

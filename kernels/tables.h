@@ -62,9 +62,10 @@ WS_INLINE double ws_force_work(const ws_job *job, const char *base, int64_t i) {
   if (!slot->owned) return 0;
   const int columns = job->axis[0].span_count;
   const int x = job->axis[0].spans[slot->tile % columns].load_begin + slot->x;
-  const int y = job->axis[1].spans[slot->tile / columns].load_begin + slot->y;
+  const ws_span *row = &job->axis[1].spans[slot->tile / columns];
+  const int y = row->load_begin + slot->y;
   const real *responses = (const real *)job->responses;
-  const real *v = (const real *)(base + job->field[WS_V].offset);
+  const real *v = (const real *)(base + row->sheet * job->sheet_bytes + job->field[WS_V].offset);
   const double before =
       i < sources->count ? v[y * job->field[WS_V].pitch + x] : responses[i - sources->count];
   return ws_node_share(job, x, y) * ((const real *)job->forces)[i] * (before + responses[i]);

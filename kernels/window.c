@@ -7,8 +7,10 @@
 static ws_node node_of(const ws_engine *engine, int field, int64_t index) {
   const ws_placement *place = &engine->job.field[field];
   const ws_axis *axis = engine->problem->axis;
+  const int64_t row = index / place->width;
   return (ws_node){ws_cover_node(&axis[0], place->cover[0], (int)(index % place->width)),
-                   ws_cover_node(&axis[1], place->cover[1], (int)(index / place->width)), 0};
+                   ws_cover_node(&axis[1], place->cover[1], (int)(row % place->height)),
+                   (int)(row / place->height)};
 }
 
 static uint64_t checksum_of(const ws_findings *findings) {
@@ -108,57 +110,15 @@ static void plan_window(ws_engine *engine, const ws_window *window) {
   job->loud_steps = WS_MAX(loud_to - loud_from, 0);
 }
 
-// Moves the head from `step` to `end`. Stalled passes are due all the same.
-static void advance(ws_engine *engine, int64_t step, int64_t end, bool stalled) {
-  if (end == step) return;
-  const ws_job *job = &engine->job;
-  char **moment = engine->moment;
-  ws_passes passes = {.first_step = step, .steps = end - step, .from = moment[WS_HEAD]};
-  for (int i = 0, spare = 0; i < 3; i++) {
-    if (engine->copy[i] != moment[WS_BASE]) passes.to[spare++] = engine->copy[i];
-  }
-  if (passes.to[0] == passes.from) {
-    passes.to[0] = passes.to[1];
-    passes.to[1] = moment[WS_HEAD];
-  }
-  if (!stalled) engine->backend->advance(engine->device, job, &passes);
-  const int64_t count = ws_pass_count(job, &passes);
-  engine->tile_steps_due += (uint64_t)(ws_tile_count(job) * passes.steps);
-  engine->last_pass_step = ws_pass_step(job, &passes, count, count - 1);
-  moment[WS_BEFORE_LAST_PASS] = count == 1 ? moment[WS_HEAD] : passes.to[count & 1];
-  moment[WS_HEAD] = passes.to[(count - 1) & 1];
-}
-
-// Takes the window's steps, stopping wherever damage is to be done.
-static wavesim_status take_steps(ws_engine *engine, const ws_damages *damages,
-                                 wavesim_error *error) {
-  const ws_job *job = &engine->job;
-  const int64_t end = job->first_step + job->steps;
-  bool stalled = false;
-  for (int64_t step = job->first_step;;) {
-    int64_t next = end;
-    for (int i = 0; i < damages->count; i++) {
-      const int64_t due = ws_damage_step(job, &damages->list[i]);
-      if (due == step) WS_TRY(ws_engine_suffer(engine, &damages->list[i], &stalled, error));
-      if (due > step) next = WS_MIN(next, due);
-    }
-    if (step == end) return WAVESIM_OK;
-    advance(engine, step, next, stalled);
-    step = next;
-  }
-}
-
 wavesim_status ws_engine_start(ws_engine *engine, const ws_window *window, wavesim_error *error) {
   assert(window->steps >= 1 && window->steps <= engine->traits.max_window);
   const ws_backend *backend = engine->backend;
   const ws_job *job = &engine->job;
-  if (window->checked) WS_TRY(know_base(engine, error));
+  const wavesim_status so_far = window->checked ? know_base(engine, error) : WAVESIM_OK;
   plan_window(engine, window);
-  engine->moment[WS_HEAD] = engine->moment[WS_BASE];
-  engine->tile_steps_due = 0;
   clear_ledger(engine);
   backend->drive(engine->device, job);
-  WS_TRY(take_steps(engine, &window->damage, error));
+  WS_TRY(ws_engine_take_steps(engine, window, so_far, error));
   backend->collect(engine->device, job, engine->moment[WS_BASE]);
   if (!window->checked) return WAVESIM_OK;
   backend->survey(engine->device, job, engine->moment[WS_HEAD], true, &job->ledger->head);
@@ -190,8 +150,9 @@ wavesim_status ws_engine_finish(ws_engine *engine, ws_report *report, wavesim_er
   ws_tally *tally = report->tally;
   tally[WS_TALLY_PROGRESS] = (ws_tally){engine->tile_steps_due, ledger->tile_steps};
   // Stores and loads cancel, all but the first pass's loads and the last pass's stores.
-  tally[WS_TALLY_STATE] =
-      (ws_tally){engine->base_findings.seal + ledger->balance, ledger->head.seal};
+  const uint64_t balance = ledger->balance + engine->halo.balance;
+  tally[WS_TALLY_STATE] = (ws_tally){engine->base_findings.seal + balance, ledger->head.seal};
+  tally[WS_TALLY_HALO] = (ws_tally){engine->halo.promised, engine->halo.arrived};
   tally[WS_TALLY_TABLES] = (ws_tally){ledger->tables_written, ledger->tables_found};
   tally[WS_TALLY_TRACES] = (ws_tally){ledger->traces, ws_word_sum(report->traces, trace_bytes)};
   tally_audit(engine, ledger, tally);

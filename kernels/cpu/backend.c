@@ -52,6 +52,30 @@ static int count_devices(wavesim_error *why) {
   return choose_set(&set, why) == WAVESIM_OK;
 }
 
+// The rows that the tiles are fitted to. A slab gets thin spans at its cuts if it is thick enough
+// for them to cost little; the tiles then divide the core evenly.
+static int rows_to_divide(const ws_problem *problem, int *rim_rows) {
+  enum { WORTH_A_RIM = 24 };
+  const int *ghost = problem->axis[1].ghost, depth = WS_MAX(ghost[0], ghost[1]);
+  const int own = ws_own_grid(problem).height;
+  *rim_rows = own >= WORTH_A_RIM * depth ? depth : 0;
+  return *rim_rows > 0 ? own - ghost[0] - ghost[1] : own + 2 * WS_FRINGE_ROWS;
+}
+
+static void choose_shape(ws_cpu *self, const ws_problem *problem, ws_engine_options options,
+                         ws_shape *shape) {
+  ws_problem fitted = *problem;
+  int rim_rows = 0;
+  if (ws_is_slab(problem)) {
+    options.max_steps = ws_max_pass_steps(problem, &options);
+    fitted.whole = (ws_whole){0};
+    fitted.axis[1] = (ws_axis){.size = rows_to_divide(problem, &rim_rows)};
+  }
+  ws_cpu_choose_shape(&fitted, &options, self->set->vector_bytes / (int)problem->precision,
+                      &self->host.threads, shape, &self->sweep);
+  shape->rim_rows = rim_rows;
+}
+
 static wavesim_status open_cpu(const ws_problem *problem, const ws_engine_options *options,
                                void **device, ws_shape *shape, wavesim_error *error) {
   ws_cpu *self = calloc(1, sizeof *self);
@@ -59,8 +83,7 @@ static wavesim_status open_cpu(const ws_problem *problem, const ws_engine_option
   *device = self;
   WS_TRY(choose_set(&self->set, error));
   self->host.threads = options->threads > 0 ? options->threads : omp_get_max_threads();
-  ws_cpu_choose_shape(problem, options, self->set->vector_bytes / (int)problem->precision,
-                      &self->host.threads, shape, &self->sweep);
+  choose_shape(self, problem, *options, shape);
   return ws_host_allocate(self, (size_t)self->host.threads * self->sweep.ring_bytes,
                           (void **)&self->rings, error);
 }
@@ -72,15 +95,17 @@ static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *
   const ws_cpu *self = device;
   const int threads = self->host.threads;
   const ws_span *x = job->axis[0].spans, *y = job->axis[1].spans;
+  int height = 0;
+  for (int s = 0; s < job->axis[1].sheet_spans; s++) height = WS_MAX(height, y[s].end - y[s].begin);
   snprintf(traits->device, sizeof traits->device, "%s, %d thread%s", self->set->name, threads,
            threads == 1 ? "" : "s");
-  snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, y->end,
+  snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, height,
            job->pass_steps, job->pass_steps == 1 ? "" : "s");
   const double physics = 1 + (job->medium.coupling[0][0] ? 1 : 0) +
                          (job->medium.relaxation ? 1 : 0) + job->frequency_count;
   const double effort = physics * (1 + job->radius) / 2 * job->precision / WS_FLOAT32;
-  traits->seconds_per_step =
-      self->set->seconds_per_node * effort * job->axis[0].size * job->axis[1].size / threads;
+  traits->seconds_per_step = self->set->seconds_per_node * effort * job->axis[0].size *
+                             job->axis[1].size * job->sheets / threads;
   traits->bytes += (size_t)threads * self->sweep.ring_bytes;
   return WAVESIM_OK;
 }

@@ -4,13 +4,28 @@
 #include "kernels/host/findings.h"
 #include "kernels/host/float_mode.h"
 
+typedef struct {
+  int sheet, y;
+} sheet_row;
+
+// The own rows of a field are numbered on through the sheets.
+static int64_t row_count(const ws_job *job, int field) {
+  return (int64_t)job->sheets * (job->field[field].own_end - job->field[field].own_begin);
+}
+
+static sheet_row row_numbered(const ws_job *job, int field, int64_t number) {
+  const int first = job->field[field].own_begin, rows = job->field[field].own_end - first;
+  return (sheet_row){(int)(number / rows), first + (int)(number % rows)};
+}
+
 // Adds a row to the checksum and the seal. Returns the high word of its largest magnitude.
-WS_INLINE uint32_t add_row(const ws_job *job, const char *state, int field, int y, int size,
+WS_INLINE uint32_t add_row(const ws_job *job, const char *state, int field, sheet_row at, int size,
                            ws_field_findings *found) {
   const ws_placement *place = &job->field[field];
-  const char *row = state + place->offset + y * place->pitch * size;
+  const char *row =
+      state + at.sheet * job->sheet_bytes + place->offset + at.y * place->pitch * size;
   const int *readers = ws_ruler_of(job, field, 0)->readers;
-  const int64_t width = place->width, first = y * width;
+  const int64_t width = place->width, first = ws_row_index(place, at.sheet, at.y);
   uint64_t checksum = 0, seal = 0;
   uint32_t largest = 0;
   for (int64_t x = 0; x < width; x++) {
@@ -21,14 +36,16 @@ WS_INLINE uint32_t add_row(const ws_job *job, const char *state, int field, int 
     largest = WS_MAX(largest, magnitude);
   }
   found->checksum += checksum;
-  found->seal += seal * (uint64_t)ws_ruler_of(job, field, 1)->readers[y];
+  found->seal += seal * (uint64_t)ws_ruler_of(job, field, 1)->readers[at.y];
   return largest;
 }
 
-static void find_keys(const ws_job *job, const char *state, int field, int y,
+static void find_keys(const ws_job *job, const char *state, int field, sheet_row at,
                       ws_field_findings *found) {
   ws_field_findings keys = *found;
-  for (int x = 0; x < job->field[field].width; x++) ws_survey_cell(job, state, field, x, y, &keys);
+  for (int x = 0; x < job->field[field].width; x++) {
+    ws_survey_cell(job, state, field, at.sheet, x, at.y, &keys);
+  }
   found->bad_key = keys.bad_key;
   found->peak_key = keys.peak_key;
 }
@@ -38,20 +55,21 @@ static void survey_field(const ws_job *job, const char *state, int field, ws_fin
   const int fraction_bits = wide ? 20 : 23;  // of a high word
   const uint32_t infinity = (uint32_t)INT32_MAX >> fraction_bits << fraction_bits;
   ws_field_findings found = {0};
-  int peak_row = -1;
+  sheet_row peak_row = {.y = -1};
   uint32_t peak_rank = 0;
 #pragma omp for schedule(static) nowait
-  for (int y = 0; y < job->field[field].height; y++) {
-    const uint32_t largest = wide ? add_row(job, state, field, y, WS_FLOAT64, &found)
-                                  : add_row(job, state, field, y, WS_FLOAT32, &found);
-    if (largest >= infinity && !found.bad_key) find_keys(job, state, field, y, &found);
+  for (int64_t number = 0; number < row_count(job, field); number++) {
+    const sheet_row at = row_numbered(job, field, number);
+    const uint32_t largest = wide ? add_row(job, state, field, at, WS_FLOAT64, &found)
+                                  : add_row(job, state, field, at, WS_FLOAT32, &found);
+    if (largest >= infinity && !found.bad_key) find_keys(job, state, field, at, &found);
     const uint32_t rank = largest >> (fraction_bits - 12);  // in the order of ws_magnitude_rank
-    if (peak_row < 0 || rank > peak_rank) {
-      peak_row = y;
+    if (peak_row.y < 0 || rank > peak_rank) {
+      peak_row = at;
       peak_rank = rank;
     }
   }
-  if (field == WS_P && peak_row >= 0) find_keys(job, state, field, peak_row, &found);
+  if (field == WS_P && peak_row.y >= 0) find_keys(job, state, field, peak_row, &found);
 #pragma omp critical(ws_findings)
   ws_add_findings(findings, field, &found);
 }
@@ -121,7 +139,7 @@ static double row_energy(const ws_job *job, const ws_weights *w, const char *sta
 
 void WS_SIMD(ws_survey)(const ws_job *job, const char *state, bool energy, ws_findings *findings,
                         int threads) {
-  const int rows = energy ? job->axis[1].size : 0;
+  const int64_t rows = energy ? row_count(job, WS_P) : 0;
   double sum = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : sum)
   {
@@ -131,7 +149,10 @@ void WS_SIMD(ws_survey)(const ws_job *job, const char *state, bool energy, ws_fi
       if (job->field[f].width > 0) survey_field(job, state, f, findings);
     }
 #pragma omp for schedule(static) nowait
-    for (int y = 0; y < rows; y++) sum += row_energy(job, &weights, state, y);
+    for (int64_t number = 0; number < rows; number++) {
+      const sheet_row at = row_numbered(job, WS_P, number);
+      sum += row_energy(job, &weights, state + at.sheet * job->sheet_bytes, at.y);
+    }
     ws_leave_float_mode(mode);
   }
   findings->energy += sum;

@@ -5,10 +5,11 @@
 
 static void survey_field(const ws_job *job, const char *state, int field, ws_findings *findings) {
   ws_field_findings found = {0};
-#pragma omp for nowait
-  for (int y = 0; y < job->field[field].height; y++) {
-    for (int x = 0; x < job->field[field].width; x++) {
-      ws_survey_cell(job, state, field, x, y, &found);
+  const ws_placement *place = &job->field[field];
+#pragma omp for collapse(2) nowait
+  for (int sheet = 0; sheet < job->sheets; sheet++) {
+    for (int y = place->own_begin; y < place->own_end; y++) {
+      for (int x = 0; x < place->width; x++) ws_survey_cell(job, state, field, sheet, x, y, &found);
     }
   }
 #pragma omp critical(ws_findings)
@@ -18,10 +19,14 @@ static void survey_field(const ws_job *job, const char *state, int field, ws_fin
 static void survey_energy(const ws_job *job, const char *state, ws_findings *findings) {
   const ws_weights weights = ws_weights_of(&job->stencil);
   double energy = 0;
-#pragma omp for nowait
-  for (int y = 0; y < job->axis[1].size; y++) {
-    for (int x = 0; x < job->axis[0].size; x++) {
-      energy += ws_node_energy(job, &weights, job->radius, state, x, y);
+  const ws_placement *p = &job->field[WS_P];
+#pragma omp for collapse(2) nowait
+  for (int sheet = 0; sheet < job->sheets; sheet++) {
+    for (int y = p->own_begin; y < p->own_end; y++) {
+      for (int x = 0; x < p->width; x++) {
+        energy +=
+            ws_node_energy(job, &weights, job->radius, state + sheet * job->sheet_bytes, x, y);
+      }
     }
   }
 #pragma omp atomic

@@ -1,4 +1,4 @@
-// The reference as a backend: one tile, one thread, and one step in each pass.
+// The reference as a backend: one tile for each sheet, one thread, and one step in each pass.
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 typedef struct {
   ws_host host;
   ws_patch grid;
+  int *row_loads;  // by the tile alone: in a slab, the readers come to include the exchange
 } reference;
 
 static wavesim_status open_reference(const ws_problem *problem, const ws_engine_options *options,
@@ -36,28 +37,34 @@ static wavesim_status open_reference(const ws_problem *problem, const ws_engine_
 
 static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *trial,
                               ws_engine_traits *traits, wavesim_error *error) {
-  (void)device;
   (void)trial;
-  (void)error;
+  reference *self = device;
+  const size_t bytes = (size_t)job->axis[1].size * sizeof(int);
+  self->row_loads = malloc(bytes);
+  if (!self->row_loads) return WS_OUT_OF_MEMORY(error);
+  memcpy(self->row_loads, job->axis[1].ruler[WS_COVER_GRID].readers, bytes);
   snprintf(traits->device, sizeof traits->device, "plain C, 1 thread");
   snprintf(traits->shape, sizeof traits->shape, "the whole grid, 1 step a pass");
-  traits->seconds_per_step = 50e-9 * job->axis[0].size * job->axis[1].size;
+  traits->seconds_per_step = 50e-9 * job->axis[0].size * job->axis[1].size * job->sheets;
   return WAVESIM_OK;
 }
 
 static void close_reference(void *device) {
   reference *self = device;
   ws_patch_release(&self->grid);
+  free(self->row_loads);
   free(self);
 }
 
 // Copies a field from the state `from` to the patch, or when `storing` from the patch to `to`.
 // Returns its seal, each number counted as often as the job's one tile would load it.
-static uint64_t transfer(ws_patch *grid, const ws_job *job, int f, const char *from, char *to,
+static uint64_t transfer(reference *self, const ws_job *job, int f, const char *from, char *to,
                          bool storing) {
   const ws_placement *place = &job->field[f];
+  const ws_patch *grid = &self->grid;
   const ws_axis *axis = grid->problem->axis;
   const int *columns = ws_ruler_of(job, f, 0)->readers, *rows = ws_ruler_of(job, f, 1)->readers;
+  if (!storing && place->cover[1] == WS_COVER_GRID) rows = self->row_loads;
   uint64_t seal = 0;
   for (int j = 0; j < place->height; j++) {
     const int64_t row = (int64_t)ws_cover_node(&axis[1], place->cover[1], j) * grid->size[0];
@@ -79,8 +86,8 @@ static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, co
   const size_t size = grid->problem->precision;
   uint64_t seal = 0;
   for (int s = 0; s < list->count; s++) {
-    if (!list->slots[s].owned) continue;
     const ws_node node = nodes->at[list->slots[s].node];
+    if (!list->slots[s].owned || node.sheet != grid->sheet) continue;
     const char *number = (const char *)grid->field[field] +
                          ((size_t)node.y * (size_t)grid->size[0] + (size_t)node.x) * size;
     memcpy((char *)table + (size_t)(row * list->count + s) * size, number, size);
@@ -89,12 +96,14 @@ static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, co
   return seal;
 }
 
-static void take_step(ws_patch *grid, const ws_job *job, int64_t step, const char *from, char *to) {
+static void take_step(reference *self, const ws_job *job, int64_t step, const char *from,
+                      char *to) {
+  ws_patch *grid = &self->grid;
   const ws_problem *problem = grid->problem;
   ws_ledger *ledger = job->ledger;
-  for (int f = 0; f < WS_FIELDS; f++) ledger->balance -= transfer(grid, job, f, from, to, false);
+  for (int f = 0; f < WS_FIELDS; f++) ledger->balance -= transfer(self, job, f, from, to, false);
   WS_BY_PRECISION(job->precision, ws_patch_step, grid, step);
-  for (int f = 0; f < WS_FIELDS; f++) ledger->balance += transfer(grid, job, f, from, to, true);
+  for (int f = 0; f < WS_FIELDS; f++) ledger->balance += transfer(self, job, f, from, to, true);
   if (step >= job->loud_step && step < job->loud_step + job->loud_steps) {
     record(grid, WS_V, &job->slots[WS_SOURCES], &problem->sources.nodes, job->responses,
            step - job->loud_step);
@@ -111,8 +120,12 @@ static void advance(void *device, const ws_job *job, const ws_passes *passes) {
   reference *self = device;
   self->grid.stencil = job->stencil;
   for (int64_t k = 0; k < passes->steps; k++) {
-    take_step(&self->grid, job, passes->first_step + k, ws_pass_input(passes, k),
-              passes->to[k & 1]);
+    for (int sheet = 0; sheet < job->sheets; sheet++) {
+      const int64_t at = sheet * job->sheet_bytes;
+      self->grid.sheet = sheet;
+      take_step(self, job, passes->first_step + k, ws_pass_input(passes, k) + at,
+                passes->to[k & 1] + at);
+    }
   }
 }
 

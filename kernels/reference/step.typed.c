@@ -133,7 +133,8 @@ static void kick_sources(ws_patch *patch, const ws_weights *w, int64_t step) {
   }
   for (int64_t n = 0; n < problem->sources.nodes.count; n++) {
     site at;
-    if (!find_site(patch, problem->sources.nodes.at[n], &at)) continue;
+    const ws_node node = problem->sources.nodes.at[n];
+    if (node.sheet != patch->sheet || !find_site(patch, node, &at)) continue;
     double force = 0;
     for (int64_t t = taps->first[n]; t < taps->first[n + 1]; t++) {
       force = fma(taps->taps[t].weight, patch->wavelet_values[taps->taps[t].index], force);

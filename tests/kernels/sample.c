@@ -1,9 +1,13 @@
 #include "tests/kernels/sample.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "kernels/bits.h"
+
+const char *const side_pairs[SIDE_PAIRS] = {"aa", "ff", "rr", "pp", "af",
+                                            "fa", "ar", "ra", "fr", "rf"};
 
 uint64_t next_random(uint64_t *seed) {
   return ws_mix(*seed += 0x9e3779b97f4a7c15U);
@@ -13,7 +17,7 @@ static double uniform(uint64_t *seed, double low, double high) {
   return low + (high - low) * 0x1p-53 * (double)(next_random(seed) >> 11);
 }
 
-static void *zeros(size_t count, size_t size) {
+void *zeros(size_t count, size_t size) {
   void *memory = calloc(count + 1, size);
   if (!memory) abort();
   return memory;
@@ -152,6 +156,24 @@ static ws_taps make_taps(int64_t rows, int64_t columns, uint64_t *seed) {
   return taps;
 }
 
+int rows_between(const ws_axis *axis, int from, int to) {
+  const int rows = to - from;
+  if (axis->edge[0] != WS_EDGE_PERIODIC || 2 * abs(rows) <= axis->size) return rows;
+  return rows < 0 ? rows + axis->size : rows - axis->size;
+}
+
+// Moves each receiver's second tap on to a node as near its first as a real one would be.
+static void gather_taps(ws_problem *problem) {
+  const ws_nodes *nodes = &problem->receivers.nodes;
+  for (int64_t r = 0; r < problem->receivers.taps.rows; r++) {
+    ws_tap *tap = &problem->receivers.taps.taps[2 * r];
+    const int y = nodes->at[tap[0].index].y;
+    while (abs(rows_between(&problem->axis[1], y, nodes->at[tap[1].index].y)) > WS_FRINGE_ROWS) {
+      tap[1].index = (tap[1].index + 1) % nodes->count;
+    }
+  }
+}
+
 static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) {
   const double sparse = WS_MIN(0.2, 20.0 / how->nx / how->ny);
   const ws_wavelet wavelets[] = {
@@ -166,12 +188,24 @@ static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) 
   problem->receivers.nodes = pick_nodes(problem, seed, 0.1, 3 * sparse);
   const int64_t probes = problem->receivers.nodes.count;
   problem->receivers.taps = make_taps(probes, probes, seed);
+  gather_taps(problem);
   if (!(how->features & WALLS)) return;
   problem->walls.nodes = pick_nodes(problem, seed, 0.9, 0);
   problem->walls.loss = zeros((size_t)problem->walls.nodes.count, sizeof(double));
   for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
     problem->walls.loss[n] = uniform(seed, 0, 0.3);
   }
+}
+
+static void make_noise(sample *made, uint64_t *seed) {
+  const ws_problem *problem = &made->problem;
+  for (int y = 0; y < problem->axis[1].size; y++) {
+    for (int x = 0; x < problem->axis[0].size; x++) {
+      ws_put(problem->precision, made->state.field[WS_P], (int64_t)y * problem->axis[0].size + x,
+             is_held(problem, x, y) ? 0 : uniform(seed, -1, 1));
+    }
+  }
+  assert_ok(ws_reference_rest(problem, &made->state, &error));
 }
 
 sample make_sample(const recipe *how) {
@@ -196,14 +230,57 @@ sample make_sample(const recipe *how) {
     problem->maps.frequency[1] = 0.031;
   }
   assert_ok(ws_state_allocate(problem, &made.state, &error));
-  for (int y = 0; y < problem->axis[1].size; y++) {
-    for (int x = 0; x < problem->axis[0].size; x++) {
-      ws_put(how->precision, made.state.field[WS_P], (int64_t)y * problem->axis[0].size + x,
-             is_held(problem, x, y) ? 0 : uniform(&seed, -1, 1));
-    }
-  }
-  assert_ok(ws_reference_rest(problem, &made.state, &error));
+  make_noise(&made, &seed);
   return made;
+}
+
+static void release_points(ws_nodes *nodes, ws_taps *taps) {
+  free(nodes->at);
+  free(taps->first);
+  free(taps->taps);
+}
+
+sample make_shot(const recipe *how, int shot) {
+  sample made = make_sample(how);
+  ws_problem *problem = &made.problem;
+  uint64_t seed = ws_mix(how->seed) + (uint64_t)shot;
+  problem->first_shot = shot;
+  problem->sources.wavelets[0].amplitude += shot;
+  release_points(&problem->sources.nodes, &problem->sources.taps);
+  problem->sources.nodes = pick_nodes(problem, &seed, 0.05, 0.005);
+  problem->sources.taps = make_taps(problem->sources.nodes.count, problem->sources.count, &seed);
+  const int64_t receivers = problem->receivers.taps.rows;
+  release_points(&problem->receivers.nodes, &problem->receivers.taps);
+  problem->receivers.nodes = pick_nodes(problem, &seed, 0.2, 0.05);
+  problem->receivers.taps = make_taps(receivers, problem->receivers.nodes.count, &seed);
+  make_noise(&made, &seed);
+  return made;
+}
+
+recipe random_recipe(uint64_t number, ws_engine_options *options) {
+  static char sides[8];
+  uint64_t seed = number;
+  int dice[11];
+  for (size_t d = 0; d < WS_COUNT(dice); d++) dice[d] = (int)(next_random(&seed) >> 40);
+  snprintf(sides, sizeof sides, "%s%s", side_pairs[dice[0] % SIDE_PAIRS],
+           side_pairs[dice[1] % SIDE_PAIRS]);
+  *options = (ws_engine_options){
+      .threads = 1 + dice[8] % 5, .max_steps = dice[9] % 9, .shape = dice[10] % 3};
+  return (recipe){
+      .nx = 2 + dice[3] % 150,
+      .ny = 2 + dice[4] % 110,
+      .order = 2 + 2 * (dice[2] % 4),
+      .precision = dice[2] / 4 % 2 ? WS_FLOAT64 : WS_FLOAT32,
+      .sides = sides,
+      .features = dice[5] % 3 ? dice[5] % 16 : 0,
+      .width = dice[6] % 8 ? 1 + dice[7] % 12 : 50,
+      .seed = number,
+  };
+}
+
+uint64_t random_cases(uint64_t usual) {
+  const char *asked = getenv("WAVESIM_TEST_CASES");
+  return asked ? strtoull(asked, NULL, 10) : usual;
 }
 
 void release_sample(sample *made) {
@@ -248,7 +325,7 @@ void save_state(ws_engine *engine, sample *made, int64_t step) {
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(&made->problem, f);
     if (field.width == 0) continue;
-    const ws_rect all = {0, 0, field.width, field.height};
+    const ws_rect all = {0, 0, field.width, field.height * field.sheets};
     assert_ok(ws_engine_read(engine, WS_BASE, f, all, made->state.field[f], field.width, &error));
   }
 }

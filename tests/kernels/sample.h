@@ -28,7 +28,24 @@ typedef struct {
 
 sample make_sample(const recipe *how);
 void release_sample(sample *made);
+
+// The same medium and as many receivers, with the shot's own points and noise.
+sample make_shot(const recipe *how, int shot);
+
+enum { SIDE_PAIRS = 10 };
+extern const char *const side_pairs[SIDE_PAIRS];  // all that one axis can have
+
+// Its `sides` last until the next call.
+recipe random_recipe(uint64_t number, ws_engine_options *options);
+
+// WAVESIM_TEST_CASES asks for more or fewer.
+uint64_t random_cases(uint64_t usual);
+
 uint64_t next_random(uint64_t *seed);
+void *zeros(size_t count, size_t size);
+
+// The short way round, on a periodic axis.
+int rows_between(const ws_axis *axis, int from, int to);
 
 #define assert_ok(call)                                      \
   do {                                                       \

@@ -1,11 +1,8 @@
 // The fast backends give the reference's bits, whatever the problem and however it is tiled.
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "tests/kernels/sample.h"
-
-static const char *const pairs[] = {"aa", "ff", "rr", "pp", "af", "fa", "ar", "ra", "fr", "rf"};
 
 static bool close_to(double found, double expected, double scale) {
   return fabs(found - expected) <= 1e-5 * scale;
@@ -60,9 +57,10 @@ static recipe scheme(int i) {
 
 static void every_scheme_and_kind_of_side(void **state) {
   const ws_backend *backend = backend_of(state);
-  for (int i = 0; i < 8 * (int)WS_COUNT(pairs); i++) {
+  for (int i = 0; i < 8 * SIDE_PAIRS; i++) {
     char sides[8];
-    snprintf(sides, sizeof sides, "%s%s", pairs[i / 8], pairs[(i / 8 + 3 * (i % 8)) % 10]);
+    snprintf(sides, sizeof sides, "%s%s", side_pairs[i / 8],
+             side_pairs[(i / 8 + 3 * (i % 8)) % 10]);
     recipe how = scheme(i);
     how.nx = 41 + i % 7, how.ny = 37 - i % 5, how.sides = sides, how.seed = (uint64_t)i;
     hold_to_reference(backend, how, (ws_engine_options){.shape = 1 + i / 8 % 2});
@@ -111,7 +109,7 @@ static void sizes_around_a_tile(void **state) {
                               49, 64, 65, 96, 97, 127, 128, 129, 257, 513, 1100};
   for (int i = 0; i < 4 * (int)WS_COUNT(sizes); i++) {
     char sides[8];
-    snprintf(sides, sizeof sides, "%s%s", pairs[i % 10], pairs[i / 3 % 10]);
+    snprintf(sides, sizeof sides, "%s%s", side_pairs[i % 10], side_pairs[i / 3 % 10]);
     recipe how = scheme(i / 2 + i / 16);
     how.nx = i % 2 ? sizes[i / 4] : 2 + i % 9, how.ny = i % 2 ? 2 + i % 9 : sizes[i / 4];
     how.sides = sides, how.seed = (uint64_t)i, how.width = 3;
@@ -119,23 +117,11 @@ static void sizes_around_a_tile(void **state) {
   }
 }
 
-// WAVESIM_TEST_CASES asks for more or fewer.
 static void random_problems_and_tilings(void **state) {
   const ws_backend *backend = backend_of(state);
-  const char *asked = getenv("WAVESIM_TEST_CASES");
-  const uint64_t cases = asked ? strtoull(asked, NULL, 10) : 40;
-  for (uint64_t i = 0; i < cases; i++) {
-    uint64_t seed = i;
-    int dice[11];
-    for (size_t d = 0; d < WS_COUNT(dice); d++) dice[d] = (int)(next_random(&seed) >> 40);
-    char sides[8];
-    snprintf(sides, sizeof sides, "%s%s", pairs[dice[0] % 10], pairs[dice[1] % 10]);
-    recipe how = scheme(dice[2]);
-    how.nx = 2 + dice[3] % 150, how.ny = 2 + dice[4] % 110, how.sides = sides, how.seed = i;
-    how.features = dice[5] % 3 ? dice[5] % 16 : 0;
-    how.width = dice[6] % 8 ? 1 + dice[7] % 12 : 50;
-    const ws_engine_options options = {
-        .threads = 1 + dice[8] % 5, .max_steps = dice[9] % 9, .shape = dice[10] % 3};
+  for (uint64_t i = 0; i < random_cases(40); i++) {
+    ws_engine_options options;
+    const recipe how = random_recipe(i, &options);
     hold_to_reference(backend, how, options);
   }
 }
