@@ -11,6 +11,7 @@ typedef struct {
   const void *send[2];  // NULL at an end that is not a cut
   void *receive[2];     // likewise
   size_t bytes;         // of each; the same for every slab and every exchange
+  uint64_t seal;        // of the rows sent, the same in a replay; 0 in an unchecked window
 } ws_messages;
 
 // All slabs make the same exchanges in the same order, one at a time, from the thread that calls

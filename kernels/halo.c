@@ -190,7 +190,7 @@ __attribute__((target_clones("avx2", "default"))) static sums sum_row(const char
 // `row_loads` is NULL for one load of each row.
 static sums sum_message(const ws_engine *engine, const char *message, const int *row_loads) {
   const ws_halo *halo = &engine->halo;
-  sums total = {ws_mix(halo->exchanges), 0};
+  sums total = {0};
   message += HEADER_BYTES;
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_placement *place = &engine->job.field[f];
@@ -213,15 +213,18 @@ wavesim_status ws_halo_fetch(ws_engine *engine, const char *state, wavesim_error
 
 wavesim_status ws_halo_send(ws_engine *engine, bool booked, wavesim_error *error) {
   ws_halo *halo = &engine->halo;
+  ws_messages messages = {.send = {halo->sent[0], halo->sent[1]},
+                          .receive = {halo->received[0], halo->received[1]},
+                          .bytes = halo->bytes};
   halo->exchanges++;
   for (int end = 0; halo->sealed && end < 2; end++) {
     if (!halo->sent[end]) continue;
     const sums sent = sum_message(engine, halo->sent[end], NULL);
-    memcpy(halo->sent[end], &sent.plain, sizeof sent.plain);
+    const uint64_t promised = sent.plain + ws_mix(halo->exchanges);
+    memcpy(halo->sent[end], &promised, sizeof promised);
+    messages.seal = ws_mix(messages.seal) + sent.plain;
     if (booked) halo->balance -= sent.loaded;
   }
-  const ws_messages messages = {
-      {halo->sent[0], halo->sent[1]}, {halo->received[0], halo->received[1]}, halo->bytes};
   return halo->channel.start(halo->channel.context, &messages, error);
 }
 
@@ -249,7 +252,7 @@ wavesim_status ws_halo_receive(ws_engine *engine, char *state, bool booked, wave
     uint64_t promised;
     memcpy(&promised, message, sizeof promised);
     halo->promised += promised;
-    halo->arrived += received.plain;
+    halo->arrived += received.plain + ws_mix(halo->exchanges);
     if (booked) halo->balance += received.loaded;
   }
   return WAVESIM_OK;
