@@ -7,7 +7,8 @@ typedef struct {
   ws_arena *arena;
   wavesim_error *error;
   ws_config *config;
-  int64_t source_points, receiver_points;  // so far
+  int64_t source_points, receiver_points;  // so far, in this shot
+  int64_t survey_points;                   // in the listed shots before it
   struct ws_file_link *files;              // the newest first
 } ws_binder;
 

@@ -38,6 +38,10 @@ typedef struct {
   double x, y;
 } ws_point;
 
+static inline ws_point ws_point_sum(ws_point a, ws_point b) {
+  return (ws_point){a.x + b.x, a.y + b.y};
+}
+
 typedef struct {
   int64_t count;
   const ws_point *at;

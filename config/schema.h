@@ -1,5 +1,6 @@
 // Every setting, as tables of rules: schema.c has the top level, schema_medium.c maps and shapes,
-// and schema_survey.c sources and receivers. A new setting is a field and one rule.
+// schema_survey.c sources and receivers, and schema_shots.c shots. A new setting is a field and one
+// rule.
 #pragma once
 
 #include "config/bind.h"
@@ -19,6 +20,18 @@ extern const ws_schema ws_config_schema, ws_medium_schema, ws_source_schema, ws_
   { (rules), sizeof(WS_TARGET), offsetof(WS_TARGET, origin), (finish) }
 
 #define WS_BIT(variant) (1U << (variant))
+
+// clang-format off
+// The rules for the sources and receivers of a config, or of one shot.
+#define WS_LAYOUT_RULES                                                                          \
+  {WS_RULE(sources, ws_bind_groups), .schema = &ws_source_schema, .most = WS_CONFIG_MAX_SOURCES, \
+   .count_offset = offsetof(WS_TARGET, source_count)},                                           \
+  {WS_RULE(receivers, ws_bind_groups), .schema = &ws_receiver_schema,                            \
+   .most = WS_CONFIG_MAX_RECEIVERS, .count_offset = offsetof(WS_TARGET, receiver_count)}
+// clang-format on
+
+// ws_config.shots, once the config's own sources and receivers have been read.
+ws_reader ws_bind_shots;
 
 // ws_config_map; rule->sign holds for a constant.
 ws_reader ws_bind_map;

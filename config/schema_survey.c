@@ -55,15 +55,25 @@ static ws_point point_in(const ws_setting *group, const char *name) {
   return (ws_point){pair->first->number, pair->last->number};
 }
 
+static ws_point point_on_line(ws_point from, ws_point to, int64_t index, int64_t count) {
+  if (index == 0) return from;
+  if (index == count - 1) return to;
+  // Dividing last keeps round positions exact.
+  return (ws_point){from.x + (to.x - from.x) * (double)index / (double)(count - 1),
+                    from.y + (to.y - from.y) * (double)index / (double)(count - 1)};
+}
+
+ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift) {
+  if (!points.is_line) return ws_point_sum(points.at[index], shift);
+  return point_on_line(ws_point_sum(points.at[0], shift),
+                       ws_point_sum(points.at[points.count - 1], shift), index, points.count);
+}
+
 static wavesim_status expand_line(ws_binder *binder, const ws_setting *group, ws_point *at,
                                   int64_t count) {
-  const ws_point from = at[0] = point_in(group, "from");
-  const ws_point to = point_in(group, "to");
-  if (count > 1) at[count - 1] = to;
-  for (int64_t k = 1; k < count - 1; k++) {
-    // Dividing last keeps round positions exact.
-    at[k].x = from.x + (to.x - from.x) * (double)k / (double)(count - 1);
-    at[k].y = from.y + (to.y - from.y) * (double)k / (double)(count - 1);
+  const ws_point from = point_in(group, "from"), to = point_in(group, "to");
+  for (int64_t k = 0; k < count; k++) {
+    at[k] = point_on_line(from, to, k, count);
     if (!isfinite(at[k].x) || !isfinite(at[k].y)) {
       return WS_REJECT(binder->error, group, "to", "the line is too long for a float64");
     }
@@ -87,6 +97,7 @@ static wavesim_status place(ws_binder *binder, const ws_setting *group, form end
   ws_point *at = ws_arena_take(binder->arena, (size_t)points->count * sizeof *at);
   if (!at) return WS_OUT_OF_MEMORY(binder->error);
   points->at = at;
+  points->is_line = given == LINE;
   if (given == LINE) return expand_line(binder, group, at, points->count);
   *at = (ws_point){number_in(group, "x"), number_in(group, "y")};
   return WAVESIM_OK;
