@@ -125,6 +125,23 @@ static wavesim_status refuse_values(const ws_reading *reading, hid_t dataset) {
   return status;
 }
 
+static wavesim_status read_rows(const ws_reading *reading, hid_t dataset, int rank,
+                                const int64_t *shape) {
+  hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK];
+  for (int axis = 0; axis < rank; axis++) count[axis] = (hsize_t)shape[axis];
+  start[reading->y_axis] = (hsize_t)reading->first_row;
+  count[reading->y_axis] = (hsize_t)reading->rows;
+  const ws_array *array = reading->array;
+  const hid_t type = array->type == WS_ARRAY_FLOAT32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  const hid_t stored = H5Dget_space(dataset), held = H5Screate_simple(rank, count, NULL);
+  const bool done = H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
+                    H5Dread(dataset, type, held, stored, H5P_DEFAULT, array->data) >= 0;
+  const wavesim_status status = done ? WAVESIM_OK : refuse_values(reading, dataset);
+  H5Sclose(held);
+  H5Sclose(stored);
+  return status;
+}
+
 static wavesim_status read_dataset(ws_reading *reading, hid_t dataset) {
   int64_t shape[H5S_MAX_RANK];
   const int rank = shape_of(dataset, shape);
@@ -136,10 +153,7 @@ static wavesim_status read_dataset(ws_reading *reading, hid_t dataset) {
   if (packed.scale != 1 || packed.offset != 0) type = WS_ARRAY_FLOAT64;
   WS_TRY(ws_found_map(reading, rank, shape, type));
   if (!reading->array) return WAVESIM_OK;
-  const hid_t wanted = type == WS_ARRAY_FLOAT32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-  if (H5Dread(dataset, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, reading->array->data) < 0) {
-    return refuse_values(reading, dataset);
-  }
+  WS_TRY(read_rows(reading, dataset, rank, shape));
   unpack(reading->array, &packed);
   return WAVESIM_OK;
 }

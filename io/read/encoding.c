@@ -61,16 +61,33 @@ void ws_decode(ws_encoding encoding, const unsigned char *from, int64_t count, w
   }
 }
 
-wavesim_status ws_decode_file(ws_reading *reading, ws_encoding encoding) {
+// Decodes `total` numbers from `offset` in the file into the array, from `index` on.
+static wavesim_status decode_run(ws_reading *reading, ws_encoding encoding, int64_t offset,
+                                 int64_t index, int64_t total) {
+  if (fseeko(reading->file, offset, SEEK_SET) != 0) {
+    return WS_BAD_FILE(reading, "%s", strerror(errno));
+  }
   unsigned char block[1 << 16];
-  const int64_t total = ws_array_count(reading->array);
   const int64_t room = (int64_t)sizeof block / encoding.bytes;
-  for (int64_t first = 0; first < total; first += room) {
-    const int64_t count = WS_MIN(room, total - first);
+  for (int64_t done = 0; done < total; done += room) {
+    const int64_t count = WS_MIN(room, total - done);
     if (fread(block, (size_t)encoding.bytes, (size_t)count, reading->file) != (size_t)count) {
       return WS_BAD_FILE(reading, "%s", ferror(reading->file) ? strerror(errno) : "is truncated");
     }
-    ws_decode(encoding, block, count, reading->array, first);
+    ws_decode(encoding, block, count, reading->array, index + done);
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_decode_file(ws_reading *reading, ws_encoding encoding) {
+  const int64_t start = ftello(reading->file);
+  if (!reading->transposed || reading->rows == reading->ny) {
+    const int64_t offset = start + reading->first_row * reading->nx * encoding.bytes;
+    return decode_run(reading, encoding, offset, 0, ws_array_count(reading->array));
+  }
+  for (int64_t x = 0; x < reading->nx; x++) {
+    const int64_t offset = start + (x * reading->ny + reading->first_row) * encoding.bytes;
+    WS_TRY(decode_run(reading, encoding, offset, x * reading->rows, reading->rows));
   }
   return WAVESIM_OK;
 }

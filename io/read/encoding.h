@@ -18,5 +18,5 @@ ws_array_type ws_type_holding(ws_encoding encoding);
 void ws_decode(ws_encoding encoding, const unsigned char *from, int64_t count, ws_array *array,
                int64_t first);
 
-// Fills the whole array from where the file stands.
+// Fills the array from the values that start where the file stands, passing over unwanted rows.
 wavesim_status ws_decode_file(ws_reading *reading, ws_encoding encoding);

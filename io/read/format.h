@@ -12,9 +12,12 @@ typedef struct {
   ws_array *array;       // the reader fills it in the file's own order; NULL for the shape alone
   wavesim_error *error;  // messages leave out the path
   // Maps only.
-  int64_t nx, ny;   // 0 where not known yet
-  char fastest;     // the user's, or else the format's custom
-  bool transposed;  // the array is [nx][ny]
+  int64_t nx, ny;           // 0 where not known yet
+  int64_t first_row, rows;  // those that are wanted; `rows` is 0 for all until the map is found
+  char fastest;             // the user's, or else the format's custom
+  bool column_major;        // a reader sets this first if its shape's first axis is the fastest
+  bool transposed;          // the array is [nx][rows]
+  int y_axis;               // in the reader's shape
 } ws_reading;
 
 typedef wavesim_status ws_format_reader(ws_reading *reading);
@@ -27,7 +30,7 @@ ws_format_reader ws_read_text_positions;
 #define WS_BAD_FILE(reading, ...) WS_FAIL((reading)->error, WAVESIM_BAD_INPUT, __VA_ARGS__)
 
 // A map's reader says what its file holds. Axes of length 1 are dropped until two are left. This
-// holds the shape to the grid's, and allocates the array if one is wanted.
+// holds the shape to the grid's, and allocates the array, for the wanted rows, if there is one.
 wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
                             ws_array_type type);
 

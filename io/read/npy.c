@@ -98,16 +98,9 @@ static wavesim_status read_header(ws_reading *reading, npy_header *header) {
 wavesim_status ws_read_npy_map(ws_reading *reading) {
   npy_header header;
   WS_TRY(read_header(reading, &header));
+  reading->column_major = header.column_major;
   WS_TRY(ws_found_map(reading, header.rank, header.shape, ws_type_holding(header.encoding)));
-  ws_array *array = reading->array;
-  if (!array) return WAVESIM_OK;
-  if (header.column_major) {
-    const int64_t rows = array->rows;
-    array->rows = array->columns;
-    array->columns = rows;
-    reading->transposed = !reading->transposed;
-  }
-  return ws_decode_file(reading, header.encoding);
+  return reading->array ? ws_decode_file(reading, header.encoding) : WAVESIM_OK;
 }
 
 wavesim_status ws_read_npy_wavelet(ws_reading *reading) {

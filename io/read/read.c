@@ -128,23 +128,27 @@ wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
                             ws_array_type type) {
   int64_t kept[2] = {0};
   int count = 0;
+  const int y_place = reading->fastest == 'y';
   for (int axis = 0; axis < rank; axis++) {
     if (shape[axis] == 1 && count + rank - axis > 2) continue;
     if (count < 2) kept[count] = shape[axis];
-    count++;
+    if (count++ == y_place) reading->y_axis = axis;
   }
   if (count != 2) return WS_BAD_FILE(reading, "is %d-dimensional, and a map has two axes", rank);
   if (WS_MIN(kept[0], kept[1]) < 1 || WS_MAX(kept[0], kept[1]) > MAX_NODES) {
     return WS_BAD_FILE(reading, "has a shape that no grid can have: %" PRId64 " by %" PRId64,
                        kept[0], kept[1]);
   }
-  reading->transposed = reading->fastest == 'y';
-  const int64_t nx = kept[!reading->transposed];
-  const int64_t ny = kept[reading->transposed];
+  const int64_t nx = kept[!y_place];
+  const int64_t ny = kept[y_place];
   if (!fits_grid(reading, nx, ny)) return refuse_shape(reading, nx, ny);
   reading->nx = nx;
   reading->ny = ny;
-  return reading->array ? ws_found_array(reading, type, kept[0], kept[1]) : WAVESIM_OK;
+  if (!reading->array) return WAVESIM_OK;
+  if (reading->rows == 0) reading->rows = ny;
+  reading->transposed = y_place != reading->column_major;
+  return reading->transposed ? ws_found_array(reading, type, nx, reading->rows)
+                             : ws_found_array(reading, type, reading->rows, nx);
 }
 
 // In bands, so that the rows being read stay in the cache.
@@ -204,6 +208,47 @@ wavesim_status ws_read_map(const ws_input *input, int64_t nx, int64_t ny, ws_arr
                            wavesim_error *error) {
   return read_input(&(ws_reading){.input = input, .array = map, .error = error, .nx = nx, .ny = ny},
                     MAP);
+}
+
+// Puts the first `rows` rows of the map below those of `band`.
+static wavesim_status append_top(const ws_input *input, int64_t rows, ws_array *band,
+                                 wavesim_error *error) {
+  ws_array top;
+  ws_reading reading = {.input = input,
+                        .array = &top,
+                        .error = error,
+                        .nx = band->columns,
+                        .ny = band->whole_rows,
+                        .rows = rows};
+  WS_TRY(read_input(&reading, MAP));
+  char *joined = realloc(band->data, ws_array_bytes(band) + ws_array_bytes(&top));
+  if (joined) {
+    memcpy(joined + ws_array_bytes(band), top.data, ws_array_bytes(&top));
+    band->data = joined;
+    band->rows += rows;
+  }
+  ws_array_release(&top);
+  return joined ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+wavesim_status ws_read_map_band(const ws_input *input, int64_t nx, int64_t ny, int64_t first_row,
+                                int64_t rows, ws_array *band, wavesim_error *error) {
+  const int64_t to_bottom = WS_MIN(rows, ny - first_row);
+  ws_reading reading = {.input = input,
+                        .array = band,
+                        .error = error,
+                        .nx = nx,
+                        .ny = ny,
+                        .first_row = first_row,
+                        .rows = to_bottom};
+  WS_TRY(read_input(&reading, MAP));
+  if (to_bottom == ny) return WAVESIM_OK;
+  band->first_row = first_row;
+  band->whole_rows = ny;
+  if (to_bottom == rows) return WAVESIM_OK;
+  const wavesim_status status = append_top(input, rows - to_bottom, band, error);
+  if (status != WAVESIM_OK) ws_array_release(band);
+  return status;
 }
 
 wavesim_status ws_read_wavelet(const ws_input *input, ws_array *samples, wavesim_error *error) {

@@ -28,6 +28,11 @@ wavesim_status ws_read_map_shape(const ws_input *input, int64_t *nx, int64_t *ny
 wavesim_status ws_read_map(const ws_input *input, int64_t nx, int64_t ny, ws_array *map,
                            wavesim_error *error);
 
+// Likewise, but only `rows` rows from `first_row` on, as a band (see ws_array). It needs memory for
+// those alone. `ny` is not 0, `first_row` is below it, and `rows` is from 1 to `ny`.
+wavesim_status ws_read_map_band(const ws_input *input, int64_t nx, int64_t ny, int64_t first_row,
+                                int64_t rows, ws_array *band, wavesim_error *error);
+
 // At least one sample, all finite, as float64 [1][samples]. `rate` is set by a WAV file, and by a
 // text file with a column of times; the first sample is at time 0.
 wavesim_status ws_read_wavelet(const ws_input *input, ws_array *samples, wavesim_error *error);

@@ -85,6 +85,23 @@ static wavesim_status read_layout(ws_reading *reading, segy_file *file, layout *
   return WAVESIM_OK;
 }
 
+// Each row of the array is a trace, or the wanted part of one. `bytes` has room for a whole one.
+static wavesim_status decode_traces(ws_reading *reading, segy_file *file, const layout *found,
+                                    unsigned char *bytes) {
+  ws_array *array = reading->array;
+  const int first_trace = reading->transposed ? 0 : (int)reading->first_row;
+  const int start = reading->transposed ? (int)reading->first_row * found->encoding.bytes : 0;
+  const int stop = start + (int)array->columns * found->encoding.bytes;
+  for (int row = 0; row < array->rows; row++) {
+    if (segy_readsubtr(file, first_trace + row, start, stop, 1, bytes, NULL, found->first_trace,
+                       found->trace_bytes) != SEGY_OK) {
+      return WS_BAD_FILE(reading, "cannot read trace %d", first_trace + row);
+    }
+    ws_decode(found->encoding, bytes, array->columns, array, row * array->columns);
+  }
+  return WAVESIM_OK;
+}
+
 static wavesim_status read_traces(ws_reading *reading, segy_file *file) {
   layout found = {0};
   WS_TRY(read_layout(reading, file, &found));
@@ -93,13 +110,9 @@ static wavesim_status read_traces(ws_reading *reading, segy_file *file) {
   if (!reading->array) return WAVESIM_OK;
   unsigned char *bytes = malloc((size_t)found.trace_bytes);
   if (!bytes) return WS_OUT_OF_MEMORY(reading->error);
-  int trace = 0;
-  for (; trace < found.traces; trace++) {
-    if (segy_readtrace(file, trace, bytes, found.first_trace, found.trace_bytes) != SEGY_OK) break;
-    ws_decode(found.encoding, bytes, found.samples, reading->array, trace * shape[1]);
-  }
+  const wavesim_status status = decode_traces(reading, file, &found, bytes);
   free(bytes);
-  return trace == found.traces ? WAVESIM_OK : WS_BAD_FILE(reading, "cannot read trace %d", trace);
+  return status;
 }
 
 wavesim_status ws_read_segy_map(ws_reading *reading) {
