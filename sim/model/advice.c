@@ -17,31 +17,30 @@ wavesim_status ws_check_magnitude(const ws_draft *draft, double magnitude, ws_or
                    magnitude, 1.0 / most, most, single ? "float32" : "float64");
 }
 
-static void advise_on_spacing(ws_draft *draft) {
+static void advise_on_spacing(ws_draft *draft, double highest) {
   // By radius: the points a wavelength that hold the phase speed within about 1.5%.
   static const double needed[WS_MAX_RADIUS + 1] = {0.0, 10.0, 5.0, 4.0, 3.5};
   ws_model *model = draft->model;
   const int radius = model->problem.radius, axis = draft->spacing[1] > draft->spacing[0];
-  const double wavelength = draft->speed.low / draft->band.high;
-  model->highest_frequency = draft->band.high;
+  const double wavelength = draft->speed.low / highest;
+  model->highest_frequency = highest;
   model->points_per_wavelength = wavelength / draft->spacing[axis];
   if (model->points_per_wavelength >= needed[radius] * (1.0 - 1e-9)) return;
   WS_WARN(draft, draft->config->grid.origin, axis ? "dy" : "dx",
           "only %.3g points per wavelength at %g Hz and %g m/s, so waves will disperse; order %d "
           "needs %g, which is a spacing of %.4g m or less",
-          model->points_per_wavelength, draft->band.high, draft->speed.low, 2 * radius,
-          needed[radius], wavelength / needed[radius]);
+          model->points_per_wavelength, highest, draft->speed.low, 2 * radius, needed[radius],
+          wavelength / needed[radius]);
 }
 
-static void advise_on_sampling(ws_draft *draft) {
-  const double most = floor(0.5 / (draft->band.high * draft->model->dt) * (1.0 + 1e-9));
+static void advise_on_sampling(ws_draft *draft, double highest) {
+  const double most = floor(0.5 / (highest * draft->model->dt) * (1.0 + 1e-9));
   const int64_t every = draft->config->output.trace_every;
   if (draft->model->result.receivers.count == 0 || (double)every <= WS_MAX(most, 1.0)) return;
   WS_WARN(
       draft, draft->config->output.origin, "trace_every",
       "%lld aliases the traces: they can hold %g Hz and the waves reach %g Hz; use %.0f or less",
-      (long long)every, 0.5 / ((double)every * draft->model->dt), draft->band.high,
-      WS_MAX(most, 1.0));
+      (long long)every, 0.5 / ((double)every * draft->model->dt), highest, WS_MAX(most, 1.0));
 }
 
 static void advise_on_precision(ws_draft *draft) {
@@ -64,18 +63,33 @@ static void advise_on_silence(ws_draft *draft) {
             "is after the run's end at %g s, so the maps will be zero",
             (double)model->steps * model->dt);
   }
-  if (config->source_count == 0 && ws_initial_map(draft).kind == WS_MAP_ABSENT) {
+  if (model->result.sources.count == 0 && ws_initial_map(draft).kind == WS_MAP_ABSENT) {
     WS_WARN(draft, config->initial.origin, NULL,
             "there is neither a source nor an initial pressure, so the field will stay zero");
   }
 }
 
+static void advise_on_shots(ws_draft *draft) {
+  const ws_config *config = draft->config;
+  if (config->shots.count < 2 || config->shots.list) return;
+  const ws_point source = config->shots.source_step, receiver = config->shots.receiver_step;
+  if (config->source_count > 0 && (source.x != 0.0 || source.y != 0.0)) return;
+  if (config->receiver_count > 0 && (receiver.x != 0.0 || receiver.y != 0.0)) return;
+  WS_WARN(draft, config->shots.origin, NULL,
+          "nothing moves, so all shots are the same; give source_step or receiver_step");
+}
+
 wavesim_status ws_advise(ws_draft *draft, wavesim_error *error) {
   (void)error;
-  if (draft->band.high > 0.0) {
-    advise_on_spacing(draft);
-    advise_on_sampling(draft);
+  double highest = 0.0;
+  for (int s = 0; s < ws_layout_count(draft->config); s++) {
+    highest = WS_MAX(highest, draft->tunings[s].band.high);
   }
+  if (highest > 0.0) {
+    advise_on_spacing(draft, highest);
+    advise_on_sampling(draft, highest);
+  }
+  advise_on_shots(draft);
   advise_on_precision(draft);
   advise_on_silence(draft);
   return WAVESIM_OK;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "sim/model/loss.h"
-#include "sim/model/model.h"
+#include "sim/model/pool.h"
+#include "sim/model/slab.h"
 
 // A position this near to a node or to an outline, in cells, is on it.
 #define WS_SNAP 1e-6
@@ -12,14 +13,26 @@ typedef struct {
   double low, peak, high;
 } ws_band;
 
+// All that follows from a shot's wavelets.
+typedef struct {
+  ws_band band;            // of all its sources together; `peak` is the geometric middle of theirs
+  double layer_frequency;  // to which the absorbing layers are tuned
+  ws_loss loss;
+  double dt_limit;
+} ws_tuning;
+
 typedef struct ws_draft {
   const ws_config *config;
   const ws_inputs *inputs;
   ws_model_options options;
   ws_model *model;
+  const ws_model *survey;  // of a batch, whose draft is a copy of the survey's and owns nothing
+  ws_pool pool;
 
   int size[2];  // the user's nodes along x and y
   double spacing[2];
+  ws_axis axis[2];  // of the whole grid, along which nodes count until they enter the problem
+  ws_slab slab;
 
   bool is_set[WS_PROPERTIES];  // by the medium or by any shape
 
@@ -30,13 +43,29 @@ typedef struct ws_draft {
   bool lossy, coupled;   // whether the problem has attenuation, and planes of couplings
   double initial_wavenumber;
 
-  ws_band band;            // of all sources together; `peak` is the geometric middle of theirs
-  double layer_frequency;  // to which the absorbing layers are tuned
-  ws_loss loss;
+  ws_tuning *tunings;       // one for each layout
+  const ws_tuning *tuning;  // the problem's
+  double strongest_wall;    // the largest g
+  uint64_t points_hash;     // the slab's part
 
-  double *source_xy, *receiver_xy;  // every x, then every y
+  double *coordinates;
   float *pictures;
 } ws_draft;
+
+// The shots that may differ in more than position: each of a list, or else the first.
+static inline int ws_layout_count(const ws_config *config) {
+  return config->shots.list ? (int)config->shots.count : 1;
+}
+
+static inline const ws_tuning *ws_tuning_of(const ws_draft *draft, int shot) {
+  return &draft->tunings[draft->config->shots.list ? shot : 0];
+}
+
+// An area of the problem, as the whole grid counts it.
+static inline ws_rect ws_in_whole(const ws_draft *draft, ws_rect area) {
+  area.y += ws_slab_origin(&draft->slab);
+  return area;
+}
 
 static inline void ws_widen(ws_range *range, ws_range other) {
   range->low = WS_MIN(range->low, other.low);
@@ -58,13 +87,21 @@ wavesim_status ws_survey_medium(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_survey_initial(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_choose_time(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_plan_output(ws_draft *draft, wavesim_error *error);
-wavesim_status ws_place_sources(ws_draft *draft, wavesim_error *error);
-wavesim_status ws_place_receivers(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_describe_shots(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_place_points(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_advise(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_make_layers(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_make_planes(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_find_slack(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_draw_pictures(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_hash_model(ws_draft *draft, wavesim_error *error);
+
+// In a survey, puts the shot's number in front of a message.
+void ws_name_shot(const ws_draft *draft, int shot, wavesim_error *message);
+
+// Whether two tunings give the same planes and mechanisms.
+bool ws_same_planes(const ws_draft *draft, const ws_tuning *a, const ws_tuning *b);
 
 // A wall that absorbs nothing counts as rigid.
 bool ws_has_side(const ws_draft *draft, ws_side_kind kind);
@@ -84,10 +121,11 @@ int ws_needed_planes(const ws_draft *draft, ws_medium *medium, void **plane[WS_M
 
 // The longest stable step in a uniform medium, and in the real one.
 double ws_uniform_limit(const ws_draft *draft, double speed);
-wavesim_status ws_find_limit(const ws_draft *draft, double *limit, wavesim_error *error);
+wavesim_status ws_find_limit(ws_draft *draft, double *limit, wavesim_error *error);
 
 // Sets `band` and `layer_frequency`, and refuses a source that the grid cannot carry at all.
-wavesim_status ws_find_band(ws_draft *draft, double dt, wavesim_error *error);
+wavesim_status ws_find_band(const ws_draft *draft, const ws_config_shot *shot, double dt,
+                            ws_tuning *tuning, wavesim_error *error);
 
 // The first step at or after `time` >= 0, forgiving the rounding of the division. At most 2^62.
 int64_t ws_step_at(double time, double dt);

@@ -15,7 +15,7 @@ typedef struct {
 } axis_point;
 
 static bool locate(const ws_draft *draft, int axis, double coordinate, axis_point *point) {
-  const ws_axis *whole = &draft->model->problem.axis[axis];
+  const ws_axis *whole = &draft->axis[axis];
   double cells = coordinate / draft->spacing[axis];
   if (fabs(cells - rint(cells)) <= WS_SNAP) cells = rint(cells);
   const int last = draft->size[axis] - (whole->edge[0] != WS_EDGE_PERIODIC);
@@ -79,8 +79,8 @@ static void fold_taps(const ws_axis axis[2], const axis_point point[2], const do
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
     if (weight[cell] == 0.0) continue;
     int sign[2];
-    const ws_node node = {fold(&axis[0], &point[0], cell % SPAN, &sign[0]),
-                          fold(&axis[1], &point[1], cell / SPAN, &sign[1])};
+    const ws_node node = {.x = fold(&axis[0], &point[0], cell % SPAN, &sign[0]),
+                          .y = fold(&axis[1], &point[1], cell / SPAN, &sign[1])};
     if (sign[0] == 0 || sign[1] == 0) continue;
     int t = 0;
     while (t < footprint->count && memcmp(&footprint->tap[t].node, &node, sizeof node) != 0) t++;
@@ -89,7 +89,7 @@ static void fold_taps(const ws_axis axis[2], const axis_point point[2], const do
   }
 }
 
-wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin origin,
+wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin origin, int near,
                                ws_patch *patch, ws_footprint *footprint, wavesim_error *error) {
   axis_point along[2];
   if (!locate(draft, 0, point.x, &along[0]) || !locate(draft, 1, point.y, &along[1])) {
@@ -99,6 +99,9 @@ wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin 
                      point.x, point.y, (draft->size[0] - 1) * draft->spacing[0],
                      (draft->size[1] - 1) * draft->spacing[1]);
   }
+  const int distance = ws_slab_distance(&draft->slab, along[1].before % draft->axis[1].size);
+  *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};
+  if (!footprint->is_near) return WAVESIM_OK;
   const bool varied = draft->coupled || ws_has_obstacles(draft);
   if (varied) {
     const ws_rect area = {along[0].before - BEFORE, along[1].before - BEFORE, SPAN, SPAN};
@@ -114,8 +117,8 @@ wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin 
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
     if (weight[cell] > weight[nearest]) nearest = cell;
   }
-  *footprint = (ws_footprint){.buried = weight[nearest] == 0.0, .density = 1.0};
-  if (varied && !footprint->buried) footprint->density = ws_patch_density(draft, patch, nearest);
-  fold_taps(draft->model->problem.axis, along, weight, footprint);
+  footprint->buried = weight[nearest] == 0.0;
+  footprint->density = varied && !footprint->buried ? ws_patch_density(draft, patch, nearest) : 1.0;
+  fold_taps(draft->axis, along, weight, footprint);
   return WAVESIM_OK;
 }

@@ -22,6 +22,13 @@ ws_rect ws_telling_area(const ws_draft *draft, ws_rect area) {
   return uniform ? (ws_rect){area.x, area.y, 1, 1} : area;
 }
 
+ws_rect ws_own_tiles(const ws_draft *draft, ws_rect area) {
+  const int first = draft->slab.own.first - area.y, end = first + draft->slab.own.count;
+  const int top = (int)WS_MIN(ws_round_up(WS_MAX(first, 0), WS_TILE_SIDE), area.height);
+  const int bottom = (int)WS_MIN(ws_round_up(WS_MAX(end, 0), WS_TILE_SIDE), area.height);
+  return (ws_rect){area.x, area.y + top, area.width, bottom - top};
+}
+
 // Inputs may come from a checkpoint or a caller, so nothing that a reader promises is trusted.
 static wavesim_status check_inputs(const ws_draft *draft, const int64_t size[2],
                                    wavesim_error *error) {
@@ -37,43 +44,62 @@ static wavesim_status check_inputs(const ws_draft *draft, const int64_t size[2],
   for (int i = 0; i < draft->inputs->count; i++) {
     const ws_named_array *input = &draft->inputs->list[i];
     if (!ws_input_is_map(input->name)) continue;
-    if (input->array.columns == size[0] && input->array.rows == size[1]) continue;
+    const int64_t rows = ws_array_whole_rows(&input->array);
+    if (input->array.columns == size[0] && rows == size[1]) continue;
     return WS_REJECT(error, config->grid.origin, NULL,
                      "has nx = %lld and ny = %lld, but %s has %lld columns and %lld rows",
                      (long long)size[0], (long long)size[1], input->name,
-                     (long long)input->array.columns, (long long)input->array.rows);
+                     (long long)input->array.columns, (long long)rows);
   }
   return WAVESIM_OK;
 }
 
 static wavesim_status lay_out_axis(ws_draft *draft, int a, int64_t size, wavesim_error *error) {
-  static const ws_edge edge_of[] = {
-      [WS_SIDE_ABSORBING] = WS_EDGE_VOID, [WS_SIDE_FREE] = WS_EDGE_ODD,
-      [WS_SIDE_RIGID] = WS_EDGE_EVEN,     [WS_SIDE_PERIODIC] = WS_EDGE_PERIODIC,
-      [WS_SIDE_WALL] = WS_EDGE_EVEN,
-  };
   const ws_config *config = draft->config;
-  ws_axis *axis = &draft->model->problem.axis[a];
   const char *member = a == 0 ? "nx" : "ny";
-  const int64_t layer = WS_MIN(config->boundary.width, 1 << 30) + draft->model->problem.radius;
-  int64_t whole = size;
-  for (int end = 0; end < 2; end++) {
-    axis->edge[end] = edge_of[config->boundary.side[a][end].kind];
-    axis->layer[end] = axis->edge[end] == WS_EDGE_VOID ? (int)layer : 0;
-    whole += axis->layer[end];
-  }
-  if (size < (axis->edge[0] == WS_EDGE_PERIODIC ? 1 : 2)) {
+  const ws_axis ends = ws_whole_axis(config, a, 0);
+  if (size < (ends.edge[0] == WS_EDGE_PERIODIC ? 1 : 2)) {
     return WS_REJECT(error, config->grid.origin, member,
                      "must be at least 2, or 1 between periodic sides");
   }
-  if (whole >= 1 << 30) {
+  if (size + ends.size >= 1 << 30) {
     return WS_REJECT(error, config->grid.origin, member,
                      "with the absorbing layers that is %lld nodes, too many for memory",
-                     (long long)whole);
+                     (long long)size + ends.size);
   }
   draft->size[a] = (int)size;
-  axis->size = (int)whole;
+  draft->axis[a] = ws_whole_axis(config, a, (int)size);
   return WAVESIM_OK;
+}
+
+static wavesim_status check_bands(const ws_draft *draft, wavesim_error *error) {
+  const ws_rows band = ws_slab_band(&draft->slab);
+  for (int i = 0; i < draft->inputs->count; i++) {
+    const ws_named_array *input = &draft->inputs->list[i];
+    if (input->array.whole_rows == 0) continue;
+    if (input->array.first_row == band.first && input->array.rows == band.count) continue;
+    return WS_FAIL(error, WAVESIM_FAULT, "%s was read for another slab", input->name);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status cut_slab(ws_draft *draft, wavesim_error *error) {
+  const ws_config *config = draft->config;
+  ws_problem *problem = &draft->model->problem;
+  const int ranks = WS_MAX(1, draft->pool.share.ranks);
+  if (ranks > 1 && config->shots.count > 0) {
+    return WS_REJECT(error, config->shots.origin, NULL, "a shot cannot be split among ranks");
+  }
+  const double cells = (double)draft->axis[0].size * draft->axis[1].size;
+  if (cells > MOST_CELLS * ranks) {
+    return WS_REJECT(error, config->grid.origin, NULL,
+                     "%.4g cells do not fit in memory: they would need more than %.4g GB", cells,
+                     8e-9 * cells * problem->precision);
+  }
+  WS_TRY(ws_slab_cut(config, draft->size[1], draft->pool.share, &draft->slab, error));
+  problem->axis[0] = draft->axis[0];
+  ws_slab_describe(&draft->slab, problem);
+  return check_bands(draft, error);
 }
 
 static wavesim_status find_properties(ws_draft *draft, wavesim_error *error) {
@@ -110,11 +136,6 @@ wavesim_status ws_lay_out_grid(ws_draft *draft, wavesim_error *error) {
   WS_TRY(check_inputs(draft, size, error));
   WS_TRY(lay_out_axis(draft, 0, size[0], error));
   WS_TRY(lay_out_axis(draft, 1, size[1], error));
-  const double cells = (double)problem->axis[0].size * problem->axis[1].size;
-  if (cells > MOST_CELLS) {
-    return WS_REJECT(error, config->grid.origin, NULL,
-                     "%.4g cells do not fit in memory: they would need more than %.4g GB", cells,
-                     8e-9 * cells * problem->precision);
-  }
+  WS_TRY(cut_slab(draft, error));
   return find_properties(draft, error);
 }

@@ -7,7 +7,7 @@ static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void
   const ws_config_map map = ws_initial_map(draft);
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   const double *value = patch->scratch[0];
-  ws_patch_place(draft, patch, tile, 0);
+  ws_patch_place(draft, patch, ws_in_whole(draft, tile), 0);
   ws_map_fill(draft, &map, patch->line, patch->scratch[0]);
   for (int y = tile.y; y < tile.y + tile.height; y++) {
     for (int x = tile.x; x < tile.x + tile.width; x++, value++) {
@@ -18,14 +18,33 @@ static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void
   }
 }
 
+static wavesim_status fill_first_sheet(const ws_model *model, ws_state *state,
+                                       wavesim_error *error) {
+  ws_problem sheet = model->problem;
+  sheet.sheets = 1;
+  ws_rect area = ws_user_grid(&sheet);
+  area.y -= sheet.axis[1].ghost[0];
+  area.height += sheet.axis[1].ghost[0] + sheet.axis[1].ghost[1];
+  WS_TRY(ws_each_tile(model->draft, area, fill_tile, state->field[WS_P], error));
+  return ws_reference_rest(&sheet, state, error);
+}
+
+static void copy_to_other_sheets(const ws_problem *problem, int index, char *data) {
+  const ws_field field = ws_field_of(problem, index);
+  const size_t bytes = ws_field_bytes(&field) / (size_t)field.sheets;
+  for (int sheet = 1; sheet < field.sheets; sheet++) memcpy(data + sheet * bytes, data, bytes);
+}
+
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state,
                                       wavesim_error *error) {
-  const ws_problem *problem = &model->problem;
-  WS_TRY(ws_state_allocate(problem, state, error));
+  WS_TRY(ws_state_allocate(&model->problem, state, error));
   if (ws_initial_map(model->draft).kind == WS_MAP_ABSENT) return WAVESIM_OK;
-  wavesim_status status =
-      ws_each_tile(model->draft, ws_user_grid(problem), fill_tile, state->field[WS_P], error);
-  if (status == WAVESIM_OK) status = ws_reference_rest(problem, state, error);
-  if (status != WAVESIM_OK) ws_state_release(state);
-  return status;
+  const wavesim_status status = fill_first_sheet(model, state, error);
+  if (status != WAVESIM_OK) {
+    ws_state_release(state);
+    return status;
+  }
+  copy_to_other_sheets(&model->problem, WS_P, state->field[WS_P]);
+  copy_to_other_sheets(&model->problem, WS_V, state->field[WS_V]);
+  return WAVESIM_OK;
 }

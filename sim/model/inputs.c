@@ -50,7 +50,7 @@ void ws_grid_size(const ws_config *config, const ws_inputs *inputs, int64_t size
   for (int i = 0; i < inputs->count; i++) {
     if (!ws_input_is_map(inputs->list[i].name)) continue;
     if (size[0] == 0) size[0] = inputs->list[i].array.columns;
-    if (size[1] == 0) size[1] = inputs->list[i].array.rows;
+    if (size[1] == 0) size[1] = ws_array_whole_rows(&inputs->list[i].array);
   }
 }
 
@@ -65,9 +65,17 @@ static wavesim_status blame(const ws_config_file *file, wavesim_status status,
   return WS_REJECT(error, file->origin, "file", "%s", error->message);
 }
 
+static wavesim_status find_band(const ws_config *config, const ws_inputs *inputs, int64_t ny,
+                                ws_rows *band, wavesim_error *error) {
+  ws_slab slab;
+  WS_TRY(ws_slab_cut(config, (int)WS_MIN(ny, 1 << 30), inputs->share, &slab, error));
+  *band = ws_slab_band(&slab);
+  return WAVESIM_OK;
+}
+
 // From the headers alone, so that maps which cannot fit are never loaded.
 static wavesim_status find_size(const ws_config *config, const ws_inputs *inputs, int64_t size[2],
-                                wavesim_error *error) {
+                                ws_rows *band, wavesim_error *error) {
   ws_grid_size(config, inputs, size);
   int maps = 0;
   for (int64_t f = 0; f < config->file_count; f++) {
@@ -81,33 +89,107 @@ static wavesim_status find_size(const ws_config *config, const ws_inputs *inputs
     return WS_REJECT(error, config->grid.origin, "nx",
                      "is needed, or else ny: a raw file does not know its shape");
   }
-  return ws_require_memory(config, (double)size[0] * (double)size[1] * maps * sizeof(float), error);
+  WS_TRY(find_band(config, inputs, size[1], band, error));
+  return ws_require_memory(config, (double)size[0] * band->count * maps * sizeof(float), error);
 }
 
-static wavesim_status read_file(const ws_config_file *file, const int64_t size[2], ws_array *array,
-                                wavesim_error *error) {
+// Of ranks that find a NaN, the one with the first speaks.
+static wavesim_status check_mask(const ws_config_file *file, const ws_array *mask, ws_pool *pool,
+                                 wavesim_error *error) {
+  const int64_t cells = ws_array_whole_rows(mask) * mask->columns;
+  int64_t first = cells;
+  for (int64_t index = 0; index < ws_array_count(mask); index++) {
+    if (!isnan(ws_array_get(mask, index))) continue;
+    first = WS_MIN(first, (mask->first_row * mask->columns + index) % cells);
+  }
+  if (first == cells) return WAVESIM_OK;
+  pool->order = first;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: the mask is NaN at node (%lld, %lld)", file->path,
+                 (long long)(first % mask->columns), (long long)(first / mask->columns));
+}
+
+static wavesim_status read_file(const ws_config_file *file, const int64_t size[2], ws_rows band,
+                                ws_array *array, wavesim_error *error) {
   const ws_input input = input_of(file);
   if (file->role == WS_FILE_WAVELET) return ws_read_wavelet(&input, array, error);
   if (file->role == WS_FILE_POSITIONS) return ws_read_positions(&input, array, error);
-  WS_TRY(ws_read_map(&input, size[0], size[1], array, error));
-  for (int64_t cell = 0; file->role == WS_FILE_MASK && cell < ws_array_count(array); cell++) {
-    if (!isnan(ws_array_get(array, cell))) continue;
-    ws_array_release(array);
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: the mask is NaN at node (%lld, %lld)", file->path,
-                   (long long)(cell % size[0]), (long long)(cell / size[0]));
+  return ws_read_map_band(&input, size[0], size[1], band.first, band.count, array, error);
+}
+
+static wavesim_status read_files(const ws_config *config, ws_inputs *inputs, ws_pool *pool,
+                                 wavesim_error *error) {
+  int64_t size[2];
+  ws_rows band;
+  WS_TRY(find_size(config, inputs, size, &band, error));
+  for (int64_t f = 0; f < config->file_count; f++) {
+    const ws_config_file *file = config->files[f];
+    if (ws_inputs_find(inputs, file->key)) continue;
+    WS_TRY(ws_pool_agree(pool, WAVESIM_OK, error));
+    ws_array array;
+    WS_TRY(blame(file, read_file(file, size, band, &array, error), error));
+    WS_TRY(ws_inputs_put(inputs, file->key, array, error));
+    if (file->role != WS_FILE_MASK) continue;
+    WS_TRY(blame(file, check_mask(file, ws_inputs_find(inputs, file->key), pool, error), error));
   }
   return WAVESIM_OK;
 }
 
 wavesim_status ws_inputs_read(const ws_config *config, ws_inputs *inputs, wavesim_error *error) {
+  ws_pool pool = {.share = inputs->share};
+  return ws_pool_agree(&pool, read_files(config, inputs, &pool, error), error);
+}
+
+// In a ring the band may go on at the top, which makes a second piece.
+static wavesim_status restore_input(const char *path, const ws_named_array *listed, ws_rows band,
+                                    ws_inputs *inputs, wavesim_error *error) {
+  const ws_array *whole = &listed->array;
+  ws_array array;
+  WS_TRY(ws_array_allocate(&array, whole->type, band.count, whole->columns, error));
+  array.rate = whole->rate;
+  array.first_row = band.first;
+  array.whole_rows = band.count < whole->rows ? whole->rows : 0;
+  const int64_t to_bottom = WS_MIN(band.count, whole->rows - band.first);
+  const ws_checkpoint_band pieces[2] = {
+      {true, listed->name, band.first, to_bottom, array.data},
+      {true, listed->name, 0, band.count - to_bottom,
+       (char *)array.data + to_bottom * array.columns * array.type},
+  };
+  WS_TRY(ws_inputs_put(inputs, listed->name, array, error));
+  return ws_checkpoint_read_bands(path, pieces, 1 + (to_bottom < band.count), error);
+}
+
+static wavesim_status restore_inputs(const ws_config *config, const char *path,
+                                     const ws_checkpoint *listed, ws_inputs *inputs,
+                                     wavesim_error *error) {
   int64_t size[2];
-  WS_TRY(find_size(config, inputs, size, error));
-  for (int64_t f = 0; f < config->file_count; f++) {
-    const ws_config_file *file = config->files[f];
-    if (ws_inputs_find(inputs, file->key)) continue;
-    ws_array array;
-    WS_TRY(blame(file, read_file(file, size, &array, error), error));
-    WS_TRY(ws_inputs_put(inputs, file->key, array, error));
+  ws_rows band;
+  ws_grid_size(config, &(ws_inputs){.count = listed->input_count, .list = listed->inputs}, size);
+  WS_TRY(find_band(config, inputs, size[1], &band, error));
+  for (int i = 0; i < listed->input_count; i++) {
+    const ws_named_array *input = &listed->inputs[i];
+    const bool is_cut = ws_input_is_map(input->name) && input->array.rows == size[1];
+    const ws_rows rows = is_cut ? band : (ws_rows){0, (int)input->array.rows};
+    WS_TRY(restore_input(path, input, rows, inputs, error));
   }
   return WAVESIM_OK;
+}
+
+wavesim_status ws_inputs_restore(const ws_config *config, const char *path,
+                                 const ws_checkpoint *listed, ws_inputs *inputs,
+                                 wavesim_error *error) {
+  ws_pool pool = {.share = inputs->share};
+  return ws_pool_agree(&pool, restore_inputs(config, path, listed, inputs, error), error);
+}
+
+ws_checkpoint_band ws_model_input_band(const ws_model *model, int index) {
+  const ws_draft *draft = model->draft;
+  const ws_named_array *input = &draft->inputs->list[index];
+  const ws_array *array = &input->array;
+  if (!ws_input_is_map(input->name)) {
+    const int64_t rows = draft->pool.share.rank == 0 ? array->rows : 0;
+    return (ws_checkpoint_band){true, input->name, 0, rows, array->data};
+  }
+  const ws_rows own = ws_slab_user_rows(&draft->slab);
+  char *rows = (char *)array->data + ws_array_row_start(array, own.first) * array->type;
+  return (ws_checkpoint_band){true, input->name, own.first, own.count, rows};
 }

@@ -63,14 +63,17 @@ wavesim_status ws_make_layers(ws_draft *draft, wavesim_error *error) {
     if (!axis->layer[0] && !axis->layer[1]) continue;
     axis->damping = calloc((size_t)axis->size, sizeof *axis->damping);
     if (!axis->damping) return WS_OUT_OF_MEMORY(error);
-    const double crossing = draft->speed.low / (axis->size * draft->spacing[a]);
-    const double frequency = draft->layer_frequency > 0.0 ? draft->layer_frequency : crossing;
+    const ws_axis *whole = &draft->axis[a];
+    const double tuned = draft->tuning->layer_frequency;
+    const double frequency =
+        tuned > 0.0 ? tuned : draft->speed.low / (whole->size * draft->spacing[a]);
     const double courant = draft->speed.high * problem->dt / draft->spacing[a];
-    const profile layers = {axis, problem->radius, width, 1.5 * log_reflection * courant / width,
+    const profile layers = {whole, problem->radius, width, 1.5 * log_reflection * courant / width,
                             WS_PI * frequency * problem->dt};
+    const int origin = a == 1 ? ws_slab_origin(&draft->slab) : 0;
     for (int index = 0; index < ws_cover_size(axis, WS_COVER_LAYERS); index++) {
       const int node = ws_cover_node(axis, WS_COVER_LAYERS, index);
-      axis->damping[node] = damping_at(&layers, node);
+      axis->damping[node] = damping_at(&layers, origin + node);
     }
   }
   return WAVESIM_OK;

@@ -81,15 +81,16 @@ static void bound_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, voi
   bound->largest = WS_MAX(bound->largest, largest);
 }
 
-wavesim_status ws_find_limit(const ws_draft *draft, double *limit, wavesim_error *error) {
+wavesim_status ws_find_limit(ws_draft *draft, double *limit, wavesim_error *error) {
   *limit = ws_uniform_limit(draft, draft->speed.high);
   if (!draft->coupled && !draft->lossy) return WAVESIM_OK;
-  const ws_axis *axis = draft->model->problem.axis;
-  const ws_rect grid = {0, 0, axis[0].size, axis[1].size};
+  const ws_rect grid = {0, 0, draft->axis[0].size, draft->axis[1].size};
   const bool large = (int64_t)grid.width * grid.height > 1 << 22;
   eigenvalue_bound bound = {.unit = 4.0 / (*limit * *limit), .largest = 1.0};
   if (draft->coupled) bound.iterations = large ? 2 : WS_PATCH_RIM / WS_MAX_RADIUS;
-  WS_TRY(ws_each_tile(draft, ws_telling_area(draft, grid), bound_tile, &bound, error));
+  const ws_rect area = ws_own_tiles(draft, ws_telling_area(draft, grid));
+  WS_TRY(ws_each_tile(draft, area, bound_tile, &bound, error));
+  WS_TRY(ws_pool_largest(&draft->pool, &bound.largest, error));
   *limit /= sqrt(bound.largest);
   return WAVESIM_OK;
 }

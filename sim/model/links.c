@@ -1,23 +1,21 @@
 // From footprints to the sparse matrices of the problem.
 #include "sim/model/footprint.h"
 
-wavesim_status ws_links_add(ws_links *links, const ws_footprint *footprint, int64_t owner,
-                            wavesim_error *error) {
-  if (links->count + footprint->count > links->capacity) {
-    const int64_t capacity = 2 * links->capacity + footprint->count;
+wavesim_status ws_links_add(ws_links *links, ws_link link, wavesim_error *error) {
+  if (links->count == links->capacity) {
+    const int64_t capacity = 2 * links->capacity + 64;
     ws_link *grown = realloc(links->at, (size_t)capacity * sizeof *grown);
     if (!grown) return WS_OUT_OF_MEMORY(error);
     links->at = grown;
     links->capacity = capacity;
   }
-  for (int t = 0; t < footprint->count; t++) {
-    links->at[links->count++] = (ws_link){footprint->tap[t].node, owner, footprint->tap[t].weight};
-  }
+  links->at[links->count++] = link;
   return WAVESIM_OK;
 }
 
 static int compare_nodes(const void *first, const void *second) {
   const ws_node *a = first, *b = second;
+  if (a->sheet != b->sheet) return a->sheet - b->sheet;
   return a->y != b->y ? a->y - b->y : a->x - b->x;
 }
 

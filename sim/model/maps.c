@@ -36,7 +36,7 @@ static void fill_from_file(const ws_draft *draft, const ws_config_map *map, cons
                            double *values) {
   const ws_array array = *ws_inputs_find(draft->inputs, map->file.key);
   for (int j = 0; j < line[1].count; j++) {
-    const int64_t row = line[1].node[j] * array.columns;
+    const int64_t row = ws_array_row_start(&array, line[1].node[j]);
     for (int i = 0; i < line[0].count; i++) {
       *values++ = map->scale * ws_array_get(&array, row + line[0].node[i]);
     }

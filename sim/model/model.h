@@ -61,6 +61,7 @@ typedef struct {
   // Of the whole grid and every shot, whatever the slab or batch: what a checkpoint knows its model
   // by. It leaves out the run's length and the initial field. 0 in a plan.
   uint64_t hash;
+  int64_t *own_receivers;  // a slab's receivers' places in the result, rising; otherwise NULL
   int64_t steps;
   double dt, dt_limit;  // dt is past the limit only if the check was skipped
 

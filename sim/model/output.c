@@ -80,7 +80,9 @@ static double map_value(const ws_state *state, ws_result_plane plane, int freque
 void ws_model_map(const ws_model *model, const ws_state *state, ws_result_plane plane,
                   int frequency, double *map) {
   const double samples = (double)WS_MAX(1, state->step - model->problem.maps.first_step + 1);
-  for (int64_t cell = 0; cell < (int64_t)model->result.nx * model->result.ny; cell++) {
+  const ws_rect grid = ws_user_grid(&model->problem);
+  const int64_t cells = (int64_t)ws_sheets(&model->problem) * grid.width * grid.height;
+  for (int64_t cell = 0; cell < cells; cell++) {
     map[cell] = map_value(state, plane, frequency, samples, cell);
   }
 }
@@ -113,19 +115,26 @@ wavesim_status ws_draw_pictures(ws_draft *draft, wavesim_error *error) {
   const int stride = (int)ws_divide_up(WS_MAX(draft->size[0], draft->size[1]), PICTURE_SIDE);
   const int width = (int)ws_divide_up(draft->size[0], stride);
   const int height = (int)ws_divide_up(draft->size[1], stride);
-  const size_t cells = (size_t)width * (size_t)height;
-  draft->pictures = malloc(4 * cells * sizeof *draft->pictures);
-  if (!draft->pictures) return WS_OUT_OF_MEMORY(error);
-  album all = {0};
+  const int64_t cells = (int64_t)width * height;
+  int place[4], count = 0;
   for (int p = 0; p < 4; p++) {
-    if (p == 3 ? ws_has_obstacles(draft) : draft->is_set[p]) {
-      all.picture[p] = draft->pictures + (size_t)p * cells;
-    }
+    place[p] = (p == 3 ? ws_has_obstacles(draft) : draft->is_set[p]) ? count++ : -1;
+  }
+  const int64_t words = count * cells / 2 + 1;
+  draft->pictures = calloc((size_t)words, 2 * sizeof *draft->pictures);
+  if (!draft->pictures) return WS_OUT_OF_MEMORY(error);
+  album all;
+  for (int p = 0; p < 4; p++) {
+    all.picture[p] = place[p] < 0 ? NULL : draft->pictures + place[p] * cells;
   }
   draft->model->result.medium = (ws_result_medium){{0, 0, width, height, stride},
                                                    all.picture[WS_SPEED],
                                                    all.picture[WS_DENSITY],
                                                    all.picture[WS_Q],
                                                    all.picture[3]};
-  return ws_each_tile(draft, (ws_rect){0, 0, width, height}, draw_tile, &all, error);
+  const ws_rows own = ws_slab_user_rows(&draft->slab);
+  const int top = (int)ws_divide_up(own.first, stride);
+  const int bottom = (int)ws_divide_up(own.first + own.count, stride);
+  WS_TRY(ws_each_tile(draft, (ws_rect){0, top, width, bottom - top}, draw_tile, &all, error));
+  return ws_pool_add(&draft->pool, draft->pictures, words, error);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static void place_line(const ws_draft *draft, int axis, int first, int count, ws_line *line) {
-  const ws_axis *whole = &draft->model->problem.axis[axis];
+  const ws_axis *whole = &draft->axis[axis];
   line->count = count;
   for (int i = 0; i < count; i++) {
     int sign;
@@ -37,7 +37,7 @@ static void paint(const ws_draft *draft, const ws_config_shape *shape, ws_patch 
   }
 }
 
-void ws_patch_sample(const ws_draft *draft, ws_patch *patch, bool *shape_is_seen) {
+void ws_patch_sample(const ws_draft *draft, ws_patch *patch, uint64_t *shape_is_seen) {
   for (int property = 0; property < WS_PROPERTIES; property++) {
     if (!draft->is_set[property]) continue;
     ws_config_map map = ws_medium_map(draft, property);
@@ -53,17 +53,17 @@ void ws_patch_sample(const ws_draft *draft, ws_patch *patch, bool *shape_is_seen
     paint(draft, shape, patch);
     if (!shape_is_seen) continue;
 #pragma omp atomic write
-    shape_is_seen[s] = true;
+    shape_is_seen[s] = 1;
   }
 }
 
 // Neighbours mostly share their loss, so the last answer is kept.
 static void relax(const ws_draft *draft, ws_patch *patch) {
   double amount = 0.0;
-  ws_relaxation relaxation = ws_loss_relaxation(&draft->loss, amount);
+  ws_relaxation relaxation = ws_loss_relaxation(&draft->tuning->loss, amount);
   for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
     const double here = patch->obstacle[cell] ? 0.0 : ws_patch_loss(draft, patch, cell);
-    if (here != amount) relaxation = ws_loss_relaxation(&draft->loss, amount = here);
+    if (here != amount) relaxation = ws_loss_relaxation(&draft->tuning->loss, amount = here);
     patch->modulus[cell] *= relaxation.stiffening;
     patch->strength[cell] = relaxation.strength;
   }

@@ -53,13 +53,13 @@ static inline double ws_patch_loss(const ws_draft *draft, const ws_patch *patch,
   return patch->property[WS_ATTENUATION][cell] * patch->property[WS_SPEED][cell];
 }
 
-// Puts the patch on `area` and `rim` more nodes all round. Both count in the grid with its layers,
-// and may pass its edges, beyond which the medium continues as the kernels expect.
+// Puts the patch on `area` and `rim` more nodes all round. Both count in the whole grid with its
+// layers, and may pass its edges, beyond which the medium continues as the kernels expect.
 void ws_patch_place(const ws_draft *draft, ws_patch *patch, ws_rect area, int rim);
 
 // Fills in properties and obstacles. Unless `shape_is_seen` is NULL, sets the flag of every shape
 // that covers a node.
-void ws_patch_sample(const ws_draft *draft, ws_patch *patch, bool *shape_is_seen);
+void ws_patch_sample(const ws_draft *draft, ws_patch *patch, uint64_t *shape_is_seen);
 void ws_patch_stiffen(const ws_draft *draft, ws_patch *patch);
 void ws_patch_couple(const ws_draft *draft, ws_patch *patch);
 
@@ -70,6 +70,10 @@ wavesim_status ws_each_tile(const ws_draft *draft, ws_rect area, ws_tile_visitor
 
 // As much of `area` as shows all the medium's values: one node, if the medium is uniform.
 ws_rect ws_telling_area(const ws_draft *draft, ws_rect area);
+
+// The tiles of `area` that start in the slab's own rows. Ranks that look at these see the very
+// tiles that one rank would, so even what is rounded tile by tile comes out the same.
+ws_rect ws_own_tiles(const ws_draft *draft, ws_rect area);
 
 // The names of the settings, by ws_property.
 extern const char *const ws_property_names[WS_PROPERTIES];

@@ -6,7 +6,7 @@
 
 // A wall obeys dp/dn = -(admittance / speed) dp/dt. That of the sides at a node, over the spacing.
 static double wall_admittance(const ws_draft *draft, int axis, int node) {
-  const int last = draft->model->problem.axis[axis].size - 1;
+  const int last = draft->axis[axis].size - 1;
   const ws_config_side *side = &draft->config->boundary.side[axis][node != 0];
   if ((node != 0 && node != last) || side->kind != WS_SIDE_WALL) return 0.0;
   const double reflection = sqrt(1.0 - side->absorption);
@@ -20,7 +20,7 @@ typedef struct {
 } side_effects;
 
 static side_effects effects_on(const ws_draft *draft, int axis, int first, int count) {
-  const ws_axis *whole = &draft->model->problem.axis[axis];
+  const ws_axis *whole = &draft->axis[axis];
   side_effects effects = {0};
   for (int i = 0; i < count; i++) {
     int sign;
@@ -51,7 +51,7 @@ static void store(const ws_problem *problem, const ws_patch *patch, ws_rect tile
 static void scale_moduli(const ws_draft *draft, ws_patch *patch, ws_rect tile) {
   const double dt = draft->model->dt, ratio = dt / draft->spacing[0];
   const side_effects across = effects_on(draft, 0, tile.x, tile.width);
-  const side_effects down = effects_on(draft, 1, tile.y, tile.height);
+  const side_effects down = effects_on(draft, 1, ws_in_whole(draft, tile).y, tile.height);
   for (int j = 0; j < tile.height; j++) {
     const int start = j * patch->line[0].count;
     const double scale = down.moves[j] * ratio * ratio;
@@ -68,7 +68,8 @@ static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void
   const ws_problem *problem = &draft->model->problem;
   const double excess = *(const double *)context;
   const int more = draft->coupled ? problem->radius : 0;
-  ws_patch_place(draft, patch, (ws_rect){tile.x, tile.y, tile.width + more, tile.height + more}, 0);
+  const ws_rect area = {tile.x, tile.y, tile.width + more, tile.height + more};
+  ws_patch_place(draft, patch, ws_in_whole(draft, area), 0);
   ws_patch_sample(draft, patch, NULL);
   ws_patch_stiffen(draft, patch);
   if (draft->lossy) {
@@ -109,23 +110,20 @@ wavesim_status ws_make_planes(ws_draft *draft, wavesim_error *error) {
     *plane[p] = calloc(1, ws_plane_bytes(problem));
     if (!*plane[p]) return WS_OUT_OF_MEMORY(error);
   }
-  double excess = 0.0;
-  if (draft->lossy) {
-    excess = ws_loss_discretize(&draft->loss, problem);
-    const double strongest = ws_loss_relaxation(&draft->loss, draft->loss_amount.high).strength;
-    draft->model->energy_slack *= (1.0 + excess * strongest) / ws_loss_softest(&draft->loss);
-  }
-  const ws_rect area = {-WS_MARGIN, -WS_MARGIN, problem->axis[0].size + 2 * WS_MARGIN,
-                        problem->axis[1].size + 2 * WS_MARGIN};
+  double excess = draft->lossy ? ws_loss_discretize(&draft->tuning->loss, problem) : 0.0;
+  const ws_axis *down = &problem->axis[1];
+  const int above = down->ghost[0] ? 0 : WS_MARGIN, below = down->ghost[1] ? 0 : WS_MARGIN;
+  const ws_rect area = {-WS_MARGIN, -above, problem->axis[0].size + 2 * WS_MARGIN,
+                        above + down->size + below};
   return ws_each_tile(draft, area, fill_tile, &excess, error);
 }
 
-// Returns the node's g.
-static double add_wall_node(ws_draft *draft, ws_patch *patch, ws_node node) {
+// Returns the node's g. `row` is its row in the whole.
+static double add_wall_node(ws_draft *draft, ws_patch *patch, ws_node node, int row) {
   ws_problem *problem = &draft->model->problem;
-  const double admittance = wall_admittance(draft, 0, node.x) + wall_admittance(draft, 1, node.y);
+  const double admittance = wall_admittance(draft, 0, node.x) + wall_admittance(draft, 1, row);
   if (admittance == 0.0) return 0.0;
-  ws_patch_place(draft, patch, (ws_rect){node.x, node.y, 1, 1}, 0);
+  ws_patch_place(draft, patch, (ws_rect){node.x, row, 1, 1}, 0);
   ws_patch_sample(draft, patch, NULL);
   if (patch->obstacle[0]) return 0.0;
   const double g = admittance * patch->property[WS_SPEED][0] * problem->dt;
@@ -135,8 +133,7 @@ static double add_wall_node(ws_draft *draft, ws_patch *patch, ws_node node) {
 }
 
 wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error) {
-  ws_model *model = draft->model;
-  ws_problem *problem = &model->problem;
+  ws_problem *problem = &draft->model->problem;
   if (!ws_has_side(draft, WS_SIDE_WALL)) return WAVESIM_OK;
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   const size_t rim = 2 * ((size_t)width + (size_t)height);
@@ -145,18 +142,29 @@ wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error) {
   if (!problem->walls.nodes.at || !problem->walls.loss) return WS_OUT_OF_MEMORY(error);
   ws_patch *patch = malloc(sizeof *patch);
   if (!patch) return WS_OUT_OF_MEMORY(error);
-  double strongest = 0.0;
   for (int y = 0; y < height; y++) {
-    const int stride = y == 0 || y == height - 1 ? 1 : WS_MAX(1, width - 1);
+    const int row = ws_whole_row(problem, y);
+    const int stride = row == 0 || row == draft->axis[1].size - 1 ? 1 : WS_MAX(1, width - 1);
     for (int x = 0; x < width; x += stride) {
-      const double g = add_wall_node(draft, patch, (ws_node){x, y});
-      strongest = WS_MAX(strongest, g);
+      const double g = add_wall_node(draft, patch, (ws_node){.x = x, .y = y}, row);
+      draft->strongest_wall = WS_MAX(draft->strongest_wall, g);
     }
   }
   free(patch);
+  return ws_pool_largest(&draft->pool, &draft->strongest_wall, error);
+}
+
+wavesim_status ws_find_slack(ws_draft *draft, wavesim_error *error) {
+  (void)error;
+  ws_model *model = draft->model;
   // The engine's energy counts a wall's v^2 / stiffness 1 + g times, and near the limit that term
   // can be far larger than the energy itself.
-  const double share = model->dt / model->dt_limit;
-  model->energy_slack *= 1.0 + strongest / WS_MAX(1.0 - share * share, 1e-3);
+  const double share = model->dt / draft->tuning->dt_limit;
+  model->energy_slack = 1.0 + draft->strongest_wall / WS_MAX(1.0 - share * share, 1e-3);
+  if (!draft->lossy) return WAVESIM_OK;
+  const ws_loss *loss = &draft->tuning->loss;
+  const double excess = ws_loss_discretize(loss, &model->problem);
+  const double strongest = ws_loss_relaxation(loss, draft->loss_amount.high).strength;
+  model->energy_slack *= (1.0 + excess * strongest) / ws_loss_softest(loss);
   return WAVESIM_OK;
 }

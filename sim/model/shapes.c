@@ -64,7 +64,7 @@ static void cover_polygon(const ws_config_shape *shape, const patch_row *row) {
 }
 
 static void cover_mask(const ws_config_shape *shape, const patch_row *row) {
-  const int64_t start = row->node_y * row->mask->columns;
+  const int64_t start = ws_array_row_start(row->mask, row->node_y);
   for (int i = 0; i < row->line->count; i++) {
     row->covered[i] = (ws_array_get(row->mask, start + row->line->node[i]) != 0.0) != shape->invert;
   }

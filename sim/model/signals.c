@@ -133,10 +133,11 @@ static ws_band initial_band(const ws_draft *draft) {
   return ricker(&(ws_config_source){.frequency = peak}).band;
 }
 
-wavesim_status ws_find_band(ws_draft *draft, double dt, wavesim_error *error) {
+wavesim_status ws_find_band(const ws_draft *draft, const ws_config_shot *shot, double dt,
+                            ws_tuning *tuning, wavesim_error *error) {
   ws_range edges = {INFINITY, 0.0}, peaks = {INFINITY, 0.0};
-  for (int64_t s = 0; s < draft->config->source_count; s++) {
-    const ws_config_source *source = &draft->config->sources[s];
+  for (int64_t s = 0; s < shot->source_count; s++) {
+    const ws_config_source *source = &shot->sources[s];
     ws_band band;
     WS_TRY(band_of(draft, source, dt, &band, error));
     if (band.peak == 0.0) continue;
@@ -145,12 +146,12 @@ wavesim_status ws_find_band(ws_draft *draft, double dt, wavesim_error *error) {
     ws_widen(&peaks, (ws_range){band.peak, band.peak});
   }
   if (peaks.high > 0.0) {
-    draft->band = (ws_band){edges.low, sqrt(peaks.low) * sqrt(peaks.high), edges.high};
+    tuning->band = (ws_band){edges.low, sqrt(peaks.low) * sqrt(peaks.high), edges.high};
   } else {
-    draft->band = initial_band(draft);
-    peaks.low = draft->band.peak;
+    tuning->band = initial_band(draft);
+    peaks.low = tuning->band.peak;
   }
   // The layers let through what is far below their frequency, so a wide band lowers it.
-  draft->layer_frequency = WS_MIN(peaks.low, 6.0 * draft->band.low);
+  tuning->layer_frequency = WS_MIN(peaks.low, 6.0 * tuning->band.low);
   return WAVESIM_OK;
 }

@@ -5,12 +5,42 @@
 
 static const ws_range empty = {INFINITY, -INFINITY};
 
+// Of some tiles. It is made of whole words, for the ranks to pool.
 typedef struct {
   ws_range range[WS_PROPERTIES], loss_amount;
-  bool holds[3];
+  int64_t holds[3];
   int64_t first_bad;  // (y * nx + x) * WS_PROPERTIES + property; INT64_MAX for none
-  bool *shape_is_seen;
 } findings;
+
+typedef struct {
+  findings found;
+  uint64_t *shape_is_seen;
+} medium_survey;
+
+static findings nothing_found(void) {
+  return (findings){{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
+}
+
+static void merge(findings *all, const findings *found) {
+  for (int p = 0; p < WS_PROPERTIES; p++) ws_widen(&all->range[p], found->range[p]);
+  for (int kind = 0; kind < 3; kind++) all->holds[kind] |= found->holds[kind];
+  ws_widen(&all->loss_amount, found->loss_amount);
+  all->first_bad = WS_MIN(all->first_bad, found->first_bad);
+}
+
+static ws_rect user_grid(const ws_draft *draft) {
+  return (ws_rect){draft->axis[0].layer[0], draft->axis[1].layer[0], draft->size[0],
+                   draft->size[1]};
+}
+
+static ws_node node_at(const ws_draft *draft, int64_t cell) {
+  return (ws_node){.x = (int)(cell % draft->size[0]), .y = (int)(cell / draft->size[0])};
+}
+
+// Whether this is the rank that speaks of a node of the user's grid.
+static bool owns(const ws_draft *draft, ws_node node) {
+  return ws_slab_owns(&draft->slab, draft->axis[1].layer[0] + node.y);
+}
 
 static bool is_sound(ws_property property, double value) {
   return (value > 0.0 || (property == WS_ATTENUATION && value == 0.0)) && value <= DBL_MAX;
@@ -35,8 +65,8 @@ static void survey_property(const ws_draft *draft, const ws_patch *patch, ws_pro
 }
 
 static void survey_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
-  findings *all = context;
-  findings found = {{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
+  medium_survey *all = context;
+  findings found = nothing_found();
   ws_patch_place(draft, patch, tile, 0);
   ws_patch_sample(draft, patch, all->shape_is_seen);
   const int cells = ws_patch_cells(patch);
@@ -53,12 +83,7 @@ static void survey_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, vo
     }
   }
 #pragma omp critical(ws_survey)
-  {
-    for (int p = 0; p < WS_PROPERTIES; p++) ws_widen(&all->range[p], found.range[p]);
-    for (int kind = 0; kind < 3; kind++) all->holds[kind] |= found.holds[kind];
-    ws_widen(&all->loss_amount, found.loss_amount);
-    all->first_bad = WS_MIN(all->first_bad, found.first_bad);
-  }
+  merge(&all->found, &found);
 }
 
 static wavesim_status reject_value(const ws_draft *draft, const ws_config_map *map, ws_origin group,
@@ -74,11 +99,11 @@ static wavesim_status reject_value(const ws_draft *draft, const ws_config_map *m
                    node.y * draft->spacing[1], value, wanted);
 }
 
-// Blames the last shape that sets the bad value, or else the medium.
+// Blames the last shape that sets the bad value, or else the medium. Other ranks than its own pass.
 static wavesim_status reject_medium(const ws_draft *draft, int64_t bad, wavesim_error *error) {
   const ws_property property = (ws_property)(bad % WS_PROPERTIES);
-  const int64_t cell = bad / WS_PROPERTIES;
-  const ws_node node = {(int)(cell % draft->size[0]), (int)(cell / draft->size[0])};
+  const ws_node node = node_at(draft, bad / WS_PROPERTIES);
+  if (!owns(draft, node)) return WAVESIM_OK;
   ws_patch *patch = malloc(sizeof *patch);
   if (!patch) return WS_OUT_OF_MEMORY(error);
   patch->line[0] = (ws_line){1, {node.x}};
@@ -98,7 +123,7 @@ static wavesim_status reject_medium(const ws_draft *draft, int64_t bad, wavesim_
   return reject_value(draft, &map, group, ws_property_names[property], node, wanted, error);
 }
 
-static void warn_of_unseen_shapes(ws_draft *draft, const bool *shape_is_seen) {
+static void warn_of_unseen_shapes(ws_draft *draft, const uint64_t *shape_is_seen) {
   int64_t first = 0, count = 0;
   for (int64_t s = draft->config->medium.shape_count - 1; s >= 0; s--) {
     if (shape_is_seen[s]) continue;
@@ -114,11 +139,13 @@ static void warn_of_unseen_shapes(ws_draft *draft, const bool *shape_is_seen) {
 
 static wavesim_status accept(ws_draft *draft, const findings *found, wavesim_error *error) {
   const ws_origin medium = draft->config->medium.origin;
-  if (found->first_bad != INT64_MAX) return reject_medium(draft, found->first_bad, error);
+  if (found->first_bad != INT64_MAX) {
+    return ws_pool_agree(&draft->pool, reject_medium(draft, found->first_bad, error), error);
+  }
   if (!found->holds[WS_OBSTACLE_NONE]) {
     return WS_REJECT(error, medium, "shapes", "obstacles cover the whole grid");
   }
-  memcpy(draft->holds, found->holds, sizeof draft->holds);
+  for (int kind = 0; kind < 3; kind++) draft->holds[kind] = found->holds[kind];
   draft->speed = found->range[WS_SPEED];
   draft->density = draft->is_set[WS_DENSITY] ? found->range[WS_DENSITY] : (ws_range){1.0, 1.0};
   if (draft->density.high > 1e15 * draft->density.low) {
@@ -132,20 +159,38 @@ static wavesim_status accept(ws_draft *draft, const findings *found, wavesim_err
                    (found->holds[WS_OBSTACLE_FREE] && draft->model->problem.radius > 1);
   draft->model->slowest = draft->speed.low;
   draft->model->fastest = draft->speed.high;
-  warn_of_unseen_shapes(draft, found->shape_is_seen);
+  return WAVESIM_OK;
+}
+
+static wavesim_status pool_findings(ws_pool *pool, findings *found, wavesim_error *error) {
+  const int ranks = WS_MAX(1, pool->share.ranks);
+  findings *all = calloc((size_t)ranks, sizeof *all);
+  if (!all) return WS_OUT_OF_MEMORY(error);
+  all[pool->share.rank] = *found;
+  const wavesim_status status =
+      ws_pool_add(pool, all, ranks * (int64_t)(sizeof *all / sizeof(uint64_t)), error);
+  for (int rank = 0; rank < ranks; rank++) merge(found, &all[rank]);
+  free(all);
+  return status;
+}
+
+static wavesim_status survey_medium(ws_draft *draft, medium_survey *all, wavesim_error *error) {
+  const ws_rect area = ws_own_tiles(draft, ws_telling_area(draft, user_grid(draft)));
+  WS_TRY(ws_each_tile(draft, area, survey_tile, all, error));
+  WS_TRY(pool_findings(&draft->pool, &all->found, error));
+  WS_TRY(accept(draft, &all->found, error));
+  WS_TRY(
+      ws_pool_add(&draft->pool, all->shape_is_seen, draft->config->medium.shape_count + 1, error));
+  warn_of_unseen_shapes(draft, all->shape_is_seen);
   return WAVESIM_OK;
 }
 
 wavesim_status ws_survey_medium(ws_draft *draft, wavesim_error *error) {
-  const int64_t shape_count = draft->config->medium.shape_count;
-  findings found = {{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
-  found.shape_is_seen = calloc((size_t)shape_count + 1, sizeof(bool));
-  if (!found.shape_is_seen) return WS_OUT_OF_MEMORY(error);
-  wavesim_status status =
-      ws_each_tile(draft, ws_telling_area(draft, ws_user_grid(&draft->model->problem)), survey_tile,
-                   &found, error);
-  if (status == WAVESIM_OK) status = accept(draft, &found, error);
-  free(found.shape_is_seen);
+  medium_survey all = {nothing_found(),
+                       calloc((size_t)draft->config->medium.shape_count + 1, sizeof(uint64_t))};
+  if (!all.shape_is_seen) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status = survey_medium(draft, &all, error);
+  free(all.shape_is_seen);
   return status;
 }
 
@@ -154,7 +199,7 @@ typedef struct {
   int64_t first_bad;  // 1 + y * nx + x; 0 for none
 } field_sums;
 
-// Each tile has sums of its own, so that their total does not depend on the threads.
+// Each tile has sums of its own, so that their total depends on neither threads nor ranks.
 static void sum_initial_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
   const ws_config_map map = ws_initial_map(draft);
   const int width = tile.width + 2;
@@ -186,8 +231,12 @@ wavesim_status ws_survey_initial(ws_draft *draft, wavesim_error *error) {
       ws_divide_up(draft->size[0], WS_TILE_SIDE) * ws_divide_up(draft->size[1], WS_TILE_SIDE);
   field_sums *sums = calloc((size_t)tiles, sizeof *sums), all = {0};
   if (!sums) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status =
-      ws_each_tile(draft, ws_user_grid(&draft->model->problem), sum_initial_tile, sums, error);
+  wavesim_status status =
+      ws_each_tile(draft, ws_own_tiles(draft, user_grid(draft)), sum_initial_tile, sums, error);
+  if (status == WAVESIM_OK) {
+    status =
+        ws_pool_add(&draft->pool, sums, tiles * (int64_t)(sizeof *sums / sizeof(uint64_t)), error);
+  }
   for (int64_t tile = 0; tile < tiles && !all.first_bad; tile++) {
     all = (field_sums){all.squares + sums[tile].squares, all.slopes + sums[tile].slopes,
                        WS_MAX(all.peak, sums[tile].peak), sums[tile].first_bad};
@@ -195,10 +244,11 @@ wavesim_status ws_survey_initial(ws_draft *draft, wavesim_error *error) {
   free(sums);
   WS_TRY(status);
   const ws_origin initial = draft->config->initial.origin;
-  if (all.first_bad--) {
-    const ws_node node = {(int)(all.first_bad % draft->size[0]),
-                          (int)(all.first_bad / draft->size[0])};
-    return reject_value(draft, &map, initial, "pressure", node, "finite", error);
+  if (all.first_bad) {
+    const ws_node node = node_at(draft, all.first_bad - 1);
+    if (owns(draft, node))
+      status = reject_value(draft, &map, initial, "pressure", node, "finite", error);
+    return ws_pool_agree(&draft->pool, status, error);
   }
   WS_TRY(ws_check_magnitude(draft, all.peak, initial, "pressure", error));
   draft->initial_wavenumber = all.squares > 0.0 ? sqrt(all.slopes / all.squares) : 0.0;

@@ -1,0 +1,56 @@
+// The hash by which a checkpoint knows its model. What each rank alone knows enters as a term of a
+// sum, keyed by its place in the whole, so the cuts do not show.
+#include <xxhash.h>
+
+#include "kernels/bits.h"
+#include "sim/model/draft.h"
+
+static uint64_t hash_own_rows(const ws_draft *draft) {
+  ws_problem *problem = &draft->model->problem;
+  void **plane[WS_MAX_PLANES];
+  const int planes = ws_needed_planes(draft, &problem->medium, plane);
+  const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
+  const size_t bytes = (size_t)problem->axis[0].size * problem->precision;
+  const ws_slab *slab = &draft->slab;
+  uint64_t sum = 0;
+  for (int p = 0; p < planes; p++) {
+    for (int j = 0; j < slab->own.count; j++) {
+      const int64_t start = ws_plane_index(pitch, 0, slab->ghost[0] + j);
+      const uint64_t key = (uint64_t)(slab->own.first + j) * WS_MAX_PLANES + (uint64_t)p;
+      sum += XXH3_64bits_withSeed((char *)*plane[p] + start * problem->precision, bytes, key);
+    }
+  }
+  return sum;
+}
+
+static uint64_t hash_common(const ws_draft *draft) {
+  const ws_config *config = draft->config;
+  const ws_problem *problem = &draft->model->problem;
+  const double numbers[] = {
+      problem->precision,    problem->radius,
+      problem->aspect,       problem->dt,
+      draft->spacing[0],     draft->speed.low,
+      draft->speed.high,     (double)config->shots.count,
+      problem->maps.peak,    (double)problem->receivers.every,
+      problem->maps.squares, (double)problem->maps.first_step,
+  };
+  uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
+  for (int end = 0; end < 4; end++) {
+    const ws_axis *axis = &draft->axis[end / 2];
+    const double side[] = {axis->size, axis->edge[end % 2], axis->layer[end % 2],
+                           config->boundary.side[end / 2][end % 2].absorption};
+    hash = XXH3_64bits_withSeed(side, sizeof side, hash);
+  }
+  for (int s = 0; s < ws_layout_count(config); s++) {
+    hash = ws_mix(hash + ws_double_bits(draft->tunings[s].layer_frequency));
+  }
+  hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);
+  return XXH3_64bits_withSeed(problem->maps.frequency, sizeof problem->maps.frequency, hash);
+}
+
+wavesim_status ws_hash_model(ws_draft *draft, wavesim_error *error) {
+  uint64_t parts = hash_own_rows(draft) + draft->points_hash;
+  WS_TRY(ws_pool_add(&draft->pool, &parts, 1, error));
+  draft->model->hash = hash_common(draft) + parts;
+  return WAVESIM_OK;
+}

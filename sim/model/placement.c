@@ -1,0 +1,105 @@
+// The sources and receivers of a model's sheets, and the judging of a survey's other shots.
+#include "sim/model/placement.h"
+
+#include "kernels/bits.h"
+
+void ws_hash_footprint(ws_placement *work, const ws_footprint *footprint, uint64_t seed) {
+  uint64_t hash = ws_mix(seed + ws_mix((uint64_t)work->shot + 1));
+  for (int t = 0; t < footprint->count; t++) {
+    const ws_node node = footprint->tap[t].node;
+    hash = ws_mix(hash + ((uint64_t)node.y << 32) + (uint64_t)node.x);
+    hash = ws_mix(hash + ws_double_bits(footprint->tap[t].weight));
+  }
+  work->hash += hash;
+}
+
+void ws_remark_on(ws_placement *work, ws_remark *remark, ws_origin origin, ws_point point,
+                  const char *text) {
+  if (remark->made) return;
+  *remark = (ws_remark){.made = true, .order = work->draft->pool.order};
+  ws_explain_setting(&remark->text, origin, NULL, "the point (%g, %g) is %s", point.x, point.y,
+                     text);
+  ws_name_shot(work->draft, work->shot, &remark->text);
+}
+
+static bool have_same_receivers(const ws_config_shot *a, const ws_config_shot *b) {
+  return a->receivers == b->receivers && a->receiver_shift.x == b->receiver_shift.x &&
+         a->receiver_shift.y == b->receiver_shift.y;
+}
+
+static wavesim_status place_shot(ws_placement *work, bool with_receivers, wavesim_error *error) {
+  const ws_config_shot shot = ws_config_shot_at(work->draft->config, work->shot);
+  wavesim_status status = ws_place_sources(work, &shot, error);
+  if (status == WAVESIM_OK && with_receivers) status = ws_place_receivers(work, &shot, error);
+  if (status == WAVESIM_BAD_INPUT) ws_name_shot(work->draft, work->shot, error);
+  return status;
+}
+
+static wavesim_status place_sheets(ws_placement *work, wavesim_error *error) {
+  ws_problem *problem = work->problem;
+  for (work->sheet = 0; work->sheet < ws_sheets(problem); work->sheet++) {
+    work->shot = (int)problem->first_shot + work->sheet;
+    WS_TRY(place_shot(work, true, error));
+  }
+  problem->receivers.every = work->draft->config->output.trace_every;
+  WS_TRY(ws_links_by_node(&work->forces, &problem->sources.nodes, &problem->sources.taps, error));
+  return ws_links_by_owner(&work->samples, work->receiver_count, &problem->receivers.nodes,
+                           &problem->receivers.taps, error);
+}
+
+// Places each later shot on a problem that is thrown away, for its errors, remarks and hash.
+static wavesim_status try_later_shots(ws_placement *work, wavesim_error *error) {
+  const ws_config *config = work->draft->config;
+  ws_problem scratch = {0};
+  wavesim_status status = WAVESIM_OK;
+  work->problem = &scratch;
+  work->sheet = 0;
+  for (work->shot = 1; work->shot < config->shots.count && status == WAVESIM_OK; work->shot++) {
+    const ws_config_shot shot = ws_config_shot_at(config, work->shot);
+    const ws_config_shot before = ws_config_shot_at(config, work->shot - 1);
+    scratch.sources.count = scratch.sources.sample_count = 0;
+    work->forces.count = work->samples.count = work->receiver_count = 0;
+    work->tabled = NULL;
+    status = place_shot(work, !have_same_receivers(&shot, &before), error);
+    if (status != WAVESIM_BAD_INPUT || config->shots.list) continue;
+    const wavesim_error cause = *error;
+    ws_explain(error, "%s. Shots count from 0, so shots.count = %d would stop before it",
+               cause.message, work->shot);
+  }
+  work->problem = NULL;
+  ws_problem_release(&scratch);
+  return status;
+}
+
+static wavesim_status pass_on(ws_draft *draft, ws_remark *remark, wavesim_error *error) {
+  WS_TRY(ws_pool_earliest(&draft->pool, remark, error));
+  if (remark->made) *ws_next_warning(draft) = remark->text;
+  return WAVESIM_OK;
+}
+
+static wavesim_status place_and_judge(ws_placement *work, wavesim_error *error) {
+  ws_draft *draft = work->draft;
+  ws_model *model = draft->model;
+  if (ws_is_slab(&model->problem)) {
+    model->own_receivers = calloc((size_t)model->result.receivers.count + 1, sizeof(int64_t));
+    if (!model->own_receivers) return WS_OUT_OF_MEMORY(error);
+    work->own_receivers = model->own_receivers;
+  }
+  WS_TRY(place_sheets(work, error));
+  if (draft->survey) return WAVESIM_OK;
+  WS_TRY(try_later_shots(work, error));
+  draft->points_hash = work->hash;
+  WS_TRY(pass_on(draft, &work->mute, error));
+  return pass_on(draft, &work->deaf, error);
+}
+
+wavesim_status ws_place_points(ws_draft *draft, wavesim_error *error) {
+  ws_placement work = {
+      .draft = draft, .problem = &draft->model->problem, .patch = malloc(sizeof(ws_patch))};
+  const wavesim_status status =
+      work.patch ? place_and_judge(&work, error) : WS_OUT_OF_MEMORY(error);
+  free(work.forces.at);
+  free(work.samples.at);
+  free(work.patch);
+  return status;
+}

@@ -1,0 +1,39 @@
+// Puts shots' sources and receivers on the sheets of a problem, as far as they touch its slab.
+#pragma once
+
+#include "sim/model/footprint.h"
+
+typedef struct {
+  ws_draft *draft;
+  ws_problem *problem;  // takes the wavelets and their tables as they come
+  ws_patch *patch;
+  int shot, sheet;  // the one being placed
+  ws_links forces, samples;
+
+  int64_t receiver_count;  // that the slab answers for, on all sheets so far
+  int64_t *own_receivers;  // if not NULL, takes the index of each in its shot
+
+  // The sources whose tables were added last, and where those start.
+  const ws_config_source *tabled;
+  int64_t first_sample;
+
+  uint64_t hash;         // of the points that the slab owns, as a part of a sum
+  ws_remark mute, deaf;  // on the first source that emits nothing, and the first such receiver
+} ws_placement;
+
+wavesim_status ws_place_sources(ws_placement *work, const ws_config_shot *shot,
+                                wavesim_error *error);
+wavesim_status ws_place_receivers(ws_placement *work, const ws_config_shot *shot,
+                                  wavesim_error *error);
+
+// Counts a point's footprint into the hash, with `seed` for whatever else makes the point.
+void ws_hash_footprint(ws_placement *work, const ws_footprint *footprint, uint64_t seed);
+
+// Makes a remark, unless it has been made, that `point` is as `text` says.
+void ws_remark_on(ws_placement *work, ws_remark *remark, ws_origin origin, ws_point point,
+                  const char *text);
+
+// How many points an entry of receivers has, and where one of them lies.
+int64_t ws_receiver_count(const ws_draft *draft, const ws_config_receiver *entry);
+ws_point ws_receiver_point(const ws_draft *draft, const ws_config_receiver *entry, int64_t index,
+                           ws_point shift);

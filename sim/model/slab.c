@@ -1,0 +1,126 @@
+#include "sim/model/slab.h"
+
+#include "sim/model/footprint.h"
+
+// A rank looks at the medium above its own rows for its ghosts, the points that touch those, and
+// the margin that mirrors the bottom; below, also for the last tile that starts in them.
+enum { BAND_ABOVE = 64, BAND_BELOW = WS_TILE_SIDE + WS_PATCH_RIM };
+_Static_assert(BAND_ABOVE >= WS_GHOST_ROWS + 2 * WS_SINC_REACH &&
+                   BAND_ABOVE >= WS_MARGIN + WS_MAX_RADIUS && BAND_BELOW >= BAND_ABOVE,
+               "a band holds all that its slab is built from");
+_Static_assert((int)WS_SINC_REACH <= WS_FRINGE_ROWS, "receivers read only the fringe");
+
+ws_axis ws_whole_axis(const ws_config *config, int a, int size) {
+  static const ws_edge edge_of[] = {
+      [WS_SIDE_ABSORBING] = WS_EDGE_VOID, [WS_SIDE_FREE] = WS_EDGE_ODD,
+      [WS_SIDE_RIGID] = WS_EDGE_EVEN,     [WS_SIDE_PERIODIC] = WS_EDGE_PERIODIC,
+      [WS_SIDE_WALL] = WS_EDGE_EVEN,
+  };
+  const int layer = (int)(config->boundary.width + config->scheme.order / 2);
+  ws_axis axis = {.size = size};
+  for (int end = 0; end < 2; end++) {
+    axis.edge[end] = edge_of[config->boundary.side[a][end].kind];
+    axis.layer[end] = axis.edge[end] == WS_EDGE_VOID ? layer : 0;
+    axis.size += axis.layer[end];
+  }
+  return axis;
+}
+
+static bool is_ring(const ws_slab *slab) {
+  return slab->whole.edge[0] == WS_EDGE_PERIODIC;
+}
+
+// Equal shares of all rows, but that each slab keeps `least` of the user's.
+static int cut_before(const ws_axis *whole, int rank, int ranks, int least) {
+  if (rank == 0 || rank == ranks) return rank == 0 ? 0 : whole->size;
+  const int even = (int)((int64_t)whole->size * rank / ranks);
+  const int lowest = whole->layer[0] + rank * least;
+  const int highest = whole->size - whole->layer[1] - (ranks - rank) * least;
+  return WS_MIN(WS_MAX(even, lowest), highest);
+}
+
+wavesim_status ws_slab_cut(const ws_config *config, int ny, ws_share share, ws_slab *slab,
+                           wavesim_error *error) {
+  const ws_axis whole = ws_whole_axis(config, 1, ny);
+  *slab = (ws_slab){.whole = whole, .own = {0, whole.size}};
+  if (share.ranks <= 1) return WAVESIM_OK;
+  const int ghost = WS_MIN(WS_GHOST_ROWS, ny / share.ranks);
+  const int least =
+      ws_reach(&(ws_problem){.radius = (int)config->scheme.order / 2}) + WS_FRINGE_ROWS;
+  if (ghost < least) {
+    return WS_REJECT(error, config->grid.origin, "ny",
+                     "%d rows are too few for %d ranks, each of which needs %d; use at most %d", ny,
+                     share.ranks, least, WS_MAX(1, ny / least));
+  }
+  slab->own.first = cut_before(&whole, share.rank, share.ranks, ghost);
+  slab->own.count = cut_before(&whole, share.rank + 1, share.ranks, ghost) - slab->own.first;
+  slab->ghost[0] = is_ring(slab) || share.rank > 0 ? ghost : 0;
+  slab->ghost[1] = is_ring(slab) || share.rank < share.ranks - 1 ? ghost : 0;
+  return WAVESIM_OK;
+}
+
+static int user_size(const ws_slab *slab) {
+  return slab->whole.size - slab->whole.layer[0] - slab->whole.layer[1];
+}
+
+static ws_rows user_rows_within(const ws_slab *slab, int above, int below) {
+  const int first = slab->own.first - slab->whole.layer[0];
+  const int top = WS_MAX(0, first - above);
+  return (ws_rows){top, WS_MIN(user_size(slab), first + slab->own.count + below) - top};
+}
+
+ws_rows ws_slab_user_rows(const ws_slab *slab) {
+  return user_rows_within(slab, 0, 0);
+}
+
+ws_rows ws_slab_band(const ws_slab *slab) {
+  if (!is_ring(slab)) return user_rows_within(slab, BAND_ABOVE, BAND_BELOW);
+  const int size = slab->whole.size, count = BAND_ABOVE + slab->own.count + BAND_BELOW;
+  if (count >= size) return (ws_rows){0, size};
+  return (ws_rows){(slab->own.first - BAND_ABOVE + size) % size, count};
+}
+
+void ws_slab_describe(const ws_slab *slab, ws_problem *problem) {
+  const ws_axis *whole = &slab->whole;
+  ws_axis *axis = &problem->axis[1];
+  *axis = *whole;
+  if (slab->own.count == whole->size) return;
+  problem->whole = (ws_whole){slab->own.first, whole->size, {whole->layer[0], whole->layer[1]}};
+  axis->size = slab->ghost[0] + slab->own.count + slab->ghost[1];
+  for (int end = 0; end < 2; end++) {
+    axis->ghost[end] = slab->ghost[end];
+    if (axis->ghost[end] == 0) continue;
+    axis->edge[end] = WS_EDGE_CUT;
+    axis->layer[end] = 0;
+  }
+}
+
+// How far another slab's row is above the own ones, and below them; INT32_MAX if it is not.
+static void find_gaps(const ws_slab *slab, int row, int gap[2]) {
+  gap[0] = slab->own.first - row;
+  gap[1] = row - (slab->own.first + slab->own.count - 1);
+  for (int end = 0; end < 2; end++) {
+    if (gap[end] < 0) gap[end] = is_ring(slab) ? gap[end] + slab->whole.size : INT32_MAX;
+  }
+}
+
+int ws_slab_distance(const ws_slab *slab, int row) {
+  if (ws_slab_owns(slab, row)) return 0;
+  int gap[2];
+  find_gaps(slab, row, gap);
+  return WS_MIN(gap[0], gap[1]);
+}
+
+int ws_slab_images(const ws_slab *slab, int row, int y[2]) {
+  y[0] = row - ws_slab_origin(slab);
+  if (ws_slab_owns(slab, row)) return 1;
+  int gap[2], count = 0;
+  find_gaps(slab, row, gap);
+  const int last = slab->ghost[0] + slab->own.count - 1, nearer = gap[1] < gap[0];
+  for (int k = 0; k < 2; k++) {
+    const int end = k ^ nearer;
+    if (gap[end] > slab->ghost[end]) continue;
+    y[count++] = end == 0 ? slab->ghost[0] - gap[0] : last + gap[1];
+  }
+  return count;
+}

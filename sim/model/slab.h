@@ -1,0 +1,47 @@
+// Which rows of the grid a rank has. Rows count along the whole y axis, layers included, unless a
+// comment says otherwise. A rank that is alone owns them all, and has no ghosts.
+#pragma once
+
+#include "sim/model/model.h"
+
+typedef struct {
+  int first, count;
+} ws_rows;
+
+typedef struct {
+  ws_axis whole;
+  ws_rows own;
+  int ghost[2];  // above and below; 0 where there is no cut
+} ws_slab;
+
+// Axis `a` of the whole grid, around `size` nodes of the user's, without its damping.
+ws_axis ws_whole_axis(const ws_config *config, int a, int size);
+
+// Refuses a grid of `ny` rows that is too small for the ranks.
+wavesim_status ws_slab_cut(const ws_config *config, int ny, ws_share share, ws_slab *slab,
+                           wavesim_error *error);
+
+// The user's rows whose medium the rank looks at. In a ring they may go on past the last.
+ws_rows ws_slab_band(const ws_slab *slab);
+
+// The user's rows that it owns.
+ws_rows ws_slab_user_rows(const ws_slab *slab);
+
+// The slab's own y axis, and where that lies in the whole.
+void ws_slab_describe(const ws_slab *slab, ws_problem *problem);
+
+// The row at the slab's y = 0. In a ring it is negative for the first slab.
+static inline int ws_slab_origin(const ws_slab *slab) {
+  return slab->own.first - slab->ghost[0];
+}
+
+static inline bool ws_slab_owns(const ws_slab *slab, int row) {
+  return row >= slab->own.first && row < slab->own.first + slab->own.count;
+}
+
+// How far `row` is from the nearest that the slab owns, by the shorter way round a ring.
+int ws_slab_distance(const ws_slab *slab, int row);
+
+// Each y at which the slab has `row`, the nearest to its own first. Returns how many: in a small
+// ring a row can be a ghost at both ends.
+int ws_slab_images(const ws_slab *slab, int row, int y[2]);
