@@ -175,6 +175,12 @@ wavesim_status wavesim_read_traces(const wavesim *simulation, int64_t first, int
 wavesim_status wavesim_read_field(const wavesim *simulation, const char *name, double *values,
                                   wavesim_error *error);
 
+// The same for one shot, counted from 0. The two above refuse a survey of more than one.
+wavesim_status wavesim_read_shot_traces(const wavesim *simulation, int64_t shot, int64_t first,
+                                        int64_t count, double *values, wavesim_error *error);
+wavesim_status wavesim_read_shot_field(const wavesim *simulation, int64_t shot, const char *name,
+                                       double *values, wavesim_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "sim/cli/work.h"
 #include "sim/sentinels.h"
 
 ws_journal ws_journal_open(bool quiet) {
@@ -50,13 +51,17 @@ void ws_journal_start(ws_journal *journal, const wavesim_summary *summary) {
   if (journal->quiet) return;
   clear_bar(journal);
   if (summary->why_no_gpu[0]) fprintf(stderr, "No GPU, so on the CPU: %s\n", summary->why_no_gpu);
+  if (summary->shots) {
+    fprintf(stderr, "Shots: %" PRId64 ", of which %" PRId64 " done. ", summary->shots,
+            summary->shots_done);
+  }
   fprintf(stderr, "%" PRId64 " x %" PRId64 " cells, steps %" PRId64 " to %" PRId64 ", on %s (%s)\n",
           summary->nx, summary->ny, summary->first_step, summary->steps, summary->backend,
           summary->device_name);
 }
 
 static double steps_per_second(const wavesim_summary *summary) {
-  const double steps = (double)(summary->steps_done - summary->first_step);
+  const double steps = (double)(ws_work_done(summary) - ws_work_first(summary));
   return summary->step_seconds > 0 ? steps / summary->step_seconds : 0;
 }
 
@@ -71,13 +76,21 @@ void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary) {
   if (journal->quiet || steps_per_second(summary) <= 0) return;
   if (ws_seconds() - journal->progress_at < interval) return;
   journal->progress_at = ws_seconds();
-  const double share = (double)summary->steps_done / (double)summary->steps;
-  const double left = (double)(summary->steps - summary->steps_done) / steps_per_second(summary);
+  const double work = (double)summary->steps * (double)WS_MAX(summary->shots, 1);
+  const double share = (double)ws_work_done(summary) / work;
+  const double left = (1 - share) * work / steps_per_second(summary);
   if (journal->terminal) {
     fprintf(stderr, "\r[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH), "################");
   }
-  fprintf(stderr, "%5.1f%%  step %" PRId64 "  %.3g Gcell/s  %s left%s", 100 * share,
-          summary->steps_done, gigacells_per_second(summary), ws_duration_text(left).text,
+  char place[64];
+  if (summary->shots) {
+    snprintf(place, sizeof place, "%" PRId64 " of %" PRId64 " shots done", summary->shots_done,
+             summary->shots);
+  } else {
+    snprintf(place, sizeof place, "step %" PRId64, summary->steps_done);
+  }
+  fprintf(stderr, "%5.1f%%  %s  %.3g Gcell/s  %s left%s", 100 * share, place,
+          gigacells_per_second(summary), ws_duration_text(left).text,
           journal->terminal ? "\033[K" : "\n");
   journal->bar_shown = journal->terminal;
 }
@@ -87,22 +100,32 @@ static json_t *event_as_json(const wavesim_event *event, const char *backend) {
   struct tm parts;
   strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
   json_t *cell = event->has_cell ? json_pack("[i, i]", event->x, event->y) : json_null();
-  return json_pack("{s:i, s:s, s:I, s:I, s:o, s:s, s:s, s:o, s:s, s:s}", "format_version", 1,
-                   "sentinel", event->sentinel, "step", (json_int_t)event->step, "verified_step",
-                   (json_int_t)event->verified_step, "cell", cell, "verdict", event->verdict,
-                   "action", event->action, "detail", ws_json_text(event->detail), "backend",
-                   backend, "time", now);
+  json_t *shot = event->shots && event->shot >= 0 ? json_integer(event->shot) : json_null();
+  const json_int_t first = event->first_shot, last = first + event->shots - 1;
+  json_t *batch = event->shots ? json_pack("[I, I]", first, last) : json_null();
+  return json_pack("{s:i, s:s, s:I, s:I, s:o, s:o, s:o, s:s, s:s, s:o, s:s, s:s}", "format_version",
+                   1, "sentinel", event->sentinel, "step", (json_int_t)event->step, "verified_step",
+                   (json_int_t)event->verified_step, "cell", cell, "shot", shot, "batch", batch,
+                   "verdict", event->verdict, "action", event->action, "detail",
+                   ws_json_text(event->detail), "backend", backend, "time", now);
 }
 
 void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend) {
   char cell[48] = "";
   if (event->has_cell) snprintf(cell, sizeof cell, ", cell (%d, %d)", event->x, event->y);
+  char shot[64] = "";
+  if (event->shots && event->shot >= 0) {
+    snprintf(shot, sizeof shot, " of shot %" PRId64, event->shot);
+  } else if (event->shots) {
+    snprintf(shot, sizeof shot, " of shots %" PRId64 " to %" PRId64, event->first_shot,
+             event->first_shot + event->shots - 1);
+  }
   clear_bar(journal);
   fprintf(stderr,
-          "wavesim: %s fired at step %" PRId64 "%s: %s. Last verified step: %" PRId64
+          "wavesim: %s fired at step %" PRId64 "%s%s: %s. Last verified step: %" PRId64
           ". Verdict: %s. Action: %s.\n",
-          event->sentinel, event->step, cell, event->detail, event->verified_step, event->verdict,
-          event->action);
+          event->sentinel, event->step, shot, cell, event->detail, event->verified_step,
+          event->verdict, event->action);
   journal->incomplete |= json_array_append_new(journal->events, event_as_json(event, backend)) != 0;
   write_log(journal);
 }
@@ -120,6 +143,10 @@ static void print_summary(const wavesim_summary *summary) {
   fprintf(stderr, "Step %" PRId64 " of %" PRId64 " reached in %s, at %.3g Gcell/s\n",
           summary->steps_done, summary->steps, ws_duration_text(summary->step_seconds).text,
           gigacells_per_second(summary));
+  if (summary->shots) {
+    fprintf(stderr, "  shots      %" PRId64 " of %" PRId64 " done\n", summary->shots_done,
+            summary->shots);
+  }
   fprintf(stderr, "  result     %s\n", summary->output);
   fprintf(stderr, "  checksum   %016" PRIx64 "\n", summary->checksum);
   fprintf(stderr, "  sentinels  %s; rollbacks: %" PRId64 "\n", ran[0] ? ran : "none",
@@ -168,6 +195,9 @@ static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_che
       {"steps", json_integer(summary->steps)},
       {"first_step", json_integer(summary->first_step)},
       {"steps_done", json_integer(summary->steps_done)},
+      {"shots", summary->shots ? json_integer(summary->shots) : json_null()},
+      {"shots_done", summary->shots ? json_integer(summary->shots_done) : json_null()},
+      {"steps_taken", json_integer(ws_work_done(summary) - ws_work_first(summary))},
       {"checkpoint_step", saved < 0 ? json_null() : json_integer(saved)},
       {"checksum", has_checksum ? ws_json_hex(summary->checksum) : json_null()},
       {"step_seconds", ws_json_number(summary->step_seconds)},

@@ -11,6 +11,7 @@
 #include "kernels/engine.h"
 #include "sim/cli/journal.h"
 #include "sim/cli/shift.h"
+#include "sim/cli/work.h"
 
 // A lost worker is one strike, and a verdict against the device two. Strikes are forgotten when a
 // worker gets past the failure, so the run always moves on: in steps, or down the list of posts.
@@ -25,7 +26,7 @@ typedef struct {
   int64_t rollbacks, earlier_windows;
 
   int strikes, gpus_left_behind;
-  int64_t failed_step;
+  int64_t failed_work;
 
   // Why the present worker is giving up, if a sentinel has said so.
   bool has_verdict;
@@ -56,9 +57,10 @@ static void catch_up(supervisor *self) {
   const wavesim_summary before = self->total;
   self->total = board->summary;
   self->total.first_step = before.first_step;
+  self->total.work_first = before.work_first;
   self->total.windows += self->earlier_windows;
   self->total.step_seconds = board->stepped_at - board->started_at;
-  if (self->total.steps_done >= self->failed_step) {
+  if (ws_work_done(&self->total) >= self->failed_work) {
     close_case(self, "transient");
     self->strikes = 0;
   }
@@ -86,7 +88,10 @@ static void on_letter(void *context, const ws_letter *letter) {
   if (letter->kind == WS_LETTER_WARNING) {
     ws_journal_warning(&self->journal, letter->warning.message);
   } else if (letter->kind == WS_LETTER_STARTED) {
-    if (!self->started) self->total.first_step = summary->first_step;
+    if (!self->started) {
+      self->total.first_step = summary->first_step;
+      self->total.work_first = summary->work_first;
+    }
     self->started = self->stepping = true;
     ws_journal_start(&self->journal, summary);
   } else if (strcmp(letter->event.action, "stop") == 0 &&
@@ -124,7 +129,10 @@ static wavesim_event event_of_loss(const supervisor *self, const wavesim_error *
   wavesim_event event = {.sentinel = "supervisor",
                          .verdict = "device",
                          .verified_step = verified,
-                         .step = WS_MAX(board->wait_step, verified)};
+                         .step = WS_MAX(board->wait_step, verified),
+                         .first_shot = board->summary.batch_first,
+                         .shots = board->summary.batch_shots,
+                         .shot = board->summary.batch_shots == 1 ? board->summary.batch_first : -1};
   snprintf(event.detail, sizeof event.detail, "%.255s", loss->message);
   return event;
 }
@@ -136,7 +144,9 @@ static bool reassign(supervisor *self, const wavesim_error *loss, int strikes) {
   wavesim_event event = self->has_verdict ? self->verdict : event_of_loss(self, loss);
   close_case(self, "device");
   // One step more, unless a window was under way: getting back to a verified step proves nothing.
-  self->failed_step = WS_MAX(self->failed_step, WS_MAX(event.step, event.verified_step + 1));
+  const int64_t failed_step = WS_MAX(event.step, event.verified_step + 1);
+  self->failed_work =
+      WS_MAX(self->failed_work, ws_work_at(&self->shift.board->summary, failed_step));
   self->strikes += strikes;
   const bool stays = self->strikes < STRIKES_TO_LEAVE;
   snprintf(event.action, sizeof event.action, "fresh process");
