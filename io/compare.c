@@ -10,6 +10,7 @@
 
 typedef struct {
   ws_reader *reader[2];
+  int64_t shot;  // being compared; -1 outside surveys
   ws_comparison *found;
   wavesim_error *error;
 } pair;
@@ -19,22 +20,30 @@ typedef struct {
   ws_dataset dataset[2];
   int64_t first_row[2], rows;
   int64_t step, step_stride;  // of the first shared sample, and between samples; 0 in a plane
+  int64_t shot;
   bool traces;
   const ws_dataset *amplitude;  // for phases: the second file's, by which they are weighted
 } overlap;
 
-// Long, so that no square of a float64 leaves their range.
+// Over one shot.
 typedef struct {
-  long double difference, norm;
-  double largest;
+  int64_t values, differing;
+  long double difference, norm;  // long, so that no square of a float64 leaves their range
 } sums;
 
-#define MISMATCH(files, ...)                                            \
-  do {                                                                  \
-    ws_comparison *all = (files)->found;                                \
-    if (all->mismatch_count < WS_MAX_MISMATCHES) {                      \
-      ws_explain(&all->mismatches[all->mismatch_count++], __VA_ARGS__); \
-    }                                                                   \
+static void note_mismatch(const pair *files, const wavesim_error *what) {
+  ws_comparison *found = files->found;
+  if (found->mismatch_count == WS_MAX_MISMATCHES) return;
+  wavesim_error *noted = &found->mismatches[found->mismatch_count++];
+  *noted = *what;
+  if (files->shot >= 0) ws_explain_where(noted, "shot %" PRId64, files->shot);
+}
+
+#define MISMATCH(files, ...)        \
+  do {                              \
+    wavesim_error what;             \
+    ws_explain(&what, __VA_ARGS__); \
+    note_mismatch((files), &what);  \
   } while (0)
 
 // Equal but for the rounding of a product such as step * dt.
@@ -46,7 +55,8 @@ static ws_place place_of(const overlap *shared, int64_t index, double a, double 
   const ws_dataset *dataset = shared->dataset;
   const int64_t columns = ws_dataset_columns(dataset), row = index / columns;
   const int64_t height = shared->traces ? 1 : dataset->shape[dataset->rank - 2];
-  return (ws_place){.step = shared->step + row / height * shared->step_stride,
+  return (ws_place){.shot = shared->shot,
+                    .step = shared->step + row / height * shared->step_stride,
                     .frequency = dataset->rank == 3 && shared->step_stride == 0 ? row / height : -1,
                     .receiver = shared->traces ? index % columns : -1,
                     .row = shared->traces ? -1 : row % height,
@@ -63,18 +73,21 @@ static void compare_block(const overlap *shared, double *const *block, int64_t c
     if (a == b && !signbit(a) == !signbit(b)) continue;
     const double gap = fabs(shared->amplitude ? 2 * size * sin((a - b) / 2) : a - b);
     sum->difference += (long double)gap * gap;
-    if (part->differing++ == 0) part->first = place_of(shared, part->values + i, a, b);
-    if (gap <= sum->largest || isnan(sum->largest)) continue;
-    sum->largest = gap;
-    part->largest = place_of(shared, part->values + i, a, b);
+    if (sum->differing++ == 0) {
+      const ws_place first = place_of(shared, sum->values + i, a, b);
+      if (part->differing == 0 || first.step < part->first.step) part->first = first;
+    }
+    if (gap <= part->largest_gap || isnan(part->largest_gap)) continue;
+    part->largest_gap = gap;
+    part->largest = place_of(shared, sum->values + i, a, b);
   }
-  part->values += count;
+  sum->values += count;
 }
 
 static wavesim_status compare_rows(const pair *files, const overlap *shared, double *const *block,
                                    ws_part_comparison *part) {
   const int64_t block_rows = ws_dataset_block_rows(shared->dataset);
-  sums sum = {.largest = -1};
+  sums sum = {0};
   for (int64_t row = 0; row < shared->rows; row += block_rows) {
     const int64_t count = WS_MIN(block_rows, shared->rows - row);
     for (int side = 0; side < 2; side++) {
@@ -87,8 +100,24 @@ static wavesim_status compare_rows(const pair *files, const overlap *shared, dou
     }
     compare_block(shared, block, count * ws_dataset_columns(shared->dataset), &sum, part);
   }
-  part->relative_l2 = sum.difference == 0 ? 0 : (double)sqrtl(sum.difference / sum.norm);
+  const double misfit = sum.difference == 0 ? 0 : (double)sqrtl(sum.difference / sum.norm);
+  if (misfit > part->relative_l2 || isnan(misfit)) part->relative_l2 = misfit;
+  part->values += sum.values;
+  part->differing += sum.differing;
   return WAVESIM_OK;
+}
+
+// The part that a dataset has over all shots, or NULL if there is no room for another.
+static ws_part_comparison *part_named(ws_comparison *found, const char name[WS_MAX_NAME]) {
+  ws_part_comparison *part = found->parts;
+  for (; part < found->parts + found->part_count; part++) {
+    if (strcmp(part->name, name) == 0) return part;
+  }
+  if (found->part_count == WS_MAX_PARTS) return NULL;
+  found->part_count++;
+  memcpy(part->name, name, sizeof part->name);
+  part->largest_gap = -1;
+  return part;
 }
 
 static wavesim_status compare_part(const pair *files, overlap shared) {
@@ -99,11 +128,9 @@ static wavesim_status compare_part(const pair *files, overlap shared) {
   }
   if (shared.rows <= 0) return WAVESIM_OK;
   ws_comparison *found = files->found;
-  if (found->part_count == WS_MAX_PARTS) {
-    return WS_DAMAGED(files->reader[0], files->error, "it has too many datasets");
-  }
-  ws_part_comparison *part = &found->parts[found->part_count++];
-  memcpy(part->name, dataset->name, sizeof part->name);
+  ws_part_comparison *part = part_named(found, dataset->name);
+  if (!part) return WS_DAMAGED(files->reader[0], files->error, "it has too many datasets");
+  shared.shot = files->shot;
   found->same_precision &= dataset[0].size == dataset[1].size;
   shared.dataset[0].size = shared.dataset[1].size = sizeof(double);
   double *block[3];
@@ -166,6 +193,20 @@ static wavesim_status compare_plane(const pair *files, const ws_result_contents 
                                        .amplitude = phases ? amplitude : NULL});
 }
 
+// Of two arrays that have a row for each shot, or one for all.
+static void compare_list(const pair *files, const char *name, const ws_array list[2]) {
+  const double *values[2];
+  for (int side = 0; side < 2; side++) {
+    const int64_t row = list[side].rows > 1 ? WS_MAX(files->shot, 0) : 0;
+    values[side] = (const double *)list[side].data + row * list[side].columns;
+  }
+  for (int64_t i = 0; i < WS_MIN(list[0].columns, list[1].columns); i++) {
+    if (agree(values[0][i], values[1][i])) continue;
+    MISMATCH(files, "%s[%" PRId64 "] is %.12g and %.12g", name, i, values[0][i], values[1][i]);
+    break;
+  }
+}
+
 static wavesim_status compare_axis(const pair *files, const char *name) {
   if (!ws_reader_has(files->reader[0], name) || !ws_reader_has(files->reader[1], name)) {
     return WAVESIM_OK;
@@ -173,12 +214,7 @@ static wavesim_status compare_axis(const pair *files, const char *name) {
   ws_array axis[2] = {0};
   wavesim_status status = ws_reader_axis(files->reader[0], name, &axis[0], files->error);
   if (status == WAVESIM_OK) status = ws_reader_axis(files->reader[1], name, &axis[1], files->error);
-  for (int64_t i = 0; status == WAVESIM_OK && i < WS_MIN(axis[0].columns, axis[1].columns); i++) {
-    const double a = ws_array_get(&axis[0], i), b = ws_array_get(&axis[1], i);
-    if (agree(a, b)) continue;
-    MISMATCH(files, "%s[%" PRId64 "] is %.12g and %.12g", name, i, a, b);
-    break;
-  }
+  if (status == WAVESIM_OK) compare_list(files, name, axis);
   ws_array_release(&axis[0]);
   ws_array_release(&axis[1]);
   return status;
@@ -187,32 +223,83 @@ static wavesim_status compare_axis(const pair *files, const char *name) {
 // Damage is noted; any other failure is passed on.
 static wavesim_status note_damage(const pair *files, int side, wavesim_status status) {
   if (status != WAVESIM_DIFFERENT) return status;
-  files->found->damage[side] = *files->error;
+  if (!files->found->damage[side].message[0]) files->found->damage[side] = *files->error;
   return WAVESIM_OK;
 }
 
-static wavesim_status compare_results(const pair *files) {
-  static const char *const axes[] = {"/receiver_x", "/receiver_y", "/x",        "/y",
-                                     "/snapshot_x", "/snapshot_y", "/frequency"};
+static wavesim_status compare_shot(const pair *files, const ws_result_contents *whole) {
   ws_result_contents run[2];
   for (int side = 0; side < 2; side++) {
     const ws_reader *reader = files->reader[side];
-    WS_TRY(ws_result_read(reader, &run[side], files->error));
-    WS_TRY(note_damage(files, side, ws_result_verify(reader, &run[side], files->error)));
+    WS_TRY(ws_shot_read(reader, &whole[side], (int)files->shot, &run[side], files->error));
+    WS_TRY(note_damage(files, side, ws_shot_verify(reader, &run[side], files->error)));
   }
-  files->found->first_step = WS_MAX(run[0].header.first_step, run[1].header.first_step);
+  if (!both_have(files, "begun", run[0].commit.step >= 0, run[1].commit.step >= 0))
+    return WAVESIM_OK;
   const double end[] = {run[0].header.dt * (double)run[0].commit.step,
                         run[1].header.dt * (double)run[1].commit.step};
   if (!agree(end[0], end[1])) {
     MISMATCH(files, "they end at step %" PRId64 " (%.12g s) and at step %" PRId64 " (%.12g s)",
              run[0].commit.step, end[0], run[1].commit.step, end[1]);
   }
-  for (size_t i = 0; i < WS_COUNT(axes); i++) WS_TRY(compare_axis(files, axes[i]));
   for (int series = 0; series < WS_SERIES; series++) WS_TRY(compare_series(files, run, series));
   for (int output = WS_SERIES; output < WS_OUTPUTS && agree(end[0], end[1]); output++) {
     WS_TRY(compare_plane(files, run, output));
   }
   return WAVESIM_OK;
+}
+
+// The shots from `first` to `last`, which are both -1 for two plain runs.
+static wavesim_status compare_shots(pair files, const ws_result_contents *whole, int64_t first,
+                                    int64_t last) {
+  static const char *const names[] = {"/receiver_x", "/receiver_y"};
+  ws_array receivers[2][2] = {0};  // by axis and side
+  wavesim_status status = WAVESIM_OK;
+  for (int i = 0; i < 4 && status == WAVESIM_OK; i++) {
+    status = ws_result_positions(files.reader[i % 2], &whole[i % 2].header, names[i / 2],
+                                 &receivers[i / 2][i % 2], files.error);
+  }
+  for (files.shot = first; files.shot <= last && status == WAVESIM_OK; files.shot++) {
+    status = compare_shot(&files, whole);
+    for (int axis = 0; axis < 2; axis++) compare_list(&files, names[axis], receivers[axis]);
+  }
+  for (int i = 0; i < 4; i++) ws_array_release(&receivers[i / 2][i % 2]);
+  return status;
+}
+
+static wavesim_status check_choice(const pair *files, const ws_result_contents *whole,
+                                   int64_t shot) {
+  const bool is_survey[] = {whole[0].header.shots > 0, whole[1].header.shots > 0};
+  if (shot < 0 && is_survey[0] != is_survey[1]) {
+    return WS_FAIL(files->error, WAVESIM_BAD_INPUT,
+                   "%s is a survey and %s is a single run; choose a shot with --shot",
+                   ws_reader_path(files->reader[is_survey[1]]),
+                   ws_reader_path(files->reader[is_survey[0]]));
+  }
+  for (int side = 0; side < 2 && shot >= 0; side++) {
+    if (!is_survey[side] && is_survey[!side]) continue;
+    WS_TRY(ws_shot_check(files->reader[side], &whole[side].header, shot, files->error));
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status compare_results(const pair *files, int64_t shot) {
+  static const char *const axes[] = {"/x", "/y", "/snapshot_x", "/snapshot_y", "/frequency"};
+  ws_result_contents whole[2];
+  for (int side = 0; side < 2; side++) {
+    const ws_reader *reader = files->reader[side];
+    WS_TRY(ws_result_read(reader, &whole[side], files->error));
+    WS_TRY(note_damage(files, side, ws_reader_verify_constants(reader, files->error)));
+  }
+  WS_TRY(check_choice(files, whole, shot));
+  files->found->first_step = WS_MAX(whole[0].header.first_step, whole[1].header.first_step);
+  for (size_t i = 0; i < WS_COUNT(axes); i++) WS_TRY(compare_axis(files, axes[i]));
+  const int64_t shots[] = {whole[0].header.shots, whole[1].header.shots};
+  if (shot >= 0 || shots[0] == 0) return compare_shots(*files, whole, shot, shot);
+  if (shots[0] != shots[1]) {
+    MISMATCH(files, "they have %" PRId64 " and %" PRId64 " shots", shots[0], shots[1]);
+  }
+  return compare_shots(*files, whole, 0, WS_MIN(shots[0], shots[1]) - 1);
 }
 
 static wavesim_status compare_field(const pair *files, int64_t index, int64_t step) {
@@ -231,7 +318,10 @@ static wavesim_status compare_field(const pair *files, int64_t index, int64_t st
   return compare_part(files, shared);
 }
 
-static wavesim_status compare_checkpoints(const pair *files) {
+static wavesim_status compare_checkpoints(const pair *files, int64_t shot) {
+  if (shot >= 0) {
+    return WS_FAIL(files->error, WAVESIM_BAD_INPUT, "--shot is for a survey, not a checkpoint");
+  }
   ws_checkpoint_header header[2];
   for (int side = 0; side < 2; side++) {
     const ws_reader *reader = files->reader[side];
@@ -239,6 +329,11 @@ static wavesim_status compare_checkpoints(const pair *files) {
     ws_checkpoint checkpoint;
     WS_TRY(note_damage(files, side, ws_checkpoint_load(reader, 0, &checkpoint, files->error)));
     ws_checkpoint_release(&checkpoint);
+  }
+  if (header[0].first_shot != header[1].first_shot ||
+      header[0].shot_count != header[1].shot_count) {
+    MISMATCH(files, "they hold different shots");
+    return WAVESIM_OK;
   }
   if (header[0].step != header[1].step) {
     MISMATCH(files, "they hold steps %" PRId64 " and %" PRId64, header[0].step, header[1].step);
@@ -252,16 +347,17 @@ static wavesim_status compare_checkpoints(const pair *files) {
   return WAVESIM_OK;
 }
 
-wavesim_status ws_compare(const char *first, const char *second, ws_comparison *comparison,
-                          wavesim_error *error) {
+wavesim_status ws_compare(const char *first, const char *second, int64_t shot,
+                          ws_comparison *comparison, wavesim_error *error) {
   memset(comparison, 0, sizeof *comparison);
   comparison->same_precision = true;
-  pair files = {.found = comparison, .error = error};
+  pair files = {.shot = -1, .found = comparison, .error = error};
   wavesim_status status = ws_reader_open(first, &files.reader[0], error);
   if (status == WAVESIM_OK) status = ws_reader_open(second, &files.reader[1], error);
   if (status == WAVESIM_OK) {
-    status = ws_reader_is(files.reader[0], &ws_checkpoint_format) ? compare_checkpoints(&files)
-                                                                  : compare_results(&files);
+    status = ws_reader_is(files.reader[0], &ws_checkpoint_format)
+                 ? compare_checkpoints(&files, shot)
+                 : compare_results(&files, shot);
   }
   ws_reader_close(files.reader[0]);
   ws_reader_close(files.reader[1]);

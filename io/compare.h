@@ -5,6 +5,7 @@
 
 // A value of a dataset, and what each file has there.
 typedef struct {
+  int64_t shot;         // or -1 outside a survey
   int64_t step;         // in the first file
   int64_t frequency;    // its number, or -1 in a dataset without that axis
   int64_t receiver;     // or -1 outside the traces
@@ -15,8 +16,9 @@ typedef struct {
 typedef struct {
   char name[WS_MAX_NAME];
   int64_t values, differing;  // a NaN differs from everything
-  double relative_l2;         // |A - B| / |B|, or NaN if either has one
-  ws_place first, largest;    // of the differences, if there are any
+  double relative_l2;         // |A - B| / |B|, or NaN if either has one; that of the worst shot
+  double largest_gap;
+  ws_place first, largest;  // of the differences, if there are any
 } ws_part_comparison;
 
 enum { WS_MAX_PARTS = 128, WS_MAX_MISMATCHES = 16 };
@@ -33,5 +35,6 @@ typedef struct {
 } ws_comparison;
 
 // Finding differences is no failure. A file that can be read is compared even if it is damaged.
-wavesim_status ws_compare(const char *first, const char *second, ws_comparison *comparison,
-                          wavesim_error *error);
+// `shot` picks that shot of whichever file is a survey; with -1, two surveys are compared in all.
+wavesim_status ws_compare(const char *first, const char *second, int64_t shot,
+                          ws_comparison *comparison, wavesim_error *error);

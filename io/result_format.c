@@ -142,6 +142,24 @@ wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *conte
   return contents->header.shots > 0 ? WAVESIM_OK : read_progress(reader, contents, error);
 }
 
+wavesim_status ws_shot_check(const ws_reader *reader, const ws_result_header *header, int64_t shot,
+                             wavesim_error *error) {
+  if (shot < header->shots) return WAVESIM_OK;
+  const char *path = ws_reader_path(reader);
+  if (header->shots == 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "--shot is for a survey, and %s is not one", path);
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has only shots 0 to %" PRId64, path,
+                 header->shots - 1);
+}
+
+wavesim_status ws_result_positions(const ws_reader *reader, const ws_result_header *header,
+                                   const char *name, ws_array *positions, wavesim_error *error) {
+  WS_TRY(ws_reader_axis(reader, name, positions, error));
+  if (positions->rows == ws_shot_count(header)) return WAVESIM_OK;
+  return WS_DAMAGED(reader, error, "%s has the wrong size", name);
+}
+
 ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot) {
   ws_result_contents contents = *whole;
   if (whole->header.shots == 0) return contents;

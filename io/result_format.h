@@ -94,6 +94,14 @@ static inline int ws_shot_count(const ws_result_header *header) {
   return (int)WS_MAX(header->shots, 1);
 }
 
+// Whether the shot that a user named is in the file.
+wavesim_status ws_shot_check(const ws_reader *reader, const ws_result_header *header, int64_t shot,
+                             wavesim_error *error);
+
+// A coordinate of the sources or the receivers, such as "/source_x", with a row for each shot.
+wavesim_status ws_result_positions(const ws_reader *reader, const ws_result_header *header,
+                                   const char *name, ws_array *positions, wavesim_error *error);
+
 // Where the parts of one shot lie in the `whole` file.
 ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot);
 

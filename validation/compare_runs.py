@@ -7,6 +7,9 @@ little about the weak traces. Each trace is judged by its own relative L2, |run 
 
 Reference traces are an HDF5 file with traces[time, receiver], which start at time 0. The attribute
 sample_dt and the dataset receiver_xy[receiver, 2] are checked against the run if they are there.
+
+Two surveys are compared in all their shots. --shot picks one, and the other file may then be a
+single run or reference traces.
 """
 
 import argparse
@@ -31,39 +34,55 @@ class NotComparable(Exception):
 
 @dataclass(frozen=True)
 class Gather:
-    traces: Any  # [time, receiver], on the disk
+    traces: Any  # on the disk: [time, receiver] after the indices of `lead`
+    lead: tuple[int, ...]
     first: int  # the number of its first sample
     end: int  # and of the one after its last
     interval: float | None
     positions: Array | None  # [receiver, 2]
 
     def read(self, first: int, end: int) -> Array:
-        return np.asarray(self.traces[first - self.first : end - self.first], dtype=np.longdouble)
+        stretch = np.s_[first - self.first : end - self.first]
+        return np.asarray(self.traces[(*self.lead, stretch)], dtype=np.longdouble)
 
 
-def open_gather(path: Path) -> Gather:
+def open_file(path: Path) -> h5py.File:
     try:
         file = h5py.File(path, "r")
     except OSError as cause:
         raise NotComparable(f"cannot read {path} as HDF5: {cause}") from cause
-    traces, about = file.get("traces"), file.attrs
-    if getattr(traces, "ndim", 0) != 2 or traces.size == 0:
+    traces = file.get("traces")
+    if getattr(traces, "ndim", 0) != (3 if shots_in(file) else 2) or traces.size == 0:
         raise NotComparable(f"{path} has no traces[time, receiver]")
+    return file
+
+
+def shots_in(file: h5py.File) -> int:
+    """0 unless it is a survey."""
+    return int(file.attrs.get("shots", 0)) if "steps_done" in file else 0
+
+
+def gather_of(file: h5py.File, shot: int) -> Gather:
+    traces, about = file["traces"], file.attrs
     if "steps_done" not in file:
         positions = file["receiver_xy"][:] if "receiver_xy" in file else None
-        return Gather(traces, 0, len(traces), about.get("sample_dt"), positions)
-    every = int(about["trace_every"])
+        return Gather(traces, (), 0, len(traces), about.get("sample_dt"), positions)
+    lead = (shot,) if shots_in(file) else ()
+    every, steps_done = int(about["trace_every"]), int(file["steps_done"][lead])
+    if steps_done < 0:
+        raise NotComparable(f"{file.filename} has not begun it")
     return Gather(
         traces,
+        lead,
         first=-(-int(about["first_step"]) // every),
-        end=int(file["steps_done"][()]) // every + 1,
+        end=steps_done // every + 1,
         interval=about["dt"] * every,
-        positions=np.column_stack([file["receiver_x"], file["receiver_y"]]),
+        positions=np.column_stack([file["receiver_x"][lead], file["receiver_y"][lead]]),
     )
 
 
 def require_alike(run: Gather, reference: Gather) -> None:
-    counts = run.traces.shape[1], reference.traces.shape[1]
+    counts = run.traces.shape[-1], reference.traces.shape[-1]
     if counts[0] != counts[1]:
         raise NotComparable(f"they have {counts[0]} and {counts[1]} receivers")
     if run.interval and reference.interval and abs(run.interval / reference.interval - 1) > 1e-7:
@@ -81,7 +100,7 @@ def require_alike(run: Gather, reference: Gather) -> None:
 
 def misfits(run: Gather, reference: Gather) -> Array:
     """The relative L2 of each trace: 0 where they are equal, and NaN where either has one."""
-    receivers = run.traces.shape[1]
+    receivers = run.traces.shape[-1]
     error, norm = np.zeros((2, receivers), dtype=np.longdouble)
     rows = max(BLOCK_VALUES // receivers, 1)
     with np.errstate(all="ignore"):
@@ -93,17 +112,58 @@ def misfits(run: Gather, reference: Gather) -> Array:
         return np.where(error == 0, 0, np.sqrt(error / norm)).astype(float)
 
 
+def shot_misfits(files: list[h5py.File], shot: int) -> Array:
+    try:
+        run, reference = (gather_of(file, shot) for file in files)
+        require_alike(run, reference)
+    except NotComparable as problem:
+        if not any(map(shots_in, files)):
+            raise
+        raise NotComparable(f"shot {shot}: {problem}") from problem
+    return misfits(run, reference)
+
+
+def all_misfits(files: list[h5py.File], shot: int | None) -> Array:
+    """[receiver], or for two whole surveys [shot, receiver]."""
+    counts = [shots_in(file) for file in files]
+    if shot is not None:
+        if not any(counts):
+            raise NotComparable("--shot is for a survey, and neither file is one")
+        if not 0 <= shot < (fewest := min(filter(None, counts))):
+            raise NotComparable(f"there are only shots 0 to {fewest - 1}")
+        return shot_misfits(files, shot)
+    if not any(counts):
+        return shot_misfits(files, 0)
+    if counts[0] != counts[1]:
+        held = [f"{count} shots" if count else "a single run" for count in counts]
+        raise NotComparable(f"they hold {held[0]} and {held[1]}; choose a shot with --shot")
+    return np.array([shot_misfits(files, each) for each in range(counts[0])])
+
+
+def name_of(trace: Array) -> str:
+    return f"shot {trace[0]}, receiver {trace[1]}" if len(trace) == 2 else f"receiver {trace[0]}"
+
+
 def report(misfit: Array, failing: Array, asked: argparse.Namespace) -> None:
-    worst = int(misfit.argmax())  # a NaN counts as the greatest
+    """`failing` has the index of each such trace as a row."""
+    worst = np.array(np.unravel_index(misfit.argmax(), misfit.shape))  # a NaN is the greatest
     if asked.json:
-        each = [float(value) if np.isfinite(value) else None for value in misfit]
-        facts = {"worst": each[worst], "worst_receiver": worst, "relative_l2": each}
-        print(json.dumps({"match": len(failing) == 0, "failing": failing.tolist()} | facts))
+        each = misfit.astype(object)
+        each[~np.isfinite(misfit)] = None
+        facts = {
+            "match": len(failing) == 0,
+            "failing": (failing if misfit.ndim == 2 else failing[:, 0]).tolist(),
+            "worst": each[tuple(worst)],
+            "worst_shot": int(worst[0]) if misfit.ndim == 2 else asked.shot,
+            "worst_receiver": int(worst[-1]),
+            "relative_l2": each.tolist(),
+        }
+        print(json.dumps(facts))
         return
-    for receiver in range(len(misfit)) if asked.all else failing[:20]:
-        print(f"receiver {receiver:6}  {misfit[receiver]:.3e}")
-    print(f"worst {misfit[worst]:.3e} at receiver {worst}; median {np.median(misfit):.3e}")
-    print(f"{len(misfit) - len(failing)} of {len(misfit)} traces are within {asked.tolerance:g}")
+    for trace in np.argwhere(np.ones(misfit.shape)) if asked.all else failing[:20]:
+        print(f"{name_of(trace):28}{misfit[tuple(trace)]:.3e}")
+    print(f"worst {misfit[tuple(worst)]:.3e} at {name_of(worst)}; median {np.median(misfit):.3e}")
+    print(f"{misfit.size - len(failing)} of {misfit.size} traces are within {asked.tolerance:g}")
 
 
 def main() -> int:
@@ -113,17 +173,16 @@ def main() -> int:
     parser.add_argument("run", type=Path, help="a result")
     parser.add_argument("reference", type=Path, help="another result, or reference traces")
     parser.add_argument("--tolerance", type=float, default=2e-4, help="for each trace (2e-4)")
+    parser.add_argument("--shot", type=int, help="only this one of a survey, from 0")
     parser.add_argument("--all", action="store_true", help="list every trace")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     asked = parser.parse_args()
     try:
-        run, reference = open_gather(asked.run), open_gather(asked.reference)
-        require_alike(run, reference)
-        misfit = misfits(run, reference)
+        misfit = all_misfits([open_file(asked.run), open_file(asked.reference)], asked.shot)
     except (NotComparable, OSError, KeyError) as problem:
         print(f"compare_runs: {problem}", file=sys.stderr)
         return 2
-    failing = np.flatnonzero(~(misfit <= asked.tolerance))
+    failing = np.argwhere(~(misfit <= asked.tolerance))
     report(misfit, failing, asked)
     return 1 if len(failing) else 0
 

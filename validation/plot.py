@@ -52,6 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     add("other", type=Path, metavar="OTHER", nargs="?", help="a result to subtract from it")
     add("--view", type=str.lower, choices=views, metavar="VIEW", help="see below")
     add("--output", type=Path, metavar="PICTURE", help="default: NAME.png, or NAME-VIEW.png")
+    add("--shot", type=int, metavar="N", help="of a survey, from 0 (0)")
     add("--time", type=float, metavar="SECONDS", help="of the snapshot to show")
     add("--receivers", type=receiver_list, metavar="LIST", help="only these, from 0: 0,4-7")
     add("--clip", type=float, default=98, metavar="PERCENTILE", help="where colours saturate (98)")
@@ -83,18 +84,22 @@ def open_run(path: Path, asked: argparse.Namespace, scratch: Path) -> Run:
         model = scratch / "model.h5"
         settings = [f"--set={each}" for each in asked.set]
         ask_wavesim("export", "--format=model", f"--output={model}", *settings, "--", str(path))
-        return Run(model, path.name)
+        return Run(model, path.name, asked.shot or 0)
     if asked.set:
         raise CannotPlot(f"--set is for a config, and {path} is not one")
     if not asked.no_verify:
         ask_wavesim("info", "--", str(path))
-    return Run(path, path.name)
+    return Run(path, path.name, asked.shot or 0)
 
 
 def title_of(request: Request) -> str:
-    run = request.run
-    title = f"{run.name} minus {request.other.name}" if request.other else run.name
-    if run.is_result and run.steps_done < run.number("steps"):
+    run, other = request.run, request.other
+    title = f"{run.name} minus {other.name}" if other else run.name
+    if survey := next((each for each in (run, other) if each and each.shots), None):
+        title += f", shot {survey.shot} of {survey.shots}"
+    if run.is_result and run.steps_done < 0:
+        title += ", not begun"
+    elif run.is_result and run.steps_done < run.number("steps"):
         title += f", at step {run.steps_done} of {run.number('steps')}"
     return title.encode(errors="replace").decode()
 
@@ -151,7 +156,8 @@ def animate(request: Request, frames: int, output: Path, dpi: int) -> None:
 def output_of(asked: argparse.Namespace) -> Path:
     endings = tuple(MOVIE_WRITERS) if asked.view == "animation" else PICTURE_ENDINGS
     view = "" if asked.view == "overview" else f"-{asked.view}"
-    output: Path = asked.output or Path(asked.file.stem + view + endings[0])
+    shot = "" if asked.shot is None else f"-shot{asked.shot}"
+    output: Path = asked.output or Path(asked.file.stem + shot + view + endings[0])
     if output.suffix.lower() not in endings:
         raise CannotPlot(f"cannot write {output}: its name must end in {' or '.join(endings)}")
     return output
@@ -165,6 +171,8 @@ def plot(asked: argparse.Namespace, scratch: Path) -> Path:
     other = (
         open_run(asked.other, asked, Path(tempfile.mkdtemp(dir=scratch))) if asked.other else None
     )
+    if asked.shot is not None and not run.shots and not (other and other.shots):
+        raise CannotPlot(f"--shot is for a survey, and {run.name} is not one")
     request = Request(run, other, asked.time, asked.receivers, asked.clip)
     use_style()
     if asked.view == "animation":

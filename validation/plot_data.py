@@ -1,5 +1,6 @@
 """Reads a result for drawing, never more of it at once than a picture can show."""
 
+import copy
 import json
 import os
 import re
@@ -30,9 +31,12 @@ class Image:
 
 
 class Run:
-    """A result, of which only the committed part counts, or a model without a run."""
+    """A result, of which only the committed part counts, or a model without a run.
 
-    def __init__(self, path: Path, name: str) -> None:
+    Of a survey it shows one shot.
+    """
+
+    def __init__(self, path: Path, name: str, shot: int = 0) -> None:
         self.path = path
         self.name = name
         self.file = h5py.File(path, "r")
@@ -40,7 +44,20 @@ class Run:
         if kind not in ("wavesim result", "wavesim model"):
             raise CannotPlot(f"{path} is not a wavesim result; plot takes a result or a config")
         self.is_result = kind == "wavesim result"
-        self.steps_done = int(self.file["steps_done"][()]) if self.is_result else -1
+        self.shots = len(self.file.get("shot", []))  # 0 unless it is a survey
+        if self.shots and not 0 <= shot < self.shots:
+            raise CannotPlot(f"{name} has only shots 0 to {self.shots - 1}")
+        self.turn_to(shot)
+
+    def turn_to(self, shot: int) -> None:
+        self.shot = shot
+        self.lead = (shot,) if self.shots else ()  # of an index into what each shot has its own of
+        self.steps_done = int(self.file["steps_done"][self.lead]) if self.is_result else -1
+
+    def at(self, shot: int) -> "Run":
+        other = copy.copy(self)
+        other.turn_to(shot)
+        return other
 
     def number(self, name: str) -> Any:
         return self.file.attrs[name]
@@ -51,7 +68,7 @@ class Run:
 
     def samples(self, series: str) -> int:
         """How many of "traces" or "snapshots" have been committed."""
-        if not self.is_result or len(self.file[series]) == 0:
+        if self.steps_done < 0 or self.file[series].size == 0:
             return 0
         every = self.number("trace_every" if series == "traces" else "snapshot_every")
         return int(self.steps_done // every + 1 + -self.number("first_step") // every)
@@ -60,26 +77,35 @@ class Run:
         """Whether the final field or a gathered map is there; they are written together."""
         if not self.is_result or plane not in self.file:
             return False
-        commits = [row[:5] for row in self.file["run/commits"][:].tolist()]
+        commits = [row[:5] for row in self.file["run/commits"][self.lead].tolist()]
         return any(step == self.steps_done and final > 0 for _, step, _, _, final in commits)
 
     def points(self, kind: str) -> Array:
         """[x or y, point] of each "source" or "receiver"."""
-        return np.array([self.file[f"{kind}_x"][:], self.file[f"{kind}_y"][:]])
+        both = np.array([self.file[f"{kind}_{axis}"][self.lead] for axis in "xy"])
+        return np.array(both[:, ~np.isnan(both[0])])
+
+    def shot_points(self) -> Array:
+        """[x or y, shot]: the middle of each shot's sources, if it is a survey that has any."""
+        if not self.shots or len(self.file["source"]) == 0:
+            return np.empty((2, 0))
+        both = np.ma.masked_invalid([self.file[f"source_{axis}"][:] for axis in "xy"])
+        return np.array(both.mean(axis=2).filled(np.nan))
 
     def image(self, name: str, *index: int) -> Image:
         dataset = self.file[name]
         stride = -(-max(dataset.shape[-2:]) // PIXELS)
         y, x = (axis[0][::stride] for axis in list(dataset.dims)[-2:])
         thinned = np.s_[::stride]
-        return Image(dataset[(*index, thinned, thinned)].astype(float), x, y)
+        lead = () if name.startswith("medium/") else self.lead
+        return Image(dataset[(*lead, *index, thinned, thinned)].astype(float), x, y)
 
     def medium(self, name: str) -> Image | None:
         return self.image(f"medium/{name}") if name in self.file["medium"] else None
 
     def energy(self) -> Array:
         """[time or energy, entry]."""
-        if not self.is_result:
+        if not self.is_result or self.shots:
             return np.empty((2, 0))
         history = self.file["run/energy"][:, :2]
         return np.array((history[history[:, 0] <= self.steps_done] * [self.number("dt"), 1]).T)
@@ -134,8 +160,9 @@ class Traces:
     def read(self, run: Run, receivers: Array, first: int, last: int) -> Array:
         traces = run.file["traces"]
         first, last = first + self.skipped(run), last + self.skipped(run)
-        rows = max(BLOCK_VALUES // traces.shape[1], 1)
-        parts = [traces[k : min(k + rows, last)][:, receivers] for k in range(first, last, rows)]
+        rows = max(BLOCK_VALUES // traces.shape[-1], 1)
+        stretches = (np.s_[k : min(k + rows, last)] for k in range(first, last, rows))
+        parts = [traces[(*run.lead, stretch)][:, receivers] for stretch in stretches]
         return np.asarray(np.concatenate(parts), dtype=float)
 
     def envelope(self, receivers: Array) -> tuple[Array, Array, Array]:

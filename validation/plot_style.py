@@ -127,6 +127,12 @@ class Plane:
             self.overlay(obstacles, cmap=ListedColormap([(0, 0, 0, 0), "#52606d"]), vmin=0, vmax=1)
 
     def show_points(self) -> None:
+        x, y = self.run.shot_points() / self.unit.size
+        if len(x) > 1:
+            label = f"{len(x)} shots"
+            self.axes.scatter(
+                x, y, 9, "#e12d39", linewidths=0, clip_on=False, zorder=4, label=label
+            )
         styles = {"receiver": ("v", INK, 45, 4), "source": ("*", "#e12d39", 190, 5)}
         for kind, (marker, colour, size, layer) in styles.items():
             x, y = self.run.points(kind) / self.unit.size
@@ -142,4 +148,4 @@ class Plane:
                 label=kind if len(x) == 1 else f"{len(x)} {kind}s",
             )
         if self.axes.collections:
-            self.axes.legend(loc="lower right", ncol=2, columnspacing=0.8, handletextpad=0.1)
+            self.axes.legend(loc="lower right", ncol=3, columnspacing=0.8, handletextpad=0.1)

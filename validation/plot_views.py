@@ -68,12 +68,12 @@ def receiver_axis(run: Run, receivers: Array) -> tuple[Array, str]:
     return np.arange(len(receivers)), "receiver"
 
 
-def draw_gather(request: Request, traces: Traces, title: str, axes: Axes) -> None:
-    receivers = request.chosen()
-    receivers = receivers[:: -(-len(receivers) // PIXELS)]
-    times, low, high = traces.envelope(receivers)
+def draw_side_by_side(
+    request: Request, envelope: tuple[Array, Array, Array], across: Array, axes: Axes
+) -> None:
+    """Traces as the columns of an image, at evenly spaced places."""
+    times, low, high = envelope
     values = np.where(high >= -low, high, low)
-    across, label = receiver_axis(request.run, receivers)
     limit = largest(values, request.clip)
     seconds, pascals = Unit.fit(times, "s"), Unit.fit(limit, "Pa")
     shown = axes.imshow(
@@ -83,13 +83,56 @@ def draw_gather(request: Request, traces: Traces, title: str, axes: Axes) -> Non
         cmap=WAVES,
         vmin=-limit / pascals.size,
         vmax=limit / pascals.size,
-        interpolation="hanning" if len(receivers) >= 64 else "nearest",
+        interpolation="hanning" if len(across) >= 64 else "nearest",
     )
-    axes.set(title=title, xlabel=label, ylabel=seconds.label("time"))
-    if label == "receiver":
-        ticks = np.unique(np.linspace(0, len(receivers) - 1, 8).round().astype(int))
-        axes.set_xticks(ticks, receivers[ticks])
+    axes.set_ylabel(seconds.label("time"))
     colour_bar(axes, shown, pascals.label("pressure"), "both")
+
+
+def number_columns(numbers: Array, axes: Axes) -> None:
+    ticks = np.unique(np.linspace(0, len(numbers) - 1, 8).round().astype(int))
+    axes.set_xticks(ticks, numbers[ticks])
+
+
+def draw_gather(request: Request, traces: Traces, title: str, axes: Axes) -> None:
+    receivers = request.chosen()
+    receivers = receivers[:: -(-len(receivers) // PIXELS)]
+    across, label = receiver_axis(request.run, receivers)
+    draw_side_by_side(request, traces.envelope(receivers), across, axes)
+    axes.set(title=title, xlabel=label)
+    if label == "receiver":
+        number_columns(receivers, axes)
+
+
+def nearest_receiver(run: Run) -> Array:
+    """As a list of one; the first, in a shot without sources."""
+    sources = run.points("source")
+    if sources.size == 0:
+        return np.array([0])
+    offsets = run.points("receiver") - sources.mean(axis=1, keepdims=True)
+    return np.array([np.hypot(*offsets).argmin()])
+
+
+def draw_section(request: Request, shots: Array, axes: Axes) -> None:
+    fixed = request.chosen()[:1] if request.receivers else None
+    runs = map(request.run.at, shots.tolist())
+    each = [Traces(run).envelope(nearest_receiver(run) if fixed is None else fixed) for run in runs]
+    times, low, high = zip(*each, strict=True)
+    envelope = times[0], np.hstack(low), np.hstack(high)
+    draw_side_by_side(request, envelope, np.arange(len(shots)), axes)
+    which = "The nearest receiver" if fixed is None else f"Receiver {fixed[0]}"
+    axes.set(title=f"{which} of each shot", xlabel="shot")
+    number_columns(shots, axes)
+
+
+def section(request: Request) -> list[Panel]:
+    run = request.run
+    if not run.is_result or not run.shots:
+        return []
+    done = np.flatnonzero(run.file["steps_done"][:] == run.number("steps"))
+    if len(done) < 2 or run.at(int(done[0])).samples("traces") < 2:
+        return []
+    return [partial(draw_section, request, done[:: -(-len(done) // PIXELS)])]
 
 
 def draw_traces(request: Request, traces: Traces, title: str, axes: Axes) -> None:
@@ -280,7 +323,7 @@ def overview(request: Request) -> list[Panel]:
     if not request.run.is_result:
         return model(request)
     heard = gather(request) if len(request.chosen()) > MAX_LINES else traces(request)
-    rest = [maps, spectra, energy]
+    rest = [section, maps, spectra, energy]
     if request.run.events():
         rest.insert(0, rest.pop())
     panels = model(request)[:1] + snapshot(request) + heard
@@ -298,11 +341,16 @@ VIEWS = {
     "overview": View(overview, "the model, a snapshot, the traces and more", "a model"),
     "model": View(model, "the medium, with sources and receivers", "a model"),
     "gather": View(gather, "all traces as one image", "a run with receivers"),
+    "section": View(
+        section, "one trace of each shot, side by side", "receivers and two finished shots"
+    ),
     "traces": View(traces, "a few traces as lines", "a run with receivers"),
     "spectra": View(spectra, "their amplitude spectra", "a run with receivers"),
     "snapshot": View(snapshot, "the pressure at one time", "snapshots, or a run that has ended"),
     "maps": View(maps, "peak, RMS, amplitude and phase", "output.maps, and a run that has ended"),
-    "energy": View(energy, "energy over time, with sentinel events", "a run with sentinels on"),
+    "energy": View(
+        energy, "energy over time, with sentinel events", "a single run with sentinels on"
+    ),
     "difference": View(
         difference,
         "FILE minus OTHER",

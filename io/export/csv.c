@@ -26,7 +26,7 @@ static wavesim_status write_rows(void *context, const ws_samples *samples, waves
   const table *csv = context;
   const ws_gather *gather = csv->job->gather;
   const ws_time_axis *axis = &csv->job->axis;
-  const bool single = gather->run.datasets.output[WS_TRACES].size == sizeof(float);
+  const bool single = gather->traces.size == sizeof(float);
   const double *value = samples->values;
   for (int64_t row = samples->first; row < samples->first + samples->count; row++) {
     fprintf(csv->file, "%.15g", axis->start + (double)row * axis->interval);

@@ -32,19 +32,28 @@ static wavesim_status measure(void *context, const ws_samples *samples, wavesim_
   return WAVESIM_OK;
 }
 
+static wavesim_status measure_shots(const ws_gather *gather, const ws_time_axis *axis,
+                                    levels *level, wavesim_error *error) {
+  for (int i = 0; i < gather->shot_count; i++) {
+    const ws_gather shot = ws_gather_turn(gather, i);
+    WS_TRY(ws_gather_visit(&shot, axis, measure, level, error));
+  }
+  return WAVESIM_OK;
+}
+
 // Finds the peak on the job's axis, and how much of the signal that axis can carry.
-static wavesim_status survey(const ws_export_job *job, bool needs_finite, double *peak,
-                             ws_export_report *report, wavesim_error *error) {
+static wavesim_status find_peak(const ws_export_job *job, bool needs_finite, double *peak,
+                                ws_export_report *report, wavesim_error *error) {
   const ws_gather *gather = job->gather;
   levels stored = {.width = gather->receiver_count}, exported = stored;
-  WS_TRY(ws_gather_visit(gather, &gather->stored, measure, &stored, error));
+  WS_TRY(measure_shots(gather, &gather->stored, &stored, error));
   if (!isfinite(stored.squares) && (needs_finite || report->resampled)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "the traces hold NaN or Inf, which only a CSV at their own rate can show");
   }
   *peak = stored.peak;
   if (!report->resampled || stored.peak == 0) return WAVESIM_OK;
-  WS_TRY(ws_gather_visit(gather, &job->axis, measure, &exported, error));
+  WS_TRY(measure_shots(gather, &job->axis, &exported, error));
   *peak = exported.peak;
   report->power_kept =
       (double)(exported.squares * job->axis.interval / (stored.squares * gather->stored.interval));
@@ -59,14 +68,23 @@ static wavesim_status prepare(ws_export_job *job, const ws_export_options *optio
                               ws_export_report *report, wavesim_error *error) {
   const ws_export_format *format = options->format;
   const ws_gather *gather = job->gather;
+  const int wanted = options->shot < 0 ? ws_shot_count(&gather->whole.header) : 1;
+  if (wanted > 1 && !format->many_shots) {
+    return WS_FAIL(
+        error, WAVESIM_BAD_INPUT,
+        "%s has %d shots, and this format holds one; choose it with --shot, or use SEG-Y",
+        ws_reader_path(gather->reader), wanted);
+  }
   WS_TRY(format->plan(job, options->rate, error));
   *report = (ws_export_report){.samples = job->axis.count,
                                .receivers = gather->receiver_count,
+                               .shots = gather->shot_count,
+                               .shots_left_out = wanted - gather->shot_count,
                                .start = job->axis.start,
                                .interval = job->axis.interval,
                                .resampled = ws_gather_resamples(gather, &job->axis),
                                .power_kept = 1,
-                               .unfinished = gather->run.commit.step < gather->run.header.steps};
+                               .unfinished = gather->unfinished};
   if (report->resampled && job->axis.count < 2) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "the traces last %g s, too short for %g samples a second; raise --rate, or "
@@ -75,7 +93,7 @@ static wavesim_status prepare(ws_export_job *job, const ws_export_options *optio
                    1 / job->axis.interval);
   }
   double peak = 0;
-  WS_TRY(survey(job, format->float32, &peak, report, error));
+  WS_TRY(find_peak(job, format->float32, &peak, report, error));
   if (format->full_scale > 0 && !options->keep_pascals && peak > 0) {
     job->gain = format->full_scale / peak;
   }
@@ -106,7 +124,8 @@ wavesim_status ws_export(const char *result, const char *output, const ws_export
   ws_export_job job = {.gather = &gather, .gain = 1};
   wavesim_status status = ws_reader_open(result, &reader, error);
   if (status == WAVESIM_OK) {
-    status = ws_gather_open(reader, options->receivers, options->stretch, &gather, error);
+    status =
+        ws_gather_open(reader, options->shot, options->receivers, options->stretch, &gather, error);
   }
   if (status == WAVESIM_OK) status = prepare(&job, options, report, error);
   if (status == WAVESIM_OK) status = deliver(&job, options->format, output, error);

@@ -12,6 +12,7 @@ const ws_export_format *ws_export_format_named(const char *name);
 
 typedef struct {
   const ws_export_format *format;
+  int64_t shot;           // of a survey; -1 for all that are finished
   const char *receivers;  // numbers and ranges: "0,4-7"; NULL for all
   double rate;            // samples a second, after stretching; 0 for the format's choice
   double stretch;         // multiplies times and lengths
@@ -19,8 +20,9 @@ typedef struct {
 } ws_export_options;
 
 typedef struct {
-  int64_t samples, receivers;
-  double start, interval;  // in seconds, after stretching
+  int64_t samples, receivers;  // in each shot
+  int shots, shots_left_out;   // the second are not finished
+  double start, interval;      // in seconds, after stretching
   bool resampled;
   double power_kept;  // the share that resampling left
   double gain;        // by which the pressure was multiplied

@@ -13,6 +13,7 @@ typedef struct {
 struct ws_export_format {
   const char *name, *other_name;  // the second may be NULL
   bool float32;                   // holds no wider numbers
+  bool many_shots;                // holds a survey
   double full_scale;              // the peak to scale to; 0 to keep pascals
   // Chooses the time axis, for a `rate` that may be 0, and refuses what the format cannot hold.
   wavesim_status (*plan)(ws_export_job *job, double rate, wavesim_error *error);

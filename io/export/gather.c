@@ -56,42 +56,90 @@ static wavesim_status choose_receivers(ws_gather *gather, const char *list, wave
 static wavesim_status read_points(const ws_gather *gather, const char *const names[2],
                                   ws_array *points, wavesim_error *error) {
   for (int axis = 0; axis < 2; axis++) {
-    WS_TRY(ws_reader_axis(gather->reader, names[axis], &points[axis], error));
+    WS_TRY(ws_result_positions(gather->reader, &gather->whole.header, names[axis], &points[axis],
+                               error));
     double *values = points[axis].data;
-    for (int64_t i = 0; i < points[axis].columns; i++) values[i] *= gather->stretch;
+    for (int64_t i = 0; i < ws_array_count(&points[axis]); i++) values[i] *= gather->stretch;
   }
   if (points[0].columns == points[1].columns) return WAVESIM_OK;
   return WS_DAMAGED(gather->reader, error, "%s has the wrong size", names[1]);
 }
 
-wavesim_status ws_gather_open(const ws_reader *reader, const char *receivers, double stretch,
-                              ws_gather *gather, wavesim_error *error) {
-  *gather = (ws_gather){.reader = reader, .stretch = stretch};
-  const ws_result_contents *run = &gather->run;
-  const ws_dataset *traces = &run->datasets.output[WS_TRACES];
-  WS_TRY(ws_result_read(reader, &gather->run, error));
-  const int64_t rows = run->commit.rows[WS_TRACES];
-  if (rows == 0) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has no traces%s", ws_reader_path(reader),
-                   traces->shape[1] ? " yet" : ": its config has no receivers");
+// Takes a shot if it has any traces, or with `whole_only` all of them.
+static wavesim_status offer_shot(ws_gather *gather, int shot, bool whole_only,
+                                 wavesim_error *error) {
+  ws_result_contents run;
+  WS_TRY(ws_shot_read(gather->reader, &gather->whole, shot, &run, error));
+  const bool unfinished = run.commit.step < run.header.steps;
+  if (run.commit.rows[WS_TRACES] == 0 || (unfinished && whole_only)) return WAVESIM_OK;
+  gather->shots[gather->shot_count++] = shot;
+  gather->stored.count = run.commit.rows[WS_TRACES];
+  gather->unfinished = unfinished;
+  return ws_shot_verify_output(gather->reader, &run, WS_TRACES, error);
+}
+
+static wavesim_status choose_shots(ws_gather *gather, int64_t shot, wavesim_error *error) {
+  const ws_result_header *header = &gather->whole.header;
+  if (shot >= 0) WS_TRY(ws_shot_check(gather->reader, header, shot, error));
+  const int first = (int)WS_MAX(shot, 0), count = shot >= 0 ? 1 : ws_shot_count(header);
+  gather->shots = calloc((size_t)count, sizeof *gather->shots);
+  if (!gather->shots) return WS_OUT_OF_MEMORY(error);
+  for (int i = 0; i < count; i++) WS_TRY(offer_shot(gather, first + i, count > 1, error));
+  if (gather->shot_count > 0) return WAVESIM_OK;
+  const char *lack = count > 1   ? "no finished shot yet; --shot exports part of one"
+                     : shot >= 0 ? "no traces of that shot yet"
+                                 : "no traces yet";
+  if (ws_dataset_columns(&gather->whole.datasets.output[WS_TRACES]) == 0) {
+    lack = "no traces: its config has no receivers";
   }
-  WS_TRY(ws_reader_verify_rows(reader, traces, rows, run->commit.hash[WS_TRACES], error));
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has %s", ws_reader_path(gather->reader), lack);
+}
+
+wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char *receivers,
+                              double stretch, ws_gather *gather, wavesim_error *error) {
+  *gather = (ws_gather){.reader = reader, .stretch = stretch};
+  const ws_result_header *header = &gather->whole.header;
+  WS_TRY(ws_result_read(reader, &gather->whole, error));
+  WS_TRY(choose_shots(gather, shot, error));
+  *gather = ws_gather_turn(gather, 0);
   WS_TRY(read_points(gather, (const char *[]){"/source_x", "/source_y"}, gather->source, error));
   WS_TRY(
       read_points(gather, (const char *[]){"/receiver_x", "/receiver_y"}, gather->receiver, error));
-  if (gather->receiver->columns != traces->shape[1]) {
+  if (gather->receiver->columns != gather->traces.shape[1]) {
     return WS_DAMAGED(reader, error, "/receiver_x has the wrong size");
   }
-  const double interval = run->header.dt * (double)run->header.trace_every * stretch;
-  if (!isnormal(interval) || !isfinite(interval * (double)run->header.steps)) {
+  const double interval = header->dt * (double)header->trace_every * stretch;
+  if (!isnormal(interval) || !isfinite(interval * (double)header->steps)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot stretch time by %g", stretch);
   }
-  gather->stored =
-      (ws_time_axis){interval * (double)ws_series_first(&run->header, WS_TRACES), interval, rows};
+  gather->stored.start = interval * (double)ws_series_first(header, WS_TRACES);
+  gather->stored.interval = interval;
   return choose_receivers(gather, receivers, error);
 }
 
+ws_gather ws_gather_turn(const ws_gather *gather, int index) {
+  ws_gather turned = *gather;
+  turned.shot = gather->shots[index];
+  turned.traces = ws_shot_contents(&gather->whole, turned.shot).datasets.output[WS_TRACES];
+  return turned;
+}
+
+double ws_gather_receiver(const ws_gather *gather, int64_t index, int axis) {
+  const ws_array *all = &gather->receiver[axis];
+  return ws_array_get(all, gather->shot * all->columns + gather->receivers[index]);
+}
+
+double ws_gather_source(const ws_gather *gather, int axis) {
+  const ws_array *all = &gather->source[axis];
+  const double *row = (const double *)all->data + gather->shot * all->columns;
+  double sum = 0;
+  int64_t count = 0;
+  while (count < all->columns && !isnan(row[count])) sum += row[count++];
+  return count ? sum / (double)count : 0;
+}
+
 void ws_gather_release(ws_gather *gather) {
+  free(gather->shots);
   free(gather->receivers);
   for (int axis = 0; axis < 2; axis++) {
     ws_array_release(&gather->receiver[axis]);
@@ -116,7 +164,7 @@ bool ws_gather_resamples(const ws_gather *gather, const ws_time_axis *axis) {
 // Stored samples of the chosen receivers.
 static wavesim_status read_stored(const ws_gather *gather, const ws_samples *samples,
                                   wavesim_error *error) {
-  ws_dataset traces = gather->run.datasets.output[WS_TRACES];
+  ws_dataset traces = gather->traces;
   traces.size = sizeof(double);
   double *rows = ws_dataset_allocate_block(&traces), *to = samples->values;
   const int64_t block = ws_dataset_block_rows(&traces);

@@ -13,49 +13,49 @@ enum {
   CARD = 80,  // characters in a line of the text header
 };
 
-typedef struct {
-  double source[2];      // the middle of all sources
-  double units_a_metre;  // a power of ten
-} geometry;
-
-static double receiver_at(const ws_gather *gather, int64_t trace, int axis) {
-  return ws_array_get(&gather->receiver[axis], gather->receivers[trace]);
+// Of the chosen receivers, and with -1 of the source.
+static double position(const ws_gather *shot, int64_t trace, int axis) {
+  return trace < 0 ? ws_gather_source(shot, axis) : ws_gather_receiver(shot, trace, axis);
 }
 
-// Takes the finest unit in which the headers hold every position.
-static geometry geometry_of(const ws_gather *gather) {
-  geometry survey = {.units_a_metre = 1e4};
-  double farthest = 0;
-  for (int axis = 0; axis < 2; axis++) {
-    const ws_array *sources = &gather->source[axis];
-    for (int64_t i = 0; i < sources->columns; i++) {
-      survey.source[axis] += ws_array_get(sources, i) / (double)sources->columns;
-    }
-    farthest = fmax(farthest, survey.source[axis]);
-    for (int64_t trace = 0; trace < gather->receiver_count; trace++) {
-      farthest = fmax(farthest, receiver_at(gather, trace, axis));
+// The finest unit in which the headers hold every position of every shot: a power of ten.
+static double units_a_metre(const ws_gather *gather) {
+  double farthest = 0, units = 1e4;
+  for (int i = 0; i < gather->shot_count; i++) {
+    const ws_gather shot = ws_gather_turn(gather, i);
+    for (int64_t trace = -1; trace < gather->receiver_count; trace++) {
+      farthest = fmax(farthest, fmax(position(&shot, trace, 0), position(&shot, trace, 1)));
     }
   }
-  while (survey.units_a_metre > 1 && farthest * survey.units_a_metre > INT32_MAX) {
-    survey.units_a_metre /= 10;
-  }
-  return survey;
+  while (units > 1 && farthest * units > INT32_MAX) units /= 10;
+  return units;
 }
 
-static wavesim_status check_positions(const ws_gather *gather, wavesim_error *error) {
-  const geometry survey = geometry_of(gather);
-  const double cell[] = {gather->run.header.dx, gather->run.header.dy};
-  for (int64_t trace = -1; trace < gather->receiver_count; trace++) {
+static wavesim_status check_positions(const ws_gather *shot, double units, wavesim_error *error) {
+  const double cell[] = {shot->whole.header.dx, shot->whole.header.dy};
+  for (int64_t trace = -1; trace < shot->receiver_count; trace++) {
     for (int axis = 0; axis < 2; axis++) {
-      const double metres = trace < 0 ? survey.source[axis] : receiver_at(gather, trace, axis);
-      const double held = fmin(round(metres * survey.units_a_metre), INT32_MAX);
-      if (fabs(held / survey.units_a_metre - metres) <= 0.05 * cell[axis] * gather->stretch)
-        continue;
+      const double metres = position(shot, trace, axis);
+      const double held = fmin(round(metres * units), INT32_MAX);
+      if (fabs(held / units - metres) <= 0.05 * cell[axis] * shot->stretch) continue;
       return WS_FAIL(error, WAVESIM_BAD_INPUT,
                      "SEG-Y cannot hold the position %g m to a twentieth of a cell; change the "
                      "scale with --stretch",
                      metres);
     }
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_shots(const ws_gather *gather, wavesim_error *error) {
+  if (gather->receiver_count > INT32_MAX / gather->shot_count) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "SEG-Y holds up to %d traces; choose fewer --receivers", INT32_MAX);
+  }
+  const double units = units_a_metre(gather);
+  for (int i = 0; i < gather->shot_count; i++) {
+    const ws_gather shot = ws_gather_turn(gather, i);
+    WS_TRY(check_positions(&shot, units, error));
   }
   return WAVESIM_OK;
 }
@@ -83,7 +83,7 @@ static wavesim_status plan(ws_export_job *job, double rate, wavesim_error *error
                    job->axis.count,
                    floor(1e6 / ceil(microseconds * (double)job->axis.count / INT16_MAX)));
   }
-  return check_positions(job->gather, error);
+  return check_shots(job->gather, error);
 }
 
 typedef struct {
@@ -102,15 +102,16 @@ static int write_text_header(segy_file *file, const ws_export_job *job) {
   char lines[40][CARD] = {
       "",
       "",
-      "PRESSURE IN PASCALS, IEEE FLOAT32; ONE TRACE FOR EACH RECEIVER",
+      "PRESSURE IN PASCALS, IEEE FLOAT32; ONE TRACE FOR EACH SHOT AND RECEIVER",
+      "SHOT: NUMBER FROM 1 IN BYTES 9-12 AND 17-20",
       "RECEIVER: NUMBER FROM 1 IN BYTES 13-16, X 81-84, ELEVATION (MINUS DEPTH) 41-44",
       "SOURCE, OR THE MIDDLE OF SEVERAL: X 73-76, DEPTH 49-52",
       "LENGTHS IN METRES, WITH SCALARS IN 69-72; OFFSET 37-40 ROUNDED TO METRES",
       [38] = "SEG Y REV1",
       "END TEXTUAL HEADER"};
-  snprintf(lines[0], CARD, "SYNTHETIC SHOT FROM WAVESIM " WAVESIM_VERSION);
-  snprintf(lines[1], CARD, "RUN %s", gather->run.header.run_id);
-  snprintf(lines[6], CARD, "TIMES AND LENGTHS ARE THOSE OF THE RUN TIMES %.9g", gather->stretch);
+  snprintf(lines[0], CARD, "SYNTHETIC DATA FROM WAVESIM " WAVESIM_VERSION);
+  snprintf(lines[1], CARD, "RUN %s", gather->whole.header.run_id);
+  snprintf(lines[7], CARD, "TIMES AND LENGTHS ARE THOSE OF THE RUN TIMES %.9g", gather->stretch);
   char text[SEGY_TEXT_HEADER_SIZE + 1];
   for (size_t i = 0; i < WS_COUNT(lines); i++) {
     snprintf(text + i * CARD, CARD + 1, "C%2zu %-76.76s", i + 1, lines[i]);
@@ -136,25 +137,38 @@ static int write_binary_header(segy_file *file, const ws_export_job *job) {
   return segy_write_binheader(file, header);
 }
 
-static int write_trace_header(segy_file *file, const ws_export_job *job, const geometry *survey,
-                              int trace) {
-  const double x = receiver_at(job->gather, trace, 0), y = receiver_at(job->gather, trace, 1);
-  const double unit = survey->units_a_metre, scalar = unit > 1 ? -unit : 1;
+// One shot on its way into the file.
+typedef struct {
+  const ws_export_job *job;
+  const char *path;
+  segy_file *file;
+  double units_a_metre;
+  ws_gather shot;
+  int first_trace;
+  double source[2];
+} record;
+
+static int write_trace_header(const record *segy, int index) {
+  const ws_export_job *job = segy->job;
+  const ws_gather *shot = &segy->shot;
+  const int trace = segy->first_trace + index;
+  const double x = position(shot, index, 0), y = position(shot, index, 1);
+  const double unit = segy->units_a_metre, scalar = unit > 1 ? -unit : 1;
   const field fields[] = {
       {SEGY_TR_SEQ_LINE, trace + 1},
       {SEGY_TR_SEQ_FILE, trace + 1},
-      {SEGY_TR_FIELD_RECORD, 1},
-      {SEGY_TR_NUMBER_ORIG_FIELD, (double)job->gather->receivers[trace] + 1},
-      {SEGY_TR_ENERGY_SOURCE_POINT, 1},
+      {SEGY_TR_FIELD_RECORD, shot->shot + 1},
+      {SEGY_TR_NUMBER_ORIG_FIELD, (double)shot->receivers[index] + 1},
+      {SEGY_TR_ENERGY_SOURCE_POINT, shot->shot + 1},
       {SEGY_TR_TRACE_ID, 1},  // seismic data
-      {SEGY_TR_OFFSET, x - survey->source[0]},
+      {SEGY_TR_OFFSET, x - segy->source[0]},
       {SEGY_TR_RECV_GROUP_ELEV, -y * unit},
-      {SEGY_TR_SOURCE_DEPTH, survey->source[1] * unit},
+      {SEGY_TR_SOURCE_DEPTH, segy->source[1] * unit},
       {SEGY_TR_ELEV_SCALAR, scalar},
       {SEGY_TR_SOURCE_GROUP_SCALAR, scalar},
-      {SEGY_TR_SOURCE_X, survey->source[0] * unit},
+      {SEGY_TR_SOURCE_X, segy->source[0] * unit},
       {SEGY_TR_GROUP_X, x * unit},
-      {SEGY_TR_CDP_X, (x + survey->source[0]) / 2 * unit},
+      {SEGY_TR_CDP_X, (x + segy->source[0]) / 2 * unit},
       {SEGY_TR_COORD_UNITS, 1},  // lengths
       {SEGY_TR_DELAY_REC_TIME, 1e3 * job->axis.start},
       {SEGY_TR_SAMPLE_COUNT, (double)job->axis.count},
@@ -163,47 +177,56 @@ static int write_trace_header(segy_file *file, const ws_export_job *job, const g
   };
   char header[SEGY_TRACE_HEADER_SIZE] = {0};
   fill(header, segy_set_field, fields, WS_COUNT(fields));
-  return segy_write_traceheader(file, trace, header, FIRST_TRACE,
+  return segy_write_traceheader(segy->file, trace, header, FIRST_TRACE,
                                 segy_trace_bsize((int)job->axis.count));
 }
 
-typedef struct {
-  const ws_export_job *job;
-  const char *path;
-  segy_file *file;
-} shot;
-
 static wavesim_status write_samples(void *context, const ws_samples *samples,
                                     wavesim_error *error) {
-  const shot *segy = context;
+  const record *segy = context;
   const int64_t width = segy->job->gather->receiver_count;
   const int first = (int)samples->first, count = (int)samples->count;
   float part[INT16_MAX];
   for (int trace = 0; trace < width; trace++) {
     for (int i = 0; i < count; i++) part[i] = (float)samples->values[i * width + trace];
     segy_from_native(SEGY_IEEE_FLOAT_4_BYTE, count, part);
-    if (segy_writesubtr(segy->file, trace, first, first + count, 1, part, NULL, FIRST_TRACE,
-                        segy_trace_bsize((int)segy->job->axis.count)) != SEGY_OK) {
+    if (segy_writesubtr(segy->file, segy->first_trace + trace, first, first + count, 1, part, NULL,
+                        FIRST_TRACE, segy_trace_bsize((int)segy->job->axis.count)) != SEGY_OK) {
       return WS_DISK_FAULT(error, "write", segy->path);
     }
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status write_segy(const ws_export_job *job, const char *path, wavesim_error *error) {
-  shot segy = {job, path, segy_open(path, "w+b")};
-  if (!segy.file) return WS_DISK_FAULT(error, "write", path);
-  const geometry survey = geometry_of(job->gather);
-  bool failed = write_text_header(segy.file, job) || write_binary_header(segy.file, job);
-  for (int trace = 0; trace < job->gather->receiver_count && !failed; trace++) {
-    failed = write_trace_header(segy.file, job, &survey, trace);
+static wavesim_status write_shots(record *segy, wavesim_error *error) {
+  const ws_export_job *job = segy->job;
+  const int traces = (int)job->gather->receiver_count;
+  if (write_text_header(segy->file, job) || write_binary_header(segy->file, job)) {
+    return WS_DISK_FAULT(error, "write", segy->path);
   }
-  const wavesim_status status =
-      failed ? WS_DISK_FAULT(error, "write", path)
-             : ws_gather_visit(job->gather, &job->axis, write_samples, &segy, error);
+  for (int i = 0; i < job->gather->shot_count; i++) {
+    segy->shot = ws_gather_turn(job->gather, i);
+    segy->first_trace = i * traces;
+    for (int axis = 0; axis < 2; axis++) segy->source[axis] = position(&segy->shot, -1, axis);
+    for (int trace = 0; trace < traces; trace++) {
+      if (write_trace_header(segy, trace)) return WS_DISK_FAULT(error, "write", segy->path);
+    }
+    WS_TRY(ws_gather_visit(&segy->shot, &job->axis, write_samples, segy, error));
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status write_segy(const ws_export_job *job, const char *path, wavesim_error *error) {
+  record segy = {job, path, segy_open(path, "w+b"), .units_a_metre = units_a_metre(job->gather)};
+  if (!segy.file) return WS_DISK_FAULT(error, "write", path);
+  const wavesim_status status = write_shots(&segy, error);
   const bool closed = segy_close(segy.file) == SEGY_OK;
   return status == WAVESIM_OK && !closed ? WS_DISK_FAULT(error, "write", path) : status;
 }
 
-const ws_export_format ws_segy_export = {
-    .name = "segy", .other_name = "sgy", .float32 = true, .plan = plan, .write = write_segy};
+const ws_export_format ws_segy_export = {.name = "segy",
+                                         .other_name = "sgy",
+                                         .float32 = true,
+                                         .many_shots = true,
+                                         .plan = plan,
+                                         .write = write_segy};

@@ -35,7 +35,9 @@ static bool matches(const judgement *judged) {
 }
 
 static void print_place(const char *title, const ws_place *place) {
-  printf("%s step %" PRId64, title, place->step);
+  fputs(title, stdout);
+  if (place->shot >= 0) printf(" shot %" PRId64 ",", place->shot);
+  printf(" step %" PRId64, place->step);
   if (place->frequency >= 0) printf(", frequency %" PRId64, place->frequency);
   if (place->receiver >= 0) printf(", receiver %" PRId64, place->receiver);
   if (place->row >= 0) printf(", cell (%" PRId64 ", %" PRId64 ")", place->column, place->row);
@@ -48,8 +50,8 @@ static void print_part(const ws_part_comparison *part) {
     printf("%-16s all %" PRId64 " values identical\n", part->name, part->values);
     return;
   }
-  printf("%-16s %" PRId64 " of %" PRId64 " values differ; relative L2 %.3g\n", part->name,
-         part->differing, part->values, part->relative_l2);
+  printf("%-16s %" PRId64 " of %" PRId64 " values differ; relative L2 %s%.3g\n", part->name,
+         part->differing, part->values, part->first.shot >= 0 ? "up to " : "", part->relative_l2);
   print_place("                   first at", &part->first);
   print_place("                   most at", &part->largest);
 }
@@ -82,10 +84,11 @@ static json_t *place_as_json(const ws_part_comparison *part, const ws_place *pla
   json_t *cell = place->row < 0
                      ? json_null()
                      : json_pack("[I, I]", (json_int_t)place->column, (json_int_t)place->row);
-  return json_pack("{s:o, s:I, s:o, s:o, s:o, s:[o, o]}", "dataset", ws_json_text(part->name),
-                   "step", (json_int_t)place->step, "receiver", index_as_json(place->receiver),
-                   "frequency", index_as_json(place->frequency), "cell", cell, "values",
-                   ws_json_number(place->value[0]), ws_json_number(place->value[1]));
+  return json_pack("{s:o, s:o, s:I, s:o, s:o, s:o, s:[o, o]}", "dataset", ws_json_text(part->name),
+                   "shot", index_as_json(place->shot), "step", (json_int_t)place->step, "receiver",
+                   index_as_json(place->receiver), "frequency", index_as_json(place->frequency),
+                   "cell", cell, "values", ws_json_number(place->value[0]),
+                   ws_json_number(place->value[1]));
 }
 
 static json_t *part_as_json(const ws_part_comparison *part) {
@@ -117,7 +120,8 @@ static wavesim_status fill_json(const judgement *judged, json_t *json, wavesim_e
 
 static wavesim_status compare(const ws_call *call, wavesim_error *error) {
   judgement judged = {.tolerance = ws_given_number(call, "tolerance", -1)};
-  WS_TRY(ws_compare(call->operands[0], call->operands[1], &judged.found, error));
+  WS_TRY(ws_compare(call->operands[0], call->operands[1], ws_given_whole(call, "shot", -1),
+                    &judged.found, error));
   // Damage may explain a difference, but it must never pass for a match.
   for (int side = 0; side < 2; side++) {
     const char *damage = judged.found.damage[side].message;
@@ -138,13 +142,15 @@ const ws_command ws_compare_command = {
     .usage = "A B",
     .summary = "Compare two results or two checkpoints, and say where they first part",
     .details =
-        "They must agree bit for bit, or with --tolerance in the relative L2 norm |A - B| / |B| "
-        "of\n"
-        "each dataset. NaN never matches. They must also end at the same time and be sampled\n"
-        "alike; a result that starts later is compared from its first step on.",
+        "They must agree bit for bit, or with --tolerance in the relative L2 norm |A - B| / |B|\n"
+        "of each dataset and shot. NaN never matches. They must also end at the same time and be\n"
+        "sampled alike; a result that starts later is compared from its first step on.",
     .operand_count = 2,
     .options =
-        (const ws_option[]){
-            {"tolerance", WS_NUMBER, "T", "the relative L2 to allow"}, WS_OPTION_JSON, {0}},
+        (const ws_option[]){{"tolerance", WS_NUMBER, "T", "the relative L2 to allow"},
+                            {"shot", WS_WHOLE, "N",
+                             "only this shot, counted from 0; one file may then be a single run"},
+                            WS_OPTION_JSON,
+                            {0}},
     .run = compare,
 };

@@ -21,6 +21,9 @@ static wavesim_status check_output(const ws_call *call, const char *output, wave
 }
 
 static wavesim_status export_model(const ws_call *call, const char *output, wavesim_error *error) {
+  if (ws_given(call, "shot")) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "--shot is for traces; a model lists every shot");
+  }
   ws_config *config = NULL;
   ws_inputs inputs = {0};
   ws_model model = {0};
@@ -40,6 +43,10 @@ static wavesim_status export_model(const ws_call *call, const char *output, wave
 static wavesim_status tell(const ws_call *call, const char *output, const ws_export_report *report,
                            wavesim_error *error) {
   if (report->unfinished) ws_print_warning("the run has not finished; this is what it has so far");
+  if (report->shots_left_out > 0) {
+    ws_print_warning("the survey has not finished; %d of its %d shots are left out",
+                     report->shots_left_out, report->shots + report->shots_left_out);
+  }
   if (report->power_kept < 0.99) {
     ws_print_warning(
         "resampling took away %.2g%% of the signal's power; a higher --rate keeps more",
@@ -47,15 +54,17 @@ static wavesim_status tell(const ws_call *call, const char *output, const ws_exp
   }
   if (call->json) {
     json_t *facts =
-        json_pack("{s:o, s:I, s:I, s:f, s:f, s:b, s:f}", "output", ws_json_text(output),
-                  "receivers", (json_int_t)report->receivers, "samples",
+        json_pack("{s:o, s:i, s:I, s:I, s:f, s:f, s:b, s:f}", "output", ws_json_text(output),
+                  "shots", report->shots, "receivers", (json_int_t)report->receivers, "samples",
                   (json_int_t)report->samples, "start", report->start, "interval", report->interval,
                   "resampled", report->resampled, "gain", report->gain);
     return json_object_update_new(call->json, facts) ? WS_OUT_OF_MEMORY(error) : WAVESIM_OK;
   }
-  fprintf(stderr, "%s: %" PRId64 " x %" PRId64 " samples, %s %.9g s apart", output,
-          report->receivers, report->samples,
-          report->resampled ? "resampled to lie" : "as recorded,", report->interval);
+  fprintf(stderr, "%s: ", output);
+  if (report->shots > 1) fprintf(stderr, "%d shots of ", report->shots);
+  fprintf(stderr, "%" PRId64 " x %" PRId64 " samples, %s %.9g s apart", report->receivers,
+          report->samples, report->resampled ? "resampled to lie" : "as recorded,",
+          report->interval);
   if (report->gain != 1) fprintf(stderr, "; 1.0 is %.6g Pa", 1 / report->gain);
   fputc('\n', stderr);
   return WAVESIM_OK;
@@ -64,6 +73,7 @@ static wavesim_status tell(const ws_call *call, const char *output, const ws_exp
 static wavesim_status export_traces(const ws_call *call, const char *format, const char *output,
                                     wavesim_error *error) {
   const ws_export_options options = {.format = ws_export_format_named(format),
+                                     .shot = ws_given_whole(call, "shot", -1),
                                      .receivers = ws_given_text(call, "receivers", NULL),
                                      .rate = ws_given_number(call, "rate", 0),
                                      .stretch = ws_given_number(call, "stretch", 1),
@@ -103,12 +113,14 @@ const ws_command ws_export_command = {
     .details =
         "SEG-Y is resampled where its headers need a whole number of microseconds, and WAV to\n"
         "48000 samples a second. What a format cannot hold is refused. The format 'model' takes a\n"
-        "config, and writes the medium, sources and receivers as a result would hold them.",
+        "config, and writes the medium, sources and receivers as a result would hold them.\n"
+        "SEG-Y takes all finished shots of a survey; CSV and WAV take one.",
     .operand_count = 1,
     .options =
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "the file to write"},
             {"format", WS_TEXT, "segy|csv|wav|model", "if the output's name does not say"},
+            {"shot", WS_WHOLE, "N", "only this shot of a survey, counted from 0"},
             {"receivers", WS_TEXT, "LIST", "only these, counted from 0: 0,4-7"},
             {"rate", WS_NUMBER, "HZ", "resample to this many samples a second"},
             {"stretch", WS_NUMBER, "FACTOR", "multiply times and lengths, as for ultrasound"},

@@ -11,7 +11,8 @@
 // The description is built as JSON, and printed from that when text is wanted.
 typedef struct {
   json_t *facts, *datasets;
-  int failed;  // to allocate
+  json_t *shots;  // the progress of each, in a whole survey
+  int failed;     // to allocate
 } description;
 
 static void add(description *file, const char *key, json_t *value) {
@@ -34,31 +35,71 @@ static void add_header(description *file, const ws_format *format, const void *h
   }
 }
 
-// `rows` of it have been written.
-static void add_dataset(description *file, const ws_dataset *dataset, int64_t rows) {
+// `written` counts along its first axis.
+static void add_dataset(description *file, const ws_dataset *dataset, int64_t written) {
   if (dataset->rank == 0 || ws_dataset_bytes(dataset) == 0) return;
   json_t *shape = json_array();
   for (int axis = 0; axis < dataset->rank; axis++) {
     file->failed |= json_array_append_new(shape, json_integer(dataset->shape[axis]));
   }
-  const int64_t written = rows / (ws_dataset_rows(dataset) / dataset->shape[0]);
   file->failed |= json_object_set_new(
       file->datasets, dataset->name,
       json_pack("{s:o, s:s, s:I}", "shape", shape, "type",
                 dataset->size == 4 ? "float32" : "float64", "written", (json_int_t)written));
 }
 
-static wavesim_status describe_result(const ws_reader *reader, description *file,
+static json_t *progress_as_json(const ws_result_contents *run) {
+  json_t *checksum = ws_shot_has_planes(run) && run->header.shots > 0
+                         ? ws_json_hex(run->commit.state_checksum)
+                         : NULL;
+  return json_pack("{s:I, s:b, s:o*}", "steps_done", (json_int_t)run->commit.step, "finished",
+                   ws_shot_is_finished(run), "state_checksum", checksum);
+}
+
+// A plain run, or one shot.
+static wavesim_status describe_run(const ws_reader *reader, const ws_result_contents *run,
+                                   description *file, wavesim_error *error) {
+  file->failed |= json_object_update_new(file->facts, progress_as_json(run));
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    const ws_dataset *dataset = &run->datasets.output[i];
+    if (dataset->rank == 0 || ws_dataset_bytes(dataset) == 0) continue;
+    add_dataset(file, dataset,
+                run->commit.rows[i] / (ws_dataset_rows(dataset) / dataset->shape[0]));
+  }
+  WS_TRY(ws_shot_verify(reader, run, error));
+  return ws_reader_verify_constants(reader, error);
+}
+
+static wavesim_status describe_survey(const ws_reader *reader, const ws_result_contents *whole,
+                                      description *file, wavesim_error *error) {
+  int64_t finished = 0, complete[WS_OUTPUTS] = {0};
+  file->shots = json_array();
+  if (!file->shots) return WS_OUT_OF_MEMORY(error);
+  for (int shot = 0; shot < whole->header.shots; shot++) {
+    ws_result_contents run;
+    WS_TRY(ws_shot_read(reader, whole, shot, &run, error));
+    file->failed |= json_array_append_new(file->shots, progress_as_json(&run));
+    finished += ws_shot_is_finished(&run);
+    for (int i = 0; i < WS_OUTPUTS; i++) {
+      complete[i] += run.commit.rows[i] == ws_dataset_rows(&run.datasets.output[i]);
+    }
+  }
+  add(file, "shots_finished", json_integer(finished));
+  add(file, "finished", json_boolean(finished == whole->header.shots));
+  for (int i = 0; i < WS_OUTPUTS; i++) add_dataset(file, &whole->datasets.output[i], complete[i]);
+  return ws_result_verify(reader, whole, error);
+}
+
+static wavesim_status describe_result(const ws_reader *reader, int64_t shot, description *file,
                                       wavesim_error *error) {
-  ws_result_contents run;
-  WS_TRY(ws_result_read(reader, &run, error));
-  add_header(file, &ws_result_format, &run.header);
-  add(file, "steps_done", json_integer(run.commit.step));
-  const bool has_final = run.commit.rows[WS_SERIES + WS_RESULT_FINAL] > 0;
-  add(file, "finished", json_boolean(run.commit.step == run.header.steps && has_final));
-  for (int i = 0; i < WS_OUTPUTS; i++)
-    add_dataset(file, &run.datasets.output[i], run.commit.rows[i]);
-  return ws_result_verify(reader, &run, error);
+  ws_result_contents whole, run;
+  WS_TRY(ws_result_read(reader, &whole, error));
+  if (shot >= 0) WS_TRY(ws_shot_check(reader, &whole.header, shot, error));
+  add_header(file, &ws_result_format, &whole.header);
+  if (shot < 0 && whole.header.shots > 0) return describe_survey(reader, &whole, file, error);
+  if (shot >= 0) add(file, "shot", json_integer(shot));
+  WS_TRY(ws_shot_read(reader, &whole, (int)shot, &run, error));
+  return describe_run(reader, &run, file, error);
 }
 
 static wavesim_status add_group(const ws_reader *reader, const char *group, int64_t count,
@@ -66,13 +107,15 @@ static wavesim_status add_group(const ws_reader *reader, const char *group, int6
   for (int64_t i = 0; i < count; i++) {
     ws_dataset dataset;
     WS_TRY(ws_reader_member(reader, group, i, &dataset, error));
-    add_dataset(file, &dataset, ws_dataset_rows(&dataset));
+    add_dataset(file, &dataset, dataset.shape[0]);
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status describe_checkpoint(const ws_reader *reader, description *file,
+static wavesim_status describe_checkpoint(const ws_reader *reader, int64_t shot, description *file,
                                           wavesim_error *error) {
+  if (shot >= 0)
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "--shot is for a survey, not a checkpoint");
   ws_checkpoint_header header;
   WS_TRY(ws_reader_header(reader, &ws_checkpoint_format, &header, error));
   add_header(file, &ws_checkpoint_format, &header);
@@ -97,42 +140,72 @@ static void print_fact(const char *key, const json_t *value) {
   }
 }
 
-static void print_dataset(const char *name, const json_t *dataset) {
+static void print_dataset(const char *name, const json_t *dataset, bool by_shots) {
   const json_t *shape = json_object_get(dataset, "shape");
   printf("%-20s %s", name, json_string_value(json_object_get(dataset, "type")));
   for (size_t axis = 0; axis < json_array_size(shape); axis++) {
     printf("[%" JSON_INTEGER_FORMAT "]", json_integer_value(json_array_get(shape, axis)));
   }
   const json_int_t written = json_integer_value(json_object_get(dataset, "written"));
-  if (written == 0) {
+  const bool partly = written < json_integer_value(json_array_get(shape, 0));
+  if (partly && by_shots) {
+    printf(", complete in %" JSON_INTEGER_FORMAT " of its shots", written);
+  } else if (written == 0) {
     printf(", not written yet");
-  } else if (written < json_integer_value(json_array_get(shape, 0))) {
+  } else if (partly) {
     printf(", the first %" JSON_INTEGER_FORMAT " written", written);
   }
   putchar('\n');
+}
+
+// Where a shot stands: its step, or past any if it is finished.
+static json_int_t stage_of(const json_t *shots, size_t shot) {
+  const json_t *progress = json_array_get(shots, shot);
+  if (json_is_true(json_object_get(progress, "finished"))) return INT64_MAX;
+  return json_integer_value(json_object_get(progress, "steps_done"));
+}
+
+// A line for each stretch of shots that stand alike.
+static void print_shots(const json_t *shots) {
+  for (size_t first = 0, end = 0; first < json_array_size(shots); first = end) {
+    const json_int_t stage = stage_of(shots, first);
+    while (end < json_array_size(shots) && stage_of(shots, end) == stage) end++;
+    char label[64];
+    snprintf(label, sizeof label, "shots %zu to %zu", first, end - 1);
+    if (end - first == 1) snprintf(label, sizeof label, "shot %zu", first);
+    if (stage < 0 || stage == INT64_MAX) {
+      printf("%-20s %s\n", label, stage < 0 ? "not begun" : "finished");
+    } else {
+      printf("%-20s at step %" JSON_INTEGER_FORMAT "\n", label, stage);
+    }
+  }
 }
 
 static void print_description(const description *file, bool sound) {
   const char *key = NULL;
   json_t *value = NULL;
   json_object_foreach(file->facts, key, value) print_fact(key, value);
-  json_object_foreach(file->datasets, key, value) print_dataset(key, value);
+  print_shots(file->shots);
+  json_object_foreach(file->datasets, key, value) print_dataset(key, value, file->shots != NULL);
   printf("%-20s %s\n", "checksums", sound ? "all verified" : "FAILED");
 }
 
 static wavesim_status describe(const ws_call *call, const ws_reader *reader, wavesim_error *error) {
-  description file = {json_object(), json_object(), 0};
+  description file = {.facts = json_object(), .datasets = json_object()};
+  const int64_t shot = ws_given_whole(call, "shot", -1);
   wavesim_status status = ws_reader_is(reader, &ws_checkpoint_format)
-                              ? describe_checkpoint(reader, &file, error)
-                              : describe_result(reader, &file, error);
+                              ? describe_checkpoint(reader, shot, &file, error)
+                              : describe_result(reader, shot, &file, error);
   if (call->json) {
     file.failed |= json_object_update(call->json, file.facts);
     file.failed |= json_object_set(call->json, "datasets", file.datasets);
+    if (file.shots) file.failed |= json_object_set(call->json, "shot_progress", file.shots);
   } else if (json_object_size(file.facts) > 0 && !file.failed) {
     print_description(&file, status == WAVESIM_OK);
   }
   json_decref(file.facts);
   json_decref(file.datasets);
+  json_decref(file.shots);
   return file.failed ? WS_OUT_OF_MEMORY(error) : status;
 }
 
@@ -165,7 +238,9 @@ const ws_command ws_info_command = {
     .details = "A damaged file gives exit code 1. A result may still be being written.",
     .operand_count = 1,
     .options =
-        (const ws_option[]){
-            {"config", WS_FLAG, NULL, "print only the config, as it was run"}, WS_OPTION_JSON, {0}},
+        (const ws_option[]){{"config", WS_FLAG, NULL, "print only the config, as it was run"},
+                            {"shot", WS_WHOLE, "N", "only this shot of a survey, counted from 0"},
+                            WS_OPTION_JSON,
+                            {0}},
     .run = info,
 };

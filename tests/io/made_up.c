@@ -33,13 +33,14 @@ ws_result_description describe_run(int64_t steps) {
 
 void append_steps(ws_result *result, int64_t first, int64_t last) {
   float field[NY * NX];
+  const ws_result_band all = {0, NY, field, NX, 0};
   for (int64_t step = first; step <= last; step++) {
     fill(field, NY * NX, step);
     if (step % TRACE_EVERY == 0) {
       assert_ok(ws_result_append_traces(result, step / TRACE_EVERY, 1, field, &error));
     }
     if (step % SNAPSHOT_EVERY == 0) {
-      assert_ok(ws_result_append_snapshot(result, step, field + 1, NX, &error));
+      assert_ok(ws_result_append_snapshot_band(result, step, &all, &error));
     }
   }
 }
@@ -57,7 +58,8 @@ void finish_result(ws_result *result, int64_t step) {
   float field[NY * NX];
   fill(field, NY * NX, step);
   append_steps(result, ws_result_progress_of(result).step + 1, step);
-  assert_ok(ws_result_write_plane(result, WS_RESULT_FINAL, 0, field, NX, &error));
+  const ws_result_band all = {0, NY, field, NX, 0};
+  assert_ok(ws_result_write_plane_band(result, WS_RESULT_FINAL, 0, &all, &error));
   assert_ok(ws_result_commit(result, step, &error));
   ws_result_close(result);
 }
@@ -69,7 +71,7 @@ wavesim_status verify_result(const char *path, ws_result_progress *progress) {
   if (status == WAVESIM_OK) status = ws_result_read(reader, &contents, &error);
   if (status == WAVESIM_OK) status = ws_result_verify(reader, &contents, &error);
   ws_reader_close(reader);
-  return status == WAVESIM_OK ? ws_result_peek(path, progress, &error) : status;
+  return status == WAVESIM_OK && progress ? ws_result_peek(path, progress, &error) : status;
 }
 
 ws_checkpoint make_checkpoint(int64_t step) {

@@ -29,7 +29,7 @@ void append_steps(ws_result *result, int64_t first, int64_t last);
 ws_result *start_result(const char *path, int64_t steps, int64_t done);
 void finish_result(ws_result *result, int64_t step);
 
-// Reads a result back and verifies it.
+// Reads a result back and verifies it. `progress` may be NULL.
 wavesim_status verify_result(const char *path, ws_result_progress *progress);
 
 // Its arrays are static, and hold until the next call.

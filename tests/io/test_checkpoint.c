@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "base/text.h"
+#include "io/checkpoint_format.h"
 #include "tests/io/made_up.h"
 
 static void assert_steps(const char *folder, const char *expected) {
@@ -37,6 +38,105 @@ static void a_staged_checkpoint_does_not_count(void **state) {
   assert_steps("b.checkpoints", "");
   ws_checkpoint_abandon("b.checkpoints");
   assert_int_equal(rmdir("b.checkpoints"), 0);
+}
+
+// Rows of both fields, and of the input if they start at the top.
+static wavesim_status fill_rows(const char *folder, const ws_checkpoint *checkpoint, int64_t first,
+                                int64_t count) {
+  ws_checkpoint_band bands[3];
+  for (int i = 0; i < 2; i++) {
+    const ws_named_array *field = &checkpoint->fields[i];
+    bands[i] = (ws_checkpoint_band){false, field->name, first, count,
+                                    (float *)field->array.data + first * NX};
+  }
+  bands[2] =
+      (ws_checkpoint_band){true, checkpoint->inputs->name, 0, 1, checkpoint->inputs->array.data};
+  return ws_checkpoint_fill(folder, &checkpoint->progress, bands, first == 0 ? 3 : 2, &error);
+}
+
+static void it_counts_only_when_every_band_is_there(void **state) {
+  (void)state;
+  const char *folder = "f.checkpoints";
+  const ws_checkpoint checkpoint = make_checkpoint(8);
+  ws_checkpoint other = checkpoint, read;
+  other.progress.step++;
+  assert_ok(ws_checkpoint_lay_out(folder, &checkpoint, &error));
+  assert_ok(fill_rows(folder, &checkpoint, 0, 2));
+  assert_ok(fill_rows(folder, &checkpoint, 3, 2));
+  assert_fails(fill_rows(folder, &other, 2, 1), WAVESIM_FAULT, "not the checkpoint that was begun");
+  assert_fails(fill_rows(folder, &checkpoint, 4, 2), WAVESIM_FAULT, "no rows 4 to 5");
+  assert_fails(ws_checkpoint_publish(folder, 8, &error), WAVESIM_FAULT, "lacks row 2 of /state/v");
+  assert_int_equal(rmdir(folder), 0);
+
+  assert_ok(ws_checkpoint_lay_out(folder, &checkpoint, &error));
+  assert_ok(fill_rows(folder, &checkpoint, 1, NY - 1));
+  assert_ok(fill_rows(folder, &checkpoint, 0, 1));
+  assert_ok(ws_checkpoint_publish(folder, 8, &error));
+  assert_ok(ws_checkpoint_read("f.checkpoints/step-000000000008.h5", WS_LOAD_ALL, &read, &error));
+  assert_same_checkpoint(&checkpoint, &read);
+  ws_checkpoint_release(&read);
+}
+
+static void damage_row(const char *path, const char *name, int64_t row) {
+  ws_reader *reader = NULL;
+  ws_stored_array array;
+  assert_ok(ws_reader_open(path, &reader, &error));
+  assert_ok(ws_checkpoint_find(reader, name, &array, &error));
+  ws_reader_close(reader);
+  size_t size = 0;
+  uint8_t *bytes = read_bytes(path, &size);
+  bytes[array.values.offset + row * ws_dataset_row_bytes(&array.values)] ^= 1;
+  write_bytes(path, bytes, size);
+  free(bytes);
+}
+
+static void a_band_is_read_and_verified_alone(void **state) {
+  (void)state;
+  const char *path = "g.checkpoints/step-000000000006.h5";
+  save_checkpoint("g.checkpoints", 6);
+  damage_row(path, "/state/p", 4);
+  float rows[3 * NX];
+  ws_checkpoint_band band = {false, "p", 1, 3, rows};
+  assert_ok(ws_checkpoint_read_bands(path, &band, 1, &error));
+  assert_memory_equal(rows, (float *)make_checkpoint(6).fields[1].array.data + NX, sizeof rows);
+  band.first = 2;
+  assert_fails(ws_checkpoint_read_bands(path, &band, 1, &error), WAVESIM_BAD_INPUT, "in row 4");
+  for (int parts = 1; parts <= NY + 1; parts++) {
+    int refusals = 0;
+    for (int part = 0; part < parts; part++) {
+      refusals += ws_checkpoint_verify_share(path, part, parts, &error) == WAVESIM_BAD_INPUT;
+    }
+    assert_int_equal(refusals, 1);
+  }
+  ws_checkpoint read;
+  assert_fails(ws_checkpoint_read(path, WS_LOAD_INPUTS, &read, &error), WAVESIM_BAD_INPUT, "row 4");
+  assert_ok(ws_checkpoint_read(path, WS_LOAD_INPUTS | WS_SKIP_UNLOADED, &read, &error));
+  assert_non_null(read.inputs[0].array.data);
+  assert_int_equal(read.fields[1].array.rows, NY);
+  ws_checkpoint_release(&read);
+}
+
+static void batches_have_folders_of_their_own(void **state) {
+  (void)state;
+  const ws_batch saved[] = {{1000000, 1}, {4, 2}};
+  for (size_t i = 0; i < WS_COUNT(saved); i++) {
+    ws_path inner, result;
+    assert_ok(ws_checkpoint_batch_folder("h.checkpoints", saved[i], &inner, &error));
+    save_checkpoint(inner.text, 3);
+    assert_ok(ws_checkpoint_result(inner.text, &result, &error));
+    assert_string_equal(result.text, "h.h5");
+  }
+  assert_steps("h.checkpoints/shots-000004-000005", "3");
+  write_text("h.checkpoints/shots-1-2", "a user's file");
+  ws_batch *batches = NULL;
+  int count = 0;
+  assert_ok(ws_checkpoint_list_batches("h.checkpoints", &batches, &count, &error));
+  assert_int_equal(count, 2);
+  assert_memory_equal(batches, ((ws_batch[]){saved[1], saved[0]}), sizeof saved);
+  free(batches);
+  assert_int_equal(unlink("h.checkpoints/shots-1-2"), 0);
+  assert_ok(ws_checkpoint_remove_after("h.checkpoints", -1, &error));
+  assert_int_equal(access("h.checkpoints", F_OK), -1);
 }
 
 static void list_warning(void *warnings, const char *message) {
@@ -119,6 +219,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(all_comes_back_as_it_was_written),
       cmocka_unit_test(a_staged_checkpoint_does_not_count),
+      cmocka_unit_test(it_counts_only_when_every_band_is_there),
+      cmocka_unit_test(a_band_is_read_and_verified_alone),
+      cmocka_unit_test(batches_have_folders_of_their_own),
       cmocka_unit_test(the_newest_sound_one_is_found),
       cmocka_unit_test(pruning_keeps_the_newest_and_the_milestones),
       cmocka_unit_test(a_folder_and_its_result_name_each_other),

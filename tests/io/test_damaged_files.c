@@ -69,7 +69,7 @@ static void damaged_checkpoints(void **state) {
 
 static bool reads_result(void) {
   static ws_comparison found;
-  const wavesim_status compared = ws_compare("bad.h5", "a.h5", &found, &error);
+  const wavesim_status compared = ws_compare("bad.h5", "a.h5", -1, &found, &error);
   const wavesim_status status = verify_result("bad.h5", &(ws_result_progress){0});
   if (status == WAVESIM_BAD_INPUT || status == WAVESIM_DIFFERENT) return false;
   assert_ok(status);

@@ -14,7 +14,7 @@ static bool exists(const char *path) {
 static void assert_equals_a_clean_run(const char *path, int64_t steps) {
   static ws_comparison found;
   finish_result(start_result("clean.h5", steps, 0), steps);
-  assert_ok(ws_compare(path, "clean.h5", &found, &error));
+  assert_ok(ws_compare(path, "clean.h5", -1, &found, &error));
   assert_string_equal(found.damage[0].message, "");
   assert_int_equal(found.mismatch_count, 0);
   assert_int_equal(found.part_count, 3);
@@ -62,7 +62,8 @@ static void samples_cannot_be_skipped_or_doubled(void **state) {
   ws_result *result = start_result("order.h5", 20, 4);
   assert_fails(ws_result_append_traces(result, 2, 1, zeros, &error), WAVESIM_FAULT, "out of order");
   assert_fails(ws_result_append_traces(result, 4, 1, zeros, &error), WAVESIM_FAULT, "out of order");
-  assert_fails(ws_result_append_snapshot(result, 10, zeros, NX, &error), WAVESIM_FAULT,
+  const ws_result_band all = {0, NY, zeros, NX, 0};
+  assert_fails(ws_result_append_snapshot_band(result, 10, &all, &error), WAVESIM_FAULT,
                "/snapshots");
   assert_fails(ws_result_commit(result, 6, &error), WAVESIM_FAULT, "/traces");
   ws_result_close(result);
