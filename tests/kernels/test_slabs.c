@@ -200,7 +200,7 @@ static void a_bit_flipped_between_device_and_host_breaks_the_states_seal(void **
   // Seven fields go out and come in, ahead of each of two passes.
   for (int copy = 1; copy <= 7 * 2 * 2; copy++) {
     copies_until_flip = copy;
-    run_crew(&team, 2 * ws_engine_traits_of(team.member->engine)->pass_steps, true);
+    run_crew(&team, (int64_t)2 * ws_engine_traits_of(team.member->engine)->pass_steps, true);
     assert_int_equal(broken_tallies(&team.member[0].report), 1U << WS_TALLY_STATE);
     assert_int_equal(broken_tallies(&team.member[1].report), 0);
   }
