@@ -35,7 +35,10 @@ static void stay_quiet(png_structp png, png_const_charp message) {
 static void ask_for_pixels(png_structp png, png_infop info) {
   png_set_expand(png);
   png_set_scale_16(png);
-  png_set_rgb_to_gray_fixed(png, PNG_ERROR_ACTION_NONE, -1, -1);
+  // Asking this of a picture that is grey already would switch off its gamma correction.
+  if (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) {
+    png_set_rgb_to_gray_fixed(png, PNG_ERROR_ACTION_NONE, -1, -1);
+  }
   png_set_alpha_mode_fixed(png, PNG_ALPHA_PNG, PNG_DEFAULT_sRGB);
   png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
   png_read_update_info(png, info);
