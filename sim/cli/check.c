@@ -14,14 +14,35 @@ static double result_bytes(const ws_result_description *result) {
   const double frame = (double)result->snapshot_region.width * result->snapshot_region.height;
   const double numbers = (double)samples * (double)result->receivers.count + (double)frames * frame;
   const int maps = result->peak + result->rms + 2 * result->frequency_count;
-  return (numbers + cells) * result->number_size + cells * maps * sizeof(double);
+  const double shot = (numbers + cells) * result->number_size + cells * maps * sizeof(double);
+  return WS_MAX(result->shots, 1) * shot;
 }
 
-// Those that are kept, and the one being written.
+// Those that are kept, and the one being written. In a survey, those of one shot in progress.
 static double checkpoint_bytes(const ws_config *config, const ws_model *model) {
   const int64_t every = config->checkpoint.keep_every_steps;
   const int64_t files = config->checkpoint.keep + 1 + (every ? model->steps / every : 0);
   return (double)files * (model->state_bytes + model->input_bytes);
+}
+
+static void print_needs(const ws_config *config, const ws_model *model) {
+  const ws_result_description *result = &model->result;
+  const bool survey = result->shots > 0;
+  const char *each = survey ? " a shot" : "";
+  if (survey) printf("shots       %d\n", result->shots);
+  printf("sources     %s%" PRId64 "%s\n", config->shots.list ? "up to " : "", result->sources.count,
+         each);
+  printf("receivers   %" PRId64 "%s\n", result->receivers.count, each);
+  printf("memory      %s on the host, and %s on the GPU or on the host\n",
+         ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
+  if (survey) {
+    printf("            %s and %s more for each further shot in a batch\n",
+           ws_bytes_text(model->state_bytes).text, ws_bytes_text(model->sheet_bytes).text);
+  }
+  printf("disk        %s for the result, and up to %s for checkpoints%s\n",
+         ws_bytes_text(result_bytes(result)).text,
+         ws_bytes_text(checkpoint_bytes(config, model)).text,
+         survey ? " of each shot in progress" : "");
 }
 
 static void print_report(const ws_config *config, const ws_model *model) {
@@ -40,13 +61,7 @@ static void print_report(const ws_config *config, const ws_model *model) {
   if (model->loss_misfit > 0.0) {
     printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
   }
-  printf("sources     %" PRId64 "\nreceivers   %" PRId64 "\n", result->sources.count,
-         result->receivers.count);
-  printf("memory      %s on the host, and %s on the GPU or on the host\n",
-         ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
-  printf("disk        %s for the result, and up to %s for checkpoints\n",
-         ws_bytes_text(result_bytes(result)).text,
-         ws_bytes_text(checkpoint_bytes(config, model)).text);
+  print_needs(config, model);
 }
 
 // Whole where JSON readers can hold it so.
@@ -79,10 +94,12 @@ static wavesim_status fill_json(const ws_config *config, const ws_model *model, 
       {"max_frequency", ws_json_number(excited ? model->highest_frequency : NAN)},
       {"points_per_wavelength", ws_json_number(excited ? model->points_per_wavelength : NAN)},
       {"loss_misfit", json_real(model->loss_misfit)},
+      {"shots", json_integer(result->shots)},
       {"sources", json_integer(result->sources.count)},
       {"receivers", json_integer(result->receivers.count)},
       {"memory_bytes", json_bytes(model->host_bytes + model->engine_bytes)},
       {"device_bytes", json_bytes(model->engine_bytes)},
+      {"shot_device_bytes", json_bytes(model->sheet_bytes)},
       {"disk_bytes", json_bytes(result_size + checkpoints)},
       {"result_bytes", json_bytes(result_size)},
       {"warnings", warnings},

@@ -45,7 +45,11 @@ wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
   model->host_bytes =
       model->input_bytes + model->state_bytes + planes * (double)ws_plane_bytes(&sized);
   model->engine_bytes = (double)ws_engine_estimate_bytes(&sized);
+  if (draft->config->shots.count > 0) {
+    sized.sheets = ws_sheets(&sized) + 1;
+    model->sheet_bytes = (double)ws_engine_estimate_bytes(&sized) - model->engine_bytes;
+  }
   if (draft->options.plan_only) return WAVESIM_OK;
-  const double engines = draft->options.host_engines * model->engine_bytes;
-  return ws_require_memory(draft->config, model->host_bytes + engines, error);
+  const double process = model->host_bytes + draft->options.host_engines * model->engine_bytes;
+  return ws_require_memory(draft->config, WS_MAX(1, draft->options.host_ranks) * process, error);
 }

@@ -51,6 +51,7 @@ typedef struct {
   // which stay NULL. It needs little memory, and only warns if the run would not fit this machine.
   bool plan_only;
   int host_engines;  // how many engines the caller will open in host memory, to be counted in
+  int host_ranks;    // how many processes on this machine will need as much; 0 counts as 1
   int threads;       // 0 for OpenMP's choice; no bit depends on it
 } ws_model_options;
 
@@ -81,6 +82,7 @@ typedef struct {
   double loss_misfit;            // the largest relative error of the attenuation over the band
   double host_bytes;             // inputs, planes and one state
   double engine_bytes;           // one engine, in its backend's memory
+  double sheet_bytes;            // what one more shot in a batch adds to an engine
   double state_bytes, input_bytes;
 
   int warning_count;
