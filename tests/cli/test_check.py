@@ -50,6 +50,54 @@ def test_sizes_past_32_bits(wavesim, config):
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 < 46341**2
 
 
+def test_a_survey_needs_the_disk_of_all_its_shots_and_the_memory_of_one(wavesim, config):
+    alone = wavesim.json("check", config())
+    path = config(shots="{ count = 7; source_step = [10, 0]; }")
+    survey = wavesim.json("check", path)
+    assert (alone["shots"], survey["shots"], survey["receivers"]) == (0, 7, 3)
+    assert survey["result_bytes"] == 7 * alone["result_bytes"]
+    assert survey["memory_bytes"] == alone["memory_bytes"]
+    assert 3 * 8 * 48 * 40 < survey["shot_device_bytes"] < survey["device_bytes"]
+    assert re.search(r"shots +7\n", wavesim("check", path).stdout)
+
+
+def listed(*shots):
+    return {"shots": "( " + ", ".join(f"{{ {shot} }}" for shot in shots) + " )"}
+
+
+FASTER = "sources = ( { x = 9; y = 9; frequency = 20; } );"
+REFUSED_SHOTS = [
+    (
+        {"shots": "{ count = 9; source_step = [50, 0]; }"},
+        r"shot 6: .*sources\[0\]: .*\(500, 150\) is outside.*shots.count = 6",
+    ),
+    ({"shots": "{ count = 9; receiver_step = [0, -30]; }"}, r"shot 4: .*receivers\[0\].*outside"),
+    (listed("", "", "source_shift = [1e308, 0];"), "shot 2: .*outside"),
+    (
+        listed("source_shift = [99, 0];", "") | medium(shapes=f'{{ {DISC} obstacle = "free"; }}'),
+        "shot 1: .*inside an obstacle",
+    ),
+    (listed("", "receivers = ( { x = 9; y = 9; } );"), r"shots\[1\].receivers.*equally many"),
+    (listed("", FASTER.replace("20", "2e4")), r"shot 1: .*shots\[1\].sources\[0\].frequency"),
+    (listed("", FASTER) | medium("q = 20;") | {"time": "{ steps = 9; }"}, "shot 1: .*dt: must be"),
+    (
+        {
+            "shots": "{ count = 1e5; }",
+            "receivers": "( { from = [0, 9]; to = [9, 9]; count = 999; } )",
+        },
+        "split the survey",
+    ),
+]
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+@pytest.mark.parametrize(("groups", "cause"), REFUSED_SHOTS)
+def test_a_bad_shot_is_named_before_anything_runs(wavesim, config, command, groups, cause):
+    path = config(**groups)
+    assert re.search(cause, wavesim(command, path, status=2).stderr)
+    assert list(wavesim.folder.iterdir()) == [path]
+
+
 REFUSED = [
     ({"time": "{ dt = 4.1e-3; steps = 9; }"}, r"time\.dt.*limit of 0\.00408"),
     ({"time": "{ dt = 1e-3; duration = 1e300; }"}, r"time\.duration.*2\^53"),
@@ -115,6 +163,10 @@ WARNED = [
     ({"receivers": "( { x = 50; y = 0; } )"}, "on a free side.*only zeros"),
     ({"sources": "( { x = 55; y = 0; frequency = 8; } )"}, "emits nothing"),
     ({"sources": None}, "stay zero"),
+    ({"shots": "{ count = 2; }"}, "all shots are the same"),
+    ({"shots": "{ count = 3; receiver_step = [0, -50]; }"}, "^shot 2: .*only zeros"),
+    (listed("", *["source_shift = [0, -150];"] * 20), "^shot 1: .*emits nothing"),
+    (listed("", FASTER), "only 3 points per wavelength at 50 Hz"),
     ({"output": "{ maps = { peak = true; start = 9; }; }"}, "after the run's end"),
     (medium("q = 20;") | source('wavelet = "noise"; band = [0.001, 20];'), "met only within"),
 ]

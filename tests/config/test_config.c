@@ -300,6 +300,53 @@ static void numbers_keep_every_bit(void **state) {
   }
 }
 
+#define SOURCE "sources = ( { x = 1; y = 2; frequency = 3; } );"
+
+static void shots_step_the_layout_along(void **state) {
+  (void)state;
+  ws_config *config =
+      parsed(MINIMAL SOURCE
+             "receivers = ( { from = [0, 1]; to = [0.3, 1]; count = 4; } );"
+             "shots = { count = 3; source_step = [2, 0.5]; receiver_step = [0.7, 0]; };",
+             nothing);
+  const ws_config_shot shot = ws_config_shot_at(config, 2);
+  assert_true(config->shots.count == 3 && shot.source_count == 1);
+  assert_true(is_at(ws_point_moved(shot.sources[0].points, 0, shot.source_shift), 5, 3));
+  ws_config *typed =
+      parsed(config->text, SET("receivers[0].from[0]=1.4", "receivers[0].to[0]=1.7", "shots=()"));
+  assert_int_equal(typed->shots.count, 0);
+  for (int k = 0; k < 4; k++) {
+    const ws_point moved = ws_point_moved(shot.receivers[0].points, k, shot.receiver_shift);
+    assert_true(is_at(moved, typed->receivers[0].points.at[k].x, 1));
+  }
+  ws_config_free(typed);
+  ws_config_free(config);
+}
+
+static void listed_shots_take_what_they_lack_from_the_top(void **state) {
+  (void)state;
+  ws_config *config = parsed(every_setting, nothing);
+  const ws_config_shot first = ws_config_shot_at(config, 0), second = ws_config_shot_at(config, 1);
+  assert_int_equal(config->shots.count, 2);
+  assert_true(first.sources == config->sources && first.receiver_count == 2);
+  assert_true(is_at(first.source_shift, 1, 0) && is_at(first.receiver_shift, 0, 2));
+  assert_true(second.source_count == 1 && second.sources[0].frequency == 20 &&
+              second.receiver_count == 0);
+  ws_config_free(config);
+}
+
+static void bad_shots_name_their_cause(void **state) {
+  (void)state;
+  assert_refused(MINIMAL "shots = 5;", nothing, "a.cfg:4: shots: expected { count");
+  assert_refused(MINIMAL "shots = { source_step = [1, 0]; };", nothing,
+                 "shots.count: this required");
+  assert_refused(MINIMAL "shots = { count = 0; };", nothing, "must be positive");
+  assert_refused(MINIMAL "shots = { count = 1e6; };", nothing, "past the limit");
+  assert_refused(MINIMAL "shots = ( { " SOURCE " }, { } );", nothing, "shots[1]: has no source");
+  assert_refused(MINIMAL SOURCE "shots = ( { " SOURCE " } );", nothing, "sources: no shot uses");
+  assert_refused(MINIMAL SOURCE "shots = ( { source_step = [1, 0]; } );", nothing, "source_shift");
+}
+
 static void damaged_text_is_refused_or_stable(void **state) {
   (void)state;
   static const char *const overrides[] = {"medium.shapes[3].points[2][1]=1.5e3",
@@ -325,6 +372,9 @@ int main(void) {
       cmocka_unit_test(includes_keep_their_own_folder_and_lines),
       cmocka_unit_test(input_past_a_limit_is_refused),
       cmocka_unit_test(numbers_keep_every_bit),
+      cmocka_unit_test(shots_step_the_layout_along),
+      cmocka_unit_test(listed_shots_take_what_they_lack_from_the_top),
+      cmocka_unit_test(bad_shots_name_their_cause),
       cmocka_unit_test(damaged_text_is_refused_or_stable),
   };
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
