@@ -4,42 +4,49 @@
 #include <math.h>
 
 static double largest_in(const ws_problem *problem, const void *plane) {
-  const int64_t count = (int64_t)(ws_plane_bytes(problem) / problem->precision);
+  const ws_rect own = ws_own_grid(problem);
+  const int64_t pitch = ws_plane_pitch(own.width);
+  const int64_t first = ws_plane_index(pitch, 0, own.y), end = first + own.height * pitch;
   const bool single = problem->precision == WS_FLOAT32;
   double largest = 0;
-#pragma omp parallel for simd reduction(max : largest) if (count > 1 << 20)
-  for (int64_t i = 0; i < count; i++) {
+#pragma omp parallel for simd reduction(max : largest) if (end - first > 1 << 20)
+  for (int64_t i = first; i < end; i++) {
     const double value = single ? ((const float *)plane)[i] : ((const double *)plane)[i];
     largest = WS_MAX(largest, value);
   }
   return largest;
 }
 
-ws_energy_scales ws_energy_scales_of(const ws_model *model) {
+wavesim_status ws_energy_scales_of(const ws_model *model, ws_team *team, ws_energy_scales *scales,
+                                   wavesim_error *error) {
   const ws_problem *problem = &model->problem;
   const bool single = problem->precision == WS_FLOAT32;
-  double curvature = 0;
+  struct {
+    double stiffness, coupling[2];
+  } largest = {.stiffness = largest_in(problem, problem->medium.stiffness)};
   for (int axis = 0; axis < 2; axis++) {
     const void *coupling = problem->medium.coupling[axis][0];
-    curvature += 8 * (axis ? problem->aspect : 1) * (coupling ? largest_in(problem, coupling) : 1);
+    largest.coupling[axis] = coupling ? largest_in(problem, coupling) : 1;
   }
+  WS_TRY(ws_team_merge(team, &largest, sizeof largest, ws_merge_largest, error));
+  const double width = problem->axis[0].size;
+  const double height = ws_is_slab(problem) ? problem->whole.size : problem->axis[1].size;
   // A wave much longer than the grid dies within a few cells of a layer. The steep slope that it
   // has there counts as energy, by a factor that can grow with the grid's extent.
-  const double extent = (double)problem->axis[0].size + problem->axis[1].size;
-  return (ws_energy_scales){
+  *scales = (ws_energy_scales){
       .lossless = model->lossless,
-      .headroom = WS_MAX(model->energy_slack, extent),
+      .headroom = WS_MAX(model->energy_slack, width + height),
       .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
       .least_peak = single ? 1e-22 : 1e-120,
-      .nodes = (double)problem->axis[0].size * problem->axis[1].size,
-      .stiffness = largest_in(problem, problem->medium.stiffness),
-      .curvature = curvature,
+      .nodes = width * height * ws_sheets(problem),
+      .stiffness = largest.stiffness,
+      .curvature = 8 * (largest.coupling[0] + problem->aspect * largest.coupling[1]),
   };
+  return WAVESIM_OK;
 }
 
-ws_energy_books ws_energy_open_books(const ws_survey *first) {
-  return (ws_energy_books){
-      .balance = first->energy, .supplied = fabs(first->energy), .reach = 4 * first->peak};
+ws_energy_books ws_energy_open_books(double energy, double peak) {
+  return (ws_energy_books){.balance = energy, .supplied = fabs(energy), .reach = 4 * peak};
 }
 
 // How far rounding can move an energy of about `scale`. Each p is rounded by epsilon * peak, even
@@ -53,11 +60,11 @@ static double rounding_in(const ws_energy_scales *scales, double scale, double p
   return scales->epsilon * (in_step + drift + noise);
 }
 
-bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales, const ws_survey *base,
-                     const ws_report *report, wavesim_error *breach) {
-  const double steps = (double)(report->end_step - report->first_step);
-  const double energy = report->head.energy;
-  books->balance += report->work;
+bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales,
+                     const ws_energy_entry *entry, wavesim_error *breach) {
+  const double steps = (double)entry->steps;
+  const double energy = entry->energy[1];
+  books->balance += entry->work;
   books->supplied = WS_MAX(books->supplied, books->balance);
   const double least_energy = scales->curvature * scales->least_peak * scales->least_peak;
   const double supplied = WS_MAX(books->supplied, least_energy);
@@ -65,17 +72,17 @@ bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales, con
   // Past the stability limit the energy is indefinite, and stays put while the field explodes.
   // Within the limit it bounds v, and so the growth of p.
   books->reach += 8 * steps * sqrt(scales->stiffness) * sqrt(supplied);
-  if (report->head.peak > WS_MAX(books->reach, scales->least_peak)) {
+  if (entry->peak[1] > WS_MAX(books->reach, scales->least_peak)) {
     ws_explain(breach, "|p| is %.3g, though the energy supplied could raise it only to %.3g",
-               report->head.peak, books->reach);
+               entry->peak[1], books->reach);
     return false;
   }
 
-  const double peak = WS_MAX(WS_MAX(base->peak, report->head.peak), scales->least_peak);
-  const double rounding = rounding_in(scales, WS_MAX(supplied, fabs(base->energy)), peak, steps);
+  const double peak = WS_MAX(WS_MAX(entry->peak[0], entry->peak[1]), scales->least_peak);
+  const double rounding = rounding_in(scales, WS_MAX(supplied, fabs(entry->energy[0])), peak, steps);
   books->rounding += rounding;
-  double low = base->energy + report->work - rounding;
-  double high = base->energy + report->work + rounding;
+  double low = entry->energy[0] + entry->work - rounding;
+  double high = entry->energy[0] + entry->work + rounding;
   if (!scales->lossless) {
     low = -supplied - books->rounding;
     high = scales->headroom * supplied + books->rounding;

@@ -2,8 +2,8 @@
 // therefore be. Every bound is relative to the run's own scale.
 #pragma once
 
-#include "kernels/engine.h"
 #include "sim/model/model.h"
+#include "sim/team.h"
 
 // What the bounds need to know of the model.
 typedef struct {
@@ -24,13 +24,21 @@ typedef struct {
   double reach;     // the largest |p| that a stable scheme could have built from that supply
 } ws_energy_books;
 
-ws_energy_scales ws_energy_scales_of(const ws_model *model);
-ws_energy_books ws_energy_open_books(const ws_survey *first);
+// A window, over the whole grid.
+typedef struct {
+  int64_t steps;
+  double energy[2], peak[2];  // at its start, and at its end
+  double work;
+} ws_energy_entry;
 
-// Enters a window that started from `base`. Returns whether it was within bounds, and if not,
-// says why in `breach`.
+// Of the whole grid, from every rank's `model`.
+wavesim_status ws_energy_scales_of(const ws_model *model, ws_team *team, ws_energy_scales *scales,
+                                   wavesim_error *error);
+ws_energy_books ws_energy_open_books(double energy, double peak);
+
+// Enters a window. Returns whether it was within bounds, and if not, says why in `breach`.
 //
 // A long window can hide a rise and fall whose rounding then looks like a breach. Only the bounds
 // on a single step are strict; the caller must try shorter windows before it blames the model.
-bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales, const ws_survey *base,
-                     const ws_report *report, wavesim_error *breach);
+bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales,
+ const ws_energy_entry *entry, wavesim_error *breach);

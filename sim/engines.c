@@ -39,8 +39,10 @@ wavesim_status ws_backend_choose(ws_run *run, wavesim_error *error) {
                    "there is no device %d: the %s backend has %d here, numbered from 0",
                    summary->device, summary->backend, summary->device_count);
   }
+  const ws_member *self = &run->team->self;
+  summary->device = (summary->device + self->local_rank) % summary->device_count;
   run->injector = (ws_injector){run->options.faults, run->options.fault_count, summary->backend,
-                                summary->device};
+                                summary->device, self->rank};
   return WAVESIM_OK;
 }
 
@@ -59,13 +61,57 @@ static wavesim_status add_engines(ws_run *run, wavesim_error *error) {
   const ws_twin_mode twin = config->sentinels.twin;
   WS_TRY(add_engine(run, error));
   if (twin == WS_TWIN_OFF || (run->options.sentinels_off & WAVESIM_TWIN)) return WAVESIM_OK;
-  if (twin == WS_TWIN_AUTO && !ws_engine_traits_of(run->rig.engine[0])->twin_is_cheap) {
-    return WAVESIM_OK;
-  }
+  // A slab and its twin take turns, which is never cheap.
+  const bool is_cheap = run->team->size == 1 && ws_engine_traits_of(run->rig.engine[0])->twin_is_cheap;
+  if (twin == WS_TWIN_AUTO && !is_cheap) return WAVESIM_OK;
   const wavesim_status status = add_engine(run, error);
   if (status != WAVESIM_BAD_INPUT) return status;
   if (twin == WS_TWIN_AUTO) return WAVESIM_OK;  // no room for it
   return WS_REJECT(error, config->sentinels.origin, "twin", "%s", error->message);
+}
+
+// What every rank can go along with.
+typedef struct {
+  int pass_steps, halo_rows;
+  int64_t max_window;
+  int gpus;
+} terms;
+
+static void reconcile(void *value, const void *other, WS_UNUSED size_t bytes) {
+  terms *ours = value;
+  const terms *theirs = other;
+  ours->pass_steps = WS_MIN(ours->pass_steps, theirs->pass_steps);
+  ours->halo_rows = WS_MAX(ours->halo_rows, theirs->halo_rows);
+  ours->max_window = WS_MIN(ours->max_window, theirs->max_window);
+  ours->gpus += theirs->gpus;
+}
+
+// The longest window whose traces, from all ranks, rank 0 should hold.
+static int64_t longest_gathered(const ws_result_description *result) {
+  enum { TRACE_BYTES = 1 << 26 };
+  const int64_t sample_bytes = WS_MAX(result->receivers.count, 1) * result->number_size;
+  return WS_MAX(TRACE_BYTES / sample_bytes, 1) * WS_MIN(result->trace_every, INT32_MAX);
+}
+
+static wavesim_status connect_engines(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  const ws_engine_traits *traits = ws_engine_traits_of(rig->engine[0]);
+  terms agreed = {traits->pass_steps, traits->halo_rows, traits->max_window, !ws_runs_on_host(run)};
+  WS_TRY(ws_team_merge(run->team, &agreed, sizeof agreed, reconcile, error));
+  rig->max_window = agreed.max_window;
+  if (run->team->size == 1) return WAVESIM_OK;
+
+  rig->max_window = WS_MIN(rig->max_window, longest_gathered(&rig->model.result));
+  if (agreed.gpus % run->team->size != 0 && !run->begun) {
+    ws_warn(run, "only %d of the %d ranks have a GPU, and the slowest sets the pace", agreed.gpus,
+            run->team->size);
+  }
+  rig->halo.team = run->team;
+  const ws_channel channel = ws_halo_channel(&rig->halo);
+  for (int i = 0; i < rig->engines; i++) {
+    WS_TRY(ws_engine_connect(rig->engine[i], &channel, agreed.pass_steps, agreed.halo_rows, error));
+  }
+  return WAVESIM_OK;
 }
 
 static void describe(ws_run *run) {
@@ -85,6 +131,7 @@ wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t chec
                                wavesim_error *error) {
   ws_rig *rig = &run->rig;
   WS_TRY(ws_on_device(run, add_engines(run, error)));
+  WS_TRY(ws_on_device(run, connect_engines(run, error)));
   describe(run);
   ws_alarm alarm = {0};
   for (int i = 0; i < rig->engines; i++) {
@@ -97,5 +144,7 @@ wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t chec
   const double start = ws_seconds();
   WS_TRY(ws_seal_audit(run, &alarm, error));
   run->pace.audit_seconds = (ws_seconds() - start) / rig->engines;
+  WS_TRY(ws_totals_add(run, &(ws_report){.head = rig->survey}, 0, &rig->totals, error));
+  WS_TRY(ws_alarm_agree(run->team, &alarm, error));
   return alarm.sentinel ? ws_rebuild(run, state->step, &alarm, error) : WAVESIM_OK;
 }

@@ -1,6 +1,7 @@
 #include "sim/inject.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,13 +25,17 @@ static const struct {
     [WS_DAMAGE_HALO] = {"halo", false, false},
 };
 
-static bool parse_step_and_seed(const char *text, wavesim_fault *fault) {
+static bool parse_numbers(const char *text, wavesim_fault *fault) {
   char *end;
   if (!isdigit((unsigned char)*text)) return false;
   const double step = strtod(text, &end);
   if (step != floor(step) || step > 0x1p53) return false;
   fault->step = (int64_t)step;
   if (end[0] == ':' && isdigit((unsigned char)end[1])) fault->seed = strtoull(end + 1, &end, 10);
+  if (end[0] == '/' && isdigit((unsigned char)end[1])) {
+    const long rank = strtol(end + 1, &end, 10);
+    fault->rank = (int)WS_MIN(rank, INT_MAX);
+  }
   return *end == '\0';
 }
 
@@ -39,11 +44,11 @@ wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, waves
     const size_t length = strlen(kinds[kind].name);
     if (strncasecmp(text, kinds[kind].name, length) != 0 || text[length] != '@') continue;
     *fault = (wavesim_fault){.kind = kind};
-    if (parse_step_and_seed(text + length + 1, fault)) return WAVESIM_OK;
+    if (parse_numbers(text + length + 1, fault)) return WAVESIM_OK;
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "cannot inject '%s': write KIND@STEP or KIND@STEP:SEED, where KIND is flip, nan, "
-                 "stall, miscompute, defect, hang, crash or dead",
+                 "cannot inject '%s': write KIND@STEP[:SEED][/RANK], where KIND is flip, nan, "
+                 "stall, miscompute, defect, hang, crash, dead or halo",
                  text);
 }
 
@@ -58,7 +63,7 @@ static bool strikes_host(const wavesim_fault *fault) {
 }
 
 static bool strikes_engine(const ws_injector *injector, const wavesim_fault *fault, int64_t step) {
-  if (fault->step > step || strikes_host(fault)) return false;
+  if (fault->rank != injector->rank || fault->step > step || strikes_host(fault)) return false;
   if (!fault->struck) return true;
   return kinds[fault->kind].lasts && fault->device == injector->device &&
          strcmp(fault->backend, injector->backend) == 0;
@@ -99,6 +104,7 @@ void ws_inject_array(ws_injector *injector, ws_target target, int64_t step, void
                      size_t bytes) {
   for (int i = 0; i < injector->count && bytes > 0; i++) {
     wavesim_fault *fault = &injector->faults[i];
+    if (fault->rank != injector->rank) continue;
     if (fault->struck || fault->step > step || !strikes_host(fault)) continue;
     if (target != WS_TARGET_STATE && target != draw(fault, DRAW_TARGET, WS_TARGETS)) continue;
     note_strike(injector, fault);

@@ -21,6 +21,7 @@ typedef struct {
   int count;
   const char *backend;
   int device;
+  int rank;  // faults for the others are left alone
 } ws_injector;
 
 // The damage that the engine and its twin, if there is one, suffer in a window up to `end_step`.

@@ -5,12 +5,13 @@
 #include "kernels/range.h"
 #include "sim/run.h"
 
-static void report_progress(ws_run *run) {
+static wavesim_status report_progress(ws_run *run, wavesim_error *error) {
   const wavesim_options *options = &run->options;
   run->summary->step_seconds = ws_seconds() - run->started_at;
   if (options->on_progress && !options->on_progress(options->context, run->summary)) {
     run->stopping = true;
   }
+  return ws_team_any(run->team, &run->stopping, error);
 }
 
 // A run ends only on a state that the reference has vouched for.
@@ -20,11 +21,13 @@ static bool is_over(const ws_run *run) {
 
 static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
   if (run->started_at == 0) run->started_at = ws_seconds();
-  report_progress(run);
+  WS_TRY(report_progress(run, error));
   while (!is_over(run)) {
+    int64_t steps;
     ws_trial trial;
     WS_TRY(ws_saver_tend(run, error));
-    WS_TRY(WS_IN_RANGE("window", ws_trial_advance(run, ws_pace_steps(run), &trial, error)));
+    WS_TRY(ws_pace_steps(run, &steps, error));
+    WS_TRY(WS_IN_RANGE("window", ws_trial_advance(run, steps, &trial, error)));
     WS_TRY(ws_sentinels_check(run, &trial, error));
     if (trial.alarm.sentinel) {
       WS_TRY(WS_IN_RANGE("recovery", ws_recover(run, &trial, error)));
@@ -32,7 +35,7 @@ static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
       WS_TRY(ws_trial_commit(run, &trial, error));
     }
     if (is_over(run)) WS_TRY(ws_output_flush(run, error));
-    report_progress(run);
+    WS_TRY(report_progress(run, error));
   }
   return ws_output_flush(run, error);
 }
@@ -40,13 +43,13 @@ static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
 // Completes the result with the last verified state, which also becomes a checkpoint if `save`.
 static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
   // The folder shows a later run that a checkpoint was on its way. The saver reports a failure.
-  if (save) mkdir(run->folder.text, 0777);
+  if (save && ws_team_leads(run->team)) mkdir(run->folder.text, 0777);
   ws_copy copy = {0};
   wavesim_status status = ws_saver_wait(run, error);
   if (status == WAVESIM_OK) status = ws_copy_base(run, &copy, error);
   if (status == WAVESIM_OK) status = WS_IN_RANGE("final output", ws_output_last(run, &copy, error));
-  run->summary->checksum = copy.survey.checksum;
-  if (status == WAVESIM_OK && copy.survey.bad_field >= 0) {
+  run->summary->checksum = copy.totals.checksum;
+  if (status == WAVESIM_OK && !copy.totals.is_finite) {
     ws_warn(run, "the final field holds NaN or Inf; run with the sentinels to learn why");
   }
   if (status == WAVESIM_OK && save && run->summary->checkpoint_step != run->rig.step) {

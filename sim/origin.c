@@ -77,10 +77,36 @@ static void warn_of_damage(void *run, const char *message) {
   ws_warn(run, "%s; falling back to the checkpoint before it", message);
 }
 
+static void forget_origin(ws_rig *rig) {
+  ws_checkpoint_release(&rig->origin);
+  rig->origin = (ws_checkpoint){0};
+  rig->has_origin = false;
+}
+
 static wavesim_status read_newest(ws_run *run, const char *folder, int64_t latest_step,
                                   wavesim_error *error) {
-  const ws_checkpoint_search search = {latest_step, WS_LOAD_ALL, warn_of_damage, run};
-  return ws_checkpoint_read_newest(folder, &search, &run->rig.origin, &run->rig.has_origin, error);
+  ws_rig *rig = &run->rig;
+  for (ws_checkpoint_search search = {latest_step, WS_SKIP_UNLOADED, warn_of_damage, run};;) {
+    WS_TRY(ws_checkpoint_read_newest(folder, &search, &rig->origin, &rig->has_origin, error));
+    if (!rig->has_origin) return WAVESIM_OK;
+    bool is_sound;
+    WS_TRY(ws_checkpoint_path(folder, rig->origin.progress.step, &rig->origin_path, error));
+    WS_TRY(ws_origin_verify(run, &is_sound, error));
+    if (is_sound) return WAVESIM_OK;
+    warn_of_damage(run, error->message);
+    search.latest_step = rig->origin.progress.step - 1;
+    forget_origin(rig);
+  }
+}
+
+static wavesim_status read_file(ws_run *run, const char *path, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  bool is_sound;
+  WS_TRY(ws_path_print(&rig->origin_path, error, "%s", path));
+  WS_TRY(ws_checkpoint_read(path, WS_SKIP_UNLOADED, &rig->origin, error));
+  rig->has_origin = true;
+  WS_TRY(ws_origin_verify(run, &is_sound, error));
+  return is_sound ? WAVESIM_OK : WAVESIM_BAD_INPUT;
 }
 
 // Looks for the newest sound checkpoint of the result that is at the output.
@@ -90,9 +116,7 @@ static wavesim_status find_own(ws_run *run, wavesim_error *error) {
   WS_TRY(ws_result_peek(run->output.text, &progress, error));
   WS_TRY(read_newest(run, run->folder.text, progress.step, error));
   if (rig->has_origin && strcmp(rig->origin.progress.run_id.text, progress.run_id.text) != 0) {
-    ws_checkpoint_release(&rig->origin);  // left by a run whose result has been replaced
-    rig->origin = (ws_checkpoint){0};
-    rig->has_origin = false;
+    forget_origin(rig);  // left by a run whose result has been replaced
   }
   rig->continues = rig->has_origin;
   return WAVESIM_OK;
@@ -192,11 +216,7 @@ static wavesim_status given_folder(const char *path, ws_path *folder, wavesim_er
 static wavesim_status read_given(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const char *path = run->simulation->path;
-  if (!is_folder(path)) {
-    WS_TRY(ws_checkpoint_read(path, WS_LOAD_ALL, &rig->origin, error));
-    rig->has_origin = true;
-    return WAVESIM_OK;
-  }
+  if (!is_folder(path)) return read_file(run, path, error);
   if (!run->options.output) WS_TRY(find_own(run, error));
   if (!rig->has_origin) WS_TRY(read_newest(run, path, INT64_MAX, error));
   if (rig->has_origin) return WAVESIM_OK;
@@ -258,7 +278,7 @@ static wavesim_status start_again(ws_run *run, wavesim_error *error) {
   return read_given(run, error);  // the new result has no checkpoint of its own yet
 }
 
-wavesim_status ws_origin_find(ws_run *run, wavesim_error *error) {
+wavesim_status ws_origin_search(ws_run *run, wavesim_error *error) {
   if (run->begun) {
     WS_TRY(start_again(run, error));
   } else if (run->simulation->from_checkpoint) {

@@ -1,21 +1,55 @@
-// What goes into the result. Each buffer is checked against its seal after it has been written, and
-// before the commit that makes it count.
+// What goes into the result, which rank 0 writes for all. Each buffer is checked against its seal
+// after it has been written, and before the commit that makes it count.
 #include "kernels/range.h"
 #include "sim/run.h"
 
 static wavesim_status read_field(ws_run *run, ws_moment moment, int index, void *to,
                                  wavesim_error *error) {
   const ws_field field = ws_field_of(&run->rig.model.problem, index);
-  const ws_rect all = {0, 0, field.width, field.height};
+  const ws_rect all = {0, 0, field.width, field.height * field.sheets};
   return ws_on_device(run,
                       ws_engine_read(run->rig.engine[0], moment, index, all, to, all.width, error));
 }
 
-// Where node (x, y) of the user's grid is in the field p.
-static const void *user_node(const ws_problem *problem, const void *pressure, int x, int y) {
+// This rank's rows of the user's grid, in the field p.
+static ws_result_band pressure_band(const ws_run *run, const void *pressure) {
+  const ws_problem *problem = &run->rig.model.problem;
   const ws_rect grid = ws_user_grid(problem);
-  const int64_t index = (int64_t)(grid.y + y) * problem->axis[0].size + grid.x + x;
-  return (const char *)pressure + index * problem->precision;
+  const int64_t pitch = problem->axis[0].size;
+  return (ws_result_band){
+      .y = ws_place_of(run, (ws_node){.y = grid.y}).y,
+      .height = grid.height,
+      .corner = (const char *)pressure + (grid.y * pitch + grid.x) * problem->precision,
+      .pitch = pitch,
+      .sheet_pitch = pitch * problem->axis[1].size};
+}
+
+// Where in the result bands go: to the snapshot of the rig's step, or else to a plane.
+typedef struct {
+  const ws_rig *rig;
+  bool is_snapshot;
+  ws_result_plane plane;
+  int frequency;
+} destination;
+
+static wavesim_status write_band(const void *context, const ws_result_band *band,
+                                 wavesim_error *error) {
+  const destination *to = context;
+  ws_result *result = to->rig->result;
+  return to->is_snapshot ? ws_result_append_snapshot_band(result, to->rig->step, band, error)
+                         : ws_result_write_plane_band(result, to->plane, to->frequency, band, error);
+}
+
+static wavesim_status write_bands(ws_run *run, destination to, const ws_result_band *own,
+                                  size_t number_size, ws_alarm *alarm, wavesim_error *error) {
+  to.rig = &run->rig;
+  const ws_band_sink sink = {run->rig.model.result.nx, number_size, write_band, &to};
+  int spoilt_from;
+  WS_TRY(ws_gather_bands(run->team, own, &sink, &spoilt_from, error));
+  if (spoilt_from >= 0 && ws_in_force(run, WAVESIM_SEAL)) {
+    WS_RAISE(alarm, WAVESIM_SEAL, "rows from rank %d changed on their way to the disk", spoilt_from);
+  }
+  return WAVESIM_OK;
 }
 
 static bool has_snapshot(const ws_rig *rig, int64_t step) {
@@ -23,28 +57,37 @@ static bool has_snapshot(const ws_rig *rig, int64_t step) {
   return every > 0 && step % every == 0;
 }
 
-static wavesim_status append_snapshot(const ws_rig *rig, int64_t step, const void *pressure,
+static wavesim_status append_snapshot(ws_run *run, const void *pressure, ws_alarm *alarm,
                                       wavesim_error *error) {
-  const ws_problem *problem = &rig->model.problem;
-  const ws_result_region *region = &rig->model.result.snapshot_region;
-  const void *corner = user_node(problem, pressure, region->x, region->y);
-  return ws_result_append_snapshot(rig->result, step, corner, problem->axis[0].size, error);
+  const ws_result_region *region = &run->rig.model.result.snapshot_region;
+  ws_result_band band = pressure_band(run, pressure);
+  const int last_row = region->y + (region->height - 1) * region->stride;
+  if (band.y > last_row || band.y + band.height <= region->y) band.height = 0;
+  return write_bands(run, (destination){.is_snapshot = true}, &band,
+                     run->rig.model.problem.precision, alarm, error);
 }
 
 // The result has half the integral of p_t^2 / (density speed^2) + |grad p|^2 / density.
 static wavesim_status note_energy(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   const double aspect = rig->model.result.dy / rig->model.result.dx;
-  if (!run->summary->sentinels) return WAVESIM_OK;
-  return ws_result_note_energy(rig->result, rig->step, rig->survey.energy * aspect / 2, error);
+  if (!run->summary->sentinels || !rig->result) return WAVESIM_OK;
+  return ws_result_note_energy(rig->result, rig->step, rig->totals.energy * aspect / 2, error);
+}
+
+ws_result_progress ws_output_progress(const ws_rig *rig) {
+  return rig->result ? ws_result_progress_of(rig->result) : (ws_result_progress){0};
 }
 
 // Commits what has been written, unless a buffer broke its seal: then it is erased and made again.
-static wavesim_status settle(ws_run *run, const ws_alarm *alarm, wavesim_error *error) {
+static wavesim_status settle(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  if (!alarm->sentinel) return ws_result_commit(rig->result, rig->step, error);
-  const ws_result_progress committed = ws_result_progress_of(rig->result);
-  if (rig->is_open) WS_TRY(ws_result_rewind(rig->result, &committed, error));
+  WS_TRY(ws_alarm_agree(run->team, alarm, error));
+  if (!alarm->sentinel) {
+    return rig->result ? ws_result_commit(rig->result, rig->step, error) : WAVESIM_OK;
+  }
+  const ws_result_progress committed = ws_output_progress(rig);
+  if (rig->is_open && rig->result) WS_TRY(ws_result_rewind(rig->result, &committed, error));
   return ws_rebuild(run, rig->step, alarm, error);
 }
 
@@ -53,32 +96,59 @@ static size_t pressure_bytes(const ws_rig *rig) {
   return ws_field_bytes(&pressure);
 }
 
-static size_t sample_bytes(const ws_problem *problem) {
+// Of one sample: this rank's receivers, and those of all.
+static size_t own_sample_bytes(const ws_problem *problem) {
   return (size_t)problem->receivers.taps.rows * problem->precision;
 }
 
-static wavesim_status append_first_sample(const ws_rig *rig, const ws_state *state,
+static size_t whole_sample_bytes(const ws_model *model) {
+  const ws_problem *problem = &model->problem;
+  return (size_t)model->result.receivers.count * ws_sheets(problem) * problem->precision;
+}
+
+// `seal` is the word sum of all ranks' `own` samples.
+static wavesim_status append_traces(ws_run *run, int64_t first, int64_t samples, const void *own,
+                                    uint64_t seal, ws_alarm *alarm, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  const size_t bytes = samples * whole_sample_bytes(&rig->model);
+  const void *whole;
+  if (bytes == 0) return WAVESIM_OK;
+  WS_TRY(ws_gather_traces(run->team, &rig->gatherer, samples, own, &whole, error));
+  if (!rig->result) return WAVESIM_OK;
+  WS_TRY(ws_result_append_traces(rig->result, first, samples, whole, error));
+  if (ws_in_force(run, WAVESIM_SEAL) && ws_word_sum(whole, bytes) != seal) {
+    WS_RAISE(alarm, WAVESIM_SEAL, "the traces changed on their way to the disk");
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status append_first_sample(ws_run *run, ws_state *state, ws_alarm *alarm,
                                           wavesim_error *error) {
-  const ws_problem *problem = &rig->model.problem;
-  const int64_t every = rig->model.result.trace_every;
-  if (state->step % every != 0 || sample_bytes(problem) == 0) return WAVESIM_OK;
-  void *sample = malloc(sample_bytes(problem));
+  const ws_problem *problem = &run->rig.model.problem;
+  const int64_t every = run->rig.model.result.trace_every;
+  if (state->step % every != 0) return WAVESIM_OK;
+  // A receiver beside a cut reads ghost rows, which only the engine has been sent.
+  if (ws_is_slab(problem)) WS_TRY(read_field(run, WS_BASE, WS_P, state->field[WS_P], error));
+  void *sample = malloc(own_sample_bytes(problem) + 1);
   if (!sample) return WS_OUT_OF_MEMORY(error);
   ws_state_sample(problem, state, sample);
-  const wavesim_status status =
-      ws_result_append_traces(rig->result, state->step / every, 1, sample, error);
+  uint64_t seal = ws_word_sum(sample, own_sample_bytes(problem));
+  wavesim_status status = ws_team_merge(run->team, &seal, sizeof seal, ws_merge_sum, error);
+  if (status == WAVESIM_OK) {
+    status = append_traces(run, state->step / every, 1, sample, seal, alarm, error);
+  }
   free(sample);
   return status;
 }
 
-wavesim_status ws_output_first(ws_run *run, const ws_state *state, wavesim_error *error) {
+wavesim_status ws_output_first(ws_run *run, ws_state *state, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  WS_TRY(append_first_sample(rig, state, error));
+  ws_alarm alarm = {0};
+  WS_TRY(append_first_sample(run, state, &alarm, error));
   if (has_snapshot(rig, state->step)) {
-    WS_TRY(append_snapshot(rig, state->step, state->field[WS_P], error));
+    WS_TRY(append_snapshot(run, state->field[WS_P], &alarm, error));
   }
   WS_TRY(note_energy(run, error));
-  ws_alarm alarm = {0};
   ws_seal_field(run, &rig->survey, WS_P, state->field[WS_P], &alarm);
   return settle(run, &alarm, error);
 }
@@ -97,15 +167,19 @@ wavesim_status ws_output_take(ws_run *run, const ws_trial *trial, wavesim_error 
 
 static wavesim_status write_traces(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
   const ws_report *report = &run->rig.backlog;
-  const size_t bytes = (size_t)report->samples * sample_bytes(&run->rig.model.problem);
-  if (bytes == 0) return WAVESIM_OK;
+  const size_t bytes = (size_t)report->samples * own_sample_bytes(&run->rig.model.problem);
   ws_inject_array(&run->injector, WS_TARGET_TRACES, report->end_step, report->traces, bytes);
-  WS_TRY(ws_result_append_traces(run->rig.result, report->first_sample, report->samples,
-                                 report->traces, error));
-  if (ws_in_force(run, WAVESIM_SEAL) &&
-      ws_word_sum(report->traces, bytes) != report->tally[WS_TALLY_TRACES].expected) {
-    WS_RAISE(alarm, WAVESIM_SEAL, "the traces changed on their way to the disk");
+  ws_alarm gathered = {0};
+  WS_TRY(append_traces(run, report->first_sample, report->samples, report->traces,
+                       run->rig.totals.traces_seal, &gathered, error));
+  // Rank 0 sees any rank's damage, but the rank that holds it is the one to be named.
+  if (run->team->size > 1 && ws_in_force(run, WAVESIM_SEAL)) {
+    if (ws_word_sum(report->traces, bytes) != report->tally[WS_TALLY_TRACES].expected) {
+      WS_RAISE(alarm, WAVESIM_SEAL, "the traces changed on their way to the disk");
+    }
+    WS_TRY(ws_alarm_agree(run->team, alarm, error));
   }
+  if (!alarm->sentinel) *alarm = gathered;
   return WAVESIM_OK;
 }
 
@@ -113,7 +187,7 @@ static wavesim_status write_snapshot(ws_run *run, ws_alarm *alarm, wavesim_error
   const ws_rig *rig = &run->rig;
   ws_inject_array(&run->injector, WS_TARGET_SNAPSHOT, rig->step, rig->snapshot,
                   pressure_bytes(rig));
-  WS_TRY(append_snapshot(rig, rig->step, rig->snapshot, error));
+  WS_TRY(append_snapshot(run, rig->snapshot, alarm, error));
   ws_seal_field(run, &rig->survey, WS_P, rig->snapshot, alarm);
   return WAVESIM_OK;
 }
@@ -128,7 +202,7 @@ wavesim_status ws_output_flush(ws_run *run, wavesim_error *error) {
     WS_TRY(WS_IN_RANGE("snapshot", write_snapshot(run, &alarm, error)));
   WS_TRY(note_energy(run, error));
   WS_TRY(settle(run, &alarm, error));
-  if (rig->is_vouched) rig->vouched = ws_result_progress_of(rig->result);
+  if (rig->is_vouched) rig->vouched = ws_output_progress(rig);
   return WAVESIM_OK;
 }
 
@@ -143,20 +217,25 @@ wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
   }
   ws_inject_array(&run->injector, WS_TARGET_STATE, run->rig.step, copy->state.field[WS_P],
                   pressure_bytes(&run->rig));
-  return WAVESIM_OK;
+  return ws_totals_add(run, &(ws_report){.head = copy->survey}, 0, &copy->totals, error);
 }
 
 // A map has no seal from the engine, so it is derived a second time.
-static wavesim_status write_map(const ws_rig *rig, const ws_state *state, ws_result_plane plane,
+static wavesim_status write_map(ws_run *run, const ws_state *state, ws_result_plane plane,
                                 int frequency, ws_alarm *alarm, wavesim_error *error) {
+  const ws_model *model = &run->rig.model;
+  ws_result_band band = pressure_band(run, state->field[WS_P]);
   ws_array map;
-  const ws_result_description *grid = &rig->model.result;
-  WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, grid->ny, grid->nx, error));
-  ws_model_map(&rig->model, state, plane, frequency, map.data);
-  const wavesim_status status =
-      ws_result_write_plane(rig->result, plane, frequency, map.data, grid->nx, error);
+  WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_sheets(&model->problem) * band.height,
+                           model->result.nx, error));
+  band.corner = map.data;
+  band.pitch = map.columns;
+  band.sheet_pitch = band.height * map.columns;
+  ws_model_map(model, state, plane, frequency, map.data);
+  const destination to = {.plane = plane, .frequency = frequency};
+  const wavesim_status status = write_bands(run, to, &band, map.type, alarm, error);
   const uint64_t written = ws_word_sum(map.data, ws_array_bytes(&map));
-  ws_model_map(&rig->model, state, plane, frequency, map.data);
+  ws_model_map(model, state, plane, frequency, map.data);
   if (ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
     WS_RAISE(alarm, WAVESIM_SEAL, "a gathered map changed on its way to the disk");
   }
@@ -164,21 +243,46 @@ static wavesim_status write_map(const ws_rig *rig, const ws_state *state, ws_res
   return status;
 }
 
+static uint64_t sheet_checksum(const ws_problem *problem, const ws_state *state, int sheet) {
+  ws_problem alone = *problem;
+  alone.sheets = 1;
+  alone.first_shot += sheet;
+  uint64_t sum = 0;
+  for (int i = 0; i < WS_FIELDS; i++) {
+    const ws_field field = ws_field_of(&alone, i);
+    const char *data = state->field[i];
+    if (data) sum += ws_field_checksum(&alone, i, data + sheet * ws_field_bytes(&field));
+  }
+  return sum;
+}
+
+static wavesim_status write_checksums(const ws_rig *rig, const ws_copy *copy,
+                                      wavesim_error *error) {
+  const int sheets = ws_sheets(&rig->model.problem);
+  if (sheets == 1) return ws_result_write_checksums(rig->result, &copy->totals.checksum, error);
+  uint64_t *checksums = calloc(sheets, sizeof *checksums);
+  if (!checksums) return WS_OUT_OF_MEMORY(error);
+  for (int i = 0; i < sheets; i++) checksums[i] = sheet_checksum(&rig->model.problem, &copy->state, i);
+  const wavesim_status status = ws_result_write_checksums(rig->result, checksums, error);
+  free(checksums);
+  return status;
+}
+
 wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  const ws_problem *problem = &rig->model.problem;
   const ws_state *state = &copy->state;
+  const ws_result_band final = pressure_band(run, state->field[WS_P]);
   ws_alarm alarm = {0};
-  WS_TRY(ws_result_write_plane(rig->result, WS_RESULT_FINAL, 0,
-                               user_node(problem, state->field[WS_P], 0, 0), problem->axis[0].size,
-                               error));
-  if (rig->model.result.peak) WS_TRY(write_map(rig, state, WS_RESULT_PEAK, 0, &alarm, error));
-  if (rig->model.result.rms) WS_TRY(write_map(rig, state, WS_RESULT_RMS, 0, &alarm, error));
+  WS_TRY(write_bands(run, (destination){.plane = WS_RESULT_FINAL}, &final,
+                     rig->model.problem.precision, &alarm, error));
+  if (rig->model.result.peak) WS_TRY(write_map(run, state, WS_RESULT_PEAK, 0, &alarm, error));
+  if (rig->model.result.rms) WS_TRY(write_map(run, state, WS_RESULT_RMS, 0, &alarm, error));
   for (int i = 0; i < rig->model.result.frequency_count; i++) {
-    WS_TRY(write_map(rig, state, WS_RESULT_AMPLITUDE, i, &alarm, error));
-    WS_TRY(write_map(rig, state, WS_RESULT_PHASE, i, &alarm, error));
+    WS_TRY(write_map(run, state, WS_RESULT_AMPLITUDE, i, &alarm, error));
+    WS_TRY(write_map(run, state, WS_RESULT_PHASE, i, &alarm, error));
   }
+  if (rig->result) WS_TRY(write_checksums(rig, copy, error));
   ws_seal_host(run, copy, &alarm);
   WS_TRY(settle(run, &alarm, error));
-  return ws_result_sync(rig->result, error);
+  return rig->result ? ws_result_sync(rig->result, error) : WAVESIM_OK;
 }

@@ -13,7 +13,7 @@ double ws_pace_seconds(const ws_run *run, int64_t steps) {
 
 void ws_pace_note(ws_run *run, const ws_trial *trial) {
   ws_pace *pace = &run->pace;
-  pace->seconds = pace->seconds / 2 + trial->seconds;
+  pace->seconds = pace->seconds / 2 + trial->totals.seconds;
   pace->steps = pace->steps / 2 + (double)(trial->end_step - trial->first_step);
   pace->is_timed = true;
   if (pace->cautious_windows > 0) pace->cautious_windows--;
@@ -40,7 +40,7 @@ static double window_seconds(const ws_run *run) {
 static int64_t steps_by_time(const ws_run *run) {
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
   const double steps = window_seconds(run) / ws_pace_seconds(run, 1);
-  const int64_t most = run->pace.is_timed ? traits->max_window : MOST_UNTIMED_STEPS;
+  const int64_t most = run->pace.is_timed ? run->rig.max_window : MOST_UNTIMED_STEPS;
   const double bounded = WS_MIN(WS_MAX(steps, 1), (double)most);
   return ws_round_up((int64_t)bounded, traits->pass_steps);
 }
@@ -60,7 +60,7 @@ static int64_t steps_to_appointment(const ws_run *run) {
   return steps;
 }
 
-int64_t ws_pace_steps(const ws_run *run) {
+static int64_t next_steps(const ws_run *run) {
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
   const int64_t chosen = run->rig.config->sentinels.check_every;
   int64_t steps = chosen > 0 ? chosen : steps_by_time(run);
@@ -68,7 +68,13 @@ int64_t ws_pace_steps(const ws_run *run) {
   if (run->stopping) steps = traits->pass_steps;  // only to give the reference something to check
   const int64_t room = steps_to_appointment(run);
   if (room <= steps + steps / 2) steps = room;  // leaves no sliver for the next window
-  return WS_MIN(steps, traits->max_window);
+  return WS_MIN(steps, run->rig.max_window);
+}
+
+// Each rank would weigh the costs of its own slab and backend, so rank 0 chooses for all.
+wavesim_status ws_pace_steps(const ws_run *run, int64_t *steps, wavesim_error *error) {
+  *steps = next_steps(run);
+  return ws_team_share(run->team, steps, sizeof *steps, error);
 }
 
 static bool is_multiple(int64_t step, int64_t period) {
@@ -80,17 +86,18 @@ bool ws_pace_wants_stop(const ws_run *run, int64_t step) {
   return run->stopping || step == run->rig.model.steps || (limit > 0 && step >= limit);
 }
 
-bool ws_pace_wants_checkpoint(const ws_run *run, int64_t step) {
+bool ws_pace_wants_checkpoint(const ws_run *run, int64_t step, const ws_totals *totals) {
   const ws_config *config = run->rig.config;
   if (run->options.no_checkpoints || step == 0) return false;
   const double interval = config->checkpoint.every_seconds;
   return is_multiple(step, config->checkpoint.every_steps) ||
          is_multiple(step, config->checkpoint.keep_every_steps) ||
-         (interval > 0 && !run->rig.saver.busy && ws_seconds() - run->rig.saved_at >= interval);
+         (interval > 0 && !run->rig.saver.busy && totals->unsaved_seconds >= interval);
 }
 
-bool ws_pace_wants_reference(const ws_run *run, int64_t step) {
+bool ws_pace_wants_reference(const ws_run *run, const ws_trial *trial) {
+  const int64_t step = trial->end_step;
   const int64_t period = run->rig.config->sentinels.reference_every;
   return period == 0 || is_multiple(step, period) || run->pace.cautious_windows > 0 ||
-         ws_pace_wants_checkpoint(run, step) || ws_pace_wants_stop(run, step);
+         ws_pace_wants_checkpoint(run, step, &trial->totals) || ws_pace_wants_stop(run, step);
 }

@@ -29,10 +29,10 @@ double ws_patches_least_seconds(const ws_run *run) {
 }
 
 static ws_rect square_around(const ws_problem *problem, ws_node center, int side) {
-  const int width = problem->axis[0].size, height = problem->axis[1].size;
-  ws_rect patch = {.width = WS_MIN(side, width), .height = WS_MIN(side, height)};
-  patch.x = WS_MIN(WS_MAX(center.x - side / 2, 0), width - patch.width);
-  patch.y = WS_MIN(WS_MAX(center.y - side / 2, 0), height - patch.height);
+  const ws_rect own = ws_own_grid(problem);
+  ws_rect patch = {.width = WS_MIN(side, own.width), .height = WS_MIN(side, own.height)};
+  patch.x = WS_MIN(WS_MAX(center.x - side / 2, 0), own.width - patch.width);
+  patch.y = WS_MIN(WS_MAX(center.y - side / 2, own.y), own.y + own.height - patch.height);
   return patch;
 }
 
@@ -45,17 +45,17 @@ static ws_node place_of_turn(const ws_problem *problem, int64_t turn) {
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   const int x[] = {(int)((uint32_t)chance % width), 0, width - 1};
   const int y[] = {(int)((chance >> 32) % height), 0, height - 1};
-  return (ws_node){x[place % 3], y[place / 3 % 3], 0};
+  return (ws_node){x[place % 3], y[place / 3 % 3], (int)((chance >> 16) % ws_sheets(problem))};
 }
 
-static wavesim_status compare(ws_run *run, const ws_report *report, ws_rect patch, ws_alarm *alarm,
+static wavesim_status compare(ws_run *run, const ws_report *report, int sheet, ws_rect patch, ws_alarm *alarm,
                               wavesim_error *error) {
   const ws_problem *problem = &run->rig.model.problem;
   ws_difference difference;
   WS_TRY(ws_on_device(
-      run, ws_reference_check(problem, run->rig.engine[0], report, 0, patch, &difference, error)));
+      run, ws_reference_check(problem, run->rig.engine[0], report, sheet, patch, &difference, error)));
   if (difference.field < 0) return WAVESIM_OK;
-  *alarm = (ws_alarm){.has_node = true, .node = difference.node};
+  *alarm = (ws_alarm){.place = ws_place_of(run, difference.node)};
   WS_RAISE(alarm, WAVESIM_REFERENCE, "the field %s differs from the reference's",
            ws_field_of(problem, difference.field).name);
   return WAVESIM_OK;
@@ -64,11 +64,13 @@ static wavesim_status compare(ws_run *run, const ws_report *report, ws_rect patc
 // In strips, so that the reference needs little memory.
 wavesim_status ws_patches_check_all(ws_run *run, const ws_trial *trial, ws_alarm *alarm,
                                     wavesim_error *error) {
-  const ws_axis *axis = run->rig.model.problem.axis;
-  const int rows = WS_MAX(STRIP_NODES / axis[0].size, WS_MAX_HALO);
-  for (int y = 0; y < axis[1].size && !alarm->sentinel; y += rows) {
-    const ws_rect strip = {0, y, axis[0].size, WS_MIN(rows, axis[1].size - y)};
-    WS_TRY(compare(run, &trial->report[0], strip, alarm, error));
+  const ws_rect own = ws_own_grid(&run->rig.model.problem);
+  const int rows = WS_MAX(STRIP_NODES / own.width, WS_MAX_HALO);
+  for (int sheet = 0; sheet < ws_sheets(&run->rig.model.problem); sheet++) {
+    for (int y = 0; y < own.height && !alarm->sentinel; y += rows) {
+      const ws_rect strip = {0, own.y + y, own.width, WS_MIN(rows, own.height - y)};
+      WS_TRY(compare(run, &trial->report[0], sheet, strip, alarm, error));
+    }
   }
   return WAVESIM_OK;
 }
@@ -77,20 +79,20 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
   const ws_problem *problem = &run->rig.model.problem;
   const ws_report *report = &trial->report[0];
   const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
-  const double share = share_of_window * trial->seconds;
+  const double share = share_of_window * trial->totals.seconds;
   const double budget = ws_runs_on_host(run) ? share : WS_MIN(share, most_idle_seconds);
-  if (seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, trifle_seconds)) {
+  if (ws_sheets(problem) * seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, trifle_seconds)) {
     return ws_patches_check_all(run, trial, &trial->alarm, error);
   }
   const double cone = sqrt(budget / 2 / ((double)steps * seconds_per_node_step(problem)));
   const int fitting = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
   const int side = WS_MAX(fitting, LEAST_SIDE);
-  const ws_rect peak = square_around(problem, report->head.peak_node, side);
-  WS_TRY(compare(run, report, peak, &trial->alarm, error));
+  const ws_node peak = report->head.peak_node;
+  WS_TRY(compare(run, report, peak.sheet, square_around(problem, peak, side), &trial->alarm, error));
 
   // Where even the least patches are over the budget, the second sits out two windows in three.
   const int64_t turn = run->summary->windows;
   if (trial->alarm.sentinel || (fitting < LEAST_SIDE && turn % 3 != 2)) return WAVESIM_OK;
-  const ws_rect visitor = square_around(problem, place_of_turn(problem, turn), side);
-  return compare(run, report, visitor, &trial->alarm, error);
+  const ws_node place = place_of_turn(problem, turn);
+  return compare(run, report, place.sheet, square_around(problem, place, side), &trial->alarm, error);
 }

@@ -11,6 +11,7 @@
 //  5. The model is blamed only for one step, from an audited base, which the reference has repeated
 //     bit for bit on the whole grid.
 //  6. Every recovery commits a step, ends the run, or is one of a bounded row of rebuilds.
+//  7. An alarm on one rank is every rank's, and they take each of these turns together.
 //
 //   alarm -> AUDIT --damaged--> transient: rebuild from a checkpoint (too often in a row: device)
 //              | sound
@@ -32,28 +33,45 @@ enum { MAX_REBUILDS = 4, CAUTIOUS_WINDOWS = 8 };
 static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verdict,
                             const char *action) {
   const ws_alarm *alarm = &trial->alarm;
-  const ws_axis *axis = run->rig.model.problem.axis;
+  const ws_place *place = &alarm->place;
+  const ws_batch batch = run->rig.model.result.batch;
+  const bool knows_shot = batch.count == 1 || (batch.count > 1 && place->has_cell);
   wavesim_event event = {.verified_step = trial->first_step,
                          .step = alarm->step > 0 ? alarm->step : trial->end_step,
-                         .has_cell = alarm->has_node,
-                         .x = alarm->node.x - axis[0].layer[0],
-                         .y = alarm->node.y - axis[1].layer[0]};
+                         .has_cell = place->has_cell,
+                         .x = place->x,
+                         .y = place->y,
+                         .rank = place->rank,
+                         .first_shot = batch.first,
+                         .shots = batch.count,
+                         .shot = knows_shot ? batch.first + place->sheet : -1};
+  snprintf(event.host, sizeof event.host, "%s", ws_team_member(run->team, place->rank)->host);
   snprintf(event.sentinel, sizeof event.sentinel, "%s", ws_sentinel_of(alarm->sentinel)->name);
   snprintf(event.verdict, sizeof event.verdict, "%s", verdict);
   snprintf(event.action, sizeof event.action, "%s", action);
   snprintf(event.detail, sizeof event.detail, "%.255s", alarm->why.message);
   run->summary->rollbacks++;
   run->pace.cautious_windows = CAUTIOUS_WINDOWS;
-  if (run->options.on_event) run->options.on_event(run->options.context, &event);
+  if (run->options.on_event && ws_team_leads(run->team)) {
+ run->options.on_event(run->options.context, &event);
+}
   return event;
+}
+
+// Ends the run with a failure that only the rank at fault brings, so that the message is its own.
+static wavesim_status give_up(ws_run *run, const wavesim_event *event, wavesim_error *error) {
+  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // once the event has been told
+  const bool is_at_fault = event->rank == run->team->self.rank;
+  ws_explain(error, "the %s backend keeps failing at step %" PRId64 ": %s", run->summary->backend,
+             event->step, event->detail);
+  return ws_on_device(run, ws_team_agree(run->team, is_at_fault ? WAVESIM_FAULT : WAVESIM_OK, error));
 }
 
 static wavesim_status blame_device(ws_run *run, const ws_trial *trial, wavesim_error *error) {
   const wavesim_event event = report(run, trial, "device", "stop");
-  if (run->rig.is_open) WS_TRY(ws_result_rewind(run->rig.result, &run->rig.vouched, error));
-  run->summary->device_failed = true;
-  return WS_FAIL(error, WAVESIM_FAULT, "the %s backend keeps failing at step %" PRId64 ": %s",
-                 run->summary->backend, event.step, event.detail);
+  const ws_rig *rig = &run->rig;
+  if (rig->is_open && rig->result) WS_TRY(ws_result_rewind(rig->result, &rig->vouched, error));
+  return give_up(run, &event, error);
 }
 
 static wavesim_error likely_cause(const ws_rig *rig, const ws_alarm *alarm) {
@@ -100,6 +118,7 @@ static wavesim_status distrust_process(ws_run *run, const ws_trial *failed, wave
     ws_seal_tallies(failed->report[i].tally, WS_TALLY_CONSTANTS, WS_TALLY_CONSTANTS,
                     &tainted.alarm);
   }
+  WS_TRY(ws_alarm_agree(run->team, &tainted.alarm, error));
   if (!tainted.alarm.sentinel) return WAVESIM_OK;
   report(run, &tainted, "transient", "stop");
   return ws_on_device(run, WS_FAIL(error, WAVESIM_FAULT, "%s", tainted.alarm.why.message));
@@ -111,6 +130,7 @@ static wavesim_status audit(ws_run *run, const ws_trial *failed, wavesim_error *
   ws_alarm damage = {0};
   WS_TRY(ws_seal_audit(run, &damage, error));
   ws_seal_host(run, NULL, &damage);
+  WS_TRY(ws_alarm_agree(run->team, &damage, error));
   return damage.sentinel ? ws_rebuild(run, failed->end_step, &damage, error) : WAVESIM_OK;
 }
 
@@ -132,52 +152,34 @@ static wavesim_status narrow(ws_run *run, ws_trial *culprit, wavesim_error *erro
   return WAVESIM_OK;
 }
 
-static wavesim_status judge_step(ws_run *run, const ws_trial *culprit, wavesim_error *error) {
+static wavesim_status judge_step(ws_run *run, ws_trial *culprit, wavesim_error *error) {
   ws_alarm dissent = {0};
   const bool model_can_trip = ws_sentinel_of(culprit->alarm.sentinel)->model_can_trip;
   if (model_can_trip) WS_TRY(ws_patches_check_all(run, culprit, &dissent, error));
+  WS_TRY(ws_alarm_agree(run->team, &dissent, error));
   WS_TRY(audit(run, culprit, error));
   if (model_can_trip && !dissent.sentinel) return blame_model(run, culprit, error);
+  if (dissent.sentinel && dissent.place.rank != culprit->alarm.place.rank) {
+ culprit->alarm.place = dissent.place;
+}
   return blame_device(run, culprit, error);
 }
 
 static bool failed_alike(const ws_trial *first, const ws_trial *second) {
   return first->alarm.sentinel == second->alarm.sentinel &&
-         first->report[0].head.checksum == second->report[0].head.checksum;
-}
-
-// A transient fault cannot be bisected, and by a long window's end it has spread everywhere. The
-// first sample in which the `wrong` traces part from those of a clean replay tells more.
-static void trace_back(const ws_problem *problem, const char *wrong, const ws_report *clean,
-                       ws_alarm *alarm) {
-  const ws_taps *taps = &problem->receivers.taps;
-  const size_t size = problem->precision;
-  for (int64_t i = 0; i < clean->samples * taps->rows; i++) {
-    if (memcmp(wrong + i * size, (const char *)clean->traces + i * size, size) == 0) continue;
-    const int64_t step = (clean->first_sample + i / taps->rows) * problem->receivers.every;
-    const int64_t *first = &taps->first[i % taps->rows];
-    if (step == clean->end_step || first[0] == first[1]) return;
-    alarm->step = step;
-    alarm->has_node = true;
-    alarm->node = problem->receivers.nodes.at[taps->taps[(first[0] + first[1]) / 2].index];
-    return;
-  }
+         first->totals.checksum == second->totals.checksum;
 }
 
 // Replays the whole of `failed`, and if that is clean narrows its alarm.
 static wavesim_status replay_window(ws_run *run, ws_trial *failed, ws_trial *again,
                                     wavesim_error *error) {
-  const ws_problem *problem = &run->rig.model.problem;
-  const ws_report *first = &failed->report[0];
-  const size_t bytes = (size_t)(first->samples * problem->receivers.taps.rows) * problem->precision;
-  char *traces = malloc(bytes + 1);
-  if (!traces) return WS_OUT_OF_MEMORY(error);
-  memcpy(traces, first->traces, bytes);
-  const wavesim_status status = replay(run, failed->end_step - failed->first_step, again, error);
-  if (status == WAVESIM_OK && !again->alarm.sentinel && failed->alarm.step == 0) {
-    trace_back(problem, traces, &again->report[0], &failed->alarm);
+  ws_tracks tracks;
+  WS_TRY(ws_tracks_keep(run, failed, &tracks, error));
+  wavesim_status status = replay(run, failed->end_step - failed->first_step, again, error);
+  if (status == WAVESIM_OK && !again->alarm.sentinel) {
+    status = ws_tracks_follow(run, &tracks, again, failed, error);
   }
-  free(traces);
+  ws_tracks_release(&tracks);
   return status;
 }
 
@@ -194,6 +196,6 @@ wavesim_status ws_recover(ws_run *run, ws_trial *failed, wavesim_error *error) {
     return WAVESIM_OK;
   }
   const bool window_was_right = culprit.alarm.sentinel == WAVESIM_ENERGY &&
-                                culprit.report[0].head.checksum == run->rig.survey.checksum;
+                                culprit.totals.checksum == run->rig.totals.checksum;
   return window_was_right ? WAVESIM_OK : blame_device(run, &culprit, error);
 }

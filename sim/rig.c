@@ -17,28 +17,18 @@ static bool inputs_come_from_origin(const ws_run *run) {
   return run->rig.has_origin && was_judged_before(run);
 }
 
-// Passes on the status of a look at the old result or its checkpoint, and notes a refusal. Others,
-// as for a lock or a GPU that is busy for a moment, must not cost that result.
-static wavesim_status on_old_run(ws_run *run, wavesim_status status) {
-  if (status == WAVESIM_BAD_INPUT && run->lock) run->misfit = true;
-  return status;
+static wavesim_status add_words(void *team, uint64_t *words, int64_t count, wavesim_error *error) {
+  return ws_team_merge(team, words, count * sizeof *words, ws_merge_sum, error);
 }
 
 static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  const bool from_origin = inputs_come_from_origin(run);
-  for (int i = 0; i < rig->origin.input_count; i++) {
-    ws_named_array *input = &rig->origin.inputs[i];
-    ws_array array = input->array;
-    input->array.data = NULL;
-    if (from_origin) {
-      WS_TRY(ws_inputs_put(&rig->inputs, input->name, array, error));
-    } else {
-      ws_array_release(&array);
-    }
+  ws_team *team = run->team;
+  if (team->size > 1) rig->inputs.share = (ws_share){team->rank, team->size, add_words, team};
+  if (inputs_come_from_origin(run)) {
+    return ws_inputs_restore(rig->config, rig->origin_path.text, &rig->origin, &rig->inputs, error);
   }
-  return from_origin ? WAVESIM_OK
-                     : ws_simulation_inputs(run->simulation, rig->config, &rig->inputs, error);
+  return ws_simulation_inputs(run->simulation, rig->config, &rig->inputs, error);
 }
 
 static wavesim_status build_model(ws_run *run, wavesim_error *error) {
@@ -53,33 +43,45 @@ static wavesim_status build_model(ws_run *run, wavesim_error *error) {
   rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);
   WS_TRY(ws_model_build(rig->config, &rig->inputs, options, &rig->model, error));
   rig->problem_hash = ws_problem_hash(&rig->model.problem);
-  rig->scales = ws_energy_scales_of(&rig->model);
+  WS_TRY(ws_energy_scales_of(&rig->model, run->team, &rig->scales, error));
   for (int i = 0; i < rig->model.warning_count && !judged_before; i++) {
     ws_warn(run, "%s", rig->model.warnings[i].message);
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status initial_state(const ws_rig *rig, ws_state *state, uint64_t *checksum,
-                                    wavesim_error *error) {
-  WS_TRY(ws_model_initial_state(&rig->model, state, error));
-  *checksum = 0;
+// Of this rank's part of a state, and of all parts.
+typedef struct {
+  uint64_t own, whole;
+} checksums;
+
+static wavesim_status add_up(ws_run *run, const ws_state *state, checksums *sums,
+                             wavesim_error *error) {
+  sums->own = 0;
   for (int field = 0; field < WS_FIELDS; field++) {
     if (!state->field[field]) continue;
-    *checksum += ws_field_checksum(&rig->model.problem, field, state->field[field]);
+    sums->own += ws_field_checksum(&run->rig.model.problem, field, state->field[field]);
   }
-  return WAVESIM_OK;
+  sums->whole = sums->own;
+  return add_words(run->team, &sums->whole, 1, error);
 }
 
-static wavesim_status check_origin_fits(const ws_run *run, wavesim_error *error) {
+static wavesim_status initial_state(ws_run *run, ws_state *state, checksums *sums,
+                                    wavesim_error *error) {
+  WS_TRY(ws_model_initial_state(&run->rig.model, state, error));
+  return add_up(run, state, sums, error);
+}
+
+static wavesim_status check_origin_fits(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  uint64_t initial_checksum = rig->initial_checksum;
+  checksums initial = {.whole = rig->initial_checksum};
   if (!inputs_come_from_origin(run)) {
-    ws_state state;
-    WS_TRY(initial_state(rig, &state, &initial_checksum, error));
+    ws_state state = {0};
+    const wavesim_status status = initial_state(run, &state, &initial, error);
     ws_state_release(&state);
+    WS_TRY(status);
   }
-  if (rig->problem_hash != rig->origin.problem_hash || initial_checksum != rig->initial_checksum) {
+  if (rig->model.hash != rig->origin.problem_hash || initial.whole != rig->initial_checksum) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "cannot continue %s: its checkpoint is of another model; %s", run->output.text,
                    inputs_come_from_origin(run)
@@ -93,49 +95,60 @@ static wavesim_status check_origin_fits(const ws_run *run, wavesim_error *error)
                  rig->model.steps, rig->origin.progress.step);
 }
 
-static wavesim_status take_field(ws_checkpoint *origin, const ws_field *field, void **data,
-                                 wavesim_error *error) {
+static wavesim_status check_has_field(const ws_checkpoint *origin, const ws_field *field,
+                                      wavesim_error *error) {
+  const ws_array wanted = ws_saver_shape_of(field);
   for (int i = 0; i < origin->field_count; i++) {
-    ws_array *array = &origin->fields[i].array;
-    if (strcmp(origin->fields[i].name, field->name) != 0) continue;
-    if (ws_array_bytes(array) != ws_field_bytes(field)) break;
-    *data = array->data;
-    array->data = NULL;
-    return WAVESIM_OK;
+    const ws_array *array = &origin->fields[i].array;
+    if (strcmp(origin->fields[i].name, field->name) == 0 && array->type == wanted.type &&
+        array->rows == wanted.rows && array->columns == wanted.columns) {
+      return WAVESIM_OK;
+    }
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "the checkpoint lacks a field %s of %d by %d",
-                 field->name, field->width, field->height);
+                 field->name, field->whole_width, field->whole_height);
 }
 
-static wavesim_status origin_state(ws_rig *rig, ws_state *state, wavesim_error *error) {
+static wavesim_status origin_state(ws_run *run, ws_state *state, checksums *sums,
+                                   wavesim_error *error) {
+  const ws_rig *rig = &run->rig;
+  ws_field fields[WS_FIELDS];
+  ws_checkpoint_band bands[WS_FIELDS];
+  int count = 0;
+  WS_TRY(ws_state_allocate(&rig->model.problem, state, error));
   state->step = rig->origin.progress.step;
   for (int i = 0; i < WS_FIELDS; i++) {
-    const ws_field field = ws_field_of(&rig->model.problem, i);
-    if (ws_field_bytes(&field) == 0) continue;
-    WS_TRY(take_field(&rig->origin, &field, &state->field[i], error));
+    fields[i] = ws_field_of(&rig->model.problem, i);
+    if (fields[i].whole_width > 0) WS_TRY(check_has_field(&rig->origin, &fields[i], error));
+    if (state->field[i]) bands[count++] = ws_saver_band_of(&fields[i], state->field[i]);
   }
+  WS_TRY(ws_checkpoint_read_bands(rig->origin_path.text, bands, count, error));
+  WS_TRY(add_up(run, state, sums, error));
+  // If the parts fall short of the checkpoint's own sum, so will the engines.
+  sums->own += rig->origin.state_checksum - sums->whole;
   return WAVESIM_OK;
 }
 
 static wavesim_status load_first_state(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   bool has_books = false;
+  checksums sums;
   if (rig->has_origin) {
     WS_TRY(ws_saver_read_notes(rig, &has_books, error));
-    WS_TRY(on_old_run(run, check_origin_fits(run, error)));
-    WS_TRY(on_old_run(run, origin_state(rig, state, error)));
+    WS_TRY(ws_on_old_run(run, check_origin_fits(run, error)));
+    WS_TRY(ws_on_old_run(run, origin_state(run, state, &sums, error)));
   } else {
-    WS_TRY(initial_state(rig, state, &rig->initial_checksum, error));
+    WS_TRY(initial_state(run, state, &sums, error));
+    rig->initial_checksum = sums.whole;
   }
-  const uint64_t identity = rig->problem_hash + rig->initial_checksum;
+  const uint64_t identity = rig->model.hash + rig->initial_checksum;
   if (run->begun && identity != run->identity) {
     return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: the model's files have changed");
   }
   run->identity = identity;
   rig->step = state->step;
-  const uint64_t checksum = rig->has_origin ? rig->origin.state_checksum : rig->initial_checksum;
-  WS_TRY(ws_engines_open(run, state, checksum, error));
-  if (!has_books) rig->books = ws_energy_open_books(&rig->survey);
+  WS_TRY(ws_engines_open(run, state, sums.own, error));
+  if (!has_books) rig->books = ws_energy_open_books(rig->totals.energy, rig->totals.peak);
   return WAVESIM_OK;
 }
 
@@ -145,6 +158,7 @@ static void name_output(const ws_run *run) {
 
 static wavesim_status continue_result(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
+  if (!ws_team_leads(run->team)) return WAVESIM_OK;
   WS_TRY(ws_result_reopen(run->output.text, &rig->model.result, &rig->origin.progress, &rig->result,
                           error));
   name_output(run);
@@ -155,8 +169,9 @@ static wavesim_status continue_result(ws_run *run, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-static wavesim_status begin_result(ws_run *run, const ws_state *state, wavesim_error *error) {
+static wavesim_status begin_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
+  if (!ws_team_leads(run->team)) return ws_output_first(run, state, error);
   ws_result_description description = rig->model.result;
   description.first_step = rig->step;
   name_output(run);
@@ -186,20 +201,24 @@ static wavesim_status note_beginning(ws_run *run, wavesim_error *error) {
   return ws_path_print(&simulation->output, error, "%s", summary->output);
 }
 
-static wavesim_status open_result(ws_run *run, const ws_state *state, wavesim_error *error) {
+static wavesim_status open_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  WS_TRY(rig->continues ? on_old_run(run, continue_result(run, error))
+  WS_TRY(ws_trace_gatherer_open(run->team, &rig->model, &rig->gatherer, error));
+  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // that nobody has refused the run
+  WS_TRY(rig->continues ? ws_on_old_run(run, continue_result(run, error))
                         : begin_result(run, state, error));
+  WS_TRY(ws_team_share(run->team, &run->summary->checkpoint_step, sizeof(int64_t), error));
   if (!run->begun) WS_TRY(note_beginning(run, error));
   run->summary->steps_done = rig->step;
-  rig->vouched = ws_result_progress_of(rig->result);
+  rig->vouched = ws_output_progress(rig);
   rig->is_open = rig->is_vouched = true;
   rig->saved_at = ws_seconds();
+  rig->totals.unsaved_seconds = 0;
   return WAVESIM_OK;
 }
 
 wavesim_status ws_rig_open(ws_run *run, wavesim_error *error) {
-  WS_TRY(on_old_run(run, ws_origin_find(run, error)));
+  WS_TRY(ws_origin_find(run, error));
   WS_TRY(ws_backend_choose(run, error));
   WS_TRY(build_model(run, error));
   ws_state state = {0};
@@ -217,9 +236,11 @@ wavesim_status ws_rig_open(ws_run *run, wavesim_error *error) {
 void ws_rig_close(ws_run *run) {
   ws_rig *rig = &run->rig;
   ws_saver_join(run);
-  if (rig->is_open) run->summary->steps_done = ws_result_progress_of(rig->result).step;
+  if (rig->is_open && rig->result) run->summary->steps_done = ws_output_progress(rig).step;
   ws_result_close(rig->result);
   free(rig->snapshot);
+  free(rig->halo.log.digests);
+  ws_trace_gatherer_release(&rig->gatherer);
   for (int i = 0; i < rig->engines; i++) ws_engine_close(rig->engine[i]);
   ws_model_release(&rig->model);
   ws_inputs_release(&rig->inputs);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 void ws_warn(const ws_run *run, const char *format, ...) {
-  if (!run->options.on_warning) return;
+  if (!run->options.on_warning || !ws_team_leads(run->team)) return;
   wavesim_error warning;
   va_list arguments;
   va_start(arguments, format);
@@ -16,7 +16,21 @@ void ws_warn(const ws_run *run, const char *format, ...) {
   run->options.on_warning(run->options.context, warning.message);
 }
 
-static wavesim_status check_options(const wavesim_options *options, wavesim_error *error) {
+static wavesim_status check_fault(const wavesim_fault *fault, int ranks, wavesim_error *error) {
+  if (fault->kind < 0 || fault->kind >= WS_DAMAGE_KINDS) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "a fault is not from wavesim_parse_fault");
+  }
+  if (fault->rank >= ranks) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "cannot inject a fault on rank %d: the run has %d, numbered from 0", fault->rank,
+                   ranks);
+  }
+  if (fault->kind != WS_DAMAGE_HALO || ranks > 1) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot inject 'halo' without two ranks or more");
+}
+
+static wavesim_status check_options(const wavesim_options *options, int ranks,
+                                    wavesim_error *error) {
   enum { MAX_THREADS = 4096 };
   if (options->threads < 0 || options->threads > MAX_THREADS) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "the number of threads must be at most %d",
@@ -26,8 +40,7 @@ static wavesim_status check_options(const wavesim_options *options, wavesim_erro
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected", WS_MAX_DAMAGES);
   }
   for (int i = 0; i < options->fault_count; i++) {
-    if (options->faults[i].kind >= 0 && options->faults[i].kind < WS_DAMAGE_KINDS) continue;
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "fault %d is not from wavesim_parse_fault", i);
+    WS_TRY(check_fault(&options->faults[i], ranks, error));
   }
   return WAVESIM_OK;
 }
@@ -39,14 +52,28 @@ static bool is_out_of_memory(const wavesim_error *error) {
   return strcmp(error->message, example.message) == 0;
 }
 
+// The ranks come to a rebuild, a stop or an unstable model together. Any other ending may be news
+// to some, and they must hear of it before the rig's memory goes.
+static wavesim_status agree_on_ending(ws_run *run, wavesim_status status, wavesim_error *error) {
+  const bool is_known = run->rebuild || status == WAVESIM_STOPPED || status == WAVESIM_UNSTABLE;
+  const wavesim_status failure = ws_team_agree(run->team, is_known ? WAVESIM_OK : status, error);
+  ws_team_regroup(run->team);
+  if (failure == WAVESIM_OK) return status;
+  run->rebuild = false;
+  return failure;
+}
+
 static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
   for (;;) {
     run->rebuild = false;
     wavesim_status status = ws_rig_open(run, error);
     if (status == WAVESIM_OK) status = ws_loop(run, error);
+    status = agree_on_ending(run, status, error);
     ws_rig_close(run);
     if (run->rebuild) continue;
     if (status != WAVESIM_BAD_INPUT) return status;
+    WS_TRY(ws_team_share(run->team, &run->begun, sizeof run->begun, error));
+    WS_TRY(ws_team_share(run->team, &run->misfit, sizeof run->misfit, error));
     if (run->begun) return WAVESIM_FAULT;  // too late to say that nothing was changed
     if (!run->options.resume || !run->options.force || !run->misfit) return status;
     run->options.resume = false;  // what cannot be continued is replaced
@@ -56,17 +83,23 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
 wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
                               wavesim_summary *summary, wavesim_error *error) {
   *summary = (wavesim_summary){.ranks = team->size, .checkpoint_step = -1};
-  if (options) WS_TRY(check_options(options, error));
   ws_run *run = calloc(1, sizeof *run);
-  if (!run) return WS_OUT_OF_MEMORY(error);
+  wavesim_status status = run ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+  if (run && options) status = check_options(options, team->size, error);
+  status = ws_team_agree(team, status, error);
+  if (status != WAVESIM_OK || !run) {
+    free(run);
+    return status;
+  }
   run->team = team;
   run->simulation = simulation;
   run->summary = summary;
   if (options) run->options = *options;
+  if (run->options.threads == 0 && !getenv("OMP_NUM_THREADS")) run->options.threads = team->self.cores;
 
   const int callers_threads = omp_get_max_threads();
   if (run->options.threads > 0) omp_set_num_threads(run->options.threads);
-  const wavesim_status status = run_rigs(run, error);
+  status = run_rigs(run, error);
   omp_set_num_threads(callers_threads);
   if (summary->device_failed && is_out_of_memory(error)) summary->device_failed = false;
 

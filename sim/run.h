@@ -1,4 +1,8 @@
 // A run in progress, and the parts that act on it. Start reading at loop.c.
+//
+// Each rank of a team has a run of its own, for its slab of the grid. They all take the same path
+// through these functions, because every decision rests on figures that they have merged. Only a
+// failure is one rank's alone, and sim/team.h says how the others learn of it.
 #pragma once
 
 #include <pthread.h>
@@ -7,27 +11,48 @@
 
 #include "io/lock.h"
 #include "sim/energy.h"
+#include "sim/gather.h"
+#include "sim/halo.h"
 #include "sim/inject.h"
 #include "sim/simulation.h"
 #include "sim/team.h"
 
+// Of the team's messages. The halos take two.
+enum { WS_TAG_HALO, WS_TAG_OUTPUT = WS_TAG_HALO + 2, WS_TAG_SURVEY };
+
+typedef struct {
+  bool has_rank, has_cell;
+  int rank;  // in the job
+  int x, y, sheet;  // in the user's whole grid
+} ws_place;
+
 typedef struct {
   wavesim_sentinel sentinel;  // 0 while none has fired
   int64_t step;               // the first bad one, if it can tell; otherwise 0
-  bool has_node;
-  ws_node node;
+  ws_place place;
   wavesim_error why;
 } ws_alarm;
 
 // Sets off `alarm` for a sentinel, with a formatted reason.
 #define WS_RAISE(alarm, by, ...) ((alarm)->sentinel = (by), ws_explain(&(alarm)->why, __VA_ARGS__))
 
+// What a window came to over the whole grid, with the same bits on every rank.
+typedef struct {
+  uint64_t checksum, traces_seal;
+  bool is_finite;
+  double peak;
+  ws_place peak_place;
+  double energy, work;
+  double seconds;          // that the slowest rank took
+  double unsaved_seconds;  // from the start of the last checkpoint to the window's end
+} ws_totals;
+
 // One try at one window.
 typedef struct {
   int64_t first_step, end_step;
   bool vouch;           // whether the reference is to check it
   ws_report report[2];  // of the engine, and of its twin
-  double seconds;
+  ws_totals totals;
   ws_alarm alarm;
 } ws_trial;
 
@@ -35,6 +60,7 @@ typedef struct {
 typedef struct {
   ws_state state;
   ws_survey survey;
+  ws_totals totals;
 } ws_copy;
 
 // The checkpoint that is being written. While `busy`, it belongs to `thread`.
@@ -42,6 +68,7 @@ typedef struct {
   bool busy;
   pthread_t thread;
   atomic_bool done;
+  ws_team team;
   ws_copy copy;
   ws_result_progress progress;
   ws_energy_books books;
@@ -54,21 +81,27 @@ typedef struct {
 typedef struct {
   bool has_origin;       // the rig starts from a checkpoint,
   bool continues;        // and goes on with that checkpoint's result
-  ws_checkpoint origin;  // keeps the names of the inputs
+  ws_checkpoint origin;  // without its arrays' data; keeps the names of the inputs
+  ws_path origin_path;
   ws_config *config;
   ws_inputs inputs;
   ws_model model;
-  uint64_t inputs_hash, problem_hash, initial_checksum;
+  uint64_t inputs_hash, problem_hash;  // the seals on this rank's share
+  uint64_t initial_checksum;
   ws_energy_scales scales;
   int engines;  // 2 with a twin
   ws_engine *engine[2];
-  ws_result *result;
+  int64_t max_window;  // that every rank can take
+  ws_halo halo;
+  ws_trace_gatherer gatherer;
+  ws_result *result;  // on rank 0
   bool is_open;    // the result has had its first commit
   void *snapshot;  // room for p
 
   // The last verified state, which is the engines' base.
   int64_t step;
   ws_survey survey;
+  ws_totals totals;
   ws_energy_books books;
   bool is_vouched;  // by the reference
 
@@ -123,20 +156,38 @@ static inline wavesim_status ws_on_device(ws_run *run, wavesim_status status) {
   return status;
 }
 
+// Passes on the status of a look at the old result or its checkpoint, and notes a refusal. Others,
+// as for a lock or a GPU that is busy for a moment, must not cost that result.
+static inline wavesim_status ws_on_old_run(ws_run *run, wavesim_status status) {
+  if (status == WAVESIM_BAD_INPUT && run->lock && !run->team->failure) run->misfit = true;
+  return status;
+}
+
 // run.c. The first is wavesim_run for a team, each of whose ranks calls it and gets the same
 // status. Events and warnings come to rank 0.
 wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
                               wavesim_summary *summary, wavesim_error *error);
 void ws_warn(const ws_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// origin.c: claims the output, and finds the rig's config and the checkpoint to start from, if any.
+// briefing.c. Finding claims the output, and gives every rank the rig's config and the checkpoint
+// to start from, if any. Meanwhile rank 0 can have all verify `origin_path`; `error` names damage.
 wavesim_status ws_origin_find(ws_run *run, wavesim_error *error);
+wavesim_status ws_origin_verify(ws_run *run, bool *is_sound, wavesim_error *error);
+
+// origin.c: rank 0's part in that.
+wavesim_status ws_origin_search(ws_run *run, wavesim_error *error);
+
+// totals.c. Agreeing leaves every rank with the same alarm, if any of them had one.
+ws_place ws_place_of(const ws_run *run, ws_node node);
+wavesim_status ws_totals_add(ws_run *run, const ws_report *report, double seconds,
+                             ws_totals *totals, wavesim_error *error);
+wavesim_status ws_alarm_agree(ws_team *team, ws_alarm *alarm, wavesim_error *error);
 
 // rig.c. A rig is to be closed even if it failed to open.
 wavesim_status ws_rig_open(ws_run *run, wavesim_error *error);
 void ws_rig_close(ws_run *run);
 
-// engines.c. The first settles the backend; the second loads `state`, whose checksum is given.
+// engines.c. The first settles the backend; the second loads `state`, whose own checksum is given.
 wavesim_status ws_backend_choose(ws_run *run, wavesim_error *error);
 wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t checksum,
                                wavesim_error *error);
@@ -146,20 +197,21 @@ wavesim_status ws_loop(ws_run *run, wavesim_error *error);
 
 // trial.c. Advancing also clears the backlog.
 wavesim_status ws_trial_advance(ws_run *run, int64_t steps, ws_trial *trial, wavesim_error *error);
+ws_energy_entry ws_trial_energy(const ws_rig *rig, const ws_trial *trial);
 wavesim_status ws_trial_commit(ws_run *run, const ws_trial *trial, wavesim_error *error);
 
 // pace.c
-int64_t ws_pace_steps(const ws_run *run);  // of the next window
+wavesim_status ws_pace_steps(const ws_run *run, int64_t *steps, wavesim_error *error);  // next
 double ws_pace_seconds(const ws_run *run, int64_t steps);
 void ws_pace_note(ws_run *run, const ws_trial *trial);
-bool ws_pace_wants_reference(const ws_run *run, int64_t step);
-bool ws_pace_wants_checkpoint(const ws_run *run, int64_t step);
+bool ws_pace_wants_reference(const ws_run *run, const ws_trial *trial);
+bool ws_pace_wants_checkpoint(const ws_run *run, int64_t step, const ws_totals *totals);
 bool ws_pace_wants_stop(const ws_run *run, int64_t step);
 
-// sentinels.c
+// sentinels.c: leaves an agreed alarm in the trial, or none.
 wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *error);
 
-// seal.c. Each raises `alarm` if it finds a change; those that take the run, only if the seal is in
+// seal.c. Each raises `alarm` on this rank if it finds a change; those that take the run, only if the seal is in
 // force. The audit is of the engines' base and constants.
 wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error);
 void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_tally_kind last,
@@ -175,15 +227,29 @@ wavesim_status ws_patches_check_all(ws_run *run, const ws_trial *trial, ws_alarm
                                     wavesim_error *error);
 double ws_patches_least_seconds(const ws_run *run);
 
-// recovery.c. Both tell the caller what happened; the second always returns WAVESIM_FAULT.
+// tracks.c. A window's tracks are what it leaves beside its state. Those of a `failed` one, against
+// its `clean` replay, narrow its alarm to a rank, a step and a cell.
+typedef struct {
+  char *traces;
+  ws_halo_log halos;
+} ws_tracks;
+wavesim_status ws_tracks_keep(ws_run *run, const ws_trial *failed, ws_tracks *tracks,
+                              wavesim_error *error);
+wavesim_status ws_tracks_follow(ws_run *run, const ws_tracks *tracks, const ws_trial *clean,
+                                ws_trial *failed, wavesim_error *error);
+void ws_tracks_release(ws_tracks *tracks);
+
+// recovery.c. Both take an agreed alarm, and tell the caller what happened. The second always
+// returns WAVESIM_FAULT.
 wavesim_status ws_recover(ws_run *run, ws_trial *failed, wavesim_error *error);
 wavesim_status ws_rebuild(ws_run *run, int64_t step, const ws_alarm *alarm, wavesim_error *error);
 
 // output.c. Taking makes a verified trial the backlog, and flushing writes that, if there is one.
-wavesim_status ws_output_first(ws_run *run, const ws_state *state, wavesim_error *error);
+wavesim_status ws_output_first(ws_run *run, ws_state *state, wavesim_error *error);
 wavesim_status ws_output_take(ws_run *run, const ws_trial *trial, wavesim_error *error);
 wavesim_status ws_output_flush(ws_run *run, wavesim_error *error);
 wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *error);
+ws_result_progress ws_output_progress(const ws_rig *rig);  // zeros except on rank 0
 wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error);  // then release it
 
 // saver.c. Starting takes the copy, which must be of the base. Waiting tells how the writing went.
@@ -193,3 +259,7 @@ wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error);  // between win
 wavesim_status ws_saver_save(ws_run *run, wavesim_error *error);  // waits, copies and starts
 void ws_saver_join(ws_run *run);                                  // waits, and does not tell
 wavesim_status ws_saver_read_notes(ws_rig *rig, bool *has_books, wavesim_error *error);
+
+// A field as a checkpoint has it: the whole's shape, sheet under sheet; and this rank's rows of it.
+ws_array ws_saver_shape_of(const ws_field *field);
+ws_checkpoint_band ws_saver_band_of(const ws_field *field, void *data);

@@ -1,5 +1,6 @@
 // Checkpoints. The loop only copies the state to the host; a thread writes, checks and publishes it
-// while the next windows run.
+// while the next windows run. In a team each rank's thread writes its rows of the one file, and
+// rank 0's publishes that once all have them on the disk.
 #include <omp.h>
 
 #include "kernels/range.h"
@@ -41,39 +42,73 @@ wavesim_status ws_saver_read_notes(ws_rig *rig, bool *has_books, wavesim_error *
                  "cannot read the checkpoint's notes: out of memory, or not written by wavesim");
 }
 
-static wavesim_status stage(const ws_run *run, wavesim_error *error) {
+ws_array ws_saver_shape_of(const ws_field *field) {
+  return (ws_array){.type = (ws_array_type)field->precision,
+                    .rows = (int64_t)field->sheets * field->whole_height,
+                    .columns = field->whole_width};
+}
+
+// Only a problem without ghost rows has several sheets, so the rows are consecutive.
+ws_checkpoint_band ws_saver_band_of(const ws_field *field, void *data) {
+  const size_t row_bytes = (size_t)field->width * field->precision;
+  return (ws_checkpoint_band){.name = field->name,
+                              .first = field->whole_first,
+                              .count = (int64_t)field->sheets * field->own_rows,
+                              .rows = (char *)data + field->own_first * row_bytes};
+}
+
+static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  const ws_copy *copy = &rig->saver.copy;
   char notes[NOTES_BYTES];
   if (!write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
+  ws_named_array *inputs = calloc(rig->inputs.count + 1, sizeof *inputs);
+  if (!inputs) return WS_OUT_OF_MEMORY(error);
+  for (int i = 0; i < rig->inputs.count; i++) {
+    const ws_array *held = &rig->inputs.list[i].array;
+    const ws_array whole = {held->type, ws_array_whole_rows(held), held->columns, .rate = held->rate};
+    inputs[i] = (ws_named_array){rig->inputs.list[i].name, whole};
+  }
   ws_field shape[WS_FIELDS];
   ws_named_array fields[WS_FIELDS];
   ws_checkpoint checkpoint = {.progress = rig->saver.progress,
                               .numerics_version = WS_NUMERICS_VERSION,
-                              .problem_hash = rig->problem_hash,
-                              .state_checksum = copy->survey.checksum,
+                              .problem_hash = rig->model.hash,
+                              .state_checksum = rig->saver.copy.totals.checksum,
                               .config = rig->config->text,
                               .notes = notes,
                               .input_count = rig->inputs.count,
-                              .inputs = rig->inputs.list,
+                              .inputs = inputs,
                               .fields = fields};
   for (int i = 0; i < WS_FIELDS; i++) {
-    if (!copy->state.field[i]) continue;
     shape[i] = ws_field_of(&rig->model.problem, i);
-    const ws_array array = {.type = (ws_array_type)shape[i].precision,
-                            .rows = shape[i].height,
-                            .columns = shape[i].width,
-                            .data = copy->state.field[i]};
-    fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, array};
+    if (shape[i].whole_width == 0) continue;
+    fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, ws_saver_shape_of(&shape[i])};
   }
-  return ws_checkpoint_stage(run->folder.text, &checkpoint, error);
+  const wavesim_status status = ws_checkpoint_lay_out(run->folder.text, &checkpoint, error);
+  free(inputs);
+  return status;
 }
 
-static wavesim_status save(const ws_run *run, ws_alarm *alarm, wavesim_error *error) {
+static wavesim_status fill(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  WS_TRY(stage(run, error));
-  ws_seal_host(run, &rig->saver.copy, alarm);
-  if (alarm->sentinel) return WAVESIM_FAULT;
+  ws_checkpoint_band *bands = calloc(rig->inputs.count + WS_FIELDS, sizeof *bands);
+  if (!bands) return WS_OUT_OF_MEMORY(error);
+  int count = 0;
+  for (int i = 0; i < rig->inputs.count; i++) bands[count++] = ws_model_input_band(&rig->model, i);
+  ws_field shape[WS_FIELDS];
+  for (int i = 0; i < WS_FIELDS; i++) {
+    void *data = rig->saver.copy.state.field[i];
+    shape[i] = ws_field_of(&rig->model.problem, i);
+    if (data) bands[count++] = ws_saver_band_of(&shape[i], data);
+  }
+  const wavesim_status status =
+      ws_checkpoint_fill(run->folder.text, &rig->saver.progress, bands, count, error);
+  free(bands);
+  return status;
+}
+
+static wavesim_status publish(const ws_run *run, wavesim_error *error) {
+  const ws_rig *rig = &run->rig;
   WS_TRY(ws_result_sync(rig->result, error));
   WS_TRY(ws_checkpoint_publish(run->folder.text, rig->saver.progress.step, error));
   const ws_checkpoint_policy policy = {.keep = (int)WS_MIN(rig->config->checkpoint.keep, INT_MAX),
@@ -82,12 +117,28 @@ static wavesim_status save(const ws_run *run, ws_alarm *alarm, wavesim_error *er
   return ws_checkpoint_prune(run->folder.text, &policy, error);
 }
 
+static wavesim_status save(const ws_run *run, ws_team *team, ws_alarm *alarm,
+                           wavesim_error *error) {
+  const bool leads = ws_team_leads(team);
+  WS_TRY(ws_team_agree(team, leads ? lay_out(run, error) : WAVESIM_OK, error));
+  WS_TRY(ws_team_agree(team, fill(run, error), error));
+  ws_seal_host(run, &run->rig.saver.copy, alarm);
+  WS_TRY(ws_alarm_agree(team, alarm, error));
+  return leads && !alarm->sentinel ? publish(run, error) : WAVESIM_OK;
+}
+
+static bool has_saved(const ws_saver *saver) {
+  return saver->status == WAVESIM_OK && !saver->alarm.sentinel;
+}
+
 static void *save_in_background(void *argument) {
   ws_run *run = argument;
   ws_saver *saver = &run->rig.saver;
+  ws_team *team = &saver->team;
   omp_set_num_threads(1);  // the cores are the solver's
-  saver->status = WS_IN_RANGE("checkpoint", save(run, &saver->alarm, &saver->error));
-  if (saver->status != WAVESIM_OK) ws_checkpoint_abandon(run->folder.text);
+  saver->status = WS_IN_RANGE("checkpoint", save(run, team, &saver->alarm, &saver->error));
+  saver->status = ws_team_agree(team, saver->status, &saver->error);
+  if (!has_saved(saver) && ws_team_leads(team)) ws_checkpoint_abandon(run->folder.text);
   ws_state_release(&saver->copy.state);
   saver->done = true;
   return NULL;
@@ -95,14 +146,21 @@ static void *save_in_background(void *argument) {
 
 wavesim_status ws_saver_start(ws_run *run, ws_copy *copy, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  rig->saver = (ws_saver){
-      .copy = *copy, .progress = ws_result_progress_of(rig->result), .books = rig->books};
-  if (pthread_create(&rig->saver.thread, NULL, save_in_background, run) != 0) {
-    return WS_FAIL(error, WAVESIM_FAULT, "cannot start a thread to write a checkpoint");
+  ws_saver *saver = &rig->saver;
+  ws_result_progress progress = ws_output_progress(rig);
+  WS_TRY(ws_team_share(run->team, &progress, sizeof progress, error));
+  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // or some threads would wait in vain
+  *saver = (ws_saver){
+      .team = ws_team_aside(run->team), .copy = *copy, .progress = progress, .books = rig->books};
+  if (pthread_create(&saver->thread, NULL, save_in_background, run) != 0) {
+    ws_explain(error, "cannot start a thread to write a checkpoint");
+    ws_team_agree(&saver->team, WAVESIM_FAULT, &(wavesim_error){"another rank has no thread"});
+    return WAVESIM_FAULT;
   }
   copy->state = (ws_state){0};
-  rig->saver.busy = true;
+  saver->busy = true;
   rig->saved_at = ws_seconds();
+  rig->totals.unsaved_seconds = 0;
   return WAVESIM_OK;
 }
 
@@ -111,15 +169,16 @@ void ws_saver_join(ws_run *run) {
   if (!saver->busy) return;
   pthread_join(saver->thread, NULL);
   saver->busy = false;
-  if (saver->status == WAVESIM_OK) run->summary->checkpoint_step = saver->progress.step;
+  if (has_saved(saver)) run->summary->checkpoint_step = saver->progress.step;
 }
 
 wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error) {
   const ws_saver *saver = &run->rig.saver;
   if (!saver->busy) return WAVESIM_OK;
   ws_saver_join(run);
-  if (saver->alarm.sentinel) return ws_rebuild(run, saver->progress.step, &saver->alarm, error);
-  if (saver->status == WAVESIM_OK) return WAVESIM_OK;
+  if (has_saved(saver)) return WAVESIM_OK;
+  if (saver->status == WAVESIM_OK) return ws_rebuild(run, saver->progress.step, &saver->alarm, error);
+  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // so that all bring the one message
   return WS_FAIL(error, WAVESIM_FAULT, "%s", saver->error.message);
 }
 
@@ -135,8 +194,10 @@ wavesim_status ws_saver_save(ws_run *run, wavesim_error *error) {
 
 wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  if (rig->saver.done) WS_TRY(ws_saver_wait(run, error));
+  bool is_writing = !rig->saver.done;
+  if (rig->saver.busy) WS_TRY(ws_team_any(run->team, &is_writing, error));
+  if (!is_writing) WS_TRY(ws_saver_wait(run, error));
   const bool is_new = rig->step > run->summary->checkpoint_step;
-  const bool due = is_new && rig->is_vouched && ws_pace_wants_checkpoint(run, rig->step);
+  const bool due = is_new && rig->is_vouched && ws_pace_wants_checkpoint(run, rig->step, &rig->totals);
   return due ? ws_saver_save(run, error) : WAVESIM_OK;
 }

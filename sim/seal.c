@@ -9,6 +9,7 @@ void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_t
                      ws_alarm *alarm) {
   static const char *const what[WS_TALLIES] = {
       [WS_TALLY_STATE] = "the state changed between two passes",
+      [WS_TALLY_HALO] = "a halo changed on its way from a neighbouring rank",
       [WS_TALLY_BASE] = "the rollback copy changed",
       [WS_TALLY_CONSTANTS] = "the medium or another constant table changed",
       [WS_TALLY_TABLES] = "the table of forces or of samples changed",

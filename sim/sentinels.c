@@ -22,7 +22,7 @@ static wavesim_status check_progress(ws_run *run, ws_trial *trial, WS_UNUSED wav
 static wavesim_status check_finite(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   const ws_survey *head = &trial->report[0].head;
   if (head->bad_field < 0) return WAVESIM_OK;
-  trial->alarm = (ws_alarm){.has_node = true, .node = head->bad_node};
+  trial->alarm = (ws_alarm){.place = ws_place_of(run, head->bad_node)};
   WS_RAISE(&trial->alarm, WAVESIM_FINITE, "the field %s holds a NaN or an Inf",
            ws_field_of(&run->rig.model.problem, head->bad_field).name);
   return WAVESIM_OK;
@@ -47,10 +47,10 @@ static wavesim_status check_twin(WS_UNUSED ws_run *run, ws_trial *trial,
 }
 
 static wavesim_status check_energy(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
-  const ws_report *report = &trial->report[0];
+  const ws_energy_entry entry = ws_trial_energy(&run->rig, trial);
   ws_energy_books books = run->rig.books;
-  ws_alarm alarm = {.sentinel = WAVESIM_ENERGY, .has_node = true, .node = report->head.peak_node};
-  if (!ws_energy_enter(&books, &run->rig.scales, &run->rig.survey, report, &alarm.why)) {
+  ws_alarm alarm = {.sentinel = WAVESIM_ENERGY, .place = trial->totals.peak_place};
+  if (!ws_energy_enter(&books, &run->rig.scales, &entry, &alarm.why)) {
     trial->alarm = alarm;
   }
   return WAVESIM_OK;
@@ -84,5 +84,5 @@ wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *e
   for (const ws_sentinel *each = ws_sentinels; each->id && !trial->alarm.sentinel; each++) {
     if (ws_in_force(run, each->id)) WS_TRY(each->check(run, trial, error));
   }
-  return WAVESIM_OK;
+  return ws_alarm_agree(run->team, &trial->alarm, error);
 }

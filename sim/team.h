@@ -58,7 +58,7 @@ ws_team ws_team_aside(const ws_team *team);
 // This rank by itself, for work that it does not share. It keeps its `self`.
 ws_team ws_team_alone(const ws_team *team);
 
-const ws_member *ws_team_member(const ws_team *team, int rank);
+const ws_member *ws_team_member(const ws_team *team, int rank);  // by its rank in the job
 
 // ---- Deciding together
 
@@ -77,6 +77,10 @@ ws_merge ws_merge_any;      // of arrays of bool; of other data, the bitwise or
 wavesim_status ws_team_merge(ws_team *team, void *value, size_t bytes, ws_merge *merge,
                              wavesim_error *error);
 wavesim_status ws_team_share(ws_team *team, void *value, size_t bytes, wavesim_error *error);
+
+static inline wavesim_status ws_team_any(ws_team *team, bool *flag, wavesim_error *error) {
+  return ws_team_merge(team, flag, sizeof *flag, ws_merge_any, error);
+}
 
 // ---- Messages, each under 2 GB. Those from one rank to another with one tag, which is below
 // WS_TEAM_TAGS, keep their order.

@@ -18,7 +18,8 @@ static void expose_model(ws_run *run, int64_t step) {
 }
 
 static wavesim_status start(ws_run *run, const ws_trial *trial, wavesim_error *error) {
-  const ws_rig *rig = &run->rig;
+  ws_rig *rig = &run->rig;
+  rig->halo.log.count = 0;
   ws_damages damage[2] = {0};
   ws_inject_window(&run->injector, trial->end_step, rig->engines, damage);
   expose_model(run, trial->end_step);
@@ -46,13 +47,21 @@ wavesim_status ws_trial_advance(ws_run *run, int64_t steps, ws_trial *trial, wav
   *trial = (ws_trial){.first_step = run->rig.step, .end_step = run->rig.step + steps};
   const double started_at = ws_seconds();
   // Kernels on the host leave nothing to overlap, and may harm its memory before they are judged.
-  if (ws_runs_on_host(run)) WS_TRY(ws_output_flush(run, error));
+  // Nor do those of a slab, which has taken all its steps by the time that it has started.
+  if (ws_runs_on_host(run) || run->team->size > 1) WS_TRY(ws_output_flush(run, error));
   WS_TRY(start(run, trial, error));
   WS_TRY(ws_output_flush(run, error));
   WS_TRY(finish(run, trial, error));
-  trial->seconds = ws_seconds() - started_at;
-  trial->vouch = ws_pace_wants_reference(run, trial->end_step);
+  WS_TRY(ws_totals_add(run, &trial->report[0], ws_seconds() - started_at, &trial->totals, error));
+  trial->vouch = ws_pace_wants_reference(run, trial);
   return WAVESIM_OK;
+}
+
+ws_energy_entry ws_trial_energy(const ws_rig *rig, const ws_trial *trial) {
+  return (ws_energy_entry){.steps = trial->end_step - trial->first_step,
+                           .energy = {rig->totals.energy, trial->totals.energy},
+                           .peak = {rig->totals.peak, trial->totals.peak},
+                           .work = trial->totals.work};
 }
 
 wavesim_status ws_trial_commit(ws_run *run, const ws_trial *trial, wavesim_error *error) {
@@ -60,7 +69,9 @@ wavesim_status ws_trial_commit(ws_run *run, const ws_trial *trial, wavesim_error
   WS_TRY(ws_output_take(run, trial, error));
   for (int i = 0; i < rig->engines; i++) ws_engine_commit(rig->engine[i]);
   wavesim_error ignored;
-  ws_energy_enter(&rig->books, &rig->scales, &rig->survey, &trial->report[0], &ignored);
+  const ws_energy_entry entry = ws_trial_energy(rig, trial);
+  ws_energy_enter(&rig->books, &rig->scales, &entry, &ignored);
+  rig->totals = trial->totals;
   rig->survey = trial->report[0].head;
   rig->step = run->summary->steps_done = trial->end_step;
   rig->is_vouched = trial->vouch;

@@ -51,7 +51,7 @@ ws_team ws_team_aside(const ws_team *team) {
 }
 
 const ws_member *ws_team_member(const ws_team *team, int rank) {
-  return rank == team->rank ? &team->self : &team->world->members[rank];
+  return rank == team->self.rank ? &team->self : &team->world->members[rank];
 }
 
 typedef struct {

@@ -63,7 +63,7 @@ static void send_signal(const ws_team *team, int to, int tag) {
 static void rest(const ws_team *team, double since) {
   static const double eager_seconds = 0.5e-3, longest_nap = 2e-3;
   const double waited = ws_seconds() - since;
-  if (team->channel == 0) team->world->beats++;
+  team->world->beats++;
   if (waited < eager_seconds) {
     sched_yield();
   } else {

@@ -1,0 +1,37 @@
+// Brings output to rank 0, which alone writes the result. All ranks make these calls.
+#pragma once
+
+#include "io/result.h"
+#include "sim/model/model.h"
+#include "sim/team.h"
+
+// Which rank answers for each receiver, and room for the samples of all.
+typedef struct {
+  int64_t receivers;
+  size_t number_size;
+  int64_t *owner;  // NULL in a team of one
+  int64_t capacity;
+  char *whole, *part;
+} ws_trace_gatherer;
+
+// Release it even after a failure.
+wavesim_status ws_trace_gatherer_open(ws_team *team, const ws_model *model,
+                                      ws_trace_gatherer *gatherer, wavesim_error *error);
+void ws_trace_gatherer_release(ws_trace_gatherer *gatherer);
+
+// `own` is [samples][this rank's receivers]. On rank 0, `whole` is set to those of all ranks, which
+// last until the next call.
+wavesim_status ws_gather_traces(ws_team *team, ws_trace_gatherer *gatherer, int64_t samples,
+                                const void *own, const void **whole, wavesim_error *error);
+
+typedef struct {
+  int width;  // the numbers in a row that count
+  size_t number_size;
+  wavesim_status (*write)(const void *context, const ws_result_band *band, wavesim_error *error);
+  const void *context;
+} ws_band_sink;
+
+// Rank 0 writes every rank's band, from top to bottom and a few megabytes at a time. There,
+// `spoilt_from` is set to a rank whose rows changed between its memory and the disk, or -1.
+wavesim_status ws_gather_bands(ws_team *team, const ws_result_band *own, const ws_band_sink *sink,
+                               int *spoilt_from, wavesim_error *error);
