@@ -72,8 +72,8 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
     ws_rig_close(run);
     if (run->rebuild) continue;
     if (status != WAVESIM_BAD_INPUT) return status;
-    WS_TRY(ws_team_share(run->team, &run->begun, sizeof run->begun, error));
-    WS_TRY(ws_team_share(run->team, &run->misfit, sizeof run->misfit, error));
+    WS_TRY(ws_team_any(run->team, &run->begun, error));
+    WS_TRY(ws_team_any(run->team, &run->misfit, error));
     if (run->begun) return WAVESIM_FAULT;  // too late to say that nothing was changed
     if (!run->options.resume || !run->options.force || !run->misfit) return status;
     run->options.resume = false;  // what cannot be continued is replaced

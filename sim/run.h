@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "io/lock.h"
+#include "kernels/engine.h"
 #include "sim/energy.h"
 #include "sim/gather.h"
 #include "sim/halo.h"
@@ -159,7 +160,8 @@ static inline wavesim_status ws_on_device(ws_run *run, wavesim_status status) {
 // Passes on the status of a look at the old result or its checkpoint, and notes a refusal. Others,
 // as for a lock or a GPU that is busy for a moment, must not cost that result.
 static inline wavesim_status ws_on_old_run(ws_run *run, wavesim_status status) {
-  if (status == WAVESIM_BAD_INPUT && run->lock && !run->team->failure) run->misfit = true;
+  const bool is_claimed = run->lock || !ws_team_leads(run->team);
+  if (status == WAVESIM_BAD_INPUT && is_claimed && !run->team->failure) run->misfit = true;
   return status;
 }
 

@@ -61,13 +61,6 @@ static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   char notes[NOTES_BYTES];
   if (!write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
-  ws_named_array *inputs = calloc(rig->inputs.count + 1, sizeof *inputs);
-  if (!inputs) return WS_OUT_OF_MEMORY(error);
-  for (int i = 0; i < rig->inputs.count; i++) {
-    const ws_array *held = &rig->inputs.list[i].array;
-    const ws_array whole = {held->type, ws_array_whole_rows(held), held->columns, .rate = held->rate};
-    inputs[i] = (ws_named_array){rig->inputs.list[i].name, whole};
-  }
   ws_field shape[WS_FIELDS];
   ws_named_array fields[WS_FIELDS];
   ws_checkpoint checkpoint = {.progress = rig->saver.progress,
@@ -77,16 +70,14 @@ static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
                               .config = rig->config->text,
                               .notes = notes,
                               .input_count = rig->inputs.count,
-                              .inputs = inputs,
+                              .inputs = rig->inputs.list,
                               .fields = fields};
   for (int i = 0; i < WS_FIELDS; i++) {
     shape[i] = ws_field_of(&rig->model.problem, i);
     if (shape[i].whole_width == 0) continue;
     fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, ws_saver_shape_of(&shape[i])};
   }
-  const wavesim_status status = ws_checkpoint_lay_out(run->folder.text, &checkpoint, error);
-  free(inputs);
-  return status;
+  return ws_checkpoint_lay_out(run->folder.text, &checkpoint, error);
 }
 
 static wavesim_status fill(const ws_run *run, wavesim_error *error) {

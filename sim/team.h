@@ -44,8 +44,8 @@ static inline bool ws_team_leads(const ws_team *team) {
 
 ws_team ws_team_of_one(void);
 
-// Whether a launcher such as mpirun started this process as one of several, and as which.
-bool ws_team_is_launched(int *rank);
+// Whether a launcher such as mpirun started this process as one of several.
+bool ws_team_is_launched(void);
 
 // All. Loads the module at `path` and starts MPI, which a process can do only once. Leave the
 // team even after a failure.

@@ -4,7 +4,9 @@
 
 #include "base/basics.h"
 #include "base/error.h"
+#include "io/disk.h"
 #include "sim/json.h"
+#include "sim/team.h"
 
 typedef enum {
   WS_FLAG,    // takes no value
@@ -30,6 +32,7 @@ typedef struct ws_command ws_command;
 // One call of a command. Its values have been checked against their kinds.
 typedef struct {
   const ws_command *command;
+  ws_team *team;  // of one, unless the command takes a team and mpirun has launched one
   char **argv;  // the whole command line, as main() got it
   int operand_count;
   const char **operands;  // then NULL
@@ -48,6 +51,7 @@ struct ws_command {
   const char *details;  // more for its --help, or NULL
   int operand_count;
   bool unparsed;             // every argument is an operand, --help too, however many there are
+  bool takes_team;  // under mpirun the ranks do it together, and rank 0 prints
   const ws_option *options;  // ends with {0}; may be NULL
   // The status is the exit code. A message left in `error` is printed unless the status is OK.
   wavesim_status (*run)(const ws_call *call, wavesim_error *error);
@@ -65,6 +69,12 @@ const char *ws_given_each(const ws_call *call, const char *name, int index);
 // Sorts what follows the command's name into `call`, which is to be released even on failure.
 wavesim_status ws_call_parse(ws_call *call, wavesim_error *error);
 void ws_call_release(ws_call *call);
+
+// The running program, and a file that belongs to it: beside it, as in a build tree, or else in
+// `installed_in`/wavesim/ from there.
+wavesim_status ws_find_program(ws_path *program, wavesim_error *error);
+wavesim_status ws_find_companion(const char *name, const char *installed_in, ws_path *path,
+                                 wavesim_error *error);
 
 // Prints "wavesim: warning: ..." and a newline on standard error.
 void ws_print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -7,6 +7,7 @@
 
 typedef struct {
   bool quiet, terminal;
+  bool names_ranks;  // in the text of events
   bool bar_shown;
   double progress_at;  // on the clock: when progress was last printed
   json_t *events;

@@ -76,25 +76,38 @@ static wavesim_status print_json(json_t *object, wavesim_status status, wavesim_
   return status;
 }
 
-static wavesim_status run_command(const ws_command *command, char **argv, wavesim_error *error) {
+static wavesim_status join_team(ws_team *team, wavesim_error *error) {
+  ws_path module;
+  if (ws_find_companion("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) == WAVESIM_OK) {
+    return ws_team_join(module.text, team, error);
+  }
+  ws_explain_where(error, "to run under mpirun, build wavesim with MPI or install wavesim-mpi");
+  return WAVESIM_BAD_INPUT;
+}
+
+static wavesim_status run_command(const ws_command *command, char **argv, ws_team *team,
+                                  wavesim_error *error) {
   char **arguments = argv + 2;
   if (!command->unparsed && (typed(arguments, "--help") || typed(arguments, "-h"))) {
     print_help(command);
     return WAVESIM_OK;
   }
-  ws_call call = {.command = command, .argv = argv};
-  if (!command->unparsed && typed(arguments, "--json")) {
+  ws_call call = {.command = command, .team = team, .argv = argv};
+  wavesim_status status = WAVESIM_OK;
+  if (command->takes_team && ws_team_is_launched()) status = join_team(team, error);
+  if (!command->unparsed && typed(arguments, "--json") && ws_team_leads(team)) {
     call.json = json_object();
-    if (!call.json) return WS_OUT_OF_MEMORY(error);
+    if (!call.json) status = WS_OUT_OF_MEMORY(error);
   }
-  wavesim_status status = ws_call_parse(&call, error);
+  if (status == WAVESIM_OK) status = ws_call_parse(&call, error);
   if (status == WAVESIM_OK) status = command->run(&call, error);
+  status = ws_team_agree(team, status, error);
   if (call.json) status = print_json(call.json, status, error);
   ws_call_release(&call);
   return status;
 }
 
-static wavesim_status dispatch(char **argv, wavesim_error *error) {
+static wavesim_status dispatch(char **argv, ws_team *team, wavesim_error *error) {
   const char *name = argv[1];
   if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
     print_overview(stdout);
@@ -105,7 +118,7 @@ static wavesim_status dispatch(char **argv, wavesim_error *error) {
     return WAVESIM_OK;
   }
   for (const ws_command *const *command = commands; *command; command++) {
-    if (strcmp(name, (*command)->name) == 0) return run_command(*command, argv, error);
+    if (strcmp(name, (*command)->name) == 0) return run_command(*command, argv, team, error);
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "unknown command '%s'; see 'wavesim --help'", name);
 }
@@ -116,10 +129,14 @@ int main(int argc, char **argv) {
     return WAVESIM_BAD_INPUT;
   }
   wavesim_error error = {""};
-  wavesim_status status = dispatch(argv, &error);
+  ws_team team = ws_team_of_one();
+  wavesim_status status = dispatch(argv, &team, &error);
   if (fflush(stdout) != 0 && status == WAVESIM_OK) {
     status = WS_FAIL(&error, WAVESIM_FAULT, "cannot write to standard output: %s", strerror(errno));
   }
-  if (status != WAVESIM_OK && error.message[0]) fprintf(stderr, "wavesim: %s\n", error.message);
+  if (status != WAVESIM_OK && error.message[0] && ws_team_leads(&team)) {
+    fprintf(stderr, "wavesim: %s\n", error.message);
+  }
+  ws_team_leave(&team);  // only now, for mpirun ends the job when one rank exits with an error
   return (int)status;
 }

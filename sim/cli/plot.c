@@ -1,5 +1,4 @@
 // wavesim plot: hands over to plot.py, so that nothing else needs Python.
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,22 +6,10 @@
 #include "io/disk.h"
 #include "sim/cli/cli.h"
 
-// From the program's folder: in a build tree, and as installed.
-static const char *const script_places[] = {"plot.py", WAVESIM_BIN_TO_DATA "/wavesim/plot.py"};
-
-static wavesim_status find_script(ws_path program, ws_path *script, wavesim_error *error) {
-  const char *folder = dirname(program.text);
-  for (size_t i = 0; i < WS_COUNT(script_places); i++) {
-    WS_TRY(ws_path_print(script, error, "%s/%s", folder, script_places[i]));
-    if (access(script->text, R_OK) == 0) return WAVESIM_OK;
-  }
-  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is missing; install wavesim again", script->text);
-}
-
 static wavesim_status plot(const ws_call *call, wavesim_error *error) {
   ws_path program, script;
-  if (!realpath("/proc/self/exe", program.text)) return WS_DISK_FAULT(error, "find", "wavesim");
-  WS_TRY(find_script(program, &script, error));
+  WS_TRY(ws_find_program(&program, error));
+  WS_TRY(ws_find_companion("plot.py", WAVESIM_BIN_TO_DATA, &script, error));
   // The script asks this very program to verify results and to build models.
   if (setenv("WAVESIM", program.text, true) != 0) return WS_OUT_OF_MEMORY(error);
 

@@ -6,13 +6,14 @@
 // clang-format off
 #define SHARED_OPTIONS \
   {"backend", WS_TEXT, "NAME", "auto (the default), cuda, cpu or reference"}, \
-  {"device", WS_WHOLE, "N", "the GPU to use, from 0"}, \
-  {"threads", WS_WHOLE, "N", "CPU threads; by default one for each core"}, \
+  {"device", WS_WHOLE, "N", "the GPU to use, from 0; under mpirun, that of a host's first rank"}, \
+  {"threads", WS_WHOLE, "N", "CPU threads; by default one for each core, shared among ranks"}, \
   {"batch", WS_WHOLE, "N", "shots of a survey to run side by side; by default what fills a GPU"}, \
   WS_OPTION_SET, \
   {"stop-after", WS_WHOLE, "STEP", "stop at this step, with a checkpoint and exit code 75"}, \
   {"max-seconds", WS_NUMBER, "S", "likewise, after this much time"}, \
-  {"inject", WS_TEXT, "KIND@STEP[:SEED]", "inject a fault; may be repeated"}, \
+  {"inject", WS_TEXT, "FAULT", "inject KIND@STEP[:SEED][/RANK]; may be repeated"}, \
+  {"rank-timeout", WS_NUMBER, "S", "end the job if a rank is silent this long; by default 20"}, \
   {"no-sentinels", WS_FLAG, NULL, "check nothing"}, \
   {"no-stability-check", WS_FLAG, NULL, "accept a dt past the stability limit"}, \
   {"quiet", WS_FLAG, NULL, "print only warnings, events and errors"}, \
@@ -21,9 +22,11 @@
 
 #define SHARED_DETAILS                                                             \
   "SIGINT, SIGTERM and SIGUSR1 stop the run with a checkpoint and exit code 75.\n" \
-  "The kinds of fault are flip, nan, stall, miscompute, defect, hang, crash and dead."
+  "Under 'mpirun -np N' the ranks share the grid, or a survey's shots.\n" \
+  "The kinds of fault are flip, nan, stall, miscompute, defect, hang, crash, dead and halo."
 
 static wavesim_status run(const ws_call *call, wavesim_error *error) {
+  if (call->team->size > 1) return ws_take_part(call, error);
   const char *descriptors = getenv(WS_WORKER_VARIABLE);
   if (!descriptors) return ws_supervise(call, error);
   const wavesim_status status = ws_work(call, descriptors, error);
@@ -37,6 +40,7 @@ const ws_command ws_run_command = {
     .summary = "Run a simulation.",
     .details = "The result NAME.h5 has its checkpoints in NAME.checkpoints/.\n" SHARED_DETAILS,
     .operand_count = 1,
+    .takes_team = true,
     .options =
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "the result; by default named after the config"},
@@ -57,6 +61,7 @@ const ws_command ws_restart_command = {
         "--set takes time.steps, time.duration, and the checkpoint and sentinels "
         "groups.\n" SHARED_DETAILS,
     .operand_count = 1,
+    .takes_team = true,
     .options =
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "write a new result, from the checkpoint's step on"},

@@ -12,53 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const double tick_seconds = 0.1;
-
-// A slow worker is told from a hung one by what it does while it is silent.
-typedef struct {
-  pid_t pid;
-  unsigned beats;
-  double looked_at, processor_seconds;
-  double silent, idle;  // seconds since the last beat, and those of them that it spent asleep
-} watch;
-
-// 'R' for running or ready to, 'D' for waiting on a disk, 'T' for stopped, 'S' for asleep.
-static char state_of(pid_t pid) {
-  char text[256];
-  snprintf(text, sizeof text, "/proc/%d/stat", (int)pid);
-  FILE *file = fopen(text, "re");
-  if (!file) return 'S';
-  const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
-  fclose(file);
-  return name_end ? name_end[2] : 'S';
-}
-
-static double processor_seconds_of(pid_t pid) {
-  clockid_t clock;
-  struct timespec used;
-  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
-  return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
-
-static bool has_hung(watch *seen, const ws_shift *shift) {
-  const double now = ws_seconds(), used = processor_seconds_of(seen->pid);
-  // A long gap between two looks means that the whole job was suspended.
-  const double elapsed = WS_MIN(now - seen->looked_at, 2 * tick_seconds);
-  const char state = state_of(seen->pid);
-  const bool working = state == 'R' || state == 'D' || used - seen->processor_seconds > elapsed / 4;
-  const unsigned beats = shift->board->beats;
-  seen->looked_at = now;
-  seen->processor_seconds = used;
-  seen->silent = beats != seen->beats ? 0 : seen->silent + elapsed;
-  seen->idle = beats != seen->beats ? 0 : seen->idle + (working ? 0 : elapsed);
-  seen->beats = beats;
-
-  // Between windows it may be building a huge model or waiting for a file server.
-  const double window = shift->board->wait_seconds;
-  const double idle_limit = window > 0 ? 5 + 20 * window : state == 'T' ? 10 : 600;
-  return seen->idle > shift->leniency * idle_limit ||
-         (window > 0 && seen->silent > shift->leniency * (60 + 100 * window));
-}
+#include "sim/cli/watch.h"
 
 // Returns false once the worker has closed its end, which it does by ending.
 static bool read_letters(const ws_shift *shift, int socket) {
@@ -73,11 +27,12 @@ static bool read_letters(const ws_shift *shift, int socket) {
 static wavesim_status attend(const ws_shift *shift, pid_t pid, int socket, bool *hung,
                              wavesim_error *loss, wavesim_error *error) {
   enum { SECONDS_TO_DIE = 120 };
-  watch seen = {.pid = pid, .looked_at = ws_seconds()};
+  const ws_board *board = shift->board;
+  ws_watch seen = {.pid = pid, .looked_at = ws_seconds()};
   double killed_at = 0;
   while (read_letters(shift, socket)) {
     shift->on_tick(shift->context);
-    if (!*hung && has_hung(&seen, shift)) {
+    if (!*hung && ws_watch_has_hung(&seen, board->beats, board->wait_seconds, shift->leniency)) {
       ws_explain(loss, "the worker made no progress for %.0f s", seen.silent);
       *hung = true;
       kill(pid, SIGKILL);
@@ -87,7 +42,7 @@ static wavesim_status attend(const ws_shift *shift, pid_t pid, int socket, bool 
       return WS_FAIL(error, WAVESIM_FAULT, "%s and cannot be killed; the machine needs a reset",
                      loss->message);
     }
-    poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)(1000 * tick_seconds));
+    poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)(1000 * WS_TICK_SECONDS));
   }
   int ending = 0;
   waitpid(pid, &ending, 0);

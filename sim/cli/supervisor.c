@@ -1,7 +1,6 @@
 // Replaces a worker that dies, hangs or has a faulty device, and decides where the next one runs:
 // on the same device, then on each other GPU, then on the CPU, then on the reference.
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -133,6 +132,7 @@ static wavesim_event event_of_loss(const supervisor *self, const wavesim_error *
                          .first_shot = board->summary.batch_first,
                          .shots = board->summary.batch_shots,
                          .shot = board->summary.batch_shots == 1 ? board->summary.batch_first : -1};
+  snprintf(event.host, sizeof event.host, "%s", ws_team_of_one().self.host);
   snprintf(event.detail, sizeof event.detail, "%.255s", loss->message);
   return event;
 }
@@ -207,23 +207,6 @@ static wavesim_status run_workers(supervisor *self, wavesim_error *error) {
   }
 }
 
-static wavesim_status write_orders(ws_board *board, const ws_call *call, wavesim_error *error) {
-  snprintf(board->post.backend, sizeof board->post.backend, "%s",
-           ws_given_text(call, "backend", "auto"));
-  board->post.device = (int)WS_MIN(ws_given_whole(call, "device", 0), INT_MAX);
-  if (ws_given(call, "max-seconds")) {
-    board->deadline = ws_seconds() + ws_given_number(call, "max-seconds", 0);
-  }
-  if (ws_given_whole(call, "stop-after", -1) == 0) board->stop = true;
-  for (const char *text; (text = ws_given_each(call, "inject", board->fault_count));) {
-    if (board->fault_count == WS_MAX_DAMAGES) {
-      return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected", WS_MAX_DAMAGES);
-    }
-    WS_TRY(wavesim_parse_fault(text, &board->faults[board->fault_count++], error));
-  }
-  return WAVESIM_OK;
-}
-
 // The board lasts as long as the process, since signals write to it.
 static wavesim_status put_up_board(ws_shift *shift, wavesim_error *error) {
   signal(SIGXFSZ, SIG_IGN);
@@ -245,7 +228,7 @@ wavesim_status ws_supervise(const ws_call *call, wavesim_error *error) {
                           .on_tick = on_tick};
   signal(SIGCHLD, SIG_DFL);  // if it came ignored, a worker's ending could not be learnt
   WS_TRY(put_up_board(&self.shift, error));
-  WS_TRY(write_orders(self.shift.board, call, error));
+  WS_TRY(ws_board_take_orders(self.shift.board, call, error));
   self.journal = ws_journal_open(ws_given(call, "quiet"));
   const wavesim_status status = run_workers(&self, error);
   close_case(&self, status == WAVESIM_OK ? "transient" : "undecided");

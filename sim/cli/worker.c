@@ -1,7 +1,6 @@
 // The worker: a caller of the public API that reports to its supervisor and prints nothing.
 #include "sim/cli/worker.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -51,9 +50,7 @@ static bool on_progress(void *context, const wavesim_summary *summary) {
     send_letter(self, &(ws_letter){.kind = WS_LETTER_STARTED});
     self->started = true;
   }
-  // However little time it is given, a run takes a window, so that a chain of jobs gets on.
-  const bool late = board->deadline > 0 && ws_seconds() >= board->deadline && summary->windows > 0;
-  return !board->stop && !late;
+  return !ws_board_wants_stop(board, summary);
 }
 
 static void on_event(void *context, const wavesim_event *event) {
@@ -67,49 +64,25 @@ static void on_warning(void *context, const char *message) {
 }
 
 static void on_wait(void *context, int64_t step, double seconds) {
-  ws_board *board = ((worker *)context)->board;
-  board->wait_step = step;
-  board->wait_seconds = seconds;
-  board->beats++;
-}
-
-static wavesim_status describe(const ws_call *call, wavesim **simulation, wavesim_error *error) {
-  const bool restart = strcmp(call->command->name, "restart") == 0;
-  WS_TRY((restart ? wavesim_from_checkpoint : wavesim_from_file)(call->operands[0], simulation,
-                                                                 error));
-  for (int i = 0; ws_given_each(call, "set", i); i++) {
-    WS_TRY(wavesim_set(*simulation, ws_given_each(call, "set", i), error));
-  }
-  return WAVESIM_OK;
+  ws_board_note_wait(((worker *)context)->board, step, seconds);
 }
 
 static wavesim_status simulate(worker *self, const ws_call *call, wavesim_error *error) {
   ws_board *board = self->board;
-  wavesim_options options = {
-      .backend = board->post.backend,
-      .device = board->post.device,
-      .threads = (int)WS_MIN(ws_given_whole(call, "threads", 0), INT_MAX),
-      .batch_shots = (int)WS_MIN(ws_given_whole(call, "batch", 0), INT_MAX),
-      .stop_after = ws_given_whole(call, "stop-after", 0),
-      .sentinels_off = ws_given(call, "no-sentinels") ? WAVESIM_ALL_SENTINELS : 0,
-      .no_stability_check = ws_given(call, "no-stability-check"),
-      .supervised = true,
-      .faults = board->faults,
-      .fault_count = board->fault_count,
-      .context = self,
-      .on_progress = on_progress,
-      .on_event = on_event,
-      .on_warning = on_warning,
-      .on_wait = on_wait,
-  };
+  wavesim_options options = ws_board_options(board, call);
+  options.supervised = true;
+  options.context = self;
+  options.on_progress = on_progress;
+  options.on_event = on_event;
+  options.on_warning = on_warning;
+  options.on_wait = on_wait;
   if (board->config_bytes > 0) {
+    options.output = NULL;
+    options.force = false;
     options.resume = options.take_over = true;
     WS_TRY(take_up_config(self, call->operands[0], error));
   } else {
-    options.output = ws_given_text(call, "output", NULL);
-    options.force = ws_given(call, "force") || board->replace;
-    options.resume = ws_given(call, "resume");
-    WS_TRY(describe(call, &self->simulation, error));
+    WS_TRY(ws_describe(call, &self->simulation, error));
   }
   return wavesim_run(self->simulation, &options, &board->summary, error);
 }

@@ -1,5 +1,6 @@
 // `run` and `restart` are two processes: a supervisor, which never touches a GPU, and a worker that
 // it executes with the same command line. This is what passes between them.
+// Under mpirun each rank is one process, with a board of its own.
 #pragma once
 
 #include <stdatomic.h>
@@ -45,9 +46,17 @@ typedef struct {
 // Marks a worker, and holds the descriptors of the board and of the socket: "4 5".
 #define WS_WORKER_VARIABLE "WAVESIM_WORKER"
 
+// orders.c. Free the simulation even after a failure. The options lack their callbacks.
+wavesim_status ws_board_take_orders(ws_board *board, const ws_call *call, wavesim_error *error);
+wavesim_status ws_describe(const ws_call *call, wavesim **simulation, wavesim_error *error);
+wavesim_options ws_board_options(ws_board *board, const ws_call *call);
+bool ws_board_wants_stop(const ws_board *board, const wavesim_summary *summary);
+void ws_board_note_wait(ws_board *board, int64_t step, double seconds);
+
 // Makes SIGINT, SIGTERM and SIGUSR1 ask for a stop on `board`, and unblocks them.
 void ws_catch_stops(ws_board *board);
 void ws_block_stops(void);
 
 wavesim_status ws_work(const ws_call *call, const char *descriptors, wavesim_error *error);
 wavesim_status ws_supervise(const ws_call *call, wavesim_error *error);
+wavesim_status ws_take_part(const ws_call *call, wavesim_error *error);  // as one of its team

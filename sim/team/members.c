@@ -7,26 +7,20 @@
 
 #include "sim/team/world.h"
 
-// The variables in which Open MPI, MPICH's family and srun tell a process its place. srun sets its
-// own two for any program, so `sign` shows that it has prepared for MPI.
+// The variables in which Open MPI, MPICH's family and srun tell a process how many there are. srun
+// sets its own for any program, so `sign` shows that it has prepared for MPI.
 static const struct {
-  const char *sign, *size, *rank;
+  const char *sign, *size;
 } launchers[] = {
-    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
-    {"PMI_SIZE", "PMI_SIZE", "PMI_RANK"},
-    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_RANK"},
+    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"},
+    {"PMI_SIZE", "PMI_SIZE"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
 };
 
-static int number_in(const char *variable) {
-  const char *text = getenv(variable);
-  return text ? (int)strtol(text, NULL, 10) : 0;
-}
-
-bool ws_team_is_launched(int *rank) {
+bool ws_team_is_launched(void) {
   for (size_t i = 0; i < WS_COUNT(launchers); i++) {
-    if (!getenv(launchers[i].sign)) continue;
-    *rank = number_in(launchers[i].rank);
-    return number_in(launchers[i].size) > 1;
+    const char *size = getenv(launchers[i].size);
+    if (getenv(launchers[i].sign) && size) return strtol(size, NULL, 10) > 1;
   }
   return false;
 }

@@ -1,0 +1,136 @@
+// `run` and `restart` under mpirun. There is no supervisor, since MPI cannot take in a new process:
+// each rank watches itself and the rank before it, and ends the job if either has hung.
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "sim/cli/journal.h"
+#include "sim/cli/watch.h"
+#include "sim/cli/worker.h"
+#include "sim/run.h"
+
+typedef struct {
+  ws_team *team;
+  ws_board *board;
+  ws_journal journal;  // used on rank 0
+  bool started;
+
+  double timeout;  // for which a rank may give no sign of life
+  pthread_mutex_t lock;
+  pthread_cond_t ending;
+  bool has_ended;
+} rank;
+
+_Noreturn static void end_job(const rank *self, int culprit, const char *symptom, double seconds) {
+  fprintf(stderr, "wavesim: rank %d on %s %s for %.0f s; go on from the last checkpoint with --resume\n",
+          culprit, ws_team_member(self->team, culprit)->host, symptom, seconds);
+  ws_team_abort(self->team, WAVESIM_FAULT);
+}
+
+// Returns false as soon as the run has ended.
+static bool sleep_a_tick(rank *self) {
+  struct timespec until;
+  clock_gettime(CLOCK_MONOTONIC, &until);
+  const long nanoseconds = until.tv_nsec + (long)(1e9 * WS_TICK_SECONDS);
+  until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+  pthread_mutex_lock(&self->lock);
+  if (!self->has_ended) pthread_cond_clockwait(&self->ending, &self->lock, CLOCK_MONOTONIC, &until);
+  const bool goes_on = !self->has_ended;
+  pthread_mutex_unlock(&self->lock);
+  return goes_on;
+}
+
+static void *keep_watch(void *argument) {
+  rank *self = argument;
+  const ws_team *team = self->team;
+  ws_watch seen = {.pid = getpid(), .looked_at = ws_seconds()};
+  for (double unheard = 0; sleep_a_tick(self);) {
+    const unsigned beats = self->board->beats + ws_team_beats(team);
+    if (ws_watch_has_hung(&seen, beats, self->board->wait_seconds, 1)) {
+      end_job(self, team->rank, "has made no progress", seen.silent);
+    }
+    unheard = ws_team_pulse(team) ? 0 : unheard + seen.elapsed;
+    if (unheard > self->timeout) {
+      end_job(self, (team->rank + team->size - 1) % team->size, "has not answered", unheard);
+    }
+  }
+  return NULL;
+}
+
+static void end_watch(rank *self, pthread_t watcher) {
+  pthread_mutex_lock(&self->lock);
+  self->has_ended = true;
+  pthread_cond_signal(&self->ending);
+  pthread_mutex_unlock(&self->lock);
+  pthread_join(watcher, NULL);
+}
+
+static bool on_progress(void *context, const wavesim_summary *summary) {
+  rank *self = context;
+  self->board->beats++;
+  if (ws_team_leads(self->team)) {
+    if (!self->started) ws_journal_start(&self->journal, summary);
+    ws_journal_progress(&self->journal, summary);
+  }
+  self->started = true;
+  return !ws_board_wants_stop(self->board, summary);
+}
+
+static void on_event(void *context, const wavesim_event *event) {
+  rank *self = context;
+  ws_journal_event(&self->journal, event, self->board->summary.backend);
+}
+
+static void on_warning(void *context, const char *message) {
+  ws_journal_warning(&((rank *)context)->journal, message);
+}
+
+static void on_wait(void *context, int64_t step, double seconds) {
+  ws_board_note_wait(((rank *)context)->board, step, seconds);
+}
+
+static wavesim_status simulate(rank *self, const ws_call *call, wavesim_error *error) {
+  if (self->timeout < 1) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "--rank-timeout must be at least 1 second");
+  }
+  WS_TRY(ws_board_take_orders(self->board, call, error));
+  wavesim_options options = ws_board_options(self->board, call);
+  options.context = self;
+  options.on_progress = on_progress;
+  options.on_event = on_event;
+  options.on_warning = on_warning;
+  options.on_wait = on_wait;
+  wavesim *simulation = NULL;
+  wavesim_status status = ws_describe(call, &simulation, error);
+  if (status == WAVESIM_OK) {
+    status = ws_run_in_team(self->team, simulation, &options, &self->board->summary, error);
+  }
+  wavesim_free(simulation);
+  return status;
+}
+
+static wavesim_status simulate_watched(rank *self, const ws_call *call, wavesim_error *error) {
+  pthread_t watcher;
+  if (pthread_create(&watcher, NULL, keep_watch, self) != 0) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot start a thread to watch the other ranks");
+  }
+  const wavesim_status status = simulate(self, call, error);
+  end_watch(self, watcher);
+  return status;
+}
+
+wavesim_status ws_take_part(const ws_call *call, wavesim_error *error) {
+  static ws_board board;  // lasts as long as the process, since signals write to it
+  const bool leads = ws_team_leads(call->team);
+  rank self = {.team = call->team,
+               .board = &board,
+               .journal = ws_journal_open(ws_given(call, "quiet") || !leads),
+               .timeout = ws_given_number(call, "rank-timeout", 20),
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .ending = PTHREAD_COND_INITIALIZER};
+  self.journal.names_ranks = true;
+  ws_catch_stops(&board);
+  const wavesim_status status = simulate_watched(&self, call, error);
+  const bool complete = ws_journal_close(&self.journal, &board.summary, status, call->json);
+  return complete || status != WAVESIM_OK ? status : WS_OUT_OF_MEMORY(error);
+}
