@@ -55,9 +55,11 @@ void ws_journal_start(ws_journal *journal, const wavesim_summary *summary) {
     fprintf(stderr, "Shots: %" PRId64 ", of which %" PRId64 " done. ", summary->shots,
             summary->shots_done);
   }
-  fprintf(stderr, "%" PRId64 " x %" PRId64 " cells, steps %" PRId64 " to %" PRId64 ", on %s (%s)\n",
+  fprintf(stderr, "%" PRId64 " x %" PRId64 " cells, steps %" PRId64 " to %" PRId64 ", on %s (%s)",
           summary->nx, summary->ny, summary->first_step, summary->steps, summary->backend,
           summary->device_name);
+  if (summary->ranks > 1) fprintf(stderr, " in each of %d ranks", summary->ranks);
+  fputc('\n', stderr);
 }
 
 static double steps_per_second(const wavesim_summary *summary) {
@@ -103,15 +105,18 @@ static json_t *event_as_json(const wavesim_event *event, const char *backend) {
   json_t *shot = event->shots && event->shot >= 0 ? json_integer(event->shot) : json_null();
   const json_int_t first = event->first_shot, last = first + event->shots - 1;
   json_t *batch = event->shots ? json_pack("[I, I]", first, last) : json_null();
-  return json_pack("{s:i, s:s, s:I, s:I, s:o, s:o, s:o, s:s, s:s, s:o, s:s, s:s}", "format_version",
-                   1, "sentinel", event->sentinel, "step", (json_int_t)event->step, "verified_step",
-                   (json_int_t)event->verified_step, "cell", cell, "shot", shot, "batch", batch,
-                   "verdict", event->verdict, "action", event->action, "detail",
-                   ws_json_text(event->detail), "backend", backend, "time", now);
+  return json_pack("{s:i, s:s, s:I, s:I, s:o, s:o, s:o, s:s, s:s, s:o, s:s, s:i, s:o, s:s}",
+                   "format_version", 1, "sentinel", event->sentinel, "step",
+                   (json_int_t)event->step, "verified_step", (json_int_t)event->verified_step,
+                   "cell", cell, "shot", shot, "batch", batch, "verdict", event->verdict, "action",
+                   event->action, "detail", ws_json_text(event->detail), "backend", backend, "rank",
+                   event->rank, "host", ws_json_text(event->host), "time", now);
 }
 
 void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend) {
-  char cell[48] = "";
+  char cell[48] = "", rank[96] = "";
+  if (journal->names_ranks)
+    snprintf(rank, sizeof rank, " on rank %d (%s)", event->rank, event->host);
   if (event->has_cell) snprintf(cell, sizeof cell, ", cell (%d, %d)", event->x, event->y);
   char shot[64] = "";
   if (event->shots && event->shot >= 0) {
@@ -122,9 +127,9 @@ void ws_journal_event(ws_journal *journal, const wavesim_event *event, const cha
   }
   clear_bar(journal);
   fprintf(stderr,
-          "wavesim: %s fired at step %" PRId64 "%s%s: %s. Last verified step: %" PRId64
+          "wavesim: %s fired%s at step %" PRId64 "%s%s: %s. Last verified step: %" PRId64
           ". Verdict: %s. Action: %s.\n",
-          event->sentinel, event->step, shot, cell, event->detail, event->verified_step,
+          event->sentinel, rank, event->step, shot, cell, event->detail, event->verified_step,
           event->verdict, event->action);
   journal->incomplete |= json_array_append_new(journal->events, event_as_json(event, backend)) != 0;
   write_log(journal);
@@ -188,6 +193,7 @@ static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_che
       {"device_name", ws_json_text(summary->device_name)},
       {"kernel_shape", ws_json_text(summary->kernel_shape)},
       {"device_bytes", json_integer((json_int_t)summary->device_bytes)},
+      {"ranks", json_integer(summary->ranks)},
       {"output", ws_json_text(summary->output)},
       {"nx", json_integer(summary->nx)},
       {"ny", json_integer(summary->ny)},

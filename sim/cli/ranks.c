@@ -22,7 +22,8 @@ typedef struct {
 } rank;
 
 _Noreturn static void end_job(const rank *self, int culprit, const char *symptom, double seconds) {
-  fprintf(stderr, "wavesim: rank %d on %s %s for %.0f s; go on from the last checkpoint with --resume\n",
+  fprintf(stderr,
+          "wavesim: rank %d on %s %s for %.0f s; go on from the last checkpoint with --resume\n",
           culprit, ws_team_member(self->team, culprit)->host, symptom, seconds);
   ws_team_abort(self->team, WAVESIM_FAULT);
 }
@@ -114,7 +115,8 @@ static wavesim_status simulate_watched(rank *self, const ws_call *call, wavesim_
   if (pthread_create(&watcher, NULL, keep_watch, self) != 0) {
     return WS_FAIL(error, WAVESIM_FAULT, "cannot start a thread to watch the other ranks");
   }
-  const wavesim_status status = simulate(self, call, error);
+  // No rank falls silent while another is still at work.
+  const wavesim_status status = ws_team_agree(self->team, simulate(self, call, error), error);
   end_watch(self, watcher);
   return status;
 }
