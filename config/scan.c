@@ -65,8 +65,10 @@ static bool expects_value(const scanner *scan) {
 }
 
 static int quoted_length(const cursor *in) {
-  const size_t length = strcspn(in->at, "\n");
-  return (int)WS_MIN(length, MAX_QUOTED);
+  const size_t line = strcspn(in->at, "\n");
+  size_t length = WS_MIN(line, MAX_QUOTED);
+  while (length > 0 && (in->at[length] & 0xc0) == 0x80) length--;  // not within a character
+  return (int)length;
 }
 
 static void pass_line_end(scanner *scan, cursor *in) {
