@@ -67,25 +67,34 @@ static void leave_out_obstacles(const ws_patch *patch, double *weight) {
   }
 }
 
-// The node that stands at a slot, and the sign of p there: 0 where p is always zero.
-static int fold(const ws_axis *axis, const axis_point *point, int slot, int *sign) {
-  const int node = ws_fold(axis, point->before + slot - BEFORE, sign);
-  if (ws_is_on_edge(axis, node, WS_EDGE_ODD)) *sign = 0;
-  return node;
+// The node that stands at a slot, the sign of p there (0 where p is always zero), and the first
+// slot with that node.
+typedef struct {
+  int node, sign, first;
+} folded_slot;
+
+static void fold(const ws_axis *axis, const axis_point *point, folded_slot slot[SPAN]) {
+  for (int i = 0; i < SPAN; i++) {
+    slot[i].node = ws_fold(axis, point->before + i - BEFORE, &slot[i].sign);
+    if (ws_is_on_edge(axis, slot[i].node, WS_EDGE_ODD)) slot[i].sign = 0;
+    slot[i].first = 0;
+    while (slot[slot[i].first].node != slot[i].node) slot[i].first++;
+  }
 }
 
 static void fold_taps(const ws_axis axis[2], const axis_point point[2], const double *weight,
                       ws_footprint *footprint) {
+  folded_slot across[SPAN], down[SPAN];
+  fold(&axis[0], &point[0], across);
+  fold(&axis[1], &point[1], down);
+  int tap_number[SPAN][SPAN] = {{0}};  // from 1
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
-    if (weight[cell] == 0.0) continue;
-    int sign[2];
-    const ws_node node = {.x = fold(&axis[0], &point[0], cell % SPAN, &sign[0]),
-                          .y = fold(&axis[1], &point[1], cell / SPAN, &sign[1])};
-    if (sign[0] == 0 || sign[1] == 0) continue;
-    int t = 0;
-    while (t < footprint->count && memcmp(&footprint->tap[t].node, &node, sizeof node) != 0) t++;
-    if (t == footprint->count) footprint->tap[footprint->count++].node = node;
-    footprint->tap[t].weight += sign[0] * sign[1] * weight[cell];
+    const folded_slot x = across[cell % SPAN], y = down[cell / SPAN];
+    if (weight[cell] == 0.0 || x.sign == 0 || y.sign == 0) continue;
+    int *number = &tap_number[y.first][x.first];
+    if (*number == 0) *number = ++footprint->count;
+    footprint->tap[*number - 1].node = (ws_node){.x = x.node, .y = y.node};
+    footprint->tap[*number - 1].weight += x.sign * y.sign * weight[cell];
   }
 }
 
