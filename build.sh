@@ -9,13 +9,14 @@ usage="usage: ./build.sh [COMMAND]
   run     build, run a bundled example and draw its result
   test    build and run the tests
   lint    run clang-format, clang-tidy, ruff, mypy and shellcheck
-  package build a .deb, and try it and FetchContent outside the checkout
+  package build the .deb files, and try them and FetchContent outside the checkout
 
 WAVESIM_PRESET names a preset of CMakePresets.json: default, cpu, sm90, ci or sanitize."
 
 build_packages=(
   build-essential cmake ninja-build pkg-config libcmocka-dev libconfig-dev libhdf5-dev
-  libjansson-dev libpng-dev librandom123-dev libsegyio-dev libsndfile1-dev libxxhash-dev
+  libjansson-dev libopenmpi-dev libpng-dev librandom123-dev libsegyio-dev libsndfile1-dev
+  libxxhash-dev openmpi-bin
 )
 plot_packages=(python3 python3-h5py python3-matplotlib python3-numpy)
 test_packages=(
@@ -97,9 +98,9 @@ lint() {
 
 package() {
   build "${plot_packages[@]}" "${packaging_packages[@]}"
-  rm -f "$build"/wavesim_*.deb
+  rm -f "$build"/wavesim{,-mpi}_*.deb
   cpack --config "$build/CPackConfig.cmake"
-  tests/install/run "$build"/wavesim_*.deb
+  tests/install/run "$build"/wavesim{,-mpi}_*.deb
 }
 
 case ${1:-build} in

@@ -22,10 +22,16 @@ if(NOT WAVESIM_INSTALL)
   return()
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wavesim)
 set(shared_dir ${CMAKE_INSTALL_DATADIR}/wavesim)
 install(TARGETS wavesim wavesim_shared EXPORT wavesim
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET wavesim_mpi)
+  # CPack warns of any shared object without a version.
+  target_link_options(wavesim_mpi PRIVATE LINKER:-soname,wavesim-mpi.so.${PROJECT_VERSION_MAJOR})
+  install(TARGETS wavesim_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/wavesim COMPONENT mpi)
+endif()
 install(FILES ${header} TYPE INCLUDE)
 file(GLOB plot_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/validation/plot_*.py)
 install(FILES ${plot_modules} DESTINATION ${shared_dir})
@@ -61,10 +67,19 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
-  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Its sentinels notice when the machine corrupts a run, and it rolls back.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3, python3-h5py, python3-matplotlib, python3-numpy")
+
+  # The module is a package of its own, so that wavesim alone does not bring in Open MPI.
+  set(CPACK_DEB_COMPONENT_INSTALL ON)
+  set(CPACK_DEBIAN_MAIN_PACKAGE_NAME wavesim)
+  set(CPACK_DEBIAN_MAIN_DESCRIPTION
+    "Its sentinels notice when the machine corrupts a run, and it rolls back.")
+  set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS
+    "python3, python3-h5py, python3-matplotlib, python3-numpy")
+  set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS wavesim-mpi)
+  set(CPACK_DEBIAN_MPI_DESCRIPTION
+    "This module lets it share a grid or a survey among the ranks of mpirun.")
+  set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "wavesim (= ${PROJECT_VERSION}), openmpi-bin")
   include(CPack)
 endif()
