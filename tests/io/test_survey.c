@@ -27,7 +27,7 @@ static void create_survey(const char *path) {
 }
 
 static float value_at(int shot, int64_t step, int index) {
-  return (float)(10000 * shot + 100 * step + index + 1);
+  return (float)(100 * step + (10000 * shot + index + 1));
 }
 
 // [sheet][count] of one step.
@@ -283,18 +283,17 @@ static pid_t start_writer(const char *path, ws_batch batch) {
   const ws_result_progress empty = ws_result_progress_of(result);
   const pid_t writer = fork();
   assert_true(writer >= 0);
-  for (int round = 0; writer == 0; round++) {
-    for (int64_t step = 0; step <= STEPS; step += 4) advance(result, step);
-    if (round % 2 == 0) {
-      assert_ok(ws_result_rewind(result, &empty, &error));
-    } else {
-      finish(result);
-      result = begin(path, batch.first, batch.count);
-    }
-    if (round == 1000) _exit(0);
+  if (writer > 0) {
+    ws_result_close(result);
+    return writer;
   }
-  ws_result_close(result);
-  return writer;
+  for (int round = 0; round < 500; round++) {
+    for (int64_t step = 0; step <= STEPS; step += 4) advance(result, step);
+    assert_ok(ws_result_rewind(result, &empty, &error));
+    finish(result);
+    result = begin(path, batch.first, batch.count);
+  }
+  _exit(0);
 }
 
 static void writers_side_by_side_may_be_killed_at_any_moment(void **state) {
@@ -308,7 +307,9 @@ static void writers_side_by_side_may_be_killed_at_any_moment(void **state) {
     for (size_t i = 0; i < WS_COUNT(batches); i++) {
       usleep((useconds_t)random_below(&seed, 4000));
       kill(writers[i], SIGKILL);
-      waitpid(writers[i], NULL, 0);
+      int how = 0;
+      waitpid(writers[i], &how, 0);
+      assert_true(WIFSIGNALED(how) ? WTERMSIG(how) == SIGKILL : WEXITSTATUS(how) == 0);
     }
     assert_ok(verify_result("g.h5", NULL));
   }
