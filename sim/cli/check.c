@@ -18,11 +18,13 @@ static double result_bytes(const ws_result_description *result) {
   return WS_MAX(result->shots, 1) * shot;
 }
 
-// Those that are kept, and the one being written. In a survey, those of one shot in progress.
+// Those that are kept, and the one being written. In a survey, those of one shot in progress,
+// and the one that keeps the inputs.
 static double checkpoint_bytes(const ws_config *config, const ws_model *model) {
   const int64_t every = config->checkpoint.keep_every_steps;
   const int64_t files = config->checkpoint.keep + 1 + (every ? model->steps / every : 0);
-  return (double)files * (model->state_bytes + model->input_bytes);
+  const double survey = config->shots.count > 0 ? model->input_bytes : 0.0;
+  return (double)files * (model->state_bytes + model->input_bytes) + survey;
 }
 
 static void print_needs(const ws_config *config, const ws_model *model) {
