@@ -129,15 +129,6 @@ wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
   return write_rows(result, WS_SNAPSHOTS, row, rows, error);
 }
 
-wavesim_status ws_result_append_snapshot(ws_result *result, int64_t step, const void *corner,
-                                         int64_t pitch, wavesim_error *error) {
-  const ws_result_region *region = &result->snapshot_region;
-  const int64_t size = result->sheet->contents.datasets.output[WS_SNAPSHOTS].size;
-  const ws_result_band band = {region->y, region->height * region->stride,
-                               (const char *)corner - region->x * size, pitch, 0};
-  return ws_result_append_snapshot_band(result, step, &band, error);
-}
-
 wavesim_status ws_commit_enforce(const ws_file *file, ws_result_contents *contents,
                                  ws_commit commit, wavesim_error *error) {
   commit.number = contents->commit.number + 1;
@@ -203,12 +194,6 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
   const int64_t first = (plane >= WS_RESULT_AMPLITUDE ? frequency * height : 0) + band->y;
   const strided_rows rows = {band->corner, band->height, band->pitch, band->sheet_pitch, 1};
   return write_rows(result, output, first, rows, error);
-}
-
-wavesim_status ws_result_write_plane(ws_result *result, ws_result_plane plane, int frequency,
-                                     const void *corner, int64_t pitch, wavesim_error *error) {
-  const ws_result_band band = {0, (int)result->sheet->contents.header.ny, corner, pitch, 0};
-  return ws_result_write_plane_band(result, plane, frequency, &band, error);
 }
 
 wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,

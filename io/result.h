@@ -108,11 +108,6 @@ typedef struct {
 wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
                                               const ws_result_band *band, wavesim_error *error);
 
-// `corner` points at the region's first node in an array at full resolution, with rows of `pitch`
-// numbers; the region's stride is applied here.
-wavesim_status ws_result_append_snapshot(ws_result *result, int64_t step, const void *corner,
-                                         int64_t pitch, wavesim_error *error);
-
 // Planes cover the user's grid. The final field is in the run's precision, the maps in float64.
 typedef enum {
   WS_RESULT_FINAL,
@@ -131,9 +126,6 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
 // The checksum of each sheet's state, which is kept and dropped with the planes.
 wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,
                                          wavesim_error *error);
-
-wavesim_status ws_result_write_plane(ws_result *result, ws_result_plane plane, int frequency,
-                                     const void *corner, int64_t pitch, wavesim_error *error);
 
 // Adds to a history of fixed size, which keeps the last value in each part of the run.
 // A survey has none.
