@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -22,21 +23,39 @@ SMALL = {
     "receivers": "( { from = [100.0, 100.0]; to = [300.0, 100.0]; count = 3; } )",
 }
 
+# Open MPI on this machine alone: shared memory and loopback, more ranks than cores, in a container.
+ONE_MACHINE = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's, from plug-ins that it has unloaded
+}
+
 
 class Command:
     """Runs wavesim in a folder. Arguments may be paths or numbers."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, ranks=None):
         self.program = PROGRAM
+        self.ranks = ranks
         self.folder = folder
 
     def start(self, *arguments, env=None, **options):
         """Starts the command and returns its Popen. `env` adds to the environment."""
         quiet_threads = {"OMP_WAIT_POLICY": "passive", "OMP_NUM_THREADS": "1"}
         defaults = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        launcher = []
+        if self.ranks:
+            launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(self.ranks)]
+            defaults["stdin"] = subprocess.DEVNULL
         return subprocess.Popen(
-            [self.program, *map(str, arguments)],
-            env=os.environ | quiet_threads | (env or {}),
+            [*launcher, self.program, *map(str, arguments)],
+            env=os.environ | quiet_threads | (ONE_MACHINE if launcher else {}) | (env or {}),
             text=True,
             errors="replace",
             **(defaults | options),
@@ -78,6 +97,23 @@ def why_no_cuda():
 def wavesim(tmp_path):
     """The command, run in the test's own folder: `wavesim("run", path, status=0)`."""
     return Command(tmp_path)
+
+
+@pytest.fixture
+def ranks(tmp_path):
+    """The command under mpirun: `ranks(3)("run", path)`."""
+    if not shutil.which("mpirun") or not PROGRAM.with_name("wavesim-mpi.so").exists():
+        pytest.skip("there is no mpirun, or wavesim was built without MPI")
+    return lambda count: Command(tmp_path, count)
+
+
+@pytest.fixture
+def failing():
+    """The build of the command whose calls can be made to fail."""
+    program = PROGRAM.with_name("wavesim_failing")
+    if not program.exists():
+        pytest.skip(f"there is no {program}")
+    return program
 
 
 @pytest.fixture

@@ -20,6 +20,10 @@ def answer(wavesim, *arguments, result="sim.h5", **options):
     return checksum, {key: array.tobytes() for key, array in outputs(wavesim, result).items()}
 
 
+def story(report):
+    return [(event["sentinel"], event["verdict"], event["action"]) for event in report["events"]]
+
+
 def files_in(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from runs import ENDLESS, answer, outputs, read_until, stepping, wait_until
+from runs import ENDLESS, answer, outputs, read_until, stepping, story, wait_until
 
 VALIDATION = Path(__file__).resolve().parents[2] / "validation"
 sys.path.insert(0, str(VALIDATION))
@@ -39,19 +39,6 @@ def survive(wavesim, config, backend):
         return report
 
     return run
-
-
-@pytest.fixture
-def failing(wavesim):
-    """The build of the command whose calls can be made to fail."""
-    program = wavesim.program.with_name("wavesim_failing")
-    if not program.exists():
-        pytest.skip(f"there is no {program}")
-    return program
-
-
-def story(report):
-    return [(event["sentinel"], event["verdict"], event["action"]) for event in report["events"]]
 
 
 @pytest.mark.parametrize("seed", [20, 24])

@@ -8,6 +8,7 @@
 //   FAIL_HOW=crash       every worker aborts at its Nth allocation
 //
 // N is FAIL_AT. With FAIL_COUNT set, the number of such calls is written to that file at the end.
+// Under mpirun the worker is the rank FAIL_RANK.
 // Disk calls are replaced for the whole process, HDF5 included. Allocations are those of wavesim's
 // own code, through the linker's --wrap, and those of Jansson.
 #include <errno.h>
@@ -27,10 +28,14 @@
 static atomic_long calls;
 static bool in_main;
 
+static bool is_worker(void) {
+  const char *rank = getenv("OMPI_COMM_WORLD_RANK"), *chosen = getenv("FAIL_RANK");
+  return getenv(WS_WORKER_VARIABLE) || (rank && chosen && strcmp(rank, chosen) == 0);
+}
+
 static bool mode_is(const char *how) {
   const char *chosen = getenv("FAIL_HOW");
-  const bool in_worker = getenv(WS_WORKER_VARIABLE) != NULL;
-  return chosen && strcmp(chosen, how) == 0 && in_worker != (strcmp(how, "supervisor") == 0);
+  return chosen && strcmp(chosen, how) == 0 && is_worker() != (strcmp(how, "supervisor") == 0);
 }
 
 static long failing_call(void) {

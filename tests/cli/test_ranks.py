@@ -1,0 +1,283 @@
+"""One grid split among the ranks of mpirun."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from runs import ENDLESS, checkpoints, files_in, stepping, story, wait_until
+
+HOST = socket.gethostname()[:63]
+NX, NY = 40, 60
+
+# Wherever the cuts fall, there are sources and receivers on them and just beside them.
+EVERYTHING = {
+    "grid": f"{{ nx = {NX}; ny = {NY}; dx = 10; dy = 9; }}",
+    "time": "{ steps = 120; }",
+    "scheme": "{ order = 8; }",
+    "medium": """{
+        speed = { file = "speed.npy"; };
+        density = { type = "random"; mean = 1500; deviation = 90; correlation_length = 40; };
+        q = 60;
+        shapes = ( { type = "rectangle"; from = [300, 90]; to = [320, 450]; obstacle = "rigid"; },
+                   { type = "circle"; center = [50, 270]; radius = 30; obstacle = "free"; } ); }""",
+    "initial": '{ pressure = { type = "random"; mean = 0; deviation = 0.01; seed = 3; }; }',
+    "boundary": "{ width = 8; left = { absorption = 0.4; }; }",
+    "sources": """(
+        { from = [150, 0]; to = [150, 531]; count = 60; frequency = 12; delay = 0.05; },
+        { from = [204, 13]; to = [237, 520]; count = 23; wavelet = "noise"; band = [4, 14]; } )""",
+    "receivers": """(
+        { from = [250, 531]; to = [250, 0]; count = 60; },
+        { from = [103, 2]; to = [127, 529]; count = 71; } )""",
+    "output": """{ trace_every = 2; snapshot_every = 40; snapshot_stride = 3;
+        snapshot_window = { from = [20, 160]; to = [350, 500]; };
+        maps = { peak = true; rms = true; frequencies = [9]; }; }""",
+    "checkpoint": "{ every_steps = 50; }",
+}
+RING = {
+    "scheme": '{ order = 2; precision = "float64"; }',
+    "boundary": '{ top = "periodic"; bottom = "periodic"; left = "free"; width = 8; }',
+    "sentinels": '{ twin = "on"; }',
+}
+WALLS = {"scheme": "{ order = 6; }", "boundary": '{ all = "rigid"; top = "free"; }'}
+
+
+@pytest.fixture
+def clean(wavesim, config):
+    """Writes sim.cfg, runs it in one process, and returns a check that sim.h5 has those bits."""
+
+    def run(**groups):
+        speed = np.random.default_rng(0).uniform(1500, 2500, (NY, NX))
+        np.save(wavesim.folder / "speed.npy", speed)
+        path = config(**EVERYTHING | groups)
+        expected = wavesim.json("run", path, "--backend", "cpu", "--output", "clean.h5")
+
+        def check(report):
+            assert report["checksum"] == expected["checksum"]
+            wavesim("compare", "clean.h5", "sim.h5")
+            return report
+
+        return check
+
+    return run
+
+
+def messages(stderr):
+    """What wavesim said, without mpirun's own remarks."""
+    lines = stderr.splitlines()
+    return [line for line in lines if line.startswith("wavesim: ") and "warning" not in line]
+
+
+def process_of(mpirun, rank):
+    children = Path(f"/proc/{mpirun.pid}/task").glob("*/children")
+    for pid in " ".join(path.read_text() for path in children).split():
+        if f"OMPI_COMM_WORLD_RANK={rank}\0".encode() in Path(f"/proc/{pid}/environ").read_bytes():
+            return int(pid)
+    raise AssertionError(f"there is no rank {rank}")
+
+
+@pytest.mark.parametrize(
+    ("count", "groups"),
+    [(1, {}), (2, {}), (3, {}), (4, {}), (2, RING), (3, RING), (4, WALLS)],
+    ids=["1", "2", "3", "4", "ring of 2", "ring of 3", "walls"],
+)
+def test_ranks_give_the_bits_of_one_process(ranks, clean, backend, count, groups):
+    check = clean(**groups)
+    report = check(ranks(count).json("run", "sim.cfg", "--backend", backend))
+    assert (report["ranks"], report["events"]) == (count, [])
+
+
+def test_a_run_goes_on_with_any_number_of_ranks(wavesim, ranks, clean, backend):
+    check = clean()
+    run = ("run", "sim.cfg", "--resume", "--backend", backend)
+    wavesim(*run, "--stop-after", 17, status=75)
+    assert ranks(3).json(*run, "--stop-after", 62, status=75)["first_step"] == 17
+    (wavesim.folder / "speed.npy").unlink()
+    ranks(4)("restart", "sim.checkpoints", "--backend", backend, "--stop-after", 101, status=75)
+    check(wavesim.json("restart", "sim.checkpoints"))
+
+
+def test_a_new_result_starts_with_the_samples_beside_the_cuts(wavesim, ranks, clean, backend):
+    clean()
+    origin = "clean.checkpoints/step-000000000100.h5"
+    wavesim("restart", origin, "--output", "one.h5")
+    ranks(3)("restart", origin, "--output", "three.h5", "--backend", backend)
+    wavesim("compare", "one.h5", "three.h5")
+    wavesim("compare", *(f"{name}.checkpoints/step-000000000120.h5" for name in ("one", "three")))
+
+
+def test_damage_in_the_last_ranks_rows_spoils_a_checkpoint_for_all(wavesim, ranks, clean):
+    check = clean()
+    wavesim("run", "sim.cfg", "--stop-after", 70, status=75)
+    with h5py.File(checkpoints(wavesim)[-1], "r+") as file:
+        file["state/v"][-9, 5] += 1
+    report = check(ranks(3).json("run", "sim.cfg", "--resume"))
+    assert report["first_step"] == 50
+
+
+# In a window of 40 steps, a NaN or a wrong bit reaches every rank.
+@pytest.mark.parametrize(
+    ("faults", "groups", "expected"),
+    [
+        (
+            ["nan@3/2", "stall@55/1", "halo@90:1/2"],
+            {},
+            [("finite", 2), ("progress", 1), ("seal", 2)],
+        ),
+        (["miscompute@3:2/1", "nan@83/2"], RING, [("twin", 1), ("finite", 2)]),
+    ],
+    ids=["one engine", "twins"],
+)
+def test_a_fault_on_one_rank_rolls_all_back(ranks, clean, backend, faults, groups, expected):
+    check = clean(**groups)
+    run = ("run", "sim.cfg", "--backend", backend, "--set", "sentinels.check_every=200")
+    report = check(ranks(3).json(*run, *(f"--inject={fault}" for fault in faults)))
+    assert story(report) == [(sentinel, "transient", "rollback") for sentinel, _ in expected]
+    assert [(event["rank"], event["host"]) for event in report["events"]] == [
+        (rank, HOST) for _, rank in expected
+    ]
+
+
+def test_a_corrupt_halo_would_spoil_the_answer_but_for_the_seal(wavesim, ranks, clean, backend):
+    clean()
+    run = ("run", "sim.cfg", "--backend", backend, "--force", "--inject", "halo@60:1/1")
+    (message,) = messages(ranks(2)(*run).stderr)
+    assert f"seal fired on rank 1 ({HOST})" in message
+    assert "halo" in message
+    wavesim("compare", "clean.h5", "sim.h5")
+    ranks(2)(*run, "--no-sentinels")
+    wavesim("compare", "clean.h5", "sim.h5", status=1)
+
+
+def test_damaged_memory_on_one_rank_has_all_reload(ranks, clean, backend):
+    check = clean()
+    report = check(ranks(3).json("run", "sim.cfg", "--backend", backend, "--inject=flip@70:SEED/2"))
+    assert story(report) == [("seal", "transient", "reload")]
+    assert report["events"][0]["rank"] == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [
+        ("defect", 4, "keeps failing at step"),
+        ("dead", 4, "stopped responding"),
+        ("hang", 4, "has made no progress"),
+    ],
+)
+def test_a_failing_device_ends_the_job_which_can_be_resumed(
+    wavesim, ranks, clean, backend, fault, status, words
+):
+    check = clean()
+    run = ("run", "sim.cfg", "--backend", backend, "--resume")
+    last = messages(ranks(3)(*run, f"--inject={fault}@110/1", status=status).stderr)[-1]
+    assert last.startswith(f"wavesim: rank 1 on {HOST}")
+    assert words in last
+    assert check(wavesim.json(*run))["first_step"] >= 50
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_a_lost_rank_ends_the_job_which_can_be_resumed(wavesim, ranks, config, backend, how):
+    path = config(**ENDLESS, checkpoint="{ every_seconds = 0.1; }")
+    run = ("run", path, "--backend", backend, "--resume")
+    with stepping(ranks(3), *run, "--rank-timeout", 3) as mpirun:
+        wait_until(lambda: list(wavesim.folder.glob("sim.checkpoints/step-*.h5")))
+        os.kill(process_of(mpirun, 1), how)
+        stderr = mpirun.communicate(timeout=30)[1]
+    if how == signal.SIGSTOP:
+        (message,) = messages(stderr)
+        assert f"rank 1 on {HOST} has not answered" in message
+    assert mpirun.returncode == {signal.SIGKILL: 128 + how, signal.SIGSTOP: 4}[how]
+
+    with h5py.File(wavesim.folder / "sim.h5") as result:
+        end = ("--stop-after", result["steps_done"][()] + 50)
+    resumed = ranks(2).json(*run, *end, status=75)
+    expected = wavesim.json("run", path, "--output", "clean.h5", *end, status=75)
+    assert resumed["first_step"] > 0
+    assert resumed["checksum"] == expected["checksum"]
+    wavesim("compare", "clean.h5", "sim.h5")
+
+
+@pytest.mark.parametrize("target", ["mpirun", "one rank"])
+def test_a_signal_stops_all_ranks_with_a_checkpoint(wavesim, ranks, config, target):
+    with stepping(ranks(2), "run", config(**ENDLESS)) as mpirun:
+        if target == "mpirun":
+            mpirun.send_signal(signal.SIGUSR1)
+        else:
+            os.kill(process_of(mpirun, 1), signal.SIGTERM)
+        (message,) = messages(mpirun.communicate(timeout=30)[1])
+    assert mpirun.returncode == 75
+    step = int(checkpoints(wavesim)[-1].stem.removeprefix("step-"))
+    assert message.startswith(f"wavesim: stopped on request at step {step} ")
+
+
+def test_an_unstable_model_is_blamed_as_in_one_process(wavesim, ranks, config, backend):
+    path = config(time="{ dt = 4.2e-3; steps = 900; }")
+    run = ("run", path, "--no-stability-check", "--backend", backend)
+    expected = wavesim.json(*run, "--output", "clean.h5", status=3)
+    report = ranks(3).json(*run, status=3)
+    assert story(report) == [("energy", "model", "stop")]
+    for key in ("step", "cell"):
+        assert report["events"][0][key] == expected["events"][0][key]
+    wavesim("compare", "clean.h5", "sim.h5")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([], "wavesim: /"),  # the result exists, which rank 0 alone sees
+        (["--force", "--threads", "many"], "wavesim: --threads"),
+        (["--force", "--inject", "nan@3/3"], "on rank 3"),
+        (["--force", "--set", 'medium.speed={file="holed.npy"}'], "holed.npy"),
+        (["--force", "--set", "grid.ny=17"], "too few for 3 ranks"),
+    ],
+    ids=["exists", "usage", "no such rank", "hole in the last slab", "too small"],
+)
+def test_a_refusal_is_told_once_and_changes_nothing(wavesim, ranks, config, options, cause):
+    wavesim("run", config())
+    speed = np.full((40, 48), 1500.0)
+    speed[-1, 7] = np.nan
+    np.save(wavesim.folder / "holed.npy", speed)
+    before = files_in(wavesim.folder)
+    (message,) = messages(ranks(3)("run", "sim.cfg", *options, status=2).stderr)
+    assert cause in message
+    assert files_in(wavesim.folder) == before
+
+
+def test_what_cannot_be_resumed_is_replaced_if_forced(wavesim, ranks, clean):
+    check = clean()
+    wavesim("run", "sim.cfg", "--set", "medium.q=20")
+    check(ranks(2).json("run", "sim.cfg", "--resume", "--force"))
+
+
+@pytest.mark.parametrize(
+    ("how", "rank", "call", "cause"),
+    [("full", 0, 40, "No space"), ("full", 2, 1, "No space"), ("allocation", 1, 60, "memory")],
+)
+def test_a_failure_on_one_rank_ends_all_with_its_message(
+    wavesim, ranks, clean, failing, how, rank, call, cause
+):
+    check = clean()
+    command = ranks(3)
+    command.program = failing
+    env = {"FAIL_HOW": how, "FAIL_RANK": str(rank), "FAIL_AT": str(call)}
+    done = command("run", "sim.cfg", "--backend", "cpu", env=env, status=None)
+    (message,) = messages(done.stderr)
+    assert done.returncode in (2, 4)
+    assert cause in message
+    assert rank == 0 or f"rank {rank} on {HOST}" in message
+    assert not list(wavesim.folder.glob("sim.checkpoints/*.partial"))
+    check(wavesim.json("run", "sim.cfg", "--resume"))
+
+
+def test_only_mpirun_needs_the_module(wavesim, ranks, config):
+    alone = Path(shutil.copy(wavesim.program, wavesim.folder))
+    assert "mpi" not in subprocess.check_output(["ldd", alone.name], cwd=alone.parent, text=True)
+    team = ranks(2)
+    wavesim.program = team.program = alone
+    wavesim("run", config())
+    assert "build wavesim with MPI" in team("run", "sim.cfg", "--force", status=2).stderr
