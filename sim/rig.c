@@ -38,6 +38,7 @@ static wavesim_status build_model(ws_run *run, wavesim_error *error) {
   const ws_model_options options = {
       .skip_stability_check = run->options.no_stability_check || judged_before,
       .host_engines = ws_runs_on_host(run) ? 1 + wants_twin : 0,
+      .host_ranks = run->team->self.local_size,
       .threads = run->options.threads};
   WS_TRY(gather_inputs(run, error));
   rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);

@@ -74,6 +74,7 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
     if (status != WAVESIM_BAD_INPUT) return status;
     WS_TRY(ws_team_any(run->team, &run->begun, error));
     WS_TRY(ws_team_any(run->team, &run->misfit, error));
+    WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // so that all leave with one message
     if (run->begun) return WAVESIM_FAULT;  // too late to say that nothing was changed
     if (!run->options.resume || !run->options.force || !run->misfit) return status;
     run->options.resume = false;  // what cannot be continued is replaced
@@ -95,7 +96,8 @@ wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_
   run->simulation = simulation;
   run->summary = summary;
   if (options) run->options = *options;
-  if (run->options.threads == 0 && !getenv("OMP_NUM_THREADS")) run->options.threads = team->self.cores;
+  if (run->options.threads == 0 && !getenv("OMP_NUM_THREADS"))
+    run->options.threads = team->self.cores;
 
   const int callers_threads = omp_get_max_threads();
   if (run->options.threads > 0) omp_set_num_threads(run->options.threads);

@@ -18,8 +18,8 @@ enum { WS_TEAM_TAGS = 8, WS_TEAM_PENDING = 16, WS_HOST_BYTES = 64 };
 // A process's place in the job, whichever team it works in.
 typedef struct {
   int rank;
-  int local_rank;  // among the ranks on this host
-  int cores;       // its share of those that it may run on; 0 without mpirun
+  int local_rank, local_size;  // among the ranks on this host
+  int cores;                   // its share of those that it may run on; 0 without mpirun
   char host[WS_HOST_BYTES];
 } ws_member;
 
@@ -110,7 +110,7 @@ wavesim_status ws_team_probe(ws_team *team, int tag, bool patient, int *from, wa
 // the last call.
 bool ws_team_pulse(const ws_team *team);
 
-// Rises whenever this process waits for another, and so is not itself stuck.
+// Rises whenever this process deals with another, and so is not itself stuck.
 unsigned ws_team_beats(const ws_team *team);
 
 _Noreturn void ws_team_abort(const ws_team *team, wavesim_status status);  // ends every rank

@@ -100,12 +100,13 @@ class Run:
     program: Path
     backend: str
     folder: Path
+    launcher: tuple[str, ...] = ()
 
     def start(self, *options: str, failing: dict[str, str] | None = None) -> subprocess.Popen[str]:
         """With `failing`, runs the build of tests/sim/failing/ with that in its environment."""
         program = self.program.with_name("wavesim_failing") if failing else self.program
         return subprocess.Popen(
-            [program, "run", "case.cfg", "--json", "--backend", self.backend, *options],
+            [*self.launcher, program, "run", "case.cfg", "--json", "--backend", self.backend, *options],
             cwd=self.folder,
             env=os.environ | {"OMP_NUM_THREADS": "1"} | (failing or {}),
             stdout=subprocess.PIPE,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sim/cli/cli.h"
+#include "sim/cli/worker.h"
 
 // Each X(name) stands for a `const ws_command ws_name_command` in name.c. In the order of --help.
 // clang-format off
@@ -77,6 +77,7 @@ static wavesim_status print_json(json_t *object, wavesim_status status, wavesim_
 }
 
 static wavesim_status join_team(ws_team *team, wavesim_error *error) {
+  ws_block_stops();  // MPI can take a while to start, and the run then catches them
   ws_path module;
   if (ws_find_companion("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) == WAVESIM_OK) {
     return ws_team_join(module.text, team, error);

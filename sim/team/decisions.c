@@ -1,5 +1,6 @@
 // What all ranks do together. Values go up and down a binomial tree of plain messages, because
 // MPI's own collective calls cannot be broken off when a rank fails.
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,11 +57,12 @@ wavesim_status ws_team_share(ws_team *team, void *value, size_t bytes, wavesim_e
 wavesim_status ws_team_merge(ws_team *team, void *value, size_t bytes, ws_merge *merge,
                              wavesim_error *error) {
   if (team->size == 1 || bytes == 0) return WAVESIM_OK;
-  void *other = malloc(bytes);
+  max_align_t small[64];
+  void *other = bytes <= sizeof small ? small : malloc(bytes);
   if (!other) return WS_OUT_OF_MEMORY(error);
   const wavesim_status status =
       pass_up_and_down(team, WS_TAG_TREE, value, other, bytes, merge, error);
-  free(other);
+  if (other != small) free(other);
   return status;
 }
 

@@ -26,7 +26,7 @@ bool ws_team_is_launched(void) {
 }
 
 ws_team ws_team_of_one(void) {
-  ws_team team = {.size = 1};
+  ws_team team = {.size = 1, .self.local_size = 1};
   gethostname(team.self.host, sizeof team.self.host - 1);
   return team;
 }
@@ -56,7 +56,7 @@ typedef struct {
 // Ranks that may run on the same cores divide them.
 static ws_member member_at(const seat *seats, int size, int rank) {
   const seat *own = &seats[rank];
-  ws_member member = {.rank = rank};
+  ws_member member = {.rank = rank, .local_size = 1};
   memcpy(member.host, own->host, sizeof member.host);
   int sharers = 1;
   for (int other = 0; other < size; other++) {
@@ -65,6 +65,7 @@ static ws_member member_at(const seat *seats, int size, int rank) {
     CPU_AND(&common, &seats[other].cores, &own->cores);
     sharers += CPU_COUNT(&common) > 0;
     member.local_rank += other < rank;
+    member.local_size++;
   }
   member.cores = WS_MAX(CPU_COUNT(&own->cores) / sharers, 1);
   return member;

@@ -135,6 +135,7 @@ wavesim_status ws_team_wait(ws_team *team, wavesim_error *error) {
   for (const double since = ws_seconds(); team->pending_count > 0;) {
     if (is_done(team, &team->pending[team->pending_count - 1])) {
       team->pending_count--;
+      team->world->beats++;
     } else {
       WS_TRY(heed_trouble(team, error));
       rest(team, since);

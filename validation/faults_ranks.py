@@ -1,0 +1,97 @@
+#!/usr/bin/python3
+"""Subjects one of three MPI ranks to seeded faults.
+
+Fails unless the job names that rank, and ends with the bits of one process or resumes to them.
+Open MPI's own settings come from the environment.
+"""
+
+import argparse
+import os
+import random
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from faults import line
+from faults_injected import draw_faults, first_sentinel
+from faults_outside import MODEL, require_error, require_recovery
+from faults_run import MODELS, Campaign, Row, require
+
+RANKS = 3
+MPIRUN = ("mpirun", "--oversubscribe", "--bind-to", "none", "--stdin", "none", "-np", str(RANKS))
+
+
+def injected(campaign: Campaign, count: int) -> Iterator[Row]:
+    def attempt(case: tuple[str, str, int]) -> str:
+        model, fault, rank = case
+        twin = "on" if fault.startswith("miscompute") else "off"
+        with campaign.fresh(MODELS[model]) as run:
+            options = ("--inject", f"{fault}/{rank}", "--set", f"sentinels.twin={twin}")
+            ending = replace(run, launcher=MPIRUN)(*options)
+            if ending.status != 0 and fault.startswith("flip"):  # kernels strayed by an index
+                run.require_answer(run("--resume"), campaign.clean(MODELS[model]))
+                return "resumed after a crash"
+            run.require_answer(ending, campaign.clean(MODELS[model]))
+        require(all(event["rank"] == rank for event in ending.events), ending.messages)
+        return first_sentinel(ending)
+
+    for kind in ("flip", "nan", "stall", "miscompute", "halo"):
+        faults = draw_faults(campaign, kind, count, list(MODELS))
+        cases = [(*fault, i // len(MODELS) % RANKS) for i, fault in enumerate(faults)]
+        yield campaign.trial(f"`{kind}`", attempt, cases)
+
+
+def failing_calls(campaign: Campaign, count: int) -> Iterator[Row]:
+    def calls(how: str, rank: int) -> range:
+        with campaign.fresh(MODEL) as run:
+            failing = {"FAIL_HOW": how, "FAIL_RANK": str(rank), "FAIL_COUNT": "count"}
+            run.answer(replace(run, launcher=MPIRUN)(failing=failing))
+            return range(1, int((run.folder / "count").read_text()) + 1)
+
+    def attempt(case: tuple[str, int, int]) -> str:
+        how, rank, call = case
+        with campaign.fresh(MODEL) as run:
+            failing = {"FAIL_HOW": how, "FAIL_RANK": str(rank), "FAIL_AT": str(call)}
+            ending = replace(run, launcher=MPIRUN)(failing=failing)
+            if ending.status == 0:  # the run could do without that call
+                run.require_answer(ending, campaign.clean(MODEL))
+                return "overcome"
+            require_error(ending, "memory|cannot ")
+            require(ending.messages.count("wavesim: ") == 1, ending.messages)
+            require(rank == 0 or f"rank {rank} on " in ending.messages, ending.messages)
+            return require_recovery(run, campaign.clean(MODEL))
+
+    for how, name in (("error", "write, sync or rename"), ("allocation", "allocation")):
+        cases = [(how, rank, call) for rank in range(RANKS) for call in calls(how, rank)]
+        chosen = random.Random(campaign.seed).sample(cases, min(count, len(cases)))
+        row = campaign.trial(f"The Nth {name} fails", attempt, chosen)
+        row.remark = f"of {len(cases)} cases"
+        yield row
+
+
+def main() -> int:
+    built = Path(__file__).resolve().parents[1] / "build" / "wavesim"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--backend", default="cpu", choices=["cuda", "cpu"])
+    parser.add_argument("--count", type=int, default=60, help="cases in each row")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--program", type=Path, default=os.environ.get("WAVESIM", built))
+    options = parser.parse_args()
+
+    campaign = Campaign(options.program.resolve(), options.backend, options.jobs, options.seed)
+    for config in MODELS.values():
+        campaign.clean(config)
+    print("| Fault | Runs | Failed | Outcomes |\n| --- | --- | --- | --- |", flush=True)
+    failed = False
+    for trial in (injected, failing_calls):
+        for row in trial(campaign, options.count):
+            print(line(row), flush=True)
+            print("".join(f"{text}\n" for text in row.failures), end="", file=sys.stderr)
+            failed |= bool(row.failures)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
