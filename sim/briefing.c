@@ -15,7 +15,8 @@ static void keep_first_damage(void *value, const void *other, WS_UNUSED size_t b
 
 static wavesim_status verify_together(ws_team *team, const ws_path *path, finding *found,
                                       wavesim_error *error) {
-  const wavesim_status status = ws_checkpoint_verify_share(path->text, team->rank, team->size, error);
+  const wavesim_status status =
+      ws_checkpoint_verify_share(path->text, team->rank, team->size, error);
   if (status != WAVESIM_OK && status != WAVESIM_BAD_INPUT) return status;
   // A rank that does not see the file at all has not found it damaged.
   if (!ws_team_leads(team) && access(path->text, R_OK) != 0) {

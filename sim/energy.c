@@ -79,7 +79,8 @@ bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales,
   }
 
   const double peak = WS_MAX(WS_MAX(entry->peak[0], entry->peak[1]), scales->least_peak);
-  const double rounding = rounding_in(scales, WS_MAX(supplied, fabs(entry->energy[0])), peak, steps);
+  const double rounding =
+      rounding_in(scales, WS_MAX(supplied, fabs(entry->energy[0])), peak, steps);
   books->rounding += rounding;
   double low = entry->energy[0] + entry->work - rounding;
   double high = entry->energy[0] + entry->work + rounding;

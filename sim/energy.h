@@ -41,4 +41,4 @@ ws_energy_books ws_energy_open_books(double energy, double peak);
 // A long window can hide a rise and fall whose rounding then looks like a breach. Only the bounds
 // on a single step are strict; the caller must try shorter windows before it blames the model.
 bool ws_energy_enter(ws_energy_books *books, const ws_energy_scales *scales,
- const ws_energy_entry *entry, wavesim_error *breach);
+                     const ws_energy_entry *entry, wavesim_error *breach);

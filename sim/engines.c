@@ -62,7 +62,8 @@ static wavesim_status add_engines(ws_run *run, wavesim_error *error) {
   WS_TRY(add_engine(run, error));
   if (twin == WS_TWIN_OFF || (run->options.sentinels_off & WAVESIM_TWIN)) return WAVESIM_OK;
   // A slab and its twin take turns, which is never cheap.
-  const bool is_cheap = run->team->size == 1 && ws_engine_traits_of(run->rig.engine[0])->twin_is_cheap;
+  const bool is_cheap =
+      run->team->size == 1 && ws_engine_traits_of(run->rig.engine[0])->twin_is_cheap;
   if (twin == WS_TWIN_AUTO && !is_cheap) return WAVESIM_OK;
   const wavesim_status status = add_engine(run, error);
   if (status != WAVESIM_BAD_INPUT) return status;

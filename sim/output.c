@@ -36,8 +36,9 @@ static wavesim_status write_band(const void *context, const ws_result_band *band
                                  wavesim_error *error) {
   const destination *to = context;
   ws_result *result = to->rig->result;
-  return to->is_snapshot ? ws_result_append_snapshot_band(result, to->rig->step, band, error)
-                         : ws_result_write_plane_band(result, to->plane, to->frequency, band, error);
+  return to->is_snapshot
+             ? ws_result_append_snapshot_band(result, to->rig->step, band, error)
+             : ws_result_write_plane_band(result, to->plane, to->frequency, band, error);
 }
 
 static wavesim_status write_bands(ws_run *run, destination to, const ws_result_band *own,
@@ -47,7 +48,8 @@ static wavesim_status write_bands(ws_run *run, destination to, const ws_result_b
   int spoilt_from;
   WS_TRY(ws_gather_bands(run->team, own, &sink, &spoilt_from, error));
   if (spoilt_from >= 0 && ws_in_force(run, WAVESIM_SEAL)) {
-    WS_RAISE(alarm, WAVESIM_SEAL, "rows from rank %d changed on their way to the disk", spoilt_from);
+    WS_RAISE(alarm, WAVESIM_SEAL, "rows from rank %d changed on their way to the disk",
+             spoilt_from);
   }
   return WAVESIM_OK;
 }
@@ -226,8 +228,9 @@ static wavesim_status write_map(ws_run *run, const ws_state *state, ws_result_pl
   const ws_model *model = &run->rig.model;
   ws_result_band band = pressure_band(run, state->field[WS_P]);
   ws_array map;
-  WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_sheets(&model->problem) * band.height,
-                           model->result.nx, error));
+  WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64,
+                           (int64_t)ws_sheets(&model->problem) * band.height, model->result.nx,
+                           error));
   band.corner = map.data;
   band.pitch = map.columns;
   band.sheet_pitch = band.height * map.columns;
@@ -262,7 +265,8 @@ static wavesim_status write_checksums(const ws_rig *rig, const ws_copy *copy,
   if (sheets == 1) return ws_result_write_checksums(rig->result, &copy->totals.checksum, error);
   uint64_t *checksums = calloc(sheets, sizeof *checksums);
   if (!checksums) return WS_OUT_OF_MEMORY(error);
-  for (int i = 0; i < sheets; i++) checksums[i] = sheet_checksum(&rig->model.problem, &copy->state, i);
+  for (int i = 0; i < sheets; i++)
+    checksums[i] = sheet_checksum(&rig->model.problem, &copy->state, i);
   const wavesim_status status = ws_result_write_checksums(rig->result, checksums, error);
   free(checksums);
   return status;

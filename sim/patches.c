@@ -48,12 +48,12 @@ static ws_node place_of_turn(const ws_problem *problem, int64_t turn) {
   return (ws_node){x[place % 3], y[place / 3 % 3], (int)((chance >> 16) % ws_sheets(problem))};
 }
 
-static wavesim_status compare(ws_run *run, const ws_report *report, int sheet, ws_rect patch, ws_alarm *alarm,
-                              wavesim_error *error) {
+static wavesim_status compare(ws_run *run, const ws_report *report, int sheet, ws_rect patch,
+                              ws_alarm *alarm, wavesim_error *error) {
   const ws_problem *problem = &run->rig.model.problem;
   ws_difference difference;
-  WS_TRY(ws_on_device(
-      run, ws_reference_check(problem, run->rig.engine[0], report, sheet, patch, &difference, error)));
+  WS_TRY(ws_on_device(run, ws_reference_check(problem, run->rig.engine[0], report, sheet, patch,
+                                              &difference, error)));
   if (difference.field < 0) return WAVESIM_OK;
   *alarm = (ws_alarm){.place = ws_place_of(run, difference.node)};
   WS_RAISE(alarm, WAVESIM_REFERENCE, "the field %s differs from the reference's",
@@ -81,18 +81,21 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
   const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
   const double share = share_of_window * trial->totals.seconds;
   const double budget = ws_runs_on_host(run) ? share : WS_MIN(share, most_idle_seconds);
-  if (ws_sheets(problem) * seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, trifle_seconds)) {
+  if (ws_sheets(problem) * seconds_for(problem, INT32_MAX, steps) <=
+      WS_MAX(budget, trifle_seconds)) {
     return ws_patches_check_all(run, trial, &trial->alarm, error);
   }
   const double cone = sqrt(budget / 2 / ((double)steps * seconds_per_node_step(problem)));
   const int fitting = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
   const int side = WS_MAX(fitting, LEAST_SIDE);
   const ws_node peak = report->head.peak_node;
-  WS_TRY(compare(run, report, peak.sheet, square_around(problem, peak, side), &trial->alarm, error));
+  WS_TRY(
+      compare(run, report, peak.sheet, square_around(problem, peak, side), &trial->alarm, error));
 
   // Where even the least patches are over the budget, the second sits out two windows in three.
   const int64_t turn = run->summary->windows;
   if (trial->alarm.sentinel || (fitting < LEAST_SIDE && turn % 3 != 2)) return WAVESIM_OK;
   const ws_node place = place_of_turn(problem, turn);
-  return compare(run, report, place.sheet, square_around(problem, place, side), &trial->alarm, error);
+  return compare(run, report, place.sheet, square_around(problem, place, side), &trial->alarm,
+                 error);
 }

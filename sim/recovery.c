@@ -53,8 +53,8 @@ static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verd
   run->summary->rollbacks++;
   run->pace.cautious_windows = CAUTIOUS_WINDOWS;
   if (run->options.on_event && ws_team_leads(run->team)) {
- run->options.on_event(run->options.context, &event);
-}
+    run->options.on_event(run->options.context, &event);
+  }
   return event;
 }
 
@@ -64,7 +64,8 @@ static wavesim_status give_up(ws_run *run, const wavesim_event *event, wavesim_e
   const bool is_at_fault = event->rank == run->team->self.rank;
   ws_explain(error, "the %s backend keeps failing at step %" PRId64 ": %s", run->summary->backend,
              event->step, event->detail);
-  return ws_on_device(run, ws_team_agree(run->team, is_at_fault ? WAVESIM_FAULT : WAVESIM_OK, error));
+  return ws_on_device(run,
+                      ws_team_agree(run->team, is_at_fault ? WAVESIM_FAULT : WAVESIM_OK, error));
 }
 
 static wavesim_status blame_device(ws_run *run, const ws_trial *trial, wavesim_error *error) {
@@ -160,8 +161,8 @@ static wavesim_status judge_step(ws_run *run, ws_trial *culprit, wavesim_error *
   WS_TRY(audit(run, culprit, error));
   if (model_can_trip && !dissent.sentinel) return blame_model(run, culprit, error);
   if (dissent.sentinel && dissent.place.rank != culprit->alarm.place.rank) {
- culprit->alarm.place = dissent.place;
-}
+    culprit->alarm.place = dissent.place;
+  }
   return blame_device(run, culprit, error);
 }
 

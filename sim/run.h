@@ -23,7 +23,7 @@ enum { WS_TAG_HALO, WS_TAG_OUTPUT = WS_TAG_HALO + 2, WS_TAG_SURVEY };
 
 typedef struct {
   bool has_rank, has_cell;
-  int rank;  // in the job
+  int rank;         // in the job
   int x, y, sheet;  // in the user's whole grid
 } ws_place;
 
@@ -96,8 +96,8 @@ typedef struct {
   ws_halo halo;
   ws_trace_gatherer gatherer;
   ws_result *result;  // on rank 0
-  bool is_open;    // the result has had its first commit
-  void *snapshot;  // room for p
+  bool is_open;       // the result has had its first commit
+  void *snapshot;     // room for p
 
   // The last verified state, which is the engines' base.
   int64_t step;
@@ -213,8 +213,8 @@ bool ws_pace_wants_stop(const ws_run *run, int64_t step);
 // sentinels.c: leaves an agreed alarm in the trial, or none.
 wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *error);
 
-// seal.c. Each raises `alarm` on this rank if it finds a change; those that take the run, only if the seal is in
-// force. The audit is of the engines' base and constants.
+// seal.c. Each raises `alarm` on this rank if it finds a change; those that take the run, only if
+// the seal is in force. The audit is of the engines' base and constants.
 wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error);
 void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_tally_kind last,
                      ws_alarm *alarm);

@@ -75,7 +75,8 @@ static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
   for (int i = 0; i < WS_FIELDS; i++) {
     shape[i] = ws_field_of(&rig->model.problem, i);
     if (shape[i].whole_width == 0) continue;
-    fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, ws_saver_shape_of(&shape[i])};
+    fields[checkpoint.field_count++] =
+        (ws_named_array){shape[i].name, ws_saver_shape_of(&shape[i])};
   }
   return ws_checkpoint_lay_out(run->folder.text, &checkpoint, error);
 }
@@ -168,7 +169,8 @@ wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error) {
   if (!saver->busy) return WAVESIM_OK;
   ws_saver_join(run);
   if (has_saved(saver)) return WAVESIM_OK;
-  if (saver->status == WAVESIM_OK) return ws_rebuild(run, saver->progress.step, &saver->alarm, error);
+  if (saver->status == WAVESIM_OK)
+    return ws_rebuild(run, saver->progress.step, &saver->alarm, error);
   WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // so that all bring the one message
   return WS_FAIL(error, WAVESIM_FAULT, "%s", saver->error.message);
 }
@@ -189,6 +191,7 @@ wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error) {
   if (rig->saver.busy) WS_TRY(ws_team_any(run->team, &is_writing, error));
   if (!is_writing) WS_TRY(ws_saver_wait(run, error));
   const bool is_new = rig->step > run->summary->checkpoint_step;
-  const bool due = is_new && rig->is_vouched && ws_pace_wants_checkpoint(run, rig->step, &rig->totals);
+  const bool due =
+      is_new && rig->is_vouched && ws_pace_wants_checkpoint(run, rig->step, &rig->totals);
   return due ? ws_saver_save(run, error) : WAVESIM_OK;
 }

@@ -4,7 +4,8 @@
 ws_place ws_place_of(const ws_run *run, ws_node node) {
   const ws_problem *problem = &run->rig.model.problem;
   const int top = ws_is_slab(problem) ? problem->whole.layer[0] : problem->axis[1].layer[0];
-  return (ws_place){.has_rank = true, .has_cell = true,
+  return (ws_place){.has_rank = true,
+                    .has_cell = true,
                     .x = node.x - problem->axis[0].layer[0],
                     .y = ws_whole_row(problem, node.y) - top,
                     .sheet = node.sheet,
@@ -51,7 +52,7 @@ static void keep_first_alarm(void *value, const void *other, WS_UNUSED size_t by
 
 wavesim_status ws_alarm_agree(ws_team *team, ws_alarm *alarm, wavesim_error *error) {
   if (alarm->sentinel && !alarm->place.has_rank) {
- alarm->place = (ws_place){.has_rank = true, .rank = team->self.rank};
-}
+    alarm->place = (ws_place){.has_rank = true, .rank = team->self.rank};
+  }
   return ws_team_merge(team, alarm, sizeof *alarm, keep_first_alarm, error);
 }

@@ -33,7 +33,7 @@ typedef struct ws_command ws_command;
 typedef struct {
   const ws_command *command;
   ws_team *team;  // of one, unless the command takes a team and mpirun has launched one
-  char **argv;  // the whole command line, as main() got it
+  char **argv;    // the whole command line, as main() got it
   int operand_count;
   const char **operands;  // then NULL
   int given_count;
@@ -51,7 +51,7 @@ struct ws_command {
   const char *details;  // more for its --help, or NULL
   int operand_count;
   bool unparsed;             // every argument is an operand, --help too, however many there are
-  bool takes_team;  // under mpirun the ranks do it together, and rank 0 prints
+  bool takes_team;           // under mpirun the ranks do it together, and rank 0 prints
   const ws_option *options;  // ends with {0}; may be NULL
   // The status is the exit code. A message left in `error` is printed unless the status is OK.
   wavesim_status (*run)(const ws_call *call, wavesim_error *error);

@@ -22,7 +22,7 @@
 
 #define SHARED_DETAILS                                                             \
   "SIGINT, SIGTERM and SIGUSR1 stop the run with a checkpoint and exit code 75.\n" \
-  "Under 'mpirun -np N' the ranks share the grid, or a survey's shots.\n" \
+  "Under 'mpirun -np N' the ranks share the grid, or a survey's shots.\n"          \
   "The kinds of fault are flip, nan, stall, miscompute, defect, hang, crash, dead and halo."
 
 static wavesim_status run(const ws_call *call, wavesim_error *error) {
