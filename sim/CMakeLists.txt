@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c team/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c shots/*.c team/*.c)
 target_sources(wavesim_core PRIVATE ${sources})
 target_link_libraries(wavesim_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 

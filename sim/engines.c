@@ -56,7 +56,7 @@ static wavesim_status add_engine(ws_run *run, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-static wavesim_status add_engines(ws_run *run, wavesim_error *error) {
+wavesim_status ws_engines_add(ws_run *run, wavesim_error *error) {
   const ws_config *config = run->rig.config;
   const ws_twin_mode twin = config->sentinels.twin;
   WS_TRY(add_engine(run, error));
@@ -131,7 +131,7 @@ static void describe(ws_run *run) {
 wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t checksum,
                                wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  WS_TRY(ws_on_device(run, add_engines(run, error)));
+  WS_TRY(ws_on_device(run, ws_engines_add(run, error)));
   WS_TRY(ws_on_device(run, connect_engines(run, error)));
   describe(run);
   ws_alarm alarm = {0};

@@ -19,7 +19,7 @@ static bool is_over(const ws_run *run) {
   return ws_pace_wants_stop(run, run->rig.step) && run->rig.is_vouched;
 }
 
-static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
+wavesim_status ws_loop_windows(ws_run *run, wavesim_error *error) {
   if (run->started_at == 0) run->started_at = ws_seconds();
   WS_TRY(report_progress(run, error));
   while (!is_over(run)) {
@@ -40,18 +40,23 @@ static wavesim_status run_windows(ws_run *run, wavesim_error *error) {
   return ws_output_flush(run, error);
 }
 
+wavesim_status ws_loop_last_copy(ws_run *run, ws_copy *copy, wavesim_error *error) {
+  WS_TRY(ws_saver_wait(run, error));
+  WS_TRY(ws_copy_base(run, copy, error));
+  run->summary->checksum = copy->totals.checksum;
+  if (!copy->totals.is_finite) {
+    ws_warn(run, "the final field holds NaN or Inf; run with the sentinels to learn why");
+  }
+  return WAVESIM_OK;
+}
+
 // Completes the result with the last verified state, which also becomes a checkpoint if `save`.
 static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
   // The folder shows a later run that a checkpoint was on its way. The saver reports a failure.
   if (save && ws_team_leads(run->team)) mkdir(run->folder.text, 0777);
   ws_copy copy = {0};
-  wavesim_status status = ws_saver_wait(run, error);
-  if (status == WAVESIM_OK) status = ws_copy_base(run, &copy, error);
+  wavesim_status status = ws_loop_last_copy(run, &copy, error);
   if (status == WAVESIM_OK) status = WS_IN_RANGE("final output", ws_output_last(run, &copy, error));
-  run->summary->checksum = copy.totals.checksum;
-  if (status == WAVESIM_OK && !copy.totals.is_finite) {
-    ws_warn(run, "the final field holds NaN or Inf; run with the sentinels to learn why");
-  }
   if (status == WAVESIM_OK && save && run->summary->checkpoint_step != run->rig.step) {
     status = ws_saver_start(run, &copy, error);
     if (status == WAVESIM_OK) status = ws_saver_wait(run, error);
@@ -60,8 +65,7 @@ static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
   return status;
 }
 
-wavesim_status ws_loop(ws_run *run, wavesim_error *error) {
-  const wavesim_status status = run_windows(run, error);
+wavesim_status ws_loop_end(ws_run *run, wavesim_status status, wavesim_error *error) {
   if (status != WAVESIM_OK && status != WAVESIM_UNSTABLE) return status;
   const bool save = status == WAVESIM_OK && !run->options.no_checkpoints;
   WS_TRY(conclude(run, save, error));

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "io/result_format.h"
+#include "io/survey.h"
 #include "sim/run.h"
 
 static bool exists(const char *path) {
@@ -109,17 +110,31 @@ static wavesim_status read_file(ws_run *run, const char *path, wavesim_error *er
   return is_sound ? WAVESIM_OK : WAVESIM_BAD_INPUT;
 }
 
-// Looks for the newest sound checkpoint of the result that is at the output.
-static wavesim_status find_own(ws_run *run, wavesim_error *error) {
+static wavesim_status find_up_to(ws_run *run, ws_result_progress progress, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  ws_result_progress progress;
-  WS_TRY(ws_result_peek(run->output.text, &progress, error));
   WS_TRY(read_newest(run, run->folder.text, progress.step, error));
   if (rig->has_origin && strcmp(rig->origin.progress.run_id.text, progress.run_id.text) != 0) {
     forget_origin(rig);  // left by a run whose result has been replaced
   }
   rig->continues = rig->has_origin;
   return WAVESIM_OK;
+}
+
+// Looks for the newest sound checkpoint of the result that is at the output. A survey has one of
+// its own, at step 0.
+static wavesim_status find_own(ws_run *run, wavesim_error *error) {
+  ws_result_contents result;
+  ws_result_progress progress = {0};
+  WS_TRY(read_contents(run->output.text, &result, error));
+  memcpy(progress.run_id.text, result.header.run_id, sizeof progress.run_id.text);
+  if (result.header.shots == 0) WS_TRY(ws_result_peek(run->output.text, &progress, error));
+  return find_up_to(run, progress, error);
+}
+
+wavesim_status ws_origin_of_batch(ws_run *run, wavesim_error *error) {
+  ws_result_progress progress;
+  WS_TRY(ws_result_peek_batch(run->output.text, run->rig.model.result.batch, &progress, error));
+  return find_up_to(run, progress, error);
 }
 
 // The config without the settings that a resumed run may change.
@@ -150,10 +165,24 @@ static wavesim_status check_same_config(const ws_run *run, wavesim_error *error)
   return ws_damage_is_bad_input(status);
 }
 
+static wavesim_status check_no_finished_shots(const ws_run *run, wavesim_error *error) {
+  ws_survey_progress survey;
+  WS_TRY(ws_survey_file_read(run->output.text, false, &survey, error));
+  int finished = 0;
+  for (int i = 0; i < survey.shots; i++) finished += survey.shot[i].finished;
+  free(survey.shot);
+  if (finished == 0) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s has %d finished shots, and no checkpoint to show that their model is this "
+                 "one; keep it, or replace it with --force",
+                 run->output.text, finished);
+}
+
 // People remove the checkpoints of a finished run to save room. Its result must outlive that.
 static wavesim_status check_not_finished(const ws_run *run, wavesim_error *error) {
   ws_result_contents result;
   WS_TRY(read_contents(run->output.text, &result, error));
+  if (result.header.shots > 0) return check_no_finished_shots(run, error);
   const bool has_final = result.commit.rows[WS_SERIES + WS_RESULT_FINAL] > 0;
   if (!has_final || result.commit.step < result.header.steps || exists(run->folder.text))
     return WAVESIM_OK;

@@ -31,8 +31,16 @@ static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
   return ws_simulation_inputs(run->simulation, rig->config, &rig->inputs, error);
 }
 
-static wavesim_status build_model(ws_run *run, wavesim_error *error) {
+wavesim_status ws_rig_seal(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
+  rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);
+  rig->problem_hash = ws_problem_hash(&rig->model.problem);
+  return ws_energy_scales_of(&rig->model, run->team, &rig->scales, error);
+}
+
+wavesim_status ws_rig_build(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  WS_TRY(ws_backend_choose(run, error));
   const bool judged_before = was_judged_before(run);
   const bool wants_twin = rig->config->sentinels.twin == WS_TWIN_ON;
   const ws_model_options options = {
@@ -41,10 +49,10 @@ static wavesim_status build_model(ws_run *run, wavesim_error *error) {
       .host_ranks = run->team->self.local_size,
       .threads = run->options.threads};
   WS_TRY(gather_inputs(run, error));
-  rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);
+  const uint64_t as_read = ws_inputs_hash(rig->config, &rig->inputs);
   WS_TRY(ws_model_build(rig->config, &rig->inputs, options, &rig->model, error));
-  rig->problem_hash = ws_problem_hash(&rig->model.problem);
-  WS_TRY(ws_energy_scales_of(&rig->model, run->team, &rig->scales, error));
+  WS_TRY(ws_rig_seal(run, error));
+  rig->inputs_hash = as_read;
   for (int i = 0; i < rig->model.warning_count && !judged_before; i++) {
     ws_warn(run, "%s", rig->model.warnings[i].message);
   }
@@ -73,16 +81,20 @@ static wavesim_status initial_state(ws_run *run, ws_state *state, checksums *sum
   return add_up(run, state, sums, error);
 }
 
+static wavesim_status initial_checksum(ws_run *run, uint64_t *checksum, wavesim_error *error) {
+  ws_state state = {0};
+  checksums sums = {0};
+  const wavesim_status status = initial_state(run, &state, &sums, error);
+  ws_state_release(&state);
+  *checksum = sums.whole;
+  return status;
+}
+
 static wavesim_status check_origin_fits(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  checksums initial = {.whole = rig->initial_checksum};
-  if (!inputs_come_from_origin(run)) {
-    ws_state state = {0};
-    const wavesim_status status = initial_state(run, &state, &initial, error);
-    ws_state_release(&state);
-    WS_TRY(status);
-  }
-  if (rig->model.hash != rig->origin.problem_hash || initial.whole != rig->initial_checksum) {
+  uint64_t initial = rig->initial_checksum;
+  if (!inputs_come_from_origin(run)) WS_TRY(initial_checksum(run, &initial, error));
+  if (rig->model.hash != rig->origin.problem_hash || initial != rig->initial_checksum) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "cannot continue %s: its checkpoint is of another model; %s", run->output.text,
                    inputs_come_from_origin(run)
@@ -130,6 +142,27 @@ static wavesim_status origin_state(ws_run *run, ws_state *state, checksums *sums
   return WAVESIM_OK;
 }
 
+static wavesim_status check_identity(ws_run *run, wavesim_error *error) {
+  const uint64_t identity = run->rig.model.hash + run->rig.initial_checksum;
+  if (run->begun && identity != run->identity) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: the model's files have changed");
+  }
+  run->identity = identity;
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_rig_identify(ws_run *run, wavesim_error *error) {
+  ws_rig *rig = &run->rig;
+  if (rig->has_origin) {
+    bool has_books;
+    WS_TRY(ws_saver_read_notes(rig, &has_books, error));
+    WS_TRY(ws_on_old_run(run, check_origin_fits(run, error)));
+  } else {
+    WS_TRY(initial_checksum(run, &rig->initial_checksum, error));
+  }
+  return check_identity(run, error);
+}
+
 static wavesim_status load_first_state(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   bool has_books = false;
@@ -142,11 +175,7 @@ static wavesim_status load_first_state(ws_run *run, ws_state *state, wavesim_err
     WS_TRY(initial_state(run, state, &sums, error));
     rig->initial_checksum = sums.whole;
   }
-  const uint64_t identity = rig->model.hash + rig->initial_checksum;
-  if (run->begun && identity != run->identity) {
-    return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: the model's files have changed");
-  }
-  run->identity = identity;
+  WS_TRY(check_identity(run, error));
   rig->step = state->step;
   WS_TRY(ws_engines_open(run, state, sums.own, error));
   if (!has_books) rig->books = ws_energy_open_books(rig->totals.energy, rig->totals.peak);
@@ -182,7 +211,8 @@ static wavesim_status begin_result(ws_run *run, ws_state *state, wavesim_error *
   return ws_checkpoint_remove_after(run->folder.text, -1, error);
 }
 
-static wavesim_status note_beginning(ws_run *run, wavesim_error *error) {
+wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error) {
+  name_output(run);
   const ws_model *model = &run->rig.model;
   wavesim_summary *summary = run->summary;
   summary->continued = run->rig.continues;
@@ -209,7 +239,7 @@ static wavesim_status open_result(ws_run *run, ws_state *state, wavesim_error *e
   WS_TRY(rig->continues ? ws_on_old_run(run, continue_result(run, error))
                         : begin_result(run, state, error));
   WS_TRY(ws_team_share(run->team, &run->summary->checkpoint_step, sizeof(int64_t), error));
-  if (!run->begun) WS_TRY(note_beginning(run, error));
+  if (!run->begun) WS_TRY(ws_rig_note_beginning(run, error));
   run->summary->steps_done = rig->step;
   rig->vouched = ws_output_progress(rig);
   rig->is_open = rig->is_vouched = true;
@@ -218,10 +248,7 @@ static wavesim_status open_result(ws_run *run, ws_state *state, wavesim_error *e
   return WAVESIM_OK;
 }
 
-wavesim_status ws_rig_open(ws_run *run, wavesim_error *error) {
-  WS_TRY(ws_origin_find(run, error));
-  WS_TRY(ws_backend_choose(run, error));
-  WS_TRY(build_model(run, error));
+wavesim_status ws_rig_start(ws_run *run, wavesim_error *error) {
   ws_state state = {0};
   wavesim_status status = load_first_state(run, &state, error);
   if (status == WAVESIM_OK) status = open_result(run, &state, error);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/shots/shots.h"
+
 void ws_warn(const ws_run *run, const char *format, ...) {
   if (!run->options.on_warning || !ws_team_leads(run->team)) return;
   wavesim_error warning;
@@ -63,12 +65,18 @@ static wavesim_status agree_on_ending(ws_run *run, wavesim_status status, wavesi
   return failure;
 }
 
+static wavesim_status run_rig(ws_run *run, wavesim_error *error) {
+  WS_TRY(ws_origin_find(run, error));
+  if (run->rig.config->shots.count > 0) return ws_shots_run(run, error);
+  WS_TRY(ws_rig_build(run, error));
+  WS_TRY(ws_rig_start(run, error));
+  return ws_loop_end(run, ws_loop_windows(run, error), error);
+}
+
 static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
   for (;;) {
     run->rebuild = false;
-    wavesim_status status = ws_rig_open(run, error);
-    if (status == WAVESIM_OK) status = ws_loop(run, error);
-    status = agree_on_ending(run, status, error);
+    const wavesim_status status = agree_on_ending(run, run_rig(run, error), error);
     ws_rig_close(run);
     if (run->rebuild) continue;
     if (status != WAVESIM_BAD_INPUT) return status;

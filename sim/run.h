@@ -176,8 +176,9 @@ void ws_warn(const ws_run *run, const char *format, ...) __attribute__((format(p
 wavesim_status ws_origin_find(ws_run *run, wavesim_error *error);
 wavesim_status ws_origin_verify(ws_run *run, bool *is_sound, wavesim_error *error);
 
-// origin.c: rank 0's part in that.
+// origin.c: rank 0's part in that; and the newest sound checkpoint of a survey's batch, if any.
 wavesim_status ws_origin_search(ws_run *run, wavesim_error *error);
+wavesim_status ws_origin_of_batch(ws_run *run, wavesim_error *error);
 
 // totals.c. Agreeing leaves every rank with the same alarm, if any of them had one.
 ws_place ws_place_of(const ws_run *run, ws_node node);
@@ -185,17 +186,29 @@ wavesim_status ws_totals_add(ws_run *run, const ws_report *report, double second
                              ws_totals *totals, wavesim_error *error);
 wavesim_status ws_alarm_agree(ws_team *team, ws_alarm *alarm, wavesim_error *error);
 
-// rig.c. A rig is to be closed even if it failed to open.
-wavesim_status ws_rig_open(ws_run *run, wavesim_error *error);
+// rig.c. Once its origin is found, a rig is built up to its model, which is sealed, and then
+// started: state, engines and result. It is to be closed even after a failure.
+wavesim_status ws_rig_build(ws_run *run, wavesim_error *error);
+wavesim_status ws_rig_seal(ws_run *run, wavesim_error *error);  // for a model built elsewhere
+wavesim_status ws_rig_start(ws_run *run, wavesim_error *error);
 void ws_rig_close(ws_run *run);
 
-// engines.c. The first settles the backend; the second loads `state`, whose own checksum is given.
+// The parts of starting that a survey needs, whose own rig takes no step. The first checks that the
+// model is that of the origin and of earlier rigs; the second, that the result is now this run's.
+wavesim_status ws_rig_identify(ws_run *run, wavesim_error *error);
+wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error);
+
+// engines.c. Choosing settles the backend. Opening adds the engines, and loads `state`, whose own
+// checksum is given.
 wavesim_status ws_backend_choose(ws_run *run, wavesim_error *error);
+wavesim_status ws_engines_add(ws_run *run, wavesim_error *error);
 wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t checksum,
                                wavesim_error *error);
 
-// loop.c
-wavesim_status ws_loop(ws_run *run, wavesim_error *error);
+// loop.c. Ending takes the status of the windows, and completes the result and a last checkpoint.
+wavesim_status ws_loop_windows(ws_run *run, wavesim_error *error);
+wavesim_status ws_loop_end(ws_run *run, wavesim_status status, wavesim_error *error);
+wavesim_status ws_loop_last_copy(ws_run *run, ws_copy *copy, wavesim_error *error);  // release it
 
 // trial.c. Advancing also clears the backlog.
 wavesim_status ws_trial_advance(ws_run *run, int64_t steps, ws_trial *trial, wavesim_error *error);
@@ -260,6 +273,10 @@ wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error);
 wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error);  // between windows
 wavesim_status ws_saver_save(ws_run *run, wavesim_error *error);  // waits, copies and starts
 void ws_saver_join(ws_run *run);                                  // waits, and does not tell
+
+// What a checkpoint carries for the run beside the state. Writing fails only for lack of memory.
+enum { WS_NOTES_BYTES = 512 };
+bool ws_saver_write_notes(const ws_run *run, char text[WS_NOTES_BYTES]);
 wavesim_status ws_saver_read_notes(ws_rig *rig, bool *has_books, wavesim_error *error);
 
 // A field as a checkpoint has it: the whole's shape, sheet under sheet; and this rank's rows of it.

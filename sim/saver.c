@@ -7,11 +7,8 @@
 #include "sim/json.h"
 #include "sim/run.h"
 
-enum { NOTES_BYTES = 512 };
-
-// What a checkpoint carries for the run beside the state, as JSON. Jansson can drop text silently
-// where one of its own buffers fails to grow, so it is given ours.
-static bool write_notes(const ws_run *run, char text[NOTES_BYTES]) {
+// Jansson can drop text silently where one of its own buffers fails to grow, so it is given ours.
+bool ws_saver_write_notes(const ws_run *run, char text[WS_NOTES_BYTES]) {
   const ws_energy_books *books = &run->rig.saver.books;
   json_t *notes = json_pack("{s:i, s:o}", "version", 1, "initial_checksum",
                             ws_json_hex(run->rig.initial_checksum));
@@ -21,9 +18,9 @@ static bool write_notes(const ws_run *run, char text[NOTES_BYTES]) {
                                books->supplied, "rounding", books->rounding, "reach", books->reach);
     complete = json_object_set_new(notes, "energy", energy) == 0;
   }
-  const size_t length = complete ? json_dumpb(notes, text, NOTES_BYTES, JSON_COMPACT) : 0;
+  const size_t length = complete ? json_dumpb(notes, text, WS_NOTES_BYTES, JSON_COMPACT) : 0;
   json_decref(notes);
-  text[WS_MIN(length, NOTES_BYTES - 1)] = '\0';
+  text[WS_MIN(length, WS_NOTES_BYTES - 1)] = '\0';
   return length > 0;
 }
 
@@ -59,8 +56,8 @@ ws_checkpoint_band ws_saver_band_of(const ws_field *field, void *data) {
 
 static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  char notes[NOTES_BYTES];
-  if (!write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
+  char notes[WS_NOTES_BYTES];
+  if (!ws_saver_write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
   ws_field shape[WS_FIELDS];
   ws_named_array fields[WS_FIELDS];
   ws_checkpoint checkpoint = {.progress = rig->saver.progress,

@@ -132,10 +132,20 @@ static wavesim_status begin_json(json_t *json, const ws_bench *bench, wavesim_er
   return json_object_update_new(json, head) == 0 ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
+static wavesim_status time_case(const ws_call *call, const ws_bench *bench,
+                                const ws_bench_case *which, ws_timing *timing,
+                                wavesim_error *error) {
+  if (which->shots && strcmp(bench->backend, "cuda") != 0 && !ws_given(call, "case")) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "it takes minutes without a GPU; ask for it with --case");
+  }
+  return ws_bench_time(bench, which, timing, error);
+}
+
 static wavesim_status report_case(const ws_call *call, const ws_bench *bench,
                                   const ws_bench_case *which, wavesim_error *error) {
   ws_timing timing;
-  const wavesim_status status = ws_bench_time(bench, which, &timing, error);
+  const wavesim_status status = time_case(call, bench, which, &timing, error);
   const bool skipped = status == WAVESIM_BAD_INPUT;
   if (status != WAVESIM_OK && !skipped) {
     ws_explain_where(error, "case %s", which->name);
@@ -165,6 +175,7 @@ static wavesim_status open_bench(const ws_call *call, ws_bench *bench, wavesim_e
   // On a CPU, one window of a large grid already takes seconds.
   const bool on_gpu = strcmp(bench->backend, "cuda") == 0;
   bench->samples = (int)ws_given_whole(call, "repeats", on_gpu ? 3 : 1);
+  bench->batch_shots = (int)WS_MIN(ws_given_whole(call, "batch", 0), INT_MAX);
   bench->seconds = ws_given_number(call, "seconds", on_gpu ? 0.4 : 2);
   return WAVESIM_OK;
 }
@@ -193,9 +204,9 @@ const ws_command ws_bench_command = {
     .details =
         "Each case runs as 'wavesim run' would run it, and again with the sentinels off. The "
         "cases\n"
-        "are long-run, marmousi, 1024, 2048, 8192, 8192-order4, 8192-order8, 8192-float64,\n"
-        "8192-density, 8192-density-q and 8192-receivers. Their results go to $TMPDIR and are\n"
-        "removed.",
+        "are long-run, marmousi, marmousi-64, 1024, 2048, 8192, 8192-order4, 8192-order8,\n"
+        "8192-float64, 8192-density, 8192-density-q and 8192-receivers. Their results go to\n"
+        "$TMPDIR and are removed.",
     .options =
         (const ws_option[]){
             {"case", WS_TEXT, "NAME", "run only this case; may be repeated"},
@@ -205,6 +216,7 @@ const ws_command ws_bench_command = {
             {"backend", WS_TEXT, "NAME", "auto (the default), cuda, cpu or reference"},
             {"device", WS_WHOLE, "N", "the GPU to use, from 0"},
             {"threads", WS_WHOLE, "N", "CPU threads; by default one for each core"},
+            {"batch", WS_WHOLE, "N", "the most shots of a survey to run side by side"},
             WS_OPTION_JSON,
             {0},
         },

@@ -14,6 +14,7 @@ typedef struct {
   bool float64, density, q;
   double dt;      // 0 for automatic
   int64_t steps;  // if its length is part of the case; 0 to run for as long as the timing needs
+  int shots;      // 0 unless it is a survey, which needs `steps`
 } ws_bench_case;
 
 extern const ws_bench_case ws_bench_cases[];  // ends with {0}
@@ -33,7 +34,7 @@ enum { WS_MOST_SAMPLES = 1000 };
 
 typedef struct {
   char backend[16];
-  int device, threads;
+  int device, threads, batch_shots;
   char device_name[128];
   double copy_rate;  // bytes read and written in a second
   int samples;       // to take of each case

@@ -30,9 +30,16 @@ static const char surface_shot[] =
     "receivers = ( { from = [4000, 40]; to = [12000, 40]; count = 101; } );\n"
     "output = { trace_every = 2; };\n";
 
+// The first of a line of such shots.
+static const char surface_line[] =
+    "sources = ( { x = 4800; y = 40; wavelet = \"ricker\"; frequency = 10; } );\n"
+    "receivers = ( { from = [800, 40]; to = [8800, 40]; count = 101; } );\n"
+    "output = { trace_every = 2; };\n";
+
 const ws_bench_case ws_bench_cases[] = {
     {"long-run", 240, 240, tank, .order = 2, .dt = 1e-4},
     {"marmousi", 1601, 401, surface_shot, .order = 8, .steps = 4000},
+    {"marmousi-64", 1601, 401, surface_line, .order = 8, .steps = 4000, .shots = 64},
     {"1024", 1024, 1024, open_water, .order = 2},
     {"2048", 2048, 2048, open_water, .order = 2},
     {"8192", 8192, 8192, open_water, .order = 2},
@@ -61,6 +68,12 @@ static map_setting slope(const ws_bench_case *which, const char *name, double va
 ws_bench_config ws_bench_config_of(const ws_bench_case *which, int64_t steps) {
   char dt[32] = "\"auto\"";
   if (which->dt > 0) snprintf(dt, sizeof dt, "%g", which->dt);
+  char shots[128] = "";
+  if (which->shots) {
+    snprintf(shots, sizeof shots,
+             "shots = { count = %d; source_step = [100, 0]; receiver_step = [100, 0]; };\n",
+             which->shots);
+  }
   ws_bench_config config;
   snprintf(
       config.text, sizeof config.text,
@@ -70,10 +83,10 @@ ws_bench_config ws_bench_config_of(const ws_bench_case *which, int64_t steps) {
       "medium = {\n%s%s%s};\n"
       "initial = {\n"
       "  pressure = { type = \"random\"; mean = 0; deviation = 0.01; correlation_length = 200; };\n"
-      "};\n%s",
+      "};\n%s%s",
       which->nx, which->ny, SPACING, dt, (long long)steps, which->order, which->float64 ? 64 : 32,
       slope(which, "speed", 1500).text, which->density ? slope(which, "density", 1000).text : "",
-      which->q ? slope(which, "q", 200).text : "", which->survey);
+      which->q ? slope(which, "q", 200).text : "", which->survey, shots);
   return config;
 }
 

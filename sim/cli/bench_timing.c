@@ -10,11 +10,12 @@
 #include "kernels/inspect.h"
 #include "sim/cli/bench.h"
 #include "sim/cli/throwaway.h"
+#include "sim/cli/work.h"
 
 enum { COPY_BYTES = 1 << 28 };  // the size of one field of the large cases, and past any cache
 
 typedef struct {
-  int64_t step;
+  int64_t work;
   double seconds;
 } mark;
 
@@ -39,7 +40,7 @@ static bool note_window(void *context, const wavesim_summary *summary) {
   watch->out_of_memory |= !marks;
   if (!marks) return false;
   watch->marks = marks;
-  marks[watch->count++] = (mark){summary->steps_done, summary->step_seconds};
+  marks[watch->count++] = (mark){ws_work_done(summary), summary->step_seconds};
   const bool enough =
       summary->windows >= watch->least_windows && summary->step_seconds >= watch->least_seconds;
   return !enough && summary->rollbacks == 0 && !ws_throwaway_interrupted();
@@ -68,7 +69,7 @@ static void take_samples(const stopwatch *watch, int count, double cells, sample
     const mark from = watch->marks[windows * i / count];
     const mark to = watch->marks[windows * (i + 1) / count];
     taken->rate[taken->count++] =
-        cells * (double)(to.step - from.step) / (to.seconds - from.seconds);
+        cells * (double)(to.work - from.work) / (to.seconds - from.seconds);
   }
 }
 
@@ -82,6 +83,7 @@ static wavesim_status time_run(const ws_bench *bench, const ws_bench_case *which
   const wavesim_options options = {.backend = bench->backend,
                                    .device = bench->device,
                                    .threads = bench->threads,
+                                   .batch_shots = bench->batch_shots,
                                    .stop_after = stop_after,
                                    .sentinels_off = stop_after ? WAVESIM_ALL_SENTINELS : 0,
                                    .context = &watch,

@@ -52,9 +52,10 @@ def test_the_table_has_a_row_for_the_chosen_case(wavesim):
 
 
 @pytest.mark.parametrize("backend", ["cuda"], indirect=True)  # too slow for the CPU
-def test_a_case_of_fixed_length_is_repeated_whole(wavesim, backend):
+@pytest.mark.parametrize("name", ["marmousi", "marmousi-64"])
+def test_a_case_of_fixed_length_is_repeated_whole(wavesim, backend, name):
     options = ("--backend", backend, "--repeats", 2)
-    (case,) = wavesim.json("bench", "--case", "marmousi", *options)["cases"]
+    (case,) = wavesim.json("bench", "--case", name, *options)["cases"]
     assert (case["steps_done"], case["gcells_per_second"]["samples"]) == (4000, 2)
 
 
@@ -62,7 +63,7 @@ def test_every_case_is_a_sound_config(wavesim, tmp_path):
     configs = wavesim.json("bench", "--show")
     del configs["exit_code"]
     help_words = wavesim("bench", "--help").stdout.replace(",", " ").replace(".", " ").split()
-    assert len(configs) == 11 and set(configs) <= set(help_words)
+    assert len(configs) == 12 and set(configs) <= set(help_words)
     reports = {}
     for name, text in configs.items():
         (tmp_path / "case.cfg").write_text(text)
@@ -72,6 +73,7 @@ def test_every_case_is_a_sound_config(wavesim, tmp_path):
         assert reports[name]["sources"] == 1
     shot = reports["marmousi"]
     assert (shot["nx"], shot["ny"], shot["steps"], shot["receivers"]) == (1601, 401, 4000, 101)
+    assert reports["marmousi-64"]["shots"] == 64
     assert reports["8192-receivers"]["receivers"] == 1000
 
 
