@@ -56,7 +56,7 @@ static void catch_up(supervisor *self) {
   const wavesim_summary before = self->total;
   self->total = board->summary;
   self->total.first_step = before.first_step;
-  self->total.work_first = before.work_first;
+  self->total.work_first = WS_MIN(before.work_first, self->total.work_first);
   self->total.windows += self->earlier_windows;
   self->total.step_seconds = board->stepped_at - board->started_at;
   if (ws_work_done(&self->total) >= self->failed_work) {

@@ -16,6 +16,7 @@ typedef struct {
   ws_batch shots;
   int64_t step;       // the last verified
   bool is_due;        // neither being run, nor at its end
+  bool has_begun;     // in this call
   bool may_continue;  // from a checkpoint
   int rebuilds;       // these two are those of a ws_run, kept from one try to the next
   int64_t rebuilt_at;

@@ -130,6 +130,7 @@ ws_score ws_relay_total(const ws_relay *relay, const ws_score *own) {
   for (int rank = 1; rank < relay->team->size && ws_team_leads(relay->team); rank++) {
     const ws_score *other = &relay->scores[rank];
     total.work += other->work;
+    total.lost += other->lost;
     total.shots_done += other->shots_done;
     total.windows += other->windows;
     total.rollbacks += other->rollbacks;

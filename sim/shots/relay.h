@@ -8,6 +8,7 @@
 // What one rank has done, or several.
 typedef struct {
   int64_t work;  // verified steps, summed over the shots
+  int64_t lost;  // likewise: those that earlier calls had taken, and that turned out damaged
   int64_t shots_done, windows, rollbacks;
   uint64_t checksum;   // summed over the shots that have come to an end or a stop
   int64_t least_step;  // of any shot; known only at the end

@@ -29,7 +29,8 @@ static void summarize(const driver *self, wavesim_summary latest, const ws_score
   latest.continued = self->continues;
   latest.device_failed = self->run->summary->device_failed;
   latest.shots_done = self->earlier.shots_done + total->shots_done;
-  latest.work_done = self->earlier.work + total->work;
+  latest.work_first = self->earlier.work - total->lost;
+  latest.work_done = latest.work_first + total->work;
   latest.checksum = self->earlier.checksum + total->checksum;
   latest.windows = total->windows;
   latest.rollbacks = total->rollbacks;
@@ -73,7 +74,13 @@ static void fail(driver *self, wavesim_status status, const wavesim_error *error
 }
 
 static void note_step(driver *self, ws_task *task, int64_t step) {
-  self->own.work += task->shots.count * (step - task->step);
+  const int64_t gain = task->shots.count * (step - task->step);
+  if (task->has_begun) {
+    self->own.work += gain;
+  } else {
+    self->own.lost -= gain;
+  }
+  task->has_begun = true;
   task->step = step;
 }
 
@@ -209,7 +216,6 @@ static wavesim_status drive(driver *self, ws_team *team, wavesim_error *error) {
   WS_TRY(ws_survey_open(run, team, &self->plan, &self->earlier, error));
   self->continues = run->rig.continues;
   run->summary->shots = run->rig.model.result.shots;
-  run->summary->work_first = self->earlier.work;
   run_tasks(self);
   wait_for_others(self);
   return conclude(self, error);
