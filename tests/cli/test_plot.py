@@ -29,11 +29,12 @@ RICH = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Holds rich.h5, which met a fault, faster.h5, and bare.h5, in which nothing happens."""
+    """Holds rich.h5, which met a fault, faster.h5, the survey line.h5, and the silent bare.h5."""
     folder = tmp_path_factory.mktemp("plot")
     runs = {
         "rich": (RICH, "--inject", "nan@120"),
         "faster": (RICH, "--set", "medium.speed=1510"),
+        "line": (RICH | {"shots": "{ count = 3; source_step = [-40.0, 0.0]; }"},),
         "bare": ({"sources": None, "initial": "{ pressure = 0.0; }"},),
     }
     for name, (groups, *options) in runs.items():
@@ -42,9 +43,10 @@ def folder(tmp_path_factory):
     return folder
 
 
-def drawn(path, view, other=None, time=None, receivers=None):
+def drawn(path, view, other=None, time=None, receivers=None, shot=0):
     """The axes of each panel."""
-    request = Request(Run(path, path.name), other and Run(other, other.name), time, receivers, 98)
+    run = Run(path, path.name, shot)
+    request = Request(run, other and Run(other, other.name), time, receivers, 98)
     every = []
     for panel in VIEWS[view].panels(request):
         every.append(Figure().add_subplot())
@@ -110,6 +112,19 @@ def test_a_difference_subtracts_the_second_run(folder):
     assert_in_proportion(field.images[0].get_array(), stored(a, "final") - stored(b, "final"))
 
 
+def test_views_of_a_survey_show_the_chosen_shot(folder):
+    path = folder / "line.h5"
+    model, _, gather, section = drawn(path, "overview", shot=2)
+    shots, _, source = (points.get_offsets() for points in model.collections)
+    assert (shots[:, 0].tolist(), source.tolist()) == ([200, 160, 120], [[120, 150]])
+    traces = stored(path, "traces")
+    assert_in_proportion(gather.images[0].get_array(), traces[2])
+    assert_in_proportion(section.images[0].get_array(), traces[[0, 1, 2], :, [5, 3, 1]].T)
+    amplitude = drawn(path, "maps", shot=1)[1]
+    assert_in_proportion(amplitude.images[0].get_array(), stored(path, "amplitude")[1, 0])
+    assert titles(drawn(path, "difference", folder / "rich.h5"))[1] == "The traces are equal"
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_silent_run_can_be_drawn(folder):
     for view in ["overview", "gather", "spectra"]:
@@ -146,6 +161,7 @@ def test_the_command_says_what_is_missing(wavesim, folder, tmp_path):
     (tmp_path / "cut.h5").write_bytes((folder / "bare.h5").read_bytes()[:-100])
     assert "damaged" in wavesim("plot", "cut.h5", status=2).stderr
     assert "output.maps" in wavesim("plot", folder / "bare.h5", "--view", "maps", status=2).stderr
+    assert "shots 0 to 2" in wavesim("plot", folder / "line.h5", "--shot", 3, status=2).stderr
     absent = {"WAVESIM_PYTHON": str(tmp_path / "python")}
     assert "WAVESIM_PYTHON" in wavesim("plot", "cut.h5", env=absent, status=2).stderr
     assert not list(tmp_path.glob("*.png"))
