@@ -108,6 +108,7 @@ static wavesim_status connect_engines(ws_run *run, wavesim_error *error) {
             run->team->size);
   }
   rig->halo.team = run->team;
+  rig->halo.host_is_busy = ws_runs_on_host(run);
   const ws_channel channel = ws_halo_channel(&rig->halo);
   for (int i = 0; i < rig->engines; i++) {
     WS_TRY(ws_engine_connect(rig->engine[i], &channel, agreed.pass_steps, agreed.halo_rows, error));

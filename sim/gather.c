@@ -101,10 +101,10 @@ static wavesim_status send_band(ws_team *team, const ws_result_band *band, const
     const char *data = (const char *)band->corner + row * band->pitch * sink->number_size;
     const size_t bytes = parcel_bytes(band, sink, rows);
     const label ahead = {band->y + row, rows, ws_word_sum(data, bytes)};
-    ws_team_post(team, 0, WS_TAG_OUTPUT, &ahead, sizeof ahead);
+    WS_TRY(ws_team_send_sealed(team, 0, WS_TAG_OUTPUT, &ahead, sizeof ahead, error));
     WS_TRY(ws_team_send(team, 0, WS_TAG_OUTPUT, data, bytes, error));
   }
-  return ws_team_send(team, 0, WS_TAG_OUTPUT, &(label){0}, sizeof(label), error);
+  return ws_team_send_sealed(team, 0, WS_TAG_OUTPUT, &(label){0}, sizeof(label), error);
 }
 
 // Every rank's band has the pitch of this one's `own`.
@@ -113,7 +113,7 @@ static wavesim_status receive_bands(ws_team *team, const ws_result_band *own,
                                     wavesim_error *error) {
   for (int rank = 1; rank < team->size;) {
     label ahead;
-    WS_TRY(ws_team_receive(team, rank, WS_TAG_OUTPUT, &ahead, sizeof ahead, error));
+    WS_TRY(ws_team_receive_sealed(team, rank, WS_TAG_OUTPUT, &ahead, sizeof ahead, error));
     if (ahead.height == 0) {
       rank++;
       continue;

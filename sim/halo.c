@@ -27,6 +27,7 @@ static wavesim_status start(void *context, const ws_messages *messages, wavesim_
     ws_team_expect(team, neighbour, WS_TAG_HALO + end, messages->receive[end], messages->bytes);
     ws_team_post(team, neighbour, WS_TAG_HALO + 1 - end, messages->send[end], messages->bytes);
   }
+  if (halo->host_is_busy) ws_team_hurry(team);
   return WAVESIM_OK;
 }
 

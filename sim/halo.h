@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
   ws_team *team;
+  bool host_is_busy;  // with the core of a pass, between an exchange's start and its finish
   ws_halo_log log;
 } ws_halo;
 

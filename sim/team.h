@@ -90,11 +90,20 @@ void ws_team_post(ws_team *team, int to, int tag, const void *data, size_t bytes
 void ws_team_expect(ws_team *team, int from, int tag, void *data, size_t bytes);
 wavesim_status ws_team_wait(ws_team *team, wavesim_error *error);  // for all that were started
 
+// Has another thread keep them moving while the caller computes. Start no more before the wait.
+void ws_team_hurry(ws_team *team);
+
 // One transfer and its wait.
 wavesim_status ws_team_send(ws_team *team, int to, int tag, const void *data, size_t bytes,
                             wavesim_error *error);
 wavesim_status ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
                                wavesim_error *error);
+
+// The same with a hash, for data that has no seal of its own. Damage is the receiver's failure.
+wavesim_status ws_team_send_sealed(ws_team *team, int to, int tag, const void *data, size_t bytes,
+                                   wavesim_error *error);
+wavesim_status ws_team_receive_sealed(ws_team *team, int from, int tag, void *data, size_t bytes,
+                                      wavesim_error *error);
 
 // Sends a copy of a short message, and does not wait for its receiver.
 wavesim_status ws_team_mail(ws_team *team, int to, int tag, const void *data, size_t bytes,

@@ -3,8 +3,25 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "sim/team/world.h"
+
+wavesim_status ws_team_send_sealed(ws_team *team, int to, int tag, const void *data, size_t bytes,
+                                   wavesim_error *error) {
+  const uint64_t seal = XXH3_64bits(data, bytes);
+  ws_team_post(team, to, tag, &seal, sizeof seal);
+  return ws_team_send(team, to, tag, data, bytes, error);
+}
+
+wavesim_status ws_team_receive_sealed(ws_team *team, int from, int tag, void *data, size_t bytes,
+                                      wavesim_error *error) {
+  uint64_t seal = 0;
+  ws_team_expect(team, from, tag, &seal, sizeof seal);
+  WS_TRY(ws_team_receive(team, from, tag, data, bytes, error));
+  if (XXH3_64bits(data, bytes) == seal) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_FAULT, "a message from rank %d changed on its way", from);
+}
 
 // A rank's children are `rank + distance`, for each power of two below this; its parent is this far
 // before it.
@@ -16,14 +33,14 @@ static int reach_of(const ws_team *team) {
 
 static wavesim_status send(ws_team *team, int to, int tag, const void *data, size_t bytes,
                            wavesim_error *error) {
-  if (tag != WS_TAG_AGREEMENT) return ws_team_send(team, to, tag, data, bytes, error);
+  if (tag != WS_TAG_AGREEMENT) return ws_team_send_sealed(team, to, tag, data, bytes, error);
   ws_team_send_anyway(team, to, tag, data, bytes);
   return WAVESIM_OK;
 }
 
 static wavesim_status receive(ws_team *team, int from, int tag, void *data, size_t bytes,
                               wavesim_error *error) {
-  if (tag != WS_TAG_AGREEMENT) return ws_team_receive(team, from, tag, data, bytes, error);
+  if (tag != WS_TAG_AGREEMENT) return ws_team_receive_sealed(team, from, tag, data, bytes, error);
   ws_team_receive_anyway(team, from, tag, data, bytes);
   return WAVESIM_OK;
 }

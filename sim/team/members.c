@@ -108,7 +108,9 @@ wavesim_status ws_team_join(const char *path, ws_team *team, wavesim_error *erro
                    "built with");
   }
   seat *seats = calloc(team->size, sizeof *seats);
-  const wavesim_status status = ws_team_agree(team, call_roll(team, seats, error), error);
+  wavesim_status status = call_roll(team, seats, error);
+  if (status == WAVESIM_OK) status = ws_courier_start(&world, error);
+  status = ws_team_agree(team, status, error);
   free(seats);
   return status;
 }
@@ -119,6 +121,7 @@ void ws_team_leave(ws_team *team) {
   wavesim_error ignored;
   ws_team_regroup(team);
   ws_team_agree(team, WAVESIM_OK, &ignored);
+  ws_courier_stop(world);
   world->wire->stop();
   while (world->outbox) {
     ws_parcel *parcel = world->outbox;

@@ -90,6 +90,7 @@ void ws_team_raise_trouble(ws_team *team) {
 }
 
 void ws_team_stop_receiving(ws_team *team) {
+  ws_courier_dismiss(team);
   int sends = 0;
   for (int i = 0; i < team->pending_count; i++) {
     ws_transfer transfer = team->pending[i];
@@ -132,6 +133,7 @@ void ws_team_expect(ws_team *team, int from, int tag, void *data, size_t bytes) 
 
 wavesim_status ws_team_wait(ws_team *team, wavesim_error *error) {
   if (team->failure) return heed_trouble(team, error);
+  ws_courier_dismiss(team);
   for (const double since = ws_seconds(); team->pending_count > 0;) {
     if (is_done(team, &team->pending[team->pending_count - 1])) {
       team->pending_count--;

@@ -16,14 +16,28 @@ typedef struct ws_parcel {
   char data[];
 } ws_parcel;
 
+typedef struct {
+  bool is_running;
+  pthread_t thread;
+  pthread_cond_t called;
+  ws_team *client;  // whose pending transfers are the courier's for now
+  double since;     // on the clock
+} ws_courier;
+
 // One for the process, shared by its threads' teams.
 typedef struct ws_world {
   const ws_wire *wire;
-  pthread_mutex_t lock;  // over the wire and the outbox
+  pthread_mutex_t lock;  // over the wire, the outbox and the courier
   ws_parcel *outbox;
+  ws_courier courier;
   atomic_uint beats;
   ws_member *members;
 } ws_world;
+
+// courier.c. A team dismisses the courier before it touches its pending transfers again.
+wavesim_status ws_courier_start(ws_world *world, wavesim_error *error);
+void ws_courier_stop(ws_world *world);
+void ws_courier_dismiss(const ws_team *team);
 
 // Tells every other rank that this one is on its way to an agreement with a failure.
 void ws_team_raise_trouble(ws_team *team);

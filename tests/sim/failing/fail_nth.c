@@ -6,6 +6,8 @@
 //   FAIL_HOW=allocation  the worker's Nth allocation fails
 //   FAIL_HOW=supervisor  the supervisor's Nth allocation fails
 //   FAIL_HOW=crash       every worker aborts at its Nth allocation
+//   FAIL_HOW=output      a bit flips in the Nth message of output that a rank receives
+//   FAIL_HOW=decision    or in the Nth of those by which ranks decide together
 //
 // N is FAIL_AT. With FAIL_COUNT set, the number of such calls is written to that file at the end.
 // Under mpirun the worker is the rank FAIL_RANK.
@@ -24,6 +26,7 @@
 #include <unistd.h>
 
 #include "sim/cli/worker.h"
+#include "sim/run.h"
 
 static atomic_long calls;
 static bool in_main;
@@ -57,7 +60,7 @@ __attribute__((destructor)) static void write_count(void) {
 
 static bool disk_fails(void) {
   if (mode_is("kill") && is_due(false)) {
-    kill(getppid(), SIGKILL);
+    if (getenv(WS_WORKER_VARIABLE)) kill(getppid(), SIGKILL);
     raise(SIGKILL);
   }
   if (!(mode_is("error") && is_due(false)) && !(mode_is("full") && is_due(true))) return false;
@@ -109,6 +112,15 @@ WRAP(realloc, (void *old, size_t size), (old, size))
 WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(strdup, (const char *text), (text))
+
+wavesim_status __real_ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
+                                      wavesim_error *error);
+wavesim_status __wrap_ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
+                                      wavesim_error *error) {
+  WS_TRY(__real_ws_team_receive(team, from, tag, data, bytes, error));
+  if (mode_is(tag == WS_TAG_OUTPUT ? "output" : "decision") && is_due(false)) *(char *)data ^= 1;
+  return WAVESIM_OK;
+}
 
 // The static CUDA runtime is wrapped too, and before main it does not check what malloc returns.
 int __real_main(int argc, char **argv);
