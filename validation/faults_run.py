@@ -106,7 +106,16 @@ class Run:
         """With `failing`, runs the build of tests/sim/failing/ with that in its environment."""
         program = self.program.with_name("wavesim_failing") if failing else self.program
         return subprocess.Popen(
-            [*self.launcher, program, "run", "case.cfg", "--json", "--backend", self.backend, *options],
+            [
+                *self.launcher,
+                program,
+                "run",
+                "case.cfg",
+                "--json",
+                "--backend",
+                self.backend,
+                *options,
+            ],
             cwd=self.folder,
             env=os.environ | {"OMP_NUM_THREADS": "1"} | (failing or {}),
             stdout=subprocess.PIPE,

@@ -24,6 +24,7 @@ SMALL = {
 }
 
 # Open MPI on this machine alone: shared memory and loopback, more ranks than cores, in a container.
+MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
 ONE_MACHINE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -51,7 +52,7 @@ class Command:
         defaults = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         launcher = []
         if self.ranks:
-            launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(self.ranks)]
+            launcher = [*MPIRUN, "-np", str(self.ranks)]
             defaults["stdin"] = subprocess.DEVNULL
         return subprocess.Popen(
             [*launcher, self.program, *map(str, arguments)],

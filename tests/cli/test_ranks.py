@@ -1,15 +1,19 @@
 """One grid split among the ranks of mpirun."""
 
+import json
 import os
+import shlex
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from conftest import MPIRUN, ONE_MACHINE, ROOT
 from runs import ENDLESS, checkpoints, files_in, stepping, story, wait_until
 
 HOST = socket.gethostname()[:63]
@@ -63,6 +67,20 @@ def clean(wavesim, config):
             return report
 
         return check
+
+    return run
+
+
+@pytest.fixture
+def run_failing(ranks, failing):
+    """Runs sim.cfg on three ranks, of which one fails as tests/sim/failing/fail_nth.c describes."""
+
+    def run(how, rank, *options, status=None, **variables):
+        command = ranks(3)
+        command.program = failing
+        env = {"FAIL_HOW": how, "FAIL_RANK": str(rank)}
+        env |= {f"FAIL_{name.upper()}": str(value) for name, value in variables.items()}
+        return command("run", "sim.cfg", "--backend", "cpu", *options, env=env, status=status)
 
     return run
 
@@ -156,7 +174,8 @@ def test_a_corrupt_halo_would_spoil_the_answer_but_for_the_seal(wavesim, ranks, 
 
 def test_damaged_memory_on_one_rank_has_all_reload(ranks, clean, backend):
     check = clean()
-    report = check(ranks(3).json("run", "sim.cfg", "--backend", backend, "--inject=flip@70:SEED/2"))
+    in_traces = "--inject=flip@70:6/2"  # on the host, so the same on every backend
+    report = check(ranks(3).json("run", "sim.cfg", "--backend", backend, in_traces))
     assert story(report) == [("seal", "transient", "reload")]
     assert report["events"][0]["rank"] == 2
 
@@ -256,22 +275,53 @@ def test_what_cannot_be_resumed_is_replaced_if_forced(wavesim, ranks, clean):
 
 @pytest.mark.parametrize(
     ("how", "rank", "call", "cause"),
-    [("full", 0, 40, "No space"), ("full", 2, 1, "No space"), ("allocation", 1, 60, "memory")],
+    [
+        ("full", 0, 40, "No space"),
+        ("full", 2, 1, "No space"),
+        ("allocation", 1, 60, "memory"),
+        ("decision", 1, 40, "a message from rank 0 changed on its way"),
+        ("output", 0, 3, "a message from rank 1 changed on its way"),  # a band's label
+    ],
 )
 def test_a_failure_on_one_rank_ends_all_with_its_message(
-    wavesim, ranks, clean, failing, how, rank, call, cause
+    wavesim, clean, run_failing, how, rank, call, cause
 ):
     check = clean()
-    command = ranks(3)
-    command.program = failing
-    env = {"FAIL_HOW": how, "FAIL_RANK": str(rank), "FAIL_AT": str(call)}
-    done = command("run", "sim.cfg", "--backend", "cpu", env=env, status=None)
+    done = run_failing(how, rank, at=call)
     (message,) = messages(done.stderr)
     assert done.returncode in (2, 4)
     assert cause in message
     assert rank == 0 or f"rank {rank} on {HOST}" in message
     assert not list(wavesim.folder.glob("sim.checkpoints/*.partial"))
     check(wavesim.json("run", "sim.cfg", "--resume"))
+
+
+@pytest.mark.parametrize(("call", "what"), [(1, "the traces"), (4, "rows from rank 1")])
+def test_output_that_changes_in_transit_is_made_again(clean, run_failing, call, what):
+    check = clean()
+    report = check(json.loads(run_failing("output", 0, "--json", at=call, status=0).stdout))
+    assert story(report) == [("seal", "transient", "reload")]
+    assert what in report["events"][0]["detail"]
+
+
+def test_a_checkpoint_counts_only_when_every_part_is_on_the_disk(wavesim, clean, run_failing):
+    check = clean()
+    run_failing("error", 2, "--stop-after", 100, count="count", status=75)
+    last_sync = int((wavesim.folder / "count").read_text())
+    for how, status in (("error", 4), ("kill", 128 + signal.SIGKILL)):
+        run_failing(how, 2, "--force", at=last_sync, status=status)
+        assert [path.name for path in wavesim.folder.glob("sim.checkpoints/step-*")] == [
+            "step-000000000050.h5"
+        ]
+    assert check(wavesim.json("run", "sim.cfg", "--resume"))["first_step"] == 50
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("ranks")
+def test_no_rank_holds_the_whole_grid(wavesim):
+    script = [sys.executable, ROOT / "validation" / "ranks_memory.py", "--program", wavesim.program]
+    options = ["--size", "1280", "--ranks", "1", "4", "--mpirun", shlex.join(MPIRUN)]
+    subprocess.run([*script, *options], env=os.environ | ONE_MACHINE, check=True)
 
 
 def test_only_mpirun_needs_the_module(wavesim, ranks, config):
