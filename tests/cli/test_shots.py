@@ -7,7 +7,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from runs import answer, files_in, read_until, stepping, wait_until
+from runs import answer, files_in, read_until, stepping, story, wait_until
 
 STEPS = 200
 LINE = "{ count = 5; source_step = [12.5, 3]; receiver_step = [20, 0]; }"
@@ -85,17 +85,23 @@ def steps_left(wavesim, steps):
     return sum(left)
 
 
-def wait_for_a_later_batch(wavesim):
-    """Returns once some shots are finished, and a batch after them has a checkpoint."""
+def slowly(backend):
+    """Options with which even a GPU takes a while over the long survey."""
+    return ("--set", "sentinels.check_every=10") if backend == "cuda" else ()
+
+
+def wait_for_a_later_batch(wavesim, shot):
+    """Returns once that shot is well under way, so that the batch before its own is finished."""
 
     def is_there():
         with h5py.File(wavesim.folder / "sim.h5") as file:
-            return file["steps_done"][4] > 1500
+            return file["steps_done"][shot] > 1500
 
     wait_until(is_there)
 
 
 @pytest.mark.parametrize("batch", [0, 3])
+@pytest.mark.parametrize("backend", ["cpu", "cuda", "reference"], indirect=True)
 def test_stepped_shots_are_those_shots_alone(wavesim, config, backend, batch):
     path = config(**EVERYTHING, sources=sources(), receivers=receivers(), shots=LINE)
     report = wavesim.json("run", path, "--backend", backend, "--batch", batch)
@@ -112,6 +118,7 @@ def test_stepped_shots_are_those_shots_alone(wavesim, config, backend, batch):
     wavesim("info", "sim.h5")
 
 
+@pytest.mark.parametrize("backend", ["cpu", "cuda", "reference"], indirect=True)
 def test_listed_shots_are_those_shots_alone(wavesim, config, backend):
     layouts = [
         {"sources": sources(), "receivers": receivers()},
@@ -157,8 +164,8 @@ def test_an_interruption_redoes_no_finished_shot(wavesim, config, backend, victi
     path = config(**LONG)
     expected = clean_answer(wavesim, path)
     run = ("run", path, "--backend", backend, "--batch", 2)
-    with stepping(wavesim, *run, start_new_session=True) as process:
-        wait_for_a_later_batch(wavesim)
+    with stepping(wavesim, *run, *slowly(backend), start_new_session=True) as process:
+        wait_for_a_later_batch(wavesim, shot=4)
         if victim == "worker":
             children = f"/proc/{process.pid}/task/{process.pid}/children"
             os.kill(int(np.loadtxt(children)), signal.SIGKILL)
@@ -204,8 +211,8 @@ def test_an_event_names_its_shot(wavesim, clean, backend):
     assert len(shots) > 1 and shots <= {0, 1, 2}
 
 
-# The seeds of the flips pick the engine, and each of the host's arrays.
-FAULTS = ["stall@90", "defect@90", "crash@90", *(f"flip@90:{seed}" for seed in range(1))]
+# The flips strike the engine, and the host's medium, traces, snapshot and copy of the state.
+FAULTS = ["stall@90", "defect@90", "crash@90", *(f"flip@90:{seed}" for seed in (0, 7, 6, 32, 38))]
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -213,6 +220,14 @@ def test_a_fault_leaves_no_trace(wavesim, clean, backend, fault):
     run = ("run", "sim.cfg", "--backend", backend, "--batch", 2, "--inject", fault)
     assert answer(wavesim, *run, "--set", "checkpoint.every_steps=50") == clean
     assert '"batch": [0, 1]' in (wavesim.folder / "sim.events.jsonl").read_text()
+
+
+def test_damage_to_the_final_field_has_its_batch_run_again(wavesim, clean, backend):
+    options = ("--backend", backend, "--batch", 2, "--inject", f"flip@{STEPS}:38")
+    report = wavesim.json("run", "sim.cfg", *options)
+    assert story(report) == [("seal", "transient", "reload")]
+    assert (report["checksum"], report["steps_taken"]) == (clean[0], 5 * STEPS)
+    wavesim("compare", "sim.h5", "clean.h5")
 
 
 def test_an_unstable_shot_is_named(wavesim, config, backend):
