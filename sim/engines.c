@@ -116,7 +116,7 @@ static wavesim_status connect_engines(ws_run *run, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-static void describe(ws_run *run) {
+void ws_engines_describe(ws_run *run) {
   wavesim_summary *summary = run->summary;
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
   snprintf(summary->device_name, sizeof summary->device_name, "%s", traits->device);
@@ -134,7 +134,7 @@ wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t chec
   ws_rig *rig = &run->rig;
   WS_TRY(ws_on_device(run, ws_engines_add(run, error)));
   WS_TRY(ws_on_device(run, connect_engines(run, error)));
-  describe(run);
+  ws_engines_describe(run);
   ws_alarm alarm = {0};
   for (int i = 0; i < rig->engines; i++) {
     WS_TRY(ws_on_device(run, ws_engine_load(rig->engine[i], state, error)));

@@ -48,7 +48,7 @@ static wavesim_status check_options(const wavesim_options *options, int ranks,
 }
 
 // An engine can also fail because the host's memory ran out, which no other device would mend.
-static bool is_out_of_memory(const wavesim_error *error) {
+bool ws_is_out_of_memory(const wavesim_error *error) {
   wavesim_error example;
   (void)WS_OUT_OF_MEMORY(&example);
   return strcmp(error->message, example.message) == 0;
@@ -111,7 +111,7 @@ wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_
   if (run->options.threads > 0) omp_set_num_threads(run->options.threads);
   status = run_rigs(run, error);
   omp_set_num_threads(callers_threads);
-  if (summary->device_failed && is_out_of_memory(error)) summary->device_failed = false;
+  if (summary->device_failed && ws_is_out_of_memory(error)) summary->device_failed = false;
 
   ws_lock_release(run->lock);
   free(run);

@@ -170,6 +170,7 @@ static inline wavesim_status ws_on_old_run(ws_run *run, wavesim_status status) {
 wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
                               wavesim_summary *summary, wavesim_error *error);
 void ws_warn(const ws_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool ws_is_out_of_memory(const wavesim_error *error);
 
 // briefing.c. Finding claims the output, and gives every rank the rig's config and the checkpoint
 // to start from, if any. Meanwhile rank 0 can have all verify `origin_path`; `error` names damage.
@@ -202,6 +203,7 @@ wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error);
 // checksum is given.
 wavesim_status ws_backend_choose(ws_run *run, wavesim_error *error);
 wavesim_status ws_engines_add(ws_run *run, wavesim_error *error);
+void ws_engines_describe(ws_run *run);  // in the summary
 wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t checksum,
                                wavesim_error *error);
 

@@ -50,6 +50,9 @@ wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
     model->sheet_bytes = (double)ws_engine_estimate_bytes(&sized) - model->engine_bytes;
   }
   if (draft->options.plan_only) return WAVESIM_OK;
-  const double process = model->host_bytes + draft->options.host_engines * model->engine_bytes;
+  // A batch's last state is written while the next batch is set up.
+  const double written = draft->survey ? model->state_bytes : 0.0;
+  const double process =
+      model->host_bytes + written + draft->options.host_engines * model->engine_bytes;
   return ws_require_memory(draft->config, WS_MAX(1, draft->options.host_ranks) * process, error);
 }

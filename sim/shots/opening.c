@@ -17,6 +17,15 @@ static wavesim_status check_restart(const ws_run *run, wavesim_error *error) {
                  run->simulation->path, run->folder.text);
 }
 
+static wavesim_status check_faults(const wavesim_options *options, wavesim_error *error) {
+  for (int i = 0; i < options->fault_count; i++) {
+    if (options->faults[i].kind != WS_DAMAGE_HALO) continue;
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "cannot inject 'halo' in a survey, whose ranks exchange none");
+  }
+  return WAVESIM_OK;
+}
+
 static wavesim_status build(ws_run *run, wavesim_error *error) {
   WS_TRY(ws_rig_build(run, error));
   return ws_rig_identify(run, error);
@@ -117,20 +126,25 @@ static int most_shots(const ws_run *run) {
                            &options);
 }
 
-// Opens engines for the largest batch, so that one which cannot fit is refused in good time.
-static wavesim_status try_engines(ws_run *run, const ws_plan *plan, wavesim_error *error) {
-  ws_batch largest = {0, 1};
+static ws_task largest_task(const ws_plan *plan) {
+  ws_task largest = {.shots = {0, 1}};
   for (int i = 0; i < plan->count; i++) {
-    if (plan->tasks[i].shots.count > largest.count) largest = plan->tasks[i].shots;
+    if (plan->tasks[i].shots.count > largest.shots.count) largest = plan->tasks[i];
   }
+  return largest;
+}
+
+// Opens engines for a batch, so that one which cannot fit is refused in good time.
+static wavesim_status try_engines(ws_run *run, ws_batch shots, wavesim_error *error) {
   ws_run *trial = malloc(sizeof *trial);
   if (!trial) return WS_OUT_OF_MEMORY(error);
   *trial = (ws_run){.team = run->team, .options = run->options, .summary = run->summary};
   trial->rig.config = run->rig.config;
-  wavesim_status status = ws_model_build_batch(&run->rig.model, largest, &trial->rig.model, error);
+  wavesim_status status = ws_model_build_batch(&run->rig.model, shots, &trial->rig.model, error);
   if (status == WAVESIM_OK) status = ws_engines_add(trial, error);
-  if (status == WAVESIM_BAD_INPUT && largest.count > 1) {
-    ws_explain_where(error, "a batch of %d shots", largest.count);
+  if (status == WAVESIM_OK) ws_engines_describe(trial);  // even if no shot is left to run
+  if (status == WAVESIM_BAD_INPUT && shots.count > 1) {
+    ws_explain_where(error, "a batch of %d shots", shots.count);
   }
   trial->rig.config = NULL;
   ws_rig_close(trial);
@@ -138,11 +152,19 @@ static wavesim_status try_engines(ws_run *run, const ws_plan *plan, wavesim_erro
   return status;
 }
 
+// New batches are halved until they fit.
 static wavesim_status make_plan(ws_run *run, const ws_team *team, const ws_standing *standing,
                                 ws_plan *plan, wavesim_error *error) {
-  const ws_plan_options options = {team->rank, team->size, most_shots(run)};
-  WS_TRY(ws_plan_make(&run->rig.model, standing, options, plan, error));
-  return try_engines(run, plan, error);
+  for (ws_plan_options options = {team->rank, team->size, most_shots(run)};;) {
+    WS_TRY(ws_plan_make(&run->rig.model, standing, options, plan, error));
+    const ws_task largest = largest_task(plan);
+    const wavesim_status status = try_engines(run, largest.shots, error);
+    const bool can_shrink = largest.shots.count > 1 && !largest.may_continue;
+    if (status != WAVESIM_BAD_INPUT || !can_shrink) return status;
+    options.most_shots = (int)ws_divide_up(largest.shots.count, 2);
+    ws_warn(run, "%s; trying %d at a time", error->message, options.most_shots);
+    free(plan->tasks);
+  }
 }
 
 static wavesim_status save_model(const ws_run *run, wavesim_error *error) {
@@ -198,6 +220,7 @@ static wavesim_status open_with(ws_run *run, ws_team *team, ws_standing *standin
 wavesim_status ws_survey_open(ws_run *run, ws_team *team, ws_plan *plan, ws_score *earlier,
                               wavesim_error *error) {
   WS_TRY(check_restart(run, error));
+  WS_TRY(check_faults(&run->options, error));
   const int shots = (int)run->rig.config->shots.count;
   ws_standing *standing = calloc((size_t)shots, sizeof *standing);
   if (!standing) return WS_OUT_OF_MEMORY(error);

@@ -95,8 +95,10 @@ static void retire(driver *self, ws_attempt *attempt, wavesim_status status, wav
   }
   if (!task->is_due && status != WAVESIM_OK && status != WAVESIM_STOPPED) {
     const int first = task->shots.first, last = first + task->shots.count - 1;
+    if (!ws_is_out_of_memory(error)) {
+      self->run->summary->device_failed |= attempt->summary.device_failed;
+    }
     ws_explain_where(error, first == last ? "shot %d" : "shots %d to %d", first, last);
-    self->run->summary->device_failed |= attempt->summary.device_failed;
     fail(self, status, error);
   }
   ws_attempt_close(attempt);

@@ -1,6 +1,7 @@
 """Surveys: each shot is that shot alone, however it is batched, shared out or interrupted."""
 
 import os
+import resource
 import shutil
 import signal
 
@@ -237,6 +238,26 @@ def test_an_unstable_shot_is_named(wavesim, config, backend):
     report = wavesim.json("run", path, *options, status=3)
     assert (report["shots_done"], report["events"][-1]["shot"]) == (2, 3)
     assert "shots 2 to 3: the model is unstable" in report["error"]
+
+
+@pytest.mark.slow
+def test_batches_shrink_until_they_fit(wavesim, config):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (640 << 20, 640 << 20))
+
+    grid, time = "{ nx = 1000; ny = 1000; dx = 10; }", "{ steps = 2; }"
+    path = config(grid=grid, time=time, shots="{ count = 16; source_step = [10, 0]; }")
+    run = ("run", path, "--backend", "cpu", "--batch", 16)
+    done = wavesim(*run, preexec_fn=limit_memory, env={"MALLOC_ARENA_MAX": "1"})
+    assert "a batch of 16 shots" in done.stderr and "16 of 16 done" in done.stderr
+
+
+def test_a_finished_survey_reports_as_it_did(wavesim, config):
+    first = wavesim.json("run", config(shots=LINE), "--backend", "cpu")
+    again = wavesim.json("run", "sim.cfg", "--backend", "cpu", "--resume")
+    assert again["steps_taken"] == 0
+    for key in ("checksum", "shots_done", "steps_done", "sentinels", "device_name"):
+        assert again[key] == first[key]
 
 
 RESUME = ("run", "sim.cfg", "--resume")

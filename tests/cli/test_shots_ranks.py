@@ -100,4 +100,7 @@ def test_a_refusal_is_said_once_and_changes_nothing(wavesim, ranks, config):
     before = files_in(wavesim.folder)
     (message,) = messages(ranks(2)("run", path, status=2).stderr)
     assert "shot 6" in message and "outside" in message
+    halo = ("run", path, "--set", "shots.count=2", "--inject", "halo@9")
+    (message,) = messages(ranks(2)(*halo, status=2).stderr)
+    assert "in a survey" in message
     assert files_in(wavesim.folder) == before
