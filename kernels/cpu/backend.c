@@ -69,7 +69,8 @@ static void choose_shape(ws_cpu *self, const ws_problem *problem, ws_engine_opti
   if (ws_is_slab(problem)) {
     options.max_steps = ws_max_pass_steps(problem, &options);
     fitted.whole = (ws_whole){0};
-    fitted.axis[1] = (ws_axis){.size = rows_to_divide(problem, &rim_rows)};
+    fitted.axis[1] =
+        (ws_axis){.size = rows_to_divide(problem, &rim_rows), .edge = {WS_EDGE_CUT, WS_EDGE_CUT}};
   }
   ws_cpu_choose_shape(&fitted, &options, self->set->vector_bytes / (int)problem->precision,
                       &self->host.threads, shape, &self->sweep);

@@ -10,16 +10,33 @@ enum {
   WS_CACHE_LINE = 64,
   WS_MOST_ROWS = 1024,     // that a tile loads
   WS_MOST_COLUMNS = 1024,  // likewise
-  WS_TURN_ROWS = 4,        // that each step advances before the next has its turn
   WS_RING_PLANES = 12,     // the stepped fields, with p and psi twice
 };
 
+// The rows that each step advances before the next has its turn. At order 2 the next step finds a
+// short turn's rows still in the first cache. Wider stencils gain more from a tall one, whose rows
+// share more of their differences.
+enum { WS_SHORT_TURN = 4, WS_TALL_TURN = 8 };
+
 // How a tile is swept.
 typedef struct {
+  int turn_rows;
   int ring_rows;      // enough for all steps of a pass
   size_t ring_bytes;  // for each thread
-  bool prefetch;      // whether the state is too large to be found in a cache
+  bool prefetch;      // whether the state is too large to be found in the core's cache
 } ws_sweep;
+
+// Constant density and no attenuation.
+WS_INLINE bool ws_is_plain(const ws_medium *medium) {
+  return !medium->coupling[0][0] && !medium->relaxation;
+}
+
+// Whether the positions past an edge need no steps. Past a void edge they stay zero. Past a free
+// side, order 2 shows them only to the side's own nodes, which have no stiffness; with attenuation
+// those would remember what they saw.
+WS_INLINE bool ws_steps_stop_at(ws_edge edge, int radius, const ws_medium *medium) {
+  return edge == WS_EDGE_VOID || (edge == WS_EDGE_ODD && radius == 1 && !medium->relaxation);
+}
 
 typedef struct {
   ws_host host;

@@ -19,7 +19,6 @@ typedef struct {
 
 typedef struct {
   ws_tile tile;
-  const ws_sweep *sweep;
   real *ring;
   ws_range user[2];                           // the nodes between the layers
   const real *planes[2 + 2 * WS_MAX_RADIUS];  // of the medium
@@ -37,9 +36,10 @@ typedef struct {
 static void lay_out_ring(worker *self) {
   ws_tile *tile = &self->tile;
   const ws_span *span = tile->span;
-  // The line between two planes takes the reads that run past their ends.
-  const int pitch =
-      (int)ws_round_up(span[0].load_end - span[0].load_begin, LINE_REALS) + LINE_REALS;
+  // The line between two planes takes the reads that run past their ends. With an odd number of
+  // lines, the rows of a block fall in different sets of the cache.
+  const int lines = (int)ws_divide_up(span[0].load_end - span[0].load_begin, LINE_REALS) + 1;
+  const int pitch = (lines | 1) * LINE_REALS;
   int next = LINE_REALS;
   for (int f = 0; f < WS_PEAK; f++) {
     const bool of_layer = f >= WS_PSI && f < WS_MEMORY;
@@ -51,7 +51,7 @@ static void lay_out_ring(worker *self) {
   }
   for (int j = 0, at = 0; j < span[1].load_end - span[1].load_begin; j++) {
     tile->row[j] = self->ring + (int64_t)at * (next - LINE_REALS);
-    at = at + 1 == self->sweep->ring_rows ? 0 : at + 1;
+    at = at + 1 == tile->sweep->ring_rows ? 0 : at + 1;
   }
 }
 
@@ -59,13 +59,16 @@ static ws_range shifted(ws_range range, int by) {
   return (ws_range){range.begin + by, range.end + by};
 }
 
-// The positions within `distance` of the tile's own, but for the zeros past a void edge.
+// The positions within `distance` of the tile's own, but for those that need no steps.
 static ws_range cone(const ws_tile *tile, int a, int distance) {
-  const ws_tiled_axis *axis = &tile->job->axis[a];
+  const ws_job *job = tile->job;
+  const ws_edge *edge = job->axis[a].edge;
   const ws_span *span = &tile->span[a];
   ws_range range = {span->begin - distance, span->end + distance};
-  if (axis->edge[0] == WS_EDGE_VOID) range.begin = WS_MAX(range.begin, 0);
-  if (axis->edge[1] == WS_EDGE_VOID) range.end = WS_MIN(range.end, axis->size);
+  if (ws_steps_stop_at(edge[0], job->radius, &job->medium)) range.begin = WS_MAX(range.begin, 0);
+  if (ws_steps_stop_at(edge[1], job->radius, &job->medium)) {
+    range.end = WS_MIN(range.end, job->axis[a].size);
+  }
   return shifted(range, -span->load_begin);
 }
 
@@ -113,6 +116,8 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
   lay_out_ring(self);
   ws_find_runs(tile);
   for (int s = 0; s < self->steps; s++) plan_stage(self, index, s, first_step + s);
+  tile->stepped[0] = self->stage[0].columns;
+  tile->stepped[1] = self->stage[0].rows;
 
   self->has_slots = false;
   for (int kind = 0; kind < WS_SLOT_KINDS; kind++) {
@@ -214,45 +219,64 @@ static void take_step(worker *self, int s, ws_range rows) {
   if (rows.end == now->rows.end) self->tile_steps++;
 }
 
-// Lists what the next turn will load, and then what this one will store, spread over the steps.
-static void plan_prefetch(worker *self, ws_range loaded, ws_range stored) {
-  ws_tile *tile = &self->tile;
+// Lists the rows of main memory that the next turn will load, and that this one will store.
+static int list_wanted(const worker *self, ws_range loaded, ws_range stored, const char **rows) {
+  const ws_tile *tile = &self->tile;
   const ws_job *job = tile->job;
-  const real *rows[WS_TURN_ROWS * (2 * WS_MAX_RADIUS + 6)];
   const int x = tile->span[0].load_begin;
   int count = 0;
   for (int j = loaded.begin; j < loaded.end; j++) {
     const int y = ws_fold_index(ws_row_fold(tile, WS_COVER_GRID, j));
     for (int f = WS_P; y >= 0 && f <= WS_V; f++) {
-      rows[count++] = (const real *)(tile->from + ws_state_offset(job, f, x, y));
+      rows[count++] = tile->from + ws_state_offset(job, f, x, y);
     }
     // A step reads the medium only of the rows that it advances.
     const int64_t at = ws_medium_row(tile, j - job->radius);
-    for (int m = 0; m < self->plane_count; m++) rows[count++] = self->planes[m] + at;
+    for (int m = 0; m < self->plane_count; m++) {
+      rows[count++] = (const char *)(self->planes[m] + at);
+    }
   }
   for (int j = stored.begin; j < stored.end; j++) {
     const int y = tile->span[1].load_begin + j;
-    for (int f = WS_P; f <= WS_V; f++) {
-      rows[count++] = (const real *)(tile->to + ws_state_offset(job, f, x, y));
-    }
+    for (int f = WS_P; f <= WS_V; f++) rows[count++] = tile->to + ws_state_offset(job, f, x, y);
   }
-  memset((void *)tile->wanted, 0, (size_t)self->steps * sizeof tile->wanted[0]);
-  for (int n = 0; n < WS_MIN(count, self->steps * WS_TURN_ROWS); n++) {
-    tile->wanted[n % self->steps][n / self->steps] = rows[n];
+  return count;
+}
+
+// Deals them out to the rows that the steps advance behind `top`, in halves if there are enough of
+// those: the slower the requests come, the fewer wait for memory at once.
+static void plan_prefetch(worker *self, int top, ws_range loaded, ws_range stored) {
+  ws_tile *tile = &self->tile;
+  const int radius = tile->job->radius, height = tile->sweep->turn_rows;
+  const int width = tile->span[0].load_end - tile->span[0].load_begin;
+  const char *rows[WS_TALL_TURN * (2 * WS_MAX_RADIUS + 6)];
+  const int count = list_wanted(self, loaded, stored, rows);
+  const bool one_a_block = radius == 1 && ws_is_plain(&tile->job->medium);
+  const int takers = self->steps * (one_a_block ? 1 : height);
+  const int halves = 2 * count <= takers ? 1 : 2;  // for each taker
+  tile->wanted_pace = halves * (int)sizeof(real) / 2;
+  for (int r = 0, half = 0; r < height; r++) {
+    for (int s = 0; s < self->steps; s++, half += halves) {
+      const unsigned j = (unsigned)(top - (s + 1) * radius + r);
+      tile->wanted[s][j % WS_TALL_TURN] =
+          half < 2 * count ? rows[half / 2] + half % 2 * width * sizeof(real) / 2 : NULL;
+    }
   }
 }
 
 // In each turn a few rows are loaded, every step advances by as many, and as many are stored.
 static void sweep_tile(worker *self) {
   ws_tile *tile = &self->tile;
-  const int radius = tile->job->radius, height = WS_TURN_ROWS, lag = self->steps * radius;
+  const int radius = tile->job->radius, height = tile->sweep->turn_rows, lag = self->steps * radius;
   const ws_range all = {0, tile->span[1].load_end - tile->span[1].load_begin};
   const ws_range owned = cone(tile, 1, 0);
   for (int top = 0; top < WS_MAX(all.end, owned.end + lag); top += height) {
     const ws_range front = {top, top + height}, done = ws_overlap(shifted(front, -lag), owned);
     ws_load_rows(tile, ws_overlap(front, all));
     if (self->has_maps) ws_begin_maps(tile, ws_overlap(front, self->mapped[1]), self->mapped[0]);
-    if (self->sweep->prefetch) plan_prefetch(self, ws_overlap(shifted(front, height), all), done);
+    if (tile->sweep->prefetch) {
+      plan_prefetch(self, top, ws_overlap(shifted(front, height), all), done);
+    }
     for (int s = 0; s < self->steps; s++) {
       const ws_range rows = ws_overlap(shifted(front, -(s + 1) * radius), self->stage[s].rows);
       if (rows.begin < rows.end) take_step(self, s, rows);
@@ -297,8 +321,7 @@ void WS_SIMD(ws_advance)(const ws_cpu *cpu, const ws_job *job, const ws_passes *
   {
     const unsigned mode = ws_enter_float_mode(job->precision);
     worker self = {
-        .tile = {.job = job, .weights = ws_weights_of(&job->stencil)},
-        .sweep = &cpu->sweep,
+        .tile = {.job = job, .sweep = &cpu->sweep, .weights = ws_weights_of(&job->stencil)},
         .ring = (real *)(cpu->rings + (size_t)omp_get_thread_num() * cpu->sweep.ring_bytes),
         .user = {ws_user_nodes(&job->axis[0]), ws_user_nodes(&job->axis[1])},
     };

@@ -2,52 +2,149 @@
 // Rows go in blocks, which share their differences in y.
 #include "kernels/cpu/step.h"
 
-enum { PAIR = 2, BLOCK = 4, WIDEST = 2 * WS_MAX_RADIUS };
+enum { SHORT = WS_SHORT_TURN, TALL = WS_TALL_TURN, WIDEST = 2 * WS_MAX_RADIUS };
+
+// Hides where a number came from. The compiler would otherwise keep a pointer for each plane of
+// each row of a block, and run out of registers.
+WS_INLINE int64_t opaque(int64_t number) {
+  __asm__("" : "+r"(number));
+  return number;
+}
+
+// A block walks along more rows than the processor can follow, so it asks ahead for each itself.
+WS_INLINE void fetch_ahead(const real *at) {
+  __builtin_prefetch((const char *)at + WS_CACHE_LINE);
+}
 
 WS_INLINE ws_vector difference(const real *p) {
   return ws_load(p + 1) - ws_load(p);
 }
 
-// The new v of a vector, from its differences in x and its second derivative in y.
-WS_INLINE ws_vector accelerated(const ws_weights *w, const ws_row *row, int64_t i,
-                                const ws_vector *dx, ws_vector along_y, int radius) {
-  __builtin_prefetch(row->wanted + i, 0, 2);
-  const ws_vector f = ws_laplacian(w, ws_curvature(w, radius, dx), along_y);
-  return ws_accelerate(ws_load(row->v + i), ws_load(row->stiffness + i), f);
+// Takes each difference once and shifts it into place, which costs less than loading across cache
+// lines. `left` holds those from `radius` before `p`, and moves one vector on.
+WS_INLINE ws_vector curvature_in_x(const ws_weights *w, const real *p, ws_vector *left,
+                                   int radius) {
+  const ws_vector right = difference(p + LANES - radius);
+  ws_vector dx[WIDEST];
+  for (int k = 0; k < 2 * radius; k++) {
+    const real *at = p - radius + (k & -LANES);
+    dx[k] = k < LANES ? ws_shift(*left, right, k)
+                      : ws_shift(difference(at), difference(at + LANES), k % LANES);
+  }
+  *left = right;
+  return ws_curvature(w, radius, dx);
 }
 
-static void step_pair(const ws_tile *tile, int steps, int j, ws_range columns) {
+WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_range columns, int height,
+                               int radius) {
   const ws_weights w = tile->weights;
-  const ws_row row[PAIR] = {ws_row_at(tile, steps, j), ws_row_at(tile, steps, j + 1)};
-  const real *above = ws_ring_row(tile, WS_P, steps, j - 1);
-  const real *below = ws_ring_row(tile, WS_P, steps, j + PAIR);
+  const ws_row first = ws_row_at(tile, steps, j);
+  const int64_t to_v = first.v - first.p, to_next = first.next - first.p;
+  const int64_t pitch = tile->job->plane_pitch, pace = tile->wanted_pace;
+  real *row[WIDEST + TALL];  // with those above and below
+  for (int k = 0; k < 2 * radius + height; k++) {
+    row[k] = ws_ring_row(tile, WS_P, steps, j - radius + k);
+  }
+  ws_vector left[TALL];
+  const char *wanted[TALL];
+  for (int r = 0; r < height; r++) {
+    left[r] = difference(row[radius + r] + columns.begin - radius);
+    wanted[r] = ws_row_at(tile, steps, j + r).wanted;
+  }
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    const ws_vector p[PAIR] = {ws_load_once(row[0].p + i), ws_load_once(row[1].p + i)};
-    const ws_vector dy[] = {p[0] - ws_load(above + i), p[1] - p[0], ws_load(below + i) - p[1]};
-    ws_vector v[PAIR];
-    for (int r = 0; r < PAIR; r++) {
-      const ws_vector dx[] = {p[r] - ws_load(row[r].p + i - 1), ws_load(row[r].p + i + 1) - p[r]};
-      v[r] = accelerated(&w, &row[r], i, dx, ws_curvature(&w, 1, dy + r), 1);
-    }
-    for (int r = 0; r < PAIR; r++) {
-      ws_store(row[r].v + i, v[r]);
-      ws_store(row[r].next + i, p[r] + v[r]);
+    const int64_t at_v = opaque(i + to_v), at_next = opaque(i + to_next);
+    const int64_t at_wanted = opaque(i * pace);
+    int64_t at_medium = i;
+    ws_vector p[WIDEST + TALL], dy[WIDEST + TALL - 1];
+    p[0] = ws_load(row[0] + i);
+#ifndef __SANITIZE_ADDRESS__  // which would take five times as long to compile
+#pragma GCC unroll 16
+#endif
+    for (int k = 1; k < 2 * radius + height; k++) {
+      p[k] = ws_load_once(row[k] + i);
+      dy[k - 1] = p[k] - p[k - 1];
+      fetch_ahead(row[k] + i);
+      const int r = k - 2 * radius;
+      if (r < 0) continue;
+      real *here = row[radius + r];
+      ws_prefetch(wanted[r] + at_wanted);
+      fetch_ahead(first.stiffness + at_medium);
+      fetch_ahead(here + at_v);
+      fetch_ahead(here + at_next);
+      const ws_vector along_x = curvature_in_x(&w, here + i, &left[r], radius);
+      const ws_vector f = ws_laplacian(&w, along_x, ws_curvature(&w, radius, dy + r));
+      const ws_vector v =
+          ws_accelerate(ws_load(here + at_v), ws_load(first.stiffness + at_medium), f);
+      ws_store(here + at_next, p[radius + r] + v);
+      ws_store(here + at_v, v);
+      at_medium = opaque(at_medium + pitch);
     }
   }
+}
+
+// Order 2 finds its rows in the first cache, where they need no asking for.
+WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_range columns,
+                                 int height) {
+  const ws_weights w = tile->weights;
+  const ws_row first = ws_row_at(tile, steps, j);
+  const int64_t to_v = first.v - first.p, to_next = first.next - first.p;
+  const int64_t pitch = tile->job->plane_pitch, pace = tile->wanted_pace;
+  real *row[SHORT + 2];  // with the one above and the one below
+  for (int k = 0; k < height + 2; k++) row[k] = ws_ring_row(tile, WS_P, steps, j - 1 + k);
+  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
+    const int64_t at_v = opaque(i + to_v), at_next = opaque(i + to_next);
+    ws_prefetch(first.wanted + i * pace);
+    ws_vector p[SHORT + 2], v[SHORT + 2];
+    for (int k = 0; k < height + 2; k++) p[k] = ws_load_once(row[k] + i);
+    for (int k = 1; k <= height; k++) {
+      const ws_vector dx[] = {p[k] - ws_load(row[k] + i - 1), ws_load(row[k] + i + 1) - p[k]};
+      const ws_vector dy[] = {p[k] - p[k - 1], p[k + 1] - p[k]};
+      const ws_vector f = ws_laplacian(&w, ws_curvature(&w, 1, dx), ws_curvature(&w, 1, dy));
+      const ws_vector stiffness = ws_load(first.stiffness + (k - 1) * pitch + i);
+      v[k] = ws_accelerate(ws_load(row[k] + at_v), stiffness, f);
+    }
+    for (int k = 1; k <= height; k++) {
+      ws_store(row[k] + at_v, v[k]);
+      ws_store(row[k] + at_next, p[k] + v[k]);
+    }
+  }
+}
+
+WS_INLINE void step_block(const ws_tile *tile, int steps, int j, ws_range columns, int height,
+                          int radius) {
+  if (radius == 1) {
+    step_narrow_block(tile, steps, j, columns, height);
+  } else {
+    step_wide_block(tile, steps, j, columns, height, radius);
+  }
+}
+
+WS_INLINE void step_blocks(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
+                           int radius) {
+  int j = rows.begin;
+  for (; radius > 1 && j + TALL <= rows.end; j += TALL) {
+    step_block(tile, steps, j, columns, TALL, radius);
+  }
+  for (; j + SHORT <= rows.end; j += SHORT) step_block(tile, steps, j, columns, SHORT, radius);
+  for (; j < rows.end; j++) step_block(tile, steps, j, columns, 1, radius);
+}
+
+void ws_plain_step(const ws_tile *tile, int steps, ws_range rows, ws_range columns) {
+  WS_BY_RADIUS(tile->job->radius, step_blocks, tile, steps, rows, columns);
 }
 
 WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_range columns,
                                   int radius) {
   const ws_weights w = tile->weights;
-  const real *p[WIDEST + BLOCK];
-  real *next[BLOCK];
-  for (int k = 0; k < 2 * radius + BLOCK; k++) {
+  const real *p[WIDEST + SHORT];
+  real *next[SHORT];
+  for (int k = 0; k < 2 * radius + SHORT; k++) {
     p[k] = ws_ring_row(tile, WS_P, steps, j - radius + k);
   }
-  for (int r = 0; r < BLOCK; r++) next[r] = ws_ring_row(tile, WS_P, steps + 1, j + r);
+  for (int r = 0; r < SHORT; r++) next[r] = ws_ring_row(tile, WS_P, steps + 1, j + r);
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    ws_vector above = ws_load(p[0] + i), dy[WIDEST + BLOCK - 1];
-    for (int k = 1; k < 2 * radius + BLOCK; k++) {
+    ws_vector above = ws_load(p[0] + i), dy[WIDEST + SHORT - 1];
+    for (int k = 1; k < 2 * radius + SHORT; k++) {
       const ws_vector here = ws_load_once(p[k] + i);
       dy[k - 1] = here - above;
       above = here;
@@ -57,45 +154,9 @@ WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_rang
   }
 }
 
-// Takes each difference in x once and shifts it into place, which costs less than loading across
-// cache lines.
-WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_range columns, int radius) {
-  const ws_weights w = tile->weights;
-  const ws_row row = ws_row_at(tile, steps, j);
-  ws_vector left = difference(row.p + columns.begin - LANES);
-  ws_vector here = difference(row.p + columns.begin);
-  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    const ws_vector right = difference(row.p + i + LANES);
-    ws_vector dx[WIDEST];
-    for (int k = -radius; k < radius; k++) {
-      dx[radius + k] = radius > LANES ? difference(row.p + i + k)
-                       : k < 0        ? ws_shift(left, here, LANES + k)
-                                      : ws_shift(here, right, k);
-    }
-    const ws_vector v = accelerated(&w, &row, i, dx, ws_load(row.next + i), radius);
-    ws_store(row.next + i, ws_load(row.p + i) + v);
-    ws_store(row.v + i, v);
-    left = here;
-    here = right;
-  }
-}
-
 int ws_plain_in_y(const ws_tile *tile, int steps, ws_range rows, ws_range columns) {
-  for (; rows.begin + BLOCK <= rows.end; rows.begin += BLOCK) {
+  for (; rows.begin + SHORT <= rows.end; rows.begin += SHORT) {
     WS_BY_RADIUS(tile->job->radius, differentiate_in_y, tile, steps, rows.begin, columns);
-  }
-  return rows.begin;
-}
-
-void ws_plain_finish(const ws_tile *tile, int steps, ws_range rows, ws_range columns) {
-  for (int j = rows.begin; j < rows.end; j++) {
-    WS_BY_RADIUS(tile->job->radius, finish_row, tile, steps, j, columns);
-  }
-}
-
-int ws_plain_step(const ws_tile *tile, int steps, ws_range rows, ws_range columns) {
-  for (; rows.begin + PAIR <= rows.end; rows.begin += PAIR) {
-    step_pair(tile, steps, rows.begin, columns);
   }
   return rows.begin;
 }

@@ -1,4 +1,5 @@
 // How the CPU backend cuts a grid into tiles: the cut that a rough model of its time favours.
+#include <limits.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -23,8 +24,12 @@ static int halo_of(const ws_problem *problem, int steps) {
   return steps * ws_reach(problem);
 }
 
+static int turn_rows(const ws_problem *problem) {
+  return problem->radius > 1 && ws_is_plain(&problem->medium) ? WS_TALL_TURN : WS_SHORT_TURN;
+}
+
 static int ring_rows(const ws_problem *problem, int steps) {
-  return WS_TURN_ROWS + halo_of(problem, steps + 1);
+  return turn_rows(problem) + halo_of(problem, steps + 1);
 }
 
 // The arrays that a step goes through outside the layers.
@@ -38,20 +43,39 @@ static int64_t core_cache_bytes(void) {
   return WS_MAX(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10);
 }
 
-// The most columns that a tile may own, so that the rows in its sweep stay in the core's cache.
+// The most columns that a tile may load, so that the rows in its sweep stay in the core's cache.
+// Order 2 does so little with each number that it waits even for that cache, so the rows of one
+// turn should also fit in the first, unless that would leave little but halo.
+static int most_columns(const ws_problem *problem, int steps) {
+  enum { FEWEST = 256 };
+  const int64_t node_bytes = (int64_t)live_planes(problem) * problem->precision;
+  const int64_t for_sweep = core_cache_bytes() / (ring_rows(problem, steps) * node_bytes);
+  const int64_t first_cache_bytes = WS_MAX(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10);
+  const int64_t for_turn = WS_MAX(first_cache_bytes / ((WS_SHORT_TURN + 2) * node_bytes), FEWEST);
+  return (int)WS_MIN(for_sweep, WS_MIN(problem->radius == 1 ? for_turn : INT_MAX, WS_MOST_COLUMNS));
+}
+
 static int widest_tile(const ws_problem *problem, int steps) {
-  const int64_t column_bytes =
-      (int64_t)ring_rows(problem, steps) * live_planes(problem) * problem->precision;
-  const int64_t loaded = WS_MIN(core_cache_bytes() / column_bytes, WS_MOST_COLUMNS);
-  const int64_t own = loaded - 2 * ws_round_up(halo_of(problem, steps), COLUMN_MULTIPLE);
-  return (int)WS_MAX(own / COLUMN_MULTIPLE, 2) * COLUMN_MULTIPLE;
+  const int halo = (int)ws_round_up(halo_of(problem, steps), COLUMN_MULTIPLE);
+  return WS_MAX((most_columns(problem, steps) - 2 * halo) / COLUMN_MULTIPLE, 2) * COLUMN_MULTIPLE;
+}
+
+// The positions along an axis that a tile steps, on average over the steps of a pass.
+static double stepped_length(const ws_problem *problem, const cut *plan, int a) {
+  const ws_axis *axis = &problem->axis[a];
+  int64_t halos = ws_divide_up(axis->size, plan->own[a]) - 1;
+  for (int end = 0; end < 2; end++) {
+    halos += !ws_steps_stop_at(axis->edge[end], problem->radius, &problem->medium);
+  }
+  return plan->own[a] + (double)WS_MIN(halos, 2) * halo_of(problem, plan->steps) / 2;
 }
 
 static double cost_of_step(const ws_problem *problem, const cut *plan, int64_t tiles) {
   const double halo = halo_of(problem, plan->steps), width = plan->own[0], height = plan->own[1];
   const double node_cost = (problem->radius + 1) * (4 + live_planes(problem)) / 16.0;
+  const double row = stepped_length(problem, plan, 0) * node_cost + row_cost;
   const double tile =
-      plan->steps * (height + halo) * ((width + halo) * node_cost + row_cost) +
+      plan->steps * stepped_length(problem, plan, 1) * row +
       transfer_cost * live_planes(problem) * (height + 2 * halo) * (width + 2 * halo);
   const double rounds = (double)ws_divide_up(tiles, plan->threads);
   return (rounds * tile + (plan->threads > 1 ? barrier_cost : 0)) / plan->steps;
@@ -108,8 +132,9 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
   const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
   const int rows = ring_rows(problem, plan.steps);
   *sweep = (ws_sweep){
+      .turn_rows = turn_rows(problem),
       .ring_rows = rows,
-      .ring_bytes = (size_t)((pitch + WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
+      .ring_bytes = (size_t)((pitch + 2 * WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
       .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,
   };
 }

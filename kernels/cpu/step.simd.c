@@ -96,10 +96,11 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_range column
   if (relaxation) relaxation += ws_medium_row(tile, j);
   real *memory[WS_MECHANISMS];
   for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = ws_ring_row(tile, WS_MEMORY + m, steps, j);
+  const int64_t pace = tile->wanted_pace;
   axis_view x;
   view_axis(tile, steps, j, 0, absorbing, dense, radius, &x);
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    __builtin_prefetch(row.wanted + i, 0, 2);
+    ws_prefetch(row.wanted + i * pace);
     const ws_vector along_x = axis_term(&w, &x, 0, i, absorbing, dense, radius);
     ws_vector f = ws_laplacian(&w, along_x, ws_load(row.next + i));
     if (relaxation) f = relax(&w, f, relaxation, memory, i);
@@ -111,10 +112,6 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_range column
 
 static bool is_dense(const ws_tile *tile) {
   return tile->job->medium.coupling[0][0] != NULL;
-}
-
-static bool is_plain(const ws_tile *tile) {
-  return !is_dense(tile) && !tile->job->medium.relaxation;
 }
 
 // Calls `function(..., absorbing, dense, radius)` with those three as constants.
@@ -135,10 +132,6 @@ static void start_rows(const ws_tile *tile, int steps, ws_range rows, ws_range c
 
 static void finish_rows(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
                         bool absorbing) {
-  if (!absorbing && is_plain(tile)) {
-    ws_plain_finish(tile, steps, rows, columns);
-    return;
-  }
   for (int j = rows.begin; j < rows.end; j++) {
     BY_PHYSICS(tile, absorbing, finish_row, tile, steps, j, columns);
   }
@@ -155,9 +148,9 @@ static void cut(ws_range range, ws_range middle, ws_range parts[3]) {
 
 static void step_part(const ws_tile *tile, int steps, ws_range rows, ws_range columns,
                       bool absorb_x, bool absorb_y) {
-  if (tile->job->radius == 1 && !absorb_x && !absorb_y && is_plain(tile)) {
-    rows.begin = ws_plain_step(tile, steps, rows, columns);
-    if (rows.begin == rows.end) return;
+  if (!absorb_x && !absorb_y && ws_is_plain(&tile->job->medium)) {
+    ws_plain_step(tile, steps, rows, columns);
+    return;
   }
   start_rows(tile, steps, rows, columns, absorb_y);
   finish_rows(tile, steps, rows, columns, absorb_x);

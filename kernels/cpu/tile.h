@@ -22,11 +22,13 @@ typedef struct {
 
 typedef struct {
   const ws_job *job;
+  const ws_sweep *sweep;
   ws_weights weights;
   const char *from;
   char *to;
   ws_span span[2];
-  ws_range open[2];  // whole vectors of columns, and rows, that need no layer's terms
+  ws_range open[2];     // whole vectors of columns, and rows, that need no layer's terms
+  ws_range stepped[2];  // likewise, those that the first step advances
 
   // The ring. A field's row j after s steps of the pass is at row[j] + plane[field][s % 2]. Only
   // the fields that a node reads from its neighbours have two planes; 0 means none.
@@ -35,7 +37,8 @@ typedef struct {
 
   // Rows of main memory that will soon be needed, or NULL. Each row of each step prefetches one as
   // it goes: asked for all at once, they would leave the core waiting.
-  const real *wanted[WS_MAX_HALO][WS_TURN_ROWS];
+  const char *wanted[WS_MAX_HALO][WS_TALL_TURN];
+  int wanted_pace;  // the bytes to prefetch for each column
 
   ws_runs runs[WS_COVER_USER];  // for each cover that has a halo
   uint64_t balance;

@@ -102,8 +102,20 @@ static bool is_read(const ws_tile *tile, int field, int j) {
          ws_row_fold(tile, cover, j) || ws_row_fold(tile, cover, j + radius);
 }
 
+// Where the steps stop at a free side, its nodes still read the next position in both planes, and
+// multiply what they find by zero. That must not be a NaN that some earlier tile left there.
+static void clear_border(const ws_tile *tile, int j) {
+  real *p = ws_ring_row(tile, WS_P, 1, j);
+  const ws_range columns = tile->stepped[0], rows = tile->stepped[1];
+  p[columns.begin - 1] = p[columns.end] = 0;
+  if (j == rows.begin - 1 || j == rows.end) {
+    memset(p + columns.begin, 0, (size_t)(columns.end - columns.begin) * sizeof(real));
+  }
+}
+
 void ws_load_rows(ws_tile *tile, ws_range rows) {
   const bool layered = tile->span[0].layered || tile->span[1].layered;
+  for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
   for (int f = 0; f < WS_PEAK; f++) {
     const int *plane = tile->plane[f];
     for (int j = rows.begin; plane[0] && j < rows.end; j++) {

@@ -55,7 +55,26 @@ WS_INLINE ws_vector ws_fma(ws_vector a, ws_vector b, ws_vector c) {
 
 // LANES numbers from lane `by` on, of `low` followed by `high`.
 WS_INLINE ws_vector ws_shift(ws_vector low, ws_vector high, int by) {
-#ifdef __clang__
+#if defined(__AVX512F__)  // GCC does not find this instruction, whose count must be a literal
+#define BY(words) \
+  case words:     \
+    return (ws_vector)_mm512_alignr_epi32((ws_integers)high, (ws_integers)low, words)
+#define BY_FIVE(n) \
+  BY(n);           \
+  BY((n) + 1);     \
+  BY((n) + 2);     \
+  BY((n) + 3);     \
+  BY((n) + 4)
+  switch (by * WS_BITS / 32) {
+    BY_FIVE(1);
+    BY_FIVE(6);
+    BY_FIVE(11);
+  default:
+    return low;
+  }
+#undef BY_FIVE
+#undef BY
+#elif defined(__clang__)
   ws_vector result = low;
   for (int i = 0; i < LANES; i++) result[i] = i + by < LANES ? low[i + by] : high[i + by - LANES];
   return result;
