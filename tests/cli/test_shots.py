@@ -8,6 +8,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
+from conftest import Command
 from runs import answer, files_in, read_until, stepping, story, wait_until
 
 STEPS = 200
@@ -179,6 +180,24 @@ def test_an_interruption_redoes_no_finished_shot(wavesim, config, backend, victi
     assert left < 10 * LONG_STEPS and (left == 0) == (victim == "worker")
     assert wavesim.json("run", path, "--resume", "--backend", "cpu")["steps_taken"] == left
     assert answer(wavesim, "restart", "sim.checkpoints") == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["kill", "full"])
+def test_a_survey_outlives_a_failure_between_two_writes(wavesim, config, failing, how):
+    path = config(shots=LINE, checkpoint="{ every_steps = 100; }")
+    expected = clean_answer(wavesim, path)
+    run = ("run", path, "--backend", "cpu", "--batch", 3)
+    frail = Command(wavesim.folder)
+    frail.program = failing
+    frail(*run, env={"FAIL_HOW": "error", "FAIL_AT": "1000000", "FAIL_COUNT": "calls"})
+    calls = int((wavesim.folder / "calls").read_text())
+    for eighths in range(1, 8):
+        (wavesim.folder / "sim.h5").unlink()
+        failure = {"FAIL_HOW": how, "FAIL_AT": str(calls * eighths // 8)}
+        assert frail(*run, env=failure, status=None).returncode in (2, 4, -signal.SIGKILL)
+        assert answer(wavesim, *run, "--resume") == expected
+        assert batch_folders(wavesim) == []
 
 
 def test_restart_needs_neither_config_nor_model(wavesim, config):
