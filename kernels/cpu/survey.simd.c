@@ -102,6 +102,13 @@ WS_INLINE void find_laplacians(const ws_job *job, const ws_weights *w, const rea
   }
 }
 
+// `value` or zero. A plain condition would keep the loop around it from being vectorised.
+WS_INLINE double kept_if(double value, bool keep) {
+  const uint64_t bits = ws_double_bits(value) & -(uint64_t)keep;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
 // The energy of up to BATCH nodes from (x, y), none of which reaches past an edge.
 static double inner_energy(const ws_job *job, const ws_weights *w, const char *state, int x, int y,
                            int count) {
@@ -119,7 +126,7 @@ static double inner_energy(const ws_job *job, const ws_weights *w, const char *s
 #pragma omp simd reduction(+ : energy)
   for (int i = 0; i < count; i++) {
     const double part = (double)v[i] * v[i] / stiffness[i] - ((double)p[i] - v[i]) * laplacians[i];
-    energy += stiffness[i] == 0 ? 0 : part;
+    energy += kept_if(part, stiffness[i] != 0);
   }
   return energy;
 }
