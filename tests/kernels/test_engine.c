@@ -112,6 +112,21 @@ static void each_fault_leaves_only_its_own_mark(void **state) {
   release_sample(&made);
 }
 
+// Order 2 steps nothing past a free side, so what lay there in a backend's scratch memory stays.
+static void a_window_of_nans_leaves_nothing_behind(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int width = 32; width <= 33; width++) {
+    sample made = make_sample(&(recipe){width, 20, 2, WS_FLOAT32, "ffff", 0, 0, 7});
+    ws_engine *engine = open_sample(backend, &made, short_passes);
+    const uint64_t clean = run_window(engine, 60, NULL).head.checksum;
+    assert_int_equal(run_window(engine, 60, &(ws_damage){WS_DAMAGE_NAN, 1, 1}).head.bad_field,
+                     WS_P);
+    assert_int_equal(run_window(engine, 60, NULL).head.checksum, clean);
+    ws_engine_close(engine);
+    release_sample(&made);
+  }
+}
+
 static void the_reference_check_passes_sound_patches_and_no_defect(void **state) {
   const ws_backend *backend = backend_of(state);
   static const char *const sides[] = {"aaaa", "pppp", "frpp", "raaf"};
@@ -175,6 +190,7 @@ int main(int argc, char **argv) {
       ON_ALL_BACKENDS(energy_changes_by_the_work_of_the_sources),
       ON_ALL_BACKENDS(a_flip_in_any_field_breaks_a_seal),
       ON_ALL_BACKENDS(each_fault_leaves_only_its_own_mark),
+      ON_ALL_BACKENDS(a_window_of_nans_leaves_nothing_behind),
       ON_ALL_BACKENDS(the_reference_check_passes_sound_patches_and_no_defect),
       ON_ALL_BACKENDS(float32_is_flushed_and_the_callers_mode_kept),
   };
