@@ -2,9 +2,12 @@
 """Times `wavesim run` on the CPU beside Devito, in turns, and prints a table of median Gcell/s.
 
 Both solve float32 acoustics with a random speed and a random initial field. wavesim has free sides,
-a source, receivers and its default sentinels, and its time includes writing the result and the last
-checkpoint. Devito has none of these, runs at the best of several settings, and is timed around its
-loops alone. It comes from PyPI: run this script with the Python that has it.
+a source, receivers and its default sentinels, and is timed from its first step to its last, checks
+and traces included. Devito has none of these, runs at the best of several settings, and is timed
+around its loops alone. It comes from PyPI: run this script with the Python that has it.
+
+Scaling needs only the standard library: `--alone --threads 1 2 4 8 16`. wavesim's steps grow with
+the threads, so that every row takes about as long.
 """
 
 import argparse
@@ -30,7 +33,7 @@ Timer = Callable[[], float]  # runs once, and returns Gcell/s
 class Case:
     size: int
     order: int
-    steps: int
+    steps: int  # on two threads
     devito_steps: int  # it has no costs to spread, so fewer do
     target: float  # wavesim's rate over Devito's
 
@@ -117,7 +120,7 @@ def best_devito_timer(case: Case, threads: int) -> Timer:
 
 
 def table_row(case: Case, threads: int, arguments: argparse.Namespace) -> str:
-    config = config_of(case, arguments.length)
+    config = config_of(case, arguments.length * threads / 2)
     peer = None if arguments.alone else best_devito_timer(case, threads)
     ours, theirs = [], []
     for _ in range(arguments.repeats):
