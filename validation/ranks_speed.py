@@ -106,7 +106,7 @@ def main() -> None:
     assumed.add_argument("--order", type=int, default=2, help="in space")
     for name, default, meaning in (
         ("steps", 12, "in a pass"),
-        ("rate", 800.0, "Gcell/s of one GPU"),
+        ("rate", 1000.0, "Gcell/s of one GPU"),
         ("copy", 25.0, "GB/s between a GPU and its host"),
         ("link", 25.0, "GB/s that a rank sends, while it receives as many"),
         ("sums", 15.0, "GB/s at which a core seals rows"),
