@@ -306,7 +306,7 @@ def test_output_that_changes_in_transit_is_made_again(clean, run_failing, call, 
 
 def test_a_checkpoint_counts_only_when_every_part_is_on_the_disk(wavesim, clean, run_failing):
     check = clean()
-    run_failing("error", 2, "--stop-after", 100, count="count", status=75)
+    run_failing("error", 2, "--set", "time.steps=100", count="count", status=0)
     last_sync = int((wavesim.folder / "count").read_text())
     for how, status in (("error", 4), ("kill", 128 + signal.SIGKILL)):
         run_failing(how, 2, "--force", at=last_sync, status=status)
