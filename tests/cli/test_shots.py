@@ -37,6 +37,7 @@ EVERYTHING = {
     }""",
     "sentinels": '{ twin = "on"; }',
 }
+BACKENDS = ["cpu", "cuda", pytest.param("reference", marks=pytest.mark.slow)]
 DATASETS = ("traces", "snapshots", "final", "peak", "rms", "amplitude", "phase")
 
 
@@ -103,7 +104,7 @@ def wait_for_a_later_batch(wavesim, shot):
 
 
 @pytest.mark.parametrize("batch", [0, 3])
-@pytest.mark.parametrize("backend", ["cpu", "cuda", "reference"], indirect=True)
+@pytest.mark.parametrize("backend", BACKENDS, indirect=True)
 def test_stepped_shots_are_those_shots_alone(wavesim, config, backend, batch):
     path = config(**EVERYTHING, sources=sources(), receivers=receivers(), shots=LINE)
     report = wavesim.json("run", path, "--backend", backend, "--batch", batch)
@@ -120,7 +121,7 @@ def test_stepped_shots_are_those_shots_alone(wavesim, config, backend, batch):
     wavesim("info", "sim.h5")
 
 
-@pytest.mark.parametrize("backend", ["cpu", "cuda", "reference"], indirect=True)
+@pytest.mark.parametrize("backend", BACKENDS, indirect=True)
 def test_listed_shots_are_those_shots_alone(wavesim, config, backend):
     layouts = [
         {"sources": sources(), "receivers": receivers()},
@@ -161,6 +162,7 @@ def test_a_chain_of_short_jobs_takes_each_step_once(wavesim, clean, backend):
     assert answer(wavesim, *job) == clean
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["command", "worker", "signal"])
 def test_an_interruption_redoes_no_finished_shot(wavesim, config, backend, victim):
     path = config(**LONG)
@@ -219,6 +221,7 @@ def test_only_damaged_shots_are_run_again(wavesim, clean, stop, taken):
     assert answer(wavesim, "run", "sim.cfg", "--resume") == clean
 
 
+@pytest.mark.slow
 def test_an_event_names_its_shot(wavesim, clean, backend):
     run = ("run", "sim.cfg", "--force", "--backend", backend, "--set", "sentinels.check_every=1")
     shots = set()

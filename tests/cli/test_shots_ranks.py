@@ -55,6 +55,7 @@ def test_spare_ranks_stay_idle(wavesim, ranks, config):
     wavesim("compare", "sim.h5", "clean.h5")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGUSR1], ids=["killed", "stopped"])
 def test_one_rank_ends_the_job_which_can_be_resumed(wavesim, ranks, config, backend, how):
     path = config(**LONG)

@@ -12,14 +12,15 @@ static wavesim_error error;
 
 static void a_shot_is_read_back_by_its_number(void **state) {
   static double traces[2][(STEPS + 1) * RECEIVERS], final[2][NY * NX];
+  const wavesim_options options = options_for(state);
   wavesim *alone = noisy_box(last_shot);
-  assert_int_equal(run_with(alone, options_for(state), NULL).status, WAVESIM_OK);
+  assert_int_equal(run_with(alone, options, NULL).status, WAVESIM_OK);
   assert_int_equal(wavesim_read_traces(alone, 0, STEPS + 1, traces[0], &error), WAVESIM_OK);
   assert_int_equal(wavesim_read_field(alone, "final", final[0], &error), WAVESIM_OK);
   wavesim_free(alone);
 
   wavesim *survey = noisy_box(line);
-  assert_int_equal(run_with(survey, options_for(state), NULL).status, WAVESIM_OK);
+  assert_int_equal(run_with(survey, options, NULL).status, WAVESIM_OK);
   for (int shot = 0; shot < SHOTS; shot++) {
     assert_int_equal(wavesim_read_shot_traces(survey, shot, 0, STEPS + 1, traces[1], &error),
                      WAVESIM_OK);
