@@ -123,7 +123,7 @@ static wavesim_status find_up_to(ws_run *run, ws_result_progress progress, waves
 // Looks for the newest sound checkpoint of the result that is at the output. A survey has one of
 // its own, at step 0.
 static wavesim_status find_own(ws_run *run, wavesim_error *error) {
-  ws_result_contents result;
+  ws_result_contents result = {0};
   ws_result_progress progress = {0};
   WS_TRY(read_contents(run->output.text, &result, error));
   memcpy(progress.run_id.text, result.header.run_id, sizeof progress.run_id.text);
