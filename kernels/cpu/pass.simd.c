@@ -248,7 +248,8 @@ static int list_wanted(const worker *self, ws_range loaded, ws_range stored, con
 static void plan_prefetch(worker *self, int top, ws_range loaded, ws_range stored) {
   ws_tile *tile = &self->tile;
   const int radius = tile->job->radius, height = tile->sweep->turn_rows;
-  const int width = tile->span[0].load_end - tile->span[0].load_begin;
+  const size_t half_bytes =
+      (size_t)(tile->span[0].load_end - tile->span[0].load_begin) * sizeof(real) / 2;
   const char *rows[WS_TALL_TURN * (2 * WS_MAX_RADIUS + 6)];
   const int count = list_wanted(self, loaded, stored, rows);
   const bool one_a_block = radius == 1 && ws_is_plain(&tile->job->medium);
@@ -259,7 +260,7 @@ static void plan_prefetch(worker *self, int top, ws_range loaded, ws_range store
     for (int s = 0; s < self->steps; s++, half += halves) {
       const unsigned j = (unsigned)(top - (s + 1) * radius + r);
       tile->wanted[s][j % WS_TALL_TURN] =
-          half < 2 * count ? rows[half / 2] + half % 2 * width * sizeof(real) / 2 : NULL;
+          half < 2 * count ? rows[half / 2] + half % 2 * half_bytes : NULL;
     }
   }
 }

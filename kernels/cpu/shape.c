@@ -134,7 +134,7 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
   *sweep = (ws_sweep){
       .turn_rows = turn_rows(problem),
       .ring_rows = rows,
-      .ring_bytes = (size_t)((pitch + 2 * WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
+      .ring_bytes = (size_t)((pitch + 2L * WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
       .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,
   };
 }
