@@ -3,7 +3,7 @@
 
 #include "tests/sim/scratch.h"
 
-enum { NX = 70, NY = 50, STEPS = 200, RECEIVERS = 2, SHOTS = 3 };
+enum { NX = 70, NY = 50, STEPS = 200, SAMPLES = 2 * (STEPS + 1), SHOTS = 3 };
 
 static const char line[] = "shots={ count = 3; receiver_step = [0, 1]; }";
 static const char last_shot[] = "receivers=( { x = 100; y = 202; }, { x = 400; y = 302; } )";
@@ -11,7 +11,7 @@ static const char last_shot[] = "receivers=( { x = 100; y = 202; }, { x = 400; y
 static wavesim_error error;
 
 static void a_shot_is_read_back_by_its_number(void **state) {
-  static double traces[2][(STEPS + 1) * RECEIVERS], final[2][NY * NX];
+  static double traces[2][SAMPLES], final[2][NY * NX];
   const wavesim_options options = options_for(state);
   wavesim *alone = noisy_box(last_shot);
   assert_int_equal(run_with(alone, options, NULL).status, WAVESIM_OK);
@@ -25,7 +25,7 @@ static void a_shot_is_read_back_by_its_number(void **state) {
     assert_int_equal(wavesim_read_shot_traces(survey, shot, 0, STEPS + 1, traces[1], &error),
                      WAVESIM_OK);
     assert_int_equal(wavesim_read_shot_field(survey, shot, "final", final[1], &error), WAVESIM_OK);
-    assert_int_equal(traces[0][STEPS * RECEIVERS] == traces[1][STEPS * RECEIVERS], shot == 2);
+    assert_int_equal(traces[0][SAMPLES - 1] == traces[1][SAMPLES - 1], shot == SHOTS - 1);
   }
   assert_memory_equal(traces[0], traces[1], sizeof traces[0]);
   assert_memory_equal(final[0], final[1], sizeof final[0]);
