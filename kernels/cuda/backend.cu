@@ -1,14 +1,12 @@
-// The CUDA backend: memory, launches and errors. Everything is queued on one stream of its own.
+// The CUDA backend's table of functions, and the chores around the passes.
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
-#include "kernels/cuda/plan.cuh"
+#include "kernels/cuda/launcher.cuh"
 
 namespace ws {
 namespace {
-
-// Launches aim at this, well short of the 50 ms that is safe under a display's watchdog.
-constexpr double kLaunchSeconds = 0.010;
 
 __global__ void sum_words(const uint32_t *words, size_t count, uint64_t *total) {
   const size_t thread = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -31,31 +29,9 @@ __global__ void hang_or_trap(bool trap) {
   }
 }
 
-struct Device {
-  int index;
-  cudaDeviceProp properties;
-  cudaStream_t stream;
-  cudaEvent_t event[2];
-  Plan plan;
+struct Device : Queue {
   Chores chores;
-  Schedule schedule;
-  int blocks;  // of a launch
-  int wave;    // the items that they take at once
-  int64_t items_per_launch;
-  cudaError_t failure;  // the first one
-  const char *failed_call;
-
-  // Notes a call's result, and returns whether all is still well.
-  bool check(cudaError_t result, const char *call) {
-    if (failure == cudaSuccess && result != cudaSuccess) failure = result, failed_call = call;
-    return failure == cudaSuccess;
-  }
-
-  wavesim_status status(wavesim_error *error) const {
-    if (failure == cudaSuccess) return WAVESIM_OK;
-    return WS_FAIL(error, WAVESIM_FAULT, "GPU %d: %s (%s, in %s)", index,
-                   cudaGetErrorString(failure), cudaGetErrorName(failure), failed_call);
-  }
+  Launcher launcher{*this};
 
   // Enough blocks for `items`, but no more than fill the device.
   template <class... Arguments>
@@ -68,8 +44,6 @@ struct Device {
           "cudaLaunchKernel");
   }
 };
-
-#define CHECK(device, function, ...) (device).check(function(__VA_ARGS__), #function)
 
 // The device behind a handle, made current for this thread.
 Device &enter(void *handle) {
@@ -91,40 +65,27 @@ int count_devices(wavesim_error *why) {
 
 wavesim_status open_device(const ws_problem *problem, const ws_engine_options *options,
                            void **handle, ws_shape *shape, wavesim_error *error) {
-  *handle = new (std::nothrow) Device{options->device};
+  *handle = new (std::nothrow) Device{{options->device}};
   if (!*handle) return WS_OUT_OF_MEMORY(error);
   Device &device = enter(*handle);
-  CHECK(device, cudaGetDeviceProperties, &device.properties, device.index);
-  CHECK(device, cudaStreamCreateWithFlags, &device.stream, cudaStreamNonBlocking);
-  for (cudaEvent_t &event : device.event) {
-    CHECK(device, cudaEventCreateWithFlags, &event, cudaEventBlockingSync);
-  }
-  CHECK(device, make_plan, *problem, *options, device.plan);
+  device.open();
+  Plan &plan = device.launcher.plan;
+  CHECK(device, make_plan, *problem, *options, plan);
   WS_TRY(device.status(error));
-  if (!device.plan.kernel.function) {
+  if (!plan.kernel.function) {
     return WS_FAIL(error, WAVESIM_FAULT, "GPU %d has too little shared memory", device.index);
   }
-  device.chores = problem->precision == WS_FLOAT32 ? chores<32>() : chores<64>();
-  *shape = device.plan.shape;
+  device.chores = chores_for(problem->precision);
+  *shape = plan.shape;
   return WAVESIM_OK;
 }
 
 void clear(void *handle, void *memory, size_t bytes) {
-  Device &device = enter(handle);
-  CHECK(device, cudaMemsetAsync, memory, 0, bytes, device.stream);
+  enter(handle).clear(memory, bytes);
 }
 
 wavesim_status allocate(void *handle, size_t bytes, void **memory, wavesim_error *error) {
-  Device &device = enter(handle);
-  const cudaError_t result = cudaMalloc(memory, bytes);
-  if (result == cudaErrorMemoryAllocation) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                   "the grid does not fit in the free memory of GPU %d (%s, %.1f GB in all); try "
-                   "--backend cpu",
-                   device.index, device.properties.name, 1e-9 * device.properties.totalGlobalMem);
-  }
-  if (device.check(result, "cudaMalloc")) clear(handle, *memory, bytes);
-  return device.status(error);
+  return enter(handle).allocate(bytes, memory, error);
 }
 
 void release(void *handle, void *memory) {
@@ -133,12 +94,8 @@ void release(void *handle, void *memory) {
 
 void close_device(void *handle) {
   Device &device = enter(handle);
-  release(handle, device.schedule.finished);
-  release(handle, device.schedule.history);
-  for (cudaEvent_t event : device.event) {
-    if (event) CHECK(device, cudaEventDestroy, event);
-  }
-  if (device.stream) CHECK(device, cudaStreamDestroy, device.stream);
+  device.launcher.release();
+  device.close();
   delete &device;
 }
 
@@ -154,16 +111,8 @@ void copy(void *handle, void *to, size_t to_pitch, const void *from, size_t from
   }
 }
 
-// Sleeps, unless the work is already done: waking takes longer than a small copy.
 wavesim_status wait(void *handle, wavesim_error *error) {
-  Device &device = enter(handle);
-  const cudaError_t result = cudaStreamQuery(device.stream);
-  if (result != cudaErrorNotReady) {
-    device.check(result, "cudaStreamQuery");
-  } else if (CHECK(device, cudaEventRecord, device.event[0], device.stream)) {
-    CHECK(device, cudaEventSynchronize, device.event[0]);
-  }
-  return device.status(error);
+  return enter(handle).wait(error);
 }
 
 void add_words(void *handle, const void *memory, size_t bytes, uint64_t *total) {
@@ -187,7 +136,8 @@ void collect(void *handle, const ws_job *job, const char *base) {
 void survey(void *handle, const ws_job *job, const char *state, bool energy,
             ws_findings *findings) {
   Device &device = enter(handle);
-  const int64_t cells = ws_round_up(job->axis[0].size, kChoreThreads) * job->axis[1].size;
+  const int64_t rows = int64_t{job->sheets} * job->axis[1].size;
+  const int64_t cells = ws_round_up(job->axis[0].size, kChoreThreads) * rows;
   device.launch(device.chores.survey, cells, *job, state, energy, findings);
 }
 
@@ -195,62 +145,13 @@ void suffer(void *handle, ws_damage_kind kind) {
   enter(handle).launch(hang_or_trap, 1, kind == WS_DAMAGE_CRASH);
 }
 
-// The launch is cooperative because its blocks wait for each other, so all must be resident.
-void launch_items(Device &device, const ws_job &job, int64_t first, int64_t end) {
-  const Plan &plan = device.plan;
-  const auto item = [&](int64_t i) {
-    const int tile = int(i % plan.tiles), columns = job.axis[0].span_count;
-    return Item{int(i / plan.tiles), tile / columns, tile % columns};
-  };
-  device.schedule.first = item(first);
-  device.schedule.end = item(end);
-  device.schedule.stride = item(device.wave);
-  void *arguments[] = {const_cast<ws_job *>(&job), &device.schedule};
-  CHECK(device, cudaLaunchCooperativeKernel, plan.kernel.function, device.blocks,
-        dim3(kLanes, kWarps), arguments, plan.shared_bytes, device.stream);
-}
-
-void begin_passes(Device &device, const ws_job &job, const ws_passes &passes) {
-  Schedule &schedule = device.schedule;
-  // No window is as long as the limit, so nothing is lost by it.
-  const auto in_window = [&](int64_t step) { return int(WS_MIN(step - job.first_step, 1 << 29)); };
-  schedule.from = passes.from;
-  schedule.to[0] = passes.to[0], schedule.to[1] = passes.to[1];
-  schedule.first_step = in_window(passes.first_step);
-  schedule.pass_origin =
-      in_window(ws_pass_step(&job, &passes, ws_pass_count(&job, &passes), 1)) - job.pass_steps;
-  schedule.loud_from = in_window(job.loud_step);
-  schedule.loud_to = in_window(job.loud_step + job.loud_steps);
-  schedule.first_sampling = in_window(job.first_sample * job.sample_every - 1);
-  schedule.sample_every = in_window(job.first_step + job.sample_every);
-  device.chores.round_weights(&job.stencil, schedule.weights);
-  clear(&device, schedule.finished, sizeof(unsigned) * kFlagStride * device.plan.tiles);
-}
-
 void advance(void *handle, const ws_job *job, const ws_passes *passes) {
   Device &device = enter(handle);
-  begin_passes(device, *job, *passes);
-  const int64_t items = ws_pass_count(job, passes) * device.plan.tiles;
-  for (int64_t first = 0; first < items; first += device.items_per_launch) {
-    launch_items(device, *job, first, WS_MIN(first + device.items_per_launch, items));
+  try {
+    device.launcher.advance(*job, *passes);
+  } catch (const std::bad_alloc &) {
+    device.check(cudaErrorMemoryAllocation, "the host's list of strips");
   }
-}
-
-// Times one wave of blocks, which also loads the kernel. The first tiles include a corner, so no
-// later wave is much slower.
-double time_wave(Device &device, const ws_job &job, const ws_passes &trial) {
-  float best = 1e9F;
-  for (int attempt = 0; attempt < 3; attempt++) {
-    float milliseconds = 0;
-    begin_passes(device, job, trial);
-    CHECK(device, cudaEventRecord, device.event[0], device.stream);
-    launch_items(device, job, 0, device.wave);
-    CHECK(device, cudaEventRecord, device.event[1], device.stream);
-    CHECK(device, cudaEventSynchronize, device.event[1]);
-    CHECK(device, cudaEventElapsedTime, &milliseconds, device.event[0], device.event[1]);
-    best = WS_MIN(best, milliseconds);
-  }
-  return 1e-3 * WS_MAX(best, 1e-3F);
 }
 
 // Kernels are loaded at their first launch, which would otherwise fall inside the first window.
@@ -263,55 +164,34 @@ void load_chores(Device &device) {
   CHECK(device, cudaFuncGetAttributes, &unused, sum_words);
 }
 
-// Blocks 2 n and 2 n + 1 run on multiprocessors that share an instruction cache, and a pair on
-// different kinds of tile is a third slower. So tiles are seated by kind, in pairs where room
-// allows.
-wavesim_status seat_tiles(Device &device, const ws_job &job, wavesim_error *error) {
-  ws_span spans[2][kMostBlocks];
-  for (int a = 0; a < 2; a++) {
-    copy(&device, spans[a], 0, job.axis[a].spans, 0, sizeof(ws_span) * job.axis[a].span_count, 1);
-  }
-  WS_TRY(wait(&device, error));
-  const int columns = job.axis[0].span_count;
-  int spare = device.plan.capacity - device.plan.tiles;
-  device.blocks = 0;
-  for (int kind = 3; kind >= 0; kind--) {
-    if (device.blocks % 2 && spare-- > 0) device.schedule.seat[device.blocks++] = -1;
-    for (int tile = 0; tile < device.plan.tiles; tile++) {
-      if (2 * spans[0][tile % columns].layered + spans[1][tile / columns].layered != kind) continue;
-      device.schedule.seat[device.blocks++] = int16_t(tile);
-    }
-  }
-  return WAVESIM_OK;
-}
-
 wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
                        ws_engine_traits *traits, wavesim_error *error) {
   Device &device = enter(handle);
-  const Plan &plan = device.plan;
-  Schedule &schedule = device.schedule;
-  device.blocks = device.wave = WS_MIN(plan.tiles, plan.capacity);
-  if (device.wave == plan.tiles) WS_TRY(seat_tiles(device, *job, error));
-  schedule.has_tray = plan.shared_bytes > plan.kernel.shared_bytes;
-  const size_t flag_bytes = sizeof(unsigned) * kFlagStride * plan.tiles;
-  WS_TRY(allocate(handle, flag_bytes, reinterpret_cast<void **>(&schedule.finished), error));
-  traits->bytes += flag_bytes;
-  if (job->maps_from != INT64_MAX) {
-    schedule.history_pitch = int64_t{job->pass_steps} * plan.kernel.width * plan.kernel.height;
-    const size_t history_bytes = job->precision * schedule.history_pitch * device.blocks;
-    WS_TRY(allocate(handle, history_bytes, &schedule.history, error));
-    traits->bytes += history_bytes;
-  }
   load_chores(device);
-
-  const double wave_seconds = time_wave(device, *job, *trial);
-  device.items_per_launch = device.wave * WS_MAX(int64_t(kLaunchSeconds / wave_seconds), 1);
-  traits->seconds_per_step = wave_seconds * plan.tiles / device.wave / job->pass_steps;
-  traits->twin_is_cheap = plan.leaves_room_for_twin;
   snprintf(traits->device, sizeof traits->device, "%.120s", device.properties.name);
-  snprintf(traits->shape, sizeof traits->shape, "%d tiles of %d x %d, %d steps a pass", plan.tiles,
-           plan.kernel.width, plan.kernel.height, job->pass_steps);
-  return wait(handle, error);
+  try {
+    WS_TRY(device.launcher.prepare(*job, *trial, *traits, error));
+  } catch (const std::bad_alloc &) {
+    return WS_OUT_OF_MEMORY(error);
+  }
+  return device.wait(error);
+}
+
+// Enough for a long strip to each warp, within an eighth of the memory: there may be a twin, and
+// other ranks.
+int count_sheets(const ws_problem *problem, const ws_engine_options *options) {
+  constexpr int64_t kNodes = 1 << 26, kMost = 1024;
+  cudaDeviceProp properties;
+  if (cudaGetDeviceProperties(&properties, options->device) != cudaSuccess) return 1;
+  const int64_t fitting = properties.totalGlobalMem / 8 / ws_engine_estimate_bytes(problem);
+  const int64_t filling = kNodes / problem->axis[0].size / problem->axis[1].size;
+  return int(std::clamp(std::min(fitting, filling), int64_t{1}, kMost));
+}
+
+// Memory that cannot be pinned is only slower.
+void pin(void *handle, void *memory, size_t bytes, bool pinned) {
+  enter(handle);
+  pinned ? cudaHostRegister(memory, bytes, cudaHostRegisterDefault) : cudaHostUnregister(memory);
 }
 
 }  // namespace
@@ -334,4 +214,7 @@ const ws_backend ws_cuda_backend = {
     .survey = ws::survey,
     .suffer = ws::suffer,
     .wait = ws::wait,
+    .queues = true,
+    .sheets = ws::count_sheets,
+    .pin = ws::pin,
 };

@@ -53,18 +53,19 @@ __global__ void collect(const __grid_constant__ ws_job job, const char *base) {
                           [&](int64_t i) { return ws_force_work(&job, base, i); }));
 }
 
-// Calls visit(x, y) for this thread's share of a field's cells. A block takes a few rows of a
-// stretch at a time, so that the stencil finds its neighbours in the cache.
+// Calls visit(sheet, x, y) for this thread's share of a field's own cells. A block takes a few rows
+// of a stretch at a time, so that the stencil finds its neighbours in the cache.
 template <class Visit>
-__device__ void each_cell(const ws_placement &field, Visit visit) {
+__device__ void each_cell(const ws_job &job, const ws_placement &field, Visit visit) {
   constexpr int kRows = 8;
   const int across = int(ws_divide_up(field.width, kChoreThreads));
-  const int pieces = across * int(ws_divide_up(field.height, kRows));
-  for (int piece = blockIdx.x; piece < pieces; piece += gridDim.x) {
-    const int x = piece % across * kChoreThreads + threadIdx.x, top = piece / across * kRows;
+  const int down = int(ws_divide_up(field.own_end - field.own_begin, kRows));
+  for (int piece = blockIdx.x; piece < across * down * job.sheets; piece += gridDim.x) {
+    const int x = piece % across * kChoreThreads + threadIdx.x, sheet = piece / across / down;
+    const int top = field.own_begin + piece / across % down * kRows;
     if (x >= field.width) continue;
 #pragma unroll 4
-    for (int y = top; y < min(top + kRows, field.height); y++) visit(x, y);
+    for (int y = top; y < min(top + kRows, field.own_end); y++) visit(sheet, x, y);
   }
 }
 
@@ -72,8 +73,9 @@ template <int Radius>
 __device__ double energy_share(const ws_job &job, const char *state) {
   const ws_weights weights = ws_weights_of(&job.stencil);
   double sum = 0;
-  each_cell(job.field[WS_P],
-            [&](int x, int y) { sum += ws_node_energy(&job, &weights, Radius, state, x, y); });
+  each_cell(job, job.field[WS_P], [&](int sheet, int x, int y) {
+    sum += ws_node_energy(&job, &weights, Radius, state + sheet * job.sheet_bytes, x, y);
+  });
   return sum;
 }
 
@@ -84,8 +86,9 @@ __global__ void __launch_bounds__(kChoreThreads, 4)
   for (int field = 0; field < WS_FIELDS; field++) {
     if (job.field[field].width == 0) continue;
     found.checksum = 0;
-    each_cell(job.field[field],
-              [&](int x, int y) { ws_survey_cell(&job, state, field, x, y, &found); });
+    each_cell(job, job.field[field], [&](int sheet, int x, int y) {
+      ws_survey_cell(&job, state, field, sheet, x, y, &found);
+    });
     add_from_warp(&findings->checksum[field], found.checksum);
   }
   add_from_warp(&findings->seal, found.seal);

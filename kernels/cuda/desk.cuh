@@ -3,14 +3,9 @@
 // temporaries and strings the arithmetic into one chain, which halves the speed.
 #pragma once
 
-#include <cuda_pipeline.h>
-
 #include <type_traits>
 
-#include "kernels/cuda/kernels.cuh"
-
-#define WS_UNROLL _Pragma("unroll")
-#define WS_DEVICE __device__ __forceinline__
+#include "kernels/cuda/row.cuh"
 
 namespace ws {
 namespace {

@@ -25,8 +25,6 @@ struct Item {
   int pass, row, column;
 };
 
-constexpr int kMostBlocks = 256;
-
 // One launch of a pass kernel. Steps are counted from the start of the window.
 struct Schedule {
   Item first, end;
@@ -41,8 +39,10 @@ struct Schedule {
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
   bool has_tray;
-  // With a block for each tile: [block] is its tile, or -1 for none. See seat_tiles.
-  int16_t seat[kMostBlocks];
+  const int *seats;  // unless NULL, [seat] is the tile of the block that sits there, or -1
+  // Unless NULL, blocks sit by their multiprocessors, and not by their indices. [seat] is the last
+  // launch in which it was taken.
+  unsigned *claims, launch;
 };
 
 struct PassKernel {
@@ -52,11 +52,40 @@ struct PassKernel {
   int tray_bytes;                      // more, if it is to have a tray
 };
 
-enum Size { kLarge, kSmall, kSizes };
+enum Size { kLarge, kSmall };
 
 // Defined for each precision and radius by passes.typed.cu.
 template <int Bits, int Radius>
 PassKernel pass_kernel(Size size, bool dense, bool viscous);
+
+// Tiles one below the other, in which nothing happens but the plain step. All but the last are of
+// full height.
+struct Strip {
+  int column, row, tiles;
+};
+
+// One launch of a strip kernel: one whole pass, and a warp for each strip.
+struct Sweep {
+  const Strip *strips;
+  int count;
+  const char *from;
+  char *to;
+  double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
+  float ones[WS_MAX_RADIUS] = {1, 1, 1, 1};             // see Stage
+};
+
+// A strip kernel reads fewer rows than this past its last tile.
+constexpr int kStripOvershoot = 8;
+
+struct StripKernel {
+  void (*function[2])(ws_job, Sweep);  // [whether the job is checked]; NULL if there is none
+  int steps;                           // in a pass
+  int shared_bytes;                    // for each warp
+};
+
+// For constant density without loss. Defined for each precision by strips.typed.cu.
+template <int Bits>
+StripKernel strip_kernel(int radius);
 
 // The kernels around the passes, defined for each precision by chores.typed.cu. Any number of
 // blocks of kChoreThreads will do.

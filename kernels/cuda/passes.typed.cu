@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(kThreads, 1)
     take_passes(const __grid_constant__ ws_job job, const __grid_constant__ Schedule schedule) {
   using Kinds = Patches<P, W, H>;
   const int columns = job.axis[0].span_count;
-  const int block = schedule.stride.pass ? schedule.seat[blockIdx.x] : int(blockIdx.x);
+  const int block = schedule.seats ? schedule.seats[find_seat(schedule)] : int(blockIdx.x);
   const Item item = add(job, schedule.first, {0, block / columns, block % columns});
   if (block < 0 || !is_due(job, schedule, item)) return;
   uint64_t balance = 0;
@@ -80,11 +80,10 @@ PassKernel describe() {
   return {take_passes<P, W, H>, Width, Height, Kinds::shared_bytes, Kinds::PlainTray::bytes};
 }
 
-// A large tile is as large as the registers allow. A thread's row never exceeds 16 bytes: a wider
-// one would be moved in halves, each of which uses half of every sector and bank that it touches.
+// A large tile is as large as the registers allow.
 template <bool Dense, bool Viscous>
 PassKernel kernel_of(Size size) {
-  constexpr int widest = kLanes * 16 / sizeof(real);
+  constexpr int widest = kLanes * kWidestRow;
   if (size == kSmall) return describe<Dense, Viscous, kSmallTile, kSmallTile>();
   if constexpr (!Dense && !Viscous && (WS_BITS == 32 || WS_RADIUS <= 2)) {
     return describe<Dense, Viscous, widest, kLargeTile>();

@@ -152,15 +152,12 @@ class Patch {
                                 const Row<W> *tall_psi) {
     real wide_p[W + 2 * R], wide_d[W + 2 * R], wide_psi[W + 2 * R];
     if constexpr (R == 1 || P::dense) {
-      widen(p(y), wide_p);
+      widen<R>(p(y), wide_p);
       differ(wide_p, W + 2 * R - 1, wide_d);
-    } else {  // it is cheaper to pass differences between lanes than to take them twice
-      Row<W> d;
-      widen<0, 1>(p(y), wide_p);
-      differ(wide_p + R, W, d.cell);
-      widen<R, R - 1>(d, wide_d);
+    } else {
+      differ_across<R>(p(y), wide_d);
     }
-    if constexpr (LayerX) widen(along_x_[kPsi][y], wide_psi);
+    if constexpr (LayerX) widen<R>(along_x_[kPsi][y], wide_psi);
     const Row<W> stiffnesses = stiffness(y);
     WS_UNROLL for (int x = 0; x < W; x++) {
       real column_p[2 * R + 1], column_d[2 * R], column_psi[2 * R + 1];
@@ -221,11 +218,6 @@ class Patch {
     return {term(0), term(1), term(2), term(3), term(4)};
   }
 
-  // The compiler shares the differences between neighbouring cells.
-  static WS_DEVICE void differ(const real *line, int count, real *d) {
-    WS_UNROLL for (int i = 0; i < count; i++) d[i] = line[i + 1] - line[i];
-  }
-
   // One axis's part of L p, from the 2 R + 1 values of p and psi centred on the cell, and from the
   // differences of that p.
   template <int Axis, bool Layered>
@@ -274,17 +266,6 @@ class Patch {
     WS_UNROLL for (int k = 0; k < R; k++) {
       tall[k] = rim(above_, first + R + k);
       tall[R + H + k] = rim(below_, first + k);
-    }
-  }
-
-  // A row with R more cells to the left and right. Shuffles whose results go unused must not be
-  // written, since the compiler would keep them.
-  template <int Left = R, int Right = R>
-  static WS_DEVICE void widen(const Row<W> &row, real (&wide)[W + 2 * R]) {
-    WS_UNROLL for (int x = 0; x < W; x++) wide[R + x] = row[x];
-    WS_UNROLL for (int k = 0; k < R; k++) {
-      if (k < Left) wide[R - 1 - k] = __shfl_up_sync(kAllLanes, row[W - 1 - k % W], 1 + k / W);
-      if (k < Right) wide[R + W + k] = __shfl_down_sync(kAllLanes, row[k % W], 1 + k / W);
     }
   }
 

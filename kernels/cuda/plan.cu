@@ -3,6 +3,12 @@
 namespace ws {
 namespace {
 
+// The values of ws_engine_options.shape, by which tests reach every kernel on small grids.
+enum { kLargeTiles = 1, kSmallTiles, kSmallCard, kWithStrips };
+
+// For each multiprocessor. With fewer tiles, strips are too short to gain.
+constexpr int kTilesForStrips = 10;
+
 PassKernel find_kernel(const ws_problem &problem, Size size) {
   static constexpr PassKernel (*kernels[2][WS_MAX_RADIUS])(Size, bool, bool) = {
       {pass_kernel<32, 1>, pass_kernel<32, 2>, pass_kernel<32, 3>, pass_kernel<32, 4>},
@@ -47,9 +53,37 @@ cudaError_t fit(Plan &plan, int shared_limit, int multiprocessors) {
   if (status != cudaSuccess) return status;
   const int room = shared_limit - int(attributes.sharedSizeBytes);
   if (kernel.shared_bytes > room) return cudaSuccess;
-  plan.capacity = WS_MIN(multiprocessors, kMostBlocks);
+  plan.capacity = multiprocessors;
   plan.tray_fits = kernel.shared_bytes + kernel.tray_bytes <= room;
   return cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
+}
+
+void cut_tiles(const ws_problem &problem, int steps, Plan &plan) {
+  plan.shape = shape_of(plan.kernel, steps);
+  plan.tiles = ws_span_count(&problem, &plan.shape, 0) * ws_span_count(&problem, &plan.shape, 1);
+  plan.leaves_room_for_twin = 2 * plan.tiles <= plan.capacity;
+  const bool tray = plan.tray_fits && plan.tiles > 3 * plan.capacity;
+  plan.shared_bytes = plan.kernel.shared_bytes + (tray ? plan.kernel.tray_bytes : 0);
+}
+
+// Gives a plan of large tiles its strips, if there is a kernel for them and they would pay.
+cudaError_t add_strips(const ws_problem &problem, int most_steps, int shared_limit, Plan &plan) {
+  const bool maps = problem.maps.peak || problem.maps.squares || problem.maps.frequency_count > 0;
+  if (problem.medium.coupling[0][0] || problem.medium.relaxation || maps) return cudaSuccess;
+  const auto find = problem.precision == WS_FLOAT32 ? strip_kernel<32> : strip_kernel<64>;
+  const StripKernel kernel = plan.strip_kernel = find(problem.radius);
+  if (kernel.steps == 0 || kernel.steps > most_steps) return cudaSuccess;
+  cut_tiles(problem, kernel.steps, plan);
+  if (plan.tiles < kTilesForStrips * plan.capacity && !plan.insists_on_strips) return cudaSuccess;
+  // With fewer warps, too few loads would be in flight.
+  if (kWarps * kernel.shared_bytes > shared_limit) return cudaSuccess;
+  plan.has_strips = true;
+  for (const auto function : kernel.function) {
+    const cudaError_t status =
+        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit);
+    if (status != cudaSuccess) return status;
+  }
+  return cudaSuccess;
 }
 
 }  // namespace
@@ -61,13 +95,13 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
   if (status != cudaSuccess) return status;
   status = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, options.device);
   if (status != cudaSuccess) return status;
-  if (options.shape == kSizes + 1) shared_limit = WS_MIN(shared_limit, 64 << 10);  // as on sm_75
+  if (options.shape == kSmallCard) shared_limit = WS_MIN(shared_limit, 64 << 10);  // as on sm_75
 
   best = {};
   Plan best_for_twins = {};
   for (const Size size : {kLarge, kSmall}) {
     Plan plan = {find_kernel(problem, size)};
-    if (!plan.kernel.function || (size == kLarge && options.shape == 1 + kSmall)) continue;
+    if (!plan.kernel.function || (size == kLarge && options.shape == kSmallTiles)) continue;
     status = fit(plan, shared_limit, multiprocessors);
     if (status != cudaSuccess) return status;
     if (plan.capacity == 0) continue;
@@ -76,20 +110,21 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
                         problem.axis[0].damping || problem.axis[1].damping;
     const int most = WS_MIN(ws_max_pass_steps(&problem, &options),
                             (narrow ? (kSmallTile - 16) / 2 : WS_MAX_HALO) / ws_reach(&problem));
+    if (size == kLarge && (options.shape == 0 || options.shape == kWithStrips)) {
+      Plan with_strips = plan;
+      with_strips.insists_on_strips = options.shape == kWithStrips;
+      status = add_strips(problem, most, shared_limit, with_strips);
+      if (status != cudaSuccess || with_strips.has_strips) return best = with_strips, status;
+    }
     for (int steps = options.max_steps > 0 ? most : 1; steps <= most; steps++) {
-      plan.shape = shape_of(plan.kernel, steps);
-      plan.tiles =
-          ws_span_count(&problem, &plan.shape, 0) * ws_span_count(&problem, &plan.shape, 1);
+      cut_tiles(problem, steps, plan);
       const bool resident = plan.tiles <= multiprocessors;
       const double waves = resident ? 1 : 0.2 + 1.0 * plan.tiles / multiprocessors;
       plan.cost = waves * tile_clocks(problem, plan.kernel, steps, resident) / steps;
-      plan.leaves_room_for_twin = 2 * plan.tiles <= multiprocessors;
-      const bool tray = plan.tray_fits && plan.tiles > 3 * plan.capacity;
-      plan.shared_bytes = plan.kernel.shared_bytes + (tray ? plan.kernel.tray_bytes : 0);
       keep_cheaper(best, plan);
       if (plan.leaves_room_for_twin) keep_cheaper(best_for_twins, plan);
     }
-    if (options.shape == 1 + kLarge) break;
+    if (options.shape == kLargeTiles) break;
   }
   if (best_for_twins.kernel.function && best_for_twins.cost < 1.2 * best.cost) {
     best = best_for_twins;

@@ -12,6 +12,8 @@ struct Plan {
   int shared_bytes;  // of a launch
   bool tray_fits;
   int capacity;  // the most blocks in a launch: one for each multiprocessor
+  StripKernel strip_kernel;
+  bool has_strips, insists_on_strips;
   bool leaves_room_for_twin;
   double cost;  // modelled time of a step, in arbitrary units
 };

@@ -25,10 +25,11 @@ WS_DEVICE bool is_due(const ws_job &job, const Schedule &schedule, Item item) {
 }
 
 // The span `offset` from `span`, around the ends of a periodic axis and else stopping at them.
+// There it may be on the next sheet, which does no harm.
 WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
-  const int count = axis.span_count, to = span + offset;
-  if (axis.edge[0] != WS_EDGE_PERIODIC) return min(max(to, 0), count - 1);
-  return to < 0 ? to + count : to >= count ? to - count : to;
+  if (axis.edge[0] != WS_EDGE_PERIODIC) return min(max(span + offset, 0), axis.span_count - 1);
+  const int count = axis.sheet_spans, to = span % count + offset;
+  return span + offset + (to < 0 ? count : to >= count ? -count : 0);
 }
 
 // Whether this thread's share of the flags lets the item start. `own` says that this block took
@@ -60,6 +61,22 @@ WS_DEVICE void await_start(const ws_job &job, const Schedule &schedule, Item ite
 // The thread that keeps the block's books and raises its flags.
 WS_DEVICE bool is_clerk() {
   return thread_index() == kThreads - 1;
+}
+
+// A block asks for the seat that has its multiprocessor's number. Nothing promises that those run
+// from 0 without gaps, so it takes the next free one.
+WS_DEVICE int find_seat(const Schedule &schedule) {
+  if (!schedule.claims) return int(blockIdx.x);
+  __shared__ unsigned seat;
+  if (is_clerk()) {
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(seat));
+    for (unsigned tries = 0; tries < gridDim.x; tries++, seat++) {
+      seat %= gridDim.x;
+      if (atomicExch(&schedule.claims[seat], schedule.launch) != schedule.launch) break;
+    }
+  }
+  __syncthreads();
+  return int(seat % gridDim.x);
 }
 
 // Enters the item in the books, and the one that follows it.

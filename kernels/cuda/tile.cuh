@@ -46,8 +46,14 @@ __device__ __noinline__ uint64_t gather_maps(const ws_job &job, const real *hist
   return balance;
 }
 
-WS_DEVICE const char *input_of(const Schedule &schedule, int pass) {
-  return pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1];
+// The sheet that `row` lies on, in the copy of the state that a pass reads or writes.
+WS_DEVICE const char *input_of(const ws_job &job, const Schedule &schedule, int pass,
+                               const ws_span &row) {
+  return (pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1]) + row.sheet * job.sheet_bytes;
+}
+WS_DEVICE char *output_of(const ws_job &job, const Schedule &schedule, int pass,
+                          const ws_span &row) {
+  return schedule.to[pass & 1] + row.sheet * job.sheet_bytes;
 }
 
 // How far an item got while the block worked on the one before.
@@ -75,7 +81,7 @@ class Tile {
       fetch_outline(job_, next);
       corner = corner_of(job_, next);
     }
-    load(input_of(schedule_, item.pass), lead);
+    load(input_of(job_, schedule_, item.pass, desk.span[1]), lead);
     if (lead != kUnasked) announce();
     note(job_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
     const bool clear = moves_on && may_start(job_, schedule_, next, false);
@@ -85,11 +91,12 @@ class Tile {
     advance(step_of(item.pass), step_of(item.pass + 1));
 
     if (!Patch::layered) tray_.fill_rest(job_);
-    patch_.store(schedule_.to[item.pass & 1], balance);
+    patch_.store(output_of(job_, schedule_, item.pass, desk.span[1]), balance);
     const int first = step_of(item.pass), steps = step_of(item.pass + 1) - first;
     if (schedule_.history) {
       balance += gather_maps(job_, history(), kLanes * W, kCells, job_.first_step + first, steps,
-                             input_of(schedule_, item.pass), schedule_.to[item.pass & 1]);
+                             input_of(job_, schedule_, item.pass, desk.span[1]),
+                             output_of(job_, schedule_, item.pass, desk.span[1]));
     }
     __pipeline_wait_prior(0);
     __syncthreads();
@@ -109,7 +116,7 @@ class Tile {
   WS_DEVICE Lead prepare(Item next, ws_node corner, bool clear) {
     const bool cleared = __syncthreads_and(clear);
     const bool on_tray = !Patch::layered && cleared && schedule_.has_tray && Tray::suits_next(job_);
-    if (on_tray) tray_.order(job_, input_of(schedule_, next.pass), corner);
+    if (on_tray) tray_.order(job_, input_of(job_, schedule_, next.pass, desk.next.span[1]), corner);
     fetch_rulers(job_, corner);
     return on_tray ? kOnTray : cleared ? kCleared : kUnasked;
   }

@@ -3,48 +3,15 @@
 
 #include <type_traits>
 
-#include "kernels/arithmetic.h"
 #include "kernels/bits.h"
 #include "kernels/cuda/desk.cuh"
 
 namespace ws {
 namespace {
 
-// Neighbouring cells of a row, aligned so that they move in one instruction.
-template <int W>
-struct alignas(W * sizeof(real)) Row {
-  real cell[W];
-  WS_DEVICE real &operator[](int x) { return cell[x]; }
-  WS_DEVICE const real &operator[](int x) const { return cell[x]; }
-};
-
-template <int W>
-WS_DEVICE Row<W> &row_at(real *first) {
-  return *reinterpret_cast<Row<W> *>(first);
-}
-template <int W>
-WS_DEVICE const Row<W> &row_at(const real *first) {
-  return *reinterpret_cast<const Row<W> *>(first);
-}
-
-// Starts to copy a row from global to shared memory.
-template <int W>
-WS_DEVICE void fetch_row(Row<W> &to, const real *from) {
-  __pipeline_memcpy_async(&to, from, sizeof to);
-}
-
 // The table's entry for the i-th of the fields that cover the whole grid.
 constexpr WS_DEVICE int grid_field(int i) {
   return i <= WS_V ? i : WS_MEMORY + i - 2;
-}
-
-// Spelt out, since the compiler would rather regroup the sum and spend four instructions on it.
-template <class T>
-WS_DEVICE T *rows_down(T *from, int rows, int row_bytes) {
-  T *to;
-  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(to) : "r"(rows), "r"(row_bytes), "l"(from));
-  __builtin_assume(__isGlobal(to));
-  return to;
 }
 
 // `value`, negated if `sign` is negative.

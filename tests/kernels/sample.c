@@ -244,14 +244,15 @@ sample make_shot(const recipe *how, int shot) {
   sample made = make_sample(how);
   ws_problem *problem = &made.problem;
   uint64_t seed = ws_mix(how->seed) + (uint64_t)shot;
+  const double sparse = WS_MIN(0.005, 10.0 / how->nx / how->ny);
   problem->first_shot = shot;
   problem->sources.wavelets[0].amplitude += shot;
   release_points(&problem->sources.nodes, &problem->sources.taps);
-  problem->sources.nodes = pick_nodes(problem, &seed, 0.05, 0.005);
+  problem->sources.nodes = pick_nodes(problem, &seed, 0.05, sparse);
   problem->sources.taps = make_taps(problem->sources.nodes.count, problem->sources.count, &seed);
   const int64_t receivers = problem->receivers.taps.rows;
   release_points(&problem->receivers.nodes, &problem->receivers.taps);
-  problem->receivers.nodes = pick_nodes(problem, &seed, 0.2, 0.05);
+  problem->receivers.nodes = pick_nodes(problem, &seed, 0.2, 3 * sparse);
   problem->receivers.taps = make_taps(receivers, problem->receivers.nodes.count, &seed);
   make_noise(&made, &seed);
   return made;
@@ -301,6 +302,11 @@ ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_
   assert_ok(ws_engine_open(backend, &made->problem, &options, &engine, &error));
   assert_ok(ws_engine_load(engine, &made->state, &error));
   return engine;
+}
+
+void assert_has_strips(const ws_engine *engine) {
+  const char *shape = ws_engine_traits_of(engine)->shape;
+  if (!strstr(shape, "strips")) fail_msg("the shape is %s", shape);
 }
 
 ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage) {

@@ -64,6 +64,10 @@ const ws_backend *backend_of(void **state);
 // An engine loaded with the sample's state.
 ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_options options);
 
+// The CUDA backend's shape that has strips wherever a grid leaves room for one.
+enum { WITH_STRIPS = 4 };
+void assert_has_strips(const ws_engine *engine);
+
 // Runs a checked window, with at most one damage.
 ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage);
 

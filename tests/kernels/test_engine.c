@@ -86,6 +86,28 @@ static void a_flip_in_any_field_breaks_a_seal(void **state) {
   release_sample(&made);
 }
 
+// Most of this grid lies in strips, and the flips fall between two whole passes.
+static void so_does_a_flip_in_a_strip(void **state) {
+  const ws_backend *backend = backend_of(state);
+  sample made = make_sample(&(recipe){2600, 2600, 2, WS_FLOAT32, "rrrr", 0, 0, 1});
+  ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = WITH_STRIPS});
+  assert_has_strips(engine);
+  const int pass = ws_engine_traits_of(engine)->pass_steps;
+  const uint64_t clean = run_window(engine, 3 * pass, NULL).head.checksum;
+  int in_state = 0;
+  for (uint64_t seed = 0; seed < 40; seed++) {
+    uint64_t first_draw = seed;
+    if (next_random(&first_draw) % 6 == 0) continue;
+    const ws_report report = run_window(engine, 3 * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
+    in_state += broken_tallies(&report) == 1U << WS_TALLY_STATE;
+    assert_true(broken_tallies(&report) || report.head.checksum == clean);
+    assert_ok(ws_engine_load(engine, &made.state, &error));
+  }
+  assert_true(in_state > 10);
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
 static void each_fault_leaves_only_its_own_mark(void **state) {
   const ws_backend *backend = backend_of(state);
   sample made = make_sample(&busy);
@@ -189,6 +211,7 @@ int main(int argc, char **argv) {
       ON_ALL_BACKENDS(the_survey_is_of_the_state_that_is_read),
       ON_ALL_BACKENDS(energy_changes_by_the_work_of_the_sources),
       ON_ALL_BACKENDS(a_flip_in_any_field_breaks_a_seal),
+      ON_BACKEND(so_does_a_flip_in_a_strip, "cuda"),
       ON_ALL_BACKENDS(each_fault_leaves_only_its_own_mark),
       ON_ALL_BACKENDS(a_window_of_nans_leaves_nothing_behind),
       ON_ALL_BACKENDS(the_reference_check_passes_sound_patches_and_no_defect),

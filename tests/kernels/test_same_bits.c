@@ -29,8 +29,11 @@ static const char *difference(const ws_problem *problem, const ws_report *found,
 static void hold_to_reference(const ws_backend *backend, recipe how, ws_engine_options options) {
   sample made = make_sample(&how);
   ws_engine *fast = open_sample(backend, &made, options);
-  ws_engine *plain = open_sample(ws_backend_named("reference"), &made, (ws_engine_options){0});
+  // Strips need grids on which the reference would take minutes.
+  const char *judge = options.shape == WITH_STRIPS ? "cpu" : "reference";
+  ws_engine *plain = open_sample(ws_backend_named(judge), &made, (ws_engine_options){0});
   const ws_engine_traits *traits = ws_engine_traits_of(fast);
+  if (options.shape == WITH_STRIPS) assert_has_strips(fast);
   const int64_t windows[] = {1, 2 * traits->pass_steps + 3, 4};
   for (size_t w = 0; w < WS_COUNT(windows); w++) {
     const ws_report found = run_window(fast, windows[w], NULL);
@@ -103,6 +106,18 @@ static void many_more_tiles_than_multiprocessors(void **state) {
   }
 }
 
+// Float64 has strips at orders 2 and 4 only.
+static void strips_at_every_order_and_kind_of_side(void **state) {
+  const ws_backend *backend = backend_of(state);
+  static const char *const sides[] = {"aaaa", "ppfr", "rfpp"};
+  for (int i = 0; i < 6 * (int)WS_COUNT(sides); i++) {
+    recipe how = scheme(i % 6);
+    how.nx = 700 + 13 * i, how.ny = 1900 - 17 * i, how.sides = sides[i / 6], how.seed = (uint64_t)i;
+    how.features = i / 6 == 2 ? WALLS : 0;
+    hold_to_reference(backend, how, (ws_engine_options){.shape = WITH_STRIPS});
+  }
+}
+
 static void sizes_around_a_tile(void **state) {
   const ws_backend *backend = backend_of(state);
   static const int sizes[] = {2,  3,  5,  15, 16, 17,  24,  25,  31,  32,  33,  48,
@@ -151,6 +166,7 @@ int main(int argc, char **argv) {
       ON_FAST_BACKENDS(every_scheme_and_kind_of_side),
       ON_FAST_BACKENDS(every_scheme_and_physics),
       ON_BACKEND(many_more_tiles_than_multiprocessors, "cuda"),
+      ON_BACKEND(strips_at_every_order_and_kind_of_side, "cuda"),
       ON_FAST_BACKENDS(sizes_around_a_tile),
       ON_FAST_BACKENDS(random_problems_and_tilings),
       ON_FAST_BACKENDS(a_run_moves_between_backends_at_any_step),

@@ -63,7 +63,7 @@ static ws_report run_two_windows(ws_engine *engine) {
   ws_report report = run_window(engine, 5, NULL);
   assert_int_equal(broken_tallies(&report), 0);
   ws_engine_commit(engine);
-  report = run_window(engine, 11, NULL);
+  report = run_window(engine, 13, NULL);
   assert_int_equal(broken_tallies(&report), 0);
   ws_engine_commit(engine);
   return report;
@@ -105,29 +105,41 @@ static void hold_to_shot(const recipe *how, int sheet, const sample *batch, cons
   release_sample(&shot);
 }
 
+static void hold_to_shots(const ws_backend *backend, recipe how, ws_engine_options options) {
+  sample batch = make_batch(&how);
+  ws_engine *engine = open_sample(backend, &batch, options);
+  if (options.shape == WITH_STRIPS) assert_has_strips(engine);
+  const ws_report found = run_two_windows(engine);
+  save_state(engine, &batch, found.end_step);
+  ws_report total = {0};
+  for (int sheet = 0; sheet < SHEETS; sheet++) hold_to_shot(&how, sheet, &batch, &found, &total);
+  uint64_t on_host = 0;
+  for (int f = 0; f < WS_FIELDS; f++) {
+    on_host += ws_field_checksum(&batch.problem, f, batch.state.field[f]);
+  }
+  assert_int_equal(found.head.checksum, total.head.checksum);
+  assert_int_equal(on_host, total.head.checksum);
+  assert_memory_equal(&found.head.peak_node, &total.head.peak_node, sizeof(ws_node));
+  assert_true(fabs(found.head.energy - total.head.energy) <= 1e-5 * fabs(total.head.energy));
+  assert_true(fabs(found.work - total.work) <= 1e-9 * fabs(total.head.energy));
+  ws_engine_close(engine);
+  release_sample(&batch);
+}
+
 static void each_sheet_is_its_shot_alone(void **state) {
   const ws_backend *backend = backend_of(state);
   for (uint64_t i = 0; i < random_cases(strcmp(*state, "reference") ? 20 : 4); i++) {
     ws_engine_options options;
     recipe how = random_recipe(i, &options);
     how.nx += 16, how.ny += 16;
-    sample batch = make_batch(&how);
-    ws_engine *engine = open_sample(backend, &batch, options);
-    const ws_report found = run_two_windows(engine);
-    save_state(engine, &batch, found.end_step);
-    ws_report total = {0};
-    for (int sheet = 0; sheet < SHEETS; sheet++) hold_to_shot(&how, sheet, &batch, &found, &total);
-    uint64_t on_host = 0;
-    for (int f = 0; f < WS_FIELDS; f++) {
-      on_host += ws_field_checksum(&batch.problem, f, batch.state.field[f]);
-    }
-    assert_int_equal(found.head.checksum, total.head.checksum);
-    assert_int_equal(on_host, total.head.checksum);
-    assert_memory_equal(&found.head.peak_node, &total.head.peak_node, sizeof(ws_node));
-    assert_true(fabs(found.head.energy - total.head.energy) <= 1e-5 * fabs(total.head.energy));
-    assert_true(fabs(found.work - total.work) <= 1e-9 * fabs(total.head.energy));
-    ws_engine_close(engine);
-    release_sample(&batch);
+    hold_to_shots(backend, how, options);
+  }
+}
+
+static void so_it_is_in_strips(void **state) {
+  for (int order = 2; order <= 8; order += 6) {
+    const recipe how = {1500, 600, order, WS_FLOAT32, order == 2 ? "aapp" : "aafa", 0, 0, 3};
+    hold_to_shots(backend_of(state), how, (ws_engine_options){.shape = WITH_STRIPS});
   }
 }
 
@@ -158,6 +170,7 @@ static void a_fault_is_found_on_its_own_sheet(void **state) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(each_sheet_is_its_shot_alone),
+      ON_BACKEND(so_it_is_in_strips, "cuda"),
       ON_ALL_BACKENDS(a_fault_is_found_on_its_own_sheet),
   };
   if (argc > 1) cmocka_set_test_filter(argv[1]);

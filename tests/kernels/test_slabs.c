@@ -131,6 +131,19 @@ static void thick_slabs_do_too(void **state) {
   }
 }
 
+static void so_do_slabs_with_strips(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int i = 0; i < 2; i++) {
+    const recipe how = {900, 2400, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "aafa", 0, 0, 4};
+    sample whole = make_sample(&how);
+    crew team;
+    cut_sample(&whole, 3, WS_GHOST_ROWS, &team);
+    open_alike(&team, backend, (ws_engine_options){.shape = WITH_STRIPS});
+    for (int slab = 0; slab < team.count; slab++) assert_has_strips(team.member[slab].engine);
+    hold_to_whole(&team, &whole);
+  }
+}
+
 // Three slabs, with passes of 3 steps in windows of 11. Returns the checksum of a clean window.
 static uint64_t open_busy(crew *team, const ws_backend *backend) {
   const recipe how = {30, 190, 4, WS_FLOAT32, "rrra", EVERYTHING, 0, 7};
@@ -247,6 +260,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_FAST_BACKENDS(slabs_give_the_bits_of_the_whole),
       ON_FAST_BACKENDS(thick_slabs_do_too),
+      ON_BACKEND(so_do_slabs_with_strips, "cuda"),
       ON_FAST_BACKENDS(a_bit_flipped_in_transit_breaks_the_halos_seal),
       ON_ALL_BACKENDS(a_bit_flipped_between_device_and_host_breaks_the_states_seal),
       ON_ALL_BACKENDS(a_fault_in_one_slab_marks_it_alone_and_strands_no_other),

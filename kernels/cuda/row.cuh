@@ -1,0 +1,80 @@
+// A thread's few neighbouring cells of one row of the grid. The lanes of a warp lie side by side,
+// so together they hold a stretch of that row.
+#pragma once
+
+#include <cuda_pipeline.h>
+
+#include "kernels/arithmetic.h"
+#include "kernels/cuda/kernels.cuh"
+
+#define WS_UNROLL _Pragma("unroll")
+#define WS_DEVICE __device__ __forceinline__
+
+namespace ws {
+namespace {
+
+// The most cells in a row. A wider one would be moved in halves, each of which uses half of every
+// sector and bank that it touches.
+constexpr int kWidestRow = 16 / sizeof(real);
+
+// Aligned so that it moves in one instruction.
+template <int W>
+struct alignas(W * sizeof(real)) Row {
+  real cell[W];
+  WS_DEVICE real &operator[](int x) { return cell[x]; }
+  WS_DEVICE const real &operator[](int x) const { return cell[x]; }
+};
+
+template <int W>
+WS_DEVICE Row<W> &row_at(real *first) {
+  return *reinterpret_cast<Row<W> *>(first);
+}
+template <int W>
+WS_DEVICE const Row<W> &row_at(const real *first) {
+  return *reinterpret_cast<const Row<W> *>(first);
+}
+
+// Starts to copy a row from global to shared memory.
+template <int W>
+WS_DEVICE void fetch_row(Row<W> &to, const real *from) {
+  __pipeline_memcpy_async(&to, from, sizeof to);
+}
+
+// Spelt out, since the compiler would rather regroup the sum and spend four instructions on it.
+template <class T>
+WS_DEVICE T *rows_down(T *from, int rows, int row_bytes) {
+  T *to;
+  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(to) : "r"(rows), "r"(row_bytes), "l"(from));
+  __builtin_assume(__isGlobal(to));
+  return to;
+}
+
+// Puts the row at wide[R], with more cells from the lanes to the left and right. Shuffles whose
+// results go unused must not be written, since the compiler would keep them.
+template <int R, int Left = R, int Right = R, int W>
+WS_DEVICE void widen(const Row<W> &row, real (&wide)[W + 2 * R]) {
+  WS_UNROLL for (int x = 0; x < W; x++) wide[R + x] = row[x];
+  WS_UNROLL for (int k = 0; k < R; k++) {
+    if (k < Left) wide[R - 1 - k] = __shfl_up_sync(kAllLanes, row[W - 1 - k % W], 1 + k / W);
+    if (k < Right) wide[R + W + k] = __shfl_down_sync(kAllLanes, row[k % W], 1 + k / W);
+  }
+}
+
+// The compiler shares the differences between neighbouring cells.
+WS_DEVICE void differ(const real *line, int count, real *d) {
+  WS_UNROLL for (int i = 0; i < count; i++) d[i] = line[i + 1] - line[i];
+}
+
+// The differences along x that the row's cells need: those of cell x start at d[x]. It is cheaper
+// to pass them between lanes than to take them twice.
+template <int R, int W>
+WS_DEVICE void differ_across(const Row<W> &p, real (&d)[W + 2 * R]) {
+  real wide_p[W + 2 * R];
+  Row<W> own;
+  widen<R, 0, 1>(p, wide_p);
+  differ(wide_p + R, W, own.cell);
+  widen<R, R, R - 1>(own, d);
+}
+
+}  // namespace
+}  // namespace ws

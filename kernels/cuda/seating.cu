@@ -1,0 +1,71 @@
+// Multiprocessors share instruction caches, in pairs and in clusters of about sixteen, and the code
+// for all kinds of tile does not fit in them: seated at random, a grid of order 8 with layers is a
+// fifth slower. So tiles of one kind sit together.
+#include "kernels/cuda/seating.cuh"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ws {
+namespace {
+
+// No call says which multiprocessors form a cluster, but a party of blocks always runs within one.
+constexpr int kParty = 8, kParties = 4096;
+
+// Stays for a time that varies, so that later parties mix the multiprocessors in other ways.
+__global__ void note_multiprocessor(unsigned *numbers) {
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(numbers[blockIdx.x]));
+  __nanosleep(2000 + blockIdx.x / kParty % 7 * 500);
+}
+
+// The multiprocessor of each block of many parties; none on a card that cannot launch them.
+std::vector<unsigned> watch_parties(Queue &queue) {
+  if (!queue.properties.clusterLaunch) return {};
+  std::vector<unsigned> numbers(kParty * kParties);
+  const size_t bytes = numbers.size() * sizeof(unsigned);
+  unsigned *noted;
+  if (!CHECK(queue, cudaMalloc, &noted, bytes)) return {};
+  cudaLaunchAttribute party = {cudaLaunchAttributeClusterDimension};
+  party.val.clusterDim = {kParty, 1, 1};
+  const cudaLaunchConfig_t launch = {kParty * kParties, 2 * kThreads, 0, queue.stream, &party, 1};
+  CHECK(queue, cudaLaunchKernelEx, &launch, note_multiprocessor, noted);
+  CHECK(queue, cudaMemcpyAsync, numbers.data(), noted, bytes, cudaMemcpyDefault, queue.stream);
+  CHECK(queue, cudaStreamSynchronize, queue.stream);
+  CHECK(queue, cudaFree, noted);
+  return numbers;
+}
+
+// The multiprocessors' numbers, cluster by cluster.
+std::vector<int> order_by_cluster(const std::vector<unsigned> &parties, int count) {
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> cluster = order;  // known by its least member
+  for (size_t block = 0; block < parties.size(); block++) {
+    const int a = cluster[parties[block] % count],
+              b = cluster[parties[block / kParty * kParty] % count];
+    if (a != b) std::replace(cluster.begin(), cluster.end(), std::max(a, b), std::min(a, b));
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int a, int b) { return cluster[a] < cluster[b]; });
+  return order;
+}
+
+}  // namespace
+
+std::vector<int> seat_tiles(Queue &queue, const Tiling &tiling, const Plan &plan) {
+  std::vector<int> row;
+  int spare = plan.capacity - plan.tiles;
+  for (int kind = kTileKinds - 1; kind >= 0; kind--) {
+    if (row.size() % 2 && spare-- > 0) row.push_back(-1);
+    for (int tile = 0; tile < plan.tiles; tile++) {
+      if (tiling.kind_of(tile) == kind) row.push_back(tile);
+    }
+  }
+  if (plan.leaves_room_for_twin) return row;
+  const std::vector<int> order = order_by_cluster(watch_parties(queue), plan.capacity);
+  std::vector<int> seats(plan.capacity, -1);
+  for (size_t i = 0; i < row.size(); i++) seats[order[i]] = row[i];
+  return seats;
+}
+
+}  // namespace ws

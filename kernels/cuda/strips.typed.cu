@@ -1,0 +1,225 @@
+// The strip kernels for one precision. They take the plain interior of a large grid, where a tile
+// would spend half its time waiting for memory.
+//
+// A warp sweeps down a strip. Each row that it loads falls through a cascade of stages, one for
+// each step of the pass, and what leaves the last stage is stored. So loads, steps and stores all
+// overlap, and only the two ends of a strip have halos above and below.
+#include "kernels/bits.h"
+#include "kernels/cuda/stage.cuh"
+
+namespace ws {
+namespace {
+
+// Rows on their way in, in shared memory: a ring of bundles of U rows, of which one is being filled
+// and one is in use. Before those it keeps `Past` rows. Each lane sees only its own cells.
+template <int U, int Past>
+class Ring {
+  static constexpr int kBundles = 2 + (Past + U - 1) / U;
+
+ public:
+  static constexpr int rows = kBundles * U;
+
+  // Takes its room from `next`.
+  WS_DEVICE explicit Ring(Cells *&next) : first_(next) { next += rows * kLanes; }
+
+  // Row i of the bundle in use. Earlier ones have i < 0, and the next has i >= U.
+  WS_DEVICE Cells &operator[](int i) const {
+    const int row = (i + rows) % rows, bundle = turn_ + row / U;
+    return first_[((bundle < kBundles ? bundle : bundle - kBundles) * U + row % U) * kLanes];
+  }
+
+  // Read afresh each time. The compiler would rather keep every row that a later stage will need.
+  WS_DEVICE Cells read(int i) const {
+    uint4 words;
+    asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                 : "r"(unsigned(__cvta_generic_to_shared(&(*this)[i]))));
+    Cells cells;
+    memcpy(&cells, &words, sizeof cells);
+    return cells;
+  }
+
+  WS_DEVICE void turn() { turn_ = turn_ + 1 < kBundles ? turn_ + 1 : 0; }
+
+ private:
+  Cells *first_;
+  int turn_ = 0;
+};
+
+WS_DEVICE uint64_t seal_of(const Cells &p, const Cells &v) {
+  uint64_t sum = 0;
+  WS_UNROLL for (int x = 0; x < kWidestRow; x++) {
+    sum += ws_seal(ws_bits(p[x])) + ws_seal(ws_bits(v[x]));
+  }
+  return sum;
+}
+
+// One warp's work on one strip: T steps at radius R.
+template <int R, int T, bool Checked>
+class Cascade {
+  static constexpr int kHalo = R * T, kOwnRows = kLargeTile - 2 * kHalo;  // of a full tile
+  static constexpr bool kThrifty = R > (WS_BITS == 32 ? 2 : 1);
+
+  // The loop is unrolled over U rows. With U a multiple of R + 1, every row comes back to its
+  // register and none needs to be moved.
+  static constexpr int U = R == 1 ? 4 : R + 1;
+  static_assert(U <= kStripOvershoot);
+
+  // The warps of a block have neighbouring strips, and if they keep in step each finds its halo in
+  // the cache. Where the arithmetic is heavy, the waiting costs more than that saves.
+  static constexpr bool kInStep = WS_BITS == 32 && R <= 3;
+
+  using PRing = Ring<U, 0>;
+  using VRing = Ring<U, R>;
+  using StiffnessRing = Ring<U, kHalo>;
+
+ public:
+  static constexpr int shared_rows = PRing::rows + VRing::rows + StiffnessRing::rows;
+
+  WS_DEVICE Cascade(const ws_job &job, const Sweep &sweep, const Strip &strip, Cells *shared)
+      : job_(job), sweep_(sweep), p_(shared), v_(shared), stiffness_(shared) {
+    const ws_span column = job.axis[0].spans[strip.column], top = job.axis[1].spans[strip.row];
+    const int x = column.load_begin + kWidestRow * int(threadIdx.x), y = top.load_begin;
+    const int bottom = strip.tiles ? job.axis[1].spans[strip.row + strip.tiles - 1].load_end : y;
+    rows_ = __reduce_max_sync(kAllLanes, bottom - y);
+    loads_ = x < column.load_end;
+    readers_ = x >= column.begin && x < column.end ? ws_ruler_of(&job, WS_P, 0)->readers[x] : 0;
+    const int64_t corner = top.sheet * job.sheet_bytes + job.field[WS_P].offset + y * row_bytes() +
+                           x * int64_t{sizeof(real)};
+    from_ = sweep.from + corner;
+    to_ = sweep.to + corner - kHalo * row_bytes();
+    plane_ =
+        static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y);
+  }
+
+  // Returns this thread's change to the balance.
+  WS_DEVICE uint64_t run() {
+    if (rows_ > 0) fetch(0);
+    __pipeline_commit();
+#pragma unroll 1
+    for (int first = 0; kInStep ? __syncthreads_or(first < rows_) : first < rows_; first += U) {
+      if (first + U < rows_) fetch(U);
+      __pipeline_commit();
+      take_bundle(first);
+      p_.turn(), v_.turn(), stiffness_.turn();
+    }
+    return loads_ ? balance_ : 0;
+  }
+
+ private:
+  WS_DEVICE int64_t row_bytes() const {
+    return job_.field[WS_P].pitch * int64_t{sizeof(real)};
+  }
+  WS_DEVICE int64_t p_to_v() const {
+    return job_.field[WS_V].offset - job_.field[WS_P].offset;
+  }
+
+  WS_DEVICE void fetch(int first) {
+    WS_UNROLL for (int i = first; i < first + U; i++) {
+      fetch_row(p_[i], reinterpret_cast<const real *>(from_));
+      fetch_row(v_[i], reinterpret_cast<const real *>(from_ + p_to_v()));
+      fetch_row(stiffness_[i], plane_);
+      from_ += row_bytes();
+      plane_ += job_.plane_pitch;
+    }
+  }
+
+  // Whether the strip's i-th row lies where two tiles overlap. The seal counts on both to load it.
+  static WS_DEVICE bool is_overlap(int i) {
+    return unsigned(i) % kOwnRows < 2 * kHalo;
+  }
+
+  // A branch that is never taken, and that the compiler moves nothing across. Left alone, it would
+  // interleave so many stages that their values no longer fit in the registers.
+  WS_DEVICE void fence(int i) const {
+    if (rows_ < -i) __trap();
+  }
+
+  WS_DEVICE void take_bundle(int first) {
+    // Bit i of each mask is about the bundle's i-th row as it goes in, or what then comes out.
+    const auto mask = [](bool bit) { return __ballot_sync(kAllLanes, bit); };
+    const int in = first + int(threadIdx.x), out = in - kHalo;
+    const unsigned loaded = mask(in < rows_);
+    const unsigned loaded_twice =
+        mask(is_overlap(in) & (in >= 2 * kHalo) & (in < rows_ - 2 * kHalo));
+    const unsigned owned = mask((out >= kHalo) & (out < rows_ - kHalo));
+    const unsigned read_twice = mask(is_overlap(out) | (out >= rows_ - 2 * kHalo));
+    __pipeline_wait_prior(1);
+    WS_UNROLL for (int i = 0; i < U; i++) {
+      Cells p = p_.read(i);
+      if (Checked)
+        balance_ -= seal_of(p, v_.read(i)) * ((loaded >> i & 1) + (loaded_twice >> i & 1));
+      Cells v = v_.read(i - R);
+      const ws_weights &w = *reinterpret_cast<const ws_weights *>(sweep_.weights);
+      WS_UNROLL for (int t = 0; t < T; t++) {
+        if (t > 0) v = delays_[t - 1].pass(v);
+        stages_[t].take(w, sweep_.ones, stiffness_.read(i - R * (t + 1)), p, v);
+        if (t == T / 2 - 1) fence(i);
+      }
+      if (readers_ != 0 && (owned >> i & 1)) store(p, v, readers_ << (read_twice >> i & 1));
+      to_ += row_bytes();
+    }
+  }
+
+  WS_DEVICE void store(Cells p, Cells v, unsigned readers) {
+    WS_UNROLL for (int x = 0; x < kWidestRow; x++) {
+      p[x] = ws_canonical(p[x]), v[x] = ws_canonical(v[x]);
+    }
+    *reinterpret_cast<Cells *>(to_) = p;
+    *reinterpret_cast<Cells *>(to_ + p_to_v()) = v;
+    if (Checked) balance_ += seal_of(p, v) * readers;
+  }
+
+  const ws_job &job_;
+  const Sweep &sweep_;
+  PRing p_;
+  VRing v_;
+  StiffnessRing stiffness_;
+  Stage<R, kThrifty> stages_[T];
+  Delay<R> delays_[T - 1];
+  const char *from_;   // this thread's cells of p in the next row to fetch
+  const real *plane_;  // and of the stiffness
+  char *to_;           // of p in the next row to come out
+  int rows_;           // that the strip loads
+  bool loads_;         // whether this thread's cells are among the span's
+  unsigned readers_;   // of its column, or 0 in the halo
+  uint64_t balance_ = 0;
+};
+
+template <int R, int T, bool Checked>
+__global__ void __launch_bounds__(kThreads, 1)
+    take_strips(const __grid_constant__ ws_job job, const __grid_constant__ Sweep sweep) {
+  using Work = Cascade<R, T, Checked>;
+  extern __shared__ Cells rings[];
+  const int index = blockIdx.x * kWarps + threadIdx.y;
+  const Strip strip = index < sweep.count ? sweep.strips[index] : Strip{};
+  Cells *shared = rings + threadIdx.y * Work::shared_rows * kLanes + threadIdx.x;
+  const uint64_t balance = Work(job, sweep, strip, shared).run();
+  if (!Checked) return;
+  add_from_warp(&job.ledger->balance, balance);
+  add_from_warp(&job.ledger->tile_steps, threadIdx.x == 0 ? strip.tiles * T : 0);
+}
+
+template <int R, int T>
+StripKernel describe() {
+  return {{take_strips<R, T, false>, take_strips<R, T, true>},
+          T,
+          Cascade<R, T, true>::shared_rows * kLanes * sizeof(Cells)};
+}
+
+}  // namespace
+
+// As many steps as the registers hold.
+template <>
+StripKernel strip_kernel<WS_BITS>(int radius) {
+#if WS_BITS == 32
+  if (radius == 1) return describe<1, 12>();
+  if (radius == 2) return describe<2, 6>();
+  return radius == 3 ? describe<3, 5>() : describe<4, 4>();
+#else
+  if (radius == 1) return describe<1, 10>();
+  return radius == 2 ? describe<2, 6>() : StripKernel{};
+#endif
+}
+
+}  // namespace ws
