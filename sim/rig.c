@@ -21,10 +21,18 @@ static wavesim_status add_words(void *team, uint64_t *words, int64_t count, wave
   return ws_team_merge(team, words, count * sizeof *words, ws_merge_sum, error);
 }
 
+// A bad model is every rank's failure. A machine's is brought by that rank alone, to be named.
+static wavesim_status blame(void *team, bool is_own, wavesim_status status, wavesim_error *error) {
+  WS_TRY(ws_team_agree(team, WAVESIM_OK, error));  // once all have heard of it
+  if (status == WAVESIM_BAD_INPUT) return status;
+  return ws_team_agree(team, is_own ? status : WAVESIM_OK, error);
+}
+
 static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   ws_team *team = run->team;
-  if (team->size > 1) rig->inputs.share = (ws_share){team->rank, team->size, add_words, team};
+  if (team->size > 1)
+    rig->inputs.share = (ws_share){team->rank, team->size, add_words, team, blame};
   if (inputs_come_from_origin(run)) {
     return ws_inputs_restore(rig->config, rig->origin_path.text, &rig->origin, &rig->inputs, error);
   }

@@ -59,7 +59,8 @@ def failing_calls(campaign: Campaign, count: int) -> Iterator[Row]:
                 return "overcome"
             require_error(ending, "memory|cannot ")
             require(ending.messages.count("wavesim: ") == 1, ending.messages)
-            require(rank == 0 or f"rank {rank} on " in ending.messages, ending.messages)
+            is_refusal = (rank, ending.status) == (0, 2)  # which rank 0 makes for all
+            require(is_refusal or f"rank {rank} on " in ending.messages, ending.messages)
             return require_recovery(run, campaign.clean(MODEL))
 
     for how, name in (("error", "write, sync or rename"), ("allocation", "allocation")):

@@ -17,6 +17,8 @@ typedef struct {
   // Replaces each word by its sum over all ranks, modulo 2^64. Called on the caller's thread.
   wavesim_status (*add)(void *context, uint64_t *words, int64_t count, wavesim_error *error);
   void *context;
+  // If given, all call it with a failure that they have agreed on, and return what it returns.
+  wavesim_status (*blame)(void *context, bool is_own, wavesim_status status, wavesim_error *error);
 } ws_share;
 
 // The arrays from users' files, each named by the path of its setting. One that is named after a

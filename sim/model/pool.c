@@ -1,5 +1,7 @@
 #include "sim/model/pool.h"
 
+#include <string.h>
+
 // One rank's failure or remark, as words that can be added to the others' zeros.
 typedef union {
   struct {
@@ -37,8 +39,10 @@ wavesim_status ws_pool_agree(ws_pool *pool, wavesim_status status, wavesim_error
   WS_TRY(find_earliest(pool, &failure, error));
   if (failure.status == WAVESIM_OK) return status;
   pool->failed = true;
+  const bool is_own = status != WAVESIM_OK && strcmp(error->message, failure.text.message) == 0;
   *error = failure.text;
-  return (wavesim_status)failure.status;
+  status = (wavesim_status)failure.status;
+  return pool->share.blame ? pool->share.blame(pool->share.context, is_own, status, error) : status;
 }
 
 wavesim_status ws_pool_add(ws_pool *pool, void *words, int64_t count, wavesim_error *error) {

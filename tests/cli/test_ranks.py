@@ -279,6 +279,7 @@ def test_what_cannot_be_resumed_is_replaced_if_forced(wavesim, ranks, clean):
         ("full", 0, 40, "No space"),
         ("full", 2, 1, "No space"),
         ("allocation", 1, 60, "memory"),
+        ("allocation", 0, 250, "memory"),  # while the model is built
         ("decision", 1, 40, "a message from rank 0 changed on its way"),
         ("output", 0, 3, "a message from rank 1 changed on its way"),  # a band's label
     ],
@@ -291,7 +292,7 @@ def test_a_failure_on_one_rank_ends_all_with_its_message(
     (message,) = messages(done.stderr)
     assert done.returncode in (2, 4)
     assert cause in message
-    assert rank == 0 or f"rank {rank} on {HOST}" in message
+    assert (rank, done.returncode) == (0, 2) or f"rank {rank} on {HOST}" in message
     assert not list(wavesim.folder.glob("sim.checkpoints/*.partial"))
     check(wavesim.json("run", "sim.cfg", "--resume"))
 

@@ -62,7 +62,7 @@ ranks *build_on_ranks(const ws_config *config, int count, const char *path,
   team->count = count;
   pthread_t threads[MOST_RANKS];
   for (int r = 0; r < count; r++) {
-    team->rank[r].inputs.share = (ws_share){r, count, add, NULL};
+    team->rank[r].inputs.share = (ws_share){.rank = r, .ranks = count, .add = add};
     assert_int_equal(pthread_create(&threads[r], NULL, build_part, &team->rank[r]), 0);
   }
   for (int r = 0; r < count; r++) pthread_join(threads[r], NULL);
