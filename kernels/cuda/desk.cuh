@@ -49,7 +49,7 @@ struct Desk {
   uint64_t probe_seal[kThreads];
   // The last thread's own: the steps taken, and the pass that is yet to be announced.
   uint64_t tile_steps;
-  unsigned *flag, passes;
+  unsigned flag, passes;
 };
 __shared__ Desk desk;
 extern __shared__ float4 dynamic_shared[];

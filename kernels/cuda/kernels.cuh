@@ -34,7 +34,7 @@ struct Schedule {
   int first_step, pass_origin;  // pass k > 0 starts from step pass_origin + k * pass_steps
   int loud_from, loud_to;
   int first_sampling, sample_every;  // the steps that produce samples
-  unsigned *finished;  // [tile * kFlagStride]; zeros before the first launch of these passes
+  unsigned *finished;  // [tile * kFlagStride]; zeros at first, and NULL if there is one pass
   void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
@@ -100,13 +100,15 @@ struct Chores {
 template <int Bits>
 Chores chores();
 
+__device__ inline void add_from_thread(uint64_t *total, uint64_t value) {
+  atomicAdd(reinterpret_cast<unsigned long long *>(total), value);
+}
+
 // Adds a value from every lane of a warp to `total`.
 __device__ inline void add_from_warp(uint64_t *total, uint64_t value) {
-  auto sum = static_cast<unsigned long long>(value);
-  for (int d = kLanes / 2; d > 0; d /= 2) sum += __shfl_down_sync(kAllLanes, sum, d);
-  if (threadIdx.x % kLanes == 0 && sum != 0) {
-    atomicAdd(reinterpret_cast<unsigned long long *>(total), sum);
-  }
+  if (__all_sync(kAllLanes, value == 0)) return;
+  for (int d = kLanes / 2; d > 0; d /= 2) value += __shfl_down_sync(kAllLanes, value, d);
+  if (threadIdx.x % kLanes == 0) add_from_thread(total, value);
 }
 
 }  // namespace ws

@@ -203,12 +203,12 @@ void Launcher::sweep(const ws_job &job, const ws_passes &pass) {
           ws_divide_up(sweep.count, kWarps), dim3(kLanes, kWarps), arguments,
           kWarps * plan.strip_kernel.shared_bytes, queue_.stream);
   }
-  schedule_.first = {0, 0, 0};
-  schedule_.end = schedule_.stride = {1, 0, 0};
-  schedule_.has_tray = false;
-  schedule_.seats = tiles_;
-  schedule_.claims = nullptr;
-  void *arguments[] = {const_cast<ws_job *>(&job), &schedule_};
+  Schedule rest = schedule_;
+  rest.first = {0, 0, 0};
+  rest.end = rest.stride = {1, 0, 0};
+  rest.seats = tiles_;
+  rest.finished = rest.claims = nullptr;
+  void *arguments[] = {const_cast<ws_job *>(&job), &rest};
   CHECK(queue_, cudaLaunchKernel, plan.kernel.function, roster_.tiles.size(), dim3(kLanes, kWarps),
         arguments, plan.kernel.shared_bytes, queue_.side);
   queue_.join();

@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   }
   add_from_warp(&job.ledger->balance, balance);
   add_from_warp(&job.ledger->tables_written, desk.probe_seal[thread_index()]);
-  add_from_warp(&job.ledger->tile_steps, is_clerk() ? desk.tile_steps : 0);
+  if (is_clerk()) add_from_thread(&job.ledger->tile_steps, desk.tile_steps);
 }
 
 template <bool Dense, bool Viscous, int Width, int Height>

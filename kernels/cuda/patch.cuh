@@ -77,8 +77,13 @@ class Patch {
   WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
   WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
 
+  // One branch for all the groups, since the compiler waits for the loads where two paths join.
   WS_DEVICE void load(const char *state) {
-    each_group([&](auto &fields) { fields.load(job_, state); });
+    if (grid_.has_whole_rows()) {
+      each_group([&](auto &fields) { fields.template load<true>(job_, state); });
+    } else {
+      each_group([&](auto &fields) { fields.template load<false>(job_, state); });
+    }
   }
 
   template <class Tray>

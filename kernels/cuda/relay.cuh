@@ -35,6 +35,7 @@ WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
 // Whether this thread's share of the flags lets the item start. `own` says that this block took
 // the tile's pass before, and need not ask itself.
 WS_DEVICE bool may_start(const ws_job &job, const Schedule &schedule, Item item, bool own) {
+  if (item.pass == 0) return true;
   const ws_tiled_axis &x = job.axis[0], &y = job.axis[1];
   bool may = true;
 #pragma unroll 1
@@ -83,15 +84,16 @@ WS_DEVICE int find_seat(const Schedule &schedule) {
 WS_DEVICE void note(const ws_job &job, const Schedule &schedule, Item item, int steps) {
   if (!is_clerk()) return;
   desk.item = add(job, item, schedule.stride);
-  desk.flag = schedule.finished + int64_t{tile_of(job, item)} * kFlagStride;
+  desk.flag = tile_of(job, item) * kFlagStride;
   desk.passes = item.pass + 1;
   desk.tile_steps += steps;
 }
 
 // Raises the flag of the item last noted, after the barrier that follows its stores. This waits for
 // them to land.
-WS_DEVICE void announce() {
-  if (is_clerk()) Flag(*desk.flag).store(desk.passes, cuda::memory_order_release);
+WS_DEVICE void announce(const Schedule &schedule) {
+  if (!is_clerk() || !schedule.finished) return;
+  Flag(schedule.finished[desk.flag]).store(desk.passes, cuda::memory_order_release);
 }
 
 }  // namespace

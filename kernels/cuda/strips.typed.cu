@@ -65,9 +65,7 @@ class Cascade {
   static constexpr int U = R == 1 ? 4 : R + 1;
   static_assert(U <= kStripOvershoot);
 
-  // The warps of a block have neighbouring strips, and if they keep in step each finds its halo in
-  // the cache. Where the arithmetic is heavy, the waiting costs more than that saves.
-  static constexpr bool kInStep = WS_BITS == 32 && R <= 3;
+  static constexpr int kIdle = -1;
 
   using PRing = Ring<U, 0>;
   using VRing = Ring<U, R>;
@@ -82,8 +80,8 @@ class Cascade {
     const int x = column.load_begin + kWidestRow * int(threadIdx.x), y = top.load_begin;
     const int bottom = strip.tiles ? job.axis[1].spans[strip.row + strip.tiles - 1].load_end : y;
     rows_ = __reduce_max_sync(kAllLanes, bottom - y);
-    loads_ = x < column.load_end;
-    readers_ = x >= column.begin && x < column.end ? ws_ruler_of(&job, WS_P, 0)->readers[x] : 0;
+    readers_ = x < column.load_end ? 0 : kIdle;
+    if (x >= column.begin && x < column.end) readers_ = ws_ruler_of(&job, WS_P, 0)->readers[x];
     const int64_t corner = top.sheet * job.sheet_bytes + job.field[WS_P].offset + y * row_bytes() +
                            x * int64_t{sizeof(real)};
     from_ = sweep.from + corner;
@@ -93,17 +91,18 @@ class Cascade {
   }
 
   // Returns this thread's change to the balance.
+  //
+  // The warps of a block have neighbouring strips. They keep in step, so that each finds its halo
+  // in the cache, and its instructions too.
   WS_DEVICE uint64_t run() {
-    if (rows_ > 0) fetch(0);
-    __pipeline_commit();
+    WS_UNROLL for (int i = 0; i < U; i++) fetch(i, rows_ > 0);
 #pragma unroll 1
-    for (int first = 0; kInStep ? __syncthreads_or(first < rows_) : first < rows_; first += U) {
-      if (first + U < rows_) fetch(U);
-      __pipeline_commit();
+    for (int first = 0; __syncthreads_or(first < rows_); first += U) {
       take_bundle(first);
       p_.turn(), v_.turn(), stiffness_.turn();
     }
-    return loads_ ? balance_ : 0;
+    __pipeline_wait_prior(0);
+    return readers_ == kIdle ? 0 : balance_;
   }
 
  private:
@@ -114,14 +113,15 @@ class Cascade {
     return job_.field[WS_V].offset - job_.field[WS_P].offset;
   }
 
-  WS_DEVICE void fetch(int first) {
-    WS_UNROLL for (int i = first; i < first + U; i++) {
-      fetch_row(p_[i], reinterpret_cast<const real *>(from_));
-      fetch_row(v_[i], reinterpret_cast<const real *>(from_ + p_to_v()));
-      fetch_row(stiffness_[i], plane_);
-      from_ += row_bytes();
-      plane_ += job_.plane_pitch;
-    }
+  // Rows are fetched one by one among the steps, since a bundle at once would stall the warp.
+  // Past the end of the strip the same row is fetched again, which spares the loop a branch.
+  WS_DEVICE void fetch(int i, bool go_on) {
+    fetch_row(p_[i], reinterpret_cast<const real *>(from_));
+    fetch_row(v_[i], reinterpret_cast<const real *>(from_ + p_to_v()));
+    fetch_row(stiffness_[i], plane_);
+    __pipeline_commit();
+    from_ += go_on ? row_bytes() : 0;
+    plane_ += go_on ? job_.plane_pitch : 0;
   }
 
   // Whether the strip's i-th row lies where two tiles overlap. The seal counts on both to load it.
@@ -144,19 +144,22 @@ class Cascade {
         mask(is_overlap(in) & (in >= 2 * kHalo) & (in < rows_ - 2 * kHalo));
     const unsigned owned = mask((out >= kHalo) & (out < rows_ - kHalo));
     const unsigned read_twice = mask(is_overlap(out) | (out >= rows_ - 2 * kHalo));
-    __pipeline_wait_prior(1);
     WS_UNROLL for (int i = 0; i < U; i++) {
+      __pipeline_wait_prior(U - 1);
       Cells p = p_.read(i);
-      if (Checked)
-        balance_ -= seal_of(p, v_.read(i)) * ((loaded >> i & 1) + (loaded_twice >> i & 1));
+      const unsigned loads = (loaded >> i & 1) + (loaded_twice >> i & 1);
+      if (Checked) balance_ -= seal_of(p, v_.read(i)) * loads;
       Cells v = v_.read(i - R);
       const ws_weights &w = *reinterpret_cast<const ws_weights *>(sweep_.weights);
       WS_UNROLL for (int t = 0; t < T; t++) {
         if (t > 0) v = delays_[t - 1].pass(v);
         stages_[t].take(w, sweep_.ones, stiffness_.read(i - R * (t + 1)), p, v);
-        if (t == T / 2 - 1) fence(i);
+        if (t == T / 2 - 1) {
+          fence(i);
+          fetch(U + i, first + U < rows_);
+        }
       }
-      if (readers_ != 0 && (owned >> i & 1)) store(p, v, readers_ << (read_twice >> i & 1));
+      if (readers_ > 0 && (owned >> i & 1)) store(p, v, readers_ << (read_twice >> i & 1));
       to_ += row_bytes();
     }
   }
@@ -181,8 +184,7 @@ class Cascade {
   const real *plane_;  // and of the stiffness
   char *to_;           // of p in the next row to come out
   int rows_;           // that the strip loads
-  bool loads_;         // whether this thread's cells are among the span's
-  unsigned readers_;   // of its column, or 0 in the halo
+  int readers_;        // of its column: 0 in the halo, and kIdle beyond it
   uint64_t balance_ = 0;
 };
 
@@ -192,12 +194,13 @@ __global__ void __launch_bounds__(kThreads, 1)
   using Work = Cascade<R, T, Checked>;
   extern __shared__ Cells rings[];
   const int index = blockIdx.x * kWarps + threadIdx.y;
-  const Strip strip = index < sweep.count ? sweep.strips[index] : Strip{};
+  Strip strip = sweep.strips[min(index, sweep.count - 1)];
+  if (index >= sweep.count) strip.tiles = 0;
   Cells *shared = rings + threadIdx.y * Work::shared_rows * kLanes + threadIdx.x;
   const uint64_t balance = Work(job, sweep, strip, shared).run();
   if (!Checked) return;
   add_from_warp(&job.ledger->balance, balance);
-  add_from_warp(&job.ledger->tile_steps, threadIdx.x == 0 ? strip.tiles * T : 0);
+  if (threadIdx.x == 0) add_from_thread(&job.ledger->tile_steps, strip.tiles * T);
 }
 
 template <int R, int T>

@@ -82,7 +82,7 @@ class Tile {
       corner = corner_of(job_, next);
     }
     load(input_of(job_, schedule_, item.pass, desk.span[1]), lead);
-    if (lead != kUnasked) announce();
+    if (lead != kUnasked) announce(schedule_);
     note(job_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
     const bool clear = moves_on && may_start(job_, schedule_, next, false);
     patch_.receive(balance);
@@ -100,7 +100,7 @@ class Tile {
     }
     __pipeline_wait_prior(0);
     __syncthreads();
-    if (lead == kUnasked) announce();
+    if (lead == kUnasked) announce(schedule_);
     return lead;
   }
 

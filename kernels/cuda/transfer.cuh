@@ -29,9 +29,13 @@ class Fields {
  public:
   WS_DEVICE Row<W> (&operator[](int i))[H] { return cells_[i]; }
 
+  // Whether whole rows can be loaded. What spills into the padding past a void edge is zero, but
+  // for the memory variables.
+  static WS_DEVICE bool has_whole_rows() { return Count > 2 ? desk.inside[0] : desk.plain[0]; }
+
+  template <bool WholeRows>
   WS_DEVICE void load(const ws_job &job, const char *state) {
-    // What spills into the padding past a void edge is zero, but for the memory variables.
-    if (CoverX == WS_COVER_GRID && (Count > 2 ? desk.inside[0] : desk.plain[0])) {
+    if constexpr (CoverX == WS_COVER_GRID && WholeRows) {
       const int column = column_fold(0) == 0 ? -W : column_fold(0) - 1;
       each_row(job, state,
                [&](int i, int y, auto cell) { cells_[i][y] = row_at<W>(cell(column)); });
