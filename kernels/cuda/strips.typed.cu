@@ -46,6 +46,14 @@ class Ring {
   int turn_ = 0;
 };
 
+// The same value, which the compiler now knows to be the whole warp's and keeps in one register.
+WS_DEVICE int uniform(int value) {
+#if __CUDA_ARCH__ >= 800
+  value = __reduce_max_sync(kAllLanes, value);
+#endif
+  return value;
+}
+
 WS_DEVICE uint64_t seal_of(const Cells &p, const Cells &v) {
   uint64_t sum = 0;
   WS_UNROLL for (int x = 0; x < kWidestRow; x++) {
@@ -79,7 +87,7 @@ class Cascade {
     const ws_span column = job.axis[0].spans[strip.column], top = job.axis[1].spans[strip.row];
     const int x = column.load_begin + kWidestRow * int(threadIdx.x), y = top.load_begin;
     const int bottom = strip.tiles ? job.axis[1].spans[strip.row + strip.tiles - 1].load_end : y;
-    rows_ = __reduce_max_sync(kAllLanes, bottom - y);
+    rows_ = uniform(bottom - y);
     readers_ = x < column.load_end ? 0 : kIdle;
     if (x >= column.begin && x < column.end) readers_ = ws_ruler_of(&job, WS_P, 0)->readers[x];
     const int64_t corner = top.sheet * job.sheet_bytes + job.field[WS_P].offset + y * row_bytes() +
