@@ -136,9 +136,13 @@ void collect(void *handle, const ws_job *job, const char *base) {
 void survey(void *handle, const ws_job *job, const char *state, bool energy,
             ws_findings *findings) {
   Device &device = enter(handle);
+  constexpr int64_t kCellsPerLaunch = 1 << 25;  // so that none lasts long, on any card
   const int64_t rows = int64_t{job->sheets} * job->axis[1].size;
   const int64_t cells = ws_round_up(job->axis[0].size, kChoreThreads) * rows;
-  device.launch(device.chores.survey, cells, *job, state, energy, findings);
+  const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
+  for (int i = 0; i < launches; i++) {
+    device.launch(device.chores.survey, cells, *job, state, energy, Share{i, launches}, findings);
+  }
 }
 
 void suffer(void *handle, ws_damage_kind kind) {

@@ -56,11 +56,12 @@ __global__ void collect(const __grid_constant__ ws_job job, const char *base) {
 // Calls visit(sheet, x, y) for this thread's share of a field's own cells. A block takes a few rows
 // of a stretch at a time, so that the stencil finds its neighbours in the cache.
 template <class Visit>
-__device__ void each_cell(const ws_job &job, const ws_placement &field, Visit visit) {
+__device__ void each_cell(const ws_job &job, const ws_placement &field, Share share, Visit visit) {
   constexpr int kRows = 8;
   const int across = int(ws_divide_up(field.width, kChoreThreads));
   const int down = int(ws_divide_up(field.own_end - field.own_begin, kRows));
-  for (int piece = blockIdx.x; piece < across * down * job.sheets; piece += gridDim.x) {
+  const int first = share.launch * gridDim.x + blockIdx.x, stride = share.launches * gridDim.x;
+  for (int piece = first; piece < across * down * job.sheets; piece += stride) {
     const int x = piece % across * kChoreThreads + threadIdx.x, sheet = piece / across / down;
     const int top = field.own_begin + piece / across % down * kRows;
     if (x >= field.width) continue;
@@ -70,23 +71,23 @@ __device__ void each_cell(const ws_job &job, const ws_placement &field, Visit vi
 }
 
 template <int Radius>
-__device__ double energy_share(const ws_job &job, const char *state) {
+__device__ double energy_share(const ws_job &job, const char *state, Share share) {
   const ws_weights weights = ws_weights_of(&job.stencil);
   double sum = 0;
-  each_cell(job, job.field[WS_P], [&](int sheet, int x, int y) {
+  each_cell(job, job.field[WS_P], share, [&](int sheet, int x, int y) {
     sum += ws_node_energy(&job, &weights, Radius, state + sheet * job.sheet_bytes, x, y);
   });
   return sum;
 }
 
 __global__ void __launch_bounds__(kChoreThreads, 4)
-    survey(const __grid_constant__ ws_job job, const char *state, bool energy,
+    survey(const __grid_constant__ ws_job job, const char *state, bool energy, Share share,
            ws_findings *findings) {
   ws_field_findings found = {};
   for (int field = 0; field < WS_FIELDS; field++) {
     if (job.field[field].width == 0) continue;
     found.checksum = 0;
-    each_cell(job, job.field[field], [&](int sheet, int x, int y) {
+    each_cell(job, job.field[field], share, [&](int sheet, int x, int y) {
       ws_survey_cell(&job, state, field, sheet, x, y, &found);
     });
     add_from_warp(&findings->checksum[field], found.checksum);
@@ -95,10 +96,10 @@ __global__ void __launch_bounds__(kChoreThreads, 4)
   raise_from_warp(&findings->bad_key, found.bad_key);
   raise_from_warp(&findings->peak_key, found.peak_key);
   if (!energy) return;
-  add_from_warp(&findings->energy, job.radius == 1   ? energy_share<1>(job, state)
-                                   : job.radius == 2 ? energy_share<2>(job, state)
-                                   : job.radius == 3 ? energy_share<3>(job, state)
-                                                     : energy_share<4>(job, state));
+  add_from_warp(&findings->energy, job.radius == 1   ? energy_share<1>(job, state, share)
+                                   : job.radius == 2 ? energy_share<2>(job, state, share)
+                                   : job.radius == 3 ? energy_share<3>(job, state, share)
+                                                     : energy_share<4>(job, state, share));
 }
 
 void round_weights(const ws_stencil *stencil, void *to) {

@@ -34,7 +34,7 @@ struct Schedule {
   int first_step, pass_origin;  // pass k > 0 starts from step pass_origin + k * pass_steps
   int loud_from, loud_to;
   int first_sampling, sample_every;  // the steps that produce samples
-  unsigned *finished;  // [tile * kFlagStride]; zeros at first, and NULL if there is one pass
+  unsigned *finished;  // [tile * kFlagStride]; zeros before a relay, and NULL in a sweep
   void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
@@ -90,12 +90,15 @@ StripKernel strip_kernel(int radius);
 // The kernels around the passes, defined for each precision by chores.typed.cu. Any number of
 // blocks of kChoreThreads will do.
 constexpr int kChoreThreads = 256;
+struct Share {
+  int launch, launches;  // that do one job between them
+};
 struct Chores {
   void (*round_weights)(const ws_stencil *, void *weights);  // on the host
   void (*write_wavelets)(ws_job);                            // and the phasors
   void (*write_forces)(ws_job);
   void (*collect)(ws_job, const char *base);
-  void (*survey)(ws_job, const char *state, bool energy, ws_findings *);
+  void (*survey)(ws_job, const char *state, bool energy, Share, ws_findings *);
 };
 template <int Bits>
 Chores chores();

@@ -18,9 +18,9 @@ __global__ void note_multiprocessor(unsigned *numbers) {
   __nanosleep(2000 + blockIdx.x / kParty % 7 * 500);
 }
 
-// The multiprocessor of each block of many parties; none on a card that cannot launch them.
+// The multiprocessor of each block of many parties; none where they cannot be launched, as on
+// cards before Hopper and on small slices of one.
 std::vector<unsigned> watch_parties(Queue &queue) {
-  if (!queue.properties.clusterLaunch) return {};
   std::vector<unsigned> numbers(kParty * kParties);
   const size_t bytes = numbers.size() * sizeof(unsigned);
   unsigned *noted;
@@ -28,8 +28,12 @@ std::vector<unsigned> watch_parties(Queue &queue) {
   cudaLaunchAttribute party = {cudaLaunchAttributeClusterDimension};
   party.val.clusterDim = {kParty, 1, 1};
   const cudaLaunchConfig_t launch = {kParty * kParties, 2 * kThreads, 0, queue.stream, &party, 1};
-  CHECK(queue, cudaLaunchKernelEx, &launch, note_multiprocessor, noted);
-  CHECK(queue, cudaMemcpyAsync, numbers.data(), noted, bytes, cudaMemcpyDefault, queue.stream);
+  if (queue.properties.clusterLaunch &&
+      cudaLaunchKernelEx(&launch, note_multiprocessor, noted) == cudaSuccess) {
+    CHECK(queue, cudaMemcpyAsync, numbers.data(), noted, bytes, cudaMemcpyDefault, queue.stream);
+  } else {
+    numbers.clear();
+  }
   CHECK(queue, cudaStreamSynchronize, queue.stream);
   CHECK(queue, cudaFree, noted);
   return numbers;

@@ -66,6 +66,8 @@ ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_
 
 // The CUDA backend's shape that has strips wherever a grid leaves room for one.
 enum { WITH_STRIPS = 4 };
+
+// Skips the test on a card that may lack the shared memory for them.
 void assert_has_strips(const ws_engine *engine);
 
 // Runs a checked window, with at most one damage.
