@@ -49,7 +49,7 @@ static wavesim_status help_search(ws_team *team, wavesim_error *error) {
 }
 
 typedef struct {
-  ws_path output, folder, origin_path;
+  ws_path given, output, folder, origin_path;
   bool has_origin, continues;
   size_t config_bytes;
   // The options that steer the loop, in case the ranks' command lines differ.
@@ -67,9 +67,16 @@ static wavesim_status brief(ws_run *run, wavesim_error *error) {
                    .config_bytes = strlen(rig->config->text) + 1,
                    .stop_after = run->options.stop_after,
                    .sentinels_off = run->options.sentinels_off};
+  WS_TRY(ws_path_print(&news.given, error, "%s", run->simulation->path));
   WS_TRY(ws_team_share(run->team, &(ws_path){""}, sizeof(ws_path), error));
   WS_TRY(ws_team_share(run->team, &news, sizeof news, error));
   return ws_team_share(run->team, (char *)rig->config->text, news.config_bytes, error);
+}
+
+static wavesim_status refuse_other_run(const ws_run *run, const char *what, wavesim_error *error) {
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s is not the %s that rank 0 has; the ranks of one mpirun share one run",
+                 run->simulation->path, what);
 }
 
 // Messages cite the lines of the user's own file, so each rank reads that where there is one.
@@ -81,10 +88,7 @@ static wavesim_status take_config(ws_run *run, char *text, size_t bytes, wavesim
     return ws_config_parse(text, simulation->path, (ws_overrides){0}, config, error);
   }
   WS_TRY(ws_simulation_config(simulation, NULL, run->options.output, config, error));
-  if (strcmp((*config)->text, text) == 0) return WAVESIM_OK;
-  return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "%s is not the config that rank 0 has; the ranks of one mpirun share one run",
-                 simulation->path);
+  return strcmp((*config)->text, text) == 0 ? WAVESIM_OK : refuse_other_run(run, "config", error);
 }
 
 static wavesim_status be_briefed(ws_run *run, wavesim_error *error) {
@@ -92,6 +96,9 @@ static wavesim_status be_briefed(ws_run *run, wavesim_error *error) {
   briefing news;
   WS_TRY(help_search(run->team, error));
   WS_TRY(ws_team_share(run->team, &news, sizeof news, error));
+  if (run->simulation->from_checkpoint && strcmp(run->simulation->path, news.given.text) != 0) {
+    return refuse_other_run(run, "checkpoint", error);
+  }
   run->output = news.output;
   run->folder = news.folder;
   run->options.stop_after = news.stop_after;

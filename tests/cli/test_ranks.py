@@ -267,6 +267,19 @@ def test_a_refusal_is_told_once_and_changes_nothing(wavesim, ranks, config, opti
     assert files_in(wavesim.folder) == before
 
 
+@pytest.mark.parametrize(("command", "ending"), [("run", "cfg"), ("restart", "checkpoints")])
+def test_ranks_that_are_given_different_runs_are_refused(wavesim, ranks, config, command, ending):
+    for name in ("a", "b"):
+        path = config(f"{name}.cfg")
+        if command == "restart":
+            wavesim("run", path, "--stop-after", 9, status=75)
+    before = files_in(wavesim.folder)
+    second = (":", "-np", 1, wavesim.program, command, f"b.{ending}")
+    (message,) = messages(ranks(1)(command, f"a.{ending}", *second, status=2).stderr)
+    assert f"b.{ending} is not the" in message
+    assert files_in(wavesim.folder) == before
+
+
 def test_what_cannot_be_resumed_is_replaced_if_forced(wavesim, ranks, clean):
     check = clean()
     wavesim("run", "sim.cfg", "--set", "medium.q=20")
