@@ -71,6 +71,14 @@ static double gigacells_per_second(const wavesim_summary *summary) {
   return 1e-9 * (double)summary->nx * (double)summary->ny * steps_per_second(summary);
 }
 
+static double all_work(const wavesim_summary *summary) {
+  return (double)summary->steps * (double)WS_MAX(summary->shots, 1);
+}
+
+static double share_done(const wavesim_summary *summary) {
+  return (double)ws_work_done(summary) / all_work(summary);
+}
+
 void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary) {
   enum { BAR_WIDTH = 16 };
   // Lines in a file grow rarer as the run goes on, so that a week's run does not fill it.
@@ -78,9 +86,8 @@ void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary) {
   if (journal->quiet || steps_per_second(summary) <= 0) return;
   if (ws_seconds() - journal->progress_at < interval) return;
   journal->progress_at = ws_seconds();
-  const double work = (double)summary->steps * (double)WS_MAX(summary->shots, 1);
-  const double share = (double)ws_work_done(summary) / work;
-  const double left = (1 - share) * work / steps_per_second(summary);
+  const double share = share_done(summary);
+  const double left = (1 - share) * all_work(summary) / steps_per_second(summary);
   if (journal->terminal) {
     fprintf(stderr, "\r[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH), "################");
   }
@@ -145,13 +152,15 @@ static void print_summary(const wavesim_summary *summary) {
   for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
     if (summary->sentinels & each->id) ws_text_list(ran, sizeof ran, each->name);
   }
-  fprintf(stderr, "Step %" PRId64 " of %" PRId64 " reached in %s, at %.3g Gcell/s\n",
-          summary->steps_done, summary->steps, ws_duration_text(summary->step_seconds).text,
-          gigacells_per_second(summary));
   if (summary->shots) {
-    fprintf(stderr, "  shots      %" PRId64 " of %" PRId64 " done\n", summary->shots_done,
-            summary->shots);
+    fprintf(stderr, "%" PRId64 " of %" PRId64 " shots and %.1f%% of all steps done after",
+            summary->shots_done, summary->shots, 100 * share_done(summary));
+  } else {
+    fprintf(stderr, "Step %" PRId64 " of %" PRId64 " reached in", summary->steps_done,
+            summary->steps);
   }
+  fprintf(stderr, " %s, at %.3g Gcell/s\n", ws_duration_text(summary->step_seconds).text,
+          gigacells_per_second(summary));
   fprintf(stderr, "  result     %s\n", summary->output);
   fprintf(stderr, "  checksum   %016" PRIx64 "\n", summary->checksum);
   fprintf(stderr, "  sentinels  %s; rollbacks: %" PRId64 "\n", ran[0] ? ran : "none",

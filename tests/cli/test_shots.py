@@ -274,6 +274,11 @@ def test_batches_shrink_until_they_fit(wavesim, config):
     assert "a batch of 16 shots" in done.stderr and "16 of 16 done" in done.stderr
 
 
+def test_the_last_words_count_the_steps_of_all_shots(wavesim, config):
+    done = wavesim("run", config(shots=LINE), "--stop-after", 50, status=75)
+    assert "0 of 5 shots and 25.0% of all steps done" in done.stderr
+
+
 def test_a_finished_survey_reports_as_it_did(wavesim, config):
     first = wavesim.json("run", config(shots=LINE), "--backend", "cpu")
     again = wavesim.json("run", "sim.cfg", "--backend", "cpu", "--resume")
