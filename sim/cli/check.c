@@ -142,7 +142,8 @@ const ws_command ws_check_command = {
     .summary = "Validate a config; print the dt limit, resolution, memory and disk needed",
     .details =
         "It reads the model's files and writes nothing. A run too large for this machine gets a\n"
-        "warning here, since it may be meant for another; 'wavesim run' refuses it.",
+        "warning here, since it may be meant for another; 'wavesim run' refuses it. But the\n"
+        "check is one process, so the files must fit in its memory, and the grid in 2^35 cells.",
     .operand_count = 1,
     .options =
         (const ws_option[]){WS_OPTION_SET,

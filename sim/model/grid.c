@@ -93,8 +93,9 @@ static wavesim_status cut_slab(ws_draft *draft, wavesim_error *error) {
   const double cells = (double)draft->axis[0].size * draft->axis[1].size;
   if (cells > MOST_CELLS * ranks) {
     return WS_REJECT(error, config->grid.origin, NULL,
-                     "%.4g cells do not fit in memory: they would need more than %.4g GB", cells,
-                     8e-9 * cells * problem->precision);
+                     "%.4g cells would need more than %.4g GB of memory; only a run under mpirun, "
+                     "of at least %.0f ranks, can take so many",
+                     cells, 8e-9 * cells * problem->precision, ceil(cells / MOST_CELLS));
   }
   WS_TRY(ws_slab_cut(config, draft->size[1], draft->pool.share, &draft->slab, error));
   problem->axis[0] = draft->axis[0];

@@ -102,7 +102,7 @@ REFUSED = [
     ({"time": "{ dt = 4.1e-3; steps = 9; }"}, r"time\.dt.*limit of 0\.00408"),
     ({"time": "{ dt = 1e-3; duration = 1e300; }"}, r"time\.duration.*2\^53"),
     ({"medium": "{ speed = 1.5; }"}, "km/s"),
-    ({"grid": "{ nx = 1000000; ny = 1000000; dx = 10; }"}, "grid.*memory"),
+    ({"grid": "{ nx = 1000000; ny = 1000000; dx = 10; }"}, "grid.*memory.*at least 30 ranks"),
     ({"grid": "{ nx = 48; ny = 1; dx = 10; }"}, r"grid\.ny.*at least 2"),
     ({"sources": "( { x = 470.001; y = 0; frequency = 9; } )"}, r"sources\[0\].*outside the grid"),
     ({"receivers": "( { x = 0; y = 0; }, { x = 0; y = -1; } )"}, r"receivers\[1\].*outside"),
