@@ -24,10 +24,6 @@ const ws_backend *ws_backend_named(const char *name) {
   return NULL;
 }
 
-const char *ws_backend_name(const ws_backend *backend) {
-  return backend->name;
-}
-
 int ws_backend_devices(const ws_backend *backend, wavesim_error *why) {
   return backend->devices(why);
 }

@@ -27,7 +27,6 @@ typedef struct ws_backend ws_backend;
 
 // "cuda", "cpu" or "reference"; NULL for any other name, and for "cuda" in a build without it.
 const ws_backend *ws_backend_named(const char *name);
-const char *ws_backend_name(const ws_backend *backend);
 
 // How many devices the backend can use here. With none, `why` says why.
 // Like every call below, this starts CUDA in the calling process.

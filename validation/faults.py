@@ -18,8 +18,10 @@ from faults_run import MODELS, Campaign, Row
 SIZES = ("small", "medium", "full")
 EVERY = sys.maxsize
 
+Trial = Callable[[Campaign, int], Iterator[Row]]
+
 # How many cases each row of a trial has, by size.
-TRIALS: dict[Callable[[Campaign, int], Iterator[Row]], tuple[int, int, int]] = {
+TRIALS: dict[Trial, tuple[int, int, int]] = {
     injected.flips: (30, 200, 2000),
     injected.kinds: (3, 6, 60),
     injected.miscomputes: (4, 32, 500),
@@ -37,6 +39,21 @@ def line(row: Row) -> str:
     outcomes += f"; {row.remark}" if row.remark else ""
     runs = len(row.labels) + len(row.failures)
     return f"| {row.name} | {runs} | {len(row.failures)} | {outcomes} |"
+
+
+def conduct(options: argparse.Namespace, trials: list[tuple[Trial, int]]) -> int:
+    """Prints the table of the trials, each with its count of cases, and returns the exit code."""
+    campaign = Campaign(options.program.resolve(), options.backend, options.jobs, options.seed)
+    for config in MODELS.values():
+        campaign.clean(config)
+    print("| Fault | Runs | Failed | Outcomes |\n| --- | --- | --- | --- |", flush=True)
+    failed = False
+    for trial, count in trials:
+        for row in trial(campaign, count):
+            print(line(row), flush=True)
+            print("".join(f"{text}\n" for text in row.failures), end="", file=sys.stderr)
+            failed |= bool(row.failures)
+    return 1 if failed else 0
 
 
 def main() -> int:
@@ -60,17 +77,8 @@ def main() -> int:
     if missing := [path for path in needed if not path.is_file()]:
         parser.error(f"{missing[0]} is missing; ./build.sh makes it")
 
-    campaign = Campaign(options.program.resolve(), options.backend, options.jobs, options.seed)
-    for config in MODELS.values():
-        campaign.clean(config)
-    print("| Fault | Runs | Failed | Outcomes |\n| --- | --- | --- | --- |", flush=True)
-    failed = False
-    for trial in chosen:
-        for row in trial(campaign, options.count or TRIALS[trial][SIZES.index(options.size)]):
-            print(line(row), flush=True)
-            print("".join(f"{text}\n" for text in row.failures), end="", file=sys.stderr)
-            failed |= bool(row.failures)
-    return 1 if failed else 0
+    size = SIZES.index(options.size)
+    return conduct(options, [(trial, options.count or TRIALS[trial][size]) for trial in chosen])
 
 
 if __name__ == "__main__":

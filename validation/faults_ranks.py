@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from faults import line
+from faults import conduct
 from faults_injected import draw_faults, first_sentinel
 from faults_outside import MODEL, require_error, require_recovery
 from faults_run import MODELS, Campaign, Row, require
@@ -80,18 +80,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--program", type=Path, default=os.environ.get("WAVESIM", built))
     options = parser.parse_args()
-
-    campaign = Campaign(options.program.resolve(), options.backend, options.jobs, options.seed)
-    for config in MODELS.values():
-        campaign.clean(config)
-    print("| Fault | Runs | Failed | Outcomes |\n| --- | --- | --- | --- |", flush=True)
-    failed = False
-    for trial in (injected, failing_calls):
-        for row in trial(campaign, options.count):
-            print(line(row), flush=True)
-            print("".join(f"{text}\n" for text in row.failures), end="", file=sys.stderr)
-            failed |= bool(row.failures)
-    return 1 if failed else 0
+    return conduct(options, [(injected, options.count), (failing_calls, options.count)])
 
 
 if __name__ == "__main__":
