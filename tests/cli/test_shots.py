@@ -271,7 +271,7 @@ def test_batches_shrink_until_they_fit(wavesim, config):
     path = config(grid=grid, time=time, shots="{ count = 16; source_step = [10, 0]; }")
     run = ("run", path, "--backend", "cpu", "--batch", 16)
     done = wavesim(*run, preexec_fn=limit_memory, env={"MALLOC_ARENA_MAX": "1"})
-    assert "a batch of 16 shots" in done.stderr and "16 of 16 done" in done.stderr
+    assert "a batch of 16 shots" in done.stderr and "16 of 16 shots and 100.0%" in done.stderr
 
 
 def test_the_last_words_count_the_steps_of_all_shots(wavesim, config):
