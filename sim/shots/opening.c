@@ -9,7 +9,8 @@ static wavesim_status check_restart(const ws_run *run, wavesim_error *error) {
   if (!run->simulation->from_checkpoint) return WAVESIM_OK;
   if (run->options.output) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                   "a survey goes on only in its own result; leave out --output");
+                   "a survey goes on only in its own result; leave out --output, or if that "
+                   "result is lost, run the config anew");
   }
   if (run->rig.origin.progress.batch.count == 0) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
