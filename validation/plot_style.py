@@ -140,7 +140,8 @@ class Plane:
                 continue
             few = len(x) <= 24
             self.axes.scatter(
-                *(x, y, size if few else size / 6, colour, marker),
+                *(x, y, size if few else size / 6, colour),
+                marker=marker,
                 edgecolors="white",
                 linewidths=0.6 if few else 0.15,
                 clip_on=False,
