@@ -32,8 +32,10 @@ static void reserve_arrays(ws_writer *writer, bool inputs, const ws_named_array 
   ws_writer_group(writer, inputs ? HASHES "/inputs" : HASHES "/state");
   for (int i = 0; i < count; i++) {
     const ws_array *array = &arrays[i].array;
-    ws_dataset values = {
-        .kind = WS_REAL, .size = array->type, .rank = 2, .shape = {ws_array_whole_rows(array), array->columns}};
+    ws_dataset values = {.kind = WS_REAL,
+                         .size = array->type,
+                         .rank = 2,
+                         .shape = {ws_array_whole_rows(array), array->columns}};
     ws_dataset hashes = {.kind = WS_UNSIGNED, .size = 8, .rank = 1, .shape = {values.shape[0]}};
     name_array(values.name, "", inputs, arrays[i].name);
     name_array(hashes.name, HASHES, inputs, arrays[i].name);
