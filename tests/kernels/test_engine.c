@@ -93,12 +93,12 @@ static void so_does_a_flip_in_a_strip(void **state) {
   ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = WITH_STRIPS});
   assert_has_strips(engine);
   const int pass = ws_engine_traits_of(engine)->pass_steps;
-  const uint64_t clean = run_window(engine, 3 * pass, NULL).head.checksum;
+  const uint64_t clean = run_window(engine, 3L * pass, NULL).head.checksum;
   int in_state = 0;
   for (uint64_t seed = 0; seed < 40; seed++) {
     uint64_t first_draw = seed;
     if (next_random(&first_draw) % 6 == 0) continue;
-    const ws_report report = run_window(engine, 3 * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
+    const ws_report report = run_window(engine, 3L * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
     in_state += broken_tallies(&report) == 1U << WS_TALLY_STATE;
     assert_true(broken_tallies(&report) || report.head.checksum == clean);
     assert_ok(ws_engine_load(engine, &made.state, &error));
