@@ -21,7 +21,7 @@ build_packages=(
 plot_packages=(python3 python3-h5py python3-matplotlib python3-numpy)
 test_packages=(
   python3-h5netcdf python3-netcdf4 python3-pytest python3-pytest-xdist python3-scipy python3-segyio
-  python3-venv python3-xarray
+  python3-venv python3-xarray hdf5-tools
 )
 lint_packages=(clang-format clang-tidy git libomp-dev python3-venv shellcheck)
 packaging_packages=(dpkg-dev file git groff-base)

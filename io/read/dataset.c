@@ -33,34 +33,49 @@ static int shape_of(hid_t dataset, int64_t shape[H5S_MAX_RANK]) {
   return rank;
 }
 
-static herr_t note_candidate(hid_t group, const char *name, const H5L_info_t *link, void *list) {
-  const hid_t dataset = link->type == H5L_TYPE_HARD ? H5Dopen2(group, name, H5P_DEFAULT) : -1;
-  if (dataset < 0) return 0;
+// What cannot be opened may be the map, so it counts: otherwise another would be taken in its
+// place.
+static bool could_be_map(hid_t group, const char *name) {
+  const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+  if (object < 0) return true;
   int64_t shape[H5S_MAX_RANK];
-  if (shape_of(dataset, shape) >= 2) {
-    candidates *found = list;
-    found->count++;
-    ws_text_list(found->names, sizeof found->names, name);
-  }
-  H5Dclose(dataset);
+  const bool could = H5Iget_type(object) == H5I_DATASET && shape_of(object, shape) >= 2;
+  H5Oclose(object);
+  return could;
+}
+
+static herr_t note_candidate(hid_t group, const char *name, const H5L_info_t *link, void *list) {
+  if (link->type != H5L_TYPE_HARD || !could_be_map(group, name)) return 0;
+  candidates *found = list;
+  found->count++;
+  ws_text_list(found->names, sizeof found->names, name);
   return 0;
+}
+
+static wavesim_status open_named(const ws_reading *reading, hid_t file, const char *name,
+                                 hid_t *dataset) {
+  *dataset = H5Dopen2(file, name, H5P_DEFAULT);
+  if (*dataset >= 0) return WAVESIM_OK;
+  return refuse(reading, "the dataset is corrupt, or needs a newer HDF5 than " H5_PACKAGE_VERSION
+                         " (write it without libver=\"latest\")");
 }
 
 static wavesim_status open_dataset(const ws_reading *reading, hid_t file, hid_t *dataset) {
   const char *name = reading->input->dataset;
-  if (name && (*dataset = H5Dopen2(file, name, H5P_DEFAULT)) >= 0) return WAVESIM_OK;
+  if (name && H5Oexists_by_name(file, name, H5P_DEFAULT) > 0 && could_be_map(file, name)) {
+    return open_named(reading, file, name, dataset);
+  }
   candidates found = {0};
   if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, note_candidate, &found) < 0) {
     return refuse(reading, "is corrupt");
   }
   if (name) {
-    return WS_BAD_FILE(reading, "has no readable dataset \"%s\"; its maps are: %s", name,
+    return WS_BAD_FILE(reading, "has no two-dimensional dataset \"%s\"; its maps are: %s", name,
                        found.count ? found.names : "none");
   }
-  if (found.count == 0) return WS_BAD_FILE(reading, "has no readable two-dimensional dataset");
+  if (found.count == 0) return WS_BAD_FILE(reading, "has no two-dimensional dataset");
   if (found.count > 1) return WS_BAD_FILE(reading, "set dataset to one of: %s", found.names);
-  *dataset = H5Dopen2(file, found.names, H5P_DEFAULT);
-  return *dataset >= 0 ? WAVESIM_OK : refuse(reading, "is corrupt");
+  return open_named(reading, file, found.names, dataset);
 }
 
 // Leaves `number` alone if there is no such attribute.

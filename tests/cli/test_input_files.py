@@ -35,7 +35,7 @@ def read_map(wavesim, config, tmp_path):
 
 @pytest.mark.parametrize(
     ("dtype", "order"),
-    zip(["<f2", ">f4", "<f8", "g", "i1", ">i2", "<i4", ">u8", "?"], "CFFCFCFCF", strict=True),
+    list(zip(["<f2", ">f4", "<f8", "g", "i1", ">i2", "<i4", ">u8", "?"], "CFFCFCFCF", strict=True)),
 )
 def test_npy_of_each_type(read_map, tmp_path, dtype, order):
     signed = VALUES if np.dtype(dtype).kind == "u" else VALUES - 60
@@ -52,7 +52,7 @@ def test_npy_that_is_no_map(read_map, tmp_path):
 
 
 def test_hdf5_datasets(read_map, tmp_path):
-    with h5py.File(tmp_path / "m.h5", "w", libver="latest") as file:
+    with h5py.File(tmp_path / "m.h5", "w", libver=("v110", "v110")) as file:
         file.create_dataset("a/deep", data=(VALUES.T / 7).astype(">f8"), compression="gzip")
         file.create_dataset("lzf", data=VALUES, compression="lzf")
         file["mask"] = VALUES[None] > 60
@@ -61,6 +61,17 @@ def test_hdf5_datasets(read_map, tmp_path):
     assert "a/deep, lzf, mask" in read_map("m.h5", status=2)
     assert "a/deep, lzf, mask" in read_map("m.h5", 'dataset = "vp"', status=2)
     assert "lzf" in read_map("m.h5", 'dataset = "lzf"', status=2)
+
+
+def test_a_dataset_of_a_newer_hdf5_is_not_passed_over(read_map, tmp_path):
+    path = tmp_path / "m.h5"
+    with h5py.File(path, "w", libver="earliest") as file:
+        file["mask"] = VALUES > 60
+        address = file.create_dataset("vp", data=VALUES).id.get_offset().to_bytes(8, "little")
+    # The layout message holds its version, its class and the address of the values.
+    path.write_bytes(path.read_bytes().replace(b"\3\1" + address, b"\77\1" + address))
+    assert "mask, vp" in read_map("m.h5", status=2)
+    assert "newer HDF5" in read_map("m.h5", 'dataset = "vp"', status=2)
 
 
 def test_netcdf_packing_and_missing_values(read_map, tmp_path):
