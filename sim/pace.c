@@ -5,8 +5,6 @@ static const double usual_seconds = 0.25;  // of a window: the wait for a stop o
 static const double longest_seconds = 8;   // where the checks would otherwise cost too much
 static const double least_windows = 32;    // in a run, for the history of its energy
 
-enum { MOST_UNTIMED_STEPS = 1 << 14 };
-
 double ws_pace_seconds(const ws_run *run, int64_t steps) {
   return (double)steps * run->pace.seconds / run->pace.steps;
 }
@@ -37,11 +35,17 @@ static double window_seconds(const ws_run *run) {
   return between_checkpoints > 0 ? WS_MIN(seconds, between_checkpoints) : seconds;
 }
 
+// Until a window has been timed, the pace is the backend's guess. That leaves out the exchanges
+// between ranks, which on a small grid can cost hundreds of times more than the steps.
+static int64_t most_steps(const ws_run *run) {
+  if (run->pace.is_timed) return run->rig.max_window;
+  return run->team->size > 1 ? 1 << 8 : 1 << 14;
+}
+
 static int64_t steps_by_time(const ws_run *run) {
   const ws_engine_traits *traits = ws_engine_traits_of(run->rig.engine[0]);
   const double steps = window_seconds(run) / ws_pace_seconds(run, 1);
-  const int64_t most = run->pace.is_timed ? run->rig.max_window : MOST_UNTIMED_STEPS;
-  const double bounded = WS_MIN(WS_MAX(steps, 1), (double)most);
+  const double bounded = WS_MIN(WS_MAX(steps, 1), (double)most_steps(run));
   return ws_round_up((int64_t)bounded, traits->pass_steps);
 }
 

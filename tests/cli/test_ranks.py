@@ -234,6 +234,11 @@ def test_a_signal_stops_all_ranks_with_a_checkpoint(wavesim, ranks, config, targ
     assert message.startswith(f"wavesim: stopped on request at step {step} ")
 
 
+def test_the_first_window_is_short_since_the_link_may_be_slow(ranks, config):
+    report = ranks(3).json("run", config(**ENDLESS), "--max-seconds", 0, status=75)
+    assert 0 < report["steps_done"] < 300
+
+
 def test_an_unstable_model_is_blamed_as_in_one_process(wavesim, ranks, config, backend):
     path = config(time="{ dt = 4.2e-3; steps = 900; }")
     run = ("run", path, "--no-stability-check", "--backend", backend)
