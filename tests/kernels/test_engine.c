@@ -98,7 +98,8 @@ static void so_does_a_flip_in_a_strip(void **state) {
   for (uint64_t seed = 0; seed < 40; seed++) {
     uint64_t first_draw = seed;
     if (next_random(&first_draw) % 6 == 0) continue;
-    const ws_report report = run_window(engine, 3L * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
+    const ws_report report =
+        run_window(engine, 3L * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
     in_state += broken_tallies(&report) == 1U << WS_TALLY_STATE;
     assert_true(broken_tallies(&report) || report.head.checksum == clean);
     assert_ok(ws_engine_load(engine, &made.state, &error));
