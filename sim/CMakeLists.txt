@@ -27,10 +27,14 @@ if(WAVESIM_TESTS)
     $<TARGET_OBJECTS:wavesim> ${PROJECT_SOURCE_DIR}/tests/sim/failing/fail_nth.c)
   add_dependencies(wavesim_failing wavesim)
   target_link_libraries(wavesim_failing PRIVATE wavesim_core)
-  foreach(function main malloc calloc realloc reallocarray aligned_alloc strdup ws_team_receive)
+  set(operators_new _Znwm _ZnwmRKSt9nothrow_t)
+  foreach(function
+      malloc calloc realloc reallocarray aligned_alloc strdup ${operators_new} ws_team_receive)
     target_link_options(wavesim_failing PRIVATE LINKER:--wrap=${function})
   endforeach()
-  set_target_properties(wavesim_failing PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  # A static CUDA runtime would be wrapped too, and it does not always check what malloc returns.
+  set_target_properties(wavesim_failing PROPERTIES
+    CUDA_RUNTIME_LIBRARY Shared RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
 # The command finds plot's script and the MPI module from where it lies, built or installed.

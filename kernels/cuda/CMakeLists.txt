@@ -20,7 +20,9 @@ foreach(bits 32 64)
 endforeach()
 wavesim_add_cuda(inspect "inspect.cu;range.cu")
 
-# The static runtime lets the program start, and run on the CPU, where there is no driver.
+# The static runtime lets the program start, and run on the CPU, where there is no driver. A target
+# can ask for the shared one in its CUDA_RUNTIME_LIBRARY.
 find_package(CUDAToolkit REQUIRED)
-target_link_libraries(wavesim_core PUBLIC CUDA::cudart_static stdc++)
+set(shared "$<STREQUAL:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>,Shared>")
+target_link_libraries(wavesim_core PUBLIC $<IF:${shared},CUDA::cudart,CUDA::cudart_static> stdc++)
 target_compile_definitions(wavesim_core PRIVATE WAVESIM_HAVE_CUDA)

@@ -19,6 +19,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,6 @@
 #include "sim/run.h"
 
 static atomic_long calls;
-static bool in_main;
 
 static bool is_worker(void) {
   const char *rank = getenv("OMPI_COMM_WORLD_RANK"), *chosen = getenv("FAIL_RANK");
@@ -93,7 +93,6 @@ int posix_fallocate(int file, off_t offset, off_t bytes) {
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 static bool allocation_fails(void) {
-  if (!in_main) return false;
   if (mode_is("crash") && is_due(false)) abort();
   if (!(mode_is("allocation") || mode_is("supervisor")) || !is_due(false)) return false;
   errno = ENOMEM;
@@ -113,6 +112,21 @@ WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(strdup, (const char *text), (text))
 
+__attribute__((constructor)) static void wrap_jansson(void) {
+  json_set_alloc_funcs(__wrap_malloc, free);
+}
+
+// C++'s operators new, used by the CUDA backend. Asked for too much, each fails in its own way.
+#define WRAP_NEW(name, parameters, arguments)           \
+  __attribute__((weak)) void *__real_##name parameters; \
+  void *__wrap_##name parameters {                      \
+    if (allocation_fails()) size = PTRDIFF_MAX;         \
+    return __real_##name arguments;                     \
+  }
+
+WRAP_NEW(_Znwm, (size_t size), (size))
+WRAP_NEW(_ZnwmRKSt9nothrow_t, (size_t size, const void *tag), (size, tag))
+
 wavesim_status __real_ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
                                       wavesim_error *error);
 wavesim_status __wrap_ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
@@ -120,12 +134,4 @@ wavesim_status __wrap_ws_team_receive(ws_team *team, int from, int tag, void *da
   WS_TRY(__real_ws_team_receive(team, from, tag, data, bytes, error));
   if (mode_is(tag == WS_TAG_OUTPUT ? "output" : "decision") && is_due(false)) *(char *)data ^= 1;
   return WAVESIM_OK;
-}
-
-// The static CUDA runtime is wrapped too, and before main it does not check what malloc returns.
-int __real_main(int argc, char **argv);
-int __wrap_main(int argc, char **argv) {
-  json_set_alloc_funcs(__wrap_malloc, free);
-  in_main = true;
-  return __real_main(argc, argv);
 }
