@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import MPIRUN, ONE_MACHINE, ROOT
-from runs import ENDLESS, checkpoints, files_in, stepping, story, wait_until
+from runs import ENDLESS, checkpoints, files_in, read_until, stepping, story, wait_until
 
 HOST = socket.gethostname()[:63]
 NX, NY = 40, 60
@@ -221,8 +221,21 @@ def test_a_lost_rank_ends_the_job_which_can_be_resumed(wavesim, ranks, config, b
     wavesim("compare", "clean.h5", "sim.h5")
 
 
+def mpirun_forwards_signals(ranks):
+    """Whether SIGUSR1 to mpirun ends a plain shell's sleep."""
+    shell = ranks(1)
+    shell.program = "sh"
+    with shell.start("-c", "echo ready >&2; exec sleep 5") as mpirun:
+        read_until(mpirun, "ready")
+        mpirun.send_signal(signal.SIGUSR1)
+        mpirun.communicate(timeout=60)
+    return mpirun.returncode == 128 + signal.SIGUSR1
+
+
 @pytest.mark.parametrize("target", ["mpirun", "one rank"])
 def test_a_signal_stops_all_ranks_with_a_checkpoint(wavesim, ranks, config, target):
+    if target == "mpirun" and not mpirun_forwards_signals(ranks):
+        pytest.skip("this mpirun forwards SIGUSR1 to no program")
     with stepping(ranks(2), "run", config(**ENDLESS)) as mpirun:
         if target == "mpirun":
             mpirun.send_signal(signal.SIGUSR1)
