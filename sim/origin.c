@@ -75,7 +75,7 @@ static wavesim_status check_replaceable(const ws_run *run, wavesim_error *error)
 }
 
 static void warn_of_damage(void *run, const char *message) {
-  ws_warn(run, "%s; falling back to the checkpoint before it", message);
+  ws_warn(run, "%s; looking for an earlier checkpoint", message);
 }
 
 static void forget_origin(ws_rig *rig) {
@@ -173,9 +173,9 @@ static wavesim_status check_no_finished_shots(const ws_run *run, wavesim_error *
   free(survey.shot);
   if (finished == 0) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "%s has %d finished shots, and no checkpoint to show that their model is this "
+                 "%s has %d finished shot%s, and no checkpoint to show that its model is this "
                  "one; keep it, or replace it with --force",
-                 run->output.text, finished);
+                 run->output.text, finished, finished == 1 ? "" : "s");
 }
 
 // People remove the checkpoints of a finished run to save room. Its result must outlive that.
@@ -257,7 +257,8 @@ static wavesim_status claim_beside(ws_run *run, const ws_path *folder, wavesim_e
   WS_TRY(ws_checkpoint_result(folder->text, &result, error));
   if (exists(result.text)) return claim(run, result.text, error);
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "%s, the result to be continued, is missing; name a new one with --output",
+                 "%s, the result to be continued, is missing; unless it was a survey, name a new "
+                 "one with --output",
                  result.text);
 }
 

@@ -54,7 +54,8 @@ static wavesim_status read_finished_shots(ws_run *run, ws_standing *standing,
   if (fits) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "%s is a survey of %d shots of %" PRId64
-                 " steps, and neither number can change; keep them, or run it anew with --force",
+                 " steps, and neither number can change; keep them, or begin again with "
+                 "'wavesim run --force'",
                  run->output.text, found.shots, found.steps);
 }
 

@@ -209,7 +209,7 @@ static wavesim_status conclude(driver *self, wavesim_error *error) {
   return WS_FAIL(error, WAVESIM_STOPPED,
                  "stopped on request with %" PRId64 " of %" PRId64 " shots done%s",
                  summary->shots_done, summary->shots,
-                 self->caller.no_checkpoints ? "" : ", and checkpoints of those under way");
+                 self->caller.no_checkpoints ? "" : ", and checkpoints of any under way");
 }
 
 static wavesim_status drive(driver *self, ws_team *team, wavesim_error *error) {
