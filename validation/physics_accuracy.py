@@ -1,6 +1,7 @@
 """Propagation against closed forms: Green's functions, modes, interfaces and cylinders."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -171,11 +172,9 @@ def cylinders(solver: Solver) -> Iterator[Finding]:
         yield from refinement(f"{name} cylinder", errors, 0.2 if solver.quick else 0.05)
 
 
-def marmousi(solver: Solver) -> Iterator[Finding]:
-    if solver.data is None:
-        return
-    model = str(solver.data / "marmousi_vp_1601x401_7.5m_kms.f32")
-    config = {
+def marmousi_shot(data: Path) -> Config:
+    model = str(data / "marmousi_vp_1601x401_7.5m_kms.f32")
+    return {
         "grid": {"nx": 1601, "ny": 401, "dx": 7.5},
         "time": {"dt": 0.75e-3, "steps": 4000},
         "scheme": {"order": 8},
@@ -184,6 +183,11 @@ def marmousi(solver: Solver) -> Iterator[Finding]:
         "receivers": [{"from": (3000.0, 30.0), "to": (9000.0, 30.0), "count": 101}],
         "output": {"trace_every": 2},
     }
+
+
+def marmousi(solver: Solver) -> Iterator[Finding]:
+    if solver.data is None:
+        return
     with h5py.File(solver.data / "marmousi_shot_devito.h5") as reference:
-        error = worst_error(solver.run(config).traces, reference["traces"][...])
+        error = worst_error(solver.run(marmousi_shot(solver.data)).traces, reference["traces"][...])
     yield Finding("Marmousi shot against Devito, worst trace", error, 2e-4)

@@ -48,6 +48,11 @@ class RunError(Exception):
     """wavesim did not do what the case asked of it."""
 
 
+def require_clean(status: int, report: Any) -> None:
+    if status != 0 or report["events"]:
+        raise RunError(f"the run was not clean: {report}")
+
+
 def spell(value: object, path: Path) -> str:
     """A value in the config's syntax. An array is saved at `path`, and becomes a map of it."""
     if isinstance(value, np.ndarray):
@@ -103,8 +108,7 @@ class Solver:
     def run(self, config: Config) -> Result:
         """Requires a clean run, so every case also shows that no sentinel cries wolf."""
         with self.call("run", config) as (status, report, path):
-            if status != 0 or report["events"]:
-                raise RunError(f"the run was not clean: {report}")
+            require_clean(status, report)
             with h5py.File(path) as result:
                 traces = result["traces"][...] if "receivers" in config else np.zeros((0, 0))
                 return Result(traces.astype(float), result["final"][...])
