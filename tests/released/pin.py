@@ -1,0 +1,75 @@
+#!/usr/bin/python3
+"""Records what a release computes and stores, for tests/cli/test_released.py.
+
+    tests/released/pin.py PROGRAM
+
+PROGRAM is the release's command. The records go in a new folder here, named after its version.
+"""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import h5py
+
+HERE = Path(__file__).resolve().parent
+COMPUTED = ("traces", "snapshots", "final", "peak", "rms", "amplitude", "phase")
+
+
+def digests(result: Path) -> dict[str, str]:
+    """A digest of each computed dataset of a result."""
+    with h5py.File(result) as file:
+        return {
+            name: hashlib.sha256(file[name][...].tobytes()).hexdigest()[:16]
+            for name in COMPUTED
+            if name in file and file[name].size
+        }
+
+
+def run(program: Path, folder: Path, case: str, *options: str) -> dict[str, object]:
+    command = [str(program), "run", f"{case}.cfg", "--backend=cpu", "--json", *options]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode in (0, 75), done.stderr
+    return dict(json.loads(done.stdout))
+
+
+def compute_cases(program: Path, folder: Path) -> dict[str, dict[str, object]]:
+    return {
+        case: {"checksum": run(program, folder, case, "--output=whole.h5", "--force")["checksum"]}
+        | digests(folder / "whole.h5")
+        for case in sorted(path.stem for path in folder.glob("*.cfg"))
+    }
+
+
+def store_runs(program: Path, folder: Path) -> list[str]:
+    """Leaves runs that can go on: two stopped, one finished early, and a survey under way."""
+    run(program, folder, "single", "--stop-after=77", "--inject=nan@30")
+    run(program, folder, "lossy", "--stop-after=64")
+    run(program, folder, "box", "--set=time.steps=90")
+    a_window = ("--resume", "--batch=2", "--set=sentinels.check_every=25", "--max-seconds=1e-9")
+    while not run(program, folder, "survey", *a_window)["shots_done"]:
+        pass
+    run(program, folder, "survey", *a_window)
+    return ["single", "lossy", "box", "survey"]
+
+
+def main() -> None:
+    program = Path(sys.argv[1]).resolve()
+    records = HERE / subprocess.check_output([program, "--version"], text=True).split()[-1]
+    records.mkdir()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(HERE / "cases", Path(scratch) / "cases"))
+        checksums = compute_cases(program, folder)
+        (records / "checksums.json").write_text(json.dumps(checksums, indent=2) + "\n")
+        for case in store_runs(program, folder):
+            for path in folder.glob(f"{case}.*"):
+                if path.suffix != ".cfg":
+                    shutil.move(path, records)
+
+
+if __name__ == "__main__":
+    main()
