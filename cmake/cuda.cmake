@@ -1,46 +1,114 @@
 # Enables the CUDA language if it is wanted and a toolkit works, and chooses the architectures.
 # Afterwards CMAKE_CUDA_COMPILER is true if and only if the CUDA backend is to be built.
 
-# The GPUs of this machine if nvcc knows them all; otherwise every major architecture, plus PTX.
+set(oldest_architecture 70)  # the first with __grid_constant__
+
+# The architectures that both nvcc and the kernels support, in rising order.
+function(wavesim_known_architectures nvcc result)
+  execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE codes ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+" listed "${codes}")
+  list(SORT listed COMPARE NATURAL)
+  set(known)
+  foreach(architecture ${listed})
+    if(architecture GREATER_EQUAL oldest_architecture)
+      list(APPEND known ${architecture})
+    endif()
+  endforeach()
+  set(${result} ${known} PARENT_SCOPE)
+endfunction()
+
+# The first architecture of each generation, whose code serves the rest, and PTX for later ones.
+function(wavesim_major_architectures known result)
+  set(chosen)
+  set(last_major 0)
+  foreach(architecture ${known})
+    math(EXPR major "${architecture} / 10")
+    if(major GREATER last_major)
+      list(APPEND chosen ${architecture})
+      set(last_major ${major})
+    endif()
+  endforeach()
+  list(POP_BACK chosen newest)
+  list(TRANSFORM chosen APPEND -real)
+  set(${result} ${chosen} ${newest} PARENT_SCOPE)
+endfunction()
+
+# The GPUs of this machine if all are known; otherwise every generation.
 # nvcc's own -arch=native would silently pick its oldest target where there is no GPU.
-function(wavesim_choose_architectures result)
+function(wavesim_choose_architectures known result)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
     OUTPUT_VARIABLE capabilities RESULT_VARIABLE failed ERROR_QUIET TIMEOUT 30)
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE codes)
   string(REPLACE "." "" capabilities "${capabilities}")
   string(REGEX MATCHALL "[0-9]+" local "${capabilities}")
-  string(REGEX MATCHALL "[0-9]+" known "${codes}")
   list(REMOVE_DUPLICATES local)
   set(unknown ${local})
   list(REMOVE_ITEM unknown ${known})
   if(failed OR unknown OR NOT local)
-    set(local all-major)
-    message(STATUS "wavesim: no GPU that nvcc knows, so compiling for all, which takes long; "
-      "the presets cpu and sm90 are quicker")
+    wavesim_major_architectures("${known}" local)
+    message(STATUS "wavesim: no GPU that nvcc and wavesim know, so compiling for all, which takes "
+      "long; the presets cpu and sm90 are quicker")
   endif()
   set(${result} ${local} PARENT_SCOPE)
 endfunction()
 
-if(WAVESIM_CUDA AND NOT CMAKE_CUDA_COMPILER)
-  unset(CMAKE_CUDA_COMPILER CACHE)  # look again: a toolkit may have arrived since
-  set(path "$ENV{PATH}")
-  set(ENV{PATH} "${path}:/usr/local/cuda/bin")
-  include(CheckLanguage)
-  check_language(CUDA)
-  set(ENV{PATH} "${path}")
+# Builds toolkit_test.cu. `result` is what nvcc said if that failed, and otherwise empty.
+function(wavesim_test_toolkit nvcc architecture result)
+  set(host "${CMAKE_CUDA_HOST_COMPILER}")
+  if(DEFINED ENV{CUDAHOSTCXX})
+    set(host "$ENV{CUDAHOSTCXX}")
+  endif()
+  list(TRANSFORM host PREPEND --compiler-bindir=)
+  separate_arguments(flags NATIVE_COMMAND "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS}")
+  execute_process(COMMAND ${nvcc} ${host} ${flags} -std=c++17 -arch=sm_${architecture}
+    ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/toolkit_test.cu -o ${PROJECT_BINARY_DIR}/toolkit_test
+    RESULT_VARIABLE failed OUTPUT_VARIABLE said ERROR_VARIABLE said)
+  set(${result} "" PARENT_SCOPE)
+  if(failed)
+    set(${result} "${said}(${failed})" PARENT_SCOPE)
+  endif()
+endfunction()
+
+set(nvcc "")
+if(WAVESIM_CUDA AND CMAKE_CUDA_COMPILER)
+  set(nvcc ${CMAKE_CUDA_COMPILER})
+elseif(WAVESIM_CUDA AND DEFINED ENV{CUDACXX})
+  set(nvcc $ENV{CUDACXX})
+elseif(WAVESIM_CUDA)
+  unset(nvcc)
+  find_program(nvcc nvcc PATHS /usr/local/cuda/bin NO_CACHE)
 endif()
 
-if(NOT WAVESIM_CUDA OR NOT CMAKE_CUDA_COMPILER)
+if(nvcc)
+  wavesim_known_architectures(${nvcc} known)
+  list(APPEND known_or_oldest ${known} ${oldest_architecture})
+  list(GET known_or_oldest 0 first)
+  wavesim_test_toolkit(${nvcc} ${first} complaint)
+  if(complaint)
+    message(WARNING "wavesim: ${nvcc} cannot be used, so this build is for the CPU alone. It needs "
+      "CUDA 11.8 or later, and a host compiler that nvcc accepts (name one in CUDAHOSTCXX). "
+      "nvcc said:\n${complaint}")
+    set(nvcc "")
+  endif()
+endif()
+
+if(NOT nvcc)
   set(CMAKE_CUDA_COMPILER "")
   message(STATUS "wavesim: building without CUDA")
   return()
 endif()
 
 if(WAVESIM_CUDA_ARCHITECTURES STREQUAL "auto")
-  wavesim_choose_architectures(CMAKE_CUDA_ARCHITECTURES)
+  wavesim_choose_architectures("${known}" CMAKE_CUDA_ARCHITECTURES)
 else()
   set(CMAKE_CUDA_ARCHITECTURES ${WAVESIM_CUDA_ARCHITECTURES})
+  string(REGEX MATCHALL "[0-9]+" unknown "${WAVESIM_CUDA_ARCHITECTURES}")
+  list(REMOVE_ITEM unknown ${known})
+  if(unknown)
+    message(FATAL_ERROR "wavesim: cannot build for the CUDA architecture ${unknown}; with ${nvcc} "
+      "the choices are ${known}")
+  endif()
 endif()
+set(CMAKE_CUDA_COMPILER ${nvcc})
 enable_language(CUDA)
 if(NOT WAVESIM_CUDA_OPTIMISE AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)

@@ -40,7 +40,7 @@ struct Device : Queue {
     void *pointers[] = {&arguments...};
     const int64_t count =
         WS_MIN(ws_divide_up(items, kChoreThreads), 4 * properties.multiProcessorCount);
-    check(cudaLaunchKernel(kernel, unsigned(count), kChoreThreads, pointers, 0, stream),
+    check(cudaLaunchKernel(address_of(kernel), unsigned(count), kChoreThreads, pointers, 0, stream),
           "cudaLaunchKernel");
   }
 };

@@ -146,8 +146,8 @@ void Launcher::relay_items(const ws_job &job, int64_t first, int64_t end) {
     schedule_.first = item(first);
     schedule_.end = item(std::min(first + items_per_launch_, end));
     void *arguments[] = {const_cast<ws_job *>(&job), &schedule_};
-    CHECK(queue_, cudaLaunchCooperativeKernel, plan.kernel.function, blocks_, dim3(kLanes, kWarps),
-          arguments, plan.shared_bytes, queue_.stream);
+    CHECK(queue_, cudaLaunchCooperativeKernel, address_of(plan.kernel.function), blocks_,
+          dim3(kLanes, kWarps), arguments, plan.shared_bytes, queue_.stream);
   }
 }
 
@@ -199,7 +199,7 @@ void Launcher::sweep(const ws_job &job, const ws_passes &pass) {
     sweep.strips = strips_ + first;
     sweep.count = std::min(strips - first, wave);
     void *arguments[] = {const_cast<ws_job *>(&job), &sweep};
-    CHECK(queue_, cudaLaunchKernel, plan.strip_kernel.function[job.checked],
+    CHECK(queue_, cudaLaunchKernel, address_of(plan.strip_kernel.function[job.checked]),
           ws_divide_up(sweep.count, kWarps), dim3(kLanes, kWarps), arguments,
           kWarps * plan.strip_kernel.shared_bytes, queue_.stream);
   }
@@ -209,8 +209,8 @@ void Launcher::sweep(const ws_job &job, const ws_passes &pass) {
   rest.seats = tiles_;
   rest.finished = rest.claims = nullptr;
   void *arguments[] = {const_cast<ws_job *>(&job), &rest};
-  CHECK(queue_, cudaLaunchKernel, plan.kernel.function, roster_.tiles.size(), dim3(kLanes, kWarps),
-        arguments, plan.kernel.shared_bytes, queue_.side);
+  CHECK(queue_, cudaLaunchKernel, address_of(plan.kernel.function), roster_.tiles.size(),
+        dim3(kLanes, kWarps), arguments, plan.kernel.shared_bytes, queue_.side);
   queue_.join();
 }
 

@@ -11,6 +11,12 @@
 
 namespace ws {
 
+// A kernel as the runtime's calls take it. Before CUDA 12.6 they do not convert it themselves.
+template <class... Parameters>
+const void *address_of(void (*kernel)(Parameters...)) {
+  return reinterpret_cast<const void *>(kernel);
+}
+
 struct Queue {
   int index;  // of the device
   cudaDeviceProp properties;

@@ -28,8 +28,9 @@ std::vector<unsigned> watch_parties(Queue &queue) {
   cudaLaunchAttribute party = {cudaLaunchAttributeClusterDimension};
   party.val.clusterDim = {kParty, 1, 1};
   const cudaLaunchConfig_t launch = {kParty * kParties, 2 * kThreads, 0, queue.stream, &party, 1};
-  if (queue.properties.clusterLaunch &&
-      cudaLaunchKernelEx(&launch, note_multiprocessor, noted) == cudaSuccess) {
+  int has_clusters = 0;
+  CHECK(queue, cudaDeviceGetAttribute, &has_clusters, cudaDevAttrClusterLaunch, queue.index);
+  if (has_clusters && cudaLaunchKernelEx(&launch, note_multiprocessor, noted) == cudaSuccess) {
     CHECK(queue, cudaMemcpyAsync, numbers.data(), noted, bytes, cudaMemcpyDefault, queue.stream);
   } else {
     numbers.clear();
