@@ -70,7 +70,7 @@ build() {
 run_example() {
   build "${plot_packages[@]}"
   "$build/wavesim" run data/seismic-shot.cfg --force --output "$build/example.h5"
-  "$build/wavesim" plot "$build/example.h5" --output "$build/example.png"
+  "$build/wavesim" plot "$build/example.h5" --force --output "$build/example.png"
   say "the result is $PWD/$build/example.h5, and its picture $PWD/$build/example.png"
 }
 

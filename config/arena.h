@@ -5,6 +5,7 @@
 
 typedef struct ws_arena {
   struct ws_arena_block *blocks;
+  const struct ws_included *included;  // the files whose text has been read into it
 } ws_arena;
 
 // Zeroed memory, or a formatted string; NULL when out of memory.

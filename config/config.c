@@ -24,6 +24,7 @@ static wavesim_status fill(ws_config *config, const char *text, const char *name
   for (int i = 0; i < overrides.count; i++) {
     WS_TRY(ws_apply_override(arena, root, overrides.list[i], error));
   }
+  config->included = arena->included;
   ws_binder binder = {.arena = arena, .error = error, .config = config};
   WS_TRY(ws_bind_group(&binder, &(ws_rule){.schema = &ws_config_schema}, root, config));
   return ws_print_settings(arena, root, &config->text, error);

@@ -184,6 +184,12 @@ typedef struct {
   ws_point source_shift, receiver_shift;
 } ws_config_shot;
 
+// A list of the files that @include has inserted.
+typedef struct ws_included {
+  const char *path;
+  const struct ws_included *next;
+} ws_included;
+
 typedef enum { WS_TWIN_AUTO, WS_TWIN_ON, WS_TWIN_OFF } ws_twin_mode;
 
 typedef struct ws_config {
@@ -273,6 +279,7 @@ typedef struct ws_config {
   // Every file that a setting names, in a fixed order.
   int64_t file_count;
   const ws_config_file *const *files;
+  const ws_included *included;
 
   // The config as run, with includes, overrides and defaults applied and paths made absolute.
   // Parsing it gives this struct again, origins apart, whatever is on the disk.

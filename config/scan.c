@@ -232,7 +232,10 @@ static wavesim_status scan_include(scanner *scan, cursor *in) {
   in->at = quote + length + 2;
   const char *written = ws_arena_print(scan->arena, "%.*s", (int)length, quote + 1);
   const char *path = written ? ws_path_from(scan->arena, in->place, written) : NULL;
-  if (!path) return WS_OUT_OF_MEMORY(scan->error);
+  ws_included *entry = ws_arena_take(scan->arena, sizeof *entry);
+  if (!path || !entry) return WS_OUT_OF_MEMORY(scan->error);
+  *entry = (ws_included){path, scan->arena->included};
+  scan->arena->included = entry;
 
   char *text = NULL;
   wavesim_status status = ws_text_read(path, WS_CONFIG_MAX_BYTES, &text, scan->error);

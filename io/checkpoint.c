@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,9 +23,22 @@ static int stem_length(const char *text, const char *suffix) {
   return length >= 0 && strcmp(text + length, suffix) == 0 ? length : -1;
 }
 
-wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error) {
+static wavesim_status path_beside(const char *result, const char *suffix, ws_path *path,
+                                  wavesim_error *error) {
   const int stem = stem_length(result, ".h5");
-  return ws_path_print(folder, error, "%.*s%s", stem < 0 ? INT_MAX : stem, result, folder_suffix);
+  return ws_path_print(path, error, "%.*s%s", stem < 0 ? INT_MAX : stem, result, suffix);
+}
+
+wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error) {
+  WS_TRY(path_beside(result, folder_suffix, folder, error));
+  if (ws_exists(folder->text)) return WAVESIM_OK;
+  ws_path target;
+  WS_TRY(ws_path_follow(result, &target, error));
+  return path_beside(target.text, folder_suffix, folder, error);
+}
+
+wavesim_status ws_event_log_path(const char *result, ws_path *log, wavesim_error *error) {
+  return path_beside(result, ".events.jsonl", log, error);
 }
 
 wavesim_status ws_checkpoint_batch_folder(const char *folder, ws_batch batch, ws_path *inner,
@@ -76,7 +90,7 @@ wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim
   named.text[stem] = '\0';
   WS_TRY(ws_path_print(result, error, "%s.h5", named.text));
   struct stat entry;
-  if (access(result->text, F_OK) != 0 && stat(named.text, &entry) == 0 && S_ISREG(entry.st_mode)) {
+  if (!ws_exists(result->text) && stat(named.text, &entry) == 0 && S_ISREG(entry.st_mode)) {
     *result = named;
   }
   return WAVESIM_OK;
@@ -87,8 +101,11 @@ wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *pat
   return ws_path_print(path, error, "%s/" FILE_NAME, folder, step);
 }
 
+// No name is used twice: an NFS client on another host may remember the file that had it before.
 static wavesim_status staging_path(const char *folder, ws_path *path, wavesim_error *error) {
-  return ws_path_print(path, error, "%s/next.partial", folder);
+  uint64_t bits;
+  if (getentropy(&bits, sizeof bits) != 0) return WS_DISK_FAULT(error, "name a file in", folder);
+  return ws_path_print(path, error, "%s/next-%016" PRIx64 ".partial", folder, bits);
 }
 
 static wavesim_status make_folder(const char *folder, wavesim_error *error) {
@@ -97,25 +114,18 @@ static wavesim_status make_folder(const char *folder, wavesim_error *error) {
 }
 
 wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
-                                     wavesim_error *error) {
-  ws_path path;
-  WS_TRY(ws_path_print(&path, error, "%s", folder));
-  if (leave_batch(&path)) WS_TRY(make_folder(path.text, error));
+                                     ws_path *staged, wavesim_error *error) {
+  ws_path outer;
+  WS_TRY(ws_path_print(&outer, error, "%s", folder));
+  if (leave_batch(&outer)) WS_TRY(make_folder(outer.text, error));
   WS_TRY(make_folder(folder, error));
-  WS_TRY(staging_path(folder, &path, error));
-  return ws_checkpoint_write_frame(path.text, checkpoint, error);
-}
-
-wavesim_status ws_checkpoint_fill(const char *folder, const ws_result_progress *progress,
-                                  const ws_checkpoint_band *bands, int count,
-                                  wavesim_error *error) {
-  ws_path path;
-  WS_TRY(staging_path(folder, &path, error));
-  return ws_checkpoint_write_bands(path.text, progress, bands, count, error);
+  ws_checkpoint_abandon(folder);
+  WS_TRY(staging_path(folder, staged, error));
+  return ws_checkpoint_write_frame(staged->text, checkpoint, error);
 }
 
 wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
-                                   wavesim_error *error) {
+                                   ws_path *staged, wavesim_error *error) {
   const int inputs = checkpoint->input_count, count = inputs + checkpoint->field_count;
   ws_checkpoint_band *bands = calloc((size_t)count + 1, sizeof *bands);
   if (!bands) return WS_OUT_OF_MEMORY(error);
@@ -125,29 +135,32 @@ wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *chec
     bands[i] =
         (ws_checkpoint_band){i < inputs, named->name, 0, named->array.rows, named->array.data};
   }
-  wavesim_status status = ws_checkpoint_lay_out(folder, checkpoint, error);
+  wavesim_status status = ws_checkpoint_lay_out(folder, checkpoint, staged, error);
   if (status == WAVESIM_OK)
-    status = ws_checkpoint_fill(folder, &checkpoint->progress, bands, count, error);
+    status = ws_checkpoint_fill(staged->text, &checkpoint->progress, bands, count, error);
   if (status != WAVESIM_OK) ws_checkpoint_abandon(folder);
   free(bands);
   return status;
 }
 
-wavesim_status ws_checkpoint_publish(const char *folder, int64_t step, wavesim_error *error) {
-  ws_path from, to;
-  WS_TRY(staging_path(folder, &from, error));
-  WS_TRY(ws_checkpoint_path(folder, step, &to, error));
-  if (ws_checkpoint_check_filled(from.text, error) == WAVESIM_OK) {
-    return ws_publish(from.text, to.text, error);
+wavesim_status ws_checkpoint_publish(const char *folder, const char *staged, int64_t step,
+                                     wavesim_error *error) {
+  ws_path path;
+  WS_TRY(ws_checkpoint_path(folder, step, &path, error));
+  if (ws_checkpoint_check_filled(staged, error) == WAVESIM_OK) {
+    return ws_publish(staged, path.text, error);
   }
   ws_checkpoint_abandon(folder);
   return WAVESIM_FAULT;
 }
 
 void ws_checkpoint_abandon(const char *folder) {
-  ws_path path;
-  wavesim_error ignored;
-  if (staging_path(folder, &path, &ignored) == WAVESIM_OK) unlink(path.text);
+  DIR *entries = opendir(folder);
+  if (!entries) return;
+  for (const struct dirent *entry; (entry = readdir(entries));) {
+    if (fnmatch("next*.partial", entry->d_name, 0) == 0) unlinkat(dirfd(entries), entry->d_name, 0);
+  }
+  closedir(entries);
 }
 
 // The step of a checkpoint's file name, or -1 for any other name.
@@ -250,12 +263,52 @@ wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_polic
   int64_t *steps = NULL, count = 0;
   wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
   for (int64_t i = 0; i < count - WS_MAX(policy->keep, 1) && status == WAVESIM_OK; i++) {
-    const bool milestone = policy->keep_every_steps > 0 && steps[i] % policy->keep_every_steps == 0;
-    if (!milestone && steps[i] != policy->spared_step) {
-      status = remove_step(folder, steps[i], error);
-    }
+    if (!policy->is_kept(policy->context, steps[i])) status = remove_step(folder, steps[i], error);
   }
   free(steps);
+  return status;
+}
+
+// A file that cannot be judged, for its permissions or its format's version, is not damaged.
+static bool is_damaged(const char *path) {
+  wavesim_error ignored;
+  ws_reader *reader = NULL;
+  ws_checkpoint checkpoint;
+  wavesim_status status = ws_reader_open(path, &reader, &ignored);
+  if (status == WAVESIM_BAD_INPUT) return ws_reader_lacks_signature(path);
+  if (status == WAVESIM_OK) status = ws_checkpoint_load(reader, 0, &checkpoint, &ignored);
+  if (status == WAVESIM_OK) ws_checkpoint_release(&checkpoint);
+  ws_reader_close(reader);
+  return status == WAVESIM_DIFFERENT;
+}
+
+static wavesim_status find_after(const char *folder, int64_t step, ws_path *found,
+                                 wavesim_error *error) {
+  int64_t *steps = NULL, count = 0;
+  wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
+  for (int64_t i = count - 1; i >= 0 && steps[i] > step && status == WAVESIM_OK; i--) {
+    status = ws_checkpoint_path(folder, steps[i], found, error);
+    if (status == WAVESIM_OK && !is_damaged(found->text)) break;
+    found->text[0] = '\0';
+  }
+  free(steps);
+  return status;
+}
+
+wavesim_status ws_checkpoint_find_after(const char *folder, int64_t step, ws_path *found,
+                                        wavesim_error *error) {
+  found->text[0] = '\0';
+  WS_TRY(find_after(folder, step, found, error));
+  if (step >= 0) return WAVESIM_OK;
+  ws_batch *batches = NULL;
+  int count = 0;
+  wavesim_status status = ws_checkpoint_list_batches(folder, &batches, &count, error);
+  for (int i = 0; i < count && status == WAVESIM_OK && !found->text[0]; i++) {
+    ws_path inner;
+    status = ws_checkpoint_batch_folder(folder, batches[i], &inner, error);
+    if (status == WAVESIM_OK) status = find_after(inner.text, -1, found, error);
+  }
+  free(batches);
   return status;
 }
 

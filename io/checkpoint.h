@@ -23,12 +23,13 @@ typedef struct {
 } ws_checkpoint;
 
 // Writing takes two calls, so that the caller can check its buffers and sync the result between
-// them. Staging makes the folder if need be, and writes and syncs a temporary file, which replaces
-// any that an earlier run left. If either call fails, no temporary file remains.
+// them. Staging makes the folder if need be, removes temporary files that an earlier run left, and
+// writes and syncs a new one, `staged`. If either call fails, no temporary file remains.
 wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
-                                   wavesim_error *error);
-wavesim_status ws_checkpoint_publish(const char *folder, int64_t step, wavesim_error *error);
-void ws_checkpoint_abandon(const char *folder);  // removes the temporary file, if there is one
+                                   ws_path *staged, wavesim_error *error);
+wavesim_status ws_checkpoint_publish(const char *folder, const char *staged, int64_t step,
+                                     wavesim_error *error);
+void ws_checkpoint_abandon(const char *folder);  // removes any temporary file
 
 // Whole rows of one array. Each row has a hash of its own, so a band is written, read and verified
 // without the others, and the file does not depend on how the rows were shared out.
@@ -44,8 +45,8 @@ typedef struct {
 // same `progress`. When all have succeeded one publishes, which fails if a row is missing;
 // otherwise it abandons the file.
 wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
-                                     wavesim_error *error);
-wavesim_status ws_checkpoint_fill(const char *folder, const ws_result_progress *progress,
+                                     ws_path *staged, wavesim_error *error);
+wavesim_status ws_checkpoint_fill(const char *staged, const ws_result_progress *progress,
                                   const ws_checkpoint_band *bands, int count, wavesim_error *error);
 
 // Reads and verifies bands of the checkpoint at `path`; damage is WAVESIM_BAD_INPUT. The caller
@@ -71,7 +72,11 @@ wavesim_status ws_checkpoint_read(const char *path, int load, ws_checkpoint *che
                                   wavesim_error *error);
 void ws_checkpoint_release(ws_checkpoint *checkpoint);  // only for one that was read
 
-// The folder of a result's checkpoints; the result beside such a folder; the file of a step.
+// The log of events, which lies beside a result.
+wavesim_status ws_event_log_path(const char *result, ws_path *log, wavesim_error *error);
+
+// The folder of a result's checkpoints; the result beside such a folder; the file of a step. If the
+// result is a link with no such folder beside it, the folder is beside the link's target.
 wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error);
 wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error);
 wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *path,
@@ -103,13 +108,17 @@ wavesim_status ws_checkpoint_read_newest(const char *folder, const ws_checkpoint
                                          wavesim_error *error);
 
 typedef struct {
-  int keep;                  // this many of the newest stay; at least 1
-  int64_t keep_every_steps;  // so do those at multiples of this; 0 for none
-  int64_t spared_step;       // and the one at this step; -1 for none
+  int keep;                                      // this many of the newest stay; at least 1
+  bool (*is_kept)(void *context, int64_t step);  // and so do those for which this is true
+  void *context;
 } ws_checkpoint_policy;
 
 wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_policy *policy,
                                    wavesim_error *error);
+
+// A checkpoint that the next call would remove and that is not damaged; an empty path for none.
+wavesim_status ws_checkpoint_find_after(const char *folder, int64_t step, ws_path *found,
+                                        wavesim_error *error);
 
 // Removes the checkpoints later than `step`, newest first, and any temporary file. With -1 that is
 // all of them, those of any batches included, and then the folder goes too unless it holds other

@@ -153,9 +153,9 @@ static wavesim_status write_bands(const ws_reader *reader, const ws_file *file,
   return ws_file_sync(file, error);
 }
 
-wavesim_status ws_checkpoint_write_bands(const char *path, const ws_result_progress *progress,
-                                         const ws_checkpoint_band *bands, int count,
-                                         wavesim_error *error) {
+wavesim_status ws_checkpoint_fill(const char *path, const ws_result_progress *progress,
+                                  const ws_checkpoint_band *bands, int count,
+                                  wavesim_error *error) {
   ws_file file;
   ws_reader *reader = NULL;
   wavesim_status status = ws_file_share(&file, path, error);

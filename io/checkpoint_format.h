@@ -12,12 +12,9 @@ typedef struct {
 
 extern const ws_format ws_checkpoint_format;
 
-// Creates a checkpoint at `path` that lacks only the rows of its arrays; writes some of those; and
-// checks that none is missing. The first two sync the file.
+// Creates and syncs a checkpoint at `path` that lacks only the rows of its arrays; and checks that
+// none of those is missing any more.
 wavesim_status ws_checkpoint_write_frame(const char *path, const ws_checkpoint *checkpoint,
-                                         wavesim_error *error);
-wavesim_status ws_checkpoint_write_bands(const char *path, const ws_result_progress *progress,
-                                         const ws_checkpoint_band *bands, int count,
                                          wavesim_error *error);
 wavesim_status ws_checkpoint_check_filled(const char *path, wavesim_error *error);
 

@@ -21,6 +21,33 @@ wavesim_status ws_path_print(ws_path *path, wavesim_error *error, const char *fo
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "the path %.100s... is too long", path->text);
 }
 
+wavesim_status ws_path_follow(const char *path, ws_path *target, wavesim_error *error) {
+  enum { MOST_LINKS = 40 };  // as in Linux
+  WS_TRY(ws_path_print(target, error, "%s", path));
+  for (int links = 0; links <= MOST_LINKS; links++) {
+    ws_path link = *target, content = {""};
+    if (readlink(link.text, content.text, sizeof content.text - 1) < 0) return WAVESIM_OK;
+    const char *slash = strrchr(link.text, '/');
+    const int folder = slash && content.text[0] != '/' ? (int)(slash + 1 - link.text) : 0;
+    WS_TRY(ws_path_print(target, error, "%.*s%s", folder, link.text, content.text));
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: %s", path, strerror(ELOOP));
+}
+
+bool ws_exists(const char *path) {
+  return access(path, F_OK) == 0;
+}
+
+static bool is_at(const struct stat *file, const char *path) {
+  struct stat named;
+  return stat(path, &named) == 0 && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}
+
+bool ws_same_file(const char *first, const char *second) {
+  struct stat file;
+  return stat(first, &file) == 0 && is_at(&file, second);
+}
+
 void ws_explain_errno(wavesim_error *error, const char *verb, const char *path) {
   ws_explain(error, "cannot %s %s: %s", verb, path, strerror(errno));
 }
@@ -48,6 +75,16 @@ wavesim_status ws_file_share(ws_file *file, const char *path, wavesim_error *err
   struct statfs system;
   const bool on_nfs = statfs(path, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
   return open_with(file, path, on_nfs ? O_DSYNC : 0, error);
+}
+
+bool ws_file_is_in_place(const ws_file *file) {
+  struct stat held;
+  return fstat(file->descriptor, &held) == 0 && is_at(&held, file->path.text);
+}
+
+bool ws_file_is_removed(const ws_file *file) {
+  struct stat held;
+  return fstat(file->descriptor, &held) == 0 && held.st_nlink == 0;
 }
 
 void ws_file_close(ws_file *file) {
@@ -141,17 +178,34 @@ wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error
   return WAVESIM_FAULT;
 }
 
+static const char staging_suffix[] = ".wavesim.partial";
+
 wavesim_status ws_staging_path(const char *path, ws_path *temporary, wavesim_error *error) {
   struct stat entry;
   if (stat(path, &entry) == 0 && !S_ISREG(entry.st_mode)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot write %s: it is not a regular file", path);
   }
-  return ws_path_print(temporary, error, "%s.partial", path);
+  ws_path target;
+  WS_TRY(ws_path_follow(path, &target, error));
+  return ws_path_print(temporary, error, "%s%s", target.text, staging_suffix);
 }
 
-wavesim_status ws_file_deliver(ws_file *file, const char *to, wavesim_error *error) {
-  const wavesim_status status = ws_file_sync(file, error);
-  if (status != WAVESIM_OK) ws_file_discard(file);
+wavesim_status ws_file_put_in_place(ws_file *file, wavesim_error *error) {
+  const ws_path temporary = file->path;
+  ws_path target = temporary;
+  target.text[strlen(target.text) - strlen(staging_suffix)] = '\0';
+  struct stat old;
+  if (stat(target.text, &old) == 0) fchmod(file->descriptor, (old.st_mode & 0777) | S_IWUSR);
+  if (ws_file_sync(file, error) != WAVESIM_OK) {
+    ws_file_discard(file);
+    return WAVESIM_FAULT;
+  }
+  file->path = target;
+  return ws_publish(temporary.text, target.text, error);
+}
+
+wavesim_status ws_file_deliver(ws_file *file, wavesim_error *error) {
+  const wavesim_status status = ws_file_put_in_place(file, error);
   ws_file_close(file);
-  return status == WAVESIM_OK ? ws_publish(file->path.text, to, error) : status;
+  return status;
 }

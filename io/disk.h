@@ -15,6 +15,12 @@ typedef struct {
 wavesim_status ws_path_print(ws_path *path, wavesim_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+// Where `path` leads if it is a symbolic link, whether or not a file is there yet; else `path`.
+wavesim_status ws_path_follow(const char *path, ws_path *target, wavesim_error *error);
+
+bool ws_exists(const char *path);
+bool ws_same_file(const char *first, const char *second);
+
 // Explains errno: "cannot VERB PATH: cause".
 void ws_explain_errno(wavesim_error *error, const char *verb, const char *path);
 #define WS_DISK_FAULT(error, verb, path) (ws_explain_errno((error), (verb), (path)), WAVESIM_FAULT)
@@ -30,6 +36,10 @@ wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *erro
 
 // Opens a file in which processes on other hosts write other bytes at the same time.
 wavesim_status ws_file_share(ws_file *file, const char *path, wavesim_error *error);
+
+// Whether its path still leads to it, as it does not once it is moved, replaced or removed.
+bool ws_file_is_in_place(const ws_file *file);
+bool ws_file_is_removed(const ws_file *file);
 
 void ws_file_close(ws_file *file);
 void ws_file_discard(ws_file *file);  // closes and removes it, if it is open
@@ -55,9 +65,13 @@ wavesim_status ws_sync_name(const char *path, wavesim_error *error);
 // removed.
 wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error);
 
-// The name under which to write what is to become `path`. WAVESIM_BAD_INPUT if a folder or a device
-// is there, which a rename must not replace.
+// The name under which to write what is to become `path`, or the file that a link there leads to.
+// WAVESIM_BAD_INPUT if a folder or a device is there, which a rename must not replace.
 wavesim_status ws_staging_path(const char *path, ws_path *temporary, wavesim_error *error);
 
-// Syncs, closes and publishes a finished file, or else removes it.
-wavesim_status ws_file_deliver(ws_file *file, const char *to, wavesim_error *error);
+// Syncs a finished file that has such a name, and renames it into place with the permissions of the
+// file that it replaces. It stays open. On failure it is removed.
+wavesim_status ws_file_put_in_place(ws_file *file, wavesim_error *error);
+
+// The same, and closes it.
+wavesim_status ws_file_deliver(ws_file *file, wavesim_error *error);

@@ -31,6 +31,29 @@ hid_t ws_hdf5_access(void) {
   return access;
 }
 
+static herr_t note_lock_failure(WS_UNUSED unsigned depth, const H5E_error2_t *entry, void *found) {
+  *(bool *)found |= entry->min_num == H5E_CANTLOCKFILE;
+  return 0;
+}
+
+wavesim_status ws_hdf5_open(const char *path, unsigned mode, hid_t *file, wavesim_error *error) {
+  ws_hdf5_start();
+  const hid_t access = ws_hdf5_access();
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
+  *file = H5Fopen(path, mode, access);
+  bool is_locked = false;
+  if (*file < 0) {
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_lock_failure, &is_locked);
+    ws_hdf5_explain(error);
+  }
+  H5Pclose(access);
+  if (!is_locked) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s: cannot take the lock that HDF5_USE_FILE_LOCKING asks for; close the file in "
+                 "other programs, or unset that variable",
+                 path);
+}
+
 hid_t ws_hdf5_type(ws_value_kind kind, size_t size) {
   if (kind == WS_REAL) return H5Tcopy(size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
   if (kind == WS_INTEGER) return H5Tcopy(H5T_NATIVE_INT64);

@@ -18,3 +18,7 @@ hid_t ws_hdf5_access(void);
 
 // The type of a value of `size` bytes, in memory and in files. Release with H5Tclose.
 hid_t ws_hdf5_type(ws_value_kind kind, size_t size);
+
+// Opens a file of any version of HDF5. If it is damaged, `*file` is negative, `error` says why, and
+// the status is WAVESIM_OK. A file that cannot be locked is WAVESIM_BAD_INPUT.
+wavesim_status ws_hdf5_open(const char *path, unsigned mode, hid_t *file, wavesim_error *error);

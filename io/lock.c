@@ -2,55 +2,100 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/disk.h"
+#include "io/checkpoint.h"
 
-// The output itself cannot carry the lock: it is replaced by renaming, and h5py locks it to read.
+// The result itself cannot carry the lock: it is replaced by renaming, and h5py locks it to read.
 struct ws_lock {
-  ws_file file;
+  ws_file own;
+  ws_file shared;  // of another result, if the folder of checkpoints is a link to that one's
 };
 
-// A holder removes the file before it lets go, so a lock won on a file without a name is void.
-static bool still_named(const ws_file *file) {
-  struct stat held, named;
-  return fstat(file->descriptor, &held) == 0 && stat(file->path.text, &named) == 0 &&
-         held.st_ino == named.st_ino;
+static wavesim_status refuse(const char *result, wavesim_error *error) {
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s is in use by another run; wait for it, or choose another output", result);
 }
 
-static wavesim_status take(ws_file *file, const char *output, wavesim_error *error) {
-  WS_TRY(ws_path_print(&file->path, error, "%s.lock", output));
+static wavesim_status lock_path(const char *result, ws_path *path, wavesim_error *error) {
+  ws_path target;
+  WS_TRY(ws_path_follow(result, &target, error));
+  return ws_path_print(path, error, "%s.lock", target.text);
+}
+
+// A holder removes the file before it lets go, so a lock won on a file without a name is void.
+static wavesim_status take(ws_file *file, const char *result, wavesim_error *error) {
   for (int attempt = 0; attempt < 100; attempt++) {
     file->descriptor = open(file->path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (file->descriptor < 0) {
-      ws_explain_errno(error, "write", output);
+      ws_explain_errno(error, "write", result);
       return WAVESIM_BAD_INPUT;
     }
     // Any other failure is a cluster's file system mounted without locks, where runs must work too.
     const bool taken = flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (!taken && still_named(file)) return WAVESIM_OK;
+    if (!taken && ws_file_is_in_place(file)) return WAVESIM_OK;
     ws_file_close(file);
     if (taken) break;
   }
-  return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "%s is in use by another run; wait for it, or choose another output", output);
+  return refuse(result, error);
 }
 
-wavesim_status ws_lock_acquire(const char *output, ws_lock **lock, wavesim_error *error) {
+static wavesim_status take_shared(ws_lock *lock, const char *result, wavesim_error *error) {
+  ws_path folder, real, owner;
+  WS_TRY(ws_checkpoint_folder(result, &folder, error));
+  const bool has_owner = realpath(folder.text, real.text) &&
+                         ws_checkpoint_result(real.text, &owner, error) == WAVESIM_OK;
+  if (!has_owner) return WAVESIM_OK;
+  WS_TRY(lock_path(owner.text, &lock->shared.path, error));
+  if (ws_same_file(lock->shared.path.text, lock->own.path.text)) return WAVESIM_OK;
+  return take(&lock->shared, folder.text, error);
+}
+
+// A hard link's other names cannot be found, but Linux refuses a lease on a file being written.
+static bool is_written_by_another_name(const char *result) {
+  struct stat about;
+  if (stat(result, &about) != 0 || !S_ISREG(about.st_mode) || about.st_nlink < 2) return false;
+  const int file = open(result, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  fcntl(file, F_SETSIG, SIGURG);  // a broken lease would otherwise end this process with SIGIO
+  const bool is_written = fcntl(file, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+  close(file);
+  return is_written;
+}
+
+static wavesim_status take_all(ws_lock *lock, const char *result, wavesim_error *error) {
+  WS_TRY(lock_path(result, &lock->own.path, error));
+  WS_TRY(take(&lock->own, result, error));
+  WS_TRY(take_shared(lock, result, error));
+  return is_written_by_another_name(result) ? refuse(result, error) : WAVESIM_OK;
+}
+
+wavesim_status ws_lock_acquire(const char *result, ws_lock **lock, wavesim_error *error) {
   *lock = malloc(sizeof **lock);
   if (!*lock) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = take(&(*lock)->file, output, error);
+  (*lock)->own.descriptor = (*lock)->shared.descriptor = -1;
+  const wavesim_status status = take_all(*lock, result, error);
   if (status != WAVESIM_OK) {
-    free(*lock);
+    ws_lock_release(*lock);
     *lock = NULL;
   }
   return status;
 }
 
+// A file of this name that has contents is a user's.
+static void let_go(ws_file *file) {
+  if (file->descriptor < 0) return;
+  if (ws_file_is_in_place(file) && lseek(file->descriptor, 0, SEEK_END) == 0) ws_file_discard(file);
+  ws_file_close(file);
+}
+
 void ws_lock_release(ws_lock *lock) {
-  if (lock) ws_file_discard(&lock->file);
+  if (!lock) return;
+  let_go(&lock->shared);
+  let_go(&lock->own);
   free(lock);
 }

@@ -22,6 +22,11 @@ static wavesim_status unreadable(const ws_reader *reader, const char *part, wave
   return WS_DAMAGED(reader, error, "cannot read %s (%s)", part, cause.message);
 }
 
+bool ws_reader_lacks_signature(const char *path) {
+  ws_hdf5_start();
+  return H5Fis_hdf5(path) == 0;
+}
+
 static wavesim_status open_root(ws_reader *reader, wavesim_error *error) {
   struct stat entry;
   if (stat(reader->path, &entry) != 0 || access(reader->path, R_OK) != 0) {
@@ -31,16 +36,13 @@ static wavesim_status open_root(ws_reader *reader, wavesim_error *error) {
   if (S_ISDIR(entry.st_mode)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is a folder; name a file in it", reader->path);
   }
-  ws_hdf5_start();
-  if (!S_ISREG(entry.st_mode) || H5Fis_hdf5(reader->path) <= 0) {
+  if (!S_ISREG(entry.st_mode) || ws_reader_lacks_signature(reader->path)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is not an HDF5 file", reader->path);
   }
-  const hid_t properties = ws_hdf5_access();
-  H5Pset_libver_bounds(properties, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
-  reader->root = H5Fopen(reader->path, H5F_ACC_RDONLY, properties);
-  const wavesim_status status = reader->root < 0 ? unreadable(reader, "it", error) : WAVESIM_OK;
-  H5Pclose(properties);
-  return status;
+  WS_TRY(ws_hdf5_open(reader->path, H5F_ACC_RDONLY, &reader->root, error));
+  if (reader->root >= 0) return WAVESIM_OK;
+  const wavesim_error cause = *error;
+  return WS_DAMAGED(reader, error, "cannot read it (%s)", cause.message);
 }
 
 wavesim_status ws_reader_open(const char *path, ws_reader **reader, wavesim_error *error) {
@@ -88,6 +90,11 @@ static wavesim_status read_number(const ws_reader *reader, const char *object, c
 wavesim_status ws_reader_number(const ws_reader *reader, const char *object, const char *name,
                                 double *value, wavesim_error *error) {
   return read_number(reader, object, name, WS_REAL, value, error);
+}
+
+wavesim_status ws_reader_hash(const ws_reader *reader, const char *object, const char *name,
+                              uint64_t *value, wavesim_error *error) {
+  return read_number(reader, object, name, WS_UNSIGNED, value, error);
 }
 
 bool ws_reader_is(const ws_reader *reader, const ws_format *format) {

@@ -12,7 +12,8 @@ typedef struct ws_reader ws_reader;
 
 // `path` must outlive the reader.
 wavesim_status ws_reader_open(const char *path, ws_reader **reader, wavesim_error *error);
-void ws_reader_close(ws_reader *reader);  // accepts NULL
+void ws_reader_close(ws_reader *reader);           // accepts NULL
+bool ws_reader_lacks_signature(const char *path);  // whether it is readable, and not HDF5
 const char *ws_reader_path(const ws_reader *reader);
 
 // Writes "PATH is damaged: ..." and yields WAVESIM_DIFFERENT.
@@ -29,9 +30,11 @@ bool ws_reader_is(const ws_reader *reader, const ws_format *format);
 wavesim_status ws_reader_header(const ws_reader *reader, const ws_format *format, void *header,
                                 wavesim_error *error);
 
-// A float64 attribute of a dataset.
+// A float64 or a uint64 attribute of a dataset or a group.
 wavesim_status ws_reader_number(const ws_reader *reader, const char *object, const char *name,
                                 double *value, wavesim_error *error);
+wavesim_status ws_reader_hash(const ws_reader *reader, const char *object, const char *name,
+                              uint64_t *value, wavesim_error *error);
 
 bool ws_reader_has(const ws_reader *reader, const char *name);
 wavesim_status ws_reader_find(const ws_reader *reader, const char *name, ws_dataset *dataset,

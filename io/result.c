@@ -1,5 +1,6 @@
 // The file keeps one rule: the rows that a commit in force counts are never written to. So data
 // goes in before the commit that counts it, and is erased after the commit that drops it.
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,13 +130,15 @@ wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
   return write_rows(result, WS_SNAPSHOTS, row, rows, error);
 }
 
+static int64_t slot_offset(const ws_result_contents *contents, int64_t number) {
+  return contents->datasets.commits.offset + number % 2 * (int64_t)sizeof(ws_commit);
+}
+
 wavesim_status ws_commit_enforce(const ws_file *file, ws_result_contents *contents,
                                  ws_commit commit, wavesim_error *error) {
   commit.number = contents->commit.number + 1;
   commit.seal = ws_commit_seal(&commit);
-  const int64_t slot =
-      contents->datasets.commits.offset + commit.number % 2 * (int64_t)sizeof commit;
-  WS_TRY(ws_file_write(file, slot, &commit, sizeof commit, error));
+  WS_TRY(ws_file_write(file, slot_offset(contents, commit.number), &commit, sizeof commit, error));
   WS_TRY(ws_file_write(file, contents->datasets.steps_done.offset, &commit.step, sizeof commit.step,
                        error));
   contents->commit = commit;
@@ -204,11 +207,28 @@ wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *chec
 }
 
 static wavesim_status publish(ws_result *result, wavesim_error *error) {
-  WS_TRY(ws_file_sync(&result->file, error));
-  const ws_path temporary = result->file.path;
-  result->file.path = result->path;
   result->published = true;
-  return ws_publish(temporary.text, result->path.text, error);
+  return ws_file_put_in_place(&result->file, error);
+}
+
+static wavesim_status report_loss(const ws_result *result, const char *how, wavesim_error *error) {
+  return WS_FAIL(error, WAVESIM_FAULT,
+                 "%s was %s during the run; if you still have it, put it back and resume",
+                 result->path.text, how);
+}
+
+// Steps that go to a file which is removed, or which another program has overwritten, are lost.
+static wavesim_status check_still_ours(const ws_result *result, wavesim_error *error) {
+  if (!result->published) return WAVESIM_OK;
+  if (ws_file_is_removed(&result->file)) return report_loss(result, "removed or replaced", error);
+  const ws_result_contents *contents = &result->sheet->contents;
+  ws_commit stored;
+  const int64_t slot = slot_offset(contents, contents->commit.number);
+  const bool is_there =
+      ws_file_read(&result->file, slot, &stored, sizeof stored, error) == WAVESIM_OK;
+  if (!is_there && errno != ENODATA) return WAVESIM_FAULT;
+  if (is_there && stored.seal == contents->commit.seal) return WAVESIM_OK;
+  return report_loss(result, "overwritten", error);
 }
 
 // All sheets are written alike, so the first speaks for them.
@@ -226,6 +246,7 @@ static wavesim_status check_complete(const ws_result *result, int64_t step, wave
 
 wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *error) {
   WS_TRY(check_complete(result, step, error));
+  WS_TRY(check_still_ours(result, error));
   if (result->new_planes && result->batch.count > 0) WS_TRY(ws_file_sync(&result->file, error));
   for (int s = 0; s < result->sheets; s++) {
     ws_commit commit = result->sheet[s].next;
@@ -359,5 +380,7 @@ wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *pro
 }
 
 wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error) {
-  return ws_file_sync(&result->file, error);
+  WS_TRY(ws_file_sync(&result->file, error));
+  if (ws_file_is_in_place(&result->file)) return WAVESIM_OK;
+  return report_loss(result, "moved or removed", error);
 }

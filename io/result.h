@@ -56,8 +56,10 @@ typedef struct {
 typedef struct {
   const char *config;  // as run
   int numerics_version;
-  int number_size;  // 4 or 8 bytes
-  int nx, ny;       // the user's grid
+  uint64_t model_hash;   // of the problem and its first state
+  bool keeps_additions;  // what users have added to the result that is replaced
+  int number_size;       // 4 or 8 bytes
+  int nx, ny;            // the user's grid
   double dx, dy, dt;
   int64_t first_step;  // 0, unless the result takes up another run at that step
   int64_t steps;       // the step at which the run ends
@@ -82,8 +84,8 @@ wavesim_status ws_result_create(const char *path, const ws_result_description *d
 
 // Opens the result that a checkpoint counts on, and rewinds it to the checkpoint's `progress`.
 // WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps` is
-// not the file's, the file is rewritten by copy and rename. `first_step` is taken from the file.
-// A survey cannot change its length.
+// not the file's, the file is rewritten by copy and rename, with what users have added to it.
+// `first_step` is taken from the file. A survey cannot change its length.
 wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
                                 const ws_result_progress *progress, ws_result **result,
                                 wavesim_error *error);
@@ -145,6 +147,7 @@ wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *pro
                                 wavesim_error *error);
 
 // Puts all commits so far on the disk. Call it before publishing a checkpoint, and at the end.
+// It fails if the file is no longer at its path, as a commit does if it is gone for good.
 wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
 
 // The run id of the result at `path`, and how far it has got.

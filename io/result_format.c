@@ -142,6 +142,15 @@ wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *conte
   return contents->header.shots > 0 ? WAVESIM_OK : read_progress(reader, contents, error);
 }
 
+wavesim_status ws_result_read_file(const char *path, ws_result_contents *contents,
+                                   wavesim_error *error) {
+  ws_reader *reader = NULL;
+  wavesim_status status = ws_reader_open(path, &reader, error);
+  if (status == WAVESIM_OK) status = ws_result_read(reader, contents, error);
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
+}
+
 wavesim_status ws_shot_check(const ws_reader *reader, const ws_result_header *header, int64_t shot,
                              wavesim_error *error) {
   if (shot < header->shots) return WAVESIM_OK;

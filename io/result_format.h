@@ -89,6 +89,10 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
 wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *contents,
                               wavesim_error *error);
 
+// The same of the file at `path`, where damage is WAVESIM_BAD_INPUT.
+wavesim_status ws_result_read_file(const char *path, ws_result_contents *contents,
+                                   wavesim_error *error);
+
 // How many shots a file has, a plain run being one.
 static inline int ws_shot_count(const ws_result_header *header) {
   return (int)WS_MAX(header->shots, 1);

@@ -234,6 +234,7 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   ws_result_datasets *datasets = &contents->datasets;
   ws_writer writer = ws_writer_begin(file, path, &ws_result_format, &contents->header, error);
   ws_writer_group(&writer, "/run");
+  ws_writer_numbers(&writer, "/run", "model_hash", WS_UNSIGNED, 0, &run->model_hash);
   ws_writer_reserve(&writer, &datasets->steps_done);
   ws_writer_reserve(&writer, &datasets->commits);
   if (datasets->history.rank > 0) ws_writer_reserve(&writer, &datasets->history);
@@ -258,5 +259,5 @@ wavesim_status ws_result_write_model(const char *path, const ws_result_descripti
   ws_writer writer = ws_writer_begin(&file, temporary.text, &format, NULL, error);
   add_model(&writer, description);
   if (ws_writer_finish(&writer) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
-  return ws_file_deliver(&file, path, error);
+  return ws_file_deliver(&file, error);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "io/additions.h"
 #include "io/result_parts.h"
 
 static wavesim_status close_unless_ok(wavesim_status status, ws_result **result) {
@@ -20,9 +21,13 @@ static wavesim_status lay_out(const char *path, const ws_result_description *des
                               ws_result_contents *contents, ws_file *file, wavesim_error *error) {
   ws_path temporary;
   WS_TRY(ws_staging_path(path, &temporary, error));
-  const wavesim_status status =
-      ws_result_lay_out(temporary.text, description, contents, file, error);
-  return status == WAVESIM_OK ? WAVESIM_OK : WAVESIM_BAD_INPUT;
+  wavesim_status status = ws_result_lay_out(temporary.text, description, contents, file, error);
+  if (status == WAVESIM_OK && description->keeps_additions) {
+    status = ws_copy_additions(path, temporary.text, error);
+  }
+  if (status == WAVESIM_OK) return status;
+  ws_file_discard(file);
+  return WAVESIM_BAD_INPUT;
 }
 
 wavesim_status ws_result_start(const char *path, const ws_result_description *description,
@@ -140,12 +145,14 @@ static wavesim_status take_up(ws_result *result, ws_result_description descripti
                                  commit.hash[series], error));
   }
   WS_TRY(recall_history(result, reader, &found.datasets.history, progress->step, error));
+  if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
   if (description.steps != found.header.steps || !ws_result_is_raw(&found.datasets)) {
+    ws_file_close(&result->file);  // it was opened only to respect a file that is read-only
+    description.keeps_additions = true;
     return rewrite(result, &description, reader, &found, progress, error);
   }
   *result->sheet = (ws_result_sheet){found, found.commit};
   result->published = true;
-  if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
   return ws_result_rewind(result, progress, error);
 }
 

@@ -8,18 +8,17 @@
 
 #include "io/result_parts.h"
 
-wavesim_status ws_survey_file_create(const char *path, const ws_result_description *description,
-                                     wavesim_error *error) {
+wavesim_status ws_survey_file_stage(const char *path, const ws_result_description *description,
+                                    ws_file *file, wavesim_error *error) {
   ws_result_contents whole;
-  ws_file file;
-  WS_TRY(ws_result_start(path, description, &whole, &file, error));
+  WS_TRY(ws_result_start(path, description, &whole, file, error));
   for (int shot = 0; shot < description->shots; shot++) {
     ws_result_contents contents = ws_shot_contents(&whole, shot);
-    if (ws_commit_enforce(&file, &contents, contents.commit, error) == WAVESIM_OK) continue;
-    ws_file_discard(&file);
+    if (ws_commit_enforce(file, &contents, contents.commit, error) == WAVESIM_OK) continue;
+    ws_file_discard(file);
     return WAVESIM_BAD_INPUT;
   }
-  return ws_file_deliver(&file, path, error);
+  return WAVESIM_OK;
 }
 
 // Opens a result, which must hold `batch`, and with a count of 0 be a plain run. Close the reader

@@ -3,13 +3,14 @@
 // One process holds the lock of io/lock.h for all, and sees to it that no two write the same shot.
 #pragma once
 
+#include "io/disk.h"
 #include "io/result.h"
 
-// Draws a run id, and puts a survey of `description->shots` shots, none begun, in place of whatever
-// is at `path`. An output that cannot be written or does not fit is WAVESIM_BAD_INPUT, and nothing
-// has changed.
-wavesim_status ws_survey_file_create(const char *path, const ws_result_description *description,
-                                     wavesim_error *error);
+// Draws a run id, and writes a survey of `description->shots` shots, none begun, which
+// ws_file_deliver then puts in place of whatever is at `path`. An output that cannot be written or
+// does not fit is WAVESIM_BAD_INPUT, and nothing has changed.
+wavesim_status ws_survey_file_stage(const char *path, const ws_result_description *description,
+                                    ws_file *file, wavesim_error *error);
 
 typedef struct {
   int64_t step;       // -1 until the shot has begun

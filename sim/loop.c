@@ -1,6 +1,5 @@
 // The window loop: advance, check, then commit or recover.
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "kernels/range.h"
 #include "sim/run.h"
@@ -50,17 +49,29 @@ wavesim_status ws_loop_last_copy(ws_run *run, ws_copy *copy, wavesim_error *erro
   return WAVESIM_OK;
 }
 
+// The checkpoint comes first, so that a result which a kill leaves finished has one. A result is
+// still completed if there is no room for that checkpoint.
+static wavesim_status write_last(ws_run *run, ws_copy *copy, bool save, wavesim_error *error) {
+  const bool is_due = save && run->summary->checkpoint_step != run->rig.step;
+  const wavesim_status saved = is_due ? ws_saver_write(run, copy, error) : WAVESIM_OK;
+  if (run->rebuild) return saved;
+  wavesim_error later;
+  const wavesim_status written = WS_IN_RANGE("final output", ws_output_last(run, copy, &later));
+  if (saved == WAVESIM_OK) {
+    if (written != WAVESIM_OK) *error = later;
+    return written;
+  }
+  if (written == WAVESIM_OK && run->rig.step == run->rig.model.steps) {
+    ws_explain_where(error, "the result is complete, but its last checkpoint failed");
+  }
+  return saved;
+}
+
 // Completes the result with the last verified state, which also becomes a checkpoint if `save`.
 static wavesim_status conclude(ws_run *run, bool save, wavesim_error *error) {
-  // The folder shows a later run that a checkpoint was on its way. The saver reports a failure.
-  if (save && ws_team_leads(run->team)) mkdir(run->folder.text, 0777);
   ws_copy copy = {0};
   wavesim_status status = ws_loop_last_copy(run, &copy, error);
-  if (status == WAVESIM_OK) status = WS_IN_RANGE("final output", ws_output_last(run, &copy, error));
-  if (status == WAVESIM_OK && save && run->summary->checkpoint_step != run->rig.step) {
-    status = ws_saver_start(run, &copy, error);
-    if (status == WAVESIM_OK) status = ws_saver_wait(run, error);
-  }
+  if (status == WAVESIM_OK) status = write_last(run, &copy, save, error);
   ws_state_release(&copy.state);
   return status;
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "sim/run.h"
 
@@ -194,29 +193,38 @@ static void name_output(const ws_run *run) {
   snprintf(run->summary->output, sizeof run->summary->output, "%s", run->rig.config->output.file);
 }
 
+ws_result_description ws_rig_describe(const ws_run *run) {
+  ws_result_description description = run->rig.model.result;
+  description.first_step = run->rig.step;
+  description.model_hash = run->identity;
+  description.keeps_additions = run->rig.begins_again;
+  return description;
+}
+
 static wavesim_status continue_result(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   if (!ws_team_leads(run->team)) return WAVESIM_OK;
-  WS_TRY(ws_result_reopen(run->output.text, &rig->model.result, &rig->origin.progress, &rig->result,
-                          error));
+  const ws_result_description description = ws_rig_describe(run);
+  WS_TRY(
+      ws_result_reopen(run->output.text, &description, &rig->origin.progress, &rig->result, error));
   name_output(run);
   WS_TRY(ws_checkpoint_remove_after(run->folder.text, rig->step, error));
   ws_path path;
   WS_TRY(ws_checkpoint_path(run->folder.text, rig->step, &path, error));
-  run->summary->checkpoint_step = access(path.text, F_OK) == 0 ? rig->step : -1;
+  run->summary->checkpoint_step = ws_exists(path.text) ? rig->step : -1;
   return WAVESIM_OK;
 }
 
 static wavesim_status begin_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   if (!ws_team_leads(run->team)) return ws_output_first(run, state, error);
-  ws_result_description description = rig->model.result;
-  description.first_step = rig->step;
+  const ws_result_description description = ws_rig_describe(run);
   name_output(run);
   WS_TRY(ws_result_create(run->output.text, &description, &rig->result, error));
-  WS_TRY(ws_output_first(run, state, error));
+  // Before the old result goes, so that a kill cannot leave the new one with another's checkpoints.
+  WS_TRY(ws_checkpoint_remove_after(run->folder.text, -1, error));
   run->summary->checkpoint_step = -1;
-  return ws_checkpoint_remove_after(run->folder.text, -1, error);
+  return ws_output_first(run, state, error);
 }
 
 wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error) {
@@ -243,6 +251,7 @@ wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error) {
 static wavesim_status open_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   WS_TRY(ws_trace_gatherer_open(run->team, &rig->model, &rig->gatherer, error));
+  if (ws_team_leads(run->team)) WS_TRY(ws_on_old_run(run, ws_check_keeps_steps(run, error)));
   WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // that nobody has refused the run
   WS_TRY(rig->continues ? ws_on_old_run(run, continue_result(run, error))
                         : begin_result(run, state, error));

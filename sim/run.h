@@ -71,6 +71,8 @@ typedef struct {
   atomic_bool done;
   ws_team team;
   ws_copy copy;
+  bool borrows_copy;  // and so does not release it
+  ws_path staged;     // the temporary file
   ws_result_progress progress;
   ws_energy_books books;
   wavesim_status status;
@@ -82,6 +84,7 @@ typedef struct {
 typedef struct {
   bool has_origin;       // the rig starts from a checkpoint,
   bool continues;        // and goes on with that checkpoint's result
+  bool begins_again;     // or computes the result that is there anew; known to rank 0
   ws_checkpoint origin;  // without its arrays' data; keeps the names of the inputs
   ws_path origin_path;
   ws_config *config;
@@ -181,6 +184,13 @@ wavesim_status ws_origin_verify(ws_run *run, bool *is_sound, wavesim_error *erro
 wavesim_status ws_origin_search(ws_run *run, wavesim_error *error);
 wavesim_status ws_origin_of_batch(ws_run *run, wavesim_error *error);
 
+// overwrite.c: what a run may replace. Rank 0 asks, before anything is written: about an output
+// that is to be new; about the config of a result that is to be resumed; and, once the model is
+// known, about the steps and checkpoints that going on from the origin would drop.
+wavesim_status ws_check_new_output(const ws_run *run, wavesim_error *error);
+wavesim_status ws_check_same_run(const ws_run *run, wavesim_error *error);
+wavesim_status ws_check_keeps_steps(const ws_run *run, wavesim_error *error);
+
 // totals.c. Agreeing leaves every rank with the same alarm, if any of them had one.
 ws_place ws_place_of(const ws_run *run, ws_node node);
 wavesim_status ws_totals_add(ws_run *run, const ws_report *report, double seconds,
@@ -195,8 +205,10 @@ wavesim_status ws_rig_start(ws_run *run, wavesim_error *error);
 void ws_rig_close(ws_run *run);
 
 // The parts of starting that a survey needs, whose own rig takes no step. The first checks that the
-// model is that of the origin and of earlier rigs; the second, that the result is now this run's.
+// model is that of the origin and of earlier rigs; the last notes that the result is now this
+// run's.
 wavesim_status ws_rig_identify(ws_run *run, wavesim_error *error);
+ws_result_description ws_rig_describe(const ws_run *run);  // the result that it is to write
 wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error);
 
 // engines.c. Choosing settles the backend. Opening adds the engines, and loads `state`, whose own
@@ -269,8 +281,8 @@ wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *e
 ws_result_progress ws_output_progress(const ws_rig *rig);  // zeros except on rank 0
 wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error);  // then release it
 
-// saver.c. Starting takes the copy, which must be of the base. Waiting tells how the writing went.
-wavesim_status ws_saver_start(ws_run *run, ws_copy *copy, wavesim_error *error);
+// saver.c. Writing saves a copy of the base, and waits. Waiting tells how the writing went.
+wavesim_status ws_saver_write(ws_run *run, ws_copy *copy, wavesim_error *error);
 wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error);
 wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error);  // between windows
 wavesim_status ws_saver_save(ws_run *run, wavesim_error *error);  // waits, copies and starts

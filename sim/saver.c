@@ -54,7 +54,7 @@ ws_checkpoint_band ws_saver_band_of(const ws_field *field, void *data) {
                               .rows = (char *)data + field->own_first * row_bytes};
 }
 
-static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
+static wavesim_status lay_out(const ws_run *run, ws_path *staged, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   char notes[WS_NOTES_BYTES];
   if (!ws_saver_write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
@@ -75,7 +75,7 @@ static wavesim_status lay_out(const ws_run *run, wavesim_error *error) {
     fields[checkpoint.field_count++] =
         (ws_named_array){shape[i].name, ws_saver_shape_of(&shape[i])};
   }
-  return ws_checkpoint_lay_out(run->folder.text, &checkpoint, error);
+  return ws_checkpoint_lay_out(run->folder.text, &checkpoint, staged, error);
 }
 
 static wavesim_status fill(const ws_run *run, wavesim_error *error) {
@@ -91,25 +91,55 @@ static wavesim_status fill(const ws_run *run, wavesim_error *error) {
     if (data) bands[count++] = ws_saver_band_of(&shape[i], data);
   }
   const wavesim_status status =
-      ws_checkpoint_fill(run->folder.text, &rig->saver.progress, bands, count, error);
+      ws_checkpoint_fill(rig->saver.staged.text, &rig->saver.progress, bands, count, error);
   free(bands);
   return status;
 }
 
-static wavesim_status publish(const ws_run *run, wavesim_error *error) {
+static bool keeps_step(const ws_config *config, int64_t step) {
+  return config->checkpoint.keep_every_steps > 0 && step % config->checkpoint.keep_every_steps == 0;
+}
+
+// One that cannot be read now is kept too.
+static bool was_saved_for_good(const char *folder, int64_t step) {
+  ws_path path;
+  ws_checkpoint saved = {0};
+  ws_config *config = NULL;
+  wavesim_error ignored;
+  wavesim_status status = ws_checkpoint_path(folder, step, &path, &ignored);
+  if (status == WAVESIM_OK)
+    status = ws_checkpoint_read(path.text, WS_SKIP_UNLOADED, &saved, &ignored);
+  if (status == WAVESIM_OK) {
+    status = ws_config_parse(saved.config, path.text, (ws_overrides){0}, &config, &ignored);
+  }
+  const bool is_kept = status != WAVESIM_OK || keeps_step(config, step);
+  ws_config_free(config);
+  ws_checkpoint_release(&saved);
+  return is_kept;
+}
+
+// The command that wrote an earlier checkpoint may have had other settings than this one.
+static bool is_kept_for_good(void *context, int64_t step) {
+  const ws_run *run = context;
+  const bool is_earlier = run->rig.has_origin && step <= run->rig.origin.progress.step;
+  return keeps_step(run->rig.config, step) ||
+         (is_earlier && was_saved_for_good(run->folder.text, step));
+}
+
+static wavesim_status publish(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
+  const ws_saver *saver = &rig->saver;
   WS_TRY(ws_result_sync(rig->result, error));
-  WS_TRY(ws_checkpoint_publish(run->folder.text, rig->saver.progress.step, error));
-  const ws_checkpoint_policy policy = {.keep = (int)WS_MIN(rig->config->checkpoint.keep, INT_MAX),
-                                       .keep_every_steps = rig->config->checkpoint.keep_every_steps,
-                                       .spared_step = -1};
+  WS_TRY(ws_checkpoint_publish(run->folder.text, saver->staged.text, saver->progress.step, error));
+  const ws_checkpoint_policy policy = {(int)rig->config->checkpoint.keep, is_kept_for_good, run};
   return ws_checkpoint_prune(run->folder.text, &policy, error);
 }
 
-static wavesim_status save(const ws_run *run, ws_team *team, ws_alarm *alarm,
-                           wavesim_error *error) {
+static wavesim_status save(ws_run *run, ws_team *team, ws_alarm *alarm, wavesim_error *error) {
   const bool leads = ws_team_leads(team);
-  WS_TRY(ws_team_agree(team, leads ? lay_out(run, error) : WAVESIM_OK, error));
+  ws_path *staged = &run->rig.saver.staged;
+  WS_TRY(ws_team_agree(team, leads ? lay_out(run, staged, error) : WAVESIM_OK, error));
+  WS_TRY(ws_team_share(team, staged, sizeof *staged, error));
   WS_TRY(ws_team_agree(team, fill(run, error), error));
   ws_seal_host(run, &run->rig.saver.copy, alarm);
   WS_TRY(ws_alarm_agree(team, alarm, error));
@@ -128,25 +158,29 @@ static void *save_in_background(void *argument) {
   saver->status = WS_IN_RANGE("checkpoint", save(run, team, &saver->alarm, &saver->error));
   saver->status = ws_team_agree(team, saver->status, &saver->error);
   if (!has_saved(saver) && ws_team_leads(team)) ws_checkpoint_abandon(run->folder.text);
-  ws_state_release(&saver->copy.state);
+  if (!saver->borrows_copy) ws_state_release(&saver->copy.state);
   saver->done = true;
   return NULL;
 }
 
-wavesim_status ws_saver_start(ws_run *run, ws_copy *copy, wavesim_error *error) {
+// Takes the copy's state, unless it only borrows it.
+static wavesim_status start(ws_run *run, ws_copy *copy, bool borrows, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   ws_saver *saver = &rig->saver;
   ws_result_progress progress = ws_output_progress(rig);
   WS_TRY(ws_team_share(run->team, &progress, sizeof progress, error));
   WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // or some threads would wait in vain
-  *saver = (ws_saver){
-      .team = ws_team_aside(run->team), .copy = *copy, .progress = progress, .books = rig->books};
+  *saver = (ws_saver){.team = ws_team_aside(run->team),
+                      .copy = *copy,
+                      .borrows_copy = borrows,
+                      .progress = progress,
+                      .books = rig->books};
   if (pthread_create(&saver->thread, NULL, save_in_background, run) != 0) {
     ws_explain(error, "cannot start a thread to write a checkpoint");
     ws_team_agree(&saver->team, WAVESIM_FAULT, &(wavesim_error){"another rank has no thread"});
     return WAVESIM_FAULT;
   }
-  copy->state = (ws_state){0};
+  if (!borrows) copy->state = (ws_state){0};
   saver->busy = true;
   rig->saved_at = ws_seconds();
   rig->totals.unsaved_seconds = 0;
@@ -172,12 +206,17 @@ wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error) {
   return WS_FAIL(error, WAVESIM_FAULT, "%s", saver->error.message);
 }
 
+wavesim_status ws_saver_write(ws_run *run, ws_copy *copy, wavesim_error *error) {
+  WS_TRY(start(run, copy, true, error));
+  return ws_saver_wait(run, error);
+}
+
 wavesim_status ws_saver_save(ws_run *run, wavesim_error *error) {
   WS_TRY(ws_output_flush(run, error));
   WS_TRY(ws_saver_wait(run, error));
   ws_copy copy = {0};
   wavesim_status status = WS_IN_RANGE("checkpoint copy", ws_copy_base(run, &copy, error));
-  if (status == WAVESIM_OK) status = ws_saver_start(run, &copy, error);
+  if (status == WAVESIM_OK) status = start(run, &copy, false, error);
   ws_state_release(&copy.state);
   return status;
 }

@@ -64,6 +64,9 @@ def require_recovery(run: Run, clean: Answer) -> str:
             kept = outputs[name][:rows].tobytes() == clean.outputs[name][:rows].tobytes()
             require(kept, f"the {name} up to step {step} are wrong")
     ending = run("--resume")
+    if "is finished, and has no checkpoint" in ending.messages:  # writing the last one failed
+        require(run.stored_answer().same_as(clean), "a finished result is wrong")
+        return "a finished result"
     run.require_answer(ending, clean)
     require("damaged" not in ending.messages and not ending.events, ending.messages)
     return "a result and a checkpoint" if ending.report["first_step"] > 0 else left

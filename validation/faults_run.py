@@ -147,6 +147,12 @@ class Run:
         require(ending.status == 0, f"exit {ending.status}: {ending.messages}")
         return Answer(ending.report["checksum"], self.read()[1])
 
+    def stored_answer(self) -> Answer:
+        """That of a finished result, with the checksum that its latest commit records."""
+        with h5py.File(self.folder / "case.h5", locking=False) as result:
+            *_, checksum, _ = max(result["run/commits"][...].tolist())
+        return Answer(f"{checksum:016x}", self.read()[1])
+
     def require_answer(self, ending: Ending, clean: Answer) -> None:
         require(self.answer(ending).same_as(clean), f"the bits differ: {ending.messages}")
 

@@ -23,6 +23,7 @@ except ImportError as missing:
     sys.exit(2)
 
 from plot_data import CannotPlot, Run
+from plot_file import deliver, is_own
 from plot_style import Plane, Unit, amount, use_style
 from plot_views import VIEWS, Panel, Request
 
@@ -59,6 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--frames", type=int, default=150, metavar="N", help="at most so many in an animation")
     add("--dpi", type=int, metavar="N", help="dots an inch (130; 90 in an animation)")
     add("--set", action="append", default=[], metavar="PATH=VALUE", help="override a setting")
+    add("--force", action="store_true", help="replace a file that plot did not draw")
     add("--no-verify", action="store_true", help="skip the checksums, as for a very large file")
     asked = parser.parse_intermixed_args()
     movie = asked.output and asked.output.suffix.lower() in MOVIE_WRITERS
@@ -160,6 +162,8 @@ def output_of(asked: argparse.Namespace) -> Path:
     output: Path = asked.output or Path(asked.file.stem + shot + view + endings[0])
     if output.suffix.lower() not in endings:
         raise CannotPlot(f"cannot write {output}: its name must end in {' or '.join(endings)}")
+    if not output.resolve().parent.is_dir():
+        raise CannotPlot(f"cannot write {output}: there is no such folder")
     return output
 
 
@@ -168,6 +172,11 @@ def plot(asked: argparse.Namespace, scratch: Path) -> Path:
     run = open_run(asked.file, asked, scratch)
     if run.has_input(output):
         raise CannotPlot(f"{output} is an input of {run.name}; name another picture with --output")
+    if output.exists() and not asked.force and not is_own(output):
+        raise CannotPlot(
+            f"{output} exists, and is not a picture as plot drew it; name another with --output, "
+            "or replace it with --force"
+        )
     other = (
         open_run(asked.other, asked, Path(tempfile.mkdtemp(dir=scratch))) if asked.other else None
     )
@@ -175,12 +184,14 @@ def plot(asked: argparse.Namespace, scratch: Path) -> Path:
         raise CannotPlot(f"--shot is for a survey, and {run.name} is not one")
     request = Request(run, other, asked.time, asked.receivers, asked.clip)
     use_style()
+    drawn = scratch / f"picture{output.suffix.lower()}"
     if asked.view == "animation":
-        animate(request, asked.frames, output, asked.dpi or 90)
+        animate(request, asked.frames, drawn, asked.dpi or 90)
     elif panels := VIEWS[asked.view].panels(request):
-        draw(request, panels, output, asked.dpi or 130)
+        draw(request, panels, drawn, asked.dpi or 130)
     else:
         raise CannotPlot(f"{run.name}: the view '{asked.view}' needs {VIEWS[asked.view].needs}")
+    deliver(drawn, output)
     return output
 
 

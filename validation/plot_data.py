@@ -39,7 +39,7 @@ class Run:
     def __init__(self, path: Path, name: str, shot: int = 0) -> None:
         self.path = path
         self.name = name
-        self.file = h5py.File(path, "r")
+        self.file = h5py.File(path, "r", locking=False)
         kind = bytes(self.file.attrs.get("format", b"")).decode()
         if kind not in ("wavesim result", "wavesim model"):
             raise CannotPlot(f"{path} is not a wavesim result; plot takes a result or a config")

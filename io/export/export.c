@@ -112,7 +112,7 @@ static wavesim_status deliver(const ws_export_job *job, const ws_export_format *
   WS_TRY(ws_staging_path(output, &temporary, error));
   if (ws_file_create(&file, temporary.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
   const wavesim_status status = format->write(job, temporary.text, error);
-  if (status == WAVESIM_OK) return ws_file_deliver(&file, output, error);
+  if (status == WAVESIM_OK) return ws_file_deliver(&file, error);
   ws_file_discard(&file);
   return status;
 }

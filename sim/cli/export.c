@@ -4,16 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "sim/cli/settings.h"
 #include "sim/model/model.h"
 
 static wavesim_status check_output(const ws_call *call, const char *output, wavesim_error *error) {
-  struct stat source, target;
-  if (stat(output, &target) != 0) return WAVESIM_OK;
-  if (stat(call->operands[0], &source) == 0 && source.st_dev == target.st_dev &&
-      source.st_ino == target.st_ino) {
+  if (!ws_exists(output)) return WAVESIM_OK;
+  if (ws_same_file(call->operands[0], output)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s cannot be both the input and the output", output);
   }
   if (ws_given(call, "force")) return WAVESIM_OK;
@@ -28,7 +25,8 @@ static wavesim_status export_model(const ws_call *call, const char *output, wave
   ws_inputs inputs = {0};
   ws_model model = {0};
   WS_TRY(ws_given_config(call, &config, error));
-  wavesim_status status = ws_inputs_read(config, &inputs, error);
+  wavesim_status status = ws_inputs_check_output(config, output, error);
+  if (status == WAVESIM_OK) status = ws_inputs_read(config, &inputs, error);
   if (status == WAVESIM_OK) {
     const ws_model_options options = {.skip_stability_check = true};
     status = ws_model_build(config, &inputs, options, &model, error);

@@ -7,11 +7,16 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "io/checkpoint.h"
 #include "sim/cli/work.h"
 #include "sim/sentinels.h"
 
-ws_journal ws_journal_open(bool quiet) {
-  return (ws_journal){.quiet = quiet, .terminal = isatty(STDERR_FILENO), .events = json_array()};
+ws_journal ws_journal_open(const ws_call *call) {
+  return (ws_journal){.quiet = ws_given(call, "quiet") || !ws_team_leads(call->team),
+                      .terminal = isatty(STDERR_FILENO),
+                      .names_ranks = call->team->size > 1,
+                      .replaces = ws_given(call, "force"),
+                      .events = json_array()};
 }
 
 static void clear_bar(ws_journal *journal) {
@@ -37,11 +42,9 @@ static void write_log(ws_journal *journal) {
 }
 
 static void open_log(ws_journal *journal, const wavesim_summary *summary) {
-  const char *suffix = strrchr(summary->output, '.');
-  const int stem = suffix && strcmp(suffix, ".h5") == 0 ? (int)(suffix - summary->output) : INT_MAX;
   wavesim_error ignored;  // the checkpoints' names are longer
-  ws_path_print(&journal->log, &ignored, "%.*s.events.jsonl", stem, summary->output);
-  if (!summary->continued) unlink(journal->log.text);
+  ws_event_log_path(summary->output, &journal->log, &ignored);
+  if (journal->replaces && !summary->continued) unlink(journal->log.text);
   write_log(journal);
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
   bool quiet, terminal;
   bool names_ranks;  // in the text of events
+  bool replaces;     // the log of a result that is replaced
   bool bar_shown;
   double progress_at;  // on the clock: when progress was last printed
   json_t *events;
@@ -16,7 +17,7 @@ typedef struct {
   ws_path log;      // empty until the run has started
 } ws_journal;
 
-ws_journal ws_journal_open(bool quiet);
+ws_journal ws_journal_open(const ws_call *call);
 
 // For each worker that reaches its first step.
 void ws_journal_start(ws_journal *journal, const wavesim_summary *summary);

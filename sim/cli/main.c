@@ -1,6 +1,7 @@
 // The wavesim command: finds the subcommand, runs it, and prints how it ended.
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sim/cli/worker.h"
@@ -129,6 +130,8 @@ int main(int argc, char **argv) {
     print_overview(stderr);
     return WAVESIM_BAD_INPUT;
   }
+  // Files are read while others have them open. This variable would overrule that in HDF5.
+  unsetenv("HDF5_USE_FILE_LOCKING");
   wavesim_error error = {""};
   ws_team team = ws_team_of_one();
   wavesim_status status = dispatch(argv, &team, &error);

@@ -123,14 +123,12 @@ static wavesim_status simulate_watched(rank *self, const ws_call *call, wavesim_
 
 wavesim_status ws_take_part(const ws_call *call, wavesim_error *error) {
   static ws_board board;  // lasts as long as the process, since signals write to it
-  const bool leads = ws_team_leads(call->team);
   rank self = {.team = call->team,
                .board = &board,
-               .journal = ws_journal_open(ws_given(call, "quiet") || !leads),
+               .journal = ws_journal_open(call),
                .timeout = ws_given_number(call, "rank-timeout", 20),
                .lock = PTHREAD_MUTEX_INITIALIZER,
                .ending = PTHREAD_COND_INITIALIZER};
-  self.journal.names_ranks = true;
   ws_catch_stops(&board);
   const wavesim_status status = simulate_watched(&self, call, error);
   const bool complete = ws_journal_close(&self.journal, &board.summary, status, call->json);

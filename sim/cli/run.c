@@ -65,7 +65,7 @@ const ws_command ws_restart_command = {
     .options =
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "write a new result, from the checkpoint's step on"},
-            {"force", WS_FLAG, NULL, "let --output replace a result that is there"},
+            {"force", WS_FLAG, NULL, "let it replace a result, or drop steps that were computed"},
             SHARED_OPTIONS,
             {0},
         },

@@ -229,7 +229,7 @@ wavesim_status ws_supervise(const ws_call *call, wavesim_error *error) {
   signal(SIGCHLD, SIG_DFL);  // if it came ignored, a worker's ending could not be learnt
   WS_TRY(put_up_board(&self.shift, error));
   WS_TRY(ws_board_take_orders(self.shift.board, call, error));
-  self.journal = ws_journal_open(ws_given(call, "quiet"));
+  self.journal = ws_journal_open(call);
   const wavesim_status status = run_workers(&self, error);
   close_case(&self, status == WAVESIM_OK ? "transient" : "undecided");
   self.total.rollbacks = self.rollbacks;

@@ -40,6 +40,20 @@ void ws_inputs_release(ws_inputs *inputs) {
   *inputs = (ws_inputs){0};
 }
 
+wavesim_status ws_inputs_check_output(const ws_config *config, const char *output,
+                                      wavesim_error *error) {
+  bool is_input = false;
+  for (int64_t f = 0; f < config->file_count; f++) {
+    is_input |= ws_same_file(output, config->files[f]->path);
+  }
+  for (const ws_included *file = config->included; file; file = file->next) {
+    is_input |= ws_same_file(output, file->path);
+  }
+  if (!is_input) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is an input of this config; choose another output",
+                 output);
+}
+
 bool ws_input_is_map(const char *name) {
   return strncmp(name, "medium.", 7) == 0 || strncmp(name, "initial.", 8) == 0;
 }

@@ -40,6 +40,10 @@ wavesim_status ws_inputs_restore(const ws_config *config, const char *path,
                                  const ws_checkpoint *listed, ws_inputs *inputs,
                                  wavesim_error *error);
 
+// Refuses an output that is a file which the config names or includes.
+wavesim_status ws_inputs_check_output(const ws_config *config, const char *output,
+                                      wavesim_error *error);
+
 // Adds an array, or replaces the one of that name. Takes its data, even on failure.
 wavesim_status ws_inputs_put(ws_inputs *inputs, const char *name, ws_array array,
                              wavesim_error *error);

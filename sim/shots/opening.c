@@ -182,19 +182,31 @@ static wavesim_status save_model(const ws_run *run, wavesim_error *error) {
   ws_result_progress progress;
   WS_TRY(ws_result_peek_batch(run->output.text, (ws_batch){0, 1}, &progress, error));
   checkpoint.progress.run_id = progress.run_id;
-  WS_TRY(ws_checkpoint_stage(run->folder.text, &checkpoint, error));
+  ws_path staged;
+  WS_TRY(ws_checkpoint_stage(run->folder.text, &checkpoint, &staged, error));
   ws_alarm alarm = {0};
   ws_seal_host(run, NULL, &alarm);
-  if (!alarm.sentinel) return ws_checkpoint_publish(run->folder.text, 0, error);
+  if (!alarm.sentinel) return ws_checkpoint_publish(run->folder.text, staged.text, 0, error);
   ws_checkpoint_abandon(run->folder.text);
   return WS_FAIL(error, WAVESIM_FAULT, "%s", alarm.why.message);
 }
 
+// The old checkpoints go before the old result, as in a single run.
+static wavesim_status begin_result(ws_run *run, wavesim_error *error) {
+  const ws_result_description description = ws_rig_describe(run);
+  ws_file file;
+  WS_TRY(ws_survey_file_stage(run->output.text, &description, &file, error));
+  const wavesim_status status = ws_checkpoint_remove_after(run->folder.text, -1, error);
+  if (status == WAVESIM_OK) return ws_file_deliver(&file, error);
+  ws_file_discard(&file);
+  return status;
+}
+
 static wavesim_status prepare_disk(ws_run *run, ws_standing *standing, wavesim_error *error) {
   if (run->rig.continues) return visit_batch_folders(run, remove_if_stale, standing, error);
-  WS_TRY(ws_survey_file_create(run->output.text, &run->rig.model.result, error));
+  WS_TRY(ws_on_old_run(run, ws_check_keeps_steps(run, error)));
+  WS_TRY(begin_result(run, error));
   WS_TRY(ws_rig_note_beginning(run, error));
-  WS_TRY(ws_checkpoint_remove_after(run->folder.text, -1, error));
   return run->options.no_checkpoints ? WAVESIM_OK : save_model(run, error);
 }
 

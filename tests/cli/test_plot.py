@@ -1,6 +1,7 @@
 """`wavesim plot`. The views are drawn in this process, where their axes can be inspected."""
 
 import sys
+from xml.etree import ElementTree
 
 import h5py
 import numpy as np
@@ -176,3 +177,24 @@ def test_a_mask_with_the_pictures_name_is_not_drawn_over(wavesim, config, file):
     wavesim("run", config(medium=f"{{ speed = 1500; shapes = ( {shape} ); }}"))
     assert "is an input" in wavesim("plot", file, status=2).stderr
     assert mask.read_bytes() == before
+
+
+@pytest.mark.parametrize("ending", ["png", "jpg", "pdf", "svg", "gif"])
+def test_only_a_picture_as_plot_drew_it_is_replaced(wavesim, config, ending):
+    wavesim("run", config(output="{ snapshot_every = 100; }"))
+    picture = wavesim.folder / f"mine.{ending}"
+    view = () if ending == "gif" else ("--view", "model")
+    plot = ("plot", "sim.h5", "--output", picture, "--dpi", 30, *view)
+    picture.write_text("a floor plan")
+    assert "--force" in wavesim(*plot, status=2).stderr
+    assert picture.read_text() == "a floor plan"
+    wavesim(*plot, "--force")
+    wavesim(*plot)
+    if ending == "svg":
+        assert ElementTree.parse(picture).getroot().tag.endswith("svg")
+    elif ending != "pdf":
+        assert Image.open(picture).convert("L").getextrema()[0] < 128
+    edited = bytearray(picture.read_bytes())
+    edited[len(edited) // 2] ^= 1
+    picture.write_bytes(edited)
+    wavesim(*plot, status=2)

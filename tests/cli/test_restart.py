@@ -50,7 +50,8 @@ def test_a_checkpoint_needs_no_other_file(wavesim, config):
 
 def test_an_older_checkpoint_doubles_no_sample(wavesim, clean):
     stop_at(wavesim, 170)
-    report = wavesim.json("restart", checkpoints(wavesim)[0], "--stop-after", 160, status=75)
+    oldest = checkpoints(wavesim)[0]
+    report = wavesim.json("restart", oldest, "--force", "--stop-after", 160, status=75)
     assert report["first_step"] == 150
     assert answer(wavesim, "restart", "sim.checkpoints") == clean
 
@@ -149,7 +150,7 @@ def test_which_checkpoints_are_kept(wavesim, config):
 def test_a_checkpoint_from_before_an_extension_keeps_the_new_length(wavesim, clean, start):
     wavesim("run", "sim.cfg", "--set", "time.steps=100")
     wavesim("restart", "sim.checkpoints", "--set", "time.steps=200", "--stop-after", 0, status=75)
-    assert answer(wavesim, "restart", start) == clean
+    assert answer(wavesim, "restart", start, "--force") == clean
 
 
 def test_resume_spares_a_finished_result_whose_checkpoints_were_removed(wavesim, config):

@@ -196,6 +196,7 @@ def test_a_survey_outlives_a_failure_between_two_writes(wavesim, config, failing
     calls = int((wavesim.folder / "calls").read_text())
     for eighths in range(1, 8):
         (wavesim.folder / "sim.h5").unlink()
+        shutil.rmtree(wavesim.folder / "sim.checkpoints")
         failure = {"FAIL_HOW": how, "FAIL_AT": str(calls * eighths // 8)}
         assert frail(*run, env=failure, status=None).returncode in (2, 4, -signal.SIGKILL)
         assert answer(wavesim, *run, "--resume") == expected

@@ -98,8 +98,9 @@ ws_checkpoint make_checkpoint(int64_t step) {
 
 void save_checkpoint(const char *folder, int64_t step) {
   const ws_checkpoint checkpoint = make_checkpoint(step);
-  assert_ok(ws_checkpoint_stage(folder, &checkpoint, &error));
-  assert_ok(ws_checkpoint_publish(folder, step, &error));
+  ws_path staged;
+  assert_ok(ws_checkpoint_stage(folder, &checkpoint, &staged, &error));
+  assert_ok(ws_checkpoint_publish(folder, staged.text, step, &error));
 }
 
 static void assert_same_arrays(const ws_named_array *a, const ws_named_array *b, int count) {

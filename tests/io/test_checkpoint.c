@@ -34,14 +34,14 @@ static void all_comes_back_as_it_was_written(void **state) {
 static void a_staged_checkpoint_does_not_count(void **state) {
   (void)state;
   const ws_checkpoint checkpoint = make_checkpoint(3);
-  assert_ok(ws_checkpoint_stage("b.checkpoints", &checkpoint, &error));
+  assert_ok(ws_checkpoint_stage("b.checkpoints", &checkpoint, &(ws_path){""}, &error));
   assert_steps("b.checkpoints", "");
   ws_checkpoint_abandon("b.checkpoints");
   assert_int_equal(rmdir("b.checkpoints"), 0);
 }
 
 // Rows of both fields, and of the input if they start at the top.
-static wavesim_status fill_rows(const char *folder, const ws_checkpoint *checkpoint, int64_t first,
+static wavesim_status fill_rows(const char *staged, const ws_checkpoint *checkpoint, int64_t first,
                                 int64_t count) {
   ws_checkpoint_band bands[3];
   for (int i = 0; i < 2; i++) {
@@ -51,7 +51,7 @@ static wavesim_status fill_rows(const char *folder, const ws_checkpoint *checkpo
   }
   bands[2] =
       (ws_checkpoint_band){true, checkpoint->inputs->name, 0, 1, checkpoint->inputs->array.data};
-  return ws_checkpoint_fill(folder, &checkpoint->progress, bands, first == 0 ? 3 : 2, &error);
+  return ws_checkpoint_fill(staged, &checkpoint->progress, bands, first == 0 ? 3 : 2, &error);
 }
 
 static void it_counts_only_when_every_band_is_there(void **state) {
@@ -60,21 +60,35 @@ static void it_counts_only_when_every_band_is_there(void **state) {
   const ws_checkpoint checkpoint = make_checkpoint(8);
   ws_checkpoint other = checkpoint, read;
   other.progress.step++;
-  assert_ok(ws_checkpoint_lay_out(folder, &checkpoint, &error));
-  assert_ok(fill_rows(folder, &checkpoint, 0, 2));
-  assert_ok(fill_rows(folder, &checkpoint, 3, 2));
-  assert_fails(fill_rows(folder, &other, 2, 1), WAVESIM_FAULT, "not the checkpoint that was begun");
-  assert_fails(fill_rows(folder, &checkpoint, 4, 2), WAVESIM_FAULT, "no rows 4 to 5");
-  assert_fails(ws_checkpoint_publish(folder, 8, &error), WAVESIM_FAULT, "lacks row 2 of /state/v");
+  ws_path staged;
+  assert_ok(ws_checkpoint_lay_out(folder, &checkpoint, &staged, &error));
+  assert_ok(fill_rows(staged.text, &checkpoint, 0, 2));
+  assert_ok(fill_rows(staged.text, &checkpoint, 3, 2));
+  assert_fails(fill_rows(staged.text, &other, 2, 1), WAVESIM_FAULT,
+               "not the checkpoint that was begun");
+  assert_fails(fill_rows(staged.text, &checkpoint, 4, 2), WAVESIM_FAULT, "no rows 4 to 5");
+  assert_fails(ws_checkpoint_publish(folder, staged.text, 8, &error), WAVESIM_FAULT,
+               "lacks row 2 of /state/v");
   assert_int_equal(rmdir(folder), 0);
 
-  assert_ok(ws_checkpoint_lay_out(folder, &checkpoint, &error));
-  assert_ok(fill_rows(folder, &checkpoint, 1, NY - 1));
-  assert_ok(fill_rows(folder, &checkpoint, 0, 1));
-  assert_ok(ws_checkpoint_publish(folder, 8, &error));
+  assert_ok(ws_checkpoint_lay_out(folder, &checkpoint, &staged, &error));
+  assert_ok(fill_rows(staged.text, &checkpoint, 1, NY - 1));
+  assert_ok(fill_rows(staged.text, &checkpoint, 0, 1));
+  assert_ok(ws_checkpoint_publish(folder, staged.text, 8, &error));
   assert_ok(ws_checkpoint_read("f.checkpoints/step-000000000008.h5", WS_LOAD_ALL, &read, &error));
   assert_same_checkpoint(&checkpoint, &read);
   ws_checkpoint_release(&read);
+}
+
+// Another host's NFS client may remember what a name led to.
+static void no_temporary_name_is_used_twice(void **state) {
+  (void)state;
+  const ws_checkpoint checkpoint = make_checkpoint(8);
+  ws_path first, second;
+  assert_ok(ws_checkpoint_lay_out("g.checkpoints", &checkpoint, &first, &error));
+  assert_ok(ws_checkpoint_lay_out("g.checkpoints", &checkpoint, &second, &error));
+  assert_false(ws_exists(first.text));
+  assert_true(ws_exists(second.text));
 }
 
 static void damage_row(const char *path, const char *name, int64_t row) {
@@ -164,11 +178,16 @@ static void the_newest_sound_one_is_found(void **state) {
   assert_false(found);
 }
 
+static bool is_first_or_third(WS_UNUSED void *context, int64_t step) {
+  return step == 1 || step % 3 == 0;
+}
+
 static void pruning_keeps_the_newest_and_the_milestones(void **state) {
   (void)state;
   for (int64_t step = 1; step <= 9; step++) save_checkpoint("d.checkpoints", step);
   write_text("d.checkpoints/step-1.h5", "a user's file");
-  assert_ok(ws_checkpoint_prune("d.checkpoints", &(ws_checkpoint_policy){2, 3, 1}, &error));
+  assert_ok(ws_checkpoint_prune("d.checkpoints",
+                                &(ws_checkpoint_policy){2, is_first_or_third, NULL}, &error));
   assert_steps("d.checkpoints", "1, 3, 6, 8, 9");
   assert_ok(ws_checkpoint_remove_after("d.checkpoints", 6, &error));
   assert_steps("d.checkpoints", "1, 3, 6");
@@ -194,8 +213,10 @@ static void *save_many(void *result) {
   wavesim_error own;
   for (int64_t step = 1; step <= 5; step++) {
     const ws_checkpoint checkpoint = make_checkpoint(step);
-    if (ws_checkpoint_stage("e.checkpoints", &checkpoint, &own) || ws_result_sync(result, &own) ||
-        ws_checkpoint_publish("e.checkpoints", step, &own)) {
+    ws_path staged;
+    if (ws_checkpoint_stage("e.checkpoints", &checkpoint, &staged, &own) ||
+        ws_result_sync(result, &own) ||
+        ws_checkpoint_publish("e.checkpoints", staged.text, step, &own)) {
       break;
     }
   }
@@ -220,6 +241,7 @@ int main(void) {
       cmocka_unit_test(all_comes_back_as_it_was_written),
       cmocka_unit_test(a_staged_checkpoint_does_not_count),
       cmocka_unit_test(it_counts_only_when_every_band_is_there),
+      cmocka_unit_test(no_temporary_name_is_used_twice),
       cmocka_unit_test(a_band_is_read_and_verified_alone),
       cmocka_unit_test(batches_have_folders_of_their_own),
       cmocka_unit_test(the_newest_sound_one_is_found),

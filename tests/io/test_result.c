@@ -39,7 +39,7 @@ static void an_old_result_stays_until_the_first_commit(void **state) {
   size_t size = 0;
   free(read_bytes("old.h5", &size));
   assert_int_equal(size, strlen("precious"));
-  assert_false(exists("old.h5.partial"));
+  assert_false(exists("old.h5.wavesim.partial"));
 }
 
 static void readers_see_only_what_is_committed(void **state) {
@@ -110,7 +110,7 @@ static void a_run_goes_on_from_any_step_to_any_length(void **state) {
     finish_result(result, 20);
     finish_result(reopen("again.h5", steps, &progress), steps);
     assert_equals_a_clean_run("again.h5", steps);
-    assert_false(exists("again.h5.partial"));
+    assert_false(exists("again.h5.wavesim.partial"));
   }
 }
 
@@ -142,7 +142,7 @@ static void a_result_that_cannot_be_made_leaves_nothing(void **state) {
   ws_result *result = NULL;
   assert_fails(ws_result_create("huge.h5", &endless, &result, &error), WAVESIM_BAD_INPUT,
                "disk space");
-  assert_false(exists("huge.h5") || exists("huge.h5.partial"));
+  assert_false(exists("huge.h5") || exists("huge.h5.wavesim.partial"));
   assert_fails(ws_result_create("no/such.h5", &small, &result, &error), WAVESIM_BAD_INPUT,
                "No such file");
   assert_fails(ws_result_create(".", &small, &result, &error), WAVESIM_BAD_INPUT,

@@ -23,7 +23,9 @@ static ws_result_description describe_batch(ws_batch batch) {
 
 static void create_survey(const char *path) {
   const ws_result_description description = describe_batch((ws_batch){0});
-  assert_ok(ws_survey_file_create(path, &description, &error));
+  ws_file file;
+  assert_ok(ws_survey_file_stage(path, &description, &file, &error));
+  assert_ok(ws_file_deliver(&file, &error));
 }
 
 static float value_at(int shot, int64_t step, int index) {

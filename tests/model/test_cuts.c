@@ -248,14 +248,15 @@ static void save_inputs(const ws_config *config, const ranks *team) {
                                .input_count = inputs->count,
                                .inputs = shapes};
   wavesim_error error;
-  if (ws_checkpoint_lay_out("kept", &saved, &error)) fail_msg("%s", error.message);
+  ws_path staged;
+  if (ws_checkpoint_lay_out("kept", &saved, &staged, &error)) fail_msg("%s", error.message);
   for (int r = 0; r < team->count; r++) {
     ws_checkpoint_band bands[WS_COUNT(shapes)];
     for (int i = 0; i < inputs->count; i++) bands[i] = ws_model_input_band(&team->rank[r].model, i);
-    if (ws_checkpoint_fill("kept", &saved.progress, bands, inputs->count, &error))
+    if (ws_checkpoint_fill(staged.text, &saved.progress, bands, inputs->count, &error))
       fail_msg("%s", error.message);
   }
-  if (ws_checkpoint_publish("kept", 0, &error)) fail_msg("%s", error.message);
+  if (ws_checkpoint_publish("kept", staged.text, 0, &error)) fail_msg("%s", error.message);
 }
 
 static void inputs_that_some_ranks_saved_serve_others(void **state) {

@@ -104,8 +104,9 @@ static void forge_checkpoint(const char *folder, int64_t step) {
       ws_checkpoint_read("box.checkpoints/step-000000000100.h5", WS_LOAD_ALL, &checkpoint, &error),
       WAVESIM_OK);
   checkpoint.progress.step = step;
-  assert_int_equal(ws_checkpoint_stage(folder, &checkpoint, &error), WAVESIM_OK);
-  assert_int_equal(ws_checkpoint_publish(folder, step, &error), WAVESIM_OK);
+  ws_path staged;
+  assert_int_equal(ws_checkpoint_stage(folder, &checkpoint, &staged, &error), WAVESIM_OK);
+  assert_int_equal(ws_checkpoint_publish(folder, staged.text, step, &error), WAVESIM_OK);
   ws_checkpoint_release(&checkpoint);
 }
 
