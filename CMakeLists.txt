@@ -28,11 +28,13 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # What every source file is compiled with. Fast math and contraction are off, whatever a parent
 # project asks for, because the results' bits depend on where each rounding falls.
 add_library(wavesim_options INTERFACE)
 target_include_directories(wavesim_options INTERFACE ${PROJECT_SOURCE_DIR} include)
+target_include_directories(wavesim_options SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_compile_definitions(wavesim_options INTERFACE
   $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> WAVESIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(wavesim_options INTERFACE
@@ -40,7 +42,7 @@ target_compile_options(wavesim_options INTERFACE
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${WAVESIM_WERROR}>>:-Werror>")
 
 # The whole solver, internals included, for the command and the tests. Each folder adds to it.
-add_library(wavesim_core STATIC base/error.c base/text.c)
+add_library(wavesim_core STATIC base/error.c base/machine.c base/text.c)
 target_link_libraries(wavesim_core PUBLIC
   wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH PkgConfig::JANSSON m)
 

@@ -15,8 +15,8 @@ WAVESIM_PRESET names a preset of CMakePresets.json: default, cpu, sm90, ci or sa
 
 build_packages=(
   build-essential cmake ninja-build pkg-config libcmocka-dev libconfig-dev libhdf5-dev
-  libjansson-dev libopenmpi-dev libpng-dev librandom123-dev libsegyio-dev libsndfile1-dev
-  libxxhash-dev openmpi-bin
+  libjansson-dev libmatio-dev libnetcdf-dev libopenmpi-dev libpng-dev librandom123-dev libsegyio-dev
+  libsndfile1-dev libxxhash-dev libzip-dev openmpi-bin zlib1g-dev
 )
 plot_packages=(python3 python3-h5py python3-matplotlib python3-numpy)
 test_packages=(

@@ -1,6 +1,7 @@
 // What the CUDA backend needs of a toolkit. If this does not build, wavesim is built without CUDA.
 #include <cuda_pipeline.h>
 #include <cuda_runtime.h>
+#include <curand_kernel.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>

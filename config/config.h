@@ -53,7 +53,8 @@ ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift);
 
 typedef enum { WS_FILE_MAP, WS_FILE_MASK, WS_FILE_WAVELET, WS_FILE_POSITIONS } ws_file_role;
 
-// A file that a setting names. It has not been opened.
+// A file that a setting names. It has not been opened. Entries of lists that name one file to be
+// read in one way all have the `key` and the `index` of the first.
 typedef struct {
   const char *path;  // absolute; NULL where no file is named
   const char *key;   // the path of the group that names it: "medium.speed", "sources[2]"
@@ -63,12 +64,14 @@ typedef struct {
   // For the reader to judge; NULL or 0 unless given.
   const char *format, *dataset, *sample_format, *byte_order;
   char fastest;  // 'x' or 'y'
+  bool check_spacing;
+  double scale;  // of a map
 } ws_config_file;
 
 typedef enum {
   WS_MAP_ABSENT,
   WS_MAP_CONSTANT,  // value
-  WS_MAP_FILE,      // scale * the file's value
+  WS_MAP_FILE,      // file.scale * the file's value
   WS_MAP_GAUSSIAN,  // background + amplitude * exp(-|r - center|^2 / (2 width^2))
   WS_MAP_GRADIENT,  // value + gradient . r
   WS_MAP_RANDOM,    // mean + deviation * a unit field, correlated as exp(-(r / length)^2)
@@ -79,7 +82,6 @@ typedef struct {
   ws_origin origin;  // NULL if absent
   double value;
   ws_config_file file;
-  double scale;
   double background, amplitude, width;
   ws_point center;
   ws_point gradient;
@@ -168,7 +170,7 @@ typedef struct {
   ws_apodization apodization;
 } ws_config_source;
 
-// One entry of `receivers`: points (a line is expanded), or else a CSV file of them.
+// One entry of `receivers`: points (a line is expanded), or else a file of them.
 typedef struct {
   ws_origin origin;
   ws_points points;
@@ -276,7 +278,7 @@ typedef struct ws_config {
     ws_twin_mode twin;
   } sentinels;
 
-  // Every file that a setting names, in a fixed order.
+  // Every file that a setting names, each once, in a fixed order.
   int64_t file_count;
   const ws_config_file *const *files;
   const ws_included *included;

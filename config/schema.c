@@ -6,25 +6,6 @@
 
 enum { MAX_NODES = (1 << 30) - 1, MAX_LAYER = 10000 };
 
-struct ws_file_link {
-  const ws_config_file *file;
-  struct ws_file_link *earlier;
-};
-
-wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_config_file *file,
-                            ws_file_role role) {
-  if (!file->path) return WAVESIM_OK;
-  struct ws_file_link *link = ws_arena_take(binder->arena, sizeof *link);
-  file->key = ws_arena_print(binder->arena, "%s", ws_path_of(group, NULL).text);
-  if (!link || !file->key) return WS_OUT_OF_MEMORY(binder->error);
-  file->index = binder->config->file_count++;
-  file->role = role;
-  file->origin = group;
-  *link = (struct ws_file_link){file, binder->files};
-  binder->files = link;
-  return WAVESIM_OK;
-}
-
 void ws_sort_corners(ws_point *from, ws_point *to) {
   const ws_point low = {fmin(from->x, to->x), fmin(from->y, to->y)};
   *to = (ws_point){fmax(from->x, to->x), fmax(from->y, to->y)};
@@ -260,14 +241,10 @@ static const ws_schema sentinels_schema = WS_SCHEMA(sentinels_rules, NULL);
 static wavesim_status finish_config(ws_binder *binder, ws_setting *group, void *target) {
   (void)group;
   ws_config *config = target;
-  const ws_config_file **files =
-      ws_arena_take(binder->arena, (size_t)config->file_count * sizeof(ws_config_file *));
-  if (!files) return WS_OUT_OF_MEMORY(binder->error);
-  config->files = files;
+  WS_TRY(ws_list_files(binder));
   bool has_shape = false;
-  for (const struct ws_file_link *link = binder->files; link; link = link->earlier) {
-    files[link->file->index] = link->file;
-    has_shape |= link->file->role == WS_FILE_MAP || link->file->role == WS_FILE_MASK;
+  for (int64_t f = 0; f < config->file_count; f++) {
+    has_shape |= config->files[f]->role == WS_FILE_MAP || config->files[f]->role == WS_FILE_MASK;
   }
   if (has_shape || (config->grid.nx != 0 && config->grid.ny != 0)) return WAVESIM_OK;
   return WS_REJECT(binder->error, config->grid.origin, config->grid.nx == 0 ? "nx" : "ny",

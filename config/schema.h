@@ -36,7 +36,9 @@ ws_reader ws_bind_shots;
 // ws_config_map; rule->sign holds for a constant.
 ws_reader ws_bind_map;
 
-// Completes a file that `group` has named, and lists it in the config. Does nothing without a path.
+// files.c. Noting completes a file that `group` has named, and does nothing without a path. Listing
+// puts those that were noted in the config.
+wavesim_status ws_list_files(ws_binder *binder);
 wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_config_file *file,
                             ws_file_role role);
 

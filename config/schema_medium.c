@@ -19,6 +19,8 @@ static wavesim_status read_fastest(ws_binder *binder, const ws_rule *rule, ws_se
   {WS_RULE_FOR("format", file.format, ws_bind_string), .only = (variants)},               \
   {WS_RULE_FOR("dataset", file.dataset, ws_bind_string), .only = (variants)},             \
   {WS_RULE_FOR("fastest", file.fastest, read_fastest), .only = (variants)},               \
+  {WS_RULE_FOR("check_spacing", file.check_spacing, ws_bind_flag), .only = (variants),    \
+   .fallback = "true"},                                                                   \
   {WS_RULE_FOR("sample_format", file.sample_format, ws_bind_string), .only = (variants)}, \
   {WS_RULE_FOR("byte_order", file.byte_order, ws_bind_string), .only = (variants)}
 
@@ -65,7 +67,7 @@ static const ws_rule map_rules[] = {
     {WS_RULE_FOR("type", kind, ws_bind_choice), .choices = map_kinds, .selects = true,
      .fallback = "file"},
     MAP_FILE_RULES(FROM_FILE),
-    {WS_RULE(scale, ws_bind_number), .only = FROM_FILE, .fallback = "1"},
+    {WS_RULE_FOR("scale", file.scale, ws_bind_number), .only = FROM_FILE, .fallback = "1"},
     {WS_RULE(center, ws_bind_pair), .only = GAUSSIAN, .required = true},
     {WS_RULE(width, ws_bind_number), .only = GAUSSIAN, .sign = WS_POSITIVE, .required = true},
     {WS_RULE(amplitude, ws_bind_number), .only = GAUSSIAN, .fallback = "1"},

@@ -162,6 +162,8 @@ static const ws_rule source_rules[] = {
     {WS_RULE(wavelet, ws_bind_choice), .choices = wavelets, .selects = true, .fallback = "ricker"},
     {WS_RULE_FOR("file", file.path, ws_bind_path), .only = SAMPLED, .required = true},
     {WS_RULE_FOR("format", file.format, ws_bind_string), .only = SAMPLED},
+    {WS_RULE_FOR("sample_format", file.sample_format, ws_bind_string), .only = SAMPLED},
+    {WS_RULE_FOR("byte_order", file.byte_order, ws_bind_string), .only = SAMPLED},
     {WS_RULE(rate, ws_bind_number), .only = SAMPLED, .sign = WS_POSITIVE},
     {WS_RULE(frequency, ws_bind_number), .only = PULSE | SINE | BURST | CHIRP, .sign = WS_POSITIVE,
      .required = true},
@@ -190,12 +192,16 @@ static wavesim_status finish_receiver(ws_binder *binder, ws_setting *group, void
   ws_config_receiver *receiver = target;
   WS_TRY(place(binder, group, FORMS, &receiver->points, &binder->receiver_points,
                WS_CONFIG_MAX_RECEIVERS));
+  if (receiver->file.format && !receiver->file.path) {
+    return WS_REJECT(binder->error, group, "format", "goes only with file");
+  }
   return ws_note_file(binder, group, &receiver->file, WS_FILE_POSITIONS);
 }
 
 static const ws_rule receiver_rules[] = {
     POSITION_RULES,
     {WS_RULE_FOR("file", file.path, ws_bind_path)},
+    {WS_RULE_FOR("format", file.format, ws_bind_string)},
     {0},
 };
 const ws_schema ws_receiver_schema = WS_SCHEMA(receiver_rules, finish_receiver);

@@ -13,8 +13,9 @@ typedef enum { WS_ARRAY_FLOAT32 = 4, WS_ARRAY_FLOAT64 = 8 } ws_array_type;
 typedef struct {
   ws_array_type type;
   int64_t rows, columns;
-  double rate;  // a wavelet's samples per second, if its file says; otherwise 0
-  void *data;   // dense, row after row, from malloc
+  double rate;   // a wavelet's samples per second, if its file says; otherwise 0
+  double start;  // and the time that its file gives the first; no result depends on it
+  void *data;    // dense, row after row, from malloc
   // A band of a map holds `rows` of the map's `whole_rows`, from `first_row` on; past the last row
   // it goes on with row 0. Both are 0 in an array that is whole.
   int64_t first_row, whole_rows;

@@ -15,9 +15,10 @@ typedef struct {
   int64_t size;  // of one value, in bytes
   int rank;
   int64_t shape[WS_MAX_RANK];
-  int64_t offset;  // of the data in the file; -1 unless it lies there raw and in one piece
-  bool is_slice;   // the file's dataset has one more axis in front,
-  int64_t slice;   // and this is the part at that index
+  int64_t offset;    // of the data in the file; -1 unless it lies there raw and in one piece
+  int64_t raw_size;  // of a value there, if it was found in this machine's own format; else 0
+  bool is_slice;     // the file's dataset has one more axis in front,
+  int64_t slice;     // and this is the part at that index
 } ws_dataset;
 
 // A dataset with one more axis in front, and the part of such a one at one index.

@@ -25,6 +25,7 @@ void ws_hdf5_explain(wavesim_error *error) {
 
 hid_t ws_hdf5_access(void) {
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_fapl_sec2(access);
   H5Pset_file_locking(access, false, true);
   // Files of HDF5 1.8 are read everywhere, and are the first to checksum their metadata.
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);

@@ -13,6 +13,7 @@
 struct ws_reader {
   const char *path;
   hid_t root;
+  ws_file file;  // HDF5's own descriptor, for data that lies there raw
 };
 
 // To be called straight after the HDF5 call that failed.
@@ -40,9 +41,15 @@ static wavesim_status open_root(ws_reader *reader, wavesim_error *error) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is not an HDF5 file", reader->path);
   }
   WS_TRY(ws_hdf5_open(reader->path, H5F_ACC_RDONLY, &reader->root, error));
-  if (reader->root >= 0) return WAVESIM_OK;
-  const wavesim_error cause = *error;
-  return WS_DAMAGED(reader, error, "cannot read it (%s)", cause.message);
+  if (reader->root < 0) {
+    const wavesim_error cause = *error;
+    return WS_DAMAGED(reader, error, "cannot read it (%s)", cause.message);
+  }
+  int *descriptor = NULL;
+  H5Fget_vfd_handle(reader->root, H5P_DEFAULT, (void **)&descriptor);
+  reader->file.descriptor = descriptor ? *descriptor : -1;
+  snprintf(reader->file.path.text, sizeof reader->file.path.text, "%s", reader->path);
+  return WAVESIM_OK;
 }
 
 wavesim_status ws_reader_open(const char *path, ws_reader **reader, wavesim_error *error) {
@@ -146,6 +153,9 @@ static bool describe_type(hid_t id, ws_dataset *dataset) {
     dataset->kind = WS_STRING;
     known = class == H5T_STRING && H5Tis_variable_str(type) == 0;
   }
+  const hid_t native = known ? ws_hdf5_type(dataset->kind, (size_t)dataset->size) : H5I_INVALID_HID;
+  dataset->raw_size = H5Tequal(type, native) > 0 ? dataset->size : 0;
+  H5Tclose(native);
   H5Tclose(type);
   return known;
 }
@@ -214,6 +224,12 @@ wavesim_status ws_reader_rows(const ws_reader *reader, const ws_dataset *dataset
   if (first + count > ws_dataset_rows(dataset)) {
     return WS_DAMAGED(reader, error, "%s is too short", dataset->name);
   }
+  // A survey takes several small reads for each shot, and HDF5 is slow at those.
+  if (dataset->offset >= 0 && dataset->size == dataset->raw_size) {
+    const int64_t bytes = ws_dataset_row_bytes(dataset), offset = dataset->offset + first * bytes;
+    const wavesim_status status = ws_file_read(&reader->file, offset, rows, count * bytes, error);
+    return status == WAVESIM_OK ? status : WAVESIM_DIFFERENT;
+  }
   const hid_t id = H5Dopen2(reader->root, dataset->name, H5P_DEFAULT);
   const hid_t type = ws_hdf5_type(dataset->kind, (size_t)dataset->size);
   const hid_t space = H5Dget_space(id);
@@ -254,7 +270,8 @@ static wavesim_status read_verified(const ws_reader *reader, const ws_dataset *d
 
 wavesim_status ws_reader_verify_rows(const ws_reader *reader, const ws_dataset *dataset,
                                      int64_t rows, uint64_t checksum, wavesim_error *error) {
-  char *block = ws_dataset_allocate_block(dataset);
+  const int64_t block_rows = WS_MIN(ws_dataset_block_rows(dataset), rows);
+  char *block = malloc((size_t)(block_rows * ws_dataset_row_bytes(dataset)) + 1);
   const wavesim_status status = read_verified(reader, dataset, rows, checksum, block, false, error);
   free(block);
   return status;

@@ -129,11 +129,12 @@ static int write_binary_header(segy_file *file, const ws_export_job *job) {
       {SEGY_BIN_ENSEMBLE_FOLD, 1},
       {SEGY_BIN_SORTING_CODE, 1},        // as recorded
       {SEGY_BIN_MEASUREMENT_SYSTEM, 1},  // metres
-      {SEGY_BIN_SEGY_REVISION, 0x100},
-      {SEGY_BIN_TRACE_FLAG, 1},  // all of one length
+      {SEGY_BIN_TRACE_FLAG, 1},          // all of one length
   };
   char header[SEGY_BINARY_HEADER_SIZE] = {0};
   fill(header, segy_set_bfield, fields, WS_COUNT(fields));
+  // Versions of segyio disagree on whether this field has one byte or two.
+  header[SEGY_BIN_SEGY_REVISION - SEGY_TEXT_HEADER_SIZE - 1] = 1;
   return segy_write_binheader(file, header);
 }
 

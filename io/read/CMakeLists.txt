@@ -1,6 +1,5 @@
-pkg_check_modules(PNG REQUIRED IMPORTED_TARGET GLOBAL libpng>=1.6)
-pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET GLOBAL sndfile)
-find_library(SEGYIO_LIBRARY segyio REQUIRED)
+pkg_check_modules(READERS REQUIRED IMPORTED_TARGET GLOBAL
+  libpng>=1.6 sndfile matio libzip netcdf zlib)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(wavesim_core PRIVATE ${sources})
-target_link_libraries(wavesim_core PRIVATE PkgConfig::PNG PkgConfig::SNDFILE ${SEGYIO_LIBRARY})
+target_link_libraries(wavesim_core PRIVATE PkgConfig::READERS)

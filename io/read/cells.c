@@ -24,6 +24,15 @@ static char guess_separator(const char *line) {
   return ' ';
 }
 
+// The end of a unit such as " (m)" that follows a word; or else `end`, where that word ends.
+static char *past_unit(char *end) {
+  enum { LONGEST_UNIT = 32 };
+  char *opener = end + (*end == ' ');
+  if (*opener != '(' && *opener != '[') return end;
+  char *closer = memchr(opener, *opener == '(' ? ')' : ']', strnlen(opener, LONGEST_UNIT));
+  return closer && strchr(" \t", closer[1]) ? closer + 1 : end;
+}
+
 // Cuts off the cell at `*rest`, and moves that on to the next one, or to NULL.
 static char *take_cell(char **rest, char separator) {
   const char *blanks = separator == '\t' ? " " : " \t";
@@ -33,6 +42,7 @@ static char *take_cell(char **rest, char separator) {
   while (closer && closer[1] == '"') closer = strchr(closer + 2, '"');
   char *end = closer ? closer : cell;
   end += strcspn(end, ends);
+  if (separator == ' ') end = past_unit(end);
   *rest = *end ? end + 1 : NULL;
   while (end > cell && strchr(blanks, end[-1])) end--;
   if (closer == end - 1) cell++, end--;

@@ -11,7 +11,8 @@ typedef struct {
 } ws_cells;
 
 // Splits `line` in place, at `separator`, or if that is 0 at whichever the line seems to use.
-// Cells lose their quotes and the spaces around them. Start from {0}, and free `at` in the end.
+// Cells lose their quotes and the spaces around them. A unit in brackets stays in the cell before
+// it. Start from {0}, and free `at` in the end.
 wavesim_status ws_split_cells(char *line, char separator, ws_cells *cells, wavesim_error *error);
 
 // How a cell marks its decimals.
@@ -26,6 +27,11 @@ typedef enum {
 
 // The number may be NaN or infinite.
 ws_decimal_mark ws_cell_number(const char *cell, double *number);
+
+#define WS_WORDS(...)     \
+  (const char *const[]) { \
+    __VA_ARGS__, NULL     \
+  }
 
 // The first of `words`, which end with NULL, that is a whole word of `cell` in any case; or NULL.
 const char *ws_cell_word(const char *cell, const char *const *words);

@@ -34,13 +34,13 @@ static double ibm_float(uint64_t bits) {
   return bits >> 31 ? -size : size;
 }
 
-static double value_of(ws_encoding encoding, const unsigned char *from) {
+double ws_decode_one(ws_encoding encoding, const unsigned char *from) {
   const int size = encoding.bytes;
   number read = {{0}};
   for (int i = 0; i < size; i++) read.bytes[i] = from[encoding.big_endian ? size - 1 - i : i];
-  if (encoding.kind == WS_UNSIGNED) return (double)read.bits;
+  if (encoding.kind == WS_UNSIGNED_INT) return (double)read.bits;
   if (encoding.kind == WS_IBM_FLOAT) return ibm_float(read.bits);
-  if (encoding.kind == WS_SIGNED) {
+  if (encoding.kind == WS_SIGNED_INT) {
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
     return (double)(int64_t)((read.bits ^ sign) - sign);
   }
@@ -49,45 +49,69 @@ static double value_of(ws_encoding encoding, const unsigned char *from) {
   return size == 8 ? read.twice : (double)read.extended;
 }
 
-void ws_decode(ws_encoding encoding, const unsigned char *from, int64_t count, ws_array *array,
-               int64_t first) {
+static void decode(ws_encoding encoding, const unsigned char *from, int64_t count, ws_array *array,
+                   int64_t first) {
   if (encoding.kind == WS_IEEE_FLOAT && encoding.bytes == (int)array->type &&
       !encoding.big_endian) {
     memcpy((char *)array->data + first * array->type, from, (size_t)count * array->type);
     return;
   }
   for (int64_t i = 0; i < count; i++) {
-    ws_array_set(array, first + i, value_of(encoding, from + i * encoding.bytes));
+    ws_array_set(array, first + i, ws_decode_one(encoding, from + i * encoding.bytes));
   }
 }
 
-// Decodes `total` numbers from `offset` in the file into the array, from `index` on.
-static wavesim_status decode_run(ws_reading *reading, ws_encoding encoding, int64_t offset,
-                                 int64_t index, int64_t total) {
-  if (fseeko(reading->file, offset, SEEK_SET) != 0) {
+static wavesim_status take(const ws_reading *reading, void *block, int64_t bytes) {
+  if (fread(block, 1, (size_t)bytes, reading->file) == (size_t)bytes) return WAVESIM_OK;
+  if (!ferror(reading->file)) return WS_BAD_FILE(reading, "is truncated");
+  return WS_BAD_FILE(reading, "%s", reading->is_stream ? "is corrupt" : strerror(errno));
+}
+
+enum { BLOCK_BYTES = 1 << 16 };
+
+wavesim_status ws_skip(const ws_reading *reading, int64_t bytes) {
+  if (!reading->is_stream) {
+    if (bytes == 0 || fseeko(reading->file, bytes, SEEK_CUR) == 0) return WAVESIM_OK;
     return WS_BAD_FILE(reading, "%s", strerror(errno));
   }
-  unsigned char block[1 << 16];
-  const int64_t room = (int64_t)sizeof block / encoding.bytes;
-  for (int64_t done = 0; done < total; done += room) {
-    const int64_t count = WS_MIN(room, total - done);
-    if (fread(block, (size_t)encoding.bytes, (size_t)count, reading->file) != (size_t)count) {
-      return WS_BAD_FILE(reading, "%s", ferror(reading->file) ? strerror(errno) : "is truncated");
-    }
-    ws_decode(encoding, block, count, reading->array, index + done);
+  for (char block[BLOCK_BYTES]; bytes > 0; bytes -= BLOCK_BYTES) {
+    WS_TRY(take(reading, block, WS_MIN(bytes, BLOCK_BYTES)));
   }
   return WAVESIM_OK;
 }
 
-wavesim_status ws_decode_file(ws_reading *reading, ws_encoding encoding) {
-  const int64_t start = ftello(reading->file);
-  if (!reading->transposed || reading->rows == reading->ny) {
-    const int64_t offset = start + reading->first_row * reading->nx * encoding.bytes;
-    return decode_run(reading, encoding, offset, 0, ws_array_count(reading->array));
-  }
-  for (int64_t x = 0; x < reading->nx; x++) {
-    const int64_t offset = start + (x * reading->ny + reading->first_row) * encoding.bytes;
-    WS_TRY(decode_run(reading, encoding, offset, x * reading->rows, reading->rows));
+wavesim_status ws_decode_next(const ws_reading *reading, ws_encoding encoding, int64_t count,
+                              ws_array *array, int64_t index) {
+  unsigned char block[BLOCK_BYTES];
+  const int64_t room = BLOCK_BYTES / encoding.bytes;
+  for (int64_t done = 0; done < count; done += room) {
+    const int64_t part = WS_MIN(room, count - done);
+    WS_TRY(take(reading, block, part * encoding.bytes));
+    decode(encoding, block, part, array, index + done);
   }
   return WAVESIM_OK;
+}
+
+wavesim_status ws_decode_file(const ws_reading *reading, ws_encoding encoding) {
+  ws_array *array = reading->array;
+  if (!reading->transposed || reading->rows == reading->ny) {
+    WS_TRY(ws_skip(reading, reading->first_row * reading->nx * encoding.bytes));
+    return ws_decode_next(reading, encoding, ws_array_count(array), array, 0);
+  }
+  for (int64_t x = 0; x < reading->nx; x++) {
+    const int64_t unwanted = x == 0 ? reading->first_row : reading->ny - reading->rows;
+    WS_TRY(ws_skip(reading, unwanted * encoding.bytes));
+    WS_TRY(ws_decode_next(reading, encoding, reading->rows, array, x * reading->rows));
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_decode_memory(const ws_reading *reading, ws_encoding encoding, void *values,
+                                size_t bytes) {
+  ws_reading in_memory = *reading;
+  in_memory.file = fmemopen(values, bytes, "r");
+  if (!in_memory.file) return WS_OUT_OF_MEMORY(reading->error);
+  const wavesim_status status = ws_decode_file(&in_memory, encoding);
+  fclose(in_memory.file);
+  return status;
 }

@@ -3,7 +3,7 @@
 
 #include "io/read/format.h"
 
-typedef enum { WS_SIGNED, WS_UNSIGNED, WS_IEEE_FLOAT, WS_IBM_FLOAT } ws_number_kind;
+typedef enum { WS_SIGNED_INT, WS_UNSIGNED_INT, WS_IEEE_FLOAT, WS_IBM_FLOAT } ws_number_kind;
 
 typedef struct {
   ws_number_kind kind;
@@ -14,9 +14,17 @@ typedef struct {
 // The narrowest type that holds such numbers.
 ws_array_type ws_type_holding(ws_encoding encoding);
 
-// Decodes `count` numbers into the array, from index `first` on.
-void ws_decode(ws_encoding encoding, const unsigned char *from, int64_t count, ws_array *array,
-               int64_t first);
+double ws_decode_one(ws_encoding encoding, const unsigned char *from);
 
-// Fills the array from the values that start where the file stands, passing over unwanted rows.
-wavesim_status ws_decode_file(ws_reading *reading, ws_encoding encoding);
+// Moves on in the file.
+wavesim_status ws_skip(const ws_reading *reading, int64_t bytes);
+
+// Decodes the file's next `count` numbers into `array`, from `index` on.
+wavesim_status ws_decode_next(const ws_reading *reading, ws_encoding encoding, int64_t count,
+                              ws_array *array, int64_t index);
+
+// Fills the reading's array from the values that start where the file stands, or from a whole map
+// in memory, passing over unwanted rows.
+wavesim_status ws_decode_file(const ws_reading *reading, ws_encoding encoding);
+wavesim_status ws_decode_memory(const ws_reading *reading, ws_encoding encoding, void *values,
+                                size_t bytes);

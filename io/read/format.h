@@ -1,4 +1,4 @@
-// What the reader of one file format is given. A new format is a file here and an entry in read.c.
+// What the reader of one file format is given. A new format is a file here and a row in formats.c.
 #pragma once
 
 #include <stdio.h>
@@ -7,7 +7,8 @@
 
 typedef struct {
   const ws_input *input;
-  FILE *file;  // open, at its start
+  FILE *file;      // open, at its start
+  bool is_stream;  // and so cannot seek
   int64_t bytes;
   ws_array *array;       // the reader fills it in the file's own order; NULL for the shape alone
   wavesim_error *error;  // messages leave out the path
@@ -16,21 +17,32 @@ typedef struct {
   int64_t first_row, rows;  // those that are wanted; `rows` is 0 for all until the map is found
   char fastest;             // the user's, or else the format's custom
   bool column_major;        // a reader sets this first if its shape's first axis is the fastest
+  bool reversed[2];         // and this if the file runs backwards along x or y
   bool transposed;          // the array is [nx][rows]
   int y_axis;               // in the reader's shape
 } ws_reading;
 
 typedef wavesim_status ws_format_reader(ws_reading *reading);
 
-ws_format_reader ws_read_raw_map, ws_read_hdf5_map, ws_read_npy_map, ws_read_segy_map,
+ws_format_reader ws_read_raw_map, ws_read_text_map, ws_read_hdf5_map, ws_read_netcdf_map,
+    ws_read_mat_map, ws_read_npy_map, ws_read_npz_map, ws_read_segy_map, ws_read_su_map,
     ws_read_png_map;
-ws_format_reader ws_read_text_wavelet, ws_read_npy_wavelet, ws_read_wav_wavelet;
-ws_format_reader ws_read_text_positions;
+ws_format_reader ws_read_text_wavelet, ws_read_npy_wavelet, ws_read_wav_wavelet,
+    ws_read_segy_wavelet, ws_read_su_wavelet;
+ws_format_reader ws_read_text_positions, ws_read_npy_positions, ws_read_stations;
+
+typedef enum { WS_FOR_MAP, WS_FOR_WAVELET, WS_FOR_POSITIONS, WS_PURPOSES } ws_purpose;
+
+// Chooses the format, and has its reader read the open file.
+wavesim_status ws_read_any_format(ws_reading *reading, ws_purpose purpose);
 
 #define WS_BAD_FILE(reading, ...) WS_FAIL((reading)->error, WAVESIM_BAD_INPUT, __VA_ARGS__)
 
-// A map's reader says what its file holds. Axes of length 1 are dropped until two are left. This
-// holds the shape to the grid's, and allocates the array, for the wanted rows, if there is one.
+// The two axes of a shape that are left when those of length 1 are dropped; false if more are left.
+bool ws_map_axes(int rank, const int64_t *shape, int axes[2]);
+
+// A map's reader says what its file holds. This holds the shape to the grid's, and allocates the
+// array, for the wanted rows, if there is one. From then on `first_row` counts in the file.
 wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
                             ws_array_type type);
 

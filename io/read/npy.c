@@ -1,18 +1,10 @@
-// Maps and wavelets from NumPy's .npy files, of format versions 1 to 3.
+// Maps, wavelets and positions from NumPy's .npy files, of format versions 1 to 3.
+#include "io/read/npy.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/read/encoding.h"
-
-enum { MAX_HEADER = 10000, MAX_RANK = 32 };  // NumPy's own limits
-
-typedef struct {
-  ws_encoding encoding;
-  bool column_major;
-  int rank;
-  int64_t shape[MAX_RANK];
-  int64_t count;
-} npy_header;
+enum { MAX_HEADER = 10000 };  // NumPy's own limit
 
 static const char *past_spaces(const char *text) {
   return text + strspn(text, " ");
@@ -35,17 +27,19 @@ static bool parse_type(const char *text, ws_encoding *encoding) {
   const bool is_float = text[2] == 'f';
   if (*end != text[0] || !strchr("fiub", text[2])) return false;
   if (is_float ? bytes == 1 || !(is_word || bytes == sizeof(long double)) : !is_word) return false;
-  const ws_number_kind kind = is_float ? WS_IEEE_FLOAT : text[2] == 'i' ? WS_SIGNED : WS_UNSIGNED;
+  const ws_number_kind kind = is_float         ? WS_IEEE_FLOAT
+                              : text[2] == 'i' ? WS_SIGNED_INT
+                                               : WS_UNSIGNED_INT;
   *encoding = (ws_encoding){kind, (int)bytes, text[1] == '>'};
   return true;
 }
 
 // Such as (3, 4), (5,) or, from Python 2, (3L, 4L).
-static bool parse_shape(const char *text, npy_header *header) {
+static bool parse_shape(const char *text, ws_npy_header *header) {
   if (*text != '(') return false;
   header->count = 1;
   for (text = past_spaces(text + 1); *text != ')';) {
-    if (header->rank == MAX_RANK || *text < '0' || *text > '9') return false;
+    if (header->rank == WS_NPY_MAX_RANK || *text < '0' || *text > '9') return false;
     char *end = NULL;
     const int64_t length = header->shape[header->rank++] = strtoll(text, &end, 10);
     if (__builtin_mul_overflow(header->count, length, &header->count)) return false;
@@ -56,7 +50,8 @@ static bool parse_shape(const char *text, npy_header *header) {
   return true;
 }
 
-static wavesim_status read_dictionary(ws_reading *reading, char dictionary[MAX_HEADER + 1]) {
+static wavesim_status read_dictionary(ws_reading *reading, char dictionary[MAX_HEADER + 1],
+                                      int64_t *bytes) {
   unsigned char start[8];
   if (fread(start, sizeof start, 1, reading->file) != 1 || memcmp(start, "\x93NUMPY", 6) != 0) {
     return WS_BAD_FILE(reading, "is not a .npy file as numpy.save writes them");
@@ -65,30 +60,38 @@ static wavesim_status read_dictionary(ws_reading *reading, char dictionary[MAX_H
     return WS_BAD_FILE(reading, "has .npy version %d, and only 1 to 3 are known", start[6]);
   }
   uint32_t length = 0;
-  if (fread(&length, start[6] == 1 ? 2 : 4, 1, reading->file) != 1 || length > MAX_HEADER ||
+  const size_t length_bytes = start[6] == 1 ? 2 : 4;
+  if (fread(&length, length_bytes, 1, reading->file) != 1 || length > MAX_HEADER ||
       fread(dictionary, 1, length, reading->file) != length) {
     return WS_BAD_FILE(reading, "its .npy header is truncated or corrupt");
   }
   dictionary[length] = '\0';
+  *bytes = (int64_t)(sizeof start + length_bytes + length);
   return WAVESIM_OK;
 }
 
-// Leaves the file at its first value.
-static wavesim_status read_header(ws_reading *reading, npy_header *header) {
+wavesim_status ws_read_npy_shape(ws_reading *reading, ws_npy_header *header) {
   char dictionary[MAX_HEADER + 1];
-  WS_TRY(read_dictionary(reading, dictionary));
+  *header = (ws_npy_header){0};
+  WS_TRY(read_dictionary(reading, dictionary, &header->bytes));
   const char *type = value_for(dictionary, "descr");
   const char *order = value_for(dictionary, "fortran_order");
-  *header = (npy_header){.column_major = strncmp(order, "True", 4) == 0};
+  snprintf(header->type, sizeof header->type, "%.*s", (int)strcspn(type, ",\n"), type);
+  header->column_major = strncmp(order, "True", 4) == 0;
   if (!*type || !(header->column_major || strncmp(order, "False", 5) == 0) ||
       !parse_shape(value_for(dictionary, "shape"), header)) {
     return WS_BAD_FILE(reading, "its .npy header is corrupt");
   }
-  if (!parse_type(type, &header->encoding)) {
-    return WS_BAD_FILE(reading, "holds the type %.*s, not real numbers", (int)strcspn(type, ",\n"),
-                       type);
+  return WAVESIM_OK;
+}
+
+// Leaves the file at its first value.
+static wavesim_status read_header(ws_reading *reading, ws_npy_header *header) {
+  WS_TRY(ws_read_npy_shape(reading, header));
+  if (!parse_type(header->type, &header->encoding)) {
+    return WS_BAD_FILE(reading, "holds the type %s, not real numbers", header->type);
   }
-  const int64_t present = reading->bytes - ftello(reading->file);
+  const int64_t present = reading->bytes - header->bytes;
   const double needed = (double)header->count * header->encoding.bytes;
   if ((double)present == needed) return WAVESIM_OK;
   return WS_BAD_FILE(reading, "is %s: its header promises %.0f bytes of values, not %" PRId64,
@@ -96,7 +99,7 @@ static wavesim_status read_header(ws_reading *reading, npy_header *header) {
 }
 
 wavesim_status ws_read_npy_map(ws_reading *reading) {
-  npy_header header;
+  ws_npy_header header;
   WS_TRY(read_header(reading, &header));
   reading->column_major = header.column_major;
   WS_TRY(ws_found_map(reading, header.rank, header.shape, ws_type_holding(header.encoding)));
@@ -104,7 +107,7 @@ wavesim_status ws_read_npy_map(ws_reading *reading) {
 }
 
 wavesim_status ws_read_npy_wavelet(ws_reading *reading) {
-  npy_header header;
+  ws_npy_header header;
   WS_TRY(read_header(reading, &header));
   if (header.count == 0) return WS_BAD_FILE(reading, "holds no samples");
   for (int axis = 0; axis < header.rank; axis++) {
@@ -113,4 +116,20 @@ wavesim_status ws_read_npy_wavelet(ws_reading *reading) {
   }
   WS_TRY(ws_found_array(reading, WS_ARRAY_FLOAT64, 1, header.count));
   return ws_decode_file(reading, header.encoding);
+}
+
+wavesim_status ws_read_npy_positions(ws_reading *reading) {
+  ws_npy_header header;
+  WS_TRY(read_header(reading, &header));
+  const int64_t count = header.count / 2;
+  if (header.rank < 1 || header.rank > 2 || header.shape[header.rank - 1] != 2 || count == 0) {
+    return WS_BAD_FILE(reading, "needs the shape [count, 2], with a row of x and y for each point");
+  }
+  if (count > WS_MAX_POSITIONS) {
+    return WS_BAD_FILE(reading, "has more rows than the limit of %d", WS_MAX_POSITIONS);
+  }
+  reading->transposed = header.column_major;
+  WS_TRY(header.column_major ? ws_found_array(reading, WS_ARRAY_FLOAT64, 2, count)
+                             : ws_found_array(reading, WS_ARRAY_FLOAT64, count, 2));
+  return ws_decode_next(reading, header.encoding, header.count, reading->array, 0);
 }

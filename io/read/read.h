@@ -10,15 +10,18 @@
 // what was not said.
 typedef struct {
   const char *path;
-  const char *format;   // "raw", "hdf5", "npy", "segy", "png", "text", "wav"; else by the extension
-  const char *dataset;  // HDF5: needed unless the file holds only one two-dimensional dataset
-  char fastest;         // 'x' or 'y': the axis along which the file's neighbouring values lie
+  const char *format;         // a name in formats.c; by default the extension decides
+  const char *dataset;        // needed if the file holds several two-dimensional arrays
+  char fastest;               // 'x' or 'y': the axis along which the file's neighbouring values lie
   const char *sample_format;  // SEG-Y: "ibm", "ieee", "int32", ..., whatever the header says
-  const char *byte_order;     // SEG-Y and raw: "big" or "little"
+  const char *byte_order;     // SEG-Y, SU and raw: "big" or "little"
+  double spacing[2];          // the grid's along x and y, which a file's coordinates must match
+  double usual_peak[2];       // the range in which the largest value usually lies
 } ws_input;
 
-// Reads only headers. Of `nx` and `ny`, one that is 0 is filled in, and one that is not must agree
-// with the file. A raw file knows one only given the other; with neither, both stay 0.
+// Reads only headers, where the format has them. Of `nx` and `ny`, one that is 0 is filled in, and
+// one that is not must agree with the file. A raw file knows one only given the other; with
+// neither, both stay 0.
 wavesim_status ws_read_map_shape(const ws_input *input, int64_t *nx, int64_t *ny,
                                  wavesim_error *error);
 
@@ -28,14 +31,19 @@ wavesim_status ws_read_map_shape(const ws_input *input, int64_t *nx, int64_t *ny
 wavesim_status ws_read_map(const ws_input *input, int64_t nx, int64_t ny, ws_array *map,
                            wavesim_error *error);
 
-// Likewise, but only `rows` rows from `first_row` on, as a band (see ws_array). It needs memory for
-// those alone. `ny` is not 0, `first_row` is below it, and `rows` is from 1 to `ny`.
+// Likewise, but only `rows` rows from `first_row` on, as a band (see ws_array). But for text and
+// MATLAB 5, it needs memory for those alone. `ny` is not 0, `first_row` is below it, and `rows` is
+// from 1 to `ny`.
 wavesim_status ws_read_map_band(const ws_input *input, int64_t nx, int64_t ny, int64_t first_row,
                                 int64_t rows, ws_array *band, wavesim_error *error);
 
-// At least one sample, all finite, as float64 [1][samples]. `rate` is set by a WAV file, and by a
-// text file with a column of times; the first sample is at time 0.
+// At least one sample, all finite, as float64 [1][samples], with `rate` and `start` if the file
+// gives them.
 wavesim_status ws_read_wavelet(const ws_input *input, ws_array *samples, wavesim_error *error);
 
-// At least one finite (x, y) from a CSV file, as float64 [count][2].
+// Whether positions would be read from this as from SPECFEM's STATIONS.
+bool ws_is_stations(const ws_input *input);
+
+// From 1 to WS_MAX_POSITIONS finite (x, y), as float64 [count][2].
+enum { WS_MAX_POSITIONS = 1000000 };
 wavesim_status ws_read_positions(const ws_input *input, ws_array *positions, wavesim_error *error);

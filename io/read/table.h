@@ -1,16 +1,16 @@
 // Tables of numbers in text, as spreadsheets, scripts and people write them.
 #pragma once
 
-#include "io/read/format.h"
+#include "io/read/header.h"
 
-// The two columns that a header may name. Lists of words end with NULL.
-typedef struct {
-  const char *const *names[2];  // if the second is NULL, it is the only other column with a name
-  const char *unit;             // of the named columns
-  const char *const *wrong_units;
-  int64_t max_rows;
-} ws_table_columns;
+enum { WS_MAX_TABLE_BYTES = 256 << 20 };
 
-// Fills the array with finite float64 numbers: those two columns if a header names them, and
-// otherwise all. Titles above the table, blank rows and lines that start with # are skipped.
-wavesim_status ws_read_table(ws_reading *reading, const ws_table_columns *wanted, bool *has_header);
+// Fills `array`, which is to be released even on failure, with finite float64 numbers: the two
+// columns that a header names, or without one all. Titles above the table, blank rows and lines
+// that start with # are skipped.
+wavesim_status ws_read_table(const ws_reading *reading, const ws_table_columns *wanted,
+                             ws_array *array, bool *has_header);
+
+// Makes a float64 array one row longer, for line `line` of its file.
+wavesim_status ws_add_row(const ws_reading *reading, int line, int64_t max_rows, ws_array *array,
+                          double **row);

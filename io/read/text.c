@@ -1,31 +1,71 @@
-// Positions and wavelets from text tables.
+// Maps, positions and wavelets from text tables.
 #include <inttypes.h>
 #include <math.h>
 
+#include "io/read/encoding.h"
 #include "io/read/table.h"
 
-#define WORDS(...)        \
-  (const char *const[]) { \
-    __VA_ARGS__, NULL     \
-  }
-
-static const ws_table_columns position_columns = {
-    .names = {WORDS("x", "offset", "distance"), WORDS("y", "z", "depth")},
-    .unit = "metres",
-    .wrong_units = WORDS("km", "cm", "mm", "um", "µm", "μm", "nm", "ft", "feet", "inch", "inches"),
-    .max_rows = 1000000,
-};
-
-static const ws_table_columns wavelet_columns = {
-    .names = {WORDS("time", "t", "seconds")},
-    .unit = "seconds",
-    .wrong_units = WORDS("ms", "msec", "us", "µs", "μs", "ns", "ps"),
+static const ws_table_columns map_columns = {
+    .known = "a map is a matrix of numbers alone, with a line for each y and no header",
     .max_rows = INT64_MAX,
 };
 
+static const ws_table_columns position_columns = {
+    .names = {WS_WORDS("x", "offset", "distance"), WS_WORDS("y", "z", "depth")},
+    .qualifiers =
+        WS_WORDS("receiver", "rec", "station", "sensor", "position", "pos", "coordinate", "coord"),
+    .units = WS_WORDS("metres", "metre", "meters", "meter", "m"),
+    .wrong_units = WS_WORDS("km", "cm", "mm", "um", "µm", "μm", "nm", "ft", "feet", "inch",
+                            "inches", "kilometres", "kilometers", "centimetres", "centimeters",
+                            "millimetres", "millimeters"),
+    .known = "name one column x, offset or distance, and one y, z or depth, both in metres",
+    .max_rows = WS_MAX_POSITIONS,
+};
+
+static const ws_table_columns wavelet_columns = {
+    .names = {WS_WORDS("time", "t", "seconds")},
+    .qualifiers = WS_WORDS("sample"),
+    .units = WS_WORDS("seconds", "second", "secs", "sec", "s"),
+    .wrong_units = WS_WORDS("ms", "msec", "us", "µs", "μs", "ns", "ps", "milliseconds",
+                            "microseconds", "nanoseconds"),
+    .known = "name one column time, t or seconds, in seconds, and have only one other",
+    .max_rows = INT64_MAX,
+};
+
+// Whether numbers that lie `stride` apart count up from 0 or 1, as the labels of a table do.
+static bool are_labels(const double *numbers, int64_t count, int64_t stride) {
+  enum { LEAST_LABELS = 4 };
+  bool count_up = count >= LEAST_LABELS && (numbers[0] == 0 || numbers[0] == 1);
+  for (int64_t i = 1; i < count && count_up; i++) {
+    count_up = numbers[i * stride] == numbers[0] + (double)i;
+  }
+  return count_up;
+}
+
+static wavesim_status take_matrix(ws_reading *reading, const ws_array *matrix) {
+  const bool has_top_labels = are_labels(matrix->data, matrix->columns, 1);
+  if (has_top_labels || are_labels(matrix->data, matrix->rows, matrix->columns)) {
+    return WS_BAD_FILE(reading, "its first %s counts in ones, as labels do; remove it",
+                       has_top_labels ? "row" : "column");
+  }
+  WS_TRY(ws_found_map(reading, 2, (int64_t[]){matrix->rows, matrix->columns}, WS_ARRAY_FLOAT64));
+  if (!reading->array) return WAVESIM_OK;
+  const ws_encoding doubles = {WS_IEEE_FLOAT, sizeof(double), false};
+  return ws_decode_memory(reading, doubles, matrix->data, ws_array_bytes(matrix));
+}
+
+wavesim_status ws_read_text_map(ws_reading *reading) {
+  ws_array matrix;
+  bool has_header;
+  wavesim_status status = ws_read_table(reading, &map_columns, &matrix, &has_header);
+  if (status == WAVESIM_OK) status = take_matrix(reading, &matrix);
+  ws_array_release(&matrix);
+  return status;
+}
+
 wavesim_status ws_read_text_positions(ws_reading *reading) {
   bool has_header = false;
-  WS_TRY(ws_read_table(reading, &position_columns, &has_header));
+  WS_TRY(ws_read_table(reading, &position_columns, reading->array, &has_header));
   if (reading->array->columns == 2) return WAVESIM_OK;
   return WS_BAD_FILE(reading,
                      "has %" PRId64 " columns; keep only x and y, or name them in a header",
@@ -64,10 +104,11 @@ static wavesim_status take_times(ws_reading *reading, bool has_header) {
                        "its first column counts in ones; remove it, or if these are seconds name "
                        "it \"time\" in a header");
   }
-  if (fabs(row[0][0]) > time_slack * interval) {
+  if (row[0][0] > time_slack * interval) {
     return WS_BAD_FILE(
         reading, "its times start at %g; start them at 0, and set the source's delay", row[0][0]);
   }
+  if (row[0][0] < -time_slack * interval) array->start = row[0][0];
   // 1 / interval is a whole number, most often, but for rounding.
   const double rate = 1 / interval;
   array->rate = fabs(rate - round(rate)) < 1e-12 * rate ? round(rate) : rate;
@@ -78,7 +119,7 @@ static wavesim_status take_times(ws_reading *reading, bool has_header) {
 
 wavesim_status ws_read_text_wavelet(ws_reading *reading) {
   bool has_header = false;
-  WS_TRY(ws_read_table(reading, &wavelet_columns, &has_header));
+  WS_TRY(ws_read_table(reading, &wavelet_columns, reading->array, &has_header));
   ws_array *array = reading->array;
   if (array->columns == 2 && array->rows == 1) {
     return WS_BAD_FILE(reading, "has one row of two numbers, which could be a time and a value");

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "io/read/read.h"
 #include "sim/cli/cli.h"
 #include "sim/cli/settings.h"
 #include "sim/model/model.h"
@@ -66,21 +67,52 @@ static void print_report(const ws_config *config, const ws_model *model) {
   print_needs(config, model);
 }
 
+enum { MOST_NOTES = 8 };
+
+// How files were read, where a user might expect otherwise.
+typedef struct {
+  int count;
+  wavesim_error at[MOST_NOTES];
+} notes;
+
+static void take_notes(const ws_config *config, const ws_inputs *inputs, notes *taken) {
+  for (int64_t f = 0; f < config->file_count && taken->count < MOST_NOTES; f++) {
+    const ws_config_file *file = config->files[f];
+    const double start = ws_inputs_find(inputs, file->key)->start;
+    if (file->role == WS_FILE_WAVELET && start != 0) {
+      ws_explain(&taken->at[taken->count++],
+                 "%s starts at %g s. Its first sample plays at the source's delay, so its time 0 "
+                 "comes %g s %s that",
+                 file->path, start, fabs(start), start < 0 ? "after" : "before");
+    } else if (file->role == WS_FILE_POSITIONS &&
+               ws_is_stations(&(ws_input){.path = file->path, .format = file->format})) {
+      ws_explain(&taken->at[taken->count++], "%s: its z is taken as y, which points down",
+                 file->path);
+    }
+  }
+}
+
+static json_t *messages_as_json(const wavesim_error *messages, int count) {
+  json_t *list = json_array();
+  for (int i = 0; i < count; i++) {
+    if (json_array_append_new(list, ws_json_text(messages[i].message)) == 0) continue;
+    json_decref(list);
+    return NULL;
+  }
+  return list;
+}
+
 // Whole where JSON readers can hold it so.
 static json_t *json_bytes(double bytes) {
   return bytes < 0x1p63 ? json_integer((json_int_t)bytes) : json_real(bytes);
 }
 
-static wavesim_status fill_json(const ws_config *config, const ws_model *model, json_t *object,
-                                wavesim_error *error) {
+static wavesim_status fill_json(const ws_config *config, const ws_model *model, const notes *taken,
+                                json_t *object, wavesim_error *error) {
   const ws_result_description *result = &model->result;
   const double result_size = result_bytes(result), checkpoints = checkpoint_bytes(config, model);
   const bool excited = model->highest_frequency > 0.0;
   int failed = 0;
-  json_t *warnings = json_array();
-  for (int w = 0; w < model->warning_count; w++) {
-    failed |= json_array_append_new(warnings, ws_json_text(model->warnings[w].message));
-  }
   const struct {
     const char *key;
     json_t *value;
@@ -104,7 +136,8 @@ static wavesim_status fill_json(const ws_config *config, const ws_model *model, 
       {"shot_device_bytes", json_bytes(model->sheet_bytes)},
       {"disk_bytes", json_bytes(result_size + checkpoints)},
       {"result_bytes", json_bytes(result_size)},
-      {"warnings", warnings},
+      {"warnings", messages_as_json(model->warnings, model->warning_count)},
+      {"notes", messages_as_json(taken->at, taken->count)},
   };
   for (size_t m = 0; m < WS_COUNT(members); m++) {
     failed |= json_object_set_new(object, members[m].key, members[m].value);
@@ -112,11 +145,14 @@ static wavesim_status fill_json(const ws_config *config, const ws_model *model, 
   return failed ? WS_OUT_OF_MEMORY(error) : WAVESIM_OK;
 }
 
-static wavesim_status report(const ws_call *call, const ws_config *config, const ws_model *model,
-                             wavesim_error *error) {
+static wavesim_status report(const ws_call *call, const ws_config *config, const ws_inputs *inputs,
+                             const ws_model *model, wavesim_error *error) {
+  notes taken = {0};
+  take_notes(config, inputs, &taken);
   for (int w = 0; w < model->warning_count; w++) ws_print_warning("%s", model->warnings[w].message);
-  if (call->json) return fill_json(config, model, call->json, error);
+  if (call->json) return fill_json(config, model, &taken, call->json, error);
   print_report(config, model);
+  for (int n = 0; n < taken.count; n++) printf("note        %s\n", taken.at[n].message);
   return WAVESIM_OK;
 }
 
@@ -129,7 +165,7 @@ static wavesim_status check(const ws_call *call, wavesim_error *error) {
   WS_TRY(ws_given_config(call, &config, error));
   wavesim_status status = ws_inputs_read(config, &inputs, error);
   if (status == WAVESIM_OK) status = ws_model_build(config, &inputs, options, &model, error);
-  if (status == WAVESIM_OK) status = report(call, config, &model, error);
+  if (status == WAVESIM_OK) status = report(call, config, &inputs, &model, error);
   ws_model_release(&model);
   ws_inputs_release(&inputs);
   ws_config_free(config);

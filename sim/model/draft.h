@@ -13,6 +13,14 @@ typedef struct {
   double low, peak, high;
 } ws_band;
 
+// A wavelet from a file, studied once for all the sources that share it.
+typedef struct {
+  const ws_array *samples;
+  ws_band band;  // in cycles a sample
+  double peak;
+  uint64_t hash;
+} ws_wavelet_table;
+
 // All that follows from a shot's wavelets.
 typedef struct {
   ws_band band;            // of all its sources together; `peak` is the geometric middle of theirs
@@ -43,10 +51,11 @@ typedef struct ws_draft {
   bool lossy, coupled;   // whether the problem has attenuation, and planes of couplings
   double initial_wavenumber;
 
-  ws_tuning *tunings;       // one for each layout
-  const ws_tuning *tuning;  // the problem's
-  double strongest_wall;    // the largest g
-  uint64_t points_hash;     // the slab's part
+  ws_wavelet_table *tables;  // by the index of their files
+  ws_tuning *tunings;        // one for each layout
+  const ws_tuning *tuning;   // the problem's
+  double strongest_wall;     // the largest g
+  uint64_t points_hash;      // the slab's part
 
   double *coordinates;
   float *pictures;
@@ -59,6 +68,12 @@ static inline int ws_layout_count(const ws_config *config) {
 
 static inline const ws_tuning *ws_tuning_of(const ws_draft *draft, int shot) {
   return &draft->tunings[draft->config->shots.list ? shot : 0];
+}
+
+// NULL unless its wavelet is from a file.
+static inline const ws_wavelet_table *ws_table_of(const ws_draft *draft,
+                                                  const ws_config_source *source) {
+  return source->wavelet == WS_SIGNAL_FILE ? &draft->tables[source->file.index] : NULL;
 }
 
 // An area of the problem, as the whole grid counts it.
@@ -85,6 +100,7 @@ wavesim_status ws_lay_out_grid(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_survey_medium(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_survey_initial(ws_draft *draft, wavesim_error *error);
+wavesim_status ws_study_tables(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_choose_time(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_plan_output(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_describe_shots(ws_draft *draft, wavesim_error *error);
@@ -96,6 +112,19 @@ wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_find_slack(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_draw_pictures(ws_draft *draft, wavesim_error *error);
 wavesim_status ws_hash_model(ws_draft *draft, wavesim_error *error);
+
+// Counts a shot's receivers and the most sources in any, and holds them to the limits. A loader, if
+// given, is first asked to add each of the shots' files to `inputs`.
+typedef struct {
+  int64_t sources, receivers;
+} ws_point_counts;
+typedef struct {
+  wavesim_status (*load)(void *context, const ws_config_file *file, wavesim_error *error);
+  void *context;
+} ws_file_loader;
+wavesim_status ws_count_points(const ws_config *config, const ws_inputs *inputs,
+                               ws_file_loader loader, ws_point_counts *counts,
+                               wavesim_error *error);
 
 // In a survey, puts the shot's number in front of a message.
 void ws_name_shot(const ws_draft *draft, int shot, wavesim_error *message);

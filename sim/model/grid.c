@@ -37,6 +37,7 @@ static wavesim_status check_inputs(const ws_draft *draft, const int64_t size[2],
     const ws_config_file *file = config->files[f];
     const ws_array *array = ws_inputs_find(draft->inputs, file->key);
     if (!array || ws_array_count(array) < 1 ||
+        (!ws_input_is_map(file->key) && array->type != WS_ARRAY_FLOAT64) ||
         (file->role == WS_FILE_POSITIONS && array->columns != 2)) {
       return WS_REJECT(error, file->origin, "file", "the contents of %s are missing", file->path);
     }

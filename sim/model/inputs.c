@@ -4,33 +4,51 @@
 #include "io/read/read.h"
 #include "sim/model/draft.h"
 
-static ws_named_array *entry_named(const ws_inputs *inputs, const char *name) {
-  for (int i = 0; i < inputs->count; i++) {
-    if (strcmp(inputs->list[i].name, name) == 0) return &inputs->list[i];
+// Where the entry of this name is, or belongs. A config names its files in nearly this order.
+static int place_of(const ws_inputs *inputs, const char *name) {
+  int low = 0;
+  for (int high = inputs->count; low < high;) {
+    const int middle = low + (high - low) / 2;
+    if (strverscmp(inputs->list[middle].name, name) < 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
-  return NULL;
+  return low;
+}
+
+static bool is_named(const ws_inputs *inputs, int place, const char *name) {
+  return place < inputs->count && strcmp(inputs->list[place].name, name) == 0;
 }
 
 const ws_array *ws_inputs_find(const ws_inputs *inputs, const char *name) {
-  const ws_named_array *entry = entry_named(inputs, name);
-  return entry ? &entry->array : NULL;
+  const int place = place_of(inputs, name);
+  return is_named(inputs, place, name) ? &inputs->list[place].array : NULL;
+}
+
+// The room doubles whenever the count reaches a power of two.
+static bool insert_at(ws_inputs *inputs, int place) {
+  const size_t count = (size_t)inputs->count;
+  ws_named_array *list = inputs->list;
+  if ((count & (count - 1)) == 0) list = reallocarray(list, WS_MAX(2 * count, 1), sizeof *list);
+  if (!list) return false;
+  memmove(list + place + 1, list + place, (count - (size_t)place) * sizeof *list);
+  inputs->list = list;
+  inputs->count++;
+  return true;
 }
 
 wavesim_status ws_inputs_put(ws_inputs *inputs, const char *name, ws_array array,
                              wavesim_error *error) {
-  ws_named_array *entry = entry_named(inputs, name);
-  if (entry) {
-    ws_array_release(&entry->array);
-  } else {
-    ws_named_array *grown = realloc(inputs->list, ((size_t)inputs->count + 1) * sizeof *grown);
-    if (!grown) {
-      ws_array_release(&array);
-      return WS_OUT_OF_MEMORY(error);
-    }
-    inputs->list = grown;
-    entry = &grown[inputs->count++];
+  const int place = place_of(inputs, name);
+  if (is_named(inputs, place, name)) {
+    ws_array_release(&inputs->list[place].array);
+  } else if (!insert_at(inputs, place)) {
+    ws_array_release(&array);
+    return WS_OUT_OF_MEMORY(error);
   }
-  *entry = (ws_named_array){name, array};
+  inputs->list[place] = (ws_named_array){name, array};
   return WAVESIM_OK;
 }
 
@@ -68,9 +86,22 @@ void ws_grid_size(const ws_config *config, const ws_inputs *inputs, int64_t size
   }
 }
 
-static ws_input input_of(const ws_config_file *file) {
-  return (ws_input){file->path,    file->format,        file->dataset,
-                    file->fastest, file->sample_format, file->byte_order};
+// In SI units, the greatest speed and the greatest density of rock, water or tissue lie in one
+// range.
+static ws_input input_of(const ws_config *config, const ws_config_file *file) {
+  ws_input input = {.path = file->path,
+                    .format = file->format,
+                    .dataset = file->dataset,
+                    .fastest = file->fastest,
+                    .sample_format = file->sample_format,
+                    .byte_order = file->byte_order};
+  if (file->check_spacing) input.spacing[0] = config->grid.dx, input.spacing[1] = config->grid.dy;
+  const char *property = strrchr(file->key, '.');
+  if (property && (strcmp(property, ".speed") == 0 || strcmp(property, ".density") == 0)) {
+    input.usual_peak[0] = 900 / fabs(file->scale);
+    input.usual_peak[1] = 9000 / fabs(file->scale);
+  }
+  return input;
 }
 
 static wavesim_status blame(const ws_config_file *file, wavesim_status status,
@@ -95,7 +126,7 @@ static wavesim_status find_size(const ws_config *config, const ws_inputs *inputs
   for (int64_t f = 0; f < config->file_count; f++) {
     const ws_config_file *file = config->files[f];
     if (!ws_input_is_map(file->key) || ws_inputs_find(inputs, file->key)) continue;
-    const ws_input input = input_of(file);
+    const ws_input input = input_of(config, file);
     WS_TRY(blame(file, ws_read_map_shape(&input, &size[0], &size[1], error), error));
     maps++;
   }
@@ -122,35 +153,47 @@ static wavesim_status check_mask(const ws_config_file *file, const ws_array *mas
                  (long long)(first % mask->columns), (long long)(first / mask->columns));
 }
 
-static wavesim_status read_file(const ws_config_file *file, const int64_t size[2], ws_rows band,
-                                ws_array *array, wavesim_error *error) {
-  const ws_input input = input_of(file);
-  if (file->role == WS_FILE_WAVELET) return ws_read_wavelet(&input, array, error);
-  if (file->role == WS_FILE_POSITIONS) return ws_read_positions(&input, array, error);
-  return ws_read_map_band(&input, size[0], size[1], band.first, band.count, array, error);
-}
-
-static wavesim_status read_files(const ws_config *config, ws_inputs *inputs, ws_pool *pool,
-                                 wavesim_error *error) {
+typedef struct {
+  const ws_config *config;
+  ws_inputs *inputs;
+  ws_pool pool;
   int64_t size[2];
   ws_rows band;
-  WS_TRY(find_size(config, inputs, size, &band, error));
-  for (int64_t f = 0; f < config->file_count; f++) {
-    const ws_config_file *file = config->files[f];
-    if (ws_inputs_find(inputs, file->key)) continue;
-    WS_TRY(ws_pool_agree(pool, WAVESIM_OK, error));
-    ws_array array;
-    WS_TRY(blame(file, read_file(file, size, band, &array, error), error));
-    WS_TRY(ws_inputs_put(inputs, file->key, array, error));
-    if (file->role != WS_FILE_MASK) continue;
-    WS_TRY(blame(file, check_mask(file, ws_inputs_find(inputs, file->key), pool, error), error));
-  }
+} loader;
+
+static wavesim_status read_file(const loader *work, const ws_config_file *file, ws_array *array,
+                                wavesim_error *error) {
+  const ws_input input = input_of(work->config, file);
+  if (file->role == WS_FILE_WAVELET) return ws_read_wavelet(&input, array, error);
+  if (file->role == WS_FILE_POSITIONS) return ws_read_positions(&input, array, error);
+  return ws_read_map_band(&input, work->size[0], work->size[1], work->band.first, work->band.count,
+                          array, error);
+}
+
+static wavesim_status load(void *context, const ws_config_file *file, wavesim_error *error) {
+  loader *work = context;
+  if (ws_inputs_find(work->inputs, file->key)) return WAVESIM_OK;
+  WS_TRY(ws_pool_agree(&work->pool, WAVESIM_OK, error));
+  ws_array array;
+  WS_TRY(blame(file, read_file(work, file, &array, error), error));
+  WS_TRY(ws_inputs_put(work->inputs, file->key, array, error));
+  if (file->role != WS_FILE_MASK) return WAVESIM_OK;
+  return blame(file, check_mask(file, &array, &work->pool, error), error);
+}
+
+// Positions are counted as they are read, so that too many are refused before all are in memory.
+static wavesim_status load_all(loader *work, wavesim_error *error) {
+  const ws_config *config = work->config;
+  ws_point_counts counts;
+  WS_TRY(ws_count_points(config, work->inputs, (ws_file_loader){load, work}, &counts, error));
+  WS_TRY(find_size(config, work->inputs, work->size, &work->band, error));
+  for (int64_t f = 0; f < config->file_count; f++) WS_TRY(load(work, config->files[f], error));
   return WAVESIM_OK;
 }
 
 wavesim_status ws_inputs_read(const ws_config *config, ws_inputs *inputs, wavesim_error *error) {
-  ws_pool pool = {.share = inputs->share};
-  return ws_pool_agree(&pool, read_files(config, inputs, &pool, error), error);
+  loader work = {.config = config, .inputs = inputs, .pool.share = inputs->share};
+  return ws_pool_agree(&work.pool, load_all(&work, error), error);
 }
 
 // In a ring the band may go on at the top, which makes a second piece.

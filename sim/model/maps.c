@@ -14,7 +14,7 @@ static const char *const property_keys[WS_PROPERTIES] = {
 static ws_config_map unless_replaced(const ws_draft *draft, const ws_config_map *map,
                                      const char *key) {
   if (map->kind == WS_MAP_FILE || !ws_inputs_find(draft->inputs, key)) return *map;
-  return (ws_config_map){.kind = WS_MAP_FILE, .file.key = key, .scale = 1.0};
+  return (ws_config_map){.kind = WS_MAP_FILE, .file.key = key, .file.scale = 1.0};
 }
 
 ws_config_map ws_medium_map(const ws_draft *draft, ws_property property) {
@@ -38,7 +38,7 @@ static void fill_from_file(const ws_draft *draft, const ws_config_map *map, cons
   for (int j = 0; j < line[1].count; j++) {
     const int64_t row = ws_array_row_start(&array, line[1].node[j]);
     for (int i = 0; i < line[0].count; i++) {
-      *values++ = map->scale * ws_array_get(&array, row + line[0].node[i]);
+      *values++ = map->file.scale * ws_array_get(&array, row + line[0].node[i]);
     }
   }
 }

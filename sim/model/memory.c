@@ -1,30 +1,21 @@
 // How much memory a run needs, known before any of it is allocated.
-#include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
+#include "base/machine.h"
 #include "kernels/engine.h"
 #include "sim/model/draft.h"
 
-// The machine's memory, or less where a container or `ulimit -v` says so.
-static double host_memory(void) {
-  double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = WS_MIN(bytes, (double)limit.rlim_cur);
-  FILE *group = fopen("/sys/fs/cgroup/memory.max", "re");
-  if (!group) return bytes;
-  char text[32];
-  const double allowed = fgets(text, sizeof text, group) ? strtod(text, NULL) : 0.0;
-  fclose(group);
-  return allowed > 0.0 ? WS_MIN(bytes, allowed) : bytes;
+wavesim_status ws_require_memory(const ws_config *config, double bytes, wavesim_error *error) {
+  const double available = ws_machine_memory();
+  if (bytes <= available) return WAVESIM_OK;
+  return WS_REJECT(
+      error, config->grid.origin, NULL,
+      "does not fit in memory: it needs at least %.4g GB and this machine or job has %.4g GB",
+      1e-9 * bytes, 1e-9 * available);
 }
 
-wavesim_status ws_require_memory(const ws_config *config, double bytes, wavesim_error *error) {
-  const double available = host_memory();
-  if (bytes <= available) return WAVESIM_OK;
-  return WS_REJECT(error, config->grid.origin, NULL,
-                   "does not fit in memory: it needs at least %.4g GB and this machine has %.4g GB",
-                   1e-9 * bytes, 1e-9 * available);
+static double bytes_of(const ws_inputs *inputs) {
+  double bytes = 0.0;
+  for (int i = 0; i < inputs->count; i++) bytes += (double)ws_array_bytes(&inputs->list[i].array);
+  return bytes;
 }
 
 wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
@@ -34,10 +25,8 @@ wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
   const int planes = ws_needed_planes(draft, &sized.medium, plane);
   for (int p = 0; p < planes; p++) *plane[p] = &sized;  // only whether it is NULL counts
 
-  model->input_bytes = model->state_bytes = 0.0;
-  for (int i = 0; i < draft->inputs->count; i++) {
-    model->input_bytes += (double)ws_array_bytes(&draft->inputs->list[i].array);
-  }
+  model->input_bytes = draft->survey ? draft->survey->input_bytes : bytes_of(draft->inputs);
+  model->state_bytes = 0.0;
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(&sized, f);
     model->state_bytes += (double)ws_field_bytes(&field);

@@ -6,8 +6,9 @@ typedef wavesim_status stage(ws_draft *draft, wavesim_error *error);
 
 // Memory is checked twice: the survey is slow on a huge grid, but only it knows every plane.
 static stage *const planning[] = {
-    ws_lay_out_grid, ws_check_memory, ws_survey_medium,  ws_check_memory, ws_survey_initial,
-    ws_choose_time,  ws_plan_output,  ws_describe_shots, ws_place_points, ws_advise,
+    ws_lay_out_grid,   ws_check_memory, ws_survey_medium, ws_check_memory,
+    ws_survey_initial, ws_study_tables, ws_choose_time,   ws_plan_output,
+    ws_describe_shots, ws_place_points, ws_advise,
 };
 static stage *const making[] = {ws_make_layers, ws_make_planes,   ws_make_walls,
                                 ws_find_slack,  ws_draw_pictures, ws_hash_model};
@@ -100,6 +101,7 @@ void ws_model_release(ws_model *model) {
   if (draft && draft->survey) {
     return_what_is_borrowed(&model->problem, &draft->survey->problem);
   } else if (draft) {
+    free(draft->tables);
     free(draft->tunings);
     free(draft->coordinates);
     free(draft->pictures);

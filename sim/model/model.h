@@ -26,7 +26,7 @@ typedef struct {
 // there: that is how a caller gives a map from memory.
 typedef struct {
   int count;
-  ws_named_array *list;  // from malloc, like the arrays' data; the names are borrowed
+  ws_named_array *list;  // in order of name; from malloc, like the data. The names are borrowed
   ws_share share;        // set it first: maps are then read only around this rank's slab
 } ws_inputs;
 

@@ -53,13 +53,13 @@ static wavesim_status try_later_shots(ws_placement *work, wavesim_error *error) 
   ws_problem scratch = {0};
   wavesim_status status = WAVESIM_OK;
   work->problem = &scratch;
+  work->table_ends = NULL;
   work->sheet = 0;
   for (work->shot = 1; work->shot < config->shots.count && status == WAVESIM_OK; work->shot++) {
     const ws_config_shot shot = ws_config_shot_at(config, work->shot);
     const ws_config_shot before = ws_config_shot_at(config, work->shot - 1);
-    scratch.sources.count = scratch.sources.sample_count = 0;
+    scratch.sources.count = 0;
     work->forces.count = work->samples.count = work->receiver_count = 0;
-    work->tabled = NULL;
     status = place_shot(work, !have_same_receivers(&shot, &before), error);
     if (status != WAVESIM_BAD_INPUT || config->shots.list) continue;
     const wavesim_error cause = *error;
@@ -94,10 +94,14 @@ static wavesim_status place_and_judge(ws_placement *work, wavesim_error *error) 
 }
 
 wavesim_status ws_place_points(ws_draft *draft, wavesim_error *error) {
-  ws_placement work = {
-      .draft = draft, .problem = &draft->model->problem, .patch = malloc(sizeof(ws_patch))};
+  int64_t *table_ends = calloc((size_t)draft->config->file_count + 1, sizeof *table_ends);
+  ws_placement work = {.draft = draft,
+                       .problem = &draft->model->problem,
+                       .patch = malloc(sizeof(ws_patch)),
+                       .table_ends = table_ends};
   const wavesim_status status =
-      work.patch ? place_and_judge(&work, error) : WS_OUT_OF_MEMORY(error);
+      work.patch && table_ends ? place_and_judge(&work, error) : WS_OUT_OF_MEMORY(error);
+  free(table_ends);
   free(work.forces.at);
   free(work.samples.at);
   free(work.patch);

@@ -13,9 +13,9 @@ typedef struct {
   int64_t receiver_count;  // that the slab answers for, on all sheets so far
   int64_t *own_receivers;  // if not NULL, takes the index of each in its shot
 
-  // The sources whose tables were added last, and where those start.
-  const ws_config_source *tabled;
-  int64_t first_sample;
+  // [file]: where its table of samples ends in the problem, or 0 until it is there. NULL for
+  // a problem that is thrown away, and so needs no tables.
+  int64_t *table_ends;
 
   uint64_t hash;         // of the points that the slab owns, as a part of a sum
   ws_remark mute, deaf;  // on the first source that emits nothing, and the first such receiver
@@ -33,7 +33,4 @@ void ws_hash_footprint(ws_placement *work, const ws_footprint *footprint, uint64
 void ws_remark_on(ws_placement *work, ws_remark *remark, ws_origin origin, ws_point point,
                   const char *text);
 
-// How many points an entry of receivers has, and where one of them lies.
-int64_t ws_receiver_count(const ws_draft *draft, const ws_config_receiver *entry);
-ws_point ws_receiver_point(const ws_draft *draft, const ws_config_receiver *entry, int64_t index,
-                           ws_point shift);
+ws_points ws_receiver_points(const ws_inputs *inputs, const ws_config_receiver *entry);

@@ -1,18 +1,10 @@
 // Receivers: where they are, and which nodes each one samples.
 #include "sim/model/placement.h"
 
-int64_t ws_receiver_count(const ws_draft *draft, const ws_config_receiver *entry) {
-  return entry->file.path ? ws_inputs_find(draft->inputs, entry->file.key)->rows
-                          : entry->points.count;
-}
-
-ws_point ws_receiver_point(const ws_draft *draft, const ws_config_receiver *entry, int64_t index,
-                           ws_point shift) {
-  if (!entry->file.path) return ws_point_moved(entry->points, index, shift);
-  const ws_array *positions = ws_inputs_find(draft->inputs, entry->file.key);
-  const ws_point read = {ws_array_get(positions, 2 * index),
-                         ws_array_get(positions, 2 * index + 1)};
-  return ws_point_sum(read, shift);
+ws_points ws_receiver_points(const ws_inputs *inputs, const ws_config_receiver *entry) {
+  if (!entry->file.path) return entry->points;
+  const ws_array *positions = ws_inputs_find(inputs, entry->file.key);
+  return (ws_points){.count = positions->rows, .at = positions->data};
 }
 
 static wavesim_status add_receiver(ws_placement *work, ws_origin origin, ws_point point,
@@ -46,9 +38,9 @@ wavesim_status ws_place_receivers(ws_placement *work, const ws_config_shot *shot
   int64_t place = 0;
   for (int64_t r = 0; r < shot->receiver_count; r++) {
     const ws_config_receiver *entry = &shot->receivers[r];
-    const int64_t count = ws_receiver_count(work->draft, entry);
-    for (int64_t index = 0; index < count; index++) {
-      const ws_point point = ws_receiver_point(work->draft, entry, index, shot->receiver_shift);
+    const ws_points points = ws_receiver_points(work->draft->inputs, entry);
+    for (int64_t index = 0; index < points.count; index++) {
+      const ws_point point = ws_point_moved(points, index, shot->receiver_shift);
       WS_TRY(add_receiver(work, entry->origin, point, place++, error));
     }
   }

@@ -62,9 +62,9 @@ static signal_form noise(const ws_config_source *source) {
   return (signal_form){wavelet, {0.0, length}, {low > 0.0 ? low : high / 50.0, middle, high}};
 }
 
-// Its band is left to ws_table_band.
+// Its band is left to band_of.
 static signal_form table(const ws_draft *draft, const ws_config_source *source, double dt) {
-  const ws_array *samples = ws_inputs_find(draft->inputs, source->file.key);
+  const ws_array *samples = ws_table_of(draft, source)->samples;
   const double stated = source->rate > 0.0 ? source->rate : samples->rate;
   const double rate = stated > 0.0 ? stated : 1.0 / dt;
   const double ringing = WS_KNOT_REACH * WS_MAX(1.0 / rate, dt);
@@ -99,14 +99,14 @@ static wavesim_status band_of(const ws_draft *draft, const ws_config_source *sou
   const signal_form form = form_of(draft, source, dt);
   *band = form.band;
   if (source->wavelet != WS_SIGNAL_FILE) return WAVESIM_OK;
-  const ws_array *samples = ws_inputs_find(draft->inputs, source->file.key);
+  const ws_array *samples = ws_table_of(draft, source)->samples;
   if (source->rate == 0.0 && samples->rate == 0.0 && draft->config->time.dt == 0.0) {
     return WS_REJECT(error, source->origin, "rate",
                      "is needed, since %s does not give its samples a second; or set time.dt, for "
                      "one sample each step",
                      source->file.path);
   }
-  WS_TRY(ws_table_band(samples, band, error));
+  *band = ws_table_of(draft, source)->band;
   const double rate = form.wavelet.sample_rate;
   *band =
       (ws_band){rate * WS_MAX(band->low, band->peak / 30.0), rate * band->peak, rate * band->high};

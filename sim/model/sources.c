@@ -1,4 +1,5 @@
 // Sources: their wavelets, the delays and weights of arrays, and the force on each node.
+#include <string.h>
 #include <xxhash.h>
 
 #include "sim/model/placement.h"
@@ -100,34 +101,46 @@ static wavesim_status add_force(ws_placement *work, array moved, int64_t element
   return WAVESIM_OK;
 }
 
-static const ws_array *table_of(const ws_draft *draft, const ws_config_source *source) {
-  return source->wavelet == WS_SIGNAL_FILE ? ws_inputs_find(draft->inputs, source->file.key) : NULL;
+// Puts a table of samples in the problem unless another source has, and says where it starts.
+static wavesim_status add_table(ws_placement *work, const ws_config_file *file, int64_t *first,
+                                wavesim_error *error) {
+  const ws_array *table = work->draft->tables[file->index].samples;
+  __typeof__(work->problem->sources) *sources = &work->problem->sources;
+  int64_t *end = &work->table_ends[file->index];
+  if (*end == 0) {
+    const int64_t count = sources->sample_count + table->columns;
+    double *samples = reallocarray(sources->samples, (size_t)count, sizeof *samples);
+    if (!samples) return WS_OUT_OF_MEMORY(error);
+    memcpy(samples + sources->sample_count, table->data, ws_array_bytes(table));
+    sources->samples = samples;
+    sources->sample_count = *end = count;
+  }
+  *first = *end - table->columns;
+  return WAVESIM_OK;
 }
 
-// Returns the largest magnitude in the source's table, or 1 if it has none.
-static double add_table(ws_placement *work, const ws_config_source *source) {
-  const ws_array *table = table_of(work->draft, source);
-  if (!table) return 1.0;
-  ws_problem *problem = work->problem;
-  double peak = 0.0;
-  for (int64_t i = 0; i < table->columns; i++) {
-    problem->sources.samples[problem->sources.sample_count++] = ws_array_get(table, i);
-    peak = WS_MAX(peak, fabs(ws_array_get(table, i)));
-  }
-  return peak;
+// Checkpoints store this hash. In it a table starts after the samples of the shot's earlier
+// sources, whether or not they share theirs.
+static uint64_t hash_wavelet(ws_wavelet *wavelet, int64_t earlier_samples, uint64_t seed) {
+  const int64_t first_sample = wavelet->first_sample;
+  wavelet->first_sample = earlier_samples;
+  const uint64_t hash = XXH3_64bits_withSeed(wavelet, sizeof *wavelet, seed);
+  wavelet->first_sample = first_sample;
+  return hash;
 }
 
 // The element with the longest path fires first. Neighbours with one delay share a wavelet.
-static wavesim_status add_source(ws_placement *work, array moved, wavesim_error *error) {
+static wavesim_status add_source(ws_placement *work, array moved, int64_t earlier_samples,
+                                 wavesim_error *error) {
   const ws_config_source *source = moved.source;
   ws_problem *problem = work->problem;
-  const int64_t first_sample = problem->sources.sample_count;
-  const double peak = fabs(source->amplitude) * add_table(work, source);
+  const ws_wavelet_table *table = ws_table_of(work->draft, source);
+  int64_t first_sample = 0;
+  if (table && work->table_ends) WS_TRY(add_table(work, &source->file, &first_sample, error));
+  const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
   work->draft->pool.order++;
   WS_TRY(ws_check_magnitude(work->draft, peak, source->origin, "amplitude", error));
-  uint64_t signal =
-      XXH3_64bits(problem->sources.samples + first_sample,
-                  (size_t)(problem->sources.sample_count - first_sample) * sizeof(double));
+  uint64_t signal = table ? table->hash : XXH3_64bits("", 0);
   double speed, longest = -INFINITY;
   WS_TRY(find_speed(work, moved, &speed, error));
   for (int64_t e = 0; e < source->points.count; e++) longest = WS_MAX(longest, path_of(moved, e));
@@ -138,7 +151,7 @@ static wavesim_status add_source(ws_placement *work, array moved, wavesim_error 
       ws_wavelet *wavelet = &problem->sources.wavelets[problem->sources.count++];
       *wavelet = ws_signal_wavelet(work->draft, source, delay, work->draft->model->dt);
       wavelet->first_sample = first_sample;
-      signal = XXH3_64bits_withSeed(wavelet, sizeof *wavelet, signal);
+      signal = hash_wavelet(wavelet, earlier_samples, signal);
     }
     WS_TRY(add_force(work, moved, e, signal, error));
   }
@@ -148,30 +161,23 @@ static wavesim_status add_source(ws_placement *work, array moved, wavesim_error 
 static wavesim_status make_room(ws_placement *work, const ws_config_shot *shot,
                                 wavesim_error *error) {
   ws_problem *problem = work->problem;
-  int64_t points = problem->sources.count + 1, samples = problem->sources.sample_count + 1;
-  for (int64_t s = 0; s < shot->source_count; s++) {
-    const ws_array *table = table_of(work->draft, &shot->sources[s]);
-    points += shot->sources[s].points.count;
-    samples += table ? table->columns : 0;
-  }
+  int64_t points = problem->sources.count + 1;
+  for (int64_t s = 0; s < shot->source_count; s++) points += shot->sources[s].points.count;
   ws_wavelet *wavelets = reallocarray(problem->sources.wavelets, (size_t)points, sizeof *wavelets);
   if (!wavelets) return WS_OUT_OF_MEMORY(error);
   problem->sources.wavelets = wavelets;
-  double *tables = reallocarray(problem->sources.samples, (size_t)samples, sizeof *tables);
-  if (!tables) return WS_OUT_OF_MEMORY(error);
-  problem->sources.samples = tables;
   return WAVESIM_OK;
 }
 
 wavesim_status ws_place_sources(ws_placement *work, const ws_config_shot *shot,
                                 wavesim_error *error) {
-  // The same sources as on the sheet before write the same tables to the same place.
-  if (shot->sources == work->tabled) work->problem->sources.sample_count = work->first_sample;
-  work->tabled = shot->sources;
-  work->first_sample = work->problem->sources.sample_count;
   WS_TRY(make_room(work, shot, error));
+  int64_t earlier_samples = 0;
   for (int64_t s = 0; s < shot->source_count; s++) {
-    WS_TRY(add_source(work, (array){&shot->sources[s], shot->source_shift}, error));
+    const ws_config_source *source = &shot->sources[s];
+    WS_TRY(add_source(work, (array){source, shot->source_shift}, earlier_samples, error));
+    const ws_wavelet_table *table = ws_table_of(work->draft, source);
+    if (table) earlier_samples += table->samples->columns;
   }
   return WAVESIM_OK;
 }

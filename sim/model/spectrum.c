@@ -1,5 +1,8 @@
-// The band of a tabulated wavelet, from the mean spectrum of overlapping blocks.
-#include "sim/model/signals.h"
+// What is known of a tabulated wavelet. Its band comes from the mean spectrum of overlapping
+// blocks.
+#include <xxhash.h>
+
+#include "sim/model/draft.h"
 
 enum { LONGEST_BLOCK = 1 << 18 };
 
@@ -52,7 +55,9 @@ static double quantile(const double *cumulative, int bins, double share) {
   return WS_MAX(bin, 0.5) / (2.0 * bins);
 }
 
-wavesim_status ws_table_band(const ws_array *table, ws_band *band, wavesim_error *error) {
+// The frequencies between which all but a thousandth of the energy lies at either end, and the
+// median.
+static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_error *error) {
   int count = 1024;
   while (count < LONGEST_BLOCK && count < 8 * table->columns) count *= 2;
   const int bins = count / 2;
@@ -69,4 +74,21 @@ wavesim_status ws_table_band(const ws_array *table, ws_band *band, wavesim_error
   free(block);
   free(power);
   return allocated ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+wavesim_status ws_study_tables(ws_draft *draft, wavesim_error *error) {
+  const ws_config *config = draft->config;
+  draft->tables = calloc((size_t)config->file_count + 1, sizeof *draft->tables);
+  if (!draft->tables) return WS_OUT_OF_MEMORY(error);
+  for (int64_t f = 0; f < config->file_count; f++) {
+    if (config->files[f]->role != WS_FILE_WAVELET) continue;
+    ws_wavelet_table *table = &draft->tables[f];
+    const ws_array *samples = table->samples = ws_inputs_find(draft->inputs, config->files[f]->key);
+    table->hash = XXH3_64bits(samples->data, ws_array_bytes(samples));
+    for (int64_t i = 0; i < samples->columns; i++) {
+      table->peak = WS_MAX(table->peak, fabs(ws_array_get(samples, i)));
+    }
+    WS_TRY(find_band(samples, &table->band, error));
+  }
+  return WAVESIM_OK;
 }

@@ -94,9 +94,11 @@ static wavesim_status reject_value(const ws_draft *draft, const ws_config_map *m
   ws_map_fill(draft, map, line, &value);
   const char *path = map->kind == WS_MAP_FILE ? map->file.path : NULL;
   return WS_REJECT(error, group, member,
-                   "%s%sthe value at node (%d, %d), x = %g m, y = %g m, is %g; it must be %s",
+                   "%s%sthe value at node (%d, %d), x = %g m, y = %g m, is %g%s; it must be %s",
                    path ? path : "", path ? ": " : "", node.x, node.y, node.x * draft->spacing[0],
-                   node.y * draft->spacing[1], value, wanted);
+                   node.y * draft->spacing[1], value,
+                   path && isnan(value) ? " (or the file marks it as missing or invalid)" : "",
+                   wanted);
 }
 
 // Blames the last shape that sets the bad value, or else the medium. Other ranks than its own pass.

@@ -4,10 +4,12 @@ import functools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
+import h5py
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,7 +26,8 @@ SMALL = {
 }
 
 # Open MPI on this machine alone: shared memory and loopback, more ranks than cores, in a container.
-MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
+MPIRUN = os.environ.get("WAVESIM_MPIRUN", "mpirun --oversubscribe --bind-to none").split()
+HAS_OTHER_LAUNCHER = "WAVESIM_MPIRUN" in os.environ  # MPICH's, say
 ONE_MACHINE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -38,6 +41,11 @@ ONE_MACHINE = {
 }
 
 
+def exit_after(number):
+    """The launcher's exit code when a rank has died of that signal."""
+    return signal.SIGKILL if HAS_OTHER_LAUNCHER else 128 + number
+
+
 class Command:
     """Runs wavesim in a folder. Arguments may be paths or numbers."""
 
@@ -47,16 +55,17 @@ class Command:
         self.folder = folder
 
     def start(self, *arguments, env=None, **options):
-        """Starts the command and returns its Popen. `env` adds to the environment."""
+        """Starts the command and returns its Popen. `env` adds variables, or with None unsets."""
         quiet_threads = {"OMP_WAIT_POLICY": "passive", "OMP_NUM_THREADS": "1"}
         defaults = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         launcher = []
         if self.ranks:
             launcher = [*MPIRUN, "-np", str(self.ranks)]
             defaults["stdin"] = subprocess.DEVNULL
+        env = os.environ | quiet_threads | (ONE_MACHINE if launcher else {}) | (env or {})
         return subprocess.Popen(
             [*launcher, self.program, *map(str, arguments)],
-            env=os.environ | quiet_threads | (ONE_MACHINE if launcher else {}) | (env or {}),
+            env={name: value for name, value in env.items() if value is not None},
             text=True,
             errors="replace",
             **(defaults | options),
@@ -103,7 +112,7 @@ def wavesim(tmp_path):
 @pytest.fixture
 def ranks(tmp_path):
     """The command under mpirun: `ranks(3)("run", path)`."""
-    if not shutil.which("mpirun") or not PROGRAM.with_name("wavesim-mpi.so").exists():
+    if not shutil.which(MPIRUN[0]) or not PROGRAM.with_name("wavesim-mpi.so").exists():
         pytest.skip("there is no mpirun, or wavesim was built without MPI")
     return lambda count: Command(tmp_path, count)
 
@@ -121,6 +130,29 @@ def failing():
 def config(tmp_path):
     """`config("a.cfg", time="{ steps = 9; }", sources=None)` writes SMALL with those changes."""
     return lambda name="sim.cfg", **groups: write_config(tmp_path / name, **groups)
+
+
+@pytest.fixture
+def read_map(wavesim, config, tmp_path):
+    """The map as the solver sees it: the initial field of a run that is not told the shape."""
+
+    def read(name, settings="", status=0, command=wavesim):
+        path = config(
+            grid="{ dx = 10; }",
+            time="{ steps = 1; }",
+            scheme='{ precision = "float64"; }',
+            boundary='{ all = "rigid"; }',
+            initial=f'{{ pressure = {{ file = "{name}"; {settings} }}; }}',
+            output="{ snapshot_every = 1; }",
+            sources=None,
+        )
+        done = command("run", path, "--force", "--backend", "reference", status=status)
+        if status != 0:
+            return done.stderr
+        with h5py.File(tmp_path / "sim.h5") as result:
+            return result["snapshots"][0]
+
+    return read
 
 
 @pytest.fixture(params=["cpu", "cuda"])

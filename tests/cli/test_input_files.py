@@ -1,36 +1,18 @@
 """Files as NumPy, h5py, SciPy and matplotlib write them give the values that were saved."""
 
+import gzip
+import re
+import zipfile
+
 import h5py
 import matplotlib.image
 import numpy as np
 import pytest
-from scipy.io import netcdf_file, wavfile
+from PIL import Image
+from scipy.io import savemat, wavfile
 
 SHAPE = (40, 48)
 VALUES = np.random.default_rng(1).integers(1, 120, SHAPE)
-
-
-@pytest.fixture
-def read_map(wavesim, config, tmp_path):
-    """The map as the solver sees it: the initial field of a run that is not told the shape."""
-
-    def read(name, settings="", status=0):
-        path = config(
-            grid="{ dx = 10; }",
-            time="{ steps = 1; }",
-            scheme='{ precision = "float64"; }',
-            boundary='{ all = "rigid"; }',
-            initial=f'{{ pressure = {{ file = "{name}"; {settings} }}; }}',
-            output="{ snapshot_every = 1; }",
-            sources=None,
-        )
-        done = wavesim("run", path, "--force", "--backend", "reference", status=status)
-        if status != 0:
-            return done.stderr
-        with h5py.File(tmp_path / "sim.h5") as result:
-            return result["snapshots"][0]
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -83,8 +65,6 @@ def test_netcdf_packing_and_missing_values(read_map, tmp_path):
     with h5py.File(tmp_path / "m.nc", "r+") as file:
         file["vp"][3, 5] = -1
     assert "nan" in read_map("m.nc", status=2).lower()
-    netcdf_file(tmp_path / "old.nc", "w").close()
-    assert "nccopy" in read_map("old.nc", status=2)
 
 
 def test_png_is_one_where_dark_and_opaque(read_map, tmp_path):
@@ -137,3 +117,153 @@ def test_samples_without_a_rate_need_a_given_dt(wavesim, config, tmp_path):
     wavesim("check", config(sources=source))
     refusal = wavesim("check", config(sources=source, time="{ steps = 9; }"), status=2).stderr
     assert "sources[0].rate: is needed" in refusal
+
+
+def save_mat_73(path, **arrays):
+    """As MATLAB does: HDF5 behind a header, with each array's axes in reverse."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, value in arrays.items():
+            is_text = isinstance(value, str)
+            array = np.atleast_2d([ord(letter) for letter in value] if is_text else value)
+            file[name] = array.T
+            file[name].attrs["MATLAB_class"] = np.bytes_("char" if is_text else "double")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(116) + bytes(8) + b"\0\2IM")
+
+
+ARCHIVES = {
+    "v4.mat": lambda path, **arrays: savemat(path, arrays, format="4"),
+    "v5.mat": lambda path, **arrays: savemat(path, arrays),
+    "v7.mat": lambda path, **arrays: savemat(path, arrays, do_compression=True),
+    "v73.mat": save_mat_73,
+    "plain.npz": np.savez,
+    "packed.npz": np.savez_compressed,
+}
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_files_of_named_arrays(read_map, tmp_path, name):
+    save, path = ARCHIVES[name], tmp_path / name
+    save(path, dx=10.0, x=np.arange(48.0), title="a model", vel=VALUES / 7)
+    np.testing.assert_array_equal(read_map(name), VALUES / 7)
+    save(path, rho=VALUES.astype("i2"), turned=np.asfortranarray(VALUES.T, "f4"), z=VALUES * 1j)
+    np.testing.assert_array_equal(read_map(name, 'dataset = "rho"'), VALUES)
+    fastest = "x" if name.endswith("mat") else "y"
+    found = read_map(name, f'dataset = "turned"; fastest = "{fastest}"')
+    np.testing.assert_array_equal(found, VALUES)
+    assert "rho, turned" in read_map(name, status=2)
+    assert "rho, turned" in read_map(name, 'dataset = "vp"', status=2)
+    assert re.search("complex|real numbers", read_map(name, 'dataset = "z"', status=2))
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_files_of_named_arrays_that_are_cut_short(read_map, tmp_path, name):
+    ARCHIVES[name](tmp_path / name, vel=VALUES / 7)
+    whole = (tmp_path / name).read_bytes()
+    for size in (10, len(whole) // 2, len(whole) - 40):
+        (tmp_path / name).write_bytes(whole[:size])
+        assert "truncated" in read_map(name, status=2)
+
+
+@pytest.mark.parametrize("name", ["v7.mat", "plain.npz", "packed.npz"])
+def test_damage_that_a_checksum_shows_is_refused(read_map, tmp_path, name):
+    ARCHIVES[name](tmp_path / name, vel=np.random.default_rng(2).uniform(size=SHAPE))
+    data = bytearray((tmp_path / name).read_bytes())
+    data[len(data) // 2] ^= 1
+    (tmp_path / name).write_bytes(data)
+    assert "corrupt" in read_map(name, status=2)
+
+
+def test_a_field_of_a_matlab_struct(read_map, tmp_path):
+    savemat(tmp_path / "m.mat", {"medium": {"alpha": 0.75, "sound_speed": VALUES / 7}})
+    np.testing.assert_array_equal(read_map("m.mat"), VALUES / 7)
+    np.testing.assert_array_equal(read_map("m.mat", 'dataset = "medium/sound_speed"'), VALUES / 7)
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("m.txt", " "), ("m.csv", ","), ("m.tsv", "\t")])
+def test_a_matrix_in_text(read_map, tmp_path, name, delimiter):
+    np.savetxt(tmp_path / name, VALUES / 7, delimiter=delimiter, header="speed, in m/s")
+    np.testing.assert_array_equal(read_map(name), VALUES / 7)
+    np.testing.assert_array_equal(read_map(name, 'fastest = "y"'), VALUES.T / 7)
+
+
+def test_text_that_is_no_matrix(read_map, tmp_path):
+    np.savetxt(tmp_path / "m.csv", VALUES[:, :3], delimiter=",", header="x,z,vp", comments="")
+    assert "no header" in read_map("m.csv", status=2)
+    np.savetxt(tmp_path / "m.csv", np.r_[[np.arange(48)], VALUES], delimiter=",")
+    assert "first row counts in ones" in read_map("m.csv", status=2)
+    np.savetxt(tmp_path / "m.csv", np.c_[np.arange(1, 41), VALUES], delimiter=",")
+    assert "first column counts in ones" in read_map("m.csv", status=2)
+    np.savetxt(tmp_path / "m.dat", VALUES)
+    assert 'set format = "text"' in read_map("m.dat", status=2)
+    np.testing.assert_array_equal(read_map("m.dat", 'format = "text"'), VALUES)
+
+
+def save_picture(path):
+    Image.fromarray(VALUES.astype("u1")).save(path)
+
+
+def save_archive(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+
+
+@pytest.mark.parametrize(
+    ("name", "save", "cause", "cause_without_ending"),
+    [
+        ("m.tif", save_picture, "TIFF", "TIFF"),
+        ("m.bmp", save_picture, "BMP", "BMP"),
+        ("m.xlsx", save_archive, "spreadsheet", "ZIP"),
+        ("m.npy.gz", lambda path: path.write_bytes(gzip.compress(b"1 2")), "gzip", "gzip"),
+        ("m.lzf", lambda path: path.write_bytes(b"ZV\0\0\4" + bytes(4)), "lzf", "lzf"),
+    ],
+)
+def test_what_is_not_read_is_named(read_map, tmp_path, name, save, cause, cause_without_ending):
+    save(tmp_path / name)
+    assert cause in read_map(name, status=2)
+    assert cause in read_map(name, 'fastest = "x"', status=2)
+    (tmp_path / name).rename(tmp_path / "model")
+    assert cause_without_ending in read_map("model", status=2)
+
+
+def test_a_wavelet_that_starts_before_zero_plays_from_its_delay(wavesim, config, tmp_path):
+    times = np.arange(200) / 1000
+    samples = np.exp(-(((times - 0.1) / 0.02) ** 2))
+    source = '( { x = 200; y = 150; wavelet = "file"; file = "w.txt"; delay = 0.01; } )'
+    np.savetxt(tmp_path / "w.txt", np.c_[times, samples])
+    expected = wavesim.json("run", config(sources=source))["checksum"]
+    assert wavesim.json("check", "sim.cfg")["notes"] == []
+    np.savetxt(tmp_path / "w.txt", np.c_[times - 0.1, samples])
+    assert wavesim.json("run", "sim.cfg", "--force")["checksum"] == expected
+    assert (
+        "-0.1 s. Its first sample plays at the source's delay" in wavesim("check", "sim.cfg").stdout
+    )
+
+
+POINTS = np.array([[120, 100.5], [130, 20], [300.25, 0.125]])
+STATIONS = "S0001 AA 120.0 100.5 0.0 0.0\nS2\tAA\t1.3d2\t20\t0\t0\n\nLAST II 300.25 .125 0 0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "save"),
+    [
+        ("r.npy", "", lambda path: np.save(path, POINTS)),
+        ("r.npy", "", lambda path: np.save(path, np.asfortranarray(POINTS, "f4"))),
+        ("STATIONS", "", lambda path: path.write_text(STATIONS)),
+        ("line.txt", 'format = "stations";', lambda path: path.write_text(STATIONS)),
+    ],
+)
+def test_positions_in_other_formats(wavesim, config, tmp_path, name, settings, save):
+    save(tmp_path / name)
+    wavesim("run", config(receivers=f'( {{ file = "{name}"; {settings} }} )'))
+    with h5py.File(tmp_path / "sim.h5") as result:
+        np.testing.assert_array_equal(np.c_[result["receiver_x"], result["receiver_y"]], POINTS)
+    assert ("z is taken as y" in wavesim("check", "sim.cfg").stdout) == (name != "r.npy")
+
+
+def test_positions_of_another_shape_are_refused(wavesim, config, tmp_path):
+    np.save(tmp_path / "r.npy", POINTS.T)
+    (tmp_path / "STATIONS").write_text(STATIONS + "S4 AA 1 2\n")
+    for name, cause in (("r.npy", "[count, 2]"), ("STATIONS", "STATIONS:5: is not a station")):
+        path = config(receivers=f'( {{ file = "{name}"; }} )')
+        assert cause in wavesim("check", path, status=2).stderr

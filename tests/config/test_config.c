@@ -56,7 +56,7 @@ static void defaults_fill_what_is_left_out(void **folder) {
 
 static void assert_every_medium_setting(const ws_config *config) {
   const ws_config_map *property = config->medium.property;
-  assert_true(property[WS_SPEED].scale == 1000 && property[WS_SPEED].file.fastest == 'y');
+  assert_true(property[WS_SPEED].file.scale == 1000 && property[WS_SPEED].file.fastest == 'y');
   assert_true(is_at(property[WS_DENSITY].gradient, 0, 2.5) && property[WS_DENSITY].value == 1000);
   assert_true(is_at(property[WS_Q].correlation_length, 2, 2) && property[WS_Q].seed == 7);
   assert_int_equal(property[WS_ATTENUATION].kind, WS_MAP_ABSENT);

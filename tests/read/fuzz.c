@@ -29,5 +29,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   judge(ws_read_wavelet(&npy, &array, &error), &array, true);
   judge(ws_read_map(&npy, 0, 0, &array, &error), &array, false);
   judge(ws_read_map(&(ws_input){path, .format = "segy"}, 0, 0, &array, &error), &array, false);
+  static const char *const others[] = {"text", "su", "npz"};
+  for (size_t i = 0; i < WS_COUNT(others); i++) {
+    judge(ws_read_map(&(ws_input){path, .format = others[i]}, 0, 0, &array, &error), &array, false);
+  }
+  judge(ws_read_wavelet(&(ws_input){path, .format = "segy"}, &array, &error), &array, true);
+  judge(ws_read_positions(&npy, &array, &error), &array, true);
+  judge(ws_read_positions(&(ws_input){path, .format = "stations"}, &array, &error), &array, true);
   return close(file);
 }

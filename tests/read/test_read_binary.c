@@ -106,7 +106,7 @@ static void raw_files_need_their_order_and_size(void **state) {
   assert_refused(input, 4, 2, "24 bytes, where nx = 4 by ny = 2 float32 values take 32");
   assert_refused(input, 3, 1, "float64");
   assert_refused(input, 5, 0, "wrong size");
-  assert_refused((ws_input){"a.bin", .format = "tiff"}, NX, NY, "only from raw, hdf5, npy");
+  assert_refused((ws_input){"a.bin", .format = "tiff"}, NX, NY, "only from raw, text, hdf5");
   assert_refused((ws_input){"a.bin", .sample_format = "ibm"}, NX, NY, "does not go with");
   assert_refused((ws_input){.path = "."}, NX, NY, "is a folder");
   assert_refused((ws_input){.path = "absent.npy"}, NX, NY, "absent.npy: No such file");

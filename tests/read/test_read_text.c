@@ -45,7 +45,11 @@ static void positions_in_any_dress(void **state) {
       "name,depth (m),receiver_x,note\n\"A, \"\"b\"\"\",2.5,10\nB,-4,30,by total station\n",
       ",x,y\n0,10,2.5\n1,30,-4\n",
       "# y x\n  2.5   10\n# moved\n -4\t30\n",
-      "easting\tnorthing\n10\t2,5\n30\t-4\n",
+      "x_m\tReceiver Z [metres]\n10\t2,5\n30\t-4\n",
+      "z (m) x (m)\n2.5 10\n-4 30\n",
+      "x in m,y in m\n10,2.5\n30,-4\n",
+      "Receiver positions\n10,2.5\n30,-4\n",
+      "# my line\n# moved on Monday, by hand\n10 2.5\n30 -4\n",
   };
   for (size_t i = 0; i < WS_COUNT(texts); i++) {
     assert_reads(ws_read_positions, texts[i], (double[]){10, 2.5, 30, -4}, 4, 0);
@@ -72,7 +76,23 @@ static void doubtful_positions_are_refused(void **state) {
       {"x (km),y (km)\n1,2\n", "the unit is km"},
       {"name,x,y\nA,1,2\nB,3,4\nTotal,4,6\n", ":4: \"Total\" marks a summary"},
       {"x;y;note\n1;2\n1;2;mean:\n", ":3: \"mean:\" marks a summary"},
-      {"z (m) x (m)\n1 2\n", "do not match the columns"},
+      {"Receiver z Receiver x\n1 2\n", "do not match the columns"},
+      {"depth,range\n20,100\n", ":1: this header is not understood; name one column x, offset"},
+      {"RecZ,RecX\n20,100\n", ":1: this header is not understood"},
+      {"RecZ RecX\n20 100\n", ":1: this header is not understood"},
+      {"RecZ;RecX;note\nLine A\n\n20;100\n", ":1: this header is not understood"},
+      {"# RecZ,RecX\n20,100\n", ":1: this header is not understood"},
+      {"# depth range\n20 100\n", ":1: this header is not understood"},
+      {"Rec depth   Rec range\n20 100\n", ":1: this header is not understood"},
+      {"easting\tnorthing\n1\t2\n", ":1: this header is not understood"},
+      {"station,x\n1,100\n", ":1: this header is not understood"},
+      {"range (km),depth (km)\n0.1,0.02\n", "the unit is km"},
+      {"x in mm and y in mm\n100 20\n", "the unit is mm"},
+      {"x (millimeters),y (millimeters)\n100,20\n", "the unit is millimeters"},
+      {"x (yd) y (yd)\n100 20\n", "\"x (yd)\" is not understood"},
+      {"x (in),y (in)\n100,20\n", "\"x (in)\" is not understood"},
+      {"x_index,y_index\n100,20\n", "\"x_index\" is not understood"},
+      {"source x,source y\n100,20\n", "\"source x\" is not understood"},
   };
   assert_refused(ws_read_positions, cases, WS_COUNT(cases));
 }
@@ -88,6 +108,7 @@ static void wavelets_in_any_dress(void **state) {
       {"0, 0.5, -1\n", 0},
       {"0 0\n0.0003125 0.5\n0.000625 -1\n", 3200},
       {"p;time (s)\n0;0\n0,5;0,001\n-1;0,002\n", 1000},
+      {"# Ricker wavelet\n-0.25 0\n0 0.5\n0.25 -1\n", 4},
       {",t,w\n0,0,0\n1,1,0.5\n2,2,-1\n", 1},
   };
   for (size_t i = 0; i < WS_COUNT(cases); i++) {
@@ -101,7 +122,10 @@ static void doubtful_wavelets_are_refused(void **state) {
       {"0,1\n0.1,2\n0.3,3\n", "equal steps"},
       {"0,5\n0,25\n0,1\n", "decimal commas"},
       {"0,5\n1,25\n2,1\n", "counts in ones"},
-      {"-0.1 1\n0 2\n0.1 3\n", "start at -0.1"},
+      {"0.1 1\n0.2 2\n0.3 3\n", "start at 0.1"},
+      {"Druck,Zeit\n0,0\n0.5,1\n", "not understood; name one column time"},
+      {"time (min),w\n0,1\n2,2\n", "\"time (min)\" is not understood"},
+      {"Time in ms   Amplitude\n0 1\n2 2\n", "the unit is ms"},
       {"t_ms,w\n0,1\n2,2\n", "the unit is ms"},
       {"1 2 3\n4 5 6\n", "has 3 columns"},
       {"time (s)\n0\n0.1\n0.2\n0.3\n", "as times do"},

@@ -1,0 +1,27 @@
+// What this process may use of its machine, under a batch system, a container or OpenMP's binding.
+#pragma once
+
+#include <sched.h>
+
+#include "base/basics.h"
+
+// The tightest limits of the process's control groups and their parents, of version 1 or 2.
+typedef struct {
+  double bytes, cores;  // INFINITY for no limit
+  int64_t oom_kills;    // processes in its group that the kernel has killed for lack of memory
+} ws_cgroup;
+
+// `membership` is "/proc/self/cgroup" and `mount` "/sys/fs/cgroup", except in tests.
+ws_cgroup ws_cgroup_read(const char *membership, const char *mount);
+ws_cgroup ws_own_cgroup(void);
+
+// The machine's memory in bytes, or less where a control group or `ulimit -v` says so.
+double ws_machine_memory(void);
+
+// OpenMP's number of threads, held to the CPU quota unless OMP_NUM_THREADS has set it.
+int ws_default_threads(void);
+
+// The CPUs that the process was given. With OMP_PROC_BIND or OMP_PLACES, OpenMP binds the first
+// thread to one of them, and new threads and processes inherit that unless they are unbound.
+cpu_set_t ws_given_cpus(void);
+void ws_unbind_thread(void);

@@ -1,0 +1,58 @@
+// The lines above a table's rows: titles, comments, and a header that names the columns. A line
+// that may be a header is understood or refused, so neither the columns' order nor their unit is
+// guessed.
+#pragma once
+
+#include "io/read/cells.h"
+#include "io/read/format.h"
+
+#define WS_BAD_LINE(reading, number, ...)     \
+  (ws_explain((reading)->error, __VA_ARGS__), \
+   ws_explain_where((reading)->error, "%s:%d", (reading)->input->path, number), WAVESIM_BAD_INPUT)
+
+// The two columns that a header may name. Lists of words end with NULL.
+typedef struct {
+  // Without the second, that is the only other column with a name. Without either, no header is
+  // understood.
+  const char *const *names[2];
+  const char *const *qualifiers;   // words that may stand beside a name
+  const char *const *units;        // the spellings of the one unit, its full name first
+  const char *const *wrong_units;  // others, to be noticed where words are not parted into cells
+  const char *known;               // tells a user what is understood
+  int64_t max_rows;
+} ws_table_columns;
+
+// A line without numbers that was not taken as the header.
+typedef struct {
+  int line;  // 0 for none
+  int64_t width;
+  char separator;
+  bool is_comment;
+  bool names_a_column;
+  bool is_single_words;  // in each of its cells
+} ws_title;
+
+// Start from {0}, with `reading` and `wanted`.
+typedef struct {
+  const ws_reading *reading;
+  const ws_table_columns *wanted;
+
+  int line;  // of the header, or 0
+  int64_t width;
+  int64_t column[2];
+  bool may_be_title;   // since only spaces part it, or it is a comment
+  wavesim_error flaw;  // of such a one, if it turns out to be the header
+
+  ws_title last, last_parted;  // the latest title, and the latest with separators
+  int wrong_unit_line;
+  const char *wrong_unit;
+} ws_header;
+
+// Takes a line above the rows that holds no number.
+wavesim_status ws_header_offer(ws_header *header, const ws_cells *cells, int line, bool is_comment);
+
+// Takes the next line that is no comment. It drops a header that this shows to be a title.
+wavesim_status ws_header_confirm(ws_header *header, const ws_cells *cells, bool is_row);
+
+// Takes the first row, and refuses a line above it that may say more than was understood.
+wavesim_status ws_header_finish(const ws_header *header, const ws_cells *row);
