@@ -37,6 +37,13 @@ if(WAVESIM_TESTS)
     CUDA_RUNTIME_LIBRARY Shared RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
+if(WAVESIM_TESTS AND TARGET wavesim_mpi)
+  add_library(strict_finalize MODULE ${PROJECT_SOURCE_DIR}/tests/sim/failing/strict_finalize.c)
+  target_link_libraries(strict_finalize PRIVATE wavesim_options MPI::MPI_C)
+  set_target_properties(strict_finalize PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
 # The command finds plot's script and the MPI module from where it lies, built or installed.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/validation/plot.py ${PROJECT_BINARY_DIR}/plot.py SYMBOLIC)
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})

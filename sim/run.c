@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "sim/shots/shots.h"
 
 void ws_warn(const ws_run *run, const char *format, ...) {
@@ -104,11 +105,13 @@ wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_
   run->simulation = simulation;
   run->summary = summary;
   if (options) run->options = *options;
-  if (run->options.threads == 0 && !getenv("OMP_NUM_THREADS"))
-    run->options.threads = team->self.cores;
+  if (run->options.threads == 0) {
+    const bool shares_cores = team->size > 1 && !getenv("OMP_NUM_THREADS");
+    run->options.threads = shares_cores ? team->self.cores : ws_default_threads();
+  }
 
   const int callers_threads = omp_get_max_threads();
-  if (run->options.threads > 0) omp_set_num_threads(run->options.threads);
+  omp_set_num_threads(run->options.threads);
   status = run_rigs(run, error);
   omp_set_num_threads(callers_threads);
   if (summary->device_failed && ws_is_out_of_memory(error)) summary->device_failed = false;

@@ -3,6 +3,7 @@
 // rank 0's publishes that once all have them on the disk.
 #include <omp.h>
 
+#include "base/machine.h"
 #include "kernels/range.h"
 #include "sim/json.h"
 #include "sim/run.h"
@@ -154,6 +155,7 @@ static void *save_in_background(void *argument) {
   ws_run *run = argument;
   ws_saver *saver = &run->rig.saver;
   ws_team *team = &saver->team;
+  ws_unbind_thread();
   omp_set_num_threads(1);  // the cores are the solver's
   saver->status = WS_IN_RANGE("checkpoint", save(run, team, &saver->alarm, &saver->error));
   saver->status = ws_team_agree(team, saver->status, &saver->error);

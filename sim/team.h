@@ -29,7 +29,7 @@ typedef struct {
 
   // Private.
   struct ws_world *world;
-  int channel, epoch;
+  int channel;
   int pending_count;
   ws_transfer pending[WS_TEAM_PENDING];
   wavesim_status failure;
@@ -65,7 +65,7 @@ const ws_member *ws_team_member(const ws_team *team, int rank);  // by its rank 
 // All. Returns WAVESIM_OK once every rank has brought that, and otherwise the failure of the lowest
 // rank that had one, whose message names it and its host unless that would tell nothing.
 wavesim_status ws_team_agree(ws_team *team, wavesim_status status, wavesim_error *error);
-void ws_team_regroup(ws_team *team);  // all, after agreeing
+void ws_team_regroup(ws_team *team);  // all, after agreeing; drops any message not yet received
 
 // Folds `other`, which comes from higher ranks, into `value`.
 typedef void ws_merge(void *value, const void *other, size_t bytes);
@@ -105,7 +105,7 @@ wavesim_status ws_team_send_sealed(ws_team *team, int to, int tag, const void *d
 wavesim_status ws_team_receive_sealed(ws_team *team, int from, int tag, void *data, size_t bytes,
                                       wavesim_error *error);
 
-// Sends a copy of a short message, and does not wait for its receiver.
+// Sends a copy of a short message, and does not wait for its receiver. Not for a team aside.
 wavesim_status ws_team_mail(ws_team *team, int to, int tag, const void *data, size_t bytes,
                             wavesim_error *error);
 

@@ -79,6 +79,10 @@ wavesim_status ws_find_companion(const char *name, const char *installed_in, ws_
 // Prints "wavesim: warning: ..." and a newline on standard error.
 void ws_print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// Adds `exit_code` and, after a failure, `error`; prints the object and releases it. False on
+// failure.
+bool ws_print_json(json_t *object, int exit_code, const char *message);
+
 // Amounts for people: "1.5 GB", "2 h 05 min". Use as `ws_bytes_text(n).text`.
 typedef struct {
   char text[32];

@@ -123,6 +123,11 @@ static json_t *event_as_json(const wavesim_event *event, const char *backend) {
                    event->rank, "host", ws_json_text(event->host), "time", now);
 }
 
+void ws_journal_log(ws_journal *journal, const wavesim_event *event, const char *backend) {
+  journal->incomplete |= json_array_append_new(journal->events, event_as_json(event, backend)) != 0;
+  write_log(journal);
+}
+
 void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend) {
   char cell[48] = "", rank[96] = "";
   if (journal->names_ranks)
@@ -141,8 +146,7 @@ void ws_journal_event(ws_journal *journal, const wavesim_event *event, const cha
           ". Verdict: %s. Action: %s.\n",
           event->sentinel, rank, event->step, shot, cell, event->detail, event->verified_step,
           event->verdict, event->action);
-  journal->incomplete |= json_array_append_new(journal->events, event_as_json(event, backend)) != 0;
-  write_log(journal);
+  ws_journal_log(journal, event, backend);
 }
 
 // What a sentinel could not have seen, given whether it ran; or NULL.

@@ -23,6 +23,9 @@ ws_journal ws_journal_open(const ws_call *call);
 void ws_journal_start(ws_journal *journal, const wavesim_summary *summary);
 void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary);
 void ws_journal_warning(ws_journal *journal, const char *message);
+
+// The first keeps an event for the log and the report. The second also prints it.
+void ws_journal_log(ws_journal *journal, const wavesim_event *event, const char *backend);
 void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend);
 
 // Prints the summary of a run that has started, and fills in `json` unless that is NULL. Returns

@@ -1,10 +1,12 @@
 // The wavesim command: finds the subcommand, runs it, and prints how it ended.
 #include <errno.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/cli/worker.h"
+#include "base/machine.h"
+#include "sim/cli/rank_loss.h"
 
 // Each X(name) stands for a `const ws_command ws_name_command` in name.c. In the order of --help.
 // clang-format off
@@ -66,21 +68,15 @@ static bool typed(char **arguments, const char *word) {
 }
 
 static wavesim_status print_json(json_t *object, wavesim_status status, wavesim_error *error) {
-  int failed = json_object_set_new(object, "exit_code", json_integer(status));
-  if (status != WAVESIM_OK && error->message[0]) {
-    failed |= json_object_set_new(object, "error", ws_json_text(error->message));
-  }
-  failed |= json_dumpf(object, stdout, JSON_INDENT(2));
-  putchar('\n');
-  json_decref(object);
-  if (failed && status == WAVESIM_OK) return WS_FAIL(error, WAVESIM_FAULT, "cannot print the JSON");
-  return status;
+  if (ws_print_json(object, status, error->message) || status != WAVESIM_OK) return status;
+  return WS_FAIL(error, WAVESIM_FAULT, "cannot print the JSON");
 }
 
-static wavesim_status join_team(ws_team *team, wavesim_error *error) {
+static wavesim_status join_team(ws_team *team, bool wants_json, wavesim_error *error) {
   ws_block_stops();  // MPI can take a while to start, and the run then catches them
   ws_path module;
   if (ws_find_companion("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) == WAVESIM_OK) {
+    WS_TRY(ws_rank_fork(wants_json, error));
     return ws_team_join(module.text, team, error);
   }
   ws_explain_where(error, "to run under mpirun, build wavesim with MPI or install wavesim-mpi");
@@ -96,8 +92,9 @@ static wavesim_status run_command(const ws_command *command, char **argv, ws_tea
   }
   ws_call call = {.command = command, .team = team, .argv = argv};
   wavesim_status status = WAVESIM_OK;
-  if (command->takes_team && ws_team_is_launched()) status = join_team(team, error);
-  if (!command->unparsed && typed(arguments, "--json") && ws_team_leads(team)) {
+  const bool wants_json = !command->unparsed && typed(arguments, "--json");
+  if (command->takes_team && ws_team_is_launched()) status = join_team(team, wants_json, error);
+  if (wants_json && ws_team_leads(team)) {
     call.json = json_object();
     if (!call.json) status = WS_OUT_OF_MEMORY(error);
   }
@@ -132,6 +129,7 @@ int main(int argc, char **argv) {
   }
   // Files are read while others have them open. This variable would overrule that in HDF5.
   unsetenv("HDF5_USE_FILE_LOCKING");
+  omp_set_num_threads(ws_default_threads());
   wavesim_error error = {""};
   ws_team team = ws_team_of_one();
   wavesim_status status = dispatch(argv, &team, &error);

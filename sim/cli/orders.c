@@ -60,3 +60,17 @@ void ws_board_note_wait(ws_board *board, int64_t step, double seconds) {
   board->wait_seconds = seconds;
   board->beats++;
 }
+
+wavesim_event ws_board_loss(const ws_board *board, const wavesim_error *loss) {
+  const int64_t verified = board->summary.steps_done;
+  wavesim_event event = {.sentinel = "supervisor",
+                         .verdict = "device",
+                         .verified_step = verified,
+                         .step = WS_MAX(board->wait_step, verified),
+                         .first_shot = board->summary.batch_first,
+                         .shots = board->summary.batch_shots,
+                         .shot = board->summary.batch_shots == 1 ? board->summary.batch_first : -1};
+  snprintf(event.host, sizeof event.host, "%s", ws_team_of_one().self.host);
+  snprintf(event.detail, sizeof event.detail, "%.255s", loss->message);
+  return event;
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "io/disk.h"
 #include "sim/cli/cli.h"
 
@@ -21,6 +22,7 @@ static wavesim_status plot(const ws_call *call, wavesim_error *error) {
   if (!arguments) return WS_OUT_OF_MEMORY(error);
   memcpy(arguments, start, sizeof start);
   memcpy(arguments + WS_COUNT(start), call->operands, call->operand_count * sizeof *arguments);
+  ws_unbind_thread();
   execvp(python, (char *const *)arguments);
   ws_explain_errno(error, "start", python);
   ws_explain_where(error, "plot needs Python 3; install it, or name it in WAVESIM_PYTHON");

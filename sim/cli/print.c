@@ -34,3 +34,13 @@ ws_amount ws_duration_text(double seconds) {
   }
   return amount;
 }
+
+bool ws_print_json(json_t *object, int exit_code, const char *message) {
+  int failed = json_object_set_new(object, "exit_code", json_integer(exit_code));
+  if (exit_code != 0 && *message)
+    failed |= json_object_set_new(object, "error", ws_json_text(message));
+  failed |= json_dumpf(object, stdout, JSON_INDENT(2));
+  putchar('\n');
+  json_decref(object);
+  return !failed;
+}

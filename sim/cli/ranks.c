@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "sim/cli/journal.h"
+#include "sim/cli/rank_loss.h"
 #include "sim/cli/watch.h"
-#include "sim/cli/worker.h"
 #include "sim/run.h"
 
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
 } rank;
 
 _Noreturn static void end_job(const rank *self, int culprit, const char *symptom, double seconds) {
-  fprintf(stderr,
-          "wavesim: rank %d on %s %s for %.0f s; go on from the last checkpoint with --resume\n",
-          culprit, ws_team_member(self->team, culprit)->host, symptom, seconds);
+  char detail[96];
+  snprintf(detail, sizeof detail, "%s for %.0f s", symptom, seconds);
+  ws_rank_report_loss(ws_own_rank(), ws_team_member(self->team, culprit), detail, WAVESIM_FAULT);
   ws_team_abort(self->team, WAVESIM_FAULT);
 }
 
@@ -45,7 +45,7 @@ static void *keep_watch(void *argument) {
   rank *self = argument;
   const ws_team *team = self->team;
   ws_watch seen = {.pid = getpid(), .looked_at = ws_seconds()};
-  for (double unheard = 0; sleep_a_tick(self);) {
+  for (double unheard = 0, stopped = 0; sleep_a_tick(self);) {
     const unsigned beats = self->board->beats + ws_team_beats(team);
     if (ws_watch_has_hung(&seen, beats, self->board->wait_seconds, 1)) {
       end_job(self, team->rank, "has made no progress", seen.silent);
@@ -54,6 +54,9 @@ static void *keep_watch(void *argument) {
     if (unheard > self->timeout) {
       end_job(self, (team->rank + team->size - 1) % team->size, "has not answered", unheard);
     }
+    // The launcher would wait for ever for a parent that has been stopped by itself.
+    stopped = ws_is_stopped(ws_own_rank()->parent) ? stopped + seen.elapsed : 0;
+    if (stopped > self->timeout) end_job(self, team->rank, "has not answered", stopped);
   }
   return NULL;
 }
@@ -69,6 +72,7 @@ static void end_watch(rank *self, pthread_t watcher) {
 static bool on_progress(void *context, const wavesim_summary *summary) {
   rank *self = context;
   self->board->beats++;
+  if (!self->started) ws_rank_note_start(ws_own_rank(), self->journal.replaces);
   if (ws_team_leads(self->team)) {
     if (!self->started) ws_journal_start(&self->journal, summary);
     ws_journal_progress(&self->journal, summary);
@@ -122,15 +126,17 @@ static wavesim_status simulate_watched(rank *self, const ws_call *call, wavesim_
 }
 
 wavesim_status ws_take_part(const ws_call *call, wavesim_error *error) {
-  static ws_board board;  // lasts as long as the process, since signals write to it
+  ws_board *board = &ws_own_rank()->board;
+  ws_own_rank()->rank = call->team->rank;
   rank self = {.team = call->team,
-               .board = &board,
+               .board = board,
                .journal = ws_journal_open(call),
                .timeout = ws_given_number(call, "rank-timeout", 20),
                .lock = PTHREAD_MUTEX_INITIALIZER,
                .ending = PTHREAD_COND_INITIALIZER};
-  ws_catch_stops(&board);
+  ws_catch_stops(board);
   const wavesim_status status = simulate_watched(&self, call, error);
-  const bool complete = ws_journal_close(&self.journal, &board.summary, status, call->json);
+  board->finished = true;
+  const bool complete = ws_journal_close(&self.journal, &board->summary, status, call->json);
   return complete || status != WAVESIM_OK ? status : WS_OUT_OF_MEMORY(error);
 }

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "sim/cli/watch.h"
 
 // Returns false once the worker has closed its end, which it does by ending.
@@ -62,6 +63,7 @@ static wavesim_status attend(const ws_shift *shift, pid_t pid, int socket, bool 
 // CUDA is undefined in a child that has only been forked, so the program is executed afresh.
 _Noreturn static void become_worker(const ws_shift *shift, pid_t supervisor, int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ws_unbind_thread();
   // Copies that are clear of the standard streams, and stay open across the exec.
   char descriptors[32];
   snprintf(descriptors, sizeof descriptors, "%d %d", fcntl(shift->memory, F_DUPFD, 3),

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "kernels/engine.h"
 #include "sim/cli/journal.h"
 #include "sim/cli/shift.h"
@@ -122,26 +123,11 @@ static bool move_on(supervisor *self, ws_post *post, wavesim_event *event) {
   return true;
 }
 
-static wavesim_event event_of_loss(const supervisor *self, const wavesim_error *loss) {
-  const ws_board *board = self->shift.board;
-  const int64_t verified = board->summary.steps_done;
-  wavesim_event event = {.sentinel = "supervisor",
-                         .verdict = "device",
-                         .verified_step = verified,
-                         .step = WS_MAX(board->wait_step, verified),
-                         .first_shot = board->summary.batch_first,
-                         .shots = board->summary.batch_shots,
-                         .shot = board->summary.batch_shots == 1 ? board->summary.batch_first : -1};
-  snprintf(event.host, sizeof event.host, "%s", ws_team_of_one().self.host);
-  snprintf(event.detail, sizeof event.detail, "%.255s", loss->message);
-  return event;
-}
-
 // Records why the worker failed, and posts the next one. Returns false if there is nowhere left.
 static bool reassign(supervisor *self, const wavesim_error *loss, int strikes) {
   const ws_post failed = present_post(self);
   ws_post next = failed;
-  wavesim_event event = self->has_verdict ? self->verdict : event_of_loss(self, loss);
+  wavesim_event event = self->has_verdict ? self->verdict : ws_board_loss(self->shift.board, loss);
   close_case(self, "device");
   // One step more, unless a window was under way: getting back to a verified step proves nothing.
   const int64_t failed_step = WS_MAX(event.step, event.verified_step + 1);
@@ -187,14 +173,28 @@ static int strikes_for(const supervisor *self, bool is_first) {
   return refused && strcmp(board->post.backend, "cuda") == 0 ? STRIKES_TO_LEAVE : 0;
 }
 
+// Another program may have taken the memory for a while, so one more worker is tried. No other
+// device would help.
+static wavesim_status note_lack_of_memory(const supervisor *self, wavesim_error *loss,
+                                          wavesim_error *error) {
+  ws_explain(loss, "the worker was killed for lack of memory, of which this machine or job has %s",
+             ws_bytes_text(ws_machine_memory()).text);
+  if (!self->has_open_case) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_FAULT, "%s; resume with more", loss->message);
+}
+
 static wavesim_status run_workers(supervisor *self, wavesim_error *error) {
   const ws_board *board = self->shift.board;
   for (bool is_first = true;; is_first = false) {
     bool hung;
     wavesim_error loss;
     clear_board(self);
+    const int64_t oom_kills = ws_own_cgroup().oom_kills;
     WS_TRY(ws_shift_run(&self->shift, &hung, &loss, error));
     catch_up(self);
+    if (!board->finished && !hung && ws_own_cgroup().oom_kills > oom_kills) {
+      WS_TRY(note_lack_of_memory(self, &loss, error));
+    }
     if (board->finished) loss = *error = board->error;
     if (hung) self->shift.leniency *= 2;  // in case it was only slow
     const int strikes = strikes_for(self, is_first);

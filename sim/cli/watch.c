@@ -14,6 +14,10 @@ static char state_of(pid_t pid) {
   return name_end ? name_end[2] : 'S';
 }
 
+bool ws_is_stopped(pid_t pid) {
+  return state_of(pid) == 'T';
+}
+
 static double processor_seconds_of(pid_t pid) {
   clockid_t clock;
   struct timespec used;

@@ -20,3 +20,5 @@ typedef struct {
 // `beats` counts its signs of life. `window` is how long what it is computing should take, or 0
 // between windows. `leniency` is a factor, from 1 up, on the time that silence may last.
 bool ws_watch_has_hung(ws_watch *seen, unsigned beats, double window, double leniency);
+
+bool ws_is_stopped(pid_t pid);  // by a signal

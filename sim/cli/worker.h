@@ -1,6 +1,6 @@
 // `run` and `restart` are two processes: a supervisor, which never touches a GPU, and a worker that
 // it executes with the same command line. This is what passes between them.
-// Under mpirun each rank is one process, with a board of its own.
+// Under mpirun each rank has a board of its own, and no supervisor.
 #pragma once
 
 #include <stdatomic.h>
@@ -52,6 +52,8 @@ wavesim_status ws_describe(const ws_call *call, wavesim **simulation, wavesim_er
 wavesim_options ws_board_options(ws_board *board, const ws_call *call);
 bool ws_board_wants_stop(const ws_board *board, const wavesim_summary *summary);
 void ws_board_note_wait(ws_board *board, int64_t step, double seconds);
+wavesim_event ws_board_loss(const ws_board *board,
+                            const wavesim_error *loss);  // without its action
 
 // Makes SIGINT, SIGTERM and SIGUSR1 ask for a stop on `board`, and unblocks them.
 void ws_catch_stops(ws_board *board);

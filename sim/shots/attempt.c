@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "base/machine.h"
 #include "kernels/range.h"
 
 static void inherit(ws_attempt *attempt, const ws_run *survey) {
@@ -89,6 +90,7 @@ static void keep_event(void *context, const wavesim_event *event) {
 static void *finish_in_background(void *argument) {
   ws_attempt *attempt = argument;
   ws_run *run = &attempt->run;
+  ws_unbind_thread();
   omp_set_num_threads(run->options.threads);
   attempt->status =
       WS_IN_RANGE("final output", ws_output_last(run, &attempt->copy, &attempt->error));

@@ -102,18 +102,21 @@ void ws_merge_any(void *value, const void *other, size_t bytes) {
 typedef struct {
   wavesim_status status;
   int rank;
-  int alike;  // ranks that bring this very failure
+  int alike;         // ranks that bring this very failure
+  bool had_pending;  // some rank has given up transfers
   wavesim_error why;
 } outcome;
 
 static void merge_outcomes(void *value, const void *other, WS_UNUSED size_t bytes) {
   outcome *ours = value;
   const outcome *theirs = other;
+  const bool had_pending = ours->had_pending || theirs->had_pending;
   if (ours->status == WAVESIM_OK) {
     *ours = *theirs;
   } else if (strcmp(ours->why.message, theirs->why.message) == 0) {
     ours->alike += theirs->alike;
   }
+  ours->had_pending = had_pending;
 }
 
 static void note_failure(ws_team *team, const outcome *agreed) {
@@ -126,17 +129,27 @@ static void note_failure(ws_team *team, const outcome *agreed) {
                    ws_team_member(team, agreed->rank)->host);
 }
 
+void ws_team_drain(ws_team *team) {
+  for (int64_t on_their_way = 1, theirs; on_their_way != 0;) {
+    on_their_way = ws_team_discard(team);
+    pass_up_and_down(team, WS_TAG_AGREEMENT, &on_their_way, &theirs, sizeof theirs, ws_merge_sum,
+                     NULL);
+  }
+  ws_team_finish_sending(team);
+}
+
 wavesim_status ws_team_agree(ws_team *team, wavesim_status status, wavesim_error *error) {
   if (team->size == 1) return status;
   if (!team->failure) {
     outcome ours = {.status = status, .rank = team->rank, .alike = 1}, theirs;
+    ours.had_pending = team->pending_count > 0;
     if (status != WAVESIM_OK) {
       ours.why = *error;
       ws_team_raise_trouble(team);
     }
     ws_team_stop_receiving(team);
     pass_up_and_down(team, WS_TAG_AGREEMENT, &ours, &theirs, sizeof ours, merge_outcomes, error);
-    ws_team_stop_sending(team);
+    if (ours.status != WAVESIM_OK || ours.had_pending) ws_team_drain(team);
     if (ours.status == WAVESIM_OK) return WAVESIM_OK;
     note_failure(team, &ours);
   }
@@ -146,5 +159,5 @@ wavesim_status ws_team_agree(ws_team *team, wavesim_status status, wavesim_error
 
 void ws_team_regroup(ws_team *team) {
   team->failure = WAVESIM_OK;
-  team->epoch++;
+  if (team->size > 1) ws_team_drain(team);
 }

@@ -1,10 +1,11 @@
 // Forming a team: who is in it, on which host, and with what share of that host.
 #include <dlfcn.h>
-#include <sched.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "sim/team/world.h"
 
 // The variables in which Open MPI, MPICH's family and srun tell a process how many there are. srun
@@ -40,8 +41,7 @@ ws_team ws_team_aside(const ws_team *team) {
                    .size = team->size,
                    .self = team->self,
                    .world = team->world,
-                   .channel = 1,
-                   .epoch = team->epoch};
+                   .channel = WS_CHANNEL_ASIDE};
 }
 
 const ws_member *ws_team_member(const ws_team *team, int rank) {
@@ -51,6 +51,7 @@ const ws_member *ws_team_member(const ws_team *team, int rank) {
 typedef struct {
   char host[WS_HOST_BYTES];
   cpu_set_t cores;  // that the launcher has bound it to
+  double quota;     // in cores, which is taken to be for all the ranks on its host
 } seat;
 
 // Ranks that may run on the same cores divide them.
@@ -67,7 +68,8 @@ static ws_member member_at(const seat *seats, int size, int rank) {
     member.local_rank += other < rank;
     member.local_size++;
   }
-  member.cores = WS_MAX(CPU_COUNT(&own->cores) / sharers, 1);
+  const int bound = CPU_COUNT(&own->cores) / sharers;
+  member.cores = (int)fmax(fmin(bound, ceil(own->quota) / member.local_size), 1);
   return member;
 }
 
@@ -75,7 +77,8 @@ static wavesim_status call_roll(ws_team *team, seat *seats, wavesim_error *error
   if (!seats) return WS_OUT_OF_MEMORY(error);
   seat *own = &seats[team->rank];
   memcpy(own->host, team->self.host, sizeof own->host);
-  sched_getaffinity(0, sizeof own->cores, &own->cores);
+  own->cores = ws_given_cpus();
+  own->quota = ws_own_cgroup().cores;
   WS_TRY(ws_team_merge(team, seats, team->size * sizeof *seats, ws_merge_any, error));
   ws_member *members = team->world->members = calloc(team->size, sizeof *members);
   if (!members) return WS_OUT_OF_MEMORY(error);
@@ -118,16 +121,9 @@ wavesim_status ws_team_join(const char *path, ws_team *team, wavesim_error *erro
 void ws_team_leave(ws_team *team) {
   ws_world *world = team->world;
   if (!world) return;
-  wavesim_error ignored;
-  ws_team_regroup(team);
-  ws_team_agree(team, WAVESIM_OK, &ignored);
+  for (team->channel = 0; team->channel < WS_CHANNELS; team->channel++) ws_team_drain(team);
   ws_courier_stop(world);
   world->wire->stop();
-  while (world->outbox) {
-    ws_parcel *parcel = world->outbox;
-    world->outbox = parcel->next;
-    free(parcel);
-  }
   free(world->members);
   *team = ws_team_alone(team);
 }

@@ -8,12 +8,12 @@
 
 #include "sim/team/world.h"
 
-// MPI promises tags up to 32767. The epoch keeps what a failure left on the way from being
-// received.
-enum { CHANNELS = 2, EPOCHS = 1024, TAG_PULSE = EPOCHS * CHANNELS * WS_TAGS };
-
 static int full_tag(const ws_team *team, int tag) {
-  return (team->epoch % EPOCHS * CHANNELS + team->channel) * WS_TAGS + tag;
+  return team->channel * WS_TAGS + tag;
+}
+
+static void count(const ws_team *team, int tag, int messages) {
+  if (tag != WS_TAG_AGREEMENT) team->world->surplus[team->channel] += messages;
 }
 
 static const ws_wire *take_wire(const ws_team *team) {
@@ -28,14 +28,17 @@ static void return_wire(const ws_team *team) {
 static ws_transfer start_send(const ws_team *team, int to, int tag, const void *data,
                               size_t bytes) {
   assert(bytes <= INT_MAX);
-  const ws_transfer transfer = take_wire(team)->send(to, tag, data, (int)bytes);
+  const ws_transfer transfer = take_wire(team)->send(to, full_tag(team, tag), data, (int)bytes);
+  count(team, tag, 1);
   return_wire(team);
   return transfer;
 }
 
 static ws_transfer start_receive(const ws_team *team, int from, int tag, void *data, size_t bytes) {
   assert(bytes <= INT_MAX);
-  const ws_transfer transfer = take_wire(team)->receive(from, tag, data, (int)bytes);
+  const ws_transfer transfer =
+      take_wire(team)->receive(from, full_tag(team, tag), data, (int)bytes);
+  count(team, tag, -1);
   return_wire(team);
   return transfer;
 }
@@ -46,10 +49,14 @@ static bool is_done(const ws_team *team, ws_transfer *transfer) {
   return done;
 }
 
-static int sender_of(const ws_team *team, int tag) {
-  const int from = take_wire(team)->probe(tag);
+static int probe(const ws_team *team, int tag, int *bytes) {
+  const int from = take_wire(team)->probe(full_tag(team, tag), bytes);
   return_wire(team);
   return from;
+}
+
+static int sender_of(const ws_team *team, int tag) {
+  return probe(team, tag, &(int){0});
 }
 
 static void send_signal(const ws_team *team, int to, int tag) {
@@ -73,19 +80,20 @@ static void rest(const ws_team *team, double since) {
 
 static void complete(const ws_team *team, ws_transfer transfer) {
   for (const double since = ws_seconds(); !is_done(team, &transfer);) rest(team, since);
+  if (transfer.was_cancelled) team->world->surplus[team->channel]++;
 }
 
 void ws_team_send_anyway(ws_team *team, int to, int tag, const void *data, size_t bytes) {
-  complete(team, start_send(team, to, full_tag(team, tag), data, bytes));
+  complete(team, start_send(team, to, tag, data, bytes));
 }
 
 void ws_team_receive_anyway(ws_team *team, int from, int tag, void *data, size_t bytes) {
-  complete(team, start_receive(team, from, full_tag(team, tag), data, bytes));
+  complete(team, start_receive(team, from, tag, data, bytes));
 }
 
 void ws_team_raise_trouble(ws_team *team) {
   for (int rank = 0; rank < team->size; rank++) {
-    if (rank != team->rank) send_signal(team, rank, full_tag(team, WS_TAG_TROUBLE));
+    if (rank != team->rank) send_signal(team, rank, WS_TAG_TROUBLE);
   }
 }
 
@@ -105,15 +113,32 @@ void ws_team_stop_receiving(ws_team *team) {
   team->pending_count = sends;
 }
 
-void ws_team_stop_sending(ws_team *team) {
-  const ws_wire *wire = take_wire(team);
-  while (team->pending_count > 0) wire->abandon(&team->pending[--team->pending_count]);
-  return_wire(team);
+int64_t ws_team_discard(ws_team *team) {
+  for (int tag = 0, bytes, from; tag < WS_TAGS; tag++) {
+    while (tag != WS_TAG_AGREEMENT && (from = probe(team, tag, &bytes)) >= 0) {
+      char small[4096];
+      void *room = bytes <= (int)sizeof small ? small : malloc(bytes);
+      if (!room) ws_team_abort(team, WAVESIM_FAULT);  // its sender would wait for ever
+      complete(team, start_receive(team, from, tag, room, bytes));
+      if (room != small) free(room);
+    }
+  }
+  return team->world->surplus[team->channel];
+}
+
+void ws_team_finish_sending(ws_team *team) {
+  while (team->pending_count > 0) complete(team, team->pending[--team->pending_count]);
+  while (team->channel == WS_CHANNEL_MAIN && team->world->outbox) {
+    ws_parcel *parcel = team->world->outbox;
+    team->world->outbox = parcel->next;
+    complete(team, parcel->transfer);
+    free(parcel);
+  }
 }
 
 // The team's failure, if it has one or another rank is calling for one.
 static wavesim_status heed_trouble(ws_team *team, wavesim_error *error) {
-  const bool trouble = team->failure || sender_of(team, full_tag(team, WS_TAG_TROUBLE)) >= 0;
+  const bool trouble = team->failure || sender_of(team, WS_TAG_TROUBLE) >= 0;
   return trouble ? ws_team_agree(team, WAVESIM_OK, error) : WAVESIM_OK;
 }
 
@@ -123,12 +148,12 @@ static void add_pending(ws_team *team, ws_transfer transfer) {
 }
 
 void ws_team_post(ws_team *team, int to, int tag, const void *data, size_t bytes) {
-  if (!team->failure) add_pending(team, start_send(team, to, full_tag(team, tag), data, bytes));
+  if (!team->failure) add_pending(team, start_send(team, to, tag, data, bytes));
 }
 
 void ws_team_expect(ws_team *team, int from, int tag, void *data, size_t bytes) {
   if (team->failure) return;
-  add_pending(team, start_receive(team, from, full_tag(team, tag), data, bytes));
+  add_pending(team, start_receive(team, from, tag, data, bytes));
 }
 
 wavesim_status ws_team_wait(ws_team *team, wavesim_error *error) {
@@ -181,7 +206,7 @@ wavesim_status ws_team_mail(ws_team *team, int to, int tag, const void *data, si
   ws_parcel *parcel = calloc(1, sizeof *parcel + bytes);
   if (!parcel) return WS_OUT_OF_MEMORY(error);
   memcpy(parcel->data, data, bytes);
-  parcel->transfer = start_send(team, to, full_tag(team, tag), parcel->data, bytes);
+  parcel->transfer = start_send(team, to, tag, parcel->data, bytes);
   keep(team, parcel);
   return WAVESIM_OK;
 }
@@ -191,17 +216,18 @@ wavesim_status ws_team_probe(ws_team *team, int tag, bool patient, int *from,
   *from = -1;
   for (const double since = ws_seconds(); team->size > 1; rest(team, since)) {
     WS_TRY(heed_trouble(team, error));
-    *from = sender_of(team, full_tag(team, tag));
+    *from = sender_of(team, tag);
     if (*from >= 0 || !patient) break;
   }
   return WAVESIM_OK;
 }
 
 bool ws_team_pulse(const ws_team *team) {
-  send_signal(team, (team->rank + 1) % team->size, TAG_PULSE);
+  const ws_team pulses = {.world = team->world, .channel = WS_CHANNEL_PULSE};
+  send_signal(&pulses, (team->rank + 1) % team->size, 0);
   bool heard = false;
-  for (int from; (from = sender_of(team, TAG_PULSE)) >= 0; heard = true) {
-    ws_transfer pulse = start_receive(team, from, TAG_PULSE, NULL, 0);
+  for (int from; (from = sender_of(&pulses, 0)) >= 0; heard = true) {
+    ws_transfer pulse = start_receive(&pulses, from, 0, NULL, 0);
     while (!is_done(team, &pulse)) sched_yield();
   }
   return heard;

@@ -8,6 +8,7 @@
 typedef struct {
   uint64_t request;
   bool receives;
+  bool was_cancelled;  // once it is done: it has taken no message
 } ws_transfer;
 
 typedef struct {
@@ -19,11 +20,11 @@ typedef struct {
 
   ws_transfer (*send)(int to, int tag, const void *data, int bytes);
   ws_transfer (*receive)(int from, int tag, void *data, int bytes);
-  int (*probe)(int tag);  // a rank whose message has arrived, or -1
+  int (*probe)(int tag, int *bytes);  // a rank whose message has arrived, or -1
 
   bool (*is_done)(ws_transfer *transfer);
   void (*cancel)(ws_transfer *transfer);   // a receive, which is then soon done
-  void (*abandon)(ws_transfer *transfer);  // a send, which goes on by itself
+  void (*abandon)(ws_transfer *transfer);  // a send of no bytes, which goes on by itself
 } ws_wire;
 
 extern const ws_wire ws_mpi_wire;

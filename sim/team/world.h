@@ -9,6 +9,9 @@
 // Tags beside the callers'.
 enum { WS_TAG_TREE = WS_TEAM_TAGS, WS_TAG_AGREEMENT, WS_TAG_TROUBLE, WS_TAGS };
 
+// Each thread that sends has a channel, whose messages and failures are its own.
+enum { WS_CHANNEL_MAIN, WS_CHANNEL_ASIDE, WS_CHANNEL_PULSE, WS_CHANNELS };
+
 // A message that ws_team_mail keeps until it has gone.
 typedef struct ws_parcel {
   struct ws_parcel *next;
@@ -31,6 +34,7 @@ typedef struct ws_world {
   ws_parcel *outbox;
   ws_courier courier;
   atomic_uint beats;
+  int64_t surplus[WS_CHANNELS];  // messages sent, less those received; agreements do not count
   ws_member *members;
 } ws_world;
 
@@ -42,10 +46,18 @@ void ws_courier_dismiss(const ws_team *team);
 // Tells every other rank that this one is on its way to an agreement with a failure.
 void ws_team_raise_trouble(ws_team *team);
 
-// Around an agreement that follows a failure. Once all have stopped receiving, no send can be read
-// from any more, and so its memory may go.
+// Cancels the receives that are pending.
 void ws_team_stop_receiving(ws_team *team);
-void ws_team_stop_sending(ws_team *team);
+
+// Receives and drops the messages that have arrived, and returns this rank's surplus.
+int64_t ws_team_discard(ws_team *team);
+
+// Once their messages have been received, completes the sends that are pending or in the outbox.
+void ws_team_finish_sending(ws_team *team);
+
+// All, while none is receiving. Drops every message that is on its way, as MPI demands before it
+// stops. The senders' memory may go afterwards.
+void ws_team_drain(ws_team *team);
 
 // One transfer that trouble does not break.
 void ws_team_send_anyway(ws_team *team, int to, int tag, const void *data, size_t bytes);

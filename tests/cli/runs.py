@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from pathlib import Path
 
 import h5py
 
@@ -30,6 +31,11 @@ def files_in(folder):
 
 def checkpoints(wavesim):
     return sorted((wavesim.folder / "sim.checkpoints").iterdir())
+
+
+def children_of(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
 
 
 def wait_until(condition):

@@ -13,8 +13,17 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import MPIRUN, ONE_MACHINE, ROOT
-from runs import ENDLESS, checkpoints, files_in, read_until, stepping, story, wait_until
+from conftest import MPIRUN, ONE_MACHINE, PROGRAM, ROOT, exit_after
+from runs import (
+    ENDLESS,
+    checkpoints,
+    children_of,
+    files_in,
+    read_until,
+    stepping,
+    story,
+    wait_until,
+)
 
 HOST = socket.gethostname()[:63]
 NX, NY = 40, 60
@@ -92,10 +101,13 @@ def messages(stderr):
 
 
 def process_of(mpirun, rank):
-    children = Path(f"/proc/{mpirun.pid}/task").glob("*/children")
-    for pid in " ".join(path.read_text() for path in children).split():
-        if f"OMPI_COMM_WORLD_RANK={rank}\0".encode() in Path(f"/proc/{pid}/environ").read_bytes():
-            return int(pid)
+    """The process that the launcher started. Its child does the work."""
+    family = [mpirun.pid]
+    for pid in family:
+        variables = Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+        if {b"OMPI_COMM_WORLD_RANK=%d" % rank, b"PMI_RANK=%d" % rank} & set(variables):
+            return pid
+        family += children_of(pid)
     raise AssertionError(f"there is no rank {rank}")
 
 
@@ -199,18 +211,35 @@ def test_a_failing_device_ends_the_job_which_can_be_resumed(
     assert check(wavesim.json(*run))["first_step"] >= 50
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-def test_a_lost_rank_ends_the_job_which_can_be_resumed(wavesim, ranks, config, backend, how):
+@pytest.mark.parametrize(
+    ("how", "victim", "status", "words"),
+    [
+        (signal.SIGKILL, "child", 137, "died of signal 9"),
+        (signal.SIGKILL, "parent", 137, "was killed"),
+        (signal.SIGSTOP, "child", 4, "has not answered"),
+        (signal.SIGSTOP, "parent", 4, "has not answered"),
+    ],
+)
+def test_a_lost_rank_ends_the_job_which_can_be_resumed(
+    wavesim, ranks, config, backend, how, victim, status, words
+):
     path = config(**ENDLESS, checkpoint="{ every_seconds = 0.1; }")
     run = ("run", path, "--backend", backend, "--resume")
-    with stepping(ranks(3), *run, "--rank-timeout", 3) as mpirun:
+    grace = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}  # Open MPI's default
+    with stepping(ranks(3), *run, "--rank-timeout", 3, "--json", env=grace) as mpirun:
         wait_until(lambda: list(wavesim.folder.glob("sim.checkpoints/step-*.h5")))
-        os.kill(process_of(mpirun, 1), how)
-        stderr = mpirun.communicate(timeout=30)[1]
-    if how == signal.SIGSTOP:
-        (message,) = messages(stderr)
-        assert f"rank 1 on {HOST} has not answered" in message
-    assert mpirun.returncode == {signal.SIGKILL: 128 + how, signal.SIGSTOP: 4}[how]
+        parent = process_of(mpirun, 1)
+        os.kill(parent if victim == "parent" else children_of(parent)[0], how)
+        stdout, stderr = mpirun.communicate(timeout=30)
+    (message,) = messages(stderr)
+    assert f"rank 1 on {HOST} {words}" in message
+    report, _ = json.JSONDecoder().raw_decode(stdout)  # MPICH's launcher adds words of its own
+    assert stdout.count('"exit_code"') == 1
+    assert report["exit_code"] == status
+    assert mpirun.returncode == (exit_after(how) if how == signal.SIGKILL else status)
+    assert story(report) == [("supervisor", "undecided", "stop")]
+    assert report["events"][0]["rank"] == 1
+    assert [json.loads((wavesim.folder / "sim.events.jsonl").read_text())] == report["events"]
 
     with h5py.File(wavesim.folder / "sim.h5") as result:
         end = ("--stop-after", result["steps_done"][()] + 50)
@@ -219,6 +248,39 @@ def test_a_lost_rank_ends_the_job_which_can_be_resumed(wavesim, ranks, config, b
     assert resumed["first_step"] > 0
     assert resumed["checksum"] == expected["checksum"]
     wavesim("compare", "clean.h5", "sim.h5")
+
+
+def test_the_report_of_a_crash_has_this_jobs_earlier_events(wavesim, ranks, config):
+    run = ("run", config(sentinels="{ check_every = 10; }"), "--backend", "cpu", "--resume")
+    wavesim(*run, "--inject", "nan@5", "--stop-after", 20, status=75)
+    faults = ("--inject", "stall@50/2", "--inject", "crash@150/1")
+    done = ranks(3)(*run, *faults, "--json", status=None)
+    report, _ = json.JSONDecoder().raw_decode(done.stdout)
+    assert 0 not in (done.returncode, report["exit_code"])
+    events = [(event["sentinel"], event["rank"]) for event in report["events"]]
+    assert events == [("progress", 2), ("supervisor", 1)]
+    assert 100 < report["steps_done"] < 150
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("shots", "options", "status"),
+    [
+        (None, ["--set", "time.steps=3000"], 0),
+        (None, ["--stop-after", 50], 75),
+        (None, ["--inject", "dead@110/1"], 4),
+        (None, ["--set", "time.dt=1"], 2),
+        ("{ count = 4; source_step = [10, 0]; }", ["--inject", "dead@110/1"], 4),
+    ],
+)
+def test_no_message_is_left_when_mpi_stops(ranks, config, shots, options, status):
+    strict = PROGRAM.with_name("strict_finalize.so")
+    if not strict.exists():
+        pytest.skip(f"there is no {strict}")
+    preloaded = ranks(3)
+    preloaded.program = "env"
+    run = (f"LD_PRELOAD={strict}", PROGRAM, "run", config(shots=shots), "--backend", "cpu")
+    assert preloaded(*run, *options, status=status).stderr.count("no message was left") == 3
 
 
 def mpirun_forwards_signals(ranks):
@@ -340,7 +402,7 @@ def test_a_checkpoint_counts_only_when_every_part_is_on_the_disk(wavesim, clean,
     check = clean()
     run_failing("error", 2, "--set", "time.steps=100", count="count", status=0)
     last_sync = int((wavesim.folder / "count").read_text())
-    for how, status in (("error", 4), ("kill", 128 + signal.SIGKILL)):
+    for how, status in (("error", 4), ("kill", exit_after(signal.SIGKILL))):
         run_failing(how, 2, "--force", at=last_sync, status=status)
         assert [path.name for path in wavesim.folder.glob("sim.checkpoints/step-*")] == [
             "step-000000000050.h5"

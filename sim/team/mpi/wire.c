@@ -40,16 +40,20 @@ static ws_transfer receive(int from, int tag, void *data, int bytes) {
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
-static int probe(int tag) {
+static int probe(int tag, int *bytes) {
   int arrived;
   MPI_Status status;
   MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &arrived, &status);
+  if (arrived) MPI_Get_count(&status, MPI_BYTE, bytes);
   return arrived ? status.MPI_SOURCE : -1;
 }
 
 static bool is_done(ws_transfer *transfer) {
-  int done;
-  MPI_Test(request_of(transfer), &done, MPI_STATUS_IGNORE);
+  int done, cancelled = 0;
+  MPI_Status status;
+  MPI_Test(request_of(transfer), &done, &status);
+  if (done && transfer->receives) MPI_Test_cancelled(&status, &cancelled);
+  transfer->was_cancelled |= cancelled;
   return done;
 }
 

@@ -33,6 +33,7 @@ static atomic_long calls;
 
 static bool is_worker(void) {
   const char *rank = getenv("OMPI_COMM_WORLD_RANK"), *chosen = getenv("FAIL_RANK");
+  if (!rank) rank = getenv("PMI_RANK");
   return getenv(WS_WORKER_VARIABLE) || (rank && chosen && strcmp(rank, chosen) == 0);
 }
 

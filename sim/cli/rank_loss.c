@@ -1,0 +1,132 @@
+#include "sim/cli/rank_loss.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "io/checkpoint.h"
+#include "sim/cli/journal.h"
+
+enum { SIGNAL_EXIT = 128 };  // plus the signal's number, as shells and mpirun give it
+
+static ws_rank *own;  // lasts as long as the process, since signals write to it
+
+ws_rank *ws_own_rank(void) {
+  return own;
+}
+
+void ws_rank_note_start(ws_rank *rank, bool replaces) {
+  const wavesim_summary *summary = &rank->board.summary;
+  wavesim_error ignored;  // the checkpoints' names are longer
+  ws_event_log_path(summary->output, &rank->log, &ignored);
+  struct stat log;
+  const bool is_kept = (summary->continued || !replaces) && stat(rank->log.text, &log) == 0;
+  rank->log_start = is_kept ? log.st_size : 0;
+}
+
+// This job's events, which rank 0 has logged, up to the first loss of a rank.
+static json_t *read_events(const ws_rank *reporter, const json_t **loss) {
+  json_t *events = json_array();
+  *loss = NULL;
+  FILE *log = fopen(reporter->log.text, "re");
+  if (!log) return events;
+  fseeko(log, reporter->log_start, SEEK_SET);
+  for (json_t *event; !*loss && (event = json_loadf(log, JSON_DISABLE_EOF_CHECK, NULL));) {
+    const char *sentinel = json_string_value(json_object_get(event, "sentinel"));
+    const bool is_loss = sentinel && strcmp(sentinel, "supervisor") == 0;
+    if (json_array_append_new(events, event) == 0 && is_loss) *loss = event;
+  }
+  fclose(log);
+  return events;
+}
+
+// Of ranks that are lost at once, the one whose event is first in the log speaks for the job.
+static bool log_loss(const ws_rank *reporter, const wavesim_event *event, ws_journal *journal) {
+  const json_t *first;
+  json_decref(read_events(reporter, &first));
+  if (first) return false;
+  ws_journal_log(journal, event, reporter->board.summary.backend);
+  json_t *events = read_events(reporter, &first);
+  const bool is_first = !first || json_equal(first, json_array_get(journal->events, 0));
+  json_decref(first ? journal->events : events);
+  if (first) journal->events = events;
+  return is_first;
+}
+
+void ws_rank_report_loss(const ws_rank *reporter, const ws_member *lost, const char *symptom,
+                         int exit_code) {
+  wavesim_error error;
+  ws_explain(&error, "rank %d on %s %s", lost->rank, lost->host, symptom);
+  wavesim_event event = ws_board_loss(&reporter->board, &error);
+  snprintf(event.verdict, sizeof event.verdict, "undecided");
+  snprintf(event.action, sizeof event.action, "stop");
+  snprintf(event.host, sizeof event.host, "%s", lost->host);
+  event.rank = lost->rank;
+  ws_journal journal = {.events = json_array(), .log = reporter->log};
+  const bool speaks = log_loss(reporter, &event, &journal);
+  json_t *report = speaks && reporter->wants_json ? json_object() : NULL;
+  wavesim_summary summary = reporter->board.summary;
+  summary.rollbacks = (int64_t)json_array_size(journal.events);
+  ws_journal_close(&journal, &summary, WAVESIM_FAULT, report);
+  if (speaks)
+    fprintf(stderr, "wavesim: %s; go on from the last checkpoint with --resume\n", error.message);
+  if (report) ws_print_json(report, exit_code, error.message);
+  fflush(stdout);
+}
+
+_Noreturn static void report_own_loss(const char *symptom, int exit_code) {
+  ws_member self = ws_team_of_one().self;
+  self.rank = own->rank;
+  ws_rank_report_loss(own, &self, symptom, exit_code);
+  _exit(exit_code);
+}
+
+_Noreturn static void await_child(pid_t child) {
+  ws_catch_stops(&own->board);
+  int ending = 0;
+  waitpid(child, &ending, 0);
+  const int code = WIFSIGNALED(ending) ? SIGNAL_EXIT + WTERMSIG(ending) : WEXITSTATUS(ending);
+  const bool left_early = own->log.text[0] && !own->board.finished;
+  if (own->board.finished || (WIFEXITED(ending) && !left_early)) _exit(code);
+  char symptom[96];
+  if (WIFSIGNALED(ending)) {
+    snprintf(symptom, sizeof symptom, "died of signal %d (%s)", WTERMSIG(ending),
+             strsignal(WTERMSIG(ending)));
+  } else {
+    snprintf(symptom, sizeof symptom, "left with code %d before its work was done", code);
+  }
+  report_own_loss(symptom, code);
+}
+
+// The parent never writes to the pipe, so reading ends when it has died.
+static void *await_parent(void *pipe_end) {
+  for (char byte; read(*(int *)pipe_end, &byte, 1) < 0 && errno == EINTR;) continue;
+  if (own->board.finished) _exit(SIGNAL_EXIT + SIGKILL);
+  report_own_loss("was killed", SIGNAL_EXIT + SIGKILL);
+}
+
+wavesim_status ws_rank_fork(bool wants_json, wavesim_error *error) {
+  static int ends[2];
+  signal(SIGCHLD, SIG_DFL);  // if it came ignored, the child's ending could not be learnt
+  own = mmap(NULL, sizeof *own, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (own == MAP_FAILED) return WS_OUT_OF_MEMORY(error);
+  own->parent = getpid();
+  own->wants_json = wants_json;
+  const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) return WS_FAIL(error, WAVESIM_FAULT, "cannot start a rank: %s", strerror(errno));
+  if (child > 0) await_child(child);
+  close(ends[1]);
+  pthread_t watcher;
+  if (pthread_create(&watcher, NULL, await_parent, &ends[0]) != 0) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot start a thread to watch the rank's parent");
+  }
+  pthread_detach(watcher);
+  return WAVESIM_OK;
+}
