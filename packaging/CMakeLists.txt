@@ -39,7 +39,7 @@ install(PROGRAMS ${PROJECT_SOURCE_DIR}/validation/plot.py
   ${PROJECT_SOURCE_DIR}/validation/compare_runs.py DESTINATION ${shared_dir})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION ${shared_dir}/examples
   PATTERN *.h5 EXCLUDE PATTERN *.checkpoints EXCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 install(FILES completion.bash RENAME wavesim
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

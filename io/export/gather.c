@@ -255,7 +255,8 @@ static wavesim_status read_resampled(const ws_gather *gather, const resampler *f
 wavesim_status ws_gather_visit(const ws_gather *gather, const ws_time_axis *axis, ws_visitor *visit,
                                void *context, wavesim_error *error) {
   const double thinning = fmax(axis->interval / gather->stored.interval, 1);
-  const int64_t block = (int64_t)ceil(BLOCK_VALUES / ((double)gather->receiver_count * thinning));
+  const double room = ceil(BLOCK_VALUES / ((double)gather->receiver_count * thinning));
+  const int64_t block = WS_MIN((int64_t)room, axis->count + 1);
   const bool resamples = ws_gather_resamples(gather, axis);
   resampler *filter = resamples ? make_resampler(gather, axis) : NULL;
   ws_samples samples = {.values = calloc((size_t)(block * gather->receiver_count), sizeof(double))};

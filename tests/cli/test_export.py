@@ -230,3 +230,9 @@ def test_a_model_is_what_its_result_holds(wavesim, run, tmp_path):
         assert model["medium/speed"][3, 2] == 1540
         for name in ["medium/speed", "medium/x", "source_x", "receiver_y"]:
             assert np.array_equal(model[name], result[name])
+
+
+def test_segy_says_revision_1(wavesim, config):
+    wavesim("run", config())
+    wavesim("export", "sim.h5", "--output", "sim.sgy")
+    assert (wavesim.folder / "sim.sgy").read_bytes()[3500:3502] == b"\1\0"
