@@ -41,12 +41,12 @@ typedef struct {
 } ws_checkpoint_band;
 
 // Staging by several processes. One lays out the temporary file, from the types and whole shapes of
-// the arrays, whose data it does not look at. Then each fills in and syncs its bands, given the
-// same `progress`. When all have succeeded one publishes, which fails if a row is missing;
+// the arrays, whose data it does not look at. Then each fills in and syncs its bands there, given
+// the same `progress`. When all have succeeded one publishes, which fails if a row is missing;
 // otherwise it abandons the file.
 wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
                                      ws_path *staged, wavesim_error *error);
-wavesim_status ws_checkpoint_fill(const char *staged, const ws_result_progress *progress,
+wavesim_status ws_checkpoint_fill(const char *path, const ws_result_progress *progress,
                                   const ws_checkpoint_band *bands, int count, wavesim_error *error);
 
 // Reads and verifies bands of the checkpoint at `path`; damage is WAVESIM_BAD_INPUT. The caller

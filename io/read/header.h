@@ -12,8 +12,7 @@
 
 // The two columns that a header may name. Lists of words end with NULL.
 typedef struct {
-  // Without the second, that is the only other column with a name. Without either, no header is
-  // understood.
+  // If the second is NULL, any one other column is taken. If both are, no header is allowed.
   const char *const *names[2];
   const char *const *qualifiers;   // words that may stand beside a name
   const char *const *units;        // the spellings of the one unit, its full name first

@@ -95,7 +95,9 @@ static wavesim_status read_arrays(ws_reading *reading, mat_t *file) {
     Mat_VarFree(variable);
   }
   if (count == 0) return WS_BAD_FILE(reading, "is truncated, corrupt or empty");
-  WS_TRY(ws_choose_array(reading, &state.choice, &state.chosen));
+  const char *chosen = "";
+  WS_TRY(ws_choose_array(reading, &state.choice, &chosen));
+  state.chosen = chosen;
   if (!reading->input->fastest) reading->fastest = 'y';
   WS_TRY(visit_chosen(file, Mat_VarReadInfo, take_shape, &state));
   return reading->array ? visit_chosen(file, Mat_VarRead, take_values, &state) : WAVESIM_OK;

@@ -110,8 +110,10 @@ static wavesim_status transpose(ws_array *array, wavesim_error *error) {
       }
     }
   }
-  ws_array_release(array);
-  *array = turned;
+  free(array->data);
+  array->data = turned.data;
+  array->rows = turned.rows;
+  array->columns = turned.columns;
   return WAVESIM_OK;
 }
 

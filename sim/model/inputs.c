@@ -86,8 +86,7 @@ void ws_grid_size(const ws_config *config, const ws_inputs *inputs, int64_t size
   }
 }
 
-// In SI units, the greatest speed and the greatest density of rock, water or tissue lie in one
-// range.
+// Over rock, water and tissue, speed in m/s and density in kg/m^3 both peak between 900 and 9000.
 static ws_input input_of(const ws_config *config, const ws_config_file *file) {
   ws_input input = {.path = file->path,
                     .format = file->format,
