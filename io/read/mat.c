@@ -30,6 +30,7 @@ typedef struct {
   ws_reading *reading;
   ws_choice_of_map choice;
   const char *chosen;
+  int64_t most_values;  // that the file can hold: each takes a byte or more
   wavesim_status status;
 } search;
 
@@ -61,7 +62,15 @@ static void take_shape(void *context, const char *path, const matvar_t *array) {
   if (strcmp(path, state->chosen) != 0) return;
   int64_t shape[WS_MAX_AXES];
   shape_of(array, shape);
-  if (state->reading->array) ws_array_release(state->reading->array);  // a name may come twice
+  if (state->reading->array) {
+    ws_array_release(state->reading->array);  // a name may come twice
+    double values = 1;
+    for (int axis = 0; axis < array->rank; axis++) values *= (double)shape[axis];
+    if (values > (double)state->most_values) {
+      state->status = WS_BAD_FILE(state->reading, "is corrupt: %s has too few values", path);
+      return;
+    }
+  }
   state->status = array->isComplex ? WS_BAD_FILE(state->reading, "%s is complex", path)
                                    : ws_found_map(state->reading, array->rank, shape,
                                                   ws_type_holding(encoding_of(array)));
@@ -87,8 +96,8 @@ static wavesim_status visit_chosen(mat_t *file, loader *load, visitor *visit, se
 }
 
 static wavesim_status read_arrays(ws_reading *reading, mat_t *file) {
-  if (Mat_GetVersion(file) == MAT_FT_MAT5) WS_TRY(ws_check_mat_file(reading));
-  search state = {.reading = reading};
+  search state = {.reading = reading, .most_values = reading->bytes};
+  if (Mat_GetVersion(file) == MAT_FT_MAT5) WS_TRY(ws_check_mat_file(reading, &state.most_values));
   int count = 0;
   for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); count++) {
     walk(variable, "", offer, &state);

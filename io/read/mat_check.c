@@ -25,17 +25,19 @@ static bool inflates(FILE *file, int64_t bytes, z_stream *stream) {
   return status == Z_STREAM_END;
 }
 
-static wavesim_status check_compressed(const ws_reading *reading, int64_t bytes) {
+static wavesim_status check_compressed(const ws_reading *reading, int64_t bytes,
+                                       int64_t *unpacked) {
   z_stream stream = {0};
   if (inflateInit(&stream) != Z_OK) return WS_OUT_OF_MEMORY(reading->error);
   const bool is_sound = inflates(reading->file, bytes, &stream);
+  *unpacked += (int64_t)stream.total_out;
   inflateEnd(&stream);
   return is_sound ? WAVESIM_OK : WS_BAD_FILE(reading, "is corrupt: a checksum does not match");
 }
 
 // The header ends in "MI" if the file is big-endian. Then come elements, each behind its type and
 // its length in bytes.
-wavesim_status ws_check_mat_file(const ws_reading *reading) {
+wavesim_status ws_check_mat_file(const ws_reading *reading, int64_t *unpacked) {
   fseeko(reading->file, FILE_HEADER - 2, SEEK_SET);
   const ws_encoding word = {WS_UNSIGNED_INT, 4, fgetc(reading->file) == 'M'};
   unsigned char tag[8];
@@ -47,7 +49,7 @@ wavesim_status ws_check_mat_file(const ws_reading *reading) {
     at += (int64_t)sizeof tag + bytes;
     if (at > reading->bytes) return WS_BAD_FILE(reading, "is truncated");
     if (reading->array && ws_decode_one(word, tag) == COMPRESSED) {
-      WS_TRY(check_compressed(reading, bytes));
+      WS_TRY(check_compressed(reading, bytes, unpacked));
     }
   }
   return WAVESIM_OK;

@@ -3,5 +3,6 @@
 
 #include "io/read/format.h"
 
-// Refuses one that is cut short, or, if values are to be read, one that fails a checksum.
-wavesim_status ws_check_mat_file(const ws_reading *reading);
+// Refuses one that is cut short. If values are to be read, it also tests the checksums, and adds to
+// `*unpacked` the bytes that the compressed parts hold.
+wavesim_status ws_check_mat_file(const ws_reading *reading, int64_t *unpacked);

@@ -174,6 +174,14 @@ def test_damage_that_a_checksum_shows_is_refused(read_map, tmp_path, name):
     assert "corrupt" in read_map(name, status=2)
 
 
+def test_a_matlab_array_with_fewer_values_than_its_shape_is_refused(read_map, tmp_path):
+    savemat(tmp_path / "m.mat", {"p": VALUES})
+    content = (tmp_path / "m.mat").read_bytes()
+    shape, larger = np.int32(VALUES.shape).tobytes(), np.int32([400, 480]).tobytes()
+    (tmp_path / "m.mat").write_bytes(content.replace(shape, larger, 1))
+    assert "p has too few values" in read_map("m.mat", status=2)
+
+
 def test_a_field_of_a_matlab_struct(read_map, tmp_path):
     savemat(tmp_path / "m.mat", {"medium": {"alpha": 0.75, "sound_speed": VALUES / 7}})
     np.testing.assert_array_equal(read_map("m.mat"), VALUES / 7)
