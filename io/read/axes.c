@@ -31,7 +31,14 @@ static direction direction_of(const char *name) {
 
 static wavesim_status read_coordinates(const ws_reading *reading, const ws_variable *variable,
                                        axis *found) {
+  const ws_label standard = variable->calls->text(variable, "standard_name");
+  const ws_label scale = variable->calls->text(variable, "NAME");
+  const char *unit = ws_cell_word(found->name.text, WS_WORDS("km", "cm", "mm", "um", "ft"));
+  if (!direction_of(found->name.text) && direction_of(scale.text)) found->name = scale;
+  if (direction_of(standard.text)) found->name = standard;
+  found->along = direction_of(found->name.text);
   found->units = variable->calls->text(variable, "units");
+  if (!found->units.text[0] && unit) snprintf(found->units.text, WS_LABEL_BYTES, "%s", unit);
   found->positive = variable->calls->text(variable, "positive");
   const direction stated = direction_of(variable->calls->text(variable, "axis").text);
   if (stated || found->positive.text[0]) found->along = stated ? stated : ALONG_Z;
@@ -41,11 +48,26 @@ static wavesim_status read_coordinates(const ws_reading *reading, const ws_varia
   return ws_read_unpacked(reading, variable, (int64_t[]){0}, variable->shape, &found->coordinates);
 }
 
+// Coordinates need not have their axis's name: x(nx) and x(i) are common. Other arrays may lie
+// along an axis too, such as the depth of the sea along x.
+static bool open_other_coordinates(const ws_variable *map, int index, axis *found,
+                                   ws_variable *coordinates) {
+  static const char *const names[] = {"x", "X", "distance", "offset", "y", "Y", "z", "Z", "depth"};
+  for (size_t i = 0; i < WS_COUNT(names); i++) {
+    if (found->along && found->along != direction_of(names[i])) continue;
+    if (!map->calls->open_along(map, index, names[i], coordinates)) continue;
+    snprintf(found->name.text, WS_LABEL_BYTES, "%s", names[i]);
+    return true;
+  }
+  return false;
+}
+
 static wavesim_status read_axis(const ws_reading *reading, const ws_variable *map, int index,
                                 axis *found) {
   ws_variable variable;
-  const bool has_coordinates = map->calls->open_axis(map, index, &found->name, &variable);
+  bool has_coordinates = map->calls->open_axis(map, index, &found->name, &variable);
   found->along = direction_of(found->name.text);
+  if (!has_coordinates) has_coordinates = open_other_coordinates(map, index, found, &variable);
   if (!has_coordinates) return WAVESIM_OK;
   const bool fits = variable.rank == 1 && variable.shape[0] == map->shape[index];
   const wavesim_status status =
@@ -77,22 +99,27 @@ static double last_of(const axis *own) {
   return ws_array_get(&own->coordinates, own->coordinates.columns - 1);
 }
 
+static bool has_unit(const axis *own) {
+  const char *const *counts = WS_WORDS("index", "indices", "pixel", "pixels", "sample", "samples");
+  const char *unit = own->units.text;
+  return unit[0] && strcmp(unit, "1") != 0 && !ws_cell_word(unit, counts);
+}
+
+typedef enum { DOWN, UP, EITHER } sense;
+
 // The grid's y points down, and a file's vertical axis may point up.
-static wavesim_status find_whether_up(const ws_reading *reading, const axis *own, bool *is_up) {
+static sense sense_of(const axis *own) {
+  const char *name = own->name.text;
   const double first = first_of(own), last = last_of(own);
-  if (own->positive.text[0]) {
-    *is_up = strcasecmp(own->positive.text, "up") == 0;
-    return WAVESIM_OK;
+  if (own->positive.text[0]) return strcasecmp(own->positive.text, "up") == 0 ? UP : DOWN;
+  if (ws_cell_word(name, WS_WORDS("depth"))) return DOWN;
+  if (ws_cell_word(name, heights)) {
+    const double rows = (double)own->coordinates.columns;
+    const bool may_count_rows = !has_unit(own) && last - first == rows - 1;  // as a picture's do
+    return may_count_rows ? EITHER : UP;
   }
-  *is_up = ws_cell_word(own->name.text, heights) || fmax(first, last) <= 0;
-  if (*is_up || last >= 0 || first < last || !ws_cell_word(own->name.text, WS_WORDS("z"))) {
-    return WAVESIM_OK;
-  }
-  return WS_BAD_FILE(
-      reading,
-      "its axis \"%s\" runs from %g to %g, which could be heights or depths; give it "
-      "the attribute positive = \"up\" or \"down\"",
-      own->name.text, first, last);
+  if (fmax(first, last) <= 0) return last < first ? UP : EITHER;
+  return first > 0 && last < 0 && ws_cell_word(name, WS_WORDS("z")) ? EITHER : DOWN;
 }
 
 // 0 for anything but a length.
@@ -131,15 +158,15 @@ static wavesim_status check_spacing(const ws_reading *reading, const axis *own, 
   static const char way_out[] = "or take the values as they are with check_spacing = false";
   const double spacing = reading->input->spacing[along], unit = metres_in(own->units.text);
   const double step = fabs(last_of(own) - first_of(own)) / (double)(own->coordinates.columns - 1);
-  const bool has_unit = own->units.text[0] && strcmp(own->units.text, "1") != 0;
+  const bool is_measured = has_unit(own);
   if (spacing == 0) return WAVESIM_OK;
-  if (has_unit && unit == 0) {
+  if (is_measured && unit == 0) {
     return WS_BAD_FILE(reading, "its axis \"%s\" is in %s; give it in m, km, cm, mm, um or ft, %s",
                        own->name.text, own->units.text, way_out);
   }
   // Without a unit they may be metres, kilometres or indices.
-  if (has_unit ? has_step(own, spacing / unit)
-               : has_step(own, spacing) || has_step(own, spacing / 1e3) || has_step(own, 1)) {
+  if (is_measured ? has_step(own, spacing / unit)
+                  : has_step(own, spacing) || has_step(own, spacing / 1e3) || has_step(own, 1)) {
     return WAVESIM_OK;
   }
   if (!has_step(own, step)) {
@@ -149,8 +176,8 @@ static wavesim_status check_spacing(const ws_reading *reading, const axis *own, 
   return WS_BAD_FILE(reading,
                      "its axis \"%s\" has a spacing of %.9g%s%s, and the grid has d%c = %.9g m; "
                      "make them agree, %s",
-                     own->name.text, step, has_unit ? " " : "", has_unit ? own->units.text : "",
-                     "xy"[along], spacing, way_out);
+                     own->name.text, step, is_measured ? " " : "",
+                     is_measured ? own->units.text : "", "xy"[along], spacing, way_out);
 }
 
 // `axes` are the slow one and the fast one.
@@ -160,9 +187,14 @@ static wavesim_status orient(ws_reading *reading, const axis axes[2]) {
     const axis *own = &axes[(reading->fastest == 'x') == (along == 0)];
     if (!own->coordinates.data) continue;
     WS_TRY(check_spacing(reading, own, along));
-    bool is_up = false;
-    if (along == 1) WS_TRY(find_whether_up(reading, own, &is_up));
-    reading->reversed[along] = (last_of(own) < first_of(own)) != is_up;
+    const sense points = along == 1 ? sense_of(own) : DOWN;
+    if (points == EITHER) {
+      return WS_BAD_FILE(reading,
+                         "its axis \"%s\" runs from %g to %g, which could be heights or depths; "
+                         "give it the attribute positive = \"up\" or \"down\"",
+                         own->name.text, first_of(own), last_of(own));
+    }
+    reading->reversed[along] = (last_of(own) < first_of(own)) != (points == UP);
   }
   return WAVESIM_OK;
 }

@@ -25,7 +25,9 @@ wavesim_status ws_choose_array(const ws_reading *reading, const ws_choice_of_map
     return WS_BAD_FILE(reading, "has no two-dimensional dataset \"%s\"; its maps are: %s", given,
                        list->count ? list->names : "none");
   }
-  if (list->count == 0) return WS_BAD_FILE(reading, "has no two-dimensional dataset");
+  if (list->count == 0)
+    return WS_BAD_FILE(
+        reading, "has no two-dimensional dataset; sparse matrices and cell arrays are not read");
   if (list->count > 1) return WS_BAD_FILE(reading, "set dataset to one of: %s", list->names);
   return WAVESIM_OK;
 }

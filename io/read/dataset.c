@@ -130,13 +130,19 @@ static herr_t take_scale(WS_UNUSED hid_t dataset, WS_UNUSED unsigned axis, hid_t
   return H5Iinc_ref(scale);
 }
 
+// Negative if the axis has none.
+static hid_t open_scale(const ws_variable *variable, int axis) {
+  hid_t scale = H5I_INVALID_HID;
+  H5DSiterate_scales(variable->id, (unsigned)axis, NULL, take_scale, &scale);
+  return scale;
+}
+
 // A label of the axis counts for more than the name of its dimension scale.
 static bool open_axis(const ws_variable *variable, int axis, ws_label *name,
                       ws_variable *coordinates) {
   static const char lacks_values[] = "This is a netCDF dimension but not a netCDF variable";
   H5DSget_label(variable->id, (unsigned)axis, name->text, sizeof name->text);
-  hid_t scale = H5I_INVALID_HID;
-  H5DSiterate_scales(variable->id, (unsigned)axis, NULL, take_scale, &scale);
+  const hid_t scale = open_scale(variable, axis);
   if (scale < 0) return false;
   *coordinates = *variable;
   coordinates->id = scale;
@@ -150,12 +156,28 @@ static bool open_axis(const ws_variable *variable, int axis, ws_label *name,
   return false;
 }
 
+// They are looked for in the variable's own group.
+static bool open_along(const ws_variable *variable, int axis, const char *name,
+                       ws_variable *numbers) {
+  ws_label own = {""};
+  H5Iget_name(variable->id, own.text, sizeof own.text);
+  char path[2 * WS_LABEL_BYTES];
+  snprintf(path, sizeof path, "%.*s%s", (int)(basename(own.text) - own.text), own.text, name);
+  *numbers = *variable;
+  numbers->id = H5Dopen2(variable->id, path, H5P_DEFAULT);
+  const hid_t scale = open_scale(variable, axis);
+  const bool lies_along = H5DSis_attached(numbers->id, scale, 0) > 0 && !describe(numbers);
+  H5Dclose(scale);
+  if (!lies_along) H5Dclose(numbers->id);
+  return lies_along;
+}
+
 static void close_variable(const ws_variable *variable) {
   H5Dclose(variable->id);
 }
 
-static const ws_variable_calls calls = {text_of, numbers_of, read_values, open_axis,
-                                        close_variable};
+static const ws_variable_calls calls = {text_of,   numbers_of, read_values,
+                                        open_axis, open_along, close_variable};
 
 // ---- Finding the dataset
 
@@ -217,6 +239,7 @@ static wavesim_status read_file(ws_reading *reading, bool is_netcdf) {
   hid_t file;
   WS_TRY(ws_hdf5_open(reading->input->path, H5F_ACC_RDONLY, &file, reading->error));
   if (file < 0) {
+    reading->may_be_other = !is_netcdf && !reading->input->format;
     ws_explain_where(reading->error, "is truncated, corrupt or not %s",
                      is_netcdf ? "NetCDF" : "HDF5");
     return WAVESIM_BAD_INPUT;

@@ -12,6 +12,7 @@ typedef struct {
   int64_t bytes;
   ws_array *array;       // the reader fills it in the file's own order; NULL for the shape alone
   wavesim_error *error;  // messages leave out the path
+  bool may_be_other;     // a reader sets this if its failure may mean a file of another format
   // Maps only.
   int64_t nx, ny;           // 0 where not known yet
   int64_t first_row, rows;  // those that are wanted; `rows` is 0 for all until the map is found

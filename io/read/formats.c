@@ -144,7 +144,7 @@ static bool is_text(const char *head, size_t length) {
 }
 
 // Raw and text files have no signature, and may begin with any by chance. So another kind's
-// signature only explains a file that has failed to be read as one of those two.
+// signature only explains a file that has failed to be read.
 static wavesim_status explain_failure(const ws_reading *reading, const format *chosen,
                                       ws_purpose purpose) {
   char head[256] = "";
@@ -173,8 +173,8 @@ wavesim_status ws_read_any_format(ws_reading *reading, ws_purpose purpose) {
   }
   WS_TRY(check_settings(reading, chosen));
   reading->fastest = input->fastest ? input->fastest : chosen->fastest;
+  reading->may_be_other = chosen == format_named("raw") || chosen == format_named("text");
   const wavesim_status status = chosen->read[purpose](reading);
-  const bool lacks_signature = chosen == format_named("raw") || chosen == format_named("text");
-  if (status != WAVESIM_BAD_INPUT || !lacks_signature) return status;
+  if (status != WAVESIM_BAD_INPUT || !reading->may_be_other) return status;
   return explain_failure(reading, chosen, purpose);
 }

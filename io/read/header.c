@@ -73,6 +73,7 @@ static void note_title(ws_header *header, const ws_cells *cells, int line, bool 
       .separator = cells->separator,
       .is_comment = is_comment,
       .names_a_column = find_word(cells, wanted->names[0]) || find_word(cells, wanted->names[1]),
+      .is_caption = find_word(cells, wanted->captions) && !find_word(cells, wanted->wrong_units),
       .is_single_words = true};
   for (int64_t i = 0; i < cells->count; i++) {
     const char *space = strchr(cells->at[i], ' ');
@@ -126,12 +127,14 @@ static bool may_be_header(const ws_table_columns *wanted, const ws_title *title,
                           const ws_cells *row) {
   if (!title->line) return false;
   const bool is_as_wide = title->width == row->count;
-  const bool has_separators = title->width > 1 && title->separator != ' ';
-  if (title->names_a_column && (is_as_wide || (!title->is_comment && wanted->names[1])))
-    return true;
-  if (title->is_comment) return is_as_wide && has_separators && title->is_single_words;
-  if (has_separators) return is_as_wide || title->separator == row->separator;
-  return is_as_wide && (row->separator == ' ' || row->separator == '\t');
+  // A name of several words makes a header wider than its table. That matters where the table has
+  // two named columns, whose order the numbers do not show.
+  const bool may_be_wider = !title->is_comment && wanted->names[1];
+  if (title->names_a_column && (is_as_wide || may_be_wider)) return true;
+  if (title->width == 1 || title->separator == ' ') return is_as_wide && !title->is_caption;
+  // A comment may be a sentence with a comma in it.
+  if (title->is_comment) return is_as_wide && title->is_single_words;
+  return is_as_wide || title->separator == row->separator;
 }
 
 wavesim_status ws_header_finish(const ws_header *header, const ws_cells *row) {

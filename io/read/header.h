@@ -17,6 +17,7 @@ typedef struct {
   const char *const *qualifiers;   // words that may stand beside a name
   const char *const *units;        // the spellings of the one unit, its full name first
   const char *const *wrong_units;  // others, to be noticed where words are not parted into cells
+  const char *const *captions;     // words that say what the table is, and so mark a title
   const char *known;               // tells a user what is understood
   int64_t max_rows;
 } ws_table_columns;
@@ -28,6 +29,7 @@ typedef struct {
   char separator;
   bool is_comment;
   bool names_a_column;
+  bool is_caption;
   bool is_single_words;  // in each of its cells
 } ws_title;
 

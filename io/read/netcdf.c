@@ -90,10 +90,19 @@ static bool open_axis(const ws_variable *variable, int axis, ws_label *name,
   return open_named(name->text, coordinates);
 }
 
+static bool open_along(const ws_variable *variable, int axis, const char *name,
+                       ws_variable *numbers) {
+  int dimensions[WS_MAX_AXES], own;
+  nc_inq_vardimid(IDS(variable), dimensions);
+  *numbers = *variable;
+  return open_named(name, numbers) && numbers->rank == 1 &&
+         nc_inq_vardimid(IDS(numbers), &own) == NC_NOERR && own == dimensions[axis];
+}
+
 static void close_variable(WS_UNUSED const ws_variable *variable) {}
 
-static const ws_variable_calls calls = {text_of, numbers_of, read_values, open_axis,
-                                        close_variable};
+static const ws_variable_calls calls = {text_of,   numbers_of, read_values,
+                                        open_axis, open_along, close_variable};
 
 // ---- The library reads zeros where a file is cut short, so its least size is added up here.
 // Counts take `word` bytes, and names and attributes are padded to a multiple of four.

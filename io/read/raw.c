@@ -1,9 +1,21 @@
 // Maps from files of bare float32 numbers.
 #include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "io/read/encoding.h"
 
+// Text may have the size of a grid by chance.
+static bool starts_with_numerals(const ws_reading *reading) {
+  char head[257] = "";
+  const ssize_t length = pread(fileno(reading->file), head, sizeof head - 1, 0);
+  return length > 0 && strspn(head, "0123456789+-.e,; \t\r\n") == (size_t)length;
+}
+
 wavesim_status ws_read_raw_map(ws_reading *reading) {
+  if (!reading->input->format && starts_with_numerals(reading)) {
+    return WS_BAD_FILE(reading, "is text");
+  }
   ws_encoding encoding = {WS_IEEE_FLOAT, 4, false};
   WS_TRY(ws_given_byte_order(reading, &encoding.big_endian));
   if (!reading->fastest) {

@@ -20,10 +20,11 @@ static void weigh(uint32_t word, evidence *seen) {
   const double ieee = ws_decode_one((ws_encoding){WS_IEEE_FLOAT, 4, false}, bytes);
   seen->ibm_peak = fmax(seen->ibm_peak, fabs(ibm));
   seen->ieee_peak = fmax(seen->ieee_peak, fabs(ieee));
-  if (ibm == 0 || word << 1 >> 25 == 0) return;  // some writers leave an exponent in a zero
+  const uint32_t exponent = word >> 24 & 127;
+  if (ibm == 0 || exponent == 0) return;  // some writers leave an exponent in a zero
   seen->is_normalised &= (word & 0xf00000) != 0;
-  seen->least_exponent = WS_MIN(seen->least_exponent, word >> 24 & 127);
-  seen->most_exponent = WS_MAX(seen->most_exponent, word >> 24 & 127);
+  seen->least_exponent = WS_MIN(seen->least_exponent, exponent);
+  seen->most_exponent = WS_MAX(seen->most_exponent, exponent);
 }
 
 static wavesim_status gather(const ws_reading *reading, ws_traces words, evidence *seen) {
@@ -51,7 +52,9 @@ static bool is_doubtful(const ws_input *input, bool says_ibm, const evidence *se
   const bool ieee_is_usual = is_usual(input, seen->ieee_peak);
   if (!says_ibm) return ibm_is_usual && !ieee_is_usual;
   const bool is_malformed = !seen->is_normalised && seen->least_exponent < seen->most_exponent;
-  return is_malformed || (ieee_is_usual && !ibm_is_usual);
+  // Twice the usual peak covers the fastest solids. Read as IBM, those give millions.
+  const bool ieee_is_possible = ieee_is_usual || is_usual(input, seen->ieee_peak / 2);
+  return is_malformed || (ieee_is_possible && !ibm_is_usual);
 }
 
 wavesim_status ws_check_float_kind(const ws_reading *reading, const ws_traces *traces) {

@@ -12,40 +12,61 @@ static const ws_table_columns map_columns = {
 
 static const ws_table_columns position_columns = {
     .names = {WS_WORDS("x", "offset", "distance"), WS_WORDS("y", "z", "depth")},
-    .qualifiers =
-        WS_WORDS("receiver", "rec", "station", "sensor", "position", "pos", "coordinate", "coord"),
+    .qualifiers = WS_WORDS("receiver", "rec", "station", "sensor", "position", "pos", "coordinate",
+                           "coord", "columns"),
     .units = WS_WORDS("metres", "metre", "meters", "meter", "m"),
     .wrong_units = WS_WORDS("km", "cm", "mm", "um", "µm", "μm", "nm", "ft", "feet", "inch",
                             "inches", "kilometres", "kilometers", "centimetres", "centimeters",
                             "millimetres", "millimeters"),
+    .captions = WS_WORDS("positions", "locations", "coordinates", "geometry", "receivers"),
     .known = "name one column x, offset or distance, and one y, z or depth, both in metres",
     .max_rows = WS_MAX_POSITIONS,
 };
 
 static const ws_table_columns wavelet_columns = {
     .names = {WS_WORDS("time", "t", "seconds")},
-    .qualifiers = WS_WORDS("sample"),
+    .qualifiers = WS_WORDS("sample", "columns"),
     .units = WS_WORDS("seconds", "second", "secs", "sec", "s"),
     .wrong_units = WS_WORDS("ms", "msec", "us", "µs", "μs", "ns", "ps", "milliseconds",
                             "microseconds", "nanoseconds"),
+    .captions = WS_WORDS("wavelet", "ricker"),
     .known = "name one column time, t or seconds, in seconds, and have only one other",
     .max_rows = INT64_MAX,
 };
 
-// Whether numbers that lie `stride` apart count up from 0 or 1, as the labels of a table do.
-static bool are_labels(const double *numbers, int64_t count, int64_t stride) {
-  enum { LEAST_LABELS = 4 };
-  bool count_up = count >= LEAST_LABELS && (numbers[0] == 0 || numbers[0] == 1);
-  for (int64_t i = 1; i < count && count_up; i++) {
-    count_up = numbers[i * stride] == numbers[0] + (double)i;
-  }
-  return count_up;
+// Printed numbers are rounded, so they need only be near their places: within this share of a step.
+static const double ramp_slack = 0.1;
+
+// The first of `count` numbers, `stride` apart, that does not lie on an even ramp; or `count`.
+static int64_t first_uneven(const double *numbers, int64_t count, int64_t stride) {
+  const double interval = (numbers[(count - 1) * stride] - numbers[0]) / (double)(count - 1);
+  if (!isnormal(interval)) return 0;
+  int64_t i = 0;
+  while (i < count && fabs(numbers[i * stride] - numbers[0] - (double)i * interval) <=
+                          ramp_slack * fabs(interval))
+    i++;
+  return i;
+}
+
+enum { LEAST_RAMP = 4 };  // fewer numbers rise evenly by chance
+
+// Whether a matrix's first row or column holds indices or coordinates. Its numbers lie `stride`
+// apart, and the second starts at `next`. In a model with a gradient, that one rises alike.
+static bool are_labels(const double *numbers, int64_t count, int64_t stride, int64_t next) {
+  if (count < LEAST_RAMP || first_uneven(numbers, count, stride) < count) return false;
+  const int64_t last = (count - 1) * stride;
+  const double rise = numbers[last] - numbers[0], next_rise = numbers[next + last] - numbers[next];
+  const bool are_indices = (numbers[0] == 0 || numbers[0] == 1) && rise == (double)(count - 1);
+  return are_indices || fabs(next_rise - rise) > fabs(rise) / 2;
 }
 
 static wavesim_status take_matrix(ws_reading *reading, const ws_array *matrix) {
-  const bool has_top_labels = are_labels(matrix->data, matrix->columns, 1);
-  if (has_top_labels || are_labels(matrix->data, matrix->rows, matrix->columns)) {
-    return WS_BAD_FILE(reading, "its first %s counts in ones, as labels do; remove it",
+  const int64_t rows = matrix->rows, columns = matrix->columns;
+  const bool has_top_labels = are_labels(matrix->data, columns, 1, rows > 1 ? columns : 0);
+  if (has_top_labels || are_labels(matrix->data, rows, columns, columns > 1)) {
+    return WS_BAD_FILE(reading,
+                       "its first %s goes in equal steps, as labels do; remove it, or if these are "
+                       "values save the map as .npy",
                        has_top_labels ? "row" : "column");
   }
   WS_TRY(ws_found_map(reading, 2, (int64_t[]){matrix->rows, matrix->columns}, WS_ARRAY_FLOAT64));
@@ -63,27 +84,25 @@ wavesim_status ws_read_text_map(ws_reading *reading) {
   return status;
 }
 
+// pandas heads columns that have no names with 0 and 1. A line of receivers may start there too.
+static bool starts_with_labels(const ws_array *positions) {
+  const double(*row)[2] = positions->data;
+  return positions->rows > 1 && row[0][0] == 0 && row[0][1] == 1 && row[1][0] != 0 &&
+         row[1][1] != 1;
+}
+
 wavesim_status ws_read_text_positions(ws_reading *reading) {
   bool has_header = false;
   WS_TRY(ws_read_table(reading, &position_columns, reading->array, &has_header));
-  if (reading->array->columns == 2) return WAVESIM_OK;
-  return WS_BAD_FILE(reading,
-                     "has %" PRId64 " columns; keep only x and y, or name them in a header",
-                     reading->array->columns);
-}
-
-// Printed times are rounded, so they need only be near their places: within this share of a step.
-static const double time_slack = 0.1;
-
-// The first of `count` numbers, `stride` apart, that does not lie on an even ramp; or `count`.
-static int64_t first_uneven(const double *times, int64_t count, int64_t stride) {
-  const double interval = (times[(count - 1) * stride] - times[0]) / (double)(count - 1);
-  if (!isnormal(interval)) return 0;
-  int64_t i = 0;
-  while (i < count &&
-         fabs(times[i * stride] - times[0] - (double)i * interval) <= time_slack * interval)
-    i++;
-  return i;
+  if (reading->array->columns != 2) {
+    return WS_BAD_FILE(reading,
+                       "has %" PRId64 " columns; keep only x and y, or name them in a header",
+                       reading->array->columns);
+  }
+  if (has_header || !starts_with_labels(reading->array)) return WAVESIM_OK;
+  return WS_BAD_FILE(
+      reading,
+      "its first row, 0 and 1, could be labels or a position; start the file with the header x,y");
 }
 
 // Turns rows of (time, value) into values and their rate.
@@ -92,7 +111,7 @@ static wavesim_status take_times(ws_reading *reading, bool has_header) {
   double(*row)[2] = array->data;
   const int64_t last = array->rows - 1;
   const double interval = (row[last][0] - row[0][0]) / (double)last;
-  const int64_t uneven = first_uneven(array->data, array->rows, 2);
+  const int64_t uneven = interval > 0 ? first_uneven(array->data, array->rows, 2) : 0;
   if (uneven <= last) {
     return WS_BAD_FILE(reading,
                        "the times in its first column do not rise in equal steps, at row %" PRId64
@@ -104,11 +123,11 @@ static wavesim_status take_times(ws_reading *reading, bool has_header) {
                        "its first column counts in ones; remove it, or if these are seconds name "
                        "it \"time\" in a header");
   }
-  if (row[0][0] > time_slack * interval) {
+  if (row[0][0] > ramp_slack * interval) {
     return WS_BAD_FILE(
         reading, "its times start at %g; start them at 0, and set the source's delay", row[0][0]);
   }
-  if (row[0][0] < -time_slack * interval) array->start = row[0][0];
+  if (row[0][0] < -ramp_slack * interval) array->start = row[0][0];
   // 1 / interval is a whole number, most often, but for rounding.
   const double rate = 1 / interval;
   array->rate = fabs(rate - round(rate)) < 1e-12 * rate ? round(rate) : rate;
@@ -132,11 +151,9 @@ wavesim_status ws_read_text_wavelet(ws_reading *reading) {
   }
   array->columns *= array->rows;
   array->rows = 1;
-  enum { LEAST_RAMP = 4 };  // fewer numbers rise evenly by chance
   const int64_t count = array->columns;
-  if (array->rate > 0 || count < LEAST_RAMP || first_uneven(array->data, count, 1) < count) {
-    return WAVESIM_OK;
-  }
+  const bool rises = count >= LEAST_RAMP && ws_array_get(array, 1) > ws_array_get(array, 0);
+  if (array->rate > 0 || !rises || first_uneven(array->data, count, 1) < count) return WAVESIM_OK;
   return WS_BAD_FILE(
       reading,
       "its numbers rise in equal steps, as times do; give two columns, of times and samples");

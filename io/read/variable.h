@@ -27,6 +27,8 @@ typedef struct {
   // Gives an axis's name, which may be empty. Returns whether it has opened numeric coordinates.
   bool (*open_axis)(const ws_variable *variable, int axis, ws_label *name,
                     ws_variable *coordinates);
+  // Opens the numbers of that name, if they lie along the axis.
+  bool (*open_along)(const ws_variable *variable, int axis, const char *name, ws_variable *numbers);
   void (*close)(const ws_variable *variable);
 } ws_variable_calls;
 

@@ -199,12 +199,28 @@ def test_text_that_is_no_matrix(read_map, tmp_path):
     np.savetxt(tmp_path / "m.csv", VALUES[:, :3], delimiter=",", header="x,z,vp", comments="")
     assert "no header" in read_map("m.csv", status=2)
     np.savetxt(tmp_path / "m.csv", np.r_[[np.arange(48)], VALUES], delimiter=",")
-    assert "first row counts in ones" in read_map("m.csv", status=2)
+    assert "first row goes in equal steps" in read_map("m.csv", status=2)
     np.savetxt(tmp_path / "m.csv", np.c_[np.arange(1, 41), VALUES], delimiter=",")
-    assert "first column counts in ones" in read_map("m.csv", status=2)
+    assert "first column goes in equal steps" in read_map("m.csv", status=2)
+    np.savetxt(tmp_path / "m.csv", np.c_[-5 - 10 * np.arange(40), VALUES], delimiter=",")
+    assert "first column goes in equal steps" in read_map("m.csv", status=2)
+    np.savetxt(tmp_path / "m.txt", VALUES[:, :3], header="x z vp")
+    assert "no header" in read_map("m.txt", status=2)
     np.savetxt(tmp_path / "m.dat", VALUES)
     assert 'set format = "text"' in read_map("m.dat", status=2)
     np.testing.assert_array_equal(read_map("m.dat", 'format = "text"'), VALUES)
+
+
+def test_a_gradient_in_text_is_not_taken_for_labels(read_map, tmp_path):
+    speed = np.outer(1 + np.arange(40) / 64, 1500 + 10 * np.arange(48))
+    np.savetxt(tmp_path / "m.txt", speed)
+    np.testing.assert_array_equal(read_map("m.txt"), speed)
+
+
+def test_text_of_the_grids_size_is_not_taken_for_raw(wavesim, config, tmp_path):
+    np.savetxt(tmp_path / "m.dat", np.full(SHAPE, 343), fmt="%d")
+    path = config(medium='{ speed = { file = "m.dat"; fastest = "x"; }; }')
+    assert 'set format = "text"' in wavesim("check", path, status=2).stderr
 
 
 def save_picture(path):

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from scipy.io import netcdf_file
 
 VALUES = np.random.default_rng(1).integers(1, 120, (40, 48)).astype(float)
 X, Z = 10.0 * np.arange(48), 10.0 * np.arange(40)
@@ -46,7 +47,13 @@ LAYOUTS = {
     "heights descend": (VALUES, ("elevation", 100 - Z), ("x", X)),
     "positive up": (VALUES[::-1], ("z", Z, {"positive": "up"}), ("x", X)),
     "negative z": (VALUES, ("z", -Z), ("x", X)),
-    "negative z rises": (VALUES[::-1], ("z", -Z[::-1]), ("x", X)),
+    "negative depths": (VALUES, ("depth", Z - 390), ("x", X)),
+    "standard names": (
+        VALUES.T[:, ::-1],
+        ("a", X, {"standard_name": "projection_x_coordinate"}),
+        ("z", Z, {"standard_name": "altitude"}),
+    ),
+    "a unit in the name": (VALUES, ("z_mm", Z * 1e3), ("x", np.arange(48), {"units": "index"})),
     "in kilometres": (VALUES, ("z", Z / 1e3, {"units": "km"}), ("x", X + 5e6, {"units": "meters"})),
     "indices": (VALUES.T, ("x", np.arange(48)), ("z", np.arange(40))),
 }
@@ -60,6 +67,32 @@ def test_a_map_lies_as_its_axes_say(read_map, save, layout):
 def test_each_rank_reads_its_own_rows_of_a_turned_map(read_map, save, ranks):
     found = read_map(save(*LAYOUTS["all descend"]), command=ranks(3))
     np.testing.assert_array_equal(found, VALUES)
+
+
+@pytest.mark.parametrize("axes", [("nx", "nz"), ("i", "j")])
+def test_coordinates_need_not_have_their_axes_names(read_map, save, tmp_path, axes):
+    netcdf = pytest.importorskip("netCDF4")
+    name = save(VALUES.T[:, ::-1], axes[:1], axes[1:])
+    with netcdf.Dataset(tmp_path / name, "a") as file:
+        file.createVariable("depth", "f4", axes[0])[:] = X**0.5  # of the sea
+        file.createVariable("x", "f4", axes[0])[:] = X
+        file.createVariable("z", "f4", axes[1])[:] = Z[::-1]
+    np.testing.assert_array_equal(read_map(name), VALUES)
+
+
+def test_a_scale_may_have_a_name_of_its_own(read_map, tmp_path):
+    with h5py.File(tmp_path / "m.h5", "w") as file:
+        file["vp"] = VALUES.T
+        for axis, (name, coordinates) in enumerate((("x", X), ("z", Z))):
+            file.create_dataset(f"c{axis}", data=coordinates).make_scale(name)
+            file["vp"].dims[axis].attach_scale(file[f"c{axis}"])
+    np.testing.assert_array_equal(read_map("m.h5"), VALUES)
+
+
+def test_classic_netcdf_under_another_extension_is_named(read_map, tmp_path):
+    with netcdf_file(tmp_path / "m.grd", "w") as file:
+        file.createDimension("x", 48)
+    assert 'set format = "netcdf"' in read_map("m.grd", 'dataset = "vp"', status=2)
 
 
 def test_plain_hdf5_may_label_its_axes_and_a_setting_overrules_them(read_map, tmp_path):
@@ -76,6 +109,7 @@ def test_plain_hdf5_may_label_its_axes_and_a_setting_overrules_them(read_map, tm
         (("z", 2 * Z), '"z" has a spacing of 20, and the grid has dy = 10 m'),
         (("z", Z * 40 / 39), '"z" has a spacing of 10.256'),
         (("z", Z, {"units": "ft"}), "spacing of 10 ft"),
+        (("z_mm", Z), "spacing of 10 mm"),
         (("z", Z**2 / 390), "not evenly spaced"),
         (("twt", Z, {"units": "ms"}), '"twt" is in ms'),
     ],
@@ -87,7 +121,8 @@ def test_coordinates_must_have_the_grids_spacing(read_map, save, z, cause):
 
 
 def test_axes_that_could_mean_two_things_are_refused(read_map, save):
-    assert "heights or depths" in read_map(save(VALUES, ("z", 100 - Z), ("x", X)), status=2)
+    for z in (("z", 100 - Z), ("z", Z - 390), ("y", Z - 390), ("height", np.arange(40))):
+        assert "heights or depths" in read_map(save(VALUES, z, ("x", X)), status=2)
     assert "set fastest" in read_map(save(VALUES, ("offset",), ("x",)), status=2)
 
 

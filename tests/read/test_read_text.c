@@ -49,6 +49,8 @@ static void positions_in_any_dress(void **state) {
       "z (m) x (m)\n2.5 10\n-4 30\n",
       "x in m,y in m\n10,2.5\n30,-4\n",
       "Receiver positions\n10,2.5\n30,-4\n",
+      "# receiver positions\n10 2.5\n30 -4\n",
+      "# columns: y, x\n2.5,10\n-4,30\n",
       "# my line\n# moved on Monday, by hand\n10 2.5\n30 -4\n",
   };
   for (size_t i = 0; i < WS_COUNT(texts); i++) {
@@ -82,6 +84,9 @@ static void doubtful_positions_are_refused(void **state) {
       {"RecZ RecX\n20 100\n", ":1: this header is not understood"},
       {"RecZ;RecX;note\nLine A\n\n20;100\n", ":1: this header is not understood"},
       {"# RecZ,RecX\n20,100\n", ":1: this header is not understood"},
+      {"# rz rx\n20 100\n", ":1: this header is not understood"},
+      {"Tiefe Abstand\n20,100\n", ":1: this header is not understood"},
+      {"0,1\n100,20\n", "could be labels"},
       {"# depth range\n20 100\n", ":1: this header is not understood"},
       {"Rec depth   Rec range\n20 100\n", ":1: this header is not understood"},
       {"easting\tnorthing\n1\t2\n", ":1: this header is not understood"},
@@ -126,6 +131,9 @@ static void doubtful_wavelets_are_refused(void **state) {
       {"Druck,Zeit\n0,0\n0.5,1\n", "not understood; name one column time"},
       {"time (min),w\n0,1\n2,2\n", "\"time (min)\" is not understood"},
       {"Time in ms   Amplitude\n0 1\n2 2\n", "the unit is ms"},
+      {"# tms amp\n0 1\n2 2\n", ":1: this header is not understood"},
+      {"# ms wavelet\n0 1\n2 2\n", ":1: this header is not understood"},
+      {"0 1\n-1 2\n-2 3\n", "equal steps"},
       {"t_ms,w\n0,1\n2,2\n", "the unit is ms"},
       {"1 2 3\n4 5 6\n", "has 3 columns"},
       {"time (s)\n0\n0.1\n0.2\n0.3\n", "as times do"},
