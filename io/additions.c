@@ -1,6 +1,7 @@
 #include "io/additions.h"
 
 #include <hdf5_hl.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 typedef struct {
   hid_t from, to;
   hid_t object;  // in `to`, while attributes or scales are added to it
+  void *copied;  // a search tree of each `named_object` that is in `to`
   wavesim_error *error;
   bool is_explained;
 } copying;
@@ -101,13 +103,48 @@ static herr_t copy_symbolic(const copying *job, const char *name, const H5L_info
   return status;
 }
 
+// Hard links give an object several names, and all must lead to the one copy.
+typedef struct {
+  H5L_info_t link;
+  char name[];
+} named_object;
+
+static int compare_objects(const void *a, const void *b) {
+  const H5L_info_t *first = a, *second = b;
+  return memcmp(&first->u, &second->u, sizeof first->u);  // its address, or in HDF5 1.12 its token
+}
+
+static herr_t note_copied(copying *job, const char *name, const H5L_info_t *link) {
+  if (tfind(link, &job->copied, compare_objects)) return 0;
+  named_object *entry = malloc(sizeof *entry + strlen(name) + 1);
+  if (!entry) return -1;
+  entry->link = *link;
+  memcpy(entry->name, name, strlen(name) + 1);
+  if (tsearch(entry, &job->copied, compare_objects)) return 0;
+  free(entry);
+  return -1;
+}
+
+static herr_t note_if_own(WS_UNUSED hid_t root, const char *name, const H5L_info_t *link,
+                          void *context) {
+  copying *job = context;
+  const bool is_own = link->type == H5L_TYPE_HARD && H5Lexists(job->to, name, H5P_DEFAULT) > 0;
+  return is_own ? note_copied(job, name, link) : 0;
+}
+
+static herr_t copy_new_object(copying *job, const char *name, const H5L_info_t *link) {
+  named_object *const *copy = (named_object *const *)tfind(link, &job->copied, compare_objects);
+  if (copy) return H5Lcreate_hard(job->to, (*copy)->name, job->to, name, H5P_DEFAULT, H5P_DEFAULT);
+  return copy_object(job, name, true) < 0 ? -1 : note_copied(job, name, link);
+}
+
 static herr_t copy_link(WS_UNUSED hid_t root, const char *name, const H5L_info_t *link,
                         void *context) {
   copying *job = context;
   const bool is_new = H5Lexists(job->to, name, H5P_DEFAULT) <= 0;
   herr_t status = 0;
   if (link->type == H5L_TYPE_HARD) {
-    status = copy_object(job, name, is_new);
+    status = is_new ? copy_new_object(job, name, link) : copy_object(job, name, false);
   } else if (is_new) {
     status = copy_symbolic(job, name, link);
   }
@@ -152,6 +189,7 @@ static herr_t attach_scales(hid_t root, const char *name, const H5L_info_t *link
 
 static bool copy_all(copying *job) {
   return copy_object(job, "/", false) >= 0 &&
+         H5Lvisit(job->from, H5_INDEX_NAME, H5_ITER_INC, note_if_own, job) >= 0 &&
          H5Lvisit(job->from, H5_INDEX_NAME, H5_ITER_INC, copy_link, job) >= 0 &&
          H5Lvisit(job->from, H5_INDEX_NAME, H5_ITER_INC, attach_scales, job) >= 0;
 }
@@ -166,6 +204,7 @@ wavesim_status ws_copy_additions(const char *from, const char *to, wavesim_error
     if (!is_done && !job.is_explained) ws_hdf5_explain(error);
   }
   H5Fclose(job.from);
+  tdestroy(job.copied, free);
   if (is_done) return WAVESIM_OK;
   ws_explain_where(error, "cannot keep what was added to %s", from);
   return WAVESIM_BAD_INPUT;

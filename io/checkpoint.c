@@ -29,16 +29,32 @@ static wavesim_status path_beside(const char *result, const char *suffix, ws_pat
   return ws_path_print(path, error, "%.*s%s", stem < 0 ? INT_MAX : stem, result, suffix);
 }
 
-wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error) {
-  WS_TRY(path_beside(result, folder_suffix, folder, error));
-  if (ws_exists(folder->text)) return WAVESIM_OK;
-  ws_path target;
+static bool is_empty_folder(const char *path) {
+  DIR *folder = opendir(path);
+  if (!folder) return false;
+  int entries = 0;
+  while (entries <= 2 && readdir(folder)) entries++;  // the first two are "." and ".."
+  closedir(folder);
+  return entries <= 2;
+}
+
+static wavesim_status find_beside(const char *result, const char *suffix, ws_path *path,
+                                  wavesim_error *error) {
+  ws_path target, by_link;
   WS_TRY(ws_path_follow(result, &target, error));
-  return path_beside(target.text, folder_suffix, folder, error);
+  WS_TRY(path_beside(target.text, suffix, path, error));
+  WS_TRY(path_beside(result, suffix, &by_link, error));
+  const bool would_hide = ws_exists(path->text) && is_empty_folder(by_link.text);
+  if (ws_exists(by_link.text) && !would_hide) *path = by_link;
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error) {
+  return find_beside(result, folder_suffix, folder, error);
 }
 
 wavesim_status ws_event_log_path(const char *result, ws_path *log, wavesim_error *error) {
-  return path_beside(result, ".events.jsonl", log, error);
+  return find_beside(result, ".events.jsonl", log, error);
 }
 
 wavesim_status ws_checkpoint_batch_folder(const char *folder, ws_batch batch, ws_path *inner,

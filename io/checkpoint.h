@@ -72,12 +72,12 @@ wavesim_status ws_checkpoint_read(const char *path, int load, ws_checkpoint *che
                                   wavesim_error *error);
 void ws_checkpoint_release(ws_checkpoint *checkpoint);  // only for one that was read
 
-// The log of events, which lies beside a result.
+// The log of events and the folder of checkpoints lie beside a result. If that is a link, they lie
+// beside its target, unless the link has them beside itself.
 wavesim_status ws_event_log_path(const char *result, ws_path *log, wavesim_error *error);
-
-// The folder of a result's checkpoints; the result beside such a folder; the file of a step. If the
-// result is a link with no such folder beside it, the folder is beside the link's target.
 wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error);
+
+// The result beside such a folder, and the file of a step.
 wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error);
 wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *path,
                                   wavesim_error *error);

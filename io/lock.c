@@ -52,7 +52,9 @@ static wavesim_status take_shared(ws_lock *lock, const char *result, wavesim_err
   if (!has_owner) return WAVESIM_OK;
   WS_TRY(lock_path(owner.text, &lock->shared.path, error));
   if (ws_same_file(lock->shared.path.text, lock->own.path.text)) return WAVESIM_OK;
-  return take(&lock->shared, folder.text, error);
+  const wavesim_status status = take(&lock->shared, folder.text, error);
+  // Where no lock can be made, no other run has made one.
+  return ws_exists(lock->shared.path.text) ? status : WAVESIM_OK;
 }
 
 // A hard link's other names cannot be found, but Linux refuses a lease on a file being written.

@@ -59,41 +59,16 @@ wavesim_status ws_check_new_output(const ws_run *run, wavesim_error *error) {
 
 // ---- A result that is resumed
 
-// The config without the settings that a resumed run may change.
-static wavesim_status essence_of(const char *text, ws_config **essence, wavesim_error *error) {
-  static const char *const blanks[] = {"time.steps=1", "checkpoint={}", "sentinels={}",
-                                       "output.file=\"/result.h5\""};
-  return ws_config_parse(text, "config", (ws_overrides){WS_COUNT(blanks), blanks}, essence, error);
-}
-
-static wavesim_status check_same_config(const ws_run *run, wavesim_error *error) {
-  ws_reader *reader = NULL;
-  char *text = NULL;
-  ws_config *theirs = NULL, *ours = NULL;
-  wavesim_status status = ws_reader_open(run->output.text, &reader, error);
-  if (status == WAVESIM_OK) status = ws_reader_load_text(reader, "/config", &text, error);
-  if (status == WAVESIM_OK) status = essence_of(text, &theirs, error);
-  if (status == WAVESIM_OK) status = essence_of(run->rig.config->text, &ours, error);
-  if (status == WAVESIM_OK && strcmp(theirs->text, ours->text) != 0) {
-    status = REFUSE(error, "cannot resume %s, which is of another config; replace it with --force",
-                    run->output.text);
-  }
-  ws_config_free(ours);
-  ws_config_free(theirs);
-  free(text);
-  ws_reader_close(reader);
-  return ws_damage_is_bad_input(status);
-}
-
 static bool same_point(ws_point a, ws_point b) {
   return a.x == b.x && a.y == b.y;
 }
 
-// The problem's hash covers all else that must not change when a run is resumed.
-static wavesim_status check_same_snapshots(const ws_run *run, wavesim_error *error) {
+// The model's hash covers all else that must not change when a run is resumed.
+static wavesim_status check_same_snapshots(const ws_run *run, const char *their_text,
+                                           wavesim_error *error) {
   const ws_config *ours = run->rig.config;
   ws_config *theirs;
-  WS_TRY(essence_of(run->rig.origin.config, &theirs, error));
+  WS_TRY(ws_config_parse(their_text, run->output.text, (ws_overrides){0}, &theirs, error));
   const bool same =
       ours->output.snapshot_every == theirs->output.snapshot_every &&
       ours->output.snapshot_stride == theirs->output.snapshot_stride &&
@@ -106,7 +81,15 @@ static wavesim_status check_same_snapshots(const ws_run *run, wavesim_error *err
 }
 
 wavesim_status ws_check_same_run(const ws_run *run, wavesim_error *error) {
-  return run->rig.has_origin ? check_same_snapshots(run, error) : check_same_config(run, error);
+  if (run->rig.has_origin) return check_same_snapshots(run, run->rig.origin.config, error);
+  ws_reader *reader = NULL;
+  char *text = NULL;
+  wavesim_status status = ws_reader_open(run->output.text, &reader, error);
+  if (status == WAVESIM_OK) status = ws_reader_load_text(reader, "/config", &text, error);
+  if (status == WAVESIM_OK) status = check_same_snapshots(run, text, error);
+  free(text);
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
 }
 
 // ---- The steps that it holds
@@ -148,15 +131,16 @@ static wavesim_status check_reaches_as_far(const ws_run *run, const ws_result_co
                   "; allow that with --force",
                   run->output.text, done, rig->model.steps);
   }
-  const bool goes_on = rig->continues && (rig->step == done || rig->model.steps > done);
-  if (goes_on || !ws_shot_is_finished(result)) return WAVESIM_OK;
+  if (!ws_shot_is_finished(result)) return WAVESIM_OK;
+  const int64_t stop = run->options.stop_after;
+  const bool extends = rig->model.steps > done && (stop == 0 || stop >= done);
+  if (rig->continues && (rig->step == done || extends)) return WAVESIM_OK;
   return REFUSE(error,
                 "%s is finished, and has no checkpoint of its last step; keep it, or compute it "
                 "again with --force",
                 run->output.text);
 }
 
-// The files that the config names may have changed.
 static wavesim_status check_same_model(const ws_run *run, wavesim_error *error) {
   ws_reader *reader = NULL;
   uint64_t hash = 0;
@@ -165,15 +149,41 @@ static wavesim_status check_same_model(const ws_run *run, wavesim_error *error) 
   ws_reader_close(reader);
   if (has_hash && hash == run->identity) return WAVESIM_OK;
   return REFUSE(error, "cannot resume %s, which %s; replace it with --force", run->output.text,
-                has_hash ? "is of another model: a file that the config names has changed"
+                has_hash ? "is of another model: the config or a file that it names has changed"
                          : "has no checkpoint, and does not say what its model is");
+}
+
+static bool has_checkpoint_of_another_run(const ws_run *run) {
+  wavesim_error ignored;
+  ws_path path = {""};
+  ws_result_contents result;
+  ws_checkpoint checkpoint;
+  if (ws_result_read_file(run->output.text, &result, &ignored) != WAVESIM_OK ||
+      ws_checkpoint_find_after(run->folder.text, -1, &path, &ignored) != WAVESIM_OK ||
+      ws_checkpoint_read(path.text, WS_SKIP_UNLOADED, &checkpoint, &ignored) != WAVESIM_OK) {
+    return false;
+  }
+  const bool differs = strcmp(result.header.run_id, checkpoint.progress.run_id.text) != 0;
+  ws_checkpoint_release(&checkpoint);
+  return differs;
+}
+
+// A run that recovers from a fault may drop its own steps, but not those of a result that has
+// taken its place.
+static wavesim_status check_still_own(const ws_run *run, wavesim_error *error) {
+  if (!has_checkpoint_of_another_run(run) && check_same_model(run, error) == WAVESIM_OK) {
+    return WAVESIM_OK;
+  }
+  return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: %s was replaced during the run",
+                 run->output.text);
 }
 
 wavesim_status ws_check_keeps_steps(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  const bool is_own = run->begun || run->options.take_over;
-  if (is_own || !(rig->continues || rig->begins_again)) return WAVESIM_OK;
-  if (rig->continues && run->options.force) return WAVESIM_OK;
+  const bool recovers = run->begun || run->options.take_over;
+  if (recovers) return rig->begins_again ? check_still_own(run, error) : WAVESIM_OK;
+  const bool is_new = !rig->continues && !rig->begins_again;  // see ws_check_new_output
+  if (is_new || (rig->continues && run->options.force)) return WAVESIM_OK;
   ws_result_contents result;
   WS_TRY(ws_result_read_file(run->output.text, &result, error));
   // A checkpoint of another run is refused when the result is opened, with that cause.

@@ -86,7 +86,9 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
     WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // so that all leave with one message
     if (run->begun) return WAVESIM_FAULT;  // too late to say that nothing was changed
     if (!run->options.resume || !run->options.force || !run->misfit) return status;
-    run->options.resume = false;  // what cannot be continued is replaced
+    ws_warn(run, "starting afresh, as --force allows, in place of this refusal: %s",
+            error->message);
+    run->options.resume = false;
   }
 }
 
@@ -106,12 +108,16 @@ wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_
   run->summary = summary;
   if (options) run->options = *options;
   if (run->options.threads == 0) {
-    const bool shares_cores = team->size > 1 && !getenv("OMP_NUM_THREADS");
-    run->options.threads = shares_cores ? team->self.cores : ws_default_threads();
+    const bool divides_cores = team->size > 1 && !getenv("OMP_NUM_THREADS");
+    run->options.threads = divides_cores ? team->self.cores : ws_default_threads();
   }
 
   const int callers_threads = omp_get_max_threads();
   omp_set_num_threads(run->options.threads);
+  if (team->self.shares_cores) {  // OMP_PROC_BIND would put all those ranks on the same first cores
+#pragma omp parallel
+    ws_unbind_thread();
+  }
   status = run_rigs(run, error);
   omp_set_num_threads(callers_threads);
   if (summary->device_failed && ws_is_out_of_memory(error)) summary->device_failed = false;

@@ -20,6 +20,7 @@ typedef struct {
   int rank;
   int local_rank, local_size;  // among the ranks on this host
   int cores;                   // its share of those that it may run on; 0 without mpirun
+  bool shares_cores;           // with another rank
   char host[WS_HOST_BYTES];
 } ws_member;
 

@@ -8,7 +8,7 @@
 typedef struct {
   bool quiet, terminal;
   bool names_ranks;  // in the text of events
-  bool replaces;     // the log of a result that is replaced
+  bool replaces;     // a new result gets a new log
   bool bar_shown;
   double progress_at;  // on the clock: when progress was last printed
   json_t *events;
@@ -24,7 +24,7 @@ void ws_journal_start(ws_journal *journal, const wavesim_summary *summary);
 void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary);
 void ws_journal_warning(ws_journal *journal, const char *message);
 
-// The first keeps an event for the log and the report. The second also prints it.
+// Both keep an event for the log and the report. ws_journal_event also prints it.
 void ws_journal_log(ws_journal *journal, const wavesim_event *event, const char *backend);
 void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend);
 

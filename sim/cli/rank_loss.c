@@ -49,14 +49,18 @@ static json_t *read_events(const ws_rank *reporter, const json_t **loss) {
 
 // Of ranks that are lost at once, the one whose event is first in the log speaks for the job.
 static bool log_loss(const ws_rank *reporter, const wavesim_event *event, ws_journal *journal) {
-  const json_t *first;
-  json_decref(read_events(reporter, &first));
-  if (first) return false;
+  const json_t *earlier, *first;
+  json_decref(read_events(reporter, &earlier));
+  if (earlier) return false;
   ws_journal_log(journal, event, reporter->board.summary.backend);
-  json_t *events = read_events(reporter, &first);
-  const bool is_first = !first || json_equal(first, json_array_get(journal->events, 0));
-  json_decref(first ? journal->events : events);
-  if (first) journal->events = events;
+  json_t *logged = read_events(reporter, &first);
+  if (!first) {  // there is no log yet, or it cannot be written
+    json_decref(logged);
+    return true;
+  }
+  const bool is_first = json_equal(first, json_array_get(journal->events, 0));
+  json_decref(journal->events);
+  journal->events = logged;  // so that the report has the job's earlier events too
   return is_first;
 }
 
@@ -75,8 +79,9 @@ void ws_rank_report_loss(const ws_rank *reporter, const ws_member *lost, const c
   wavesim_summary summary = reporter->board.summary;
   summary.rollbacks = (int64_t)json_array_size(journal.events);
   ws_journal_close(&journal, &summary, WAVESIM_FAULT, report);
-  if (speaks)
-    fprintf(stderr, "wavesim: %s; go on from the last checkpoint with --resume\n", error.message);
+  const char *advice = reporter->log.text[0] ? "; go on from the last checkpoint with --resume"
+                                             : " before the first step";
+  if (speaks) fprintf(stderr, "wavesim: %s%s\n", error.message, advice);
   if (report) ws_print_json(report, exit_code, error.message);
   fflush(stdout);
 }

@@ -175,8 +175,8 @@ static int strikes_for(const supervisor *self, bool is_first) {
 
 // Another program may have taken the memory for a while, so one more worker is tried. No other
 // device would help.
-static wavesim_status note_lack_of_memory(const supervisor *self, wavesim_error *loss,
-                                          wavesim_error *error) {
+static wavesim_status allow_one_lack_of_memory(const supervisor *self, wavesim_error *loss,
+                                               wavesim_error *error) {
   ws_explain(loss, "the worker was killed for lack of memory, of which this machine or job has %s",
              ws_bytes_text(ws_machine_memory()).text);
   if (!self->has_open_case) return WAVESIM_OK;
@@ -193,7 +193,7 @@ static wavesim_status run_workers(supervisor *self, wavesim_error *error) {
     WS_TRY(ws_shift_run(&self->shift, &hung, &loss, error));
     catch_up(self);
     if (!board->finished && !hung && ws_own_cgroup().oom_kills > oom_kills) {
-      WS_TRY(note_lack_of_memory(self, &loss, error));
+      WS_TRY(allow_one_lack_of_memory(self, &loss, error));
     }
     if (board->finished) loss = *error = board->error;
     if (hung) self->shift.leniency *= 2;  // in case it was only slow

@@ -68,6 +68,7 @@ static ws_member member_at(const seat *seats, int size, int rank) {
     member.local_rank += other < rank;
     member.local_size++;
   }
+  member.shares_cores = sharers > 1;
   const int bound = CPU_COUNT(&own->cores) / sharers;
   member.cores = (int)fmax(fmin(bound, ceil(own->quota) / member.local_size), 1);
   return member;

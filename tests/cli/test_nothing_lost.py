@@ -3,12 +3,13 @@
 import fcntl
 import os
 import shutil
+import signal
 import stat
 
 import h5py
 import numpy as np
 import pytest
-from runs import ENDLESS, answer, checkpoints, files_in, stepping, wait_until
+from runs import ENDLESS, answer, checkpoints, children_of, files_in, stepping, wait_until
 
 SURVEY = "{ count = 3; source_step = [30, 0]; }"
 CONTINUE = [("restart", "sim.checkpoints"), ("run", "sim.cfg", "--resume")]
@@ -121,6 +122,49 @@ def test_a_result_is_cut_short_only_by_force(wavesim, config, command):
     assert wavesim.json(*command, "--set", "time.steps=120", "--force")["first_step"] == 100
 
 
+def test_extending_a_finished_result_does_not_stop_short_of_it(wavesim, config):
+    wavesim("run", config(checkpoint="{ every_steps = 100; }"))
+    checkpoints(wavesim)[-1].unlink()
+    extend = (*CONTINUE[1], "--set", "time.steps=300")
+    assert_refused(wavesim, "is finished", *extend, "--stop-after", 110)
+    assert wavesim.json(*extend)["first_step"] == 100
+
+
+def test_a_renamed_result_without_checkpoints_is_begun_again(wavesim, config):
+    wavesim("run", config(), "--stop-after", 50, status=75)
+    shutil.rmtree(wavesim.folder / "sim.checkpoints")
+    (wavesim.folder / "sim.h5").rename(wavesim.folder / "b.h5")
+    resume = (*CONTINUE[1], "--output", "b.h5")
+    assert_refused(wavesim, "other snapshots", *resume, "--set", "output.snapshot_every=10")
+    assert "starting at step 0" in wavesim(*resume).stderr
+
+
+def test_force_says_why_it_replaces_what_was_to_be_resumed(wavesim, config):
+    wavesim("run", config())
+    done = wavesim(*CONTINUE[1], "--force", "--set", "medium.speed=2000")
+    assert "starting afresh" in done.stderr
+    assert "another model" in done.stderr
+
+
+@pytest.mark.parametrize(("speed", "has_checkpoints"), [(2000, False), (1500, True)])
+def test_a_fresh_worker_spares_a_result_that_was_swapped_in(
+    wavesim, config, speed, has_checkpoints
+):
+    path = config(**ENDLESS)
+    other = ("--output", "other.h5", "--set", f"medium.speed={speed}")
+    wavesim("run", path, *other, "--stop-after", 20, status=75)
+    if has_checkpoints:
+        wavesim("run", path, "--stop-after", 50, status=75)
+    content = (wavesim.folder / "other.h5").read_bytes()
+    with stepping(wavesim, "run", path, "--resume") as process:
+        (wavesim.folder / "other.h5").replace(wavesim.folder / "sim.h5")
+        os.kill(children_of(process.pid)[0], signal.SIGKILL)
+        assert "replaced during the run" in process.communicate(timeout=60)[1]
+    assert process.returncode == 4
+    assert (wavesim.folder / "sim.h5").read_bytes() == content
+    assert not has_checkpoints or steps_kept(wavesim) == [50]
+
+
 def test_a_result_is_completed_if_its_last_checkpoint_cannot_be_written(wavesim, config):
     wavesim("run", config(), "--output", "clean.h5")
     (wavesim.folder / "sim.checkpoints").symlink_to("absent/folder")
@@ -162,6 +206,8 @@ def add_analysis(path):
         file["analysis/names"] = ["a", "bb"]
         file["analysis/envelope"] = np.ones(len(file["time"]))
         file["analysis/envelope"].dims[0].attach_scale(file["time"])
+        file["again"] = file["analysis"]
+        file["data"] = file["traces"]
         file["shortcut"] = h5py.SoftLink("/analysis/picks")
         file["elsewhere"] = h5py.ExternalLink("absent.h5", "/data")
 
@@ -171,6 +217,8 @@ def assert_has_analysis(path, samples):
         assert file.attrs["note"] == "second attempt, é"
         assert list(file["traces"].attrs["gain"]) == [1.5, 2.5]
         assert file["medium/porosity"][1, 2] == 5
+        assert file["again"] == file["analysis"]
+        assert file["data"] == file["traces"]
         assert list(file["shortcut"]) == [3, 4, 5]
         assert file["analysis/picks"].attrs["units"] == "s"
         assert file["analysis/picks"].dims[0][0] == file["receiver"]
@@ -226,14 +274,22 @@ def test_a_run_goes_on_through_links(wavesim, config, linked):
     )
 
 
+def test_an_empty_folder_beside_a_link_does_not_hide_the_checkpoints(wavesim, config):
+    for name in ("scratch", "sim.checkpoints"):
+        (wavesim.folder / name).mkdir()
+    wavesim("run", config(), "--output", "scratch/sim.h5", "--stop-after", 150, status=75)
+    (wavesim.folder / "sim.h5").symlink_to("scratch/sim.h5")
+    assert wavesim.json(*CONTINUE[1])["first_step"] == 150
+
+
 def test_an_output_is_written_where_its_link_leads(wavesim, config):
     (wavesim.folder / "scratch").mkdir()
     for name in ("sim.h5", "sim.csv"):
         (wavesim.folder / name).symlink_to(f"scratch/{name}")
-    wavesim("run", config())
+    wavesim("run", config(), "--inject", "nan@20")
     wavesim("export", "sim.h5", "--output", "sim.csv")
     written = {path.name for path in (wavesim.folder / "scratch").iterdir()}
-    assert written == {"sim.h5", "sim.checkpoints", "sim.csv"}
+    assert written == {"sim.h5", "sim.checkpoints", "sim.events.jsonl", "sim.csv"}
 
 
 @pytest.mark.parametrize(

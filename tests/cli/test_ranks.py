@@ -250,6 +250,13 @@ def test_a_lost_rank_ends_the_job_which_can_be_resumed(
     wavesim("compare", "clean.h5", "sim.h5")
 
 
+def test_ranks_that_share_cores_are_not_all_bound_to_the_first(ranks, config):
+    run = ("run", config(**ENDLESS), "--backend", "cpu")
+    with stepping(ranks(2), *run, env={"OMP_PROC_BIND": "true"}) as mpirun:
+        (worker,) = children_of(process_of(mpirun, 1))
+        assert os.sched_getaffinity(worker) == os.sched_getaffinity(0)
+
+
 def test_the_report_of_a_crash_has_this_jobs_earlier_events(wavesim, ranks, config):
     run = ("run", config(sentinels="{ check_every = 10; }"), "--backend", "cpu", "--resume")
     wavesim(*run, "--inject", "nan@5", "--stop-after", 20, status=75)

@@ -92,8 +92,9 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(wavesim, clean, comman
 def test_resume_without_a_checkpoint_starts_again_if_the_config_is_the_same(wavesim, clean):
     stop_at(wavesim, 120)
     shutil.rmtree(wavesim.folder / "sim.checkpoints")
-    other = wavesim("run", "sim.cfg", "--resume", "--set", "medium.speed=1400", status=2)
-    assert "another config" in other.stderr
+    for change in ("medium.speed=1400", "output.trace_every=7", "output.maps.peak=true"):
+        other = wavesim("run", "sim.cfg", "--resume", "--set", change, status=2)
+        assert "another model" in other.stderr
     assert answer(wavesim, "run", "sim.cfg", "--resume") == clean
 
 
