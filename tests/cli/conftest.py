@@ -4,7 +4,6 @@ import functools
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -41,9 +40,8 @@ ONE_MACHINE = {
 }
 
 
-def exit_after(number):
-    """The launcher's exit code when a rank has died of that signal."""
-    return signal.SIGKILL if HAS_OTHER_LAUNCHER else 128 + number
+# The launcher's exit code when a rank has been killed. That of MPICH varies.
+AFTER_A_KILL = {137, 9} if HAS_OTHER_LAUNCHER else {137}
 
 
 class Command:

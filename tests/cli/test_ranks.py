@@ -13,7 +13,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import MPIRUN, ONE_MACHINE, PROGRAM, ROOT, exit_after
+from conftest import AFTER_A_KILL, MPIRUN, ONE_MACHINE, PROGRAM, ROOT
 from runs import (
     ENDLESS,
     checkpoints,
@@ -236,7 +236,7 @@ def test_a_lost_rank_ends_the_job_which_can_be_resumed(
     report, _ = json.JSONDecoder().raw_decode(stdout)  # MPICH's launcher adds words of its own
     assert stdout.count('"exit_code"') == 1
     assert report["exit_code"] == status
-    assert mpirun.returncode == (exit_after(how) if how == signal.SIGKILL else status)
+    assert mpirun.returncode in (AFTER_A_KILL if how == signal.SIGKILL else {status})
     assert story(report) == [("supervisor", "undecided", "stop")]
     assert report["events"][0]["rank"] == 1
     assert [json.loads((wavesim.folder / "sim.events.jsonl").read_text())] == report["events"]
@@ -409,8 +409,8 @@ def test_a_checkpoint_counts_only_when_every_part_is_on_the_disk(wavesim, clean,
     check = clean()
     run_failing("error", 2, "--set", "time.steps=100", count="count", status=0)
     last_sync = int((wavesim.folder / "count").read_text())
-    for how, status in (("error", 4), ("kill", exit_after(signal.SIGKILL))):
-        run_failing(how, 2, "--force", at=last_sync, status=status)
+    for how, codes in (("error", {4}), ("kill", AFTER_A_KILL)):
+        assert run_failing(how, 2, "--force", at=last_sync, status=None).returncode in codes
         assert [path.name for path in wavesim.folder.glob("sim.checkpoints/step-*")] == [
             "step-000000000050.h5"
         ]

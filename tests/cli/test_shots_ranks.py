@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from conftest import exit_after
+from conftest import AFTER_A_KILL
 from runs import answer, files_in, stepping, story
 from test_ranks import messages, process_of
 from test_shots import (
@@ -66,7 +66,7 @@ def test_one_rank_ends_the_job_which_can_be_resumed(wavesim, ranks, config, back
         wait_for_a_later_batch(wavesim, shot=1)
         os.kill(process_of(mpirun, 1), how)
         mpirun.communicate(timeout=60)
-    assert mpirun.returncode == {signal.SIGKILL: exit_after(how), signal.SIGUSR1: 75}[how]
+    assert mpirun.returncode in {signal.SIGKILL: AFTER_A_KILL, signal.SIGUSR1: {75}}[how]
     left = steps_left(wavesim, LONG_STEPS)
     assert 0 < left < 11 * LONG_STEPS
     assert ranks(3).json(*run)["steps_taken"] == left

@@ -2,6 +2,10 @@
 
 #include <assert.h>
 #include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "wavesim.h"
 
 // A request is a pointer in some MPIs and an int in others.
 static_assert(sizeof(MPI_Request) <= sizeof(uint64_t), "a transfer must hold a request");
@@ -10,9 +14,26 @@ static MPI_Request *request_of(ws_transfer *transfer) {
   return (MPI_Request *)&transfer->request;
 }
 
+// A call usually fails because another rank has died. MPI's own handler would end the job at once,
+// before that rank's parent has reported the loss.
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature.
+static void on_failure(MPI_Comm *world, int *code, ...) {
+  enum { GRACE_SECONDS = 3 };
+  sleep(GRACE_SECONDS);
+  char text[MPI_MAX_ERROR_STRING];
+  int length;
+  MPI_Error_string(*code, text, &length);
+  fprintf(stderr, "wavesim: MPI failed: %s\n", text);
+  MPI_Abort(*world, WAVESIM_FAULT);
+}
+
 static bool start(int *rank, int *size) {
   int provided;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+  MPI_Errhandler handler;
+  MPI_Comm_create_errhandler(on_failure, &handler);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+  MPI_Errhandler_free(&handler);
   MPI_Comm_rank(MPI_COMM_WORLD, rank);
   MPI_Comm_size(MPI_COMM_WORLD, size);
   return provided >= MPI_THREAD_SERIALIZED;
