@@ -13,6 +13,7 @@
 
 #include "io/checkpoint.h"
 #include "sim/cli/journal.h"
+#include "sim/cli/watch.h"
 
 enum { SIGNAL_EXIT = 128 };  // plus the signal's number, as shells and mpirun give it
 
@@ -22,22 +23,22 @@ ws_rank *ws_own_rank(void) {
   return own;
 }
 
-void ws_rank_note_start(ws_rank *rank, bool replaces) {
-  const wavesim_summary *summary = &rank->board.summary;
+void ws_rank_note_start(bool replaces) {
+  const wavesim_summary *summary = &own->board.summary;
   wavesim_error ignored;  // the checkpoints' names are longer
-  ws_event_log_path(summary->output, &rank->log, &ignored);
+  ws_event_log_path(summary->output, &own->log, &ignored);
   struct stat log;
-  const bool is_kept = (summary->continued || !replaces) && stat(rank->log.text, &log) == 0;
-  rank->log_start = is_kept ? log.st_size : 0;
+  const bool is_kept = (summary->continued || !replaces) && stat(own->log.text, &log) == 0;
+  own->log_start = is_kept ? log.st_size : 0;
 }
 
 // This job's events, which rank 0 has logged, up to the first loss of a rank.
-static json_t *read_events(const ws_rank *reporter, const json_t **loss) {
+static json_t *read_events(const json_t **loss) {
   json_t *events = json_array();
   *loss = NULL;
-  FILE *log = fopen(reporter->log.text, "re");
+  FILE *log = fopen(own->log.text, "re");
   if (!log) return events;
-  fseeko(log, reporter->log_start, SEEK_SET);
+  fseeko(log, own->log_start, SEEK_SET);
   for (json_t *event; !*loss && (event = json_loadf(log, JSON_DISABLE_EOF_CHECK, NULL));) {
     const char *sentinel = json_string_value(json_object_get(event, "sentinel"));
     const bool is_loss = sentinel && strcmp(sentinel, "supervisor") == 0;
@@ -48,12 +49,12 @@ static json_t *read_events(const ws_rank *reporter, const json_t **loss) {
 }
 
 // Of ranks that are lost at once, the one whose event is first in the log speaks for the job.
-static bool log_loss(const ws_rank *reporter, const wavesim_event *event, ws_journal *journal) {
+static bool log_loss(const wavesim_event *event, ws_journal *journal) {
   const json_t *earlier, *first;
-  json_decref(read_events(reporter, &earlier));
+  json_decref(read_events(&earlier));
   if (earlier) return false;
-  ws_journal_log(journal, event, reporter->board.summary.backend);
-  json_t *logged = read_events(reporter, &first);
+  ws_journal_log(journal, event, own->board.summary.backend);
+  json_t *logged = read_events(&first);
   if (!first) {  // there is no log yet, or it cannot be written
     json_decref(logged);
     return true;
@@ -64,23 +65,22 @@ static bool log_loss(const ws_rank *reporter, const wavesim_event *event, ws_jou
   return is_first;
 }
 
-void ws_rank_report_loss(const ws_rank *reporter, const ws_member *lost, const char *symptom,
-                         int exit_code) {
+void ws_rank_report_loss(const ws_member *lost, const char *symptom, int exit_code) {
   wavesim_error error;
   ws_explain(&error, "rank %d on %s %s", lost->rank, lost->host, symptom);
-  wavesim_event event = ws_board_loss(&reporter->board, &error);
+  wavesim_event event = ws_board_loss(&own->board, &error);
   snprintf(event.verdict, sizeof event.verdict, "undecided");
   snprintf(event.action, sizeof event.action, "stop");
   snprintf(event.host, sizeof event.host, "%s", lost->host);
   event.rank = lost->rank;
-  ws_journal journal = {.events = json_array(), .log = reporter->log};
-  const bool speaks = log_loss(reporter, &event, &journal);
-  json_t *report = speaks && reporter->wants_json ? json_object() : NULL;
-  wavesim_summary summary = reporter->board.summary;
+  ws_journal journal = {.events = json_array(), .log = own->log};
+  const bool speaks = log_loss(&event, &journal);
+  json_t *report = speaks && own->wants_json ? json_object() : NULL;
+  wavesim_summary summary = own->board.summary;
   summary.rollbacks = (int64_t)json_array_size(journal.events);
   ws_journal_close(&journal, &summary, WAVESIM_FAULT, report);
-  const char *advice = reporter->log.text[0] ? "; go on from the last checkpoint with --resume"
-                                             : " before the first step";
+  const char *advice = own->log.text[0] ? "; go on from the last checkpoint with --resume"
+                                        : " before the first step";
   if (speaks) fprintf(stderr, "wavesim: %s%s\n", error.message, advice);
   if (report) ws_print_json(report, exit_code, error.message);
   fflush(stdout);
@@ -89,7 +89,7 @@ void ws_rank_report_loss(const ws_rank *reporter, const ws_member *lost, const c
 _Noreturn static void report_own_loss(const char *symptom, int exit_code) {
   ws_member self = ws_team_of_one().self;
   self.rank = own->rank;
-  ws_rank_report_loss(own, &self, symptom, exit_code);
+  ws_rank_report_loss(&self, symptom, exit_code);
   _exit(exit_code);
 }
 
@@ -100,14 +100,7 @@ _Noreturn static void await_child(pid_t child) {
   const int code = WIFSIGNALED(ending) ? SIGNAL_EXIT + WTERMSIG(ending) : WEXITSTATUS(ending);
   const bool left_early = own->log.text[0] && !own->board.finished;
   if (own->board.finished || (WIFEXITED(ending) && !left_early)) _exit(code);
-  char symptom[96];
-  if (WIFSIGNALED(ending)) {
-    snprintf(symptom, sizeof symptom, "died of signal %d (%s)", WTERMSIG(ending),
-             strsignal(WTERMSIG(ending)));
-  } else {
-    snprintf(symptom, sizeof symptom, "left with code %d before its work was done", code);
-  }
-  report_own_loss(symptom, code);
+  report_own_loss(ws_describe_ending(ending).message, code);
 }
 
 // The parent never writes to the pipe, so reading ends when it has died.

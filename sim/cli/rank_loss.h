@@ -22,9 +22,8 @@ wavesim_status ws_rank_fork(bool wants_json, wavesim_error *error);
 ws_rank *ws_own_rank(void);
 
 // Call at the first step. `replaces` is whether --force was given.
-void ws_rank_note_start(ws_rank *rank, bool replaces);
+void ws_rank_note_start(bool replaces);
 
 // Logs the event, and prints a message and the job's report, unless another rank has already done
 // so.
-void ws_rank_report_loss(const ws_rank *reporter, const ws_member *lost, const char *symptom,
-                         int exit_code);
+void ws_rank_report_loss(const ws_member *lost, const char *symptom, int exit_code);

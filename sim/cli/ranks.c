@@ -24,7 +24,7 @@ typedef struct {
 _Noreturn static void end_job(const rank *self, int culprit, const char *symptom, double seconds) {
   char detail[96];
   snprintf(detail, sizeof detail, "%s for %.0f s", symptom, seconds);
-  ws_rank_report_loss(ws_own_rank(), ws_team_member(self->team, culprit), detail, WAVESIM_FAULT);
+  ws_rank_report_loss(ws_team_member(self->team, culprit), detail, WAVESIM_FAULT);
   ws_team_abort(self->team, WAVESIM_FAULT);
 }
 
@@ -72,7 +72,7 @@ static void end_watch(rank *self, pthread_t watcher) {
 static bool on_progress(void *context, const wavesim_summary *summary) {
   rank *self = context;
   self->board->beats++;
-  if (!self->started) ws_rank_note_start(ws_own_rank(), self->journal.replaces);
+  if (!self->started) ws_rank_note_start(self->journal.replaces);
   if (ws_team_leads(self->team)) {
     if (!self->started) ws_journal_start(&self->journal, summary);
     ws_journal_progress(&self->journal, summary);

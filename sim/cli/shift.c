@@ -51,12 +51,7 @@ static wavesim_status attend(const ws_shift *shift, pid_t pid, int socket, bool 
   if (WIFEXITED(ending) && WEXITSTATUS(ending) == WAVESIM_FAULT) {
     return WS_FAIL(error, WAVESIM_FAULT, "cannot start a worker");  // which has said why
   }
-  if (WIFSIGNALED(ending)) {
-    ws_explain(loss, "the worker died of signal %d (%s)", WTERMSIG(ending),
-               strsignal(WTERMSIG(ending)));
-  } else {
-    ws_explain(loss, "the worker left with code %d before its work was done", WEXITSTATUS(ending));
-  }
+  ws_explain(loss, "the worker %s", ws_describe_ending(ending).message);
   return WAVESIM_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 // 'R' for running or ready to, 'D' for waiting on a disk, 'T' for stopped, 'S' for asleep.
 static char state_of(pid_t pid) {
@@ -42,4 +43,14 @@ bool ws_watch_has_hung(ws_watch *seen, unsigned beats, double window, double len
   const double idle_limit = window > 0 ? 5 + 20 * window : state == 'T' ? 10 : 600;
   return seen->idle > leniency * idle_limit ||
          (window > 0 && seen->silent > leniency * (60 + 100 * window));
+}
+
+wavesim_error ws_describe_ending(int ending) {
+  wavesim_error how;
+  if (WIFSIGNALED(ending)) {
+    ws_explain(&how, "died of signal %d (%s)", WTERMSIG(ending), strsignal(WTERMSIG(ending)));
+  } else {
+    ws_explain(&how, "left with code %d before its work was done", WEXITSTATUS(ending));
+  }
+  return how;
 }

@@ -1,9 +1,11 @@
-// Tells a slow process from a hung one, by what it does while it is silent.
+// Watches a process: tells a slow one from a hung one by what it does while it is silent, and says
+// how one has ended.
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/basics.h"
+#include "base/error.h"
 
 #define WS_TICK_SECONDS 0.1  // between two looks
 
@@ -22,3 +24,6 @@ typedef struct {
 bool ws_watch_has_hung(ws_watch *seen, unsigned beats, double window, double leniency);
 
 bool ws_is_stopped(pid_t pid);  // by a signal
+
+// How a process ended before its work was done, from waitpid's status: "died of signal 9 (Killed)".
+wavesim_error ws_describe_ending(int ending);
