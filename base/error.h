@@ -18,6 +18,10 @@ void ws_explain_where(wavesim_error *error, const char *format, ...)
 }
 #endif
 
+// Two kinds of WAVESIM_FAULT that the caller may be able to mend. Public calls return neither.
+#define WS_DEVICE_FAILED ((wavesim_status)100)  // go on in a fresh process or on another device
+#define WS_RELOAD ((wavesim_status)101)         // data in memory is damaged: load it again
+
 // Writes the message and yields `status`. A macro, so that static analysis sees the status.
 #define WS_FAIL(error, status, ...) (ws_explain((error), __VA_ARGS__), (status))
 

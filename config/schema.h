@@ -1,6 +1,6 @@
 // Every setting, as tables of rules: schema.c has the top level, schema_medium.c maps and shapes,
-// schema_survey.c sources and receivers, and schema_shots.c shots. A new setting is a field and one
-// rule.
+// schema_acquisition.c sources and receivers, and schema_shots.c shots. A new setting is a field
+// and one rule.
 #pragma once
 
 #include "config/bind.h"

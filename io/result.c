@@ -12,7 +12,7 @@ static const ws_history_entry no_entry = {NAN, NAN, NAN};
 wavesim_status ws_result_allocate(const char *path, const ws_result_description *description,
                                   ws_result **result, wavesim_error *error) {
   const int sheets = WS_MAX(description->batch.count, 1);
-  *result = calloc(1, sizeof **result + (size_t)sheets * sizeof(ws_result_sheet));
+  *result = calloc(1, sizeof **result + (size_t)sheets * sizeof(ws_result_shot));
   if (!*result) return WS_OUT_OF_MEMORY(error);
   (*result)->file.descriptor = -1;
   (*result)->snapshot_region = description->snapshot_region;
@@ -38,11 +38,11 @@ static wavesim_status out_of_order(const ws_result *result, int output, wavesim_
 typedef struct {
   const char *start;
   int64_t count;
-  int64_t pitch, sheet_pitch;  // in numbers
+  int64_t pitch, shot_pitch;  // in numbers
   int stride;
 } strided_rows;
 
-static wavesim_status write_dense(const ws_file *file, ws_result_sheet *sheet, int output,
+static wavesim_status write_dense(const ws_file *file, ws_result_shot *sheet, int output,
                                   int64_t first, int64_t count, const void *rows,
                                   wavesim_error *error) {
   const ws_dataset *dataset = &sheet->contents.datasets.output[output];
@@ -78,7 +78,7 @@ static wavesim_status write_rows(ws_result *result, int output, int64_t first, s
   for (int s = 0; s < result->sheets; s++) {
     for (int64_t row = 0; row < rows.count && status == WAVESIM_OK; row += block) {
       const int64_t count = WS_MIN(block, rows.count - row);
-      const char *from = rows.start + (s * rows.sheet_pitch + row * rows.pitch) * dataset->size;
+      const char *from = rows.start + (s * rows.shot_pitch + row * rows.pitch) * dataset->size;
       for (int64_t j = 0; j < count && !dense; j++) {
         gather_row(from + j * rows.pitch * dataset->size, rows.stride, dataset, buffer + j * bytes);
       }
@@ -92,7 +92,7 @@ static wavesim_status write_rows(ws_result *result, int output, int64_t first, s
 
 wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t count, const void *rows,
                                      wavesim_error *error) {
-  ws_result_sheet *sheet = result->sheet;
+  ws_result_shot *sheet = result->sheet;
   return write_dense(&result->file, sheet, series, sheet->next.rows[series], count, rows, error);
 }
 
@@ -126,7 +126,7 @@ wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
   const int64_t skipped = (region->y + first * region->stride - band->y) * band->pitch + region->x;
   const int64_t size = contents->datasets.output[WS_SNAPSHOTS].size;
   const strided_rows rows = {(const char *)band->corner + skipped * size, count,
-                             band->pitch * region->stride, band->sheet_pitch, region->stride};
+                             band->pitch * region->stride, band->shot_pitch, region->stride};
   return write_rows(result, WS_SNAPSHOTS, row, rows, error);
 }
 
@@ -155,7 +155,7 @@ static ws_commit without_planes(ws_commit commit) {
 }
 
 // Puts `commit` in force, and erases the rows that were written and that it does not count.
-static wavesim_status settle_on(const ws_file *file, ws_result_sheet *sheet, ws_commit commit,
+static wavesim_status settle_on(const ws_file *file, ws_result_shot *sheet, ws_commit commit,
                                 wavesim_error *error) {
   WS_TRY(ws_commit_enforce(file, &sheet->contents, commit, error));
   for (int i = 0; i < WS_OUTPUTS; i++) {
@@ -173,7 +173,7 @@ static wavesim_status settle_on(const ws_file *file, ws_result_sheet *sheet, ws_
 // The old planes must cease to count before any new ones are written over them.
 static wavesim_status begin_planes(ws_result *result, wavesim_error *error) {
   for (int s = 0; s < result->sheets && !result->new_planes; s++) {
-    ws_result_sheet *sheet = &result->sheet[s];
+    ws_result_shot *sheet = &result->sheet[s];
     sheet->next = without_planes(sheet->next);
     if (!ws_shot_has_planes(&sheet->contents)) continue;
     WS_TRY(ws_commit_enforce(&result->file, &sheet->contents,
@@ -195,7 +195,7 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
   }
   WS_TRY(begin_planes(result, error));
   const int64_t first = (plane >= WS_RESULT_AMPLITUDE ? frequency * height : 0) + band->y;
-  const strided_rows rows = {band->corner, band->height, band->pitch, band->sheet_pitch, 1};
+  const strided_rows rows = {band->corner, band->height, band->pitch, band->shot_pitch, 1};
   return write_rows(result, output, first, rows, error);
 }
 
@@ -233,7 +233,7 @@ static wavesim_status check_still_ours(const ws_result *result, wavesim_error *e
 
 // All sheets are written alike, so the first speaks for them.
 static wavesim_status check_complete(const ws_result *result, int64_t step, wavesim_error *error) {
-  const ws_result_sheet *sheet = result->sheet;
+  const ws_result_shot *sheet = result->sheet;
   for (int i = 0; i < (result->new_planes ? WS_OUTPUTS : WS_SERIES); i++) {
     const ws_dataset *dataset = &sheet->contents.datasets.output[i];
     if (dataset->rank == 0) continue;

@@ -101,8 +101,8 @@ wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, 
 // hold.
 typedef struct {
   int y, height;
-  const void *corner;          // node (0, y) of the first sheet
-  int64_t pitch, sheet_pitch;  // in numbers, to the next row and to the next sheet
+  const void *corner;         // node (0, y) of the first sheet
+  int64_t pitch, shot_pitch;  // in numbers, to the next row and to the next sheet
 } ws_result_band;
 
 // The bands of a snapshot come from top to bottom. Its region and stride are applied here, and rows

@@ -151,7 +151,7 @@ static wavesim_status take_up(ws_result *result, ws_result_description descripti
     description.keeps_additions = true;
     return rewrite(result, &description, reader, &found, progress, error);
   }
-  *result->sheet = (ws_result_sheet){found, found.commit};
+  *result->sheet = (ws_result_shot){found, found.commit};
   result->published = true;
   return ws_result_rewind(result, progress, error);
 }

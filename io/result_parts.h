@@ -7,7 +7,7 @@
 typedef struct {
   ws_result_contents contents;
   ws_commit next;  // the rows written so far, and their hashes
-} ws_result_sheet;
+} ws_result_shot;
 
 struct ws_result {
   ws_file file;
@@ -18,7 +18,7 @@ struct ws_result {
   ws_history_entry history[WS_HISTORY_SLOTS];
   ws_batch batch;
   int sheets;
-  ws_result_sheet sheet[];
+  ws_result_shot sheet[];
 };
 
 // A result without a file yet, to be closed even after a failure.

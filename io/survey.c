@@ -70,7 +70,7 @@ wavesim_status ws_result_open_batch(ws_result *result, const ws_result_descripti
   ws_result_contents whole;
   wavesim_status status = open_holding(path, result->batch, &reader, &whole, error);
   for (int s = 0; s < result->sheets && status == WAVESIM_OK; s++) {
-    ws_result_sheet *sheet = &result->sheet[s];
+    ws_result_shot *sheet = &result->sheet[s];
     status = read_for_writing(reader, &whole, result->batch.first + s, &sheet->contents, error);
     sheet->next = sheet->contents.commit;
   }

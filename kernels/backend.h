@@ -59,8 +59,8 @@ struct ws_backend {
 
   // The rest may be left zero.
   bool queues;  // whether `advance` returns before its work is done
-  // See ws_backend_sheets. NULL for 1.
-  int (*sheets)(const ws_problem *problem, const ws_engine_options *options);
+  // See ws_backend_batch_size. NULL for 1.
+  int (*shots)(const ws_problem *problem, const ws_engine_options *options);
   // Makes host memory quick to `copy` to and from, or with `pinned` false ordinary again.
   void (*pin)(void *device, void *memory, size_t bytes, bool pinned);
 };

@@ -27,9 +27,9 @@ typedef struct {
 static cell draw_cell(const ws_job *job, char *state, int field, uint64_t *seed) {
   const ws_placement *place = &job->field[field];
   const int x = (int)draw(seed, place->width), own_rows = place->own_end - place->own_begin;
-  const int64_t row = draw(seed, (int64_t)job->sheets * own_rows);
+  const int64_t row = draw(seed, (int64_t)job->shots * own_rows);
   const int y = place->own_begin + (int)(row % own_rows);
-  state += row / own_rows * job->sheet_bytes;
+  state += row / own_rows * job->shot_bytes;
   return (cell){state + place->offset + (y * place->pitch + x) * place->size, place->size, x, y};
 }
 
@@ -113,6 +113,6 @@ wavesim_status ws_engine_suffer(ws_engine *engine, const ws_damage *damage, bool
     engine->halo.seed = damage->seed;
     return WAVESIM_OK;
   default:
-    return WS_FAIL(error, WAVESIM_FAULT, "the device has stopped responding");
+    return WS_FAIL(error, WS_DEVICE_FAILED, "the device has stopped responding");
   }
 }

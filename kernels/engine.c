@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/engine_parts.h"
 #include "kernels/layout.h"
 #include "kernels/tiling.h"
@@ -24,20 +25,28 @@ const ws_backend *ws_backend_named(const char *name) {
   return NULL;
 }
 
+const char *ws_backend_name(const ws_backend *backend) {
+  return backend->name;
+}
+
+bool ws_backend_is_host(const ws_backend *backend) {
+  return !backend->queues;
+}
+
 int ws_backend_devices(const ws_backend *backend, wavesim_error *why) {
   return backend->devices(why);
 }
 
-int ws_backend_sheets(const ws_backend *backend, const ws_problem *problem,
-                      const ws_engine_options *options) {
-  return backend->sheets ? backend->sheets(problem, options) : 1;
+int ws_backend_batch_size(const ws_backend *backend, const ws_problem *problem,
+                          const ws_engine_options *options) {
+  return backend->shots ? backend->shots(problem, options) : 1;
 }
 
 size_t ws_engine_estimate_bytes(const ws_problem *problem) {
   ws_placement placement[WS_FIELDS];
-  const size_t planes = 1 + (problem->medium.relaxation ? 1 : 0) +
-                        (problem->medium.coupling[0][0] ? 2 * (size_t)problem->radius : 0);
-  return 3 * (size_t)ws_sheets(problem) * ws_place_fields(problem, placement) +
+  const size_t planes = 1 + (problem->medium.plane[WS_RELAXATION] ? 1 : 0) +
+                        (problem->medium.plane[WS_COUPLING] ? 2 * (size_t)problem->radius : 0);
+  return 3 * (size_t)ws_shots(problem) * ws_place_fields(problem, placement) +
          planes * ws_plane_bytes(problem);
 }
 
@@ -101,17 +110,17 @@ static wavesim_status set_up(ws_engine *engine, const ws_engine_options *options
   ws_job *job = &engine->job;
   ws_constants *constants = &engine->constants;
   ws_shape shape;
-  assert(ws_sheets(engine->problem) == 1 || !ws_is_slab(engine->problem));
+  assert(ws_shots(engine->problem) == 1 || !ws_is_slab(engine->problem));
   if (ws_max_pass_steps(engine->problem, options) < 1) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "the grid has too few rows for this many ranks; use fewer");
   }
   WS_TRY(engine->backend->open(engine->problem, options, &engine->device, &shape, error));
-  job->sheets = ws_sheets(engine->problem);
-  job->sheet_bytes = (int64_t)ws_place_fields(engine->problem, job->field);
+  job->shots = ws_shots(engine->problem);
+  job->shot_bytes = (int64_t)ws_place_fields(engine->problem, job->field);
   for (int i = 0; i < 3; i++) {
-    WS_TRY(allocate(engine, (size_t)(job->sheets * job->sheet_bytes), (void *)&engine->copy[i],
-                    error));
+    WS_TRY(
+        allocate(engine, (size_t)(job->shots * job->shot_bytes), (void *)&engine->copy[i], error));
     engine->moment[i] = engine->copy[i];
   }
   WS_TRY(ws_lay_out(engine->problem, &shape, job, constants, error));
@@ -172,13 +181,13 @@ wavesim_status ws_engine_move(ws_engine *engine, void *to, const void *from, siz
   return engine->backend->wait(engine->device, error);
 }
 
-static void load_field(const ws_engine *engine, int field, int sheet, const char *from) {
+static void load_field(const ws_engine *engine, int field, int shot, const char *from) {
   const ws_placement *place = &engine->job.field[field];
-  char *to = engine->moment[WS_BASE] + sheet * engine->job.sheet_bytes + place->offset;
+  char *to = engine->moment[WS_BASE] + shot * engine->job.shot_bytes + place->offset;
   const size_t pitch = (size_t)place->pitch * place->size;
   const size_t row = (size_t)place->width * place->size, rows = (size_t)place->height;
   if (from) {
-    from += (size_t)sheet * rows * row;
+    from += (size_t)shot * rows * row;
     engine->backend->copy(engine->device, to, pitch, from, row, row, rows);
   } else {
     engine->backend->clear(engine->device, to, pitch * rows);
@@ -187,14 +196,14 @@ static void load_field(const ws_engine *engine, int field, int sheet, const char
 
 wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_error *error) {
   for (int f = 0; f < WS_FIELDS; f++) {
-    for (int sheet = 0; engine->job.field[f].width > 0 && sheet < engine->job.sheets; sheet++) {
-      load_field(engine, f, sheet, state->field[f]);
+    for (int shot = 0; engine->job.field[f].width > 0 && shot < engine->job.shots; shot++) {
+      load_field(engine, f, shot, state->field[f]);
     }
   }
   engine->base_step = state->step;
   engine->base_known = false;
   if (ws_is_slab(engine->problem)) WS_TRY(ws_halo_fill_base(engine, error));
-  ws_survey survey;
+  ws_state_stats survey;
   return ws_engine_base(engine, &survey, error);
 }
 
@@ -203,9 +212,9 @@ wavesim_status ws_engine_read(ws_engine *engine, ws_moment moment, int field, ws
   const ws_placement *place = &engine->job.field[field];
   const size_t size = place->size;
   for (int done = 0; done < cells.height;) {
-    const int sheet = (cells.y + done) / place->height, y = (cells.y + done) % place->height;
+    const int shot = (cells.y + done) / place->height, y = (cells.y + done) % place->height;
     const int rows = WS_MIN(cells.height - done, place->height - y);
-    const char *from = engine->moment[moment] + sheet * engine->job.sheet_bytes + place->offset +
+    const char *from = engine->moment[moment] + shot * engine->job.shot_bytes + place->offset +
                        (y * place->pitch + cells.x) * place->size;
     engine->backend->copy(engine->device, (char *)to + done * pitch * place->size,
                           (size_t)pitch * size, from, (size_t)place->pitch * size,

@@ -4,7 +4,7 @@
 // head; committing makes the head the new base, and rolling back is simply not committing.
 // An engine measures and reports. What its figures mean is for the sentinels to say.
 //
-// After a call returns WAVESIM_FAULT, the engine is fit only to be closed.
+// After a call fails, the engine is fit only to be closed.
 //
 // The engines of a whole's slabs are opened each by itself, and then connected. From there on
 // `load` and `start` exchange ghost rows, so all slabs must make those calls together, with windows
@@ -28,6 +28,11 @@ typedef struct ws_backend ws_backend;
 // "cuda", "cpu" or "reference"; NULL for any other name, and for "cuda" in a build without it.
 const ws_backend *ws_backend_named(const char *name);
 
+const char *ws_backend_name(const ws_backend *backend);
+
+// Whether it computes on the caller's thread and in the host's memory. If not, it queues its work.
+bool ws_backend_is_host(const ws_backend *backend);
+
 // How many devices the backend can use here. With none, `why` says why.
 // Like every call below, this starts CUDA in the calling process.
 int ws_backend_devices(const ws_backend *backend, wavesim_error *why);
@@ -42,8 +47,8 @@ typedef struct {
 
 // How many sheets like the one of `problem` the backend would take together: enough to keep the
 // device busy, and few enough to fit. At least 1. Uses what ws_engine_estimate_bytes uses.
-int ws_backend_sheets(const ws_backend *backend, const ws_problem *problem,
-                      const ws_engine_options *options);
+int ws_backend_batch_size(const ws_backend *backend, const ws_problem *problem,
+                          const ws_engine_options *options);
 
 typedef struct {
   char device[128];         // "NVIDIA H100 80GB HBM3", "AVX-512, 2 threads"
@@ -67,23 +72,23 @@ typedef struct {
   // The sum of v^2 / stiffness - (p - v) L p, with half weights on mirror edges and without the
   // layers' terms. In a lossless box only the sources' work and rounding change it.
   double energy;
-} ws_survey;
+} ws_state_stats;
 
 // Pairs of figures that are equal on a sound machine.
 typedef enum {
-  WS_TALLY_PROGRESS,   // tile steps asked for, and counted by the kernels
-  WS_TALLY_STATE,      // what each pass wrote, and what the next one read, halos included
-  WS_TALLY_HALO,       // ghost rows as the neighbours sent them, and as they arrived
-  WS_TALLY_BASE,       // the base when it became that, and now
-  WS_TALLY_CONSTANTS,  // the medium and all other constant tables, when loaded and now
-  WS_TALLY_TABLES,     // the window's forces and sampled nodes, when written and now
-  WS_TALLY_TRACES,     // the traces when they were computed, and in host memory
-  WS_TALLIES,
-} ws_tally_kind;
+  WS_PAIR_PROGRESS,   // tile steps asked for, and counted by the kernels
+  WS_PAIR_STATE,      // what each pass wrote, and what the next one read, halos included
+  WS_PAIR_HALO,       // ghost rows as the neighbours sent them, and as they arrived
+  WS_PAIR_BASE,       // the base when it became that, and now
+  WS_PAIR_CONSTANTS,  // the medium and all other constant tables, when loaded and now
+  WS_PAIR_TABLES,     // the window's forces and sampled nodes, when written and now
+  WS_PAIR_TRACES,     // the traces when they were computed, and in host memory
+  WS_PAIRS,
+} ws_pair_kind;
 
 typedef struct {
   uint64_t expected, found;
-} ws_tally;
+} ws_check_pair;
 
 typedef struct {
   int64_t steps;  // from 1 to max_window
@@ -94,11 +99,11 @@ typedef struct {
 typedef struct {
   int64_t first_step, end_step;  // those of the base and of the head
   int64_t last_pass_step;        // that of WS_BEFORE_LAST_PASS
-  ws_survey head;
+  ws_state_stats head;
   double work;  // done by the sources, in the units of the energy
-  ws_tally tally[WS_TALLIES];
+  ws_check_pair pair[WS_PAIRS];
   // Samples of the steps in (first_step, end_step], as [sample][sheet][receiver]. The memory is
-  // the engine's until the next `finish`. Its ws_word_sum is tally[WS_TALLY_TRACES].expected.
+  // the engine's until the next `finish`. Its ws_word_sum is tally[WS_PAIR_TRACES].expected.
   int64_t first_sample, samples;
   void *traces;
 } ws_report;
@@ -127,10 +132,11 @@ wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel, i
 wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_error *error);
 
 // The survey that the base had when it was loaded or committed (after an unchecked window: now).
-wavesim_status ws_engine_base(ws_engine *engine, ws_survey *survey, wavesim_error *error);
+wavesim_status ws_engine_base(ws_engine *engine, ws_state_stats *survey, wavesim_error *error);
 
 // Measures the base and the constants afresh: fills in those two tallies.
-wavesim_status ws_engine_audit(ws_engine *engine, ws_tally tally[WS_TALLIES], wavesim_error *error);
+wavesim_status ws_engine_audit(ws_engine *engine, ws_check_pair pair[WS_PAIRS],
+                               wavesim_error *error);
 
 // On a GPU `start` only queues the window, so that twins run side by side. `finish` sleeps.
 // A slab's `start` takes all the steps.

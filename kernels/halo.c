@@ -266,5 +266,6 @@ wavesim_status ws_halo_fill_base(ws_engine *engine, wavesim_error *error) {
   WS_TRY(ws_halo_send(engine, false, error));
   WS_TRY(ws_halo_receive(engine, engine->moment[WS_BASE], false, error));
   if (fetched != WAVESIM_OK || halo->promised == halo->arrived) return fetched;
-  return WS_FAIL(error, WAVESIM_FAULT, "rows of the state changed on their way between two ranks");
+  return WS_FAIL(error, WS_DEVICE_FAILED,
+                 "rows of the state changed on their way between two ranks");
 }

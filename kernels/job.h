@@ -11,7 +11,7 @@
 // number that it stores, times the number of times that the next pass will load it.
 //
 // Sheets repeat the spans of y, and share the rulers, the planes and the fields' placements: sheet
-// s of a copy of the state lies s * sheet_bytes on. No tile loads from another sheet.
+// s of a copy of the state lies s * shot_bytes on. No tile loads from another sheet.
 //
 // In a slab, the spans of y cover the own rows and the ghost rows that receivers read. Passes come
 // one at a time, each in two parts, and between them the engine copies ghost rows in. It also keeps
@@ -26,11 +26,11 @@ typedef struct {
   int begin, end;            // its own nodes
   int load_begin, load_end;  // the positions that it loads, whatever the number of steps
   int layered;               // whether those include nodes of a layer
-  int sheet;                 // 0 along x
+  int shot;                  // 0 along x
 } ws_span;
 
 // How the positions along one axis map to the indices of the fields with one ws_cover. For
-// WS_COVER_USER only the owner loads a node, and WS_COVER_LAYERS has no images.
+// WS_COVER_USER only the owner loads a node, and WS_COVER_PML has no images.
 typedef struct {
   const int *fold;     // [position + WS_MARGIN]: sign * (index + 1), or 0 for a value of zero
   const int *readers;  // [index]: how many loads follow a store, within a sheet
@@ -41,8 +41,8 @@ enum { WS_LAYER_TERMS = 5 };  // the members of ws_damping
 typedef struct {
   int size;
   ws_edge edge[2];
-  int span_count;   // of all sheets, one sheet after another
-  int sheet_spans;  // of one
+  int span_count;  // of all sheets, one sheet after another
+  int shot_spans;  // of one
   // How many spans away one may load another's nodes: within its sheet, and around its ends too.
   int neighbours;
   const ws_span *spans;
@@ -82,8 +82,8 @@ typedef struct {
   int64_t pitch;   // in numbers
   int width, height;
   int own_begin, own_end;  // the rows that a survey visits
-  // Checksums know cell (x, y) of sheet s as first_index + s * sheet_cells + y * width + x.
-  int64_t first_index, sheet_cells;
+  // Checksums know cell (x, y) of sheet s as first_index + s * shot_cells + y * width + x.
+  int64_t first_index, shot_cells;
   uint8_t size;  // of a number
   uint8_t cover[2];
 } ws_placement;
@@ -116,8 +116,8 @@ typedef struct {
   int64_t plane_pitch;
   ws_medium medium;
   ws_placement field[WS_FIELDS];
-  int sheets;
-  int64_t sheet_bytes;
+  int shots;
+  int64_t shot_bytes;
   int rim[2];  // how many spans of y, at each end of a slab, store rows that a neighbour needs
   ws_slots slots[WS_SLOT_KINDS];
   const void *loss;  // reals: [wall slot]

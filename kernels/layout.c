@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/tiling.h"
 
 size_t ws_place_fields(const ws_problem *problem, ws_placement placement[WS_FIELDS]) {
@@ -24,7 +25,7 @@ size_t ws_place_fields(const ws_problem *problem, ws_placement placement[WS_FIEL
         .own_begin = field.own_first,
         .own_end = field.own_first + field.own_rows,
         .first_index = ws_field_row_index(problem, &field, 0, 0),
-        .sheet_cells = (int64_t)field.whole_width * field.whole_height,
+        .shot_cells = (int64_t)field.whole_width * field.whole_height,
         .size = (uint8_t)field.precision,
         .cover = {(uint8_t)field.cover[0], (uint8_t)field.cover[1]},
     };
@@ -38,11 +39,14 @@ static void borrow_medium(const ws_problem *problem, ws_job *job, ws_constants *
   ws_medium *to = &job->medium;
   const size_t bytes = ws_plane_bytes(problem);
   job->plane_pitch = ws_plane_pitch(problem->axis[0].size);
-  ws_constants_borrow(constants, (void *)&to->stiffness, from->stiffness, bytes);
-  ws_constants_borrow(constants, (void *)&to->relaxation, from->relaxation, bytes);
+  ws_constants_borrow(constants, (void *)&to->plane[WS_STIFFNESS], from->plane[WS_STIFFNESS],
+                      bytes);
+  ws_constants_borrow(constants, (void *)&to->plane[WS_RELAXATION], from->plane[WS_RELAXATION],
+                      bytes);
   for (int a = 0; a < 2; a++) {
     for (int k = 0; k < problem->radius; k++) {
-      ws_constants_borrow(constants, (void *)&to->coupling[a][k], from->coupling[a][k], bytes);
+      ws_constants_borrow(constants, (void *)&to->plane[ws_coupling(a, k)],
+                          from->plane[ws_coupling(a, k)], bytes);
     }
   }
 }

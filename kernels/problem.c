@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 
 size_t ws_plane_bytes(const ws_problem *problem) {
@@ -44,7 +45,7 @@ ws_rect ws_own_grid(const ws_problem *problem) {
 
 ws_rect ws_user_grid(const ws_problem *problem) {
   const ws_rect own = ws_own_grid(problem);
-  const int *x = problem->axis[0].layer, *y = problem->axis[1].layer;
+  const int *x = problem->axis[0].pml, *y = problem->axis[1].pml;
   return (ws_rect){x[0], own.y + y[0], own.width - x[0] - x[1], own.height - y[0] - y[1]};
 }
 
@@ -90,8 +91,8 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
   const array fixed[ARRAYS - 2 * WS_MAX_RADIUS] = {
       {p->axis[0].damping, (size_t)p->axis[0].size * sizeof(ws_damping)},
       {p->axis[1].damping, (size_t)p->axis[1].size * sizeof(ws_damping)},
-      {p->medium.stiffness, plane},
-      {p->medium.relaxation, plane},
+      {p->medium.plane[WS_STIFFNESS], plane},
+      {p->medium.plane[WS_RELAXATION], plane},
       {p->walls.nodes.at, (size_t)p->walls.nodes.count * sizeof(ws_node)},
       {p->walls.loss, (size_t)p->walls.nodes.count * sizeof(double)},
       {p->sources.wavelets, (size_t)p->sources.count * sizeof(ws_wavelet)},
@@ -105,7 +106,7 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
   };
   memcpy(list, fixed, sizeof fixed);
   for (size_t i = 0; i < (size_t)2 * WS_MAX_RADIUS; i++) {
-    list[WS_COUNT(fixed) + i] = (array){p->medium.coupling[i % 2][i / 2], plane};
+    list[WS_COUNT(fixed) + i] = (array){p->medium.plane[ws_coupling(i % 2, i / 2)], plane};
   }
 }
 
@@ -115,13 +116,13 @@ uint64_t ws_problem_hash(const ws_problem *p) {
       p->aspect,       p->dt,
       p->maps.peak,    (double)p->receivers.every,
       p->maps.squares, (double)p->maps.first_step,
-      ws_sheets(p),    (double)p->first_shot,
+      ws_shots(p),     (double)p->first_shot,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
   for (int a = 0; a < 2; a++) {
     const ws_axis *axis = &p->axis[a];
-    const int shape[] = {axis->size,     (int)axis->edge[0], (int)axis->edge[1], axis->layer[0],
-                         axis->layer[1], axis->ghost[0],     axis->ghost[1]};
+    const int shape[] = {axis->size,   (int)axis->edge[0], (int)axis->edge[1], axis->pml[0],
+                         axis->pml[1], axis->ghost[0],     axis->ghost[1]};
     hash = XXH3_64bits_withSeed(shape, sizeof shape, hash);
   }
   hash = XXH3_64bits_withSeed(&p->whole, sizeof p->whole, hash);

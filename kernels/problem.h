@@ -31,6 +31,7 @@
 
 #include "base/basics.h"
 #include "base/error.h"
+#include "kernels/physics.h"
 #include "kernels/wavelet.h"
 
 #ifdef __cplusplus
@@ -40,6 +41,7 @@ extern "C" {
 enum {
   WS_NUMERICS_VERSION = 1,  // rises with any change that alters a result's bits
   WS_MAX_RADIUS = 4,
+  WS_MAX_PLANES = 2 + 2 * WS_MAX_RADIUS,
   WS_MECHANISMS = 3,        // relaxation mechanisms in an attenuating medium
   WS_MAX_FREQUENCIES = 16,  // at which amplitude and phase are gathered
   WS_MAX_HALO = 32,         // the farthest that one pass over memory may reach
@@ -73,22 +75,22 @@ typedef struct {
   ws_edge edge[2];  // low end, high end
   // Nodes added at each void end. `inner_gain` is zero on the `radius` of them next to the user's
   // grid, so that no term of a layer reaches into it.
-  int layer[2];
+  int pml[2];
   ws_damping *damping;  // [size], or NULL without layers
   int ghost[2];         // the nodes at each cut end that a neighbour owns; 0 at other ends
 } ws_axis;
 
 // Where a slab lies on the whole's y axis. All zero if the problem is not a slab.
 typedef struct {
-  int first;     // the whole's row that is the slab's first own one
-  int size;      // of the whole's axis
-  int layer[2];  // likewise
+  int first;   // the whole's row that is the slab's first own one
+  int size;    // of the whole's axis
+  int pml[2];  // likewise
 } ws_whole;
 
 // Node (x, y) of the grid with its layers and ghost rows.
 typedef struct {
   int x, y;
-  int sheet;
+  int shot;
 } ws_node;
 
 typedef struct {
@@ -116,17 +118,11 @@ typedef struct {
 // side, where they continue the medium as the edges continue the field, bit for bit.
 // `ws_plane_index` gives the layout. A plane that the physics does not need is NULL.
 typedef struct {
-  // density (speed dt / dx)^2, with the unrelaxed speed, over 1 + g on absorbing walls.
-  // Zero where p is held at zero, and past a void edge.
-  void *stiffness;
-  // Variable density. [axis][k - 1] at a node is one over the mean density of the k faces between
-  // it and the k-th next node along that axis.
-  void *coupling[2][WS_MAX_RADIUS];
-  // Attenuation: the factor on the mechanisms' weights.
-  void *relaxation;
+  void *plane[WS_MAX_PLANES];  // the physics says which is which
 } ws_medium;
 
 typedef struct {
+  const ws_physics *physics;
   ws_precision precision;
   int radius;       // half the order in space
   double aspect;    // (dx / dy)^2
@@ -134,7 +130,7 @@ typedef struct {
   ws_axis axis[2];  // x, y
   ws_medium medium;
   ws_whole whole;
-  int sheets;          // 0 counts as 1; see ws_sheets
+  int shots;           // 0 counts as 1; see ws_shots
   int64_t first_shot;  // the number of sheet 0 in its survey, which only checksums depend on
 
   // Each memory variable follows r += rate (f - r); relax(f) = f - relaxation * sum of weight r.
@@ -171,8 +167,8 @@ typedef struct {
   } maps;
 } ws_problem;
 
-WS_INLINE int ws_sheets(const ws_problem *problem) {
-  return WS_MAX(problem->sheets, 1);
+WS_INLINE int ws_shots(const ws_problem *problem) {
+  return WS_MAX(problem->shots, 1);
 }
 
 WS_INLINE bool ws_is_slab(const ws_problem *problem) {

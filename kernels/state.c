@@ -4,32 +4,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 
 // Below this many numbers, waking threads costs more than it saves.
 enum { WORTH_THREADS = 1 << 20 };
 
 int ws_cover_size(const ws_axis *axis, ws_cover cover) {
-  const int layers = axis->layer[0] + axis->layer[1];
+  const int layers = axis->pml[0] + axis->pml[1];
   if (cover == WS_COVER_GRID) return axis->size;
-  return cover == WS_COVER_LAYERS ? layers : axis->size - layers - axis->ghost[0] - axis->ghost[1];
+  return cover == WS_COVER_PML ? layers : axis->size - layers - axis->ghost[0] - axis->ghost[1];
 }
 
 int ws_cover_index(const ws_axis *axis, ws_cover cover, int node) {
   if (cover == WS_COVER_GRID) return node;
   if (cover == WS_COVER_USER) {
-    const int index = node - axis->layer[0] - axis->ghost[0];
+    const int index = node - axis->pml[0] - axis->ghost[0];
     return index >= 0 && index < ws_cover_size(axis, cover) ? index : -1;
   }
-  if (node < axis->layer[0]) return node;
-  const int depth = node - (axis->size - axis->layer[1]);
-  return depth >= 0 ? axis->layer[0] + depth : -1;
+  if (node < axis->pml[0]) return node;
+  const int depth = node - (axis->size - axis->pml[1]);
+  return depth >= 0 ? axis->pml[0] + depth : -1;
 }
 
 int ws_cover_node(const ws_axis *axis, ws_cover cover, int index) {
-  if (cover == WS_COVER_USER) return index + axis->layer[0] + axis->ghost[0];
-  if (cover == WS_COVER_GRID || index < axis->layer[0]) return index;
-  return index + axis->size - ws_cover_size(axis, WS_COVER_LAYERS);
+  if (cover == WS_COVER_USER) return index + axis->pml[0] + axis->ghost[0];
+  if (cover == WS_COVER_GRID || index < axis->pml[0]) return index;
+  return index + axis->size - ws_cover_size(axis, WS_COVER_PML);
 }
 
 static bool describe_map(const ws_problem *problem, int index, ws_field *field) {
@@ -50,20 +51,20 @@ static bool describe(const ws_problem *problem, int index, ws_field *field) {
                                              "zeta_y", "memory_0", "memory_1", "memory_2"};
   if (index >= WS_PEAK) return describe_map(problem, index, field);
   snprintf(field->name, sizeof field->name, "%s", names[index]);
-  if (index >= WS_MEMORY) return problem->medium.relaxation != NULL;
+  if (index >= WS_MEMORY) return problem->medium.plane[WS_RELAXATION] != NULL;
   if (index < WS_PSI) return true;
-  field->cover[(index - WS_PSI) % 2] = WS_COVER_LAYERS;
+  field->cover[(index - WS_PSI) % 2] = WS_COVER_PML;
   return true;
 }
 
 static ws_axis whole_y_axis(const ws_problem *problem) {
   const ws_whole *whole = &problem->whole;
   if (!ws_is_slab(problem)) return problem->axis[1];
-  return (ws_axis){.size = whole->size, .layer = {whole->layer[0], whole->layer[1]}};
+  return (ws_axis){.size = whole->size, .pml = {whole->pml[0], whole->pml[1]}};
 }
 
 ws_field ws_field_of(const ws_problem *problem, int field) {
-  ws_field result = {.precision = problem->precision, .sheets = ws_sheets(problem)};
+  ws_field result = {.precision = problem->precision, .shots = ws_shots(problem)};
   if (!describe(problem, field, &result)) return result;
   const ws_axis *y = &problem->axis[1], whole = whole_y_axis(problem);
   const ws_cover cover = result.cover[1];
@@ -82,12 +83,12 @@ ws_field ws_field_of(const ws_problem *problem, int field) {
 }
 
 size_t ws_field_bytes(const ws_field *field) {
-  return (size_t)field->sheets * (size_t)field->width * (size_t)field->height * field->precision;
+  return (size_t)field->shots * (size_t)field->width * (size_t)field->height * field->precision;
 }
 
-int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int sheet, int row) {
+int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int shot, int row) {
   const int whole_row = field->whole_first + row - field->own_first;
-  return ((problem->first_shot + sheet) * field->whole_height + whole_row) * field->width;
+  return ((problem->first_shot + shot) * field->whole_height + whole_row) * field->width;
 }
 
 wavesim_status ws_state_allocate(const ws_problem *problem, ws_state *state, wavesim_error *error) {
@@ -111,13 +112,13 @@ void ws_state_release(ws_state *state) {
 
 uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *data) {
   const ws_field shape = ws_field_of(problem, field);
-  const int64_t rows = (int64_t)shape.sheets * shape.own_rows;
+  const int64_t rows = (int64_t)shape.shots * shape.own_rows;
   uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (rows * shape.width > WORTH_THREADS)
   for (int64_t r = 0; r < rows; r++) {
-    const int sheet = (int)(r / shape.own_rows), y = shape.own_first + (int)(r % shape.own_rows);
-    const int64_t index = ws_field_row_index(problem, &shape, sheet, y);
-    const int64_t at = ((int64_t)sheet * shape.height + y) * shape.width;
+    const int shot = (int)(r / shape.own_rows), y = shape.own_first + (int)(r % shape.own_rows);
+    const int64_t index = ws_field_row_index(problem, &shape, shot, y);
+    const int64_t at = ((int64_t)shot * shape.height + y) * shape.width;
     for (int x = 0; x < shape.width; x++) {
       sum += ws_cell_checksum(field, index + x, ws_bits_at(data, (int)shape.precision, at + x));
     }
@@ -142,7 +143,7 @@ void ws_state_sample(const ws_problem *problem, const ws_state *state, void *sam
     double sum = 0;
     for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
       const ws_node node = problem->receivers.nodes.at[taps->taps[t].index];
-      const int64_t row = (int64_t)node.sheet * problem->axis[1].size + node.y;
+      const int64_t row = (int64_t)node.shot * problem->axis[1].size + node.y;
       const int64_t at = row * problem->axis[0].size + node.x;
       sum = fma(taps->taps[t].weight, ws_get(problem->precision, state->field[WS_P], at), sum);
     }

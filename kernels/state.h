@@ -10,11 +10,14 @@ extern "C" {
 
 // Which nodes of an axis a field covers.
 typedef enum {
-  WS_COVER_GRID,    // all of them, ghosts too
-  WS_COVER_LAYERS,  // those of the low layer, then those of the high one
-  WS_COVER_USER,    // those between the layers, without ghosts
+  WS_COVER_GRID,  // all of them, ghosts too
+  WS_COVER_PML,   // those of the low layer, then those of the high one
+  WS_COVER_USER,  // those between the layers, without ghosts
   WS_COVERS,
 } ws_cover;
+
+// In every physics, the field that receivers sample and snapshots show. It covers the whole grid.
+enum { WS_PRIMARY = 0 };
 
 // Every field has a fixed place in the table. One that a problem does not need has no cells.
 enum {
@@ -34,7 +37,7 @@ typedef struct {
   ws_precision precision;
   ws_cover cover[2];
   int width, height;  // of one sheet; both 0 where the field is absent
-  int sheets;
+  int shots;
   // Rows [own_first, own_first + own_rows) are the problem's own, and the others ghosts. In the
   // whole's field they start at row `whole_first`. A slab may lack a field that the whole has.
   int own_first, own_rows;
@@ -62,7 +65,7 @@ void ws_state_release(ws_state *state);
 
 // The index by which checksums know the cell at x = 0 of an own row: it counts [shot][y][x] of the
 // whole's field.
-int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int sheet, int row);
+int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int shot, int row);
 
 // The sum over a field's own cells of a mix of field, cell index and bits. A state's checksum is
 // the sum over its fields, and those of slabs, and of batches of shots, add up to the whole's.

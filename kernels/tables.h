@@ -65,7 +65,7 @@ WS_INLINE double ws_force_work(const ws_job *job, const char *base, int64_t i) {
   const ws_span *row = &job->axis[1].spans[slot->tile / columns];
   const int y = row->load_begin + slot->y;
   const real *responses = (const real *)job->responses;
-  const real *v = (const real *)(base + row->sheet * job->sheet_bytes + job->field[WS_V].offset);
+  const real *v = (const real *)(base + row->shot * job->shot_bytes + job->field[WS_V].offset);
   const double before =
       i < sources->count ? v[y * job->field[WS_V].pitch + x] : responses[i - sources->count];
   return ws_node_share(job, x, y) * ((const real *)job->forces)[i] * (before + responses[i]);

@@ -59,8 +59,8 @@ static ws_span span_of(const ws_problem *problem, const ws_shape *shape, int a, 
   ws_span span = {
       begin, end, begin - (int)ws_round_up(below, align), (int)ws_round_up(end + above, align),
       0,     0};
-  span.layered = (axis->layer[0] > 0 && span.load_begin < axis->layer[0]) ||
-                 (axis->layer[1] > 0 && span.load_end > axis->size - axis->layer[1]);
+  span.layered = (axis->pml[0] > 0 && span.load_begin < axis->pml[0]) ||
+                 (axis->pml[1] > 0 && span.load_end > axis->size - axis->pml[1]);
   return span;
 }
 
@@ -86,8 +86,8 @@ static ws_span next_span(const ws_problem *problem, const ws_shape *shape, int a
   }
 }
 
-static int sheets_along(const ws_problem *problem, int a) {
-  return a == 0 ? 1 : ws_sheets(problem);
+static int shots_along(const ws_problem *problem, int a) {
+  return a == 0 ? 1 : ws_shots(problem);
 }
 
 int ws_span_count(const ws_problem *problem, const ws_shape *shape, int axis) {
@@ -95,7 +95,7 @@ int ws_span_count(const ws_problem *problem, const ws_shape *shape, int axis) {
   for (range left = stepped_nodes(problem, axis); left.begin < left.end; count++) {
     left.begin = next_span(problem, shape, axis, left.begin).end;
   }
-  return count * sheets_along(problem, axis);
+  return count * shots_along(problem, axis);
 }
 
 static int fold_of(const ws_axis *axis, ws_cover cover, int position) {
@@ -116,7 +116,7 @@ static bool make_ruler(const ws_axis *axis, ws_cover cover, ws_tiled_axis *tiled
   for (int position = -WS_MARGIN; position < axis->size + WS_MARGIN; position++) {
     fold[position + WS_MARGIN] = fold_of(axis, cover, position);
   }
-  for (const ws_span *span = tiled->spans; span < tiled->spans + tiled->sheet_spans; span++) {
+  for (const ws_span *span = tiled->spans; span < tiled->spans + tiled->shot_spans; span++) {
     const int begin = cover == WS_COVER_USER ? span->begin : span->load_begin;
     const int end = cover == WS_COVER_USER ? span->end : span->load_end;
     for (int position = begin; position < end; position++) {
@@ -147,7 +147,7 @@ static bool index_images(const ws_tiled_axis *axis, image_index *index) {
   for (int node = 0; node < axis->size; node++) next[node + 1] = next[node] + ruler->readers[node];
   index->images = calloc((size_t)next[axis->size] + 1, sizeof(image));
   if (!index->images) return false;
-  for (int s = 0; s < axis->sheet_spans; s++) {
+  for (int s = 0; s < axis->shot_spans; s++) {
     for (int at = axis->spans[s].load_begin; at < axis->spans[s].load_end; at++) {
       const int to = ruler->fold[at + WS_MARGIN];
       if (to != 0) index->images[next[ws_fold_index(to)]++] = (image){s, at, to < 0 ? -1 : 1};
@@ -158,11 +158,11 @@ static bool index_images(const ws_tiled_axis *axis, image_index *index) {
 
 static int farthest_reader(const ws_tiled_axis *axis, const image_index *index) {
   int farthest = 0;
-  for (int s = 0; s < axis->sheet_spans; s++) {
+  for (int s = 0; s < axis->shot_spans; s++) {
     for (int i = index->first[axis->spans[s].begin]; i < index->first[axis->spans[s].end]; i++) {
       int distance = abs(index->images[i].span - s);
       if (axis->edge[0] == WS_EDGE_PERIODIC) {
-        distance = WS_MIN(distance, axis->sheet_spans - distance);
+        distance = WS_MIN(distance, axis->shot_spans - distance);
       }
       farthest = WS_MAX(farthest, distance);
     }
@@ -180,14 +180,14 @@ static bool tile_axis(const ws_problem *problem, const ws_shape *shape, int a, w
   ws_span *spans = ws_constants_make(constants, (void *)&tiled->spans, (size_t)tiled->span_count,
                                      sizeof(ws_span));
   if (!spans) return false;
-  tiled->sheet_spans = tiled->span_count / sheets_along(problem, a);
-  for (int s = 0, begin = stepped_nodes(problem, a).begin; s < tiled->sheet_spans; s++) {
+  tiled->shot_spans = tiled->span_count / shots_along(problem, a);
+  for (int s = 0, begin = stepped_nodes(problem, a).begin; s < tiled->shot_spans; s++) {
     spans[s] = next_span(problem, shape, a, begin);
     begin = spans[s].end;
   }
-  for (int s = tiled->sheet_spans; s < tiled->span_count; s++) {
-    spans[s] = spans[s - tiled->sheet_spans];
-    spans[s].sheet++;
+  for (int s = tiled->shot_spans; s < tiled->span_count; s++) {
+    spans[s] = spans[s - tiled->shot_spans];
+    spans[s].shot++;
   }
   for (ws_cover cover = 0; cover < WS_COVERS; cover++) {
     if (!make_ruler(axis, cover, tiled, constants)) return false;
@@ -221,7 +221,7 @@ static int list_node(const ws_job *job, const ws_shape *shape, const image_index
   int count = 0;
   for (int j = index[1].first[at.y]; j < index[1].first[at.y + 1]; j++) {
     image y = index[1].images[j];
-    y.span += at.sheet * job->axis[1].sheet_spans;
+    y.span += at.shot * job->axis[1].shot_spans;
     for (int i = index[0].first[at.x]; i < index[0].first[at.x + 1]; i++) {
       ws_slot slot = slot_of(job, shape, n, index[0].images[i], y);
       if (kind == WS_PROBES && !slot.owned) continue;
@@ -237,11 +237,11 @@ static int list_node(const ws_job *job, const ws_shape *shape, const image_index
 // The same for all `nodes`.
 static int64_t list_slots(const ws_job *job, const ws_shape *shape, const image_index index[2],
                           ws_slot_kind kind, const ws_nodes *nodes, ws_slot *slots) {
-  const int repeats = kind == WS_WALLS ? job->sheets : 1;
+  const int repeats = kind == WS_WALLS ? job->shots : 1;
   int64_t count = 0;
   for (int n = 0; n < nodes->count; n++) {
     ws_node at = nodes->at[n];
-    for (int r = 0; r < repeats; r++, at.sheet++) {
+    for (int r = 0; r < repeats; r++, at.shot++) {
       count += list_node(job, shape, index, kind, n, at, slots ? slots + count : NULL);
     }
   }

@@ -19,8 +19,8 @@ static uint64_t checksum_of(const ws_findings *findings) {
   return sum;
 }
 
-static ws_survey survey_of(const ws_engine *engine, const ws_findings *findings) {
-  ws_survey survey = {
+static ws_state_stats survey_of(const ws_engine *engine, const ws_findings *findings) {
+  ws_state_stats survey = {
       .checksum = checksum_of(findings),
       .bad_field = -1,
       .peak = ws_rank_magnitude(ws_key_rank(findings->peak_key)),
@@ -57,7 +57,7 @@ static wavesim_status know_base(ws_engine *engine, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-wavesim_status ws_engine_base(ws_engine *engine, ws_survey *survey, wavesim_error *error) {
+wavesim_status ws_engine_base(ws_engine *engine, ws_state_stats *survey, wavesim_error *error) {
   WS_TRY(know_base(engine, error));
   *survey = survey_of(engine, &engine->base_findings);
   return WAVESIM_OK;
@@ -71,20 +71,20 @@ static void queue_audit(ws_engine *engine) {
                              &ledger->constants);
 }
 
-static void tally_audit(const ws_engine *engine, const ws_ledger *ledger, ws_tally *tally) {
-  tally[WS_TALLY_BASE] =
-      (ws_tally){checksum_of(&engine->base_findings), checksum_of(&ledger->base)};
-  tally[WS_TALLY_CONSTANTS] = (ws_tally){engine->constants.seal, ledger->constants};
+static void tally_audit(const ws_engine *engine, const ws_ledger *ledger, ws_check_pair *pair) {
+  pair[WS_PAIR_BASE] =
+      (ws_check_pair){checksum_of(&engine->base_findings), checksum_of(&ledger->base)};
+  pair[WS_PAIR_CONSTANTS] = (ws_check_pair){engine->constants.seal, ledger->constants};
 }
 
-wavesim_status ws_engine_audit(ws_engine *engine, ws_tally tally[WS_TALLIES],
+wavesim_status ws_engine_audit(ws_engine *engine, ws_check_pair pair[WS_PAIRS],
                                wavesim_error *error) {
   ws_ledger ledger;
   WS_TRY(know_base(engine, error));
   clear_ledger(engine);
   queue_audit(engine);
   WS_TRY(read_ledger(engine, &ledger, error));
-  tally_audit(engine, &ledger, tally);
+  tally_audit(engine, &ledger, pair);
   return WAVESIM_OK;
 }
 
@@ -147,15 +147,15 @@ wavesim_status ws_engine_finish(ws_engine *engine, ws_report *report, wavesim_er
   if (!job->checked) return WAVESIM_OK;
   report->head = survey_of(engine, &ledger->head);
   report->work = ledger->work;
-  ws_tally *tally = report->tally;
-  tally[WS_TALLY_PROGRESS] = (ws_tally){engine->tile_steps_due, ledger->tile_steps};
+  ws_check_pair *pair = report->pair;
+  pair[WS_PAIR_PROGRESS] = (ws_check_pair){engine->tile_steps_due, ledger->tile_steps};
   // Stores and loads cancel, all but the first pass's loads and the last pass's stores.
   const uint64_t balance = ledger->balance + engine->halo.balance;
-  tally[WS_TALLY_STATE] = (ws_tally){engine->base_findings.seal + balance, ledger->head.seal};
-  tally[WS_TALLY_HALO] = (ws_tally){engine->halo.promised, engine->halo.arrived};
-  tally[WS_TALLY_TABLES] = (ws_tally){ledger->tables_written, ledger->tables_found};
-  tally[WS_TALLY_TRACES] = (ws_tally){ledger->traces, ws_word_sum(report->traces, trace_bytes)};
-  tally_audit(engine, ledger, tally);
+  pair[WS_PAIR_STATE] = (ws_check_pair){engine->base_findings.seal + balance, ledger->head.seal};
+  pair[WS_PAIR_HALO] = (ws_check_pair){engine->halo.promised, engine->halo.arrived};
+  pair[WS_PAIR_TABLES] = (ws_check_pair){ledger->tables_written, ledger->tables_found};
+  pair[WS_PAIR_TRACES] = (ws_check_pair){ledger->traces, ws_word_sum(report->traces, trace_bytes)};
+  tally_audit(engine, ledger, pair);
   return WAVESIM_OK;
 }
 

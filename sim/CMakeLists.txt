@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c shots/*.c team/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c shots/*.c comm/*.c)
 target_sources(wavesim_core PRIVATE ${sources})
 target_link_libraries(wavesim_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -13,7 +13,7 @@ if(WAVESIM_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 if(WAVESIM_MPI AND MPI_C_FOUND)
-  add_library(wavesim_mpi MODULE team/mpi/wire.c)
+  add_library(wavesim_mpi MODULE comm/mpi/wire.c)
   target_link_libraries(wavesim_mpi PRIVATE wavesim_options MPI::MPI_C)
   set_target_properties(wavesim_mpi PROPERTIES
     PREFIX "" OUTPUT_NAME wavesim-mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
@@ -29,7 +29,7 @@ if(WAVESIM_TESTS)
   target_link_libraries(wavesim_failing PRIVATE wavesim_core)
   set(operators_new _Znwm _ZnwmRKSt9nothrow_t)
   foreach(function
-      malloc calloc realloc reallocarray aligned_alloc strdup ${operators_new} ws_team_receive)
+      malloc calloc realloc reallocarray aligned_alloc strdup ${operators_new} ws_comm_receive)
     target_link_options(wavesim_failing PRIVATE LINKER:--wrap=${function})
   endforeach()
   # A static CUDA runtime would be wrapped too, and it does not always check what malloc returns.

@@ -13,38 +13,38 @@ static void keep_first_damage(void *value, const void *other, WS_UNUSED size_t b
   if (!((finding *)value)->is_damaged) *(finding *)value = *(const finding *)other;
 }
 
-static wavesim_status verify_together(ws_team *team, const ws_path *path, finding *found,
+static wavesim_status verify_together(ws_comm *comm, const ws_path *path, finding *found,
                                       wavesim_error *error) {
   const wavesim_status status =
-      ws_checkpoint_verify_share(path->text, team->rank, team->size, error);
+      ws_checkpoint_verify_share(path->text, comm->rank, comm->size, error);
   if (status != WAVESIM_OK && status != WAVESIM_BAD_INPUT) return status;
   // A rank that does not see the file at all has not found it damaged.
-  if (!ws_team_leads(team) && access(path->text, R_OK) != 0) {
+  if (!ws_comm_is_root(comm) && access(path->text, R_OK) != 0) {
     return WS_FAIL(error, WAVESIM_FAULT, "cannot read %s; all ranks need one file system",
                    path->text);
   }
   *found = (finding){.is_damaged = status != WAVESIM_OK};
   if (found->is_damaged) found->why = *error;
-  return ws_team_merge(team, found, sizeof *found, keep_first_damage, error);
+  return ws_comm_allreduce(comm, found, sizeof *found, keep_first_damage, error);
 }
 
 wavesim_status ws_origin_verify(ws_run *run, bool *is_sound, wavesim_error *error) {
   finding found;
-  WS_TRY(ws_team_share(run->team, &run->rig.origin_path, sizeof(ws_path), error));
-  WS_TRY(verify_together(run->team, &run->rig.origin_path, &found, error));
+  WS_TRY(ws_comm_broadcast(run->comm, &run->rig.origin_path, sizeof(ws_path), error));
+  WS_TRY(verify_together(run->comm, &run->rig.origin_path, &found, error));
   *is_sound = !found.is_damaged;
   if (found.is_damaged) *error = found.why;
   return WAVESIM_OK;
 }
 
 // Verifies the checkpoints that rank 0 names, until it names none.
-static wavesim_status help_search(ws_team *team, wavesim_error *error) {
+static wavesim_status help_search(ws_comm *comm, wavesim_error *error) {
   for (;;) {
     ws_path path;
     finding found;
-    WS_TRY(ws_team_share(team, &path, sizeof path, error));
+    WS_TRY(ws_comm_broadcast(comm, &path, sizeof path, error));
     if (!path.text[0]) return WAVESIM_OK;
-    WS_TRY(verify_together(team, &path, &found, error));
+    WS_TRY(verify_together(comm, &path, &found, error));
   }
 }
 
@@ -68,9 +68,9 @@ static wavesim_status brief(ws_run *run, wavesim_error *error) {
                    .stop_after = run->options.stop_after,
                    .sentinels_off = run->options.sentinels_off};
   WS_TRY(ws_path_print(&news.given, error, "%s", run->simulation->path));
-  WS_TRY(ws_team_share(run->team, &(ws_path){""}, sizeof(ws_path), error));
-  WS_TRY(ws_team_share(run->team, &news, sizeof news, error));
-  return ws_team_share(run->team, (char *)rig->config->text, news.config_bytes, error);
+  WS_TRY(ws_comm_broadcast(run->comm, &(ws_path){""}, sizeof(ws_path), error));
+  WS_TRY(ws_comm_broadcast(run->comm, &news, sizeof news, error));
+  return ws_comm_broadcast(run->comm, (char *)rig->config->text, news.config_bytes, error);
 }
 
 static wavesim_status refuse_other_run(const ws_run *run, const char *what, wavesim_error *error) {
@@ -83,7 +83,7 @@ static wavesim_status refuse_other_run(const ws_run *run, const char *what, wave
 static wavesim_status take_config(ws_run *run, char *text, size_t bytes, wavesim_error *error) {
   const wavesim *simulation = run->simulation;
   ws_config **config = &run->rig.config;
-  WS_TRY(ws_team_share(run->team, text, bytes, error));
+  WS_TRY(ws_comm_broadcast(run->comm, text, bytes, error));
   if (run->begun || simulation->from_checkpoint) {
     return ws_config_parse(text, simulation->path, (ws_overrides){0}, config, error);
   }
@@ -94,8 +94,8 @@ static wavesim_status take_config(ws_run *run, char *text, size_t bytes, wavesim
 static wavesim_status be_briefed(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   briefing news;
-  WS_TRY(help_search(run->team, error));
-  WS_TRY(ws_team_share(run->team, &news, sizeof news, error));
+  WS_TRY(help_search(run->comm, error));
+  WS_TRY(ws_comm_broadcast(run->comm, &news, sizeof news, error));
   if (run->simulation->from_checkpoint && strcmp(run->simulation->path, news.given.text) != 0) {
     return refuse_other_run(run, "checkpoint", error);
   }
@@ -117,7 +117,7 @@ static wavesim_status be_briefed(ws_run *run, wavesim_error *error) {
 }
 
 wavesim_status ws_origin_find(ws_run *run, wavesim_error *error) {
-  if (!ws_team_leads(run->team)) return be_briefed(run, error);
+  if (!ws_comm_is_root(run->comm)) return be_briefed(run, error);
   WS_TRY(ws_on_old_run(run, ws_origin_search(run, error)));
   return brief(run, error);
 }

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/acoustic/acoustic.h"
+
 static double largest_in(const ws_problem *problem, const void *plane) {
   const ws_rect own = ws_own_grid(problem);
   const int64_t pitch = ws_plane_pitch(own.width);
@@ -17,18 +19,18 @@ static double largest_in(const ws_problem *problem, const void *plane) {
   return largest;
 }
 
-wavesim_status ws_energy_scales_of(const ws_model *model, ws_team *team, ws_energy_scales *scales,
+wavesim_status ws_energy_scales_of(const ws_model *model, ws_comm *comm, ws_energy_scales *scales,
                                    wavesim_error *error) {
   const ws_problem *problem = &model->problem;
   const bool single = problem->precision == WS_FLOAT32;
   struct {
     double stiffness, coupling[2];
-  } largest = {.stiffness = largest_in(problem, problem->medium.stiffness)};
+  } largest = {.stiffness = largest_in(problem, problem->medium.plane[WS_STIFFNESS])};
   for (int axis = 0; axis < 2; axis++) {
-    const void *coupling = problem->medium.coupling[axis][0];
+    const void *coupling = problem->medium.plane[ws_coupling(axis, 0)];
     largest.coupling[axis] = coupling ? largest_in(problem, coupling) : 1;
   }
-  WS_TRY(ws_team_merge(team, &largest, sizeof largest, ws_merge_largest, error));
+  WS_TRY(ws_comm_allreduce(comm, &largest, sizeof largest, ws_reduce_max, error));
   const double width = problem->axis[0].size;
   const double height = ws_is_slab(problem) ? problem->whole.size : problem->axis[1].size;
   // A wave much longer than the grid dies within a few cells of a layer. The steep slope that it
@@ -38,7 +40,7 @@ wavesim_status ws_energy_scales_of(const ws_model *model, ws_team *team, ws_ener
       .headroom = WS_MAX(model->energy_slack, width + height),
       .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
       .least_peak = single ? 1e-22 : 1e-120,
-      .nodes = width * height * ws_sheets(problem),
+      .nodes = width * height * ws_shots(problem),
       .stiffness = largest.stiffness,
       .curvature = 8 * (largest.coupling[0] + problem->aspect * largest.coupling[1]),
   };

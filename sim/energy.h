@@ -2,8 +2,8 @@
 // therefore be. Every bound is relative to the run's own scale.
 #pragma once
 
+#include "sim/comm/comm.h"
 #include "sim/model/model.h"
-#include "sim/team.h"
 
 // What the bounds need to know of the model.
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 } ws_energy_entry;
 
 // Of the whole grid, from every rank's `model`.
-wavesim_status ws_energy_scales_of(const ws_model *model, ws_team *team, ws_energy_scales *scales,
+wavesim_status ws_energy_scales_of(const ws_model *model, ws_comm *comm, ws_energy_scales *scales,
                                    wavesim_error *error);
 ws_energy_books ws_energy_open_books(double energy, double peak);
 

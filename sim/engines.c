@@ -39,7 +39,7 @@ wavesim_status ws_backend_choose(ws_run *run, wavesim_error *error) {
                    "there is no device %d: the %s backend has %d here, numbered from 0",
                    summary->device, summary->backend, summary->device_count);
   }
-  const ws_member *self = &run->team->self;
+  const ws_member *self = &run->comm->self;
   summary->device = (summary->device + self->local_rank) % summary->device_count;
   run->injector = (ws_injector){run->options.faults, run->options.fault_count, summary->backend,
                                 summary->device, self->rank};
@@ -63,7 +63,7 @@ wavesim_status ws_engines_add(ws_run *run, wavesim_error *error) {
   if (twin == WS_TWIN_OFF || (run->options.sentinels_off & WAVESIM_TWIN)) return WAVESIM_OK;
   // A slab and its twin take turns, which is never cheap.
   const bool is_cheap =
-      run->team->size == 1 && ws_engine_traits_of(run->rig.engine[0])->twin_is_cheap;
+      run->comm->size == 1 && ws_engine_traits_of(run->rig.engine[0])->twin_is_cheap;
   if (twin == WS_TWIN_AUTO && !is_cheap) return WAVESIM_OK;
   const wavesim_status status = add_engine(run, error);
   if (status != WAVESIM_BAD_INPUT) return status;
@@ -98,16 +98,16 @@ static wavesim_status connect_engines(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const ws_engine_traits *traits = ws_engine_traits_of(rig->engine[0]);
   terms agreed = {traits->pass_steps, traits->halo_rows, traits->max_window, !ws_runs_on_host(run)};
-  WS_TRY(ws_team_merge(run->team, &agreed, sizeof agreed, reconcile, error));
+  WS_TRY(ws_comm_allreduce(run->comm, &agreed, sizeof agreed, reconcile, error));
   rig->max_window = agreed.max_window;
-  if (run->team->size == 1) return WAVESIM_OK;
+  if (run->comm->size == 1) return WAVESIM_OK;
 
   rig->max_window = WS_MIN(rig->max_window, longest_gathered(&rig->model.result));
-  if (agreed.gpus % run->team->size != 0 && !run->begun) {
+  if (agreed.gpus % run->comm->size != 0 && !run->begun) {
     ws_warn(run, "only %d of the %d ranks have a GPU, and the slowest sets the pace", agreed.gpus,
-            run->team->size);
+            run->comm->size);
   }
-  rig->halo.team = run->team;
+  rig->halo.comm = run->comm;
   rig->halo.host_is_busy = ws_runs_on_host(run);
   const ws_channel channel = ws_halo_channel(&rig->halo);
   for (int i = 0; i < rig->engines; i++) {
@@ -147,6 +147,6 @@ wavesim_status ws_engines_open(ws_run *run, const ws_state *state, uint64_t chec
   WS_TRY(ws_seal_audit(run, &alarm, error));
   run->pace.audit_seconds = (ws_seconds() - start) / rig->engines;
   WS_TRY(ws_totals_add(run, &(ws_report){.head = rig->survey}, 0, &rig->totals, error));
-  WS_TRY(ws_alarm_agree(run->team, &alarm, error));
+  WS_TRY(ws_alarm_agree(run->comm, &alarm, error));
   return alarm.sentinel ? ws_rebuild(run, state->step, &alarm, error) : WAVESIM_OK;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/result.h"
+#include "sim/comm/comm.h"
 #include "sim/model/model.h"
-#include "sim/team.h"
 
 // Which rank answers for each receiver, and room for the samples of all.
 typedef struct {
@@ -15,13 +15,13 @@ typedef struct {
 } ws_trace_gatherer;
 
 // Release it even after a failure.
-wavesim_status ws_trace_gatherer_open(ws_team *team, const ws_model *model,
+wavesim_status ws_trace_gatherer_open(ws_comm *comm, const ws_model *model,
                                       ws_trace_gatherer *gatherer, wavesim_error *error);
 void ws_trace_gatherer_release(ws_trace_gatherer *gatherer);
 
 // `own` is [samples][this rank's receivers]. On rank 0, `whole` is set to those of all ranks, which
 // last until the next call.
-wavesim_status ws_gather_traces(ws_team *team, ws_trace_gatherer *gatherer, int64_t samples,
+wavesim_status ws_gather_traces(ws_comm *comm, ws_trace_gatherer *gatherer, int64_t samples,
                                 const void *own, const void **whole, wavesim_error *error);
 
 typedef struct {
@@ -33,5 +33,5 @@ typedef struct {
 
 // Rank 0 writes every rank's band, from top to bottom and a few megabytes at a time. There,
 // `spoilt_from` is set to a rank whose rows changed between its memory and the disk, or -1.
-wavesim_status ws_gather_bands(ws_team *team, const ws_result_band *own, const ws_band_sink *sink,
+wavesim_status ws_gather_bands(ws_comm *comm, const ws_result_band *own, const ws_band_sink *sink,
                                int *spoilt_from, wavesim_error *error);

@@ -19,20 +19,22 @@ static wavesim_status note(ws_halo_log *log, uint64_t digest, wavesim_error *err
 // A message's tag is the end at which it arrives, which tells the two apart in a ring of two.
 static wavesim_status start(void *context, const ws_messages *messages, wavesim_error *error) {
   ws_halo *halo = context;
-  ws_team *team = halo->team;
+  ws_comm *comm = halo->comm;
   WS_TRY(note(&halo->log, messages->seal, error));
   for (int end = 0; end < 2; end++) {
     if (!messages->send[end]) continue;
-    const int neighbour = (team->rank + (end ? 1 : team->size - 1)) % team->size;
-    ws_team_expect(team, neighbour, WS_TAG_HALO + end, messages->receive[end], messages->bytes);
-    ws_team_post(team, neighbour, WS_TAG_HALO + 1 - end, messages->send[end], messages->bytes);
+    const int neighbour = (comm->rank + (end ? 1 : comm->size - 1)) % comm->size;
+    ws_comm_start_receive(comm, neighbour, WS_TAG_HALO + end, messages->receive[end],
+                          messages->bytes);
+    ws_comm_start_send(comm, neighbour, WS_TAG_HALO + 1 - end, messages->send[end],
+                       messages->bytes);
   }
-  if (halo->host_is_busy) ws_team_hurry(team);
+  if (halo->host_is_busy) ws_comm_progress_in_background(comm);
   return WAVESIM_OK;
 }
 
 static wavesim_status finish(void *context, wavesim_error *error) {
-  return ws_team_wait(((ws_halo *)context)->team, error);
+  return ws_comm_wait(((ws_halo *)context)->comm, error);
 }
 
 ws_channel ws_halo_channel(ws_halo *halo) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/channel.h"
-#include "sim/team.h"
+#include "sim/comm/comm.h"
 
 // A digest of what this rank sent in each exchange of a window. A fault spreads to the other ranks
 // within a few passes, but shows first in the log of its own.
@@ -12,7 +12,7 @@ typedef struct {
 } ws_halo_log;
 
 typedef struct {
-  ws_team *team;
+  ws_comm *comm;
   bool host_is_busy;  // with the core of a pass, between an exchange's start and its finish
   ws_halo_log log;
 } ws_halo;

@@ -10,7 +10,7 @@ static wavesim_status report_progress(ws_run *run, wavesim_error *error) {
   if (options->on_progress && !options->on_progress(options->context, run->summary)) {
     run->stopping = true;
   }
-  return ws_team_any(run->team, &run->stopping, error);
+  return ws_comm_any(run->comm, &run->stopping, error);
 }
 
 // A run ends only on a state that the reference has vouched for.

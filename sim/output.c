@@ -6,7 +6,7 @@
 static wavesim_status read_field(ws_run *run, ws_moment moment, int index, void *to,
                                  wavesim_error *error) {
   const ws_field field = ws_field_of(&run->rig.model.problem, index);
-  const ws_rect all = {0, 0, field.width, field.height * field.sheets};
+  const ws_rect all = {0, 0, field.width, field.height * field.shots};
   return ws_on_device(run,
                       ws_engine_read(run->rig.engine[0], moment, index, all, to, all.width, error));
 }
@@ -21,7 +21,7 @@ static ws_result_band pressure_band(const ws_run *run, const void *pressure) {
       .height = grid.height,
       .corner = (const char *)pressure + (grid.y * pitch + grid.x) * problem->precision,
       .pitch = pitch,
-      .sheet_pitch = pitch * problem->axis[1].size};
+      .shot_pitch = pitch * problem->axis[1].size};
 }
 
 // Where in the result bands go: to the snapshot of the rig's step, or else to a plane.
@@ -46,7 +46,7 @@ static wavesim_status write_bands(ws_run *run, destination to, const ws_result_b
   to.rig = &run->rig;
   const ws_band_sink sink = {run->rig.model.result.nx, number_size, write_band, &to};
   int spoilt_from;
-  WS_TRY(ws_gather_bands(run->team, own, &sink, &spoilt_from, error));
+  WS_TRY(ws_gather_bands(run->comm, own, &sink, &spoilt_from, error));
   if (spoilt_from >= 0 && ws_in_force(run, WAVESIM_SEAL)) {
     WS_RAISE(alarm, WAVESIM_SEAL, "rows from rank %d changed on their way to the disk",
              spoilt_from);
@@ -84,7 +84,7 @@ ws_result_progress ws_output_progress(const ws_rig *rig) {
 // Commits what has been written, unless a buffer broke its seal: then it is erased and made again.
 static wavesim_status settle(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  WS_TRY(ws_alarm_agree(run->team, alarm, error));
+  WS_TRY(ws_alarm_agree(run->comm, alarm, error));
   if (!alarm->sentinel) {
     return rig->result ? ws_result_commit(rig->result, rig->step, error) : WAVESIM_OK;
   }
@@ -105,7 +105,7 @@ static size_t own_sample_bytes(const ws_problem *problem) {
 
 static size_t whole_sample_bytes(const ws_model *model) {
   const ws_problem *problem = &model->problem;
-  return (size_t)model->result.receivers.count * ws_sheets(problem) * problem->precision;
+  return (size_t)model->result.receivers.count * ws_shots(problem) * problem->precision;
 }
 
 // `seal` is the word sum of all ranks' `own` samples.
@@ -115,7 +115,7 @@ static wavesim_status append_traces(ws_run *run, int64_t first, int64_t samples,
   const size_t bytes = samples * whole_sample_bytes(&rig->model);
   const void *whole;
   if (bytes == 0) return WAVESIM_OK;
-  WS_TRY(ws_gather_traces(run->team, &rig->gatherer, samples, own, &whole, error));
+  WS_TRY(ws_gather_traces(run->comm, &rig->gatherer, samples, own, &whole, error));
   if (!rig->result) return WAVESIM_OK;
   WS_TRY(ws_result_append_traces(rig->result, first, samples, whole, error));
   if (ws_in_force(run, WAVESIM_SEAL) && ws_word_sum(whole, bytes) != seal) {
@@ -135,7 +135,7 @@ static wavesim_status append_first_sample(ws_run *run, ws_state *state, ws_alarm
   if (!sample) return WS_OUT_OF_MEMORY(error);
   ws_state_sample(problem, state, sample);
   uint64_t seal = ws_word_sum(sample, own_sample_bytes(problem));
-  wavesim_status status = ws_team_merge(run->team, &seal, sizeof seal, ws_merge_sum, error);
+  wavesim_status status = ws_comm_allreduce(run->comm, &seal, sizeof seal, ws_reduce_sum, error);
   if (status == WAVESIM_OK) {
     status = append_traces(run, state->step / every, 1, sample, seal, alarm, error);
   }
@@ -175,11 +175,11 @@ static wavesim_status write_traces(ws_run *run, ws_alarm *alarm, wavesim_error *
   WS_TRY(append_traces(run, report->first_sample, report->samples, report->traces,
                        run->rig.totals.traces_seal, &gathered, error));
   // Rank 0 sees any rank's damage, but the rank that holds it is the one to be named.
-  if (run->team->size > 1 && ws_in_force(run, WAVESIM_SEAL)) {
-    if (ws_word_sum(report->traces, bytes) != report->tally[WS_TALLY_TRACES].expected) {
+  if (run->comm->size > 1 && ws_in_force(run, WAVESIM_SEAL)) {
+    if (ws_word_sum(report->traces, bytes) != report->pair[WS_PAIR_TRACES].expected) {
       WS_RAISE(alarm, WAVESIM_SEAL, "the traces changed on their way to the disk");
     }
-    WS_TRY(ws_alarm_agree(run->team, alarm, error));
+    WS_TRY(ws_alarm_agree(run->comm, alarm, error));
   }
   if (!alarm->sentinel) *alarm = gathered;
   return WAVESIM_OK;
@@ -228,12 +228,11 @@ static wavesim_status write_map(ws_run *run, const ws_state *state, ws_result_pl
   const ws_model *model = &run->rig.model;
   ws_result_band band = pressure_band(run, state->field[WS_P]);
   ws_array map;
-  WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64,
-                           (int64_t)ws_sheets(&model->problem) * band.height, model->result.nx,
-                           error));
+  WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_shots(&model->problem) * band.height,
+                           model->result.nx, error));
   band.corner = map.data;
   band.pitch = map.columns;
-  band.sheet_pitch = band.height * map.columns;
+  band.shot_pitch = band.height * map.columns;
   ws_model_map(model, state, plane, frequency, map.data);
   const destination to = {.plane = plane, .frequency = frequency};
   const wavesim_status status = write_bands(run, to, &band, map.type, alarm, error);
@@ -246,27 +245,27 @@ static wavesim_status write_map(ws_run *run, const ws_state *state, ws_result_pl
   return status;
 }
 
-static uint64_t sheet_checksum(const ws_problem *problem, const ws_state *state, int sheet) {
+static uint64_t shot_checksum(const ws_problem *problem, const ws_state *state, int shot) {
   ws_problem alone = *problem;
-  alone.sheets = 1;
-  alone.first_shot += sheet;
+  alone.shots = 1;
+  alone.first_shot += shot;
   uint64_t sum = 0;
   for (int i = 0; i < WS_FIELDS; i++) {
     const ws_field field = ws_field_of(&alone, i);
     const char *data = state->field[i];
-    if (data) sum += ws_field_checksum(&alone, i, data + sheet * ws_field_bytes(&field));
+    if (data) sum += ws_field_checksum(&alone, i, data + shot * ws_field_bytes(&field));
   }
   return sum;
 }
 
 static wavesim_status write_checksums(const ws_rig *rig, const ws_copy *copy,
                                       wavesim_error *error) {
-  const int sheets = ws_sheets(&rig->model.problem);
-  if (sheets == 1) return ws_result_write_checksums(rig->result, &copy->totals.checksum, error);
-  uint64_t *checksums = calloc(sheets, sizeof *checksums);
+  const int shots = ws_shots(&rig->model.problem);
+  if (shots == 1) return ws_result_write_checksums(rig->result, &copy->totals.checksum, error);
+  uint64_t *checksums = calloc(shots, sizeof *checksums);
   if (!checksums) return WS_OUT_OF_MEMORY(error);
-  for (int i = 0; i < sheets; i++)
-    checksums[i] = sheet_checksum(&rig->model.problem, &copy->state, i);
+  for (int i = 0; i < shots; i++)
+    checksums[i] = shot_checksum(&rig->model.problem, &copy->state, i);
   const wavesim_status status = ws_result_write_checksums(rig->result, checksums, error);
   free(checksums);
   return status;

@@ -39,7 +39,7 @@ static double window_seconds(const ws_run *run) {
 // between ranks, which on a small grid can cost hundreds of times more than the steps.
 static int64_t most_steps(const ws_run *run) {
   if (run->pace.is_timed) return run->rig.max_window;
-  return run->team->size > 1 ? 1 << 8 : 1 << 14;
+  return run->comm->size > 1 ? 1 << 8 : 1 << 14;
 }
 
 static int64_t steps_by_time(const ws_run *run) {
@@ -78,7 +78,7 @@ static int64_t next_steps(const ws_run *run) {
 // Each rank would weigh the costs of its own slab and backend, so rank 0 chooses for all.
 wavesim_status ws_pace_steps(const ws_run *run, int64_t *steps, wavesim_error *error) {
   *steps = next_steps(run);
-  return ws_team_share(run->team, steps, sizeof *steps, error);
+  return ws_comm_broadcast(run->comm, steps, sizeof *steps, error);
 }
 
 static bool is_multiple(int64_t step, int64_t period) {

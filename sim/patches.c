@@ -45,14 +45,14 @@ static ws_node place_of_turn(const ws_problem *problem, int64_t turn) {
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   const int x[] = {(int)((uint32_t)chance % width), 0, width - 1};
   const int y[] = {(int)((chance >> 32) % height), 0, height - 1};
-  return (ws_node){x[place % 3], y[place / 3 % 3], (int)((chance >> 16) % ws_sheets(problem))};
+  return (ws_node){x[place % 3], y[place / 3 % 3], (int)((chance >> 16) % ws_shots(problem))};
 }
 
-static wavesim_status compare(ws_run *run, const ws_report *report, int sheet, ws_rect patch,
+static wavesim_status compare(ws_run *run, const ws_report *report, int shot, ws_rect patch,
                               ws_alarm *alarm, wavesim_error *error) {
   const ws_problem *problem = &run->rig.model.problem;
   ws_difference difference;
-  WS_TRY(ws_on_device(run, ws_reference_check(problem, run->rig.engine[0], report, sheet, patch,
+  WS_TRY(ws_on_device(run, ws_reference_check(problem, run->rig.engine[0], report, shot, patch,
                                               &difference, error)));
   if (difference.field < 0) return WAVESIM_OK;
   *alarm = (ws_alarm){.place = ws_place_of(run, difference.node)};
@@ -66,10 +66,10 @@ wavesim_status ws_patches_check_all(ws_run *run, const ws_trial *trial, ws_alarm
                                     wavesim_error *error) {
   const ws_rect own = ws_own_grid(&run->rig.model.problem);
   const int rows = WS_MAX(STRIP_NODES / own.width, WS_MAX_HALO);
-  for (int sheet = 0; sheet < ws_sheets(&run->rig.model.problem); sheet++) {
+  for (int shot = 0; shot < ws_shots(&run->rig.model.problem); shot++) {
     for (int y = 0; y < own.height && !alarm->sentinel; y += rows) {
       const ws_rect strip = {0, own.y + y, own.width, WS_MIN(rows, own.height - y)};
-      WS_TRY(compare(run, &trial->report[0], sheet, strip, alarm, error));
+      WS_TRY(compare(run, &trial->report[0], shot, strip, alarm, error));
     }
   }
   return WAVESIM_OK;
@@ -81,7 +81,7 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
   const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
   const double share = share_of_window * trial->totals.seconds;
   const double budget = ws_runs_on_host(run) ? share : WS_MIN(share, most_idle_seconds);
-  if (ws_sheets(problem) * seconds_for(problem, INT32_MAX, steps) <=
+  if (ws_shots(problem) * seconds_for(problem, INT32_MAX, steps) <=
       WS_MAX(budget, trifle_seconds)) {
     return ws_patches_check_all(run, trial, &trial->alarm, error);
   }
@@ -89,13 +89,12 @@ wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *err
   const int fitting = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
   const int side = WS_MAX(fitting, LEAST_SIDE);
   const ws_node peak = report->head.peak_node;
-  WS_TRY(
-      compare(run, report, peak.sheet, square_around(problem, peak, side), &trial->alarm, error));
+  WS_TRY(compare(run, report, peak.shot, square_around(problem, peak, side), &trial->alarm, error));
 
   // Where even the least patches are over the budget, the second sits out two windows in three.
   const int64_t turn = run->summary->windows;
   if (trial->alarm.sentinel || (fitting < LEAST_SIDE && turn % 3 != 2)) return WAVESIM_OK;
   const ws_node place = place_of_turn(problem, turn);
-  return compare(run, report, place.sheet, square_around(problem, place, side), &trial->alarm,
+  return compare(run, report, place.shot, square_around(problem, place, side), &trial->alarm,
                  error);
 }

@@ -44,15 +44,15 @@ static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verd
                          .rank = place->rank,
                          .first_shot = batch.first,
                          .shots = batch.count,
-                         .shot = knows_shot ? batch.first + place->sheet : -1};
-  snprintf(event.host, sizeof event.host, "%s", ws_team_member(run->team, place->rank)->host);
+                         .shot = knows_shot ? batch.first + place->shot : -1};
+  snprintf(event.host, sizeof event.host, "%s", ws_comm_member(run->comm, place->rank)->host);
   snprintf(event.sentinel, sizeof event.sentinel, "%s", ws_sentinel_of(alarm->sentinel)->name);
   snprintf(event.verdict, sizeof event.verdict, "%s", verdict);
   snprintf(event.action, sizeof event.action, "%s", action);
   snprintf(event.detail, sizeof event.detail, "%.255s", alarm->why.message);
   run->summary->rollbacks++;
   run->pace.cautious_windows = CAUTIOUS_WINDOWS;
-  if (run->options.on_event && ws_team_leads(run->team)) {
+  if (run->options.on_event && ws_comm_is_root(run->comm)) {
     run->options.on_event(run->options.context, &event);
   }
   return event;
@@ -60,12 +60,12 @@ static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verd
 
 // Ends the run with a failure that only the rank at fault brings, so that the message is its own.
 static wavesim_status give_up(ws_run *run, const wavesim_event *event, wavesim_error *error) {
-  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // once the event has been told
-  const bool is_at_fault = event->rank == run->team->self.rank;
+  WS_TRY(ws_comm_agree(run->comm, WAVESIM_OK, error));  // once the event has been told
+  const bool is_at_fault = event->rank == run->comm->self.rank;
   ws_explain(error, "the %s backend keeps failing at step %" PRId64 ": %s", run->summary->backend,
              event->step, event->detail);
   return ws_on_device(run,
-                      ws_team_agree(run->team, is_at_fault ? WAVESIM_FAULT : WAVESIM_OK, error));
+                      ws_comm_agree(run->comm, is_at_fault ? WAVESIM_FAULT : WAVESIM_OK, error));
 }
 
 static wavesim_status blame_device(ws_run *run, const ws_trial *trial, wavesim_error *error) {
@@ -116,10 +116,9 @@ wavesim_status ws_rebuild(ws_run *run, int64_t step, const ws_alarm *alarm, wave
 static wavesim_status distrust_process(ws_run *run, const ws_trial *failed, wavesim_error *error) {
   ws_trial tainted = {.first_step = failed->first_step, .end_step = failed->end_step};
   for (int i = 0; i < run->rig.engines && ws_in_force(run, WAVESIM_SEAL); i++) {
-    ws_seal_tallies(failed->report[i].tally, WS_TALLY_CONSTANTS, WS_TALLY_CONSTANTS,
-                    &tainted.alarm);
+    ws_seal_tallies(failed->report[i].pair, WS_PAIR_CONSTANTS, WS_PAIR_CONSTANTS, &tainted.alarm);
   }
-  WS_TRY(ws_alarm_agree(run->team, &tainted.alarm, error));
+  WS_TRY(ws_alarm_agree(run->comm, &tainted.alarm, error));
   if (!tainted.alarm.sentinel) return WAVESIM_OK;
   report(run, &tainted, "transient", "stop");
   return ws_on_device(run, WS_FAIL(error, WAVESIM_FAULT, "%s", tainted.alarm.why.message));
@@ -131,7 +130,7 @@ static wavesim_status audit(ws_run *run, const ws_trial *failed, wavesim_error *
   ws_alarm damage = {0};
   WS_TRY(ws_seal_audit(run, &damage, error));
   ws_seal_host(run, NULL, &damage);
-  WS_TRY(ws_alarm_agree(run->team, &damage, error));
+  WS_TRY(ws_alarm_agree(run->comm, &damage, error));
   return damage.sentinel ? ws_rebuild(run, failed->end_step, &damage, error) : WAVESIM_OK;
 }
 
@@ -157,7 +156,7 @@ static wavesim_status judge_step(ws_run *run, ws_trial *culprit, wavesim_error *
   ws_alarm dissent = {0};
   const bool model_can_trip = ws_sentinel_of(culprit->alarm.sentinel)->model_can_trip;
   if (model_can_trip) WS_TRY(ws_patches_check_all(run, culprit, &dissent, error));
-  WS_TRY(ws_alarm_agree(run->team, &dissent, error));
+  WS_TRY(ws_alarm_agree(run->comm, &dissent, error));
   WS_TRY(audit(run, culprit, error));
   if (model_can_trip && !dissent.sentinel) return blame_model(run, culprit, error);
   if (dissent.sentinel && dissent.place.rank != culprit->alarm.place.rank) {

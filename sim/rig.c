@@ -16,22 +16,22 @@ static bool inputs_come_from_origin(const ws_run *run) {
   return run->rig.has_origin && was_judged_before(run);
 }
 
-static wavesim_status add_words(void *team, uint64_t *words, int64_t count, wavesim_error *error) {
-  return ws_team_merge(team, words, count * sizeof *words, ws_merge_sum, error);
+static wavesim_status add_words(void *comm, uint64_t *words, int64_t count, wavesim_error *error) {
+  return ws_comm_allreduce(comm, words, count * sizeof *words, ws_reduce_sum, error);
 }
 
 // A bad model is every rank's failure. A machine's is brought by that rank alone, to be named.
-static wavesim_status blame(void *team, bool is_own, wavesim_status status, wavesim_error *error) {
-  WS_TRY(ws_team_agree(team, WAVESIM_OK, error));  // once all have heard of it
+static wavesim_status blame(void *comm, bool is_own, wavesim_status status, wavesim_error *error) {
+  WS_TRY(ws_comm_agree(comm, WAVESIM_OK, error));  // once all have heard of it
   if (status == WAVESIM_BAD_INPUT) return status;
-  return ws_team_agree(team, is_own ? status : WAVESIM_OK, error);
+  return ws_comm_agree(comm, is_own ? status : WAVESIM_OK, error);
 }
 
 static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  ws_team *team = run->team;
-  if (team->size > 1)
-    rig->inputs.share = (ws_share){team->rank, team->size, add_words, team, blame};
+  ws_comm *comm = run->comm;
+  if (comm->size > 1)
+    rig->inputs.share = (ws_share){comm->rank, comm->size, add_words, comm, blame};
   if (inputs_come_from_origin(run)) {
     return ws_inputs_restore(rig->config, rig->origin_path.text, &rig->origin, &rig->inputs, error);
   }
@@ -42,7 +42,7 @@ wavesim_status ws_rig_seal(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);
   rig->problem_hash = ws_problem_hash(&rig->model.problem);
-  return ws_energy_scales_of(&rig->model, run->team, &rig->scales, error);
+  return ws_energy_scales_of(&rig->model, run->comm, &rig->scales, error);
 }
 
 wavesim_status ws_rig_build(ws_run *run, wavesim_error *error) {
@@ -53,7 +53,7 @@ wavesim_status ws_rig_build(ws_run *run, wavesim_error *error) {
   const ws_model_options options = {
       .skip_stability_check = run->options.no_stability_check || judged_before,
       .host_engines = ws_runs_on_host(run) ? 1 + wants_twin : 0,
-      .host_ranks = run->team->self.local_size,
+      .host_ranks = run->comm->self.local_size,
       .threads = run->options.threads};
   WS_TRY(gather_inputs(run, error));
   const uint64_t as_read = ws_inputs_hash(rig->config, &rig->inputs);
@@ -79,7 +79,7 @@ static wavesim_status add_up(ws_run *run, const ws_state *state, checksums *sums
     sums->own += ws_field_checksum(&run->rig.model.problem, field, state->field[field]);
   }
   sums->whole = sums->own;
-  return add_words(run->team, &sums->whole, 1, error);
+  return add_words(run->comm, &sums->whole, 1, error);
 }
 
 static wavesim_status initial_state(ws_run *run, ws_state *state, checksums *sums,
@@ -203,7 +203,7 @@ ws_result_description ws_rig_describe(const ws_run *run) {
 
 static wavesim_status continue_result(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  if (!ws_team_leads(run->team)) return WAVESIM_OK;
+  if (!ws_comm_is_root(run->comm)) return WAVESIM_OK;
   const ws_result_description description = ws_rig_describe(run);
   WS_TRY(
       ws_result_reopen(run->output.text, &description, &rig->origin.progress, &rig->result, error));
@@ -217,7 +217,7 @@ static wavesim_status continue_result(ws_run *run, wavesim_error *error) {
 
 static wavesim_status begin_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  if (!ws_team_leads(run->team)) return ws_output_first(run, state, error);
+  if (!ws_comm_is_root(run->comm)) return ws_output_first(run, state, error);
   const ws_result_description description = ws_rig_describe(run);
   name_output(run);
   WS_TRY(ws_result_create(run->output.text, &description, &rig->result, error));
@@ -250,12 +250,12 @@ wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error) {
 
 static wavesim_status open_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  WS_TRY(ws_trace_gatherer_open(run->team, &rig->model, &rig->gatherer, error));
-  if (ws_team_leads(run->team)) WS_TRY(ws_on_old_run(run, ws_check_keeps_steps(run, error)));
-  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // that nobody has refused the run
+  WS_TRY(ws_trace_gatherer_open(run->comm, &rig->model, &rig->gatherer, error));
+  if (ws_comm_is_root(run->comm)) WS_TRY(ws_on_old_run(run, ws_check_keeps_steps(run, error)));
+  WS_TRY(ws_comm_agree(run->comm, WAVESIM_OK, error));  // that nobody has refused the run
   WS_TRY(rig->continues ? ws_on_old_run(run, continue_result(run, error))
                         : begin_result(run, state, error));
-  WS_TRY(ws_team_share(run->team, &run->summary->checkpoint_step, sizeof(int64_t), error));
+  WS_TRY(ws_comm_broadcast(run->comm, &run->summary->checkpoint_step, sizeof(int64_t), error));
   if (!run->begun) WS_TRY(ws_rig_note_beginning(run, error));
   run->summary->steps_done = rig->step;
   rig->vouched = ws_output_progress(rig);

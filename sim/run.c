@@ -10,7 +10,7 @@
 #include "sim/shots/shots.h"
 
 void ws_warn(const ws_run *run, const char *format, ...) {
-  if (!run->options.on_warning || !ws_team_leads(run->team)) return;
+  if (!run->options.on_warning || !ws_comm_is_root(run->comm)) return;
   wavesim_error warning;
   va_list arguments;
   va_start(arguments, format);
@@ -59,8 +59,8 @@ bool ws_is_out_of_memory(const wavesim_error *error) {
 // to some, and they must hear of it before the rig's memory goes.
 static wavesim_status agree_on_ending(ws_run *run, wavesim_status status, wavesim_error *error) {
   const bool is_known = run->rebuild || status == WAVESIM_STOPPED || status == WAVESIM_UNSTABLE;
-  const wavesim_status failure = ws_team_agree(run->team, is_known ? WAVESIM_OK : status, error);
-  ws_team_regroup(run->team);
+  const wavesim_status failure = ws_comm_agree(run->comm, is_known ? WAVESIM_OK : status, error);
+  ws_comm_reset(run->comm);
   if (failure == WAVESIM_OK) return status;
   run->rebuild = false;
   return failure;
@@ -81,9 +81,9 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
     ws_rig_close(run);
     if (run->rebuild) continue;
     if (status != WAVESIM_BAD_INPUT) return status;
-    WS_TRY(ws_team_any(run->team, &run->begun, error));
-    WS_TRY(ws_team_any(run->team, &run->misfit, error));
-    WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // so that all leave with one message
+    WS_TRY(ws_comm_any(run->comm, &run->begun, error));
+    WS_TRY(ws_comm_any(run->comm, &run->misfit, error));
+    WS_TRY(ws_comm_agree(run->comm, WAVESIM_OK, error));  // so that all leave with one message
     if (run->begun) return WAVESIM_FAULT;  // too late to say that nothing was changed
     if (!run->options.resume || !run->options.force || !run->misfit) return status;
     ws_warn(run, "starting afresh, as --force allows, in place of this refusal: %s",
@@ -92,29 +92,29 @@ static wavesim_status run_rigs(ws_run *run, wavesim_error *error) {
   }
 }
 
-wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
-                              wavesim_summary *summary, wavesim_error *error) {
-  *summary = (wavesim_summary){.ranks = team->size, .checkpoint_step = -1};
+wavesim_status ws_run_on_ranks(ws_comm *comm, wavesim *simulation, const wavesim_options *options,
+                               wavesim_summary *summary, wavesim_error *error) {
+  *summary = (wavesim_summary){.ranks = comm->size, .checkpoint_step = -1};
   ws_run *run = calloc(1, sizeof *run);
   wavesim_status status = run ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  if (run && options) status = check_options(options, team->size, error);
-  status = ws_team_agree(team, status, error);
+  if (run && options) status = check_options(options, comm->size, error);
+  status = ws_comm_agree(comm, status, error);
   if (status != WAVESIM_OK || !run) {
     free(run);
     return status;
   }
-  run->team = team;
+  run->comm = comm;
   run->simulation = simulation;
   run->summary = summary;
   if (options) run->options = *options;
   if (run->options.threads == 0) {
-    const bool divides_cores = team->size > 1 && !getenv("OMP_NUM_THREADS");
-    run->options.threads = divides_cores ? team->self.cores : ws_default_threads();
+    const bool divides_cores = comm->size > 1 && !getenv("OMP_NUM_THREADS");
+    run->options.threads = divides_cores ? comm->self.cores : ws_default_threads();
   }
 
   const int callers_threads = omp_get_max_threads();
   omp_set_num_threads(run->options.threads);
-  if (team->self.shares_cores) {  // OMP_PROC_BIND would put all those ranks on the same first cores
+  if (comm->self.shares_cores) {  // OMP_PROC_BIND would put all those ranks on the same first cores
 #pragma omp parallel
     ws_unbind_thread();
   }
@@ -129,6 +129,6 @@ wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_
 
 wavesim_status wavesim_run(wavesim *simulation, const wavesim_options *options,
                            wavesim_summary *summary, wavesim_error *error) {
-  ws_team team = ws_team_of_one();
-  return ws_run_in_team(&team, simulation, options, summary, error);
+  ws_comm comm = ws_comm_single();
+  return ws_run_on_ranks(&comm, simulation, options, summary, error);
 }

@@ -2,7 +2,7 @@
 //
 // Each rank of a team has a run of its own, for its slab of the grid. They all take the same path
 // through these functions, because every decision rests on figures that they have merged. Only a
-// failure is one rank's alone, and sim/team.h says how the others learn of it.
+// failure is one rank's alone, and sim/comm/comm.h says how the others learn of it.
 #pragma once
 
 #include <pthread.h>
@@ -11,20 +11,20 @@
 
 #include "io/lock.h"
 #include "kernels/engine.h"
+#include "sim/comm/comm.h"
 #include "sim/energy.h"
 #include "sim/gather.h"
 #include "sim/halo.h"
 #include "sim/inject.h"
 #include "sim/simulation.h"
-#include "sim/team.h"
 
 // Of the team's messages. The halos take two.
 enum { WS_TAG_HALO, WS_TAG_OUTPUT = WS_TAG_HALO + 2, WS_TAG_SURVEY };
 
 typedef struct {
   bool has_rank, has_cell;
-  int rank;         // in the job
-  int x, y, sheet;  // in the user's whole grid
+  int rank;        // in the job
+  int x, y, shot;  // in the user's whole grid
 } ws_place;
 
 typedef struct {
@@ -60,7 +60,7 @@ typedef struct {
 // A state on the host, and the survey that it must still match once it has been used.
 typedef struct {
   ws_state state;
-  ws_survey survey;
+  ws_state_stats survey;
   ws_totals totals;
 } ws_copy;
 
@@ -69,7 +69,7 @@ typedef struct {
   bool busy;
   pthread_t thread;
   atomic_bool done;
-  ws_team team;
+  ws_comm comm;
   ws_copy copy;
   bool borrows_copy;  // and so does not release it
   ws_path staged;     // the temporary file
@@ -104,7 +104,7 @@ typedef struct {
 
   // The last verified state, which is the engines' base.
   int64_t step;
-  ws_survey survey;
+  ws_state_stats survey;
   ws_totals totals;
   ws_energy_books books;
   bool is_vouched;  // by the reference
@@ -126,7 +126,7 @@ typedef struct {
 } ws_pace;
 
 typedef struct {
-  ws_team *team;
+  ws_comm *comm;
   wavesim *simulation;
   wavesim_options options;
   wavesim_summary *summary;
@@ -156,22 +156,23 @@ static inline bool ws_runs_on_host(const ws_run *run) {
 
 // Passes on the status of a call to an engine, and notes a failure as the device's.
 static inline wavesim_status ws_on_device(ws_run *run, wavesim_status status) {
-  if (status == WAVESIM_FAULT) run->summary->device_failed = true;
-  return status;
+  if (status != WAVESIM_FAULT && status != WS_DEVICE_FAILED) return status;
+  run->summary->device_failed = true;
+  return WAVESIM_FAULT;
 }
 
 // Passes on the status of a look at the old result or its checkpoint, and notes a refusal. Others,
 // as for a lock or a GPU that is busy for a moment, must not cost that result.
 static inline wavesim_status ws_on_old_run(ws_run *run, wavesim_status status) {
-  const bool is_claimed = run->lock || !ws_team_leads(run->team);
-  if (status == WAVESIM_BAD_INPUT && is_claimed && !run->team->failure) run->misfit = true;
+  const bool is_claimed = run->lock || !ws_comm_is_root(run->comm);
+  if (status == WAVESIM_BAD_INPUT && is_claimed && !run->comm->failure) run->misfit = true;
   return status;
 }
 
 // run.c. The first is wavesim_run for a team, each of whose ranks calls it and gets the same
 // status. Events and warnings come to rank 0.
-wavesim_status ws_run_in_team(ws_team *team, wavesim *simulation, const wavesim_options *options,
-                              wavesim_summary *summary, wavesim_error *error);
+wavesim_status ws_run_on_ranks(ws_comm *comm, wavesim *simulation, const wavesim_options *options,
+                               wavesim_summary *summary, wavesim_error *error);
 void ws_warn(const ws_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool ws_is_out_of_memory(const wavesim_error *error);
 
@@ -195,7 +196,7 @@ wavesim_status ws_check_keeps_steps(const ws_run *run, wavesim_error *error);
 ws_place ws_place_of(const ws_run *run, ws_node node);
 wavesim_status ws_totals_add(ws_run *run, const ws_report *report, double seconds,
                              ws_totals *totals, wavesim_error *error);
-wavesim_status ws_alarm_agree(ws_team *team, ws_alarm *alarm, wavesim_error *error);
+wavesim_status ws_alarm_agree(ws_comm *comm, ws_alarm *alarm, wavesim_error *error);
 
 // rig.c. Once its origin is found, a rig is built up to its model, which is sealed, and then
 // started: state, engines and result. It is to be closed even after a failure.
@@ -243,9 +244,9 @@ wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *e
 // seal.c. Each raises `alarm` on this rank if it finds a change; those that take the run, only if
 // the seal is in force. The audit is of the engines' base and constants.
 wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error);
-void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_tally_kind last,
+void ws_seal_tallies(const ws_check_pair pair[WS_PAIRS], ws_pair_kind first, ws_pair_kind last,
                      ws_alarm *alarm);
-void ws_seal_field(const ws_run *run, const ws_survey *survey, int field, const void *data,
+void ws_seal_field(const ws_run *run, const ws_state_stats *survey, int field, const void *data,
                    ws_alarm *alarm);
 void ws_seal_host(const ws_run *run, const ws_copy *copy, ws_alarm *alarm);  // `copy` may be NULL
 uint64_t ws_inputs_hash(const ws_config *config, const ws_inputs *inputs);

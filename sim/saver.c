@@ -42,7 +42,7 @@ wavesim_status ws_saver_read_notes(ws_rig *rig, bool *has_books, wavesim_error *
 
 ws_array ws_saver_shape_of(const ws_field *field) {
   return (ws_array){.type = (ws_array_type)field->precision,
-                    .rows = (int64_t)field->sheets * field->whole_height,
+                    .rows = (int64_t)field->shots * field->whole_height,
                     .columns = field->whole_width};
 }
 
@@ -51,7 +51,7 @@ ws_checkpoint_band ws_saver_band_of(const ws_field *field, void *data) {
   const size_t row_bytes = (size_t)field->width * field->precision;
   return (ws_checkpoint_band){.name = field->name,
                               .first = field->whole_first,
-                              .count = (int64_t)field->sheets * field->own_rows,
+                              .count = (int64_t)field->shots * field->own_rows,
                               .rows = (char *)data + field->own_first * row_bytes};
 }
 
@@ -136,14 +136,14 @@ static wavesim_status publish(ws_run *run, wavesim_error *error) {
   return ws_checkpoint_prune(run->folder.text, &policy, error);
 }
 
-static wavesim_status save(ws_run *run, ws_team *team, ws_alarm *alarm, wavesim_error *error) {
-  const bool leads = ws_team_leads(team);
+static wavesim_status save(ws_run *run, ws_comm *comm, ws_alarm *alarm, wavesim_error *error) {
+  const bool leads = ws_comm_is_root(comm);
   ws_path *staged = &run->rig.saver.staged;
-  WS_TRY(ws_team_agree(team, leads ? lay_out(run, staged, error) : WAVESIM_OK, error));
-  WS_TRY(ws_team_share(team, staged, sizeof *staged, error));
-  WS_TRY(ws_team_agree(team, fill(run, error), error));
+  WS_TRY(ws_comm_agree(comm, leads ? lay_out(run, staged, error) : WAVESIM_OK, error));
+  WS_TRY(ws_comm_broadcast(comm, staged, sizeof *staged, error));
+  WS_TRY(ws_comm_agree(comm, fill(run, error), error));
   ws_seal_host(run, &run->rig.saver.copy, alarm);
-  WS_TRY(ws_alarm_agree(team, alarm, error));
+  WS_TRY(ws_alarm_agree(comm, alarm, error));
   return leads && !alarm->sentinel ? publish(run, error) : WAVESIM_OK;
 }
 
@@ -154,12 +154,12 @@ static bool has_saved(const ws_saver *saver) {
 static void *save_in_background(void *argument) {
   ws_run *run = argument;
   ws_saver *saver = &run->rig.saver;
-  ws_team *team = &saver->team;
+  ws_comm *comm = &saver->comm;
   ws_unbind_thread();
   omp_set_num_threads(1);  // the cores are the solver's
-  saver->status = WS_IN_RANGE("checkpoint", save(run, team, &saver->alarm, &saver->error));
-  saver->status = ws_team_agree(team, saver->status, &saver->error);
-  if (!has_saved(saver) && ws_team_leads(team)) ws_checkpoint_abandon(run->folder.text);
+  saver->status = WS_IN_RANGE("checkpoint", save(run, comm, &saver->alarm, &saver->error));
+  saver->status = ws_comm_agree(comm, saver->status, &saver->error);
+  if (!has_saved(saver) && ws_comm_is_root(comm)) ws_checkpoint_abandon(run->folder.text);
   if (!saver->borrows_copy) ws_state_release(&saver->copy.state);
   saver->done = true;
   return NULL;
@@ -170,16 +170,16 @@ static wavesim_status start(ws_run *run, ws_copy *copy, bool borrows, wavesim_er
   ws_rig *rig = &run->rig;
   ws_saver *saver = &rig->saver;
   ws_result_progress progress = ws_output_progress(rig);
-  WS_TRY(ws_team_share(run->team, &progress, sizeof progress, error));
-  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // or some threads would wait in vain
-  *saver = (ws_saver){.team = ws_team_aside(run->team),
+  WS_TRY(ws_comm_broadcast(run->comm, &progress, sizeof progress, error));
+  WS_TRY(ws_comm_agree(run->comm, WAVESIM_OK, error));  // or some threads would wait in vain
+  *saver = (ws_saver){.comm = ws_comm_duplicate(run->comm),
                       .copy = *copy,
                       .borrows_copy = borrows,
                       .progress = progress,
                       .books = rig->books};
   if (pthread_create(&saver->thread, NULL, save_in_background, run) != 0) {
     ws_explain(error, "cannot start a thread to write a checkpoint");
-    ws_team_agree(&saver->team, WAVESIM_FAULT, &(wavesim_error){"another rank has no thread"});
+    ws_comm_agree(&saver->comm, WAVESIM_FAULT, &(wavesim_error){"another rank has no thread"});
     return WAVESIM_FAULT;
   }
   if (!borrows) copy->state = (ws_state){0};
@@ -204,7 +204,7 @@ wavesim_status ws_saver_wait(ws_run *run, wavesim_error *error) {
   if (has_saved(saver)) return WAVESIM_OK;
   if (saver->status == WAVESIM_OK)
     return ws_rebuild(run, saver->progress.step, &saver->alarm, error);
-  WS_TRY(ws_team_agree(run->team, WAVESIM_OK, error));  // so that all bring the one message
+  WS_TRY(ws_comm_agree(run->comm, WAVESIM_OK, error));  // so that all bring the one message
   return WS_FAIL(error, WAVESIM_FAULT, "%s", saver->error.message);
 }
 
@@ -226,7 +226,7 @@ wavesim_status ws_saver_save(ws_run *run, wavesim_error *error) {
 wavesim_status ws_saver_tend(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   bool is_writing = !rig->saver.done;
-  if (rig->saver.busy) WS_TRY(ws_team_any(run->team, &is_writing, error));
+  if (rig->saver.busy) WS_TRY(ws_comm_any(run->comm, &is_writing, error));
   if (!is_writing) WS_TRY(ws_saver_wait(run, error));
   const bool is_new = rig->step > run->summary->checkpoint_step;
   const bool due =

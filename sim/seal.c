@@ -5,31 +5,31 @@
 
 #include "sim/run.h"
 
-void ws_seal_tallies(const ws_tally tally[WS_TALLIES], ws_tally_kind first, ws_tally_kind last,
+void ws_seal_tallies(const ws_check_pair pair[WS_PAIRS], ws_pair_kind first, ws_pair_kind last,
                      ws_alarm *alarm) {
-  static const char *const what[WS_TALLIES] = {
-      [WS_TALLY_STATE] = "the state changed between two passes",
-      [WS_TALLY_HALO] = "a halo changed on its way from a neighbouring rank",
-      [WS_TALLY_BASE] = "the rollback copy changed",
-      [WS_TALLY_CONSTANTS] = "the medium or another constant table changed",
-      [WS_TALLY_TABLES] = "the table of forces or of samples changed",
-      [WS_TALLY_TRACES] = "the traces changed on their way to the host",
+  static const char *const what[WS_PAIRS] = {
+      [WS_PAIR_STATE] = "the state changed between two passes",
+      [WS_PAIR_HALO] = "a halo changed on its way from a neighbouring rank",
+      [WS_PAIR_BASE] = "the rollback copy changed",
+      [WS_PAIR_CONSTANTS] = "the medium or another constant table changed",
+      [WS_PAIR_TABLES] = "the table of forces or of samples changed",
+      [WS_PAIR_TRACES] = "the traces changed on their way to the host",
   };
-  for (ws_tally_kind kind = first; kind <= last; kind++) {
-    if (tally[kind].found != tally[kind].expected) WS_RAISE(alarm, WAVESIM_SEAL, "%s", what[kind]);
+  for (ws_pair_kind kind = first; kind <= last; kind++) {
+    if (pair[kind].found != pair[kind].expected) WS_RAISE(alarm, WAVESIM_SEAL, "%s", what[kind]);
   }
 }
 
 wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
   for (int i = 0; i < run->rig.engines && ws_in_force(run, WAVESIM_SEAL); i++) {
-    ws_tally tally[WS_TALLIES] = {0};
-    WS_TRY(ws_on_device(run, ws_engine_audit(run->rig.engine[i], tally, error)));
-    ws_seal_tallies(tally, WS_TALLY_BASE, WS_TALLY_CONSTANTS, alarm);
+    ws_check_pair pair[WS_PAIRS] = {0};
+    WS_TRY(ws_on_device(run, ws_engine_audit(run->rig.engine[i], pair, error)));
+    ws_seal_tallies(pair, WS_PAIR_BASE, WS_PAIR_CONSTANTS, alarm);
   }
   return WAVESIM_OK;
 }
 
-void ws_seal_field(const ws_run *run, const ws_survey *survey, int field, const void *data,
+void ws_seal_field(const ws_run *run, const ws_state_stats *survey, int field, const void *data,
                    ws_alarm *alarm) {
   const ws_problem *problem = &run->rig.model.problem;
   if (!data || !ws_in_force(run, WAVESIM_SEAL)) return;

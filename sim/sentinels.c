@@ -6,21 +6,20 @@
 
 static wavesim_status check_progress(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   for (int i = 0; i < run->rig.engines; i++) {
-    const ws_tally *tally = &trial->report[i].tally[WS_TALLY_PROGRESS];
-    if (tally->found == tally->expected) continue;
-    const uint64_t tiles = tally->expected / (uint64_t)(trial->end_step - trial->first_step);
-    if (tally->found < tally->expected) {
-      trial->alarm.step = trial->first_step + (int64_t)(tally->found / tiles) + 1;
+    const ws_check_pair *pair = &trial->report[i].pair[WS_PAIR_PROGRESS];
+    if (pair->found == pair->expected) continue;
+    const uint64_t tiles = pair->expected / (uint64_t)(trial->end_step - trial->first_step);
+    if (pair->found < pair->expected) {
+      trial->alarm.step = trial->first_step + (int64_t)(pair->found / tiles) + 1;
     }
     WS_RAISE(&trial->alarm, WAVESIM_PROGRESS,
-             "the kernels did %" PRIu64 " of %" PRIu64 " tile steps", tally->found,
-             tally->expected);
+             "the kernels did %" PRIu64 " of %" PRIu64 " tile steps", pair->found, pair->expected);
   }
   return WAVESIM_OK;
 }
 
 static wavesim_status check_finite(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
-  const ws_survey *head = &trial->report[0].head;
+  const ws_state_stats *head = &trial->report[0].head;
   if (head->bad_field < 0) return WAVESIM_OK;
   trial->alarm = (ws_alarm){.place = ws_place_of(run, head->bad_node)};
   WS_RAISE(&trial->alarm, WAVESIM_FINITE, "the field %s holds a NaN or an Inf",
@@ -30,7 +29,7 @@ static wavesim_status check_finite(ws_run *run, ws_trial *trial, WS_UNUSED waves
 
 static wavesim_status check_seal(ws_run *run, ws_trial *trial, WS_UNUSED wavesim_error *error) {
   for (int i = 0; i < run->rig.engines; i++) {
-    ws_seal_tallies(trial->report[i].tally, WS_TALLY_STATE, WS_TALLIES - 1, &trial->alarm);
+    ws_seal_tallies(trial->report[i].pair, WS_PAIR_STATE, WS_PAIRS - 1, &trial->alarm);
   }
   return WAVESIM_OK;
 }
@@ -40,7 +39,7 @@ static wavesim_status check_twin(WS_UNUSED ws_run *run, ws_trial *trial,
   const ws_report *first = &trial->report[0], *second = &trial->report[1];
   if (first->head.checksum != second->head.checksum) {
     WS_RAISE(&trial->alarm, WAVESIM_TWIN, "the two copies of the run reached different states");
-  } else if (first->tally[WS_TALLY_TRACES].expected != second->tally[WS_TALLY_TRACES].expected) {
+  } else if (first->pair[WS_PAIR_TRACES].expected != second->pair[WS_PAIR_TRACES].expected) {
     WS_RAISE(&trial->alarm, WAVESIM_TWIN, "the two copies of the run gave different traces");
   }
   return WAVESIM_OK;
@@ -84,5 +83,5 @@ wavesim_status ws_sentinels_check(ws_run *run, ws_trial *trial, wavesim_error *e
   for (const ws_sentinel *each = ws_sentinels; each->id && !trial->alarm.sentinel; each++) {
     if (ws_in_force(run, each->id)) WS_TRY(each->check(run, trial, error));
   }
-  return ws_alarm_agree(run->team, &trial->alarm, error);
+  return ws_alarm_agree(run->comm, &trial->alarm, error);
 }

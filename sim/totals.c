@@ -3,13 +3,13 @@
 
 ws_place ws_place_of(const ws_run *run, ws_node node) {
   const ws_problem *problem = &run->rig.model.problem;
-  const int top = ws_is_slab(problem) ? problem->whole.layer[0] : problem->axis[1].layer[0];
+  const int top = ws_is_slab(problem) ? problem->whole.pml[0] : problem->axis[1].pml[0];
   return (ws_place){.has_rank = true,
                     .has_cell = true,
-                    .x = node.x - problem->axis[0].layer[0],
+                    .x = node.x - problem->axis[0].pml[0],
                     .y = ws_whole_row(problem, node.y) - top,
-                    .sheet = node.sheet,
-                    .rank = run->team->self.rank};
+                    .shot = node.shot,
+                    .rank = run->comm->self.rank};
 }
 
 static void add_totals(void *value, const void *other, WS_UNUSED size_t bytes) {
@@ -30,9 +30,9 @@ static void add_totals(void *value, const void *other, WS_UNUSED size_t bytes) {
 
 wavesim_status ws_totals_add(ws_run *run, const ws_report *report, double seconds,
                              ws_totals *totals, wavesim_error *error) {
-  const ws_survey *head = &report->head;
+  const ws_state_stats *head = &report->head;
   *totals = (ws_totals){.checksum = head->checksum,
-                        .traces_seal = report->tally[WS_TALLY_TRACES].expected,
+                        .traces_seal = report->pair[WS_PAIR_TRACES].expected,
                         .is_finite = head->bad_field < 0,
                         .peak = head->peak,
                         .peak_place = ws_place_of(run, head->peak_node),
@@ -40,7 +40,7 @@ wavesim_status ws_totals_add(ws_run *run, const ws_report *report, double second
                         .work = report->work,
                         .seconds = seconds,
                         .unsaved_seconds = ws_seconds() - run->rig.saved_at};
-  return ws_team_merge(run->team, totals, sizeof *totals, add_totals, error);
+  return ws_comm_allreduce(run->comm, totals, sizeof *totals, add_totals, error);
 }
 
 // The sentinels' order holds across ranks as it does within one.
@@ -50,9 +50,9 @@ static void keep_first_alarm(void *value, const void *other, WS_UNUSED size_t by
   if (ws_sentinel_of(theirs->sentinel) < ws_sentinel_of(ours->sentinel)) *ours = *theirs;
 }
 
-wavesim_status ws_alarm_agree(ws_team *team, ws_alarm *alarm, wavesim_error *error) {
+wavesim_status ws_alarm_agree(ws_comm *comm, ws_alarm *alarm, wavesim_error *error) {
   if (alarm->sentinel && !alarm->place.has_rank) {
-    alarm->place = (ws_place){.has_rank = true, .rank = team->self.rank};
+    alarm->place = (ws_place){.has_rank = true, .rank = comm->self.rank};
   }
-  return ws_team_merge(team, alarm, sizeof *alarm, keep_first_alarm, error);
+  return ws_comm_allreduce(comm, alarm, sizeof *alarm, keep_first_alarm, error);
 }

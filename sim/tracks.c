@@ -39,7 +39,7 @@ static clue first_wrong_halo(const ws_run *run, const ws_tracks *tracks, const w
   for (int i = 0; i < run->rig.engines; i++) {
     differs |= failed->report[i].head.checksum != clean->report[i].head.checksum;
   }
-  return (clue){differs ? same : INT64_MAX, {.has_rank = true, .rank = run->team->self.rank}};
+  return (clue){differs ? same : INT64_MAX, {.has_rank = true, .rank = run->comm->self.rank}};
 }
 
 static clue first_wrong_sample(const ws_run *run, const char *wrong, const ws_report *clean) {
@@ -63,8 +63,8 @@ wavesim_status ws_tracks_follow(ws_run *run, const ws_tracks *tracks, const ws_t
   if (alarm->step > 0) return WAVESIM_OK;
   clue halo = first_wrong_halo(run, tracks, clean, failed);
   clue sample = first_wrong_sample(run, tracks->traces, &clean->report[0]);
-  WS_TRY(ws_team_merge(run->team, &halo, sizeof halo, keep_earliest, error));
-  WS_TRY(ws_team_merge(run->team, &sample, sizeof sample, keep_earliest, error));
+  WS_TRY(ws_comm_allreduce(run->comm, &halo, sizeof halo, keep_earliest, error));
+  WS_TRY(ws_comm_allreduce(run->comm, &sample, sizeof sample, keep_earliest, error));
 
   // A seal breaks only on the rank that holds the changed bit.
   const bool spreads = alarm->sentinel != WAVESIM_SEAL && halo.time < INT64_MAX;

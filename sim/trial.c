@@ -1,4 +1,5 @@
 // Computing a window, and making it count.
+#include "kernels/acoustic/acoustic.h"
 #include "sim/run.h"
 
 static void announce_wait(const ws_run *run, const ws_trial *trial, bool begins) {
@@ -9,7 +10,7 @@ static void announce_wait(const ws_run *run, const ws_trial *trial, bool begins)
 
 static void expose_model(ws_run *run, int64_t step) {
   const ws_problem *problem = &run->rig.model.problem;
-  ws_inject_array(&run->injector, WS_TARGET_MEDIUM, step, problem->medium.stiffness,
+  ws_inject_array(&run->injector, WS_TARGET_MEDIUM, step, problem->medium.plane[WS_STIFFNESS],
                   ws_plane_bytes(problem));
   for (int i = 0; i < run->rig.inputs.count; i++) {
     const ws_array *input = &run->rig.inputs.list[i].array;
@@ -48,7 +49,7 @@ wavesim_status ws_trial_advance(ws_run *run, int64_t steps, ws_trial *trial, wav
   const double started_at = ws_seconds();
   // Kernels on the host leave nothing to overlap, and may harm its memory before they are judged.
   // Nor do those of a slab, which has taken all its steps by the time that it has started.
-  if (ws_runs_on_host(run) || run->team->size > 1) WS_TRY(ws_output_flush(run, error));
+  if (ws_runs_on_host(run) || run->comm->size > 1) WS_TRY(ws_output_flush(run, error));
   WS_TRY(start(run, trial, error));
   WS_TRY(ws_output_flush(run, error));
   WS_TRY(finish(run, trial, error));

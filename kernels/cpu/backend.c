@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/cpu/cpu.h"
 
 typedef struct ws_instruction_set {
@@ -97,16 +98,16 @@ static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *
   const int threads = self->host.threads;
   const ws_span *x = job->axis[0].spans, *y = job->axis[1].spans;
   int height = 0;
-  for (int s = 0; s < job->axis[1].sheet_spans; s++) height = WS_MAX(height, y[s].end - y[s].begin);
+  for (int s = 0; s < job->axis[1].shot_spans; s++) height = WS_MAX(height, y[s].end - y[s].begin);
   snprintf(traits->device, sizeof traits->device, "%s, %d thread%s", self->set->name, threads,
            threads == 1 ? "" : "s");
   snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, height,
            job->pass_steps, job->pass_steps == 1 ? "" : "s");
-  const double physics = 1 + (job->medium.coupling[0][0] ? 1 : 0) +
-                         (job->medium.relaxation ? 1 : 0) + job->frequency_count;
+  const double physics = 1 + (job->medium.plane[WS_COUPLING] ? 1 : 0) +
+                         (job->medium.plane[WS_RELAXATION] ? 1 : 0) + job->frequency_count;
   const double effort = physics * (1 + job->radius) / 2 * job->precision / WS_FLOAT32;
   traits->seconds_per_step = self->set->seconds_per_node * effort * job->axis[0].size *
-                             job->axis[1].size * job->sheets / threads;
+                             job->axis[1].size * job->shots / threads;
   traits->bytes += (size_t)threads * self->sweep.ring_bytes;
   return WAVESIM_OK;
 }

@@ -4,6 +4,7 @@
 // grid and main memory is read and written once a pass.
 #pragma once
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/host/host.h"
 
 enum {
@@ -28,14 +29,15 @@ typedef struct {
 
 // Constant density and no attenuation.
 WS_INLINE bool ws_is_plain(const ws_medium *medium) {
-  return !medium->coupling[0][0] && !medium->relaxation;
+  return !medium->plane[WS_COUPLING] && !medium->plane[WS_RELAXATION];
 }
 
 // Whether the positions past an edge need no steps. Past a void edge they stay zero. Past a free
 // side, order 2 shows them only to the side's own nodes, which have no stiffness; with attenuation
 // those would remember what they saw.
 WS_INLINE bool ws_steps_stop_at(ws_edge edge, int radius, const ws_medium *medium) {
-  return edge == WS_EDGE_VOID || (edge == WS_EDGE_ODD && radius == 1 && !medium->relaxation);
+  return edge == WS_EDGE_VOID ||
+         (edge == WS_EDGE_ODD && radius == 1 && !medium->plane[WS_RELAXATION]);
 }
 
 typedef struct {

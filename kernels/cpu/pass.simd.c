@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <omp.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 #include "kernels/cpu/tile.h"
 #include "kernels/host/float_mode.h"
@@ -111,8 +112,8 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
   const int index = ws_part_tile(job, passes->part, part_index);
   tile->span[0] = x->spans[index % x->span_count];
   tile->span[1] = job->axis[1].spans[index / x->span_count];
-  tile->from = ws_pass_input(passes, k) + tile->span[1].sheet * job->sheet_bytes;
-  tile->to = passes->to[k & 1] + tile->span[1].sheet * job->sheet_bytes;
+  tile->from = ws_pass_input(passes, k) + tile->span[1].shot * job->shot_bytes;
+  tile->to = passes->to[k & 1] + tile->span[1].shot * job->shot_bytes;
   lay_out_ring(self);
   ws_find_runs(tile);
   for (int s = 0; s < self->steps; s++) plan_stage(self, index, s, first_step + s);
@@ -163,14 +164,15 @@ static void rub_walls(worker *self, int s, ws_range rows) {
 static real kick(const ws_tile *tile, int s, const ws_slot *slot, real force) {
   const ws_medium *medium = &tile->job->medium;
   const int64_t at = ws_medium_row(tile, slot->y) + slot->x;
-  const bool viscous = medium->relaxation != NULL;
+  const bool viscous = medium->plane[WS_RELAXATION] != NULL;
   ws_vector memory[WS_MECHANISMS] = {0};
   for (int m = 0; viscous && m < WS_MECHANISMS; m++) {
     memory[m] = ws_spread(*cell(tile, WS_MEMORY + m, s, slot));
   }
   real *v = cell(tile, WS_V, s, slot);
-  *v = ws_kick(&tile->weights, ws_spread(*v), ws_spread(((const real *)medium->stiffness)[at]),
-               ws_spread(force), ws_spread(viscous ? ((const real *)medium->relaxation)[at] : 0),
+  *v = ws_kick(&tile->weights, ws_spread(*v),
+               ws_spread(((const real *)medium->plane[WS_STIFFNESS])[at]), ws_spread(force),
+               ws_spread(viscous ? ((const real *)medium->plane[WS_RELAXATION])[at] : 0),
                viscous ? memory : NULL)[0];
   for (int m = 0; viscous && m < WS_MECHANISMS; m++) {
     *cell(tile, WS_MEMORY + m, s, slot) = memory[m][0];
@@ -293,7 +295,7 @@ static void work(worker *self, const ws_passes *passes) {
   const ws_job *job = self->tile.job;
   const int64_t count = ws_pass_count(job, passes);
   const int tiles = ws_part_tiles(job, passes->part);
-  const int me = omp_get_thread_num(), team = omp_get_num_threads();
+  const int me = omp_get_thread_num(), comm = omp_get_num_threads();
   for (int64_t k = 0; k < count; k++) {
     const int64_t step = ws_pass_step(job, passes, count, k);
     self->steps = (int)(ws_pass_step(job, passes, count, k + 1) - step);
@@ -302,7 +304,7 @@ static void work(worker *self, const ws_passes *passes) {
       sweep_tile(self);
     }
 #pragma omp for schedule(dynamic)
-    for (int index = team; index < tiles; index++) {
+    for (int index = comm; index < tiles; index++) {
       plan_tile(self, passes, k, index, step);
       sweep_tile(self);
     }
@@ -310,10 +312,11 @@ static void work(worker *self, const ws_passes *passes) {
 }
 
 static void list_planes(worker *self, const ws_medium *medium) {
-  self->planes[self->plane_count++] = medium->stiffness;
-  if (medium->relaxation) self->planes[self->plane_count++] = medium->relaxation;
-  for (int i = 0; i < 2 * WS_MAX_RADIUS && medium->coupling[i % 2][i / 2]; i++) {
-    self->planes[self->plane_count++] = medium->coupling[i % 2][i / 2];
+  self->planes[self->plane_count++] = medium->plane[WS_STIFFNESS];
+  if (medium->plane[WS_RELAXATION])
+    self->planes[self->plane_count++] = medium->plane[WS_RELAXATION];
+  for (int i = 0; i < 2 * WS_MAX_RADIUS && medium->plane[ws_coupling(i % 2, i / 2)]; i++) {
+    self->planes[self->plane_count++] = medium->plane[ws_coupling(i % 2, i / 2)];
   }
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/cpu/cpu.h"
 
 enum { COLUMN_MULTIPLE = 16 };
@@ -34,8 +35,8 @@ static int ring_rows(const ws_problem *problem, int steps) {
 
 // The arrays that a step goes through outside the layers.
 static int live_planes(const ws_problem *problem) {
-  return 4 + (problem->medium.coupling[0][0] ? 2 * problem->radius : 0) +
-         (problem->medium.relaxation ? 1 + WS_MECHANISMS : 0);
+  return 4 + (problem->medium.plane[WS_COUPLING] ? 2 * problem->radius : 0) +
+         (problem->medium.plane[WS_RELAXATION] ? 1 + WS_MECHANISMS : 0);
 }
 
 // Where the second level is smaller than this, narrower tiles would lose more than they gain.

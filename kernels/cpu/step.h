@@ -2,6 +2,7 @@
 // fit in the registers: it leaves y's part of L p where the next p will go, then finishes the row.
 #pragma once
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/cpu/tile.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ WS_INLINE ws_row ws_row_at(const ws_tile *tile, int steps, int j) {
   const char *wanted = tile->wanted[steps][(unsigned)j % WS_TALL_TURN];
   return (ws_row){
       .p = ws_ring_row(tile, WS_P, steps, j),
-      .stiffness = (const real *)tile->job->medium.stiffness + ws_medium_row(tile, j),
+      .stiffness = (const real *)tile->job->medium.plane[WS_STIFFNESS] + ws_medium_row(tile, j),
       .wanted = wanted ? wanted : (const char *)tile->row[j],
       .v = ws_ring_row(tile, WS_V, steps, j),
       .next = ws_ring_row(tile, WS_P, steps + 1, j),

@@ -1,5 +1,6 @@
 // One step of some rows of a tile, a vector at a time, with any physics.
 #include "kernels/cpu/step.h"
+#include "kernels/acoustic/acoustic.h"
 
 enum { LINE = 2 * WS_MAX_RADIUS + 1 };
 
@@ -25,7 +26,7 @@ WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool a
   const ws_job *job = tile->job;
   view_line(tile, WS_P, steps, j, axis, radius, view->p);
   for (int k = 0; dense && k < radius; k++) {
-    view->after[k] = (const real *)job->medium.coupling[axis][k] + ws_medium_row(tile, j);
+    view->after[k] = (const real *)job->medium.plane[ws_coupling(axis, k)] + ws_medium_row(tile, j);
     view->before[k] = view->after[k] - (k + 1) * (axis == 0 ? 1 : job->plane_pitch);
   }
   if (!absorbing) return;
@@ -92,7 +93,7 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_range column
                           bool dense, int radius) {
   const ws_weights w = tile->weights;
   const ws_row row = ws_row_at(tile, steps, j);
-  const real *relaxation = tile->job->medium.relaxation;
+  const real *relaxation = tile->job->medium.plane[WS_RELAXATION];
   if (relaxation) relaxation += ws_medium_row(tile, j);
   real *memory[WS_MECHANISMS];
   for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = ws_ring_row(tile, WS_MEMORY + m, steps, j);
@@ -111,7 +112,7 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_range column
 }
 
 static bool is_dense(const ws_tile *tile) {
-  return tile->job->medium.coupling[0][0] != NULL;
+  return tile->job->medium.plane[WS_COUPLING] != NULL;
 }
 
 // Calls `function(..., absorbing, dense, radius)` with those three as constants.

@@ -1,31 +1,31 @@
 // Surveys a state a row at a time, in loops that the compiler turns into vector code. The few
 // cells that need care go through the plain functions of survey.h.
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/cpu/simd.h"
 #include "kernels/host/findings.h"
 #include "kernels/host/float_mode.h"
 
 typedef struct {
-  int sheet, y;
-} sheet_row;
+  int shot, y;
+} shot_row;
 
 // The own rows of a field are numbered on through the sheets.
 static int64_t row_count(const ws_job *job, int field) {
-  return (int64_t)job->sheets * (job->field[field].own_end - job->field[field].own_begin);
+  return (int64_t)job->shots * (job->field[field].own_end - job->field[field].own_begin);
 }
 
-static sheet_row row_numbered(const ws_job *job, int field, int64_t number) {
+static shot_row row_numbered(const ws_job *job, int field, int64_t number) {
   const int first = job->field[field].own_begin, rows = job->field[field].own_end - first;
-  return (sheet_row){(int)(number / rows), first + (int)(number % rows)};
+  return (shot_row){(int)(number / rows), first + (int)(number % rows)};
 }
 
 // Adds a row to the checksum and the seal. Returns the high word of its largest magnitude.
-WS_INLINE uint32_t add_row(const ws_job *job, const char *state, int field, sheet_row at, int size,
+WS_INLINE uint32_t add_row(const ws_job *job, const char *state, int field, shot_row at, int size,
                            ws_field_findings *found) {
   const ws_placement *place = &job->field[field];
-  const char *row =
-      state + at.sheet * job->sheet_bytes + place->offset + at.y * place->pitch * size;
+  const char *row = state + at.shot * job->shot_bytes + place->offset + at.y * place->pitch * size;
   const int *readers = ws_ruler_of(job, field, 0)->readers;
-  const int64_t width = place->width, first = ws_row_index(place, at.sheet, at.y);
+  const int64_t width = place->width, first = ws_row_index(place, at.shot, at.y);
   uint64_t checksum = 0, seal = 0;
   uint32_t largest = 0;
   for (int64_t x = 0; x < width; x++) {
@@ -40,11 +40,11 @@ WS_INLINE uint32_t add_row(const ws_job *job, const char *state, int field, shee
   return largest;
 }
 
-static void find_keys(const ws_job *job, const char *state, int field, sheet_row at,
+static void find_keys(const ws_job *job, const char *state, int field, shot_row at,
                       ws_field_findings *found) {
   ws_field_findings keys = *found;
   for (int x = 0; x < job->field[field].width; x++) {
-    ws_survey_cell(job, state, field, at.sheet, x, at.y, &keys);
+    ws_survey_cell(job, state, field, at.shot, x, at.y, &keys);
   }
   found->bad_key = keys.bad_key;
   found->peak_key = keys.peak_key;
@@ -55,11 +55,11 @@ static void survey_field(const ws_job *job, const char *state, int field, ws_fin
   const int fraction_bits = wide ? 20 : 23;  // of a high word
   const uint32_t infinity = (uint32_t)INT32_MAX >> fraction_bits << fraction_bits;
   ws_field_findings found = {0};
-  sheet_row peak_row = {.y = -1};
+  shot_row peak_row = {.y = -1};
   uint32_t peak_rank = 0;
 #pragma omp for schedule(static) nowait
   for (int64_t number = 0; number < row_count(job, field); number++) {
-    const sheet_row at = row_numbered(job, field, number);
+    const shot_row at = row_numbered(job, field, number);
     const uint32_t largest = wide ? add_row(job, state, field, at, WS_FLOAT64, &found)
                                   : add_row(job, state, field, at, WS_FLOAT32, &found);
     if (largest >= infinity && !found.bad_key) find_keys(job, state, field, at, &found);
@@ -97,8 +97,9 @@ WS_INLINE void find_laplacians(const ws_job *job, const ws_weights *w, const rea
   const int64_t pitch = job->field[WS_P].pitch, plane_pitch = job->plane_pitch;
   for (int64_t i = 0; i < count; i++) {
     laplacians[i] = ws_laplacian(
-        w, inner_term(w, p + i, 1, medium.coupling[0], at + i, 1, dense, radius),
-        inner_term(w, p + i, pitch, medium.coupling[1], at + i, plane_pitch, dense, radius));
+        w, inner_term(w, p + i, 1, medium.plane + ws_coupling(0, 0), at + i, 1, dense, radius),
+        inner_term(w, p + i, pitch, medium.plane + ws_coupling(1, 0), at + i, plane_pitch, dense,
+                   radius));
   }
 }
 
@@ -115,9 +116,9 @@ static double inner_energy(const ws_job *job, const ws_weights *w, const char *s
   const int64_t cell = y * job->field[WS_P].pitch + x, at = ws_plane_index(job->plane_pitch, x, y);
   const real *p = (const real *)(state + job->field[WS_P].offset) + cell;
   const real *v = (const real *)(state + job->field[WS_V].offset) + cell;
-  const real *stiffness = (const real *)job->medium.stiffness + at;
+  const real *stiffness = (const real *)job->medium.plane[WS_STIFFNESS] + at;
   real laplacians[BATCH];
-  if (job->medium.coupling[0][0]) {
+  if (job->medium.plane[WS_COUPLING]) {
     WS_BY_RADIUS(job->radius, find_laplacians, job, w, p, at, count, laplacians, true);
   } else {
     WS_BY_RADIUS(job->radius, find_laplacians, job, w, p, at, count, laplacians, false);
@@ -157,8 +158,8 @@ void WS_SIMD(ws_survey)(const ws_job *job, const char *state, bool energy, ws_fi
     }
 #pragma omp for schedule(static) nowait
     for (int64_t number = 0; number < rows; number++) {
-      const sheet_row at = row_numbered(job, WS_P, number);
-      sum += row_energy(job, &weights, state + at.sheet * job->sheet_bytes, at.y);
+      const shot_row at = row_numbered(job, WS_P, number);
+      sum += row_energy(job, &weights, state + at.shot * job->shot_bytes, at.y);
     }
     ws_leave_float_mode(mode);
   }

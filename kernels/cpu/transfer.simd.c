@@ -17,7 +17,7 @@ void ws_find_runs(ws_tile *tile) {
     const int *fold = tile->job->axis[0].ruler[cover].fold + WS_MARGIN + span->load_begin;
     ws_runs *runs = &tile->runs[cover];
     runs->count = 0;
-    if (cover == WS_COVER_LAYERS && !span->layered) continue;
+    if (cover == WS_COVER_PML && !span->layered) continue;
     for (int i = 0; i < span->load_end - span->load_begin;) {
       ws_run run = {i, 1, ws_fold_index(fold[i]), 1, (fold[i] > 0) - (fold[i] < 0)};
       for (i++; i < span->load_end - span->load_begin; i++, run.length++) {

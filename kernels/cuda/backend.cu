@@ -73,7 +73,7 @@ wavesim_status open_device(const ws_problem *problem, const ws_engine_options *o
   CHECK(device, make_plan, *problem, *options, plan);
   WS_TRY(device.status(error));
   if (!plan.kernel.function) {
-    return WS_FAIL(error, WAVESIM_FAULT, "GPU %d has too little shared memory", device.index);
+    return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device.index);
   }
   device.chores = chores_for(problem->precision);
   *shape = plan.shape;
@@ -137,7 +137,7 @@ void survey(void *handle, const ws_job *job, const char *state, bool energy,
             ws_findings *findings) {
   Device &device = enter(handle);
   constexpr int64_t kCellsPerLaunch = 1 << 25;  // so that none lasts long, on any card
-  const int64_t rows = int64_t{job->sheets} * job->axis[1].size;
+  const int64_t rows = int64_t{job->shots} * job->axis[1].size;
   const int64_t cells = ws_round_up(job->axis[0].size, kChoreThreads) * rows;
   const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
   for (int i = 0; i < launches; i++) {
@@ -183,7 +183,7 @@ wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
 
 // Enough for a long strip to each warp, within an eighth of the memory: there may be a twin, and
 // other ranks.
-int count_sheets(const ws_problem *problem, const ws_engine_options *options) {
+int count_shots(const ws_problem *problem, const ws_engine_options *options) {
   constexpr int64_t kNodes = 1 << 26, kMost = 1024;
   cudaDeviceProp properties;
   if (cudaGetDeviceProperties(&properties, options->device) != cudaSuccess) return 1;
@@ -219,6 +219,6 @@ const ws_backend ws_cuda_backend = {
     .suffer = ws::suffer,
     .wait = ws::wait,
     .queues = true,
-    .sheets = ws::count_sheets,
+    .shots = ws::count_shots,
     .pin = ws::pin,
 };

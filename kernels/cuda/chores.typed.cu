@@ -61,12 +61,12 @@ __device__ void each_cell(const ws_job &job, const ws_placement &field, Share sh
   const int across = int(ws_divide_up(field.width, kChoreThreads));
   const int down = int(ws_divide_up(field.own_end - field.own_begin, kRows));
   const int first = share.launch * gridDim.x + blockIdx.x, stride = share.launches * gridDim.x;
-  for (int piece = first; piece < across * down * job.sheets; piece += stride) {
-    const int x = piece % across * kChoreThreads + threadIdx.x, sheet = piece / across / down;
+  for (int piece = first; piece < across * down * job.shots; piece += stride) {
+    const int x = piece % across * kChoreThreads + threadIdx.x, shot = piece / across / down;
     const int top = field.own_begin + piece / across % down * kRows;
     if (x >= field.width) continue;
 #pragma unroll 4
-    for (int y = top; y < min(top + kRows, field.own_end); y++) visit(sheet, x, y);
+    for (int y = top; y < min(top + kRows, field.own_end); y++) visit(shot, x, y);
   }
 }
 
@@ -74,8 +74,8 @@ template <int Radius>
 __device__ double energy_share(const ws_job &job, const char *state, Share share) {
   const ws_weights weights = ws_weights_of(&job.stencil);
   double sum = 0;
-  each_cell(job, job.field[WS_P], share, [&](int sheet, int x, int y) {
-    sum += ws_node_energy(&job, &weights, Radius, state + sheet * job.sheet_bytes, x, y);
+  each_cell(job, job.field[WS_P], share, [&](int shot, int x, int y) {
+    sum += ws_node_energy(&job, &weights, Radius, state + shot * job.shot_bytes, x, y);
   });
   return sum;
 }
@@ -87,8 +87,8 @@ __global__ void __launch_bounds__(kChoreThreads, 4)
   for (int field = 0; field < WS_FIELDS; field++) {
     if (job.field[field].width == 0) continue;
     found.checksum = 0;
-    each_cell(job, job.field[field], share, [&](int sheet, int x, int y) {
-      ws_survey_cell(&job, state, field, sheet, x, y, &found);
+    each_cell(job, job.field[field], share, [&](int shot, int x, int y) {
+      ws_survey_cell(&job, state, field, shot, x, y, &found);
     });
     add_from_warp(&findings->checksum[field], found.checksum);
   }

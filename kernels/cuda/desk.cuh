@@ -105,11 +105,10 @@ WS_DEVICE void set_desk(const ws_job &job) {
   desk.ruler[a][WS_COVER_GRID].fold[i] = loaded ? desk.next_ruler[a].fold[i] : 0;
   desk.ruler[a][WS_COVER_GRID].readers[i] = owned ? desk.next_ruler[a].readers[i] : 0;
   if (desk.next.span[0].layered || desk.next.span[1].layered) {
-    const ws_ruler &layers = axis.ruler[WS_COVER_LAYERS];
+    const ws_ruler &layers = axis.ruler[WS_COVER_PML];
     const int fold = loaded ? __ldg(layers.fold + WS_MARGIN + position) : 0;
-    desk.ruler[a][WS_COVER_LAYERS].fold[i] = fold;
-    desk.ruler[a][WS_COVER_LAYERS].readers[i] =
-        owned && fold ? __ldg(layers.readers + fold - 1) : 0;
+    desk.ruler[a][WS_COVER_PML].fold[i] = fold;
+    desk.ruler[a][WS_COVER_PML].readers[i] = owned && fold ? __ldg(layers.readers + fold - 1) : 0;
   }
   if (i > 0) return;
   const bool low = span.load_begin >= 0, high = span.load_end <= axis.size;

@@ -4,6 +4,7 @@
 // those spoil one reach of the halo with each step.
 #pragma once
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/cuda/transfer.cuh"
 
 namespace ws {
@@ -56,18 +57,19 @@ class Patch {
     shelf_ = pinned(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
     WS_UNROLL for (int y = 0; y < H; y++) {
       if (is_shelved(y)) {
-        fetch_row(shelved(y), in_plane(job.medium.stiffness, y, 0));
+        fetch_row(shelved(y), in_plane(job.medium.plane[WS_STIFFNESS], y, 0));
       } else {
-        stiffness_[y] = row_at<W>(in_plane(job.medium.stiffness, y, 0));
+        stiffness_[y] = row_at<W>(in_plane(job.medium.plane[WS_STIFFNESS], y, 0));
       }
     }
     __pipeline_commit();
-    if constexpr (P::viscous) load_plane(job.medium.relaxation, relaxation_);
+    if constexpr (P::viscous) load_plane(job.medium.plane[WS_RELAXATION], relaxation_);
     if constexpr (P::dense && R == 1) {
-      load_plane(job.medium.coupling[0][0], east_);
-      load_plane(job.medium.coupling[1][0], south_);
-      WS_UNROLL for (int y = 0; y < H; y++) west_[y] = *in_plane(job.medium.coupling[0][0], y, -1);
-      north_ = row_at<W>(in_plane(job.medium.coupling[1][0], -1, 0));
+      load_plane(job.medium.plane[WS_COUPLING], east_);
+      load_plane(job.medium.plane[ws_coupling(1, 0)], south_);
+      WS_UNROLL for (int y = 0; y < H; y++) west_[y] =
+          *in_plane(job.medium.plane[WS_COUPLING], y, -1);
+      north_ = row_at<W>(in_plane(job.medium.plane[ws_coupling(1, 0)], -1, 0));
     }
     const int warp = int(threadIdx.y);
     mine_ = rims_of(warp), above_ = rims_of(max(warp - 1, 0));
@@ -209,7 +211,7 @@ class Patch {
   // Above order 2 there are too many to keep, and they come from the cache at each step.
   template <int Axis>
   WS_DEVICE real coupling(int k, int y, int x) const {
-    if (R > 1) return *in_plane(job_.medium.coupling[Axis][k - 1], y, x);
+    if (R > 1) return *in_plane(job_.medium.plane[ws_coupling(Axis, k - 1)], y, x);
     if (Axis == 0) return x < 0 ? west_[y] : east_[y][x];
     return y < 0 ? north_[x] : south_[y][x];
   }
@@ -276,8 +278,8 @@ class Patch {
 
   const ws_job &job_;
   Fields<P::grid_fields, W, H, WS_COVER_GRID, WS_COVER_GRID> grid_;
-  Fields<LayerX ? 2 : 0, W, H, WS_COVER_LAYERS, WS_COVER_GRID> along_x_;
-  Fields<LayerY ? 2 : 0, W, H, WS_COVER_GRID, WS_COVER_LAYERS> along_y_;
+  Fields<LayerX ? 2 : 0, W, H, WS_COVER_PML, WS_COVER_GRID> along_x_;
+  Fields<LayerY ? 2 : 0, W, H, WS_COVER_GRID, WS_COVER_PML> along_y_;
   int x_, y_;  // the position of the first cell
   char *mine_, *above_, *below_;
   int buffer_ = 0;  // the offset of the one in use

@@ -1,3 +1,4 @@
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/cuda/plan.cuh"
 
 namespace ws {
@@ -15,7 +16,8 @@ PassKernel find_kernel(const ws_problem &problem, Size size) {
       {pass_kernel<64, 1>, pass_kernel<64, 2>, pass_kernel<64, 3>, pass_kernel<64, 4>},
   };
   return kernels[problem.precision == WS_FLOAT64][problem.radius - 1](
-      size, problem.medium.coupling[0][0] != nullptr, problem.medium.relaxation != nullptr);
+      size, problem.medium.plane[WS_COUPLING] != nullptr,
+      problem.medium.plane[WS_RELAXATION] != nullptr);
 }
 
 ws_shape shape_of(const PassKernel &kernel, int steps) {
@@ -30,7 +32,8 @@ ws_shape shape_of(const PassKernel &kernel, int steps) {
 // The clocks that a multiprocessor spends on one pass of one tile. Only ratios matter, and the
 // constants are fitted to an H200.
 double tile_clocks(const ws_problem &problem, const PassKernel &kernel, int steps, bool resident) {
-  const bool dense = problem.medium.coupling[0][0], viscous = problem.medium.relaxation;
+  const bool dense = problem.medium.plane[WS_COUPLING],
+             viscous = problem.medium.plane[WS_RELAXATION];
   const bool layers = problem.axis[0].damping || problem.axis[1].damping;
   const double cells = kernel.width * kernel.height, words = problem.precision / 4;
   double instructions = 3 + (dense ? 9 : 5.5) * problem.radius + (viscous ? 10 : 0);
@@ -69,7 +72,8 @@ void cut_tiles(const ws_problem &problem, int steps, Plan &plan) {
 // Gives a plan of large tiles its strips, if there is a kernel for them and they would pay.
 cudaError_t add_strips(const ws_problem &problem, int most_steps, int shared_limit, Plan &plan) {
   const bool maps = problem.maps.peak || problem.maps.squares || problem.maps.frequency_count > 0;
-  if (problem.medium.coupling[0][0] || problem.medium.relaxation || maps) return cudaSuccess;
+  if (problem.medium.plane[WS_COUPLING] || problem.medium.plane[WS_RELAXATION] || maps)
+    return cudaSuccess;
   const auto find = problem.precision == WS_FLOAT32 ? strip_kernel<32> : strip_kernel<64>;
   const StripKernel kernel = plan.strip_kernel = find(problem.radius);
   if (kernel.steps == 0 || kernel.steps > most_steps) return cudaSuccess;

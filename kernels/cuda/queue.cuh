@@ -33,7 +33,7 @@ struct Queue {
 
   wavesim_status status(wavesim_error *error) const {
     if (failure == cudaSuccess) return WAVESIM_OK;
-    return WS_FAIL(error, WAVESIM_FAULT, "GPU %d: %s (%s, in %s)", index,
+    return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d: %s (%s, in %s)", index,
                    cudaGetErrorString(failure), cudaGetErrorName(failure), failed_call);
   }
 

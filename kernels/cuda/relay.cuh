@@ -28,7 +28,7 @@ WS_DEVICE bool is_due(const ws_job &job, const Schedule &schedule, Item item) {
 // There it may be on the next sheet, which does no harm.
 WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
   if (axis.edge[0] != WS_EDGE_PERIODIC) return min(max(span + offset, 0), axis.span_count - 1);
-  const int count = axis.sheet_spans, to = span % count + offset;
+  const int count = axis.shot_spans, to = span % count + offset;
   return span + offset + (to < 0 ? count : to >= count ? -count : 0);
 }
 

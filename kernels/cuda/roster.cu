@@ -19,8 +19,8 @@ bool is_regular(const ws_job &job, const Tiling &tiling, const Plan &plan, int a
   if (span->layered || span->load_begin < plan.shape.align) return false;
   if (span->load_end + kStripOvershoot > job.axis[axis].size) return false;
   if (axis == 0) return true;
-  const int halo = job.radius * job.pass_steps, place = index % job.axis[1].sheet_spans;
-  return place > 0 && place + 1 < job.axis[1].sheet_spans && length_of(span[0]) >= 2 * halo &&
+  const int halo = job.radius * job.pass_steps, place = index % job.axis[1].shot_spans;
+  return place > 0 && place + 1 < job.axis[1].shot_spans && length_of(span[0]) >= 2 * halo &&
          length_of(span[-1]) >= halo && length_of(span[1]) >= halo;
 }
 

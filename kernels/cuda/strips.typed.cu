@@ -4,6 +4,7 @@
 // A warp sweeps down a strip. Each row that it loads falls through a cascade of stages, one for
 // each step of the pass, and what leaves the last stage is stored. So loads, steps and stores all
 // overlap, and only the two ends of a strip have halos above and below.
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 #include "kernels/cuda/stage.cuh"
 
@@ -90,12 +91,12 @@ class Cascade {
     rows_ = uniform(bottom - y);
     readers_ = x < column.load_end ? 0 : kIdle;
     if (x >= column.begin && x < column.end) readers_ = ws_ruler_of(&job, WS_P, 0)->readers[x];
-    const int64_t corner = top.sheet * job.sheet_bytes + job.field[WS_P].offset + y * row_bytes() +
+    const int64_t corner = top.shot * job.shot_bytes + job.field[WS_P].offset + y * row_bytes() +
                            x * int64_t{sizeof(real)};
     from_ = sweep.from + corner;
     to_ = sweep.to + corner - kHalo * row_bytes();
-    plane_ =
-        static_cast<const real *>(job.medium.stiffness) + ws_plane_index(job.plane_pitch, x, y);
+    plane_ = static_cast<const real *>(job.medium.plane[WS_STIFFNESS]) +
+             ws_plane_index(job.plane_pitch, x, y);
   }
 
   // Returns this thread's change to the balance.

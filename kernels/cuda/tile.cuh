@@ -49,11 +49,11 @@ __device__ __noinline__ uint64_t gather_maps(const ws_job &job, const real *hist
 // The sheet that `row` lies on, in the copy of the state that a pass reads or writes.
 WS_DEVICE const char *input_of(const ws_job &job, const Schedule &schedule, int pass,
                                const ws_span &row) {
-  return (pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1]) + row.sheet * job.sheet_bytes;
+  return (pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1]) + row.shot * job.shot_bytes;
 }
 WS_DEVICE char *output_of(const ws_job &job, const Schedule &schedule, int pass,
                           const ws_span &row) {
-  return schedule.to[pass & 1] + row.sheet * job.sheet_bytes;
+  return schedule.to[pass & 1] + row.shot * job.shot_bytes;
 }
 
 // How far an item got while the block worked on the one before.

@@ -98,8 +98,8 @@ class Fields {
  private:
   // The table's entry for the i-th of these fields.
   static constexpr WS_DEVICE int field(int i) {
-    if (CoverX == WS_COVER_LAYERS) return i == 0 ? WS_PSI : WS_ZETA;
-    if (CoverY == WS_COVER_LAYERS) return i == 0 ? WS_PSI + 1 : WS_ZETA + 1;
+    if (CoverX == WS_COVER_PML) return i == 0 ? WS_PSI : WS_ZETA;
+    if (CoverY == WS_COVER_PML) return i == 0 ? WS_PSI + 1 : WS_ZETA + 1;
     return grid_field(i);
   }
 

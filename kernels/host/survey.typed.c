@@ -7,9 +7,9 @@ static void survey_field(const ws_job *job, const char *state, int field, ws_fin
   ws_field_findings found = {0};
   const ws_placement *place = &job->field[field];
 #pragma omp for collapse(2) nowait
-  for (int sheet = 0; sheet < job->sheets; sheet++) {
+  for (int shot = 0; shot < job->shots; shot++) {
     for (int y = place->own_begin; y < place->own_end; y++) {
-      for (int x = 0; x < place->width; x++) ws_survey_cell(job, state, field, sheet, x, y, &found);
+      for (int x = 0; x < place->width; x++) ws_survey_cell(job, state, field, shot, x, y, &found);
     }
   }
 #pragma omp critical(ws_findings)
@@ -21,11 +21,10 @@ static void survey_energy(const ws_job *job, const char *state, ws_findings *fin
   double energy = 0;
   const ws_placement *p = &job->field[WS_P];
 #pragma omp for collapse(2) nowait
-  for (int sheet = 0; sheet < job->sheets; sheet++) {
+  for (int shot = 0; shot < job->shots; shot++) {
     for (int y = p->own_begin; y < p->own_end; y++) {
       for (int x = 0; x < p->width; x++) {
-        energy +=
-            ws_node_energy(job, &weights, job->radius, state + sheet * job->sheet_bytes, x, y);
+        energy += ws_node_energy(job, &weights, job->radius, state + shot * job->shot_bytes, x, y);
       }
     }
   }

@@ -45,7 +45,7 @@ static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *
   memcpy(self->row_loads, job->axis[1].ruler[WS_COVER_GRID].readers, bytes);
   snprintf(traits->device, sizeof traits->device, "plain C, 1 thread");
   snprintf(traits->shape, sizeof traits->shape, "the whole grid, 1 step a pass");
-  traits->seconds_per_step = 50e-9 * job->axis[0].size * job->axis[1].size * job->sheets;
+  traits->seconds_per_step = 50e-9 * job->axis[0].size * job->axis[1].size * job->shots;
   return WAVESIM_OK;
 }
 
@@ -87,7 +87,7 @@ static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, co
   uint64_t seal = 0;
   for (int s = 0; s < list->count; s++) {
     const ws_node node = nodes->at[list->slots[s].node];
-    if (!list->slots[s].owned || node.sheet != grid->sheet) continue;
+    if (!list->slots[s].owned || node.shot != grid->shot) continue;
     const char *number = (const char *)grid->field[field] +
                          ((size_t)node.y * (size_t)grid->size[0] + (size_t)node.x) * size;
     memcpy((char *)table + (size_t)(row * list->count + s) * size, number, size);
@@ -120,9 +120,9 @@ static void advance(void *device, const ws_job *job, const ws_passes *passes) {
   reference *self = device;
   self->grid.stencil = job->stencil;
   for (int64_t k = 0; k < passes->steps; k++) {
-    for (int sheet = 0; sheet < job->sheets; sheet++) {
-      const int64_t at = sheet * job->sheet_bytes;
-      self->grid.sheet = sheet;
+    for (int shot = 0; shot < job->shots; shot++) {
+      const int64_t at = shot * job->shot_bytes;
+      self->grid.shot = shot;
       take_step(self, job, passes->first_step + k, ws_pass_input(passes, k) + at,
                 passes->to[k & 1] + at);
     }

@@ -8,7 +8,7 @@
 typedef struct {
   const ws_problem *problem;
   ws_stencil stencil;
-  int sheet;              // whose sources push it
+  int shot;               // whose sources push it
   int first[2], size[2];  // along a periodic axis it may run past the end and wrap around
   // For each axis and position from -WS_MAX_RADIUS on: where in the patch its value stands, and
   // with what sign (0 if nowhere).

@@ -10,10 +10,10 @@ wavesim_status ws_reference_rest(const ws_problem *problem, ws_state *state, wav
   ws_patch patch;
   const wavesim_status status = ws_patch_allocate(&patch, problem, grid, error);
   const size_t bytes = (size_t)grid.width * (size_t)grid.height * problem->precision;
-  for (size_t sheet = 0; status == WAVESIM_OK && sheet < (size_t)ws_sheets(problem); sheet++) {
+  for (size_t shot = 0; status == WAVESIM_OK && shot < (size_t)ws_shots(problem); shot++) {
     ws_patch view = patch;
-    view.field[WS_P] = (char *)state->field[WS_P] + sheet * bytes;
-    view.field[WS_V] = (char *)state->field[WS_V] + sheet * bytes;
+    view.field[WS_P] = (char *)state->field[WS_P] + shot * bytes;
+    view.field[WS_V] = (char *)state->field[WS_V] + shot * bytes;
     WS_BY_PRECISION(problem->precision, ws_patch_rest, &view);
   }
   ws_patch_release(&patch);
@@ -60,7 +60,7 @@ static wavesim_status read_patch(ws_engine *engine, ws_moment moment, ws_patch *
            x = next_stretch(patch, 0, field.cover[0], x.at + x.length)) {
         char *to =
             (char *)patch->field[f] + ((int64_t)y.at * patch->size[0] + x.at) * field.precision;
-        const ws_rect cells = {x.index, patch->sheet * field.height + y.index, x.length, y.length};
+        const ws_rect cells = {x.index, patch->shot * field.height + y.index, x.length, y.length};
         WS_TRY(ws_engine_read(engine, moment, f, cells, to, patch->size[0], error));
       }
     }
@@ -86,7 +86,7 @@ static ws_difference first_difference(const ws_patch *expected, const ws_patch *
     const ws_field field = ws_field_of(found->problem, f);
     for (int j = 0; j < found->size[1]; j++) {
       for (int i = 0; i < found->size[0]; i++) {
-        const ws_node node = {ws_patch_node(found, 0, i), ws_patch_node(found, 1, j), found->sheet};
+        const ws_node node = {ws_patch_node(found, 0, i), ws_patch_node(found, 1, j), found->shot};
         if (ws_cover_index(&axis[0], field.cover[0], node.x) < 0 ||
             ws_cover_index(&axis[1], field.cover[1], node.y) < 0) {
           continue;
@@ -102,16 +102,16 @@ static ws_difference first_difference(const ws_patch *expected, const ws_patch *
 }
 
 static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
-                                const ws_report *report, int sheet, ws_rect nodes, ws_patch *cone,
+                                const ws_report *report, int shot, ws_rect nodes, ws_patch *cone,
                                 ws_patch *head, wavesim_error *error) {
   WS_TRY(ws_patch_allocate(head, problem, nodes, error));
-  head->sheet = sheet;
+  head->shot = shot;
   WS_TRY(read_patch(engine, WS_HEAD, head, error));
   const int distance = ws_reach(problem) * (int)(report->end_step - report->last_pass_step);
   widen(&problem->axis[0], distance, &nodes.x, &nodes.width);
   widen(&problem->axis[1], distance, &nodes.y, &nodes.height);
   WS_TRY(ws_patch_allocate(cone, problem, nodes, error));
-  cone->sheet = sheet;
+  cone->shot = shot;
   WS_TRY(read_patch(engine, WS_BEFORE_LAST_PASS, cone, error));
   for (int64_t step = report->last_pass_step; step < report->end_step; step++) {
     WS_BY_PRECISION(problem->precision, ws_patch_step, cone, step);
@@ -120,7 +120,7 @@ static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
 }
 
 wavesim_status ws_reference_check(const ws_problem *problem, ws_engine *engine,
-                                  const ws_report *report, int sheet, ws_rect nodes,
+                                  const ws_report *report, int shot, ws_rect nodes,
                                   ws_difference *difference, wavesim_error *error) {
   const ws_rect own = ws_own_grid(problem);
   const int end = WS_MIN(nodes.y + nodes.height, own.y + own.height);
@@ -130,7 +130,7 @@ wavesim_status ws_reference_check(const ws_problem *problem, ws_engine *engine,
   if (nodes.height <= 0) return WAVESIM_OK;
   ws_patch cone = {0}, head = {0};
   const wavesim_status status =
-      redo_pass(problem, engine, report, sheet, nodes, &cone, &head, error);
+      redo_pass(problem, engine, report, shot, nodes, &cone, &head, error);
   if (status == WAVESIM_OK) *difference = first_difference(&cone, &head);
   ws_patch_release(&cone);
   ws_patch_release(&head);

@@ -22,7 +22,7 @@ typedef struct {
 // whole window. It costs some 30 ns for each node of the cone and step. Ghost rows among `nodes`
 // are left out.
 wavesim_status ws_reference_check(const ws_problem *problem, ws_engine *engine,
-                                  const ws_report *report, int sheet, ws_rect nodes,
+                                  const ws_report *report, int shot, ws_rect nodes,
                                   ws_difference *difference, wavesim_error *error);
 
 #ifdef __cplusplus

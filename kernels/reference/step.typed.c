@@ -1,4 +1,5 @@
 // One time step, as plainly as it can be written.
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/arithmetic.h"
 #include "kernels/gather.h"
 #include "kernels/host/float_mode.h"
@@ -51,11 +52,11 @@ WS_INLINE real axis_term(ws_patch *patch, const ws_weights *w, int axis, const s
   for (int i = 0; i < 2 * radius; i++) d[i] = p[i + 1] - p[i];
 
   real term, buoyancy = 1;
-  if (problem->medium.coupling[axis][0]) {
+  if (problem->medium.plane[ws_coupling(axis, 0)]) {
     const int64_t stride = axis == 0 ? 1 : ws_plane_pitch(problem->axis[0].size);
     real before[WS_MAX_RADIUS] = {0}, after[WS_MAX_RADIUS] = {0};
     for (int k = 1; k <= radius; k++) {
-      const real *coupling = problem->medium.coupling[axis][k - 1];
+      const real *coupling = problem->medium.plane[ws_coupling(axis, k - 1)];
       before[k - 1] = coupling[at->plane - k * stride];
       after[k - 1] = coupling[at->plane];
     }
@@ -67,7 +68,7 @@ WS_INLINE real axis_term(ws_patch *patch, const ws_weights *w, int axis, const s
 
   const ws_axis *along = &problem->axis[axis];
   const int node = at->node[axis];
-  if (!absorbing || (node >= along->layer[0] && node < along->size - along->layer[1])) return term;
+  if (!absorbing || (node >= along->pml[0] && node < along->size - along->pml[1])) return term;
   const ws_damping *damping = &along->damping[node];
   const ws_layer layer = {ws_narrow(damping->decay), ws_narrow(damping->gain),
                           ws_narrow(damping->inner_decay), ws_narrow(damping->inner_gain),
@@ -82,13 +83,13 @@ WS_INLINE real axis_term(ws_patch *patch, const ws_weights *w, int axis, const s
 // Adds `f` to v: the Laplacian, or as a `kick` a source's force.
 WS_INLINE void push(ws_patch *patch, const ws_weights *w, const site *at, real f, bool kick) {
   const ws_medium *medium = &patch->problem->medium;
-  const real stiffness = ((const real *)medium->stiffness)[at->plane];
+  const real stiffness = ((const real *)medium->plane[WS_STIFFNESS])[at->plane];
   real *v = (real *)patch->field[WS_V] + at->cell;
-  if (!medium->relaxation) {
+  if (!medium->plane[WS_RELAXATION]) {
     *v = ws_accelerate(*v, stiffness, f);
     return;
   }
-  const real relaxation = ((const real *)medium->relaxation)[at->plane];
+  const real relaxation = ((const real *)medium->plane[WS_RELAXATION])[at->plane];
   real memory[WS_MECHANISMS];
   for (int m = 0; m < WS_MECHANISMS; m++)
     memory[m] = ((real *)patch->field[WS_MEMORY + m])[at->cell];
@@ -134,7 +135,7 @@ static void kick_sources(ws_patch *patch, const ws_weights *w, int64_t step) {
   for (int64_t n = 0; n < problem->sources.nodes.count; n++) {
     site at;
     const ws_node node = problem->sources.nodes.at[n];
-    if (node.sheet != patch->sheet || !find_site(patch, node, &at)) continue;
+    if (node.shot != patch->shot || !find_site(patch, node, &at)) continue;
     double force = 0;
     for (int64_t t = taps->first[n]; t < taps->first[n + 1]; t++) {
       force = fma(taps->taps[t].weight, patch->wavelet_values[taps->taps[t].index], force);
@@ -181,7 +182,7 @@ void WS_TYPED(ws_patch_step)(ws_patch *patch, int64_t step) {
 }
 
 WITH_FMA_IF_PRESENT static void rest_row(ws_patch *patch, const ws_weights *w, int j) {
-  const real *stiffness = patch->problem->medium.stiffness;
+  const real *stiffness = patch->problem->medium.plane[WS_STIFFNESS];
   real *v = patch->field[WS_V];
   for (int i = 0; i < patch->size[0]; i++) {
     const site at = site_at(patch, i, j);

@@ -40,7 +40,7 @@ static void print_needs(const ws_config *config, const ws_model *model) {
          ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
   if (survey) {
     printf("            %s and %s more for each further shot in a batch\n",
-           ws_bytes_text(model->state_bytes).text, ws_bytes_text(model->sheet_bytes).text);
+           ws_bytes_text(model->state_bytes).text, ws_bytes_text(model->shot_bytes).text);
   }
   printf("disk        %s for the result, and up to %s for checkpoints%s\n",
          ws_bytes_text(result_bytes(result)).text,
@@ -133,7 +133,7 @@ static wavesim_status fill_json(const ws_config *config, const ws_model *model, 
       {"receivers", json_integer(result->receivers.count)},
       {"memory_bytes", json_bytes(model->host_bytes + model->engine_bytes)},
       {"device_bytes", json_bytes(model->engine_bytes)},
-      {"shot_device_bytes", json_bytes(model->sheet_bytes)},
+      {"shot_device_bytes", json_bytes(model->shot_bytes)},
       {"disk_bytes", json_bytes(result_size + checkpoints)},
       {"result_bytes", json_bytes(result_size)},
       {"warnings", messages_as_json(model->warnings, model->warning_count)},

@@ -5,8 +5,8 @@
 #include "base/basics.h"
 #include "base/error.h"
 #include "io/disk.h"
+#include "sim/comm/comm.h"
 #include "sim/json.h"
-#include "sim/team.h"
 
 typedef enum {
   WS_FLAG,    // takes no value
@@ -32,7 +32,7 @@ typedef struct ws_command ws_command;
 // One call of a command. Its values have been checked against their kinds.
 typedef struct {
   const ws_command *command;
-  ws_team *team;  // of one, unless the command takes a team and mpirun has launched one
+  ws_comm *comm;  // of one, unless the command takes a team and mpirun has launched one
   char **argv;    // the whole command line, as main() got it
   int operand_count;
   const char **operands;  // then NULL

@@ -12,9 +12,9 @@
 #include "sim/sentinels.h"
 
 ws_journal ws_journal_open(const ws_call *call) {
-  return (ws_journal){.quiet = ws_given(call, "quiet") || !ws_team_leads(call->team),
+  return (ws_journal){.quiet = ws_given(call, "quiet") || !ws_comm_is_root(call->comm),
                       .terminal = isatty(STDERR_FILENO),
-                      .names_ranks = call->team->size > 1,
+                      .names_ranks = call->comm->size > 1,
                       .replaces = ws_given(call, "force"),
                       .events = json_array()};
 }

@@ -72,41 +72,41 @@ static wavesim_status print_json(json_t *object, wavesim_status status, wavesim_
   return WS_FAIL(error, WAVESIM_FAULT, "cannot print the JSON");
 }
 
-static wavesim_status join_team(ws_team *team, bool wants_json, wavesim_error *error) {
+static wavesim_status join_team(ws_comm *comm, bool wants_json, wavesim_error *error) {
   ws_block_stops();  // MPI can take a while to start, and the run then catches them
   ws_path module;
   if (ws_find_companion("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) == WAVESIM_OK) {
     WS_TRY(ws_rank_fork(wants_json, error));
-    return ws_team_join(module.text, team, error);
+    return ws_comm_join(module.text, comm, error);
   }
   ws_explain_where(error, "to run under mpirun, build wavesim with MPI or install wavesim-mpi");
   return WAVESIM_BAD_INPUT;
 }
 
-static wavesim_status run_command(const ws_command *command, char **argv, ws_team *team,
+static wavesim_status run_command(const ws_command *command, char **argv, ws_comm *comm,
                                   wavesim_error *error) {
   char **arguments = argv + 2;
   if (!command->unparsed && (typed(arguments, "--help") || typed(arguments, "-h"))) {
     print_help(command);
     return WAVESIM_OK;
   }
-  ws_call call = {.command = command, .team = team, .argv = argv};
+  ws_call call = {.command = command, .comm = comm, .argv = argv};
   wavesim_status status = WAVESIM_OK;
   const bool wants_json = !command->unparsed && typed(arguments, "--json");
-  if (command->takes_team && ws_team_is_launched()) status = join_team(team, wants_json, error);
-  if (wants_json && ws_team_leads(team)) {
+  if (command->takes_team && ws_comm_is_launched()) status = join_team(comm, wants_json, error);
+  if (wants_json && ws_comm_is_root(comm)) {
     call.json = json_object();
     if (!call.json) status = WS_OUT_OF_MEMORY(error);
   }
   if (status == WAVESIM_OK) status = ws_call_parse(&call, error);
   if (status == WAVESIM_OK) status = command->run(&call, error);
-  status = ws_team_agree(team, status, error);
+  status = ws_comm_agree(comm, status, error);
   if (call.json) status = print_json(call.json, status, error);
   ws_call_release(&call);
   return status;
 }
 
-static wavesim_status dispatch(char **argv, ws_team *team, wavesim_error *error) {
+static wavesim_status dispatch(char **argv, ws_comm *comm, wavesim_error *error) {
   const char *name = argv[1];
   if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
     print_overview(stdout);
@@ -117,7 +117,7 @@ static wavesim_status dispatch(char **argv, ws_team *team, wavesim_error *error)
     return WAVESIM_OK;
   }
   for (const ws_command *const *command = commands; *command; command++) {
-    if (strcmp(name, (*command)->name) == 0) return run_command(*command, argv, team, error);
+    if (strcmp(name, (*command)->name) == 0) return run_command(*command, argv, comm, error);
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "unknown command '%s'; see 'wavesim --help'", name);
 }
@@ -131,14 +131,14 @@ int main(int argc, char **argv) {
   unsetenv("HDF5_USE_FILE_LOCKING");
   omp_set_num_threads(ws_default_threads());
   wavesim_error error = {""};
-  ws_team team = ws_team_of_one();
-  wavesim_status status = dispatch(argv, &team, &error);
+  ws_comm comm = ws_comm_single();
+  wavesim_status status = dispatch(argv, &comm, &error);
   if (fflush(stdout) != 0 && status == WAVESIM_OK) {
     status = WS_FAIL(&error, WAVESIM_FAULT, "cannot write to standard output: %s", strerror(errno));
   }
-  if (status != WAVESIM_OK && error.message[0] && ws_team_leads(&team)) {
+  if (status != WAVESIM_OK && error.message[0] && ws_comm_is_root(&comm)) {
     fprintf(stderr, "wavesim: %s\n", error.message);
   }
-  ws_team_leave(&team);  // only now, for mpirun ends the job when one rank exits with an error
+  ws_comm_leave(&comm);  // only now, for mpirun ends the job when one rank exits with an error
   return (int)status;
 }

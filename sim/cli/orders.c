@@ -70,7 +70,7 @@ wavesim_event ws_board_loss(const ws_board *board, const wavesim_error *loss) {
                          .first_shot = board->summary.batch_first,
                          .shots = board->summary.batch_shots,
                          .shot = board->summary.batch_shots == 1 ? board->summary.batch_first : -1};
-  snprintf(event.host, sizeof event.host, "%s", ws_team_of_one().self.host);
+  snprintf(event.host, sizeof event.host, "%s", ws_comm_single().self.host);
   snprintf(event.detail, sizeof event.detail, "%.255s", loss->message);
   return event;
 }

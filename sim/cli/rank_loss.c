@@ -87,7 +87,7 @@ void ws_rank_report_loss(const ws_member *lost, const char *symptom, int exit_co
 }
 
 _Noreturn static void report_own_loss(const char *symptom, int exit_code) {
-  ws_member self = ws_team_of_one().self;
+  ws_member self = ws_comm_single().self;
   self.rank = own->rank;
   ws_rank_report_loss(&self, symptom, exit_code);
   _exit(exit_code);

@@ -10,7 +10,7 @@
 #include "sim/run.h"
 
 typedef struct {
-  ws_team *team;
+  ws_comm *comm;
   ws_board *board;
   ws_journal journal;  // used on rank 0
   bool started;
@@ -24,8 +24,8 @@ typedef struct {
 _Noreturn static void end_job(const rank *self, int culprit, const char *symptom, double seconds) {
   char detail[96];
   snprintf(detail, sizeof detail, "%s for %.0f s", symptom, seconds);
-  ws_rank_report_loss(ws_team_member(self->team, culprit), detail, WAVESIM_FAULT);
-  ws_team_abort(self->team, WAVESIM_FAULT);
+  ws_rank_report_loss(ws_comm_member(self->comm, culprit), detail, WAVESIM_FAULT);
+  ws_comm_abort(self->comm, WAVESIM_FAULT);
 }
 
 // Returns false as soon as the run has ended.
@@ -43,20 +43,20 @@ static bool sleep_a_tick(rank *self) {
 
 static void *keep_watch(void *argument) {
   rank *self = argument;
-  const ws_team *team = self->team;
+  const ws_comm *comm = self->comm;
   ws_watch seen = {.pid = getpid(), .looked_at = ws_seconds()};
   for (double unheard = 0, stopped = 0; sleep_a_tick(self);) {
-    const unsigned beats = self->board->beats + ws_team_beats(team);
+    const unsigned beats = self->board->beats + ws_comm_activity(comm);
     if (ws_watch_has_hung(&seen, beats, self->board->wait_seconds, 1)) {
-      end_job(self, team->rank, "has made no progress", seen.silent);
+      end_job(self, comm->rank, "has made no progress", seen.silent);
     }
-    unheard = ws_team_pulse(team) ? 0 : unheard + seen.elapsed;
+    unheard = ws_comm_heartbeat(comm) ? 0 : unheard + seen.elapsed;
     if (unheard > self->timeout) {
-      end_job(self, (team->rank + team->size - 1) % team->size, "has not answered", unheard);
+      end_job(self, (comm->rank + comm->size - 1) % comm->size, "has not answered", unheard);
     }
     // The launcher would wait for ever for a parent that has been stopped by itself.
     stopped = ws_is_stopped(ws_own_rank()->parent) ? stopped + seen.elapsed : 0;
-    if (stopped > self->timeout) end_job(self, team->rank, "has not answered", stopped);
+    if (stopped > self->timeout) end_job(self, comm->rank, "has not answered", stopped);
   }
   return NULL;
 }
@@ -73,7 +73,7 @@ static bool on_progress(void *context, const wavesim_summary *summary) {
   rank *self = context;
   self->board->beats++;
   if (!self->started) ws_rank_note_start(self->journal.replaces);
-  if (ws_team_leads(self->team)) {
+  if (ws_comm_is_root(self->comm)) {
     if (!self->started) ws_journal_start(&self->journal, summary);
     ws_journal_progress(&self->journal, summary);
   }
@@ -108,7 +108,7 @@ static wavesim_status simulate(rank *self, const ws_call *call, wavesim_error *e
   wavesim *simulation = NULL;
   wavesim_status status = ws_describe(call, &simulation, error);
   if (status == WAVESIM_OK) {
-    status = ws_run_in_team(self->team, simulation, &options, &self->board->summary, error);
+    status = ws_run_on_ranks(self->comm, simulation, &options, &self->board->summary, error);
   }
   wavesim_free(simulation);
   return status;
@@ -120,15 +120,15 @@ static wavesim_status simulate_watched(rank *self, const ws_call *call, wavesim_
     return WS_FAIL(error, WAVESIM_FAULT, "cannot start a thread to watch the other ranks");
   }
   // No rank falls silent while another is still at work.
-  const wavesim_status status = ws_team_agree(self->team, simulate(self, call, error), error);
+  const wavesim_status status = ws_comm_agree(self->comm, simulate(self, call, error), error);
   end_watch(self, watcher);
   return status;
 }
 
 wavesim_status ws_take_part(const ws_call *call, wavesim_error *error) {
   ws_board *board = &ws_own_rank()->board;
-  ws_own_rank()->rank = call->team->rank;
-  rank self = {.team = call->team,
+  ws_own_rank()->rank = call->comm->rank;
+  rank self = {.comm = call->comm,
                .board = board,
                .journal = ws_journal_open(call),
                .timeout = ws_given_number(call, "rank-timeout", 20),

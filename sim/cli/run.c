@@ -26,7 +26,7 @@
   "The kinds of fault are flip, nan, stall, miscompute, defect, hang, crash, dead and halo."
 
 static wavesim_status run(const ws_call *call, wavesim_error *error) {
-  if (call->team->size > 1) return ws_take_part(call, error);
+  if (call->comm->size > 1) return ws_take_part(call, error);
   const char *descriptors = getenv(WS_WORKER_VARIABLE);
   if (!descriptors) return ws_supervise(call, error);
   const wavesim_status status = ws_work(call, descriptors, error);

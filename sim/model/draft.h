@@ -23,8 +23,8 @@ typedef struct {
 
 // All that follows from a shot's wavelets.
 typedef struct {
-  ws_band band;            // of all its sources together; `peak` is the geometric middle of theirs
-  double layer_frequency;  // to which the absorbing layers are tuned
+  ws_band band;          // of all its sources together; `peak` is the geometric middle of theirs
+  double pml_frequency;  // to which the absorbing layers are tuned
   ws_loss loss;
   double dt_limit;
 } ws_tuning;
@@ -145,14 +145,13 @@ void ws_grid_size(const ws_config *config, const ws_inputs *inputs, int64_t size
 wavesim_status ws_require_memory(const ws_config *config, double bytes, wavesim_error *error);
 
 // Points `plane` at the members of `medium` that the physics needs, and returns their number.
-enum { WS_MAX_PLANES = 2 + 2 * WS_MAX_RADIUS };
 int ws_needed_planes(const ws_draft *draft, ws_medium *medium, void **plane[WS_MAX_PLANES]);
 
 // The longest stable step in a uniform medium, and in the real one.
 double ws_uniform_limit(const ws_draft *draft, double speed);
 wavesim_status ws_find_limit(ws_draft *draft, double *limit, wavesim_error *error);
 
-// Sets `band` and `layer_frequency`, and refuses a source that the grid cannot carry at all.
+// Sets `band` and `pml_frequency`, and refuses a source that the grid cannot carry at all.
 wavesim_status ws_find_band(const ws_draft *draft, const ws_config_shot *shot, double dt,
                             ws_tuning *tuning, wavesim_error *error);
 

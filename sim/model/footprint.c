@@ -20,7 +20,7 @@ static bool locate(const ws_draft *draft, int axis, double coordinate, axis_poin
   if (fabs(cells - rint(cells)) <= WS_SNAP) cells = rint(cells);
   const int last = draft->size[axis] - (whole->edge[0] != WS_EDGE_PERIODIC);
   if (!(cells >= 0.0 && cells <= last)) return false;
-  *point = (axis_point){.before = (int)cells + whole->layer[0], .fraction = cells - floor(cells)};
+  *point = (axis_point){.before = (int)cells + whole->pml[0], .fraction = cells - floor(cells)};
   return true;
 }
 

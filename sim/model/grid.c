@@ -1,4 +1,5 @@
 // The grid with its layers and edges, and the check that the inputs fit it.
+#include "kernels/acoustic/acoustic.h"
 #include "sim/model/patch.h"
 
 // Past this, even looking at the medium would take hours, and no one machine holds the fields.
@@ -126,6 +127,7 @@ wavesim_status ws_lay_out_grid(ws_draft *draft, wavesim_error *error) {
     return WS_REJECT(error, config->grid.origin, "dy",
                      "is over a million times more or less than dx");
   }
+  problem->physics = &ws_acoustic;
   problem->aspect = ratio * ratio;
   problem->precision = (ws_precision)config->scheme.precision;
   problem->radius = (int)config->scheme.order / 2;

@@ -37,12 +37,12 @@ static uint64_t hash_common(const ws_draft *draft) {
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
   for (int end = 0; end < 4; end++) {
     const ws_axis *axis = &draft->axis[end / 2];
-    const double side[] = {axis->size, axis->edge[end % 2], axis->layer[end % 2],
+    const double side[] = {axis->size, axis->edge[end % 2], axis->pml[end % 2],
                            config->boundary.side[end / 2][end % 2].absorption};
     hash = XXH3_64bits_withSeed(side, sizeof side, hash);
   }
   for (int s = 0; s < ws_layout_count(config); s++) {
-    hash = ws_mix(hash + ws_double_bits(draft->tunings[s].layer_frequency));
+    hash = ws_mix(hash + ws_double_bits(draft->tunings[s].pml_frequency));
   }
   hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);
   return XXH3_64bits_withSeed(problem->maps.frequency, sizeof problem->maps.frequency, hash);

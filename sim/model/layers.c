@@ -16,8 +16,8 @@ typedef struct {
 static filter filter_at(const profile *layers, double position) {
   const ws_axis *axis = layers->axis;
   double depth = 0.0;
-  if (axis->layer[0]) depth = WS_MAX(depth, layers->width - position);
-  if (axis->layer[1]) depth = WS_MAX(depth, position - (axis->size - 1 - layers->width));
+  if (axis->pml[0]) depth = WS_MAX(depth, layers->width - position);
+  if (axis->pml[1]) depth = WS_MAX(depth, position - (axis->size - 1 - layers->width));
   if (depth == 0.0) return (filter){0.0, 0.0};
   const double part = depth / layers->width, sigma = layers->sigma * part * part;
   // Without some alpha at the far end, a static field drifts.
@@ -60,19 +60,19 @@ wavesim_status ws_make_layers(ws_draft *draft, wavesim_error *error) {
   const double log_reflection = WS_LN10 * decades_of_loss(width);
   for (int a = 0; a < 2; a++) {
     ws_axis *axis = &problem->axis[a];
-    if (!axis->layer[0] && !axis->layer[1]) continue;
+    if (!axis->pml[0] && !axis->pml[1]) continue;
     axis->damping = calloc((size_t)axis->size, sizeof *axis->damping);
     if (!axis->damping) return WS_OUT_OF_MEMORY(error);
     const ws_axis *whole = &draft->axis[a];
-    const double tuned = draft->tuning->layer_frequency;
+    const double tuned = draft->tuning->pml_frequency;
     const double frequency =
         tuned > 0.0 ? tuned : draft->speed.low / (whole->size * draft->spacing[a]);
     const double courant = draft->speed.high * problem->dt / draft->spacing[a];
     const profile layers = {whole, problem->radius, width, 1.5 * log_reflection * courant / width,
                             WS_PI * frequency * problem->dt};
     const int origin = a == 1 ? ws_slab_origin(&draft->slab) : 0;
-    for (int index = 0; index < ws_cover_size(axis, WS_COVER_LAYERS); index++) {
-      const int node = ws_cover_node(axis, WS_COVER_LAYERS, index);
+    for (int index = 0; index < ws_cover_size(axis, WS_COVER_PML); index++) {
+      const int node = ws_cover_node(axis, WS_COVER_PML, index);
       axis->damping[node] = damping_at(&layers, origin + node);
     }
   }

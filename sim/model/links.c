@@ -25,7 +25,7 @@ typedef struct {
 
 static int64_t bit_of(const node_set *set, ws_node node) {
   const ws_rect box = set->box;
-  return ((int64_t)node.sheet * box.height + node.y - box.y) * box.width + node.x - box.x;
+  return ((int64_t)node.shot * box.height + node.y - box.y) * box.width + node.x - box.x;
 }
 
 static int64_t index_of(const node_set *set, ws_node node) {
@@ -41,8 +41,7 @@ static int64_t enclose(const ws_links *links, node_set *set) {
   for (int64_t l = 1; l < links->count; l++) {
     const ws_node node = links->at[l].node;
     low = (ws_node){.x = WS_MIN(low.x, node.x), .y = WS_MIN(low.y, node.y)};
-    high =
-        (ws_node){WS_MAX(high.x, node.x), WS_MAX(high.y, node.y), WS_MAX(high.sheet, node.sheet)};
+    high = (ws_node){WS_MAX(high.x, node.x), WS_MAX(high.y, node.y), WS_MAX(high.shot, node.shot)};
   }
   set->box = (ws_rect){low.x, low.y, high.x - low.x + 1, high.y - low.y + 1};
   return bit_of(set, high) + 1;

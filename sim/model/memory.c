@@ -35,8 +35,8 @@ wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
       model->input_bytes + model->state_bytes + planes * (double)ws_plane_bytes(&sized);
   model->engine_bytes = (double)ws_engine_estimate_bytes(&sized);
   if (draft->config->shots.count > 0) {
-    sized.sheets = ws_sheets(&sized) + 1;
-    model->sheet_bytes = (double)ws_engine_estimate_bytes(&sized) - model->engine_bytes;
+    sized.shots = ws_shots(&sized) + 1;
+    model->shot_bytes = (double)ws_engine_estimate_bytes(&sized) - model->engine_bytes;
   }
   if (draft->options.plan_only) return WAVESIM_OK;
   // A batch's last state is written while the next batch is set up.

@@ -1,5 +1,6 @@
 // The second stage, as lists of steps. All that can refuse a config comes before all that is
 // large.
+#include "kernels/acoustic/acoustic.h"
 #include "sim/model/draft.h"
 
 typedef wavesim_status stage(ws_draft *draft, wavesim_error *error);
@@ -49,7 +50,7 @@ int ws_model_batch_size(const ws_model *survey, int first, int most) {
   for (; count < most && first + count < survey->result.shots; count++) {
     const ws_tuning *next = ws_tuning_of(draft, first + count);
     if (!ws_same_planes(draft, tuning, next)) break;
-    if (ws_has_side(draft, WS_SIDE_ABSORBING) && tuning->layer_frequency != next->layer_frequency) {
+    if (ws_has_side(draft, WS_SIDE_ABSORBING) && tuning->pml_frequency != next->pml_frequency) {
       break;
     }
   }
@@ -83,7 +84,7 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   batch->dt_limit = draft->tuning->dt_limit;
   batch->result.batch = shots;
   batch->problem.first_shot = shots.first;
-  batch->problem.sheets = shots.count;
+  batch->problem.shots = shots.count;
   keep_what_is_common(&batch->problem);
   for (size_t s = 0; s < WS_COUNT(batching); s++) WS_TRY(batching[s](draft, error));
   if (ws_same_planes(draft, draft->tuning, survey->draft->tuning)) return WAVESIM_OK;
@@ -92,7 +93,8 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
 }
 
 static void return_what_is_borrowed(ws_problem *problem, const ws_problem *lender) {
-  if (problem->medium.stiffness == lender->medium.stiffness) problem->medium = (ws_medium){0};
+  if (problem->medium.plane[WS_STIFFNESS] == lender->medium.plane[WS_STIFFNESS])
+    problem->medium = (ws_medium){0};
   problem->walls = (__typeof__(problem->walls)){0};
 }
 

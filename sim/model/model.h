@@ -88,7 +88,7 @@ typedef struct {
   double loss_misfit;            // the largest relative error of the attenuation over the band
   double host_bytes;             // inputs, planes and one state
   double engine_bytes;           // one engine, in its backend's memory
-  double sheet_bytes;            // what one more shot in a batch adds to an engine
+  double shot_bytes;             // what one more shot in a batch adds to an engine
   double state_bytes, input_bytes;
 
   int warning_count;

@@ -81,7 +81,7 @@ void ws_model_map(const ws_model *model, const ws_state *state, ws_result_plane 
                   int frequency, double *map) {
   const double samples = (double)WS_MAX(1, state->step - model->problem.maps.first_step + 1);
   const ws_rect grid = ws_user_grid(&model->problem);
-  const int64_t cells = (int64_t)ws_sheets(&model->problem) * grid.width * grid.height;
+  const int64_t cells = (int64_t)ws_shots(&model->problem) * grid.width * grid.height;
   for (int64_t cell = 0; cell < cells; cell++) {
     map[cell] = map_value(state, plane, frequency, samples, cell);
   }

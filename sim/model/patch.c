@@ -9,7 +9,7 @@ static void place_line(const ws_draft *draft, int axis, int first, int count, ws
   line->count = count;
   for (int i = 0; i < count; i++) {
     int sign;
-    const int node = ws_fold(whole, first + i, &sign) - whole->layer[0];
+    const int node = ws_fold(whole, first + i, &sign) - whole->pml[0];
     line->node[i] = WS_MIN(WS_MAX(node, 0), draft->size[axis] - 1);
   }
 }

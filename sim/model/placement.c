@@ -35,10 +35,10 @@ static wavesim_status place_shot(ws_placement *work, bool with_receivers, wavesi
   return status;
 }
 
-static wavesim_status place_sheets(ws_placement *work, wavesim_error *error) {
+static wavesim_status place_shots(ws_placement *work, wavesim_error *error) {
   ws_problem *problem = work->problem;
-  for (work->sheet = 0; work->sheet < ws_sheets(problem); work->sheet++) {
-    work->shot = (int)problem->first_shot + work->sheet;
+  for (work->batch_index = 0; work->batch_index < ws_shots(problem); work->batch_index++) {
+    work->shot = (int)problem->first_shot + work->batch_index;
     WS_TRY(place_shot(work, true, error));
   }
   problem->receivers.every = work->draft->config->output.trace_every;
@@ -54,7 +54,7 @@ static wavesim_status try_later_shots(ws_placement *work, wavesim_error *error) 
   wavesim_status status = WAVESIM_OK;
   work->problem = &scratch;
   work->table_ends = NULL;
-  work->sheet = 0;
+  work->batch_index = 0;
   for (work->shot = 1; work->shot < config->shots.count && status == WAVESIM_OK; work->shot++) {
     const ws_config_shot shot = ws_config_shot_at(config, work->shot);
     const ws_config_shot before = ws_config_shot_at(config, work->shot - 1);
@@ -85,7 +85,7 @@ static wavesim_status place_and_judge(ws_placement *work, wavesim_error *error) 
     if (!model->own_receivers) return WS_OUT_OF_MEMORY(error);
     work->own_receivers = model->own_receivers;
   }
-  WS_TRY(place_sheets(work, error));
+  WS_TRY(place_shots(work, error));
   if (draft->survey) return WAVESIM_OK;
   WS_TRY(try_later_shots(work, error));
   draft->points_hash = work->hash;

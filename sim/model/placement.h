@@ -7,7 +7,7 @@ typedef struct {
   ws_draft *draft;
   ws_problem *problem;  // takes the wavelets and their tables as they come
   ws_patch *patch;
-  int shot, sheet;  // the one being placed
+  int shot, batch_index;  // the one being placed, in the survey and in the problem
   ws_links forces, samples;
 
   int64_t receiver_count;  // that the slab answers for, on all sheets so far

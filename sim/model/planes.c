@@ -2,6 +2,7 @@
 // nodes.
 #include <float.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "sim/model/patch.h"
 
 // A wall obeys dp/dn = -(admittance / speed) dp/dt. That of the sides at a node, over the spacing.
@@ -78,26 +79,27 @@ static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void
       patch->modulus[cell] *= factor;
       patch->strength[cell] /= factor;
     }
-    store(problem, patch, tile, patch->strength, problem->medium.relaxation);
+    store(problem, patch, tile, patch->strength, problem->medium.plane[WS_RELAXATION]);
   }
   scale_moduli(draft, patch, tile);
-  store(problem, patch, tile, patch->modulus, problem->medium.stiffness);
+  store(problem, patch, tile, patch->modulus, problem->medium.plane[WS_STIFFNESS]);
   if (!draft->coupled) return;
   ws_patch_couple(draft, patch);
   for (int axis = 0; axis < 2; axis++) {
     for (int k = 0; k < problem->radius; k++) {
-      store(problem, patch, tile, patch->coupling[axis][k], problem->medium.coupling[axis][k]);
+      store(problem, patch, tile, patch->coupling[axis][k],
+            problem->medium.plane[ws_coupling(axis, k)]);
     }
   }
 }
 
 int ws_needed_planes(const ws_draft *draft, ws_medium *medium, void **plane[WS_MAX_PLANES]) {
   int count = 0;
-  plane[count++] = &medium->stiffness;
-  if (draft->lossy) plane[count++] = &medium->relaxation;
+  plane[count++] = &medium->plane[WS_STIFFNESS];
+  if (draft->lossy) plane[count++] = &medium->plane[WS_RELAXATION];
   for (int k = 0; draft->coupled && k < draft->model->problem.radius; k++) {
-    plane[count++] = &medium->coupling[0][k];
-    plane[count++] = &medium->coupling[1][k];
+    plane[count++] = &medium->plane[ws_coupling(0, k)];
+    plane[count++] = &medium->plane[ws_coupling(1, k)];
   }
   return count;
 }

@@ -25,7 +25,7 @@ static wavesim_status add_receiver(ws_placement *work, ws_origin origin, ws_poin
     int y[2];
     ws_slab_images(&draft->slab, node.y, y);
     const ws_link link = {
-        {node.x, y[0], work->sheet}, work->receiver_count, footprint.tap[t].weight};
+        {node.x, y[0], work->batch_index}, work->receiver_count, footprint.tap[t].weight};
     WS_TRY(ws_links_add(&work->samples, link, error));
   }
   if (work->own_receivers) work->own_receivers[work->receiver_count] = place;

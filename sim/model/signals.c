@@ -152,6 +152,6 @@ wavesim_status ws_find_band(const ws_draft *draft, const ws_config_shot *shot, d
     peaks.low = tuning->band.peak;
   }
   // The layers let through what is far below their frequency, so a wide band lowers it.
-  tuning->layer_frequency = WS_MIN(peaks.low, 6.0 * tuning->band.low);
+  tuning->pml_frequency = WS_MIN(peaks.low, 6.0 * tuning->band.low);
   return WAVESIM_OK;
 }

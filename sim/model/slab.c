@@ -20,8 +20,8 @@ ws_axis ws_whole_axis(const ws_config *config, int a, int size) {
   ws_axis axis = {.size = size};
   for (int end = 0; end < 2; end++) {
     axis.edge[end] = edge_of[config->boundary.side[a][end].kind];
-    axis.layer[end] = axis.edge[end] == WS_EDGE_VOID ? layer : 0;
-    axis.size += axis.layer[end];
+    axis.pml[end] = axis.edge[end] == WS_EDGE_VOID ? layer : 0;
+    axis.size += axis.pml[end];
   }
   return axis;
 }
@@ -34,8 +34,8 @@ static bool is_ring(const ws_slab *slab) {
 static int cut_before(const ws_axis *whole, int rank, int ranks, int least) {
   if (rank == 0 || rank == ranks) return rank == 0 ? 0 : whole->size;
   const int even = (int)((int64_t)whole->size * rank / ranks);
-  const int lowest = whole->layer[0] + rank * least;
-  const int highest = whole->size - whole->layer[1] - (ranks - rank) * least;
+  const int lowest = whole->pml[0] + rank * least;
+  const int highest = whole->size - whole->pml[1] - (ranks - rank) * least;
   return WS_MIN(WS_MAX(even, lowest), highest);
 }
 
@@ -60,11 +60,11 @@ wavesim_status ws_slab_cut(const ws_config *config, int ny, ws_share share, ws_s
 }
 
 static int user_size(const ws_slab *slab) {
-  return slab->whole.size - slab->whole.layer[0] - slab->whole.layer[1];
+  return slab->whole.size - slab->whole.pml[0] - slab->whole.pml[1];
 }
 
 static ws_rows user_rows_within(const ws_slab *slab, int above, int below) {
-  const int first = slab->own.first - slab->whole.layer[0];
+  const int first = slab->own.first - slab->whole.pml[0];
   const int top = WS_MAX(0, first - above);
   return (ws_rows){top, WS_MIN(user_size(slab), first + slab->own.count + below) - top};
 }
@@ -85,13 +85,13 @@ void ws_slab_describe(const ws_slab *slab, ws_problem *problem) {
   ws_axis *axis = &problem->axis[1];
   *axis = *whole;
   if (slab->own.count == whole->size) return;
-  problem->whole = (ws_whole){slab->own.first, whole->size, {whole->layer[0], whole->layer[1]}};
+  problem->whole = (ws_whole){slab->own.first, whole->size, {whole->pml[0], whole->pml[1]}};
   axis->size = slab->ghost[0] + slab->own.count + slab->ghost[1];
   for (int end = 0; end < 2; end++) {
     axis->ghost[end] = slab->ghost[end];
     if (axis->ghost[end] == 0) continue;
     axis->edge[end] = WS_EDGE_CUT;
-    axis->layer[end] = 0;
+    axis->pml[end] = 0;
   }
 }
 

@@ -47,7 +47,7 @@ static wavesim_status find_speed(ws_placement *work, array moved, double *speed,
     const double node = WS_MAX(0.0, rint(middle[axis] / draft->spacing[axis]));
     work->patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, draft->size[axis] - 1)}};
   }
-  if (ws_slab_owns(&draft->slab, draft->axis[1].layer[0] + work->patch->line[1].node[0])) {
+  if (ws_slab_owns(&draft->slab, draft->axis[1].pml[0] + work->patch->line[1].node[0])) {
     ws_patch_sample(draft, work->patch, NULL);
     const double there = work->patch->property[WS_SPEED][0];
     *speed = there > 0.0 ? WS_MIN(there, draft->speed.high) : draft->speed.low;  // in an obstacle
@@ -91,7 +91,7 @@ static wavesim_status add_force(ws_placement *work, array moved, int64_t element
     footprint.tap[t].weight *= scale * (1 << mirrors);
     int y[2];
     for (int image = ws_slab_images(&draft->slab, node.y, y) - 1; image >= 0; image--) {
-      const ws_link link = {{node.x, y[image], work->sheet},
+      const ws_link link = {{node.x, y[image], work->batch_index},
                             work->problem->sources.count - 1,
                             footprint.tap[t].weight};
       WS_TRY(ws_links_add(&work->forces, link, error));

@@ -29,8 +29,7 @@ static void merge(findings *all, const findings *found) {
 }
 
 static ws_rect user_grid(const ws_draft *draft) {
-  return (ws_rect){draft->axis[0].layer[0], draft->axis[1].layer[0], draft->size[0],
-                   draft->size[1]};
+  return (ws_rect){draft->axis[0].pml[0], draft->axis[1].pml[0], draft->size[0], draft->size[1]};
 }
 
 static ws_node node_at(const ws_draft *draft, int64_t cell) {
@@ -39,7 +38,7 @@ static ws_node node_at(const ws_draft *draft, int64_t cell) {
 
 // Whether this is the rank that speaks of a node of the user's grid.
 static bool owns(const ws_draft *draft, ws_node node) {
-  return ws_slab_owns(&draft->slab, draft->axis[1].layer[0] + node.y);
+  return ws_slab_owns(&draft->slab, draft->axis[1].pml[0] + node.y);
 }
 
 static bool is_sound(ws_property property, double value) {
@@ -82,7 +81,7 @@ static void survey_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, vo
       if (amount > 0.0) ws_widen(&found.loss_amount, (ws_range){amount, amount});
     }
   }
-#pragma omp critical(ws_survey)
+#pragma omp critical(ws_state_stats)
   merge(&all->found, &found);
 }
 

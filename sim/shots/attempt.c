@@ -6,12 +6,12 @@
 #include "kernels/range.h"
 
 static void inherit(ws_attempt *attempt, const ws_run *survey) {
-  attempt->team = *survey->team;
+  attempt->comm = *survey->comm;
   attempt->summary.checkpoint_step = -1;
   attempt->summary.batch_first = attempt->task->shots.first;
   attempt->summary.batch_shots = attempt->task->shots.count;
   ws_run *run = &attempt->run;
-  *run = (ws_run){.team = &attempt->team,
+  *run = (ws_run){.comm = &attempt->comm,
                   .simulation = survey->simulation,
                   .options = survey->options,
                   .summary = &attempt->summary,
@@ -39,7 +39,7 @@ static wavesim_status open_rig(ws_attempt *attempt, const ws_run *survey, wavesi
   ws_alarm alarm = {0};
   ws_seal_host(survey, NULL, &alarm);
   if (!alarm.sentinel) return WAVESIM_OK;
-  WS_TRY(ws_alarm_agree(run->team, &alarm, error));
+  WS_TRY(ws_alarm_agree(run->comm, &alarm, error));
   return ws_rebuild(run, run->rig.step, &alarm, error);
 }
 

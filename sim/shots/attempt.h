@@ -8,7 +8,7 @@
 typedef struct {
   ws_task *task;
   ws_run run;
-  ws_team team;
+  ws_comm comm;
   wavesim_summary summary;
 
   // Once it is `finishing`, all of it belongs to `thread` until that has been joined.

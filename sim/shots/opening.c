@@ -124,8 +124,8 @@ static int most_shots(const ws_run *run) {
   if (run->options.batch_shots > 0) return run->options.batch_shots;
   const ws_engine_options options = {.device = run->summary->device,
                                      .threads = run->options.threads};
-  return ws_backend_sheets(ws_backend_named(run->summary->backend), &run->rig.model.problem,
-                           &options);
+  return ws_backend_batch_size(ws_backend_named(run->summary->backend), &run->rig.model.problem,
+                               &options);
 }
 
 static ws_task largest_task(const ws_plan *plan) {
@@ -140,7 +140,7 @@ static ws_task largest_task(const ws_plan *plan) {
 static wavesim_status try_engines(ws_run *run, ws_batch shots, wavesim_error *error) {
   ws_run *trial = malloc(sizeof *trial);
   if (!trial) return WS_OUT_OF_MEMORY(error);
-  *trial = (ws_run){.team = run->team, .options = run->options, .summary = run->summary};
+  *trial = (ws_run){.comm = run->comm, .options = run->options, .summary = run->summary};
   trial->rig.config = run->rig.config;
   wavesim_status status = ws_model_build_batch(&run->rig.model, shots, &trial->rig.model, error);
   if (status == WAVESIM_OK) status = ws_engines_add(trial, error);
@@ -155,9 +155,9 @@ static wavesim_status try_engines(ws_run *run, ws_batch shots, wavesim_error *er
 }
 
 // New batches are halved until they fit.
-static wavesim_status make_plan(ws_run *run, const ws_team *team, const ws_standing *standing,
+static wavesim_status make_plan(ws_run *run, const ws_comm *comm, const ws_standing *standing,
                                 ws_plan *plan, wavesim_error *error) {
-  for (ws_plan_options options = {team->rank, team->size, most_shots(run)};;) {
+  for (ws_plan_options options = {comm->rank, comm->size, most_shots(run)};;) {
     WS_TRY(ws_plan_make(&run->rig.model, standing, options, plan, error));
     const ws_task largest = largest_task(plan);
     const wavesim_status status = try_engines(run, largest.shots, error);
@@ -220,30 +220,30 @@ static ws_score score_of(const ws_standing *standing, int shots) {
   return score;
 }
 
-static wavesim_status open_with(ws_run *run, ws_team *team, ws_standing *standing, ws_plan *plan,
+static wavesim_status open_with(ws_run *run, ws_comm *comm, ws_standing *standing, ws_plan *plan,
                                 wavesim_error *error) {
-  const bool leads = ws_team_leads(team);
+  const bool leads = ws_comm_is_root(comm);
   const size_t bytes = (size_t)run->rig.config->shots.count * sizeof *standing;
   WS_TRY(look_around(run, leads, standing, error));
-  WS_TRY(ws_team_share(team, standing, bytes, error));
-  WS_TRY(ws_team_agree(team, make_plan(run, team, standing, plan, error), error));
-  WS_TRY(ws_team_agree(team, leads ? prepare_disk(run, standing, error) : WAVESIM_OK, error));
+  WS_TRY(ws_comm_broadcast(comm, standing, bytes, error));
+  WS_TRY(ws_comm_agree(comm, make_plan(run, comm, standing, plan, error), error));
+  WS_TRY(ws_comm_agree(comm, leads ? prepare_disk(run, standing, error) : WAVESIM_OK, error));
   return run->begun ? WAVESIM_OK : ws_rig_note_beginning(run, error);
 }
 
-wavesim_status ws_survey_open(ws_run *run, ws_team *team, ws_plan *plan, ws_score *earlier,
+wavesim_status ws_survey_open(ws_run *run, ws_comm *comm, ws_plan *plan, ws_score *earlier,
                               wavesim_error *error) {
   WS_TRY(check_restart(run, error));
   WS_TRY(check_faults(&run->options, error));
   const int shots = (int)run->rig.config->shots.count;
   ws_standing *standing = calloc((size_t)shots, sizeof *standing);
   if (!standing) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = open_with(run, team, standing, plan, error);
+  const wavesim_status status = open_with(run, comm, standing, plan, error);
   *earlier = score_of(standing, shots);
   free(standing);
   const int left = shots - (int)earlier->shots_done;
-  if (status == WAVESIM_OK && ws_team_leads(team) && left > 0 && left < team->size) {
-    ws_warn(run, "only %d of the %d ranks can have a shot to run", left, team->size);
+  if (status == WAVESIM_OK && ws_comm_is_root(comm) && left > 0 && left < comm->size) {
+    ws_warn(run, "only %d of the %d ranks can have a shot to run", left, comm->size);
   }
   return status;
 }

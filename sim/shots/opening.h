@@ -7,7 +7,7 @@
 
 // All ranks of `team`, each with a `run` whose team is itself alone. Builds the model, makes this
 // rank's plan, and only then touches the disk. `earlier` is what was done before, by all.
-wavesim_status ws_survey_open(ws_run *run, ws_team *team, ws_plan *plan, ws_score *earlier,
+wavesim_status ws_survey_open(ws_run *run, ws_comm *comm, ws_plan *plan, ws_score *earlier,
                               wavesim_error *error);
 
 // Makes config, inputs and model again after damage. No batch may be open.

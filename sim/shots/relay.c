@@ -18,10 +18,10 @@ typedef struct {
   };
 } note;
 
-wavesim_status ws_relay_open(ws_relay *relay, ws_team *team, const wavesim_options *options,
+wavesim_status ws_relay_open(ws_relay *relay, ws_comm *comm, const wavesim_options *options,
                              wavesim_error *error) {
-  *relay = (ws_relay){.team = team, .options = options};
-  relay->scores = calloc((size_t)team->size, sizeof *relay->scores);
+  *relay = (ws_relay){.comm = comm, .options = options};
+  relay->scores = calloc((size_t)comm->size, sizeof *relay->scores);
   return relay->scores ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
@@ -36,16 +36,16 @@ static void note_status(ws_relay *relay, wavesim_status status) {
 
 static void mail(ws_relay *relay, int to, int tag, const void *data, size_t bytes) {
   if (relay->status != WAVESIM_OK) return;
-  note_status(relay, ws_team_mail(relay->team, to, tag, data, bytes, &relay->error));
+  note_status(relay, ws_comm_send_buffered(relay->comm, to, tag, data, bytes, &relay->error));
 }
 
 // Returns the rank whose message has been taken, or -1 if none has come.
 static int collect(ws_relay *relay, int tag, void *data, size_t bytes) {
   int from = -1;
-  if (relay->status != WAVESIM_OK || relay->team->size == 1) return from;
-  note_status(relay, ws_team_probe(relay->team, tag, false, &from, &relay->error));
+  if (relay->status != WAVESIM_OK || relay->comm->size == 1) return from;
+  note_status(relay, ws_comm_probe(relay->comm, tag, false, &from, &relay->error));
   if (relay->status != WAVESIM_OK || from < 0) return -1;
-  note_status(relay, ws_team_receive(relay->team, from, tag, data, bytes, &relay->error));
+  note_status(relay, ws_comm_receive(relay->comm, from, tag, data, bytes, &relay->error));
   return relay->status == WAVESIM_OK ? from : -1;
 }
 
@@ -64,7 +64,7 @@ static void take_in(ws_relay *relay, int from, const note *news) {
 
 static void tell(ws_relay *relay, note news) {
   relay->asked = news.stopping = relay->stopping;
-  if (ws_team_leads(relay->team)) {
+  if (ws_comm_is_root(relay->comm)) {
     take_in(relay, 0, &news);
   } else {
     mail(relay, 0, TAG_NOTE, &news, sizeof news);
@@ -86,8 +86,8 @@ static void lead(ws_relay *relay) {
   for (int from; (from = collect(relay, TAG_NOTE, &news, sizeof news)) >= 0;) {
     take_in(relay, from, &news);
   }
-  if (relay->ordered || !(relay->stopping || relay->signed_off == relay->team->size)) return;
-  for (int rank = 1; rank < relay->team->size; rank++) {
+  if (relay->ordered || !(relay->stopping || relay->signed_off == relay->comm->size)) return;
+  for (int rank = 1; rank < relay->comm->size; rank++) {
     mail(relay, rank, TAG_ORDER, &relay->stopping, sizeof relay->stopping);
   }
   relay->ordered = true;
@@ -107,7 +107,7 @@ static void follow(ws_relay *relay, const ws_score *own) {
 }
 
 void ws_relay_tend(ws_relay *relay, const ws_score *own) {
-  if (ws_team_leads(relay->team)) {
+  if (ws_comm_is_root(relay->comm)) {
     lead(relay);
   } else {
     follow(relay, own);
@@ -116,18 +116,18 @@ void ws_relay_tend(ws_relay *relay, const ws_score *own) {
 
 void ws_relay_sign_off(ws_relay *relay, const ws_score *own) {
   tell(relay, (note){.kind = NOTE_LAST_SCORE, .score = *own});
-  if (!ws_team_leads(relay->team)) relay->signed_off = 1;
+  if (!ws_comm_is_root(relay->comm)) relay->signed_off = 1;
 }
 
 bool ws_relay_is_over(const ws_relay *relay) {
   if (relay->status != WAVESIM_OK) return true;
-  const int awaited = ws_team_leads(relay->team) ? relay->team->size : 1;
+  const int awaited = ws_comm_is_root(relay->comm) ? relay->comm->size : 1;
   return relay->ordered && relay->signed_off == awaited;
 }
 
 ws_score ws_relay_total(const ws_relay *relay, const ws_score *own) {
   ws_score total = *own;
-  for (int rank = 1; rank < relay->team->size && ws_team_leads(relay->team); rank++) {
+  for (int rank = 1; rank < relay->comm->size && ws_comm_is_root(relay->comm); rank++) {
     const ws_score *other = &relay->scores[rank];
     total.work += other->work;
     total.lost += other->lost;
@@ -143,7 +143,7 @@ ws_score ws_relay_total(const ws_relay *relay, const ws_score *own) {
 
 wavesim_status ws_relay_conclude(ws_relay *relay, ws_score *own, wavesim_error *error) {
   *own = ws_relay_total(relay, own);
-  if (relay->status == WAVESIM_OK) return ws_team_share(relay->team, own, sizeof *own, error);
+  if (relay->status == WAVESIM_OK) return ws_comm_broadcast(relay->comm, own, sizeof *own, error);
   *error = relay->error;
   return relay->status;
 }

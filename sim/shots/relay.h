@@ -3,7 +3,7 @@
 // as any rank wants to stop, or else when all have signed off.
 #pragma once
 
-#include "sim/team.h"
+#include "sim/comm/comm.h"
 
 // What one rank has done, or several.
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 } ws_score;
 
 typedef struct {
-  ws_team *team;
+  ws_comm *comm;
   const wavesim_options *options;  // whose callbacks rank 0 passes things on to
   bool stopping;                   // set it to ask all ranks to stop; set when another has asked
 
@@ -30,7 +30,7 @@ typedef struct {
   wavesim_error error;
 } ws_relay;
 
-wavesim_status ws_relay_open(ws_relay *relay, ws_team *team, const wavesim_options *options,
+wavesim_status ws_relay_open(ws_relay *relay, ws_comm *comm, const wavesim_options *options,
                              wavesim_error *error);
 void ws_relay_close(ws_relay *relay);
 

@@ -204,7 +204,7 @@ static wavesim_status conclude(driver *self, wavesim_error *error) {
     summary->checkpoint_step = -1;
     summary->batch_first = summary->batch_shots = 0;
   }
-  WS_TRY(ws_team_agree(self->relay.team, self->failure, error));
+  WS_TRY(ws_comm_agree(self->relay.comm, self->failure, error));
   if (summary->shots_done == summary->shots) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_STOPPED,
                  "stopped on request with %" PRId64 " of %" PRId64 " shots done%s",
@@ -212,10 +212,10 @@ static wavesim_status conclude(driver *self, wavesim_error *error) {
                  self->caller.no_checkpoints ? "" : ", and checkpoints of any under way");
 }
 
-static wavesim_status drive(driver *self, ws_team *team, wavesim_error *error) {
+static wavesim_status drive(driver *self, ws_comm *comm, wavesim_error *error) {
   ws_run *run = self->run;
-  WS_TRY(ws_relay_open(&self->relay, team, &self->caller, error));
-  WS_TRY(ws_survey_open(run, team, &self->plan, &self->earlier, error));
+  WS_TRY(ws_relay_open(&self->relay, comm, &self->caller, error));
+  WS_TRY(ws_survey_open(run, comm, &self->plan, &self->earlier, error));
   self->continues = run->rig.continues;
   run->summary->shots = run->rig.model.result.shots;
   run_tasks(self);
@@ -224,17 +224,17 @@ static wavesim_status drive(driver *self, ws_team *team, wavesim_error *error) {
 }
 
 wavesim_status ws_shots_run(ws_run *run, wavesim_error *error) {
-  ws_team *team = run->team, alone = ws_team_alone(team);
+  ws_comm *comm = run->comm, alone = ws_comm_self(comm);
   driver self = {.run = run, .caller = run->options};
-  run->team = &alone;
+  run->comm = &alone;
   run->options.context = &self;
   run->options.on_progress = on_progress;
   run->options.on_event = on_event;
   run->options.on_warning = on_warning;
   run->options.on_wait = on_wait;
-  const wavesim_status status = drive(&self, team, error);
+  const wavesim_status status = drive(&self, comm, error);
   run->options = self.caller;
-  run->team = team;
+  run->comm = comm;
   ws_relay_close(&self.relay);
   free(self.plan.tasks);
   return status;

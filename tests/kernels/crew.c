@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "kernels/acoustic/acoustic.h"
+
 static void *duplicate(const void *array, size_t count, size_t size) {
   return memcpy(zeros(count, size), array, count * size);
 }
@@ -12,11 +14,11 @@ static ws_axis cut_axis(const ws_axis *whole, int begin, int end, int ghost) {
   for (int e = 0; e < 2; e++) {
     const bool cut = whole->edge[e] == WS_EDGE_PERIODIC || (e ? end < whole->size : begin > 0);
     axis.edge[e] = cut ? WS_EDGE_CUT : whole->edge[e];
-    axis.layer[e] = cut ? 0 : whole->layer[e];
+    axis.pml[e] = cut ? 0 : whole->pml[e];
     axis.ghost[e] = cut ? ghost : 0;
     axis.size += axis.ghost[e];
   }
-  if (axis.layer[0] + axis.layer[1] > 0) {
+  if (axis.pml[0] + axis.pml[1] > 0) {
     axis.damping =
         duplicate(whole->damping + begin - axis.ghost[0], (size_t)axis.size, sizeof(ws_damping));
   }
@@ -142,29 +144,30 @@ static void cut_slab(const sample *made, int begin, int end, int ghost, member *
   const ws_axis *x = &whole->axis[0], *y = &whole->axis[1];
   ws_problem *slab = &self->part.problem;
   *slab = *whole;
-  slab->whole = (ws_whole){begin, y->size, {y->layer[0], y->layer[1]}};
+  slab->whole = (ws_whole){begin, y->size, {y->pml[0], y->pml[1]}};
   if (x->damping)
     slab->axis[0].damping = duplicate(x->damping, (size_t)x->size, sizeof *x->damping);
   slab->axis[1] = cut_axis(y, begin, end, ghost);
-  slab->medium.stiffness = cut_plane(slab, whole->medium.stiffness);
-  slab->medium.relaxation = cut_plane(slab, whole->medium.relaxation);
+  slab->medium.plane[WS_STIFFNESS] = cut_plane(slab, whole->medium.plane[WS_STIFFNESS]);
+  slab->medium.plane[WS_RELAXATION] = cut_plane(slab, whole->medium.plane[WS_RELAXATION]);
   for (int i = 0; i < 2 * WS_MAX_RADIUS; i++) {
-    slab->medium.coupling[i % 2][i / 2] = cut_plane(slab, whole->medium.coupling[i % 2][i / 2]);
+    slab->medium.plane[ws_coupling(i % 2, i / 2)] =
+        cut_plane(slab, whole->medium.plane[ws_coupling(i % 2, i / 2)]);
   }
   cut_walls_and_sources(whole, slab);
   self->receivers = cut_receivers(whole, slab);
   cut_state(made, &self->part);
 }
 
-void cut_sample(const sample *whole, int count, int ghost, crew *team) {
-  *team = (crew){.count = count};
-  pthread_barrier_init(&team->barrier, NULL, (unsigned)count);
+void cut_sample(const sample *whole, int count, int ghost, crew *comm) {
+  *comm = (crew){.count = count};
+  pthread_barrier_init(&comm->barrier, NULL, (unsigned)count);
   const ws_rect user = ws_user_grid(&whole->problem);
   for (int i = 0, begin = 0; i < count; i++) {
     const int end =
         i + 1 == count ? whole->problem.axis[1].size : user.y + user.height * (i + 1) / count;
-    team->member[i].crew = team;
-    cut_slab(whole, begin, end, ghost, &team->member[i]);
+    comm->member[i].crew = comm;
+    cut_slab(whole, begin, end, ghost, &comm->member[i]);
     begin = end;
   }
 }
@@ -182,23 +185,23 @@ static wavesim_status start(void *context, const ws_messages *messages, wavesim_
 static wavesim_status finish(void *context, wavesim_error *error) {
   (void)error;
   const member *self = context;
-  crew *team = self->crew;
-  pthread_barrier_wait(&team->barrier);
+  crew *comm = self->crew;
+  pthread_barrier_wait(&comm->barrier);
   for (int end = 0; end < 2; end++) {
     if (!self->messages.receive[end]) continue;
     const member *other =
-        &team->member[(self - team->member + (end ? 1 : team->count - 1)) % team->count];
+        &comm->member[(self - comm->member + (end ? 1 : comm->count - 1)) % comm->count];
     memcpy(self->messages.receive[end], other->messages.send[!end], other->messages.bytes);
   }
-  pthread_barrier_wait(&team->barrier);
+  pthread_barrier_wait(&comm->barrier);
   return WAVESIM_OK;
 }
 
-static void together(crew *team, void *(*work)(void *)) {
+static void together(crew *comm, void *(*work)(void *)) {
   pthread_t threads[MOST_SLABS];
-  const int count = team->count;
+  const int count = comm->count;
   for (int i = 0; i < count; i++) {
-    assert_int_equal(pthread_create(&threads[i], NULL, work, &team->member[i]), 0);
+    assert_int_equal(pthread_create(&threads[i], NULL, work, &comm->member[i]), 0);
   }
   for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }
@@ -209,20 +212,20 @@ static void *load(void *context) {
   return NULL;
 }
 
-void open_crew(crew *team, const ws_backend *const *backends, const ws_engine_options *options) {
+void open_crew(crew *comm, const ws_backend *const *backends, const ws_engine_options *options) {
   int pass_steps = WS_MAX_HALO, halo_rows = 0;
-  for (int i = 0; i < team->count; i++) {
-    member *each = &team->member[i];
+  for (int i = 0; i < comm->count; i++) {
+    member *each = &comm->member[i];
     assert_ok(ws_engine_open(backends[i], &each->part.problem, &options[i], &each->engine, &error));
     pass_steps = WS_MIN(pass_steps, ws_engine_traits_of(each->engine)->pass_steps);
     halo_rows = WS_MAX(halo_rows, ws_engine_traits_of(each->engine)->halo_rows);
   }
-  for (int i = 0; i < team->count; i++) {
-    const ws_channel channel = {&team->member[i], start, finish};
-    assert_ok(ws_engine_connect(team->member[i].engine, &channel, pass_steps, halo_rows, &error));
+  for (int i = 0; i < comm->count; i++) {
+    const ws_channel channel = {&comm->member[i], start, finish};
+    assert_ok(ws_engine_connect(comm->member[i].engine, &channel, pass_steps, halo_rows, &error));
   }
-  together(team, load);
-  for (int i = 0; i < team->count; i++) assert_int_equal(team->member[i].status, WAVESIM_OK);
+  together(comm, load);
+  for (int i = 0; i < comm->count; i++) assert_int_equal(comm->member[i].status, WAVESIM_OK);
 }
 
 static void *run(void *context) {
@@ -235,23 +238,23 @@ static void *run(void *context) {
   return NULL;
 }
 
-void run_crew(crew *team, int64_t steps, bool checked) {
-  for (int i = 0; i < team->count; i++) {
-    team->member[i].window.steps = steps;
-    team->member[i].window.checked = checked;
+void run_crew(crew *comm, int64_t steps, bool checked) {
+  for (int i = 0; i < comm->count; i++) {
+    comm->member[i].window.steps = steps;
+    comm->member[i].window.checked = checked;
   }
-  together(team, run);
+  together(comm, run);
 }
 
-void commit_crew(crew *team) {
-  for (int i = 0; i < team->count; i++) ws_engine_commit(team->member[i].engine);
+void commit_crew(crew *comm) {
+  for (int i = 0; i < comm->count; i++) ws_engine_commit(comm->member[i].engine);
 }
 
-void release_crew(crew *team) {
-  for (int i = 0; i < team->count; i++) {
-    ws_engine_close(team->member[i].engine);
-    release_sample(&team->member[i].part);
-    free(team->member[i].receivers);
+void release_crew(crew *comm) {
+  for (int i = 0; i < comm->count; i++) {
+    ws_engine_close(comm->member[i].engine);
+    release_sample(&comm->member[i].part);
+    free(comm->member[i].receivers);
   }
-  pthread_barrier_destroy(&team->barrier);
+  pthread_barrier_destroy(&comm->barrier);
 }

@@ -27,11 +27,11 @@ typedef struct crew {
 } crew;
 
 // Cuts the user's rows into `count` even shares, each of at least `ghost` rows.
-void cut_sample(const sample *whole, int count, int ghost, crew *team);
+void cut_sample(const sample *whole, int count, int ghost, crew *comm);
 
 // Opens, connects and loads the engines, each with its own backend and options.
-void open_crew(crew *team, const ws_backend *const *backends, const ws_engine_options *options);
+void open_crew(crew *comm, const ws_backend *const *backends, const ws_engine_options *options);
 
-void run_crew(crew *team, int64_t steps, bool checked);
-void commit_crew(crew *team);
-void release_crew(crew *team);
+void run_crew(crew *comm, int64_t steps, bool checked);
+void commit_crew(crew *comm);
+void release_crew(crew *comm);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 
 const char *const side_pairs[SIDE_PAIRS] = {"aa", "ff", "rr", "pp", "af",
@@ -35,14 +36,14 @@ static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
   for (int end = 0; end < 2; end++) {
     static const char letters[] = "afrp";  // in the order of ws_edge
     axis.edge[end] = (ws_edge)(strchr(letters, sides[end]) - letters);
-    axis.layer[end] = sides[end] == 'a' ? width + radius : 0;
-    axis.size += axis.layer[end];
+    axis.pml[end] = sides[end] == 'a' ? width + radius : 0;
+    axis.size += axis.pml[end];
   }
   if (axis.size == nodes) return axis;
   axis.damping = zeros((size_t)axis.size, sizeof(ws_damping));
   for (int i = 0; i < axis.size; i++) {
-    if (ws_cover_index(&axis, WS_COVER_LAYERS, i) < 0) continue;
-    const int outward = i < axis.layer[0] ? -1 : 1;
+    if (ws_cover_index(&axis, WS_COVER_PML, i) < 0) continue;
+    const int outward = i < axis.pml[0] ? -1 : 1;
     const double depth = outward < 0 ? width - i : i - (axis.size - 1 - width);
     const double face = radius == 1 ? 0.5 * outward : 0;
     ws_damping *d = &axis.damping[i];
@@ -64,8 +65,8 @@ static double medium_at(const ws_problem *problem, uint64_t seed, int x, int y, 
     const ws_axis *axis = &problem->axis[a];
     int sign;
     const int node = ws_fold(axis, position[a], &sign);
-    seed = ws_mix(seed +
-                  (uint64_t)WS_MIN(WS_MAX(node, axis->layer[0]), axis->size - 1 - axis->layer[1]));
+    seed =
+        ws_mix(seed + (uint64_t)WS_MIN(WS_MAX(node, axis->pml[0]), axis->size - 1 - axis->pml[1]));
   }
   return uniform(&seed, low, high);
 }
@@ -95,26 +96,27 @@ static void fill_medium(ws_problem *problem, const recipe *how, int x, int y) {
   ws_medium *medium = &problem->medium;
   const double stiffness =
       is_held(problem, x, y) ? 0 : medium_at(problem, how->seed, x, y, 0.05, 0.2);
-  ws_put(how->precision, medium->stiffness, at, stiffness);
-  if (medium->relaxation) {
-    ws_put(how->precision, medium->relaxation, at, medium_at(problem, how->seed + 2, x, y, 0, 0.1));
+  ws_put(how->precision, medium->plane[WS_STIFFNESS], at, stiffness);
+  if (medium->plane[WS_RELAXATION]) {
+    ws_put(how->precision, medium->plane[WS_RELAXATION], at,
+           medium_at(problem, how->seed + 2, x, y, 0, 0.1));
   }
-  for (int a = 0; a < 2 && medium->coupling[0][0]; a++) {
+  for (int a = 0; a < 2 && medium->plane[WS_COUPLING]; a++) {
     double sum = 0;
     for (int k = 1; k <= problem->radius; k++) {
       sum += density_at(problem, how->seed, x + (k - 1) * !a, y + (k - 1) * a) +
              density_at(problem, how->seed, x + k * !a, y + k * a);
-      ws_put(how->precision, medium->coupling[a][k - 1], at, 2 * k / sum);
+      ws_put(how->precision, medium->plane[ws_coupling(a, k - 1)], at, 2 * k / sum);
     }
   }
 }
 
 static void make_medium(ws_problem *problem, const recipe *how) {
   const size_t bytes = ws_plane_bytes(problem);
-  problem->medium.stiffness = zeros(bytes, 1);
-  if (how->features & VISCOUS) problem->medium.relaxation = zeros(bytes, 1);
+  problem->medium.plane[WS_STIFFNESS] = zeros(bytes, 1);
+  if (how->features & VISCOUS) problem->medium.plane[WS_RELAXATION] = zeros(bytes, 1);
   for (int i = 0; i < 2 * problem->radius && (how->features & DENSE); i++) {
-    problem->medium.coupling[i % 2][i / 2] = zeros(bytes, 1);
+    problem->medium.plane[ws_coupling(i % 2, i / 2)] = zeros(bytes, 1);
   }
   for (int m = 0; m < WS_MECHANISMS; m++) {
     problem->mechanism[m].rate = 0.5 / (1 + 4 * m);
@@ -212,6 +214,7 @@ sample make_sample(const recipe *how) {
   uint64_t seed = how->seed;
   const int radius = how->order / 2, width = how->width ? how->width : 6;
   sample made = {.problem = {
+                     .physics = &ws_acoustic,
                      .precision = how->precision,
                      .radius = radius,
                      .aspect = uniform(&seed, 0.6, 1.2),
@@ -320,10 +323,10 @@ ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage) 
   return report;
 }
 
-unsigned broken_tallies(const ws_report *report) {
+unsigned broken_pairs(const ws_report *report) {
   unsigned broken = 0;
-  for (int t = 0; t < WS_TALLIES; t++) {
-    if (report->tally[t].expected != report->tally[t].found) broken |= 1U << t;
+  for (int t = 0; t < WS_PAIRS; t++) {
+    if (report->pair[t].expected != report->pair[t].found) broken |= 1U << t;
   }
   return broken;
 }
@@ -333,7 +336,7 @@ void save_state(ws_engine *engine, sample *made, int64_t step) {
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(&made->problem, f);
     if (field.width == 0) continue;
-    const ws_rect all = {0, 0, field.width, field.height * field.sheets};
+    const ws_rect all = {0, 0, field.width, field.height * field.shots};
     assert_ok(ws_engine_read(engine, WS_BASE, f, all, made->state.field[f], field.width, &error));
   }
 }

@@ -74,7 +74,7 @@ void assert_has_strips(const ws_engine *engine);
 ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage);
 
 // A bit for each tally whose figures differ.
-unsigned broken_tallies(const ws_report *report);
+unsigned broken_pairs(const ws_report *report);
 
 // Copies the engine's base into the sample's state, as that of `step`.
 void save_state(ws_engine *engine, sample *made, int64_t step);

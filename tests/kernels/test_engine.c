@@ -45,7 +45,7 @@ static void energy_changes_by_the_work_of_the_sources(void **state) {
                         0,  3};
     sample made = make_sample(&how);
     ws_engine *engine = open_sample(backend, &made, short_passes);
-    ws_survey base;
+    ws_state_stats base;
     for (int window = 0; window < 2; window++) {
       assert_ok(ws_engine_base(engine, &base, &error));
       const ws_report report = run_window(engine, 13, NULL);
@@ -70,16 +70,16 @@ static void a_flip_in_any_field_breaks_a_seal(void **state) {
     if (next_random(&first_draw) % 6 == 0) continue;
     const ws_damage flip = {WS_DAMAGE_FLIP, 1 + (int64_t)seed % 4, seed};
     const ws_report report = run_window(engine, 11, &flip);
-    const unsigned broken = broken_tallies(&report);
-    in_state += (broken >> WS_TALLY_STATE & 1) != 0;
-    in_base += (broken >> WS_TALLY_BASE & 1) != 0;
-    in_tables += (broken >> WS_TALLY_TABLES & 1) != 0;
+    const unsigned broken = broken_pairs(&report);
+    in_state += (broken >> WS_PAIR_STATE & 1) != 0;
+    in_base += (broken >> WS_PAIR_BASE & 1) != 0;
+    in_tables += (broken >> WS_PAIR_TABLES & 1) != 0;
     assert_ok(ws_engine_load(engine, &made.state, &error));
     if (broken) continue;
     // The flip fell on a probe that had yet to be written.
     const ws_report clean = run_window(engine, 11, NULL);
     assert_int_equal(report.head.checksum, clean.head.checksum);
-    assert_int_equal(report.tally[WS_TALLY_TRACES].found, clean.tally[WS_TALLY_TRACES].found);
+    assert_int_equal(report.pair[WS_PAIR_TRACES].found, clean.pair[WS_PAIR_TRACES].found);
   }
   assert_true(in_state > 30 && in_base > 5 && in_tables > 0);
   ws_engine_close(engine);
@@ -100,8 +100,8 @@ static void so_does_a_flip_in_a_strip(void **state) {
     if (next_random(&first_draw) % 6 == 0) continue;
     const ws_report report =
         run_window(engine, 3L * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
-    in_state += broken_tallies(&report) == 1U << WS_TALLY_STATE;
-    assert_true(broken_tallies(&report) || report.head.checksum == clean);
+    in_state += broken_pairs(&report) == 1U << WS_PAIR_STATE;
+    assert_true(broken_pairs(&report) || report.head.checksum == clean);
     assert_ok(ws_engine_load(engine, &made.state, &error));
   }
   assert_true(in_state > 10);
@@ -117,17 +117,17 @@ static void each_fault_leaves_only_its_own_mark(void **state) {
 
   ws_report report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_NAN, 12, 1});
   assert_int_equal(report.head.bad_field, WS_P);
-  assert_int_equal(broken_tallies(&report), 0);
+  assert_int_equal(broken_pairs(&report), 0);
   float value;
   const ws_rect cell = {report.head.bad_node.x, report.head.bad_node.y, 1, 1};
   assert_ok(ws_engine_read(engine, WS_HEAD, WS_P, cell, &value, 1, &error));
   assert_true(isnan(value));
 
   report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_STALL, 5, 0});
-  assert_true(broken_tallies(&report) & 1U << WS_TALLY_PROGRESS);
+  assert_true(broken_pairs(&report) & 1U << WS_PAIR_PROGRESS);
 
   report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_MISCOMPUTE, 12, 2});
-  assert_int_equal(broken_tallies(&report), 0);
+  assert_int_equal(broken_pairs(&report), 0);
   assert_int_not_equal(report.head.checksum, clean);
 
   assert_int_equal(run_window(engine, 12, NULL).head.checksum, clean);
@@ -162,7 +162,7 @@ static void the_reference_check_passes_sound_patches_and_no_defect(void **state)
     for (int defective = 0; defective < 2; defective++) {
       const ws_damage defect = {WS_DAMAGE_DEFECT, 14, 0};
       const ws_report report = run_window(engine, 14, defective ? &defect : NULL);
-      assert_int_equal(broken_tallies(&report), 0);
+      assert_int_equal(broken_pairs(&report), 0);
       for (size_t p = 0; p < WS_COUNT(patches); p++) {
         ws_difference found;
         assert_ok(

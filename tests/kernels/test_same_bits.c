@@ -19,7 +19,7 @@ static const char *difference(const ws_problem *problem, const ws_report *found,
   const size_t bytes = (size_t)(found->samples * problem->receivers.taps.rows) * problem->precision;
   const double scale = fabs(expected->head.energy);
   if (memcmp(found->traces, expected->traces, bytes) != 0) return "the traces";
-  if (broken_tallies(found) || broken_tallies(expected)) return "a tally";
+  if (broken_pairs(found) || broken_pairs(expected)) return "a tally";
   if (found->head.bad_field >= 0) return "a number that is not finite";
   if (found->head.peak != expected->head.peak) return "the peak";
   if (!close_to(found->head.energy, expected->head.energy, scale)) return "the energy";
@@ -44,7 +44,7 @@ static void hold_to_reference(const ws_backend *backend, recipe how, ws_engine_o
           "%s differs by step %d: %d x %d, order %d, %d bytes, sides %s, features %d, width "
           "%d, seed %d; %s; tallies %x",
           what, (int)found.end_step, how.nx, how.ny, how.order, (int)how.precision, how.sides,
-          how.features, how.width, (int)how.seed, traits->shape, broken_tallies(&found));
+          how.features, how.width, (int)how.seed, traits->shape, broken_pairs(&found));
     }
     ws_engine_commit(fast);
     ws_engine_commit(plain);

@@ -6,9 +6,9 @@
 #include "kernels/backend.h"
 #include "tests/kernels/crew.h"
 
-static uint64_t checksum_of(const crew *team) {
+static uint64_t checksum_of(const crew *comm) {
   uint64_t sum = 0;
-  for (int i = 0; i < team->count; i++) sum += team->member[i].report.head.checksum;
+  for (int i = 0; i < comm->count; i++) sum += comm->member[i].report.head.checksum;
   return sum;
 }
 
@@ -24,16 +24,16 @@ static void hold_traces(const member *slab, const ws_problem *whole, const ws_re
   }
 }
 
-static void hold_reports(const crew *team, const ws_report *expected) {
+static void hold_reports(const crew *comm, const ws_report *expected) {
   double energy = 0, work = 0, peak = 0;
-  for (const member *each = team->member; each < team->member + team->count; each++) {
-    assert_int_equal(broken_tallies(&each->report), 0);
+  for (const member *each = comm->member; each < comm->member + comm->count; each++) {
+    assert_int_equal(broken_pairs(&each->report), 0);
     assert_int_equal(each->report.head.bad_field, -1);
     energy += each->report.head.energy;
     work += each->report.work;
     peak = fmax(peak, each->report.head.peak);
   }
-  assert_int_equal(checksum_of(team), expected->head.checksum);
+  assert_int_equal(checksum_of(comm), expected->head.checksum);
   assert_true(peak == expected->head.peak);
   assert_true(fabs(energy - expected->head.energy) <= 1e-5 * fabs(expected->head.energy));
   assert_true(fabs(work - expected->work) <= 1e-9 * fabs(expected->head.energy));
@@ -71,25 +71,25 @@ static int difference_near_cuts(const member *slab) {
 }
 
 // The second window is unchecked, and the third ends on a full pass after a short one.
-static void hold_to_whole(crew *team, sample *whole) {
+static void hold_to_whole(crew *comm, sample *whole) {
   ws_engine *engine = open_sample(ws_backend_named("cpu"), whole, (ws_engine_options){0});
-  const int64_t windows[] = {1, 5, 2 * ws_engine_traits_of(team->member->engine)->pass_steps + 3};
+  const int64_t windows[] = {1, 5, 2 * ws_engine_traits_of(comm->member->engine)->pass_steps + 3};
   for (size_t w = 0; w < WS_COUNT(windows); w++) {
     const ws_report expected = run_window(engine, windows[w], NULL);
-    run_crew(team, windows[w], w != 1);
-    for (const member *each = team->member; each < team->member + team->count; each++) {
+    run_crew(comm, windows[w], w != 1);
+    for (const member *each = comm->member; each < comm->member + comm->count; each++) {
       assert_int_equal(each->status, WAVESIM_OK);
       hold_traces(each, &whole->problem, &expected);
       if (w == 2) assert_int_equal(difference_near_cuts(each), -1);
     }
-    if (w != 1) hold_reports(team, &expected);
+    if (w != 1) hold_reports(comm, &expected);
     ws_engine_commit(engine);
-    commit_crew(team);
+    commit_crew(comm);
   }
   save_state(engine, whole, 0);
-  for (int i = 0; i < team->count; i++) hold_state(&team->member[i], whole);
+  for (int i = 0; i < comm->count; i++) hold_state(&comm->member[i], whole);
   ws_engine_close(engine);
-  release_crew(team);
+  release_crew(comm);
   release_sample(whole);
 }
 
@@ -105,17 +105,17 @@ static void slabs_give_the_bits_of_the_whole(void **state) {
     how.ny = count * least + how.ny * (int)(1 + i % 2);
     if (i % 4 == 3) backends[i / 4 % (uint64_t)count] = ws_backend_named("reference");
     sample whole = make_sample(&how);
-    crew team;
-    cut_sample(&whole, count, WS_MIN(how.ny / count, WS_GHOST_ROWS), &team);
-    open_crew(&team, backends, options);
-    hold_to_whole(&team, &whole);
+    crew comm;
+    cut_sample(&whole, count, WS_MIN(how.ny / count, WS_GHOST_ROWS), &comm);
+    open_crew(&comm, backends, options);
+    hold_to_whole(&comm, &whole);
   }
 }
 
-static void open_alike(crew *team, const ws_backend *backend, ws_engine_options each) {
+static void open_alike(crew *comm, const ws_backend *backend, ws_engine_options each) {
   const ws_backend *backends[MOST_SLABS] = {backend, backend, backend, backend};
   const ws_engine_options options[MOST_SLABS] = {each, each, each, each};
-  open_crew(team, backends, options);
+  open_crew(comm, backends, options);
 }
 
 // Such slabs have a core, thin spans at the cuts, and the longest passes.
@@ -124,10 +124,10 @@ static void thick_slabs_do_too(void **state) {
   for (int i = 0; i < 2; i++) {
     const recipe how = {20, 1800, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "arfa", i * EVERYTHING, 0, 4};
     sample whole = make_sample(&how);
-    crew team;
-    cut_sample(&whole, 2, WS_GHOST_ROWS, &team);
-    open_alike(&team, backend, (ws_engine_options){.threads = 1 + i});
-    hold_to_whole(&team, &whole);
+    crew comm;
+    cut_sample(&whole, 2, WS_GHOST_ROWS, &comm);
+    open_alike(&comm, backend, (ws_engine_options){.threads = 1 + i});
+    hold_to_whole(&comm, &whole);
   }
 }
 
@@ -136,51 +136,51 @@ static void so_do_slabs_with_strips(void **state) {
   for (int i = 0; i < 2; i++) {
     const recipe how = {900, 2400, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "aafa", 0, 0, 4};
     sample whole = make_sample(&how);
-    crew team;
-    cut_sample(&whole, 3, WS_GHOST_ROWS, &team);
-    open_alike(&team, backend, (ws_engine_options){.shape = WITH_STRIPS});
-    for (int slab = 0; slab < team.count; slab++) assert_has_strips(team.member[slab].engine);
-    hold_to_whole(&team, &whole);
+    crew comm;
+    cut_sample(&whole, 3, WS_GHOST_ROWS, &comm);
+    open_alike(&comm, backend, (ws_engine_options){.shape = WITH_STRIPS});
+    for (int slab = 0; slab < comm.count; slab++) assert_has_strips(comm.member[slab].engine);
+    hold_to_whole(&comm, &whole);
   }
 }
 
 // Three slabs, with passes of 3 steps in windows of 11. Returns the checksum of a clean window.
-static uint64_t open_busy(crew *team, const ws_backend *backend) {
+static uint64_t open_busy(crew *comm, const ws_backend *backend) {
   const recipe how = {30, 190, 4, WS_FLOAT32, "rrra", EVERYTHING, 0, 7};
   sample whole = make_sample(&how);
-  cut_sample(&whole, 3, WS_GHOST_ROWS, team);
+  cut_sample(&whole, 3, WS_GHOST_ROWS, comm);
   release_sample(&whole);
-  open_alike(team, backend, (ws_engine_options){.threads = 1, .max_steps = 3, .shape = 1});
-  run_crew(team, 11, true);
-  return checksum_of(team);
+  open_alike(comm, backend, (ws_engine_options){.threads = 1, .max_steps = 3, .shape = 1});
+  run_crew(comm, 11, true);
+  return checksum_of(comm);
 }
 
 // Returns the victim's broken tallies. Nobody else's may break.
-static unsigned strike(crew *team, int victim, ws_damage damage) {
-  team->member[victim].window.damage = (ws_damages){1, {damage}};
-  run_crew(team, 11, true);
-  for (int i = 0; i < team->count; i++) {
+static unsigned strike(crew *comm, int victim, ws_damage damage) {
+  comm->member[victim].window.damage = (ws_damages){1, {damage}};
+  run_crew(comm, 11, true);
+  for (int i = 0; i < comm->count; i++) {
     if (i == victim) continue;
-    assert_int_equal(team->member[i].status, WAVESIM_OK);
-    assert_int_equal(broken_tallies(&team->member[i].report), 0);
+    assert_int_equal(comm->member[i].status, WAVESIM_OK);
+    assert_int_equal(broken_pairs(&comm->member[i].report), 0);
   }
-  return broken_tallies(&team->member[victim].report);
+  return broken_pairs(&comm->member[victim].report);
 }
 
 static void a_bit_flipped_in_transit_breaks_the_halos_seal(void **state) {
   const ws_backend *backend = backend_of(state);
-  crew team;
-  const uint64_t clean = open_busy(&team, backend);
+  crew comm;
+  const uint64_t clean = open_busy(&comm, backend);
   int spoiled = 0;
   for (int seed = 0; seed < 12; seed++) {
     const ws_damage flip = {WS_DAMAGE_HALO, 1 + seed, (uint64_t)seed};
-    assert_int_equal(strike(&team, seed % 3, flip), 1U << WS_TALLY_HALO);
-    spoiled += checksum_of(&team) != clean;
+    assert_int_equal(strike(&comm, seed % 3, flip), 1U << WS_PAIR_HALO);
+    spoiled += checksum_of(&comm) != clean;
   }
   assert_true(spoiled >= 9);
-  run_crew(&team, 11, true);
-  assert_int_equal(checksum_of(&team), clean);
-  release_crew(&team);
+  run_crew(&comm, 11, true);
+  assert_int_equal(checksum_of(&comm), clean);
+  release_crew(&comm);
 }
 
 // A backend that flips a bit in one of its copies of several rows.
@@ -207,52 +207,52 @@ static void a_bit_flipped_between_device_and_host_breaks_the_states_seal(void **
   const recipe how = {30, 60, 4, WS_FLOAT64, "aarr", VISCOUS, 0, 7};
   const ws_engine_options options = {.threads = 1, .max_steps = 3};
   sample whole = make_sample(&how);
-  crew team;
-  cut_sample(&whole, 2, 20, &team);
-  open_crew(&team, (const ws_backend *[]){&faulty, sound}, (ws_engine_options[]){options, options});
+  crew comm;
+  cut_sample(&whole, 2, 20, &comm);
+  open_crew(&comm, (const ws_backend *[]){&faulty, sound}, (ws_engine_options[]){options, options});
   // Seven fields go out and come in, ahead of each of two passes.
   for (int copy = 1; copy <= 7 * 2 * 2; copy++) {
     copies_until_flip = copy;
-    run_crew(&team, (int64_t)2 * ws_engine_traits_of(team.member->engine)->pass_steps, true);
-    assert_int_equal(broken_tallies(&team.member[0].report), 1U << WS_TALLY_STATE);
-    assert_int_equal(broken_tallies(&team.member[1].report), 0);
+    run_crew(&comm, (int64_t)2 * ws_engine_traits_of(comm.member->engine)->pass_steps, true);
+    assert_int_equal(broken_pairs(&comm.member[0].report), 1U << WS_PAIR_STATE);
+    assert_int_equal(broken_pairs(&comm.member[1].report), 0);
   }
-  release_crew(&team);
+  release_crew(&comm);
   release_sample(&whole);
 }
 
 static void a_fault_in_one_slab_marks_it_alone_and_strands_no_other(void **state) {
   const ws_backend *backend = backend_of(state);
-  crew team;
-  const uint64_t clean = open_busy(&team, backend);
-  const member *middle = &team.member[1];
+  crew comm;
+  const uint64_t clean = open_busy(&comm, backend);
+  const member *middle = &comm.member[1];
   for (uint64_t seed = 0; seed < 11; seed++) {
     const ws_damage wrong = {WS_DAMAGE_NAN, 1 + (int64_t)seed, seed};
-    assert_int_equal(strike(&team, 1, wrong), 0);
+    assert_int_equal(strike(&comm, 1, wrong), 0);
     assert_true(middle->report.head.bad_field >= 0);
   }
-  assert_true(strike(&team, 1, (ws_damage){WS_DAMAGE_STALL, 4, 0}) & 1U << WS_TALLY_PROGRESS);
-  assert_int_equal(strike(&team, 1, (ws_damage){WS_DAMAGE_DEFECT, 10, 0}), 0);
+  assert_true(strike(&comm, 1, (ws_damage){WS_DAMAGE_STALL, 4, 0}) & 1U << WS_PAIR_PROGRESS);
+  assert_int_equal(strike(&comm, 1, (ws_damage){WS_DAMAGE_DEFECT, 10, 0}), 0);
   assert_true(difference_near_cuts(middle) >= 0);
-  assert_int_equal(difference_near_cuts(&team.member[0]), -1);
-  run_crew(&team, 11, true);
-  assert_int_equal(checksum_of(&team), clean);
-  strike(&team, 1, (ws_damage){WS_DAMAGE_DEAD, 4, 0});
-  assert_int_equal(middle->status, WAVESIM_FAULT);
-  release_crew(&team);
+  assert_int_equal(difference_near_cuts(&comm.member[0]), -1);
+  run_crew(&comm, 11, true);
+  assert_int_equal(checksum_of(&comm), clean);
+  strike(&comm, 1, (ws_damage){WS_DAMAGE_DEAD, 4, 0});
+  assert_int_equal(middle->status, WS_DEVICE_FAILED);
+  release_crew(&comm);
 }
 
 static void too_few_ghost_rows_are_refused(void **state) {
   const ws_backend *backend = backend_of(state);
   sample whole = make_sample(&(recipe){30, 60, 8, WS_FLOAT32, "rrrr", 0, 0, 7});
   whole.problem.receivers.taps.rows = 0;
-  crew team;
-  cut_sample(&whole, 2, 3, &team);
+  crew comm;
+  cut_sample(&whole, 2, 3, &comm);
   wavesim_error error;
-  assert_int_equal(ws_engine_open(backend, &team.member->part.problem, &(ws_engine_options){0},
-                                  &team.member->engine, &error),
+  assert_int_equal(ws_engine_open(backend, &comm.member->part.problem, &(ws_engine_options){0},
+                                  &comm.member->engine, &error),
                    WAVESIM_BAD_INPUT);
-  release_crew(&team);
+  release_crew(&comm);
   release_sample(&whole);
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "kernels/acoustic/acoustic.h"
+
 void build(built *run, int threads, const char *format, ...) {
   char text[4096];
   va_list arguments;
@@ -54,10 +56,10 @@ static void assert_same_row(const ws_problem *problem, const char *a, int y, con
 }
 
 void assert_same_medium(const ws_problem *a, int y, const ws_problem *b, int other) {
-  assert_same_row(a, a->medium.stiffness, y, b->medium.stiffness, other);
-  assert_same_row(a, a->medium.relaxation, y, b->medium.relaxation, other);
+  assert_same_row(a, a->medium.plane[WS_STIFFNESS], y, b->medium.plane[WS_STIFFNESS], other);
+  assert_same_row(a, a->medium.plane[WS_RELAXATION], y, b->medium.plane[WS_RELAXATION], other);
   for (int k = 0; k < 2 * WS_MAX_RADIUS; k++) {
-    assert_same_row(a, a->medium.coupling[k % 2][k / 2], y, b->medium.coupling[k % 2][k / 2],
-                    other);
+    assert_same_row(a, a->medium.plane[ws_coupling(k % 2, k / 2)], y,
+                    b->medium.plane[ws_coupling(k % 2, k / 2)], other);
   }
 }

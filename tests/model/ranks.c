@@ -9,7 +9,7 @@ static struct {
   uint64_t *words[MOST_RANKS];
   int waiting, round;
 
-  ranks *team;
+  ranks *comm;
   const ws_config *config;
   const char *path;
   const ws_checkpoint *listed;
@@ -31,7 +31,7 @@ static wavesim_status add(void *context, uint64_t *words, int64_t count, wavesim
   const struct timespec deadline = {.tv_sec = time(NULL) + 120};
   const int round = meeting.round;
   meeting.words[meeting.waiting++] = words;
-  if (meeting.waiting == meeting.team->count) sum_for_all(count);
+  if (meeting.waiting == meeting.comm->count) sum_for_all(count);
   while (meeting.round == round) {
     if (pthread_cond_timedwait(&meeting.summed, &meeting.turn, &deadline) == 0) continue;
     return WS_FAIL(error, WAVESIM_FAULT, "a rank never came");
@@ -55,24 +55,24 @@ static void *build_part(void *argument) {
 
 ranks *build_on_ranks(const ws_config *config, int count, const char *path,
                       const ws_checkpoint *listed) {
-  ranks *team = meeting.team = test_calloc(1, sizeof *team);
+  ranks *comm = meeting.comm = test_calloc(1, sizeof *comm);
   meeting.config = config;
   meeting.path = path;
   meeting.listed = listed;
-  team->count = count;
+  comm->count = count;
   pthread_t threads[MOST_RANKS];
   for (int r = 0; r < count; r++) {
-    team->rank[r].inputs.share = (ws_share){.rank = r, .ranks = count, .add = add};
-    assert_int_equal(pthread_create(&threads[r], NULL, build_part, &team->rank[r]), 0);
+    comm->rank[r].inputs.share = (ws_share){.rank = r, .ranks = count, .add = add};
+    assert_int_equal(pthread_create(&threads[r], NULL, build_part, &comm->rank[r]), 0);
   }
   for (int r = 0; r < count; r++) pthread_join(threads[r], NULL);
-  return team;
+  return comm;
 }
 
-void release_ranks(ranks *team) {
-  for (int r = 0; r < team->count; r++) {
-    ws_model_release(&team->rank[r].model);
-    ws_inputs_release(&team->rank[r].inputs);
+void release_ranks(ranks *comm) {
+  for (int r = 0; r < comm->count; r++) {
+    ws_model_release(&comm->rank[r].model);
+    ws_inputs_release(&comm->rank[r].inputs);
   }
-  test_free(team);
+  test_free(comm);
 }

@@ -21,4 +21,4 @@ typedef struct {
 // NULL.
 ranks *build_on_ranks(const ws_config *config, int count, const char *path,
                       const ws_checkpoint *listed);
-void release_ranks(ranks *team);
+void release_ranks(ranks *comm);

@@ -1,6 +1,7 @@
 // Each sheet of a batch has the numbers of that shot built alone, from a config with its positions.
 #include <stdio.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "tests/model/built.h"
 
 #define MEDIUM                                                                                   \
@@ -41,11 +42,11 @@ static void build_with(built *run, const char *loss, const char *layout, const c
   build(run, 1, MEDIUM "%s %s", loss, layout, shots);
 }
 
-static void assert_same_sources(const ws_problem *batch, int sheet, const ws_problem *alone) {
+static void assert_same_sources(const ws_problem *batch, int shot, const ws_problem *alone) {
   int64_t found = 0;
   for (int64_t n = 0; n < batch->sources.nodes.count; n++) {
     const ws_node node = batch->sources.nodes.at[n];
-    if (node.sheet != sheet) continue;
+    if (node.shot != shot) continue;
     assert_true(found < alone->sources.nodes.count);
     assert_true(node.x == alone->sources.nodes.at[found].x &&
                 node.y == alone->sources.nodes.at[found].y);
@@ -54,20 +55,20 @@ static void assert_same_sources(const ws_problem *batch, int sheet, const ws_pro
   assert_true(found > 0 && found == alone->sources.nodes.count);
 }
 
-static void assert_same_receivers(const ws_problem *batch, int sheet, const ws_problem *alone) {
+static void assert_same_receivers(const ws_problem *batch, int shot, const ws_problem *alone) {
   const ws_taps *ours = &batch->receivers.taps, *theirs = &alone->receivers.taps;
-  assert_int_equal(ours->rows, batch->sheets * theirs->rows);
-  for (int64_t r = 0, row = sheet * theirs->rows; r < theirs->rows; r++, row++) {
+  assert_int_equal(ours->rows, batch->shots * theirs->rows);
+  for (int64_t r = 0, row = shot * theirs->rows; r < theirs->rows; r++, row++) {
     for (int64_t t = assert_same_weights(ours, row, theirs, r) - 1; t >= 0; t--) {
       ws_node node = alone->receivers.nodes.at[theirs->taps[theirs->first[r] + t].index];
-      node.sheet = sheet;
+      node.shot = shot;
       assert_memory_equal(&node, &batch->receivers.nodes.at[ours->taps[ours->first[row] + t].index],
                           sizeof node);
     }
   }
 }
 
-static void assert_same_start(const ws_model *batch, int sheet, const ws_model *alone) {
+static void assert_same_start(const ws_model *batch, int shot, const ws_model *alone) {
   ws_state ours, theirs;
   wavesim_error error;
   assert_int_equal(ws_model_initial_state(batch, &ours, &error), WAVESIM_OK);
@@ -75,7 +76,7 @@ static void assert_same_start(const ws_model *batch, int sheet, const ws_model *
   for (int f = WS_P; f <= WS_V; f++) {
     const ws_field field = ws_field_of(&alone->problem, f);
     const size_t bytes = ws_field_bytes(&field);
-    assert_memory_equal((char *)ours.field[f] + sheet * bytes, theirs.field[f], bytes);
+    assert_memory_equal((char *)ours.field[f] + shot * bytes, theirs.field[f], bytes);
   }
   ws_state_release(&ours);
   ws_state_release(&theirs);
@@ -88,8 +89,7 @@ static void assert_same_points(ws_result_points survey, int shot, ws_result_poin
     assert_true(isnan(survey.x[shot * survey.count + k]));
 }
 
-static void assert_sheet_is(const ws_model *batch, int sheet, const char *loss,
-                            const char *layout) {
+static void assert_shot_is(const ws_model *batch, int shot, const char *loss, const char *layout) {
   built run;
   build_with(&run, loss, layout, "");
   const ws_problem *ours = &batch->problem, *alone = &run.model.problem;
@@ -102,12 +102,12 @@ static void assert_sheet_is(const ws_model *batch, int sheet, const char *loss,
   for (int y = -WS_MARGIN; y < alone->axis[1].size + WS_MARGIN; y++)
     assert_same_medium(ours, y, alone, y);
   assert_int_equal(ours->walls.nodes.count, alone->walls.nodes.count);
-  assert_same_sources(ours, sheet, alone);
-  assert_same_receivers(ours, sheet, alone);
-  assert_same_start(batch, sheet, &run.model);
-  assert_same_points(batch->result.sources, batch->result.batch.first + sheet,
+  assert_same_sources(ours, shot, alone);
+  assert_same_receivers(ours, shot, alone);
+  assert_same_start(batch, shot, &run.model);
+  assert_same_points(batch->result.sources, batch->result.batch.first + shot,
                      run.model.result.sources);
-  assert_same_points(batch->result.receivers, batch->result.batch.first + sheet,
+  assert_same_points(batch->result.receivers, batch->result.batch.first + shot,
                      run.model.result.receivers);
   release(&run);
 }
@@ -129,12 +129,13 @@ static void stepped_shots_share_planes_and_tables(void **state) {
   assert_int_equal(ws_model_batch_size(&survey.model, 2, 99), 4);
   ws_model batch;
   build_batch(&survey, 2, 3, &batch);
-  assert_ptr_equal(batch.problem.medium.stiffness, survey.model.problem.medium.stiffness);
+  assert_ptr_equal(batch.problem.medium.plane[WS_STIFFNESS],
+                   survey.model.problem.medium.plane[WS_STIFFNESS]);
   assert_int_equal(batch.problem.sources.sample_count, 40);
   for (int shot = 2; shot < 5; shot++) {
     const settings layout =
         moved_layout((ws_point){shot * 70.7, shot * 3.3}, (ws_point){shot * 41.9, shot * -0.1});
-    assert_sheet_is(&batch, shot - 2, "q = 30;", layout.text);
+    assert_shot_is(&batch, shot - 2, "q = 30;", layout.text);
   }
   ws_model_release(&batch);
   release(&survey);
@@ -159,8 +160,8 @@ static void listed_shots_are_each_tuned_to_their_own_band(void **state) {
       assert_int_equal(ws_model_batch_size(&survey.model, first, 99), sizes[first]);
       ws_model batch;
       build_batch(&survey, first, sizes[first], &batch);
-      for (int sheet = 0; sheet < sizes[first]; sheet++)
-        assert_sheet_is(&batch, sheet, loss, layouts[first + sheet]);
+      for (int shot = 0; shot < sizes[first]; shot++)
+        assert_shot_is(&batch, shot, loss, layouts[first + shot]);
       ws_model_release(&batch);
     }
     ws_model mixed;

@@ -76,7 +76,7 @@ static void assert_same_rows(const ws_problem *slab, const ws_problem *whole) {
   const int end = down->size + (down->ghost[1] ? 0 : WS_MARGIN);
   for (int y = down->ghost[0] ? 0 : -WS_MARGIN; y < end; y++)
     assert_same_medium(slab, y, whole, origin + y);
-  assert_true(!down->damping == (down->layer[0] + down->layer[1] == 0));
+  assert_true(!down->damping == (down->pml[0] + down->pml[1] == 0));
   if (down->damping)
     assert_memory_equal(down->damping, whole->axis[1].damping + origin,
                         down->size * sizeof(ws_damping));
@@ -141,14 +141,14 @@ static uint64_t start_of(const ws_model *model, double *samples) {
   return sum;
 }
 
-static void assert_slabs_make(const ranks *team, const rank_part *one) {
+static void assert_slabs_make(const ranks *comm, const rank_part *one) {
   enum { RECEIVERS = 332 };
   if (one->status != WAVESIM_OK) fail_msg("%s", one->error.message);
   const ws_model *whole = &one->model;
   int answers[RECEIVERS] = {0};
   double samples[RECEIVERS], wanted[RECEIVERS];
   uint64_t checksum = start_of(whole, wanted);
-  for (const rank_part *part = team->rank; part < team->rank + team->count; part++) {
+  for (const rank_part *part = comm->rank; part < comm->rank + comm->count; part++) {
     if (part->status != WAVESIM_OK) fail_msg("%s", part->error.message);
     assert_same_findings(&part->model, whole);
     assert_same_rows(&part->model.problem, &whole->problem);
@@ -185,9 +185,9 @@ static void slabs_are_the_rows_of_the_whole(void **state) {
     write_maps(cases[c].ny);
     ws_config *config = rich_config(cases[c].ny, cases[c].order, cases[c].sides, cases[c].override);
     ranks *one = build_on_ranks(config, 1, NULL, NULL);
-    ranks *team = build_on_ranks(config, cases[c].ranks, NULL, NULL);
-    assert_slabs_make(team, &one->rank[0]);
-    release_ranks(team);
+    ranks *comm = build_on_ranks(config, cases[c].ranks, NULL, NULL);
+    assert_slabs_make(comm, &one->rank[0]);
+    release_ranks(comm);
     release_ranks(one);
     ws_config_free(config);
   }
@@ -195,13 +195,13 @@ static void slabs_are_the_rows_of_the_whole(void **state) {
 
 static void assert_refused_alike(const char *override, const char *cause) {
   ws_config *config = rich_config(TALL, 4, periodic, override);
-  ranks *one = build_on_ranks(config, 1, NULL, NULL), *team = build_on_ranks(config, 4, NULL, NULL);
+  ranks *one = build_on_ranks(config, 1, NULL, NULL), *comm = build_on_ranks(config, 4, NULL, NULL);
   assert_contains(one->rank[0].error.message, cause);
-  for (int r = 0; r < team->count; r++) {
-    assert_int_equal(team->rank[r].status, WAVESIM_BAD_INPUT);
-    assert_string_equal(team->rank[r].error.message, one->rank[0].error.message);
+  for (int r = 0; r < comm->count; r++) {
+    assert_int_equal(comm->rank[r].status, WAVESIM_BAD_INPUT);
+    assert_string_equal(comm->rank[r].error.message, one->rank[0].error.message);
   }
-  release_ranks(team);
+  release_ranks(comm);
   release_ranks(one);
   ws_config_free(config);
   write_maps(TALL);
@@ -225,16 +225,16 @@ static void a_grid_too_small_for_its_ranks_is_refused(void **state) {
   (void)state;
   write_maps(31);
   ws_config *config = rich_config(31, 8, "", NULL);
-  ranks *team = build_on_ranks(config, 4, NULL, NULL);
-  assert_int_equal(team->rank[3].status, WAVESIM_BAD_INPUT);
-  assert_contains(team->rank[3].error.message,
+  ranks *comm = build_on_ranks(config, 4, NULL, NULL);
+  assert_int_equal(comm->rank[3].status, WAVESIM_BAD_INPUT);
+  assert_contains(comm->rank[3].error.message,
                   "31 rows are too few for 4 ranks, each of which needs 8; use at most 3");
-  release_ranks(team);
+  release_ranks(comm);
   ws_config_free(config);
 }
 
-static void save_inputs(const ws_config *config, const ranks *team) {
-  const ws_inputs *inputs = &team->rank[0].inputs;
+static void save_inputs(const ws_config *config, const ranks *comm) {
+  const ws_inputs *inputs = &comm->rank[0].inputs;
   ws_named_array shapes[4];
   assert_int_equal(inputs->count, WS_COUNT(shapes));
   for (int i = 0; i < inputs->count; i++) {
@@ -250,9 +250,9 @@ static void save_inputs(const ws_config *config, const ranks *team) {
   wavesim_error error;
   ws_path staged;
   if (ws_checkpoint_lay_out("kept", &saved, &staged, &error)) fail_msg("%s", error.message);
-  for (int r = 0; r < team->count; r++) {
+  for (int r = 0; r < comm->count; r++) {
     ws_checkpoint_band bands[WS_COUNT(shapes)];
-    for (int i = 0; i < inputs->count; i++) bands[i] = ws_model_input_band(&team->rank[r].model, i);
+    for (int i = 0; i < inputs->count; i++) bands[i] = ws_model_input_band(&comm->rank[r].model, i);
     if (ws_checkpoint_fill(staged.text, &saved.progress, bands, inputs->count, &error))
       fail_msg("%s", error.message);
   }
@@ -264,16 +264,16 @@ static void inputs_that_some_ranks_saved_serve_others(void **state) {
   static const char path[] = "kept/step-000000000000.h5";
   write_maps(TALL);
   ws_config *config = rich_config(TALL, 4, periodic, NULL);
-  ranks *one = build_on_ranks(config, 1, NULL, NULL), *team = build_on_ranks(config, 3, NULL, NULL);
-  save_inputs(config, team);
-  release_ranks(team);
+  ranks *one = build_on_ranks(config, 1, NULL, NULL), *comm = build_on_ranks(config, 3, NULL, NULL);
+  save_inputs(config, comm);
+  release_ranks(comm);
   assert_int_equal(remove("speed.f32"), 0);
   ws_checkpoint listed;
   wavesim_error error;
   if (ws_checkpoint_read(path, WS_SKIP_UNLOADED, &listed, &error)) fail_msg("%s", error.message);
-  team = build_on_ranks(config, 2, path, &listed);
-  assert_slabs_make(team, &one->rank[0]);
-  release_ranks(team);
+  comm = build_on_ranks(config, 2, path, &listed);
+  assert_slabs_make(comm, &one->rank[0]);
+  release_ranks(comm);
   release_ranks(one);
   ws_checkpoint_release(&listed);
   ws_config_free(config);

@@ -1,4 +1,5 @@
 // The planes that the kernels count on, and the maps and shapes that they come from.
+#include "kernels/acoustic/acoustic.h"
 #include "tests/model/built.h"
 
 #define ROUGH_MEDIUM                                                                              \
@@ -20,20 +21,20 @@ static void assert_continued(const ws_problem *problem, const int at[2]) {
   for (int a = 0; a < 2; a++) image[a] = ws_fold(&problem->axis[a], at[a], &sign[a]);
   const ws_medium *medium = &problem->medium;
   if (sign[0] == 0 || sign[1] == 0) {
-    assert_true(plane_at(problem, medium->stiffness, at) == 0.0);
+    assert_true(plane_at(problem, medium->plane[WS_STIFFNESS], at) == 0.0);
     return;
   }
-  assert_true(plane_at(problem, medium->stiffness, at) ==
-              plane_at(problem, medium->stiffness, image));
-  assert_true(plane_at(problem, medium->relaxation, at) ==
-              plane_at(problem, medium->relaxation, image));
+  assert_true(plane_at(problem, medium->plane[WS_STIFFNESS], at) ==
+              plane_at(problem, medium->plane[WS_STIFFNESS], image));
+  assert_true(plane_at(problem, medium->plane[WS_RELAXATION], at) ==
+              plane_at(problem, medium->plane[WS_RELAXATION], image));
   for (int a = 0; a < 2; a++) {
     const bool turned = problem->axis[a].edge[0] != WS_EDGE_PERIODIC &&
                         ws_fold(&problem->axis[a], at[a] + 1, &sign[a]) < image[a];
     for (int k = 1; k <= problem->radius; k++) {
       int stored[2] = {image[0], image[1]};
       if (turned) stored[a] -= k;
-      const void *coupling = medium->coupling[a][k - 1];
+      const void *coupling = medium->plane[ws_coupling(a, k - 1)];
       assert_true(plane_at(problem, coupling, at) == plane_at(problem, coupling, stored));
     }
   }

@@ -128,11 +128,11 @@ __attribute__((constructor)) static void wrap_jansson(void) {
 WRAP_NEW(_Znwm, (size_t size), (size))
 WRAP_NEW(_ZnwmRKSt9nothrow_t, (size_t size, const void *tag), (size, tag))
 
-wavesim_status __real_ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
+wavesim_status __real_ws_comm_receive(ws_comm *comm, int from, int tag, void *data, size_t bytes,
                                       wavesim_error *error);
-wavesim_status __wrap_ws_team_receive(ws_team *team, int from, int tag, void *data, size_t bytes,
+wavesim_status __wrap_ws_comm_receive(ws_comm *comm, int from, int tag, void *data, size_t bytes,
                                       wavesim_error *error) {
-  WS_TRY(__real_ws_team_receive(team, from, tag, data, bytes, error));
+  WS_TRY(__real_ws_comm_receive(comm, from, tag, data, bytes, error));
   if (mode_is(tag == WS_TAG_OUTPUT ? "output" : "decision") && is_due(false)) *(char *)data ^= 1;
   return WAVESIM_OK;
 }

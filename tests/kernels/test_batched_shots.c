@@ -4,7 +4,7 @@
 
 #include "tests/kernels/sample.h"
 
-enum { SHEETS = 3, FIRST_SHOT = 5 };
+enum { SHOTS = 3, FIRST_SHOT = 5 };
 
 static void *extend(void *array, int64_t count, const void *more, int64_t added, size_t size) {
   char *longer = realloc(array, (size_t)(count + added + 1) * size);
@@ -13,9 +13,9 @@ static void *extend(void *array, int64_t count, const void *more, int64_t added,
   return longer;
 }
 
-static void append_nodes(ws_nodes *nodes, const ws_nodes *more, int sheet) {
+static void append_nodes(ws_nodes *nodes, const ws_nodes *more, int shot) {
   nodes->at = extend(nodes->at, nodes->count, more->at, more->count, sizeof(ws_node));
-  for (int64_t n = 0; n < more->count; n++) nodes->at[nodes->count++].sheet = sheet;
+  for (int64_t n = 0; n < more->count; n++) nodes->at[nodes->count++].shot = shot;
 }
 
 static void append_taps(ws_taps *taps, const ws_taps *more, int64_t first_column) {
@@ -26,31 +26,31 @@ static void append_taps(ws_taps *taps, const ws_taps *more, int64_t first_column
   for (int64_t r = 0; r < more->rows; r++) taps->first[++taps->rows] += count;
 }
 
-static void append_sheet(sample *batch, const sample *shot) {
+static void append_shot(sample *batch, const sample *added) {
   ws_problem *to = &batch->problem;
-  const ws_problem *from = &shot->problem;
-  const int sheet = ws_sheets(to);
-  to->sheets = sheet + 1;
+  const ws_problem *from = &added->problem;
+  const int shot = ws_shots(to);
+  to->shots = shot + 1;
   append_taps(&to->sources.taps, &from->sources.taps, to->sources.count);
-  append_nodes(&to->sources.nodes, &from->sources.nodes, sheet);
+  append_nodes(&to->sources.nodes, &from->sources.nodes, shot);
   to->sources.wavelets = extend(to->sources.wavelets, to->sources.count, from->sources.wavelets,
                                 from->sources.count, sizeof(ws_wavelet));
   to->sources.count += from->sources.count;
   append_taps(&to->receivers.taps, &from->receivers.taps, to->receivers.nodes.count);
-  append_nodes(&to->receivers.nodes, &from->receivers.nodes, sheet);
+  append_nodes(&to->receivers.nodes, &from->receivers.nodes, shot);
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(from, f);
     if (field.width == 0) continue;
     batch->state.field[f] =
-        extend(batch->state.field[f], sheet, shot->state.field[f], 1, ws_field_bytes(&field));
+        extend(batch->state.field[f], shot, added->state.field[f], 1, ws_field_bytes(&field));
   }
 }
 
 static sample make_batch(const recipe *how) {
   sample batch = make_shot(how, FIRST_SHOT);
-  for (int s = 1; s < SHEETS; s++) {
+  for (int s = 1; s < SHOTS; s++) {
     sample shot = make_shot(how, FIRST_SHOT + s);
-    append_sheet(&batch, &shot);
+    append_shot(&batch, &shot);
     release_sample(&shot);
   }
   const ws_field v = ws_field_of(&batch.problem, WS_V);
@@ -61,37 +61,37 @@ static sample make_batch(const recipe *how) {
 
 static ws_report run_two_windows(ws_engine *engine) {
   ws_report report = run_window(engine, 5, NULL);
-  assert_int_equal(broken_tallies(&report), 0);
+  assert_int_equal(broken_pairs(&report), 0);
   ws_engine_commit(engine);
   report = run_window(engine, 13, NULL);
-  assert_int_equal(broken_tallies(&report), 0);
+  assert_int_equal(broken_pairs(&report), 0);
   ws_engine_commit(engine);
   return report;
 }
 
 // Runs a sheet's shot alone, compares what the batch holds of it, and adds its figures to `total`.
-static void hold_to_shot(const recipe *how, int sheet, const sample *batch, const ws_report *found,
+static void hold_to_shot(const recipe *how, int shot, const sample *batch, const ws_report *found,
                          ws_report *total) {
-  sample shot = make_shot(how, FIRST_SHOT + sheet);
-  ws_engine *engine = open_sample(ws_backend_named("cpu"), &shot, (ws_engine_options){0});
+  sample single = make_shot(how, FIRST_SHOT + shot);
+  ws_engine *engine = open_sample(ws_backend_named("cpu"), &single, (ws_engine_options){0});
   const ws_report alone = run_two_windows(engine);
-  const size_t row = (size_t)shot.problem.receivers.taps.rows * how->precision;
+  const size_t row = (size_t)single.problem.receivers.taps.rows * how->precision;
   for (size_t k = 0; k < (size_t)alone.samples; k++) {
-    assert_memory_equal((char *)found->traces + (k * SHEETS + (size_t)sheet) * row,
+    assert_memory_equal((char *)found->traces + (k * SHOTS + (size_t)shot) * row,
                         (char *)alone.traces + k * row, row);
   }
-  save_state(engine, &shot, alone.end_step);
+  save_state(engine, &single, alone.end_step);
   for (int f = 0; f < WS_FIELDS; f++) {
-    const ws_field field = ws_field_of(&shot.problem, f);
+    const ws_field field = ws_field_of(&single.problem, f);
     const size_t bytes = ws_field_bytes(&field);
     if (bytes == 0) continue;
-    assert_memory_equal((char *)batch->state.field[f] + (size_t)sheet * bytes, shot.state.field[f],
+    assert_memory_equal((char *)batch->state.field[f] + (size_t)shot * bytes, single.state.field[f],
                         bytes);
   }
-  char *samples = zeros(SHEETS + 1, row + 1);
+  char *samples = zeros(SHOTS + 1, row + 1);
   ws_state_sample(&batch->problem, &batch->state, samples);
-  ws_state_sample(&shot.problem, &shot.state, samples + SHEETS * row);
-  assert_memory_equal(samples + (size_t)sheet * row, samples + SHEETS * row, row);
+  ws_state_sample(&single.problem, &single.state, samples + SHOTS * row);
+  assert_memory_equal(samples + (size_t)shot * row, samples + SHOTS * row, row);
   free(samples);
 
   total->head.checksum += alone.head.checksum;
@@ -99,10 +99,10 @@ static void hold_to_shot(const recipe *how, int sheet, const sample *batch, cons
   total->work += alone.work;
   if (alone.head.peak > total->head.peak) {
     total->head.peak = alone.head.peak;
-    total->head.peak_node = (ws_node){alone.head.peak_node.x, alone.head.peak_node.y, sheet};
+    total->head.peak_node = (ws_node){alone.head.peak_node.x, alone.head.peak_node.y, shot};
   }
   ws_engine_close(engine);
-  release_sample(&shot);
+  release_sample(&single);
 }
 
 static void hold_to_shots(const ws_backend *backend, recipe how, ws_engine_options options) {
@@ -112,7 +112,7 @@ static void hold_to_shots(const ws_backend *backend, recipe how, ws_engine_optio
   const ws_report found = run_two_windows(engine);
   save_state(engine, &batch, found.end_step);
   ws_report total = {0};
-  for (int sheet = 0; sheet < SHEETS; sheet++) hold_to_shot(&how, sheet, &batch, &found, &total);
+  for (int shot = 0; shot < SHOTS; shot++) hold_to_shot(&how, shot, &batch, &found, &total);
   uint64_t on_host = 0;
   for (int f = 0; f < WS_FIELDS; f++) {
     on_host += ws_field_checksum(&batch.problem, f, batch.state.field[f]);
@@ -126,7 +126,7 @@ static void hold_to_shots(const ws_backend *backend, recipe how, ws_engine_optio
   release_sample(&batch);
 }
 
-static void each_sheet_is_its_shot_alone(void **state) {
+static void each_shot_is_its_shot_alone(void **state) {
   const ws_backend *backend = backend_of(state);
   for (uint64_t i = 0; i < random_cases(strcmp(*state, "reference") ? 20 : 4); i++) {
     ws_engine_options options;
@@ -143,7 +143,7 @@ static void so_it_is_in_strips(void **state) {
   }
 }
 
-static void a_fault_is_found_on_its_own_sheet(void **state) {
+static void a_fault_is_found_on_its_own_shot(void **state) {
   const ws_backend *backend = backend_of(state);
   const recipe how = {30, 24, 4, WS_FLOAT32, "afpp", EVERYTHING, 0, 2};
   sample batch = make_batch(&how);
@@ -152,26 +152,26 @@ static void a_fault_is_found_on_its_own_sheet(void **state) {
   for (uint64_t seed = 0; seed < 8; seed++) {
     const ws_report report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_NAN, 12, seed});
     const ws_node bad = report.head.bad_node;
-    assert_int_equal(broken_tallies(&report), 0);
-    struck |= 1U << bad.sheet;
-    for (int sheet = 0; sheet < SHEETS; sheet++) {
+    assert_int_equal(broken_pairs(&report), 0);
+    struck |= 1U << bad.shot;
+    for (int shot = 0; shot < SHOTS; shot++) {
       ws_difference found;
-      assert_ok(ws_reference_check(&batch.problem, engine, &report, sheet,
+      assert_ok(ws_reference_check(&batch.problem, engine, &report, shot,
                                    ws_own_grid(&batch.problem), &found, &error));
-      assert_int_equal(found.field, sheet == bad.sheet ? WS_P : -1);
+      assert_int_equal(found.field, shot == bad.shot ? WS_P : -1);
       if (found.field >= 0) assert_memory_equal(&found.node, &bad, sizeof bad);
     }
   }
-  assert_int_equal(struck, (1 << SHEETS) - 1);
+  assert_int_equal(struck, (1 << SHOTS) - 1);
   ws_engine_close(engine);
   release_sample(&batch);
 }
 
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
-      ON_ALL_BACKENDS(each_sheet_is_its_shot_alone),
+      ON_ALL_BACKENDS(each_shot_is_its_shot_alone),
       ON_BACKEND(so_it_is_in_strips, "cuda"),
-      ON_ALL_BACKENDS(a_fault_is_found_on_its_own_sheet),
+      ON_ALL_BACKENDS(a_fault_is_found_on_its_own_shot),
   };
   if (argc > 1) cmocka_set_test_filter(argv[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);

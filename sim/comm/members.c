@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "sim/team/world.h"
+#include "sim/comm/world.h"
 
 // The variables in which Open MPI, MPICH's family and srun tell a process how many there are. srun
 // sets its own for any program, so `sign` shows that it has prepared for MPI.
@@ -18,7 +18,7 @@ static const struct {
     {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
 };
 
-bool ws_team_is_launched(void) {
+bool ws_comm_is_launched(void) {
   for (size_t i = 0; i < WS_COUNT(launchers); i++) {
     const char *size = getenv(launchers[i].size);
     if (getenv(launchers[i].sign) && size) return strtol(size, NULL, 10) > 1;
@@ -26,26 +26,26 @@ bool ws_team_is_launched(void) {
   return false;
 }
 
-ws_team ws_team_of_one(void) {
-  ws_team team = {.size = 1, .self.local_size = 1};
-  gethostname(team.self.host, sizeof team.self.host - 1);
-  return team;
+ws_comm ws_comm_single(void) {
+  ws_comm comm = {.size = 1, .self.local_size = 1};
+  gethostname(comm.self.host, sizeof comm.self.host - 1);
+  return comm;
 }
 
-ws_team ws_team_alone(const ws_team *team) {
-  return (ws_team){.size = 1, .self = team->self};
+ws_comm ws_comm_self(const ws_comm *comm) {
+  return (ws_comm){.size = 1, .self = comm->self};
 }
 
-ws_team ws_team_aside(const ws_team *team) {
-  return (ws_team){.rank = team->rank,
-                   .size = team->size,
-                   .self = team->self,
-                   .world = team->world,
+ws_comm ws_comm_duplicate(const ws_comm *comm) {
+  return (ws_comm){.rank = comm->rank,
+                   .size = comm->size,
+                   .self = comm->self,
+                   .world = comm->world,
                    .channel = WS_CHANNEL_ASIDE};
 }
 
-const ws_member *ws_team_member(const ws_team *team, int rank) {
-  return rank == team->self.rank ? &team->self : &team->world->members[rank];
+const ws_member *ws_comm_member(const ws_comm *comm, int rank) {
+  return rank == comm->self.rank ? &comm->self : &comm->world->members[rank];
 }
 
 typedef struct {
@@ -74,17 +74,17 @@ static ws_member member_at(const seat *seats, int size, int rank) {
   return member;
 }
 
-static wavesim_status call_roll(ws_team *team, seat *seats, wavesim_error *error) {
+static wavesim_status call_roll(ws_comm *comm, seat *seats, wavesim_error *error) {
   if (!seats) return WS_OUT_OF_MEMORY(error);
-  seat *own = &seats[team->rank];
-  memcpy(own->host, team->self.host, sizeof own->host);
+  seat *own = &seats[comm->rank];
+  memcpy(own->host, comm->self.host, sizeof own->host);
   own->cores = ws_given_cpus();
   own->quota = ws_own_cgroup().cores;
-  WS_TRY(ws_team_merge(team, seats, team->size * sizeof *seats, ws_merge_any, error));
-  ws_member *members = team->world->members = calloc(team->size, sizeof *members);
+  WS_TRY(ws_comm_allreduce(comm, seats, comm->size * sizeof *seats, ws_reduce_or, error));
+  ws_member *members = comm->world->members = calloc(comm->size, sizeof *members);
   if (!members) return WS_OUT_OF_MEMORY(error);
-  for (int rank = 0; rank < team->size; rank++) members[rank] = member_at(seats, team->size, rank);
-  team->self = members[team->rank];
+  for (int rank = 0; rank < comm->size; rank++) members[rank] = member_at(seats, comm->size, rank);
+  comm->self = members[comm->rank];
   return WAVESIM_OK;
 }
 
@@ -98,33 +98,33 @@ static wavesim_status load_wire(const char *path, const ws_wire **wire, wavesim_
                  (*wire)->version);
 }
 
-wavesim_status ws_team_join(const char *path, ws_team *team, wavesim_error *error) {
+wavesim_status ws_comm_join(const char *path, ws_comm *comm, wavesim_error *error) {
   static ws_world world = {.lock = PTHREAD_MUTEX_INITIALIZER};
-  *team = ws_team_of_one();
+  *comm = ws_comm_single();
   WS_TRY(load_wire(path, &world.wire, error));
-  team->world = &world;
-  if (!world.wire->start(&team->rank, &team->size)) {
+  comm->world = &world;
+  if (!world.wire->start(&comm->rank, &comm->size)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "this MPI was built without support for threads");
   }
-  if (team->size == 1) {
+  if (comm->size == 1) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "the ranks cannot find each other; use the mpirun of the MPI that wavesim was "
                    "built with");
   }
-  seat *seats = calloc(team->size, sizeof *seats);
-  wavesim_status status = call_roll(team, seats, error);
+  seat *seats = calloc(comm->size, sizeof *seats);
+  wavesim_status status = call_roll(comm, seats, error);
   if (status == WAVESIM_OK) status = ws_courier_start(&world, error);
-  status = ws_team_agree(team, status, error);
+  status = ws_comm_agree(comm, status, error);
   free(seats);
   return status;
 }
 
-void ws_team_leave(ws_team *team) {
-  ws_world *world = team->world;
+void ws_comm_leave(ws_comm *comm) {
+  ws_world *world = comm->world;
   if (!world) return;
-  for (team->channel = 0; team->channel < WS_CHANNELS; team->channel++) ws_team_drain(team);
+  for (comm->channel = 0; comm->channel < WS_CHANNELS; comm->channel++) ws_comm_drain(comm);
   ws_courier_stop(world);
   world->wire->stop();
   free(world->members);
-  *team = ws_team_alone(team);
+  *comm = ws_comm_self(comm);
 }

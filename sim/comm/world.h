@@ -1,18 +1,18 @@
-// What the files of sim/team/ share.
+// What the files of sim/comm/ share.
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "sim/team.h"
+#include "sim/comm/comm.h"
 
 // Tags beside the callers'.
-enum { WS_TAG_TREE = WS_TEAM_TAGS, WS_TAG_AGREEMENT, WS_TAG_TROUBLE, WS_TAGS };
+enum { WS_TAG_TREE = WS_COMM_TAGS, WS_TAG_AGREEMENT, WS_TAG_TROUBLE, WS_TAGS };
 
 // Each thread that sends has a channel, whose messages and failures are its own.
 enum { WS_CHANNEL_MAIN, WS_CHANNEL_ASIDE, WS_CHANNEL_PULSE, WS_CHANNELS };
 
-// A message that ws_team_mail keeps until it has gone.
+// A message that ws_comm_send_buffered keeps until it has gone.
 typedef struct ws_parcel {
   struct ws_parcel *next;
   ws_transfer transfer;
@@ -23,7 +23,7 @@ typedef struct {
   bool is_running;
   pthread_t thread;
   pthread_cond_t called;
-  ws_team *client;  // whose pending transfers are the courier's for now
+  ws_comm *client;  // whose pending transfers are the courier's for now
   double since;     // on the clock
 } ws_courier;
 
@@ -41,24 +41,24 @@ typedef struct ws_world {
 // courier.c. A team dismisses the courier before it touches its pending transfers again.
 wavesim_status ws_courier_start(ws_world *world, wavesim_error *error);
 void ws_courier_stop(ws_world *world);
-void ws_courier_dismiss(const ws_team *team);
+void ws_courier_dismiss(const ws_comm *comm);
 
 // Tells every other rank that this one is on its way to an agreement with a failure.
-void ws_team_raise_trouble(ws_team *team);
+void ws_comm_raise_trouble(ws_comm *comm);
 
 // Cancels the receives that are pending.
-void ws_team_stop_receiving(ws_team *team);
+void ws_comm_stop_receiving(ws_comm *comm);
 
 // Receives and drops the messages that have arrived, and returns this rank's surplus.
-int64_t ws_team_discard(ws_team *team);
+int64_t ws_comm_discard(ws_comm *comm);
 
 // Once their messages have been received, completes the sends that are pending or in the outbox.
-void ws_team_finish_sending(ws_team *team);
+void ws_comm_finish_sending(ws_comm *comm);
 
 // All, while none is receiving. Drops every message that is on its way, as MPI demands before it
 // stops. The senders' memory may go afterwards.
-void ws_team_drain(ws_team *team);
+void ws_comm_drain(ws_comm *comm);
 
 // One transfer that trouble does not break.
-void ws_team_send_anyway(ws_team *team, int to, int tag, const void *data, size_t bytes);
-void ws_team_receive_anyway(ws_team *team, int from, int tag, void *data, size_t bytes);
+void ws_comm_send_anyway(ws_comm *comm, int to, int tag, const void *data, size_t bytes);
+void ws_comm_receive_anyway(ws_comm *comm, int from, int tag, void *data, size_t bytes);

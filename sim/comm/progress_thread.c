@@ -3,11 +3,11 @@
 // is ahead need not wait for its neighbour to finish a pass.
 #include <unistd.h>
 
-#include "sim/team/world.h"
+#include "sim/comm/world.h"
 
-static bool all_are_done(const ws_wire *wire, ws_team *team) {
+static bool all_are_done(const ws_wire *wire, ws_comm *comm) {
   bool done = true;
-  for (int i = 0; i < team->pending_count; i++) done &= wire->is_done(&team->pending[i]);
+  for (int i = 0; i < comm->pending_count; i++) done &= wire->is_done(&comm->pending[i]);
   return done;
 }
 
@@ -50,20 +50,20 @@ void ws_courier_stop(ws_world *world) {
   pthread_join(self->thread, NULL);
 }
 
-void ws_team_hurry(ws_team *team) {
-  if (team->pending_count == 0) return;
-  ws_world *world = team->world;
+void ws_comm_progress_in_background(ws_comm *comm) {
+  if (comm->pending_count == 0) return;
+  ws_world *world = comm->world;
   pthread_mutex_lock(&world->lock);
-  world->courier.client = team;
+  world->courier.client = comm;
   world->courier.since = ws_seconds();
   pthread_mutex_unlock(&world->lock);
   pthread_cond_signal(&world->courier.called);
 }
 
-void ws_courier_dismiss(const ws_team *team) {
-  if (team->pending_count == 0) return;
-  ws_world *world = team->world;
+void ws_courier_dismiss(const ws_comm *comm) {
+  if (comm->pending_count == 0) return;
+  ws_world *world = comm->world;
   pthread_mutex_lock(&world->lock);
-  if (world->courier.client == team) world->courier.client = NULL;
+  if (world->courier.client == comm) world->courier.client = NULL;
   pthread_mutex_unlock(&world->lock);
 }

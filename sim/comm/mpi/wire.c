@@ -1,4 +1,4 @@
-#include "sim/team/wire.h"
+#include "sim/comm/wire.h"
 
 #include <assert.h>
 #include <mpi.h>

@@ -1,0 +1,3 @@
+#include "kernels/acoustic/acoustic.h"
+
+const ws_physics ws_acoustic = {.name = "acoustic"};
