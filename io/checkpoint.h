@@ -58,17 +58,9 @@ wavesim_status ws_checkpoint_read_bands(const char *path, const ws_checkpoint_ba
 wavesim_status ws_checkpoint_verify_share(const char *path, int part, int parts,
                                           wavesim_error *error);
 
-// Which arrays to load. The others are listed, in the order they were written, with NULL data.
-enum {
-  WS_LOAD_INPUTS = 1,
-  WS_LOAD_FIELDS = 2,
-  WS_LOAD_ALL = WS_LOAD_INPUTS | WS_LOAD_FIELDS,
-  WS_SKIP_UNLOADED = 4,  // and those others are not verified either
-};
-
-// Verifies all of the file, whatever it loads; a damaged one is WAVESIM_BAD_INPUT. To keep an array
-// past the release, take its data, which is from malloc, and leave NULL.
-wavesim_status ws_checkpoint_read(const char *path, int load, ws_checkpoint *checkpoint,
+// Reads and verifies everything but the arrays' rows; damage is WAVESIM_BAD_INPUT. The arrays are
+// listed in the order in which they were written, with NULL data.
+wavesim_status ws_checkpoint_read(const char *path, ws_checkpoint *checkpoint,
                                   wavesim_error *error);
 void ws_checkpoint_release(ws_checkpoint *checkpoint);  // only for one that was read
 
@@ -97,7 +89,6 @@ wavesim_status ws_checkpoint_list(const char *folder, int64_t **steps, int64_t *
 
 typedef struct {
   int64_t latest_step;  // later checkpoints are ignored; INT64_MAX for no limit
-  int load;
   void (*on_damaged)(void *context, const char *message);  // for each one passed over; may be NULL
   void *context;
 } ws_checkpoint_search;

@@ -45,8 +45,8 @@ static void reserve_arrays(ws_writer *writer, bool inputs, const ws_named_array 
   }
 }
 
-wavesim_status ws_checkpoint_write_frame(const char *path, const ws_checkpoint *checkpoint,
-                                         wavesim_error *error) {
+wavesim_status ws_checkpoint_create(const char *path, const ws_checkpoint *checkpoint,
+                                    wavesim_error *error) {
   ws_checkpoint_header header = {
       .program_version = WAVESIM_VERSION,
       .numerics_version = checkpoint->numerics_version,
@@ -232,14 +232,14 @@ static wavesim_status check_share(const char *path, int part, int parts, row_che
   return status;
 }
 
-static wavesim_status check_sound(const ws_reader *reader, const ws_stored_array *array,
-                                  int64_t first, int64_t count, wavesim_error *error) {
+static wavesim_status check_intact(const ws_reader *reader, const ws_stored_array *array,
+                                   int64_t first, int64_t count, wavesim_error *error) {
   return read_rows(reader, array, first, count, NULL, error);
 }
 
 wavesim_status ws_checkpoint_verify_share(const char *path, int part, int parts,
                                           wavesim_error *error) {
-  return ws_damage_is_bad_input(check_share(path, part, parts, check_sound, error));
+  return ws_damage_is_bad_input(check_share(path, part, parts, check_intact, error));
 }
 
 // A hash is zero until its row is written.
@@ -262,8 +262,7 @@ wavesim_status ws_checkpoint_check_filled(const char *path, wavesim_error *error
   return check_share(path, 0, 1, check_written, error) == WAVESIM_OK ? WAVESIM_OK : WAVESIM_FAULT;
 }
 
-// `load` has been cut down to what concerns this array.
-static wavesim_status load_array(const ws_reader *reader, const ws_stored_array *stored, int load,
+static wavesim_status list_array(const ws_reader *reader, const ws_stored_array *stored,
                                  ws_named_array *named, wavesim_error *error) {
   const ws_dataset *values = &stored->values;
   named->name = strdup(strrchr(values->name, '/') + 1);
@@ -272,31 +271,27 @@ static wavesim_status load_array(const ws_reader *reader, const ws_stored_array 
   array->type = (ws_array_type)values->size;
   array->rows = values->shape[0];
   array->columns = values->shape[1];
-  WS_TRY(ws_reader_number(reader, values->name, "rate", &array->rate, error));
-  if (load == WS_SKIP_UNLOADED) return WAVESIM_OK;
-  if (load) array->data = malloc(ws_array_bytes(array) + 1);
-  if (load && !array->data) return WS_OUT_OF_MEMORY(error);
-  return read_rows(reader, stored, 0, array->rows, array->data, error);
+  return ws_reader_number(reader, values->name, "rate", &array->rate, error);
 }
 
 // `*count` is at all times the number of arrays to release.
-static wavesim_status load_arrays(const ws_reader *reader, const ws_checkpoint_header *header,
-                                  bool inputs, int load, ws_named_array **arrays, int *count,
+static wavesim_status list_arrays(const ws_reader *reader, const ws_checkpoint_header *header,
+                                  bool inputs, bool verify, ws_named_array **arrays, int *count,
                                   wavesim_error *error) {
   const int64_t first = inputs ? 0 : header->input_count;
   const int64_t stored = inputs ? header->input_count : header->field_count;
   *arrays = calloc((size_t)stored + 1, sizeof **arrays);
   if (!*arrays) return WS_OUT_OF_MEMORY(error);
-  load &= ~(inputs ? WS_LOAD_FIELDS : WS_LOAD_INPUTS);
   while (*count < stored) {
     ws_stored_array array;
     WS_TRY(find_numbered(reader, header, first + *count, &array, error));
-    WS_TRY(load_array(reader, &array, load, &(*arrays)[(*count)++], error));
+    WS_TRY(list_array(reader, &array, &(*arrays)[(*count)++], error));
+    if (verify) WS_TRY(check_intact(reader, &array, 0, array.values.shape[0], error));
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status load_parts(const ws_reader *reader, int load, ws_checkpoint *checkpoint,
+static wavesim_status read_parts(const ws_reader *reader, bool verify, ws_checkpoint *checkpoint,
                                  wavesim_error *error) {
   ws_checkpoint_header header;
   WS_TRY(ws_reader_header(reader, &ws_checkpoint_format, &header, error));
@@ -311,26 +306,27 @@ static wavesim_status load_parts(const ws_reader *reader, int load, ws_checkpoin
   checkpoint->state_checksum = header.state_checksum;
   WS_TRY(ws_reader_load_text(reader, "/config", (char **)&checkpoint->config, error));
   WS_TRY(ws_reader_load_text(reader, "/notes", (char **)&checkpoint->notes, error));
-  WS_TRY(load_arrays(reader, &header, true, load, &checkpoint->inputs, &checkpoint->input_count,
+  WS_TRY(list_arrays(reader, &header, true, verify, &checkpoint->inputs, &checkpoint->input_count,
                      error));
-  return load_arrays(reader, &header, false, load, &checkpoint->fields, &checkpoint->field_count,
+  return list_arrays(reader, &header, false, verify, &checkpoint->fields, &checkpoint->field_count,
                      error);
 }
 
-wavesim_status ws_checkpoint_load(const ws_reader *reader, int load, ws_checkpoint *checkpoint,
-                                  wavesim_error *error) {
+wavesim_status ws_checkpoint_verify(const ws_reader *reader, ws_checkpoint *checkpoint,
+                                    wavesim_error *error) {
   *checkpoint = (ws_checkpoint){0};
-  const wavesim_status status = load_parts(reader, load, checkpoint, error);
+  const wavesim_status status = read_parts(reader, true, checkpoint, error);
   if (status != WAVESIM_OK) ws_checkpoint_release(checkpoint);
   return status;
 }
 
-wavesim_status ws_checkpoint_read(const char *path, int load, ws_checkpoint *checkpoint,
+wavesim_status ws_checkpoint_read(const char *path, ws_checkpoint *checkpoint,
                                   wavesim_error *error) {
   *checkpoint = (ws_checkpoint){0};
   ws_reader *reader = NULL;
   wavesim_status status = ws_reader_open(path, &reader, error);
-  if (status == WAVESIM_OK) status = ws_checkpoint_load(reader, load, checkpoint, error);
+  if (status == WAVESIM_OK) status = read_parts(reader, false, checkpoint, error);
+  if (status != WAVESIM_OK) ws_checkpoint_release(checkpoint);
   ws_reader_close(reader);
   return ws_damage_is_bad_input(status);
 }

@@ -14,13 +14,13 @@ extern const ws_format ws_checkpoint_format;
 
 // Creates and syncs a checkpoint at `path` that lacks only the rows of its arrays; and checks that
 // none of those is missing any more.
-wavesim_status ws_checkpoint_write_frame(const char *path, const ws_checkpoint *checkpoint,
-                                         wavesim_error *error);
+wavesim_status ws_checkpoint_create(const char *path, const ws_checkpoint *checkpoint,
+                                    wavesim_error *error);
 wavesim_status ws_checkpoint_check_filled(const char *path, wavesim_error *error);
 
-// As ws_checkpoint_read, but it tells damage from other bad input.
-wavesim_status ws_checkpoint_load(const ws_reader *reader, int load, ws_checkpoint *checkpoint,
-                                  wavesim_error *error);
+// As ws_checkpoint_read, but it verifies the rows too, and damage is WAVESIM_DIFFERENT.
+wavesim_status ws_checkpoint_verify(const ws_reader *reader, ws_checkpoint *checkpoint,
+                                    wavesim_error *error);
 
 // One of the inputs or fields, and the list of its rows' hashes.
 typedef struct {

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
   int64_t values, differing;
   long double difference, norm;  // long, so that no square of a float64 leaves their range
-} sums;
+} error_norms;
 
 static void note_mismatch(const pair *files, const wavesim_error *what) {
   ws_comparison *found = files->found;
@@ -51,22 +51,23 @@ static bool agree(double a, double b) {
   return fabs(a - b) <= 1e-12 * fmax(fabs(a), fabs(b));
 }
 
-static ws_place place_of(const overlap *shared, int64_t index, double a, double b) {
+static ws_difference difference_at(const overlap *shared, int64_t index, double a, double b) {
   const ws_dataset *dataset = shared->dataset;
   const int64_t columns = ws_dataset_columns(dataset), row = index / columns;
   const int64_t height = shared->traces ? 1 : dataset->shape[dataset->rank - 2];
-  return (ws_place){.shot = shared->shot,
-                    .step = shared->step + row / height * shared->step_stride,
-                    .frequency = dataset->rank == 3 && shared->step_stride == 0 ? row / height : -1,
-                    .receiver = shared->traces ? index % columns : -1,
-                    .row = shared->traces ? -1 : row % height,
-                    .column = shared->traces ? -1 : index % columns,
-                    .value = {a, b}};
+  return (ws_difference){
+      .shot = shared->shot,
+      .step = shared->step + row / height * shared->step_stride,
+      .frequency = dataset->rank == 3 && shared->step_stride == 0 ? row / height : -1,
+      .receiver = shared->traces ? index % columns : -1,
+      .row = shared->traces ? -1 : row % height,
+      .column = shared->traces ? -1 : index % columns,
+      .value = {a, b}};
 }
 
 // `block` is the first file's values, the second's, and any amplitudes.
-static void compare_block(const overlap *shared, double *const *block, int64_t count, sums *sum,
-                          ws_part_comparison *part) {
+static void compare_block(const overlap *shared, double *const *block, int64_t count,
+                          error_norms *sum, ws_part_comparison *part) {
   for (int64_t i = 0; i < count; i++) {
     const double a = block[0][i], b = block[1][i], size = shared->amplitude ? block[2][i] : b;
     if (isfinite(size)) sum->norm += (long double)size * size;
@@ -74,12 +75,12 @@ static void compare_block(const overlap *shared, double *const *block, int64_t c
     const double gap = fabs(shared->amplitude ? 2 * size * sin((a - b) / 2) : a - b);
     sum->difference += (long double)gap * gap;
     if (sum->differing++ == 0) {
-      const ws_place first = place_of(shared, sum->values + i, a, b);
+      const ws_difference first = difference_at(shared, sum->values + i, a, b);
       if (part->differing == 0 || first.step < part->first.step) part->first = first;
     }
     if (gap <= part->largest_gap || isnan(part->largest_gap)) continue;
     part->largest_gap = gap;
-    part->largest = place_of(shared, sum->values + i, a, b);
+    part->largest = difference_at(shared, sum->values + i, a, b);
   }
   sum->values += count;
 }
@@ -87,7 +88,7 @@ static void compare_block(const overlap *shared, double *const *block, int64_t c
 static wavesim_status compare_rows(const pair *files, const overlap *shared, double *const *block,
                                    ws_part_comparison *part) {
   const int64_t block_rows = ws_dataset_block_rows(shared->dataset);
-  sums sum = {0};
+  error_norms sum = {0};
   for (int64_t row = 0; row < shared->rows; row += block_rows) {
     const int64_t count = WS_MIN(block_rows, shared->rows - row);
     for (int side = 0; side < 2; side++) {
@@ -327,7 +328,7 @@ static wavesim_status compare_checkpoints(const pair *files, int64_t shot) {
     const ws_reader *reader = files->reader[side];
     WS_TRY(ws_reader_header(reader, &ws_checkpoint_format, &header[side], files->error));
     ws_checkpoint checkpoint;
-    WS_TRY(note_damage(files, side, ws_checkpoint_load(reader, 0, &checkpoint, files->error)));
+    WS_TRY(note_damage(files, side, ws_checkpoint_verify(reader, &checkpoint, files->error)));
     ws_checkpoint_release(&checkpoint);
   }
   if (header[0].first_shot != header[1].first_shot ||

@@ -89,7 +89,7 @@ wavesim_status ws_lock_acquire(const char *result, ws_lock **lock, wavesim_error
 }
 
 // A file of this name that has contents is a user's.
-static void let_go(ws_file *file) {
+static void unlock(ws_file *file) {
   if (file->descriptor < 0) return;
   if (ws_file_is_in_place(file) && lseek(file->descriptor, 0, SEEK_END) == 0) ws_file_discard(file);
   ws_file_close(file);
@@ -97,7 +97,7 @@ static void let_go(ws_file *file) {
 
 void ws_lock_release(ws_lock *lock) {
   if (!lock) return;
-  let_go(&lock->shared);
-  let_go(&lock->own);
+  unlock(&lock->shared);
+  unlock(&lock->own);
   free(lock);
 }

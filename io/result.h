@@ -93,7 +93,7 @@ wavesim_status ws_result_reopen(const char *path, const ws_result_description *d
 void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts NULL
 
 // Samples come in order. Sample k is that of step k * trace_every, whatever `first_step` is.
-// `traces` is [samples][sheet][receiver]. Without receivers this does nothing.
+// `traces` is [samples][shot][receiver]. Without receivers this does nothing.
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error);
 

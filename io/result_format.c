@@ -28,19 +28,19 @@ const char *const ws_output_names[WS_OUTPUTS] = {
     "/traces", "/snapshots", "/final", "/peak", "/rms", "/amplitude", "/phase",
 };
 
-const ws_result_datasets ws_result_books = {
+const ws_result_datasets ws_result_template = {
     .steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
     .commits = {"/run/commits", WS_UNSIGNED, 8, 2, .shape = {2, sizeof(ws_commit) / 8}},
     .history = {"/run/energy", WS_REAL, 8, 2,
                 .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}},
 };
 
-uint64_t ws_commit_seal(const ws_commit *commit) {
-  return XXH3_64bits(commit, offsetof(ws_commit, seal));
+uint64_t ws_commit_checksum(const ws_commit *commit) {
+  return XXH3_64bits(commit, offsetof(ws_commit, checksum));
 }
 
-double ws_history_seal(const ws_history_entry *entry) {
-  return (double)(XXH3_64bits(entry, offsetof(ws_history_entry, seal)) >> 11);  // fits exactly
+double ws_history_checksum(const ws_history_entry *entry) {
+  return (double)(XXH3_64bits(entry, offsetof(ws_history_entry, checksum)) >> 11);  // fits exactly
 }
 
 int64_t ws_series_every(const ws_result_header *header, int series) {
@@ -88,17 +88,17 @@ static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
     if (i > WS_SERIES + WS_RESULT_FINAL && !ws_reader_has(reader, wanted.name)) continue;
     WS_TRY(find_shaped(reader, shots, wanted, &datasets->output[i], error));
   }
-  WS_TRY(find_shaped(reader, shots, ws_result_books.steps_done, &datasets->steps_done, error));
-  WS_TRY(find_shaped(reader, shots, ws_result_books.commits, &datasets->commits, error));
+  WS_TRY(find_shaped(reader, shots, ws_result_template.steps_done, &datasets->steps_done, error));
+  WS_TRY(find_shaped(reader, shots, ws_result_template.commits, &datasets->commits, error));
   if (shots > 0) return WAVESIM_OK;
-  return find_shaped(reader, 0, ws_result_books.history, &datasets->history, error);
+  return find_shaped(reader, 0, ws_result_template.history, &datasets->history, error);
 }
 
 // The latest of the slots that is whole and, unless `step` is NULL, of that step. Or NULL.
 static const ws_commit *latest_of(const ws_commit slots[2], const int64_t *step) {
   const ws_commit *latest = NULL;
   for (const ws_commit *slot = slots; slot < slots + 2; slot++) {
-    if (slot->seal != ws_commit_seal(slot) || (step && slot->step != *step)) continue;
+    if (slot->checksum != ws_commit_checksum(slot) || (step && slot->step != *step)) continue;
     if (!latest || slot->number > latest->number) latest = slot;
   }
   return latest;
@@ -204,7 +204,8 @@ static wavesim_status verify_history(const ws_reader *reader, const ws_result_co
   ws_history_entry entries[WS_HISTORY_SLOTS];
   WS_TRY(ws_reader_rows(reader, history, 0, ws_dataset_rows(history), entries, error));
   for (const ws_history_entry *entry = entries; entry < entries + WS_HISTORY_SLOTS; entry++) {
-    if (entry->step <= (double)contents->commit.step && entry->seal != ws_history_seal(entry)) {
+    if (entry->step <= (double)contents->commit.step &&
+        entry->checksum != ws_history_checksum(entry)) {
       return WS_DAMAGED(reader, error, "%s does not match its checksum", history->name);
     }
   }

@@ -33,19 +33,19 @@ typedef struct {
   int64_t rows[WS_OUTPUTS];  // how many count
   uint64_t hash[WS_OUTPUTS];
   uint64_t state_checksum;  // goes with the planes
-  uint64_t seal;            // of the words above
+  uint64_t checksum;        // of the words above
 } ws_commit;
 
-uint64_t ws_commit_seal(const ws_commit *commit);
+uint64_t ws_commit_checksum(const ws_commit *commit);
 
 // Entries are overwritten one by one, between commits, so each has a seal of its own. One counts
 // only if its step is committed, which an empty slot's NaN never is.
 typedef struct {
   double step, energy;
-  double seal;  // of the two above
+  double checksum;  // of the two above
 } ws_history_entry;
 
-double ws_history_seal(const ws_history_entry *entry);
+double ws_history_checksum(const ws_history_entry *entry);
 
 enum { WS_HISTORY_SLOTS = 2048 };
 
@@ -56,7 +56,7 @@ typedef struct {
   ws_dataset history;  // of ws_history_entry; a survey has none
 } ws_result_datasets;
 
-extern const ws_result_datasets ws_result_books;  // the shapes of the last three in a plain run
+extern const ws_result_datasets ws_result_template;  // the shapes of the last three in a plain run
 
 // Of a plain run; of one shot, which looks just like that, down to its hashes; or of a whole
 // survey, whose datasets have the shots in front and which has no commit.

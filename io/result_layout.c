@@ -66,7 +66,7 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                  .trace_every = run->trace_every,
                  .snapshot_every = run->snapshot_every,
                  .shots = run->shots},
-      .datasets = ws_result_books,
+      .datasets = ws_result_template,
   };
   ws_result_header *header = &contents->header;
   snprintf(header->run_id, sizeof header->run_id, "%s", run_id->text);

@@ -1,4 +1,4 @@
-// Makes a result, or takes up the one that is there.
+// Creates a result, or opens an existing one to continue it.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,28 +40,10 @@ wavesim_status ws_result_start(const char *path, const ws_result_description *de
   return lay_out(path, description, contents, file, error);
 }
 
-static wavesim_status create(ws_result *result, const ws_result_description *description,
-                             wavesim_error *error) {
-  if (result->batch.count > 0) return ws_result_open_batch(result, description, NULL, error);
-  if (description->shots > 0) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is to hold a survey, which is run in batches",
-                   result->path.text);
-  }
-  WS_TRY(ws_result_start(result->path.text, description, &result->sheet->contents, &result->file,
-                         error));
-  return ws_result_write_history(result, error) == WAVESIM_OK ? WAVESIM_OK : WAVESIM_BAD_INPUT;
-}
-
-wavesim_status ws_result_create(const char *path, const ws_result_description *description,
-                                ws_result **result, wavesim_error *error) {
-  wavesim_status status = ws_result_allocate(path, description, result, error);
-  if (status == WAVESIM_OK) status = create(*result, description, error);
-  return close_unless_ok(status, result);
-}
-
-wavesim_status ws_result_check_lineage(const char *path, const ws_result_contents *found,
-                                       const ws_result_contents *planned,
-                                       const ws_result_progress *progress, wavesim_error *error) {
+// Whether `found` has the run id and the shapes that `planned` needs to continue from `progress`.
+static wavesim_status check_same_run(const char *path, const ws_result_contents *found,
+                                     const ws_result_contents *planned,
+                                     const ws_result_progress *progress, wavesim_error *error) {
   if (strcmp(found->header.run_id, progress->run_id.text) != 0) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "%s belongs to another run than the checkpoint (run id %s, not %s)", path,
@@ -78,15 +60,127 @@ wavesim_status ws_result_check_lineage(const char *path, const ws_result_content
   return WAVESIM_OK;
 }
 
-static wavesim_status recall_history(ws_result *result, const ws_reader *reader,
-                                     const ws_dataset *history, int64_t step,
-                                     wavesim_error *error) {
+// Whether the datasets are still contiguous, which they are not after h5repack has compressed them.
+static bool is_raw(const ws_result_datasets *datasets) {
+  for (int i = 0; i < WS_OUTPUTS; i++) {
+    if (ws_dataset_bytes(&datasets->output[i]) > 0 && datasets->output[i].offset < 0) return false;
+  }
+  return datasets->steps_done.offset >= 0 && datasets->commits.offset >= 0 &&
+         datasets->history.offset >= 0;
+}
+
+wavesim_status ws_result_open_reader(const char *path, ws_batch batch, ws_reader **reader,
+                                     ws_result_contents *whole, wavesim_error *error) {
+  WS_TRY(ws_reader_open(path, reader, error));
+  WS_TRY(ws_result_read(*reader, whole, error));
+  const int64_t shots = whole->header.shots;
+  if ((shots > 0) != (batch.count > 0)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s holds %s", path,
+                   shots > 0 ? "a survey, not a single run" : "a single run, not a survey");
+  }
+  if (batch.first >= 0 && batch.count <= shots - batch.first) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has only shots 0 to %" PRId64, path, shots - 1);
+}
+
+// A power cut can leave a shot's commits and its /steps_done inconsistent, which a reader reports
+// as damage. A writer uses the latest intact commit, because it verifies what it keeps against a
+// checkpoint.
+static wavesim_status read_for_writing(const ws_reader *reader, const ws_result_contents *whole,
+                                       int shot, ws_result_contents *contents,
+                                       wavesim_error *error) {
+  const wavesim_status status = ws_shot_read(reader, whole, shot, contents, error);
+  return status == WAVESIM_DIFFERENT ? WAVESIM_OK : status;
+}
+
+static wavesim_status check_writable(const char *path, const ws_result_contents *whole,
+                                     ws_result_description description,
+                                     const ws_result_progress *progress, wavesim_error *error) {
+  if (description.steps != whole->header.steps) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "%s is a survey of %" PRId64 " steps, and cannot change its length; run it anew",
+                   path, whole->header.steps);
+  }
+  if (!is_raw(&whole->datasets)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "%s has been compressed; to continue it, undo that with 'h5repack -l CONTI'",
+                   path);
+  }
+  ws_result_contents planned;
+  description.shots = (int)whole->header.shots;
+  description.first_step = whole->header.first_step;
+  ws_result_plan(&description, &progress->run_id, &planned);
+  return check_same_run(path, whole, &planned, progress, error);
+}
+
+// Opens the result's batch in the survey, and rewinds it to `progress`, or with NULL empties it.
+static wavesim_status open_batch(ws_result *result, const ws_result_description *description,
+                                 const ws_result_progress *progress, wavesim_error *error) {
+  const char *path = result->path.text;
+  ws_reader *reader = NULL;
+  ws_result_contents whole;
+  wavesim_status status = ws_result_open_reader(path, result->batch, &reader, &whole, error);
+  for (int s = 0; s < result->shot_count && status == WAVESIM_OK; s++) {
+    ws_result_shot *shot = &result->shot[s];
+    status = read_for_writing(reader, &whole, result->batch.first + s, &shot->contents, error);
+    shot->next = shot->contents.commit;
+  }
+  ws_reader_close(reader);
+  WS_TRY(status);
+  ws_result_progress empty = {.step = -1};
+  memcpy(empty.run_id.text, whole.header.run_id, sizeof empty.run_id.text);
+  if (!progress) progress = &empty;
+  WS_TRY(check_writable(path, &whole, *description, progress, error));
+  result->published = true;
+  if (ws_file_share(&result->file, path, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
+  return ws_result_go_back(result, progress, error);
+}
+
+wavesim_status ws_result_peek_batch(const char *path, ws_batch batch, ws_result_progress *progress,
+                                    wavesim_error *error) {
+  ws_reader *reader = NULL;
+  ws_result_contents whole, contents;
+  *progress = (ws_result_progress){.batch = batch, .step = INT64_MAX};
+  wavesim_status status = ws_result_open_reader(path, batch, &reader, &whole, error);
+  for (int s = 0; s < WS_MAX(batch.count, 1) && status == WAVESIM_OK; s++) {
+    status = read_for_writing(reader, &whole, batch.first + s, &contents, error);
+    ws_progress_add(progress, &contents);
+  }
+  ws_reader_close(reader);
+  return ws_damage_is_bad_input(status);
+}
+
+wavesim_status ws_result_peek(const char *path, ws_result_progress *progress,
+                              wavesim_error *error) {
+  return ws_result_peek_batch(path, (ws_batch){0}, progress, error);
+}
+
+static wavesim_status create(ws_result *result, const ws_result_description *description,
+                             wavesim_error *error) {
+  if (result->batch.count > 0) return open_batch(result, description, NULL, error);
+  if (description->shots > 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is to hold a survey, which is run in batches",
+                   result->path.text);
+  }
+  WS_TRY(ws_result_start(result->path.text, description, &result->shot->contents, &result->file,
+                         error));
+  return ws_result_write_history(result, error) == WAVESIM_OK ? WAVESIM_OK : WAVESIM_BAD_INPUT;
+}
+
+wavesim_status ws_result_create(const char *path, const ws_result_description *description,
+                                ws_result **result, wavesim_error *error) {
+  wavesim_status status = ws_result_allocate(path, description, result, error);
+  if (status == WAVESIM_OK) status = create(*result, description, error);
+  return close_unless_ok(status, result);
+}
+
+static wavesim_status read_history(ws_result *result, const ws_reader *reader,
+                                   const ws_dataset *history, int64_t step, wavesim_error *error) {
   ws_history_entry entries[WS_HISTORY_SLOTS];
   WS_TRY(ws_reader_rows(reader, history, 0, ws_dataset_rows(history), entries, error));
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
     const ws_history_entry *entry = &entries[slot];
-    if (entry->step <= (double)step && entry->seal == ws_history_seal(entry))
-      ws_result_remember(result, *entry);
+    if (entry->step <= (double)step && entry->checksum == ws_history_checksum(entry))
+      ws_result_set_history(result, *entry);
   }
   return WAVESIM_OK;
 }
@@ -109,49 +203,41 @@ static wavesim_status copy_series(ws_result *result, const ws_reader *reader,
 static wavesim_status rewrite(ws_result *result, const ws_result_description *description,
                               const ws_reader *reader, const ws_result_contents *found,
                               const ws_result_progress *progress, wavesim_error *error) {
-  WS_TRY(lay_out(result->path.text, description, &result->sheet->contents, &result->file, error));
+  WS_TRY(lay_out(result->path.text, description, &result->shot->contents, &result->file, error));
   if (ws_result_write_history(result, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
   const ws_commit commit = ws_commit_at(found, progress);
   for (int series = 0; series < WS_SERIES; series++) {
     WS_TRY(copy_series(result, reader, &found->datasets.output[series], series, commit.rows[series],
                        error));
-    if (result->sheet->next.hash[series] != commit.hash[series]) {
+    if (result->shot->next.hash[series] != commit.hash[series]) {
       return WS_FAIL(error, WAVESIM_FAULT, "%s changed while it was copied", result->path.text);
     }
   }
   return ws_result_commit(result, progress->step, error);
 }
 
-bool ws_result_is_raw(const ws_result_datasets *datasets) {
-  for (int i = 0; i < WS_OUTPUTS; i++) {
-    if (ws_dataset_bytes(&datasets->output[i]) > 0 && datasets->output[i].offset < 0) return false;
-  }
-  return datasets->steps_done.offset >= 0 && datasets->commits.offset >= 0 &&
-         datasets->history.offset >= 0;
-}
-
-static wavesim_status take_up(ws_result *result, ws_result_description description,
-                              const ws_reader *reader, const ws_result_progress *progress,
-                              wavesim_error *error) {
-  ws_result_contents found, *planned = &result->sheet->contents;
+static wavesim_status reopen_single(ws_result *result, ws_result_description description,
+                                    const ws_reader *reader, const ws_result_progress *progress,
+                                    wavesim_error *error) {
+  ws_result_contents found, *planned = &result->shot->contents;
   WS_TRY(ws_result_read(reader, &found, error));
   description.first_step = found.header.first_step;
   description.shots = 0;
   ws_result_plan(&description, &progress->run_id, planned);
-  WS_TRY(ws_result_check_lineage(result->path.text, &found, planned, progress, error));
+  WS_TRY(check_same_run(result->path.text, &found, planned, progress, error));
   const ws_commit commit = ws_commit_at(&found, progress);
   for (int series = 0; series < WS_SERIES; series++) {
     WS_TRY(ws_reader_verify_rows(reader, &found.datasets.output[series], commit.rows[series],
                                  commit.hash[series], error));
   }
-  WS_TRY(recall_history(result, reader, &found.datasets.history, progress->step, error));
+  WS_TRY(read_history(result, reader, &found.datasets.history, progress->step, error));
   if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
-  if (description.steps != found.header.steps || !ws_result_is_raw(&found.datasets)) {
+  if (description.steps != found.header.steps || !is_raw(&found.datasets)) {
     ws_file_close(&result->file);  // it was opened only to respect a file that is read-only
     description.keeps_additions = true;
     return rewrite(result, &description, reader, &found, progress, error);
   }
-  *result->sheet = (ws_result_shot){found, found.commit};
+  *result->shot = (ws_result_shot){found, found.commit};
   result->published = true;
   return ws_result_rewind(result, progress, error);
 }
@@ -163,10 +249,10 @@ static wavesim_status reopen(ws_result *result, const ws_result_description *des
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot continue %s from a checkpoint of other shots",
                    result->path.text);
   }
-  if (result->batch.count > 0) return ws_result_open_batch(result, description, progress, error);
+  if (result->batch.count > 0) return open_batch(result, description, progress, error);
   ws_reader *reader = NULL;
   WS_TRY(ws_reader_open(result->path.text, &reader, error));
-  const wavesim_status status = take_up(result, *description, reader, progress, error);
+  const wavesim_status status = reopen_single(result, *description, reader, progress, error);
   ws_reader_close(reader);
   return status;
 }

@@ -111,7 +111,7 @@ static wavesim_status be_briefed(ws_run *run, wavesim_error *error) {
   const wavesim_status status = take_config(run, text, news.config_bytes, error);
   free(text);
   if (status != WAVESIM_OK || !news.has_origin) return status;
-  WS_TRY(ws_checkpoint_read(rig->origin_path.text, WS_SKIP_UNLOADED, &rig->origin, error));
+  WS_TRY(ws_checkpoint_read(rig->origin_path.text, &rig->origin, error));
   rig->has_origin = true;
   return WAVESIM_OK;
 }

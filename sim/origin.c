@@ -38,7 +38,7 @@ static void forget_origin(ws_rig *rig) {
 static wavesim_status read_newest(ws_run *run, const char *folder, int64_t latest_step,
                                   wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  for (ws_checkpoint_search search = {latest_step, WS_SKIP_UNLOADED, warn_of_damage, run};;) {
+  for (ws_checkpoint_search search = {latest_step, warn_of_damage, run};;) {
     WS_TRY(ws_checkpoint_read_newest(folder, &search, &rig->origin, &rig->has_origin, error));
     if (!rig->has_origin) return WAVESIM_OK;
     bool is_sound;
@@ -55,7 +55,7 @@ static wavesim_status read_file(ws_run *run, const char *path, wavesim_error *er
   ws_rig *rig = &run->rig;
   bool is_sound;
   WS_TRY(ws_path_print(&rig->origin_path, error, "%s", path));
-  WS_TRY(ws_checkpoint_read(path, WS_SKIP_UNLOADED, &rig->origin, error));
+  WS_TRY(ws_checkpoint_read(path, &rig->origin, error));
   rig->has_origin = true;
   WS_TRY(ws_origin_verify(run, &is_sound, error));
   return is_sound ? WAVESIM_OK : WAVESIM_BAD_INPUT;

@@ -160,7 +160,7 @@ static bool has_checkpoint_of_another_run(const ws_run *run) {
   ws_checkpoint checkpoint;
   if (ws_result_read_file(run->output.text, &result, &ignored) != WAVESIM_OK ||
       ws_checkpoint_find_after(run->folder.text, -1, &path, &ignored) != WAVESIM_OK ||
-      ws_checkpoint_read(path.text, WS_SKIP_UNLOADED, &checkpoint, &ignored) != WAVESIM_OK) {
+      ws_checkpoint_read(path.text, &checkpoint, &ignored) != WAVESIM_OK) {
     return false;
   }
   const bool differs = strcmp(result.header.run_id, checkpoint.progress.run_id.text) != 0;

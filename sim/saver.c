@@ -108,8 +108,7 @@ static bool was_saved_for_good(const char *folder, int64_t step) {
   ws_config *config = NULL;
   wavesim_error ignored;
   wavesim_status status = ws_checkpoint_path(folder, step, &path, &ignored);
-  if (status == WAVESIM_OK)
-    status = ws_checkpoint_read(path.text, WS_SKIP_UNLOADED, &saved, &ignored);
+  if (status == WAVESIM_OK) status = ws_checkpoint_read(path.text, &saved, &ignored);
   if (status == WAVESIM_OK) {
     status = ws_config_parse(saved.config, path.text, (ws_overrides){0}, &config, &ignored);
   }

@@ -20,10 +20,10 @@ typedef struct {
   const ws_export_job *job;
   const char *path;
   FILE *file;
-} table;
+} csv_file;
 
 static wavesim_status write_rows(void *context, const ws_samples *samples, wavesim_error *error) {
-  const table *csv = context;
+  const csv_file *csv = context;
   const ws_gather *gather = csv->job->gather;
   const ws_time_axis *axis = &csv->job->axis;
   const bool single = gather->traces.size == sizeof(float);
@@ -39,7 +39,7 @@ static wavesim_status write_rows(void *context, const ws_samples *samples, waves
 }
 
 static wavesim_status write_csv(const ws_export_job *job, const char *path, wavesim_error *error) {
-  table csv = {job, path, fopen(path, "we")};
+  csv_file csv = {job, path, fopen(path, "we")};
   if (!csv.file) return WS_DISK_FAULT(error, "write", path);
   fputs("time", csv.file);
   for (int64_t r = 0; r < job->gather->receiver_count; r++) {

@@ -1,3 +1,5 @@
+#include "io/export/export.h"
+
 #include <float.h>
 #include <math.h>
 #include <strings.h>

@@ -5,13 +5,13 @@
 #include "base/basics.h"
 #include "base/error.h"
 
-typedef struct ws_export_format ws_export_format;
+struct ws_export_format;
 
 // By its name or by a file name's ending, such as "segy" or "sgy", in any case. Else NULL.
-const ws_export_format *ws_export_format_named(const char *name);
+const struct ws_export_format *ws_export_format_named(const char *name);
 
 typedef struct {
-  const ws_export_format *format;
+  const struct ws_export_format *format;
   int64_t shot;           // of a survey; -1 for all that are finished
   const char *receivers;  // numbers and ranges: "0,4-7"; NULL for all
   double rate;            // samples a second, after stretching; 0 for the format's choice

@@ -184,7 +184,7 @@ static const ws_variable_calls calls = {text_of,   numbers_of, read_values,
 typedef struct {
   const ws_reading *reading;
   ws_choice_of_map choice;
-} search;
+} dataset_search;
 
 // 0 for what is no array of numbers, and negative if it cannot be opened.
 static int rank_of(hid_t group, const char *name, int64_t shape[WS_MAX_AXES]) {
@@ -198,7 +198,7 @@ static int rank_of(hid_t group, const char *name, int64_t shape[WS_MAX_AXES]) {
 }
 
 static herr_t offer(hid_t group, const char *name, const H5L_info_t *link, void *context) {
-  search *state = context;
+  dataset_search *state = context;
   int64_t shape[WS_MAX_AXES];
   const bool is_matlabs_own = strstr(name, "#refs#/") || strstr(name, "#subsystem#/");
   if (link->type != H5L_TYPE_HARD || is_matlabs_own) return 0;
@@ -209,7 +209,7 @@ static herr_t offer(hid_t group, const char *name, const H5L_info_t *link, void 
 // The user's name may be any path to it, through links too.
 static wavesim_status open_dataset(const ws_reading *reading, hid_t file, hid_t *dataset) {
   const char *name = reading->input->dataset;
-  search state = {.reading = reading};
+  dataset_search state = {.reading = reading};
   int64_t shape[WS_MAX_AXES];
   const bool exists = name && H5Oexists_by_name(file, name, H5P_DEFAULT) > 0;
   const int rank = exists ? rank_of(file, name, shape) : 0;

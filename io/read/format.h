@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "io/read/read.h"
+#include "io/array.h"
+#include "io/read/input.h"
 
 typedef struct {
   const ws_input *input;
@@ -15,7 +16,7 @@ typedef struct {
   bool may_be_other;     // a reader sets this if its failure may mean a file of another format
   // Maps only.
   int64_t nx, ny;           // 0 where not known yet
-  int64_t first_row, rows;  // those that are wanted; `rows` is 0 for all until the map is found
+  int64_t first_row, rows;  // the rows to read
   char fastest;             // the user's, or else the format's custom
   bool column_major;        // a reader sets this first if its shape's first axis is the fastest
   bool reversed[2];         // and this if the file runs backwards along x or y
@@ -31,11 +32,6 @@ ws_format_reader ws_read_raw_map, ws_read_text_map, ws_read_hdf5_map, ws_read_ne
 ws_format_reader ws_read_text_wavelet, ws_read_npy_wavelet, ws_read_wav_wavelet,
     ws_read_segy_wavelet, ws_read_su_wavelet;
 ws_format_reader ws_read_text_positions, ws_read_npy_positions, ws_read_stations;
-
-typedef enum { WS_FOR_MAP, WS_FOR_WAVELET, WS_FOR_POSITIONS, WS_PURPOSES } ws_purpose;
-
-// Chooses the format, and has its reader read the open file.
-wavesim_status ws_read_any_format(ws_reading *reading, ws_purpose purpose);
 
 #define WS_BAD_FILE(reading, ...) WS_FAIL((reading)->error, WAVESIM_BAD_INPUT, __VA_ARGS__)
 

@@ -1,8 +1,8 @@
-// The table of formats: which one a file has, and why a file of no such format is refused.
+#include "io/read/formats.h"
+
 #include <string.h>
 
 #include "base/text.h"
-#include "io/read/format.h"
 
 enum { DATASET = 1, SAMPLE_FORMAT = 2, BYTE_ORDER_SETTING = 4 };
 
@@ -95,8 +95,9 @@ static const format *format_of(const ws_input *input, ws_purpose purpose) {
   return purpose == WS_FOR_POSITIONS && is_stations ? format_named("stations") : first;
 }
 
-bool ws_is_stations(const ws_input *input) {
-  return format_of(input, WS_FOR_POSITIONS) == format_named("stations");
+const char *ws_format_name(const ws_input *input, ws_purpose purpose) {
+  const format *chosen = format_of(input, purpose);
+  return chosen ? chosen->name : NULL;
 }
 
 static wavesim_status refuse_format(const ws_reading *reading, const char *name,

@@ -32,7 +32,7 @@ typedef struct {
   const char *chosen;
   int64_t most_values;  // that the file can hold: each takes a byte or more
   wavesim_status status;
-} search;
+} mat_search;
 
 // As the values lie in the file: MATLAB's first axis is the fastest.
 static void shape_of(const matvar_t *array, int64_t shape[WS_MAX_AXES]) {
@@ -40,7 +40,7 @@ static void shape_of(const matvar_t *array, int64_t shape[WS_MAX_AXES]) {
 }
 
 static void offer(void *context, const char *path, const matvar_t *array) {
-  search *state = context;
+  mat_search *state = context;
   int64_t shape[WS_MAX_AXES];
   shape_of(array, shape);
   ws_offer_array(state->reading, &state->choice, path, array->rank, shape);
@@ -58,7 +58,7 @@ static ws_encoding encoding_of(const matvar_t *array) {
 }
 
 static void take_shape(void *context, const char *path, const matvar_t *array) {
-  search *state = context;
+  mat_search *state = context;
   if (strcmp(path, state->chosen) != 0) return;
   int64_t shape[WS_MAX_AXES];
   shape_of(array, shape);
@@ -77,7 +77,7 @@ static void take_shape(void *context, const char *path, const matvar_t *array) {
 }
 
 static void take_values(void *context, const char *path, const matvar_t *array) {
-  search *state = context;
+  mat_search *state = context;
   if (strcmp(path, state->chosen) != 0 || !array->data || array->isComplex) return;
   state->status = ws_decode_memory(state->reading, encoding_of(array), array->data, array->nbytes);
 }
@@ -85,7 +85,7 @@ static void take_values(void *context, const char *path, const matvar_t *array) 
 typedef matvar_t *loader(mat_t *file, const char *name);
 
 // Has `visit` set the status, if it finds the chosen array.
-static wavesim_status visit_chosen(mat_t *file, loader *load, visitor *visit, search *state) {
+static wavesim_status visit_chosen(mat_t *file, loader *load, visitor *visit, mat_search *state) {
   ws_label top;
   snprintf(top.text, sizeof top.text, "%.*s", (int)strcspn(state->chosen, "/"), state->chosen);
   state->status = WS_BAD_FILE(state->reading, "is truncated or corrupt");
@@ -96,7 +96,7 @@ static wavesim_status visit_chosen(mat_t *file, loader *load, visitor *visit, se
 }
 
 static wavesim_status read_arrays(ws_reading *reading, mat_t *file) {
-  search state = {.reading = reading, .most_values = reading->bytes};
+  mat_search state = {.reading = reading, .most_values = reading->bytes};
   if (Mat_GetVersion(file) == MAT_FT_MAT5) WS_TRY(ws_check_mat_file(reading, &state.most_values));
   int count = 0;
   for (matvar_t *variable; (variable = Mat_VarReadNextInfo(file)); count++) {

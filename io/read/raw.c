@@ -25,9 +25,7 @@ wavesim_status ws_read_raw_map(ws_reading *reading) {
   }
   int64_t nx = reading->nx;
   int64_t ny = reading->ny;
-  if (nx == 0 && ny == 0) {
-    return reading->array ? WS_BAD_FILE(reading, "a raw file needs nx or ny") : WAVESIM_OK;
-  }
+  if (nx == 0 && ny == 0) return WAVESIM_OK;  // the shape stays unknown
   const int64_t values = reading->bytes / 4;
   if (nx == 0) nx = ws_divide_up(values, ny);
   if (ny == 0) ny = ws_divide_up(values, nx);

@@ -13,7 +13,7 @@ typedef struct {
   uint32_t least_exponent, most_exponent;  // likewise
 } evidence;
 
-static void weigh(uint32_t word, evidence *seen) {
+static void add_word(uint32_t word, evidence *seen) {
   const unsigned char *bytes = (const unsigned char *)&word;
   if (word << 1 == 0) return;
   const double ibm = ws_decode_one((ws_encoding){WS_IBM_FLOAT, 4, false}, bytes);
@@ -27,7 +27,7 @@ static void weigh(uint32_t word, evidence *seen) {
   seen->most_exponent = WS_MAX(seen->most_exponent, exponent);
 }
 
-static wavesim_status gather(const ws_reading *reading, ws_traces words, evidence *seen) {
+static wavesim_status sample_traces(const ws_reading *reading, ws_traces words, evidence *seen) {
   *seen = (evidence){.is_normalised = true, .least_exponent = 127};
   words.encoding.kind = WS_UNSIGNED_INT;
   ws_array trace;
@@ -36,7 +36,7 @@ static wavesim_status gather(const ws_reading *reading, ws_traces words, evidenc
   const int64_t stride = ws_divide_up(words.count, MOST_TRACES);
   for (int64_t t = 0; t < words.count && status == WAVESIM_OK; t += stride) {
     status = ws_read_trace(reading, &words, t, 0, words.samples, &trace, 0);
-    for (int64_t i = 0; i < words.samples; i++) weigh((uint32_t)ws_array_get(&trace, i), seen);
+    for (int64_t i = 0; i < words.samples; i++) add_word((uint32_t)ws_array_get(&trace, i), seen);
   }
   ws_array_release(&trace);
   return status;
@@ -62,7 +62,7 @@ wavesim_status ws_check_float_kind(const ws_reading *reading, const ws_traces *t
   const bool says_ieee = traces->encoding.kind == WS_IEEE_FLOAT && traces->encoding.bytes == 4;
   if (reading->input->sample_format || !(says_ibm || says_ieee)) return WAVESIM_OK;
   evidence seen;
-  WS_TRY(gather(reading, *traces, &seen));
+  WS_TRY(sample_traces(reading, *traces, &seen));
   if (!is_doubtful(reading->input, says_ibm, &seen)) return WAVESIM_OK;
   return WS_BAD_FILE(reading,
                      "its header says %s floats, but they look like %s: the values reach %.6g as "

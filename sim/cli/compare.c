@@ -34,7 +34,7 @@ static bool matches(const judgement *judged) {
   return judged->found.mismatch_count == 0 && !first_failure(judged) && !precisions_clash(judged);
 }
 
-static void print_place(const char *title, const ws_place *place) {
+static void print_place(const char *title, const ws_difference *place) {
   fputs(title, stdout);
   if (place->shot >= 0) printf(" shot %" PRId64 ",", place->shot);
   printf(" step %" PRId64, place->step);
@@ -79,7 +79,7 @@ static json_t *index_as_json(int64_t index) {
   return index < 0 ? json_null() : json_integer(index);
 }
 
-static json_t *place_as_json(const ws_part_comparison *part, const ws_place *place) {
+static json_t *place_as_json(const ws_part_comparison *part, const ws_difference *place) {
   if (part->differing == 0) return json_null();
   json_t *cell = place->row < 0
                      ? json_null()

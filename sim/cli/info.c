@@ -122,7 +122,7 @@ static wavesim_status describe_checkpoint(const ws_reader *reader, int64_t shot,
   WS_TRY(add_group(reader, "/inputs", header.input_count, file, error));
   WS_TRY(add_group(reader, "/state", header.field_count, file, error));
   ws_checkpoint checkpoint;
-  WS_TRY(ws_checkpoint_load(reader, 0, &checkpoint, error));
+  WS_TRY(ws_checkpoint_verify(reader, &checkpoint, error));
   ws_checkpoint_release(&checkpoint);
   return WAVESIM_OK;
 }

@@ -96,10 +96,45 @@ ws_checkpoint make_checkpoint(int64_t step) {
       .fields = fields};
 }
 
+enum { ARRAYS = 3 };
+
+static ws_named_array *array_at(const ws_checkpoint *checkpoint, int index) {
+  return index == 0 ? checkpoint->inputs : &checkpoint->fields[index - 1];
+}
+
+static void list_bands(const ws_checkpoint *checkpoint, ws_checkpoint_band bands[ARRAYS]) {
+  for (int i = 0; i < ARRAYS; i++) {
+    const ws_named_array *named = array_at(checkpoint, i);
+    bands[i] = (ws_checkpoint_band){i == 0, named->name, 0, named->array.rows, named->array.data};
+  }
+}
+
+wavesim_status stage_checkpoint(const char *folder, const ws_checkpoint *checkpoint,
+                                ws_path *staged, wavesim_error *failure) {
+  ws_checkpoint_band bands[ARRAYS];
+  list_bands(checkpoint, bands);
+  WS_TRY(ws_checkpoint_lay_out(folder, checkpoint, staged, failure));
+  return ws_checkpoint_fill(staged->text, &checkpoint->progress, bands, ARRAYS, failure);
+}
+
+wavesim_status load_checkpoint(const char *path, ws_checkpoint *checkpoint) {
+  WS_TRY(ws_checkpoint_read(path, checkpoint, &error));
+  assert_int_equal(checkpoint->input_count + checkpoint->field_count, ARRAYS);
+  for (int i = 0; i < ARRAYS; i++) {
+    ws_array *array = &array_at(checkpoint, i)->array;
+    array->data = malloc(ws_array_bytes(array));
+  }
+  ws_checkpoint_band bands[ARRAYS];
+  list_bands(checkpoint, bands);
+  const wavesim_status status = ws_checkpoint_read_bands(path, bands, ARRAYS, &error);
+  if (status != WAVESIM_OK) ws_checkpoint_release(checkpoint);
+  return status;
+}
+
 void save_checkpoint(const char *folder, int64_t step) {
   const ws_checkpoint checkpoint = make_checkpoint(step);
   ws_path staged;
-  assert_ok(ws_checkpoint_stage(folder, &checkpoint, &staged, &error));
+  assert_ok(stage_checkpoint(folder, &checkpoint, &staged, &error));
   assert_ok(ws_checkpoint_publish(folder, staged.text, step, &error));
 }
 

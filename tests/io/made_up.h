@@ -34,7 +34,12 @@ wavesim_status verify_result(const char *path, ws_result_progress *progress);
 
 // Its arrays are static, and hold until the next call.
 ws_checkpoint make_checkpoint(int64_t step);
+wavesim_status stage_checkpoint(const char *folder, const ws_checkpoint *checkpoint,
+                                ws_path *staged, wavesim_error *failure);
 void save_checkpoint(const char *folder, int64_t step);
+
+// Reads a checkpoint with all its rows.
+wavesim_status load_checkpoint(const char *path, ws_checkpoint *checkpoint);
 void assert_same_checkpoint(const ws_checkpoint *a, const ws_checkpoint *b);
 
 // From malloc.

@@ -22,19 +22,15 @@ static void all_comes_back_as_it_was_written(void **state) {
   const char *path = "a.checkpoints/step-005000000000.h5";
   const ws_checkpoint written = make_checkpoint(5000000000);
   ws_checkpoint read;
-  assert_ok(ws_checkpoint_read(path, WS_LOAD_ALL, &read, &error));
+  assert_ok(load_checkpoint(path, &read));
   assert_same_checkpoint(&written, &read);
-  ws_checkpoint_release(&read);
-  assert_ok(ws_checkpoint_read(path, WS_LOAD_INPUTS, &read, &error));
-  assert_non_null(read.inputs[0].array.data);
-  assert_null(read.fields[0].array.data);
   ws_checkpoint_release(&read);
 }
 
 static void a_staged_checkpoint_does_not_count(void **state) {
   (void)state;
   const ws_checkpoint checkpoint = make_checkpoint(3);
-  assert_ok(ws_checkpoint_stage("b.checkpoints", &checkpoint, &(ws_path){""}, &error));
+  assert_ok(stage_checkpoint("b.checkpoints", &checkpoint, &(ws_path){""}, &error));
   assert_steps("b.checkpoints", "");
   ws_checkpoint_abandon("b.checkpoints");
   assert_int_equal(rmdir("b.checkpoints"), 0);
@@ -75,7 +71,7 @@ static void it_counts_only_when_every_band_is_there(void **state) {
   assert_ok(fill_rows(staged.text, &checkpoint, 1, NY - 1));
   assert_ok(fill_rows(staged.text, &checkpoint, 0, 1));
   assert_ok(ws_checkpoint_publish(folder, staged.text, 8, &error));
-  assert_ok(ws_checkpoint_read("f.checkpoints/step-000000000008.h5", WS_LOAD_ALL, &read, &error));
+  assert_ok(load_checkpoint("f.checkpoints/step-000000000008.h5", &read));
   assert_same_checkpoint(&checkpoint, &read);
   ws_checkpoint_release(&read);
 }
@@ -123,9 +119,8 @@ static void a_band_is_read_and_verified_alone(void **state) {
     assert_int_equal(refusals, 1);
   }
   ws_checkpoint read;
-  assert_fails(ws_checkpoint_read(path, WS_LOAD_INPUTS, &read, &error), WAVESIM_BAD_INPUT, "row 4");
-  assert_ok(ws_checkpoint_read(path, WS_LOAD_INPUTS | WS_SKIP_UNLOADED, &read, &error));
-  assert_non_null(read.inputs[0].array.data);
+  assert_ok(ws_checkpoint_read(path, &read, &error));
+  assert_null(read.fields[1].array.data);
   assert_int_equal(read.fields[1].array.rows, NY);
   ws_checkpoint_release(&read);
 }
@@ -164,12 +159,11 @@ static void the_newest_sound_one_is_found(void **state) {
   assert_int_equal(
       rename("c.checkpoints/step-000000000030.h5", "c.checkpoints/step-000000000035.h5"), 0);
   char warnings[1024] = "";
-  ws_checkpoint_search search = {INT64_MAX, WS_LOAD_ALL, list_warning, warnings};
+  ws_checkpoint_search search = {INT64_MAX, list_warning, warnings};
   ws_checkpoint newest;
   bool found = false;
   assert_ok(ws_checkpoint_read_newest("c.checkpoints", &search, &newest, &found, &error));
-  const ws_checkpoint expected = make_checkpoint(20);
-  assert_same_checkpoint(&expected, &newest);
+  assert_int_equal(newest.progress.step, 20);
   ws_checkpoint_release(&newest);
   assert_contains(warnings, "step-000000000040.h5 is damaged");
   assert_contains(warnings, "step-000000000035.h5 is misnamed");
@@ -214,7 +208,7 @@ static void *save_many(void *result) {
   for (int64_t step = 1; step <= 5; step++) {
     const ws_checkpoint checkpoint = make_checkpoint(step);
     ws_path staged;
-    if (ws_checkpoint_stage("e.checkpoints", &checkpoint, &staged, &own) ||
+    if (stage_checkpoint("e.checkpoints", &checkpoint, &staged, &own) ||
         ws_result_sync(result, &own) ||
         ws_checkpoint_publish("e.checkpoints", staged.text, step, &own)) {
       break;

@@ -52,7 +52,7 @@ static void try_damage(const char *clean, bool (*reads)(void)) {
 
 static bool reads_checkpoint(void) {
   ws_checkpoint read;
-  const wavesim_status status = ws_checkpoint_read("bad.h5", WS_LOAD_ALL, &read, &error);
+  const wavesim_status status = load_checkpoint("bad.h5", &read);
   if (status == WAVESIM_BAD_INPUT) return false;
   assert_ok(status);
   const ws_checkpoint clean = make_checkpoint(7);

@@ -32,14 +32,14 @@ static float value_at(int shot, int64_t step, int index) {
   return (float)(100 * step + (10000 * shot + index + 1));
 }
 
-// [sheet][count] of one step.
-static void fill_sheets(ws_batch batch, int64_t step, int count, float *values) {
+// [shot][count] of one step.
+static void fill_shots(ws_batch batch, int64_t step, int count, float *values) {
   for (int i = 0; i < batch.count * count; i++) {
     values[i] = value_at(batch.first + i / count, step, i % count);
   }
 }
 
-// Rows from `y` of planes that are [sheet][NY][NX].
+// Rows from `y` of planes that are [shot][NY][NX].
 static ws_result_band band_of(const void *planes, size_t size, int y, int height) {
   return (ws_result_band){y, WS_MIN(height, NY - y), (const char *)planes + size * y * NX, NX,
                           PLANE};
@@ -57,11 +57,11 @@ static void advance(ws_result *result, int64_t last) {
   int64_t samples = 0;
   for (int64_t step = from.step + 1; step <= last; step++) {
     if (step % TRACE_EVERY == 0) {
-      fill_sheets(batch, step, RECEIVERS, next);
+      fill_shots(batch, step, RECEIVERS, next);
       next += (ptrdiff_t)batch.count * RECEIVERS;
       samples++;
     }
-    fill_sheets(batch, step, PLANE, values);
+    fill_shots(batch, step, PLANE, values);
     for (int y = 0; y < NY && step % SNAPSHOT_EVERY == 0; y += band_height(batch)) {
       const ws_result_band band = band_of(values, sizeof *values, y, band_height(batch));
       assert_ok(ws_result_append_snapshot_band(result, step, &band, &error));
@@ -77,7 +77,7 @@ static void write_plane(ws_result *result, ws_result_plane plane, int frequency)
   const ws_batch batch = ws_result_progress_of(result).batch;
   float field[SHOTS * PLANE];
   double map[SHOTS * PLANE];
-  fill_sheets(batch, STEPS + plane + 2 * frequency, PLANE, field);
+  fill_shots(batch, STEPS + plane + 2 * frequency, PLANE, field);
   for (int i = 0; i < batch.count * PLANE; i++) map[i] = field[i];
   const int height = band_height(batch);
   for (int y = (NY - 1) / height * height; y >= 0; y -= height) {
@@ -96,7 +96,7 @@ static void finish(ws_result *result) {
     write_plane(result, WS_RESULT_PHASE, frequency);
   }
   uint64_t checksums[SHOTS];
-  for (int sheet = 0; sheet < batch.count; sheet++) checksums[sheet] = 700 + batch.first + sheet;
+  for (int shot = 0; shot < batch.count; shot++) checksums[shot] = 700 + batch.first + shot;
   assert_ok(ws_result_write_checksums(result, checksums, &error));
   assert_ok(ws_result_commit(result, STEPS, &error));
   ws_result_close(result);

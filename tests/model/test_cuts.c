@@ -270,7 +270,7 @@ static void inputs_that_some_ranks_saved_serve_others(void **state) {
   assert_int_equal(remove("speed.f32"), 0);
   ws_checkpoint listed;
   wavesim_error error;
-  if (ws_checkpoint_read(path, WS_SKIP_UNLOADED, &listed, &error)) fail_msg("%s", error.message);
+  if (ws_checkpoint_read(path, &listed, &error)) fail_msg("%s", error.message);
   comm = build_on_ranks(config, 2, path, &listed);
   assert_slabs_make(comm, &one->rank[0]);
   release_ranks(comm);

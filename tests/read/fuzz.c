@@ -15,6 +15,15 @@ static void judge(wavesim_status status, ws_array *array, bool must_be_finite) {
   ws_array_release(array);
 }
 
+static void read_map(const ws_input *input) {
+  wavesim_error error;
+  ws_array map = {0};
+  int64_t nx = 0, ny = 0;
+  wavesim_status status = ws_read_map_shape(input, &nx, &ny, &error);
+  if (status == WAVESIM_OK) status = ws_read_map_band(input, nx, ny, 0, ny, &map, &error);
+  judge(status, &map, false);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   const int file = memfd_create("input", 0);
   if (file < 0 || write(file, bytes, size) != (ssize_t)size) abort();
@@ -27,11 +36,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   judge(ws_read_positions(&text, &array, &error), &array, true);
   judge(ws_read_wavelet(&text, &array, &error), &array, true);
   judge(ws_read_wavelet(&npy, &array, &error), &array, true);
-  judge(ws_read_map(&npy, 0, 0, &array, &error), &array, false);
-  judge(ws_read_map(&(ws_input){path, .format = "segy"}, 0, 0, &array, &error), &array, false);
+  read_map(&npy);
+  read_map(&(ws_input){path, .format = "segy"});
   static const char *const others[] = {"text", "su", "npz"};
   for (size_t i = 0; i < WS_COUNT(others); i++) {
-    judge(ws_read_map(&(ws_input){path, .format = others[i]}, 0, 0, &array, &error), &array, false);
+    read_map(&(ws_input){path, .format = others[i]});
   }
   judge(ws_read_wavelet(&(ws_input){path, .format = "segy"}, &array, &error), &array, true);
   judge(ws_read_positions(&npy, &array, &error), &array, true);

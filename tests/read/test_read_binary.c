@@ -11,9 +11,9 @@ enum { NX = 3, NY = 2 };
 typedef struct {
   uint8_t bytes[8192];
   size_t size;
-} image;
+} file_image;
 
-static void put(image *file, size_t at, uint64_t bits, size_t bytes, bool big) {
+static void put(file_image *file, size_t at, uint64_t bits, size_t bytes, bool big) {
   for (size_t i = 0; i < bytes; i++) file->bytes[at + (big ? bytes - 1 - i : i)] = bits >> 8 * i;
   file->size = WS_MAX(file->size, at + bytes);
 }
@@ -24,27 +24,27 @@ static uint64_t float_bits(float value) {
   return bits;
 }
 
-static image raw_image(bool big) {
-  image file = {0};
+static file_image raw_image(bool big) {
+  file_image file = {0};
   for (int x = 0; x < NX; x++) {
     for (int y = 0; y < NY; y++) put(&file, file.size, float_bits(1 + x + 4 * y), 4, big);
   }
   return file;
 }
 
-static image npy_image(void) {
+static file_image npy_image(void) {
   static const char start[] =
       "\x93NUMPY\1\0\x3a\0{'descr': '>f4', 'fortran_order': True, 'shape': (2, 3), }";
-  const image values = raw_image(true);
-  image file = {.size = sizeof start - 1 + values.size};
+  const file_image values = raw_image(true);
+  file_image file = {.size = sizeof start - 1 + values.size};
   memcpy(file.bytes, start, sizeof start - 1);
   memcpy(file.bytes + sizeof start - 1, values.bytes, values.size);
   return file;
 }
 
 // `code` is that of the samples, which the header need not agree with.
-static image segy_image(int code, size_t bytes, int claimed_code, bool big) {
-  image file = {.size = 3600};
+static file_image segy_image(int code, size_t bytes, int claimed_code, bool big) {
+  file_image file = {.size = 3600};
   put(&file, 3220, NY, 2, big);
   put(&file, 3224, claimed_code, 2, big);
   for (int x = 0; x < NX; x++) {
@@ -59,10 +59,10 @@ static image segy_image(int code, size_t bytes, int claimed_code, bool big) {
   return file;
 }
 
-static image wav_image(void) {
+static file_image wav_image(void) {
   static const char start[] =
       "RIFF\x2c\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x40\x1f\0\0\x80\x3e\0\0\2\0\x10\0data\x08\0\0\0";
-  image file = {.size = sizeof start - 1};
+  file_image file = {.size = sizeof start - 1};
   memcpy(file.bytes, start, file.size);
   for (uint64_t i = 0; i < 4; i++) put(&file, file.size, i << 13, 2, false);
   return file;
@@ -71,11 +71,11 @@ static image wav_image(void) {
 static ws_array map_of(ws_input input, int64_t nx, int64_t ny) {
   wavesim_error error;
   ws_array map;
-  if (ws_read_map(&input, nx, ny, &map, &error)) fail_msg("%s", error.message);
+  if (ws_read_map_band(&input, nx, ny, 0, ny, &map, &error)) fail_msg("%s", error.message);
   return map;
 }
 
-static void assert_map(ws_input input, image file) {
+static void assert_map(ws_input input, file_image file) {
   write_bytes(input.path, file.bytes, file.size);
   wavesim_error error;
   int64_t nx = NX;
@@ -92,7 +92,7 @@ static void assert_map(ws_input input, image file) {
 static void assert_refused(ws_input input, int64_t nx, int64_t ny, const char *message) {
   wavesim_error error = {"accepted"};
   ws_array map;
-  const wavesim_status status = ws_read_map(&input, nx, ny, &map, &error);
+  const wavesim_status status = ws_read_map_band(&input, nx, ny, 0, ny, &map, &error);
   assert_contains(error.message, message);
   assert_true(status == WAVESIM_BAD_INPUT && !map.data);
 }
@@ -105,7 +105,7 @@ static void raw_files_need_their_order_and_size(void **state) {
   assert_refused((ws_input){.path = "a.bin"}, NX, NY, "needs fastest");
   assert_refused(input, 4, 2, "24 bytes, where nx = 4 by ny = 2 float32 values take 32");
   assert_refused(input, 3, 1, "float64");
-  assert_refused(input, 5, 0, "wrong size");
+  assert_refused(input, 0, 4, "wrong size");
   assert_refused((ws_input){"a.bin", .format = "tiff"}, NX, NY, "only from raw, text, hdf5");
   assert_refused((ws_input){"a.bin", .sample_format = "ibm"}, NX, NY, "does not go with");
   assert_refused((ws_input){.path = "."}, NX, NY, "is a folder");
@@ -135,18 +135,18 @@ static void a_setting_overrides_the_segy_header(void **state) {
   assert_refused((ws_input){.path = "a.sgy"}, NX, NY, "unknown sample format 0");
 }
 
-static wavesim_status read_image(const char *path, const image *file, size_t size,
+static wavesim_status read_image(const char *path, const file_image *file, size_t size,
                                  ws_array *array) {
   write_bytes(path, file->bytes, size);
   wavesim_error error;
   const ws_input input = {.path = path};
   return strstr(path, ".wav") ? ws_read_wavelet(&input, array, &error)
-                              : ws_read_map(&input, NX, NY, array, &error);
+                              : ws_read_map_band(&input, NX, NY, 0, NY, array, &error);
 }
 
 static void a_sound_gives_its_rate(void **state) {
   (void)state;
-  const image file = wav_image();
+  const file_image file = wav_image();
   ws_array samples;
   assert_int_equal(read_image("a.wav", &file, file.size, &samples), WAVESIM_OK);
   assert_true(samples.rate == 8000 && samples.rows == 1 && samples.columns == 4);
@@ -157,7 +157,7 @@ static void a_sound_gives_its_rate(void **state) {
 static void every_truncation_is_refused_and_no_damage_is_fatal(void **state) {
   (void)state;
   const char *const paths[] = {"b.npy", "b.sgy", "b.wav"};
-  const image files[] = {npy_image(), segy_image(1, 4, 1, true), wav_image()};
+  const file_image files[] = {npy_image(), segy_image(1, 4, 1, true), wav_image()};
   uint64_t seed = 5;
   for (size_t i = 0; i < WS_COUNT(files); i++) {
     ws_array array;
@@ -165,7 +165,7 @@ static void every_truncation_is_refused_and_no_damage_is_fatal(void **state) {
       assert_int_equal(read_image(paths[i], &files[i], size, &array), WAVESIM_BAD_INPUT);
     }
     for (int round = 0; round < 1500; round++) {
-      image damaged = files[i];
+      file_image damaged = files[i];
       const size_t fields = i == 1 ? 3216 : 0;
       size_t size = fields + mutate(&seed, damaged.bytes + fields, i == 1 ? 24 : damaged.size);
       if (round % 2 || i == 1) size = damaged.size;

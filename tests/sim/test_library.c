@@ -99,13 +99,21 @@ static void refusals_are_returned(void **state) {
 
 // Gives the checkpoint of step 100 another step, as if the run had been going for days.
 static void forge_checkpoint(const char *folder, int64_t step) {
+  const char *original = "box.checkpoints/step-000000000100.h5";
   ws_checkpoint checkpoint;
-  assert_int_equal(
-      ws_checkpoint_read("box.checkpoints/step-000000000100.h5", WS_LOAD_ALL, &checkpoint, &error),
-      WAVESIM_OK);
+  assert_int_equal(ws_checkpoint_read(original, &checkpoint, &error), WAVESIM_OK);
+  assert_int_equal(checkpoint.input_count, 0);
   checkpoint.progress.step = step;
   ws_path staged;
-  assert_int_equal(ws_checkpoint_stage(folder, &checkpoint, &staged, &error), WAVESIM_OK);
+  assert_int_equal(ws_checkpoint_lay_out(folder, &checkpoint, &staged, &error), WAVESIM_OK);
+  for (int i = 0; i < checkpoint.field_count; i++) {
+    ws_named_array *field = &checkpoint.fields[i];
+    field->array.data = malloc(ws_array_bytes(&field->array));
+    const ws_checkpoint_band band = {false, field->name, 0, field->array.rows, field->array.data};
+    assert_int_equal(ws_checkpoint_read_bands(original, &band, 1, &error), WAVESIM_OK);
+    assert_int_equal(ws_checkpoint_fill(staged.text, &checkpoint.progress, &band, 1, &error),
+                     WAVESIM_OK);
+  }
   assert_int_equal(ws_checkpoint_publish(folder, staged.text, step, &error), WAVESIM_OK);
   ws_checkpoint_release(&checkpoint);
 }

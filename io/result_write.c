@@ -11,13 +11,13 @@ static const ws_history_entry no_entry = {NAN, NAN, NAN};
 
 wavesim_status ws_result_allocate(const char *path, const ws_result_description *description,
                                   ws_result **result, wavesim_error *error) {
-  const int sheets = WS_MAX(description->batch.count, 1);
-  *result = calloc(1, sizeof **result + (size_t)sheets * sizeof(ws_result_shot));
+  const int shot_count = WS_MAX(description->batch.count, 1);
+  *result = calloc(1, sizeof **result + (size_t)shot_count * sizeof(ws_result_shot));
   if (!*result) return WS_OUT_OF_MEMORY(error);
   (*result)->file.descriptor = -1;
   (*result)->snapshot_region = description->snapshot_region;
   (*result)->batch = description->batch;
-  (*result)->sheets = sheets;
+  (*result)->shot_count = shot_count;
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) (*result)->history[slot] = no_entry;
   return ws_path_print(&(*result)->path, error, "%s", path);
 }
@@ -42,17 +42,17 @@ typedef struct {
   int stride;
 } strided_rows;
 
-static wavesim_status write_dense(const ws_file *file, ws_result_shot *sheet, int output,
+static wavesim_status write_dense(const ws_file *file, ws_result_shot *shot, int output,
                                   int64_t first, int64_t count, const void *rows,
                                   wavesim_error *error) {
-  const ws_dataset *dataset = &sheet->contents.datasets.output[output];
+  const ws_dataset *dataset = &shot->contents.datasets.output[output];
   const int64_t bytes = ws_dataset_row_bytes(dataset);
-  sheet->next.hash[output] += ws_dataset_hash(dataset, first, count, rows);
-  sheet->next.rows[output] += count;
+  shot->next.hash[output] += ws_dataset_hash(dataset, first, count, rows);
+  shot->next.rows[output] += count;
   return ws_file_write(file, dataset->offset + first * bytes, rows, count * bytes, error);
 }
 
-static void gather_row(const char *from, int stride, const ws_dataset *dataset, char *to) {
+static void copy_row(const char *from, int stride, const ws_dataset *dataset, char *to) {
   const int64_t columns = ws_dataset_columns(dataset), size = dataset->size;
   if (stride == 1) {
     memcpy(to, from, (size_t)(columns * size));
@@ -66,7 +66,7 @@ static void gather_row(const char *from, int stride, const ws_dataset *dataset, 
 // Writes `rows` to every sheet of an output, from row `first`.
 static wavesim_status write_rows(ws_result *result, int output, int64_t first, strided_rows rows,
                                  wavesim_error *error) {
-  const ws_dataset *dataset = &result->sheet->contents.datasets.output[output];
+  const ws_dataset *dataset = &result->shot->contents.datasets.output[output];
   if (first < 0 || first + rows.count > ws_dataset_rows(dataset)) {
     return out_of_order(result, output, error);
   }
@@ -75,14 +75,14 @@ static wavesim_status write_rows(ws_result *result, int output, int64_t first, s
   const bool dense = rows.stride == 1 && rows.pitch == ws_dataset_columns(dataset);
   char *buffer = dense ? NULL : malloc((size_t)(block * bytes));
   wavesim_status status = dense || buffer ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  for (int s = 0; s < result->sheets; s++) {
+  for (int s = 0; s < result->shot_count; s++) {
     for (int64_t row = 0; row < rows.count && status == WAVESIM_OK; row += block) {
       const int64_t count = WS_MIN(block, rows.count - row);
       const char *from = rows.start + (s * rows.shot_pitch + row * rows.pitch) * dataset->size;
       for (int64_t j = 0; j < count && !dense; j++) {
-        gather_row(from + j * rows.pitch * dataset->size, rows.stride, dataset, buffer + j * bytes);
+        copy_row(from + j * rows.pitch * dataset->size, rows.stride, dataset, buffer + j * bytes);
       }
-      status = write_dense(&result->file, &result->sheet[s], output, first + row, count,
+      status = write_dense(&result->file, &result->shot[s], output, first + row, count,
                            dense ? from : buffer, error);
     }
   }
@@ -92,18 +92,18 @@ static wavesim_status write_rows(ws_result *result, int output, int64_t first, s
 
 wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t count, const void *rows,
                                      wavesim_error *error) {
-  ws_result_shot *sheet = result->sheet;
-  return write_dense(&result->file, sheet, series, sheet->next.rows[series], count, rows, error);
+  ws_result_shot *shot = result->shot;
+  return write_dense(&result->file, shot, series, shot->next.rows[series], count, rows, error);
 }
 
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error) {
-  const ws_result_contents *contents = &result->sheet->contents;
+  const ws_result_contents *contents = &result->shot->contents;
   const int64_t receivers = contents->datasets.output[WS_TRACES].shape[1];
   if (samples == 0 || receivers == 0) return WAVESIM_OK;
   const int64_t row = first_sample - ws_series_first(&contents->header, WS_TRACES);
-  if (row != result->sheet->next.rows[WS_TRACES]) return out_of_order(result, WS_TRACES, error);
-  const strided_rows rows = {traces, samples, result->sheets * receivers, receivers, 1};
+  if (row != result->shot->next.rows[WS_TRACES]) return out_of_order(result, WS_TRACES, error);
+  const strided_rows rows = {traces, samples, result->shot_count * receivers, receivers, 1};
   return write_rows(result, WS_TRACES, row, rows, error);
 }
 
@@ -114,14 +114,14 @@ static int64_t rows_above(const ws_result_region *region, int64_t y) {
 
 wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
                                               const ws_result_band *band, wavesim_error *error) {
-  const ws_result_contents *contents = &result->sheet->contents;
+  const ws_result_contents *contents = &result->shot->contents;
   const ws_result_region *region = &result->snapshot_region;
   if (contents->header.snapshot_every == 0) return out_of_order(result, WS_SNAPSHOTS, error);
   const int64_t first = rows_above(region, band->y);
   const int64_t count = rows_above(region, (int64_t)band->y + band->height) - first;
   if (count <= 0) return WAVESIM_OK;
   const int64_t row = ws_series_rows(contents, WS_SNAPSHOTS, step) - region->height + first;
-  if (row != result->sheet->next.rows[WS_SNAPSHOTS])
+  if (row != result->shot->next.rows[WS_SNAPSHOTS])
     return out_of_order(result, WS_SNAPSHOTS, error);
   const int64_t skipped = (region->y + first * region->stride - band->y) * band->pitch + region->x;
   const int64_t size = contents->datasets.output[WS_SNAPSHOTS].size;
@@ -134,10 +134,10 @@ static int64_t slot_offset(const ws_result_contents *contents, int64_t number) {
   return contents->datasets.commits.offset + number % 2 * (int64_t)sizeof(ws_commit);
 }
 
-wavesim_status ws_commit_enforce(const ws_file *file, ws_result_contents *contents,
-                                 ws_commit commit, wavesim_error *error) {
+wavesim_status ws_commit_write(const ws_file *file, ws_result_contents *contents, ws_commit commit,
+                               wavesim_error *error) {
   commit.number = contents->commit.number + 1;
-  commit.seal = ws_commit_seal(&commit);
+  commit.checksum = ws_commit_checksum(&commit);
   WS_TRY(ws_file_write(file, slot_offset(contents, commit.number), &commit, sizeof commit, error));
   WS_TRY(ws_file_write(file, contents->datasets.steps_done.offset, &commit.step, sizeof commit.step,
                        error));
@@ -155,29 +155,29 @@ static ws_commit without_planes(ws_commit commit) {
 }
 
 // Puts `commit` in force, and erases the rows that were written and that it does not count.
-static wavesim_status settle_on(const ws_file *file, ws_result_shot *sheet, ws_commit commit,
-                                wavesim_error *error) {
-  WS_TRY(ws_commit_enforce(file, &sheet->contents, commit, error));
+static wavesim_status commit_and_erase(const ws_file *file, ws_result_shot *shot, ws_commit commit,
+                                       wavesim_error *error) {
+  WS_TRY(ws_commit_write(file, &shot->contents, commit, error));
   for (int i = 0; i < WS_OUTPUTS; i++) {
-    const ws_dataset *dataset = &sheet->contents.datasets.output[i];
-    const bool anywhere = i >= WS_SERIES && sheet->next.rows[i] > 0;
-    const int64_t end = anywhere ? ws_dataset_rows(dataset) : sheet->next.rows[i];
+    const ws_dataset *dataset = &shot->contents.datasets.output[i];
+    const bool anywhere = i >= WS_SERIES && shot->next.rows[i] > 0;
+    const int64_t end = anywhere ? ws_dataset_rows(dataset) : shot->next.rows[i];
     const int64_t bytes = ws_dataset_row_bytes(dataset);
     WS_TRY(ws_file_erase(file, dataset->offset + commit.rows[i] * bytes,
                          (end - commit.rows[i]) * bytes, error));
   }
-  sheet->next = commit;
+  shot->next = commit;
   return WAVESIM_OK;
 }
 
 // The old planes must cease to count before any new ones are written over them.
 static wavesim_status begin_planes(ws_result *result, wavesim_error *error) {
-  for (int s = 0; s < result->sheets && !result->new_planes; s++) {
-    ws_result_shot *sheet = &result->sheet[s];
-    sheet->next = without_planes(sheet->next);
-    if (!ws_shot_has_planes(&sheet->contents)) continue;
-    WS_TRY(ws_commit_enforce(&result->file, &sheet->contents,
-                             without_planes(sheet->contents.commit), error));
+  for (int s = 0; s < result->shot_count && !result->new_planes; s++) {
+    ws_result_shot *shot = &result->shot[s];
+    shot->next = without_planes(shot->next);
+    if (!ws_shot_has_planes(&shot->contents)) continue;
+    WS_TRY(ws_commit_write(&result->file, &shot->contents, without_planes(shot->contents.commit),
+                           error));
   }
   result->new_planes = true;
   return WAVESIM_OK;
@@ -186,7 +186,7 @@ static wavesim_status begin_planes(ws_result *result, wavesim_error *error) {
 wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane plane, int frequency,
                                           const ws_result_band *band, wavesim_error *error) {
   const int output = WS_SERIES + (int)plane;
-  const ws_result_contents *contents = &result->sheet->contents;
+  const ws_result_contents *contents = &result->shot->contents;
   const int64_t height = contents->header.ny;
   if (band->height == 0) return WAVESIM_OK;
   if (contents->datasets.output[output].rank == 0 || band->y < 0 ||
@@ -202,7 +202,7 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
 wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,
                                          wavesim_error *error) {
   WS_TRY(begin_planes(result, error));
-  for (int s = 0; s < result->sheets; s++) result->sheet[s].next.state_checksum = checksums[s];
+  for (int s = 0; s < result->shot_count; s++) result->shot[s].next.state_checksum = checksums[s];
   return WAVESIM_OK;
 }
 
@@ -218,41 +218,41 @@ static wavesim_status report_loss(const ws_result *result, const char *how, wave
 }
 
 // Steps that go to a file which is removed, or which another program has overwritten, are lost.
-static wavesim_status check_still_ours(const ws_result *result, wavesim_error *error) {
+static wavesim_status check_not_replaced(const ws_result *result, wavesim_error *error) {
   if (!result->published) return WAVESIM_OK;
   if (ws_file_is_removed(&result->file)) return report_loss(result, "removed or replaced", error);
-  const ws_result_contents *contents = &result->sheet->contents;
+  const ws_result_contents *contents = &result->shot->contents;
   ws_commit stored;
   const int64_t slot = slot_offset(contents, contents->commit.number);
   const bool is_there =
       ws_file_read(&result->file, slot, &stored, sizeof stored, error) == WAVESIM_OK;
   if (!is_there && errno != ENODATA) return WAVESIM_FAULT;
-  if (is_there && stored.seal == contents->commit.seal) return WAVESIM_OK;
+  if (is_there && stored.checksum == contents->commit.checksum) return WAVESIM_OK;
   return report_loss(result, "overwritten", error);
 }
 
 // All sheets are written alike, so the first speaks for them.
 static wavesim_status check_complete(const ws_result *result, int64_t step, wavesim_error *error) {
-  const ws_result_shot *sheet = result->sheet;
+  const ws_result_shot *shot = result->shot;
   for (int i = 0; i < (result->new_planes ? WS_OUTPUTS : WS_SERIES); i++) {
-    const ws_dataset *dataset = &sheet->contents.datasets.output[i];
+    const ws_dataset *dataset = &shot->contents.datasets.output[i];
     if (dataset->rank == 0) continue;
     const int64_t due =
-        i < WS_SERIES ? ws_series_rows(&sheet->contents, i, step) : ws_dataset_rows(dataset);
-    if (sheet->next.rows[i] != due) return out_of_order(result, i, error);
+        i < WS_SERIES ? ws_series_rows(&shot->contents, i, step) : ws_dataset_rows(dataset);
+    if (shot->next.rows[i] != due) return out_of_order(result, i, error);
   }
   return WAVESIM_OK;
 }
 
 wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *error) {
   WS_TRY(check_complete(result, step, error));
-  WS_TRY(check_still_ours(result, error));
+  WS_TRY(check_not_replaced(result, error));
   if (result->new_planes && result->batch.count > 0) WS_TRY(ws_file_sync(&result->file, error));
-  for (int s = 0; s < result->sheets; s++) {
-    ws_commit commit = result->sheet[s].next;
+  for (int s = 0; s < result->shot_count; s++) {
+    ws_commit commit = result->shot[s].next;
     if (step != commit.step && !result->new_planes) commit = without_planes(commit);
     commit.step = step;
-    WS_TRY(settle_on(&result->file, &result->sheet[s], commit, error));
+    WS_TRY(commit_and_erase(&result->file, &result->shot[s], commit, error));
   }
   result->new_planes = false;
   return result->published ? WAVESIM_OK : publish(result, error);
@@ -260,7 +260,7 @@ wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *
 
 static wavesim_status write_entries(const ws_result *result, int64_t slot, int64_t count,
                                     wavesim_error *error) {
-  const ws_dataset *history = &result->sheet->contents.datasets.history;
+  const ws_dataset *history = &result->shot->contents.datasets.history;
   const int64_t size = sizeof(ws_history_entry);
   if (history->rank == 0) return WAVESIM_OK;
   return ws_file_write(&result->file, history->offset + slot * size, result->history + slot,
@@ -271,8 +271,8 @@ wavesim_status ws_result_write_history(const ws_result *result, wavesim_error *e
   return write_entries(result, 0, WS_HISTORY_SLOTS, error);
 }
 
-int64_t ws_result_remember(ws_result *result, ws_history_entry entry) {
-  const ws_result_header *header = &result->sheet->contents.header;
+int64_t ws_result_set_history(ws_result *result, ws_history_entry entry) {
+  const ws_result_header *header = &result->shot->contents.header;
   const double part =
       (entry.step - (double)header->first_step) / (double)(header->steps - header->first_step + 1);
   const int64_t slot = (int64_t)fmin(fmax(part * WS_HISTORY_SLOTS, 0), WS_HISTORY_SLOTS - 1);
@@ -283,11 +283,11 @@ int64_t ws_result_remember(ws_result *result, ws_history_entry entry) {
 wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double energy,
                                      wavesim_error *error) {
   ws_history_entry entry = {.step = (double)step, .energy = energy};
-  entry.seal = ws_history_seal(&entry);
-  return write_entries(result, ws_result_remember(result, entry), 1, error);
+  entry.checksum = ws_history_checksum(&entry);
+  return write_entries(result, ws_result_set_history(result, entry), 1, error);
 }
 
-static wavesim_status forget_after(ws_result *result, int64_t step, wavesim_error *error) {
+static wavesim_status truncate_history(ws_result *result, int64_t step, wavesim_error *error) {
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
     if (result->history[slot].step > (double)step) {
       result->history[slot] = no_entry;
@@ -305,7 +305,8 @@ void ws_progress_add(ws_result_progress *progress, const ws_result_contents *con
 
 ws_result_progress ws_result_progress_of(const ws_result *result) {
   ws_result_progress progress = {.batch = result->batch, .step = INT64_MAX};
-  for (int s = 0; s < result->sheets; s++) ws_progress_add(&progress, &result->sheet[s].contents);
+  for (int s = 0; s < result->shot_count; s++)
+    ws_progress_add(&progress, &result->shot[s].contents);
   return progress;
 }
 
@@ -335,12 +336,12 @@ static wavesim_status hash_stored(const ws_file *file, const ws_dataset *dataset
 }
 
 // A batch's progress has only the sum of its shots' hashes, so each one's comes from its data.
-static wavesim_status share_out_hashes(const ws_result *result, ws_commit *commits,
+static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commits,
                                        wavesim_error *error) {
   for (int series = 0; series < WS_SERIES; series++) {
     uint64_t rest = commits->hash[series];
-    for (int s = 0; s < result->sheets; s++) {
-      WS_TRY(hash_stored(&result->file, &result->sheet[s].contents.datasets.output[series],
+    for (int s = 0; s < result->shot_count; s++) {
+      WS_TRY(hash_stored(&result->file, &result->shot[s].contents.datasets.output[series],
                          commits[s].rows[series], &commits[s].hash[series], error));
       rest -= commits[s].hash[series];
     }
@@ -355,23 +356,24 @@ static wavesim_status share_out_hashes(const ws_result *result, ws_commit *commi
 
 wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *progress,
                                  wavesim_error *error) {
-  ws_commit *commits = calloc((size_t)result->sheets, sizeof *commits);
+  ws_commit *commits = calloc((size_t)result->shot_count, sizeof *commits);
   if (!commits) return WS_OUT_OF_MEMORY(error);
-  for (int s = 0; s < result->sheets; s++) {
-    commits[s] = ws_commit_at(&result->sheet[s].contents, progress);
+  for (int s = 0; s < result->shot_count; s++) {
+    commits[s] = ws_commit_at(&result->shot[s].contents, progress);
   }
   wavesim_status status =
-      result->batch.count > 0 ? share_out_hashes(result, commits, error) : WAVESIM_OK;
-  for (int s = 0; s < result->sheets && status == WAVESIM_OK; s++) {
+      result->batch.count > 0 ? recompute_hashes(result, commits, error) : WAVESIM_OK;
+  for (int s = 0; s < result->shot_count && status == WAVESIM_OK; s++) {
     // A finished run that is opened at its last step keeps its planes.
-    const ws_commit *in_force = &result->sheet[s].contents.commit;
+    const ws_commit *in_force = &result->shot[s].contents.commit;
     const bool stays = in_force->step == commits[s].step &&
                        !memcmp(in_force->hash, commits[s].hash, sizeof(uint64_t[WS_SERIES]));
-    status = settle_on(&result->file, &result->sheet[s], stays ? *in_force : commits[s], error);
+    status =
+        commit_and_erase(&result->file, &result->shot[s], stays ? *in_force : commits[s], error);
   }
   free(commits);
   result->new_planes = false;
-  return status == WAVESIM_OK ? forget_after(result, progress->step, error) : status;
+  return status == WAVESIM_OK ? truncate_history(result, progress->step, error) : status;
 }
 
 wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *progress,

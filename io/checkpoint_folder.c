@@ -1,6 +1,4 @@
 // The folder of checkpoints: names, publishing, searching and pruning.
-#include "io/checkpoint.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -137,7 +135,7 @@ wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *ch
   WS_TRY(make_folder(folder, error));
   ws_checkpoint_abandon(folder);
   WS_TRY(staging_path(folder, staged, error));
-  return ws_checkpoint_write_frame(staged->text, checkpoint, error);
+  return ws_checkpoint_create(staged->text, checkpoint, error);
 }
 
 wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
@@ -236,11 +234,11 @@ wavesim_status ws_checkpoint_list_batches(const char *folder, ws_batch **batches
   return *batches ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
-static wavesim_status read_step(const char *folder, int64_t step, int load,
-                                ws_checkpoint *checkpoint, wavesim_error *error) {
+static wavesim_status read_step(const char *folder, int64_t step, ws_checkpoint *checkpoint,
+                                wavesim_error *error) {
   ws_path path;
   WS_TRY(ws_checkpoint_path(folder, step, &path, error));
-  WS_TRY(ws_checkpoint_read(path.text, load, checkpoint, error));
+  WS_TRY(ws_checkpoint_read(path.text, checkpoint, error));
   const int64_t held = checkpoint->progress.step;
   if (held == step) return WAVESIM_OK;
   ws_checkpoint_release(checkpoint);
@@ -257,7 +255,7 @@ wavesim_status ws_checkpoint_read_newest(const char *folder, const ws_checkpoint
   wavesim_status status = ws_checkpoint_list(folder, &steps, &count, error);
   for (int64_t i = count - 1; i >= 0 && status == WAVESIM_OK && !*found; i--) {
     if (steps[i] > search->latest_step) continue;
-    status = read_step(folder, steps[i], search->load, checkpoint, error);
+    status = read_step(folder, steps[i], checkpoint, error);
     *found = status == WAVESIM_OK;
     if (status != WAVESIM_BAD_INPUT) continue;
     if (search->on_damaged) search->on_damaged(search->context, error->message);
@@ -292,7 +290,7 @@ static bool is_damaged(const char *path) {
   ws_checkpoint checkpoint;
   wavesim_status status = ws_reader_open(path, &reader, &ignored);
   if (status == WAVESIM_BAD_INPUT) return ws_reader_lacks_signature(path);
-  if (status == WAVESIM_OK) status = ws_checkpoint_load(reader, 0, &checkpoint, &ignored);
+  if (status == WAVESIM_OK) status = ws_checkpoint_verify(reader, &checkpoint, &ignored);
   if (status == WAVESIM_OK) ws_checkpoint_release(&checkpoint);
   ws_reader_close(reader);
   return status == WAVESIM_DIFFERENT;
