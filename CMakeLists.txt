@@ -42,7 +42,7 @@ target_compile_options(wavesim_options INTERFACE
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${WAVESIM_WERROR}>>:-Werror>")
 
 # The whole solver, internals included, for the command and the tests. Each folder adds to it.
-add_library(wavesim_core STATIC base/error.c base/machine.c base/text.c)
+add_library(wavesim_core STATIC base/error.c base/machine.c base/setting.c base/text.c)
 target_link_libraries(wavesim_core PUBLIC
   wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH PkgConfig::JANSSON m)
 

@@ -103,7 +103,7 @@ wavesim_status ws_absolute_path(ws_binder *binder, const char *path, const char 
 wavesim_status ws_bind_path(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                             void *field) {
   WS_TRY(ws_bind_string(binder, rule, setting, field));
-  const char *path = ws_path_from(binder->arena, setting->place, setting->string);
+  const char *path = ws_path_from(binder->arena, setting->location, setting->string);
   if (!path) return WS_OUT_OF_MEMORY(binder->error);
   WS_TRY(ws_absolute_path(binder, path, &setting->string));
   *(const char **)field = setting->string;
@@ -172,10 +172,10 @@ wavesim_status ws_bind_points(ws_binder *binder, const ws_rule *rule, ws_setting
 static wavesim_status make_default(ws_binder *binder, const ws_rule *rule, ws_setting *group,
                                    ws_setting **setting) {
   if (strcmp(rule->fallback, "{}") == 0) {
-    *setting = ws_setting_new(binder->arena, WS_SETTING_GROUP, group->place);
+    *setting = ws_setting_new(binder->arena, WS_SETTING_GROUP, group->location);
     if (!*setting) return WS_OUT_OF_MEMORY(binder->error);
   } else {
-    WS_TRY(ws_parse_value(binder->arena, rule->fallback, group->place, setting, binder->error));
+    WS_TRY(ws_parse_value(binder->arena, rule->fallback, group->location, setting, binder->error));
   }
   if (!rule->only) ws_setting_append(group, rule->name, *setting);
   return WAVESIM_OK;

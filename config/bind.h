@@ -9,7 +9,7 @@ typedef struct {
   ws_config *config;
   int64_t source_points, receiver_points;  // so far, in this shot
   int64_t survey_points;                   // in the listed shots before it
-  struct ws_file_link *files;              // the newest first
+  struct ws_file_use *files;               // the newest first
 } ws_binder;
 
 typedef struct ws_rule ws_rule;
@@ -49,7 +49,9 @@ struct ws_rule {
   unsigned only;  // if not 0, a bit for each variant that takes this setting
   const ws_choice *choices;
   const ws_schema *schema;
-  size_t count_offset;  // of a list's int64_t length
+  size_t count_offset;       // of a list's int64_t length
+  bool replaceable;          // of a map; as in ws_config_file
+  const double *usual_peak;  // of a map: the range in which its largest value is expected, or NULL
 };
 
 #define WS_REFUSE(binder, setting, ...) WS_REJECT((binder)->error, (setting), NULL, __VA_ARGS__)

@@ -14,7 +14,7 @@ typedef struct {
 static wavesim_status fill(ws_config *config, const char *text, const char *name,
                            ws_overrides overrides, wavesim_error *error) {
   ws_arena *arena = config->arena;
-  const ws_place start = {ws_arena_print(arena, "%s", name), 1};
+  const ws_location start = {ws_arena_print(arena, "%s", name), 1};
   char *cleaned = ws_arena_print(arena, "%s", text);
   if (!start.file || !cleaned) return WS_OUT_OF_MEMORY(error);
   ws_text_clean(cleaned);

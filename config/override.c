@@ -58,12 +58,12 @@ bool ws_override_is_within(const char *override, const char *path) {
 
 // Moves `at` down one step. A child that is absent is added, empty and of type `added`.
 static wavesim_status descend(ws_arena *arena, ws_setting **at, step next, ws_setting_type added,
-                              ws_place place, wavesim_error *error) {
+                              ws_location location, wavesim_error *error) {
   ws_setting *parent = *at;
   if (parent->type != (next.name ? WS_SETTING_GROUP : WS_SETTING_LIST)) {
     return WS_REJECT_AT(
-        error, place, "%s is not a %s%s",
-        parent->parent ? ws_path_of(parent, NULL).text : "the config", next.name ? "group" : "list",
+        error, location, "%s is not a %s%s",
+        parent->parent ? ws_path_of(parent).text : "the config", next.name ? "group" : "list",
         parent->type == WS_SETTING_LIST ? "; pick an entry with [0], [1], ..." : "");
   }
   const char *name = NULL;
@@ -72,14 +72,15 @@ static wavesim_status descend(ws_arena *arena, ws_setting **at, step next, ws_se
     if (!name) return WS_OUT_OF_MEMORY(error);
     *at = ws_setting_member(parent, name);
   } else if (next.index > parent->count) {
-    return WS_REJECT_AT(error, place, "%s has no entry %ld; they count from 0, and [%d] adds one",
-                        ws_path_of(parent, NULL).text, next.index, parent->count);
+    return WS_REJECT_AT(error, location,
+                        "%s has no entry %ld; they count from 0, and [%d] adds one",
+                        ws_path_of(parent).text, next.index, parent->count);
   } else {
     *at = parent->first;
     while (*at && (*at)->index != next.index) *at = (*at)->next;
   }
   if (*at) return WAVESIM_OK;
-  *at = ws_setting_new(arena, added, place);
+  *at = ws_setting_new(arena, added, location);
   if (!*at) return WS_OUT_OF_MEMORY(error);
   ws_setting_append(parent, name, *at);
   return WAVESIM_OK;
@@ -87,7 +88,7 @@ static wavesim_status descend(ws_arena *arena, ws_setting **at, step next, ws_se
 
 static void remove_rival(const ws_setting *setting) {
   for (size_t i = 0; setting->name && i < WS_COUNT(rivals); i++) {
-    if (strcmp(ws_path_of(setting->parent, NULL).text, rivals[i].group) != 0) continue;
+    if (strcmp(ws_path_of(setting->parent).text, rivals[i].group) != 0) continue;
     for (int k = 0; k < 2; k++) {
       if (strcmp(setting->name, rivals[i].names[k]) != 0) continue;
       ws_setting_remove(setting->parent, rivals[i].names[1 - k]);
@@ -106,20 +107,20 @@ wavesim_status ws_apply_override(ws_arena *arena, ws_setting *root, const char *
                                  wavesim_error *error) {
   const char *equals = strchr(override, '=');
   const char *text = trimmed(arena, equals ? equals + 1 : "");
-  const ws_place place = {ws_arena_print(arena, "--set %.200s", override), 0};
-  if (!text || !place.file) return WS_OUT_OF_MEMORY(error);
+  const ws_location location = {ws_arena_print(arena, "--set %.200s", override), 0};
+  if (!text || !location.file) return WS_OUT_OF_MEMORY(error);
   route path;
   if (!*text || !parse_route(override, &path)) {
-    return WS_REJECT_AT(error, place, "expected PATH=VALUE, such as sources[0].x=12.5");
+    return WS_REJECT_AT(error, location, "expected PATH=VALUE, such as sources[0].x=12.5");
   }
   ws_setting *value = NULL;
-  WS_TRY(ws_parse_value(arena, text, place, &value, error));
+  WS_TRY(ws_parse_value(arena, text, location, &value, error));
 
   ws_setting *at = root;
   for (int i = 0; i < path.count; i++) {
     const bool indexed = i + 1 < path.count && !path.steps[i + 1].name;
     const ws_setting_type added = indexed ? WS_SETTING_LIST : WS_SETTING_GROUP;
-    WS_TRY(descend(arena, &at, path.steps[i], added, place, error));
+    WS_TRY(descend(arena, &at, path.steps[i], added, location, error));
   }
   ws_setting_assign(at, value);
   remove_rival(at);

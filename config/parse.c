@@ -9,8 +9,8 @@
 // NULL when out of memory.
 static ws_setting *convert(ws_arena *arena, const ws_scanned *scanned,
                            const config_setting_t *from) {
-  const ws_place place = ws_scanned_place(scanned, (int)config_setting_source_line(from));
-  ws_setting *setting = ws_setting_new(arena, WS_SETTING_NUMBER, place);
+  const ws_location location = ws_scanned_place(scanned, (int)config_setting_source_line(from));
+  ws_setting *setting = ws_setting_new(arena, WS_SETTING_NUMBER, location);
   if (!setting) return NULL;
   switch (config_setting_type(from)) {
   case CONFIG_TYPE_FLOAT:
@@ -57,34 +57,34 @@ static wavesim_status parse_scanned(ws_arena *arena, const ws_scanned *scanned, 
   return status;
 }
 
-wavesim_status ws_parse_settings(ws_arena *arena, const char *text, ws_place place,
+wavesim_status ws_parse_settings(ws_arena *arena, const char *text, ws_location location,
                                  ws_setting **root, wavesim_error *error) {
   ws_scanned scanned;
-  wavesim_status status = ws_scan(arena, text, place, &scanned, error);
+  wavesim_status status = ws_scan(arena, text, location, &scanned, error);
   if (status == WAVESIM_OK) status = parse_scanned(arena, &scanned, root, error);
   free(scanned.text);
   return status;
 }
 
-static wavesim_status parse_bracketed(ws_arena *arena, const char *text, ws_place place,
+static wavesim_status parse_bracketed(ws_arena *arena, const char *text, ws_location location,
                                       ws_setting **value, wavesim_error *error) {
   const char *statement = ws_arena_print(arena, "value = %s", text);
   if (!statement) return WS_OUT_OF_MEMORY(error);
   ws_setting *root = NULL;
-  WS_TRY(ws_parse_settings(arena, statement, place, &root, error));
-  if (root->count != 1) return WS_REJECT_AT(error, place, "gives more than one value");
+  WS_TRY(ws_parse_settings(arena, statement, location, &root, error));
+  if (root->count != 1) return WS_REJECT_AT(error, location, "gives more than one value");
   *value = root->first;
   return WAVESIM_OK;
 }
 
-wavesim_status ws_parse_value(ws_arena *arena, const char *text, ws_place place, ws_setting **value,
-                              wavesim_error *error) {
-  if (strspn(text, "{([\"") > 0) return parse_bracketed(arena, text, place, value, error);
-  ws_setting *scalar = *value = ws_setting_new(arena, WS_SETTING_NUMBER, place);
+wavesim_status ws_parse_value(ws_arena *arena, const char *text, ws_location location,
+                              ws_setting **value, wavesim_error *error) {
+  if (strspn(text, "{([\"") > 0) return parse_bracketed(arena, text, location, value, error);
+  ws_setting *scalar = *value = ws_setting_new(arena, WS_SETTING_NUMBER, location);
   if (!scalar) return WS_OUT_OF_MEMORY(error);
   const ws_number_reading reading = ws_scan_number(text, strlen(text), &scalar->number);
   if (reading == WS_NUMBER_OUT_OF_RANGE) {
-    return WS_REJECT_AT(error, place, "the number is out of the range of a float64");
+    return WS_REJECT_AT(error, location, "the number is out of the range of a float64");
   }
   if (reading == WS_NOT_A_NUMBER) {
     scalar->number = strcasecmp(text, "true") == 0;

@@ -20,19 +20,19 @@ enum {
 // Lines of the output, from `first_line` on, that follow those of one file. The newest is first.
 typedef struct ws_stretch {
   int first_line;
-  ws_place place;
+  ws_location location;
   const struct ws_stretch *earlier;
 } stretch;
 
 typedef struct {
   char opener;
-  ws_place place;
+  ws_location location;
   int members;
 } bracket;
 
 typedef struct {
   const char *at;
-  ws_place place;
+  ws_location location;
 } cursor;
 
 typedef struct {
@@ -48,9 +48,9 @@ typedef struct {
   char previous;  // the last token: its punctuation, '"', '0' for another value or 'a' for a name
 } scanner;
 
-static wavesim_status scan_text(scanner *scan, const char *text, ws_place place);
+static wavesim_status scan_text(scanner *scan, const char *text, ws_location location);
 
-#define REJECT(scan, in, ...) WS_REJECT_AT((scan)->error, (in)->place, __VA_ARGS__)
+#define REJECT(scan, in, ...) WS_REJECT_AT((scan)->error, (in)->location, __VA_ARGS__)
 
 static bool is_one_of(char character, const char *set) {
   return character && strchr(set, character);
@@ -74,15 +74,15 @@ static int quoted_length(const cursor *in) {
 static void pass_line_end(scanner *scan, cursor *in) {
   fputc('\n', scan->output);
   scan->output_line++;
-  if (in->place.line) in->place.line++;
+  if (in->location.line) in->location.line++;
   in->at++;
 }
 
-static wavesim_status begin_stretch(scanner *scan, ws_place place) {
+static wavesim_status begin_stretch(scanner *scan, ws_location location) {
   stretch *added = ws_arena_take(scan->arena, sizeof *added);
   if (!added) return WS_OUT_OF_MEMORY(scan->error);
   fputc('\n', scan->output);
-  *added = (stretch){++scan->output_line, place, scan->stretches};
+  *added = (stretch){++scan->output_line, location, scan->stretches};
   scan->stretches = added;
   return WAVESIM_OK;
 }
@@ -186,7 +186,7 @@ static wavesim_status scan_opener(scanner *scan, cursor *in) {
   }
   const char opener = *in->at;
   WS_TRY(begin_value(scan, in, opener));
-  scan->open[++scan->depth] = (bracket){.opener = opener, .place = in->place};
+  scan->open[++scan->depth] = (bracket){.opener = opener, .location = in->location};
   fputc(opener == '{' ? '{' : '(', scan->output);
   in->at++;
   return WAVESIM_OK;
@@ -198,7 +198,7 @@ static wavesim_status scan_closer(scanner *scan, cursor *in) {
   const bracket *open = &scan->open[scan->depth--];
   if (open->opener != (closer == '}' ? '{' : closer == ')' ? '(' : '[')) {
     return REJECT(scan, in, "syntax error: '%c' does not close the '%c' of line %d", closer,
-                  open->opener, WS_MAX(open->place.line, 1));
+                  open->opener, WS_MAX(open->location.line, 1));
   }
   fputc(closer == '}' ? '}' : ')', scan->output);
   scan->previous = '0';
@@ -231,7 +231,7 @@ static wavesim_status scan_include(scanner *scan, cursor *in) {
   }
   in->at = quote + length + 2;
   const char *written = ws_arena_print(scan->arena, "%.*s", (int)length, quote + 1);
-  const char *path = written ? ws_path_from(scan->arena, in->place, written) : NULL;
+  const char *path = written ? ws_path_from(scan->arena, in->location, written) : NULL;
   ws_included *entry = ws_arena_take(scan->arena, sizeof *entry);
   if (!path || !entry) return WS_OUT_OF_MEMORY(scan->error);
   *entry = (ws_included){path, scan->arena->included};
@@ -241,14 +241,14 @@ static wavesim_status scan_include(scanner *scan, cursor *in) {
   wavesim_status status = ws_text_read(path, WS_CONFIG_MAX_BYTES, &text, scan->error);
   if (status != WAVESIM_OK) {
     ws_explain_where(scan->error, "@include");
-    ws_explain_place(scan->error, in->place);
+    ws_explain_location(scan->error, in->location);
     return status;
   }
   scan->include_depth++;
-  status = scan_text(scan, text, (ws_place){path, 1});
+  status = scan_text(scan, text, (ws_location){path, 1});
   scan->include_depth--;
   free(text);
-  return status == WAVESIM_OK ? begin_stretch(scan, in->place) : status;
+  return status == WAVESIM_OK ? begin_stretch(scan, in->location) : status;
 }
 
 static wavesim_status scan_token(scanner *scan, cursor *in) {
@@ -268,14 +268,14 @@ static wavesim_status scan_token(scanner *scan, cursor *in) {
   return REJECT(scan, in, "syntax error at '%.*s'%s", quoted_length(in), in->at, hint);
 }
 
-static wavesim_status scan_text(scanner *scan, const char *text, ws_place place) {
-  cursor in = {text, place};
+static wavesim_status scan_text(scanner *scan, const char *text, ws_location location) {
+  cursor in = {text, location};
   scan->bytes += strlen(text);
   if (scan->bytes > WS_CONFIG_MAX_BYTES) {
     return REJECT(scan, &in, "the config is larger than the limit of %d MiB",
                   WS_CONFIG_MAX_BYTES >> 20);
   }
-  WS_TRY(begin_stretch(scan, place));
+  WS_TRY(begin_stretch(scan, location));
   while (*in.at) {
     if (*in.at == '\n') {
       pass_line_end(scan, &in);
@@ -290,27 +290,28 @@ static wavesim_status scan_text(scanner *scan, const char *text, ws_place place)
   return WAVESIM_OK;
 }
 
-wavesim_status ws_scan(ws_arena *arena, const char *text, ws_place place, ws_scanned *scanned,
+wavesim_status ws_scan(ws_arena *arena, const char *text, ws_location location, ws_scanned *scanned,
                        wavesim_error *error) {
   *scanned = (ws_scanned){0};
   size_t length = 0;
   scanner scan = {.arena = arena, .error = error, .output_line = 1, .open = {{.opener = '{'}}};
   scan.output = open_memstream(&scanned->text, &length);
   if (!scan.output) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = scan_text(&scan, text, place);
+  const wavesim_status status = scan_text(&scan, text, location);
   const bool spoilt = ferror(scan.output);
   if (fclose(scan.output) != 0 || spoilt || !scanned->text) return WS_OUT_OF_MEMORY(error);
   WS_TRY(status);
   scanned->stretches = scan.stretches;
   if (scan.depth == 0) return WAVESIM_OK;
   const bracket *open = &scan.open[scan.depth];
-  return WS_REJECT_AT(error, open->place, "syntax error: this '%c' is never closed", open->opener);
+  return WS_REJECT_AT(error, open->location, "syntax error: this '%c' is never closed",
+                      open->opener);
 }
 
-ws_place ws_scanned_place(const ws_scanned *scanned, int line) {
+ws_location ws_scanned_place(const ws_scanned *scanned, int line) {
   const stretch *found = scanned->stretches;
   while (found->earlier && found->first_line > line) found = found->earlier;
-  ws_place place = found->place;
-  if (place.line) place.line += WS_MAX(line - found->first_line, 0);
-  return place;
+  ws_location location = found->location;
+  if (location.line) location.line += WS_MAX(line - found->first_line, 0);
+  return location;
 }

@@ -13,11 +13,11 @@ typedef struct {
   const struct ws_stretch *stretches;
 } ws_scanned;
 
-wavesim_status ws_scan(ws_arena *arena, const char *text, ws_place place, ws_scanned *scanned,
+wavesim_status ws_scan(ws_arena *arena, const char *text, ws_location location, ws_scanned *scanned,
                        wavesim_error *error);
 
 // Where a line of the rewritten text came from.
-ws_place ws_scanned_place(const ws_scanned *scanned, int line);
+ws_location ws_scanned_place(const ws_scanned *scanned, int line);
 
 typedef enum { WS_NOT_A_NUMBER, WS_NUMBER_IN_RANGE, WS_NUMBER_OUT_OF_RANGE } ws_number_reading;
 

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_NODES = (1 << 30) - 1, MAX_LAYER = 10000 };
-
 void ws_sort_corners(ws_point *from, ws_point *to) {
   const ws_point low = {fmin(from->x, to->x), fmin(from->y, to->y)};
   *to = (ws_point){fmax(from->x, to->x), fmax(from->y, to->y)};
@@ -14,7 +12,7 @@ void ws_sort_corners(ws_point *from, ws_point *to) {
 
 // ---- grid, time, scheme, initial ----
 
-#define WS_TARGET WS_TYPE_OF(grid)
+#define WS_TARGET WS_TYPE_OF(spec.grid)
 static wavesim_status finish_grid(ws_binder *binder, ws_setting *group, void *target) {
   (void)binder, (void)group;
   WS_TARGET *grid = target;
@@ -23,8 +21,8 @@ static wavesim_status finish_grid(ws_binder *binder, ws_setting *group, void *ta
 }
 
 static const ws_rule grid_rules[] = {
-    {WS_RULE(nx, ws_bind_whole), .sign = WS_POSITIVE, .most = MAX_NODES},
-    {WS_RULE(ny, ws_bind_whole), .sign = WS_POSITIVE, .most = MAX_NODES},
+    {WS_RULE(nx, ws_bind_whole), .sign = WS_POSITIVE, .most = WS_MAX_NODES},
+    {WS_RULE(ny, ws_bind_whole), .sign = WS_POSITIVE, .most = WS_MAX_NODES},
     {WS_RULE(dx, ws_bind_number), .sign = WS_POSITIVE, .required = true},
     {WS_RULE(dy, ws_bind_number), .sign = WS_POSITIVE},
     {0},
@@ -32,7 +30,7 @@ static const ws_rule grid_rules[] = {
 static const ws_schema grid_schema = WS_SCHEMA(grid_rules, finish_grid);
 #undef WS_TARGET
 
-#define WS_TARGET WS_TYPE_OF(time)
+#define WS_TARGET WS_TYPE_OF(spec.time)
 static wavesim_status read_dt(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                               void *field) {
   const bool automatic =
@@ -59,7 +57,7 @@ static const ws_rule time_rules[] = {
 static const ws_schema time_schema = WS_SCHEMA(time_rules, finish_time);
 #undef WS_TARGET
 
-#define WS_TARGET WS_TYPE_OF(scheme)
+#define WS_TARGET WS_TYPE_OF(spec.scheme)
 static wavesim_status read_order(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                                  void *field) {
   WS_TRY(ws_bind_whole(binder, rule, setting, field));
@@ -77,14 +75,14 @@ static const ws_rule scheme_rules[] = {
 static const ws_schema scheme_schema = WS_SCHEMA(scheme_rules, NULL);
 #undef WS_TARGET
 
-#define WS_TARGET WS_TYPE_OF(initial)
-static const ws_rule initial_rules[] = {{WS_RULE(pressure, ws_bind_map)}, {0}};
+#define WS_TARGET WS_TYPE_OF(spec.initial)
+static const ws_rule initial_rules[] = {{WS_RULE(pressure, ws_bind_map), .replaceable = true}, {0}};
 static const ws_schema initial_schema = WS_SCHEMA(initial_rules, NULL);
 #undef WS_TARGET
 
 // ---- boundary ----
 
-#define WS_TARGET ws_config_side
+#define WS_TARGET ws_spec_side
 static const ws_rule wall_rules[] = {
     {WS_RULE(absorption, ws_bind_number), .sign = WS_NOT_NEGATIVE, .most = 1, .required = true},
     {0},
@@ -101,8 +99,8 @@ static wavesim_status read_side(ws_binder *binder, const ws_rule *rule, ws_setti
                                     {0}};
   static const ws_rule either = {.choices = kinds, .schema = &wall_schema};
   (void)rule;
-  ws_config_side *side = field;
-  *side = (ws_config_side){.kind = WS_SIDE_WALL, .origin = setting};
+  ws_spec_side *side = field;
+  *side = (ws_spec_side){.kind = WS_SIDE_WALL, .origin = setting};
   if (setting->type == WS_SETTING_GROUP) return ws_bind_group(binder, &either, setting, side);
   if (ws_bind_choice(binder, &either, setting, &side->kind) == WAVESIM_OK) return WAVESIM_OK;
   const wavesim_error cause = *binder->error;
@@ -110,10 +108,10 @@ static wavesim_status read_side(ws_binder *binder, const ws_rule *rule, ws_setti
                  cause.message);
 }
 
-#define WS_TARGET WS_TYPE_OF(boundary)
+#define WS_TARGET WS_TYPE_OF(spec.boundary)
 static wavesim_status read_all_sides(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                                      void *field) {
-  ws_config_side(*side)[2] = field;
+  ws_spec_side(*side)[2] = field;
   WS_TRY(read_side(binder, rule, setting, &side[0][0]));
   side[0][1] = side[1][0] = side[1][1] = side[0][0];
   return WAVESIM_OK;
@@ -123,7 +121,7 @@ static wavesim_status finish_boundary(ws_binder *binder, ws_setting *group, void
   static const char *const names[2][2] = {{"left", "right"}, {"top", "bottom"}};
   const WS_TARGET *boundary = target;
   for (int axis = 0; axis < 2; axis++) {
-    const ws_config_side *side = boundary->side[axis];
+    const ws_spec_side *side = boundary->side[axis];
     if ((side[0].kind == WS_SIDE_PERIODIC) == (side[1].kind == WS_SIDE_PERIODIC)) continue;
     const int given = ws_setting_member(group, names[axis][1]) != NULL;
     return WS_REFUSE(binder, side[given].origin, "%s and %s must both be periodic, or neither",
@@ -138,7 +136,8 @@ static const ws_rule boundary_rules[] = {
     {WS_RULE_FOR("right", side[0][1], read_side)},
     {WS_RULE_FOR("top", side[1][0], read_side)},
     {WS_RULE_FOR("bottom", side[1][1], read_side)},
-    {WS_RULE(width, ws_bind_whole), .sign = WS_POSITIVE, .most = MAX_LAYER, .fallback = "20"},
+    {WS_RULE(width, ws_bind_whole), .sign = WS_POSITIVE, .most = WS_MAX_PML_WIDTH,
+     .fallback = "20"},
     {0},
 };
 static const ws_schema boundary_schema = WS_SCHEMA(boundary_rules, finish_boundary);
@@ -162,7 +161,7 @@ static const ws_rule window_rules[] = {
 static const ws_schema window_schema = WS_SCHEMA(window_rules, finish_window);
 #undef WS_TARGET
 
-#define WS_TARGET WS_TYPE_OF(output.maps)
+#define WS_TARGET WS_TYPE_OF(spec.maps)
 static wavesim_status finish_maps(ws_binder *binder, ws_setting *group, void *target) {
   const WS_TARGET *maps = target;
   if (maps->peak || maps->rms || maps->frequency_count > 0) return WAVESIM_OK;
@@ -173,41 +172,46 @@ static const ws_rule maps_rules[] = {
     {WS_RULE(start, ws_bind_number), .sign = WS_NOT_NEGATIVE},
     {WS_RULE(peak, ws_bind_flag)},
     {WS_RULE(rms, ws_bind_flag)},
-    {WS_RULE(frequencies, ws_bind_numbers), .sign = WS_POSITIVE, .most = WS_CONFIG_MAX_FREQUENCIES,
+    {WS_RULE(frequencies, ws_bind_numbers), .sign = WS_POSITIVE, .most = WS_SPEC_MAX_FREQUENCIES,
      .count_offset = offsetof(WS_TARGET, frequency_count)},
     {0},
 };
 static const ws_schema maps_schema = WS_SCHEMA(maps_rules, finish_maps);
 #undef WS_TARGET
 
-#define WS_TARGET WS_TYPE_OF(output)
+// Some of this group belongs to the spec, so its target is the whole config.
+#define WS_TARGET ws_config
 // The result is named after the config unless `file` says otherwise.
 static wavesim_status finish_output(ws_binder *binder, ws_setting *group, void *target) {
-  WS_TARGET *output = target;
-  if (output->file) return WAVESIM_OK;
-  const char *name = basename(group->parent->place.file);
+  ws_config *config = target;
+  config->spec.traces.origin = group;
+  if (config->output.file) return WAVESIM_OK;
+  const char *name = basename(group->parent->location.file);
   const char *dot = strrchr(name, '.');
   const int stem = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
   const char *path = ws_arena_print(binder->arena, "%.*s.h5", stem, name);
-  ws_setting *file = ws_setting_new(binder->arena, WS_SETTING_STRING, group->place);
+  ws_setting *file = ws_setting_new(binder->arena, WS_SETTING_STRING, group->location);
   if (!path || !file) return WS_OUT_OF_MEMORY(binder->error);
-  WS_TRY(ws_absolute_path(binder, path, &output->file));
-  file->string = output->file;
+  WS_TRY(ws_absolute_path(binder, path, &config->output.file));
+  file->string = config->output.file;
   ws_setting_append(group, "file", file);
   return WAVESIM_OK;
 }
 
 static const ws_rule output_rules[] = {
-    {WS_RULE(file, ws_bind_path)},
-    {WS_RULE(trace_every, ws_bind_whole), .sign = WS_POSITIVE, .fallback = "1"},
-    {WS_RULE(snapshot_every, ws_bind_whole)},
-    {WS_RULE(snapshot_stride, ws_bind_whole), .sign = WS_POSITIVE, .most = MAX_NODES,
+    {WS_RULE_FOR("file", output.file, ws_bind_path)},
+    {WS_RULE_FOR("trace_every", spec.traces.every, ws_bind_whole), .sign = WS_POSITIVE,
      .fallback = "1"},
-    {WS_RULE(snapshot_window, ws_bind_group), .schema = &window_schema},
-    {WS_RULE(maps, ws_bind_group), .schema = &maps_schema},
+    {WS_RULE_FOR("snapshot_every", output.snapshot_every, ws_bind_whole)},
+    {WS_RULE_FOR("snapshot_stride", output.snapshot_stride, ws_bind_whole), .sign = WS_POSITIVE,
+     .most = WS_MAX_NODES, .fallback = "1"},
+    {WS_RULE_FOR("snapshot_window", output.snapshot_window, ws_bind_group),
+     .schema = &window_schema},
+    {WS_RULE_FOR("maps", spec.maps, ws_bind_group), .schema = &maps_schema},
     {0},
 };
-static const ws_schema output_schema = WS_SCHEMA(output_rules, finish_output);
+static const ws_schema output_schema = {output_rules, sizeof(ws_config),
+                                        offsetof(ws_config, output.origin), finish_output};
 #undef WS_TARGET
 
 // ---- checkpoint, sentinels ----
@@ -244,23 +248,26 @@ static wavesim_status finish_config(ws_binder *binder, ws_setting *group, void *
   WS_TRY(ws_list_files(binder));
   bool has_shape = false;
   for (int64_t f = 0; f < config->file_count; f++) {
-    has_shape |= config->files[f]->role == WS_FILE_MAP || config->files[f]->role == WS_FILE_MASK;
+    has_shape |= ws_role_covers_grid(config->files[f]->role);
   }
-  if (has_shape || (config->grid.nx != 0 && config->grid.ny != 0)) return WAVESIM_OK;
-  return WS_REJECT(binder->error, config->grid.origin, config->grid.nx == 0 ? "nx" : "ny",
+  if (has_shape || (config->spec.grid.nx != 0 && config->spec.grid.ny != 0)) return WAVESIM_OK;
+  return WS_REJECT(binder->error, config->spec.grid.origin, config->spec.grid.nx == 0 ? "nx" : "ny",
                    "this setting is missing, and no map comes from a file that could tell it");
 }
 
 static const ws_rule config_rules[] = {
-    {WS_RULE(grid, ws_bind_group), .schema = &grid_schema, .required = true},
-    {WS_RULE(time, ws_bind_group), .schema = &time_schema, .required = true},
-    {WS_RULE(scheme, ws_bind_group), .schema = &scheme_schema, .fallback = "{}"},
-    {WS_RULE(medium, ws_bind_group), .schema = &ws_medium_schema, .required = true},
-    {WS_RULE(initial, ws_bind_group), .schema = &initial_schema, .fallback = "{}"},
-    {WS_RULE(boundary, ws_bind_group), .schema = &boundary_schema, .fallback = "{}"},
-    WS_LAYOUT_RULES,
-    {WS_RULE(shots, ws_bind_shots)},
-    {WS_RULE(output, ws_bind_group), .schema = &output_schema, .fallback = "{}"},
+    {WS_RULE_FOR("grid", spec.grid, ws_bind_group), .schema = &grid_schema, .required = true},
+    {WS_RULE_FOR("time", spec.time, ws_bind_group), .schema = &time_schema, .required = true},
+    {WS_RULE_FOR("scheme", spec.scheme, ws_bind_group), .schema = &scheme_schema, .fallback = "{}"},
+    {WS_RULE_FOR("medium", spec.medium, ws_bind_group), .schema = &ws_medium_schema,
+     .required = true},
+    {WS_RULE_FOR("initial", spec.initial, ws_bind_group), .schema = &initial_schema,
+     .fallback = "{}"},
+    {WS_RULE_FOR("boundary", spec.boundary, ws_bind_group), .schema = &boundary_schema,
+     .fallback = "{}"},
+    WS_LAYOUT_RULES(spec.),
+    {WS_RULE_FOR("shots", spec.shots, ws_bind_shots)},
+    {.name = "output", .read = ws_bind_group, .schema = &output_schema, .fallback = "{}"},
     {WS_RULE(checkpoint, ws_bind_group), .schema = &checkpoint_schema, .fallback = "{}"},
     {WS_RULE(sentinels, ws_bind_group), .schema = &sentinels_schema, .fallback = "{}"},
     {0},

@@ -22,25 +22,25 @@ extern const ws_schema ws_config_schema, ws_medium_schema, ws_source_schema, ws_
 #define WS_BIT(variant) (1U << (variant))
 
 // clang-format off
-// The rules for the sources and receivers of a config, or of one shot.
-#define WS_LAYOUT_RULES                                                                          \
-  {WS_RULE(sources, ws_bind_groups), .schema = &ws_source_schema, .most = WS_CONFIG_MAX_SOURCES, \
-   .count_offset = offsetof(WS_TARGET, source_count)},                                           \
-  {WS_RULE(receivers, ws_bind_groups), .schema = &ws_receiver_schema,                            \
-   .most = WS_CONFIG_MAX_RECEIVERS, .count_offset = offsetof(WS_TARGET, receiver_count)}
+// The rules for sources and receivers. `within` is what precedes their fields' names in WS_TARGET.
+#define WS_LAYOUT_RULES(within)                                                             \
+  {WS_RULE_FOR("sources", within sources, ws_bind_groups), .schema = &ws_source_schema,     \
+   .most = WS_MAX_SOURCES, .count_offset = offsetof(WS_TARGET, within source_count)},       \
+  {WS_RULE_FOR("receivers", within receivers, ws_bind_groups), .schema = &ws_receiver_schema, \
+   .most = WS_MAX_RECEIVERS, .count_offset = offsetof(WS_TARGET, within receiver_count)}
 // clang-format on
 
 // ws_config.shots, once the config's own sources and receivers have been read.
 ws_reader ws_bind_shots;
 
-// ws_config_map; rule->sign holds for a constant.
+// ws_spec_map; rule->sign holds for a constant.
 ws_reader ws_bind_map;
 
-// files.c. Noting completes a file that `group` has named, and does nothing without a path. Listing
-// puts those that were noted in the config.
+// Completes `file` from the settings of `group`, and remembers it. Does nothing if the group names
+// no file. ws_list_files later puts the distinct files in the config, and sets each `*index`.
+wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_config_file file,
+                            int64_t *index);
 wavesim_status ws_list_files(ws_binder *binder);
-wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_config_file *file,
-                            ws_file_role role);
 
 // Makes `from` the corner with the smaller coordinates.
 void ws_sort_corners(ws_point *from, ws_point *to);

@@ -55,25 +55,11 @@ static ws_point point_in(const ws_setting *group, const char *name) {
   return (ws_point){pair->first->number, pair->last->number};
 }
 
-static ws_point point_on_line(ws_point from, ws_point to, int64_t index, int64_t count) {
-  if (index == 0) return from;
-  if (index == count - 1) return to;
-  // Dividing last keeps round positions exact.
-  return (ws_point){from.x + (to.x - from.x) * (double)index / (double)(count - 1),
-                    from.y + (to.y - from.y) * (double)index / (double)(count - 1)};
-}
-
-ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift) {
-  if (!points.is_line) return ws_point_sum(points.at[index], shift);
-  return point_on_line(ws_point_sum(points.at[0], shift),
-                       ws_point_sum(points.at[points.count - 1], shift), index, points.count);
-}
-
 static wavesim_status expand_line(ws_binder *binder, const ws_setting *group, ws_point *at,
                                   int64_t count) {
   const ws_point from = point_in(group, "from"), to = point_in(group, "to");
   for (int64_t k = 0; k < count; k++) {
-    at[k] = point_on_line(from, to, k, count);
+    at[k] = ws_point_on_line(from, to, k, count);
     if (!isfinite(at[k].x) || !isfinite(at[k].y)) {
       return WS_REJECT(binder->error, group, "to", "the line is too long for a float64");
     }
@@ -82,8 +68,8 @@ static wavesim_status expand_line(ws_binder *binder, const ws_setting *group, ws
 }
 
 // Fills in `points`, and adds them to `total`.
-static wavesim_status place(ws_binder *binder, const ws_setting *group, form end, ws_points *points,
-                            int64_t *total, int64_t most) {
+static wavesim_status read_points(ws_binder *binder, const ws_setting *group, form end,
+                                  ws_points *points, int64_t *total, int64_t most) {
   form given = POINT;
   WS_TRY(find_form(binder, group, end, &given));
   if (given == POINT) points->count = 1;
@@ -105,18 +91,18 @@ static wavesim_status place(ws_binder *binder, const ws_setting *group, form end
 
 // ---- sources ----
 
-#define WS_TARGET ws_config_source
+#define WS_TARGET ws_spec_source
 enum {
   PULSE = WS_BIT(WS_SIGNAL_RICKER) | WS_BIT(WS_SIGNAL_GAUSSIAN),
   SINE = WS_BIT(WS_SIGNAL_SINE),
   BURST = WS_BIT(WS_SIGNAL_TONE_BURST),
   CHIRP = WS_BIT(WS_SIGNAL_CHIRP),
   NOISE = WS_BIT(WS_SIGNAL_NOISE),
-  SAMPLED = WS_BIT(WS_SIGNAL_FILE),
+  SAMPLED = WS_BIT(WS_SIGNAL_SAMPLES),
 };
 
 static wavesim_status finish_array(ws_binder *binder, const ws_setting *group,
-                                   ws_config_source *source) {
+                                   ws_spec_source *source) {
   static const char *const for_arrays[] = {"steer", "focus", "speed", "apodization"};
   for (size_t i = 0; i < WS_COUNT(for_arrays) && source->points.count < 2; i++) {
     const ws_setting *given = ws_setting_member(group, for_arrays[i]);
@@ -134,9 +120,9 @@ static wavesim_status finish_array(ws_binder *binder, const ws_setting *group,
 }
 
 static wavesim_status finish_source(ws_binder *binder, ws_setting *group, void *target) {
-  ws_config_source *source = target;
-  WS_TRY(place(binder, group, FROM_FILE, &source->points, &binder->source_points,
-               WS_CONFIG_MAX_SOURCES));
+  ws_spec_source *source = target;
+  WS_TRY(read_points(binder, group, FROM_FILE, &source->points, &binder->source_points,
+                     WS_MAX_SOURCES));
   WS_TRY(finish_array(binder, group, source));
   if ((WS_BIT(source->wavelet) & PULSE) && !ws_setting_member(group, "delay")) {
     source->delay = 1.5 / source->frequency;
@@ -147,23 +133,23 @@ static wavesim_status finish_source(ws_binder *binder, ws_setting *group, void *
   if (source->wavelet == WS_SIGNAL_NOISE && source->band[0] >= source->band[1]) {
     return WS_REJECT(binder->error, group, "band", "must be [low, high], with low below high");
   }
-  return ws_note_file(binder, group, &source->file, WS_FILE_WAVELET);
+  return ws_note_file(binder, group, (ws_config_file){.role = WS_ROLE_WAVELET}, &source->array);
 }
 
 static const ws_choice wavelets[] = {
     {"ricker", WS_SIGNAL_RICKER}, {"gaussian", WS_SIGNAL_GAUSSIAN},
     {"sine", WS_SIGNAL_SINE},     {"tone_burst", WS_SIGNAL_TONE_BURST},
     {"chirp", WS_SIGNAL_CHIRP},   {"noise", WS_SIGNAL_NOISE},
-    {"file", WS_SIGNAL_FILE},     {0}};
+    {"file", WS_SIGNAL_SAMPLES},  {0}};
 static const ws_choice apodizations[] = {
     {"none", WS_APODIZATION_NONE}, {"hann", WS_APODIZATION_HANN}, {0}};
 static const ws_rule source_rules[] = {
     POSITION_RULES,
     {WS_RULE(wavelet, ws_bind_choice), .choices = wavelets, .selects = true, .fallback = "ricker"},
-    {WS_RULE_FOR("file", file.path, ws_bind_path), .only = SAMPLED, .required = true},
-    {WS_RULE_FOR("format", file.format, ws_bind_string), .only = SAMPLED},
-    {WS_RULE_FOR("sample_format", file.sample_format, ws_bind_string), .only = SAMPLED},
-    {WS_RULE_FOR("byte_order", file.byte_order, ws_bind_string), .only = SAMPLED},
+    {WS_LOOSE_RULE("file", ws_bind_path), .only = SAMPLED, .required = true},
+    {WS_LOOSE_RULE("format", ws_bind_string), .only = SAMPLED},
+    {WS_LOOSE_RULE("sample_format", ws_bind_string), .only = SAMPLED},
+    {WS_LOOSE_RULE("byte_order", ws_bind_string), .only = SAMPLED},
     {WS_RULE(rate, ws_bind_number), .only = SAMPLED, .sign = WS_POSITIVE},
     {WS_RULE(frequency, ws_bind_number), .only = PULSE | SINE | BURST | CHIRP, .sign = WS_POSITIVE,
      .required = true},
@@ -187,21 +173,21 @@ const ws_schema ws_source_schema = WS_SCHEMA(source_rules, finish_source);
 
 // ---- receivers ----
 
-#define WS_TARGET ws_config_receiver
+#define WS_TARGET ws_spec_receiver
 static wavesim_status finish_receiver(ws_binder *binder, ws_setting *group, void *target) {
-  ws_config_receiver *receiver = target;
-  WS_TRY(place(binder, group, FORMS, &receiver->points, &binder->receiver_points,
-               WS_CONFIG_MAX_RECEIVERS));
-  if (receiver->file.format && !receiver->file.path) {
+  ws_spec_receiver *receiver = target;
+  WS_TRY(read_points(binder, group, FORMS, &receiver->points, &binder->receiver_points,
+                     WS_MAX_RECEIVERS));
+  if (ws_setting_member(group, "format") && !ws_setting_member(group, "file")) {
     return WS_REJECT(binder->error, group, "format", "goes only with file");
   }
-  return ws_note_file(binder, group, &receiver->file, WS_FILE_POSITIONS);
+  return ws_note_file(binder, group, (ws_config_file){.role = WS_ROLE_POSITIONS}, &receiver->array);
 }
 
 static const ws_rule receiver_rules[] = {
     POSITION_RULES,
-    {WS_RULE_FOR("file", file.path, ws_bind_path)},
-    {WS_RULE_FOR("format", file.format, ws_bind_string)},
+    {WS_LOOSE_RULE("file", ws_bind_path)},
+    {WS_LOOSE_RULE("format", ws_bind_string)},
     {0},
 };
 const ws_schema ws_receiver_schema = WS_SCHEMA(receiver_rules, finish_receiver);

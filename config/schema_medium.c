@@ -3,41 +3,38 @@
 
 #include "config/schema.h"
 
-static wavesim_status read_fastest(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
-                                   void *field) {
-  static const ws_choice axes[] = {{"x", 'x'}, {"y", 'y'}, {0}};
-  (void)rule;
-  int axis = 0;
-  WS_TRY(ws_bind_choice(binder, &(ws_rule){.choices = axes}, setting, &axis));
-  *(char *)field = (char)axis;
-  return WAVESIM_OK;
-}
+static const ws_choice axes[] = {{"x", 0}, {"y", 1}, {0}};
+
+// Over rock, water and tissue, speed in m/s and density in kg/m^3 both peak in this range.
+static const double usual_peak[2] = {900, 9000};
 
 // clang-format off
-#define MAP_FILE_RULES(variants)                                                          \
-  {WS_RULE_FOR("file", file.path, ws_bind_path), .only = (variants), .required = true},   \
-  {WS_RULE_FOR("format", file.format, ws_bind_string), .only = (variants)},               \
-  {WS_RULE_FOR("dataset", file.dataset, ws_bind_string), .only = (variants)},             \
-  {WS_RULE_FOR("fastest", file.fastest, read_fastest), .only = (variants)},               \
-  {WS_RULE_FOR("check_spacing", file.check_spacing, ws_bind_flag), .only = (variants),    \
-   .fallback = "true"},                                                                   \
-  {WS_RULE_FOR("sample_format", file.sample_format, ws_bind_string), .only = (variants)}, \
-  {WS_RULE_FOR("byte_order", file.byte_order, ws_bind_string), .only = (variants)}
+#define MAP_FILE_RULES(variants)                                                    \
+  {WS_LOOSE_RULE("file", ws_bind_path), .only = (variants), .required = true},      \
+  {WS_LOOSE_RULE("format", ws_bind_string), .only = (variants)},                    \
+  {WS_LOOSE_RULE("dataset", ws_bind_string), .only = (variants)},                   \
+  {WS_LOOSE_RULE("fastest", ws_bind_choice), .only = (variants), .choices = axes},  \
+  {WS_LOOSE_RULE("check_spacing", ws_bind_flag), .only = (variants)},               \
+  {WS_LOOSE_RULE("sample_format", ws_bind_string), .only = (variants)},             \
+  {WS_LOOSE_RULE("byte_order", ws_bind_string), .only = (variants)}
 
-#define PROPERTY_RULES(needs_speed)                                                         \
-  {WS_RULE_FOR("speed", property[WS_SPEED], ws_bind_map), .sign = WS_POSITIVE,      \
-   .required = (needs_speed)},                                                              \
-  {WS_RULE_FOR("density", property[WS_DENSITY], ws_bind_map), .sign = WS_POSITIVE}, \
-  {WS_RULE_FOR("q", property[WS_Q], ws_bind_map), .sign = WS_POSITIVE},             \
-  {WS_RULE_FOR("attenuation", property[WS_ATTENUATION], ws_bind_map),               \
-   .sign = WS_NOT_NEGATIVE}
+// For the medium itself, or for a shape.
+#define PROPERTY_RULES(is_medium)                                                           \
+  {WS_RULE_FOR("speed", property[WS_SPEED], ws_bind_map), .sign = WS_POSITIVE,              \
+   .replaceable = (is_medium), .usual_peak = usual_peak, .required = (is_medium)},          \
+  {WS_RULE_FOR("density", property[WS_DENSITY], ws_bind_map), .sign = WS_POSITIVE,          \
+   .replaceable = (is_medium), .usual_peak = usual_peak},                                   \
+  {WS_RULE_FOR("q", property[WS_Q], ws_bind_map), .sign = WS_POSITIVE,                      \
+   .replaceable = (is_medium)},                                                             \
+  {WS_RULE_FOR("attenuation", property[WS_ATTENUATION], ws_bind_map),                       \
+   .sign = WS_NOT_NEGATIVE, .replaceable = (is_medium)}
 // clang-format on
 
 // ---- maps ----
 
-#define WS_TARGET ws_config_map
+#define WS_TARGET ws_spec_map
 enum {
-  FROM_FILE = WS_BIT(WS_MAP_FILE),
+  FROM_FILE = WS_BIT(WS_MAP_ARRAY),
   GAUSSIAN = WS_BIT(WS_MAP_GAUSSIAN),
   GRADIENT = WS_BIT(WS_MAP_GRADIENT),
   RANDOM = WS_BIT(WS_MAP_RANDOM),
@@ -53,12 +50,7 @@ static wavesim_status read_lengths(ws_binder *binder, const ws_rule *rule, ws_se
   return WAVESIM_OK;
 }
 
-static wavesim_status finish_map(ws_binder *binder, ws_setting *group, void *target) {
-  ws_config_map *map = target;
-  return ws_note_file(binder, group, &map->file, WS_FILE_MAP);
-}
-
-static const ws_choice map_kinds[] = {{"file", WS_MAP_FILE},
+static const ws_choice map_kinds[] = {{"file", WS_MAP_ARRAY},
                                       {"gaussian", WS_MAP_GAUSSIAN},
                                       {"gradient", WS_MAP_GRADIENT},
                                       {"random", WS_MAP_RANDOM},
@@ -67,7 +59,7 @@ static const ws_rule map_rules[] = {
     {WS_RULE_FOR("type", kind, ws_bind_choice), .choices = map_kinds, .selects = true,
      .fallback = "file"},
     MAP_FILE_RULES(FROM_FILE),
-    {WS_RULE_FOR("scale", file.scale, ws_bind_number), .only = FROM_FILE, .fallback = "1"},
+    {WS_RULE(scale, ws_bind_number), .only = FROM_FILE, .fallback = "1"},
     {WS_RULE(center, ws_bind_pair), .only = GAUSSIAN, .required = true},
     {WS_RULE(width, ws_bind_number), .only = GAUSSIAN, .sign = WS_POSITIVE, .required = true},
     {WS_RULE(amplitude, ws_bind_number), .only = GAUSSIAN, .fallback = "1"},
@@ -80,18 +72,24 @@ static const ws_rule map_rules[] = {
     {WS_RULE(seed, ws_bind_whole), .only = RANDOM},
     {0},
 };
-static const ws_schema map_schema = WS_SCHEMA(map_rules, finish_map);
+static const ws_schema map_schema = WS_SCHEMA(map_rules, NULL);
 #undef WS_TARGET
 
 wavesim_status ws_bind_map(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                            void *field) {
+  ws_spec_map *map = field;
   if (setting->type == WS_SETTING_NUMBER) {
-    ws_config_map *map = field;
-    *map = (ws_config_map){.kind = WS_MAP_CONSTANT, .origin = setting};
+    *map = (ws_spec_map){.kind = WS_MAP_CONSTANT, .origin = setting};
     return ws_bind_number(binder, rule, setting, &map->value);
   }
   if (setting->type == WS_SETTING_GROUP && setting->count > 0) {
-    return ws_bind_group(binder, &(ws_rule){.schema = &map_schema}, setting, field);
+    WS_TRY(ws_bind_group(binder, &(ws_rule){.schema = &map_schema}, setting, map));
+    if (map->kind != WS_MAP_ARRAY) return WAVESIM_OK;
+    ws_config_file file = {.role = WS_ROLE_MAP, .replaceable = rule->replaceable};
+    for (int end = 0; rule->usual_peak && end < 2; end++) {
+      file.usual_peak[end] = rule->usual_peak[end] / fabs(map->scale);
+    }
+    return ws_note_file(binder, setting, file, &map->array);
   }
   return WS_REFUSE(binder, setting,
                    "expected a number without quotes, { file = \"...\"; }, or a generated map "
@@ -100,7 +98,7 @@ wavesim_status ws_bind_map(ws_binder *binder, const ws_rule *rule, ws_setting *s
 
 // ---- shapes ----
 
-#define WS_TARGET ws_config_shape
+#define WS_TARGET ws_spec_shape
 enum {
   LAYER = WS_BIT(WS_SHAPE_LAYER),
   RECTANGLE = WS_BIT(WS_SHAPE_RECTANGLE),
@@ -110,7 +108,7 @@ enum {
   MAX_CORNERS = 100000,
 };
 
-static wavesim_status finish_outline(ws_binder *binder, ws_setting *group, ws_config_shape *shape) {
+static wavesim_status finish_outline(ws_binder *binder, ws_setting *group, ws_spec_shape *shape) {
   ws_sort_corners(&shape->from, &shape->to);
   if (shape->kind == WS_SHAPE_LAYER) {
     if (!ws_setting_member(group, "top")) shape->top = -INFINITY;
@@ -126,11 +124,11 @@ static wavesim_status finish_outline(ws_binder *binder, ws_setting *group, ws_co
   if (shape->kind == WS_SHAPE_POLYGON && shape->points.count < 3) {
     return WS_REJECT(binder->error, group, "points", "a polygon needs at least three");
   }
-  return ws_note_file(binder, group, &shape->file, WS_FILE_MASK);
+  return ws_note_file(binder, group, (ws_config_file){.role = WS_ROLE_MASK}, &shape->array);
 }
 
 static wavesim_status finish_shape(ws_binder *binder, ws_setting *group, void *target) {
-  ws_config_shape *shape = target;
+  ws_spec_shape *shape = target;
   ws_origin property = NULL;
   for (int i = 0; i < WS_PROPERTIES && !property; i++) property = shape->property[i].origin;
   if (property && shape->obstacle != WS_OBSTACLE_NONE) {
@@ -169,7 +167,7 @@ static const ws_schema shape_schema = WS_SCHEMA(shape_rules, finish_shape);
 
 // ---- the medium ----
 
-#define WS_TARGET WS_TYPE_OF(medium)
+#define WS_TARGET WS_TYPE_OF(spec.medium)
 
 // The first setting of a property, in the medium or in a shape; NULL if there is none.
 static ws_origin first_use(const WS_TARGET *medium, ws_property property) {
@@ -200,7 +198,7 @@ static const ws_rule medium_rules[] = {
     PROPERTY_RULES(true),
     {WS_RULE(q_frequency, ws_bind_number), .sign = WS_POSITIVE},
     {WS_RULE(attenuation_power, ws_bind_number), .sign = WS_NOT_NEGATIVE, .most = 2},
-    {WS_RULE(shapes, ws_bind_groups), .schema = &shape_schema, .most = WS_CONFIG_MAX_SHAPES,
+    {WS_RULE(shapes, ws_bind_groups), .schema = &shape_schema, .most = WS_MAX_SHAPES,
      .count_offset = offsetof(WS_TARGET, shape_count)},
     {0},
 };

@@ -1,31 +1,31 @@
 // The shots of a survey: a group that steps one layout along, or a list of layouts.
 #include "config/schema.h"
 
-#define WS_TARGET ws_config_shot
+#define WS_TARGET ws_spec_shot
 // What a shot leaves out is the config's own. The limits on points start afresh with each shot.
 static wavesim_status finish_shot(ws_binder *binder, ws_setting *group, void *target) {
-  ws_config_shot *shot = target;
+  ws_spec_shot *shot = target;
   const ws_config *config = binder->config;
   if (!ws_setting_member(group, "sources")) {
-    shot->sources = config->sources;
-    shot->source_count = config->source_count;
+    shot->sources = config->spec.sources;
+    shot->source_count = config->spec.source_count;
   }
   if (!ws_setting_member(group, "receivers")) {
-    shot->receivers = config->receivers;
-    shot->receiver_count = config->receiver_count;
+    shot->receivers = config->spec.receivers;
+    shot->receiver_count = config->spec.receiver_count;
   }
   if (shot->source_count == 0) {
     return WS_REFUSE(binder, group, "has no source: give sources here, or at the top level");
   }
   binder->survey_points += binder->source_points + binder->receiver_points;
   binder->source_points = binder->receiver_points = 0;
-  if (binder->survey_points <= WS_CONFIG_MAX_SURVEY_POINTS) return WAVESIM_OK;
+  if (binder->survey_points <= WS_MAX_SURVEY_POINTS) return WAVESIM_OK;
   return WS_REFUSE(binder, group, "brings the shots' sources and receivers to more than %d",
-                   WS_CONFIG_MAX_SURVEY_POINTS);
+                   WS_MAX_SURVEY_POINTS);
 }
 
 static const ws_rule shot_rules[] = {
-    WS_LAYOUT_RULES,
+    WS_LAYOUT_RULES(),
     {WS_RULE(source_shift, ws_bind_pair)},
     {WS_RULE(receiver_shift, ws_bind_pair)},
     {0},
@@ -33,10 +33,9 @@ static const ws_rule shot_rules[] = {
 static const ws_schema shot_schema = WS_SCHEMA(shot_rules, finish_shot);
 #undef WS_TARGET
 
-#define WS_TARGET WS_TYPE_OF(shots)
+#define WS_TARGET WS_TYPE_OF(spec.shots)
 static const ws_rule step_rules[] = {
-    {WS_RULE(count, ws_bind_whole), .sign = WS_POSITIVE, .most = WS_CONFIG_MAX_SHOTS,
-     .required = true},
+    {WS_RULE(count, ws_bind_whole), .sign = WS_POSITIVE, .most = WS_MAX_SHOTS, .required = true},
     {WS_RULE(source_step, ws_bind_pair)},
     {WS_RULE(receiver_step, ws_bind_pair)},
     {0},
@@ -56,8 +55,7 @@ static wavesim_status require_use(ws_binder *binder, const ws_setting *list, con
 
 static wavesim_status read_list(ws_binder *binder, ws_setting *list, WS_TARGET *shots) {
   static const ws_rule rule = {WS_RULE(list, ws_bind_groups), .schema = &shot_schema,
-                               .most = WS_CONFIG_MAX_SHOTS,
-                               .count_offset = offsetof(WS_TARGET, count)};
+                               .most = WS_MAX_SHOTS, .count_offset = offsetof(WS_TARGET, count)};
   if (list->count == 0) return WAVESIM_OK;
   shots->origin = list;
   binder->source_points = binder->receiver_points = 0;
@@ -77,18 +75,4 @@ wavesim_status ws_bind_shots(ws_binder *binder, const ws_rule *rule, ws_setting 
   return WS_REFUSE(binder, setting,
                    "expected { count = ...; source_step = [x, y]; }, or a list such as "
                    "( { sources = ( ... ); }, ... )");
-}
-
-ws_config_shot ws_config_shot_at(const ws_config *config, int64_t index) {
-  if (config->shots.list) return config->shots.list[index];
-  const ws_point source = config->shots.source_step, receiver = config->shots.receiver_step;
-  const double steps = (double)index;
-  return (ws_config_shot){
-      .source_count = config->source_count,
-      .receiver_count = config->receiver_count,
-      .sources = config->sources,
-      .receivers = config->receivers,
-      .source_shift = {steps * source.x, steps * source.y},
-      .receiver_shift = {steps * receiver.x, steps * receiver.y},
-  };
 }

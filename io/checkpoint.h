@@ -6,7 +6,7 @@
 // not overlap in one process. Staging and publishing may overlap every other call on a result.
 #pragma once
 
-#include "io/array.h"
+#include "base/array.h"
 #include "io/disk.h"
 #include "io/result.h"
 

@@ -5,7 +5,7 @@
 // damaged gives WAVESIM_DIFFERENT, which is a finding to `info` and bad input to all others.
 #pragma once
 
-#include "io/array.h"
+#include "base/array.h"
 #include "io/dataset.h"
 
 typedef struct ws_reader ws_reader;

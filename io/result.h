@@ -14,6 +14,7 @@
 #pragma once
 
 #include "base/basics.h"
+#include "base/batch.h"
 #include "base/error.h"
 
 typedef struct ws_result ws_result;
@@ -21,11 +22,6 @@ typedef struct ws_result ws_result;
 typedef struct {
   char text[33];  // 128 random bits in hex
 } ws_run_id;
-
-// Consecutive shots of a survey. A run that is no survey has a count of 0, and one sheet.
-typedef struct {
-  int first, count;
-} ws_batch;
 
 // How far a result has got. The hashes depend only on the data, not on how it was appended.
 typedef struct {

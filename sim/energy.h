@@ -5,17 +5,6 @@
 #include "sim/comm/comm.h"
 #include "sim/model/model.h"
 
-// What the bounds need to know of the model.
-typedef struct {
-  bool lossless;
-  double headroom;    // otherwise, the energy may be this many times what was supplied
-  double epsilon;     // of the precision
-  double least_peak;  // below which flushed denormals would outweigh rounding
-  double nodes;
-  double stiffness;  // the largest
-  double curvature;  // a bound on the norm of L
-} ws_energy_scales;
-
 // The running figures, which a checkpoint carries.
 typedef struct {
   double balance;   // the first energy plus all work since
@@ -31,9 +20,6 @@ typedef struct {
   double work;
 } ws_energy_entry;
 
-// Of the whole grid, from every rank's `model`.
-wavesim_status ws_energy_scales_of(const ws_model *model, ws_comm *comm, ws_energy_scales *scales,
-                                   wavesim_error *error);
 ws_energy_books ws_energy_open_books(double energy, double peak);
 
 // Enters a window. Returns whether it was within bounds, and if not, says why in `breach`.

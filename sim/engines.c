@@ -50,8 +50,8 @@ static wavesim_status add_engine(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
   const ws_engine_options options = {.device = run->summary->device,
                                      .threads = run->options.threads};
-  WS_TRY(ws_engine_open(ws_backend_named(run->summary->backend), &rig->model.problem, &options,
-                        &rig->engine[rig->engines], error));
+  WS_TRY(ws_engine_open(ws_backend_named(run->summary->backend), &rig->setup.model.problem,
+                        &options, &rig->engine[rig->engines], error));
   rig->engines++;
   return WAVESIM_OK;
 }
@@ -102,7 +102,7 @@ static wavesim_status connect_engines(ws_run *run, wavesim_error *error) {
   rig->max_window = agreed.max_window;
   if (run->comm->size == 1) return WAVESIM_OK;
 
-  rig->max_window = WS_MIN(rig->max_window, longest_gathered(&rig->model.result));
+  rig->max_window = WS_MIN(rig->max_window, longest_gathered(&rig->setup.description));
   if (agreed.gpus % run->comm->size != 0 && !run->begun) {
     ws_warn(run, "only %d of the %d ranks have a GPU, and the slowest sets the pace", agreed.gpus,
             run->comm->size);

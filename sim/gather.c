@@ -6,7 +6,7 @@
 
 wavesim_status ws_trace_gatherer_open(ws_comm *comm, const ws_model *model,
                                       ws_trace_gatherer *gatherer, wavesim_error *error) {
-  const int64_t receivers = model->result.receivers.count;
+  const int64_t receivers = model->receivers;
   *gatherer = (ws_trace_gatherer){.receivers = receivers, .number_size = model->problem.precision};
   if (comm->size == 1 || receivers == 0) return WAVESIM_OK;
   int64_t *owner = gatherer->owner = calloc(receivers, sizeof *owner);

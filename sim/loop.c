@@ -61,7 +61,7 @@ static wavesim_status write_last(ws_run *run, ws_copy *copy, bool save, wavesim_
     if (written != WAVESIM_OK) *error = later;
     return written;
   }
-  if (written == WAVESIM_OK && run->rig.step == run->rig.model.steps) {
+  if (written == WAVESIM_OK && run->rig.step == run->rig.setup.model.steps) {
     ws_explain_where(error, "the result is complete, but its last checkpoint failed");
   }
   return saved;
@@ -80,7 +80,7 @@ wavesim_status ws_loop_end(ws_run *run, wavesim_status status, wavesim_error *er
   if (status != WAVESIM_OK && status != WAVESIM_UNSTABLE) return status;
   const bool save = status == WAVESIM_OK && !run->options.no_checkpoints;
   WS_TRY(conclude(run, save, error));
-  if (status == WAVESIM_UNSTABLE || run->rig.step == run->rig.model.steps) return status;
+  if (status == WAVESIM_UNSTABLE || run->rig.step == run->rig.setup.model.steps) return status;
   return WS_FAIL(error, WAVESIM_STOPPED, "stopped on request at step %" PRId64 " of %" PRId64 "%s",
-                 run->rig.step, run->rig.model.steps, save ? ", with a checkpoint" : "");
+                 run->rig.step, run->rig.setup.model.steps, save ? ", with a checkpoint" : "");
 }

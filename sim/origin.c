@@ -84,7 +84,8 @@ static wavesim_status find_own(ws_run *run, wavesim_error *error) {
 
 wavesim_status ws_origin_of_batch(ws_run *run, wavesim_error *error) {
   ws_result_progress progress;
-  WS_TRY(ws_result_peek_batch(run->output.text, run->rig.model.result.batch, &progress, error));
+  WS_TRY(
+      ws_result_peek_batch(run->output.text, run->rig.setup.description.batch, &progress, error));
   return find_up_to(run, progress, error);
 }
 

@@ -5,7 +5,7 @@
 
 static wavesim_status read_field(ws_run *run, ws_moment moment, int index, void *to,
                                  wavesim_error *error) {
-  const ws_field field = ws_field_of(&run->rig.model.problem, index);
+  const ws_field field = ws_field_of(&run->rig.setup.model.problem, index);
   const ws_rect all = {0, 0, field.width, field.height * field.shots};
   return ws_on_device(run,
                       ws_engine_read(run->rig.engine[0], moment, index, all, to, all.width, error));
@@ -13,7 +13,7 @@ static wavesim_status read_field(ws_run *run, ws_moment moment, int index, void 
 
 // This rank's rows of the user's grid, in the field p.
 static ws_result_band pressure_band(const ws_run *run, const void *pressure) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   const ws_rect grid = ws_user_grid(problem);
   const int64_t pitch = problem->axis[0].size;
   return (ws_result_band){
@@ -44,7 +44,7 @@ static wavesim_status write_band(const void *context, const ws_result_band *band
 static wavesim_status write_bands(ws_run *run, destination to, const ws_result_band *own,
                                   size_t number_size, ws_alarm *alarm, wavesim_error *error) {
   to.rig = &run->rig;
-  const ws_band_sink sink = {run->rig.model.result.nx, number_size, write_band, &to};
+  const ws_band_sink sink = {run->rig.setup.description.nx, number_size, write_band, &to};
   int spoilt_from;
   WS_TRY(ws_gather_bands(run->comm, own, &sink, &spoilt_from, error));
   if (spoilt_from >= 0 && ws_in_force(run, WAVESIM_SEAL)) {
@@ -55,24 +55,24 @@ static wavesim_status write_bands(ws_run *run, destination to, const ws_result_b
 }
 
 static bool has_snapshot(const ws_rig *rig, int64_t step) {
-  const int64_t every = rig->model.result.snapshot_every;
+  const int64_t every = rig->setup.description.snapshot_every;
   return every > 0 && step % every == 0;
 }
 
 static wavesim_status append_snapshot(ws_run *run, const void *pressure, ws_alarm *alarm,
                                       wavesim_error *error) {
-  const ws_result_region *region = &run->rig.model.result.snapshot_region;
+  const ws_result_region *region = &run->rig.setup.description.snapshot_region;
   ws_result_band band = pressure_band(run, pressure);
   const int last_row = region->y + (region->height - 1) * region->stride;
   if (band.y > last_row || band.y + band.height <= region->y) band.height = 0;
   return write_bands(run, (destination){.is_snapshot = true}, &band,
-                     run->rig.model.problem.precision, alarm, error);
+                     run->rig.setup.model.problem.precision, alarm, error);
 }
 
 // The result has half the integral of p_t^2 / (density speed^2) + |grad p|^2 / density.
 static wavesim_status note_energy(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  const double aspect = rig->model.result.dy / rig->model.result.dx;
+  const double aspect = rig->setup.description.dy / rig->setup.description.dx;
   if (!run->summary->sentinels || !rig->result) return WAVESIM_OK;
   return ws_result_note_energy(rig->result, rig->step, rig->totals.energy * aspect / 2, error);
 }
@@ -94,7 +94,7 @@ static wavesim_status settle(ws_run *run, ws_alarm *alarm, wavesim_error *error)
 }
 
 static size_t pressure_bytes(const ws_rig *rig) {
-  const ws_field pressure = ws_field_of(&rig->model.problem, WS_P);
+  const ws_field pressure = ws_field_of(&rig->setup.model.problem, WS_P);
   return ws_field_bytes(&pressure);
 }
 
@@ -105,14 +105,14 @@ static size_t own_sample_bytes(const ws_problem *problem) {
 
 static size_t whole_sample_bytes(const ws_model *model) {
   const ws_problem *problem = &model->problem;
-  return (size_t)model->result.receivers.count * ws_shots(problem) * problem->precision;
+  return (size_t)model->receivers * ws_shots(problem) * problem->precision;
 }
 
 // `seal` is the word sum of all ranks' `own` samples.
 static wavesim_status append_traces(ws_run *run, int64_t first, int64_t samples, const void *own,
                                     uint64_t seal, ws_alarm *alarm, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  const size_t bytes = samples * whole_sample_bytes(&rig->model);
+  const size_t bytes = samples * whole_sample_bytes(&rig->setup.model);
   const void *whole;
   if (bytes == 0) return WAVESIM_OK;
   WS_TRY(ws_gather_traces(run->comm, &rig->gatherer, samples, own, &whole, error));
@@ -126,8 +126,8 @@ static wavesim_status append_traces(ws_run *run, int64_t first, int64_t samples,
 
 static wavesim_status append_first_sample(ws_run *run, ws_state *state, ws_alarm *alarm,
                                           wavesim_error *error) {
-  const ws_problem *problem = &run->rig.model.problem;
-  const int64_t every = run->rig.model.result.trace_every;
+  const ws_problem *problem = &run->rig.setup.model.problem;
+  const int64_t every = run->rig.setup.description.trace_every;
   if (state->step % every != 0) return WAVESIM_OK;
   // A receiver beside a cut reads ghost rows, which only the engine has been sent.
   if (ws_is_slab(problem)) WS_TRY(read_field(run, WS_BASE, WS_P, state->field[WS_P], error));
@@ -169,7 +169,7 @@ wavesim_status ws_output_take(ws_run *run, const ws_trial *trial, wavesim_error 
 
 static wavesim_status write_traces(ws_run *run, ws_alarm *alarm, wavesim_error *error) {
   const ws_report *report = &run->rig.backlog;
-  const size_t bytes = (size_t)report->samples * own_sample_bytes(&run->rig.model.problem);
+  const size_t bytes = (size_t)report->samples * own_sample_bytes(&run->rig.setup.model.problem);
   ws_inject_array(&run->injector, WS_TARGET_TRACES, report->end_step, report->traces, bytes);
   ws_alarm gathered = {0};
   WS_TRY(append_traces(run, report->first_sample, report->samples, report->traces,
@@ -209,7 +209,7 @@ wavesim_status ws_output_flush(ws_run *run, wavesim_error *error) {
 }
 
 wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   WS_TRY(ws_on_device(run, ws_engine_base(run->rig.engine[0], &copy->survey, error)));
   WS_TRY(ws_state_allocate(problem, &copy->state, error));
   copy->state.step = run->rig.step;
@@ -225,19 +225,19 @@ wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
 // A map has no seal from the engine, so it is derived a second time.
 static wavesim_status write_map(ws_run *run, const ws_state *state, ws_result_plane plane,
                                 int frequency, ws_alarm *alarm, wavesim_error *error) {
-  const ws_model *model = &run->rig.model;
+  const ws_model *model = &run->rig.setup.model;
   ws_result_band band = pressure_band(run, state->field[WS_P]);
   ws_array map;
   WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_shots(&model->problem) * band.height,
-                           model->result.nx, error));
+                           model->nx, error));
   band.corner = map.data;
   band.pitch = map.columns;
   band.shot_pitch = band.height * map.columns;
-  ws_model_map(model, state, plane, frequency, map.data);
+  ws_model_map(model, state, (ws_accumulated_map)(plane - WS_RESULT_PEAK), frequency, map.data);
   const destination to = {.plane = plane, .frequency = frequency};
   const wavesim_status status = write_bands(run, to, &band, map.type, alarm, error);
   const uint64_t written = ws_word_sum(map.data, ws_array_bytes(&map));
-  ws_model_map(model, state, plane, frequency, map.data);
+  ws_model_map(model, state, (ws_accumulated_map)(plane - WS_RESULT_PEAK), frequency, map.data);
   if (ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
     WS_RAISE(alarm, WAVESIM_SEAL, "a gathered map changed on its way to the disk");
   }
@@ -260,12 +260,12 @@ static uint64_t shot_checksum(const ws_problem *problem, const ws_state *state, 
 
 static wavesim_status write_checksums(const ws_rig *rig, const ws_copy *copy,
                                       wavesim_error *error) {
-  const int shots = ws_shots(&rig->model.problem);
+  const int shots = ws_shots(&rig->setup.model.problem);
   if (shots == 1) return ws_result_write_checksums(rig->result, &copy->totals.checksum, error);
   uint64_t *checksums = calloc(shots, sizeof *checksums);
   if (!checksums) return WS_OUT_OF_MEMORY(error);
   for (int i = 0; i < shots; i++)
-    checksums[i] = shot_checksum(&rig->model.problem, &copy->state, i);
+    checksums[i] = shot_checksum(&rig->setup.model.problem, &copy->state, i);
   const wavesim_status status = ws_result_write_checksums(rig->result, checksums, error);
   free(checksums);
   return status;
@@ -277,10 +277,10 @@ wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *e
   const ws_result_band final = pressure_band(run, state->field[WS_P]);
   ws_alarm alarm = {0};
   WS_TRY(write_bands(run, (destination){.plane = WS_RESULT_FINAL}, &final,
-                     rig->model.problem.precision, &alarm, error));
-  if (rig->model.result.peak) WS_TRY(write_map(run, state, WS_RESULT_PEAK, 0, &alarm, error));
-  if (rig->model.result.rms) WS_TRY(write_map(run, state, WS_RESULT_RMS, 0, &alarm, error));
-  for (int i = 0; i < rig->model.result.frequency_count; i++) {
+                     rig->setup.model.problem.precision, &alarm, error));
+  if (rig->setup.description.peak) WS_TRY(write_map(run, state, WS_RESULT_PEAK, 0, &alarm, error));
+  if (rig->setup.description.rms) WS_TRY(write_map(run, state, WS_RESULT_RMS, 0, &alarm, error));
+  for (int i = 0; i < rig->setup.description.frequency_count; i++) {
     WS_TRY(write_map(run, state, WS_RESULT_AMPLITUDE, i, &alarm, error));
     WS_TRY(write_map(run, state, WS_RESULT_PHASE, i, &alarm, error));
   }

@@ -49,7 +49,7 @@ wavesim_status ws_check_new_output(const ws_run *run, wavesim_error *error) {
   if (ws_same_file(output, run->simulation->path)) {
     return REFUSE(error, "%s is an input of this run; choose another output", output);
   }
-  WS_TRY(ws_inputs_check_output(run->rig.config, output, error));
+  WS_TRY(ws_check_output_path(run->rig.config, output, error));
   WS_TRY(check_no_namesake(run, error));
   if (run->options.force) return WAVESIM_OK;
   if (!ws_exists(output)) return check_nothing_left(run, error);
@@ -125,15 +125,15 @@ static wavesim_status check_reaches_as_far(const ws_run *run, const ws_result_co
                                            wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   const int64_t done = result->commit.step;
-  if (rig->model.steps < done) {
+  if (rig->setup.model.steps < done) {
     return REFUSE(error,
                   "%s has reached step %" PRId64 ", and would end at step %" PRId64
                   "; allow that with --force",
-                  run->output.text, done, rig->model.steps);
+                  run->output.text, done, rig->setup.model.steps);
   }
   if (!ws_shot_is_finished(result)) return WAVESIM_OK;
   const int64_t stop = run->options.stop_after;
-  const bool extends = rig->model.steps > done && (stop == 0 || stop >= done);
+  const bool extends = rig->setup.model.steps > done && (stop == 0 || stop >= done);
   if (rig->continues && (rig->step == done || extends)) return WAVESIM_OK;
   return REFUSE(error,
                 "%s is finished, and has no checkpoint of its last step; keep it, or compute it "

@@ -28,7 +28,7 @@ static double least_seconds(const ws_run *run) {
 }
 
 static double window_seconds(const ws_run *run) {
-  const double share = ws_pace_seconds(run, run->rig.model.steps) / least_windows;
+  const double share = ws_pace_seconds(run, run->rig.setup.model.steps) / least_windows;
   const double seconds =
       WS_MAX(least_seconds(run), run->pace.is_timed ? WS_MIN(share, usual_seconds) : 0);
   const double between_checkpoints = run->rig.config->checkpoint.every_seconds;
@@ -56,7 +56,7 @@ static int64_t steps_to_appointment(const ws_run *run) {
   const int64_t periods[] = {config->output.snapshot_every, config->checkpoint.every_steps,
                              config->checkpoint.keep_every_steps, config->sentinels.check_every,
                              config->sentinels.reference_every};
-  int64_t steps = run->rig.model.steps - step;
+  int64_t steps = run->rig.setup.model.steps - step;
   if (run->options.stop_after > step) steps = WS_MIN(steps, run->options.stop_after - step);
   for (size_t i = 0; i < WS_COUNT(periods); i++) {
     if (periods[i] > 0) steps = WS_MIN(steps, periods[i] - step % periods[i]);
@@ -87,7 +87,7 @@ static bool is_multiple(int64_t step, int64_t period) {
 
 bool ws_pace_wants_stop(const ws_run *run, int64_t step) {
   const int64_t limit = run->options.stop_after;
-  return run->stopping || step == run->rig.model.steps || (limit > 0 && step >= limit);
+  return run->stopping || step == run->rig.setup.model.steps || (limit > 0 && step >= limit);
 }
 
 bool ws_pace_wants_checkpoint(const ws_run *run, int64_t step, const ws_totals *totals) {

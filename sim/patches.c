@@ -25,7 +25,7 @@ static double seconds_for(const ws_problem *problem, int64_t side, int64_t steps
 
 double ws_patches_least_seconds(const ws_run *run) {
   const int steps = ws_engine_traits_of(run->rig.engine[0])->pass_steps;
-  return WS_MAX(seconds_for(&run->rig.model.problem, LEAST_SIDE, steps), trifle_seconds);
+  return WS_MAX(seconds_for(&run->rig.setup.model.problem, LEAST_SIDE, steps), trifle_seconds);
 }
 
 static ws_rect square_around(const ws_problem *problem, ws_node center, int side) {
@@ -50,7 +50,7 @@ static ws_node place_of_turn(const ws_problem *problem, int64_t turn) {
 
 static wavesim_status compare(ws_run *run, const ws_report *report, int shot, ws_rect patch,
                               ws_alarm *alarm, wavesim_error *error) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   ws_difference difference;
   WS_TRY(ws_on_device(run, ws_reference_check(problem, run->rig.engine[0], report, shot, patch,
                                               &difference, error)));
@@ -64,9 +64,9 @@ static wavesim_status compare(ws_run *run, const ws_report *report, int shot, ws
 // In strips, so that the reference needs little memory.
 wavesim_status ws_patches_check_all(ws_run *run, const ws_trial *trial, ws_alarm *alarm,
                                     wavesim_error *error) {
-  const ws_rect own = ws_own_grid(&run->rig.model.problem);
+  const ws_rect own = ws_own_grid(&run->rig.setup.model.problem);
   const int rows = WS_MAX(STRIP_NODES / own.width, WS_MAX_HALO);
-  for (int shot = 0; shot < ws_shots(&run->rig.model.problem); shot++) {
+  for (int shot = 0; shot < ws_shots(&run->rig.setup.model.problem); shot++) {
     for (int y = 0; y < own.height && !alarm->sentinel; y += rows) {
       const ws_rect strip = {0, own.y + y, own.width, WS_MIN(rows, own.height - y)};
       WS_TRY(compare(run, &trial->report[0], shot, strip, alarm, error));
@@ -76,7 +76,7 @@ wavesim_status ws_patches_check_all(ws_run *run, const ws_trial *trial, ws_alarm
 }
 
 wavesim_status ws_patches_check(ws_run *run, ws_trial *trial, wavesim_error *error) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   const ws_report *report = &trial->report[0];
   const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
   const double share = share_of_window * trial->totals.seconds;

@@ -34,7 +34,7 @@ static wavesim_event report(ws_run *run, const ws_trial *trial, const char *verd
                             const char *action) {
   const ws_alarm *alarm = &trial->alarm;
   const ws_place *place = &alarm->place;
-  const ws_batch batch = run->rig.model.result.batch;
+  const ws_batch batch = run->rig.setup.description.batch;
   const bool knows_shot = batch.count == 1 || (batch.count > 1 && place->has_cell);
   wavesim_event event = {.verified_step = trial->first_step,
                          .step = alarm->step > 0 ? alarm->step : trial->end_step,
@@ -76,7 +76,7 @@ static wavesim_status blame_device(ws_run *run, const ws_trial *trial, wavesim_e
 }
 
 static wavesim_error likely_cause(const ws_rig *rig, const ws_alarm *alarm) {
-  const ws_model *model = &rig->model;
+  const ws_model *model = &rig->setup.model;
   wavesim_error cause;
   if (model->dt > model->dt_limit) {
     ws_explain(&cause, "dt = %g s is past the stability limit of %g s", model->dt, model->dt_limit);

@@ -20,29 +20,20 @@ static wavesim_status add_words(void *comm, uint64_t *words, int64_t count, wave
   return ws_comm_allreduce(comm, words, count * sizeof *words, ws_reduce_sum, error);
 }
 
-// A bad model is every rank's failure. A machine's is brought by that rank alone, to be named.
-static wavesim_status blame(void *comm, bool is_own, wavesim_status status, wavesim_error *error) {
-  WS_TRY(ws_comm_agree(comm, WAVESIM_OK, error));  // once all have heard of it
-  if (status == WAVESIM_BAD_INPUT) return status;
-  return ws_comm_agree(comm, is_own ? status : WAVESIM_OK, error);
-}
-
 static wavesim_status gather_inputs(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  ws_comm *comm = run->comm;
-  if (comm->size > 1)
-    rig->inputs.share = (ws_share){comm->rank, comm->size, add_words, comm, blame};
   if (inputs_come_from_origin(run)) {
-    return ws_inputs_restore(rig->config, rig->origin_path.text, &rig->origin, &rig->inputs, error);
+    return ws_setup_restore(&rig->setup, rig->config, rig->origin_path.text, &rig->origin,
+                            run->comm, error);
   }
-  return ws_simulation_inputs(run->simulation, rig->config, &rig->inputs, error);
+  return ws_setup_read(&rig->setup, rig->config, run->simulation->maps, run->comm, error);
 }
 
 wavesim_status ws_rig_seal(ws_run *run, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  rig->inputs_hash = ws_inputs_hash(rig->config, &rig->inputs);
-  rig->problem_hash = ws_problem_hash(&rig->model.problem);
-  return ws_energy_scales_of(&rig->model, run->comm, &rig->scales, error);
+  rig->inputs_hash = ws_inputs_hash(rig->config, &rig->setup.inputs);
+  rig->problem_hash = ws_problem_hash(&rig->setup.model.problem);
+  return ws_model_energy_scales(&rig->setup.model, &rig->scales, error);
 }
 
 wavesim_status ws_rig_build(ws_run *run, wavesim_error *error) {
@@ -56,12 +47,12 @@ wavesim_status ws_rig_build(ws_run *run, wavesim_error *error) {
       .host_ranks = run->comm->self.local_size,
       .threads = run->options.threads};
   WS_TRY(gather_inputs(run, error));
-  const uint64_t as_read = ws_inputs_hash(rig->config, &rig->inputs);
-  WS_TRY(ws_model_build(rig->config, &rig->inputs, options, &rig->model, error));
+  const uint64_t as_read = ws_inputs_hash(rig->config, &rig->setup.inputs);
+  WS_TRY(ws_setup_build(&rig->setup, options, error));
   WS_TRY(ws_rig_seal(run, error));
   rig->inputs_hash = as_read;
-  for (int i = 0; i < rig->model.warning_count && !judged_before; i++) {
-    ws_warn(run, "%s", rig->model.warnings[i].message);
+  for (int i = 0; i < rig->setup.model.warning_count && !judged_before; i++) {
+    ws_warn(run, "%s", rig->setup.model.warnings[i].message);
   }
   return WAVESIM_OK;
 }
@@ -76,7 +67,7 @@ static wavesim_status add_up(ws_run *run, const ws_state *state, checksums *sums
   sums->own = 0;
   for (int field = 0; field < WS_FIELDS; field++) {
     if (!state->field[field]) continue;
-    sums->own += ws_field_checksum(&run->rig.model.problem, field, state->field[field]);
+    sums->own += ws_field_checksum(&run->rig.setup.model.problem, field, state->field[field]);
   }
   sums->whole = sums->own;
   return add_words(run->comm, &sums->whole, 1, error);
@@ -84,7 +75,7 @@ static wavesim_status add_up(ws_run *run, const ws_state *state, checksums *sums
 
 static wavesim_status initial_state(ws_run *run, ws_state *state, checksums *sums,
                                     wavesim_error *error) {
-  WS_TRY(ws_model_initial_state(&run->rig.model, state, error));
+  WS_TRY(ws_model_initial_state(&run->rig.setup.model, state, error));
   return add_up(run, state, sums, error);
 }
 
@@ -101,7 +92,7 @@ static wavesim_status check_origin_fits(ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   uint64_t initial = rig->initial_checksum;
   if (!inputs_come_from_origin(run)) WS_TRY(initial_checksum(run, &initial, error));
-  if (rig->model.hash != rig->origin.problem_hash || initial != rig->initial_checksum) {
+  if (rig->setup.model.hash != rig->origin.problem_hash || initial != rig->initial_checksum) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "cannot continue %s: its checkpoint is of another model; %s", run->output.text,
                    inputs_come_from_origin(run)
@@ -109,10 +100,10 @@ static wavesim_status check_origin_fits(ws_run *run, wavesim_error *error) {
                        : "the config or a file that it names has changed. Continue the old model "
                          "with 'wavesim restart', or replace the result with --force");
   }
-  if (rig->origin.progress.step <= rig->model.steps) return WAVESIM_OK;
+  if (rig->origin.progress.step <= rig->setup.model.steps) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "the run cannot end at step %" PRId64 ", before its checkpoint at step %" PRId64,
-                 rig->model.steps, rig->origin.progress.step);
+                 rig->setup.model.steps, rig->origin.progress.step);
 }
 
 static wavesim_status check_has_field(const ws_checkpoint *origin, const ws_field *field,
@@ -135,10 +126,10 @@ static wavesim_status origin_state(ws_run *run, ws_state *state, checksums *sums
   ws_field fields[WS_FIELDS];
   ws_checkpoint_band bands[WS_FIELDS];
   int count = 0;
-  WS_TRY(ws_state_allocate(&rig->model.problem, state, error));
+  WS_TRY(ws_state_allocate(&rig->setup.model.problem, state, error));
   state->step = rig->origin.progress.step;
   for (int i = 0; i < WS_FIELDS; i++) {
-    fields[i] = ws_field_of(&rig->model.problem, i);
+    fields[i] = ws_field_of(&rig->setup.model.problem, i);
     if (fields[i].whole_width > 0) WS_TRY(check_has_field(&rig->origin, &fields[i], error));
     if (state->field[i]) bands[count++] = ws_saver_band_of(&fields[i], state->field[i]);
   }
@@ -150,7 +141,7 @@ static wavesim_status origin_state(ws_run *run, ws_state *state, checksums *sums
 }
 
 static wavesim_status check_identity(ws_run *run, wavesim_error *error) {
-  const uint64_t identity = run->rig.model.hash + run->rig.initial_checksum;
+  const uint64_t identity = run->rig.setup.model.hash + run->rig.initial_checksum;
   if (run->begun && identity != run->identity) {
     return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: the model's files have changed");
   }
@@ -194,7 +185,7 @@ static void name_output(const ws_run *run) {
 }
 
 ws_result_description ws_rig_describe(const ws_run *run) {
-  ws_result_description description = run->rig.model.result;
+  ws_result_description description = run->rig.setup.description;
   description.first_step = run->rig.step;
   description.model_hash = run->identity;
   description.keeps_additions = run->rig.begins_again;
@@ -229,14 +220,14 @@ static wavesim_status begin_result(ws_run *run, ws_state *state, wavesim_error *
 
 wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error) {
   name_output(run);
-  const ws_model *model = &run->rig.model;
+  const ws_model *model = &run->rig.setup.model;
   wavesim_summary *summary = run->summary;
   summary->continued = run->rig.continues;
-  summary->nx = model->result.nx;
-  summary->ny = model->result.ny;
-  summary->receivers = model->result.receivers.count;
+  summary->nx = model->nx;
+  summary->ny = model->ny;
+  summary->receivers = model->receivers;
   summary->dt = model->dt;
-  summary->trace_every = model->result.trace_every;
+  summary->trace_every = model->spec->traces.every;
   summary->first_step = run->rig.step;
   summary->steps = model->steps;
 
@@ -250,7 +241,7 @@ wavesim_status ws_rig_note_beginning(ws_run *run, wavesim_error *error) {
 
 static wavesim_status open_result(ws_run *run, ws_state *state, wavesim_error *error) {
   ws_rig *rig = &run->rig;
-  WS_TRY(ws_trace_gatherer_open(run->comm, &rig->model, &rig->gatherer, error));
+  WS_TRY(ws_trace_gatherer_open(run->comm, &rig->setup.model, &rig->gatherer, error));
   if (ws_comm_is_root(run->comm)) WS_TRY(ws_on_old_run(run, ws_check_keeps_steps(run, error)));
   WS_TRY(ws_comm_agree(run->comm, WAVESIM_OK, error));  // that nobody has refused the run
   WS_TRY(rig->continues ? ws_on_old_run(run, continue_result(run, error))
@@ -287,8 +278,7 @@ void ws_rig_close(ws_run *run) {
   free(rig->halo.log.digests);
   ws_trace_gatherer_release(&rig->gatherer);
   for (int i = 0; i < rig->engines; i++) ws_engine_close(rig->engine[i]);
-  ws_model_release(&rig->model);
-  ws_inputs_release(&rig->inputs);
+  ws_setup_release(&rig->setup);
   ws_config_free(rig->config);
   if (rig->has_origin) ws_checkpoint_release(&rig->origin);
   *rig = (ws_rig){0};

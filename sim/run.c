@@ -68,7 +68,7 @@ static wavesim_status agree_on_ending(ws_run *run, wavesim_status status, wavesi
 
 static wavesim_status run_rig(ws_run *run, wavesim_error *error) {
   WS_TRY(ws_origin_find(run, error));
-  if (run->rig.config->shots.count > 0) return ws_shots_run(run, error);
+  if (run->rig.config->spec.shots.count > 0) return ws_shots_run(run, error);
   WS_TRY(ws_rig_build(run, error));
   WS_TRY(ws_rig_start(run, error));
   return ws_loop_end(run, ws_loop_windows(run, error), error);

@@ -88,8 +88,7 @@ typedef struct {
   ws_checkpoint origin;  // without its arrays' data; keeps the names of the inputs
   ws_path origin_path;
   ws_config *config;
-  ws_inputs inputs;
-  ws_model model;
+  ws_setup setup;
   uint64_t inputs_hash, problem_hash;  // the seals on this rank's share
   uint64_t initial_checksum;
   ws_energy_scales scales;

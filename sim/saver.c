@@ -63,15 +63,15 @@ static wavesim_status lay_out(const ws_run *run, ws_path *staged, wavesim_error 
   ws_named_array fields[WS_FIELDS];
   ws_checkpoint checkpoint = {.progress = rig->saver.progress,
                               .numerics_version = WS_NUMERICS_VERSION,
-                              .problem_hash = rig->model.hash,
+                              .problem_hash = rig->setup.model.hash,
                               .state_checksum = rig->saver.copy.totals.checksum,
                               .config = rig->config->text,
                               .notes = notes,
-                              .input_count = rig->inputs.count,
-                              .inputs = rig->inputs.list,
+                              .input_count = rig->setup.inputs.count,
+                              .inputs = rig->setup.inputs.list,
                               .fields = fields};
   for (int i = 0; i < WS_FIELDS; i++) {
-    shape[i] = ws_field_of(&rig->model.problem, i);
+    shape[i] = ws_field_of(&rig->setup.model.problem, i);
     if (shape[i].whole_width == 0) continue;
     fields[checkpoint.field_count++] =
         (ws_named_array){shape[i].name, ws_saver_shape_of(&shape[i])};
@@ -81,14 +81,15 @@ static wavesim_status lay_out(const ws_run *run, ws_path *staged, wavesim_error 
 
 static wavesim_status fill(const ws_run *run, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
-  ws_checkpoint_band *bands = calloc(rig->inputs.count + WS_FIELDS, sizeof *bands);
+  ws_checkpoint_band *bands = calloc(rig->setup.inputs.count + WS_FIELDS, sizeof *bands);
   if (!bands) return WS_OUT_OF_MEMORY(error);
   int count = 0;
-  for (int i = 0; i < rig->inputs.count; i++) bands[count++] = ws_model_input_band(&rig->model, i);
+  for (int i = 0; i < rig->setup.inputs.count; i++)
+    bands[count++] = ws_setup_input_band(&rig->setup, i);
   ws_field shape[WS_FIELDS];
   for (int i = 0; i < WS_FIELDS; i++) {
     void *data = rig->saver.copy.state.field[i];
-    shape[i] = ws_field_of(&rig->model.problem, i);
+    shape[i] = ws_field_of(&rig->setup.model.problem, i);
     if (data) bands[count++] = ws_saver_band_of(&shape[i], data);
   }
   const wavesim_status status =

@@ -31,7 +31,7 @@ wavesim_status ws_seal_audit(ws_run *run, ws_alarm *alarm, wavesim_error *error)
 
 void ws_seal_field(const ws_run *run, const ws_state_stats *survey, int field, const void *data,
                    ws_alarm *alarm) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   if (!data || !ws_in_force(run, WAVESIM_SEAL)) return;
   if (ws_field_checksum(problem, field, data) == survey->field_checksum[field]) return;
   WS_RAISE(alarm, WAVESIM_SEAL, "the field %s changed on its way to the disk",
@@ -53,10 +53,10 @@ void ws_seal_host(const ws_run *run, const ws_copy *copy, ws_alarm *alarm) {
   for (int field = 0; copy && field < WS_FIELDS; field++) {
     ws_seal_field(run, &copy->survey, field, copy->state.field[field], alarm);
   }
-  if (ws_problem_hash(&rig->model.problem) != rig->problem_hash) {
+  if (ws_problem_hash(&rig->setup.model.problem) != rig->problem_hash) {
     WS_RAISE(alarm, WAVESIM_SEAL, "the host's copy of the medium or of another table changed");
   }
-  if (ws_inputs_hash(rig->config, &rig->inputs) != rig->inputs_hash) {
+  if (ws_inputs_hash(rig->config, &rig->setup.inputs) != rig->inputs_hash) {
     WS_RAISE(alarm, WAVESIM_SEAL, "the host's copy of the config or of an input file changed");
   }
 }

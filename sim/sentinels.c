@@ -23,7 +23,7 @@ static wavesim_status check_finite(ws_run *run, ws_trial *trial, WS_UNUSED waves
   if (head->bad_field < 0) return WAVESIM_OK;
   trial->alarm = (ws_alarm){.place = ws_place_of(run, head->bad_node)};
   WS_RAISE(&trial->alarm, WAVESIM_FINITE, "the field %s holds a NaN or an Inf",
-           ws_field_of(&run->rig.model.problem, head->bad_field).name);
+           ws_field_of(&run->rig.setup.model.problem, head->bad_field).name);
   return WAVESIM_OK;
 }
 

@@ -34,7 +34,7 @@ void wavesim_free(wavesim *simulation) {
   if (!simulation) return;
   for (int i = 0; i < simulation->override_count; i++) free(simulation->overrides[i]);
   free(simulation->overrides);
-  ws_inputs_release(&simulation->maps);
+  for (int i = 0; i < WS_REPLACEABLE_MAPS; i++) ws_array_release(&simulation->maps[i]);
   free(simulation->path);
   free(simulation->text);
   free(simulation->config_text);
@@ -73,38 +73,24 @@ wavesim_status wavesim_set(wavesim *simulation, const char *assignment, wavesim_
   return WAVESIM_OK;
 }
 
-static wavesim_status put_copy(ws_inputs *inputs, const char *name, const ws_array *shape,
-                               const void *values, wavesim_error *error) {
-  ws_array copy;
-  WS_TRY(ws_array_allocate(&copy, shape->type, shape->rows, shape->columns, error));
-  memcpy(copy.data, values, ws_array_bytes(&copy));
-  return ws_inputs_put(inputs, name, copy, error);
-}
-
 wavesim_status wavesim_set_map(wavesim *simulation, const char *setting, const void *values,
                                wavesim_type type, int64_t nx, int64_t ny, wavesim_error *error) {
-  static const char *const maps[] = {"medium.speed", "medium.density", "medium.q",
-                                     "medium.attenuation", "initial.pressure"};
   if (simulation->from_checkpoint) return refuse_after_checkpoint(setting, error);
   if (!values || nx < 1 || ny < 1 || (type != WAVESIM_FLOAT32 && type != WAVESIM_FLOAT64)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s needs float32 or float64 values, at least 1 by 1",
                    setting);
   }
-  const ws_array shape = {.type = (ws_array_type)type, .rows = ny, .columns = nx};
-  for (size_t i = 0; i < WS_COUNT(maps); i++) {
-    if (strcmp(setting, maps[i]) != 0) continue;
-    return put_copy(&simulation->maps, maps[i], &shape, values, error);
+  const ws_array given = {
+      .type = (ws_array_type)type, .rows = ny, .columns = nx, .data = (void *)values};
+  for (int i = 0; i < WS_REPLACEABLE_MAPS; i++) {
+    if (strcmp(setting, ws_replaceable_maps[i]) != 0) continue;
+    ws_array copy;
+    WS_TRY(ws_array_copy(&copy, &given, error));
+    ws_array_release(&simulation->maps[i]);
+    simulation->maps[i] = copy;
+    return WAVESIM_OK;
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "'%s' is not a map that can come from memory", setting);
-}
-
-wavesim_status ws_simulation_inputs(const wavesim *simulation, const ws_config *config,
-                                    ws_inputs *inputs, wavesim_error *error) {
-  for (int i = 0; i < simulation->maps.count; i++) {
-    const ws_named_array *map = &simulation->maps.list[i];
-    WS_TRY(put_copy(inputs, map->name, &map->array, map->array.data, error));
-  }
-  return ws_inputs_read(config, inputs, error);
 }
 
 // The override that names `output`, whatever characters that has. From malloc.

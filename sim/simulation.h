@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/checkpoint.h"
-#include "sim/model/model.h"
+#include "sim/setup/setup.h"
 
 struct wavesim {
   char *path;  // of the config, or of the checkpoint or its folder
@@ -10,7 +10,7 @@ struct wavesim {
   bool from_checkpoint;
   int override_count;
   char **overrides;
-  ws_inputs maps;  // given from memory
+  ws_array maps[WS_REPLACEABLE_MAPS];  // given from memory
 
   // Set once a run has put its result on the disk.
   char *config_text;
@@ -21,7 +21,3 @@ struct wavesim {
 // overrides and, unless it is NULL, `output` for its result.
 wavesim_status ws_simulation_config(const wavesim *simulation, const char *saved,
                                     const char *output, ws_config **config, wavesim_error *error);
-
-// Copies of the caller's maps, and the files that `config` names.
-wavesim_status ws_simulation_inputs(const wavesim *simulation, const ws_config *config,
-                                    ws_inputs *inputs, wavesim_error *error);

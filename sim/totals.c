@@ -2,7 +2,7 @@
 #include "sim/sentinels.h"
 
 ws_place ws_place_of(const ws_run *run, ws_node node) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   const int top = ws_is_slab(problem) ? problem->whole.pml[0] : problem->axis[1].pml[0];
   return (ws_place){.has_rank = true,
                     .has_cell = true,

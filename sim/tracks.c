@@ -8,7 +8,7 @@ static size_t trace_bytes(const ws_problem *problem, const ws_report *report) {
 
 wavesim_status ws_tracks_keep(ws_run *run, const ws_trial *failed, ws_tracks *tracks,
                               wavesim_error *error) {
-  const size_t bytes = trace_bytes(&run->rig.model.problem, &failed->report[0]);
+  const size_t bytes = trace_bytes(&run->rig.setup.model.problem, &failed->report[0]);
   tracks->traces = malloc(bytes + 1);
   if (!tracks->traces) return WS_OUT_OF_MEMORY(error);
   if (bytes > 0) memcpy(tracks->traces, failed->report[0].traces, bytes);
@@ -43,7 +43,7 @@ static clue first_wrong_halo(const ws_run *run, const ws_tracks *tracks, const w
 }
 
 static clue first_wrong_sample(const ws_run *run, const char *wrong, const ws_report *clean) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   const ws_taps *taps = &problem->receivers.taps;
   const size_t size = problem->precision;
   for (int64_t i = 0; i < clean->samples * taps->rows; i++) {

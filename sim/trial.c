@@ -9,11 +9,11 @@ static void announce_wait(const ws_run *run, const ws_trial *trial, bool begins)
 }
 
 static void expose_model(ws_run *run, int64_t step) {
-  const ws_problem *problem = &run->rig.model.problem;
+  const ws_problem *problem = &run->rig.setup.model.problem;
   ws_inject_array(&run->injector, WS_TARGET_MEDIUM, step, problem->medium.plane[WS_STIFFNESS],
                   ws_plane_bytes(problem));
-  for (int i = 0; i < run->rig.inputs.count; i++) {
-    const ws_array *input = &run->rig.inputs.list[i].array;
+  for (int i = 0; i < run->rig.setup.inputs.count; i++) {
+    const ws_array *input = &run->rig.setup.inputs.list[i].array;
     ws_inject_array(&run->injector, WS_TARGET_INPUT, step, input->data, ws_array_bytes(input));
   }
 }

@@ -1,7 +1,7 @@
 // The chosen traces of a result on a time axis of the caller's choice, a block at a time.
 #pragma once
 
-#include "io/array.h"
+#include "base/array.h"
 #include "io/result_format.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "io/array.h"
+#include "base/array.h"
 #include "io/read/input.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 // message that starts with its path. On failure the array is left empty.
 #pragma once
 
-#include "io/array.h"
+#include "base/array.h"
 #include "io/read/input.h"
 
 // Reads only headers, where the format has them. Of `nx` and `ny`, one that is 0 is filled in, and

@@ -5,7 +5,7 @@
 #include "io/read/read.h"
 #include "sim/cli/cli.h"
 #include "sim/cli/settings.h"
-#include "sim/model/model.h"
+#include "sim/setup/setup.h"
 
 // The data alone; HDF5 adds a little.
 static double result_bytes(const ws_result_description *result) {
@@ -24,17 +24,19 @@ static double result_bytes(const ws_result_description *result) {
 static double checkpoint_bytes(const ws_config *config, const ws_model *model) {
   const int64_t every = config->checkpoint.keep_every_steps;
   const int64_t files = config->checkpoint.keep + 1 + (every ? model->steps / every : 0);
-  const double survey = config->shots.count > 0 ? model->input_bytes : 0.0;
+  const double survey = config->spec.shots.count > 0 ? model->input_bytes : 0.0;
   return (double)files * (model->state_bytes + model->input_bytes) + survey;
 }
 
-static void print_needs(const ws_config *config, const ws_model *model) {
-  const ws_result_description *result = &model->result;
+static void print_needs(const ws_setup *setup) {
+  const ws_config *config = setup->config;
+  const ws_model *model = &setup->model;
+  const ws_result_description *result = &setup->description;
   const bool survey = result->shots > 0;
   const char *each = survey ? " a shot" : "";
   if (survey) printf("shots       %d\n", result->shots);
-  printf("sources     %s%" PRId64 "%s\n", config->shots.list ? "up to " : "", result->sources.count,
-         each);
+  printf("sources     %s%" PRId64 "%s\n", config->spec.shots.list ? "up to " : "",
+         result->sources.count, each);
   printf("receivers   %" PRId64 "%s\n", result->receivers.count, each);
   printf("memory      %s on the host, and %s on the GPU or on the host\n",
          ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
@@ -48,8 +50,9 @@ static void print_needs(const ws_config *config, const ws_model *model) {
          survey ? " of each shot in progress" : "");
 }
 
-static void print_report(const ws_config *config, const ws_model *model) {
-  const ws_result_description *result = &model->result;
+static void print_report(const ws_setup *setup) {
+  const ws_model *model = &setup->model;
+  const ws_result_description *result = &setup->description;
   printf("grid        %d x %d = %" PRId64 " cells, %g m by %g m each; order %d, float%d\n",
          result->nx, result->ny, (int64_t)result->nx * result->ny, result->dx, result->dy,
          2 * model->problem.radius, 8 * result->number_size);
@@ -64,7 +67,7 @@ static void print_report(const ws_config *config, const ws_model *model) {
   if (model->loss_misfit > 0.0) {
     printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
   }
-  print_needs(config, model);
+  print_needs(setup);
 }
 
 enum { MOST_NOTES = 8 };
@@ -78,13 +81,13 @@ typedef struct {
 static void take_notes(const ws_config *config, const ws_inputs *inputs, notes *taken) {
   for (int64_t f = 0; f < config->file_count && taken->count < MOST_NOTES; f++) {
     const ws_config_file *file = config->files[f];
-    const double start = ws_inputs_find(inputs, file->key)->start;
-    if (file->role == WS_FILE_WAVELET && start != 0) {
+    const double start = inputs->list[f].array.start;
+    if (file->role == WS_ROLE_WAVELET && start != 0) {
       ws_explain(&taken->at[taken->count++],
                  "%s starts at %g s. Its first sample plays at the source's delay, so its time 0 "
                  "comes %g s %s that",
                  file->path, start, fabs(start), start < 0 ? "after" : "before");
-    } else if (file->role == WS_FILE_POSITIONS &&
+    } else if (file->role == WS_ROLE_POSITIONS &&
                ws_is_stations(&(ws_input){.path = file->path, .format = file->format})) {
       ws_explain(&taken->at[taken->count++], "%s: its z is taken as y, which points down",
                  file->path);
@@ -107,9 +110,11 @@ static json_t *json_bytes(double bytes) {
   return bytes < 0x1p63 ? json_integer((json_int_t)bytes) : json_real(bytes);
 }
 
-static wavesim_status fill_json(const ws_config *config, const ws_model *model, const notes *taken,
-                                json_t *object, wavesim_error *error) {
-  const ws_result_description *result = &model->result;
+static wavesim_status fill_json(const ws_setup *setup, const notes *taken, json_t *object,
+                                wavesim_error *error) {
+  const ws_config *config = setup->config;
+  const ws_model *model = &setup->model;
+  const ws_result_description *result = &setup->description;
   const double result_size = result_bytes(result), checkpoints = checkpoint_bytes(config, model);
   const bool excited = model->highest_frequency > 0.0;
   int failed = 0;
@@ -145,13 +150,13 @@ static wavesim_status fill_json(const ws_config *config, const ws_model *model, 
   return failed ? WS_OUT_OF_MEMORY(error) : WAVESIM_OK;
 }
 
-static wavesim_status report(const ws_call *call, const ws_config *config, const ws_inputs *inputs,
-                             const ws_model *model, wavesim_error *error) {
+static wavesim_status report(const ws_call *call, const ws_setup *setup, wavesim_error *error) {
+  const ws_model *model = &setup->model;
   notes taken = {0};
-  take_notes(config, inputs, &taken);
+  take_notes(setup->config, &setup->inputs, &taken);
   for (int w = 0; w < model->warning_count; w++) ws_print_warning("%s", model->warnings[w].message);
-  if (call->json) return fill_json(config, model, &taken, call->json, error);
-  print_report(config, model);
+  if (call->json) return fill_json(setup, &taken, call->json, error);
+  print_report(setup);
   for (int n = 0; n < taken.count; n++) printf("note        %s\n", taken.at[n].message);
   return WAVESIM_OK;
 }
@@ -160,14 +165,12 @@ static wavesim_status check(const ws_call *call, wavesim_error *error) {
   const ws_model_options options = {.plan_only = true,
                                     .skip_stability_check = ws_given(call, "no-stability-check")};
   ws_config *config = NULL;
-  ws_inputs inputs = {0};
-  ws_model model = {0};
+  ws_setup setup = {0};
   WS_TRY(ws_given_config(call, &config, error));
-  wavesim_status status = ws_inputs_read(config, &inputs, error);
-  if (status == WAVESIM_OK) status = ws_model_build(config, &inputs, options, &model, error);
-  if (status == WAVESIM_OK) status = report(call, config, &inputs, &model, error);
-  ws_model_release(&model);
-  ws_inputs_release(&inputs);
+  wavesim_status status = ws_setup_read(&setup, config, NULL, NULL, error);
+  if (status == WAVESIM_OK) status = ws_setup_build(&setup, options, error);
+  if (status == WAVESIM_OK) status = report(call, &setup, error);
+  ws_setup_release(&setup);
   ws_config_free(config);
   return status;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "sim/cli/settings.h"
-#include "sim/model/model.h"
+#include "sim/setup/setup.h"
 
 static wavesim_status check_output(const ws_call *call, const char *output, wavesim_error *error) {
   if (!ws_exists(output)) return WAVESIM_OK;
@@ -22,18 +22,16 @@ static wavesim_status export_model(const ws_call *call, const char *output, wave
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "--shot is for traces; a model lists every shot");
   }
   ws_config *config = NULL;
-  ws_inputs inputs = {0};
-  ws_model model = {0};
+  ws_setup setup = {0};
   WS_TRY(ws_given_config(call, &config, error));
-  wavesim_status status = ws_inputs_check_output(config, output, error);
-  if (status == WAVESIM_OK) status = ws_inputs_read(config, &inputs, error);
+  wavesim_status status = ws_check_output_path(config, output, error);
+  if (status == WAVESIM_OK) status = ws_setup_read(&setup, config, NULL, NULL, error);
   if (status == WAVESIM_OK) {
     const ws_model_options options = {.skip_stability_check = true};
-    status = ws_model_build(config, &inputs, options, &model, error);
+    status = ws_setup_build(&setup, options, error);
   }
-  if (status == WAVESIM_OK) status = ws_result_write_model(output, &model.result, error);
-  ws_model_release(&model);
-  ws_inputs_release(&inputs);
+  if (status == WAVESIM_OK) status = ws_result_write_model(output, &setup.description, error);
+  ws_setup_release(&setup);
   ws_config_free(config);
   return status;
 }

@@ -1,96 +1,100 @@
 // Warnings about runs that are valid but will probably disappoint.
 #include "sim/model/patch.h"
 
-wavesim_error *ws_next_warning(ws_draft *draft) {
-  ws_model *model = draft->model;
+wavesim_error *ws_next_warning(ws_builder *builder) {
+  ws_model *model = builder->model;
   if (model->warning_count < WS_MAX_WARNINGS) model->warning_count++;
   return &model->warnings[model->warning_count - 1];
 }
 
+void ws_name_shot(const ws_builder *builder, int shot, wavesim_error *message) {
+  if (builder->spec->shots.count > 0) ws_explain_where(message, "shot %d", shot);
+}
+
 // The limits leave room for the field to build up, and for its square in the energy.
-wavesim_status ws_check_magnitude(const ws_draft *draft, double magnitude, ws_origin origin,
+wavesim_status ws_check_magnitude(const ws_builder *builder, double magnitude, ws_origin origin,
                                   const char *member, wavesim_error *error) {
-  const bool single = draft->model->problem.precision == WS_FLOAT32;
+  const bool single = builder->model->problem.precision == WS_FLOAT32;
   const double most = single ? 1e30 : 1e120;
   if (magnitude == 0.0 || (magnitude >= 1.0 / most && magnitude <= most)) return WAVESIM_OK;
   return WS_REJECT(error, origin, member, "a peak of %g is outside the %g to %g that %s can carry",
                    magnitude, 1.0 / most, most, single ? "float32" : "float64");
 }
 
-static void advise_on_spacing(ws_draft *draft, double highest) {
+static void advise_on_spacing(ws_builder *builder, double highest) {
   // By radius: the points a wavelength that hold the phase speed within about 1.5%.
   static const double needed[WS_MAX_RADIUS + 1] = {0.0, 10.0, 5.0, 4.0, 3.5};
-  ws_model *model = draft->model;
-  const int radius = model->problem.radius, axis = draft->spacing[1] > draft->spacing[0];
-  const double wavelength = draft->speed.low / highest;
+  ws_model *model = builder->model;
+  const int radius = model->problem.radius, axis = builder->spacing[1] > builder->spacing[0];
+  const double wavelength = builder->speed.low / highest;
   model->highest_frequency = highest;
-  model->points_per_wavelength = wavelength / draft->spacing[axis];
+  model->points_per_wavelength = wavelength / builder->spacing[axis];
   if (model->points_per_wavelength >= needed[radius] * (1.0 - 1e-9)) return;
-  WS_WARN(draft, draft->config->grid.origin, axis ? "dy" : "dx",
+  WS_WARN(builder, builder->spec->grid.origin, axis ? "dy" : "dx",
           "only %.3g points per wavelength at %g Hz and %g m/s, so waves will disperse; order %d "
           "needs %g, which is a spacing of %.4g m or less",
-          model->points_per_wavelength, highest, draft->speed.low, 2 * radius, needed[radius],
+          model->points_per_wavelength, highest, builder->speed.low, 2 * radius, needed[radius],
           wavelength / needed[radius]);
 }
 
-static void advise_on_sampling(ws_draft *draft, double highest) {
-  const double most = floor(0.5 / (highest * draft->model->dt) * (1.0 + 1e-9));
-  const int64_t every = draft->config->output.trace_every;
-  if (draft->model->result.receivers.count == 0 || (double)every <= WS_MAX(most, 1.0)) return;
+static void advise_on_sampling(ws_builder *builder, double highest) {
+  const double most = floor(0.5 / (highest * builder->model->dt) * (1.0 + 1e-9));
+  const int64_t every = builder->spec->traces.every;
+  if (builder->model->receivers == 0 || (double)every <= WS_MAX(most, 1.0)) return;
   WS_WARN(
-      draft, draft->config->output.origin, "trace_every",
+      builder, builder->spec->traces.origin, "trace_every",
       "%lld aliases the traces: they can hold %g Hz and the waves reach %g Hz; use %.0f or less",
-      (long long)every, 0.5 / ((double)every * draft->model->dt), highest, WS_MAX(most, 1.0));
+      (long long)every, 0.5 / ((double)every * builder->model->dt), highest, WS_MAX(most, 1.0));
 }
 
-static void advise_on_precision(ws_draft *draft) {
-  const ws_model *model = draft->model;
-  const bool mean_is_held = ws_has_side(draft, WS_SIDE_FREE) || draft->holds[WS_OBSTACLE_FREE] ||
-                            ws_has_side(draft, WS_SIDE_ABSORBING) ||
-                            ws_has_side(draft, WS_SIDE_WALL);
+static void advise_on_precision(ws_builder *builder) {
+  const ws_model *model = builder->model;
+  const bool mean_is_held =
+      ws_has_side(builder, WS_SIDE_FREE) || builder->holds[WS_OBSTACLE_FREE] ||
+      ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
   if (mean_is_held || model->problem.precision != WS_FLOAT32 || model->steps < 100000) return;
-  WS_WARN(draft, draft->config->scheme.origin, "precision",
+  WS_WARN(builder, builder->spec->scheme.origin, "precision",
           "nothing holds the mean pressure in a box with only rigid or periodic sides, so over "
           "%lld steps float32 rounding makes it drift; use \"float64\"",
           (long long)model->steps);
 }
 
-static void advise_on_silence(ws_draft *draft) {
-  const ws_config *config = draft->config;
-  const ws_model *model = draft->model;
-  if (config->output.maps.origin && model->problem.maps.first_step > model->steps) {
-    WS_WARN(draft, config->output.maps.origin, "start",
+static void advise_on_silence(ws_builder *builder) {
+  const ws_spec *spec = builder->spec;
+  const ws_model *model = builder->model;
+  if (spec->maps.origin && model->problem.maps.first_step > model->steps) {
+    WS_WARN(builder, spec->maps.origin, "start",
             "is after the run's end at %g s, so the maps will be zero",
             (double)model->steps * model->dt);
   }
-  if (model->result.sources.count == 0 && ws_initial_map(draft).kind == WS_MAP_ABSENT) {
-    WS_WARN(draft, config->initial.origin, NULL,
+  if (model->sources == 0 && builder->spec->initial.pressure.kind == WS_MAP_ABSENT) {
+    WS_WARN(builder, spec->initial.origin, NULL,
             "there is neither a source nor an initial pressure, so the field will stay zero");
   }
 }
 
-static void advise_on_shots(ws_draft *draft) {
-  const ws_config *config = draft->config;
-  if (config->shots.count < 2 || config->shots.list) return;
-  const ws_point source = config->shots.source_step, receiver = config->shots.receiver_step;
-  if (config->source_count > 0 && (source.x != 0.0 || source.y != 0.0)) return;
-  if (config->receiver_count > 0 && (receiver.x != 0.0 || receiver.y != 0.0)) return;
-  WS_WARN(draft, config->shots.origin, NULL,
+static void advise_on_shots(ws_builder *builder) {
+  const ws_spec *spec = builder->spec;
+  if (spec->shots.count < 2 || spec->shots.list) return;
+  const ws_point source = spec->shots.source_step, receiver = spec->shots.receiver_step;
+  if (spec->source_count > 0 && (source.x != 0.0 || source.y != 0.0)) return;
+  if (spec->receiver_count > 0 && (receiver.x != 0.0 || receiver.y != 0.0)) return;
+  WS_WARN(builder, spec->shots.origin, NULL,
           "nothing moves, so all shots are the same; give source_step or receiver_step");
 }
 
-wavesim_status ws_advise(ws_draft *draft, wavesim_error *error) {
+wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   double highest = 0.0;
-  for (int s = 0; s < ws_layout_count(draft->config); s++) {
-    highest = WS_MAX(highest, draft->tunings[s].band.high);
+  for (int s = 0; s < ws_layout_count(builder->spec); s++) {
+    highest = WS_MAX(highest, builder->tunings[s].band.high);
   }
   if (highest > 0.0) {
-    advise_on_spacing(draft, highest);
-    advise_on_sampling(draft, highest);
+    advise_on_spacing(builder, highest);
+    advise_on_sampling(builder, highest);
   }
-  advise_on_shots(draft);
-  advise_on_precision(draft);
-  advise_on_silence(draft);
+  advise_on_shots(builder);
+  advise_on_precision(builder);
+  advise_on_silence(builder);
   return WAVESIM_OK;
 }

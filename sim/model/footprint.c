@@ -14,11 +14,11 @@ typedef struct {
   double weight[SPAN];
 } axis_point;
 
-static bool locate(const ws_draft *draft, int axis, double coordinate, axis_point *point) {
-  const ws_axis *whole = &draft->axis[axis];
-  double cells = coordinate / draft->spacing[axis];
+static bool locate(const ws_builder *builder, int axis, double coordinate, axis_point *point) {
+  const ws_axis *whole = &builder->axis[axis];
+  double cells = coordinate / builder->spacing[axis];
   if (fabs(cells - rint(cells)) <= WS_SNAP) cells = rint(cells);
-  const int last = draft->size[axis] - (whole->edge[0] != WS_EDGE_PERIODIC);
+  const int last = builder->size[axis] - (whole->edge[0] != WS_EDGE_PERIODIC);
   if (!(cells >= 0.0 && cells <= last)) return false;
   *point = (axis_point){.before = (int)cells + whole->pml[0], .fraction = cells - floor(cells)};
   return true;
@@ -45,7 +45,7 @@ static void weigh(axis_point *point, int reach) {
 }
 
 // Returns whether the weights keep clear of obstacles. `patch` is NULL where there are none.
-static bool spread(axis_point point[2], int reach, const ws_patch *patch, double *weight) {
+static bool spread(axis_point point[2], int reach, const ws_medium_patch *patch, double *weight) {
   weigh(&point[0], reach);
   weigh(&point[1], reach);
   bool clear = true;
@@ -57,7 +57,7 @@ static bool spread(axis_point point[2], int reach, const ws_patch *patch, double
 }
 
 // For bilinear weights: a rigid node's passes to the others, and a free node's p is zero.
-static void leave_out_obstacles(const ws_patch *patch, double *weight) {
+static void leave_out_obstacles(const ws_medium_patch *patch, double *weight) {
   double kept = 0.0;
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
     if (patch->obstacle[cell] != WS_OBSTACLE_RIGID) kept += weight[cell];
@@ -98,24 +98,25 @@ static void fold_taps(const ws_axis axis[2], const axis_point point[2], const do
   }
 }
 
-wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin origin, int near,
-                               ws_patch *patch, ws_footprint *footprint, wavesim_error *error) {
+wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
+                               int near, ws_medium_patch *patch, ws_footprint *footprint,
+                               wavesim_error *error) {
   axis_point along[2];
-  if (!locate(draft, 0, point.x, &along[0]) || !locate(draft, 1, point.y, &along[1])) {
+  if (!locate(builder, 0, point.x, &along[0]) || !locate(builder, 1, point.y, &along[1])) {
     return WS_REJECT(error, origin, NULL,
                      "the point (%.9g, %.9g) is outside the grid, which spans x from 0 to %.9g m "
                      "and y from 0 to %.9g m",
-                     point.x, point.y, (draft->size[0] - 1) * draft->spacing[0],
-                     (draft->size[1] - 1) * draft->spacing[1]);
+                     point.x, point.y, (builder->size[0] - 1) * builder->spacing[0],
+                     (builder->size[1] - 1) * builder->spacing[1]);
   }
-  const int distance = ws_slab_distance(&draft->slab, along[1].before % draft->axis[1].size);
+  const int distance = ws_slab_distance(&builder->slab, along[1].before % builder->axis[1].size);
   *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};
   if (!footprint->is_near) return WAVESIM_OK;
-  const bool varied = draft->coupled || ws_has_obstacles(draft);
+  const bool varied = builder->coupled || builder->model->has_obstacles;
   if (varied) {
     const ws_rect area = {along[0].before - BEFORE, along[1].before - BEFORE, SPAN, SPAN};
-    ws_patch_place(draft, patch, area, 0);
-    ws_patch_sample(draft, patch, NULL);
+    ws_patch_place(builder, patch, area, 0);
+    ws_patch_sample(builder, patch, NULL);
   }
   double weight[SPAN * SPAN];
   int reach = WS_SINC_REACH;
@@ -127,7 +128,8 @@ wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin 
     if (weight[cell] > weight[nearest]) nearest = cell;
   }
   footprint->buried = weight[nearest] == 0.0;
-  footprint->density = varied && !footprint->buried ? ws_patch_density(draft, patch, nearest) : 1.0;
-  fold_taps(draft->axis, along, weight, footprint);
+  footprint->density =
+      varied && !footprint->buried ? ws_patch_density(builder, patch, nearest) : 1.0;
+  fold_taps(builder->axis, along, weight, footprint);
   return WAVESIM_OK;
 }

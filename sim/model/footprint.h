@@ -19,8 +19,9 @@ typedef struct {
 // The weights that interpolate p at `point`, folded over the edges, if it is within `near` rows of
 // the slab's own. `patch` is for working in. A point outside the grid is refused in the name of
 // `origin`.
-wavesim_status ws_footprint_of(const ws_draft *draft, ws_point point, ws_origin origin, int near,
-                               ws_patch *patch, ws_footprint *footprint, wavesim_error *error);
+wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
+                               int near, ws_medium_patch *patch, ws_footprint *footprint,
+                               wavesim_error *error);
 
 // A weight that ties a node to a wavelet or a receiver.
 typedef struct {

@@ -3,15 +3,15 @@
 #include <xxhash.h>
 
 #include "kernels/bits.h"
-#include "sim/model/draft.h"
+#include "sim/model/builder.h"
 
-static uint64_t hash_own_rows(const ws_draft *draft) {
-  ws_problem *problem = &draft->model->problem;
+static uint64_t hash_own_rows(const ws_builder *builder) {
+  ws_problem *problem = &builder->model->problem;
   void **plane[WS_MAX_PLANES];
-  const int planes = ws_needed_planes(draft, &problem->medium, plane);
+  const int planes = ws_needed_planes(builder, &problem->medium, plane);
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   const size_t bytes = (size_t)problem->axis[0].size * problem->precision;
-  const ws_slab *slab = &draft->slab;
+  const ws_slab *slab = &builder->slab;
   uint64_t sum = 0;
   for (int p = 0; p < planes; p++) {
     for (int j = 0; j < slab->own.count; j++) {
@@ -23,34 +23,34 @@ static uint64_t hash_own_rows(const ws_draft *draft) {
   return sum;
 }
 
-static uint64_t hash_common(const ws_draft *draft) {
-  const ws_config *config = draft->config;
-  const ws_problem *problem = &draft->model->problem;
+static uint64_t hash_common(const ws_builder *builder) {
+  const ws_spec *spec = builder->spec;
+  const ws_problem *problem = &builder->model->problem;
   const double numbers[] = {
       problem->precision,    problem->radius,
       problem->aspect,       problem->dt,
-      draft->spacing[0],     draft->speed.low,
-      draft->speed.high,     (double)config->shots.count,
+      builder->spacing[0],   builder->speed.low,
+      builder->speed.high,   (double)spec->shots.count,
       problem->maps.peak,    (double)problem->receivers.every,
       problem->maps.squares, (double)problem->maps.first_step,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
   for (int end = 0; end < 4; end++) {
-    const ws_axis *axis = &draft->axis[end / 2];
+    const ws_axis *axis = &builder->axis[end / 2];
     const double side[] = {axis->size, axis->edge[end % 2], axis->pml[end % 2],
-                           config->boundary.side[end / 2][end % 2].absorption};
+                           spec->boundary.side[end / 2][end % 2].absorption};
     hash = XXH3_64bits_withSeed(side, sizeof side, hash);
   }
-  for (int s = 0; s < ws_layout_count(config); s++) {
-    hash = ws_mix(hash + ws_double_bits(draft->tunings[s].pml_frequency));
+  for (int s = 0; s < ws_layout_count(spec); s++) {
+    hash = ws_mix(hash + ws_double_bits(builder->tunings[s].pml_frequency));
   }
   hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);
   return XXH3_64bits_withSeed(problem->maps.frequency, sizeof problem->maps.frequency, hash);
 }
 
-wavesim_status ws_hash_model(ws_draft *draft, wavesim_error *error) {
-  uint64_t parts = hash_own_rows(draft) + draft->points_hash;
-  WS_TRY(ws_pool_add(&draft->pool, &parts, 1, error));
-  draft->model->hash = hash_common(draft) + parts;
+wavesim_status ws_hash_model(ws_builder *builder, wavesim_error *error) {
+  uint64_t parts = hash_own_rows(builder) + builder->points_hash;
+  WS_TRY(ws_ranks_reduce(&builder->ranks, &parts, sizeof parts, ws_reduce_sum, error));
+  builder->model->hash = hash_common(builder) + parts;
   return WAVESIM_OK;
 }

@@ -3,13 +3,14 @@
 #include "kernels/reference/reference.h"
 #include "sim/model/patch.h"
 
-static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *pressure) {
-  const ws_problem *problem = &draft->model->problem;
-  const ws_config_map map = ws_initial_map(draft);
+static void fill_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                      void *pressure) {
+  const ws_problem *problem = &builder->model->problem;
+  const ws_spec_map map = builder->spec->initial.pressure;
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   const double *value = patch->scratch[0];
-  ws_patch_place(draft, patch, ws_in_whole(draft, tile), 0);
-  ws_map_fill(draft, &map, patch->line, patch->scratch[0]);
+  ws_patch_place(builder, patch, ws_in_whole(builder, tile), 0);
+  ws_map_fill(builder, &map, patch->line, patch->scratch[0]);
   for (int y = tile.y; y < tile.y + tile.height; y++) {
     for (int x = tile.x; x < tile.x + tile.width; x++, value++) {
       const int64_t index = ws_plane_index(pitch, x, y);
@@ -26,7 +27,7 @@ static wavesim_status fill_first_shot(const ws_model *model, ws_state *state,
   ws_rect area = ws_user_grid(&shot);
   area.y -= shot.axis[1].ghost[0];
   area.height += shot.axis[1].ghost[0] + shot.axis[1].ghost[1];
-  WS_TRY(ws_each_tile(model->draft, area, fill_tile, state->field[WS_P], error));
+  WS_TRY(ws_each_tile(model->builder, area, fill_tile, state->field[WS_P], error));
   return ws_reference_rest(&shot, state, error);
 }
 
@@ -39,7 +40,7 @@ static void copy_to_other_shots(const ws_problem *problem, int index, char *data
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state,
                                       wavesim_error *error) {
   WS_TRY(ws_state_allocate(&model->problem, state, error));
-  if (ws_initial_map(model->draft).kind == WS_MAP_ABSENT) return WAVESIM_OK;
+  if (model->spec->initial.pressure.kind == WS_MAP_ABSENT) return WAVESIM_OK;
   const wavesim_status status = fill_first_shot(model, state, error);
   if (status != WAVESIM_OK) {
     ws_state_release(state);

@@ -11,25 +11,25 @@ typedef struct {
   double largest;  // in that unit
 } eigenvalue_bound;
 
-double ws_uniform_limit(const ws_draft *draft, double speed) {
-  const ws_problem *problem = &draft->model->problem;
+double ws_uniform_limit(const ws_builder *builder, double speed) {
+  const ws_problem *problem = &builder->model->problem;
   double odd_weights = 0.0;
   for (int k = 1; k <= problem->radius; k += 2) {
     odd_weights += ws_second_derivative_weight(problem->radius, k);
   }
-  return draft->spacing[0] / (speed * sqrt(odd_weights * (1.0 + problem->aspect)));
+  return builder->spacing[0] / (speed * sqrt(odd_weights * (1.0 + problem->aspect)));
 }
 
 // next = A u on the nodes at least `inset` from the patch's edges.
-static void apply(const ws_draft *draft, const ws_patch *patch, double unit, int inset,
+static void apply(const ws_builder *builder, const ws_medium_patch *patch, double unit, int inset,
                   const double *restrict u, double *restrict next) {
-  const int width = patch->line[0].count, radius = draft->model->problem.radius;
+  const int width = patch->line[0].count, radius = builder->model->problem.radius;
   for (int j = inset; j < patch->line[1].count - inset; j++) {
     const int first = j * width + inset, end = (j + 1) * width - inset;
     for (int cell = first; cell < end; cell++) next[cell] = 0.0;
     for (int pair = 0; pair < 2 * radius; pair++) {
       const int axis = pair % 2, k = pair / 2 + 1, away = axis == 0 ? k : k * width;
-      const double *coupling = patch->coupling[axis][k - 1], spacing = draft->spacing[axis];
+      const double *coupling = patch->coupling[axis][k - 1], spacing = builder->spacing[axis];
       const double own = ws_second_derivative_weight(radius, k) / (spacing * spacing * unit);
       for (int cell = first; cell < end; cell++) {
         next[cell] += coupling[cell] * (own * u[cell] + fabs(own) * u[cell + away]) +
@@ -40,16 +40,16 @@ static void apply(const ws_draft *draft, const ws_patch *patch, double unit, int
   }
 }
 
-static double bound_by_iteration(const ws_draft *draft, ws_patch *patch,
+static double bound_by_iteration(const ws_builder *builder, ws_medium_patch *patch,
                                  const eigenvalue_bound *bound) {
-  const int width = patch->line[0].count, radius = draft->model->problem.radius;
+  const int width = patch->line[0].count, radius = builder->model->problem.radius;
   const int rim = bound->iterations * radius;
-  ws_patch_couple(draft, patch);
+  ws_patch_couple(builder, patch);
   for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
     patch->scratch[0][cell] = sqrt(patch->modulus[cell]);
   }
   for (int done = 0; done < bound->iterations; done++) {
-    apply(draft, patch, bound->unit, (done + 1) * radius, patch->scratch[done % 2],
+    apply(builder, patch, bound->unit, (done + 1) * radius, patch->scratch[done % 2],
           patch->scratch[(done + 1) % 2]);
   }
   const double *after = patch->scratch[bound->iterations % 2];
@@ -63,34 +63,35 @@ static double bound_by_iteration(const ws_draft *draft, ws_patch *patch,
   return largest;
 }
 
-static void bound_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
+static void bound_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                       void *context) {
   eigenvalue_bound *bound = context;
-  ws_patch_place(draft, patch, tile, bound->iterations * draft->model->problem.radius);
-  ws_patch_sample(draft, patch, NULL);
-  ws_patch_stiffen(draft, patch);
+  ws_patch_place(builder, patch, tile, bound->iterations * builder->model->problem.radius);
+  ws_patch_sample(builder, patch, NULL);
+  ws_patch_stiffen(builder, patch);
   double largest = 0.0;
-  if (draft->coupled) {
-    largest = bound_by_iteration(draft, patch, bound);
+  if (builder->coupled) {
+    largest = bound_by_iteration(builder, patch, bound);
   } else {
     for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
       largest = WS_MAX(largest, patch->modulus[cell]);
     }
-    largest /= draft->speed.high * draft->speed.high;
+    largest /= builder->speed.high * builder->speed.high;
   }
 #pragma omp critical(ws_limit)
   bound->largest = WS_MAX(bound->largest, largest);
 }
 
-wavesim_status ws_find_limit(ws_draft *draft, double *limit, wavesim_error *error) {
-  *limit = ws_uniform_limit(draft, draft->speed.high);
-  if (!draft->coupled && !draft->lossy) return WAVESIM_OK;
-  const ws_rect grid = {0, 0, draft->axis[0].size, draft->axis[1].size};
+wavesim_status ws_find_limit(ws_builder *builder, double *limit, wavesim_error *error) {
+  *limit = ws_uniform_limit(builder, builder->speed.high);
+  if (!builder->coupled && !builder->lossy) return WAVESIM_OK;
+  const ws_rect grid = {0, 0, builder->axis[0].size, builder->axis[1].size};
   const bool large = (int64_t)grid.width * grid.height > 1 << 22;
   eigenvalue_bound bound = {.unit = 4.0 / (*limit * *limit), .largest = 1.0};
-  if (draft->coupled) bound.iterations = large ? 2 : WS_PATCH_RIM / WS_MAX_RADIUS;
-  const ws_rect area = ws_own_tiles(draft, ws_telling_area(draft, grid));
-  WS_TRY(ws_each_tile(draft, area, bound_tile, &bound, error));
-  WS_TRY(ws_pool_largest(&draft->pool, &bound.largest, error));
+  if (builder->coupled) bound.iterations = large ? 2 : WS_PATCH_RIM / WS_MAX_RADIUS;
+  const ws_rect area = ws_own_tiles(builder, ws_telling_area(builder, grid));
+  WS_TRY(ws_each_tile(builder, area, bound_tile, &bound, error));
+  WS_TRY(ws_ranks_reduce(&builder->ranks, &bound.largest, sizeof(double), ws_reduce_max, error));
   *limit /= sqrt(bound.largest);
   return WAVESIM_OK;
 }

@@ -15,7 +15,7 @@ typedef struct {
   double warped[PROBES];
 } ladder;
 
-static double between(ws_range range, double part) {
+static double between(ws_interval range, double part) {
   return range.low * ws_power(range.high / range.low, part);
 }
 
@@ -105,8 +105,8 @@ static bool make_ladder(const ws_loss *loss, ladder *table) {
     }
   }
   // A pole at 1 / (pi dt) would need an infinite weight.
-  const ws_range poles = {table->warped[0] / 8.0,
-                          WS_MIN(10.0 * table->warped[PROBES - 1], 0.95 / (WS_PI * loss->law.dt))};
+  const ws_interval poles = {table->warped[0] / 8.0, WS_MIN(10.0 * table->warped[PROBES - 1],
+                                                            0.95 / (WS_PI * loss->law.dt))};
   for (int rung = 0; rung < RUNGS; rung++) {
     const ws_loss single = {.pole = {between(poles, rung / (RUNGS - 1.0))}, .share = {1.0}};
     table->pole[rung] = single.pole[0];

@@ -9,7 +9,7 @@
 
 typedef struct {
   double low, high;
-} ws_range;
+} ws_interval;
 
 // A node's amount of loss is 1 / Q, or for a power law its attenuation in dB / (MHz^y cm) times its
 // speed. Zero is lossless.
@@ -17,9 +17,9 @@ typedef struct {
   bool power_law;
   double power;      // y; 1 for constant Q
   double reference;  // the frequency at which the speeds hold
-  ws_range band;
-  ws_range amount;  // over the lossy nodes
-  double dt;        // the run's, or a little more
+  ws_interval band;
+  ws_interval amount;  // over the lossy nodes
+  double dt;           // the run's, or a little more
 } ws_loss_law;
 
 typedef struct {

@@ -4,52 +4,31 @@
 const char *const ws_property_names[WS_PROPERTIES] = {
     [WS_SPEED] = "speed", [WS_DENSITY] = "density", [WS_Q] = "q", [WS_ATTENUATION] = "attenuation"};
 
-static const char *const property_keys[WS_PROPERTIES] = {
-    [WS_SPEED] = "medium.speed",
-    [WS_DENSITY] = "medium.density",
-    [WS_Q] = "medium.q",
-    [WS_ATTENUATION] = "medium.attenuation",
-};
-
-static ws_config_map unless_replaced(const ws_draft *draft, const ws_config_map *map,
-                                     const char *key) {
-  if (map->kind == WS_MAP_FILE || !ws_inputs_find(draft->inputs, key)) return *map;
-  return (ws_config_map){.kind = WS_MAP_FILE, .file.key = key, .file.scale = 1.0};
-}
-
-ws_config_map ws_medium_map(const ws_draft *draft, ws_property property) {
-  return unless_replaced(draft, &draft->config->medium.property[property], property_keys[property]);
-}
-
-ws_config_map ws_initial_map(const ws_draft *draft) {
-  return unless_replaced(draft, &draft->config->initial.pressure, "initial.pressure");
-}
-
-static void fill_constant(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+static void fill_constant(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {
-  (void)draft;
+  (void)builder;
   const double value = map->value;
   for (int cell = 0; cell < line[0].count * line[1].count; cell++) values[cell] = value;
 }
 
-static void fill_from_file(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+static void fill_from_file(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                            double *values) {
-  const ws_array array = *ws_inputs_find(draft->inputs, map->file.key);
+  const ws_array array = *builder->spec->arrays[map->array].values;
   for (int j = 0; j < line[1].count; j++) {
     const int64_t row = ws_array_row_start(&array, line[1].node[j]);
     for (int i = 0; i < line[0].count; i++) {
-      *values++ = map->file.scale * ws_array_get(&array, row + line[0].node[i]);
+      *values++ = map->scale * ws_array_get(&array, row + line[0].node[i]);
     }
   }
 }
 
-static void fill_gaussian(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+static void fill_gaussian(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {
   const double center[2] = {map->center.x, map->center.y};
   double bell[2][WS_PATCH_SIDE];
   for (int axis = 0; axis < 2; axis++) {
     for (int i = 0; i < line[axis].count; i++) {
-      const double away = (line[axis].node[i] * draft->spacing[axis] - center[axis]) / map->width;
+      const double away = (line[axis].node[i] * builder->spacing[axis] - center[axis]) / map->width;
       bell[axis][i] = ws_exp(-0.5 * away * away);
     }
   }
@@ -60,22 +39,22 @@ static void fill_gaussian(const ws_draft *draft, const ws_config_map *map, const
   }
 }
 
-static void fill_gradient(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+static void fill_gradient(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {
-  const double rise = map->gradient.x * draft->spacing[0];
+  const double rise = map->gradient.x * builder->spacing[0];
   for (int j = 0; j < line[1].count; j++) {
-    const double start = map->value + map->gradient.y * (line[1].node[j] * draft->spacing[1]);
+    const double start = map->value + map->gradient.y * (line[1].node[j] * builder->spacing[1]);
     for (int i = 0; i < line[0].count; i++) *values++ = start + rise * line[0].node[i];
   }
 }
 
-void ws_map_fill(const ws_draft *draft, const ws_config_map *map, const ws_line *line,
+void ws_map_fill(const ws_builder *builder, const ws_spec_map *map, const ws_line *line,
                  double *values) {
-  static void (*const fill[])(const ws_draft *, const ws_config_map *, const ws_line[2],
+  static void (*const fill[])(const ws_builder *, const ws_spec_map *, const ws_line[2],
                               double *) = {
-      [WS_MAP_CONSTANT] = fill_constant, [WS_MAP_FILE] = fill_from_file,
+      [WS_MAP_CONSTANT] = fill_constant, [WS_MAP_ARRAY] = fill_from_file,
       [WS_MAP_GAUSSIAN] = fill_gaussian, [WS_MAP_GRADIENT] = fill_gradient,
       [WS_MAP_RANDOM] = ws_random_field,
   };
-  fill[map->kind](draft, map, line, values);
+  fill[map->kind](builder, map, line, values);
 }

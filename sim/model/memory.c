@@ -1,31 +1,33 @@
-// How much memory a run needs, known before any of it is allocated.
-#include "base/machine.h"
-#include "kernels/engine.h"
-#include "sim/model/draft.h"
+#include "sim/model/memory.h"
 
-wavesim_status ws_require_memory(const ws_config *config, double bytes, wavesim_error *error) {
-  const double available = ws_machine_memory();
-  if (bytes <= available) return WAVESIM_OK;
+#include "kernels/engine.h"
+#include "sim/model/builder.h"
+
+wavesim_status ws_require_memory(const ws_spec *spec, double bytes, double limit,
+                                 wavesim_error *error) {
+  if (limit == 0.0 || bytes <= limit) return WAVESIM_OK;
   return WS_REJECT(
-      error, config->grid.origin, NULL,
+      error, spec->grid.origin, NULL,
       "does not fit in memory: it needs at least %.4g GB and this machine or job has %.4g GB",
-      1e-9 * bytes, 1e-9 * available);
+      1e-9 * bytes, 1e-9 * limit);
 }
 
-static double bytes_of(const ws_inputs *inputs) {
+static double array_bytes(const ws_spec *spec) {
   double bytes = 0.0;
-  for (int i = 0; i < inputs->count; i++) bytes += (double)ws_array_bytes(&inputs->list[i].array);
+  for (int64_t a = 0; a < spec->array_count; a++) {
+    bytes += (double)ws_array_bytes(spec->arrays[a].values);
+  }
   return bytes;
 }
 
-wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
-  ws_model *model = draft->model;
+wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
+  ws_model *model = builder->model;
   ws_problem sized = model->problem;
   void **plane[WS_MAX_PLANES];
-  const int planes = ws_needed_planes(draft, &sized.medium, plane);
+  const int planes = ws_needed_planes(builder, &sized.medium, plane);
   for (int p = 0; p < planes; p++) *plane[p] = &sized;  // only whether it is NULL counts
 
-  model->input_bytes = draft->survey ? draft->survey->input_bytes : bytes_of(draft->inputs);
+  model->input_bytes = builder->survey ? builder->survey->input_bytes : array_bytes(builder->spec);
   model->state_bytes = 0.0;
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(&sized, f);
@@ -34,14 +36,15 @@ wavesim_status ws_check_memory(ws_draft *draft, wavesim_error *error) {
   model->host_bytes =
       model->input_bytes + model->state_bytes + planes * (double)ws_plane_bytes(&sized);
   model->engine_bytes = (double)ws_engine_estimate_bytes(&sized);
-  if (draft->config->shots.count > 0) {
+  if (builder->spec->shots.count > 0) {
     sized.shots = ws_shots(&sized) + 1;
     model->shot_bytes = (double)ws_engine_estimate_bytes(&sized) - model->engine_bytes;
   }
-  if (draft->options.plan_only) return WAVESIM_OK;
+  if (builder->options.plan_only) return WAVESIM_OK;
   // A batch's last state is written while the next batch is set up.
-  const double written = draft->survey ? model->state_bytes : 0.0;
+  const double written = builder->survey ? model->state_bytes : 0.0;
   const double process =
-      model->host_bytes + written + draft->options.host_engines * model->engine_bytes;
-  return ws_require_memory(draft->config, WS_MAX(1, draft->options.host_ranks) * process, error);
+      model->host_bytes + written + builder->options.host_engines * model->engine_bytes;
+  return ws_require_memory(builder->spec, WS_MAX(1, builder->options.host_ranks) * process,
+                           builder->options.memory_limit, error);
 }

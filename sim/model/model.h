@@ -1,130 +1,115 @@
-// From a config to the discrete problem, in two stages. The first reads the files that the config
-// names. The second touches no file and gives the same bits on every machine, so the config's text
-// and those arrays are all that a checkpoint needs to store of the model.
+// Builds the discrete problem from a ws_spec. It touches no file, and gives the same bits on every
+// machine and for any number of threads or ranks.
 //
-// A model may be one rank's slab of the grid (see ws_share), or a batch of a survey's shots.
+// A model may be one rank's slab of the grid, or a batch of a survey's shots. A collective call is
+// made by every rank, and gives all of them the same status and message.
 #pragma once
 
-#include "config/config.h"
-#include "io/checkpoint.h"
+#include "base/batch.h"
 #include "kernels/state.h"
-
-// Which of several ranks this is, each of which builds a slab of rows. Zeroed, it is the only one.
-// A call marked "together" is made by every rank; it gives all the same status and message, and
-// these, like every number that is not of the slab itself, do not depend on the number of ranks.
-typedef struct {
-  int rank, ranks;
-  // Replaces each word by its sum over all ranks, modulo 2^64. Called on the caller's thread.
-  wavesim_status (*add)(void *context, uint64_t *words, int64_t count, wavesim_error *error);
-  void *context;
-  // If given, all call it with a failure that they have agreed on, and return what it returns.
-  wavesim_status (*blame)(void *context, bool is_own, wavesim_status status, wavesim_error *error);
-} ws_share;
-
-// The arrays from users' files, each named by the path of its setting. One that is named after a
-// map of the medium or after "initial.pressure" takes that map's place, whatever the config says
-// there: that is how a caller gives a map from memory.
-typedef struct {
-  int count;
-  ws_named_array *list;  // in order of name; from malloc, like the data. The names are borrowed
-  ws_share share;        // set it first: maps are then read only around this rank's slab
-} ws_inputs;
-
-// Adds the files that `config` names and `inputs` does not hold yet; their names live as long as
-// the config. Start from {0}, and release `inputs` even after a failure. Together.
-wavesim_status ws_inputs_read(const ws_config *config, ws_inputs *inputs, wavesim_error *error);
-
-// Instead adds the inputs that are kept in the checkpoint at `path`, whichever ranks wrote it.
-// `listed` has their shapes, and lends their names. Together.
-wavesim_status ws_inputs_restore(const ws_config *config, const char *path,
-                                 const ws_checkpoint *listed, ws_inputs *inputs,
-                                 wavesim_error *error);
-
-// Refuses an output that is a file which the config names or includes.
-wavesim_status ws_inputs_check_output(const ws_config *config, const char *output,
-                                      wavesim_error *error);
-
-// Adds an array, or replaces the one of that name. Takes its data, even on failure.
-wavesim_status ws_inputs_put(ws_inputs *inputs, const char *name, ws_array array,
-                             wavesim_error *error);
-
-const ws_array *ws_inputs_find(const ws_inputs *inputs, const char *name);  // or NULL
-void ws_inputs_release(ws_inputs *inputs);
+#include "sim/comm/comm.h"
+#include "sim/model/spec.h"
 
 typedef struct {
+  ws_comm *comm;  // the ranks that share the grid, or NULL for one; it must outlive the model
+  int threads;    // 0 for OpenMP's choice
   bool skip_stability_check;
-  // Judges the config and fills in everything but the problem's planes and the result's pictures,
-  // which stay NULL. It needs little memory, and only warns if the run would not fit this machine.
+  // Check the spec and fill in the model's numbers, but allocate no planes. Exceeding the memory
+  // limit is then only a warning.
   bool plan_only;
-  int host_engines;  // how many engines the caller will open in host memory, to be counted in
-  int host_ranks;    // how many processes on this machine will need as much; 0 counts as 1
-  int threads;       // 0 for OpenMP's choice; no bit depends on it
+  double memory_limit;  // the bytes that this machine offers; 0 for no limit
+  int host_engines;     // engines that the caller will open in host memory, to count against it
+  int host_ranks;       // processes on this machine that each need as much; 0 counts as 1
 } ws_model_options;
 
 enum { WS_MAX_WARNINGS = 16 };
 
 typedef struct {
+  const ws_spec *spec;
   ws_problem problem;  // does not depend on the run's length
-  // Of the whole grid and every shot, whatever the slab or batch: what a checkpoint knows its model
-  // by. It leaves out the run's length and the initial field. 0 in a plan.
-  uint64_t hash;
-  int64_t *own_receivers;  // a slab's receivers' places in the result, rising; otherwise NULL
+
+  // These describe the whole grid and every shot, whatever the slab or batch.
+  int nx, ny;                  // without the PML
+  int shots;                   // 0 unless this is a survey
+  int64_t sources, receivers;  // points in one shot; of sources, the most in any shot
   int64_t steps;
   double dt, dt_limit;  // dt is past the limit only if the check was skipped
-
-  // The result of a run from step 0: grid, spacing, coordinates, snapshot region, pictures.
-  // All are of the whole grid and every shot; `result.batch` says which shots a batch holds.
-  ws_result_description result;
-
-  // For the energy sentinel. In a lossless box the energy is the initial energy plus all the
-  // sources' work since. Otherwise it is at most `energy_slack` (>= 1) times that.
-  bool lossless;
-  double energy_slack;
-
-  // For `check`. The bytes are those of this slab or batch.
-  double slowest, fastest;       // speeds
+  // Identifies the model in checkpoints. It leaves out the run's length and the initial field, and
+  // is 0 with `plan_only`.
+  uint64_t hash;
+  bool has_property[WS_PROPERTIES], has_obstacles;
+  bool lossless;                 // neither the medium nor any side absorbs energy
+  double slowest, fastest;       // wave speeds
   double highest_frequency;      // that the sources or the initial field excite; 0 with neither
-  double points_per_wavelength;  // at that frequency and the slowest speed; likewise
+  double points_per_wavelength;  // at that frequency and the slowest speed; 0 with neither
   double loss_misfit;            // the largest relative error of the attenuation over the band
-  double host_bytes;             // inputs, planes and one state
-  double engine_bytes;           // one engine, in its backend's memory
-  double shot_bytes;             // what one more shot in a batch adds to an engine
+
+  // These describe this slab or batch.
+  ws_batch batch;          // all zero unless from ws_model_build_batch
+  int first_row, rows;     // the rows of the user's grid that it owns
+  int64_t *own_receivers;  // the index in the shot of each of a slab's receivers, rising; or NULL
+  double host_bytes;       // arrays, planes and one state
+  double engine_bytes;     // one engine, in its backend's memory
+  double shot_bytes;       // what one more shot in a batch adds to an engine
   double state_bytes, input_bytes;
 
   int warning_count;
   wavesim_error warnings[WS_MAX_WARNINGS];
 
-  struct ws_draft *draft;  // private
+  struct ws_builder *builder;  // private
 } ws_model;
 
-// `config` and `inputs` must outlive the model, which must not be moved. Whatever is wrong with
-// them, a grid too large for this machine included, is WAVESIM_BAD_INPUT. Release the model even
-// after a failure. Together, by `inputs->share`.
-// Of a survey this judges every shot, and builds the problem of shot 0.
-wavesim_status ws_model_build(const ws_config *config, const ws_inputs *inputs,
-                              ws_model_options options, ws_model *model, wavesim_error *error);
-void ws_model_release(ws_model *model);  // takes a zeroed one too
+// Collective. `spec` and its arrays must outlive the model, which must not be moved. A spec that
+// cannot be run, or not within the memory limit, is WAVESIM_BAD_INPUT. For a survey this checks
+// every shot and builds the problem of shot 0. Release the model even after a failure.
+wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_model *model,
+                              wavesim_error *error);
+void ws_model_release(ws_model *model);  // accepts a zeroed model
 
-// How many shots from `first` on, up to `most`, can be the sheets of one problem; at least 1. The
-// layers and the loss are tuned to a shot's wavelets, so a batch ends where their band changes.
+// How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML and the
+// attenuation are fitted to a shot's wavelets, so a batch ends where their band changes.
 int ws_model_batch_size(const ws_model *survey, int first, int most);
 
-// The model of such shots, each with the numbers that it would have alone. It borrows the planes
-// of `survey`, which must outlive it, and has no warnings. Any thread may call this. Release the
-// batch even after a failure.
+// The model of such a batch, in which each shot has the numbers that it would have alone. It
+// borrows the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
+// this. Release the batch even after a failure.
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error);
 
-// The rows of input `index` that this rank writes to a checkpoint, perhaps none. Over all ranks
-// they make up ws_array_whole_rows of it, each row once.
-ws_checkpoint_band ws_model_input_band(const ws_model *model, int index);
-
-// Allocates the state of step 0, on every sheet. On failure there is nothing to release.
+// Allocates the state of step 0 for every shot. On failure there is nothing to release.
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state, wavesim_error *error);
 
-// Fills `map` with a plane other than WS_RESULT_FINAL that the config asks for, from the sums in
-// `state`, and laid out as they are: [sheet][row][nx], over the problem's rows of the user's grid.
-// Amplitude A and phase phi are those of A cos(2 pi f t + phi). All are zero until the gathering
-// has begun.
-void ws_model_map(const ws_model *model, const ws_state *state, ws_result_plane plane,
+// What the energy sentinel needs to know of the whole grid.
+typedef struct {
+  bool lossless;      // the energy equals the initial energy plus the sources' work
+  double headroom;    // otherwise it may be up to this many times that
+  double epsilon;     // of the precision
+  double least_peak;  // below this amplitude, flushed denormals would outweigh rounding
+  double nodes;
+  double stiffness;  // the largest
+  double curvature;  // a bound on the norm of the spatial operator
+} ws_energy_scales;
+
+// Collective.
+wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *scales,
+                                      wavesim_error *error);
+
+// Amplitude A and phase phi are those of A cos(2 pi f t + phi).
+typedef enum { WS_PEAK_MAP, WS_RMS_MAP, WS_AMPLITUDE_MAP, WS_PHASE_MAP } ws_accumulated_map;
+
+// Computes a map that the spec asks for from the sums in `state`, as map[shot][rows][nx]. It is
+// zero until accumulation starts. `frequency` is an index into the spec's list.
+void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
                   int frequency, double *map);
+
+// The medium at every `stride`-th node, as [ceil(ny / stride)][ceil(nx / stride)]. Arrays that are
+// NULL are skipped; that of a property which the model lacks must be.
+typedef struct {
+  int stride;
+  float *property[WS_PROPERTIES];  // Q is infinite where there is no loss
+  float *obstacle;                 // 1 inside obstacles, else 0
+} ws_medium_pictures;
+
+// Fills in the rows that this slab owns.
+wavesim_status ws_model_draw(const ws_model *model, ws_medium_pictures pictures,
+                             wavesim_error *error);

@@ -2,7 +2,7 @@
 // A node's values do not depend on the patch, so tiles may overlap and run in any order.
 #pragma once
 
-#include "sim/model/draft.h"
+#include "sim/model/builder.h"
 
 enum {
   WS_TILE_SIDE = 128,
@@ -34,20 +34,24 @@ typedef struct {
 
   uint8_t covered[WS_PATCH_CELLS];  // from ws_shape_cover
   double scratch[2][WS_PATCH_CELLS];
-} ws_patch;
+} ws_medium_patch;
 
-static inline int ws_patch_cells(const ws_patch *patch) {
+static inline int ws_patch_cells(const ws_medium_patch *patch) {
   return patch->line[0].count * patch->line[1].count;
 }
 
 // In units of the largest.
-static inline double ws_patch_density(const ws_draft *draft, const ws_patch *patch, int cell) {
-  return draft->is_set[WS_DENSITY] ? patch->property[WS_DENSITY][cell] / draft->density.high : 1.0;
+static inline double ws_patch_density(const ws_builder *builder, const ws_medium_patch *patch,
+                                      int cell) {
+  return builder->model->has_property[WS_DENSITY]
+             ? patch->property[WS_DENSITY][cell] / builder->density.high
+             : 1.0;
 }
 
 // The amount of loss, as loss.h counts it, in a medium that sets Q or attenuation.
-static inline double ws_patch_loss(const ws_draft *draft, const ws_patch *patch, int cell) {
-  if (draft->is_set[WS_Q]) {
+static inline double ws_patch_loss(const ws_builder *builder, const ws_medium_patch *patch,
+                                   int cell) {
+  if (builder->model->has_property[WS_Q]) {
     return patch->property[WS_Q][cell] < WS_LOSSLESS_Q ? 1.0 / patch->property[WS_Q][cell] : 0.0;
   }
   return patch->property[WS_ATTENUATION][cell] * patch->property[WS_SPEED][cell];
@@ -55,39 +59,36 @@ static inline double ws_patch_loss(const ws_draft *draft, const ws_patch *patch,
 
 // Puts the patch on `area` and `rim` more nodes all round. Both count in the whole grid with its
 // layers, and may pass its edges, beyond which the medium continues as the kernels expect.
-void ws_patch_place(const ws_draft *draft, ws_patch *patch, ws_rect area, int rim);
+void ws_patch_place(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int rim);
 
 // Fills in properties and obstacles. Unless `shape_is_seen` is NULL, sets the flag of every shape
 // that covers a node.
-void ws_patch_sample(const ws_draft *draft, ws_patch *patch, uint64_t *shape_is_seen);
-void ws_patch_stiffen(const ws_draft *draft, ws_patch *patch);
-void ws_patch_couple(const ws_draft *draft, ws_patch *patch);
+void ws_patch_sample(const ws_builder *builder, ws_medium_patch *patch, uint64_t *shape_is_seen);
+void ws_patch_stiffen(const ws_builder *builder, ws_medium_patch *patch);
+void ws_patch_couple(const ws_builder *builder, ws_medium_patch *patch);
 
 // Calls `visit`, from several threads, with each tile of `area` and a patch to work in.
-typedef void ws_tile_visitor(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context);
-wavesim_status ws_each_tile(const ws_draft *draft, ws_rect area, ws_tile_visitor *visit,
+typedef void ws_tile_visitor(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                             void *context);
+wavesim_status ws_each_tile(const ws_builder *builder, ws_rect area, ws_tile_visitor *visit,
                             void *context, wavesim_error *error);
 
 // As much of `area` as shows all the medium's values: one node, if the medium is uniform.
-ws_rect ws_telling_area(const ws_draft *draft, ws_rect area);
+ws_rect ws_telling_area(const ws_builder *builder, ws_rect area);
 
 // The tiles of `area` that start in the slab's own rows. Ranks that look at these see the very
 // tiles that one rank would, so even what is rounded tile by tile comes out the same.
-ws_rect ws_own_tiles(const ws_draft *draft, ws_rect area);
+ws_rect ws_own_tiles(const ws_builder *builder, ws_rect area);
 
 // The names of the settings, by ws_property.
 extern const char *const ws_property_names[WS_PROPERTIES];
 
-// The medium's map of a property, and the initial pressure, or the inputs that replace them.
-ws_config_map ws_medium_map(const ws_draft *draft, ws_property property);
-ws_config_map ws_initial_map(const ws_draft *draft);
-
 // A map that is not absent, on the nodes of line[0] times those of line[1]. (Declared as an
 // array, `line` draws a false warning from GCC 12 under the sanitizers.)
-void ws_map_fill(const ws_draft *draft, const ws_config_map *map, const ws_line *line,
+void ws_map_fill(const ws_builder *builder, const ws_spec_map *map, const ws_line *line,
                  double *values);
-void ws_random_field(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+void ws_random_field(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                      double *values);
 
 // Whether the shape covers any of the patch. If so, `covered` says where.
-bool ws_shape_cover(const ws_draft *draft, const ws_config_shape *shape, ws_patch *patch);
+bool ws_shape_cover(const ws_builder *builder, const ws_spec_shape *shape, ws_medium_patch *patch);

@@ -3,7 +3,7 @@
 
 #include "kernels/bits.h"
 
-void ws_hash_footprint(ws_placement *work, const ws_footprint *footprint, uint64_t seed) {
+void ws_hash_footprint(ws_point_placer *work, const ws_footprint *footprint, uint64_t seed) {
   uint64_t hash = ws_mix(seed + ws_mix((uint64_t)work->shot + 1));
   for (int t = 0; t < footprint->count; t++) {
     const ws_node node = footprint->tap[t].node;
@@ -13,55 +13,55 @@ void ws_hash_footprint(ws_placement *work, const ws_footprint *footprint, uint64
   work->hash += hash;
 }
 
-void ws_remark_on(ws_placement *work, ws_remark *remark, ws_origin origin, ws_point point,
+void ws_remark_on(ws_point_placer *work, ws_rank_message *remark, ws_origin origin, ws_point point,
                   const char *text) {
-  if (remark->made) return;
-  *remark = (ws_remark){.made = true, .order = work->draft->pool.order};
+  if (remark->is_set) return;
+  *remark = (ws_rank_message){.is_set = true, .order = work->builder->ranks.order};
   ws_explain_setting(&remark->text, origin, NULL, "the point (%g, %g) is %s", point.x, point.y,
                      text);
-  ws_name_shot(work->draft, work->shot, &remark->text);
+  ws_name_shot(work->builder, work->shot, &remark->text);
 }
 
-static bool have_same_receivers(const ws_config_shot *a, const ws_config_shot *b) {
+static bool have_same_receivers(const ws_spec_shot *a, const ws_spec_shot *b) {
   return a->receivers == b->receivers && a->receiver_shift.x == b->receiver_shift.x &&
          a->receiver_shift.y == b->receiver_shift.y;
 }
 
-static wavesim_status place_shot(ws_placement *work, bool with_receivers, wavesim_error *error) {
-  const ws_config_shot shot = ws_config_shot_at(work->draft->config, work->shot);
+static wavesim_status place_shot(ws_point_placer *work, bool with_receivers, wavesim_error *error) {
+  const ws_spec_shot shot = ws_spec_shot_at(work->builder->spec, work->shot);
   wavesim_status status = ws_place_sources(work, &shot, error);
   if (status == WAVESIM_OK && with_receivers) status = ws_place_receivers(work, &shot, error);
-  if (status == WAVESIM_BAD_INPUT) ws_name_shot(work->draft, work->shot, error);
+  if (status == WAVESIM_BAD_INPUT) ws_name_shot(work->builder, work->shot, error);
   return status;
 }
 
-static wavesim_status place_shots(ws_placement *work, wavesim_error *error) {
+static wavesim_status place_shots(ws_point_placer *work, wavesim_error *error) {
   ws_problem *problem = work->problem;
   for (work->batch_index = 0; work->batch_index < ws_shots(problem); work->batch_index++) {
     work->shot = (int)problem->first_shot + work->batch_index;
     WS_TRY(place_shot(work, true, error));
   }
-  problem->receivers.every = work->draft->config->output.trace_every;
+  problem->receivers.every = work->builder->spec->traces.every;
   WS_TRY(ws_links_by_node(&work->forces, &problem->sources.nodes, &problem->sources.taps, error));
   return ws_links_by_owner(&work->samples, work->receiver_count, &problem->receivers.nodes,
                            &problem->receivers.taps, error);
 }
 
 // Places each later shot on a problem that is thrown away, for its errors, remarks and hash.
-static wavesim_status try_later_shots(ws_placement *work, wavesim_error *error) {
-  const ws_config *config = work->draft->config;
+static wavesim_status try_later_shots(ws_point_placer *work, wavesim_error *error) {
+  const ws_spec *spec = work->builder->spec;
   ws_problem scratch = {0};
   wavesim_status status = WAVESIM_OK;
   work->problem = &scratch;
   work->table_ends = NULL;
   work->batch_index = 0;
-  for (work->shot = 1; work->shot < config->shots.count && status == WAVESIM_OK; work->shot++) {
-    const ws_config_shot shot = ws_config_shot_at(config, work->shot);
-    const ws_config_shot before = ws_config_shot_at(config, work->shot - 1);
+  for (work->shot = 1; work->shot < spec->shots.count && status == WAVESIM_OK; work->shot++) {
+    const ws_spec_shot shot = ws_spec_shot_at(spec, work->shot);
+    const ws_spec_shot before = ws_spec_shot_at(spec, work->shot - 1);
     scratch.sources.count = 0;
     work->forces.count = work->samples.count = work->receiver_count = 0;
     status = place_shot(work, !have_same_receivers(&shot, &before), error);
-    if (status != WAVESIM_BAD_INPUT || config->shots.list) continue;
+    if (status != WAVESIM_BAD_INPUT || spec->shots.list) continue;
     const wavesim_error cause = *error;
     ws_explain(error, "%s. Shots count from 0, so shots.count = %d would stop before it",
                cause.message, work->shot);
@@ -71,34 +71,44 @@ static wavesim_status try_later_shots(ws_placement *work, wavesim_error *error) 
   return status;
 }
 
-static wavesim_status pass_on(ws_draft *draft, ws_remark *remark, wavesim_error *error) {
-  WS_TRY(ws_pool_earliest(&draft->pool, remark, error));
-  if (remark->made) *ws_next_warning(draft) = remark->text;
+static wavesim_status pass_on(ws_builder *builder, ws_rank_message *remark, wavesim_error *error) {
+  WS_TRY(ws_ranks_reduce(&builder->ranks, remark, sizeof *remark, ws_reduce_first_message, error));
+  if (remark->is_set) *ws_next_warning(builder) = remark->text;
   return WAVESIM_OK;
 }
 
-static wavesim_status place_and_judge(ws_placement *work, wavesim_error *error) {
-  ws_draft *draft = work->draft;
-  ws_model *model = draft->model;
+static wavesim_status place_and_judge(ws_point_placer *work, wavesim_error *error) {
+  ws_builder *builder = work->builder;
+  ws_model *model = builder->model;
   if (ws_is_slab(&model->problem)) {
-    model->own_receivers = calloc((size_t)model->result.receivers.count + 1, sizeof(int64_t));
+    model->own_receivers = calloc((size_t)model->receivers + 1, sizeof(int64_t));
     if (!model->own_receivers) return WS_OUT_OF_MEMORY(error);
     work->own_receivers = model->own_receivers;
   }
   WS_TRY(place_shots(work, error));
-  if (draft->survey) return WAVESIM_OK;
+  if (builder->survey) return WAVESIM_OK;
   WS_TRY(try_later_shots(work, error));
-  draft->points_hash = work->hash;
-  WS_TRY(pass_on(draft, &work->mute, error));
-  return pass_on(draft, &work->deaf, error);
+  builder->points_hash = work->hash;
+  WS_TRY(pass_on(builder, &work->mute, error));
+  return pass_on(builder, &work->deaf, error);
 }
 
-wavesim_status ws_place_points(ws_draft *draft, wavesim_error *error) {
-  int64_t *table_ends = calloc((size_t)draft->config->file_count + 1, sizeof *table_ends);
-  ws_placement work = {.draft = draft,
-                       .problem = &draft->model->problem,
-                       .patch = malloc(sizeof(ws_patch)),
-                       .table_ends = table_ends};
+wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
+  ws_point_counts counts = {0};
+  for (int layout = 0; layout < ws_layout_count(builder->spec); layout++) {
+    WS_TRY(ws_count_layout(builder->spec, layout, &counts, error));
+  }
+  builder->model->sources = counts.sources;
+  builder->model->receivers = counts.receivers;
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_place_points(ws_builder *builder, wavesim_error *error) {
+  int64_t *table_ends = calloc((size_t)builder->spec->array_count + 1, sizeof *table_ends);
+  ws_point_placer work = {.builder = builder,
+                          .problem = &builder->model->problem,
+                          .patch = malloc(sizeof(ws_medium_patch)),
+                          .table_ends = table_ends};
   const wavesim_status status =
       work.patch && table_ends ? place_and_judge(&work, error) : WS_OUT_OF_MEMORY(error);
   free(table_ends);

@@ -6,12 +6,12 @@
 #include "sim/model/patch.h"
 
 // A wall obeys dp/dn = -(admittance / speed) dp/dt. That of the sides at a node, over the spacing.
-static double wall_admittance(const ws_draft *draft, int axis, int node) {
-  const int last = draft->axis[axis].size - 1;
-  const ws_config_side *side = &draft->config->boundary.side[axis][node != 0];
+static double wall_admittance(const ws_builder *builder, int axis, int node) {
+  const int last = builder->axis[axis].size - 1;
+  const ws_spec_side *side = &builder->spec->boundary.side[axis][node != 0];
   if ((node != 0 && node != last) || side->kind != WS_SIDE_WALL) return 0.0;
   const double reflection = sqrt(1.0 - side->absorption);
-  return (1.0 - reflection) / (1.0 + reflection) / draft->spacing[axis];
+  return (1.0 - reflection) / (1.0 + reflection) / builder->spacing[axis];
 }
 
 // What the sides do to the nodes of a tile along one axis.
@@ -20,20 +20,20 @@ typedef struct {
   double admittance[WS_TILE_SIDE];
 } side_effects;
 
-static side_effects effects_on(const ws_draft *draft, int axis, int first, int count) {
-  const ws_axis *whole = &draft->axis[axis];
+static side_effects effects_on(const ws_builder *builder, int axis, int first, int count) {
+  const ws_axis *whole = &builder->axis[axis];
   side_effects effects = {0};
   for (int i = 0; i < count; i++) {
     int sign;
     const int node = ws_fold(whole, first + i, &sign);
     effects.moves[i] = sign != 0 && !ws_is_on_edge(whole, node, WS_EDGE_ODD);
-    effects.admittance[i] = wall_admittance(draft, axis, node);
+    effects.admittance[i] = wall_admittance(builder, axis, node);
   }
   return effects;
 }
 
 // Stores the tile's part of `values`, which are not negative. As ws_put, but fit for 10^9 nodes.
-static void store(const ws_problem *problem, const ws_patch *patch, ws_rect tile,
+static void store(const ws_problem *problem, const ws_medium_patch *patch, ws_rect tile,
                   const double *values, void *plane) {
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   for (int j = 0; j < tile.height; j++, values += patch->line[0].count) {
@@ -49,10 +49,10 @@ static void store(const ws_problem *problem, const ws_patch *patch, ws_rect tile
 }
 
 // Turns the patch's moduli into stiffnesses.
-static void scale_moduli(const ws_draft *draft, ws_patch *patch, ws_rect tile) {
-  const double dt = draft->model->dt, ratio = dt / draft->spacing[0];
-  const side_effects across = effects_on(draft, 0, tile.x, tile.width);
-  const side_effects down = effects_on(draft, 1, ws_in_whole(draft, tile).y, tile.height);
+static void scale_moduli(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile) {
+  const double dt = builder->model->dt, ratio = dt / builder->spacing[0];
+  const side_effects across = effects_on(builder, 0, tile.x, tile.width);
+  const side_effects down = effects_on(builder, 1, ws_in_whole(builder, tile).y, tile.height);
   for (int j = 0; j < tile.height; j++) {
     const int start = j * patch->line[0].count;
     const double scale = down.moves[j] * ratio * ratio;
@@ -65,15 +65,16 @@ static void scale_moduli(const ws_draft *draft, ws_patch *patch, ws_rect tile) {
   }
 }
 
-static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void *context) {
-  const ws_problem *problem = &draft->model->problem;
+static void fill_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                      void *context) {
+  const ws_problem *problem = &builder->model->problem;
   const double excess = *(const double *)context;
-  const int more = draft->coupled ? problem->radius : 0;
+  const int more = builder->coupled ? problem->radius : 0;
   const ws_rect area = {tile.x, tile.y, tile.width + more, tile.height + more};
-  ws_patch_place(draft, patch, ws_in_whole(draft, area), 0);
-  ws_patch_sample(draft, patch, NULL);
-  ws_patch_stiffen(draft, patch);
-  if (draft->lossy) {
+  ws_patch_place(builder, patch, ws_in_whole(builder, area), 0);
+  ws_patch_sample(builder, patch, NULL);
+  ws_patch_stiffen(builder, patch);
+  if (builder->lossy) {
     for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
       const double factor = 1.0 + excess * patch->strength[cell];
       patch->modulus[cell] *= factor;
@@ -81,10 +82,10 @@ static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void
     }
     store(problem, patch, tile, patch->strength, problem->medium.plane[WS_RELAXATION]);
   }
-  scale_moduli(draft, patch, tile);
+  scale_moduli(builder, patch, tile);
   store(problem, patch, tile, patch->modulus, problem->medium.plane[WS_STIFFNESS]);
-  if (!draft->coupled) return;
-  ws_patch_couple(draft, patch);
+  if (!builder->coupled) return;
+  ws_patch_couple(builder, patch);
   for (int axis = 0; axis < 2; axis++) {
     for (int k = 0; k < problem->radius; k++) {
       store(problem, patch, tile, patch->coupling[axis][k],
@@ -93,40 +94,40 @@ static void fill_tile(const ws_draft *draft, ws_patch *patch, ws_rect tile, void
   }
 }
 
-int ws_needed_planes(const ws_draft *draft, ws_medium *medium, void **plane[WS_MAX_PLANES]) {
+int ws_needed_planes(const ws_builder *builder, ws_medium *medium, void **plane[WS_MAX_PLANES]) {
   int count = 0;
   plane[count++] = &medium->plane[WS_STIFFNESS];
-  if (draft->lossy) plane[count++] = &medium->plane[WS_RELAXATION];
-  for (int k = 0; draft->coupled && k < draft->model->problem.radius; k++) {
+  if (builder->lossy) plane[count++] = &medium->plane[WS_RELAXATION];
+  for (int k = 0; builder->coupled && k < builder->model->problem.radius; k++) {
     plane[count++] = &medium->plane[ws_coupling(0, k)];
     plane[count++] = &medium->plane[ws_coupling(1, k)];
   }
   return count;
 }
 
-wavesim_status ws_make_planes(ws_draft *draft, wavesim_error *error) {
-  ws_problem *problem = &draft->model->problem;
+wavesim_status ws_make_planes(ws_builder *builder, wavesim_error *error) {
+  ws_problem *problem = &builder->model->problem;
   void **plane[WS_MAX_PLANES];
-  const int count = ws_needed_planes(draft, &problem->medium, plane);
+  const int count = ws_needed_planes(builder, &problem->medium, plane);
   for (int p = 0; p < count; p++) {
     *plane[p] = calloc(1, ws_plane_bytes(problem));
     if (!*plane[p]) return WS_OUT_OF_MEMORY(error);
   }
-  double excess = draft->lossy ? ws_loss_discretize(&draft->tuning->loss, problem) : 0.0;
+  double excess = builder->lossy ? ws_loss_discretize(&builder->tuning->loss, problem) : 0.0;
   const ws_axis *down = &problem->axis[1];
   const int above = down->ghost[0] ? 0 : WS_MARGIN, below = down->ghost[1] ? 0 : WS_MARGIN;
   const ws_rect area = {-WS_MARGIN, -above, problem->axis[0].size + 2 * WS_MARGIN,
                         above + down->size + below};
-  return ws_each_tile(draft, area, fill_tile, &excess, error);
+  return ws_each_tile(builder, area, fill_tile, &excess, error);
 }
 
 // Returns the node's g. `row` is its row in the whole.
-static double add_wall_node(ws_draft *draft, ws_patch *patch, ws_node node, int row) {
-  ws_problem *problem = &draft->model->problem;
-  const double admittance = wall_admittance(draft, 0, node.x) + wall_admittance(draft, 1, row);
+static double add_wall_node(ws_builder *builder, ws_medium_patch *patch, ws_node node, int row) {
+  ws_problem *problem = &builder->model->problem;
+  const double admittance = wall_admittance(builder, 0, node.x) + wall_admittance(builder, 1, row);
   if (admittance == 0.0) return 0.0;
-  ws_patch_place(draft, patch, (ws_rect){node.x, row, 1, 1}, 0);
-  ws_patch_sample(draft, patch, NULL);
+  ws_patch_place(builder, patch, (ws_rect){node.x, row, 1, 1}, 0);
+  ws_patch_sample(builder, patch, NULL);
   if (patch->obstacle[0]) return 0.0;
   const double g = admittance * patch->property[WS_SPEED][0] * problem->dt;
   problem->walls.loss[problem->walls.nodes.count] = 2.0 * g / (1.0 + g);
@@ -134,39 +135,40 @@ static double add_wall_node(ws_draft *draft, ws_patch *patch, ws_node node, int 
   return g;
 }
 
-wavesim_status ws_make_walls(ws_draft *draft, wavesim_error *error) {
-  ws_problem *problem = &draft->model->problem;
-  if (!ws_has_side(draft, WS_SIDE_WALL)) return WAVESIM_OK;
+wavesim_status ws_make_walls(ws_builder *builder, wavesim_error *error) {
+  ws_problem *problem = &builder->model->problem;
+  if (!ws_has_side(builder, WS_SIDE_WALL)) return WAVESIM_OK;
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   const size_t rim = 2 * ((size_t)width + (size_t)height);
   problem->walls.nodes.at = malloc(rim * sizeof(ws_node));
   problem->walls.loss = malloc(rim * sizeof(double));
   if (!problem->walls.nodes.at || !problem->walls.loss) return WS_OUT_OF_MEMORY(error);
-  ws_patch *patch = malloc(sizeof *patch);
+  ws_medium_patch *patch = malloc(sizeof *patch);
   if (!patch) return WS_OUT_OF_MEMORY(error);
   for (int y = 0; y < height; y++) {
     const int row = ws_whole_row(problem, y);
-    const int stride = row == 0 || row == draft->axis[1].size - 1 ? 1 : WS_MAX(1, width - 1);
+    const int stride = row == 0 || row == builder->axis[1].size - 1 ? 1 : WS_MAX(1, width - 1);
     for (int x = 0; x < width; x += stride) {
-      const double g = add_wall_node(draft, patch, (ws_node){.x = x, .y = y}, row);
-      draft->strongest_wall = WS_MAX(draft->strongest_wall, g);
+      const double g = add_wall_node(builder, patch, (ws_node){.x = x, .y = y}, row);
+      builder->strongest_wall = WS_MAX(builder->strongest_wall, g);
     }
   }
   free(patch);
-  return ws_pool_largest(&draft->pool, &draft->strongest_wall, error);
+  return ws_ranks_reduce(&builder->ranks, &builder->strongest_wall, sizeof(double), ws_reduce_max,
+                         error);
 }
 
-wavesim_status ws_find_slack(ws_draft *draft, wavesim_error *error) {
+wavesim_status ws_find_slack(ws_builder *builder, wavesim_error *error) {
   (void)error;
-  ws_model *model = draft->model;
+  ws_model *model = builder->model;
   // The engine's energy counts a wall's v^2 / stiffness 1 + g times, and near the limit that term
   // can be far larger than the energy itself.
-  const double share = model->dt / draft->tuning->dt_limit;
-  model->energy_slack = 1.0 + draft->strongest_wall / WS_MAX(1.0 - share * share, 1e-3);
-  if (!draft->lossy) return WAVESIM_OK;
-  const ws_loss *loss = &draft->tuning->loss;
+  const double share = model->dt / builder->tuning->dt_limit;
+  builder->energy_slack = 1.0 + builder->strongest_wall / WS_MAX(1.0 - share * share, 1e-3);
+  if (!builder->lossy) return WAVESIM_OK;
+  const ws_loss *loss = &builder->tuning->loss;
   const double excess = ws_loss_discretize(loss, &model->problem);
-  const double strongest = ws_loss_relaxation(loss, draft->loss_amount.high).strength;
-  model->energy_slack *= (1.0 + excess * strongest) / ws_loss_softest(loss);
+  const double strongest = ws_loss_relaxation(loss, builder->loss_amount.high).strength;
+  builder->energy_slack *= (1.0 + excess * strongest) / ws_loss_softest(loss);
   return WAVESIM_OK;
 }

@@ -64,12 +64,12 @@ static void smooth_row(uint64_t seed, int row, const smoothing *across, int coun
   }
 }
 
-void ws_random_field(const ws_draft *draft, const ws_config_map *map, const ws_line line[2],
+void ws_random_field(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                      double *values) {
   const int width = line[0].count, height = line[1].count;
   smoothing across, down;
-  plan_smoothing(&line[0], map->correlation_length.x / draft->spacing[0], &across);
-  plan_smoothing(&line[1], map->correlation_length.y / draft->spacing[1], &down);
+  plan_smoothing(&line[0], map->correlation_length.x / builder->spacing[0], &across);
+  plan_smoothing(&line[1], map->correlation_length.y / builder->spacing[1], &down);
   for (int cell = 0; cell < width * height; cell++) values[cell] = map->mean;
   for (int k = 0; k < down.knot_count; k++) {
     double row[WS_PATCH_SIDE];

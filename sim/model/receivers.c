@@ -1,18 +1,12 @@
 // Receivers: where they are, and which nodes each one samples.
 #include "sim/model/placement.h"
 
-ws_points ws_receiver_points(const ws_inputs *inputs, const ws_config_receiver *entry) {
-  if (!entry->file.path) return entry->points;
-  const ws_array *positions = ws_inputs_find(inputs, entry->file.key);
-  return (ws_points){.count = positions->rows, .at = positions->data};
-}
-
-static wavesim_status add_receiver(ws_placement *work, ws_origin origin, ws_point point,
+static wavesim_status add_receiver(ws_point_placer *work, ws_origin origin, ws_point point,
                                    int64_t place, wavesim_error *error) {
-  ws_draft *draft = work->draft;
+  ws_builder *builder = work->builder;
   ws_footprint footprint;
-  draft->pool.order++;
-  WS_TRY(ws_footprint_of(draft, point, origin, 0, work->patch, &footprint, error));
+  builder->ranks.order++;
+  WS_TRY(ws_footprint_of(builder, point, origin, 0, work->patch, &footprint, error));
   if (!footprint.is_owned) return WAVESIM_OK;
   if (footprint.count == 0) {
     ws_remark_on(work, &work->deaf, origin, point,
@@ -23,7 +17,7 @@ static wavesim_status add_receiver(ws_placement *work, ws_origin origin, ws_poin
   for (int t = 0; t < footprint.count; t++) {
     const ws_node node = footprint.tap[t].node;
     int y[2];
-    ws_slab_images(&draft->slab, node.y, y);
+    ws_slab_images(&builder->slab, node.y, y);
     const ws_link link = {
         {node.x, y[0], work->batch_index}, work->receiver_count, footprint.tap[t].weight};
     WS_TRY(ws_links_add(&work->samples, link, error));
@@ -33,12 +27,12 @@ static wavesim_status add_receiver(ws_placement *work, ws_origin origin, ws_poin
   return WAVESIM_OK;
 }
 
-wavesim_status ws_place_receivers(ws_placement *work, const ws_config_shot *shot,
+wavesim_status ws_place_receivers(ws_point_placer *work, const ws_spec_shot *shot,
                                   wavesim_error *error) {
   int64_t place = 0;
   for (int64_t r = 0; r < shot->receiver_count; r++) {
-    const ws_config_receiver *entry = &shot->receivers[r];
-    const ws_points points = ws_receiver_points(work->draft->inputs, entry);
+    const ws_spec_receiver *entry = &shot->receivers[r];
+    const ws_points points = ws_receiver_points(work->builder->spec, entry);
     for (int64_t index = 0; index < points.count; index++) {
       const ws_point point = ws_point_moved(points, index, shot->receiver_shift);
       WS_TRY(add_receiver(work, entry->origin, point, place++, error));

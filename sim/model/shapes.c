@@ -23,15 +23,15 @@ static bool row_is_within(const patch_row *row, double top, double bottom) {
   return row->y >= top - row->slack && row->y <= bottom + row->slack;
 }
 
-static void cover_layer(const ws_config_shape *shape, const patch_row *row) {
+static void cover_layer(const ws_spec_shape *shape, const patch_row *row) {
   memset(row->covered, row_is_within(row, shape->top, shape->bottom), (size_t)row->line->count);
 }
 
-static void cover_rectangle(const ws_config_shape *shape, const patch_row *row) {
+static void cover_rectangle(const ws_spec_shape *shape, const patch_row *row) {
   if (row_is_within(row, shape->from.y, shape->to.y)) cover_span(row, shape->from.x, shape->to.x);
 }
 
-static void cover_circle(const ws_config_shape *shape, const patch_row *row) {
+static void cover_circle(const ws_spec_shape *shape, const patch_row *row) {
   const double away = fabs(row->y - shape->center.y);
   if (away > shape->radius + row->slack) return;
   const double half = sqrt(WS_MAX(0.0, (shape->radius - away) * (shape->radius + away)));
@@ -44,7 +44,7 @@ static double crossing(ws_point from, ws_point to, double y) {
 }
 
 // The inside by the even-odd rule, and then the outline.
-static void cover_polygon(const ws_config_shape *shape, const patch_row *row) {
+static void cover_polygon(const ws_spec_shape *shape, const patch_row *row) {
   const ws_points corners = shape->points;
   for (int64_t c = 0, before = corners.count - 1; c < corners.count; before = c++) {
     const ws_point from = corners.at[before], to = corners.at[c];
@@ -63,7 +63,7 @@ static void cover_polygon(const ws_config_shape *shape, const patch_row *row) {
   }
 }
 
-static void cover_mask(const ws_config_shape *shape, const patch_row *row) {
+static void cover_mask(const ws_spec_shape *shape, const patch_row *row) {
   const int64_t start = ws_array_row_start(row->mask, row->node_y);
   for (int i = 0; i < row->line->count; i++) {
     row->covered[i] = (ws_array_get(row->mask, start + row->line->node[i]) != 0.0) != shape->invert;
@@ -71,13 +71,14 @@ static void cover_mask(const ws_config_shape *shape, const patch_row *row) {
 }
 
 // Whether the shape is certainly clear of the patch, which spares most of the work for scatterers.
-static bool is_far(const ws_draft *draft, const ws_config_shape *shape, const ws_patch *patch) {
+static bool is_far(const ws_builder *builder, const ws_spec_shape *shape,
+                   const ws_medium_patch *patch) {
   if (shape->kind != WS_SHAPE_CIRCLE && shape->kind != WS_SHAPE_RECTANGLE) return false;
   const bool round = shape->kind == WS_SHAPE_CIRCLE;
   const ws_point from = round ? shape->center : shape->from, to = round ? shape->center : shape->to;
-  const ws_range span[2] = {{from.x, to.x}, {from.y, to.y}};
+  const ws_interval span[2] = {{from.x, to.x}, {from.y, to.y}};
   for (int axis = 0; axis < 2; axis++) {
-    const double spacing = draft->spacing[axis], reach = (round ? shape->radius : 0.0) + spacing;
+    const double spacing = builder->spacing[axis], reach = (round ? shape->radius : 0.0) + spacing;
     const double first = (span[axis].low - reach) / spacing;
     const double last = (span[axis].high + reach) / spacing;
     const ws_line *line = &patch->line[axis];
@@ -88,25 +89,25 @@ static bool is_far(const ws_draft *draft, const ws_config_shape *shape, const ws
   return false;
 }
 
-bool ws_shape_cover(const ws_draft *draft, const ws_config_shape *shape, ws_patch *patch) {
-  static void (*const cover[])(const ws_config_shape *, const patch_row *) = {
+bool ws_shape_cover(const ws_builder *builder, const ws_spec_shape *shape, ws_medium_patch *patch) {
+  static void (*const cover[])(const ws_spec_shape *, const patch_row *) = {
       [WS_SHAPE_LAYER] = cover_layer,   [WS_SHAPE_RECTANGLE] = cover_rectangle,
       [WS_SHAPE_CIRCLE] = cover_circle, [WS_SHAPE_POLYGON] = cover_polygon,
       [WS_SHAPE_MASK] = cover_mask,
   };
-  if (is_far(draft, shape, patch)) return false;
+  if (is_far(builder, shape, patch)) return false;
   const size_t cells = (size_t)ws_patch_cells(patch);
   memset(patch->covered, 0, cells);
   patch_row row = {
       .line = &patch->line[0],
-      .dx = draft->spacing[0],
-      .slack = WS_SNAP * WS_MIN(draft->spacing[0], draft->spacing[1]),
-      .mask = shape->kind == WS_SHAPE_MASK ? ws_inputs_find(draft->inputs, shape->file.key) : NULL,
+      .dx = builder->spacing[0],
+      .slack = WS_SNAP * WS_MIN(builder->spacing[0], builder->spacing[1]),
+      .mask = shape->kind == WS_SHAPE_MASK ? builder->spec->arrays[shape->array].values : NULL,
       .covered = patch->covered,
   };
   for (int j = 0; j < patch->line[1].count; j++, row.covered += row.line->count) {
     row.node_y = patch->line[1].node[j];
-    row.y = row.node_y * draft->spacing[1];
+    row.y = row.node_y * builder->spacing[1];
     cover[shape->kind](shape, &row);
   }
   return memchr(patch->covered, 1, cells) != NULL;

@@ -10,16 +10,16 @@ _Static_assert(BAND_ABOVE >= WS_GHOST_ROWS + 2 * WS_SINC_REACH &&
                "a band holds all that its slab is built from");
 _Static_assert((int)WS_SINC_REACH <= WS_FRINGE_ROWS, "receivers read only the fringe");
 
-ws_axis ws_whole_axis(const ws_config *config, int a, int size) {
+ws_axis ws_whole_axis(const ws_spec *spec, int a, int size) {
   static const ws_edge edge_of[] = {
       [WS_SIDE_ABSORBING] = WS_EDGE_VOID, [WS_SIDE_FREE] = WS_EDGE_ODD,
       [WS_SIDE_RIGID] = WS_EDGE_EVEN,     [WS_SIDE_PERIODIC] = WS_EDGE_PERIODIC,
       [WS_SIDE_WALL] = WS_EDGE_EVEN,
   };
-  const int layer = (int)(config->boundary.width + config->scheme.order / 2);
+  const int layer = (int)(spec->boundary.width + spec->scheme.order / 2);
   ws_axis axis = {.size = size};
   for (int end = 0; end < 2; end++) {
-    axis.edge[end] = edge_of[config->boundary.side[a][end].kind];
+    axis.edge[end] = edge_of[spec->boundary.side[a][end].kind];
     axis.pml[end] = axis.edge[end] == WS_EDGE_VOID ? layer : 0;
     axis.size += axis.pml[end];
   }
@@ -39,23 +39,22 @@ static int cut_before(const ws_axis *whole, int rank, int ranks, int least) {
   return WS_MIN(WS_MAX(even, lowest), highest);
 }
 
-wavesim_status ws_slab_cut(const ws_config *config, int ny, ws_share share, ws_slab *slab,
+wavesim_status ws_slab_cut(const ws_spec *spec, int ny, const ws_ranks *ranks, ws_slab *slab,
                            wavesim_error *error) {
-  const ws_axis whole = ws_whole_axis(config, 1, ny);
+  const ws_axis whole = ws_whole_axis(spec, 1, ny);
   *slab = (ws_slab){.whole = whole, .own = {0, whole.size}};
-  if (share.ranks <= 1) return WAVESIM_OK;
-  const int ghost = WS_MIN(WS_GHOST_ROWS, ny / share.ranks);
-  const int least =
-      ws_reach(&(ws_problem){.radius = (int)config->scheme.order / 2}) + WS_FRINGE_ROWS;
+  if (ranks->size <= 1) return WAVESIM_OK;
+  const int ghost = WS_MIN(WS_GHOST_ROWS, ny / ranks->size);
+  const int least = ws_reach(&(ws_problem){.radius = (int)spec->scheme.order / 2}) + WS_FRINGE_ROWS;
   if (ghost < least) {
-    return WS_REJECT(error, config->grid.origin, "ny",
+    return WS_REJECT(error, spec->grid.origin, "ny",
                      "%d rows are too few for %d ranks, each of which needs %d; use at most %d", ny,
-                     share.ranks, least, WS_MAX(1, ny / least));
+                     ranks->size, least, WS_MAX(1, ny / least));
   }
-  slab->own.first = cut_before(&whole, share.rank, share.ranks, ghost);
-  slab->own.count = cut_before(&whole, share.rank + 1, share.ranks, ghost) - slab->own.first;
-  slab->ghost[0] = is_ring(slab) || share.rank > 0 ? ghost : 0;
-  slab->ghost[1] = is_ring(slab) || share.rank < share.ranks - 1 ? ghost : 0;
+  slab->own.first = cut_before(&whole, ranks->rank, ranks->size, ghost);
+  slab->own.count = cut_before(&whole, ranks->rank + 1, ranks->size, ghost) - slab->own.first;
+  slab->ghost[0] = is_ring(slab) || ranks->rank > 0 ? ghost : 0;
+  slab->ghost[1] = is_ring(slab) || ranks->rank < ranks->size - 1 ? ghost : 0;
   return WAVESIM_OK;
 }
 

@@ -2,7 +2,9 @@
 // comment says otherwise. A rank that is alone owns them all, and has no ghosts.
 #pragma once
 
-#include "sim/model/model.h"
+#include "kernels/problem.h"
+#include "sim/model/ranks.h"
+#include "sim/model/spec.h"
 
 typedef struct {
   int first, count;
@@ -15,10 +17,10 @@ typedef struct {
 } ws_slab;
 
 // Axis `a` of the whole grid, around `size` nodes of the user's, without its damping.
-ws_axis ws_whole_axis(const ws_config *config, int a, int size);
+ws_axis ws_whole_axis(const ws_spec *spec, int a, int size);
 
 // Refuses a grid of `ny` rows that is too small for the ranks.
-wavesim_status ws_slab_cut(const ws_config *config, int ny, ws_share share, ws_slab *slab,
+wavesim_status ws_slab_cut(const ws_spec *spec, int ny, const ws_ranks *ranks, ws_slab *slab,
                            wavesim_error *error);
 
 // The user's rows whose medium the rank looks at. In a ring they may go on past the last.

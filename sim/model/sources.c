@@ -7,7 +7,7 @@
 
 // An entry of sources, where one shot has it.
 typedef struct {
-  const ws_config_source *source;
+  const ws_spec_source *source;
   ws_point shift;
 } array;
 
@@ -21,7 +21,7 @@ static double distance(ws_point a, ws_point b) {
 
 // How much farther than some common distance the element's wave is from where all must meet.
 static double path_of(array moved, int64_t element) {
-  const ws_config_source *source = moved.source;
+  const ws_spec_source *source = moved.source;
   const ws_point first = element_of(moved, 0), here = element_of(moved, element);
   if (source->focused) return distance(here, ws_point_sum(source->focus, moved.shift));
   if (!source->steered) return 0.0;
@@ -34,29 +34,30 @@ static double path_of(array moved, int64_t element) {
 }
 
 // The speed that an array's delays assume. Only one rank has the medium at its middle.
-static wavesim_status find_speed(ws_placement *work, array moved, double *speed,
+static wavesim_status find_speed(ws_point_placer *work, array moved, double *speed,
                                  wavesim_error *error) {
-  const ws_config_source *source = moved.source;
+  const ws_spec_source *source = moved.source;
   *speed = source->focused || source->steered ? source->speed : 1.0;
   if (*speed > 0.0) return WAVESIM_OK;
-  ws_draft *draft = work->draft;
+  ws_builder *builder = work->builder;
   const int64_t count = source->points.count;
   const ws_point one = element_of(moved, (count - 1) / 2), other = element_of(moved, count / 2);
   const double middle[2] = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
   for (int axis = 0; axis < 2; axis++) {
-    const double node = WS_MAX(0.0, rint(middle[axis] / draft->spacing[axis]));
-    work->patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, draft->size[axis] - 1)}};
+    const double node = WS_MAX(0.0, rint(middle[axis] / builder->spacing[axis]));
+    work->patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, builder->size[axis] - 1)}};
   }
-  if (ws_slab_owns(&draft->slab, draft->axis[1].pml[0] + work->patch->line[1].node[0])) {
-    ws_patch_sample(draft, work->patch, NULL);
+  if (ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + work->patch->line[1].node[0])) {
+    ws_patch_sample(builder, work->patch, NULL);
     const double there = work->patch->property[WS_SPEED][0];
-    *speed = there > 0.0 ? WS_MIN(there, draft->speed.high) : draft->speed.low;  // in an obstacle
+    *speed =
+        there > 0.0 ? WS_MIN(there, builder->speed.high) : builder->speed.low;  // in an obstacle
   }
-  return ws_pool_largest(&draft->pool, speed, error);
+  return ws_ranks_reduce(&builder->ranks, speed, sizeof(double), ws_reduce_max, error);
 }
 
 // The window's zeros lie one pitch past the ends, so that every element sounds.
-static double apodization(const ws_config_source *source, int64_t element) {
+static double apodization(const ws_spec_source *source, int64_t element) {
   if (source->apodization != WS_APODIZATION_HANN) return 1.0;
   const double root =
       ws_sine_of_turns(0.5 * (double)(element + 1) / (double)(source->points.count + 1));
@@ -64,15 +65,15 @@ static double apodization(const ws_config_source *source, int64_t element) {
 }
 
 // The force is the transpose of interpolation, over the node's share of a cell and the density.
-static wavesim_status add_force(ws_placement *work, array moved, int64_t element, uint64_t signal,
-                                wavesim_error *error) {
-  ws_draft *draft = work->draft;
-  const ws_config_source *source = moved.source;
+static wavesim_status add_force(ws_point_placer *work, array moved, int64_t element,
+                                uint64_t signal, wavesim_error *error) {
+  ws_builder *builder = work->builder;
+  const ws_spec_source *source = moved.source;
   const ws_point point = element_of(moved, element);
-  const int near = WS_MAX(draft->slab.ghost[0], draft->slab.ghost[1]) + WS_SINC_REACH;
+  const int near = WS_MAX(builder->slab.ghost[0], builder->slab.ghost[1]) + WS_SINC_REACH;
   ws_footprint footprint;
-  draft->pool.order++;
-  WS_TRY(ws_footprint_of(draft, point, source->origin, near, work->patch, &footprint, error));
+  builder->ranks.order++;
+  WS_TRY(ws_footprint_of(builder, point, source->origin, near, work->patch, &footprint, error));
   if (!footprint.is_near) return WAVESIM_OK;
   if (footprint.buried) {
     return WS_REJECT(error, source->origin, NULL, "the point (%g, %g) is inside an obstacle",
@@ -83,30 +84,31 @@ static wavesim_status add_force(ws_placement *work, array moved, int64_t element
                  "on a free side, where p is zero, so it emits nothing");
   }
   const double scale =
-      apodization(source, element) * draft->spacing[0] / draft->spacing[1] / footprint.density;
+      apodization(source, element) * builder->spacing[0] / builder->spacing[1] / footprint.density;
   for (int t = 0; t < footprint.count; t++) {
     const ws_node node = footprint.tap[t].node;
-    const int mirrors = ws_is_on_edge(&draft->axis[0], node.x, WS_EDGE_EVEN) +
-                        ws_is_on_edge(&draft->axis[1], node.y, WS_EDGE_EVEN);
+    const int mirrors = ws_is_on_edge(&builder->axis[0], node.x, WS_EDGE_EVEN) +
+                        ws_is_on_edge(&builder->axis[1], node.y, WS_EDGE_EVEN);
     footprint.tap[t].weight *= scale * (1 << mirrors);
     int y[2];
-    for (int image = ws_slab_images(&draft->slab, node.y, y) - 1; image >= 0; image--) {
+    for (int image = ws_slab_images(&builder->slab, node.y, y) - 1; image >= 0; image--) {
       const ws_link link = {{node.x, y[image], work->batch_index},
                             work->problem->sources.count - 1,
                             footprint.tap[t].weight};
       WS_TRY(ws_links_add(&work->forces, link, error));
     }
   }
-  if (footprint.is_owned) ws_hash_footprint(work, &footprint, signal + (uint64_t)draft->pool.order);
+  if (footprint.is_owned)
+    ws_hash_footprint(work, &footprint, signal + (uint64_t)builder->ranks.order);
   return WAVESIM_OK;
 }
 
 // Puts a table of samples in the problem unless another source has, and says where it starts.
-static wavesim_status add_table(ws_placement *work, const ws_config_file *file, int64_t *first,
+static wavesim_status add_table(ws_point_placer *work, int64_t index, int64_t *first,
                                 wavesim_error *error) {
-  const ws_array *table = work->draft->tables[file->index].samples;
+  const ws_array *table = work->builder->tables[index].samples;
   __typeof__(work->problem->sources) *sources = &work->problem->sources;
-  int64_t *end = &work->table_ends[file->index];
+  int64_t *end = &work->table_ends[index];
   if (*end == 0) {
     const int64_t count = sources->sample_count + table->columns;
     double *samples = reallocarray(sources->samples, (size_t)count, sizeof *samples);
@@ -130,16 +132,16 @@ static uint64_t hash_wavelet(ws_wavelet *wavelet, int64_t earlier_samples, uint6
 }
 
 // The element with the longest path fires first. Neighbours with one delay share a wavelet.
-static wavesim_status add_source(ws_placement *work, array moved, int64_t earlier_samples,
+static wavesim_status add_source(ws_point_placer *work, array moved, int64_t earlier_samples,
                                  wavesim_error *error) {
-  const ws_config_source *source = moved.source;
+  const ws_spec_source *source = moved.source;
   ws_problem *problem = work->problem;
-  const ws_wavelet_table *table = ws_table_of(work->draft, source);
+  const ws_wavelet_table *table = ws_table_of(work->builder, source);
   int64_t first_sample = 0;
-  if (table && work->table_ends) WS_TRY(add_table(work, &source->file, &first_sample, error));
+  if (table && work->table_ends) WS_TRY(add_table(work, source->array, &first_sample, error));
   const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
-  work->draft->pool.order++;
-  WS_TRY(ws_check_magnitude(work->draft, peak, source->origin, "amplitude", error));
+  work->builder->ranks.order++;
+  WS_TRY(ws_check_magnitude(work->builder, peak, source->origin, "amplitude", error));
   uint64_t signal = table ? table->hash : XXH3_64bits("", 0);
   double speed, longest = -INFINITY;
   WS_TRY(find_speed(work, moved, &speed, error));
@@ -149,7 +151,7 @@ static wavesim_status add_source(ws_placement *work, array moved, int64_t earlie
       const double delay = (longest - path_of(moved, e)) / speed;
       if (!isfinite(delay)) return WS_REJECT(error, source->origin, NULL, "its delays overflow");
       ws_wavelet *wavelet = &problem->sources.wavelets[problem->sources.count++];
-      *wavelet = ws_signal_wavelet(work->draft, source, delay, work->draft->model->dt);
+      *wavelet = ws_signal_wavelet(work->builder, source, delay, work->builder->model->dt);
       wavelet->first_sample = first_sample;
       signal = hash_wavelet(wavelet, earlier_samples, signal);
     }
@@ -158,7 +160,7 @@ static wavesim_status add_source(ws_placement *work, array moved, int64_t earlie
   return WAVESIM_OK;
 }
 
-static wavesim_status make_room(ws_placement *work, const ws_config_shot *shot,
+static wavesim_status make_room(ws_point_placer *work, const ws_spec_shot *shot,
                                 wavesim_error *error) {
   ws_problem *problem = work->problem;
   int64_t points = problem->sources.count + 1;
@@ -169,14 +171,14 @@ static wavesim_status make_room(ws_placement *work, const ws_config_shot *shot,
   return WAVESIM_OK;
 }
 
-wavesim_status ws_place_sources(ws_placement *work, const ws_config_shot *shot,
+wavesim_status ws_place_sources(ws_point_placer *work, const ws_spec_shot *shot,
                                 wavesim_error *error) {
   WS_TRY(make_room(work, shot, error));
   int64_t earlier_samples = 0;
   for (int64_t s = 0; s < shot->source_count; s++) {
-    const ws_config_source *source = &shot->sources[s];
+    const ws_spec_source *source = &shot->sources[s];
     WS_TRY(add_source(work, (array){source, shot->source_shift}, earlier_samples, error));
-    const ws_wavelet_table *table = ws_table_of(work->draft, source);
+    const ws_wavelet_table *table = ws_table_of(work->builder, source);
     if (table) earlier_samples += table->samples->columns;
   }
   return WAVESIM_OK;

@@ -2,7 +2,7 @@
 // blocks.
 #include <xxhash.h>
 
-#include "sim/model/draft.h"
+#include "sim/model/builder.h"
 
 enum { LONGEST_BLOCK = 1 << 18 };
 
@@ -76,14 +76,14 @@ static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_er
   return allocated ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
-wavesim_status ws_study_tables(ws_draft *draft, wavesim_error *error) {
-  const ws_config *config = draft->config;
-  draft->tables = calloc((size_t)config->file_count + 1, sizeof *draft->tables);
-  if (!draft->tables) return WS_OUT_OF_MEMORY(error);
-  for (int64_t f = 0; f < config->file_count; f++) {
-    if (config->files[f]->role != WS_FILE_WAVELET) continue;
-    ws_wavelet_table *table = &draft->tables[f];
-    const ws_array *samples = table->samples = ws_inputs_find(draft->inputs, config->files[f]->key);
+wavesim_status ws_study_tables(ws_builder *builder, wavesim_error *error) {
+  const ws_spec *spec = builder->spec;
+  builder->tables = calloc((size_t)spec->array_count + 1, sizeof *builder->tables);
+  if (!builder->tables) return WS_OUT_OF_MEMORY(error);
+  for (int64_t f = 0; f < spec->array_count; f++) {
+    if (spec->arrays[f].role != WS_ROLE_WAVELET) continue;
+    ws_wavelet_table *table = &builder->tables[f];
+    const ws_array *samples = table->samples = spec->arrays[f].values;
     table->hash = XXH3_64bits(samples->data, ws_array_bytes(samples));
     for (int64_t i = 0; i < samples->columns; i++) {
       table->peak = WS_MAX(table->peak, fabs(ws_array_get(samples, i)));

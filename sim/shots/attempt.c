@@ -29,7 +29,9 @@ static wavesim_status open_rig(ws_attempt *attempt, const ws_run *survey, wavesi
   ws_run *run = &attempt->run;
   ws_task *task = attempt->task;
   WS_TRY(ws_checkpoint_batch_folder(survey->folder.text, task->shots, &run->folder, error));
-  WS_TRY(ws_model_build_batch(&survey->rig.model, task->shots, &run->rig.model, error));
+  WS_TRY(ws_model_build_batch(&survey->rig.setup.model, task->shots, &run->rig.setup.model, error));
+  run->rig.setup.description = survey->rig.setup.description;
+  run->rig.setup.description.batch = task->shots;
   WS_TRY(ws_rig_seal(run, error));
   if (task->may_continue) WS_TRY(ws_origin_of_batch(run, error));
   task->may_continue = true;
@@ -59,7 +61,7 @@ static wavesim_status note_ending(ws_attempt *attempt, wavesim_status status) {
 static wavesim_status step_through(ws_attempt *attempt, wavesim_error *error) {
   ws_run *run = &attempt->run;
   const wavesim_status status = ws_loop_windows(run, error);
-  if (status != WAVESIM_OK || run->rig.step < run->rig.model.steps) {
+  if (status != WAVESIM_OK || run->rig.step < run->rig.setup.model.steps) {
     return ws_loop_end(run, status, error);
   }
   return ws_loop_last_copy(run, &attempt->copy, error);

@@ -40,10 +40,10 @@ wavesim_status ws_survey_mend(ws_run *run, wavesim_error *error) {
 
 static wavesim_status read_finished_shots(ws_run *run, ws_standing *standing,
                                           wavesim_error *error) {
-  const ws_model *model = &run->rig.model;
+  const ws_model *model = &run->rig.setup.model;
   ws_survey_progress found;
   WS_TRY(ws_survey_file_read(run->output.text, true, &found, error));
-  const bool fits = found.shots == model->result.shots && found.steps == model->steps;
+  const bool fits = found.shots == model->shots && found.steps == model->steps;
   for (int i = 0; i < found.shots && fits; i++) {
     const ws_shot_progress *shot = &found.shot[i];
     if (shot->finished) standing[i] = (ws_standing){true, shot->step, shot->checksum, 0};
@@ -70,7 +70,7 @@ static bool is_under_way(const ws_standing *standing, int shots, ws_batch batch)
 
 static wavesim_status read_batch(const ws_run *run, ws_batch batch, ws_standing *standing,
                                  wavesim_error *error) {
-  if (!is_under_way(standing, run->rig.model.result.shots, batch)) return WAVESIM_OK;
+  if (!is_under_way(standing, run->rig.setup.description.shots, batch)) return WAVESIM_OK;
   ws_path folder;
   int64_t *steps, count;
   WS_TRY(ws_checkpoint_batch_folder(run->folder.text, batch, &folder, error));
@@ -85,8 +85,8 @@ static wavesim_status read_batch(const ws_run *run, ws_batch batch, ws_standing 
 
 static wavesim_status remove_if_stale(const ws_run *run, ws_batch batch, ws_standing *standing,
                                       wavesim_error *error) {
-  const bool is_planned =
-      batch.first < run->rig.model.result.shots && standing[batch.first].begun_batch == batch.count;
+  const bool is_planned = batch.first < run->rig.setup.description.shots &&
+                          standing[batch.first].begun_batch == batch.count;
   if (is_planned) return WAVESIM_OK;
   ws_path folder;
   WS_TRY(ws_checkpoint_batch_folder(run->folder.text, batch, &folder, error));
@@ -124,8 +124,8 @@ static int most_shots(const ws_run *run) {
   if (run->options.batch_shots > 0) return run->options.batch_shots;
   const ws_engine_options options = {.device = run->summary->device,
                                      .threads = run->options.threads};
-  return ws_backend_batch_size(ws_backend_named(run->summary->backend), &run->rig.model.problem,
-                               &options);
+  return ws_backend_batch_size(ws_backend_named(run->summary->backend),
+                               &run->rig.setup.model.problem, &options);
 }
 
 static ws_task largest_task(const ws_plan *plan) {
@@ -142,7 +142,8 @@ static wavesim_status try_engines(ws_run *run, ws_batch shots, wavesim_error *er
   if (!trial) return WS_OUT_OF_MEMORY(error);
   *trial = (ws_run){.comm = run->comm, .options = run->options, .summary = run->summary};
   trial->rig.config = run->rig.config;
-  wavesim_status status = ws_model_build_batch(&run->rig.model, shots, &trial->rig.model, error);
+  wavesim_status status =
+      ws_model_build_batch(&run->rig.setup.model, shots, &trial->rig.setup.model, error);
   if (status == WAVESIM_OK) status = ws_engines_add(trial, error);
   if (status == WAVESIM_OK) ws_engines_describe(trial);  // even if no shot is left to run
   if (status == WAVESIM_BAD_INPUT && shots.count > 1) {
@@ -158,7 +159,7 @@ static wavesim_status try_engines(ws_run *run, ws_batch shots, wavesim_error *er
 static wavesim_status make_plan(ws_run *run, const ws_comm *comm, const ws_standing *standing,
                                 ws_plan *plan, wavesim_error *error) {
   for (ws_plan_options options = {comm->rank, comm->size, most_shots(run)};;) {
-    WS_TRY(ws_plan_make(&run->rig.model, standing, options, plan, error));
+    WS_TRY(ws_plan_make(&run->rig.setup.model, standing, options, plan, error));
     const ws_task largest = largest_task(plan);
     const wavesim_status status = try_engines(run, largest.shots, error);
     const bool can_shrink = largest.shots.count > 1 && !largest.may_continue;
@@ -174,11 +175,11 @@ static wavesim_status save_model(const ws_run *run, wavesim_error *error) {
   char notes[WS_NOTES_BYTES];
   if (!ws_saver_write_notes(run, notes)) return WS_OUT_OF_MEMORY(error);
   ws_checkpoint checkpoint = {.numerics_version = WS_NUMERICS_VERSION,
-                              .problem_hash = rig->model.hash,
+                              .problem_hash = rig->setup.model.hash,
                               .config = rig->config->text,
                               .notes = notes,
-                              .input_count = rig->inputs.count,
-                              .inputs = rig->inputs.list};
+                              .input_count = rig->setup.inputs.count,
+                              .inputs = rig->setup.inputs.list};
   ws_result_progress progress;
   WS_TRY(ws_result_peek_batch(run->output.text, (ws_batch){0, 1}, &progress, error));
   checkpoint.progress.run_id = progress.run_id;
@@ -223,7 +224,7 @@ static ws_score score_of(const ws_standing *standing, int shots) {
 static wavesim_status open_with(ws_run *run, ws_comm *comm, ws_standing *standing, ws_plan *plan,
                                 wavesim_error *error) {
   const bool leads = ws_comm_is_root(comm);
-  const size_t bytes = (size_t)run->rig.config->shots.count * sizeof *standing;
+  const size_t bytes = (size_t)run->rig.config->spec.shots.count * sizeof *standing;
   WS_TRY(look_around(run, leads, standing, error));
   WS_TRY(ws_comm_broadcast(comm, standing, bytes, error));
   WS_TRY(ws_comm_agree(comm, make_plan(run, comm, standing, plan, error), error));
@@ -235,7 +236,7 @@ wavesim_status ws_survey_open(ws_run *run, ws_comm *comm, ws_plan *plan, ws_scor
                               wavesim_error *error) {
   WS_TRY(check_restart(run, error));
   WS_TRY(check_faults(&run->options, error));
-  const int shots = (int)run->rig.config->shots.count;
+  const int shots = (int)run->rig.config->spec.shots.count;
   ws_standing *standing = calloc((size_t)shots, sizeof *standing);
   if (!standing) return WS_OUT_OF_MEMORY(error);
   const wavesim_status status = open_with(run, comm, standing, plan, error);

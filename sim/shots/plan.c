@@ -28,7 +28,7 @@ static int give_out(const planner *self, double steps) {
 }
 
 static void deal_begun_batches(const planner *self) {
-  for (int shot = 0; shot < self->survey->result.shots;) {
+  for (int shot = 0; shot < self->survey->shots;) {
     const ws_standing *first = &self->standing[shot];
     const double steps = (double)first->begun_batch * (double)(self->survey->steps - first->step);
     if (first->begun_batch == 0) {
@@ -42,7 +42,7 @@ static void deal_begun_batches(const planner *self) {
 
 // Leaves new only this rank's share, which follows those of the ranks before it.
 static void deal_new_shots(const planner *self) {
-  const int shots = self->survey->result.shots, own = self->options.rank;
+  const int shots = self->survey->shots, own = self->options.rank;
   for (int shot = 0; shot < shots; shot++) {
     if (self->is_new[shot]) self->quota[give_out(self, (double)self->survey->steps)]++;
   }
@@ -65,7 +65,7 @@ static void cut_evenly(const planner *self, int first, int count) {
 }
 
 static void batch_new_shots(const planner *self) {
-  const int shots = self->survey->result.shots;
+  const int shots = self->survey->shots;
   for (int first = 0; first < shots; first++) {
     int end = first;
     while (end < shots && self->is_new[end]) end++;
@@ -79,7 +79,7 @@ static void batch_new_shots(const planner *self) {
 
 wavesim_status ws_plan_make(const ws_model *survey, const ws_standing *standing,
                             ws_plan_options options, ws_plan *plan, wavesim_error *error) {
-  const size_t shots = (size_t)survey->result.shots, ranks = (size_t)options.ranks;
+  const size_t shots = (size_t)survey->shots, ranks = (size_t)options.ranks;
   *plan = (ws_plan){.tasks = calloc(shots, sizeof *plan->tasks)};
   const planner self = {.survey = survey,
                         .standing = standing,

@@ -217,7 +217,7 @@ static wavesim_status drive(driver *self, ws_comm *comm, wavesim_error *error) {
   WS_TRY(ws_relay_open(&self->relay, comm, &self->caller, error));
   WS_TRY(ws_survey_open(run, comm, &self->plan, &self->earlier, error));
   self->continues = run->rig.continues;
-  run->summary->shots = run->rig.model.result.shots;
+  run->summary->shots = run->rig.setup.description.shots;
   run_tasks(self);
   wait_for_others(self);
   return conclude(self, error);

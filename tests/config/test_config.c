@@ -41,28 +41,30 @@ static bool is_at(ws_point point, double x, double y) {
 
 static void defaults_fill_what_is_left_out(void **folder) {
   ws_config *config = parsed(MINIMAL, nothing);
-  assert_true(config->grid.dy == 2 && config->time.dt == 0);
-  assert_true(config->scheme.order == 4 && config->scheme.precision == 4);
-  assert_true(config->boundary.side[1][1].kind == WS_SIDE_ABSORBING &&
-              config->boundary.width == 20);
-  assert_true(config->output.trace_every == 1 && config->output.snapshot_stride == 1);
+  assert_true(config->spec.grid.dy == 2 && config->spec.time.dt == 0);
+  assert_true(config->spec.scheme.order == 4 && config->spec.scheme.precision == 4);
+  assert_true(config->spec.boundary.side[1][1].kind == WS_SIDE_ABSORBING &&
+              config->spec.boundary.width == 20);
+  assert_true(config->spec.traces.every == 1 && config->output.snapshot_stride == 1);
   assert_true(config->checkpoint.every_seconds == 60 && config->checkpoint.keep == 2);
   assert_true(config->sentinels.twin == WS_TWIN_AUTO && config->file_count == 0);
-  assert_true(config->initial.origin && !config->output.maps.origin);
+  assert_true(config->spec.initial.origin && !config->spec.maps.origin);
   assert_contains(config->output.file, *folder);
   assert_string_equal(basename(config->output.file), "a.h5");
   ws_config_free(config);
 }
 
 static void assert_every_medium_setting(const ws_config *config) {
-  const ws_config_map *property = config->medium.property;
-  assert_true(property[WS_SPEED].file.scale == 1000 && property[WS_SPEED].file.fastest == 'y');
+  const ws_spec_map *property = config->spec.medium.property;
+  assert_true(property[WS_SPEED].scale == 1000 &&
+              config->files[property[WS_SPEED].array]->fastest == 'y');
   assert_true(is_at(property[WS_DENSITY].gradient, 0, 2.5) && property[WS_DENSITY].value == 1000);
   assert_true(is_at(property[WS_Q].correlation_length, 2, 2) && property[WS_Q].seed == 7);
   assert_int_equal(property[WS_ATTENUATION].kind, WS_MAP_ABSENT);
-  assert_true(config->initial.pressure.amplitude == 1 && config->initial.pressure.width == 0.5);
-  const ws_config_shape *shape = config->medium.shapes;
-  assert_int_equal(config->medium.shape_count, 5);
+  assert_true(config->spec.initial.pressure.amplitude == 1 &&
+              config->spec.initial.pressure.width == 0.5);
+  const ws_spec_shape *shape = config->spec.medium.shapes;
+  assert_int_equal(config->spec.medium.shape_count, 5);
   assert_true(shape[0].top == 4 && shape[0].bottom == INFINITY);
   assert_true(is_at(shape[1].from, 2, 1) && is_at(shape[1].to, 3, 5));
   assert_true(shape[3].points.count == 3 && is_at(shape[3].points.at[2], 0, 1.5));
@@ -70,19 +72,20 @@ static void assert_every_medium_setting(const ws_config *config) {
 }
 
 static void assert_every_other_setting(const ws_config *config) {
-  assert_true(config->grid.ny == 80 && config->grid.dy == 0.2 && config->scheme.precision == 8);
-  assert_true(config->boundary.side[0][1].kind == WS_SIDE_PERIODIC);
-  assert_true(config->boundary.side[1][0].kind == WS_SIDE_FREE);
-  assert_true(config->boundary.side[1][1].absorption == 0.3);
-  const ws_config_source *source = config->sources;
-  assert_true(config->source_count == 6 && source[0].delay == 0.15 && source[0].amplitude == 1);
+  assert_true(config->spec.grid.ny == 80 && config->spec.grid.dy == 0.2 &&
+              config->spec.scheme.precision == 8);
+  assert_true(config->spec.boundary.side[0][1].kind == WS_SIDE_PERIODIC);
+  assert_true(config->spec.boundary.side[1][0].kind == WS_SIDE_FREE);
+  assert_true(config->spec.boundary.side[1][1].absorption == 0.3);
+  const ws_spec_source *source = config->spec.sources;
+  assert_true(config->spec.source_count == 6 && source[0].delay == 0.15 &&
+              source[0].amplitude == 1);
   assert_true(source[1].wavelet == WS_SIGNAL_TONE_BURST && source[1].steered);
   assert_true(source[1].points.count == 5 && is_at(source[1].points.at[3], 1.75, 1));
   assert_true(source[2].focused && source[2].ramp_cycles == 3 && source[2].delay == 0);
   assert_true(source[4].band[1] == 9 && source[4].seed == 9007199254740991);
   assert_true(is_at(config->output.snapshot_window.from, 2, 1));
-  assert_true(config->output.maps.frequency_count == 2 &&
-              config->output.maps.frequencies[1] == 7.5);
+  assert_true(config->spec.maps.frequency_count == 2 && config->spec.maps.frequencies[1] == 7.5);
   assert_true(config->checkpoint.every_steps == 5000000000);
   assert_int_equal(config->sentinels.twin, WS_TWIN_OFF);
 
@@ -116,15 +119,18 @@ static void overrides_change_add_and_displace(void **folder) {
       MINIMAL, SET("time.duration=2", "scheme.precision=float64", " boundary.top = free ",
                    "sources[0]={x=1; y=2; frequency=3}", "sources.[0].x=4", "sources.0.frequency=6",
                    "receivers[0].file=my list=2.csv", "time.dt=1", "time.dt=auto"));
-  assert_true(config->time.steps == 0 && config->time.duration == 2 && config->time.dt == 0);
-  assert_true(config->scheme.precision == 8 && config->boundary.side[1][0].kind == WS_SIDE_FREE);
-  assert_true(is_at(config->sources[0].points.at[0], 4, 2) && config->sources[0].delay == 0.25);
-  assert_contains(config->receivers[0].file.path, *folder);
-  assert_contains(config->receivers[0].file.path, "/my list=2.csv");
+  assert_true(config->spec.time.steps == 0 && config->spec.time.duration == 2 &&
+              config->spec.time.dt == 0);
+  assert_true(config->spec.scheme.precision == 8 &&
+              config->spec.boundary.side[1][0].kind == WS_SIDE_FREE);
+  assert_true(is_at(config->spec.sources[0].points.at[0], 4, 2) &&
+              config->spec.sources[0].delay == 0.25);
+  assert_contains(config->files[config->spec.receivers[0].array]->path, *folder);
+  assert_contains(config->files[config->spec.receivers[0].array]->path, "/my list=2.csv");
 
   ws_config *longer = parsed(config->text, SET("time.steps=5000000000", "sources[0].frequency=3"));
-  assert_true(longer->time.steps == 5000000000 && longer->time.duration == 0);
-  assert_true(longer->sources[0].delay == 0.5);
+  assert_true(longer->spec.time.steps == 5000000000 && longer->spec.time.duration == 0);
+  assert_true(longer->spec.sources[0].delay == 0.5);
   ws_config_free(longer);
   ws_config_free(config);
 
@@ -138,11 +144,11 @@ static void later_refusals_cite_the_origin(void **state) {
   (void)state;
   ws_config *config = parsed(every_setting, SET("time.dt=9"));
   wavesim_error error = {"gone"};
-  ws_explain_setting(&error, config->sources[1].origin, "cycles", "is %s", error.message);
+  ws_explain_setting(&error, config->spec.sources[1].origin, "cycles", "is %s", error.message);
   assert_string_equal(error.message, "/in/a.cfg:19: sources[1].cycles: is gone");
-  ws_explain_setting(&error, config->sources[1].origin, "delay", "bad");
+  ws_explain_setting(&error, config->spec.sources[1].origin, "delay", "bad");
   assert_string_equal(error.message, "/in/a.cfg:18: sources[1].delay: bad");
-  ws_explain_setting(&error, config->time.origin, "dt", "bad");
+  ws_explain_setting(&error, config->spec.time.origin, "dt", "bad");
   assert_string_equal(error.message, "--set time.dt=9: time.dt: bad");
   ws_config_free(config);
 }
@@ -215,7 +221,8 @@ static void what_libconfig_would_misread_is_read(void **state) {
     ws_config_free(config);
   }
   ws_config *config = parsed(MINIMAL "receivers = ( { points = ([1, 2.5,],); }, );", nothing);
-  assert_true(config->receiver_count == 1 && is_at(config->receivers[0].points.at[0], 1, 2.5));
+  assert_true(config->spec.receiver_count == 1 &&
+              is_at(config->spec.receivers[0].points.at[0], 1, 2.5));
   ws_config_free(config);
 }
 
@@ -249,11 +256,11 @@ static void includes_keep_their_own_folder_and_lines(void **state) {
   wavesim_error error;
   ws_config *config = NULL;
   assert_int_equal(ws_config_load("top.cfg", nothing, &config, &error), WAVESIM_OK);
-  assert_contains(config->receivers[0].file.path, "/mé dia/r.csv");
+  assert_contains(config->files[config->spec.receivers[0].array]->path, "/mé dia/r.csv");
   assert_null(strstr(config->text, "@include"));
-  ws_explain_setting(&error, config->receivers[0].origin, "file", "bad");
+  ws_explain_setting(&error, config->spec.receivers[0].origin, "file", "bad");
   assert_string_equal(error.message, "mé dia/list.cfg:2: receivers[0].file: bad");
-  ws_explain_setting(&error, config->scheme.origin, "order", "bad");
+  ws_explain_setting(&error, config->spec.scheme.origin, "order", "bad");
   assert_string_equal(error.message, "top.cfg:5: scheme.order: bad");
   ws_config_free(config);
 
@@ -294,7 +301,7 @@ static void numbers_keep_every_bit(void **state) {
     snprintf(text, sizeof text, MINIMAL "receivers = ({ x = %.17g; y = %a; });", point.x, point.y);
     ws_config *config = parsed(text, nothing);
     ws_config *again = parsed(config->text, nothing);
-    assert_memory_equal(again->receivers[0].points.at, &point, sizeof point);
+    assert_memory_equal(again->spec.receivers[0].points.at, &point, sizeof point);
     ws_config_free(again);
     ws_config_free(config);
   }
@@ -309,15 +316,15 @@ static void shots_step_the_layout_along(void **state) {
              "receivers = ( { from = [0, 1]; to = [0.3, 1]; count = 4; } );"
              "shots = { count = 3; source_step = [2, 0.5]; receiver_step = [0.7, 0]; };",
              nothing);
-  const ws_config_shot shot = ws_config_shot_at(config, 2);
-  assert_true(config->shots.count == 3 && shot.source_count == 1);
+  const ws_spec_shot shot = ws_spec_shot_at(&config->spec, 2);
+  assert_true(config->spec.shots.count == 3 && shot.source_count == 1);
   assert_true(is_at(ws_point_moved(shot.sources[0].points, 0, shot.source_shift), 5, 3));
   ws_config *typed =
       parsed(config->text, SET("receivers[0].from[0]=1.4", "receivers[0].to[0]=1.7", "shots=()"));
-  assert_int_equal(typed->shots.count, 0);
+  assert_int_equal(typed->spec.shots.count, 0);
   for (int k = 0; k < 4; k++) {
     const ws_point moved = ws_point_moved(shot.receivers[0].points, k, shot.receiver_shift);
-    assert_true(is_at(moved, typed->receivers[0].points.at[k].x, 1));
+    assert_true(is_at(moved, typed->spec.receivers[0].points.at[k].x, 1));
   }
   ws_config_free(typed);
   ws_config_free(config);
@@ -326,9 +333,10 @@ static void shots_step_the_layout_along(void **state) {
 static void listed_shots_take_what_they_lack_from_the_top(void **state) {
   (void)state;
   ws_config *config = parsed(every_setting, nothing);
-  const ws_config_shot first = ws_config_shot_at(config, 0), second = ws_config_shot_at(config, 1);
-  assert_int_equal(config->shots.count, 2);
-  assert_true(first.sources == config->sources && first.receiver_count == 2);
+  const ws_spec_shot first = ws_spec_shot_at(&config->spec, 0),
+                     second = ws_spec_shot_at(&config->spec, 1);
+  assert_int_equal(config->spec.shots.count, 2);
+  assert_true(first.sources == config->spec.sources && first.receiver_count == 2);
   assert_true(is_at(first.source_shift, 1, 0) && is_at(first.receiver_shift, 0, 2));
   assert_true(second.source_count == 1 && second.sources[0].frequency == 20 &&
               second.receiver_count == 0);

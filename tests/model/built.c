@@ -13,14 +13,14 @@ void build(built *run, int threads, const char *format, ...) {
   const ws_model_options options = {.threads = threads};
   wavesim_error error;
   if (ws_config_parse(text, "test.cfg", (ws_overrides){0}, &run->config, &error) != WAVESIM_OK ||
-      ws_model_build(run->config, &run->inputs, options, &run->model, &error) != WAVESIM_OK) {
+      ws_setup_read(&run->setup, run->config, run->replacements, NULL, &error) != WAVESIM_OK ||
+      ws_setup_build(&run->setup, options, &error) != WAVESIM_OK) {
     fail_msg("%s", error.message);
   }
 }
 
 void release(built *run) {
-  ws_model_release(&run->model);
-  ws_inputs_release(&run->inputs);
+  ws_setup_release(&run->setup);
   ws_config_free(run->config);
 }
 

@@ -9,12 +9,12 @@
 #include <cmocka.h>
 // clang-format on
 
-#include "sim/model/model.h"
+#include "sim/setup/setup.h"
 
 typedef struct {
   ws_config *config;
-  ws_inputs inputs;  // may be filled in before the build
-  ws_model model;
+  ws_array replacements[WS_REPLACEABLE_MAPS];  // may be filled in before the build
+  ws_setup setup;
 } built;
 
 // Fails the test if the config is refused.

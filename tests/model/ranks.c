@@ -2,77 +2,131 @@
 
 #include <pthread.h>
 
-// Only one rank runs at a time, since ranks that are processes share no library's state.
-static struct {
-  pthread_mutex_t turn;
-  pthread_cond_t summed;
-  uint64_t *words[MOST_RANKS];
-  int waiting, round;
+#include "sim/comm/world.h"
 
-  ranks *comm;
+// A message that has been sent and not received, or a receive that has not been matched.
+typedef struct message {
+  struct message *next;
+  int from, to, tag, bytes;
+  void *data;
+} message;
+
+// Only the rank that has the turn runs, because HDF5 is not thread-safe.
+static struct {
+  pthread_mutex_t lock;
+  pthread_cond_t turn_passed;
+  int turn;
+  bool finished[MOST_RANKS];
+  message *sent;
+
+  ranks *all;
   const ws_config *config;
   const char *path;
   const ws_checkpoint *listed;
-} meeting = {.turn = PTHREAD_MUTEX_INITIALIZER, .summed = PTHREAD_COND_INITIALIZER};
+} job = {.lock = PTHREAD_MUTEX_INITIALIZER, .turn_passed = PTHREAD_COND_INITIALIZER};
 
-static void sum_for_all(int64_t count) {
-  for (int64_t w = 0; w < count; w++) {
-    uint64_t sum = 0;
-    for (int r = 0; r < meeting.waiting; r++) sum += meeting.words[r][w];
-    for (int r = 0; r < meeting.waiting; r++) meeting.words[r][w] = sum;
-  }
-  meeting.waiting = 0;
-  meeting.round++;
-  pthread_cond_broadcast(&meeting.summed);
+static _Thread_local int own_rank;
+
+static void pass_turn(void) {
+  do {
+    job.turn = (job.turn + 1) % job.all->count;
+  } while (job.finished[job.turn] && job.turn != own_rank);
+  pthread_cond_broadcast(&job.turn_passed);
 }
 
-static wavesim_status add(void *context, uint64_t *words, int64_t count, wavesim_error *error) {
-  (void)context;
-  const struct timespec deadline = {.tv_sec = time(NULL) + 120};
-  const int round = meeting.round;
-  meeting.words[meeting.waiting++] = words;
-  if (meeting.waiting == meeting.comm->count) sum_for_all(count);
-  while (meeting.round == round) {
-    if (pthread_cond_timedwait(&meeting.summed, &meeting.turn, &deadline) == 0) continue;
-    return WS_FAIL(error, WAVESIM_FAULT, "a rank never came");
-  }
-  return WAVESIM_OK;
+static void await_turn(void) {
+  while (job.turn != own_rank) pthread_cond_wait(&job.turn_passed, &job.lock);
 }
 
-static void *build_part(void *argument) {
+// The link to the oldest message that matches, or else the end of the list. `from` may be -1.
+static message **find(int from, int to, int tag) {
+  message **link = &job.sent;
+  for (; *link; link = &(*link)->next) {
+    if ((from < 0 || (*link)->from == from) && (*link)->to == to && (*link)->tag == tag) break;
+  }
+  return link;
+}
+
+static ws_transfer start_send(int to, int tag, const void *data, int bytes) {
+  message *copy = malloc(sizeof *copy + (size_t)bytes);
+  if (!copy) abort();
+  *copy = (message){NULL, own_rank, to, tag, bytes, copy + 1};
+  if (bytes > 0) memcpy(copy->data, data, (size_t)bytes);
+  *find(-1, -1, -1) = copy;
+  return (ws_transfer){0};
+}
+
+// Blocks until the message has come, which the model's use of collectives allows.
+static ws_transfer start_receive(int from, int tag, void *data, int bytes) {
+  while (!*find(from, own_rank, tag)) {
+    if (job.finished[from]) abort();
+    pass_turn();
+    await_turn();
+  }
+  message **link = find(from, own_rank, tag), *found = *link;
+  if (found->bytes != bytes) abort();
+  memcpy(data, found->data, (size_t)bytes);
+  *link = found->next;
+  free(found);
+  return (ws_transfer){.receives = true};
+}
+
+static int probe(int tag, int *bytes) {
+  const message *found = *find(-1, own_rank, tag);
+  if (found) *bytes = found->bytes;
+  return found ? found->from : -1;
+}
+
+static bool is_done(WS_UNUSED ws_transfer *transfer) {
+  return true;
+}
+
+static wavesim_status build_part(rank_part *part) {
+  ws_setup *setup = &part->setup;
+  wavesim_error *error = &part->error;
+  WS_TRY(job.listed ? ws_setup_restore(setup, job.config, job.path, job.listed, &part->comm, error)
+                    : ws_setup_read(setup, job.config, NULL, &part->comm, error));
+  WS_TRY(ws_setup_build(setup, (ws_model_options){.threads = 1}, error));
+  return ws_model_energy_scales(&setup->model, &part->scales, error);
+}
+
+static void *run_rank(void *argument) {
+  static const ws_wire wire = {
+      .send = start_send, .receive = start_receive, .probe = probe, .is_done = is_done};
+  ws_world world = {.wire = &wire, .lock = PTHREAD_MUTEX_INITIALIZER};
   rank_part *part = argument;
-  pthread_mutex_lock(&meeting.turn);
-  part->status = meeting.listed ? ws_inputs_restore(meeting.config, meeting.path, meeting.listed,
-                                                    &part->inputs, &part->error)
-                                : ws_inputs_read(meeting.config, &part->inputs, &part->error);
-  if (part->status == WAVESIM_OK) {
-    part->status = ws_model_build(meeting.config, &part->inputs, (ws_model_options){.threads = 1},
-                                  &part->model, &part->error);
-  }
-  pthread_mutex_unlock(&meeting.turn);
+  part->comm.world = &world;
+  own_rank = part->comm.rank;
+  pthread_mutex_lock(&job.lock);
+  await_turn();
+  part->status = build_part(part);
+  part->comm.world = NULL;
+  job.finished[own_rank] = true;
+  pass_turn();
+  pthread_mutex_unlock(&job.lock);
   return NULL;
 }
 
 ranks *build_on_ranks(const ws_config *config, int count, const char *path,
                       const ws_checkpoint *listed) {
-  ranks *comm = meeting.comm = test_calloc(1, sizeof *comm);
-  meeting.config = config;
-  meeting.path = path;
-  meeting.listed = listed;
-  comm->count = count;
+  ranks *all = job.all = test_calloc(1, sizeof *all);
+  job.config = config;
+  job.path = path;
+  job.listed = listed;
+  job.turn = 0;
+  memset(job.finished, 0, sizeof job.finished);
+  all->count = count;
   pthread_t threads[MOST_RANKS];
   for (int r = 0; r < count; r++) {
-    comm->rank[r].inputs.share = (ws_share){.rank = r, .ranks = count, .add = add};
-    assert_int_equal(pthread_create(&threads[r], NULL, build_part, &comm->rank[r]), 0);
+    all->rank[r].comm = (ws_comm){.rank = r, .size = count};
+    assert_int_equal(pthread_create(&threads[r], NULL, run_rank, &all->rank[r]), 0);
   }
   for (int r = 0; r < count; r++) pthread_join(threads[r], NULL);
-  return comm;
+  assert_null(job.sent);
+  return all;
 }
 
-void release_ranks(ranks *comm) {
-  for (int r = 0; r < comm->count; r++) {
-    ws_model_release(&comm->rank[r].model);
-    ws_inputs_release(&comm->rank[r].inputs);
-  }
-  test_free(comm);
+void release_ranks(ranks *all) {
+  for (int r = 0; r < all->count; r++) ws_setup_release(&all->rank[r].setup);
+  test_free(all);
 }

@@ -1,4 +1,4 @@
-// Several ranks that build their slabs together, as threads that take turns.
+// Ranks that build their slabs together, as threads that are connected by an in-process ws_wire.
 #pragma once
 
 #include "tests/model/built.h"
@@ -6,8 +6,9 @@
 enum { MOST_RANKS = 8 };
 
 typedef struct {
-  ws_inputs inputs;
-  ws_model model;
+  ws_comm comm;
+  ws_setup setup;
+  ws_energy_scales scales;
   wavesim_status status;
   wavesim_error error;
 } rank_part;
@@ -21,4 +22,4 @@ typedef struct {
 // NULL.
 ranks *build_on_ranks(const ws_config *config, int count, const char *path,
                       const ws_checkpoint *listed);
-void release_ranks(ranks *comm);
+void release_ranks(ranks *all);

@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "kernels/acoustic/acoustic.h"
+#include "sim/model/builder.h"
+#include "tests/config/support.h"
 #include "tests/model/built.h"
 
 #define MEDIUM                                                                                   \
@@ -33,12 +35,11 @@ static settings moved_layout(ws_point source, ws_point receiver) {
 }
 
 static void build_with(built *run, const char *loss, const char *layout, const char *shots) {
-  ws_array table;
-  wavesim_error error;
+  char samples[400] = "";
+  for (int i = 0, used = 0; i < 40; i++)
+    used += sprintf(samples + used, "%d\n", i * (39 - i) * (i - 20));
+  write_text("w.txt", samples);
   *run = (built){0};
-  assert_int_equal(ws_array_allocate(&table, WS_ARRAY_FLOAT64, 1, 40, &error), WAVESIM_OK);
-  for (int i = 0; i < 40; i++) ws_array_set(&table, i, i * (39 - i) * (i - 20));
-  assert_int_equal(ws_inputs_put(&run->inputs, "sources[2]", table, &error), WAVESIM_OK);
   build(run, 1, MEDIUM "%s %s", loss, layout, shots);
 }
 
@@ -89,11 +90,13 @@ static void assert_same_points(ws_result_points survey, int shot, ws_result_poin
     assert_true(isnan(survey.x[shot * survey.count + k]));
 }
 
-static void assert_shot_is(const ws_model *batch, int shot, const char *loss, const char *layout) {
+static void assert_shot_is(const built *survey, const ws_model *batch, int shot, const char *loss,
+                           const char *layout) {
   built run;
   build_with(&run, loss, layout, "");
-  const ws_problem *ours = &batch->problem, *alone = &run.model.problem;
-  assert_true(ours->dt == alone->dt && batch->energy_slack == run.model.energy_slack);
+  const ws_problem *ours = &batch->problem, *alone = &run.setup.model.problem;
+  assert_true(ours->dt == alone->dt && batch->dt_limit == run.setup.model.dt_limit);
+  assert_true(batch->builder->energy_slack == run.setup.model.builder->energy_slack);
   assert_memory_equal(ours->mechanism, alone->mechanism, sizeof ours->mechanism);
   for (int a = 0; a < 2; a++) {
     assert_memory_equal(ours->axis[a].damping, alone->axis[a].damping,
@@ -104,19 +107,19 @@ static void assert_shot_is(const ws_model *batch, int shot, const char *loss, co
   assert_int_equal(ours->walls.nodes.count, alone->walls.nodes.count);
   assert_same_sources(ours, shot, alone);
   assert_same_receivers(ours, shot, alone);
-  assert_same_start(batch, shot, &run.model);
-  assert_same_points(batch->result.sources, batch->result.batch.first + shot,
-                     run.model.result.sources);
-  assert_same_points(batch->result.receivers, batch->result.batch.first + shot,
-                     run.model.result.receivers);
+  assert_same_start(batch, shot, &run.setup.model);
+  assert_same_points(survey->setup.description.sources, batch->batch.first + shot,
+                     run.setup.description.sources);
+  assert_same_points(survey->setup.description.receivers, batch->batch.first + shot,
+                     run.setup.description.receivers);
   release(&run);
 }
 
 static void build_batch(const built *survey, int first, int count, ws_model *batch) {
   wavesim_error error;
-  if (ws_model_build_batch(&survey->model, (ws_batch){first, count}, batch, &error))
+  if (ws_model_build_batch(&survey->setup.model, (ws_batch){first, count}, batch, &error))
     fail_msg("%s", error.message);
-  assert_true(batch->problem.first_shot == first && batch->hash == survey->model.hash);
+  assert_true(batch->problem.first_shot == first && batch->hash == survey->setup.model.hash);
 }
 
 static const ws_point still = {0.0, 0.0};
@@ -126,16 +129,16 @@ static void stepped_shots_share_planes_and_tables(void **state) {
   built survey;
   build_with(&survey, "q = 30;", moved_layout(still, still).text,
              "shots = { count = 6; source_step = [70.7, 3.3]; receiver_step = [41.9, -0.1]; };");
-  assert_int_equal(ws_model_batch_size(&survey.model, 2, 99), 4);
+  assert_int_equal(ws_model_batch_size(&survey.setup.model, 2, 99), 4);
   ws_model batch;
   build_batch(&survey, 2, 3, &batch);
   assert_ptr_equal(batch.problem.medium.plane[WS_STIFFNESS],
-                   survey.model.problem.medium.plane[WS_STIFFNESS]);
+                   survey.setup.model.problem.medium.plane[WS_STIFFNESS]);
   assert_int_equal(batch.problem.sources.sample_count, 40);
   for (int shot = 2; shot < 5; shot++) {
     const settings layout =
         moved_layout((ws_point){shot * 70.7, shot * 3.3}, (ws_point){shot * 41.9, shot * -0.1});
-    assert_shot_is(&batch, shot - 2, "q = 30;", layout.text);
+    assert_shot_is(&survey, &batch, shot - 2, "q = 30;", layout.text);
   }
   ws_model_release(&batch);
   release(&survey);
@@ -157,16 +160,16 @@ static void listed_shots_are_each_tuned_to_their_own_band(void **state) {
     build_with(&survey, loss, RECEIVERS,
                "shots = ({" HIGH "}, {" LOW "}, {" LOW_PAIR "}, {" HIGH "});");
     for (int first = 0; first < 4; first += sizes[first]) {
-      assert_int_equal(ws_model_batch_size(&survey.model, first, 99), sizes[first]);
+      assert_int_equal(ws_model_batch_size(&survey.setup.model, first, 99), sizes[first]);
       ws_model batch;
       build_batch(&survey, first, sizes[first], &batch);
       for (int shot = 0; shot < sizes[first]; shot++)
-        assert_shot_is(&batch, shot, loss, layouts[first + shot]);
+        assert_shot_is(&survey, &batch, shot, loss, layouts[first + shot]);
       ws_model_release(&batch);
     }
     ws_model mixed;
     wavesim_error error;
-    assert_int_equal(ws_model_build_batch(&survey.model, (ws_batch){0, 2}, &mixed, &error),
+    assert_int_equal(ws_model_build_batch(&survey.setup.model, (ws_batch){0, 2}, &mixed, &error),
                      WAVESIM_BAD_INPUT);
     release(&survey);
   }
@@ -187,7 +190,7 @@ static void the_hash_knows_every_shot(void **state) {
   for (size_t i = 0; i < WS_COUNT(surveys); i++) {
     built survey;
     build_with(&survey, "", LOW RECEIVERS, surveys[i]);
-    hash[i] = survey.model.hash;
+    hash[i] = survey.setup.model.hash;
     for (size_t earlier = 0; earlier < i; earlier++) assert_int_not_equal(hash[i], hash[earlier]);
     release(&survey);
   }
@@ -199,5 +202,5 @@ int main(void) {
       cmocka_unit_test(listed_shots_are_each_tuned_to_their_own_band),
       cmocka_unit_test(the_hash_knows_every_shot),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

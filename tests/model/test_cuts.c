@@ -1,5 +1,6 @@
 // The slabs that several ranks build are the rows of what one rank builds, and all that is said of
 // the whole is the same.
+#include "sim/model/builder.h"
 #include "tests/config/support.h"
 #include "tests/model/ranks.h"
 
@@ -55,16 +56,21 @@ static ws_config *rich_config(int ny, int order, const char *sides, const char *
   return config;
 }
 
-static void assert_same_findings(const ws_model *slab, const ws_model *whole) {
+static void assert_same_findings(const rank_part *part, const rank_part *one) {
+  const ws_model *slab = &part->setup.model, *whole = &one->setup.model;
   assert_int_equal(slab->hash, whole->hash);
   assert_true(slab->dt == whole->dt && slab->dt_limit == whole->dt_limit);
-  assert_true(slab->energy_slack == whole->energy_slack && slab->fastest == whole->fastest);
+  assert_true(slab->fastest == whole->fastest &&
+              slab->builder->energy_slack == whole->builder->energy_slack);
+  assert_true(part->scales.stiffness == one->scales.stiffness &&
+              part->scales.curvature == one->scales.curvature);
   assert_memory_equal(slab->problem.mechanism, whole->problem.mechanism,
                       sizeof whole->problem.mechanism);
   assert_int_equal(slab->warning_count, whole->warning_count);
   for (int w = 0; w < whole->warning_count; w++)
     assert_string_equal(slab->warnings[w].message, whole->warnings[w].message);
-  const ws_result_medium *ours = &slab->result.medium, *theirs = &whole->result.medium;
+  const ws_result_medium *ours = &part->setup.description.medium,
+                         *theirs = &one->setup.description.medium;
   const size_t bytes = sizeof(float) * theirs->region.width * theirs->region.height;
   assert_memory_equal(ours->speed, theirs->speed, bytes);
   assert_memory_equal(ours->obstacle, theirs->obstacle, bytes);
@@ -141,25 +147,25 @@ static uint64_t start_of(const ws_model *model, double *samples) {
   return sum;
 }
 
-static void assert_slabs_make(const ranks *comm, const rank_part *one) {
+static void assert_slabs_make(const ranks *all, const rank_part *one) {
   enum { RECEIVERS = 332 };
   if (one->status != WAVESIM_OK) fail_msg("%s", one->error.message);
-  const ws_model *whole = &one->model;
+  const ws_model *whole = &one->setup.model;
   int answers[RECEIVERS] = {0};
   double samples[RECEIVERS], wanted[RECEIVERS];
   uint64_t checksum = start_of(whole, wanted);
-  for (const rank_part *part = comm->rank; part < comm->rank + comm->count; part++) {
+  for (const rank_part *part = all->rank; part < all->rank + all->count; part++) {
     if (part->status != WAVESIM_OK) fail_msg("%s", part->error.message);
-    assert_same_findings(&part->model, whole);
-    assert_same_rows(&part->model.problem, &whole->problem);
-    assert_same_walls_and_sources(&part->model.problem, &whole->problem);
-    assert_same_receivers(&part->model, &whole->problem, answers);
-    checksum -= start_of(&part->model, samples);
-    for (int64_t r = 0; r < part->model.problem.receivers.taps.rows; r++) {
-      assert_true(samples[r] == wanted[part->model.own_receivers[r]]);
+    assert_same_findings(part, one);
+    assert_same_rows(&part->setup.model.problem, &whole->problem);
+    assert_same_walls_and_sources(&part->setup.model.problem, &whole->problem);
+    assert_same_receivers(&part->setup.model, &whole->problem, answers);
+    checksum -= start_of(&part->setup.model, samples);
+    for (int64_t r = 0; r < part->setup.model.problem.receivers.taps.rows; r++) {
+      assert_true(samples[r] == wanted[part->setup.model.own_receivers[r]]);
     }
-    const int64_t held = ws_inputs_find(&part->inputs, "medium.speed")->rows;
-    assert_true(whole->result.ny < TALL || held < TALL);
+    const int64_t held = part->setup.inputs.list[0].array.rows;
+    assert_true(whole->ny < TALL || held < TALL);
   }
   assert_int_equal(checksum, 0);
   for (int r = 0; r < RECEIVERS; r++) assert_int_equal(answers[r], 1);
@@ -185,9 +191,9 @@ static void slabs_are_the_rows_of_the_whole(void **state) {
     write_maps(cases[c].ny);
     ws_config *config = rich_config(cases[c].ny, cases[c].order, cases[c].sides, cases[c].override);
     ranks *one = build_on_ranks(config, 1, NULL, NULL);
-    ranks *comm = build_on_ranks(config, cases[c].ranks, NULL, NULL);
-    assert_slabs_make(comm, &one->rank[0]);
-    release_ranks(comm);
+    ranks *all = build_on_ranks(config, cases[c].ranks, NULL, NULL);
+    assert_slabs_make(all, &one->rank[0]);
+    release_ranks(all);
     release_ranks(one);
     ws_config_free(config);
   }
@@ -195,13 +201,13 @@ static void slabs_are_the_rows_of_the_whole(void **state) {
 
 static void assert_refused_alike(const char *override, const char *cause) {
   ws_config *config = rich_config(TALL, 4, periodic, override);
-  ranks *one = build_on_ranks(config, 1, NULL, NULL), *comm = build_on_ranks(config, 4, NULL, NULL);
+  ranks *one = build_on_ranks(config, 1, NULL, NULL), *all = build_on_ranks(config, 4, NULL, NULL);
   assert_contains(one->rank[0].error.message, cause);
-  for (int r = 0; r < comm->count; r++) {
-    assert_int_equal(comm->rank[r].status, WAVESIM_BAD_INPUT);
-    assert_string_equal(comm->rank[r].error.message, one->rank[0].error.message);
+  for (int r = 0; r < all->count; r++) {
+    assert_int_equal(all->rank[r].status, WAVESIM_BAD_INPUT);
+    assert_string_equal(all->rank[r].error.message, one->rank[0].error.message);
   }
-  release_ranks(comm);
+  release_ranks(all);
   release_ranks(one);
   ws_config_free(config);
   write_maps(TALL);
@@ -225,16 +231,16 @@ static void a_grid_too_small_for_its_ranks_is_refused(void **state) {
   (void)state;
   write_maps(31);
   ws_config *config = rich_config(31, 8, "", NULL);
-  ranks *comm = build_on_ranks(config, 4, NULL, NULL);
-  assert_int_equal(comm->rank[3].status, WAVESIM_BAD_INPUT);
-  assert_contains(comm->rank[3].error.message,
+  ranks *all = build_on_ranks(config, 4, NULL, NULL);
+  assert_int_equal(all->rank[3].status, WAVESIM_BAD_INPUT);
+  assert_contains(all->rank[3].error.message,
                   "31 rows are too few for 4 ranks, each of which needs 8; use at most 3");
-  release_ranks(comm);
+  release_ranks(all);
   ws_config_free(config);
 }
 
-static void save_inputs(const ws_config *config, const ranks *comm) {
-  const ws_inputs *inputs = &comm->rank[0].inputs;
+static void save_inputs(const ws_config *config, const ranks *all) {
+  const ws_inputs *inputs = &all->rank[0].setup.inputs;
   ws_named_array shapes[4];
   assert_int_equal(inputs->count, WS_COUNT(shapes));
   for (int i = 0; i < inputs->count; i++) {
@@ -250,9 +256,9 @@ static void save_inputs(const ws_config *config, const ranks *comm) {
   wavesim_error error;
   ws_path staged;
   if (ws_checkpoint_lay_out("kept", &saved, &staged, &error)) fail_msg("%s", error.message);
-  for (int r = 0; r < comm->count; r++) {
+  for (int r = 0; r < all->count; r++) {
     ws_checkpoint_band bands[WS_COUNT(shapes)];
-    for (int i = 0; i < inputs->count; i++) bands[i] = ws_model_input_band(&comm->rank[r].model, i);
+    for (int i = 0; i < inputs->count; i++) bands[i] = ws_setup_input_band(&all->rank[r].setup, i);
     if (ws_checkpoint_fill(staged.text, &saved.progress, bands, inputs->count, &error))
       fail_msg("%s", error.message);
   }
@@ -264,16 +270,16 @@ static void inputs_that_some_ranks_saved_serve_others(void **state) {
   static const char path[] = "kept/step-000000000000.h5";
   write_maps(TALL);
   ws_config *config = rich_config(TALL, 4, periodic, NULL);
-  ranks *one = build_on_ranks(config, 1, NULL, NULL), *comm = build_on_ranks(config, 3, NULL, NULL);
-  save_inputs(config, comm);
-  release_ranks(comm);
+  ranks *one = build_on_ranks(config, 1, NULL, NULL), *all = build_on_ranks(config, 3, NULL, NULL);
+  save_inputs(config, all);
+  release_ranks(all);
   assert_int_equal(remove("speed.f32"), 0);
   ws_checkpoint listed;
   wavesim_error error;
   if (ws_checkpoint_read(path, &listed, &error)) fail_msg("%s", error.message);
-  comm = build_on_ranks(config, 2, path, &listed);
-  assert_slabs_make(comm, &one->rank[0]);
-  release_ranks(comm);
+  all = build_on_ranks(config, 2, path, &listed);
+  assert_slabs_make(all, &one->rank[0]);
+  release_ranks(all);
   release_ranks(one);
   ws_checkpoint_release(&listed);
   ws_config_free(config);

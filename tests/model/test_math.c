@@ -34,8 +34,8 @@ static void a_sine_keeps_its_phase_for_billions_of_steps(void **unused) {
         "medium = { speed = 1; };"
         "sources = ( { x = 0; y = 0; wavelet = \"sine\"; frequency = 1; } );");
   for (int64_t step = 4999999960; step < 5000000000; step++) {
-    const double value = ws_wavelet_value(run.model.problem.sources.wavelets,
-                                          run.model.problem.sources.samples, step, 0.025);
+    const double value = ws_wavelet_value(run.setup.model.problem.sources.wavelets,
+                                          run.setup.model.problem.sources.samples, step, 0.025);
     assert_near(value, sin(2 * M_PI * (double)(step % 40) / 40), 1e-6);
   }
   release(&run);

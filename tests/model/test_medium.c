@@ -50,7 +50,7 @@ static void margins_continue_the_medium_bit_for_bit(void **unused) {
           "grid = { nx = 11; ny = 7; dx = 1; }; time = { steps = 1; }; boundary = { %s };"
           "scheme = { order = 8; precision = \"float64\"; };" ROUGH_MEDIUM,
           sides[s]);
-    const ws_problem *problem = &run.model.problem;
+    const ws_problem *problem = &run.setup.model.problem;
     for (int y = -WS_MARGIN; y < problem->axis[1].size + WS_MARGIN; y++) {
       for (int x = -WS_MARGIN; x < problem->axis[0].size + WS_MARGIN; x++) {
         assert_continued(problem, (int[]){x, y});
@@ -68,7 +68,7 @@ static void no_bit_depends_on_threads_or_length(void **unused) {
     build(&run, 1 + 2 * i,
           "grid = { nx = 700; ny = 600; dx = 1; }; time = { steps = %s; };" ROUGH_MEDIUM,
           i ? "5e9" : "3");
-    hash[i] = ws_problem_hash(&run.model.problem);
+    hash[i] = ws_problem_hash(&run.setup.model.problem);
     release(&run);
   }
   assert_int_equal(hash[0], hash[1]);
@@ -79,7 +79,7 @@ static const float *random_speed(built *run, int nodes, double spacing, const ch
         "grid = { nx = %d; ny = %d; dx = %g; }; time = { steps = 1; }; medium = { speed = {"
         "type = \"random\"; mean = 100; deviation = 2; correlation_length = %s; seed = 7; }; };",
         nodes, nodes, spacing, length);
-  return run->model.result.medium.speed;
+  return run->setup.description.medium.speed;
 }
 
 static double covariance(const float *speed, int nodes, int lag) {
@@ -134,7 +134,7 @@ static void shapes_cover_their_outlines_in_order(void **unused) {
         "{ type = \"layer\"; top = 0.5; bottom = 0.6; speed = 4; },"
         "{ type = \"rectangle\"; from = [0.7, 0.6]; to = [0.1, 9]; obstacle = \"rigid\"; },"
         "{ type = \"rectangle\"; from = [0.4, 0.6]; to = [0.5, 0.7]; speed = 5; } ); };");
-  const ws_result_medium *medium = &run.model.result.medium;
+  const ws_result_medium *medium = &run.setup.description.medium;
   char found[81] = "";
   for (int i = 0; i < 80; i++)
     found[i] = (char)(medium->obstacle[i] ? '#' : '0' + (int)medium->speed[i]);
@@ -145,14 +145,11 @@ static void shapes_cover_their_outlines_in_order(void **unused) {
 static void a_map_from_memory_replaces_the_configs(void **unused) {
   (void)unused;
   built run = {0};
-  ws_array speed;
-  wavesim_error error;
-  assert_int_equal(ws_array_allocate(&speed, WS_ARRAY_FLOAT32, 2, 3, &error), WAVESIM_OK);
-  for (int i = 0; i < 6; i++) ws_array_set(&speed, i, 10 + i);
-  assert_int_equal(ws_inputs_put(&run.inputs, "medium.speed", speed, &error), WAVESIM_OK);
+  float speed[] = {10, 11, 12, 13, 14, 15};
+  run.replacements[WS_SPEED] = (ws_array){WS_ARRAY_FLOAT32, .rows = 2, .columns = 3, .data = speed};
   build(&run, 1,
         "grid = { nx = 3; ny = 2; dx = 1; }; time = { steps = 1; }; medium = { speed = 1; };");
-  assert_true(run.model.slowest == 10.0 && run.model.fastest == 15.0);
+  assert_true(run.setup.model.slowest == 10.0 && run.setup.model.fastest == 15.0);
   release(&run);
 }
 

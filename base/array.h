@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/basics.h"
 #include "base/error.h"
@@ -64,6 +65,13 @@ static inline wavesim_status ws_array_allocate(ws_array *array, ws_array_type ty
   *array = (ws_array){.type = type, .rows = rows, .columns = columns};
   if (rows <= INT64_MAX / columns) array->data = calloc((size_t)(rows * columns), type);
   return array->data ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+static inline wavesim_status ws_array_copy(ws_array *copy, const ws_array *array,
+                                           wavesim_error *error) {
+  WS_TRY(ws_array_allocate(copy, array->type, array->rows, array->columns, error));
+  memcpy(copy->data, array->data, ws_array_bytes(array));
+  return WAVESIM_OK;
 }
 
 static inline void ws_array_release(ws_array *array) {

@@ -1,5 +1,5 @@
 // The absorbing layers' coefficients: a convolutional PML with a quadratic profile.
-#include "sim/model/draft.h"
+#include "sim/model/builder.h"
 
 typedef struct {
   const ws_axis *axis;
@@ -54,23 +54,23 @@ static double decades_of_loss(int width) {
   return WS_MIN(stable, least_echo);
 }
 
-wavesim_status ws_make_layers(ws_draft *draft, wavesim_error *error) {
-  ws_problem *problem = &draft->model->problem;
-  const int width = (int)draft->config->boundary.width;
+wavesim_status ws_make_layers(ws_builder *builder, wavesim_error *error) {
+  ws_problem *problem = &builder->model->problem;
+  const int width = (int)builder->spec->boundary.width;
   const double log_reflection = WS_LN10 * decades_of_loss(width);
   for (int a = 0; a < 2; a++) {
     ws_axis *axis = &problem->axis[a];
     if (!axis->pml[0] && !axis->pml[1]) continue;
     axis->damping = calloc((size_t)axis->size, sizeof *axis->damping);
     if (!axis->damping) return WS_OUT_OF_MEMORY(error);
-    const ws_axis *whole = &draft->axis[a];
-    const double tuned = draft->tuning->pml_frequency;
+    const ws_axis *whole = &builder->axis[a];
+    const double tuned = builder->tuning->pml_frequency;
     const double frequency =
-        tuned > 0.0 ? tuned : draft->speed.low / (whole->size * draft->spacing[a]);
-    const double courant = draft->speed.high * problem->dt / draft->spacing[a];
+        tuned > 0.0 ? tuned : builder->speed.low / (whole->size * builder->spacing[a]);
+    const double courant = builder->speed.high * problem->dt / builder->spacing[a];
     const profile layers = {whole, problem->radius, width, 1.5 * log_reflection * courant / width,
                             WS_PI * frequency * problem->dt};
-    const int origin = a == 1 ? ws_slab_origin(&draft->slab) : 0;
+    const int origin = a == 1 ? ws_slab_origin(&builder->slab) : 0;
     for (int index = 0; index < ws_cover_size(axis, WS_COVER_PML); index++) {
       const int node = ws_cover_node(axis, WS_COVER_PML, index);
       axis->damping[node] = damping_at(&layers, origin + node);

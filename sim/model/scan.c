@@ -1,0 +1,253 @@
+// One look at every node before anything is built: are the values sound, and what are their ranges?
+#include <float.h>
+
+#include "sim/model/patch.h"
+
+static const ws_interval empty = {INFINITY, -INFINITY};
+
+// Of some tiles. It is made of whole words, for the ranks to pool.
+typedef struct {
+  ws_interval range[WS_PROPERTIES], loss_amount;
+  int64_t holds[3];
+  int64_t first_bad;  // (y * nx + x) * WS_PROPERTIES + property; INT64_MAX for none
+} findings;
+
+typedef struct {
+  findings found;
+  uint64_t *shape_is_seen;
+} medium_survey;
+
+static findings nothing_found(void) {
+  return (findings){{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
+}
+
+static void merge(void *value, const void *other, WS_UNUSED size_t bytes) {
+  findings *all = value;
+  const findings *found = other;
+  for (int p = 0; p < WS_PROPERTIES; p++) ws_widen(&all->range[p], found->range[p]);
+  for (int kind = 0; kind < 3; kind++) all->holds[kind] |= found->holds[kind];
+  ws_widen(&all->loss_amount, found->loss_amount);
+  all->first_bad = WS_MIN(all->first_bad, found->first_bad);
+}
+
+static ws_rect user_grid(const ws_builder *builder) {
+  return (ws_rect){builder->axis[0].pml[0], builder->axis[1].pml[0], builder->size[0],
+                   builder->size[1]};
+}
+
+static ws_node node_at(const ws_builder *builder, int64_t cell) {
+  return (ws_node){.x = (int)(cell % builder->size[0]), .y = (int)(cell / builder->size[0])};
+}
+
+// Whether this is the rank that speaks of a node of the user's grid.
+static bool owns(const ws_builder *builder, ws_node node) {
+  return ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + node.y);
+}
+
+static bool is_sound(ws_property property, double value) {
+  return (value > 0.0 || (property == WS_ATTENUATION && value == 0.0)) && value <= DBL_MAX;
+}
+
+static void survey_property(const ws_builder *builder, const ws_medium_patch *patch,
+                            ws_property property, findings *found) {
+  const int width = patch->line[0].count, cells = ws_patch_cells(patch);
+  ws_interval range = empty;
+  for (int cell = 0; cell < cells; cell++) {
+    const double value = patch->property[property][cell];
+    if ((value >= range.low && value <= range.high) || patch->obstacle[cell]) continue;
+    if (!is_sound(property, value)) {
+      const int64_t row = (int64_t)patch->line[1].node[cell / width] * builder->size[0];
+      const int64_t bad = (row + patch->line[0].node[cell % width]) * WS_PROPERTIES + property;
+      found->first_bad = WS_MIN(found->first_bad, bad);
+      return;
+    }
+    ws_widen(&range, (ws_interval){value, value});
+  }
+  found->range[property] = range;
+}
+
+static void survey_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                        void *context) {
+  medium_survey *all = context;
+  findings found = nothing_found();
+  ws_patch_place(builder, patch, tile, 0);
+  ws_patch_sample(builder, patch, all->shape_is_seen);
+  const int cells = ws_patch_cells(patch);
+  for (int kind = 0; kind < 3; kind++) {
+    found.holds[kind] = memchr(patch->obstacle, kind, (size_t)cells) != NULL;
+  }
+  for (int property = 0; property < WS_PROPERTIES; property++) {
+    if (builder->model->has_property[property]) survey_property(builder, patch, property, &found);
+  }
+  if (builder->model->has_property[WS_Q] || builder->model->has_property[WS_ATTENUATION]) {
+    for (int cell = 0; cell < cells; cell++) {
+      const double amount = patch->obstacle[cell] ? 0.0 : ws_patch_loss(builder, patch, cell);
+      if (amount > 0.0) ws_widen(&found.loss_amount, (ws_interval){amount, amount});
+    }
+  }
+#pragma omp critical(ws_state_stats)
+  merge(&all->found, &found, sizeof found);
+}
+
+static wavesim_status reject_value(const ws_builder *builder, const ws_spec_map *map,
+                                   ws_origin group, const char *member, ws_node node,
+                                   const char *wanted, wavesim_error *error) {
+  const ws_line line[2] = {{1, {node.x}}, {1, {node.y}}};
+  double value;
+  ws_map_fill(builder, map, line, &value);
+  const char *path = map->kind == WS_MAP_ARRAY ? builder->spec->arrays[map->array].path : NULL;
+  return WS_REJECT(error, group, member,
+                   "%s%sthe value at node (%d, %d), x = %g m, y = %g m, is %g%s; it must be %s",
+                   path ? path : "", path ? ": " : "", node.x, node.y, node.x * builder->spacing[0],
+                   node.y * builder->spacing[1], value,
+                   path && isnan(value) ? " (or the file marks it as missing or invalid)" : "",
+                   wanted);
+}
+
+// Blames the last shape that sets the bad value, or else the medium. Other ranks than its own pass.
+static wavesim_status reject_medium(const ws_builder *builder, int64_t bad, wavesim_error *error) {
+  const ws_property property = (ws_property)(bad % WS_PROPERTIES);
+  const ws_node node = node_at(builder, bad / WS_PROPERTIES);
+  if (!owns(builder, node)) return WAVESIM_OK;
+  ws_medium_patch *patch = malloc(sizeof *patch);
+  if (!patch) return WS_OUT_OF_MEMORY(error);
+  patch->line[0] = (ws_line){1, {node.x}};
+  patch->line[1] = (ws_line){1, {node.y}};
+  ws_spec_map map = builder->spec->medium.property[property];
+  ws_origin group = builder->spec->medium.origin;
+  for (int64_t s = 0; s < builder->spec->medium.shape_count; s++) {
+    const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
+    if (shape->property[property].kind == WS_MAP_ABSENT) continue;
+    if (!ws_shape_cover(builder, shape, patch)) continue;
+    map = shape->property[property];
+    group = shape->origin;
+  }
+  free(patch);
+  const char *wanted =
+      property == WS_ATTENUATION ? "finite and not negative" : "finite and positive";
+  return reject_value(builder, &map, group, ws_property_names[property], node, wanted, error);
+}
+
+static void warn_of_unseen_shapes(ws_builder *builder, const uint64_t *shape_is_seen) {
+  int64_t first = 0, count = 0;
+  for (int64_t s = builder->spec->medium.shape_count - 1; s >= 0; s--) {
+    if (shape_is_seen[s]) continue;
+    first = s;
+    count++;
+  }
+  if (count == 0) return;
+  WS_WARN(builder, builder->spec->medium.shapes[first].origin, NULL,
+          "covers no node, so it has no effect; is it outside the grid, or thinner than a cell? "
+          "Shapes like this: %lld",
+          (long long)count);
+}
+
+static wavesim_status accept(ws_builder *builder, const findings *found, wavesim_error *error) {
+  const ws_origin medium = builder->spec->medium.origin;
+  if (found->first_bad != INT64_MAX) {
+    return ws_ranks_agree(&builder->ranks, reject_medium(builder, found->first_bad, error), error);
+  }
+  if (!found->holds[WS_OBSTACLE_NONE]) {
+    return WS_REJECT(error, medium, "shapes", "obstacles cover the whole grid");
+  }
+  for (int kind = 0; kind < 3; kind++) builder->holds[kind] = found->holds[kind];
+  builder->model->has_obstacles = found->holds[WS_OBSTACLE_RIGID] || found->holds[WS_OBSTACLE_FREE];
+  builder->speed = found->range[WS_SPEED];
+  builder->density =
+      builder->model->has_property[WS_DENSITY] ? found->range[WS_DENSITY] : (ws_interval){1.0, 1.0};
+  if (builder->density.high > 1e15 * builder->density.low) {
+    return WS_REJECT(error, medium, "density",
+                     "runs from %g to %g; for a contrast above 1e15 use a rigid or free obstacle",
+                     builder->density.low, builder->density.high);
+  }
+  builder->loss_amount = found->loss_amount;
+  builder->lossy = found->loss_amount.high > 0.0;
+  builder->coupled = builder->density.low != builder->density.high ||
+                     found->holds[WS_OBSTACLE_RIGID] ||
+                     (found->holds[WS_OBSTACLE_FREE] && builder->model->problem.radius > 1);
+  builder->model->slowest = builder->speed.low;
+  builder->model->fastest = builder->speed.high;
+  return WAVESIM_OK;
+}
+
+static wavesim_status survey_medium(ws_builder *builder, medium_survey *all, wavesim_error *error) {
+  const ws_rect area = ws_own_tiles(builder, ws_telling_area(builder, user_grid(builder)));
+  WS_TRY(ws_each_tile(builder, area, survey_tile, all, error));
+  WS_TRY(ws_ranks_reduce(&builder->ranks, &all->found, sizeof all->found, merge, error));
+  WS_TRY(accept(builder, &all->found, error));
+  WS_TRY(ws_ranks_reduce(&builder->ranks, all->shape_is_seen,
+                         builder->spec->medium.shape_count * sizeof(uint64_t), ws_reduce_or,
+                         error));
+  warn_of_unseen_shapes(builder, all->shape_is_seen);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_survey_medium(ws_builder *builder, wavesim_error *error) {
+  medium_survey all = {nothing_found(),
+                       calloc((size_t)builder->spec->medium.shape_count + 1, sizeof(uint64_t))};
+  if (!all.shape_is_seen) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status = survey_medium(builder, &all, error);
+  free(all.shape_is_seen);
+  return status;
+}
+
+typedef struct {
+  double squares, slopes, peak;
+  int64_t first_bad;  // 1 + y * nx + x; 0 for none
+} field_sums;
+
+// Each tile has sums of its own, so that their total depends on neither threads nor ranks.
+static void sum_initial_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                             void *context) {
+  const ws_spec_map map = builder->spec->initial.pressure;
+  const int width = tile.width + 2;
+  const double *p = patch->scratch[0];
+  ws_patch_place(builder, patch, tile, 1);
+  ws_map_fill(builder, &map, patch->line, patch->scratch[0]);
+  field_sums sums = {0};
+  for (int j = 1; j <= tile.height; j++) {
+    for (int i = 1, cell = j * width + 1; i <= tile.width; i++, cell++) {
+      const double across = (p[cell + 1] - p[cell]) / builder->spacing[0];
+      const double down = (p[cell + width] - p[cell]) / builder->spacing[1];
+      sums.squares += p[cell] * p[cell];
+      sums.slopes += across * across + down * down;
+      sums.peak = WS_MAX(sums.peak, fabs(p[cell]));
+      if (isfinite(p[cell]) || sums.first_bad) continue;
+      sums.first_bad =
+          1 + (int64_t)patch->line[1].node[j] * builder->size[0] + patch->line[0].node[i];
+    }
+  }
+  const int64_t row = patch->line[1].node[1] / WS_TILE_SIDE;
+  const int64_t column = patch->line[0].node[1] / WS_TILE_SIDE;
+  ((field_sums *)context)[row * ws_divide_up(builder->size[0], WS_TILE_SIDE) + column] = sums;
+}
+
+wavesim_status ws_survey_initial(ws_builder *builder, wavesim_error *error) {
+  const ws_spec_map map = builder->spec->initial.pressure;
+  if (map.kind == WS_MAP_ABSENT) return WAVESIM_OK;
+  const int64_t tiles =
+      ws_divide_up(builder->size[0], WS_TILE_SIDE) * ws_divide_up(builder->size[1], WS_TILE_SIDE);
+  field_sums *sums = calloc((size_t)tiles, sizeof *sums), all = {0};
+  if (!sums) return WS_OUT_OF_MEMORY(error);
+  wavesim_status status = ws_each_tile(builder, ws_own_tiles(builder, user_grid(builder)),
+                                       sum_initial_tile, sums, error);
+  if (status == WAVESIM_OK) {
+    status = ws_ranks_reduce(&builder->ranks, sums, tiles * sizeof *sums, ws_reduce_or, error);
+  }
+  for (int64_t tile = 0; tile < tiles && !all.first_bad; tile++) {
+    all = (field_sums){all.squares + sums[tile].squares, all.slopes + sums[tile].slopes,
+                       WS_MAX(all.peak, sums[tile].peak), sums[tile].first_bad};
+  }
+  free(sums);
+  WS_TRY(status);
+  const ws_origin initial = builder->spec->initial.origin;
+  if (all.first_bad) {
+    const ws_node node = node_at(builder, all.first_bad - 1);
+    if (owns(builder, node))
+      status = reject_value(builder, &map, initial, "pressure", node, "finite", error);
+    return ws_ranks_agree(&builder->ranks, status, error);
+  }
+  WS_TRY(ws_check_magnitude(builder, all.peak, initial, "pressure", error));
+  builder->initial_wavenumber = all.squares > 0.0 ? sqrt(all.slopes / all.squares) : 0.0;
+  return WAVESIM_OK;
+}

@@ -1,0 +1,66 @@
+#include "sim/model/spec.h"
+
+ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t count) {
+  if (index == 0) return from;
+  if (index == count - 1) return to;
+  // Dividing last keeps round positions exact.
+  return (ws_point){from.x + (to.x - from.x) * (double)index / (double)(count - 1),
+                    from.y + (to.y - from.y) * (double)index / (double)(count - 1)};
+}
+
+ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift) {
+  if (!points.is_line) return ws_point_sum(points.at[index], shift);
+  return ws_point_on_line(ws_point_sum(points.at[0], shift),
+                          ws_point_sum(points.at[points.count - 1], shift), index, points.count);
+}
+
+ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index) {
+  if (spec->shots.list) return spec->shots.list[index];
+  const ws_point source = spec->shots.source_step, receiver = spec->shots.receiver_step;
+  const double steps = (double)index;
+  return (ws_spec_shot){
+      .source_count = spec->source_count,
+      .receiver_count = spec->receiver_count,
+      .sources = spec->sources,
+      .receivers = spec->receivers,
+      .source_shift = {steps * source.x, steps * source.y},
+      .receiver_shift = {steps * receiver.x, steps * receiver.y},
+  };
+}
+
+ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry) {
+  if (entry->points.count > 0) return entry->points;
+  const ws_array *positions = spec->arrays[entry->array].values;
+  return (ws_points){.count = positions->rows, .at = positions->data};
+}
+
+int64_t ws_source_point_count(const ws_spec_shot *shot) {
+  int64_t count = 0;
+  for (int64_t s = 0; s < shot->source_count; s++) count += shot->sources[s].points.count;
+  return count;
+}
+
+wavesim_status ws_count_layout(const ws_spec *spec, int layout, ws_point_counts *counts,
+                               wavesim_error *error) {
+  const ws_spec_shot shot = ws_spec_shot_at(spec, layout);
+  int64_t receivers = 0;
+  for (int64_t r = 0; r < shot.receiver_count; r++) {
+    receivers += ws_receiver_points(spec, &shot.receivers[r]).count;
+    if (receivers <= WS_MAX_RECEIVERS) continue;
+    return WS_REJECT(error, shot.receivers[r].origin, NULL, "brings the receivers to more than %d",
+                     WS_MAX_RECEIVERS);
+  }
+  if (layout > 0 && receivers != counts->receivers) {
+    return WS_REJECT(error, shot.origin, "receivers",
+                     "shot %d has %lld and shot 0 has %lld; all shots need equally many", layout,
+                     (long long)receivers, (long long)counts->receivers);
+  }
+  counts->receivers = receivers;
+  counts->sources = WS_MAX(counts->sources, ws_source_point_count(&shot));
+  const int64_t points = spec->shots.count * (counts->sources + counts->receivers);
+  if (points <= WS_MAX_SURVEY_POINTS) return WAVESIM_OK;
+  return WS_REJECT(
+      error, spec->shots.origin, NULL,
+      "makes %lld sources and receivers in all, past the limit of %d; split the survey",
+      (long long)points, WS_MAX_SURVEY_POINTS);
+}

@@ -1,0 +1,270 @@
+// The physical description of a simulation, as plain data. docs/config.md gives the meaning of each
+// member. Numbers are in SI units, and angles in degrees.
+//
+// Whoever fills in a spec ensures what the comments here state, and that its numbers are finite.
+// The model checks the rest: the contents of arrays, positions, and the time step. Each `origin`
+// says where a part came from, for messages.
+#pragma once
+
+#include "base/array.h"
+#include "base/setting.h"
+
+enum {
+  WS_MAX_SOURCES = 100000,  // points in one shot, with lines expanded
+  WS_MAX_RECEIVERS = 1000000,
+  WS_MAX_SHOTS = 100000,
+  WS_MAX_SURVEY_POINTS = 50000000,  // sources and receivers, over all shots
+  WS_MAX_SHAPES = 10000,
+  WS_MAX_NODES = (1 << 30) - 1,  // along one axis
+  WS_MAX_PML_WIDTH = 10000,
+  WS_SPEC_MAX_FREQUENCIES = 16,
+};
+
+// A position within this many cells of a node or an outline counts as on it.
+#define WS_SNAP 1e-6
+
+typedef struct {
+  double x, y;
+} ws_point;
+
+typedef struct {
+  int64_t count;
+  const ws_point *at;
+  bool is_line;  // they are spread evenly from the first to the last
+} ws_points;
+
+// Maps and masks are [ny][nx], or the band of rows that a slab needs. A wavelet is float64
+// [1][samples], and positions are float64 [count][2].
+typedef enum { WS_ROLE_MAP, WS_ROLE_MASK, WS_ROLE_WAVELET, WS_ROLE_POSITIONS } ws_array_role;
+
+// Every member below that is called `array` is an index into ws_spec.arrays.
+typedef struct {
+  ws_array_role role;
+  const char *path;  // of the file that it came from, for messages; or NULL
+  const ws_array *values;
+} ws_spec_array;
+
+typedef enum {
+  WS_MAP_ABSENT,
+  WS_MAP_CONSTANT,  // value
+  WS_MAP_ARRAY,     // scale * the array's value
+  WS_MAP_GAUSSIAN,  // background + amplitude * exp(-|r - center|^2 / (2 width^2))
+  WS_MAP_GRADIENT,  // value + gradient . r
+  WS_MAP_RANDOM,    // mean + deviation * a unit field, correlated as exp(-(r / length)^2)
+} ws_map_kind;
+
+typedef struct {
+  ws_map_kind kind;
+  ws_origin origin;  // NULL if absent
+  double value;
+  int64_t array;
+  double scale;
+  double background, amplitude, width;
+  ws_point center;
+  ws_point gradient;
+  double mean, deviation;
+  ws_point correlation_length;  // along each axis; 0 for independent cells
+  int64_t seed;
+} ws_spec_map;
+
+// What a medium is made of. A spec sets Q or attenuation, never both.
+typedef enum {
+  WS_SPEED,
+  WS_DENSITY,      // if a shape sets it, so does the medium
+  WS_Q,            // where nothing sets it there is no loss
+  WS_ATTENUATION,  // in dB / (MHz^y cm); likewise
+  WS_PROPERTIES,
+} ws_property;
+
+typedef enum {
+  WS_SHAPE_LAYER,
+  WS_SHAPE_RECTANGLE,
+  WS_SHAPE_CIRCLE,
+  WS_SHAPE_POLYGON,
+  WS_SHAPE_MASK,
+} ws_shape_kind;
+
+typedef enum { WS_OBSTACLE_NONE, WS_OBSTACLE_RIGID, WS_OBSTACLE_FREE } ws_obstacle;
+
+// A shape is an obstacle or sets at least one property. Later shapes cover earlier ones.
+typedef struct {
+  ws_shape_kind kind;
+  ws_origin origin;
+  double top, bottom;  // layer: its range of y; -INFINITY and INFINITY if left out
+  ws_point from, to;   // rectangle: opposite corners, sorted so that from < to
+  ws_point center;     // circle
+  double radius;
+  ws_points points;  // polygon: at least 3
+  int64_t array;     // mask: the nodes where the array is not zero,
+  bool invert;       // or with this, where it is
+  ws_obstacle obstacle;
+  ws_spec_map property[WS_PROPERTIES];
+} ws_spec_shape;
+
+typedef enum {
+  WS_SIDE_ABSORBING,
+  WS_SIDE_FREE,
+  WS_SIDE_RIGID,
+  WS_SIDE_PERIODIC,  // so is the opposite side
+  WS_SIDE_WALL,
+} ws_side_kind;
+
+typedef struct {
+  ws_side_kind kind;
+  double absorption;  // of a wall: the share of energy lost at normal incidence, from 0 to 1
+  ws_origin origin;
+} ws_spec_side;
+
+typedef enum {
+  WS_SIGNAL_RICKER,      // frequency
+  WS_SIGNAL_GAUSSIAN,    // frequency
+  WS_SIGNAL_SINE,        // frequency, ramp_cycles, phase
+  WS_SIGNAL_TONE_BURST,  // frequency, cycles, phase
+  WS_SIGNAL_CHIRP,       // frequency, end_frequency, duration, phase
+  WS_SIGNAL_NOISE,       // band, seed, duration (0: for ever)
+  WS_SIGNAL_SAMPLES,     // array, rate (0: the array's, and failing that one sample a step)
+} ws_signal;
+
+typedef enum { WS_APODIZATION_NONE, WS_APODIZATION_HANN } ws_apodization;
+
+// One entry of `sources`: a point, or several that share a wavelet.
+typedef struct {
+  ws_origin origin;
+  ws_points points;  // at least 1; a line is expanded, from `from` to `to`
+  ws_signal wavelet;
+  double amplitude;
+  double delay;  // the default is filled in: 1.5 / frequency for Ricker and Gaussian, else 0
+  double frequency, end_frequency, duration, cycles, ramp_cycles, phase;
+  double band[2];  // 0 <= low < high
+  int64_t seed;
+  int64_t array;
+  double rate;
+  // Only with several points; `steered` and `focused` exclude each other.
+  bool steered, focused;
+  double steer;  // from the array's normal; positive leans toward its last point
+  ws_point focus;
+  double speed;  // for those delays; 0 for the medium's at the array's middle
+  ws_apodization apodization;
+} ws_spec_source;
+
+// One entry of `receivers`: points (a line is expanded), or with a count of 0, an array of them.
+typedef struct {
+  ws_origin origin;
+  ws_points points;
+  int64_t array;
+} ws_spec_receiver;
+
+// One shot: sources and receivers, each moved by a shift. A source's focus moves with it.
+typedef struct {
+  ws_origin origin;  // of its entry in a list of shots; otherwise NULL
+  int64_t source_count, receiver_count;
+  const ws_spec_source *sources;
+  const ws_spec_receiver *receivers;
+  ws_point source_shift, receiver_shift;
+} ws_spec_shot;
+
+typedef struct {
+  struct {
+    ws_origin origin;
+    int64_t nx, ny;  // a config may leave these 0, for its files to supply
+    double dx, dy;
+  } grid;
+
+  struct {
+    ws_origin origin;
+    double dt;      // 0 for automatic
+    int64_t steps;  // exactly one of these two is not 0
+    double duration;
+  } time;
+
+  struct {
+    ws_origin origin;
+    int64_t order;
+    int precision;  // the bytes in a number: 4 or 8
+  } scheme;
+
+  struct {
+    ws_origin origin;
+    ws_spec_map property[WS_PROPERTIES];  // the speed is never absent
+    double q_frequency;        // at which the speed holds in a lossy medium; 0 for the sources' own
+    double attenuation_power;  // y; given whenever an attenuation is
+    int64_t shape_count;
+    const ws_spec_shape *shapes;
+  } medium;
+
+  struct {
+    ws_origin origin;
+    ws_spec_map pressure;
+  } initial;
+
+  struct {
+    ws_origin origin;
+    ws_spec_side side[2][2];  // {left, right}, {top, bottom}
+    int64_t width;
+  } boundary;
+
+  int64_t source_count, receiver_count;  // entries, not points; either may be 0
+  const ws_spec_source *sources;
+  const ws_spec_receiver *receivers;
+
+  // A survey, by a step or as a list. ws_spec_shot_at reads both.
+  struct {
+    ws_origin origin;
+    int64_t count;  // 0 for a run that is not a survey; a survey may have one shot
+    ws_point source_step, receiver_step;
+    const ws_spec_shot *list;  // or NULL
+  } shots;
+
+  struct {
+    ws_origin origin;
+    int64_t every;  // steps between samples; at least 1
+  } traces;
+
+  // Maps of the field, accumulated over time.
+  struct {
+    ws_origin origin;  // NULL for none
+    double start;      // the time at which accumulation starts
+    bool peak, rms;
+    int64_t frequency_count;
+    double frequencies[WS_SPEC_MAX_FREQUENCIES];
+  } maps;
+
+  int64_t array_count;
+  const ws_spec_array *arrays;
+} ws_spec;
+
+static inline bool ws_role_covers_grid(ws_array_role role) {
+  return role == WS_ROLE_MAP || role == WS_ROLE_MASK;
+}
+
+static inline ws_point ws_point_sum(ws_point a, ws_point b) {
+  return (ws_point){a.x + b.x, a.y + b.y};
+}
+
+// One of `count` points spread evenly from `from` to `to`.
+ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t count);
+
+// One of the points, moved by `shift`. A line is moved by its ends, so that the result has the bits
+// of a line that was given there.
+ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift);
+
+// Shots count from 0. A run that is not a survey has only shot 0.
+ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index);
+
+ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry);
+int64_t ws_source_point_count(const ws_spec_shot *shot);
+
+// A layout is a set of sources and receivers. Each listed shot has its own; shots made by a step
+// are shifted copies of one.
+static inline int ws_layout_count(const ws_spec *spec) {
+  return spec->shots.list ? (int)spec->shots.count : 1;
+}
+
+typedef struct {
+  int64_t sources;    // the most in any shot
+  int64_t receivers;  // the same in every shot
+} ws_point_counts;
+
+// Updates `counts`, which start at zero, with each layout in turn, and holds them to the limits.
+wavesim_status ws_count_layout(const ws_spec *spec, int layout, ws_point_counts *counts,
+                               wavesim_error *error);

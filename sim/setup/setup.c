@@ -1,0 +1,179 @@
+#include "sim/setup/setup.h"
+
+#include "base/machine.h"
+
+enum { PICTURE_SIDE = 2048 };
+
+wavesim_status ws_setup_read(ws_setup *setup, const ws_config *config, const ws_array *replacements,
+                             ws_comm *comm, wavesim_error *error) {
+  setup->config = config;
+  setup->comm = comm;
+  ws_ranks ranks = ws_ranks_of(comm);
+  const wavesim_status status = ws_inputs_read(&setup->inputs, config, replacements, &ranks, error);
+  return ws_ranks_agree(&ranks, status, error);
+}
+
+wavesim_status ws_setup_restore(ws_setup *setup, const ws_config *config, const char *path,
+                                const ws_checkpoint *listed, ws_comm *comm, wavesim_error *error) {
+  setup->config = config;
+  setup->comm = comm;
+  ws_ranks ranks = ws_ranks_of(comm);
+  const wavesim_status status =
+      ws_inputs_restore(&setup->inputs, config, path, listed, &ranks, error);
+  return ws_ranks_agree(&ranks, status, error);
+}
+
+static wavesim_status find_snapshot_region(const ws_setup *setup, ws_result_region *region,
+                                           wavesim_error *error) {
+  const ws_config *config = setup->config;
+  const ws_spec *spec = &setup->inputs.spec;
+  const ws_origin window = config->output.snapshot_window.origin;
+  const ws_point from = config->output.snapshot_window.from, to = config->output.snapshot_window.to;
+  const struct {
+    double from, to, spacing, last;
+  } axis[2] = {{from.x, to.x, spec->grid.dx, (double)spec->grid.nx - 1},
+               {from.y, to.y, spec->grid.dy, (double)spec->grid.ny - 1}};
+  const int stride = (int)WS_MIN(config->output.snapshot_stride, 1 << 30);
+  int first[2], count[2];
+  for (int a = 0; a < 2; a++) {
+    double low = 0.0, high = WS_MIN(axis[a].last, 1 << 30);
+    if (window) {
+      low = WS_MAX(low, ceil(axis[a].from / axis[a].spacing - WS_SNAP));
+      high = WS_MIN(high, floor(axis[a].to / axis[a].spacing + WS_SNAP));
+    }
+    if (low > high) {
+      return WS_REJECT(error, window, NULL, "holds no node; along %c the grid spans 0 to %g m",
+                       "xy"[a], axis[a].last * axis[a].spacing);
+    }
+    first[a] = (int)low;
+    count[a] = (int)(high - low) / stride + 1;
+  }
+  *region = (ws_result_region){first[0], first[1], count[0], count[1], stride};
+  return WAVESIM_OK;
+}
+
+// Appends to x and y, of which `listed` are taken, and returns the new number.
+static int64_t list_points(ws_points points, ws_point shift, int64_t listed, double *x, double *y) {
+  for (int64_t index = 0; index < points.count; index++, listed++) {
+    const ws_point point = ws_point_moved(points, index, shift);
+    x[listed] = point.x;
+    y[listed] = point.y;
+  }
+  return listed;
+}
+
+static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  const int64_t shots = WS_MAX(model->shots, 1);
+  const int64_t sources = shots * model->sources, receivers = shots * model->receivers;
+  setup->coordinates = calloc((size_t)(2 * (sources + receivers)) + 1, sizeof(double));
+  if (!setup->coordinates) return WS_OUT_OF_MEMORY(error);
+  double *source_x = setup->coordinates, *source_y = source_x + sources;
+  double *receiver_x = source_y + sources, *receiver_y = receiver_x + receivers;
+  for (int64_t index = 0, source = 0, receiver = 0; index < shots; index++) {
+    const ws_spec_shot shot = ws_spec_shot_at(model->spec, index);
+    for (int64_t s = 0; s < shot.source_count; s++) {
+      source = list_points(shot.sources[s].points, shot.source_shift, source, source_x, source_y);
+    }
+    for (; source < (index + 1) * model->sources; source++) {
+      source_x[source] = source_y[source] = NAN;
+    }
+    for (int64_t r = 0; r < shot.receiver_count; r++) {
+      const ws_points points = ws_receiver_points(model->spec, &shot.receivers[r]);
+      receiver = list_points(points, shot.receiver_shift, receiver, receiver_x, receiver_y);
+    }
+  }
+  setup->description.sources = (ws_result_points){model->sources, source_x, source_y};
+  setup->description.receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
+  return WAVESIM_OK;
+}
+
+static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  const int stride = (int)ws_divide_up(WS_MAX(model->nx, model->ny), PICTURE_SIDE);
+  const ws_result_region region = {0, 0, (int)ws_divide_up(model->nx, stride),
+                                   (int)ws_divide_up(model->ny, stride), stride};
+  ws_medium_pictures pictures = {.stride = stride};
+  float **wanted[WS_PROPERTIES + 1];
+  size_t count = 0;
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (model->has_property[p] && p != WS_ATTENUATION) wanted[count++] = &pictures.property[p];
+  }
+  if (model->has_obstacles) wanted[count++] = &pictures.obstacle;
+  const size_t cells = (size_t)region.width * region.height, bytes = count * cells * sizeof(float);
+  setup->pictures = calloc(bytes + 1, 1);
+  if (!setup->pictures) return WS_OUT_OF_MEMORY(error);
+  for (size_t i = 0; i < count; i++) *wanted[i] = setup->pictures + i * cells;
+  setup->description.medium =
+      (ws_result_medium){region, pictures.property[WS_SPEED], pictures.property[WS_DENSITY],
+                         pictures.property[WS_Q], pictures.obstacle};
+  WS_TRY(ws_model_draw(model, pictures, error));
+  return ws_ranks_reduce(ranks, setup->pictures, bytes, ws_reduce_or, error);
+}
+
+wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim_error *error) {
+  const ws_spec *spec = &setup->inputs.spec;
+  const ws_model *model = &setup->model;
+  ws_result_region snapshot_region;
+  WS_TRY(find_snapshot_region(setup, &snapshot_region, error));
+  options.comm = setup->comm;
+  options.memory_limit = ws_machine_memory();
+  WS_TRY(ws_model_build(spec, options, &setup->model, error));
+  setup->description = (ws_result_description){
+      .config = setup->config->text,
+      .numerics_version = WS_NUMERICS_VERSION,
+      .number_size = spec->scheme.precision,
+      .nx = model->nx,
+      .ny = model->ny,
+      .dx = spec->grid.dx,
+      .dy = spec->grid.dy,
+      .dt = model->dt,
+      .steps = model->steps,
+      .trace_every = spec->traces.every,
+      .snapshot_every = setup->config->output.snapshot_every,
+      .snapshot_region = snapshot_region,
+      .peak = spec->maps.peak,
+      .rms = spec->maps.rms,
+      .frequency_count = (int)spec->maps.frequency_count,
+      .frequencies = spec->maps.frequencies,
+      .shots = model->shots,
+  };
+  ws_ranks ranks = ws_ranks_of(setup->comm);
+  wavesim_status status = list_coordinates(setup, error);
+  if (status == WAVESIM_OK && !options.plan_only) status = draw_medium(setup, &ranks, error);
+  return ws_ranks_agree(&ranks, status, error);
+}
+
+void ws_setup_release(ws_setup *setup) {
+  free(setup->coordinates);
+  free(setup->pictures);
+  ws_model_release(&setup->model);
+  ws_inputs_release(&setup->inputs);
+  *setup = (ws_setup){0};
+}
+
+ws_checkpoint_band ws_setup_input_band(const ws_setup *setup, int index) {
+  const ws_named_array *input = &setup->inputs.list[index];
+  const ws_array *array = &input->array;
+  if (!ws_role_covers_grid(setup->inputs.spec.arrays[index].role)) {
+    const int64_t rows = ws_ranks_of(setup->comm).rank == 0 ? array->rows : 0;
+    return (ws_checkpoint_band){true, input->name, 0, rows, array->data};
+  }
+  const ws_model *model = &setup->model;
+  char *rows = (char *)array->data + ws_array_row_start(array, model->first_row) * array->type;
+  return (ws_checkpoint_band){true, input->name, model->first_row, model->rows, rows};
+}
+
+wavesim_status ws_check_output_path(const ws_config *config, const char *output,
+                                    wavesim_error *error) {
+  bool is_input = false;
+  for (int64_t f = 0; f < config->file_count; f++) {
+    is_input |= ws_same_file(output, config->files[f]->path);
+  }
+  for (const ws_included *file = config->included; file; file = file->next) {
+    is_input |= ws_same_file(output, file->path);
+  }
+  if (!is_input) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is an input of this config; choose another output",
+                 output);
+}
