@@ -8,6 +8,7 @@
 #include <curand_kernel.h>
 #endif
 #ifndef __CUDA_ARCH__
+#define R123_USE_SSE 0          // not needed, and its headers take most of a second to parse
 #define mulhilo32 ws_mulhilo32  // both libraries define a function of this name
 #include <Random123/philox.h>
 #undef mulhilo32
