@@ -1,5 +1,6 @@
 #include "tests/kernels/sample.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,15 @@
 
 const char *const side_pairs[SIDE_PAIRS] = {"aa", "ff", "rr", "pp", "af",
                                             "fa", "ar", "ra", "fr", "rf"};
+
+bool select_tests(const char *pattern, const struct CMUnitTest *tests, size_t count) {
+  cmocka_set_test_filter(pattern);
+  for (size_t i = 0; i < count; i++) {
+    if (fnmatch(pattern, tests[i].name, 0) == 0) return true;
+  }
+  fprintf(stderr, "no test matches \"%s\"\n", pattern);
+  return false;
+}
 
 uint64_t next_random(uint64_t *seed) {
   return ws_mix(*seed += 0x9e3779b97f4a7c15U);

@@ -61,6 +61,9 @@ const ws_backend *backend_of(void **state);
 #define ON_FAST_BACKENDS(test) ON_BACKEND(test, "cpu"), ON_BACKEND(test, "cuda")
 #define ON_ALL_BACKENDS(test) ON_BACKEND(test, "reference"), ON_FAST_BACKENDS(test)
 
+// Limits the run to the tests whose names match `pattern`. False, with a message, if none does.
+bool select_tests(const char *pattern, const struct CMUnitTest *tests, size_t count);
+
 // An engine loaded with the sample's state.
 ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_options options);
 

@@ -173,6 +173,6 @@ int main(int argc, char **argv) {
       ON_BACKEND(so_it_is_in_strips, "cuda"),
       ON_ALL_BACKENDS(a_fault_is_found_on_its_own_shot),
   };
-  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

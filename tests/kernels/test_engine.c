@@ -218,6 +218,6 @@ int main(int argc, char **argv) {
       ON_ALL_BACKENDS(the_reference_check_passes_sound_patches_and_no_defect),
       ON_ALL_BACKENDS(float32_is_flushed_and_the_callers_mode_kept),
   };
-  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

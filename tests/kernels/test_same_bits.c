@@ -171,6 +171,6 @@ int main(int argc, char **argv) {
       ON_FAST_BACKENDS(random_problems_and_tilings),
       ON_FAST_BACKENDS(a_run_moves_between_backends_at_any_step),
   };
-  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -267,6 +267,6 @@ int main(int argc, char **argv) {
       ON_BACKEND(too_few_ghost_rows_are_refused, "cpu"),
   };
   alarm(600);  // slabs that fall out of step would wait for ever
-  if (argc > 1) cmocka_set_test_filter(argv[1]);
+  if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
