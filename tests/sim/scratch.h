@@ -30,7 +30,8 @@ typedef struct {
   wavesim_event first_event;
 } outcome;
 
-// A lossless box full of noise, 200 steps long, with one override unless that is NULL.
+// A lossless box full of noise, with one override unless that is NULL.
+enum { NX = 70, NY = 50, STEPS = 200, RECEIVERS = 2 };
 wavesim *noisy_box(const char *override);
 
 // Runs it, with `fault` injected unless that is NULL.

@@ -5,8 +5,6 @@
 #include "io/checkpoint.h"
 #include "tests/sim/scratch.h"
 
-enum { NX = 70, NY = 50, STEPS = 200, RECEIVERS = 2 };
-
 static wavesim_error error;
 
 static wavesim *from_checkpoint(const char *path) {

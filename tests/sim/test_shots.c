@@ -3,7 +3,7 @@
 
 #include "tests/sim/scratch.h"
 
-enum { NX = 70, NY = 50, STEPS = 200, SAMPLES = 2 * (STEPS + 1), SHOTS = 3 };
+enum { SAMPLES = RECEIVERS * (STEPS + 1), SHOTS = 3 };
 
 static const char line[] = "shots={ count = 3; receiver_step = [0, 1]; }";
 static const char last_shot[] = "receivers=( { x = 100; y = 202; }, { x = 400; y = 302; } )";
