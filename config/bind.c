@@ -167,8 +167,8 @@ wavesim_status ws_bind_points(ws_binder *binder, const ws_rule *rule, ws_setting
   return WAVESIM_OK;
 }
 
-// A default joins the tree, and so the canonical text. One that depends on the variant does not,
-// so that an override of that text can still choose another variant.
+// A default is added to the tree, and so to the canonical text. One that depends on the variant is
+// not, so that an override of that text can still choose another variant.
 static wavesim_status make_default(ws_binder *binder, const ws_rule *rule, ws_setting *group,
                                    ws_setting **setting) {
   if (strcmp(rule->fallback, "{}") == 0) {

@@ -1,4 +1,4 @@
-// Fills structs from a tree of settings, as tables of rules direct.
+// Fills structs from a tree of settings, following tables of rules.
 #pragma once
 
 #include "config/setting.h"
@@ -23,7 +23,7 @@ typedef struct {
   const ws_rule *rules;
   size_t size;    // of the struct
   size_t origin;  // the offset of its ws_origin
-  // Judges the settings together, and derives what was left out. May be NULL.
+  // Checks the settings together, and derives what was left out. May be NULL.
   wavesim_status (*finish)(ws_binder *binder, ws_setting *group, void *target);
 } ws_schema;
 

@@ -69,7 +69,7 @@ typedef struct ws_config {
   const ws_included *included;
 
   // The config as run, with includes, overrides and defaults applied and paths made absolute.
-  // Parsing it gives this struct again, origins apart, whatever is on the disk.
+  // Parsing it gives the same struct, except for origins, and reads no file.
   const char *text;
 
   struct ws_arena *arena;  // owns all of the above

@@ -81,7 +81,7 @@ wavesim_status ws_print_settings(ws_arena *arena, const ws_setting *root, const 
   free(printed);
   if (!*text) return WS_OUT_OF_MEMORY(error);
   if (length <= WS_CONFIG_MAX_BYTES) return WAVESIM_OK;
-  // No checkpoint of this run could be read again.
+  // Longer text could not be parsed again from a checkpoint.
   return WS_REJECT(error, root, NULL, "in full, the config is larger than the limit of %d MiB",
                    WS_CONFIG_MAX_BYTES >> 20);
 }

@@ -165,7 +165,8 @@ static const ws_schema window_schema = WS_SCHEMA(window_rules, finish_window);
 static wavesim_status finish_maps(ws_binder *binder, ws_setting *group, void *target) {
   const WS_TARGET *maps = target;
   if (maps->peak || maps->rms || maps->frequency_count > 0) return WAVESIM_OK;
-  return WS_REFUSE(binder, group, "gathers nothing: give peak = true, rms = true or frequencies");
+  return WS_REFUSE(binder, group,
+                   "accumulates nothing: give peak = true, rms = true or frequencies");
 }
 
 static const ws_rule maps_rules[] = {

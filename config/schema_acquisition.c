@@ -16,7 +16,7 @@
   {WS_RULE(points, ws_bind_points)}
 // clang-format on
 
-// The ways to say where, and the settings that each needs. Only receivers can use the last.
+// The ways to give positions, and the settings that each needs. Only receivers can use the last.
 typedef enum { POINT, LINE, LISTED, FROM_FILE, FORMS } form;
 static const char *const form_settings[FORMS][4] = {
     {"x", "y"}, {"from", "to", "count"}, {"points"}, {"file"}};

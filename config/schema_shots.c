@@ -1,8 +1,9 @@
-// The shots of a survey: a group that steps one layout along, or a list of layouts.
+// The shots of a survey: a group that shifts one layout by a step, or a list of layouts.
 #include "config/schema.h"
 
 #define WS_TARGET ws_spec_shot
-// What a shot leaves out is the config's own. The limits on points start afresh with each shot.
+// A shot that leaves out sources or receivers uses the top-level ones. The limits on points apply
+// to each shot separately.
 static wavesim_status finish_shot(ws_binder *binder, ws_setting *group, void *target) {
   ws_spec_shot *shot = target;
   const ws_config *config = binder->config;

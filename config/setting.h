@@ -1,4 +1,4 @@
-// A config on its way from text to struct: a tree of settings that each know where they came from.
+// The steps from the text of a config to its struct, by way of a tree of settings.
 //
 //   text --scan.c--> safe text --parse.c--> tree --override.c--> tree --bind.c, schema.c--> struct
 //                                                                  '--print.c--> canonical text
@@ -13,16 +13,16 @@ ws_setting *ws_setting_new(ws_arena *arena, ws_setting_type type, ws_location lo
 void ws_setting_append(ws_setting *parent, const char *name, ws_setting *child);
 void ws_setting_remove(ws_setting *group, const char *name);
 
-// Gives `setting` the value and the place of `value`.
+// Gives `setting` the value and the location of `value`.
 void ws_setting_assign(ws_setting *setting, const ws_setting *value);
 
 #define WS_REJECT_AT(error, location, ...) \
   (ws_explain((error), __VA_ARGS__), ws_explain_location((error), (location)), WAVESIM_BAD_INPUT)
 
-// `path`, as written at `place`, made relative to the current folder. NULL when out of memory.
+// `path`, as written at `location`, made relative to the current folder. NULL when out of memory.
 const char *ws_path_from(ws_arena *arena, ws_location location, const char *path);
 
-// parse.c: the root group of a config's text, which starts at `place`.
+// parse.c: the root group of a config's text, which starts at `location`.
 wavesim_status ws_parse_settings(ws_arena *arena, const char *text, ws_location location,
                                  ws_setting **root, wavesim_error *error);
 

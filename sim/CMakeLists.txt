@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c setup/*.c shots/*.c comm/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c model/*/*.c setup/*.c shots/*.c comm/*.c)
 target_sources(wavesim_core PRIVATE ${sources})
 target_link_libraries(wavesim_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 

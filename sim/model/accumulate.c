@@ -1,5 +1,5 @@
 // The maps that are accumulated over a run: peak, RMS, amplitude and phase.
-#include "sim/model/builder.h"
+#include "sim/model/stages.h"
 
 wavesim_status ws_plan_maps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;

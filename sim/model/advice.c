@@ -1,28 +1,8 @@
-// Warnings about runs that are valid but will probably disappoint.
-#include "sim/model/patch.h"
-
-wavesim_error *ws_next_warning(ws_builder *builder) {
-  ws_model *model = builder->model;
-  if (model->warning_count < WS_MAX_WARNINGS) model->warning_count++;
-  return &model->warnings[model->warning_count - 1];
-}
-
-void ws_name_shot(const ws_builder *builder, int shot, wavesim_error *message) {
-  if (builder->spec->shots.count > 0) ws_explain_where(message, "shot %d", shot);
-}
-
-// The limits leave room for the field to build up, and for its square in the energy.
-wavesim_status ws_check_magnitude(const ws_builder *builder, double magnitude, ws_origin origin,
-                                  const char *member, wavesim_error *error) {
-  const bool single = builder->model->problem.precision == WS_FLOAT32;
-  const double most = single ? 1e30 : 1e120;
-  if (magnitude == 0.0 || (magnitude >= 1.0 / most && magnitude <= most)) return WAVESIM_OK;
-  return WS_REJECT(error, origin, member, "a peak of %g is outside the %g to %g that %s can carry",
-                   magnitude, 1.0 / most, most, single ? "float32" : "float64");
-}
+// Warnings about runs that are valid but probably not what the user wants.
+#include "sim/model/stages.h"
 
 static void advise_on_spacing(ws_builder *builder, double highest) {
-  // By radius: the points a wavelength that hold the phase speed within about 1.5%.
+  // By radius: the points per wavelength that keep the phase speed within about 1.5%.
   static const double needed[WS_MAX_RADIUS + 1] = {0.0, 10.0, 5.0, 4.0, 3.5};
   ws_model *model = builder->model;
   const int radius = model->problem.radius, axis = builder->spacing[1] > builder->spacing[0];
@@ -49,9 +29,9 @@ static void advise_on_sampling(ws_builder *builder, double highest) {
 
 static void advise_on_precision(ws_builder *builder) {
   const ws_model *model = builder->model;
-  const bool mean_is_held =
-      ws_has_side(builder, WS_SIDE_FREE) || builder->holds[WS_OBSTACLE_FREE] ||
-      ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
+  const bool mean_is_held = ws_has_side(builder, WS_SIDE_FREE) || builder->has_free_obstacles ||
+                            ws_has_side(builder, WS_SIDE_ABSORBING) ||
+                            ws_has_side(builder, WS_SIDE_WALL);
   if (mean_is_held || model->problem.precision != WS_FLOAT32 || model->steps < 100000) return;
   WS_WARN(builder, builder->spec->scheme.origin, "precision",
           "nothing holds the mean pressure in a box with only rigid or periodic sides, so over "
@@ -59,7 +39,7 @@ static void advise_on_precision(ws_builder *builder) {
           (long long)model->steps);
 }
 
-static void advise_on_silence(ws_builder *builder) {
+static void advise_on_zero_output(ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   const ws_model *model = builder->model;
   if (spec->maps.origin && model->problem.maps.first_step > model->steps) {
@@ -87,7 +67,7 @@ wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   double highest = 0.0;
   for (int s = 0; s < ws_layout_count(builder->spec); s++) {
-    highest = WS_MAX(highest, builder->tunings[s].band.high);
+    highest = WS_MAX(highest, builder->fits[s].band.high);
   }
   if (highest > 0.0) {
     advise_on_spacing(builder, highest);
@@ -95,6 +75,6 @@ wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   }
   advise_on_shots(builder);
   advise_on_precision(builder);
-  advise_on_silence(builder);
+  advise_on_zero_output(builder);
   return WAVESIM_OK;
 }

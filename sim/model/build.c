@@ -1,35 +1,58 @@
-// The second stage, as lists of steps. All that can refuse a config comes before all that is
-// large.
-#include "kernels/acoustic/acoustic.h"
-#include "sim/model/builder.h"
+// Implements model.h. A model is built in stages; all that can refuse a spec come before any that
+// allocates much memory.
+#include <float.h>
 
-typedef wavesim_status stage(ws_builder *builder, wavesim_error *error);
+#include "sim/model/acoustic/acoustic.h"
+#include "sim/model/memory.h"
+#include "sim/model/scan.h"
+#include "sim/model/stages.h"
 
-// Memory is checked twice: the survey is slow on a huge grid, but only it knows every plane.
-static stage *const planning[] = {
-    ws_lay_out_grid,   ws_check_memory, ws_survey_medium, ws_check_memory,
-    ws_survey_initial, ws_study_tables, ws_choose_time,   ws_plan_maps,
-    ws_count_points,   ws_place_points, ws_advise,
-};
-static stage *const making[] = {ws_make_layers, ws_make_planes, ws_make_walls, ws_find_slack,
-                                ws_hash_model};
-static stage *const batching[] = {ws_check_memory, ws_place_points, ws_make_layers, ws_find_slack};
+static const ws_model_physics *const physics_of[] = {[WS_ACOUSTIC] = &ws_acoustic_model};
 
-static wavesim_status plan_and_make(ws_builder *builder, wavesim_error *error) {
+static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
-  for (size_t s = 0; s < WS_COUNT(planning); s++) WS_TRY(planning[s](builder, error));
-  model->lossless = !builder->lossy && !ws_has_side(builder, WS_SIDE_ABSORBING) &&
+  WS_TRY(ws_lay_out_grid(builder, error));
+  WS_TRY(builder->physics->begin(builder, error));
+  // Memory is checked twice: the scan is slow on a huge grid, but it decides which planes exist.
+  WS_TRY(ws_check_memory(builder, error));
+  WS_TRY(builder->physics->scan_medium(builder, error));
+  WS_TRY(ws_check_memory(builder, error));
+  model->slowest = builder->speed.low;
+  model->fastest = builder->speed.high;
+  model->lossless = !builder->attenuates && !ws_has_side(builder, WS_SIDE_ABSORBING) &&
                     !ws_has_side(builder, WS_SIDE_WALL);
+  WS_TRY(ws_scan_initial(builder, error));
+  WS_TRY(ws_analyse_wavelets(builder, error));
+  WS_TRY(ws_choose_time(builder, error));
+  WS_TRY(ws_plan_maps(builder, error));
+  WS_TRY(ws_count_points(builder, error));
+  WS_TRY(ws_place_points(builder, error));
+  return ws_advise(builder, error);
+}
+
+static wavesim_status make_planes(ws_builder *builder, wavesim_error *error) {
+  ws_problem *problem = &builder->model->problem;
+  for (int p = 0; p < builder->plane_count; p++) {
+    void *plane = problem->medium.plane[builder->planes[p]] = calloc(1, ws_plane_bytes(problem));
+    if (!plane) return WS_OUT_OF_MEMORY(error);
+  }
+  return builder->physics->fill_planes(builder, error);
+}
+
+static wavesim_status build(ws_builder *builder, wavesim_error *error) {
+  WS_TRY(plan(builder, error));
   if (builder->options.plan_only) {
-    wavesim_error verdict;
-    if (ws_require_memory(builder->spec, model->host_bytes + model->engine_bytes,
-                          builder->options.memory_limit, &verdict) != WAVESIM_OK) {
-      *ws_next_warning(builder) = verdict;
+    const double bytes = builder->model->host_bytes + builder->model->engine_bytes;
+    wavesim_error refusal;
+    if (ws_require_memory(builder->spec, bytes, builder->options.memory_limit, &refusal)) {
+      *ws_next_warning(builder) = refusal;
     }
     return WAVESIM_OK;
   }
-  for (size_t s = 0; s < WS_COUNT(making); s++) WS_TRY(making[s](builder, error));
-  return WAVESIM_OK;
+  WS_TRY(ws_make_pml(builder, error));
+  WS_TRY(make_planes(builder, error));
+  WS_TRY(builder->physics->list_walls(builder, error));
+  return ws_hash_model(builder, error);
 }
 
 wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_model *model,
@@ -38,29 +61,33 @@ wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_
   ws_ranks ranks = ws_ranks_of(options.comm);
   ws_builder *builder = model->builder = malloc(sizeof *builder);
   if (!builder) return ws_ranks_agree(&ranks, WS_OUT_OF_MEMORY(error), error);
-  *builder = (ws_builder){.spec = spec, .options = options, .model = model, .ranks = ranks};
-  return ws_ranks_agree(&builder->ranks, plan_and_make(builder, error), error);
+  *builder = (ws_builder){.spec = spec,
+                          .physics = physics_of[spec->physics],
+                          .options = options,
+                          .model = model,
+                          .ranks = ranks};
+  return ws_ranks_agree(&builder->ranks, build(builder, error), error);
+}
+
+static const ws_layout_fit *fit_of(const ws_builder *builder, int shot) {
+  return &builder->fits[builder->spec->shots.list ? shot : 0];
 }
 
 int ws_model_batch_size(const ws_model *survey, int first, int most) {
   const ws_builder *builder = survey->builder;
-  const ws_tuning *tuning = ws_tuning_of(builder, first);
+  const bool has_pml = ws_has_side(builder, WS_SIDE_ABSORBING);
+  const ws_layout_fit *fit = fit_of(builder, first);
   int count = 1;
   for (; count < most && first + count < survey->shots; count++) {
-    const ws_tuning *next = ws_tuning_of(builder, first + count);
-    if (!ws_same_planes(builder, tuning, next)) break;
-    if (ws_has_side(builder, WS_SIDE_ABSORBING) && tuning->pml_frequency != next->pml_frequency) {
-      break;
-    }
+    const ws_layout_fit *next = fit_of(builder, first + count);
+    if (next->planes_of != fit->planes_of) break;
+    if (has_pml && next->pml_frequency != fit->pml_frequency) break;
   }
   return count;
 }
 
-// Leaves out the arrays that each batch has of its own.
-static void keep_what_is_common(ws_problem *problem) {
-  problem->axis[0].damping = problem->axis[1].damping = NULL;
-  problem->sources = (__typeof__(problem->sources)){0};
-  problem->receivers = (__typeof__(problem->receivers)){0};
+static bool borrows_planes(const ws_builder *batch) {
+  return batch->fit->planes_of == batch->survey->builder->fit->planes_of;
 }
 
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
@@ -76,37 +103,65 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   *builder = *survey->builder;
   builder->model = batch;
   builder->survey = survey;
-  builder->tuning = ws_tuning_of(builder, shots.first);
+  builder->fit = fit_of(builder, shots.first);
   *batch = *survey;
   batch->builder = builder;
   batch->warning_count = 0;
-  batch->dt_limit = builder->tuning->dt_limit;
+  batch->dt_limit = builder->fit->dt_limit;
   batch->batch = shots;
-  batch->problem.first_shot = shots.first;
-  batch->problem.shots = shots.count;
-  keep_what_is_common(&batch->problem);
-  for (size_t s = 0; s < WS_COUNT(batching); s++) WS_TRY(batching[s](builder, error));
-  if (ws_same_planes(builder, builder->tuning, survey->builder->tuning)) return WAVESIM_OK;
-  batch->problem.medium = (ws_medium){0};
-  return ws_make_planes(builder, error);
-}
 
-static void return_what_is_borrowed(ws_problem *problem, const ws_problem *lender) {
-  if (problem->medium.plane[WS_STIFFNESS] == lender->medium.plane[WS_STIFFNESS])
-    problem->medium = (ws_medium){0};
-  problem->walls = (__typeof__(problem->walls)){0};
+  ws_problem *problem = &batch->problem;
+  problem->first_shot = shots.first;
+  problem->shots = shots.count;
+  problem->axis[0].damping = problem->axis[1].damping = NULL;
+  problem->sources = (__typeof__(problem->sources)){0};
+  problem->receivers = (__typeof__(problem->receivers)){0};
+  if (!borrows_planes(builder)) problem->medium = (ws_medium){0};
+  WS_TRY(ws_check_memory(builder, error));
+  WS_TRY(ws_place_points(builder, error));
+  WS_TRY(ws_make_pml(builder, error));
+  return borrows_planes(builder) ? WAVESIM_OK : make_planes(builder, error);
 }
 
 void ws_model_release(ws_model *model) {
   ws_builder *builder = model->builder;
+  ws_problem *problem = &model->problem;
   if (builder && builder->survey) {
-    return_what_is_borrowed(&model->problem, &builder->survey->problem);
+    if (borrows_planes(builder)) problem->medium = (ws_medium){0};
+    problem->walls = (__typeof__(problem->walls)){0};
   } else if (builder) {
+    free(builder->material);
     free(builder->tables);
-    free(builder->tunings);
+    free(builder->fits);
     free(model->own_receivers);
   }
   free(builder);
-  ws_problem_release(&model->problem);
+  ws_problem_release(problem);
   *model = (ws_model){0};
+}
+
+wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state,
+                                      wavesim_error *error) {
+  WS_TRY(ws_state_allocate(&model->problem, state, error));
+  if (model->spec->initial.pressure.kind == WS_MAP_ABSENT) return WAVESIM_OK;
+  const wavesim_status status =
+      model->builder->physics->initial_state(model->builder, state, error);
+  if (status != WAVESIM_OK) ws_state_release(state);
+  return status;
+}
+
+wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *scales,
+                                      wavesim_error *error) {
+  ws_builder *builder = model->builder;
+  const bool single = model->problem.precision == WS_FLOAT32;
+  const double width = builder->axis[0].size, height = builder->axis[1].size;
+  *scales = (ws_energy_scales){.lossless = model->lossless,
+                               .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
+                               .least_peak = single ? 1e-22 : 1e-120,
+                               .nodes = width * height * ws_shots(&model->problem)};
+  WS_TRY(builder->physics->energy_scales(builder, scales, error));
+  // A wave much longer than the grid decays within a few cells of the PML. Its steep gradient there
+  // counts as energy, by a factor that can grow with the grid's extent.
+  scales->headroom = WS_MAX(scales->headroom, width + height);
+  return WAVESIM_OK;
 }

@@ -1,5 +1,5 @@
-// Off a node, a point is a windowed sinc along each axis. Sides are mirrors, so what passes them is
-// folded back. Obstacles are not: near one the footprint shrinks to a polynomial that clears it.
+// Between nodes, the weights are a windowed sinc along each axis. Weights past a side are mirrored
+// back. Near an obstacle they become those of the widest Lagrange polynomial that avoids it.
 #include "sim/model/footprint.h"
 
 enum { SPAN = 2 * WS_SINC_REACH, BEFORE = WS_SINC_REACH - 1 };
@@ -9,7 +9,7 @@ enum { SPAN = 2 * WS_SINC_REACH, BEFORE = WS_SINC_REACH - 1 };
 
 // A point along one axis. Slot i of its weights is that of node `before` + i - BEFORE.
 typedef struct {
-  int before;       // the last node that is not past it, in the grid with its layers
+  int before;       // the last node that is not past it, in the grid with its PML
   double fraction;  // of a cell past that node
   double weight[SPAN];
 } axis_point;
@@ -45,7 +45,8 @@ static void weigh(axis_point *point, int reach) {
 }
 
 // Returns whether the weights keep clear of obstacles. `patch` is NULL where there are none.
-static bool spread(axis_point point[2], int reach, const ws_medium_patch *patch, double *weight) {
+static bool try_reach(axis_point point[2], int reach, const ws_medium_patch *patch,
+                      double *weight) {
   weigh(&point[0], reach);
   weigh(&point[1], reach);
   bool clear = true;
@@ -56,7 +57,8 @@ static bool spread(axis_point point[2], int reach, const ws_medium_patch *patch,
   return clear;
 }
 
-// For bilinear weights: a rigid node's passes to the others, and a free node's p is zero.
+// For bilinear weights. A rigid node's weight is shared among the other nodes. A free node's is
+// dropped, since the field is zero there.
 static void leave_out_obstacles(const ws_medium_patch *patch, double *weight) {
   double kept = 0.0;
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
@@ -67,8 +69,8 @@ static void leave_out_obstacles(const ws_medium_patch *patch, double *weight) {
   }
 }
 
-// The node that stands at a slot, the sign of p there (0 where p is always zero), and the first
-// slot with that node.
+// The node that stands at a slot, the sign of the field there (0 where it is always zero), and the
+// first slot with that node.
 typedef struct {
   int node, sign, first;
 } folded_slot;
@@ -112,7 +114,7 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   const int distance = ws_slab_distance(&builder->slab, along[1].before % builder->axis[1].size);
   *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};
   if (!footprint->is_near) return WAVESIM_OK;
-  const bool varied = builder->coupled || builder->model->has_obstacles;
+  const bool varied = builder->divisor_varies || builder->model->has_obstacles;
   if (varied) {
     const ws_rect area = {along[0].before - BEFORE, along[1].before - BEFORE, SPAN, SPAN};
     ws_patch_place(builder, patch, area, 0);
@@ -120,16 +122,17 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   }
   double weight[SPAN * SPAN];
   int reach = WS_SINC_REACH;
-  while (reach > 0 && !spread(along, reach, varied ? patch : NULL, weight)) reach--;
+  while (reach > 0 && !try_reach(along, reach, varied ? patch : NULL, weight)) reach--;
   if (reach == 0) leave_out_obstacles(patch, weight);
 
   int nearest = 0;
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
     if (weight[cell] > weight[nearest]) nearest = cell;
   }
-  footprint->buried = weight[nearest] == 0.0;
-  footprint->density =
-      varied && !footprint->buried ? ws_patch_density(builder, patch, nearest) : 1.0;
+  footprint->in_obstacle = weight[nearest] == 0.0;
+  footprint->divisor = varied && !footprint->in_obstacle
+                           ? builder->physics->source_divisor(builder, patch, nearest)
+                           : 1.0;
   fold_taps(builder->axis, along, weight, footprint);
   return WAVESIM_OK;
 }

@@ -1,34 +1,9 @@
-// The grid with its layers and edges, and the check that the inputs fit it.
-#include "kernels/acoustic/acoustic.h"
-#include "sim/model/patch.h"
+// Lays out the axes with their PML, and this rank's slab.
+#include "sim/model/stages.h"
 
-// Past this, even looking at the medium would take hours, and no one machine holds the fields.
+// The most for one rank. Beyond it the scan alone would take hours, and no machine holds the
+// fields.
 #define MOST_CELLS 0x1p35
-
-bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {
-  for (int s = 0; s < 4; s++) {
-    const ws_spec_side *side = &builder->spec->boundary.side[s / 2][s % 2];
-    const bool is_rigid_wall = side->kind == WS_SIDE_WALL && side->absorption == 0.0;
-    if ((is_rigid_wall ? WS_SIDE_RIGID : side->kind) == kind) return true;
-  }
-  return false;
-}
-
-ws_rect ws_telling_area(const ws_builder *builder, ws_rect area) {
-  bool uniform = builder->spec->medium.shape_count == 0;
-  for (int property = 0; property < WS_PROPERTIES; property++) {
-    const ws_map_kind kind = builder->spec->medium.property[property].kind;
-    uniform = uniform && (kind == WS_MAP_ABSENT || kind == WS_MAP_CONSTANT);
-  }
-  return uniform ? (ws_rect){area.x, area.y, 1, 1} : area;
-}
-
-ws_rect ws_own_tiles(const ws_builder *builder, ws_rect area) {
-  const int first = builder->slab.own.first - area.y, end = first + builder->slab.own.count;
-  const int top = (int)WS_MIN(ws_round_up(WS_MAX(first, 0), WS_TILE_SIDE), area.height);
-  const int bottom = (int)WS_MIN(ws_round_up(WS_MAX(end, 0), WS_TILE_SIDE), area.height);
-  return (ws_rect){area.x, area.y + top, area.width, bottom - top};
-}
 
 static wavesim_status lay_out_axis(ws_builder *builder, int a, int64_t size, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
@@ -71,7 +46,7 @@ static wavesim_status cut_slab(ws_builder *builder, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-static wavesim_status find_properties(ws_builder *builder, wavesim_error *error) {
+static void find_properties(ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   for (int property = 0; property < WS_PROPERTIES; property++) {
     builder->model->has_property[property] =
@@ -81,9 +56,6 @@ static wavesim_status find_properties(ws_builder *builder, wavesim_error *error)
           spec->medium.shapes[s].property[property].kind != WS_MAP_ABSENT;
     }
   }
-  if (!builder->model->has_property[WS_Q] || !builder->model->has_property[WS_ATTENUATION])
-    return WAVESIM_OK;
-  return WS_REJECT(error, spec->medium.origin, NULL, "has both q and attenuation; use one");
 }
 
 wavesim_status ws_lay_out_grid(ws_builder *builder, wavesim_error *error) {
@@ -96,7 +68,7 @@ wavesim_status ws_lay_out_grid(ws_builder *builder, wavesim_error *error) {
     return WS_REJECT(error, spec->grid.origin, "dy",
                      "is over a million times more or less than dx");
   }
-  problem->physics = &ws_acoustic;
+  problem->physics = builder->physics->kernels;
   problem->aspect = ratio * ratio;
   problem->precision = (ws_precision)spec->scheme.precision;
   problem->radius = (int)spec->scheme.order / 2;
@@ -108,6 +80,6 @@ wavesim_status ws_lay_out_grid(ws_builder *builder, wavesim_error *error) {
   WS_TRY(lay_out_axis(builder, 1, spec->grid.ny, error));
   builder->model->nx = builder->size[0];
   builder->model->ny = builder->size[1];
-  WS_TRY(cut_slab(builder, error));
-  return find_properties(builder, error);
+  find_properties(builder);
+  return cut_slab(builder, error);
 }

@@ -1,23 +1,23 @@
-// The hash by which a checkpoint knows its model. What each rank alone knows enters as a term of a
-// sum, keyed by its place in the whole, so the cuts do not show.
+// The hash that identifies a model in checkpoints. Rows and points enter as terms of a sum, keyed
+// by their position in the whole grid, so it does not depend on how the grid is divided among
+// ranks.
 #include <xxhash.h>
 
 #include "kernels/bits.h"
-#include "sim/model/builder.h"
+#include "sim/model/stages.h"
 
 static uint64_t hash_own_rows(const ws_builder *builder) {
-  ws_problem *problem = &builder->model->problem;
-  void **plane[WS_MAX_PLANES];
-  const int planes = ws_needed_planes(builder, &problem->medium, plane);
+  const ws_problem *problem = &builder->model->problem;
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   const size_t bytes = (size_t)problem->axis[0].size * problem->precision;
   const ws_slab *slab = &builder->slab;
   uint64_t sum = 0;
-  for (int p = 0; p < planes; p++) {
+  for (int p = 0; p < builder->plane_count; p++) {
+    const char *plane = problem->medium.plane[builder->planes[p]];
     for (int j = 0; j < slab->own.count; j++) {
       const int64_t start = ws_plane_index(pitch, 0, slab->ghost[0] + j);
       const uint64_t key = (uint64_t)(slab->own.first + j) * WS_MAX_PLANES + (uint64_t)p;
-      sum += XXH3_64bits_withSeed((char *)*plane[p] + start * problem->precision, bytes, key);
+      sum += XXH3_64bits_withSeed(plane + start * problem->precision, bytes, key);
     }
   }
   return sum;
@@ -42,7 +42,7 @@ static uint64_t hash_common(const ws_builder *builder) {
     hash = XXH3_64bits_withSeed(side, sizeof side, hash);
   }
   for (int s = 0; s < ws_layout_count(spec); s++) {
-    hash = ws_mix(hash + ws_double_bits(builder->tunings[s].pml_frequency));
+    hash = ws_mix(hash + ws_double_bits(builder->fits[s].pml_frequency));
   }
   hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);
   return XXH3_64bits_withSeed(problem->maps.frequency, sizeof problem->maps.frequency, hash);

@@ -1,8 +1,6 @@
-// The values of maps: constant, from a file, or generated.
-#include "sim/model/patch.h"
+#include "sim/model/maps.h"
 
-const char *const ws_property_names[WS_PROPERTIES] = {
-    [WS_SPEED] = "speed", [WS_DENSITY] = "density", [WS_Q] = "q", [WS_ATTENUATION] = "attenuation"};
+#include "sim/model/random_field.h"
 
 static void fill_constant(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {
@@ -11,8 +9,8 @@ static void fill_constant(const ws_builder *builder, const ws_spec_map *map, con
   for (int cell = 0; cell < line[0].count * line[1].count; cell++) values[cell] = value;
 }
 
-static void fill_from_file(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
-                           double *values) {
+static void fill_from_array(const ws_builder *builder, const ws_spec_map *map,
+                            const ws_line line[2], double *values) {
   const ws_array array = *builder->spec->arrays[map->array].values;
   for (int j = 0; j < line[1].count; j++) {
     const int64_t row = ws_array_row_start(&array, line[1].node[j]);
@@ -52,7 +50,7 @@ void ws_map_fill(const ws_builder *builder, const ws_spec_map *map, const ws_lin
                  double *values) {
   static void (*const fill[])(const ws_builder *, const ws_spec_map *, const ws_line[2],
                               double *) = {
-      [WS_MAP_CONSTANT] = fill_constant, [WS_MAP_ARRAY] = fill_from_file,
+      [WS_MAP_CONSTANT] = fill_constant, [WS_MAP_ARRAY] = fill_from_array,
       [WS_MAP_GAUSSIAN] = fill_gaussian, [WS_MAP_GRADIENT] = fill_gradient,
       [WS_MAP_RANDOM] = ws_random_field,
   };

@@ -1,7 +1,6 @@
 #include "sim/model/memory.h"
 
 #include "kernels/engine.h"
-#include "sim/model/builder.h"
 
 wavesim_status ws_require_memory(const ws_spec *spec, double bytes, double limit,
                                  wavesim_error *error) {
@@ -23,9 +22,9 @@ static double array_bytes(const ws_spec *spec) {
 wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
   ws_problem sized = model->problem;
-  void **plane[WS_MAX_PLANES];
-  const int planes = ws_needed_planes(builder, &sized.medium, plane);
-  for (int p = 0; p < planes; p++) *plane[p] = &sized;  // only whether it is NULL counts
+  const int planes = builder->plane_count;
+  // The estimates only test whether a plane is NULL.
+  for (int p = 0; p < planes; p++) sized.medium.plane[builder->planes[p]] = &sized;
 
   model->input_bytes = builder->survey ? builder->survey->input_bytes : array_bytes(builder->spec);
   model->state_bytes = 0.0;

@@ -1,13 +1,11 @@
 // How much memory a run needs, known before any of it is allocated.
 #pragma once
 
-#include "sim/model/spec.h"
-
-struct ws_builder;
+#include "sim/model/builder.h"
 
 // Refuses a grid that needs more than `limit` bytes, unless that is 0.
 wavesim_status ws_require_memory(const ws_spec *spec, double bytes, double limit,
                                  wavesim_error *error);
 
 // Fills in the model's byte counts, and holds them to the limit in its options.
-wavesim_status ws_check_memory(struct ws_builder *builder, wavesim_error *error);
+ws_build_stage ws_check_memory;

@@ -17,7 +17,8 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
     for (int p = 0; p < WS_PROPERTIES; p++) {
       for (int i = 0; pictures->property[p] && i < tile.width; i++) {
         const double value = patch->property[p][first + i];
-        const bool is_infinite = p == WS_Q && value >= WS_LOSSLESS_Q;
+        const bool is_infinite =
+            ws_properties[p].infinity > 0.0 && value >= ws_properties[p].infinity;
         pictures->property[p][start + i] = is_infinite ? INFINITY : (float)value;
       }
     }

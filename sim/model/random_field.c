@@ -1,8 +1,4 @@
-// Random media: white noise on a lattice of knots, smoothed with a Gaussian along each axis.
-//
-// The knots are half a correlation length apart, in metres, so refining the grid samples the same
-// medium more finely. Only a length under two cells puts a knot on every node instead.
-#include "sim/model/patch.h"
+#include "sim/model/random_field.h"
 
 enum { REACH = 4, TAPS = 2 * REACH + 1 };
 
@@ -45,7 +41,7 @@ static void plan_smoothing(const ws_line *line, double length_in_cells, smoothin
   }
 }
 
-// One row of knots, smoothed along x. Stream 0 is left to the noise wavelet.
+// One row of knots, smoothed along x. Random stream 0 is reserved for the noise wavelet.
 static void smooth_row(uint64_t seed, int row, const smoothing *across, int count, double *values) {
   double noise[TAPS * WS_PATCH_SIDE], pair[2] = {0.0, 0.0};
   for (int k = 0; k < across->knot_count; k++) {

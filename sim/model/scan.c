@@ -1,32 +1,40 @@
-// One look at every node before anything is built: are the values sound, and what are their ranges?
+#include "sim/model/scan.h"
+
 #include <float.h>
 
-#include "sim/model/patch.h"
+#include "sim/model/maps.h"
+#include "sim/model/shapes.h"
 
 static const ws_interval empty = {INFINITY, -INFINITY};
 
-// Of some tiles. It is made of whole words, for the ranks to pool.
+// Of some tiles.
 typedef struct {
-  ws_interval range[WS_PROPERTIES], loss_amount;
-  int64_t holds[3];
+  ws_medium_ranges ranges;
   int64_t first_bad;  // (y * nx + x) * WS_PROPERTIES + property; INT64_MAX for none
-} findings;
+} scan_result;
 
 typedef struct {
-  findings found;
-  uint64_t *shape_is_seen;
-} medium_survey;
+  ws_derived_range *derive;
+  scan_result found;
+  bool *shape_is_used;
+} medium_scan;
 
-static findings nothing_found(void) {
-  return (findings){{empty, empty, empty, empty}, empty, .first_bad = INT64_MAX};
+static scan_result empty_result(void) {
+  scan_result result = {.ranges.derived = empty, .first_bad = INT64_MAX};
+  for (int p = 0; p < WS_PROPERTIES; p++) result.ranges.property[p] = empty;
+  return result;
 }
 
 static void merge(void *value, const void *other, WS_UNUSED size_t bytes) {
-  findings *all = value;
-  const findings *found = other;
-  for (int p = 0; p < WS_PROPERTIES; p++) ws_widen(&all->range[p], found->range[p]);
-  for (int kind = 0; kind < 3; kind++) all->holds[kind] |= found->holds[kind];
-  ws_widen(&all->loss_amount, found->loss_amount);
+  scan_result *all = value;
+  const scan_result *found = other;
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    ws_widen(&all->ranges.property[p], found->ranges.property[p]);
+  }
+  for (int kind = 0; kind < WS_OBSTACLE_KINDS; kind++) {
+    all->ranges.has_obstacle[kind] |= found->ranges.has_obstacle[kind];
+  }
+  ws_widen(&all->ranges.derived, found->ranges.derived);
   all->first_bad = WS_MIN(all->first_bad, found->first_bad);
 }
 
@@ -39,23 +47,23 @@ static ws_node node_at(const ws_builder *builder, int64_t cell) {
   return (ws_node){.x = (int)(cell % builder->size[0]), .y = (int)(cell / builder->size[0])};
 }
 
-// Whether this is the rank that speaks of a node of the user's grid.
+// Whether this rank's slab owns a node of the user's grid.
 static bool owns(const ws_builder *builder, ws_node node) {
   return ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + node.y);
 }
 
-static bool is_sound(ws_property property, double value) {
-  return (value > 0.0 || (property == WS_ATTENUATION && value == 0.0)) && value <= DBL_MAX;
+static bool is_valid(ws_property property, double value) {
+  return (value > 0.0 || (ws_properties[property].may_be_zero && value == 0.0)) && value <= DBL_MAX;
 }
 
-static void survey_property(const ws_builder *builder, const ws_medium_patch *patch,
-                            ws_property property, findings *found) {
+static void scan_property(const ws_builder *builder, const ws_medium_patch *patch,
+                          ws_property property, scan_result *found) {
   const int width = patch->line[0].count, cells = ws_patch_cells(patch);
   ws_interval range = empty;
   for (int cell = 0; cell < cells; cell++) {
     const double value = patch->property[property][cell];
     if ((value >= range.low && value <= range.high) || patch->obstacle[cell]) continue;
-    if (!is_sound(property, value)) {
+    if (!is_valid(property, value)) {
       const int64_t row = (int64_t)patch->line[1].node[cell / width] * builder->size[0];
       const int64_t bad = (row + patch->line[0].node[cell % width]) * WS_PROPERTIES + property;
       found->first_bad = WS_MIN(found->first_bad, bad);
@@ -63,29 +71,24 @@ static void survey_property(const ws_builder *builder, const ws_medium_patch *pa
     }
     ws_widen(&range, (ws_interval){value, value});
   }
-  found->range[property] = range;
+  found->ranges.property[property] = range;
 }
 
-static void survey_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
-                        void *context) {
-  medium_survey *all = context;
-  findings found = nothing_found();
+static void scan_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                      void *context) {
+  medium_scan *all = context;
+  scan_result found = empty_result();
   ws_patch_place(builder, patch, tile, 0);
-  ws_patch_sample(builder, patch, all->shape_is_seen);
+  ws_patch_sample(builder, patch, all->shape_is_used);
   const int cells = ws_patch_cells(patch);
-  for (int kind = 0; kind < 3; kind++) {
-    found.holds[kind] = memchr(patch->obstacle, kind, (size_t)cells) != NULL;
+  for (int kind = 0; kind < WS_OBSTACLE_KINDS; kind++) {
+    found.ranges.has_obstacle[kind] = memchr(patch->obstacle, kind, (size_t)cells) != NULL;
   }
   for (int property = 0; property < WS_PROPERTIES; property++) {
-    if (builder->model->has_property[property]) survey_property(builder, patch, property, &found);
+    if (builder->model->has_property[property]) scan_property(builder, patch, property, &found);
   }
-  if (builder->model->has_property[WS_Q] || builder->model->has_property[WS_ATTENUATION]) {
-    for (int cell = 0; cell < cells; cell++) {
-      const double amount = patch->obstacle[cell] ? 0.0 : ws_patch_loss(builder, patch, cell);
-      if (amount > 0.0) ws_widen(&found.loss_amount, (ws_interval){amount, amount});
-    }
-  }
-#pragma omp critical(ws_state_stats)
+  if (all->derive) all->derive(builder, patch, &found.ranges.derived);
+#pragma omp critical(ws_scan)
   merge(&all->found, &found, sizeof found);
 }
 
@@ -104,7 +107,8 @@ static wavesim_status reject_value(const ws_builder *builder, const ws_spec_map 
                    wanted);
 }
 
-// Blames the last shape that sets the bad value, or else the medium. Other ranks than its own pass.
+// Cites the last shape that sets the bad value, or else the medium. Only the rank that owns the
+// node fails.
 static wavesim_status reject_medium(const ws_builder *builder, int64_t bad, wavesim_error *error) {
   const ws_property property = (ws_property)(bad % WS_PROPERTIES);
   const ws_node node = node_at(builder, bad / WS_PROPERTIES);
@@ -118,20 +122,20 @@ static wavesim_status reject_medium(const ws_builder *builder, int64_t bad, wave
   for (int64_t s = 0; s < builder->spec->medium.shape_count; s++) {
     const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
     if (shape->property[property].kind == WS_MAP_ABSENT) continue;
-    if (!ws_shape_cover(builder, shape, patch)) continue;
+    if (!ws_shape_cover(builder, shape, patch->line, patch->covered)) continue;
     map = shape->property[property];
     group = shape->origin;
   }
   free(patch);
   const char *wanted =
-      property == WS_ATTENUATION ? "finite and not negative" : "finite and positive";
-  return reject_value(builder, &map, group, ws_property_names[property], node, wanted, error);
+      ws_properties[property].may_be_zero ? "finite and not negative" : "finite and positive";
+  return reject_value(builder, &map, group, ws_properties[property].name, node, wanted, error);
 }
 
-static void warn_of_unseen_shapes(ws_builder *builder, const uint64_t *shape_is_seen) {
+static void warn_of_unused_shapes(ws_builder *builder, const bool *shape_is_used) {
   int64_t first = 0, count = 0;
   for (int64_t s = builder->spec->medium.shape_count - 1; s >= 0; s--) {
-    if (shape_is_seen[s]) continue;
+    if (shape_is_used[s]) continue;
     first = s;
     count++;
   }
@@ -142,52 +146,36 @@ static void warn_of_unseen_shapes(ws_builder *builder, const uint64_t *shape_is_
           (long long)count);
 }
 
-static wavesim_status accept(ws_builder *builder, const findings *found, wavesim_error *error) {
-  const ws_origin medium = builder->spec->medium.origin;
+static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_error *error) {
+  const ws_spec *spec = builder->spec;
+  ws_ranks *ranks = &builder->ranks;
+  scan_result *found = &all->found;
+  const ws_rect area = ws_own_tiles(builder, ws_representative_area(builder, user_grid(builder)));
+  WS_TRY(ws_each_tile(builder, area, scan_tile, all, error));
+  WS_TRY(ws_ranks_reduce(ranks, found, sizeof *found, merge, error));
   if (found->first_bad != INT64_MAX) {
-    return ws_ranks_agree(&builder->ranks, reject_medium(builder, found->first_bad, error), error);
+    return ws_ranks_agree(ranks, reject_medium(builder, found->first_bad, error), error);
   }
-  if (!found->holds[WS_OBSTACLE_NONE]) {
-    return WS_REJECT(error, medium, "shapes", "obstacles cover the whole grid");
+  const bool *has = found->ranges.has_obstacle;
+  if (!has[WS_OBSTACLE_NONE]) {
+    return WS_REJECT(error, spec->medium.origin, "shapes", "obstacles cover the whole grid");
   }
-  for (int kind = 0; kind < 3; kind++) builder->holds[kind] = found->holds[kind];
-  builder->model->has_obstacles = found->holds[WS_OBSTACLE_RIGID] || found->holds[WS_OBSTACLE_FREE];
-  builder->speed = found->range[WS_SPEED];
-  builder->density =
-      builder->model->has_property[WS_DENSITY] ? found->range[WS_DENSITY] : (ws_interval){1.0, 1.0};
-  if (builder->density.high > 1e15 * builder->density.low) {
-    return WS_REJECT(error, medium, "density",
-                     "runs from %g to %g; for a contrast above 1e15 use a rigid or free obstacle",
-                     builder->density.low, builder->density.high);
-  }
-  builder->loss_amount = found->loss_amount;
-  builder->lossy = found->loss_amount.high > 0.0;
-  builder->coupled = builder->density.low != builder->density.high ||
-                     found->holds[WS_OBSTACLE_RIGID] ||
-                     (found->holds[WS_OBSTACLE_FREE] && builder->model->problem.radius > 1);
-  builder->model->slowest = builder->speed.low;
-  builder->model->fastest = builder->speed.high;
+  builder->model->has_obstacles = has[WS_OBSTACLE_RIGID] || has[WS_OBSTACLE_FREE];
+  builder->has_free_obstacles = has[WS_OBSTACLE_FREE];
+  const size_t bytes = (size_t)spec->medium.shape_count * sizeof(bool);
+  WS_TRY(ws_ranks_reduce(ranks, all->shape_is_used, bytes, ws_reduce_or, error));
+  warn_of_unused_shapes(builder, all->shape_is_used);
   return WAVESIM_OK;
 }
 
-static wavesim_status survey_medium(ws_builder *builder, medium_survey *all, wavesim_error *error) {
-  const ws_rect area = ws_own_tiles(builder, ws_telling_area(builder, user_grid(builder)));
-  WS_TRY(ws_each_tile(builder, area, survey_tile, all, error));
-  WS_TRY(ws_ranks_reduce(&builder->ranks, &all->found, sizeof all->found, merge, error));
-  WS_TRY(accept(builder, &all->found, error));
-  WS_TRY(ws_ranks_reduce(&builder->ranks, all->shape_is_seen,
-                         builder->spec->medium.shape_count * sizeof(uint64_t), ws_reduce_or,
-                         error));
-  warn_of_unseen_shapes(builder, all->shape_is_seen);
-  return WAVESIM_OK;
-}
-
-wavesim_status ws_survey_medium(ws_builder *builder, wavesim_error *error) {
-  medium_survey all = {nothing_found(),
-                       calloc((size_t)builder->spec->medium.shape_count + 1, sizeof(uint64_t))};
-  if (!all.shape_is_seen) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = survey_medium(builder, &all, error);
-  free(all.shape_is_seen);
+wavesim_status ws_scan_medium(ws_builder *builder, ws_derived_range *derive,
+                              ws_medium_ranges *ranges, wavesim_error *error) {
+  medium_scan all = {derive, empty_result(),
+                     calloc((size_t)builder->spec->medium.shape_count + 1, sizeof(bool))};
+  if (!all.shape_is_used) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status = scan_tiles(builder, &all, error);
+  free(all.shape_is_used);
+  *ranges = all.found.ranges;
   return status;
 }
 
@@ -222,7 +210,7 @@ static void sum_initial_tile(const ws_builder *builder, ws_medium_patch *patch, 
   ((field_sums *)context)[row * ws_divide_up(builder->size[0], WS_TILE_SIDE) + column] = sums;
 }
 
-wavesim_status ws_survey_initial(ws_builder *builder, wavesim_error *error) {
+wavesim_status ws_scan_initial(ws_builder *builder, wavesim_error *error) {
   const ws_spec_map map = builder->spec->initial.pressure;
   if (map.kind == WS_MAP_ABSENT) return WAVESIM_OK;
   const int64_t tiles =

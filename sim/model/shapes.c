@@ -1,7 +1,4 @@
-// Which nodes a shape covers: those inside it or on its outline.
-#include <string.h>
-
-#include "sim/model/patch.h"
+#include "sim/model/shapes.h"
 
 // One row of a patch, in metres.
 typedef struct {
@@ -70,9 +67,8 @@ static void cover_mask(const ws_spec_shape *shape, const patch_row *row) {
   }
 }
 
-// Whether the shape is certainly clear of the patch, which spares most of the work for scatterers.
-static bool is_far(const ws_builder *builder, const ws_spec_shape *shape,
-                   const ws_medium_patch *patch) {
+// A quick test that a circle or rectangle covers none of the nodes, for media with many small ones.
+static bool is_far(const ws_builder *builder, const ws_spec_shape *shape, const ws_line *lines) {
   if (shape->kind != WS_SHAPE_CIRCLE && shape->kind != WS_SHAPE_RECTANGLE) return false;
   const bool round = shape->kind == WS_SHAPE_CIRCLE;
   const ws_point from = round ? shape->center : shape->from, to = round ? shape->center : shape->to;
@@ -81,7 +77,7 @@ static bool is_far(const ws_builder *builder, const ws_spec_shape *shape,
     const double spacing = builder->spacing[axis], reach = (round ? shape->radius : 0.0) + spacing;
     const double first = (span[axis].low - reach) / spacing;
     const double last = (span[axis].high + reach) / spacing;
-    const ws_line *line = &patch->line[axis];
+    const ws_line *line = &lines[axis];
     bool near = false;
     for (int i = 0; i < line->count; i++) near |= line->node[i] >= first && line->node[i] <= last;
     if (!near) return true;
@@ -89,26 +85,27 @@ static bool is_far(const ws_builder *builder, const ws_spec_shape *shape,
   return false;
 }
 
-bool ws_shape_cover(const ws_builder *builder, const ws_spec_shape *shape, ws_medium_patch *patch) {
+bool ws_shape_cover(const ws_builder *builder, const ws_spec_shape *shape, const ws_line *line,
+                    uint8_t *covered) {
   static void (*const cover[])(const ws_spec_shape *, const patch_row *) = {
       [WS_SHAPE_LAYER] = cover_layer,   [WS_SHAPE_RECTANGLE] = cover_rectangle,
       [WS_SHAPE_CIRCLE] = cover_circle, [WS_SHAPE_POLYGON] = cover_polygon,
       [WS_SHAPE_MASK] = cover_mask,
   };
-  if (is_far(builder, shape, patch)) return false;
-  const size_t cells = (size_t)ws_patch_cells(patch);
-  memset(patch->covered, 0, cells);
+  if (is_far(builder, shape, line)) return false;
+  const size_t cells = (size_t)line[0].count * line[1].count;
+  memset(covered, 0, cells);
   patch_row row = {
-      .line = &patch->line[0],
+      .line = &line[0],
       .dx = builder->spacing[0],
       .slack = WS_SNAP * WS_MIN(builder->spacing[0], builder->spacing[1]),
       .mask = shape->kind == WS_SHAPE_MASK ? builder->spec->arrays[shape->array].values : NULL,
-      .covered = patch->covered,
+      .covered = covered,
   };
-  for (int j = 0; j < patch->line[1].count; j++, row.covered += row.line->count) {
-    row.node_y = patch->line[1].node[j];
+  for (int j = 0; j < line[1].count; j++, row.covered += row.line->count) {
+    row.node_y = line[1].node[j];
     row.y = row.node_y * builder->spacing[1];
     cover[shape->kind](shape, &row);
   }
-  return memchr(patch->covered, 1, cells) != NULL;
+  return memchr(covered, 1, cells) != NULL;
 }

@@ -1,14 +1,14 @@
 #include "sim/model/signals.h"
 
-// A wavelet but for its amplitude, delay and steps.
+// A wavelet without its amplitude, delay and steps.
 typedef struct {
   ws_wavelet wavelet;
-  ws_interval span;  // the times around the delay at which it sounds
+  ws_interval span;  // the times, relative to the delay, at which it is not zero
   ws_band band;      // where its spectrum is above a few percent of the peak
 } signal_form;
 
 static signal_form bell(ws_wave wave, double frequency, double low, double high) {
-  const double half = 2.1 / frequency;  // from there on both are under 1e-17
+  const double half = 2.1 / frequency;  // beyond this, both waves are below 1e-17
   return (signal_form){{.wave = wave, .frequency = frequency},
                        {-half, half},
                        {low * frequency, frequency, high * frequency}};
@@ -62,7 +62,7 @@ static signal_form noise(const ws_spec_source *source) {
   return (signal_form){wavelet, {0.0, length}, {low > 0.0 ? low : high / 50.0, middle, high}};
 }
 
-// Its band is left to band_of.
+// band_of supplies its band.
 static signal_form table(const ws_builder *builder, const ws_spec_source *source, double dt) {
   const ws_array *samples = ws_table_of(builder, source)->samples;
   const double stated = source->rate > 0.0 ? source->rate : samples->rate;
@@ -113,7 +113,7 @@ static wavesim_status band_of(const ws_builder *builder, const ws_spec_source *s
   return WAVESIM_OK;
 }
 
-// A wave shorter than a cell is no coarse model but a slip, most often of units.
+// A wavelength much shorter than a cell is a mistake, most often in the units.
 static wavesim_status require_wavelength(const ws_builder *builder, const ws_spec_source *source,
                                          double frequency, wavesim_error *error) {
   const double cell = WS_MIN(builder->spacing[0], builder->spacing[1]);
@@ -127,14 +127,14 @@ static wavesim_status require_wavelength(const ws_builder *builder, const ws_spe
                    frequency, speed, speed / frequency, cell);
 }
 
-// An initial field excites about what a Ricker wavelet of its own scale does.
+// The band of an initial field is taken to be that of a Ricker wavelet of the same wavenumber.
 static ws_band initial_band(const ws_builder *builder) {
   const double peak = builder->initial_wavenumber * builder->speed.low / (2.0 * WS_PI);
   return ricker(&(ws_spec_source){.frequency = peak}).band;
 }
 
 wavesim_status ws_find_band(const ws_builder *builder, const ws_spec_shot *shot, double dt,
-                            ws_tuning *tuning, wavesim_error *error) {
+                            ws_layout_fit *fit, wavesim_error *error) {
   ws_interval edges = {INFINITY, 0.0}, peaks = {INFINITY, 0.0};
   for (int64_t s = 0; s < shot->source_count; s++) {
     const ws_spec_source *source = &shot->sources[s];
@@ -146,12 +146,12 @@ wavesim_status ws_find_band(const ws_builder *builder, const ws_spec_shot *shot,
     ws_widen(&peaks, (ws_interval){band.peak, band.peak});
   }
   if (peaks.high > 0.0) {
-    tuning->band = (ws_band){edges.low, sqrt(peaks.low) * sqrt(peaks.high), edges.high};
+    fit->band = (ws_band){edges.low, sqrt(peaks.low) * sqrt(peaks.high), edges.high};
   } else {
-    tuning->band = initial_band(builder);
-    peaks.low = tuning->band.peak;
+    fit->band = initial_band(builder);
+    peaks.low = fit->band.peak;
   }
-  // The layers let through what is far below their frequency, so a wide band lowers it.
-  tuning->pml_frequency = WS_MIN(peaks.low, 6.0 * tuning->band.low);
+  // The PML absorbs poorly far below its frequency shift, so a wide band lowers the shift.
+  fit->pml_frequency = WS_MIN(peaks.low, 6.0 * fit->band.low);
   return WAVESIM_OK;
 }

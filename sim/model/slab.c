@@ -1,10 +1,11 @@
 #include "sim/model/slab.h"
 
-#include "sim/model/footprint.h"
+#include "sim/model/sampling.h"
 
-// A rank looks at the medium above its own rows for its ghosts, the points that touch those, and
-// the margin that mirrors the bottom; below, also for the last tile that starts in them.
-enum { BAND_ABOVE = 64, BAND_BELOW = WS_TILE_SIDE + WS_PATCH_RIM };
+// The rows of the medium that a rank needs beyond its own. Above: for its ghost rows, the points
+// that touch those, and the margin that mirrors the bottom. Below: also for the rest of the last
+// tile that starts in its rows.
+enum { BAND_ABOVE = 64, BAND_BELOW = WS_TILE_SIDE + WS_PATCH_HALO };
 _Static_assert(BAND_ABOVE >= WS_GHOST_ROWS + 2 * WS_SINC_REACH &&
                    BAND_ABOVE >= WS_MARGIN + WS_MAX_RADIUS && BAND_BELOW >= BAND_ABOVE,
                "a band holds all that its slab is built from");
@@ -26,12 +27,12 @@ ws_axis ws_whole_axis(const ws_spec *spec, int a, int size) {
   return axis;
 }
 
-static bool is_ring(const ws_slab *slab) {
+static bool is_periodic(const ws_slab *slab) {
   return slab->whole.edge[0] == WS_EDGE_PERIODIC;
 }
 
-// Equal shares of all rows, but that each slab keeps `least` of the user's.
-static int cut_before(const ws_axis *whole, int rank, int ranks, int least) {
+// The slabs are equal, except that each has at least `least` rows outside the PML.
+static int first_row_of(const ws_axis *whole, int rank, int ranks, int least) {
   if (rank == 0 || rank == ranks) return rank == 0 ? 0 : whole->size;
   const int even = (int)((int64_t)whole->size * rank / ranks);
   const int lowest = whole->pml[0] + rank * least;
@@ -51,10 +52,10 @@ wavesim_status ws_slab_cut(const ws_spec *spec, int ny, const ws_ranks *ranks, w
                      "%d rows are too few for %d ranks, each of which needs %d; use at most %d", ny,
                      ranks->size, least, WS_MAX(1, ny / least));
   }
-  slab->own.first = cut_before(&whole, ranks->rank, ranks->size, ghost);
-  slab->own.count = cut_before(&whole, ranks->rank + 1, ranks->size, ghost) - slab->own.first;
-  slab->ghost[0] = is_ring(slab) || ranks->rank > 0 ? ghost : 0;
-  slab->ghost[1] = is_ring(slab) || ranks->rank < ranks->size - 1 ? ghost : 0;
+  slab->own.first = first_row_of(&whole, ranks->rank, ranks->size, ghost);
+  slab->own.count = first_row_of(&whole, ranks->rank + 1, ranks->size, ghost) - slab->own.first;
+  slab->ghost[0] = is_periodic(slab) || ranks->rank > 0 ? ghost : 0;
+  slab->ghost[1] = is_periodic(slab) || ranks->rank < ranks->size - 1 ? ghost : 0;
   return WAVESIM_OK;
 }
 
@@ -73,7 +74,7 @@ ws_rows ws_slab_user_rows(const ws_slab *slab) {
 }
 
 ws_rows ws_slab_band(const ws_slab *slab) {
-  if (!is_ring(slab)) return user_rows_within(slab, BAND_ABOVE, BAND_BELOW);
+  if (!is_periodic(slab)) return user_rows_within(slab, BAND_ABOVE, BAND_BELOW);
   const int size = slab->whole.size, count = BAND_ABOVE + slab->own.count + BAND_BELOW;
   if (count >= size) return (ws_rows){0, size};
   return (ws_rows){(slab->own.first - BAND_ABOVE + size) % size, count};
@@ -94,12 +95,13 @@ void ws_slab_describe(const ws_slab *slab, ws_problem *problem) {
   }
 }
 
-// How far another slab's row is above the own ones, and below them; INT32_MAX if it is not.
+// How far a row of another slab lies above this slab's rows, and how far below; INT32_MAX if it
+// does not lie that way.
 static void find_gaps(const ws_slab *slab, int row, int gap[2]) {
   gap[0] = slab->own.first - row;
   gap[1] = row - (slab->own.first + slab->own.count - 1);
   for (int end = 0; end < 2; end++) {
-    if (gap[end] < 0) gap[end] = is_ring(slab) ? gap[end] + slab->whole.size : INT32_MAX;
+    if (gap[end] < 0) gap[end] = is_periodic(slab) ? gap[end] + slab->whole.size : INT32_MAX;
   }
 }
 

@@ -1,17 +1,16 @@
-// Sources: their wavelets, the delays and weights of arrays, and the force on each node.
-#include <string.h>
+#include "sim/model/sources.h"
+
 #include <xxhash.h>
 
-#include "sim/model/placement.h"
 #include "sim/model/signals.h"
 
-// An entry of sources, where one shot has it.
+// An entry of `sources`, with the shift that one shot gives it.
 typedef struct {
   const ws_spec_source *source;
   ws_point shift;
-} array;
+} moved_source;
 
-static ws_point element_of(array moved, int64_t element) {
+static ws_point element_of(moved_source moved, int64_t element) {
   return ws_point_moved(moved.source->points, element, moved.shift);
 }
 
@@ -19,8 +18,8 @@ static double distance(ws_point a, ws_point b) {
   return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
 }
 
-// How much farther than some common distance the element's wave is from where all must meet.
-static double path_of(array moved, int64_t element) {
+// The distance from an element to the focus or to the steered wavefront, up to a constant.
+static double path_of(moved_source moved, int64_t element) {
   const ws_spec_source *source = moved.source;
   const ws_point first = element_of(moved, 0), here = element_of(moved, element);
   if (source->focused) return distance(here, ws_point_sum(source->focus, moved.shift));
@@ -33,30 +32,31 @@ static double path_of(array moved, int64_t element) {
   return -along / length * ws_sine_of_turns(source->steer / 360.0);
 }
 
-// The speed that an array's delays assume. Only one rank has the medium at its middle.
-static wavesim_status find_speed(ws_point_placer *work, array moved, double *speed,
+// The speed that an array's delays assume. By default it is the medium's at the array's middle,
+// which only one rank has.
+static wavesim_status find_speed(ws_point_placer *placer, moved_source moved, double *speed,
                                  wavesim_error *error) {
   const ws_spec_source *source = moved.source;
   *speed = source->focused || source->steered ? source->speed : 1.0;
   if (*speed > 0.0) return WAVESIM_OK;
-  ws_builder *builder = work->builder;
+  ws_builder *builder = placer->builder;
   const int64_t count = source->points.count;
   const ws_point one = element_of(moved, (count - 1) / 2), other = element_of(moved, count / 2);
   const double middle[2] = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
   for (int axis = 0; axis < 2; axis++) {
     const double node = WS_MAX(0.0, rint(middle[axis] / builder->spacing[axis]));
-    work->patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, builder->size[axis] - 1)}};
+    placer->patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, builder->size[axis] - 1)}};
   }
-  if (ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + work->patch->line[1].node[0])) {
-    ws_patch_sample(builder, work->patch, NULL);
-    const double there = work->patch->property[WS_SPEED][0];
+  if (ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + placer->patch->line[1].node[0])) {
+    ws_patch_sample(builder, placer->patch, NULL);
+    const double there = placer->patch->property[WS_SPEED][0];
     *speed =
         there > 0.0 ? WS_MIN(there, builder->speed.high) : builder->speed.low;  // in an obstacle
   }
   return ws_ranks_reduce(&builder->ranks, speed, sizeof(double), ws_reduce_max, error);
 }
 
-// The window's zeros lie one pitch past the ends, so that every element sounds.
+// The window's zeros lie one pitch past the ends, so that no element has zero weight.
 static double apodization(const ws_spec_source *source, int64_t element) {
   if (source->apodization != WS_APODIZATION_HANN) return 1.0;
   const double root =
@@ -64,27 +64,28 @@ static double apodization(const ws_spec_source *source, int64_t element) {
   return root * root;
 }
 
-// The force is the transpose of interpolation, over the node's share of a cell and the density.
-static wavesim_status add_force(ws_point_placer *work, array moved, int64_t element,
+// The force is the transpose of interpolation, divided by the node's share of a cell and by the
+// physics' source divisor.
+static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int64_t element,
                                 uint64_t signal, wavesim_error *error) {
-  ws_builder *builder = work->builder;
+  ws_builder *builder = placer->builder;
   const ws_spec_source *source = moved.source;
   const ws_point point = element_of(moved, element);
   const int near = WS_MAX(builder->slab.ghost[0], builder->slab.ghost[1]) + WS_SINC_REACH;
   ws_footprint footprint;
   builder->ranks.order++;
-  WS_TRY(ws_footprint_of(builder, point, source->origin, near, work->patch, &footprint, error));
+  WS_TRY(ws_footprint_of(builder, point, source->origin, near, placer->patch, &footprint, error));
   if (!footprint.is_near) return WAVESIM_OK;
-  if (footprint.buried) {
+  if (footprint.in_obstacle) {
     return WS_REJECT(error, source->origin, NULL, "the point (%g, %g) is inside an obstacle",
                      point.x, point.y);
   }
   if (footprint.count == 0) {
-    ws_remark_on(work, &work->mute, source->origin, point,
-                 "on a free side, where p is zero, so it emits nothing");
+    ws_warn_of_point(placer, &placer->source_warning, source->origin, point,
+                     "on a free side, where p is zero, so it emits nothing");
   }
   const double scale =
-      apodization(source, element) * builder->spacing[0] / builder->spacing[1] / footprint.density;
+      apodization(source, element) * builder->spacing[0] / builder->spacing[1] / footprint.divisor;
   for (int t = 0; t < footprint.count; t++) {
     const ws_node node = footprint.tap[t].node;
     const int mirrors = ws_is_on_edge(&builder->axis[0], node.x, WS_EDGE_EVEN) +
@@ -92,23 +93,23 @@ static wavesim_status add_force(ws_point_placer *work, array moved, int64_t elem
     footprint.tap[t].weight *= scale * (1 << mirrors);
     int y[2];
     for (int image = ws_slab_images(&builder->slab, node.y, y) - 1; image >= 0; image--) {
-      const ws_link link = {{node.x, y[image], work->batch_index},
-                            work->problem->sources.count - 1,
+      const ws_link link = {{node.x, y[image], placer->batch_index},
+                            placer->problem->sources.count - 1,
                             footprint.tap[t].weight};
-      WS_TRY(ws_links_add(&work->forces, link, error));
+      WS_TRY(ws_links_add(&placer->forces, link, error));
     }
   }
   if (footprint.is_owned)
-    ws_hash_footprint(work, &footprint, signal + (uint64_t)builder->ranks.order);
+    ws_hash_footprint(placer, &footprint, signal + (uint64_t)builder->ranks.order);
   return WAVESIM_OK;
 }
 
-// Puts a table of samples in the problem unless another source has, and says where it starts.
-static wavesim_status add_table(ws_point_placer *work, int64_t index, int64_t *first,
+// Puts a table of samples in the problem unless another source has, and sets `first` to its start.
+static wavesim_status add_table(ws_point_placer *placer, int64_t index, int64_t *first,
                                 wavesim_error *error) {
-  const ws_array *table = work->builder->tables[index].samples;
-  __typeof__(work->problem->sources) *sources = &work->problem->sources;
-  int64_t *end = &work->table_ends[index];
+  const ws_array *table = placer->builder->tables[index].samples;
+  __typeof__(placer->problem->sources) *sources = &placer->problem->sources;
+  int64_t *end = &placer->table_ends[index];
   if (*end == 0) {
     const int64_t count = sources->sample_count + table->columns;
     double *samples = reallocarray(sources->samples, (size_t)count, sizeof *samples);
@@ -121,8 +122,7 @@ static wavesim_status add_table(ws_point_placer *work, int64_t index, int64_t *f
   return WAVESIM_OK;
 }
 
-// Checkpoints store this hash. In it a table starts after the samples of the shot's earlier
-// sources, whether or not they share theirs.
+// Stored checkpoints depend on this hash. It takes `first_sample` as if no sources shared a table.
 static uint64_t hash_wavelet(ws_wavelet *wavelet, int64_t earlier_samples, uint64_t seed) {
   const int64_t first_sample = wavelet->first_sample;
   wavelet->first_sample = earlier_samples;
@@ -132,37 +132,37 @@ static uint64_t hash_wavelet(ws_wavelet *wavelet, int64_t earlier_samples, uint6
 }
 
 // The element with the longest path fires first. Neighbours with one delay share a wavelet.
-static wavesim_status add_source(ws_point_placer *work, array moved, int64_t earlier_samples,
-                                 wavesim_error *error) {
+static wavesim_status add_source(ws_point_placer *placer, moved_source moved,
+                                 int64_t earlier_samples, wavesim_error *error) {
   const ws_spec_source *source = moved.source;
-  ws_problem *problem = work->problem;
-  const ws_wavelet_table *table = ws_table_of(work->builder, source);
+  ws_problem *problem = placer->problem;
+  const ws_wavelet_table *table = ws_table_of(placer->builder, source);
   int64_t first_sample = 0;
-  if (table && work->table_ends) WS_TRY(add_table(work, source->array, &first_sample, error));
+  if (table && placer->table_ends) WS_TRY(add_table(placer, source->array, &first_sample, error));
   const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
-  work->builder->ranks.order++;
-  WS_TRY(ws_check_magnitude(work->builder, peak, source->origin, "amplitude", error));
+  placer->builder->ranks.order++;
+  WS_TRY(ws_check_magnitude(placer->builder, peak, source->origin, "amplitude", error));
   uint64_t signal = table ? table->hash : XXH3_64bits("", 0);
   double speed, longest = -INFINITY;
-  WS_TRY(find_speed(work, moved, &speed, error));
+  WS_TRY(find_speed(placer, moved, &speed, error));
   for (int64_t e = 0; e < source->points.count; e++) longest = WS_MAX(longest, path_of(moved, e));
   for (int64_t e = 0; e < source->points.count; e++) {
     if (e == 0 || path_of(moved, e) != path_of(moved, e - 1)) {
       const double delay = (longest - path_of(moved, e)) / speed;
       if (!isfinite(delay)) return WS_REJECT(error, source->origin, NULL, "its delays overflow");
       ws_wavelet *wavelet = &problem->sources.wavelets[problem->sources.count++];
-      *wavelet = ws_signal_wavelet(work->builder, source, delay, work->builder->model->dt);
+      *wavelet = ws_signal_wavelet(placer->builder, source, delay, placer->builder->model->dt);
       wavelet->first_sample = first_sample;
       signal = hash_wavelet(wavelet, earlier_samples, signal);
     }
-    WS_TRY(add_force(work, moved, e, signal, error));
+    WS_TRY(add_force(placer, moved, e, signal, error));
   }
   return WAVESIM_OK;
 }
 
-static wavesim_status make_room(ws_point_placer *work, const ws_spec_shot *shot,
+static wavesim_status make_room(ws_point_placer *placer, const ws_spec_shot *shot,
                                 wavesim_error *error) {
-  ws_problem *problem = work->problem;
+  ws_problem *problem = placer->problem;
   int64_t points = problem->sources.count + 1;
   for (int64_t s = 0; s < shot->source_count; s++) points += shot->sources[s].points.count;
   ws_wavelet *wavelets = reallocarray(problem->sources.wavelets, (size_t)points, sizeof *wavelets);
@@ -171,14 +171,14 @@ static wavesim_status make_room(ws_point_placer *work, const ws_spec_shot *shot,
   return WAVESIM_OK;
 }
 
-wavesim_status ws_place_sources(ws_point_placer *work, const ws_spec_shot *shot,
+wavesim_status ws_place_sources(ws_point_placer *placer, const ws_spec_shot *shot,
                                 wavesim_error *error) {
-  WS_TRY(make_room(work, shot, error));
+  WS_TRY(make_room(placer, shot, error));
   int64_t earlier_samples = 0;
   for (int64_t s = 0; s < shot->source_count; s++) {
     const ws_spec_source *source = &shot->sources[s];
-    WS_TRY(add_source(work, (array){source, shot->source_shift}, earlier_samples, error));
-    const ws_wavelet_table *table = ws_table_of(work->builder, source);
+    WS_TRY(add_source(placer, (moved_source){source, shot->source_shift}, earlier_samples, error));
+    const ws_wavelet_table *table = ws_table_of(placer->builder, source);
     if (table) earlier_samples += table->samples->columns;
   }
   return WAVESIM_OK;

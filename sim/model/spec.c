@@ -1,5 +1,12 @@
 #include "sim/model/spec.h"
 
+const ws_property_info ws_properties[WS_PROPERTIES] = {
+    [WS_SPEED] = {.name = "speed"},
+    [WS_DENSITY] = {.name = "density"},
+    [WS_Q] = {.name = "q", .infinity = 1e30},
+    [WS_ATTENUATION] = {.name = "attenuation", .may_be_zero = true},
+};
+
 ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t count) {
   if (index == 0) return from;
   if (index == count - 1) return to;

@@ -67,14 +67,24 @@ typedef struct {
   int64_t seed;
 } ws_spec_map;
 
-// What a medium is made of. A spec sets Q or attenuation, never both.
+// The properties of a medium. A spec sets Q or attenuation, never both.
 typedef enum {
   WS_SPEED,
-  WS_DENSITY,      // if a shape sets it, so does the medium
+  WS_DENSITY,      // if a shape sets it, the medium must too
   WS_Q,            // where nothing sets it there is no loss
-  WS_ATTENUATION,  // in dB / (MHz^y cm); likewise
+  WS_ATTENUATION,  // in dB / (MHz^y cm); 0 where nothing sets it
   WS_PROPERTIES,
 } ws_property;
+
+typedef struct {
+  const char *name;
+  bool may_be_zero;  // otherwise it must be positive
+  // If not 0, values from here up stand for infinity. Nodes where nothing sets the property get
+  // this value.
+  double infinity;
+} ws_property_info;
+
+extern const ws_property_info ws_properties[WS_PROPERTIES];
 
 typedef enum {
   WS_SHAPE_LAYER,
@@ -84,7 +94,12 @@ typedef enum {
   WS_SHAPE_MASK,
 } ws_shape_kind;
 
-typedef enum { WS_OBSTACLE_NONE, WS_OBSTACLE_RIGID, WS_OBSTACLE_FREE } ws_obstacle;
+typedef enum {
+  WS_OBSTACLE_NONE,
+  WS_OBSTACLE_RIGID,
+  WS_OBSTACLE_FREE,
+  WS_OBSTACLE_KINDS
+} ws_obstacle;
 
 // A shape is an obstacle or sets at least one property. Later shapes cover earlier ones.
 typedef struct {
@@ -96,7 +111,7 @@ typedef struct {
   double radius;
   ws_points points;  // polygon: at least 3
   int64_t array;     // mask: the nodes where the array is not zero,
-  bool invert;       // or with this, where it is
+  bool invert;       // or, if this is set, where it is zero
   ws_obstacle obstacle;
   ws_spec_map property[WS_PROPERTIES];
 } ws_spec_shape;
@@ -105,7 +120,7 @@ typedef enum {
   WS_SIDE_ABSORBING,
   WS_SIDE_FREE,
   WS_SIDE_RIGID,
-  WS_SIDE_PERIODIC,  // so is the opposite side
+  WS_SIDE_PERIODIC,  // the opposite side must be too
   WS_SIDE_WALL,
 } ws_side_kind;
 
@@ -133,7 +148,7 @@ typedef struct {
   ws_points points;  // at least 1; a line is expanded, from `from` to `to`
   ws_signal wavelet;
   double amplitude;
-  double delay;  // the default is filled in: 1.5 / frequency for Ricker and Gaussian, else 0
+  double delay;
   double frequency, end_frequency, duration, cycles, ramp_cycles, phase;
   double band[2];  // 0 <= low < high
   int64_t seed;
@@ -163,7 +178,11 @@ typedef struct {
   ws_point source_shift, receiver_shift;
 } ws_spec_shot;
 
+typedef enum { WS_ACOUSTIC } ws_physics_kind;
+
 typedef struct {
+  ws_physics_kind physics;
+
   struct {
     ws_origin origin;
     int64_t nx, ny;  // a config may leave these 0, for its files to supply
@@ -186,7 +205,7 @@ typedef struct {
   struct {
     ws_origin origin;
     ws_spec_map property[WS_PROPERTIES];  // the speed is never absent
-    double q_frequency;        // at which the speed holds in a lossy medium; 0 for the sources' own
+    double q_frequency;  // at which the speed holds in a lossy medium; 0 for the sources' peak
     double attenuation_power;  // y; given whenever an attenuation is
     int64_t shape_count;
     const ws_spec_shape *shapes;

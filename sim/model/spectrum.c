@@ -1,8 +1,8 @@
-// What is known of a tabulated wavelet. Its band comes from the mean spectrum of overlapping
-// blocks.
+// Finds the peak, hash and band of each sampled wavelet. The band comes from the mean spectrum of
+// overlapping blocks.
 #include <xxhash.h>
 
-#include "sim/model/builder.h"
+#include "sim/model/stages.h"
 
 enum { LONGEST_BLOCK = 1 << 18 };
 
@@ -10,7 +10,7 @@ typedef struct {
   double real, imaginary;
 } phasor;
 
-// In place, for a power of two. The result is in bit-reversed order.
+// An FFT in place; `count` is a power of two. The result is in bit-reversed order.
 static void transform(phasor *values, int count) {
   for (int half = count / 2; half > 0; half /= 2) {
     for (int k = 0; k < half; k++) {
@@ -55,8 +55,7 @@ static double quantile(const double *cumulative, int bins, double share) {
   return WS_MAX(bin, 0.5) / (2.0 * bins);
 }
 
-// The frequencies between which all but a thousandth of the energy lies at either end, and the
-// median.
+// The band is the 0.1%, 50% and 99.9% quantiles of the power spectrum.
 static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_error *error) {
   int count = 1024;
   while (count < LONGEST_BLOCK && count < 8 * table->columns) count *= 2;
@@ -76,7 +75,7 @@ static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_er
   return allocated ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
-wavesim_status ws_study_tables(ws_builder *builder, wavesim_error *error) {
+wavesim_status ws_analyse_wavelets(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   builder->tables = calloc((size_t)spec->array_count + 1, sizeof *builder->tables);
   if (!builder->tables) return WS_OUT_OF_MEMORY(error);

@@ -1,36 +1,9 @@
-// The time step and the number of steps, with the attenuation's fit, on which the step depends.
-#include "sim/model/builder.h"
+// Chooses the time step and the number of steps. The stability limit depends on how the attenuation
+// is fitted to each layout's wavelets, so those fits are made here.
+#include "sim/model/signals.h"
+#include "sim/model/stages.h"
 
 #define AUTOMATIC_SHARE 0.9  // of the limit
-
-int64_t ws_step_at(double time, double dt) {
-  return (int64_t)WS_MIN(ceil(time / dt * (1.0 - 1e-13)), 0x1p62);
-}
-
-static wavesim_status fit_loss(const ws_builder *builder, double dt, ws_tuning *tuning,
-                               wavesim_error *error) {
-  const ws_spec *spec = builder->spec;
-  const bool power_law = !builder->model->has_property[WS_Q];
-  const char *member = power_law ? "attenuation" : "q";
-  // With nothing to excite it the medium may have any band.
-  const ws_band band =
-      tuning->band.peak > 0.0 ? tuning->band : (ws_band){0.01 / dt, 0.01 / dt, 0.01 / dt};
-  const ws_loss_law law = {
-      .power_law = power_law,
-      .power = power_law ? spec->medium.attenuation_power : 1.0,
-      .reference = spec->medium.q_frequency > 0.0 ? spec->medium.q_frequency : band.peak,
-      .band = {band.low / 1.2, band.high * 1.2},
-      .amount = builder->loss_amount,
-      .dt = dt,
-  };
-  if (!ws_loss_fit(law, &tuning->loss)) {
-    return WS_REJECT(error, spec->medium.origin, member,
-                     "the loss is too strong to model from %g to %g Hz: waves would die within a "
-                     "wavelength%s",
-                     band.low, band.high, power_law ? ". The unit is dB / (MHz^y cm)" : "");
-  }
-  return WAVESIM_OK;
-}
 
 static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
@@ -42,37 +15,36 @@ static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
                    "is more than 2^53 steps of %g s", model->dt);
 }
 
-bool ws_same_planes(const ws_builder *builder, const ws_tuning *a, const ws_tuning *b) {
-  return !builder->lossy || (a->band.low == b->band.low && a->band.peak == b->band.peak &&
-                             a->band.high == b->band.high);
+static bool is_same_band(ws_band a, ws_band b) {
+  return a.low == b.low && a.peak == b.peak && a.high == b.high;
 }
 
-// The search for the limit looks at every node, so an earlier shot's is used if it can be.
-static wavesim_status tune(ws_builder *builder, int index, wavesim_error *error) {
-  const ws_spec_shot shot = ws_spec_shot_at(builder->spec, index);
-  ws_tuning *tuning = &builder->tunings[index];
-  const double given = builder->spec->time.dt,
-               uniform = ws_uniform_limit(builder, builder->speed.high);
+// Finding the limit visits every node, so an earlier layout's is reused where the planes agree.
+static wavesim_status fit_layout(ws_builder *builder, int layout, wavesim_error *error) {
+  const ws_spec_shot shot = ws_spec_shot_at(builder->spec, layout);
+  ws_layout_fit *fit = &builder->fits[layout];
+  const double given = builder->spec->time.dt, uniform = builder->physics->uniform_limit(builder);
   // The limit is never above the uniform one, so the final dt is never above this.
   const double estimate = given > 0.0 ? given : AUTOMATIC_SHARE * uniform;
-  const bool hopeless = given > uniform && !builder->options.skip_stability_check;
-  WS_TRY(ws_find_band(builder, &shot, estimate, tuning, error));
-  for (const ws_tuning *earlier = builder->tunings; earlier < tuning; earlier++) {
-    if (!ws_same_planes(builder, earlier, tuning)) continue;
-    tuning->loss = earlier->loss;
-    tuning->dt_limit = earlier->dt_limit;
+  WS_TRY(ws_find_band(builder, &shot, estimate, fit, error));
+  for (fit->planes_of = 0; fit->planes_of < layout; fit->planes_of++) {
+    const ws_layout_fit *earlier = &builder->fits[fit->planes_of];
+    if (builder->attenuates && !is_same_band(earlier->band, fit->band)) continue;
+    fit->dt_limit = earlier->dt_limit;
     return WAVESIM_OK;
   }
-  if (builder->lossy) WS_TRY(fit_loss(builder, hopeless ? uniform : estimate, tuning, error));
-  builder->tuning = tuning;
-  return ws_find_limit(builder, &tuning->dt_limit, error);
+  // A dt that is about to be refused could make the fit fail first, with a misleading message.
+  const bool will_refuse = given > uniform && !builder->options.skip_stability_check;
+  builder->fit = fit;
+  return builder->physics->fit_medium(builder, will_refuse ? uniform : estimate, &fit->dt_limit,
+                                      error);
 }
 
-// Sets dt as the first shot alone would, and holds every other to it.
-static wavesim_status settle_dt(ws_builder *builder, int shot, wavesim_error *error) {
+// Sets dt as shot 0 alone would, and checks that it suits this shot.
+static wavesim_status set_dt(ws_builder *builder, int shot, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   ws_model *model = builder->model;
-  const double given = spec->time.dt, limit = builder->tunings[shot].dt_limit;
+  const double given = spec->time.dt, limit = builder->fits[shot].dt_limit;
   const double dt = given > 0.0 ? given : AUTOMATIC_SHARE * limit;
   if (shot > 0 && dt != model->dt) {
     return WS_REJECT(error, spec->time.origin, "dt",
@@ -94,41 +66,24 @@ static wavesim_status settle_dt(ws_builder *builder, int shot, wavesim_error *er
                    limit);
 }
 
-static void judge_fit(ws_builder *builder) {
-  int worst = 0;
-  for (int s = 1; s < ws_layout_count(builder->spec); s++) {
-    if (builder->tunings[s].loss.misfit > builder->tunings[worst].loss.misfit) worst = s;
-  }
-  const ws_loss *loss = &builder->tunings[worst].loss;
-  builder->model->loss_misfit = loss->misfit;
-  if (loss->misfit <= 0.05) return;
-  wavesim_error *warning = ws_next_warning(builder);
-  ws_explain_setting(warning, builder->spec->medium.origin,
-                     loss->law.power_law ? "attenuation" : "q",
-                     "is met only within %.0f%% from %g to %g Hz; a narrower band, a narrower "
-                     "range of loss or a shorter dt would fit better",
-                     100.0 * loss->misfit, loss->law.band.low, loss->law.band.high);
-  if (worst > 0) ws_name_shot(builder, worst, warning);
-}
-
 wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
-  const double uniform = ws_uniform_limit(builder, builder->speed.high);
+  const double uniform = builder->physics->uniform_limit(builder);
   if (!(uniform > 1e-60 && uniform < 1e60 && builder->speed.high < 1e60 &&
         builder->speed.high > 1e-60)) {
     return WS_REJECT(error, spec->medium.origin, "speed",
                      "%g m/s on cells of %g m is beyond what can be computed", builder->speed.high,
                      builder->spacing[0]);
   }
-  builder->tunings = calloc((size_t)ws_layout_count(spec), sizeof *builder->tunings);
-  if (!builder->tunings) return WS_OUT_OF_MEMORY(error);
+  builder->fits = calloc((size_t)ws_layout_count(spec), sizeof *builder->fits);
+  if (!builder->fits) return WS_OUT_OF_MEMORY(error);
   for (int shot = 0; shot < ws_layout_count(spec); shot++) {
-    wavesim_status status = tune(builder, shot, error);
-    if (status == WAVESIM_OK) status = settle_dt(builder, shot, error);
+    wavesim_status status = fit_layout(builder, shot, error);
+    if (status == WAVESIM_OK) status = set_dt(builder, shot, error);
     if (status == WAVESIM_BAD_INPUT && shot > 0) ws_name_shot(builder, shot, error);
     WS_TRY(status);
   }
-  builder->tuning = builder->tunings;
-  judge_fit(builder);
+  builder->fit = builder->fits;
+  builder->physics->report_fit(builder);
   return count_steps(builder, error);
 }

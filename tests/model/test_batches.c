@@ -1,8 +1,9 @@
-// Each sheet of a batch has the numbers of that shot built alone, from a config with its positions.
+// Each shot of a batch has the numbers that it has when built alone, from a config with its
+// positions.
 #include <stdio.h>
 
 #include "kernels/acoustic/acoustic.h"
-#include "sim/model/builder.h"
+#include "sim/model/acoustic/material.h"
 #include "tests/config/support.h"
 #include "tests/model/built.h"
 
@@ -96,7 +97,8 @@ static void assert_shot_is(const built *survey, const ws_model *batch, int shot,
   build_with(&run, loss, layout, "");
   const ws_problem *ours = &batch->problem, *alone = &run.setup.model.problem;
   assert_true(ours->dt == alone->dt && batch->dt_limit == run.setup.model.dt_limit);
-  assert_true(batch->builder->energy_slack == run.setup.model.builder->energy_slack);
+  assert_true(ws_material_of(batch->builder)->strongest_wall ==
+              ws_material_of(run.setup.model.builder)->strongest_wall);
   assert_memory_equal(ours->mechanism, alone->mechanism, sizeof ours->mechanism);
   for (int a = 0; a < 2; a++) {
     assert_memory_equal(ours->axis[a].damping, alone->axis[a].damping,
@@ -149,7 +151,7 @@ static void stepped_shots_share_planes_and_tables(void **state) {
 #define LOW_PAIR "sources = ( { points = ([9, 9], [400, 33]); frequency = 5; delay = 1; } );"
 #define HIGH "sources = ( { x = 100; y = 99; frequency = 12; } );"
 
-static void listed_shots_are_each_tuned_to_their_own_band(void **state) {
+static void listed_shots_are_each_fitted_to_their_own_band(void **state) {
   (void)state;
   static const char *const layouts[] = {HIGH RECEIVERS, LOW RECEIVERS, LOW_PAIR RECEIVERS,
                                         HIGH RECEIVERS};
@@ -199,7 +201,7 @@ static void the_hash_knows_every_shot(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(stepped_shots_share_planes_and_tables),
-      cmocka_unit_test(listed_shots_are_each_tuned_to_their_own_band),
+      cmocka_unit_test(listed_shots_are_each_fitted_to_their_own_band),
       cmocka_unit_test(the_hash_knows_every_shot),
   };
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

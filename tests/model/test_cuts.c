@@ -1,6 +1,6 @@
 // The slabs that several ranks build are the rows of what one rank builds, and all that is said of
 // the whole is the same.
-#include "sim/model/builder.h"
+#include "sim/model/acoustic/material.h"
 #include "tests/config/support.h"
 #include "tests/model/ranks.h"
 
@@ -61,7 +61,8 @@ static void assert_same_findings(const rank_part *part, const rank_part *one) {
   assert_int_equal(slab->hash, whole->hash);
   assert_true(slab->dt == whole->dt && slab->dt_limit == whole->dt_limit);
   assert_true(slab->fastest == whole->fastest &&
-              slab->builder->energy_slack == whole->builder->energy_slack);
+              ws_material_of(slab->builder)->strongest_wall ==
+                  ws_material_of(whole->builder)->strongest_wall);
   assert_true(part->scales.stiffness == one->scales.stiffness &&
               part->scales.curvature == one->scales.curvature);
   assert_memory_equal(slab->problem.mechanism, whole->problem.mechanism,
@@ -181,7 +182,7 @@ static void slabs_are_the_rows_of_the_whole(void **state) {
       {TALL, 8, 3, "", NULL},
       {TALL, 4, 4, periodic, NULL},
       {TALL, 2, 2, walls, NULL},
-      {TALL, 4, 3, "top = \"rigid\";", "sources=()"},  // the initial field tunes layers and loss
+      {TALL, 4, 3, "top = \"rigid\";", "sources=()"},  // the initial field sets the band
       {TALL, 6, 4, "width = 400; left = \"rigid\"; right = \"free\";", NULL},
       {50, 8, 2, periodic, NULL},  // every row is a ghost at both ends
       {67, 8, 8, walls, NULL},
@@ -213,7 +214,7 @@ static void assert_refused_alike(const char *override, const char *cause) {
   write_maps(TALL);
 }
 
-static void every_rank_tells_of_the_first_fault(void **state) {
+static void every_rank_reports_the_first_error(void **state) {
   (void)state;
   const int rows[2] = {300, TALL - 1};  // the first rank reads the second, round the ring
   write_maps(TALL);
@@ -288,7 +289,7 @@ static void inputs_that_some_ranks_saved_serve_others(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(slabs_are_the_rows_of_the_whole),
-      cmocka_unit_test(every_rank_tells_of_the_first_fault),
+      cmocka_unit_test(every_rank_reports_the_first_error),
       cmocka_unit_test(a_grid_too_small_for_its_ranks_is_refused),
       cmocka_unit_test(inputs_that_some_ranks_saved_serve_others),
   };

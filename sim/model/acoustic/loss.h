@@ -5,11 +5,7 @@
 // variables have this response exactly, at the frequency tan(pi f dt) / (pi dt).
 #pragma once
 
-#include "kernels/problem.h"
-
-typedef struct {
-  double low, high;
-} ws_interval;
+#include "sim/model/builder.h"
 
 // A node's amount of loss is 1 / Q, or for a power law its attenuation in dB / (MHz^y cm) times its
 // speed. Zero is lossless.
@@ -19,7 +15,7 @@ typedef struct {
   double reference;  // the frequency at which the speeds hold
   ws_interval band;
   ws_interval amount;  // over the lossy nodes
-  double dt;           // the run's, or a little more
+  double dt;           // at least the run's
 } ws_loss_law;
 
 typedef struct {
@@ -27,7 +23,7 @@ typedef struct {
   double pole[WS_MECHANISMS], share[WS_MECHANISMS];
   double misfit;  // the largest relative error in 1 / Q over the band and the amounts
 
-  // For ws_loss_relaxation.
+  // For ws_loss_relaxation. The anchor is the frequency of the band that is nearest the reference.
   double middle;            // of the band
   double tangent_per_unit;  // of a power law's amount
   double middle_real, middle_imaginary, anchor_real, anchor_imaginary, anchor_dispersion;
@@ -47,5 +43,5 @@ ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount);
 // node's stiffness is s times the unrelaxed one and its relaxation is strength / s.
 double ws_loss_discretize(const ws_loss *loss, ws_problem *problem);
 
-// The share of the unrelaxed modulus that the lossiest node keeps at zero frequency.
-double ws_loss_softest(const ws_loss *loss);
+// The relaxed (zero-frequency) modulus over the unrelaxed one, at the node with the most loss.
+double ws_loss_relaxed_fraction(const ws_loss *loss);

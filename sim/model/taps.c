@@ -1,5 +1,6 @@
-// From footprints to the sparse matrices of the problem.
-#include "sim/model/footprint.h"
+#include "sim/model/taps.h"
+
+#include <stdlib.h>
 
 wavesim_status ws_links_add(ws_links *links, ws_link link, wavesim_error *error) {
   if (links->count == links->capacity) {
@@ -13,7 +14,7 @@ wavesim_status ws_links_add(ws_links *links, ws_link link, wavesim_error *error)
   return WAVESIM_OK;
 }
 
-// The nodes that links touch, as bits over their bounding box, in the order [sheet][y][x]. That
+// The nodes that links touch, as bits over their bounding box, in the order [shot][y][x]. That
 // sorts them, and finds each one's index, in time proportional to the links.
 typedef struct {
   ws_rect box;
@@ -69,7 +70,7 @@ static wavesim_status list_nodes(const ws_links *links, node_set *set, ws_nodes 
   return WAVESIM_OK;
 }
 
-// A counting sort, which keeps the links of a row in the order they came: that of the sum.
+// A counting sort. It must be stable, because the order of a row's links is the order of its sum.
 static wavesim_status sort_taps(const ws_links *links, const node_set *set, bool by_node,
                                 ws_taps *taps, wavesim_error *error) {
   taps->first = calloc((size_t)taps->rows + 2, sizeof *taps->first);

@@ -1,7 +1,8 @@
-// The state of step 0.
+// The state of step 0: the initial pressure, at rest.
 #include "kernels/acoustic/acoustic.h"
 #include "kernels/reference/reference.h"
-#include "sim/model/patch.h"
+#include "sim/model/acoustic/stages.h"
+#include "sim/model/maps.h"
 
 static void fill_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
                       void *pressure) {
@@ -37,15 +38,10 @@ static void copy_to_other_shots(const ws_problem *problem, int index, char *data
   for (int shot = 1; shot < field.shots; shot++) memcpy(data + shot * bytes, data, bytes);
 }
 
-wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state,
-                                      wavesim_error *error) {
-  WS_TRY(ws_state_allocate(&model->problem, state, error));
-  if (model->spec->initial.pressure.kind == WS_MAP_ABSENT) return WAVESIM_OK;
-  const wavesim_status status = fill_first_shot(model, state, error);
-  if (status != WAVESIM_OK) {
-    ws_state_release(state);
-    return status;
-  }
+wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *state,
+                                         wavesim_error *error) {
+  const ws_model *model = builder->model;
+  WS_TRY(fill_first_shot(model, state, error));
   copy_to_other_shots(&model->problem, WS_P, state->field[WS_P]);
   copy_to_other_shots(&model->problem, WS_V, state->field[WS_V]);
   return WAVESIM_OK;

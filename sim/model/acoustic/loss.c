@@ -1,19 +1,19 @@
-// The fit tries every set of poles from a ladder, with the shares by linear least squares, and
-// keeps the passive set whose worst error is least.
+// The fit tries every set of poles from a geometric series of candidates. It finds the shares by
+// linear least squares, and keeps the passive set whose worst error is least.
 //
 // "Tangent" is tan(delta / 2), where delta is the modulus's phase. It equals attenuation over
 // wavenumber, and nearly 1 / (2 Q).
-#include "sim/model/loss.h"
+#include "sim/model/acoustic/loss.h"
 
-enum { PROBES = 24, RUNGS = 28 };
+enum { FREQUENCIES = 24, CANDIDATES = 28 };
 
 // The fit's fixed tables, at frequencies spread over the band.
 typedef struct {
-  double wanted[3][PROBES];  // 1 / Q for the least amount, the mean and the most
-  double pole[RUNGS];
-  double real[RUNGS][PROBES], imaginary[RUNGS][PROBES];
-  double warped[PROBES];
-} ladder;
+  double wanted[3][FREQUENCIES];  // 1 / Q for the least amount, the mean and the most
+  double pole[CANDIDATES];
+  double real[CANDIDATES][FREQUENCIES], imaginary[CANDIDATES][FREQUENCIES];
+  double warped[FREQUENCIES];
+} fit_tables;
 
 static double between(ws_interval range, double part) {
   return range.low * ws_power(range.high / range.low, part);
@@ -84,7 +84,7 @@ ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount) {
   return (ws_relaxation){strength, extrapolation * (sqrt(square) + real) / (2.0 * square)};
 }
 
-double ws_loss_softest(const ws_loss *loss) {
+double ws_loss_relaxed_fraction(const ws_loss *loss) {
   double real, imaginary;
   respond(loss, 0.0, &real, &imaginary);
   return 1.0 - strength_of(loss, loss->law.amount.high) * real;
@@ -94,25 +94,26 @@ static double amount_at(const ws_loss *loss, int level) {
   return loss->law.amount.low + 0.5 * level * (loss->law.amount.high - loss->law.amount.low);
 }
 
-static bool make_ladder(const ws_loss *loss, ladder *table) {
-  for (int probe = 0; probe < PROBES; probe++) {
-    const double frequency = between(loss->law.band, probe / (PROBES - 1.0));
-    table->warped[probe] = warp(loss, frequency);
+static bool make_tables(const ws_loss *loss, fit_tables *table) {
+  for (int f = 0; f < FREQUENCIES; f++) {
+    const double frequency = between(loss->law.band, f / (FREQUENCIES - 1.0));
+    table->warped[f] = warp(loss, frequency);
     for (int level = 0; level < 3; level++) {
       const double tangent = wanted_tangent(loss, amount_at(loss, level), frequency);
       if (!(tangent < 0.42)) return false;  // Q below 1
-      table->wanted[level][probe] = inverse_q(tangent);
+      table->wanted[level][f] = inverse_q(tangent);
     }
   }
   // A pole at 1 / (pi dt) would need an infinite weight.
-  const ws_interval poles = {table->warped[0] / 8.0, WS_MIN(10.0 * table->warped[PROBES - 1],
+  const ws_interval poles = {table->warped[0] / 8.0, WS_MIN(10.0 * table->warped[FREQUENCIES - 1],
                                                             0.95 / (WS_PI * loss->law.dt))};
-  for (int rung = 0; rung < RUNGS; rung++) {
-    const ws_loss single = {.pole = {between(poles, rung / (RUNGS - 1.0))}, .share = {1.0}};
-    table->pole[rung] = single.pole[0];
-    for (int probe = 0; probe < PROBES; probe++) {
-      respond(&single, table->warped[probe], &table->real[rung][probe],
-              &table->imaginary[rung][probe]);
+  for (int candidate = 0; candidate < CANDIDATES; candidate++) {
+    const ws_loss single = {.pole = {between(poles, candidate / (CANDIDATES - 1.0))},
+                            .share = {1.0}};
+    table->pole[candidate] = single.pole[0];
+    for (int f = 0; f < FREQUENCIES; f++) {
+      respond(&single, table->warped[f], &table->real[candidate][f],
+              &table->imaginary[candidate][f]);
     }
   }
   return true;
@@ -132,14 +133,14 @@ static void solve(double system[WS_MECHANISMS][WS_MECHANISMS + 1], int count, do
 
 // For the mean amount, 1 / Q = s imaginary / (1 - s real) is linear in the shares once multiplied
 // out. They are scaled so that s is 1 / Q at the middle of the band.
-static bool fit_shares(const ladder *table, const int *rung, int count, ws_loss *loss) {
+static bool fit_shares(const fit_tables *table, const int *candidate, int count, ws_loss *loss) {
   const double mean = inverse_q(tangent_of(loss, amount_at(loss, 1)));
   double system[WS_MECHANISMS][WS_MECHANISMS + 1] = {{0.0}};
-  for (int probe = 0; probe < PROBES; probe++) {
+  for (int f = 0; f < FREQUENCIES; f++) {
     double term[WS_MECHANISMS + 1] = {[WS_MECHANISMS] = 1.0};
     for (int m = 0; m < count; m++) {
-      term[m] = mean * (table->imaginary[rung[m]][probe] / table->wanted[1][probe] +
-                        table->real[rung[m]][probe]);
+      term[m] = mean * (table->imaginary[candidate[m]][f] / table->wanted[1][f] +
+                        table->real[candidate[m]][f]);
     }
     for (int row = 0; row < count; row++) {
       for (int c = 0; c <= WS_MECHANISMS; c++) system[row][c] += term[row] * term[c];
@@ -148,22 +149,22 @@ static bool fit_shares(const ladder *table, const int *rung, int count, ws_loss 
   solve(system, count, loss->share);
   for (int m = 0; m < count; m++) {
     if (!(loss->share[m] > 0.0)) return false;
-    loss->pole[m] = table->pole[rung[m]];
+    loss->pole[m] = table->pole[candidate[m]];
   }
   respond(loss, warp(loss, loss->middle), &loss->middle_real, &loss->middle_imaginary);
   loss->middle_imaginary = 1.0 - mean * loss->middle_real;
-  return loss->middle_imaginary > 0.0 && ws_loss_softest(loss) > 0.02;
+  return loss->middle_imaginary > 0.0 && ws_loss_relaxed_fraction(loss) > 0.02;
 }
 
-static double worst_error(const ladder *table, const ws_loss *loss) {
+static double worst_error(const fit_tables *table, const ws_loss *loss) {
   double worst = 0.0;
-  for (int probe = 0; probe < PROBES; probe++) {
+  for (int f = 0; f < FREQUENCIES; f++) {
     double real, imaginary;
-    respond(loss, table->warped[probe], &real, &imaginary);
+    respond(loss, table->warped[f], &real, &imaginary);
     for (int level = 0; level < 3; level += 2) {
       const double strength = strength_of(loss, amount_at(loss, level));
       const double found = strength * imaginary / (1.0 - strength * real);
-      worst = WS_MAX(worst, fabs(found / table->wanted[level][probe] - 1.0));
+      worst = WS_MAX(worst, fabs(found / table->wanted[level][f] - 1.0));
     }
   }
   return worst;
@@ -171,40 +172,41 @@ static double worst_error(const ladder *table, const ws_loss *loss) {
 
 // Between equal fits, the one that stiffens the medium least allows the longer step.
 static double cost(const ws_loss *loss) {
-  return loss->misfit + 0.02 * (1.0 - ws_loss_softest(loss));
+  return loss->misfit + 0.02 * (1.0 - ws_loss_relaxed_fraction(loss));
 }
 
-// Tries the `count` rungs chosen so far, and every way to add higher ones.
-static void try_poles(const ladder *table, const ws_loss *blank, int *rung, int count,
+// Tries the `count` poles chosen so far, and every way to add higher ones.
+static void try_poles(const fit_tables *table, const ws_loss *blank, int *candidate, int count,
                       ws_loss *best) {
   ws_loss trial = *blank;
-  if (count > 0 && fit_shares(table, rung, count, &trial)) {
+  if (count > 0 && fit_shares(table, candidate, count, &trial)) {
     trial.misfit = worst_error(table, &trial);
     if (best->share[0] == 0.0 || cost(&trial) < cost(best)) *best = trial;
   }
   if (count == WS_MECHANISMS) return;
-  for (rung[count] = count ? rung[count - 1] + 1 : 0; rung[count] < RUNGS; rung[count]++) {
-    try_poles(table, blank, rung, count + 1, best);
+  for (candidate[count] = count ? candidate[count - 1] + 1 : 0; candidate[count] < CANDIDATES;
+       candidate[count]++) {
+    try_poles(table, blank, candidate, count + 1, best);
   }
 }
 
 bool ws_loss_fit(ws_loss_law law, ws_loss *loss) {
-  // Above five steps a period, time stepping spoils a wave more than any misfit could.
+  // With fewer than five steps per period, the error of time stepping exceeds any misfit.
   law.band.high = WS_MIN(law.band.high, 0.2 / law.dt);
   law.band.low = WS_MIN(law.band.low, law.band.high / 1.4);
   ws_loss blank = {.law = law, .middle = between(law.band, 0.5)};
   const double nepers_per_metre = 100.0 * WS_LN10 / 20.0 * ws_power(1e-6 * blank.middle, law.power);
   blank.tangent_per_unit = nepers_per_metre / (2.0 * WS_PI * blank.middle);
 
-  ladder table;
-  int rung[WS_MECHANISMS];
+  fit_tables table;
+  int candidate[WS_MECHANISMS];
   *loss = blank;
-  if (!make_ladder(&blank, &table)) return false;
-  try_poles(&table, &blank, rung, 0, loss);
+  if (!make_tables(&blank, &table)) return false;
+  try_poles(&table, &blank, candidate, 0, loss);
   if (loss->share[0] == 0.0) return false;
 
-  // The mechanisms know nothing of frequencies outside the band, so a speed that is given at one is
-  // first carried to the band's edge by the law itself.
+  // The fit holds only within the band. A speed that is given at a frequency outside it is first
+  // converted to the nearest edge of the band, by the law's own dispersion.
   const double anchor = WS_MIN(WS_MAX(law.reference, law.band.low), law.band.high);
   respond(loss, warp(loss, anchor), &loss->anchor_real, &loss->anchor_imaginary);
   loss->anchor_dispersion = dispersion(loss, anchor);
@@ -212,7 +214,7 @@ bool ws_loss_fit(ws_loss_law law, ws_loss *loss) {
 }
 
 // r += rate (f - r) responds as g + (1 - g) / (1 + i f / pole), with g = pi pole dt and
-// rate = 2 g / (1 + g). The stiffness makes up for the constant g.
+// rate = 2 g / (1 + g). The stiffness compensates for the constant g.
 double ws_loss_discretize(const ws_loss *loss, ws_problem *problem) {
   double excess = 0.0;
   for (int m = 0; m < WS_MECHANISMS; m++) {

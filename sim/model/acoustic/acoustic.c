@@ -1,0 +1,114 @@
+#include "sim/model/acoustic/acoustic.h"
+
+#include "kernels/acoustic/acoustic.h"
+#include "sim/model/acoustic/stages.h"
+#include "sim/model/scan.h"
+
+static wavesim_status begin(ws_builder *builder, wavesim_error *error) {
+  const bool *has = builder->model->has_property;
+  if (has[WS_Q] && has[WS_ATTENUATION]) {
+    return WS_REJECT(error, builder->spec->medium.origin, NULL,
+                     "has both q and attenuation; use one");
+  }
+  builder->planes[builder->plane_count++] = WS_STIFFNESS;
+  const size_t layouts = (size_t)ws_layout_count(builder->spec);
+  builder->material = calloc(1, sizeof(ws_acoustic_material) + layouts * sizeof(ws_loss));
+  return builder->material ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+static void widen_loss(const ws_builder *builder, const ws_medium_patch *patch,
+                       ws_interval *range) {
+  for (int cell = 0; cell < ws_patch_cells(patch); cell++) {
+    const double amount = ws_loss_amount(builder, patch, cell);
+    if (amount > 0.0) ws_widen(range, (ws_interval){amount, amount});
+  }
+}
+
+static wavesim_status scan_medium(ws_builder *builder, wavesim_error *error) {
+  const bool *has = builder->model->has_property;
+  ws_medium_ranges ranges;
+  WS_TRY(ws_scan_medium(builder, has[WS_Q] || has[WS_ATTENUATION] ? widen_loss : NULL, &ranges,
+                        error));
+  const ws_interval density = has[WS_DENSITY] ? ranges.property[WS_DENSITY] : (ws_interval){1, 1};
+  if (density.high > 1e15 * density.low) {
+    return WS_REJECT(error, builder->spec->medium.origin, "density",
+                     "runs from %g to %g; for a contrast above 1e15 use a rigid or free obstacle",
+                     density.low, density.high);
+  }
+  builder->speed = ranges.property[WS_SPEED];
+  builder->attenuates = ranges.derived.high > 0.0;
+  builder->divisor_varies = density.low != density.high;
+
+  const int radius = builder->model->problem.radius;
+  ws_acoustic_material *material = ws_material_of(builder);
+  material->density = density;
+  material->loss_amount = ranges.derived;
+  material->coupled = density.low != density.high || ranges.has_obstacle[WS_OBSTACLE_RIGID] ||
+                      (builder->has_free_obstacles && radius > 1);
+  if (builder->attenuates) builder->planes[builder->plane_count++] = WS_RELAXATION;
+  for (int k = 0; material->coupled && k < radius; k++) {
+    builder->planes[builder->plane_count++] = ws_coupling(0, k);
+    builder->planes[builder->plane_count++] = ws_coupling(1, k);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status fit_loss(const ws_builder *builder, double dt, wavesim_error *error) {
+  const ws_spec *spec = builder->spec;
+  const bool power_law = !builder->model->has_property[WS_Q];
+  // If nothing is excited, any band will do.
+  const ws_band band = builder->fit->band.peak > 0.0 ? builder->fit->band
+                                                     : (ws_band){0.01 / dt, 0.01 / dt, 0.01 / dt};
+  const ws_loss_law law = {
+      .power_law = power_law,
+      .power = power_law ? spec->medium.attenuation_power : 1.0,
+      .reference = spec->medium.q_frequency > 0.0 ? spec->medium.q_frequency : band.peak,
+      .band = {band.low / 1.2, band.high * 1.2},
+      .amount = ws_material_of(builder)->loss_amount,
+      .dt = dt,
+  };
+  if (ws_loss_fit(law, ws_loss_of(builder))) return WAVESIM_OK;
+  return WS_REJECT(error, spec->medium.origin, power_law ? "attenuation" : "q",
+                   "the loss is too strong to model from %g to %g Hz: waves would die within a "
+                   "wavelength%s",
+                   band.low, band.high, power_law ? ". The unit is dB / (MHz^y cm)" : "");
+}
+
+static wavesim_status fit_medium(ws_builder *builder, double dt, double *limit,
+                                 wavesim_error *error) {
+  if (builder->attenuates) WS_TRY(fit_loss(builder, dt, error));
+  return ws_acoustic_limit(builder, limit, error);
+}
+
+static void report_fit(ws_builder *builder) {
+  const ws_loss *losses = ws_material_of(builder)->loss;
+  int worst = 0;
+  for (int layout = 1; layout < ws_layout_count(builder->spec); layout++) {
+    if (losses[builder->fits[layout].planes_of].misfit > losses[worst].misfit) worst = layout;
+  }
+  const ws_loss *loss = &losses[worst];
+  builder->model->loss_misfit = loss->misfit;
+  if (loss->misfit <= 0.05) return;
+  wavesim_error *warning = ws_next_warning(builder);
+  ws_explain_setting(warning, builder->spec->medium.origin,
+                     loss->law.power_law ? "attenuation" : "q",
+                     "is met only within %.0f%% from %g to %g Hz; a narrower band, a narrower "
+                     "range of loss or a shorter dt would fit better",
+                     100.0 * loss->misfit, loss->law.band.low, loss->law.band.high);
+  if (worst > 0) ws_name_shot(builder, worst, warning);
+}
+
+const ws_model_physics ws_acoustic_model = {
+    .kernels = &ws_acoustic,
+    .patch_bytes = sizeof(ws_acoustic_patch),
+    .begin = begin,
+    .scan_medium = scan_medium,
+    .uniform_limit = ws_acoustic_uniform_limit,
+    .fit_medium = fit_medium,
+    .report_fit = report_fit,
+    .source_divisor = ws_relative_density,
+    .fill_planes = ws_acoustic_fill_planes,
+    .list_walls = ws_acoustic_list_walls,
+    .initial_state = ws_acoustic_initial_state,
+    .energy_scales = ws_acoustic_energy_scales,
+};

@@ -1,0 +1,19 @@
+// The members of ws_acoustic_model that have files of their own. See sim/model/physics.h.
+#pragma once
+
+#include "sim/model/acoustic/material.h"
+
+// limit.c
+double ws_acoustic_uniform_limit(const ws_builder *builder);
+wavesim_status ws_acoustic_limit(ws_builder *builder, double *limit, wavesim_error *error);
+
+// planes.c
+ws_build_stage ws_acoustic_fill_planes, ws_acoustic_list_walls;
+
+// initial.c
+wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *state,
+                                         wavesim_error *error);
+
+// energy.c
+wavesim_status ws_acoustic_energy_scales(ws_builder *builder, ws_energy_scales *scales,
+                                         wavesim_error *error);

@@ -1,0 +1,34 @@
+#include "sim/model/builder.h"
+
+bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {
+  for (int s = 0; s < 4; s++) {
+    const ws_spec_side *side = &builder->spec->boundary.side[s / 2][s % 2];
+    const bool is_rigid_wall = side->kind == WS_SIDE_WALL && side->absorption == 0.0;
+    if ((is_rigid_wall ? WS_SIDE_RIGID : side->kind) == kind) return true;
+  }
+  return false;
+}
+
+int64_t ws_step_at(double time, double dt) {
+  return (int64_t)WS_MIN(ceil(time / dt * (1.0 - 1e-13)), 0x1p62);
+}
+
+wavesim_error *ws_next_warning(ws_builder *builder) {
+  ws_model *model = builder->model;
+  if (model->warning_count < WS_MAX_WARNINGS) model->warning_count++;
+  return &model->warnings[model->warning_count - 1];
+}
+
+void ws_name_shot(const ws_builder *builder, int shot, wavesim_error *message) {
+  if (builder->spec->shots.count > 0) ws_explain_where(message, "shot %d", shot);
+}
+
+// The limits leave room for the field to build up, and for its square in the energy.
+wavesim_status ws_check_magnitude(const ws_builder *builder, double magnitude, ws_origin origin,
+                                  const char *member, wavesim_error *error) {
+  const bool single = builder->model->problem.precision == WS_FLOAT32;
+  const double most = single ? 1e30 : 1e120;
+  if (magnitude == 0.0 || (magnitude >= 1.0 / most && magnitude <= most)) return WAVESIM_OK;
+  return WS_REJECT(error, origin, member, "a peak of %g is outside the %g to %g that %s can carry",
+                   magnitude, 1.0 / most, most, single ? "float32" : "float64");
+}

@@ -1,0 +1,43 @@
+// What a physics supplies to turn a spec into a problem. Each has a folder that defines one of
+// these tables, and a row in build.c. The members are listed in the order in which they are first
+// called.
+#pragma once
+
+#include "sim/model/model.h"
+
+typedef struct ws_builder ws_builder;
+typedef struct ws_medium_patch ws_medium_patch;
+
+// One step of building a model. It may use what earlier steps have left in the builder.
+typedef wavesim_status ws_build_stage(ws_builder *builder, wavesim_error *error);
+
+typedef struct {
+  const ws_physics *kernels;
+  size_t patch_bytes;  // of its struct that starts with a ws_medium_patch and adds scratch space
+
+  // Allocates builder->material, and lists the planes that every medium needs.
+  ws_build_stage *begin;
+  // Checks the medium's values, and sets the members of the builder that describe the medium.
+  ws_build_stage *scan_medium;
+
+  // The longest stable step in a uniform medium of the fastest speed. No medium allows a longer
+  // one.
+  double (*uniform_limit)(const ws_builder *builder);
+  // Fits the attenuation to the band of builder->fit, for steps of at most `dt`, and finds the
+  // longest stable step. Collective.
+  wavesim_status (*fit_medium)(ws_builder *builder, double dt, double *limit, wavesim_error *error);
+  // Once every layout has been fitted: sets model->loss_misfit, and warns if it is large.
+  void (*report_fit)(ws_builder *builder);
+
+  // What the strength of a source at a node of a sampled patch is divided by.
+  double (*source_divisor)(const ws_builder *builder, const ws_medium_patch *patch, int cell);
+
+  ws_build_stage *fill_planes;  // which have been allocated; also sets the problem's mechanisms
+  ws_build_stage *list_walls;   // collective
+
+  // Fills a zeroed state from the spec's initial field, which is not absent.
+  wavesim_status (*initial_state)(const ws_builder *builder, ws_state *state, wavesim_error *error);
+  // Sets `stiffness`, `curvature`, and the `headroom` that the medium and walls need. Collective.
+  wavesim_status (*energy_scales)(ws_builder *builder, ws_energy_scales *scales,
+                                  wavesim_error *error);
+} ws_model_physics;

@@ -1,0 +1,143 @@
+// Places the sources and receivers of a model, and checks those of the other shots of a survey.
+#include "sim/model/sources.h"
+#include "sim/model/stages.h"
+
+static wavesim_status add_receiver(ws_point_placer *placer, ws_origin origin, ws_point point,
+                                   int64_t index_in_shot, wavesim_error *error) {
+  ws_builder *builder = placer->builder;
+  ws_footprint footprint;
+  builder->ranks.order++;
+  WS_TRY(ws_footprint_of(builder, point, origin, 0, placer->patch, &footprint, error));
+  if (!footprint.is_owned) return WAVESIM_OK;
+  if (footprint.count == 0) {
+    ws_warn_of_point(placer, &placer->receiver_warning, origin, point,
+                     footprint.in_obstacle ? "inside an obstacle, so it records only zeros"
+                                           : "on a free side, so it records only zeros");
+  }
+  ws_hash_footprint(placer, &footprint, (uint64_t)index_in_shot);
+  for (int t = 0; t < footprint.count; t++) {
+    const ws_node node = footprint.tap[t].node;
+    int y[2];
+    ws_slab_images(&builder->slab, node.y, y);
+    const ws_link link = {
+        {node.x, y[0], placer->batch_index}, placer->receiver_count, footprint.tap[t].weight};
+    WS_TRY(ws_links_add(&placer->samples, link, error));
+  }
+  if (placer->own_receivers) placer->own_receivers[placer->receiver_count] = index_in_shot;
+  placer->receiver_count++;
+  return WAVESIM_OK;
+}
+
+static wavesim_status place_receivers(ws_point_placer *placer, const ws_spec_shot *shot,
+                                      wavesim_error *error) {
+  int64_t index_in_shot = 0;
+  for (int64_t r = 0; r < shot->receiver_count; r++) {
+    const ws_spec_receiver *entry = &shot->receivers[r];
+    const ws_points points = ws_receiver_points(placer->builder->spec, entry);
+    for (int64_t index = 0; index < points.count; index++) {
+      const ws_point point = ws_point_moved(points, index, shot->receiver_shift);
+      WS_TRY(add_receiver(placer, entry->origin, point, index_in_shot++, error));
+    }
+  }
+  return WAVESIM_OK;
+}
+
+static bool have_same_receivers(const ws_spec_shot *a, const ws_spec_shot *b) {
+  return a->receivers == b->receivers && a->receiver_shift.x == b->receiver_shift.x &&
+         a->receiver_shift.y == b->receiver_shift.y;
+}
+
+static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,
+                                 wavesim_error *error) {
+  const ws_spec_shot shot = ws_spec_shot_at(placer->builder->spec, placer->shot);
+  wavesim_status status = ws_place_sources(placer, &shot, error);
+  if (status == WAVESIM_OK && with_receivers) status = place_receivers(placer, &shot, error);
+  if (status == WAVESIM_BAD_INPUT) ws_name_shot(placer->builder, placer->shot, error);
+  return status;
+}
+
+static wavesim_status place_shots(ws_point_placer *placer, wavesim_error *error) {
+  ws_problem *problem = placer->problem;
+  for (placer->batch_index = 0; placer->batch_index < ws_shots(problem); placer->batch_index++) {
+    placer->shot = (int)problem->first_shot + placer->batch_index;
+    WS_TRY(place_shot(placer, true, error));
+  }
+  problem->receivers.every = placer->builder->spec->traces.every;
+  WS_TRY(ws_links_by_node(&placer->forces, &problem->sources.nodes, &problem->sources.taps, error));
+  return ws_links_by_owner(&placer->samples, placer->receiver_count, &problem->receivers.nodes,
+                           &problem->receivers.taps, error);
+}
+
+// Places each later shot on a problem that is then discarded, to find its errors, warnings and
+// hash.
+static wavesim_status check_later_shots(ws_point_placer *placer, wavesim_error *error) {
+  const ws_spec *spec = placer->builder->spec;
+  ws_problem scratch = {0};
+  wavesim_status status = WAVESIM_OK;
+  placer->problem = &scratch;
+  placer->table_ends = NULL;
+  placer->batch_index = 0;
+  for (placer->shot = 1; placer->shot < spec->shots.count && status == WAVESIM_OK; placer->shot++) {
+    const ws_spec_shot shot = ws_spec_shot_at(spec, placer->shot);
+    const ws_spec_shot before = ws_spec_shot_at(spec, placer->shot - 1);
+    scratch.sources.count = 0;
+    placer->forces.count = placer->samples.count = placer->receiver_count = 0;
+    status = place_shot(placer, !have_same_receivers(&shot, &before), error);
+    if (status != WAVESIM_BAD_INPUT || spec->shots.list) continue;
+    const wavesim_error cause = *error;
+    ws_explain(error, "%s. Shots count from 0, so shots.count = %d would stop before it",
+               cause.message, placer->shot);
+  }
+  placer->problem = NULL;
+  ws_problem_release(&scratch);
+  return status;
+}
+
+static wavesim_status report_first(ws_builder *builder, ws_rank_message *warning,
+                                   wavesim_error *error) {
+  WS_TRY(
+      ws_ranks_reduce(&builder->ranks, warning, sizeof *warning, ws_reduce_first_message, error));
+  if (warning->is_set) *ws_next_warning(builder) = warning->text;
+  return WAVESIM_OK;
+}
+
+static wavesim_status place_and_check(ws_point_placer *placer, wavesim_error *error) {
+  ws_builder *builder = placer->builder;
+  ws_model *model = builder->model;
+  if (ws_is_slab(&model->problem)) {
+    model->own_receivers = calloc((size_t)model->receivers + 1, sizeof(int64_t));
+    if (!model->own_receivers) return WS_OUT_OF_MEMORY(error);
+    placer->own_receivers = model->own_receivers;
+  }
+  WS_TRY(place_shots(placer, error));
+  if (builder->survey) return WAVESIM_OK;
+  WS_TRY(check_later_shots(placer, error));
+  builder->points_hash = placer->hash;
+  WS_TRY(report_first(builder, &placer->source_warning, error));
+  return report_first(builder, &placer->receiver_warning, error);
+}
+
+wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
+  ws_point_counts counts = {0};
+  for (int layout = 0; layout < ws_layout_count(builder->spec); layout++) {
+    WS_TRY(ws_count_layout(builder->spec, layout, &counts, error));
+  }
+  builder->model->sources = counts.sources;
+  builder->model->receivers = counts.receivers;
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_place_points(ws_builder *builder, wavesim_error *error) {
+  int64_t *table_ends = calloc((size_t)builder->spec->array_count + 1, sizeof *table_ends);
+  ws_point_placer placer = {.builder = builder,
+                            .problem = &builder->model->problem,
+                            .patch = malloc(sizeof(ws_medium_patch)),
+                            .table_ends = table_ends};
+  const wavesim_status status =
+      placer.patch && table_ends ? place_and_check(&placer, error) : WS_OUT_OF_MEMORY(error);
+  free(table_ends);
+  free(placer.forces.at);
+  free(placer.samples.at);
+  free(placer.patch);
+  return status;
+}

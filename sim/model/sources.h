@@ -1,0 +1,8 @@
+// Sources: their wavelets, the delays and weights of arrays, and the force on each node.
+#pragma once
+
+#include "sim/model/placer.h"
+
+// Adds the shot's wavelets to the problem, and links to the nodes of the slab that they act on.
+wavesim_status ws_place_sources(ws_point_placer *placer, const ws_spec_shot *shot,
+                                wavesim_error *error);

@@ -1,0 +1,14 @@
+// The stages that are the same for every physics. Only build.c calls them.
+#pragma once
+
+#include "sim/model/builder.h"
+
+ws_build_stage ws_lay_out_grid;      // grid.c
+ws_build_stage ws_analyse_wavelets;  // spectrum.c
+ws_build_stage ws_choose_time;       // time.c
+ws_build_stage ws_plan_maps;         // accumulate.c
+ws_build_stage ws_count_points;      // points.c
+ws_build_stage ws_place_points;      // points.c
+ws_build_stage ws_advise;            // advice.c
+ws_build_stage ws_make_pml;          // pml.c
+ws_build_stage ws_hash_model;        // hash.c
