@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c acoustic/*.c host/*.c reference/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c acoustic/*.c engine/*.c host/*.c reference/*.c)
 file(GLOB typed CONFIGURE_DEPENDS host/*.typed.c reference/*.typed.c)
 list(REMOVE_ITEM sources ${typed})
 target_sources(wavesim_core PRIVATE ${sources})

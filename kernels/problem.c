@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 
 size_t ws_plane_bytes(const ws_problem *problem) {
@@ -50,7 +49,21 @@ ws_rect ws_user_grid(const ws_problem *problem) {
 }
 
 int ws_reach(const ws_problem *problem) {
-  return problem->radius;
+  return problem->physics->radii_per_step * problem->radius;
+}
+
+double ws_first_derivative_weight(int radius, int k) {
+  static const double weights[WS_MAX_RADIUS][WS_MAX_RADIUS] = {
+      {1.0 / 2},
+      {2.0 / 3, -1.0 / 12},
+      {3.0 / 4, -3.0 / 20, 1.0 / 60},
+      {4.0 / 5, -1.0 / 5, 4.0 / 105, -1.0 / 280},
+  };
+  return weights[radius - 1][k - 1];
+}
+
+double ws_second_derivative_weight(int radius, int k) {
+  return 2 * ws_first_derivative_weight(radius, k) / k;
 }
 
 double ws_rounded(ws_precision precision, double value) {
@@ -75,7 +88,7 @@ typedef struct {
   size_t bytes;
 } array;
 
-enum { ARRAYS = 14 + 2 * WS_MAX_RADIUS };
+enum { ARRAYS = 12 + WS_MAX_PLANES };
 
 static size_t first_bytes(const ws_taps *taps) {
   return (size_t)(taps->rows + 1) * sizeof *taps->first;
@@ -87,12 +100,9 @@ static size_t tap_bytes(const ws_taps *taps) {
 
 // Every array that a problem owns. `sized` is false where it may be half built.
 static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
-  const size_t plane = ws_plane_bytes(p);
-  const array fixed[ARRAYS - 2 * WS_MAX_RADIUS] = {
+  const array fixed[ARRAYS - WS_MAX_PLANES] = {
       {p->axis[0].damping, (size_t)p->axis[0].size * sizeof(ws_damping)},
       {p->axis[1].damping, (size_t)p->axis[1].size * sizeof(ws_damping)},
-      {p->medium.plane[WS_STIFFNESS], plane},
-      {p->medium.plane[WS_RELAXATION], plane},
       {p->walls.nodes.at, (size_t)p->walls.nodes.count * sizeof(ws_node)},
       {p->walls.loss, (size_t)p->walls.nodes.count * sizeof(double)},
       {p->sources.wavelets, (size_t)p->sources.count * sizeof(ws_wavelet)},
@@ -105,8 +115,8 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
       {p->receivers.taps.taps, sized ? tap_bytes(&p->receivers.taps) : 0},
   };
   memcpy(list, fixed, sizeof fixed);
-  for (size_t i = 0; i < (size_t)2 * WS_MAX_RADIUS; i++) {
-    list[WS_COUNT(fixed) + i] = (array){p->medium.plane[ws_coupling(i % 2, i / 2)], plane};
+  for (size_t i = 0; i < WS_MAX_PLANES; i++) {
+    list[WS_COUNT(fixed) + i] = (array){p->medium.plane[i], ws_plane_bytes(p)};
   }
 }
 

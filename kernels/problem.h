@@ -171,6 +171,10 @@ WS_INLINE int ws_shots(const ws_problem *problem) {
   return WS_MAX(problem->shots, 1);
 }
 
+WS_INLINE bool ws_has_maps(const ws_problem *problem) {
+  return problem->maps.peak || problem->maps.squares || problem->maps.frequency_count > 0;
+}
+
 WS_INLINE bool ws_is_slab(const ws_problem *problem) {
   return problem->whole.size > 0;
 }

@@ -4,38 +4,37 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 
 // Below this many numbers, waking threads costs more than it saves.
 enum { WORTH_THREADS = 1 << 20 };
 
-int ws_cover_size(const ws_axis *axis, ws_cover cover) {
-  const int layers = axis->pml[0] + axis->pml[1];
-  if (cover == WS_COVER_GRID) return axis->size;
-  return cover == WS_COVER_PML ? layers : axis->size - layers - axis->ghost[0] - axis->ghost[1];
+int ws_region_size(const ws_axis *axis, ws_region region) {
+  const int pml = axis->pml[0] + axis->pml[1];
+  if (region == WS_REGION_GRID) return axis->size;
+  return region == WS_REGION_PML ? pml : axis->size - pml - axis->ghost[0] - axis->ghost[1];
 }
 
-int ws_cover_index(const ws_axis *axis, ws_cover cover, int node) {
-  if (cover == WS_COVER_GRID) return node;
-  if (cover == WS_COVER_USER) {
+int ws_region_index(const ws_axis *axis, ws_region region, int node) {
+  if (region == WS_REGION_GRID) return node;
+  if (region == WS_REGION_USER) {
     const int index = node - axis->pml[0] - axis->ghost[0];
-    return index >= 0 && index < ws_cover_size(axis, cover) ? index : -1;
+    return index >= 0 && index < ws_region_size(axis, region) ? index : -1;
   }
   if (node < axis->pml[0]) return node;
   const int depth = node - (axis->size - axis->pml[1]);
   return depth >= 0 ? axis->pml[0] + depth : -1;
 }
 
-int ws_cover_node(const ws_axis *axis, ws_cover cover, int index) {
-  if (cover == WS_COVER_USER) return index + axis->pml[0] + axis->ghost[0];
-  if (cover == WS_COVER_GRID || index < axis->pml[0]) return index;
-  return index + axis->size - ws_cover_size(axis, WS_COVER_PML);
+int ws_region_node(const ws_axis *axis, ws_region region, int index) {
+  if (region == WS_REGION_USER) return index + axis->pml[0] + axis->ghost[0];
+  if (region == WS_REGION_GRID || index < axis->pml[0]) return index;
+  return index + axis->size - ws_region_size(axis, WS_REGION_PML);
 }
 
 static bool describe_map(const ws_problem *problem, int index, ws_field *field) {
   field->precision = WS_FLOAT64;
-  field->cover[0] = field->cover[1] = WS_COVER_USER;
+  field->region[0] = field->region[1] = WS_REGION_USER;
   if (index < WS_PHASOR) {
     snprintf(field->name, sizeof field->name, "%s", index == WS_PEAK ? "peak" : "squares");
     return index == WS_PEAK ? problem->maps.peak : problem->maps.squares;
@@ -47,14 +46,12 @@ static bool describe_map(const ws_problem *problem, int index, ws_field *field) 
 
 // Names the field and says what it covers. Returns whether the problem's physics has it.
 static bool describe(const ws_problem *problem, int index, ws_field *field) {
-  static const char *const names[WS_PEAK] = {"p",      "v",        "psi_x",    "psi_y",   "zeta_x",
-                                             "zeta_y", "memory_0", "memory_1", "memory_2"};
-  if (index >= WS_PEAK) return describe_map(problem, index, field);
-  snprintf(field->name, sizeof field->name, "%s", names[index]);
-  if (index >= WS_MEMORY) return problem->medium.plane[WS_RELAXATION] != NULL;
-  if (index < WS_PSI) return true;
-  field->cover[(index - WS_PSI) % 2] = WS_COVER_PML;
-  return true;
+  if (index >= WS_EVOLVED_FIELDS) return describe_map(problem, index, field);
+  const ws_field_info *info = &problem->physics->field[index];
+  if (!info->name) return false;
+  strncpy(field->name, info->name, sizeof field->name - 1);
+  memcpy(field->region, info->region, sizeof field->region);
+  return !info->optional || problem->medium.plane[info->plane];
 }
 
 static ws_axis whole_y_axis(const ws_problem *problem) {
@@ -67,18 +64,18 @@ ws_field ws_field_of(const ws_problem *problem, int field) {
   ws_field result = {.precision = problem->precision, .shots = ws_shots(problem)};
   if (!describe(problem, field, &result)) return result;
   const ws_axis *y = &problem->axis[1], whole = whole_y_axis(problem);
-  const ws_cover cover = result.cover[1];
-  const int width = ws_cover_size(&problem->axis[0], result.cover[0]);
-  if (width == 0 || ws_cover_size(&whole, cover) == 0) return result;
+  const ws_region region = result.region[1];
+  const int width = ws_region_size(&problem->axis[0], result.region[0]);
+  if (width == 0 || ws_region_size(&whole, region) == 0) return result;
   result.whole_width = width;
-  result.whole_height = ws_cover_size(&whole, cover);
-  result.height = ws_cover_size(y, cover);
+  result.whole_height = ws_region_size(&whole, region);
+  result.height = ws_region_size(y, region);
   if (result.height == 0) return result;
   result.width = width;
-  result.own_first = cover == WS_COVER_GRID ? y->ghost[0] : 0;
-  result.own_rows = cover == WS_COVER_GRID ? ws_own_grid(problem).height : result.height;
-  const int first_node = ws_cover_node(y, cover, result.own_first);
-  result.whole_first = ws_cover_index(&whole, cover, ws_whole_row(problem, first_node));
+  result.own_first = region == WS_REGION_GRID ? y->ghost[0] : 0;
+  result.own_rows = region == WS_REGION_GRID ? ws_own_grid(problem).height : result.height;
+  const int first_node = ws_region_node(y, region, result.own_first);
+  result.whole_first = ws_region_index(&whole, region, ws_whole_row(problem, first_node));
   return result;
 }
 
@@ -145,7 +142,8 @@ void ws_state_sample(const ws_problem *problem, const ws_state *state, void *sam
       const ws_node node = problem->receivers.nodes.at[taps->taps[t].index];
       const int64_t row = (int64_t)node.shot * problem->axis[1].size + node.y;
       const int64_t at = row * problem->axis[0].size + node.x;
-      sum = fma(taps->taps[t].weight, ws_get(problem->precision, state->field[WS_P], at), sum);
+      sum =
+          fma(taps->taps[t].weight, ws_get(problem->precision, state->field[WS_PRIMARY], at), sum);
     }
     ws_put(problem->precision, samples, receiver, sum);
   }

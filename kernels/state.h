@@ -8,34 +8,19 @@
 extern "C" {
 #endif
 
-// Which nodes of an axis a field covers.
-typedef enum {
-  WS_COVER_GRID,  // all of them, ghosts too
-  WS_COVER_PML,   // those of the low layer, then those of the high one
-  WS_COVER_USER,  // those between the layers, without ghosts
-  WS_COVERS,
-} ws_cover;
-
-// In every physics, the field that receivers sample and snapshots show. It covers the whole grid.
-enum { WS_PRIMARY = 0 };
-
-// Every field has a fixed place in the table. One that a problem does not need has no cells.
+// The physics' evolved fields come first, then the maps of the primary field. A field that a
+// problem does not need has no cells.
 enum {
-  WS_P,
-  WS_V,                                 // p now minus p one step ago
-  WS_PSI,                               // + axis: the layers' memory of the gradient, decayed
-  WS_ZETA = WS_PSI + 2,                 // + axis: their memory of the second derivative
-  WS_MEMORY = WS_ZETA + 2,              // + mechanism
-  WS_PEAK = WS_MEMORY + WS_MECHANISMS,  // the largest |p|
-  WS_SQUARES,                           // the sum of p^2
-  WS_PHASOR,                            // + 2 frequency: the cosine sum, then the sine sum
+  WS_PEAK = WS_EVOLVED_FIELDS,  // the largest magnitude
+  WS_SQUARES,                   // the sum of squares
+  WS_PHASOR,                    // + 2 frequency: the cosine sum, then the sine sum
   WS_FIELDS = WS_PHASOR + 2 * WS_MAX_FREQUENCIES,
 };
 
 typedef struct {
   char name[16];
   ws_precision precision;
-  ws_cover cover[2];
+  ws_region region[2];
   int width, height;  // of one sheet; both 0 where the field is absent
   int shots;
   // Rows [own_first, own_first + own_rows) are the problem's own, and the others ghosts. In the
@@ -55,9 +40,9 @@ ws_field ws_field_of(const ws_problem *problem, int field);
 size_t ws_field_bytes(const ws_field *field);  // all sheets
 
 // How many nodes of the axis `cover` holds; the index among them of `node`, or -1; the inverse.
-int ws_cover_size(const ws_axis *axis, ws_cover cover);
-int ws_cover_index(const ws_axis *axis, ws_cover cover, int node);
-int ws_cover_node(const ws_axis *axis, ws_cover cover, int index);
+int ws_region_size(const ws_axis *axis, ws_region region);
+int ws_region_index(const ws_axis *axis, ws_region region, int node);
+int ws_region_node(const ws_axis *axis, ws_region region, int index);
 
 // A state of zeros at step 0.
 wavesim_status ws_state_allocate(const ws_problem *problem, ws_state *state, wavesim_error *error);

@@ -3,7 +3,7 @@
 #include "kernels/range.h"
 #include "sim/run.h"
 
-static wavesim_status read_field(ws_run *run, ws_moment moment, int index, void *to,
+static wavesim_status read_field(ws_run *run, ws_state_id moment, int index, void *to,
                                  wavesim_error *error) {
   const ws_field field = ws_field_of(&run->rig.setup.model.problem, index);
   const ws_rect all = {0, 0, field.width, field.height * field.shots};
@@ -94,7 +94,7 @@ static wavesim_status settle(ws_run *run, ws_alarm *alarm, wavesim_error *error)
 }
 
 static size_t pressure_bytes(const ws_rig *rig) {
-  const ws_field pressure = ws_field_of(&rig->setup.model.problem, WS_P);
+  const ws_field pressure = ws_field_of(&rig->setup.model.problem, WS_PRIMARY);
   return ws_field_bytes(&pressure);
 }
 
@@ -130,7 +130,8 @@ static wavesim_status append_first_sample(ws_run *run, ws_state *state, ws_alarm
   const int64_t every = run->rig.setup.description.trace_every;
   if (state->step % every != 0) return WAVESIM_OK;
   // A receiver beside a cut reads ghost rows, which only the engine has been sent.
-  if (ws_is_slab(problem)) WS_TRY(read_field(run, WS_BASE, WS_P, state->field[WS_P], error));
+  if (ws_is_slab(problem))
+    WS_TRY(read_field(run, WS_BASE, WS_PRIMARY, state->field[WS_PRIMARY], error));
   void *sample = malloc(own_sample_bytes(problem) + 1);
   if (!sample) return WS_OUT_OF_MEMORY(error);
   ws_state_sample(problem, state, sample);
@@ -148,10 +149,10 @@ wavesim_status ws_output_first(ws_run *run, ws_state *state, wavesim_error *erro
   ws_alarm alarm = {0};
   WS_TRY(append_first_sample(run, state, &alarm, error));
   if (has_snapshot(rig, state->step)) {
-    WS_TRY(append_snapshot(run, state->field[WS_P], &alarm, error));
+    WS_TRY(append_snapshot(run, state->field[WS_PRIMARY], &alarm, error));
   }
   WS_TRY(note_energy(run, error));
-  ws_seal_field(run, &rig->survey, WS_P, state->field[WS_P], &alarm);
+  ws_seal_field(run, &rig->survey, WS_PRIMARY, state->field[WS_PRIMARY], &alarm);
   return settle(run, &alarm, error);
 }
 
@@ -160,7 +161,7 @@ wavesim_status ws_output_take(ws_run *run, const ws_trial *trial, wavesim_error 
   if (has_snapshot(rig, trial->end_step)) {
     if (!rig->snapshot) rig->snapshot = malloc(pressure_bytes(rig));
     if (!rig->snapshot) return WS_OUT_OF_MEMORY(error);
-    WS_TRY(read_field(run, WS_HEAD, WS_P, rig->snapshot, error));
+    WS_TRY(read_field(run, WS_HEAD, WS_PRIMARY, rig->snapshot, error));
   }
   rig->backlog = trial->report[0];
   rig->has_backlog = true;
@@ -190,7 +191,7 @@ static wavesim_status write_snapshot(ws_run *run, ws_alarm *alarm, wavesim_error
   ws_inject_array(&run->injector, WS_TARGET_SNAPSHOT, rig->step, rig->snapshot,
                   pressure_bytes(rig));
   WS_TRY(append_snapshot(run, rig->snapshot, alarm, error));
-  ws_seal_field(run, &rig->survey, WS_P, rig->snapshot, alarm);
+  ws_seal_field(run, &rig->survey, WS_PRIMARY, rig->snapshot, alarm);
   return WAVESIM_OK;
 }
 
@@ -217,7 +218,7 @@ wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
     void *data = copy->state.field[field];
     if (data) WS_TRY(read_field(run, WS_BASE, field, data, error));
   }
-  ws_inject_array(&run->injector, WS_TARGET_STATE, run->rig.step, copy->state.field[WS_P],
+  ws_inject_array(&run->injector, WS_TARGET_STATE, run->rig.step, copy->state.field[WS_PRIMARY],
                   pressure_bytes(&run->rig));
   return ws_totals_add(run, &(ws_report){.head = copy->survey}, 0, &copy->totals, error);
 }
@@ -226,7 +227,7 @@ wavesim_status ws_copy_base(ws_run *run, ws_copy *copy, wavesim_error *error) {
 static wavesim_status write_map(ws_run *run, const ws_state *state, ws_result_plane plane,
                                 int frequency, ws_alarm *alarm, wavesim_error *error) {
   const ws_model *model = &run->rig.setup.model;
-  ws_result_band band = pressure_band(run, state->field[WS_P]);
+  ws_result_band band = pressure_band(run, state->field[WS_PRIMARY]);
   ws_array map;
   WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_shots(&model->problem) * band.height,
                            model->nx, error));
@@ -274,7 +275,7 @@ static wavesim_status write_checksums(const ws_rig *rig, const ws_copy *copy,
 wavesim_status ws_output_last(ws_run *run, const ws_copy *copy, wavesim_error *error) {
   const ws_rig *rig = &run->rig;
   const ws_state *state = &copy->state;
-  const ws_result_band final = pressure_band(run, state->field[WS_P]);
+  const ws_result_band final = pressure_band(run, state->field[WS_PRIMARY]);
   ws_alarm alarm = {0};
   WS_TRY(write_bands(run, (destination){.plane = WS_RESULT_FINAL}, &final,
                      rig->setup.model.problem.precision, &alarm, error));

@@ -1,7 +1,7 @@
 target_sources(wavesim_core PRIVATE backend.c shape.c)
 
 # A file named *.simd.c is compiled for each instruction set and precision; see simd.h.
-file(GLOB simd CONFIGURE_DEPENDS *.simd.c)
+file(GLOB simd CONFIGURE_DEPENDS *.simd.c ../*/cpu/*.simd.c)
 set(avx512_flags -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
 set(avx2_flags -mavx2 -mfma)
 if(CMAKE_C_FLAGS MATCHES "sanitize=address")

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/acoustic/acoustic.h"
+#include "kernels/acoustic/fields.h"
 #include "kernels/cpu/cpu.h"
 
 typedef struct ws_instruction_set {
@@ -12,11 +12,11 @@ typedef struct ws_instruction_set {
   int vector_bytes;
   double seconds_per_node;  // in one float32 step of order 2, roughly
   ws_cpu_advance *advance_f32, *advance_f64;
-  ws_cpu_survey *survey_f32, *survey_f64;
+  ws_cpu_measure *measure_f32, *measure_f64;
 } instruction_set;
 
 #define KERNELS(set) \
-  ws_advance_##set##_f32, ws_advance_##set##_f64, ws_survey_##set##_f32, ws_survey_##set##_f64
+  ws_advance_##set##_f32, ws_advance_##set##_f64, ws_measure_##set##_f32, ws_measure_##set##_f64
 
 // Each needs all that those before it need.
 static const instruction_set sets[] = {
@@ -55,27 +55,27 @@ static int count_devices(wavesim_error *why) {
 
 // The rows that the tiles are fitted to. A slab gets thin spans at its cuts if it is thick enough
 // for them to cost little; the tiles then divide the core evenly.
-static int rows_to_divide(const ws_problem *problem, int *rim_rows) {
-  enum { WORTH_A_RIM = 24 };
+static int rows_to_divide(const ws_problem *problem, int *boundary_rows) {
+  enum { WORTH_THIN_SPANS = 24 };
   const int *ghost = problem->axis[1].ghost, depth = WS_MAX(ghost[0], ghost[1]);
   const int own = ws_own_grid(problem).height;
-  *rim_rows = own >= WORTH_A_RIM * depth ? depth : 0;
-  return *rim_rows > 0 ? own - ghost[0] - ghost[1] : own + 2 * WS_FRINGE_ROWS;
+  *boundary_rows = own >= WORTH_THIN_SPANS * depth ? depth : 0;
+  return *boundary_rows > 0 ? own - ghost[0] - ghost[1] : own + 2 * WS_FRINGE_ROWS;
 }
 
 static void choose_shape(ws_cpu *self, const ws_problem *problem, ws_engine_options options,
                          ws_shape *shape) {
   ws_problem fitted = *problem;
-  int rim_rows = 0;
+  int boundary_rows = 0;
   if (ws_is_slab(problem)) {
     options.max_steps = ws_max_pass_steps(problem, &options);
     fitted.whole = (ws_whole){0};
-    fitted.axis[1] =
-        (ws_axis){.size = rows_to_divide(problem, &rim_rows), .edge = {WS_EDGE_CUT, WS_EDGE_CUT}};
+    fitted.axis[1] = (ws_axis){.size = rows_to_divide(problem, &boundary_rows),
+                               .edge = {WS_EDGE_CUT, WS_EDGE_CUT}};
   }
   ws_cpu_choose_shape(&fitted, &options, self->set->vector_bytes / (int)problem->precision,
                       &self->host.threads, shape, &self->sweep);
-  shape->rim_rows = rim_rows;
+  shape->boundary_rows = boundary_rows;
 }
 
 static wavesim_status open_cpu(const ws_problem *problem, const ws_engine_options *options,
@@ -90,25 +90,25 @@ static wavesim_status open_cpu(const ws_problem *problem, const ws_engine_option
                           (void **)&self->rings, error);
 }
 
-static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *trial,
-                              ws_engine_traits *traits, wavesim_error *error) {
-  (void)trial;
-  (void)error;
+static wavesim_status update(void *device, WS_UNUSED const ws_problem *problem,
+                             const ws_layout *layout, ws_engine_traits *traits,
+                             WS_UNUSED wavesim_error *error) {
   const ws_cpu *self = device;
   const int threads = self->host.threads;
-  const ws_span *x = job->axis[0].spans, *y = job->axis[1].spans;
+  const ws_span *x = layout->axis[0].spans, *y = layout->axis[1].spans;
   int height = 0;
-  for (int s = 0; s < job->axis[1].shot_spans; s++) height = WS_MAX(height, y[s].end - y[s].begin);
+  for (int s = 0; s < layout->axis[1].shot_spans; s++)
+    height = WS_MAX(height, y[s].end - y[s].begin);
   snprintf(traits->device, sizeof traits->device, "%s, %d thread%s", self->set->name, threads,
            threads == 1 ? "" : "s");
   snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, height,
-           job->pass_steps, job->pass_steps == 1 ? "" : "s");
-  const double physics = 1 + (job->medium.plane[WS_COUPLING] ? 1 : 0) +
-                         (job->medium.plane[WS_RELAXATION] ? 1 : 0) + job->frequency_count;
-  const double effort = physics * (1 + job->radius) / 2 * job->precision / WS_FLOAT32;
-  traits->seconds_per_step = self->set->seconds_per_node * effort * job->axis[0].size *
-                             job->axis[1].size * job->shots / threads;
-  traits->bytes += (size_t)threads * self->sweep.ring_bytes;
+           layout->pass_steps, layout->pass_steps == 1 ? "" : "s");
+  const double physics = 1 + (layout->medium.plane[WS_COUPLING] ? 1 : 0) +
+                         (layout->medium.plane[WS_RELAXATION] ? 1 : 0) + layout->frequency_count;
+  const double effort = physics * (1 + layout->radius) / 2 * layout->precision / WS_FLOAT32;
+  traits->seconds_per_step = self->set->seconds_per_node * effort * layout->axis[0].size *
+                             layout->axis[1].size * layout->shots / threads;
+  traits->bytes = (size_t)threads * self->sweep.ring_bytes;
   return WAVESIM_OK;
 }
 
@@ -118,15 +118,15 @@ static void close_cpu(void *device) {
   free(self);
 }
 
-static void advance(void *device, const ws_job *job, const ws_passes *passes) {
+static void advance(void *device, const ws_layout *layout, const ws_passes *passes) {
   const ws_cpu *self = device;
-  WS_BY_PRECISION(job->precision, self->set->advance, self, job, passes);
+  WS_BY_PRECISION(layout->precision, self->set->advance, self, layout, passes);
 }
 
-static void survey(void *device, const ws_job *job, const char *state, bool energy,
-                   ws_findings *findings) {
+static void measure(void *device, const ws_layout *layout, const char *state, bool energy,
+                    ws_state_sums *sums) {
   const ws_cpu *self = device;
-  WS_BY_PRECISION(job->precision, self->set->survey, job, state, energy, findings,
+  WS_BY_PRECISION(layout->precision, self->set->measure, layout, state, energy, sums,
                   self->host.threads);
 }
 
@@ -134,9 +134,9 @@ const ws_backend ws_cpu_backend = {
     .name = "cpu",
     .devices = count_devices,
     .open = open_cpu,
-    .prepare = prepare,
+    .update = update,
     .close = close_cpu,
     .advance = advance,
-    .survey = survey,
+    .measure = measure,
     WS_HOST_FUNCTIONS,
 };

@@ -4,7 +4,7 @@
 // grid and main memory is read and written once a pass.
 #pragma once
 
-#include "kernels/acoustic/acoustic.h"
+#include "kernels/acoustic/fields.h"
 #include "kernels/host/host.h"
 
 enum {
@@ -17,20 +17,15 @@ enum {
 // The rows that each step advances before the next has its turn. At order 2 the next step finds a
 // short turn's rows still in the first cache. Wider stencils gain more from a tall one, whose rows
 // share more of their differences.
-enum { WS_SHORT_TURN = 4, WS_TALL_TURN = 8 };
+enum { WS_SHORT_BLOCK = 4, WS_TALL_BLOCK = 8 };
 
 // How a tile is swept.
 typedef struct {
-  int turn_rows;
+  int block_rows;
   int ring_rows;      // enough for all steps of a pass
   size_t ring_bytes;  // for each thread
   bool prefetch;      // whether the state is too large to be found in the core's cache
 } ws_sweep;
-
-// Constant density and no attenuation.
-WS_INLINE bool ws_is_plain(const ws_medium *medium) {
-  return !medium->plane[WS_COUPLING] && !medium->plane[WS_RELAXATION];
-}
 
 // Whether the positions past an edge need no steps. Past a void edge they stay zero. Past a free
 // side, order 2 shows them only to the side's own nodes, which have no stiffness; with attenuation
@@ -53,11 +48,11 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
                          int *threads, ws_shape *shape, ws_sweep *sweep);
 
 // What is compiled for each instruction set and precision.
-typedef void ws_cpu_advance(const ws_cpu *cpu, const ws_job *job, const ws_passes *passes);
-typedef void ws_cpu_survey(const ws_job *job, const char *state, bool energy, ws_findings *findings,
-                           int threads);
+typedef void ws_cpu_advance(const ws_cpu *cpu, const ws_layout *layout, const ws_passes *passes);
+typedef void ws_cpu_measure(const ws_layout *layout, const char *state, bool energy,
+                            ws_state_sums *sums, int threads);
 
 ws_cpu_advance ws_advance_avx512_f32, ws_advance_avx2_f32, ws_advance_portable_f32;
 ws_cpu_advance ws_advance_avx512_f64, ws_advance_avx2_f64, ws_advance_portable_f64;
-ws_cpu_survey ws_survey_avx512_f32, ws_survey_avx2_f32, ws_survey_portable_f32;
-ws_cpu_survey ws_survey_avx512_f64, ws_survey_avx2_f64, ws_survey_portable_f64;
+ws_cpu_measure ws_measure_avx512_f32, ws_measure_avx2_f32, ws_measure_portable_f32;
+ws_cpu_measure ws_measure_avx512_f64, ws_measure_avx2_f64, ws_measure_portable_f64;

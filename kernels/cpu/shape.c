@@ -3,7 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "kernels/acoustic/acoustic.h"
+#include "kernels/acoustic/fields.h"
 #include "kernels/cpu/cpu.h"
 
 enum { COLUMN_MULTIPLE = 16 };
@@ -25,12 +25,12 @@ static int halo_of(const ws_problem *problem, int steps) {
   return steps * ws_reach(problem);
 }
 
-static int turn_rows(const ws_problem *problem) {
-  return problem->radius > 1 && ws_is_plain(&problem->medium) ? WS_TALL_TURN : WS_SHORT_TURN;
+static int block_rows(const ws_problem *problem) {
+  return problem->radius > 1 && ws_is_plain(&problem->medium) ? WS_TALL_BLOCK : WS_SHORT_BLOCK;
 }
 
 static int ring_rows(const ws_problem *problem, int steps) {
-  return turn_rows(problem) + halo_of(problem, steps + 1);
+  return block_rows(problem) + halo_of(problem, steps + 1);
 }
 
 // The arrays that a step goes through outside the layers.
@@ -52,8 +52,9 @@ static int most_columns(const ws_problem *problem, int steps) {
   const int64_t node_bytes = (int64_t)live_planes(problem) * problem->precision;
   const int64_t for_sweep = core_cache_bytes() / (ring_rows(problem, steps) * node_bytes);
   const int64_t first_cache_bytes = WS_MAX(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10);
-  const int64_t for_turn = WS_MAX(first_cache_bytes / ((WS_SHORT_TURN + 2) * node_bytes), FEWEST);
-  return (int)WS_MIN(for_sweep, WS_MIN(problem->radius == 1 ? for_turn : INT_MAX, WS_MOST_COLUMNS));
+  const int64_t for_block = WS_MAX(first_cache_bytes / ((WS_SHORT_BLOCK + 2) * node_bytes), FEWEST);
+  return (int)WS_MIN(for_sweep,
+                     WS_MIN(problem->radius == 1 ? for_block : INT_MAX, WS_MOST_COLUMNS));
 }
 
 static int widest_tile(const ws_problem *problem, int steps) {
@@ -127,13 +128,13 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
       .steps = plan.steps,
       .align = lanes,
       .extent = {{width, width}, {height, height}},
-      .patch = {{width, width}, {1, 1}},
+      .block = {{width, width}, {1, 1}},
       .table_bytes = WS_HOST_TABLE_BYTES,
   };
   const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
   const int rows = ring_rows(problem, plan.steps);
   *sweep = (ws_sweep){
-      .turn_rows = turn_rows(problem),
+      .block_rows = block_rows(problem),
       .ring_rows = rows,
       .ring_bytes = (size_t)((pitch + 2L * WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
       .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,

@@ -5,7 +5,7 @@
 // A step reads no zero that lies farther than this from a stored number.
 enum { NEAR = LANES + WS_MAX_RADIUS };
 
-static bool continues(const ws_run *run, int sign, int index) {
+static bool continues(const ws_column_run *run, int sign, int index) {
   if (sign != run->sign) return false;
   const int last = run->index + (run->length - 1) * run->direction;
   return sign == 0 || index == last + run->direction || (run->length == 1 && index == last - 1);
@@ -13,13 +13,13 @@ static bool continues(const ws_run *run, int sign, int index) {
 
 void ws_find_runs(ws_tile *tile) {
   const ws_span *span = &tile->span[0];
-  for (ws_cover cover = 0; cover < WS_COVER_USER; cover++) {
-    const int *fold = tile->job->axis[0].ruler[cover].fold + WS_MARGIN + span->load_begin;
-    ws_runs *runs = &tile->runs[cover];
+  for (ws_region region = 0; region < WS_REGION_USER; region++) {
+    const int *fold = tile->layout->axis[0].index_map[region].fold + WS_MARGIN + span->load_begin;
+    ws_column_runs *runs = &tile->runs[region];
     runs->count = 0;
-    if (cover == WS_COVER_PML && !span->layered) continue;
+    if (region == WS_REGION_PML && !span->has_pml) continue;
     for (int i = 0; i < span->load_end - span->load_begin;) {
-      ws_run run = {i, 1, ws_fold_index(fold[i]), 1, (fold[i] > 0) - (fold[i] < 0)};
+      ws_column_run run = {i, 1, ws_fold_index(fold[i]), 1, (fold[i] > 0) - (fold[i] < 0)};
       for (i++; i < span->load_end - span->load_begin; i++, run.length++) {
         const int index = ws_fold_index(fold[i]);
         if (!continues(&run, (fold[i] > 0) - (fold[i] < 0), index)) break;
@@ -69,19 +69,19 @@ static void clear_run(real *to, int length) {
 }
 
 static uint64_t load_row(const ws_tile *tile, int field, int j, real *to) {
-  const ws_placement *place = &tile->job->field[field];
+  const ws_field_layout *place = &tile->layout->field[field];
   const int width = tile->span[0].load_end - tile->span[0].load_begin;
-  const int fold = ws_row_fold(tile, place->cover[1], j);
+  const int fold = ws_row_fold(tile, place->region[1], j);
   memset(to + width, 0, WS_MAX_RADIUS * sizeof(real));
   if (fold == 0) {
     memset(to, 0, (size_t)width * sizeof(real));
     return 0;
   }
   const real *from =
-      (const real *)(tile->from + ws_state_offset(tile->job, field, 0, ws_fold_index(fold)));
-  const ws_runs *runs = &tile->runs[place->cover[0]];
+      (const real *)(tile->from + ws_state_offset(tile->layout, field, 0, ws_fold_index(fold)));
+  const ws_column_runs *runs = &tile->runs[place->region[0]];
   uint64_t seal = 0;
-  for (const ws_run *run = runs->run; run < runs->run + runs->count; run++) {
+  for (const ws_column_run *run = runs->run; run < runs->run + runs->count; run++) {
     const real sign = (real)(fold < 0 ? -run->sign : run->sign);
     if (run->sign == 0) {
       clear_run(to + run->column, run->length);
@@ -96,25 +96,25 @@ static uint64_t load_row(const ws_tile *tile, int field, int j, real *to) {
 
 // Whether any step reads row j of the field. A layer is thicker than the radius.
 static bool is_read(const ws_tile *tile, int field, int j) {
-  const ws_cover cover = tile->job->field[field].cover[1];
-  const int radius = tile->job->radius;
-  return cover == WS_COVER_GRID || ws_row_fold(tile, cover, j - radius) ||
-         ws_row_fold(tile, cover, j) || ws_row_fold(tile, cover, j + radius);
+  const ws_region region = tile->layout->field[field].region[1];
+  const int radius = tile->layout->radius;
+  return region == WS_REGION_GRID || ws_row_fold(tile, region, j - radius) ||
+         ws_row_fold(tile, region, j) || ws_row_fold(tile, region, j + radius);
 }
 
 // Where the steps stop at a free side, its nodes still read the next position in both planes, and
 // multiply what they find by zero. That must not be a NaN that some earlier tile left there.
 static void clear_border(const ws_tile *tile, int j) {
   real *p = ws_ring_row(tile, WS_P, 1, j);
-  const ws_range columns = tile->stepped[0], rows = tile->stepped[1];
+  const ws_interval columns = tile->stepped[0], rows = tile->stepped[1];
   p[columns.begin - 1] = p[columns.end] = 0;
   if (j == rows.begin - 1 || j == rows.end) {
     memset(p + columns.begin, 0, (size_t)(columns.end - columns.begin) * sizeof(real));
   }
 }
 
-void ws_load_rows(ws_tile *tile, ws_range rows) {
-  const bool layered = tile->span[0].layered || tile->span[1].layered;
+void ws_load_rows(ws_tile *tile, ws_interval rows) {
+  const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
   for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
   for (int f = 0; f < WS_PEAK; f++) {
     const int *plane = tile->plane[f];
@@ -122,7 +122,7 @@ void ws_load_rows(ws_tile *tile, ws_range rows) {
       if (!is_read(tile, f, j)) continue;
       tile->balance -= load_row(tile, f, j, tile->row[j] + plane[0]);
       // The zeros around a layer are never stepped, so both planes must start with them.
-      if (layered && plane[1] != plane[0]) load_row(tile, f, j, tile->row[j] + plane[1]);
+      if (has_pml && plane[1] != plane[0]) load_row(tile, f, j, tile->row[j] + plane[1]);
     }
   }
 }
@@ -161,26 +161,27 @@ static uint64_t store_run(real *to, const real *from, const int *readers, int le
 }
 
 static uint64_t store_row(const ws_tile *tile, int field, int y, const real *from) {
-  const ws_job *job = tile->job;
+  const ws_layout *layout = tile->layout;
   const ws_span *span = &tile->span[0];
-  const ws_range owned = {span->begin - span->load_begin, span->end - span->load_begin};
-  const ws_runs *runs = &tile->runs[job->field[field].cover[0]];
-  const int *readers = ws_ruler_of(job, field, 0)->readers;
-  real *to = (real *)(tile->to + ws_state_offset(job, field, 0, y));
+  const ws_interval owned = {span->begin - span->load_begin, span->end - span->load_begin};
+  const ws_column_runs *runs = &tile->runs[layout->field[field].region[0]];
+  const int *readers = ws_index_map_of(layout, field, 0)->readers;
+  real *to = (real *)(tile->to + ws_state_offset(layout, field, 0, y));
   uint64_t seal = 0;
-  for (const ws_run *run = runs->run; run < runs->run + runs->count; run++) {
-    const ws_range part = ws_overlap(owned, (ws_range){run->column, run->column + run->length});
+  for (const ws_column_run *run = runs->run; run < runs->run + runs->count; run++) {
+    const ws_interval part =
+        ws_overlap(owned, (ws_interval){run->column, run->column + run->length});
     if (run->sign == 0 || part.begin >= part.end) continue;
     const int x = run->index + (part.begin - run->column) * run->direction;
     seal += store_run(to + x, from + part.begin, readers + x, part.end - part.begin);
   }
-  return seal * (uint64_t)ws_ruler_of(job, field, 1)->readers[y];
+  return seal * (uint64_t)ws_index_map_of(layout, field, 1)->readers[y];
 }
 
-void ws_store_rows(ws_tile *tile, int steps, ws_range rows) {
+void ws_store_rows(ws_tile *tile, int steps, ws_interval rows) {
   for (int f = 0; f < WS_PEAK; f++) {
     for (int j = rows.begin; tile->plane[f][0] && j < rows.end; j++) {
-      const int fold = ws_row_fold(tile, tile->job->field[f].cover[1], j);
+      const int fold = ws_row_fold(tile, tile->layout->field[f].region[1], j);
       if (fold) tile->balance += store_row(tile, f, fold - 1, ws_ring_row(tile, f, steps, j));
     }
   }

@@ -99,4 +99,4 @@ WS_INLINE ws_pairs ws_low_products(ws_pairs a, ws_pairs b) {
 #define WS_VALUE ws_vector
 #define WS_FMA ws_fma
 #define WS_SPREAD ws_spread
-#include "kernels/arithmetic.h"
+#include "kernels/acoustic/update.h"

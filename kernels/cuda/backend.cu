@@ -30,7 +30,7 @@ __global__ void hang_or_trap(bool trap) {
 }
 
 struct Device : Queue {
-  Chores chores;
+  AuxiliaryKernels auxiliary;
   Launcher launcher{*this};
 
   // Enough blocks for `items`, but no more than fill the device.
@@ -39,18 +39,26 @@ struct Device : Queue {
     if (items == 0) return;
     void *pointers[] = {&arguments...};
     const int64_t count =
-        WS_MIN(ws_divide_up(items, kChoreThreads), 4 * properties.multiProcessorCount);
-    check(cudaLaunchKernel(address_of(kernel), unsigned(count), kChoreThreads, pointers, 0, stream),
+        WS_MIN(ws_divide_up(items, kAuxiliaryThreads), 4 * properties.multiProcessorCount);
+    check(cudaLaunchKernel(address_of(kernel), unsigned(count), kAuxiliaryThreads, pointers, 0,
+                           stream),
           "cudaLaunchKernel");
   }
 };
 
-// The device behind a handle, made current for this thread.
-Device &enter(void *handle) {
-  Device &device = *static_cast<Device *>(handle);
-  CHECK(device, cudaSetDevice, device.index);
-  return device;
-}
+// The device behind a handle, made current for as long as this object lives.
+class Current {
+ public:
+  explicit Current(void *handle) : device_(*static_cast<Device *>(handle)) {
+    CHECK(device_, cudaSetDevice, device_.index);
+  }
+  Device *operator->() const { return &device_; }
+  Device &operator*() const { return device_; }
+
+ private:
+  KeepContext previous_;
+  Device &device_;
+};
 
 int count_devices(wavesim_error *why) {
   int count = 0;
@@ -67,134 +75,160 @@ wavesim_status open_device(const ws_problem *problem, const ws_engine_options *o
                            void **handle, ws_shape *shape, wavesim_error *error) {
   *handle = new (std::nothrow) Device{{options->device}};
   if (!*handle) return WS_OUT_OF_MEMORY(error);
-  Device &device = enter(*handle);
-  device.open();
-  Plan &plan = device.launcher.plan;
-  CHECK(device, make_plan, *problem, *options, plan);
-  WS_TRY(device.status(error));
+  const Current device(*handle);
+  device->open(static_cast<cudaStream_t>(options->stream));
+  Plan &plan = device->launcher.plan;
+  CHECK(*device, make_plan, *problem, *options, plan);
+  WS_TRY(device->status(error));
   if (!plan.kernel.function) {
-    return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device.index);
+    return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device->index);
   }
-  device.chores = chores_for(problem->precision);
+  device->auxiliary = auxiliary_for(problem->precision);
   *shape = plan.shape;
   return WAVESIM_OK;
 }
 
 void clear(void *handle, void *memory, size_t bytes) {
-  enter(handle).clear(memory, bytes);
+  Current(handle)->clear(memory, bytes);
 }
 
 wavesim_status allocate(void *handle, size_t bytes, void **memory, wavesim_error *error) {
-  return enter(handle).allocate(bytes, memory, error);
+  return Current(handle)->allocate(bytes, memory, error);
 }
 
 void release(void *handle, void *memory) {
-  CHECK(enter(handle), cudaFree, memory);
+  CHECK(*Current(handle), cudaFree, memory);
 }
 
 void close_device(void *handle) {
-  Device &device = enter(handle);
-  device.launcher.release();
-  device.close();
-  delete &device;
+  const Current device(handle);
+  device->launcher.release();
+  device->close();
+  delete &*device;
 }
 
 void copy(void *handle, void *to, size_t to_pitch, const void *from, size_t from_pitch,
           size_t row_bytes, size_t rows) {
-  Device &device = enter(handle);
+  const Current device(handle);
   if (row_bytes == 0 || rows == 0) return;
   if (rows == 1 || (to_pitch == row_bytes && from_pitch == row_bytes)) {
-    CHECK(device, cudaMemcpyAsync, to, from, row_bytes * rows, cudaMemcpyDefault, device.stream);
+    CHECK(*device, cudaMemcpyAsync, to, from, row_bytes * rows, cudaMemcpyDefault, device->stream);
   } else {
-    CHECK(device, cudaMemcpy2DAsync, to, to_pitch, from, from_pitch, row_bytes, rows,
-          cudaMemcpyDefault, device.stream);
+    CHECK(*device, cudaMemcpy2DAsync, to, to_pitch, from, from_pitch, row_bytes, rows,
+          cudaMemcpyDefault, device->stream);
   }
 }
 
 wavesim_status wait(void *handle, wavesim_error *error) {
-  return enter(handle).wait(error);
+  return Current(handle)->wait(error);
 }
 
 void add_words(void *handle, const void *memory, size_t bytes, uint64_t *total) {
-  enter(handle).launch(sum_words, ws_divide_up(bytes, 16), static_cast<const uint32_t *>(memory),
-                       bytes / 4, total);
+  Current(handle)->launch(sum_words, ws_divide_up(bytes, 16), static_cast<const uint32_t *>(memory),
+                          bytes / 4, total);
 }
 
-void drive(void *handle, const ws_job *job) {
-  Device &device = enter(handle);
-  device.launch(device.chores.write_wavelets,
-                job->loud_steps * job->source_count + job->steps * job->frequency_count, *job);
-  device.launch(device.chores.write_forces, job->loud_steps * job->slots[WS_SOURCES].count, *job);
+void fill_forces(void *handle, const ws_layout *layout) {
+  const Current device(handle);
+  device->launch(
+      device->auxiliary.write_wavelets,
+      layout->active_steps * layout->source_count + layout->steps * layout->frequency_count,
+      *layout);
+  device->launch(device->auxiliary.write_forces,
+                 layout->active_steps * layout->points[WS_SOURCES].count, *layout);
 }
 
-void collect(void *handle, const ws_job *job, const char *base) {
-  Device &device = enter(handle);
-  const int64_t forces = job->loud_steps * job->slots[WS_SOURCES].count;
-  device.launch(device.chores.collect, job->samples * job->receiver_taps.rows + forces, *job, base);
+void fill_traces(void *handle, const ws_layout *layout, const char *base) {
+  const Current device(handle);
+  const int64_t forces = layout->active_steps * layout->points[WS_SOURCES].count;
+  device->launch(device->auxiliary.fill_traces,
+                 layout->samples * layout->receiver_taps.rows + forces, *layout, base);
 }
 
-void survey(void *handle, const ws_job *job, const char *state, bool energy,
-            ws_findings *findings) {
-  Device &device = enter(handle);
+void measure(void *handle, const ws_layout *layout, const char *state, bool energy,
+             ws_state_sums *sums) {
+  const Current device(handle);
   constexpr int64_t kCellsPerLaunch = 1 << 25;  // so that none lasts long, on any card
-  const int64_t rows = int64_t{job->shots} * job->axis[1].size;
-  const int64_t cells = ws_round_up(job->axis[0].size, kChoreThreads) * rows;
+  const int64_t rows = int64_t{layout->shots} * layout->axis[1].size;
+  const int64_t cells = ws_round_up(layout->axis[0].size, kAuxiliaryThreads) * rows;
   const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
   for (int i = 0; i < launches; i++) {
-    device.launch(device.chores.survey, cells, *job, state, energy, Share{i, launches}, findings);
+    device->launch(device->auxiliary.measure, cells, *layout, state, energy, Share{i, launches},
+                   sums);
   }
 }
 
-void suffer(void *handle, ws_damage_kind kind) {
-  enter(handle).launch(hang_or_trap, 1, kind == WS_DAMAGE_CRASH);
+void hang_or_crash(void *handle, ws_damage_kind kind) {
+  Current(handle)->launch(hang_or_trap, 1, kind == WS_DAMAGE_CRASH);
 }
 
-void advance(void *handle, const ws_job *job, const ws_passes *passes) {
-  Device &device = enter(handle);
-  try {
-    device.launcher.advance(*job, *passes);
-  } catch (const std::bad_alloc &) {
-    device.check(cudaErrorMemoryAllocation, "the host's list of strips");
-  }
+void advance(void *handle, const ws_layout *layout, const ws_passes *passes) {
+  Current(handle)->launcher.advance(*layout, *passes);
 }
 
 // Kernels are loaded at their first launch, which would otherwise fall inside the first window.
-void load_chores(Device &device) {
-  const Chores &chores = device.chores;
+void load_auxiliary(Device &device) {
+  const AuxiliaryKernels &auxiliary = device.auxiliary;
   cudaFuncAttributes unused;
-  CHECK(device, cudaFuncGetAttributes, &unused, chores.write_wavelets);
-  CHECK(device, cudaFuncGetAttributes, &unused, chores.write_forces);
-  CHECK(device, cudaFuncGetAttributes, &unused, chores.collect);
+  CHECK(device, cudaFuncGetAttributes, &unused, auxiliary.write_wavelets);
+  CHECK(device, cudaFuncGetAttributes, &unused, auxiliary.write_forces);
+  CHECK(device, cudaFuncGetAttributes, &unused, auxiliary.fill_traces);
   CHECK(device, cudaFuncGetAttributes, &unused, sum_words);
 }
 
-wavesim_status prepare(void *handle, const ws_job *job, const ws_passes *trial,
-                       ws_engine_traits *traits, wavesim_error *error) {
-  Device &device = enter(handle);
-  load_chores(device);
-  snprintf(traits->device, sizeof traits->device, "%.120s", device.properties.name);
+// Runs host code that allocates, and then waits for the device.
+template <class Call>
+wavesim_status run_and_wait(Device &device, wavesim_error *error, Call call) {
   try {
-    WS_TRY(device.launcher.prepare(*job, *trial, *traits, error));
+    WS_TRY(call());
   } catch (const std::bad_alloc &) {
     return WS_OUT_OF_MEMORY(error);
   }
   return device.wait(error);
 }
 
+wavesim_status prepare(void *handle, const ws_layout *layout, const ws_passes *trial,
+                       wavesim_error *error) {
+  const Current device(handle);
+  load_auxiliary(*device);
+  return run_and_wait(*device, error,
+                      [&] { return device->launcher.prepare(*layout, *trial, error); });
+}
+
+wavesim_status update(void *handle, const ws_problem *, const ws_layout *layout,
+                      ws_engine_traits *traits, wavesim_error *error) {
+  const Current device(handle);
+  snprintf(traits->device, sizeof traits->device, "%.120s", device->properties.name);
+  return run_and_wait(*device, error,
+                      [&] { return device->launcher.update(*layout, *traits, error); });
+}
+
+wavesim_status copy_now(const ws_engine_options *options, void *to, const void *from, size_t bytes,
+                        wavesim_error *error) {
+  const KeepContext previous;
+  Queue queue = {options->device};
+  const auto stream = static_cast<cudaStream_t>(options->stream);
+  if (CHECK(queue, cudaSetDevice, queue.index) &&
+      CHECK(queue, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, stream)) {
+    CHECK(queue, cudaStreamSynchronize, stream);
+  }
+  return queue.status(error);
+}
+
 // Enough for a long strip to each warp, within an eighth of the memory: there may be a twin, and
 // other ranks.
-int count_shots(const ws_problem *problem, const ws_engine_options *options) {
+int count_shots(const ws_problem *problem, const ws_engine_options *options, size_t shot_bytes) {
   constexpr int64_t kNodes = 1 << 26, kMost = 1024;
   cudaDeviceProp properties;
   if (cudaGetDeviceProperties(&properties, options->device) != cudaSuccess) return 1;
-  const int64_t fitting = properties.totalGlobalMem / 8 / ws_engine_estimate_bytes(problem);
+  const int64_t fitting = properties.totalGlobalMem / 8 / shot_bytes;
   const int64_t filling = kNodes / problem->axis[0].size / problem->axis[1].size;
   return int(std::clamp(std::min(fitting, filling), int64_t{1}, kMost));
 }
 
 // Memory that cannot be pinned is only slower.
 void pin(void *handle, void *memory, size_t bytes, bool pinned) {
-  enter(handle);
+  const Current device(handle);
   pinned ? cudaHostRegister(memory, bytes, cudaHostRegisterDefault) : cudaHostUnregister(memory);
 }
 
@@ -204,21 +238,23 @@ void pin(void *handle, void *memory, size_t bytes, bool pinned) {
 const ws_backend ws_cuda_backend = {
     .name = "cuda",
     .devices = ws::count_devices,
+    .copy_now = ws::copy_now,
     .open = ws::open_device,
-    .prepare = ws::prepare,
+    .update = ws::update,
     .close = ws::close_device,
     .allocate = ws::allocate,
     .release = ws::release,
     .copy = ws::copy,
     .clear = ws::clear,
     .add_words = ws::add_words,
-    .drive = ws::drive,
+    .fill_forces = ws::fill_forces,
     .advance = ws::advance,
-    .collect = ws::collect,
-    .survey = ws::survey,
-    .suffer = ws::suffer,
+    .fill_traces = ws::fill_traces,
+    .measure = ws::measure,
+    .hang_or_crash = ws::hang_or_crash,
     .wait = ws::wait,
     .queues = true,
+    .prepare = ws::prepare,
     .shots = ws::count_shots,
     .pin = ws::pin,
 };

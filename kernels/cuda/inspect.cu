@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "kernels/cuda/queue.cuh"
 #include "kernels/inspect.h"
 
 #define CUDA_TRY(call)                        \
@@ -112,10 +113,12 @@ void ws_inspect_cuda(ws_cuda_facts *facts) {
 }
 
 wavesim_status ws_inspect_gpu(int device, ws_gpu_facts *facts, wavesim_error *error) {
+  const ws::KeepContext previous;
   *facts = {};
   return status_of(inspect(device, *facts), device, error);
 }
 
 wavesim_status ws_time_gpu_copy(int device, size_t bytes, double *seconds, wavesim_error *error) {
+  const ws::KeepContext previous;
   return status_of(time_copy(device, bytes, *seconds), device, error);
 }

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/backend.h"
+#include "kernels/engine/backend.h"
 
 namespace ws {
 
@@ -32,31 +32,31 @@ struct Schedule {
   const char *from;  // as in ws_passes
   char *to[2];
   int first_step, pass_origin;  // pass k > 0 starts from step pass_origin + k * pass_steps
-  int loud_from, loud_to;
+  int active_from, active_to;
   int first_sampling, sample_every;  // the steps that produce samples
   unsigned *finished;  // [tile * kFlagStride]; zeros before a relay, and NULL in a sweep
   void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
-  bool has_tray;
-  const int *seats;  // unless NULL, [seat] is the tile of the block that sits there, or -1
+  bool prefetches;
+  const int *tile_of_block;  // unless NULL, [seat] is the tile of the block that sits there, or -1
   // Unless NULL, blocks sit by their multiprocessors, and not by their indices. [seat] is the last
   // launch in which it was taken.
   unsigned *claims, launch;
 };
 
-struct PassKernel {
-  void (*function)(ws_job, Schedule);  // NULL where the physics does not fit the shape
-  int width, height;                   // of a tile without layers
-  int shared_bytes;                    // beside those that it declares
-  int tray_bytes;                      // more, if it is to have a tray
+struct TileKernel {
+  void (*function)(ws_layout, Schedule);  // NULL where the physics does not fit the shape
+  int width, height;                      // of a tile without layers
+  int shared_bytes;                       // beside those that it declares
+  int prefetch_bytes;                     // more, if it is to have a tray
 };
 
 enum Size { kLarge, kSmall };
 
 // Defined for each precision and radius by passes.typed.cu.
 template <int Bits, int Radius>
-PassKernel pass_kernel(Size size, bool dense, bool viscous);
+TileKernel tile_kernel(Size size, bool has_density, bool attenuates);
 
 // Tiles one below the other, in which nothing happens but the plain step. All but the last are of
 // full height.
@@ -65,7 +65,7 @@ struct Strip {
 };
 
 // One launch of a strip kernel: one whole pass, and a warp for each strip.
-struct Sweep {
+struct StripLaunch {
   const Strip *strips;
   int count;
   const char *from;
@@ -78,9 +78,10 @@ struct Sweep {
 constexpr int kStripOvershoot = 8;
 
 struct StripKernel {
-  void (*function[2])(ws_job, Sweep);  // [whether the job is checked]; NULL if there is none
-  int steps;                           // in a pass
-  int shared_bytes;                    // for each warp
+  void (*function[2])(ws_layout,
+                      StripLaunch);  // [whether the job is checked]; NULL if there is none
+  int steps;                         // in a pass
+  int shared_bytes;                  // for each warp
 };
 
 // For constant density without loss. Defined for each precision by strips.typed.cu.
@@ -89,19 +90,19 @@ StripKernel strip_kernel(int radius);
 
 // The kernels around the passes, defined for each precision by chores.typed.cu. Any number of
 // blocks of kChoreThreads will do.
-constexpr int kChoreThreads = 256;
+constexpr int kAuxiliaryThreads = 256;
 struct Share {
   int launch, launches;  // that do one job between them
 };
-struct Chores {
+struct AuxiliaryKernels {
   void (*round_weights)(const ws_stencil *, void *weights);  // on the host
-  void (*write_wavelets)(ws_job);                            // and the phasors
-  void (*write_forces)(ws_job);
-  void (*collect)(ws_job, const char *base);
-  void (*survey)(ws_job, const char *state, bool energy, Share, ws_findings *);
+  void (*write_wavelets)(ws_layout);                         // and the phasors
+  void (*write_forces)(ws_layout);
+  void (*fill_traces)(ws_layout, const char *base);
+  void (*measure)(ws_layout, const char *state, bool energy, Share, ws_state_sums *);
 };
 template <int Bits>
-Chores chores();
+AuxiliaryKernels auxiliary();
 
 __device__ inline void add_from_thread(uint64_t *total, uint64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(total), value);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "kernels/cuda/seating.cuh"
+#include "kernels/cuda/placement.cuh"
 
 namespace ws {
 namespace {
@@ -26,10 +26,11 @@ void upload(Queue &queue, T *to, const std::vector<T> &from) {
 }
 
 // Pass k of `passes`, by itself.
-ws_passes one_of(const ws_job &job, const ws_passes &passes, int64_t k) {
-  const int64_t count = ws_pass_count(&job, &passes), step = ws_pass_step(&job, &passes, count, k);
+ws_passes one_of(const ws_layout &layout, const ws_passes &passes, int64_t k) {
+  const int64_t count = ws_pass_count(&layout, &passes),
+                step = ws_pass_step(&layout, &passes, count, k);
   return {step,
-          ws_pass_step(&job, &passes, count, k + 1) - step,
+          ws_pass_step(&layout, &passes, count, k + 1) - step,
           ws_pass_input(&passes, k),
           {passes.to[k & 1], passes.to[~k & 1]},
           passes.part};
@@ -37,32 +38,41 @@ ws_passes one_of(const ws_job &job, const ws_passes &passes, int64_t k) {
 
 }  // namespace
 
-wavesim_status Launcher::prepare(const ws_job &job, const ws_passes &trial,
-                                 ws_engine_traits &traits, wavesim_error *error) {
-  WS_TRY(read_tiling(job, error));
-  WS_TRY(prepare_relays(job, trial, error));
-  if (plan.has_strips) WS_TRY(prepare_sweeps(job, trial, error));
-  traits.bytes += bytes_;
-  traits.seconds_per_step = pass_seconds_ / job.pass_steps;
+wavesim_status Launcher::prepare(const ws_layout &layout, const ws_passes &trial,
+                                 wavesim_error *error) {
+  for (int a = 0; a < 2; a++) {
+    download(queue_, tiling_.spans[a], layout.axis[a].spans, layout.axis[a].span_count);
+  }
+  WS_TRY(queue_.wait(error));
+  WS_TRY(prepare_persistent(layout, trial, error));
+  return plan.has_strips ? prepare_strips(layout, trial, error) : WAVESIM_OK;
+}
+
+wavesim_status Launcher::update(const ws_layout &layout, ws_engine_traits &traits,
+                                wavesim_error *error) {
+  if (plan.has_strips) WS_TRY(update_work_list(layout, error));
+  const double pass_seconds = uses_strips_ && strip_seconds_ > 0 ? strip_seconds_ : tile_seconds_;
+  traits.bytes = bytes_;
+  traits.seconds_per_step = pass_seconds / layout.pass_steps;
   traits.twin_is_cheap = plan.leaves_room_for_twin;
 
   char strips[32] = "";
-  if (sweeps_) snprintf(strips, sizeof strips, "%zu strips and ", roster_.strips.size());
+  if (uses_strips_) snprintf(strips, sizeof strips, "%zu strips and ", work_.strips.size());
   snprintf(traits.shape, sizeof traits.shape, "%s%d tiles of %d x %d, %d steps a pass", strips,
-           sweeps_ ? int(roster_.tiles.size()) : plan.tiles, plan.kernel.width, plan.kernel.height,
-           job.pass_steps);
+           uses_strips_ ? int(work_.tiles.size()) : plan.tiles, plan.kernel.width,
+           plan.kernel.height, layout.pass_steps);
   return queue_.status(error);
 }
 
 // A strip takes whole passes only. A slab's rim is too thin for strips, and is set after `prepare`.
-void Launcher::advance(const ws_job &job, const ws_passes &passes) {
-  const int core_rows = ws_part_spans(&job, WS_PART_CORE);
-  const bool is_core = passes.part != WS_PART_RIM && ws_part_spans(&job, passes.part) == core_rows;
-  if (sweeps_ && is_core && roster_rows_ != core_rows) post_roster(job);
-  if (!sweeps_ || !is_core) return relay(job, passes);
-  for (int64_t k = 0; k < ws_pass_count(&job, &passes); k++) {
-    const ws_passes pass = one_of(job, passes, k);
-    pass.steps == job.pass_steps ? sweep(job, pass) : relay(job, pass);
+void Launcher::advance(const ws_layout &layout, const ws_passes &passes) {
+  const int interior_rows = ws_part_spans(&layout, WS_PART_INTERIOR);
+  const bool is_interior =
+      passes.part != WS_PART_BOUNDARY && ws_part_spans(&layout, passes.part) == interior_rows;
+  if (!uses_strips_ || !is_interior) return launch_persistent(layout, passes);
+  for (int64_t k = 0; k < ws_pass_count(&layout, &passes); k++) {
+    const ws_passes pass = one_of(layout, passes, k);
+    pass.steps == layout.pass_steps ? launch_strips(layout, pass) : launch_persistent(layout, pass);
   }
 }
 
@@ -79,137 +89,136 @@ wavesim_status Launcher::allocate(T *&memory, size_t bytes, wavesim_error *error
   return WAVESIM_OK;
 }
 
-wavesim_status Launcher::read_tiling(const ws_job &job, wavesim_error *error) {
-  for (int a = 0; a < 2; a++) {
-    download(queue_, tiling_.spans[a], job.axis[a].spans, job.axis[a].span_count);
-  }
-  for (int kind = 0; kind < WS_SLOT_KINDS; kind++) {
-    download(queue_, tiling_.first_slot[kind], job.slots[kind].first, plan.tiles + 1);
-  }
-  return queue_.wait(error);
-}
-
-void Launcher::begin(const ws_job &job, const ws_passes &passes) {
+void Launcher::begin(const ws_layout &layout, const ws_passes &passes) {
   // No window is as long as the limit, so nothing is lost by it.
-  const auto in_window = [&](int64_t step) { return int(WS_MIN(step - job.first_step, 1 << 29)); };
+  const auto in_window = [&](int64_t step) {
+    return int(WS_MIN(step - layout.first_step, 1 << 29));
+  };
   schedule_.from = passes.from;
   schedule_.to[0] = passes.to[0], schedule_.to[1] = passes.to[1];
   schedule_.first_step = in_window(passes.first_step);
   schedule_.pass_origin =
-      in_window(ws_pass_step(&job, &passes, ws_pass_count(&job, &passes), 1)) - job.pass_steps;
-  schedule_.loud_from = in_window(job.loud_step);
-  schedule_.loud_to = in_window(job.loud_step + job.loud_steps);
-  schedule_.first_sampling = in_window(job.first_sample * job.sample_every - 1);
-  schedule_.sample_every = in_window(job.first_step + job.sample_every);
-  chores_for(job.precision).round_weights(&job.stencil, schedule_.weights);
+      in_window(ws_pass_step(&layout, &passes, ws_pass_count(&layout, &passes), 1)) -
+      layout.pass_steps;
+  schedule_.active_from = in_window(layout.active_step);
+  schedule_.active_to = in_window(layout.active_step + layout.active_steps);
+  schedule_.first_sampling = in_window(layout.first_sample * layout.sample_every - 1);
+  schedule_.sample_every = in_window(layout.first_step + layout.sample_every);
+  auxiliary_for(layout.precision).round_weights(&layout.stencil, schedule_.weights);
 }
 
-wavesim_status Launcher::prepare_relays(const ws_job &job, const ws_passes &trial,
-                                        wavesim_error *error) {
+wavesim_status Launcher::prepare_persistent(const ws_layout &layout, const ws_passes &trial,
+                                            wavesim_error *error) {
   WS_TRY(allocate(schedule_.finished, sizeof(unsigned) * kFlagStride * plan.tiles, error));
   blocks_ = wave_ = std::min(plan.tiles, plan.capacity);
   if (wave_ == plan.tiles) {
-    const std::vector<int> seats = seat_tiles(queue_, tiling_, plan);
-    blocks_ = int(seats.size());
-    WS_TRY(allocate(seats_, sizeof(int) * blocks_, error));
-    upload(queue_, seats_, seats);
+    const std::vector<int> tile_of_block = place_tiles(queue_, tiling_, plan);
+    blocks_ = int(tile_of_block.size());
+    WS_TRY(allocate(tile_of_block_, sizeof(int) * blocks_, error));
+    upload(queue_, tile_of_block_, tile_of_block);
     if (blocks_ == plan.capacity) {
       WS_TRY(allocate(claims_, sizeof(unsigned) * blocks_, error));
     }
   }
-  if (job.maps_from != INT64_MAX) {
-    schedule_.history_pitch = int64_t{job.pass_steps} * plan.kernel.width * plan.kernel.height;
-    WS_TRY(allocate(schedule_.history, job.precision * schedule_.history_pitch * blocks_, error));
+  if (layout.maps_from != INT64_MAX) {
+    schedule_.history_pitch = int64_t{layout.pass_steps} * plan.kernel.width * plan.kernel.height;
+    WS_TRY(
+        allocate(schedule_.history, layout.precision * schedule_.history_pitch * blocks_, error));
   }
 
   // This also loads the kernel. The first tiles include a corner, so no later wave is much slower.
-  begin(job, trial);
+  begin(layout, trial);
   items_per_launch_ = wave_;
-  const double wave_seconds = queue_.seconds_for([&] { relay_items(job, 0, wave_); });
+  const double wave_seconds = queue_.seconds_for([&] { launch_items(layout, 0, wave_); });
   items_per_launch_ *= std::max(int64_t(kLaunchSeconds / wave_seconds), int64_t{1});
-  pass_seconds_ = wave_seconds * plan.tiles / wave_;
+  tile_seconds_ = wave_seconds * plan.tiles / wave_;
   return WAVESIM_OK;
 }
 
 // The launches are cooperative because their blocks wait for each other, so all must be resident.
-void Launcher::relay_items(const ws_job &job, int64_t first, int64_t end) {
+void Launcher::launch_items(const ws_layout &layout, int64_t first, int64_t end) {
   const auto item = [&](int64_t i) {
-    const int tile = int(i % plan.tiles), columns = job.axis[0].span_count;
+    const int tile = int(i % plan.tiles), columns = layout.axis[0].span_count;
     return Item{int(i / plan.tiles), tile / columns, tile % columns};
   };
   schedule_.stride = item(wave_);
-  schedule_.seats = seats_;
+  schedule_.tile_of_block = tile_of_block_;
   schedule_.claims = claims_;
-  schedule_.has_tray = plan.shared_bytes > plan.kernel.shared_bytes;
+  schedule_.prefetches = plan.shared_bytes > plan.kernel.shared_bytes;
   for (; first < end; first += items_per_launch_) {
     schedule_.launch++;
     schedule_.first = item(first);
     schedule_.end = item(std::min(first + items_per_launch_, end));
-    void *arguments[] = {const_cast<ws_job *>(&job), &schedule_};
+    void *arguments[] = {const_cast<ws_layout *>(&layout), &schedule_};
     CHECK(queue_, cudaLaunchCooperativeKernel, address_of(plan.kernel.function), blocks_,
           dim3(kLanes, kWarps), arguments, plan.shared_bytes, queue_.stream);
   }
 }
 
-void Launcher::relay(const ws_job &job, const ws_passes &passes) {
-  const int64_t count = ws_pass_count(&job, &passes), columns = job.axis[0].span_count;
-  const int64_t core_first = job.rim[0] * columns, core_end = plan.tiles - job.rim[1] * columns;
-  begin(job, passes);
+void Launcher::launch_persistent(const ws_layout &layout, const ws_passes &passes) {
+  const int64_t count = ws_pass_count(&layout, &passes), columns = layout.axis[0].span_count;
+  const int64_t interior_first = layout.boundary[0] * columns,
+                interior_end = plan.tiles - layout.boundary[1] * columns;
+  begin(layout, passes);
   if (count > 1) queue_.clear(schedule_.finished, sizeof(unsigned) * kFlagStride * plan.tiles);
   if (passes.part == WS_PART_WHOLE) {
-    relay_items(job, 0, count * plan.tiles);
-  } else if (passes.part == WS_PART_CORE) {
-    relay_items(job, core_first, core_end);
+    launch_items(layout, 0, count * plan.tiles);
+  } else if (passes.part == WS_PART_INTERIOR) {
+    launch_items(layout, interior_first, interior_end);
   } else {
-    relay_items(job, 0, core_first);
-    relay_items(job, core_end, plan.tiles);
+    launch_items(layout, 0, interior_first);
+    launch_items(layout, interior_end, plan.tiles);
   }
 }
 
-wavesim_status Launcher::prepare_sweeps(const ws_job &job, const ws_passes &trial,
+wavesim_status Launcher::prepare_strips(const ws_layout &layout, const ws_passes &trial,
                                         wavesim_error *error) {
   WS_TRY(allocate(strips_, sizeof(Strip) * plan.tiles, error));
   WS_TRY(allocate(tiles_, sizeof(int) * plan.tiles, error));
-  post_roster(job);
-  if (sweeps_) pass_seconds_ = queue_.seconds_for([&] { sweep(job, trial); });
+  WS_TRY(update_work_list(layout, error));
+  if (uses_strips_) strip_seconds_ = queue_.seconds_for([&] { launch_strips(layout, trial); });
   return WAVESIM_OK;
 }
 
 // Where layers, sources and receivers leave few of the tiles to strips, a relay is faster. Those
 // that they take must also fit in one launch.
-void Launcher::post_roster(const ws_job &job) {
-  roster_ = draw_up(job, tiling_, plan, items_per_launch_);
-  roster_rows_ = ws_part_spans(&job, WS_PART_CORE);
-  upload(queue_, strips_, roster_.strips);
-  upload(queue_, tiles_, roster_.tiles);
-  const auto tiles = int64_t(roster_.tiles.size());
-  const bool pays = plan.insists_on_strips || 3 * tiles < 2 * int64_t{plan.tiles};
-  sweeps_ = pays && !roster_.strips.empty() && tiles <= 2 * items_per_launch_;
+wavesim_status Launcher::update_work_list(const ws_layout &layout, wavesim_error *error) {
+  for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
+    download(queue_, tiling_.first_point[kind], layout.points[kind].first, plan.tiles + 1);
+  }
+  WS_TRY(queue_.wait(error));
+  work_ = make_work_list(layout, tiling_, plan, items_per_launch_);
+  upload(queue_, strips_, work_.strips);
+  upload(queue_, tiles_, work_.tiles);
+  const auto tiles = int64_t(work_.tiles.size());
+  const bool pays = plan.forces_strips || 3 * tiles < 2 * int64_t{plan.tiles};
+  uses_strips_ = pays && !work_.strips.empty() && tiles <= 2 * items_per_launch_;
+  return WAVESIM_OK;
 }
 
 // Within one pass no tile waits for another, so the blocks need not all be resident. Each tile has
 // its own, which starts whenever a multiprocessor falls free.
-void Launcher::sweep(const ws_job &job, const ws_passes &pass) {
-  begin(job, pass);
+void Launcher::launch_strips(const ws_layout &layout, const ws_passes &pass) {
+  begin(layout, pass);
   queue_.fork();
-  Sweep sweep = {nullptr, 0, pass.from, pass.to[0]};
-  std::copy(std::begin(schedule_.weights), std::end(schedule_.weights), sweep.weights);
-  const int strips = int(roster_.strips.size()), wave = plan.capacity * kWarps;
+  StripLaunch launch = {nullptr, 0, pass.from, pass.to[0]};
+  std::copy(std::begin(schedule_.weights), std::end(schedule_.weights), launch.weights);
+  const int strips = int(work_.strips.size()), wave = plan.capacity * kWarps;
   for (int first = 0; first < strips; first += wave) {
-    sweep.strips = strips_ + first;
-    sweep.count = std::min(strips - first, wave);
-    void *arguments[] = {const_cast<ws_job *>(&job), &sweep};
-    CHECK(queue_, cudaLaunchKernel, address_of(plan.strip_kernel.function[job.checked]),
-          ws_divide_up(sweep.count, kWarps), dim3(kLanes, kWarps), arguments,
+    launch.strips = strips_ + first;
+    launch.count = std::min(strips - first, wave);
+    void *arguments[] = {const_cast<ws_layout *>(&layout), &launch};
+    CHECK(queue_, cudaLaunchKernel, address_of(plan.strip_kernel.function[layout.checked]),
+          ws_divide_up(launch.count, kWarps), dim3(kLanes, kWarps), arguments,
           kWarps * plan.strip_kernel.shared_bytes, queue_.stream);
   }
   Schedule rest = schedule_;
   rest.first = {0, 0, 0};
   rest.end = rest.stride = {1, 0, 0};
-  rest.seats = tiles_;
+  rest.tile_of_block = tiles_;
   rest.finished = rest.claims = nullptr;
-  void *arguments[] = {const_cast<ws_job *>(&job), &rest};
-  CHECK(queue_, cudaLaunchKernel, address_of(plan.kernel.function), roster_.tiles.size(),
+  void *arguments[] = {const_cast<ws_layout *>(&layout), &rest};
+  CHECK(queue_, cudaLaunchKernel, address_of(plan.kernel.function), work_.tiles.size(),
         dim3(kLanes, kWarps), arguments, plan.kernel.shared_bytes, queue_.side);
   queue_.join();
 }

@@ -1,4 +1,4 @@
-#include "kernels/acoustic/acoustic.h"
+#include "kernels/acoustic/fields.h"
 #include "kernels/cuda/plan.cuh"
 
 namespace ws {
@@ -10,17 +10,17 @@ enum { kLargeTiles = 1, kSmallTiles, kSmallCard, kWithStrips };
 // For each multiprocessor. With fewer tiles, strips are too short to gain.
 constexpr int kTilesForStrips = 10;
 
-PassKernel find_kernel(const ws_problem &problem, Size size) {
-  static constexpr PassKernel (*kernels[2][WS_MAX_RADIUS])(Size, bool, bool) = {
-      {pass_kernel<32, 1>, pass_kernel<32, 2>, pass_kernel<32, 3>, pass_kernel<32, 4>},
-      {pass_kernel<64, 1>, pass_kernel<64, 2>, pass_kernel<64, 3>, pass_kernel<64, 4>},
+TileKernel find_kernel(const ws_problem &problem, Size size) {
+  static constexpr TileKernel (*kernels[2][WS_MAX_RADIUS])(Size, bool, bool) = {
+      {tile_kernel<32, 1>, tile_kernel<32, 2>, tile_kernel<32, 3>, tile_kernel<32, 4>},
+      {tile_kernel<64, 1>, tile_kernel<64, 2>, tile_kernel<64, 3>, tile_kernel<64, 4>},
   };
   return kernels[problem.precision == WS_FLOAT64][problem.radius - 1](
       size, problem.medium.plane[WS_COUPLING] != nullptr,
       problem.medium.plane[WS_RELAXATION] != nullptr);
 }
 
-ws_shape shape_of(const PassKernel &kernel, int steps) {
+ws_shape shape_of(const TileKernel &kernel, int steps) {
   return {
       steps,
       kernel.width / kLanes,
@@ -31,15 +31,15 @@ ws_shape shape_of(const PassKernel &kernel, int steps) {
 
 // The clocks that a multiprocessor spends on one pass of one tile. Only ratios matter, and the
 // constants are fitted to an H200.
-double tile_clocks(const ws_problem &problem, const PassKernel &kernel, int steps, bool resident) {
-  const bool dense = problem.medium.plane[WS_COUPLING],
-             viscous = problem.medium.plane[WS_RELAXATION];
-  const bool layers = problem.axis[0].damping || problem.axis[1].damping;
+double tile_clocks(const ws_problem &problem, const TileKernel &kernel, int steps, bool resident) {
+  const bool has_density = problem.medium.plane[WS_COUPLING],
+             attenuates = problem.medium.plane[WS_RELAXATION];
+  const bool pml = problem.axis[0].damping || problem.axis[1].damping;
   const double cells = kernel.width * kernel.height, words = problem.precision / 4;
-  double instructions = 3 + (dense ? 9 : 5.5) * problem.radius + (viscous ? 10 : 0);
+  double instructions = 3 + (has_density ? 9 : 5.5) * problem.radius + (attenuates ? 10 : 0);
   // With one wave, everyone waits for the corners, which in the small shape are no smaller.
-  if (resident && layers && cells == kSmallTile * kSmallTile) instructions *= 3;
-  const double fields = 3 + (dense ? 2 : 0) + (viscous ? 6 : 0);
+  if (resident && pml && cells == kSmallTile * kSmallTile) instructions *= 3;
+  const double fields = 3 + (has_density ? 2 : 0) + (attenuates ? 6 : 0);
   const double step = 120 + cells * instructions * words / 105;
   return 4500 + cells * fields * words / 5 + steps * step;
 }
@@ -50,14 +50,14 @@ void keep_cheaper(Plan &best, const Plan &plan) {
 
 // Sets the capacity, which stays 0 if the kernel does not fit.
 cudaError_t fit(Plan &plan, int shared_limit, int multiprocessors) {
-  const PassKernel &kernel = plan.kernel;
+  const TileKernel &kernel = plan.kernel;
   cudaFuncAttributes attributes;
   const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel.function);
   if (status != cudaSuccess) return status;
   const int room = shared_limit - int(attributes.sharedSizeBytes);
   if (kernel.shared_bytes > room) return cudaSuccess;
   plan.capacity = multiprocessors;
-  plan.tray_fits = kernel.shared_bytes + kernel.tray_bytes <= room;
+  plan.prefetch_fits = kernel.shared_bytes + kernel.prefetch_bytes <= room;
   return cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
 }
 
@@ -65,8 +65,8 @@ void cut_tiles(const ws_problem &problem, int steps, Plan &plan) {
   plan.shape = shape_of(plan.kernel, steps);
   plan.tiles = ws_span_count(&problem, &plan.shape, 0) * ws_span_count(&problem, &plan.shape, 1);
   plan.leaves_room_for_twin = 2 * plan.tiles <= plan.capacity;
-  const bool tray = plan.tray_fits && plan.tiles > 3 * plan.capacity;
-  plan.shared_bytes = plan.kernel.shared_bytes + (tray ? plan.kernel.tray_bytes : 0);
+  const bool prefetch = plan.prefetch_fits && plan.tiles > 3 * plan.capacity;
+  plan.shared_bytes = plan.kernel.shared_bytes + (prefetch ? plan.kernel.prefetch_bytes : 0);
 }
 
 // Gives a plan of large tiles its strips, if there is a kernel for them and they would pay.
@@ -78,7 +78,7 @@ cudaError_t add_strips(const ws_problem &problem, int most_steps, int shared_lim
   const StripKernel kernel = plan.strip_kernel = find(problem.radius);
   if (kernel.steps == 0 || kernel.steps > most_steps) return cudaSuccess;
   cut_tiles(problem, kernel.steps, plan);
-  if (plan.tiles < kTilesForStrips * plan.capacity && !plan.insists_on_strips) return cudaSuccess;
+  if (plan.tiles < kTilesForStrips * plan.capacity && !plan.forces_strips) return cudaSuccess;
   // With fewer warps, too few loads would be in flight.
   if (kWarps * kernel.shared_bytes > shared_limit) return cudaSuccess;
   plan.has_strips = true;
@@ -116,7 +116,7 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
                             (narrow ? (kSmallTile - 16) / 2 : WS_MAX_HALO) / ws_reach(&problem));
     if (size == kLarge && (options.shape == 0 || options.shape == kWithStrips)) {
       Plan with_strips = plan;
-      with_strips.insists_on_strips = options.shape == kWithStrips;
+      with_strips.forces_strips = options.shape == kWithStrips;
       status = add_strips(problem, most, shared_limit, with_strips);
       if (status != cudaSuccess || with_strips.has_strips) return best = with_strips, status;
     }

@@ -6,14 +6,14 @@
 namespace ws {
 
 struct Plan {
-  PassKernel kernel;
+  TileKernel kernel;
   ws_shape shape;
   int tiles;
   int shared_bytes;  // of a launch
-  bool tray_fits;
+  bool prefetch_fits;
   int capacity;  // the most blocks in a launch: one for each multiprocessor
   StripKernel strip_kernel;
-  bool has_strips, insists_on_strips;
+  bool has_strips, forces_strips;
   bool leaves_room_for_twin;
   double cost;  // modelled time of a step, in arbitrary units
 };

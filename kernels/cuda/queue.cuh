@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <dlfcn.h>
+
 #include <initializer_list>
 
 #include "base/error.h"
@@ -17,10 +19,42 @@ const void *address_of(void (*kernel)(Parameters...)) {
   return reinterpret_cast<const void *>(kernel);
 }
 
+// Restores the calling thread's CUDA context, and so its current device, when the scope ends. The
+// runtime cannot: where a thread had no context, cudaSetDevice would create one on GPU 0.
+class KeepContext {
+ public:
+  KeepContext() : known_(driver().get && driver().get(&context_) == 0) {}
+  KeepContext(const KeepContext &) = delete;
+  ~KeepContext() {
+    if (driver().set) driver().set(known_ ? context_ : nullptr);
+  }
+
+ private:
+  struct Driver {
+    int (*get)(void **context);
+    int (*set)(void *context);
+  };
+
+  // Loaded at run time, so that the program starts on a machine without a driver.
+  static const Driver &driver() {
+    static const Driver calls = [] {
+      void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+      if (!library) return Driver{};
+      return Driver{reinterpret_cast<int (*)(void **)>(dlsym(library, "cuCtxGetCurrent")),
+                    reinterpret_cast<int (*)(void *)>(dlsym(library, "cuCtxSetCurrent"))};
+    }();
+    return calls;
+  }
+
+  void *context_ = nullptr;
+  bool known_;
+};
+
 struct Queue {
   int index;  // of the device
   cudaDeviceProp properties;
   cudaStream_t stream, side;  // the second has work only between `fork` and `join`
+  bool owns_stream;
   cudaEvent_t event[2], junction;
   cudaError_t failure;
   const char *failed_call;
@@ -37,11 +71,13 @@ struct Queue {
                    cudaGetErrorString(failure), cudaGetErrorName(failure), failed_call);
   }
 
-  void open() {
+  // Makes a stream of its own if `given` is NULL.
+  void open(cudaStream_t given) {
     CHECK(*this, cudaGetDeviceProperties, &properties, index);
-    for (cudaStream_t *each : {&stream, &side}) {
-      CHECK(*this, cudaStreamCreateWithFlags, each, cudaStreamNonBlocking);
-    }
+    stream = given;
+    owns_stream = !given;
+    if (owns_stream) CHECK(*this, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+    CHECK(*this, cudaStreamCreateWithFlags, &side, cudaStreamNonBlocking);
     for (cudaEvent_t &each : event) {
       CHECK(*this, cudaEventCreateWithFlags, &each, cudaEventBlockingSync);
     }
@@ -52,9 +88,8 @@ struct Queue {
     for (cudaEvent_t each : {event[0], event[1], junction}) {
       if (each) CHECK(*this, cudaEventDestroy, each);
     }
-    for (cudaStream_t each : {stream, side}) {
-      if (each) CHECK(*this, cudaStreamDestroy, each);
-    }
+    if (stream && owns_stream) CHECK(*this, cudaStreamDestroy, stream);
+    if (side) CHECK(*this, cudaStreamDestroy, side);
   }
 
   void fork() { follow(side, stream); }

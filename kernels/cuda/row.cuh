@@ -4,7 +4,7 @@
 
 #include <cuda_pipeline.h>
 
-#include "kernels/arithmetic.h"
+#include "kernels/acoustic/update.h"
 #include "kernels/cuda/kernels.cuh"
 
 #define WS_UNROLL _Pragma("unroll")

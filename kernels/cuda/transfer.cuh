@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "kernels/bits.h"
-#include "kernels/cuda/desk.cuh"
+#include "kernels/cuda/context.cuh"
 
 namespace ws {
 namespace {
@@ -24,48 +24,50 @@ WS_DEVICE real with_sign_changed(real value, int sign) {
 // A thread's W x H cells of `Count` fields with the same covers, and their way to and from memory.
 // Cells that hold zero need no test: their fold, 0, leads to the zeros that lie before each field
 // and each row.
-template <int Count, int W, int H, ws_cover CoverX, ws_cover CoverY>
+template <int Count, int W, int H, ws_region CoverX, ws_region CoverY>
 class Fields {
  public:
   WS_DEVICE Row<W> (&operator[](int i))[H] { return cells_[i]; }
 
   // Whether whole rows can be loaded. What spills into the padding past a void edge is zero, but
   // for the memory variables.
-  static WS_DEVICE bool has_whole_rows() { return Count > 2 ? desk.inside[0] : desk.plain[0]; }
+  static WS_DEVICE bool has_whole_rows() {
+    return Count > 2 ? context.inside[0] : context.plain[0];
+  }
 
   template <bool WholeRows>
-  WS_DEVICE void load(const ws_job &job, const char *state) {
-    if constexpr (CoverX == WS_COVER_GRID && WholeRows) {
+  WS_DEVICE void load(const ws_layout &layout, const char *state) {
+    if constexpr (CoverX == WS_REGION_GRID && WholeRows) {
       const int column = column_fold(0) == 0 ? -W : column_fold(0) - 1;
-      each_row(job, state,
+      each_row(layout, state,
                [&](int i, int y, auto cell) { cells_[i][y] = row_at<W>(cell(column)); });
     } else {
-      each_row(job, state, [&](int i, int y, auto cell) {
+      each_row(layout, state, [&](int i, int y, auto cell) {
         WS_UNROLL for (int x = 0; x < W; x++) cells_[i][y][x] = *cell(abs(column_fold(x)) - 1);
       });
     }
   }
 
   // The same for a tile that has been copied to a tray, as far as that had room.
-  template <class Tray>
-  WS_DEVICE void load_with_tray(const ws_job &job, const char *state) {
-    each_row(job, state, [&](int i, int y, auto cell) {
-      if (y >= Tray::rows) cells_[i][y] = row_at<W>(cell(column_fold(0) - 1));
+  template <class Prefetch>
+  WS_DEVICE void load_prefetched(const ws_layout &layout, const char *state) {
+    each_row(layout, state, [&](int i, int y, auto cell) {
+      if (y >= Prefetch::rows) cells_[i][y] = row_at<W>(cell(column_fold(0) - 1));
     });
-    WS_UNROLL for (int y = 0; y < Tray::rows; y++) {
-      WS_UNROLL for (int i = 0; i < Count; i++) cells_[i][y] = Tray::at(i, y);
+    WS_UNROLL for (int y = 0; y < Prefetch::rows; y++) {
+      WS_UNROLL for (int i = 0; i < Count; i++) cells_[i][y] = Prefetch::at(i, y);
     }
   }
 
   // Seals what `load` gave, and then gives mirror images their signs. Kept apart from `load`, so
   // that all loads are in flight before the first is waited for.
-  WS_DEVICE void receive(const ws_job &job, uint64_t &balance) {
-    if (job.checked) {
+  WS_DEVICE void finish_load(const ws_layout &layout, uint64_t &balance) {
+    if (layout.checked) {
       uint64_t sum[W] = {};
       each_cell([&](int, int x, real &cell) { sum[x] += ws_seal(ws_bits(cell)); });
       WS_UNROLL for (int x = 0; x < W; x++) balance -= sum[x];
     }
-    if (desk.plain[0] && desk.plain[1]) return;
+    if (context.plain[0] && context.plain[1]) return;
     each_cell([&](int y, int x, real &cell) {
       cell = with_sign_changed(cell, row_fold(y) ^ column_fold(x));
     });
@@ -73,10 +75,10 @@ class Fields {
 
   // Stores the cells that the tile owns. A row's last store may spill into the padding, but not as
   // far as the zeros before the next row.
-  WS_DEVICE void store(const ws_job &job, char *state) {
+  WS_DEVICE void store(const ws_layout &layout, char *state) {
     each_cell([&](int, int, real &cell) { cell = ws_canonical(cell); });
-    each_row(job, state, [&](int i, int y, auto cell) {
-      if constexpr (CoverX == WS_COVER_GRID) {
+    each_row(layout, state, [&](int i, int y, auto cell) {
+      if constexpr (CoverX == WS_REGION_GRID) {
         real *to = cell(column_fold(0) - 1);
         if ((row_readers(y) != 0) & (column_readers(0) != 0)) row_at<W>(to) = cells_[i][y];
       } else {
@@ -89,7 +91,7 @@ class Fields {
   }
 
   // Seals what `store` wrote.
-  WS_DEVICE void vouch(uint64_t &balance) {
+  WS_DEVICE void add_seal(uint64_t &balance) {
     uint64_t sum[W] = {};
     each_cell([&](int y, int x, real &cell) { sum[x] += ws_seal(ws_bits(cell)) * row_readers(y); });
     WS_UNROLL for (int x = 0; x < W; x++) balance += sum[x] * column_readers(x);
@@ -98,20 +100,22 @@ class Fields {
  private:
   // The table's entry for the i-th of these fields.
   static constexpr WS_DEVICE int field(int i) {
-    if (CoverX == WS_COVER_PML) return i == 0 ? WS_PSI : WS_ZETA;
-    if (CoverY == WS_COVER_PML) return i == 0 ? WS_PSI + 1 : WS_ZETA + 1;
+    if (CoverX == WS_REGION_PML) return i == 0 ? WS_PSI : WS_ZETA;
+    if (CoverY == WS_REGION_PML) return i == 0 ? WS_PSI + 1 : WS_ZETA + 1;
     return grid_field(i);
   }
 
   static WS_DEVICE int column_fold(int x) {
-    return desk.ruler[0][CoverX].fold[W * threadIdx.x + x];
+    return context.index_map[0][CoverX].fold[W * threadIdx.x + x];
   }
-  static WS_DEVICE int row_fold(int y) { return desk.ruler[1][CoverY].fold[H * threadIdx.y + y]; }
+  static WS_DEVICE int row_fold(int y) {
+    return context.index_map[1][CoverY].fold[H * threadIdx.y + y];
+  }
   static WS_DEVICE unsigned column_readers(int x) {
-    return desk.ruler[0][CoverX].readers[W * threadIdx.x + x];
+    return context.index_map[0][CoverX].readers[W * threadIdx.x + x];
   }
   static WS_DEVICE unsigned row_readers(int y) {
-    return desk.ruler[1][CoverY].readers[H * threadIdx.y + y];
+    return context.index_map[1][CoverY].readers[H * threadIdx.y + y];
   }
 
   template <class Visit>
@@ -126,14 +130,14 @@ class Fields {
   // Calls visit(i, y, cell) for each field and row, where cell(column) is an address in that row.
   // Each address costs one instruction.
   template <class Byte, class Visit>
-  static WS_DEVICE void each_row(const ws_job &job, Byte *state, Visit visit) {
+  static WS_DEVICE void each_row(const ws_layout &layout, Byte *state, Visit visit) {
     using Real = std::conditional_t<std::is_const_v<Byte>, const real, real>;
-    const int row_bytes = int(job.field[field(0)].pitch * sizeof(real));
+    const int row_bytes = int(layout.field[field(0)].pitch * sizeof(real));
     WS_UNROLL for (int y = 0; y < H; y++) {
       const int row = (std::is_const_v<Byte> ? abs(row_fold(y)) : row_fold(y)) - 1;
       WS_UNROLL for (int i = 0; i < Count; i++) {
         visit(i, y, [&](int column) {
-          auto *top = reinterpret_cast<Real *>(state + job.field[field(i)].offset) + column;
+          auto *top = reinterpret_cast<Real *>(state + layout.field[field(i)].offset) + column;
           return rows_down(top, row, row_bytes);
         });
       }

@@ -17,6 +17,12 @@ int ws_host_devices(wavesim_error *why) {
   return 1;
 }
 
+wavesim_status ws_host_copy_now(WS_UNUSED const ws_engine_options *options, void *to,
+                                const void *from, size_t bytes, WS_UNUSED wavesim_error *error) {
+  memcpy(to, from, bytes);
+  return WAVESIM_OK;
+}
+
 wavesim_status ws_host_allocate(void *device, size_t bytes, void **memory, wavesim_error *error) {
   // A huge page is also contiguous in the cache, so even a few hundred kilobytes gain from one.
   const size_t alignment = bytes >= HUGE_PAGE / 8 ? HUGE_PAGE : 64;
@@ -57,20 +63,21 @@ void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t 
   *total += sum;
 }
 
-void ws_host_drive(void *device, const ws_job *job) {
-  WS_BY_PRECISION(job->precision, ws_host_drive, job, threads_of(device));
+void ws_host_fill_forces(void *device, const ws_layout *layout) {
+  WS_BY_PRECISION(layout->precision, ws_host_fill_forces, layout, threads_of(device));
 }
 
-void ws_host_collect(void *device, const ws_job *job, const char *base) {
-  WS_BY_PRECISION(job->precision, ws_host_collect, job, base, threads_of(device));
+void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base) {
+  WS_BY_PRECISION(layout->precision, ws_host_fill_traces, layout, base, threads_of(device));
 }
 
-void ws_host_survey(void *device, const ws_job *job, const char *state, bool energy,
-                    ws_findings *findings) {
-  WS_BY_PRECISION(job->precision, ws_host_survey, job, state, energy, findings, threads_of(device));
+void ws_reference_measure(void *device, const ws_layout *layout, const char *state, bool energy,
+                          ws_state_sums *sums) {
+  WS_BY_PRECISION(layout->precision, ws_reference_measure, layout, state, energy, sums,
+                  threads_of(device));
 }
 
-void ws_host_suffer(void *device, ws_damage_kind kind) {
+void ws_host_hang_or_crash(void *device, ws_damage_kind kind) {
   (void)device;
   if (kind == WS_DAMAGE_CRASH) {
     signal(SIGSEGV, SIG_DFL);

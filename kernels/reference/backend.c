@@ -3,12 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/acoustic/fields.h"
 #include "kernels/bits.h"
-#include "kernels/reference/patch.h"
+#include "kernels/reference/subgrid.h"
 
 typedef struct {
   ws_host host;
-  ws_patch grid;
+  ws_subgrid grid;
   int *row_loads;  // by the tile alone: in a slab, the readers come to include the exchange
 } reference;
 
@@ -29,47 +30,55 @@ static wavesim_status open_reference(const ws_problem *problem, const ws_engine_
       .steps = 1,
       .align = 1,
       .extent = {{width, width}, {height, height}},
-      .patch = {{width, width}, {1, 1}},
+      .block = {{width, width}, {1, 1}},
       .table_bytes = WS_HOST_TABLE_BYTES,
   };
-  return ws_patch_allocate(&self->grid, problem, grid, error);
+  return ws_subgrid_allocate(&self->grid, problem, grid, error);
 }
 
-static wavesim_status prepare(void *device, const ws_job *job, const ws_passes *trial,
-                              ws_engine_traits *traits, wavesim_error *error) {
-  (void)trial;
+static wavesim_status prepare(void *device, const ws_layout *layout,
+                              WS_UNUSED const ws_passes *trial, wavesim_error *error) {
   reference *self = device;
-  const size_t bytes = (size_t)job->axis[1].size * sizeof(int);
+  const size_t bytes = (size_t)layout->axis[1].size * sizeof(int);
   self->row_loads = malloc(bytes);
   if (!self->row_loads) return WS_OUT_OF_MEMORY(error);
-  memcpy(self->row_loads, job->axis[1].ruler[WS_COVER_GRID].readers, bytes);
+  memcpy(self->row_loads, layout->axis[1].index_map[WS_REGION_GRID].readers, bytes);
+  return WAVESIM_OK;
+}
+
+static wavesim_status update(void *device, const ws_problem *problem, const ws_layout *layout,
+                             ws_engine_traits *traits, wavesim_error *error) {
+  reference *self = device;
+  WS_TRY(ws_subgrid_set_problem(&self->grid, problem, error));
+  traits->bytes = 0;
   snprintf(traits->device, sizeof traits->device, "plain C, 1 thread");
   snprintf(traits->shape, sizeof traits->shape, "the whole grid, 1 step a pass");
-  traits->seconds_per_step = 50e-9 * job->axis[0].size * job->axis[1].size * job->shots;
+  traits->seconds_per_step = 50e-9 * layout->axis[0].size * layout->axis[1].size * layout->shots;
   return WAVESIM_OK;
 }
 
 static void close_reference(void *device) {
   reference *self = device;
-  ws_patch_release(&self->grid);
+  ws_subgrid_release(&self->grid);
   free(self->row_loads);
   free(self);
 }
 
 // Copies a field from the state `from` to the patch, or when `storing` from the patch to `to`.
 // Returns its seal, each number counted as often as the job's one tile would load it.
-static uint64_t transfer(reference *self, const ws_job *job, int f, const char *from, char *to,
-                         bool storing) {
-  const ws_placement *place = &job->field[f];
-  const ws_patch *grid = &self->grid;
+static uint64_t transfer(reference *self, const ws_layout *layout, int f, const char *from,
+                         char *to, bool storing) {
+  const ws_field_layout *place = &layout->field[f];
+  const ws_subgrid *grid = &self->grid;
   const ws_axis *axis = grid->problem->axis;
-  const int *columns = ws_ruler_of(job, f, 0)->readers, *rows = ws_ruler_of(job, f, 1)->readers;
-  if (!storing && place->cover[1] == WS_COVER_GRID) rows = self->row_loads;
+  const int *columns = ws_index_map_of(layout, f, 0)->readers,
+            *rows = ws_index_map_of(layout, f, 1)->readers;
+  if (!storing && place->region[1] == WS_REGION_GRID) rows = self->row_loads;
   uint64_t seal = 0;
   for (int j = 0; j < place->height; j++) {
-    const int64_t row = (int64_t)ws_cover_node(&axis[1], place->cover[1], j) * grid->size[0];
+    const int64_t row = (int64_t)ws_region_node(&axis[1], place->region[1], j) * grid->size[0];
     for (int i = 0; i < place->width; i++) {
-      const int64_t cell = row + ws_cover_node(&axis[0], place->cover[0], i);
+      const int64_t cell = row + ws_region_node(&axis[0], place->region[0], i);
       const int64_t stored = place->offset + (j * place->pitch + i) * place->size;
       char *number = (char *)grid->field[f] + cell * place->size;
       memcpy(storing ? to + stored : number, storing ? number : from + stored, place->size);
@@ -81,13 +90,13 @@ static uint64_t transfer(reference *self, const ws_job *job, int f, const char *
 }
 
 // Copies a field's value at each owned slot to one row of a table, and returns the row's seal.
-static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, const ws_nodes *nodes,
-                       void *table, int64_t row) {
+static uint64_t record(const ws_subgrid *grid, int field, const ws_point_list *list,
+                       const ws_nodes *nodes, void *table, int64_t row) {
   const size_t size = grid->problem->precision;
   uint64_t seal = 0;
   for (int s = 0; s < list->count; s++) {
-    const ws_node node = nodes->at[list->slots[s].node];
-    if (!list->slots[s].owned || node.shot != grid->shot) continue;
+    const ws_node node = nodes->at[list->points[s].node];
+    if (!list->points[s].owned || node.shot != grid->shot) continue;
     const char *number = (const char *)grid->field[field] +
                          ((size_t)node.y * (size_t)grid->size[0] + (size_t)node.x) * size;
     memcpy((char *)table + (size_t)(row * list->count + s) * size, number, size);
@@ -96,34 +105,36 @@ static uint64_t record(const ws_patch *grid, int field, const ws_slots *list, co
   return seal;
 }
 
-static void take_step(reference *self, const ws_job *job, int64_t step, const char *from,
+static void take_step(reference *self, const ws_layout *layout, int64_t step, const char *from,
                       char *to) {
-  ws_patch *grid = &self->grid;
+  ws_subgrid *grid = &self->grid;
   const ws_problem *problem = grid->problem;
-  ws_ledger *ledger = job->ledger;
-  for (int f = 0; f < WS_FIELDS; f++) ledger->balance -= transfer(self, job, f, from, to, false);
-  WS_BY_PRECISION(job->precision, ws_patch_step, grid, step);
-  for (int f = 0; f < WS_FIELDS; f++) ledger->balance += transfer(self, job, f, from, to, true);
-  if (step >= job->loud_step && step < job->loud_step + job->loud_steps) {
-    record(grid, WS_V, &job->slots[WS_SOURCES], &problem->sources.nodes, job->responses,
-           step - job->loud_step);
+  ws_counters *counters = layout->counters;
+  for (int f = 0; f < WS_FIELDS; f++)
+    counters->balance -= transfer(self, layout, f, from, to, false);
+  WS_BY_PRECISION(layout->precision, ws_subgrid_step, grid, step);
+  for (int f = 0; f < WS_FIELDS; f++)
+    counters->balance += transfer(self, layout, f, from, to, true);
+  if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
+    record(grid, WS_V, &layout->points[WS_SOURCES], &problem->sources.nodes, layout->responses,
+           step - layout->active_step);
   }
-  if ((step + 1) % job->sample_every == 0) {
-    ledger->tables_written +=
-        record(grid, WS_P, &job->slots[WS_PROBES], &problem->receivers.nodes, job->probes,
-               (step + 1) / job->sample_every - job->first_sample);
+  if ((step + 1) % layout->sample_every == 0) {
+    counters->tables_written +=
+        record(grid, WS_P, &layout->points[WS_PROBES], &problem->receivers.nodes, layout->probes,
+               (step + 1) / layout->sample_every - layout->first_sample);
   }
-  ledger->tile_steps++;
+  counters->tile_steps++;
 }
 
-static void advance(void *device, const ws_job *job, const ws_passes *passes) {
+static void advance(void *device, const ws_layout *layout, const ws_passes *passes) {
   reference *self = device;
-  self->grid.stencil = job->stencil;
+  self->grid.stencil = layout->stencil;
   for (int64_t k = 0; k < passes->steps; k++) {
-    for (int shot = 0; shot < job->shots; shot++) {
-      const int64_t at = shot * job->shot_bytes;
+    for (int shot = 0; shot < layout->shots; shot++) {
+      const int64_t at = shot * layout->shot_bytes;
       self->grid.shot = shot;
-      take_step(self, job, passes->first_step + k, ws_pass_input(passes, k) + at,
+      take_step(self, layout, passes->first_step + k, ws_pass_input(passes, k) + at,
                 passes->to[k & 1] + at);
     }
   }
@@ -134,8 +145,9 @@ const ws_backend ws_reference_backend = {
     .devices = ws_host_devices,
     .open = open_reference,
     .prepare = prepare,
+    .update = update,
     .close = close_reference,
     .advance = advance,
-    .survey = ws_host_survey,
+    .measure = ws_reference_measure,
     WS_HOST_FUNCTIONS,
 };

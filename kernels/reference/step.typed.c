@@ -1,9 +1,9 @@
 // One time step, as plainly as it can be written.
-#include "kernels/acoustic/acoustic.h"
-#include "kernels/arithmetic.h"
-#include "kernels/gather.h"
+#include "kernels/acoustic/fields.h"
+#include "kernels/acoustic/update.h"
+#include "kernels/engine/maps.h"
 #include "kernels/host/float_mode.h"
-#include "kernels/reference/patch.h"
+#include "kernels/reference/subgrid.h"
 
 // Without the instruction, a fused multiply-add is a library call.
 #define WITH_FMA_IF_PRESENT __attribute__((target_clones("fma", "default")))
@@ -15,40 +15,40 @@ typedef struct {
   int64_t plane;  // in the medium's planes
 } site;
 
-WS_INLINE site site_at(const ws_patch *patch, int i, int j) {
-  const int x = ws_patch_node(patch, 0, i), y = ws_patch_node(patch, 1, j);
+WS_INLINE site site_at(const ws_subgrid *grid, int i, int j) {
+  const int x = ws_subgrid_node(grid, 0, i), y = ws_subgrid_node(grid, 1, j);
   return (site){{i, j},
                 {x, y},
-                (int64_t)j * patch->size[0] + i,
-                ws_plane_index(ws_plane_pitch(patch->problem->axis[0].size), x, y)};
+                (int64_t)j * grid->size[0] + i,
+                ws_plane_index(ws_plane_pitch(grid->problem->axis[0].size), x, y)};
 }
 
 // Returns false if the node is not in the patch.
-static bool find_site(const ws_patch *patch, ws_node node, site *found) {
-  const int i = ws_patch_index(patch, 0, node.x), j = ws_patch_index(patch, 1, node.y);
+static bool find_site(const ws_subgrid *grid, ws_node node, site *found) {
+  const int i = ws_subgrid_index(grid, 0, node.x), j = ws_subgrid_index(grid, 1, node.y);
   if (i < 0 || j < 0) return false;
-  *found = site_at(patch, i, j);
+  *found = site_at(grid, i, j);
   return true;
 }
 
 // The 2 radius + 1 values of `field` along `axis`, centred on the site.
-WS_INLINE void read_line(const ws_patch *patch, int field, int axis, const site *at, real *line) {
-  const int radius = patch->problem->radius;
-  const int64_t stride = axis == 0 ? 1 : patch->size[0];
-  const real *values = (const real *)patch->field[field] + at->cell - at->index[axis] * stride;
+WS_INLINE void read_line(const ws_subgrid *grid, int field, int axis, const site *at, real *line) {
+  const int radius = grid->problem->radius;
+  const int64_t stride = axis == 0 ? 1 : grid->size[0];
+  const real *values = (const real *)grid->field[field] + at->cell - at->index[axis] * stride;
   for (int k = -radius; k <= radius; k++) {
-    const int i = at->index[axis] + k + WS_MAX_RADIUS, sign = patch->sign[axis][i];
-    line[radius + k] = sign == 0 ? 0 : (real)sign * values[patch->place[axis][i] * stride];
+    const int i = at->index[axis] + k + WS_MAX_RADIUS, sign = grid->sign[axis][i];
+    line[radius + k] = sign == 0 ? 0 : (real)sign * values[grid->place[axis][i] * stride];
   }
 }
 
 // One axis's part of L p. With `absorbing`, the layers' terms are added and their memory advanced.
-WS_INLINE real axis_term(ws_patch *patch, const ws_weights *w, int axis, const site *at,
+WS_INLINE real axis_term(ws_subgrid *grid, const ws_weights *w, int axis, const site *at,
                          bool absorbing) {
-  const ws_problem *problem = patch->problem;
+  const ws_problem *problem = grid->problem;
   const int radius = problem->radius;
   real p[2 * WS_MAX_RADIUS + 1] = {0}, d[2 * WS_MAX_RADIUS] = {0};
-  read_line(patch, WS_P, axis, at, p);
+  read_line(grid, WS_P, axis, at, p);
   for (int i = 0; i < 2 * radius; i++) d[i] = p[i + 1] - p[i];
 
   real term, buoyancy = 1;
@@ -70,21 +70,20 @@ WS_INLINE real axis_term(ws_patch *patch, const ws_weights *w, int axis, const s
   const int node = at->node[axis];
   if (!absorbing || (node >= along->pml[0] && node < along->size - along->pml[1])) return term;
   const ws_damping *damping = &along->damping[node];
-  const ws_layer layer = {ws_narrow(damping->decay), ws_narrow(damping->gain),
-                          ws_narrow(damping->inner_decay), ws_narrow(damping->inner_gain),
-                          ws_narrow(damping->slope)};
+  const ws_pml_terms pml = {ws_narrow(damping->decay), ws_narrow(damping->gain),
+                            ws_narrow(damping->inner_decay), ws_narrow(damping->inner_gain),
+                            ws_narrow(damping->slope)};
   real psi[2 * WS_MAX_RADIUS + 1] = {0};
-  read_line(patch, WS_PSI + axis, axis, at, psi);
-  return ws_absorb(w, radius, &layer, term, buoyancy, d, psi,
-                   (real *)patch->new_psi[axis] + at->cell,
-                   (real *)patch->field[WS_ZETA + axis] + at->cell);
+  read_line(grid, WS_PSI + axis, axis, at, psi);
+  return ws_absorb(w, radius, &pml, term, buoyancy, d, psi, (real *)grid->new_psi[axis] + at->cell,
+                   (real *)grid->field[WS_ZETA + axis] + at->cell);
 }
 
 // Adds `f` to v: the Laplacian, or as a `kick` a source's force.
-WS_INLINE void push(ws_patch *patch, const ws_weights *w, const site *at, real f, bool kick) {
-  const ws_medium *medium = &patch->problem->medium;
+WS_INLINE void push(ws_subgrid *grid, const ws_weights *w, const site *at, real f, bool inject) {
+  const ws_medium *medium = &grid->problem->medium;
   const real stiffness = ((const real *)medium->plane[WS_STIFFNESS])[at->plane];
-  real *v = (real *)patch->field[WS_V] + at->cell;
+  real *v = (real *)grid->field[WS_V] + at->cell;
   if (!medium->plane[WS_RELAXATION]) {
     *v = ws_accelerate(*v, stiffness, f);
     return;
@@ -92,112 +91,112 @@ WS_INLINE void push(ws_patch *patch, const ws_weights *w, const site *at, real f
   const real relaxation = ((const real *)medium->plane[WS_RELAXATION])[at->plane];
   real memory[WS_MECHANISMS];
   for (int m = 0; m < WS_MECHANISMS; m++)
-    memory[m] = ((real *)patch->field[WS_MEMORY + m])[at->cell];
-  *v = kick ? ws_kick(w, *v, stiffness, f, relaxation, memory)
-            : ws_accelerate(*v, stiffness, ws_relax(w, f, relaxation, memory));
+    memory[m] = ((real *)grid->field[WS_MEMORY + m])[at->cell];
+  *v = inject ? ws_inject(w, *v, stiffness, f, relaxation, memory)
+              : ws_accelerate(*v, stiffness, ws_relax(w, f, relaxation, memory));
   for (int m = 0; m < WS_MECHANISMS; m++)
-    ((real *)patch->field[WS_MEMORY + m])[at->cell] = memory[m];
+    ((real *)grid->field[WS_MEMORY + m])[at->cell] = memory[m];
 }
 
-static void rub_walls(ws_patch *patch) {
-  const ws_problem *problem = patch->problem;
-  real *v = patch->field[WS_V];
+static void damp_walls(ws_subgrid *grid) {
+  const ws_problem *problem = grid->problem;
+  real *v = grid->field[WS_V];
   for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
     site at;
-    if (!find_site(patch, problem->walls.nodes.at[n], &at)) continue;
-    v[at.cell] = ws_rub(v[at.cell], ws_narrow(problem->walls.loss[n]));
+    if (!find_site(grid, problem->walls.nodes.at[n], &at)) continue;
+    v[at.cell] = ws_damp(v[at.cell], ws_narrow(problem->walls.loss[n]));
   }
 }
 
-WITH_FMA_IF_PRESENT static void accelerate(ws_patch *patch, const ws_weights *w) {
-  for (int j = 0; j < patch->size[1]; j++) {
-    for (int i = 0; i < patch->size[0]; i++) {
-      const site at = site_at(patch, i, j);
-      const real along_x = axis_term(patch, w, 0, &at, true);
-      const real along_y = axis_term(patch, w, 1, &at, true);
-      push(patch, w, &at, ws_laplacian(w, along_x, along_y), false);
+WITH_FMA_IF_PRESENT static void accelerate(ws_subgrid *grid, const ws_weights *w) {
+  for (int j = 0; j < grid->size[1]; j++) {
+    for (int i = 0; i < grid->size[0]; i++) {
+      const site at = site_at(grid, i, j);
+      const real along_x = axis_term(grid, w, 0, &at, true);
+      const real along_y = axis_term(grid, w, 1, &at, true);
+      push(grid, w, &at, ws_laplacian(w, along_x, along_y), false);
     }
   }
   for (int a = 0; a < 2; a++) {
-    void *old = patch->field[WS_PSI + a];
-    patch->field[WS_PSI + a] = patch->new_psi[a];
-    patch->new_psi[a] = old;
+    void *old = grid->field[WS_PSI + a];
+    grid->field[WS_PSI + a] = grid->new_psi[a];
+    grid->new_psi[a] = old;
   }
 }
 
-static void kick_sources(ws_patch *patch, const ws_weights *w, int64_t step) {
-  const ws_problem *problem = patch->problem;
+static void inject_sources(ws_subgrid *grid, const ws_weights *w, int64_t step) {
+  const ws_problem *problem = grid->problem;
   const ws_taps *taps = &problem->sources.taps;
   for (int64_t s = 0; s < problem->sources.count; s++) {
-    patch->wavelet_values[s] = ws_wavelet_value(&problem->sources.wavelets[s],
-                                                problem->sources.samples, step, problem->dt);
+    grid->wavelet_values[s] = ws_wavelet_value(&problem->sources.wavelets[s],
+                                               problem->sources.samples, step, problem->dt);
   }
   for (int64_t n = 0; n < problem->sources.nodes.count; n++) {
     site at;
     const ws_node node = problem->sources.nodes.at[n];
-    if (node.shot != patch->shot || !find_site(patch, node, &at)) continue;
+    if (node.shot != grid->shot || !find_site(grid, node, &at)) continue;
     double force = 0;
     for (int64_t t = taps->first[n]; t < taps->first[n + 1]; t++) {
-      force = fma(taps->taps[t].weight, patch->wavelet_values[taps->taps[t].index], force);
+      force = fma(taps->taps[t].weight, grid->wavelet_values[taps->taps[t].index], force);
     }
-    push(patch, w, &at, ws_narrow(force), true);
+    push(grid, w, &at, ws_narrow(force), true);
   }
 }
 
-static void move(ws_patch *patch) {
-  const int64_t cells = (int64_t)patch->size[0] * patch->size[1];
-  real *p = patch->field[WS_P];
-  const real *v = patch->field[WS_V];
+static void move(ws_subgrid *grid) {
+  const int64_t cells = (int64_t)grid->size[0] * grid->size[1];
+  real *p = grid->field[WS_P];
+  const real *v = grid->field[WS_V];
   for (int64_t i = 0; i < cells; i++) p[i] += v[i];
   for (int f = 0; f < WS_PEAK; f++) {
-    real *values = patch->field[f];
+    real *values = grid->field[f];
     for (int64_t i = 0; values && i < cells; i++) values[i] = ws_canonical(values[i]);
   }
 }
 
 // Gathers over the whole patch. What falls on the layers is never read.
-WITH_FMA_IF_PRESENT static void gather_maps(ws_patch *patch, int64_t step) {
-  const ws_problem *problem = patch->problem;
-  const int64_t cells = (int64_t)patch->size[0] * patch->size[1];
-  const real *p = patch->field[WS_P];
+WITH_FMA_IF_PRESENT static void accumulate_maps(ws_subgrid *grid, int64_t step) {
+  const ws_problem *problem = grid->problem;
+  const int64_t cells = (int64_t)grid->size[0] * grid->size[1];
+  const real *p = grid->field[WS_P];
   double phasors[2 * WS_MAX_FREQUENCIES] = {0};
   for (int64_t k = 0; k < problem->maps.frequency_count; k++) {
     ws_phasor(problem->maps.frequency[k], problem->dt, step, &phasors[2 * k]);
   }
   for (int f = WS_PEAK; f < WS_FIELDS; f++) {
-    double *sums = patch->field[f];
-    for (int64_t i = 0; sums && i < cells; i++) sums[i] = ws_gather(f, sums[i], p[i], phasors);
+    double *sums = grid->field[f];
+    for (int64_t i = 0; sums && i < cells; i++) sums[i] = ws_accumulate(f, sums[i], p[i], phasors);
   }
 }
 
-void WS_TYPED(ws_patch_step)(ws_patch *patch, int64_t step) {
-  const unsigned mode = ws_enter_float_mode(patch->problem->precision);
-  const ws_weights w = ws_weights_of(&patch->stencil);
-  rub_walls(patch);
-  accelerate(patch, &w);
-  kick_sources(patch, &w, step);
-  move(patch);
-  if (step + 1 >= patch->problem->maps.first_step) gather_maps(patch, step + 1);
+void WS_TYPED(ws_subgrid_step)(ws_subgrid *grid, int64_t step) {
+  const unsigned mode = ws_enter_float_mode(grid->problem->precision);
+  const ws_weights w = ws_weights_of(&grid->stencil);
+  damp_walls(grid);
+  accelerate(grid, &w);
+  inject_sources(grid, &w, step);
+  move(grid);
+  if (step + 1 >= grid->problem->maps.first_step) accumulate_maps(grid, step + 1);
   ws_leave_float_mode(mode);
 }
 
-WITH_FMA_IF_PRESENT static void rest_row(ws_patch *patch, const ws_weights *w, int j) {
-  const real *stiffness = patch->problem->medium.plane[WS_STIFFNESS];
-  real *v = patch->field[WS_V];
-  for (int i = 0; i < patch->size[0]; i++) {
-    const site at = site_at(patch, i, j);
+WITH_FMA_IF_PRESENT static void rest_row(ws_subgrid *grid, const ws_weights *w, int j) {
+  const real *stiffness = grid->problem->medium.plane[WS_STIFFNESS];
+  real *v = grid->field[WS_V];
+  for (int i = 0; i < grid->size[0]; i++) {
+    const site at = site_at(grid, i, j);
     const real f =
-        ws_laplacian(w, axis_term(patch, w, 0, &at, false), axis_term(patch, w, 1, &at, false));
+        ws_laplacian(w, axis_term(grid, w, 0, &at, false), axis_term(grid, w, 1, &at, false));
     v[at.cell] = ws_canonical(ws_accelerate(0, stiffness[at.plane], f) / -2);
   }
 }
 
-void WS_TYPED(ws_patch_rest)(ws_patch *patch) {
-  const ws_weights w = ws_weights_of(&patch->stencil);
-#pragma omp parallel for if ((int64_t)patch->size[0] * patch->size[1] > 1 << 18)
-  for (int j = 0; j < patch->size[1]; j++) {
-    const unsigned mode = ws_enter_float_mode(patch->problem->precision);
-    rest_row(patch, &w, j);
+void WS_TYPED(ws_subgrid_rest)(ws_subgrid *grid) {
+  const ws_weights w = ws_weights_of(&grid->stencil);
+#pragma omp parallel for if ((int64_t)grid->size[0] * grid->size[1] > 1 << 18)
+  for (int j = 0; j < grid->size[1]; j++) {
+    const unsigned mode = ws_enter_float_mode(grid->problem->precision);
+    rest_row(grid, &w, j);
     ws_leave_float_mode(mode);
   }
 }

@@ -71,8 +71,8 @@ wavesim_status ws_make_pml(ws_builder *builder, wavesim_error *error) {
     const profile pml = {whole, problem->radius, width, 1.5 * log_reflection * courant / width,
                          WS_PI * frequency * problem->dt};
     const int origin = a == 1 ? ws_slab_origin(&builder->slab) : 0;
-    for (int index = 0; index < ws_cover_size(axis, WS_COVER_PML); index++) {
-      const int node = ws_cover_node(axis, WS_COVER_PML, index);
+    for (int index = 0; index < ws_region_size(axis, WS_REGION_PML); index++) {
+      const int node = ws_region_node(axis, WS_REGION_PML, index);
       axis->damping[node] = damping_at(&pml, origin + node);
     }
   }

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/acoustic/acoustic.h"
 #include "kernels/bits.h"
 
 const char *const side_pairs[SIDE_PAIRS] = {"aa", "ff", "rr", "pp", "af",
@@ -52,7 +51,7 @@ static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
   if (axis.size == nodes) return axis;
   axis.damping = zeros((size_t)axis.size, sizeof(ws_damping));
   for (int i = 0; i < axis.size; i++) {
-    if (ws_cover_index(&axis, WS_COVER_PML, i) < 0) continue;
+    if (ws_region_index(&axis, WS_REGION_PML, i) < 0) continue;
     const int outward = i < axis.pml[0] ? -1 : 1;
     const double depth = outward < 0 ? width - i : i - (axis.size - 1 - width);
     const double face = radius == 1 ? 0.5 * outward : 0;
@@ -124,8 +123,8 @@ static void fill_medium(ws_problem *problem, const recipe *how, int x, int y) {
 static void make_medium(ws_problem *problem, const recipe *how) {
   const size_t bytes = ws_plane_bytes(problem);
   problem->medium.plane[WS_STIFFNESS] = zeros(bytes, 1);
-  if (how->features & VISCOUS) problem->medium.plane[WS_RELAXATION] = zeros(bytes, 1);
-  for (int i = 0; i < 2 * problem->radius && (how->features & DENSE); i++) {
+  if (how->features & ATTENUATION) problem->medium.plane[WS_RELAXATION] = zeros(bytes, 1);
+  for (int i = 0; i < 2 * problem->radius && (how->features & DENSITY); i++) {
     problem->medium.plane[ws_coupling(i % 2, i / 2)] = zeros(bytes, 1);
   }
   for (int m = 0; m < WS_MECHANISMS; m++) {
@@ -140,13 +139,13 @@ static void make_medium(ws_problem *problem, const recipe *how) {
 }
 
 // Picks each of the user's nodes with one chance on the rim of the grid, and another inside.
-static ws_nodes pick_nodes(const ws_problem *problem, uint64_t *seed, double rim, double inside) {
+static ws_nodes pick_nodes(const ws_problem *problem, uint64_t *seed, double edge, double inside) {
   const ws_rect grid = ws_user_grid(problem);
   ws_nodes nodes = {0, zeros((size_t)grid.width * (size_t)grid.height, sizeof(ws_node))};
   for (int j = 0; j < grid.height; j++) {
     for (int i = 0; i < grid.width; i++) {
-      const bool on_rim = i == 0 || j == 0 || i == grid.width - 1 || j == grid.height - 1;
-      if (uniform(seed, 0, 1) >= (on_rim ? rim : inside)) continue;
+      const bool on_edge = i == 0 || j == 0 || i == grid.width - 1 || j == grid.height - 1;
+      if (uniform(seed, 0, 1) >= (on_edge ? edge : inside)) continue;
       if (!is_held(problem, grid.x + i, grid.y + j)) {
         nodes.at[nodes.count++] = (ws_node){grid.x + i, grid.y + j, 0};
       }
@@ -175,7 +174,7 @@ int rows_between(const ws_axis *axis, int from, int to) {
 }
 
 // Moves each receiver's second tap on to a node as near its first as a real one would be.
-static void gather_taps(ws_problem *problem) {
+static void move_taps_near(ws_problem *problem) {
   const ws_nodes *nodes = &problem->receivers.nodes;
   for (int64_t r = 0; r < problem->receivers.taps.rows; r++) {
     ws_tap *tap = &problem->receivers.taps.taps[2 * r];
@@ -200,7 +199,7 @@ static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) 
   problem->receivers.nodes = pick_nodes(problem, seed, 0.1, 3 * sparse);
   const int64_t probes = problem->receivers.nodes.count;
   problem->receivers.taps = make_taps(probes, probes, seed);
-  gather_taps(problem);
+  move_taps_near(problem);
   if (!(how->features & WALLS)) return;
   problem->walls.nodes = pick_nodes(problem, seed, 0.9, 0);
   problem->walls.loss = zeros((size_t)problem->walls.nodes.count, sizeof(double));
@@ -274,20 +273,20 @@ sample make_shot(const recipe *how, int shot) {
 recipe random_recipe(uint64_t number, ws_engine_options *options) {
   static char sides[8];
   uint64_t seed = number;
-  int dice[11];
-  for (size_t d = 0; d < WS_COUNT(dice); d++) dice[d] = (int)(next_random(&seed) >> 40);
-  snprintf(sides, sizeof sides, "%s%s", side_pairs[dice[0] % SIDE_PAIRS],
-           side_pairs[dice[1] % SIDE_PAIRS]);
+  int draws[11];
+  for (size_t d = 0; d < WS_COUNT(draws); d++) draws[d] = (int)(next_random(&seed) >> 40);
+  snprintf(sides, sizeof sides, "%s%s", side_pairs[draws[0] % SIDE_PAIRS],
+           side_pairs[draws[1] % SIDE_PAIRS]);
   *options = (ws_engine_options){
-      .threads = 1 + dice[8] % 5, .max_steps = dice[9] % 9, .shape = dice[10] % 3};
+      .threads = 1 + draws[8] % 5, .max_steps = draws[9] % 9, .shape = draws[10] % 3};
   return (recipe){
-      .nx = 2 + dice[3] % 150,
-      .ny = 2 + dice[4] % 110,
-      .order = 2 + 2 * (dice[2] % 4),
-      .precision = dice[2] / 4 % 2 ? WS_FLOAT64 : WS_FLOAT32,
+      .nx = 2 + draws[3] % 150,
+      .ny = 2 + draws[4] % 110,
+      .order = 2 + 2 * (draws[2] % 4),
+      .precision = draws[2] / 4 % 2 ? WS_FLOAT64 : WS_FLOAT32,
       .sides = sides,
-      .features = dice[5] % 3 ? dice[5] % 16 : 0,
-      .width = dice[6] % 8 ? 1 + dice[7] % 12 : 50,
+      .features = draws[5] % 3 ? draws[5] % 16 : 0,
+      .width = draws[6] % 8 ? 1 + draws[7] % 12 : 50,
       .seed = number,
   };
 }

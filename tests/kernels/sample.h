@@ -8,9 +8,10 @@
 
 #include <cmocka.h>
 
+#include "kernels/acoustic/acoustic.h"
 #include "kernels/reference/reference.h"
 
-enum { DENSE = 1, VISCOUS = 2, WALLS = 4, MAPS = 8, EVERYTHING = 15 };
+enum { DENSITY = 1, ATTENUATION = 2, WALLS = 4, MAPS = 8, EVERYTHING = 15 };
 
 typedef struct {
   int nx, ny, order;

@@ -70,8 +70,8 @@ static ws_report run_two_windows(ws_engine *engine) {
 }
 
 // Runs a sheet's shot alone, compares what the batch holds of it, and adds its figures to `total`.
-static void hold_to_shot(const recipe *how, int shot, const sample *batch, const ws_report *found,
-                         ws_report *total) {
+static void compare_with_shot(const recipe *how, int shot, const sample *batch,
+                              const ws_report *found, ws_report *total) {
   sample single = make_shot(how, FIRST_SHOT + shot);
   ws_engine *engine = open_sample(ws_backend_named("cpu"), &single, (ws_engine_options){0});
   const ws_report alone = run_two_windows(engine);
@@ -105,14 +105,14 @@ static void hold_to_shot(const recipe *how, int shot, const sample *batch, const
   release_sample(&single);
 }
 
-static void hold_to_shots(const ws_backend *backend, recipe how, ws_engine_options options) {
+static void compare_with_shots(const ws_backend *backend, recipe how, ws_engine_options options) {
   sample batch = make_batch(&how);
   ws_engine *engine = open_sample(backend, &batch, options);
   if (options.shape == WITH_STRIPS) assert_has_strips(engine);
   const ws_report found = run_two_windows(engine);
   save_state(engine, &batch, found.end_step);
   ws_report total = {0};
-  for (int shot = 0; shot < SHOTS; shot++) hold_to_shot(&how, shot, &batch, &found, &total);
+  for (int shot = 0; shot < SHOTS; shot++) compare_with_shot(&how, shot, &batch, &found, &total);
   uint64_t on_host = 0;
   for (int f = 0; f < WS_FIELDS; f++) {
     on_host += ws_field_checksum(&batch.problem, f, batch.state.field[f]);
@@ -132,14 +132,14 @@ static void each_shot_is_its_shot_alone(void **state) {
     ws_engine_options options;
     recipe how = random_recipe(i, &options);
     how.nx += 16, how.ny += 16;
-    hold_to_shots(backend, how, options);
+    compare_with_shots(backend, how, options);
   }
 }
 
 static void so_it_is_in_strips(void **state) {
   for (int order = 2; order <= 8; order += 6) {
     const recipe how = {1500, 600, order, WS_FLOAT32, order == 2 ? "aapp" : "aafa", 0, 0, 3};
-    hold_to_shots(backend_of(state), how, (ws_engine_options){.shape = WITH_STRIPS});
+    compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = WITH_STRIPS});
   }
 }
 
@@ -148,12 +148,12 @@ static void a_fault_is_found_on_its_own_shot(void **state) {
   const recipe how = {30, 24, 4, WS_FLOAT32, "afpp", EVERYTHING, 0, 2};
   sample batch = make_batch(&how);
   ws_engine *engine = open_sample(backend, &batch, (ws_engine_options){.max_steps = 3});
-  unsigned struck = 0;
+  unsigned damaged_shots = 0;
   for (uint64_t seed = 0; seed < 8; seed++) {
     const ws_report report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_NAN, 12, seed});
     const ws_node bad = report.head.bad_node;
     assert_int_equal(broken_pairs(&report), 0);
-    struck |= 1U << bad.shot;
+    damaged_shots |= 1U << bad.shot;
     for (int shot = 0; shot < SHOTS; shot++) {
       ws_difference found;
       assert_ok(ws_reference_check(&batch.problem, engine, &report, shot,
@@ -162,7 +162,7 @@ static void a_fault_is_found_on_its_own_shot(void **state) {
       if (found.field >= 0) assert_memory_equal(&found.node, &bad, sizeof bad);
     }
   }
-  assert_int_equal(struck, (1 << SHOTS) - 1);
+  assert_int_equal(damaged_shots, (1 << SHOTS) - 1);
   ws_engine_close(engine);
   release_sample(&batch);
 }

@@ -3,12 +3,13 @@
 #include <xmmintrin.h>
 
 #include "kernels/bits.h"
+#include "kernels/engine/backend.h"
 #include "tests/kernels/sample.h"
 
 static const recipe busy = {70, 45, 4, WS_FLOAT32, "afra", EVERYTHING, 0, 7};
 static const ws_engine_options short_passes = {.max_steps = 3};
 
-static void the_survey_is_of_the_state_that_is_read(void **state) {
+static void the_statistics_are_of_the_state_that_is_read(void **state) {
   const ws_backend *backend = backend_of(state);
   sample made = make_sample(&busy);
   ws_engine *engine = open_sample(backend, &made, short_passes);
@@ -41,8 +42,8 @@ static void the_survey_is_of_the_state_that_is_read(void **state) {
 static void energy_changes_by_the_work_of_the_sources(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 8; i++) {
-    const recipe how = {33, 29, 2 + 2 * (i % 4), WS_FLOAT64, i % 2 ? "rrpp" : "frrf", i / 4 * DENSE,
-                        0,  3};
+    const recipe how = {
+        33, 29, 2 + 2 * (i % 4), WS_FLOAT64, i % 2 ? "rrpp" : "frrf", i / 4 * DENSITY, 0, 3};
     sample made = make_sample(&how);
     ws_engine *engine = open_sample(backend, &made, short_passes);
     ws_state_stats base;
@@ -150,7 +151,7 @@ static void a_window_of_nans_leaves_nothing_behind(void **state) {
   }
 }
 
-static void the_reference_check_passes_sound_patches_and_no_defect(void **state) {
+static void the_reference_check_passes_sound_nodes_and_no_defect(void **state) {
   const ws_backend *backend = backend_of(state);
   static const char *const sides[] = {"aaaa", "pppp", "frpp", "raaf"};
   for (int i = 0; i < 4; i++) {
@@ -158,15 +159,14 @@ static void the_reference_check_passes_sound_patches_and_no_defect(void **state)
     sample made = make_sample(&how);
     ws_engine *engine = open_sample(backend, &made, short_passes);
     const int right = made.problem.axis[0].size - 7, bottom = made.problem.axis[1].size - 7;
-    const ws_rect patches[] = {{0, 0, 7, 7}, {right, bottom, 7, 7}, {20, 2, 9, 9}, {22, 21, 5, 6}};
+    const ws_rect rects[] = {{0, 0, 7, 7}, {right, bottom, 7, 7}, {20, 2, 9, 9}, {22, 21, 5, 6}};
     for (int defective = 0; defective < 2; defective++) {
       const ws_damage defect = {WS_DAMAGE_DEFECT, 14, 0};
       const ws_report report = run_window(engine, 14, defective ? &defect : NULL);
       assert_int_equal(broken_pairs(&report), 0);
-      for (size_t p = 0; p < WS_COUNT(patches); p++) {
+      for (size_t p = 0; p < WS_COUNT(rects); p++) {
         ws_difference found;
-        assert_ok(
-            ws_reference_check(&made.problem, engine, &report, 0, patches[p], &found, &error));
+        assert_ok(ws_reference_check(&made.problem, engine, &report, 0, rects[p], &found, &error));
         assert_int_equal(found.field >= 0, defective);
       }
     }
@@ -177,7 +177,7 @@ static void the_reference_check_passes_sound_patches_and_no_defect(void **state)
 
 static void float32_is_flushed_and_the_callers_mode_kept(void **state) {
   const ws_backend *backend = backend_of(state);
-  const recipe how = {300, 40, 4, WS_FLOAT32, "aaaa", VISCOUS, 0, 9};
+  const recipe how = {300, 40, 4, WS_FLOAT32, "aaaa", ATTENUATION, 0, 9};
   sample made = make_sample(&how);
   const int cells = made.problem.axis[0].size * made.problem.axis[1].size;
   for (int f = WS_P; f <= WS_V; f++) {
@@ -207,16 +207,142 @@ static void float32_is_flushed_and_the_callers_mode_kept(void **state) {
   release_sample(&made);
 }
 
+// Runs and commits two windows, and returns the report of the second.
+static ws_report run_two_windows(ws_engine *engine) {
+  ws_report report;
+  for (int window = 0; window < 2; window++) {
+    report = run_window(engine, 2L * ws_engine_traits_of(engine)->pass_steps + 5, NULL);
+    assert_int_equal(broken_pairs(&report), 0);
+    ws_engine_commit(engine);
+  }
+  return report;
+}
+
+static void compare_with_fresh(ws_engine *reused, const ws_backend *backend, const sample *made,
+                               ws_engine_options options) {
+  ws_engine *fresh = open_sample(backend, made, options);
+  assert_ok(ws_engine_load(reused, &made->state, &error));
+  const ws_report expected = run_two_windows(fresh), found = run_two_windows(reused);
+  assert_int_equal(found.head.checksum, expected.head.checksum);
+  assert_int_equal(found.samples, expected.samples);
+  assert_memory_equal(
+      found.traces, expected.traces,
+      (size_t)(found.samples * made->problem.receivers.taps.rows) * made->problem.precision);
+  assert_int_equal(ws_engine_traits_of(reused)->max_window, ws_engine_traits_of(fresh)->max_window);
+  if (options.shape == WITH_STRIPS) assert_has_strips(reused);
+  ws_engine_close(fresh);
+}
+
+// The engine gets a new medium and new shots, then new shots alone. Each problem is freed before
+// the next is set, and the first leaves a state of NaNs behind.
+static void reuse(const ws_backend *backend, recipe how, ws_engine_options options) {
+  sample made = make_sample(&how);
+  ws_engine *engine = open_sample(backend, &made, options);
+  assert_int_equal(run_window(engine, 40, &(ws_damage){WS_DAMAGE_NAN, 1, 1}).head.bad_field, WS_P);
+  ws_engine_commit(engine);
+  how.seed += 100;
+  for (int shot = 0; shot < 3; shot++) {
+    release_sample(&made);
+    made = shot == 0 ? make_sample(&how) : make_shot(&how, shot);
+    made.problem.dt = 0.75;
+    made.problem.maps.frequency[0] = 0.2;
+    made.problem.receivers.every = 1 + shot;
+    if (shot == 1) made.problem.sources.nodes.count = made.problem.sources.taps.rows = 0;
+    assert_true(ws_engine_fits(engine, &made.problem));
+    if (shot == 0) assert_ok(ws_engine_set_medium(engine, &made.problem, &error));
+    assert_ok(ws_engine_set_shots(engine, &made.problem, &error));
+    compare_with_fresh(engine, backend, &made, options);
+  }
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
+static void a_reused_engine_gives_the_bits_of_a_fresh_one(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (uint64_t i = 0; i < random_cases(strcmp(*state, "reference") ? 12 : 3); i++) {
+    ws_engine_options options;
+    recipe how = random_recipe(i, &options);
+    how.nx += 16, how.ny += 16;
+    reuse(backend, how, options);
+  }
+}
+
+static void so_does_one_with_strips(void **state) {
+  reuse(backend_of(state), (recipe){900, 1900, 4, WS_FLOAT32, "aafa", 0, 0, 3},
+        (ws_engine_options){.shape = WITH_STRIPS});
+}
+
+static void only_a_problem_of_the_same_sizes_fits(void **state) {
+  const ws_backend *backend = backend_of(state);
+  sample made = make_sample(&busy);
+  ws_engine *engine = open_sample(backend, &made, short_passes);
+  ws_problem other[9];
+  for (size_t i = 0; i < WS_COUNT(other); i++) other[i] = made.problem;
+  other[0].precision = WS_FLOAT64;
+  other[1].radius++;
+  other[2].axis[1].size++;
+  other[3].axis[0].edge[1] = WS_EDGE_EVEN;
+  other[4].axis[0].pml[0]--;
+  other[5].shots = 2;
+  other[6].medium.plane[WS_RELAXATION] = NULL;
+  other[7].maps.frequency_count--;
+  other[8].whole.size = 100;
+  for (size_t i = 0; i < WS_COUNT(other); i++) assert_false(ws_engine_fits(engine, &other[i]));
+  assert_true(ws_engine_fits(engine, &made.problem));
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
+// The state passes through the backend's memory on its way out of one engine and into another.
+static void states_move_through_the_backends_memory(void **state) {
+  const ws_backend *backend = backend_of(state);
+  const ws_engine_options options = {.stream = (void *)2};  // cudaStreamPerThread
+  sample made = make_sample(&(recipe){70, 45, 4, WS_FLOAT32, "rrff", 0, 0, 7});
+  ws_engine *first = open_sample(backend, &made, options);
+  const ws_report report = run_two_windows(first);
+  void *device, *memory;
+  ws_shape shape;
+  const ws_field field = ws_field_of(&made.problem, WS_P);
+  const size_t bytes = ws_field_bytes(&field);
+  assert_ok(backend->open(&made.problem, &options, &device, &shape, &error));
+  assert_ok(backend->allocate(device, 2 * bytes, &memory, &error));
+  const ws_state moved = {report.end_step, {memory, (char *)memory + bytes}};
+  for (int f = WS_P; f <= WS_V; f++) {
+    const ws_rect all = {0, 0, field.width, field.height};
+    assert_ok(ws_engine_read(first, WS_BASE, f, all, moved.field[f], field.width, &error));
+    assert_ok(
+        ws_backend_copy(backend, &options, made.state.field[f], moved.field[f], bytes, &error));
+    assert_int_equal(ws_field_checksum(&made.problem, f, made.state.field[f]),
+                     report.head.field_checksum[f]);
+    backend->clear(device, moved.field[f], bytes);
+    assert_ok(
+        ws_backend_copy(backend, &options, moved.field[f], made.state.field[f], bytes, &error));
+  }
+  ws_engine *second = open_sample(backend, &made, (ws_engine_options){0});
+  assert_ok(ws_engine_load(second, &moved, &error));
+  assert_int_equal(run_window(second, 9, NULL).head.checksum,
+                   run_window(first, 9, NULL).head.checksum);
+  backend->release(device, memory);
+  backend->close(device);
+  ws_engine_close(first);
+  ws_engine_close(second);
+  release_sample(&made);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
-      ON_ALL_BACKENDS(the_survey_is_of_the_state_that_is_read),
+      ON_ALL_BACKENDS(the_statistics_are_of_the_state_that_is_read),
       ON_ALL_BACKENDS(energy_changes_by_the_work_of_the_sources),
       ON_ALL_BACKENDS(a_flip_in_any_field_breaks_a_seal),
       ON_BACKEND(so_does_a_flip_in_a_strip, "cuda"),
       ON_ALL_BACKENDS(each_fault_leaves_only_its_own_mark),
       ON_ALL_BACKENDS(a_window_of_nans_leaves_nothing_behind),
-      ON_ALL_BACKENDS(the_reference_check_passes_sound_patches_and_no_defect),
+      ON_ALL_BACKENDS(the_reference_check_passes_sound_nodes_and_no_defect),
       ON_ALL_BACKENDS(float32_is_flushed_and_the_callers_mode_kept),
+      ON_ALL_BACKENDS(a_reused_engine_gives_the_bits_of_a_fresh_one),
+      ON_BACKEND(so_does_one_with_strips, "cuda"),
+      ON_BACKEND(only_a_problem_of_the_same_sizes_fits, "cpu"),
+      ON_ALL_BACKENDS(states_move_through_the_backends_memory),
   };
   if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;
   return cmocka_run_group_tests(tests, NULL, NULL);

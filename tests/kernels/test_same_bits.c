@@ -26,12 +26,13 @@ static const char *difference(const ws_problem *problem, const ws_report *found,
   return close_to(found->work, expected->work, scale) ? NULL : "the work";
 }
 
-static void hold_to_reference(const ws_backend *backend, recipe how, ws_engine_options options) {
+static void compare_with_reference(const ws_backend *backend, recipe how,
+                                   ws_engine_options options) {
   sample made = make_sample(&how);
   ws_engine *fast = open_sample(backend, &made, options);
   // Strips need grids on which the reference would take minutes.
-  const char *judge = options.shape == WITH_STRIPS ? "cpu" : "reference";
-  ws_engine *plain = open_sample(ws_backend_named(judge), &made, (ws_engine_options){0});
+  const char *trusted = options.shape == WITH_STRIPS ? "cpu" : "reference";
+  ws_engine *plain = open_sample(ws_backend_named(trusted), &made, (ws_engine_options){0});
   const ws_engine_traits *traits = ws_engine_traits_of(fast);
   if (options.shape == WITH_STRIPS) assert_has_strips(fast);
   const int64_t windows[] = {1, 2 * traits->pass_steps + 3, 4};
@@ -66,7 +67,7 @@ static void every_scheme_and_kind_of_side(void **state) {
              side_pairs[(i / 8 + 3 * (i % 8)) % 10]);
     recipe how = scheme(i);
     how.nx = 41 + i % 7, how.ny = 37 - i % 5, how.sides = sides, how.seed = (uint64_t)i;
-    hold_to_reference(backend, how, (ws_engine_options){.shape = 1 + i / 8 % 2});
+    compare_with_reference(backend, how, (ws_engine_options){.shape = 1 + i / 8 % 2});
   }
 }
 
@@ -79,8 +80,9 @@ static void every_scheme_and_physics(void **state) {
     how.nx = thorough ? 263 : 83, how.ny = thorough ? 251 : 61;
     how.sides = "aaaa", how.seed = (uint64_t)i;
     how.features = i / 8 == 4 ? WALLS | MAPS : i / 8;
-    hold_to_reference(backend, how, (ws_engine_options){.shape = 1, .max_steps = 6});
-    if (thorough) hold_to_reference(backend, how, (ws_engine_options){.shape = 2, .max_steps = 6});
+    compare_with_reference(backend, how, (ws_engine_options){.shape = 1, .max_steps = 6});
+    if (thorough)
+      compare_with_reference(backend, how, (ws_engine_options){.shape = 2, .max_steps = 6});
   }
 }
 
@@ -95,14 +97,14 @@ static void many_more_tiles_than_multiprocessors(void **state) {
       {{2500, 2100, 2, WS_FLOAT32, "aafa", 0, 0, 1}, 1},
       {{2500, 2100, 8, WS_FLOAT32, "ppar", 0, 0, 1}, 1},
       {{1300, 2100, 4, WS_FLOAT64, "raaf", 0, 0, 1}, 1},
-      {{2500, 1100, 2, WS_FLOAT32, "aapp", DENSE, 0, 1}, 1},
+      {{2500, 1100, 2, WS_FLOAT32, "aapp", DENSITY, 0, 1}, 1},
       {{1300, 1100, 6, WS_FLOAT32, "aafr", EVERYTHING, 0, 1}, 2},
       {{1300, 1100, 6, WS_FLOAT64, "aaaa", 0, 0, 1}, 3},
   };
   for (size_t i = 0; i < WS_COUNT(cases); i++) {
     const int steps = 16 / cases[i].how.order;
-    hold_to_reference(backend, cases[i].how,
-                      (ws_engine_options){.shape = cases[i].shape, .max_steps = steps});
+    compare_with_reference(backend, cases[i].how,
+                           (ws_engine_options){.shape = cases[i].shape, .max_steps = steps});
   }
 }
 
@@ -114,7 +116,7 @@ static void strips_at_every_order_and_kind_of_side(void **state) {
     recipe how = scheme(i % 6);
     how.nx = 700 + 13 * i, how.ny = 1900 - 17 * i, how.sides = sides[i / 6], how.seed = (uint64_t)i;
     how.features = i / 6 == 2 ? WALLS : 0;
-    hold_to_reference(backend, how, (ws_engine_options){.shape = WITH_STRIPS});
+    compare_with_reference(backend, how, (ws_engine_options){.shape = WITH_STRIPS});
   }
 }
 
@@ -128,7 +130,7 @@ static void sizes_around_a_tile(void **state) {
     recipe how = scheme(i / 2 + i / 16);
     how.nx = i % 2 ? sizes[i / 4] : 2 + i % 9, how.ny = i % 2 ? 2 + i % 9 : sizes[i / 4];
     how.sides = sides, how.seed = (uint64_t)i, how.width = 3;
-    hold_to_reference(backend, how, (ws_engine_options){.shape = 1 + i / 2 % 2, .threads = 2});
+    compare_with_reference(backend, how, (ws_engine_options){.shape = 1 + i / 2 % 2, .threads = 2});
   }
 }
 
@@ -137,7 +139,7 @@ static void random_problems_and_tilings(void **state) {
   for (uint64_t i = 0; i < random_cases(40); i++) {
     ws_engine_options options;
     const recipe how = random_recipe(i, &options);
-    hold_to_reference(backend, how, options);
+    compare_with_reference(backend, how, options);
   }
 }
 

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels/backend.h"
-#include "tests/kernels/crew.h"
+#include "kernels/engine/backend.h"
+#include "tests/kernels/slab_group.h"
 
-static uint64_t checksum_of(const crew *comm) {
+static uint64_t checksum_of(const slab_group *group) {
   uint64_t sum = 0;
-  for (int i = 0; i < comm->count; i++) sum += comm->member[i].report.head.checksum;
+  for (int i = 0; i < group->count; i++) sum += group->member[i].report.head.checksum;
   return sum;
 }
 
-static void hold_traces(const member *slab, const ws_problem *whole, const ws_report *expected) {
+static void compare_traces(const member *slab, const ws_problem *whole, const ws_report *expected) {
   const size_t size = whole->precision, all = (size_t)whole->receivers.taps.rows;
   const size_t own = (size_t)slab->part.problem.receivers.taps.rows;
   for (size_t k = 0; k < (size_t)expected->samples; k++) {
@@ -24,23 +24,23 @@ static void hold_traces(const member *slab, const ws_problem *whole, const ws_re
   }
 }
 
-static void hold_reports(const crew *comm, const ws_report *expected) {
+static void compare_reports(const slab_group *group, const ws_report *expected) {
   double energy = 0, work = 0, peak = 0;
-  for (const member *each = comm->member; each < comm->member + comm->count; each++) {
+  for (const member *each = group->member; each < group->member + group->count; each++) {
     assert_int_equal(broken_pairs(&each->report), 0);
     assert_int_equal(each->report.head.bad_field, -1);
     energy += each->report.head.energy;
     work += each->report.work;
     peak = fmax(peak, each->report.head.peak);
   }
-  assert_int_equal(checksum_of(comm), expected->head.checksum);
+  assert_int_equal(checksum_of(group), expected->head.checksum);
   assert_true(peak == expected->head.peak);
   assert_true(fabs(energy - expected->head.energy) <= 1e-5 * fabs(expected->head.energy));
   assert_true(fabs(work - expected->work) <= 1e-9 * fabs(expected->head.energy));
 }
 
 // Each slab's own rows lie where its fields say that they do in the whole's.
-static void hold_state(member *slab, const sample *whole) {
+static void compare_state(member *slab, const sample *whole) {
   const ws_problem *problem = &slab->part.problem;
   save_state(slab->engine, &slab->part, whole->state.step);
   for (int f = 0; f < WS_FIELDS; f++) {
@@ -71,25 +71,25 @@ static int difference_near_cuts(const member *slab) {
 }
 
 // The second window is unchecked, and the third ends on a full pass after a short one.
-static void hold_to_whole(crew *comm, sample *whole) {
+static void compare_with_whole(slab_group *group, sample *whole) {
   ws_engine *engine = open_sample(ws_backend_named("cpu"), whole, (ws_engine_options){0});
-  const int64_t windows[] = {1, 5, 2 * ws_engine_traits_of(comm->member->engine)->pass_steps + 3};
+  const int64_t windows[] = {1, 5, 2 * ws_engine_traits_of(group->member->engine)->pass_steps + 3};
   for (size_t w = 0; w < WS_COUNT(windows); w++) {
     const ws_report expected = run_window(engine, windows[w], NULL);
-    run_crew(comm, windows[w], w != 1);
-    for (const member *each = comm->member; each < comm->member + comm->count; each++) {
+    run_slabs(group, windows[w], w != 1);
+    for (const member *each = group->member; each < group->member + group->count; each++) {
       assert_int_equal(each->status, WAVESIM_OK);
-      hold_traces(each, &whole->problem, &expected);
+      compare_traces(each, &whole->problem, &expected);
       if (w == 2) assert_int_equal(difference_near_cuts(each), -1);
     }
-    if (w != 1) hold_reports(comm, &expected);
+    if (w != 1) compare_reports(group, &expected);
     ws_engine_commit(engine);
-    commit_crew(comm);
+    commit_slabs(group);
   }
   save_state(engine, whole, 0);
-  for (int i = 0; i < comm->count; i++) hold_state(&comm->member[i], whole);
+  for (int i = 0; i < group->count; i++) compare_state(&group->member[i], whole);
   ws_engine_close(engine);
-  release_crew(comm);
+  release_slabs(group);
   release_sample(whole);
 }
 
@@ -105,17 +105,17 @@ static void slabs_give_the_bits_of_the_whole(void **state) {
     how.ny = count * least + how.ny * (int)(1 + i % 2);
     if (i % 4 == 3) backends[i / 4 % (uint64_t)count] = ws_backend_named("reference");
     sample whole = make_sample(&how);
-    crew comm;
-    cut_sample(&whole, count, WS_MIN(how.ny / count, WS_GHOST_ROWS), &comm);
-    open_crew(&comm, backends, options);
-    hold_to_whole(&comm, &whole);
+    slab_group group;
+    cut_sample(&whole, count, WS_MIN(how.ny / count, WS_GHOST_ROWS), &group);
+    open_slabs(&group, backends, options);
+    compare_with_whole(&group, &whole);
   }
 }
 
-static void open_alike(crew *comm, const ws_backend *backend, ws_engine_options each) {
+static void open_alike(slab_group *group, const ws_backend *backend, ws_engine_options each) {
   const ws_backend *backends[MOST_SLABS] = {backend, backend, backend, backend};
   const ws_engine_options options[MOST_SLABS] = {each, each, each, each};
-  open_crew(comm, backends, options);
+  open_slabs(group, backends, options);
 }
 
 // Such slabs have a core, thin spans at the cuts, and the longest passes.
@@ -124,10 +124,10 @@ static void thick_slabs_do_too(void **state) {
   for (int i = 0; i < 2; i++) {
     const recipe how = {20, 1800, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "arfa", i * EVERYTHING, 0, 4};
     sample whole = make_sample(&how);
-    crew comm;
-    cut_sample(&whole, 2, WS_GHOST_ROWS, &comm);
-    open_alike(&comm, backend, (ws_engine_options){.threads = 1 + i});
-    hold_to_whole(&comm, &whole);
+    slab_group group;
+    cut_sample(&whole, 2, WS_GHOST_ROWS, &group);
+    open_alike(&group, backend, (ws_engine_options){.threads = 1 + i});
+    compare_with_whole(&group, &whole);
   }
 }
 
@@ -136,51 +136,51 @@ static void so_do_slabs_with_strips(void **state) {
   for (int i = 0; i < 2; i++) {
     const recipe how = {900, 2400, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "aafa", 0, 0, 4};
     sample whole = make_sample(&how);
-    crew comm;
-    cut_sample(&whole, 3, WS_GHOST_ROWS, &comm);
-    open_alike(&comm, backend, (ws_engine_options){.shape = WITH_STRIPS});
-    for (int slab = 0; slab < comm.count; slab++) assert_has_strips(comm.member[slab].engine);
-    hold_to_whole(&comm, &whole);
+    slab_group group;
+    cut_sample(&whole, 3, WS_GHOST_ROWS, &group);
+    open_alike(&group, backend, (ws_engine_options){.shape = WITH_STRIPS});
+    for (int slab = 0; slab < group.count; slab++) assert_has_strips(group.member[slab].engine);
+    compare_with_whole(&group, &whole);
   }
 }
 
 // Three slabs, with passes of 3 steps in windows of 11. Returns the checksum of a clean window.
-static uint64_t open_busy(crew *comm, const ws_backend *backend) {
+static uint64_t open_busy(slab_group *group, const ws_backend *backend) {
   const recipe how = {30, 190, 4, WS_FLOAT32, "rrra", EVERYTHING, 0, 7};
   sample whole = make_sample(&how);
-  cut_sample(&whole, 3, WS_GHOST_ROWS, comm);
+  cut_sample(&whole, 3, WS_GHOST_ROWS, group);
   release_sample(&whole);
-  open_alike(comm, backend, (ws_engine_options){.threads = 1, .max_steps = 3, .shape = 1});
-  run_crew(comm, 11, true);
-  return checksum_of(comm);
+  open_alike(group, backend, (ws_engine_options){.threads = 1, .max_steps = 3, .shape = 1});
+  run_slabs(group, 11, true);
+  return checksum_of(group);
 }
 
 // Returns the victim's broken tallies. Nobody else's may break.
-static unsigned strike(crew *comm, int victim, ws_damage damage) {
-  comm->member[victim].window.damage = (ws_damages){1, {damage}};
-  run_crew(comm, 11, true);
-  for (int i = 0; i < comm->count; i++) {
-    if (i == victim) continue;
-    assert_int_equal(comm->member[i].status, WAVESIM_OK);
-    assert_int_equal(broken_pairs(&comm->member[i].report), 0);
+static unsigned run_with_damage(slab_group *group, int damaged, ws_damage damage) {
+  group->member[damaged].window.damage = (ws_damages){1, {damage}};
+  run_slabs(group, 11, true);
+  for (int i = 0; i < group->count; i++) {
+    if (i == damaged) continue;
+    assert_int_equal(group->member[i].status, WAVESIM_OK);
+    assert_int_equal(broken_pairs(&group->member[i].report), 0);
   }
-  return broken_pairs(&comm->member[victim].report);
+  return broken_pairs(&group->member[damaged].report);
 }
 
 static void a_bit_flipped_in_transit_breaks_the_halos_seal(void **state) {
   const ws_backend *backend = backend_of(state);
-  crew comm;
-  const uint64_t clean = open_busy(&comm, backend);
-  int spoiled = 0;
+  slab_group group;
+  const uint64_t clean = open_busy(&group, backend);
+  int changed = 0;
   for (int seed = 0; seed < 12; seed++) {
     const ws_damage flip = {WS_DAMAGE_HALO, 1 + seed, (uint64_t)seed};
-    assert_int_equal(strike(&comm, seed % 3, flip), 1U << WS_PAIR_HALO);
-    spoiled += checksum_of(&comm) != clean;
+    assert_int_equal(run_with_damage(&group, seed % 3, flip), 1U << WS_PAIR_HALO);
+    changed += checksum_of(&group) != clean;
   }
-  assert_true(spoiled >= 9);
-  run_crew(&comm, 11, true);
-  assert_int_equal(checksum_of(&comm), clean);
-  release_crew(&comm);
+  assert_true(changed >= 9);
+  run_slabs(&group, 11, true);
+  assert_int_equal(checksum_of(&group), clean);
+  release_slabs(&group);
 }
 
 // A backend that flips a bit in one of its copies of several rows.
@@ -191,12 +191,12 @@ static void faulty_copy(void *device, void *to, size_t to_pitch, const void *fro
                         size_t from_pitch, size_t row_bytes, size_t rows) {
   sound->copy(device, to, to_pitch, from, from_pitch, row_bytes, rows);
   if (rows < 2 || copies_until_flip == 0 || --copies_until_flip > 0) return;
-  uint8_t byte, *victim = (uint8_t *)to + rows / 2 * to_pitch + row_bytes / 2;
+  uint8_t byte, *damaged = (uint8_t *)to + rows / 2 * to_pitch + row_bytes / 2;
   wavesim_error ignored;
-  sound->copy(device, &byte, 1, victim, 1, 1, 1);
+  sound->copy(device, &byte, 1, damaged, 1, 1, 1);
   sound->wait(device, &ignored);
   byte ^= 1;
-  sound->copy(device, victim, 1, &byte, 1, 1, 1);
+  sound->copy(device, damaged, 1, &byte, 1, 1, 1);
   sound->wait(device, &ignored);
 }
 
@@ -204,55 +204,57 @@ static void a_bit_flipped_between_device_and_host_breaks_the_states_seal(void **
   sound = backend_of(state);
   ws_backend faulty = *sound;
   faulty.copy = faulty_copy;
-  const recipe how = {30, 60, 4, WS_FLOAT64, "aarr", VISCOUS, 0, 7};
+  const recipe how = {30, 60, 4, WS_FLOAT64, "aarr", ATTENUATION, 0, 7};
   const ws_engine_options options = {.threads = 1, .max_steps = 3};
   sample whole = make_sample(&how);
-  crew comm;
-  cut_sample(&whole, 2, 20, &comm);
-  open_crew(&comm, (const ws_backend *[]){&faulty, sound}, (ws_engine_options[]){options, options});
+  slab_group group;
+  cut_sample(&whole, 2, 20, &group);
+  open_slabs(&group, (const ws_backend *[]){&faulty, sound},
+             (ws_engine_options[]){options, options});
   // Seven fields go out and come in, ahead of each of two passes.
   for (int copy = 1; copy <= 7 * 2 * 2; copy++) {
     copies_until_flip = copy;
-    run_crew(&comm, (int64_t)2 * ws_engine_traits_of(comm.member->engine)->pass_steps, true);
-    assert_int_equal(broken_pairs(&comm.member[0].report), 1U << WS_PAIR_STATE);
-    assert_int_equal(broken_pairs(&comm.member[1].report), 0);
+    run_slabs(&group, (int64_t)2 * ws_engine_traits_of(group.member->engine)->pass_steps, true);
+    assert_int_equal(broken_pairs(&group.member[0].report), 1U << WS_PAIR_STATE);
+    assert_int_equal(broken_pairs(&group.member[1].report), 0);
   }
-  release_crew(&comm);
+  release_slabs(&group);
   release_sample(&whole);
 }
 
-static void a_fault_in_one_slab_marks_it_alone_and_strands_no_other(void **state) {
+static void a_fault_in_one_slab_marks_it_alone_and_blocks_no_other(void **state) {
   const ws_backend *backend = backend_of(state);
-  crew comm;
-  const uint64_t clean = open_busy(&comm, backend);
-  const member *middle = &comm.member[1];
+  slab_group group;
+  const uint64_t clean = open_busy(&group, backend);
+  const member *middle = &group.member[1];
   for (uint64_t seed = 0; seed < 11; seed++) {
     const ws_damage wrong = {WS_DAMAGE_NAN, 1 + (int64_t)seed, seed};
-    assert_int_equal(strike(&comm, 1, wrong), 0);
+    assert_int_equal(run_with_damage(&group, 1, wrong), 0);
     assert_true(middle->report.head.bad_field >= 0);
   }
-  assert_true(strike(&comm, 1, (ws_damage){WS_DAMAGE_STALL, 4, 0}) & 1U << WS_PAIR_PROGRESS);
-  assert_int_equal(strike(&comm, 1, (ws_damage){WS_DAMAGE_DEFECT, 10, 0}), 0);
+  assert_true(run_with_damage(&group, 1, (ws_damage){WS_DAMAGE_STALL, 4, 0}) &
+              1U << WS_PAIR_PROGRESS);
+  assert_int_equal(run_with_damage(&group, 1, (ws_damage){WS_DAMAGE_DEFECT, 10, 0}), 0);
   assert_true(difference_near_cuts(middle) >= 0);
-  assert_int_equal(difference_near_cuts(&comm.member[0]), -1);
-  run_crew(&comm, 11, true);
-  assert_int_equal(checksum_of(&comm), clean);
-  strike(&comm, 1, (ws_damage){WS_DAMAGE_DEAD, 4, 0});
+  assert_int_equal(difference_near_cuts(&group.member[0]), -1);
+  run_slabs(&group, 11, true);
+  assert_int_equal(checksum_of(&group), clean);
+  run_with_damage(&group, 1, (ws_damage){WS_DAMAGE_DEAD, 4, 0});
   assert_int_equal(middle->status, WS_DEVICE_FAILED);
-  release_crew(&comm);
+  release_slabs(&group);
 }
 
 static void too_few_ghost_rows_are_refused(void **state) {
   const ws_backend *backend = backend_of(state);
   sample whole = make_sample(&(recipe){30, 60, 8, WS_FLOAT32, "rrrr", 0, 0, 7});
   whole.problem.receivers.taps.rows = 0;
-  crew comm;
-  cut_sample(&whole, 2, 3, &comm);
+  slab_group group;
+  cut_sample(&whole, 2, 3, &group);
   wavesim_error error;
-  assert_int_equal(ws_engine_open(backend, &comm.member->part.problem, &(ws_engine_options){0},
-                                  &comm.member->engine, &error),
+  assert_int_equal(ws_engine_open(backend, &group.member->part.problem, &(ws_engine_options){0},
+                                  &group.member->engine, &error),
                    WAVESIM_BAD_INPUT);
-  release_crew(&comm);
+  release_slabs(&group);
   release_sample(&whole);
 }
 
@@ -263,7 +265,7 @@ int main(int argc, char **argv) {
       ON_BACKEND(so_do_slabs_with_strips, "cuda"),
       ON_FAST_BACKENDS(a_bit_flipped_in_transit_breaks_the_halos_seal),
       ON_ALL_BACKENDS(a_bit_flipped_between_device_and_host_breaks_the_states_seal),
-      ON_ALL_BACKENDS(a_fault_in_one_slab_marks_it_alone_and_strands_no_other),
+      ON_ALL_BACKENDS(a_fault_in_one_slab_marks_it_alone_and_blocks_no_other),
       ON_BACKEND(too_few_ghost_rows_are_refused, "cpu"),
   };
   alarm(600);  // slabs that fall out of step would wait for ever

@@ -1,0 +1,176 @@
+// One step of some rows of a tile, a vector at a time, with any physics.
+#include "kernels/acoustic/cpu/rows.h"
+#include "kernels/acoustic/fields.h"
+
+enum { LINE = 2 * WS_MAX_RADIUS + 1 };
+
+// All that one row needs from one axis. Lines are centred on the row's first column.
+typedef struct {
+  const real *p[LINE];
+  const real *before[WS_MAX_RADIUS], *after[WS_MAX_RADIUS];
+  const real *psi[LINE];
+  real *next_psi, *zeta;
+  const real *damping;
+  int64_t damping_pitch;
+} axis_view;
+
+WS_INLINE void view_line(const ws_tile *tile, int field, int steps, int j, int axis, int radius,
+                         const real **line) {
+  for (int k = -radius; k <= radius; k++) {
+    line[radius + k] = ws_ring_row(tile, field, steps, j + k * axis) + (axis == 0 ? k : 0);
+  }
+}
+
+WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool absorbing,
+                         bool has_density, int radius, axis_view *view) {
+  const ws_layout *layout = tile->layout;
+  view_line(tile, WS_P, steps, j, axis, radius, view->p);
+  for (int k = 0; has_density && k < radius; k++) {
+    view->after[k] =
+        (const real *)layout->medium.plane[ws_coupling(axis, k)] + ws_medium_row(tile, j);
+    view->before[k] = view->after[k] - (k + 1) * (axis == 0 ? 1 : layout->plane_pitch);
+  }
+  if (!absorbing) return;
+  view_line(tile, WS_PSI + axis, steps, j, axis, radius, view->psi);
+  view->next_psi = ws_ring_row(tile, WS_PSI + axis, steps + 1, j);
+  view->zeta = ws_ring_row(tile, WS_ZETA + axis, steps, j);
+  view->damping = (const real *)layout->axis[axis].damping + WS_MARGIN +
+                  tile->span[axis].load_begin + (axis == 0 ? 0 : j);
+  view->damping_pitch = ws_plane_pitch(layout->axis[axis].size);
+}
+
+WS_INLINE ws_pml_terms pml_at(const axis_view *view, int axis, int64_t i) {
+  ws_vector term[WS_PML_TERMS];
+  for (int t = 0; t < WS_PML_TERMS; t++) {
+    const real *row = view->damping + t * view->damping_pitch;
+    term[t] = axis == 0 ? ws_load(row + i) : ws_spread(*row);
+  }
+  return (ws_pml_terms){term[0], term[1], term[2], term[3], term[4]};
+}
+
+// One axis's part of L p. With `absorbing`, the layers' terms are added and their memory advanced.
+WS_INLINE ws_vector axis_term(const ws_weights *w, const axis_view *view, int axis, int64_t i,
+                              bool absorbing, bool has_density, int radius) {
+  ws_vector p[LINE], d[LINE - 1], before[WS_MAX_RADIUS], after[WS_MAX_RADIUS], psi[LINE];
+  for (int k = 0; k <= 2 * radius; k++) p[k] = ws_load(view->p[k] + i);
+  for (int k = 0; k < 2 * radius; k++) d[k] = p[k + 1] - p[k];
+  for (int k = 0; has_density && k < radius; k++) {
+    before[k] = ws_load(view->before[k] + i);
+    after[k] = ws_load(view->after[k] + i);
+  }
+  ws_vector term =
+      has_density ? ws_divergence(w, radius, p, before, after) : ws_curvature(w, radius, d);
+  if (!absorbing) return term;
+  for (int k = 0; k <= 2 * radius; k++) psi[k] = ws_load(view->psi[k] + i);
+  const ws_pml_terms pml = pml_at(view, axis, i);
+  ws_vector next_psi, zeta = ws_load(view->zeta + i);
+  term = ws_absorb(w, radius, &pml, term, has_density ? after[0] : ws_spread(1), d, psi, &next_psi,
+                   &zeta);
+  ws_store(view->next_psi + i, next_psi);
+  ws_store(view->zeta + i, zeta);
+  return term;
+}
+
+WS_INLINE ws_vector relax(const ws_weights *w, ws_vector f, const real *relaxation,
+                          real *const *rows, int64_t i) {
+  ws_vector memory[WS_MECHANISMS];
+  for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = ws_load(rows[m] + i);
+  f = ws_relax(w, f, ws_load(relaxation + i), memory);
+  for (int m = 0; m < WS_MECHANISMS; m++) ws_store(rows[m] + i, memory[m]);
+  return f;
+}
+
+WS_INLINE void start_row(const ws_tile *tile, int steps, int j, ws_interval columns, bool absorbing,
+                         bool has_density, int radius) {
+  const ws_weights w = tile->weights;
+  real *next = ws_ring_row(tile, WS_P, steps + 1, j);
+  axis_view y;
+  view_axis(tile, steps, j, 1, absorbing, has_density, radius, &y);
+  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
+    ws_store(next + i, axis_term(&w, &y, 1, i, absorbing, has_density, radius));
+  }
+}
+
+WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_interval columns,
+                          bool absorbing, bool has_density, int radius) {
+  const ws_weights w = tile->weights;
+  const ws_row row = ws_row_at(tile, steps, j);
+  const real *relaxation = tile->layout->medium.plane[WS_RELAXATION];
+  if (relaxation) relaxation += ws_medium_row(tile, j);
+  real *memory[WS_MECHANISMS];
+  for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = ws_ring_row(tile, WS_MEMORY + m, steps, j);
+  const int64_t pace = tile->prefetch_pace;
+  axis_view x;
+  view_axis(tile, steps, j, 0, absorbing, has_density, radius, &x);
+  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
+    ws_prefetch(row.prefetch_row + i * pace);
+    const ws_vector along_x = axis_term(&w, &x, 0, i, absorbing, has_density, radius);
+    ws_vector f = ws_laplacian(&w, along_x, ws_load(row.next + i));
+    if (relaxation) f = relax(&w, f, relaxation, memory, i);
+    const ws_vector v = ws_accelerate(ws_load(row.v + i), ws_load(row.stiffness + i), f);
+    ws_store(row.next + i, ws_load(row.p + i) + v);
+    ws_store(row.v + i, v);
+  }
+}
+
+static bool has_density_planes(const ws_tile *tile) {
+  return tile->layout->medium.plane[WS_COUPLING] != NULL;
+}
+
+// Calls `function(..., absorbing, dense, radius)` with those three as constants.
+#define BY_DENSITY(tile, function, ...)                                                         \
+  (has_density_planes(tile) ? WS_BY_RADIUS((tile)->layout->radius, function, __VA_ARGS__, true) \
+                            : WS_BY_RADIUS((tile)->layout->radius, function, __VA_ARGS__, false))
+#define BY_PHYSICS(tile, absorbing, function, ...)             \
+  ((absorbing) ? BY_DENSITY(tile, function, __VA_ARGS__, true) \
+               : BY_DENSITY(tile, function, __VA_ARGS__, false))
+
+static void start_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+                       bool absorbing) {
+  if (!absorbing && !has_density_planes(tile))
+    rows.begin = ws_plain_in_y(tile, steps, rows, columns);
+  for (int j = rows.begin; j < rows.end; j++) {
+    BY_PHYSICS(tile, absorbing, start_row, tile, steps, j, columns);
+  }
+}
+
+static void finish_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+                        bool absorbing) {
+  for (int j = rows.begin; j < rows.end; j++) {
+    BY_PHYSICS(tile, absorbing, finish_row, tile, steps, j, columns);
+  }
+}
+
+// Cuts `range` in three: what lies before `middle`, in it, and after it.
+static void cut(ws_interval range, ws_interval middle, ws_interval parts[3]) {
+  const int begin = WS_MIN(WS_MAX(middle.begin, range.begin), range.end);
+  const int end = WS_MAX(WS_MIN(middle.end, range.end), begin);
+  parts[0] = (ws_interval){range.begin, begin};
+  parts[1] = (ws_interval){begin, end};
+  parts[2] = (ws_interval){end, range.end};
+}
+
+static void step_part(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+                      bool absorb_x, bool absorb_y) {
+  if (!absorb_x && !absorb_y && ws_is_plain(&tile->layout->medium)) {
+    ws_plain_step(tile, steps, rows, columns);
+    return;
+  }
+  start_rows(tile, steps, rows, columns, absorb_y);
+  finish_rows(tile, steps, rows, columns, absorb_x);
+}
+
+void ws_step_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns) {
+  if (!tile->span[0].has_pml && !tile->span[1].has_pml) {
+    step_part(tile, steps, rows, columns, false, false);
+    return;
+  }
+  ws_interval x[3], y[3];
+  cut(columns, tile->open[0], x);
+  cut(rows, tile->open[1], y);
+  for (int b = 0; b < 3; b++) {
+    for (int a = 0; y[b].begin < y[b].end && a < 3; a++) {
+      if (x[a].begin < x[a].end) step_part(tile, steps, y[b], x[a], a != 1, b != 1);
+    }
+  }
+}

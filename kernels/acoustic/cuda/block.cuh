@@ -1,0 +1,295 @@
+// A thread's patch of W x H cells, which stays in registers for a whole pass. Neighbours along x
+// come from the lanes on either side, by shuffle; neighbours along y from the warps above and
+// below, through shared memory. The tile's outermost threads get values that mean nothing, and
+// those spoil one reach of the halo with each step.
+#pragma once
+
+#include "kernels/acoustic/fields.h"
+#include "kernels/cuda/transfer.cuh"
+
+namespace ws {
+namespace {
+
+// `ShelfBytes` is the shared memory set aside for the stiffness. What does not fit there stays in
+// registers.
+template <int Radius, bool HasDensity, bool Attenuates, int CacheBytes>
+struct Physics {
+  static constexpr int radius = Radius, cache_bytes = CacheBytes;
+  static constexpr bool has_density = HasDensity, attenuates = Attenuates;
+  static constexpr int grid_fields = Attenuates ? 2 + WS_MECHANISMS : 2;
+};
+
+// The same address, which the compiler can no longer work out. It would do that afresh at every
+// step, from special registers that are slow to read.
+template <class T>
+WS_DEVICE T *opaque_address(T *shared) {
+  const auto address = unsigned(__cvta_generic_to_shared(shared));
+  return static_cast<T *>(__cvta_shared_to_generic(__shfl_xor_sync(kAllLanes, address, 0)));
+}
+
+// Members that the physics does not use cost nothing.
+template <class P, int W, int H, bool PmlX, bool PmlY>
+class Block {
+  static constexpr int R = P::radius;
+  static_assert(H >= R);
+
+  // The rows that a warp shows to its neighbours: its first R and its last R, of p and then of psi.
+  static constexpr int kEdgeRows = 2 * R * (PmlY ? 2 : 1), kRowBytes = sizeof(Row<W>[kThreads]);
+
+  // Shared memory is taken from the L1 cache, whose size limits the loads in flight. So the rims
+  // get a second buffer, which saves a barrier, only at order 2, where steps are short.
+  static constexpr int kSecondBuffer = R == 1 && !PmlY ? kEdgeRows * kRowBytes : 0;
+  static constexpr int kCachedRows = WS_MIN(H, P::cache_bytes / kRowBytes / (PmlY ? 2 : 1));
+
+  // How many of the inner rows hide the exchange of rims.
+  static constexpr int kOverlap = WS_MAX(H / 2 - R, 0);
+
+ public:
+  static constexpr int width = W, height = H;
+  static constexpr bool has_pml = PmlX || PmlY;
+  static constexpr int shared_bytes = (kCachedRows + kEdgeRows) * kRowBytes + kSecondBuffer;
+
+  WS_DEVICE Block(const ws_layout &layout, const ws_span &column, const ws_span &row)
+      : layout_(layout) {
+    // A patch that lies wholly past the loaded positions may use any coefficients.
+    x_ = column.load_begin + int(threadIdx.x) * W, y_ = row.load_begin + int(threadIdx.y) * H;
+    if (x_ >= column.load_end) x_ = column.load_begin;
+    if (y_ >= row.load_end) y_ = row.load_begin;
+    cache_ = opaque_address(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      if (is_cached(y)) {
+        fetch_row(cached(y), in_plane(layout.medium.plane[WS_STIFFNESS], y, 0));
+      } else {
+        stiffness_[y] = row_at<W>(in_plane(layout.medium.plane[WS_STIFFNESS], y, 0));
+      }
+    }
+    __pipeline_commit();
+    if constexpr (P::attenuates) load_plane(layout.medium.plane[WS_RELAXATION], relaxation_);
+    if constexpr (P::has_density && R == 1) {
+      load_plane(layout.medium.plane[WS_COUPLING], east_);
+      load_plane(layout.medium.plane[ws_coupling(1, 0)], south_);
+      WS_UNROLL for (int y = 0; y < H; y++) west_[y] =
+          *in_plane(layout.medium.plane[WS_COUPLING], y, -1);
+      north_ = row_at<W>(in_plane(layout.medium.plane[ws_coupling(1, 0)], -1, 0));
+    }
+    const int warp = int(threadIdx.y);
+    mine_ = edge_rows_of(warp), above_ = edge_rows_of(max(warp - 1, 0));
+    below_ = edge_rows_of(min(warp + 1, kWarps - 1));
+  }
+
+  WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
+  WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
+
+  // One branch for all the groups, since the compiler waits for the loads where two paths join.
+  WS_DEVICE void load(const char *state) {
+    if (grid_.has_whole_rows()) {
+      each_group([&](auto &fields) { fields.template load<true>(layout_, state); });
+    } else {
+      each_group([&](auto &fields) { fields.template load<false>(layout_, state); });
+    }
+  }
+
+  template <class Prefetch>
+  WS_DEVICE void load_prefetched(const char *state) {
+    grid_.template load_prefetched<Prefetch>(layout_, state);
+  }
+
+  WS_DEVICE void finish_load(uint64_t &balance) {
+    each_group([&](auto &fields) { fields.finish_load(layout_, balance); });
+    __pipeline_wait_prior(0);
+  }
+
+  WS_DEVICE void store(char *state, uint64_t &balance) {
+    each_group([&](auto &fields) { fields.store(layout_, state); });
+    if (layout_.checked) each_group([&](auto &fields) { fields.add_seal(balance); });
+  }
+
+  // v += stiffness L p. All the block's threads meet here.
+  WS_DEVICE void accelerate(const ws_weights &w) {
+    Row<W> tall_p[H + 2 * R], tall_psi[H + 2 * R];
+    kSecondBuffer ? __syncwarp() : __syncthreads();
+    publish(0, grid_[WS_P], tall_p);
+    if constexpr (PmlY) publish(2 * R, along_y_[kPsi], tall_psi);
+    WS_UNROLL for (int i = 0; i < H; i++) {
+      if (i == kOverlap) {
+        __syncthreads();
+        read_neighbours(0, tall_p);
+        if constexpr (PmlY) read_neighbours(2 * R, tall_psi);
+      }
+      accelerate_row(w, kOverlap > 0 ? (i + R) % H : i, tall_p, tall_psi);
+    }
+    buffer_ ^= kSecondBuffer;
+  }
+
+  WS_DEVICE void inject(const ws_weights &w, int y, int x, real force) {
+    if constexpr (P::attenuates) {
+      with_memory(y, x, [&](real *memory) {
+        v(y)[x] = ws_inject(&w, v(y)[x], stiffness(y)[x], force, relaxation_[y][x], memory);
+      });
+    } else {
+      v(y)[x] = ws_inject(&w, v(y)[x], stiffness(y)[x], force, 0, nullptr);
+    }
+  }
+
+  // p += v if `share` is 1, and nothing if it is 0, which spares the steps a branch.
+  WS_DEVICE void move(real share) {
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      WS_UNROLL for (int x = 0; x < W; x++) p(y)[x] = WS_FMA(share, v(y)[x], p(y)[x]);
+    }
+  }
+
+ private:
+  enum { kPsi, kZeta };  // in a layer's fields
+  enum { kMemory = 2 };  // in the grid's
+
+  template <class Visit>
+  WS_DEVICE void each_group(Visit visit) {
+    visit(grid_);
+    if constexpr (PmlX) visit(along_x_);
+    if constexpr (PmlY) visit(along_y_);
+  }
+
+  // The shelved rows are spread evenly, and so are the loads from them.
+  static constexpr WS_DEVICE bool is_cached(int y) {
+    return (y + 1) * kCachedRows / H > y * kCachedRows / H;
+  }
+  WS_DEVICE Row<W> &cached(int y) { return cache_[y * kCachedRows / H * kThreads]; }
+  WS_DEVICE Row<W> stiffness(int y) { return is_cached(y) ? cached(y) : stiffness_[y]; }
+
+  WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Row<W> *tall_p,
+                                const Row<W> *tall_psi) {
+    real wide_p[W + 2 * R], wide_d[W + 2 * R], wide_psi[W + 2 * R];
+    if constexpr (R == 1 || P::has_density) {
+      widen<R>(p(y), wide_p);
+      differ(wide_p, W + 2 * R - 1, wide_d);
+    } else {
+      differ_across<R>(p(y), wide_d);
+    }
+    if constexpr (PmlX) widen<R>(along_x_[kPsi][y], wide_psi);
+    const Row<W> stiffnesses = stiffness(y);
+    WS_UNROLL for (int x = 0; x < W; x++) {
+      real column_p[2 * R + 1], column_d[2 * R], column_psi[2 * R + 1];
+      WS_UNROLL for (int i = 0; i <= 2 * R; i++) {
+        column_p[i] = tall_p[y + i][x];
+        if constexpr (PmlY) column_psi[i] = tall_psi[y + i][x];
+      }
+      differ(column_p, 2 * R, column_d);
+      real f = ws_laplacian(&w, term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, wide_psi + x),
+                            term<1, PmlY>(w, y, x, column_p, column_d, column_psi));
+      if constexpr (P::attenuates) {
+        with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
+      }
+      v(y)[x] = ws_accelerate(v(y)[x], stiffnesses[x], f);
+    }
+  }
+
+  template <int Axis>
+  WS_DEVICE auto &along() {
+    if constexpr (Axis == 0)
+      return along_x_;
+    else
+      return along_y_;
+  }
+
+  template <class Update>
+  WS_DEVICE void with_memory(int y, int x, Update update) {
+    real memory[WS_MECHANISMS];
+    WS_UNROLL for (int m = 0; m < WS_MECHANISMS; m++) memory[m] = grid_[kMemory + m][y][x];
+    update(memory);
+    WS_UNROLL for (int m = 0; m < WS_MECHANISMS; m++) grid_[kMemory + m][y][x] = memory[m];
+  }
+
+  WS_DEVICE const real *in_plane(const void *plane, int y, int x) const {
+    const real *first =
+        static_cast<const real *>(plane) + ws_plane_index(layout_.plane_pitch, x_, y_);
+    return rows_down(first, y, int(layout_.plane_pitch * sizeof(real))) + x;
+  }
+
+  WS_DEVICE void load_plane(const void *plane, Row<W> (&to)[H]) const {
+    WS_UNROLL for (int y = 0; y < H; y++) to[y] = row_at<W>(in_plane(plane, y, 0));
+  }
+
+  // Between cell (y, x), which may lie before the patch, and the k-th next one along the axis.
+  // Above order 2 there are too many to keep, and they come from the cache at each step.
+  template <int Axis>
+  WS_DEVICE real coupling(int k, int y, int x) const {
+    if (R > 1) return *in_plane(layout_.medium.plane[ws_coupling(Axis, k - 1)], y, x);
+    if (Axis == 0) return x < 0 ? west_[y] : east_[y][x];
+    return y < 0 ? north_[x] : south_[y][x];
+  }
+
+  template <int Axis>
+  WS_DEVICE ws_pml_terms pml(int y, int x) const {
+    const ws_tiled_axis &axis = layout_.axis[Axis];
+    const int row_bytes = int(ws_plane_pitch(axis.size) * sizeof(real));
+    const real *first = static_cast<const real *>(axis.damping) + WS_MARGIN + (Axis == 0 ? x_ : y_);
+    const auto term = [&](int t) { return rows_down(first, t, row_bytes)[Axis == 0 ? x : y]; };
+    return {term(0), term(1), term(2), term(3), term(4)};
+  }
+
+  // One axis's part of L p, from the 2 R + 1 values of p and psi centred on the cell, and from the
+  // differences of that p.
+  template <int Axis, bool HasPml>
+  WS_DEVICE real term(const ws_weights &w, int y, int x, const real *line, const real *d,
+                      const real *psi) {
+    real before[R], after[R], sum, buoyancy = 1;
+    if constexpr (P::has_density) {
+      WS_UNROLL for (int k = 1; k <= R; k++) {
+        before[k - 1] = coupling<Axis>(k, y - k * Axis, x - k * (1 - Axis));
+        after[k - 1] = coupling<Axis>(k, y, x);
+      }
+      sum = ws_divergence(&w, R, line, before, after);
+      buoyancy = after[0];
+    } else {
+      sum = ws_curvature(&w, R, d);
+    }
+    if constexpr (HasPml) {
+      const ws_pml_terms damping = pml<Axis>(y, x);
+      auto &fields = along<Axis>();
+      sum = ws_absorb(&w, R, &damping, sum, buoyancy, d, psi, &fields[kPsi][y][x],
+                      &fields[kZeta][y][x]);
+    }
+    return sum;
+  }
+
+  static WS_DEVICE char *edge_rows_of(int warp) {
+    return opaque_address(reinterpret_cast<char *>(dynamic_shared) + kCachedRows * kRowBytes +
+                          (warp * kEdgeRows * kLanes + threadIdx.x) * sizeof(Row<W>));
+  }
+
+  WS_DEVICE Row<W> &boundary(char *rows, int k) const {
+    return reinterpret_cast<Row<W> *>(rows + buffer_)[k * kLanes];
+  }
+
+  // Shows the rims of `cells` from row `first` of the buffer on, and copies the cells into `tall`.
+  WS_DEVICE void publish(int first, const Row<W> (&cells)[H], Row<W> *tall) {
+    WS_UNROLL for (int k = 0; k < R; k++) {
+      boundary(mine_, first + k) = cells[k];
+      boundary(mine_, first + R + k) = cells[H - R + k];
+    }
+    WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
+  }
+
+  // Adds the R rows above and the R below.
+  WS_DEVICE void read_neighbours(int first, Row<W> *tall) {
+    WS_UNROLL for (int k = 0; k < R; k++) {
+      tall[k] = boundary(above_, first + R + k);
+      tall[R + H + k] = boundary(below_, first + k);
+    }
+  }
+
+  const ws_layout &layout_;
+  Fields<P::grid_fields, W, H, WS_REGION_GRID, WS_REGION_GRID> grid_;
+  Fields<PmlX ? 2 : 0, W, H, WS_REGION_PML, WS_REGION_GRID> along_x_;
+  Fields<PmlY ? 2 : 0, W, H, WS_REGION_GRID, WS_REGION_PML> along_y_;
+  int x_, y_;  // the position of the first cell
+  char *mine_, *above_, *below_;
+  int buffer_ = 0;  // the offset of the one in use
+  Row<W> *cache_;
+  Row<W> stiffness_[H], relaxation_[H];
+  Row<W> east_[H], south_[H], north_;
+  real west_[H];
+};
+
+}  // namespace
+}  // namespace ws

@@ -1,0 +1,55 @@
+#include "kernels/engine/constants.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+void ws_constants_begin(ws_constants *constants) {
+  *constants = (ws_constants){.buffer = constants->buffer};
+}
+
+void ws_constants_borrow(ws_constants *constants, void *pointer, const void *host, size_t bytes) {
+  memcpy(pointer, (const void *)&host, sizeof host);
+  if (!host) return;
+  assert(constants->count < WS_MAX_CONSTANTS);
+  const int i = constants->count++;
+  constants->table[i].pointer = pointer;
+  constants->table[i].host = host;
+  constants->table[i].offset = constants->bytes;
+  constants->table[i].bytes = bytes;
+  constants->bytes += (size_t)ws_round_up((int64_t)bytes, 256);
+}
+
+void *ws_constants_make(ws_constants *constants, void *pointer, size_t count, size_t size) {
+  void *table = calloc(WS_MAX(count, 1), size);
+  if (!table) return NULL;
+  ws_constants_borrow(constants, pointer, table, count * size);
+  constants->table[constants->count - 1].owned = table;
+  return table;
+}
+
+wavesim_status ws_constants_upload(ws_constants *constants, ws_device *device,
+                                   wavesim_error *error) {
+  const ws_backend *backend = device->backend;
+  ws_buffer *buffer = &constants->buffer;
+  // The seal is checked over the gaps between the tables too, so they must be zero.
+  if (constants->bytes <= buffer->capacity)
+    backend->clear(device->handle, buffer->memory, constants->bytes);
+  WS_TRY(ws_device_reserve(device, buffer, constants->bytes, error));
+  for (int i = 0; i < constants->count; i++) {
+    char *place = buffer->memory + constants->table[i].offset;
+    const size_t bytes = constants->table[i].bytes;
+    constants->seal += ws_word_sum(constants->table[i].host, bytes);
+    backend->copy(device->handle, place, bytes, constants->table[i].host, bytes, bytes, 1);
+    memcpy(constants->table[i].pointer, (void *)&place, sizeof place);
+  }
+  return backend->wait(device->handle, error);
+}
+
+void ws_constants_end(ws_constants *constants) {
+  for (int i = 0; i < constants->count; i++) {
+    free(constants->table[i].owned);
+    constants->table[i].owned = NULL;
+    constants->table[i].host = NULL;
+  }
+}

@@ -1,0 +1,222 @@
+// A problem laid out for kernels. Every pointer here is into the backend's memory, so a job can be
+// handed to a GPU as it is.
+//
+// The grid is cut into tiles, each the product of a span of x and a span of y. In one pass a tile
+// loads its own nodes and a halo from one copy of the state, takes several steps alone, and stores
+// its own nodes in another copy. A halo that lies past an edge is loaded from the nodes that it
+// mirrors or repeats, so the steps themselves know nothing of walls. Nodes and their images are
+// together called positions.
+//
+// The seal: a pass subtracts from the ledger's balance every number that it loads, and adds every
+// number that it stores, times the number of times that the next pass will load it.
+//
+// Sheets repeat the spans of y, and share the rulers, the planes and the fields' placements: sheet
+// s of a copy of the state lies s * shot_bytes on. No tile loads from another sheet.
+//
+// In a slab, the spans of y cover the own rows and the ghost rows that receivers read. Passes come
+// one at a time, each in two parts, and between them the engine copies ghost rows in. It also keeps
+// their share of the seal, so a backend treats a cut as open water.
+#pragma once
+
+#include "kernels/engine/stencil.h"
+#include "kernels/state.h"
+
+// A tile's extent along one axis.
+typedef struct {
+  int begin, end;            // its own nodes
+  int load_begin, load_end;  // the positions that it loads, whatever the number of steps
+  int has_pml;               // whether those include nodes of a layer
+  int shot;                  // 0 along x
+} ws_span;
+
+// How the positions along one axis map to the indices of the fields with one ws_region. For
+// WS_REGION_USER only the owner loads a node, and WS_REGION_PML has no images.
+typedef struct {
+  const int *fold;     // [position + WS_MARGIN]: sign * (index + 1), or 0 for a value of zero
+  const int *readers;  // [index]: how many loads follow a store, within a sheet
+} ws_index_map;
+
+enum { WS_PML_TERMS = 5 };  // the members of ws_damping
+
+typedef struct {
+  int size;
+  ws_edge edge[2];
+  int span_count;  // of all sheets, one sheet after another
+  int shot_spans;  // of one
+  // How many spans away one may load another's nodes: within its sheet, and around its ends too.
+  int neighbours;
+  const ws_span *spans;
+  ws_index_map index_map[WS_REGIONS];
+  // Reals: [term of ws_damping][position + WS_MARGIN], in rows of ws_plane_pitch(size).
+  const void *damping;
+} ws_tiled_axis;
+
+// A position in a tile where something happens at every step.
+typedef struct {
+  int tile;   // x span + x spans * y span
+  int place;  // patch * cells in a patch + cell, both counted by rows (see ws_shape)
+  int x, y;   // from the tile's first loaded position
+  int node;   // in the problem's list
+  int sign;   // of the image
+  int owned;  // whether this is the node itself, in the tile that stores it, and no source's ghost
+} ws_tile_point;
+
+typedef enum {
+  WS_WALLS,    // every image of every node of an absorbing wall
+  WS_SOURCES,  // every image of every node that a source pushes
+  WS_PROBES,   // every node that a receiver reads, in the tile that owns it
+  WS_POINT_KINDS,
+} ws_point_kind;
+
+typedef struct {
+  int count;
+  const int *first;             // [tile], and `count` after the last
+  const ws_tile_point *points;  // sorted by tile, then by place
+} ws_point_list;
+
+// Where a field lies in a sheet of the state. Rows start on multiples of 64 bytes. Row -1, and
+// columns -4 to -1 of every row, are zeros that nothing writes. Every row of an absent field is
+// row -1 of p.
+typedef struct {
+  int64_t offset;  // in bytes
+  int64_t pitch;   // in numbers
+  int width, height;
+  int own_begin, own_end;  // the rows that a survey visits
+  // Checksums know cell (x, y) of sheet s as first_index + s * shot_cells + y * width + x.
+  int64_t first_index, shot_cells;
+  uint8_t size;  // of a number
+  uint8_t region[2];
+} ws_field_layout;
+
+// What a survey adds up; see survey.h.
+typedef struct {
+  uint64_t checksum[WS_FIELDS];
+  uint64_t seal;  // every number, times its readers
+  uint64_t bad_key, peak_key;
+  double energy;
+} ws_state_sums;
+
+// Zeroed before each window.
+typedef struct {
+  uint64_t tile_steps;
+  uint64_t balance;
+  uint64_t tables_written, tables_found;  // seals of wavelets, forces, phasors and probes
+  uint64_t traces, constants;             // seals
+  double work;
+  ws_state_sums head, base;
+} ws_counters;
+
+typedef struct {
+  const ws_physics *physics;  // a host pointer
+  ws_precision precision;
+  int radius, reach;  // see ws_reach
+  int driven;         // as in the physics
+  int pass_steps;
+  ws_stencil stencil;
+  double dt;
+  ws_tiled_axis axis[2];
+  int64_t plane_pitch;
+  ws_medium medium;
+  ws_field_layout field[WS_FIELDS];
+  int shots;
+  int64_t shot_bytes;
+  int boundary[2];  // how many spans of y, at each end of a slab, store rows that a neighbour needs
+  ws_point_list points[WS_POINT_KINDS];
+  const void *loss;  // reals: [wall slot]
+
+  int64_t source_count;
+  const ws_wavelet *wavelets;
+  const double *wavelet_samples;
+  ws_taps source_taps;    // rows by node
+  ws_taps receiver_taps;  // indices are of probe slots
+  int64_t sample_every;
+  int64_t maps_from;  // INT64_MAX without maps
+  int frequency_count;
+  double frequency[WS_MAX_FREQUENCIES];
+
+  // The present window. `drive` fills in the wavelets, forces and phasors; the passes the responses
+  // and probes; `collect` the traces.
+  bool checked;  // without it, nothing reads the ledger
+  int64_t first_step, steps;
+  int64_t active_step, active_steps;  // outside these, all forces are zero and have no rows
+  int64_t first_sample, samples;
+  double *wavelet_values;  // [step - active_step][source]
+  void *forces;            // reals: [step - active_step][source slot], with the image's sign
+  void *responses;         // the same shape: v after the kick
+  double *phasors;         // [step - first_step][2 frequency_count], for p after that step
+  void *probes;            // reals: [sample - first_sample][probe slot], canonical
+  void *traces;            // reals: [sample - first_sample][sheet][receiver]
+  ws_counters *counters;
+} ws_layout;
+
+// Which tiles a pass takes. Any but the whole comes as a single pass, with at least one tile.
+typedef enum { WS_PART_WHOLE, WS_PART_BOUNDARY, WS_PART_INTERIOR } ws_part;
+
+// A run of passes. Pass k writes to[k % 2] and reads what the one before wrote, or `from`.
+typedef struct {
+  int64_t first_step, steps;
+  const char *from;
+  char *to[2];
+  ws_part part;
+} ws_passes;
+
+WS_INLINE int ws_tile_count(const ws_layout *layout) {
+  return layout->axis[0].span_count * layout->axis[1].span_count;
+}
+
+// How many spans of y a part has, and the i-th of them.
+WS_INLINE int ws_part_spans(const ws_layout *layout, ws_part part) {
+  const int all = layout->axis[1].span_count, boundary = layout->boundary[0] + layout->boundary[1];
+  return part == WS_PART_WHOLE ? all : part == WS_PART_BOUNDARY ? boundary : all - boundary;
+}
+WS_INLINE int ws_part_span(const ws_layout *layout, ws_part part, int i) {
+  if (part == WS_PART_INTERIOR) return layout->boundary[0] + i;
+  return part == WS_PART_BOUNDARY && i >= layout->boundary[0]
+             ? i + ws_part_spans(layout, WS_PART_INTERIOR)
+             : i;
+}
+
+// The same for tiles.
+WS_INLINE int ws_part_tiles(const ws_layout *layout, ws_part part) {
+  return layout->axis[0].span_count * ws_part_spans(layout, part);
+}
+WS_INLINE int ws_part_tile(const ws_layout *layout, ws_part part, int i) {
+  const int columns = layout->axis[0].span_count;
+  return ws_part_span(layout, part, i / columns) * columns + i % columns;
+}
+
+WS_INLINE int64_t ws_pass_count(const ws_layout *layout, const ws_passes *passes) {
+  return ws_divide_up(passes->steps, layout->pass_steps);
+}
+
+// The step that pass k of `count` starts from; for k = count, where they end. Only the first pass
+// may be short, so the last is always a fair sample for the reference.
+WS_INLINE int64_t ws_pass_step(const ws_layout *layout, const ws_passes *passes, int64_t count,
+                               int64_t k) {
+  return passes->first_step + (k == 0 ? 0 : passes->steps - (count - k) * layout->pass_steps);
+}
+
+WS_INLINE const char *ws_pass_input(const ws_passes *passes, int64_t k) {
+  return k == 0 ? passes->from : passes->to[(k - 1) & 1];
+}
+
+WS_INLINE int ws_fold_index(int fold) {
+  return (fold < 0 ? -fold : fold) - 1;
+}
+
+// The ruler of `field` along `axis`.
+WS_INLINE const ws_index_map *ws_index_map_of(const ws_layout *layout, int field, int axis) {
+  return &layout->axis[axis].index_map[layout->field[field].region[axis]];
+}
+
+// What a node counts for in the energy: half of one on a mirror lies outside the grid.
+WS_INLINE double ws_node_share(const ws_layout *layout, int x, int y) {
+  const int at[2] = {x, y};
+  double share = 1;
+  for (int a = 0; a < 2; a++) {
+    const ws_tiled_axis *axis = &layout->axis[a];
+    const bool last = at[a] == axis->size - 1;
+    if ((at[a] == 0 || last) && axis->edge[last] == WS_EDGE_EVEN) share /= 2;
+  }
+  return share;
+}

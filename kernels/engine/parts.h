@@ -1,0 +1,72 @@
+// The members of an engine, for the files that implement engine.h.
+#pragma once
+
+#include "kernels/engine.h"
+#include "kernels/engine/constants.h"
+#include "kernels/engine/halo.h"
+
+// The tables that a window writes.
+typedef enum {
+  WS_TABLE_WAVELETS,
+  WS_TABLE_FORCES,
+  WS_TABLE_PHASORS,
+  WS_TABLE_PROBES,
+  WS_SEALED_TABLES,  // those above share one seal; the responses feed only the energy sentinel
+  WS_TABLE_RESPONSES = WS_SEALED_TABLES,
+  WS_TABLE_TRACES,
+  WS_TABLES,
+} ws_table;
+
+enum { WS_MEDIUM_CONSTANTS, WS_SHOT_CONSTANTS, WS_CONSTANT_SETS };
+
+// What no setter may change. It has no padding, so it can be compared as bytes.
+typedef struct {
+  const ws_physics *physics;
+  int precision, radius, shots;
+  int planes;  // a bit for each that is present
+  int peak, squares, frequency_count;
+  int is_slab;
+  struct {
+    int size, edge[2], pml[2];
+  } axis[2];
+} ws_fixed_sizes;
+
+struct ws_engine {
+  ws_device device;
+  const ws_problem *problem;
+  ws_fixed_sizes sizes;
+  ws_shape shape;
+  ws_engine_traits traits;
+  ws_layout layout;
+  ws_constants constants[WS_CONSTANT_SETS];
+  ws_halo_exchange halo;
+
+  ws_buffer tables, counter_buffer;
+  char *table[WS_TABLES];  // within `tables`
+  void *host_traces;
+  size_t host_trace_capacity;
+
+  // Three copies of the state. Passes alternate between the two that are not the base.
+  ws_buffer copy[3];
+  char *state[3];  // by ws_state_id
+  int64_t base_step, last_pass_step;
+  bool base_known;  // whether `base_sums` are those of the base
+  ws_state_sums base_sums;
+
+  uint64_t tile_steps_due;
+  ws_counters counters;  // as last read from the backend
+};
+
+// The part of a table that the layout's present window uses.
+static inline size_t ws_table_bytes(const ws_layout *layout, ws_table table) {
+  const int64_t real = layout->precision;
+  const int64_t bytes[WS_TABLES] = {
+      [WS_TABLE_WAVELETS] = layout->active_steps * layout->source_count * WS_FLOAT64,
+      [WS_TABLE_FORCES] = layout->active_steps * layout->points[WS_SOURCES].count * real,
+      [WS_TABLE_RESPONSES] = layout->active_steps * layout->points[WS_SOURCES].count * real,
+      [WS_TABLE_PHASORS] = layout->steps * 2 * layout->frequency_count * WS_FLOAT64,
+      [WS_TABLE_PROBES] = layout->samples * layout->points[WS_PROBES].count * real,
+      [WS_TABLE_TRACES] = layout->samples * layout->receiver_taps.rows * real,
+  };
+  return (size_t)bytes[table];
+}

@@ -1,0 +1,75 @@
+// What goes into each entry of a window's tables. A backend supplies only the loops.
+// Each function writes entry `i` and returns its seal.
+#pragma once
+
+#include "kernels/bits.h"
+#include "kernels/engine/layout.h"
+#include "kernels/engine/maps.h"
+#include "kernels/real.h"
+
+// [0, active_steps * source_count)
+WS_INLINE uint64_t ws_write_wavelet(const ws_layout *layout, int64_t i) {
+  const double value =
+      ws_wavelet_value(&layout->wavelets[i % layout->source_count], layout->wavelet_samples,
+                       layout->active_step + i / layout->source_count, layout->dt);
+  layout->wavelet_values[i] = value;
+  return ws_seal(ws_double_bits(value));
+}
+
+// [0, active_steps * source slots), once the wavelets are written
+WS_INLINE uint64_t ws_write_force(const ws_layout *layout, int64_t i) {
+  const ws_point_list *sources = &layout->points[WS_SOURCES];
+  const ws_tile_point *point = &sources->points[i % sources->count];
+  const double *values = layout->wavelet_values + i / sources->count * layout->source_count;
+  const ws_taps *taps = &layout->source_taps;
+  double sum = 0;
+  for (int64_t t = taps->first[point->node]; t < taps->first[point->node + 1]; t++) {
+    sum = fma(taps->taps[t].weight, values[taps->taps[t].index], sum);
+  }
+  const real force = ws_narrow(point->sign * sum);
+  ((real *)layout->forces)[i] = force;
+  return ws_seal(ws_bits(force));
+}
+
+// [0, steps * frequency_count)
+WS_INLINE uint64_t ws_write_phasor(const ws_layout *layout, int64_t i) {
+  double pair[2];
+  ws_phasor(layout->frequency[i % layout->frequency_count], layout->dt,
+            layout->first_step + 1 + i / layout->frequency_count, pair);
+  layout->phasors[2 * i] = pair[0];
+  layout->phasors[2 * i + 1] = pair[1];
+  return ws_seal(ws_double_bits(pair[0])) + ws_seal(ws_double_bits(pair[1]));
+}
+
+// [0, samples * receivers)
+WS_INLINE uint64_t ws_write_trace(const ws_layout *layout, int64_t i) {
+  const ws_taps *taps = &layout->receiver_taps;
+  const int64_t receiver = i % taps->rows;
+  const real *probes =
+      (const real *)layout->probes + i / taps->rows * layout->points[WS_PROBES].count;
+  double sum = 0;
+  for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
+    sum = fma(taps->taps[t].weight, (double)probes[taps->taps[t].index], sum);
+  }
+  const real sample = ws_narrow(sum);
+  ((real *)layout->traces)[i] = sample;
+  return ws_seal(ws_bits(sample));
+}
+
+// The work done by entry `i` of the forces: the force, times v before the step plus v after it.
+// The first loud step either starts the window, where `base` has v before it, or has no force.
+WS_INLINE double ws_force_work(const ws_layout *layout, const char *base, int64_t i) {
+  const ws_point_list *sources = &layout->points[WS_SOURCES];
+  const ws_tile_point *point = &sources->points[i % sources->count];
+  if (!point->owned) return 0;
+  const int columns = layout->axis[0].span_count;
+  const int x = layout->axis[0].spans[point->tile % columns].load_begin + point->x;
+  const ws_span *row = &layout->axis[1].spans[point->tile / columns];
+  const int y = row->load_begin + point->y;
+  const real *responses = (const real *)layout->responses;
+  const real *v =
+      (const real *)(base + row->shot * layout->shot_bytes + layout->field[layout->driven].offset);
+  const double before = i < sources->count ? v[y * layout->field[layout->driven].pitch + x]
+                                           : responses[i - sources->count];
+  return ws_node_share(layout, x, y) * ((const real *)layout->forces)[i] * (before + responses[i]);
+}
