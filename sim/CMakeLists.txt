@@ -13,7 +13,7 @@ if(WAVESIM_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 if(WAVESIM_MPI AND MPI_C_FOUND)
-  add_library(wavesim_mpi MODULE comm/mpi/wire.c)
+  add_library(wavesim_mpi MODULE comm/mpi/module.c)
   target_link_libraries(wavesim_mpi PRIVATE wavesim_options MPI::MPI_C)
   set_target_properties(wavesim_mpi PROPERTIES
     PREFIX "" OUTPUT_NAME wavesim-mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -7,6 +7,7 @@
 
 #include "base/machine.h"
 #include "sim/cli/rank_loss.h"
+#include "sim/comm/job.h"
 
 // Each X(name) stands for a `const ws_command ws_name_command` in name.c. In the order of --help.
 // clang-format off
@@ -77,7 +78,7 @@ static wavesim_status join_team(ws_comm *comm, bool wants_json, wavesim_error *e
   ws_path module;
   if (ws_find_companion("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) == WAVESIM_OK) {
     WS_TRY(ws_rank_fork(wants_json, error));
-    return ws_comm_join(module.text, comm, error);
+    return ws_comm_init(module.text, comm, error);
   }
   ws_explain_where(error, "to run under mpirun, build wavesim with MPI or install wavesim-mpi");
   return WAVESIM_BAD_INPUT;
@@ -139,6 +140,6 @@ int main(int argc, char **argv) {
   if (status != WAVESIM_OK && error.message[0] && ws_comm_is_root(&comm)) {
     fprintf(stderr, "wavesim: %s\n", error.message);
   }
-  ws_comm_leave(&comm);  // only now, for mpirun ends the job when one rank exits with an error
+  ws_comm_finalize(&comm);  // only now, for mpirun ends the job when one rank exits with an error
   return (int)status;
 }

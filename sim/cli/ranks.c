@@ -7,6 +7,7 @@
 #include "sim/cli/journal.h"
 #include "sim/cli/rank_loss.h"
 #include "sim/cli/watch.h"
+#include "sim/comm/job.h"
 #include "sim/run.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "sim/comm/world.h"
+#include "sim/comm/state.h"
 
 // A message that has been sent and not received, or a receive that has not been matched.
 typedef struct message {
@@ -47,17 +47,17 @@ static message **find(int from, int to, int tag) {
   return link;
 }
 
-static ws_transfer start_send(int to, int tag, const void *data, int bytes) {
+static ws_request start_send(int to, int tag, const void *data, int bytes) {
   message *copy = malloc(sizeof *copy + (size_t)bytes);
   if (!copy) abort();
   *copy = (message){NULL, own_rank, to, tag, bytes, copy + 1};
   if (bytes > 0) memcpy(copy->data, data, (size_t)bytes);
   *find(-1, -1, -1) = copy;
-  return (ws_transfer){0};
+  return (ws_request){0};
 }
 
 // Blocks until the message has come, which the model's use of collectives allows.
-static ws_transfer start_receive(int from, int tag, void *data, int bytes) {
+static ws_request start_receive(int from, int tag, void *data, int bytes) {
   while (!*find(from, own_rank, tag)) {
     if (job.finished[from]) abort();
     pass_turn();
@@ -68,7 +68,7 @@ static ws_transfer start_receive(int from, int tag, void *data, int bytes) {
   memcpy(data, found->data, (size_t)bytes);
   *link = found->next;
   free(found);
-  return (ws_transfer){.receives = true};
+  return (ws_request){.is_receive = true};
 }
 
 static int probe(int tag, int *bytes) {
@@ -77,7 +77,7 @@ static int probe(int tag, int *bytes) {
   return found ? found->from : -1;
 }
 
-static bool is_done(WS_UNUSED ws_transfer *transfer) {
+static bool is_done(WS_UNUSED ws_request *request) {
   return true;
 }
 
@@ -91,16 +91,16 @@ static wavesim_status build_part(rank_part *part) {
 }
 
 static void *run_rank(void *argument) {
-  static const ws_wire wire = {
-      .send = start_send, .receive = start_receive, .probe = probe, .is_done = is_done};
-  ws_world world = {.wire = &wire, .lock = PTHREAD_MUTEX_INITIALIZER};
+  static const ws_mpi_calls calls = {
+      .send = start_send, .receive = start_receive, .probe = probe, .test = is_done};
+  ws_mpi_state mpi = {.calls = &calls, .lock = PTHREAD_MUTEX_INITIALIZER};
   rank_part *part = argument;
-  part->comm.world = &world;
+  part->comm.mpi = &mpi;
   own_rank = part->comm.rank;
   pthread_mutex_lock(&job.lock);
   await_turn();
   part->status = build_part(part);
-  part->comm.world = NULL;
+  part->comm.mpi = NULL;
   job.finished[own_rank] = true;
   pass_turn();
   pthread_mutex_unlock(&job.lock);

@@ -1,4 +1,4 @@
-#include "sim/comm/wire.h"
+#include "sim/comm/mpi_calls.h"
 
 #include <assert.h>
 #include <mpi.h>
@@ -8,26 +8,26 @@
 #include "wavesim.h"
 
 // A request is a pointer in some MPIs and an int in others.
-static_assert(sizeof(MPI_Request) <= sizeof(uint64_t), "a transfer must hold a request");
+static_assert(sizeof(MPI_Request) <= sizeof(uint64_t), "a handle must hold an MPI_Request");
 
-static MPI_Request *request_of(ws_transfer *transfer) {
-  return (MPI_Request *)&transfer->request;
+static MPI_Request *handle_of(ws_request *request) {
+  return (MPI_Request *)&request->handle;
 }
 
 // A call usually fails because another rank has died. MPI's own handler would end the job at once,
 // before that rank's parent has reported the loss.
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature.
-static void on_failure(MPI_Comm *world, int *code, ...) {
+static void on_failure(MPI_Comm *comm, int *code, ...) {
   enum { GRACE_SECONDS = 3 };
   sleep(GRACE_SECONDS);
   char text[MPI_MAX_ERROR_STRING];
   int length;
   MPI_Error_string(*code, text, &length);
   fprintf(stderr, "wavesim: MPI failed: %s\n", text);
-  MPI_Abort(*world, WAVESIM_FAULT);
+  MPI_Abort(*comm, WAVESIM_FAULT);
 }
 
-static bool start(int *rank, int *size) {
+static bool init(int *rank, int *size) {
   int provided;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
   MPI_Errhandler handler;
@@ -39,7 +39,7 @@ static bool start(int *rank, int *size) {
   return provided >= MPI_THREAD_SERIALIZED;
 }
 
-static void stop(void) {
+static void finalize(void) {
   MPI_Finalize();
 }
 
@@ -48,16 +48,16 @@ static void abort_job(int code) {
 }
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the caller completes the requests.
-static ws_transfer send(int to, int tag, const void *data, int bytes) {
-  ws_transfer transfer = {.receives = false};
-  MPI_Isend(data, bytes, MPI_BYTE, to, tag, MPI_COMM_WORLD, request_of(&transfer));
-  return transfer;
+static ws_request send(int to, int tag, const void *data, int bytes) {
+  ws_request request = {.is_receive = false};
+  MPI_Isend(data, bytes, MPI_BYTE, to, tag, MPI_COMM_WORLD, handle_of(&request));
+  return request;
 }
 
-static ws_transfer receive(int from, int tag, void *data, int bytes) {
-  ws_transfer transfer = {.receives = true};
-  MPI_Irecv(data, bytes, MPI_BYTE, from, tag, MPI_COMM_WORLD, request_of(&transfer));
-  return transfer;
+static ws_request receive(int from, int tag, void *data, int bytes) {
+  ws_request request = {.is_receive = true};
+  MPI_Irecv(data, bytes, MPI_BYTE, from, tag, MPI_COMM_WORLD, handle_of(&request));
+  return request;
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
@@ -69,22 +69,22 @@ static int probe(int tag, int *bytes) {
   return arrived ? status.MPI_SOURCE : -1;
 }
 
-static bool is_done(ws_transfer *transfer) {
+static bool test(ws_request *request) {
   int done, cancelled = 0;
   MPI_Status status;
-  MPI_Test(request_of(transfer), &done, &status);
-  if (done && transfer->receives) MPI_Test_cancelled(&status, &cancelled);
-  transfer->was_cancelled |= cancelled;
+  MPI_Test(handle_of(request), &done, &status);
+  if (done && request->is_receive) MPI_Test_cancelled(&status, &cancelled);
+  request->was_cancelled |= cancelled;
   return done;
 }
 
-static void cancel(ws_transfer *transfer) {
-  if (!is_done(transfer)) MPI_Cancel(request_of(transfer));
+static void cancel(ws_request *request) {
+  if (!test(request)) MPI_Cancel(handle_of(request));
 }
 
-static void abandon(ws_transfer *transfer) {
-  if (!is_done(transfer)) MPI_Request_free(request_of(transfer));
+static void release(ws_request *request) {
+  if (!test(request)) MPI_Request_free(handle_of(request));
 }
 
-const ws_wire ws_mpi_wire = {WAVESIM_VERSION, start, stop,    abort_job, send,
-                             receive,         probe, is_done, cancel,    abandon};
+const ws_mpi_calls ws_mpi_module = {WAVESIM_VERSION, init,  finalize, abort_job, send,
+                                    receive,         probe, test,     cancel,    release};
