@@ -1,12 +1,11 @@
 // wavesim bench: picks the cases, and reports their speed as a table or as JSON.
-#include "sim/cli/bench.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/bench_timing.h"
+#include "sim/cli/command.h"
 
 static bool is_chosen(const ws_call *call, const ws_bench_case *which) {
   const char *name;
@@ -54,7 +53,7 @@ static double step_microseconds(const ws_bench_case *which, const ws_timing *tim
   return 1e6 * which->nx * which->ny / timing->checked.median;
 }
 
-// The time that they add, as a share of the time without them.
+// The time that the sentinels add, as a share of the time without them.
 static double sentinel_cost(const ws_timing *timing) {
   return timing->unchecked.median / timing->checked.median - 1;
 }
@@ -135,7 +134,7 @@ static wavesim_status begin_json(json_t *json, const ws_bench *bench, wavesim_er
 static wavesim_status time_case(const ws_call *call, const ws_bench *bench,
                                 const ws_bench_case *which, ws_timing *timing,
                                 wavesim_error *error) {
-  if (which->shots && strcmp(bench->backend, "cuda") != 0 && !ws_given(call, "case")) {
+  if (which->shots && !bench->on_gpu && !ws_given(call, "case")) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "it takes minutes without a GPU; ask for it with --case");
   }
@@ -167,16 +166,14 @@ static wavesim_status report_case(const ws_call *call, const ws_bench *bench,
 }
 
 static wavesim_status open_bench(const ws_call *call, ws_bench *bench, wavesim_error *error) {
-  const wavesim_options options = {
-      .backend = ws_given_text(call, "backend", "auto"),
-      .device = (int)WS_MIN(ws_given_whole(call, "device", 0), INT_MAX),
-      .threads = (int)WS_MIN(ws_given_whole(call, "threads", 0), INT_MAX)};
+  const wavesim_options options = {.backend = ws_given_text(call, "backend", "auto"),
+                                   .device = ws_given_int(call, "device"),
+                                   .threads = ws_given_int(call, "threads")};
   WS_TRY(ws_bench_open(&options, bench, error));
   // On a CPU, one window of a large grid already takes seconds.
-  const bool on_gpu = strcmp(bench->backend, "cuda") == 0;
-  bench->samples = (int)ws_given_whole(call, "repeats", on_gpu ? 3 : 1);
-  bench->batch_shots = (int)WS_MIN(ws_given_whole(call, "batch", 0), INT_MAX);
-  bench->seconds = ws_given_number(call, "seconds", on_gpu ? 0.4 : 2);
+  bench->samples = (int)ws_given_whole(call, "repeats", bench->on_gpu ? 3 : 1);
+  bench->batch_shots = ws_given_int(call, "batch");
+  bench->seconds = ws_given_number(call, "seconds", bench->on_gpu ? 0.4 : 2);
   return WAVESIM_OK;
 }
 

@@ -1,13 +1,12 @@
-// The cases of the benchmark. Every medium varies and every field starts out random, because a
-// processor that multiplies zeros draws less power and runs faster than it would for a user.
+#include "sim/cli/bench_cases.h"
+
 #include <stdio.h>
 
 #include "kernels/problem.h"
-#include "sim/cli/bench.h"
 
 #define SPACING 10.0
 
-// The source never falls silent, so the absorbing sides cannot empty the grid.
+// The source never stops, so the absorbing sides cannot empty the grid.
 static const char open_water[] =
     "sources = ( { x = 3000; y = 4000; wavelet = \"sine\"; frequency = 12; } );\n"
     "receivers = ( { from = [2000, 5000]; to = [9500, 5000]; count = 16; } );\n"
@@ -86,7 +85,7 @@ ws_bench_config ws_bench_config_of(const ws_bench_case *which, int64_t steps) {
       "};\n%s%s",
       which->nx, which->ny, SPACING, dt, (long long)steps, which->order, which->float64 ? 64 : 32,
       slope(which, "speed", 1500).text, which->density ? slope(which, "density", 1000).text : "",
-      which->q ? slope(which, "q", 200).text : "", which->survey, shots);
+      which->q ? slope(which, "q", 200).text : "", which->acquisition, shots);
   return config;
 }
 

@@ -1,14 +1,13 @@
-// Times a case through the library's public calls. Setting up a large grid takes longer than a
-// sample does, so the samples are successive stretches of one long run, which is stopped once it
-// has given enough. It is then run again to the same step with the sentinels off.
+#include "sim/cli/bench_timing.h"
+
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/engine.h"
 #include "kernels/inspect.h"
-#include "sim/cli/bench.h"
 #include "sim/cli/throwaway.h"
 #include "sim/cli/work.h"
 
@@ -108,7 +107,7 @@ static wavesim_status time_pair(const ws_bench *bench, const ws_bench_case *whic
   wavesim_summary *first = &timing->summary, second;
   WS_TRY(time_run(bench, which, &timing->config, 0, first, checked, error));
   if (!(first->sentinels & WAVESIM_REFERENCE) || first->windows == 0 || first->rollbacks > 0) {
-    return WS_FAIL(error, WAVESIM_FAULT, "the reference did not vouch for the run");
+    return WS_FAIL(error, WAVESIM_FAULT, "the reference did not verify the run");
   }
   WS_TRY(time_run(bench, which, &timing->config, first->steps_done, &second, unchecked, error));
   if (second.checksum == first->checksum) return WAVESIM_OK;
@@ -181,13 +180,13 @@ wavesim_status ws_bench_open(const wavesim_options *options, ws_bench *bench,
   WS_TRY(run_once(probe.name, &config, options, &summary, error));
   snprintf(bench->backend, sizeof bench->backend, "%s", summary.backend);
   snprintf(bench->device_name, sizeof bench->device_name, "%s", summary.device_name);
+  bench->on_gpu = !ws_backend_is_host(ws_backend_named(summary.backend));
   bench->device = summary.device;
   bench->threads = options->threads ? options->threads : omp_get_max_threads();
 
   double seconds;
-  WS_TRY(strcmp(bench->backend, "cuda") == 0
-             ? ws_time_gpu_copy(bench->device, COPY_BYTES, &seconds, error)
-             : time_host_copy(bench->threads, &seconds, error));
+  WS_TRY(bench->on_gpu ? ws_time_gpu_copy(bench->device, COPY_BYTES, &seconds, error)
+                       : time_host_copy(bench->threads, &seconds, error));
   bench->copy_rate = 2.0 * COPY_BYTES / seconds;
   return WAVESIM_OK;
 }

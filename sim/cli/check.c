@@ -1,9 +1,10 @@
-// wavesim check: judges a config as `run` would, and says what the run needs.
+// wavesim check: validates a config as `run` would, and prints what the run needs.
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "io/read/read.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
+#include "sim/cli/print.h"
 #include "sim/cli/settings.h"
 #include "sim/setup/setup.h"
 
@@ -19,8 +20,8 @@ static double result_bytes(const ws_result_description *result) {
   return WS_MAX(result->shots, 1) * shot;
 }
 
-// Those that are kept, and the one being written. In a survey, those of one shot in progress,
-// and the one that keeps the inputs.
+// The checkpoints that are kept, plus the one being written. For a survey this counts those of one
+// shot in progress, plus the checkpoint that holds the inputs.
 static double checkpoint_bytes(const ws_config *config, const ws_model *model) {
   const int64_t every = config->checkpoint.keep_every_steps;
   const int64_t files = config->checkpoint.keep + 1 + (every ? model->steps / every : 0);
@@ -105,7 +106,7 @@ static json_t *messages_as_json(const wavesim_error *messages, int count) {
   return list;
 }
 
-// Whole where JSON readers can hold it so.
+// An integer if it fits in 64 bits.
 static json_t *json_bytes(double bytes) {
   return bytes < 0x1p63 ? json_integer((json_int_t)bytes) : json_real(bytes);
 }

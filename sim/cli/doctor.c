@@ -1,25 +1,27 @@
 // wavesim doctor: examines CUDA, each GPU and the CPU, and reports what it finds. This process
-// never touches a GPU, so that it lives to tell of one that crashes or hangs.
-#include "sim/cli/doctor.h"
+// never touches a GPU, so that it can report one that crashes or hangs.
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "kernels/damage.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
+#include "sim/cli/doctor_advice.h"
+#include "sim/cli/isolate.h"
+#include "sim/cli/run_options.h"
 
 typedef struct {
   const ws_call *call;
-  double seconds, patience;
-  wavesim_options options;  // of the stress tests, but for where they run
+  double seconds, timeout;
+  wavesim_options options;  // of the stress tests, without backend and device
   wavesim_fault faults[WS_MAX_DAMAGES];
   ws_severity worst;
-} visit;
+} doctor_run;
 
 typedef struct {
   int device;
   ws_gpu_facts facts;
-} gpu_question;
+} gpu_query;
 
 static const char *const severity_names[] = {
     [WS_FINE] = "ok", [WS_NOTE] = "note", [WS_WARNING] = "warning", [WS_FAULT] = "fault"};
@@ -50,8 +52,9 @@ static json_t *json_findings(const ws_diagnosis *diagnosis) {
   return findings;
 }
 
-// Takes `facts`, which with the findings becomes the JSON's member `key`, or joins the list there.
-static wavesim_status report(visit *self, const char *title, const char *key, json_t *facts,
+// Takes ownership of `facts`. It is stored with the findings under `key` in the JSON, or appended
+// if that is a list.
+static wavesim_status report(doctor_run *self, const char *title, const char *key, json_t *facts,
                              const ws_diagnosis *diagnosis, wavesim_error *error) {
   self->worst = WS_MAX(self->worst, ws_worst_of(diagnosis));
   json_t *json = self->call->json;
@@ -66,25 +69,22 @@ static wavesim_status report(visit *self, const char *title, const char *key, js
   return failed ? WS_OUT_OF_MEMORY(error) : WAVESIM_OK;
 }
 
-static wavesim_status ask_cuda(void *facts, const ws_path *folder, wavesim_error *error) {
-  (void)folder;
-  (void)error;
+static wavesim_status query_cuda(void *facts, WS_UNUSED wavesim_error *error) {
   ws_inspect_cuda(facts);
   return WAVESIM_OK;
 }
 
-static wavesim_status ask_gpu(void *data, const ws_path *folder, wavesim_error *error) {
-  (void)folder;
-  gpu_question *question = data;
-  return ws_inspect_gpu(question->device, &question->facts, error);
+static wavesim_status query_gpu(void *data, wavesim_error *error) {
+  gpu_query *query = data;
+  return ws_inspect_gpu(query->device, &query->facts, error);
 }
 
 static json_t *json_version(int number) {
   return number ? json_sprintf("%d.%d", number / 1000, number % 1000 / 10) : json_null();
 }
 
-static wavesim_status examine_cuda(visit *self, ws_cuda_facts *cuda, wavesim_error *error) {
-  const wavesim_status status = ws_isolate(ask_cuda, cuda, sizeof *cuda, self->patience, error);
+static wavesim_status examine_cuda(doctor_run *self, ws_cuda_facts *cuda, wavesim_error *error) {
+  const wavesim_status status = ws_isolate(query_cuda, cuda, sizeof *cuda, self->timeout, error);
   if (status == WAVESIM_FAULT) {
     *cuda = (ws_cuda_facts){.state = WS_CUDA_BROKEN, .why = *error};
   } else {
@@ -108,23 +108,23 @@ static json_t *json_gpu(int device, const ws_gpu_facts *gpu) {
 }
 
 // Of the CPU if `gpu` is NULL.
-static wavesim_status stress_device(const visit *self, const gpu_question *gpu,
+static wavesim_status stress_device(const doctor_run *self, const gpu_query *gpu,
                                     ws_diagnosis *diagnosis, wavesim_error *error) {
-  enum { COMPILING_FACTOR = 20 };  // the driver compiles in silence
+  enum { COMPILING_FACTOR = 20 };  // there are no heartbeats while the driver compiles PTX
   wavesim_options options = self->options;
   options.backend = gpu ? "cuda" : "cpu";
   options.device = gpu ? gpu->device : 0;
   const bool compiles = gpu && gpu->facts.code == WS_CODE_PORTABLE;
-  const double patience = self->patience * (compiles ? COMPILING_FACTOR : 1);
+  const double timeout = self->timeout * (compiles ? COMPILING_FACTOR : 1);
   ws_stress stress;
-  WS_TRY(ws_stress_test(&options, self->seconds, patience, &stress, error));
+  WS_TRY(ws_stress_test(&options, self->seconds, timeout, &stress, error));
   ws_diagnose_stress(&stress, gpu != NULL, diagnosis);
   return WAVESIM_OK;
 }
 
-static wavesim_status examine_gpu(visit *self, int device, wavesim_error *error) {
-  gpu_question gpu = {.device = device};
-  const wavesim_status status = ws_isolate(ask_gpu, &gpu, sizeof gpu, self->patience, error);
+static wavesim_status examine_gpu(doctor_run *self, int device, wavesim_error *error) {
+  gpu_query gpu = {.device = device};
+  const wavesim_status status = ws_isolate(query_gpu, &gpu, sizeof gpu, self->timeout, error);
   char title[sizeof gpu.facts.name + 32];
   snprintf(title, sizeof title, "GPU %d%s%s", device, *gpu.facts.name ? ": " : "", gpu.facts.name);
   ws_diagnosis diagnosis = {0};
@@ -138,7 +138,7 @@ static wavesim_status examine_gpu(visit *self, int device, wavesim_error *error)
   return report(self, title, "gpus", json_gpu(device, &gpu.facts), &diagnosis, error);
 }
 
-static wavesim_status examine_gpus(visit *self, int count, wavesim_error *error) {
+static wavesim_status examine_gpus(doctor_run *self, int count, wavesim_error *error) {
   json_t *json = self->call->json;
   if (json && json_object_set_new(json, "gpus", json_array()) != 0) return WS_OUT_OF_MEMORY(error);
   const int64_t only = ws_given_whole(self->call, "device", -1);
@@ -153,31 +153,24 @@ static wavesim_status examine_gpus(visit *self, int count, wavesim_error *error)
   return WAVESIM_OK;
 }
 
-// With a GPU too, since the CPU is its judge and its stand-in.
-static wavesim_status examine_cpu(visit *self, wavesim_error *error) {
+// The CPU is tested even if there is a GPU, since it checks the GPU's results and is the fallback.
+static wavesim_status examine_cpu(doctor_run *self, wavesim_error *error) {
   ws_diagnosis diagnosis = {0};
   WS_TRY(stress_device(self, NULL, &diagnosis, error));
   return report(self, "CPU", "cpu", json_object(), &diagnosis, error);
 }
 
-static wavesim_status read_options(const ws_call *call, visit *self, wavesim_error *error) {
-  *self = (visit){.call = call,
-                  .seconds = ws_given_number(call, "seconds", 3),
-                  .patience = ws_given_number(call, "timeout", 60)};
-  if (self->patience < 1) return WS_FAIL(error, WAVESIM_BAD_INPUT, "--timeout must be at least 1");
-  wavesim_options *options = &self->options;
-  options->faults = self->faults;
-  for (const char *text; (text = ws_given_each(call, "inject", options->fault_count));) {
-    if (options->fault_count == WS_MAX_DAMAGES) {
-      return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected", WS_MAX_DAMAGES);
-    }
-    WS_TRY(wavesim_parse_fault(text, &self->faults[options->fault_count++], error));
-  }
-  return WAVESIM_OK;
+static wavesim_status read_options(const ws_call *call, doctor_run *self, wavesim_error *error) {
+  *self = (doctor_run){.call = call,
+                       .seconds = ws_given_number(call, "seconds", 3),
+                       .timeout = ws_given_number(call, "timeout", 60)};
+  if (self->timeout < 1) return WS_FAIL(error, WAVESIM_BAD_INPUT, "--timeout must be at least 1");
+  self->options.faults = self->faults;
+  return ws_given_faults(call, self->faults, &self->options.fault_count, error);
 }
 
 static wavesim_status run_doctor(const ws_call *call, wavesim_error *error) {
-  visit self;
+  doctor_run self;
   ws_cuda_facts cuda = {0};
   WS_TRY(read_options(call, &self, error));
   WS_TRY(examine_cuda(&self, &cuda, error));

@@ -1,9 +1,8 @@
-// What each fact about the machine means for a user, and what to do about it.
+#include "sim/cli/doctor_advice.h"
+
 #include <assert.h>
 
-#include "sim/cli/doctor.h"
-
-// Returns the place for what was seen.
+// Returns the finding's `seen`, for the caller to fill in.
 static wavesim_error *add(ws_diagnosis *diagnosis, const char *topic, ws_severity severity,
                           const char *advice) {
   assert(diagnosis->count < WS_MOST_FINDINGS);
@@ -97,7 +96,7 @@ static void diagnose_code(const ws_gpu_facts *gpu, ws_diagnosis *diagnosis) {
              gpu->minor);
 }
 
-// A yes or no that is worth a note, with `advice`, only if it is `notable`.
+// Adds a note with `advice` if `notable`, and otherwise a finding that is fine.
 static void diagnose_switch(ws_diagnosis *diagnosis, const char *topic, bool notable,
                             const char *seen, const char *advice) {
   ws_explain(add(diagnosis, topic, notable ? WS_NOTE : WS_FINE, notable ? advice : NULL), "%s",
@@ -139,7 +138,7 @@ void ws_diagnose_gpu(const ws_gpu_facts *gpu, ws_diagnosis *diagnosis) {
 
 void ws_diagnose_stress(const ws_stress *stress, bool on_gpu, ws_diagnosis *diagnosis) {
   static const char untested[] =
-      "Nothing is known about this device yet. Mend that cause and run the doctor again.";
+      "Nothing is known about this device yet. Fix that cause and run the doctor again.";
   static const struct {
     ws_severity severity;
     const char *for_cpu, *for_gpu;
@@ -147,9 +146,10 @@ void ws_diagnose_stress(const ws_stress *stress, bool on_gpu, ws_diagnosis *diag
       [WS_STRESS_PASSED] = {WS_FINE, NULL, NULL},
       [WS_STRESS_ERRATIC] =
           {WS_FAULT,
-           "The processor or its memory errs now and then. Check cooling and overclocking, and "
+           "The processor or its memory makes occasional errors. Check cooling and overclocking, "
+           "and "
            "test the memory. Until then, run with --set sentinels.twin=on.",
-           "This GPU errs now and then. Check cooling, power and overclocking, and the error "
+           "This GPU makes occasional errors. Check cooling, power and overclocking, and the error "
            "counts "
            "in 'nvidia-smi -q'. Until then, run with --set sentinels.twin=on."},
       [WS_STRESS_WRONG] =

@@ -1,11 +1,11 @@
-// The stress test of one device. A few small models, which between them use every order, both
-// precisions and each kind of physics and side, must end with the reference backend's bits. Then a
-// large one keeps the device busy under all the sentinels, the twin too, and none may fire.
+#include "sim/cli/doctor_stress.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "sim/cli/doctor.h"
+#include "kernels/engine.h"
+#include "sim/cli/isolate.h"
 #include "sim/cli/throwaway.h"
 
 typedef struct {
@@ -26,6 +26,7 @@ static const variant large_model = {"order = 4;", "", ""};
 typedef struct {
   wavesim_options options;
   double seconds;
+  ws_path folder;
   ws_stress stress;
 } examination;
 
@@ -54,7 +55,7 @@ static bool is_sound(const examination *exam) {
 
 static bool note_progress(void *context, const wavesim_summary *summary) {
   (void)summary;
-  ws_sign_of_life();
+  ws_isolated_heartbeat();
   return is_sound(context);
 }
 
@@ -110,7 +111,7 @@ static bool matches_reference(examination *exam, const ws_path *folder, const va
 }
 
 static void put_under_load(examination *exam, const ws_path *folder) {
-  const int side = strcmp(exam->options.backend, "cuda") == 0 ? 4096 : 512;
+  const int side = ws_backend_is_host(ws_backend_named(exam->options.backend)) ? 512 : 4096;
   const config_text config = config_of(&large_model, side, side, "1e12");
   wavesim_options options = exam->options;
   options.on_progress = keep_loading;
@@ -122,8 +123,9 @@ static void put_under_load(examination *exam, const ws_path *folder) {
              WS_COUNT(small_models), summary.steps_done, side, side, summary.device_name);
 }
 
-static wavesim_status examine(void *data, const ws_path *folder, wavesim_error *error) {
+static wavesim_status examine(void *data, wavesim_error *error) {
   (void)error;
+  const ws_path *folder = &((examination *)data)->folder;
   for (size_t i = 0; i < WS_COUNT(small_models); i++) {
     if (!matches_reference(data, folder, &small_models[i])) return WAVESIM_OK;
   }
@@ -131,10 +133,12 @@ static wavesim_status examine(void *data, const ws_path *folder, wavesim_error *
   return WAVESIM_OK;
 }
 
-wavesim_status ws_stress_test(const wavesim_options *options, double seconds, double patience,
+wavesim_status ws_stress_test(const wavesim_options *options, double seconds, double timeout,
                               ws_stress *stress, wavesim_error *error) {
   examination exam = {.options = *options, .seconds = seconds};
-  const wavesim_status status = ws_isolate(examine, &exam, sizeof exam, patience, error);
+  WS_TRY(ws_throwaway_open(&exam.folder, error));
+  wavesim_status status = ws_isolate(examine, &exam, sizeof exam, timeout, error);
+  status = ws_throwaway_close(&exam.folder, status, error);
   *stress = status == WAVESIM_OK ? exam.stress : (ws_stress){WS_STRESS_FAILED, *error};
   return status == WAVESIM_FAULT ? WAVESIM_OK : status;
 }

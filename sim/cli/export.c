@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/disk.h"
+#include "sim/cli/print.h"
 #include "sim/cli/settings.h"
 #include "sim/setup/setup.h"
 
@@ -36,8 +38,8 @@ static wavesim_status export_model(const ws_call *call, const char *output, wave
   return status;
 }
 
-static wavesim_status tell(const ws_call *call, const char *output, const ws_export_report *report,
-                           wavesim_error *error) {
+static wavesim_status print_report(const ws_call *call, const char *output,
+                                   const ws_export_report *report, wavesim_error *error) {
   if (report->unfinished) ws_print_warning("the run has not finished; this is what it has so far");
   if (report->shots_left_out > 0) {
     ws_print_warning("the survey has not finished; %d of its %d shots are left out",
@@ -87,7 +89,7 @@ static wavesim_status export_traces(const ws_call *call, const char *format, con
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "--set is for --format model");
   ws_export_report report;
   WS_TRY(ws_export(call->operands[0], output, &options, &report, error));
-  return tell(call, output, &report, error);
+  return print_report(call, output, &report, error);
 }
 
 static wavesim_status export_file(const ws_call *call, wavesim_error *error) {

@@ -1,4 +1,4 @@
-// wavesim info: what a result or checkpoint holds, and whether it is sound.
+// wavesim info: what a result or checkpoint holds, and whether it is intact.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,13 +6,13 @@
 #include "base/text.h"
 #include "io/checkpoint_format.h"
 #include "io/result_format.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
 
 // The description is built as JSON, and printed from that when text is wanted.
 typedef struct {
   json_t *facts, *datasets;
   json_t *shots;  // the progress of each, in a whole survey
-  int failed;     // to allocate
+  int failed;     // non-zero once an allocation has failed
 } description;
 
 static void add(description *file, const char *key, json_t *value) {
@@ -56,7 +56,7 @@ static json_t *progress_as_json(const ws_result_contents *run) {
                    ws_shot_is_finished(run), "state_checksum", checksum);
 }
 
-// A plain run, or one shot.
+// A single run, or one shot of a survey.
 static wavesim_status describe_run(const ws_reader *reader, const ws_result_contents *run,
                                    description *file, wavesim_error *error) {
   file->failed |= json_object_update_new(file->facts, progress_as_json(run));
@@ -158,14 +158,14 @@ static void print_dataset(const char *name, const json_t *dataset, bool by_shots
   putchar('\n');
 }
 
-// Where a shot stands: its step, or past any if it is finished.
+// A shot's step, or INT64_MAX if it is finished.
 static json_int_t stage_of(const json_t *shots, size_t shot) {
   const json_t *progress = json_array_get(shots, shot);
   if (json_is_true(json_object_get(progress, "finished"))) return INT64_MAX;
   return json_integer_value(json_object_get(progress, "steps_done"));
 }
 
-// A line for each stretch of shots that stand alike.
+// One line for each range of shots that are at the same stage.
 static void print_shots(const json_t *shots) {
   for (size_t first = 0, end = 0; first < json_array_size(shots); first = end) {
     const json_int_t stage = stage_of(shots, first);
@@ -181,13 +181,13 @@ static void print_shots(const json_t *shots) {
   }
 }
 
-static void print_description(const description *file, bool sound) {
+static void print_description(const description *file, bool intact) {
   const char *key = NULL;
   json_t *value = NULL;
   json_object_foreach(file->facts, key, value) print_fact(key, value);
   print_shots(file->shots);
   json_object_foreach(file->datasets, key, value) print_dataset(key, value, file->shots != NULL);
-  printf("%-20s %s\n", "checksums", sound ? "all verified" : "FAILED");
+  printf("%-20s %s\n", "checksums", intact ? "all verified" : "FAILED");
 }
 
 static wavesim_status describe(const ws_call *call, const ws_reader *reader, wavesim_error *error) {

@@ -6,7 +6,11 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "sim/cli/command.h"
+#include "sim/cli/print.h"
+#include "sim/cli/program.h"
 #include "sim/cli/rank_loss.h"
+#include "sim/cli/signals.h"
 #include "sim/comm/job.h"
 
 // Each X(name) stands for a `const ws_command ws_name_command` in name.c. In the order of --help.
@@ -73,10 +77,11 @@ static wavesim_status print_json(json_t *object, wavesim_status status, wavesim_
   return WS_FAIL(error, WAVESIM_FAULT, "cannot print the JSON");
 }
 
-static wavesim_status join_team(ws_comm *comm, bool wants_json, wavesim_error *error) {
-  ws_block_stops();  // MPI can take a while to start, and the run then catches them
+static wavesim_status start_mpi(ws_comm *comm, bool wants_json, wavesim_error *error) {
+  ws_block_stop_signals();  // MPI can be slow to start; a signal stays pending until the run
   ws_path module;
-  if (ws_find_companion("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) == WAVESIM_OK) {
+  if (ws_find_installed_file("wavesim-mpi.so", WAVESIM_BIN_TO_LIBRARY, &module, error) ==
+      WAVESIM_OK) {
     WS_TRY(ws_rank_fork(wants_json, error));
     return ws_comm_init(module.text, comm, error);
   }
@@ -94,7 +99,7 @@ static wavesim_status run_command(const ws_command *command, char **argv, ws_com
   ws_call call = {.command = command, .comm = comm, .argv = argv};
   wavesim_status status = WAVESIM_OK;
   const bool wants_json = !command->unparsed && typed(arguments, "--json");
-  if (command->takes_team && ws_comm_is_launched()) status = join_team(comm, wants_json, error);
+  if (command->uses_mpi && ws_comm_is_launched()) status = start_mpi(comm, wants_json, error);
   if (wants_json && ws_comm_is_root(comm)) {
     call.json = json_object();
     if (!call.json) status = WS_OUT_OF_MEMORY(error);
@@ -128,7 +133,7 @@ int main(int argc, char **argv) {
     print_overview(stderr);
     return WAVESIM_BAD_INPUT;
   }
-  // Files are read while others have them open. This variable would overrule that in HDF5.
+  // wavesim reads files that other programs have open, which this variable could make HDF5 refuse.
   unsetenv("HDF5_USE_FILE_LOCKING");
   omp_set_num_threads(ws_default_threads());
   wavesim_error error = {""};
@@ -140,6 +145,6 @@ int main(int argc, char **argv) {
   if (status != WAVESIM_OK && error.message[0] && ws_comm_is_root(&comm)) {
     fprintf(stderr, "wavesim: %s\n", error.message);
   }
-  ws_comm_finalize(&comm);  // only now, for mpirun ends the job when one rank exits with an error
+  ws_comm_finalize(&comm);  // after printing, since mpirun ends the job when a rank fails
   return (int)status;
 }

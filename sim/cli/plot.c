@@ -1,17 +1,17 @@
-// wavesim plot: hands over to plot.py, so that nothing else needs Python.
+// wavesim plot: executes plot.py. No other command needs Python.
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "io/disk.h"
-#include "sim/cli/cli.h"
+#include "sim/cli/command.h"
+#include "sim/cli/program.h"
 
 static wavesim_status plot(const ws_call *call, wavesim_error *error) {
   ws_path program, script;
   WS_TRY(ws_find_program(&program, error));
-  WS_TRY(ws_find_companion("plot.py", WAVESIM_BIN_TO_DATA, &script, error));
-  // The script asks this very program to verify results and to build models.
+  WS_TRY(ws_find_installed_file("plot.py", WAVESIM_BIN_TO_DATA, &script, error));
+  // The script calls this program to verify results and to build models.
   if (setenv("WAVESIM", program.text, true) != 0) return WS_OUT_OF_MEMORY(error);
 
   // The distribution's interpreter is the one that sees the distribution's matplotlib.

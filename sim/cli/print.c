@@ -1,8 +1,9 @@
-// Words for people.
+#include "sim/cli/print.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "sim/cli/cli.h"
+#include "base/error.h"
 
 void ws_print_warning(const char *format, ...) {
   wavesim_error line;

@@ -12,20 +12,22 @@
 #include <unistd.h>
 
 #include "io/checkpoint.h"
-#include "sim/cli/journal.h"
-#include "sim/cli/watch.h"
+#include "sim/cli/print.h"
+#include "sim/cli/run_report.h"
+#include "sim/cli/signals.h"
+#include "sim/cli/watchdog.h"
 
 enum { SIGNAL_EXIT = 128 };  // plus the signal's number, as shells and mpirun give it
 
-static ws_rank *own;  // lasts as long as the process, since signals write to it
+static ws_rank_status *own;  // lasts as long as the process, since signals write to it
 
-ws_rank *ws_own_rank(void) {
+ws_rank_status *ws_own_rank(void) {
   return own;
 }
 
 void ws_rank_note_start(bool replaces) {
-  const wavesim_summary *summary = &own->board.summary;
-  wavesim_error ignored;  // the checkpoints' names are longer
+  const wavesim_summary *summary = &own->shared.summary;
+  wavesim_error ignored;  // the path fits, since the checkpoints' paths are longer
   ws_event_log_path(summary->output, &own->log, &ignored);
   struct stat log;
   const bool is_kept = (summary->continued || !replaces) && stat(own->log.text, &log) == 0;
@@ -48,41 +50,42 @@ static json_t *read_events(const json_t **loss) {
   return events;
 }
 
-// Of ranks that are lost at once, the one whose event is first in the log speaks for the job.
-static bool log_loss(const wavesim_event *event, ws_journal *journal) {
+// Returns whether this loss is the first in the log. If several ranks are lost at once, only the
+// first is reported.
+static bool log_loss(const wavesim_event *event, ws_run_report *report) {
   const json_t *earlier, *first;
   json_decref(read_events(&earlier));
   if (earlier) return false;
-  ws_journal_log(journal, event, own->board.summary.backend);
+  ws_run_report_log(report, event, own->shared.summary.backend);
   json_t *logged = read_events(&first);
   if (!first) {  // there is no log yet, or it cannot be written
     json_decref(logged);
     return true;
   }
-  const bool is_first = json_equal(first, json_array_get(journal->events, 0));
-  json_decref(journal->events);
-  journal->events = logged;  // so that the report has the job's earlier events too
+  const bool is_first = json_equal(first, json_array_get(report->events, 0));
+  json_decref(report->events);
+  report->events = logged;  // so that the report has the job's earlier events too
   return is_first;
 }
 
 void ws_rank_report_loss(const ws_member *lost, const char *symptom, int exit_code) {
   wavesim_error error;
   ws_explain(&error, "rank %d on %s %s", lost->rank, lost->host, symptom);
-  wavesim_event event = ws_board_loss(&own->board, &error);
+  wavesim_event event = ws_loss_event(&own->shared, &error);
   snprintf(event.verdict, sizeof event.verdict, "undecided");
   snprintf(event.action, sizeof event.action, "stop");
   snprintf(event.host, sizeof event.host, "%s", lost->host);
   event.rank = lost->rank;
-  ws_journal journal = {.events = json_array(), .log = own->log};
-  const bool speaks = log_loss(&event, &journal);
-  json_t *report = speaks && own->wants_json ? json_object() : NULL;
-  wavesim_summary summary = own->board.summary;
-  summary.rollbacks = (int64_t)json_array_size(journal.events);
-  ws_journal_close(&journal, &summary, WAVESIM_FAULT, report);
+  ws_run_report report = {.events = json_array(), .log = own->log};
+  const bool is_first = log_loss(&event, &report);
+  json_t *json = is_first && own->wants_json ? json_object() : NULL;
+  wavesim_summary summary = own->shared.summary;
+  summary.rollbacks = (int64_t)json_array_size(report.events);
+  ws_run_report_close(&report, &summary, WAVESIM_FAULT, json);
   const char *advice = own->log.text[0] ? "; go on from the last checkpoint with --resume"
                                         : " before the first step";
-  if (speaks) fprintf(stderr, "wavesim: %s%s\n", error.message, advice);
-  if (report) ws_print_json(report, exit_code, error.message);
+  if (is_first) fprintf(stderr, "wavesim: %s%s\n", error.message, advice);
+  if (json) ws_print_json(json, exit_code, error.message);
   fflush(stdout);
 }
 
@@ -94,25 +97,26 @@ _Noreturn static void report_own_loss(const char *symptom, int exit_code) {
 }
 
 _Noreturn static void await_child(pid_t child) {
-  ws_catch_stops(&own->board);
-  int ending = 0;
-  waitpid(child, &ending, 0);
-  const int code = WIFSIGNALED(ending) ? SIGNAL_EXIT + WTERMSIG(ending) : WEXITSTATUS(ending);
-  const bool left_early = own->log.text[0] && !own->board.finished;
-  if (own->board.finished || (WIFEXITED(ending) && !left_early)) _exit(code);
-  report_own_loss(ws_describe_ending(ending).message, code);
+  ws_catch_stop_signals(&own->shared.stop);
+  int wait_status = 0;
+  waitpid(child, &wait_status, 0);
+  const int code =
+      WIFSIGNALED(wait_status) ? SIGNAL_EXIT + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+  const bool exited_early = own->log.text[0] && !own->shared.finished;
+  if (own->shared.finished || (WIFEXITED(wait_status) && !exited_early)) _exit(code);
+  report_own_loss(ws_describe_exit(wait_status).message, code);
 }
 
 // The parent never writes to the pipe, so reading ends when it has died.
 static void *await_parent(void *pipe_end) {
   for (char byte; read(*(int *)pipe_end, &byte, 1) < 0 && errno == EINTR;) continue;
-  if (own->board.finished) _exit(SIGNAL_EXIT + SIGKILL);
+  if (own->shared.finished) _exit(SIGNAL_EXIT + SIGKILL);
   report_own_loss("was killed", SIGNAL_EXIT + SIGKILL);
 }
 
 wavesim_status ws_rank_fork(bool wants_json, wavesim_error *error) {
   static int ends[2];
-  signal(SIGCHLD, SIG_DFL);  // if it came ignored, the child's ending could not be learnt
+  signal(SIGCHLD, SIG_DFL);  // if it is ignored, waitpid gives no status
   own = mmap(NULL, sizeof *own, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (own == MAP_FAILED) return WS_OUT_OF_MEMORY(error);
   own->parent = getpid();

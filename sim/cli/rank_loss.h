@@ -1,25 +1,27 @@
-// Reports a rank that dies or hangs. The launcher then ends the job at once, so the other ranks
-// cannot: each rank is two processes, and whichever outlives the other makes the report.
+// Reports a rank that dies or hangs. The other ranks cannot, because the launcher then ends the job
+// at once. So each rank is a parent and a child process, and the survivor makes the report.
 #pragma once
 
 #include <sys/types.h>
 
-#include "sim/cli/worker.h"
+#include "io/disk.h"
+#include "sim/cli/shared_status.h"
+#include "sim/comm/comm.h"
 
-// In memory that both share.
+// In memory that the parent and the child share.
 typedef struct {
-  ws_board board;
+  ws_shared_status shared;
   pid_t parent;  // the process that the launcher started
   int rank;
   bool wants_json;
   ws_path log;        // of events; empty until the run has started
-  int64_t log_start;  // where this job's events begin in it
-} ws_rank;
+  int64_t log_start;  // the offset in it of this job's first event
+} ws_rank_status;
 
 // Call before MPI starts. It returns only in the child, which does the work; the parent exits as
 // the child does.
 wavesim_status ws_rank_fork(bool wants_json, wavesim_error *error);
-ws_rank *ws_own_rank(void);
+ws_rank_status *ws_own_rank(void);
 
 // Call at the first step. `replaces` is whether --force was given.
 void ws_rank_note_start(bool replaces);

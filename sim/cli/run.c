@@ -1,6 +1,8 @@
 // wavesim run and wavesim restart.
 #include <stdlib.h>
 
+#include "sim/cli/ranks.h"
+#include "sim/cli/supervisor.h"
 #include "sim/cli/worker.h"
 
 // clang-format off
@@ -26,10 +28,10 @@
   "The kinds of fault are flip, nan, stall, miscompute, defect, hang, crash, dead and halo."
 
 static wavesim_status run(const ws_call *call, wavesim_error *error) {
-  if (call->comm->size > 1) return ws_take_part(call, error);
+  if (call->comm->size > 1) return ws_run_rank(call, error);
   const char *descriptors = getenv(WS_WORKER_VARIABLE);
   if (!descriptors) return ws_supervise(call, error);
-  const wavesim_status status = ws_work(call, descriptors, error);
+  const wavesim_status status = ws_run_worker(call, descriptors, error);
   if (status == WAVESIM_OK) exit(0);  // the supervisor does the printing
   return status;
 }
@@ -40,7 +42,7 @@ const ws_command ws_run_command = {
     .summary = "Run a simulation.",
     .details = "The result NAME.h5 has its checkpoints in NAME.checkpoints/.\n" SHARED_DETAILS,
     .operand_count = 1,
-    .takes_team = true,
+    .uses_mpi = true,
     .options =
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "the result; by default named after the config"},
@@ -55,13 +57,13 @@ const ws_command ws_run_command = {
 const ws_command ws_restart_command = {
     .name = "restart",
     .usage = "PATH",
-    .summary = "Continue from a checkpoint, or from the newest sound one in a folder.",
+    .summary = "Continue from a checkpoint, or from the newest intact one in a folder.",
     .details =
         "It continues the result beside the folder, and needs neither config nor model files.\n"
         "--set takes time.steps, time.duration, and the checkpoint and sentinels "
         "groups.\n" SHARED_DETAILS,
     .operand_count = 1,
-    .takes_team = true,
+    .uses_mpi = true,
     .options =
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "write a new result, from the checkpoint's step on"},

@@ -1,20 +1,22 @@
-// The signals that ask a run to stop. A batch system may send them to either process or to both.
+#include "sim/cli/signals.h"
+
 #include <signal.h>
 
-#include "sim/cli/worker.h"
+#include "base/basics.h"
 
 static const int stops[] = {SIGINT, SIGTERM, SIGUSR1};
-static ws_board *signalled_board;
+static atomic_bool *stop_flag;
 
 static void ask_to_stop(int number) {
-  // A person who presses Ctrl-C again will not wait. Tools that repeat a signal do so at once.
+  // A second Ctrl-C ends the process at once. A repeat within a second is ignored, because some
+  // tools send the signal twice.
   static _Atomic double interrupted_at;
   if (number == SIGINT && interrupted_at == 0) interrupted_at = ws_seconds();
   if (number == SIGINT && ws_seconds() - interrupted_at > 1) {
     signal(SIGINT, SIG_DFL);
     raise(SIGINT);
   }
-  signalled_board->stop = true;
+  *stop_flag = true;
 }
 
 static void mask_stops(int how) {
@@ -24,12 +26,12 @@ static void mask_stops(int how) {
   sigprocmask(how, &set, NULL);
 }
 
-void ws_block_stops(void) {
+void ws_block_stop_signals(void) {
   mask_stops(SIG_BLOCK);
 }
 
-void ws_catch_stops(ws_board *board) {
-  signalled_board = board;
+void ws_catch_stop_signals(atomic_bool *stop) {
+  stop_flag = stop;
   const struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
   for (size_t i = 0; i < WS_COUNT(stops); i++) sigaction(stops[i], &action, NULL);
   mask_stops(SIG_UNBLOCK);

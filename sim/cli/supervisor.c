@@ -1,5 +1,5 @@
-// Replaces a worker that dies, hangs or has a faulty device, and decides where the next one runs:
-// on the same device, then on each other GPU, then on the CPU, then on the reference.
+#include "sim/cli/supervisor.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,230 +9,241 @@
 
 #include "base/machine.h"
 #include "kernels/engine.h"
-#include "sim/cli/journal.h"
-#include "sim/cli/shift.h"
+#include "sim/cli/print.h"
+#include "sim/cli/run_options.h"
+#include "sim/cli/run_report.h"
 #include "sim/cli/work.h"
+#include "sim/cli/worker_process.h"
 
-// A lost worker is one strike, and a verdict against the device two. Strikes are forgotten when a
-// worker gets past the failure, so the run always moves on: in steps, or down the list of posts.
-enum { STRIKES_TO_LEAVE = 3 };
+// A device is abandoned after this many failures. A lost worker counts as one, and a verdict
+// against the device as two. The count is cleared only when a worker gets past the point of
+// failure, so the run always advances, either in steps or to the next device.
+enum { MAX_FAILURES = 3 };
 
 typedef struct {
-  ws_shift shift;
-  ws_journal journal;
+  ws_worker_process worker;
+  ws_run_report report;
   wavesim_summary total;  // of all workers so far
   bool started;           // some worker has reached its first step
-  bool stepping;          // the present one has
+  bool stepping;          // the current worker has reached its first step
   int64_t rollbacks, earlier_windows;
 
-  int strikes, gpus_left_behind;
+  int failures, gpus_abandoned;
   int64_t failed_work;
 
-  // Why the present worker is giving up, if a sentinel has said so.
+  // The event with which the current worker is giving up, if a sentinel caused that.
   bool has_verdict;
   wavesim_event verdict;
 
-  // A lost worker, whose verdict depends on how the next one fares.
-  bool has_open_case;
-  wavesim_event open_case;
-  ws_post open_post;
+  // The event of a lost worker. Its verdict depends on whether the next worker gets further.
+  bool has_pending_loss;
+  wavesim_event pending_loss;
+  ws_device_choice pending_choice;
 } supervisor;
 
-static void record(supervisor *self, const wavesim_event *event, const ws_post *post) {
+static bool is_gpu(const ws_device_choice *choice) {
+  const ws_backend *backend = ws_backend_named(choice->backend);
+  return backend && !ws_backend_is_host(backend);
+}
+
+static void record(supervisor *self, const wavesim_event *event, const ws_device_choice *choice) {
   self->rollbacks++;
-  ws_journal_event(&self->journal, event, post->backend);
+  ws_run_report_event(&self->report, event, choice->backend);
 }
 
-static void close_case(supervisor *self, const char *verdict) {
-  if (!self->has_open_case) return;
-  snprintf(self->open_case.verdict, sizeof self->open_case.verdict, "%s", verdict);
-  record(self, &self->open_case, &self->open_post);
-  self->has_open_case = false;
+static void resolve_loss(supervisor *self, const char *verdict) {
+  if (!self->has_pending_loss) return;
+  snprintf(self->pending_loss.verdict, sizeof self->pending_loss.verdict, "%s", verdict);
+  record(self, &self->pending_loss, &self->pending_choice);
+  self->has_pending_loss = false;
 }
 
-// Takes in what the worker has put on the board.
-static void catch_up(supervisor *self) {
-  const ws_board *board = self->shift.board;
+// Updates the total from the current worker's summary.
+static void update_total(supervisor *self) {
+  const ws_shared_status *shared = self->worker.shared;
   if (!self->stepping) return;
   const wavesim_summary before = self->total;
-  self->total = board->summary;
+  self->total = shared->summary;
   self->total.first_step = before.first_step;
   self->total.work_first = WS_MIN(before.work_first, self->total.work_first);
   self->total.windows += self->earlier_windows;
-  self->total.step_seconds = board->stepped_at - board->started_at;
+  self->total.step_seconds = shared->stepped_at - shared->started_at;
   if (ws_work_done(&self->total) >= self->failed_work) {
-    close_case(self, "transient");
-    self->strikes = 0;
+    resolve_loss(self, "transient");
+    self->failures = 0;
   }
 }
 
 static void on_tick(void *context) {
   supervisor *self = context;
-  catch_up(self);
-  if (self->stepping) ws_journal_progress(&self->journal, &self->total);
+  update_total(self);
+  if (self->stepping) ws_run_report_progress(&self->report, &self->total);
 }
 
-// Until a worker says otherwise, an automatic choice is taken for the first that it would try.
-static ws_post present_post(const supervisor *self) {
-  const ws_board *board = self->shift.board;
-  ws_post post = board->post;
-  const char *name = board->summary.backend[0] ? board->summary.backend : post.backend;
+// Where the worker runs. Until it has reported that, "auto" is taken as the first backend that it
+// would try.
+static ws_device_choice current_choice(const supervisor *self) {
+  const ws_shared_status *shared = self->worker.shared;
+  ws_device_choice choice = shared->choice;
+  const char *name = shared->summary.backend[0] ? shared->summary.backend : choice.backend;
   if (!ws_backend_named(name)) name = ws_backend_named("cuda") ? "cuda" : "cpu";
-  if (name != post.backend) snprintf(post.backend, sizeof post.backend, "%s", name);
-  return post;
+  if (name != choice.backend) snprintf(choice.backend, sizeof choice.backend, "%s", name);
+  return choice;
 }
 
-static void on_letter(void *context, const ws_letter *letter) {
+static void on_message(void *context, const ws_worker_message *message) {
   supervisor *self = context;
-  const wavesim_summary *summary = &self->shift.board->summary;
-  if (letter->kind == WS_LETTER_WARNING) {
-    ws_journal_warning(&self->journal, letter->warning.message);
-  } else if (letter->kind == WS_LETTER_STARTED) {
+  const wavesim_summary *summary = &self->worker.shared->summary;
+  if (message->kind == WS_WORKER_WARNING) {
+    ws_run_report_warning(&self->report, message->warning.message);
+  } else if (message->kind == WS_WORKER_STARTED) {
     if (!self->started) {
       self->total.first_step = summary->first_step;
       self->total.work_first = summary->work_first;
     }
     self->started = self->stepping = true;
-    ws_journal_start(&self->journal, summary);
-  } else if (strcmp(letter->event.action, "stop") == 0 &&
-             strcmp(letter->event.verdict, "model") != 0) {
-    self->verdict = letter->event;  // its action is still to be decided
+    ws_run_report_start(&self->report, summary);
+  } else if (strcmp(message->event.action, "stop") == 0 &&
+             strcmp(message->event.verdict, "model") != 0) {
+    self->verdict = message->event;  // its action is still to be decided
     self->has_verdict = true;
   } else {
-    const ws_post post = present_post(self);
-    catch_up(self);
-    record(self, &letter->event, &post);
+    const ws_device_choice choice = current_choice(self);
+    update_total(self);
+    record(self, &message->event, &choice);
   }
 }
 
-// Moves `post` down the list, and says where to. Returns false at the end of the list.
-static bool move_on(supervisor *self, ws_post *post, wavesim_event *event) {
-  const int devices = WS_MAX(self->shift.board->summary.device_count, self->total.device_count);
-  const bool on_gpu = strcmp(post->backend, "cuda") == 0;
-  if (on_gpu && ++self->gpus_left_behind < devices) {
-    post->device = (post->device + 1) % devices;
-    snprintf(event->action, sizeof event->action, "switch to GPU %d", post->device);
-  } else if (strcmp(post->backend, "reference") != 0) {
-    *post = on_gpu ? (ws_post){"cpu", 0} : (ws_post){"reference", 0};
-    snprintf(event->action, sizeof event->action, "switch to %s", post->backend);
+// Advances `choice` to the next device, and names that in the event's action. Returns false if none
+// is left.
+static bool choose_next_device(supervisor *self, ws_device_choice *choice, wavesim_event *event) {
+  const int devices = WS_MAX(self->worker.shared->summary.device_count, self->total.device_count);
+  const bool on_gpu = is_gpu(choice);
+  if (on_gpu && ++self->gpus_abandoned < devices) {
+    choice->device = (choice->device + 1) % devices;
+    snprintf(event->action, sizeof event->action, "switch to GPU %d", choice->device);
+  } else if (strcmp(choice->backend, "reference") != 0) {
+    *choice = on_gpu ? (ws_device_choice){"cpu", 0} : (ws_device_choice){"reference", 0};
+    snprintf(event->action, sizeof event->action, "switch to %s", choice->backend);
   } else {
     snprintf(event->action, sizeof event->action, "stop");
     return false;
   }
-  self->strikes = 0;
+  self->failures = 0;
   return true;
 }
 
-// Records why the worker failed, and posts the next one. Returns false if there is nowhere left.
-static bool reassign(supervisor *self, const wavesim_error *loss, int strikes) {
-  const ws_post failed = present_post(self);
-  ws_post next = failed;
-  wavesim_event event = self->has_verdict ? self->verdict : ws_board_loss(self->shift.board, loss);
-  close_case(self, "device");
-  // One step more, unless a window was under way: getting back to a verified step proves nothing.
+// Records why the worker failed, and chooses the next worker's device. Returns false if none is
+// left.
+static bool handle_failure(supervisor *self, const wavesim_error *loss, int failures) {
+  const ws_device_choice failed = current_choice(self);
+  ws_device_choice next = failed;
+  wavesim_event event =
+      self->has_verdict ? self->verdict : ws_loss_event(self->worker.shared, loss);
+  resolve_loss(self, "device");
+  // The next worker must get past the last verified step before the failure counts as overcome.
   const int64_t failed_step = WS_MAX(event.step, event.verified_step + 1);
   self->failed_work =
-      WS_MAX(self->failed_work, ws_work_at(&self->shift.board->summary, failed_step));
-  self->strikes += strikes;
-  const bool stays = self->strikes < STRIKES_TO_LEAVE;
+      WS_MAX(self->failed_work, ws_work_at(&self->worker.shared->summary, failed_step));
+  self->failures += failures;
+  const bool stays = self->failures < MAX_FAILURES;
   snprintf(event.action, sizeof event.action, "fresh process");
-  const bool goes_on = stays || move_on(self, &next, &event);
+  const bool has_device = stays || choose_next_device(self, &next, &event);
   if (stays && !self->has_verdict) {
     wavesim_error warning;
     ws_explain(&warning, "%s; starting a fresh one", event.detail);
-    ws_journal_warning(&self->journal, warning.message);
-    self->open_case = event;
-    self->open_post = failed;
-    self->has_open_case = true;
+    ws_run_report_warning(&self->report, warning.message);
+    self->pending_loss = event;
+    self->pending_choice = failed;
+    self->has_pending_loss = true;
   } else {
     record(self, &event, &failed);
   }
-  if (!stays || self->started) self->shift.board->post = next;
-  return goes_on;
+  if (!stays || self->started) self->worker.shared->choice = next;
+  return has_device;
 }
 
-static void clear_board(supervisor *self) {
-  ws_board *board = self->shift.board;
-  board->replace |= board->summary.output[0] != '\0';
-  board->summary = (wavesim_summary){0};
-  board->wait_seconds = 0;
-  board->wait_step = 0;
-  board->finished = false;
+static void reset_shared_status(supervisor *self) {
+  ws_shared_status *shared = self->worker.shared;
+  shared->replace |= shared->summary.output[0] != '\0';
+  shared->summary = (wavesim_summary){0};
+  shared->wait_seconds = 0;
+  shared->wait_step = 0;
+  shared->finished = false;
   self->earlier_windows = self->total.windows;
   self->stepping = self->has_verdict = false;
 }
 
-// The strikes that the worker's ending has earned its post; none if the run ends with it.
-static int strikes_for(const supervisor *self, bool is_first) {
-  const ws_board *board = self->shift.board;
+// Failures to count against this device; 0 if the run is over.
+static int count_failures(const supervisor *self, bool is_first) {
+  const ws_shared_status *shared = self->worker.shared;
   if (self->has_verdict) return strcmp(self->verdict.verdict, "device") == 0 ? 2 : 1;
-  if (!board->finished) return 1;
-  if (board->status == WAVESIM_FAULT && board->summary.device_failed) return 1;
-  // A GPU that is gone, or too small, refuses the run as it would bad input.
-  const bool refused = board->status == WAVESIM_BAD_INPUT && !is_first;
-  return refused && strcmp(board->post.backend, "cuda") == 0 ? STRIKES_TO_LEAVE : 0;
+  if (!shared->finished) return 1;
+  if (shared->status == WAVESIM_FAULT && shared->summary.device_failed) return 1;
+  // A GPU that is missing or too small makes the worker return WAVESIM_BAD_INPUT.
+  const bool refused = shared->status == WAVESIM_BAD_INPUT && !is_first;
+  return refused && is_gpu(&shared->choice) ? MAX_FAILURES : 0;
 }
 
 // Another program may have taken the memory for a while, so one more worker is tried. No other
 // device would help.
-static wavesim_status allow_one_lack_of_memory(const supervisor *self, wavesim_error *loss,
-                                               wavesim_error *error) {
+static wavesim_status retry_once_after_oom(const supervisor *self, wavesim_error *loss,
+                                           wavesim_error *error) {
   ws_explain(loss, "the worker was killed for lack of memory, of which this machine or job has %s",
              ws_bytes_text(ws_machine_memory()).text);
-  if (!self->has_open_case) return WAVESIM_OK;
+  if (!self->has_pending_loss) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_FAULT, "%s; resume with more", loss->message);
 }
 
 static wavesim_status run_workers(supervisor *self, wavesim_error *error) {
-  const ws_board *board = self->shift.board;
+  const ws_shared_status *shared = self->worker.shared;
   for (bool is_first = true;; is_first = false) {
     bool hung;
     wavesim_error loss;
-    clear_board(self);
+    reset_shared_status(self);
     const int64_t oom_kills = ws_own_cgroup().oom_kills;
-    WS_TRY(ws_shift_run(&self->shift, &hung, &loss, error));
-    catch_up(self);
-    if (!board->finished && !hung && ws_own_cgroup().oom_kills > oom_kills) {
-      WS_TRY(allow_one_lack_of_memory(self, &loss, error));
+    WS_TRY(ws_worker_process_run(&self->worker, &hung, &loss, error));
+    update_total(self);
+    if (!shared->finished && !hung && ws_own_cgroup().oom_kills > oom_kills) {
+      WS_TRY(retry_once_after_oom(self, &loss, error));
     }
-    if (board->finished) loss = *error = board->error;
-    if (hung) self->shift.leniency *= 2;  // in case it was only slow
-    const int strikes = strikes_for(self, is_first);
-    if (strikes == 0) {
-      return board->status == WAVESIM_BAD_INPUT && self->started ? WAVESIM_FAULT : board->status;
+    if (shared->finished) loss = *error = shared->error;
+    if (hung) self->worker.timeout_factor *= 2;  // in case it was only slow
+    const int failures = count_failures(self, is_first);
+    if (failures == 0) {
+      return shared->status == WAVESIM_BAD_INPUT && self->started ? WAVESIM_FAULT : shared->status;
     }
-    if (!reassign(self, &loss, strikes)) {
+    if (!handle_failure(self, &loss, failures)) {
       return WS_FAIL(error, WAVESIM_FAULT, "%s, and no backend is left to try", loss.message);
     }
   }
 }
 
-// The board lasts as long as the process, since signals write to it.
-static wavesim_status put_up_board(ws_shift *shift, wavesim_error *error) {
+// The mapping lasts as long as the process, since signal handlers write to it.
+static wavesim_status create_shared_status(ws_worker_process *worker, wavesim_error *error) {
   signal(SIGXFSZ, SIG_IGN);
-  shift->memory = memfd_create("wavesim", MFD_CLOEXEC);
-  if (shift->memory >= 0 && ftruncate(shift->memory, sizeof(ws_board)) == 0) {
-    shift->board =
-        mmap(NULL, sizeof(ws_board), PROT_READ | PROT_WRITE, MAP_SHARED, shift->memory, 0);
-    if (shift->board != MAP_FAILED) return WAVESIM_OK;
+  worker->memory = memfd_create("wavesim", MFD_CLOEXEC);
+  if (worker->memory >= 0 && ftruncate(worker->memory, sizeof(ws_shared_status)) == 0) {
+    worker->shared =
+        mmap(NULL, sizeof(ws_shared_status), PROT_READ | PROT_WRITE, MAP_SHARED, worker->memory, 0);
+    if (worker->shared != MAP_FAILED) return WAVESIM_OK;
   }
   return WS_FAIL(error, WAVESIM_FAULT, "cannot share memory with a worker: %s", strerror(errno));
 }
 
 wavesim_status ws_supervise(const ws_call *call, wavesim_error *error) {
   supervisor self = {.total.checkpoint_step = -1};
-  self.shift = (ws_shift){.argv = call->argv,
-                          .leniency = 1,
-                          .context = &self,
-                          .on_letter = on_letter,
-                          .on_tick = on_tick};
-  signal(SIGCHLD, SIG_DFL);  // if it came ignored, a worker's ending could not be learnt
-  WS_TRY(put_up_board(&self.shift, error));
-  WS_TRY(ws_board_take_orders(self.shift.board, call, error));
-  self.journal = ws_journal_open(call);
+  self.worker = (ws_worker_process){.argv = call->argv,
+                                    .timeout_factor = 1,
+                                    .context = &self,
+                                    .on_message = on_message,
+                                    .on_tick = on_tick};
+  WS_TRY(create_shared_status(&self.worker, error));
+  WS_TRY(ws_share_run_options(call, self.worker.shared, error));
+  self.report = ws_run_report_open(call);
   const wavesim_status status = run_workers(&self, error);
-  close_case(&self, status == WAVESIM_OK ? "transient" : "undecided");
+  resolve_loss(&self, status == WAVESIM_OK ? "transient" : "undecided");
   self.total.rollbacks = self.rollbacks;
-  const bool complete = ws_journal_close(&self.journal, &self.total, status, call->json);
+  const bool complete = ws_run_report_close(&self.report, &self.total, status, call->json);
   return complete || status != WAVESIM_OK ? status : WS_OUT_OF_MEMORY(error);
 }

@@ -1,5 +1,5 @@
-// How far a run has got, in steps of one shot. Unlike a survey's step, this only falls on a
-// setback.
+// A run's progress in shot-steps: steps summed over all shots. A survey's step restarts with each
+// batch, but this count falls only on a rollback.
 #pragma once
 
 #include "base/basics.h"
@@ -13,7 +13,7 @@ static inline int64_t ws_work_done(const wavesim_summary *summary) {
   return summary->shots ? summary->work_done : summary->steps_done;
 }
 
-// What will have been done once the present batch, or the run, is at `step`.
+// The count once the current batch, or the run, has reached `step`.
 static inline int64_t ws_work_at(const wavesim_summary *summary, int64_t step) {
   return ws_work_done(summary) + (step - summary->steps_done) * WS_MAX(summary->batch_shots, 1);
 }

@@ -1,4 +1,3 @@
-// The worker: a caller of the public API that reports to its supervisor and prints nothing.
 #include "sim/cli/worker.h"
 
 #include <stdlib.h>
@@ -8,98 +7,101 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "sim/cli/run_options.h"
+#include "sim/cli/signals.h"
+
 typedef struct {
-  ws_board *board;
+  ws_shared_status *shared;
   int memory, socket;
   wavesim *simulation;
   bool started;
-} worker;
+} worker_run;
 
-static void send_letter(const worker *self, const ws_letter *letter) {
-  send(self->socket, letter, sizeof *letter, MSG_NOSIGNAL);
+static void send_message(const worker_run *self, const ws_worker_message *message) {
+  send(self->socket, message, sizeof *message, MSG_NOSIGNAL);
 }
 
-// For the workers that may follow: by then the user may have changed the file. If this fails, they
-// begin as this one did.
-static void leave_config(const worker *self) {
+// Saves the config for later workers, since the user may change the file meanwhile. If this fails,
+// they read the file as this worker did.
+static void store_config(const worker_run *self) {
   const char *text = wavesim_config_text(self->simulation);
   const size_t bytes = strlen(text) + 1;
-  if (pwrite(self->memory, text, bytes, sizeof(ws_board)) == (ssize_t)bytes) {
-    self->board->config_bytes = bytes;
+  if (pwrite(self->memory, text, bytes, sizeof(ws_shared_status)) == (ssize_t)bytes) {
+    self->shared->config_bytes = bytes;
   }
 }
 
-static wavesim_status take_up_config(worker *self, const char *name, wavesim_error *error) {
-  const size_t bytes = sizeof(ws_board) + self->board->config_bytes;
+static wavesim_status load_stored_config(worker_run *self, const char *name, wavesim_error *error) {
+  const size_t bytes = sizeof(ws_shared_status) + self->shared->config_bytes;
   char *file = mmap(NULL, bytes, PROT_READ, MAP_SHARED, self->memory, 0);
   if (file == MAP_FAILED) return WS_OUT_OF_MEMORY(error);
   const wavesim_status status =
-      wavesim_from_text(file + sizeof(ws_board), name, &self->simulation, error);
+      wavesim_from_text(file + sizeof(ws_shared_status), name, &self->simulation, error);
   munmap(file, bytes);
   return status;
 }
 
 static bool on_progress(void *context, const wavesim_summary *summary) {
-  worker *self = context;
-  ws_board *board = self->board;
-  board->beats++;
-  board->stepped_at = ws_seconds();
+  worker_run *self = context;
+  ws_shared_status *shared = self->shared;
+  shared->heartbeats++;
+  shared->stepped_at = ws_seconds();
   if (!self->started) {
-    if (board->started_at == 0) board->started_at = board->stepped_at;
-    leave_config(self);
-    send_letter(self, &(ws_letter){.kind = WS_LETTER_STARTED});
+    if (shared->started_at == 0) shared->started_at = shared->stepped_at;
+    store_config(self);
+    send_message(self, &(ws_worker_message){.kind = WS_WORKER_STARTED});
     self->started = true;
   }
-  return !ws_board_wants_stop(board, summary);
+  return !ws_should_stop(shared, summary);
 }
 
 static void on_event(void *context, const wavesim_event *event) {
-  send_letter(context, &(ws_letter){.kind = WS_LETTER_EVENT, .event = *event});
+  send_message(context, &(ws_worker_message){.kind = WS_WORKER_EVENT, .event = *event});
 }
 
-static void on_warning(void *context, const char *message) {
-  ws_letter letter = {.kind = WS_LETTER_WARNING};
-  ws_explain(&letter.warning, "%s", message);
-  send_letter(context, &letter);
+static void on_warning(void *context, const char *text) {
+  ws_worker_message message = {.kind = WS_WORKER_WARNING};
+  ws_explain(&message.warning, "%s", text);
+  send_message(context, &message);
 }
 
 static void on_wait(void *context, int64_t step, double seconds) {
-  ws_board_note_wait(((worker *)context)->board, step, seconds);
+  ws_note_wait(((worker_run *)context)->shared, step, seconds);
 }
 
-static wavesim_status simulate(worker *self, const ws_call *call, wavesim_error *error) {
-  ws_board *board = self->board;
-  wavesim_options options = ws_board_options(board, call);
+static wavesim_status simulate(worker_run *self, const ws_call *call, wavesim_error *error) {
+  ws_shared_status *shared = self->shared;
+  wavesim_options options = ws_run_options(call, shared);
   options.supervised = true;
   options.context = self;
   options.on_progress = on_progress;
   options.on_event = on_event;
   options.on_warning = on_warning;
   options.on_wait = on_wait;
-  if (board->config_bytes > 0) {
+  if (shared->config_bytes > 0) {
     options.output = NULL;
     options.force = false;
     options.resume = options.take_over = true;
-    WS_TRY(take_up_config(self, call->operands[0], error));
+    WS_TRY(load_stored_config(self, call->operands[0], error));
   } else {
-    WS_TRY(ws_describe(call, &self->simulation, error));
+    WS_TRY(ws_load_simulation(call, &self->simulation, error));
   }
-  return wavesim_run(self->simulation, &options, &board->summary, error);
+  return wavesim_run(self->simulation, &options, &shared->summary, error);
 }
 
-// How the run ends goes on the board. The status returned is only for a worker without one.
-wavesim_status ws_work(const ws_call *call, const char *descriptors, wavesim_error *error) {
+wavesim_status ws_run_worker(const ws_call *call, const char *descriptors, wavesim_error *error) {
   char *rest;
-  worker self = {.memory = (int)strtol(descriptors, &rest, 10)};
+  worker_run self = {.memory = (int)strtol(descriptors, &rest, 10)};
   self.socket = (int)strtol(rest, NULL, 10);
-  self.board = mmap(NULL, sizeof(ws_board), PROT_READ | PROT_WRITE, MAP_SHARED, self.memory, 0);
-  if (self.board == MAP_FAILED) {
+  self.shared =
+      mmap(NULL, sizeof(ws_shared_status), PROT_READ | PROT_WRITE, MAP_SHARED, self.memory, 0);
+  if (self.shared == MAP_FAILED) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, WS_WORKER_VARIABLE " is for wavesim's own use");
   }
-  prctl(PR_SET_NAME, "wavesim");  // and not "exe", as it was called
-  ws_catch_stops(self.board);
-  self.board->status = simulate(&self, call, &self.board->error);
-  self.board->finished = true;
+  prctl(PR_SET_NAME, "wavesim");  // the exec has named it "exe"
+  ws_catch_stop_signals(&self.shared->stop);
+  self.shared->status = simulate(&self, call, &self.shared->error);
+  self.shared->finished = true;
   wavesim_free(self.simulation);
   return WAVESIM_OK;
 }

@@ -48,7 +48,7 @@ def test_it_says_where_they_first_part(wavesim, run, name, index, place):
     assert report["first_difference"].items() >= (place | {"dataset": f"/{name}"}).items()
     assert report["datasets"][f"/{name}"]["differing"] == 1
     text = wavesim("compare", path, "changed.h5", status=1)
-    assert f"first part in /{name} at step {place['step']}" in text.stdout
+    assert f"first differ in /{name} at step {place['step']}" in text.stdout
     assert "changed.h5 is damaged" in text.stderr
 
 

@@ -380,8 +380,8 @@ def test_what_cannot_be_resumed_is_replaced_if_forced(wavesim, ranks, clean):
         ("full", 2, 1, "No space"),
         ("allocation", 1, 60, "memory"),
         ("allocation", 0, 250, "memory"),  # while the model is built
-        ("decision", 1, 40, "a message from rank 0 changed on its way"),
-        ("output", 0, 3, "a message from rank 1 changed on its way"),  # a band's label
+        ("decision", 1, 40, "a message from rank 0 was corrupted in transit"),
+        ("output", 0, 3, "a message from rank 1 was corrupted in transit"),  # a band's label
     ],
 )
 def test_a_failure_on_one_rank_ends_all_with_its_message(

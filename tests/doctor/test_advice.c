@@ -8,7 +8,7 @@
 // clang-format on
 #include <string.h>
 
-#include "sim/cli/doctor.h"
+#include "sim/cli/doctor_advice.h"
 
 static const ws_gpu_facts sound_gpu = {.major = 9,
                                        .code = WS_CODE_NATIVE,

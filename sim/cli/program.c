@@ -1,17 +1,16 @@
-// Files that are installed with the program, and found from where it lies.
+#include "sim/cli/program.h"
+
 #include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "sim/cli/cli.h"
 
 wavesim_status ws_find_program(ws_path *program, wavesim_error *error) {
   return realpath("/proc/self/exe", program->text) ? WAVESIM_OK
                                                    : WS_DISK_FAULT(error, "find", "wavesim");
 }
 
-wavesim_status ws_find_companion(const char *name, const char *installed_in, ws_path *path,
-                                 wavesim_error *error) {
+wavesim_status ws_find_installed_file(const char *name, const char *installed_in, ws_path *path,
+                                      wavesim_error *error) {
   ws_path program;
   WS_TRY(ws_find_program(&program, error));
   const char *folder = dirname(program.text);

@@ -1,4 +1,4 @@
-#include "sim/cli/journal.h"
+#include "sim/cli/run_report.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,51 +8,52 @@
 
 #include "base/text.h"
 #include "io/checkpoint.h"
+#include "sim/cli/print.h"
 #include "sim/cli/work.h"
 #include "sim/sentinels.h"
 
-ws_journal ws_journal_open(const ws_call *call) {
-  return (ws_journal){.quiet = ws_given(call, "quiet") || !ws_comm_is_root(call->comm),
-                      .terminal = isatty(STDERR_FILENO),
-                      .names_ranks = call->comm->size > 1,
-                      .replaces = ws_given(call, "force"),
-                      .events = json_array()};
+ws_run_report ws_run_report_open(const ws_call *call) {
+  return (ws_run_report){.quiet = ws_given(call, "quiet") || !ws_comm_is_root(call->comm),
+                         .terminal = isatty(STDERR_FILENO),
+                         .names_ranks = call->comm->size > 1,
+                         .replaces = ws_given(call, "force"),
+                         .events = json_array()};
 }
 
-static void clear_bar(ws_journal *journal) {
-  if (journal->bar_shown) fputs("\r\033[K", stderr);
-  journal->bar_shown = false;
+static void clear_bar(ws_run_report *report) {
+  if (report->bar_shown) fputs("\r\033[K", stderr);
+  report->bar_shown = false;
 }
 
-void ws_journal_warning(ws_journal *journal, const char *message) {
-  clear_bar(journal);
+void ws_run_report_warning(ws_run_report *report, const char *message) {
+  clear_bar(report);
   ws_print_warning("%s", message);
 }
 
-static void write_log(ws_journal *journal) {
-  if (!journal->log.text[0] || journal->logged == json_array_size(journal->events)) return;
-  FILE *file = fopen(journal->log.text, "ae");
-  for (; file && journal->logged < json_array_size(journal->events); journal->logged++) {
-    json_dumpf(json_array_get(journal->events, journal->logged), file, 0);
+static void write_log(ws_run_report *report) {
+  if (!report->log.text[0] || report->logged == json_array_size(report->events)) return;
+  FILE *file = fopen(report->log.text, "ae");
+  for (; file && report->logged < json_array_size(report->events); report->logged++) {
+    json_dumpf(json_array_get(report->events, report->logged), file, 0);
     fputc('\n', file);
   }
   if (!file || fclose(file) != 0) {
-    ws_print_warning("cannot write %s: %s", journal->log.text, strerror(errno));
+    ws_print_warning("cannot write %s: %s", report->log.text, strerror(errno));
   }
 }
 
-static void open_log(ws_journal *journal, const wavesim_summary *summary) {
-  wavesim_error ignored;  // the checkpoints' names are longer
-  ws_event_log_path(summary->output, &journal->log, &ignored);
-  if (journal->replaces && !summary->continued) unlink(journal->log.text);
-  write_log(journal);
+static void open_log(ws_run_report *report, const wavesim_summary *summary) {
+  wavesim_error ignored;  // the path fits, since the checkpoints' paths are longer
+  ws_event_log_path(summary->output, &report->log, &ignored);
+  if (report->replaces && !summary->continued) unlink(report->log.text);
+  write_log(report);
 }
 
-void ws_journal_start(ws_journal *journal, const wavesim_summary *summary) {
-  if (!journal->log.text[0]) open_log(journal, summary);
-  journal->progress_at = ws_seconds();
-  if (journal->quiet) return;
-  clear_bar(journal);
+void ws_run_report_start(ws_run_report *report, const wavesim_summary *summary) {
+  if (!report->log.text[0]) open_log(report, summary);
+  report->progress_at = ws_seconds();
+  if (report->quiet) return;
+  clear_bar(report);
   if (summary->why_no_gpu[0]) fprintf(stderr, "No GPU, so on the CPU: %s\n", summary->why_no_gpu);
   if (summary->shots) {
     fprintf(stderr, "Shots: %" PRId64 ", of which %" PRId64 " done. ", summary->shots,
@@ -82,16 +83,16 @@ static double share_done(const wavesim_summary *summary) {
   return (double)ws_work_done(summary) / all_work(summary);
 }
 
-void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary) {
+void ws_run_report_progress(ws_run_report *report, const wavesim_summary *summary) {
   enum { BAR_WIDTH = 16 };
   // Lines in a file grow rarer as the run goes on, so that a week's run does not fill it.
-  const double interval = journal->terminal ? 0.2 : WS_MIN(1 + summary->step_seconds / 8, 600);
-  if (journal->quiet || steps_per_second(summary) <= 0) return;
-  if (ws_seconds() - journal->progress_at < interval) return;
-  journal->progress_at = ws_seconds();
+  const double interval = report->terminal ? 0.2 : WS_MIN(1 + summary->step_seconds / 8, 600);
+  if (report->quiet || steps_per_second(summary) <= 0) return;
+  if (ws_seconds() - report->progress_at < interval) return;
+  report->progress_at = ws_seconds();
   const double share = share_done(summary);
   const double left = (1 - share) * all_work(summary) / steps_per_second(summary);
-  if (journal->terminal) {
+  if (report->terminal) {
     fprintf(stderr, "\r[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH), "################");
   }
   char place[64];
@@ -103,8 +104,8 @@ void ws_journal_progress(ws_journal *journal, const wavesim_summary *summary) {
   }
   fprintf(stderr, "%5.1f%%  %s  %.3g Gcell/s  %s left%s", 100 * share, place,
           gigacells_per_second(summary), ws_duration_text(left).text,
-          journal->terminal ? "\033[K" : "\n");
-  journal->bar_shown = journal->terminal;
+          report->terminal ? "\033[K" : "\n");
+  report->bar_shown = report->terminal;
 }
 
 static json_t *event_as_json(const wavesim_event *event, const char *backend) {
@@ -123,14 +124,14 @@ static json_t *event_as_json(const wavesim_event *event, const char *backend) {
                    event->rank, "host", ws_json_text(event->host), "time", now);
 }
 
-void ws_journal_log(ws_journal *journal, const wavesim_event *event, const char *backend) {
-  journal->incomplete |= json_array_append_new(journal->events, event_as_json(event, backend)) != 0;
-  write_log(journal);
+void ws_run_report_log(ws_run_report *report, const wavesim_event *event, const char *backend) {
+  report->incomplete |= json_array_append_new(report->events, event_as_json(event, backend)) != 0;
+  write_log(report);
 }
 
-void ws_journal_event(ws_journal *journal, const wavesim_event *event, const char *backend) {
+void ws_run_report_event(ws_run_report *report, const wavesim_event *event, const char *backend) {
   char cell[48] = "", rank[96] = "";
-  if (journal->names_ranks)
+  if (report->names_ranks)
     snprintf(rank, sizeof rank, " on rank %d (%s)", event->rank, event->host);
   if (event->has_cell) snprintf(cell, sizeof cell, ", cell (%d, %d)", event->x, event->y);
   char shot[64] = "";
@@ -140,18 +141,18 @@ void ws_journal_event(ws_journal *journal, const wavesim_event *event, const cha
     snprintf(shot, sizeof shot, " of shots %" PRId64 " to %" PRId64, event->first_shot,
              event->first_shot + event->shots - 1);
   }
-  clear_bar(journal);
+  clear_bar(report);
   fprintf(stderr,
           "wavesim: %s fired%s at step %" PRId64 "%s%s: %s. Last verified step: %" PRId64
           ". Verdict: %s. Action: %s.\n",
           event->sentinel, rank, event->step, shot, cell, event->detail, event->verified_step,
           event->verdict, event->action);
-  ws_journal_log(journal, event, backend);
+  ws_run_report_log(report, event, backend);
 }
 
-// What a sentinel could not have seen, given whether it ran; or NULL.
-static const char *unseen_by(const ws_sentinel *sentinel, unsigned in_force) {
-  return in_force & sentinel->id ? sentinel->misses : sentinel->catches;
+// The faults that can go unseen because a sentinel is off, or although it is on; or NULL.
+static const char *unseen_by(const ws_sentinel *sentinel, unsigned enabled) {
+  return enabled & sentinel->id ? sentinel->misses : sentinel->catches;
 }
 
 static void print_summary(const wavesim_summary *summary) {
@@ -180,16 +181,16 @@ static void print_summary(const wavesim_summary *summary) {
   }
 }
 
-static const char *name_if_run(const ws_sentinel *sentinel, unsigned in_force) {
-  return in_force & sentinel->id ? sentinel->name : NULL;
+static const char *name_if_run(const ws_sentinel *sentinel, unsigned enabled) {
+  return enabled & sentinel->id ? sentinel->name : NULL;
 }
 
-// A list of what `words` has to say of each sentinel.
-static json_t *sentinels_as_json(unsigned in_force,
+// A list of the text that `words` returns for each sentinel.
+static json_t *sentinels_as_json(unsigned enabled,
                                  const char *(*words)(const ws_sentinel *, unsigned)) {
   json_t *list = json_array();
   for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
-    const char *text = words(each, in_force);
+    const char *text = words(each, enabled);
     if (!text || json_array_append_new(list, json_string(text)) == 0) continue;
     json_decref(list);
     return NULL;
@@ -238,15 +239,15 @@ static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_che
   return !failed;
 }
 
-bool ws_journal_close(ws_journal *journal, const wavesim_summary *summary, wavesim_status status,
-                      json_t *json) {
+bool ws_run_report_close(ws_run_report *report, const wavesim_summary *summary,
+                         wavesim_status status, json_t *json) {
   const bool concluded = status != WAVESIM_FAULT && status != WAVESIM_BAD_INPUT;
-  clear_bar(journal);
-  if (concluded && !journal->quiet) print_summary(summary);
+  clear_bar(report);
+  if (concluded && !report->quiet) print_summary(summary);
   bool complete = true;
   if (json && status != WAVESIM_BAD_INPUT) {
-    complete = fill_json(json, summary, concluded, journal->events) && !journal->incomplete;
+    complete = fill_json(json, summary, concluded, report->events) && !report->incomplete;
   }
-  json_decref(journal->events);
+  json_decref(report->events);
   return complete;
 }

@@ -1,0 +1,18 @@
+// Warnings, the JSON report, and amounts in readable units.
+#pragma once
+
+#include "sim/json.h"
+
+// Prints "wavesim: warning: ..." and a newline on standard error.
+void ws_print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Adds `exit_code` and, after a failure, `error`; prints the object and releases it. False on
+// failure.
+bool ws_print_json(json_t *object, int exit_code, const char *message);
+
+// As in "1.5 GB" and "2 h 05 min". Use as `ws_bytes_text(n).text`.
+typedef struct {
+  char text[32];
+} ws_amount;
+ws_amount ws_bytes_text(double bytes);
+ws_amount ws_duration_text(double seconds);
