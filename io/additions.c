@@ -28,7 +28,7 @@ static herr_t refuse(copying *job, const char *name, const char *cause) {
   return -1;
 }
 
-// Takes over `type`.
+// Closes `type`.
 static herr_t check_no_references(copying *job, const char *name, hid_t type) {
   const bool has_references = H5Tdetect_class(type, H5T_REFERENCE) > 0;
   H5Tclose(type);
@@ -62,7 +62,7 @@ static herr_t copy_attribute(hid_t owner, const char *name, WS_UNUSED const H5A_
   return status;
 }
 
-// Without its members or its attributes.
+// Copies an object without its members or attributes.
 static herr_t copy_bare(copying *job, hid_t object, const char *name) {
   if (H5Iget_type(object) == H5I_GROUP) {
     return H5Gclose(H5Gcreate2(job->to, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));

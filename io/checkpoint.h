@@ -1,9 +1,9 @@
-// Checkpoints: all that a run needs to go on, in one HDF5 file, every part of it hashed.
-// Those of NAME.h5 are NAME.checkpoints/step-NNNNNNNNNNNN.h5; each batch of a survey has a folder
-// of its own in there. docs/files.md has the layout.
+// A checkpoint is one HDF5 file with everything that a run needs to continue, all of it hashed.
+// Those of NAME.h5 are NAME.checkpoints/step-NNNNNNNNNNNN.h5, with a subfolder for each batch of a
+// survey. docs/files.md has the layout.
 //
-// Reading, staging, publishing and the result's create, reopen and peek call HDF5, so they must
-// not overlap in one process. Staging and publishing may overlap every other call on a result.
+// Reading, writing and publishing a checkpoint call HDF5, as do creating, reopening and peeking at
+// a result. No two of those may overlap in one process. Other calls on a result may overlap them.
 #pragma once
 
 #include "base/array.h"
@@ -31,8 +31,8 @@ wavesim_status ws_checkpoint_publish(const char *folder, const char *staged, int
                                      wavesim_error *error);
 void ws_checkpoint_abandon(const char *folder);  // removes any temporary file
 
-// Whole rows of one array. Each row has a hash of its own, so a band is written, read and verified
-// without the others, and the file does not depend on how the rows were shared out.
+// Whole rows of one array. Each row has its own hash, so a band can be written, read and verified
+// alone, and the file does not depend on how ranks divided the rows.
 typedef struct {
   bool is_input;  // otherwise a field
   const char *name;
@@ -54,7 +54,8 @@ wavesim_status ws_checkpoint_fill(const char *path, const ws_result_progress *pr
 wavesim_status ws_checkpoint_read_bands(const char *path, const ws_checkpoint_band *bands,
                                         int count, wavesim_error *error);
 
-// Verifies one of `parts` equal shares of every array, so that a team reads the file once in all.
+// Verifies one of `parts` equal shares of every array, so that the ranks together read the file
+// once.
 wavesim_status ws_checkpoint_verify_share(const char *path, int part, int parts,
                                           wavesim_error *error);
 
@@ -64,18 +65,18 @@ wavesim_status ws_checkpoint_read(const char *path, ws_checkpoint *checkpoint,
                                   wavesim_error *error);
 void ws_checkpoint_release(ws_checkpoint *checkpoint);  // only for one that was read
 
-// The log of events and the folder of checkpoints lie beside a result. If that is a link, they lie
-// beside its target, unless the link has them beside itself.
+// The event log and the checkpoint folder are beside the result. If the result is a symbolic link
+// they are beside its target, unless they already exist beside the link.
 wavesim_status ws_event_log_path(const char *result, ws_path *log, wavesim_error *error);
 wavesim_status ws_checkpoint_folder(const char *result, ws_path *folder, wavesim_error *error);
 
-// The result beside such a folder, and the file of a step.
+// The result that a checkpoint folder belongs to, and the path of a step's checkpoint.
 wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim_error *error);
 wavesim_status ws_checkpoint_path(const char *folder, int64_t step, ws_path *path,
                                   wavesim_error *error);
 
-// The folder of a batch, within that of its survey: FOLDER/shots-FIRST-LAST. It is to every call
-// here what FOLDER is for a plain run; ws_checkpoint_result finds the survey from it.
+// A batch's folder, FOLDER/shots-FIRST-LAST. Every call here accepts it in place of FOLDER, and
+// ws_checkpoint_result returns the survey's result for it.
 wavesim_status ws_checkpoint_batch_folder(const char *folder, ws_batch batch, ws_path *inner,
                                           wavesim_error *error);
 
@@ -89,11 +90,13 @@ wavesim_status ws_checkpoint_list(const char *folder, int64_t **steps, int64_t *
 
 typedef struct {
   int64_t latest_step;  // later checkpoints are ignored; INT64_MAX for no limit
-  void (*on_damaged)(void *context, const char *message);  // for each one passed over; may be NULL
+  void (*on_damaged)(void *context,
+                     const char *message);  // called for each one skipped; may be NULL
   void *context;
 } ws_checkpoint_search;
 
-// Reads the newest sound checkpoint. With none, `*found` is false, which is no failure.
+// Reads the newest checkpoint that ws_checkpoint_read accepts. If there is none, it succeeds with
+// `*found` false.
 wavesim_status ws_checkpoint_read_newest(const char *folder, const ws_checkpoint_search *search,
                                          ws_checkpoint *checkpoint, bool *found,
                                          wavesim_error *error);
@@ -107,11 +110,11 @@ typedef struct {
 wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_policy *policy,
                                    wavesim_error *error);
 
-// A checkpoint that the next call would remove and that is not damaged; an empty path for none.
+// Finds an undamaged checkpoint that ws_checkpoint_remove_after would remove; an empty path for
+// none.
 wavesim_status ws_checkpoint_find_after(const char *folder, int64_t step, ws_path *found,
                                         wavesim_error *error);
 
-// Removes the checkpoints later than `step`, newest first, and any temporary file. With -1 that is
-// all of them, those of any batches included, and then the folder goes too unless it holds other
-// files.
+// Removes the checkpoints after `step`, newest first, and any temporary file. With -1 it removes
+// all, those of batches included, and then the folder unless that holds other files.
 wavesim_status ws_checkpoint_remove_after(const char *folder, int64_t step, wavesim_error *error);

@@ -100,7 +100,7 @@ wavesim_status ws_checkpoint_result(const char *folder, ws_path *result, wavesim
                    "--output",
                    folder, folder_suffix);
   }
-  // A result whose name does not end in .h5 gave the folder its whole name.
+  // If the result's name does not end in .h5, the folder has that whole name.
   named.text[stem] = '\0';
   WS_TRY(ws_path_print(result, error, "%s.h5", named.text));
   struct stat entry;
@@ -283,7 +283,7 @@ wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_polic
   return status;
 }
 
-// A file that cannot be judged, for its permissions or its format's version, is not damaged.
+// A file that is unreadable because of its permissions or its format version is not damaged.
 static bool is_damaged(const char *path) {
   wavesim_error ignored;
   ws_reader *reader = NULL;

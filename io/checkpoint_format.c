@@ -213,7 +213,7 @@ wavesim_status ws_checkpoint_read_bands(const char *path, const ws_checkpoint_ba
 typedef wavesim_status row_check(const ws_reader *reader, const ws_stored_array *array,
                                  int64_t first, int64_t count, wavesim_error *error);
 
-// Has `check` look at one of `parts` shares of the rows of every array.
+// Calls `check` on one of `parts` shares of the rows of every array.
 static wavesim_status check_share(const char *path, int part, int parts, row_check *check,
                                   wavesim_error *error) {
   ws_reader *reader = NULL;

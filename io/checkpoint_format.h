@@ -12,8 +12,8 @@ typedef struct {
 
 extern const ws_format ws_checkpoint_format;
 
-// Creates and syncs a checkpoint at `path` that lacks only the rows of its arrays; and checks that
-// none of those is missing any more.
+// The first creates and syncs a checkpoint without the rows of its arrays. The second checks that
+// every row has since been written.
 wavesim_status ws_checkpoint_create(const char *path, const ws_checkpoint *checkpoint,
                                     wavesim_error *error);
 wavesim_status ws_checkpoint_check_filled(const char *path, wavesim_error *error);

@@ -25,10 +25,10 @@ typedef struct {
   const ws_dataset *amplitude;  // for phases: the second file's, by which they are weighted
 } overlap;
 
-// Over one shot.
+// Sums over one shot.
 typedef struct {
   int64_t values, differing;
-  long double difference, norm;  // long, so that no square of a float64 leaves their range
+  long double difference, norm;  // long, so that the square of any float64 fits
 } error_norms;
 
 static void note_mismatch(const pair *files, const wavesim_error *what) {
@@ -108,7 +108,7 @@ static wavesim_status compare_rows(const pair *files, const overlap *shared, dou
   return WAVESIM_OK;
 }
 
-// The part that a dataset has over all shots, or NULL if there is no room for another.
+// A dataset's entry, which covers all shots; NULL if there is no room for another.
 static ws_part_comparison *part_named(ws_comparison *found, const char name[WS_MAX_NAME]) {
   ws_part_comparison *part = found->parts;
   for (; part < found->parts + found->part_count; part++) {
@@ -143,7 +143,7 @@ static wavesim_status compare_part(const pair *files, overlap shared) {
   return status;
 }
 
-// Whether both have something, noting it if only one does.
+// Whether both files have `name`. It records a mismatch if only one does.
 static bool both_have(const pair *files, const char *name, bool first, bool second) {
   if (first != second)
     MISMATCH(files, "only %s has %s", ws_reader_path(files->reader[second]), name);
@@ -194,7 +194,7 @@ static wavesim_status compare_plane(const pair *files, const ws_result_contents 
                                        .amplitude = phases ? amplitude : NULL});
 }
 
-// Of two arrays that have a row for each shot, or one for all.
+// Compares two arrays that each have a row for every shot, or one row for all.
 static void compare_list(const pair *files, const char *name, const ws_array list[2]) {
   const double *values[2];
   for (int side = 0; side < 2; side++) {
@@ -250,7 +250,7 @@ static wavesim_status compare_shot(const pair *files, const ws_result_contents *
   return WAVESIM_OK;
 }
 
-// The shots from `first` to `last`, which are both -1 for two plain runs.
+// The shots from `first` to `last`, which are both -1 for two single runs.
 static wavesim_status compare_shots(pair files, const ws_result_contents *whole, int64_t first,
                                     int64_t last) {
   static const char *const names[] = {"/receiver_x", "/receiver_y"};

@@ -3,7 +3,7 @@
 
 #include "io/reader.h"
 
-// A value of a dataset, and what each file has there.
+// Where two files differ, and the value that each has there.
 typedef struct {
   int64_t shot;         // or -1 outside a survey
   int64_t step;         // in the first file
@@ -35,6 +35,6 @@ typedef struct {
 } ws_comparison;
 
 // Finding differences is no failure. A file that can be read is compared even if it is damaged.
-// `shot` picks that shot of whichever file is a survey; with -1, two surveys are compared in all.
+// `shot` picks that shot of whichever file is a survey; -1 compares every shot of two surveys.
 wavesim_status ws_compare(const char *first, const char *second, int64_t shot,
                           ws_comparison *comparison, wavesim_error *error);

@@ -17,11 +17,11 @@ typedef struct {
   int64_t shape[WS_MAX_RANK];
   int64_t offset;    // of the data in the file; -1 unless it lies there raw and in one piece
   int64_t raw_size;  // of a value there, if it was found in this machine's own format; else 0
-  bool is_slice;     // the file's dataset has one more axis in front,
+  bool is_slice;     // if so, the file's dataset has one more leading axis,
   int64_t slice;     // and this is the part at that index
 } ws_dataset;
 
-// A dataset with one more axis in front, and the part of such a one at one index.
+// Stacking adds a leading axis of length `count`. Slicing selects one index of that axis.
 ws_dataset ws_dataset_stack(ws_dataset dataset, int64_t count);
 ws_dataset ws_dataset_slice(ws_dataset dataset, int64_t index);
 

@@ -99,7 +99,7 @@ void ws_file_discard(ws_file *file) {
 
 wavesim_status ws_file_reserve(const ws_file *file, int64_t offset, int64_t bytes,
                                wavesim_error *error) {
-  // Left to find out by itself, the file system would first take all that others have left.
+  // Check first, because a failing posix_fallocate would fill the disk for other users.
   struct statvfs disk;
   if (fstatvfs(file->descriptor, &disk) == 0 && disk.f_blocks > 0) {
     const double available = (double)disk.f_bavail * (double)disk.f_frsize;
@@ -164,7 +164,7 @@ wavesim_status ws_sync_name(const char *path, wavesim_error *error) {
   const char *folder = dirname(copy.text);
   const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return WS_DISK_FAULT(error, "open", folder);
-  // EINVAL is a file system that has no such thing as syncing a folder.
+  // EINVAL means that the file system does not support syncing a folder.
   const bool synced = fsync(descriptor) == 0 || errno == EINVAL;
   const wavesim_status status = synced ? WAVESIM_OK : WS_DISK_FAULT(error, "sync", folder);
   close(descriptor);

@@ -30,21 +30,22 @@ typedef struct {
   ws_path path;
 } ws_file;
 
-// Makes an empty file in place of any other at `path`, whose readers keep what they had.
+// Creates an empty file. It unlinks any file at `path` first, so that file's readers are
+// unaffected.
 wavesim_status ws_file_create(ws_file *file, const char *path, wavesim_error *error);
 wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *error);
 
 // Opens a file in which processes on other hosts write other bytes at the same time.
 wavesim_status ws_file_share(ws_file *file, const char *path, wavesim_error *error);
 
-// Whether its path still leads to it, as it does not once it is moved, replaced or removed.
+// Whether its path still leads to it, which is false once it is moved, replaced or removed.
 bool ws_file_is_in_place(const ws_file *file);
 bool ws_file_is_removed(const ws_file *file);
 
 void ws_file_close(ws_file *file);
 void ws_file_discard(ws_file *file);  // closes and removes it, if it is open
 
-// Takes the disk space, so that writes there cannot run out of it.
+// Allocates disk space, so that writes to this range cannot run out of it.
 wavesim_status ws_file_reserve(const ws_file *file, int64_t offset, int64_t bytes,
                                wavesim_error *error);
 wavesim_status ws_file_write(const ws_file *file, int64_t offset, const void *data, int64_t bytes,
@@ -55,22 +56,22 @@ wavesim_status ws_file_erase(const ws_file *file, int64_t offset, int64_t bytes,
                              wavesim_error *error);
 wavesim_status ws_file_sync(const ws_file *file, wavesim_error *error);
 
-// Has the disk start on part of a large file while the rest is made. The sync reports any failure.
+// Starts writeback of part of a large file while the rest is written. The sync reports any failure.
 void ws_file_start_sync(const ws_file *file, int64_t offset, int64_t bytes);
 
-// Makes the name of `path` last, by syncing the folder that holds it.
+// Makes the directory entry of `path` durable, by syncing the folder that holds it.
 wavesim_status ws_sync_name(const char *path, wavesim_error *error);
 
-// Renames a file that has been synced, and makes the new name last. If the rename fails, `from` is
-// removed.
+// Renames a file that has been synced, and makes the new name durable. If the rename fails, `from`
+// is removed.
 wavesim_status ws_publish(const char *from, const char *to, wavesim_error *error);
 
-// The name under which to write what is to become `path`, or the file that a link there leads to.
-// WAVESIM_BAD_INPUT if a folder or a device is there, which a rename must not replace.
+// The temporary name under which to write `path`, or its target if it is a link. WAVESIM_BAD_INPUT
+// if `path` is a folder or a device, which a rename must not replace.
 wavesim_status ws_staging_path(const char *path, ws_path *temporary, wavesim_error *error);
 
-// Syncs a finished file that has such a name, and renames it into place with the permissions of the
-// file that it replaces. It stays open. On failure it is removed.
+// Syncs a finished file that has such a temporary name, and renames it into place with the
+// permissions of the file that it replaces. It stays open. On failure it is removed.
 wavesim_status ws_file_put_in_place(ws_file *file, wavesim_error *error);
 
 // The same, and closes it.

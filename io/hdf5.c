@@ -10,7 +10,7 @@ void ws_hdf5_start(void) {
 
 static herr_t explain_innermost(unsigned depth, const H5E_error2_t *entry, void *error) {
   if (depth > 0 || !entry->desc) return 0;
-  // A failed system call comes with a dump of its arguments, of which only errno means anything.
+  // HDF5 describes a failed system call by a dump of its arguments, of which only errno is useful.
   static const char marker[] = "errno = ";
   const char *number = strstr(entry->desc, marker);
   ws_explain(error, "%s",

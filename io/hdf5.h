@@ -1,4 +1,4 @@
-// What every use of HDF5 in this folder starts from.
+// Initialisation, error messages and types for every use of HDF5 in io/.
 #pragma once
 
 #include <hdf5.h>

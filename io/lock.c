@@ -27,7 +27,7 @@ static wavesim_status lock_path(const char *result, ws_path *path, wavesim_error
   return ws_path_print(path, error, "%s.lock", target.text);
 }
 
-// A holder removes the file before it lets go, so a lock won on a file without a name is void.
+// A holder unlinks the file before unlocking it, so a lock on an unlinked file must be taken again.
 static wavesim_status take(ws_file *file, const char *result, wavesim_error *error) {
   for (int attempt = 0; attempt < 100; attempt++) {
     file->descriptor = open(file->path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -35,7 +35,7 @@ static wavesim_status take(ws_file *file, const char *result, wavesim_error *err
       ws_explain_errno(error, "write", result);
       return WAVESIM_BAD_INPUT;
     }
-    // Any other failure is a cluster's file system mounted without locks, where runs must work too.
+    // Any other failure means a file system mounted without locks, where runs must still work.
     const bool taken = flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (!taken && ws_file_is_in_place(file)) return WAVESIM_OK;
     ws_file_close(file);
@@ -53,11 +53,12 @@ static wavesim_status take_shared(ws_lock *lock, const char *result, wavesim_err
   WS_TRY(lock_path(owner.text, &lock->shared.path, error));
   if (ws_same_file(lock->shared.path.text, lock->own.path.text)) return WAVESIM_OK;
   const wavesim_status status = take(&lock->shared, folder.text, error);
-  // Where no lock can be made, no other run has made one.
+  // If the lock file cannot be created, no other run has created it either.
   return ws_exists(lock->shared.path.text) ? status : WAVESIM_OK;
 }
 
-// A hard link's other names cannot be found, but Linux refuses a lease on a file being written.
+// The other names of a hard link cannot be found. But Linux refuses a read lease on a file that is
+// open for writing.
 static bool is_written_by_another_name(const char *result) {
   struct stat about;
   if (stat(result, &about) != 0 || !S_ISREG(about.st_mode) || about.st_nlink < 2) return false;
@@ -88,7 +89,7 @@ wavesim_status ws_lock_acquire(const char *result, ws_lock **lock, wavesim_error
   return status;
 }
 
-// A file of this name that has contents is a user's.
+// A file of this name that is not empty belongs to the user, and stays.
 static void unlock(ws_file *file) {
   if (file->descriptor < 0) return;
   if (ws_file_is_in_place(file) && lseek(file->descriptor, 0, SEEK_END) == 0) ws_file_discard(file);

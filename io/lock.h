@@ -1,6 +1,6 @@
-// Keeps two runs from writing one result or one folder of checkpoints, by whatever links they reach
-// them. The lock is the empty file RESULT.lock, which is removed on release. One that a killed run
-// left behind holds nobody up, and goes with the next run.
+// Keeps two runs from writing the same result or checkpoint folder, even through different links.
+// The lock is held on the empty file RESULT.lock, which is removed on release. A file that a killed
+// run left behind blocks nobody, and the next run removes it.
 #pragma once
 
 #include "base/error.h"

@@ -13,7 +13,7 @@
 struct ws_reader {
   const char *path;
   hid_t root;
-  ws_file file;  // HDF5's own descriptor, for data that lies there raw
+  ws_file file;  // HDF5's descriptor, for reading contiguous data directly
 };
 
 // To be called straight after the HDF5 call that failed.

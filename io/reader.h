@@ -1,8 +1,8 @@
 // Reads results and checkpoints, also while a run writes them or after h5repack has compressed
 // them.
 //
-// A file that is missing, or is not what was asked for, gives WAVESIM_BAD_INPUT. One that is
-// damaged gives WAVESIM_DIFFERENT, which is a finding to `info` and bad input to all others.
+// A file that is missing or of the wrong kind gives WAVESIM_BAD_INPUT. A damaged one gives
+// WAVESIM_DIFFERENT, which `info` reports as it is and other callers turn into WAVESIM_BAD_INPUT.
 #pragma once
 
 #include "base/array.h"
@@ -25,7 +25,7 @@ static inline wavesim_status ws_damage_is_bad_input(wavesim_status status) {
   return status == WAVESIM_DIFFERENT ? WAVESIM_BAD_INPUT : status;
 }
 
-// Whether the file says that it has this format; and its header, verified.
+// The first tests the file's "format" attribute. The second reads and verifies its header.
 bool ws_reader_is(const ws_reader *reader, const ws_format *format);
 wavesim_status ws_reader_header(const ws_reader *reader, const ws_format *format, void *header,
                                 wavesim_error *error);
@@ -60,7 +60,8 @@ wavesim_status ws_reader_load(const ws_reader *reader, const ws_dataset *dataset
 wavesim_status ws_reader_load_text(const ws_reader *reader, const char *name, char **text,
                                    wavesim_error *error);
 
-// A verified list of float64, such as an axis, as a row that may be empty; or one for each shot.
+// Reads and verifies a list of float64, such as an axis, as one row that may be empty. A list that
+// has a shot axis gives a row for each shot.
 wavesim_status ws_reader_axis(const ws_reader *reader, const char *name, ws_array *axis,
                               wavesim_error *error);
 

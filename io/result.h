@@ -1,13 +1,13 @@
 // The result file of a run. docs/files.md describes its contents.
 //
-// It is laid out once, with all its space, under a temporary name, and renamed into place. From
-// then on only raw data is overwritten, without HDF5, so that others can read it meanwhile.
-// What is appended counts once it is committed; a kill or a failed write at any moment leaves the
-// file as of one commit or the next.
+// It is created at its full size under a temporary name, and renamed into place. From then on only
+// raw data is overwritten, without HDF5, so that other programs can read it meanwhile. Appended
+// data counts once it is committed. After a kill or a failed write at any moment, the file is as it
+// was at the last commit or at the one in progress.
 //
-// A survey's result holds many shots, each with commits of its own. It is made once, by
-// io/survey.h; a ws_result is then a batch of its shots, one on each sheet, and every call here
-// acts on those alone. Processes may write different batches at once.
+// A survey's result holds many shots, each with its own commits. io/survey.h creates it. A
+// ws_result is then one batch of its shots, and every call here acts on those alone. Processes may
+// write different batches at once.
 //
 // One thread at a time may use a result, but any thread may sync it. The caller holds the lock of
 // io/lock.h. After a call fails, a result is fit only to be closed.
@@ -52,12 +52,12 @@ typedef struct {
 typedef struct {
   const char *config;  // as run
   int numerics_version;
-  uint64_t model_hash;   // of the problem and its first state
-  bool keeps_additions;  // what users have added to the result that is replaced
+  uint64_t model_hash;   // of the problem and its initial state
+  bool keeps_additions;  // keep what users have added to the result that is replaced
   int number_size;       // 4 or 8 bytes
   int nx, ny;            // the user's grid
   double dx, dy, dt;
-  int64_t first_step;  // 0, unless the result takes up another run at that step
+  int64_t first_step;  // 0, unless the result continues another run from that step
   int64_t steps;       // the step at which the run ends
   int64_t trace_every;
   int64_t snapshot_every;  // 0 for none
@@ -67,20 +67,20 @@ typedef struct {
   bool peak, rms;
   int frequency_count;  // of the maps of amplitude and phase
   const double *frequencies;
-  int shots;       // in the whole survey; 0 for a run that is none
-  ws_batch batch;  // those to be written; positions and medium are then not looked at
+  int shots;       // in the whole survey; 0 for a single run
+  ws_batch batch;  // the shots to write; if there are any, positions and medium are ignored
 } ws_result_description;
 
-// Draws a new run id. The result then awaits the samples of `first_step` itself, where that is a
-// sampled step, and a commit. Only that first commit replaces whatever is at `path`.
-// An output that cannot be written or does not fit is WAVESIM_BAD_INPUT, and nothing has changed.
-// For a batch, the survey must be at `path` and keeps its run id; those shots are emptied at once.
+// Generates a run id. The caller then appends the samples of `first_step`, if that step is sampled,
+// and commits. Only that first commit replaces whatever is at `path`. An output that cannot be
+// written or does not fit is WAVESIM_BAD_INPUT, and nothing has changed. For a batch, the survey
+// must already be at `path`. It keeps its run id, and the batch's shots are emptied at once.
 wavesim_status ws_result_create(const char *path, const ws_result_description *description,
                                 ws_result **result, wavesim_error *error);
 
-// Opens the result that a checkpoint counts on, and rewinds it to the checkpoint's `progress`.
-// WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps` is
-// not the file's, the file is rewritten by copy and rename, with what users have added to it.
+// Opens the result that a checkpoint belongs to, and rewinds it to the checkpoint's `progress`.
+// WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps`
+// differs from the file's, the file is rewritten by copy and rename, keeping what users have added.
 // `first_step` is taken from the file. A survey cannot change its length.
 wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
                                 const ws_result_progress *progress, ws_result **result,
@@ -93,12 +93,12 @@ void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts 
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error);
 
-// Whole rows of the user's grid, on every sheet. Bands let one process write what it could not
-// hold.
+// Whole rows of the user's grid, for every shot. Bands let one process write a field that is too
+// large for its memory.
 typedef struct {
   int y, height;
-  const void *corner;         // node (0, y) of the first sheet
-  int64_t pitch, shot_pitch;  // in numbers, to the next row and to the next sheet
+  const void *corner;         // node (0, y) of the first shot
+  int64_t pitch, shot_pitch;  // in numbers, to the next row and to the next shot
 } ws_result_band;
 
 // The bands of a snapshot come from top to bottom. Its region and stride are applied here, and rows
@@ -116,12 +116,12 @@ typedef enum {
   WS_RESULT_PLANES,
 } ws_result_plane;
 
-// Planes belong to the step of the next commit: write each row of each of them once before it, in
-// any order, or none. A commit of a later step drops them.
+// Planes belong to the step of the next commit. Before it, write every row of every plane once, in
+// any order, or write none. A commit of a later step drops them.
 wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane plane, int frequency,
                                           const ws_result_band *band, wavesim_error *error);
 
-// The checksum of each sheet's state, which is kept and dropped with the planes.
+// The checksum of each shot's state, which is kept and dropped with the planes.
 wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,
                                          wavesim_error *error);
 
@@ -130,20 +130,21 @@ wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *chec
 wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double energy,
                                      wavesim_error *error);
 
-// Sets /steps_done. Exactly the samples and snapshots up to `step` must have been appended.
-// Two small writes a sheet and no sync: cheap enough for every window. A survey's planes alone are
-// synced first, because a shot that is finished needs no checkpoint.
+// Sets /steps_done. Exactly the samples and snapshots up to `step` must have been appended. It
+// costs two small writes for each shot and no sync, so it can follow every window. The exception is
+// a batch with new planes: those are synced first, because a finished shot has no checkpoint.
 wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *error);
 
-// As of the last commit: what a checkpoint of that step stores.
+// The progress at the last commit, which a checkpoint of that step stores.
 ws_result_progress ws_result_progress_of(const ws_result *result);
 
 // Goes back to the progress of the last commit or an earlier one, and erases all that came after.
 wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *progress,
                                 wavesim_error *error);
 
-// Puts all commits so far on the disk. Call it before publishing a checkpoint, and at the end.
-// It fails if the file is no longer at its path, as a commit does if it is gone for good.
+// Makes all commits so far durable. Call it before publishing a checkpoint, and at the end. It
+// fails if the file has been moved or removed. A commit fails only if it was removed or
+// overwritten.
 wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
 
 // The run id of the result at `path`, and how far it has got.
@@ -153,6 +154,6 @@ wavesim_status ws_result_peek(const char *path, ws_result_progress *progress, wa
 wavesim_status ws_result_peek_batch(const char *path, ws_batch batch, ws_result_progress *progress,
                                     wavesim_error *error);
 
-// Writes only what a result says of the model: the config, the medium, sources and receivers.
+// Writes only the part of a result that describes the model: config, medium, sources and receivers.
 wavesim_status ws_result_write_model(const char *path, const ws_result_description *description,
                                      wavesim_error *error);

@@ -64,8 +64,8 @@ int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t s
   return samples * ws_series_sample_rows(contents, series);
 }
 
-// Finds a dataset of the kind and shape that `wanted` has for one shot. There -1 is any length, and
-// a size of 0 either precision.
+// Finds a dataset with the kind and shape that `wanted` has for one shot. In `wanted`, a length of
+// -1 matches any length, and a size of 0 either precision.
 static wavesim_status find_shaped(const ws_reader *reader, int64_t shots, ws_dataset wanted,
                                   ws_dataset *dataset, wavesim_error *error) {
   if (shots > 0) wanted = ws_dataset_stack(wanted, shots);
@@ -94,7 +94,7 @@ static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
   return find_shaped(reader, 0, ws_result_template.history, &datasets->history, error);
 }
 
-// The latest of the slots that is whole and, unless `step` is NULL, of that step. Or NULL.
+// The latest intact slot, which must be of `step` unless that is NULL. NULL if there is none.
 static const ws_commit *latest_of(const ws_commit slots[2], const int64_t *step) {
   const ws_commit *latest = NULL;
   for (const ws_commit *slot = slots; slot < slots + 2; slot++) {
@@ -113,10 +113,10 @@ static wavesim_status read_commit(const ws_reader *reader, ws_result_contents *c
     ws_commit slots[2] = {0};
     WS_TRY(ws_reader_rows(reader, &datasets->steps_done, 0, 1, &steps_done, error));
     WS_TRY(ws_reader_rows(reader, &datasets->commits, 0, 2, slots, error));
-    const ws_commit *in_force = latest_of(slots, &steps_done);
-    const ws_commit *best = in_force ? in_force : latest_of(slots, NULL);
+    const ws_commit *current = latest_of(slots, &steps_done);
+    const ws_commit *best = current ? current : latest_of(slots, NULL);
     if (best) contents->commit = *best;
-    if (in_force) return WAVESIM_OK;
+    if (current) return WAVESIM_OK;
   }
   return WS_DAMAGED(reader, error, "/steps_done does not agree with /run/commits");
 }

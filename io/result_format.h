@@ -24,22 +24,21 @@ enum {
 };
 extern const char *const ws_output_names[WS_OUTPUTS];
 
-// A run or a shot has two slots for commits. A commit is written over the older one, and takes
-// effect when /steps_done is set to its step: the one in force is the latest whole one of that
-// step.
+// A run or a shot has two slots for commits. A commit overwrites the older one, and takes effect
+// when /steps_done is set to its step. The current commit is the latest intact one with that step.
 typedef struct {
   int64_t number;            // from 1; its parity is its slot
   int64_t step;              // -1 in a shot that has not begun
-  int64_t rows[WS_OUTPUTS];  // how many count
+  int64_t rows[WS_OUTPUTS];  // how many are valid
   uint64_t hash[WS_OUTPUTS];
-  uint64_t state_checksum;  // goes with the planes
+  uint64_t state_checksum;  // valid only while there are planes
   uint64_t checksum;        // of the words above
 } ws_commit;
 
 uint64_t ws_commit_checksum(const ws_commit *commit);
 
-// Entries are overwritten one by one, between commits, so each has a seal of its own. One counts
-// only if its step is committed, which an empty slot's NaN never is.
+// Entries are overwritten one by one, between commits, so each has its own checksum. An entry is
+// valid only if its step is committed. An empty slot has the step NaN.
 typedef struct {
   double step, energy;
   double checksum;  // of the two above
@@ -56,10 +55,11 @@ typedef struct {
   ws_dataset history;  // of ws_history_entry; a survey has none
 } ws_result_datasets;
 
-extern const ws_result_datasets ws_result_template;  // the shapes of the last three in a plain run
+extern const ws_result_datasets
+    ws_result_template;  // with only the shapes of the last three in a single run
 
-// Of a plain run; of one shot, which looks just like that, down to its hashes; or of a whole
-// survey, whose datasets have the shots in front and which has no commit.
+// Describes a single run, one shot or a whole survey. A shot looks exactly like a single run,
+// hashes included. A whole survey has a leading shot axis in each dataset, and no commit.
 typedef struct {
   ws_result_header header;
   ws_result_datasets datasets;
@@ -78,14 +78,14 @@ int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t s
 void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                     ws_result_contents *contents);
 
-// Whether two files' outputs differ in no more than the length of a plain run's series.
+// Whether two files' outputs have the same shapes. A single run's series may differ in length.
 bool ws_result_same_shapes(const ws_result_contents *a, const ws_result_contents *b);
 
 // Creates the file that was planned, and fills in the offsets.
 wavesim_status ws_result_lay_out(const char *path, const ws_result_description *run,
                                  ws_result_contents *contents, ws_file *file, wavesim_error *error);
 
-// Reads header, shapes and, unless it is a survey, the commit in force.
+// Reads the header, the shapes and, unless it is a survey, the current commit.
 wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *contents,
                               wavesim_error *error);
 
@@ -93,7 +93,7 @@ wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *conte
 wavesim_status ws_result_read_file(const char *path, ws_result_contents *contents,
                                    wavesim_error *error);
 
-// How many shots a file has, a plain run being one.
+// How many shots a file has. A single run counts as one.
 static inline int ws_shot_count(const ws_result_header *header) {
   return (int)WS_MAX(header->shots, 1);
 }
@@ -109,12 +109,12 @@ wavesim_status ws_result_positions(const ws_reader *reader, const ws_result_head
 // Where the parts of one shot lie in the `whole` file.
 ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot);
 
-// The same with the commit in force. Even after damage, `contents` is fit to be written over: it
-// then has the latest commit that is whole, or else that of a shot that has not begun.
+// The same with the shot's current commit. Even after damage, a writer can start from `contents`:
+// it then has the latest intact commit, or else that of a shot that has not begun.
 wavesim_status ws_shot_read(const ws_reader *reader, const ws_result_contents *whole, int shot,
                             ws_result_contents *contents, wavesim_error *error);
 
-// Of a plain run or a shot.
+// Of a single run or a shot.
 static inline bool ws_shot_has_planes(const ws_result_contents *contents) {
   return contents->commit.rows[WS_SERIES + WS_RESULT_FINAL] > 0;
 }
@@ -123,7 +123,7 @@ static inline bool ws_shot_is_finished(const ws_result_contents *contents) {
   return contents->commit.step == contents->header.steps && ws_shot_has_planes(contents);
 }
 
-// Verifies what a plain run or a shot has committed of one output, or of all.
+// Verifies what a single run or a shot has committed of one output, or of all.
 wavesim_status ws_shot_verify_output(const ws_reader *reader, const ws_result_contents *contents,
                                      int output, wavesim_error *error);
 wavesim_status ws_shot_verify(const ws_reader *reader, const ws_result_contents *contents,

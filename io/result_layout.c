@@ -1,4 +1,4 @@
-// What a new result holds, and how h5py, xarray and VTK are to see it.
+// The datasets of a new result, and the metadata that h5py, xarray and VTK need.
 #include <stdio.h>
 
 #include "io/result_format.h"
@@ -86,8 +86,8 @@ bool ws_result_same_shapes(const ws_result_contents *a, const ws_result_contents
   return true;
 }
 
-// Gives a dataset its unit and, unless it is an axis itself, its axes. They end with NULL. One more
-// in front of those is the shots'.
+// Sets a dataset's unit and attaches `axes`, which end with NULL. An extra leading axis is attached
+// to /shot. If `axes` is NULL, the dataset is itself an axis.
 static void describe(ws_writer *writer, const ws_dataset *dataset, const char *units,
                      const char *const *axes) {
   if (dataset->rank == 0) return;

@@ -55,7 +55,8 @@ static wavesim_status check_same_run(const char *path, const ws_result_contents 
                    planned->header.steps, progress->step);
   }
   if (!ws_result_same_shapes(found, planned) || progress->step > found->header.steps) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has other shapes than the checkpoint's run", path);
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has different shapes from the checkpoint's run",
+                   path);
   }
   return WAVESIM_OK;
 }

@@ -1,9 +1,9 @@
-// What the files that open a result share with the one that writes it.
+// The inside of a ws_result, shared by the files that open and write one.
 #pragma once
 
 #include "io/result_format.h"
 
-// A plain run, or one shot of a batch.
+// A single run, or one shot of a batch.
 typedef struct {
   ws_result_contents contents;
   ws_commit next;  // the rows written so far, and their hashes
@@ -25,23 +25,24 @@ struct ws_result {
 wavesim_status ws_result_allocate(const char *path, const ws_result_description *description,
                                   ws_result **result, wavesim_error *error);
 
-// Gives `commit` its number and its seal, and makes it the one in force.
+// Sets the number and checksum of `commit`, and makes it the current one.
 wavesim_status ws_commit_write(const ws_file *file, ws_result_contents *contents, ws_commit commit,
                                wavesim_error *error);
 
-// The commit, without planes, that a plain run had made at `progress`.
+// The commit, without planes, that a single run had made at `progress`.
 ws_commit ws_commit_at(const ws_result_contents *contents, const ws_result_progress *progress);
 
 // As ws_result_rewind, but a batch whose data does not match `progress` is WAVESIM_DIFFERENT, and
-// stays as it was. Step -1 empties it.
+// is left unchanged. Step -1 empties a batch.
 wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *progress,
                                  wavesim_error *error);
 
-// Adds rows to a series of a plain run.
+// Adds rows to a series of a single run.
 wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t count, const void *rows,
                                      wavesim_error *error);
 
-// Puts an entry in its slot of `history`, and returns the slot; and writes all slots to the file.
+// The first stores an entry in `history` and returns its slot. The second writes all slots to the
+// file.
 int64_t ws_result_set_history(ws_result *result, ws_history_entry entry);
 wavesim_status ws_result_write_history(const ws_result *result, wavesim_error *error);
 

@@ -1,5 +1,5 @@
-// The file keeps one rule: the rows that a commit in force counts are never written to. So data
-// goes in before the commit that counts it, and is erased after the commit that drops it.
+// Writes a result. Invariant: rows that the current commit counts are never written to. So data is
+// written before the commit that counts it, and erased after the commit that drops it.
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -63,7 +63,7 @@ static void copy_row(const char *from, int stride, const ws_dataset *dataset, ch
   }
 }
 
-// Writes `rows` to every sheet of an output, from row `first`.
+// Writes `rows` to every shot of an output, from row `first`.
 static wavesim_status write_rows(ws_result *result, int output, int64_t first, strided_rows rows,
                                  wavesim_error *error) {
   const ws_dataset *dataset = &result->shot->contents.datasets.output[output];
@@ -154,7 +154,7 @@ static ws_commit without_planes(ws_commit commit) {
   return commit;
 }
 
-// Puts `commit` in force, and erases the rows that were written and that it does not count.
+// Makes `commit` current, and then erases the written rows that it does not count.
 static wavesim_status commit_and_erase(const ws_file *file, ws_result_shot *shot, ws_commit commit,
                                        wavesim_error *error) {
   WS_TRY(ws_commit_write(file, &shot->contents, commit, error));
@@ -217,7 +217,7 @@ static wavesim_status report_loss(const ws_result *result, const char *how, wave
                  result->path.text, how);
 }
 
-// Steps that go to a file which is removed, or which another program has overwritten, are lost.
+// Fails if the file has been removed or overwritten, since further steps would be lost.
 static wavesim_status check_not_replaced(const ws_result *result, wavesim_error *error) {
   if (!result->published) return WAVESIM_OK;
   if (ws_file_is_removed(&result->file)) return report_loss(result, "removed or replaced", error);
@@ -231,7 +231,7 @@ static wavesim_status check_not_replaced(const ws_result *result, wavesim_error 
   return report_loss(result, "overwritten", error);
 }
 
-// All sheets are written alike, so the first speaks for them.
+// All shots are written alike, so only the first is checked.
 static wavesim_status check_complete(const ws_result *result, int64_t step, wavesim_error *error) {
   const ws_result_shot *shot = result->shot;
   for (int i = 0; i < (result->new_planes ? WS_OUTPUTS : WS_SERIES); i++) {
@@ -319,7 +319,7 @@ ws_commit ws_commit_at(const ws_result_contents *contents, const ws_result_progr
   return commit;
 }
 
-// Without HDF5, which may be busy with a checkpoint.
+// It does not call HDF5, which another thread may be using for a checkpoint.
 static wavesim_status hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
                                   uint64_t *hash, wavesim_error *error) {
   const int64_t block = ws_dataset_block_rows(dataset), bytes = ws_dataset_row_bytes(dataset);
@@ -335,7 +335,8 @@ static wavesim_status hash_stored(const ws_file *file, const ws_dataset *dataset
   return status;
 }
 
-// A batch's progress has only the sum of its shots' hashes, so each one's comes from its data.
+// A batch's progress has only the sum of its shots' hashes, so each is computed again from the
+// data.
 static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commits,
                                        wavesim_error *error) {
   for (int series = 0; series < WS_SERIES; series++) {
@@ -365,11 +366,11 @@ wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *pr
       result->batch.count > 0 ? recompute_hashes(result, commits, error) : WAVESIM_OK;
   for (int s = 0; s < result->shot_count && status == WAVESIM_OK; s++) {
     // A finished run that is opened at its last step keeps its planes.
-    const ws_commit *in_force = &result->shot[s].contents.commit;
-    const bool stays = in_force->step == commits[s].step &&
-                       !memcmp(in_force->hash, commits[s].hash, sizeof(uint64_t[WS_SERIES]));
+    const ws_commit *current = &result->shot[s].contents.commit;
+    const bool stays = current->step == commits[s].step &&
+                       !memcmp(current->hash, commits[s].hash, sizeof(uint64_t[WS_SERIES]));
     status =
-        commit_and_erase(&result->file, &result->shot[s], stays ? *in_force : commits[s], error);
+        commit_and_erase(&result->file, &result->shot[s], stays ? *current : commits[s], error);
   }
   free(commits);
   result->new_planes = false;

@@ -1,14 +1,14 @@
 // The result of a survey as a whole. Its shots are written in batches, through io/result.h.
 //
-// One process holds the lock of io/lock.h for all, and sees to it that no two write the same shot.
+// One process holds the lock of io/lock.h for all, and ensures that no two write the same shot.
 #pragma once
 
 #include "io/disk.h"
 #include "io/result.h"
 
-// Draws a run id, and writes a survey of `description->shots` shots, none begun, which
-// ws_file_deliver then puts in place of whatever is at `path`. An output that cannot be written or
-// does not fit is WAVESIM_BAD_INPUT, and nothing has changed.
+// Generates a run id, and writes an empty survey of `description->shots` shots under a temporary
+// name. ws_file_deliver then renames it to `path`. An output that cannot be written or does not fit
+// is WAVESIM_BAD_INPUT, and nothing has changed.
 wavesim_status ws_survey_file_stage(const char *path, const ws_result_description *description,
                                     ws_file *file, wavesim_error *error);
 
@@ -28,6 +28,6 @@ typedef struct {
 } ws_survey_progress;
 
 // How far each shot has got. With `verify`, the data of the finished ones is read and checked.
-// Anything but a survey with a sound header is WAVESIM_BAD_INPUT.
+// Anything but a survey with an intact header is WAVESIM_BAD_INPUT.
 wavesim_status ws_survey_file_read(const char *path, bool verify, ws_survey_progress *progress,
                                    wavesim_error *error);

@@ -9,8 +9,8 @@ static bool failed(const ws_writer *writer) {
   return writer->status != WAVESIM_OK;
 }
 
-// Passes on what an HDF5 call returned, noting a failure. A call on the invalid id that a failed
-// one gave fails in its turn and harms nothing.
+// Passes on what an HDF5 call returned, and records a failure. Later calls on the resulting invalid
+// id fail harmlessly.
 static hid_t check(ws_writer *writer, hid_t returned) {
   if (returned < 0 && !failed(writer)) {
     ws_hdf5_explain(writer->error);
@@ -155,7 +155,7 @@ void ws_writer_store_sequence(ws_writer *writer, const char *name, const ws_sequ
   ws_writer_numbers(writer, name, "checksum", WS_UNSIGNED, 0, &hash);
 }
 
-// Takes over `type`.
+// Closes `type`.
 static void add_attribute(ws_writer *writer, const char *object, const char *name, hid_t type,
                           hsize_t count, const void *values) {
   if (!failed(writer)) {

@@ -40,13 +40,14 @@ typedef struct {
 } ws_sequence;
 void ws_writer_store_sequence(ws_writer *writer, const char *name, const ws_sequence *sequence);
 
-// Attributes of `object`: `count` numbers of 8 bytes, or with 0 a scalar; text of a fixed length,
-// which HDF5's own checksums cover; and a label, which Python reads as str rather than bytes.
+// These add an attribute to `object`. Numbers have 8 bytes each, and a `count` of 0 gives a scalar.
+// Text has a fixed length, so HDF5's own checksums cover it. A label has a variable length, so
+// Python reads it as str rather than bytes.
 void ws_writer_numbers(ws_writer *writer, const char *object, const char *name, ws_value_kind kind,
                        int count, const void *values);
 void ws_writer_text(ws_writer *writer, const char *object, const char *name, const char *text);
 void ws_writer_label(ws_writer *writer, const char *object, const char *name, const char *text);
 
-// Makes a dataset a dimension scale, and names an axis of another one after it.
+// The first makes a dataset a dimension scale. The second attaches one to an axis of a dataset.
 void ws_writer_scale(ws_writer *writer, const char *scale);
 void ws_writer_attach(ws_writer *writer, const char *dataset, int axis, const char *scale);

@@ -37,7 +37,7 @@ static wavesim_status measure(void *context, const ws_samples *samples, wavesim_
 static wavesim_status measure_shots(const ws_gather *gather, const ws_time_axis *axis,
                                     levels *level, wavesim_error *error) {
   for (int i = 0; i < gather->shot_count; i++) {
-    const ws_gather shot = ws_gather_turn(gather, i);
+    const ws_gather shot = ws_gather_select(gather, i);
     WS_TRY(ws_gather_visit(&shot, axis, measure, level, error));
   }
   return WAVESIM_OK;

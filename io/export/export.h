@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
   int64_t samples, receivers;  // in each shot
-  int shots, shots_left_out;   // the second are not finished
+  int shots, shots_left_out;   // those left out are not finished
   double start, interval;      // in seconds, after stretching
   bool resampled;
   double power_kept;  // the share that resampling left

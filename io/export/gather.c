@@ -65,7 +65,7 @@ static wavesim_status read_points(const ws_gather *gather, const char *const nam
   return WS_DAMAGED(gather->reader, error, "%s has the wrong size", names[1]);
 }
 
-// Takes a shot if it has any traces, or with `whole_only` all of them.
+// Adds a shot if it has any traces, or with `whole_only` if they are complete.
 static wavesim_status offer_shot(ws_gather *gather, int shot, bool whole_only,
                                  wavesim_error *error) {
   ws_result_contents run;
@@ -101,7 +101,7 @@ wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char 
   const ws_result_header *header = &gather->whole.header;
   WS_TRY(ws_result_read(reader, &gather->whole, error));
   WS_TRY(choose_shots(gather, shot, error));
-  *gather = ws_gather_turn(gather, 0);
+  *gather = ws_gather_select(gather, 0);
   WS_TRY(read_points(gather, (const char *[]){"/source_x", "/source_y"}, gather->source, error));
   WS_TRY(
       read_points(gather, (const char *[]){"/receiver_x", "/receiver_y"}, gather->receiver, error));
@@ -117,11 +117,11 @@ wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char 
   return choose_receivers(gather, receivers, error);
 }
 
-ws_gather ws_gather_turn(const ws_gather *gather, int index) {
-  ws_gather turned = *gather;
-  turned.shot = gather->shots[index];
-  turned.traces = ws_shot_contents(&gather->whole, turned.shot).datasets.output[WS_TRACES];
-  return turned;
+ws_gather ws_gather_select(const ws_gather *gather, int index) {
+  ws_gather result = *gather;
+  result.shot = gather->shots[index];
+  result.traces = ws_shot_contents(&gather->whole, result.shot).datasets.output[WS_TRACES];
+  return result;
 }
 
 double ws_gather_receiver(const ws_gather *gather, int64_t index, int axis) {
@@ -217,7 +217,8 @@ static void reach_of(const resampler *filter, int64_t index, int64_t reach[2]) {
   reach[1] = (int64_t)ceil(centre + LOBES * filter->lobe);
 }
 
-// Past its ends a trace goes on turned about its end point, which keeps its value and its slope.
+// A trace is extended past each end by odd reflection about the end point, which keeps its value
+// and slope continuous.
 static void resample_one(const resampler *filter, const ws_samples *stored, int64_t index,
                          int64_t width, double *to) {
   const double centre = filter->first + (double)index * filter->step;

@@ -1,4 +1,4 @@
-// The chosen traces of a result on a time axis of the caller's choice, a block at a time.
+// A shot gather: the chosen traces of a result, read a block at a time on any time axis.
 #pragma once
 
 #include "base/array.h"
@@ -9,7 +9,8 @@ typedef struct {
   int64_t count;
 } ws_time_axis;
 
-// Times and positions have been stretched. It shows one of the chosen shots; a plain run is shot 0.
+// Times and positions include the stretch. One of the chosen shots is selected at a time; a single
+// run is shot 0.
 typedef struct {
   const ws_reader *reader;
   ws_result_contents whole;
@@ -21,25 +22,25 @@ typedef struct {
   int64_t receiver_count;
   int64_t *receivers;               // likewise
   ws_array receiver[2], source[2];  // x and y of all in the result, with a row for each shot
-  int shot;                         // the one shown
+  int shot;                         // the selected shot
   ws_dataset traces;                // and its traces
 } ws_gather;
 
-// Verifies the traces of `shot`, or with -1 those of a plain run or of every shot that has all of
-// its own. Release the gather even after a failure.
+// Chooses and verifies the traces of `shot`. With -1 it takes those of a single run, or of every
+// shot whose traces are complete. Release the gather even after a failure.
 wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char *receivers,
                               double stretch, ws_gather *gather, wavesim_error *error);
 void ws_gather_release(ws_gather *gather);
 
-// The gather showing another of the chosen shots. It borrows from `gather`, and is not released.
-ws_gather ws_gather_turn(const ws_gather *gather, int index);
+// A view with another of the chosen shots selected. It borrows from `gather`, and is not released.
+ws_gather ws_gather_select(const ws_gather *gather, int index);
 
-// Along an axis: where a chosen receiver is, and the middle of the sources.
+// One coordinate of a chosen receiver, and of the mean position of the sources.
 double ws_gather_receiver(const ws_gather *gather, int64_t index, int axis);
 double ws_gather_source(const ws_gather *gather, int axis);
 
-// The samples from `start` at this interval that the stored ones span. It is exactly the stored
-// axis if it differs from that only by rounding.
+// The axis from `start` with this interval that ends within the stored samples. It is exactly the
+// stored axis if it differs from that only by rounding.
 ws_time_axis ws_gather_axis(const ws_gather *gather, double start, double interval);
 bool ws_gather_resamples(const ws_gather *gather, const ws_time_axis *axis);
 
@@ -50,7 +51,7 @@ typedef struct {
 
 typedef wavesim_status ws_visitor(void *context, const ws_samples *samples, wavesim_error *error);
 
-// Hands over all samples of `axis`, in order. Resampling is band-limited: it keeps what lies below
-// 0.43 of the lower rate, and lets nothing fold back.
+// Passes all samples of `axis` to `visit`, in order. Resampling is band-limited: it keeps
+// frequencies below 0.43 of the lower rate, and does not alias.
 wavesim_status ws_gather_visit(const ws_gather *gather, const ws_time_axis *axis, ws_visitor *visit,
                                void *context, wavesim_error *error);

@@ -13,7 +13,7 @@ enum {
   CARD = 80,  // characters in a line of the text header
 };
 
-// Of the chosen receivers, and with -1 of the source.
+// A coordinate of a chosen receiver, or of the source if `trace` is -1.
 static double position(const ws_gather *shot, int64_t trace, int axis) {
   return trace < 0 ? ws_gather_source(shot, axis) : ws_gather_receiver(shot, trace, axis);
 }
@@ -22,7 +22,7 @@ static double position(const ws_gather *shot, int64_t trace, int axis) {
 static double units_a_metre(const ws_gather *gather) {
   double farthest = 0, units = 1e4;
   for (int i = 0; i < gather->shot_count; i++) {
-    const ws_gather shot = ws_gather_turn(gather, i);
+    const ws_gather shot = ws_gather_select(gather, i);
     for (int64_t trace = -1; trace < gather->receiver_count; trace++) {
       farthest = fmax(farthest, fmax(position(&shot, trace, 0), position(&shot, trace, 1)));
     }
@@ -54,7 +54,7 @@ static wavesim_status check_shots(const ws_gather *gather, wavesim_error *error)
   }
   const double units = units_a_metre(gather);
   for (int i = 0; i < gather->shot_count; i++) {
-    const ws_gather shot = ws_gather_turn(gather, i);
+    const ws_gather shot = ws_gather_select(gather, i);
     WS_TRY(check_positions(&shot, units, error));
   }
   return WAVESIM_OK;
@@ -138,7 +138,7 @@ static int write_binary_header(segy_file *file, const ws_export_job *job) {
   return segy_write_binheader(file, header);
 }
 
-// One shot on its way into the file.
+// The state of writing one shot.
 typedef struct {
   const ws_export_job *job;
   const char *path;
@@ -206,7 +206,7 @@ static wavesim_status write_shots(record *segy, wavesim_error *error) {
     return WS_DISK_FAULT(error, "write", segy->path);
   }
   for (int i = 0; i < job->gather->shot_count; i++) {
-    segy->shot = ws_gather_turn(job->gather, i);
+    segy->shot = ws_gather_select(job->gather, i);
     segy->first_trace = i * traces;
     for (int axis = 0; axis < 2; axis++) segy->source[axis] = position(&segy->shot, -1, axis);
     for (int trace = 0; trace < traces; trace++) {

@@ -1,5 +1,5 @@
-// What a file's named axes and their coordinates say of a map: which axis is x, which way each
-// runs, and how far apart its nodes are.
+// Uses a file's named axes and their coordinates to find which axis is x, which way each runs, and
+// how far apart the nodes are.
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -7,7 +7,8 @@
 #include "io/read/cells.h"
 #include "io/read/variable.h"
 
-// Of two axes, the one that comes first here is the grid's x. So a section may be (y, z) too.
+// Of a map's two axes, the one listed first here becomes the grid's x. So (y, z) is a valid section
+// too.
 typedef enum { UNKNOWN, ALONG_X, ALONG_Y, ALONG_Z } direction;
 
 typedef struct {
@@ -155,14 +156,14 @@ static bool has_step(const axis *own, double step) {
 }
 
 static wavesim_status check_spacing(const ws_reading *reading, const axis *own, int along) {
-  static const char way_out[] = "or take the values as they are with check_spacing = false";
+  static const char remedy[] = "or take the values as they are with check_spacing = false";
   const double spacing = reading->input->spacing[along], unit = metres_in(own->units.text);
   const double step = fabs(last_of(own) - first_of(own)) / (double)(own->coordinates.columns - 1);
   const bool is_measured = has_unit(own);
   if (spacing == 0) return WAVESIM_OK;
   if (is_measured && unit == 0) {
     return WS_BAD_FILE(reading, "its axis \"%s\" is in %s; give it in m, km, cm, mm, um or ft, %s",
-                       own->name.text, own->units.text, way_out);
+                       own->name.text, own->units.text, remedy);
   }
   // Without a unit they may be metres, kilometres or indices.
   if (is_measured ? has_step(own, spacing / unit)
@@ -171,13 +172,13 @@ static wavesim_status check_spacing(const ws_reading *reading, const axis *own, 
   }
   if (!has_step(own, step)) {
     return WS_BAD_FILE(reading, "its axis \"%s\" is not evenly spaced; resample it, %s",
-                       own->name.text, way_out);
+                       own->name.text, remedy);
   }
   return WS_BAD_FILE(reading,
                      "its axis \"%s\" has a spacing of %.9g%s%s, and the grid has d%c = %.9g m; "
                      "make them agree, %s",
                      own->name.text, step, is_measured ? " " : "",
-                     is_measured ? own->units.text : "", "xy"[along], spacing, way_out);
+                     is_measured ? own->units.text : "", "xy"[along], spacing, remedy);
 }
 
 // `axes` are the slow one and the fast one.

@@ -11,8 +11,8 @@ typedef struct {
 // Start from {0}.
 typedef struct {
   ws_name_list maps;
-  ws_name_list thin;  // single rows and columns, which MATLAB makes of all vectors and numbers
-  bool has_given;     // the one that the user named
+  ws_name_list thin;  // single rows and columns; MATLAB stores all vectors and scalars so
+  bool has_given;     // the array that the user named is present
 } ws_choice_of_map;
 
 // A negative rank stands for an array that cannot be opened. It may be the map, so it counts.

@@ -137,7 +137,7 @@ static hid_t open_scale(const ws_variable *variable, int axis) {
   return scale;
 }
 
-// A label of the axis counts for more than the name of its dimension scale.
+// An axis's label takes precedence over the name of its dimension scale.
 static bool open_axis(const ws_variable *variable, int axis, ws_label *name,
                       ws_variable *coordinates) {
   static const char lacks_values[] = "This is a netCDF dimension but not a netCDF variable";
@@ -156,7 +156,7 @@ static bool open_axis(const ws_variable *variable, int axis, ws_label *name,
   return false;
 }
 
-// They are looked for in the variable's own group.
+// It looks only in the variable's own group.
 static bool open_along(const ws_variable *variable, int axis, const char *name,
                        ws_variable *numbers) {
   ws_label own = {""};
@@ -186,7 +186,7 @@ typedef struct {
   ws_choice_of_map choice;
 } dataset_search;
 
-// 0 for what is no array of numbers, and negative if it cannot be opened.
+// 0 for anything but an array of numbers; negative if the object cannot be opened.
 static int rank_of(hid_t group, const char *name, int64_t shape[WS_MAX_AXES]) {
   const ws_variable object = {.id = H5Oopen(group, name, H5P_DEFAULT)};
   if (object.id < 0) return -1;

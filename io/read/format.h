@@ -17,8 +17,8 @@ typedef struct {
   // Maps only.
   int64_t nx, ny;           // 0 where not known yet
   int64_t first_row, rows;  // the rows to read
-  char fastest;             // the user's, or else the format's custom
-  bool column_major;        // a reader sets this first if its shape's first axis is the fastest
+  char fastest;             // the user's setting, or else the format's convention
+  bool column_major;        // a reader sets this if its shape's first axis is the fastest,
   bool reversed[2];         // and this if the file runs backwards along x or y
   bool transposed;          // the array is [nx][rows]
   int y_axis;               // in the reader's shape
@@ -38,8 +38,9 @@ ws_format_reader ws_read_text_positions, ws_read_npy_positions, ws_read_stations
 // The two axes of a shape that are left when those of length 1 are dropped; false if more are left.
 bool ws_map_axes(int rank, const int64_t *shape, int axes[2]);
 
-// A map's reader says what its file holds. This holds the shape to the grid's, and allocates the
-// array, for the wanted rows, if there is one. From then on `first_row` counts in the file.
+// A map's reader calls this with the shape that its file holds, after setting `column_major` and
+// `reversed`. It checks the shape against the grid's, and allocates the array, if there is one, for
+// the wanted rows. From then on `first_row` is in the file's order.
 wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
                             ws_array_type type);
 

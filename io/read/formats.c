@@ -23,27 +23,38 @@ typedef struct {
   signature start;
 } format;
 
-// A file with an unknown extension has the first format that serves its purpose.
-// clang-format off
+// A file with an unknown extension is given the first format that can be read for its purpose.
 static const format formats[] = {
     {"raw", {".f32"}, {ws_read_raw_map}, 0, BYTE_ORDER_SETTING, {0}},
-    {"text", {".txt", ".csv", ".tsv"},
-     {ws_read_text_map, ws_read_text_wavelet, ws_read_text_positions}, 'x', 0, {0}},
+    {"text",
+     {".txt", ".csv", ".tsv"},
+     {ws_read_text_map, ws_read_text_wavelet, ws_read_text_positions},
+     'x',
+     0,
+     {0}},
     {"hdf5", {".h5", ".hdf5", ".hdf", ".he5"}, {ws_read_hdf5_map}, 'x', DATASET, STARTS("\x89HDF")},
     {"netcdf", {".nc", ".nc4", ".cdf"}, {ws_read_netcdf_map}, 'x', DATASET, STARTS("CDF")},
     {"mat", {".mat"}, {ws_read_mat_map}, 'x', DATASET, STARTS("MATLAB")},
-    {"npy", {".npy"}, {ws_read_npy_map, ws_read_npy_wavelet, ws_read_npy_positions}, 'x', 0,
+    {"npy",
+     {".npy"},
+     {ws_read_npy_map, ws_read_npy_wavelet, ws_read_npy_positions},
+     'x',
+     0,
      STARTS("\x93NUMPY")},
     {"npz", {".npz"}, {ws_read_npz_map}, 'x', DATASET, {0}},
-    {"segy", {".sgy", ".segy"}, {ws_read_segy_map, ws_read_segy_wavelet}, 'y',
-     SAMPLE_FORMAT | BYTE_ORDER_SETTING, {0}},
+    {"segy",
+     {".sgy", ".segy"},
+     {ws_read_segy_map, ws_read_segy_wavelet},
+     'y',
+     SAMPLE_FORMAT | BYTE_ORDER_SETTING,
+     {0}},
     {"su", {".su"}, {ws_read_su_map, ws_read_su_wavelet}, 'y', BYTE_ORDER_SETTING, {0}},
     {"png", {".png"}, {ws_read_png_map}, 'x', 0, STARTS("\x89PNG")},
     {"wav", {".wav"}, {NULL, ws_read_wav_wavelet}, 0, 0, STARTS("RIFF")},
     {"stations", {NULL}, {NULL, NULL, ws_read_stations}, 0, 0, {0}},
 };
 
-// Files that people bring and that are not read.
+// Common kinds of file that are not supported, and the advice for each.
 typedef struct {
   const char *what, *advice;
   const char *extensions[5];
@@ -51,18 +62,28 @@ typedef struct {
 } other_kind;
 
 static const other_kind other_kinds[] = {
-    {"a TIFF picture", "save its values as .npy, or a mask as PNG", {".tif", ".tiff"},
+    {"a TIFF picture",
+     "save its values as .npy, or a mask as PNG",
+     {".tif", ".tiff"},
      {STARTS("II*\0"), STARTS("MM\0*")}},
     {"a BMP picture", "save it as PNG", {".bmp"}, {STARTS("BM")}},
     {"a JPEG picture", "save it as PNG", {".jpg", ".jpeg"}, {STARTS("\xff\xd8\xff")}},
     {"a GIF picture", "save it as PNG", {".gif"}, {STARTS("GIF8")}},
-    {"a spreadsheet", "save it as CSV", {".xlsx", ".xlsm", ".xls", ".ods"},
+    {"a spreadsheet",
+     "save it as CSV",
+     {".xlsx", ".xlsm", ".xls", ".ods"},
      {STARTS("\xd0\xcf\x11\xe0")}},
-    {"a ZIP archive", "unpack it, or if it is from numpy.savez name it .npz", {".zip"},
+    {"a ZIP archive",
+     "unpack it, or if it is from numpy.savez name it .npz",
+     {".zip"},
      {STARTS("PK\3\4")}},
     {"compressed with gzip", "unpack it first", {".gz", ".tgz"}, {STARTS("\x1f\x8b\x08")}},
     {"compressed with bzip2", "unpack it first", {".bz2"}, {STARTS("BZh")}},
-    {"compressed with xz", "unpack it first", {".xz"}, {STARTS("\xfd" "7zXZ")}},
+    {"compressed with xz",
+     "unpack it first",
+     {".xz"},
+     {STARTS("\xfd"
+             "7zXZ")}},
     {"compressed with zstd", "unpack it first", {".zst"}, {STARTS("\x28\xb5\x2f\xfd")}},
     {"compressed with lzf", "unpack it first", {".lzf"}, {STARTS("ZV\0"), STARTS("ZV\1")}},
 };
@@ -144,8 +165,8 @@ static bool is_text(const char *head, size_t length) {
   return true;
 }
 
-// Raw and text files have no signature, and may begin with any by chance. So another kind's
-// signature only explains a file that has failed to be read.
+// Raw and text files have no signature, and may begin with another format's by chance. So
+// signatures are only used to explain a failed read.
 static wavesim_status explain_failure(const ws_reading *reading, const format *chosen,
                                       ws_purpose purpose) {
   char head[256] = "";

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-// How many cells other than `taken` hold one of `names`, or with NULL anything; and the last.
+// Counts the cells other than `taken` that hold one of `names`, or any text if that is NULL.
+// `column` is set to the last of them.
 static int64_t find_column(const ws_cells *cells, const char *const *names, int64_t taken,
                            int64_t *column) {
   int64_t count = 0;
@@ -30,8 +31,8 @@ static bool is_listed(const char *word, size_t length, const char *const *list) 
   return false;
 }
 
-// Whether each word of a cell is the column's name, a qualifier or the unit, as in "receiver x in
-// m".
+// Whether each word of a cell is the column's name, a qualifier or the unit. An example is
+// "receiver x in m".
 static bool is_understood(const ws_table_columns *wanted, int which, const char *cell) {
   static const char marks[] = " \t_-./:()[]";
   bool needs_unit = false;
@@ -80,7 +81,7 @@ static void note_title(ws_header *header, const ws_cells *cells, int line, bool 
     title.is_single_words &= !space || strchr("([", space[1]);
   }
   header->last = title;
-  if (!is_comment && title.width > 1 && title.separator != ' ') header->last_parted = title;
+  if (!is_comment && title.width > 1 && title.separator != ' ') header->last_separated = title;
   const char *unit = title.names_a_column ? find_word(cells, wanted->wrong_units) : NULL;
   if (unit) header->wrong_unit = unit, header->wrong_unit_line = line;
 }
@@ -147,7 +148,7 @@ wavesim_status ws_header_finish(const ws_header *header, const ws_cells *row) {
     return WS_BAD_LINE(header->reading, header->wrong_unit_line, "the unit is %s; use %s",
                        header->wrong_unit, wanted->units[0]);
   }
-  const ws_title *titles[] = {&header->last_parted, &header->last};
+  const ws_title *titles[] = {&header->last_separated, &header->last};
   for (size_t i = 0; i < WS_COUNT(titles); i++) {
     if (!may_be_header(wanted, titles[i], row)) continue;
     return WS_BAD_LINE(header->reading, titles[i]->line,

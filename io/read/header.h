@@ -16,9 +16,9 @@ typedef struct {
   const char *const *names[2];
   const char *const *qualifiers;   // words that may stand beside a name
   const char *const *units;        // the spellings of the one unit, its full name first
-  const char *const *wrong_units;  // others, to be noticed where words are not parted into cells
+  const char *const *wrong_units;  // other units, which are refused even in a title
   const char *const *captions;     // words that say what the table is, and so mark a title
-  const char *known;               // tells a user what is understood
+  const char *known;               // the text that tells a user which names are accepted
   int64_t max_rows;
 } ws_table_columns;
 
@@ -41,10 +41,10 @@ typedef struct {
   int line;  // of the header, or 0
   int64_t width;
   int64_t column[2];
-  bool may_be_title;   // since only spaces part it, or it is a comment
-  wavesim_error flaw;  // of such a one, if it turns out to be the header
+  bool may_be_title;   // only spaces separate its cells, or it is a comment
+  wavesim_error flaw;  // the error to report if such a line turns out to be the header
 
-  ws_title last, last_parted;  // the latest title, and the latest with separators
+  ws_title last, last_separated;  // the latest title, and the latest one with separators
   int wrong_unit_line;
   const char *wrong_unit;
 } ws_header;
@@ -52,8 +52,9 @@ typedef struct {
 // Takes a line above the rows that holds no number.
 wavesim_status ws_header_offer(ws_header *header, const ws_cells *cells, int line, bool is_comment);
 
-// Takes the next line that is no comment. It drops a header that this shows to be a title.
+// Takes the next line that is not a comment. If its width shows the header to be a title, the
+// header is dropped.
 wavesim_status ws_header_confirm(ws_header *header, const ws_cells *cells, bool is_row);
 
-// Takes the first row, and refuses a line above it that may say more than was understood.
+// Takes the first row. It fails if a line above may be a header that was not understood.
 wavesim_status ws_header_finish(const ws_header *header, const ws_cells *row);

@@ -84,7 +84,7 @@ static void take_values(void *context, const char *path, const matvar_t *array) 
 
 typedef matvar_t *loader(mat_t *file, const char *name);
 
-// Has `visit` set the status, if it finds the chosen array.
+// Calls `visit`, which sets the status when it finds the chosen array.
 static wavesim_status visit_chosen(mat_t *file, loader *load, visitor *visit, mat_search *state) {
   ws_label top;
   snprintf(top.text, sizeof top.text, "%.*s", (int)strcspn(state->chosen, "/"), state->chosen);

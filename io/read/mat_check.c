@@ -29,10 +29,10 @@ static wavesim_status check_compressed(const ws_reading *reading, int64_t bytes,
                                        int64_t *unpacked) {
   z_stream stream = {0};
   if (inflateInit(&stream) != Z_OK) return WS_OUT_OF_MEMORY(reading->error);
-  const bool is_sound = inflates(reading->file, bytes, &stream);
+  const bool is_intact = inflates(reading->file, bytes, &stream);
   *unpacked += (int64_t)stream.total_out;
   inflateEnd(&stream);
-  return is_sound ? WAVESIM_OK : WS_BAD_FILE(reading, "is corrupt: a checksum does not match");
+  return is_intact ? WAVESIM_OK : WS_BAD_FILE(reading, "is corrupt: a checksum does not match");
 }
 
 // The header ends in "MI" if the file is big-endian. Then come elements, each behind its type and

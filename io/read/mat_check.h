@@ -1,4 +1,4 @@
-// The soundness of a MAT-file of versions 5 to 7.
+// Checks the integrity of a MAT-file of versions 5 to 7.
 #pragma once
 
 #include "io/read/format.h"

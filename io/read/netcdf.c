@@ -104,8 +104,8 @@ static void close_variable(WS_UNUSED const ws_variable *variable) {}
 static const ws_variable_calls calls = {text_of,   numbers_of, read_values,
                                         open_axis, open_along, close_variable};
 
-// ---- The library reads zeros where a file is cut short, so its least size is added up here.
-// Counts take `word` bytes, and names and attributes are padded to a multiple of four.
+// ---- The library reads zeros past the end of a truncated file, so the minimum size is computed
+// here. Counts take `word` bytes, and names and attributes are padded to a multiple of four.
 
 static double padded(size_t bytes) {
   return (double)ws_round_up((int64_t)bytes, 4);

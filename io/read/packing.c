@@ -11,7 +11,7 @@ typedef struct {
   double least;
   ws_numbers fill, missing;
   double valid[2];
-  bool judges_unpacked;  // whether `valid` is for the unpacked values
+  bool valid_is_unpacked;  // whether `valid` is for the unpacked values
 } packing;
 
 static double with_sign(const packing *packed, double value) {
@@ -35,7 +35,7 @@ static wavesim_status read_factor(const ws_reading *reading, const ws_variable *
   return WS_BAD_FILE(reading, "its attribute %s is not one number", name);
 }
 
-// An attribute that is compared with the values, and so is taken as one of them would be.
+// Reads an attribute that is compared with the values, and converts it as a value would be.
 static wavesim_status read_marks(const ws_reading *reading, const ws_variable *variable,
                                  const packing *packed, const char *name, ws_numbers *marks) {
   *marks = variable->calls->numbers(variable, name);
@@ -48,8 +48,8 @@ static wavesim_status read_marks(const ws_reading *reading, const ws_variable *v
   return WAVESIM_OK;
 }
 
-// What NetCDF leaves where nothing was written. Bytes have no value to spare for it. That of floats
-// is never a real value, so it counts in any file.
+// NetCDF's fill value for unwritten data. Bytes have none. That of floats is too large to be real
+// data, so it is honoured in HDF5 files too.
 static double default_fill(const ws_variable *variable) {
   static const double whole[2][9] = {
       {[2] = NC_FILL_SHORT, [4] = NC_FILL_INT, [8] = (double)NC_FILL_INT64},
@@ -71,9 +71,9 @@ static wavesim_status read_valid_range(const ws_reading *reading, const ws_varia
   }
   packed->valid[0] = range.count ? range.at[0] : low.count ? low.at[0] : -INFINITY;
   packed->valid[1] = range.count ? range.at[1] : high.count ? high.at[0] : INFINITY;
-  // The range has the type of the values that it is for.
+  // A floating-point range on integer data applies to the unpacked values.
   const ws_numbers *given = range.count ? &range : low.count ? &low : &high;
-  packed->judges_unpacked = variable->encoding.kind != WS_IEEE_FLOAT && !given->are_whole;
+  packed->valid_is_unpacked = variable->encoding.kind != WS_IEEE_FLOAT && !given->are_whole;
   return WAVESIM_OK;
 }
 
@@ -85,7 +85,7 @@ static wavesim_status read_packing(const ws_reading *reading, const ws_variable 
   WS_TRY(read_factor(reading, variable, "add_offset", &packed->offset));
   WS_TRY(read_marks(reading, variable, packed, "_FillValue", &packed->fill));
   WS_TRY(read_marks(reading, variable, packed, "missing_value", &packed->missing));
-  // Where the sign is changed, the default lies amid the real values.
+  // With _Unsigned, the default fill value would lie among the valid values.
   if (packed->fill.count == 0 && packed->wrap_at == 0) {
     packed->fill = (ws_numbers){.count = 1, .at = {default_fill(variable)}};
   }
@@ -102,7 +102,7 @@ static bool is_among(const ws_numbers *marks, double value) {
 static double unpack(const packing *packed, double stored) {
   const double value = packed->wrap_at > 0 ? with_sign(packed, stored) : stored;
   const double unpacked = value * packed->scale + packed->offset;
-  const double judged = packed->judges_unpacked ? unpacked : value;
+  const double judged = packed->valid_is_unpacked ? unpacked : value;
   const bool is_missing = is_among(&packed->fill, value) || is_among(&packed->missing, value);
   return is_missing || judged < packed->valid[0] || judged > packed->valid[1] ? NAN : unpacked;
 }

@@ -22,16 +22,16 @@ typedef struct {
   int64_t start[2], shift[2];
 } pass;
 
-static void give_up(png_structp png, png_const_charp message) {
+static void on_png_error(png_structp png, png_const_charp message) {
   ws_explain(png_get_error_ptr(png), "is truncated, corrupt or not a PNG: %s", message);
   png_longjmp(png, 1);
 }
 
-static void stay_quiet(png_structp png, png_const_charp message) {
+static void on_png_warning(png_structp png, png_const_charp message) {
   (void)png, (void)message;
 }
 
-// Grey in sRGB, which a file is taken to be in unless it says otherwise, and alpha; 8 bits each.
+// Requests 8-bit sRGB grey and 8-bit alpha. A file is taken to be sRGB unless it says otherwise.
 static void ask_for_pixels(png_structp png, png_infop info) {
   png_set_expand(png);
   png_set_scale_16(png);
@@ -108,7 +108,8 @@ static wavesim_status try_to_decode(decoder *work) {
 
 wavesim_status ws_read_png_map(ws_reading *reading) {
   decoder work = {.reading = reading};
-  work.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, reading->error, give_up, stay_quiet);
+  work.png =
+      png_create_read_struct(PNG_LIBPNG_VER_STRING, reading->error, on_png_error, on_png_warning);
   work.info = png_create_info_struct(work.png);
   const wavesim_status status = work.info ? try_to_decode(&work) : WS_OUT_OF_MEMORY(reading->error);
   png_destroy_read_struct(&work.png, &work.info, NULL);

@@ -5,7 +5,7 @@
 
 #include "io/read/encoding.h"
 
-// Text may have the size of a grid by chance.
+// A text file may by chance have the size that the grid needs.
 static bool starts_with_numerals(const ws_reading *reading) {
   char head[257] = "";
   const ssize_t length = pread(fileno(reading->file), head, sizeof head - 1, 0);

@@ -27,20 +27,20 @@ static wavesim_status open_and_read(ws_reading *reading, ws_purpose purpose) {
 // In bands, so that the rows being read stay in the cache.
 static wavesim_status transpose(ws_array *array, wavesim_error *error) {
   enum { BAND = 16 };
-  ws_array turned;
-  WS_TRY(ws_array_allocate(&turned, array->type, array->columns, array->rows, error));
+  ws_array result;
+  WS_TRY(ws_array_allocate(&result, array->type, array->columns, array->rows, error));
   for (int64_t first = 0; first < array->rows; first += BAND) {
     for (int64_t column = 0; column < array->columns; column++) {
       for (int64_t row = first; row < WS_MIN(first + BAND, array->rows); row++) {
-        ws_array_set(&turned, column * array->rows + row,
+        ws_array_set(&result, column * array->rows + row,
                      ws_array_get(array, row * array->columns + column));
       }
     }
   }
   free(array->data);
-  array->data = turned.data;
-  array->rows = turned.rows;
-  array->columns = turned.columns;
+  array->data = result.data;
+  array->rows = result.rows;
+  array->columns = result.columns;
   return WAVESIM_OK;
 }
 

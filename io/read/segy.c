@@ -1,6 +1,6 @@
-// Maps and wavelets from SEG-Y files of revisions 0 to 2. The layout comes from the binary header:
-// those of traces are often wrong. Its fields are decoded here, as segyio 1.8 knows only
-// revision 1.
+// Maps and wavelets from SEG-Y files of revisions 0 to 2. The layout comes from the binary header,
+// because trace headers are often wrong. It is decoded here, since segyio 1.8 knows only revision
+// 1.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -83,8 +83,8 @@ static wavesim_status read_header(const ws_reading *reading, file_header *header
   return ws_given_byte_order(reading, &header->big_endian);
 }
 
-// Ten times the revision. It is two single bytes, which writers of little-endian files may swap.
-// Revision 0 leaves them unassigned, so any other value means that one.
+// Ten times the revision. It is stored as two single bytes, which writers of little-endian files
+// may swap. Revision 0 leaves those bytes unassigned, so an unknown value means revision 0.
 static int revision_of(const file_header *header) {
   const unsigned char *bytes = header->bytes + REVISION - 1;
   const bool is_swapped = !header->big_endian && bytes[1] > bytes[0];
@@ -103,15 +103,15 @@ static bool starts_trace(const ws_reading *reading, const ws_traces *traces, int
          traces->samples;
 }
 
-// In revision 0 the count of extended headers may be junk. But some programs write such headers
-// and no revision, so the count is believed where the file bears it out.
+// In revision 0 the count of extended headers may be junk. But some programs write such headers and
+// no revision, so the count is used if the file's size and trace headers confirm it.
 static int64_t first_trace_of_revision_0(const ws_reading *reading, const ws_traces *traces,
                                          int64_t by_count) {
   if (!are_whole(reading, traces, by_count)) return HEADERS;
   if (!are_whole(reading, traces, HEADERS)) return by_count;
-  const bool is_borne_out =
+  const bool is_confirmed =
       !starts_trace(reading, traces, HEADERS) && starts_trace(reading, traces, by_count);
-  return is_borne_out ? by_count : HEADERS;
+  return is_confirmed ? by_count : HEADERS;
 }
 
 // Returns how many bytes follow the last trace. Huge values are capped, and then fit no file.

@@ -1,6 +1,6 @@
 // IBM and IEEE floats are both four bytes, and SEG-Y headers often name the wrong one. Any bits are
-// a number of either kind, so this looks for evidence in some of the traces, the same on every
-// rank.
+// valid as either, so this looks for evidence in a sample of the traces. Every rank takes the same
+// sample.
 #include <math.h>
 
 #include "io/read/traces.h"
@@ -8,8 +8,8 @@
 enum { MOST_TRACES = 64 };
 
 typedef struct {
-  double ibm_peak, ieee_peak;              // the largest magnitude, read each way
-  bool is_normalised;                      // as IBM floats, which programs nearly always write so
+  double ibm_peak, ieee_peak;  // the largest magnitude, read each way
+  bool is_normalised;          // if read as IBM floats, which nearly all writers normalise
   uint32_t least_exponent, most_exponent;  // likewise
 } evidence;
 

@@ -17,7 +17,7 @@ typedef struct {
   char separator;  // 0 until the rows begin
   int64_t width;   // of the header, or else of the first row
 
-  // The first line that was skipped as a title although it may be a row with a slip in it.
+  // The first line that was skipped as a title but may be a row with a typing error.
   int doubtful_line;
   int64_t doubtful_width;  // 0 if it is doubtful at any width
 
@@ -33,7 +33,7 @@ static int64_t count_numbers(const ws_cells *cells) {
   return count;
 }
 
-// Judges a line above the first row, or the first row itself, which sets the separator.
+// Handles a line above the first row, or the first row itself, which sets the separator.
 static wavesim_status find_start(table *state, bool is_comment) {
   const ws_cells *cells = &state->cells;
   ws_header *header = &state->header;
@@ -61,7 +61,7 @@ static wavesim_status find_start(table *state, bool is_comment) {
   return WAVESIM_OK;
 }
 
-// The room doubles whenever the rows reach a power of two.
+// The capacity doubles whenever the row count reaches a power of two.
 wavesim_status ws_add_row(const ws_reading *reading, int line, int64_t max_rows, ws_array *array,
                           double **row) {
   const int64_t rows = array->rows;

@@ -34,7 +34,7 @@ static const ws_table_columns wavelet_columns = {
     .max_rows = INT64_MAX,
 };
 
-// Printed numbers are rounded, so they need only be near their places: within this share of a step.
+// Printed numbers are rounded, so they may be off an even ramp by this share of a step.
 static const double ramp_slack = 0.1;
 
 // The first of `count` numbers, `stride` apart, that does not lie on an even ramp; or `count`.
@@ -51,7 +51,8 @@ static int64_t first_uneven(const double *numbers, int64_t count, int64_t stride
 enum { LEAST_RAMP = 4 };  // fewer numbers rise evenly by chance
 
 // Whether a matrix's first row or column holds indices or coordinates. Its numbers lie `stride`
-// apart, and the second starts at `next`. In a model with a gradient, that one rises alike.
+// apart, and the second row or column starts at `next`. If both rise by about as much, the map is a
+// gradient instead.
 static bool are_labels(const double *numbers, int64_t count, int64_t stride, int64_t next) {
   if (count < LEAST_RAMP || first_uneven(numbers, count, stride) < count) return false;
   const int64_t last = (count - 1) * stride;
@@ -84,7 +85,7 @@ wavesim_status ws_read_text_map(ws_reading *reading) {
   return status;
 }
 
-// pandas heads columns that have no names with 0 and 1. A line of receivers may start there too.
+// pandas labels unnamed columns 0 and 1, but (0, 1) may also start a line of receivers.
 static bool starts_with_labels(const ws_array *positions) {
   const double(*row)[2] = positions->data;
   return positions->rows > 1 && row[0][0] == 0 && row[0][1] == 1 && row[1][0] != 0 &&
@@ -128,7 +129,7 @@ static wavesim_status take_times(ws_reading *reading, bool has_header) {
         reading, "its times start at %g; start them at 0, and set the source's delay", row[0][0]);
   }
   if (row[0][0] < -ramp_slack * interval) array->start = row[0][0];
-  // 1 / interval is a whole number, most often, but for rounding.
+  // The rate is usually a whole number, which rounding may have missed.
   const double rate = 1 / interval;
   array->rate = fabs(rate - round(rate)) < 1e-12 * rate ? round(rate) : rate;
   for (int64_t i = 0; i <= last; i++) ws_array_set(array, i, row[i][1]);

@@ -1,11 +1,11 @@
-// Files of equally long traces, each behind its own header: SEG-Y and SU.
+// Files of equally long traces, each preceded by its own header: SEG-Y and SU.
 #pragma once
 
 #include "io/read/encoding.h"
 
 enum { WS_TRACE_HEADER = 240 };
 
-// Places in a trace's header, from 0.
+// Byte offsets in a trace's header.
 enum { WS_TRACE_DELAY = 108, WS_TRACE_SAMPLES = 114, WS_TRACE_INTERVAL = 116 };
 
 typedef struct {
