@@ -41,10 +41,12 @@ target_compile_options(wavesim_options INTERFACE
   "$<$<COMPILE_LANGUAGE:C>:-fno-fast-math;-ffp-contract=off;-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>"
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${WAVESIM_WERROR}>>:-Werror>")
 
-# The whole solver, internals included, for the command and the tests. Each folder adds to it.
+# Two static libraries, internals included, to which each folder adds its sources. The core computes
+# in memory; wavesim_files adds configs, input files, results and checkpoints.
 add_library(wavesim_core STATIC base/error.c base/machine.c base/setting.c base/text.c)
-target_link_libraries(wavesim_core PUBLIC
-  wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH PkgConfig::JANSSON m)
+target_link_libraries(wavesim_core PUBLIC wavesim_options OpenMP::OpenMP_C PkgConfig::XXHASH m)
+add_library(wavesim_files STATIC)
+target_link_libraries(wavesim_files PUBLIC wavesim_core PkgConfig::JANSSON)
 
 foreach(folder config io kernels sim)
   add_subdirectory(${folder})

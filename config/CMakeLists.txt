@@ -1,4 +1,4 @@
 pkg_check_modules(LIBCONFIG REQUIRED IMPORTED_TARGET GLOBAL libconfig)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-target_sources(wavesim_core PRIVATE ${sources})
-target_link_libraries(wavesim_core PRIVATE PkgConfig::LIBCONFIG)
+target_sources(wavesim_files PRIVATE ${sources})
+target_link_libraries(wavesim_files PRIVATE PkgConfig::LIBCONFIG)

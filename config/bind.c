@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "config/spelling.h"
 
 // Above this, two whole numbers can be the same float64.
 static const double LARGEST_WHOLE = 0x1p53 - 1;

@@ -1,7 +1,9 @@
-// Every setting, as tables of rules: schema.c has the top level, schema_medium.c maps and shapes,
-// schema_acquisition.c sources and receivers, and schema_shots.c shots. A new setting is a field
-// and one rule.
+// Every setting, as tables of rules: schema_root.c has the top level, schema_medium.c maps and
+// shapes, schema_acquisition.c sources and receivers, and schema_shots.c shots. A new setting is a
+// field and one rule.
 #pragma once
+
+#include <math.h>
 
 #include "config/bind.h"
 
@@ -43,4 +45,8 @@ wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_confi
 wavesim_status ws_list_files(ws_binder *binder);
 
 // Makes `from` the corner with the smaller coordinates.
-void ws_sort_corners(ws_point *from, ws_point *to);
+static inline void ws_sort_corners(ws_point *from, ws_point *to) {
+  const ws_point low = {fmin(from->x, to->x), fmin(from->y, to->y)};
+  *to = (ws_point){fmax(from->x, to->x), fmax(from->y, to->y)};
+  *from = low;
+}

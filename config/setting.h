@@ -1,6 +1,7 @@
 // The steps from the text of a config to its struct, by way of a tree of settings.
 //
-//   text --scan.c--> safe text --parse.c--> tree --override.c--> tree --bind.c, schema.c--> struct
+//   text --scan.c--> safe text --parse.c--> tree --override.c--> tree --bind.c, schema_*.c-->
+//   struct
 //                                                                  '--print.c--> canonical text
 #pragma once
 

@@ -1,8 +1,8 @@
-// Looks up names, and suggests the nearest when one is misspelt.
+#include "config/spelling.h"
+
 #include <string.h>
 
 #include "base/text.h"
-#include "config/bind.h"
 
 enum { LONGEST = 32 };  // characters that are compared; every valid name is shorter
 

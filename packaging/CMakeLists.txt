@@ -1,21 +1,34 @@
-# The library as users get it, and the installation of everything.
+# The libraries as users get them, and the installation of everything.
 
-# The shared library is all of wavesim_core, with only the public functions exported.
 set(header ${PROJECT_SOURCE_DIR}/include/wavesim.h)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 file(CONFIGURE OUTPUT library.c CONTENT "#include <wavesim.h>\n")  # a target needs a source
-add_library(wavesim_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.c)
-target_link_libraries(wavesim_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,wavesim_core>")
-target_link_options(wavesim_shared PRIVATE
-  LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--no-undefined)
-target_include_directories(wavesim_shared INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-set_target_properties(wavesim_shared PROPERTIES
-  OUTPUT_NAME wavesim EXPORT_NAME wavesim LINK_DEPENDS ${exports}
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+file(RELATIVE_PATH library_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+# Makes lib${name}.so, known to CMake as wavesim::${alias}, and its pkg-config file. It holds the
+# static libraries that follow, and exports only their public functions.
+function(add_public_library target name alias description)
+  list(JOIN ARGN , archives)
+  add_library(${target} SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.c)
+  target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${archives}>")
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--no-undefined)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} EXPORT_NAME ${alias} LINK_DEPENDS ${exports}
+    LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${archives}"
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_library(wavesim::${alias} ALIAS ${target})
+  configure_file(wavesim.pc.in ${name}.pc @ONLY)
+endfunction()
+
+add_public_library(wavesim_shared wavesim wavesim "${PROJECT_DESCRIPTION}"
+  wavesim_files wavesim_core)
+add_public_library(wavesim_core_shared wavesim-core core "The in-memory calls of wavesim alone"
+  wavesim_core)
 set_target_properties(wavesim PROPERTIES EXPORT_NAME command)
-add_library(wavesim::wavesim ALIAS wavesim_shared)
 add_executable(wavesim::command ALIAS wavesim)
 
 if(NOT WAVESIM_INSTALL)
@@ -25,7 +38,7 @@ endif()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wavesim)
 set(shared_dir ${CMAKE_INSTALL_DATADIR}/wavesim)
-install(TARGETS wavesim wavesim_shared EXPORT wavesim
+install(TARGETS wavesim wavesim_shared wavesim_core_shared EXPORT wavesim
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET wavesim_mpi)
   # CPack warns of any shared object without a version.
@@ -54,11 +67,8 @@ write_basic_package_version_file(wavesim-config-version.cmake COMPATIBILITY Same
 install(EXPORT wavesim NAMESPACE wavesim:: FILE wavesim-config.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim-config-version.cmake DESTINATION ${package_dir})
 
-# Paths are relative to the file, so that it holds under any prefix.
-file(RELATIVE_PATH library_to_include
-  ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(wavesim.pc.in wavesim.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim.pc ${CMAKE_CURRENT_BINARY_DIR}/wavesim-core.pc
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

@@ -1,11 +1,13 @@
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c model/*/*.c setup/*.c shots/*.c comm/*.c)
-target_sources(wavesim_core PRIVATE ${sources})
+file(GLOB core CONFIGURE_DEPENDS comm/*.c model/*.c model/*/*.c solver/*.c solver/*/*.c core/*.c)
+target_sources(wavesim_core PRIVATE ${core})
 target_link_libraries(wavesim_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+file(GLOB files CONFIGURE_DEPENDS setup/*.c run/*.c *.c shots/*.c)
+target_sources(wavesim_files PRIVATE ${files})
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(wavesim ${commands})
-target_link_libraries(wavesim PRIVATE wavesim_core)
+target_link_libraries(wavesim PRIVATE wavesim_files)
 set_target_properties(wavesim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # All that is linked to MPI. The command loads it only under mpirun.
@@ -26,7 +28,7 @@ if(WAVESIM_TESTS)
   add_executable(wavesim_failing
     $<TARGET_OBJECTS:wavesim> ${PROJECT_SOURCE_DIR}/tests/sim/failing/fail_nth.c)
   add_dependencies(wavesim_failing wavesim)
-  target_link_libraries(wavesim_failing PRIVATE wavesim_core)
+  target_link_libraries(wavesim_failing PRIVATE wavesim_files)
   set(operators_new _Znwm _ZnwmRKSt9nothrow_t)
   foreach(function
       malloc calloc realloc reallocarray aligned_alloc strdup ${operators_new} ws_comm_receive)

@@ -1,6 +1,6 @@
 # Each tests/AREA/test_NAME.c is one cmocka program; the other C files of AREA are its helpers.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-set(libraries wavesim_core PkgConfig::CMOCKA)
+set(libraries wavesim_files PkgConfig::CMOCKA)
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
 foreach(program ${programs})
   cmake_path(GET program STEM name)

@@ -1,5 +1,4 @@
-#include "config/config.h"
-
+// Parses a config, applies its overrides, and binds it to a ws_config.
 #include <stdlib.h>
 
 #include "base/text.h"

@@ -4,12 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-void ws_sort_corners(ws_point *from, ws_point *to) {
-  const ws_point low = {fmin(from->x, to->x), fmin(from->y, to->y)};
-  *to = (ws_point){fmax(from->x, to->x), fmax(from->y, to->y)};
-  *from = low;
-}
-
 // ---- grid, time, scheme, initial ----
 
 #define WS_TARGET WS_TYPE_OF(spec.grid)
