@@ -19,7 +19,7 @@ static void advise_on_spacing(ws_builder *builder, double highest) {
 
 static void advise_on_sampling(ws_builder *builder, double highest) {
   const double most = floor(0.5 / (highest * builder->model->dt) * (1.0 + 1e-9));
-  const int64_t every = builder->spec->traces.every;
+  const int64_t every = builder->model->problem.receivers.every;
   if (builder->model->receivers == 0 || (double)every <= WS_MAX(most, 1.0)) return;
   WS_WARN(
       builder, builder->spec->traces.origin, "trace_every",

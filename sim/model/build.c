@@ -115,7 +115,7 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   problem->shots = shots.count;
   problem->axis[0].damping = problem->axis[1].damping = NULL;
   problem->sources = (__typeof__(problem->sources)){0};
-  problem->receivers = (__typeof__(problem->receivers)){0};
+  problem->receivers = (__typeof__(problem->receivers)){.every = survey->problem.receivers.every};
   if (!borrows_planes(builder)) problem->medium = (ws_medium){0};
   WS_TRY(ws_check_memory(builder, error));
   WS_TRY(ws_place_points(builder, error));

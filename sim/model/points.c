@@ -62,7 +62,6 @@ static wavesim_status place_shots(ws_point_placer *placer, wavesim_error *error)
     placer->shot = (int)problem->first_shot + placer->batch_index;
     WS_TRY(place_shot(placer, true, error));
   }
-  problem->receivers.every = placer->builder->spec->traces.every;
   WS_TRY(ws_links_by_node(&placer->forces, &problem->sources.nodes, &problem->sources.taps, error));
   return ws_links_by_owner(&placer->samples, placer->receiver_count, &problem->receivers.nodes,
                            &problem->receivers.taps, error);

@@ -120,7 +120,7 @@ static wavesim_status require_wavelength(const ws_builder *builder, const ws_spe
   const bool all_slow = builder->speed.high / frequency < 0.5 * cell;
   if (!all_slow && builder->speed.low / frequency >= 0.1 * cell) return WAVESIM_OK;
   const double speed = all_slow ? builder->speed.high : builder->speed.low;
-  return WS_REJECT(error, source->origin, "frequency",
+  return WS_REJECT(error, ws_wavelet_origin(source), "frequency",
                    "at %g Hz and a speed of %g m/s the wavelength is %g m, but a cell is %g m. "
                    "Units are m, Hz and m/s: is the speed in km/s? A file in km/s needs "
                    "scale = 1000",

@@ -141,7 +141,7 @@ static wavesim_status add_source(ws_point_placer *placer, moved_source moved,
   if (table && placer->table_ends) WS_TRY(add_table(placer, source->array, &first_sample, error));
   const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
   placer->builder->ranks.order++;
-  WS_TRY(ws_check_magnitude(placer->builder, peak, source->origin, "amplitude", error));
+  WS_TRY(ws_check_magnitude(placer->builder, peak, ws_wavelet_origin(source), "amplitude", error));
   uint64_t signal = table ? table->hash : XXH3_64bits("", 0);
   double speed, longest = -INFINITY;
   WS_TRY(find_speed(placer, moved, &speed, error));

@@ -147,6 +147,7 @@ typedef struct {
   ws_origin origin;
   ws_points points;  // at least 1; a line is expanded, from `from` to `to`
   ws_signal wavelet;
+  ws_origin wavelet_origin;  // NULL if it is `origin`
   double amplitude;
   double delay;
   double frequency, end_frequency, duration, cycles, ramp_cycles, phase;
@@ -237,6 +238,9 @@ typedef struct {
   struct {
     ws_origin origin;
     int64_t every;  // steps between samples; at least 1
+    // Or else the time between samples. The step is then this over the least whole number that
+    // makes it stable, and `every` and time.dt are ignored.
+    double interval;
   } traces;
 
   // Maps of the field, accumulated over time.
@@ -258,6 +262,10 @@ static inline bool ws_role_covers_grid(ws_array_role role) {
 
 static inline ws_point ws_point_sum(ws_point a, ws_point b) {
   return (ws_point){a.x + b.x, a.y + b.y};
+}
+
+static inline ws_origin ws_wavelet_origin(const ws_spec_source *source) {
+  return source->wavelet_origin ? source->wavelet_origin : source->origin;
 }
 
 // One of `count` points spread evenly from `from` to `to`.

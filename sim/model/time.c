@@ -19,11 +19,13 @@ static bool is_same_band(ws_band a, ws_band b) {
   return a.low == b.low && a.peak == b.peak && a.high == b.high;
 }
 
+// `given` is dt, or 0 if that is to follow from the limit.
 // Finding the limit visits every node, so an earlier layout's is reused where the planes agree.
-static wavesim_status fit_layout(ws_builder *builder, int layout, wavesim_error *error) {
+static wavesim_status fit_layout(ws_builder *builder, int layout, double given,
+                                 wavesim_error *error) {
   const ws_spec_shot shot = ws_spec_shot_at(builder->spec, layout);
   ws_layout_fit *fit = &builder->fits[layout];
-  const double given = builder->spec->time.dt, uniform = builder->physics->uniform_limit(builder);
+  const double uniform = builder->physics->uniform_limit(builder);
   // The limit is never above the uniform one, so the final dt is never above this.
   const double estimate = given > 0.0 ? given : AUTOMATIC_SHARE * uniform;
   WS_TRY(ws_find_band(builder, &shot, estimate, fit, error));
@@ -66,6 +68,44 @@ static wavesim_status set_dt(ws_builder *builder, int shot, wavesim_error *error
                    limit);
 }
 
+static wavesim_status choose_dt(ws_builder *builder, wavesim_error *error) {
+  builder->model->problem.receivers.every = builder->spec->traces.every;
+  for (int shot = 0; shot < ws_layout_count(builder->spec); shot++) {
+    wavesim_status status = fit_layout(builder, shot, builder->spec->time.dt, error);
+    if (status == WAVESIM_OK) status = set_dt(builder, shot, error);
+    if (status == WAVESIM_BAD_INPUT && shot > 0) ws_name_shot(builder, shot, error);
+    WS_TRY(status);
+  }
+  return WAVESIM_OK;
+}
+
+// Sets dt to the trace interval over a whole number. The attenuation's fit, and so the limit,
+// depends on dt, so each candidate is fitted as if it had been given.
+static wavesim_status divide_interval(ws_builder *builder, wavesim_error *error) {
+  ws_model *model = builder->model;
+  const double interval = builder->spec->traces.interval;
+  int64_t every = 0;
+  model->dt_limit = builder->physics->uniform_limit(builder);
+  do {
+    every = WS_MAX(every + 1, ws_step_at(interval, model->dt_limit));
+    model->dt = model->problem.dt = interval / (double)every;
+    if (every > INT32_MAX || model->dt < 1e-12 * model->dt_limit) {
+      return WS_REJECT(error, builder->spec->traces.origin, NULL,
+                       "%g s is too far from the stability limit of %.6g s", interval,
+                       model->dt_limit);
+    }
+    model->dt_limit = INFINITY;
+    for (int shot = 0; shot < ws_layout_count(builder->spec); shot++) {
+      const wavesim_status status = fit_layout(builder, shot, model->dt, error);
+      if (status == WAVESIM_BAD_INPUT) ws_name_shot(builder, shot, error);
+      WS_TRY(status);
+      model->dt_limit = WS_MIN(model->dt_limit, builder->fits[shot].dt_limit);
+    }
+  } while (model->dt > model->dt_limit);
+  model->problem.receivers.every = every;
+  return WAVESIM_OK;
+}
+
 wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   const double uniform = builder->physics->uniform_limit(builder);
@@ -77,12 +117,7 @@ wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
   }
   builder->fits = calloc((size_t)ws_layout_count(spec), sizeof *builder->fits);
   if (!builder->fits) return WS_OUT_OF_MEMORY(error);
-  for (int shot = 0; shot < ws_layout_count(spec); shot++) {
-    wavesim_status status = fit_layout(builder, shot, error);
-    if (status == WAVESIM_OK) status = set_dt(builder, shot, error);
-    if (status == WAVESIM_BAD_INPUT && shot > 0) ws_name_shot(builder, shot, error);
-    WS_TRY(status);
-  }
+  WS_TRY(spec->traces.interval > 0.0 ? divide_interval(builder, error) : choose_dt(builder, error));
   builder->fit = builder->fits;
   builder->physics->report_fit(builder);
   return count_steps(builder, error);

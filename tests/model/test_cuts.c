@@ -1,5 +1,6 @@
 // The slabs that several ranks build are the rows of what one rank builds, and all that is said of
 // the whole is the same.
+#include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/material.h"
 #include "tests/config/support.h"
 #include "tests/model/ranks.h"
