@@ -4,7 +4,7 @@ project(wavesim VERSION 0.1.0 LANGUAGES C
 
 option(WAVESIM_CUDA "Build the CUDA backend if there is a toolkit" ON)
 set(WAVESIM_CUDA_ARCHITECTURES auto CACHE STRING
-  "A list such as 80;90, or auto: this machine's GPUs, or with none every major architecture")
+  "A list such as 80;90; all-major; or auto: this machine's GPUs, or with none 80-real;90")
 option(WAVESIM_CUDA_OPTIMISE "Optimise the CUDA kernels, which takes minutes" ON)
 option(WAVESIM_MPI "Build the module for mpirun if there is an MPI" ON)
 option(WAVESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -5,13 +5,16 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 
 usage="usage: ./build.sh [COMMAND]
 
-  build   install missing packages and build build/wavesim (the default)
-  run     build, run a bundled example and draw its result
-  test    build and run the tests
-  lint    run clang-format, clang-tidy, ruff, mypy and shellcheck
-  package build the .deb files, and try them and FetchContent outside the checkout
+  build    install missing packages and build build/wavesim (the default)
+  run      build the command alone, run a bundled example and draw its result
+  test     build and run the tests
+  lint     build and run clang-format, clang-tidy, ruff, mypy, shellcheck and .ci/structure.py
+  analyze  run clang-tidy with its path analysis, which takes minutes
+  package  build the .deb files, and try them and FetchContent outside the checkout
+  setup    only install the Debian packages that these commands need
 
-WAVESIM_PRESET names a preset of CMakePresets.json: default, cpu, sm90, ci or sanitize."
+WAVESIM_PRESET names a preset of CMakePresets.json:
+default, cpu, sm90, release, ci, sanitize or sanitize-quick."
 
 build_packages=(
   build-essential cmake ninja-build pkg-config libcmocka-dev libconfig-dev libhdf5-dev
@@ -28,13 +31,13 @@ packaging_packages=(dpkg-dev file git groff-base)
 
 preset=${WAVESIM_PRESET:-default}
 build=build
-[[ $preset != sanitize ]] || build="build-sanitize"
+[[ $preset != sanitize* ]] || build="build-sanitize"
 
 say() { echo "build.sh: $*" >&2; }
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    say "this is not Debian or Ubuntu; see that you have the likes of: $*"
+    say "this is not Debian or Ubuntu; install your distribution's equivalents of: $*"
     return
   fi
   local package missing=() as_root=()
@@ -50,7 +53,7 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# What the distribution lacks goes in .venv. That rests on the distribution's interpreter, since
+# Python packages that the distribution lacks go in .venv. It is made with /usr/bin/python3, since
 # the first python3 on PATH may not see the distribution's modules.
 install_from_pypi() {
   [[ -x .venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages .venv
@@ -67,36 +70,69 @@ build() {
   cmake --build "$build" --parallel "$(nproc)"
 }
 
+# The CUDA kernels take minutes to compile, and the example cannot use them without a GPU. They are
+# kept if an earlier build asked for them.
+example_needs_cuda() {
+  [[ -e /dev/nvidiactl ]] || nvidia-smi --list-gpus &>/dev/null ||
+    grep -qsx 'WAVESIM_CUDA:.*=ON' "$build/CMakeCache.txt"
+}
+
 run_example() {
-  build "${plot_packages[@]}"
+  [[ ${WAVESIM_PRESET:-} ]] || example_needs_cuda || preset=cpu
+  configure "${plot_packages[@]}"
+  cmake --build "$build" --parallel "$(nproc)" --target wavesim
   "$build/wavesim" run data/seismic-shot.cfg --force --output "$build/example.h5"
   "$build/wavesim" plot "$build/example.h5" --force --output "$build/example.png"
   say "the result is $PWD/$build/example.h5, and its picture $PWD/$build/example.png"
+  if [[ $preset == cpu && ! ${WAVESIM_PRESET:-} ]]; then
+    say "this machine has no NVIDIA GPU, so $build/wavesim was built for the CPU only."
+    say "To use it on a machine with a GPU, first run ./build.sh where there is a CUDA toolkit."
+  fi
 }
 
 run_tests() {
   build "${plot_packages[@]}" "${test_packages[@]}"
   install_from_pypi tests/requirements.txt
   export OMP_WAIT_POLICY=passive # tests run side by side, so idle threads must not spin
-  ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"
-  local options=(--quiet --numprocesses auto --maxprocesses 4)
-  [[ $preset != sanitize ]] || options+=(-m "not slow")
-  WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest "${options[@]}"
+  local ctest_options=(--output-on-failure --no-tests=error --parallel "$(nproc)")
+  local pytest_options=(--quiet --numprocesses 4) # even on two cores, since many tests wait
+  case $preset in
+  sanitize) pytest_options+=(-m "not slow") ;;
+  sanitize-quick)
+    export WAVESIM_SIMD=avx2
+    ctest_options+=(--label-exclude instruction_set)
+    pytest_options+=(-m bad_input)
+    ;;
+  esac
+  ctest --test-dir "$build" "${ctest_options[@]}"
+  WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest "${pytest_options[@]}"
+}
+
+# Runs clang-tidy on every C file. The arguments are options for it.
+tidy() {
+  git ls-files -z '*.c' |
+    xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" "$@" 2>&1 |
+    sed '/^[0-9]* warnings* generated\.$/d'
 }
 
 lint() {
-  configure "${plot_packages[@]}" "${lint_packages[@]}"
+  build "${plot_packages[@]}" "${lint_packages[@]}"
   install_from_pypi .ci/requirements.txt
   git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
   .venv/bin/ruff format --check --quiet
   .venv/bin/ruff check
   .venv/bin/mypy
   git grep -lzE '^(#!.*(ba|/)sh|# shellcheck shell=bash)$' -- ':!*.md' | xargs -0 shellcheck
-  git ls-files -z '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
-    sed '/^[0-9]* warnings* generated\.$/d'
+  tidy --checks='-clang-analyzer-*'
+}
+
+analyze() {
+  configure "${lint_packages[@]}"
+  tidy
 }
 
 package() {
+  preset=${WAVESIM_PRESET:-release}
   build "${plot_packages[@]}" "${packaging_packages[@]}"
   rm -f "$build"/wavesim{,-mpi}_*.deb
   cpack --config "$build/CPackConfig.cmake"
@@ -104,11 +140,13 @@ package() {
 }
 
 case ${1:-build} in
-build) build ;;
+build | lint | analyze | package) "${1:-build}" ;;
 run) run_example ;;
 test) run_tests ;;
-lint) lint ;;
-package) package ;;
+setup)
+  install_packages "${build_packages[@]}" "${plot_packages[@]}" "${test_packages[@]}" \
+    "${lint_packages[@]}" "${packaging_packages[@]}"
+  ;;
 -h | --help) echo "$usage" ;;
 *)
   echo "$usage" >&2

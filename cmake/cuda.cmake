@@ -17,7 +17,7 @@ function(wavesim_known_architectures nvcc result)
   set(${result} ${known} PARENT_SCOPE)
 endfunction()
 
-# The first architecture of each generation, whose code serves the rest, and PTX for later ones.
+# The first architecture of each generation, whose code runs on all of it, and PTX for later ones.
 function(wavesim_major_architectures known result)
   set(chosen)
   set(last_major 0)
@@ -33,25 +33,30 @@ function(wavesim_major_architectures known result)
   set(${result} ${chosen} ${newest} PARENT_SCOPE)
 endfunction()
 
-# The GPUs of this machine if all are known; otherwise every generation.
+# The architectures of this machine's GPUs, or the usual ones if it has none.
 # nvcc's own -arch=native would silently pick its oldest target where there is no GPU.
 function(wavesim_choose_architectures known result)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
     OUTPUT_VARIABLE capabilities RESULT_VARIABLE failed ERROR_QUIET TIMEOUT 30)
   string(REPLACE "." "" capabilities "${capabilities}")
-  string(REGEX MATCHALL "[0-9]+" local "${capabilities}")
-  list(REMOVE_DUPLICATES local)
-  set(unknown ${local})
+  string(REGEX MATCHALL "[0-9]+" chosen "${capabilities}")
+  list(REMOVE_DUPLICATES chosen)
+  set(unknown ${chosen})
   list(REMOVE_ITEM unknown ${known})
-  if(failed OR unknown OR NOT local)
-    wavesim_major_architectures("${known}" local)
-    message(STATUS "wavesim: no GPU that nvcc and wavesim know, so compiling for all, which takes "
-      "long; the presets cpu and sm90 are quicker")
+  if((failed OR NOT chosen) AND NOT EXISTS /dev/nvidiactl)
+    set(chosen 80-real 90)
+    message(STATUS "wavesim: no GPU here, so compiling for compute capabilities 8.x and 9.0 (A100 "
+      "to H200). Older GPUs cannot use this build, and newer ones compile it at start-up; for "
+      "those, set WAVESIM_PRESET=release or name them in WAVESIM_CUDA_ARCHITECTURES")
+  elseif(failed OR unknown OR NOT chosen)
+    wavesim_major_architectures("${known}" chosen)
+    message(STATUS "wavesim: cannot match this machine's GPU to an architecture that nvcc and "
+      "wavesim support, so compiling for all of them, which takes long")
   endif()
-  set(${result} ${local} PARENT_SCOPE)
+  set(${result} ${chosen} PARENT_SCOPE)
 endfunction()
 
-# Builds toolkit_test.cu. `result` is what nvcc said if that failed, and otherwise empty.
+# Builds toolkit_test.cu. `result` is nvcc's output if that failed, and otherwise empty.
 function(wavesim_test_toolkit nvcc architecture result)
   set(host "${CMAKE_CUDA_HOST_COMPILER}")
   if(DEFINED ENV{CUDAHOSTCXX})
@@ -61,10 +66,10 @@ function(wavesim_test_toolkit nvcc architecture result)
   separate_arguments(flags NATIVE_COMMAND "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS}")
   execute_process(COMMAND ${nvcc} ${host} ${flags} -std=c++17 -arch=sm_${architecture}
     ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/toolkit_test.cu -o ${PROJECT_BINARY_DIR}/toolkit_test
-    RESULT_VARIABLE failed OUTPUT_VARIABLE said ERROR_VARIABLE said)
+    RESULT_VARIABLE failed OUTPUT_VARIABLE output ERROR_VARIABLE output)
   set(${result} "" PARENT_SCOPE)
   if(failed)
-    set(${result} "${said}(${failed})" PARENT_SCOPE)
+    set(${result} "${output}(${failed})" PARENT_SCOPE)
   endif()
 endfunction()
 
@@ -82,11 +87,11 @@ if(nvcc)
   wavesim_known_architectures(${nvcc} known)
   list(APPEND known_or_oldest ${known} ${oldest_architecture})
   list(GET known_or_oldest 0 first)
-  wavesim_test_toolkit(${nvcc} ${first} complaint)
-  if(complaint)
+  wavesim_test_toolkit(${nvcc} ${first} failure)
+  if(failure)
     message(WARNING "wavesim: ${nvcc} cannot be used, so this build is for the CPU alone. It needs "
       "CUDA 11.8 or later, and a host compiler that nvcc accepts (name one in CUDAHOSTCXX). "
-      "nvcc said:\n${complaint}")
+      "nvcc said:\n${failure}")
     set(nvcc "")
   endif()
 endif()
@@ -99,6 +104,8 @@ endif()
 
 if(WAVESIM_CUDA_ARCHITECTURES STREQUAL "auto")
   wavesim_choose_architectures("${known}" CMAKE_CUDA_ARCHITECTURES)
+elseif(WAVESIM_CUDA_ARCHITECTURES STREQUAL "all-major")  # CMake's own list may include sm_50
+  wavesim_major_architectures("${known}" CMAKE_CUDA_ARCHITECTURES)
 else()
   set(CMAKE_CUDA_ARCHITECTURES ${WAVESIM_CUDA_ARCHITECTURES})
   string(REGEX MATCHALL "[0-9]+" unknown "${WAVESIM_CUDA_ARCHITECTURES}")

@@ -31,5 +31,5 @@ foreach(set avx2 portable)
   add_test(NAME test_same_bits_${set} COMMAND test_same_bits "every_scheme_* on cpu")
   add_test(NAME test_engine_${set} COMMAND test_engine "* on cpu")
   set_tests_properties(test_same_bits_${set} test_engine_${set} PROPERTIES
-    ENVIRONMENT WAVESIM_SIMD=${set})
+    ENVIRONMENT WAVESIM_SIMD=${set} LABELS instruction_set)
 endforeach()

@@ -8,6 +8,9 @@ if(CMAKE_C_FLAGS MATCHES "sanitize=address")
   # Marking the scope of each small array, at every vector, would cost more than the step itself.
   add_compile_options(-fno-sanitize-address-use-after-scope)
 endif()
+foreach(set ${WAVESIM_UNSANITIZED_SETS})  # instrumented kernels take five times as long to compile
+  list(APPEND ${set}_flags -fno-sanitize=all)
+endforeach()
 foreach(set avx512 avx2 portable)
   foreach(bits 32 64)
     set(target wavesim_${set}_f${bits})

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.bad_input
+
 EXAMPLES = sorted((Path(__file__).resolve().parents[2] / "data").glob("*.cfg"))
 DISC = 'type = "circle"; center = [200, 150]; radius = 30;'
 

@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 from scipy.io import savemat, wavfile
 
+pytestmark = pytest.mark.bad_input
+
 SHAPE = (40, 48)
 VALUES = np.random.default_rng(1).integers(1, 120, SHAPE)
 

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from scipy.io import netcdf_file
 
+pytestmark = pytest.mark.bad_input
+
 VALUES = np.random.default_rng(1).integers(1, 120, (40, 48)).astype(float)
 X, Z = 10.0 * np.arange(48), 10.0 * np.arange(40)
 

@@ -5,6 +5,8 @@ import struct
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.bad_input
+
 VALUES = np.random.default_rng(1).integers(1500, 4500, (40, 48)).astype(float)
 
 
