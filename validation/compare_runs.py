@@ -37,7 +37,7 @@ class Gather:
     traces: Any  # on the disk: [time, receiver] after the indices of `lead`
     lead: tuple[int, ...]
     first: int  # the number of its first sample
-    end: int  # and of the one after its last
+    end: int  # the number of the sample after its last
     interval: float | None
     positions: Array | None  # [receiver, 2]
 
@@ -58,7 +58,7 @@ def open_file(path: Path) -> h5py.File:
 
 
 def shots_in(file: h5py.File) -> int:
-    """0 unless it is a survey."""
+    """The number of shots in a survey, or 0 for any other file."""
     return int(file.attrs.get("shots", 0)) if "steps_done" in file else 0
 
 

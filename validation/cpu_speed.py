@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `wavesim run` on the CPU beside Devito, in turns, and prints a table of median Gcell/s.
+"""Times `wavesim run` on the CPU beside Devito, alternately, and prints a table of median Gcell/s.
 
 Both solve float32 acoustics with a random speed and a random initial field. wavesim has free sides,
 a source, receivers and its default sentinels, and is timed from its first step to its last, checks
@@ -34,7 +34,7 @@ class Case:
     size: int
     order: int
     steps: int  # on two threads
-    devito_steps: int  # it has no costs to spread, so fewer do
+    devito_steps: int  # fewer are enough, since it has no fixed costs
     target: float  # wavesim's rate over Devito's
 
 

@@ -41,7 +41,7 @@ def line(row: Row) -> str:
     return f"| {row.name} | {runs} | {len(row.failures)} | {outcomes} |"
 
 
-def conduct(options: argparse.Namespace, trials: list[tuple[Trial, int]]) -> int:
+def run_trials(options: argparse.Namespace, trials: list[tuple[Trial, int]]) -> int:
     """Prints the table of the trials, each with its count of cases, and returns the exit code."""
     campaign = Campaign(options.program.resolve(), options.backend, options.jobs, options.seed)
     for config in MODELS.values():
@@ -78,7 +78,7 @@ def main() -> int:
         parser.error(f"{missing[0]} is missing; ./build.sh makes it")
 
     size = SIZES.index(options.size)
-    return conduct(options, [(trial, options.count or TRIALS[trial][size]) for trial in chosen])
+    return run_trials(options, [(trial, options.count or TRIALS[trial][size]) for trial in chosen])
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from faults_injected import first_sentinel
-from faults_run import MODELS, STEPS, Answer, Campaign, Ending, Row, Run, require
+from faults_run import MODELS, STEPS, Answer, Campaign, Outcome, Row, Run, require
 
 MODEL = MODELS["open"]
 OFTEN_SAVED = MODEL.replace("every_steps = 100", "every_steps = 15")
@@ -43,19 +43,19 @@ def await_first_step(process: subprocess.Popen[str]) -> None:
             return
 
 
-def rehearse(campaign: Campaign, config: str, backend: str) -> tuple[Answer, float, float]:
+def timed_run(campaign: Campaign, config: str, backend: str) -> tuple[Answer, float, float]:
     """A run's answer, the seconds that it takes up to its first step, and those from there on."""
     with campaign.fresh(config, backend) as run:
         launched, process = time.monotonic(), run.start()
         await_first_step(process)
         started = time.monotonic()
-        ending = run.wait(process)
+        outcome = run.wait(process)
         seconds = time.monotonic() - started
-        return run.answer(ending), started - launched, seconds
+        return run.answer(outcome), started - launched, seconds
 
 
 def require_recovery(run: Run, clean: Answer) -> str:
-    """What an interrupted run left must be true, and must resume to the clean bits."""
+    """An interrupted run's output must be correct so far, and must resume to the clean bits."""
     left = "no result yet"
     if (run.folder / "case.h5").exists():
         step, outputs = run.read()
@@ -63,17 +63,17 @@ def require_recovery(run: Run, clean: Answer) -> str:
         for name, rows in (("traces", step + 1), ("snapshots", step // 80 + 1)):
             kept = outputs[name][:rows].tobytes() == clean.outputs[name][:rows].tobytes()
             require(kept, f"the {name} up to step {step} are wrong")
-    ending = run("--resume")
-    if "is finished, and has no checkpoint" in ending.messages:  # writing the last one failed
+    outcome = run("--resume")
+    if "is finished, and has no checkpoint" in outcome.messages:  # writing the last one failed
         require(run.stored_answer().same_as(clean), "a finished result is wrong")
         return "a finished result"
-    run.require_answer(ending, clean)
-    require("damaged" not in ending.messages and not ending.events, ending.messages)
-    return "a result and a checkpoint" if ending.report["first_step"] > 0 else left
+    run.require_answer(outcome, clean)
+    require("damaged" not in outcome.messages and not outcome.events, outcome.messages)
+    return "a result and a checkpoint" if outcome.report["first_step"] > 0 else left
 
 
 def kills(campaign: Campaign, count: int) -> Iterator[Row]:
-    _, starting, stepping = rehearse(campaign, OFTEN_SAVED, campaign.backend)
+    _, starting, stepping = timed_run(campaign, OFTEN_SAVED, campaign.backend)
 
     def attempt(moment: float) -> str:
         """Below zero, `moment` is a share of the start-up; above, of the rest."""
@@ -87,13 +87,13 @@ def kills(campaign: Campaign, count: int) -> Iterator[Row]:
                 return require_recovery(run, campaign.clean(MODEL))
         return attempt(abs(moment) / 2)  # it had already ended
 
-    chance = random.Random(campaign.seed)
-    moments = [-chance.random() if i % 5 == 4 else chance.random() for i in range(count)]
+    rng = random.Random(campaign.seed)
+    moments = [-rng.random() if i % 5 == 4 else rng.random() for i in range(count)]
     yield campaign.trial("SIGKILL at a random moment", attempt, moments)
 
 
 def fail_each(
-    campaign: Campaign, name: str, hows: list[str], count: int, judge: Callable[[Ending], None]
+    campaign: Campaign, name: str, hows: list[str], count: int, check: Callable[[Outcome], None]
 ) -> Row:
     """Fails every call, or `count` of them, in a new run and in one that extends a shorter one."""
     with campaign.fresh(MODEL) as new, campaign.fresh(MODEL) as short:
@@ -108,12 +108,12 @@ def fail_each(
         def attempt(case: tuple[str, str, int]) -> str:
             start, how, call = case
             with campaign.copy_of(starts[start]) as run:
-                ending = run("--resume", failing={"FAIL_HOW": how, "FAIL_AT": str(call)})
-                if ending.status == 0 and ending.report:  # the run could do without that call
-                    run.require_answer(ending, campaign.clean(MODEL))
+                outcome = run("--resume", failing={"FAIL_HOW": how, "FAIL_AT": str(call)})
+                if outcome.status == 0 and outcome.report:  # the run could do without that call
+                    run.require_answer(outcome, campaign.clean(MODEL))
                     require_recovery(run, campaign.clean(MODEL))
                     return "overcome"
-                judge(ending)
+                check(outcome)
                 return require_recovery(run, campaign.clean(MODEL))
 
         cases = [(*pair, n) for pair in itertools.product(starts, hows) for n in calls(*pair)]
@@ -124,30 +124,30 @@ def fail_each(
     return row
 
 
-def require_error(ending: Ending, cause: str) -> None:
-    clean = ending.status in (2, 4) and re.search(cause, ending.messages) and not ending.events
-    require(clean, f"exit {ending.status}: {ending.messages}")
+def require_error(outcome: Outcome, cause: str) -> None:
+    clean = outcome.status in (2, 4) and re.search(cause, outcome.messages) and not outcome.events
+    require(clean, f"exit {outcome.status}: {outcome.messages}")
 
 
 def disk(campaign: Campaign, count: int) -> Iterator[Row]:
-    def was_killed(ending: Ending) -> None:
-        require(ending.status == -signal.SIGKILL, f"exit {ending.status}")
+    def was_killed(outcome: Outcome) -> None:
+        require(outcome.status == -signal.SIGKILL, f"exit {outcome.status}")
 
-    judges: dict[str, tuple[str, Callable[[Ending], None]]] = {
+    checks: dict[str, tuple[str, Callable[[Outcome], None]]] = {
         "error": ("The Nth write, sync or rename fails", lambda e: require_error(e, "cannot ")),
         "full": ("The disk is full from the Nth on", lambda e: require_error(e, "cannot ")),
         "kill": ("SIGKILL just before the Nth", was_killed),
     }
-    for how, (name, judge) in judges.items():
-        yield fail_each(campaign, name, [how], count, judge)
+    for how, (name, check) in checks.items():
+        yield fail_each(campaign, name, [how], count, check)
 
 
 def allocations(campaign: Campaign, count: int) -> Iterator[Row]:
-    def judge(ending: Ending) -> None:
-        require_error(ending, "memory|cannot print")
+    def check(outcome: Outcome) -> None:
+        require_error(outcome, "memory|cannot print")
 
     hows = ["allocation", "supervisor"]
-    yield fail_each(campaign, "The Nth allocation fails", hows, count, judge)
+    yield fail_each(campaign, "The Nth allocation fails", hows, count, check)
 
 
 def worker_of(supervisor: int) -> int | None:
@@ -166,17 +166,17 @@ def large_arrays(pid: int) -> list[range]:
     return [span for span, used in spans if used >= max(LARGE_BYTES, len(span) // 4)]
 
 
-def flip_in(pid: int, chance: random.Random) -> bool:
+def flip_in(pid: int, rng: random.Random) -> bool:
     """Flips one bit in a large array of a process. Returns False if it has none left."""
     os.kill(pid, signal.SIGSTOP)
     try:
         arrays = large_arrays(pid)
         if not arrays:
             return False
-        (array,) = chance.choices(arrays, [len(array) for array in arrays])
+        (array,) = rng.choices(arrays, [len(array) for array in arrays])
         with Path(f"/proc/{pid}/mem").open("r+b", buffering=0) as memory:
-            address = chance.choice(array)
-            byte = os.pread(memory.fileno(), 1, address)[0] ^ 1 << chance.randrange(8)
+            address = rng.choice(array)
+            byte = os.pread(memory.fileno(), 1, address)[0] ^ 1 << rng.randrange(8)
             os.pwrite(memory.fileno(), bytes([byte]), address)
         return True
     finally:
@@ -185,31 +185,31 @@ def flip_in(pid: int, chance: random.Random) -> bool:
 
 def memory(campaign: Campaign, count: int) -> Iterator[Row]:
     """Always on the CPU: no other process can reach a GPU's memory."""
-    clean, _, stepping = rehearse(campaign, LARGE, "cpu")
+    clean, _, stepping = timed_run(campaign, LARGE, "cpu")
 
     def attempt(seed: str) -> str:
-        chance, flipped = random.Random(seed), False
+        rng, flipped = random.Random(seed), False
         with campaign.fresh(LARGE, "cpu") as run:
             for tries in range(1, 9):
                 process = run.start("--force")
                 await_first_step(process)
-                time.sleep(chance.random() * stepping / tries)
+                time.sleep(rng.random() * stepping / tries)
                 with suppress(ProcessLookupError, FileNotFoundError):
                     worker = worker_of(process.pid)
-                    flipped = worker is not None and flip_in(worker, chance)
-                ending = run.wait(process)
+                    flipped = worker is not None and flip_in(worker, rng)
+                outcome = run.wait(process)
                 if flipped:
                     break
             require(flipped, "the run always ended before a bit could be flipped")
-            run.require_answer(ending, clean)
-        return first_sentinel(ending)
+            run.require_answer(outcome, clean)
+        return first_sentinel(outcome)
 
     seeds = (f"{campaign.seed} {i}" for i in range(count))
     yield campaign.trial("A bit flipped through `/proc/PID/mem`", attempt, seeds)
 
 
 def peak_megabytes(campaign: Campaign, steps: int) -> float:
-    """Of the worker alone. What the kernel reports at its end would include this interpreter."""
+    """The worker's peak memory, polled: the kernel's figure at exit includes this interpreter."""
     with campaign.fresh(f"{TINY}time = {{ steps = {steps}; }};") as run:
         process, worker, peak = run.start(), None, 0
         while process.poll() is None:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from faults import conduct
+from faults import run_trials
 from faults_injected import draw_faults, first_sentinel
 from faults_outside import MODEL, require_error, require_recovery
 from faults_run import MODELS, Campaign, Row, require
@@ -28,13 +28,13 @@ def injected(campaign: Campaign, count: int) -> Iterator[Row]:
         twin = "on" if fault.startswith("miscompute") else "off"
         with campaign.fresh(MODELS[model]) as run:
             options = ("--inject", f"{fault}/{rank}", "--set", f"sentinels.twin={twin}")
-            ending = replace(run, launcher=MPIRUN)(*options)
-            if ending.status != 0 and fault.startswith("flip"):  # kernels strayed by an index
+            outcome = replace(run, launcher=MPIRUN)(*options)
+            if outcome.status != 0 and fault.startswith("flip"):  # a damaged index caused a crash
                 run.require_answer(run("--resume"), campaign.clean(MODELS[model]))
                 return "resumed after a crash"
-            run.require_answer(ending, campaign.clean(MODELS[model]))
-        require(all(event["rank"] == rank for event in ending.events), ending.messages)
-        return first_sentinel(ending)
+            run.require_answer(outcome, campaign.clean(MODELS[model]))
+        require(all(event["rank"] == rank for event in outcome.events), outcome.messages)
+        return first_sentinel(outcome)
 
     for kind in ("flip", "nan", "stall", "miscompute", "halo"):
         faults = draw_faults(campaign, kind, count, list(MODELS))
@@ -53,14 +53,14 @@ def failing_calls(campaign: Campaign, count: int) -> Iterator[Row]:
         how, rank, call = case
         with campaign.fresh(MODEL) as run:
             failing = {"FAIL_HOW": how, "FAIL_RANK": str(rank), "FAIL_AT": str(call)}
-            ending = replace(run, launcher=MPIRUN)(failing=failing)
-            if ending.status == 0:  # the run could do without that call
-                run.require_answer(ending, campaign.clean(MODEL))
+            outcome = replace(run, launcher=MPIRUN)(failing=failing)
+            if outcome.status == 0:  # the run could do without that call
+                run.require_answer(outcome, campaign.clean(MODEL))
                 return "overcome"
-            require_error(ending, "memory|cannot ")
-            require(ending.messages.count("wavesim: ") == 1, ending.messages)
-            is_refusal = (rank, ending.status) == (0, 2)  # which rank 0 makes for all
-            require(is_refusal or f"rank {rank} on " in ending.messages, ending.messages)
+            require_error(outcome, "memory|cannot ")
+            require(outcome.messages.count("wavesim: ") == 1, outcome.messages)
+            is_refusal = (rank, outcome.status) == (0, 2)  # rank 0 reports it for all ranks
+            require(is_refusal or f"rank {rank} on " in outcome.messages, outcome.messages)
             return require_recovery(run, campaign.clean(MODEL))
 
     for how, name in (("error", "write, sync or rename"), ("allocation", "allocation")):
@@ -80,7 +80,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--program", type=Path, default=os.environ.get("WAVESIM", built))
     options = parser.parse_args()
-    return conduct(options, [(injected, options.count), (failing_calls, options.count)])
+    return run_trials(options, [(injected, options.count), (failing_calls, options.count)])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the fault trials are made of: small models, and a folder in which to run one."""
+"""Shared by the fault trials: small models, and a folder in which to run one."""
 
 import json
 import os
@@ -62,13 +62,13 @@ output = { snapshot_every = 120; maps = { peak = true; rms = true; frequencies =
 }
 
 
-class BrokenPromiseError(Exception):
+class RequirementError(Exception):
     """A run did what it must not."""
 
 
 def require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise BrokenPromiseError(otherwise)
+        raise RequirementError(otherwise)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Ending:
+class Outcome:
     status: int
     report: Any  # what --json printed, or None
     messages: str
@@ -125,16 +125,16 @@ class Run:
         )
 
     @staticmethod
-    def wait(process: subprocess.Popen[str]) -> Ending:
+    def wait(process: subprocess.Popen[str]) -> Outcome:
         """Returns once the worker is gone too, since it holds the pipes."""
         try:
             report, messages = process.communicate(timeout=600)
         finally:
             process.kill()
         whole = report.rstrip().endswith("\n}")
-        return Ending(process.returncode, json.loads(report) if whole else None, messages)
+        return Outcome(process.returncode, json.loads(report) if whole else None, messages)
 
-    def __call__(self, *options: str, failing: dict[str, str] | None = None) -> Ending:
+    def __call__(self, *options: str, failing: dict[str, str] | None = None) -> Outcome:
         return self.wait(self.start(*options, failing=failing))
 
     def read(self) -> tuple[int, dict[str, NDArray[Any]]]:
@@ -143,23 +143,23 @@ class Run:
             outputs = {name: result[name][...] for name in OUTPUTS if name in result}
             return int(result["steps_done"][()]), outputs
 
-    def answer(self, ending: Ending) -> Answer:
-        require(ending.status == 0, f"exit {ending.status}: {ending.messages}")
-        return Answer(ending.report["checksum"], self.read()[1])
+    def answer(self, outcome: Outcome) -> Answer:
+        require(outcome.status == 0, f"exit {outcome.status}: {outcome.messages}")
+        return Answer(outcome.report["checksum"], self.read()[1])
 
     def stored_answer(self) -> Answer:
-        """That of a finished result, with the checksum that its latest commit records."""
+        """The answer in a finished result, with the checksum that its latest commit records."""
         with h5py.File(self.folder / "case.h5", locking=False) as result:
             *_, checksum, _ = max(result["run/commits"][...].tolist())
         return Answer(f"{checksum:016x}", self.read()[1])
 
-    def require_answer(self, ending: Ending, clean: Answer) -> None:
-        require(self.answer(ending).same_as(clean), f"the bits differ: {ending.messages}")
+    def require_answer(self, outcome: Outcome, clean: Answer) -> None:
+        require(self.answer(outcome).same_as(clean), f"the bits differ: {outcome.messages}")
 
 
 @dataclass
 class Row:
-    """What one trial found. Each run that kept its promises gave a label."""
+    """What one trial found. Each run that passed gave a label."""
 
     name: str
     labels: list[str]
@@ -190,22 +190,22 @@ class Campaign:
             yield Run(run.program, run.backend, Path(name))
 
     def clean(self, config: str) -> Answer:
-        """The answer without faults. It comes from the CPU, so other backends are held to that."""
+        """The answer without faults. It comes from the CPU, and other backends must match it."""
         if config not in self.answers:
             with self.fresh(config, "cpu") as run:
-                ending = run()
-                require(not ending.events, f"a false alarm: {ending.messages}")
-                self.answers[config] = run.answer(ending)
+                outcome = run()
+                require(not outcome.events, f"a false alarm: {outcome.messages}")
+                self.answers[config] = run.answer(outcome)
         return self.answers[config]
 
     def trial(self, name: str, attempt: Callable[[Case], str], cases: Iterable[Case]) -> Row:
-        """Tries the cases side by side. `attempt` returns a label, or raises."""
+        """Tries the cases in parallel. `attempt` returns a label, or raises."""
         row = Row(name, [], [])
 
         def note(case: Case) -> None:
             try:
                 row.labels.append(attempt(case))
-            except (BrokenPromiseError, OSError, subprocess.TimeoutExpired) as error:
+            except (RequirementError, OSError, subprocess.TimeoutExpired) as error:
                 row.failures.append(f"{name}: {case}: {error}")
 
         with ThreadPoolExecutor(self.jobs) as pool:

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Holds wavesim to known answers, and fails if a figure is out of its limit.
+"""Compares wavesim with known answers, and fails if a figure is out of its limit.
 
 Cases that need public models take their folder from WAVESIM_DATA, and are skipped without it.
 """

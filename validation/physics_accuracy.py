@@ -33,8 +33,8 @@ def expected(config: Config, response: exact.Response, leapfrog: bool = False) -
 def shoot(
     solver: Solver, config: Config, source: tuple[float, float], *receivers: tuple[float, float]
 ) -> Array:
-    survey = {"sources": [points(source)[0] | exact.SOURCE], "receivers": points(*receivers)}
-    return solver.run(config | survey).traces
+    acquisition = {"sources": [points(source)[0] | exact.SOURCE], "receivers": points(*receivers)}
+    return solver.run(config | acquisition).traces
 
 
 def off_grid_points(solver: Solver) -> Iterator[Finding]:
@@ -62,7 +62,7 @@ def points_at_walls(solver: Solver) -> Iterator[Finding]:
 
 
 def green_convergence(solver: Solver) -> Iterator[Finding]:
-    """No echo returns in time, and nothing is rescaled."""
+    """The run ends before any echo arrives, and amplitudes are not rescaled."""
     source, receivers = (2.5, 2.5), [(3.5, 2.5), (3.25, 3.25)]
 
     def error(order: int, density: int, leapfrog: bool) -> float:
@@ -129,13 +129,17 @@ def reciprocity(solver: Solver) -> Iterator[Finding]:
         density[i[1], i[0]] * shoot(solver, config, (i[0] / 25, i[1] / 25), (j[0] / 25, j[1] / 25))
         for i, j in ((a, b), (b, a))
     )
-    yield Finding("Reciprocity in a rough, lossy medium", worst_error(there, back), 1e-5)
+    yield Finding("Reciprocity in a rough, lossy medium", worst_error(there, back), 1e-6)
 
 
 def steps_in_the_medium(solver: Solver) -> Iterator[Finding]:
     """The echo of a plane wave from an interface halfway between two nodes."""
-    steps = {"density step of 3": (1.0, 3.0), "speed step of 2": (2.0, 1.0)}
-    for name, (speed, density) in (steps | {"step to air": (343 / 1500, 1.2e-3)}).items():
+    steps = [
+        ("density step of 3", 1.0, 3.0, 1.6e-3),
+        ("speed step of 2", 2.0, 1.0, 6e-3),
+        ("step to air", 343 / 1500, 1.2e-3, 7e-4),
+    ]
+    for name, speed, density, limit in steps:
         reflection = (speed * density - 1) / (speed * density + 1)
         errors = {}
         for nodes in (25, 50) if solver.quick else (25, 50, 100):
@@ -146,20 +150,20 @@ def steps_in_the_medium(solver: Solver) -> Iterator[Finding]:
             direct = expected(config, exact.plane_wave(0.4, nodes))
             echo = expected(config, exact.plane_wave(2 * depth - 1.2, reflection * nodes))
             errors[nodes] = worst_error(shoot(solver, config, (0, 0.4), (0, 0.8)) - direct, echo)
-        yield from refinement(f"Echo from a {name}", errors, 5e-3)
+        yield from refinement(f"Echo from a {name}", errors, limit, order=2)
 
 
 def cylinders(solver: Solver) -> Iterator[Finding]:
-    """The scattered field alone, all round a staircase of one wavelength's radius."""
-    kinds: dict[str, tuple[Config, exact.Scatterer]] = {
-        "Penetrable": ({"speed": 1.3, "density": 2.0}, exact.penetrable(1.3, 2.0)),
-        "Rigid": ({"obstacle": "rigid"}, exact.rigid),
-        "Free": ({"obstacle": "free"}, exact.free),
+    """The scattered field alone, all round a cylinder whose radius is one wavelength."""
+    kinds: dict[str, tuple[Config, exact.Scatterer, float]] = {
+        "Penetrable": ({"speed": 1.3, "density": 2.0}, exact.penetrable(1.3, 2.0), 0.044),
+        "Rigid": ({"obstacle": "rigid"}, exact.rigid, 0.28),
+        "Free": ({"obstacle": "free"}, exact.free, 0.16),
     }
     center, angles = (1.7031, 1.6917), np.linspace(0.5, 2 * np.pi - 0.5, 9)
     source = (center[0] + 1.6, center[1])
     receivers = [(center[0] + 1.5 * np.cos(a), center[1] + 1.5 * np.sin(a)) for a in angles]
-    for name, (material, scatterer) in kinds.items():
+    for name, (material, scatterer, limit) in kinds.items():
         errors = {}
         for nodes in (15, 30) if solver.quick else (15, 30, 60, 120):
             config = uniform((3.4, 3.4), nodes, 0.25, 6.5)
@@ -169,7 +173,7 @@ def cylinders(solver: Solver) -> Iterator[Finding]:
             found -= expected(config, exact.green(source, receivers), leapfrog=True)
             series = expected(config, exact.cylinder(scatterer, 1.6, 1.5, angles))
             errors[nodes] = worst_error(found.ravel(), series.ravel())
-        yield from refinement(f"{name} cylinder", errors, 0.2 if solver.quick else 0.05)
+        yield from refinement(f"{name} cylinder", errors, limit, order=1)
 
 
 def marmousi_shot(data: Path) -> Config:

@@ -44,7 +44,7 @@ def plane_wave(distance: float, strength: float) -> Response:
     return lambda k: np.asarray(strength * np.exp(-1j * k * distance) / (2j * k))
 
 
-# What a cylinder of radius 1 scatters of each order n, at wavenumber k.
+# The scattering coefficient of a cylinder of radius 1, for order n and wavenumber k.
 Scatterer = Callable[[int, Array], Array]
 
 

@@ -1,4 +1,4 @@
-"""Where energy should go: into the medium, into walls and into the absorbing layers."""
+"""Loss of energy: attenuation in the medium, absorbing walls and the PML."""
 
 from collections.abc import Iterator
 
@@ -67,7 +67,7 @@ def wall_absorption(solver: Solver) -> Iterator[Finding]:
 def layer_reflection(solver: Solver) -> Iterator[Finding]:
     """The top's echo is what changes when the top moves far away.
 
-    It is held against the echo of a mirror, which the taller grid shows at the receivers' images.
+    It is compared with the echo of a mirror, which the taller grid shows at the receivers' images.
     """
     depth, farther = 1.6, 3.6
     offsets = [0.4 + 2 * depth * np.tan(np.radians(angle)) for angle in range(0, 61, 10)]

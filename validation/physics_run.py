@@ -1,4 +1,4 @@
-"""What the physics cases are made of: a way to run wavesim, and the findings that they report."""
+"""Shared by the physics cases: a way to run wavesim, and the findings that they report."""
 
 import json
 import subprocess
@@ -53,16 +53,18 @@ def require_clean(status: int, report: Any) -> None:
         raise RunError(f"the run was not clean: {report}")
 
 
-def spell(value: object, path: Path) -> str:
+def config_text(value: object, path: Path) -> str:
     """A value in the config's syntax. An array is saved at `path`, and becomes a map of it."""
     if isinstance(value, np.ndarray):
         np.save(f"{path}.npy", value)
         value = {"file": f"{path.name}.npy"}
     if isinstance(value, dict):
-        members = (f"{key} = {spell(v, Path(f'{path}.{key}'))};" for key, v in value.items())
+        members = (f"{key} = {config_text(v, Path(f'{path}.{key}'))};" for key, v in value.items())
         return "{ " + " ".join(members) + " }"
     if isinstance(value, list):
-        return "(" + ", ".join(spell(v, Path(f"{path}.{i}")) for i, v in enumerate(value)) + ")"
+        return (
+            "(" + ", ".join(config_text(v, Path(f"{path}.{i}")) for i, v in enumerate(value)) + ")"
+        )
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -73,15 +75,15 @@ class Solver:
     program: Path
     backend: str = "auto"
     jobs: int = 1  # runs at once
-    threads: int = 1  # for each
-    quick: bool = False  # cases keep to their cheapest variants
+    threads: int = 1  # for each run
+    quick: bool = False  # cases run only their cheapest variants
     data: Path | None = None  # public models and reference traces
 
     def __post_init__(self) -> None:
         self.slots = threading.Semaphore(self.jobs)
 
     def each(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-        """As `map`, but side by side."""
+        """As `map`, but in parallel."""
         with ThreadPoolExecutor(self.jobs) as pool:
             yield from pool.map(work, items)
 
@@ -91,7 +93,7 @@ class Solver:
         if command == "run":
             options += ("--backend", self.backend, "--threads", str(self.threads), "--quiet")
         with self.slots, tempfile.TemporaryDirectory() as folder:
-            lines = (f"{key} = {spell(v, Path(folder, key))};\n" for key, v in config.items())
+            lines = (f"{key} = {config_text(v, Path(folder, key))};\n" for key, v in config.items())
             Path(folder, "case.cfg").write_text("".join(lines), encoding="utf-8")
             arguments = [str(self.program), command, "case.cfg", "--json", *options]
             done = subprocess.run(arguments, cwd=folder, capture_output=True, check=False)
@@ -106,15 +108,15 @@ class Solver:
             return report
 
     def run(self, config: Config) -> Result:
-        """Requires a clean run, so every case also shows that no sentinel cries wolf."""
+        """Requires a clean run, so every case also shows that no sentinel raises a false alarm."""
         with self.call("run", config) as (status, report, path):
             require_clean(status, report)
             with h5py.File(path) as result:
                 traces = result["traces"][...] if "receivers" in config else np.zeros((0, 0))
                 return Result(traces.astype(float), result["final"][...])
 
-    def blows_up(self, config: Config) -> bool:
-        """Whether a run past its dt limit is stopped, with the model to blame."""
+    def is_unstable(self, config: Config) -> bool:
+        """Whether a run past its dt limit is stopped as unstable."""
         with self.call("run", config, "--no-stability-check") as (status, _, _):
             return status == UNSTABLE
 
@@ -133,10 +135,13 @@ def worst_error(found: Array, expected: Array) -> float:
     )
 
 
-def refinement(name: str, errors: dict[int, float], limit: float) -> Iterator[Finding]:
-    """Errors by points a wavelength: each must be under the one before, and the last in `limit`."""
-    bound = 1.0
+def refinement(name: str, errors: dict[int, float], limit: float, order: int) -> Iterator[Finding]:
+    """Errors by points a wavelength, from the coarsest grid, whose limit is `limit`.
+
+    The limit falls as the spacing to the power `order`, and is never above the error before.
+    """
+    before = limit
     for density, error in errors.items():
-        bound = min(bound, limit) if density == max(errors) else bound
-        yield Finding(f"{name}, {density} points a wavelength", error, bound)
-        bound = error
+        expected = limit * (min(errors) / density) ** order
+        yield Finding(f"{name}, {density} points a wavelength", error, min(expected, before))
+        before = error

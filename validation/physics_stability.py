@@ -9,25 +9,25 @@ import physics_exact as exact
 from physics_accuracy import shoot, uniform
 from physics_run import ORDERS, Config, Finding, Solver, points, worst_error
 
-ROUNDING = 1e-6  # under this share of the peak, a float32 field rises and falls as it likes
+ROUNDING = 1e-6  # below this share of the peak, a float32 field is rounding noise
 
 
-def speckle(mean: float, deviation: float, seed: int = 0) -> Config:
+def white_noise(mean: float, deviation: float, seed: int = 0) -> Config:
     return {"type": "random", "mean": mean, "deviation": deviation, "seed": seed}
 
 
 MEDIA: dict[str, Config] = {
     "uniform": {"speed": 1.0},
     "with density and Q": {
-        "speed": speckle(1.0, 0.1),
-        "density": speckle(2.0, 0.4, 1),
-        "q": speckle(50, 8, 2),
+        "speed": white_noise(1.0, 0.1),
+        "density": white_noise(2.0, 0.4, 1),
+        "q": white_noise(50, 8, 2),
     },
 }
 
 
 def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 20) -> list[float]:
-    """A pulse of non-zero mean, then silence, in a corner whose rigid sides hold nothing still.
+    """A pulse of non-zero mean in a corner. Its rigid sides leave the mean pressure free to drift.
 
     Returns the largest |p| in each tenth of the run, over that of the whole.
     """
@@ -51,7 +51,7 @@ def layer_widths(solver: Solver) -> Iterator[Finding]:
         variants = product((2, 8), ["uniform"], (3, 20))
     runs = solver.each(lambda variant: fading(solver, 20_000, *variant), variants)
     largest = max(tenths[-1] / max(tenths[1], ROUNDING) for tenths in runs)
-    yield Finding("Growth of what a pulse leaves, layers of 1 to 20 cells, every order", largest, 1)
+    yield Finding("Decay after a pulse, absorbing layers of 1 to 20 cells", largest, 0.15)
 
 
 def quiet_steps(solver: Solver) -> Iterator[Finding]:
@@ -65,14 +65,14 @@ def quiet_steps(solver: Solver) -> Iterator[Finding]:
     yield from solver.each(remainder, variants)
 
 
-def ringing_box(order: int, medium: Config, sides: str) -> Config:
+def noisy_box(order: int, medium: Config, sides: str) -> Config:
     """White noise, so that the fastest mode is there from the start."""
     return {
         "grid": {"nx": 40, "ny": 36, "dx": 1.0, "dy": 0.7},
         "time": {"steps": 3000},
         "scheme": {"order": order},
         "medium": medium,
-        "initial": {"pressure": speckle(0.0, 1.0)},
+        "initial": {"pressure": white_noise(0.0, 1.0)},
         "boundary": {"all": sides},
     }
 
@@ -82,28 +82,29 @@ def at_share_of_limit(solver: Solver, boxes: list[Config], share: float) -> Iter
         yield box | {"time": box["time"] | {"dt": share * solver.check(box)["dt_limit"]}}
 
 
-def growth(solver: Solver, boxes: list[Config], share: float) -> float:
+def largest_rms(solver: Solver, boxes: list[Config], share: float) -> float:
     """The largest RMS of any box's final field."""
     results = solver.each(solver.run, at_share_of_limit(solver, boxes, share))
     return max(float(np.sqrt(np.mean(result.final.astype(float) ** 2))) for result in results)
 
 
-def survivors(solver: Solver, boxes: list[Config], share: float) -> Finding:
-    stopped = sum(solver.each(solver.blows_up, at_share_of_limit(solver, boxes, share)))
+def not_stopped(solver: Solver, boxes: list[Config], share: float) -> Finding:
+    stopped = sum(solver.each(solver.is_unstable, at_share_of_limit(solver, boxes, share)))
     name = f"Of the same runs at {share}, those not stopped as unstable"
     return Finding(name, len(boxes) - stopped, 0)
 
 
 def stability_limit(solver: Solver) -> Iterator[Finding]:
     boxes = [
-        ringing_box(order, medium, sides)
+        noisy_box(order, medium, sides)
         for order in ORDERS
         for medium, sides in [({"speed": 1500.0}, "periodic"), ({"speed": 1500.0}, "absorbing")]
         + [({"speed": 1500.0, "q": 20.0}, "free")] * (not solver.quick)
     ]
-    largest = growth(solver, boxes, 0.99)
-    yield Finding("Growth of noise at 0.99 of the dt limit, every order, dx ≠ dy", largest, 1.0)
-    yield survivors(solver, boxes, 1.01)
+    # Without loss, half the energy becomes kinetic, which leaves an RMS near 0.71.
+    largest = largest_rms(solver, boxes, 0.99)
+    yield Finding("RMS of noise at 0.99 of the dt limit, every order, dx ≠ dy", largest, 0.8)
+    yield not_stopped(solver, boxes, 1.01)
 
 
 def density_contrast(solver: Solver) -> Iterator[Finding]:
@@ -111,17 +112,21 @@ def density_contrast(solver: Solver) -> Iterator[Finding]:
     cell = np.zeros((36, 40), bool)
     cell[17, 21] = True
     foam = np.random.default_rng(2).uniform(size=cell.shape) < 0.5
-    masks = {"one air cell in water": cell, "one water cell in air": ~cell, "foam": foam}
-    for name, air in list(masks.items())[: 1 if solver.quick else None]:
+    mixtures = [
+        ("one air cell in water", cell, 0.75),
+        ("one water cell in air", ~cell, 0.0075),
+        ("foam", foam, 0.55),
+    ]
+    for name, air, limit in mixtures[: 1 if solver.quick else None]:
         medium = {"speed": np.where(air, 343.0, 1500.0), "density": np.where(air, 1.2, 1000.0)}
         # Noise of equal energy in both fluids.
         noise = np.random.default_rng(3).normal(size=air.shape) * np.where(air, 0.008, 1.0)
-        boxes = [ringing_box(o, medium, "free") | {"initial": {"pressure": noise}} for o in ORDERS]
-        largest = max(growth(solver, boxes, share) for share in (0.9, 0.999))
-        yield Finding(f"Growth of noise up to the dt limit, {name}, every order", largest, 1.0)
+        boxes = [noisy_box(o, medium, "free") | {"initial": {"pressure": noise}} for o in ORDERS]
+        largest = max(largest_rms(solver, boxes, share) for share in (0.9, 0.999))
+        yield Finding(f"RMS of noise up to the dt limit, {name}, every order", largest, limit)
         if name == "one water cell in air":
-            continue  # the limit is that of all water, which one cell of it does not reach
-        yield survivors(solver, boxes, 1.05)
+            continue  # the limit assumes water everywhere, so it is not tight for one cell of it
+        yield not_stopped(solver, boxes, 1.05)
 
 
 def units(solver: Solver) -> Iterator[Finding]:
@@ -140,7 +145,7 @@ def units(solver: Solver) -> Iterator[Finding]:
         }
         traces.append(solver.run(config).traces)
     error = max(worst_error(other, traces[0]) for other in traces[1:])
-    yield Finding("One case at 10 Hz, 1 MHz and 1 GHz", error, 1e-9)
+    yield Finding("One case at 10 Hz, 1 MHz and 1 GHz", error, 1e-13)
 
 
 def single_precision(solver: Solver) -> Iterator[Finding]:
@@ -159,7 +164,7 @@ def single_precision(solver: Solver) -> Iterator[Finding]:
 def sine_phase(solver: Solver) -> Iterator[Finding]:
     """A period is 37 steps, so the samples of a steady tone are all alike.
 
-    The free side holds the mean pressure, whose drift would pass for one of phase.
+    The free side fixes the mean pressure, whose drift would look like a drift of phase.
     """
     config = {
         "grid": {"nx": 4, "ny": 4, "dx": 0.1},
@@ -172,18 +177,17 @@ def sine_phase(solver: Solver) -> Iterator[Finding]:
         "output": {"trace_every": 37 * 1000},
     }
     trace = solver.run(config).traces[1:, 0]
-    yield Finding("Drift of a sine past step 2²⁴", np.abs(trace / trace[0] - 1).max(), 1e-3)
+    yield Finding("Drift of a sine past step 2²⁴", np.abs(trace / trace[0] - 1).max(), 1e-5)
 
 
 def denormals(solver: Solver) -> Iterator[Finding]:
-    """A field on its way to zero, caught while it passes the smallest normal numbers."""
+    """A fading field must reach the smallest normal float32 numbers, and hold none below them."""
     config = uniform((6, 6), 25, 0.4, 3.0) | {"medium": {"speed": 1.0, "q": 10.0}}
     config["sources"] = [{"x": 1.0, "y": 1.0, "amplitude": 1e-25} | exact.SOURCE]
     size = np.abs(replace(solver, threads=3).run(config).final)
     tiny = np.finfo(np.float32).tiny
+    nonzero = size[size > 0]
     yield Finding(
-        "Smallest float32 in a fading field, over the least normal",
-        size[size > 0].min() / tiny,
-        1.0,
-        True,
+        "Smallest value in a fading field, over the least normal", nonzero.min() / tiny, 1.1
     )
+    yield Finding("Denormals in the same field", int((nonzero < tiny).sum()), 0)

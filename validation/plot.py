@@ -23,7 +23,7 @@ except ImportError as missing:
     sys.exit(2)
 
 from plot_data import CannotPlot, Run
-from plot_file import deliver, is_own
+from plot_file import is_own, write_atomically
 from plot_style import Plane, Unit, amount, use_style
 from plot_views import VIEWS, Panel, Request
 
@@ -191,7 +191,7 @@ def plot(asked: argparse.Namespace, scratch: Path) -> Path:
         draw(request, panels, drawn, asked.dpi or 130)
     else:
         raise CannotPlot(f"{run.name}: the view '{asked.view}' needs {VIEWS[asked.view].needs}")
-    deliver(drawn, output)
+    write_atomically(drawn, output)
     return output
 
 

@@ -20,7 +20,7 @@ BLOCK_VALUES = 1 << 22
 
 
 class CannotPlot(Exception):
-    """Something that the user can put right."""
+    """A problem that the user can correct."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,16 @@ class Run:
         self.shots = len(self.file.get("shot", []))  # 0 unless it is a survey
         if self.shots and not 0 <= shot < self.shots:
             raise CannotPlot(f"{name} has only shots 0 to {self.shots - 1}")
-        self.turn_to(shot)
+        self.select_shot(shot)
 
-    def turn_to(self, shot: int) -> None:
+    def select_shot(self, shot: int) -> None:
         self.shot = shot
-        self.lead = (shot,) if self.shots else ()  # of an index into what each shot has its own of
+        self.lead = (shot,) if self.shots else ()  # leading indices of per-shot datasets
         self.steps_done = int(self.file["steps_done"][self.lead]) if self.is_result else -1
 
     def at(self, shot: int) -> "Run":
         other = copy.copy(self)
-        other.turn_to(shot)
+        other.select_shot(shot)
         return other
 
     def number(self, name: str) -> Any:
@@ -74,7 +74,7 @@ class Run:
         return int(self.steps_done // every + 1 + -self.number("first_step") // every)
 
     def has(self, plane: str) -> bool:
-        """Whether the final field or a gathered map is there; they are written together."""
+        """Whether the final field or an accumulated map is there; they are written together."""
         if not self.is_result or plane not in self.file:
             return False
         commits = [row[:5] for row in self.file["run/commits"][self.lead].tolist()]
@@ -177,7 +177,7 @@ class Traces:
         return times, np.concatenate(low), np.concatenate(high)
 
     def spectra(self, receivers: Array) -> tuple[Array, Array]:
-        """Frequencies, and amplitudes in Pa s. Long traces add up the power of their stretches."""
+        """Frequencies, and amplitudes in Pa s. Long traces add up the power of their segments."""
         length = min(len(self), 1 << 18)
         power = np.zeros((length + 1, len(receivers)))
         for block in self.blocks(receivers, length):

@@ -48,7 +48,7 @@ def is_own(path: Path) -> bool:
     return start > 0 and signed(data[:start] + data[end:], ending) == data
 
 
-def deliver(drawn: Path, output: Path) -> None:
+def write_atomically(drawn: Path, output: Path) -> None:
     """The output appears whole or not at all. A link there stays, and its target is replaced."""
     target = output.resolve()
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".wavesim-") as folder:

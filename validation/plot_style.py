@@ -12,7 +12,7 @@ Axes = Any
 Figure = Any
 
 PREFIXES = dict(zip(range(-18, 15, 3), [*"afpnµm", "", *"kMGT"], strict=True))
-WAVES = matplotlib.colormaps["RdBu_r"].with_extremes(bad="lime")  # a NaN must not pass for zero
+WAVES = matplotlib.colormaps["RdBu_r"].with_extremes(bad="lime")  # a NaN must not look like zero
 INK = "#1f2933"
 
 

@@ -24,7 +24,7 @@ class Request:
     clip: float  # the percentile of the pressure at which colours saturate
 
     def field_limit(self, values: Array) -> float:
-        """Half as much of a field is clipped as of a gather, where the direct wave dominates."""
+        """Clips half as many values of a field as of a gather, where the direct wave dominates."""
         return largest(values, (100 + self.clip) / 2)
 
     def chosen(self, most: int = sys.maxsize) -> Array:
@@ -105,7 +105,7 @@ def draw_gather(request: Request, traces: Traces, title: str, axes: Axes) -> Non
 
 
 def nearest_receiver(run: Run) -> Array:
-    """As a list of one; the first, in a shot without sources."""
+    """The receiver nearest the source, as a list of one. Without sources, the first receiver."""
     sources = run.points("source")
     if sources.size == 0:
         return np.array([0])
@@ -181,15 +181,15 @@ def draw_field(request: Request, image: Image, title: str, axes: Axes) -> None:
     Plane(axes, request.run, title).show_waves(image, request.field_limit(image.values))
 
 
-def liveliest(run: Run) -> int:
-    """The first snapshot in which the waves, while strong, have crossed most of their way."""
+def default_snapshot(run: Run) -> int:
+    """The first snapshot by which strong waves have covered 70% of the area that they reach."""
     last = run.samples("snapshots") - 1
     tried = np.union1d(np.linspace(0, last, 16).astype(int), np.geomspace(1, last, 12).astype(int))
     sizes = [np.abs(run.image("snapshots", k).values[::4, ::4]) for k in tried]
     power = np.array([np.sum(size**2) for size in sizes])
-    stirred = np.array([size > 0.02 * largest(size) for size in sizes])
-    stirred[power < 0.1 * power.max()] = False
-    spread = np.logical_or.accumulate(stirred).mean(axis=(1, 2))
+    active = np.array([size > 0.02 * largest(size) for size in sizes])
+    active[power < 0.1 * power.max()] = False
+    spread = np.logical_or.accumulate(active).mean(axis=(1, 2))
     return int(tried[np.argmax(spread >= 0.7 * spread.max())])
 
 
@@ -205,7 +205,7 @@ def snapshot(request: Request) -> list[Panel]:
     if request.time is not None:
         index = int(np.argmin(np.abs(np.array(times) - request.time)))
     else:
-        index = liveliest(run) if count > 1 else len(times) - 1
+        index = default_snapshot(run) if count > 1 else len(times) - 1
     image = run.image("snapshots", index) if index < count else run.image("final")
     return [partial(draw_field, request, image, f"Pressure at {amount(times[index], 's')}")]
 
@@ -319,7 +319,7 @@ def difference(request: Request) -> list[Panel]:
 
 
 def overview(request: Request) -> list[Panel]:
-    """The model, the field, what the receivers heard, and then what else there is room for."""
+    """The model, the field, the traces, and then other views while there is room."""
     if not request.run.is_result:
         return model(request)
     heard = gather(request) if len(request.chosen()) > MAX_LINES else traces(request)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What splitting one grid among ranks costs: measured on the CPU, or modelled for GPUs.
 
-`measure` times N threads of one process and N ranks of one thread, in turns, on the case of
+`measure` times N threads of one process and N ranks of one thread, alternately, on the case of
 cpu_speed.py, and requires the same checksum of both. `model` runs nothing.
 """
 
