@@ -85,14 +85,28 @@ def test_a_stored_log_is_continued(wavesim, stored):
     assert second.keys() >= old.keys()
 
 
-def test_marmousi_gives_the_released_bits(wavesim, config, backend, data):
-    model = data / "marmousi_vp_1601x401_7.5m_kms.f32"
-    path = config(
-        grid="{ nx = 1601; ny = 401; dx = 7.5; }",
-        time="{ dt = 0.75e-3; steps = 4000; }",
+def surface_shot(config, model, nx, ny, steps):
+    """A shot at the middle of a raw model in km/s, laid out as Marmousi is."""
+    return config(
+        grid=f"{{ nx = {nx}; ny = {ny}; dx = 7.5; }}",
+        time=f"{{ dt = 0.75e-3; steps = {steps}; }}",
         scheme="{ order = 8; }",
         medium=f'{{ speed = {{ file = "{model}"; fastest = "y"; scale = 1000; }}; }}',
         boundary=None,
-        sources="( { x = 6000; y = 30; frequency = 10; } )",
+        sources=f"( {{ x = {nx // 2 * 7.5}; y = 30; frequency = 10; }} )",
     )
+
+
+def test_marmousi_gives_the_released_bits(wavesim, config, backend, data):
+    path = surface_shot(config, data / "marmousi_vp_1601x401_7.5m_kms.f32", 1601, 401, 4000)
     assert wavesim.json("run", path, "--backend", backend)["checksum"] == "4bc62a71cc564cc0"
+
+
+def test_a_model_like_marmousi_gives_the_released_bits(wavesim, config, backend, tmp_path):
+    """Water over folded and faulted beds. Integer arithmetic gives the same file everywhere."""
+    x, y = np.ogrid[:801, :201]
+    bed = (y + abs(x % 240 - 120) // 4 + (x + y // 2) // 170 * 13) // 9
+    speed = np.where(y < 27, 1500, 1600 + 65 * bed + bed * 7919 % 600)
+    (speed / 1000).astype("<f4").tofile(tmp_path / "beds.f32")
+    path = surface_shot(config, tmp_path / "beds.f32", 801, 201, 2400)
+    assert wavesim.json("run", path, "--backend", backend)["checksum"] == "3cbca8a4a47c31ac"
