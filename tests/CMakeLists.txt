@@ -26,7 +26,7 @@ add_test(NAME example_layers COMMAND example_layers)
 set_tests_properties(example_layers PROPERTIES
   PASS_REGULAR_EXPRESSION "receiver 0 peaks at 0.20. s.*receiver 4 peaks at 0.60. s.*wrote ")
 
-# Above, the CPU backend takes the widest instruction set that the processor has.
+# The tests above use the widest instruction set that the processor has. These use the others.
 foreach(set avx2 portable)
   add_test(NAME test_same_bits_${set} COMMAND test_same_bits "every_scheme_* on cpu")
   add_test(NAME test_engine_${set} COMMAND test_engine "* on cpu")

@@ -94,7 +94,7 @@ def write_config(path, **groups):
 
 @functools.cache
 def why_no_cuda():
-    """Empty where the command can use a GPU. Only a refusal counts: a failure is for the tests."""
+    """Empty where the command can use a GPU. A GPU that fails is not skipped."""
     with tempfile.TemporaryDirectory() as folder:
         path = write_config(Path(folder) / "probe.cfg")
         done = Command(folder)("run", path, "--backend", "cuda", status=None)

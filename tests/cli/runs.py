@@ -21,7 +21,7 @@ def answer(wavesim, *arguments, result="sim.h5", **options):
     return checksum, {key: array.tobytes() for key, array in outputs(wavesim, result).items()}
 
 
-def story(report):
+def event_summaries(report):
     return [(event["sentinel"], event["verdict"], event["action"]) for event in report["events"]]
 
 

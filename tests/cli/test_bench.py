@@ -59,7 +59,7 @@ def test_a_case_of_fixed_length_is_repeated_whole(wavesim, backend, name):
     assert (case["steps_done"], case["gcells_per_second"]["samples"]) == (4000, 2)
 
 
-def test_every_case_is_a_sound_config(wavesim, tmp_path):
+def test_every_case_is_a_valid_config(wavesim, tmp_path):
     configs = wavesim.json("bench", "--show")
     del configs["exit_code"]
     help_words = wavesim("bench", "--help").stdout.replace(",", " ").replace(".", " ").split()

@@ -198,5 +198,5 @@ def test_no_needless_warning(wavesim, config, groups):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_the_examples_are_sound(wavesim, example):
+def test_the_examples_are_valid(wavesim, example):
     assert wavesim.json("check", example)["warnings"] == []

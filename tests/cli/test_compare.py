@@ -42,7 +42,7 @@ def test_two_runs_of_one_config_are_identical(wavesim, run):
         ("amplitude", (0, 5, 6), {"step": 200, "frequency": 0, "cell": [6, 5]}),
     ],
 )
-def test_it_says_where_they_first_part(wavesim, run, name, index, place):
+def test_it_says_where_they_first_differ(wavesim, run, name, index, place):
     path = run("a")
     report = wavesim.json("compare", path, changed(path, name, index, 0.5), status=1)
     assert report["first_difference"].items() >= (place | {"dataset": f"/{name}"}).items()

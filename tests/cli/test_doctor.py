@@ -12,7 +12,7 @@ def stress_of(report, backend):
     return finding
 
 
-def test_a_sound_machine_passes(wavesim, backend, tmp_path):
+def test_a_healthy_machine_passes(wavesim, backend, tmp_path):
     report = wavesim.json("doctor", *BRIEF, env={"TMPDIR": str(tmp_path)})
     assert not any(tmp_path.iterdir())
     stress = stress_of(report, backend)

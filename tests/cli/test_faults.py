@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from runs import ENDLESS, answer, outputs, read_until, stepping, story, wait_until
+from runs import ENDLESS, answer, event_summaries, outputs, read_until, stepping, wait_until
 
 VALIDATION = Path(__file__).resolve().parents[2] / "validation"
 sys.path.insert(0, str(VALIDATION))
@@ -42,7 +42,7 @@ def survive(wavesim, config, backend):
 
 
 @pytest.mark.parametrize("seed", [20, 24])
-def test_a_flipped_index_is_survived_though_kernels_may_stray_by_it(survive, seed):
+def test_a_flipped_index_is_survived_though_it_may_crash_a_kernel(survive, seed):
     report = survive(
         f"flip@170:{seed}",
         grid="{ nx = 70; ny = 50; dx = 10; }",
@@ -52,7 +52,7 @@ def test_a_flipped_index_is_survived_though_kernels_may_stray_by_it(survive, see
         sources=None,
         sentinels='{ check_every = 50; twin = "on"; }',
     )
-    assert [step[1:] for step in story(report)] == [("transient", "fresh process")]
+    assert [step[1:] for step in event_summaries(report)] == [("transient", "fresh process")]
 
 
 def test_an_event_goes_to_the_terminal_the_report_and_the_log(wavesim, config, backend):
@@ -95,18 +95,18 @@ def test_without_sentinels_a_nan_is_at_least_mentioned(wavesim, config):
 def test_each_fault_fires_once_however_often_the_worker_is_replaced(survive):
     report = survive("nan@20", "crash@70", "stall@110", "crash@160")
     lost = ("supervisor", "transient", "fresh process")
-    assert story(report) == [
+    assert event_summaries(report) == [
         ("finite", "transient", "rollback"), lost, ("progress", "transient", "rollback"), lost
     ]  # fmt: skip
 
 
 @pytest.mark.parametrize("seed", [20, 31])
-def test_kernels_that_ran_with_a_damaged_table_cost_the_process(survive, seed):
-    ((_, verdict, action),) = story(survive(f"flip@120:{seed}"))
+def test_kernels_that_ran_with_a_damaged_table_need_a_fresh_process(survive, seed):
+    ((_, verdict, action),) = event_summaries(survive(f"flip@120:{seed}"))
     assert (verdict, action) == ("transient", "fresh process")
 
 
-def test_many_crashes_are_survived_while_the_run_gets_on(survive, backend):
+def test_many_crashes_are_survived_while_the_run_makes_progress(survive, backend):
     faults = [f"crash@{step}" for step in range(25, 200, 40)]
     report = survive(*faults, checkpoint="{ every_steps = 10; }")
     assert (report["backend"], report["rollbacks"]) == (backend, len(faults))
@@ -116,16 +116,16 @@ def test_many_crashes_are_survived_while_the_run_gets_on(survive, backend):
 def test_a_defect_is_narrowed_and_the_backend_left(survive, backend, every):
     sentinels = f"{{ check_every = 50; reference_every = {every}; }}"
     report = survive("defect@90", sentinels=sentinels, checkpoint="{ every_steps = 75; }")
-    assert story(report)[0] == ("reference", "device", "fresh process")
-    assert story(report)[-1][1] == "device"
+    assert event_summaries(report)[0] == ("reference", "device", "fresh process")
+    assert event_summaries(report)[-1][1] == "device"
     assert report["events"][0]["step"] == {25: 90, 150: 101}[every]
     assert report["backend"] == NEXT_BACKEND[backend] or report["device"] > 0
 
 
 def test_a_dead_device_is_left(survive, backend):
     report = survive("dead@90")
-    assert story(report)[:2] == [("supervisor", "device", "fresh process")] * 2
-    assert story(report)[2][2].startswith("switch to")
+    assert event_summaries(report)[:2] == [("supervisor", "device", "fresh process")] * 2
+    assert event_summaries(report)[2][2].startswith("switch to")
     assert report["backend"] == NEXT_BACKEND[backend] or report["device"] > 0
 
 
@@ -133,7 +133,7 @@ def test_with_no_backend_left_the_run_fails_and_can_be_resumed(wavesim, config):
     path = config(checkpoint="{ every_steps = 50; }")
     expected = answer(wavesim, "run", path)
     run = ("run", path, "--force", "--backend", "reference", "--inject", "defect@120")
-    assert story(wavesim.json(*run, status=4))[-1] == ("reference", "device", "stop")
+    assert event_summaries(wavesim.json(*run, status=4))[-1] == ("reference", "device", "stop")
     assert answer(wavesim, "restart", "sim.checkpoints") == expected
 
 
@@ -142,7 +142,12 @@ def test_retries_are_bounded(wavesim, config, failing):
     always = {"FAIL_HOW": "crash", "FAIL_AT": "5"}
     report = wavesim.json("run", config(), "--backend", "cpu", env=always, status=4)
     fresh = ["fresh process"] * 2
-    assert [step[2] for step in story(report)] == [*fresh, "switch to reference", *fresh, "stop"]
+    assert [step[2] for step in event_summaries(report)] == [
+        *fresh,
+        "switch to reference",
+        *fresh,
+        "stop",
+    ]
 
 
 def test_a_killed_worker_is_replaced_from_its_checkpoint(wavesim, config, backend):
@@ -196,7 +201,7 @@ def test_an_unstable_model_is_blamed_before_its_first_inf(
     assert not np.isfinite(unchecked).all()
 
     report = wavesim.json(*run, status=3)
-    assert story(report) == [("energy", "model", "stop")]
+    assert event_summaries(report) == [("energy", "model", "stop")]
     assert "past the stability limit" in report["error"]
     step = report["events"][0]["step"]
     assert np.isfinite(unchecked[: 2 * step]).all()
@@ -217,7 +222,7 @@ def test_an_overflow_is_the_models_fault(wavesim, config, backend):
         receivers=None,
     )
     report = wavesim.json("run", path, "--backend", backend, status=3)
-    assert story(report) == [("finite", "model", "stop")]
+    assert event_summaries(report) == [("finite", "model", "stop")]
     assert "overflow" in report["error"]
 
 

@@ -1,4 +1,4 @@
-"""Wavelets, arrays, obstacles and gathered maps do what the manual says, on every backend alike."""
+"""Wavelets, arrays, obstacles and accumulated maps do what the manual says, on every backend."""
 
 import h5py
 import numpy as np
@@ -137,7 +137,7 @@ def test_a_mask_is_the_same_as_its_shape(wavesim, solve):
     assert np.array_equal(*finals)
 
 
-def test_gathered_maps_agree_with_the_traces(solve):
+def test_accumulated_maps_agree_with_the_traces(solve):
     traces, peak, rms, amplitude, phase = solve(
         "traces", "peak", "rms", "amplitude", "phase",
         time="{ dt = 1e-3; steps = 400; }",

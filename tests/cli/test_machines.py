@@ -1,4 +1,4 @@
-"""Other people's machines: bound threads, control groups and CUDA toolkits."""
+"""Machines set up in other ways: bound threads, control groups and CUDA toolkits."""
 
 import contextlib
 import os

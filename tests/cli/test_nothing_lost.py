@@ -147,9 +147,7 @@ def test_force_says_why_it_replaces_what_was_to_be_resumed(wavesim, config):
 
 
 @pytest.mark.parametrize(("speed", "has_checkpoints"), [(2000, False), (1500, True)])
-def test_a_fresh_worker_spares_a_result_that_was_swapped_in(
-    wavesim, config, speed, has_checkpoints
-):
+def test_a_fresh_worker_keeps_a_result_that_was_swapped_in(wavesim, config, speed, has_checkpoints):
     path = config(**ENDLESS)
     other = ("--output", "other.h5", "--set", f"medium.speed={speed}")
     wavesim("run", path, *other, "--stop-after", 20, status=75)

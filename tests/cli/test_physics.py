@@ -1,4 +1,4 @@
-"""The quick part of validation/physics.py, and the Marmousi shot where its data are at hand."""
+"""The quick part of validation/physics.py, and the Marmousi shot if its data are available."""
 
 import sys
 from pathlib import Path
@@ -13,7 +13,7 @@ from physics_run import Solver
 pytestmark = pytest.mark.slow
 
 
-def assert_holds(case, wavesim, backend, **options):
+def assert_within_limits(case, wavesim, backend, **options):
     findings = list(case(Solver(wavesim.program, backend, **options)))
     assert findings
     assert [finding for finding in findings if not finding.holds] == []
@@ -21,8 +21,8 @@ def assert_holds(case, wavesim, backend, **options):
 
 @pytest.mark.parametrize("case", [case for case in physics.CASES if case not in physics.SLOW])
 def test_physics(case, wavesim, backend):
-    assert_holds(case, wavesim, backend, quick=True)
+    assert_within_limits(case, wavesim, backend, quick=True)
 
 
 def test_marmousi(wavesim, backend, data):
-    assert_holds(physics.accuracy.marmousi, wavesim, backend, data=data)
+    assert_within_limits(physics.accuracy.marmousi, wavesim, backend, data=data)

@@ -18,10 +18,10 @@ from runs import (
     ENDLESS,
     checkpoints,
     children_of,
+    event_summaries,
     files_in,
     read_until,
     stepping,
-    story,
     wait_until,
 )
 
@@ -95,7 +95,7 @@ def run_failing(ranks, failing):
 
 
 def messages(stderr):
-    """What wavesim said, without mpirun's own remarks."""
+    """wavesim's messages, without those of mpirun."""
     lines = stderr.splitlines()
     return [line for line in lines if line.startswith("wavesim: ") and "warning" not in line]
 
@@ -167,7 +167,9 @@ def test_a_fault_on_one_rank_rolls_all_back(ranks, clean, backend, faults, group
     check = clean(**groups)
     run = ("run", "sim.cfg", "--backend", backend, "--set", "sentinels.check_every=200")
     report = check(ranks(3).json(*run, *(f"--inject={fault}" for fault in faults)))
-    assert story(report) == [(sentinel, "transient", "rollback") for sentinel, _ in expected]
+    assert event_summaries(report) == [
+        (sentinel, "transient", "rollback") for sentinel, _ in expected
+    ]
     assert [(event["rank"], event["host"]) for event in report["events"]] == [
         (rank, HOST) for _, rank in expected
     ]
@@ -188,7 +190,7 @@ def test_damaged_memory_on_one_rank_has_all_reload(ranks, clean, backend):
     check = clean()
     in_traces = "--inject=flip@70:6/2"  # on the host, so the same on every backend
     report = check(ranks(3).json("run", "sim.cfg", "--backend", backend, in_traces))
-    assert story(report) == [("seal", "transient", "reload")]
+    assert event_summaries(report) == [("seal", "transient", "reload")]
     assert report["events"][0]["rank"] == 2
 
 
@@ -233,11 +235,11 @@ def test_a_lost_rank_ends_the_job_which_can_be_resumed(
         stdout, stderr = mpirun.communicate(timeout=30)
     (message,) = messages(stderr)
     assert f"rank 1 on {HOST} {words}" in message
-    report, _ = json.JSONDecoder().raw_decode(stdout)  # MPICH's launcher adds words of its own
+    report, _ = json.JSONDecoder().raw_decode(stdout)  # MPICH's launcher adds text of its own
     assert stdout.count('"exit_code"') == 1
     assert report["exit_code"] == status
     assert mpirun.returncode in (AFTER_A_KILL if how == signal.SIGKILL else {status})
-    assert story(report) == [("supervisor", "undecided", "stop")]
+    assert event_summaries(report) == [("supervisor", "undecided", "stop")]
     assert report["events"][0]["rank"] == 1
     assert [json.loads((wavesim.folder / "sim.events.jsonl").read_text())] == report["events"]
 
@@ -326,7 +328,7 @@ def test_an_unstable_model_is_blamed_as_in_one_process(wavesim, ranks, config, b
     run = ("run", path, "--no-stability-check", "--backend", backend)
     expected = wavesim.json(*run, "--output", "clean.h5", status=3)
     report = ranks(3).json(*run, status=3)
-    assert story(report) == [("energy", "model", "stop")]
+    assert event_summaries(report) == [("energy", "model", "stop")]
     for key in ("step", "cell"):
         assert report["events"][0][key] == expected["events"][0][key]
     wavesim("compare", "clean.h5", "sim.h5")
@@ -381,7 +383,7 @@ def test_what_cannot_be_resumed_is_replaced_if_forced(wavesim, ranks, clean):
         ("allocation", 1, 60, "memory"),
         ("allocation", 0, 250, "memory"),  # while the model is built
         ("decision", 1, 40, "a message from rank 0 was corrupted in transit"),
-        ("output", 0, 3, "a message from rank 1 was corrupted in transit"),  # a band's label
+        ("output", 0, 3, "a message from rank 1 was corrupted in transit"),  # in a header
     ],
 )
 def test_a_failure_on_one_rank_ends_all_with_its_message(
@@ -401,7 +403,7 @@ def test_a_failure_on_one_rank_ends_all_with_its_message(
 def test_output_that_changes_in_transit_is_made_again(clean, run_failing, call, what):
     check = clean()
     report = check(json.loads(run_failing("output", 0, "--json", at=call, status=0).stdout))
-    assert story(report) == [("seal", "transient", "reload")]
+    assert event_summaries(report) == [("seal", "transient", "reload")]
     assert what in report["events"][0]["detail"]
 
 

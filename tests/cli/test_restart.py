@@ -80,7 +80,7 @@ def test_a_new_output_starts_at_the_checkpoint(wavesim, clean, fault):
     "command", [("restart", "sim.checkpoints"), ("run", "sim.cfg", "--resume")]
 )
 @pytest.mark.bad_input
-def test_a_damaged_checkpoint_gives_way_to_the_one_before(wavesim, clean, command):
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(wavesim, clean, command):
     stop_at(wavesim, 120)
     newest = checkpoints(wavesim)[-1]
     newest.write_bytes(newest.read_bytes()[:-9000])
@@ -156,7 +156,7 @@ def test_a_checkpoint_from_before_an_extension_keeps_the_new_length(wavesim, cle
     assert answer(wavesim, "restart", start, "--force") == clean
 
 
-def test_resume_spares_a_finished_result_whose_checkpoints_were_removed(wavesim, config):
+def test_resume_keeps_a_finished_result_whose_checkpoints_were_removed(wavesim, config):
     wavesim("run", config())
     shutil.rmtree(wavesim.folder / "sim.checkpoints")
     before = files_in(wavesim.folder)
@@ -172,7 +172,7 @@ def test_two_results_do_not_share_a_folder_of_checkpoints(wavesim, config, names
     assert files_in(wavesim.folder) == before
 
 
-def test_a_lock_that_is_let_go_late_does_not_turn_resume_into_force(wavesim, clean):
+def test_a_lock_that_is_released_late_does_not_turn_resume_into_force(wavesim, clean):
     stop_at(wavesim, 120)
     with (wavesim.folder / "sim.h5.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -1,4 +1,4 @@
-"""wavesim run on a sound machine: what it reports, what it refuses, and how it is stopped."""
+"""wavesim run on a healthy machine: what it reports, what it refuses, and how it is stopped."""
 
 import json
 import os
@@ -114,13 +114,13 @@ def test_a_signal_ends_with_a_checkpoint(wavesim, config, backend, stop, send):
     assert [path.name for path in checkpoints(wavesim)] == [f"step-{report['steps_done']:012}.h5"]
 
 
-def test_a_requeued_job_gets_there_in_the_end(wavesim, config, backend):
+def test_a_requeued_job_finishes_in_the_end(wavesim, config, backend):
     path = config(sentinels="{ check_every = 70; }")
     expected = answer(wavesim, "run", path, "--output", "whole.h5", result="whole.h5")
     job = ("run", path, "--backend", backend, "--resume", "--max-seconds", 0)
     assert [wavesim.json(*job, status=75)["steps_done"] for _ in range(2)] == [70, 140]
     assert answer(wavesim, *job) == expected
-    assert answer(wavesim, *job) == expected  # and once more does no harm
+    assert answer(wavesim, *job) == expected  # running it again changes nothing
 
 
 def test_max_seconds_stops_a_run(wavesim, config):

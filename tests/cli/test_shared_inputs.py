@@ -1,4 +1,4 @@
-"""A file is read and held once however many settings name it, and limits are judged early."""
+"""A file is read and held once however many settings name it, and limits are checked early."""
 
 import h5py
 import numpy as np

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import Command
-from runs import answer, files_in, read_until, stepping, story, wait_until
+from runs import answer, event_summaries, files_in, read_until, stepping, wait_until
 
 STEPS = 200
 LINE = "{ count = 5; source_step = [12.5, 3]; receiver_step = [20, 0]; }"
@@ -78,7 +78,7 @@ def batch_folders(wavesim):
 
 
 def steps_left(wavesim, steps):
-    """What the disk says is still to do, over all shots."""
+    """The steps still to take over all shots, according to the files."""
     shots = wavesim.json("info", "sim.h5")["shot_progress"]
     left = [0 if shot["finished"] else steps for shot in shots]
     for path in sorted(wavesim.folder.glob("sim.checkpoints/shots-*/step-*.h5")):
@@ -235,7 +235,7 @@ def test_an_event_names_its_shot(wavesim, clean, backend):
     assert len(shots) > 1 and shots <= {0, 1, 2}
 
 
-# The flips strike the engine, and the host's medium, traces, snapshot and copy of the state.
+# The flips land in the engine, and the host's medium, traces, snapshot and copy of the state.
 FAULTS = ["stall@90", "defect@90", "crash@90", *(f"flip@90:{seed}" for seed in (0, 7, 6, 32, 38))]
 
 
@@ -249,7 +249,7 @@ def test_a_fault_leaves_no_trace(wavesim, clean, backend, fault):
 def test_damage_to_the_final_field_has_its_batch_run_again(wavesim, clean, backend):
     options = ("--backend", backend, "--batch", 2, "--inject", f"flip@{STEPS}:38")
     report = wavesim.json("run", "sim.cfg", *options)
-    assert story(report) == [("seal", "transient", "reload")]
+    assert event_summaries(report) == [("seal", "transient", "reload")]
     assert (report["checksum"], report["steps_taken"]) == (clean[0], 5 * STEPS)
     wavesim("compare", "sim.h5", "clean.h5")
 
@@ -275,7 +275,7 @@ def test_batches_shrink_until_they_fit(wavesim, config):
     assert "a batch of 16 shots" in done.stderr and "16 of 16 shots and 100.0%" in done.stderr
 
 
-def test_the_last_words_count_the_steps_of_all_shots(wavesim, config):
+def test_the_final_message_counts_the_steps_of_all_shots(wavesim, config):
     done = wavesim("run", config(shots=LINE), "--stop-after", 50, status=75)
     assert "0 of 5 shots and 25.0% of all steps done" in done.stderr
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from conftest import AFTER_A_KILL
-from runs import answer, files_in, stepping, story
+from runs import answer, event_summaries, files_in, stepping
 from test_ranks import messages, process_of
 from test_shots import (
     EVERYTHING,
@@ -79,7 +79,10 @@ def test_a_fault_costs_only_its_own_rank(wavesim, ranks, config, backend):
     faults = ("--inject", "nan@90/2", "--inject", "flip@90:7/1")
     report = ranks(3).json("run", path, "--backend", backend, "--batch", 2, *faults)
     report["events"].sort(key=lambda event: event["rank"])
-    assert story(report) == [("seal", "transient", "reload"), ("finite", "transient", "rollback")]
+    assert event_summaries(report) == [
+        ("seal", "transient", "reload"),
+        ("finite", "transient", "rollback"),
+    ]
     assert [(event["rank"], event["batch"]) for event in report["events"]] == [
         (1, [2, 3]),
         (2, [4, 4]),

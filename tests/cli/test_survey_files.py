@@ -96,7 +96,7 @@ def test_info_tells_where_the_shots_stand(wavesim, stopped):
 
 
 @pytest.mark.bad_input
-def test_damage_is_laid_to_its_shot(wavesim, folder):
+def test_damage_is_attributed_to_its_shot(wavesim, folder):
     scale_copy(folder, (3, 80, 1), 2)
     assert "in shot 3" in wavesim("info", "changed.h5", status=1).stderr
     assert "in shot 3" in wavesim("export", "changed.h5", "--output", "a.sgy", status=2).stderr
@@ -114,7 +114,7 @@ def test_compare_takes_one_shot_against_a_single_run(wavesim):
     assert "--shot" in wavesim("compare", "line.h5", "alone.h5", status=2).stderr
 
 
-def test_compare_holds_each_shot_to_the_tolerance(wavesim, folder, stopped):
+def test_compare_applies_the_tolerance_to_each_shot(wavesim, folder, stopped):
     scale_copy(folder, 1, 1.01)
     traces = wavesim.json("compare", "changed.h5", "line.h5", "--tolerance", 0.009, status=1)
     assert traces["datasets"]["/traces"]["relative_l2"] == pytest.approx(0.01, rel=1e-3)

@@ -7,7 +7,7 @@
 //   FAIL_HOW=supervisor  the supervisor's Nth allocation fails
 //   FAIL_HOW=crash       every worker aborts at its Nth allocation
 //   FAIL_HOW=output      a bit flips in the Nth message of output that a rank receives
-//   FAIL_HOW=decision    or in the Nth of those by which ranks decide together
+//   FAIL_HOW=decision    or in the Nth message of a collective operation
 //
 // N is FAIL_AT. With FAIL_COUNT set, the number of such calls is written to that file at the end.
 // Under mpirun the worker is the rank FAIL_RANK.

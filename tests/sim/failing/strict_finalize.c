@@ -7,7 +7,7 @@
 int MPI_Finalize(void) {
   PMPI_Barrier(MPI_COMM_WORLD);
   int has_arrived = 0;
-  for (int look = 0; look < 20 && !has_arrived; look++) {
+  for (int tries = 0; tries < 20 && !has_arrived; tries++) {
     usleep(1000);
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &has_arrived, MPI_STATUS_IGNORE);
   }
