@@ -107,6 +107,10 @@ double ws_machine_memory(void) {
   return fmin(bytes, ws_own_cgroup().bytes);
 }
 
+bool ws_has_nvidia_driver(void) {
+  return access("/dev/nvidiactl", F_OK) == 0;
+}
+
 int ws_default_threads(void) {
   const int threads = omp_get_max_threads();
   return getenv("OMP_NUM_THREADS") ? threads : (int)fmin(threads, ceil(ws_own_cgroup().cores));

@@ -18,6 +18,9 @@ ws_cgroup ws_own_cgroup(void);
 // The machine's memory in bytes, or less where a control group or `ulimit -v` says so.
 double ws_machine_memory(void);
 
+// Whether NVIDIA's kernel module is loaded. This works in a build without CUDA too.
+bool ws_has_nvidia_driver(void);
+
 // OpenMP's number of threads, held to the CPU quota unless OMP_NUM_THREADS has set it.
 int ws_default_threads(void);
 

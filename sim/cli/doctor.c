@@ -2,8 +2,8 @@
 // never touches a GPU, so that it can report one that crashes or hangs.
 
 #include <stdio.h>
-#include <unistd.h>
 
+#include "base/machine.h"
 #include "kernels/damage.h"
 #include "sim/cli/command.h"
 #include "sim/cli/doctor_advice.h"
@@ -91,7 +91,7 @@ static wavesim_status examine_cuda(doctor_run *self, ws_cuda_facts *cuda, wavesi
     WS_TRY(status);
   }
   ws_diagnosis diagnosis = {0};
-  ws_diagnose_cuda(cuda, access("/dev/nvidiactl", F_OK) == 0, &diagnosis);
+  ws_diagnose_cuda(cuda, ws_has_nvidia_driver(), &diagnosis);
   json_t *facts = json_pack("{s:b, s:o, s:o}", "built", cuda->state != WS_CUDA_NOT_BUILT, "driver",
                             json_version(cuda->driver), "runtime", json_version(cuda->runtime));
   return report(self, "CUDA", "cuda", facts, &diagnosis, error);

@@ -6,8 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "base/text.h"
 #include "io/checkpoint.h"
+#include "kernels/engine.h"
 #include "sim/cli/print.h"
 #include "sim/cli/work.h"
 #include "sim/sentinels.h"
@@ -55,6 +57,10 @@ void ws_run_report_start(ws_run_report *report, const wavesim_summary *summary) 
   if (report->quiet) return;
   clear_bar(report);
   if (summary->why_no_gpu[0]) fprintf(stderr, "No GPU, so on the CPU: %s\n", summary->why_no_gpu);
+  if (!ws_backend_named("cuda") && ws_has_nvidia_driver()) {
+    fputs("This machine has an NVIDIA driver, but this build has no CUDA; ./build.sh adds it.\n",
+          stderr);
+  }
   if (summary->shots) {
     fprintf(stderr, "Shots: %" PRId64 ", of which %" PRId64 " done. ", summary->shots,
             summary->shots_done);
