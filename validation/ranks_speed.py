@@ -60,7 +60,7 @@ def measure(arguments: argparse.Namespace) -> None:
 
 
 def modelled_row(size: int, gpus: int, given: argparse.Namespace) -> list[str]:
-    """One pass of a slab with two cuts, in the order that kernels/passes.c takes it.
+    """One pass of a slab with two cuts, in the order of kernels/engine/passes.c.
 
     The rim is computed and copied to the host. Then the core is computed, while the host sums the
     rows, sends them, and sums those that arrive. Last these are copied to the GPU.
