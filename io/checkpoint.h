@@ -54,8 +54,7 @@ wavesim_status ws_checkpoint_fill(const char *path, const ws_result_progress *pr
 wavesim_status ws_checkpoint_read_bands(const char *path, const ws_checkpoint_band *bands,
                                         int count, wavesim_error *error);
 
-// Verifies one of `parts` equal shares of every array, so that the ranks together read the file
-// once.
+// Verifies one of `parts` equal shares of every array, so that ranks can divide the work.
 wavesim_status ws_checkpoint_verify_share(const char *path, int part, int parts,
                                           wavesim_error *error);
 
@@ -110,8 +109,7 @@ typedef struct {
 wavesim_status ws_checkpoint_prune(const char *folder, const ws_checkpoint_policy *policy,
                                    wavesim_error *error);
 
-// Finds an undamaged checkpoint that ws_checkpoint_remove_after would remove; an empty path for
-// none.
+// Finds an undamaged checkpoint that the call below would remove, or gives an empty path.
 wavesim_status ws_checkpoint_find_after(const char *folder, int64_t step, ws_path *found,
                                         wavesim_error *error);
 

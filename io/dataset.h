@@ -7,8 +7,8 @@ typedef enum { WS_REAL, WS_INTEGER, WS_UNSIGNED, WS_STRING } ws_value_kind;
 
 enum { WS_MAX_RANK = 4, WS_MAX_NAME = 256 };
 
-// Data is handled in rows. A row runs along the last axis; with fewer than two axes it is one
-// value.
+// Data is handled in rows, which run along the last axis. With fewer than two axes, each value is a
+// row of its own.
 typedef struct {
   char name[WS_MAX_NAME];
   ws_value_kind kind;
@@ -40,7 +40,7 @@ int64_t ws_dataset_block_rows(const ws_dataset *dataset);
 void *ws_dataset_allocate_block(const ws_dataset *dataset);
 
 // A dataset's checksum is the sum over its rows of XXH3 seeded with the row's number, so that parts
-// can be added in any grouping. This is the part of `count` rows from row `first`.
+// can be added in any grouping. This returns the sum over `count` rows from row `first`.
 uint64_t ws_dataset_hash(const ws_dataset *dataset, int64_t first, int64_t count, const void *rows);
 
 // One member of a header struct, stored as an attribute of the root group. Numbers have 8 bytes,

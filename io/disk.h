@@ -30,8 +30,7 @@ typedef struct {
   ws_path path;
 } ws_file;
 
-// Creates an empty file. It unlinks any file at `path` first, so that file's readers are
-// unaffected.
+// Creates an empty file. Any old file at `path` is unlinked, so its readers are unaffected.
 wavesim_status ws_file_create(ws_file *file, const char *path, wavesim_error *error);
 wavesim_status ws_file_open(ws_file *file, const char *path, wavesim_error *error);
 

@@ -1,5 +1,4 @@
-// Reads results and checkpoints, also while a run writes them or after h5repack has compressed
-// them.
+// Reads results and checkpoints, even while a run writes them or after h5repack.
 //
 // A file that is missing or of the wrong kind gives WAVESIM_BAD_INPUT. A damaged one gives
 // WAVESIM_DIFFERENT, which `info` reports as it is and other callers turn into WAVESIM_BAD_INPUT.

@@ -143,8 +143,7 @@ wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *pro
                                 wavesim_error *error);
 
 // Makes all commits so far durable. Call it before publishing a checkpoint, and at the end. It
-// fails if the file has been moved or removed. A commit fails only if it was removed or
-// overwritten.
+// fails if the file has been moved or removed; a commit does not notice a move.
 wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error);
 
 // The run id of the result at `path`, and how far it has got.

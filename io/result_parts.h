@@ -41,8 +41,7 @@ wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *pr
 wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t count, const void *rows,
                                      wavesim_error *error);
 
-// The first stores an entry in `history` and returns its slot. The second writes all slots to the
-// file.
+// The first stores an entry in `history` and returns its slot. The second writes all slots.
 int64_t ws_result_set_history(ws_result *result, ws_history_entry entry);
 wavesim_status ws_result_write_history(const ws_result *result, wavesim_error *error);
 

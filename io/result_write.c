@@ -335,8 +335,7 @@ static wavesim_status hash_stored(const ws_file *file, const ws_dataset *dataset
   return status;
 }
 
-// A batch's progress has only the sum of its shots' hashes, so each is computed again from the
-// data.
+// A batch's progress has only the sum of its shots' hashes, so each is recomputed from the data.
 static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commits,
                                        wavesim_error *error) {
   for (int series = 0; series < WS_SERIES; series++) {

@@ -7,8 +7,7 @@
 #include "io/read/cells.h"
 #include "io/read/variable.h"
 
-// Of a map's two axes, the one listed first here becomes the grid's x. So (y, z) is a valid section
-// too.
+// Of a map's two axes, the one listed first here becomes the grid's x, so (y, z) is valid.
 typedef enum { UNKNOWN, ALONG_X, ALONG_Y, ALONG_Z } direction;
 
 typedef struct {

@@ -1,6 +1,5 @@
 // Maps and wavelets from SEG-Y files of revisions 0 to 2. The layout comes from the binary header,
-// because trace headers are often wrong. It is decoded here, since segyio 1.8 knows only revision
-// 1.
+// because trace headers are often wrong. segyio 1.8 is not used, as it knows only revision 1.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 // IBM and IEEE floats are both four bytes, and SEG-Y headers often name the wrong one. Any bits are
-// valid as either, so this looks for evidence in a sample of the traces. Every rank takes the same
-// sample.
+// valid as either, so this looks for evidence in a fixed sample of the traces.
 #include <math.h>
 
 #include "io/read/traces.h"

@@ -6,8 +6,7 @@
 // Prints "wavesim: warning: ..." and a newline on standard error.
 void ws_print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-// Adds `exit_code` and, after a failure, `error`; prints the object and releases it. False on
-// failure.
+// Adds `exit_code` and any `error`, then prints and releases the object. False on failure.
 bool ws_print_json(json_t *object, int exit_code, const char *message);
 
 // As in "1.5 GB" and "2 h 05 min". Use as `ws_bytes_text(n).text`.

@@ -82,7 +82,7 @@ void ws_rank_report_loss(const ws_member *lost, const char *symptom, int exit_co
   wavesim_summary summary = own->shared.summary;
   summary.rollbacks = (int64_t)json_array_size(report.events);
   ws_run_report_close(&report, &summary, WAVESIM_FAULT, json);
-  const char *advice = own->log.text[0] ? "; go on from the last checkpoint with --resume"
+  const char *advice = own->log.text[0] ? "; continue from the last checkpoint with --resume"
                                         : " before the first step";
   if (is_first) fprintf(stderr, "wavesim: %s%s\n", error.message, advice);
   if (json) ws_print_json(json, exit_code, error.message);

@@ -26,6 +26,5 @@ ws_rank_status *ws_own_rank(void);
 // Call at the first step. `replaces` is whether --force was given.
 void ws_rank_note_start(bool replaces);
 
-// Logs the event, and prints a message and the job's report, unless another rank has already done
-// so.
+// Logs the event, and prints a message and the job's report, unless another rank already has.
 void ws_rank_report_loss(const ws_member *lost, const char *symptom, int exit_code);

@@ -15,6 +15,5 @@ wavesim_status ws_share_run_options(const ws_call *call, ws_shared_status *share
 // The options for wavesim_run, without callbacks.
 wavesim_options ws_run_options(const ws_call *call, ws_shared_status *shared);
 
-// Loads the config or the checkpoint, and applies each --set. Free the simulation even after a
-// failure.
+// Loads the config or checkpoint, and applies each --set. Free it even after a failure.
 wavesim_status ws_load_simulation(const ws_call *call, wavesim **simulation, wavesim_error *error);

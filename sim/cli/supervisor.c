@@ -114,8 +114,7 @@ static void on_message(void *context, const ws_worker_message *message) {
   }
 }
 
-// Advances `choice` to the next device, and names that in the event's action. Returns false if none
-// is left.
+// Moves `choice` to the next device, and names that in the event. False if none is left.
 static bool choose_next_device(supervisor *self, ws_device_choice *choice, wavesim_event *event) {
   const int devices = WS_MAX(self->worker.shared->summary.device_count, self->total.device_count);
   const bool on_gpu = is_gpu(choice);
@@ -133,8 +132,7 @@ static bool choose_next_device(supervisor *self, ws_device_choice *choice, waves
   return true;
 }
 
-// Records why the worker failed, and chooses the next worker's device. Returns false if none is
-// left.
+// Records why the worker failed, and chooses the next one's device. False if none is left.
 static bool handle_failure(supervisor *self, const wavesim_error *loss, int failures) {
   const ws_device_choice failed = current_choice(self);
   ws_device_choice next = failed;

@@ -1,10 +1,9 @@
-// The doctor's findings for machines that this one is not.
-// clang-format off
+// The doctor's findings for made-up facts about a machine.
+#include <cmocka.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <cmocka.h>
 // clang-format on
 #include <string.h>
 

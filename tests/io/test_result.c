@@ -91,7 +91,7 @@ static void a_rewind_leaves_no_trace_of_what_came_after(void **state) {
                 end = slots + (int64_t)sizeof(ws_commit[2]);
   assert_memory_equal(before, after, slots);
   assert_memory_equal(before + end, after + end, size - end);
-  // A power cut must not be able to part the commits from /steps_done.
+  // The commits and /steps_done must share a disk sector, so that a power cut cannot separate them.
   assert_int_equal(contents.datasets.steps_done.offset / 512, (end - 1) / 512);
   free(before);
   free(after);

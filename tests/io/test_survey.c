@@ -45,7 +45,7 @@ static ws_result_band band_of(const void *planes, size_t size, int y, int height
                           PLANE};
 }
 
-// The height of the bands differs from batch to batch, which must not show.
+// The height of the bands differs from batch to batch, which must not affect the file.
 static int band_height(ws_batch batch) {
   return batch.count;
 }
@@ -115,7 +115,7 @@ static wavesim_status reopen(const char *path, const ws_result_progress *progres
   return ws_result_reopen(path, &description, progress, result, &error);
 }
 
-// A letter a shot: finished, damaged, under way or not begun.
+// One letter for each shot: finished, damaged, under way or not begun.
 static void assert_stages(const char *path, const char *expected) {
   ws_survey_progress survey;
   assert_ok(ws_survey_file_read(path, true, &survey, &error));
