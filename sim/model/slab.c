@@ -1,5 +1,6 @@
 #include "sim/model/slab.h"
 
+#include "kernels/acoustic/acoustic.h"
 #include "sim/model/sampling.h"
 
 // The rows of the medium that a rank needs beyond its own. Above: for its ghost rows, the points
@@ -46,7 +47,8 @@ wavesim_status ws_slab_cut(const ws_spec *spec, int ny, const ws_ranks *ranks, w
   *slab = (ws_slab){.whole = whole, .own = {0, whole.size}};
   if (ranks->size <= 1) return WAVESIM_OK;
   const int ghost = WS_MIN(WS_GHOST_ROWS, ny / ranks->size);
-  const int least = ws_reach(&(ws_problem){.radius = (int)spec->scheme.order / 2}) + WS_FRINGE_ROWS;
+  const ws_problem scheme = {.physics = &ws_acoustic, .radius = (int)spec->scheme.order / 2};
+  const int least = ws_reach(&scheme) + WS_FRINGE_ROWS;
   if (ghost < least) {
     return WS_REJECT(error, spec->grid.origin, "ny",
                      "%d rows are too few for %d ranks, each of which needs %d; use at most %d", ny,
