@@ -1,5 +1,17 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c acoustic/*.c engine/*.c host/*.c reference/*.c)
-file(GLOB typed CONFIGURE_DEPENDS host/*.typed.c reference/*.typed.c)
+# Each physics is a folder with the same parts as acoustic/.
+set(physics_folders acoustic)
+
+# Sets `result` to the files that match `pattern` in the given folders and in every physics' folder.
+function(wavesim_kernel_sources result pattern)
+  set(patterns ${ARGN} ${physics_folders})
+  list(TRANSFORM patterns PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
+  list(TRANSFORM patterns APPEND /${pattern})
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+wavesim_kernel_sources(sources *.c . engine host reference)
+wavesim_kernel_sources(typed *.typed.c host reference)
 list(REMOVE_ITEM sources ${typed})
 target_sources(wavesim_core PRIVATE ${sources})
 

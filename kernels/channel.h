@@ -1,4 +1,4 @@
-// How the engine of a slab reaches those of its neighbours.
+// The transport by which a slab's engine exchanges ghost rows with its neighbours.
 #pragma once
 
 #include "base/basics.h"
@@ -15,8 +15,7 @@ typedef struct {
 } ws_messages;
 
 // All slabs make the same exchanges in the same order, one at a time, from the thread that calls
-// the engine. Twins need channels that keep their messages apart. A failure of either call fails
-// the engine's call at once.
+// the engine. Twins need separate channels. If either call fails, the engine's call fails at once.
 typedef struct {
   void *context;
   // Begins to send and to receive, without waiting for a neighbour.

@@ -22,7 +22,7 @@ typedef struct {
   ws_cuda_state state;
   int driver, runtime;  // CUDA versions, 13020 for 13.2; 0 where there is none
   int gpus;
-  wavesim_error why;  // CUDA's own words, if it is broken
+  wavesim_error why;  // CUDA's own message, if it is broken
 } ws_cuda_facts;
 
 typedef enum {

@@ -33,7 +33,7 @@ typedef struct ws_physics {
   int driven;                              // the field that sources add to; covers the whole grid
   int radii_per_step;                      // one step reaches this many stencil radii
 
-  const struct ws_reference_physics *reference;  // see reference/subgrid.h
-  const struct ws_cpu_physics *cpu;              // see cpu/cpu.h
-  const struct ws_cuda_physics *cuda;            // see cuda/kernels.cuh; NULL without CUDA
+  const struct ws_reference_physics *reference[2];  // float32, float64; see reference/subgrid.h
+  const struct ws_cpu_physics *cpu;                 // see cpu/cpu.h
+  const struct ws_cuda_physics *cuda;               // see cuda/kernels.cuh; NULL without CUDA
 } ws_physics;

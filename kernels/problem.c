@@ -98,7 +98,7 @@ static size_t tap_bytes(const ws_taps *taps) {
   return taps->first ? (size_t)taps->first[taps->rows] * sizeof *taps->taps : 0;
 }
 
-// Every array that a problem owns. `sized` is false where it may be half built.
+// Every array that a problem owns. Pass `sized` as false if the problem may be half built.
 static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
   const array fixed[ARRAYS - WS_MAX_PLANES] = {
       {p->axis[0].damping, (size_t)p->axis[0].size * sizeof(ws_damping)},

@@ -1,32 +1,27 @@
 // The discrete problem: everything that the kernels need, in grid units, and nothing of files,
-// metres or policy. One step takes the state from step n to n + 1:
+// metres or policy. Its physics defines the step; see kernels/acoustic/fields.h.
 //
-//   v -= loss v                                on absorbing walls
-//   v += stiffness relax(L p + force(n))       L includes the absorbing layers' terms
-//   p += v
+// A problem may have several shots, or be a slab, but not both.
 //
-// L approximates dx^2 div(grad p / density). `arithmetic.h` fixes every rounding.
+// Shots are independent wavefields over the same axes, medium and walls. Each has its own sources,
+// and all have the same number of receivers.
 //
-// A problem may have several sheets, or be a slab, but not both.
-//
-// Sheets are independent wavefields over the same axes, medium and walls, one for each shot. Each
-// has its own sources and the same number of receivers.
-//
-// A slab is some consecutive rows of a larger problem, the whole. Its y axis is those rows, which
-// it owns, and at each cut some ghost rows, which are the neighbour's nearest. Whoever builds one
-// gives it:
-// - `ghost` rows at each cut, equally many at every cut of the whole: WS_GHOST_ROWS, or fewer if
-//   need be, for every slab must own at least that many of the user's rows. So a layer belongs to
-//   one slab, and no ghost row lies in it. The least that will do is one step's reach beyond the
-//   farthest ghost row that a receiver reads; fewer than the most make passes shorter.
+// A slab is some consecutive rows of a larger problem, called the whole. Its y axis consists of
+// those rows, which it owns, and at each cut some ghost rows, which are the neighbour's nearest. A
+// slab must have:
+// - The same number of ghost rows at every cut of the whole: WS_GHOST_ROWS, or fewer if a slab owns
+//   fewer of the user's rows than that. So a PML belongs to one slab, and no ghost row lies in it.
+//   The minimum is one step's reach beyond the farthest ghost row that a receiver reads. Fewer
+//   ghost rows make passes shorter.
 // - The whole's planes, walls and source nodes, on ghost rows as on its own. Past a cut the planes'
 //   margins are never used, and may hold any finite number. A node's taps keep the whole's order.
-// - The whole's damping for its rows, or NULL if it has no layer. What the whole decides as one
-//   (dt, scales, which planes are NULL) is the same in every slab.
-// - The receivers that it answers for, with all their taps in the whole's order. Their nodes may
-//   lie on ghost rows, which the engine then steps too. Giving each receiver to the slab that owns
-//   its nearest node keeps that within WS_FRINGE_ROWS.
-// A periodic y cut in two or more makes a ring, whose first and last slabs meet at a cut.
+// - The whole's damping for its rows, or NULL if it has no PML. Global choices (dt, scales, which
+//   planes are NULL) are the same in every slab.
+// - The receivers assigned to it, with all their taps in the whole's order. Their nodes may lie on
+//   ghost rows, which the engine then steps too. Assigning each receiver to the slab that owns its
+//   nearest node keeps those within WS_FRINGE_ROWS.
+// A periodic y axis cut into two or more slabs makes a ring, whose first and last slabs meet at a
+// cut.
 #pragma once
 
 #include "base/basics.h"
@@ -43,7 +38,7 @@ enum {
   WS_MAX_RADIUS = 4,
   WS_MAX_PLANES = 2 + 2 * WS_MAX_RADIUS,
   WS_MECHANISMS = 3,        // relaxation mechanisms in an attenuating medium
-  WS_MAX_FREQUENCIES = 16,  // at which amplitude and phase are gathered
+  WS_MAX_FREQUENCIES = 16,  // at which amplitude and phase are accumulated
   WS_MAX_HALO = 32,         // the farthest that one pass over memory may reach
   WS_MARGIN = 48,           // cells by which constant tables extend past each end of the grid
   WS_FRINGE_ROWS = 4,       // the farthest past a cut that a receiver is expected to read
@@ -55,28 +50,28 @@ typedef enum { WS_FLOAT32 = 4, WS_FLOAT64 = 8 } ws_precision;
 
 // What lies past the last node of an axis.
 typedef enum {
-  WS_EDGE_VOID,  // zeros: the far side of an absorbing layer
+  WS_EDGE_VOID,  // zeros: the far side of a PML
   WS_EDGE_ODD,   // a free surface: the field mirrored about the last node, with its sign changed
   WS_EDGE_EVEN,  // a rigid wall: the field mirrored about the last node
   WS_EDGE_PERIODIC,  // the other end of the axis
-  WS_EDGE_CUT,       // the rest of the whole, in y only; nothing that is kept depends on it
+  WS_EDGE_CUT,       // a slab's neighbour, in y only; no result depends on what lies there
 } ws_edge;
 
-// The absorbing layer's coefficients at one position along an axis; all zero outside the layers.
-// With a and b as in docs/method.md:
+// The PML's coefficients at one position along an axis; all zero outside the PML. It convolves
+// twice, once inside the outer derivative and once outside. With a and b as in docs/method.md:
 typedef struct {
-  double decay, gain;              // a and b at the node, for zeta
-  double inner_decay, inner_gain;  // a and b for psi: at the node, or at order 2 on the next face
+  double decay, gain;              // outer a and b, at the node
+  double inner_decay, inner_gain;  // inner a and b: at the node, or at order 2 on the next face
   double slope;                    // D1 b at the node, or at order 2 b on the previous face
 } ws_damping;
 
 typedef struct {
-  int size;         // nodes, with layers and ghosts; at least 2 unless periodic
+  int size;         // nodes, with PMLs and ghosts; at least 2 unless periodic
   ws_edge edge[2];  // low end, high end
   // Nodes added at each void end. `inner_gain` is zero on the `radius` of them next to the user's
-  // grid, so that no term of a layer reaches into it.
+  // grid, so that no PML term reaches into it.
   int pml[2];
-  ws_damping *damping;  // [size], or NULL without layers
+  ws_damping *damping;  // [size], or NULL without a PML
   int ghost[2];         // the nodes at each cut end that a neighbour owns; 0 at other ends
 } ws_axis;
 
@@ -87,7 +82,7 @@ typedef struct {
   int pml[2];  // likewise
 } ws_whole;
 
-// Node (x, y) of the grid with its layers and ghost rows.
+// Node (x, y) of the grid with its PMLs and ghost rows.
 typedef struct {
   int x, y;
   int shot;
@@ -108,7 +103,7 @@ typedef struct {
   ws_tap *taps;
 } ws_taps;
 
-// Distinct nodes, sorted by sheet, then by y, then by x.
+// Distinct nodes, sorted by shot, then by y, then by x.
 typedef struct {
   int64_t count;
   ws_node *at;
@@ -126,20 +121,21 @@ typedef struct {
   ws_precision precision;
   int radius;       // half the order in space
   double aspect;    // (dx / dy)^2
-  double dt;        // for wavelets and gathered phases only
+  double dt;        // for wavelets and the maps' phases only
   ws_axis axis[2];  // x, y
   ws_medium medium;
   ws_whole whole;
   int shots;           // 0 counts as 1; see ws_shots
-  int64_t first_shot;  // the number of sheet 0 in its survey, which only checksums depend on
+  int64_t first_shot;  // the number of shot 0 in its survey, which only checksums depend on
 
-  // Each memory variable follows r += rate (f - r); relax(f) = f - relaxation * sum of weight r.
+  // The relaxation mechanisms of an attenuating medium. Each has a memory variable r that follows r
+  // += rate (f - r), and the medium's loss is proportional to the sum of weight r.
   struct {
     double rate, weight;
   } mechanism[WS_MECHANISMS];
 
   struct {
-    ws_nodes nodes;  // listed for sheet 0, and holding on all
+    ws_nodes nodes;  // listed for shot 0, and the same in all
     double *loss;    // for each node, 2 g / (1 + g)
   } walls;
 
@@ -155,15 +151,16 @@ typedef struct {
   struct {
     int64_t every;  // steps between samples
     ws_nodes nodes;
-    ws_taps taps;  // each receiver's sample, from p on the nodes; rows are [sheet][receiver]
+    ws_taps taps;  // each receiver's sample, from the primary field; rows are [shot][receiver]
   } receivers;
 
-  // Maps gathered in float64 over the user's grid, from p at every step from `first_step` (>= 1).
+  // Maps accumulated in float64 over the user's grid, from the primary field u at every step from
+  // `first_step` (>= 1).
   struct {
     int64_t first_step;
     bool peak, squares;
     int frequency_count;
-    double frequency[WS_MAX_FREQUENCIES];  // sums p cos(2 pi f n dt) and p sin(2 pi f n dt)
+    double frequency[WS_MAX_FREQUENCIES];  // sums u cos(2 pi f n dt) and u sin(2 pi f n dt)
   } maps;
 } ws_problem;
 
@@ -194,7 +191,8 @@ size_t ws_plane_bytes(const ws_problem *problem);
 // there. Past a void edge or a cut the sign is 0, and the node is the last one.
 int ws_fold(const ws_axis *axis, int position, int *sign);
 
-// The nodes that the problem owns: all but the ghost rows. Then the user's among them: no layers.
+// The nodes that the problem owns, which are all but the ghost rows; and those of them outside the
+// PML.
 ws_rect ws_own_grid(const ws_problem *problem);
 ws_rect ws_user_grid(const ws_problem *problem);
 

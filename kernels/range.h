@@ -1,5 +1,5 @@
-// Named spans of time for profilers such as Nsight Systems, through NVTX. They cost next to nothing
-// with no profiler attached, and never start CUDA. Ranges nest, each thread's by themselves.
+// Named spans of time for profilers such as Nsight Systems, through NVTX. They cost almost nothing
+// with no profiler attached, and never start CUDA. Ranges nest within each thread.
 #pragma once
 
 #include "base/error.h"

@@ -44,7 +44,7 @@ static bool describe_map(const ws_problem *problem, int index, ws_field *field) 
   return part / 2 < problem->maps.frequency_count;
 }
 
-// Names the field and says what it covers. Returns whether the problem's physics has it.
+// Sets the field's name and regions. Returns whether the problem has it.
 static bool describe(const ws_problem *problem, int index, ws_field *field) {
   if (index >= WS_EVOLVED_FIELDS) return describe_map(problem, index, field);
   const ws_field_info *info = &problem->physics->field[index];

@@ -52,11 +52,11 @@ WS_INLINE double ws_wavelet_noise(const ws_wavelet *wavelet, double time) {
     const double drawn = normal[0] * carrier[0] + normal[1] * carrier[1];
     sum += ws_knot_weight(position - (double)knot) * drawn;
   }
-  const double rms = 0.98026;  // what the window leaves of the knots' own
+  const double rms = 0.98026;  // of the interpolated noise, when that of the knots is 1
   return sum / rms;
 }
 
-// A table that is finer than dt is filtered down to what dt can carry.
+// A table that is sampled more finely than dt is low-pass filtered, so that it does not alias.
 WS_INLINE double ws_wavelet_resampled(const ws_wavelet *wavelet, const double *samples, double time,
                                       double dt) {
   const double position = time * wavelet->sample_rate;

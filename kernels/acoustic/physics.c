@@ -1,5 +1,9 @@
 #include "kernels/acoustic/acoustic.h"
 
+extern const struct ws_reference_physics ws_acoustic_reference_f32, ws_acoustic_reference_f64;
+extern const struct ws_cpu_physics ws_acoustic_cpu;
+extern const struct ws_cuda_physics ws_acoustic_cuda;
+
 const ws_physics ws_acoustic = {
     .name = "acoustic",
     .field =
@@ -20,4 +24,9 @@ const ws_physics ws_acoustic = {
         },
     .driven = WS_V,
     .radii_per_step = 1,
+    .reference = {&ws_acoustic_reference_f32, &ws_acoustic_reference_f64},
+    .cpu = &ws_acoustic_cpu,
+#ifdef WAVESIM_HAVE_CUDA
+    .cuda = &ws_acoustic_cuda,
+#endif
 };

@@ -1,68 +1,31 @@
 // Every rounding in a time step, written once for all backends. For each node, in this order:
 //
-//   v = ws_damp(...)                              on an absorbing wall
+//   v = ws_damp(...)                             on an absorbing wall
 //   term[axis] = ws_curvature or ws_divergence   by constant or variable density
-//   term[axis] = ws_absorb(...)                  in that axis's layers; elsewhere it adds zero
+//   term[axis] = ws_absorb(...)                  in that axis's PML; elsewhere it adds zero
 //   f = ws_laplacian(term[0], term[1])
 //   f = ws_relax(...)                            with attenuation
 //   v = ws_accelerate(...)
-//   v = ws_inject(...)                             on a source's nodes
+//   v = ws_inject(...)                           on a source's nodes
 //   p = p + v
 //
-// Three properties hold, and the fast backends rest on them:
+// Three properties hold, and the fast backends rely on them:
 // - A constant field has a Laplacian of exactly zero.
-// - Outside the layers, mirroring the input mirrors the output exactly. A tile can therefore load
-//   its halo mirrored and treat a wall as open water.
+// - Outside the PML, mirroring the input mirrors the output exactly. A tile can therefore load
+//   its halo mirrored and step a wall like the interior.
 // - The sign of a zero never reaches a value that is not zero, and ws_canonical drops it from all
 //   that is stored. A backend may add a term that is zero, or leave it out.
 //
-// `radius` should be a constant where speed matters. To work on vectors, define WS_VALUE (the
-// type), WS_FMA and WS_SPREAD (from a real) before including this file.
+// `radius` should be a constant where speed matters. See weights.h for how to work on vectors.
 #pragma once
 
 #include "kernels/acoustic/fields.h"
-#include "kernels/engine/stencil.h"
-#include "kernels/real.h"
-
-#ifndef WS_VALUE
-#define WS_VALUE real
-#define WS_FMA WS_REAL_FMA
-#define WS_SPREAD(number) (number)
-#endif
-typedef WS_VALUE ws_value;
-
-// ws_stencil, rounded.
-typedef struct {
-  real curvature[WS_MAX_RADIUS], gradient[WS_MAX_RADIUS];
-  real second[WS_MAX_RADIUS], first[WS_MAX_RADIUS];
-  real aspect;
-  real rate[WS_MECHANISMS], strength[WS_MECHANISMS];
-} ws_weights;
+#include "kernels/engine/weights.h"
 
 // ws_damping, rounded.
 typedef struct {
   ws_value decay, gain, inner_decay, inner_gain, slope;
 } ws_pml_terms;
-
-WS_INLINE ws_weights ws_weights_of(const ws_stencil *stencil) {
-  ws_weights w;
-  for (int k = 0; k < WS_MAX_RADIUS; k++) {
-    w.curvature[k] = ws_narrow(stencil->curvature[k]);
-    w.gradient[k] = ws_narrow(stencil->gradient[k]);
-    w.second[k] = ws_narrow(stencil->second[k]);
-    w.first[k] = ws_narrow(stencil->first[k]);
-  }
-  w.aspect = ws_narrow(stencil->aspect);
-  for (int m = 0; m < WS_MECHANISMS; m++) {
-    w.rate[m] = ws_narrow(stencil->rate[m]);
-    w.strength[m] = ws_narrow(stencil->strength[m]);
-  }
-  return w;
-}
-
-WS_INLINE ws_value ws_canonical(ws_value value) {
-  return value + WS_SPREAD((real)0);
-}
 
 // One term of a weighted sum that runs from the farthest neighbour, k = radius, to the nearest.
 WS_INLINE ws_value ws_add_term(const real *weight, int radius, int k, ws_value term, ws_value sum) {
@@ -95,10 +58,10 @@ WS_INLINE ws_value ws_divergence(const ws_weights *w, int radius, const ws_value
   return sum;
 }
 
-// Adds a convolutional PML to one axis's `term`. `d` is as for ws_curvature, `psi` holds the old
-// 2 radius + 1 values centred on the node, and `buoyancy` is 1 or the node's first coupling.
-// The state keeps psi already decayed, so that no neighbour's coefficient is needed. At order 2
-// psi lies on the next face: centred, that order reflects a hundred times more.
+// Adds a convolutional PML to one axis's `term`. `d` is as for ws_curvature, `psi` holds the old 2
+// radius + 1 values centred on the node, and `buoyancy` is 1 or the node's first coupling. The
+// state keeps psi already decayed, so that no neighbour's coefficient is needed. At order 2 psi
+// lies on the next face, since on the node it would reflect a hundred times more.
 WS_INLINE ws_value ws_absorb(const ws_weights *w, int radius, const ws_pml_terms *pml,
                              ws_value term, ws_value buoyancy, const ws_value *d,
                              const ws_value *psi, ws_value *new_psi, ws_value *zeta) {
@@ -126,7 +89,7 @@ WS_INLINE ws_value ws_laplacian(const ws_weights *w, ws_value along_x, ws_value 
   return WS_FMA(WS_SPREAD(w->aspect), along_y, along_x);
 }
 
-// Advances a node's memory variables, and takes from `f` what they have absorbed.
+// Advances a node's memory variables, and returns `f` less their weighted sum.
 WS_INLINE ws_value ws_relax(const ws_weights *w, ws_value f, ws_value relaxation,
                             ws_value memory[WS_MECHANISMS]) {
   ws_value sum = WS_SPREAD((real)0);

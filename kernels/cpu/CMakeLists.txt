@@ -1,7 +1,9 @@
-target_sources(wavesim_core PRIVATE backend.c shape.c)
+wavesim_kernel_sources(sources cpu/*.c .)
+wavesim_kernel_sources(simd cpu/*.simd.c .)
+list(REMOVE_ITEM sources ${simd})
+target_sources(wavesim_core PRIVATE ${sources})
 
 # A file named *.simd.c is compiled for each instruction set and precision; see simd.h.
-file(GLOB simd CONFIGURE_DEPENDS *.simd.c ../*/cpu/*.simd.c)
 set(avx512_flags -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
 set(avx2_flags -mavx2 -mfma)
 if(CMAKE_C_FLAGS MATCHES "sanitize=address")

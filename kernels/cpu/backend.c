@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/acoustic/fields.h"
-#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/shape.h"
+
+ws_cpu_advance WS_EACH_SIMD(ws_advance);
+ws_cpu_measure WS_EACH_SIMD(ws_measure);
 
 typedef struct ws_instruction_set {
   const char *key, *name;
@@ -18,8 +20,8 @@ typedef struct ws_instruction_set {
 #define KERNELS(set) \
   ws_advance_##set##_f32, ws_advance_##set##_f64, ws_measure_##set##_f32, ws_measure_##set##_f64
 
-// Each needs all that those before it need.
-static const instruction_set sets[] = {
+// A processor that has one of these also has those before it.
+static const instruction_set sets[WS_INSTRUCTION_SETS] = {
     {"portable", "SSE2", 16, 6e-9, KERNELS(portable)},
     {"avx2", "AVX2", 32, 0.3e-9, KERNELS(avx2)},
     {"avx512", "AVX-512", 64, 0.2e-9, KERNELS(avx512)},
@@ -53,8 +55,8 @@ static int count_devices(wavesim_error *why) {
   return choose_set(&set, why) == WAVESIM_OK;
 }
 
-// The rows that the tiles are fitted to. A slab gets thin spans at its cuts if it is thick enough
-// for them to cost little; the tiles then divide the core evenly.
+// The number of rows that the tiles should divide evenly. A thick slab gets thin spans at its cuts,
+// which are left out of the count.
 static int rows_to_divide(const ws_problem *problem, int *boundary_rows) {
   enum { WORTH_THIN_SPANS = 24 };
   const int *ghost = problem->axis[1].ghost, depth = WS_MAX(ghost[0], ghost[1]);
@@ -84,6 +86,8 @@ static wavesim_status open_cpu(const ws_problem *problem, const ws_engine_option
   if (!self) return WS_OUT_OF_MEMORY(error);
   *device = self;
   WS_TRY(choose_set(&self->set, error));
+  self->kernels =
+      problem->physics->cpu->kernels[self->set - sets][problem->precision == WS_FLOAT64];
   self->host.threads = options->threads > 0 ? options->threads : omp_get_max_threads();
   choose_shape(self, problem, *options, shape);
   return ws_host_allocate(self, (size_t)self->host.threads * self->sweep.ring_bytes,
@@ -103,8 +107,7 @@ static wavesim_status update(void *device, WS_UNUSED const ws_problem *problem,
            threads == 1 ? "" : "s");
   snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, height,
            layout->pass_steps, layout->pass_steps == 1 ? "" : "s");
-  const double physics = 1 + (layout->medium.plane[WS_COUPLING] ? 1 : 0) +
-                         (layout->medium.plane[WS_RELAXATION] ? 1 : 0) + layout->frequency_count;
+  const double physics = self->sweep.profile.effort + layout->frequency_count;
   const double effort = physics * (1 + layout->radius) / 2 * layout->precision / WS_FLOAT32;
   traits->seconds_per_step = self->set->seconds_per_node * effort * layout->axis[0].size *
                              layout->axis[1].size * layout->shots / threads;
@@ -126,8 +129,7 @@ static void advance(void *device, const ws_layout *layout, const ws_passes *pass
 static void measure(void *device, const ws_layout *layout, const char *state, bool energy,
                     ws_state_sums *sums) {
   const ws_cpu *self = device;
-  WS_BY_PRECISION(layout->precision, self->set->measure, layout, state, energy, sums,
-                  self->host.threads);
+  WS_BY_PRECISION(layout->precision, self->set->measure, self, layout, state, energy, sums);
 }
 
 const ws_backend ws_cpu_backend = {

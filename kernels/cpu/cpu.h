@@ -1,58 +1,75 @@
 // The CPU backend. A thread takes one tile at a time, and sweeps down it once for all the steps of
 // a pass: each step follows a few rows behind the one before. Only the rows between the first step
-// and the last are kept, in a ring that stays in the core's cache, so a tile can be as tall as the
-// grid and main memory is read and written once a pass.
+// and the last are kept, in a ring buffer that stays in the core's cache. So a tile can be as tall
+// as the grid, and main memory is read and written once a pass.
 #pragma once
 
-#include "kernels/acoustic/fields.h"
 #include "kernels/host/host.h"
 
 enum {
   WS_CACHE_LINE = 64,
-  WS_MOST_ROWS = 1024,     // that a tile loads
-  WS_MOST_COLUMNS = 1024,  // likewise
-  WS_RING_PLANES = 12,     // the stepped fields, with p and psi twice
+  WS_MOST_ROWS = 1024,      // that a tile loads
+  WS_MOST_COLUMNS = 1024,   // likewise
+  WS_INSTRUCTION_SETS = 3,  // portable, AVX2, AVX-512
 };
 
-// The rows that each step advances before the next has its turn. At order 2 the next step finds a
-// short turn's rows still in the first cache. Wider stencils gain more from a tall one, whose rows
-// share more of their differences.
+// A block is the rows that one step advances before the next step runs. At order 2, a short block
+// is still in the L1 cache for the next step. Wider stencils gain more from a tall block, whose
+// rows share more differences.
 enum { WS_SHORT_BLOCK = 4, WS_TALL_BLOCK = 8 };
+
+// How a physics' step behaves on one problem.
+typedef struct {
+  int block_rows;             // WS_SHORT_BLOCK or WS_TALL_BLOCK
+  int live_arrays;            // that a step reads or writes outside the PML
+  int prefetched_fields;      // the sweep prefetches this many of the first fields
+  bool prefetches_per_block;  // the step takes one row to prefetch for each block, not for each row
+  bool skips_free_halo;       // no result depends on stepping the positions past a free side
+  double effort;              // the time of a step, relative to the plainest at the same order
+} ws_cpu_profile;
+
+struct ws_tile;
+struct ws_block_step;
+
+// What a physics compiles for each instruction set and precision.
+typedef void ws_cpu_step(const struct ws_tile *tile,
+                         const struct ws_block_step *step);  // see tile.h
+typedef struct {
+  ws_cpu_step *step;
+  ws_row_energy *row_energy;
+} ws_cpu_kernels;
+
+typedef struct ws_cpu_physics {
+  ws_cpu_profile (*profile)(const ws_problem *problem);
+  ws_cpu_kernels kernels[WS_INSTRUCTION_SETS][2];  // float32, float64
+} ws_cpu_physics;
 
 // How a tile is swept.
 typedef struct {
-  int block_rows;
+  ws_cpu_profile profile;
   int ring_rows;      // enough for all steps of a pass
   size_t ring_bytes;  // for each thread
   bool prefetch;      // whether the state is too large to be found in the core's cache
 } ws_sweep;
 
-// Whether the positions past an edge need no steps. Past a void edge they stay zero. Past a free
-// side, order 2 shows them only to the side's own nodes, which have no stiffness; with attenuation
-// those would remember what they saw.
-WS_INLINE bool ws_steps_stop_at(ws_edge edge, int radius, const ws_medium *medium) {
-  return edge == WS_EDGE_VOID ||
-         (edge == WS_EDGE_ODD && radius == 1 && !medium->plane[WS_RELAXATION]);
+// Whether the positions past an edge need no steps. Past a void edge they stay zero.
+WS_INLINE bool ws_steps_stop_at(ws_edge edge, const ws_cpu_profile *profile) {
+  return edge == WS_EDGE_VOID || (edge == WS_EDGE_ODD && profile->skips_free_halo);
 }
 
 typedef struct {
   ws_host host;
   const struct ws_instruction_set *set;
+  ws_cpu_kernels kernels;
   ws_sweep sweep;
   char *rings;
 } ws_cpu;
 
-// Chooses the tiles and their sweep for vectors of `lanes` numbers. Lowers `*threads` to as many
-// as the grid can keep busy.
-void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *options, int lanes,
-                         int *threads, ws_shape *shape, ws_sweep *sweep);
+// The names that WS_SIMD (simd.h) gives to `name`, for a declaration.
+#define WS_EACH_SIMD(name)                                                                       \
+  name##_portable_f32, name##_portable_f64, name##_avx2_f32, name##_avx2_f64, name##_avx512_f32, \
+      name##_avx512_f64
 
-// What is compiled for each instruction set and precision.
 typedef void ws_cpu_advance(const ws_cpu *cpu, const ws_layout *layout, const ws_passes *passes);
-typedef void ws_cpu_measure(const ws_layout *layout, const char *state, bool energy,
-                            ws_state_sums *sums, int threads);
-
-ws_cpu_advance ws_advance_avx512_f32, ws_advance_avx2_f32, ws_advance_portable_f32;
-ws_cpu_advance ws_advance_avx512_f64, ws_advance_avx2_f64, ws_advance_portable_f64;
-ws_cpu_measure ws_measure_avx512_f32, ws_measure_avx2_f32, ws_measure_portable_f32;
-ws_cpu_measure ws_measure_avx512_f64, ws_measure_avx2_f64, ws_measure_portable_f64;
+typedef void ws_cpu_measure(const ws_cpu *cpu, const ws_layout *layout, const char *state,
+                            bool energy, ws_state_sums *sums);

@@ -1,7 +1,7 @@
-// The gathered maps of one tile. Its rows and columns here are all of the user's nodes.
-#include "kernels/engine/maps.h"
+#include "kernels/cpu/maps.h"
+
 #include "kernels/bits.h"
-#include "kernels/cpu/tile.h"
+#include "kernels/engine/maps.h"
 
 static int64_t map_offset(const ws_tile *tile, int field, int i, int j) {
   const int *columns = tile->layout->axis[0].index_map[WS_REGION_USER].fold + WS_MARGIN;
@@ -27,9 +27,9 @@ void ws_begin_maps(ws_tile *tile, ws_interval rows, ws_interval columns) {
   }
 }
 
-WS_INLINE void accumulate_row(int field, double *restrict sums, const real *restrict p, int length,
-                              const double *restrict phasors) {
-  for (int i = 0; i < length; i++) sums[i] = ws_accumulate(field, sums[i], p[i], phasors);
+WS_INLINE void accumulate_row(int field, double *restrict sums, const real *restrict values,
+                              int length, const double *restrict phasors) {
+  for (int i = 0; i < length; i++) sums[i] = ws_accumulate(field, sums[i], values[i], phasors);
 }
 
 void ws_accumulate_maps(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
@@ -38,14 +38,14 @@ void ws_accumulate_maps(const ws_tile *tile, int steps, ws_interval rows, ws_int
   for (int f = WS_PEAK; f < WS_PHASOR + 2 * tile->layout->frequency_count; f++) {
     for (int j = rows.begin; tile->layout->field[f].width > 0 && j < rows.end; j++) {
       double *sums = (double *)(tile->to + map_offset(tile, f, columns.begin, j));
-      const real *p = ws_ring_row(tile, WS_P, steps, j) + columns.begin;
+      const real *values = ws_ring_row(tile, WS_PRIMARY, steps, j) + columns.begin;
       // With the field a constant, each loop has no branch.
       if (f == WS_PEAK) {
-        accumulate_row(WS_PEAK, sums, p, length, NULL);
+        accumulate_row(WS_PEAK, sums, values, length, NULL);
       } else if (f == WS_SQUARES) {
-        accumulate_row(WS_SQUARES, sums, p, length, NULL);
+        accumulate_row(WS_SQUARES, sums, values, length, NULL);
       } else {
-        accumulate_row(WS_PHASOR, sums, p, length, phasors + (f - WS_PHASOR));
+        accumulate_row(WS_PHASOR, sums, values, length, phasors + (f - WS_PHASOR));
       }
     }
   }

@@ -1,28 +1,29 @@
-// Sweeps tiles: the order of rows and steps, and what happens at single nodes.
+// Sweeps tiles: the order of rows and steps, the probes, and the prefetching.
 #include <limits.h>
 #include <omp.h>
 
-#include "kernels/acoustic/fields.h"
 #include "kernels/bits.h"
-#include "kernels/cpu/tile.h"
+#include "kernels/cpu/maps.h"
+#include "kernels/cpu/transfer.h"
 #include "kernels/host/float_mode.h"
 
 enum { LINE_REALS = WS_CACHE_LINE / sizeof(real) };
 
-// One step of a pass, on its way down the tile.
+// The progress of one step of a pass down the tile.
 typedef struct {
   int64_t step;               // that it starts from
   ws_interval rows, columns;  // all that later steps need of it
-  int point[WS_POINT_KINDS];  // the first that it has yet to pass
+  int point[WS_POINT_KINDS];  // the first point below the rows that it has advanced
   const real *forces;         // its rows of the window's tables, or NULL where it has none
   real *responses, *probes;
 } stage;
 
 typedef struct {
   ws_tile tile;
+  ws_cpu_step *step;
   real *ring;
-  ws_interval user[2];                        // the nodes between the layers
-  const real *planes[2 + 2 * WS_MAX_RADIUS];  // of the medium
+  ws_interval user[2];                // the nodes between the PMLs
+  const real *planes[WS_MAX_PLANES];  // of the medium
   int plane_count;
 
   int steps;
@@ -37,15 +38,17 @@ typedef struct {
 static void lay_out_ring(worker *self) {
   ws_tile *tile = &self->tile;
   const ws_span *span = tile->span;
-  // The line between two planes takes the reads that run past their ends. With an odd number of
-  // lines, the rows of a block fall in different sets of the cache.
+  // A spare cache line between two planes absorbs the reads that run past their ends. With an odd
+  // number of lines, the rows of a block fall in different sets of the cache.
   const int lines = (int)ws_divide_up(span[0].load_end - span[0].load_begin, LINE_REALS) + 1;
   const int pitch = (lines | 1) * LINE_REALS;
   int next = LINE_REALS;
-  for (int f = 0; f < WS_PEAK; f++) {
-    const bool of_pml = f >= WS_PSI && f < WS_MEMORY;
-    const bool used = of_pml ? span[(f - WS_PSI) % 2].has_pml : tile->layout->field[f].width > 0;
-    const bool twice = f == WS_P || (of_pml && f < WS_ZETA);
+  for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
+    const ws_field_info *info = &tile->layout->physics->field[f];
+    const bool used = tile->layout->field[f].width > 0 &&
+                      (info->region[0] != WS_REGION_PML || span[0].has_pml) &&
+                      (info->region[1] != WS_REGION_PML || span[1].has_pml);
+    const bool twice = info->has_stencil;
     tile->plane[f][0] = used ? next : 0;
     tile->plane[f][1] = used ? next + twice * pitch : 0;
     next += used * (1 + twice) * pitch;
@@ -66,9 +69,8 @@ static ws_interval cone(const ws_tile *tile, int a, int distance) {
   const ws_edge *edge = layout->axis[a].edge;
   const ws_span *span = &tile->span[a];
   ws_interval range = {span->begin - distance, span->end + distance};
-  if (ws_steps_stop_at(edge[0], layout->radius, &layout->medium))
-    range.begin = WS_MAX(range.begin, 0);
-  if (ws_steps_stop_at(edge[1], layout->radius, &layout->medium)) {
+  if (ws_steps_stop_at(edge[0], &tile->sweep->profile)) range.begin = WS_MAX(range.begin, 0);
+  if (ws_steps_stop_at(edge[1], &tile->sweep->profile)) {
     range.end = WS_MIN(range.end, layout->axis[a].size);
   }
   return shifted(range, -span->load_begin);
@@ -85,7 +87,7 @@ static int vector_above(int column) {
 static void plan_stage(worker *self, int index, int s, int64_t step) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
-  const int distance = (self->steps - 1 - s) * layout->radius;
+  const int distance = (self->steps - 1 - s) * layout->reach;
   const ws_interval columns = cone(tile, 0, distance);
   stage *now = &self->stage[s];
   *now = (stage){
@@ -132,14 +134,15 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
     const ws_edge *edge = layout->axis[a].edge;
     const bool has_pml = tile->span[a].has_pml;
     self->mapped[a] = ws_overlap(cone(tile, a, 0), user);
-    tile->open[a] = (ws_interval){has_pml && edge[0] == WS_EDGE_VOID ? user.begin : 0,
-                                  has_pml && edge[1] == WS_EDGE_VOID ? user.end : INT_MAX};
+    tile->outside_pml[a] = (ws_interval){has_pml && edge[0] == WS_EDGE_VOID ? user.begin : 0,
+                                         has_pml && edge[1] == WS_EDGE_VOID ? user.end : INT_MAX};
   }
-  tile->open[0] = (ws_interval){vector_above(tile->open[0].begin), vector_below(tile->open[0].end)};
+  tile->outside_pml[0] = (ws_interval){vector_above(tile->outside_pml[0].begin),
+                                       vector_below(tile->outside_pml[0].end)};
   self->has_maps = layout->maps_from != INT64_MAX && self->mapped[0].begin < self->mapped[0].end;
 }
 
-// The slots of one kind on `rows`, which follow the rows that the stage last asked about.
+// The points of one kind on `rows`. A stage must ask for its rows in order.
 static ws_interval points_on(const worker *self, stage *now, ws_point_kind kind, ws_interval rows) {
   const ws_tile_point *points = self->tile.layout->points[kind].points;
   int *next = &now->point[kind];
@@ -149,73 +152,34 @@ static ws_interval points_on(const worker *self, stage *now, ws_point_kind kind,
   return (ws_interval){first, *next};
 }
 
-static real *cell(const ws_tile *tile, int field, int steps, const ws_tile_point *point) {
-  return ws_ring_row(tile, field, steps, point->y) + point->x;
-}
-
-static void damp_walls(worker *self, int s, ws_interval rows) {
-  const ws_layout *layout = self->tile.layout;
-  const ws_interval walls = points_on(self, &self->stage[s], WS_WALLS, rows);
-  for (int n = walls.begin; n < walls.end; n++) {
-    real *v = cell(&self->tile, WS_V, s, &layout->points[WS_WALLS].points[n]);
-    *v = ws_damp(ws_spread(*v), ws_spread(((const real *)layout->loss)[n]))[0];
-  }
-}
-
-// Adds a force to a node that has been stepped, and moves it again. Returns its v.
-static real inject(const ws_tile *tile, int s, const ws_tile_point *point, real force) {
-  const ws_medium *medium = &tile->layout->medium;
-  const int64_t at = ws_medium_row(tile, point->y) + point->x;
-  const bool attenuates = medium->plane[WS_RELAXATION] != NULL;
-  ws_vector memory[WS_MECHANISMS] = {0};
-  for (int m = 0; attenuates && m < WS_MECHANISMS; m++) {
-    memory[m] = ws_spread(*cell(tile, WS_MEMORY + m, s, point));
-  }
-  real *v = cell(tile, WS_V, s, point);
-  *v = ws_inject(&tile->weights, ws_spread(*v),
-                 ws_spread(((const real *)medium->plane[WS_STIFFNESS])[at]), ws_spread(force),
-                 ws_spread(attenuates ? ((const real *)medium->plane[WS_RELAXATION])[at] : 0),
-                 attenuates ? memory : NULL)[0];
-  for (int m = 0; attenuates && m < WS_MECHANISMS; m++) {
-    *cell(tile, WS_MEMORY + m, s, point) = memory[m][0];
-  }
-  *cell(tile, WS_P, s + 1, point) = *cell(tile, WS_P, s, point) + *v;
-  return *v;
-}
-
-static void inject_sources(worker *self, int s, ws_interval rows) {
-  stage *now = &self->stage[s];
-  if (!now->forces) return;
-  const ws_interval sources = points_on(self, now, WS_SOURCES, rows);
-  for (int n = sources.begin; n < sources.end; n++) {
-    const ws_tile_point *point = &self->tile.layout->points[WS_SOURCES].points[n];
-    const real v = inject(&self->tile, s, point, now->forces[n]);
-    if (point->owned) now->responses[n] = v;
-  }
-}
-
 static void read_probes(worker *self, int s, ws_interval rows) {
   stage *now = &self->stage[s];
   if (!now->probes) return;
   const ws_interval probes = points_on(self, now, WS_PROBES, rows);
   for (int n = probes.begin; n < probes.end; n++) {
     const ws_tile_point *point = &self->tile.layout->points[WS_PROBES].points[n];
-    const real p = ws_canonical(ws_spread(*cell(&self->tile, WS_P, s + 1, point)))[0];
-    now->probes[n] = p;
-    self->probe_seal += ws_seal(ws_bits(p));
+    const real value =
+        ws_canonical(ws_spread(*ws_ring_cell(&self->tile, WS_PRIMARY, s + 1, point)))[0];
+    now->probes[n] = value;
+    self->probe_seal += ws_seal(ws_bits(value));
   }
 }
 
 static void take_step(worker *self, int s, ws_interval rows) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
-  const stage *now = &self->stage[s];
-  if (self->has_points) damp_walls(self, s, rows);
-  ws_step_rows(tile, s, rows, now->columns);
+  stage *now = &self->stage[s];
+  ws_block_step block = {.index = s,
+                         .rows = rows,
+                         .columns = now->columns,
+                         .forces = now->forces,
+                         .responses = now->responses};
   if (self->has_points) {
-    inject_sources(self, s, rows);
-    read_probes(self, s, rows);
+    block.walls = points_on(self, now, WS_WALLS, rows);
+    if (now->forces) block.sources = points_on(self, now, WS_SOURCES, rows);
   }
+  self->step(tile, &block);
+  if (self->has_points) read_probes(self, s, rows);
   if (self->has_maps && now->step + 1 >= layout->maps_from) {
     const double *phasors =
         layout->phasors + (now->step - layout->first_step) * 2 * layout->frequency_count;
@@ -224,58 +188,57 @@ static void take_step(worker *self, int s, ws_interval rows) {
   if (rows.end == now->rows.end) self->tile_steps++;
 }
 
-// Lists the rows of main memory that the next turn will load, and that this one will store.
+// Lists the rows of main memory that the next block will load, and that this one will store.
 static int list_prefetch_rows(const worker *self, ws_interval loaded, ws_interval stored,
                               const char **rows) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
-  const int x = tile->span[0].load_begin;
+  const int x = tile->span[0].load_begin, fields = tile->sweep->profile.prefetched_fields;
   int count = 0;
   for (int j = loaded.begin; j < loaded.end; j++) {
     const int y = ws_fold_index(ws_row_fold(tile, WS_REGION_GRID, j));
-    for (int f = WS_P; y >= 0 && f <= WS_V; f++) {
+    for (int f = 0; y >= 0 && f < fields; f++) {
       rows[count++] = tile->from + ws_state_offset(layout, f, x, y);
     }
     // A step reads the medium only of the rows that it advances.
-    const int64_t at = ws_medium_row(tile, j - layout->radius);
+    const int64_t at = ws_medium_row(tile, j - layout->reach);
     for (int m = 0; m < self->plane_count; m++) {
       rows[count++] = (const char *)(self->planes[m] + at);
     }
   }
   for (int j = stored.begin; j < stored.end; j++) {
     const int y = tile->span[1].load_begin + j;
-    for (int f = WS_P; f <= WS_V; f++) rows[count++] = tile->to + ws_state_offset(layout, f, x, y);
+    for (int f = 0; f < fields; f++) rows[count++] = tile->to + ws_state_offset(layout, f, x, y);
   }
   return count;
 }
 
-// Deals them out to the rows that the steps advance behind `top`, in halves if there are enough of
-// those: the slower the requests come, the fewer wait for memory at once.
+// Assigns those rows to the rows that the steps advance behind `top`, half a row each if there are
+// enough of them. Spreading the requests keeps few of them waiting for memory at once.
 static void plan_prefetch(worker *self, int top, ws_interval loaded, ws_interval stored) {
   ws_tile *tile = &self->tile;
-  const int radius = tile->layout->radius, height = tile->sweep->block_rows;
+  const int reach = tile->layout->reach, height = tile->sweep->profile.block_rows;
   const size_t half_bytes =
       (size_t)(tile->span[0].load_end - tile->span[0].load_begin) * sizeof(real) / 2;
-  const char *rows[WS_TALL_BLOCK * (2 * WS_MAX_RADIUS + 6)];
+  const char *rows[WS_TALL_BLOCK * (WS_MAX_PLANES + 2 * WS_EVOLVED_FIELDS)];
   const int count = list_prefetch_rows(self, loaded, stored, rows);
-  const bool one_a_block = radius == 1 && ws_is_plain(&tile->layout->medium);
-  const int stepped_rows = self->steps * (one_a_block ? 1 : height);
-  const int halves = 2 * count <= stepped_rows ? 1 : 2;  // for each taker
+  const int stepped_rows = self->steps * (tile->sweep->profile.prefetches_per_block ? 1 : height);
+  const int halves = 2 * count <= stepped_rows ? 1 : 2;  // for each stepped row
   tile->prefetch_pace = halves * (int)sizeof(real) / 2;
   for (int r = 0, half = 0; r < height; r++) {
     for (int s = 0; s < self->steps; s++, half += halves) {
-      const unsigned j = (unsigned)(top - (s + 1) * radius + r);
+      const unsigned j = (unsigned)(top - (s + 1) * reach + r);
       tile->prefetch_row[s][j % WS_TALL_BLOCK] =
           half < 2 * count ? rows[half / 2] + half % 2 * half_bytes : NULL;
     }
   }
 }
 
-// In each turn a few rows are loaded, every step advances by as many, and as many are stored.
+// Each iteration loads a block of rows, advances every step by a block, and stores a block.
 static void sweep_tile(worker *self) {
   ws_tile *tile = &self->tile;
-  const int radius = tile->layout->radius, height = tile->sweep->block_rows,
-            lag = self->steps * radius;
+  const int reach = tile->layout->reach, height = tile->sweep->profile.block_rows,
+            lag = self->steps * reach;
   const ws_interval all = {0, tile->span[1].load_end - tile->span[1].load_begin};
   const ws_interval owned = cone(tile, 1, 0);
   for (int top = 0; top < WS_MAX(all.end, owned.end + lag); top += height) {
@@ -286,7 +249,7 @@ static void sweep_tile(worker *self) {
       plan_prefetch(self, top, ws_overlap(shifted(front, height), all), done);
     }
     for (int s = 0; s < self->steps; s++) {
-      const ws_interval rows = ws_overlap(shifted(front, -(s + 1) * radius), self->stage[s].rows);
+      const ws_interval rows = ws_overlap(shifted(front, -(s + 1) * reach), self->stage[s].rows);
       if (rows.begin < rows.end) take_step(self, s, rows);
     }
     ws_store_rows(tile, self->steps, done);
@@ -295,8 +258,8 @@ static void sweep_tile(worker *self) {
 }
 
 // One thread's part of all passes. Its first tile is always the same, which on a small grid keeps
-// the tile in its cache; the rest go to whoever is free.
-static void work(worker *self, const ws_passes *passes) {
+// that tile in its cache. The other tiles are scheduled dynamically.
+static void take_passes(worker *self, const ws_passes *passes) {
   const ws_layout *layout = self->tile.layout;
   const int64_t count = ws_pass_count(layout, passes);
   const int tiles = ws_part_tiles(layout, passes->part);
@@ -317,11 +280,8 @@ static void work(worker *self, const ws_passes *passes) {
 }
 
 static void list_planes(worker *self, const ws_medium *medium) {
-  self->planes[self->plane_count++] = medium->plane[WS_STIFFNESS];
-  if (medium->plane[WS_RELAXATION])
-    self->planes[self->plane_count++] = medium->plane[WS_RELAXATION];
-  for (int i = 0; i < 2 * WS_MAX_RADIUS && medium->plane[ws_coupling(i % 2, i / 2)]; i++) {
-    self->planes[self->plane_count++] = medium->plane[ws_coupling(i % 2, i / 2)];
+  for (int i = 0; i < WS_MAX_PLANES; i++) {
+    if (medium->plane[i]) self->planes[self->plane_count++] = medium->plane[i];
   }
 }
 
@@ -333,11 +293,12 @@ void WS_SIMD(ws_advance)(const ws_cpu *cpu, const ws_layout *layout, const ws_pa
         .tile = {.layout = layout,
                  .sweep = &cpu->sweep,
                  .weights = ws_weights_of(&layout->stencil)},
+        .step = cpu->kernels.step,
         .ring = (real *)(cpu->rings + (size_t)omp_get_thread_num() * cpu->sweep.ring_bytes),
         .user = {ws_user_nodes(&layout->axis[0]), ws_user_nodes(&layout->axis[1])},
     };
     list_planes(&self, &layout->medium);
-    work(&self, passes);
+    take_passes(&self, passes);
 #pragma omp critical(ws_counters)
     {
       layout->counters->tile_steps += self.tile_steps;

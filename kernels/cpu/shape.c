@@ -1,15 +1,13 @@
-// How the CPU backend cuts a grid into tiles: the cut that a rough model of its time favours.
+#include "kernels/cpu/shape.h"
+
 #include <limits.h>
 #include <math.h>
 #include <unistd.h>
 
-#include "kernels/acoustic/fields.h"
-#include "kernels/cpu/cpu.h"
-
 enum { COLUMN_MULTIPLE = 16 };
 
-// Costs, in the time that order 2 takes to step one node: of moving a number to or from main
-// memory, of starting on a row, and of the threads' meeting after a pass.
+// The costs of moving a number to or from main memory, of starting a row, and of the barrier after
+// a pass. The unit is the time of one node's step at order 2.
 static const double transfer_cost = 1.25, row_cost = 48, barrier_cost = 8000;
 
 typedef struct {
@@ -18,38 +16,40 @@ typedef struct {
   int threads;
 } cut;
 
-// What ws_engine_options can ask for. They are small, so that any grid has many.
+// The tiles that ws_engine_options.shape selects. They are small, so that even a test's grid has
+// many.
 static const int fixed_tiles[][2] = {{32, 24}, {48, 200}};
 
 static int halo_of(const ws_problem *problem, int steps) {
   return steps * ws_reach(problem);
 }
 
-static int block_rows(const ws_problem *problem) {
-  return problem->radius > 1 && ws_is_plain(&problem->medium) ? WS_TALL_BLOCK : WS_SHORT_BLOCK;
+static ws_cpu_profile profile_of(const ws_problem *problem) {
+  return problem->physics->cpu->profile(problem);
 }
 
 static int ring_rows(const ws_problem *problem, int steps) {
-  return block_rows(problem) + halo_of(problem, steps + 1);
+  return profile_of(problem).block_rows + halo_of(problem, steps + 1);
 }
 
-// The arrays that a step goes through outside the layers.
-static int live_planes(const ws_problem *problem) {
-  return 4 + (problem->medium.plane[WS_COUPLING] ? 2 * problem->radius : 0) +
-         (problem->medium.plane[WS_RELAXATION] ? 1 + WS_MECHANISMS : 0);
+static int ring_planes(const ws_physics *physics) {
+  int planes = 0;
+  for (int f = 0; f < WS_EVOLVED_FIELDS && physics->field[f].name; f++)
+    planes += 1 + physics->field[f].has_stencil;
+  return planes;
 }
 
-// Where the second level is smaller than this, narrower tiles would lose more than they gain.
+// The L2 cache. Below this minimum, narrower tiles would lose more than they gain.
 static int64_t core_cache_bytes(void) {
   return WS_MAX(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10);
 }
 
-// The most columns that a tile may load, so that the rows in its sweep stay in the core's cache.
-// Order 2 does so little with each number that it waits even for that cache, so the rows of one
-// turn should also fit in the first, unless that would leave little but halo.
+// The most columns that a tile may load, so that its ring stays in the L2 cache. Order 2 is limited
+// even by that cache, so there the rows of one block should also fit in L1, unless the tile would
+// then be mostly halo.
 static int most_columns(const ws_problem *problem, int steps) {
   enum { FEWEST = 256 };
-  const int64_t node_bytes = (int64_t)live_planes(problem) * problem->precision;
+  const int64_t node_bytes = (int64_t)profile_of(problem).live_arrays * problem->precision;
   const int64_t for_sweep = core_cache_bytes() / (ring_rows(problem, steps) * node_bytes);
   const int64_t first_cache_bytes = WS_MAX(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10);
   const int64_t for_block = WS_MAX(first_cache_bytes / ((WS_SHORT_BLOCK + 2) * node_bytes), FEWEST);
@@ -65,20 +65,21 @@ static int widest_tile(const ws_problem *problem, int steps) {
 // The positions along an axis that a tile steps, on average over the steps of a pass.
 static double stepped_length(const ws_problem *problem, const cut *plan, int a) {
   const ws_axis *axis = &problem->axis[a];
+  const ws_cpu_profile profile = profile_of(problem);
   int64_t halos = ws_divide_up(axis->size, plan->own[a]) - 1;
   for (int end = 0; end < 2; end++) {
-    halos += !ws_steps_stop_at(axis->edge[end], problem->radius, &problem->medium);
+    halos += !ws_steps_stop_at(axis->edge[end], &profile);
   }
   return plan->own[a] + (double)WS_MIN(halos, 2) * halo_of(problem, plan->steps) / 2;
 }
 
 static double cost_of_step(const ws_problem *problem, const cut *plan, int64_t tiles) {
   const double halo = halo_of(problem, plan->steps), width = plan->own[0], height = plan->own[1];
-  const double node_cost = (problem->radius + 1) * (4 + live_planes(problem)) / 16.0;
+  const double node_cost = (problem->radius + 1) * (4 + profile_of(problem).live_arrays) / 16.0;
   const double row = stepped_length(problem, plan, 0) * node_cost + row_cost;
   const double tile =
       plan->steps * stepped_length(problem, plan, 1) * row +
-      transfer_cost * live_planes(problem) * (height + 2 * halo) * (width + 2 * halo);
+      transfer_cost * profile_of(problem).live_arrays * (height + 2 * halo) * (width + 2 * halo);
   const double rounds = (double)ws_divide_up(tiles, plan->threads);
   return (rounds * tile + (plan->threads > 1 ? barrier_cost : 0)) / plan->steps;
 }
@@ -134,9 +135,10 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
   const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
   const int rows = ring_rows(problem, plan.steps);
   *sweep = (ws_sweep){
-      .block_rows = block_rows(problem),
+      .profile = profile_of(problem),
       .ring_rows = rows,
-      .ring_bytes = (size_t)((pitch + 2L * WS_CACHE_LINE) * WS_RING_PLANES * rows + WS_CACHE_LINE),
+      .ring_bytes = (size_t)((pitch + 2L * WS_CACHE_LINE) * ring_planes(problem->physics) * rows +
+                             WS_CACHE_LINE),
       .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,
   };
 }

@@ -1,6 +1,6 @@
-// Moves rows between the state and a tile's ring, and seals the very numbers that it moves.
+#include "kernels/cpu/transfer.h"
+
 #include "kernels/bits.h"
-#include "kernels/cpu/tile.h"
 
 // A step reads no zero that lies farther than this from a stored number.
 enum { NEAR = LANES + WS_MAX_RADIUS };
@@ -61,7 +61,7 @@ WS_INLINE uint64_t load_run(real *to, const real *from, int length, real sign, i
   return seal;
 }
 
-// Clears the two ends of a run, which for a layer's memory may span the whole tile.
+// Clears only the two ends of a run of zeros, which for a PML's field may be as wide as the tile.
 static void clear_run(real *to, int length) {
   const int end = WS_MIN(length, NEAR);
   memset(to, 0, (size_t)end * sizeof(real));
@@ -94,7 +94,7 @@ static uint64_t load_row(const ws_tile *tile, int field, int j, real *to) {
   return seal;
 }
 
-// Whether any step reads row j of the field. A layer is thicker than the radius.
+// Whether any step reads row j of the field. A PML is thicker than the radius.
 static bool is_read(const ws_tile *tile, int field, int j) {
   const ws_region region = tile->layout->field[field].region[1];
   const int radius = tile->layout->radius;
@@ -102,26 +102,26 @@ static bool is_read(const ws_tile *tile, int field, int j) {
          ws_row_fold(tile, region, j) || ws_row_fold(tile, region, j + radius);
 }
 
-// Where the steps stop at a free side, its nodes still read the next position in both planes, and
-// multiply what they find by zero. That must not be a NaN that some earlier tile left there.
+// Where the steps stop at a free side, its nodes still read the next position in both planes and
+// multiply it by zero. So that position must not hold a NaN from an earlier tile.
 static void clear_border(const ws_tile *tile, int j) {
-  real *p = ws_ring_row(tile, WS_P, 1, j);
+  real *values = ws_ring_row(tile, WS_PRIMARY, 1, j);
   const ws_interval columns = tile->stepped[0], rows = tile->stepped[1];
-  p[columns.begin - 1] = p[columns.end] = 0;
+  values[columns.begin - 1] = values[columns.end] = 0;
   if (j == rows.begin - 1 || j == rows.end) {
-    memset(p + columns.begin, 0, (size_t)(columns.end - columns.begin) * sizeof(real));
+    memset(values + columns.begin, 0, (size_t)(columns.end - columns.begin) * sizeof(real));
   }
 }
 
 void ws_load_rows(ws_tile *tile, ws_interval rows) {
   const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
   for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
-  for (int f = 0; f < WS_PEAK; f++) {
+  for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     const int *plane = tile->plane[f];
     for (int j = rows.begin; plane[0] && j < rows.end; j++) {
       if (!is_read(tile, f, j)) continue;
       tile->balance -= load_row(tile, f, j, tile->row[j] + plane[0]);
-      // The zeros around a layer are never stepped, so both planes must start with them.
+      // The zeros around a PML are never stepped, so both planes must start with them.
       if (has_pml && plane[1] != plane[0]) load_row(tile, f, j, tile->row[j] + plane[1]);
     }
   }
@@ -179,7 +179,7 @@ static uint64_t store_row(const ws_tile *tile, int field, int y, const real *fro
 }
 
 void ws_store_rows(ws_tile *tile, int steps, ws_interval rows) {
-  for (int f = 0; f < WS_PEAK; f++) {
+  for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     for (int j = rows.begin; tile->plane[f][0] && j < rows.end; j++) {
       const int fold = ws_row_fold(tile, tile->layout->field[f].region[1], j);
       if (fold) tile->balance += store_row(tile, f, fold - 1, ws_ring_row(tile, f, steps, j));

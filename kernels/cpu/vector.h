@@ -1,4 +1,4 @@
-// Vectors of reals, and the arithmetic of a step on them.
+// Vectors of reals. Include this before a physics' arithmetic, which then works on vectors.
 #pragma once
 
 #include "kernels/cpu/simd.h"
@@ -78,7 +78,7 @@ WS_INLINE ws_vector ws_shift(ws_vector low, ws_vector high, int by) {
   ws_vector result = low;
   for (int i = 0; i < LANES; i++) result[i] = i + by < LANES ? low[i + by] : high[i + by - LANES];
   return result;
-#else  // GCC finds the best instructions only for words, and only when asked outright
+#else  // GCC finds the best instructions only for an explicit shuffle of integers
   typedef ws_word words __attribute__((vector_size(WS_VECTOR_BYTES)));
   static const ws_word counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   words lanes;
@@ -99,4 +99,4 @@ WS_INLINE ws_pairs ws_low_products(ws_pairs a, ws_pairs b) {
 #define WS_VALUE ws_vector
 #define WS_FMA ws_fma
 #define WS_SPREAD ws_spread
-#include "kernels/acoustic/update.h"
+#include "kernels/engine/weights.h"

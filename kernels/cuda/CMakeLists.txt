@@ -10,15 +10,20 @@ function(wavesim_add_cuda name source)
   target_sources(wavesim_core PRIVATE $<TARGET_OBJECTS:wavesim_cuda_${name}>)
 endfunction()
 
-wavesim_add_cuda(backend "backend.cu;launcher.cu;plan.cu;work_list.cu;placement.cu")
+wavesim_kernel_sources(sources cuda/*.cu .)
+wavesim_kernel_sources(typed cuda/*.typed.cu .)
+wavesim_kernel_sources(tiles cuda/tiles.typed.cu)
+list(REMOVE_ITEM sources ${typed})
+list(REMOVE_ITEM typed ${tiles})
+
+# The tile kernels take most of the time, so each radius is an object of its own.
 foreach(bits 32 64)
-  wavesim_add_cuda(auxiliary_f${bits} auxiliary.typed.cu WS_BITS=${bits})
-  wavesim_add_cuda(strips_f${bits} ../acoustic/cuda/strips.typed.cu WS_BITS=${bits})
-  foreach(radius 1 2 3 4)
-    wavesim_add_cuda(passes_f${bits}_r${radius} ../acoustic/cuda/tiles.typed.cu WS_BITS=${bits} WS_RADIUS=${radius})
+  foreach(radius 4 3 2 1)
+    wavesim_add_cuda(tiles_f${bits}_r${radius} "${tiles}" WS_BITS=${bits} WS_RADIUS=${radius})
   endforeach()
+  wavesim_add_cuda(f${bits} "${typed}" WS_BITS=${bits})
 endforeach()
-wavesim_add_cuda(inspect "inspect.cu;range.cu")
+wavesim_add_cuda(backend "${sources}")
 
 # The static runtime lets the program start, and run on the CPU, where there is no driver. A target
 # can ask for the shared one in its CUDA_RUNTIME_LIBRARY.

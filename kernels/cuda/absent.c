@@ -1,4 +1,4 @@
-// What stands in for this folder in a build without CUDA.
+// Replaces this folder in a build without CUDA.
 #include "kernels/inspect.h"
 #include "kernels/range.h"
 

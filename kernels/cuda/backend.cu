@@ -1,4 +1,4 @@
-// The CUDA backend's table of functions, and the chores around the passes.
+// The CUDA backend's table of functions.
 #include <algorithm>
 #include <cstdio>
 #include <new>
@@ -31,9 +31,10 @@ __global__ void hang_or_trap(bool trap) {
 
 struct Device : Queue {
   AuxiliaryKernels auxiliary;
+  MeasureKernel measure;
   Launcher launcher{*this};
 
-  // Enough blocks for `items`, but no more than fill the device.
+  // Launches enough blocks for `items`, but no more than fill the device.
   template <class... Arguments>
   void launch(void (*kernel)(Arguments...), int64_t items, Arguments... arguments) {
     if (items == 0) return;
@@ -78,12 +79,14 @@ wavesim_status open_device(const ws_problem *problem, const ws_engine_options *o
   const Current device(*handle);
   device->open(static_cast<cudaStream_t>(options->stream));
   Plan &plan = device->launcher.plan;
-  CHECK(*device, make_plan, *problem, *options, plan);
+  const KernelSet kernels = problem->physics->cuda->kernels_for(*problem);
+  CHECK(*device, make_plan, *problem, kernels, *options, plan);
   WS_TRY(device->status(error));
   if (!plan.kernel.function) {
     return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device->index);
   }
   device->auxiliary = auxiliary_for(problem->precision);
+  device->measure = kernels.measure;
   *shape = plan.shape;
   return WAVESIM_OK;
 }
@@ -153,8 +156,7 @@ void measure(void *handle, const ws_layout *layout, const char *state, bool ener
   const int64_t cells = ws_round_up(layout->axis[0].size, kAuxiliaryThreads) * rows;
   const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
   for (int i = 0; i < launches; i++) {
-    device->launch(device->auxiliary.measure, cells, *layout, state, energy, Share{i, launches},
-                   sums);
+    device->launch(device->measure, cells, *layout, state, energy, Share{i, launches}, sums);
   }
 }
 
@@ -166,7 +168,7 @@ void advance(void *handle, const ws_layout *layout, const ws_passes *passes) {
   Current(handle)->launcher.advance(*layout, *passes);
 }
 
-// Kernels are loaded at their first launch, which would otherwise fall inside the first window.
+// Loads the kernels now. CUDA would load each at its first launch, inside the first window.
 void load_auxiliary(Device &device) {
   const AuxiliaryKernels &auxiliary = device.auxiliary;
   cudaFuncAttributes unused;
@@ -215,8 +217,8 @@ wavesim_status copy_now(const ws_engine_options *options, void *to, const void *
   return queue.status(error);
 }
 
-// Enough for a long strip to each warp, within an eighth of the memory: there may be a twin, and
-// other ranks.
+// Enough shots to give each warp a long strip, within an eighth of the memory, since a twin and
+// other ranks may share the device.
 int count_shots(const ws_problem *problem, const ws_engine_options *options, size_t shot_bytes) {
   constexpr int64_t kNodes = 1 << 26, kMost = 1024;
   cudaDeviceProp properties;
@@ -226,7 +228,7 @@ int count_shots(const ws_problem *problem, const ws_engine_options *options, siz
   return int(std::clamp(std::min(fitting, filling), int64_t{1}, kMost));
 }
 
-// Memory that cannot be pinned is only slower.
+// A failure is ignored: unpinned memory is only slower.
 void pin(void *handle, void *memory, size_t bytes, bool pinned) {
   const Current device(handle);
   pinned ? cudaHostRegister(memory, bytes, cudaHostRegisterDefault) : cudaHostUnregister(memory);

@@ -1,6 +1,6 @@
-// What a block knows about its present tile. It lies in shared memory because the cells need nearly
-// every register: with a dozen more values alive across the steps, the compiler runs short of
-// temporaries and strings the arithmetic into one chain, which halves the speed.
+// What a thread block knows about its present tile. It is kept in shared memory because the cells
+// need nearly every register. With a dozen more values live across the steps, the compiler runs
+// short of temporaries and serialises the arithmetic, which halves the speed.
 #pragma once
 
 #include <type_traits>
@@ -22,10 +22,10 @@ WS_DEVICE int thread_index() {
   return int(threadIdx.y * kLanes + threadIdx.x);
 }
 
-// A bit for each cell of a patch.
+// A bit for each cell of a register block.
 using Mask = std::conditional_t<WS_BITS == 32, uint64_t, uint32_t>;
 
-// The slots of one kind in a tile.
+// The points of one kind in a tile.
 struct PointRange {
   int first, end;
 };
@@ -37,17 +37,17 @@ struct TileInfo {
 };
 
 struct TileContext {
-  Item item;  // the next one to take, and its outline
+  Item item;  // the next one to take; `next` describes its tile
   TileInfo next;
   IndexMap next_index_map[2];  // [axis], of WS_REGION_GRID, before the span's limits are applied
   ws_span span[2];
   bool inside[2];                         // whether the span loads nothing past an edge
   bool plain[2];                          // whether it loads nothing but zeros there
-  IndexMap index_map[2][WS_REGION_USER];  // [axis][cover]
-  Mask mask[WS_POINT_KINDS][kThreads];    // see marks.cuh
+  IndexMap index_map[2][WS_REGION_USER];  // [axis][region]
+  Mask mask[WS_POINT_KINDS][kThreads];    // see points.cuh
   int first_point[WS_POINT_KINDS][kThreads];
   uint64_t probe_seal[kThreads];
-  // The last thread's own: the steps taken, and the pass that is yet to be announced.
+  // The leader's alone: the steps taken, and the flag and the count that it has yet to signal.
   uint64_t tile_steps;
   unsigned flag, passes;
 };
@@ -58,7 +58,7 @@ WS_DEVICE int tile_of(const ws_layout &layout, Item item) {
   return item.row * layout.axis[0].span_count + item.column;
 }
 
-// Starts to copy the item's outline to `desk.next`, a word for each thread.
+// Starts to copy the item's TileInfo to `context.next`, a word for each thread.
 WS_DEVICE void fetch_tile_info(const ws_layout &layout, Item item) {
   constexpr int span_words = sizeof(ws_span) / sizeof(int);
   const int word = thread_index(), point_word = word - 2 * span_words;
@@ -75,7 +75,7 @@ WS_DEVICE void fetch_tile_info(const ws_layout &layout, Item item) {
   __pipeline_commit();
 }
 
-// Starts to fill in `desk.next_index_map` for the tile that loads from `corner` on.
+// Starts to fill in `context.next_index_map` for the tile that loads from `corner` on.
 WS_DEVICE void fetch_index_maps(const ws_layout &layout, ws_node corner) {
   static_assert(kThreads == 2 * kLargeTile);
   const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
@@ -94,7 +94,7 @@ WS_DEVICE ws_node corner_of(const ws_layout &layout, Item item) {
           __ldg(&layout.axis[1].spans[item.row].load_begin)};
 }
 
-// Makes the next tile's spans and rulers the present ones, for use after the next barrier.
+// Makes the next tile's spans and index maps the present ones, for use after the next barrier.
 WS_DEVICE void set_context(const ws_layout &layout) {
   const int a = thread_index() / kLargeTile, i = thread_index() % kLargeTile;
   const ws_span span = context.next.span[a];

@@ -14,7 +14,8 @@
 
 namespace {
 
-// Built for the same architectures as the solver's kernels, and far quicker to compile on the spot.
+// Built for the same architectures as the solver's kernels, and far quicker for the driver to
+// compile from PTX.
 __global__ void probe() {}
 
 ws_cuda_state state_of(cudaError_t counted, const ws_cuda_facts &facts) {

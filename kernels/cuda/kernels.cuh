@@ -1,4 +1,5 @@
-// What the backend knows of the kernels: how to find one, and what to launch it with.
+// The interface between the CUDA backend and the kernels: what a physics provides, and the
+// arguments that each kernel is launched with.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -10,11 +11,11 @@ namespace ws {
 constexpr int kLanes = 32;
 constexpr unsigned kAllLanes = 0xffffffffU;
 
-// A block of a pass kernel, alone on its multiprocessor. Few threads with many registers each have
-// the fewest rims to exchange.
+// A thread block of a tile or strip kernel, which has a multiprocessor to itself. Few threads with
+// many registers each have the fewest edge rows to exchange.
 constexpr int kWarps = 8, kThreads = kWarps * kLanes;
 
-// The sides of tiles. Across an absorbing layer every tile is small.
+// The sides of tiles. Along an axis on which it has PML nodes, every tile is small.
 constexpr int kSmallTile = 64, kLargeTile = 128;
 
 // Each tile's count of finished passes has a cache line to itself.
@@ -25,7 +26,7 @@ struct Item {
   int pass, row, column;
 };
 
-// One launch of a pass kernel. Steps are counted from the start of the window.
+// One launch of a tile kernel. Steps are counted from the start of the window.
 struct Schedule {
   Item first, end;
   Item stride;       // from a block's item to its next; one whole pass if it keeps its tile
@@ -34,32 +35,29 @@ struct Schedule {
   int first_step, pass_origin;  // pass k > 0 starts from step pass_origin + k * pass_steps
   int active_from, active_to;
   int first_sampling, sample_every;  // the steps that produce samples
-  unsigned *finished;  // [tile * kFlagStride]; zeros before a relay, and NULL in a sweep
-  void *history;       // reals: [block][step of the pass][cell of the tile]; NULL without maps
+  unsigned *finished;                // [tile * kFlagStride]; zeros at first, and NULL beside strips
+  void *history;  // reals: [block][step of the pass][cell of the tile]; NULL without maps
   int64_t history_pitch;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
   bool prefetches;
-  const int *tile_of_block;  // unless NULL, [seat] is the tile of the block that sits there, or -1
-  // Unless NULL, blocks sit by their multiprocessors, and not by their indices. [seat] is the last
-  // launch in which it was taken.
+  const int *tile_of_block;  // unless NULL, [position] is a block's tile, or -1
+  // Unless NULL, a block's position is the number of its multiprocessor, not its index. [position]
+  // is the last launch in which that position was claimed.
   unsigned *claims, launch;
 };
 
 struct TileKernel {
-  void (*function)(ws_layout, Schedule);  // NULL where the physics does not fit the shape
-  int width, height;                      // of a tile without layers
-  int shared_bytes;                       // beside those that it declares
-  int prefetch_bytes;                     // more, if it is to have a tray
+  void (*function)(ws_layout, Schedule);  // NULL if there is none
+  int width, height;                      // of a tile without PML nodes
+  int shared_bytes;                       // of dynamic shared memory
+  int prefetch_bytes;                     // more, if it is to prefetch
+  double instructions, arrays;  // for the cost model: a cell's, in a step and in a load and store
 };
 
-enum Size { kLarge, kSmall };
+enum Size { kLarge, kSmall, kSizes };
 
-// Defined for each precision and radius by passes.typed.cu.
-template <int Bits, int Radius>
-TileKernel tile_kernel(Size size, bool has_density, bool attenuates);
-
-// Tiles one below the other, in which nothing happens but the plain step. All but the last are of
-// full height.
+// Tiles one below the other that have no PML, edge, point or map. All but the last are of full
+// height.
 struct Strip {
   int column, row, tiles;
 };
@@ -71,7 +69,7 @@ struct StripLaunch {
   const char *from;
   char *to;
   double weights[sizeof(ws_stencil) / sizeof(double)];  // room for the ws_weights
-  float ones[WS_MAX_RADIUS] = {1, 1, 1, 1};             // see Stage
+  float ones[WS_MAX_RADIUS] = {1, 1, 1, 1};             // ones that the compiler cannot fold
 };
 
 // A strip kernel reads fewer rows than this past its last tile.
@@ -79,30 +77,34 @@ constexpr int kStripOvershoot = 8;
 
 struct StripKernel {
   void (*function[2])(ws_layout,
-                      StripLaunch);  // [whether the job is checked]; NULL if there is none
+                      StripLaunch);  // [whether the window is checked]; NULL if there is none
   int steps;                         // in a pass
   int shared_bytes;                  // for each warp
 };
 
-// For constant density without loss. Defined for each precision by strips.typed.cu.
-template <int Bits>
-StripKernel strip_kernel(int radius);
-
-// The kernels around the passes, defined for each precision by chores.typed.cu. Any number of
-// blocks of kChoreThreads will do.
+// The kernels that fill a window's tables, defined for each precision by auxiliary.typed.cu. They
+// and the MeasureKernel take any number of blocks of kAuxiliaryThreads.
 constexpr int kAuxiliaryThreads = 256;
 struct Share {
-  int launch, launches;  // that do one job between them
+  int launch, launches;  // the work is divided among several launches
 };
 struct AuxiliaryKernels {
   void (*round_weights)(const ws_stencil *, void *weights);  // on the host
   void (*write_wavelets)(ws_layout);                         // and the phasors
   void (*write_forces)(ws_layout);
   void (*fill_traces)(ws_layout, const char *base);
-  void (*measure)(ws_layout, const char *state, bool energy, Share, ws_state_sums *);
 };
 template <int Bits>
 AuxiliaryKernels auxiliary();
+
+using MeasureKernel = void (*)(ws_layout, const char *state, bool energy, Share, ws_state_sums *);
+
+// The kernels that a physics has for one problem. The small tile kernel and `measure` must exist.
+struct KernelSet {
+  TileKernel tiles[kSizes];  // see tile_kernel.cuh
+  StripKernel strips;
+  MeasureKernel measure;  // see measure.cuh
+};
 
 __device__ inline void add_from_thread(uint64_t *total, uint64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(total), value);
@@ -115,4 +117,13 @@ __device__ inline void add_from_warp(uint64_t *total, uint64_t value) {
   if (threadIdx.x % kLanes == 0) add_from_thread(total, value);
 }
 
+__device__ inline void add_from_warp(double *total, double sum) {
+  for (int d = kLanes / 2; d > 0; d /= 2) sum += __shfl_down_sync(kAllLanes, sum, d);
+  if (threadIdx.x % kLanes == 0 && sum != 0) atomicAdd(total, sum);
+}
+
 }  // namespace ws
+
+struct ws_cuda_physics {
+  ws::KernelSet (*kernels_for)(const ws_problem &problem);
+};

@@ -64,7 +64,7 @@ wavesim_status Launcher::update(const ws_layout &layout, ws_engine_traits &trait
   return queue_.status(error);
 }
 
-// A strip takes whole passes only. A slab's rim is too thin for strips, and is set after `prepare`.
+// Strips take only passes of full length. A slab's boundary is too thin for them.
 void Launcher::advance(const ws_layout &layout, const ws_passes &passes) {
   const int interior_rows = ws_part_spans(&layout, WS_PART_INTERIOR);
   const bool is_interior =
@@ -90,7 +90,7 @@ wavesim_status Launcher::allocate(T *&memory, size_t bytes, wavesim_error *error
 }
 
 void Launcher::begin(const ws_layout &layout, const ws_passes &passes) {
-  // No window is as long as the limit, so nothing is lost by it.
+  // The limit exceeds the longest window, so clamping changes nothing.
   const auto in_window = [&](int64_t step) {
     return int(WS_MIN(step - layout.first_step, 1 << 29));
   };
@@ -180,8 +180,8 @@ wavesim_status Launcher::prepare_strips(const ws_layout &layout, const ws_passes
   return WAVESIM_OK;
 }
 
-// Where layers, sources and receivers leave few of the tiles to strips, a relay is faster. Those
-// that they take must also fit in one launch.
+// Strips are used only if they cover a third of the tiles, below which a persistent launch is
+// faster, and if the other tiles fit in one launch.
 wavesim_status Launcher::update_work_list(const ws_layout &layout, wavesim_error *error) {
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
     download(queue_, tiling_.first_point[kind], layout.points[kind].first, plan.tiles + 1);
@@ -197,7 +197,7 @@ wavesim_status Launcher::update_work_list(const ws_layout &layout, wavesim_error
 }
 
 // Within one pass no tile waits for another, so the blocks need not all be resident. Each tile has
-// its own, which starts whenever a multiprocessor falls free.
+// its own block, which starts whenever a multiprocessor is free.
 void Launcher::launch_strips(const ws_layout &layout, const ws_passes &pass) {
   begin(layout, pass);
   queue_.fork();

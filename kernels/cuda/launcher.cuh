@@ -1,7 +1,7 @@
-// Turns passes into launches, in one of two ways.
-//
-// In a relay, the tile kernel takes many passes in one launch. In a sweep, the strip kernel takes
-// the plain interior through one pass, while the tile kernel takes the rest on a second stream.
+// Turns passes into launches, in one of two ways:
+// - In a persistent launch, the tile kernel takes many passes.
+// - With strips, the strip kernel takes the plain interior through one pass, while the tile kernel
+//   takes the other tiles on a second stream.
 #pragma once
 
 #include "kernels/cuda/queue.cuh"
@@ -48,7 +48,7 @@ class Launcher {
   size_t bytes_ = 0;
   double tile_seconds_ = 0, strip_seconds_ = 0;  // of a pass each way; 0 if not timed
 
-  int blocks_ = 0;  // of a relay
+  int blocks_ = 0;  // of a persistent launch
   int wave_ = 0;    // the items that they take at once
   int64_t items_per_launch_ = 0;
   int *tile_of_block_ = nullptr;

@@ -1,4 +1,4 @@
-// Where to seat the tiles when each has a multiprocessor to itself.
+// Assigns tiles to multiprocessors, when there are enough for each tile to have its own.
 #pragma once
 
 #include "kernels/cuda/queue.cuh"
@@ -6,8 +6,8 @@
 
 namespace ws {
 
-// The tile in each seat, or -1 for none. If there is a seat for every multiprocessor, it is the one
-// with that number.
+// The tile of each thread block, or -1 for none. If there is a block for every multiprocessor, the
+// index is the multiprocessor's number.
 std::vector<int> place_tiles(Queue &queue, const Tiling &tiling, const Plan &plan);
 
 }  // namespace ws

@@ -1,4 +1,3 @@
-#include "kernels/acoustic/fields.h"
 #include "kernels/cuda/plan.cuh"
 
 namespace ws {
@@ -9,16 +8,6 @@ enum { kLargeTiles = 1, kSmallTiles, kSmallCard, kWithStrips };
 
 // For each multiprocessor. With fewer tiles, strips are too short to gain.
 constexpr int kTilesForStrips = 10;
-
-TileKernel find_kernel(const ws_problem &problem, Size size) {
-  static constexpr TileKernel (*kernels[2][WS_MAX_RADIUS])(Size, bool, bool) = {
-      {tile_kernel<32, 1>, tile_kernel<32, 2>, tile_kernel<32, 3>, tile_kernel<32, 4>},
-      {tile_kernel<64, 1>, tile_kernel<64, 2>, tile_kernel<64, 3>, tile_kernel<64, 4>},
-  };
-  return kernels[problem.precision == WS_FLOAT64][problem.radius - 1](
-      size, problem.medium.plane[WS_COUPLING] != nullptr,
-      problem.medium.plane[WS_RELAXATION] != nullptr);
-}
 
 ws_shape shape_of(const TileKernel &kernel, int steps) {
   return {
@@ -32,16 +21,14 @@ ws_shape shape_of(const TileKernel &kernel, int steps) {
 // The clocks that a multiprocessor spends on one pass of one tile. Only ratios matter, and the
 // constants are fitted to an H200.
 double tile_clocks(const ws_problem &problem, const TileKernel &kernel, int steps, bool resident) {
-  const bool has_density = problem.medium.plane[WS_COUPLING],
-             attenuates = problem.medium.plane[WS_RELAXATION];
   const bool pml = problem.axis[0].damping || problem.axis[1].damping;
   const double cells = kernel.width * kernel.height, words = problem.precision / 4;
-  double instructions = 3 + (has_density ? 9 : 5.5) * problem.radius + (attenuates ? 10 : 0);
-  // With one wave, everyone waits for the corners, which in the small shape are no smaller.
+  double instructions = kernel.instructions;
+  // In a single wave all tiles wait for the corners, which in the small shape have as many cells as
+  // any.
   if (resident && pml && cells == kSmallTile * kSmallTile) instructions *= 3;
-  const double fields = 3 + (has_density ? 2 : 0) + (attenuates ? 6 : 0);
   const double step = 120 + cells * instructions * words / 105;
-  return 4500 + cells * fields * words / 5 + steps * step;
+  return 4500 + cells * kernel.arrays * words / 5 + steps * step;
 }
 
 void keep_cheaper(Plan &best, const Plan &plan) {
@@ -71,12 +58,8 @@ void cut_tiles(const ws_problem &problem, int steps, Plan &plan) {
 
 // Gives a plan of large tiles its strips, if there is a kernel for them and they would pay.
 cudaError_t add_strips(const ws_problem &problem, int most_steps, int shared_limit, Plan &plan) {
-  const bool maps = problem.maps.peak || problem.maps.squares || problem.maps.frequency_count > 0;
-  if (problem.medium.plane[WS_COUPLING] || problem.medium.plane[WS_RELAXATION] || maps)
-    return cudaSuccess;
-  const auto find = problem.precision == WS_FLOAT32 ? strip_kernel<32> : strip_kernel<64>;
-  const StripKernel kernel = plan.strip_kernel = find(problem.radius);
-  if (kernel.steps == 0 || kernel.steps > most_steps) return cudaSuccess;
+  const StripKernel &kernel = plan.strip_kernel;
+  if (ws_has_maps(&problem) || kernel.steps == 0 || kernel.steps > most_steps) return cudaSuccess;
   cut_tiles(problem, kernel.steps, plan);
   if (plan.tiles < kTilesForStrips * plan.capacity && !plan.forces_strips) return cudaSuccess;
   // With fewer warps, too few loads would be in flight.
@@ -92,7 +75,8 @@ cudaError_t add_strips(const ws_problem &problem, int most_steps, int shared_lim
 
 }  // namespace
 
-cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &options, Plan &best) {
+cudaError_t make_plan(const ws_problem &problem, const KernelSet &kernels,
+                      const ws_engine_options &options, Plan &best) {
   int shared_limit, multiprocessors;
   cudaError_t status = cudaDeviceGetAttribute(
       &shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, options.device);
@@ -104,7 +88,7 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
   best = {};
   Plan best_for_twins = {};
   for (const Size size : {kLarge, kSmall}) {
-    Plan plan = {find_kernel(problem, size)};
+    Plan plan = {kernels.tiles[size]};
     if (!plan.kernel.function || (size == kLarge && options.shape == kSmallTiles)) continue;
     status = fit(plan, shared_limit, multiprocessors);
     if (status != cudaSuccess) return status;
@@ -116,6 +100,7 @@ cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &option
                             (narrow ? (kSmallTile - 16) / 2 : WS_MAX_HALO) / ws_reach(&problem));
     if (size == kLarge && (options.shape == 0 || options.shape == kWithStrips)) {
       Plan with_strips = plan;
+      with_strips.strip_kernel = kernels.strips;
       with_strips.forces_strips = options.shape == kWithStrips;
       status = add_strips(problem, most, shared_limit, with_strips);
       if (status != cudaSuccess || with_strips.has_strips) return best = with_strips, status;

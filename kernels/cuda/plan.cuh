@@ -1,4 +1,4 @@
-// Chooses the pass kernel, and the steps in a pass, from the problem and the device.
+// Chooses among a physics' kernels, and the steps in a pass, for the problem and the device.
 #pragma once
 
 #include "kernels/cuda/kernels.cuh"
@@ -19,6 +19,7 @@ struct Plan {
 };
 
 // For the current device. Leaves `kernel.function` NULL if no kernel fits it.
-cudaError_t make_plan(const ws_problem &problem, const ws_engine_options &options, Plan &best);
+cudaError_t make_plan(const ws_problem &problem, const KernelSet &kernels,
+                      const ws_engine_options &options, Plan &best);
 
 }  // namespace ws

@@ -1,5 +1,5 @@
-// The few cells of a patch where walls, sources and receivers act. The loops over them stay rolled,
-// which keeps the kernels small; only the choice of a row of registers is spelt out.
+// The few cells of a register block where walls, sources and receivers act. The loops over them are
+// not unrolled, which keeps the kernels small; only the choice of a row of registers is.
 #pragma once
 
 #include "kernels/cuda/transfer.cuh"
@@ -20,8 +20,8 @@ WS_DEVICE void at_row(int y, Visit visit) {
   }
 }
 
-// Notes on the desk which of this thread's `cells` have slots of one kind: a bit for each, and the
-// first one's slot.
+// Records in the context which of this thread's `cells` have points of one kind: a bit for each,
+// and the index of the first point.
 WS_DEVICE void find_points(const ws_layout &layout, int kind, PointRange range, int cells) {
   const ws_tile_point *points = layout.points[kind].points;
   const int place = thread_index() * cells;
@@ -43,7 +43,7 @@ WS_DEVICE void find_points(const ws_layout &layout, int kind, PointRange range, 
   context.first_point[kind][thread_index()] = range.first;
 }
 
-// Most tiles have no slots, and are spared the search.
+// The same for all kinds. Most tiles have no points, and skip the search.
 WS_DEVICE void find_points(const ws_layout &layout, int cells) {
   int points = 0;
   WS_UNROLL for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
@@ -56,7 +56,7 @@ WS_DEVICE void find_points(const ws_layout &layout, int cells) {
   }
 }
 
-// The cells that find_points found in a patch of W x H.
+// The cells that find_points found in a register block of W x H.
 template <int W, int H>
 class Points {
  public:
@@ -67,13 +67,13 @@ class Points {
   WS_DEVICE bool any() const { return mask_ != 0; }
   WS_DEVICE int first() const { return first_; }
 
-  // The marked cells of one row, which have consecutive slots.
+  // Those of one row, whose points are consecutive.
   struct Line {
     int y;
     unsigned bits;
     int point;
 
-    // Their entries in a table by slots, with zeros for the other cells.
+    // Their entries in a table indexed by point, with zeros for the other cells.
     WS_DEVICE Row<W> read(const real *table) const {
       Row<W> row = {};
       each(table, [&](int x, const real *entry) { row[x] = __ldg(entry); });

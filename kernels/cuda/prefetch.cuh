@@ -1,9 +1,9 @@
-// A block is alone on its multiprocessor, so nothing computes while it waits for memory. Where
-// shared memory allows, each thread therefore copies its cells of the next tile to a tray there, a
-// few rows at each step of the present one.
+// A thread block has a multiprocessor to itself, so nothing computes while it waits for memory.
+// Where shared memory allows, each thread therefore prefetches its cells of the next tile, a few
+// rows at each step of the present tile.
 #pragma once
 
-#include "kernels/cuda/transfer.cuh"
+#include "kernels/cuda/context.cuh"
 
 namespace ws {
 namespace {
@@ -11,18 +11,19 @@ namespace {
 // The most shared memory that any card gives a block.
 constexpr int kMostSharedBytes = 227 << 10;
 
-// Takes the first rows of each thread's W x H cells of the grid's `Count` fields, `Pace` rows at a
-// time, in the dynamic shared memory from byte `Offset` on.
-template <int Count, int W, int H, int Pace, int Offset>
+// Holds the first rows of each thread's W x H cells of the fields in `List`, in dynamic shared
+// memory from byte `Offset` on. Fetches `Pace` rows at a time.
+template <class List, int W, int H, int Pace, int Offset>
 class Prefetch {
-  static constexpr int kRowBytes = sizeof(Row<W>[Count][kThreads]);
+  static constexpr int kCount = List::count;
+  static constexpr int kRowBytes = sizeof(Row<W>[kCount][kThreads]);
   static constexpr int kRoom = kMostSharedBytes - int(sizeof(TileContext)) - Offset;
 
  public:
   static constexpr int rows = WS_MIN(H, kRoom / kRowBytes) / Pace * Pace;
   static constexpr int bytes = rows * kRowBytes;
 
-  // Whether the desk's next tile is a whole one, clear of every edge and layer.
+  // Whether the next tile is of full size and clear of every edge and PML.
   static WS_DEVICE bool suits_next(const ws_layout &layout) {
     bool suits = true;
     WS_UNROLL for (int a = 0; a < 2; a++) {
@@ -34,25 +35,25 @@ class Prefetch {
   }
 
   static WS_DEVICE const Row<W> &at(int field, int y) {
-    return first()[(y * Count + field) * kThreads];
+    return first()[(y * kCount + field) * kThreads];
   }
 
   // Until this is called there is nothing to fill.
-  WS_DEVICE void order(const ws_layout &layout, const char *state, ws_node corner) {
+  WS_DEVICE void start(const ws_layout &layout, const char *state, ws_node corner) {
     const int x = corner.x + W * int(threadIdx.x), y = corner.y + H * int(threadIdx.y);
-    from_ = state + (y * layout.field[WS_P].pitch + x) * sizeof(real);
+    from_ = state + (y * layout.field[WS_PRIMARY].pitch + x) * sizeof(real);
     left_ = rows;
   }
 
   WS_DEVICE void fill_some(const ws_layout &layout) {
     if (left_ == 0) return;
-    Row<W> *to = first() + (rows - left_) * Count * kThreads;
+    Row<W> *to = first() + (rows - left_) * kCount * kThreads;
     WS_UNROLL for (int y = 0; y < Pace; y++) {
-      WS_UNROLL for (int i = 0; i < Count; i++) {
-        fetch_row(to[(y * Count + i) * kThreads],
-                  reinterpret_cast<const real *>(from_ + layout.field[grid_field(i)].offset));
+      WS_UNROLL for (int i = 0; i < kCount; i++) {
+        fetch_row(to[(y * kCount + i) * kThreads],
+                  reinterpret_cast<const real *>(from_ + layout.field[List::field(i)].offset));
       }
-      from_ += layout.field[WS_P].pitch * sizeof(real);
+      from_ += layout.field[WS_PRIMARY].pitch * sizeof(real);
     }
     left_ -= Pace;
   }

@@ -1,6 +1,7 @@
-// How blocks pass tiles on to each other. Each tile has a flag that counts its finished passes. An
-// item may start once the flags of its tile and of the neighbours have reached its pass: they have
-// then written all that it will load, and loaded all that it will overwrite.
+// How the thread blocks of a persistent launch wait for each other. Each tile has a flag that
+// counts its finished passes. An item may start once the flags of its tile and of the neighbours
+// have reached its pass: they have then written all that it will load, and loaded all that it will
+// overwrite.
 #pragma once
 
 #include <cuda/atomic>
@@ -24,16 +25,16 @@ WS_DEVICE bool is_due(const ws_layout &layout, const Schedule &schedule, Item it
          (item.pass == schedule.end.pass && tile_of(layout, item) < tile_of(layout, schedule.end));
 }
 
-// The span `offset` from `span`, around the ends of a periodic axis and else stopping at them.
-// There it may be on the next sheet, which does no harm.
+// The span `offset` from `span`. It wraps around a periodic axis. On any other it may belong to the
+// next shot, which only adds a needless wait.
 WS_DEVICE int neighbour(const ws_tiled_axis &axis, int span, int offset) {
   if (axis.edge[0] != WS_EDGE_PERIODIC) return min(max(span + offset, 0), axis.span_count - 1);
   const int count = axis.shot_spans, to = span % count + offset;
   return span + offset + (to < 0 ? count : to >= count ? -count : 0);
 }
 
-// Whether this thread's share of the flags lets the item start. `own` says that this block took
-// the tile's pass before, and need not ask itself.
+// Whether this thread's share of the flags lets the item start. `own` says that this thread block
+// took the tile's previous pass, so the tile's own flag need not be read.
 WS_DEVICE bool may_start(const ws_layout &layout, const Schedule &schedule, Item item, bool own) {
   if (item.pass == 0) return true;
   const ws_tiled_axis &x = layout.axis[0], &y = layout.axis[1];
@@ -59,13 +60,13 @@ WS_DEVICE void await_start(const ws_layout &layout, const Schedule &schedule, It
   }
 }
 
-// The thread that keeps the block's books and raises its flags.
+// The thread that updates the block's counters and flags.
 WS_DEVICE bool is_leader() {
   return thread_index() == kThreads - 1;
 }
 
-// A block asks for the seat that has its multiprocessor's number. Nothing promises that those run
-// from 0 without gaps, so it takes the next free one.
+// A thread block claims the position with its multiprocessor's number. Those numbers may have gaps,
+// so if that position is taken it tries the next.
 WS_DEVICE int claim_position(const Schedule &schedule) {
   if (!schedule.claims) return int(blockIdx.x);
   __shared__ unsigned position;
@@ -80,8 +81,9 @@ WS_DEVICE int claim_position(const Schedule &schedule) {
   return int(position % gridDim.x);
 }
 
-// Enters the item in the books, and the one that follows it.
-WS_DEVICE void note(const ws_layout &layout, const Schedule &schedule, Item item, int steps) {
+// Counts the item's steps, and sets the item that follows it.
+WS_DEVICE void record_item(const ws_layout &layout, const Schedule &schedule, Item item,
+                           int steps) {
   if (!is_leader()) return;
   context.item = add(layout, item, schedule.stride);
   context.flag = tile_of(layout, item) * kFlagStride;
@@ -89,8 +91,8 @@ WS_DEVICE void note(const ws_layout &layout, const Schedule &schedule, Item item
   context.tile_steps += steps;
 }
 
-// Raises the flag of the item last noted, after the barrier that follows its stores. This waits for
-// them to land.
+// Sets the flag of the item last recorded. Call it after the barrier that follows the item's
+// stores; it waits until they are visible.
 WS_DEVICE void signal_finished(const Schedule &schedule) {
   if (!is_leader() || !schedule.finished) return;
   Flag(schedule.finished[context.flag]).store(context.passes, cuda::memory_order_release);

@@ -59,7 +59,7 @@ struct Queue {
   cudaError_t failure;
   const char *failed_call;
 
-  // Notes a call's result, and returns whether all is still well.
+  // Records a call's result, and returns whether every call so far has succeeded.
   bool check(cudaError_t result, const char *call) {
     if (failure == cudaSuccess && result != cudaSuccess) failure = result, failed_call = call;
     return failure == cudaSuccess;
@@ -116,7 +116,8 @@ struct Queue {
     return status(error);
   }
 
-  // Sleeps, unless the work is already done: waking takes longer than a small copy.
+  // Blocks until the stream is idle. It polls once first, since waking from a sleep takes longer
+  // than a small copy.
   wavesim_status wait(wavesim_error *error) {
     const cudaError_t result = cudaStreamQuery(stream);
     if (result != cudaErrorNotReady) {

@@ -1,11 +1,11 @@
 // A thread's few neighbouring cells of one row of the grid. The lanes of a warp lie side by side,
-// so together they hold a stretch of that row.
+// so together they hold a contiguous part of that row.
 #pragma once
 
 #include <cuda_pipeline.h>
 
-#include "kernels/acoustic/update.h"
 #include "kernels/cuda/kernels.cuh"
+#include "kernels/engine/weights.h"
 
 #define WS_UNROLL _Pragma("unroll")
 #define WS_DEVICE __device__ __forceinline__
@@ -40,7 +40,7 @@ WS_DEVICE void fetch_row(Row<W> &to, const real *from) {
   __pipeline_memcpy_async(&to, from, sizeof to);
 }
 
-// Spelt out, since the compiler would rather regroup the sum and spend four instructions on it.
+// In assembly, since the compiler would regroup the sum and spend four instructions on it.
 template <class T>
 WS_DEVICE T *rows_down(T *from, int rows, int row_bytes) {
   T *to;
@@ -68,11 +68,11 @@ WS_DEVICE void differ(const real *line, int count, real *d) {
 // The differences along x that the row's cells need: those of cell x start at d[x]. It is cheaper
 // to pass them between lanes than to take them twice.
 template <int R, int W>
-WS_DEVICE void differ_across(const Row<W> &p, real (&d)[W + 2 * R]) {
-  real wide_p[W + 2 * R];
+WS_DEVICE void differ_across(const Row<W> &row, real (&d)[W + 2 * R]) {
+  real wide[W + 2 * R];
   Row<W> own;
-  widen<R, 0, 1>(p, wide_p);
-  differ(wide_p + R, W, own.cell);
+  widen<R, 0, 1>(row, wide);
+  differ(wide + R, W, own.cell);
   widen<R, R, R - 1>(own, d);
 }
 

@@ -1,9 +1,8 @@
-// One block's work on one tile: wait for the neighbours, load, step, store, tell the neighbours.
+// One thread block's work on one tile: wait for the neighbours, load, step, store, and signal.
 #pragma once
 
 #include <climits>
 
-#include "kernels/acoustic/cuda/block.cuh"
 #include "kernels/cuda/points.cuh"
 #include "kernels/cuda/prefetch.cuh"
 #include "kernels/cuda/progress.cuh"
@@ -12,8 +11,8 @@
 namespace ws {
 namespace {
 
-// Adds the pass's p, which the block kept in `history` step by step, to the maps of its own nodes.
-// Returns this thread's change to the balance.
+// Adds the primary field of each step of the pass, from `history`, to the maps of the tile's own
+// nodes. Returns this thread's change to the balance.
 __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const real *history,
                                                  int tile_width, int tile_cells, int64_t first_step,
                                                  int steps, const char *from, char *to) {
@@ -29,7 +28,7 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
     const int i = layout.axis[0].index_map[WS_REGION_USER].fold[WS_MARGIN + x] - 1;
     const int j = layout.axis[1].index_map[WS_REGION_USER].fold[WS_MARGIN + y] - 1;
     if (i < 0 || j < 0) continue;
-    const real *p = history + (y - row.load_begin) * tile_width + x - column.load_begin;
+    const real *values = history + (y - row.load_begin) * tile_width + x - column.load_begin;
     for (int field = WS_PEAK; field < WS_PHASOR + stride; field++) {
       const ws_field_layout &place = layout.field[field];
       if (place.width == 0) continue;
@@ -37,7 +36,7 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
       double sum = *reinterpret_cast<const double *>(from + at);
       balance -= ws_seal(ws_double_bits(sum));
       for (int s = early; s < steps; s++) {
-        sum = ws_accumulate(field, sum, p[s * tile_cells], phasors + s * stride);
+        sum = ws_accumulate(field, sum, values[s * tile_cells], phasors + s * stride);
       }
       balance += ws_seal(ws_double_bits(sum));
       *reinterpret_cast<double *>(to + at) = sum;
@@ -46,7 +45,7 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
   return balance;
 }
 
-// The sheet that `row` lies on, in the copy of the state that a pass reads or writes.
+// The shot that `row` belongs to, in the copy of the state that a pass reads or writes.
 WS_DEVICE const char *input_of(const ws_layout &layout, const Schedule &schedule, int pass,
                                const ws_span &row) {
   return (pass == 0 ? schedule.from : schedule.to[(pass - 1) & 1]) + row.shot * layout.shot_bytes;
@@ -56,9 +55,16 @@ WS_DEVICE char *output_of(const ws_layout &layout, const Schedule &schedule, int
   return schedule.to[pass & 1] + row.shot * layout.shot_bytes;
 }
 
-// How far an item got while the block worked on the one before.
+// What the thread block found out about an item while it worked on the one before.
 enum Readiness { kUnknown, kReady, kPrefetched };
 
+// `Block` is a physics' register block. Besides the loads and stores of Fields, it has:
+// - begin_step(w): the step up to the point where forces are added. Every thread must call it.
+// - inject(w, y, force): adds forces to row y, and returns that row of the driven field.
+// - end_step(share): the rest of the step if `share` is 1, and nothing if it is 0. This is a factor
+//   and not a branch, which the inner loop cannot afford.
+// - damp(y, loss): applies the walls' loss to row y, before a step.
+// - primary(y): row y of the primary field.
 template <class Block, class Prefetch>
 class Tile {
   static constexpr int W = Block::width, H = Block::height, kCells = kThreads * W * H;
@@ -68,9 +74,8 @@ class Tile {
                  const ws_span &row)
       : layout_(layout), schedule_(schedule), block_(layout, column, row) {}
 
-  // Takes the desk's item, and returns the lead of the next. `own` is as for may_start.
-  // Where the next is cleared to start, this one's announcement is left for it to make while it
-  // waits for its loads.
+  // Runs the context's item, and returns whether the next is ready or prefetched. `own` is as for
+  // may_start. If the next is ready, it signals the end of this one, while it waits for its loads.
   WS_DEVICE Readiness take(Readiness readiness, bool own, uint64_t &balance) {
     const Item item = context.item, next = add(layout_, item, schedule_.stride);
     const bool moves_on = schedule_.stride.pass == 0 && is_due(layout_, schedule_, next);
@@ -83,10 +88,10 @@ class Tile {
     }
     load(input_of(layout_, schedule_, item.pass, context.span[1]), readiness);
     if (readiness != kUnknown) signal_finished(schedule_);
-    note(layout_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
-    const bool clear = moves_on && may_start(layout_, schedule_, next, false);
+    record_item(layout_, schedule_, item, step_of(item.pass + 1) - step_of(item.pass));
+    const bool ready = moves_on && may_start(layout_, schedule_, next, false);
     block_.finish_load(balance);
-    readiness = moves_on ? prepare(next, corner, clear) : kUnknown;
+    readiness = moves_on ? prepare(next, corner, ready) : kUnknown;
 
     advance(step_of(item.pass), step_of(item.pass + 1));
 
@@ -112,13 +117,13 @@ class Tile {
     block_.load(state);
   }
 
-  // Sends for what the next item will need. `clear` is this thread's part of whether it may start.
-  WS_DEVICE Readiness prepare(Item next, ws_node corner, bool clear) {
-    const bool all_ready = __syncthreads_and(clear);
+  // Starts to fetch what the next item needs. `ready` is this thread's result of may_start.
+  WS_DEVICE Readiness prepare(Item next, ws_node corner, bool ready) {
+    const bool all_ready = __syncthreads_and(ready);
     const bool prefetched =
         !Block::has_pml && all_ready && schedule_.prefetches && Prefetch::suits_next(layout_);
     if (prefetched)
-      prefetch_.order(layout_, input_of(layout_, schedule_, next.pass, context.next.span[1]),
+      prefetch_.start(layout_, input_of(layout_, schedule_, next.pass, context.next.span[1]),
                       corner);
     fetch_index_maps(layout_, corner);
     return prefetched ? kPrefetched : all_ready ? kReady : kUnknown;
@@ -138,21 +143,22 @@ class Tile {
     const bool active = schedule_.active_from < end && schedule_.active_to > first;
     const bool has_points =
         Points<W, H>(WS_WALLS).any() || (active && Points<W, H>(WS_SOURCES).any());
-    const bool busy = __any_sync(kAllLanes, has_points) || schedule_.history;
-    // The inner loop has no branch but its own. A warp leaves it at steps where more is to be done.
+    const bool stops_each_step = __any_sync(kAllLanes, has_points) || schedule_.history;
+    // The inner loop has no other branch. A warp leaves it at steps that have points or maps to
+    // serve.
 #pragma unroll 1
     for (int step = first; step < end;) {
-      const int event = busy ? step : min(sample_step_, end - 1);
-      if (busy) damp_walls();
+      const int event = stops_each_step ? step : min(sample_step_, end - 1);
+      if (stops_each_step) damp_walls();
 #pragma unroll 1
       do {
-        block_.accelerate(w);
-        block_.move(busy ? 0 : 1);
+        block_.begin_step(w);
+        block_.end_step(stops_each_step ? 0 : 1);
         if (!Block::has_pml) prefetch_.fill_some(layout_);
       } while (step++ != event);
-      if (busy) {
+      if (stops_each_step) {
         inject(w, event);
-        block_.move(1);
+        block_.end_step(1);
       }
       if (event == sample_step_) sample();
       if (schedule_.history) save_history(event - first);
@@ -163,9 +169,7 @@ class Tile {
     const auto *loss = static_cast<const real *>(layout_.loss);
     Points<W, H>(WS_WALLS).each_line([&](auto line) {
       const Row<W> losses = line.read(loss);
-      at_row<0, H>(line.y, [&](int y) {
-        WS_UNROLL for (int x = 0; x < W; x++) block_.v(y)[x] = ws_damp(block_.v(y)[x], losses[x]);
-      });
+      at_row<0, H>(line.y, [&](int y) { block_.damp(y, losses); });
     });
   }
 
@@ -181,12 +185,9 @@ class Tile {
     }
     sources.each_line([&](auto line) {
       const Row<W> force = line.read(forces);
-      Row<W> v;
-      at_row<0, H>(line.y, [&](int y) {
-        WS_UNROLL for (int x = 0; x < W; x++) block_.inject(w, y, x, force[x]);
-        v = block_.v(y);
-      });
-      line.each(responses, [&](int x, real *response) { *response = v[x]; });
+      Row<W> driven;
+      at_row<0, H>(line.y, [&](int y) { driven = block_.inject(w, y, force); });
+      line.each(responses, [&](int x, real *response) { *response = driven[x]; });
     });
   }
 
@@ -203,11 +204,11 @@ class Tile {
         static_cast<real *>(layout_.probes) + int64_t{sample_} * layout_.points[WS_PROBES].count;
     uint64_t seal = context.probe_seal[thread_index()];
     Points<W, H>(WS_PROBES).each_line([&](auto line) {
-      Row<W> p;
-      at_row<0, H>(line.y, [&](int y) { p = block_.p(y); });
+      Row<W> values;
+      at_row<0, H>(line.y, [&](int y) { values = block_.primary(y); });
       line.each(row, [&](int x, real *probe) {
-        *probe = ws_canonical(p[x]);
-        seal += ws_seal(ws_bits(ws_canonical(p[x])));
+        *probe = ws_canonical(values[x]);
+        seal += ws_seal(ws_bits(ws_canonical(values[x])));
       });
     });
     context.probe_seal[thread_index()] = seal;
@@ -218,7 +219,7 @@ class Tile {
   WS_DEVICE void save_history(int step) {
     auto *rows = reinterpret_cast<Row<W> *>(history() + step * kCells);
     rows += threadIdx.y * H * kLanes + threadIdx.x;
-    WS_UNROLL for (int y = 0; y < H; y++) rows[y * kLanes] = block_.p(y);
+    WS_UNROLL for (int y = 0; y < H; y++) rows[y * kLanes] = block_.primary(y);
   }
 
   const ws_layout &layout_;

@@ -13,14 +13,15 @@ int length_of(const ws_span &span) {
   return span.end - span.begin;
 }
 
-// A strip knows nothing of edges, and takes it that only the two next spans of y read its rows.
+// A strip cannot handle edges or a PML, and assumes that only the two adjacent spans of y read its
+// rows.
 bool is_regular(const ws_layout &layout, const Tiling &tiling, const Plan &plan, int axis,
                 int index) {
   const ws_span *span = &tiling.spans[axis][index];
   if (span->has_pml || span->load_begin < plan.shape.align) return false;
   if (span->load_end + kStripOvershoot > layout.axis[axis].size) return false;
   if (axis == 0) return true;
-  const int halo = layout.radius * layout.pass_steps, place = index % layout.axis[1].shot_spans;
+  const int halo = layout.reach * layout.pass_steps, place = index % layout.axis[1].shot_spans;
   return place > 0 && place + 1 < layout.axis[1].shot_spans && length_of(span[0]) >= 2 * halo &&
          length_of(span[-1]) >= halo && length_of(span[1]) >= halo;
 }
@@ -57,8 +58,8 @@ WorkList find_strips(const ws_layout &layout, const Tiling &tiling, const Plan &
   return work;
 }
 
-// Long strips waste the least on halos, but all the warps must have work. So this is the least
-// length at which the strips fit in the fewest waves. The tiles fill up what room is left.
+// Long strips waste the least on halos, but every warp needs work. This is the least length at
+// which the strips fit in the fewest waves. The other tiles fill the rest of the last wave.
 int choose_length(const std::vector<Strip> &uncut, const Plan &plan, int64_t most_tiles) {
   if (plan.forces_strips) return 3;  // so that even on a small grid some are cut
   const int wave = plan.capacity * kWarps;
@@ -72,7 +73,7 @@ int choose_length(const std::vector<Strip> &uncut, const Plan &plan, int64_t mos
   return length;
 }
 
-// Leaves the longest first, and neighbours along x side by side.
+// Cuts strips to `length`. Sorts the longest first, and neighbours along x side by side.
 void split_strips(std::vector<Strip> &strips, int length) {
   for (size_t i = 0; i < strips.size(); i++) {
     const Strip strip = strips[i];

@@ -1,4 +1,4 @@
-// Which warp takes which strip, and which block the tiles that are left. This is plain host code.
+// Divides the tiles of one pass between the strip kernel and the tile kernel.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace ws {
 
-// The host's copy of what the job says about its tiles.
+// The host's copy of what the layout says about its tiles.
 struct Tiling {
   std::vector<ws_span> spans[2];
   std::vector<int> first_point[WS_POINT_KINDS];
@@ -20,13 +20,13 @@ struct Tiling {
 };
 constexpr int kTileKinds = 4;
 
-// A sweep over the job's core.
+// One pass over the layout's interior.
 struct WorkList {
   std::vector<Strip> strips;
   std::vector<int> tiles;  // those left over, by kind, so that blocks run the same code together
 };
 
-// A strip for each warp of the device comes to no more than about `most_tiles`.
+// One wave of strips, one for each warp of the device, has at most about `most_tiles`.
 WorkList make_work_list(const ws_layout &layout, const Tiling &tiling, const Plan &plan,
                         int64_t most_tiles);
 

@@ -23,8 +23,8 @@ static cell draw_cell(const ws_layout *layout, char *state, int field, uint64_t 
   return (cell){state + place->offset + (y * place->pitch + x) * place->size, place->size, x, y};
 }
 
-// One byte of any array: the head and the base by field, the constants by table, the window's
-// tables. The head is picked half of the time, as it is what changes with every pass.
+// Picks one byte of a constant table, of a window's table, of the base or of the head. The head is
+// picked half of the time, since it is what every pass writes.
 static char *draw_byte(const ws_engine *engine, uint64_t *seed) {
   const ws_layout *layout = &engine->layout;
   const int64_t group = draw(seed, 6);

@@ -1,4 +1,5 @@
-// A survey names cells by keys, so that its parts combine by taking the largest. 0 names no cell.
+// A key packs a cell's rank and index, so that the maximum of keys finds the cell of highest rank.
+// The key 0 means no cell.
 #pragma once
 
 #include "kernels/bits.h"

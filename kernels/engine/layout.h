@@ -1,21 +1,21 @@
-// A problem laid out for kernels. Every pointer here is into the backend's memory, so a job can be
-// handed to a GPU as it is.
+// A problem laid out for kernels. Its tables are in the backend's memory, so a layout can be passed
+// to a GPU kernel as it is.
 //
 // The grid is cut into tiles, each the product of a span of x and a span of y. In one pass a tile
 // loads its own nodes and a halo from one copy of the state, takes several steps alone, and stores
 // its own nodes in another copy. A halo that lies past an edge is loaded from the nodes that it
-// mirrors or repeats, so the steps themselves know nothing of walls. Nodes and their images are
-// together called positions.
+// mirrors or repeats, so a step needs no code for edges. Such a copy of a node is an image, and
+// nodes and images are together called positions.
 //
-// The seal: a pass subtracts from the ledger's balance every number that it loads, and adds every
-// number that it stores, times the number of times that the next pass will load it.
+// The seal: a pass subtracts from the counters' balance every number that it loads, and adds every
+// number that it stores, times the number of loads that the next pass will make of it.
 //
-// Sheets repeat the spans of y, and share the rulers, the planes and the fields' placements: sheet
-// s of a copy of the state lies s * shot_bytes on. No tile loads from another sheet.
+// Each shot repeats the spans of y, and all share the index maps and the planes. Shot s of a copy
+// of the state starts at s * shot_bytes. No tile loads from another shot.
 //
-// In a slab, the spans of y cover the own rows and the ghost rows that receivers read. Passes come
-// one at a time, each in two parts, and between them the engine copies ghost rows in. It also keeps
-// their share of the seal, so a backend treats a cut as open water.
+// In a slab, the spans of y cover the own rows and the ghost rows that receivers read. Each pass is
+// run in two parts, and between passes the engine copies ghost rows in and accounts for them in the
+// seal. So kernels treat a cut as interior.
 #pragma once
 
 #include "kernels/engine/stencil.h"
@@ -25,15 +25,15 @@
 typedef struct {
   int begin, end;            // its own nodes
   int load_begin, load_end;  // the positions that it loads, whatever the number of steps
-  int has_pml;               // whether those include nodes of a layer
+  int has_pml;               // whether those include PML nodes
   int shot;                  // 0 along x
 } ws_span;
 
-// How the positions along one axis map to the indices of the fields with one ws_region. For
+// How the positions along one axis map to the indices of the fields with one ws_region. In
 // WS_REGION_USER only the owner loads a node, and WS_REGION_PML has no images.
 typedef struct {
   const int *fold;     // [position + WS_MARGIN]: sign * (index + 1), or 0 for a value of zero
-  const int *readers;  // [index]: how many loads follow a store, within a sheet
+  const int *readers;  // [index]: how many tiles of a shot load it, images included
 } ws_index_map;
 
 enum { WS_PML_TERMS = 5 };  // the members of ws_damping
@@ -41,9 +41,10 @@ enum { WS_PML_TERMS = 5 };  // the members of ws_damping
 typedef struct {
   int size;
   ws_edge edge[2];
-  int span_count;  // of all sheets, one sheet after another
+  int span_count;  // of all shots, one shot after another
   int shot_spans;  // of one
-  // How many spans away one may load another's nodes: within its sheet, and around its ends too.
+  // The greatest distance, in spans, between one that loads a node and the one that owns it. It is
+  // counted around the ends of a periodic axis.
   int neighbours;
   const ws_span *spans;
   ws_index_map index_map[WS_REGIONS];
@@ -51,19 +52,19 @@ typedef struct {
   const void *damping;
 } ws_tiled_axis;
 
-// A position in a tile where something happens at every step.
+// A position in a tile where a wall, a source or a receiver acts.
 typedef struct {
   int tile;   // x span + x spans * y span
-  int place;  // patch * cells in a patch + cell, both counted by rows (see ws_shape)
+  int place;  // block * cells in a block + cell, both counted by rows (see ws_shape)
   int x, y;   // from the tile's first loaded position
   int node;   // in the problem's list
   int sign;   // of the image
-  int owned;  // whether this is the node itself, in the tile that stores it, and no source's ghost
+  int owned;  // whether the tile stores this position; false for a source on a ghost row
 } ws_tile_point;
 
 typedef enum {
   WS_WALLS,    // every image of every node of an absorbing wall
-  WS_SOURCES,  // every image of every node that a source pushes
+  WS_SOURCES,  // every image of every node that a source acts on
   WS_PROBES,   // every node that a receiver reads, in the tile that owns it
   WS_POINT_KINDS,
 } ws_point_kind;
@@ -74,21 +75,21 @@ typedef struct {
   const ws_tile_point *points;  // sorted by tile, then by place
 } ws_point_list;
 
-// Where a field lies in a sheet of the state. Rows start on multiples of 64 bytes. Row -1, and
-// columns -4 to -1 of every row, are zeros that nothing writes. Every row of an absent field is
-// row -1 of p.
+// Where a field lies in one shot of the state. Rows start on multiples of 64 bytes. Row -1, and
+// columns -4 to -1 of every row, are zeros that nothing writes. Every row of an absent field is row
+// -1 of the primary field.
 typedef struct {
   int64_t offset;  // in bytes
   int64_t pitch;   // in numbers
   int width, height;
-  int own_begin, own_end;  // the rows that a survey visits
-  // Checksums know cell (x, y) of sheet s as first_index + s * shot_cells + y * width + x.
+  int own_begin, own_end;  // the rows that are measured: all but the ghosts
+  // In checksums, cell (x, y) of shot s has index first_index + s * shot_cells + y * width + x.
   int64_t first_index, shot_cells;
   uint8_t size;  // of a number
   uint8_t region[2];
 } ws_field_layout;
 
-// What a survey adds up; see survey.h.
+// What measuring a state adds up; see measure.h.
 typedef struct {
   uint64_t checksum[WS_FIELDS];
   uint64_t seal;  // every number, times its readers
@@ -122,34 +123,35 @@ typedef struct {
   int64_t shot_bytes;
   int boundary[2];  // how many spans of y, at each end of a slab, store rows that a neighbour needs
   ws_point_list points[WS_POINT_KINDS];
-  const void *loss;  // reals: [wall slot]
+  const void *loss;  // reals: [wall point]
 
   int64_t source_count;
   const ws_wavelet *wavelets;
   const double *wavelet_samples;
   ws_taps source_taps;    // rows by node
-  ws_taps receiver_taps;  // indices are of probe slots
+  ws_taps receiver_taps;  // indices are of probe points
   int64_t sample_every;
   int64_t maps_from;  // INT64_MAX without maps
   int frequency_count;
   double frequency[WS_MAX_FREQUENCIES];
 
-  // The present window. `drive` fills in the wavelets, forces and phasors; the passes the responses
-  // and probes; `collect` the traces.
-  bool checked;  // without it, nothing reads the ledger
+  // The present window. `fill_forces` writes the wavelets, forces and phasors; the passes write the
+  // responses and probes; `fill_traces` writes the traces.
+  bool checked;  // if false, nothing reads the counters
   int64_t first_step, steps;
   int64_t active_step, active_steps;  // outside these, all forces are zero and have no rows
   int64_t first_sample, samples;
   double *wavelet_values;  // [step - active_step][source]
-  void *forces;            // reals: [step - active_step][source slot], with the image's sign
-  void *responses;         // the same shape: v after the kick
-  double *phasors;         // [step - first_step][2 frequency_count], for p after that step
-  void *probes;            // reals: [sample - first_sample][probe slot], canonical
-  void *traces;            // reals: [sample - first_sample][sheet][receiver]
+  void *forces;            // reals: [step - active_step][source point], with the image's sign
+  void *responses;         // the same shape: the driven field after the step
+  double *phasors;         // [step - first_step][2 frequency_count], for the step's result
+  void *probes;            // reals: [sample - first_sample][probe point], canonical
+  void *traces;            // reals: [sample - first_sample][shot][receiver]
   ws_counters *counters;
 } ws_layout;
 
-// Which tiles a pass takes. Any but the whole comes as a single pass, with at least one tile.
+// Which tiles a pass takes. A slab's boundary is the spans that `boundary` counts. A part other
+// than the whole comes as a single pass, with at least one tile.
 typedef enum { WS_PART_WHOLE, WS_PART_BOUNDARY, WS_PART_INTERIOR } ws_part;
 
 // A run of passes. Pass k writes to[k % 2] and reads what the one before wrote, or `from`.
@@ -190,7 +192,7 @@ WS_INLINE int64_t ws_pass_count(const ws_layout *layout, const ws_passes *passes
 }
 
 // The step that pass k of `count` starts from; for k = count, where they end. Only the first pass
-// may be short, so the last is always a fair sample for the reference.
+// may be short, so that the last, which the reference checks, is a typical one.
 WS_INLINE int64_t ws_pass_step(const ws_layout *layout, const ws_passes *passes, int64_t count,
                                int64_t k) {
   return passes->first_step + (k == 0 ? 0 : passes->steps - (count - k) * layout->pass_steps);
@@ -204,12 +206,15 @@ WS_INLINE int ws_fold_index(int fold) {
   return (fold < 0 ? -fold : fold) - 1;
 }
 
-// The ruler of `field` along `axis`.
+// The index map of `field` along `axis`.
 WS_INLINE const ws_index_map *ws_index_map_of(const ws_layout *layout, int field, int axis) {
   return &layout->axis[axis].index_map[layout->field[field].region[axis]];
 }
 
-// What a node counts for in the energy: half of one on a mirror lies outside the grid.
+// A physics' energy on own row `y` of `state`, which is one shot of a copy.
+typedef double ws_row_energy(const ws_layout *layout, const char *state, int y);
+
+// The weight of a node in the energy: half of a node on a rigid edge lies outside the grid.
 WS_INLINE double ws_node_share(const ws_layout *layout, int x, int y) {
   const int at[2] = {x, y};
   double share = 1;

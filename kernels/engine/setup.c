@@ -10,8 +10,9 @@ size_t ws_lay_out_fields(const ws_problem *problem, ws_field_layout fields[WS_FI
   for (int f = 0; f < WS_FIELDS; f++) {
     const ws_field field = ws_field_of(problem, f);
     if (field.width == 0) {
-      const ws_field_layout *p = &fields[WS_PRIMARY];
-      fields[f] = (ws_field_layout){.offset = p->offset - p->pitch * p->size, .size = p->size};
+      const ws_field_layout *primary = &fields[WS_PRIMARY];
+      fields[f] = (ws_field_layout){.offset = primary->offset - primary->pitch * primary->size,
+                                    .size = primary->size};
       continue;
     }
     const int64_t pitch = ws_round_up(ws_round_up(field.width, 4) + 4, 16);

@@ -1,4 +1,4 @@
-// The numbers that are the same at every node.
+// The coefficients that are the same at every node.
 #pragma once
 
 #include "kernels/problem.h"

@@ -16,7 +16,7 @@ WS_INLINE uint64_t ws_write_wavelet(const ws_layout *layout, int64_t i) {
   return ws_seal(ws_double_bits(value));
 }
 
-// [0, active_steps * source slots), once the wavelets are written
+// [0, active_steps * source points), once the wavelets are written
 WS_INLINE uint64_t ws_write_force(const ws_layout *layout, int64_t i) {
   const ws_point_list *sources = &layout->points[WS_SOURCES];
   const ws_tile_point *point = &sources->points[i % sources->count];
@@ -56,8 +56,9 @@ WS_INLINE uint64_t ws_write_trace(const ws_layout *layout, int64_t i) {
   return ws_seal(ws_bits(sample));
 }
 
-// The work done by entry `i` of the forces: the force, times v before the step plus v after it.
-// The first loud step either starts the window, where `base` has v before it, or has no force.
+// The work done by entry `i` of the forces: the force, times the sum of the driven field before and
+// after the step. The first active step either starts the window, so that `base` has the field
+// before it, or has no force.
 WS_INLINE double ws_force_work(const ws_layout *layout, const char *base, int64_t i) {
   const ws_point_list *sources = &layout->points[WS_SOURCES];
   const ws_tile_point *point = &sources->points[i % sources->count];
@@ -67,9 +68,9 @@ WS_INLINE double ws_force_work(const ws_layout *layout, const char *base, int64_
   const ws_span *row = &layout->axis[1].spans[point->tile / columns];
   const int y = row->load_begin + point->y;
   const real *responses = (const real *)layout->responses;
-  const real *v =
+  const real *driven =
       (const real *)(base + row->shot * layout->shot_bytes + layout->field[layout->driven].offset);
-  const double before = i < sources->count ? v[y * layout->field[layout->driven].pitch + x]
+  const double before = i < sources->count ? driven[y * layout->field[layout->driven].pitch + x]
                                            : responses[i - sources->count];
   return ws_node_share(layout, x, y) * ((const real *)layout->forces)[i] * (before + responses[i]);
 }

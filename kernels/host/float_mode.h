@@ -1,6 +1,6 @@
-// The calling thread's floating-point mode. Float32 runs flush denormals, as the GPU does: left
-// alone they linger in any damped field and slow it a hundredfold. Float64 runs keep theirs, since
-// a GPU cannot flush those.
+// The calling thread's floating-point mode. Float32 runs flush denormals, as the GPU does;
+// otherwise a damped field fills with them and steps a hundred times more slowly. Float64 runs keep
+// denormals, since a GPU cannot flush those.
 #pragma once
 
 #include <xmmintrin.h>

@@ -12,8 +12,7 @@ static int threads_of(const void *device) {
   return ((const ws_host *)device)->threads;
 }
 
-int ws_host_devices(wavesim_error *why) {
-  (void)why;
+int ws_host_devices(WS_UNUSED wavesim_error *why) {
   return 1;
 }
 
@@ -34,8 +33,7 @@ wavesim_status ws_host_allocate(void *device, size_t bytes, void **memory, waves
   return WAVESIM_OK;
 }
 
-void ws_host_release(void *device, void *memory) {
-  (void)device;
+void ws_host_release(WS_UNUSED void *device, void *memory) {
   free(memory);
 }
 
@@ -71,14 +69,7 @@ void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base
   WS_BY_PRECISION(layout->precision, ws_host_fill_traces, layout, base, threads_of(device));
 }
 
-void ws_reference_measure(void *device, const ws_layout *layout, const char *state, bool energy,
-                          ws_state_sums *sums) {
-  WS_BY_PRECISION(layout->precision, ws_reference_measure, layout, state, energy, sums,
-                  threads_of(device));
-}
-
-void ws_host_hang_or_crash(void *device, ws_damage_kind kind) {
-  (void)device;
+void ws_host_hang_or_crash(WS_UNUSED void *device, ws_damage_kind kind) {
   if (kind == WS_DAMAGE_CRASH) {
     signal(SIGSEGV, SIG_DFL);
     raise(SIGSEGV);
@@ -86,8 +77,6 @@ void ws_host_hang_or_crash(void *device, ws_damage_kind kind) {
   for (unsigned left = WS_HANG_SECONDS; left > 0;) left = sleep(left);
 }
 
-wavesim_status ws_host_wait(void *device, wavesim_error *error) {
-  (void)device;
-  (void)error;
+wavesim_status ws_host_wait(WS_UNUSED void *device, WS_UNUSED wavesim_error *error) {
   return WAVESIM_OK;
 }

@@ -19,12 +19,10 @@ void ws_host_clear(void *device, void *memory, size_t bytes);
 void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t *total);
 void ws_host_fill_forces(void *device, const ws_layout *layout);
 void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base);
-void ws_reference_measure(void *device, const ws_layout *layout, const char *state, bool energy,
-                          ws_state_sums *sums);
 void ws_host_hang_or_crash(void *device, ws_damage_kind kind);
 wavesim_status ws_host_wait(void *device, wavesim_error *error);
 
-// All of the above but the devices and the survey, for a ws_backend's initialiser.
+// All of the above but ws_host_devices, for the initialiser of a ws_backend.
 #define WS_HOST_FUNCTIONS                                                                     \
   .allocate = ws_host_allocate, .release = ws_host_release, .copy = ws_host_copy,             \
   .clear = ws_host_clear, .add_words = ws_host_add_words, .fill_forces = ws_host_fill_forces, \
@@ -44,5 +42,3 @@ enum { WS_HOST_TABLE_BYTES = 8 << 20 };
 
 WS_DECLARE_TYPED(void, ws_host_fill_forces, const ws_layout *layout, int threads);
 WS_DECLARE_TYPED(void, ws_host_fill_traces, const ws_layout *layout, const char *base, int threads);
-WS_DECLARE_TYPED(void, ws_reference_measure, const ws_layout *layout, const char *state,
-                 bool energy, ws_state_sums *sums, int threads);

@@ -1,4 +1,4 @@
-// Where the threads of a survey on the host pool what they found.
+// Adds one thread's sums over a field to those of the state.
 #pragma once
 
 #include "kernels/engine/measure.h"

@@ -1,21 +1,21 @@
-// The reference as a backend: one tile for each sheet, one thread, and one step in each pass.
+// The reference as a backend: one tile for each shot, one thread, and one step in each pass.
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/acoustic/fields.h"
 #include "kernels/bits.h"
+#include "kernels/reference/measure.h"
 #include "kernels/reference/subgrid.h"
 
 typedef struct {
   ws_host host;
   ws_subgrid grid;
-  int *row_loads;  // by the tile alone: in a slab, the readers come to include the exchange
+  int *row_loads;  // the tile's loads of each row; a slab's `readers` also count the exchange
 } reference;
 
-static wavesim_status open_reference(const ws_problem *problem, const ws_engine_options *options,
-                                     void **device, ws_shape *shape, wavesim_error *error) {
-  (void)options;
+static wavesim_status open_reference(const ws_problem *problem,
+                                     WS_UNUSED const ws_engine_options *options, void **device,
+                                     ws_shape *shape, wavesim_error *error) {
   reference *self = calloc(1, sizeof *self);
   if (!self) return WS_OUT_OF_MEMORY(error);
   *device = self;
@@ -64,8 +64,8 @@ static void close_reference(void *device) {
   free(self);
 }
 
-// Copies a field from the state `from` to the patch, or when `storing` from the patch to `to`.
-// Returns its seal, each number counted as often as the job's one tile would load it.
+// Copies a field from the state `from` to the subgrid, or when `storing` from the subgrid to `to`.
+// Returns its seal, with each number counted as often as the layout's one tile would load it.
 static uint64_t transfer(reference *self, const ws_layout *layout, int f, const char *from,
                          char *to, bool storing) {
   const ws_field_layout *place = &layout->field[f];
@@ -89,7 +89,7 @@ static uint64_t transfer(reference *self, const ws_layout *layout, int f, const 
   return seal;
 }
 
-// Copies a field's value at each owned slot to one row of a table, and returns the row's seal.
+// Copies a field's value at each owned point to one row of a table, and returns the row's seal.
 static uint64_t record(const ws_subgrid *grid, int field, const ws_point_list *list,
                        const ws_nodes *nodes, void *table, int64_t row) {
   const size_t size = grid->problem->precision;
@@ -116,13 +116,13 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   for (int f = 0; f < WS_FIELDS; f++)
     counters->balance += transfer(self, layout, f, from, to, true);
   if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
-    record(grid, WS_V, &layout->points[WS_SOURCES], &problem->sources.nodes, layout->responses,
-           step - layout->active_step);
+    record(grid, layout->driven, &layout->points[WS_SOURCES], &problem->sources.nodes,
+           layout->responses, step - layout->active_step);
   }
   if ((step + 1) % layout->sample_every == 0) {
     counters->tables_written +=
-        record(grid, WS_P, &layout->points[WS_PROBES], &problem->receivers.nodes, layout->probes,
-               (step + 1) / layout->sample_every - layout->first_sample);
+        record(grid, WS_PRIMARY, &layout->points[WS_PROBES], &problem->receivers.nodes,
+               layout->probes, (step + 1) / layout->sample_every - layout->first_sample);
   }
   counters->tile_steps++;
 }
@@ -140,6 +140,11 @@ static void advance(void *device, const ws_layout *layout, const ws_passes *pass
   }
 }
 
+static void measure(WS_UNUSED void *device, const ws_layout *layout, const char *state, bool energy,
+                    ws_state_sums *sums) {
+  WS_BY_PRECISION(layout->precision, ws_reference_measure, layout, state, energy, sums);
+}
+
 const ws_backend ws_reference_backend = {
     .name = "reference",
     .devices = ws_host_devices,
@@ -148,6 +153,6 @@ const ws_backend ws_reference_backend = {
     .update = update,
     .close = close_reference,
     .advance = advance,
-    .measure = ws_reference_measure,
+    .measure = measure,
     WS_HOST_FUNCTIONS,
 };

@@ -3,7 +3,19 @@
 #include <math.h>
 
 #include "kernels/bits.h"
+#include "kernels/host/float_mode.h"
 #include "kernels/reference/subgrid.h"
+
+static void rest_rows(ws_subgrid *grid) {
+  const ws_precision precision = grid->problem->precision;
+  const ws_reference_physics *physics = grid->problem->physics->reference[precision == WS_FLOAT64];
+#pragma omp parallel for if ((int64_t)grid->size[0] * grid->size[1] > 1 << 18)
+  for (int j = 0; j < grid->size[1]; j++) {
+    const unsigned mode = ws_enter_float_mode(precision);
+    physics->rest_row(grid, j);
+    ws_leave_float_mode(mode);
+  }
+}
 
 wavesim_status ws_reference_rest(const ws_problem *problem, ws_state *state, wavesim_error *error) {
   const ws_rect grid = {0, 0, problem->axis[0].size, problem->axis[1].size};
@@ -12,9 +24,12 @@ wavesim_status ws_reference_rest(const ws_problem *problem, ws_state *state, wav
   const size_t bytes = (size_t)grid.width * (size_t)grid.height * problem->precision;
   for (size_t shot = 0; status == WAVESIM_OK && shot < (size_t)ws_shots(problem); shot++) {
     ws_subgrid view = subgrid;
-    view.field[WS_P] = (char *)state->field[WS_P] + shot * bytes;
-    view.field[WS_V] = (char *)state->field[WS_V] + shot * bytes;
-    WS_BY_PRECISION(problem->precision, ws_subgrid_rest, &view);
+    for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
+      const ws_region *region = problem->physics->field[f].region;
+      if (!state->field[f] || region[0] != WS_REGION_GRID || region[1] != WS_REGION_GRID) continue;
+      view.field[f] = (char *)state->field[f] + shot * bytes;
+    }
+    rest_rows(&view);
   }
   ws_subgrid_release(&subgrid);
   return status;
@@ -32,19 +47,19 @@ static void widen(const ws_axis *axis, int distance, int *first, int *size) {
   *size = end - begin;
 }
 
-// Patch indices from `at` that hold consecutive indices of a field, from `index`.
+// Subgrid indices from `at` that hold consecutive indices of a field, from `index`.
 typedef struct {
   int at, index, length;
-} stretch;
+} segment;
 
-static stretch next_stretch(const ws_subgrid *subgrid, int axis, ws_region region, int at) {
-  stretch found = {at, 0, 0};
+static segment next_segment(const ws_subgrid *subgrid, int axis, ws_region region, int at) {
+  segment found = {at, 0, 0};
   for (int i = at; i < subgrid->size[axis]; i++) {
     const int index =
         ws_region_index(&subgrid->problem->axis[axis], region, ws_subgrid_node(subgrid, axis, i));
     if (found.length > 0 && index != found.index + found.length) break;
     if (index < 0) continue;
-    if (found.length++ == 0) found = (stretch){i, index, 1};
+    if (found.length++ == 0) found = (segment){i, index, 1};
   }
   return found;
 }
@@ -54,10 +69,10 @@ static wavesim_status read_subgrid(ws_engine *engine, ws_state_id which, ws_subg
   for (int f = 0; f < WS_FIELDS; f++) {
     if (!subgrid->field[f]) continue;
     const ws_field field = ws_field_of(subgrid->problem, f);
-    for (stretch y = next_stretch(subgrid, 1, field.region[1], 0); y.length > 0;
-         y = next_stretch(subgrid, 1, field.region[1], y.at + y.length)) {
-      for (stretch x = next_stretch(subgrid, 0, field.region[0], 0); x.length > 0;
-           x = next_stretch(subgrid, 0, field.region[0], x.at + x.length)) {
+    for (segment y = next_segment(subgrid, 1, field.region[1], 0); y.length > 0;
+         y = next_segment(subgrid, 1, field.region[1], y.at + y.length)) {
+      for (segment x = next_segment(subgrid, 0, field.region[0], 0); x.length > 0;
+           x = next_segment(subgrid, 0, field.region[0], x.at + x.length)) {
         char *to =
             (char *)subgrid->field[f] + ((int64_t)y.at * subgrid->size[0] + x.at) * field.precision;
         const ws_rect cells = {x.index, subgrid->shot * field.height + y.index, x.length, y.length};

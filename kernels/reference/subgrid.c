@@ -38,20 +38,29 @@ wavesim_status ws_subgrid_allocate(ws_subgrid *grid, const ws_problem *problem, 
     grid->field[f] = calloc(cells, field.precision);
     made = grid->field[f] != NULL;
   }
-  for (int a = 0; made && a < 2; a++) {
-    if (!grid->field[WS_PSI + a]) continue;
-    grid->new_psi[a] = calloc(cells, problem->precision);
-    made = grid->new_psi[a] != NULL;
+  for (int f = 0; made && f < WS_EVOLVED_FIELDS; f++) {
+    if (!grid->field[f] || !problem->physics->field[f].has_stencil) continue;
+    grid->next[f] = calloc(cells, problem->precision);
+    made = grid->next[f] != NULL;
   }
   return made ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+double ws_subgrid_force(const ws_subgrid *grid, int64_t n) {
+  const ws_taps *taps = &grid->problem->sources.taps;
+  double force = 0;
+  for (int64_t t = taps->first[n]; t < taps->first[n + 1]; t++) {
+    force = fma(taps->taps[t].weight, grid->wavelet_values[taps->taps[t].index], force);
+  }
+  return force;
 }
 
 void ws_subgrid_release(ws_subgrid *grid) {
   for (int a = 0; a < 2; a++) {
     free(grid->place[a]);
     free(grid->sign[a]);
-    free(grid->new_psi[a]);
   }
+  for (int f = 0; f < WS_EVOLVED_FIELDS; f++) free(grid->next[f]);
   for (int f = 0; f < WS_FIELDS; f++) free(grid->field[f]);
   free(grid->wavelet_values);
   *grid = (ws_subgrid){0};

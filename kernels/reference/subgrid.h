@@ -1,25 +1,27 @@
 // A rectangle of the grid with every field on it, and the plain step that advances it. Nodes
-// outside it read as zero, so each step spoils one more reach inside its sides, except where a
-// side is an edge of the grid.
+// outside it read as zero, so each step invalidates one more reach of nodes along its sides, except
+// where a side is an edge of the grid.
 #pragma once
 
-#include "kernels/acoustic/fields.h"
 #include "kernels/host/host.h"
+
+// Compiles a function twice. Without the instruction, a fused multiply-add is a library call.
+#define WS_WITH_FMA_IF_PRESENT __attribute__((target_clones("fma", "default")))
 
 typedef struct {
   const ws_problem *problem;
   ws_stencil stencil;
-  int shot;               // whose sources push it
+  int shot;               // whose sources act on it
   int first[2], size[2];  // along a periodic axis it may run past the end and wrap around
-  // For each axis and position from -WS_MAX_RADIUS on: where in the patch its value stands, and
-  // with what sign (0 if nowhere).
+  // For each axis, and each position from -WS_MAX_RADIUS on: the index in the subgrid that holds
+  // its value, and the sign of that value (0 if the value is zero).
   int *place[2], *sign[2];
   void *field[WS_FIELDS];  // [size[1]][size[0]]; zero where the field does not cover the node
-  void *new_psi[2];
-  double *wavelet_values;
+  void *next[WS_EVOLVED_FIELDS];  // a second array for each field with a stencil, to swap with
+  double *wavelet_values;         // at the present step
 } ws_subgrid;
 
-// A patch of zeros. Release it whether or not this succeeds.
+// Makes a subgrid of zeros. Release it whether or not this succeeds.
 wavesim_status ws_subgrid_allocate(ws_subgrid *grid, const ws_problem *problem, ws_rect nodes,
                                    wavesim_error *error);
 void ws_subgrid_release(ws_subgrid *grid);
@@ -28,7 +30,7 @@ void ws_subgrid_release(ws_subgrid *grid);
 wavesim_status ws_subgrid_set_problem(ws_subgrid *grid, const ws_problem *problem,
                                       wavesim_error *error);
 
-// The node at index `i` of the patch along an axis, and the index of a node, or -1.
+// The node at index `i` of the subgrid along an axis; and the index of a node, or -1.
 static inline int ws_subgrid_node(const ws_subgrid *grid, int axis, int i) {
   return (grid->first[axis] + i) % grid->problem->axis[axis].size;
 }
@@ -41,5 +43,12 @@ static inline int ws_subgrid_index(const ws_subgrid *grid, int axis, int node) {
 // Takes the step from `step` to the next.
 WS_DECLARE_TYPED(void, ws_subgrid_step, ws_subgrid *grid, int64_t step);
 
-// Sets v to minus half of what a step would add to it.
-WS_DECLARE_TYPED(void, ws_subgrid_rest, ws_subgrid *grid);
+// The force on the problem's n-th source node at the present step.
+double ws_subgrid_force(const ws_subgrid *grid, int64_t n);
+
+// What a physics provides for one precision.
+typedef struct ws_reference_physics {
+  void (*step)(ws_subgrid *grid);             // with walls and sources, and without the maps
+  void (*rest_row)(ws_subgrid *grid, int j);  // row j of ws_reference_rest
+  ws_row_energy *row_energy;
+} ws_reference_physics;

@@ -33,7 +33,7 @@ void *zeros(size_t count, size_t size) {
   return memory;
 }
 
-// The layer's coefficients `depth` nodes past the place where damping begins.
+// The PML's coefficients `depth` nodes past the place where damping begins.
 static void damp(double depth, int width, double *decay, double *gain) {
   const double sigma = depth > 0 ? 0.6 * pow(depth / width, 2) : 0, alpha = 0.02;
   *decay = exp(-sigma - alpha);
@@ -66,7 +66,7 @@ static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
   return axis;
 }
 
-// A random value for each of the user's nodes, continued through the layers and past the edges.
+// A random value for each of the user's nodes, continued through the PML and past the edges.
 static double medium_at(const ws_problem *problem, uint64_t seed, int x, int y, double low,
                         double high) {
   const int position[2] = {x, y};
@@ -138,7 +138,7 @@ static void make_medium(ws_problem *problem, const recipe *how) {
   }
 }
 
-// Picks each of the user's nodes with one chance on the rim of the grid, and another inside.
+// Picks each of the user's nodes with one probability on the edges of the grid, and another inside.
 static ws_nodes pick_nodes(const ws_problem *problem, uint64_t *seed, double edge, double inside) {
   const ws_rect grid = ws_user_grid(problem);
   ws_nodes nodes = {0, zeros((size_t)grid.width * (size_t)grid.height, sizeof(ws_node))};

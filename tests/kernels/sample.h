@@ -18,7 +18,7 @@ typedef struct {
   ws_precision precision;
   const char *sides;  // left, right, top, bottom: a(bsorbing), f(ree), r(igid) or p(eriodic)
   int features;
-  int width;  // of the layers; 0 for 6
+  int width;  // of the PML; 0 for 6
   uint64_t seed;
 } recipe;
 
@@ -36,7 +36,7 @@ sample make_shot(const recipe *how, int shot);
 enum { SIDE_PAIRS = 10 };
 extern const char *const side_pairs[SIDE_PAIRS];  // all that one axis can have
 
-// Its `sides` last until the next call.
+// Its `sides` are valid until the next call.
 recipe random_recipe(uint64_t number, ws_engine_options *options);
 
 // WAVESIM_TEST_CASES asks for more or fewer.
@@ -45,7 +45,7 @@ uint64_t random_cases(uint64_t usual);
 uint64_t next_random(uint64_t *seed);
 void *zeros(size_t count, size_t size);
 
-// The short way round, on a periodic axis.
+// The signed distance in rows; on a periodic axis, the shorter way round.
 int rows_between(const ws_axis *axis, int from, int to);
 
 #define assert_ok(call)                                      \
@@ -77,7 +77,7 @@ void assert_has_strips(const ws_engine *engine);
 // Runs a checked window, with at most one damage.
 ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage);
 
-// A bit for each tally whose figures differ.
+// A bit for each pair whose figures differ.
 unsigned broken_pairs(const ws_report *report);
 
 // Copies the engine's base into the sample's state, as that of `step`.

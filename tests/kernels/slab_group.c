@@ -118,7 +118,8 @@ static int64_t *cut_receivers(const ws_problem *whole, ws_problem *slab) {
   return numbers;
 }
 
-// Starts as a run does, from p alone. Then spoils the ghost rows, which no engine may rely on.
+// Starts as a run does, from p alone. Then fills the ghost rows with NaNs, since no engine may rely
+// on them.
 static void cut_state(const sample *whole, sample *part) {
   const ws_problem *slab = &part->problem;
   const ws_field p = ws_field_of(slab, WS_P);

@@ -1,4 +1,4 @@
-// Shots that share a problem as its sheets give what each gives alone.
+// Shots that share one problem give the same results as each alone.
 #include <math.h>
 #include <stdlib.h>
 
@@ -69,7 +69,7 @@ static ws_report run_two_windows(ws_engine *engine) {
   return report;
 }
 
-// Runs a sheet's shot alone, compares what the batch holds of it, and adds its figures to `total`.
+// Runs one shot alone, compares it with its part of the batch, and adds its figures to `total`.
 static void compare_with_shot(const recipe *how, int shot, const sample *batch,
                               const ws_report *found, ws_report *total) {
   sample single = make_shot(how, FIRST_SHOT + shot);

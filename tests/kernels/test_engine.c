@@ -1,4 +1,5 @@
-// What an engine reports: on a sound machine, and on one that it is told to be.
+// What an engine reports, with and without injected faults, and that it can be reused.
+#include <dlfcn.h>
 #include <math.h>
 #include <xmmintrin.h>
 
@@ -59,8 +60,8 @@ static void energy_changes_by_the_work_of_the_sources(void **state) {
   }
 }
 
-// A flip in the tables that steer the kernels may crash them, which takes the supervisor to
-// survive, so the seeds that aim at the constants are left to the fault campaign.
+// A flip in the constant tables may crash a kernel, which only the supervisor survives. So the
+// seeds that pick those tables are left to the fault campaign.
 static void a_flip_in_any_field_breaks_a_seal(void **state) {
   const ws_backend *backend = backend_of(state);
   sample made = make_sample(&busy);
@@ -329,6 +330,23 @@ static void states_move_through_the_backends_memory(void **state) {
   release_sample(&made);
 }
 
+// A thread without a CUDA context has none afterwards either.
+static void the_callers_cuda_context_is_kept(void **state) {
+  const ws_backend *backend = backend_of(state);
+  int (*get_context)(void **), (*set_context)(void *);
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY), *context = &context;
+  *(void **)&get_context = dlsym(driver, "cuCtxGetCurrent");
+  *(void **)&set_context = dlsym(driver, "cuCtxSetCurrent");
+  assert_int_equal(set_context(NULL), 0);
+  sample made = make_sample(&busy);
+  ws_engine *engine = open_sample(backend, &made, short_passes);
+  run_two_windows(engine);
+  ws_engine_close(engine);
+  release_sample(&made);
+  assert_int_equal(get_context(&context), 0);
+  assert_null(context);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(the_statistics_are_of_the_state_that_is_read),
@@ -343,6 +361,7 @@ int main(int argc, char **argv) {
       ON_BACKEND(so_does_one_with_strips, "cuda"),
       ON_BACKEND(only_a_problem_of_the_same_sizes_fits, "cpu"),
       ON_ALL_BACKENDS(states_move_through_the_backends_memory),
+      ON_BACKEND(the_callers_cuda_context_is_kept, "cuda"),
   };
   if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;
   return cmocka_run_group_tests(tests, NULL, NULL);

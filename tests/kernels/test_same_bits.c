@@ -19,7 +19,7 @@ static const char *difference(const ws_problem *problem, const ws_report *found,
   const size_t bytes = (size_t)(found->samples * problem->receivers.taps.rows) * problem->precision;
   const double scale = fabs(expected->head.energy);
   if (memcmp(found->traces, expected->traces, bytes) != 0) return "the traces";
-  if (broken_pairs(found) || broken_pairs(expected)) return "a tally";
+  if (broken_pairs(found) || broken_pairs(expected)) return "a check pair";
   if (found->head.bad_field >= 0) return "a number that is not finite";
   if (found->head.peak != expected->head.peak) return "the peak";
   if (!close_to(found->head.energy, expected->head.energy, scale)) return "the energy";
@@ -43,7 +43,7 @@ static void compare_with_reference(const ws_backend *backend, recipe how,
     if (what) {
       fail_msg(
           "%s differs by step %d: %d x %d, order %d, %d bytes, sides %s, features %d, width "
-          "%d, seed %d; %s; tallies %x",
+          "%d, seed %d; %s; pairs %x",
           what, (int)found.end_step, how.nx, how.ny, how.order, (int)how.precision, how.sides,
           how.features, how.width, (int)how.seed, traits->shape, broken_pairs(&found));
     }
@@ -71,7 +71,7 @@ static void every_scheme_and_kind_of_side(void **state) {
   }
 }
 
-// Large enough for plain tiles, layered ones and corners in every shape.
+// Large enough for plain tiles, PML tiles and corners in every shape.
 static void every_scheme_and_physics(void **state) {
   const ws_backend *backend = backend_of(state);
   const bool thorough = strcmp(*state, "cuda") == 0;
@@ -86,8 +86,8 @@ static void every_scheme_and_physics(void **state) {
   }
 }
 
-// With several tiles for each multiprocessor, blocks look ahead and fill their trays. Shape 3 has
-// the shared memory of a small card.
+// With several tiles for each multiprocessor, thread blocks prefetch the next tile. Shape 3 has the
+// shared memory of a small card.
 static void many_more_tiles_than_multiprocessors(void **state) {
   const ws_backend *backend = backend_of(state);
   static const struct {

@@ -1,4 +1,5 @@
-// Slabs give the bits of the whole, and a fault in one or between two is seen and strands nobody.
+// Slabs give the bits of the whole. A fault in one slab or between two is detected, and blocks no
+// neighbour.
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -118,7 +119,7 @@ static void open_alike(slab_group *group, const ws_backend *backend, ws_engine_o
   open_slabs(group, backends, options);
 }
 
-// Such slabs have a core, thin spans at the cuts, and the longest passes.
+// Such slabs have an interior, thin spans at the cuts, and the longest passes.
 static void thick_slabs_do_too(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 2; i++) {
@@ -155,7 +156,7 @@ static uint64_t open_busy(slab_group *group, const ws_backend *backend) {
   return checksum_of(group);
 }
 
-// Returns the victim's broken tallies. Nobody else's may break.
+// Returns the damaged slab's broken pairs. No other slab's may break.
 static unsigned run_with_damage(slab_group *group, int damaged, ws_damage damage) {
   group->member[damaged].window.damage = (ws_damages){1, {damage}};
   run_slabs(group, 11, true);

@@ -1,6 +1,4 @@
-// The loops where most runs spend their time: constant density, outside the layers.
-// Rows go in blocks, which share their differences in y.
-#include "kernels/acoustic/cpu/rows.h"
+#include "kernels/acoustic/cpu/plain.h"
 
 enum { SHORT = WS_SHORT_BLOCK, TALL = WS_TALL_BLOCK, WIDEST = 2 * WS_MAX_RADIUS };
 
@@ -11,7 +9,7 @@ WS_INLINE int64_t opaque(int64_t number) {
   return number;
 }
 
-// A block walks along more rows than the processor can follow, so it asks ahead for each itself.
+// A block reads more rows than the hardware prefetcher can follow, so each is prefetched here.
 WS_INLINE void fetch_ahead(const real *at) {
   __builtin_prefetch((const char *)at + WS_CACHE_LINE);
 }
@@ -82,7 +80,7 @@ WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_interva
   }
 }
 
-// Order 2 finds its rows in the first cache, where they need no asking for.
+// At order 2 the rows are already in the L1 cache, and need no fetch_ahead.
 WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_interval columns,
                                  int height) {
   const ws_weights w = tile->weights;

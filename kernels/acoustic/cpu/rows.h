@@ -1,14 +1,14 @@
-// What the loops of a step share. A step takes one axis at a time, since together they would not
-// fit in the registers: it leaves y's part of L p where the next p will go, then finishes the row.
+// What the acoustic step's loops share: the pointers into one row of a tile.
 #pragma once
 
-#include "kernels/acoustic/fields.h"
 #include "kernels/cpu/tile.h"
+// After the vectors, so that the arithmetic works on them.
+#include "kernels/acoustic/update.h"
 
 typedef struct {
   const real *p, *stiffness;
   real *v, *next;
-  const char *prefetch_row;  // to prefetch
+  const char *prefetch_row;
 } ws_row;
 
 WS_INLINE ws_row ws_row_at(const ws_tile *tile, int steps, int j) {
@@ -22,15 +22,7 @@ WS_INLINE ws_row ws_row_at(const ws_tile *tile, int steps, int j) {
   };
 }
 
-// From main memory to the core's second cache.
+// From main memory to the L2 cache.
 WS_INLINE void ws_prefetch(const char *at) {
   __builtin_prefetch(at, 0, 2);
 }
-
-// plain.simd.c: faster loops for constant density outside the layers.
-#define ws_plain_step WS_SIMD(ws_plain_step)
-#define ws_plain_in_y WS_SIMD(ws_plain_in_y)
-// A whole step, without attenuation.
-void ws_plain_step(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns);
-// Its first half, for whole blocks of rows. Returns the first row left over.
-int ws_plain_in_y(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns);

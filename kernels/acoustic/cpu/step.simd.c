@@ -1,6 +1,7 @@
-// One step of some rows of a tile, a vector at a time, with any physics.
-#include "kernels/acoustic/cpu/rows.h"
-#include "kernels/acoustic/fields.h"
+// The acoustic step on a block of rows, a vector at a time, in any medium. It takes one axis at a
+// time, since both would not fit in the registers: it leaves y's part of L p where the next p will
+// go, and then finishes the row.
+#include "kernels/acoustic/cpu/plain.h"
 
 enum { LINE = 2 * WS_MAX_RADIUS + 1 };
 
@@ -48,7 +49,7 @@ WS_INLINE ws_pml_terms pml_at(const axis_view *view, int axis, int64_t i) {
   return (ws_pml_terms){term[0], term[1], term[2], term[3], term[4]};
 }
 
-// One axis's part of L p. With `absorbing`, the layers' terms are added and their memory advanced.
+// One axis's part of L p. With `absorbing`, adds the PML's terms and advances psi and zeta.
 WS_INLINE ws_vector axis_term(const ws_weights *w, const axis_view *view, int axis, int64_t i,
                               bool absorbing, bool has_density, int radius) {
   ws_vector p[LINE], d[LINE - 1], before[WS_MAX_RADIUS], after[WS_MAX_RADIUS], psi[LINE];
@@ -113,31 +114,28 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_interval col
   }
 }
 
-static bool has_density_planes(const ws_tile *tile) {
-  return tile->layout->medium.plane[WS_COUPLING] != NULL;
-}
-
-// Calls `function(..., absorbing, dense, radius)` with those three as constants.
-#define BY_DENSITY(tile, function, ...)                                                         \
-  (has_density_planes(tile) ? WS_BY_RADIUS((tile)->layout->radius, function, __VA_ARGS__, true) \
-                            : WS_BY_RADIUS((tile)->layout->radius, function, __VA_ARGS__, false))
-#define BY_PHYSICS(tile, absorbing, function, ...)             \
+// Calls `function(..., absorbing, has_density, radius)` with those three as constants.
+#define BY_DENSITY(tile, function, ...)                                    \
+  (ws_has_density(&(tile)->layout->medium)                                 \
+       ? WS_BY_RADIUS((tile)->layout->radius, function, __VA_ARGS__, true) \
+       : WS_BY_RADIUS((tile)->layout->radius, function, __VA_ARGS__, false))
+#define BY_VARIANT(tile, absorbing, function, ...)             \
   ((absorbing) ? BY_DENSITY(tile, function, __VA_ARGS__, true) \
                : BY_DENSITY(tile, function, __VA_ARGS__, false))
 
 static void start_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
                        bool absorbing) {
-  if (!absorbing && !has_density_planes(tile))
+  if (!absorbing && !ws_has_density(&tile->layout->medium))
     rows.begin = ws_plain_in_y(tile, steps, rows, columns);
   for (int j = rows.begin; j < rows.end; j++) {
-    BY_PHYSICS(tile, absorbing, start_row, tile, steps, j, columns);
+    BY_VARIANT(tile, absorbing, start_row, tile, steps, j, columns);
   }
 }
 
 static void finish_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
                         bool absorbing) {
   for (int j = rows.begin; j < rows.end; j++) {
-    BY_PHYSICS(tile, absorbing, finish_row, tile, steps, j, columns);
+    BY_VARIANT(tile, absorbing, finish_row, tile, steps, j, columns);
   }
 }
 
@@ -160,17 +158,52 @@ static void step_part(const ws_tile *tile, int steps, ws_interval rows, ws_inter
   finish_rows(tile, steps, rows, columns, absorb_x);
 }
 
-void ws_step_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns) {
+static void step_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns) {
   if (!tile->span[0].has_pml && !tile->span[1].has_pml) {
     step_part(tile, steps, rows, columns, false, false);
     return;
   }
   ws_interval x[3], y[3];
-  cut(columns, tile->open[0], x);
-  cut(rows, tile->open[1], y);
+  cut(columns, tile->outside_pml[0], x);
+  cut(rows, tile->outside_pml[1], y);
   for (int b = 0; b < 3; b++) {
     for (int a = 0; y[b].begin < y[b].end && a < 3; a++) {
       if (x[a].begin < x[a].end) step_part(tile, steps, y[b], x[a], a != 1, b != 1);
     }
+  }
+}
+
+// Adds a force to a node that has been stepped, and redoes its p. Returns its v.
+static real inject(const ws_tile *tile, int s, const ws_tile_point *point, real force) {
+  const ws_medium *medium = &tile->layout->medium;
+  const int64_t at = ws_medium_row(tile, point->y) + point->x;
+  const bool attenuates = ws_attenuates(medium);
+  ws_vector memory[WS_MECHANISMS] = {0};
+  for (int m = 0; attenuates && m < WS_MECHANISMS; m++) {
+    memory[m] = ws_spread(*ws_ring_cell(tile, WS_MEMORY + m, s, point));
+  }
+  real *v = ws_ring_cell(tile, WS_V, s, point);
+  *v = ws_inject(&tile->weights, ws_spread(*v),
+                 ws_spread(((const real *)medium->plane[WS_STIFFNESS])[at]), ws_spread(force),
+                 ws_spread(attenuates ? ((const real *)medium->plane[WS_RELAXATION])[at] : 0),
+                 attenuates ? memory : NULL)[0];
+  for (int m = 0; attenuates && m < WS_MECHANISMS; m++) {
+    *ws_ring_cell(tile, WS_MEMORY + m, s, point) = memory[m][0];
+  }
+  *ws_ring_cell(tile, WS_P, s + 1, point) = *ws_ring_cell(tile, WS_P, s, point) + *v;
+  return *v;
+}
+
+void WS_SIMD(ws_acoustic_step)(const ws_tile *tile, const ws_block_step *step) {
+  const ws_layout *layout = tile->layout;
+  for (int n = step->walls.begin; n < step->walls.end; n++) {
+    real *v = ws_ring_cell(tile, WS_V, step->index, &layout->points[WS_WALLS].points[n]);
+    *v = ws_damp(ws_spread(*v), ws_spread(((const real *)layout->loss)[n]))[0];
+  }
+  step_rows(tile, step->index, step->rows, step->columns);
+  for (int n = step->sources.begin; n < step->sources.end; n++) {
+    const ws_tile_point *point = &layout->points[WS_SOURCES].points[n];
+    const real v = inject(tile, step->index, point, step->forces[n]);
+    if (point->owned) step->responses[n] = v;
   }
 }

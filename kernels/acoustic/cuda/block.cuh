@@ -1,47 +1,71 @@
-// A thread's patch of W x H cells, which stays in registers for a whole pass. Neighbours along x
-// come from the lanes on either side, by shuffle; neighbours along y from the warps above and
-// below, through shared memory. The tile's outermost threads get values that mean nothing, and
-// those spoil one reach of the halo with each step.
+// The acoustic step on a thread's block of W x H cells, which stays in registers for a whole pass.
+// Neighbours along x come from the lanes on either side, by shuffle. Neighbours along y come from
+// the warps above and below, through shared memory. The tile's outermost threads receive arbitrary
+// values, so each step invalidates one more reach of the halo.
 #pragma once
 
-#include "kernels/acoustic/fields.h"
+#include "kernels/acoustic/update.h"
 #include "kernels/cuda/transfer.cuh"
 
 namespace ws {
 namespace {
 
-// `ShelfBytes` is the shared memory set aside for the stiffness. What does not fit there stays in
-// registers.
-template <int Radius, bool HasDensity, bool Attenuates, int CacheBytes>
-struct Physics {
-  static constexpr int radius = Radius, cache_bytes = CacheBytes;
-  static constexpr bool has_density = HasDensity, attenuates = Attenuates;
-  static constexpr int grid_fields = Attenuates ? 2 + WS_MECHANISMS : 2;
+// Lists for Fields: p, v and any memory variables; and psi and zeta of one axis.
+template <bool Attenuates>
+struct GridList {
+  static constexpr int count = Attenuates ? 2 + WS_MECHANISMS : 2;
+  static constexpr ws_region region_x = WS_REGION_GRID, region_y = WS_REGION_GRID;
+  static constexpr bool zero_past_void = !Attenuates;
+  static constexpr WS_DEVICE int field(int i) { return i <= WS_V ? i : WS_MEMORY + i - 2; }
 };
 
-// The same address, which the compiler can no longer work out. It would do that afresh at every
-// step, from special registers that are slow to read.
+template <int Axis, bool Present>
+struct PmlList {
+  static constexpr int count = Present ? 2 : 0;
+  static constexpr ws_region region_x = Axis == 0 ? WS_REGION_PML : WS_REGION_GRID;
+  static constexpr ws_region region_y = Axis == 1 ? WS_REGION_PML : WS_REGION_GRID;
+  static constexpr bool zero_past_void = true;
+  static constexpr WS_DEVICE int field(int i) { return (i == 0 ? WS_PSI : WS_ZETA) + Axis; }
+};
+
+template <class P, int W, int H, bool PmlX, bool PmlY>
+class AcousticBlock;
+
+// The argument of one tile kernel. `CacheBytes` of shared memory hold the stiffness, and what does
+// not fit there stays in registers.
+template <int Radius, bool HasDensity, bool Attenuates, int CacheBytes>
+struct Variant {
+  static constexpr int radius = Radius, cache_bytes = CacheBytes;
+  static constexpr bool has_density = HasDensity, attenuates = Attenuates;
+  using GridFields = GridList<Attenuates>;
+  template <int W, int H, bool PmlX, bool PmlY>
+  using Block = AcousticBlock<Variant, W, H, PmlX, PmlY>;
+};
+
+// Returns the same address, but hides how it was computed. Otherwise the compiler recomputes it at
+// every step, from special registers that are slow to read.
 template <class T>
 WS_DEVICE T *opaque_address(T *shared) {
   const auto address = unsigned(__cvta_generic_to_shared(shared));
   return static_cast<T *>(__cvta_shared_to_generic(__shfl_xor_sync(kAllLanes, address, 0)));
 }
 
-// Members that the physics does not use cost nothing.
+// Members that a variant does not use cost nothing.
 template <class P, int W, int H, bool PmlX, bool PmlY>
-class Block {
+class AcousticBlock {
   static constexpr int R = P::radius;
   static_assert(H >= R);
 
-  // The rows that a warp shows to its neighbours: its first R and its last R, of p and then of psi.
+  // The edge rows, which a warp shares with its neighbours: its first R and its last R, of p and
+  // then of psi.
   static constexpr int kEdgeRows = 2 * R * (PmlY ? 2 : 1), kRowBytes = sizeof(Row<W>[kThreads]);
 
-  // Shared memory is taken from the L1 cache, whose size limits the loads in flight. So the rims
-  // get a second buffer, which saves a barrier, only at order 2, where steps are short.
+  // Shared memory is taken from the L1 cache, whose size limits the loads in flight. So the edge
+  // rows get a second buffer, which saves a barrier, only at order 2, where steps are short.
   static constexpr int kSecondBuffer = R == 1 && !PmlY ? kEdgeRows * kRowBytes : 0;
   static constexpr int kCachedRows = WS_MIN(H, P::cache_bytes / kRowBytes / (PmlY ? 2 : 1));
 
-  // How many of the inner rows hide the exchange of rims.
+  // How many inner rows are stepped while the edge rows are exchanged.
   static constexpr int kOverlap = WS_MAX(H / 2 - R, 0);
 
  public:
@@ -49,9 +73,9 @@ class Block {
   static constexpr bool has_pml = PmlX || PmlY;
   static constexpr int shared_bytes = (kCachedRows + kEdgeRows) * kRowBytes + kSecondBuffer;
 
-  WS_DEVICE Block(const ws_layout &layout, const ws_span &column, const ws_span &row)
+  WS_DEVICE AcousticBlock(const ws_layout &layout, const ws_span &column, const ws_span &row)
       : layout_(layout) {
-    // A patch that lies wholly past the loaded positions may use any coefficients.
+    // A block that lies wholly past the loaded positions may use any coefficients.
     x_ = column.load_begin + int(threadIdx.x) * W, y_ = row.load_begin + int(threadIdx.y) * H;
     if (x_ >= column.load_end) x_ = column.load_begin;
     if (y_ >= row.load_end) y_ = row.load_begin;
@@ -77,8 +101,7 @@ class Block {
     below_ = edge_rows_of(min(warp + 1, kWarps - 1));
   }
 
-  WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
-  WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
+  WS_DEVICE Row<W> &primary(int y) { return p(y); }
 
   // One branch for all the groups, since the compiler waits for the loads where two paths join.
   WS_DEVICE void load(const char *state) {
@@ -104,8 +127,8 @@ class Block {
     if (layout_.checked) each_group([&](auto &fields) { fields.add_seal(balance); });
   }
 
-  // v += stiffness L p. All the block's threads meet here.
-  WS_DEVICE void accelerate(const ws_weights &w) {
+  // v += stiffness L p.
+  WS_DEVICE void begin_step(const ws_weights &w) {
     Row<W> tall_p[H + 2 * R], tall_psi[H + 2 * R];
     kSecondBuffer ? __syncwarp() : __syncthreads();
     publish(0, grid_[WS_P], tall_p);
@@ -121,26 +144,36 @@ class Block {
     buffer_ ^= kSecondBuffer;
   }
 
-  WS_DEVICE void inject(const ws_weights &w, int y, int x, real force) {
-    if constexpr (P::attenuates) {
-      with_memory(y, x, [&](real *memory) {
-        v(y)[x] = ws_inject(&w, v(y)[x], stiffness(y)[x], force, relaxation_[y][x], memory);
-      });
-    } else {
-      v(y)[x] = ws_inject(&w, v(y)[x], stiffness(y)[x], force, 0, nullptr);
-    }
+  WS_DEVICE void damp(int y, const Row<W> &loss) {
+    WS_UNROLL for (int x = 0; x < W; x++) v(y)[x] = ws_damp(v(y)[x], loss[x]);
   }
 
-  // p += v if `share` is 1, and nothing if it is 0, which spares the steps a branch.
-  WS_DEVICE void move(real share) {
+  WS_DEVICE Row<W> inject(const ws_weights &w, int y, const Row<W> &force) {
+    WS_UNROLL for (int x = 0; x < W; x++) {
+      if constexpr (P::attenuates) {
+        with_memory(y, x, [&](real *memory) {
+          v(y)[x] = ws_inject(&w, v(y)[x], stiffness(y)[x], force[x], relaxation_[y][x], memory);
+        });
+      } else {
+        v(y)[x] = ws_inject(&w, v(y)[x], stiffness(y)[x], force[x], 0, nullptr);
+      }
+    }
+    return v(y);
+  }
+
+  // p += share v.
+  WS_DEVICE void end_step(real share) {
     WS_UNROLL for (int y = 0; y < H; y++) {
       WS_UNROLL for (int x = 0; x < W; x++) p(y)[x] = WS_FMA(share, v(y)[x], p(y)[x]);
     }
   }
 
  private:
-  enum { kPsi, kZeta };  // in a layer's fields
-  enum { kMemory = 2 };  // in the grid's
+  enum { kPsi, kZeta };  // in a PmlList
+  enum { kMemory = 2 };  // in the GridList
+
+  WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
+  WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
 
   template <class Visit>
   WS_DEVICE void each_group(Visit visit) {
@@ -149,7 +182,7 @@ class Block {
     if constexpr (PmlY) visit(along_y_);
   }
 
-  // The shelved rows are spread evenly, and so are the loads from them.
+  // The rows that are cached in shared memory are spread evenly, and so are the loads from them.
   static constexpr WS_DEVICE bool is_cached(int y) {
     return (y + 1) * kCachedRows / H > y * kCachedRows / H;
   }
@@ -185,10 +218,11 @@ class Block {
 
   template <int Axis>
   WS_DEVICE auto &along() {
-    if constexpr (Axis == 0)
+    if constexpr (Axis == 0) {
       return along_x_;
-    else
+    } else {
       return along_y_;
+    }
   }
 
   template <class Update>
@@ -209,8 +243,8 @@ class Block {
     WS_UNROLL for (int y = 0; y < H; y++) to[y] = row_at<W>(in_plane(plane, y, 0));
   }
 
-  // Between cell (y, x), which may lie before the patch, and the k-th next one along the axis.
-  // Above order 2 there are too many to keep, and they come from the cache at each step.
+  // The coupling between cell (y, x), which may lie before the block, and the k-th next one along
+  // the axis. Above order 2 there are too many to keep in registers, so each step loads them.
   template <int Axis>
   WS_DEVICE real coupling(int k, int y, int x) const {
     if (R > 1) return *in_plane(layout_.medium.plane[ws_coupling(Axis, k - 1)], y, x);
@@ -257,31 +291,32 @@ class Block {
                           (warp * kEdgeRows * kLanes + threadIdx.x) * sizeof(Row<W>));
   }
 
-  WS_DEVICE Row<W> &boundary(char *rows, int k) const {
+  WS_DEVICE Row<W> &edge_row(char *rows, int k) const {
     return reinterpret_cast<Row<W> *>(rows + buffer_)[k * kLanes];
   }
 
-  // Shows the rims of `cells` from row `first` of the buffer on, and copies the cells into `tall`.
+  // Writes the edge rows of `cells` to the buffer from row `first` on, and copies the cells into
+  // `tall`.
   WS_DEVICE void publish(int first, const Row<W> (&cells)[H], Row<W> *tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      boundary(mine_, first + k) = cells[k];
-      boundary(mine_, first + R + k) = cells[H - R + k];
+      edge_row(mine_, first + k) = cells[k];
+      edge_row(mine_, first + R + k) = cells[H - R + k];
     }
     WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
   }
 
-  // Adds the R rows above and the R below.
+  // Adds the neighbours' R rows above and R rows below to `tall`.
   WS_DEVICE void read_neighbours(int first, Row<W> *tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      tall[k] = boundary(above_, first + R + k);
-      tall[R + H + k] = boundary(below_, first + k);
+      tall[k] = edge_row(above_, first + R + k);
+      tall[R + H + k] = edge_row(below_, first + k);
     }
   }
 
   const ws_layout &layout_;
-  Fields<P::grid_fields, W, H, WS_REGION_GRID, WS_REGION_GRID> grid_;
-  Fields<PmlX ? 2 : 0, W, H, WS_REGION_PML, WS_REGION_GRID> along_x_;
-  Fields<PmlY ? 2 : 0, W, H, WS_REGION_GRID, WS_REGION_PML> along_y_;
+  Fields<typename P::GridFields, W, H> grid_;
+  Fields<PmlList<0, PmlX>, W, H> along_x_;
+  Fields<PmlList<1, PmlY>, W, H> along_y_;
   int x_, y_;  // the position of the first cell
   char *mine_, *above_, *below_;
   int buffer_ = 0;  // the offset of the one in use

@@ -1,6 +1,7 @@
 // One step of a strip, taken a row at a time. All of it lives in registers.
 #pragma once
 
+#include "kernels/acoustic/update.h"
 #include "kernels/cuda/row.cuh"
 
 namespace ws {
@@ -8,7 +9,7 @@ namespace {
 
 using Cells = Row<kWidestRow>;
 
-// Hands each row back R rows later.
+// Returns each row R calls later.
 template <int R>
 class Delay {
  public:
@@ -25,14 +26,15 @@ class Delay {
   Cells rows_[R] = {};
 };
 
-// A stage keeps the last R rows of p, and the differences along y from R rows above those on. A
-// thrifty one keeps only the first R differences, and takes the others again for each row.
+// A stage keeps the last R rows of p, and the differences along y from R rows above those on. With
+// `Recompute` it keeps only the first R differences, and computes the others again for each row.
 template <int R, bool Recompute>
 class Stage {
   static constexpr int kKept = Recompute ? R : 2 * R - 1;
 
  public:
-  // Takes a row of p, and v and the stiffness of the row R above it. Gives that row's next p and v.
+  // Takes a row of p, and v and the stiffness of the row R above it. Returns that row's next p and
+  // v in place.
   WS_DEVICE void take(const ws_weights &w, const float *ones, const Cells &stiffness, Cells &p,
                       Cells &v) {
     real across[kWidestRow + 2 * R];

@@ -1,35 +1,35 @@
-// The strip kernels for one precision. They take the plain interior of a large grid, where a tile
-// would spend half its time waiting for memory.
+// The acoustic strip kernels for one precision. They take the plain interior of a large grid, where
+// the tile kernel would spend half its time waiting for memory.
 //
-// A warp sweeps down a strip. Each row that it loads falls through a cascade of stages, one for
-// each step of the pass, and what leaves the last stage is stored. So loads, steps and stores all
-// overlap, and only the two ends of a strip have halos above and below.
+// A warp moves down a strip. Each row that it loads passes through a pipeline with a stage for each
+// step of the pass, and the output of the last stage is stored. So loads, steps and stores overlap,
+// and only the two ends of a strip have halos in y.
+#include "kernels/acoustic/cuda/kernels.cuh"
 #include "kernels/acoustic/cuda/stage.cuh"
-#include "kernels/acoustic/fields.h"
 #include "kernels/bits.h"
 
 namespace ws {
 namespace {
 
-// Rows on their way in, in shared memory: a ring of bundles of U rows, of which one is being filled
-// and one is in use. Before those it keeps `Past` rows. Each lane sees only its own cells.
+// Incoming rows in shared memory: a ring buffer of groups of U rows, of which one is being filled
+// and one is in use. It also keeps the `Past` rows before those. Each lane sees only its own cells.
 template <int U, int Past>
-class Ring {
+class RowRing {
   static constexpr int kGroups = 2 + (Past + U - 1) / U;
 
  public:
   static constexpr int rows = kGroups * U;
 
-  // Takes its room from `next`.
-  WS_DEVICE explicit Ring(Cells *&next) : first_(next) { next += rows * kLanes; }
+  // Takes its memory from `next`, and advances that.
+  WS_DEVICE explicit RowRing(Cells *&next) : first_(next) { next += rows * kLanes; }
 
-  // Row i of the bundle in use. Earlier ones have i < 0, and the next has i >= U.
+  // Row i of the group in use. Earlier groups have i < 0, and the next has i >= U.
   WS_DEVICE Cells &operator[](int i) const {
-    const int row = (i + rows) % rows, group = turn_ + row / U;
+    const int row = (i + rows) % rows, group = current_ + row / U;
     return first_[((group < kGroups ? group : group - kGroups) * U + row % U) * kLanes];
   }
 
-  // Read afresh each time. The compiler would rather keep every row that a later stage will need.
+  // Volatile, or the compiler would keep in registers every row that a later stage needs.
   WS_DEVICE Cells read(int i) const {
     uint4 words;
     asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
@@ -40,11 +40,11 @@ class Ring {
     return cells;
   }
 
-  WS_DEVICE void turn() { turn_ = turn_ + 1 < kGroups ? turn_ + 1 : 0; }
+  WS_DEVICE void rotate() { current_ = current_ + 1 < kGroups ? current_ + 1 : 0; }
 
  private:
   Cells *first_;
-  int turn_ = 0;
+  int current_ = 0;
 };
 
 // The same value, which the compiler now knows to be the whole warp's and keeps in one register.
@@ -76,9 +76,9 @@ class Pipeline {
 
   static constexpr int kIdle = -1;
 
-  using PRing = Ring<U, 0>;
-  using VRing = Ring<U, R>;
-  using StiffnessRing = Ring<U, kHalo>;
+  using PRing = RowRing<U, 0>;
+  using VRing = RowRing<U, R>;
+  using StiffnessRing = RowRing<U, kHalo>;
 
  public:
   static constexpr int shared_rows = PRing::rows + VRing::rows + StiffnessRing::rows;
@@ -104,14 +104,14 @@ class Pipeline {
 
   // Returns this thread's change to the balance.
   //
-  // The warps of a block have neighbouring strips. They keep in step, so that each finds its halo
-  // in the cache, and its instructions too.
+  // The warps of a block have neighbouring strips. They stay synchronised, so that each finds its
+  // halo and its instructions in the caches.
   WS_DEVICE uint64_t run() {
     WS_UNROLL for (int i = 0; i < U; i++) fetch(i, rows_ > 0);
 #pragma unroll 1
     for (int first = 0; __syncthreads_or(first < rows_); first += U) {
       take_group(first);
-      p_.turn(), v_.turn(), stiffness_.turn();
+      p_.rotate(), v_.rotate(), stiffness_.rotate();
     }
     __pipeline_wait_prior(0);
     return readers_ == kIdle ? 0 : balance_;
@@ -125,8 +125,8 @@ class Pipeline {
     return layout_.field[WS_V].offset - layout_.field[WS_P].offset;
   }
 
-  // Rows are fetched one by one among the steps, since a bundle at once would stall the warp.
-  // Past the end of the strip the same row is fetched again, which spares the loop a branch.
+  // Rows are fetched one at a time between the stages, since a whole group would stall the warp.
+  // Past the end of the strip the same row is fetched again, which saves a branch.
   WS_DEVICE void fetch(int i, bool go_on) {
     fetch_row(p_[i], reinterpret_cast<const real *>(from_));
     fetch_row(v_[i], reinterpret_cast<const real *>(from_ + p_to_v()));
@@ -136,19 +136,20 @@ class Pipeline {
     plane_ += go_on ? layout_.plane_pitch : 0;
   }
 
-  // Whether the strip's i-th row lies where two tiles overlap. The seal counts on both to load it.
+  // Whether the strip's i-th row lies where two tiles overlap. The seal expects two loads of it.
   static WS_DEVICE bool is_overlap(int i) {
     return unsigned(i) % kOwnRows < 2 * kHalo;
   }
 
-  // A branch that is never taken, and that the compiler moves nothing across. Left alone, it would
-  // interleave so many stages that their values no longer fit in the registers.
+  // A branch that is never taken, and that the compiler moves nothing across. Without it, the
+  // compiler interleaves so many stages that their values do not fit in the registers.
   WS_DEVICE void fence(int i) const {
     if (rows_ < -i) __trap();
   }
 
   WS_DEVICE void take_group(int first) {
-    // Bit i of each mask is about the bundle's i-th row as it goes in, or what then comes out.
+    // Bit i of each mask describes the group's i-th input row, or the output row of the same
+    // iteration.
     const auto mask = [](bool bit) { return __ballot_sync(kAllLanes, bit); };
     const int in = first + int(threadIdx.x), out = in - kHalo;
     const unsigned loaded = mask(in < rows_);
@@ -227,7 +228,7 @@ StripKernel describe() {
 
 // As many steps as the registers hold.
 template <>
-StripKernel strip_kernel<WS_BITS>(int radius) {
+StripKernel acoustic::strip_kernel<WS_BITS>(int radius) {
 #if WS_BITS == 32
   if (radius == 1) return describe<1, 12>();
   if (radius == 2) return describe<2, 6>();

@@ -1,0 +1,48 @@
+// The discrete energy: the sum over nodes of v^2 / stiffness - (p - v) L p, without the PML's
+// terms.
+#pragma once
+
+#include "kernels/acoustic/update.h"
+#include "kernels/engine/layout.h"
+
+// The part of L p at node (x, y) that comes from `axis`, without the PML's terms.
+WS_INLINE real ws_laplacian_term(const ws_layout *layout, const ws_weights *w, int radius,
+                                 const real *p, int axis, int x, int y) {
+  const int64_t pitch = layout->field[WS_P].pitch;
+  const real *row = axis == 0 ? p + y * pitch : p + x;
+  const int *fold =
+      layout->axis[axis].index_map[WS_REGION_GRID].fold + WS_MARGIN + (axis == 0 ? x : y);
+  real line[2 * WS_MAX_RADIUS + 1] = {0};
+  for (int i = 0; i <= 2 * radius; i++) {
+    const int to = fold[i - radius];
+    const real value = to == 0 ? 0 : row[ws_fold_index(to) * (axis == 0 ? 1 : pitch)];
+    line[i] = to < 0 ? -value : value;
+  }
+  if (!ws_has_density(&layout->medium)) {
+    real d[2 * WS_MAX_RADIUS] = {0};
+    for (int i = 0; i < 2 * radius; i++) d[i] = line[i + 1] - line[i];
+    return ws_curvature(w, radius, d);
+  }
+  real before[WS_MAX_RADIUS] = {0}, after[WS_MAX_RADIUS] = {0};
+  for (int k = 1; k <= radius; k++) {
+    const real *coupling = (const real *)layout->medium.plane[ws_coupling(axis, k - 1)] +
+                           ws_plane_index(layout->plane_pitch, x, y);
+    before[k - 1] = coupling[-k * (axis == 0 ? 1 : layout->plane_pitch)];
+    after[k - 1] = coupling[0];
+  }
+  return ws_divergence(w, radius, line, before, after);
+}
+
+// `state` is one shot of a copy.
+WS_INLINE double ws_node_energy(const ws_layout *layout, const ws_weights *w, int radius,
+                                const char *state, int x, int y) {
+  const double stiffness =
+      ((const real *)layout->medium.plane[WS_STIFFNESS])[ws_plane_index(layout->plane_pitch, x, y)];
+  if (stiffness == 0) return 0;
+  const real *p = (const real *)(state + layout->field[WS_P].offset);
+  const int64_t at = y * layout->field[WS_P].pitch + x;
+  const double v = ((const real *)(state + layout->field[WS_V].offset))[at];
+  const double laplacian = ws_laplacian(w, ws_laplacian_term(layout, w, radius, p, 0, x, y),
+                                        ws_laplacian_term(layout, w, radius, p, 1, x, y));
+  return ws_node_share(layout, x, y) * (v * v / stiffness - (p[at] - v) * laplacian);
+}

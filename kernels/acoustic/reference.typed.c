@@ -1,0 +1,167 @@
+// The acoustic step for the reference backend, as plainly as it can be written.
+#include "kernels/acoustic/energy.h"
+#include "kernels/reference/subgrid.h"
+
+// A node of the subgrid.
+typedef struct {
+  int index[2], node[2];
+  int64_t cell;   // in the subgrid's fields
+  int64_t plane;  // in the medium's planes
+} site;
+
+WS_INLINE site site_at(const ws_subgrid *grid, int i, int j) {
+  const int x = ws_subgrid_node(grid, 0, i), y = ws_subgrid_node(grid, 1, j);
+  return (site){{i, j},
+                {x, y},
+                (int64_t)j * grid->size[0] + i,
+                ws_plane_index(ws_plane_pitch(grid->problem->axis[0].size), x, y)};
+}
+
+// Returns false if the node is not in the subgrid.
+static bool find_site(const ws_subgrid *grid, ws_node node, site *found) {
+  const int i = ws_subgrid_index(grid, 0, node.x), j = ws_subgrid_index(grid, 1, node.y);
+  if (i < 0 || j < 0) return false;
+  *found = site_at(grid, i, j);
+  return true;
+}
+
+// The 2 radius + 1 values of `field` along `axis`, centred on the site.
+WS_INLINE void read_line(const ws_subgrid *grid, int field, int axis, const site *at, real *line) {
+  const int radius = grid->problem->radius;
+  const int64_t stride = axis == 0 ? 1 : grid->size[0];
+  const real *values = (const real *)grid->field[field] + at->cell - at->index[axis] * stride;
+  for (int k = -radius; k <= radius; k++) {
+    const int i = at->index[axis] + k + WS_MAX_RADIUS, sign = grid->sign[axis][i];
+    line[radius + k] = sign == 0 ? 0 : (real)sign * values[grid->place[axis][i] * stride];
+  }
+}
+
+// One axis's part of L p. With `absorbing`, adds the PML's terms and advances psi and zeta.
+WS_INLINE real axis_term(ws_subgrid *grid, const ws_weights *w, int axis, const site *at,
+                         bool absorbing) {
+  const ws_problem *problem = grid->problem;
+  const int radius = problem->radius;
+  real p[2 * WS_MAX_RADIUS + 1] = {0}, d[2 * WS_MAX_RADIUS] = {0};
+  read_line(grid, WS_P, axis, at, p);
+  for (int i = 0; i < 2 * radius; i++) d[i] = p[i + 1] - p[i];
+
+  real term, buoyancy = 1;
+  if (problem->medium.plane[ws_coupling(axis, 0)]) {
+    const int64_t stride = axis == 0 ? 1 : ws_plane_pitch(problem->axis[0].size);
+    real before[WS_MAX_RADIUS] = {0}, after[WS_MAX_RADIUS] = {0};
+    for (int k = 1; k <= radius; k++) {
+      const real *coupling = problem->medium.plane[ws_coupling(axis, k - 1)];
+      before[k - 1] = coupling[at->plane - k * stride];
+      after[k - 1] = coupling[at->plane];
+    }
+    term = ws_divergence(w, radius, p, before, after);
+    buoyancy = after[0];
+  } else {
+    term = ws_curvature(w, radius, d);
+  }
+
+  const ws_axis *along = &problem->axis[axis];
+  const int node = at->node[axis];
+  if (!absorbing || (node >= along->pml[0] && node < along->size - along->pml[1])) return term;
+  const ws_damping *damping = &along->damping[node];
+  const ws_pml_terms pml = {ws_narrow(damping->decay), ws_narrow(damping->gain),
+                            ws_narrow(damping->inner_decay), ws_narrow(damping->inner_gain),
+                            ws_narrow(damping->slope)};
+  real psi[2 * WS_MAX_RADIUS + 1] = {0};
+  read_line(grid, WS_PSI + axis, axis, at, psi);
+  return ws_absorb(w, radius, &pml, term, buoyancy, d, psi,
+                   (real *)grid->next[WS_PSI + axis] + at->cell,
+                   (real *)grid->field[WS_ZETA + axis] + at->cell);
+}
+
+// `f` is the Laplacian or a source's force.
+WS_INLINE void add_to_v(ws_subgrid *grid, const ws_weights *w, const site *at, real f,
+                        bool is_force) {
+  const ws_medium *medium = &grid->problem->medium;
+  const real stiffness = ((const real *)medium->plane[WS_STIFFNESS])[at->plane];
+  real *v = (real *)grid->field[WS_V] + at->cell;
+  if (!medium->plane[WS_RELAXATION]) {
+    *v = ws_accelerate(*v, stiffness, f);
+    return;
+  }
+  const real relaxation = ((const real *)medium->plane[WS_RELAXATION])[at->plane];
+  real memory[WS_MECHANISMS];
+  for (int m = 0; m < WS_MECHANISMS; m++) {
+    memory[m] = ((real *)grid->field[WS_MEMORY + m])[at->cell];
+  }
+  *v = is_force ? ws_inject(w, *v, stiffness, f, relaxation, memory)
+                : ws_accelerate(*v, stiffness, ws_relax(w, f, relaxation, memory));
+  for (int m = 0; m < WS_MECHANISMS; m++) {
+    ((real *)grid->field[WS_MEMORY + m])[at->cell] = memory[m];
+  }
+}
+
+static void damp_walls(ws_subgrid *grid) {
+  const ws_problem *problem = grid->problem;
+  real *v = grid->field[WS_V];
+  for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
+    site at;
+    if (!find_site(grid, problem->walls.nodes.at[n], &at)) continue;
+    v[at.cell] = ws_damp(v[at.cell], ws_narrow(problem->walls.loss[n]));
+  }
+}
+
+WS_WITH_FMA_IF_PRESENT static void accelerate(ws_subgrid *grid, const ws_weights *w) {
+  for (int j = 0; j < grid->size[1]; j++) {
+    for (int i = 0; i < grid->size[0]; i++) {
+      const site at = site_at(grid, i, j);
+      const real along_x = axis_term(grid, w, 0, &at, true);
+      const real along_y = axis_term(grid, w, 1, &at, true);
+      add_to_v(grid, w, &at, ws_laplacian(w, along_x, along_y), false);
+    }
+  }
+  for (int a = 0; a < 2; a++) {
+    void *old = grid->field[WS_PSI + a];
+    grid->field[WS_PSI + a] = grid->next[WS_PSI + a];
+    grid->next[WS_PSI + a] = old;
+  }
+}
+
+static void inject_sources(ws_subgrid *grid, const ws_weights *w) {
+  const ws_problem *problem = grid->problem;
+  for (int64_t n = 0; n < problem->sources.nodes.count; n++) {
+    site at;
+    const ws_node node = problem->sources.nodes.at[n];
+    if (node.shot != grid->shot || !find_site(grid, node, &at)) continue;
+    add_to_v(grid, w, &at, ws_narrow(ws_subgrid_force(grid, n)), true);
+  }
+}
+
+static void step(ws_subgrid *grid) {
+  const ws_weights w = ws_weights_of(&grid->stencil);
+  damp_walls(grid);
+  accelerate(grid, &w);
+  inject_sources(grid, &w);
+  const int64_t cells = (int64_t)grid->size[0] * grid->size[1];
+  real *p = grid->field[WS_P];
+  const real *v = grid->field[WS_V];
+  for (int64_t i = 0; i < cells; i++) p[i] += v[i];
+}
+
+// Sets v to minus half of what a step would add to it.
+WS_WITH_FMA_IF_PRESENT static void rest_row(ws_subgrid *grid, int j) {
+  const ws_weights w = ws_weights_of(&grid->stencil);
+  const real *stiffness = grid->problem->medium.plane[WS_STIFFNESS];
+  real *v = grid->field[WS_V];
+  for (int i = 0; i < grid->size[0]; i++) {
+    const site at = site_at(grid, i, j);
+    const real f =
+        ws_laplacian(&w, axis_term(grid, &w, 0, &at, false), axis_term(grid, &w, 1, &at, false));
+    v[at.cell] = ws_canonical(ws_accelerate(0, stiffness[at.plane], f) / -2);
+  }
+}
+
+static double row_energy(const ws_layout *layout, const char *state, int y) {
+  const ws_weights w = ws_weights_of(&layout->stencil);
+  double energy = 0;
+  for (int x = 0; x < layout->axis[0].size; x++)
+    energy += ws_node_energy(layout, &w, layout->radius, state, x, y);
+  return energy;
+}
+
+const ws_reference_physics WS_TYPED(ws_acoustic_reference) = {step, rest_row, row_energy};

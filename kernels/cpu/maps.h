@@ -1,0 +1,15 @@
+// The maps of one tile. They stay in the state, not in the ring: `begin` copies some rows to the
+// pass's output, `accumulate` adds the primary field after `steps` to them there, and `end` seals
+// them. The rows and columns must lie in the user's grid.
+#pragma once
+
+#include "kernels/cpu/tile.h"
+
+#define ws_begin_maps WS_SIMD(ws_begin_maps)
+#define ws_accumulate_maps WS_SIMD(ws_accumulate_maps)
+#define ws_end_maps WS_SIMD(ws_end_maps)
+
+void ws_begin_maps(ws_tile *tile, ws_interval rows, ws_interval columns);
+void ws_accumulate_maps(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+                        const double *phasors);
+void ws_end_maps(ws_tile *tile, ws_interval rows, ws_interval columns);

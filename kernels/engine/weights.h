@@ -1,0 +1,42 @@
+// The stencil in the precision being compiled, and the type that a step computes with. That is a
+// `real`, unless WS_VALUE (a vector type), WS_FMA and WS_SPREAD (from a real) are defined first.
+#pragma once
+
+#include "kernels/engine/stencil.h"
+#include "kernels/real.h"
+
+#ifndef WS_VALUE
+#define WS_VALUE real
+#define WS_FMA WS_REAL_FMA
+#define WS_SPREAD(number) (number)
+#endif
+typedef WS_VALUE ws_value;
+
+// ws_stencil, rounded.
+typedef struct {
+  real curvature[WS_MAX_RADIUS], gradient[WS_MAX_RADIUS];
+  real second[WS_MAX_RADIUS], first[WS_MAX_RADIUS];
+  real aspect;
+  real rate[WS_MECHANISMS], strength[WS_MECHANISMS];
+} ws_weights;
+
+WS_INLINE ws_weights ws_weights_of(const ws_stencil *stencil) {
+  ws_weights w;
+  for (int k = 0; k < WS_MAX_RADIUS; k++) {
+    w.curvature[k] = ws_narrow(stencil->curvature[k]);
+    w.gradient[k] = ws_narrow(stencil->gradient[k]);
+    w.second[k] = ws_narrow(stencil->second[k]);
+    w.first[k] = ws_narrow(stencil->first[k]);
+  }
+  w.aspect = ws_narrow(stencil->aspect);
+  for (int m = 0; m < WS_MECHANISMS; m++) {
+    w.rate[m] = ws_narrow(stencil->rate[m]);
+    w.strength[m] = ws_narrow(stencil->strength[m]);
+  }
+  return w;
+}
+
+// Turns a negative zero into a positive one. Every value that a step stores goes through this.
+WS_INLINE ws_value ws_canonical(ws_value value) {
+  return value + WS_SPREAD((real)0);
+}
