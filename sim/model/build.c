@@ -9,6 +9,15 @@
 
 static const ws_model_physics *const physics_of[] = {[WS_ACOUSTIC] = &ws_acoustic_model};
 
+wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows *rows,
+                                    wavesim_error *error) {
+  const ws_ranks ranks = ws_ranks_of(comm);
+  ws_slab slab;
+  WS_TRY(ws_slab_cut(spec, physics_of[spec->physics]->kernels, &ranks, &slab, error));
+  *rows = ws_slab_band(&slab);
+  return WAVESIM_OK;
+}
+
 static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
   WS_TRY(ws_lay_out_grid(builder, error));

@@ -37,7 +37,7 @@ static wavesim_status cut_slab(ws_builder *builder, wavesim_error *error) {
                      "of at least %.0f ranks, can take so many",
                      cells, 8e-9 * cells * problem->precision, ceil(cells / MOST_CELLS));
   }
-  WS_TRY(ws_slab_cut(spec, builder->size[1], &builder->ranks, &builder->slab, error));
+  WS_TRY(ws_slab_cut(spec, problem->physics, &builder->ranks, &builder->slab, error));
   problem->axis[0] = builder->axis[0];
   ws_slab_describe(&builder->slab, problem);
   const ws_rows own = ws_slab_user_rows(&builder->slab);

@@ -59,6 +59,15 @@ typedef struct {
   struct ws_builder *builder;  // private
 } ws_model;
 
+typedef struct {
+  int first, count;
+} ws_rows;
+
+// The rows of a map that this rank needs; with periodic sides they may wrap round to row 0. It does
+// not read the spec's arrays.
+wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows *rows,
+                                    wavesim_error *error);
+
 // Collective. `spec` and its arrays must outlive the model, which must not be moved. A spec that
 // cannot be run, or not within the memory limit, is WAVESIM_BAD_INPUT. For a survey this checks
 // every shot and builds the problem of shot 0. Release the model even after a failure.

@@ -1,6 +1,5 @@
 #include "sim/model/slab.h"
 
-#include "kernels/acoustic/acoustic.h"
 #include "sim/model/sampling.h"
 
 // The rows of the medium that a rank needs beyond its own. Above: for its ghost rows, the points
@@ -41,13 +40,14 @@ static int first_row_of(const ws_axis *whole, int rank, int ranks, int least) {
   return WS_MIN(WS_MAX(even, lowest), highest);
 }
 
-wavesim_status ws_slab_cut(const ws_spec *spec, int ny, const ws_ranks *ranks, ws_slab *slab,
-                           wavesim_error *error) {
+wavesim_status ws_slab_cut(const ws_spec *spec, const ws_physics *physics, const ws_ranks *ranks,
+                           ws_slab *slab, wavesim_error *error) {
+  const int ny = (int)WS_MIN(spec->grid.ny, 1 << 30);
   const ws_axis whole = ws_whole_axis(spec, 1, ny);
   *slab = (ws_slab){.whole = whole, .own = {0, whole.size}};
   if (ranks->size <= 1) return WAVESIM_OK;
   const int ghost = WS_MIN(WS_GHOST_ROWS, ny / ranks->size);
-  const ws_problem scheme = {.physics = &ws_acoustic, .radius = (int)spec->scheme.order / 2};
+  const ws_problem scheme = {.physics = physics, .radius = (int)spec->scheme.order / 2};
   const int least = ws_reach(&scheme) + WS_FRINGE_ROWS;
   if (ghost < least) {
     return WS_REJECT(error, spec->grid.origin, "ny",

@@ -2,13 +2,8 @@
 // comment says otherwise. A single rank owns them all, and has no ghosts.
 #pragma once
 
-#include "kernels/problem.h"
+#include "sim/model/model.h"
 #include "sim/model/ranks.h"
-#include "sim/model/spec.h"
-
-typedef struct {
-  int first, count;
-} ws_rows;
 
 typedef struct {
   ws_axis whole;
@@ -19,9 +14,9 @@ typedef struct {
 // Axis `a` of the whole grid, around `size` nodes of the user's, without its damping.
 ws_axis ws_whole_axis(const ws_spec *spec, int a, int size);
 
-// Refuses a grid of `ny` rows that is too small for the ranks.
-wavesim_status ws_slab_cut(const ws_spec *spec, int ny, const ws_ranks *ranks, ws_slab *slab,
-                           wavesim_error *error);
+// Refuses a grid that has too few rows for the ranks.
+wavesim_status ws_slab_cut(const ws_spec *spec, const ws_physics *physics, const ws_ranks *ranks,
+                           ws_slab *slab, wavesim_error *error);
 
 // The user's rows of the medium that the rank needs. With periodic sides they may wrap round.
 ws_rows ws_slab_band(const ws_slab *slab);

@@ -6,7 +6,6 @@
 #include "base/machine.h"
 #include "io/read/read.h"
 #include "sim/model/memory.h"
-#include "sim/model/slab.h"
 
 const char *const ws_replaceable_maps[WS_REPLACEABLE_MAPS] = {
     [WS_SPEED] = "medium.speed",
@@ -87,15 +86,6 @@ static wavesim_status check_shapes(const ws_inputs *inputs, const ws_config *con
   return WAVESIM_OK;
 }
 
-// The rows of a map that this rank needs.
-static wavesim_status find_band(const ws_spec *spec, const ws_ranks *ranks, ws_rows *band,
-                                wavesim_error *error) {
-  ws_slab slab;
-  WS_TRY(ws_slab_cut(spec, (int)WS_MIN(spec->grid.ny, 1 << 30), ranks, &slab, error));
-  *band = ws_slab_band(&slab);
-  return WAVESIM_OK;
-}
-
 // ---- From files
 
 typedef struct {
@@ -139,7 +129,7 @@ static wavesim_status size_maps(file_loader *loader, wavesim_error *error) {
     return WS_REJECT(error, spec->grid.origin, "nx",
                      "is needed, or else ny: a raw file does not know its shape");
   }
-  WS_TRY(find_band(spec, loader->ranks, &loader->band, error));
+  WS_TRY(ws_model_rows_needed(spec, loader->ranks->comm, &loader->band, error));
   const double bytes = (double)spec->grid.nx * loader->band.count * maps * sizeof(float);
   return ws_require_memory(spec, bytes, ws_machine_memory(), error);
 }
@@ -262,7 +252,7 @@ wavesim_status ws_inputs_restore(ws_inputs *inputs, const ws_config *config, con
   take_grid_size(inputs);
   WS_TRY(check_shapes(inputs, config, error));
   ws_rows band;
-  WS_TRY(find_band(&inputs->spec, ranks, &band, error));
+  WS_TRY(ws_model_rows_needed(&inputs->spec, ranks->comm, &band, error));
   for (int i = 0; i < inputs->count; i++) {
     const ws_rows all = {0, (int)inputs->list[i].array.rows};
     const bool is_map = ws_role_covers_grid(inputs->arrays[i].role);

@@ -10,9 +10,10 @@ enum { FREQUENCIES = 24, CANDIDATES = 28 };
 // The fit's fixed tables, at frequencies spread over the band.
 typedef struct {
   double wanted[3][FREQUENCIES];  // 1 / Q for the least amount, the mean and the most
+  double warped[FREQUENCIES], warped_middle;
   double pole[CANDIDATES];
-  double real[CANDIDATES][FREQUENCIES], imaginary[CANDIDATES][FREQUENCIES];
-  double warped[FREQUENCIES];
+  // The normal equations for all candidates at once; the last column is the right side.
+  double normal[CANDIDATES][CANDIDATES + 1];
 } fit_tables;
 
 static double between(ws_interval range, double part) {
@@ -94,6 +95,25 @@ static double amount_at(const ws_loss *loss, int level) {
   return loss->law.amount.low + 0.5 * level * (loss->law.amount.high - loss->law.amount.low);
 }
 
+// For the mean amount, 1 / Q = s imaginary / (1 - s real) is linear in the shares once multiplied
+// out. They are scaled so that s is 1 / Q at the middle of the band.
+static void make_normal_equations(const ws_loss *loss, fit_tables *table) {
+  const double mean = inverse_q(tangent_of(loss, amount_at(loss, 1)));
+  memset(table->normal, 0, sizeof table->normal);
+  for (int f = 0; f < FREQUENCIES; f++) {
+    double term[CANDIDATES + 1] = {[CANDIDATES] = 1.0};
+    for (int c = 0; c < CANDIDATES; c++) {
+      const ws_loss single = {.pole = {table->pole[c]}, .share = {1.0}};
+      double real, imaginary;
+      respond(&single, table->warped[f], &real, &imaginary);
+      term[c] = mean * (imaginary / table->wanted[1][f] + real);
+    }
+    for (int row = 0; row < CANDIDATES; row++) {
+      for (int c = 0; c <= CANDIDATES; c++) table->normal[row][c] += term[row] * term[c];
+    }
+  }
+}
+
 static bool make_tables(const ws_loss *loss, fit_tables *table) {
   for (int f = 0; f < FREQUENCIES; f++) {
     const double frequency = between(loss->law.band, f / (FREQUENCIES - 1.0));
@@ -107,15 +127,9 @@ static bool make_tables(const ws_loss *loss, fit_tables *table) {
   // A pole at 1 / (pi dt) would need an infinite weight.
   const ws_interval poles = {table->warped[0] / 8.0, WS_MIN(10.0 * table->warped[FREQUENCIES - 1],
                                                             0.95 / (WS_PI * loss->law.dt))};
-  for (int candidate = 0; candidate < CANDIDATES; candidate++) {
-    const ws_loss single = {.pole = {between(poles, candidate / (CANDIDATES - 1.0))},
-                            .share = {1.0}};
-    table->pole[candidate] = single.pole[0];
-    for (int f = 0; f < FREQUENCIES; f++) {
-      respond(&single, table->warped[f], &table->real[candidate][f],
-              &table->imaginary[candidate][f]);
-    }
-  }
+  for (int c = 0; c < CANDIDATES; c++) table->pole[c] = between(poles, c / (CANDIDATES - 1.0));
+  table->warped_middle = warp(loss, loss->middle);
+  make_normal_equations(loss, table);
   return true;
 }
 
@@ -131,57 +145,52 @@ static void solve(double system[WS_MECHANISMS][WS_MECHANISMS + 1], int count, do
   for (int m = 0; m < count; m++) solution[m] = system[m][WS_MECHANISMS] / system[m][m];
 }
 
-// For the mean amount, 1 / Q = s imaginary / (1 - s real) is linear in the shares once multiplied
-// out. They are scaled so that s is 1 / Q at the middle of the band.
 static bool fit_shares(const fit_tables *table, const int *candidate, int count, ws_loss *loss) {
   const double mean = inverse_q(tangent_of(loss, amount_at(loss, 1)));
   double system[WS_MECHANISMS][WS_MECHANISMS + 1] = {{0.0}};
-  for (int f = 0; f < FREQUENCIES; f++) {
-    double term[WS_MECHANISMS + 1] = {[WS_MECHANISMS] = 1.0};
-    for (int m = 0; m < count; m++) {
-      term[m] = mean * (table->imaginary[candidate[m]][f] / table->wanted[1][f] +
-                        table->real[candidate[m]][f]);
-    }
-    for (int row = 0; row < count; row++) {
-      for (int c = 0; c <= WS_MECHANISMS; c++) system[row][c] += term[row] * term[c];
-    }
+  for (int row = 0; row < count; row++) {
+    const double *normal = table->normal[candidate[row]];
+    for (int m = 0; m < count; m++) system[row][m] = normal[candidate[m]];
+    system[row][WS_MECHANISMS] = normal[CANDIDATES];
   }
   solve(system, count, loss->share);
   for (int m = 0; m < count; m++) {
     if (!(loss->share[m] > 0.0)) return false;
     loss->pole[m] = table->pole[candidate[m]];
   }
-  respond(loss, warp(loss, loss->middle), &loss->middle_real, &loss->middle_imaginary);
+  respond(loss, table->warped_middle, &loss->middle_real, &loss->middle_imaginary);
   loss->middle_imaginary = 1.0 - mean * loss->middle_real;
   return loss->middle_imaginary > 0.0 && ws_loss_relaxed_fraction(loss) > 0.02;
 }
 
-static double worst_error(const fit_tables *table, const ws_loss *loss) {
-  double worst = 0.0;
-  for (int f = 0; f < FREQUENCIES; f++) {
+// Sets the misfit, and returns the cost of the fit. It gives up once that reaches `bound`.
+static double cost_of(const fit_tables *table, ws_loss *loss, double bound) {
+  // Between equal fits, the one that stiffens the medium least allows the longer step.
+  const double penalty = 0.02 * (1.0 - ws_loss_relaxed_fraction(loss));
+  for (int f = 0; f < FREQUENCIES && loss->misfit + penalty < bound; f++) {
     double real, imaginary;
     respond(loss, table->warped[f], &real, &imaginary);
     for (int level = 0; level < 3; level += 2) {
       const double strength = strength_of(loss, amount_at(loss, level));
       const double found = strength * imaginary / (1.0 - strength * real);
-      worst = WS_MAX(worst, fabs(found / table->wanted[level][f] - 1.0));
+      loss->misfit = WS_MAX(loss->misfit, fabs(found / table->wanted[level][f] - 1.0));
     }
   }
-  return worst;
+  return loss->misfit + penalty;
 }
 
-// Between equal fits, the one that stiffens the medium least allows the longer step.
-static double cost(const ws_loss *loss) {
-  return loss->misfit + 0.02 * (1.0 - ws_loss_relaxed_fraction(loss));
-}
+typedef struct {
+  ws_loss loss;
+  double cost;
+} best_fit;
 
 // Tries the `count` poles chosen so far, and every way to add higher ones.
 static void try_poles(const fit_tables *table, const ws_loss *blank, int *candidate, int count,
-                      ws_loss *best) {
+                      best_fit *best) {
   ws_loss trial = *blank;
   if (count > 0 && fit_shares(table, candidate, count, &trial)) {
-    trial.misfit = worst_error(table, &trial);
-    if (best->share[0] == 0.0 || cost(&trial) < cost(best)) *best = trial;
+    const double cost = cost_of(table, &trial, best->cost);
+    if (cost < best->cost) *best = (best_fit){trial, cost};
   }
   if (count == WS_MECHANISMS) return;
   for (candidate[count] = count ? candidate[count - 1] + 1 : 0; candidate[count] < CANDIDATES;
@@ -200,9 +209,10 @@ bool ws_loss_fit(ws_loss_law law, ws_loss *loss) {
 
   fit_tables table;
   int candidate[WS_MECHANISMS];
-  *loss = blank;
+  best_fit best = {blank, INFINITY};
   if (!make_tables(&blank, &table)) return false;
-  try_poles(&table, &blank, candidate, 0, loss);
+  try_poles(&table, &blank, candidate, 0, &best);
+  *loss = best.loss;
   if (loss->share[0] == 0.0) return false;
 
   // The fit holds only within the band. A speed that is given at a frequency outside it is first
