@@ -11,6 +11,7 @@ from conftest import ROOT, Command, write_config
 pytest.importorskip("matplotlib")
 sys.path.insert(0, str(ROOT / "validation"))
 
+import plot
 from matplotlib.figure import Figure
 from PIL import Image
 from plot_data import Run, Traces
@@ -148,7 +149,8 @@ def test_amounts_have_fitting_prefixes():
 
 
 def test_the_command_draws_results_configs_and_animations(wavesim, folder, tmp_path):
-    wavesim("plot", folder / "rich.h5", "--dpi", 30)
+    (tmp_path / "rich.png").write_text("a floor plan")
+    wavesim("plot", folder / "rich.h5", "--dpi", 30, "--force")
     path = write_config(tmp_path / "a $x^$ é.cfg")
     wavesim("plot", path, "--set", "medium.speed=1600", "--dpi", 30)
     wavesim("plot", folder / "rich.h5", "--output", "a.gif", "--dpi", 30)
@@ -180,16 +182,23 @@ def test_a_mask_with_the_pictures_name_is_not_drawn_over(wavesim, config, file):
 
 
 @pytest.mark.parametrize("ending", ["png", "jpg", "pdf", "svg", "gif"])
-def test_only_a_picture_as_plot_drew_it_is_replaced(wavesim, config, ending):
+def test_only_a_picture_as_plot_drew_it_is_replaced(wavesim, config, ending, monkeypatch, capsys):
+    def draw(*options):
+        """Runs the script in this process, which saves importing matplotlib each time."""
+        view = () if ending == "gif" else ("--view", "model")
+        arguments = (wavesim.folder / "sim.h5", "--output", picture, "--dpi", 30, *view, *options)
+        monkeypatch.setattr(sys, "argv", ["plot", *map(str, arguments)])
+        return plot.main()
+
+    monkeypatch.setenv("WAVESIM", str(wavesim.program))
     wavesim("run", config(output="{ snapshot_every = 100; }"))
     picture = wavesim.folder / f"mine.{ending}"
-    view = () if ending == "gif" else ("--view", "model")
-    plot = ("plot", "sim.h5", "--output", picture, "--dpi", 30, *view)
     picture.write_text("a floor plan")
-    assert "--force" in wavesim(*plot, status=2).stderr
+    assert draw() == 2
+    assert "--force" in capsys.readouterr().err
     assert picture.read_text() == "a floor plan"
-    wavesim(*plot, "--force")
-    wavesim(*plot)
+    assert draw("--force") == 0
+    assert draw() == 0
     if ending == "svg":
         assert ElementTree.parse(picture).getroot().tag.endswith("svg")
     elif ending != "pdf":
@@ -197,4 +206,4 @@ def test_only_a_picture_as_plot_drew_it_is_replaced(wavesim, config, ending):
     edited = bytearray(picture.read_bytes())
     edited[len(edited) // 2] ^= 1
     picture.write_bytes(edited)
-    wavesim(*plot, status=2)
+    assert draw() == 2
