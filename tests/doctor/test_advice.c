@@ -1,11 +1,11 @@
 // The doctor's findings for made-up facts about a machine.
-#include <cmocka.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-// clang-format on
 #include <string.h>
+
+#include <cmocka.h>
 
 #include "sim/cli/doctor_advice.h"
 
