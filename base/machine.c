@@ -134,3 +134,9 @@ void ws_unbind_thread(void) {
   const cpu_set_t cpus = ws_given_cpus();
   sched_setaffinity(0, sizeof cpus, &cpus);
 }
+
+wavesim_status ws_check_threads(int threads, wavesim_error *error) {
+  enum { MAX_THREADS = 4096 };
+  if (threads >= 0 && threads <= MAX_THREADS) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "the number of threads must be at most %d", MAX_THREADS);
+}

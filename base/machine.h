@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "base/basics.h"
+#include "base/error.h"
 
 // The tightest limits of the process's control groups and their parents, of version 1 or 2.
 typedef struct {
@@ -23,6 +24,9 @@ bool ws_has_nvidia_driver(void);
 
 // OpenMP's number of threads, held to the CPU quota unless OMP_NUM_THREADS has set it.
 int ws_default_threads(void);
+
+// Refuses a number of threads that a caller has asked for, if OpenMP might not survive it.
+wavesim_status ws_check_threads(int threads, wavesim_error *error);
 
 // The CPUs that the process was given. With OMP_PROC_BIND or OMP_PLACES, OpenMP binds the first
 // thread to one of them, and new threads and processes inherit that unless they are unbound.

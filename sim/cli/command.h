@@ -5,7 +5,7 @@
 #include "base/basics.h"
 #include "base/error.h"
 #include "sim/comm/comm.h"
-#include "sim/json.h"
+#include "sim/run/json.h"
 
 typedef enum {
   WS_FLAG,    // takes no value

@@ -1,7 +1,7 @@
 // Warnings, the JSON report, and amounts in readable units.
 #pragma once
 
-#include "sim/json.h"
+#include "sim/run/json.h"
 
 // Prints "wavesim: warning: ..." and a newline on standard error.
 void ws_print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));

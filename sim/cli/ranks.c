@@ -10,7 +10,7 @@
 #include "sim/cli/signals.h"
 #include "sim/cli/watchdog.h"
 #include "sim/comm/job.h"
-#include "sim/run.h"
+#include "sim/run/run.h"
 
 typedef struct {
   ws_comm *comm;

@@ -12,7 +12,7 @@
 #include "kernels/engine.h"
 #include "sim/cli/print.h"
 #include "sim/cli/work.h"
-#include "sim/sentinels.h"
+#include "sim/solver/sentinels.h"
 
 ws_run_report ws_run_report_open(const ws_call *call) {
   return (ws_run_report){.quiet = ws_given(call, "quiet") || !ws_comm_is_root(call->comm),
@@ -163,7 +163,8 @@ static const char *unseen_by(const ws_sentinel *sentinel, unsigned enabled) {
 
 static void print_summary(const wavesim_summary *summary) {
   char ran[128] = "";
-  for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
+  for (int i = 0; i < WS_SENTINELS; i++) {
+    const ws_sentinel *each = ws_sentinel_table[i];
     if (summary->sentinels & each->id) ws_text_list(ran, sizeof ran, each->name);
   }
   if (summary->shots) {
@@ -180,7 +181,8 @@ static void print_summary(const wavesim_summary *summary) {
   fprintf(stderr, "  sentinels  %s; rollbacks: %" PRId64 "\n", ran[0] ? ran : "none",
           summary->rollbacks);
   const char *label = "unseen";
-  for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
+  for (int i = 0; i < WS_SENTINELS; i++) {
+    const ws_sentinel *each = ws_sentinel_table[i];
     if (!unseen_by(each, summary->sentinels)) continue;
     fprintf(stderr, "  %-9s  %s\n", label, unseen_by(each, summary->sentinels));
     label = "";
@@ -195,7 +197,8 @@ static const char *name_if_run(const ws_sentinel *sentinel, unsigned enabled) {
 static json_t *sentinels_as_json(unsigned enabled,
                                  const char *(*words)(const ws_sentinel *, unsigned)) {
   json_t *list = json_array();
-  for (const ws_sentinel *each = ws_sentinels; each->id; each++) {
+  for (int i = 0; i < WS_SENTINELS; i++) {
+    const ws_sentinel *each = ws_sentinel_table[i];
     const char *text = words(each, enabled);
     if (!text || json_array_append_new(list, json_string(text)) == 0) continue;
     json_decref(list);

@@ -61,6 +61,7 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_make_pml(builder, error));
   WS_TRY(make_planes(builder, error));
   WS_TRY(builder->physics->list_walls(builder, error));
+  builder->model->seal = ws_problem_hash(&builder->model->problem);
   return ws_hash_model(builder, error);
 }
 
@@ -129,7 +130,16 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   WS_TRY(ws_check_memory(builder, error));
   WS_TRY(ws_place_points(builder, error));
   WS_TRY(ws_make_pml(builder, error));
-  return borrows_planes(builder) ? WAVESIM_OK : make_planes(builder, error);
+  if (!borrows_planes(builder)) WS_TRY(make_planes(builder, error));
+  batch->seal = ws_problem_hash(problem);
+  return WAVESIM_OK;
+}
+
+// A batch may have hashed planes that were already damaged, so its survey is checked too.
+bool ws_model_is_intact(const ws_model *model) {
+  const ws_model *survey = model->builder->survey;
+  return ws_problem_hash(&model->problem) == model->seal &&
+         (!survey || ws_problem_hash(&survey->problem) == survey->seal);
 }
 
 void ws_model_release(ws_model *model) {

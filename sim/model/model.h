@@ -52,6 +52,7 @@ typedef struct {
   double engine_bytes;     // one engine, in its backend's memory
   double shot_bytes;       // what one more shot in a batch adds to an engine
   double state_bytes, input_bytes;
+  uint64_t seal;  // the ws_problem_hash that `problem` had when it was built
 
   int warning_count;
   wavesim_error warnings[WS_MAX_WARNINGS];
@@ -74,6 +75,9 @@ wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows 
 wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_model *model,
                               wavesim_error *error);
 void ws_model_release(ws_model *model);  // accepts a zeroed model
+
+// Whether the problem still matches its seal, and for a batch also that of its survey.
+bool ws_model_is_intact(const ws_model *model);
 
 // How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML and the
 // attenuation are fitted to a shot's wavelets, so a batch ends where their band changes.

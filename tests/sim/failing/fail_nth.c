@@ -27,7 +27,7 @@
 #include <unistd.h>
 
 #include "sim/cli/worker.h"
-#include "sim/run.h"
+#include "sim/run/tags.h"
 
 static atomic_long calls;
 

@@ -1,0 +1,110 @@
+#include "sim/run/case.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "sim/run/checkpoint_contents.h"
+
+static uint64_t hash_inputs(const ws_setup *setup) {
+  uint64_t hash = XXH3_64bits(setup->config->text, strlen(setup->config->text));
+  for (int i = 0; i < setup->inputs.count; i++) {
+    const ws_array *array = &setup->inputs.list[i].array;
+    hash = XXH3_64bits_withSeed(array->data, ws_array_bytes(array), hash);
+  }
+  return hash;
+}
+
+void ws_case_check_inputs(const ws_case *self, ws_alarm *damage) {
+  if (hash_inputs(&self->setup) == self->inputs_seal) return;
+  WS_RAISE(damage, WAVESIM_SEAL, "the host's copy of the config or of an input file changed");
+}
+
+// --resume reads the files again, to learn whether they have changed.
+static bool restores_inputs(const ws_case *self, const ws_run_request *request) {
+  return self->restart.point.exists && ws_model_was_accepted(request);
+}
+
+static wavesim_status read_inputs(ws_case *self, const ws_run_request *request,
+                                  wavesim_error *error) {
+  const ws_restart *restart = &self->restart;
+  if (restores_inputs(self, request)) {
+    return ws_setup_restore(&self->setup, restart->config, restart->point.path.text,
+                            &restart->point.checkpoint, request->comm, error);
+  }
+  return ws_setup_read(&self->setup, restart->config, request->simulation->maps, request->comm,
+                       error);
+}
+
+static wavesim_status build_model(ws_case *self, const ws_run_request *request,
+                                  const ws_solver *solver, wavesim_error *error) {
+  const bool was_accepted = ws_model_was_accepted(request);
+  const int engines = self->restart.config->sentinels.twin == WS_TWIN_ON ? 2 : 1;
+  const ws_model_options options = {
+      .skip_stability_check = request->options.no_stability_check || was_accepted,
+      .host_engines = ws_backend_is_host(ws_solver_backend(solver)) ? engines : 0,
+      .host_ranks = request->comm->self.local_size,
+      .threads = request->options.threads};
+  WS_TRY(ws_setup_build(&self->setup, options, error));
+  // Every rank of a survey builds this model, and finds the same warnings.
+  const bool warns = !was_accepted && request->comm->self.rank == 0;
+  for (int i = 0; warns && i < self->setup.model.warning_count; i++) {
+    ws_warn(request, "%s", self->setup.model.warnings[i].message);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status make_initial_state(ws_case *self, ws_comm *comm, wavesim_error *error) {
+  const ws_model *model = &self->setup.model;
+  WS_TRY(ws_model_initial_state(model, &self->initial, error));
+  self->initial_checksum = ws_state_checksum(&model->problem, &self->initial);
+  self->own_initial_checksum = self->initial_checksum;
+  if (self->restart.point.exists || model->shots > 0) ws_state_release(&self->initial);
+  return ws_comm_allreduce(comm, &self->initial_checksum, sizeof(uint64_t), ws_reduce_sum, error);
+}
+
+static wavesim_status check_restart_point(ws_case *self, const ws_run_request *request,
+                                          wavesim_error *error) {
+  const ws_checkpoint *checkpoint = &self->restart.point.checkpoint;
+  const ws_model *model = &self->setup.model;
+  const bool is_restored = restores_inputs(self, request);
+  ws_notes notes;
+  WS_TRY(ws_notes_read(checkpoint->notes, &notes, error));
+  if (is_restored) self->initial_checksum = notes.initial_checksum;
+  if (model->hash != checkpoint->problem_hash || self->initial_checksum != notes.initial_checksum) {
+    return WS_FAIL(
+        error, WS_CANNOT_RESUME, "cannot continue %s: its checkpoint is of another model; %s",
+        request->result.text,
+        is_restored ? "use the wavesim that wrote it"
+                    : "the config or a file that it names has changed. Continue the old model "
+                      "with 'wavesim restart', or replace the result with --force");
+  }
+  if (checkpoint->progress.step <= model->steps) return WAVESIM_OK;
+  return WS_FAIL(error, WS_CANNOT_RESUME,
+                 "the run cannot end at step %" PRId64 ", before its checkpoint at step %" PRId64,
+                 model->steps, checkpoint->progress.step);
+}
+
+wavesim_status ws_case_build(ws_case *self, ws_run_request *request, const ws_solver *solver,
+                             wavesim_error *error) {
+  WS_TRY(read_inputs(self, request, error));
+  self->inputs_seal = hash_inputs(&self->setup);
+  WS_TRY(build_model(self, request, solver, error));
+  if (!restores_inputs(self, request)) WS_TRY(make_initial_state(self, request->comm, error));
+  if (self->restart.point.exists) WS_TRY(check_restart_point(self, request, error));
+
+  const uint64_t identity = self->setup.model.hash + self->initial_checksum;
+  if (request->has_begun && identity != request->identity) {
+    return WS_FAIL(error, WAVESIM_FAULT, "cannot start again: the model's files have changed");
+  }
+  request->identity = self->setup.description.model_hash = identity;
+  self->setup.description.keeps_additions = self->restart.mode == WS_REDO_RESULT;
+  return WAVESIM_OK;
+}
+
+void ws_case_release(ws_case *self) {
+  ws_state_release(&self->initial);
+  ws_setup_release(&self->setup);
+  ws_restart_release(&self->restart);
+  *self = (ws_case){0};
+}

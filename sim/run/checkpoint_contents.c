@@ -1,0 +1,69 @@
+#include "sim/run/checkpoint_contents.h"
+
+#include "sim/run/json.h"
+
+ws_array ws_field_array(const ws_field *field) {
+  return (ws_array){.type = (ws_array_type)field->precision,
+                    .rows = (int64_t)field->shots * field->whole_height,
+                    .columns = field->whole_width};
+}
+
+// Only a problem without ghost rows has several shots, so the rows are consecutive.
+ws_checkpoint_band ws_field_band(const ws_field *field, void *data) {
+  const size_t row_bytes = (size_t)field->width * field->precision;
+  return (ws_checkpoint_band){.name = field->name,
+                              .first = field->whole_first,
+                              .count = (int64_t)field->shots * field->own_rows,
+                              .rows = (char *)data + field->own_first * row_bytes};
+}
+
+static bool add_sentinel(json_t *root, const ws_sentinel *sentinel, const double *values) {
+  json_t *group = json_object();
+  bool is_complete = json_object_set_new(root, sentinel->name, group) == 0;
+  for (int i = 0; is_complete && i < WS_MAX_NOTES && sentinel->notes[i]; i++) {
+    is_complete = json_object_set_new(group, sentinel->notes[i], json_real(values[i])) == 0;
+  }
+  return is_complete;
+}
+
+// Jansson can drop text silently if one of its own buffers fails to grow, so it is given ours.
+wavesim_status ws_notes_write(const ws_notes *notes, char text[WS_NOTES_BYTES],
+                              wavesim_error *error) {
+  json_t *root = json_pack("{s:i, s:o}", "version", 1, "initial_checksum",
+                           ws_json_hex(notes->initial_checksum));
+  bool is_complete = root != NULL;
+  for (int s = 0; is_complete && s < WS_SENTINELS; s++) {
+    if (!notes->sentinels.is_present[s]) continue;
+    is_complete = add_sentinel(root, ws_sentinel_table[s], notes->sentinels.value[s]);
+  }
+  const size_t length = is_complete ? json_dumpb(root, text, WS_NOTES_BYTES, JSON_COMPACT) : 0;
+  json_decref(root);
+  if (length == 0 || length >= WS_NOTES_BYTES) return WS_OUT_OF_MEMORY(error);
+  text[length] = '\0';
+  return WAVESIM_OK;
+}
+
+static bool read_sentinel(const json_t *root, const ws_sentinel *sentinel, double *values) {
+  const json_t *group = json_object_get(root, sentinel->name);
+  for (int i = 0; i < WS_MAX_NOTES && sentinel->notes[i]; i++) {
+    const json_t *value = json_object_get(group, sentinel->notes[i]);
+    if (!json_is_number(value)) return false;
+    values[i] = json_number_value(value);
+  }
+  return group != NULL;
+}
+
+wavesim_status ws_notes_read(const char *text, ws_notes *notes, wavesim_error *error) {
+  json_t *root = json_loads(text, 0, NULL);
+  const char *checksum = json_string_value(json_object_get(root, "initial_checksum"));
+  if (checksum) notes->initial_checksum = strtoull(checksum, NULL, 16);
+  for (int s = 0; s < WS_SENTINELS; s++) {
+    notes->sentinels.is_present[s] =
+        read_sentinel(root, ws_sentinel_table[s], notes->sentinels.value[s]);
+  }
+  json_decref(root);
+  if (checksum) return WAVESIM_OK;
+  // The text has passed its hash, and Jansson can report a failed allocation as bad syntax.
+  return WS_FAIL(error, WAVESIM_FAULT,
+                 "cannot read the checkpoint's notes: out of memory, or not written by wavesim");
+}

@@ -1,0 +1,32 @@
+#include "sim/solver/alarm.h"
+
+ws_fault_location ws_location_of(const ws_problem *problem, const ws_comm *comm, ws_node node) {
+  const int top = ws_is_slab(problem) ? problem->whole.pml[0] : problem->axis[1].pml[0];
+  return (ws_fault_location){.has_rank = true,
+                       .has_cell = true,
+                       .rank = comm->self.rank,
+                       .x = node.x - problem->axis[0].pml[0],
+                       .y = ws_whole_row(problem, node.y) - top,
+                       .shot = node.shot};
+}
+
+static void keep_first(void *value, const void *other, WS_UNUSED size_t bytes) {
+  ws_alarm *ours = value;
+  const ws_alarm *theirs = other;
+  if (theirs->sentinel && (!ours->sentinel || theirs->priority < ours->priority)) *ours = *theirs;
+}
+
+wavesim_status ws_alarm_agree(ws_comm *comm, ws_alarm *alarm, wavesim_error *error) {
+  if (alarm->sentinel && !alarm->location.has_rank) {
+    alarm->location = (ws_fault_location){.has_rank = true, .rank = comm->self.rank};
+  }
+  return ws_comm_allreduce(comm, alarm, sizeof *alarm, keep_first, error);
+}
+
+wavesim_status ws_alarm_reload(ws_comm *comm, int64_t step, ws_alarm *damage,
+                               wavesim_error *error) {
+  WS_TRY(ws_alarm_agree(comm, damage, error));
+  if (!damage->sentinel) return WAVESIM_OK;
+  damage->step = step;
+  return WS_FAIL(error, WS_RELOAD, "%s", damage->why.message);
+}

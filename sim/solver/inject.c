@@ -1,0 +1,150 @@
+#include "sim/solver/inject.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <xxhash.h>
+
+static const struct {
+  const char *name;
+  bool lasts;     // strikes every later window on the same device
+  bool is_fatal;  // to the process, so that later faults must wait for the next one
+} kinds[WS_DAMAGE_KINDS] = {
+    [WS_DAMAGE_FLIP] = {"flip", false, false},
+    [WS_DAMAGE_NAN] = {"nan", false, false},
+    [WS_DAMAGE_MISCOMPUTE] = {"miscompute", false, false},
+    [WS_DAMAGE_STALL] = {"stall", false, false},
+    [WS_DAMAGE_DEFECT] = {"defect", true, false},
+    [WS_DAMAGE_HANG] = {"hang", false, true},
+    [WS_DAMAGE_CRASH] = {"crash", false, true},
+    [WS_DAMAGE_DEAD] = {"dead", true, true},
+    [WS_DAMAGE_HALO] = {"halo", false, false},
+};
+
+static bool parse_numbers(const char *text, wavesim_fault *fault) {
+  char *end;
+  if (!isdigit((unsigned char)*text)) return false;
+  const double step = strtod(text, &end);
+  if (step != floor(step) || step > 0x1p53) return false;
+  fault->step = (int64_t)step;
+  if (end[0] == ':' && isdigit((unsigned char)end[1])) fault->seed = strtoull(end + 1, &end, 10);
+  if (end[0] == '/' && isdigit((unsigned char)end[1])) {
+    const long rank = strtol(end + 1, &end, 10);
+    fault->rank = (int)WS_MIN(rank, INT_MAX);
+  }
+  return *end == '\0';
+}
+
+wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, wavesim_error *error) {
+  for (int kind = 0; kind < WS_DAMAGE_KINDS; kind++) {
+    const size_t length = strlen(kinds[kind].name);
+    if (strncasecmp(text, kinds[kind].name, length) != 0 || text[length] != '@') continue;
+    *fault = (wavesim_fault){.kind = kind};
+    if (parse_numbers(text + length + 1, fault)) return WAVESIM_OK;
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "cannot inject '%s': write KIND@STEP[:SEED][/RANK], where KIND is flip, nan, "
+                 "stall, miscompute, defect, hang, crash, dead or halo",
+                 text);
+}
+
+static wavesim_status check_fault(const wavesim_fault *fault, int ranks, bool has_halos,
+                                  wavesim_error *error) {
+  if (fault->kind < 0 || fault->kind >= WS_DAMAGE_KINDS) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "a fault is not from wavesim_parse_fault");
+  }
+  if (fault->rank >= ranks) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "cannot inject a fault on rank %d: the run has %d, numbered from 0", fault->rank,
+                   ranks);
+  }
+  if (fault->kind != WS_DAMAGE_HALO || has_halos) return WAVESIM_OK;
+  return WS_FAIL(
+      error, WAVESIM_BAD_INPUT, "cannot inject 'halo' %s",
+      ranks > 1 ? "in a survey, whose ranks exchange none" : "without two ranks or more");
+}
+
+wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks, bool has_halos,
+                               wavesim_error *error) {
+  if (count > WS_MAX_DAMAGES) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected", WS_MAX_DAMAGES);
+  }
+  for (int i = 0; i < count; i++) WS_TRY(check_fault(&faults[i], ranks, has_halos, error));
+  return WAVESIM_OK;
+}
+
+typedef enum { DRAW_SIDE, DRAW_ENGINE, DRAW_TARGET, DRAW_BIT } draw_purpose;
+
+static uint64_t draw(const wavesim_fault *fault, draw_purpose purpose, uint64_t choices) {
+  return XXH3_64bits_withSeed(&fault->seed, sizeof fault->seed, purpose) % choices;
+}
+
+static bool strikes_host(const wavesim_fault *fault) {
+  return fault->kind == WS_DAMAGE_FLIP && fault->seed != 0 && draw(fault, DRAW_SIDE, 5) == 0;
+}
+
+static bool strikes_engine(const ws_injector *injector, const wavesim_fault *fault, int64_t step) {
+  if (fault->rank != injector->rank || fault->step > step || strikes_host(fault)) return false;
+  if (!fault->struck) return true;
+  return kinds[fault->kind].lasts && fault->device == injector->device &&
+         strcmp(fault->backend, injector->backend) == 0;
+}
+
+static void note_strike(const ws_injector *injector, wavesim_fault *fault) {
+  snprintf(fault->backend, sizeof fault->backend, "%s", injector->backend);
+  fault->device = injector->device;
+  fault->struck = true;
+}
+
+// The last step that the window will reach, given what is about to strike it.
+static int64_t last_step_reached(const ws_injector *injector, int64_t end_step) {
+  for (int i = 0; i < injector->count; i++) {
+    const wavesim_fault *fault = &injector->faults[i];
+    const bool fatal = kinds[fault->kind].is_fatal;
+    if (fatal && strikes_engine(injector, fault, end_step)) end_step = fault->step;
+  }
+  return end_step;
+}
+
+void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_damages damage[]) {
+  end_step = last_step_reached(injector, end_step);
+  for (int i = 0; i < injector->count; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (!strikes_engine(injector, fault, end_step)) continue;
+    note_strike(injector, fault);
+    const int victim = fault->kind == WS_DAMAGE_FLIP ? (int)draw(fault, DRAW_ENGINE, engines) : 0;
+    for (int engine = 0; engine < engines; engine++) {
+      if (engine != victim && !kinds[fault->kind].lasts) continue;
+      damage[engine].list[damage[engine].count++] =
+          (ws_damage){(ws_damage_kind)fault->kind, fault->step, fault->seed};
+    }
+  }
+}
+
+void ws_inject_array(ws_injector *injector, ws_target target, int64_t step, void *data,
+                     size_t bytes) {
+  for (int i = 0; i < injector->count && bytes > 0; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (fault->rank != injector->rank) continue;
+    if (fault->struck || fault->step > step || !strikes_host(fault)) continue;
+    if (target != WS_TARGET_STATE && target != draw(fault, DRAW_TARGET, WS_TARGETS)) continue;
+    note_strike(injector, fault);
+    const uint64_t bit = draw(fault, DRAW_BIT, 8 * bytes);
+    ((unsigned char *)data)[bit / 8] ^= 1U << bit % 8;
+  }
+}
+
+void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model) {
+  if (injector->count == 0) return;
+  const ws_problem *problem = &model->problem;
+  ws_inject_array(injector, WS_TARGET_MEDIUM, step, problem->medium.plane[0],
+                  ws_plane_bytes(problem));
+  for (int64_t i = 0; i < model->spec->array_count; i++) {
+    const ws_array *input = model->spec->arrays[i].values;
+    ws_inject_array(injector, WS_TARGET_INPUT, step, input->data, ws_array_bytes(input));
+  }
+}

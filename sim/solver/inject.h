@@ -1,0 +1,37 @@
+// Decides when the faults that a caller has asked for strike. It only does damage: no code that
+// checks or recovers reads it.
+#pragma once
+
+#include "kernels/damage.h"
+#include "sim/model/model.h"
+
+// Host arrays that a flip may strike in place of the engine's.
+typedef enum {
+  WS_TARGET_MEDIUM,
+  WS_TARGET_INPUT,
+  WS_TARGET_TRACES,
+  WS_TARGET_SNAPSHOT,
+  WS_TARGET_STATE,  // also takes the flips whose own target was never used
+  WS_TARGETS,
+} ws_target;
+
+typedef struct {
+  wavesim_fault *faults;
+  int count;
+  const char *backend;
+  int device;
+  int rank;  // faults for the others are left alone
+} ws_injector;
+
+// Refuses faults that cannot strike a job of `ranks`, or without `has_halos` a grid that is not
+// split.
+wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks, bool has_halos,
+                               wavesim_error *error);
+
+// The damage that the engine and its twin, if there is one, suffer in a window up to `end_step`.
+void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_damages damage[]);
+
+// Lets the faults that are due by `step` strike the model's arrays, or one other array on the host.
+void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model);
+void ws_inject_array(ws_injector *injector, ws_target target, int64_t step, void *data,
+                     size_t bytes);

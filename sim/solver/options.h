@@ -1,0 +1,40 @@
+// How a solver is to compute and check, and whom it tells. Zeroed members give the defaults.
+#pragma once
+
+#include "sim/comm/comm.h"
+
+// The callbacks may be NULL. They are called on the thread that calls the solver.
+typedef struct {
+  void *context;
+  // Before the first window and after each one. Return false to stop the run.
+  bool (*on_progress)(void *context);
+  // These three are as in wavesim_options. Only rank 0 gets events and warnings.
+  void (*on_event)(void *context, const wavesim_event *event);
+  void (*on_warning)(void *context, const char *message);
+  void (*on_wait)(void *context, int64_t step, double seconds);
+} ws_observer;
+
+typedef struct {
+  ws_comm *comm;  // the ranks that share the grid; NULL for this process alone
+  int job_size;   // the ranks in the MPI job, which injected faults may name; 0 counts as 1
+  ws_observer observer;
+
+  // As in wavesim_options.
+  const char *backend;
+  int device, threads;
+  unsigned sentinels_off;
+  bool supervised;
+  int64_t stop_after;
+  wavesim_fault *faults;
+  int fault_count;
+
+  void *stream;  // the caller's cudaStream_t
+
+  // As in a config's `sentinels` group.
+  int64_t check_every, reference_every;
+  bool require_twin;  // otherwise it is used only where it is cheap
+
+  // For many short runs: the reference checks the first, and after that about one in each 50 ms of
+  // stepping. It looks only for faults that repeat. All other sentinels judge every run.
+  bool amortize_reference;
+} ws_solver_options;

@@ -1,0 +1,37 @@
+// How long each window is, and which windows end in a reference check, a checkpoint or a stop.
+// Nothing here changes a result's bits.
+#pragma once
+
+#include "sim/solver/attempt.h"
+#include "sim/solver/sink.h"
+
+typedef struct {
+  const ws_solver_options *options;
+  const ws_engines *engines;
+  const ws_sink *sink;
+
+  // The speed of recent windows; older ones count for less. Until one has been timed, these hold
+  // the backend's estimate, which may be far out.
+  double seconds, steps;
+  bool is_timed;
+
+  int cautious_windows;  // still to come: after an alarm they are shorter, and all are checked
+  bool is_stopping;      // the caller has asked for it
+  bool is_saving;        // a checkpoint is being written
+  int64_t saved_step;    // of the last checkpoint, or of the loaded state
+  double saved_at;       // on the clock
+} ws_schedule;
+
+void ws_schedule_reset_speed(ws_schedule *schedule);
+void ws_schedule_note_window(ws_schedule *schedule, const ws_attempt *committed);
+void ws_schedule_note_alarm(ws_schedule *schedule);
+
+double ws_schedule_seconds_per_step(const ws_schedule *schedule);
+
+// The length of the window from `step`. `min_seconds` is how long the sentinels want it to take.
+int64_t ws_schedule_window(const ws_schedule *schedule, int64_t step, double min_seconds);
+
+bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step);
+bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,
+                                  const ws_totals *totals);
+bool ws_schedule_wants_reference(const ws_schedule *schedule, const ws_attempt *attempt);

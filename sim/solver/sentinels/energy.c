@@ -1,0 +1,112 @@
+// The energy must stay within what the sources have supplied, and the field within what that energy
+// could have built. Every bound is relative to the run's own scale.
+//
+// A long window can hide a rise and fall whose rounding then looks like a breach. Only the bounds
+// on a single step are strict.
+#include <math.h>
+#include <string.h>
+
+#include "sim/solver/sentinels/sentinel.h"
+
+// The running figures, in the order of the sentinel's notes.
+typedef struct {
+  double balance;   // the first energy plus all work since
+  double supplied;  // the largest balance so far
+  double rounding;  // the most that rounding may have added
+  double reach;     // the largest |p| that a stable scheme could have built from that supply
+} energy_budget;
+
+typedef struct {
+  ws_energy_scales scales;
+  energy_budget budget;
+} energy;
+
+// How far rounding can move an energy of about `scale`. Each p is rounded by epsilon * peak, even
+// where the peak is a mean pressure that holds no energy.
+static double rounding_in(const ws_energy_scales *scales, double scale, double peak, double steps) {
+  const double one_node = scales->curvature * peak * peak;  // the energy of a spike of that height
+  const double all_nodes = scales->nodes * one_node;
+  const double in_step =
+      16 * (sqrt(all_nodes) * sqrt(scale) + scale);  // the same error at each node
+  const double drift = steps * (sqrt(one_node) * sqrt(scale) + scale);  // and at each step
+  const double noise = 4 * steps * scales->epsilon * all_nodes;         // the errors' own energy
+  return scales->epsilon * (in_step + drift + noise);
+}
+
+// Adds a window to the budget. Returns whether it was within bounds, and if not, says why.
+static bool add_window(energy *self, const ws_totals *before, const ws_attempt *attempt,
+                       wavesim_error *breach) {
+  const ws_energy_scales *scales = &self->scales;
+  energy_budget *budget = &self->budget;
+  const ws_totals *after = &attempt->totals;
+  const double steps = (double)ws_attempt_steps(attempt);
+  budget->balance += after->work;
+  budget->supplied = WS_MAX(budget->supplied, budget->balance);
+  const double least_energy = scales->curvature * scales->least_peak * scales->least_peak;
+  const double supplied = WS_MAX(budget->supplied, least_energy);
+
+  // Past the stability limit the energy is indefinite, and stays constant while the field explodes.
+  // Within the limit it bounds how fast the field can grow.
+  budget->reach += 8 * steps * sqrt(scales->stiffness) * sqrt(supplied);
+  if (after->peak > WS_MAX(budget->reach, scales->least_peak)) {
+    ws_explain(breach, "|p| is %.3g, though the energy supplied could raise it only to %.3g",
+               after->peak, budget->reach);
+    return false;
+  }
+
+  const double peak = WS_MAX(WS_MAX(before->peak, after->peak), scales->least_peak);
+  const double rounding = rounding_in(scales, WS_MAX(supplied, fabs(before->energy)), peak, steps);
+  budget->rounding += rounding;
+  double low = before->energy + after->work - rounding;
+  double high = before->energy + after->work + rounding;
+  if (!scales->lossless) {
+    low = -supplied - budget->rounding;
+    high = scales->headroom * supplied + budget->rounding;
+  }
+  if (after->energy >= low && after->energy <= high) return true;
+  ws_explain(breach, "the energy is %.9g, though the sources' work allows %.9g to %.9g",
+             after->energy, low, high);
+  return false;
+}
+
+static wavesim_status start(const ws_sentinel_context *context, const double *notes,
+                            WS_UNUSED ws_alarm *damage, wavesim_error *error) {
+  energy *self = context->state;
+  const ws_totals *base = context->base;
+  self->budget = (energy_budget){
+      .balance = base->energy, .supplied = fabs(base->energy), .reach = 4 * base->peak};
+  if (notes) memcpy(&self->budget, notes, sizeof self->budget);
+  return ws_model_energy_scales(context->engines->model, &self->scales, error);
+}
+
+static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
+                            ws_alarm *alarm, WS_UNUSED wavesim_error *error) {
+  energy copy = *(const energy *)context->state;
+  if (add_window(&copy, context->base, attempt, &alarm->why)) return WAVESIM_OK;
+  alarm->sentinel = WAVESIM_ENERGY;
+  alarm->location = attempt->totals.peak_location;
+  return WAVESIM_OK;
+}
+
+static void commit(const ws_sentinel_context *context, const ws_attempt *attempt) {
+  wavesim_error unused;
+  add_window(context->state, context->base, attempt, &unused);
+}
+
+static void save(const ws_sentinel_context *context, double *notes) {
+  memcpy(notes, &((const energy *)context->state)->budget, sizeof(energy_budget));
+}
+
+const ws_sentinel ws_energy_sentinel = {
+    .id = WAVESIM_ENERGY,
+    .name = "energy",
+    .catches = "an unstable model",
+    .model_can_trip = true,
+    .is_approximate = true,
+    .state_bytes = sizeof(energy),
+    .notes = {"balance", "supplied", "rounding", "reach"},
+    .start = start,
+    .check = check,
+    .commit = commit,
+    .save = save,
+};

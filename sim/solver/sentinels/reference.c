@@ -1,0 +1,107 @@
+// Spot checks by the reference backend. It is about a thousand times slower than the fast kernels,
+// so it gets a hundredth of each window's time, for two squares. One is at the field's peak, where
+// an error cannot hide in zeros. The other visits in turn the places where kernels take different
+// paths.
+#include <math.h>
+#include <xxhash.h>
+
+#include "kernels/range.h"
+#include "sim/solver/reference_check.h"
+#include "sim/solver/sentinels/sentinel.h"
+
+static const double share_of_window = 0.01;
+static const double free_seconds = 0.5e-3;      // that a check may always take
+static const double max_idle_seconds = 2.5e-3;  // that a GPU is to wait for one
+enum { MIN_SIDE = 4 };
+
+typedef struct {
+  int64_t turn;              // picks the second square
+  double unchecked_seconds;  // of stepping, since the last check
+} reference;
+
+static double seconds_per_node_step(const ws_problem *problem) {
+  return 16e-9 * (1 + problem->radius);
+}
+
+// The cost of a square with the nodes that it depends on over `steps`.
+static double seconds_for(const ws_problem *problem, int64_t side, int64_t steps) {
+  const int64_t cone = side + 2 * steps * ws_reach(problem);
+  const int64_t nodes = WS_MIN(cone, problem->axis[0].size) * WS_MIN(cone, problem->axis[1].size);
+  return (double)nodes * (double)steps * seconds_per_node_step(problem);
+}
+
+static ws_rect square_around(const ws_problem *problem, ws_node center, int side) {
+  const ws_rect own = ws_own_grid(problem);
+  ws_rect square = {.width = WS_MIN(side, own.width), .height = WS_MIN(side, own.height)};
+  square.x = WS_MIN(WS_MAX(center.x - side / 2, 0), own.width - square.width);
+  square.y = WS_MIN(WS_MAX(center.y - side / 2, own.y), own.y + own.height - square.height);
+  return square;
+}
+
+// Nine turns in ten go to the corners, the edges and the interior, and the tenth to a source.
+static ws_node center_of_turn(const ws_problem *problem, int64_t turn) {
+  const ws_nodes *sources = &problem->sources.nodes;
+  const uint64_t chance = XXH3_64bits(&turn, sizeof turn);
+  const int place = (int)(turn % 10);
+  if (place == 9 && sources->count > 0) return sources->at[chance % sources->count];
+  const int width = problem->axis[0].size, height = problem->axis[1].size;
+  const int x[] = {(int)((uint32_t)chance % width), 0, width - 1};
+  const int y[] = {(int)((chance >> 32) % height), 0, height - 1};
+  return (ws_node){x[place % 3], y[place / 3 % 3], (int)((chance >> 16) % ws_shots(problem))};
+}
+
+static wavesim_status spot_check(const ws_engines *engines, const ws_attempt *attempt, int64_t turn,
+                                 ws_alarm *alarm, wavesim_error *error) {
+  const ws_problem *problem = &engines->model->problem;
+  const ws_report *report = &attempt->report[0];
+  const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
+  double budget = share_of_window * attempt->totals.seconds;
+  if (!ws_backend_is_host(engines->backend)) budget = WS_MIN(budget, max_idle_seconds);
+  if (ws_shots(problem) * seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, free_seconds)) {
+    return ws_check_whole_grid(engines, attempt, alarm, error);
+  }
+  const double cone = sqrt(budget / 2 / ((double)steps * seconds_per_node_step(problem)));
+  const int affordable = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
+  const int side = WS_MAX(affordable, MIN_SIDE);
+
+  // If even the smallest squares cost too much, the second is checked in one window of three.
+  const ws_node centers[] = {report->head.peak_node, center_of_turn(problem, turn)};
+  const int count = affordable >= MIN_SIDE || turn % 3 == 2 ? 2 : 1;
+  for (int i = 0; i < count && !alarm->sentinel; i++) {
+    const ws_rect square = square_around(problem, centers[i], side);
+    WS_TRY(ws_check_region(engines, attempt, centers[i].shot, square, alarm, error));
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
+                            ws_alarm *alarm, wavesim_error *error) {
+  reference *self = context->state;
+  self->unchecked_seconds += attempt->totals.seconds;
+  const bool can_wait = context->options->amortize_reference && !context->engines->are_new &&
+                        !attempt->is_replay &&
+                        share_of_window * self->unchecked_seconds < free_seconds;
+  if (!attempt->needs_reference || can_wait) return WAVESIM_OK;
+  WS_TRY(WS_IN_RANGE("reference", spot_check(context->engines, attempt, self->turn, alarm, error)));
+  if (alarm->sentinel) return WAVESIM_OK;  // the replay must look at the same square
+  *self = (reference){.turn = self->turn + 1};
+  return WAVESIM_OK;
+}
+
+static double min_window_seconds(const ws_sentinel_context *context,
+                                 WS_UNUSED double seconds_per_step) {
+  static const double longest = 0.25;
+  const int steps = ws_engines_traits(context->engines)->pass_steps;
+  const double smallest = seconds_for(&context->engines->model->problem, MIN_SIDE, steps);
+  return WS_MIN(smallest / share_of_window, longest);
+}
+
+const ws_sentinel ws_reference_sentinel = {
+    .id = WAVESIM_REFERENCE,
+    .name = "reference",
+    .catches = "a kernel that is wrong every time",
+    .misses = "a kernel that is wrong every time, but only where the reference did not look",
+    .state_bytes = sizeof(reference),
+    .check = check,
+    .min_window_seconds = min_window_seconds,
+};

@@ -1,0 +1,78 @@
+// Stored data must still have the checksum that it had when it was made. A changed bit stays
+// changed, so data that matches after it has been used was also sound while it was used.
+#include "sim/solver/sentinels/sentinel.h"
+
+typedef struct {
+  double audit_seconds;  // that one read of a whole state takes
+} seal;
+
+static void compare(const ws_check_pair pair[WS_PAIRS], ws_pair_kind first, ws_pair_kind last,
+                    ws_alarm *alarm) {
+  static const char *const what[WS_PAIRS] = {
+      [WS_PAIR_STATE] = "the state changed between two passes",
+      [WS_PAIR_HALO] = "a halo changed on its way from a neighbouring rank",
+      [WS_PAIR_BASE] = "the rollback copy changed",
+      [WS_PAIR_CONSTANTS] = "the medium or another constant table changed",
+      [WS_PAIR_TABLES] = "the table of forces or of samples changed",
+      [WS_PAIR_TRACES] = "the traces changed on their way to the host",
+  };
+  for (ws_pair_kind kind = first; kind <= last; kind++) {
+    if (pair[kind].found != pair[kind].expected) WS_RAISE(alarm, WAVESIM_SEAL, "%s", what[kind]);
+  }
+}
+
+static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
+                            ws_alarm *alarm, WS_UNUSED wavesim_error *error) {
+  for (int i = 0; i < context->engines->count; i++) {
+    compare(attempt->report[i].pair, WS_PAIR_STATE, WS_PAIRS - 1, alarm);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status audit_engines(const ws_engines *engines, ws_alarm *damage,
+                                    wavesim_error *error) {
+  for (int i = 0; i < engines->count; i++) {
+    ws_check_pair pair[WS_PAIRS] = {0};
+    WS_TRY(ws_engine_audit(engines->engine[i], pair, error));
+    compare(pair, WS_PAIR_BASE, WS_PAIR_CONSTANTS, damage);
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status start(const ws_sentinel_context *context, WS_UNUSED const double *notes,
+                            ws_alarm *damage, wavesim_error *error) {
+  seal *self = context->state;
+  const double started_at = ws_seconds();
+  WS_TRY(audit_engines(context->engines, damage, error));
+  self->audit_seconds = (ws_seconds() - started_at) / context->engines->count;
+  return WAVESIM_OK;
+}
+
+static wavesim_status audit(const ws_sentinel_context *context, ws_alarm *damage,
+                            wavesim_error *error) {
+  WS_TRY(audit_engines(context->engines, damage, error));
+  if (!ws_model_is_intact(context->engines->model)) {
+    WS_RAISE(damage, WAVESIM_SEAL, "the host's copy of the medium or of another table changed");
+  }
+  return WAVESIM_OK;
+}
+
+// Measuring the base, the head and the energy costs about three audits a window. That should be a
+// fiftieth of the window's time, or on a GPU a quarter of that.
+static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
+  enum { MAX_AUDIT_STEPS = 50 };  // an audit that seemed to take longer was interrupted
+  const seal *self = context->state;
+  const double audit_seconds = WS_MIN(self->audit_seconds, MAX_AUDIT_STEPS * seconds_per_step);
+  return (ws_backend_is_host(context->engines->backend) ? 50 : 200) * 3 * audit_seconds;
+}
+
+const ws_sentinel ws_seal_sentinel = {
+    .id = WAVESIM_SEAL,
+    .name = "seal",
+    .catches = "changed bits in stored data",
+    .state_bytes = sizeof(seal),
+    .start = start,
+    .check = check,
+    .audit = audit,
+    .min_window_seconds = min_window_seconds,
+};

@@ -1,0 +1,46 @@
+// What a sentinel provides. Each is one file in this folder, with a row in ../sentinels.c.
+//
+// A sentinel only says that a window looks wrong. ../recovery.c finds out whose fault that is.
+#pragma once
+
+#include "sim/solver/attempt.h"
+
+enum { WS_MAX_NOTES = 4 };
+
+// What every hook is given.
+typedef struct {
+  void *state;  // the sentinel's own `state_bytes`, zeroed when the solver is opened
+  const ws_solver_options *options;
+  ws_engines *engines;    // with the model and the ranks
+  const ws_totals *base;  // of the last verified state
+} ws_sentinel_context;
+
+// Only `check` is required. It and `audit` may return early on one rank, so they must not
+// communicate; all ranks call `open` and `start` together.
+typedef struct {
+  wavesim_sentinel id;
+  const char *name;
+  const char *catches;  // what goes unseen without it
+  const char *misses;   // what goes unseen even with it and all the others; or NULL
+  bool model_can_trip;  // an unstable model can make it fire, and not only a faulty machine
+  bool is_approximate;  // it may fire on a long window that is right, but not on a single step
+  size_t state_bytes;
+  const char *notes[WS_MAX_NOTES];  // names of the numbers that a checkpoint keeps for it
+
+  // The engines have a new model. Clear `in_force` to sit this model out.
+  wavesim_status (*open)(const ws_sentinel_context *context, bool *in_force, wavesim_error *error);
+  // They have a new base. `notes` is what `save` gave for it, or NULL. May raise `damage`.
+  wavesim_status (*start)(const ws_sentinel_context *context, const double *notes, ws_alarm *damage,
+                          wavesim_error *error);
+  // Judges an attempt that is still in the engines. It may be called again for the same steps.
+  wavesim_status (*check)(const ws_sentinel_context *context, const ws_attempt *attempt,
+                          ws_alarm *alarm, wavesim_error *error);
+  // An attempt has passed all checks, and is about to become the base.
+  void (*commit)(const ws_sentinel_context *context, const ws_attempt *attempt);
+  void (*save)(const ws_sentinel_context *context, double *notes);
+  // Checks the data that a replay would start from.
+  wavesim_status (*audit)(const ws_sentinel_context *context, ws_alarm *damage,
+                          wavesim_error *error);
+  // How long a window must take for this sentinel to cost little.
+  double (*min_window_seconds)(const ws_sentinel_context *context, double seconds_per_step);
+} ws_sentinel;

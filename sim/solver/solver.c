@@ -1,0 +1,298 @@
+#include "sim/solver/solver.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/machine.h"
+#include "kernels/range.h"
+#include "sim/solver/recovery.h"
+
+struct ws_solver {
+  ws_stepper stepper;
+  ws_comm single;       // for a caller without ranks
+  ws_reloads *reloads;  // of the present run
+  bool has_failed;      // so its engines may be damaged, and are not reused
+  double started_at;    // on the clock; 0 before the first step
+};
+
+static void warn(const ws_stepper *stepper, const char *message) {
+  const ws_observer *observer = &stepper->options.observer;
+  if (observer->on_warning && ws_comm_is_root(stepper->engines.comm)) {
+    observer->on_warning(observer->context, message);
+  }
+}
+
+// The last step of every call that uses the engines.
+static wavesim_status conclude(ws_solver *solver, wavesim_status status, wavesim_error *error) {
+  solver->has_failed =
+      status != WAVESIM_OK && status != WAVESIM_STOPPED && status != WAVESIM_UNSTABLE;
+  if (status != WS_RELOAD) return status;
+  return ws_report_damage(&solver->stepper, solver->reloads, &solver->stepper.damage, error);
+}
+
+// ---- The loop
+
+static wavesim_status report_progress(ws_solver *solver, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  const ws_observer *observer = &stepper->options.observer;
+  stepper->summary.step_seconds = ws_seconds() - solver->started_at;
+  if (observer->on_progress && !observer->on_progress(observer->context)) {
+    stepper->schedule.is_stopping = true;
+  }
+  return ws_comm_any(stepper->engines.comm, &stepper->schedule.is_stopping, error);
+}
+
+static wavesim_status checkpoint_if_due(ws_stepper *stepper, wavesim_error *error) {
+  ws_schedule *schedule = &stepper->schedule;
+  const ws_sink *sink = schedule->sink;
+  if (!sink->checkpoint) return WAVESIM_OK;
+  WS_TRY(sink->poll(sink->context, &schedule->is_saving, &stepper->damage, error));
+  if (!stepper->is_reference_checked ||
+      !ws_schedule_wants_checkpoint(schedule, stepper->step, &stepper->totals)) {
+    return WAVESIM_OK;
+  }
+  WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
+  WS_TRY(ws_stepper_audit(stepper, stepper->step, error));
+  WS_TRY(sink->checkpoint(sink->context, &stepper->damage, error));
+  schedule->is_saving = true;
+  schedule->saved_step = stepper->step;
+  schedule->saved_at = ws_seconds();
+  return WAVESIM_OK;
+}
+
+// Each rank would choose by the costs of its own slab and backend, so rank 0 chooses for all.
+static wavesim_status next_window(ws_stepper *stepper, int64_t *steps, wavesim_error *error) {
+  const double min_seconds = ws_sentinels_min_window_seconds(
+      &stepper->sentinels, ws_schedule_seconds_per_step(&stepper->schedule));
+  *steps = ws_schedule_window(&stepper->schedule, stepper->step, min_seconds);
+  return ws_comm_broadcast(stepper->engines.comm, steps, sizeof *steps, error);
+}
+
+// A run ends only on a state that the reference has checked.
+static bool is_over(const ws_stepper *stepper) {
+  return ws_schedule_wants_stop(&stepper->schedule, stepper->step) && stepper->is_reference_checked;
+}
+
+static wavesim_status take_windows(ws_solver *solver, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  WS_TRY(report_progress(solver, error));
+  while (!is_over(stepper)) {
+    int64_t steps;
+    ws_attempt attempt;
+    WS_TRY(checkpoint_if_due(stepper, error));
+    WS_TRY(next_window(stepper, &steps, error));
+    WS_TRY(ws_stepper_attempt(stepper, steps, false, &attempt, error));
+    if (attempt.alarm.sentinel) {
+      WS_TRY(WS_IN_RANGE("recovery", ws_recover(stepper, &attempt, error)));
+    } else {
+      WS_TRY(ws_stepper_commit(stepper, &attempt, error));
+    }
+    if (is_over(stepper)) WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
+    WS_TRY(report_progress(solver, error));
+  }
+  WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
+  return ws_stepper_audit(stepper, stepper->step, error);
+}
+
+static wavesim_status run(ws_solver *solver, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  const wavesim_status status = take_windows(solver, error);
+  if (status != WAVESIM_OK && status != WAVESIM_UNSTABLE) return status;
+  WS_TRY(ws_stepper_measure(stepper, error));
+  stepper->summary.checksum = stepper->totals.checksum;
+  if (!stepper->totals.is_finite) {
+    warn(stepper, "the final field holds NaN or Inf; run with the sentinels to learn why");
+  }
+  if (status == WAVESIM_UNSTABLE || stepper->step == stepper->summary.steps) return status;
+  return WS_FAIL(error, WAVESIM_STOPPED, "stopped on request at step %" PRId64 " of %" PRId64,
+                 stepper->step, stepper->summary.steps);
+}
+
+wavesim_status ws_solver_run(ws_solver *solver, wavesim_error *error) {
+  solver->stepper.schedule.saved_at = ws_seconds();
+  if (solver->started_at == 0) solver->started_at = solver->stepper.schedule.saved_at;
+  return conclude(solver, run(solver, error), error);
+}
+
+// ---- Opening
+
+static wavesim_status set_up(ws_stepper *stepper, wavesim_error *error) {
+  const ws_solver_options *options = &stepper->options;
+  ws_engines *engines = &stepper->engines;
+  WS_TRY(ws_check_threads(options->threads, error));
+  WS_TRY(ws_check_faults(options->faults, options->fault_count, WS_MAX(options->job_size, 1),
+                         options->comm->size > 1, error));
+  WS_TRY(ws_engines_choose(engines, options, error));
+  wavesim_summary *summary = &stepper->summary;
+  *summary = (wavesim_summary){.device = engines->options.device,
+                               .device_count = engines->device_count,
+                               .ranks = options->comm->size,
+                               .checkpoint_step = -1};
+  snprintf(summary->backend, sizeof summary->backend, "%s", ws_backend_name(engines->backend));
+  snprintf(summary->why_no_gpu, sizeof summary->why_no_gpu, "%.255s", engines->why_no_gpu.message);
+  stepper->injector = (ws_injector){options->faults, options->fault_count, summary->backend,
+                                    summary->device, options->comm->self.rank};
+  stepper->schedule = (ws_schedule){.options = options, .engines = engines};
+  stepper->output = (ws_output){.engines = engines, .injector = &stepper->injector};
+  const ws_sentinel_context shared = {
+      .options = options, .engines = engines, .base = &stepper->totals};
+  return ws_sentinels_allocate(&stepper->sentinels, shared, error);
+}
+
+wavesim_status ws_solver_open(const ws_solver_options *options, ws_solver **solver,
+                              wavesim_error *error) {
+  ws_solver *made = *solver = calloc(1, sizeof *made);
+  if (!made) return WS_OUT_OF_MEMORY(error);
+  made->single = ws_comm_single();
+  made->stepper.options = *options;
+  if (!options->comm) made->stepper.options.comm = &made->single;
+  const wavesim_status status = set_up(&made->stepper, error);
+  if (status != WAVESIM_OK) {
+    ws_solver_close(made);
+    *solver = NULL;
+  }
+  return status;
+}
+
+void ws_solver_close(ws_solver *solver) {
+  if (!solver) return;
+  ws_output_release(&solver->stepper.output);
+  ws_sentinels_release(&solver->stepper.sentinels);
+  ws_engines_close(&solver->stepper.engines);
+  free(solver);
+}
+
+const ws_backend *ws_solver_backend(const ws_solver *solver) {
+  return solver->stepper.engines.backend;
+}
+
+const wavesim_summary *ws_solver_summary(const ws_solver *solver) {
+  return &solver->stepper.summary;
+}
+
+void ws_solver_reset_counts(ws_solver *solver) {
+  wavesim_summary *summary = &solver->stepper.summary;
+  summary->windows = summary->rollbacks = 0;
+  summary->step_seconds = solver->started_at = 0;
+}
+
+int ws_solver_batch_size(const ws_solver *solver, const ws_model *model) {
+  const ws_engines *engines = &solver->stepper.engines;
+  return ws_backend_batch_size(engines->backend, &model->problem, &engines->options);
+}
+
+// ---- Starting a run
+
+static void describe_model(ws_stepper *stepper) {
+  const ws_model *model = stepper->engines.model;
+  const ws_engine_traits *traits = ws_engines_traits(&stepper->engines);
+  wavesim_summary *summary = &stepper->summary;
+  snprintf(summary->device_name, sizeof summary->device_name, "%s", traits->device);
+  snprintf(summary->kernel_shape, sizeof summary->kernel_shape, "%s", traits->shape);
+  summary->device_bytes = traits->bytes * stepper->engines.count;
+  summary->sentinels = stepper->sentinels.in_force;
+  summary->nx = model->nx;
+  summary->ny = model->ny;
+  summary->receivers = model->receivers;
+  summary->dt = model->dt;
+  summary->trace_every = model->problem.receivers.every;
+  summary->steps = model->steps;
+}
+
+static wavesim_status set_model(ws_stepper *stepper, const ws_model *model, wavesim_error *error) {
+  ws_engines *engines = &stepper->engines;
+  const bool is_first = !engines->model;
+  ws_output_release(&stepper->output);
+  WS_TRY(ws_engines_set_model(engines, model, error));
+  WS_TRY(ws_sentinels_open(&stepper->sentinels, error));
+  WS_TRY(ws_engines_connect(engines, error));
+  if (is_first && engines->gpu_ranks % engines->comm->size != 0) {
+    wavesim_error warning;
+    ws_explain(&warning, "only %d of the %d ranks have a GPU, and the slowest sets the pace",
+               engines->gpu_ranks, engines->comm->size);
+    warn(stepper, warning.message);
+  }
+  if (engines->are_new) ws_schedule_reset_speed(&stepper->schedule);
+  describe_model(stepper);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_solver_set_model(ws_solver *solver, const ws_model *model, wavesim_error *error) {
+  if (solver->has_failed) ws_engines_close(&solver->stepper.engines);
+  return conclude(solver, set_model(&solver->stepper, model, error), error);
+}
+
+static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_error *error) {
+  const ws_engines *engines = &stepper->engines;
+  for (int i = 0; i < engines->count; i++) {
+    WS_TRY(ws_engine_load(engines->engine[i], start->state, error));
+    WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
+    if (stepper->stats.checksum == start->checksum) continue;
+    WS_RAISE(&stepper->damage, WAVESIM_SEAL, "the first state changed on its way to the backend");
+  }
+  WS_TRY(ws_stepper_measure(stepper, error));
+  WS_TRY(ws_sentinels_start(&stepper->sentinels, start->notes, &stepper->damage, error));
+  return ws_alarm_reload(engines->comm, stepper->step, &stepper->damage, error);
+}
+
+wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  solver->reloads = start->reloads;
+  stepper->step = stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
+  stepper->is_reference_checked = true;
+  stepper->damage = (ws_alarm){0};
+  stepper->summary.checksum = 0;
+  stepper->output.sink = stepper->schedule.sink = start->sink;
+  stepper->schedule.is_stopping = stepper->schedule.is_saving = false;
+  stepper->schedule.saved_step = stepper->step;
+  return conclude(solver, load(stepper, start, error), error);
+}
+
+wavesim_status ws_solver_write_first(ws_solver *solver, ws_state *state, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  const wavesim_status status = ws_output_first(&stepper->output, ws_stepper_describe(stepper),
+                                                state, &stepper->stats, &stepper->damage, error);
+  return conclude(solver, status, error);
+}
+
+wavesim_status ws_solver_solve(ws_solver *solver, const ws_model *model, const ws_sink *sink,
+                               ws_reloads *reloads, wavesim_error *error) {
+  ws_state state;
+  WS_TRY(ws_solver_set_model(solver, model, error));
+  WS_TRY(ws_model_initial_state(model, &state, error));
+  const ws_start start = {&state, ws_state_checksum(&model->problem, &state), NULL, sink, reloads};
+  wavesim_status status = ws_solver_load(solver, &start, error);
+  if (status == WAVESIM_OK) status = ws_solver_write_first(solver, &state, error);
+  ws_state_release(&state);
+  return status == WAVESIM_OK ? ws_solver_run(solver, error) : status;
+}
+
+// ---- For a caller that keeps states
+
+wavesim_status ws_solver_copy_state(ws_solver *solver, ws_state_copy *copy, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  const ws_problem *problem = &stepper->engines.model->problem;
+  *copy = (ws_state_copy){0};
+  WS_TRY(ws_stepper_measure(stepper, error));
+  WS_TRY(ws_state_allocate(problem, &copy->state, error));
+  copy->state.step = stepper->step;
+  for (int field = 0; field < WS_FIELDS; field++) {
+    void *data = copy->state.field[field];
+    if (data) WS_TRY(ws_engines_read(&stepper->engines, field, data, error));
+  }
+  const ws_field primary = ws_field_of(problem, WS_PRIMARY);
+  ws_inject_array(&stepper->injector, WS_TARGET_STATE, stepper->step, copy->state.field[WS_PRIMARY],
+                  ws_field_bytes(&primary));
+  memcpy(copy->field_checksum, stepper->stats.field_checksum, sizeof copy->field_checksum);
+  copy->checksum = stepper->totals.checksum;
+  copy->is_sealed = (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;
+  copy->notes = ws_sentinels_save(&stepper->sentinels);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_solver_report_damage(ws_solver *solver, ws_reloads *reloads,
+                                       const ws_alarm *damage, wavesim_error *error) {
+  return ws_report_damage(&solver->stepper, reloads, damage, error);
+}

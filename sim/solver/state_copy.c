@@ -1,0 +1,22 @@
+#include "sim/solver/state_copy.h"
+
+uint64_t ws_state_checksum(const ws_problem *problem, const ws_state *state) {
+  uint64_t sum = 0;
+  for (int field = 0; field < WS_FIELDS; field++) {
+    if (state->field[field]) sum += ws_field_checksum(problem, field, state->field[field]);
+  }
+  return sum;
+}
+
+void ws_check_field(const ws_problem *problem, int field, const void *data, uint64_t checksum,
+                    ws_alarm *damage) {
+  if (!data || ws_field_checksum(problem, field, data) == checksum) return;
+  WS_RAISE(damage, WAVESIM_SEAL, "the field %s changed while it was being written",
+           ws_field_of(problem, field).name);
+}
+
+void ws_check_state_copy(const ws_problem *problem, const ws_state_copy *copy, ws_alarm *damage) {
+  for (int field = 0; copy->is_sealed && field < WS_FIELDS; field++) {
+    ws_check_field(problem, field, copy->state.field[field], copy->field_checksum[field], damage);
+  }
+}
