@@ -22,15 +22,6 @@ typedef struct {
   ws_named_array *fields;  // the state. Names are distinct within each list, and have no '/'
 } ws_checkpoint;
 
-// Writing takes two calls, so that the caller can check its buffers and sync the result between
-// them. Staging makes the folder if need be, removes temporary files that an earlier run left, and
-// writes and syncs a new one, `staged`. If either call fails, no temporary file remains.
-wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
-                                   ws_path *staged, wavesim_error *error);
-wavesim_status ws_checkpoint_publish(const char *folder, const char *staged, int64_t step,
-                                     wavesim_error *error);
-void ws_checkpoint_abandon(const char *folder);  // removes any temporary file
-
 // Whole rows of one array. Each row has its own hash, so a band can be written, read and verified
 // alone, and the file does not depend on how ranks divided the rows.
 typedef struct {
@@ -40,14 +31,19 @@ typedef struct {
   void *rows;  // dense, of the array's type
 } ws_checkpoint_band;
 
-// Staging by several processes. One lays out the temporary file, from the types and whole shapes of
-// the arrays, whose data it does not look at. Then each fills in and syncs its bands there, given
-// the same `progress`. When all have succeeded one publishes, which fails if a row is missing;
-// otherwise it abandons the file.
+// A checkpoint is written in three steps:
+// 1. One process lays out a temporary file, `staged`, from the types and whole shapes of the
+// arrays. This creates the folder, and removes any temporary file that an earlier run left.
+// 2. Each process fills in and syncs its bands there, given the same `progress`.
+// 3. If all have succeeded, one publishes the file, which fails and removes it if a row is missing.
+// Otherwise that process abandons it.
 wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
                                      ws_path *staged, wavesim_error *error);
 wavesim_status ws_checkpoint_fill(const char *path, const ws_result_progress *progress,
                                   const ws_checkpoint_band *bands, int count, wavesim_error *error);
+wavesim_status ws_checkpoint_publish(const char *folder, const char *staged, int64_t step,
+                                     wavesim_error *error);
+void ws_checkpoint_abandon(const char *folder);  // removes any temporary file
 
 // Reads and verifies bands of the checkpoint at `path`; damage is WAVESIM_BAD_INPUT. The caller
 // makes room for them by the shapes that ws_checkpoint_read lists.

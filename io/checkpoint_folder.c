@@ -138,25 +138,6 @@ wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *ch
   return ws_checkpoint_create(staged->text, checkpoint, error);
 }
 
-wavesim_status ws_checkpoint_stage(const char *folder, const ws_checkpoint *checkpoint,
-                                   ws_path *staged, wavesim_error *error) {
-  const int inputs = checkpoint->input_count, count = inputs + checkpoint->field_count;
-  ws_checkpoint_band *bands = calloc((size_t)count + 1, sizeof *bands);
-  if (!bands) return WS_OUT_OF_MEMORY(error);
-  for (int i = 0; i < count; i++) {
-    const ws_named_array *named =
-        i < inputs ? &checkpoint->inputs[i] : &checkpoint->fields[i - inputs];
-    bands[i] =
-        (ws_checkpoint_band){i < inputs, named->name, 0, named->array.rows, named->array.data};
-  }
-  wavesim_status status = ws_checkpoint_lay_out(folder, checkpoint, staged, error);
-  if (status == WAVESIM_OK)
-    status = ws_checkpoint_fill(staged->text, &checkpoint->progress, bands, count, error);
-  if (status != WAVESIM_OK) ws_checkpoint_abandon(folder);
-  free(bands);
-  return status;
-}
-
 wavesim_status ws_checkpoint_publish(const char *folder, const char *staged, int64_t step,
                                      wavesim_error *error) {
   ws_path path;
