@@ -33,10 +33,10 @@ typedef struct {
 
 // A checkpoint is written in three steps:
 // 1. One process lays out a temporary file, `staged`, from the types and whole shapes of the
-// arrays. This creates the folder, and removes any temporary file that an earlier run left.
+//    arrays. This creates the folder, and removes any temporary file that an earlier run left.
 // 2. Each process fills in and syncs its bands there, given the same `progress`.
 // 3. If all have succeeded, one publishes the file, which fails and removes it if a row is missing.
-// Otherwise that process abandons it.
+//    Otherwise that process abandons it.
 wavesim_status ws_checkpoint_lay_out(const char *folder, const ws_checkpoint *checkpoint,
                                      ws_path *staged, wavesim_error *error);
 wavesim_status ws_checkpoint_fill(const char *path, const ws_result_progress *progress,

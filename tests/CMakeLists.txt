@@ -18,6 +18,7 @@ foreach(program ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_sources(test_advice PRIVATE ../sim/cli/doctor_advice.c)
+target_sources(test_memory_run PRIVATE ../sim/cli/memory_run.c)
 
 # The library's example, built as its users would build it.
 add_executable(example_layers ../examples/layers.c)

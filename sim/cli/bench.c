@@ -199,11 +199,9 @@ const ws_command ws_bench_command = {
     .name = "bench",
     .summary = "Measure the solver's speed on this machine.",
     .details =
-        "Each case runs as 'wavesim run' would run it, and again with the sentinels off. The "
-        "cases\n"
-        "are long-run, marmousi, marmousi-64, 1024, 2048, 8192, 8192-order4, 8192-order8,\n"
-        "8192-float64, 8192-density, 8192-density-q and 8192-receivers. Their results go to\n"
-        "$TMPDIR and are removed.",
+        "Each case runs as 'wavesim run' would run it but writes no file, and then again with the\n"
+        "sentinels off. The cases are long-run, marmousi, marmousi-64, 1024, 2048, 8192,\n"
+        "8192-order4, 8192-order8, 8192-float64, 8192-density, 8192-density-q and 8192-receivers.",
     .options =
         (const ws_option[]){
             {"case", WS_TEXT, "NAME", "run only this case; may be repeated"},

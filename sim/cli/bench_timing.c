@@ -8,22 +8,23 @@
 
 #include "kernels/engine.h"
 #include "kernels/inspect.h"
-#include "sim/cli/throwaway.h"
+#include "sim/cli/memory_run.h"
 #include "sim/cli/work.h"
 
-enum { COPY_BYTES = 1 << 28 };  // the size of one field of the large cases, and past any cache
+enum { AMPLE_STEPS = 1000000000 };  // so that a case is stopped before it ends
+enum { COPY_BYTES = 1 << 28 };      // one field of the large cases; larger than any cache
 
 typedef struct {
   int64_t work;
   double seconds;
-} mark;
+} window_end;
 
-// Notes the start of one run, and the end of each of its windows.
+// Records the start of one run, and the end of each of its windows.
 typedef struct {
-  int least_windows;     // it is stopped when it has had these,
-  double least_seconds;  // and this long
+  int min_windows;     // the run is stopped once it has this many windows
+  double min_seconds;  // and has lasted this long
   int count;
-  mark *marks;
+  window_end *ends;
   bool out_of_memory;
   wavesim_event event;  // the first, if any
 } stopwatch;
@@ -35,14 +36,14 @@ typedef struct {
 
 static bool note_window(void *context, const wavesim_summary *summary) {
   stopwatch *watch = context;
-  mark *marks = reallocarray(watch->marks, (size_t)watch->count + 1, sizeof *marks);
-  watch->out_of_memory |= !marks;
-  if (!marks) return false;
-  watch->marks = marks;
-  marks[watch->count++] = (mark){ws_work_done(summary), summary->step_seconds};
+  window_end *ends = reallocarray(watch->ends, (size_t)watch->count + 1, sizeof *ends);
+  watch->out_of_memory |= !ends;
+  if (!ends) return false;
+  watch->ends = ends;
+  ends[watch->count++] = (window_end){ws_work_done(summary), summary->step_seconds};
   const bool enough =
-      summary->windows >= watch->least_windows && summary->step_seconds >= watch->least_seconds;
-  return !enough && summary->rollbacks == 0 && !ws_throwaway_interrupted();
+      summary->windows >= watch->min_windows && summary->step_seconds >= watch->min_seconds;
+  return !enough && summary->rollbacks == 0;
 }
 
 static void note_event(void *context, const wavesim_event *event) {
@@ -50,35 +51,25 @@ static void note_event(void *context, const wavesim_event *event) {
   if (!watch->event.sentinel[0]) watch->event = *event;
 }
 
-static wavesim_status run_once(const char *name, const ws_bench_config *config,
-                               const wavesim_options *options, wavesim_summary *summary,
-                               wavesim_error *error) {
-  ws_path folder;
-  WS_TRY(ws_throwaway_open(&folder, error));
-  const wavesim_status status =
-      ws_throwaway_run(&folder, name, config->text, *options, summary, error);
-  return ws_throwaway_close(&folder, status, error);
-}
-
 // Cuts a run into `count` samples of whole windows, or fewer if it had fewer windows.
 static void take_samples(const stopwatch *watch, int count, double cells, samples *taken) {
   const int64_t windows = watch->count - 1;
   count = (int)WS_MIN(count, windows);
   for (int i = 0; i < count; i++) {
-    const mark from = watch->marks[windows * i / count];
-    const mark to = watch->marks[windows * (i + 1) / count];
+    const window_end from = watch->ends[windows * i / count];
+    const window_end to = watch->ends[windows * (i + 1) / count];
     taken->rate[taken->count++] =
         cells * (double)(to.work - from.work) / (to.seconds - from.seconds);
   }
 }
 
-// One run, which adds to `taken`. With `stop_after` it is unchecked, and goes up to that step.
+// One run, which adds samples to `taken`. With `stop_after` it runs to that step without sentinels.
 static wavesim_status time_run(const ws_bench *bench, const ws_bench_case *which,
                                const ws_bench_config *config, int64_t stop_after,
                                wavesim_summary *summary, samples *taken, wavesim_error *error) {
   const bool open_ended = !which->steps && !stop_after;
-  stopwatch watch = {.least_windows = bench->samples,
-                     .least_seconds = open_ended ? bench->samples * bench->seconds : INFINITY};
+  stopwatch watch = {.min_windows = bench->samples,
+                     .min_seconds = open_ended ? bench->samples * bench->seconds : INFINITY};
   const wavesim_options options = {.backend = bench->backend,
                                    .device = bench->device,
                                    .threads = bench->threads,
@@ -88,7 +79,7 @@ static wavesim_status time_run(const ws_bench *bench, const ws_bench_case *which
                                    .context = &watch,
                                    .on_progress = note_window,
                                    .on_event = note_event};
-  wavesim_status status = run_once(which->name, config, &options, summary, error);
+  wavesim_status status = ws_run_in_memory(which->name, config->text, &options, summary, error);
   if (watch.out_of_memory) status = WS_OUT_OF_MEMORY(error);
   if (watch.event.sentinel[0]) {
     status = WS_FAIL(error, WAVESIM_FAULT, "the %s sentinel fired: %s; try 'wavesim doctor'",
@@ -97,7 +88,7 @@ static wavesim_status time_run(const ws_bench *bench, const ws_bench_case *which
   if (status == WAVESIM_OK) {
     take_samples(&watch, which->steps ? 1 : bench->samples, (double)which->nx * which->ny, taken);
   }
-  free(watch.marks);
+  free(watch.ends);
   return status;
 }
 
@@ -131,23 +122,15 @@ double ws_bench_cap(const ws_bench *bench, const ws_bench_case *which) {
   return bench->copy_rate / ws_bench_step_bytes(which);
 }
 
-// More than the timing will use, and enough to get the windows of a long run, since a short one is
-// cut finer. No more than that, because the result's disk space is reserved for all of them.
-static int64_t ample_steps(const ws_bench *bench, const ws_bench_case *which) {
-  const double fastest = 16 * ws_bench_cap(bench, which);
-  const double seconds = WS_MAX(bench->samples * bench->seconds, 4);
-  return (int64_t)WS_MIN(ceil(fastest * seconds / which->nx / which->ny), 1e8);
-}
-
 wavesim_status ws_bench_time(const ws_bench *bench, const ws_bench_case *which, ws_timing *timing,
                              wavesim_error *error) {
   samples checked = {0}, unchecked = {0};
-  timing->config =
-      ws_bench_config_of(which, which->steps ? which->steps : ample_steps(bench, which));
+  timing->config = ws_bench_config_of(which, which->steps ? which->steps : AMPLE_STEPS);
   const int pairs = which->steps ? bench->samples : 1;
   for (int i = 0; i < pairs; i++) {
     WS_TRY(time_pair(bench, which, timing, &checked, &unchecked, error));
   }
+  timing->config = ws_bench_config_of(which, timing->summary.steps_done);
   timing->checked = summarize(&checked);
   timing->unchecked = summarize(&unchecked);
   return WAVESIM_OK;
@@ -177,7 +160,7 @@ wavesim_status ws_bench_open(const wavesim_options *options, ws_bench *bench,
   static const ws_bench_case probe = {"probe", 1024, 1024, "", .order = 2};
   const ws_bench_config config = ws_bench_config_of(&probe, 1);
   wavesim_summary summary;
-  WS_TRY(run_once(probe.name, &config, options, &summary, error));
+  WS_TRY(ws_run_in_memory(probe.name, config.text, options, &summary, error));
   snprintf(bench->backend, sizeof bench->backend, "%s", summary.backend);
   snprintf(bench->device_name, sizeof bench->device_name, "%s", summary.device_name);
   bench->on_gpu = !ws_backend_is_host(ws_backend_named(summary.backend));

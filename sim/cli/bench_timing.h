@@ -1,4 +1,6 @@
-// The benchmark's cases, and how they are timed. bench.c is the command around them.
+// Times the benchmark's cases. Setting up a large grid takes longer than a sample does, so the
+// samples are successive parts of one long run, which is stopped once there are enough. It is then
+// run again to the same step with the sentinels off.
 #pragma once
 
 #include "base/error.h"
@@ -28,10 +30,10 @@ typedef struct {
   ws_bench_config config;
 } ws_timing;
 
-// Settles the backend, as `run` would from `options`, and times a copy in its memory.
+// Chooses the backend as `run` would from `options`, and times a copy in its memory.
 wavesim_status ws_bench_open(const wavesim_options *options, ws_bench *bench, wavesim_error *error);
 
-// The most cells a second that the copy's rate allows a kernel of one step a pass.
+// The bandwidth limit, in cells a second, of a kernel that takes one step a pass.
 double ws_bench_cap(const ws_bench *bench, const ws_bench_case *which);
 
 // WAVESIM_BAD_INPUT if the case does not fit this machine, and WAVESIM_FAULT if a check fails.

@@ -18,7 +18,7 @@ typedef struct {
   wavesim_error detail;
 } ws_stress;
 
-// Tests the backend and device of `options`, under load for `seconds`. Fails only if interrupted or
-// if there is no temporary folder: whatever the device does is an outcome.
+// Tests the backend and device of `options`, under load for `seconds`. It fails only if it cannot
+// start a process; whatever the device does is an outcome.
 wavesim_status ws_stress_test(const wavesim_options *options, double seconds, double timeout,
                               ws_stress *stress, wavesim_error *error);

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 
 #include "sim/cli/child.h"
-#include "sim/cli/throwaway.h"
 
 // In memory that both processes share.
 typedef struct {
@@ -34,7 +33,7 @@ static void run_task(void *call, WS_UNUSED int socket) {
 static bool has_hung(void *context, ws_child *child) {
   const isolated_call *call = context;
   ws_watchdog_update(&child->watchdog, call->heartbeats);
-  return child->watchdog.silent > call->timeout || ws_throwaway_interrupted();
+  return child->watchdog.silent > call->timeout;
 }
 
 static wavesim_status run_in_child(isolated_call *call, wavesim_error *error) {

@@ -5,24 +5,15 @@ import resource
 import h5py
 import numpy as np
 import pytest
-from throwaway import interrupt_and_find_no_files
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def temporary(tmp_path):
-    """The environment for a temporary folder that the test can look into."""
-    folder = tmp_path / "temporary é"
-    folder.mkdir()
-    return folder, {"TMPDIR": str(folder)}
-
-
-def test_a_case_is_what_run_computes(wavesim, backend, temporary, tmp_path):
-    folder, env = temporary
+def test_a_case_is_what_run_computes(wavesim, backend, tmp_path):
+    env = {"TMPDIR": str(tmp_path / "absent")}
     options = ("--backend", backend, "--seconds", 0.02, "--repeats", 2)
     report = wavesim.json("bench", "--case", "long-run", *options, env=env)
-    assert list(tmp_path.rglob("*")) == [folder]
+    assert not any(tmp_path.iterdir())
     assert report["backend"] == backend
     (case,) = report["cases"]
     assert case["twin"] and case["kernel_shape"] and case["reference_checks"] >= 2
@@ -36,8 +27,7 @@ def test_a_case_is_what_run_computes(wavesim, backend, temporary, tmp_path):
     assert case["ratio_to_cap"] == pytest.approx(rates["median"] / cap)
 
     (tmp_path / "case.cfg").write_text(case["config"])
-    length = f"time.steps={case['steps_done']}"
-    again = wavesim.json("run", "case.cfg", "--backend", backend, "--set", length)
+    again = wavesim.json("run", "case.cfg", "--backend", backend)
     assert again["checksum"] == case["checksum"]
     with h5py.File(tmp_path / "case.h5") as result:
         assert np.all(result["final"][1:-1, 1:-1] != 0)
@@ -88,13 +78,6 @@ def test_a_case_that_does_not_fit_is_skipped(wavesim):
     assert ["does not fit in memory" in case["skipped"] for case in report["cases"]] == [True] * 2
 
 
-def test_an_interrupted_bench_leaves_no_files(wavesim, temporary):
-    folder, env = temporary
-    with wavesim.start("bench", "--case", "long-run", "--seconds", 100, env=env) as process:
-        assert "A copy in its memory" in process.stdout.readline()
-        interrupt_and_find_no_files(process, folder)
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -107,8 +90,3 @@ def test_an_interrupted_bench_leaves_no_files(wavesim, temporary):
 )
 def test_bad_usage(wavesim, arguments, message):
     assert message in wavesim("bench", *arguments, status=2).stderr
-
-
-def test_a_missing_temporary_folder_is_named(wavesim, tmp_path):
-    done = wavesim("bench", env={"TMPDIR": str(tmp_path / "gone")}, status=2)
-    assert "gone" in done.stderr and "TMPDIR" in done.stderr
