@@ -48,6 +48,8 @@ def symbols(files: set[str], build: Path) -> Iterator[Use]:
         if file not in files:
             continue
         built = Path(entry["directory"], re.findall(r" -o (\S+)", entry["command"])[0])
+        if not built.exists():
+            sys.exit(f"{built} is missing; build every target first")
         for line in output("nm", "--extern-only", "--portability", built).splitlines():
             symbol, kind = line.split()[:2]
             if kind == "U":
