@@ -105,9 +105,9 @@ typedef enum { WS_BASE, WS_BEFORE_LAST_PASS, WS_HEAD } ws_state_id;
 // Reads only the problem's physics and sizes, and which of its planes are not NULL.
 size_t ws_engine_estimate_bytes(const ws_problem *problem);
 
-// Opens an engine with the medium and the shots of `problem`, ready to be loaded. `problem` must
-// stay valid until the engine is closed or given another. Returns WAVESIM_BAD_INPUT if it does not
-// fit on the device.
+// Opens an engine with the medium and the shots of `problem`, ready to be loaded. The engine keeps
+// the pointer: every call but ws_engine_close, ws_engine_fits and the setters may read the problem
+// last given. Returns WAVESIM_BAD_INPUT if the problem does not fit on the device.
 wavesim_status ws_engine_open(const ws_backend *backend, const ws_problem *problem,
                               const ws_engine_options *options, ws_engine **engine,
                               wavesim_error *error);

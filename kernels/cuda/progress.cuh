@@ -4,14 +4,21 @@
 // overwrite.
 #pragma once
 
-#include <cuda/atomic>
-
 #include "kernels/cuda/context.cuh"
 
 namespace ws {
 namespace {
 
-using Flag = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
+// In assembly, since <cuda/atomic> would add seconds to the compilation of every tile kernel.
+WS_DEVICE unsigned load_acquire(const unsigned *flag) {
+  unsigned value;
+  asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  return value;
+}
+
+WS_DEVICE void store_release(unsigned *flag, unsigned value) {
+  asm volatile("st.release.gpu.b32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
+}
 
 WS_DEVICE Item add(const ws_layout &layout, Item a, Item b) {
   Item sum = {a.pass + b.pass, a.row + b.row, a.column + b.column};
@@ -45,8 +52,7 @@ WS_DEVICE bool may_start(const ws_layout &layout, const Schedule &schedule, Item
     for (int i = int(threadIdx.x) - x.neighbours; i <= x.neighbours; i += kLanes) {
       const int tile = neighbour(y, item.row, j) * x.span_count + neighbour(x, item.column, i);
       if (own && tile == tile_of(layout, item)) continue;
-      const Flag flag(schedule.finished[int64_t{tile} * kFlagStride]);
-      may &= flag.load(cuda::memory_order_acquire) >= unsigned(item.pass);
+      may &= load_acquire(schedule.finished + int64_t{tile} * kFlagStride) >= unsigned(item.pass);
     }
   }
   return may;
@@ -95,7 +101,7 @@ WS_DEVICE void record_item(const ws_layout &layout, const Schedule &schedule, It
 // stores; it waits until they are visible.
 WS_DEVICE void signal_finished(const Schedule &schedule) {
   if (!is_leader() || !schedule.finished) return;
-  Flag(schedule.finished[context.flag]).store(context.passes, cuda::memory_order_release);
+  store_release(schedule.finished + context.flag, context.passes);
 }
 
 }  // namespace

@@ -166,7 +166,7 @@ WS_INLINE int ws_tile_count(const ws_layout *layout) {
   return layout->axis[0].span_count * layout->axis[1].span_count;
 }
 
-// How many spans of y a part has, and the i-th of them.
+// The number of spans of y in a part, and the index of its i-th span.
 WS_INLINE int ws_part_spans(const ws_layout *layout, ws_part part) {
   const int all = layout->axis[1].span_count, boundary = layout->boundary[0] + layout->boundary[1];
   return part == WS_PART_WHOLE ? all : part == WS_PART_BOUNDARY ? boundary : all - boundary;

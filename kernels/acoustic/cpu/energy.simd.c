@@ -65,6 +65,11 @@ static double inner_energy(const ws_layout *layout, const ws_weights *w, const c
   return energy;
 }
 
+WS_INLINE double edge_energy(const ws_layout *layout, const ws_weights *w, const char *state, int x,
+                             int y, int radius) {
+  return ws_node_energy(layout, w, radius, state, x, y);
+}
+
 double WS_SIMD(ws_acoustic_row_energy)(const ws_layout *layout, const char *state, int y) {
   const ws_weights w = ws_weights_of(&layout->stencil);
   const int radius = layout->radius, width = layout->axis[0].size;
@@ -73,7 +78,7 @@ double WS_SIMD(ws_acoustic_row_energy)(const ws_layout *layout, const char *stat
   for (int x = 0; x < width;) {
     const int count = inner_row && x >= radius ? WS_MIN(BATCH, width - radius - x) : 0;
     energy += count > 0 ? inner_energy(layout, &w, state, x, y, count)
-                        : ws_node_energy(layout, &w, radius, state, x, y);
+                        : WS_BY_RADIUS(radius, edge_energy, layout, &w, state, x, y);
     x += WS_MAX(count, 1);
   }
   return energy;
