@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kernels/host/tables.h"
+
 enum { HUGE_PAGE = 2 << 20 };
 
 static int threads_of(const void *device) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/engine/backend.h"
+#include "kernels/host/typed.h"
 
 // A host backend's device begins with this.
 typedef struct {
@@ -31,14 +32,3 @@ wavesim_status ws_host_wait(void *device, wavesim_error *error);
 
 // The memory that a window's tables may take.
 enum { WS_HOST_TABLE_BYTES = 8 << 20 };
-
-// Calls the version of a typed function that fits `precision`.
-#define WS_BY_PRECISION(precision, name, ...) \
-  ((precision) == WS_FLOAT32 ? name##_f32(__VA_ARGS__) : name##_f64(__VA_ARGS__))
-
-#define WS_DECLARE_TYPED(result, name, ...) \
-  result name##_f32(__VA_ARGS__);           \
-  result name##_f64(__VA_ARGS__)
-
-WS_DECLARE_TYPED(void, ws_host_fill_forces, const ws_layout *layout, int threads);
-WS_DECLARE_TYPED(void, ws_host_fill_traces, const ws_layout *layout, const char *base, int threads);

@@ -1,6 +1,6 @@
-// Fills a window's tables on the host.
+#include "kernels/host/tables.h"
+
 #include "kernels/engine/tables.h"
-#include "kernels/host/host.h"
 
 enum { WORTH_THREADS = 1 << 14 };
 
