@@ -85,9 +85,8 @@ static void print_row(const ws_bench *bench, const ws_bench_case *which, const w
 
 static void print_foot(void) {
   puts(
-      "\nsentinels: the time that they add. cap: the Gcell/s at which the copy's rate would hold "
-      "a\n"
-      "kernel that takes one step a pass. ratio: Gcell/s over that cap.\n"
+      "\nsentinels: the time that they add. cap: the bandwidth limit, in Gcell/s, of a kernel\n"
+      "that takes one step a pass. ratio: Gcell/s divided by that cap.\n"
       "Every case that ran passed the reference's checks.");
 }
 

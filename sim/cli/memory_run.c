@@ -86,7 +86,7 @@ static wavesim_status run(memory_run *self, wavesim_error *error) {
   const ws_config *config = self->config;
   const ws_twin_mode twin = config->sentinels.twin;
   const ws_solver_options options = {
-      .observer = {self, on_progress, on_event},
+      .observer = {.context = self, .on_progress = on_progress, .on_event = on_event},
       .backend = given->backend,
       .device = given->device,
       .threads = given->threads,
