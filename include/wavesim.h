@@ -1,7 +1,11 @@
-// wavesim: a 2D wave solver that checks its own work. docs/library.md has an example.
+// wavesim: a 2D wave solver that checks its own work. docs/library.md has examples.
+//
+// There are two sets of calls. A `wavesim` runs a config and writes a result file. A
+// `wavesim_solver` takes arrays and returns arrays; libwavesim-core has only those calls and
+// wavesim_parse_fault.
 //
 // The library never prints or exits, and installs no signal handler. Unless your HDF5 is built
-// thread-safe, use it from one thread at a time.
+// thread-safe, use the first set from one thread at a time.
 #ifndef WAVESIM_H
 #define WAVESIM_H
 
@@ -27,7 +31,7 @@ typedef struct wavesim_error {
   char message[1024];
 } wavesim_error;
 
-// ---- Describing a simulation. These calls copy their arguments; wavesim_run judges them.
+// ---- Describing a simulation. These calls copy their arguments; wavesim_run checks them.
 
 typedef struct wavesim wavesim;
 
@@ -75,7 +79,7 @@ typedef struct wavesim_event {
   char action[32];
   int64_t verified_step, step;  // the fault lies after the first, and no later than the second
   bool has_cell;
-  int x, y;  // the node in the user's grid; outside it in an absorbing layer
+  int x, y;  // the node in the user's grid; outside it in the PML
   char detail[256];
   int rank;  // under mpirun, where it fired; otherwise 0
   char host[64];
@@ -170,8 +174,8 @@ const char *wavesim_config_text(const wavesim *simulation);
 wavesim_status wavesim_read_traces(const wavesim *simulation, int64_t first, int64_t count,
                                    double *values, wavesim_error *error);
 
-// Fills values[ny][nx] with the pressure at `steps_done` ("final"), or with the gathered map "peak"
-// or "rms".
+// Fills values[ny][nx] with the pressure at `steps_done` ("final"), or with the accumulated map
+// "peak" or "rms".
 wavesim_status wavesim_read_field(const wavesim *simulation, const char *name, double *values,
                                   wavesim_error *error);
 
@@ -180,6 +184,97 @@ wavesim_status wavesim_read_shot_traces(const wavesim *simulation, int64_t shot,
                                         int64_t count, double *values, wavesim_error *error);
 wavesim_status wavesim_read_shot_field(const wavesim *simulation, int64_t shot, const char *name,
                                        double *values, wavesim_error *error);
+
+// ---- Computing in memory: arrays in, arrays out, and no file
+//
+// One thread at a time may use a solver; different solvers are independent. After any failure a
+// solver is still usable, and keeps the last medium and shots that it accepted.
+
+typedef struct wavesim_solver wavesim_solver;
+
+// All zeros gives the defaults. Members that wavesim_options also has mean the same there.
+typedef struct wavesim_solver_options {
+  const char *backend;
+  int device, threads, batch_shots;
+  // A cudaStream_t of `device`, which must outlive the solver. Arrays on the device are read and
+  // written in order with the work that is queued on it. NULL stands for the default stream.
+  void *stream;
+  unsigned sentinels_off;
+  wavesim_fault *faults;  // must outlive the solver, which notes in them what it has done
+  int fault_count;
+
+  // Any of these may be NULL. wavesim_forward calls them on its own thread. They must not close the
+  // solver.
+  void *context;
+  bool (*on_progress)(void *context, const wavesim_summary *summary);
+  void (*on_event)(void *context, const wavesim_event *event);
+  void (*on_warning)(void *context, const char *message);
+} wavesim_solver_options;
+
+// `options` may be NULL. On failure `*solver` is NULL.
+wavesim_status wavesim_solver_open(const wavesim_solver_options *options, wavesim_solver **solver,
+                                   wavesim_error *error);
+void wavesim_solver_close(wavesim_solver *solver);  // takes NULL too
+
+// `count` numbers, dense, with the last index fastest.
+typedef struct wavesim_array {
+  const void *data;
+  int64_t count;
+  wavesim_type type;
+  bool on_device;  // in the memory of the solver's GPU, not the host's
+} wavesim_array;
+
+// The same for a result.
+typedef struct wavesim_output {
+  void *data;
+  int64_t count;
+  wavesim_type type;
+  bool on_device;
+} wavesim_output;
+
+typedef enum wavesim_side {
+  WAVESIM_ABSORBING,
+  WAVESIM_FREE,
+  WAVESIM_RIGID,
+  WAVESIM_PERIODIC,  // the opposite side must be too
+} wavesim_side;
+
+// An acoustic medium, in SI units. Node (i, j) is at x = i dx, y = j dy, and y points down.
+typedef struct wavesim_medium {
+  int64_t nx, ny;
+  double dx, dy;             // a `dy` of 0 stands for `dx`
+  wavesim_array speed;       // [ny][nx]. Its type is the precision of the run and of the traces
+  wavesim_array density, q;  // [ny][nx], or all zeros for constant density and for no loss
+  double q_frequency;        // at which the speeds hold if there is loss; 0 for the wavelets' peak
+  int order;                 // 2, 4, 6 or 8; 0 for 4
+  wavesim_side left, right, top, bottom;
+  int pml_width;  // the cells that an absorbing side adds outside the grid; 0 for 20
+} wavesim_medium;
+
+// Positions are (x, y) in metres. Sample k of a wavelet or a trace is at time k dt.
+typedef struct wavesim_shots {
+  int64_t count;
+  int64_t sources, receivers;  // in each shot
+  int64_t samples;             // in each wavelet and each trace; at least 2
+  double dt;
+  wavesim_array source_positions;    // [count][sources][2]
+  wavesim_array receiver_positions;  // [count][receivers][2], or [receivers][2] for all shots
+  wavesim_array wavelets;            // [count][samples][sources], or [samples] for all sources
+} wavesim_shots;
+
+// Both copy their arguments, and may be called in either order and any number of times. Whether the
+// shots suit the medium is checked by wavesim_forward.
+wavesim_status wavesim_set_medium(wavesim_solver *solver, const wavesim_medium *medium,
+                                  wavesim_error *error);
+wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *shots,
+                                 wavesim_error *error);
+
+// Runs every shot, and fills `traces` with the pressure as [count][samples][receivers]. They are
+// complete when it returns WAVESIM_OK, and otherwise must not be used. The time step is the shots'
+// `dt` over the least whole number that makes it stable. `summary` may be NULL; otherwise it is
+// filled in however the call ends.
+wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *traces,
+                               wavesim_summary *summary, wavesim_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,274 @@
+#include "sim/core/arguments.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// What messages call the arguments.
+static const ws_setting the_medium = {.type = WS_SETTING_GROUP, .name = "medium"},
+                        the_shots = {.name = "shots"}, the_dt = {.name = "shots.dt"};
+static const ws_setting the_array[WS_KEPT_ARRAYS] = {
+    [WS_SPEED] = {.name = "medium.speed"},
+    [WS_DENSITY] = {.name = "medium.density"},
+    [WS_Q] = {.name = "medium.q"},
+    [WS_SOURCE_POSITIONS] = {.name = "shots.source_positions"},
+    [WS_RECEIVER_POSITIONS] = {.name = "shots.receiver_positions"},
+    [WS_WAVELETS] = {.name = "shots.wavelets"},
+};
+
+static wavesim_status check_whole(const char *name, int64_t value, int64_t least, int64_t most,
+                                  wavesim_error *error) {
+  if (value >= least && value <= most) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s: must be from %" PRId64 " to %" PRId64 ", not %" PRId64, name, least, most,
+                 value);
+}
+
+static wavesim_status check_positive(const char *name, double value, wavesim_error *error) {
+  if (value > 0.0 && isfinite(value)) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: must be finite and positive, not %g", name, value);
+}
+
+// If `status` is success, moves fresh[first] to fresh[end - 1] into `arguments`. Frees the rest.
+static wavesim_status keep(ws_arguments *arguments, ws_kept_array *fresh, int first, int end,
+                           wavesim_status status) {
+  for (int i = first; i < end; i++) {
+    ws_kept_release(status == WAVESIM_OK ? &arguments->kept[i] : &fresh[i]);
+    if (status == WAVESIM_OK) arguments->kept[i] = fresh[i];
+  }
+  return status;
+}
+
+// ---- The medium
+
+static wavesim_status check_medium(const wavesim_medium *medium, wavesim_error *error) {
+  WS_TRY(check_whole("medium.nx", medium->nx, 1, WS_MAX_NODES, error));
+  WS_TRY(check_whole("medium.ny", medium->ny, 1, WS_MAX_NODES, error));
+  WS_TRY(check_positive("medium.dx", medium->dx, error));
+  if (medium->dy != 0.0) WS_TRY(check_positive("medium.dy", medium->dy, error));
+  if (medium->q_frequency != 0.0) {
+    WS_TRY(check_positive("medium.q_frequency", medium->q_frequency, error));
+  }
+  if (medium->order < 0 || medium->order > 2 * WS_MAX_RADIUS || medium->order % 2 != 0) {
+    return WS_REJECT(error, &the_medium, "order", "must be 2, 4, 6 or 8, not %d", medium->order);
+  }
+  WS_TRY(check_whole("medium.pml_width", medium->pml_width, 0, WS_MAX_PML_WIDTH, error));
+  static const char *const names[] = {"left", "right", "top", "bottom"};
+  const wavesim_side sides[] = {medium->left, medium->right, medium->top, medium->bottom};
+  for (int s = 0; s < 4; s++) {
+    if ((unsigned)sides[s] > WAVESIM_PERIODIC) {
+      return WS_REJECT(error, &the_medium, names[s], "%d is not a wavesim_side", (int)sides[s]);
+    }
+    if (sides[s] == WAVESIM_PERIODIC && sides[s ^ 1] != WAVESIM_PERIODIC) {
+      return WS_REJECT(error, &the_medium, names[s], "is periodic, so %s must be too",
+                       names[s ^ 1]);
+    }
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status copy_medium(const ws_device *device, const wavesim_medium *medium,
+                                  ws_kept_array *fresh, wavesim_error *error) {
+  const wavesim_array given[WS_PROPERTIES] = {
+      [WS_SPEED] = medium->speed, [WS_DENSITY] = medium->density, [WS_Q] = medium->q};
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (p != WS_SPEED && !given[p].data && given[p].count == 0) continue;
+    const char *name = the_array[p].name;
+    WS_TRY(ws_check_argument(device, name, given[p], medium->nx * medium->ny, "nx * ny", error));
+    WS_TRY(ws_fetch_argument(device, name, given[p], true, &fresh[p].values, error));
+    fresh[p].values.rows = medium->ny;
+    fresh[p].values.columns = medium->nx;
+    WS_TRY(ws_kept_back_up(&fresh[p], error));
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_device *device,
+                                       const wavesim_medium *medium, wavesim_error *error) {
+  WS_TRY(check_medium(medium, error));
+  ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};
+  WS_TRY(keep(arguments, fresh, 0, WS_PROPERTIES, copy_medium(device, medium, fresh, error)));
+  arguments->medium = *medium;
+  return WAVESIM_OK;
+}
+
+// ---- The shots
+
+static wavesim_status check_shots(const wavesim_shots *shots, wavesim_error *error) {
+  WS_TRY(check_whole("shots.count", shots->count, 1, WS_MAX_SHOTS, error));
+  WS_TRY(check_whole("shots.sources", shots->sources, 1, WS_MAX_SOURCES, error));
+  WS_TRY(check_whole("shots.receivers", shots->receivers, 1, WS_MAX_RECEIVERS, error));
+  WS_TRY(check_whole("shots.count * (sources + receivers)",
+                     shots->count * (shots->sources + shots->receivers), 2, WS_MAX_SURVEY_POINTS,
+                     error));
+  WS_TRY(check_whole("shots.samples", shots->samples, 2, INT32_MAX, error));
+  return check_positive("shots.dt", shots->dt, error);
+}
+
+// Keeps `given`, which is [blocks][length][lanes], as float64 [blocks * lanes][length].
+static wavesim_status keep_as_rows(const ws_device *device, const char *name, wavesim_array given,
+                                   int64_t length, int64_t lanes, ws_kept_array *kept,
+                                   wavesim_error *error) {
+  WS_TRY(ws_array_allocate(&kept->values, WS_ARRAY_FLOAT64, given.count / length, length, error));
+  ws_array copy;
+  const wavesim_status status = ws_fetch_argument(device, name, given, false, &copy, error);
+  double *to = kept->values.data;
+  for (int64_t row = 0; status == WAVESIM_OK && row < kept->values.rows; row++) {
+    const int64_t first = row / lanes * length * lanes + row % lanes;
+    for (int64_t i = 0; i < length; i++) *to++ = ws_array_get(&copy, first + i * lanes);
+  }
+  ws_array_release(&copy);
+  return status == WAVESIM_OK ? ws_kept_back_up(kept, error) : status;
+}
+
+static wavesim_status copy_shots(const ws_device *device, const wavesim_shots *shots,
+                                 ws_kept_array *fresh, wavesim_error *error) {
+  const bool shares_receivers = shots->receiver_positions.count == 2 * shots->receivers;
+  const bool shares_wavelet = shots->wavelets.count == shots->samples;
+  const struct {
+    int index;
+    wavesim_array given;
+    int64_t blocks, length, lanes;
+    const char *shape;
+  } arrays[] = {
+      {WS_SOURCE_POSITIONS, shots->source_positions, shots->count * shots->sources, 2, 1,
+       "count * sources * 2"},
+      {WS_RECEIVER_POSITIONS, shots->receiver_positions,
+       (shares_receivers ? 1 : shots->count) * shots->receivers, 2, 1,
+       "count * receivers * 2; or give receivers * 2 for all shots"},
+      {WS_WAVELETS, shots->wavelets, shares_wavelet ? 1 : shots->count, shots->samples,
+       shares_wavelet ? 1 : shots->sources,
+       "count * samples * sources; or give one wavelet for all sources"},
+  };
+  for (size_t a = 0; a < WS_COUNT(arrays); a++) {
+    const char *name = the_array[arrays[a].index].name;
+    const int64_t count = arrays[a].blocks * arrays[a].length * arrays[a].lanes;
+    WS_TRY(ws_check_argument(device, name, arrays[a].given, count, arrays[a].shape, error));
+    WS_TRY(keep_as_rows(device, name, arrays[a].given, arrays[a].length, arrays[a].lanes,
+                        &fresh[arrays[a].index], error));
+  }
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_device *device,
+                                      const wavesim_shots *shots, wavesim_error *error) {
+  WS_TRY(check_shots(shots, error));
+  ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};
+  WS_TRY(keep(arguments, fresh, WS_PROPERTIES, WS_KEPT_ARRAYS,
+              copy_shots(device, shots, fresh, error)));
+  arguments->shots = *shots;
+  return WAVESIM_OK;
+}
+
+// ---- The spec
+
+static void release_spec(ws_arguments *arguments) {
+  free(arguments->arrays);
+  free(arguments->wavelets);
+  free(arguments->shot_list);
+  free(arguments->sources);
+  free(arguments->receivers);
+}
+
+// The spec's arrays start with the wavelets.
+static void describe_shots(ws_arguments *arguments) {
+  const wavesim_shots *shots = &arguments->shots;
+  const ws_array *wavelets = &arguments->kept[WS_WAVELETS].values;
+  for (int64_t w = 0; w < wavelets->rows; w++) {
+    arguments->wavelets[w] = (ws_array){WS_ARRAY_FLOAT64, .rows = 1, .columns = shots->samples,
+                                        .data = (double *)wavelets->data + w * shots->samples};
+    arguments->arrays[w] = (ws_spec_array){WS_ROLE_WAVELET, NULL, &arguments->wavelets[w]};
+  }
+  const ws_point *sources = arguments->kept[WS_SOURCE_POSITIONS].values.data;
+  for (int64_t s = 0; s < shots->count * shots->sources; s++) {
+    arguments->sources[s] = (ws_spec_source){.origin = &the_array[WS_SOURCE_POSITIONS],
+                                             .points = {.count = 1, .at = &sources[s]},
+                                             .wavelet = WS_SIGNAL_SAMPLES,
+                                             .wavelet_origin = &the_array[WS_WAVELETS],
+                                             .amplitude = 1.0,
+                                             .array = s % wavelets->rows,
+                                             .rate = 1.0 / shots->dt};
+  }
+  const ws_array *receivers = &arguments->kept[WS_RECEIVER_POSITIONS].values;
+  for (int64_t shot = 0; shot < shots->count; shot++) {
+    const int64_t first = shot * shots->receivers % receivers->rows;
+    ws_spec_receiver *entry = &arguments->receivers[first / shots->receivers];
+    entry->origin = &the_array[WS_RECEIVER_POSITIONS];
+    entry->points =
+        (ws_points){.count = shots->receivers, .at = (ws_point *)receivers->data + first};
+    arguments->shot_list[shot] =
+        (ws_spec_shot){.source_count = shots->sources,
+                       .sources = &arguments->sources[shot * shots->sources],
+                       .receiver_count = 1,
+                       .receivers = entry};
+  }
+}
+
+static void describe_medium(ws_arguments *arguments) {
+  static const ws_side_kind kind_of[] = {[WAVESIM_ABSORBING] = WS_SIDE_ABSORBING,
+                                         [WAVESIM_FREE] = WS_SIDE_FREE,
+                                         [WAVESIM_RIGID] = WS_SIDE_RIGID,
+                                         [WAVESIM_PERIODIC] = WS_SIDE_PERIODIC};
+  const wavesim_medium *medium = &arguments->medium;
+  ws_spec *spec = &arguments->spec;
+  const wavesim_side sides[] = {medium->left, medium->right, medium->top, medium->bottom};
+  for (int s = 0; s < 4; s++) spec->boundary.side[s / 2][s % 2].kind = kind_of[sides[s]];
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    const ws_array *values = &arguments->kept[p].values;
+    if (!values->data) continue;
+    spec->medium.property[p] = (ws_spec_map){WS_MAP_ARRAY, .array = spec->array_count, .scale = 1};
+    arguments->arrays[spec->array_count++] = (ws_spec_array){WS_ROLE_MAP, NULL, values};
+  }
+}
+
+wavesim_status ws_arguments_describe(ws_arguments *arguments, wavesim_error *error) {
+  const wavesim_medium *medium = &arguments->medium;
+  const wavesim_shots *shots = &arguments->shots;
+  const int64_t wavelets = arguments->kept[WS_WAVELETS].values.rows;
+  release_spec(arguments);
+  arguments->arrays = calloc(wavelets + WS_PROPERTIES, sizeof *arguments->arrays);
+  arguments->wavelets = calloc(wavelets, sizeof *arguments->wavelets);
+  arguments->shot_list = calloc(shots->count, sizeof *arguments->shot_list);
+  arguments->sources = calloc(shots->count * shots->sources, sizeof *arguments->sources);
+  arguments->receivers = calloc(shots->count, sizeof *arguments->receivers);
+  if (!arguments->arrays || !arguments->wavelets || !arguments->shot_list || !arguments->sources ||
+      !arguments->receivers) {
+    return WS_OUT_OF_MEMORY(error);
+  }
+  arguments->spec = (ws_spec){
+      .physics = WS_ACOUSTIC,
+      .grid = {&the_medium, medium->nx, medium->ny, medium->dx,
+               medium->dy != 0.0 ? medium->dy : medium->dx},
+      .time = {&the_dt, .duration = (double)(shots->samples - 1) * shots->dt},
+      .scheme = {&the_array[WS_SPEED], medium->order ? medium->order : 4, (int)medium->speed.type},
+      .medium = {&the_medium, .q_frequency = medium->q_frequency},
+      .boundary = {&the_medium, .width = medium->pml_width ? medium->pml_width : 20},
+      .shots = {&the_shots, shots->count, .list = arguments->shot_list},
+      .traces = {&the_dt, .interval = shots->dt},
+      .array_count = wavelets,
+      .arrays = arguments->arrays,
+  };
+  describe_shots(arguments);
+  describe_medium(arguments);
+  return WAVESIM_OK;
+}
+
+bool ws_arguments_are_intact(const ws_arguments *arguments) {
+  for (int i = 0; i < WS_KEPT_ARRAYS; i++) {
+    if (!ws_kept_is_intact(&arguments->kept[i])) return false;
+  }
+  return true;
+}
+
+wavesim_status ws_arguments_repair(ws_arguments *arguments, wavesim_error *error) {
+  for (int i = 0; i < WS_KEPT_ARRAYS; i++) {
+    if (ws_kept_repair(&arguments->kept[i])) continue;
+    return WS_FAIL(error, WAVESIM_FAULT,
+                   "%s: both of the solver's copies are damaged; set it again", the_array[i].name);
+  }
+  return WAVESIM_OK;
+}
+
+void ws_arguments_release(ws_arguments *arguments) {
+  for (int i = 0; i < WS_KEPT_ARRAYS; i++) ws_kept_release(&arguments->kept[i]);
+  release_spec(arguments);
+}

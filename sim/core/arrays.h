@@ -1,0 +1,32 @@
+// The caller's arrays, on the host or on a device, and the copies that a solver keeps of them.
+#pragma once
+
+#include "base/array.h"
+#include "kernels/engine.h"
+
+typedef struct {
+  const ws_backend *backend;
+  ws_engine_options options;  // the device and the caller's stream
+} ws_device;
+
+// Refuses an array that is missing, is of no known type, does not have `count` numbers, or is on a
+// device that the backend lacks. `shape` is that count in words, such as "nx * ny".
+wavesim_status ws_check_argument(const ws_device *device, const char *name, wavesim_array array,
+                                 int64_t count, const char *shape, wavesim_error *error);
+
+// Copies an array that has passed that check to the host. Refuses numbers that are not finite, or
+// with `positive` not above 0. Release the copy even after a failure.
+wavesim_status ws_fetch_argument(const ws_device *device, const char *name, wavesim_array array,
+                                 bool positive, ws_array *copy, wavesim_error *error);
+
+// An array with a hash and a second copy. There is no file to read it from again, so the second
+// copy is what repairs it if the machine damages it. A zeroed one is empty and intact.
+typedef struct {
+  ws_array values, backup;
+  uint64_t hash;
+} ws_kept_array;
+
+wavesim_status ws_kept_back_up(ws_kept_array *kept, wavesim_error *error);  // once `values` is set
+bool ws_kept_is_intact(const ws_kept_array *kept);
+bool ws_kept_repair(ws_kept_array *kept);  // false if both copies are damaged
+void ws_kept_release(ws_kept_array *kept);

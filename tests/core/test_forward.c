@@ -1,0 +1,303 @@
+// The in-memory calls, through libwavesim-core alone.
+#include <math.h>
+#include <string.h>
+
+#include "tests/core/example.h"
+
+static const wavesim_solver_options defaults = {0};
+
+static void a_reused_solver_gives_what_a_fresh_one_does(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  example *given = make_example(0), *other = make_example(1);
+  for (int round = 0; round < 7; round++) {
+    if (round == 2) given->medium.speed = other->medium.speed;  // which needs a shorter step
+    if (round == 3) given->shots = other->shots;
+    if (round == 4) given->medium.q = DOUBLES(given->q);
+    if (round == 5) given->medium.speed = DOUBLES(given->speed);
+    if (round == 6) given->medium.top = WAVESIM_FREE;
+    if (round == 0 || round == 3) assert_ok(wavesim_set_shots(solver, &given->shots, &error));
+    if (round != 1 && round != 3) assert_ok(wavesim_set_medium(solver, &given->medium, &error));
+    const result reused = run(solver, given), fresh = run_fresh(state, defaults, given);
+    assert_same_result(&reused, &fresh);
+    assert_int_equal(reused.summary.rollbacks, 0);
+  }
+  wavesim_solver_close(solver);
+  free(given);
+  free(other);
+}
+
+static void no_bit_depends_on_backend_batches_or_threads(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  example *given = make_example(0);
+  const result wanted = run_fresh(&(void *){"reference"}, defaults, given);
+  for (int size = 1; size <= SHOTS; size++) {
+    const result found =
+        run_fresh(state, (wavesim_solver_options){.batch_shots = size, .threads = size}, given);
+    assert_same_result(&found, &wanted);
+    assert_int_equal(found.summary.shots_done, SHOTS);
+    assert_int_equal(found.summary.work_done, SHOTS * found.summary.steps);
+  }
+  free(given);
+}
+
+static void arguments_are_copied_and_may_be_shared_among_shots(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  example *given = make_example(0);
+  double wavelet[SAMPLES];
+  for (int k = 0; k < SAMPLES; k++) wavelet[k] = given->wavelets[0][k][0];
+  for (int shot = 0; shot < SHOTS; shot++) {
+    memmove(given->receivers[shot], given->receivers[0], sizeof given->receivers[0]);
+    for (int i = 0; i < SAMPLES * SOURCES; i++) {
+      given->wavelets[shot][i / SOURCES][i % SOURCES] = wavelet[i / SOURCES];
+    }
+  }
+  const result spelt_out = run_fresh(state, defaults, given);
+  given->shots.wavelets = DOUBLES(wavelet);
+  given->shots.receiver_positions = DOUBLES(given->receivers[0]);
+  set_example(solver, given);
+  memset(given, 0xff, offsetof(example, medium));
+  memset(wavelet, 0xff, sizeof wavelet);
+  const result shared = run(solver, given);
+  assert_same_result(&shared, &spelt_out);
+  wavesim_solver_close(solver);
+  free(given);
+}
+
+typedef struct {
+  wavesim_solver *solver;
+  unsigned char *traces;
+  int events, reloads, warnings, reports;
+  int stop_at;  // the report that returns false; 0 for none
+} observer;
+
+static void count_event(void *context, const wavesim_event *event) {
+  observer *seen = context;
+  seen->events++;
+  seen->reloads += strstr(event->action, "reload") != NULL;
+}
+
+static void injected_faults_leave_the_right_bits(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  example *given = make_example(0);
+  const result clean = run_fresh(state, defaults, given);
+  // Seeds 6, 7 and 121 strike on the host: the traces, the planes and the kept arguments.
+  static const struct {
+    const char *text;
+    int reloads;
+  } cases[] = {{"flip@50", 0},   {"nan@50", 0},    {"stall@50", 0},
+               {"flip@50:6", 1}, {"flip@50:7", 1}, {"flip@50:121", 1}};
+  for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+    observer seen = {0};
+    wavesim_fault fault;
+    assert_ok(wavesim_parse_fault(cases[c].text, &fault, &error));
+    const wavesim_solver_options options = {.batch_shots = 1,
+                                            .faults = &fault,
+                                            .fault_count = 1,
+                                            .context = &seen,
+                                            .on_event = count_event};
+    const result found = run_fresh(state, options, given);
+    assert_same_result(&found, &clean);
+    if (seen.events != 1 || seen.reloads != cases[c].reloads) {
+      fail_msg("%s: %d events and %d reloads", cases[c].text, seen.events, seen.reloads);
+    }
+  }
+  free(given);
+}
+
+static bool damage_traces_once(void *context, const wavesim_summary *summary) {
+  observer *seen = context;
+  if (summary->steps_done == summary->steps && seen->events == 0) seen->traces[0] ^= 1;
+  return true;
+}
+
+static void damage_to_the_callers_traces_is_repaired(void **state) {
+  result found = {0};
+  observer seen = {.traces = (unsigned char *)found.values};
+  wavesim_solver *solver = open_solver(
+      state, (wavesim_solver_options){
+                 .context = &seen, .on_progress = damage_traces_once, .on_event = count_event});
+  example *given = make_example(0);
+  set_example(solver, given);
+  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  assert_ok(wavesim_forward(solver, &traces, &found.summary, &error));
+  const result clean = run(solver, given);
+  assert_same_result(&found, &clean);
+  assert_int_equal(seen.reloads, 1);
+  wavesim_solver_close(solver);
+  free(given);
+}
+
+static void a_defective_device_is_reported(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  wavesim_fault fault;
+  assert_ok(wavesim_parse_fault("defect@50", &fault, &error));
+  wavesim_solver *solver =
+      open_solver(state, (wavesim_solver_options){.faults = &fault, .fault_count = 1});
+  example *given = make_example(0);
+  set_example(solver, given);
+  result found;
+  wavesim_error error;
+  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  assert_int_equal(wavesim_forward(solver, &traces, &found.summary, &error), WAVESIM_FAULT);
+  assert_true(found.summary.device_failed);
+  wavesim_solver_close(solver);
+  free(given);
+}
+
+static bool watch(void *context, const wavesim_summary *summary) {
+  observer *seen = context;
+  assert_int_equal(summary->shots, SHOTS);
+  wavesim_error error;
+  assert_int_equal(wavesim_set_shots(seen->solver, &(wavesim_shots){0}, &error), WAVESIM_BAD_INPUT);
+  assert_string_equal(error.message, "solver: is in the middle of wavesim_forward");
+  return ++seen->reports != seen->stop_at;
+}
+
+static void count_warning(void *context, const char *message) {
+  assert_non_null(strstr(message, "medium.dx: only "));
+  ((observer *)context)->warnings++;
+}
+
+static void callbacks_can_watch_and_stop_a_run(void **state) {
+  observer seen = {.stop_at = 1};
+  seen.solver =
+      open_solver(state, (wavesim_solver_options){
+                             .context = &seen, .on_progress = watch, .on_warning = count_warning});
+  example *given = make_example(0);
+  given->medium.order = 2;  // for which the grid is too coarse
+  set_example(seen.solver, given);
+  result found;
+  wavesim_error error;
+  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  assert_int_equal(wavesim_forward(seen.solver, &traces, &found.summary, &error), WAVESIM_STOPPED);
+  assert_int_equal(found.summary.shots_done, 0);
+  found = run(seen.solver, given);
+  const result fresh = run_fresh(state, defaults, given);
+  assert_same_result(&found, &fresh);
+  assert_true(seen.warnings == 1 && seen.reports > 2);
+  wavesim_solver_close(seen.solver);
+  free(given);
+}
+
+#define assert_refused(call, start)                                                     \
+  do {                                                                                  \
+    wavesim_error error = {{0}};                                                        \
+    assert_int_equal((call), WAVESIM_BAD_INPUT);                                        \
+    if (strstr(error.message, (start)) != error.message) fail_msg("%s", error.message); \
+  } while (0)
+
+// Sets a copy of the example with one change, and runs it if that is accepted.
+#define assert_change_refused(change, start)                 \
+  do {                                                       \
+    example *bad = make_example(0);                          \
+    bad->change;                                             \
+    assert_refused(set_and_run(solver, bad, &error), start); \
+    free(bad);                                               \
+  } while (0)
+
+static wavesim_status set_and_run(wavesim_solver *solver, const example *given,
+                                  wavesim_error *error) {
+  result found;
+  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  wavesim_status status = wavesim_set_medium(solver, &given->medium, error);
+  if (!status) status = wavesim_set_shots(solver, &given->shots, error);
+  return status ? status : wavesim_forward(solver, &traces, NULL, error);
+}
+
+static void refuse_bad_values(wavesim_solver *solver) {
+  assert_change_refused(medium.nx = 0, "medium.nx: ");
+  assert_change_refused(medium.ny = NY + 1, "medium.speed: has 1920 numbers, but needs 1968");
+  assert_change_refused(medium.dx = NAN, "medium.dx: ");
+  assert_change_refused(medium.dy = -1, "medium.dy: ");
+  assert_change_refused(medium.order = 3, "medium.order: ");
+  assert_change_refused(medium.pml_width = -1, "medium.pml_width: ");
+  assert_change_refused(medium.q_frequency = INFINITY, "medium.q_frequency: ");
+  assert_change_refused(medium.top = WAVESIM_PERIODIC, "medium.top: ");
+  assert_change_refused(medium.left = (wavesim_side)9, "medium.left: ");
+  assert_change_refused(medium.speed.data = NULL, "medium.speed: data is NULL");
+  assert_change_refused(medium.speed.type = (wavesim_type)2, "medium.speed: type");
+  assert_change_refused(medium.density.count = 5, "medium.density: data is NULL");
+  assert_change_refused(single_speed[1][2] = 0, "medium.speed: element 50 is 0");
+  assert_change_refused(shots.count = -1, "shots.count: ");
+  assert_change_refused(shots.sources = INT64_MAX, "shots.sources: ");
+  assert_change_refused(shots.receivers = 0, "shots.receivers: ");
+  assert_change_refused(shots.samples = 1, "shots.samples: ");
+  assert_change_refused(shots.dt = 0, "shots.dt: ");
+  assert_change_refused(shots.wavelets.count--, "shots.wavelets: has 359 numbers");
+  assert_change_refused(shots.receiver_positions.count = 2, "shots.receiver_positions: has 2 ");
+  assert_change_refused(wavelets[0][1][1] = NAN, "shots.wavelets: element 3 is nan");
+  assert_change_refused(sources[0][0][1] = INFINITY, "shots.source_positions: element 1 is inf");
+}
+
+static void refuse_shots_that_do_not_suit(wavesim_solver *solver) {
+  assert_change_refused(sources[2][1][0] = -1, "shot 2: shots.source_positions: the point (-1, ");
+  assert_change_refused(receivers[1][0][1] = 391, "shot 1: shots.receiver_positions: the point");
+  assert_change_refused(wavelets[0][9][0] = 1e35, "shot 0: shots.wavelets: a peak of 1e+35");
+  assert_change_refused(shots.dt = 1e-9, "shot 0: shots.wavelets: at ");
+  assert_change_refused(shots.dt = 1e300, "shots.dt: ");
+}
+
+static void bad_input_is_named_and_leaves_the_solver_usable(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  example *given = make_example(0);
+  const result wanted = run_fresh(state, defaults, given);
+  result found;
+  wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  assert_refused(wavesim_forward(solver, &traces, NULL, &error), "solver: call wavesim_set_medium");
+  assert_ok(wavesim_set_medium(solver, &given->medium, &error));
+  assert_refused(wavesim_forward(solver, &traces, NULL, &error), "solver: call wavesim_set_shots");
+  assert_ok(wavesim_set_shots(solver, &given->shots, &error));
+  assert_refused(wavesim_forward(NULL, &traces, NULL, &error), "solver: is NULL");
+  assert_refused(wavesim_forward(solver, NULL, NULL, &error), "traces: is NULL");
+  assert_refused(wavesim_set_medium(solver, NULL, &error), "medium: is NULL");
+  assert_refused(wavesim_set_shots(solver, NULL, &error), "shots: is NULL");
+  traces.type = WAVESIM_FLOAT64;
+  assert_refused(wavesim_forward(solver, &traces, NULL, &error), "traces: must be float32");
+  traces.count--;
+  assert_refused(wavesim_forward(solver, &traces, NULL, &error), "traces: has 719 numbers");
+  refuse_bad_values(solver);
+  if (strcmp(*state, "cuda") != 0) {
+    assert_change_refused(shots.wavelets.on_device = true, "shots.wavelets: is on a device");
+  }
+  found = run(solver, given);
+  assert_same_result(&found, &wanted);
+
+  refuse_shots_that_do_not_suit(solver);
+  set_example(solver, given);
+  found = run(solver, given);
+  assert_same_result(&found, &wanted);
+  wavesim_solver_close(solver);
+  free(given);
+}
+
+static void bad_options_are_refused(void **state) {
+  (void)state;
+  static const struct {
+    wavesim_solver_options options;
+    const char *message;
+  } cases[] = {{{.backend = "abacus"}, "unknown backend 'abacus'"},
+               {{.backend = "cpu", .device = 1}, "there is no device 1"},
+               {{.batch_shots = -1}, "options.batch_shots: "},
+               {{.fault_count = 1}, "options.faults: is NULL"}};
+  for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+    wavesim_solver *solver;
+    assert_refused(wavesim_solver_open(&cases[c].options, &solver, &error), cases[c].message);
+    assert_null(solver);
+  }
+  assert_refused(wavesim_solver_open(NULL, NULL, &error), "solver: is NULL");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      ON_ALL_BACKENDS(a_reused_solver_gives_what_a_fresh_one_does),
+      ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_or_threads),
+      ON_ALL_BACKENDS(arguments_are_copied_and_may_be_shared_among_shots),
+      ON_ALL_BACKENDS(injected_faults_leave_the_right_bits),
+      ON_ALL_BACKENDS(damage_to_the_callers_traces_is_repaired),
+      ON_ALL_BACKENDS(a_defective_device_is_reported),
+      ON_ALL_BACKENDS(callbacks_can_watch_and_stop_a_run),
+      ON_ALL_BACKENDS(bad_input_is_named_and_leaves_the_solver_usable),
+      cmocka_unit_test(bad_options_are_refused),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
