@@ -11,11 +11,10 @@ typedef struct {
 } phasor;
 
 // An FFT in place; `count` is a power of two. The result is in bit-reversed order.
-static void transform(phasor *values, int count) {
-  for (int half = count / 2; half > 0; half /= 2) {
-    for (int k = 0; k < half; k++) {
-      double cosine, sine;
-      ws_turn(-0.5 * k / half, &cosine, &sine);
+static void transform(phasor *values, int count, const phasor *twiddles) {
+  for (int half = count / 2, stride = 1; half > 0; half /= 2, stride *= 2) {
+    for (int k = 0, angle = 0; k < half; k++, angle += stride) {
+      const double cosine = twiddles[angle].real, sine = twiddles[angle].imaginary;
       for (int at = k; at < count; at += 2 * half) {
         const phasor a = values[at], b = values[at + half];
         const phasor rest = {a.real - b.real, a.imaginary - b.imaginary};
@@ -27,24 +26,28 @@ static void transform(phasor *values, int count) {
   }
 }
 
-static int reversed(int index, int count) {
-  int result = 0;
-  for (int bit = 1; bit < count; bit *= 2) result = 2 * result + ((index & bit) != 0);
-  return result;
+// The index after `index` in bit-reversed counting.
+static int next_reversed(int index, int count) {
+  int bit = count / 2;
+  for (; index & bit; bit /= 2) index ^= bit;
+  return index | bit;
 }
 
-// The squares of the blocks' sine windows add up to 1, so every sample counts alike.
+// The squares of the blocks' sine windows add up to 1, so every sample counts alike. `block` has
+// room for `count` values and half as many twiddle factors.
 static void add_up_power(const ws_array *table, int count, phasor *block, double *power) {
+  phasor *twiddles = block + count;
+  for (int k = 0; k < count / 2; k++) {
+    ws_turn(-(double)k / count, &twiddles[k].real, &twiddles[k].imaginary);
+  }
   for (int64_t start = -count / 2; start < table->columns; start += count / 2) {
-    for (int i = 0; i < count; i++) {
-      const bool inside = start + i >= 0 && start + i < table->columns;
-      const double sample = inside ? ws_array_get(table, start + i) : 0.0;
-      block[i] = (phasor){sample * ws_sine_of_turns(0.5 * i / count), 0.0};
+    memset(block, 0, (size_t)count * sizeof *block);
+    for (int64_t i = WS_MAX(0, -start); i < WS_MIN(count, table->columns - start); i++) {
+      block[i].real = ws_array_get(table, start + i) * ws_sine_of_turns(0.5 * (double)i / count);
     }
-    transform(block, count);
-    for (int bin = 0; bin < count / 2; bin++) {
-      const phasor value = block[reversed(bin, count)];
-      power[bin] += value.real * value.real + value.imaginary * value.imaginary;
+    transform(block, count, twiddles);
+    for (int bin = 0, at = 0; bin < count / 2; bin++, at = next_reversed(at, count)) {
+      power[bin] += block[at].real * block[at].real + block[at].imaginary * block[at].imaginary;
     }
   }
 }
@@ -60,7 +63,7 @@ static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_er
   int count = 1024;
   while (count < LONGEST_BLOCK && count < 8 * table->columns) count *= 2;
   const int bins = count / 2;
-  phasor *block = malloc((size_t)count * sizeof *block);
+  phasor *block = malloc((size_t)(count + bins) * sizeof *block);
   double *power = calloc((size_t)bins, sizeof *power);
   const bool allocated = block && power;
   if (allocated) {
