@@ -132,7 +132,7 @@ static void another_runs_checkpoint_changes_nothing(void **state) {
   assert_fails(ws_result_reopen("mine.h5", &shorter, &good, &result, &error), WAVESIM_BAD_INPUT,
                "before the checkpoint");
   assert_fails(ws_result_reopen("mine.h5", &wider, &good, &result, &error), WAVESIM_BAD_INPUT,
-               "other shapes");
+               "different shapes");
   assert_equals_a_clean_run("mine.h5", 20);
 }
 

@@ -241,7 +241,7 @@ static void what_does_not_fit_changes_nothing(void **state) {
   assert_fails(ws_result_create("d.h5", &past, &result, &error), WAVESIM_BAD_INPUT, "shots 0 to 5");
   assert_fails(ws_result_create("d.h5", &longer, &result, &error), WAVESIM_BAD_INPUT, "its length");
   assert_fails(ws_result_create("d.h5", &wider, &result, &error), WAVESIM_BAD_INPUT,
-               "other shapes");
+               "different shapes");
   assert_fails(ws_result_peek("d.h5", &altered, &error), WAVESIM_BAD_INPUT, "holds a survey");
   assert_equals_one_batch("d.h5");
 }
