@@ -30,10 +30,11 @@ example *make_example(int variant) {
       made->q[y][x] = 40 + x + variant;
     }
   }
-  made->medium = (wavesim_medium){.nx = NX,
-                                  .ny = NY,
-                                  .dx = 10,
-                                  .speed = {made->single_speed, (int64_t)NX * NY, WAVESIM_FLOAT32}};
+  made->medium =
+      (wavesim_medium){.nx = NX,
+                       .ny = NY,
+                       .dx = 10,
+                       .speed = {made->single_speed, (int64_t)NX * NY, WAVESIM_FLOAT32, false}};
   made->shots = (wavesim_shots){.count = SHOTS,
                                 .sources = SOURCES,
                                 .receivers = RECEIVERS,
