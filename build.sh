@@ -123,6 +123,7 @@ lint() {
   .venv/bin/ruff check
   .venv/bin/mypy
   git grep -lzE '^(#!.*(ba|/)sh|# shellcheck shell=bash)$' -- ':!*.md' | xargs -0 shellcheck
+  .ci/structure.py "$build"
   tidy --checks='-clang-analyzer-*'
 }
 
