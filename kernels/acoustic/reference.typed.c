@@ -159,8 +159,9 @@ WS_WITH_FMA_IF_PRESENT static void rest_row(ws_subgrid *grid, int j) {
 static double row_energy(const ws_layout *layout, const char *state, int y) {
   const ws_weights w = ws_weights_of(&layout->stencil);
   double energy = 0;
-  for (int x = 0; x < layout->axis[0].size; x++)
+  for (int x = 0; x < layout->axis[0].size; x++) {
     energy += ws_node_energy(layout, &w, layout->radius, state, x, y);
+  }
   return energy;
 }
 

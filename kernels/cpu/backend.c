@@ -101,8 +101,9 @@ static wavesim_status update(void *device, WS_UNUSED const ws_problem *problem,
   const int threads = self->host.threads;
   const ws_span *x = layout->axis[0].spans, *y = layout->axis[1].spans;
   int height = 0;
-  for (int s = 0; s < layout->axis[1].shot_spans; s++)
+  for (int s = 0; s < layout->axis[1].shot_spans; s++) {
     height = WS_MAX(height, y[s].end - y[s].begin);
+  }
   snprintf(traits->device, sizeof traits->device, "%s, %d thread%s", self->set->name, threads,
            threads == 1 ? "" : "s");
   snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, height,

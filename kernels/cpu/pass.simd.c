@@ -95,8 +95,9 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
       .rows = cone(tile, 1, distance),
       .columns = {vector_below(columns.begin), vector_above(columns.end)},
   };
-  for (int kind = 0; kind < WS_POINT_KINDS; kind++)
+  for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
     now->point[kind] = layout->points[kind].first[index];
+  }
   if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
     const int64_t row = (step - layout->active_step) * layout->points[WS_SOURCES].count;
     now->forces = (const real *)layout->forces + row;

@@ -34,8 +34,9 @@ static int ring_rows(const ws_problem *problem, int steps) {
 
 static int ring_planes(const ws_physics *physics) {
   int planes = 0;
-  for (int f = 0; f < WS_EVOLVED_FIELDS && physics->field[f].name; f++)
+  for (int f = 0; f < WS_EVOLVED_FIELDS && physics->field[f].name; f++) {
     planes += 1 + physics->field[f].has_stencil;
+  }
   return planes;
 }
 

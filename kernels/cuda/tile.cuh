@@ -75,7 +75,8 @@ class Tile {
       : layout_(layout), schedule_(schedule), block_(layout, column, row) {}
 
   // Runs the context's item, and returns whether the next is ready or prefetched. `own` is as for
-  // may_start. If the next is ready, it signals the end of this one, while it waits for its loads.
+  // may_start. If the next item is ready, the signal that this one has finished is put off until
+  // the next waits for its loads.
   WS_DEVICE Readiness take(Readiness readiness, bool own, uint64_t &balance) {
     const Item item = context.item, next = add(layout_, item, schedule_.stride);
     const bool moves_on = schedule_.stride.pass == 0 && is_due(layout_, schedule_, next);
@@ -122,9 +123,10 @@ class Tile {
     const bool all_ready = __syncthreads_and(ready);
     const bool prefetched =
         !Block::has_pml && all_ready && schedule_.prefetches && Prefetch::suits_next(layout_);
-    if (prefetched)
+    if (prefetched) {
       prefetch_.start(layout_, input_of(layout_, schedule_, next.pass, context.next.span[1]),
                       corner);
+    }
     fetch_index_maps(layout_, corner);
     return prefetched ? kPrefetched : all_ready ? kReady : kUnknown;
   }
@@ -144,8 +146,7 @@ class Tile {
     const bool has_points =
         Points<W, H>(WS_WALLS).any() || (active && Points<W, H>(WS_SOURCES).any());
     const bool stops_each_step = __any_sync(kAllLanes, has_points) || schedule_.history;
-    // The inner loop has no other branch. A warp leaves it at steps that have points or maps to
-    // serve.
+    // The inner loop has no branches. A warp leaves it only at steps with points or maps.
 #pragma unroll 1
     for (int step = first; step < end;) {
       const int event = stops_each_step ? step : min(sample_step_, end - 1);

@@ -33,8 +33,9 @@ wavesim_status ws_constants_upload(ws_constants *constants, ws_device *device,
   const ws_backend *backend = device->backend;
   ws_buffer *buffer = &constants->buffer;
   // The seal is checked over the gaps between the tables too, so they must be zero.
-  if (constants->bytes <= buffer->capacity)
+  if (constants->bytes <= buffer->capacity) {
     backend->clear(device->handle, buffer->memory, constants->bytes);
+  }
   WS_TRY(ws_device_reserve(device, buffer, constants->bytes, error));
   for (int i = 0; i < constants->count; i++) {
     char *place = buffer->memory + constants->table[i].offset;

@@ -95,8 +95,9 @@ static size_t plan_longest_window(ws_layout *layout, size_t budget) {
     layout->samples = ws_divide_up(layout->steps, layout->sample_every);
     size_t bytes = 0;
     for (ws_table t = 0; t < WS_TABLES; t++) bytes += table_room(layout, t);
-    if (bytes <= budget && ws_table_bytes(layout, WS_TABLE_TRACES) <= MOST_TRACE_BYTES)
+    if (bytes <= budget && ws_table_bytes(layout, WS_TABLE_TRACES) <= MOST_TRACE_BYTES) {
       return bytes;
+    }
     if (steps <= layout->pass_steps) return bytes;
   }
 }
@@ -234,8 +235,9 @@ void ws_engine_close(ws_engine *engine) {
   ws_device *device = &engine->device;
   ws_halo_close(&engine->halo);
   for (int i = 0; i < 3; i++) ws_device_release(device, &engine->copy[i]);
-  for (int set = 0; set < WS_CONSTANT_SETS; set++)
+  for (int set = 0; set < WS_CONSTANT_SETS; set++) {
     ws_device_release(device, &engine->constants[set].buffer);
+  }
   ws_device_release(device, &engine->tables);
   ws_device_release(device, &engine->counter_buffer);
   if (device->handle) device->backend->close(device->handle);
@@ -282,8 +284,9 @@ wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_
   }
   engine->base_step = state->step;
   engine->base_known = false;
-  if (ws_is_slab(engine->problem))
+  if (ws_is_slab(engine->problem)) {
     WS_TRY(ws_halo_fill(&engine->halo, engine->state[WS_BASE], error));
+  }
   ws_state_stats stats;
   return ws_engine_base(engine, &stats, error);
 }

@@ -112,8 +112,9 @@ static wavesim_status make_buffers(ws_halo_exchange *halo, wavesim_error *error)
     halo->sent[end] = halo->buffers + 2 * end * pitch;
     halo->received[end] = halo->sent[end] + pitch;
   }
-  if (halo->device->backend->pin)
+  if (halo->device->backend->pin) {
     halo->device->backend->pin(halo->device->handle, halo->buffers, 4 * pitch, true);
+  }
   return WAVESIM_OK;
 }
 

@@ -82,8 +82,9 @@ bool ws_list_points(const ws_problem *problem, const ws_tiling *tiling, ws_point
   for (int n = 0; n < nodes->count; n++) {
     ws_node at = nodes->at[n];
     const bool on_ghost_row = at.y < own.y || at.y >= own.y + own.height;
-    for (int r = 0; r < repeats; r++, at.shot++)
+    for (int r = 0; r < repeats; r++, at.shot++) {
       next = list_node(tiling, kind, n, at, on_ghost_row, next);
+    }
   }
   sort_points(points, list->count);
   for (int i = 0; i < list->count; i++) first[points[i].tile + 1]++;

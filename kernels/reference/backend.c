@@ -110,11 +110,13 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   ws_subgrid *grid = &self->grid;
   const ws_problem *problem = grid->problem;
   ws_counters *counters = layout->counters;
-  for (int f = 0; f < WS_FIELDS; f++)
+  for (int f = 0; f < WS_FIELDS; f++) {
     counters->balance -= transfer(self, layout, f, from, to, false);
+  }
   WS_BY_PRECISION(layout->precision, ws_subgrid_step, grid, step);
-  for (int f = 0; f < WS_FIELDS; f++)
+  for (int f = 0; f < WS_FIELDS; f++) {
     counters->balance += transfer(self, layout, f, from, to, true);
+  }
   if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
     record(grid, layout->driven, &layout->points[WS_SOURCES], &problem->sources.nodes,
            layout->responses, step - layout->active_step);

@@ -13,10 +13,12 @@ void WS_TYPED(ws_reference_measure)(const ws_layout *layout, const char *state, 
     ws_field_sums found = {0};
     for (int shot = 0; shot < layout->shots; shot++) {
       for (int y = place->own_begin; y < place->own_end; y++) {
-        for (int x = 0; x < place->width; x++)
+        for (int x = 0; x < place->width; x++) {
           ws_measure_cell(layout, state, f, shot, x, y, &found);
-        if (energy && f == WS_PRIMARY)
+        }
+        if (energy && f == WS_PRIMARY) {
           sums->energy += row_energy(layout, state + shot * layout->shot_bytes, y);
+        }
       }
     }
     ws_add_field_sums(sums, f, &found);

@@ -15,8 +15,9 @@ WS_WITH_FMA_IF_PRESENT static void accumulate_maps(ws_subgrid *grid, int64_t ste
   }
   for (int f = WS_PEAK; f < WS_FIELDS; f++) {
     double *sums = grid->field[f];
-    for (int64_t i = 0; sums && i < cells; i++)
+    for (int64_t i = 0; sums && i < cells; i++) {
       sums[i] = ws_accumulate(f, sums[i], primary[i], phasors);
+    }
   }
 }
 

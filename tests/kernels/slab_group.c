@@ -144,8 +144,9 @@ static void cut_slab(const sample *made, int begin, int end, int ghost, member *
   ws_problem *slab = &self->part.problem;
   *slab = *whole;
   slab->whole = (ws_whole){begin, y->size, {y->pml[0], y->pml[1]}};
-  if (x->damping)
+  if (x->damping) {
     slab->axis[0].damping = duplicate(x->damping, (size_t)x->size, sizeof *x->damping);
+  }
   slab->axis[1] = cut_axis(y, begin, end, ghost);
   slab->medium.plane[WS_STIFFNESS] = cut_plane(slab, whole->medium.plane[WS_STIFFNESS]);
   slab->medium.plane[WS_RELAXATION] = cut_plane(slab, whole->medium.plane[WS_RELAXATION]);

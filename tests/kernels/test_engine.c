@@ -18,8 +18,9 @@ static void the_statistics_are_of_the_state_that_is_read(void **state) {
   ws_engine_commit(engine);
   save_state(engine, &made, 60);
   uint64_t sum = 0;
-  for (int f = 0; f < WS_FIELDS; f++)
+  for (int f = 0; f < WS_FIELDS; f++) {
     sum += ws_field_checksum(&made.problem, f, made.state.field[f]);
+  }
   assert_int_equal(sum, report.head.checksum);
 
   const int width = made.problem.axis[0].size;

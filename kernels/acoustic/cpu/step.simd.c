@@ -125,8 +125,9 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_interval col
 
 static void start_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
                        bool absorbing) {
-  if (!absorbing && !ws_has_density(&tile->layout->medium))
+  if (!absorbing && !ws_has_density(&tile->layout->medium)) {
     rows.begin = ws_plain_in_y(tile, steps, rows, columns);
+  }
   for (int j = rows.begin; j < rows.end; j++) {
     BY_VARIANT(tile, absorbing, start_row, tile, steps, j, columns);
   }

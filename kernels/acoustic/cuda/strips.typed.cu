@@ -92,8 +92,9 @@ class Pipeline {
     const int bottom = strip.tiles ? layout.axis[1].spans[strip.row + strip.tiles - 1].load_end : y;
     rows_ = uniform(bottom - y);
     readers_ = x < column.load_end ? 0 : kIdle;
-    if (x >= column.begin && x < column.end)
+    if (x >= column.begin && x < column.end) {
       readers_ = ws_index_map_of(&layout, WS_P, 0)->readers[x];
+    }
     const int64_t corner = top.shot * layout.shot_bytes + layout.field[WS_P].offset +
                            y * row_bytes() + x * int64_t{sizeof(real)};
     from_ = launch.from + corner;
