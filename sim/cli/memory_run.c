@@ -1,7 +1,7 @@
 #include "sim/cli/memory_run.h"
 
 #include "base/machine.h"
-#include "config/config.h"
+#include "sim/setup/setup.h"
 #include "sim/solver/solver.h"
 
 typedef struct {
@@ -84,19 +84,9 @@ static wavesim_status solve_survey(memory_run *self, wavesim_error *error) {
 static wavesim_status run(memory_run *self, wavesim_error *error) {
   const wavesim_options *given = self->options;
   const ws_config *config = self->config;
-  const ws_twin_mode twin = config->sentinels.twin;
-  const ws_solver_options options = {
-      .observer = {.context = self, .on_progress = on_progress, .on_event = on_event},
-      .backend = given->backend,
-      .device = given->device,
-      .threads = given->threads,
-      .sentinels_off = given->sentinels_off | (twin == WS_TWIN_OFF ? WAVESIM_TWIN : 0),
-      .stop_after = given->stop_after,
-      .faults = given->faults,
-      .fault_count = given->fault_count,
-      .check_every = config->sentinels.check_every,
-      .reference_every = config->sentinels.reference_every,
-      .require_twin = twin == WS_TWIN_ON};
+  ws_solver_options options = ws_solver_options_of(config, given);
+  options.observer =
+      (ws_observer){.context = self, .on_progress = on_progress, .on_event = on_event};
   WS_TRY(ws_solver_open(&options, &self->solver, error));
   const bool on_host = ws_backend_is_host(ws_solver_backend(self->solver));
   const ws_model_options limits = {.threads = given->threads,

@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 #include <omp.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/machine.h"
 #include "sim/run/batch.h"
+#include "sim/run/progress.h"
 #include "sim/run/survey.h"
 
 typedef struct {
@@ -19,9 +18,8 @@ typedef struct {
 
   int shots;  // 0 unless it is a survey
   ws_plan plan;
-  int next_task;      // no task before it is due
-  ws_counts earlier;  // what all ranks had done before this call
-  ws_counts own;      // and this one since
+  int next_task;  // no task before it is due
+  ws_run_progress progress;
 
   ws_batch_run *running;
   ws_batch_run *finishing;  // a survey's last batch, which belongs to `thread` until that is joined
@@ -32,50 +30,6 @@ typedef struct {
   wavesim_status ending;  // this rank's first that was not WAVESIM_OK
   wavesim_error why;
 } driver;
-
-// ---- The summary
-
-// The solver's summary, with what concerns the files and all ranks.
-static void summarize(const driver *self, const ws_counts *total) {
-  wavesim_summary *summary = self->request->summary;
-  wavesim_summary next = *ws_solver_summary(self->solver);
-  memcpy(next.output, summary->output, sizeof next.output);
-  next.ranks = self->all->size;
-  next.continued = summary->continued;
-  next.checkpoint_step = summary->checkpoint_step;
-  next.first_step = summary->first_step;
-  next.shots = self->shots;
-  next.batch_first = summary->batch_first;
-  next.batch_shots = summary->batch_shots;
-  if (self->shots > 0) {
-    next.shots_done = self->earlier.shots_done + total->shots_done;
-    next.work_first = self->earlier.work - total->lost;
-    next.work_done = next.work_first + total->work;
-    next.checksum = self->earlier.checksum + total->checksum;
-    next.windows = total->windows;
-    next.rollbacks = total->rollbacks;
-    next.step_seconds = total->seconds;
-  }
-  *summary = next;
-}
-
-static void update_summary(driver *self) {
-  const wavesim_summary *solver = ws_solver_summary(self->solver);
-  self->own.windows = solver->windows;
-  self->own.rollbacks = solver->rollbacks;
-  self->own.seconds = solver->step_seconds;
-  const ws_counts total = ws_reporter_total(&self->reporter, &self->own);
-  summarize(self, &total);
-}
-
-static void report_progress(driver *self) {
-  const wavesim_options *options = &self->request->options;
-  ws_reporter_poll(&self->reporter, &self->own);
-  update_summary(self);
-  if (options->on_progress && !options->on_progress(options->context, self->request->summary)) {
-    self->reporter.stopping = true;
-  }
-}
 
 // ---- How a batch ends
 
@@ -102,9 +56,10 @@ static void count_survey_batch(driver *self, ws_batch_run *batch) {
     run_again(self, task);
     return;
   }
-  if (batch->status == WAVESIM_OK) self->own.shots_done += task->shots.count;
+  if (batch->status == WAVESIM_OK) self->progress.own.shots_done += task->shots.count;
   const bool is_sound = batch->status == WAVESIM_OK || batch->status == WAVESIM_STOPPED;
-  if (is_sound || batch->status == WAVESIM_UNSTABLE) self->own.checksum += batch->last.checksum;
+  if (is_sound || batch->status == WAVESIM_UNSTABLE)
+    self->progress.own.checksum += batch->last.checksum;
   if (is_sound) return;
   ws_explain_where(&batch->error, first == last ? "shot %d" : "shots %d to %d", first, last);
   end_run(self, batch->status, &batch->error);
@@ -120,7 +75,7 @@ static void retire(driver *self, ws_batch_run *batch) {
   } else if (batch->status != WAVESIM_OK) {
     end_run(self, batch->status, &batch->error);
   }
-  update_summary(self);
+  ws_progress_update(&self->progress);
   if (batch == self->running && batch->writer.is_open) {
     wavesim_summary *summary = self->request->summary;
     summary->checkpoint_step = batch->checkpointer.step;
@@ -149,30 +104,19 @@ static void wait_for_finishing(driver *self) {
 
 // ---- The solver's observer
 
-static void count_steps(driver *self, ws_task *task, int64_t step) {
-  const int64_t gain = task->shots.count * (step - task->step);
-  if (task->has_begun) {
-    self->own.work += gain;
-  } else {
-    self->own.lost -= gain;
-    self->request->summary->first_step = step;
-  }
-  task->has_begun = true;
-  task->step = step;
-}
-
 static bool on_progress(void *context) {
   driver *self = context;
   if (self->finishing && self->is_finished) wait_for_finishing(self);
-  count_steps(self, self->running->task, ws_solver_summary(self->solver)->steps_done);
+  ws_progress_count(&self->progress, self->running->task,
+                    ws_solver_summary(self->solver)->steps_done);
   self->request->summary->checkpoint_step = self->running->checkpointer.step;
-  report_progress(self);
+  ws_progress_report(&self->progress);
   return !self->reporter.stopping;
 }
 
 static void on_event(void *context, const wavesim_event *event) {
   driver *self = context;
-  update_summary(self);
+  ws_progress_update(&self->progress);
   ws_report_event(&self->reporter, event);
 }
 
@@ -248,28 +192,8 @@ static void run_tasks(driver *self) {
 }
 
 static wavesim_status conclude_survey(driver *self, wavesim_error *error) {
-  enum { POLL_MICROSECONDS = 10000 };
-  wavesim_summary *summary = self->request->summary;
-  bool has_reported = false;
-  self->own.least_step = summary->steps;
-  for (int i = 0; i < self->plan.count; i++) {
-    self->own.least_step = WS_MIN(self->own.least_step, self->plan.tasks[i].step);
-    has_reported |= self->plan.tasks[i].has_begun;
-  }
-  ws_reporter_send_last(&self->reporter, &self->own);
-  if (!has_reported && self->ending == WAVESIM_OK) report_progress(self);
-  for (ws_reporter_poll(&self->reporter, &self->own); !ws_reporter_is_done(&self->reporter);) {
-    usleep(POLL_MICROSECONDS);
-    report_progress(self);
-  }
-  ws_counts total = self->own;
-  WS_TRY(ws_reporter_conclude(&self->reporter, &total, error));
-  summarize(self, &total);
-  if (self->ending != WS_DEVICE_FAILED) {  // else a supervisor needs to know where it failed
-    summary->steps_done = total.least_step;
-    summary->checkpoint_step = -1;
-    summary->batch_first = summary->batch_shots = 0;
-  }
+  const wavesim_summary *summary = self->request->summary;
+  WS_TRY(ws_progress_conclude(&self->progress, &self->plan, self->ending, error));
   *error = self->why;
   WS_TRY(ws_comm_agree(self->all, self->ending, error));
   if (summary->shots_done == summary->shots) return WAVESIM_OK;
@@ -280,26 +204,15 @@ static wavesim_status conclude_survey(driver *self, wavesim_error *error) {
 }
 
 static wavesim_status open_solver(driver *self, wavesim_error *error) {
-  const wavesim_options *given = &self->request->options;
-  const ws_config *config = self->shared.restart.config;
-  const ws_solver_options options = {
-      .comm = self->request->comm,
-      .job_size = self->all->size,
-      .observer = {self, on_progress, on_event, on_warning, on_wait},
-      .backend = given->backend,
-      .device = given->device,
-      .threads = given->threads,
-      .sentinels_off =
-          given->sentinels_off | (config->sentinels.twin == WS_TWIN_OFF ? WAVESIM_TWIN : 0),
-      .supervised = given->supervised,
-      .stop_after = given->stop_after,
-      .faults = given->faults,
-      .fault_count = given->fault_count,
-      .check_every = config->sentinels.check_every,
-      .reference_every = config->sentinels.reference_every,
-      .require_twin = config->sentinels.twin == WS_TWIN_ON};
+  ws_solver_options options =
+      ws_solver_options_of(self->shared.restart.config, &self->request->options);
+  options.comm = self->request->comm;
+  options.job_size = self->all->size;
+  options.observer = (ws_observer){self, on_progress, on_event, on_warning, on_wait};
   WS_TRY(ws_solver_open(&options, &self->solver, error));
-  update_summary(self);
+  self->progress =
+      (ws_run_progress){.request = self->request, .solver = self->solver, .shots = self->shots};
+  ws_progress_update(&self->progress);
   return WAVESIM_OK;
 }
 
@@ -317,9 +230,9 @@ static wavesim_status drive(driver *self, wavesim_error *error) {
   WS_TRY(ws_case_build(&self->shared, request, self->solver, error));
   request->summary->continued = restart->mode == WS_CONTINUE_RESULT;
   WS_TRY(self->shots > 0 ? ws_survey_open(request, &self->shared, self->solver, self->all,
-                                          &self->plan, &self->earlier, error)
+                                          &self->plan, &self->progress.earlier, error)
                          : ws_plan_single(&self->plan, error));
-  update_summary(self);
+  ws_progress_update(&self->progress);
   run_tasks(self);
   if (self->shots > 0) return conclude_survey(self, error);
   *error = self->why;

@@ -1,5 +1,5 @@
-// Runs this rank's batches one after another on one solver, runs a batch again after damage, and
-// keeps the caller's summary. A run that is no survey is a plan of one batch.
+// Runs this rank's batches one after another on one solver, and runs a batch again after damage.
+// A run that is no survey is a plan of one batch.
 #pragma once
 
 #include "sim/run/request.h"

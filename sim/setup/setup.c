@@ -177,3 +177,19 @@ wavesim_status ws_check_output_path(const ws_config *config, const char *output,
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is an input of this config; choose another output",
                  output);
 }
+
+ws_solver_options ws_solver_options_of(const ws_config *config, const wavesim_options *given) {
+  const ws_twin_mode twin = config->sentinels.twin;
+  return (ws_solver_options){
+      .backend = given->backend,
+      .device = given->device,
+      .threads = given->threads,
+      .sentinels_off = given->sentinels_off | (twin == WS_TWIN_OFF ? WAVESIM_TWIN : 0),
+      .supervised = given->supervised,
+      .stop_after = given->stop_after,
+      .faults = given->faults,
+      .fault_count = given->fault_count,
+      .check_every = config->sentinels.check_every,
+      .reference_every = config->sentinels.reference_every,
+      .require_twin = twin == WS_TWIN_ON};
+}

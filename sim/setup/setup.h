@@ -8,6 +8,7 @@
 #include "io/result.h"
 #include "sim/model/model.h"
 #include "sim/setup/inputs.h"
+#include "sim/solver/options.h"
 
 typedef struct {
   const ws_config *config;  // borrowed
@@ -45,3 +46,6 @@ ws_checkpoint_band ws_setup_input_band(const ws_setup *setup, int index);
 // Refuses an output that is a file which the config names or includes.
 wavesim_status ws_check_output_path(const ws_config *config, const char *output,
                                     wavesim_error *error);
+
+// The solver's options from a config and a caller's. The ranks and the observer are left zero.
+ws_solver_options ws_solver_options_of(const ws_config *config, const wavesim_options *given);
