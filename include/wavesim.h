@@ -23,7 +23,7 @@ typedef enum wavesim_status {
   WAVESIM_BAD_INPUT = 2,  // bad usage, config or input file; nothing was changed
   WAVESIM_UNSTABLE = 3,   // the model itself is unstable
   WAVESIM_FAULT = 4,      // a machine or disk fault that could not be overcome
-  WAVESIM_STOPPED = 75,   // stopped on request, with a checkpoint
+  WAVESIM_STOPPED = 75,   // stopped on request
 } wavesim_status;
 
 // Filled in by a call that does not return WAVESIM_OK.
@@ -56,7 +56,7 @@ wavesim_status wavesim_set(wavesim *simulation, const char *assignment, wavesim_
 typedef enum wavesim_type { WAVESIM_FLOAT32 = 4, WAVESIM_FLOAT64 = 8 } wavesim_type;
 
 // Gives "medium.speed", "medium.density", "medium.q", "medium.attenuation" or "initial.pressure"
-// as [ny][nx] values, in place of what the config says there. Any number will do in the config.
+// as [ny][nx] values, in place of what the config says there. A number there is a placeholder.
 wavesim_status wavesim_set_map(wavesim *simulation, const char *setting, const void *values,
                                wavesim_type type, int64_t nx, int64_t ny, wavesim_error *error);
 
@@ -203,8 +203,8 @@ typedef struct wavesim_solver_options {
   wavesim_fault *faults;  // must outlive the solver, which notes in them what it has done
   int fault_count;
 
-  // Any of these may be NULL. wavesim_forward calls them on its own thread. They must not close the
-  // solver.
+  // Any of these may be NULL. wavesim_forward calls them on the calling thread. They must not close
+  // the solver.
   void *context;
   bool (*on_progress)(void *context, const wavesim_summary *summary);
   void (*on_event)(void *context, const wavesim_event *event);

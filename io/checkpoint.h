@@ -16,7 +16,7 @@ typedef struct {
   uint64_t problem_hash;
   uint64_t state_checksum;
   const char *config;
-  const char *notes;  // JSON that only the caller reads: counters, events; NULL is stored as "{}"
+  const char *notes;  // JSON that only the caller reads; NULL is stored as "{}"
   int input_count, field_count;
   ws_named_array *inputs;  // what was read from users' files
   ws_named_array *fields;  // the state. Names are distinct within each list, and have no '/'

@@ -51,11 +51,12 @@ static bool agree(double a, double b) {
   return fabs(a - b) <= 1e-12 * fmax(fabs(a), fabs(b));
 }
 
-static ws_difference difference_at(const overlap *shared, int64_t index, double a, double b) {
+static ws_output_difference difference_at(const overlap *shared, int64_t index, double a,
+                                          double b) {
   const ws_dataset *dataset = shared->dataset;
   const int64_t columns = ws_dataset_columns(dataset), row = index / columns;
   const int64_t height = shared->traces ? 1 : dataset->shape[dataset->rank - 2];
-  return (ws_difference){
+  return (ws_output_difference){
       .shot = shared->shot,
       .step = shared->step + row / height * shared->step_stride,
       .frequency = dataset->rank == 3 && shared->step_stride == 0 ? row / height : -1,
@@ -75,7 +76,7 @@ static void compare_block(const overlap *shared, double *const *block, int64_t c
     const double gap = fabs(shared->amplitude ? 2 * size * sin((a - b) / 2) : a - b);
     sum->difference += (long double)gap * gap;
     if (sum->differing++ == 0) {
-      const ws_difference first = difference_at(shared, sum->values + i, a, b);
+      const ws_output_difference first = difference_at(shared, sum->values + i, a, b);
       if (part->differing == 0 || first.step < part->first.step) part->first = first;
     }
     if (gap <= part->largest_gap || isnan(part->largest_gap)) continue;

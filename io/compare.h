@@ -11,14 +11,14 @@ typedef struct {
   int64_t receiver;     // or -1 outside the traces
   int64_t row, column;  // in the dataset's plane; -1 in the traces
   double value[2];
-} ws_difference;
+} ws_output_difference;
 
 typedef struct {
   char name[WS_MAX_NAME];
   int64_t values, differing;  // a NaN differs from everything
   double relative_l2;         // |A - B| / |B|, or NaN if either has one; that of the worst shot
   double largest_gap;
-  ws_difference first, largest;  // of the differences, if there are any
+  ws_output_difference first, largest;  // of the differences, if there are any
 } ws_part_comparison;
 
 enum { WS_MAX_PARTS = 128, WS_MAX_MISMATCHES = 16 };

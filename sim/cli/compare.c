@@ -35,7 +35,7 @@ static bool matches(const comparison *self) {
   return self->found.mismatch_count == 0 && !first_failure(self) && !precisions_clash(self);
 }
 
-static void print_difference(const char *title, const ws_difference *at) {
+static void print_difference(const char *title, const ws_output_difference *at) {
   fputs(title, stdout);
   if (at->shot >= 0) printf(" shot %" PRId64 ",", at->shot);
   printf(" step %" PRId64, at->step);
@@ -80,7 +80,7 @@ static json_t *index_as_json(int64_t index) {
   return index < 0 ? json_null() : json_integer(index);
 }
 
-static json_t *difference_as_json(const ws_part_comparison *part, const ws_difference *at) {
+static json_t *difference_as_json(const ws_part_comparison *part, const ws_output_difference *at) {
   if (part->differing == 0) return json_null();
   json_t *cell =
       at->row < 0 ? json_null() : json_pack("[I, I]", (json_int_t)at->column, (json_int_t)at->row);

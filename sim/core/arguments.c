@@ -66,7 +66,7 @@ static wavesim_status check_medium(const wavesim_medium *medium, wavesim_error *
   return WAVESIM_OK;
 }
 
-static wavesim_status copy_medium(const ws_device *device, const wavesim_medium *medium,
+static wavesim_status copy_medium(const ws_array_device *device, const wavesim_medium *medium,
                                   ws_kept_array *fresh, wavesim_error *error) {
   const wavesim_array given[WS_PROPERTIES] = {
       [WS_SPEED] = medium->speed, [WS_DENSITY] = medium->density, [WS_Q] = medium->q};
@@ -82,7 +82,7 @@ static wavesim_status copy_medium(const ws_device *device, const wavesim_medium 
   return WAVESIM_OK;
 }
 
-wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_device *device,
+wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_device *device,
                                        const wavesim_medium *medium, wavesim_error *error) {
   WS_TRY(check_medium(medium, error));
   ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};
@@ -105,9 +105,9 @@ static wavesim_status check_shots(const wavesim_shots *shots, wavesim_error *err
 }
 
 // Keeps `given`, which is [blocks][length][lanes], as float64 [blocks * lanes][length].
-static wavesim_status keep_as_rows(const ws_device *device, const char *name, wavesim_array given,
-                                   int64_t length, int64_t lanes, ws_kept_array *kept,
-                                   wavesim_error *error) {
+static wavesim_status keep_as_rows(const ws_array_device *device, const char *name,
+                                   wavesim_array given, int64_t length, int64_t lanes,
+                                   ws_kept_array *kept, wavesim_error *error) {
   WS_TRY(ws_array_allocate(&kept->values, WS_ARRAY_FLOAT64, given.count / length, length, error));
   ws_array copy;
   const wavesim_status status = ws_fetch_argument(device, name, given, false, &copy, error);
@@ -120,7 +120,7 @@ static wavesim_status keep_as_rows(const ws_device *device, const char *name, wa
   return status == WAVESIM_OK ? ws_kept_back_up(kept, error) : status;
 }
 
-static wavesim_status copy_shots(const ws_device *device, const wavesim_shots *shots,
+static wavesim_status copy_shots(const ws_array_device *device, const wavesim_shots *shots,
                                  ws_kept_array *fresh, wavesim_error *error) {
   const bool shares_receivers = shots->receiver_positions.count == 2 * shots->receivers;
   const bool shares_wavelet = shots->wavelets.count == shots->samples;
@@ -149,7 +149,7 @@ static wavesim_status copy_shots(const ws_device *device, const wavesim_shots *s
   return WAVESIM_OK;
 }
 
-wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_device *device,
+wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_device *device,
                                       const wavesim_shots *shots, wavesim_error *error) {
   WS_TRY(check_shots(shots, error));
   ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};

@@ -25,9 +25,9 @@ typedef struct {
 } ws_arguments;
 
 // Each checks and copies its argument. A failure changes nothing; success invalidates the spec.
-wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_device *device,
+wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_device *device,
                                        const wavesim_medium *medium, wavesim_error *error);
-wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_device *device,
+wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_device *device,
                                       const wavesim_shots *shots, wavesim_error *error);
 
 // Makes `spec`, once both have been set. It is always a survey, with a list of shots.

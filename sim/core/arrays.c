@@ -4,8 +4,9 @@
 #include <math.h>
 #include <xxhash.h>
 
-wavesim_status ws_check_argument(const ws_device *device, const char *name, wavesim_array array,
-                                 int64_t count, const char *shape, wavesim_error *error) {
+wavesim_status ws_check_argument(const ws_array_device *device, const char *name,
+                                 wavesim_array array, int64_t count, const char *shape,
+                                 wavesim_error *error) {
   if (!array.data) return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: data is NULL", name);
   if (array.type != WAVESIM_FLOAT32 && array.type != WAVESIM_FLOAT64) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: type must be WAVESIM_FLOAT32 or WAVESIM_FLOAT64",
@@ -21,8 +22,9 @@ wavesim_status ws_check_argument(const ws_device *device, const char *name, wave
                  name, ws_backend_name(device->backend));
 }
 
-wavesim_status ws_fetch_argument(const ws_device *device, const char *name, wavesim_array array,
-                                 bool positive, ws_array *copy, wavesim_error *error) {
+wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
+                                 wavesim_array array, bool positive, ws_array *copy,
+                                 wavesim_error *error) {
   WS_TRY(ws_array_allocate(copy, (ws_array_type)array.type, 1, array.count, error));
   if (array.on_device) {
     WS_TRY(ws_backend_copy(device->backend, &device->options, copy->data, array.data,

@@ -7,17 +7,19 @@
 typedef struct {
   const ws_backend *backend;
   ws_engine_options options;  // the device and the caller's stream
-} ws_device;
+} ws_array_device;
 
 // Refuses an array that is missing, is of no known type, does not have `count` numbers, or is on a
 // device that the backend lacks. `shape` is that count in words, such as "nx * ny".
-wavesim_status ws_check_argument(const ws_device *device, const char *name, wavesim_array array,
-                                 int64_t count, const char *shape, wavesim_error *error);
+wavesim_status ws_check_argument(const ws_array_device *device, const char *name,
+                                 wavesim_array array, int64_t count, const char *shape,
+                                 wavesim_error *error);
 
 // Copies an array that has passed that check to the host. Refuses numbers that are not finite, or
 // with `positive` not above 0. Release the copy even after a failure.
-wavesim_status ws_fetch_argument(const ws_device *device, const char *name, wavesim_array array,
-                                 bool positive, ws_array *copy, wavesim_error *error);
+wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
+                                 wavesim_array array, bool positive, ws_array *copy,
+                                 wavesim_error *error);
 
 // An array with a hash and a second copy. There is no file to read it from again, so the second
 // copy is what repairs it if the machine damages it. A zeroed one is empty and intact.

@@ -8,7 +8,7 @@
 struct wavesim_solver {
   wavesim_solver_options options;
   ws_solver *solver;
-  ws_device device;
+  ws_array_device device;
   ws_arguments arguments;
   ws_model survey;  // kept from call to call; zeroed until it is built from the current arguments
   bool has_warned;  // of the current arguments
@@ -83,8 +83,8 @@ static wavesim_status open_solver(wavesim_solver *self, wavesim_error *error) {
       .amortize_reference = true,
   };
   WS_TRY(ws_solver_open(&inner, &self->solver, error));
-  self->device = (ws_device){ws_solver_backend(self->solver),
-                             {.device = options->device, .stream = options->stream}};
+  self->device = (ws_array_device){ws_solver_backend(self->solver),
+                                   {.device = options->device, .stream = options->stream}};
   return WAVESIM_OK;
 }
 

@@ -25,8 +25,8 @@ static wavesim_status write_window(void *context, const ws_verified *verified,
 }
 
 wavesim_status ws_solve_into(ws_solver *solver, const ws_model *batch, ws_reloads *reloads,
-                             const ws_device *device, const wavesim_output *traces, int64_t samples,
-                             wavesim_error *error) {
+                             const ws_array_device *device, const wavesim_output *traces,
+                             int64_t samples, wavesim_error *error) {
   array_sink sink = {.shots = batch->batch.count,
                      .samples = samples,
                      .sample_bytes = (size_t)batch->receivers * traces->type};

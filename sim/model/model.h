@@ -84,7 +84,7 @@ bool ws_model_is_intact(const ws_model *model);
 int ws_model_batch_size(const ws_model *survey, int first, int most);
 
 // The model of such a batch, in which each shot has the numbers that it would have alone. It
-// borrows the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
+// may share the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
 // this. Release the batch even after a failure.
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error);
@@ -99,8 +99,8 @@ typedef struct {
   double epsilon;     // of the precision
   double least_peak;  // below this amplitude, flushed denormals would outweigh rounding
   double nodes;
-  double stiffness;  // the largest
-  double curvature;  // a bound on the norm of the spatial operator
+  double stiffness;      // the largest
+  double operator_norm;  // a bound on the norm of the spatial operator
 } ws_energy_scales;
 
 // Collective.

@@ -27,7 +27,7 @@ typedef struct {
   atomic_bool is_finished;
   int finishing_threads;
 
-  wavesim_status ending;  // this rank's first that was not WAVESIM_OK
+  wavesim_status ending;  // this rank's first status other than WAVESIM_OK
   wavesim_error why;
 } driver;
 

@@ -15,7 +15,7 @@ typedef struct {
   ws_sentinel_notes sentinels;
 } ws_notes;
 
-enum { WS_NOTES_BYTES = 512 };
+enum { WS_NOTES_BYTES = 64 * (1 + WS_SENTINELS * (1 + WS_MAX_NOTES)) };
 wavesim_status ws_notes_write(const ws_notes *notes, char text[WS_NOTES_BYTES],
                               wavesim_error *error);
 wavesim_status ws_notes_read(const char *text, ws_notes *notes, wavesim_error *error);

@@ -5,10 +5,8 @@
 #include "sim/run/reporter.h"
 #include "sim/run/simulation.h"
 
-// A kind of WAVESIM_BAD_INPUT: the result that is there, or its checkpoint, cannot be continued.
-// With
-// --resume --force it is then replaced. A busy lock or GPU must not cause that, and stays bad
-// input.
+// A kind of WAVESIM_BAD_INPUT: the existing result or its checkpoint cannot be continued, so
+// --resume --force replaces it. A busy lock or GPU must not cause that, and so is plain bad input.
 #define WS_CANNOT_RESUME ((wavesim_status)102)
 
 typedef struct {
@@ -35,7 +33,7 @@ wavesim_status ws_refuse_resume(const ws_run_request *request, wavesim_status st
 // Whether an earlier run, worker or load has already accepted the model, and warned about it.
 bool ws_model_was_accepted(const ws_run_request *request);
 
-// Naming comes before the result is written, and beginning once it is on the disk.
+// Call the first before the result is written, and the second once it is on the disk.
 void ws_request_name_result(const ws_run_request *request, const ws_config *config);
 wavesim_status ws_request_begin(ws_run_request *request, const ws_config *config,
                                 wavesim_error *error);

@@ -16,7 +16,7 @@ typedef struct {
 typedef enum {
   WS_NEW_RESULT,       // writes one, perhaps from another run's checkpoint
   WS_CONTINUE_RESULT,  // goes on with the one that is there, from its checkpoint
-  WS_REDO_RESULT,      // computes that again, for lack of a checkpoint; only rank 0 knows this
+  WS_REDO_RESULT,      // recomputes the one that is there, which has no checkpoint; on rank 0
 } ws_result_mode;
 
 // Where a run starts.

@@ -30,7 +30,7 @@ typedef struct {
 wavesim_status ws_engines_choose(ws_engines *engines, const ws_solver_options *options,
                                  wavesim_error *error);
 
-// Gives `model` to the engines that are open, if its layout is theirs. Otherwise closes them, and
+// Gives `model` to the engines that are open, if its sizes are theirs. Otherwise closes them, and
 // opens one.
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error);

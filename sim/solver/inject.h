@@ -28,7 +28,7 @@ typedef struct {
 wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks, bool has_halos,
                                wavesim_error *error);
 
-// The damage that the engine and its twin, if there is one, suffer in a window up to `end_step`.
+// The damage to inject into each engine in a window up to `end_step`.
 void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_damages damage[]);
 
 // Lets the faults that are due by `step` strike the model's arrays, or one other array on the host.

@@ -3,23 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-wavesim_status ws_evidence_keep(ws_engines *engines, const ws_attempt *failed,
-                                ws_evidence *evidence, wavesim_error *error) {
+wavesim_status ws_failed_output_keep(ws_engines *engines, const ws_attempt *failed,
+                                     ws_failed_output *kept, wavesim_error *error) {
   const ws_problem *problem = &engines->model->problem;
   const ws_report *report = &failed->report[0];
   const size_t bytes =
       (size_t)(report->samples * problem->receivers.taps.rows) * problem->precision;
-  evidence->traces = malloc(bytes + 1);
-  if (!evidence->traces) return WS_OUT_OF_MEMORY(error);
-  if (bytes > 0) memcpy(evidence->traces, report->traces, bytes);
-  evidence->exchanges = engines->exchange.log;
+  kept->traces = malloc(bytes + 1);
+  if (!kept->traces) return WS_OUT_OF_MEMORY(error);
+  if (bytes > 0) memcpy(kept->traces, report->traces, bytes);
+  kept->exchanges = engines->exchange.log;
   engines->exchange.log = (ws_exchange_log){0};
   return WAVESIM_OK;
 }
 
-void ws_evidence_release(ws_evidence *evidence) {
-  free(evidence->traces);
-  free(evidence->exchanges.checksums);
+void ws_failed_output_release(ws_failed_output *kept) {
+  free(kept->traces);
+  free(kept->exchanges.checksums);
 }
 
 typedef struct {
@@ -35,10 +35,10 @@ static void keep_earliest(void *value, const void *other, WS_UNUSED size_t bytes
 
 // The first exchange in which this rank sent other rows; or else the window's end, if its state
 // differs there.
-static difference first_wrong_exchange(const ws_engines *engines, const ws_evidence *evidence,
+static difference first_wrong_exchange(const ws_engines *engines, const ws_failed_output *kept,
                                        const ws_attempt *clean, const ws_attempt *failed) {
-  const int64_t same = ws_exchange_common_prefix(&evidence->exchanges, &engines->exchange.log);
-  bool differs = same < evidence->exchanges.count;
+  const int64_t same = ws_exchange_common_prefix(&kept->exchanges, &engines->exchange.log);
+  bool differs = same < kept->exchanges.count;
   for (int i = 0; i < engines->count; i++) {
     differs |= failed->report[i].head.checksum != clean->report[i].head.checksum;
   }
@@ -62,12 +62,12 @@ static difference first_wrong_sample(const ws_engines *engines, const char *wron
   return (difference){.time = INT64_MAX};
 }
 
-wavesim_status ws_locate_fault(const ws_engines *engines, const ws_evidence *evidence,
+wavesim_status ws_locate_fault(const ws_engines *engines, const ws_failed_output *kept,
                                const ws_attempt *clean, ws_attempt *failed, wavesim_error *error) {
   ws_alarm *alarm = &failed->alarm;
   if (alarm->step > 0) return WAVESIM_OK;
-  difference exchange = first_wrong_exchange(engines, evidence, clean, failed);
-  difference sample = first_wrong_sample(engines, evidence->traces, &clean->report[0]);
+  difference exchange = first_wrong_exchange(engines, kept, clean, failed);
+  difference sample = first_wrong_sample(engines, kept->traces, &clean->report[0]);
   WS_TRY(ws_comm_allreduce(engines->comm, &exchange, sizeof exchange, keep_earliest, error));
   WS_TRY(ws_comm_allreduce(engines->comm, &sample, sizeof sample, keep_earliest, error));
 

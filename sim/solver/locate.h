@@ -9,12 +9,12 @@
 typedef struct {
   char *traces;
   ws_exchange_log exchanges;
-} ws_evidence;
+} ws_failed_output;
 
-wavesim_status ws_evidence_keep(ws_engines *engines, const ws_attempt *failed,
-                                ws_evidence *evidence, wavesim_error *error);
-void ws_evidence_release(ws_evidence *evidence);
+wavesim_status ws_failed_output_keep(ws_engines *engines, const ws_attempt *failed,
+                                     ws_failed_output *kept, wavesim_error *error);
+void ws_failed_output_release(ws_failed_output *kept);
 
 // Collective. Narrows the alarm of `failed`.
-wavesim_status ws_locate_fault(const ws_engines *engines, const ws_evidence *evidence,
+wavesim_status ws_locate_fault(const ws_engines *engines, const ws_failed_output *kept,
                                const ws_attempt *clean, ws_attempt *failed, wavesim_error *error);

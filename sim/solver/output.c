@@ -14,11 +14,11 @@ static size_t trace_bytes(const ws_problem *problem, int64_t samples) {
   return (size_t)(samples * problem->receivers.taps.rows) * problem->precision;
 }
 
-static void hold(ws_output *output, ws_verified verified, uint64_t traces_seal, const void *primary,
-                 const ws_state_stats *stats) {
+static void hold(ws_output *output, ws_verified verified, uint64_t own_traces_seal,
+                 const void *primary, const ws_state_stats *stats) {
   output->is_pending = true;
   output->verified = verified;
-  output->traces_seal = traces_seal;
+  output->own_traces_seal = own_traces_seal;
   output->primary = primary;
   output->primary_checksum = stats->field_checksum[WS_PRIMARY];
 }
@@ -27,7 +27,7 @@ static bool is_snapshot_due(const ws_output *output, int64_t step) {
   return output->sink->snapshot_every > 0 && step % output->sink->snapshot_every == 0;
 }
 
-wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t traces_seal,
+wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t own_traces_seal,
                               const ws_state_stats *stats, wavesim_error *error) {
   const ws_problem *problem = &output->engines->model->problem;
   if (is_snapshot_due(output, verified.step)) {
@@ -40,7 +40,7 @@ wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t 
   }
   ws_inject_array(output->injector, WS_TARGET_TRACES, verified.step, (void *)verified.traces,
                   trace_bytes(problem, verified.samples));
-  hold(output, verified, traces_seal, verified.snapshot, stats);
+  hold(output, verified, own_traces_seal, verified.snapshot, stats);
   return WAVESIM_OK;
 }
 
@@ -51,7 +51,7 @@ static void check_seals(const ws_output *output, ws_alarm *damage) {
   const ws_verified *verified = &output->verified;
   ws_alarm own = {.priority = -1};
   if (ws_word_sum(verified->traces, trace_bytes(problem, verified->samples)) !=
-      output->traces_seal) {
+      output->own_traces_seal) {
     WS_RAISE(&own, WAVESIM_SEAL, "the traces changed while they were being written");
   }
   ws_check_field(problem, WS_PRIMARY, output->primary, output->primary_checksum, &own);

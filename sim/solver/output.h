@@ -13,7 +13,7 @@ typedef struct {
 
   bool is_pending;
   ws_verified verified;
-  uint64_t traces_seal;       // of this rank's traces
+  uint64_t own_traces_seal;   // of this rank's traces
   const void *primary;        // the copy of the primary field that was used, or NULL
   uint64_t primary_checksum;  // that it must have
 
@@ -21,13 +21,13 @@ typedef struct {
 } ws_output;
 
 // Holds the window that has just become the engines' base, which `stats` describe.
-wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t traces_seal,
+wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t own_traces_seal,
                               const ws_state_stats *stats, wavesim_error *error);
 
 // Collective. Gives the sink what is pending, if anything. On WS_RELOAD, `damage` says why.
 wavesim_status ws_output_flush(ws_output *output, ws_alarm *damage, wavesim_error *error);
 
-// Collective. Both at once for a newly loaded `state`, whose sample no window gives.
+// Collective. Holds and flushes the output of a newly loaded `state`.
 wavesim_status ws_output_first(ws_output *output, ws_verified verified, ws_state *state,
                                const ws_state_stats *stats, ws_alarm *damage, wavesim_error *error);
 

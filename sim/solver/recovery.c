@@ -2,8 +2,7 @@
 //  1. The engines' base is the last verified state, and no window changes it.
 //  2. Only verified windows reach the sink, which has caught up with the base by the time that the
 //     next window is judged. Output that has broken its seal by then is not committed.
-//  3. A checkpoint is of a state that the reference has checked, with the output up to it
-//  committed.
+//  3. A checkpoint is of a state that the reference has checked, and whose output is committed.
 //  4. So there is always a sound state to go back to: the base if it passes an audit, else the
 //     newest checkpoint, else the initial state.
 //  5. The model is blamed only for one step, from an audited base, which the reference has repeated
@@ -16,8 +15,8 @@
 //            REPLAY --clean--> transient: commit, and check more often for a while
 //              | fails
 //            BISECT --every piece is clean--> the same failure twice: device
-//              |                              (an approximate sentinel, with the same bits: no
-//              fault) | one step fails
+//              |                              (approximate sentinel, same bits: no fault)
+//              | one step fails
 //            REFERENCE --differs, or the sentinel can only blame the machine--> device
 //              | agrees
 //            model
@@ -151,13 +150,13 @@ static wavesim_status replay(ws_stepper *stepper, int64_t steps, ws_attempt *att
 // Replays the whole of `failed`. If that is clean, also narrows the alarm of `failed`.
 static wavesim_status replay_window(ws_stepper *stepper, ws_attempt *failed, ws_attempt *again,
                                     wavesim_error *error) {
-  ws_evidence evidence;
-  WS_TRY(ws_evidence_keep(&stepper->engines, failed, &evidence, error));
+  ws_failed_output kept;
+  WS_TRY(ws_failed_output_keep(&stepper->engines, failed, &kept, error));
   wavesim_status status = replay(stepper, ws_attempt_steps(failed), again, error);
   if (status == WAVESIM_OK && !again->alarm.sentinel) {
-    status = ws_locate_fault(&stepper->engines, &evidence, again, failed, error);
+    status = ws_locate_fault(&stepper->engines, &kept, again, failed, error);
   }
-  ws_evidence_release(&evidence);
+  ws_failed_output_release(&kept);
   return status;
 }
 

@@ -8,6 +8,6 @@ typedef struct {
   int64_t restart_step;  // that a reload would go back to; the owner keeps it up to date
 
   // Start at zero.
-  int count;              // since damage was last found further on than before
-  int64_t furthest_step;  // at which any was found
+  int count;              // of reloads since `furthest_step` last rose
+  int64_t furthest_step;  // at which damage has been found
 } ws_reloads;

@@ -6,7 +6,7 @@
 // The output of one verified window. Its arrays are valid only during the call that gets them.
 typedef struct {
   int64_t step;               // at the window's end
-  bool is_reference_checked;  // so that not even a fault that repeats has spoilt the steps so far
+  bool is_reference_checked;  // the reference backend has checked this step
   bool is_sealed;             // the seal is in force, so the sink should check copies that it makes
 
   // Sample k is that of step k * trace_every.

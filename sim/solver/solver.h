@@ -1,9 +1,9 @@
 // A solver steps a model, has its sentinels judge each window of steps, recovers from faults, and
 // hands the verified steps to a sink. It knows nothing of files.
 //
-// Open it once and give it any number of models, one after another. Those with one layout, such as
-// the batches of a survey, reuse its engines. If ranks share the grid, all calls that can fail are
-// collective. A client with no checkpoints needs only this:
+// Open it once and give it any number of models, one after another. Those of the same sizes, such
+// as the batches of a survey, reuse its engines. If ranks share the grid, all calls that can fail
+// are collective. A client with no checkpoints needs only this:
 //
 //   ws_reloads reloads = {.batch = batch};
 //   do {
@@ -34,7 +34,7 @@ void ws_solver_close(ws_solver *solver);  // takes NULL too
 
 const ws_backend *ws_solver_backend(const ws_solver *solver);
 
-// The members that concern neither files nor surveys. Its counts and its clock run on from one
+// A summary without its file and survey members. Its counts and its clock run on from one
 // model to the next, until they are reset. `checksum` is that of the state at which a run last
 // ended.
 const wavesim_summary *ws_solver_summary(const ws_solver *solver);

@@ -144,6 +144,28 @@ static void a_defective_device_is_reported(void **state) {
   free(given);
 }
 
+// After its first call, a solver spreads the reference's checks over many.
+static void a_defect_that_begins_in_a_later_call_is_found(void **state) {
+  wavesim_fault fault;
+  assert_ok(wavesim_parse_fault("defect@1e9", &fault, &error));
+  const wavesim_solver_options options = {
+      .sentinels_off = WAVESIM_ENERGY, .faults = &fault, .fault_count = 1};
+  wavesim_solver *solver = open_solver(state, options);
+  example *given = make_example(0);
+  result found = run(solver, given);
+  fault.step = 1;
+  wavesim_error error;
+  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  wavesim_status status = WAVESIM_OK;
+  for (int call = 0; call < 2000 && status == WAVESIM_OK; call++) {
+    status = wavesim_forward(solver, &traces, &found.summary, &error);
+  }
+  assert_int_equal(status, WAVESIM_FAULT);
+  assert_non_null(strstr(error.message, "differs from the reference's"));
+  wavesim_solver_close(solver);
+  free(given);
+}
+
 static bool watch(void *context, const wavesim_summary *summary) {
   observer *seen = context;
   assert_int_equal(summary->shots, SHOTS);
@@ -295,6 +317,7 @@ int main(void) {
       ON_ALL_BACKENDS(injected_faults_leave_the_right_bits),
       ON_ALL_BACKENDS(damage_to_the_callers_traces_is_repaired),
       ON_ALL_BACKENDS(a_defective_device_is_reported),
+      ON_ALL_BACKENDS(a_defect_that_begins_in_a_later_call_is_found),
       ON_ALL_BACKENDS(callbacks_can_watch_and_stop_a_run),
       ON_ALL_BACKENDS(bad_input_is_named_and_leaves_the_solver_usable),
       cmocka_unit_test(bad_options_are_refused),

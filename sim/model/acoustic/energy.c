@@ -43,6 +43,6 @@ wavesim_status ws_acoustic_energy_scales(ws_builder *builder, ws_energy_scales *
   WS_TRY(ws_ranks_reduce(&builder->ranks, &largest, sizeof largest, ws_reduce_max, error));
   scales->headroom = headroom_of(builder);
   scales->stiffness = largest.stiffness;
-  scales->curvature = 8 * (largest.coupling[0] + problem->aspect * largest.coupling[1]);
+  scales->operator_norm = 8 * (largest.coupling[0] + problem->aspect * largest.coupling[1]);
   return WAVESIM_OK;
 }

@@ -10,10 +10,10 @@
 
 // The running figures, in the order of the sentinel's notes.
 typedef struct {
-  double balance;   // the first energy plus all work since
-  double supplied;  // the largest balance so far
-  double rounding;  // the most that rounding may have added
-  double reach;     // the largest |p| that a stable scheme could have built from that supply
+  double balance;        // the first energy plus all work since
+  double supplied;       // the largest balance so far
+  double rounding;       // the most that rounding may have added
+  double max_amplitude;  // the largest |p| that a stable scheme could have built from that supply
 } energy_budget;
 
 typedef struct {
@@ -24,13 +24,13 @@ typedef struct {
 // How far rounding can move an energy of about `scale`. Each p is rounded by epsilon * peak, even
 // where the peak is a mean pressure that holds no energy.
 static double rounding_in(const ws_energy_scales *scales, double scale, double peak, double steps) {
-  const double one_node = scales->curvature * peak * peak;  // the energy of a spike of that height
+  const double one_node =
+      scales->operator_norm * peak * peak;  // the energy of a spike of that height
   const double all_nodes = scales->nodes * one_node;
-  const double in_step =
-      16 * (sqrt(all_nodes) * sqrt(scale) + scale);  // the same error at each node
-  const double drift = steps * (sqrt(one_node) * sqrt(scale) + scale);  // and at each step
-  const double noise = 4 * steps * scales->epsilon * all_nodes;         // the errors' own energy
-  return scales->epsilon * (in_step + drift + noise);
+  const double same_at_each_node = 16 * (sqrt(all_nodes) * sqrt(scale) + scale);
+  const double same_at_each_step = steps * (sqrt(one_node) * sqrt(scale) + scale);
+  const double noise = 4 * steps * scales->epsilon * all_nodes;  // the errors' own energy
+  return scales->epsilon * (same_at_each_node + same_at_each_step + noise);
 }
 
 // Adds a window to the budget. Returns whether it was within bounds, and if not, says why.
@@ -42,15 +42,15 @@ static bool add_window(energy *self, const ws_totals *before, const ws_attempt *
   const double steps = (double)ws_attempt_steps(attempt);
   budget->balance += after->work;
   budget->supplied = WS_MAX(budget->supplied, budget->balance);
-  const double least_energy = scales->curvature * scales->least_peak * scales->least_peak;
+  const double least_energy = scales->operator_norm * scales->least_peak * scales->least_peak;
   const double supplied = WS_MAX(budget->supplied, least_energy);
 
   // Past the stability limit the energy is indefinite, and stays constant while the field explodes.
   // Within the limit it bounds how fast the field can grow.
-  budget->reach += 8 * steps * sqrt(scales->stiffness) * sqrt(supplied);
-  if (after->peak > WS_MAX(budget->reach, scales->least_peak)) {
+  budget->max_amplitude += 8 * steps * sqrt(scales->stiffness) * sqrt(supplied);
+  if (after->peak > WS_MAX(budget->max_amplitude, scales->least_peak)) {
     ws_explain(breach, "|p| is %.3g, though the energy supplied could raise it only to %.3g",
-               after->peak, budget->reach);
+               after->peak, budget->max_amplitude);
     return false;
   }
 
@@ -74,7 +74,7 @@ static wavesim_status start(const ws_sentinel_context *context, const double *no
   energy *self = context->state;
   const ws_totals *base = context->base;
   self->budget = (energy_budget){
-      .balance = base->energy, .supplied = fabs(base->energy), .reach = 4 * base->peak};
+      .balance = base->energy, .supplied = fabs(base->energy), .max_amplitude = 4 * base->peak};
   if (notes) memcpy(&self->budget, notes, sizeof self->budget);
   return ws_model_energy_scales(context->engines->model, &self->scales, error);
 }

@@ -57,8 +57,8 @@ static wavesim_status audit(const ws_sentinel_context *context, ws_alarm *damage
   return WAVESIM_OK;
 }
 
-// Measuring the base, the head and the energy costs about three audits a window. That should be a
-// fiftieth of the window's time, or on a GPU a quarter of that.
+// Measuring the base, the head and the energy costs about three audits a window. That should be 2%
+// of the window's time, or 0.5% on a GPU.
 static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
   enum { MAX_AUDIT_STEPS = 50 };  // an audit that seemed to take longer was interrupted
   const seal *self = context->state;

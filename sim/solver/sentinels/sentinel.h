@@ -27,7 +27,7 @@ typedef struct {
   size_t state_bytes;
   const char *notes[WS_MAX_NOTES];  // names of the numbers that a checkpoint keeps for it
 
-  // The engines have a new model. Clear `in_force` to sit this model out.
+  // The engines have a new model. Clear `in_force` to be off for this model.
   wavesim_status (*open)(const ws_sentinel_context *context, bool *in_force, wavesim_error *error);
   // They have a new base. `notes` is what `save` gave for it, or NULL. May raise `damage`.
   wavesim_status (*start)(const ws_sentinel_context *context, const double *notes, ws_alarm *damage,
