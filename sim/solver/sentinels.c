@@ -17,9 +17,11 @@ const ws_sentinel *ws_sentinel_of(wavesim_sentinel id) {
 }
 
 // Loops `i` over the sentinels that are in force and have `hook`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here.
 #define FOR_EACH(i, sentinels, hook)         \
   for (int i = 0; (i) < WS_SENTINELS; (i)++) \
     if (((sentinels)->in_force & ws_sentinel_table[i]->id) && ws_sentinel_table[i]->hook)
+// NOLINTEND(bugprone-macro-parentheses)
 
 wavesim_status ws_sentinels_allocate(ws_sentinels *sentinels, ws_sentinel_context shared,
                                      wavesim_error *error) {
