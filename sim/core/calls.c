@@ -24,7 +24,8 @@ struct wavesim_solver {
 static wavesim_summary summarize(const wavesim_solver *self) {
   wavesim_summary summary = *ws_solver_summary(self->solver);
   summary.shots = self->arguments.shots.count;
-  summary.shots_done = summary.batch_first = self->batch.first;
+  summary.shots_done = self->batch.first;
+  summary.batch_first = self->batch.count > 0 ? self->batch.first : 0;
   summary.batch_shots = self->batch.count;
   summary.work_done = self->batch.first * summary.steps + self->batch.count * summary.steps_done;
   summary.checksum = self->checksum;
@@ -80,7 +81,6 @@ static wavesim_status open_solver(wavesim_solver *self, wavesim_error *error) {
       .faults = options->faults,
       .fault_count = options->fault_count,
       .stream = options->stream,
-      .amortize_reference = true,
   };
   WS_TRY(ws_solver_open(&inner, &self->solver, error));
   self->device = (ws_array_device){ws_solver_backend(self->solver),
@@ -223,7 +223,7 @@ wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *tra
   WS_TRY(require_idle(solver, error));
   solver->batch = (ws_batch){0};
   solver->checksum = 0;
-  ws_solver_reset_counts(solver->solver);
+  ws_solver_reset(solver->solver);
   const int callers_threads = omp_get_max_threads();
   omp_set_num_threads(solver->options.threads);
   solver->is_running = true;

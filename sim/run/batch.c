@@ -113,7 +113,12 @@ static wavesim_status load_solver(ws_batch_run *batch, ws_state *state, wavesim_
   }
   start.reloads->restart_step = state->step;
   WS_TRY(ws_solver_set_model(batch->solver, batch->model, error));
-  return ws_solver_load(batch->solver, &start, error);
+  WS_TRY(ws_solver_load(batch->solver, &start, error));
+  // The model and the state were sealed as they were built, perhaps from damaged inputs.
+  if (ws_solver_summary(batch->solver)->sentinels & WAVESIM_SEAL) {
+    ws_case_check_inputs(shared, &batch->damage);
+  }
+  return ws_alarm_reload(batch->request->comm, state->step, &batch->damage, error);
 }
 
 static wavesim_status continue_result(ws_batch_run *batch, wavesim_error *error) {
@@ -216,8 +221,10 @@ static wavesim_status finish_with_checkpoint(ws_batch_run *batch, wavesim_error 
                             &batch->last, &batch->damage, error);
   if (saved == WS_RELOAD) return saved;
   if (saved == WAVESIM_OK) return write_final_output(batch, error);
-  wavesim_error ignored;
-  if (write_final_output(batch, &ignored) == WAVESIM_OK && batch->status == WAVESIM_OK) {
+  wavesim_error later;
+  const wavesim_status written = write_final_output(batch, &later);
+  if (written == WS_RELOAD) return WS_FAIL(error, WS_RELOAD, "%s", later.message);
+  if (written == WAVESIM_OK && batch->status == WAVESIM_OK) {
     ws_explain_where(error, "the result is complete, but its last checkpoint failed");
   }
   return saved;

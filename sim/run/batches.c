@@ -131,11 +131,11 @@ static void on_wait(void *context, int64_t step, double seconds) {
 
 // ---- Running the batches
 
-// A single run that is asked to stop must still load again after damage, to end on a sound state.
+// A batch that has met damage runs again even after a request to stop, to end on a sound state.
 static ws_task *next_task(driver *self) {
-  if (self->shots > 0 ? self->reporter.stopping : self->ending != WAVESIM_OK) return NULL;
-  for (; self->next_task < self->plan.count; self->next_task++) {
-    if (self->plan.tasks[self->next_task].is_due) return &self->plan.tasks[self->next_task];
+  for (; self->next_task < self->plan.count && self->ending == WAVESIM_OK; self->next_task++) {
+    ws_task *task = &self->plan.tasks[self->next_task];
+    if (task->is_due && (task->has_begun || !self->reporter.stopping)) return task;
   }
   return NULL;
 }

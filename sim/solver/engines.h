@@ -18,7 +18,7 @@ typedef struct {
   const ws_model *model;
   int count;
   ws_engine *engine[WS_MAX_ENGINES];
-  bool are_new;  // they have committed no window yet
+  bool are_new;  // they were opened for this model
 
   // From ws_engines_connect.
   int64_t max_window;  // that every rank can take

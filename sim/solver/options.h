@@ -33,8 +33,4 @@ typedef struct {
   // As in a config's `sentinels` group.
   int64_t check_every, reference_every;
   bool require_twin;  // otherwise it is used only where it is cheap
-
-  // For many short runs: the reference checks the first, and after that about one in each 50 ms of
-  // stepping. It looks only for faults that repeat. All other sentinels judge every run.
-  bool amortize_reference;
 } ws_solver_options;

@@ -137,7 +137,7 @@ static wavesim_status audit(ws_stepper *stepper, const ws_attempt *failed, waves
   if (stepper->options.supervised && (stepper->sentinels.in_force & WAVESIM_SEAL)) {
     WS_TRY(give_up_if_constants_changed(stepper, failed, error));
   }
-  return ws_stepper_audit(stepper, failed->end_step, error);
+  return ws_stepper_audit(stepper, WS_AUDIT_ALL, failed->end_step, error);
 }
 
 // Commits the steps if they are clean.

@@ -83,9 +83,10 @@ ws_sentinel_notes ws_sentinels_save(const ws_sentinels *sentinels) {
   return notes;
 }
 
-wavesim_status ws_sentinels_audit(ws_sentinels *sentinels, ws_alarm *damage, wavesim_error *error) {
+wavesim_status ws_sentinels_audit(ws_sentinels *sentinels, ws_audit_scope scope, ws_alarm *damage,
+                                  wavesim_error *error) {
   FOR_EACH(i, sentinels, audit) {
-    WS_TRY(ws_sentinel_table[i]->audit(&sentinels->context[i], damage, error));
+    WS_TRY(ws_sentinel_table[i]->audit(&sentinels->context[i], scope, damage, error));
   }
   return WAVESIM_OK;
 }

@@ -34,5 +34,6 @@ wavesim_status ws_sentinels_check(ws_sentinels *sentinels, ws_attempt *attempt,
                                   wavesim_error *error);
 void ws_sentinels_commit(ws_sentinels *sentinels, const ws_attempt *attempt);
 ws_sentinel_notes ws_sentinels_save(const ws_sentinels *sentinels);
-wavesim_status ws_sentinels_audit(ws_sentinels *sentinels, ws_alarm *damage, wavesim_error *error);
+wavesim_status ws_sentinels_audit(ws_sentinels *sentinels, ws_audit_scope scope, ws_alarm *damage,
+                                  wavesim_error *error);
 double ws_sentinels_min_window_seconds(const ws_sentinels *sentinels, double seconds_per_step);

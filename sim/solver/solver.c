@@ -54,7 +54,7 @@ static wavesim_status checkpoint_if_due(ws_stepper *stepper, wavesim_error *erro
     return WAVESIM_OK;
   }
   WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
-  WS_TRY(ws_stepper_audit(stepper, stepper->step, error));
+  WS_TRY(ws_stepper_audit(stepper, WS_AUDIT_MODEL, stepper->step, error));
   WS_TRY(sink->checkpoint(sink->context, &stepper->damage, error));
   schedule->is_saving = true;
   schedule->saved_step = stepper->step;
@@ -93,7 +93,7 @@ static wavesim_status take_windows(ws_solver *solver, wavesim_error *error) {
     WS_TRY(report_progress(solver, error));
   }
   WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
-  return ws_stepper_audit(stepper, stepper->step, error);
+  return ws_stepper_audit(stepper, WS_AUDIT_MODEL, stepper->step, error);
 }
 
 static wavesim_status run(ws_solver *solver, wavesim_error *error) {
@@ -172,9 +172,10 @@ const wavesim_summary *ws_solver_summary(const ws_solver *solver) {
   return &solver->stepper.summary;
 }
 
-void ws_solver_reset_counts(ws_solver *solver) {
+void ws_solver_reset(ws_solver *solver) {
   wavesim_summary *summary = &solver->stepper.summary;
-  summary->windows = summary->rollbacks = 0;
+  solver->stepper.schedule.is_stopping = false;
+  summary->steps_done = summary->steps = summary->windows = summary->rollbacks = 0;
   summary->step_seconds = solver->started_at = 0;
 }
 
@@ -245,7 +246,7 @@ wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
   stepper->output.sink = stepper->schedule.sink = start->sink;
-  stepper->schedule.is_stopping = stepper->schedule.is_saving = false;
+  stepper->schedule.is_saving = false;
   stepper->schedule.saved_step = stepper->step;
   return conclude(solver, load(stepper, start, error), error);
 }

@@ -34,11 +34,12 @@ void ws_solver_close(ws_solver *solver);  // takes NULL too
 
 const ws_backend *ws_solver_backend(const ws_solver *solver);
 
-// A summary without its file and survey members. Its counts and its clock run on from one
-// model to the next, until they are reset. `checksum` is that of the state at which a run last
-// ended.
+// A summary without its file and survey members. `checksum` is set when a run ends.
 const wavesim_summary *ws_solver_summary(const ws_solver *solver);
-void ws_solver_reset_counts(ws_solver *solver);
+
+// The summary's counts and clock, and a request to stop, carry on from one model to the next until
+// this is called.
+void ws_solver_reset(ws_solver *solver);
 
 // How many shots like the first of `model` the backend would take in one batch.
 int ws_solver_batch_size(const ws_solver *solver, const ws_model *model);

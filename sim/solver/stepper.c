@@ -76,7 +76,6 @@ wavesim_status ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt,
   const ws_report *report = &attempt->report[0];
   ws_sentinels_commit(&stepper->sentinels, attempt);
   for (int i = 0; i < stepper->engines.count; i++) ws_engine_commit(stepper->engines.engine[i]);
-  stepper->engines.are_new = false;
   stepper->step = stepper->summary.steps_done = attempt->end_step;
   stepper->stats = report->head;
   stepper->totals = attempt->totals;
@@ -92,8 +91,9 @@ wavesim_status ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt,
                         &stepper->stats, error);
 }
 
-wavesim_status ws_stepper_audit(ws_stepper *stepper, int64_t step, wavesim_error *error) {
-  WS_TRY(ws_sentinels_audit(&stepper->sentinels, &stepper->damage, error));
+wavesim_status ws_stepper_audit(ws_stepper *stepper, ws_audit_scope scope, int64_t step,
+                                wavesim_error *error) {
+  WS_TRY(ws_sentinels_audit(&stepper->sentinels, scope, &stepper->damage, error));
   return ws_alarm_reload(stepper->engines.comm, step, &stepper->damage, error);
 }
 

@@ -35,8 +35,9 @@ wavesim_status ws_stepper_attempt(ws_stepper *stepper, int64_t steps, bool is_re
 wavesim_status ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt,
                                  wavesim_error *error);
 
-// Checks the base and all constant data. Damage is dated `step`.
-wavesim_status ws_stepper_audit(ws_stepper *stepper, int64_t step, wavesim_error *error);
+// Has the sentinels check stored data. Any damage is reported as found at `step`.
+wavesim_status ws_stepper_audit(ws_stepper *stepper, ws_audit_scope scope, int64_t step,
+                                wavesim_error *error);
 
 // Sets `stats` and `totals`. A commit does that only if some sentinel is in force.
 wavesim_status ws_stepper_measure(ws_stepper *stepper, wavesim_error *error);

@@ -144,23 +144,20 @@ static void a_defective_device_is_reported(void **state) {
   free(given);
 }
 
-// After its first call, a solver spreads the reference's checks over many.
 static void a_defect_that_begins_in_a_later_call_is_found(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
   wavesim_fault fault;
   assert_ok(wavesim_parse_fault("defect@1e9", &fault, &error));
   const wavesim_solver_options options = {
       .sentinels_off = WAVESIM_ENERGY, .faults = &fault, .fault_count = 1};
   wavesim_solver *solver = open_solver(state, options);
   example *given = make_example(0);
+  set_example(solver, given);
   result found = run(solver, given);
   fault.step = 1;
   wavesim_error error;
   const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
-  wavesim_status status = WAVESIM_OK;
-  for (int call = 0; call < 2000 && status == WAVESIM_OK; call++) {
-    status = wavesim_forward(solver, &traces, &found.summary, &error);
-  }
-  assert_int_equal(status, WAVESIM_FAULT);
+  assert_int_equal(wavesim_forward(solver, &traces, &found.summary, &error), WAVESIM_FAULT);
   assert_non_null(strstr(error.message, "differs from the reference's"));
   wavesim_solver_close(solver);
   free(given);
@@ -224,6 +221,29 @@ static wavesim_status set_and_run(wavesim_solver *solver, const example *given,
   wavesim_status status = wavesim_set_medium(solver, &given->medium, error);
   if (!status) status = wavesim_set_shots(solver, &given->shots, error);
   return status ? status : wavesim_forward(solver, &traces, NULL, error);
+}
+
+static bool stop_once_a_batch_is_done(void *context, const wavesim_summary *summary) {
+  bool *has_asked = context;
+  if (*has_asked || summary->steps_done < summary->steps) return true;
+  *has_asked = true;
+  return false;
+}
+
+static void a_request_to_stop_outlasts_its_batch(void **state) {
+  bool has_asked = false;
+  const wavesim_solver_options options = {
+      .batch_shots = 1, .context = &has_asked, .on_progress = stop_once_a_batch_is_done};
+  wavesim_solver *solver = open_solver(state, options);
+  example *given = make_example(0);
+  set_example(solver, given);
+  result found;
+  wavesim_error error;
+  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
+  assert_int_equal(wavesim_forward(solver, &traces, &found.summary, &error), WAVESIM_STOPPED);
+  assert_int_equal(found.summary.shots_done, 1);
+  wavesim_solver_close(solver);
+  free(given);
 }
 
 static void refuse_bad_values(wavesim_solver *solver) {
@@ -319,6 +339,7 @@ int main(void) {
       ON_ALL_BACKENDS(a_defective_device_is_reported),
       ON_ALL_BACKENDS(a_defect_that_begins_in_a_later_call_is_found),
       ON_ALL_BACKENDS(callbacks_can_watch_and_stop_a_run),
+      ON_ALL_BACKENDS(a_request_to_stop_outlasts_its_batch),
       ON_ALL_BACKENDS(bad_input_is_named_and_leaves_the_solver_usable),
       cmocka_unit_test(bad_options_are_refused),
   };

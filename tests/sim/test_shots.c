@@ -1,4 +1,5 @@
 // A survey, as a program that links the library runs and reads it.
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/sim/scratch.h"
@@ -58,10 +59,47 @@ static void a_callback_follows_the_batches_and_stops_one(void **state) {
   assert_int_equal(resumed.summary.checksum, clean.summary.checksum);
 }
 
+static bool until_the_second_shot_is_under_way(void *context, const wavesim_summary *summary) {
+  (void)context;
+  return summary->batch_first < 1 || summary->steps_done < 100;
+}
+
+// Each seed flips a bit of the wavelet in memory during shot 0, before shot 1 is built from it.
+static void a_stopped_survey_keeps_nothing_made_from_damaged_inputs(void **state) {
+  static const char config[] =
+      "grid = { nx = 30; ny = 24; dx = 10; }; time = { steps = 120; }; medium = { speed = 1500; };"
+      "sources = ( { x = 100; y = 100; wavelet = \"file\"; file = \"w.txt\"; rate = 250; } );"
+      "receivers = ( { x = 30; y = 30; } ); sentinels = { check_every = 20; };"
+      "shots = { count = 2; source_step = [20, 0]; };";
+  FILE *wavelet = fopen("w.txt", "w");
+  assert_non_null(wavelet);
+  for (int k = 1; k <= 12; k++) fprintf(wavelet, "%d.25\n", k * (12 - k));
+  fclose(wavelet);
+  wavesim_options options = options_for(state);
+  options.batch_shots = 1;
+  wavesim *survey;
+  double clean[100], found[100];
+  assert_int_equal(wavesim_from_text(config, "two.cfg", &survey, &error), WAVESIM_OK);
+  assert_int_equal(run_with(survey, options, NULL).status, WAVESIM_OK);
+  assert_int_equal(wavesim_read_shot_traces(survey, 1, 0, 100, clean, &error), WAVESIM_OK);
+  options.on_progress = until_the_second_shot_is_under_way;
+  for (const char *const *fault =
+           (const char *[]){"flip@50:147", "flip@50:197", "flip@50:203", NULL};
+       *fault; fault++) {
+    const outcome hit = run_with(survey, options, *fault);
+    assert_int_equal(hit.status, WAVESIM_STOPPED);
+    assert_non_null(strstr(hit.first_event.detail, "input file changed"));
+    assert_int_equal(wavesim_read_shot_traces(survey, 1, 0, 100, found, &error), WAVESIM_OK);
+    assert_memory_equal(found, clean, sizeof clean);
+  }
+  wavesim_free(survey);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WITH_BACKENDS(a_shot_is_read_back_by_its_number),
       WITH_BACKENDS(a_callback_follows_the_batches_and_stops_one),
+      WITH_BACKENDS(a_stopped_survey_keeps_nothing_made_from_damaged_inputs),
   };
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

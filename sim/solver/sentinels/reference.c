@@ -10,13 +10,12 @@
 #include "sim/solver/sentinels/sentinel.h"
 
 static const double share_of_window = 0.01;
-static const double free_seconds = 0.5e-3;      // that a check may always take
+static const double free_seconds = 0.1e-3;      // that a check may always take
 static const double max_idle_seconds = 2.5e-3;  // that a GPU is to wait for one
 enum { MIN_SIDE = 4 };
 
 typedef struct {
-  int64_t turn;              // picks the second square
-  double unchecked_seconds;  // of stepping, since the last check
+  int64_t turn;  // counts the checks that have passed, and picks the second square
 } reference;
 
 static double seconds_per_node_step(const ws_problem *problem) {
@@ -77,14 +76,9 @@ static wavesim_status spot_check(const ws_engines *engines, const ws_attempt *at
 static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
                             ws_alarm *alarm, wavesim_error *error) {
   reference *self = context->state;
-  self->unchecked_seconds += attempt->totals.seconds;
-  const bool can_wait = context->options->amortize_reference && !context->engines->are_new &&
-                        !attempt->is_replay &&
-                        share_of_window * self->unchecked_seconds < free_seconds;
-  if (!attempt->needs_reference || can_wait) return WAVESIM_OK;
+  if (!attempt->needs_reference) return WAVESIM_OK;
   WS_TRY(WS_IN_RANGE("reference", spot_check(context->engines, attempt, self->turn, alarm, error)));
-  if (alarm->sentinel) return WAVESIM_OK;  // the replay must look at the same square
-  *self = (reference){.turn = self->turn + 1};
+  if (!alarm->sentinel) self->turn++;  // a replay must look at the same square
   return WAVESIM_OK;
 }
 

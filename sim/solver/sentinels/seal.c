@@ -39,22 +39,25 @@ static wavesim_status audit_engines(const ws_engines *engines, ws_alarm *damage,
   return WAVESIM_OK;
 }
 
-static wavesim_status start(const ws_sentinel_context *context, WS_UNUSED const double *notes,
+static wavesim_status audit(const ws_sentinel_context *context, ws_audit_scope scope,
                             ws_alarm *damage, wavesim_error *error) {
-  seal *self = context->state;
-  const double started_at = ws_seconds();
-  WS_TRY(audit_engines(context->engines, damage, error));
-  self->audit_seconds = (ws_seconds() - started_at) / context->engines->count;
-  return WAVESIM_OK;
-}
-
-static wavesim_status audit(const ws_sentinel_context *context, ws_alarm *damage,
-                            wavesim_error *error) {
-  WS_TRY(audit_engines(context->engines, damage, error));
+  if (scope == WS_AUDIT_ALL) WS_TRY(audit_engines(context->engines, damage, error));
   if (!ws_model_is_intact(context->engines->model)) {
     WS_RAISE(damage, WAVESIM_SEAL, "the host's copy of the medium or of another table changed");
   }
   return WAVESIM_OK;
+}
+
+// The engines have sealed whatever they were given, so the model is checked before any step.
+static wavesim_status start(const ws_sentinel_context *context, WS_UNUSED const double *notes,
+                            ws_alarm *damage, wavesim_error *error) {
+  seal *self = context->state;
+  if (context->engines->are_new) {
+    const double started_at = ws_seconds();
+    WS_TRY(audit_engines(context->engines, damage, error));
+    self->audit_seconds = (ws_seconds() - started_at) / context->engines->count;
+  }
+  return audit(context, WS_AUDIT_MODEL, damage, error);
 }
 
 // Measuring the base, the head and the energy costs about three audits a window. That should be 2%

@@ -7,6 +7,11 @@
 
 enum { WS_MAX_NOTES = 4 };
 
+typedef enum {
+  WS_AUDIT_MODEL,  // before a state is kept: the model on the host, which no window checks
+  WS_AUDIT_ALL,    // before a replay: also the engines' base and constants
+} ws_audit_scope;
+
 // What every hook is given.
 typedef struct {
   void *state;  // the sentinel's own `state_bytes`, zeroed when the solver is opened
@@ -38,9 +43,9 @@ typedef struct {
   // An attempt has passed all checks, and is about to become the base.
   void (*commit)(const ws_sentinel_context *context, const ws_attempt *attempt);
   void (*save)(const ws_sentinel_context *context, double *notes);
-  // Checks the data that a replay would start from.
-  wavesim_status (*audit)(const ws_sentinel_context *context, ws_alarm *damage,
-                          wavesim_error *error);
+  // Checks stored data, and raises `damage` if it has changed.
+  wavesim_status (*audit)(const ws_sentinel_context *context, ws_audit_scope scope,
+                          ws_alarm *damage, wavesim_error *error);
   // How long a window must take for this sentinel to cost little.
   double (*min_window_seconds)(const ws_sentinel_context *context, double seconds_per_step);
 } ws_sentinel;
