@@ -17,7 +17,7 @@
 #pragma once
 
 #include "kernels/channel.h"
-#include "kernels/damage.h"
+#include "kernels/injection.h"
 #include "kernels/options.h"
 #include "kernels/state.h"
 
@@ -83,12 +83,12 @@ typedef struct {
 typedef struct {
   int64_t steps;  // from 1 to max_window
   bool checked;   // if false, the report has no statistics, work or pairs, which saves their cost
-  ws_damages damage;
+  ws_injections faults;
 } ws_window;
 
 typedef struct {
   int64_t first_step, end_step;  // those of the base and of the head
-  int64_t last_pass_step;        // that of WS_BEFORE_LAST_PASS
+  int64_t last_pass_step;        // at which the last pass starts
   ws_state_stats head;
   double work;  // done by the sources, in the units of the energy
   ws_check_pair pair[WS_PAIRS];
@@ -121,8 +121,8 @@ bool ws_engine_fits(const ws_engine *engine, const ws_problem *problem);
 
 // Each replaces a part of the engine's problem with that of `problem`, which must fit, and updates
 // the traits. The medium is the planes, the PML's damping and the walls. The shots are the sources
-// and the receivers, in any number. Both take dt, the mechanisms, first_shot, and the maps' first
-// step and frequencies.
+// and the receivers, whose numbers may change. Both take dt, the mechanisms, first_shot, and the
+// maps' first step and frequencies.
 //
 // Afterwards the engine refers to `problem` alone, and the previous one may be freed even before
 // the call. Call one setter if the other part is unchanged, or else both; then load a state.

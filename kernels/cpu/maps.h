@@ -9,7 +9,7 @@
 #define ws_accumulate_maps WS_SIMD(ws_accumulate_maps)
 #define ws_end_maps WS_SIMD(ws_end_maps)
 
-void ws_begin_maps(ws_tile *tile, ws_interval rows, ws_interval columns);
-void ws_accumulate_maps(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+void ws_begin_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns);
+void ws_accumulate_maps(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
                         const double *phasors);
-void ws_end_maps(ws_tile *tile, ws_interval rows, ws_interval columns);
+void ws_end_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns);

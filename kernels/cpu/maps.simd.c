@@ -9,14 +9,14 @@ static int64_t map_offset(const ws_tile *tile, int field, int i, int j) {
                          ws_row_fold(tile, WS_REGION_USER, j) - 1);
 }
 
-static uint64_t seal_of(const ws_tile *tile, int field, int j, ws_interval columns) {
+static uint64_t seal_of(const ws_tile *tile, int field, int j, ws_index_range columns) {
   const double *sums = (const double *)(tile->to + map_offset(tile, field, columns.begin, j));
   uint64_t seal = 0;
   for (int i = 0; i < columns.end - columns.begin; i++) seal += ws_seal(ws_double_bits(sums[i]));
   return seal;
 }
 
-void ws_begin_maps(ws_tile *tile, ws_interval rows, ws_interval columns) {
+void ws_begin_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns) {
   for (int f = WS_PEAK; f < WS_FIELDS; f++) {
     for (int j = rows.begin; tile->layout->field[f].width > 0 && j < rows.end; j++) {
       const int64_t at = map_offset(tile, f, columns.begin, j);
@@ -32,7 +32,7 @@ WS_INLINE void accumulate_row(int field, double *restrict sums, const real *rest
   for (int i = 0; i < length; i++) sums[i] = ws_accumulate(field, sums[i], values[i], phasors);
 }
 
-void ws_accumulate_maps(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+void ws_accumulate_maps(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
                         const double *phasors) {
   const int length = columns.end - columns.begin;
   for (int f = WS_PEAK; f < WS_PHASOR + 2 * tile->layout->frequency_count; f++) {
@@ -51,7 +51,7 @@ void ws_accumulate_maps(const ws_tile *tile, int steps, ws_interval rows, ws_int
   }
 }
 
-void ws_end_maps(ws_tile *tile, ws_interval rows, ws_interval columns) {
+void ws_end_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns) {
   for (int f = WS_PEAK; f < WS_FIELDS; f++) {
     for (int j = rows.begin; tile->layout->field[f].width > 0 && j < rows.end; j++) {
       tile->balance += seal_of(tile, f, j, columns);

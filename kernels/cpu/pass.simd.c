@@ -11,10 +11,10 @@ enum { LINE_REALS = WS_CACHE_LINE / sizeof(real) };
 
 // The progress of one step of a pass down the tile.
 typedef struct {
-  int64_t step;               // that it starts from
-  ws_interval rows, columns;  // all that later steps need of it
-  int point[WS_POINT_KINDS];  // the first point below the rows that it has advanced
-  const real *forces;         // its rows of the window's tables, or NULL where it has none
+  int64_t step;                  // that it starts from
+  ws_index_range rows, columns;  // all that later steps need of it
+  int point[WS_POINT_KINDS];     // the first point below the rows that it has advanced
+  const real *forces;            // its rows of the window's tables, or NULL where it has none
   real *responses, *probes;
 } stage;
 
@@ -22,7 +22,7 @@ typedef struct {
   ws_tile tile;
   ws_cpu_step *step;
   real *ring;
-  ws_interval user[2];                // the nodes between the PMLs
+  ws_index_range user[2];             // the nodes between the PMLs
   const real *planes[WS_MAX_PLANES];  // of the medium
   int plane_count;
 
@@ -30,7 +30,7 @@ typedef struct {
   stage stage[WS_MAX_HALO];
   int point_end[WS_POINT_KINDS];
   bool has_points, has_maps;
-  ws_interval mapped[2];  // the columns and rows of the user's nodes that the tile owns
+  ws_index_range mapped[2];  // the columns and rows of the user's nodes that the tile owns
 
   uint64_t tile_steps, probe_seal;
 } worker;
@@ -59,16 +59,16 @@ static void lay_out_ring(worker *self) {
   }
 }
 
-static ws_interval shifted(ws_interval range, int by) {
-  return (ws_interval){range.begin + by, range.end + by};
+static ws_index_range shifted(ws_index_range range, int by) {
+  return (ws_index_range){range.begin + by, range.end + by};
 }
 
 // The positions within `distance` of the tile's own, but for those that need no steps.
-static ws_interval cone(const ws_tile *tile, int a, int distance) {
+static ws_index_range cone(const ws_tile *tile, int a, int distance) {
   const ws_layout *layout = tile->layout;
   const ws_edge *edge = layout->axis[a].edge;
   const ws_span *span = &tile->span[a];
-  ws_interval range = {span->begin - distance, span->end + distance};
+  ws_index_range range = {span->begin - distance, span->end + distance};
   if (ws_steps_stop_at(edge[0], &tile->sweep->profile)) range.begin = WS_MAX(range.begin, 0);
   if (ws_steps_stop_at(edge[1], &tile->sweep->profile)) {
     range.end = WS_MIN(range.end, layout->axis[a].size);
@@ -88,7 +88,7 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
   const int distance = (self->steps - 1 - s) * layout->reach;
-  const ws_interval columns = cone(tile, 0, distance);
+  const ws_index_range columns = cone(tile, 0, distance);
   stage *now = &self->stage[s];
   *now = (stage){
       .step = step,
@@ -131,32 +131,34 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
     self->has_points |= self->point_end[kind] > layout->points[kind].first[index];
   }
   for (int a = 0; a < 2; a++) {
-    const ws_interval user = shifted(self->user[a], -tile->span[a].load_begin);
+    const ws_index_range user = shifted(self->user[a], -tile->span[a].load_begin);
     const ws_edge *edge = layout->axis[a].edge;
     const bool has_pml = tile->span[a].has_pml;
     self->mapped[a] = ws_overlap(cone(tile, a, 0), user);
-    tile->outside_pml[a] = (ws_interval){has_pml && edge[0] == WS_EDGE_VOID ? user.begin : 0,
-                                         has_pml && edge[1] == WS_EDGE_VOID ? user.end : INT_MAX};
+    tile->outside_pml[a] =
+        (ws_index_range){has_pml && edge[0] == WS_EDGE_VOID ? user.begin : 0,
+                         has_pml && edge[1] == WS_EDGE_VOID ? user.end : INT_MAX};
   }
-  tile->outside_pml[0] = (ws_interval){vector_above(tile->outside_pml[0].begin),
-                                       vector_below(tile->outside_pml[0].end)};
+  tile->outside_pml[0] = (ws_index_range){vector_above(tile->outside_pml[0].begin),
+                                          vector_below(tile->outside_pml[0].end)};
   self->has_maps = layout->maps_from != INT64_MAX && self->mapped[0].begin < self->mapped[0].end;
 }
 
 // The points of one kind on `rows`. A stage must ask for its rows in order.
-static ws_interval points_on(const worker *self, stage *now, ws_point_kind kind, ws_interval rows) {
+static ws_index_range points_on(const worker *self, stage *now, ws_point_kind kind,
+                                ws_index_range rows) {
   const ws_tile_point *points = self->tile.layout->points[kind].points;
   int *next = &now->point[kind];
   while (*next < self->point_end[kind] && points[*next].y < rows.begin) ++*next;
   const int first = *next;
   while (*next < self->point_end[kind] && points[*next].y < rows.end) ++*next;
-  return (ws_interval){first, *next};
+  return (ws_index_range){first, *next};
 }
 
-static void read_probes(worker *self, int s, ws_interval rows) {
+static void read_probes(worker *self, int s, ws_index_range rows) {
   stage *now = &self->stage[s];
   if (!now->probes) return;
-  const ws_interval probes = points_on(self, now, WS_PROBES, rows);
+  const ws_index_range probes = points_on(self, now, WS_PROBES, rows);
   for (int n = probes.begin; n < probes.end; n++) {
     const ws_tile_point *point = &self->tile.layout->points[WS_PROBES].points[n];
     const real value =
@@ -166,7 +168,7 @@ static void read_probes(worker *self, int s, ws_interval rows) {
   }
 }
 
-static void take_step(worker *self, int s, ws_interval rows) {
+static void take_step(worker *self, int s, ws_index_range rows) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
   stage *now = &self->stage[s];
@@ -190,7 +192,7 @@ static void take_step(worker *self, int s, ws_interval rows) {
 }
 
 // Lists the rows of main memory that the next block will load, and that this one will store.
-static int list_prefetch_rows(const worker *self, ws_interval loaded, ws_interval stored,
+static int list_prefetch_rows(const worker *self, ws_index_range loaded, ws_index_range stored,
                               const char **rows) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
@@ -216,7 +218,7 @@ static int list_prefetch_rows(const worker *self, ws_interval loaded, ws_interva
 
 // Assigns those rows to the rows that the steps advance behind `top`, half a row each if there are
 // enough of them. Spreading the requests keeps few of them waiting for memory at once.
-static void plan_prefetch(worker *self, int top, ws_interval loaded, ws_interval stored) {
+static void plan_prefetch(worker *self, int top, ws_index_range loaded, ws_index_range stored) {
   ws_tile *tile = &self->tile;
   const int reach = tile->layout->reach, height = tile->sweep->profile.block_rows;
   const size_t half_bytes =
@@ -240,17 +242,18 @@ static void sweep_tile(worker *self) {
   ws_tile *tile = &self->tile;
   const int reach = tile->layout->reach, height = tile->sweep->profile.block_rows,
             lag = self->steps * reach;
-  const ws_interval all = {0, tile->span[1].load_end - tile->span[1].load_begin};
-  const ws_interval owned = cone(tile, 1, 0);
+  const ws_index_range all = {0, tile->span[1].load_end - tile->span[1].load_begin};
+  const ws_index_range owned = cone(tile, 1, 0);
   for (int top = 0; top < WS_MAX(all.end, owned.end + lag); top += height) {
-    const ws_interval front = {top, top + height}, done = ws_overlap(shifted(front, -lag), owned);
+    const ws_index_range front = {top, top + height},
+                         done = ws_overlap(shifted(front, -lag), owned);
     ws_load_rows(tile, ws_overlap(front, all));
     if (self->has_maps) ws_begin_maps(tile, ws_overlap(front, self->mapped[1]), self->mapped[0]);
     if (tile->sweep->prefetch) {
       plan_prefetch(self, top, ws_overlap(shifted(front, height), all), done);
     }
     for (int s = 0; s < self->steps; s++) {
-      const ws_interval rows = ws_overlap(shifted(front, -(s + 1) * reach), self->stage[s].rows);
+      const ws_index_range rows = ws_overlap(shifted(front, -(s + 1) * reach), self->stage[s].rows);
       if (rows.begin < rows.end) take_step(self, s, rows);
     }
     ws_store_rows(tile, self->steps, done);

@@ -5,7 +5,7 @@
 
 typedef struct {
   int begin, end;
-} ws_interval;
+} ws_index_range;
 
 // Columns that are loaded from consecutive indices of a field.
 typedef struct {
@@ -27,8 +27,8 @@ typedef struct ws_tile {
   const char *from;
   char *to;
   ws_span span[2];
-  ws_interval outside_pml[2];  // columns (whole vectors) and rows that need no PML terms
-  ws_interval stepped[2];      // columns and rows that the first step advances
+  ws_index_range outside_pml[2];  // columns (whole vectors) and rows that need no PML terms
+  ws_index_range stepped[2];      // columns and rows that the first step advances
 
   // The ring. A field's row j after s steps of the pass is at row[j] + plane[field][s % 2]. Only
   // fields with a stencil have two planes; 0 means that the tile does not need the field.
@@ -46,10 +46,10 @@ typedef struct ws_tile {
 
 // One step of a block of a tile's rows, which a physics takes in the ring.
 typedef struct ws_block_step {
-  int index;                   // in the pass
-  ws_interval rows, columns;   // the columns are whole vectors
-  ws_interval walls, sources;  // the layout's points on those rows, which act in this step
-  const real *forces;          // [source point]
+  int index;                      // in the pass
+  ws_index_range rows, columns;   // the columns are whole vectors
+  ws_index_range walls, sources;  // the layout's points on those rows, which act in this step
+  const real *forces;             // [source point]
   real *responses;  // [source point]; gets the driven field after the step, at owned points
 } ws_block_step;
 
@@ -80,14 +80,14 @@ WS_INLINE int64_t ws_state_offset(const ws_layout *layout, int field, int x, int
 }
 
 // The nodes between an axis's PMLs.
-WS_INLINE ws_interval ws_user_nodes(const ws_tiled_axis *axis) {
+WS_INLINE ws_index_range ws_user_nodes(const ws_tiled_axis *axis) {
   const int *fold = axis->index_map[WS_REGION_USER].fold + WS_MARGIN;
-  ws_interval user = {0, axis->size};
+  ws_index_range user = {0, axis->size};
   while (fold[user.begin] == 0) user.begin++;
   while (fold[user.end - 1] == 0) user.end--;
   return user;
 }
 
-WS_INLINE ws_interval ws_overlap(ws_interval a, ws_interval b) {
-  return (ws_interval){WS_MAX(a.begin, b.begin), WS_MIN(a.end, b.end)};
+WS_INLINE ws_index_range ws_overlap(ws_index_range a, ws_index_range b) {
+  return (ws_index_range){WS_MAX(a.begin, b.begin), WS_MIN(a.end, b.end)};
 }

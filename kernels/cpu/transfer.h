@@ -10,5 +10,5 @@
 
 // Fills in the tile's `runs`, which the others need.
 void ws_find_runs(ws_tile *tile);
-void ws_load_rows(ws_tile *tile, ws_interval rows);
-void ws_store_rows(ws_tile *tile, int steps, ws_interval rows);
+void ws_load_rows(ws_tile *tile, ws_index_range rows);
+void ws_store_rows(ws_tile *tile, int steps, ws_index_range rows);

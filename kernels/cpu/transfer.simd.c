@@ -106,14 +106,14 @@ static bool is_read(const ws_tile *tile, int field, int j) {
 // multiply it by zero. So that position must not hold a NaN from an earlier tile.
 static void clear_border(const ws_tile *tile, int j) {
   real *values = ws_ring_row(tile, WS_PRIMARY, 1, j);
-  const ws_interval columns = tile->stepped[0], rows = tile->stepped[1];
+  const ws_index_range columns = tile->stepped[0], rows = tile->stepped[1];
   values[columns.begin - 1] = values[columns.end] = 0;
   if (j == rows.begin - 1 || j == rows.end) {
     memset(values + columns.begin, 0, (size_t)(columns.end - columns.begin) * sizeof(real));
   }
 }
 
-void ws_load_rows(ws_tile *tile, ws_interval rows) {
+void ws_load_rows(ws_tile *tile, ws_index_range rows) {
   const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
   for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
@@ -163,14 +163,14 @@ static uint64_t store_run(real *to, const real *from, const int *readers, int le
 static uint64_t store_row(const ws_tile *tile, int field, int y, const real *from) {
   const ws_layout *layout = tile->layout;
   const ws_span *span = &tile->span[0];
-  const ws_interval owned = {span->begin - span->load_begin, span->end - span->load_begin};
+  const ws_index_range owned = {span->begin - span->load_begin, span->end - span->load_begin};
   const ws_column_runs *runs = &tile->runs[layout->field[field].region[0]];
   const int *readers = ws_index_map_of(layout, field, 0)->readers;
   real *to = (real *)(tile->to + ws_state_offset(layout, field, 0, y));
   uint64_t seal = 0;
   for (const ws_column_run *run = runs->run; run < runs->run + runs->count; run++) {
-    const ws_interval part =
-        ws_overlap(owned, (ws_interval){run->column, run->column + run->length});
+    const ws_index_range part =
+        ws_overlap(owned, (ws_index_range){run->column, run->column + run->length});
     if (run->sign == 0 || part.begin >= part.end) continue;
     const int x = run->index + (part.begin - run->column) * run->direction;
     seal += store_run(to + x, from + part.begin, readers + x, part.end - part.begin);
@@ -178,7 +178,7 @@ static uint64_t store_row(const ws_tile *tile, int field, int y, const real *fro
   return seal * (uint64_t)ws_index_map_of(layout, field, 1)->readers[y];
 }
 
-void ws_store_rows(ws_tile *tile, int steps, ws_interval rows) {
+void ws_store_rows(ws_tile *tile, int steps, ws_index_range rows) {
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     for (int j = rows.begin; tile->plane[f][0] && j < rows.end; j++) {
       const int fold = ws_row_fold(tile, tile->layout->field[f].region[1], j);

@@ -160,8 +160,8 @@ void measure(void *handle, const ws_layout *layout, const char *state, bool ener
   }
 }
 
-void hang_or_crash(void *handle, ws_damage_kind kind) {
-  Current(handle)->launch(hang_or_trap, 1, kind == WS_DAMAGE_CRASH);
+void hang_or_crash(void *handle, ws_fault_kind kind) {
+  Current(handle)->launch(hang_or_trap, 1, kind == WS_FAULT_CRASH);
 }
 
 void advance(void *handle, const ws_layout *layout, const ws_passes *passes) {

@@ -1,8 +1,8 @@
 // What a backend provides. The engine does everything else, once for all backends.
 #pragma once
 
-#include "kernels/damage.h"
 #include "kernels/engine/tiling.h"
+#include "kernels/injection.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -42,7 +42,7 @@ typedef struct ws_backend {
   // Adds every own cell of `state` to `sums`; see measure.h.
   void (*measure)(void *device, const ws_layout *layout, const char *state, bool energy,
                   ws_state_sums *sums);
-  void (*hang_or_crash)(void *device, ws_damage_kind kind);
+  void (*hang_or_crash)(void *device, ws_fault_kind kind);
   wavesim_status (*wait)(void *device, wavesim_error *error);
 
   // The rest may be left zero.

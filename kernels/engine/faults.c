@@ -59,10 +59,11 @@ static wavesim_status flip(ws_engine *engine, uint64_t seed, wavesim_error *erro
 
 // Changes one number of the head's primary or driven field, and changes the balance as if the pass
 // had computed that number.
-static wavesim_status miscompute(ws_engine *engine, const ws_damage *damage, wavesim_error *error) {
+static wavesim_status miscompute(ws_engine *engine, const ws_injection *fault,
+                                 wavesim_error *error) {
   const ws_layout *layout = &engine->layout;
-  uint64_t seed = damage->seed;
-  const bool nan = damage->kind == WS_DAMAGE_NAN;
+  uint64_t seed = fault->seed;
+  const bool nan = fault->kind == WS_FAULT_NAN;
   const int field = nan || draw(&seed, 2) == 0 ? WS_PRIMARY : layout->driven;
   const cell target = draw_cell(layout, engine->state[WS_HEAD], field, &seed);
   uint64_t right = 0, balance;
@@ -83,27 +84,27 @@ static wavesim_status miscompute(ws_engine *engine, const ws_damage *damage, wav
                         error);
 }
 
-wavesim_status ws_apply_damage(ws_engine *engine, const ws_damage *damage, bool *stalled,
-                               wavesim_error *error) {
-  switch (damage->kind) {
-  case WS_DAMAGE_FLIP:
-    return flip(engine, damage->seed, error);
-  case WS_DAMAGE_NAN:
-  case WS_DAMAGE_MISCOMPUTE:
-    return miscompute(engine, damage, error);
-  case WS_DAMAGE_STALL:
+wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, bool *stalled,
+                              wavesim_error *error) {
+  switch (fault->kind) {
+  case WS_FAULT_FLIP:
+    return flip(engine, fault->seed, error);
+  case WS_FAULT_NAN:
+  case WS_FAULT_MISCOMPUTE:
+    return miscompute(engine, fault, error);
+  case WS_FAULT_STALL:
     *stalled = true;
     return WAVESIM_OK;
-  case WS_DAMAGE_DEFECT:
+  case WS_FAULT_DEFECT:
     engine->layout.stencil.aspect *= 1 - 0x1p-12;
     return WAVESIM_OK;
-  case WS_DAMAGE_HANG:
-  case WS_DAMAGE_CRASH:
-    engine->device.backend->hang_or_crash(engine->device.handle, damage->kind);
+  case WS_FAULT_HANG:
+  case WS_FAULT_CRASH:
+    engine->device.backend->hang_or_crash(engine->device.handle, fault->kind);
     return WAVESIM_OK;
-  case WS_DAMAGE_HALO:
+  case WS_FAULT_HALO:
     engine->halo.corrupt = true;
-    engine->halo.seed = damage->seed;
+    engine->halo.seed = fault->seed;
     return WAVESIM_OK;
   default:
     return WS_FAIL(error, WS_DEVICE_FAILED, "the device has stopped responding");

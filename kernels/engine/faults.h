@@ -1,8 +1,8 @@
-// Injects the faults of damage.h into an engine.
+// Injects the faults of injection.h into an engine.
 #pragma once
 
 #include "kernels/engine/parts.h"
 
-// Does the damage now. Sets `stalled` if the window's remaining passes are to do nothing.
-wavesim_status ws_apply_damage(ws_engine *engine, const ws_damage *damage, bool *stalled,
-                               wavesim_error *error);
+// Injects the fault now. Sets `stalled` if the window's remaining passes are to do nothing.
+wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, bool *stalled,
+                              wavesim_error *error);

@@ -11,12 +11,12 @@ static int64_t slab_pass_end(const ws_engine *engine, int64_t step) {
   return step + (end_of(engine) - step) % engine->traits.pass_steps;
 }
 
-// The step of the window after which `damage` is done.
-static int64_t damage_step(const ws_engine *engine, const ws_damage *damage) {
+// The step of the window after which `fault` is injected.
+static int64_t fault_step(const ws_engine *engine, const ws_injection *fault) {
   const ws_layout *layout = &engine->layout;
   const int64_t step =
-      WS_MIN(WS_MAX(damage->step, layout->first_step + 1), layout->first_step + layout->steps);
-  const bool after = damage->kind <= WS_DAMAGE_MISCOMPUTE;
+      WS_MIN(WS_MAX(fault->step, layout->first_step + 1), layout->first_step + layout->steps);
+  const bool after = fault->kind <= WS_FAULT_MISCOMPUTE;
   if (!ws_is_slab(engine->problem)) return after ? step : step - 1;
   const int64_t end = slab_pass_end(engine, step);
   return after ? end : WS_MAX(end - engine->traits.pass_steps, layout->first_step);
@@ -46,7 +46,7 @@ static ws_passes plan_passes(ws_engine *engine, int64_t step, int64_t end) {
 // A window in progress. After the device fails, passes are skipped and exchanges continue.
 typedef struct {
   ws_engine *engine;
-  const ws_damages *damages;
+  const ws_injections *faults;
   bool stalled;
   wavesim_status failure;  // the device's first failure
   wavesim_error why;
@@ -66,20 +66,20 @@ static void advance(stepper *self, ws_passes passes, ws_part part) {
   engine->device.backend->advance(engine->device.handle, &engine->layout, &passes);
 }
 
-static void damage_at(stepper *self, int64_t step) {
-  for (int i = 0; i < self->damages->count && self->failure == WAVESIM_OK; i++) {
-    const ws_damage *damage = &self->damages->list[i];
-    if (damage_step(self->engine, damage) != step) continue;
+static void inject_at(stepper *self, int64_t step) {
+  for (int i = 0; i < self->faults->count && self->failure == WAVESIM_OK; i++) {
+    const ws_injection *fault = &self->faults->list[i];
+    if (fault_step(self->engine, fault) != step) continue;
     wavesim_error error;
-    record_status(self, ws_apply_damage(self->engine, damage, &self->stalled, &error), &error);
+    record_status(self, ws_apply_fault(self->engine, fault, &self->stalled, &error), &error);
   }
 }
 
-// The first step after `step` at which damage is due, or INT64_MAX.
-static int64_t next_damage(const stepper *self, int64_t step) {
+// The first step after `step` at which a fault is due, or INT64_MAX.
+static int64_t next_fault(const stepper *self, int64_t step) {
   int64_t next = INT64_MAX;
-  for (int i = 0; i < self->damages->count; i++) {
-    const int64_t due = damage_step(self->engine, &self->damages->list[i]);
+  for (int i = 0; i < self->faults->count; i++) {
+    const int64_t due = fault_step(self->engine, &self->faults->list[i]);
     if (due > step) next = WS_MIN(next, due);
   }
   return next;
@@ -88,8 +88,8 @@ static int64_t next_damage(const stepper *self, int64_t step) {
 static void step_alone(stepper *self) {
   const int64_t end = end_of(self->engine);
   int64_t step = self->engine->layout.first_step;
-  for (damage_at(self, step); step < end; damage_at(self, step)) {
-    const int64_t next = WS_MIN(next_damage(self, step), end);
+  for (inject_at(self, step); step < end; inject_at(self, step)) {
+    const int64_t next = WS_MIN(next_fault(self, step), end);
     advance(self, plan_passes(self->engine, step, next), WS_PART_WHOLE);
     step = next;
   }
@@ -112,16 +112,16 @@ static wavesim_status exchange(stepper *self, int64_t step, const ws_passes *pas
 static wavesim_status step_with_neighbours(stepper *self, wavesim_error *error) {
   ws_engine *engine = self->engine;
   int64_t step = engine->layout.first_step;
-  damage_at(self, step);
+  inject_at(self, step);
   WS_TRY(exchange(self, step, NULL, error));
   while (step < end_of(engine)) {
     const int64_t next = slab_pass_end(engine, step + 1);
     const ws_passes pass = plan_passes(engine, step, next);
-    // Damage to a pass's output must reach the neighbours too, so it comes before the exchange.
-    const bool damaged = next_damage(self, step) == next;
-    advance(self, pass, damaged ? WS_PART_WHOLE : WS_PART_BOUNDARY);
-    damage_at(self, next);
-    WS_TRY(exchange(self, next, damaged ? NULL : &pass, error));
+    // A fault in a pass's output must reach the neighbours too, so it comes before the exchange.
+    const bool is_faulty = next_fault(self, step) == next;
+    advance(self, pass, is_faulty ? WS_PART_WHOLE : WS_PART_BOUNDARY);
+    inject_at(self, next);
+    WS_TRY(exchange(self, next, is_faulty ? NULL : &pass, error));
     step = next;
   }
   return WAVESIM_OK;
@@ -129,7 +129,7 @@ static wavesim_status step_with_neighbours(stepper *self, wavesim_error *error) 
 
 wavesim_status ws_take_steps(ws_engine *engine, const ws_window *window, wavesim_status so_far,
                              wavesim_error *error) {
-  stepper self = {.engine = engine, .damages = &window->damage};
+  stepper self = {.engine = engine, .faults = &window->faults};
   record_status(&self, so_far, error);
   engine->state[WS_HEAD] = engine->state[WS_BASE];
   engine->tile_steps_due = 0;

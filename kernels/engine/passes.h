@@ -1,4 +1,4 @@
-// The passes of a window: which copies of the state they use, where they stop for injected damage,
+// The passes of a window: which copies of the state they use, where they stop for injected faults,
 // and in a slab how they interleave with the exchanges.
 #pragma once
 

@@ -71,8 +71,8 @@ void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base
   WS_BY_PRECISION(layout->precision, ws_host_fill_traces, layout, base, threads_of(device));
 }
 
-void ws_host_hang_or_crash(WS_UNUSED void *device, ws_damage_kind kind) {
-  if (kind == WS_DAMAGE_CRASH) {
+void ws_host_hang_or_crash(WS_UNUSED void *device, ws_fault_kind kind) {
+  if (kind == WS_FAULT_CRASH) {
     signal(SIGSEGV, SIG_DFL);
     raise(SIGSEGV);
   }

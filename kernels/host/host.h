@@ -20,7 +20,7 @@ void ws_host_clear(void *device, void *memory, size_t bytes);
 void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t *total);
 void ws_host_fill_forces(void *device, const ws_layout *layout);
 void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base);
-void ws_host_hang_or_crash(void *device, ws_damage_kind kind);
+void ws_host_hang_or_crash(void *device, ws_fault_kind kind);
 wavesim_status ws_host_wait(void *device, wavesim_error *error);
 
 // All of the above but ws_host_devices, for the initialiser of a ws_backend.

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/machine.h"
-#include "kernels/damage.h"
+#include "kernels/injection.h"
 #include "sim/cli/command.h"
 #include "sim/cli/doctor_advice.h"
 #include "sim/cli/isolate.h"
@@ -14,7 +14,7 @@ typedef struct {
   const ws_call *call;
   double seconds, timeout;
   wavesim_options options;  // of the stress tests, without backend and device
-  wavesim_fault faults[WS_MAX_DAMAGES];
+  wavesim_fault faults[WS_MAX_INJECTIONS];
   ws_severity worst;
 } doctor_run;
 

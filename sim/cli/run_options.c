@@ -3,11 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-wavesim_status ws_given_faults(const ws_call *call, wavesim_fault faults[WS_MAX_DAMAGES],
+wavesim_status ws_given_faults(const ws_call *call, wavesim_fault faults[WS_MAX_INJECTIONS],
                                int *count, wavesim_error *error) {
   for (const char *text; (text = ws_given_each(call, "inject", *count));) {
-    if (*count == WS_MAX_DAMAGES) {
-      return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected", WS_MAX_DAMAGES);
+    if (*count == WS_MAX_INJECTIONS) {
+      return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected",
+                     WS_MAX_INJECTIONS);
     }
     WS_TRY(wavesim_parse_fault(text, &faults[(*count)++], error));
   }

@@ -5,7 +5,7 @@
 #include "sim/cli/shared_status.h"
 
 // Parses each --inject. `*count` starts at 0.
-wavesim_status ws_given_faults(const ws_call *call, wavesim_fault faults[WS_MAX_DAMAGES],
+wavesim_status ws_given_faults(const ws_call *call, wavesim_fault faults[WS_MAX_INJECTIONS],
                                int *count, wavesim_error *error);
 
 // Stores the options that carry over from one worker to the next.

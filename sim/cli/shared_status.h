@@ -6,7 +6,7 @@
 
 #include "base/basics.h"
 #include "base/error.h"
-#include "kernels/damage.h"
+#include "kernels/injection.h"
 
 typedef struct {
   char backend[16];
@@ -22,7 +22,7 @@ typedef struct {
   atomic_bool stop;
 
   // Written by the worker.
-  wavesim_fault faults[WS_MAX_DAMAGES];
+  wavesim_fault faults[WS_MAX_INJECTIONS];
   int fault_count;
   wavesim_summary summary;
   atomic_uint heartbeats;

@@ -1,6 +1,8 @@
 // The maps that are accumulated over a run: peak, RMS, amplitude and phase.
 #include "sim/model/stages.h"
 
+_Static_assert((int)WS_SPEC_MAX_FREQUENCIES <= WS_MAX_FREQUENCIES, "a problem holds them all");
+
 wavesim_status ws_plan_maps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   ws_problem *problem = &builder->model->problem;

@@ -66,7 +66,7 @@ static void advise_on_shots(ws_builder *builder) {
 wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   double highest = 0.0;
-  for (int s = 0; s < ws_layout_count(builder->spec); s++) {
+  for (int s = 0; s < ws_geometry_count(builder->spec); s++) {
     highest = WS_MAX(highest, builder->fits[s].band.high);
   }
   if (highest > 0.0) {

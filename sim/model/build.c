@@ -79,17 +79,17 @@ wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_
   return ws_ranks_agree(&builder->ranks, build(builder, error), error);
 }
 
-static const ws_layout_fit *fit_of(const ws_builder *builder, int shot) {
+static const ws_geometry_fit *fit_of(const ws_builder *builder, int shot) {
   return &builder->fits[builder->spec->shots.list ? shot : 0];
 }
 
 int ws_model_batch_size(const ws_model *survey, int first, int most) {
   const ws_builder *builder = survey->builder;
   const bool has_pml = ws_has_side(builder, WS_SIDE_ABSORBING);
-  const ws_layout_fit *fit = fit_of(builder, first);
+  const ws_geometry_fit *fit = fit_of(builder, first);
   int count = 1;
   for (; count < most && first + count < survey->shots; count++) {
-    const ws_layout_fit *next = fit_of(builder, first + count);
+    const ws_geometry_fit *next = fit_of(builder, first + count);
     if (next->planes_of != fit->planes_of) break;
     if (has_pml && next->pml_frequency != fit->pml_frequency) break;
   }

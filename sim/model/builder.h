@@ -22,13 +22,13 @@ typedef struct {
   uint64_t hash;
 } ws_wavelet_table;
 
-// The parameters that depend on the wavelets of one layout (see ws_layout_count).
+// The parameters that depend on the wavelets of one geometry (see ws_geometry_count).
 typedef struct {
   ws_band band;          // of all its sources; `peak` is the geometric mean of their extreme peaks
   double pml_frequency;  // sets the PML's frequency shift
-  int planes_of;         // the first layout that has the same planes and mechanisms
+  int planes_of;         // the first geometry that has the same planes and mechanisms
   double dt_limit;
-} ws_layout_fit;
+} ws_geometry_fit;
 
 struct ws_builder {
   const ws_spec *spec;
@@ -52,11 +52,11 @@ struct ws_builder {
   int plane_count;
   int planes[WS_MAX_PLANES];  // the indices of those that the problem needs
 
-  double initial_wavenumber;  // the RMS wavenumber of the initial field
-  ws_wavelet_table *tables;   // indexed like spec->arrays
-  ws_layout_fit *fits;        // one for each layout
-  const ws_layout_fit *fit;   // the one for this problem
-  uint64_t points_hash;       // of the sources and receivers that this slab owns
+  double initial_wavenumber;   // the RMS wavenumber of the initial field
+  ws_wavelet_table *tables;    // indexed like spec->arrays
+  ws_geometry_fit *fits;       // one for each geometry
+  const ws_geometry_fit *fit;  // the one for this problem
+  uint64_t points_hash;        // of the sources and receivers that this slab owns
 };
 
 // NULL unless the source's wavelet is sampled.

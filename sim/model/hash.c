@@ -41,7 +41,7 @@ static uint64_t hash_common(const ws_builder *builder) {
                            spec->boundary.side[end / 2][end % 2].absorption};
     hash = XXH3_64bits_withSeed(side, sizeof side, hash);
   }
-  for (int s = 0; s < ws_layout_count(spec); s++) {
+  for (int s = 0; s < ws_geometry_count(spec); s++) {
     hash = ws_mix(hash + ws_double_bits(builder->fits[s].pml_frequency));
   }
   hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);

@@ -26,7 +26,7 @@ typedef struct {
   // Fits the attenuation to the band of builder->fit, for steps of at most `dt`, and finds the
   // longest stable step. Collective.
   wavesim_status (*fit_medium)(ws_builder *builder, double dt, double *limit, wavesim_error *error);
-  // Once every layout has been fitted: sets model->loss_misfit, and warns if it is large.
+  // Once every geometry has been fitted: sets model->loss_misfit, and warns if it is large.
   void (*report_fit)(ws_builder *builder);
 
   // What the strength of a source at a node of a sampled patch is divided by.

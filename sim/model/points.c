@@ -118,8 +118,8 @@ static wavesim_status place_and_check(ws_point_placer *placer, wavesim_error *er
 
 wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
   ws_point_counts counts = {0};
-  for (int layout = 0; layout < ws_layout_count(builder->spec); layout++) {
-    WS_TRY(ws_count_layout(builder->spec, layout, &counts, error));
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    WS_TRY(ws_count_geometry(builder->spec, geometry, &counts, error));
   }
   builder->model->sources = counts.sources;
   builder->model->receivers = counts.receivers;

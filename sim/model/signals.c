@@ -134,7 +134,7 @@ static ws_band initial_band(const ws_builder *builder) {
 }
 
 wavesim_status ws_find_band(const ws_builder *builder, const ws_spec_shot *shot, double dt,
-                            ws_layout_fit *fit, wavesim_error *error) {
+                            ws_geometry_fit *fit, wavesim_error *error) {
   ws_interval edges = {INFINITY, 0.0}, peaks = {INFINITY, 0.0};
   for (int64_t s = 0; s < shot->source_count; s++) {
     const ws_spec_source *source = &shot->sources[s];

@@ -9,4 +9,4 @@ ws_wavelet ws_signal_wavelet(const ws_builder *builder, const ws_spec_source *so
 
 // Sets `band` and `pml_frequency`. Refuses a source whose waves are too short for the grid.
 wavesim_status ws_find_band(const ws_builder *builder, const ws_spec_shot *shot, double dt,
-                            ws_layout_fit *fit, wavesim_error *error);
+                            ws_geometry_fit *fit, wavesim_error *error);

@@ -47,9 +47,9 @@ int64_t ws_source_point_count(const ws_spec_shot *shot) {
   return count;
 }
 
-wavesim_status ws_count_layout(const ws_spec *spec, int layout, ws_point_counts *counts,
-                               wavesim_error *error) {
-  const ws_spec_shot shot = ws_spec_shot_at(spec, layout);
+wavesim_status ws_count_geometry(const ws_spec *spec, int geometry, ws_point_counts *counts,
+                                 wavesim_error *error) {
+  const ws_spec_shot shot = ws_spec_shot_at(spec, geometry);
   int64_t receivers = 0;
   for (int64_t r = 0; r < shot.receiver_count; r++) {
     receivers += ws_receiver_points(spec, &shot.receivers[r]).count;
@@ -57,9 +57,9 @@ wavesim_status ws_count_layout(const ws_spec *spec, int layout, ws_point_counts 
     return WS_REJECT(error, shot.receivers[r].origin, NULL, "brings the receivers to more than %d",
                      WS_MAX_RECEIVERS);
   }
-  if (layout > 0 && receivers != counts->receivers) {
+  if (geometry > 0 && receivers != counts->receivers) {
     return WS_REJECT(error, shot.origin, "receivers",
-                     "shot %d has %lld and shot 0 has %lld; all shots need equally many", layout,
+                     "shot %d has %lld and shot 0 has %lld; all shots need equally many", geometry,
                      (long long)receivers, (long long)counts->receivers);
   }
   counts->receivers = receivers;

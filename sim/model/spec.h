@@ -281,9 +281,9 @@ ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index);
 ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry);
 int64_t ws_source_point_count(const ws_spec_shot *shot);
 
-// A layout is a set of sources and receivers. Each listed shot has its own; shots made by a step
-// are shifted copies of one.
-static inline int ws_layout_count(const ws_spec *spec) {
+// An acquisition geometry is a set of sources and receivers. Each listed shot has its own; shots
+// made by a step are shifted copies of one.
+static inline int ws_geometry_count(const ws_spec *spec) {
   return spec->shots.list ? (int)spec->shots.count : 1;
 }
 
@@ -292,6 +292,6 @@ typedef struct {
   int64_t receivers;  // the same in every shot
 } ws_point_counts;
 
-// Updates `counts`, which start at zero, with each layout in turn, and holds them to the limits.
-wavesim_status ws_count_layout(const ws_spec *spec, int layout, ws_point_counts *counts,
-                               wavesim_error *error);
+// Updates `counts`, which start at zero, with each geometry in turn, and holds them to the limits.
+wavesim_status ws_count_geometry(const ws_spec *spec, int geometry, ws_point_counts *counts,
+                                 wavesim_error *error);

@@ -1,5 +1,5 @@
 // Chooses the time step and the number of steps. The stability limit depends on how the attenuation
-// is fitted to each layout's wavelets, so those fits are made here.
+// is fitted to each geometry's wavelets, so those fits are made here.
 #include "sim/model/signals.h"
 #include "sim/model/stages.h"
 
@@ -20,17 +20,17 @@ static bool is_same_band(ws_band a, ws_band b) {
 }
 
 // `given` is dt, or 0 if that is to follow from the limit.
-// Finding the limit visits every node, so an earlier layout's is reused where the planes agree.
-static wavesim_status fit_layout(ws_builder *builder, int layout, double given,
+// Finding the limit visits every node, so an earlier geometry's is reused where the planes agree.
+static wavesim_status fit_layout(ws_builder *builder, int geometry, double given,
                                  wavesim_error *error) {
-  const ws_spec_shot shot = ws_spec_shot_at(builder->spec, layout);
-  ws_layout_fit *fit = &builder->fits[layout];
+  const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
+  ws_geometry_fit *fit = &builder->fits[geometry];
   const double uniform = builder->physics->uniform_limit(builder);
   // The limit is never above the uniform one, so the final dt is never above this.
   const double estimate = given > 0.0 ? given : AUTOMATIC_SHARE * uniform;
   WS_TRY(ws_find_band(builder, &shot, estimate, fit, error));
-  for (fit->planes_of = 0; fit->planes_of < layout; fit->planes_of++) {
-    const ws_layout_fit *earlier = &builder->fits[fit->planes_of];
+  for (fit->planes_of = 0; fit->planes_of < geometry; fit->planes_of++) {
+    const ws_geometry_fit *earlier = &builder->fits[fit->planes_of];
     if (builder->attenuates && !is_same_band(earlier->band, fit->band)) continue;
     fit->dt_limit = earlier->dt_limit;
     return WAVESIM_OK;
@@ -70,7 +70,7 @@ static wavesim_status set_dt(ws_builder *builder, int shot, wavesim_error *error
 
 static wavesim_status choose_dt(ws_builder *builder, wavesim_error *error) {
   builder->model->problem.receivers.every = builder->spec->traces.every;
-  for (int shot = 0; shot < ws_layout_count(builder->spec); shot++) {
+  for (int shot = 0; shot < ws_geometry_count(builder->spec); shot++) {
     wavesim_status status = fit_layout(builder, shot, builder->spec->time.dt, error);
     if (status == WAVESIM_OK) status = set_dt(builder, shot, error);
     if (status == WAVESIM_BAD_INPUT && shot > 0) ws_name_shot(builder, shot, error);
@@ -95,7 +95,7 @@ static wavesim_status divide_interval(ws_builder *builder, wavesim_error *error)
                        model->dt_limit);
     }
     model->dt_limit = INFINITY;
-    for (int shot = 0; shot < ws_layout_count(builder->spec); shot++) {
+    for (int shot = 0; shot < ws_geometry_count(builder->spec); shot++) {
       const wavesim_status status = fit_layout(builder, shot, model->dt, error);
       if (status == WAVESIM_BAD_INPUT) ws_name_shot(builder, shot, error);
       WS_TRY(status);
@@ -115,7 +115,7 @@ wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
                      "%g m/s on cells of %g m is beyond what can be computed", builder->speed.high,
                      builder->spacing[0]);
   }
-  builder->fits = calloc((size_t)ws_layout_count(spec), sizeof *builder->fits);
+  builder->fits = calloc((size_t)ws_geometry_count(spec), sizeof *builder->fits);
   if (!builder->fits) return WS_OUT_OF_MEMORY(error);
   WS_TRY(spec->traces.interval > 0.0 ? divide_interval(builder, error) : choose_dt(builder, error));
   builder->fit = builder->fits;

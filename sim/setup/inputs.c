@@ -172,14 +172,14 @@ static wavesim_status load(const file_loader *loader, int64_t index, wavesim_err
 static wavesim_status load_positions(const file_loader *loader, wavesim_error *error) {
   const ws_spec *spec = &loader->inputs->spec;
   ws_point_counts counts = {0};
-  for (int layout = 0; layout < ws_layout_count(spec); layout++) {
-    const ws_spec_shot shot = ws_spec_shot_at(spec, layout);
+  for (int geometry = 0; geometry < ws_geometry_count(spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(spec, geometry);
     for (int64_t r = 0, points = 0; r < shot.receiver_count && points <= WS_MAX_RECEIVERS; r++) {
       const ws_spec_receiver *entry = &shot.receivers[r];
       if (entry->points.count == 0) WS_TRY(load(loader, entry->array, error));
       points += ws_receiver_points(spec, entry).count;
     }
-    WS_TRY(ws_count_layout(spec, layout, &counts, error));
+    WS_TRY(ws_count_geometry(spec, geometry, &counts, error));
   }
   return WAVESIM_OK;
 }

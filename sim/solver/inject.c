@@ -13,16 +13,16 @@ static const struct {
   const char *name;
   bool lasts;     // strikes every later window on the same device
   bool is_fatal;  // to the process, so that later faults must wait for the next one
-} kinds[WS_DAMAGE_KINDS] = {
-    [WS_DAMAGE_FLIP] = {"flip", false, false},
-    [WS_DAMAGE_NAN] = {"nan", false, false},
-    [WS_DAMAGE_MISCOMPUTE] = {"miscompute", false, false},
-    [WS_DAMAGE_STALL] = {"stall", false, false},
-    [WS_DAMAGE_DEFECT] = {"defect", true, false},
-    [WS_DAMAGE_HANG] = {"hang", false, true},
-    [WS_DAMAGE_CRASH] = {"crash", false, true},
-    [WS_DAMAGE_DEAD] = {"dead", true, true},
-    [WS_DAMAGE_HALO] = {"halo", false, false},
+} kinds[WS_FAULT_KINDS] = {
+    [WS_FAULT_FLIP] = {"flip", false, false},
+    [WS_FAULT_NAN] = {"nan", false, false},
+    [WS_FAULT_MISCOMPUTE] = {"miscompute", false, false},
+    [WS_FAULT_STALL] = {"stall", false, false},
+    [WS_FAULT_DEFECT] = {"defect", true, false},
+    [WS_FAULT_HANG] = {"hang", false, true},
+    [WS_FAULT_CRASH] = {"crash", false, true},
+    [WS_FAULT_DEAD] = {"dead", true, true},
+    [WS_FAULT_HALO] = {"halo", false, false},
 };
 
 static bool parse_numbers(const char *text, wavesim_fault *fault) {
@@ -40,7 +40,7 @@ static bool parse_numbers(const char *text, wavesim_fault *fault) {
 }
 
 wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, wavesim_error *error) {
-  for (int kind = 0; kind < WS_DAMAGE_KINDS; kind++) {
+  for (int kind = 0; kind < WS_FAULT_KINDS; kind++) {
     const size_t length = strlen(kinds[kind].name);
     if (strncasecmp(text, kinds[kind].name, length) != 0 || text[length] != '@') continue;
     *fault = (wavesim_fault){.kind = kind};
@@ -54,7 +54,7 @@ wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, waves
 
 static wavesim_status check_fault(const wavesim_fault *fault, int ranks, bool has_halos,
                                   wavesim_error *error) {
-  if (fault->kind < 0 || fault->kind >= WS_DAMAGE_KINDS) {
+  if (fault->kind < 0 || fault->kind >= WS_FAULT_KINDS) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "a fault is not from wavesim_parse_fault");
   }
   if (fault->rank >= ranks) {
@@ -62,7 +62,7 @@ static wavesim_status check_fault(const wavesim_fault *fault, int ranks, bool ha
                    "cannot inject a fault on rank %d: the run has %d, numbered from 0", fault->rank,
                    ranks);
   }
-  if (fault->kind != WS_DAMAGE_HALO || has_halos) return WAVESIM_OK;
+  if (fault->kind != WS_FAULT_HALO || has_halos) return WAVESIM_OK;
   return WS_FAIL(
       error, WAVESIM_BAD_INPUT, "cannot inject 'halo' %s",
       ranks > 1 ? "in a survey, whose ranks exchange none" : "without two ranks or more");
@@ -70,8 +70,9 @@ static wavesim_status check_fault(const wavesim_fault *fault, int ranks, bool ha
 
 wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks, bool has_halos,
                                wavesim_error *error) {
-  if (count > WS_MAX_DAMAGES) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected", WS_MAX_DAMAGES);
+  if (count > WS_MAX_INJECTIONS) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "at most %d faults can be injected",
+                   WS_MAX_INJECTIONS);
   }
   for (int i = 0; i < count; i++) WS_TRY(check_fault(&faults[i], ranks, has_halos, error));
   return WAVESIM_OK;
@@ -84,7 +85,7 @@ static uint64_t draw(const wavesim_fault *fault, draw_purpose purpose, uint64_t 
 }
 
 static bool strikes_host(const wavesim_fault *fault) {
-  return fault->kind == WS_DAMAGE_FLIP && fault->seed != 0 && draw(fault, DRAW_SIDE, 5) == 0;
+  return fault->kind == WS_FAULT_FLIP && fault->seed != 0 && draw(fault, DRAW_SIDE, 5) == 0;
 }
 
 static bool strikes_engine(const ws_injector *injector, const wavesim_fault *fault, int64_t step) {
@@ -110,17 +111,18 @@ static int64_t last_step_reached(const ws_injector *injector, int64_t end_step) 
   return end_step;
 }
 
-void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_damages damage[]) {
+void ws_inject_window(ws_injector *injector, int64_t end_step, int engines,
+                      ws_injections faults[]) {
   end_step = last_step_reached(injector, end_step);
   for (int i = 0; i < injector->count; i++) {
     wavesim_fault *fault = &injector->faults[i];
     if (!strikes_engine(injector, fault, end_step)) continue;
     note_strike(injector, fault);
-    const int victim = fault->kind == WS_DAMAGE_FLIP ? (int)draw(fault, DRAW_ENGINE, engines) : 0;
+    const int victim = fault->kind == WS_FAULT_FLIP ? (int)draw(fault, DRAW_ENGINE, engines) : 0;
     for (int engine = 0; engine < engines; engine++) {
       if (engine != victim && !kinds[fault->kind].lasts) continue;
-      damage[engine].list[damage[engine].count++] =
-          (ws_damage){(ws_damage_kind)fault->kind, fault->step, fault->seed};
+      faults[engine].list[faults[engine].count++] =
+          (ws_injection){(ws_fault_kind)fault->kind, fault->step, fault->seed};
     }
   }
 }

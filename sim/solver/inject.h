@@ -2,7 +2,7 @@
 // checks or recovers reads it.
 #pragma once
 
-#include "kernels/damage.h"
+#include "kernels/injection.h"
 #include "sim/model/model.h"
 
 // Host arrays that a flip may strike in place of the engine's.
@@ -28,8 +28,8 @@ typedef struct {
 wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks, bool has_halos,
                                wavesim_error *error);
 
-// The damage to inject into each engine in a window up to `end_step`.
-void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_damages damage[]);
+// The faults to inject into each engine in a window up to `end_step`.
+void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_injections faults[]);
 
 // Lets the faults that are due by `step` strike the model's arrays, or one other array on the host.
 void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model);

@@ -13,14 +13,14 @@ static void announce_wait(const ws_stepper *stepper, const ws_attempt *attempt, 
 static wavesim_status start(ws_stepper *stepper, const ws_attempt *attempt, wavesim_error *error) {
   ws_engines *engines = &stepper->engines;
   engines->exchange.log.count = 0;
-  ws_damages damage[WS_MAX_ENGINES] = {0};
-  ws_inject_window(&stepper->injector, attempt->end_step, engines->count, damage);
+  ws_injections faults[WS_MAX_ENGINES] = {0};
+  ws_inject_window(&stepper->injector, attempt->end_step, engines->count, faults);
   ws_inject_model(&stepper->injector, attempt->end_step, engines->model);
   announce_wait(stepper, attempt, true);
   for (int i = 0; i < engines->count; i++) {
     const ws_window window = {.steps = ws_attempt_steps(attempt),
                               .checked = stepper->sentinels.in_force != 0,
-                              .damage = damage[i]};
+                              .faults = faults[i]};
     WS_TRY(ws_engine_start(engines->engine[i], &window, error));
   }
   announce_wait(stepper, attempt, false);

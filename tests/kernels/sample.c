@@ -323,9 +323,9 @@ void assert_has_strips(const ws_engine *engine) {
   fail_msg("the shape is %s", traits->shape);
 }
 
-ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage) {
+ws_report run_window(ws_engine *engine, int64_t steps, const ws_injection *fault) {
   ws_window window = {.steps = steps, .checked = true};
-  if (damage) window.damage.list[window.damage.count++] = *damage;
+  if (fault) window.faults.list[window.faults.count++] = *fault;
   ws_report report;
   assert_ok(ws_engine_start(engine, &window, &error));
   assert_ok(ws_engine_finish(engine, &report, &error));

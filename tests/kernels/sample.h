@@ -74,8 +74,8 @@ enum { WITH_STRIPS = 4 };
 // Skips the test on a card that may lack the shared memory for them.
 void assert_has_strips(const ws_engine *engine);
 
-// Runs a checked window, with at most one damage.
-ws_report run_window(ws_engine *engine, int64_t steps, const ws_damage *damage);
+// Runs a checked window, with at most one injected fault.
+ws_report run_window(ws_engine *engine, int64_t steps, const ws_injection *fault);
 
 // A bit for each pair whose figures differ.
 unsigned broken_pairs(const ws_report *report);

@@ -235,7 +235,7 @@ static void *run(void *context) {
   if (self->status == WAVESIM_OK) {
     self->status = ws_engine_finish(self->engine, &self->report, &self->error);
   }
-  self->window.damage.count = 0;
+  self->window.faults.count = 0;
   return NULL;
 }
 

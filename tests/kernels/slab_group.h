@@ -14,7 +14,7 @@ typedef struct {
   ws_engine *engine;
   ws_messages messages;
 
-  ws_window window;  // what it is to run; the damage is cleared afterwards
+  ws_window window;  // what it is to run; the faults are cleared afterwards
   wavesim_status status;
   wavesim_error error;
   ws_report report;

@@ -150,7 +150,7 @@ static void a_fault_is_found_on_its_own_shot(void **state) {
   ws_engine *engine = open_sample(backend, &batch, (ws_engine_options){.max_steps = 3});
   unsigned damaged_shots = 0;
   for (uint64_t seed = 0; seed < 8; seed++) {
-    const ws_report report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_NAN, 12, seed});
+    const ws_report report = run_window(engine, 12, &(ws_injection){WS_FAULT_NAN, 12, seed});
     const ws_node bad = report.head.bad_node;
     assert_int_equal(broken_pairs(&report), 0);
     damaged_shots |= 1U << bad.shot;

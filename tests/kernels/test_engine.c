@@ -71,7 +71,7 @@ static void a_flip_in_any_field_breaks_a_seal(void **state) {
   for (uint64_t seed = 0; seed < 90; seed++) {
     uint64_t first_draw = seed;
     if (next_random(&first_draw) % 6 == 0) continue;
-    const ws_damage flip = {WS_DAMAGE_FLIP, 1 + (int64_t)seed % 4, seed};
+    const ws_injection flip = {WS_FAULT_FLIP, 1 + (int64_t)seed % 4, seed};
     const ws_report report = run_window(engine, 11, &flip);
     const unsigned broken = broken_pairs(&report);
     in_state += (broken >> WS_PAIR_STATE & 1) != 0;
@@ -102,7 +102,7 @@ static void so_does_a_flip_in_a_strip(void **state) {
     uint64_t first_draw = seed;
     if (next_random(&first_draw) % 6 == 0) continue;
     const ws_report report =
-        run_window(engine, 3L * pass, &(ws_damage){WS_DAMAGE_FLIP, pass, seed});
+        run_window(engine, 3L * pass, &(ws_injection){WS_FAULT_FLIP, pass, seed});
     in_state += broken_pairs(&report) == 1U << WS_PAIR_STATE;
     assert_true(broken_pairs(&report) || report.head.checksum == clean);
     assert_ok(ws_engine_load(engine, &made.state, &error));
@@ -118,7 +118,7 @@ static void each_fault_leaves_only_its_own_mark(void **state) {
   ws_engine *engine = open_sample(backend, &made, short_passes);
   const uint64_t clean = run_window(engine, 12, NULL).head.checksum;
 
-  ws_report report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_NAN, 12, 1});
+  ws_report report = run_window(engine, 12, &(ws_injection){WS_FAULT_NAN, 12, 1});
   assert_int_equal(report.head.bad_field, WS_P);
   assert_int_equal(broken_pairs(&report), 0);
   float value;
@@ -126,10 +126,10 @@ static void each_fault_leaves_only_its_own_mark(void **state) {
   assert_ok(ws_engine_read(engine, WS_HEAD, WS_P, cell, &value, 1, &error));
   assert_true(isnan(value));
 
-  report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_STALL, 5, 0});
+  report = run_window(engine, 12, &(ws_injection){WS_FAULT_STALL, 5, 0});
   assert_true(broken_pairs(&report) & 1U << WS_PAIR_PROGRESS);
 
-  report = run_window(engine, 12, &(ws_damage){WS_DAMAGE_MISCOMPUTE, 12, 2});
+  report = run_window(engine, 12, &(ws_injection){WS_FAULT_MISCOMPUTE, 12, 2});
   assert_int_equal(broken_pairs(&report), 0);
   assert_int_not_equal(report.head.checksum, clean);
 
@@ -145,7 +145,7 @@ static void a_window_of_nans_leaves_nothing_behind(void **state) {
     sample made = make_sample(&(recipe){width, 20, 2, WS_FLOAT32, "ffff", 0, 0, 7});
     ws_engine *engine = open_sample(backend, &made, short_passes);
     const uint64_t clean = run_window(engine, 60, NULL).head.checksum;
-    assert_int_equal(run_window(engine, 60, &(ws_damage){WS_DAMAGE_NAN, 1, 1}).head.bad_field,
+    assert_int_equal(run_window(engine, 60, &(ws_injection){WS_FAULT_NAN, 1, 1}).head.bad_field,
                      WS_P);
     assert_int_equal(run_window(engine, 60, NULL).head.checksum, clean);
     ws_engine_close(engine);
@@ -163,7 +163,7 @@ static void the_reference_check_passes_sound_nodes_and_no_defect(void **state) {
     const int right = made.problem.axis[0].size - 7, bottom = made.problem.axis[1].size - 7;
     const ws_rect rects[] = {{0, 0, 7, 7}, {right, bottom, 7, 7}, {20, 2, 9, 9}, {22, 21, 5, 6}};
     for (int defective = 0; defective < 2; defective++) {
-      const ws_damage defect = {WS_DAMAGE_DEFECT, 14, 0};
+      const ws_injection defect = {WS_FAULT_DEFECT, 14, 0};
       const ws_report report = run_window(engine, 14, defective ? &defect : NULL);
       assert_int_equal(broken_pairs(&report), 0);
       for (size_t p = 0; p < WS_COUNT(rects); p++) {
@@ -240,7 +240,8 @@ static void compare_with_fresh(ws_engine *reused, const ws_backend *backend, con
 static void reuse(const ws_backend *backend, recipe how, ws_engine_options options) {
   sample made = make_sample(&how);
   ws_engine *engine = open_sample(backend, &made, options);
-  assert_int_equal(run_window(engine, 40, &(ws_damage){WS_DAMAGE_NAN, 1, 1}).head.bad_field, WS_P);
+  assert_int_equal(run_window(engine, 40, &(ws_injection){WS_FAULT_NAN, 1, 1}).head.bad_field,
+                   WS_P);
   ws_engine_commit(engine);
   how.seed += 100;
   for (int shot = 0; shot < 3; shot++) {

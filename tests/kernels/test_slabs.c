@@ -157,15 +157,15 @@ static uint64_t open_busy(slab_group *group, const ws_backend *backend) {
 }
 
 // Returns the damaged slab's broken pairs. No other slab's may break.
-static unsigned run_with_damage(slab_group *group, int damaged, ws_damage damage) {
-  group->member[damaged].window.damage = (ws_damages){1, {damage}};
+static unsigned run_with_fault(slab_group *group, int is_faulty, ws_injection fault) {
+  group->member[is_faulty].window.faults = (ws_injections){1, {fault}};
   run_slabs(group, 11, true);
   for (int i = 0; i < group->count; i++) {
-    if (i == damaged) continue;
+    if (i == is_faulty) continue;
     assert_int_equal(group->member[i].status, WAVESIM_OK);
     assert_int_equal(broken_pairs(&group->member[i].report), 0);
   }
-  return broken_pairs(&group->member[damaged].report);
+  return broken_pairs(&group->member[is_faulty].report);
 }
 
 static void a_bit_flipped_in_transit_breaks_the_halos_seal(void **state) {
@@ -174,8 +174,8 @@ static void a_bit_flipped_in_transit_breaks_the_halos_seal(void **state) {
   const uint64_t clean = open_busy(&group, backend);
   int changed = 0;
   for (int seed = 0; seed < 12; seed++) {
-    const ws_damage flip = {WS_DAMAGE_HALO, 1 + seed, (uint64_t)seed};
-    assert_int_equal(run_with_damage(&group, seed % 3, flip), 1U << WS_PAIR_HALO);
+    const ws_injection flip = {WS_FAULT_HALO, 1 + seed, (uint64_t)seed};
+    assert_int_equal(run_with_fault(&group, seed % 3, flip), 1U << WS_PAIR_HALO);
     changed += checksum_of(&group) != clean;
   }
   assert_true(changed >= 9);
@@ -192,12 +192,12 @@ static void faulty_copy(void *device, void *to, size_t to_pitch, const void *fro
                         size_t from_pitch, size_t row_bytes, size_t rows) {
   sound->copy(device, to, to_pitch, from, from_pitch, row_bytes, rows);
   if (rows < 2 || copies_until_flip == 0 || --copies_until_flip > 0) return;
-  uint8_t byte, *damaged = (uint8_t *)to + rows / 2 * to_pitch + row_bytes / 2;
+  uint8_t byte, *is_faulty = (uint8_t *)to + rows / 2 * to_pitch + row_bytes / 2;
   wavesim_error ignored;
-  sound->copy(device, &byte, 1, damaged, 1, 1, 1);
+  sound->copy(device, &byte, 1, is_faulty, 1, 1, 1);
   sound->wait(device, &ignored);
   byte ^= 1;
-  sound->copy(device, damaged, 1, &byte, 1, 1, 1);
+  sound->copy(device, is_faulty, 1, &byte, 1, 1, 1);
   sound->wait(device, &ignored);
 }
 
@@ -229,18 +229,18 @@ static void a_fault_in_one_slab_marks_it_alone_and_blocks_no_other(void **state)
   const uint64_t clean = open_busy(&group, backend);
   const member *middle = &group.member[1];
   for (uint64_t seed = 0; seed < 11; seed++) {
-    const ws_damage wrong = {WS_DAMAGE_NAN, 1 + (int64_t)seed, seed};
-    assert_int_equal(run_with_damage(&group, 1, wrong), 0);
+    const ws_injection wrong = {WS_FAULT_NAN, 1 + (int64_t)seed, seed};
+    assert_int_equal(run_with_fault(&group, 1, wrong), 0);
     assert_true(middle->report.head.bad_field >= 0);
   }
-  assert_true(run_with_damage(&group, 1, (ws_damage){WS_DAMAGE_STALL, 4, 0}) &
+  assert_true(run_with_fault(&group, 1, (ws_injection){WS_FAULT_STALL, 4, 0}) &
               1U << WS_PAIR_PROGRESS);
-  assert_int_equal(run_with_damage(&group, 1, (ws_damage){WS_DAMAGE_DEFECT, 10, 0}), 0);
+  assert_int_equal(run_with_fault(&group, 1, (ws_injection){WS_FAULT_DEFECT, 10, 0}), 0);
   assert_true(difference_near_cuts(middle) >= 0);
   assert_int_equal(difference_near_cuts(&group.member[0]), -1);
   run_slabs(&group, 11, true);
   assert_int_equal(checksum_of(&group), clean);
-  run_with_damage(&group, 1, (ws_damage){WS_DAMAGE_DEAD, 4, 0});
+  run_with_fault(&group, 1, (ws_injection){WS_FAULT_DEAD, 4, 0});
   assert_int_equal(middle->status, WS_DEVICE_FAILED);
   release_slabs(&group);
 }

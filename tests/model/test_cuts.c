@@ -65,7 +65,7 @@ static void assert_same_findings(const rank_part *part, const rank_part *one) {
               ws_material_of(slab->builder)->strongest_wall ==
                   ws_material_of(whole->builder)->strongest_wall);
   assert_true(part->scales.stiffness == one->scales.stiffness &&
-              part->scales.curvature == one->scales.curvature);
+              part->scales.operator_norm == one->scales.operator_norm);
   assert_memory_equal(slab->problem.mechanism, whole->problem.mechanism,
                       sizeof whole->problem.mechanism);
   assert_int_equal(slab->warning_count, whole->warning_count);

@@ -8,7 +8,7 @@
 #define ws_plain_in_y WS_SIMD(ws_plain_in_y)
 
 // A whole step, without attenuation.
-void ws_plain_step(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns);
+void ws_plain_step(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns);
 
 // The y part of a step, for whole blocks of rows. Returns the first row left over.
-int ws_plain_in_y(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns);
+int ws_plain_in_y(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns);

@@ -33,7 +33,7 @@ WS_INLINE ws_vector curvature_in_x(const ws_weights *w, const real *p, ws_vector
   return ws_curvature(w, radius, dx);
 }
 
-WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_interval columns,
+WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                int height, int radius) {
   const ws_weights w = tile->weights;
   const ws_row first = ws_row_at(tile, steps, j);
@@ -81,7 +81,7 @@ WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_interva
 }
 
 // At order 2 the rows are already in the L1 cache, and need no fetch_ahead.
-WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_interval columns,
+WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                  int height) {
   const ws_weights w = tile->weights;
   const ws_row first = ws_row_at(tile, steps, j);
@@ -108,7 +108,7 @@ WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_inter
   }
 }
 
-WS_INLINE void step_block(const ws_tile *tile, int steps, int j, ws_interval columns, int height,
+WS_INLINE void step_block(const ws_tile *tile, int steps, int j, ws_index_range columns, int height,
                           int radius) {
   if (radius == 1) {
     step_narrow_block(tile, steps, j, columns, height);
@@ -117,8 +117,8 @@ WS_INLINE void step_block(const ws_tile *tile, int steps, int j, ws_interval col
   }
 }
 
-WS_INLINE void step_blocks(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
-                           int radius) {
+WS_INLINE void step_blocks(const ws_tile *tile, int steps, ws_index_range rows,
+                           ws_index_range columns, int radius) {
   int j = rows.begin;
   for (; radius > 1 && j + TALL <= rows.end; j += TALL) {
     step_block(tile, steps, j, columns, TALL, radius);
@@ -127,11 +127,11 @@ WS_INLINE void step_blocks(const ws_tile *tile, int steps, ws_interval rows, ws_
   for (; j < rows.end; j++) step_block(tile, steps, j, columns, 1, radius);
 }
 
-void ws_plain_step(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns) {
+void ws_plain_step(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns) {
   WS_BY_RADIUS(tile->layout->radius, step_blocks, tile, steps, rows, columns);
 }
 
-WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_interval columns,
+WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                   int radius) {
   const ws_weights w = tile->weights;
   const real *p[WIDEST + SHORT];
@@ -152,7 +152,7 @@ WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_inte
   }
 }
 
-int ws_plain_in_y(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns) {
+int ws_plain_in_y(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns) {
   for (; rows.begin + SHORT <= rows.end; rows.begin += SHORT) {
     WS_BY_RADIUS(tile->layout->radius, differentiate_in_y, tile, steps, rows.begin, columns);
   }

@@ -81,8 +81,8 @@ WS_INLINE ws_vector relax(const ws_weights *w, ws_vector f, const real *relaxati
   return f;
 }
 
-WS_INLINE void start_row(const ws_tile *tile, int steps, int j, ws_interval columns, bool absorbing,
-                         bool has_density, int radius) {
+WS_INLINE void start_row(const ws_tile *tile, int steps, int j, ws_index_range columns,
+                         bool absorbing, bool has_density, int radius) {
   const ws_weights w = tile->weights;
   real *next = ws_ring_row(tile, WS_P, steps + 1, j);
   axis_view y;
@@ -92,7 +92,7 @@ WS_INLINE void start_row(const ws_tile *tile, int steps, int j, ws_interval colu
   }
 }
 
-WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_interval columns,
+WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_index_range columns,
                           bool absorbing, bool has_density, int radius) {
   const ws_weights w = tile->weights;
   const ws_row row = ws_row_at(tile, steps, j);
@@ -123,7 +123,7 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_interval col
   ((absorbing) ? BY_DENSITY(tile, function, __VA_ARGS__, true) \
                : BY_DENSITY(tile, function, __VA_ARGS__, false))
 
-static void start_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+static void start_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
                        bool absorbing) {
   if (!absorbing && !ws_has_density(&tile->layout->medium)) {
     rows.begin = ws_plain_in_y(tile, steps, rows, columns);
@@ -133,7 +133,7 @@ static void start_rows(const ws_tile *tile, int steps, ws_interval rows, ws_inte
   }
 }
 
-static void finish_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+static void finish_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
                         bool absorbing) {
   for (int j = rows.begin; j < rows.end; j++) {
     BY_VARIANT(tile, absorbing, finish_row, tile, steps, j, columns);
@@ -141,15 +141,15 @@ static void finish_rows(const ws_tile *tile, int steps, ws_interval rows, ws_int
 }
 
 // Cuts `range` in three: what lies before `middle`, in it, and after it.
-static void cut(ws_interval range, ws_interval middle, ws_interval parts[3]) {
+static void cut(ws_index_range range, ws_index_range middle, ws_index_range parts[3]) {
   const int begin = WS_MIN(WS_MAX(middle.begin, range.begin), range.end);
   const int end = WS_MAX(WS_MIN(middle.end, range.end), begin);
-  parts[0] = (ws_interval){range.begin, begin};
-  parts[1] = (ws_interval){begin, end};
-  parts[2] = (ws_interval){end, range.end};
+  parts[0] = (ws_index_range){range.begin, begin};
+  parts[1] = (ws_index_range){begin, end};
+  parts[2] = (ws_index_range){end, range.end};
 }
 
-static void step_part(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns,
+static void step_part(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
                       bool absorb_x, bool absorb_y) {
   if (!absorb_x && !absorb_y && ws_is_plain(&tile->layout->medium)) {
     ws_plain_step(tile, steps, rows, columns);
@@ -159,12 +159,12 @@ static void step_part(const ws_tile *tile, int steps, ws_interval rows, ws_inter
   finish_rows(tile, steps, rows, columns, absorb_x);
 }
 
-static void step_rows(const ws_tile *tile, int steps, ws_interval rows, ws_interval columns) {
+static void step_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns) {
   if (!tile->span[0].has_pml && !tile->span[1].has_pml) {
     step_part(tile, steps, rows, columns, false, false);
     return;
   }
-  ws_interval x[3], y[3];
+  ws_index_range x[3], y[3];
   cut(columns, tile->outside_pml[0], x);
   cut(rows, tile->outside_pml[1], y);
   for (int b = 0; b < 3; b++) {

@@ -11,8 +11,8 @@ static wavesim_status begin(ws_builder *builder, wavesim_error *error) {
                      "has both q and attenuation; use one");
   }
   builder->planes[builder->plane_count++] = WS_STIFFNESS;
-  const size_t layouts = (size_t)ws_layout_count(builder->spec);
-  builder->material = calloc(1, sizeof(ws_acoustic_material) + layouts * sizeof(ws_loss));
+  const size_t geometries = (size_t)ws_geometry_count(builder->spec);
+  builder->material = calloc(1, sizeof(ws_acoustic_material) + geometries * sizeof(ws_loss));
   return builder->material ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
@@ -83,8 +83,8 @@ static wavesim_status fit_medium(ws_builder *builder, double dt, double *limit,
 static void report_fit(ws_builder *builder) {
   const ws_loss *losses = ws_material_of(builder)->loss;
   int worst = 0;
-  for (int layout = 1; layout < ws_layout_count(builder->spec); layout++) {
-    if (losses[builder->fits[layout].planes_of].misfit > losses[worst].misfit) worst = layout;
+  for (int geometry = 1; geometry < ws_geometry_count(builder->spec); geometry++) {
+    if (losses[builder->fits[geometry].planes_of].misfit > losses[worst].misfit) worst = geometry;
   }
   const ws_loss *loss = &losses[worst];
   builder->model->loss_misfit = loss->misfit;
