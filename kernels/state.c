@@ -36,12 +36,13 @@ static bool describe_map(const ws_problem *problem, int index, ws_field *field) 
   field->precision = WS_FLOAT64;
   field->region[0] = field->region[1] = WS_REGION_USER;
   if (index < WS_PHASOR) {
-    snprintf(field->name, sizeof field->name, "%s", index == WS_PEAK ? "peak" : "squares");
+    strncpy(field->name, index == WS_PEAK ? "peak" : "squares", sizeof field->name - 1);
     return index == WS_PEAK ? problem->maps.peak : problem->maps.squares;
   }
   const uint8_t part = (uint8_t)(index - WS_PHASOR);
+  if (part / 2 >= problem->maps.frequency_count) return false;
   snprintf(field->name, sizeof field->name, "%s_%d", part % 2 ? "sine" : "cosine", part / 2);
-  return part / 2 < problem->maps.frequency_count;
+  return true;
 }
 
 // Sets the field's name and regions. Returns whether the problem has it.
@@ -107,6 +108,15 @@ void ws_state_release(ws_state *state) {
   *state = (ws_state){0};
 }
 
+__attribute__((target_clones("avx2", "default"))) static uint64_t row_checksum(
+    int field, int64_t index, const void *row, ws_precision precision, int64_t width) {
+  uint64_t sum = 0;
+  for (int64_t x = 0; x < width; x++) {
+    sum += ws_cell_checksum(field, index + x, ws_bits_at(row, (int)precision, x));
+  }
+  return sum;
+}
+
 uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *data) {
   const ws_field shape = ws_field_of(problem, field);
   const int64_t rows = (int64_t)shape.shots * shape.own_rows;
@@ -116,9 +126,8 @@ uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *dat
     const int shot = (int)(r / shape.own_rows), y = shape.own_first + (int)(r % shape.own_rows);
     const int64_t index = ws_field_row_index(problem, &shape, shot, y);
     const int64_t at = ((int64_t)shot * shape.height + y) * shape.width;
-    for (int x = 0; x < shape.width; x++) {
-      sum += ws_cell_checksum(field, index + x, ws_bits_at(data, (int)shape.precision, at + x));
-    }
+    sum += row_checksum(field, index, (const char *)data + at * shape.precision, shape.precision,
+                        shape.width);
   }
   return sum;
 }

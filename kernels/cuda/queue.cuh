@@ -7,6 +7,7 @@
 
 #include <initializer_list>
 
+#include "base/basics.h"
 #include "base/error.h"
 
 #define CHECK(queue, function, ...) (queue).check(function(__VA_ARGS__), #function)
@@ -116,10 +117,14 @@ struct Queue {
     return status(error);
   }
 
-  // Blocks until the stream is idle. It polls once first, since waking from a sleep takes longer
-  // than a small copy.
+  // Blocks until the stream is idle. It polls briefly first, since waking from a sleep takes longer
+  // than a small copy or kernel.
   wavesim_status wait(wavesim_error *error) {
-    const cudaError_t result = cudaStreamQuery(stream);
+    const double deadline = ws_seconds() + 0.1e-3;
+    cudaError_t result;
+    do {
+      result = cudaStreamQuery(stream);
+    } while (result == cudaErrorNotReady && ws_seconds() < deadline);
     if (result != cudaErrorNotReady) {
       check(result, "cudaStreamQuery");
     } else if (CHECK(*this, cudaEventRecord, event[0], stream)) {

@@ -28,23 +28,34 @@ void *ws_constants_make(ws_constants *constants, void *pointer, size_t count, si
   return table;
 }
 
+// Each copy to a GPU has a fixed cost, so a small set is assembled on the host and copied at once.
 wavesim_status ws_constants_upload(ws_constants *constants, ws_device *device,
                                    wavesim_error *error) {
+  enum { SMALL_BYTES = 2 << 20 };
   const ws_backend *backend = device->backend;
   ws_buffer *buffer = &constants->buffer;
+  const size_t total = constants->bytes;
+  WS_TRY(ws_device_reserve(device, buffer, total, error));
   // The seal is checked over the gaps between the tables too, so they must be zero.
-  if (constants->bytes <= buffer->capacity) {
-    backend->clear(device->handle, buffer->memory, constants->bytes);
-  }
-  WS_TRY(ws_device_reserve(device, buffer, constants->bytes, error));
+  char *staged = backend->queues && total <= SMALL_BYTES ? calloc(total + 1, 1) : NULL;
+  if (!staged) backend->clear(device->handle, buffer->memory, total);
   for (int i = 0; i < constants->count; i++) {
-    char *place = buffer->memory + constants->table[i].offset;
-    const size_t bytes = constants->table[i].bytes;
-    constants->seal += ws_word_sum(constants->table[i].host, bytes);
-    backend->copy(device->handle, place, bytes, constants->table[i].host, bytes, bytes, 1);
+    const size_t offset = constants->table[i].offset, bytes = constants->table[i].bytes;
+    const void *host = constants->table[i].host;
+    char *place = buffer->memory + offset;
+    constants->seal += ws_word_sum(host, bytes);
+    if (staged) {
+      memcpy(staged + offset, host, bytes);
+    } else {
+      backend->copy(device->handle, place, bytes, host, bytes, bytes, 1);
+    }
     memcpy(constants->table[i].pointer, (void *)&place, sizeof place);
   }
-  return backend->wait(device->handle, error);
+  const wavesim_status status = staged
+                                    ? ws_device_copy(device, buffer->memory, staged, total, error)
+                                    : backend->wait(device->handle, error);
+  free(staged);
+  return status;
 }
 
 void ws_constants_end(ws_constants *constants) {

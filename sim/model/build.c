@@ -67,7 +67,9 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
 
 wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_model *model,
                               wavesim_error *error) {
-  *model = (ws_model){.spec = spec, .shots = (int)spec->shots.count};
+  *model = (ws_model){.spec = spec,
+                      .shots = (int)spec->shots.count,
+                      .has_initial_field = spec->initial.pressure.kind != WS_MAP_ABSENT};
   ws_ranks ranks = ws_ranks_of(options.comm);
   ws_builder *builder = model->builder = malloc(sizeof *builder);
   if (!builder) return ws_ranks_agree(&ranks, WS_OUT_OF_MEMORY(error), error);
@@ -162,7 +164,7 @@ void ws_model_release(ws_model *model) {
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state,
                                       wavesim_error *error) {
   WS_TRY(ws_state_allocate(&model->problem, state, error));
-  if (model->spec->initial.pressure.kind == WS_MAP_ABSENT) return WAVESIM_OK;
+  if (!model->has_initial_field) return WAVESIM_OK;
   const wavesim_status status =
       model->builder->physics->initial_state(model->builder, state, error);
   if (status != WAVESIM_OK) ws_state_release(state);

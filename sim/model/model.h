@@ -37,7 +37,7 @@ typedef struct {
   // Identifies the model in checkpoints. It leaves out the run's length and the initial field, and
   // is 0 with `plan_only`.
   uint64_t hash;
-  bool has_property[WS_PROPERTIES], has_obstacles;
+  bool has_property[WS_PROPERTIES], has_obstacles, has_initial_field;
   bool lossless;                 // neither the medium nor any side absorbs energy
   double slowest, fastest;       // wave speeds
   double highest_frequency;      // that the sources or the initial field excite; 0 with neither

@@ -3,11 +3,11 @@
 ws_fault_location ws_location_of(const ws_problem *problem, const ws_comm *comm, ws_node node) {
   const int top = ws_is_slab(problem) ? problem->whole.pml[0] : problem->axis[1].pml[0];
   return (ws_fault_location){.has_rank = true,
-                       .has_cell = true,
-                       .rank = comm->self.rank,
-                       .x = node.x - problem->axis[0].pml[0],
-                       .y = ws_whole_row(problem, node.y) - top,
-                       .shot = node.shot};
+                             .has_cell = true,
+                             .rank = comm->self.rank,
+                             .x = node.x - problem->axis[0].pml[0],
+                             .y = ws_whole_row(problem, node.y) - top,
+                             .shot = node.shot};
 }
 
 static void keep_first(void *value, const void *other, WS_UNUSED size_t bytes) {

@@ -227,8 +227,9 @@ wavesim_status ws_solver_set_model(ws_solver *solver, const ws_model *model, wav
 
 static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_error *error) {
   const ws_engines *engines = &stepper->engines;
+  const bool is_zero = stepper->step == 0 && !engines->model->has_initial_field;  // needs no upload
   for (int i = 0; i < engines->count; i++) {
-    WS_TRY(ws_engine_load(engines->engine[i], start->state, error));
+    WS_TRY(ws_engine_load(engines->engine[i], is_zero ? &(ws_state){0} : start->state, error));
     WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
     if (stepper->stats.checksum == start->checksum) continue;
     WS_RAISE(&stepper->damage, WAVESIM_SEAL, "the first state changed on its way to the backend");

@@ -34,6 +34,7 @@ example *make_example(int variant) {
       (wavesim_medium){.nx = NX,
                        .ny = NY,
                        .dx = 10,
+                       .pml_width = 8,
                        .speed = {made->single_speed, (int64_t)NX * NY, WAVESIM_FLOAT32, false}};
   made->shots = (wavesim_shots){.count = SHOTS,
                                 .sources = SOURCES,
