@@ -89,6 +89,7 @@ static void assert_same_as(void **state, const example *given, const char *setti
 static void with_the_defaults(void **state) {
   wavesim_solver_close(open_solver(state, (wavesim_solver_options){0}));
   example *given = make_example(0);
+  given->medium.pml_width = 0;
   assert_same_as(state, given, "grid = { nx = 48; ny = 40; dx = 10; }; medium = { speed = 1; };",
                  2);
   free(given);
@@ -130,7 +131,7 @@ static void when_loss_shortens_the_step(void **state) {
   given->medium.left = given->medium.right = WAVESIM_PERIODIC;
   assert_same_as(state, given,
                  "grid = { nx = 48; ny = 40; dx = 10; }; medium = { speed = 1; };"
-                 "boundary = { left = \"periodic\"; right = \"periodic\"; };",
+                 "boundary = { left = \"periodic\"; right = \"periodic\"; width = 8; };",
                  3);
   free(given);
 }
