@@ -100,7 +100,7 @@ run_tests() {
   sanitize) pytest_options+=(-m "not slow") ;;
   sanitize-quick)
     export WAVESIM_SIMD=avx2
-    ctest_options+=(--label-exclude instruction_set)
+    ctest_options+=(--label-exclude slow)
     pytest_options+=(-m bad_input)
     ;;
   esac

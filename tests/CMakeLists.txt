@@ -48,5 +48,9 @@ foreach(set avx2 portable)
   add_test(NAME test_same_bits_${set} COMMAND test_same_bits "every_scheme_* on cpu")
   add_test(NAME test_engine_${set} COMMAND test_engine "* on cpu")
   set_tests_properties(test_same_bits_${set} test_engine_${set} PROPERTIES
-    ENVIRONMENT WAVESIM_SIMD=${set} LABELS instruction_set)
+    ENVIRONMENT WAVESIM_SIMD=${set} LABELS slow)
 endforeach()
+
+# The preset sanitize-quick leaves these out.
+set_tests_properties(test_same_bits test_batched_shots test_slabs test_forward test_same_as_config
+  PROPERTIES LABELS slow)

@@ -18,7 +18,7 @@ static char *config_of(const example *given, const char *settings, int64_t every
   for (int shot = 0; shot < SHOTS; shot++) {
     fprintf(config, "{ sources = (");
     for (int s = 0; s < SOURCES; s++) {
-      char name[32], samples[32 * SAMPLES];
+      char name[48], samples[32 * SAMPLES];
       snprintf(name, sizeof name, "wavelet-%d-%d.txt", shot, s);
       for (int k = 0, used = 0; k < SAMPLES; k++) {
         used += snprintf(samples + used, 32, "%.17g\n", given->wavelets[shot][k][s]);
