@@ -94,17 +94,14 @@ run_tests() {
   build "${plot_packages[@]}" "${test_packages[@]}"
   install_from_pypi tests/requirements.txt
   export OMP_WAIT_POLICY=passive # tests run side by side, so idle threads must not spin
-  local ctest_options=(--output-on-failure --no-tests=error --parallel "$(nproc)")
+  local ctest=(ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)")
+  if [[ $preset == sanitize-quick ]]; then
+    WAVESIM_SIMD=avx2 "${ctest[@]}" --label-exclude slow
+    return
+  fi
+  "${ctest[@]}"
   local pytest_options=(--quiet --numprocesses 4) # even on two cores, since many tests wait
-  case $preset in
-  sanitize) pytest_options+=(-m "not slow") ;;
-  sanitize-quick)
-    export WAVESIM_SIMD=avx2
-    ctest_options+=(--label-exclude slow)
-    pytest_options+=(-m bad_input)
-    ;;
-  esac
-  ctest --test-dir "$build" "${ctest_options[@]}"
+  [[ $preset != sanitize ]] || pytest_options+=(-m "not slow")
   WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest "${pytest_options[@]}"
 }
 

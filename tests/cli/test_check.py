@@ -90,7 +90,6 @@ REFUSED_SHOTS = [
 ]
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("command", ["check", "run"])
 @pytest.mark.parametrize(("groups", "cause"), REFUSED_SHOTS)
 def test_a_bad_shot_is_named_before_anything_runs(wavesim, config, command, groups, cause):
@@ -125,7 +124,6 @@ REFUSED = [
 ]
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("command", ["check", "run"])
 @pytest.mark.parametrize(("groups", "cause"), REFUSED)
 def test_refusals_name_the_place_and_change_nothing(wavesim, config, command, groups, cause):
@@ -134,7 +132,6 @@ def test_refusals_name_the_place_and_change_nothing(wavesim, config, command, gr
     assert list(wavesim.folder.iterdir()) == [path]
 
 
-@pytest.mark.bad_input
 def test_run_refuses_what_check_only_warns_of(wavesim, config):
     path = config(
         grid="{ nx = 180000; ny = 180000; dx = 10; }", scheme='{ precision = "float64"; }'
@@ -144,7 +141,6 @@ def test_run_refuses_what_check_only_warns_of(wavesim, config):
     assert "does not fit in memory" in wavesim("run", path, status=2, timeout=20).stderr
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("value", [np.nan, np.inf, 0.0, -1.0])
 def test_a_bad_value_in_a_file_is_located(wavesim, config, value):
     speed = np.full((40, 48), 1500.0)

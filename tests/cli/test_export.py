@@ -194,7 +194,6 @@ def test_wav_refuses_what_it_cannot_hold(run, refused):
     assert "--receivers" in refused("a.wav")
 
 
-@pytest.mark.bad_input
 def test_bad_requests_change_nothing(run, export, refused, tmp_path):
     run()
     kept = export("a.csv").read_bytes()

@@ -149,7 +149,6 @@ def test_the_config_in_a_result_runs_again(wavesim, result, tmp_path):
 @pytest.mark.parametrize(
     "name", ["traces", "snapshots", "final", "phase", "receiver_x", "time", "medium/speed"]
 )
-@pytest.mark.bad_input
 def test_info_finds_a_changed_value(wavesim, result, name):
     path = result(output=RICH)
     with h5py.File(path, "r+") as file:
@@ -157,7 +156,6 @@ def test_info_finds_a_changed_value(wavesim, result, name):
     assert name in wavesim("info", path, status=1).stderr
 
 
-@pytest.mark.bad_input
 def test_info_tells_damage_from_a_wrong_file(wavesim, result, tmp_path):
     path = result()
     (tmp_path / "cut.h5").write_bytes(path.read_bytes()[:-100])

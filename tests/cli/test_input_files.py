@@ -26,7 +26,6 @@ def test_npy_of_each_type(read_map, tmp_path, dtype, order):
     np.testing.assert_array_equal(read_map("modèle 1.npy"), saved.astype(float))
 
 
-@pytest.mark.bad_input
 def test_npy_that_is_no_map(read_map, tmp_path):
     np.save(tmp_path / "complex.npy", VALUES * 1j)
     np.save(tmp_path / "cube.npy", np.stack([VALUES, VALUES]))
@@ -34,7 +33,6 @@ def test_npy_that_is_no_map(read_map, tmp_path):
     assert "3-dimensional" in read_map("cube.npy", status=2)
 
 
-@pytest.mark.bad_input
 def test_hdf5_datasets(read_map, tmp_path):
     with h5py.File(tmp_path / "m.h5", "w", libver=("v110", "v110")) as file:
         file.create_dataset("a/deep", data=(VALUES.T / 7).astype(">f8"), compression="gzip")
@@ -47,7 +45,6 @@ def test_hdf5_datasets(read_map, tmp_path):
     assert "lzf" in read_map("m.h5", 'dataset = "lzf"', status=2)
 
 
-@pytest.mark.bad_input
 def test_a_dataset_of_a_newer_hdf5_is_not_passed_over(read_map, tmp_path):
     path = tmp_path / "m.h5"
     with h5py.File(path, "w", libver="earliest") as file:
@@ -59,7 +56,6 @@ def test_a_dataset_of_a_newer_hdf5_is_not_passed_over(read_map, tmp_path):
     assert "newer HDF5" in read_map("m.h5", 'dataset = "vp"', status=2)
 
 
-@pytest.mark.bad_input
 def test_netcdf_packing_and_missing_values(read_map, tmp_path):
     with h5py.File(tmp_path / "m.nc", "w") as file:
         file["x"] = np.arange(SHAPE[1])
@@ -71,7 +67,6 @@ def test_netcdf_packing_and_missing_values(read_map, tmp_path):
     assert "nan" in read_map("m.nc", status=2).lower()
 
 
-@pytest.mark.bad_input
 def test_png_is_one_where_dark_and_opaque(read_map, tmp_path):
     picture = np.zeros((*SHAPE, 4), np.uint8)
     picture[..., :3] = np.where(VALUES > 60, 30, 240)[..., None]
@@ -84,7 +79,6 @@ def test_png_is_one_where_dark_and_opaque(read_map, tmp_path):
     assert "black on white" in read_map("m.png", status=2)
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("name", ["m.h5", "m.png"])
 def test_truncated_files(read_map, tmp_path, name):
     matplotlib.image.imsave(tmp_path / "m.png", VALUES)
@@ -117,7 +111,6 @@ def test_one_wavelet_in_every_format(wavesim, config, tmp_path):
     np.testing.assert_array_equal(traces('file = "w.wav"'), expected)
 
 
-@pytest.mark.bad_input
 def test_samples_without_a_rate_need_a_given_dt(wavesim, config, tmp_path):
     np.savetxt(tmp_path / "w.txt", np.hanning(200))
     source = '( { x = 200; y = 150; wavelet = "file"; file = "w.txt"; } )'
@@ -148,7 +141,6 @@ ARCHIVES = {
 }
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_files_of_named_arrays(read_map, tmp_path, name):
     save, path = ARCHIVES[name], tmp_path / name
@@ -164,7 +156,6 @@ def test_files_of_named_arrays(read_map, tmp_path, name):
     assert re.search("complex|real numbers", read_map(name, 'dataset = "z"', status=2))
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_files_of_named_arrays_that_are_cut_short(read_map, tmp_path, name):
     ARCHIVES[name](tmp_path / name, vel=VALUES / 7)
@@ -174,7 +165,6 @@ def test_files_of_named_arrays_that_are_cut_short(read_map, tmp_path, name):
         assert "truncated" in read_map(name, status=2)
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("name", ["v7.mat", "plain.npz", "packed.npz"])
 def test_damage_that_a_checksum_shows_is_refused(read_map, tmp_path, name):
     ARCHIVES[name](tmp_path / name, vel=np.random.default_rng(2).uniform(size=SHAPE))
@@ -184,7 +174,6 @@ def test_damage_that_a_checksum_shows_is_refused(read_map, tmp_path, name):
     assert "corrupt" in read_map(name, status=2)
 
 
-@pytest.mark.bad_input
 def test_a_matlab_array_with_fewer_values_than_its_shape_is_refused(read_map, tmp_path):
     savemat(tmp_path / "m.mat", {"p": VALUES})
     content = (tmp_path / "m.mat").read_bytes()
@@ -206,7 +195,6 @@ def test_a_matrix_in_text(read_map, tmp_path, name, delimiter):
     np.testing.assert_array_equal(read_map(name, 'fastest = "y"'), VALUES.T / 7)
 
 
-@pytest.mark.bad_input
 def test_text_that_is_no_matrix(read_map, tmp_path):
     np.savetxt(tmp_path / "m.csv", VALUES[:, :3], delimiter=",", header="x,z,vp", comments="")
     assert "no header" in read_map("m.csv", status=2)
@@ -229,7 +217,6 @@ def test_a_gradient_in_text_is_not_taken_for_labels(read_map, tmp_path):
     np.testing.assert_array_equal(read_map("m.txt"), speed)
 
 
-@pytest.mark.bad_input
 def test_text_of_the_grids_size_is_not_taken_for_raw(wavesim, config, tmp_path):
     np.savetxt(tmp_path / "m.dat", np.full(SHAPE, 343), fmt="%d")
     path = config(medium='{ speed = { file = "m.dat"; fastest = "x"; }; }')
@@ -245,7 +232,6 @@ def save_archive(path):
         archive.writestr("xl/workbook.xml", "<workbook/>")
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize(
     ("name", "save", "cause", "cause_without_ending"),
     [
@@ -299,7 +285,6 @@ def test_positions_in_other_formats(wavesim, config, tmp_path, name, settings, s
     assert ("z is taken as y" in wavesim("check", "sim.cfg").stdout) == (name != "r.npy")
 
 
-@pytest.mark.bad_input
 def test_positions_of_another_shape_are_refused(wavesim, config, tmp_path):
     np.save(tmp_path / "r.npy", POINTS.T)
     (tmp_path / "STATIONS").write_text(STATIONS + "S4 AA 1 2\n")

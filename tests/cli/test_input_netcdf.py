@@ -89,7 +89,6 @@ def test_a_scale_may_have_a_name_of_its_own(read_map, tmp_path):
     np.testing.assert_array_equal(read_map("m.h5"), VALUES)
 
 
-@pytest.mark.bad_input
 def test_classic_netcdf_under_another_extension_is_named(read_map, tmp_path):
     with netcdf_file(tmp_path / "m.grd", "w") as file:
         file.createDimension("x", 48)
@@ -121,7 +120,6 @@ def test_coordinates_must_have_the_grids_spacing(read_map, save, z, cause):
     np.testing.assert_array_equal(read_map(name, "check_spacing = false"), VALUES)
 
 
-@pytest.mark.bad_input
 def test_axes_that_could_mean_two_things_are_refused(read_map, save):
     for z in (("z", 100 - Z), ("z", Z - 390), ("y", Z - 390), ("height", np.arange(40))):
         assert "heights or depths" in read_map(save(VALUES, z, ("x", X)), status=2)
@@ -131,7 +129,6 @@ def test_axes_that_could_mean_two_things_are_refused(read_map, save):
 AXES = ("z",), ("x",)
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i2", "i4"])
 def test_values_that_were_never_written_are_missing(read_map, save, dtype):
     message = read_map(save(VALUES.astype(dtype), *AXES, rows_written=39), status=2)
@@ -139,7 +136,6 @@ def test_values_that_were_never_written_are_missing(read_map, save, dtype):
     assert "missing" in message
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize(("dtype", "step"), [("u1", 2), ("u2", 500)])
 def test_unsigned_values_in_a_signed_type(read_map, save, dtype, step):
     stored = (VALUES * step).astype(dtype).view(dtype.replace("u", "i"))
@@ -150,7 +146,6 @@ def test_unsigned_values_in_a_signed_type(read_map, save, dtype, step):
     assert "node (5, 3)" in read_map(save(stored, *AXES, _Unsigned="true", _FillValue=-1), status=2)
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize(
     ("dtype", "bad", "attributes"),
     [
@@ -175,7 +170,6 @@ def test_plain_hdf5_has_no_default_fill_among_whole_numbers(read_map, tmp_path):
     assert (read_map("m.h5") == 65535).all()
 
 
-@pytest.mark.bad_input
 def test_a_file_that_lacks_its_last_value_is_refused(read_map, save, tmp_path):
     path = tmp_path / save(*LAYOUTS["in kilometres"], units="m/s")
     path.write_bytes(path.read_bytes()[:-4])

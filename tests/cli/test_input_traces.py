@@ -56,7 +56,6 @@ def test_each_revision_of_segy(read_map, tmp_path, layout, order):
     np.testing.assert_array_equal(read_map("m.sgy"), VALUES)
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("ibm", [False, True])
 @pytest.mark.parametrize(
     ("speed", "scale"),
@@ -75,14 +74,12 @@ def test_the_wrong_kind_of_float_is_noticed(wavesim, config, tmp_path, speed, sc
     assert check(wrong, f'sample_format = "{name}";')["max_speed"] == speed.max() * scale
 
 
-@pytest.mark.bad_input
 def test_a_fast_solid_that_claims_to_be_ibm_is_noticed(wavesim, config, tmp_path):
     (tmp_path / "m.sgy").write_bytes(segy(VALUES * 0 + 12000, code=1, ibm=False))
     path = config(medium='{ speed = { file = "m.sgy"; }; }')
     assert "look like IEEE" in wavesim("check", path, status=2).stderr
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize("order", "><")
 def test_su_as_a_map(read_map, tmp_path, order):
     (tmp_path / "m.su").write_bytes(traces_of(VALUES, order))
@@ -119,7 +116,6 @@ def test_a_trace_as_a_wavelet(wavesim, config, tmp_path, name):
     assert ("starts at -0.064 s" in wavesim("check", path).stdout) == (name == "big.su")
 
 
-@pytest.mark.bad_input
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [

@@ -79,7 +79,6 @@ def test_a_new_output_starts_at_the_checkpoint(wavesim, clean, fault):
 @pytest.mark.parametrize(
     "command", [("restart", "sim.checkpoints"), ("run", "sim.cfg", "--resume")]
 )
-@pytest.mark.bad_input
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(wavesim, clean, command):
     stop_at(wavesim, 120)
     newest = checkpoints(wavesim)[-1]
@@ -134,7 +133,6 @@ def swap_in_another_run(folder):
         (lambda folder: (folder / "sim.h5").write_text("notes"), [], "sim.h5"),
     ],
 )
-@pytest.mark.bad_input
 def test_a_refused_restart_changes_nothing(wavesim, clean, meddle, options, cause):
     stop_at(wavesim, 120)
     if meddle:

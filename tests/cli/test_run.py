@@ -73,7 +73,6 @@ def test_the_answer_does_not_depend_on_how_it_is_checked(wavesim, config, backen
     ],
     ids=str,
 )
-@pytest.mark.bad_input
 def test_a_refusal_changes_nothing(wavesim, config, options, cause):
     wavesim("run", config(), "--backend", "cpu")
     before = files_in(wavesim.folder)

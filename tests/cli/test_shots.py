@@ -304,7 +304,6 @@ RESUME = ("run", "sim.cfg", "--resume")
         (("restart", "sim.checkpoints/shots-000000-000004/step-000000000050.h5"), "one batch"),
     ],
 )
-@pytest.mark.bad_input
 def test_a_refusal_changes_nothing(wavesim, config, arguments, message):
     wavesim("run", config(shots=LINE), "--batch", 5, "--stop-after", 50, status=75)
     before = files_in(wavesim.folder)

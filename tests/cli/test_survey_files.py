@@ -95,7 +95,6 @@ def test_info_tells_where_the_shots_stand(wavesim, stopped):
     assert wavesim.json("info", stopped, "--shot", 1)["datasets"]["/traces"]["written"] == 51
 
 
-@pytest.mark.bad_input
 def test_damage_is_attributed_to_its_shot(wavesim, folder):
     scale_copy(folder, (3, 80, 1), 2)
     assert "in shot 3" in wavesim("info", "changed.h5", status=1).stderr
