@@ -22,7 +22,7 @@ static wavesim_status commit_window(void *batch, const ws_verified *verified,
 
 // Passes on the status of a call that may have completed a checkpoint.
 static wavesim_status note_checkpoint(ws_batch_run *batch, wavesim_status status) {
-  batch->task->reloads.restart_step = WS_MAX(batch->checkpointer.step, 0);
+  if (batch->checkpointer.step >= 0) batch->task->reloads.restart_step = batch->checkpointer.step;
   return status;
 }
 

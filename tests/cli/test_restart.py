@@ -71,6 +71,7 @@ def test_a_new_output_starts_at_the_checkpoint(wavesim, clean, fault):
     report = wavesim.json("restart", "sim.checkpoints", "--output", "tail.h5", "--inject", fault)
     whole, tail = outputs(wavesim, "clean.h5"), outputs(wavesim, "tail.h5")
     assert (report["checksum"], report["rollbacks"]) == (clean[0], 1)
+    assert report["events"][0]["verified_step"] >= 100
     assert np.array_equal(tail["traces"], whole["traces"][50:])
     assert np.array_equal(tail["snapshots"], whole["snapshots"][2:])
     assert (wavesim.folder / "sim.h5").read_bytes() == old
