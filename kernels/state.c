@@ -84,6 +84,15 @@ size_t ws_field_bytes(const ws_field *field) {
   return (size_t)field->shots * (size_t)field->width * (size_t)field->height * field->precision;
 }
 
+size_t ws_primary_bytes(const ws_problem *problem) {
+  const ws_field primary = ws_field_of(problem, WS_PRIMARY);
+  return ws_field_bytes(&primary);
+}
+
+size_t ws_trace_bytes(const ws_problem *problem, int64_t samples) {
+  return (size_t)(samples * problem->receivers.taps.rows) * problem->precision;
+}
+
 int64_t ws_field_row_index(const ws_problem *problem, const ws_field *field, int shot, int row) {
   const int whole_row = field->whole_first + row - field->own_first;
   return ((problem->first_shot + shot) * field->whole_height + whole_row) * field->width;

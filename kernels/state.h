@@ -40,6 +40,8 @@ typedef struct {
 
 ws_field ws_field_of(const ws_problem *problem, int field);
 size_t ws_field_bytes(const ws_field *field);  // of all shots
+size_t ws_primary_bytes(const ws_problem *problem);
+size_t ws_trace_bytes(const ws_problem *problem, int64_t samples);  // of all receivers
 
 // How many nodes of the axis `region` holds; the index among them of `node`, or -1; and the
 // inverse.

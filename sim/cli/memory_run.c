@@ -62,13 +62,13 @@ static wavesim_status solve_batch(memory_run *self, wavesim_error *error) {
   return status;
 }
 
-// As in `run`, batches differ by at most one shot, and are halved until they fit in memory.
+// As in `run`, batches are halved until they fit in memory.
 static wavesim_status solve_survey(memory_run *self, wavesim_error *error) {
   int most = self->options->batch_shots;
   if (most == 0) most = ws_solver_batch_size(self->solver, &self->model);
   for (int first = 0; first < self->model.shots;) {
     const int alike = ws_model_batch_size(&self->model, first, self->model.shots - first);
-    const int count = (int)ws_divide_up(alike, ws_divide_up(alike, most));
+    const int count = ws_even_batch_size(alike, most);
     self->batch = (ws_batch){first, count};
     const wavesim_status status = solve_batch(self, error);
     if (status == WAVESIM_BAD_INPUT && count > 1) {

@@ -135,14 +135,12 @@ wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *sh
 
 // ---- Running
 
-// As few batches as the backend allows, of nearly equal size.
 static int next_batch_size(const wavesim_solver *self) {
   const int left = self->survey.shots - self->batch.first;
   if (left == 1) return 1;
   const int most = self->options.batch_shots ? self->options.batch_shots
                                              : ws_solver_batch_size(self->solver, &self->survey);
-  const int even = (int)ws_divide_up(left, ws_divide_up(left, most));
-  return ws_model_batch_size(&self->survey, self->batch.first, even);
+  return ws_model_batch_size(&self->survey, self->batch.first, ws_even_batch_size(left, most));
 }
 
 static wavesim_status build_batch(wavesim_solver *self, ws_model *batch, wavesim_error *error) {

@@ -57,25 +57,17 @@ static void assign_new_shots(const planner *self) {
   }
 }
 
-// Into as few batches as will do, which differ by at most one shot.
-static void cut_evenly(const planner *self, int first, int count) {
-  for (int left = (int)ws_divide_up(count, self->options.max_shots); left > 0; left--) {
-    const int size = (int)ws_divide_up(count, left);
-    add_task(self->plan, (ws_batch){first, size}, 0);
-    first += size;
-    count -= size;
-  }
-}
-
 static void batch_new_shots(const planner *self) {
   const int shots = self->survey->shots;
   for (int first = 0; first < shots; first++) {
     int end = first;
     while (end < shots && self->is_new[end]) end++;
     while (first < end) {
-      const int alike = ws_model_batch_size(self->survey, first, end - first);
-      cut_evenly(self, first, alike);
-      first += alike;
+      const int alike_end = first + ws_model_batch_size(self->survey, first, end - first);
+      for (int count; first < alike_end; first += count) {
+        count = ws_even_batch_size(alike_end - first, self->options.max_shots);
+        add_task(self->plan, (ws_batch){first, count}, 0);
+      }
     }
   }
 }

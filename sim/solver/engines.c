@@ -54,8 +54,7 @@ wavesim_status ws_engines_add(ws_engines *engines, wavesim_error *error) {
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error) {
   engines->model = model;
-  engines->are_new = engines->count == 0 || engines->comm->size > 1 ||
-                     !ws_engine_fits(engines->engine[0], &model->problem);
+  engines->are_new = engines->count == 0 || !ws_engine_fits(engines->engine[0], &model->problem);
   if (engines->are_new) {
     ws_engines_close(engines);
     return ws_engines_add(engines, error);

@@ -5,10 +5,8 @@
 
 wavesim_status ws_failed_output_keep(ws_engines *engines, const ws_attempt *failed,
                                      ws_failed_output *kept, wavesim_error *error) {
-  const ws_problem *problem = &engines->model->problem;
   const ws_report *report = &failed->report[0];
-  const size_t bytes =
-      (size_t)(report->samples * problem->receivers.taps.rows) * problem->precision;
+  const size_t bytes = ws_trace_bytes(&engines->model->problem, report->samples);
   kept->traces = malloc(bytes + 1);
   if (!kept->traces) return WS_OUT_OF_MEMORY(error);
   if (bytes > 0) memcpy(kept->traces, report->traces, bytes);

@@ -5,15 +5,6 @@
 #include "kernels/range.h"
 #include "sim/solver/state_copy.h"
 
-static size_t primary_bytes(const ws_problem *problem) {
-  const ws_field primary = ws_field_of(problem, WS_PRIMARY);
-  return ws_field_bytes(&primary);
-}
-
-static size_t trace_bytes(const ws_problem *problem, int64_t samples) {
-  return (size_t)(samples * problem->receivers.taps.rows) * problem->precision;
-}
-
 static void hold(ws_output *output, ws_verified verified, uint64_t own_traces_seal,
                  const void *primary, const ws_state_stats *stats) {
   output->is_pending = true;
@@ -31,15 +22,15 @@ wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t 
                               const ws_state_stats *stats, wavesim_error *error) {
   const ws_problem *problem = &output->engines->model->problem;
   if (is_snapshot_due(output, verified.step)) {
-    if (!output->snapshot) output->snapshot = malloc(primary_bytes(problem));
+    if (!output->snapshot) output->snapshot = malloc(ws_primary_bytes(problem));
     if (!output->snapshot) return WS_OUT_OF_MEMORY(error);
     WS_TRY(ws_engines_read(output->engines, WS_PRIMARY, output->snapshot, error));
     ws_inject_array(output->injector, WS_TARGET_SNAPSHOT, verified.step, output->snapshot,
-                    primary_bytes(problem));
+                    ws_primary_bytes(problem));
     verified.snapshot = output->snapshot;
   }
   ws_inject_array(output->injector, WS_TARGET_TRACES, verified.step, (void *)verified.traces,
-                  trace_bytes(problem, verified.samples));
+                  ws_trace_bytes(problem, verified.samples));
   hold(output, verified, own_traces_seal, verified.snapshot, stats);
   return WAVESIM_OK;
 }
@@ -50,7 +41,7 @@ static void check_seals(const ws_output *output, ws_alarm *damage) {
   const ws_problem *problem = &output->engines->model->problem;
   const ws_verified *verified = &output->verified;
   ws_alarm own = {.priority = -1};
-  if (ws_word_sum(verified->traces, trace_bytes(problem, verified->samples)) !=
+  if (ws_word_sum(verified->traces, ws_trace_bytes(problem, verified->samples)) !=
       output->own_traces_seal) {
     WS_RAISE(&own, WAVESIM_SEAL, "the traces changed while they were being written");
   }
@@ -76,13 +67,13 @@ wavesim_status ws_output_first(ws_output *output, ws_verified verified, ws_state
   void *primary = state->field[WS_PRIMARY];
   // A receiver beside a cut reads ghost rows, which only the engine has received.
   if (ws_is_slab(problem)) WS_TRY(ws_engines_read(output->engines, WS_PRIMARY, primary, error));
-  void *sample = malloc(trace_bytes(problem, 1) + 1);
+  void *sample = malloc(ws_trace_bytes(problem, 1) + 1);
   if (!sample) return WS_OUT_OF_MEMORY(error);
   ws_state_sample(problem, state, sample);
   verified.traces = sample;
   verified.first_sample = ws_divide_up(state->step, problem->receivers.every);
   verified.samples = state->step % problem->receivers.every == 0;
-  verified.traces_seal = ws_word_sum(sample, trace_bytes(problem, verified.samples));
+  verified.traces_seal = ws_word_sum(sample, ws_trace_bytes(problem, verified.samples));
   verified.snapshot = is_snapshot_due(output, state->step) ? primary : NULL;
   hold(output, verified, verified.traces_seal, primary, stats);
   wavesim_status status = ws_comm_allreduce(output->engines->comm, &output->verified.traces_seal,

@@ -284,9 +284,8 @@ wavesim_status ws_solver_copy_state(ws_solver *solver, ws_state_copy *copy, wave
     void *data = copy->state.field[field];
     if (data) WS_TRY(ws_engines_read(&stepper->engines, field, data, error));
   }
-  const ws_field primary = ws_field_of(problem, WS_PRIMARY);
   ws_inject_array(&stepper->injector, WS_TARGET_STATE, stepper->step, copy->state.field[WS_PRIMARY],
-                  ws_field_bytes(&primary));
+                  ws_primary_bytes(problem));
   memcpy(copy->field_checksum, stepper->stats.field_checksum, sizeof copy->field_checksum);
   copy->checksum = stepper->totals.checksum;
   copy->is_sealed = (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;

@@ -227,9 +227,7 @@ static void compare_with_fresh(ws_engine *reused, const ws_backend *backend, con
   const ws_report expected = run_two_windows(fresh), found = run_two_windows(reused);
   assert_int_equal(found.head.checksum, expected.head.checksum);
   assert_int_equal(found.samples, expected.samples);
-  assert_memory_equal(
-      found.traces, expected.traces,
-      (size_t)(found.samples * made->problem.receivers.taps.rows) * made->problem.precision);
+  assert_memory_equal(found.traces, expected.traces, ws_trace_bytes(&made->problem, found.samples));
   assert_int_equal(ws_engine_traits_of(reused)->max_window, ws_engine_traits_of(fresh)->max_window);
   if (options.shape == WITH_STRIPS) assert_has_strips(reused);
   ws_engine_close(fresh);

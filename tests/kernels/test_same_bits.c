@@ -16,7 +16,7 @@ static const char *difference(const ws_problem *problem, const ws_report *found,
     field = ws_field_of(problem, f);
     if (found->head.field_checksum[f] != expected->head.field_checksum[f]) return field.name;
   }
-  const size_t bytes = (size_t)(found->samples * problem->receivers.taps.rows) * problem->precision;
+  const size_t bytes = ws_trace_bytes(problem, found->samples);
   const double scale = fabs(expected->head.energy);
   if (memcmp(found->traces, expected->traces, bytes) != 0) return "the traces";
   if (broken_pairs(found) || broken_pairs(expected)) return "a check pair";
