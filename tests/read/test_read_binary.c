@@ -189,7 +189,7 @@ static void the_f3_survey_in_five_encodings(void **state) {
   static const char *const names[] = {"segy/Format1msb.sgy", "segy/Format1lsb.sgy",
                                       "segy/Format5msb.sgy", "segy/Format5lsb.sgy", "segy/f3.sgy"};
   for (size_t i = 0; i < WS_COUNT(names); i++) {
-    ws_array map = public_map(names[i], 0, 0);
+    ws_array map = public_map(names[i], 414, 75);
     assert_true(map.columns == 414 && map.rows == 75);
     double least = 0;
     double most = 0;
