@@ -10,7 +10,8 @@ struct wavesim_solver {
   ws_solver *solver;
   ws_array_device device;
   ws_arguments arguments;
-  ws_model survey;  // kept from call to call; zeroed until it is built from the current arguments
+  // Kept from call to call, and zeroed until they are built from the current arguments.
+  ws_model survey, last_batch;
   bool has_warned;  // of the current arguments
 
   // Of the forward call that is under way.
@@ -102,17 +103,22 @@ wavesim_status wavesim_solver_open(const wavesim_solver_options *options, wavesi
   return public_status(status);
 }
 
+static void release_models(wavesim_solver *self) {
+  ws_model_release(&self->last_batch);
+  ws_model_release(&self->survey);
+}
+
 void wavesim_solver_close(wavesim_solver *solver) {
   if (!solver) return;
   ws_solver_close(solver->solver);
-  ws_model_release(&solver->survey);
+  release_models(solver);
   ws_arguments_release(&solver->arguments);
   free(solver);
 }
 
 static wavesim_status note_change(wavesim_solver *self, wavesim_status status) {
   if (status != WAVESIM_OK) return public_status(status);
-  ws_model_release(&self->survey);
+  release_models(self);
   self->has_warned = false;
   return WAVESIM_OK;
 }
@@ -143,19 +149,22 @@ static int next_batch_size(const wavesim_solver *self) {
   return ws_model_batch_size(&self->survey, self->batch.first, ws_even_batch_size(left, most));
 }
 
-static wavesim_status build_batch(wavesim_solver *self, ws_model *batch, wavesim_error *error) {
+static wavesim_status build_batch(wavesim_solver *self, wavesim_error *error) {
   if (!self->survey.spec) {
     WS_TRY(ws_arguments_describe(&self->arguments, error));
     const ws_model_options options = {.threads = self->options.threads};
     WS_TRY(ws_model_build(&self->arguments.spec, options, &self->survey, error));
   }
   self->batch.count = next_batch_size(self);
-  return ws_model_build_batch(&self->survey, self->batch, batch, error);
+  const ws_batch last = self->last_batch.batch;
+  if (last.first == self->batch.first && last.count == self->batch.count) return WAVESIM_OK;
+  ws_model_release(&self->last_batch);
+  return ws_model_build_batch(&self->survey, self->batch, &self->last_batch, error);
 }
 
-static wavesim_status try_batch(wavesim_solver *self, ws_model *batch, ws_reloads *reloads,
+static wavesim_status try_batch(wavesim_solver *self, ws_reloads *reloads,
                                 const wavesim_output *traces, wavesim_error *error) {
-  const wavesim_status built = build_batch(self, batch, error);
+  const wavesim_status built = build_batch(self, error);
   reloads->batch = self->batch;
   // Checked after use, and before a refusal is believed, since damage could have caused that.
   if (!(self->options.sentinels_off & WAVESIM_SEAL) && !ws_arguments_are_intact(&self->arguments)) {
@@ -168,7 +177,7 @@ static wavesim_status try_batch(wavesim_solver *self, ws_model *batch, ws_reload
     pass_warning(self, self->survey.warnings[w].message);
   }
   self->has_warned = true;
-  return ws_solve_into(self->solver, batch, reloads, &self->device, traces,
+  return ws_solve_into(self->solver, &self->last_batch, reloads, &self->device, traces,
                        self->arguments.shots.samples, error);
 }
 
@@ -177,11 +186,9 @@ static wavesim_status try_batch(wavesim_solver *self, ws_model *batch, ws_reload
 static wavesim_status run_batch(wavesim_solver *self, const wavesim_output *traces,
                                 wavesim_error *error) {
   for (ws_reloads reloads = {0};;) {
-    ws_model batch = {0};
-    const wavesim_status status = try_batch(self, &batch, &reloads, traces, error);
-    ws_model_release(&batch);
+    const wavesim_status status = try_batch(self, &reloads, traces, error);
     if (status == WAVESIM_OK) return status;
-    ws_model_release(&self->survey);
+    release_models(self);
     if (status != WS_RELOAD) return status;
     WS_TRY(ws_arguments_repair(&self->arguments, error));
   }

@@ -53,13 +53,15 @@ wavesim_status ws_engines_add(ws_engines *engines, wavesim_error *error) {
 
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error) {
+  const bool is_same = model == engines->model && model->seal == engines->model_seal;
   engines->model = model;
+  engines->model_seal = model->seal;
   engines->are_new = engines->count == 0 || !ws_engine_fits(engines->engine[0], &model->problem);
   if (engines->are_new) {
     ws_engines_close(engines);
     return ws_engines_add(engines, error);
   }
-  for (int i = 0; i < engines->count; i++) {
+  for (int i = 0; !is_same && i < engines->count; i++) {
     WS_TRY(ws_engine_set_medium(engines->engine[i], &model->problem, error));
     WS_TRY(ws_engine_set_shots(engines->engine[i], &model->problem, error));
   }

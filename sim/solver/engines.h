@@ -16,6 +16,7 @@ typedef struct {
 
   ws_comm *comm;
   const ws_model *model;
+  uint64_t model_seal;  // as it was when they were given the model
   int count;
   ws_engine *engine[WS_MAX_ENGINES];
   bool are_new;  // they were opened for this model
@@ -31,7 +32,7 @@ wavesim_status ws_engines_choose(ws_engines *engines, const ws_solver_options *o
                                  wavesim_error *error);
 
 // Gives `model` to the engines that are open, if its sizes are theirs. Otherwise closes them, and
-// opens one.
+// opens one. Giving them the same model again costs nothing.
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error);
 
