@@ -94,7 +94,7 @@ static int revision_of(const file_header *header) {
 
 static bool are_whole(const ws_reading *reading, const ws_traces *traces, int64_t first) {
   return first >= HEADERS && first < reading->bytes &&
-         (reading->bytes - first) % ws_trace_bytes(traces) == 0;
+         (reading->bytes - first) % ws_record_bytes(traces) == 0;
 }
 
 static bool starts_trace(const ws_reading *reading, const ws_traces *traces, int64_t offset) {
@@ -130,7 +130,7 @@ static int64_t apply_revision_2(const ws_reading *reading, const file_header *he
   const double trailers = field(header, TRAILERS, WS_SIGNED_INT, 4);
   if (trailers >= 0) return (int64_t)trailers * TEXT_HEADER;
   const double stated =
-      field(header, TRACE_COUNT, WS_UNSIGNED_INT, 8) * (double)ws_trace_bytes(traces);
+      field(header, TRACE_COUNT, WS_UNSIGNED_INT, 8) * (double)ws_record_bytes(traces);
   return stated > 0 ? (int64_t)fmax((double)(reading->bytes - traces->first) - stated, 0) : 0;
 }
 
@@ -159,7 +159,7 @@ static wavesim_status read_layout(const ws_reading *reading, ws_traces *traces) 
                        reading->bytes, traces->first + trailing, traces->samples,
                        traces->encoding.bytes);
   }
-  traces->count = (reading->bytes - traces->first - trailing) / ws_trace_bytes(traces);
+  traces->count = (reading->bytes - traces->first - trailing) / ws_record_bytes(traces);
   return ws_check_float_kind(reading, traces);
 }
 

@@ -6,7 +6,7 @@ static bool find_traces(const ws_reading *reading, bool big, ws_traces *traces) 
   *traces = (ws_traces){.encoding = {WS_IEEE_FLOAT, 4, big},
                         .headers = WS_TRACE_HEADER,
                         .samples = ws_trace_field(reading, big, 0, WS_TRACE_SAMPLES)};
-  const int64_t bytes = ws_trace_bytes(traces);
+  const int64_t bytes = ws_record_bytes(traces);
   if (traces->samples < 1 || reading->bytes % bytes != 0) return false;
   traces->count = reading->bytes / bytes;
   return traces->count == 1 ||

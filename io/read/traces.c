@@ -12,7 +12,7 @@ int ws_trace_field(const ws_reading *reading, bool big_endian, int64_t offset, i
 
 wavesim_status ws_read_trace(const ws_reading *reading, const ws_traces *traces, int64_t trace,
                              int64_t first, int64_t count, ws_array *values, int64_t index) {
-  const int64_t start = traces->first + trace * ws_trace_bytes(traces) + traces->headers;
+  const int64_t start = traces->first + trace * ws_record_bytes(traces) + traces->headers;
   rewind(reading->file);
   WS_TRY(ws_skip(reading, start + first * traces->encoding.bytes));
   return ws_decode_next(reading, traces->encoding, count, values, index);

@@ -16,7 +16,7 @@ typedef struct {
   double interval;  // in microseconds; 0 leaves it to the first trace's header
 } ws_traces;
 
-static inline int64_t ws_trace_bytes(const ws_traces *traces) {
+static inline int64_t ws_record_bytes(const ws_traces *traces) {
   return traces->headers + traces->samples * traces->encoding.bytes;
 }
 
