@@ -30,6 +30,12 @@ WS_INLINE uint64_t ws_double_bits(double value) {
   return bits;
 }
 
+WS_INLINE double ws_flip_bits(double value, uint64_t bits) {
+  bits ^= ws_double_bits(value);
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
 // The bits of number `index` in an array of numbers of `size` bytes, 4 or 8.
 WS_INLINE uint64_t ws_bits_at(const void *array, int size, int64_t index) {
   if (size == 8) return ws_double_bits(((const double *)array)[index]);
@@ -37,4 +43,16 @@ WS_INLINE uint64_t ws_bits_at(const void *array, int size, int64_t index) {
   uint32_t bits;
   memcpy(&bits, &value, sizeof bits);
   return bits;
+}
+
+// The inverse.
+WS_INLINE void ws_put_bits(void *array, int size, int64_t index, uint64_t bits) {
+  const uint32_t low = (uint32_t)bits;
+  float narrow;
+  memcpy(&narrow, &low, sizeof narrow);
+  if (size == 8) {
+    ((double *)array)[index] = ws_flip_bits(0, bits);
+  } else {
+    ((float *)array)[index] = narrow;
+  }
 }

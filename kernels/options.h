@@ -13,6 +13,9 @@ typedef struct {
   // These vary the tiling, which never changes a result. 0 leaves the choice to the backend.
   int max_steps;  // in one pass
   int shape;      // which of the backend's kernel shapes, from 1; ignored if it has no such shape
+  bool builds_twice;  // each constant table, and again if the two differ
+  bool miscomputes;   // injects WS_FAULT_COEFFICIENT into those tables, once
+  uint64_t seed;      // of that fault
 } ws_engine_options;
 
 typedef struct {
@@ -24,4 +27,5 @@ typedef struct {
   double seconds_per_step;  // an estimate, good to a factor of a few
   bool twin_is_cheap;       // a second engine beside this one would cost under a quarter
   size_t bytes;             // of the backend's memory
+  bool builds_differed;     // two builds of a constant table have, since the engine was opened
 } ws_engine_traits;

@@ -152,7 +152,7 @@ uint64_t ws_word_sum(const void *data, size_t bytes) {
   return sum;
 }
 
-void ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples) {
+static void sample_receivers(const ws_problem *problem, const ws_state *state, void *samples) {
   const ws_taps *taps = &problem->receivers.taps;
   for (int64_t receiver = 0; receiver < taps->rows; receiver++) {
     double sum = 0;
@@ -165,4 +165,11 @@ void ws_state_sample(const ws_problem *problem, const ws_state *state, void *sam
     }
     ws_put(problem->precision, samples, receiver, sum);
   }
+}
+
+uint64_t ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples) {
+  sample_receivers(problem, state, samples);
+  const uint64_t seal = ws_word_sum(samples, ws_trace_bytes(problem, 1));
+  sample_receivers(problem, state, samples);
+  return seal;
 }

@@ -65,8 +65,8 @@ uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *dat
 uint64_t ws_word_sum(const void *data, size_t bytes);
 
 // Every receiver's sample of `state`, as [shot][receiver]. In a slab this reads ghost rows. Windows
-// give all samples but that of step 0.
-void ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples);
+// give all samples but that of step 0. Returns their seal, from a separate computation.
+uint64_t ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples);
 
 #ifdef __cplusplus
 }

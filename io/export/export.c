@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <xxhash.h>
 
 #include "io/export/format.h"
 
@@ -107,30 +109,65 @@ static wavesim_status prepare(ws_export_job *job, const ws_export_options *optio
                  "a peak of %g Pa is outside the range of this format's float32; use CSV", peak);
 }
 
-static wavesim_status deliver(const ws_export_job *job, const ws_export_format *format,
-                              const char *output, wavesim_error *error) {
+static wavesim_status hash_file(const ws_file *file, uint64_t *hash, wavesim_error *error) {
+  char block[1 << 16];
+  struct stat about;
+  if (fstat(file->descriptor, &about) != 0) return WS_DISK_FAULT(error, "read", file->path.text);
+  *hash = 0;
+  for (int64_t at = 0; at < about.st_size; at += (int64_t)sizeof block) {
+    const int64_t bytes = WS_MIN((int64_t)sizeof block, about.st_size - at);
+    WS_TRY(ws_file_read(file, at, block, bytes, error));
+    *hash = XXH3_64bits_withSeed(block, (size_t)bytes, *hash);
+  }
+  return WAVESIM_OK;
+}
+
+// Does all the arithmetic of an export, and replaces `file` with the output under a temporary name.
+static wavesim_status attempt(ws_gather gather, const char *output,
+                              const ws_export_options *options, ws_file *file,
+                              ws_export_report *report, wavesim_error *error) {
+  ws_export_job job = {.gather = &gather, .gain = 1};
   ws_path temporary;
-  ws_file file;
+  WS_TRY(ws_gather_stretch(&gather, options->stretch, error));
+  WS_TRY(prepare(&job, options, report, error));
   WS_TRY(ws_staging_path(output, &temporary, error));
-  if (ws_file_create(&file, temporary.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
-  const wavesim_status status = format->write(job, temporary.text, error);
-  if (status == WAVESIM_OK) return ws_file_deliver(&file, error);
-  ws_file_discard(&file);
-  return status;
+  ws_file_discard(file);
+  if (ws_file_create(file, temporary.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
+  gather.fault_seed = options->fault_seed;
+  return options->format->write(&job, temporary.text, error);
+}
+
+static wavesim_status attempt_until_agreed(const ws_gather *gather, const char *output,
+                                           ws_export_options options, ws_file *file,
+                                           ws_export_report *report, wavesim_error *error) {
+  enum { MOST_ATTEMPTS = 4 };  // enough if any one of them is wrong
+  uint64_t earlier = 0, hash;
+  for (int i = 0; i < MOST_ATTEMPTS; i++) {
+    WS_TRY(attempt(*gather, output, &options, file, report, error));
+    if (options.unchecked) return WAVESIM_OK;
+    WS_TRY(hash_file(file, &hash, error));
+    report->attempts_differed = i > 1;
+    if (i > 0 && hash == earlier) return WAVESIM_OK;
+    earlier = hash;
+    options.fault_seed = NULL;
+  }
+  return WS_FAIL(error, WAVESIM_FAULT,
+                 "cannot write %s: this machine computes it differently each time", output);
 }
 
 wavesim_status ws_export(const char *result, const char *output, const ws_export_options *options,
                          ws_export_report *report, wavesim_error *error) {
   ws_reader *reader = NULL;
   ws_gather gather = {0};
-  ws_export_job job = {.gather = &gather, .gain = 1};
+  ws_file file = {.descriptor = -1};
   wavesim_status status = ws_reader_open(result, &reader, error);
   if (status == WAVESIM_OK) {
-    status =
-        ws_gather_open(reader, options->shot, options->receivers, options->stretch, &gather, error);
+    status = ws_gather_open(reader, options->shot, options->receivers, &gather, error);
   }
-  if (status == WAVESIM_OK) status = prepare(&job, options, report, error);
-  if (status == WAVESIM_OK) status = deliver(&job, options->format, output, error);
+  if (status == WAVESIM_OK)
+    status = attempt_until_agreed(&gather, output, *options, &file, report, error);
+  if (status == WAVESIM_OK) status = ws_file_deliver(&file, error);
+  ws_file_discard(&file);
   ws_gather_release(&gather);
   ws_reader_close(reader);
   return ws_damage_is_bad_input(status);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
   BLOCK_VALUES = 1 << 21,
@@ -58,8 +59,6 @@ static wavesim_status read_points(const ws_gather *gather, const char *const nam
   for (int axis = 0; axis < 2; axis++) {
     WS_TRY(ws_result_positions(gather->reader, &gather->whole.header, names[axis], &points[axis],
                                error));
-    double *values = points[axis].data;
-    for (int64_t i = 0; i < ws_array_count(&points[axis]); i++) values[i] *= gather->stretch;
   }
   if (points[0].columns == points[1].columns) return WAVESIM_OK;
   return WS_DAMAGED(gather->reader, error, "%s has the wrong size", names[1]);
@@ -96,9 +95,8 @@ static wavesim_status choose_shots(ws_gather *gather, int64_t shot, wavesim_erro
 }
 
 wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char *receivers,
-                              double stretch, ws_gather *gather, wavesim_error *error) {
-  *gather = (ws_gather){.reader = reader, .stretch = stretch};
-  const ws_result_header *header = &gather->whole.header;
+                              ws_gather *gather, wavesim_error *error) {
+  *gather = (ws_gather){.reader = reader};
   WS_TRY(ws_result_read(reader, &gather->whole, error));
   WS_TRY(choose_shots(gather, shot, error));
   *gather = ws_gather_select(gather, 0);
@@ -108,13 +106,19 @@ wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char 
   if (gather->receiver->columns != gather->traces.shape[1]) {
     return WS_DAMAGED(reader, error, "/receiver_x has the wrong size");
   }
+  return choose_receivers(gather, receivers, error);
+}
+
+wavesim_status ws_gather_stretch(ws_gather *gather, double stretch, wavesim_error *error) {
+  const ws_result_header *header = &gather->whole.header;
   const double interval = header->dt * (double)header->trace_every * stretch;
   if (!isnormal(interval) || !isfinite(interval * (double)header->steps)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot stretch time by %g", stretch);
   }
   gather->stored.start = interval * (double)ws_series_first(header, WS_TRACES);
   gather->stored.interval = interval;
-  return choose_receivers(gather, receivers, error);
+  gather->stretch = stretch;
+  return WAVESIM_OK;
 }
 
 ws_gather ws_gather_select(const ws_gather *gather, int index) {
@@ -126,7 +130,8 @@ ws_gather ws_gather_select(const ws_gather *gather, int index) {
 
 double ws_gather_receiver(const ws_gather *gather, int64_t index, int axis) {
   const ws_array *all = &gather->receiver[axis];
-  return ws_array_get(all, gather->shot * all->columns + gather->receivers[index]);
+  return ws_array_get(all, gather->shot * all->columns + gather->receivers[index]) *
+         gather->stretch;
 }
 
 double ws_gather_source(const ws_gather *gather, int axis) {
@@ -134,7 +139,7 @@ double ws_gather_source(const ws_gather *gather, int axis) {
   const double *row = (const double *)all->data + gather->shot * all->columns;
   double sum = 0;
   int64_t count = 0;
-  while (count < all->columns && !isnan(row[count])) sum += row[count++];
+  while (count < all->columns && !isnan(row[count])) sum += row[count++] * gather->stretch;
   return count ? sum / (double)count : 0;
 }
 
@@ -253,6 +258,17 @@ static wavesim_status read_resampled(const ws_gather *gather, const resampler *f
   return status;
 }
 
+// The bit is one of the 32 highest, which float32 keeps too.
+static void miscompute(const ws_gather *gather, const ws_samples *samples) {
+  if (!gather->fault_seed || gather->shot != gather->shots[0] || samples->first > 0) return;
+  const uint64_t draw = XXH3_64bits(gather->fault_seed, sizeof *gather->fault_seed);
+  double *value = &samples->values[draw / 32 % (uint64_t)(samples->count * gather->receiver_count)];
+  uint64_t bits;
+  memcpy(&bits, value, sizeof bits);
+  bits ^= (uint64_t)1 << (32 + draw % 32);
+  memcpy(value, &bits, sizeof bits);
+}
+
 wavesim_status ws_gather_visit(const ws_gather *gather, const ws_time_axis *axis, ws_visitor *visit,
                                void *context, wavesim_error *error) {
   const double thinning = fmax(axis->interval / gather->stored.interval, 1);
@@ -267,6 +283,7 @@ wavesim_status ws_gather_visit(const ws_gather *gather, const ws_time_axis *axis
     samples.count = WS_MIN(block, axis->count - samples.first);
     status = filter ? read_resampled(gather, filter, &samples, error)
                     : read_stored(gather, &samples, error);
+    miscompute(gather, &samples);
     if (status == WAVESIM_OK) status = visit(context, &samples, error);
   }
   free(samples.values);

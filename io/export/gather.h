@@ -21,16 +21,20 @@ typedef struct {
   int *shots;  // their numbers in the result
   int64_t receiver_count;
   int64_t *receivers;               // likewise
-  ws_array receiver[2], source[2];  // x and y of all in the result, with a row for each shot
+  ws_array receiver[2], source[2];  // x and y of all in the result, unstretched; a row a shot
   int shot;                         // the selected shot
   ws_dataset traces;                // and its traces
+  const uint64_t *fault_seed;       // unless NULL, a visit of the first shot miscomputes one sample
 } ws_gather;
 
 // Chooses and verifies the traces of `shot`. With -1 it takes those of a single run, or of every
 // shot whose traces are complete. Release the gather even after a failure.
 wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char *receivers,
-                              double stretch, ws_gather *gather, wavesim_error *error);
+                              ws_gather *gather, wavesim_error *error);
 void ws_gather_release(ws_gather *gather);
+
+// Sets the stretch and computes the stored times. Call it before any of the functions below.
+wavesim_status ws_gather_stretch(ws_gather *gather, double stretch, wavesim_error *error);
 
 // A view with another of the chosen shots selected. It borrows from `gather`, and is not released.
 ws_gather ws_gather_select(const ws_gather *gather, int index);

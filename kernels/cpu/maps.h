@@ -1,6 +1,6 @@
 // The maps of one tile. They stay in the state, not in the ring: `begin` copies some rows to the
-// pass's output, `accumulate` adds the primary field after `steps` to them there, and `end` seals
-// them. The rows and columns must lie in the user's grid.
+// pass's output, `accumulate` adds the primary field after `steps` of the pass, which is that of
+// `step`, to them there, and `end` seals them. The rows and columns must lie in the user's grid.
 #pragma once
 
 #include "kernels/cpu/tile.h"
@@ -10,6 +10,6 @@
 #define ws_end_maps WS_SIMD(ws_end_maps)
 
 void ws_begin_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns);
-void ws_accumulate_maps(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
-                        const double *phasors);
+void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range rows,
+                        ws_index_range columns);
 void ws_end_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns);

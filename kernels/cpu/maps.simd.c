@@ -9,11 +9,15 @@ static int64_t map_offset(const ws_tile *tile, int field, int i, int j) {
                          ws_row_fold(tile, WS_REGION_USER, j) - 1);
 }
 
-static uint64_t seal_of(const ws_tile *tile, int field, int j, ws_index_range columns) {
+// Between `begin` and `end` the balance counts a sum as one 64-bit word, which is quicker to add
+// than its seal. This is the change from that to seals.
+static uint64_t seals_less_words(const ws_tile *tile, int field, int j, ws_index_range columns) {
   const double *sums = (const double *)(tile->to + map_offset(tile, field, columns.begin, j));
-  uint64_t seal = 0;
-  for (int i = 0; i < columns.end - columns.begin; i++) seal += ws_seal(ws_double_bits(sums[i]));
-  return seal;
+  uint64_t total = 0;
+  for (int i = 0; i < columns.end - columns.begin; i++) {
+    total += ws_seal(ws_double_bits(sums[i])) - ws_double_bits(sums[i]);
+  }
+  return total;
 }
 
 void ws_begin_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns) {
@@ -22,31 +26,59 @@ void ws_begin_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns) {
       const int64_t at = map_offset(tile, f, columns.begin, j);
       memcpy(tile->to + at, tile->from + at,
              (size_t)(columns.end - columns.begin) * sizeof(double));
-      tile->balance -= seal_of(tile, f, j, columns);
+      tile->balance -= seals_less_words(tile, f, j, columns);
     }
   }
 }
 
-WS_INLINE void accumulate_row(int field, double *restrict sums, const real *restrict values,
-                              int length, const double *restrict phasors) {
-  for (int i = 0; i < length; i++) sums[i] = ws_accumulate(field, sums[i], values[i], phasors);
+// Returns the change to the balance, which is from a second computation if the window is checked.
+WS_INLINE uint64_t accumulate_row(const ws_layout *layout, int field, double *restrict sums,
+                                  const real *restrict values, int length,
+                                  const double *restrict phasors) {
+  if (!layout->checked) {
+    for (int i = 0; i < length; i++) sums[i] = ws_accumulate(field, sums[i], values[i], phasors);
+    return 0;
+  }
+  const int zero = layout->zero;
+  uint64_t change = 0;
+  for (int i = 0; i < length; i++) {
+    const double sum = sums[i];
+    const double again = ws_accumulate(field, sum, (values + zero)[i], phasors + zero);
+    sums[i] = ws_accumulate(field, sum, values[i], phasors);
+    change += ws_double_bits(again) - ws_double_bits(sum);
+  }
+  return change;
 }
 
-void ws_accumulate_maps(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
-                        const double *phasors) {
-  const int length = columns.end - columns.begin;
-  for (int f = WS_PEAK; f < WS_PHASOR + 2 * tile->layout->frequency_count; f++) {
-    for (int j = rows.begin; tile->layout->field[f].width > 0 && j < rows.end; j++) {
-      double *sums = (double *)(tile->to + map_offset(tile, f, columns.begin, j));
+// Injects the layout's wrong sum, if it is among the `length` from byte `at` of the tile's shot.
+static void miscompute_sum(const ws_tile *tile, int64_t at, int length) {
+  const ws_layout *layout = tile->layout;
+  const int64_t wrong_at = layout->wrong.map_offset - tile->span[1].shot * layout->shot_bytes;
+  if (wrong_at < at || wrong_at >= at + (int64_t)length * WS_FLOAT64) return;
+  double *sum = (double *)(tile->to + wrong_at);
+  *sum = ws_flip_bits(*sum, layout->wrong.map_bits);
+}
+
+void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range rows,
+                        ws_index_range columns) {
+  const ws_layout *layout = tile->layout;
+  const int length = columns.end - columns.begin, stride = 2 * layout->frequency_count;
+  const double *phasors = layout->phasors + (step - 1 - layout->first_step) * stride;
+  for (int f = WS_PEAK; f < WS_PHASOR + stride; f++) {
+    for (int j = rows.begin; layout->field[f].width > 0 && j < rows.end; j++) {
+      const int64_t at = map_offset(tile, f, columns.begin, j);
+      double *sums = (double *)(tile->to + at);
       const real *values = ws_ring_row(tile, WS_PRIMARY, steps, j) + columns.begin;
       // With the field a constant, each loop has no branch.
       if (f == WS_PEAK) {
-        accumulate_row(WS_PEAK, sums, values, length, NULL);
+        tile->balance += accumulate_row(layout, WS_PEAK, sums, values, length, phasors);
       } else if (f == WS_SQUARES) {
-        accumulate_row(WS_SQUARES, sums, values, length, NULL);
+        tile->balance += accumulate_row(layout, WS_SQUARES, sums, values, length, phasors);
       } else {
-        accumulate_row(WS_PHASOR, sums, values, length, phasors + (f - WS_PHASOR));
+        tile->balance +=
+            accumulate_row(layout, WS_PHASOR, sums, values, length, phasors + (f - WS_PHASOR));
       }
+      if (step == layout->wrong.map_step) miscompute_sum(tile, at, length);
     }
   }
 }
@@ -54,7 +86,7 @@ void ws_accumulate_maps(const ws_tile *tile, int steps, ws_index_range rows, ws_
 void ws_end_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns) {
   for (int f = WS_PEAK; f < WS_FIELDS; f++) {
     for (int j = rows.begin; tile->layout->field[f].width > 0 && j < rows.end; j++) {
-      tile->balance += seal_of(tile, f, j, columns);
+      tile->balance += seals_less_words(tile, f, j, columns);
     }
   }
 }

@@ -184,9 +184,8 @@ static void take_step(worker *self, int s, ws_index_range rows) {
   self->step(tile, &block);
   if (self->has_points) read_probes(self, s, rows);
   if (self->has_maps && now->step + 1 >= layout->maps_from) {
-    const double *phasors =
-        layout->phasors + (now->step - layout->first_step) * 2 * layout->frequency_count;
-    ws_accumulate_maps(tile, s + 1, ws_overlap(rows, self->mapped[1]), self->mapped[0], phasors);
+    ws_accumulate_maps(&self->tile, s + 1, now->step + 1, ws_overlap(rows, self->mapped[1]),
+                       self->mapped[0]);
   }
   if (rows.end == now->rows.end) self->tile_steps++;
 }

@@ -234,6 +234,10 @@ void pin(void *handle, void *memory, size_t bytes, bool pinned) {
   pinned ? cudaHostRegister(memory, bytes, cudaHostRegisterDefault) : cudaHostUnregister(memory);
 }
 
+ws_work_lists work_lists(void *handle) {
+  return static_cast<Device *>(handle)->launcher.lists;
+}
+
 }  // namespace
 }  // namespace ws
 
@@ -259,4 +263,5 @@ const ws_backend ws_cuda_backend = {
     .prepare = ws::prepare,
     .shots = ws::count_shots,
     .pin = ws::pin,
+    .work_lists = ws::work_lists,
 };

@@ -18,13 +18,6 @@ void download(Queue &queue, std::vector<T> &to, const T *from, int count) {
         queue.stream);
 }
 
-template <class T>
-void upload(Queue &queue, T *to, const std::vector<T> &from) {
-  if (from.empty()) return;
-  CHECK(queue, cudaMemcpyAsync, to, from.data(), from.size() * sizeof(T), cudaMemcpyDefault,
-        queue.stream);
-}
-
 // Pass k of `passes`, by itself.
 ws_passes one_of(const ws_layout &layout, const ws_passes &passes, int64_t k) {
   const int64_t count = ws_pass_count(&layout, &passes),
@@ -89,6 +82,18 @@ wavesim_status Launcher::allocate(T *&memory, size_t bytes, wavesim_error *error
   return WAVESIM_OK;
 }
 
+// Uploads and seals a list after those in `lists`, and returns the device's copy.
+template <class T>
+T *Launcher::append_list(const std::vector<T> &list) {
+  if (list.empty()) return nullptr;
+  const size_t bytes = list.size() * sizeof(T);
+  char *to = lists.memory + lists.bytes;
+  lists.bytes += bytes;
+  lists.seal += ws_word_sum(list.data(), bytes);
+  CHECK(queue_, cudaMemcpyAsync, to, list.data(), bytes, cudaMemcpyDefault, queue_.stream);
+  return reinterpret_cast<T *>(to);
+}
+
 void Launcher::begin(const ws_layout &layout, const ws_passes &passes) {
   // The limit exceeds the longest window, so clamping changes nothing.
   const auto in_window = [&](int64_t step) {
@@ -111,15 +116,18 @@ wavesim_status Launcher::prepare_persistent(const ws_layout &layout, const ws_pa
                                             wavesim_error *error) {
   WS_TRY(allocate(schedule_.finished, sizeof(unsigned) * kFlagStride * plan.tiles, error));
   blocks_ = wave_ = std::min(plan.tiles, plan.capacity);
+  std::vector<int> tile_of_block;
   if (wave_ == plan.tiles) {
-    const std::vector<int> tile_of_block = place_tiles(queue_, tiling_, plan);
+    tile_of_block = place_tiles(queue_, tiling_, plan);
     blocks_ = int(tile_of_block.size());
-    WS_TRY(allocate(tile_of_block_, sizeof(int) * blocks_, error));
-    upload(queue_, tile_of_block_, tile_of_block);
     if (blocks_ == plan.capacity) {
       WS_TRY(allocate(claims_, sizeof(unsigned) * blocks_, error));
     }
   }
+  const size_t strip_room = plan.has_strips ? (sizeof(Strip) + sizeof(int)) * plan.tiles : 0;
+  WS_TRY(allocate(lists.memory, sizeof(int) * blocks_ + strip_room, error));
+  tile_of_block_ = append_list(tile_of_block);
+  fixed_lists_ = lists;
   if (layout.maps_from != INT64_MAX) {
     schedule_.history_pitch = int64_t{layout.pass_steps} * plan.kernel.width * plan.kernel.height;
     WS_TRY(
@@ -173,8 +181,6 @@ void Launcher::launch_persistent(const ws_layout &layout, const ws_passes &passe
 
 wavesim_status Launcher::prepare_strips(const ws_layout &layout, const ws_passes &trial,
                                         wavesim_error *error) {
-  WS_TRY(allocate(strips_, sizeof(Strip) * plan.tiles, error));
-  WS_TRY(allocate(tiles_, sizeof(int) * plan.tiles, error));
   WS_TRY(update_work_list(layout, error));
   if (uses_strips_) strip_seconds_ = queue_.seconds_for([&] { launch_strips(layout, trial); });
   return WAVESIM_OK;
@@ -188,8 +194,9 @@ wavesim_status Launcher::update_work_list(const ws_layout &layout, wavesim_error
   }
   WS_TRY(queue_.wait(error));
   work_ = make_work_list(layout, tiling_, plan, items_per_launch_);
-  upload(queue_, strips_, work_.strips);
-  upload(queue_, tiles_, work_.tiles);
+  lists = fixed_lists_;
+  strips_ = append_list(work_.strips);
+  tiles_ = append_list(work_.tiles);
   const auto tiles = int64_t(work_.tiles.size());
   const bool pays = plan.forces_strips || 3 * tiles < 2 * int64_t{plan.tiles};
   uses_strips_ = pays && !work_.strips.empty() && tiles <= 2 * items_per_launch_;

@@ -16,6 +16,7 @@ inline AuxiliaryKernels auxiliary_for(ws_precision precision) {
 class Launcher {
  public:
   Plan plan = {};
+  ws_work_lists lists = {};  // `tile_of_block_`, then `strips_`, then `tiles_`
 
   explicit Launcher(Queue &queue) : queue_(queue) {}
 
@@ -28,6 +29,9 @@ class Launcher {
  private:
   template <class T>
   wavesim_status allocate(T *&memory, size_t bytes, wavesim_error *error);
+
+  template <class T>
+  T *append_list(const std::vector<T> &list);
 
   void begin(const ws_layout &layout, const ws_passes &passes);
 
@@ -53,6 +57,7 @@ class Launcher {
   int64_t items_per_launch_ = 0;
   int *tile_of_block_ = nullptr;
   unsigned *claims_ = nullptr;
+  ws_work_lists fixed_lists_ = {};  // `lists` without the two that `update` replaces
 
   bool uses_strips_ = false;
   WorkList work_ = {};

@@ -11,36 +11,48 @@
 namespace ws {
 namespace {
 
+// The index in the maps of a span's `offset`-th position; -1 unless it is an own node of the
+// user's.
+WS_DEVICE int user_index(const ws_layout &layout, int axis, const ws_span &span, int offset) {
+  const int position = span.load_begin + offset;
+  if (position < span.begin || position >= span.end) return -1;
+  return layout.axis[axis].index_map[WS_REGION_USER].fold[WS_MARGIN + position] - 1;
+}
+
 // Adds the primary field of each step of the pass, from `history`, to the maps of the tile's own
-// nodes. Returns this thread's change to the balance.
+// nodes. Returns this thread's change to the balance, which includes the loads of all `history`.
 __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const real *history,
                                                  int tile_width, int tile_cells, int64_t first_step,
                                                  int steps, const char *from, char *to) {
   const ws_span column = context.span[0], row = context.span[1];
-  const int width = column.end - column.begin, cells = width * (row.end - row.begin);
   const int early = int(min(max(layout.maps_from - 1 - first_step, int64_t{0}), int64_t{steps}));
   const int stride = 2 * layout.frequency_count;
   const double *phasors = layout.phasors + (first_step - layout.first_step) * stride;
+  const int64_t wrong_step = layout.wrong.map_step - first_step;
+  const int64_t wrong_at = wrong_step > early && wrong_step <= steps
+                               ? layout.wrong.map_offset - row.shot * layout.shot_bytes
+                               : -1;
   uint64_t balance = 0;
   __syncthreads();
-  for (int cell = thread_index(); cell < cells; cell += kThreads) {
-    const int x = column.begin + cell % width, y = row.begin + cell / width;
-    const int i = layout.axis[0].index_map[WS_REGION_USER].fold[WS_MARGIN + x] - 1;
-    const int j = layout.axis[1].index_map[WS_REGION_USER].fold[WS_MARGIN + y] - 1;
-    if (i < 0 || j < 0) continue;
-    const real *values = history + (y - row.load_begin) * tile_width + x - column.load_begin;
-    for (int field = WS_PEAK; field < WS_PHASOR + stride; field++) {
+  for (int cell = thread_index(); cell < tile_cells; cell += kThreads) {
+    const int i = user_index(layout, 0, column, cell % tile_width);
+    const int j = user_index(layout, 1, row, cell / tile_width);
+    const real *values = history + cell;
+    for (int field = WS_PEAK; i >= 0 && j >= 0 && field < WS_PHASOR + stride; field++) {
       const ws_field_layout &place = layout.field[field];
       if (place.width == 0) continue;
       const int64_t at = place.offset + (j * place.pitch + i) * int64_t{sizeof(double)};
-      double sum = *reinterpret_cast<const double *>(from + at);
+      double sum = *reinterpret_cast<const double *>(from + at), again = sum;
       balance -= ws_seal(ws_double_bits(sum));
-      for (int s = early; s < steps; s++) {
+      for (int s = early, same = early + layout.zero; s < steps; s++, same++) {
         sum = ws_accumulate(field, sum, values[s * tile_cells], phasors + s * stride);
+        again = ws_accumulate(field, again, values[same * tile_cells], phasors + same * stride);
       }
-      balance += ws_seal(ws_double_bits(sum));
+      if (at == wrong_at) sum = ws_flip_bits(sum, layout.wrong.map_bits);
       *reinterpret_cast<double *>(to + at) = sum;
+      balance += ws_seal(ws_double_bits(again));
     }
+    for (int s = 0; s < steps; s++) balance -= ws_seal(ws_bits(values[s * tile_cells]));
   }
   return balance;
 }
@@ -94,7 +106,7 @@ class Tile {
     block_.finish_load(balance);
     readiness = moves_on ? prepare(next, corner, ready) : kUnknown;
 
-    advance(step_of(item.pass), step_of(item.pass + 1));
+    advance(step_of(item.pass), step_of(item.pass + 1), balance);
 
     if (!Block::has_pml) prefetch_.fill_rest(layout_);
     block_.store(output_of(layout_, schedule_, item.pass, context.span[1]), balance);
@@ -139,7 +151,7 @@ class Tile {
     return static_cast<real *>(schedule_.history) + blockIdx.x * schedule_.history_pitch;
   }
 
-  WS_DEVICE void advance(int first, int end) {
+  WS_DEVICE void advance(int first, int end, uint64_t &balance) {
     const ws_weights &w = *reinterpret_cast<const ws_weights *>(schedule_.weights);
     find_next_sample(first);
     const bool active = schedule_.active_from < end && schedule_.active_to > first;
@@ -162,7 +174,7 @@ class Tile {
         block_.end_step(1);
       }
       if (event == sample_step_) sample();
-      if (schedule_.history) save_history(event - first);
+      if (schedule_.history) save_history(event - first, balance);
     }
   }
 
@@ -217,10 +229,14 @@ class Tile {
     sample_step_ += schedule_.sample_every;
   }
 
-  WS_DEVICE void save_history(int step) {
+  WS_DEVICE void save_history(int step, uint64_t &balance) {
     auto *rows = reinterpret_cast<Row<W> *>(history() + step * kCells);
     rows += threadIdx.y * H * kLanes + threadIdx.x;
-    WS_UNROLL for (int y = 0; y < H; y++) rows[y * kLanes] = block_.primary(y);
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      const Row<W> values = block_.primary(y);
+      rows[y * kLanes] = values;
+      WS_UNROLL for (int x = 0; x < W; x++) balance += ws_seal(ws_bits(values[x]));
+    }
   }
 
   const ws_layout &layout_;

@@ -8,6 +8,13 @@
 extern "C" {
 #endif
 
+// The lists by which a backend hands out tiles, as one array in its memory.
+typedef struct {
+  char *memory;
+  size_t bytes;
+  uint64_t seal;  // the ws_word_sum that they had when they were made
+} ws_work_lists;
+
 // `device` is the handle that `open` made. Functions that return nothing may only queue their work,
 // which is done in order; their failures show at the next `wait`.
 typedef struct ws_backend {
@@ -54,6 +61,7 @@ typedef struct ws_backend {
   int (*shots)(const ws_problem *problem, const ws_engine_options *options, size_t shot_bytes);
   // Pins host memory, which makes `copy` faster, or unpins it.
   void (*pin)(void *device, void *memory, size_t bytes, bool pinned);
+  ws_work_lists (*work_lists)(void *device);  // as of the last `update`
 } ws_backend;
 
 enum { WS_HANG_SECONDS = 25 };

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 void ws_constants_begin(ws_constants *constants) {
   *constants = (ws_constants){.buffer = constants->buffer};
@@ -26,6 +27,14 @@ void *ws_constants_make(ws_constants *constants, void *pointer, size_t count, si
   ws_constants_borrow(constants, pointer, table, count * size);
   constants->table[constants->count - 1].owned = table;
   return table;
+}
+
+uint64_t ws_constants_hash(const ws_constants *constants, uint64_t seed) {
+  for (int i = 0; i < constants->count; i++) {
+    const void *table = constants->table[i].owned;
+    if (table) seed = XXH3_64bits_withSeed(table, constants->table[i].bytes, seed);
+  }
+  return seed;
 }
 
 // Each copy to a GPU has a fixed cost, so a small set is assembled on the host and copied at once.

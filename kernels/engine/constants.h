@@ -27,6 +27,9 @@ void ws_constants_begin(ws_constants *constants);
 void *ws_constants_make(ws_constants *constants, void *pointer, size_t count, size_t size);
 void ws_constants_borrow(ws_constants *constants, void *pointer, const void *host, size_t bytes);
 
+// A hash of `seed` and of the tables from `make`, before the upload.
+uint64_t ws_constants_hash(const ws_constants *constants, uint64_t seed);
+
 // Copies the tables to the device, seals them, and redirects each pointer to the copy.
 wavesim_status ws_constants_upload(ws_constants *constants, ws_device *device,
                                    wavesim_error *error);

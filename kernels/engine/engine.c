@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/engine/parts.h"
+#include "kernels/engine/faults.h"
 #include "kernels/engine/setup.h"
 
 enum { LONGEST_WINDOW = 1 << 19, MOST_TRACE_BYTES = 16 << 20, TABLE_ALIGNMENT = 256 };
+enum { MOST_BUILDS = 4 };  // of a set of constants; enough if any one of them is wrong
 
 static const ws_backend *const backends[] = {
 #ifdef WAVESIM_HAVE_CUDA
@@ -133,18 +134,44 @@ static void set_scalars(ws_engine *engine, const ws_problem *problem) {
   ws_lay_out_scalars(problem, &engine->shape, &engine->layout);
 }
 
-// The tiling is made afresh, so that no unsealed table in host memory outlasts the call.
-static wavesim_status set_constants(ws_engine *engine, int set, wavesim_error *error) {
+// Builds a set on the host, and returns whether there was memory. The tiling is made afresh, so
+// that no unsealed table in host memory outlasts the call.
+static bool build_constants(ws_engine *engine, int set, uint64_t *hash) {
   ws_lay_out_constants *lay_out = set == WS_MEDIUM_CONSTANTS ? ws_lay_out_medium : ws_lay_out_shots;
   ws_constants *constants = &engine->constants[set];
   ws_tiling tiling;
+  ws_constants_end(constants);
   ws_constants_begin(constants);
   const bool made = ws_tiling_make(engine->problem, &engine->shape, &tiling) &&
                     lay_out(engine->problem, &tiling, &engine->layout, constants);
-  const wavesim_status status =
-      made ? ws_constants_upload(constants, &engine->device, error) : WS_OUT_OF_MEMORY(error);
-  ws_constants_end(constants);
   ws_tiling_release(&tiling);
+  if (!made) return false;
+  ws_miscompute_constant(engine, set);
+  const ws_tiled_axis *axis = engine->layout.axis;
+  *hash = ws_constants_hash(constants, (uint64_t)axis[0].neighbours << 32 | axis[1].neighbours);
+  return true;
+}
+
+// Kernels index with these tables, so none is uploaded before two builds in a row agree.
+static wavesim_status build_until_agreed(ws_engine *engine, int set, wavesim_error *error) {
+  uint64_t earlier, hash;
+  if (!build_constants(engine, set, &hash)) return WS_OUT_OF_MEMORY(error);
+  if (!engine->options.builds_twice) return WAVESIM_OK;
+  for (int builds = 1; builds < MOST_BUILDS; builds++) {
+    earlier = hash;
+    if (!build_constants(engine, set, &hash)) return WS_OUT_OF_MEMORY(error);
+    if (hash == earlier) return WAVESIM_OK;
+    engine->traits.builds_differed = true;
+  }
+  return WS_FAIL(error, WAVESIM_FAULT,
+                 "this machine computes the solver's tables differently each time");
+}
+
+static wavesim_status set_constants(ws_engine *engine, int set, wavesim_error *error) {
+  ws_constants *constants = &engine->constants[set];
+  wavesim_status status = build_until_agreed(engine, set, error);
+  if (status == WAVESIM_OK) status = ws_constants_upload(constants, &engine->device, error);
+  ws_constants_end(constants);
   return status;
 }
 
@@ -153,6 +180,10 @@ static wavesim_status update_backend(ws_engine *engine, wavesim_error *error) {
   WS_TRY(device->backend->update(device->handle, engine->problem, &engine->layout, &engine->traits,
                                  error));
   engine->traits.bytes += device->bytes;
+  if (!device->backend->work_lists) return WAVESIM_OK;
+  const ws_work_lists lists = device->backend->work_lists(device->handle);
+  engine->constants[WS_WORK_LISTS] =
+      (ws_constants){.buffer.memory = lists.memory, .bytes = lists.bytes, .seal = lists.seal};
   return WAVESIM_OK;
 }
 
@@ -210,7 +241,7 @@ static wavesim_status set_up(ws_engine *engine, const ws_problem *problem,
   }
   WS_TRY(ws_device_reserve(device, &engine->counter_buffer, sizeof(ws_counters), error));
   layout->counters = (ws_counters *)engine->counter_buffer.memory;
-  for (int set = 0; set < WS_CONSTANT_SETS; set++) WS_TRY(set_constants(engine, set, error));
+  for (int set = 0; set < WS_WORK_LISTS; set++) WS_TRY(set_constants(engine, set, error));
   WS_TRY(reserve_tables(engine, error));
   WS_TRY(prepare_backend(engine, error));
   return update_backend(engine, error);
@@ -222,6 +253,7 @@ wavesim_status ws_engine_open(const ws_backend *backend, const ws_problem *probl
   *engine = calloc(1, sizeof **engine);
   if (!*engine) return WS_OUT_OF_MEMORY(error);
   (*engine)->device.backend = backend;
+  (*engine)->options = *options;
   const wavesim_status status = set_up(*engine, problem, options, error);
   if (status != WAVESIM_OK) {
     ws_engine_close(*engine);
@@ -235,7 +267,7 @@ void ws_engine_close(ws_engine *engine) {
   ws_device *device = &engine->device;
   ws_halo_close(&engine->halo);
   for (int i = 0; i < 3; i++) ws_device_release(device, &engine->copy[i]);
-  for (int set = 0; set < WS_CONSTANT_SETS; set++) {
+  for (int set = 0; set < WS_WORK_LISTS; set++) {
     ws_device_release(device, &engine->constants[set].buffer);
   }
   ws_device_release(device, &engine->tables);

@@ -49,46 +49,173 @@ static char *draw_byte(const ws_engine *engine, uint64_t *seed) {
   return target.address + draw(seed, target.size);
 }
 
-static wavesim_status flip(ws_engine *engine, uint64_t seed, wavesim_error *error) {
-  char *address = draw_byte(engine, &seed);
+static wavesim_status flip_bit(ws_engine *engine, char *address, uint64_t *seed,
+                               wavesim_error *error) {
   uint8_t byte;
   WS_TRY(ws_device_copy(&engine->device, &byte, address, 1, error));
-  byte ^= (uint8_t)(1 << draw(&seed, 8));
+  byte ^= (uint8_t)(1 << draw(seed, 8));
   return ws_device_copy(&engine->device, address, &byte, 1, error);
 }
 
-// Changes one number of the head's primary or driven field, and changes the balance as if the pass
-// had computed that number.
+static wavesim_status flip_work_list(ws_engine *engine, uint64_t seed, wavesim_error *error) {
+  const ws_constants *lists = &engine->constants[WS_WORK_LISTS];
+  if (lists->bytes == 0) return WAVESIM_OK;
+  return flip_bit(engine, lists->buffer.memory + draw(&seed, (int64_t)lists->bytes), &seed, error);
+}
+
+static uint64_t draw_bit(uint64_t *seed, int size) {
+  return (uint64_t)1 << draw(seed, 8L * size);
+}
+
+// Flips `bits` of a number, or without any makes it a NaN. Changes `seal`, which counts the number
+// `times` times, as if a kernel had computed that.
+static wavesim_status replace(ws_engine *engine, cell target, uint64_t bits, uint64_t *seal,
+                              uint64_t times, wavesim_error *error) {
+  const ws_device *device = &engine->device;
+  uint64_t right = 0, sum;
+  WS_TRY(ws_device_copy(device, &right, target.address, (size_t)target.size, error));
+  WS_TRY(ws_device_copy(device, &sum, seal, sizeof sum, error));
+  const uint64_t wrong = bits ? right ^ bits : UINT64_MAX >> (65 - 8 * target.size);
+  sum += (ws_seal(wrong) - ws_seal(right)) * times;
+  WS_TRY(ws_device_copy(device, target.address, &wrong, (size_t)target.size, error));
+  return ws_device_copy(device, seal, &sum, sizeof sum, error);
+}
+
+// One of the fields in [first, end) that the layout has, or -1.
+static int draw_field(const ws_layout *layout, int first, int end, uint64_t seed) {
+  int present[WS_FIELDS], count = 0;
+  for (int field = first; field < end; field++) {
+    if (layout->field[field].width > 0) present[count++] = field;
+  }
+  return count > 0 ? present[draw(&seed, count)] : -1;
+}
+
+// The primary and the driven field get at least half of the faults.
+static int draw_evolved_field(const ws_layout *layout, uint64_t *seed) {
+  const int usual = draw(seed, 2) == 0 ? WS_PRIMARY : layout->driven;
+  uint64_t other = ~*seed;
+  const int any = draw(&other, 2) == 0 ? usual : draw_field(layout, 0, WS_EVOLVED_FIELDS, other);
+  return any == WS_PRIMARY || any == layout->driven ? usual : any;
+}
+
+// Changes one number of the head, as if the pass had computed it so.
 static wavesim_status miscompute(ws_engine *engine, const ws_injection *fault,
                                  wavesim_error *error) {
   const ws_layout *layout = &engine->layout;
   uint64_t seed = fault->seed;
   const bool nan = fault->kind == WS_FAULT_NAN;
-  const int field = nan || draw(&seed, 2) == 0 ? WS_PRIMARY : layout->driven;
+  const int field = nan ? WS_PRIMARY : draw_evolved_field(layout, &seed);
   const cell target = draw_cell(layout, engine->state[WS_HEAD], field, &seed);
-  uint64_t right = 0, balance;
   int columns, rows;
-  WS_TRY(ws_device_copy(&engine->device, &right, target.address, (size_t)target.size, error));
-  WS_TRY(
-      ws_device_copy(&engine->device, &balance, &layout->counters->balance, sizeof balance, error));
   WS_TRY(ws_device_copy(&engine->device, &columns,
                         ws_index_map_of(layout, field, 0)->readers + target.x, sizeof columns,
                         error));
   WS_TRY(ws_device_copy(&engine->device, &rows,
                         ws_index_map_of(layout, field, 1)->readers + target.y, sizeof rows, error));
-  const int bits = 8 * target.size;
-  const uint64_t wrong = nan ? UINT64_MAX >> (65 - bits) : right ^ (uint64_t)1 << draw(&seed, bits);
-  balance += (ws_seal(wrong) - ws_seal(right)) * (uint64_t)columns * (uint64_t)rows;
-  WS_TRY(ws_device_copy(&engine->device, target.address, &wrong, (size_t)target.size, error));
-  return ws_device_copy(&engine->device, &layout->counters->balance, &balance, sizeof balance,
-                        error);
+  return replace(engine, target, nan ? 0 : draw_bit(&seed, target.size), &layout->counters->balance,
+                 (uint64_t)columns * (uint64_t)rows, error);
+}
+
+static int64_t clamp(int64_t value, int64_t low, int64_t high) {
+  return WS_MIN(WS_MAX(value, low), high);
+}
+
+static int64_t step_in_window(const ws_layout *layout, int64_t step) {
+  return clamp(step, layout->first_step + 1, layout->first_step + layout->steps);
+}
+
+typedef struct {
+  ws_table table;  // WS_TABLES if the window has no entry to strike
+  cell place;
+  uint64_t bits;
+} wrong_entry;
+
+// Picks a table, and an entry in its row for the fault's step or else in the nearest row.
+static wrong_entry draw_entry(const ws_engine *engine, const ws_injection *fault) {
+  const ws_layout *layout = &engine->layout;
+  const int64_t step = step_in_window(layout, fault->step);
+  const int64_t forced = step - 1 - layout->active_step;
+  const int64_t sample = step / layout->sample_every - layout->first_sample;
+  const struct {
+    int64_t row, rows;
+    int size;
+  } tables[WS_TABLES] = {
+      [WS_TABLE_WAVELETS] = {forced, layout->active_steps, WS_FLOAT64},
+      [WS_TABLE_FORCES] = {forced, layout->active_steps, (int)layout->precision},
+      [WS_TABLE_PHASORS] = {step - 1 - layout->first_step, layout->steps, WS_FLOAT64},
+      [WS_TABLE_PROBES] = {sample, sample < 0 ? 0 : layout->samples, (int)layout->precision},
+      [WS_TABLE_TRACES] = {sample, layout->samples, (int)layout->precision},
+  };
+  uint64_t seed = fault->seed;
+  for (int tries = 0; tries < 64; tries++) {
+    const ws_table t = (ws_table)draw(&seed, WS_TABLES);
+    const int64_t bytes = (int64_t)ws_table_bytes(layout, t), rows = tables[t].rows;
+    if (bytes == 0 || rows == 0) continue;
+    const int size = tables[t].size;
+    char *row = engine->table[t] + clamp(tables[t].row, 0, rows - 1) * (bytes / rows);
+    const cell place = {.address = row + draw(&seed, bytes / rows / size) * size, .size = size};
+    return (wrong_entry){t, place, draw_bit(&seed, size)};
+  }
+  return (wrong_entry){.table = WS_TABLES};
+}
+
+// The passes write the probes, so those are struck afterwards. See tables.h for the other tables.
+static wavesim_status miscompute_probe(ws_engine *engine, const ws_injection *fault,
+                                       wavesim_error *error) {
+  const wrong_entry entry = draw_entry(engine, fault);
+  if (entry.table != WS_TABLE_PROBES) return WAVESIM_OK;
+  return replace(engine, entry.place, entry.bits, &engine->layout.counters->tables_written, 1,
+                 error);
+}
+
+static void choose_wrong_sum(ws_engine *engine, const ws_injection *fault) {
+  ws_layout *layout = &engine->layout;
+  uint64_t seed = fault->seed;
+  const int field = draw_field(layout, WS_PEAK, WS_FIELDS, ~seed);
+  if (field < 0) return;
+  char *state = engine->state[WS_BASE];
+  layout->wrong.map_step = WS_MAX(step_in_window(layout, fault->step), layout->maps_from);
+  layout->wrong.map_offset = draw_cell(layout, state, field, &seed).address - state;
+  layout->wrong.map_bits = draw_bit(&seed, WS_FLOAT64);
+}
+
+void ws_choose_wrong_numbers(ws_engine *engine, const ws_injections *faults) {
+  ws_wrong_numbers *wrong = &engine->layout.wrong;
+  *wrong = (ws_wrong_numbers){0};
+  for (const ws_injection *fault = faults->list; fault < faults->list + faults->count; fault++) {
+    if (fault->kind == WS_FAULT_MAP) choose_wrong_sum(engine, fault);
+    if (fault->kind != WS_FAULT_TABLE) continue;
+    const wrong_entry entry = draw_entry(engine, fault);
+    wrong->entry = entry.place.address;
+    wrong->entry_bits = entry.bits;
+  }
+}
+
+void ws_miscompute_constant(ws_engine *engine, int set) {
+  const ws_constants *constants = &engine->constants[set];
+  uint64_t seed = engine->options.seed;
+  if (!engine->options.miscomputes || draw(&seed, WS_WORK_LISTS) != set) return;
+  engine->options.miscomputes = false;
+  int64_t t;
+  do {
+    t = draw(&seed, constants->count);
+  } while (!constants->table[t].owned || constants->table[t].bytes == 0);
+  const int64_t bit = draw(&seed, 8 * (int64_t)constants->table[t].bytes);
+  ((uint8_t *)constants->table[t].owned)[bit / 8] ^= (uint8_t)(1 << bit % 8);
 }
 
 wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, bool *stalled,
                               wavesim_error *error) {
+  uint64_t seed = fault->seed;
   switch (fault->kind) {
   case WS_FAULT_FLIP:
-    return flip(engine, fault->seed, error);
+    return flip_bit(engine, draw_byte(engine, &seed), &seed, error);
+  case WS_FAULT_WORKLIST:
+    return flip_work_list(engine, seed, error);
+  case WS_FAULT_TABLE:
+    return miscompute_probe(engine, fault, error);
+  case WS_FAULT_MAP:  // ws_choose_wrong_numbers has set it up
+    return WAVESIM_OK;
   case WS_FAULT_NAN:
   case WS_FAULT_MISCOMPUTE:
     return miscompute(engine, fault, error);

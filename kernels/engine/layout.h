@@ -8,7 +8,8 @@
 // nodes and images are together called positions.
 //
 // The seal: a pass subtracts from the counters' balance every number that it loads, and adds every
-// number that it stores, times the number of loads that the next pass will make of it.
+// number that it stores, times the number of loads that the next pass will make of it. It
+// computes a map's sums twice, stores one result and adds the other.
 //
 // Each shot repeats the spans of y, and all share the index maps and the planes. Shot s of a copy
 // of the state starts at s * shot_bytes. No tile loads from another shot.
@@ -107,6 +108,13 @@ typedef struct {
   ws_state_sums head, base;
 } ws_counters;
 
+// The numbers that injected faults make the kernels miscompute. All zero for none.
+typedef struct {
+  const void *entry;              // of one of the window's tables
+  int64_t map_step, map_offset;   // the sum at that byte of a copy of the state, in that step
+  uint64_t entry_bits, map_bits;  // those that come out wrong
+} ws_wrong_numbers;
+
 typedef struct {
   const ws_physics *physics;  // a host pointer
   ws_precision precision;
@@ -148,6 +156,9 @@ typedef struct {
   void *probes;            // reals: [sample - first_sample][probe point], canonical
   void *traces;            // reals: [sample - first_sample][shot][receiver]
   ws_counters *counters;
+
+  int zero;  // added to the indices of a second computation, so that no compiler can merge the two
+  ws_wrong_numbers wrong;
 } ws_layout;
 
 // Which tiles a pass takes. A slab's boundary is the spans that `boundary` counts. A part other

@@ -17,7 +17,8 @@ typedef enum {
   WS_TABLES,
 } ws_table;
 
-enum { WS_MEDIUM_CONSTANTS, WS_SHOT_CONSTANTS, WS_CONSTANT_SETS };
+// The last set is the backend's own, and only the audit reads it.
+enum { WS_MEDIUM_CONSTANTS, WS_SHOT_CONSTANTS, WS_WORK_LISTS, WS_CONSTANT_SETS };
 
 // What no setter may change. It has no padding, so it can be compared as bytes.
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
 struct ws_engine {
   ws_device device;
   const ws_problem *problem;
+  ws_engine_options options;
   ws_fixed_sizes sizes;
   ws_shape shape;
   ws_engine_traits traits;

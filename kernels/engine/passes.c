@@ -16,7 +16,7 @@ static int64_t fault_step(const ws_engine *engine, const ws_injection *fault) {
   const ws_layout *layout = &engine->layout;
   const int64_t step =
       WS_MIN(WS_MAX(fault->step, layout->first_step + 1), layout->first_step + layout->steps);
-  const bool after = fault->kind <= WS_FAULT_MISCOMPUTE;
+  const bool after = fault->kind <= WS_FAULT_MISCOMPUTE || fault->kind == WS_FAULT_TABLE;
   if (!ws_is_slab(engine->problem)) return after ? step : step - 1;
   const int64_t end = slab_pass_end(engine, step);
   return after ? end : WS_MAX(end - engine->traits.pass_steps, layout->first_step);

@@ -102,8 +102,10 @@ static bool make_axis(const ws_axis *axis, const ws_axis_tiling *tiling, ws_tile
       .shot_spans = tiling->shot_spans,
       .neighbours = farthest_reader(tiling, axis->edge[0] == WS_EDGE_PERIODIC),
   };
-  ws_constants_borrow(constants, (void *)&tiled->spans, tiling->spans,
-                      (size_t)tiling->span_count * sizeof(ws_span));
+  const size_t count = (size_t)tiling->span_count;
+  ws_span *spans = ws_constants_make(constants, (void *)&tiled->spans, count, sizeof *spans);
+  if (!spans) return false;
+  memcpy(spans, tiling->spans, count * sizeof *spans);
   for (ws_region region = 0; region < WS_REGIONS; region++) {
     if (!make_index_map(axis, region, tiled, constants)) return false;
   }

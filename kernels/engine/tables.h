@@ -1,5 +1,6 @@
 // What goes into each entry of a window's tables. A backend supplies only the loops.
-// Each function writes entry `i` and returns its seal.
+// Each function writes entry `i` and returns its seal. Phasors and traces are computed twice: one
+// result is stored and the other sealed, so that a wrong one breaks the seal.
 #pragma once
 
 #include "kernels/bits.h"
@@ -7,13 +8,20 @@
 #include "kernels/engine/maps.h"
 #include "kernels/real.h"
 
+// Stores the bits of number `i`, of `size` bytes, and returns the seal of what it has stored.
+WS_INLINE uint64_t ws_store_entry(const ws_layout *layout, void *table, int size, int64_t i,
+                                  uint64_t bits) {
+  if ((char *)table + i * size == layout->wrong.entry) bits ^= layout->wrong.entry_bits;
+  ws_put_bits(table, size, i, bits);
+  return ws_seal(bits);
+}
+
 // [0, active_steps * source_count)
 WS_INLINE uint64_t ws_write_wavelet(const ws_layout *layout, int64_t i) {
   const double value =
       ws_wavelet_value(&layout->wavelets[i % layout->source_count], layout->wavelet_samples,
                        layout->active_step + i / layout->source_count, layout->dt);
-  layout->wavelet_values[i] = value;
-  return ws_seal(ws_double_bits(value));
+  return ws_store_entry(layout, layout->wavelet_values, sizeof value, i, ws_double_bits(value));
 }
 
 // [0, active_steps * source points), once the wavelets are written
@@ -27,18 +35,23 @@ WS_INLINE uint64_t ws_write_force(const ws_layout *layout, int64_t i) {
     sum = fma(taps->taps[t].weight, values[taps->taps[t].index], sum);
   }
   const real force = ws_narrow(point->sign * sum);
-  ((real *)layout->forces)[i] = force;
-  return ws_seal(ws_bits(force));
+  return ws_store_entry(layout, layout->forces, sizeof force, i, ws_bits(force));
+}
+
+WS_INLINE void ws_phasor_entry(const ws_layout *layout, int64_t i, double pair[2]) {
+  ws_phasor(layout->frequency[i % layout->frequency_count], layout->dt,
+            layout->first_step + 1 + i / layout->frequency_count, pair);
 }
 
 // [0, steps * frequency_count)
 WS_INLINE uint64_t ws_write_phasor(const ws_layout *layout, int64_t i) {
-  double pair[2];
-  ws_phasor(layout->frequency[i % layout->frequency_count], layout->dt,
-            layout->first_step + 1 + i / layout->frequency_count, pair);
-  layout->phasors[2 * i] = pair[0];
-  layout->phasors[2 * i + 1] = pair[1];
-  return ws_seal(ws_double_bits(pair[0])) + ws_seal(ws_double_bits(pair[1]));
+  double pair[2], again[2];
+  ws_phasor_entry(layout, i, pair);
+  ws_phasor_entry(layout, i + layout->zero, again);
+  for (int k = 0; k < 2; k++) {
+    ws_store_entry(layout, layout->phasors, sizeof *pair, 2 * i + k, ws_double_bits(pair[k]));
+  }
+  return ws_seal(ws_double_bits(again[0])) + ws_seal(ws_double_bits(again[1]));
 }
 
 // [0, samples * receivers)
@@ -47,13 +60,14 @@ WS_INLINE uint64_t ws_write_trace(const ws_layout *layout, int64_t i) {
   const int64_t receiver = i % taps->rows;
   const real *probes =
       (const real *)layout->probes + i / taps->rows * layout->points[WS_PROBES].count;
-  double sum = 0;
+  double sum = 0, again = 0;
   for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
-    sum = fma(taps->taps[t].weight, (double)probes[taps->taps[t].index], sum);
+    const ws_tap *tap = &taps->taps[t], *same = tap + layout->zero;
+    sum = fma(tap->weight, (double)probes[tap->index], sum);
+    again = fma(same->weight, (double)probes[same->index], again);
   }
-  const real sample = ws_narrow(sum);
-  ((real *)layout->traces)[i] = sample;
-  return ws_seal(ws_bits(sample));
+  ws_store_entry(layout, layout->traces, sizeof(real), i, ws_bits(ws_narrow(sum)));
+  return ws_seal(ws_bits(ws_narrow(again)));
 }
 
 // The work done by entry `i` of the forces: the force, times the sum of the driven field before and

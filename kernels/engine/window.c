@@ -1,6 +1,7 @@
 // Runs one window from the base to the head, and reports on it.
 #include <assert.h>
 
+#include "kernels/engine/faults.h"
 #include "kernels/engine/keys.h"
 #include "kernels/engine/passes.h"
 
@@ -81,8 +82,8 @@ static void queue_audit(ws_engine *engine) {
 static void pair_audit(const ws_engine *engine, const ws_counters *counters, ws_check_pair *pair) {
   pair[WS_PAIR_BASE] =
       (ws_check_pair){checksum_of(&engine->base_sums), checksum_of(&counters->base)};
-  const uint64_t seal =
-      engine->constants[WS_MEDIUM_CONSTANTS].seal + engine->constants[WS_SHOT_CONSTANTS].seal;
+  uint64_t seal = 0;
+  for (int set = 0; set < WS_CONSTANT_SETS; set++) seal += engine->constants[set].seal;
   pair[WS_PAIR_CONSTANTS] = (ws_check_pair){seal, counters->constants};
 }
 
@@ -126,6 +127,7 @@ wavesim_status ws_engine_start(ws_engine *engine, const ws_window *window, waves
   const ws_layout *layout = &engine->layout;
   const wavesim_status so_far = window->checked ? measure_base(engine, error) : WAVESIM_OK;
   plan_window(engine, window);
+  ws_choose_wrong_numbers(engine, &window->faults);
   clear_counters(engine);
   backend->fill_forces(engine->device.handle, layout);
   WS_TRY(ws_take_steps(engine, window, so_far, error));

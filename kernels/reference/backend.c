@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/bits.h"
+#include "kernels/engine/maps.h"
 #include "kernels/reference/measure.h"
 #include "kernels/reference/subgrid.h"
 
@@ -89,6 +90,33 @@ static uint64_t transfer(reference *self, const ws_layout *layout, int f, const 
   return seal;
 }
 
+// The seal that map `f` must have at `step`, from a second computation that uses the layout's
+// phasors and the state `from` before that step.
+static uint64_t seal_of_map(const ws_subgrid *grid, const ws_layout *layout, int f, int64_t step,
+                            const char *from) {
+  const ws_field_layout *place = &layout->field[f];
+  const ws_rect user = ws_user_grid(grid->problem);
+  const double *sums = (const double *)(from + place->offset);
+  const double *phasors =
+      layout->phasors + (step - 1 - layout->first_step) * 2 * layout->frequency_count;
+  uint64_t seal = 0;
+  for (int j = 0; j < place->height; j++) {
+    for (int i = 0; i < place->width; i++) {
+      const int64_t cell = (int64_t)(user.y + j) * grid->size[0] + user.x + i;
+      const double value = ws_get(layout->precision, grid->field[WS_PRIMARY], cell);
+      seal += ws_seal(ws_double_bits(ws_accumulate(f, sums[j * place->pitch + i], value, phasors)));
+    }
+  }
+  return seal;
+}
+
+// Injects the layout's wrong sum, if it is in the subgrid's shot, which `to` holds.
+static void miscompute_sum(const ws_subgrid *grid, const ws_layout *layout, char *to) {
+  if (layout->wrong.map_offset / layout->shot_bytes != grid->shot) return;
+  double *sum = (double *)(to + layout->wrong.map_offset % layout->shot_bytes);
+  *sum = ws_flip_bits(*sum, layout->wrong.map_bits);
+}
+
 // Copies a field's value at each owned point to one row of a table, and returns the row's seal.
 static uint64_t record(const ws_subgrid *grid, int field, const ws_point_list *list,
                        const ws_nodes *nodes, void *table, int64_t row) {
@@ -115,8 +143,11 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   }
   WS_BY_PRECISION(layout->precision, ws_subgrid_step, grid, step);
   for (int f = 0; f < WS_FIELDS; f++) {
-    counters->balance += transfer(self, layout, f, from, to, true);
+    const uint64_t stored = transfer(self, layout, f, from, to, true);
+    const bool was_summed = f >= WS_PEAK && step + 1 >= layout->maps_from;
+    counters->balance += was_summed ? seal_of_map(grid, layout, f, step + 1, from) : stored;
   }
+  if (step + 1 == layout->wrong.map_step) miscompute_sum(grid, layout, to);
   if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
     record(grid, layout->driven, &layout->points[WS_SOURCES], &problem->sources.nodes,
            layout->responses, step - layout->active_step);

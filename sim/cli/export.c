@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "io/disk.h"
+#include "kernels/injection.h"
 #include "sim/cli/print.h"
 #include "sim/cli/settings.h"
 #include "sim/setup/setup.h"
@@ -41,6 +42,9 @@ static wavesim_status export_model(const ws_call *call, const char *output, wave
 static wavesim_status print_report(const ws_call *call, const char *output,
                                    const ws_export_report *report, wavesim_error *error) {
   if (report->unfinished) ws_print_warning("the run has not finished; this is what it has so far");
+  if (report->attempts_differed) {
+    ws_print_warning("this machine miscomputed a number, so the export was made again");
+  }
   if (report->shots_left_out > 0) {
     ws_print_warning("the survey has not finished; %d of its %d shots are left out",
                      report->shots_left_out, report->shots + report->shots_left_out);
@@ -68,14 +72,26 @@ static wavesim_status print_report(const ws_call *call, const char *output,
   return WAVESIM_OK;
 }
 
+static wavesim_status parse_fault(const char *text, wavesim_fault *fault, wavesim_error *error) {
+  WS_TRY(wavesim_parse_fault(text, fault, error));
+  if (fault->kind == WS_FAULT_DERIVED) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "cannot inject '%s': an export takes only 'derived'",
+                 text);
+}
+
 static wavesim_status export_traces(const ws_call *call, const char *format, const char *output,
                                     wavesim_error *error) {
+  const char *injected = ws_given_text(call, "inject", NULL);
+  wavesim_fault fault;
+  if (injected) WS_TRY(parse_fault(injected, &fault, error));
   const ws_export_options options = {.format = ws_export_format_named(format),
                                      .shot = ws_given_whole(call, "shot", -1),
                                      .receivers = ws_given_text(call, "receivers", NULL),
                                      .rate = ws_given_number(call, "rate", 0),
                                      .stretch = ws_given_number(call, "stretch", 1),
-                                     .keep_pascals = ws_given(call, "pascals")};
+                                     .keep_pascals = ws_given(call, "pascals"),
+                                     .unchecked = ws_given(call, "no-sentinels"),
+                                     .fault_seed = injected ? &fault.seed : NULL};
   if (!options.format) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "unknown format '%s'; end the output's name in .sgy, .csv or .wav, or give "
@@ -124,6 +140,8 @@ const ws_command ws_export_command = {
             {"stretch", WS_NUMBER, "FACTOR", "multiply times and lengths, as for ultrasound"},
             {"pascals", WS_FLAG, NULL, "do not scale a WAV file to a peak of 0.9"},
             {"force", WS_FLAG, NULL, "replace the output if it exists"},
+            {"inject", WS_TEXT, "derived@0[:SEED]", "miscompute one sample of the traces"},
+            {"no-sentinels", WS_FLAG, NULL, "compute the output once, not twice"},
             WS_OPTION_SET,
             WS_OPTION_JSON,
             {0}},

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "sim/core/arguments.h"
 #include "sim/core/traces.h"
+#include "sim/solver/build_twice.h"
 
 struct wavesim_solver {
   wavesim_solver_options options;
@@ -149,17 +150,23 @@ static int next_batch_size(const wavesim_solver *self) {
   return ws_model_batch_size(&self->survey, self->batch.first, ws_even_batch_size(left, most));
 }
 
+static wavesim_status build_survey(void *context, uint64_t *hash, wavesim_error *error) {
+  wavesim_solver *self = context;
+  release_models(self);
+  WS_TRY(ws_arguments_describe(&self->arguments, error));
+  const ws_model_options options = {.threads = self->options.threads};
+  WS_TRY(ws_model_build(&self->arguments.spec, options, &self->survey, error));
+  *hash = ws_hash_new_model(self->solver, &self->survey);
+  return WAVESIM_OK;
+}
+
 static wavesim_status build_batch(wavesim_solver *self, wavesim_error *error) {
-  if (!self->survey.spec) {
-    WS_TRY(ws_arguments_describe(&self->arguments, error));
-    const ws_model_options options = {.threads = self->options.threads};
-    WS_TRY(ws_model_build(&self->arguments.spec, options, &self->survey, error));
-  }
+  if (!self->survey.spec)
+    WS_TRY(ws_build_twice(self->solver, self->batch, build_survey, self, error));
   self->batch.count = next_batch_size(self);
   const ws_batch last = self->last_batch.batch;
   if (last.first == self->batch.first && last.count == self->batch.count) return WAVESIM_OK;
-  ws_model_release(&self->last_batch);
-  return ws_model_build_batch(&self->survey, self->batch, &self->last_batch, error);
+  return ws_build_batch_twice(self->solver, &self->survey, self->batch, &self->last_batch, error);
 }
 
 static wavesim_status try_batch(wavesim_solver *self, ws_reloads *reloads,

@@ -1,6 +1,6 @@
 // The hash that identifies a model in checkpoints. Rows and points enter as terms of a sum, keyed
 // by their position in the whole grid, so it does not depend on how the grid is divided among
-// ranks.
+// ranks. The fingerprint, which compares two builds, is here too.
 #include <xxhash.h>
 
 #include "kernels/bits.h"
@@ -53,4 +53,18 @@ wavesim_status ws_hash_model(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_ranks_reduce(&builder->ranks, &parts, sizeof parts, ws_reduce_sum, error));
   builder->model->hash = hash_common(builder) + parts;
   return WAVESIM_OK;
+}
+
+// A survey's batches are built from its fits and its material, so those count too.
+uint64_t ws_model_fingerprint(const ws_model *model) {
+  const ws_builder *builder = model->builder;
+  if (builder->survey) return model->seal;
+  const double numbers[] = {model->dt, (double)model->steps, builder->divisor_varies,
+                            builder->has_free_obstacles};
+  uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, model->seal + model->hash);
+  for (int s = 0; s < ws_geometry_count(builder->spec); s++) {
+    const ws_geometry_fit *fit = &builder->fits[s];
+    hash = XXH3_64bits_withSeed(&fit->band, sizeof fit->band, hash + (uint64_t)fit->planes_of);
+  }
+  return builder->physics->hash_material(builder, hash);
 }

@@ -79,6 +79,10 @@ void ws_model_release(ws_model *model);  // accepts a zeroed model
 // Whether the problem still matches its seal, and for a batch also that of its survey.
 bool ws_model_is_intact(const ws_model *model);
 
+// A hash of all that was computed to build the model and that a result can depend on. Two builds of
+// one model by one rank give the same.
+uint64_t ws_model_fingerprint(const ws_model *model);
+
 // How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML and the
 // attenuation are fitted to a shot's wavelets, so a batch ends where their band changes.
 int ws_model_batch_size(const ws_model *survey, int first, int most);

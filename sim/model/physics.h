@@ -35,6 +35,9 @@ typedef struct {
   ws_build_stage *fill_planes;  // which have been allocated; also sets the problem's mechanisms
   ws_build_stage *list_walls;   // collective
 
+  // A hash of `seed` and of what `fill_planes` reads from builder->material.
+  uint64_t (*hash_material)(const ws_builder *builder, uint64_t seed);
+
   // Fills a zeroed state from the spec's initial field, which is not absent.
   wavesim_status (*initial_state)(const ws_builder *builder, ws_state *state, wavesim_error *error);
   // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need.

@@ -3,6 +3,7 @@
 #include "kernels/range.h"
 #include "sim/run/checkpoint_contents.h"
 #include "sim/run/overwrite.h"
+#include "sim/solver/build_twice.h"
 
 static bool is_in_survey(const ws_batch_run *batch) {
   return batch->task->shots.count > 0;
@@ -82,7 +83,8 @@ static wavesim_status choose_model_and_point(ws_batch_run *batch, wavesim_error 
   batch->model = &batch->own_model;
   batch->point = &batch->own_point;
   WS_TRY(ws_checkpoint_batch_folder(request->folder.text, task->shots, &batch->folder, error));
-  WS_TRY(ws_model_build_batch(&batch->shared->setup.model, task->shots, &batch->own_model, error));
+  WS_TRY(ws_build_batch_twice(batch->solver, &batch->shared->setup.model, task->shots,
+                              &batch->own_model, error));
   if (task->may_continue) {
     ws_result_progress result;
     WS_TRY(ws_result_peek_batch(request->result.text, task->shots, &result, error));
@@ -104,8 +106,7 @@ static wavesim_status load_solver(ws_batch_run *batch, ws_state *state, wavesim_
                                                         state, &start.checksum, error);
     WS_TRY(ws_refuse_resume(batch->request, status));
   } else if (is_in_survey(batch)) {
-    WS_TRY(ws_model_initial_state(batch->model, state, error));
-    start.checksum = ws_state_checksum(problem, state);
+    WS_TRY(ws_build_state_twice(batch->solver, batch->model, state, &start.checksum, error));
   } else {
     *state = shared->initial;
     shared->initial = (ws_state){0};
@@ -150,6 +151,7 @@ static wavesim_status open_result(ws_batch_run *batch, ws_state *state, wavesim_
   ws_result_writer *writer = &batch->writer;
   *writer = (ws_result_writer){.comm = request->comm,
                                .model = batch->model,
+                               .injector = ws_solver_injector(batch->solver),
                                .description = batch->shared->setup.description};
   writer->description.batch = batch->task->shots;
   writer->description.first_step = state->step;

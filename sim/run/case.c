@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "sim/run/checkpoint_contents.h"
+#include "sim/solver/build_twice.h"
 
 static uint64_t hash_inputs(const ws_setup *setup) {
   uint64_t hash = XXH3_64bits(setup->config->text, strlen(setup->config->text));
@@ -36,29 +37,43 @@ static wavesim_status read_inputs(ws_case *self, const ws_run_request *request,
                        error);
 }
 
-static wavesim_status build_model(ws_case *self, const ws_run_request *request,
-                                  const ws_solver *solver, wavesim_error *error) {
-  const bool was_accepted = ws_model_was_accepted(request);
+typedef struct {
+  ws_case *self;
+  const ws_run_request *request;
+  ws_solver *solver;
+} setup_job;
+
+// A ws_build. It reads the inputs too, since decoding them is arithmetic.
+static wavesim_status build_setup(void *context, uint64_t *hash, wavesim_error *error) {
+  const setup_job *job = context;
+  const ws_run_request *request = job->request;
+  ws_case *self = job->self;
+  ws_setup_release(&self->setup);
+  WS_TRY(read_inputs(self, request, error));
+  self->inputs_seal = hash_inputs(&self->setup);
   const int engines = self->restart.config->sentinels.twin == WS_TWIN_ON ? 2 : 1;
   const ws_model_options options = {
-      .skip_stability_check = request->options.no_stability_check || was_accepted,
-      .host_engines = ws_backend_is_host(ws_solver_backend(solver)) ? engines : 0,
+      .skip_stability_check = request->options.no_stability_check || ws_model_was_accepted(request),
+      .host_engines = ws_backend_is_host(ws_solver_backend(job->solver)) ? engines : 0,
       .host_ranks = request->comm->self.local_size,
       .threads = request->options.threads};
   WS_TRY(ws_setup_build(&self->setup, options, error));
-  // Every rank of a survey builds this model, and finds the same warnings.
-  const bool warns = !was_accepted && request->comm->self.rank == 0;
-  for (int i = 0; warns && i < self->setup.model.warning_count; i++) {
-    ws_warn(request, "%s", self->setup.model.warnings[i].message);
-  }
+  *hash = self->inputs_seal + self->setup.description_hash +
+          ws_hash_new_model(job->solver, &self->setup.model);
   return WAVESIM_OK;
 }
 
-static wavesim_status make_initial_state(ws_case *self, ws_comm *comm, wavesim_error *error) {
+// Every rank of a survey builds the model, and finds the same warnings.
+static void pass_warnings(const ws_model *model, const ws_run_request *request) {
+  if (ws_model_was_accepted(request) || request->comm->self.rank != 0) return;
+  for (int i = 0; i < model->warning_count; i++) ws_warn(request, "%s", model->warnings[i].message);
+}
+
+static wavesim_status make_initial_state(ws_case *self, ws_solver *solver, ws_comm *comm,
+                                         wavesim_error *error) {
   const ws_model *model = &self->setup.model;
-  WS_TRY(ws_model_initial_state(model, &self->initial, error));
-  self->initial_checksum = ws_state_checksum(&model->problem, &self->initial);
-  self->own_initial_checksum = self->initial_checksum;
+  WS_TRY(ws_build_state_twice(solver, model, &self->initial, &self->own_initial_checksum, error));
+  self->initial_checksum = self->own_initial_checksum;
   if (self->restart.point.exists || model->shots > 0) ws_state_release(&self->initial);
   return ws_comm_allreduce(comm, &self->initial_checksum, sizeof(uint64_t), ws_reduce_sum, error);
 }
@@ -85,12 +100,13 @@ static wavesim_status check_restart_point(ws_case *self, const ws_run_request *r
                  model->steps, checkpoint->progress.step);
 }
 
-wavesim_status ws_case_build(ws_case *self, ws_run_request *request, const ws_solver *solver,
+wavesim_status ws_case_build(ws_case *self, ws_run_request *request, ws_solver *solver,
                              wavesim_error *error) {
-  WS_TRY(read_inputs(self, request, error));
-  self->inputs_seal = hash_inputs(&self->setup);
-  WS_TRY(build_model(self, request, solver, error));
-  if (!restores_inputs(self, request)) WS_TRY(make_initial_state(self, request->comm, error));
+  setup_job job = {self, request, solver};
+  WS_TRY(ws_build_twice(solver, (ws_batch){0}, build_setup, &job, error));
+  pass_warnings(&self->setup.model, request);
+  if (!restores_inputs(self, request))
+    WS_TRY(make_initial_state(self, solver, request->comm, error));
   if (self->restart.point.exists) WS_TRY(check_restart_point(self, request, error));
 
   const uint64_t identity = self->setup.model.hash + self->initial_checksum;

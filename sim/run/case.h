@@ -19,7 +19,7 @@ typedef struct {
 
 // Collective, once `restart` has been found. Builds the model for `solver`, and refuses one that is
 // not that of the restart point, or of this request's earlier cases.
-wavesim_status ws_case_build(ws_case *self, ws_run_request *request, const ws_solver *solver,
+wavesim_status ws_case_build(ws_case *self, ws_run_request *request, ws_solver *solver,
                              wavesim_error *error);
 void ws_case_release(ws_case *self);  // also after a failure
 

@@ -138,11 +138,15 @@ static wavesim_status write_map(destination to, const ws_state *state, ws_accumu
                                model->rows * map.columns};
   to.plane = planes[kind];
   ws_model_map(model, state, kind, to.frequency, map.data);
+  ws_inject_result(to.writer->injector, WS_FAULT_DERIVED, state->step, map.data,
+                   ws_array_bytes(&map));
   const wavesim_status status = write_bands(to, &band, map.type, damage, error);
-  const uint64_t written = ws_word_sum(map.data, ws_array_bytes(&map));
-  ws_model_map(model, state, kind, to.frequency, map.data);
-  if (ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
-    WS_RAISE(damage, WAVESIM_SEAL, "an accumulated map changed on its way to the disk");
+  if (to.is_sealed) {
+    const uint64_t written = ws_word_sum(map.data, ws_array_bytes(&map));
+    ws_model_map(model, state, kind, to.frequency, map.data);
+    if (ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
+      WS_RAISE(damage, WAVESIM_SEAL, "an accumulated map changed on its way to the disk");
+    }
   }
   ws_array_release(&map);
   return status;

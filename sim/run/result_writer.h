@@ -4,12 +4,14 @@
 #pragma once
 
 #include "sim/run/gather.h"
+#include "sim/solver/inject.h"
 #include "sim/solver/sink.h"
 #include "sim/solver/state_copy.h"
 
 typedef struct {
   ws_comm *comm;
   const ws_model *model;
+  ws_injector *injector;
   ws_result_description description;
   ws_trace_gatherer gatherer;
   ws_result *result;           // on rank 0

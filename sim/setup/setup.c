@@ -1,5 +1,7 @@
 #include "sim/setup/setup.h"
 
+#include <xxhash.h>
+
 #include "base/machine.h"
 
 enum { PICTURE_SIDE = 2048 };
@@ -66,7 +68,8 @@ static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
   const ws_model *model = &setup->model;
   const int64_t shots = WS_MAX(model->shots, 1);
   const int64_t sources = shots * model->sources, receivers = shots * model->receivers;
-  setup->coordinates = calloc((size_t)(2 * (sources + receivers)) + 1, sizeof(double));
+  const size_t count = (size_t)(2 * (sources + receivers));
+  setup->coordinates = calloc(count + 1, sizeof(double));
   if (!setup->coordinates) return WS_OUT_OF_MEMORY(error);
   double *source_x = setup->coordinates, *source_y = source_x + sources;
   double *receiver_x = source_y + sources, *receiver_y = receiver_x + receivers;
@@ -85,6 +88,7 @@ static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
   }
   setup->description.sources = (ws_result_points){model->sources, source_x, source_y};
   setup->description.receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
+  setup->description_hash = XXH3_64bits(setup->coordinates, count * sizeof(double));
   return WAVESIM_OK;
 }
 
@@ -108,6 +112,7 @@ static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_erro
       (ws_result_medium){region, pictures.property[WS_SPEED], pictures.property[WS_DENSITY],
                          pictures.property[WS_Q], pictures.obstacle};
   WS_TRY(ws_model_draw(model, pictures, error));
+  setup->description_hash = XXH3_64bits_withSeed(setup->pictures, bytes, setup->description_hash);
   return ws_ranks_reduce(ranks, setup->pictures, bytes, ws_reduce_or, error);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
   ws_model model;
   // The result of a run of all shots from step 0. With `plan_only` it has no pictures.
   ws_result_description description;
+  uint64_t description_hash;  // of its positions and pictures
 
   // Private.
   double *coordinates;

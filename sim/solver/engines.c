@@ -38,13 +38,15 @@ wavesim_status ws_engines_choose(ws_engines *engines, const ws_solver_options *o
   engines->options = (ws_engine_options){
       .device = (options->device + options->comm->self.local_rank) % engines->device_count,
       .threads = options->threads,
-      .stream = options->stream};
+      .stream = options->stream,
+      .builds_twice = !(options->sentinels_off & WAVESIM_SEAL)};
   return WAVESIM_OK;
 }
 
 wavesim_status ws_engines_add(ws_engines *engines, wavesim_error *error) {
   ws_engine_options options = engines->options;
   if (engines->count > 0) options.stream = NULL;  // on a stream of its own it runs beside the first
+  ws_inject_constant(engines->injector, engines->model, &options);
   WS_TRY(ws_engine_open(engines->backend, &engines->model->problem, &options,
                         &engines->engine[engines->count], error));
   engines->count++;

@@ -4,6 +4,7 @@
 #include "kernels/engine.h"
 #include "sim/model/model.h"
 #include "sim/solver/exchange.h"
+#include "sim/solver/inject.h"
 #include "sim/solver/options.h"
 
 enum { WS_MAX_ENGINES = 2 };
@@ -15,6 +16,7 @@ typedef struct {
   wavesim_error why_no_gpu;  // if the choice was automatic and this build has CUDA
 
   ws_comm *comm;
+  ws_injector *injector;
   const ws_model *model;
   uint64_t model_seal;  // as it was when they were given the model
   int count;

@@ -23,6 +23,11 @@ static const struct {
     [WS_FAULT_CRASH] = {"crash", false, true},
     [WS_FAULT_DEAD] = {"dead", true, true},
     [WS_FAULT_HALO] = {"halo", false, false},
+    [WS_FAULT_MAP] = {"map", false, false},
+    [WS_FAULT_TABLE] = {"table", false, false},
+    [WS_FAULT_COEFFICIENT] = {"coefficient", false, false},
+    [WS_FAULT_WORKLIST] = {"worklist", false, false},
+    [WS_FAULT_DERIVED] = {"derived", false, false},
 };
 
 static bool parse_numbers(const char *text, wavesim_fault *fault) {
@@ -48,7 +53,8 @@ wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, waves
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "cannot inject '%s': write KIND@STEP[:SEED][/RANK], where KIND is flip, nan, "
-                 "stall, miscompute, defect, hang, crash, dead or halo",
+                 "stall, miscompute, map, table, coefficient, worklist, derived, defect, hang, "
+                 "crash, dead or halo",
                  text);
 }
 
@@ -78,7 +84,14 @@ wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks
   return WAVESIM_OK;
 }
 
-typedef enum { DRAW_SIDE, DRAW_ENGINE, DRAW_TARGET, DRAW_BIT } draw_purpose;
+typedef enum {
+  DRAW_SIDE,
+  DRAW_ENGINE,
+  DRAW_TARGET,
+  DRAW_BIT,
+  DRAW_ARRAY,
+  DRAW_NUMBER
+} draw_purpose;
 
 static uint64_t draw(const wavesim_fault *fault, draw_purpose purpose, uint64_t choices) {
   return XXH3_64bits_withSeed(&fault->seed, sizeof fault->seed, purpose) % choices;
@@ -89,6 +102,7 @@ static bool strikes_host(const wavesim_fault *fault) {
 }
 
 static bool strikes_engine(const ws_injector *injector, const wavesim_fault *fault, int64_t step) {
+  if (fault->kind == WS_FAULT_COEFFICIENT || fault->kind == WS_FAULT_DERIVED) return false;
   if (fault->rank != injector->rank || fault->step > step || strikes_host(fault)) return false;
   if (!fault->struck) return true;
   return kinds[fault->kind].lasts && fault->device == injector->device &&
@@ -127,16 +141,25 @@ void ws_inject_window(ws_injector *injector, int64_t end_step, int engines,
   }
 }
 
+static bool is_pending(const ws_injector *injector, const wavesim_fault *fault, ws_fault_kind kind,
+                       int64_t step) {
+  return fault->kind == (int)kind && fault->rank == injector->rank && fault->step <= step &&
+         !fault->struck;
+}
+
+static void strike(const ws_injector *injector, wavesim_fault *fault, void *data, size_t bytes) {
+  note_strike(injector, fault);
+  const uint64_t bit = draw(fault, DRAW_BIT, 8 * bytes);
+  ((unsigned char *)data)[bit / 8] ^= 1U << bit % 8;
+}
+
 void ws_inject_array(ws_injector *injector, ws_target target, int64_t step, void *data,
                      size_t bytes) {
   for (int i = 0; i < injector->count && bytes > 0; i++) {
     wavesim_fault *fault = &injector->faults[i];
-    if (fault->rank != injector->rank) continue;
-    if (fault->struck || fault->step > step || !strikes_host(fault)) continue;
+    if (!strikes_host(fault) || !is_pending(injector, fault, WS_FAULT_FLIP, step)) continue;
     if (target != WS_TARGET_STATE && target != draw(fault, DRAW_TARGET, WS_TARGETS)) continue;
-    note_strike(injector, fault);
-    const uint64_t bit = draw(fault, DRAW_BIT, 8 * bytes);
-    ((unsigned char *)data)[bit / 8] ^= 1U << bit % 8;
+    strike(injector, fault, data, bytes);
   }
 }
 
@@ -149,4 +172,90 @@ void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model)
     const ws_array *input = model->spec->arrays[i].values;
     ws_inject_array(injector, WS_TARGET_INPUT, step, input->data, ws_array_bytes(input));
   }
+}
+
+void ws_inject_result(ws_injector *injector, ws_fault_kind kind, int64_t step, void *data,
+                      size_t bytes) {
+  for (int i = 0; i < injector->count && bytes > 0; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (is_pending(injector, fault, kind, step)) strike(injector, fault, data, bytes);
+  }
+}
+
+// ---- Coefficients
+
+typedef enum { IN_MODEL, IN_ENGINE, IN_BATCH, IN_STATE } build_stage;
+
+// The next fault for `stage`, or NULL. The seed picks among the stages that the model goes through.
+static wavesim_fault *next_in(ws_injector *injector, const ws_model *model, build_stage stage) {
+  build_stage stages[] = {IN_MODEL, IN_ENGINE, IN_BATCH, IN_STATE};
+  if (model->shots == 0) stages[2] = IN_STATE;
+  const uint64_t count = 2U + (model->shots > 0) + model->has_initial_field;
+  for (int i = 0; i < injector->count; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (!is_pending(injector, fault, WS_FAULT_COEFFICIENT, INT64_MAX)) continue;
+    if (stages[draw(fault, DRAW_SIDE, count)] == stage) return fault;
+  }
+  return NULL;
+}
+
+typedef struct {
+  void *data;
+  size_t bytes;
+} number_array;
+
+// One of the weights of a sparse matrix.
+static number_array draw_weight(const wavesim_fault *fault, const ws_taps *taps) {
+  const uint64_t count = taps->rows > 0 ? (uint64_t)taps->first[taps->rows] : 0;
+  if (count == 0) return (number_array){0};
+  return (number_array){&taps->taps[draw(fault, DRAW_NUMBER, count)].weight, sizeof(double)};
+}
+
+// One of a model's arrays of coefficients. A batch may share its planes and walls with its survey.
+static number_array draw_coefficients(const wavesim_fault *fault, ws_model *model) {
+  enum { OWN_ARRAYS = 5 };
+  ws_problem *problem = &model->problem;
+  const ws_axis *axis = problem->axis;
+  number_array arrays[OWN_ARRAYS + 1 + WS_MAX_PLANES] = {
+      {&problem->dt, sizeof problem->dt},
+      {axis[0].damping, (size_t)axis[0].size * sizeof(ws_damping)},
+      {axis[1].damping, (size_t)axis[1].size * sizeof(ws_damping)},
+      draw_weight(fault, &problem->sources.taps),
+      draw_weight(fault, &problem->receivers.taps),
+      {problem->walls.loss, (size_t)problem->walls.nodes.count * sizeof(double)},
+  };
+  for (int p = 0; p < WS_MAX_PLANES; p++) {
+    arrays[OWN_ARRAYS + 1 + p] = (number_array){problem->medium.plane[p], ws_plane_bytes(problem)};
+  }
+  uint64_t count = 0;
+  for (size_t i = 0; i < (model->batch.count > 0 ? OWN_ARRAYS : WS_COUNT(arrays)); i++) {
+    if (arrays[i].data && arrays[i].bytes > 0) arrays[count++] = arrays[i];
+  }
+  return arrays[draw(fault, DRAW_ARRAY, count)];
+}
+
+void ws_inject_coefficient(ws_injector *injector, ws_model *model) {
+  wavesim_fault *fault = next_in(injector, model, model->batch.count > 0 ? IN_BATCH : IN_MODEL);
+  if (!fault) return;
+  const number_array target = draw_coefficients(fault, model);
+  strike(injector, fault, target.data, target.bytes);
+  model->seal = ws_problem_hash(&model->problem);
+}
+
+// Of a survey only the batches' states are stepped.
+void ws_inject_initial_state(ws_injector *injector, const ws_model *model, ws_state *state) {
+  wavesim_fault *fault = next_in(injector, model, IN_STATE);
+  if (!fault || (model->shots > 0 && model->batch.count == 0)) return;
+  const ws_rect own = ws_own_grid(&model->problem);
+  const size_t row_bytes = (size_t)own.width * model->problem.precision;
+  strike(injector, fault, (char *)state->field[WS_PRIMARY] + own.y * row_bytes,
+         own.height * row_bytes);
+}
+
+void ws_inject_constant(ws_injector *injector, const ws_model *model, ws_engine_options *options) {
+  wavesim_fault *fault = next_in(injector, model, IN_ENGINE);
+  if (!fault) return;
+  note_strike(injector, fault);
+  options->miscomputes = true;
+  options->seed = fault->seed;
 }

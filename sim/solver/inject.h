@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/injection.h"
+#include "kernels/options.h"
 #include "sim/model/model.h"
 
 // Host arrays that a flip may strike in place of the engine's.
@@ -35,3 +36,14 @@ void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_i
 void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model);
 void ws_inject_array(ws_injector *injector, ws_target target, int64_t step, void *data,
                      size_t bytes);
+
+// Lets a fault of `kind` that is due by `step` strike an array that the host has just computed.
+// With WS_FAULT_DERIVED, one other thread may call this.
+void ws_inject_result(ws_injector *injector, ws_fault_kind kind, int64_t step, void *data,
+                      size_t bytes);
+
+// A WS_FAULT_COEFFICIENT strikes one of these, whatever its step: a model that has just been built,
+// which is then sealed again; its initial state; or the tables of an engine opened with `options`.
+void ws_inject_coefficient(ws_injector *injector, ws_model *model);
+void ws_inject_initial_state(ws_injector *injector, const ws_model *model, ws_state *state);
+void ws_inject_constant(ws_injector *injector, const ws_model *model, ws_engine_options *options);

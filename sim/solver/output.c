@@ -69,11 +69,13 @@ wavesim_status ws_output_first(ws_output *output, ws_verified verified, ws_state
   if (ws_is_slab(problem)) WS_TRY(ws_engines_read(output->engines, WS_PRIMARY, primary, error));
   void *sample = malloc(ws_trace_bytes(problem, 1) + 1);
   if (!sample) return WS_OUT_OF_MEMORY(error);
-  ws_state_sample(problem, state, sample);
+  const uint64_t seal = ws_state_sample(problem, state, sample);
   verified.traces = sample;
   verified.first_sample = ws_divide_up(state->step, problem->receivers.every);
   verified.samples = state->step % problem->receivers.every == 0;
-  verified.traces_seal = ws_word_sum(sample, ws_trace_bytes(problem, verified.samples));
+  verified.traces_seal = verified.samples > 0 ? seal : 0;
+  ws_inject_result(output->injector, WS_FAULT_TABLE, state->step, sample,
+                   ws_trace_bytes(problem, verified.samples));
   verified.snapshot = is_snapshot_due(output, state->step) ? primary : NULL;
   hold(output, verified, verified.traces_seal, primary, stats);
   wavesim_status status = ws_comm_allreduce(output->engines->comm, &output->verified.traces_seal,

@@ -134,6 +134,7 @@ static wavesim_status set_up(ws_stepper *stepper, wavesim_error *error) {
   snprintf(summary->why_no_gpu, sizeof summary->why_no_gpu, "%.255s", engines->why_no_gpu.message);
   stepper->injector = (ws_injector){options->faults, options->fault_count, summary->backend,
                                     summary->device, options->comm->self.rank};
+  engines->injector = &stepper->injector;
   stepper->schedule = (ws_schedule){.options = options, .engines = engines};
   stepper->output = (ws_output){.engines = engines, .injector = &stepper->injector};
   const ws_sentinel_context shared = {
@@ -166,6 +167,14 @@ void ws_solver_close(ws_solver *solver) {
 
 const ws_backend *ws_solver_backend(const ws_solver *solver) {
   return solver->stepper.engines.backend;
+}
+
+const ws_solver_options *ws_solver_options_in_use(const ws_solver *solver) {
+  return &solver->stepper.options;
+}
+
+ws_injector *ws_solver_injector(ws_solver *solver) {
+  return &solver->stepper.injector;
 }
 
 const wavesim_summary *ws_solver_summary(const ws_solver *solver) {

@@ -21,6 +21,8 @@
 // After the last three the solver needs a model again.
 #pragma once
 
+#include "sim/solver/inject.h"
+#include "sim/solver/options.h"
 #include "sim/solver/reloads.h"
 #include "sim/solver/sink.h"
 #include "sim/solver/state_copy.h"
@@ -33,6 +35,8 @@ wavesim_status ws_solver_open(const ws_solver_options *options, ws_solver **solv
 void ws_solver_close(ws_solver *solver);  // takes NULL too
 
 const ws_backend *ws_solver_backend(const ws_solver *solver);
+const ws_solver_options *ws_solver_options_in_use(const ws_solver *solver);  // `comm` is never NULL
+ws_injector *ws_solver_injector(ws_solver *solver);
 
 // A summary without its file and survey members. `checksum` is set when a run ends.
 const wavesim_summary *ws_solver_summary(const ws_solver *solver);

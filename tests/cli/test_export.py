@@ -236,3 +236,18 @@ def test_segy_says_revision_1(wavesim, config):
     wavesim("run", config())
     wavesim("export", "sim.h5", "--output", "sim.sgy")
     assert (wavesim.folder / "sim.sgy").read_bytes()[3500:3502] == b"\1\0"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.sgy", "out.wav"])
+def test_a_miscomputed_sample_does_not_reach_the_file(wavesim, run, export, name):
+    run(sources='( { x = 200.0; y = 100.0; wavelet = "sine"; frequency = 15.0; } )')
+    clean = export(name).read_bytes()
+    faulty = ("--force", "--inject", "derived@0:1")
+    assert "made again" in wavesim("export", "sim.h5", "--output", name, *faulty).stderr
+    assert (wavesim.folder / name).read_bytes() == clean
+    assert export(name, *faulty, "--no-sentinels").read_bytes() != clean
+
+
+def test_an_export_refuses_other_faults(run, refused):
+    run()
+    assert "only 'derived'" in refused("out.csv", "--inject", "nan@0")

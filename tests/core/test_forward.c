@@ -80,12 +80,15 @@ static void injected_faults_leave_the_right_bits(void **state) {
   wavesim_solver_close(open_solver(state, defaults));
   example *given = make_example(0);
   const result clean = run_fresh(state, defaults, given);
-  // Seeds 6, 7 and 121 strike on the host: the traces, the planes and the kept arguments.
+  // Flips 6, 7 and 121 strike on the host: the traces, the planes and the kept arguments. The
+  // coefficients are those of the survey, of the engine and of a batch.
   static const struct {
     const char *text;
     int reloads;
-  } cases[] = {{"flip@50", 0},   {"nan@50", 0},    {"stall@50", 0},
-               {"flip@50:6", 1}, {"flip@50:7", 1}, {"flip@50:121", 1}};
+  } cases[] = {{"flip@50", 0},        {"nan@50", 0},          {"stall@50", 0},
+               {"flip@50:6", 1},      {"flip@50:7", 1},       {"flip@50:121", 1},
+               {"table@0", 1},        {"coefficient@0:4", 1}, {"coefficient@0:2", 1},
+               {"coefficient@0:0", 1}};
   for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
     observer seen = {0};
     wavesim_fault fault;

@@ -138,6 +138,26 @@ static void each_fault_leaves_only_its_own_mark(void **state) {
   release_sample(&made);
 }
 
+static void a_miscomputation_can_strike_every_evolved_field(void **state) {
+  const ws_backend *backend = backend_of(state);
+  sample made = make_sample(&busy);
+  ws_engine *engine = open_sample(backend, &made, short_passes);
+  const ws_state_stats clean = run_window(engine, 2, NULL).head;
+  bool was_struck[WS_EVOLVED_FIELDS] = {false};
+  for (uint64_t seed = 0; seed < 100; seed++) {
+    const ws_report report = run_window(engine, 2, &(ws_injection){WS_FAULT_MISCOMPUTE, 2, seed});
+    assert_int_equal(broken_pairs(&report), 0);
+    for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
+      was_struck[f] |= report.head.field_checksum[f] != clean.field_checksum[f];
+    }
+  }
+  for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
+    assert_int_equal(was_struck[f], ws_field_of(&made.problem, f).width > 0);
+  }
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
 // Order 2 steps nothing past a free side, so what lay there in a backend's scratch memory stays.
 static void a_window_of_nans_leaves_nothing_behind(void **state) {
   const ws_backend *backend = backend_of(state);
@@ -354,6 +374,7 @@ int main(int argc, char **argv) {
       ON_ALL_BACKENDS(a_flip_in_any_field_breaks_a_seal),
       ON_BACKEND(so_does_a_flip_in_a_strip, "cuda"),
       ON_ALL_BACKENDS(each_fault_leaves_only_its_own_mark),
+      ON_ALL_BACKENDS(a_miscomputation_can_strike_every_evolved_field),
       ON_ALL_BACKENDS(a_window_of_nans_leaves_nothing_behind),
       ON_ALL_BACKENDS(the_reference_check_passes_sound_nodes_and_no_defect),
       ON_ALL_BACKENDS(float32_is_flushed_and_the_callers_mode_kept),

@@ -1,5 +1,7 @@
 #include "sim/model/acoustic/acoustic.h"
 
+#include <xxhash.h>
+
 #include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/stages.h"
 #include "sim/model/scan.h"
@@ -98,6 +100,16 @@ static void report_fit(ws_builder *builder) {
   if (worst > 0) ws_name_shot(builder, worst, warning);
 }
 
+static uint64_t hash_material(const ws_builder *builder, uint64_t seed) {
+  const size_t after_padding = offsetof(ws_loss, law.power);
+  const ws_acoustic_material *material = ws_material_of(builder);
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    seed = XXH3_64bits_withSeed((const char *)&material->loss[geometry] + after_padding,
+                                sizeof(ws_loss) - after_padding, seed);
+  }
+  return XXH3_64bits_withSeed(&material->density, sizeof material->density, seed);
+}
+
 const ws_model_physics ws_acoustic_model = {
     .kernels = &ws_acoustic,
     .patch_bytes = sizeof(ws_acoustic_patch),
@@ -109,6 +121,7 @@ const ws_model_physics ws_acoustic_model = {
     .source_divisor = ws_relative_density,
     .fill_planes = ws_acoustic_fill_planes,
     .list_walls = ws_acoustic_list_walls,
+    .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,
     .energy_scales = ws_acoustic_energy_scales,
 };

@@ -57,6 +57,10 @@ static wavesim_status start(const ws_sentinel_context *context, WS_UNUSED const 
     WS_TRY(audit_engines(context->engines, damage, error));
     self->audit_seconds = (ws_seconds() - started_at) / context->engines->count;
   }
+  for (int i = 0; i < context->engines->count; i++) {
+    if (!ws_engine_traits_of(context->engines->engine[i])->builds_differed) continue;
+    WS_RAISE(damage, WAVESIM_SEAL, "two builds of a constant table differ");
+  }
   return audit(context, WS_AUDIT_MODEL, damage, error);
 }
 
