@@ -46,7 +46,7 @@ struct TileContext {
   IndexMap index_map[2][WS_REGION_USER];  // [axis][region]
   Mask mask[WS_POINT_KINDS][kThreads];    // see points.cuh
   int first_point[WS_POINT_KINDS][kThreads];
-  uint64_t probe_seal[kThreads];
+  uint64_t table_seal[kThreads];  // the probes, and the history as stored less as loaded
   // The leader's alone: the steps taken, and the flag and the count that it has yet to signal.
   uint64_t tile_steps;
   unsigned flag, passes;

@@ -20,7 +20,8 @@ WS_DEVICE int user_index(const ws_layout &layout, int axis, const ws_span &span,
 }
 
 // Adds the primary field of each step of the pass, from `history`, to the maps of the tile's own
-// nodes. Returns this thread's change to the balance, which includes the loads of all `history`.
+// nodes. Returns this thread's change to the balance. Takes all of `history` out of the tables'
+// seal again, reading each cell after its last use.
 __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const real *history,
                                                  int tile_width, int tile_cells, int64_t first_step,
                                                  int steps, const char *from, char *to) {
@@ -32,7 +33,7 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
   const int64_t wrong_at = wrong_step > early && wrong_step <= steps
                                ? layout.wrong.map_offset - row.shot * layout.shot_bytes
                                : -1;
-  uint64_t balance = 0;
+  uint64_t balance = 0, loaded = 0;
   __syncthreads();
   for (int cell = thread_index(); cell < tile_cells; cell += kThreads) {
     const int i = user_index(layout, 0, column, cell % tile_width);
@@ -52,8 +53,9 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
       *reinterpret_cast<double *>(to + at) = sum;
       balance += ws_seal(ws_double_bits(again));
     }
-    for (int s = 0; s < steps; s++) balance -= ws_seal(ws_bits(values[s * tile_cells]));
+    for (int s = 0; s < steps; s++) loaded += ws_seal(ws_bits(values[s * tile_cells]));
   }
+  context.table_seal[thread_index()] -= loaded;
   return balance;
 }
 
@@ -106,7 +108,7 @@ class Tile {
     block_.finish_load(balance);
     readiness = moves_on ? prepare(next, corner, ready) : kUnknown;
 
-    advance(step_of(item.pass), step_of(item.pass + 1), balance);
+    advance(step_of(item.pass), step_of(item.pass + 1));
 
     if (!Block::has_pml) prefetch_.fill_rest(layout_);
     block_.store(output_of(layout_, schedule_, item.pass, context.span[1]), balance);
@@ -151,7 +153,7 @@ class Tile {
     return static_cast<real *>(schedule_.history) + blockIdx.x * schedule_.history_pitch;
   }
 
-  WS_DEVICE void advance(int first, int end, uint64_t &balance) {
+  WS_DEVICE void advance(int first, int end) {
     const ws_weights &w = *reinterpret_cast<const ws_weights *>(schedule_.weights);
     find_next_sample(first);
     const bool active = schedule_.active_from < end && schedule_.active_to > first;
@@ -174,7 +176,7 @@ class Tile {
         block_.end_step(1);
       }
       if (event == sample_step_) sample();
-      if (schedule_.history) save_history(event - first, balance);
+      if (schedule_.history) save_history(event - first);
     }
   }
 
@@ -215,7 +217,7 @@ class Tile {
   WS_DEVICE void sample() {
     real *row =
         static_cast<real *>(layout_.probes) + int64_t{sample_} * layout_.points[WS_PROBES].count;
-    uint64_t seal = context.probe_seal[thread_index()];
+    uint64_t seal = context.table_seal[thread_index()];
     Points<W, H>(WS_PROBES).each_line([&](auto line) {
       Row<W> values;
       at_row<0, H>(line.y, [&](int y) { values = block_.primary(y); });
@@ -224,19 +226,21 @@ class Tile {
         seal += ws_seal(ws_bits(ws_canonical(values[x])));
       });
     });
-    context.probe_seal[thread_index()] = seal;
+    context.table_seal[thread_index()] = seal;
     sample_++;
     sample_step_ += schedule_.sample_every;
   }
 
-  WS_DEVICE void save_history(int step, uint64_t &balance) {
+  WS_DEVICE void save_history(int step) {
     auto *rows = reinterpret_cast<Row<W> *>(history() + step * kCells);
     rows += threadIdx.y * H * kLanes + threadIdx.x;
+    uint64_t seal = context.table_seal[thread_index()];
     WS_UNROLL for (int y = 0; y < H; y++) {
       const Row<W> values = block_.primary(y);
       rows[y * kLanes] = values;
-      WS_UNROLL for (int x = 0; x < W; x++) balance += ws_seal(ws_bits(values[x]));
+      WS_UNROLL for (int x = 0; x < W; x++) seal += ws_seal(ws_bits(values[x]));
     }
+    context.table_seal[thread_index()] = seal;
   }
 
   const ws_layout &layout_;

@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   const Item item = add(layout, schedule.first, {0, block / columns, block % columns});
   if (block < 0 || !is_due(layout, schedule, item)) return;
   uint64_t balance = 0;
-  context.probe_seal[thread_index()] = 0;
+  context.table_seal[thread_index()] = 0;
   if (is_leader()) context.item = item, context.tile_steps = 0;
   fetch_tile_info(layout, item);
   fetch_index_maps(layout, corner_of(layout, item));
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(kThreads, 1)
     }
   }
   add_from_warp(&layout.counters->balance, balance);
-  add_from_warp(&layout.counters->tables_written, context.probe_seal[thread_index()]);
+  add_from_warp(&layout.counters->tables_written, context.table_seal[thread_index()]);
   if (is_leader()) add_from_thread(&layout.counters->tile_steps, context.tile_steps);
 }
 

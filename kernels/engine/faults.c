@@ -94,7 +94,7 @@ static int draw_field(const ws_layout *layout, int first, int end, uint64_t seed
 static int draw_evolved_field(const ws_layout *layout, uint64_t *seed) {
   const int usual = draw(seed, 2) == 0 ? WS_PRIMARY : layout->driven;
   uint64_t other = ~*seed;
-  const int any = draw(&other, 2) == 0 ? usual : draw_field(layout, 0, WS_EVOLVED_FIELDS, other);
+  const int any = draw(&other, 2) ? usual : draw_field(layout, 0, WS_EVOLVED_FIELDS, other);
   return any == WS_PRIMARY || any == layout->driven ? usual : any;
 }
 

@@ -82,7 +82,10 @@ def test_a_wrong_first_sample(inject):
 def test_a_wrong_coefficient(inject, groups):
     faults = [f"coefficient@0:{seed}" for seed in range(16)]
     events, spoilt = inject(faults, **groups)
-    assert set(events) == {"two builds of the model differ", "two builds of a constant table differ"}
+    assert set(events) == {
+        "two builds of the model differ",
+        "two builds of a constant table differ",
+    }
     assert events.total() == len(faults)
     assert spoilt >= 3
 
