@@ -61,6 +61,7 @@ typedef struct ws_config {
     ws_origin origin;
     int64_t check_every, reference_every;  // 0 for automatic
     ws_twin_mode twin;
+    bool superposition;
   } sentinels;
 
   // Every file that a setting names, each once, in a fixed order.

@@ -229,6 +229,7 @@ static const ws_rule sentinels_rules[] = {
     {WS_RULE(check_every, ws_bind_whole), .sign = WS_POSITIVE},
     {WS_RULE(reference_every, ws_bind_whole), .sign = WS_POSITIVE},
     {WS_RULE(twin, ws_bind_choice), .choices = twin_modes, .fallback = "auto"},
+    {WS_RULE(superposition, ws_bind_flag), .fallback = "true"},
     {0},
 };
 static const ws_schema sentinels_schema = WS_SCHEMA(sentinels_rules, NULL);

@@ -69,7 +69,8 @@ typedef enum wavesim_sentinel {
   WAVESIM_TWIN = 1 << 3,
   WAVESIM_ENERGY = 1 << 4,
   WAVESIM_REFERENCE = 1 << 5,
-  WAVESIM_ALL_SENTINELS = (1 << 6) - 1,
+  WAVESIM_SUPERPOSITION = 1 << 6,  // in force only without the twin
+  WAVESIM_ALL_SENTINELS = (1 << 7) - 1,
 } wavesim_sentinel;
 
 // A sentinel fired. docs/faults.md explains the verdicts.
@@ -109,6 +110,7 @@ typedef struct wavesim_summary {
   int64_t windows, rollbacks;
   double step_seconds;  // from the first step to the last, checks and output included
   bool device_failed;   // behind a WAVESIM_FAULT: resume in a fresh process or on another backend
+  int32_t steps_ahead;  // computed past `steps_done`, and not yet verified
 
   // In a survey; otherwise 0. Until the call returns, the steps above are those of one batch.
   int64_t shots, shots_done;
@@ -150,7 +152,8 @@ typedef struct wavesim_options {
 
   // Any of these may be NULL. They are called on the thread that called wavesim_run.
   void *context;
-  // Before the first step and after each verified window. Return false to stop the run.
+  // Before the first step, after each verified window, and several times a second within a long
+  // one. Return false to stop the run.
   bool (*on_progress)(void *context, const wavesim_summary *summary);
   void (*on_event)(void *context, const wavesim_event *event);
   void (*on_warning)(void *context, const char *message);

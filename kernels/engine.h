@@ -2,18 +2,20 @@
 // then take any medium and shots of the same sizes.
 //
 // It holds a base state, which no window changes. A window starts from the base and ends in the
-// head. Committing makes the head the new base, and rolling back is simply not committing. An
-// engine only measures; the sentinels interpret its figures.
+// head. Committing makes the head the new base, and rolling back is simply not committing. A window
+// is taken in segments, between which the caller can copy output. An engine only measures; the
+// sentinels interpret its figures.
 //
 // A failure of the device is WS_DEVICE_FAILED, and a lack of host memory WAVESIM_FAULT. After any
 // failure the engine can only be closed. No call changes the thread's current CUDA device.
 //
 // The engines of slabs are opened separately and then connected. After that `load` and `start`
-// exchange ghost rows, so all slabs must make those calls together, with windows of the same steps.
-// An engine whose device stalls or fails still completes every exchange before it reports the
-// failure, so that no neighbour waits for ever. All other calls concern one slab alone. Checksums,
-// energy and work cover a slab's own rows, and add up to those of the whole grid. Each slab's check
-// pairs are equal by themselves. Nodes are counted along the slab's axes; see ws_whole_row.
+// exchange ghost rows, so all slabs must make those calls together, with segments of the same
+// steps. An engine whose device stalls or fails still completes every exchange before it reports
+// the failure, so that no neighbour waits for ever. All other calls concern one slab alone.
+// Checksums, energy and work cover a slab's own rows, and add up to those of the whole grid. Each
+// slab's check pairs are equal by themselves. Nodes are counted along the slab's axes; see
+// ws_whole_row.
 #pragma once
 
 #include "kernels/channel.h"
@@ -81,22 +83,28 @@ typedef struct {
 } ws_check_pair;
 
 typedef struct {
-  int64_t steps;  // from 1 to max_window
-  bool checked;   // if false, the report has no statistics, work or pairs, which saves their cost
-  ws_injections faults;
-} ws_window;
+  int64_t steps;      // up to max_segment; 0 only to end a window where it stands
+  bool continues;     // the window of the last segment; otherwise it starts one from the base
+  bool more_follows;  // otherwise it ends the window
 
+  // A window's first segment sets these.
+  bool checked;     // if false, reports have no statistics, work or seals, which saves their cost
+  int64_t stretch;  // see superposition.h; 0 for none
+
+  bool measures;        // the head, as the last segment always does
+  bool seals_snapshot;  // adds the ws_snapshot_seal of the head to the report's
+  ws_injections faults;
+} ws_segment;
+
+// Of the window so far. Only the last segment's has all the pairs right.
 typedef struct {
   int64_t first_step, end_step;  // those of the base and of the head
   int64_t last_pass_step;        // at which the last pass starts
-  ws_state_stats head;
-  double work;  // done by the sources, in the units of the energy
+  ws_state_stats head;           // if it was measured
+  double work;                   // done by the sources, in the units of the energy
   ws_check_pair pair[WS_PAIRS];
-  // Samples of the steps in (first_step, end_step], as [sample][shot][receiver]. The engine owns
-  // the memory, which is valid until the next `finish` or ws_engine_set_shots. Its ws_word_sum is
-  // pair[WS_PAIR_TRACES].expected.
-  int64_t first_sample, samples;
-  void *traces;
+  uint64_t snapshots_seal;
+  int64_t first_sample, samples;  // of this segment alone
 } ws_report;
 
 typedef enum { WS_BASE, WS_BEFORE_LAST_PASS, WS_HEAD } ws_state_id;
@@ -150,10 +158,13 @@ wavesim_status ws_engine_base(ws_engine *engine, ws_state_stats *stats, wavesim_
 wavesim_status ws_engine_audit(ws_engine *engine, ws_check_pair pair[WS_PAIRS],
                                wavesim_error *error);
 
-// On a GPU `start` only queues the window, so that twins run side by side, and `finish` waits for
-// it. A slab's `start` returns after the last exchange.
-wavesim_status ws_engine_start(ws_engine *engine, const ws_window *window, wavesim_error *error);
-wavesim_status ws_engine_finish(ws_engine *engine, ws_report *report, wavesim_error *error);
+// On a GPU `start` only queues the segment, so that twins run side by side, and `finish` waits for
+// it. A slab's `start` returns after the last exchange. Unless `traces` is NULL, it gets the
+// samples of the steps that the segment has produced, as [sample][shot][receiver]. The ws_word_sum
+// of all of a window's is pair[WS_PAIR_TRACES].expected.
+wavesim_status ws_engine_start(ws_engine *engine, const ws_segment *segment, wavesim_error *error);
+wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *report,
+                                wavesim_error *error);
 void ws_engine_commit(ws_engine *engine);
 
 // Copies `cells` of a field, counted in the field's own indices, to an array with rows of `pitch`

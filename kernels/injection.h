@@ -15,18 +15,19 @@ typedef enum {
   WS_FAULT_DEAD,         // the device reports an error
   WS_FAULT_HALO,         // one bit of a slab's ghost rows changes on the way from its neighbour
   WS_FAULT_MAP,          // a pass computes one of a map's sums with one wrong bit
-  WS_FAULT_TABLE,        // one entry of a window's tables is computed with one wrong bit
+  WS_FAULT_TABLE,        // one entry of a segment's tables is computed with one wrong bit
   WS_FAULT_COEFFICIENT,  // so is one number of a model or of a constant table, before it is sealed
   WS_FAULT_WORKLIST,     // one bit of the backend's work lists changes, if it has any
   WS_FAULT_DERIVED,      // one number of a final map or of an export is computed with one wrong bit
+  WS_FAULT_CHECK,        // one bit of the sum or the sketches of superposition changes
   WS_FAULT_KINDS,
 } ws_fault_kind;
 
 // The first three kinds affect the state of `step`, and the others the pass that would produce it.
-// A step outside the window counts as the nearest one inside. The seed picks the array, the cell
+// A step outside the segment counts as the nearest one inside. The seed picks the array, the cell
 // and the bit. A slab's passes must match its neighbours', so there the first three take effect at
 // the end of the pass and the others at its start. Without a cut, WS_FAULT_HALO does nothing.
-// WS_FAULT_TABLE is timed like the first three. A window takes one of that kind and one
+// WS_FAULT_TABLE is timed like the first three. A segment takes one of that kind and one
 // WS_FAULT_MAP, and neither WS_FAULT_COEFFICIENT nor WS_FAULT_DERIVED.
 typedef struct {
   ws_fault_kind kind;

@@ -23,8 +23,9 @@ typedef struct {
   char shape[128];          // the kernel shape, in words
   int pass_steps;           // steps in one pass over memory
   int halo_rows;            // of a slab: the ghost rows at a cut that a pass loads
-  int64_t max_window;       // the most steps in one window; does not grow with the run
+  int64_t max_segment;      // the most steps in one segment; does not grow with the run
   double seconds_per_step;  // an estimate, good to a factor of a few
+  double sum_steps;         // likewise the steps that take as long as adding a state to a sum
   bool twin_is_cheap;       // a second engine beside this one would cost under a quarter
   size_t bytes;             // of the backend's memory
   bool builds_differed;     // two builds of a constant table have, since the engine was opened

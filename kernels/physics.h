@@ -19,18 +19,28 @@ typedef enum {
   WS_REGIONS,
 } ws_region;
 
+// What a field is measured in. With the stiffness, this gives the energy that it stands for.
+typedef enum {
+  WS_UNITS_PRIMARY,
+  WS_UNITS_CHANGE,  // of the primary field in one step
+  WS_UNITS_FORCE,   // which the stiffness turns into such a change
+} ws_units;
+
 typedef struct {
   const char *name;     // in checkpoints and messages; NULL for an unused entry
   ws_region region[2];  // x, y
   bool has_stencil;     // a step reads it at neighbouring nodes, so cannot update it in place
   bool optional;        // it exists only if the medium has `plane`
   int plane;
+  ws_units units;
+  bool is_held;  // it stays zero wherever the stiffness is zero
 } ws_field_info;
 
 typedef struct ws_physics {
   const char *name;
   ws_field_info field[WS_EVOLVED_FIELDS];  // a field's index enters its checksum
   int driven;                              // the field that sources add to; covers the whole grid
+  int stiffness;                           // the plane that multiplies forces
   int radii_per_step;                      // one step reaches this many stencil radii
 
   const struct ws_reference_physics *reference[2];  // float32, float64; see reference/subgrid.h

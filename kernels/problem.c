@@ -48,6 +48,12 @@ ws_rect ws_user_grid(const ws_problem *problem) {
   return (ws_rect){x[0], own.y + y[0], own.width - x[0] - x[1], own.height - y[0] - y[1]};
 }
 
+ws_node ws_receiver_node(const ws_problem *problem, int64_t receiver) {
+  const ws_taps *taps = &problem->receivers.taps;
+  const int64_t middle = (taps->first[receiver] + taps->first[receiver + 1]) / 2;
+  return problem->receivers.nodes.at[taps->taps[middle].index];
+}
+
 int ws_reach(const ws_problem *problem) {
   return problem->physics->radii_per_step * problem->radius;
 }

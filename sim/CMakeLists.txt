@@ -39,6 +39,14 @@ if(WAVESIM_TESTS)
     CUDA_RUNTIME_LIBRARY Shared RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
+# The part of that campaign which runs in memory.
+if(WAVESIM_TESTS)
+  file(GLOB campaign CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/validation/campaign/*.c)
+  add_executable(wavesim_campaign ${campaign})
+  target_link_libraries(wavesim_campaign PRIVATE wavesim_files)
+  set_target_properties(wavesim_campaign PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
 if(WAVESIM_TESTS AND TARGET wavesim_mpi)
   add_library(strict_finalize MODULE ${PROJECT_SOURCE_DIR}/tests/sim/failing/strict_finalize.c)
   target_link_libraries(strict_finalize PRIVATE wavesim_options MPI::MPI_C)

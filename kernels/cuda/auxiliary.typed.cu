@@ -1,4 +1,4 @@
-// The kernels that fill a window's tables, for one precision.
+// The kernels that fill a segment's tables, for one precision.
 #include "kernels/cuda/kernels.cuh"
 #include "kernels/engine/tables.h"
 #include "kernels/engine/weights.h"
@@ -10,10 +10,7 @@ namespace {
 template <class Part>
 __device__ auto sum_share(int64_t count, Part part) {
   decltype(part(0)) sum = 0;
-  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
-       i += int64_t{gridDim.x} * blockDim.x) {
-    sum += part(i);
-  }
+  each_in_share(count, [&](int64_t i) { sum += part(i); });
   return sum;
 }
 
@@ -25,20 +22,29 @@ __global__ void write_wavelets(const __grid_constant__ ws_layout layout) {
   add_from_warp(&layout.counters->tables_written, wavelets + phasors);
 }
 
-__global__ void write_forces(const __grid_constant__ ws_layout layout) {
+__global__ void write_forces(const __grid_constant__ ws_layout layout, const char *start) {
+  each_in_share(layout.points[WS_SOURCES].count,
+                [&](int64_t i) { ws_write_first_response(&layout, start, i); });
   add_from_warp(&layout.counters->tables_written,
                 sum_share(layout.active_steps * layout.points[WS_SOURCES].count,
                           [&](int64_t i) { return ws_write_force(&layout, i); }));
 }
 
-__global__ void fill_traces(const __grid_constant__ ws_layout layout, const char *base) {
+__global__ void fill_traces(const __grid_constant__ ws_layout layout) {
   add_from_warp(&layout.counters->traces,
                 sum_share(layout.samples * layout.receiver_taps.rows,
                           [&](int64_t i) { return ws_write_trace(&layout, i); }));
   add_from_warp(
       &layout.counters->work,
       sum_share(layout.checked ? layout.active_steps * layout.points[WS_SOURCES].count : 0,
-                [&](int64_t i) { return ws_force_work(&layout, base, i); }));
+                [&](int64_t i) { return ws_force_work(&layout, i); }));
+}
+
+__global__ void compare_probes(const __grid_constant__ ws_layout layout, const char *state,
+                               int64_t sample) {
+  add_from_warp(&layout.counters->tables_written,
+                sum_share(layout.points[WS_PROBES].count,
+                          [&](int64_t i) { return ws_probe_mismatch(&layout, state, sample, i); }));
 }
 
 void round_weights(const ws_stencil *stencil, void *to) {
@@ -50,7 +56,7 @@ void round_weights(const ws_stencil *stencil, void *to) {
 
 template <>
 AuxiliaryKernels auxiliary<WS_BITS>() {
-  return {round_weights, write_wavelets, write_forces, fill_traces};
+  return {round_weights, write_wavelets, write_forces, fill_traces, compare_probes};
 }
 
 }  // namespace ws

@@ -18,6 +18,18 @@ __global__ void sum_words(const uint32_t *words, size_t count, uint64_t *total) 
   add_from_warp(total, sum);
 }
 
+// A warp takes a row at a time. The pitch and the width are in words.
+__global__ void sum_rows(const uint32_t *words, size_t pitch, size_t width, size_t rows,
+                         uint64_t *total) {
+  uint64_t sum = 0;
+  each_in_share(rows * kLanes, [&](int64_t i) {
+    const uint32_t *row = words + i / kLanes * pitch;
+#pragma unroll 8
+    for (size_t x = i % kLanes; x < width; x += kLanes) sum += row[x];
+  });
+  add_from_warp(total, sum);
+}
+
 __global__ void hang_or_trap(bool trap) {
   if (trap) __trap();
   for (int milliseconds = 0; milliseconds < 1000 * WS_HANG_SECONDS; milliseconds++) {
@@ -31,6 +43,7 @@ __global__ void hang_or_trap(bool trap) {
 
 struct Device : Queue {
   AuxiliaryKernels auxiliary;
+  SketchKernels sketch;
   MeasureKernel measure;
   Launcher launcher{*this};
 
@@ -86,6 +99,7 @@ wavesim_status open_device(const ws_problem *problem, const ws_engine_options *o
     return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device->index);
   }
   device->auxiliary = auxiliary_for(problem->precision);
+  device->sketch = problem->precision == WS_FLOAT32 ? sketch_kernels<32>() : sketch_kernels<64>();
   device->measure = kernels.measure;
   *shape = plan.shape;
   return WAVESIM_OK;
@@ -131,33 +145,72 @@ void add_words(void *handle, const void *memory, size_t bytes, uint64_t *total) 
                           bytes / 4, total);
 }
 
-void fill_forces(void *handle, const ws_layout *layout) {
+void add_rows(void *handle, const void *memory, size_t pitch, size_t row_bytes, size_t rows,
+              uint64_t *total) {
+  Current(handle)->launch(sum_rows, rows * kLanes, static_cast<const uint32_t *>(memory), pitch / 4,
+                          row_bytes / 4, rows, total);
+}
+
+void fill_forces(void *handle, const ws_layout *layout, const char *start) {
   const Current device(handle);
   device->launch(
       device->auxiliary.write_wavelets,
       layout->active_steps * layout->source_count + layout->steps * layout->frequency_count,
       *layout);
   device->launch(device->auxiliary.write_forces,
-                 layout->active_steps * layout->points[WS_SOURCES].count, *layout);
+                 layout->active_steps * layout->points[WS_SOURCES].count, *layout, start);
 }
 
-void fill_traces(void *handle, const ws_layout *layout, const char *base) {
+void fill_traces(void *handle, const ws_layout *layout) {
   const Current device(handle);
   const int64_t forces = layout->active_steps * layout->points[WS_SOURCES].count;
   device->launch(device->auxiliary.fill_traces,
-                 layout->samples * layout->receiver_taps.rows + forces, *layout, base);
+                 layout->samples * layout->receiver_taps.rows + forces, *layout);
+}
+
+void compare_probes(void *handle, const ws_layout *layout, const char *state, int64_t sample) {
+  const Current device(handle);
+  device->launch(device->auxiliary.compare_probes, layout->points[WS_PROBES].count, *layout, state,
+                 sample);
+}
+
+// Calls launch(cells, share) often enough that no launch over the state lasts long, on any card.
+template <class Launch>
+void over_state(const ws_layout &layout, Launch launch) {
+  constexpr int64_t kCellsPerLaunch = 1 << 25;
+  const int64_t rows = int64_t{layout.shots} * layout.axis[1].size;
+  const int64_t cells = ws_round_up(layout.axis[0].size, kAuxiliaryThreads) * rows;
+  const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
+  for (int i = 0; i < launches; i++) launch(cells, Share{i, launches});
+}
+
+void add_term(void *handle, const ws_layout *layout, const ws_sketches *sketches, ws_term term) {
+  const Current device(handle);
+  over_state(*layout, [&](int64_t cells, Share share) {
+    device->launch(device->sketch.add_term, ws_divide_up(cells, WS_BAND_ROWS), *layout, *sketches,
+                   term, share);
+  });
+}
+
+void sketch_traces(void *handle, const ws_layout *layout, const ws_sketches *sketches) {
+  const Current device(handle);
+  device->launch(device->sketch.sketch_traces, WS_BUCKETS * ws_sketched_receivers(layout, sketches),
+                 *layout, *sketches);
+}
+
+void fill_residuals(void *handle, const ws_layout *layout, const ws_sketches *sketches) {
+  const Current device(handle);
+  device->launch(device->sketch.fill_residuals,
+                 ws_region_count(layout, sketches) + ws_sketched_receivers(layout, sketches),
+                 *layout, *sketches);
 }
 
 void measure(void *handle, const ws_layout *layout, const char *state, bool energy,
              ws_state_sums *sums) {
   const Current device(handle);
-  constexpr int64_t kCellsPerLaunch = 1 << 25;  // so that none lasts long, on any card
-  const int64_t rows = int64_t{layout->shots} * layout->axis[1].size;
-  const int64_t cells = ws_round_up(layout->axis[0].size, kAuxiliaryThreads) * rows;
-  const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
-  for (int i = 0; i < launches; i++) {
-    device->launch(device->measure, cells, *layout, state, energy, Share{i, launches}, sums);
-  }
+  over_state(*layout, [&](int64_t cells, Share share) {
+    device->launch(device->measure, cells, *layout, state, energy, share, sums);
+  });
 }
 
 void hang_or_crash(void *handle, ws_fault_kind kind) {
@@ -171,11 +224,14 @@ void advance(void *handle, const ws_layout *layout, const ws_passes *passes) {
 // Loads the kernels now. CUDA would load each at its first launch, inside the first window.
 void load_auxiliary(Device &device) {
   const AuxiliaryKernels &auxiliary = device.auxiliary;
+  const SketchKernels &sketch = device.sketch;
   cudaFuncAttributes unused;
-  CHECK(device, cudaFuncGetAttributes, &unused, auxiliary.write_wavelets);
-  CHECK(device, cudaFuncGetAttributes, &unused, auxiliary.write_forces);
-  CHECK(device, cudaFuncGetAttributes, &unused, auxiliary.fill_traces);
-  CHECK(device, cudaFuncGetAttributes, &unused, sum_words);
+  for (const void *kernel :
+       {address_of(auxiliary.write_wavelets), address_of(auxiliary.write_forces),
+        address_of(auxiliary.fill_traces), address_of(sum_words), address_of(sketch.add_term),
+        address_of(sketch.sketch_traces), address_of(sketch.fill_residuals)}) {
+    CHECK(device, cudaFuncGetAttributes, &unused, kernel);
+  }
 }
 
 // Runs host code that allocates, and then waits for the device.
@@ -253,9 +309,14 @@ const ws_backend ws_cuda_backend = {
     .copy = ws::copy,
     .clear = ws::clear,
     .add_words = ws::add_words,
+    .add_rows = ws::add_rows,
     .fill_forces = ws::fill_forces,
     .advance = ws::advance,
     .fill_traces = ws::fill_traces,
+    .compare_probes = ws::compare_probes,
+    .add_term = ws::add_term,
+    .sketch_traces = ws::sketch_traces,
+    .fill_residuals = ws::fill_residuals,
     .measure = ws::measure,
     .hang_or_crash = ws::hang_or_crash,
     .wait = ws::wait,

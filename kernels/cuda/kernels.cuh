@@ -26,7 +26,7 @@ struct Item {
   int pass, row, column;
 };
 
-// One launch of a tile kernel. Steps are counted from the start of the window.
+// One launch of a tile kernel. Steps are counted from the start of the segment.
 struct Schedule {
   Item first, end;
   Item stride;       // from a block's item to its next; one whole pass if it keeps its tile
@@ -82,7 +82,7 @@ struct StripKernel {
   int shared_bytes;                  // for each warp
 };
 
-// The kernels that fill a window's tables, defined for each precision by auxiliary.typed.cu. They
+// The kernels that fill a segment's tables, defined for each precision by auxiliary.typed.cu. They
 // and the MeasureKernel take any number of blocks of kAuxiliaryThreads.
 constexpr int kAuxiliaryThreads = 256;
 struct Share {
@@ -91,11 +91,21 @@ struct Share {
 struct AuxiliaryKernels {
   void (*round_weights)(const ws_stencil *, void *weights);  // on the host
   void (*write_wavelets)(ws_layout);                         // and the phasors
-  void (*write_forces)(ws_layout);
-  void (*fill_traces)(ws_layout, const char *base);
+  void (*write_forces)(ws_layout, const char *start);
+  void (*fill_traces)(ws_layout);
+  void (*compare_probes)(ws_layout, const char *state, int64_t sample);
 };
 template <int Bits>
 AuxiliaryKernels auxiliary();
+
+// Those of superposition, which sketch.typed.cu defines likewise.
+struct SketchKernels {
+  void (*add_term)(ws_layout, ws_sketches, ws_term, Share);
+  void (*sketch_traces)(ws_layout, ws_sketches);
+  void (*fill_residuals)(ws_layout, ws_sketches);
+};
+template <int Bits>
+SketchKernels sketch_kernels();
 
 using MeasureKernel = void (*)(ws_layout, const char *state, bool energy, Share, ws_state_sums *);
 
@@ -105,6 +115,15 @@ struct KernelSet {
   StripKernel strips;
   MeasureKernel measure;  // see measure.cuh
 };
+
+// Calls visit(i) for this thread's share of [0, count).
+template <class Visit>
+__device__ void each_in_share(int64_t count, Visit visit) {
+  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += int64_t{gridDim.x} * blockDim.x) {
+    visit(i);
+  }
+}
 
 __device__ inline void add_from_thread(uint64_t *total, uint64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(total), value);

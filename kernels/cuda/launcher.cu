@@ -11,6 +11,9 @@ namespace {
 // Launches aim at this, well short of the 50 ms that is safe under a display's watchdog.
 constexpr double kLaunchSeconds = 0.010;
 
+// What it costs to end a launch of passes, run a short kernel and begin another.
+constexpr double kPauseSeconds = 10e-6;
+
 template <class T>
 void download(Queue &queue, std::vector<T> &to, const T *from, int count) {
   to.resize(count);
@@ -47,6 +50,7 @@ wavesim_status Launcher::update(const ws_layout &layout, ws_engine_traits &trait
   const double pass_seconds = uses_strips_ && strip_seconds_ > 0 ? strip_seconds_ : tile_seconds_;
   traits.bytes = bytes_;
   traits.seconds_per_step = pass_seconds / layout.pass_steps;
+  traits.sum_steps = 24.0 / (1 + layout.radius) + kPauseSeconds / traits.seconds_per_step;
   traits.twin_is_cheap = plan.leaves_room_for_twin;
 
   char strips[32] = "";
@@ -95,20 +99,21 @@ T *Launcher::append_list(const std::vector<T> &list) {
 }
 
 void Launcher::begin(const ws_layout &layout, const ws_passes &passes) {
-  // The limit exceeds the longest window, so clamping changes nothing.
-  const auto in_window = [&](int64_t step) {
+  // The limit exceeds the longest segment, so clamping changes nothing.
+  const auto in_segment = [&](int64_t step) {
     return int(WS_MIN(step - layout.first_step, 1 << 29));
   };
+  schedule_.history = layout.maps_from != INT64_MAX ? history_ : nullptr;
   schedule_.from = passes.from;
   schedule_.to[0] = passes.to[0], schedule_.to[1] = passes.to[1];
-  schedule_.first_step = in_window(passes.first_step);
+  schedule_.first_step = in_segment(passes.first_step);
   schedule_.pass_origin =
-      in_window(ws_pass_step(&layout, &passes, ws_pass_count(&layout, &passes), 1)) -
+      in_segment(ws_pass_step(&layout, &passes, ws_pass_count(&layout, &passes), 1)) -
       layout.pass_steps;
-  schedule_.active_from = in_window(layout.active_step);
-  schedule_.active_to = in_window(layout.active_step + layout.active_steps);
-  schedule_.first_sampling = in_window(layout.first_sample * layout.sample_every - 1);
-  schedule_.sample_every = in_window(layout.first_step + layout.sample_every);
+  schedule_.active_from = in_segment(layout.active_step);
+  schedule_.active_to = in_segment(layout.active_step + layout.active_steps);
+  schedule_.first_sampling = in_segment(layout.first_sample * layout.sample_every - 1);
+  schedule_.sample_every = in_segment(layout.first_step + layout.sample_every);
   auxiliary_for(layout.precision).round_weights(&layout.stencil, schedule_.weights);
 }
 
@@ -130,8 +135,7 @@ wavesim_status Launcher::prepare_persistent(const ws_layout &layout, const ws_pa
   fixed_lists_ = lists;
   if (layout.maps_from != INT64_MAX) {
     schedule_.history_pitch = int64_t{layout.pass_steps} * plan.kernel.width * plan.kernel.height;
-    WS_TRY(
-        allocate(schedule_.history, layout.precision * schedule_.history_pitch * blocks_, error));
+    WS_TRY(allocate(history_, layout.precision * schedule_.history_pitch * blocks_, error));
   }
 
   // This also loads the kernel. The first tiles include a corner, so no later wave is much slower.

@@ -57,6 +57,7 @@ class Launcher {
   int64_t items_per_launch_ = 0;
   int *tile_of_block_ = nullptr;
   unsigned *claims_ = nullptr;
+  char *history_ = nullptr;
   ws_work_lists fixed_lists_ = {};  // `lists` without the two that `update` replaces
 
   bool uses_strips_ = false;

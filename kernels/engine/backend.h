@@ -1,6 +1,7 @@
 // What a backend provides. The engine does everything else, once for all backends.
 #pragma once
 
+#include "kernels/engine/sketch.h"
 #include "kernels/engine/tiling.h"
 #include "kernels/injection.h"
 
@@ -40,12 +41,21 @@ typedef struct ws_backend {
   void (*copy)(void *device, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                size_t row_bytes, size_t rows);
   void (*clear)(void *device, void *memory, size_t bytes);
+  // Each adds a ws_word_sum to `total`.
   void (*add_words)(void *device, const void *memory, size_t bytes, uint64_t *total);
+  void (*add_rows)(void *device, const void *memory, size_t pitch, size_t row_bytes, size_t rows,
+                   uint64_t *total);
 
-  // A window is these three in turn; see tables.h for the first and the last.
-  void (*fill_forces)(void *device, const ws_layout *layout);
+  // A segment is these three in turn; see tables.h for the first and the last.
+  void (*fill_forces)(void *device, const ws_layout *layout, const char *start);
   void (*advance)(void *device, const ws_layout *layout, const ws_passes *passes);
-  void (*fill_traces)(void *device, const ws_layout *layout, const char *base);
+  void (*fill_traces)(void *device, const ws_layout *layout);
+  void (*compare_probes)(void *device, const ws_layout *layout, const char *state, int64_t sample);
+  // See sketch_entries.h.
+  void (*add_term)(void *device, const ws_layout *layout, const ws_sketches *sketches,
+                   ws_term term);
+  void (*sketch_traces)(void *device, const ws_layout *layout, const ws_sketches *sketches);
+  void (*fill_residuals)(void *device, const ws_layout *layout, const ws_sketches *sketches);
   // Adds every own cell of `state` to `sums`; see measure.h.
   void (*measure)(void *device, const ws_layout *layout, const char *state, bool energy,
                   ws_state_sums *sums);

@@ -8,7 +8,7 @@
 #include "kernels/engine/faults.h"
 #include "kernels/engine/setup.h"
 
-enum { LONGEST_WINDOW = 1 << 19, MOST_TRACE_BYTES = 16 << 20, TABLE_ALIGNMENT = 256 };
+enum { LONGEST_SEGMENT = 1 << 19, MOST_TRACE_BYTES = 16 << 20, TABLE_ALIGNMENT = 256 };
 enum { MOST_BUILDS = 4 };  // of a set of constants; enough if any one of them is wrong
 
 static const ws_backend *const backends[] = {
@@ -88,10 +88,10 @@ static size_t table_room(const ws_layout *layout, ws_table table) {
   return (size_t)ws_round_up((int64_t)ws_table_bytes(layout, table), TABLE_ALIGNMENT);
 }
 
-// Sets the layout to the longest window whose tables fit in `budget`, and to at least one pass.
+// Sets the layout to the longest segment whose tables fit in `budget`, and to at least one pass.
 // Returns the size of those tables.
-static size_t plan_longest_window(ws_layout *layout, size_t budget) {
-  for (int64_t steps = LONGEST_WINDOW;; steps = steps * 3 / 4) {
+static size_t plan_longest_segment(ws_layout *layout, size_t budget) {
+  for (int64_t steps = LONGEST_SEGMENT;; steps = steps * 3 / 4) {
     layout->steps = layout->active_steps = ws_round_up(steps, layout->pass_steps);
     layout->samples = ws_divide_up(layout->steps, layout->sample_every);
     size_t bytes = 0;
@@ -103,29 +103,22 @@ static size_t plan_longest_window(ws_layout *layout, size_t budget) {
   }
 }
 
-// A window writes each entry of its tables before it reads it, so reused tables are not cleared.
+// A segment writes each entry of its tables before it reads it, so reused tables are not cleared.
 static wavesim_status reserve_tables(ws_engine *engine, wavesim_error *error) {
   ws_layout *layout = &engine->layout;
-  const size_t bytes = plan_longest_window(layout, engine->shape.table_bytes);
-  engine->traits.max_window = layout->steps;
+  const size_t bytes = plan_longest_segment(layout, engine->shape.table_bytes);
+  engine->traits.max_segment = layout->steps;
   WS_TRY(ws_device_reserve(&engine->device, &engine->tables, bytes, error));
   char *next = engine->tables.memory;
   for (ws_table t = 0; t < WS_TABLES; next += table_room(layout, t++)) engine->table[t] = next;
   layout->wavelet_values = (double *)engine->table[WS_TABLE_WAVELETS];
   layout->forces = engine->table[WS_TABLE_FORCES];
-  layout->responses = engine->table[WS_TABLE_RESPONSES];
+  layout->responses = engine->table[WS_TABLE_RESPONSES] +
+                      (size_t)layout->points[WS_SOURCES].count * layout->precision;
   layout->phasors = (double *)engine->table[WS_TABLE_PHASORS];
   layout->probes = engine->table[WS_TABLE_PROBES];
   layout->traces = engine->table[WS_TABLE_TRACES];
-
-  const size_t trace_bytes = ws_table_bytes(layout, WS_TABLE_TRACES);
-  if (trace_bytes < engine->host_trace_capacity) return WAVESIM_OK;
-  free(engine->host_traces);
-  engine->host_trace_capacity = trace_bytes + 1;
-  engine->host_traces = malloc(engine->host_trace_capacity);
-  if (!engine->host_traces) return WS_OUT_OF_MEMORY(error);
-  // Touches the pages, so that no window waits for page faults.
-  return ws_device_copy(&engine->device, engine->host_traces, layout->traces, trace_bytes, error);
+  return WAVESIM_OK;
 }
 
 static void set_scalars(ws_engine *engine, const ws_problem *problem) {
@@ -239,7 +232,8 @@ static wavesim_status set_up(ws_engine *engine, const ws_problem *problem,
                              error));
     engine->state[i] = engine->copy[i].memory;
   }
-  WS_TRY(ws_device_reserve(device, &engine->counter_buffer, sizeof(ws_counters), error));
+  // The second set of counters takes what superposition's check adds, and is never read.
+  WS_TRY(ws_device_reserve(device, &engine->counter_buffer, 2 * sizeof(ws_counters), error));
   layout->counters = (ws_counters *)engine->counter_buffer.memory;
   for (int set = 0; set < WS_WORK_LISTS; set++) WS_TRY(set_constants(engine, set, error));
   WS_TRY(reserve_tables(engine, error));
@@ -270,10 +264,11 @@ void ws_engine_close(ws_engine *engine) {
   for (int set = 0; set < WS_WORK_LISTS; set++) {
     ws_device_release(device, &engine->constants[set].buffer);
   }
+  ws_device_release(device, &engine->sum);
   ws_device_release(device, &engine->tables);
   ws_device_release(device, &engine->counter_buffer);
   if (device->handle) device->backend->close(device->handle);
-  free(engine->host_traces);
+  free(engine->residuals);
   free(engine);
 }
 

@@ -23,7 +23,7 @@ static cell draw_cell(const ws_layout *layout, char *state, int field, uint64_t 
   return (cell){state + place->offset + (y * place->pitch + x) * place->size, place->size, x, y};
 }
 
-// Picks one byte of a constant table, of a window's table, of the base or of the head. The head is
+// Picks one byte of a constant table, of a segment's table, of the base or of the head. The head is
 // picked half of the time, since it is what every pass writes.
 static char *draw_byte(const ws_engine *engine, uint64_t *seed) {
   const ws_layout *layout = &engine->layout;
@@ -116,16 +116,28 @@ static wavesim_status miscompute(ws_engine *engine, const ws_injection *fault,
                  (uint64_t)columns * (uint64_t)rows, error);
 }
 
+// Strikes the sum half of the time, and otherwise one of the sketches, which lie side by side.
+static wavesim_status flip_check(ws_engine *engine, uint64_t seed, wavesim_error *error) {
+  if (engine->layout.stretch == 0) return WAVESIM_OK;
+  const int field = draw_evolved_field(&engine->layout, &seed);
+  const cell number = draw_cell(&engine->layout, engine->sum.memory, field, &seed);
+  char *sketches = (char *)engine->sketches.state.sum;
+  char *address = draw(&seed, 2)
+                      ? number.address + draw(&seed, number.size)
+                      : sketches + draw(&seed, (char *)engine->sketches.residuals - sketches);
+  return flip_bit(engine, address, &seed, error);
+}
+
 static int64_t clamp(int64_t value, int64_t low, int64_t high) {
   return WS_MIN(WS_MAX(value, low), high);
 }
 
-static int64_t step_in_window(const ws_layout *layout, int64_t step) {
+static int64_t step_in_segment(const ws_layout *layout, int64_t step) {
   return clamp(step, layout->first_step + 1, layout->first_step + layout->steps);
 }
 
 typedef struct {
-  ws_table table;  // WS_TABLES if the window has no entry to strike
+  ws_table table;  // WS_TABLES if the segment has no entry to strike
   cell place;
   uint64_t bits;
 } wrong_entry;
@@ -133,7 +145,7 @@ typedef struct {
 // Picks a table, and an entry in its row for the fault's step or else in the nearest row.
 static wrong_entry draw_entry(const ws_engine *engine, const ws_injection *fault) {
   const ws_layout *layout = &engine->layout;
-  const int64_t step = step_in_window(layout, fault->step);
+  const int64_t step = step_in_segment(layout, fault->step);
   const int64_t forced = step - 1 - layout->active_step;
   const int64_t sample = step / layout->sample_every - layout->first_sample;
   const struct {
@@ -174,7 +186,7 @@ static void choose_wrong_sum(ws_engine *engine, const ws_injection *fault) {
   const int field = draw_field(layout, WS_PEAK, WS_FIELDS, ~seed);
   if (field < 0) return;
   char *state = engine->state[WS_BASE];
-  layout->wrong.map_step = WS_MAX(step_in_window(layout, fault->step), layout->maps_from);
+  layout->wrong.map_step = WS_MAX(step_in_segment(layout, fault->step), layout->maps_from);
   layout->wrong.map_offset = draw_cell(layout, state, field, &seed).address - state;
   layout->wrong.map_bits = draw_bit(&seed, WS_FLOAT64);
 }
@@ -204,14 +216,15 @@ void ws_miscompute_constant(ws_engine *engine, int set) {
   ((uint8_t *)constants->table[t].owned)[bit / 8] ^= (uint8_t)(1 << bit % 8);
 }
 
-wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, bool *stalled,
-                              wavesim_error *error) {
+wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, wavesim_error *error) {
   uint64_t seed = fault->seed;
   switch (fault->kind) {
   case WS_FAULT_FLIP:
     return flip_bit(engine, draw_byte(engine, &seed), &seed, error);
   case WS_FAULT_WORKLIST:
     return flip_work_list(engine, seed, error);
+  case WS_FAULT_CHECK:
+    return flip_check(engine, seed, error);
   case WS_FAULT_TABLE:
     return miscompute_probe(engine, fault, error);
   case WS_FAULT_MAP:  // ws_choose_wrong_numbers has set it up
@@ -220,7 +233,7 @@ wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, bool
   case WS_FAULT_MISCOMPUTE:
     return miscompute(engine, fault, error);
   case WS_FAULT_STALL:
-    *stalled = true;
+    engine->is_stalled = true;
     return WAVESIM_OK;
   case WS_FAULT_DEFECT:
     engine->layout.stencil.aspect *= 1 - 0x1p-12;

@@ -3,11 +3,10 @@
 
 #include "kernels/engine/parts.h"
 
-// Injects the fault now. Sets `stalled` if the window's remaining passes are to do nothing.
-wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, bool *stalled,
-                              wavesim_error *error);
+// Injects the fault now.
+wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, wavesim_error *error);
 
-// Tells the kernels which numbers to miscompute in the window that the layout describes.
+// Tells the kernels which numbers to miscompute in the segment that the layout describes.
 void ws_choose_wrong_numbers(ws_engine *engine, const ws_injections *faults);
 
 // Injects the fault of the engine's options, if it is for this set, which is still on the host.

@@ -103,14 +103,14 @@ typedef struct {
   uint64_t tile_steps;
   uint64_t balance;
   uint64_t tables_written, tables_found;  // seals of wavelets, forces, phasors and probes
-  uint64_t traces, constants;             // seals
+  uint64_t traces, snapshots, constants;  // seals
   double work;
   ws_state_sums head, base;
 } ws_counters;
 
 // The numbers that injected faults make the kernels miscompute. All zero for none.
 typedef struct {
-  const void *entry;              // of one of the window's tables
+  const void *entry;              // of one of the segment's tables
   int64_t map_step, map_offset;   // the sum at that byte of a copy of the state, in that step
   uint64_t entry_bits, map_bits;  // those that come out wrong
 } ws_wrong_numbers;
@@ -143,15 +143,19 @@ typedef struct {
   int frequency_count;
   double frequency[WS_MAX_FREQUENCIES];
 
-  // The present window. `fill_forces` writes the wavelets, forces and phasors; the passes write the
-  // responses and probes; `fill_traces` writes the traces.
-  bool checked;  // if false, nothing reads the counters
+  // The present window.
+  bool checked;              // if false, nothing reads the counters
+  int64_t stretch;           // see kernels/superposition.h; 0 without
+  int64_t summed_stretches;  // whose wavelets drive the steps that check it; otherwise 0
+
+  // Its present segment. `fill_forces` writes the wavelets, forces and phasors; the passes write
+  // the responses and probes; `fill_traces` writes the traces.
   int64_t first_step, steps;
   int64_t active_step, active_steps;  // outside these, all forces are zero and have no rows
   int64_t first_sample, samples;
   double *wavelet_values;  // [step - active_step][source]
   void *forces;            // reals: [step - active_step][source point], with the image's sign
-  void *responses;         // the same shape: the driven field after the step
+  void *responses;         // the same shape: the driven field after the step; row -1 is before it
   double *phasors;         // [step - first_step][2 frequency_count], for the step's result
   void *probes;            // reals: [sample - first_sample][probe point], canonical
   void *traces;            // reals: [sample - first_sample][shot][receiver]
@@ -211,6 +215,14 @@ WS_INLINE int64_t ws_pass_step(const ws_layout *layout, const ws_passes *passes,
 
 WS_INLINE const char *ws_pass_input(const ws_passes *passes, int64_t k) {
   return k == 0 ? passes->from : passes->to[(k - 1) & 1];
+}
+
+// The sign of a window's j-th stretch. This is the Rudin-Shapiro sequence, whose spectrum is flat,
+// so no periodic field adds up coherently.
+WS_INLINE int ws_stretch_sign(int64_t j) {
+  int sign = 1;
+  for (int64_t pairs = j & j >> 1; pairs != 0; pairs &= pairs - 1) sign = -sign;
+  return sign;
 }
 
 WS_INLINE int ws_fold_index(int fold) {

@@ -5,7 +5,7 @@
 #include "kernels/engine/constants.h"
 #include "kernels/engine/halo.h"
 
-// The tables that a window writes.
+// The tables that a segment writes.
 typedef enum {
   WS_TABLE_WAVELETS,
   WS_TABLE_FORCES,
@@ -45,27 +45,35 @@ struct ws_engine {
 
   ws_buffer tables, counter_buffer;
   char *table[WS_TABLES];  // within `tables`
-  void *host_traces;
-  size_t host_trace_capacity;
 
   // Three copies of the state. Passes alternate between the two that are not the base.
   ws_buffer copy[3];
   char *state[3];  // by ws_state_id
-  int64_t base_step, last_pass_step;
+  char *written[2];
+  int64_t base_step, last_pass_step, head_step;
   bool base_known;  // whether `base_sums` are those of the base
   ws_state_sums base_sums;
 
+  // For superposition; see sum.h.
+  ws_buffer sum;
+  ws_sketches sketches;
+  ws_residual *residuals;  // the host's copy
+
+  // Of the present window.
   uint64_t tile_steps_due;
-  ws_counters counters;  // as last read from the backend
+  uint64_t traces_found;  // the seal of its traces on the host
+  bool is_stalled;        // its remaining passes are skipped
+  bool is_measured;       // the counters describe the head
+  ws_counters counters;   // as last read from the backend
 };
 
-// The part of a table that the layout's present window uses.
+// The part of a table that the layout's present segment uses.
 static inline size_t ws_table_bytes(const ws_layout *layout, ws_table table) {
   const int64_t real = layout->precision;
   const int64_t bytes[WS_TABLES] = {
       [WS_TABLE_WAVELETS] = layout->active_steps * layout->source_count * WS_FLOAT64,
       [WS_TABLE_FORCES] = layout->active_steps * layout->points[WS_SOURCES].count * real,
-      [WS_TABLE_RESPONSES] = layout->active_steps * layout->points[WS_SOURCES].count * real,
+      [WS_TABLE_RESPONSES] = (layout->active_steps + 1) * layout->points[WS_SOURCES].count * real,
       [WS_TABLE_PHASORS] = layout->steps * 2 * layout->frequency_count * WS_FLOAT64,
       [WS_TABLE_PROBES] = layout->samples * layout->points[WS_PROBES].count * real,
       [WS_TABLE_TRACES] = layout->samples * layout->receiver_taps.rows * real,

@@ -1,4 +1,4 @@
-// What goes into each entry of a window's tables. A backend supplies only the loops.
+// What goes into each entry of a segment's tables. A backend supplies only the loops.
 // Each function writes entry `i` and returns its seal. Phasors and traces are computed twice: one
 // result is stored and the other sealed, so that a wrong one breaks the seal.
 #pragma once
@@ -18,9 +18,13 @@ WS_INLINE uint64_t ws_store_entry(const ws_layout *layout, void *table, int size
 
 // [0, active_steps * source_count)
 WS_INLINE uint64_t ws_write_wavelet(const ws_layout *layout, int64_t i) {
-  const double value =
-      ws_wavelet_value(&layout->wavelets[i % layout->source_count], layout->wavelet_samples,
-                       layout->active_step + i / layout->source_count, layout->dt);
+  const ws_wavelet *wavelet = &layout->wavelets[i % layout->source_count];
+  const int64_t step = layout->active_step + i / layout->source_count;
+  double value = 0;
+  for (int64_t j = 0; j < WS_MAX(layout->summed_stretches, 1); j++) {
+    value += ws_stretch_sign(j) * ws_wavelet_value(wavelet, layout->wavelet_samples,
+                                                   step + j * layout->stretch, layout->dt);
+  }
   return ws_store_entry(layout, layout->wavelet_values, sizeof value, i, ws_double_bits(value));
 }
 
@@ -70,21 +74,52 @@ WS_INLINE uint64_t ws_write_trace(const ws_layout *layout, int64_t i) {
   return ws_seal(ws_bits(ws_narrow(again)));
 }
 
+WS_INLINE ws_node ws_node_of_point(const ws_layout *layout, const ws_tile_point *point) {
+  const int columns = layout->axis[0].span_count;
+  const ws_span *row = &layout->axis[1].spans[point->tile / columns];
+  const ws_node node = {layout->axis[0].spans[point->tile % columns].load_begin + point->x,
+                        row->load_begin + point->y, row->shot};
+  return node;
+}
+
+// A field of the whole grid, at an owned point.
+WS_INLINE real ws_value_at_point(const ws_layout *layout, const char *state, int field,
+                                 const ws_tile_point *point) {
+  const ws_node node = ws_node_of_point(layout, point);
+  const ws_field_layout *place = &layout->field[field];
+  const real *values = (const real *)(state + node.shot * layout->shot_bytes + place->offset);
+  return values[node.y * place->pitch + node.x];
+}
+
+// [0, source points): row -1 of the responses. The first active step either starts from `start`, or
+// has no force.
+WS_INLINE void ws_write_first_response(const ws_layout *layout, const char *start, int64_t i) {
+  const ws_point_list *sources = &layout->points[WS_SOURCES];
+  const ws_tile_point *point = &sources->points[i];
+  ((real *)layout->responses)[i - sources->count] =
+      point->owned ? ws_value_at_point(layout, start, layout->driven, point) : 0;
+}
+
 // The work done by entry `i` of the forces: the force, times the sum of the driven field before and
-// after the step. The first active step either starts the window, so that `base` has the field
-// before it, or has no force.
-WS_INLINE double ws_force_work(const ws_layout *layout, const char *base, int64_t i) {
+// after the step.
+WS_INLINE double ws_force_work(const ws_layout *layout, int64_t i) {
   const ws_point_list *sources = &layout->points[WS_SOURCES];
   const ws_tile_point *point = &sources->points[i % sources->count];
   if (!point->owned) return 0;
-  const int columns = layout->axis[0].span_count;
-  const int x = layout->axis[0].spans[point->tile % columns].load_begin + point->x;
-  const ws_span *row = &layout->axis[1].spans[point->tile / columns];
-  const int y = row->load_begin + point->y;
+  const ws_node node = ws_node_of_point(layout, point);
   const real *responses = (const real *)layout->responses;
-  const real *driven =
-      (const real *)(base + row->shot * layout->shot_bytes + layout->field[layout->driven].offset);
-  const double before = i < sources->count ? driven[y * layout->field[layout->driven].pitch + x]
-                                           : responses[i - sources->count];
-  return ws_node_share(layout, x, y) * ((const real *)layout->forces)[i] * (before + responses[i]);
+  const double before = responses[i - sources->count];
+  return ws_node_share(layout, node.x, node.y) * ((const real *)layout->forces)[i] *
+         (before + responses[i]);
+}
+
+// [0, probe points): 1 if the probe of `sample` differs from `state`. Adding that to the tables'
+// seal breaks it.
+WS_INLINE uint64_t ws_probe_mismatch(const ws_layout *layout, const char *state, int64_t sample,
+                                     int64_t i) {
+  const ws_point_list *probes = &layout->points[WS_PROBES];
+  const real probe =
+      ((const real *)layout->probes)[(sample - layout->first_sample) * probes->count + i];
+  return ws_bits(probe) !=
+         ws_bits(ws_value_at_point(layout, state, WS_PRIMARY, &probes->points[i]));
 }

@@ -16,7 +16,7 @@ typedef struct {
   // A tile's points are ordered by blocks of this size, so that the thread that holds a block finds
   // its points side by side. A block as wide as the tile gives plain order by rows.
   int block[2][2];
-  size_t table_bytes;  // the memory that a window's tables may take
+  size_t table_bytes;  // the memory that a segment's tables may take
   int boundary_rows;   // if not 0, the most rows that a span at a slab's cut owns
 } ws_shape;
 

@@ -1,9 +1,10 @@
-// Runs one window from the base to the head, and reports on it.
+// Runs the segments of a window from the base to the head, and reports on them.
 #include <assert.h>
 
 #include "kernels/engine/faults.h"
 #include "kernels/engine/keys.h"
 #include "kernels/engine/passes.h"
+#include "kernels/engine/sum.h"
 
 static ws_node node_of(const ws_engine *engine, int field, int64_t index) {
   const ws_field_layout *place = &engine->layout.field[field];
@@ -98,84 +99,120 @@ wavesim_status ws_engine_audit(ws_engine *engine, ws_check_pair pair[WS_PAIRS],
   return WAVESIM_OK;
 }
 
-static void plan_window(ws_engine *engine, const ws_window *window) {
+static wavesim_status begin_window(ws_engine *engine, const ws_segment *segment,
+                                   wavesim_error *error) {
   ws_layout *layout = &engine->layout;
-  const int64_t first = engine->base_step, end = first + window->steps;
+  const wavesim_status status = segment->checked ? measure_base(engine, error) : WAVESIM_OK;
   layout->stencil = ws_stencil_of(engine->problem);
-  layout->checked = window->checked;
-  layout->first_step = first;
-  layout->steps = window->steps;
-  layout->first_sample = first / layout->sample_every + 1;
-  layout->samples = end / layout->sample_every + 1 - layout->first_sample;
-
-  int64_t active_from = end, active_to = first;
-  for (int64_t s = 0; s < layout->source_count; s++) {
-    const ws_wavelet *wavelet = &engine->problem->sources.wavelets[s];
-    if (wavelet->first_step >= end || wavelet->end_step <= first) continue;
-    // Starts one step before the wavelet, to record the driven field that the work of its first
-    // force needs.
-    active_from = WS_MIN(active_from, WS_MAX(wavelet->first_step, first + 1) - 1);
-    active_to = WS_MAX(active_to, WS_MIN(wavelet->end_step, end));
+  layout->checked = segment->checked;
+  layout->stretch = segment->stretch;
+  engine->state[WS_HEAD] = engine->state[WS_BASE];
+  engine->head_step = engine->base_step;
+  for (int i = 0, count = 0; i < 3; i++) {
+    char *copy = engine->copy[i].memory;
+    if (copy != engine->state[WS_BASE]) engine->written[count++] = copy;
   }
-  layout->active_step = active_from;
-  layout->active_steps = WS_MAX(active_to - active_from, 0);
+  engine->tile_steps_due = engine->traces_found = 0;
+  engine->is_stalled = false;
+  clear_counters(engine);
+  ws_halo_begin(&engine->halo, segment->checked);
+  ws_sum_begin(engine);
+  return status;
 }
 
-wavesim_status ws_engine_start(ws_engine *engine, const ws_window *window, wavesim_error *error) {
-  assert(window->steps >= 1 && window->steps <= engine->traits.max_window);
+static wavesim_status take_steps(ws_engine *engine, const ws_segment *segment,
+                                 wavesim_status so_far, wavesim_error *error) {
   const ws_backend *backend = engine->device.backend;
   const ws_layout *layout = &engine->layout;
-  const wavesim_status so_far = window->checked ? measure_base(engine, error) : WAVESIM_OK;
-  plan_window(engine, window);
-  ws_choose_wrong_numbers(engine, &window->faults);
-  clear_counters(engine);
-  backend->fill_forces(engine->device.handle, layout);
-  WS_TRY(ws_take_steps(engine, window, so_far, error));
-  backend->fill_traces(engine->device.handle, layout, engine->state[WS_BASE]);
-  if (!window->checked) return WAVESIM_OK;
-  backend->measure(engine->device.handle, layout, engine->state[WS_HEAD], true,
-                   &layout->counters->head);
-  for (ws_table t = 0; t < WS_SEALED_TABLES; t++) {
+  ws_choose_wrong_numbers(engine, &segment->faults);
+  backend->fill_forces(engine->device.handle, layout, engine->state[WS_HEAD]);
+  WS_TRY(ws_take_steps(engine, &segment->faults, so_far, error));
+  engine->head_step += segment->steps;
+  backend->fill_traces(engine->device.handle, layout);
+  ws_sum_add_traces(engine);
+  for (ws_table t = 0; layout->checked && t < WS_SEALED_TABLES; t++) {
     backend->add_words(engine->device.handle, engine->table[t], ws_table_bytes(layout, t),
                        &layout->counters->tables_found);
   }
-  queue_audit(engine);
   return WAVESIM_OK;
 }
 
-wavesim_status ws_engine_finish(ws_engine *engine, ws_report *report, wavesim_error *error) {
+static void seal_snapshot(ws_engine *engine) {
   const ws_layout *layout = &engine->layout;
+  const ws_field_layout *place = &layout->field[WS_PRIMARY];
+  const size_t pitch = (size_t)place->pitch * place->size;
+  const char *first = engine->state[WS_HEAD] + place->offset + place->own_begin * pitch;
+  for (int shot = 0; shot < layout->shots; shot++) {
+    engine->device.backend->add_rows(engine->device.handle, first + shot * layout->shot_bytes,
+                                     pitch, (size_t)place->width * place->size,
+                                     (size_t)(place->own_end - place->own_begin),
+                                     &layout->counters->snapshots);
+  }
+}
+
+static void measure_head(ws_engine *engine) {
+  const ws_device *device = &engine->device;
+  ws_state_sums *sums = &engine->layout.counters->head;
+  device->backend->clear(device->handle, sums, sizeof *sums);
+  device->backend->measure(device->handle, &engine->layout, engine->state[WS_HEAD], true, sums);
+}
+
+wavesim_status ws_engine_start(ws_engine *engine, const ws_segment *segment, wavesim_error *error) {
+  assert(segment->steps >= !segment->continues && segment->steps <= engine->traits.max_segment);
+  const wavesim_status so_far =
+      segment->continues ? WAVESIM_OK : begin_window(engine, segment, error);
+  ws_plan_segment(engine, engine->head_step, segment->steps);
+  if (segment->steps > 0) WS_TRY(take_steps(engine, segment, so_far, error));
+  engine->is_measured = engine->layout.checked && (segment->measures || !segment->more_follows);
+  if (!engine->layout.checked) return WAVESIM_OK;
+  if (segment->seals_snapshot) seal_snapshot(engine);
+  if (engine->is_measured) measure_head(engine);
+  if (!segment->more_follows) queue_audit(engine);
+  return WAVESIM_OK;
+}
+
+static void fill_pairs(const ws_engine *engine, ws_check_pair pair[WS_PAIRS]) {
   const ws_counters *counters = &engine->counters;
-  const size_t trace_bytes = ws_table_bytes(layout, WS_TABLE_TRACES);
-  WS_TRY(read_counters(engine, &engine->counters, error));
-  WS_TRY(ws_device_copy(&engine->device, engine->host_traces, layout->traces, trace_bytes, error));
-  *report = (ws_report){
-      .first_step = layout->first_step,
-      .end_step = layout->first_step + layout->steps,
-      .last_pass_step = engine->last_pass_step,
-      .first_sample = layout->first_sample,
-      .samples = layout->samples,
-      .traces = engine->host_traces,
-  };
-  if (!layout->checked) return WAVESIM_OK;
-  report->head = stats_of(engine, &counters->head);
-  report->work = counters->work;
-  ws_check_pair *pair = report->pair;
   pair[WS_PAIR_PROGRESS] = (ws_check_pair){engine->tile_steps_due, counters->tile_steps};
   // Stores and loads cancel, all but the first pass's loads and the last pass's stores.
   const uint64_t balance = counters->balance + engine->halo.balance;
   pair[WS_PAIR_STATE] = (ws_check_pair){engine->base_sums.seal + balance, counters->head.seal};
   pair[WS_PAIR_HALO] = (ws_check_pair){engine->halo.sent_sum, engine->halo.received_sum};
   pair[WS_PAIR_TABLES] = (ws_check_pair){counters->tables_written, counters->tables_found};
-  pair[WS_PAIR_TRACES] =
-      (ws_check_pair){counters->traces, ws_word_sum(report->traces, trace_bytes)};
+  pair[WS_PAIR_TRACES] = (ws_check_pair){counters->traces, engine->traces_found};
   pair_audit(engine, counters, pair);
+}
+
+wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *report,
+                                wavesim_error *error) {
+  const ws_layout *layout = &engine->layout;
+  const ws_counters *counters = &engine->counters;
+  const size_t trace_bytes = traces ? ws_table_bytes(layout, WS_TABLE_TRACES) : 0;
+  WS_TRY(read_counters(engine, &engine->counters, error));
+  if (trace_bytes > 0) {
+    WS_TRY(ws_device_copy(&engine->device, traces, layout->traces, trace_bytes, error));
+  }
+  *report = (ws_report){
+      .first_step = engine->base_step,
+      .end_step = engine->head_step,
+      .last_pass_step = engine->last_pass_step,
+      .head = {.bad_field = -1},
+      .first_sample = layout->first_sample,
+      .samples = layout->samples,
+  };
+  if (!layout->checked) return WAVESIM_OK;
+  if (engine->is_measured) report->head = stats_of(engine, &counters->head);
+  report->work = counters->work;
+  report->snapshots_seal = counters->snapshots;
+  engine->traces_found =
+      traces ? engine->traces_found + ws_word_sum(traces, trace_bytes) : counters->traces;
+  fill_pairs(engine, report->pair);
   return WAVESIM_OK;
 }
 
 void ws_engine_commit(ws_engine *engine) {
   engine->state[WS_BASE] = engine->state[WS_HEAD];
-  engine->base_step = engine->layout.first_step + engine->layout.steps;
+  engine->base_step = engine->head_step;
   engine->base_sums = engine->counters.head;
   engine->base_known = engine->layout.checked;
 }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kernels/host/sketch.h"
 #include "kernels/host/tables.h"
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -63,12 +64,41 @@ void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t 
   *total += sum;
 }
 
-void ws_host_fill_forces(void *device, const ws_layout *layout) {
-  WS_BY_PRECISION(layout->precision, ws_host_fill_forces, layout, threads_of(device));
+void ws_host_add_rows(void *device, const void *memory, size_t pitch, size_t row_bytes, size_t rows,
+                      uint64_t *total) {
+  uint64_t sum = 0;
+#pragma omp parallel for num_threads(threads_of(device)) if (rows * pitch > HUGE_PAGE) \
+    reduction(+ : sum)
+  for (size_t row = 0; row < rows; row++) {
+    sum += ws_word_sum((const char *)memory + row * pitch, row_bytes);
+  }
+  *total += sum;
 }
 
-void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base) {
-  WS_BY_PRECISION(layout->precision, ws_host_fill_traces, layout, base, threads_of(device));
+void ws_host_fill_forces(void *device, const ws_layout *layout, const char *start) {
+  WS_BY_PRECISION(layout->precision, ws_host_fill_forces, layout, start, threads_of(device));
+}
+
+void ws_host_fill_traces(void *device, const ws_layout *layout) {
+  WS_BY_PRECISION(layout->precision, ws_host_fill_traces, layout, threads_of(device));
+}
+
+void ws_host_compare_probes(WS_UNUSED void *device, const ws_layout *layout, const char *state,
+                            int64_t sample) {
+  WS_BY_PRECISION(layout->precision, ws_host_compare_probes, layout, state, sample);
+}
+
+void ws_host_add_term(void *device, const ws_layout *layout, const ws_sketches *sketches,
+                      ws_term term) {
+  WS_BY_PRECISION(layout->precision, ws_host_add_term, layout, sketches, term, threads_of(device));
+}
+
+void ws_host_sketch_traces(void *device, const ws_layout *layout, const ws_sketches *sketches) {
+  WS_BY_PRECISION(layout->precision, ws_host_sketch_traces, layout, sketches, threads_of(device));
+}
+
+void ws_host_fill_residuals(void *device, const ws_layout *layout, const ws_sketches *sketches) {
+  WS_BY_PRECISION(layout->precision, ws_host_fill_residuals, layout, sketches, threads_of(device));
 }
 
 void ws_host_hang_or_crash(WS_UNUSED void *device, ws_fault_kind kind) {

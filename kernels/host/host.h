@@ -18,8 +18,16 @@ void ws_host_copy(void *device, void *to, size_t to_pitch, const void *from, siz
                   size_t row_bytes, size_t rows);
 void ws_host_clear(void *device, void *memory, size_t bytes);
 void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t *total);
-void ws_host_fill_forces(void *device, const ws_layout *layout);
-void ws_host_fill_traces(void *device, const ws_layout *layout, const char *base);
+void ws_host_add_rows(void *device, const void *memory, size_t pitch, size_t row_bytes, size_t rows,
+                      uint64_t *total);
+void ws_host_fill_forces(void *device, const ws_layout *layout, const char *start);
+void ws_host_fill_traces(void *device, const ws_layout *layout);
+void ws_host_compare_probes(void *device, const ws_layout *layout, const char *state,
+                            int64_t sample);
+void ws_host_add_term(void *device, const ws_layout *layout, const ws_sketches *sketches,
+                      ws_term term);
+void ws_host_sketch_traces(void *device, const ws_layout *layout, const ws_sketches *sketches);
+void ws_host_fill_residuals(void *device, const ws_layout *layout, const ws_sketches *sketches);
 void ws_host_hang_or_crash(void *device, ws_fault_kind kind);
 wavesim_status ws_host_wait(void *device, wavesim_error *error);
 
@@ -28,7 +36,9 @@ wavesim_status ws_host_wait(void *device, wavesim_error *error);
   .allocate = ws_host_allocate, .release = ws_host_release, .copy = ws_host_copy,             \
   .clear = ws_host_clear, .add_words = ws_host_add_words, .fill_forces = ws_host_fill_forces, \
   .fill_traces = ws_host_fill_traces, .hang_or_crash = ws_host_hang_or_crash,                 \
-  .wait = ws_host_wait, .copy_now = ws_host_copy_now
+  .add_rows = ws_host_add_rows, .compare_probes = ws_host_compare_probes,                     \
+  .add_term = ws_host_add_term, .sketch_traces = ws_host_sketch_traces,                       \
+  .fill_residuals = ws_host_fill_residuals, .wait = ws_host_wait, .copy_now = ws_host_copy_now
 
-// The memory that a window's tables may take.
+// The memory that a segment's tables may take.
 enum { WS_HOST_TABLE_BYTES = 8 << 20 };

@@ -52,6 +52,7 @@ static wavesim_status update(void *device, const ws_problem *problem, const ws_l
   reference *self = device;
   WS_TRY(ws_subgrid_set_problem(&self->grid, problem, error));
   traits->bytes = 0;
+  traits->sum_steps = 1;
   snprintf(traits->device, sizeof traits->device, "plain C, 1 thread");
   snprintf(traits->shape, sizeof traits->shape, "the whole grid, 1 step a pass");
   traits->seconds_per_step = 50e-9 * layout->axis[0].size * layout->axis[1].size * layout->shots;
@@ -133,6 +134,19 @@ static uint64_t record(const ws_subgrid *grid, int field, const ws_point_list *l
   return seal;
 }
 
+static bool is_active(const ws_layout *layout, int64_t step) {
+  return step >= layout->active_step && step < layout->active_step + layout->active_steps;
+}
+
+// Only summed wavelets come from the layout's table.
+static void set_wavelets(ws_subgrid *grid, const ws_layout *layout, int64_t step) {
+  ws_subgrid_set_wavelets(grid, step);
+  if (layout->summed_stretches == 0 || !is_active(layout, step)) return;
+  memcpy(grid->wavelet_values,
+         layout->wavelet_values + (step - layout->active_step) * layout->source_count,
+         (size_t)layout->source_count * sizeof(double));
+}
+
 static void take_step(reference *self, const ws_layout *layout, int64_t step, const char *from,
                       char *to) {
   ws_subgrid *grid = &self->grid;
@@ -141,6 +155,7 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   for (int f = 0; f < WS_FIELDS; f++) {
     counters->balance -= transfer(self, layout, f, from, to, false);
   }
+  set_wavelets(grid, layout, step);
   WS_BY_PRECISION(layout->precision, ws_subgrid_step, grid, step);
   for (int f = 0; f < WS_FIELDS; f++) {
     const uint64_t stored = transfer(self, layout, f, from, to, true);
@@ -148,7 +163,7 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
     counters->balance += was_summed ? seal_of_map(grid, layout, f, step + 1, from) : stored;
   }
   if (step + 1 == layout->wrong.map_step) miscompute_sum(grid, layout, to);
-  if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
+  if (is_active(layout, step)) {
     record(grid, layout->driven, &layout->points[WS_SOURCES], &problem->sources.nodes,
            layout->responses, step - layout->active_step);
   }

@@ -130,6 +130,7 @@ static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
   cone->shot = shot;
   WS_TRY(read_subgrid(engine, WS_BEFORE_LAST_PASS, cone, error));
   for (int64_t step = report->last_pass_step; step < report->end_step; step++) {
+    ws_subgrid_set_wavelets(cone, step);
     WS_BY_PRECISION(problem->precision, ws_subgrid_step, cone, step);
   }
   return WAVESIM_OK;

@@ -24,10 +24,6 @@ WS_WITH_FMA_IF_PRESENT static void accumulate_maps(ws_subgrid *grid, int64_t ste
 void WS_TYPED(ws_subgrid_step)(ws_subgrid *grid, int64_t step) {
   const ws_problem *problem = grid->problem;
   const unsigned mode = ws_enter_float_mode(problem->precision);
-  for (int64_t s = 0; s < problem->sources.count; s++) {
-    grid->wavelet_values[s] = ws_wavelet_value(&problem->sources.wavelets[s],
-                                               problem->sources.samples, step, problem->dt);
-  }
   problem->physics->reference[WS_BITS == 64]->step(grid);
   const int64_t cells = (int64_t)grid->size[0] * grid->size[1];
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {

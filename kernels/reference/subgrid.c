@@ -46,6 +46,14 @@ wavesim_status ws_subgrid_allocate(ws_subgrid *grid, const ws_problem *problem, 
   return made ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
+void ws_subgrid_set_wavelets(ws_subgrid *grid, int64_t step) {
+  const ws_problem *problem = grid->problem;
+  for (int64_t s = 0; s < problem->sources.count; s++) {
+    grid->wavelet_values[s] = ws_wavelet_value(&problem->sources.wavelets[s],
+                                               problem->sources.samples, step, problem->dt);
+  }
+}
+
 double ws_subgrid_force(const ws_subgrid *grid, int64_t n) {
   const ws_taps *taps = &grid->problem->sources.taps;
   double force = 0;

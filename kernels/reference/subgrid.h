@@ -40,7 +40,9 @@ static inline int ws_subgrid_index(const ws_subgrid *grid, int axis, int node) {
   return wrapped < grid->size[axis] ? wrapped : -1;
 }
 
-// Takes the step from `step` to the next.
+void ws_subgrid_set_wavelets(ws_subgrid *grid, int64_t step);
+
+// Takes the step from `step` to the next, with the wavelets as they have been set.
 WS_DECLARE_TYPED(void, ws_subgrid_step, ws_subgrid *grid, int64_t step);
 
 // The force on the problem's n-th source node at the present step.

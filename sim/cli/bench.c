@@ -172,7 +172,7 @@ static wavesim_status open_bench(const ws_call *call, ws_bench *bench, wavesim_e
   // On a CPU, one window of a large grid already takes seconds.
   bench->samples = (int)ws_given_whole(call, "repeats", bench->on_gpu ? 3 : 1);
   bench->batch_shots = ws_given_int(call, "batch");
-  bench->seconds = ws_given_number(call, "seconds", bench->on_gpu ? 0.4 : 2);
+  bench->seconds = ws_given_number(call, "seconds", bench->on_gpu ? 1 : 4);
   return WAVESIM_OK;
 }
 

@@ -36,6 +36,7 @@ typedef struct {
 
 static bool note_window(void *context, const wavesim_summary *summary) {
   stopwatch *watch = context;
+  if (summary->steps_ahead > 0) return true;
   window_end *ends = reallocarray(watch->ends, (size_t)watch->count + 1, sizeof *ends);
   watch->out_of_memory |= !ends;
   if (!ends) return false;
@@ -79,7 +80,8 @@ static wavesim_status time_run(const ws_bench *bench, const ws_bench_case *which
                                    .context = &watch,
                                    .on_progress = note_window,
                                    .on_event = note_event};
-  wavesim_status status = ws_run_in_memory(which->name, config->text, &options, summary, error);
+  wavesim_status status = ws_run_in_memory(which->name, config->text, &options,
+                                           which->steps ? 0 : bench->seconds, summary, error);
   if (watch.out_of_memory) status = WS_OUT_OF_MEMORY(error);
   if (watch.event.sentinel[0]) {
     status = WS_FAIL(error, WAVESIM_FAULT, "the %s sentinel fired: %s; try 'wavesim doctor'",
@@ -160,7 +162,7 @@ wavesim_status ws_bench_open(const wavesim_options *options, ws_bench *bench,
   static const ws_bench_case probe = {"probe", 1024, 1024, "", .order = 2};
   const ws_bench_config config = ws_bench_config_of(&probe, 1);
   wavesim_summary summary;
-  WS_TRY(ws_run_in_memory(probe.name, config.text, options, &summary, error));
+  WS_TRY(ws_run_in_memory(probe.name, config.text, options, 0, &summary, error));
   snprintf(bench->backend, sizeof bench->backend, "%s", summary.backend);
   snprintf(bench->device_name, sizeof bench->device_name, "%s", summary.device_name);
   bench->on_gpu = !ws_backend_is_host(ws_backend_named(summary.backend));

@@ -163,11 +163,13 @@ static wavesim_status report(const ws_call *call, const ws_setup *setup, wavesim
 }
 
 static wavesim_status check(const ws_call *call, wavesim_error *error) {
-  const ws_model_options options = {.plan_only = true,
-                                    .skip_stability_check = ws_given(call, "no-stability-check")};
   ws_config *config = NULL;
   ws_setup setup = {0};
   WS_TRY(ws_given_config(call, &config, error));
+  const ws_solver_options solver = ws_solver_options_of(config, &(wavesim_options){0});
+  const ws_model_options options = {.plan_only = true,
+                                    .has_sum = ws_may_superpose(&solver),
+                                    .skip_stability_check = ws_given(call, "no-stability-check")};
   wavesim_status status = ws_setup_read(&setup, config, NULL, NULL, error);
   if (status == WAVESIM_OK) status = ws_setup_build(&setup, options, error);
   if (status == WAVESIM_OK) status = report(call, &setup, error);

@@ -80,7 +80,7 @@ static bool run_model(stress_test *test, const config_text *config, wavesim_opti
   options.on_event = note_event;
   wavesim_error error;
   const wavesim_status status =
-      ws_run_in_memory("stress test", config->text, &options, summary, &error);
+      ws_run_in_memory("stress test", config->text, &options, 0, summary, &error);
   if (status != WAVESIM_OK && is_passing(test)) {
     test->stress =
         (ws_stress){summary->device_failed ? WS_STRESS_FAILED : WS_STRESS_UNTESTED, error};

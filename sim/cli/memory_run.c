@@ -6,6 +6,7 @@
 
 typedef struct {
   const wavesim_options *options;
+  double window_seconds;
   wavesim_summary *summary;
   ws_config *config;
   ws_solver *solver;
@@ -85,20 +86,23 @@ static wavesim_status run(memory_run *self, wavesim_error *error) {
   const wavesim_options *given = self->options;
   const ws_config *config = self->config;
   ws_solver_options options = ws_solver_options_of(config, given);
+  options.window_seconds = self->window_seconds;
   options.observer =
       (ws_observer){.context = self, .on_progress = on_progress, .on_event = on_event};
   WS_TRY(ws_solver_open(&options, &self->solver, error));
   const bool on_host = ws_backend_is_host(ws_solver_backend(self->solver));
   const ws_model_options limits = {.threads = given->threads,
                                    .memory_limit = ws_machine_memory(),
-                                   .host_engines = on_host ? 1 + options.require_twin : 0};
+                                   .host_engines = on_host ? 1 + options.require_twin : 0,
+                                   .has_sum = ws_may_superpose(&options)};
   WS_TRY(ws_model_build(&config->spec, limits, &self->model, error));
   return self->model.shots > 0 ? solve_survey(self, error) : solve(self, &self->model, error);
 }
 
 wavesim_status ws_run_in_memory(const char *name, const char *text, const wavesim_options *options,
-                                wavesim_summary *summary, wavesim_error *error) {
-  memory_run self = {.options = options, .summary = summary};
+                                double window_seconds, wavesim_summary *summary,
+                                wavesim_error *error) {
+  memory_run self = {.options = options, .window_seconds = window_seconds, .summary = summary};
   *summary = (wavesim_summary){0};
   WS_TRY(ws_config_parse(text, name, (ws_overrides){0}, &self.config, error));
   const wavesim_status status = run(&self, error);

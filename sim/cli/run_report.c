@@ -73,7 +73,7 @@ void ws_run_report_start(ws_run_report *report, const wavesim_summary *summary) 
 }
 
 static double steps_per_second(const wavesim_summary *summary) {
-  const double steps = (double)(ws_work_done(summary) - ws_work_first(summary));
+  const double steps = (double)(ws_work_computed(summary) - ws_work_first(summary));
   return summary->step_seconds > 0 ? steps / summary->step_seconds : 0;
 }
 
@@ -86,7 +86,7 @@ static double all_work(const wavesim_summary *summary) {
 }
 
 static double share_done(const wavesim_summary *summary) {
-  return (double)ws_work_done(summary) / all_work(summary);
+  return (double)ws_work_computed(summary) / all_work(summary);
 }
 
 void ws_run_report_progress(ws_run_report *report, const wavesim_summary *summary) {
@@ -106,7 +106,7 @@ void ws_run_report_progress(ws_run_report *report, const wavesim_summary *summar
     snprintf(place, sizeof place, "%" PRId64 " of %" PRId64 " shots done", summary->shots_done,
              summary->shots);
   } else {
-    snprintf(place, sizeof place, "step %" PRId64, summary->steps_done);
+    snprintf(place, sizeof place, "step %" PRId64, summary->steps_done + summary->steps_ahead);
   }
   fprintf(stderr, "%5.1f%%  %s  %.3g Gcell/s  %s left%s", 100 * share, place,
           gigacells_per_second(summary), ws_duration_text(left).text,
@@ -158,7 +158,7 @@ void ws_run_report_event(ws_run_report *report, const wavesim_event *event, cons
 
 // The faults that can go unseen because a sentinel is off, or although it is on; or NULL.
 static const char *unseen_by(const ws_sentinel *sentinel, unsigned enabled) {
-  return enabled & sentinel->id ? sentinel->misses : sentinel->catches;
+  return enabled & (sentinel->id | sentinel->stand_in) ? sentinel->misses : sentinel->catches;
 }
 
 static void print_summary(const wavesim_summary *summary) {

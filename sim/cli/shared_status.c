@@ -5,9 +5,9 @@
 #include "sim/comm/comm.h"
 
 bool ws_should_stop(const ws_shared_status *shared, const wavesim_summary *summary) {
-  // A run always takes at least one window, so that a chain of short jobs makes progress.
-  const bool late =
-      shared->deadline > 0 && ws_seconds() >= shared->deadline && summary->windows > 0;
+  // A run always takes some steps, so that a chain of short jobs makes progress.
+  const bool has_stepped = summary->windows > 0 || summary->steps_ahead > 0;
+  const bool late = shared->deadline > 0 && ws_seconds() >= shared->deadline && has_stepped;
   return shared->stop || late;
 }
 

@@ -17,3 +17,8 @@ static inline int64_t ws_work_done(const wavesim_summary *summary) {
 static inline int64_t ws_work_at(const wavesim_summary *summary, int64_t step) {
   return ws_work_done(summary) + (step - summary->steps_done) * WS_MAX(summary->batch_shots, 1);
 }
+
+// The count with the steps that are not yet verified.
+static inline int64_t ws_work_computed(const wavesim_summary *summary) {
+  return ws_work_at(summary, summary->steps_done + summary->steps_ahead);
+}

@@ -180,6 +180,7 @@ wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *s
                                .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
                                .least_peak = single ? 1e-22 : 1e-120,
                                .nodes = width * height * ws_shots(&model->problem)};
+  scales->courant = model->fastest * model->dt / WS_MIN(builder->spacing[0], builder->spacing[1]);
   WS_TRY(builder->physics->energy_scales(builder, scales, error));
   // A wave much longer than the grid decays within a few cells of the PML. Its steep gradient there
   // counts as energy, by a factor that can grow with the grid's extent.

@@ -1,6 +1,8 @@
 #include "sim/model/memory.h"
 
-#include "kernels/engine.h"
+#include <math.h>
+
+#include "kernels/superposition.h"
 
 wavesim_status ws_require_memory(const ws_spec *spec, double bytes, double limit,
                                  wavesim_error *error) {
@@ -19,6 +21,11 @@ static double array_bytes(const ws_spec *spec) {
   return bytes;
 }
 
+static double engine_bytes(const ws_builder *builder, const ws_problem *sized) {
+  const size_t sum = builder->options.has_sum ? ws_engine_estimate_sum_bytes(sized) : 0;
+  return (double)(ws_engine_estimate_bytes(sized) + sum);
+}
+
 wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
   ws_problem sized = model->problem;
@@ -34,16 +41,18 @@ wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
   }
   model->host_bytes =
       model->input_bytes + model->state_bytes + planes * (double)ws_plane_bytes(&sized);
-  model->engine_bytes = (double)ws_engine_estimate_bytes(&sized);
+  model->engine_bytes = engine_bytes(builder, &sized);
   if (builder->spec->shots.count > 0) {
     sized.shots = ws_shots(&sized) + 1;
-    model->shot_bytes = (double)ws_engine_estimate_bytes(&sized) - model->engine_bytes;
+    model->shot_bytes = engine_bytes(builder, &sized) - model->engine_bytes;
   }
   if (builder->options.plan_only) return WAVESIM_OK;
   // A batch's last state is written while the next batch is set up.
   const double written = builder->survey ? model->state_bytes : 0.0;
   const double process =
       model->host_bytes + written + builder->options.host_engines * model->engine_bytes;
-  return ws_require_memory(builder->spec, WS_MAX(1, builder->options.host_ranks) * process,
-                           builder->options.memory_limit, error);
+  const double limit = builder->options.memory_limit,
+               ranks = WS_MAX(1, builder->options.host_ranks);
+  model->spare_bytes = limit > 0 ? limit / ranks - process : INFINITY;
+  return ws_require_memory(builder->spec, ranks * process, limit, error);
 }

@@ -19,6 +19,7 @@ typedef struct {
   bool plan_only;
   double memory_limit;  // the bytes that this machine offers; 0 for no limit
   int host_engines;     // engines that the caller will open in host memory, to count against it
+  bool has_sum;         // an engine also holds the sum for superposition
   int host_ranks;       // processes on this machine that each need as much; 0 counts as 1
 } ws_model_options;
 
@@ -51,6 +52,7 @@ typedef struct {
   double host_bytes;       // arrays, planes and one state
   double engine_bytes;     // one engine, in its backend's memory
   double shot_bytes;       // what one more shot in a batch adds to an engine
+  double spare_bytes;      // that the memory limit leaves this process; INFINITY without one
   double state_bytes, input_bytes;
   uint64_t seal;  // the ws_problem_hash that `problem` had when it was built
 
@@ -96,13 +98,14 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
 // Allocates the state of step 0 for every shot. On failure there is nothing to release.
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state, wavesim_error *error);
 
-// What the energy sentinel needs to know of the whole grid.
+// What the sentinels need to know of the whole grid.
 typedef struct {
   bool lossless;      // the energy equals the initial energy plus the sources' work
   double headroom;    // otherwise it may be up to this many times that
   double epsilon;     // of the precision
   double least_peak;  // below this amplitude, flushed denormals would outweigh rounding
   double nodes;
+  double courant;        // the most cells that a wave travels in a step
   double stiffness;      // the largest
   double operator_norm;  // a bound on the norm of the spatial operator
 } ws_energy_scales;

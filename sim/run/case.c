@@ -55,6 +55,7 @@ static wavesim_status build_setup(void *context, uint64_t *hash, wavesim_error *
   const ws_model_options options = {
       .skip_stability_check = request->options.no_stability_check || ws_model_was_accepted(request),
       .host_engines = ws_backend_is_host(ws_solver_backend(job->solver)) ? engines : 0,
+      .has_sum = ws_may_superpose(ws_solver_options_in_use(job->solver)),
       .host_ranks = request->comm->self.local_size,
       .threads = request->options.threads};
   WS_TRY(ws_setup_build(&self->setup, options, error));

@@ -189,7 +189,8 @@ ws_solver_options ws_solver_options_of(const ws_config *config, const wavesim_op
       .backend = given->backend,
       .device = given->device,
       .threads = given->threads,
-      .sentinels_off = given->sentinels_off | (twin == WS_TWIN_OFF ? WAVESIM_TWIN : 0),
+      .sentinels_off = given->sentinels_off | (twin == WS_TWIN_OFF ? WAVESIM_TWIN : 0) |
+                       (config->sentinels.superposition ? 0 : WAVESIM_SUPERPOSITION),
       .supervised = given->supervised,
       .stop_after = given->stop_after,
       .faults = given->faults,

@@ -22,8 +22,9 @@ typedef struct {
 // Sets `alarm` for a sentinel, with a formatted reason.
 #define WS_RAISE(alarm, by, ...) ((alarm)->sentinel = (by), ws_explain(&(alarm)->why, __VA_ARGS__))
 
-// The location of a node of this rank's problem.
+// The location of a node of this rank's problem, and the inverse.
 ws_fault_location ws_location_of(const ws_problem *problem, const ws_comm *comm, ws_node node);
+ws_node ws_node_at(const ws_problem *problem, ws_fault_location location);
 
 // Collective. Leaves every rank with the same alarm, if any of them had one.
 wavesim_status ws_alarm_agree(ws_comm *comm, ws_alarm *alarm, wavesim_error *error);

@@ -5,6 +5,7 @@ static void add_totals(void *value, const void *other, WS_UNUSED size_t bytes) {
   const ws_totals *part = other;
   sum->checksum += part->checksum;
   sum->traces_seal += part->traces_seal;
+  sum->snapshots_seal += part->snapshots_seal;
   sum->is_finite &= part->is_finite;
   sum->energy += part->energy;
   sum->work += part->work;
@@ -21,6 +22,7 @@ wavesim_status ws_totals_reduce(const ws_engines *engines, const ws_report *repo
   const ws_state_stats *head = &report->head;
   totals->checksum = head->checksum;
   totals->traces_seal = report->pair[WS_PAIR_TRACES].expected;
+  totals->snapshots_seal = report->snapshots_seal;
   totals->is_finite = head->bad_field < 0;
   totals->peak = head->peak;
   totals->peak_location = ws_location_of(&engines->model->problem, engines->comm, head->peak_node);

@@ -72,7 +72,7 @@ wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
 
 typedef struct {
   int pass_steps, halo_rows;
-  int64_t max_window;
+  int64_t max_segment;
   int gpu_ranks;
 } limits;
 
@@ -81,12 +81,12 @@ static void combine_limits(void *value, const void *other, WS_UNUSED size_t byte
   const limits *theirs = other;
   ours->pass_steps = WS_MIN(ours->pass_steps, theirs->pass_steps);
   ours->halo_rows = WS_MAX(ours->halo_rows, theirs->halo_rows);
-  ours->max_window = WS_MIN(ours->max_window, theirs->max_window);
+  ours->max_segment = WS_MIN(ours->max_segment, theirs->max_segment);
   ours->gpu_ranks += theirs->gpu_ranks;
 }
 
-// A sink may gather the traces of all ranks on one, so a window's must fit there.
-static int64_t longest_gathered_window(const ws_model *model) {
+// A sink may gather the traces of all ranks on one, so a segment's must fit there.
+static int64_t longest_gathered_segment(const ws_model *model) {
   enum { TRACE_BYTES = 1 << 26 };
   const int64_t sample_bytes = WS_MAX(model->receivers, 1) * model->problem.precision;
   return WS_MAX(TRACE_BYTES / sample_bytes, 1) * WS_MIN(model->problem.receivers.every, INT32_MAX);
@@ -95,13 +95,13 @@ static int64_t longest_gathered_window(const ws_model *model) {
 wavesim_status ws_engines_connect(ws_engines *engines, wavesim_error *error) {
   const ws_engine_traits *traits = ws_engines_traits(engines);
   const bool on_host = ws_backend_is_host(engines->backend);
-  limits all = {traits->pass_steps, traits->halo_rows, traits->max_window, !on_host};
+  limits all = {traits->pass_steps, traits->halo_rows, traits->max_segment, !on_host};
   WS_TRY(ws_comm_allreduce(engines->comm, &all, sizeof all, combine_limits, error));
-  engines->max_window = all.max_window;
+  engines->max_segment = all.max_segment;
   engines->gpu_ranks = all.gpu_ranks;
   if (engines->comm->size == 1) return WAVESIM_OK;
 
-  engines->max_window = WS_MIN(all.max_window, longest_gathered_window(engines->model));
+  engines->max_segment = WS_MIN(all.max_segment, longest_gathered_segment(engines->model));
   engines->exchange.comm = engines->comm;
   engines->exchange.host_is_busy = on_host;
   const ws_channel channel = ws_exchange_channel(&engines->exchange);
@@ -117,9 +117,9 @@ void ws_engines_close(ws_engines *engines) {
   engines->exchange = (ws_exchange){0};
 }
 
-wavesim_status ws_engines_read(const ws_engines *engines, int field, void *to,
+wavesim_status ws_engines_read(const ws_engines *engines, ws_state_id which, int field, void *to,
                                wavesim_error *error) {
   const ws_field shape = ws_field_of(&engines->model->problem, field);
   const ws_rect all = {0, 0, shape.width, shape.height * shape.shots};
-  return ws_engine_read(engines->engine[0], WS_BASE, field, all, to, all.width, error);
+  return ws_engine_read(engines->engine[0], which, field, all, to, all.width, error);
 }

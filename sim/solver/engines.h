@@ -24,8 +24,8 @@ typedef struct {
   bool are_new;  // they were opened for this model
 
   // From ws_engines_connect.
-  int64_t max_window;  // that every rank can take
-  int gpu_ranks;       // how many ranks compute on a GPU
+  int64_t max_segment;  // that every rank can take
+  int gpu_ranks;        // how many ranks compute on a GPU
   ws_exchange exchange;
 } ws_engines;
 
@@ -50,6 +50,6 @@ static inline const ws_engine_traits *ws_engines_traits(const ws_engines *engine
   return ws_engine_traits_of(engines->engine[0]);
 }
 
-// Copies a field of the first engine's base to the host, laid out as in a ws_state.
-wavesim_status ws_engines_read(const ws_engines *engines, int field, void *to,
+// Copies a field of the first engine to the host, laid out as in a ws_state.
+wavesim_status ws_engines_read(const ws_engines *engines, ws_state_id which, int field, void *to,
                                wavesim_error *error);

@@ -20,7 +20,7 @@ typedef struct {
   ws_exchange_log log;
 } ws_exchange;
 
-// An engine and its twin can share one channel, since a slab takes a whole window when it is
+// An engine and its twin can share one channel, since a slab takes a whole segment when it is
 // started.
 ws_channel ws_exchange_channel(ws_exchange *exchange);
 

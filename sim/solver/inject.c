@@ -11,7 +11,7 @@
 
 static const struct {
   const char *name;
-  bool lasts;     // strikes every later window on the same device
+  bool lasts;     // strikes every later segment on the same device
   bool is_fatal;  // to the process, so that later faults must wait for the next one
 } kinds[WS_FAULT_KINDS] = {
     [WS_FAULT_FLIP] = {"flip", false, false},
@@ -28,6 +28,7 @@ static const struct {
     [WS_FAULT_COEFFICIENT] = {"coefficient", false, false},
     [WS_FAULT_WORKLIST] = {"worklist", false, false},
     [WS_FAULT_DERIVED] = {"derived", false, false},
+    [WS_FAULT_CHECK] = {"check", false, false},
 };
 
 static bool parse_numbers(const char *text, wavesim_fault *fault) {
@@ -53,8 +54,8 @@ wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, waves
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "cannot inject '%s': write KIND@STEP[:SEED][/RANK], where KIND is flip, nan, "
-                 "stall, miscompute, map, table, coefficient, worklist, derived, defect, hang, "
-                 "crash, dead or halo",
+                 "stall, miscompute, map, table, coefficient, worklist, derived, check, defect, "
+                 "hang, crash, dead or halo",
                  text);
 }
 
@@ -115,7 +116,7 @@ static void note_strike(const ws_injector *injector, wavesim_fault *fault) {
   fault->struck = true;
 }
 
-// The last step that the window will reach, given what is about to strike it.
+// The last step that the segment will reach, given what is about to strike it.
 static int64_t last_step_reached(const ws_injector *injector, int64_t end_step) {
   for (int i = 0; i < injector->count; i++) {
     const wavesim_fault *fault = &injector->faults[i];
@@ -125,8 +126,8 @@ static int64_t last_step_reached(const ws_injector *injector, int64_t end_step) 
   return end_step;
 }
 
-void ws_inject_window(ws_injector *injector, int64_t end_step, int engines,
-                      ws_injections faults[]) {
+void ws_inject_segment(ws_injector *injector, int64_t end_step, int engines,
+                       ws_injections faults[]) {
   end_step = last_step_reached(injector, end_step);
   for (int i = 0; i < injector->count; i++) {
     wavesim_fault *fault = &injector->faults[i];

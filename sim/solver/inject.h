@@ -29,8 +29,9 @@ typedef struct {
 wavesim_status ws_check_faults(const wavesim_fault *faults, int count, int ranks, bool has_halos,
                                wavesim_error *error);
 
-// The faults to inject into each engine in a window up to `end_step`.
-void ws_inject_window(ws_injector *injector, int64_t end_step, int engines, ws_injections faults[]);
+// The faults to inject into each engine in a segment up to `end_step`.
+void ws_inject_segment(ws_injector *injector, int64_t end_step, int engines,
+                       ws_injections faults[]);
 
 // Lets the faults that are due by `step` strike the model's arrays, or one other array on the host.
 void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model);

@@ -3,20 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-wavesim_status ws_failed_output_keep(ws_engines *engines, const ws_attempt *failed,
-                                     ws_failed_output *kept, wavesim_error *error) {
-  const ws_report *report = &failed->report[0];
-  const size_t bytes = ws_trace_bytes(&engines->model->problem, report->samples);
-  kept->traces = malloc(bytes + 1);
-  if (!kept->traces) return WS_OUT_OF_MEMORY(error);
-  if (bytes > 0) memcpy(kept->traces, report->traces, bytes);
+void ws_failed_output_keep(ws_engines *engines, ws_output *output, ws_failed_output *kept) {
+  STAILQ_INIT(&kept->output);
+  STAILQ_CONCAT(&kept->output, &output->attempted);
   kept->exchanges = engines->exchange.log;
   engines->exchange.log = (ws_exchange_log){0};
-  return WAVESIM_OK;
 }
 
 void ws_failed_output_release(ws_failed_output *kept) {
-  free(kept->traces);
+  ws_held_release(&kept->output);
   free(kept->exchanges.checksums);
 }
 
@@ -44,28 +39,42 @@ static difference first_wrong_exchange(const ws_engines *engines, const ws_faile
                       {.has_rank = true, .rank = engines->comm->self.rank}};
 }
 
-static difference first_wrong_sample(const ws_engines *engines, const char *wrong,
-                                     const ws_report *clean) {
+// The index of the first number in which two segments' traces differ, or -1.
+static int64_t first_wrong_number(const ws_problem *problem, const ws_held *wrong,
+                                  const ws_held *clean) {
+  const size_t size = problem->precision;
+  const char *ours = wrong->traces, *theirs = clean->traces;
+  for (int64_t i = 0; i < clean->verified.samples * problem->receivers.taps.rows; i++) {
+    if (memcmp(ours + i * size, theirs + i * size, size) != 0) return i;
+  }
+  return -1;
+}
+
+// Both attempts have the same segments.
+static difference first_wrong_sample(const ws_engines *engines, const ws_held *wrong,
+                                     const ws_held *clean, int64_t end_step) {
   const ws_problem *problem = &engines->model->problem;
   const ws_taps *taps = &problem->receivers.taps;
-  const size_t size = problem->precision;
-  for (int64_t i = 0; i < clean->samples * taps->rows; i++) {
-    if (memcmp(wrong + i * size, (const char *)clean->traces + i * size, size) == 0) continue;
-    const int64_t step = (clean->first_sample + i / taps->rows) * problem->receivers.every;
-    const int64_t *first = &taps->first[i % taps->rows];
-    if (step == clean->end_step || first[0] == first[1]) break;
-    const ws_node node = problem->receivers.nodes.at[taps->taps[(first[0] + first[1]) / 2].index];
-    return (difference){step, ws_location_of(problem, engines->comm, node)};
+  for (; clean; wrong = STAILQ_NEXT(wrong, link), clean = STAILQ_NEXT(clean, link)) {
+    const int64_t i = first_wrong_number(problem, wrong, clean);
+    if (i < 0) continue;
+    const int64_t step = (clean->verified.first_sample + i / taps->rows) * problem->receivers.every;
+    const int64_t receiver = i % taps->rows;
+    if (step == end_step || taps->first[receiver] == taps->first[receiver + 1]) break;
+    return (difference){
+        step, ws_location_of(problem, engines->comm, ws_receiver_node(problem, receiver))};
   }
   return (difference){.time = INT64_MAX};
 }
 
 wavesim_status ws_locate_fault(const ws_engines *engines, const ws_failed_output *kept,
-                               const ws_attempt *clean, ws_attempt *failed, wavesim_error *error) {
+                               const ws_output *output, const ws_attempt *clean, ws_attempt *failed,
+                               wavesim_error *error) {
   ws_alarm *alarm = &failed->alarm;
   if (alarm->step > 0) return WAVESIM_OK;
   difference exchange = first_wrong_exchange(engines, kept, clean, failed);
-  difference sample = first_wrong_sample(engines, kept->traces, &clean->report[0]);
+  difference sample = first_wrong_sample(engines, STAILQ_FIRST(&kept->output),
+                                         STAILQ_FIRST(&output->attempted), clean->end_step);
   WS_TRY(ws_comm_allreduce(engines->comm, &exchange, sizeof exchange, keep_earliest, error));
   WS_TRY(ws_comm_allreduce(engines->comm, &sample, sizeof sample, keep_earliest, error));
 

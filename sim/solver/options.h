@@ -6,7 +6,7 @@
 // The callbacks may be NULL. They are called on the thread that calls the solver.
 typedef struct {
   void *context;
-  // Before the first window and after each one. Return false to stop the run.
+  // Before the first window, between segments and after each window. Return false to stop the run.
   bool (*on_progress)(void *context);
   // These three are as in wavesim_options. Only rank 0 gets events and warnings.
   void (*on_event)(void *context, const wavesim_event *event);
@@ -33,4 +33,18 @@ typedef struct {
   // As in a config's `sentinels` group.
   int64_t check_every, reference_every;
   bool require_twin;  // otherwise it is used only where it is cheap
+
+  double window_seconds;  // if not 0, about the most that a window may take
 } ws_solver_options;
+
+// Whether superposition will be in force, unless a twin turns out to be cheap.
+static inline bool ws_may_superpose(const ws_solver_options *options) {
+  const unsigned on = ~options->sentinels_off;
+  return (on & WAVESIM_SUPERPOSITION) && !((on & WAVESIM_TWIN) && options->require_twin);
+}
+
+static inline void ws_announce_wait(const ws_solver_options *options, int64_t step,
+                                    double seconds) {
+  const ws_observer *observer = &options->observer;
+  if (observer->on_wait) observer->on_wait(observer->context, step, seconds);
+}

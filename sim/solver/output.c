@@ -1,92 +1,197 @@
 #include "sim/solver/output.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/range.h"
 #include "sim/solver/state_copy.h"
 
-static void hold(ws_output *output, ws_verified verified, uint64_t own_traces_seal,
-                 const void *primary, const ws_state_stats *stats) {
-  output->is_pending = true;
-  output->verified = verified;
-  output->own_traces_seal = own_traces_seal;
-  output->primary = primary;
-  output->primary_checksum = stats->field_checksum[WS_PRIMARY];
+enum { ALIGNMENT = 64, PAGE_BYTES = 4096 };
+
+// ---- Memory
+
+static ws_held *take_first(ws_held_list *list) {
+  ws_held *held = STAILQ_FIRST(list);
+  if (held) STAILQ_REMOVE_HEAD(list, link);
+  return held;
 }
 
-static bool is_snapshot_due(const ws_output *output, int64_t step) {
+void ws_held_release(ws_held_list *list) {
+  while (!STAILQ_EMPTY(list)) free(take_first(list));
+}
+
+void ws_output_open(ws_output *output, const ws_engines *engines, ws_injector *injector) {
+  *output = (ws_output){.engines = engines, .injector = injector};
+  STAILQ_INIT(&output->attempted);
+  STAILQ_INIT(&output->verified);
+  STAILQ_INIT(&output->spare);
+}
+
+void ws_output_drop_attempt(ws_output *output) {
+  STAILQ_CONCAT(&output->spare, &output->attempted);
+}
+
+void ws_output_drop(ws_output *output) {
+  STAILQ_CONCAT(&output->spare, &output->verified);
+  ws_output_drop_attempt(output);
+}
+
+void ws_output_close(ws_output *output) {
+  ws_output_drop(output);
+  ws_held_release(&output->spare);
+}
+
+// New memory is touched at once, which on a GPU is while the segment runs.
+static ws_held *allocate(ws_output *output, size_t bytes) {
+  ws_held *held = take_first(&output->spare);
+  if (held && held->bytes >= bytes && held->bytes <= 2 * bytes) return held;
+  free(held);
+  held = malloc(bytes);
+  if (!held) return NULL;
+  for (size_t at = 0; at < bytes; at += PAGE_BYTES) ((volatile char *)held)[at] = 0;
+  held->bytes = bytes;
+  return held;
+}
+
+// A window holds no more than its engine needs, unless that is little. On a GPU two windows are
+// held at a time. One snapshot is always allowed.
+int64_t ws_output_max_steps(const ws_output *output) {
+  static const double always_allowed = 0x1p28, longest = 0x1p30;
+  const ws_model *model = output->engines->model;
+  const ws_problem *problem = &model->problem;
+  const double budget = WS_MIN(WS_MAX(model->engine_bytes, always_allowed), model->spare_bytes / 4);
+  const double every = (double)output->sink->snapshot_every;
+  double step_bytes = (double)model->receivers * ws_shots(problem) * problem->precision /
+                      (double)problem->receivers.every;
+  if (every > 0) step_bytes += (double)(ws_primary_bytes(problem) + sizeof(ws_held)) / every;
+  const double least = WS_MIN((double)output->engines->max_segment, every > 0 ? every : INFINITY);
+  return (int64_t)fmin(fmax(budget / step_bytes, least), longest);
+}
+
+// ---- Holding
+
+bool ws_output_wants_snapshot(const ws_output *output, int64_t step) {
   return output->sink->snapshot_every > 0 && step % output->sink->snapshot_every == 0;
 }
 
-wavesim_status ws_output_hold(ws_output *output, ws_verified verified, uint64_t own_traces_seal,
-                              const ws_state_stats *stats, wavesim_error *error) {
+wavesim_status ws_output_add(ws_output *output, int64_t first_step, int64_t end_step,
+                             ws_held **held, wavesim_error *error) {
   const ws_problem *problem = &output->engines->model->problem;
-  if (is_snapshot_due(output, verified.step)) {
-    if (!output->snapshot) output->snapshot = malloc(ws_primary_bytes(problem));
-    if (!output->snapshot) return WS_OUT_OF_MEMORY(error);
-    WS_TRY(ws_engines_read(output->engines, WS_PRIMARY, output->snapshot, error));
-    ws_inject_array(output->injector, WS_TARGET_SNAPSHOT, verified.step, output->snapshot,
-                    ws_primary_bytes(problem));
-    verified.snapshot = output->snapshot;
-  }
-  ws_inject_array(output->injector, WS_TARGET_TRACES, verified.step, (void *)verified.traces,
-                  ws_trace_bytes(problem, verified.samples));
-  hold(output, verified, own_traces_seal, verified.snapshot, stats);
+  const int64_t every = problem->receivers.every, samples = end_step / every - first_step / every;
+  const bool has_snapshot = ws_output_wants_snapshot(output, end_step);
+  const size_t traces_at = (size_t)ws_round_up(sizeof(ws_held), ALIGNMENT);
+  const size_t snapshot_at =
+      traces_at + (size_t)ws_round_up((int64_t)ws_trace_bytes(problem, samples), ALIGNMENT);
+  ws_held *made = *held =
+      allocate(output, snapshot_at + (has_snapshot ? ws_primary_bytes(problem) : 0));
+  if (!made) return WS_OUT_OF_MEMORY(error);
+  made->traces = (char *)made + traces_at;
+  made->snapshot = has_snapshot ? (char *)made + snapshot_at : NULL;
+  made->verified = (ws_verified){.step = end_step,
+                                 .first_sample = first_step / every + 1,
+                                 .samples = samples,
+                                 .traces = made->traces,
+                                 .snapshot = made->snapshot};
+  STAILQ_INSERT_TAIL(&output->attempted, made, link);
   return WAVESIM_OK;
 }
 
+void ws_output_verify(ws_output *output, ws_verified last) {
+  const ws_problem *problem = &output->engines->model->problem;
+  for (ws_held *held = STAILQ_FIRST(&output->attempted); held; held = STAILQ_NEXT(held, link)) {
+    ws_verified *verified = &held->verified;
+    verified->is_sealed = last.is_sealed;
+    if (verified->step == last.step) {
+      verified->is_reference_checked = last.is_reference_checked;
+      verified->has_energy = last.has_energy;
+      verified->energy = last.energy;
+    }
+    ws_inject_array(output->injector, WS_TARGET_SNAPSHOT, verified->step, held->snapshot,
+                    held->snapshot ? ws_primary_bytes(problem) : 0);
+    ws_inject_array(output->injector, WS_TARGET_TRACES, verified->step, held->traces,
+                    ws_trace_bytes(problem, verified->samples));
+  }
+  STAILQ_CONCAT(&output->verified, &output->attempted);
+}
+
+// ---- Writing
+
 // Rank 0's sink sees the damage of any rank, but the event should name the rank that holds it. So
 // these alarms come first.
-static void check_seals(const ws_output *output, ws_alarm *damage) {
-  const ws_problem *problem = &output->engines->model->problem;
-  const ws_verified *verified = &output->verified;
+static void check_seals(const ws_problem *problem, const ws_held *held, ws_alarm *damage) {
   ws_alarm own = {.priority = -1};
-  if (ws_word_sum(verified->traces, ws_trace_bytes(problem, verified->samples)) !=
-      output->own_traces_seal) {
+  if (ws_word_sum(held->traces, ws_trace_bytes(problem, held->verified.samples)) !=
+      held->traces_seal) {
     WS_RAISE(&own, WAVESIM_SEAL, "the traces changed while they were being written");
   }
-  ws_check_field(problem, WS_PRIMARY, output->primary, output->primary_checksum, &own);
+  if (held->snapshot && ws_snapshot_seal(problem, held->snapshot) != held->snapshot_seal) {
+    WS_RAISE(&own, WAVESIM_SEAL, "a snapshot changed while it was being written");
+  }
   if (own.sentinel) *damage = own;
 }
 
-wavesim_status ws_output_flush(ws_output *output, ws_alarm *damage, wavesim_error *error) {
+static wavesim_status deliver(const ws_output *output, const ws_held *held, ws_alarm *damage,
+                              wavesim_error *error) {
   const ws_sink *sink = output->sink;
-  const ws_verified *verified = &output->verified;
-  if (!output->is_pending || !sink->write) return WAVESIM_OK;
-  output->is_pending = false;
+  const ws_verified *verified = &held->verified;
+  if (!sink->write) return WAVESIM_OK;
   WS_TRY(WS_IN_RANGE("output", sink->write(sink->context, verified, damage, error)));
-  if (verified->is_sealed) check_seals(output, damage);
+  if (verified->is_sealed) check_seals(&output->engines->model->problem, held, damage);
   WS_TRY(ws_alarm_reload(output->engines->comm, verified->step, damage, error));
   return sink->commit ? sink->commit(sink->context, verified, error) : WAVESIM_OK;
+}
+
+wavesim_status ws_output_flush(ws_output *output, double seconds, ws_alarm *damage,
+                               wavesim_error *error) {
+  const double deadline = ws_seconds() + seconds;
+  while (!STAILQ_EMPTY(&output->verified)) {
+    ws_held *held = take_first(&output->verified);
+    STAILQ_INSERT_TAIL(&output->spare, held, link);
+    WS_TRY(deliver(output, held, damage, error));
+    if (ws_seconds() >= deadline) break;
+  }
+  return WAVESIM_OK;
+}
+
+// The state is checked once its output has been sealed, so that the seals are of sound data.
+static wavesim_status deliver_first(ws_output *output, ws_held *held, const ws_state *state,
+                                    const ws_state_stats *stats, ws_alarm *damage,
+                                    wavesim_error *error) {
+  const ws_problem *problem = &output->engines->model->problem;
+  ws_comm *comm = output->engines->comm;
+  ws_verified *verified = &held->verified;
+  void *primary = state->field[WS_PRIMARY];
+  const uint64_t seal = ws_state_sample(problem, state, held->traces);
+  verified->traces = held->traces;
+  verified->first_sample = ws_divide_up(state->step, problem->receivers.every);
+  verified->samples = state->step % problem->receivers.every == 0;
+  verified->traces_seal = held->traces_seal = verified->samples > 0 ? seal : 0;
+  ws_inject_result(output->injector, WS_FAULT_TABLE, state->step, held->traces,
+                   ws_trace_bytes(problem, verified->samples));
+  if (ws_output_wants_snapshot(output, state->step)) {
+    verified->snapshot = held->snapshot = primary;
+    held->snapshot_seal = ws_snapshot_seal(problem, primary);
+  }
+  if (verified->is_sealed) {
+    ws_check_field(problem, WS_PRIMARY, primary, stats->field_checksum[WS_PRIMARY], damage);
+  }
+  WS_TRY(ws_alarm_reload(comm, state->step, damage, error));
+  WS_TRY(ws_comm_allreduce(comm, &verified->traces_seal, sizeof(uint64_t), ws_reduce_sum, error));
+  return deliver(output, held, damage, error);
 }
 
 wavesim_status ws_output_first(ws_output *output, ws_verified verified, ws_state *state,
                                const ws_state_stats *stats, ws_alarm *damage,
                                wavesim_error *error) {
-  const ws_problem *problem = &output->engines->model->problem;
-  void *primary = state->field[WS_PRIMARY];
+  const ws_engines *engines = output->engines;
+  const ws_problem *problem = &engines->model->problem;
   // A receiver beside a cut reads ghost rows, which only the engine has received.
-  if (ws_is_slab(problem)) WS_TRY(ws_engines_read(output->engines, WS_PRIMARY, primary, error));
-  void *sample = malloc(ws_trace_bytes(problem, 1) + 1);
-  if (!sample) return WS_OUT_OF_MEMORY(error);
-  const uint64_t seal = ws_state_sample(problem, state, sample);
-  verified.traces = sample;
-  verified.first_sample = ws_divide_up(state->step, problem->receivers.every);
-  verified.samples = state->step % problem->receivers.every == 0;
-  verified.traces_seal = verified.samples > 0 ? seal : 0;
-  ws_inject_result(output->injector, WS_FAULT_TABLE, state->step, sample,
-                   ws_trace_bytes(problem, verified.samples));
-  verified.snapshot = is_snapshot_due(output, state->step) ? primary : NULL;
-  hold(output, verified, verified.traces_seal, primary, stats);
-  wavesim_status status = ws_comm_allreduce(output->engines->comm, &output->verified.traces_seal,
-                                            sizeof(uint64_t), ws_reduce_sum, error);
-  if (status == WAVESIM_OK) status = ws_output_flush(output, damage, error);
-  free(sample);
+  if (ws_is_slab(problem)) {
+    WS_TRY(ws_engines_read(engines, WS_BASE, WS_PRIMARY, state->field[WS_PRIMARY], error));
+  }
+  ws_held held = {.verified = verified, .traces = malloc(ws_trace_bytes(problem, 1) + 1)};
+  if (!held.traces) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status = deliver_first(output, &held, state, stats, damage, error);
+  free(held.traces);
   return status;
-}
-
-void ws_output_release(ws_output *output) {
-  free(output->snapshot);
-  output->snapshot = NULL;
-  output->is_pending = false;
 }

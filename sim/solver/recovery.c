@@ -13,6 +13,7 @@
 //   alarm -> AUDIT --damaged--> transient: reload (too often in a row: device)
 //              | sound
 //            REPLAY --clean--> transient: commit, and check more often for a while
+//              |      --the same bits, and only a screen objects--> no fault: commit
 //              | fails
 //            BISECT --every piece is clean--> the same failure twice: device
 //              |                              (approximate sentinel, same bits: no fault)
@@ -27,6 +28,7 @@
 
 #include "sim/solver/locate.h"
 #include "sim/solver/reference_check.h"
+#include "sim/solver/window.h"
 
 enum { MAX_RELOADS = 4 };
 
@@ -140,21 +142,17 @@ static wavesim_status audit(ws_stepper *stepper, const ws_attempt *failed, waves
   return ws_stepper_audit(stepper, WS_AUDIT_ALL, failed->end_step, error);
 }
 
-// Commits the steps if they are clean.
-static wavesim_status replay(ws_stepper *stepper, int64_t steps, ws_attempt *attempt,
+// Takes the whole of `failed` again, without committing it. If that is clean, also narrows the
+// alarm of `failed`.
+static wavesim_status replay(ws_stepper *stepper, ws_attempt *failed, ws_attempt *again,
                              wavesim_error *error) {
-  WS_TRY(ws_stepper_attempt(stepper, steps, true, attempt, error));
-  return attempt->alarm.sentinel ? WAVESIM_OK : ws_stepper_commit(stepper, attempt, error);
-}
-
-// Replays the whole of `failed`. If that is clean, also narrows the alarm of `failed`.
-static wavesim_status replay_window(ws_stepper *stepper, ws_attempt *failed, ws_attempt *again,
-                                    wavesim_error *error) {
+  *again = (ws_attempt){failed->plan, failed->first_step, failed->end_step, .is_replay = true,
+                        .suspect = failed->alarm.location};
   ws_failed_output kept;
-  WS_TRY(ws_failed_output_keep(&stepper->engines, failed, &kept, error));
-  wavesim_status status = replay(stepper, ws_attempt_steps(failed), again, error);
+  ws_failed_output_keep(&stepper->engines, &stepper->output, &kept);
+  wavesim_status status = ws_attempt_window(stepper, again, error);
   if (status == WAVESIM_OK && !again->alarm.sentinel) {
-    status = ws_locate_fault(&stepper->engines, &kept, again, failed, error);
+    status = ws_locate_fault(&stepper->engines, &kept, &stepper->output, again, failed, error);
   }
   ws_failed_output_release(&kept);
   return status;
@@ -164,8 +162,15 @@ static wavesim_status replay_window(ws_stepper *stepper, ws_attempt *failed, ws_
 static wavesim_status bisect(ws_stepper *stepper, ws_attempt *culprit, wavesim_error *error) {
   while (stepper->step < culprit->end_step && ws_attempt_steps(culprit) > 1) {
     ws_attempt piece;
-    WS_TRY(replay(stepper, ws_divide_up(culprit->end_step - stepper->step, 2), &piece, error));
-    if (piece.alarm.sentinel) *culprit = piece;
+    const int64_t half = ws_divide_up(culprit->end_step - stepper->step, 2);
+    WS_TRY(ws_stepper_plan(stepper, half, &piece, error));
+    piece.is_replay = true;
+    WS_TRY(ws_attempt_window(stepper, &piece, error));
+    if (piece.alarm.sentinel) {
+      *culprit = piece;
+    } else {
+      ws_stepper_commit(stepper, &piece);
+    }
   }
   return WAVESIM_OK;
 }
@@ -183,13 +188,21 @@ static wavesim_status judge_step(ws_stepper *stepper, ws_attempt *culprit, waves
   return blame_device(stepper, event_of_attempt(stepper, culprit), error);
 }
 
+static bool is_same_failure(const ws_attempt *first, const ws_attempt *second) {
+  return first->alarm.sentinel == second->alarm.sentinel &&
+         first->totals.checksum == second->totals.checksum &&
+         first->totals.traces_seal == second->totals.traces_seal &&
+         first->totals.snapshots_seal == second->totals.snapshots_seal;
+}
+
 wavesim_status ws_recover(ws_stepper *stepper, ws_attempt *failed, wavesim_error *error) {
   WS_TRY(audit(stepper, failed, error));
   ws_attempt culprit;
-  WS_TRY(replay_window(stepper, failed, &culprit, error));
-  const bool repeats = culprit.alarm.sentinel == failed->alarm.sentinel &&
-                       culprit.totals.checksum == failed->totals.checksum;
-  if (culprit.alarm.sentinel) WS_TRY(bisect(stepper, &culprit, error));
+  WS_TRY(replay(stepper, failed, &culprit, error));
+  const bool repeats = is_same_failure(failed, &culprit);
+  const bool is_cleared = repeats && ws_sentinel_of(failed->alarm.sentinel)->only_screens;
+  if (is_cleared || !culprit.alarm.sentinel) ws_stepper_commit(stepper, &culprit);
+  WS_TRY(bisect(stepper, &culprit, error));
   if (stepper->step < culprit.end_step) return judge_step(stepper, &culprit, error);
 
   if (!repeats) {
@@ -198,6 +211,7 @@ wavesim_status ws_recover(ws_stepper *stepper, ws_attempt *failed, wavesim_error
   }
   const bool was_false_alarm = ws_sentinel_of(culprit.alarm.sentinel)->is_approximate &&
                                culprit.totals.checksum == stepper->totals.checksum;
-  if (was_false_alarm) return WAVESIM_OK;
-  return blame_device(stepper, event_of_attempt(stepper, &culprit), error);
+  if (!was_false_alarm) return blame_device(stepper, event_of_attempt(stepper, &culprit), error);
+  stepper->tally.false_alarms++;
+  return WAVESIM_OK;
 }

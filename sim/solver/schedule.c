@@ -1,9 +1,12 @@
 #include "sim/solver/schedule.h"
 
-// Of a window. The usual length bounds the wait for a stop or a progress line. A window is longer
-// only where the checks would otherwise cost too much.
-static const double shortest_seconds = 0.05, usual_seconds = 0.25, longest_seconds = 8;
-static const double min_windows = 32;  // in a run, so that its energy has a history
+#include <math.h>
+
+// The usual length of a segment bounds the wait for a stop or a progress line. A window is one
+// such segment, unless the checks would then cost too much.
+static const double shortest_seconds = 0.05, usual_seconds = 0.25;
+static const double min_points = 32;  // in the history of a run's energy
+static const double share_for_history = 0.003;
 
 void ws_schedule_reset_speed(ws_schedule *schedule) {
   schedule->seconds = ws_engines_traits(schedule->engines)->seconds_per_step;
@@ -26,36 +29,46 @@ double ws_schedule_seconds_per_step(const ws_schedule *schedule) {
   return schedule->seconds / schedule->steps;
 }
 
-static double window_seconds(const ws_schedule *schedule, double min_seconds) {
+// ---- Planning a window
+
+static double segment_seconds(const ws_schedule *schedule) {
   const double run =
       (double)schedule->engines->model->steps * ws_schedule_seconds_per_step(schedule);
-  double seconds = WS_MIN(WS_MAX(min_seconds, shortest_seconds), longest_seconds);
-  if (schedule->is_timed) seconds = WS_MAX(seconds, WS_MIN(run / min_windows, usual_seconds));
-  const double between_checkpoints = schedule->sink->checkpoints.every_seconds;
-  return between_checkpoints > 0 ? WS_MIN(seconds, between_checkpoints) : seconds;
+  return WS_MIN(WS_MAX(run / min_points, shortest_seconds), usual_seconds);
+}
+
+static double window_seconds(const ws_schedule *schedule, double min_seconds) {
+  double seconds = schedule->is_timed ? segment_seconds(schedule) : shortest_seconds;
+  seconds = WS_MAX(seconds, min_seconds);
+  const double limits[] = {schedule->sink->checkpoints.every_seconds,
+                           schedule->options->window_seconds};
+  for (size_t i = 0; i < WS_COUNT(limits); i++) {
+    if (limits[i] > 0) seconds = WS_MIN(seconds, limits[i]);
+  }
+  return seconds;
+}
+
+// The whole passes that take about `seconds`.
+static int64_t steps_in(const ws_schedule *schedule, double seconds) {
+  const double steps = WS_MIN(WS_MAX(seconds / ws_schedule_seconds_per_step(schedule), 1), 0x1p40);
+  return ws_round_up((int64_t)steps, ws_engines_traits(schedule->engines)->pass_steps);
 }
 
 // The backend's estimate leaves out the exchanges between ranks, which on a small grid can cost
-// hundreds of times more than the steps. So the first window is kept short.
-static int64_t max_steps(const ws_schedule *schedule) {
-  if (schedule->is_timed) return schedule->engines->max_window;
-  return schedule->engines->comm->size > 1 ? 1 << 8 : 1 << 14;
-}
-
-static int64_t steps_by_time(const ws_schedule *schedule, double min_seconds) {
-  const double steps =
-      window_seconds(schedule, min_seconds) / ws_schedule_seconds_per_step(schedule);
-  const double bounded = WS_MIN(WS_MAX(steps, 1), (double)max_steps(schedule));
-  return ws_round_up((int64_t)bounded, ws_engines_traits(schedule->engines)->pass_steps);
+// hundreds of times more than the steps. So the first window's segments are kept short.
+static int64_t segment_steps(const ws_schedule *schedule, double seconds) {
+  const ws_engines *engines = schedule->engines;
+  int64_t steps = steps_in(schedule, WS_MIN(seconds, segment_seconds(schedule)));
+  if (!schedule->is_timed) steps = WS_MIN(steps, engines->comm->size > 1 ? 1 << 8 : 1 << 14);
+  return WS_MIN(ws_round_up(steps, ws_engines_traits(engines)->pass_steps), engines->max_segment);
 }
 
 // The distance to the next step at which a window must end.
 static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
   const ws_solver_options *options = schedule->options;
-  const ws_sink *sink = schedule->sink;
-  const int64_t periods[] = {sink->snapshot_every, sink->checkpoints.every_steps,
-                             sink->checkpoints.keep_every_steps, options->check_every,
-                             options->reference_every};
+  const ws_checkpoint_times *checkpoints = &schedule->sink->checkpoints;
+  const int64_t periods[] = {checkpoints->every_steps, checkpoints->keep_every_steps,
+                             options->check_every, options->reference_every};
   int64_t steps = schedule->engines->model->steps - step;
   if (options->stop_after > step) steps = WS_MIN(steps, options->stop_after - step);
   for (size_t i = 0; i < WS_COUNT(periods); i++) {
@@ -64,16 +77,59 @@ static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
   return steps;
 }
 
-int64_t ws_schedule_window(const ws_schedule *schedule, int64_t step, double min_seconds) {
+// So that what follows is not very short.
+static int64_t absorb_rest(int64_t steps, int64_t room) {
+  return room <= steps + steps / 2 ? room : steps;
+}
+
+// Measuring a state takes about as long as adding it to a sum.
+static int64_t history_steps(const ws_schedule *schedule) {
+  return (int64_t)(ws_engines_traits(schedule->engines)->sum_steps / share_for_history);
+}
+
+ws_window_plan ws_schedule_window(const ws_schedule *schedule, int64_t step, double min_seconds,
+                                  int64_t max_steps) {
+  const double seconds = window_seconds(schedule, min_seconds);
   const int64_t chosen = schedule->options->check_every;
-  int64_t steps = chosen > 0 ? chosen : steps_by_time(schedule, min_seconds);
+  int64_t steps = WS_MIN(chosen > 0 ? chosen : steps_in(schedule, seconds), max_steps);
   if (schedule->cautious_windows > 0) steps = ws_divide_up(steps, 4);
   // A run that is stopping takes one more pass only so that the reference can check it.
   if (schedule->is_stopping) steps = ws_engines_traits(schedule->engines)->pass_steps;
-  const int64_t room = steps_to_boundary(schedule, step);
-  if (room <= steps + steps / 2) steps = room;  // so that the next window is not very short
-  return WS_MIN(steps, schedule->engines->max_window);
+  return (ws_window_plan){.steps = absorb_rest(steps, steps_to_boundary(schedule, step)),
+                          .segment_steps = segment_steps(schedule, seconds),
+                          .history_steps = history_steps(schedule),
+                          .max_seconds = chosen > 0 ? INFINITY : 2 * seconds};
 }
+
+// ---- Within a window
+
+// A replay takes the same segments as far as it goes, since they depend only on the plan.
+int64_t ws_schedule_segment(const ws_schedule *schedule, const ws_attempt *attempt, int64_t step) {
+  const int64_t every = schedule->sink->snapshot_every;
+  int64_t room = attempt->first_step + attempt->plan.steps - step;
+  if (every > 0) room = WS_MIN(room, every - step % every);
+  const int64_t steps = absorb_rest(attempt->plan.segment_steps, room);
+  return WS_MIN(WS_MIN(steps, schedule->engines->max_segment), attempt->end_step - step);
+}
+
+bool ws_schedule_wants_energy(const ws_schedule *schedule, const ws_attempt *attempt, int64_t steps,
+                              bool has_snapshot) {
+  return steps >= attempt->plan.history_steps ||
+         (has_snapshot && (double)steps * min_points >= (double)schedule->engines->model->steps);
+}
+
+static bool is_checkpoint_late(const ws_schedule *schedule, const ws_totals *totals) {
+  const double every_seconds = schedule->sink->checkpoints.every_seconds;
+  return every_seconds > 0 && !schedule->is_saving && totals->unsaved_seconds >= every_seconds;
+}
+
+bool ws_schedule_ends_early(const ws_schedule *schedule, const ws_attempt *attempt) {
+  const ws_totals *totals = &attempt->totals;
+  return schedule->is_stopping || !totals->is_finite || is_checkpoint_late(schedule, totals) ||
+         totals->seconds >= attempt->plan.max_seconds;
+}
+
+// ---- At a window's end
 
 static bool is_multiple(int64_t step, int64_t period) {
   return period > 0 && step % period == 0;
@@ -90,8 +146,7 @@ bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,
   const ws_checkpoint_times *times = &schedule->sink->checkpoints;
   if (step <= schedule->saved_step) return false;
   return is_multiple(step, times->every_steps) || is_multiple(step, times->keep_every_steps) ||
-         (times->every_seconds > 0 && !schedule->is_saving &&
-          totals->unsaved_seconds >= times->every_seconds);
+         is_checkpoint_late(schedule, totals);
 }
 
 bool ws_schedule_wants_reference(const ws_schedule *schedule, const ws_attempt *attempt) {

@@ -1,5 +1,5 @@
-// How long each window is, and which windows end in a reference check, a checkpoint or a stop.
-// Nothing here changes a result's bits.
+// How long each window and segment is, and which windows end in a reference check, a checkpoint or
+// a stop. Nothing here changes a result's bits.
 #pragma once
 
 #include "sim/solver/attempt.h"
@@ -28,8 +28,20 @@ void ws_schedule_note_alarm(ws_schedule *schedule);
 
 double ws_schedule_seconds_per_step(const ws_schedule *schedule);
 
-// The length of the window from `step`. `min_seconds` is how long the sentinels want it to take.
-int64_t ws_schedule_window(const ws_schedule *schedule, int64_t step, double min_seconds);
+// The window from `step`, without its stretch. `min_seconds` is how long the sentinels want it to
+// take, and `max_steps` about how many its output allows.
+ws_window_plan ws_schedule_window(const ws_schedule *schedule, int64_t step, double min_seconds,
+                                  int64_t max_steps);
+
+// The length of the attempt's segment from `step`.
+int64_t ws_schedule_segment(const ws_schedule *schedule, const ws_attempt *attempt, int64_t step);
+
+// Whether a segment is to measure the energy, `steps` after that was last done.
+bool ws_schedule_wants_energy(const ws_schedule *schedule, const ws_attempt *attempt, int64_t steps,
+                              bool has_snapshot);
+
+// Whether the attempt should end with the segment that its totals describe.
+bool ws_schedule_ends_early(const ws_schedule *schedule, const ws_attempt *attempt);
 
 bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step);
 bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 extern const ws_sentinel ws_progress_sentinel, ws_finite_sentinel, ws_seal_sentinel,
-    ws_twin_sentinel, ws_energy_sentinel, ws_reference_sentinel;
+    ws_twin_sentinel, ws_energy_sentinel, ws_reference_sentinel, ws_superposition_sentinel;
 
+// Superposition comes last, since it overwrites the state that the reference starts from.
 const ws_sentinel *const ws_sentinel_table[WS_SENTINELS] = {
-    &ws_progress_sentinel, &ws_finite_sentinel, &ws_seal_sentinel,
-    &ws_twin_sentinel,     &ws_energy_sentinel, &ws_reference_sentinel,
+    &ws_progress_sentinel, &ws_finite_sentinel,    &ws_seal_sentinel,          &ws_twin_sentinel,
+    &ws_energy_sentinel,   &ws_reference_sentinel, &ws_superposition_sentinel,
 };
 
 const ws_sentinel *ws_sentinel_of(wavesim_sentinel id) {
@@ -58,14 +59,23 @@ wavesim_status ws_sentinels_start(ws_sentinels *sentinels, const ws_sentinel_not
   return WAVESIM_OK;
 }
 
+void ws_sentinels_plan(const ws_sentinels *sentinels, ws_window_plan *window) {
+  FOR_EACH(i, sentinels, plan) {
+    ws_sentinel_table[i]->plan(&sentinels->context[i], window);
+  }
+}
+
 wavesim_status ws_sentinels_check(ws_sentinels *sentinels, ws_attempt *attempt,
                                   wavesim_error *error) {
+  ws_comm *comm = sentinels->context[0].engines->comm;
+  ws_alarm *alarm = &attempt->alarm;
   FOR_EACH(i, sentinels, check) {
-    attempt->alarm.priority = i;
-    WS_TRY(ws_sentinel_table[i]->check(&sentinels->context[i], attempt, &attempt->alarm, error));
-    if (attempt->alarm.sentinel) break;
+    if (ws_sentinel_table[i]->is_collective) WS_TRY(ws_alarm_agree(comm, alarm, error));
+    if (alarm->sentinel) continue;
+    alarm->priority = i;
+    WS_TRY(ws_sentinel_table[i]->check(&sentinels->context[i], attempt, alarm, error));
   }
-  return WAVESIM_OK;
+  return ws_alarm_agree(comm, alarm, error);
 }
 
 void ws_sentinels_commit(ws_sentinels *sentinels, const ws_attempt *attempt) {

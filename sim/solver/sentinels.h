@@ -29,7 +29,8 @@ void ws_sentinels_release(ws_sentinels *sentinels);
 wavesim_status ws_sentinels_open(ws_sentinels *sentinels, wavesim_error *error);
 wavesim_status ws_sentinels_start(ws_sentinels *sentinels, const ws_sentinel_notes *notes,
                                   ws_alarm *damage, wavesim_error *error);
-// Stops at the first that fires, and leaves this rank's alarm in the attempt.
+void ws_sentinels_plan(const ws_sentinels *sentinels, ws_window_plan *window);
+// Collective. Stops at the first that fires, and leaves every rank's attempt with the same alarm.
 wavesim_status ws_sentinels_check(ws_sentinels *sentinels, ws_attempt *attempt,
                                   wavesim_error *error);
 void ws_sentinels_commit(ws_sentinels *sentinels, const ws_attempt *attempt);

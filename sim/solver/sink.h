@@ -3,9 +3,10 @@
 
 #include "sim/solver/alarm.h"
 
-// The output of one verified window. Its arrays are valid only during the call that gets them.
+// The output of one segment of a verified window. Its arrays are valid only during the call that
+// gets them.
 typedef struct {
-  int64_t step;               // at the window's end
+  int64_t step;               // at the segment's end
   bool is_reference_checked;  // the reference backend has checked this step
   bool is_sealed;             // the seal is in force, so the sink should check copies that it makes
 
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
   void *context;
 
-  // `write` gets each verified window once, in order; on a GPU, while the next one runs. It may
+  // `write` gets each verified segment once, in order; on a GPU, while the next window runs. It may
   // raise `damage` about copies that it has made. The solver then checks that the arrays still
   // match their seals, and if all is sound calls `commit`. Output counts only once it is committed.
   int64_t snapshot_every;
@@ -38,7 +39,7 @@ typedef struct {
   wavesim_status (*commit)(void *context, const ws_verified *verified, wavesim_error *error);
 
   // `checkpoint` is called when one is due, with all output up to the solver's step committed.
-  // `poll` is called before each window, and says whether one is still being written. Either may
+  // `poll` is called between segments, and says whether one is still being written. Either may
   // fill in `damage` and return WS_RELOAD.
   ws_checkpoint_times checkpoints;
   wavesim_status (*checkpoint)(void *context, ws_alarm *damage, wavesim_error *error);

@@ -8,13 +8,13 @@
 #include "base/machine.h"
 #include "kernels/range.h"
 #include "sim/solver/recovery.h"
+#include "sim/solver/window.h"
 
 struct ws_solver {
   ws_stepper stepper;
   ws_comm single;       // for a caller without ranks
   ws_reloads *reloads;  // of the present run
   bool has_failed;      // so its engines may be damaged, and are not reused
-  double started_at;    // on the clock; 0 before the first step
 };
 
 static void warn(const ws_stepper *stepper, const char *message) {
@@ -34,26 +34,16 @@ static wavesim_status conclude(ws_solver *solver, wavesim_status status, wavesim
 
 // ---- The loop
 
-static wavesim_status report_progress(ws_solver *solver, wavesim_error *error) {
-  ws_stepper *stepper = &solver->stepper;
-  const ws_observer *observer = &stepper->options.observer;
-  stepper->summary.step_seconds = ws_seconds() - solver->started_at;
-  if (observer->on_progress && !observer->on_progress(observer->context)) {
-    stepper->schedule.is_stopping = true;
-  }
-  return ws_comm_any(stepper->engines.comm, &stepper->schedule.is_stopping, error);
-}
-
 static wavesim_status checkpoint_if_due(ws_stepper *stepper, wavesim_error *error) {
   ws_schedule *schedule = &stepper->schedule;
   const ws_sink *sink = schedule->sink;
   if (!sink->checkpoint) return WAVESIM_OK;
-  WS_TRY(sink->poll(sink->context, &schedule->is_saving, &stepper->damage, error));
+  WS_TRY(ws_stepper_poll_sink(stepper, error));
   if (!stepper->is_reference_checked ||
       !ws_schedule_wants_checkpoint(schedule, stepper->step, &stepper->totals)) {
     return WAVESIM_OK;
   }
-  WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
+  WS_TRY(ws_stepper_flush(stepper, error));
   WS_TRY(ws_stepper_audit(stepper, WS_AUDIT_MODEL, stepper->step, error));
   WS_TRY(sink->checkpoint(sink->context, &stepper->damage, error));
   schedule->is_saving = true;
@@ -62,43 +52,33 @@ static wavesim_status checkpoint_if_due(ws_stepper *stepper, wavesim_error *erro
   return WAVESIM_OK;
 }
 
-// Each rank would choose by the costs of its own slab and backend, so rank 0 chooses for all.
-static wavesim_status next_window(ws_stepper *stepper, int64_t *steps, wavesim_error *error) {
-  const double min_seconds = ws_sentinels_min_window_seconds(
-      &stepper->sentinels, ws_schedule_seconds_per_step(&stepper->schedule));
-  *steps = ws_schedule_window(&stepper->schedule, stepper->step, min_seconds);
-  return ws_comm_broadcast(stepper->engines.comm, steps, sizeof *steps, error);
-}
-
 // A run ends only on a state that the reference has checked.
 static bool is_over(const ws_stepper *stepper) {
   return ws_schedule_wants_stop(&stepper->schedule, stepper->step) && stepper->is_reference_checked;
 }
 
-static wavesim_status take_windows(ws_solver *solver, wavesim_error *error) {
-  ws_stepper *stepper = &solver->stepper;
-  WS_TRY(report_progress(solver, error));
+static wavesim_status take_windows(ws_stepper *stepper, wavesim_error *error) {
+  WS_TRY(ws_stepper_report_progress(stepper, stepper->step, error));
   while (!is_over(stepper)) {
-    int64_t steps;
     ws_attempt attempt;
     WS_TRY(checkpoint_if_due(stepper, error));
-    WS_TRY(next_window(stepper, &steps, error));
-    WS_TRY(ws_stepper_attempt(stepper, steps, false, &attempt, error));
+    WS_TRY(ws_stepper_plan(stepper, INT32_MAX, &attempt, error));
+    WS_TRY(ws_attempt_window(stepper, &attempt, error));
     if (attempt.alarm.sentinel) {
       WS_TRY(WS_IN_RANGE("recovery", ws_recover(stepper, &attempt, error)));
     } else {
-      WS_TRY(ws_stepper_commit(stepper, &attempt, error));
+      ws_stepper_commit(stepper, &attempt);
     }
-    if (is_over(stepper)) WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
-    WS_TRY(report_progress(solver, error));
+    if (is_over(stepper)) WS_TRY(ws_stepper_flush(stepper, error));
+    WS_TRY(ws_stepper_report_progress(stepper, stepper->step, error));
   }
-  WS_TRY(ws_output_flush(&stepper->output, &stepper->damage, error));
+  WS_TRY(ws_stepper_flush(stepper, error));
   return ws_stepper_audit(stepper, WS_AUDIT_MODEL, stepper->step, error);
 }
 
 static wavesim_status run(ws_solver *solver, wavesim_error *error) {
   ws_stepper *stepper = &solver->stepper;
-  const wavesim_status status = take_windows(solver, error);
+  const wavesim_status status = take_windows(stepper, error);
   if (status != WAVESIM_OK && status != WAVESIM_UNSTABLE) return status;
   WS_TRY(ws_stepper_measure(stepper, error));
   stepper->summary.checksum = stepper->totals.checksum;
@@ -112,7 +92,8 @@ static wavesim_status run(ws_solver *solver, wavesim_error *error) {
 
 wavesim_status ws_solver_run(ws_solver *solver, wavesim_error *error) {
   solver->stepper.schedule.saved_at = ws_seconds();
-  if (solver->started_at == 0) solver->started_at = solver->stepper.schedule.saved_at;
+  if (solver->stepper.started_at == 0)
+    solver->stepper.started_at = solver->stepper.schedule.saved_at;
   return conclude(solver, run(solver, error), error);
 }
 
@@ -136,9 +117,8 @@ static wavesim_status set_up(ws_stepper *stepper, wavesim_error *error) {
                                     summary->device, options->comm->self.rank};
   engines->injector = &stepper->injector;
   stepper->schedule = (ws_schedule){.options = options, .engines = engines};
-  stepper->output = (ws_output){.engines = engines, .injector = &stepper->injector};
   const ws_sentinel_context shared = {
-      .options = options, .engines = engines, .base = &stepper->totals};
+      .options = options, .engines = engines, .base = &stepper->totals, .tally = &stepper->tally};
   return ws_sentinels_allocate(&stepper->sentinels, shared, error);
 }
 
@@ -148,6 +128,7 @@ wavesim_status ws_solver_open(const ws_solver_options *options, ws_solver **solv
   if (!made) return WS_OUT_OF_MEMORY(error);
   made->single = ws_comm_single();
   made->stepper.options = *options;
+  ws_output_open(&made->stepper.output, &made->stepper.engines, &made->stepper.injector);
   if (!options->comm) made->stepper.options.comm = &made->single;
   const wavesim_status status = set_up(&made->stepper, error);
   if (status != WAVESIM_OK) {
@@ -159,7 +140,7 @@ wavesim_status ws_solver_open(const ws_solver_options *options, ws_solver **solv
 
 void ws_solver_close(ws_solver *solver) {
   if (!solver) return;
-  ws_output_release(&solver->stepper.output);
+  ws_output_close(&solver->stepper.output);
   ws_sentinels_release(&solver->stepper.sentinels);
   ws_engines_close(&solver->stepper.engines);
   free(solver);
@@ -181,11 +162,16 @@ const wavesim_summary *ws_solver_summary(const ws_solver *solver) {
   return &solver->stepper.summary;
 }
 
+const ws_tally *ws_solver_tally(const ws_solver *solver) {
+  return &solver->stepper.tally;
+}
+
 void ws_solver_reset(ws_solver *solver) {
   wavesim_summary *summary = &solver->stepper.summary;
   solver->stepper.schedule.is_stopping = false;
+  solver->stepper.tally = (ws_tally){0};
   summary->steps_done = summary->steps = summary->windows = summary->rollbacks = 0;
-  summary->step_seconds = solver->started_at = 0;
+  summary->step_seconds = solver->stepper.started_at = 0;
 }
 
 int ws_solver_batch_size(const ws_solver *solver, const ws_model *model) {
@@ -214,7 +200,7 @@ static void describe_model(ws_stepper *stepper) {
 static wavesim_status set_model(ws_stepper *stepper, const ws_model *model, wavesim_error *error) {
   ws_engines *engines = &stepper->engines;
   const bool is_first = !engines->model;
-  ws_output_release(&stepper->output);
+  ws_output_drop(&stepper->output);
   WS_TRY(ws_engines_set_model(engines, model, error));
   WS_TRY(ws_sentinels_open(&stepper->sentinels, error));
   WS_TRY(ws_engines_connect(engines, error));
@@ -291,7 +277,7 @@ wavesim_status ws_solver_copy_state(ws_solver *solver, ws_state_copy *copy, wave
   copy->state.step = stepper->step;
   for (int field = 0; field < WS_FIELDS; field++) {
     void *data = copy->state.field[field];
-    if (data) WS_TRY(ws_engines_read(&stepper->engines, field, data, error));
+    if (data) WS_TRY(ws_engines_read(&stepper->engines, WS_BASE, field, data, error));
   }
   ws_inject_array(&stepper->injector, WS_TARGET_STATE, stepper->step, copy->state.field[WS_PRIMARY],
                   ws_primary_bytes(problem));

@@ -1,5 +1,5 @@
-// The last verified state, and the two things that can be done with it: attempt a window from it,
-// and commit an attempt. The solver's loop and its recovery are both built on these.
+// The last verified state, and what can be done with it: plan a window from it, and commit an
+// attempt at one (see window.h). The solver's loop and its recovery are both built on these.
 //
 // All calls are collective. After WS_RELOAD, `damage` says what was found.
 #pragma once
@@ -17,7 +17,9 @@ typedef struct {
   ws_injector injector;
   ws_output output;
   wavesim_summary summary;
+  ws_tally tally;
   ws_alarm damage;
+  double started_at;  // on the clock; 0 before the first step
 
   // The last verified state, which is the engines' base.
   int64_t step;
@@ -26,14 +28,21 @@ typedef struct {
   bool is_reference_checked;
 } ws_stepper;
 
-// Computes `steps` from the base, and has the sentinels judge them. Leaves the same alarm, or none,
-// in every rank's attempt. Pending output goes to the sink meanwhile.
-wavesim_status ws_stepper_attempt(ws_stepper *stepper, int64_t steps, bool is_replay,
-                                  ws_attempt *attempt, wavesim_error *error);
+// Sets up an attempt at the next window, with at most `max_steps`.
+wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attempt *attempt,
+                               wavesim_error *error);
 
-// Makes the last attempt the base. Its output is then pending.
-wavesim_status ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt,
-                                 wavesim_error *error);
+// Makes the last attempt the base.
+void ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt);
+
+// Tells the observer that the head is at `step`, and notes any request to stop.
+wavesim_status ws_stepper_report_progress(ws_stepper *stepper, int64_t step, wavesim_error *error);
+
+// Notes whether a checkpoint is still being written.
+wavesim_status ws_stepper_poll_sink(ws_stepper *stepper, wavesim_error *error);
+
+// Gives the sink all verified output.
+wavesim_status ws_stepper_flush(ws_stepper *stepper, wavesim_error *error);
 
 // Has the sentinels check stored data. Any damage is reported as found at `step`.
 wavesim_status ws_stepper_audit(ws_stepper *stepper, ws_audit_scope scope, int64_t step,

@@ -17,7 +17,7 @@ static wavesim_summary run_both_ways(const char *config, int batch_shots) {
   assert_int_equal(wavesim_from_text(config, "a.cfg", &simulation, &error), WAVESIM_OK);
   assert_int_equal(wavesim_run(simulation, &options, &expected, &error), WAVESIM_OK);
   wavesim_free(simulation);
-  assert_int_equal(ws_run_in_memory("a.cfg", config, &options, &found, &error), WAVESIM_OK);
+  assert_int_equal(ws_run_in_memory("a.cfg", config, &options, 0, &found, &error), WAVESIM_OK);
   assert_int_equal(found.checksum, expected.checksum);
   assert_int_equal(found.sentinels, expected.sentinels);
   assert_int_equal(found.steps_done, expected.steps_done);

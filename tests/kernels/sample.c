@@ -323,13 +323,22 @@ void assert_has_strips(const ws_engine *engine) {
   fail_msg("the shape is %s", traits->shape);
 }
 
-ws_report run_window(ws_engine *engine, int64_t steps, const ws_injection *fault) {
-  ws_window window = {.steps = steps, .checked = true};
-  if (fault) window.faults.list[window.faults.count++] = *fault;
+ws_report run_segment(ws_engine *engine, const ws_segment *segment, trace_buffer *traces) {
   ws_report report;
-  assert_ok(ws_engine_start(engine, &window, &error));
-  assert_ok(ws_engine_finish(engine, &report, &error));
+  assert_ok(ws_engine_start(engine, segment, &error));
+  assert_ok(ws_engine_finish(engine, traces, &report, &error));
   return report;
+}
+
+ws_report run_window(ws_engine *engine, int64_t steps, const ws_injection *fault) {
+  static trace_buffer traces;
+  ws_segment segment = {.steps = steps, .checked = true};
+  if (fault) segment.faults.list[segment.faults.count++] = *fault;
+  return run_segment(engine, &segment, &traces);
+}
+
+ws_report record_window(ws_engine *engine, int64_t steps, trace_buffer *traces) {
+  return run_segment(engine, &(ws_segment){.steps = steps, .checked = true}, traces);
 }
 
 unsigned broken_pairs(const ws_report *report) {

@@ -77,6 +77,16 @@ void assert_has_strips(const ws_engine *engine);
 // Runs a checked window, with at most one injected fault.
 ws_report run_window(ws_engine *engine, int64_t steps, const ws_injection *fault);
 
+// Enough for the traces of any segment in the tests.
+typedef struct {
+  _Alignas(double) char bytes[1 << 20];
+} trace_buffer;
+
+// Runs a checked window without faults, and keeps its traces.
+ws_report record_window(ws_engine *engine, int64_t steps, trace_buffer *traces);
+
+ws_report run_segment(ws_engine *engine, const ws_segment *segment, trace_buffer *traces);
+
 // A bit for each pair whose figures differ.
 unsigned broken_pairs(const ws_report *report);
 

@@ -223,6 +223,7 @@ void open_slabs(slab_group *group, const ws_backend *const *backends,
   }
   for (int i = 0; i < group->count; i++) {
     const ws_channel channel = {&group->member[i], start, finish};
+    group->member[i].traces = zeros(1, sizeof(trace_buffer));
     assert_ok(ws_engine_connect(group->member[i].engine, &channel, pass_steps, halo_rows, &error));
   }
   together(group, load);
@@ -231,18 +232,18 @@ void open_slabs(slab_group *group, const ws_backend *const *backends,
 
 static void *run(void *context) {
   member *self = context;
-  self->status = ws_engine_start(self->engine, &self->window, &self->error);
+  self->status = ws_engine_start(self->engine, &self->segment, &self->error);
   if (self->status == WAVESIM_OK) {
-    self->status = ws_engine_finish(self->engine, &self->report, &self->error);
+    self->status = ws_engine_finish(self->engine, self->traces, &self->report, &self->error);
   }
-  self->window.faults.count = 0;
+  self->segment.faults.count = 0;
   return NULL;
 }
 
 void run_slabs(slab_group *group, int64_t steps, bool checked) {
   for (int i = 0; i < group->count; i++) {
-    group->member[i].window.steps = steps;
-    group->member[i].window.checked = checked;
+    group->member[i].segment.steps = steps;
+    group->member[i].segment.checked = checked;
   }
   together(group, run);
 }
@@ -256,6 +257,7 @@ void release_slabs(slab_group *group) {
     ws_engine_close(group->member[i].engine);
     release_sample(&group->member[i].part);
     free(group->member[i].receivers);
+    free(group->member[i].traces);
   }
   pthread_barrier_destroy(&group->barrier);
 }

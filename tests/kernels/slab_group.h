@@ -14,10 +14,11 @@ typedef struct {
   ws_engine *engine;
   ws_messages messages;
 
-  ws_window window;  // what it is to run; the faults are cleared afterwards
+  ws_segment segment;  // what it is to run; the faults are cleared afterwards
   wavesim_status status;
   wavesim_error error;
   ws_report report;
+  trace_buffer *traces;
 } member;
 
 typedef struct slab_group {

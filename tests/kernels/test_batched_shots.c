@@ -59,26 +59,27 @@ static sample make_batch(const recipe *how) {
   return batch;
 }
 
-static ws_report run_two_windows(ws_engine *engine) {
+static trace_buffer batch_traces, shot_traces;
+
+static ws_report run_two_windows(ws_engine *engine, trace_buffer *traces) {
   ws_report report = run_window(engine, 5, NULL);
   assert_int_equal(broken_pairs(&report), 0);
   ws_engine_commit(engine);
-  report = run_window(engine, 13, NULL);
+  report = record_window(engine, 13, traces);
   assert_int_equal(broken_pairs(&report), 0);
   ws_engine_commit(engine);
   return report;
 }
 
 // Runs one shot alone, compares it with its part of the batch, and adds its figures to `total`.
-static void compare_with_shot(const recipe *how, int shot, const sample *batch,
-                              const ws_report *found, ws_report *total) {
+static void compare_with_shot(const recipe *how, int shot, const sample *batch, ws_report *total) {
   sample single = make_shot(how, FIRST_SHOT + shot);
   ws_engine *engine = open_sample(ws_backend_named("cpu"), &single, (ws_engine_options){0});
-  const ws_report alone = run_two_windows(engine);
+  const ws_report alone = run_two_windows(engine, &shot_traces);
   const size_t row = (size_t)single.problem.receivers.taps.rows * how->precision;
   for (size_t k = 0; k < (size_t)alone.samples; k++) {
-    assert_memory_equal((char *)found->traces + (k * SHOTS + (size_t)shot) * row,
-                        (char *)alone.traces + k * row, row);
+    assert_memory_equal(batch_traces.bytes + (k * SHOTS + (size_t)shot) * row,
+                        shot_traces.bytes + k * row, row);
   }
   save_state(engine, &single, alone.end_step);
   for (int f = 0; f < WS_FIELDS; f++) {
@@ -109,10 +110,10 @@ static void compare_with_shots(const ws_backend *backend, recipe how, ws_engine_
   sample batch = make_batch(&how);
   ws_engine *engine = open_sample(backend, &batch, options);
   if (options.shape == WITH_STRIPS) assert_has_strips(engine);
-  const ws_report found = run_two_windows(engine);
+  const ws_report found = run_two_windows(engine, &batch_traces);
   save_state(engine, &batch, found.end_step);
   ws_report total = {0};
-  for (int shot = 0; shot < SHOTS; shot++) compare_with_shot(&how, shot, &batch, &found, &total);
+  for (int shot = 0; shot < SHOTS; shot++) compare_with_shot(&how, shot, &batch, &total);
   uint64_t on_host = 0;
   for (int f = 0; f < WS_FIELDS; f++) {
     on_host += ws_field_checksum(&batch.problem, f, batch.state.field[f]);

@@ -14,7 +14,8 @@ static void the_statistics_are_of_the_state_that_is_read(void **state) {
   const ws_backend *backend = backend_of(state);
   sample made = make_sample(&busy);
   ws_engine *engine = open_sample(backend, &made, short_passes);
-  const ws_report report = run_window(engine, 60, NULL);
+  static trace_buffer traces;
+  const ws_report report = record_window(engine, 60, &traces);
   ws_engine_commit(engine);
   save_state(engine, &made, 60);
   uint64_t sum = 0;
@@ -35,7 +36,7 @@ static void the_statistics_are_of_the_state_that_is_read(void **state) {
   const int64_t receivers = made.problem.receivers.taps.rows;
   assert_in_range(receivers, 1, WS_COUNT(samples));
   ws_state_sample(&made.problem, &made.state, samples);
-  assert_memory_equal(samples, (const float *)report.traces + (report.samples - 1) * receivers,
+  assert_memory_equal(samples, traces.bytes + ws_trace_bytes(&made.problem, report.samples - 1),
                       (size_t)receivers * sizeof(float));
   ws_engine_close(engine);
   release_sample(&made);
@@ -230,10 +231,10 @@ static void float32_is_flushed_and_the_callers_mode_kept(void **state) {
 }
 
 // Runs and commits two windows, and returns the report of the second.
-static ws_report run_two_windows(ws_engine *engine) {
+static ws_report run_two_windows(ws_engine *engine, trace_buffer *traces) {
   ws_report report;
   for (int window = 0; window < 2; window++) {
-    report = run_window(engine, 2L * ws_engine_traits_of(engine)->pass_steps + 5, NULL);
+    report = record_window(engine, 2L * ws_engine_traits_of(engine)->pass_steps + 5, traces);
     assert_int_equal(broken_pairs(&report), 0);
     ws_engine_commit(engine);
   }
@@ -244,11 +245,14 @@ static void compare_with_fresh(ws_engine *reused, const ws_backend *backend, con
                                ws_engine_options options) {
   ws_engine *fresh = open_sample(backend, made, options);
   assert_ok(ws_engine_load(reused, &made->state, &error));
-  const ws_report expected = run_two_windows(fresh), found = run_two_windows(reused);
+  static trace_buffer traces[2];
+  const ws_report expected = run_two_windows(fresh, &traces[0]);
+  const ws_report found = run_two_windows(reused, &traces[1]);
   assert_int_equal(found.head.checksum, expected.head.checksum);
   assert_int_equal(found.samples, expected.samples);
-  assert_memory_equal(found.traces, expected.traces, ws_trace_bytes(&made->problem, found.samples));
-  assert_int_equal(ws_engine_traits_of(reused)->max_window, ws_engine_traits_of(fresh)->max_window);
+  assert_memory_equal(&traces[0], &traces[1], ws_trace_bytes(&made->problem, found.samples));
+  assert_int_equal(ws_engine_traits_of(reused)->max_segment,
+                   ws_engine_traits_of(fresh)->max_segment);
   if (options.shape == WITH_STRIPS) assert_has_strips(reused);
   ws_engine_close(fresh);
 }
@@ -320,7 +324,7 @@ static void states_move_through_the_backends_memory(void **state) {
   const ws_engine_options options = {.stream = (void *)2};  // cudaStreamPerThread
   sample made = make_sample(&(recipe){70, 45, 4, WS_FLOAT32, "rrff", 0, 0, 7});
   ws_engine *first = open_sample(backend, &made, options);
-  const ws_report report = run_two_windows(first);
+  const ws_report report = run_two_windows(first, NULL);
   void *device, *memory;
   ws_shape shape;
   const ws_field field = ws_field_of(&made.problem, WS_P);
@@ -360,7 +364,7 @@ static void the_callers_cuda_context_is_kept(void **state) {
   assert_int_equal(set_context(NULL), 0);
   sample made = make_sample(&busy);
   ws_engine *engine = open_sample(backend, &made, short_passes);
-  run_two_windows(engine);
+  run_two_windows(engine, NULL);
   ws_engine_close(engine);
   release_sample(&made);
   assert_int_equal(get_context(&context), 0);

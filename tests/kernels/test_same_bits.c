@@ -8,6 +8,8 @@ static bool close_to(double found, double expected, double scale) {
   return fabs(found - expected) <= 1e-5 * scale;
 }
 
+static trace_buffer found_traces, expected_traces;
+
 // What differs between two reports of one window, or NULL.
 static const char *difference(const ws_problem *problem, const ws_report *found,
                               const ws_report *expected) {
@@ -18,7 +20,7 @@ static const char *difference(const ws_problem *problem, const ws_report *found,
   }
   const size_t bytes = ws_trace_bytes(problem, found->samples);
   const double scale = fabs(expected->head.energy);
-  if (memcmp(found->traces, expected->traces, bytes) != 0) return "the traces";
+  if (memcmp(&found_traces, &expected_traces, bytes) != 0) return "the traces";
   if (broken_pairs(found) || broken_pairs(expected)) return "a check pair";
   if (found->head.bad_field >= 0) return "a number that is not finite";
   if (found->head.peak != expected->head.peak) return "the peak";
@@ -37,8 +39,8 @@ static void compare_with_reference(const ws_backend *backend, recipe how,
   if (options.shape == WITH_STRIPS) assert_has_strips(fast);
   const int64_t windows[] = {1, 2 * traits->pass_steps + 3, 4};
   for (size_t w = 0; w < WS_COUNT(windows); w++) {
-    const ws_report found = run_window(fast, windows[w], NULL);
-    const ws_report expected = run_window(plain, windows[w], NULL);
+    const ws_report found = record_window(fast, windows[w], &found_traces);
+    const ws_report expected = record_window(plain, windows[w], &expected_traces);
     const char *what = difference(&made.problem, &found, &expected);
     if (what) {
       fail_msg(

@@ -13,14 +13,15 @@ static uint64_t checksum_of(const slab_group *group) {
   return sum;
 }
 
+static trace_buffer whole_traces;
+
 static void compare_traces(const member *slab, const ws_problem *whole, const ws_report *expected) {
   const size_t size = whole->precision, all = (size_t)whole->receivers.taps.rows;
   const size_t own = (size_t)slab->part.problem.receivers.taps.rows;
   for (size_t k = 0; k < (size_t)expected->samples; k++) {
     for (size_t r = 0; r < own; r++) {
-      assert_memory_equal((char *)slab->report.traces + (k * own + r) * size,
-                          (char *)expected->traces + (k * all + (size_t)slab->receivers[r]) * size,
-                          size);
+      assert_memory_equal(slab->traces->bytes + (k * own + r) * size,
+                          whole_traces.bytes + (k * all + (size_t)slab->receivers[r]) * size, size);
     }
   }
 }
@@ -76,7 +77,7 @@ static void compare_with_whole(slab_group *group, sample *whole) {
   ws_engine *engine = open_sample(ws_backend_named("cpu"), whole, (ws_engine_options){0});
   const int64_t windows[] = {1, 5, 2 * ws_engine_traits_of(group->member->engine)->pass_steps + 3};
   for (size_t w = 0; w < WS_COUNT(windows); w++) {
-    const ws_report expected = run_window(engine, windows[w], NULL);
+    const ws_report expected = record_window(engine, windows[w], &whole_traces);
     run_slabs(group, windows[w], w != 1);
     for (const member *each = group->member; each < group->member + group->count; each++) {
       assert_int_equal(each->status, WAVESIM_OK);
@@ -158,7 +159,7 @@ static uint64_t open_busy(slab_group *group, const ws_backend *backend) {
 
 // Returns the damaged slab's broken pairs. No other slab's may break.
 static unsigned run_with_fault(slab_group *group, int is_faulty, ws_injection fault) {
-  group->member[is_faulty].window.faults = (ws_injections){1, {fault}};
+  group->member[is_faulty].segment.faults = (ws_injections){1, {fault}};
   run_slabs(group, 11, true);
   for (int i = 0; i < group->count; i++) {
     if (i == is_faulty) continue;

@@ -1,7 +1,7 @@
 // Spot checks by the reference backend. It is about a thousand times slower than the fast kernels,
-// so it gets a hundredth of each window's time, for two squares. One is at the field's peak, where
-// an error cannot hide in zeros. The other visits in turn the places where kernels take different
-// paths.
+// so it gets a small share of each window's time, for a few squares. One is at the field's peak,
+// where an error cannot hide in zeros. The others visit in turn the places where kernels take
+// different paths.
 #include <math.h>
 #include <xxhash.h>
 
@@ -9,13 +9,13 @@
 #include "sim/solver/reference_check.h"
 #include "sim/solver/sentinels/sentinel.h"
 
-static const double share_of_window = 0.01;
-static const double free_seconds = 0.1e-3;      // that a check may always take
-static const double max_idle_seconds = 2.5e-3;  // that a GPU is to wait for one
-enum { MIN_SIDE = 4 };
+static const double share_of_short = 0.01, share_of_long = 0.0025;  // windows
+static const double free_seconds = 0.1e-3;                          // that a check may always take
+static const double square_seconds = 1.25e-3;                       // that is enough for one square
+enum { MIN_SIDE = 4, SUSPECT_SIDE = 32, PLACES = 10 };
 
 typedef struct {
-  int64_t turn;  // counts the checks that have passed, and picks the second square
+  int64_t turn;  // picks the next place
 } reference;
 
 static double seconds_per_node_step(const ws_problem *problem) {
@@ -41,7 +41,7 @@ static ws_rect square_around(const ws_problem *problem, ws_node center, int side
 static ws_node center_of_turn(const ws_problem *problem, int64_t turn) {
   const ws_nodes *sources = &problem->sources.nodes;
   const uint64_t chance = XXH3_64bits(&turn, sizeof turn);
-  const int place = (int)(turn % 10);
+  const int place = (int)(turn % PLACES);
   if (place == 9 && sources->count > 0) return sources->at[chance % sources->count];
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   const int x[] = {(int)((uint32_t)chance % width), 0, width - 1};
@@ -49,26 +49,37 @@ static ws_node center_of_turn(const ws_problem *problem, int64_t turn) {
   return (ws_node){x[place % 3], y[place / 3 % 3], (int)((chance >> 16) % ws_shots(problem))};
 }
 
-static wavesim_status spot_check(const ws_engines *engines, const ws_attempt *attempt, int64_t turn,
-                                 ws_alarm *alarm, wavesim_error *error) {
+static wavesim_status check_square(const ws_engines *engines, const ws_attempt *attempt,
+                                   ws_node center, int side, ws_alarm *alarm,
+                                   wavesim_error *error) {
+  if (alarm->sentinel) return WAVESIM_OK;
+  const ws_rect square = square_around(&engines->model->problem, center, side);
+  return ws_check_region(engines, attempt, center.shot, square, alarm, error);
+}
+
+// Advances `turn` past the places that it has visited or skipped.
+static wavesim_status spot_check(const ws_engines *engines, const ws_attempt *attempt,
+                                 int64_t *turn, ws_alarm *alarm, wavesim_error *error) {
   const ws_problem *problem = &engines->model->problem;
   const ws_report *report = &attempt->report[0];
   const int64_t steps = WS_MAX(report->end_step - report->last_pass_step, 1);
-  double budget = share_of_window * attempt->totals.seconds;
-  if (!ws_backend_is_host(engines->backend)) budget = WS_MIN(budget, max_idle_seconds);
+  const double seconds = attempt->totals.seconds;
+  const double budget =
+      fmax(fmin(share_of_short * seconds, 2 * square_seconds), share_of_long * seconds);
   if (ws_shots(problem) * seconds_for(problem, INT32_MAX, steps) <= WS_MAX(budget, free_seconds)) {
     return ws_check_whole_grid(engines, attempt, alarm, error);
   }
-  const double cone = sqrt(budget / 2 / ((double)steps * seconds_per_node_step(problem)));
+  const double least = fmax(square_seconds, seconds_for(problem, MIN_SIDE, steps));
+  const int places = (int)fmin(fmax(budget / least - 1, 1), PLACES);
+  const double cone =
+      sqrt(budget / (1 + places) / ((double)steps * seconds_per_node_step(problem)));
   const int affordable = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
   const int side = WS_MAX(affordable, MIN_SIDE);
-
-  // If even the smallest squares cost too much, the second is checked in one window of three.
-  const ws_node centers[] = {report->head.peak_node, center_of_turn(problem, turn)};
-  const int count = affordable >= MIN_SIDE || turn % 3 == 2 ? 2 : 1;
-  for (int i = 0; i < count && !alarm->sentinel; i++) {
-    const ws_rect square = square_around(problem, centers[i], side);
-    WS_TRY(ws_check_region(engines, attempt, centers[i].shot, square, alarm, error));
+  WS_TRY(check_square(engines, attempt, report->head.peak_node, side, alarm, error));
+  for (int i = 0; i < places; i++, ++*turn) {
+    // If even the smallest squares cost too much, two turns in three are skipped.
+    if (places == 1 && affordable < MIN_SIDE && *turn % 3 != 2) continue;
+    WS_TRY(check_square(engines, attempt, center_of_turn(problem, *turn), side, alarm, error));
   }
   return WAVESIM_OK;
 }
@@ -76,9 +87,15 @@ static wavesim_status spot_check(const ws_engines *engines, const ws_attempt *at
 static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
                             ws_alarm *alarm, wavesim_error *error) {
   reference *self = context->state;
+  const ws_engines *engines = context->engines;
   if (!attempt->needs_reference) return WAVESIM_OK;
-  WS_TRY(WS_IN_RANGE("reference", spot_check(context->engines, attempt, self->turn, alarm, error)));
-  if (!alarm->sentinel) self->turn++;  // a replay must look at the same square
+  if (attempt->suspect.has_cell && attempt->suspect.rank == engines->comm->self.rank) {
+    const ws_node node = ws_node_at(&engines->model->problem, attempt->suspect);
+    WS_TRY(check_square(engines, attempt, node, SUSPECT_SIDE, alarm, error));
+  }
+  int64_t turn = self->turn;
+  WS_TRY(WS_IN_RANGE("reference", spot_check(engines, attempt, &turn, alarm, error)));
+  if (!alarm->sentinel) self->turn = turn;  // a replay must look at the same squares
   return WAVESIM_OK;
 }
 
@@ -87,7 +104,7 @@ static double min_window_seconds(const ws_sentinel_context *context,
   static const double longest = 0.25;
   const int steps = ws_engines_traits(context->engines)->pass_steps;
   const double smallest = seconds_for(&context->engines->model->problem, MIN_SIDE, steps);
-  return WS_MIN(smallest / share_of_window, longest);
+  return WS_MIN(smallest / share_of_short, longest);
 }
 
 const ws_sentinel ws_reference_sentinel = {

@@ -1,4 +1,4 @@
-// A second engine takes the same windows, and must end each with the same state and traces.
+// A second engine takes the same windows, and must end each with the same state and output.
 #include "sim/solver/sentinels/sentinel.h"
 
 static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
@@ -23,6 +23,8 @@ static wavesim_status check(WS_UNUSED const ws_sentinel_context *context, const 
     WS_RAISE(alarm, WAVESIM_TWIN, "the two copies of the run reached different states");
   } else if (first->pair[WS_PAIR_TRACES].expected != second->pair[WS_PAIR_TRACES].expected) {
     WS_RAISE(alarm, WAVESIM_TWIN, "the two copies of the run gave different traces");
+  } else if (first->snapshots_seal != second->snapshots_seal) {
+    WS_RAISE(alarm, WAVESIM_TWIN, "the two copies of the run gave different snapshots");
   }
   return WAVESIM_OK;
 }
@@ -30,7 +32,7 @@ static wavesim_status check(WS_UNUSED const ws_sentinel_context *context, const 
 const ws_sentinel ws_twin_sentinel = {
     .id = WAVESIM_TWIN,
     .name = "twin",
-    .catches = "a one-off wrong result inside a pass, unless it breaks the energy's bounds",
+    .catches = "a one-off wrong result that is about as small as the rounding error",
     .open = open,
     .check = check,
 };

@@ -1,0 +1,96 @@
+// What goes into each entry of the sketches and the residuals. A backend supplies only the loops.
+#pragma once
+
+#include "kernels/bits.h"
+#include "kernels/engine/sketch.h"
+#include "kernels/real.h"
+
+WS_INLINE ws_node_run ws_run_within(ws_node_run run, int begin, int end) {
+  run.begin = WS_MAX(run.begin, begin);
+  run.end = WS_MIN(run.end, end);
+  return run;
+}
+
+// The rows of a field that lie in `band`, and in the first or the second run of its axis.
+WS_INLINE ws_node_run ws_band_rows(const ws_layout *layout, const ws_sketches *sketches, int field,
+                                   int band, int run) {
+  const int top = layout->field[WS_PRIMARY].own_begin + band * WS_BAND_ROWS;
+  return ws_run_within(sketches->runs[1][layout->field[field].region[1]][run], top,
+                       top + WS_BAND_ROWS);
+}
+
+// Random bits, which give the rows of a band their signs.
+WS_INLINE uint32_t ws_band_signs(int field, int band) {
+  return (uint32_t)ws_mix((uint64_t)band * WS_EVOLVED_FIELDS + (uint64_t)field + 1);
+}
+WS_INLINE int ws_row_sign(uint32_t signs, int y) {
+  return signs >> y % WS_BAND_ROWS & 1 ? -1 : 1;
+}
+
+// Adds a number to one entry of the state's sketch.
+WS_INLINE void ws_sketch_number(ws_field_weight weight, double least_squared, double sign,
+                                real value, real stiffness, double *sum, double *size) {
+  const float root = sqrtf((float)stiffness);
+  const float scaled = weight.rises ? weight.factor * root : weight.factor / root;
+  const double factor = stiffness == 0 ? weight.held : scaled, number = value;
+  *sum += sign * factor * number;
+  *size += factor * factor * (number * number + least_squared);
+}
+
+// [0, WS_BUCKETS * sketched receivers): adds the layout's traces to one bucket. A window's traces
+// are subtracted, and those of its check added.
+WS_INLINE void ws_sketch_bucket(const ws_layout *layout, const ws_sketches *sketches, int64_t i) {
+  const int64_t receivers = layout->receiver_taps.rows, period = sketches->stretch_samples;
+  const int64_t bucket = i / receivers, begin = layout->first_sample - sketches->first_sample;
+  const real *trace = (const real *)layout->traces + i % receivers;
+  double sum = 0, size = 0;
+  for (int64_t j = begin / period; j * period < begin + layout->samples; j++) {
+    const int64_t origin = j * period - begin;  // the table's row for the stretch's first sample
+    const int64_t skipped = WS_MAX(-origin, 0), end = WS_MIN(period, layout->samples - origin);
+    const int sign = layout->summed_stretches > 0 ? 1 : -ws_stretch_sign(j);
+    for (int64_t n = skipped + ((bucket - skipped) & (WS_BUCKETS - 1)); n < end; n += WS_BUCKETS) {
+      const double sample = trace[(origin + n) * receivers];
+      sum += (ws_mix((uint64_t)n) & 1 ? -sign : sign) * sample;
+      size += sample * sample;
+    }
+  }
+  sketches->traces.sum[i] += sum;
+  sketches->traces.size[i] += size;
+}
+
+WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketches *sketches,
+                                         int64_t region) {
+  const int width = layout->axis[0].size, bands = sketches->side / WS_BAND_ROWS;
+  const int64_t row = region / sketches->across, shot = row / sketches->down;
+  const int left = (int)(region % sketches->across) * sketches->side;
+  const int top = (int)(row % sketches->down) * bands;
+  ws_residual total = {0, 0};
+  for (int band = top; band < WS_MIN(top + bands, sketches->bands); band++) {
+    const int64_t first = (shot * sketches->bands + band) * width;
+    for (int64_t i = first + left; i < first + WS_MIN(left + sketches->side, width); i++) {
+      total.residual += sketches->state.sum[i] * sketches->state.sum[i];
+      total.size += sketches->state.size[i];
+    }
+  }
+  return total;
+}
+
+WS_INLINE ws_residual ws_receiver_residual(const ws_layout *layout, const ws_sketches *sketches,
+                                           int64_t receiver) {
+  const int64_t buckets = WS_MIN(sketches->stretch_samples, WS_BUCKETS);
+  ws_residual total = {0, 0};
+  for (int64_t bucket = 0; bucket < buckets; bucket++) {
+    const int64_t i = bucket * layout->receiver_taps.rows + receiver;
+    const double square = sketches->traces.sum[i] * sketches->traces.sum[i];
+    if (square > total.residual || isnan(square)) total.residual = square;
+    total.size += sketches->traces.size[i] / (double)buckets;
+  }
+  return total;
+}
+
+// [0, regions + sketched receivers)
+WS_INLINE void ws_write_residual(const ws_layout *layout, const ws_sketches *sketches, int64_t i) {
+  const int64_t regions = ws_region_count(layout, sketches);
+  sketches->residuals[i] = i < regions ? ws_region_residual(layout, sketches, i)
+                                       : ws_receiver_residual(layout, sketches, i - regions);
+}

@@ -1,0 +1,74 @@
+#include "kernels/host/sketch.h"
+
+#include "kernels/engine/sketch_entries.h"
+#include "kernels/host/float_mode.h"
+
+enum { WORTH_THREADS = 1 << 14 };
+
+// Adds a rectangle of one field, which lies in one band.
+__attribute__((target_clones("avx2", "default"))) static void add_block(
+    const ws_layout *layout, const ws_sketches *sketches, ws_term term, int field, int64_t shot,
+    int band, ws_node_run columns, ws_node_run rows) {
+  const ws_field_layout *place = &layout->field[field];
+  const ws_field_weight weight = sketches->weight[field];
+  const double least_squared = sketches->least_squared;
+  const int64_t entry = (shot * sketches->bands + band) * layout->axis[0].size + columns.begin;
+  double *sums = sketches->state.sum + entry, *sizes = sketches->state.size + entry;
+  const int count = columns.end - columns.begin;
+  for (int y = rows.begin; y < rows.end; y++) {
+    const int64_t cell = (y - rows.shift) * place->pitch + columns.begin - columns.shift;
+    const int64_t at = shot * layout->shot_bytes + place->offset + cell * place->size;
+    const real *values = (const real *)(term.state + at);
+    const real *stiffness = (const real *)layout->medium.plane[sketches->stiffness] +
+                            ws_plane_index(layout->plane_pitch, columns.begin, y);
+    const double sign = term.to_sketch * ws_row_sign(ws_band_signs(field, band), y);
+    real *sum = term.to_sum ? (real *)(term.sum + at) : NULL;
+    const real to_sum = (real)term.to_sum;
+#pragma omp simd
+    for (int x = 0; x < count; x++) {
+      ws_sketch_number(weight, least_squared, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
+      if (sum) sum[x] += to_sum * values[x];
+    }
+  }
+}
+
+static void add_band(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
+                     int64_t shot, int band) {
+  for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
+    const ws_field_layout *place = &layout->field[field];
+    for (int run = 0; place->width > 0 && run < 4; run++) {
+      const ws_node_run columns = sketches->runs[0][place->region[0]][run % 2];
+      const ws_node_run rows = ws_band_rows(layout, sketches, field, band, run / 2);
+      if (columns.begin >= columns.end || rows.begin >= rows.end) continue;
+      add_block(layout, sketches, term, field, shot, band, columns, rows);
+    }
+  }
+}
+
+void WS_TYPED(ws_host_add_term)(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
+                                int threads) {
+  const int64_t bands = (int64_t)layout->shots * sketches->bands;
+#pragma omp parallel num_threads(threads)
+  {
+    const unsigned mode = ws_enter_float_mode(layout->precision);
+#pragma omp for schedule(static) nowait
+    for (int64_t i = 0; i < bands; i++) {
+      add_band(layout, sketches, term, i / sketches->bands, (int)(i % sketches->bands));
+    }
+    ws_leave_float_mode(mode);
+  }
+}
+
+void WS_TYPED(ws_host_sketch_traces)(const ws_layout *layout, const ws_sketches *sketches,
+                                     int threads) {
+  const int64_t receivers = ws_sketched_receivers(layout, sketches);
+#pragma omp parallel for num_threads(threads) if (layout->samples * receivers > WORTH_THREADS)
+  for (int64_t i = 0; i < WS_BUCKETS * receivers; i++) ws_sketch_bucket(layout, sketches, i);
+}
+
+void WS_TYPED(ws_host_fill_residuals)(const ws_layout *layout, const ws_sketches *sketches,
+                                      int threads) {
+  const int64_t count = ws_region_count(layout, sketches) + ws_sketched_receivers(layout, sketches);
+#pragma omp parallel for num_threads(threads) if (count * WS_BUCKETS > WORTH_THREADS)
+  for (int64_t i = 0; i < count; i++) ws_write_residual(layout, sketches, i);
+}

@@ -1,0 +1,193 @@
+// The residual that kernels/superposition.h describes must be no more than rounding can explain, in
+// every region, in every larger square of regions up to the whole grid, and at every receiver.
+//
+// Rounding errors are as large as the numbers that they arise in, and travel with the waves. So a
+// place is judged by the largest size within a stretch's reach of it.
+#include <float.h>
+#include <math.h>
+
+#include "kernels/range.h"
+#include "sim/solver/residual_map.h"
+#include "sim/solver/sentinels/sentinel.h"
+
+// A residual is counted in units of the rounding that is to be expected.
+static const double limit = 6;
+
+// Each stretch adds to the rounding that a fault could hide in, and to the time that a fault takes
+// to show.
+enum { MAX_STRETCHES = 256 };
+
+typedef struct {
+  ws_field_scales scales;
+} superposition;
+
+static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
+                           wavesim_error *error) {
+  superposition *self = context->state;
+  const ws_engines *engines = context->engines;
+  *in_force = engines->count == 1;
+  if (!*in_force) return WAVESIM_OK;
+  const ws_model *model = engines->model;
+  ws_energy_scales energy;
+  WS_TRY(ws_model_energy_scales(model, &energy, error));
+  const double least = model->problem.precision == WS_FLOAT32 ? 1e-25 : 1e-135;
+  self->scales = (ws_field_scales){energy.courant, energy.stiffness, least};
+  const wavesim_status status = ws_engine_reserve_sum(engines->engine[0], self->scales, error);
+  if (status == WAVESIM_BAD_INPUT) ws_explain_where(error, "sentinels.superposition");
+  return status;
+}
+
+// ---- Planning. A window of N steps in stretches of K costs K more steps and N / K additions.
+
+// The window at which the best stretch costs `share` of the time.
+static double steps_for_share(const ws_sentinel_context *context, double share) {
+  return 4 * ws_engines_traits(context->engines)->sum_steps / (share * share);
+}
+
+// Results reach the disk only when their window ends, so a long one must save a lot.
+static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
+  static const double patience = 30;
+  const double cheap = steps_for_share(context, 0.015) * seconds_per_step;
+  return WS_MIN(cheap, WS_MAX(patience, steps_for_share(context, 0.15) * seconds_per_step));
+}
+
+// A wrong wave must not have left the grid by the end of its stretch.
+static double longest_stretch(const ws_sentinel_context *context) {
+  const ws_model *model = context->engines->model;
+  const double side = sqrt((double)model->nx * model->ny);
+  return WS_MAX(side / ((const superposition *)context->state)->scales.courant, 32);
+}
+
+// Stretches should be whole passes. Traces can be added up only if they are whole sampling periods.
+static int64_t stretch_unit(const ws_engines *engines, double aim) {
+  const int64_t pass = ws_engines_traits(engines)->pass_steps;
+  const int64_t every = engines->model->problem.receivers.every;
+  if ((double)every > aim) return pass;
+  int64_t both = every;
+  while (both % pass != 0) both += every;
+  return (double)both <= aim || every == 1 ? both : every;
+}
+
+static void plan(const ws_sentinel_context *context, ws_window_plan *window) {
+  const ws_engine_traits *traits = ws_engines_traits(context->engines);
+  const double steps = (double)window->steps;
+  const double best = WS_MAX(sqrt(steps * traits->sum_steps), steps / MAX_STRETCHES);
+  const double aim = WS_MIN(best, longest_stretch(context));
+  const int64_t unit = stretch_unit(context->engines, aim);
+  int64_t stretch = unit * WS_MAX(llround(aim / (double)unit), 1);
+  if (window->steps > stretch * MAX_STRETCHES * 3 / 2) window->steps = stretch * MAX_STRETCHES;
+  // The reference checks the last pass, which should be one of full length.
+  while (stretch < window->steps && window->steps % stretch > 0 &&
+         window->steps % stretch < traits->pass_steps) {
+    stretch += unit;
+  }
+  window->stretch = stretch;
+}
+
+// ---- Judging
+
+// The largest ratio of a squared residual to the size that it is judged by, and where it is.
+typedef struct {
+  double ratio;
+  ws_node node;  // of this rank's problem
+} finding;
+
+// The mean square of the primary field in the loudest region within reach of a receiver.
+static double level_near(const ws_problem *problem, const ws_residual_map *map, double courant,
+                         int64_t receiver) {
+  const ws_taps *taps = &problem->receivers.taps;
+  const void *plane = problem->medium.plane[problem->physics->stiffness];
+  const int width = problem->axis[0].size, height = problem->axis[1].size;
+  double stiffness = 0;
+  for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
+    const ws_node at = problem->receivers.nodes.at[taps->taps[t].index];
+    const int64_t index = ws_plane_index(ws_plane_pitch(width), at.x, at.y);
+    stiffness = fmax(stiffness, ws_get(problem->precision, plane, index));
+  }
+  ws_node node = ws_receiver_node(problem, receiver);
+  node.y = ws_whole_row(problem, node.y);
+  const double nodes = (double)WS_MIN(map->side, width) * WS_MIN(map->side, height);
+  return ws_residual_map_loudest(map, node) / nodes * stiffness / (courant * courant);
+}
+
+static finding judge_receivers(const ws_problem *problem, const ws_residuals *found,
+                               const ws_residual_map *map, double courant) {
+  finding worst = {0};
+  for (int64_t r = 0; found->receivers && r < problem->receivers.taps.rows; r++) {
+    const ws_residual own = found->receivers[r];
+    if (own.residual == 0 || !ws_is_worse(own.residual / own.size, worst.ratio)) continue;
+    const double level = level_near(problem, map, courant, r) * (double)found->bucket_samples;
+    const double ratio = own.residual / WS_MAX(own.size, level);
+    if (ws_is_worse(ratio, worst.ratio)) worst = (finding){ratio, ws_receiver_node(problem, r)};
+  }
+  return worst;
+}
+
+// Only the rank that owns the worst region has a finding.
+static finding judge_regions(const ws_problem *problem, ws_residual_map *map) {
+  const ws_rect own = ws_own_grid(problem);
+  const int height = ws_is_slab(problem) ? problem->whole.size : own.height;
+  ws_node peak;
+  const double ratio = ws_residual_map_worst(map, &peak);
+  const int row = WS_MIN(peak.y, height - 1) - problem->whole.first;
+  if (row < 0 || row >= own.height) return (finding){0};
+  return (finding){ratio, {WS_MIN(peak.x, own.width - 1), own.y + row, peak.shot}};
+}
+
+static wavesim_status find_worst(const ws_sentinel_context *context, const ws_residuals *found,
+                                 int64_t stretch, finding *worst, wavesim_error *error) {
+  const ws_problem *problem = &context->engines->model->problem;
+  const double courant = ((const superposition *)context->state)->scales.courant;
+  // The shortest waves can outrun the medium's speed, and a front has a tail ahead of it.
+  const double reach = 1.3 * courant * (double)stretch + 32;
+  ws_residual_map map;
+  const wavesim_status status =
+      ws_residual_map_make(problem, context->engines->comm, found, reach, &map, error);
+  if (status == WAVESIM_OK) {
+    const finding heard = judge_receivers(problem, found, &map, courant);
+    *worst = judge_regions(problem, &map);
+    if (ws_is_worse(heard.ratio, worst->ratio)) *worst = heard;
+  }
+  ws_residual_map_release(&map);
+  return status;
+}
+
+static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
+                            ws_alarm *alarm, wavesim_error *error) {
+  const ws_engines *engines = context->engines;
+  const ws_problem *problem = &engines->model->problem;
+  const int64_t steps = ws_attempt_steps(attempt), stretch = WS_MIN(attempt->plan.stretch, steps);
+  ws_residuals found;
+  ws_announce_wait(context->options, attempt->end_step,
+                   attempt->totals.seconds * (double)stretch / (double)steps);
+  WS_TRY(WS_IN_RANGE("superposition", ws_engine_superpose(engines->engine[0], &found, error)));
+  ws_announce_wait(context->options, attempt->end_step, 0);
+
+  finding worst;
+  WS_TRY(find_worst(context, &found, stretch, &worst, error));
+  // Each step rounds every number, and so does each addition to the sum or to a sketch.
+  const double roundings = (double)(stretch + found.stretches + 8);
+  const double epsilon = problem->precision == WS_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+  const double residual = sqrt(worst.ratio / roundings) / epsilon;
+  context->tally->largest_residual = fmax(context->tally->largest_residual, residual);
+  if (residual <= limit) return WAVESIM_OK;
+  alarm->location = ws_location_of(problem, engines->comm, worst.node);
+  WS_RAISE(alarm, WAVESIM_SUPERPOSITION,
+           "the sum of the window's stretches is off by %.3g times its rounding error", residual);
+  return WAVESIM_OK;
+}
+
+const ws_sentinel ws_superposition_sentinel = {
+    .id = WAVESIM_SUPERPOSITION,
+    .name = "superposition",
+    .catches = "a one-off wrong result inside a pass, unless it breaks the energy's bounds",
+    .stand_in = WAVESIM_TWIN,
+    .is_approximate = true,
+    .only_screens = true,
+    .is_collective = true,
+    .state_bytes = sizeof(superposition),
+    .open = open,
+    .plan = plan,
+    .check = check,
+    .min_window_seconds = min_window_seconds,
+};

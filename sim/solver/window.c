@@ -1,0 +1,142 @@
+#include "sim/solver/window.h"
+
+#include <math.h>
+
+#include "kernels/range.h"
+
+// A window in progress.
+typedef struct {
+  ws_stepper *stepper;
+  ws_attempt *attempt;
+  int64_t step, measured_step;  // of the head; at which it was last measured
+  double started_at;
+  // The last window's output is written while a GPU computes this one. Where `start` takes all the
+  // steps, it is written first: nothing would overlap, and faulty kernels could harm it.
+  bool overlaps;
+} window;
+
+static ws_segment next_segment(const window *self) {
+  const ws_stepper *stepper = self->stepper;
+  const ws_attempt *attempt = self->attempt;
+  const int64_t steps = ws_schedule_segment(&stepper->schedule, attempt, self->step);
+  const int64_t end = self->step + steps;
+  const bool has_snapshot = steps > 0 && ws_output_wants_snapshot(&stepper->output, end);
+  const bool checked = stepper->sentinels.in_force != 0;
+  return (ws_segment){
+      .steps = steps,
+      .continues = self->step > attempt->first_step,
+      .more_follows = end < attempt->end_step,
+      .checked = checked,
+      .stretch = attempt->plan.stretch,
+      .measures = checked && ws_schedule_wants_energy(&stepper->schedule, attempt,
+                                                      end - self->measured_step, has_snapshot),
+      .seals_snapshot = has_snapshot,
+  };
+}
+
+static double seconds_for(const window *self, const ws_segment *segment) {
+  return (double)WS_MAX(segment->steps, 1) * ws_schedule_seconds_per_step(&self->stepper->schedule);
+}
+
+static void announce_wait(const window *self, const ws_segment *segment, bool begins) {
+  ws_announce_wait(&self->stepper->options, self->step + segment->steps,
+                   begins ? seconds_for(self, segment) : 0);
+}
+
+static wavesim_status start(const window *self, ws_segment segment, wavesim_error *error) {
+  ws_stepper *stepper = self->stepper;
+  const ws_engines *engines = &stepper->engines;
+  ws_injections faults[WS_MAX_ENGINES] = {0};
+  if (segment.steps > 0) {
+    ws_inject_segment(&stepper->injector, self->step + segment.steps, engines->count, faults);
+    ws_inject_model(&stepper->injector, self->step + segment.steps, engines->model);
+  }
+  announce_wait(self, &segment, true);
+  for (int i = 0; i < engines->count; i++) {
+    segment.faults = faults[i];
+    WS_TRY(ws_engine_start(engines->engine[i], &segment, error));
+  }
+  announce_wait(self, &segment, false);
+  return WAVESIM_OK;
+}
+
+// `held` is NULL for a segment without steps.
+static wavesim_status finish(const window *self, const ws_segment *segment, const ws_held *held,
+                             wavesim_error *error) {
+  const ws_engines *engines = &self->stepper->engines;
+  ws_attempt *attempt = self->attempt;
+  announce_wait(self, segment, true);
+  for (int i = 0; i < engines->count; i++) {
+    void *traces = held && i == 0 ? held->traces : NULL;
+    WS_TRY(ws_engine_finish(engines->engine[i], traces, &attempt->report[i], error));
+  }
+  if (held && held->snapshot) {
+    WS_TRY(ws_engines_read(engines, WS_HEAD, WS_PRIMARY, held->snapshot, error));
+  }
+  announce_wait(self, segment, false);
+  const double now = ws_seconds();
+  attempt->totals.seconds = now - self->started_at;
+  attempt->totals.unsaved_seconds = now - self->stepper->schedule.saved_at;
+  return ws_totals_reduce(engines, &attempt->report[0], &attempt->totals, error);
+}
+
+// Reports cover the window so far, so a segment's own seals are differences.
+static wavesim_status finish_and_seal(const window *self, const ws_segment *segment, ws_held *held,
+                                      wavesim_error *error) {
+  const ws_report *report = &self->attempt->report[0];
+  const ws_totals *totals = &self->attempt->totals;
+  const uint64_t traces = report->pair[WS_PAIR_TRACES].expected, all_traces = totals->traces_seal;
+  const uint64_t snapshots = report->snapshots_seal;
+  WS_TRY(finish(self, segment, held, error));
+  held->traces_seal = report->pair[WS_PAIR_TRACES].expected - traces;
+  held->snapshot_seal = report->snapshots_seal - snapshots;
+  held->verified.traces_seal = totals->traces_seal - all_traces;
+  held->verified.has_energy = segment->measures;
+  held->verified.energy = totals->energy;
+  return WAVESIM_OK;
+}
+
+static wavesim_status take_segment(window *self, const ws_segment *segment, wavesim_error *error) {
+  ws_stepper *stepper = self->stepper;
+  WS_TRY(start(self, *segment, error));
+  if (self->overlaps) {
+    const double seconds = segment->more_follows ? seconds_for(self, segment) : INFINITY;
+    WS_TRY(ws_output_flush(&stepper->output, seconds, &stepper->damage, error));
+  }
+  if (segment->steps == 0) return finish(self, segment, NULL, error);
+  ws_held *held;
+  WS_TRY(ws_output_add(&stepper->output, self->step, self->step + segment->steps, &held, error));
+  WS_TRY(finish_and_seal(self, segment, held, error));
+  self->step += segment->steps;
+  if (segment->measures) self->measured_step = self->step;
+  return WAVESIM_OK;
+}
+
+static wavesim_status take_segments(ws_stepper *stepper, ws_attempt *attempt,
+                                    wavesim_error *error) {
+  ws_engines *engines = &stepper->engines;
+  window self = {stepper,
+                 attempt,
+                 attempt->first_step,
+                 attempt->first_step,
+                 ws_seconds(),
+                 .overlaps = !ws_backend_is_host(engines->backend) && engines->comm->size == 1};
+  engines->exchange.log.count = 0;
+  ws_output_drop_attempt(&stepper->output);
+  if (!self.overlaps) WS_TRY(ws_stepper_flush(stepper, error));
+  for (;;) {
+    const ws_segment segment = next_segment(&self);
+    WS_TRY(take_segment(&self, &segment, error));
+    if (!segment.more_follows) return WAVESIM_OK;
+    if (attempt->is_replay) continue;
+    WS_TRY(ws_stepper_poll_sink(stepper, error));
+    WS_TRY(ws_stepper_report_progress(stepper, self.step, error));
+    if (ws_schedule_ends_early(&stepper->schedule, attempt)) attempt->end_step = self.step;
+  }
+}
+
+wavesim_status ws_attempt_window(ws_stepper *stepper, ws_attempt *attempt, wavesim_error *error) {
+  WS_TRY(WS_IN_RANGE("window", take_segments(stepper, attempt, error)));
+  attempt->needs_reference = ws_schedule_wants_reference(&stepper->schedule, attempt);
+  return ws_sentinels_check(&stepper->sentinels, attempt, error);
+}
