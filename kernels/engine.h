@@ -102,6 +102,7 @@ typedef struct {
   int64_t last_pass_step;        // at which the last pass starts
   ws_state_stats head;           // if it was measured
   double work;                   // done by the sources, in the units of the energy
+  double gross_work;             // the sum of the magnitudes of its terms
   ws_check_pair pair[WS_PAIRS];
   uint64_t snapshots_seal;
   int64_t first_sample, samples;  // of this segment alone

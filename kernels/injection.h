@@ -27,7 +27,7 @@ typedef enum {
 // A step outside the segment counts as the nearest one inside. The seed picks the array, the cell
 // and the bit. A slab's passes must match its neighbours', so there the first three take effect at
 // the end of the pass and the others at its start. Without a cut, WS_FAULT_HALO does nothing.
-// WS_FAULT_TABLE is timed like the first three. A segment takes one of that kind and one
+// WS_FAULT_TABLE strikes a probe as it is sampled. A segment takes one of that kind and one
 // WS_FAULT_MAP, and neither WS_FAULT_COEFFICIENT nor WS_FAULT_DERIVED.
 typedef struct {
   ws_fault_kind kind;

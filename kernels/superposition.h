@@ -43,10 +43,12 @@ typedef struct {
   // Regions are squares of `side` nodes, from the first own row on. All slabs have the same side.
   int side, across, down;
   const ws_residual *regions;  // [shot][down][across], of the weighted fields
-  // Each receiver's samples are dealt into a few buckets. This has the residual of the worst
-  // bucket, and the mean size of all. NULL unless the stretch is a multiple of the sampling period.
+  // Each receiver's samples are dealt into a few buckets. This is the worst bucket, with at least
+  // the mean size of all. NULL unless the stretch is a multiple of the sampling period.
   const ws_residual *receivers;  // [shot][receiver], not weighted
   int64_t bucket_samples;        // the most that one stretch adds to a bucket
+  // Without those, the sampled nodes are compared with the state. This many differed.
+  uint64_t wrong_samples;
 } ws_residuals;
 
 // Checks a window that has a `stretch`, and is finished but not committed. This overwrites

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Subjects wavesim to seeded faults, and fails if a run does not end with the clean run's bits.
 
-The trials disk and allocations need wavesim_failing, which the build puts beside wavesim.
+Some trials need wavesim_failing or wavesim_campaign, which the build puts beside wavesim.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import faults_in_memory as in_memory
 import faults_injected as injected
 import faults_outside as outside
 from faults_run import MODELS, Campaign, Row
@@ -24,8 +25,8 @@ Trial = Callable[[Campaign, int], Iterator[Row]]
 TRIALS: dict[Trial, tuple[int, int, int]] = {
     injected.flips: (30, 200, 2000),
     injected.kinds: (3, 6, 60),
-    injected.miscomputes: (4, 32, 500),
-    injected.healthy: (8, 48, 1000),
+    in_memory.miscomputes: (3, 50, 3000),  # models
+    in_memory.healthy: (20, 200, 4000),
     outside.kills: (8, 32, 200),
     outside.disk: (6, 8, EVERY),
     outside.allocations: (12, 16, EVERY),
@@ -74,6 +75,8 @@ def main() -> int:
     needed = [options.program]
     if {outside.disk, outside.allocations} & set(chosen):
         needed.append(options.program.with_name("wavesim_failing"))
+    if {in_memory.miscomputes, in_memory.healthy} & set(chosen):
+        needed.append(options.program.with_name(in_memory.PROGRAM))
     if missing := [path for path in needed if not path.is_file()]:
         parser.error(f"{missing[0]} is missing; ./build.sh makes it")
 

@@ -1,10 +1,9 @@
-"""Trials of the sentinels: faults that wavesim injects itself, and runs with no fault at all."""
+"""Trials of the sentinels: faults that the command injects itself."""
 
 import random
 from collections.abc import Iterator
 
-import numpy as np
-from faults_run import MODELS, STEPS, Answer, Campaign, Outcome, Row, require
+from faults_run import MODELS, STEPS, Campaign, Outcome, Row, require
 
 Fault = tuple[str, str]  # a model's name, and KIND@STEP:SEED
 
@@ -61,84 +60,3 @@ def kinds(campaign: Campaign, count: int) -> Iterator[Row]:
         slow = kind in ("hang", "defect", "dead")  # they wait, or end on a slower backend
         faults = draw_faults(campaign, kind, -(-count // 4) if slow else count, list(MODELS))
         yield campaign.trial(f"`{kind}`, twin on", attempt, faults)
-
-
-def relative_error(found: Answer, clean: Answer) -> float:
-    """The worse of the traces and the final field, as relative L2."""
-    pairs = ((found.outputs[n].astype(float), clean.outputs[n]) for n in ("traces", "final"))
-    return max(float(np.linalg.norm(a - b) / np.linalg.norm(b)) for a, b in pairs)
-
-
-def measure_miscomputes(campaign: Campaign, model: str, count: int) -> Row:
-    clean, errors = campaign.clean(MODELS[model]), [0.0]
-
-    def attempt(fault: Fault) -> str:
-        with campaign.fresh(MODELS[model]) as run:
-            outcome = run("--inject", fault[1])
-            answer = run.answer(outcome)
-        if answer.same_as(clean):
-            return first_sentinel(outcome)
-        require(not outcome.events, f"it was caught and the bits still differ: {outcome.messages}")
-        errors.append(relative_error(answer, clean))
-        return "got through"
-
-    faults = draw_faults(campaign, "miscompute", count, [model])
-    row = campaign.trial(f"`miscompute`, twin off, {model} model", attempt, faults)
-    row.remark = f"largest error {max(errors):.1e}"
-    return row
-
-
-def miscomputes(campaign: Campaign, count: int) -> Iterator[Row]:
-    """Only measures: without a twin, a small error may go unnoticed."""
-    for model in ("box", "open"):
-        yield measure_miscomputes(campaign, model, count)
-
-
-def random_model(seed: str) -> str:
-    """A stable model of any kind, at any amplitude, well resolved or not."""
-    rng = random.Random(seed)
-    nx, ny = rng.randint(3, 60), rng.randint(3, 60)
-    amplitude, frequency = 10 ** rng.uniform(-12, 12), 10 ** rng.uniform(0, 1.8)
-
-    def sometimes(text: str) -> str:
-        return text if rng.random() < 0.35 else ""
-
-    def rough(mean: float) -> str:
-        spread = f"deviation = {mean / 10}; correlation_length = {rng.choice([0, 30])}"
-        return f'{{ type = "random"; mean = {mean}; {spread}; }}'
-
-    def sides(low: str, high: str) -> str:
-        kinds = ['"absorbing"', '"free"', '"rigid"', "{ absorption = 0.5; }"]
-        pair = ['"periodic"'] * 2 if rng.random() < 0.2 else rng.choices(kinds, k=2)
-        return f"{low} = {pair[0]}; {high} = {pair[1]};"
-
-    def source() -> str:
-        wavelet = rng.choice(["ricker", "gaussian", "sine"])
-        place = f"x = {rng.uniform(0, nx - 1) * 10}; y = {rng.uniform(0, ny - 1) * 8}"
-        signal = f'wavelet = "{wavelet}"; frequency = {frequency}; amplitude = {amplitude}'
-        return f"{{ {place}; {signal}; {sometimes('delay = 0.7;')} }}"
-
-    bump = f'type = "gaussian"; center = [9, 9]; width = 25; amplitude = {amplitude};'
-    boundary = sides("left", "right") + sides("top", "bottom")
-    return f"""
-grid = {{ nx = {nx}; ny = {ny}; dx = 10; dy = 8; }};
-time = {{ steps = {rng.choice([300, 3000])}; {sometimes("dt = 1e-4;")} }};
-scheme = {{ order = {rng.choice([2, 4, 6, 8])}; {sometimes('precision = "float64";')} }};
-medium = {{ speed = {rough(2000)}; {sometimes(f"density = {rough(1000)};")}
-           {sometimes("q = 20;")} }};
-{sometimes(f"initial = {{ pressure = {{ {bump} }}; }};")}
-boundary = {{ {boundary} }};
-sources = ( {", ".join(source() for _ in range(rng.randint(1, 2)))} );
-sentinels = {{ {sometimes(f"check_every = {rng.choice([7, 40, 333])};")} }};
-"""
-
-
-def healthy(campaign: Campaign, count: int) -> Iterator[Row]:
-    def attempt(seed: str) -> str:
-        with campaign.fresh(random_model(seed)) as run:
-            outcome = run()
-        require(outcome.status == 0 and not outcome.events, random_model(seed) + outcome.messages)
-        return "no alarm"
-
-    seeds = (f"{campaign.seed} {i}" for i in range(count))
-    yield campaign.trial("No fault, random models", attempt, seeds)

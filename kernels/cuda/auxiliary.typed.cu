@@ -34,15 +34,20 @@ __global__ void fill_traces(const __grid_constant__ ws_layout layout) {
   add_from_warp(&layout.counters->traces,
                 sum_share(layout.samples * layout.receiver_taps.rows,
                           [&](int64_t i) { return ws_write_trace(&layout, i); }));
-  add_from_warp(
-      &layout.counters->work,
-      sum_share(layout.checked ? layout.active_steps * layout.points[WS_SOURCES].count : 0,
-                [&](int64_t i) { return ws_force_work(&layout, i); }));
+  double work = 0, gross = 0;
+  each_in_share(layout.checked ? layout.active_steps * layout.points[WS_SOURCES].count : 0,
+                [&](int64_t i) {
+                  const double term = ws_force_work(&layout, i);
+                  work += term;
+                  gross += fabs(term);
+                });
+  add_from_warp(&layout.counters->work, work);
+  add_from_warp(&layout.counters->gross_work, gross);
 }
 
 __global__ void compare_probes(const __grid_constant__ ws_layout layout, const char *state,
                                int64_t sample) {
-  add_from_warp(&layout.counters->tables_written,
+  add_from_warp(&layout.counters->wrong_probes,
                 sum_share(layout.points[WS_PROBES].count,
                           [&](int64_t i) { return ws_probe_mismatch(&layout, state, sample, i); }));
 }

@@ -1,6 +1,4 @@
 // The kernels of superposition, for one precision.
-#include <type_traits>
-
 #include "kernels/cuda/kernels.cuh"
 #include "kernels/engine/sketch_entries.h"
 
@@ -12,10 +10,11 @@ struct Column {
   double sum, size;
 };
 
-// Adds `Rows` rows of a field from `top` on. It loads them all first, so that the loads overlap.
+// Adds `Rows` rows of a field from `top` on, and returns how many. It loads them all first, so that
+// the loads overlap.
 template <int Rows>
-__device__ void add_rows(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
-                         int field, int64_t first_cell, int top, Column &column) {
+__device__ int add_rows(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
+                        int field, int64_t first_cell, int top, Column &column) {
   const ws_field_layout &place = layout.field[field];
   const int64_t at = column.shot * layout.shot_bytes + place.offset + first_cell * sizeof(real);
   const real *state = reinterpret_cast<const real *>(term.state + at);
@@ -33,10 +32,11 @@ __device__ void add_rows(const ws_layout &layout, const ws_sketches &sketches, w
 #pragma unroll
   for (int j = 0; j < Rows; j++) {
     if (term.to_sum) sum[j * place.pitch] = total[j] + real(term.to_sum) * value[j];
-    ws_sketch_number(sketches.weight[field], sketches.least_squared,
-                     term.to_sketch * ws_row_sign(signs, top + j), value[j], stiffness[j],
-                     &column.sum, &column.size);
+    ws_sketch_number(sketches.weight[field], ws_pml_weight(&layout, &sketches, 1, top + j),
+                     sketches.least_squared, term.to_sketch * ws_row_sign(signs, top + j), value[j],
+                     stiffness[j], &column.sum, &column.size);
   }
+  return Rows;
 }
 
 __device__ void add_field(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
@@ -50,16 +50,12 @@ __device__ void add_field(const ws_layout &layout, const ws_sketches &sketches, 
     const ws_node_run rows = ws_band_rows(&layout, &sketches, field, column.band, run);
     for (int y = rows.begin; y < rows.end;) {
       const int64_t cell = (y - rows.shift) * place.pitch + column.x - columns.shift;
-      const auto add = [&](auto count) {
-        add_rows<count()>(layout, sketches, term, field, cell, y, column);
-        y += count();
-      };
       if (rows.end - y >= kRows) {
-        add(std::integral_constant<int, kRows>());
+        y += add_rows<kRows>(layout, sketches, term, field, cell, y, column);
       } else if (rows.end - y >= 4) {
-        add(std::integral_constant<int, 4>());
+        y += add_rows<4>(layout, sketches, term, field, cell, y, column);
       } else {
-        add(std::integral_constant<int, 1>());
+        y += add_rows<1>(layout, sketches, term, field, cell, y, column);
       }
     }
   }
@@ -77,13 +73,13 @@ __global__ void __launch_bounds__(kAuxiliaryThreads, 2)
     const int row = piece / across, x = piece % across * kLanes + threadIdx.x % kLanes;
     if (x >= width) continue;
     const int64_t entry = int64_t{row} * width + x;
-    Column column = {row / sketches.bands, row % sketches.bands, x, sketches.state.sum[entry],
-                     sketches.state.size[entry]};
+    Column column = {row / sketches.bands, row % sketches.bands, x};
+    const double sum = sketches.state.sum[entry], size = sketches.state.size[entry];
     for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
       if (layout.field[field].width > 0) add_field(layout, sketches, term, field, column);
     }
-    sketches.state.sum[entry] = column.sum;
-    sketches.state.size[entry] = column.size;
+    sketches.state.sum[entry] = sum + column.sum;
+    sketches.state.size[entry] = size + column.size;
   }
 }
 

@@ -104,7 +104,8 @@ typedef struct {
   uint64_t balance;
   uint64_t tables_written, tables_found;  // seals of wavelets, forces, phasors and probes
   uint64_t traces, snapshots, constants;  // seals
-  double work;
+  uint64_t wrong_probes;
+  double work, gross_work;
   ws_state_sums head, base;
 } ws_counters;
 

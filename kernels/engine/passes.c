@@ -59,6 +59,8 @@ static int64_t slab_pass_end(const ws_engine *engine, int64_t step) {
 static int64_t fault_step(const ws_engine *engine, const ws_injection *fault) {
   const int64_t first = engine->layout.first_step;
   int64_t step = WS_MIN(WS_MAX(fault->step, first + 1), end_of(engine));
+  if (fault->kind == WS_FAULT_TABLE)
+    step = WS_MAX(step - step % engine->layout.sample_every, first + 1);
   const bool after = fault->kind <= WS_FAULT_MISCOMPUTE || fault->kind == WS_FAULT_TABLE;
   if (!ws_is_slab(engine->problem)) return after ? step : step - 1;
   if (after) return slab_pass_end(engine, step);

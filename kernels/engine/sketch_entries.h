@@ -27,12 +27,24 @@ WS_INLINE int ws_row_sign(uint32_t signs, int y) {
   return signs >> y % WS_BAND_ROWS & 1 ? -1 : 1;
 }
 
-// Adds a number to one entry of the state's sketch.
-WS_INLINE void ws_sketch_number(ws_field_weight weight, double least_squared, double sign,
-                                real value, real stiffness, double *sum, double *size) {
+// To a slow wave a cell of the PML is many cells wide, so a wrong number there has that many times
+// the effect. This is the extra weight of a row or a column.
+WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketches, int axis,
+                              int node) {
+  const ws_node_run *pml = sketches->runs[axis][WS_REGION_PML];
+  if (node >= pml[0].end && node < pml[1].begin) return 1;
+  const real *decay = (const real *)layout->axis[axis].damping + WS_MARGIN + node;
+  const real *gain = decay + ws_plane_pitch(layout->axis[axis].size);
+  return 1 / fmaxf(1 + (float)*gain / (1 - (float)*decay), 1.0F / 32);
+}
+
+// Adds a number to one entry of the state's sketch. `sign` is 1, -1 or 0.
+WS_INLINE void ws_sketch_number(ws_field_weight weight, float row_weight, double least_squared,
+                                double sign, real value, real stiffness, double *sum,
+                                double *size) {
   const float root = sqrtf((float)stiffness);
   const float scaled = weight.rises ? weight.factor * root : weight.factor / root;
-  const double factor = stiffness == 0 ? weight.held : scaled, number = value;
+  const double factor = row_weight * (stiffness == 0 ? weight.held : scaled), number = value;
   *sum += sign * factor * number;
   *size += factor * factor * (number * number + least_squared);
 }
@@ -67,9 +79,11 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
   ws_residual total = {0, 0};
   for (int band = top; band < WS_MIN(top + bands, sketches->bands); band++) {
     const int64_t first = (shot * sketches->bands + band) * width;
-    for (int64_t i = first + left; i < first + WS_MIN(left + sketches->side, width); i++) {
-      total.residual += sketches->state.sum[i] * sketches->state.sum[i];
-      total.size += sketches->state.size[i];
+    for (int x = left; x < WS_MIN(left + sketches->side, width); x++) {
+      const double weight = ws_pml_weight(layout, sketches, 0, x),
+                   sum = sketches->state.sum[first + x];
+      total.residual += weight * weight * sum * sum;
+      total.size += weight * weight * sketches->state.size[first + x];
     }
   }
   return total;
@@ -78,14 +92,18 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
 WS_INLINE ws_residual ws_receiver_residual(const ws_layout *layout, const ws_sketches *sketches,
                                            int64_t receiver) {
   const int64_t buckets = WS_MIN(sketches->stretch_samples, WS_BUCKETS);
-  ws_residual total = {0, 0};
+  ws_residual worst = {0, 0};
+  double mean = 0;
   for (int64_t bucket = 0; bucket < buckets; bucket++) {
     const int64_t i = bucket * layout->receiver_taps.rows + receiver;
     const double square = sketches->traces.sum[i] * sketches->traces.sum[i];
-    if (square > total.residual || isnan(square)) total.residual = square;
-    total.size += sketches->traces.size[i] / (double)buckets;
+    mean += sketches->traces.size[i] / (double)buckets;
+    if (square <= worst.residual || isnan(worst.residual)) continue;
+    worst.residual = square;
+    worst.size = sketches->traces.size[i];
   }
-  return total;
+  worst.size = WS_MAX(worst.size, mean);
+  return worst;
 }
 
 // [0, regions + sketched receivers)

@@ -79,6 +79,7 @@ wavesim_status ws_engine_superpose(ws_engine *engine, ws_residuals *residuals,
       .regions = engine->residuals,
       .receivers = receivers > 0 ? engine->residuals + regions : NULL,
       .bucket_samples = ws_divide_up(sketches->stretch_samples, WS_BUCKETS),
+      .wrong_samples = engine->counters.wrong_probes,
   };
   engine->device.backend->fill_residuals(engine->device.handle, layout, sketches);
   return ws_device_copy(&engine->device, engine->residuals, sketches->residuals,

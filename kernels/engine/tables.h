@@ -113,8 +113,7 @@ WS_INLINE double ws_force_work(const ws_layout *layout, int64_t i) {
          (before + responses[i]);
 }
 
-// [0, probe points): 1 if the probe of `sample` differs from `state`. Adding that to the tables'
-// seal breaks it.
+// [0, probe points): 1 if the probe of `sample` differs from `state`.
 WS_INLINE uint64_t ws_probe_mismatch(const ws_layout *layout, const char *state, int64_t sample,
                                      int64_t i) {
   const ws_point_list *probes = &layout->points[WS_PROBES];

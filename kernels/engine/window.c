@@ -203,6 +203,7 @@ wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *repo
   if (!layout->checked) return WAVESIM_OK;
   if (engine->is_measured) report->head = stats_of(engine, &counters->head);
   report->work = counters->work;
+  report->gross_work = counters->gross_work;
   report->snapshots_seal = counters->snapshots;
   engine->traces_found =
       traces ? engine->traces_found + ws_word_sum(traces, trace_bytes) : counters->traces;

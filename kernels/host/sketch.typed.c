@@ -3,45 +3,75 @@
 #include "kernels/engine/sketch_entries.h"
 #include "kernels/host/float_mode.h"
 
-enum { WORTH_THREADS = 1 << 14 };
+enum { WORTH_THREADS = 1 << 14, PIECE_COLUMNS = 2048 };
 
-// Adds a rectangle of one field, which lies in one band.
+// Some columns of one band, and what a term adds to their entries of the sketch. Adding that in
+// one go rounds less than adding each number.
+typedef struct {
+  int64_t shot;
+  int band, begin, end;
+  double sum[PIECE_COLUMNS], size[PIECE_COLUMNS];
+} piece;
+
+// Adds a rectangle of one field, which lies in the piece.
 __attribute__((target_clones("avx2", "default"))) static void add_block(
-    const ws_layout *layout, const ws_sketches *sketches, ws_term term, int field, int64_t shot,
-    int band, ws_node_run columns, ws_node_run rows) {
+    const ws_layout *layout, const ws_sketches *sketches, ws_term term, int field,
+    ws_node_run columns, ws_node_run rows, piece *to) {
   const ws_field_layout *place = &layout->field[field];
   const ws_field_weight weight = sketches->weight[field];
   const double least_squared = sketches->least_squared;
-  const int64_t entry = (shot * sketches->bands + band) * layout->axis[0].size + columns.begin;
-  double *sums = sketches->state.sum + entry, *sizes = sketches->state.size + entry;
+  double *sums = to->sum + columns.begin - to->begin, *sizes = to->size + columns.begin - to->begin;
   const int count = columns.end - columns.begin;
   for (int y = rows.begin; y < rows.end; y++) {
     const int64_t cell = (y - rows.shift) * place->pitch + columns.begin - columns.shift;
-    const int64_t at = shot * layout->shot_bytes + place->offset + cell * place->size;
+    const int64_t at = to->shot * layout->shot_bytes + place->offset + cell * place->size;
     const real *values = (const real *)(term.state + at);
     const real *stiffness = (const real *)layout->medium.plane[sketches->stiffness] +
                             ws_plane_index(layout->plane_pitch, columns.begin, y);
-    const double sign = term.to_sketch * ws_row_sign(ws_band_signs(field, band), y);
+    const double sign = term.to_sketch * ws_row_sign(ws_band_signs(field, to->band), y);
     real *sum = term.to_sum ? (real *)(term.sum + at) : NULL;
+    const float row_weight = ws_pml_weight(layout, sketches, 1, y);
     const real to_sum = (real)term.to_sum;
 #pragma omp simd
     for (int x = 0; x < count; x++) {
-      ws_sketch_number(weight, least_squared, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
+      ws_sketch_number(weight, row_weight, least_squared, sign, values[x], stiffness[x], &sums[x],
+                       &sizes[x]);
       if (sum) sum[x] += to_sum * values[x];
     }
   }
 }
 
-static void add_band(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
-                     int64_t shot, int band) {
+static void add_piece(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
+                      piece *to) {
+  const int count = to->end - to->begin;
+  for (int x = 0; x < count; x++) to->sum[x] = to->size[x] = 0;
   for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
     const ws_field_layout *place = &layout->field[field];
     for (int run = 0; place->width > 0 && run < 4; run++) {
-      const ws_node_run columns = sketches->runs[0][place->region[0]][run % 2];
-      const ws_node_run rows = ws_band_rows(layout, sketches, field, band, run / 2);
+      const ws_node_run columns =
+          ws_run_within(sketches->runs[0][place->region[0]][run % 2], to->begin, to->end);
+      const ws_node_run rows = ws_band_rows(layout, sketches, field, to->band, run / 2);
       if (columns.begin >= columns.end || rows.begin >= rows.end) continue;
-      add_block(layout, sketches, term, field, shot, band, columns, rows);
+      add_block(layout, sketches, term, field, columns, rows, to);
     }
+  }
+  const int64_t first = (to->shot * sketches->bands + to->band) * layout->axis[0].size + to->begin;
+  for (int x = 0; x < count; x++) {
+    sketches->state.sum[first + x] += to->sum[x];
+    sketches->state.size[first + x] += to->size[x];
+  }
+}
+
+static void add_band(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
+                     int64_t shot, int band) {
+  const int width = layout->axis[0].size;
+  const int columns = (int)ws_round_up(ws_divide_up(width, ws_divide_up(width, PIECE_COLUMNS)), 16);
+  piece part;
+  part.shot = shot;
+  part.band = band;
+  for (part.begin = 0; part.begin < width; part.begin = part.end) {
+    part.end = WS_MIN(part.begin + columns, width);
+    add_piece(layout, sketches, term, &part);
   }
 }
 

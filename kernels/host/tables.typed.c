@@ -27,14 +27,19 @@ void WS_TYPED(ws_host_fill_traces)(const ws_layout *layout, int threads) {
       fill(layout, ws_write_trace, layout->samples * layout->receiver_taps.rows, threads);
   const int64_t count =
       layout->checked ? layout->active_steps * layout->points[WS_SOURCES].count : 0;
-  double work = 0;
-#pragma omp parallel for num_threads(threads) if (count > WORTH_THREADS) reduction(+ : work)
-  for (int64_t i = 0; i < count; i++) work += ws_force_work(layout, i);
+  double work = 0, gross = 0;
+#pragma omp parallel for num_threads(threads) if (count > WORTH_THREADS) reduction(+ : work, gross)
+  for (int64_t i = 0; i < count; i++) {
+    const double term = ws_force_work(layout, i);
+    work += term;
+    gross += fabs(term);
+  }
+  layout->counters->gross_work += gross;
   layout->counters->work += work;
 }
 
 void WS_TYPED(ws_host_compare_probes)(const ws_layout *layout, const char *state, int64_t sample) {
   for (int i = 0; i < layout->points[WS_PROBES].count; i++) {
-    layout->counters->tables_written += ws_probe_mismatch(layout, state, sample, i);
+    layout->counters->wrong_probes += ws_probe_mismatch(layout, state, sample, i);
   }
 }

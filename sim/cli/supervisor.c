@@ -30,6 +30,7 @@ typedef struct {
 
   int failures, gpus_abandoned;
   int64_t failed_work;
+  bool must_verify;  // a sentinel found that failure, so computing past it is not enough
 
   // The event with which the current worker is giving up, if a sentinel caused that.
   bool has_verdict;
@@ -68,7 +69,9 @@ static void update_total(supervisor *self) {
   self->total.work_first = WS_MIN(before.work_first, self->total.work_first);
   self->total.windows += self->earlier_windows;
   self->total.step_seconds = shared->stepped_at - shared->started_at;
-  if (ws_work_done(&self->total) >= self->failed_work) {
+  if (ws_work_done(&self->total) >= self->failed_work ||
+      (!self->must_verify && ws_work_computed(&self->total) > self->failed_work)) {
+    self->must_verify = false;
     resolve_loss(self, "transient");
     self->failures = 0;
   }
@@ -143,6 +146,7 @@ static bool handle_failure(supervisor *self, const wavesim_error *loss, int fail
   const int64_t failed_step = WS_MAX(event.step, event.verified_step + 1);
   self->failed_work =
       WS_MAX(self->failed_work, ws_work_at(&self->worker.shared->summary, failed_step));
+  self->must_verify |= self->has_verdict;
   self->failures += failures;
   const bool stays = self->failures < MAX_FAILURES;
   snprintf(event.action, sizeof event.action, "fresh process");

@@ -9,6 +9,7 @@ static void add_totals(void *value, const void *other, WS_UNUSED size_t bytes) {
   sum->is_finite &= part->is_finite;
   sum->energy += part->energy;
   sum->work += part->work;
+  sum->gross_work += part->gross_work;
   sum->seconds = WS_MAX(sum->seconds, part->seconds);
   sum->unsaved_seconds = WS_MAX(sum->unsaved_seconds, part->unsaved_seconds);
   if (part->peak > sum->peak) {
@@ -28,5 +29,6 @@ wavesim_status ws_totals_reduce(const ws_engines *engines, const ws_report *repo
   totals->peak_location = ws_location_of(&engines->model->problem, engines->comm, head->peak_node);
   totals->energy = head->energy;
   totals->work = report->work;
+  totals->gross_work = report->gross_work;
   return ws_comm_allreduce(engines->comm, totals, sizeof *totals, add_totals, error);
 }

@@ -10,7 +10,7 @@ typedef struct {
   bool is_finite;
   double peak;
   ws_fault_location peak_location;
-  double energy, work;
+  double energy, work, gross_work;
   double seconds;          // that the slowest rank took for the window
   double unsaved_seconds;  // from the start of the last checkpoint to the window's end
 } ws_totals;

@@ -56,8 +56,8 @@ static void add_doubles(void *value, const void *other, size_t bytes) {
 }
 
 wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
-                                    const ws_residuals *own, double reach, ws_residual_map *map,
-                                    wavesim_error *error) {
+                                    const ws_residuals *own, double source_size, double reach,
+                                    ws_residual_map *map, wavesim_error *error) {
   const bool is_slab = ws_is_slab(problem);
   *map = (ws_residual_map){
       .side = own->side,
@@ -74,6 +74,12 @@ wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
   if (!map->regions || !map->loudest || !map->scratch) return WS_OUT_OF_MEMORY(error);
   memcpy(map->regions + index_of(map, 0, 0, problem->whole.first / map->side), own->regions,
          (size_t)map->shots * own->down * own->across * sizeof *own->regions);
+  const ws_nodes *sources = &problem->sources.nodes;
+  for (const ws_node *at = sources->at; at < sources->at + sources->count; at++) {
+    const int y = ws_whole_row(problem, at->y);
+    map->regions[index_of(map, at->shot, at->x / map->side, y / map->side)].size +=
+        source_size / (double)sources->count;
+  }
   WS_TRY(ws_comm_allreduce(comm, map->regions, count * sizeof *map->regions, add_doubles, error));
   find_loudest(map);
   return WAVESIM_OK;

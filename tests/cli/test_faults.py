@@ -93,11 +93,16 @@ def test_without_sentinels_a_nan_is_at_least_mentioned(wavesim, config):
 
 
 def test_each_fault_fires_once_however_often_the_worker_is_replaced(survive):
-    report = survive("nan@20", "crash@70", "stall@110", "crash@160")
+    report = survive("nan@20", "crash@70", "stall@110", "crash@160", sentinels="{ check_every = 50; }")
     lost = ("supervisor", "transient", "fresh process")
     assert event_summaries(report) == [
         ("finite", "transient", "rollback"), lost, ("progress", "transient", "rollback"), lost
     ]  # fmt: skip
+
+
+def test_a_worker_that_computes_past_a_crash_has_overcome_it(survive, backend):
+    report = survive("crash@20", "crash@120", sentinels="{ check_every = 200; }")
+    assert event_summaries(report) == [("supervisor", "transient", "fresh process")] * 2
 
 
 @pytest.mark.parametrize("seed", [20, 31])
@@ -114,7 +119,7 @@ def test_many_crashes_are_survived_while_the_run_makes_progress(survive, backend
 
 @pytest.mark.parametrize("every", [25, 150])
 def test_a_defect_is_narrowed_and_the_backend_left(survive, backend, every):
-    sentinels = f"{{ check_every = 50; reference_every = {every}; }}"
+    sentinels = f"{{ check_every = 50; reference_every = {every}; superposition = false; }}"
     report = survive("defect@90", sentinels=sentinels, checkpoint="{ every_steps = 75; }")
     assert event_summaries(report)[0] == ("reference", "device", "fresh process")
     assert event_summaries(report)[-1][1] == "device"

@@ -165,7 +165,7 @@ def test_damage_in_the_last_ranks_rows_spoils_a_checkpoint_for_all(wavesim, rank
 )
 def test_a_fault_on_one_rank_rolls_all_back(ranks, clean, backend, faults, groups, expected):
     check = clean(**groups)
-    run = ("run", "sim.cfg", "--backend", backend, "--set", "sentinels.check_every=200")
+    run = ("run", "sim.cfg", "--backend", backend, "--set", "sentinels.check_every=40")
     report = check(ranks(3).json(*run, *(f"--inject={fault}" for fault in faults)))
     assert event_summaries(report) == [
         (sentinel, "transient", "rollback") for sentinel, _ in expected

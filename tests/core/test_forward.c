@@ -66,13 +66,14 @@ static void arguments_are_copied_and_may_be_shared_among_shots(void **state) {
 typedef struct {
   wavesim_solver *solver;
   unsigned char *traces;
-  int events, reloads, warnings, reports;
+  int events, superposed, reloads, warnings, reports;
   int stop_at;  // the report that returns false; 0 for none
 } observer;
 
 static void count_event(void *context, const wavesim_event *event) {
   observer *seen = context;
   seen->events++;
+  seen->superposed += strcmp(event->sentinel, "superposition") == 0;
   seen->reloads += strstr(event->action, "reload") != NULL;
 }
 
@@ -104,6 +105,24 @@ static void injected_faults_leave_the_right_bits(void **state) {
       fail_msg("%s: %d events and %d reloads", cases[c].text, seen.events, seen.reloads);
     }
   }
+  free(given);
+}
+
+static void a_wrong_number_is_caught_without_a_twin(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  example *given = make_example(0);
+  const result clean = run_fresh(state, defaults, given);
+  observer seen = {0};
+  wavesim_fault fault;
+  assert_ok(wavesim_parse_fault("miscompute@60:8", &fault, &error));
+  const wavesim_solver_options options = {.sentinels_off = WAVESIM_TWIN,
+                                          .faults = &fault,
+                                          .fault_count = 1,
+                                          .context = &seen,
+                                          .on_event = count_event};
+  const result found = run_fresh(state, options, given);
+  assert_same_result(&found, &clean);
+  assert_int_equal(seen.superposed, 1);
   free(given);
 }
 
@@ -338,6 +357,7 @@ int main(void) {
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_or_threads),
       ON_ALL_BACKENDS(arguments_are_copied_and_may_be_shared_among_shots),
       ON_ALL_BACKENDS(injected_faults_leave_the_right_bits),
+      ON_ALL_BACKENDS(a_wrong_number_is_caught_without_a_twin),
       ON_ALL_BACKENDS(damage_to_the_callers_traces_is_repaired),
       ON_ALL_BACKENDS(a_defective_device_is_reported),
       ON_ALL_BACKENDS(a_defect_that_begins_in_a_later_call_is_found),

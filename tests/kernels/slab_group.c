@@ -236,6 +236,9 @@ static void *run(void *context) {
   if (self->status == WAVESIM_OK) {
     self->status = ws_engine_finish(self->engine, self->traces, &self->report, &self->error);
   }
+  if (self->status == WAVESIM_OK && self->segment.stretch > 0) {
+    self->status = ws_engine_superpose(self->engine, &self->residuals, &self->error);
+  }
   self->segment.faults.count = 0;
   return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "kernels/superposition.h"
 #include "tests/kernels/sample.h"
 
 enum { MOST_SLABS = 4 };
@@ -19,6 +20,7 @@ typedef struct {
   wavesim_error error;
   ws_report report;
   trace_buffer *traces;
+  ws_residuals residuals;  // if the segment has a stretch
 } member;
 
 typedef struct slab_group {

@@ -145,7 +145,7 @@ static void a_miscomputation_can_strike_every_evolved_field(void **state) {
   ws_engine *engine = open_sample(backend, &made, short_passes);
   const ws_state_stats clean = run_window(engine, 2, NULL).head;
   bool was_struck[WS_EVOLVED_FIELDS] = {false};
-  for (uint64_t seed = 0; seed < 100; seed++) {
+  for (uint64_t seed = 0; seed < 200; seed++) {
     const ws_report report = run_window(engine, 2, &(ws_injection){WS_FAULT_MISCOMPUTE, 2, seed});
     assert_int_equal(broken_pairs(&report), 0);
     for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {

@@ -16,6 +16,8 @@ typedef struct {
   int64_t earliest, latest;  // of the event's step
 } detection;
 
+enum { RECOMPUTING = WAVESIM_TWIN | WAVESIM_SUPERPOSITION };
+
 static void assert_one_event(const outcome *run, detection expected) {
   assert_int_equal(run->status, expected.status);
   assert_int_equal(run->events, 1);
@@ -58,22 +60,27 @@ static void progress_sees_a_stall(void **state) {
 
 static void finite_sees_a_nan(void **state) {
   check_detection(state,
-                  (detection){WAVESIM_FINITE, "finite", "nan@120", WAVESIM_TWIN | WAVESIM_ENERGY,
+                  (detection){WAVESIM_FINITE, "finite", "nan@120", RECOMPUTING | WAVESIM_ENERGY,
                               "transient", WAVESIM_OK, 120, 150});
 }
 
 static void the_seal_sees_a_small_flip(void **state) {
-  check_detection(state, (detection){WAVESIM_SEAL, "seal", "flip@120:2", WAVESIM_TWIN, "transient",
+  check_detection(state, (detection){WAVESIM_SEAL, "seal", "flip@120:2", RECOMPUTING, "transient",
                                      WAVESIM_OK, 120, 150});
 }
 
 static void the_twin_sees_a_small_miscomputation(void **state) {
-  check_detection(state, (detection){WAVESIM_TWIN, "twin", "miscompute@120:2", 0, "transient",
-                                     WAVESIM_OK, 120, 150});
+  check_detection(state, (detection){WAVESIM_TWIN, "twin", "miscompute@120:2",
+                                     WAVESIM_SUPERPOSITION, "transient", WAVESIM_OK, 120, 150});
+}
+
+static void so_does_superposition(void **state) {
+  check_detection(state, (detection){WAVESIM_SUPERPOSITION, "superposition", "miscompute@120:3",
+                                     WAVESIM_TWIN, "transient", WAVESIM_OK, 120, 150});
 }
 
 static void energy_sees_a_large_miscomputation(void **state) {
-  check_detection(state, (detection){WAVESIM_ENERGY, "energy", "miscompute@120:14", WAVESIM_TWIN,
+  check_detection(state, (detection){WAVESIM_ENERGY, "energy", "miscompute@120:14", RECOMPUTING,
                                      "transient", WAVESIM_OK, 120, 150});
 }
 
@@ -141,6 +148,7 @@ int main(void) {
       WITH_BACKENDS(finite_sees_a_nan),
       WITH_BACKENDS(the_seal_sees_a_small_flip),
       WITH_BACKENDS(the_twin_sees_a_small_miscomputation),
+      WITH_BACKENDS(so_does_superposition),
       WITH_BACKENDS(energy_sees_a_large_miscomputation),
       WITH_BACKENDS(energy_sees_an_instability_before_it_overflows),
       WITH_BACKENDS(the_reference_sees_a_defect_that_the_twin_repeats),

@@ -16,6 +16,8 @@
 #include "validation/campaign/models.h"
 #include "validation/campaign/trial.h"
 
+enum { USUAL_STEPS = 2000 };  // a longer model gets fewer faults
+
 static const char *const output_names[OUTPUTS] = {"traces", "snapshots", "peak", "rms", "phasor"};
 
 typedef struct {
@@ -87,8 +89,8 @@ static wavesim_status try_faults(campaign *self, trial *model, uint64_t seed, co
   WS_TRY(measure_rounding(self, seed, clean, line, error));
   json_t *results = json_array();
   json_object_set_new(line, "faults", results);
-  for (int i = 0; i < self->faults; i++)
-    WS_TRY(try_fault(self, model, clean, &seed, results, error));
+  const int64_t count = WS_MIN(self->faults, 1 + self->faults * USUAL_STEPS / model->model->steps);
+  for (int i = 0; i < count; i++) WS_TRY(try_fault(self, model, clean, &seed, results, error));
   return WAVESIM_OK;
 }
 

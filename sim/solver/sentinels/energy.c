@@ -43,7 +43,9 @@ static bool add_window(energy *self, const ws_totals *before, const ws_attempt *
   budget->balance += after->work;
   budget->supplied = WS_MAX(budget->supplied, budget->balance);
   const double least_energy = scales->operator_norm * scales->least_peak * scales->least_peak;
-  const double supplied = WS_MAX(budget->supplied, least_energy);
+  // A source can take back what it has given, within one window, and leave only its rounding.
+  const double left_over = 64 * scales->epsilon * after->gross_work;
+  const double supplied = WS_MAX(budget->supplied, least_energy + left_over);
 
   // Past the stability limit the energy is indefinite, and stays constant while the field explodes.
   // Within the limit it bounds how fast the field can grow.
@@ -55,7 +57,8 @@ static bool add_window(energy *self, const ws_totals *before, const ws_attempt *
   }
 
   const double peak = WS_MAX(WS_MAX(before->peak, after->peak), scales->least_peak);
-  const double rounding = rounding_in(scales, WS_MAX(supplied, fabs(before->energy)), peak, steps);
+  const double rounding =
+      left_over + rounding_in(scales, WS_MAX(supplied, fabs(before->energy)), peak, steps);
   budget->rounding += rounding;
   double low = before->energy + after->work - rounding;
   double high = before->energy + after->work + rounding;

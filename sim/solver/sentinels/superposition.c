@@ -11,7 +11,7 @@
 #include "sim/solver/sentinels/sentinel.h"
 
 // A residual is counted in units of the rounding that is to be expected.
-static const double limit = 6;
+static const double limit = 2.5;
 
 // Each stretch adds to the rounding that a fault could hide in, and to the time that a fault takes
 // to show.
@@ -55,7 +55,7 @@ static double min_window_seconds(const ws_sentinel_context *context, double seco
 static double longest_stretch(const ws_sentinel_context *context) {
   const ws_model *model = context->engines->model;
   const double side = sqrt((double)model->nx * model->ny);
-  return WS_MAX(side / ((const superposition *)context->state)->scales.courant, 32);
+  return WS_MAX(side / 3 / ((const superposition *)context->state)->scales.courant, 32);
 }
 
 // Stretches should be whole passes. Traces can be added up only if they are whole sampling periods.
@@ -77,10 +77,8 @@ static void plan(const ws_sentinel_context *context, ws_window_plan *window) {
   int64_t stretch = unit * WS_MAX(llround(aim / (double)unit), 1);
   if (window->steps > stretch * MAX_STRETCHES * 3 / 2) window->steps = stretch * MAX_STRETCHES;
   // The reference checks the last pass, which should be one of full length.
-  while (stretch < window->steps && window->steps % stretch > 0 &&
-         window->steps % stretch < traits->pass_steps) {
-    stretch += unit;
-  }
+  const int64_t last = window->steps % stretch;
+  if (last > 0 && last < traits->pass_steps && 2 * unit <= stretch) stretch += unit;
   window->stretch = stretch;
 }
 
@@ -135,14 +133,18 @@ static finding judge_regions(const ws_problem *problem, ws_residual_map *map) {
 }
 
 static wavesim_status find_worst(const ws_sentinel_context *context, const ws_residuals *found,
-                                 int64_t stretch, finding *worst, wavesim_error *error) {
+                                 const ws_report *report, int64_t stretch, finding *worst,
+                                 wavesim_error *error) {
   const ws_problem *problem = &context->engines->model->problem;
   const double courant = ((const superposition *)context->state)->scales.courant;
   // The shortest waves can outrun the medium's speed, and a front has a tail ahead of it.
   const double reach = 1.3 * courant * (double)stretch + 32;
+  // A pulse can die away within a stretch, so that no state in the sum shows it. It counts as if
+  // its energy had stayed at its source for a few steps.
+  const double source_size = 4 * report->gross_work / (double)stretch;
   ws_residual_map map;
   const wavesim_status status =
-      ws_residual_map_make(problem, context->engines->comm, found, reach, &map, error);
+      ws_residual_map_make(problem, context->engines->comm, found, source_size, reach, &map, error);
   if (status == WAVESIM_OK) {
     const finding heard = judge_receivers(problem, found, &map, courant);
     *worst = judge_regions(problem, &map);
@@ -164,12 +166,15 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   ws_announce_wait(context->options, attempt->end_step, 0);
 
   finding worst;
-  WS_TRY(find_worst(context, &found, stretch, &worst, error));
+  WS_TRY(find_worst(context, &found, &attempt->report[0], stretch, &worst, error));
   // Each step rounds every number, and so does each addition to the sum or to a sketch.
   const double roundings = (double)(stretch + found.stretches + 8);
   const double epsilon = problem->precision == WS_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
   const double residual = sqrt(worst.ratio / roundings) / epsilon;
   context->tally->largest_residual = fmax(context->tally->largest_residual, residual);
+  if (found.wrong_samples > 0) {
+    WS_RAISE(alarm, WAVESIM_SUPERPOSITION, "a receiver's sample differs from the field");
+  }
   if (residual <= limit) return WAVESIM_OK;
   alarm->location = ws_location_of(problem, engines->comm, worst.node);
   WS_RAISE(alarm, WAVESIM_SUPERPOSITION,

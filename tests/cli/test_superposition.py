@@ -1,0 +1,110 @@
+"""Without the twin, one wrong number still leaves no more than a trace in the result."""
+
+import h5py
+import numpy as np
+import pytest
+from runs import event_summaries, outputs
+
+NO_TWIN = '{ twin = "off"; }'
+NOISE = '{ type = "random"; mean = 0; deviation = 1; correlation_length = 30; }'
+MODEL = {
+    "initial": f"{{ pressure = {NOISE}; }}",
+    "output": "{ snapshot_every = 8; maps = { peak = true; rms = true; }; }",
+    "sentinels": NO_TWIN,
+}
+SURVEY = {"shots": "( { }, { source_shift = [20, 0]; } )"}
+HIGH_BITS = (8, 13, 39, 50, 58)  # seeds that strike a high bit of the fraction
+LIMITS = {"float32": 1e-4, "float64": 1e-12}
+
+
+def numbers_in(wavesim):
+    with h5py.File(wavesim.folder / "sim.h5") as file:
+        names = ("traces", "snapshots", "final", "peak", "rms")
+        return {name: file[name][...].astype(float) for name in names}
+
+
+def worst_error(found, clean):
+    errors = [np.linalg.norm(found[n] - clean[n]) / np.linalg.norm(clean[n]) for n in clean]
+    return np.nan_to_num(errors, nan=np.inf).max()
+
+
+def strike(wavesim, command, run, faults):
+    """The events and the worst error of the faults, and that error without superposition."""
+    assert command.json(*run)["events"] == []
+    clean, events, errors, unscreened = numbers_in(wavesim), [], [], []
+    for fault in faults:
+        found = command.json(*run, "--inject", fault)["events"]
+        errors.append(worst_error(numbers_in(wavesim), clean))
+        assert not found or errors[-1] == 0
+        events += found
+        if found and max(unscreened, default=0) < 1e-4:
+            command(*run, "--inject", fault, "--set", "sentinels.superposition=false")
+            unscreened.append(worst_error(numbers_in(wavesim), clean))
+    return events, max(errors), max(unscreened)
+
+
+@pytest.mark.parametrize("backend", ["reference", "cpu", "cuda"], indirect=True)
+@pytest.mark.parametrize(
+    ("precision", "groups"), [("float32", {}), ("float64", SURVEY)], ids=["single", "survey"]
+)
+def test_it_is_on_by_default_and_needed(wavesim, config, backend, precision, groups):
+    path = config(scheme=f'{{ precision = "{precision}"; }}', time="{ steps = 90; }", **MODEL | groups)
+    faults = [f"miscompute@{seed + 10}:{seed}" for seed in (1, 2, 3, 6, 7, *HIGH_BITS)]
+    run = ("run", path, "--force", "--backend", backend)
+    events, error, unscreened = strike(wavesim, wavesim, run, faults)
+    assert error < LIMITS[precision] < unscreened
+    assert ("superposition", "transient", "rollback") in event_summaries({"events": events})
+
+
+def test_it_names_the_rank_of_a_split_grid(wavesim, ranks, config, backend):
+    path = config(grid="{ nx = 40; ny = 120; dx = 10; }", time="{ steps = 90; }", **MODEL)
+    faults = [f"miscompute@{seed + 10}:{seed}/2" for seed in HIGH_BITS]
+    run = ("run", path, "--force", "--backend", backend)
+    events, error, unscreened = strike(wavesim, ranks(3), run, faults)
+    assert error < LIMITS["float32"] < unscreened
+    assert {event["rank"] for event in events} == {2}
+
+
+@pytest.mark.parametrize("every", [1, 67], ids=["added up", "too sparse for that"])
+def test_a_wrong_sample_or_force(wavesim, config, backend, every):
+    run = ("run", config(**MODEL), "--force", "--backend", backend, f"--set=output.trace_every={every}")
+    assert wavesim.json(*run)["events"] == []
+    clean, caught = numbers_in(wavesim), 0
+    for seed in range(12):
+        caught += wavesim.json(*run, f"--inject=table@{70 + seed}:{seed}")["rollbacks"]
+        assert worst_error(numbers_in(wavesim), clean) < LIMITS["float32"]
+    assert caught >= 3
+
+
+def test_a_fault_in_the_check_costs_only_a_replay(wavesim, config, backend):
+    run = ("run", config(**MODEL), "--force", "--backend", backend)
+    expected, events = wavesim.json(*run)["checksum"], set()
+    for seed in range(10):
+        report = wavesim.json(*run, f"--inject=check@100:{seed}")
+        assert report["checksum"] == expected
+        events |= set(event_summaries(report))
+    assert events == {("superposition", "transient", "rollback")}
+
+
+def test_the_twin_takes_its_place(wavesim, config):
+    report = wavesim.json("run", config(sentinels='{ twin = "on"; }'))
+    assert "superposition" not in report["sentinels"]
+    assert not any("one-off" in words for words in report["unseen"])
+
+
+@pytest.mark.parametrize("twin", ["on", "off"])
+def test_snapshots_do_not_end_windows(wavesim, config, backend, twin):
+    path = config(output="{ snapshot_every = 1; }", sentinels=f'{{ twin = "{twin}"; }}')
+    report = wavesim.json("run", path, "--backend", backend, "--set", "sentinels.check_every=100")
+    assert (report["windows"], len(outputs(wavesim)["snapshots"])) == (2, 201)
+
+
+def test_a_stop_ends_a_window_early_on_a_verified_step(wavesim, config, backend):
+    path = config(time="{ steps = 1e5; }", output="{ trace_every = 4; snapshot_every = 500; }", sentinels=NO_TWIN)
+    run = ("run", path, "--backend", backend, "--force")
+    report = wavesim.json(*run, "--max-seconds", 1e-9, status=75)
+    assert (report["windows"], report["steps_done"], report["checkpoint_step"]) == (1, 500, 500)
+    stopped = outputs(wavesim)
+    assert report["checksum"] == wavesim.json(*run, "--set", "time.steps=500")["checksum"]
+    for name, array in outputs(wavesim).items():
+        assert stopped[name][: len(array)].tobytes() == array.tobytes()
