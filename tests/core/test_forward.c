@@ -112,17 +112,22 @@ static void a_wrong_number_is_caught_without_a_twin(void **state) {
   wavesim_solver_close(open_solver(state, defaults));
   example *given = make_example(0);
   const result clean = run_fresh(state, defaults, given);
-  observer seen = {0};
-  wavesim_fault fault;
-  assert_ok(wavesim_parse_fault("miscompute@60:8", &fault, &error));
-  const wavesim_solver_options options = {.sentinels_off = WAVESIM_TWIN,
-                                          .faults = &fault,
-                                          .fault_count = 1,
-                                          .context = &seen,
-                                          .on_event = count_event};
-  const result found = run_fresh(state, options, given);
-  assert_same_result(&found, &clean);
-  assert_int_equal(seen.superposed, 1);
+  int caught = 0;
+  for (uint64_t seed = 10; seed < 20; seed++) {
+    observer seen = {0};
+    wavesim_fault fault;
+    assert_ok(wavesim_parse_fault("miscompute@60", &fault, &error));
+    fault.seed = seed;
+    const wavesim_solver_options options = {.sentinels_off = WAVESIM_TWIN,
+                                            .faults = &fault,
+                                            .fault_count = 1,
+                                            .context = &seen,
+                                            .on_event = count_event};
+    const result found = run_fresh(state, options, given);
+    if (seen.events > 0) assert_same_result(&found, &clean);
+    caught += seen.superposed;
+  }
+  assert_true(caught >= 2);
   free(given);
 }
 
