@@ -19,7 +19,7 @@ typedef enum {
   WS_REGIONS,
 } ws_region;
 
-// What a field is measured in. With the stiffness, this gives the energy that it stands for.
+// What a field is measured in. Superposition weighs the fields by this.
 typedef enum {
   WS_UNITS_PRIMARY,
   WS_UNITS_CHANGE,  // of the primary field in one step

@@ -48,6 +48,11 @@ ws_rect ws_user_grid(const ws_problem *problem) {
   return (ws_rect){x[0], own.y + y[0], own.width - x[0] - x[1], own.height - y[0] - y[1]};
 }
 
+double ws_stiffness_at(const ws_problem *problem, ws_node node) {
+  return ws_get(problem->precision, problem->medium.plane[problem->physics->stiffness],
+                ws_plane_index(ws_plane_pitch(problem->axis[0].size), node.x, node.y));
+}
+
 ws_node ws_receiver_node(const ws_problem *problem, int64_t receiver) {
   const ws_taps *taps = &problem->receivers.taps;
   const int64_t middle = (taps->first[receiver] + taps->first[receiver + 1]) / 2;

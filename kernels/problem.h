@@ -196,6 +196,8 @@ int ws_fold(const ws_axis *axis, int position, int *sign);
 ws_rect ws_own_grid(const ws_problem *problem);
 ws_rect ws_user_grid(const ws_problem *problem);
 
+double ws_stiffness_at(const ws_problem *problem, ws_node node);
+
 // One of the nodes that a receiver reads, near its middle. It must read some.
 ws_node ws_receiver_node(const ws_problem *problem, int64_t receiver);
 

@@ -6,10 +6,13 @@
 // they end in, and must have recorded the signed sum of their traces. The difference is the
 // residual: rounding, plus any wrong number and all that has become of it by its stretch's end.
 //
-// The signs keep the sum from growing faster than the root of the number of its terms. Each field
-// is weighted so that its square is an energy, which no step increases by much. The expected result
-// is never stored: the engine keeps only a sketch of it, a sum with random signs over every few
-// rows, which on average has the same norm.
+// The signs keep the sum from growing faster than the root of the number of its terms. The expected
+// result is never stored: the engine keeps only a sketch of it, a sum with random signs over every
+// few rows, which on average has the same norm.
+//
+// The fields are weighted so that each is a change of the primary field in one step, and then
+// divided by the fourth root of the stiffness. Dividing by its square root would give the energy,
+// but then a loud light medium would hide faults in a heavy one. Not dividing would do the reverse.
 #pragma once
 
 #include "kernels/engine.h"

@@ -107,8 +107,8 @@ static void damp_walls(ws_subgrid *grid) {
 }
 
 WS_WITH_FMA_IF_PRESENT static void accelerate(ws_subgrid *grid, const ws_weights *w) {
-  for (int j = 0; j < grid->size[1]; j++) {
-    for (int i = 0; i < grid->size[0]; i++) {
+  for (int j = grid->begin[1]; j < grid->end[1]; j++) {
+    for (int i = grid->begin[0]; i < grid->end[0]; i++) {
       const site at = site_at(grid, i, j);
       const real along_x = axis_term(grid, w, 0, &at, true);
       const real along_y = axis_term(grid, w, 1, &at, true);

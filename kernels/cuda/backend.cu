@@ -8,6 +8,8 @@
 namespace ws {
 namespace {
 
+constexpr int kCellsPerLaunch = 1 << 25;  // so that none lasts long, on any card
+
 __global__ void sum_words(const uint32_t *words, size_t count, uint64_t *total) {
   const size_t thread = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   uint64_t sum = thread < count % 4 ? words[count - 1 - thread] : 0;
@@ -47,16 +49,19 @@ struct Device : Queue {
   MeasureKernel measure;
   Launcher launcher{*this};
 
+  template <class... Arguments>
+  void launch_blocks(void (*kernel)(Arguments...), int count, Arguments... arguments) {
+    if (count == 0) return;
+    void *pointers[] = {&arguments...};
+    check(cudaLaunchKernel(address_of(kernel), count, kAuxiliaryThreads, pointers, 0, stream),
+          "cudaLaunchKernel");
+  }
+
   // Launches enough blocks for `items`, but no more than fill the device.
   template <class... Arguments>
   void launch(void (*kernel)(Arguments...), int64_t items, Arguments... arguments) {
-    if (items == 0) return;
-    void *pointers[] = {&arguments...};
-    const int64_t count =
-        WS_MIN(ws_divide_up(items, kAuxiliaryThreads), 4 * properties.multiProcessorCount);
-    check(cudaLaunchKernel(address_of(kernel), unsigned(count), kAuxiliaryThreads, pointers, 0,
-                           stream),
-          "cudaLaunchKernel");
+    const int64_t count = ws_divide_up(items, kAuxiliaryThreads);
+    launch_blocks(kernel, int(WS_MIN(count, 4 * properties.multiProcessorCount)), arguments...);
   }
 };
 
@@ -174,22 +179,16 @@ void compare_probes(void *handle, const ws_layout *layout, const char *state, in
                  sample);
 }
 
-// Calls launch(cells, share) often enough that no launch over the state lasts long, on any card.
-template <class Launch>
-void over_state(const ws_layout &layout, Launch launch) {
-  constexpr int64_t kCellsPerLaunch = 1 << 25;
-  const int64_t rows = int64_t{layout.shots} * layout.axis[1].size;
-  const int64_t cells = ws_round_up(layout.axis[0].size, kAuxiliaryThreads) * rows;
-  const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
-  for (int i = 0; i < launches; i++) launch(cells, Share{i, launches});
-}
-
 void add_term(void *handle, const ws_layout *layout, const ws_sketches *sketches, ws_term term) {
   const Current device(handle);
-  over_state(*layout, [&](int64_t cells, Share share) {
-    device->launch(device->sketch.add_term, ws_divide_up(cells, WS_BAND_ROWS), *layout, *sketches,
-                   term, share);
-  });
+  constexpr int kColumns = kAuxiliaryThreads / kBandParts;
+  constexpr int kPieces = kCellsPerLaunch / kColumns / WS_BAND_ROWS;
+  const int pieces =
+      int(ws_divide_up(layout->axis[0].size, kColumns)) * sketches->bands * layout->shots;
+  for (int first = 0; first < pieces; first += kPieces) {
+    device->launch_blocks(device->sketch.add_term, std::min(pieces - first, kPieces), *layout,
+                          *sketches, term, first);
+  }
 }
 
 void sketch_traces(void *handle, const ws_layout *layout, const ws_sketches *sketches) {
@@ -208,9 +207,12 @@ void fill_residuals(void *handle, const ws_layout *layout, const ws_sketches *sk
 void measure(void *handle, const ws_layout *layout, const char *state, bool energy,
              ws_state_sums *sums) {
   const Current device(handle);
-  over_state(*layout, [&](int64_t cells, Share share) {
-    device->launch(device->measure, cells, *layout, state, energy, share, sums);
-  });
+  const int64_t rows = int64_t{layout->shots} * layout->axis[1].size;
+  const int64_t cells = ws_round_up(layout->axis[0].size, kAuxiliaryThreads) * rows;
+  const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
+  for (int i = 0; i < launches; i++) {
+    device->launch(device->measure, cells, *layout, state, energy, Share{i, launches}, sums);
+  }
 }
 
 void hang_or_crash(void *handle, ws_fault_kind kind) {

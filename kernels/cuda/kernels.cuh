@@ -98,9 +98,11 @@ struct AuxiliaryKernels {
 template <int Bits>
 AuxiliaryKernels auxiliary();
 
-// Those of superposition, which sketch.typed.cu defines likewise.
+// Those of superposition, which sketch.typed.cu defines likewise. `add_term` needs a block for each
+// piece of each band, in which this many threads share a column.
+constexpr int kBandParts = 4;
 struct SketchKernels {
-  void (*add_term)(ws_layout, ws_sketches, ws_term, Share);
+  void (*add_term)(ws_layout, ws_sketches, ws_term, int first_piece);
   void (*sketch_traces)(ws_layout, ws_sketches);
   void (*fill_residuals)(ws_layout, ws_sketches);
 };

@@ -120,7 +120,7 @@ struct Queue {
   // Blocks until the stream is idle. It polls briefly first, since waking from a sleep takes longer
   // than a small copy or kernel.
   wavesim_status wait(wavesim_error *error) {
-    const double deadline = ws_seconds() + 0.1e-3;
+    const double deadline = ws_seconds() + 1e-3;
     cudaError_t result;
     do {
       result = cudaStreamQuery(stream);

@@ -5,82 +5,89 @@
 namespace ws {
 namespace {
 
-struct Column {
-  int shot, band, x;
-  double sum, size;
+// A thread block takes some columns of one band. Each thread takes a few rows of one column.
+constexpr int kRows = WS_BAND_ROWS / kBandParts, kColumns = kAuxiliaryThreads / kBandParts;
+
+struct Cells {
+  int shot, band, x, top;
+  real sum;
+  double size;
 };
 
-// Adds `Rows` rows of a field from `top` on, and returns how many. It loads them all first, so that
-// the loads overlap.
-template <int Rows>
-__device__ int add_rows(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
-                        int field, int64_t first_cell, int top, Column &column) {
+// Loads all of its rows first, so that the loads overlap.
+__device__ void add_rows(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
+                         int field, int column, ws_node_run rows, Cells &cells) {
   const ws_field_layout &place = layout.field[field];
-  const int64_t at = column.shot * layout.shot_bytes + place.offset + first_cell * sizeof(real);
+  const int pitch = int(place.pitch), plane_pitch = int(layout.plane_pitch);
+  const int64_t at = cells.shot * layout.shot_bytes + place.offset +
+                     (int64_t{rows.begin - rows.shift} * pitch + column) * sizeof(real);
   const real *state = reinterpret_cast<const real *>(term.state + at);
   real *sum = reinterpret_cast<real *>(term.sum + at);
   const real *plane = static_cast<const real *>(layout.medium.plane[sketches.stiffness]) +
-                      ws_plane_index(layout.plane_pitch, column.x, top);
-  real value[Rows], stiffness[Rows], total[Rows];
+                      ws_plane_index(plane_pitch, cells.x, rows.begin);
+  real value[kRows], stiffness[kRows], total[kRows];
 #pragma unroll
-  for (int j = 0; j < Rows; j++) {
-    value[j] = __ldg(state + j * place.pitch);
-    stiffness[j] = __ldg(plane + j * layout.plane_pitch);
-    total[j] = term.to_sum ? sum[j * place.pitch] : 0;
+  for (int j = 0; j < kRows; j++) {
+    const int row = min(j, rows.end - rows.begin - 1);
+    value[j] = __ldg(state + row * pitch);
+    stiffness[j] = __ldg(plane + row * plane_pitch);
+    total[j] = term.to_sum ? sum[row * pitch] : 0;
   }
-  const uint32_t signs = ws_band_signs(field, column.band);
+  const uint32_t signs = ws_band_signs(field, cells.band);
 #pragma unroll
-  for (int j = 0; j < Rows; j++) {
-    if (term.to_sum) sum[j * place.pitch] = total[j] + real(term.to_sum) * value[j];
-    ws_sketch_number(sketches.weight[field], ws_pml_weight(&layout, &sketches, 1, top + j),
-                     sketches.least_squared, term.to_sketch * ws_row_sign(signs, top + j), value[j],
-                     stiffness[j], &column.sum, &column.size);
+  for (int j = 0; j < kRows; j++) {
+    const int y = rows.begin + j;
+    if (y >= rows.end) break;
+    if (term.to_sum) sum[j * pitch] = total[j] + real(term.to_sum) * value[j];
+    ws_sketch_number(ws_row_weight(&layout, &sketches, field, y), real(sketches.least),
+                     real(term.to_sketch * ws_row_sign(signs, y)), value[j], stiffness[j],
+                     &cells.sum, &cells.size);
   }
-  return Rows;
 }
 
-__device__ void add_field(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
-                          int field, Column &column) {
-  constexpr int kRows = 64 / sizeof(real);
-  const ws_field_layout &place = layout.field[field];
-  const ws_node_run *runs = sketches.runs[0][place.region[0]];
-  const ws_node_run columns = runs[column.x >= runs[0].end];
-  if (column.x < columns.begin || column.x >= columns.end) return;
-  for (int run = 0; run < 2; run++) {
-    const ws_node_run rows = ws_band_rows(&layout, &sketches, field, column.band, run);
-    for (int y = rows.begin; y < rows.end;) {
-      const int64_t cell = (y - rows.shift) * place.pitch + column.x - columns.shift;
-      if (rows.end - y >= kRows) {
-        y += add_rows<kRows>(layout, sketches, term, field, cell, y, column);
-      } else if (rows.end - y >= 4) {
-        y += add_rows<4>(layout, sketches, term, field, cell, y, column);
-      } else {
-        y += add_rows<1>(layout, sketches, term, field, cell, y, column);
-      }
+__device__ void add_fields(const ws_layout &layout, const ws_sketches &sketches, ws_term term,
+                           Cells &cells) {
+  // Most cells lie in no PML, and skip those fields at once.
+  const auto in_pml = [&](int axis, int begin, int end) {
+    const ws_node_run *runs = sketches.runs[axis][WS_REGION_PML];
+    return begin < runs[0].end || end > runs[1].begin;
+  };
+  unsigned fields = sketches.fields;
+  if (!in_pml(0, cells.x, cells.x + 1)) fields &= ~sketches.pml_fields[0];
+  if (!in_pml(1, cells.top, cells.top + kRows)) fields &= ~sketches.pml_fields[1];
+  for (; fields != 0; fields &= fields - 1) {
+    const int field = __ffs(int(fields)) - 1;
+    const uint8_t *region = layout.field[field].region;
+    const ws_node_run *columns = sketches.runs[0][region[0]];
+    const int column = cells.x - columns[cells.x >= columns[0].end].shift;
+#pragma unroll 1
+    for (int run = 0; run <= (region[1] == WS_REGION_PML); run++) {
+      const ws_node_run rows =
+          ws_run_within(sketches.runs[1][region[1]][run], cells.top, cells.top + kRows);
+      if (rows.begin < rows.end) add_rows(layout, sketches, term, field, column, rows, cells);
     }
   }
 }
 
-// A thread takes one column of one band, which is one entry of the sketch. A warp's columns start
-// on a cache line.
-__global__ void __launch_bounds__(kAuxiliaryThreads, 2)
+__global__ void __launch_bounds__(kAuxiliaryThreads, WS_BITS == 32 ? 6 : 4)
     add_term(const __grid_constant__ ws_layout layout, const __grid_constant__ ws_sketches sketches,
-             ws_term term, Share share) {
-  const int width = layout.axis[0].size, across = int(ws_divide_up(width, kLanes));
-  const int warps = kAuxiliaryThreads / kLanes, count = across * sketches.bands * layout.shots;
-  const int first = (share.launch * gridDim.x + blockIdx.x) * warps + threadIdx.x / kLanes;
-  for (int piece = first; piece < count; piece += share.launches * gridDim.x * warps) {
-    const int row = piece / across, x = piece % across * kLanes + threadIdx.x % kLanes;
-    if (x >= width) continue;
-    const int64_t entry = int64_t{row} * width + x;
-    Column column = {row / sketches.bands, row % sketches.bands, x};
-    const double sum = sketches.state.sum[entry], size = sketches.state.size[entry];
-    for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
-      if (layout.field[field].width > 0) add_field(layout, sketches, term, field, column);
-    }
-    sketches.state.sum[entry] = sum + column.sum;
-    sketches.state.size[entry] = size + column.size;
-  }
+             ws_term term, int first_piece) {
+  __shared__ double sums[kBandParts][kColumns], sizes[kBandParts][kColumns];
+  const int width = layout.axis[0].size, across = (width + kColumns - 1) / kColumns;
+  const int piece = first_piece + blockIdx.x, row = piece / across;
+  const int part = threadIdx.x / kColumns, column = threadIdx.x % kColumns;
+  Cells cells = {row / sketches.bands, row % sketches.bands, piece % across * kColumns + column};
+  cells.top = layout.field[WS_PRIMARY].own_begin + cells.band * WS_BAND_ROWS + part * kRows;
+  if (cells.x < width) add_fields(layout, sketches, term, cells);
+  sums[part][column] = cells.sum;
+  sizes[part][column] = cells.size;
+  __syncthreads();
+  if (part > 1 || cells.x >= width) return;
+  double total = 0;
+  for (int i = 0; i < kBandParts; i++) total += (part == 0 ? sums : sizes)[i][column];
+  // No other thread adds to this entry, but an atomic addition need not wait for a load.
+  atomicAdd((part == 0 ? sketches.state.sum : sketches.state.size) + int64_t{row} * width + cells.x,
+            total);
 }
 
 __global__ void sketch_traces(const __grid_constant__ ws_layout layout,

@@ -20,17 +20,18 @@ typedef struct {
   int begin, end, shift;
 } ws_node_run;
 
-// A field's weight is `factor` times a power of the stiffness, or `held` where that is zero.
+// A field's weight is `factor` over the fourth root of the stiffness, or `held` where that is zero.
 typedef struct {
   float factor, held;
-  bool rises;  // the power is 1/2, and otherwise -1/2
+  bool is_force;  // so it is first multiplied by the stiffness
 } ws_field_weight;
 
 typedef struct {
   ws_node_run runs[2][WS_REGION_USER][2];  // [axis][region]: the own nodes; a run may be empty
+  unsigned fields, pml_fields[2];          // a bit for each that exists; that lies in an axis's PML
   int stiffness;                           // as in the physics
   ws_field_weight weight[WS_EVOLVED_FIELDS];
-  double least_squared;
+  double least;  // as in ws_field_scales
   int bands;
   ws_sketch state;  // [shot][band][x]
 

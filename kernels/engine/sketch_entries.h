@@ -11,20 +11,12 @@ WS_INLINE ws_node_run ws_run_within(ws_node_run run, int begin, int end) {
   return run;
 }
 
-// The rows of a field that lie in `band`, and in the first or the second run of its axis.
-WS_INLINE ws_node_run ws_band_rows(const ws_layout *layout, const ws_sketches *sketches, int field,
-                                   int band, int run) {
-  const int top = layout->field[WS_PRIMARY].own_begin + band * WS_BAND_ROWS;
-  return ws_run_within(sketches->runs[1][layout->field[field].region[1]][run], top,
-                       top + WS_BAND_ROWS);
-}
-
 // Random bits, which give the rows of a band their signs.
 WS_INLINE uint32_t ws_band_signs(int field, int band) {
   return (uint32_t)ws_mix((uint64_t)band * WS_EVOLVED_FIELDS + (uint64_t)field + 1);
 }
 WS_INLINE int ws_row_sign(uint32_t signs, int y) {
-  return signs >> y % WS_BAND_ROWS & 1 ? -1 : 1;
+  return signs >> (y & (WS_BAND_ROWS - 1)) & 1 ? -1 : 1;
 }
 
 // To a slow wave a cell of the PML is many cells wide, so a wrong number there has that many times
@@ -35,18 +27,37 @@ WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketch
   if (node >= pml[0].end && node < pml[1].begin) return 1;
   const real *decay = (const real *)layout->axis[axis].damping + WS_MARGIN + node;
   const real *gain = decay + ws_plane_pitch(layout->axis[axis].size);
-  return 1 / fmaxf(1 + (float)*gain / (1 - (float)*decay), 1.0F / 32);
+  return 1 / fmaxf(1 + (float)*gain / (1 - (float)*decay), 1.0F / 16);
+}
+
+// stiffness^(-1/4), to a few percent. The bits of a float are nearly its logarithm.
+WS_INLINE float ws_inverse_fourth_root(float stiffness) {
+  uint32_t bits;
+  memcpy(&bits, &stiffness, sizeof bits);
+  bits = (uint32_t)(1.25 * 127 * 0x1p23) - bits / 4;
+  memcpy(&stiffness, &bits, sizeof bits);
+  return stiffness;
+}
+
+// What the numbers of one row of a field are multiplied by.
+WS_INLINE ws_field_weight ws_row_weight(const ws_layout *layout, const ws_sketches *sketches,
+                                        int field, int y) {
+  const float extra = ws_pml_weight(layout, sketches, 1, y);
+  ws_field_weight weight = sketches->weight[field];
+  weight.factor *= extra;
+  weight.held *= extra;
+  return weight;
 }
 
 // Adds a number to one entry of the state's sketch. `sign` is 1, -1 or 0.
-WS_INLINE void ws_sketch_number(ws_field_weight weight, float row_weight, double least_squared,
-                                double sign, real value, real stiffness, double *sum,
-                                double *size) {
-  const float root = sqrtf((float)stiffness);
-  const float scaled = weight.rises ? weight.factor * root : weight.factor / root;
-  const double factor = row_weight * (stiffness == 0 ? weight.held : scaled), number = value;
-  *sum += sign * factor * number;
-  *size += factor * factor * (number * number + least_squared);
+WS_INLINE void ws_sketch_number(ws_field_weight weight, real least, real sign, real value,
+                                real stiffness, real *sum, double *size) {
+  const float scale = weight.is_force ? weight.factor * (float)stiffness : weight.factor;
+  const real factor =
+      stiffness == 0 ? weight.held : scale * ws_inverse_fourth_root((float)stiffness);
+  const double magnitude = factor * ((value < 0 ? -value : value) + least);
+  *sum += sign * factor * value;
+  *size += magnitude * magnitude;
 }
 
 // [0, WS_BUCKETS * sketched receivers): adds the layout's traces to one bucket. A window's traces

@@ -10,7 +10,8 @@ enum { WORTH_THREADS = 1 << 14, PIECE_COLUMNS = 2048 };
 typedef struct {
   int64_t shot;
   int band, begin, end;
-  double sum[PIECE_COLUMNS], size[PIECE_COLUMNS];
+  real sum[PIECE_COLUMNS];
+  double size[PIECE_COLUMNS];
 } piece;
 
 // Adds a rectangle of one field, which lies in the piece.
@@ -18,9 +19,9 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
     const ws_layout *layout, const ws_sketches *sketches, ws_term term, int field,
     ws_node_run columns, ws_node_run rows, piece *to) {
   const ws_field_layout *place = &layout->field[field];
-  const ws_field_weight weight = sketches->weight[field];
-  const double least_squared = sketches->least_squared;
-  double *sums = to->sum + columns.begin - to->begin, *sizes = to->size + columns.begin - to->begin;
+  const real least = (real)sketches->least, to_sum = (real)term.to_sum;
+  real *sums = to->sum + columns.begin - to->begin;
+  double *sizes = to->size + columns.begin - to->begin;
   const int count = columns.end - columns.begin;
   for (int y = rows.begin; y < rows.end; y++) {
     const int64_t cell = (y - rows.shift) * place->pitch + columns.begin - columns.shift;
@@ -28,14 +29,12 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
     const real *values = (const real *)(term.state + at);
     const real *stiffness = (const real *)layout->medium.plane[sketches->stiffness] +
                             ws_plane_index(layout->plane_pitch, columns.begin, y);
-    const double sign = term.to_sketch * ws_row_sign(ws_band_signs(field, to->band), y);
+    const real sign = (real)(term.to_sketch * ws_row_sign(ws_band_signs(field, to->band), y));
     real *sum = term.to_sum ? (real *)(term.sum + at) : NULL;
-    const float row_weight = ws_pml_weight(layout, sketches, 1, y);
-    const real to_sum = (real)term.to_sum;
+    const ws_field_weight weight = ws_row_weight(layout, sketches, field, y);
 #pragma omp simd
     for (int x = 0; x < count; x++) {
-      ws_sketch_number(weight, row_weight, least_squared, sign, values[x], stiffness[x], &sums[x],
-                       &sizes[x]);
+      ws_sketch_number(weight, least, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
       if (sum) sum[x] += to_sum * values[x];
     }
   }
@@ -44,13 +43,15 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
 static void add_piece(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
                       piece *to) {
   const int count = to->end - to->begin;
-  for (int x = 0; x < count; x++) to->sum[x] = to->size[x] = 0;
+  const int top = layout->field[WS_PRIMARY].own_begin + to->band * WS_BAND_ROWS;
+  for (int x = 0; x < count; x++) to->size[x] = to->sum[x] = 0;
   for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
     const ws_field_layout *place = &layout->field[field];
     for (int run = 0; place->width > 0 && run < 4; run++) {
       const ws_node_run columns =
           ws_run_within(sketches->runs[0][place->region[0]][run % 2], to->begin, to->end);
-      const ws_node_run rows = ws_band_rows(layout, sketches, field, to->band, run / 2);
+      const ws_node_run rows =
+          ws_run_within(sketches->runs[1][place->region[1]][run / 2], top, top + WS_BAND_ROWS);
       if (columns.begin >= columns.end || rows.begin >= rows.end) continue;
       add_block(layout, sketches, term, field, columns, rows, to);
     }

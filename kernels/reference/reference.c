@@ -117,6 +117,17 @@ static ws_difference first_difference(const ws_subgrid *expected, const ws_subgr
   return (ws_difference){.field = -1};
 }
 
+// Limits the cone's next step to what lies within `distance` of the head's nodes.
+static void narrow(ws_subgrid *cone, const ws_subgrid *head, int distance) {
+  for (int a = 0; a < 2; a++) {
+    const ws_axis *axis = &cone->problem->axis[a];
+    if (axis->edge[0] == WS_EDGE_PERIODIC && cone->size[a] == axis->size) continue;
+    const int first = ws_subgrid_index(cone, a, head->first[a]);
+    cone->begin[a] = WS_MAX(first - distance, 0);
+    cone->end[a] = WS_MIN(first + head->size[a] + distance, cone->size[a]);
+  }
+}
+
 static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
                                 const ws_report *report, int shot, ws_rect nodes, ws_subgrid *cone,
                                 ws_subgrid *head, wavesim_error *error) {
@@ -130,6 +141,7 @@ static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
   cone->shot = shot;
   WS_TRY(read_subgrid(engine, WS_BEFORE_LAST_PASS, cone, error));
   for (int64_t step = report->last_pass_step; step < report->end_step; step++) {
+    narrow(cone, head, ws_reach(problem) * (int)(report->end_step - 1 - step));
     ws_subgrid_set_wavelets(cone, step);
     WS_BY_PRECISION(problem->precision, ws_subgrid_step, cone, step);
   }

@@ -28,7 +28,9 @@ wavesim_status ws_subgrid_set_problem(ws_subgrid *grid, const ws_problem *proble
 
 wavesim_status ws_subgrid_allocate(ws_subgrid *grid, const ws_problem *problem, ws_rect nodes,
                                    wavesim_error *error) {
-  *grid = (ws_subgrid){.first = {nodes.x, nodes.y}, .size = {nodes.width, nodes.height}};
+  *grid = (ws_subgrid){.first = {nodes.x, nodes.y},
+                       .size = {nodes.width, nodes.height},
+                       .end = {nodes.width, nodes.height}};
   WS_TRY(ws_subgrid_set_problem(grid, problem, error));
   const size_t cells = (size_t)nodes.width * (size_t)nodes.height;
   bool made = map_axis(grid, 0) && map_axis(grid, 1);

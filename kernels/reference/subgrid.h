@@ -13,6 +13,7 @@ typedef struct {
   ws_stencil stencil;
   int shot;               // whose sources act on it
   int first[2], size[2];  // along a periodic axis it may run past the end and wrap around
+  int begin[2], end[2];   // the indices at which the next step must be right; at first, all
   // For each axis, and each position from -WS_MAX_RADIUS on: the index in the subgrid that holds
   // its value, and the sign of that value (0 if the value is zero).
   int *place[2], *sign[2];

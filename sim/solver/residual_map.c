@@ -56,7 +56,7 @@ static void add_doubles(void *value, const void *other, size_t bytes) {
 }
 
 wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
-                                    const ws_residuals *own, double source_size, double reach,
+                                    const ws_residuals *own, double source_energy, double reach,
                                     ws_residual_map *map, wavesim_error *error) {
   const bool is_slab = ws_is_slab(problem);
   *map = (ws_residual_map){
@@ -78,7 +78,7 @@ wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
   for (const ws_node *at = sources->at; at < sources->at + sources->count; at++) {
     const int y = ws_whole_row(problem, at->y);
     map->regions[index_of(map, at->shot, at->x / map->side, y / map->side)].size +=
-        source_size / (double)sources->count;
+        source_energy / (double)sources->count * sqrt(ws_stiffness_at(problem, *at));
   }
   WS_TRY(ws_comm_allreduce(comm, map->regions, count * sizeof *map->regions, add_doubles, error));
   find_loudest(map);

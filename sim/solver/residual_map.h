@@ -14,10 +14,10 @@ typedef struct {
   double *loudest, *scratch;  // likewise: the largest size within reach
 } ws_residual_map;
 
-// Collective. Puts the ranks' regions together, and shares `source_size` among the regions of this
-// rank's sources. Release the map even after a failure.
+// Collective. Puts the ranks' regions together, and shares `source_energy` among the regions of
+// this rank's sources. Release the map even after a failure.
 wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
-                                    const ws_residuals *own, double source_size, double reach,
+                                    const ws_residuals *own, double source_energy, double reach,
                                     ws_residual_map *map, wavesim_error *error);
 void ws_residual_map_release(ws_residual_map *map);
 

@@ -22,9 +22,14 @@ static double seconds_per_node_step(const ws_problem *problem) {
   return 16e-9 * (1 + problem->radius);
 }
 
-// The cost of a square with the nodes that it depends on over `steps`.
+// A square is stepped with the nodes that it depends on. This is how much wider that makes it, on
+// average over `steps`.
+static int64_t mean_margin(const ws_problem *problem, int64_t steps) {
+  return (steps + steps / 4) * ws_reach(problem);
+}
+
 static double seconds_for(const ws_problem *problem, int64_t side, int64_t steps) {
-  const int64_t cone = side + 2 * steps * ws_reach(problem);
+  const int64_t cone = side + mean_margin(problem, steps);
   const int64_t nodes = WS_MIN(cone, problem->axis[0].size) * WS_MIN(cone, problem->axis[1].size);
   return (double)nodes * (double)steps * seconds_per_node_step(problem);
 }
@@ -73,7 +78,7 @@ static wavesim_status spot_check(const ws_engines *engines, const ws_attempt *at
   const int places = (int)fmin(fmax(budget / least - 1, 1), PLACES);
   const double cone =
       sqrt(budget / (1 + places) / ((double)steps * seconds_per_node_step(problem)));
-  const int affordable = (int)(cone - 2.0 * (double)steps * ws_reach(problem));
+  const int affordable = (int)(cone - (double)mean_margin(problem, steps));
   const int side = WS_MAX(affordable, MIN_SIDE);
   WS_TRY(check_square(engines, attempt, report->head.peak_node, side, alarm, error));
   for (int i = 0; i < places; i++, ++*turn) {

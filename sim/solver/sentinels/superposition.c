@@ -94,18 +94,16 @@ typedef struct {
 static double level_near(const ws_problem *problem, const ws_residual_map *map, double courant,
                          int64_t receiver) {
   const ws_taps *taps = &problem->receivers.taps;
-  const void *plane = problem->medium.plane[problem->physics->stiffness];
   const int width = problem->axis[0].size, height = problem->axis[1].size;
   double stiffness = 0;
   for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
     const ws_node at = problem->receivers.nodes.at[taps->taps[t].index];
-    const int64_t index = ws_plane_index(ws_plane_pitch(width), at.x, at.y);
-    stiffness = fmax(stiffness, ws_get(problem->precision, plane, index));
+    stiffness = fmax(stiffness, ws_stiffness_at(problem, at));
   }
   ws_node node = ws_receiver_node(problem, receiver);
   node.y = ws_whole_row(problem, node.y);
   const double nodes = (double)WS_MIN(map->side, width) * WS_MIN(map->side, height);
-  return ws_residual_map_loudest(map, node) / nodes * stiffness / (courant * courant);
+  return ws_residual_map_loudest(map, node) / nodes * sqrt(stiffness) / (courant * courant);
 }
 
 static finding judge_receivers(const ws_problem *problem, const ws_residuals *found,
@@ -141,10 +139,10 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
   const double reach = 1.3 * courant * (double)stretch + 32;
   // A pulse can die away within a stretch, so that no state in the sum shows it. It counts as if
   // its energy had stayed at its source for a few steps.
-  const double source_size = 4 * report->gross_work / (double)stretch;
+  const double source_energy = 4 * report->gross_work / (double)stretch;
   ws_residual_map map;
-  const wavesim_status status =
-      ws_residual_map_make(problem, context->engines->comm, found, source_size, reach, &map, error);
+  const wavesim_status status = ws_residual_map_make(problem, context->engines->comm, found,
+                                                     source_energy, reach, &map, error);
   if (status == WAVESIM_OK) {
     const finding heard = judge_receivers(problem, found, &map, courant);
     *worst = judge_regions(problem, &map);
