@@ -3,15 +3,14 @@
 //
 // Rounding errors are as large as the numbers that they arise in, and travel with the waves. So a
 // place is judged by the largest size within a stretch's reach of it.
-#include <float.h>
 #include <math.h>
 
 #include "kernels/range.h"
 #include "sim/solver/residual_map.h"
 #include "sim/solver/sentinels/sentinel.h"
 
-// A residual is counted in units of the rounding that is to be expected.
-static const double limit = 2.5;
+// In units of the expected rounding. docs/faults.md has the residuals of sound runs.
+static const double limit = 2;
 
 // Each stretch adds to the rounding that a fault could hide in, and to the time that a fault takes
 // to show.
@@ -19,6 +18,7 @@ enum { MAX_STRETCHES = 256 };
 
 typedef struct {
   ws_field_scales scales;
+  double epsilon, nodes;  // of the precision; of one shot
 } superposition;
 
 static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
@@ -32,6 +32,8 @@ static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
   WS_TRY(ws_model_energy_scales(model, &energy, error));
   const double least = model->problem.precision == WS_FLOAT32 ? 1e-25 : 1e-135;
   self->scales = (ws_field_scales){energy.courant, energy.stiffness, least};
+  self->epsilon = energy.epsilon;
+  self->nodes = energy.nodes / ws_shots(&model->problem);
   const wavesim_status status = ws_engine_reserve_sum(engines->engine[0], self->scales, error);
   if (status == WAVESIM_BAD_INPUT) ws_explain_where(error, "sentinels.superposition");
   return status;
@@ -152,8 +154,19 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
   return status;
 }
 
+// Relative to the size. Each step rounds every number, and so does each addition to a sum.
+static double expected_rounding(const superposition *self, int64_t stretch, int64_t stretches) {
+  const double roundings = (double)(stretch + stretches + 8);
+  // While a wave hardly moves, successive steps can round the same way.
+  const double for_short_steps = 1 + fmin((double)stretch, 1 / self->scales.courant) / 128;
+  // A sum of few squares strays further from its mean.
+  const double for_few_nodes = 1 + 256 / self->nodes;
+  return self->epsilon * sqrt(roundings * for_short_steps * for_few_nodes);
+}
+
 static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
                             ws_alarm *alarm, wavesim_error *error) {
+  const superposition *self = context->state;
   const ws_engines *engines = context->engines;
   const ws_problem *problem = &engines->model->problem;
   const int64_t steps = ws_attempt_steps(attempt), stretch = WS_MIN(attempt->plan.stretch, steps);
@@ -165,10 +178,7 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
 
   finding worst;
   WS_TRY(find_worst(context, &found, &attempt->report[0], stretch, &worst, error));
-  // Each step rounds every number, and so does each addition to the sum or to a sketch.
-  const double roundings = (double)(stretch + found.stretches + 8);
-  const double epsilon = problem->precision == WS_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-  const double residual = sqrt(worst.ratio / roundings) / epsilon;
+  const double residual = sqrt(worst.ratio) / expected_rounding(self, stretch, found.stretches);
   context->tally->largest_residual = fmax(context->tally->largest_residual, residual);
   if (found.wrong_samples > 0) {
     WS_RAISE(alarm, WAVESIM_SUPERPOSITION, "a receiver's sample differs from the field");
