@@ -19,8 +19,6 @@ target_sources(wavesim_core PRIVATE ${sources})
 foreach(bits 32 64)
   add_library(wavesim_host_f${bits} OBJECT ${typed})
   target_compile_definitions(wavesim_host_f${bits} PRIVATE WS_BITS=${bits})
-  # This changes no result. Without it no loop that chooses between two numbers is vectorised.
-  target_compile_options(wavesim_host_f${bits} PRIVATE -fno-trapping-math)
   target_link_libraries(wavesim_host_f${bits} PRIVATE wavesim_options OpenMP::OpenMP_C)
   target_sources(wavesim_core PRIVATE $<TARGET_OBJECTS:wavesim_host_f${bits}>)
 endforeach()

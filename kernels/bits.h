@@ -30,6 +30,18 @@ WS_INLINE uint64_t ws_double_bits(double value) {
   return bits;
 }
 
+WS_INLINE uint32_t ws_float_bits(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+WS_INLINE float ws_float_of_bits(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
 WS_INLINE double ws_flip_bits(double value, uint64_t bits) {
   bits ^= ws_double_bits(value);
   memcpy(&value, &bits, sizeof value);
@@ -39,20 +51,14 @@ WS_INLINE double ws_flip_bits(double value, uint64_t bits) {
 // The bits of number `index` in an array of numbers of `size` bytes, 4 or 8.
 WS_INLINE uint64_t ws_bits_at(const void *array, int size, int64_t index) {
   if (size == 8) return ws_double_bits(((const double *)array)[index]);
-  const float value = ((const float *)array)[index];
-  uint32_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
+  return ws_float_bits(((const float *)array)[index]);
 }
 
 // The inverse.
 WS_INLINE void ws_put_bits(void *array, int size, int64_t index, uint64_t bits) {
-  const uint32_t low = (uint32_t)bits;
-  float narrow;
-  memcpy(&narrow, &low, sizeof narrow);
   if (size == 8) {
     ((double *)array)[index] = ws_flip_bits(0, bits);
   } else {
-    ((float *)array)[index] = narrow;
+    ((float *)array)[index] = ws_float_of_bits((uint32_t)bits);
   }
 }

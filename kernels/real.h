@@ -12,11 +12,13 @@ typedef float real;
 typedef uint32_t ws_word;
 #define WS_TYPED(name) name##_f32
 #define WS_REAL_FMA fmaf
+#define WS_REAL_ABS fabsf
 #elif WS_BITS == 64
 typedef double real;
 typedef uint64_t ws_word;
 #define WS_TYPED(name) name##_f64
 #define WS_REAL_FMA fma
+#define WS_REAL_ABS fabs
 #else
 #error "WS_BITS must be 32 or 64"
 #endif

@@ -112,7 +112,7 @@ static wavesim_status update(void *device, WS_UNUSED const ws_problem *problem,
   const double effort = physics * (1 + layout->radius) / 2 * layout->precision / WS_FLOAT32;
   traits->seconds_per_step = self->set->seconds_per_node * effort * layout->axis[0].size *
                              layout->axis[1].size * layout->shots / threads;
-  traits->sum_steps = 12.0 / (1 + layout->radius);
+  traits->sum_steps = 8.0 / (1 + layout->radius);
   traits->bytes = (size_t)threads * self->sweep.ring_bytes;
   return WAVESIM_OK;
 }

@@ -45,7 +45,7 @@ typedef struct {
 // Adds multiples of `state` to `sum` and to the sketch. Each factor is 1, -1 or 0.
 typedef struct {
   const char *state;
-  char *sum;  // may be NULL with a factor of 0
+  char *sum;
   int to_sum, to_sketch;
 } ws_term;
 

@@ -32,11 +32,7 @@ WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketch
 
 // stiffness^(-1/4), to a few percent. The bits of a float are nearly its logarithm.
 WS_INLINE float ws_inverse_fourth_root(float stiffness) {
-  uint32_t bits;
-  memcpy(&bits, &stiffness, sizeof bits);
-  bits = (uint32_t)(1.25 * 127 * 0x1p23) - bits / 4;
-  memcpy(&stiffness, &bits, sizeof bits);
-  return stiffness;
+  return ws_float_of_bits((uint32_t)(1.25 * 127 * 0x1p23) - ws_float_bits(stiffness) / 4);
 }
 
 // What the numbers of one row of a field are multiplied by.
@@ -53,9 +49,12 @@ WS_INLINE ws_field_weight ws_row_weight(const ws_layout *layout, const ws_sketch
 WS_INLINE void ws_sketch_number(ws_field_weight weight, real least, real sign, real value,
                                 real stiffness, real *sum, double *size) {
   const float scale = weight.is_force ? weight.factor * (float)stiffness : weight.factor;
+  // The choice is made by masks, since a compiler does not vectorise a conditional product.
+  const uint32_t is_held = -(uint32_t)(stiffness == 0);
+  const uint32_t scaled = ws_float_bits(scale * ws_inverse_fourth_root((float)stiffness));
   const real factor =
-      stiffness == 0 ? weight.held : scale * ws_inverse_fourth_root((float)stiffness);
-  const double magnitude = factor * ((value < 0 ? -value : value) + least);
+      ws_float_of_bits((scaled & ~is_held) | (ws_float_bits(weight.held) & is_held));
+  const double magnitude = factor * (WS_REAL_ABS(value) + least);
   *sum += sign * factor * value;
   *size += magnitude * magnitude;
 }

@@ -53,7 +53,7 @@ static wavesim_status take_check(const ws_engine *engine, ws_engine *checker, in
   device->backend->add_term(device->handle, &engine->layout, &engine->sketches, head);
   if (stretches > 1)
     status = take_summed_steps(checker, last, stretch, stretches - 1, status, error);
-  const ws_term result = {checker->state[WS_HEAD], .to_sketch = 1};
+  const ws_term result = {checker->state[WS_HEAD], engine->sum.memory, .to_sketch = 1};
   device->backend->add_term(device->handle, &engine->layout, &engine->sketches, result);
   return status;
 }

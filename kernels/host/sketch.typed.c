@@ -3,7 +3,8 @@
 #include "kernels/engine/sketch_entries.h"
 #include "kernels/host/float_mode.h"
 
-enum { WORTH_THREADS = 1 << 14, PIECE_COLUMNS = 2048 };
+enum { LINE = 64 / sizeof(real), CHUNK = 4 * LINE };  // numbers in a cache line; between prefetches
+enum { WORTH_THREADS = 1 << 14, PIECE_COLUMNS = 2560 };
 
 // Some columns of one band, and what a term adds to their entries of the sketch. Adding that in
 // one go rounds less than adding each number.
@@ -14,7 +15,7 @@ typedef struct {
   double size[PIECE_COLUMNS];
 } piece;
 
-// Adds a rectangle of one field, which lies in the piece.
+// Adds a rectangle of one field, which lies in the piece. Each row prefetches the next.
 __attribute__((target_clones("avx2", "default"))) static void add_block(
     const ws_layout *layout, const ws_sketches *sketches, ws_term term, int field,
     ws_node_run columns, ws_node_run rows, piece *to) {
@@ -27,15 +28,23 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
     const int64_t cell = (y - rows.shift) * place->pitch + columns.begin - columns.shift;
     const int64_t at = to->shot * layout->shot_bytes + place->offset + cell * place->size;
     const real *values = (const real *)(term.state + at);
+    real *sum = (real *)(term.sum + at);
     const real *stiffness = (const real *)layout->medium.plane[sketches->stiffness] +
                             ws_plane_index(layout->plane_pitch, columns.begin, y);
     const real sign = (real)(term.to_sketch * ws_row_sign(ws_band_signs(field, to->band), y));
-    real *sum = term.to_sum ? (real *)(term.sum + at) : NULL;
     const ws_field_weight weight = ws_row_weight(layout, sketches, field, y);
+    for (int left = 0; left < count; left += CHUNK) {
+      const int end = WS_MIN(left + CHUNK, count);
+      for (int x = left; x < end; x += LINE) {
+        __builtin_prefetch(values + x + place->pitch);
+        __builtin_prefetch(stiffness + x + layout->plane_pitch);
+        __builtin_prefetch(sum + x + place->pitch);
+      }
 #pragma omp simd
-    for (int x = 0; x < count; x++) {
-      ws_sketch_number(weight, least, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
-      if (sum) sum[x] += to_sum * values[x];
+      for (int x = left; x < end; x++) {
+        ws_sketch_number(weight, least, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
+        if (to_sum != 0) sum[x] += to_sum * values[x];
+      }
     }
   }
 }
