@@ -140,12 +140,20 @@ wavesim_status ws_engine_set_medium(ws_engine *engine, const ws_problem *problem
 wavesim_status ws_engine_set_shots(ws_engine *engine, const ws_problem *problem,
                                    wavesim_error *error);
 
-// Connects a slab's engine to its neighbours, once, before it is loaded. Does nothing to any other
-// engine. `pass_steps` is the least among the traits of all slabs' engines, and `halo_rows` the
-// most; they become this engine's traits. The channel is copied, and its context must outlive the
+// The traits that all slabs must share: the least steps among their engines, and the most rows.
+typedef struct {
+  int pass_steps, halo_rows;
+  int64_t max_segment;
+} ws_slab_traits;
+
+ws_slab_traits ws_slab_traits_of(const ws_engine *engine);
+ws_slab_traits ws_shared_slab_traits(ws_slab_traits first, ws_slab_traits second);
+
+// Connects a slab's engine to its neighbours, once, before it is loaded, and gives it the shared
+// traits. Does nothing to any other engine. The channel is copied, and its context must outlive the
 // engine.
-wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel, int pass_steps,
-                                 int halo_rows, wavesim_error *error);
+wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel,
+                                 ws_slab_traits shared, wavesim_error *error);
 
 // Makes `state` the base. Its fields may be in the host's memory or the device's. A NULL field is
 // loaded as zeros.

@@ -19,12 +19,15 @@ typedef enum {
   WS_REGIONS,
 } ws_region;
 
-// What a field is measured in. Superposition weighs the fields by this.
-typedef enum {
-  WS_UNITS_PRIMARY,
-  WS_UNITS_CHANGE,  // of the primary field in one step
-  WS_UNITS_FORCE,   // which the stiffness turns into such a change
-} ws_units;
+// What superposition multiplies a field by, to get the change that it makes in the primary field in
+// one step, or over as many as it lasts.
+typedef struct {
+  float factor;
+  bool is_force;  // so it is multiplied by the stiffness too
+  bool is_held;   // it stays zero wherever the stiffness is zero
+} ws_field_effect;
+
+struct ws_problem;
 
 typedef struct {
   const char *name;     // in checkpoints and messages; NULL for an unused entry
@@ -32,8 +35,6 @@ typedef struct {
   bool has_stencil;     // a step reads it at neighbouring nodes, so cannot update it in place
   bool optional;        // it exists only if the medium has `plane`
   int plane;
-  ws_units units;
-  bool is_held;  // it stays zero wherever the stiffness is zero
 } ws_field_info;
 
 typedef struct ws_physics {
@@ -42,6 +43,8 @@ typedef struct ws_physics {
   int driven;                              // the field that sources add to; covers the whole grid
   int stiffness;                           // the plane that multiplies forces
   int radii_per_step;                      // one step reaches this many stencil radii
+  // `courant` is the most cells that a wave travels in a step.
+  ws_field_effect (*effect_of)(const struct ws_problem *problem, int field, double courant);
 
   const struct ws_reference_physics *reference[2];  // float32, float64; see reference/subgrid.h
   const struct ws_cpu_physics *cpu;                 // see cpu/cpu.h

@@ -116,7 +116,7 @@ typedef struct {
   void *plane[WS_MAX_PLANES];  // the physics says which is which
 } ws_medium;
 
-typedef struct {
+typedef struct ws_problem {
   const ws_physics *physics;
   ws_precision precision;
   int radius;       // half the order in space

@@ -4,15 +4,22 @@ extern const struct ws_reference_physics ws_acoustic_reference_f32, ws_acoustic_
 extern const struct ws_cpu_physics ws_acoustic_cpu;
 extern const struct ws_cuda_physics ws_acoustic_cuda;
 
-#define MEMORY(text) \
-  { .name = (text), .optional = true, .plane = WS_RELAXATION, .units = WS_UNITS_FORCE }
+// A wrong zeta goes on acting for several steps, and a wrong memory variable for 1 / rate steps.
+// The factors are from the fault campaign.
+static ws_field_effect effect_of(const ws_problem *problem, int field, double courant) {
+  if (field == WS_V) return (ws_field_effect){1, .is_held = true};
+  if (field < WS_ZETA) return (ws_field_effect){(float)courant, .is_held = field == WS_P};
+  if (field < WS_MEMORY) return (ws_field_effect){8 * (float)courant};
+  const double lasting = 0.4 / problem->mechanism[field - WS_MEMORY].rate;
+  return (ws_field_effect){(float)WS_MAX(lasting, 1), .is_force = true};
+}
 
 const ws_physics ws_acoustic = {
     .name = "acoustic",
     .field =
         {
-            [WS_P] = {.name = "p", .has_stencil = true, .is_held = true},
-            [WS_V] = {.name = "v", .units = WS_UNITS_CHANGE, .is_held = true},
+            [WS_P] = {.name = "p", .has_stencil = true},
+            [WS_V] = {.name = "v"},
             [WS_PSI] = {.name = "psi_x",
                         .region = {WS_REGION_PML, WS_REGION_GRID},
                         .has_stencil = true},
@@ -21,13 +28,14 @@ const ws_physics ws_acoustic = {
                             .has_stencil = true},
             [WS_ZETA] = {.name = "zeta_x", .region = {WS_REGION_PML, WS_REGION_GRID}},
             [WS_ZETA + 1] = {.name = "zeta_y", .region = {WS_REGION_GRID, WS_REGION_PML}},
-            [WS_MEMORY] = MEMORY("memory_0"),
-            [WS_MEMORY + 1] = MEMORY("memory_1"),
-            [WS_MEMORY + 2] = MEMORY("memory_2"),
+            [WS_MEMORY] = {.name = "memory_0", .optional = true, .plane = WS_RELAXATION},
+            [WS_MEMORY + 1] = {.name = "memory_1", .optional = true, .plane = WS_RELAXATION},
+            [WS_MEMORY + 2] = {.name = "memory_2", .optional = true, .plane = WS_RELAXATION},
         },
     .driven = WS_V,
     .stiffness = WS_STIFFNESS,
     .radii_per_step = 1,
+    .effect_of = effect_of,
     .reference = {&ws_acoustic_reference_f32, &ws_acoustic_reference_f64},
     .cpu = &ws_acoustic_cpu,
 #ifdef WAVESIM_HAVE_CUDA

@@ -276,16 +276,31 @@ const ws_engine_traits *ws_engine_traits_of(const ws_engine *engine) {
   return &engine->traits;
 }
 
-wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel, int pass_steps,
-                                 int halo_rows, wavesim_error *error) {
+ws_slab_traits ws_slab_traits_of(const ws_engine *engine) {
+  const ws_engine_traits *own = &engine->traits;
+  return (ws_slab_traits){own->pass_steps, own->halo_rows, own->max_segment};
+}
+
+ws_slab_traits ws_shared_slab_traits(ws_slab_traits first, ws_slab_traits second) {
+  return (ws_slab_traits){WS_MIN(first.pass_steps, second.pass_steps),
+                          WS_MAX(first.halo_rows, second.halo_rows),
+                          WS_MIN(first.max_segment, second.max_segment)};
+}
+
+wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel,
+                                 ws_slab_traits shared, wavesim_error *error) {
   if (!ws_is_slab(engine->problem)) return WAVESIM_OK;
   ws_engine_traits *traits = &engine->traits;
-  assert(engine->halo.rows == 0 && pass_steps >= 1 && pass_steps <= traits->pass_steps);
-  assert(halo_rows >= traits->halo_rows);
-  traits->pass_steps = pass_steps;
-  traits->halo_rows = halo_rows;
-  engine->halo = (ws_halo_exchange){
-      .device = &engine->device, .layout = &engine->layout, .channel = *channel, .rows = halo_rows};
+  assert(engine->halo.rows == 0 && shared.pass_steps >= 1 &&
+         shared.pass_steps <= traits->pass_steps);
+  assert(shared.halo_rows >= traits->halo_rows && shared.max_segment <= traits->max_segment);
+  traits->pass_steps = shared.pass_steps;
+  traits->halo_rows = shared.halo_rows;
+  traits->max_segment = shared.max_segment;
+  engine->halo = (ws_halo_exchange){.device = &engine->device,
+                                    .layout = &engine->layout,
+                                    .channel = *channel,
+                                    .rows = shared.halo_rows};
   WS_TRY(ws_halo_open(&engine->halo, &engine->problem->axis[0],
                       &engine->constants[WS_MEDIUM_CONSTANTS].seal, error));
   return update_backend(engine, error);

@@ -35,9 +35,10 @@ static bool is_summing(const ws_engine *engine) {
 }
 
 // Traces that superposition cannot add up are checked against the state, which it does cover.
+// A slab without receivers must still stop where its neighbours do.
 static bool compares_probes(const ws_engine *engine) {
   return is_summing(engine) && engine->sketches.stretch_samples == 0 &&
-         engine->layout.points[WS_PROBES].count > 0;
+         (engine->layout.points[WS_PROBES].count > 0 || ws_is_slab(engine->problem));
 }
 
 // The first step from `step` on at which a pass must end, because the state is needed in memory.

@@ -20,14 +20,15 @@ WS_INLINE int ws_row_sign(uint32_t signs, int y) {
 }
 
 // To a slow wave a cell of the PML is many cells wide, so a wrong number there has that many times
-// the effect. This is the extra weight of a row or a column.
+// the effect. This is the extra weight of a row or a column. It is capped, or a static field in the
+// PML would hide the faults outside.
 WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketches, int axis,
                               int node) {
   const ws_node_run *pml = sketches->runs[axis][WS_REGION_PML];
   if (node >= pml[0].end && node < pml[1].begin) return 1;
   const real *decay = (const real *)layout->axis[axis].damping + WS_MARGIN + node;
   const real *gain = decay + ws_plane_pitch(layout->axis[axis].size);
-  return 1 / fmaxf(1 + (float)*gain / (1 - (float)*decay), 1.0F / 16);
+  return 1 / fmaxf(1 + (float)*gain / (1 - (float)*decay), 1.0F / 4);
 }
 
 // stiffness^(-1/4), to a few percent. The bits of a float are nearly its logarithm.

@@ -42,12 +42,12 @@ static void list_runs(const ws_axis *axis, ws_node_run runs[WS_REGION_USER][2]) 
 }
 
 // A field that must be zero at a node would act as a source there for ever, so it weighs far more.
-static ws_field_weight weight_of(const ws_field_info *field, ws_field_scales scales) {
-  const double factor = field->units == WS_UNITS_PRIMARY ? scales.courant : 1;
-  const bool is_force = field->units == WS_UNITS_FORCE;
-  const double typical = scales.stiffness > 0 ? pow(scales.stiffness, is_force ? 0.75 : -0.25) : 1;
-  return (ws_field_weight){(float)factor, (float)(factor * typical * (field->is_held ? 0x1p20 : 1)),
-                           is_force};
+static ws_field_weight weight_of(const ws_problem *problem, int field, ws_field_scales scales) {
+  const ws_field_effect effect = problem->physics->effect_of(problem, field, scales.courant);
+  const double power = effect.is_force ? 0.75 : -0.25;
+  const double typical = effect.factor * (scales.stiffness > 0 ? pow(scales.stiffness, power) : 1);
+  return (ws_field_weight){effect.factor, (float)(effect.is_held ? 0x1p20 * typical : typical),
+                           effect.is_force};
 }
 
 static ws_sketches sketches_of(const ws_problem *problem, ws_field_scales scales) {
@@ -60,9 +60,10 @@ static ws_sketches sketches_of(const ws_problem *problem, ws_field_scales scales
                           .down = (int)ws_divide_up(ws_own_grid(problem).height, side)};
   for (int a = 0; a < 2; a++) list_runs(&problem->axis[a], sketches.runs[a]);
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
-    sketches.weight[f] = weight_of(&problem->physics->field[f], scales);
     const ws_field field = ws_field_of(problem, f);
-    sketches.fields |= (unsigned)(field.width > 0) << f;
+    if (field.width == 0) continue;
+    sketches.weight[f] = weight_of(problem, f, scales);
+    sketches.fields |= 1U << f;
     for (int a = 0; a < 2; a++)
       sketches.pml_fields[a] |= (unsigned)(field.region[a] == WS_REGION_PML) << f;
   }

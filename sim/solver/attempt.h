@@ -21,6 +21,7 @@ typedef struct {
   int64_t segment_steps;  // about; a snapshot also ends a segment
   int64_t history_steps;  // after which a segment measures the energy
   int64_t stretch;        // of superposition; 0 without
+  bool keeps_fields;      // the run has snapshots or maps
   double max_seconds;     // after which the window ends early
 } ws_window_plan;
 

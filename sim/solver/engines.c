@@ -71,17 +71,14 @@ wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
 }
 
 typedef struct {
-  int pass_steps, halo_rows;
-  int64_t max_segment;
+  ws_slab_traits traits;
   int gpu_ranks;
 } limits;
 
 static void combine_limits(void *value, const void *other, WS_UNUSED size_t bytes) {
   limits *ours = value;
   const limits *theirs = other;
-  ours->pass_steps = WS_MIN(ours->pass_steps, theirs->pass_steps);
-  ours->halo_rows = WS_MAX(ours->halo_rows, theirs->halo_rows);
-  ours->max_segment = WS_MIN(ours->max_segment, theirs->max_segment);
+  ours->traits = ws_shared_slab_traits(ours->traits, theirs->traits);
   ours->gpu_ranks += theirs->gpu_ranks;
 }
 
@@ -93,20 +90,19 @@ static int64_t longest_gathered_segment(const ws_model *model) {
 }
 
 wavesim_status ws_engines_connect(ws_engines *engines, wavesim_error *error) {
-  const ws_engine_traits *traits = ws_engines_traits(engines);
   const bool on_host = ws_backend_is_host(engines->backend);
-  limits all = {traits->pass_steps, traits->halo_rows, traits->max_segment, !on_host};
+  limits all = {ws_slab_traits_of(engines->engine[0]), !on_host};
   WS_TRY(ws_comm_allreduce(engines->comm, &all, sizeof all, combine_limits, error));
-  engines->max_segment = all.max_segment;
+  engines->max_segment = all.traits.max_segment;
   engines->gpu_ranks = all.gpu_ranks;
   if (engines->comm->size == 1) return WAVESIM_OK;
 
-  engines->max_segment = WS_MIN(all.max_segment, longest_gathered_segment(engines->model));
+  engines->max_segment = WS_MIN(all.traits.max_segment, longest_gathered_segment(engines->model));
   engines->exchange.comm = engines->comm;
   engines->exchange.host_is_busy = on_host;
   const ws_channel channel = ws_exchange_channel(&engines->exchange);
   for (int i = 0; i < engines->count; i++) {
-    WS_TRY(ws_engine_connect(engines->engine[i], &channel, all.pass_steps, all.halo_rows, error));
+    WS_TRY(ws_engine_connect(engines->engine[i], &channel, all.traits, error));
   }
   return WAVESIM_OK;
 }

@@ -56,7 +56,7 @@ static ws_held *allocate(ws_output *output, size_t bytes) {
 // A window holds no more than its engine needs, unless that is little. On a GPU two windows are
 // held at a time. One snapshot is always allowed.
 int64_t ws_output_max_steps(const ws_output *output) {
-  static const double always_allowed = 0x1p28, longest = 0x1p30;
+  static const double always_allowed = 0x1p26, longest = 0x1p30;
   const ws_model *model = output->engines->model;
   const ws_problem *problem = &model->problem;
   const double budget = WS_MIN(WS_MAX(model->engine_bytes, always_allowed), model->spare_bytes / 4);

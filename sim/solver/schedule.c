@@ -98,6 +98,8 @@ ws_window_plan ws_schedule_window(const ws_schedule *schedule, int64_t step, dou
   return (ws_window_plan){.steps = absorb_rest(steps, steps_to_boundary(schedule, step)),
                           .segment_steps = segment_steps(schedule, seconds),
                           .history_steps = history_steps(schedule),
+                          .keeps_fields = schedule->sink->snapshot_every > 0 ||
+                                          ws_has_maps(&schedule->engines->model->problem),
                           .max_seconds = chosen > 0 ? INFINITY : 2 * seconds};
 }
 
@@ -121,6 +123,12 @@ bool ws_schedule_wants_energy(const ws_schedule *schedule, const ws_attempt *att
 static bool is_checkpoint_late(const ws_schedule *schedule, const ws_totals *totals) {
   const double every_seconds = schedule->sink->checkpoints.every_seconds;
   return every_seconds > 0 && !schedule->is_saving && totals->unsaved_seconds >= every_seconds;
+}
+
+// Superposition judges a window by its loudest part.
+bool ws_schedule_has_faded(const ws_attempt *attempt, const ws_totals *base) {
+  return attempt->plan.stretch > 0 &&
+         256 * fabs(attempt->totals.energy) < fabs(base->energy) + attempt->totals.work;
 }
 
 bool ws_schedule_ends_early(const ws_schedule *schedule, const ws_attempt *attempt) {

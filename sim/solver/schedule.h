@@ -40,7 +40,9 @@ int64_t ws_schedule_segment(const ws_schedule *schedule, const ws_attempt *attem
 bool ws_schedule_wants_energy(const ws_schedule *schedule, const ws_attempt *attempt, int64_t steps,
                               bool has_snapshot);
 
-// Whether the attempt should end with the segment that its totals describe.
+// Each says whether the attempt should end with the segment that its totals describe. For the
+// first, that segment must have measured the energy.
+bool ws_schedule_has_faded(const ws_attempt *attempt, const ws_totals *base);
 bool ws_schedule_ends_early(const ws_schedule *schedule, const ws_attempt *attempt);
 
 bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step);

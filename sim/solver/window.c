@@ -128,10 +128,11 @@ static wavesim_status take_segments(ws_stepper *stepper, ws_attempt *attempt,
     const ws_segment segment = next_segment(&self);
     WS_TRY(take_segment(&self, &segment, error));
     if (!segment.more_follows) return WAVESIM_OK;
-    if (attempt->is_replay) continue;
     WS_TRY(ws_stepper_poll_sink(stepper, error));
     WS_TRY(ws_stepper_report_progress(stepper, self.step, error));
-    if (ws_schedule_ends_early(&stepper->schedule, attempt)) attempt->end_step = self.step;
+    const bool ends = ws_schedule_ends_early(&stepper->schedule, attempt) ||
+                      (segment.measures && ws_schedule_has_faded(attempt, &stepper->totals));
+    if (ends && !attempt->is_replay) attempt->end_step = self.step;
   }
 }
 

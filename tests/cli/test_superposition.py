@@ -108,3 +108,38 @@ def test_a_stop_ends_a_window_early_on_a_verified_step(wavesim, config, backend)
     assert report["checksum"] == wavesim.json(*run, "--set", "time.steps=500")["checksum"]
     for name, array in outputs(wavesim).items():
         assert stopped[name][: len(array)].tobytes() == array.tobytes()
+
+
+def test_a_late_fault_does_not_hide_behind_a_loud_start(wavesim, config, backend):
+    path = config(
+        time="{ dt = 2e-3; steps = 1500; }",
+        medium="{ speed = 1500; q = 8; }",
+        boundary='{ all = "free"; }',
+        output="{ snapshot_every = 1500; maps = { peak = true; rms = true; start = 2.8; }; }",
+        sentinels=NO_TWIN,
+    )
+    run = ("run", path, "--force", "--backend", backend)
+    assert wavesim.json(*run)["events"] == []
+    clean = numbers_in(wavesim)
+    for seed in HIGH_BITS:
+        wavesim(*run, f"--inject=miscompute@1380:{seed}")
+        assert worst_error(numbers_in(wavesim), clean) < LIMITS["float32"]
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        {"output": "{ trace_every = 67; }"},
+        {
+            "grid": "{ nx = 1500; ny = 300; dx = 10; }",
+            "time": "{ dt = 2e-3; steps = 3000; }",
+            "sources": "( { from = [55, 105]; to = [14900, 905]; count = 2000; frequency = 10; } )",
+        },
+    ],
+    ids=["sparse samples", "tables too large for a stretch"],
+)
+def test_slabs_keep_in_step_though_only_one_has_points(wavesim, ranks, config, backend, groups):
+    path = config(**{"grid": "{ nx = 48; ny = 120; dx = 10; }"} | groups)
+    expected = wavesim.json("run", path, "--backend", "cpu")["checksum"]
+    report = ranks(2).json("run", path, "--backend", backend, "--force")
+    assert (report["checksum"], report["events"]) == (expected, [])

@@ -214,17 +214,16 @@ static void *load(void *context) {
 
 void open_slabs(slab_group *group, const ws_backend *const *backends,
                 const ws_engine_options *options) {
-  int pass_steps = WS_MAX_HALO, halo_rows = 0;
+  ws_slab_traits shared = {WS_MAX_HALO, 0, INT64_MAX};
   for (int i = 0; i < group->count; i++) {
     member *each = &group->member[i];
     assert_ok(ws_engine_open(backends[i], &each->part.problem, &options[i], &each->engine, &error));
-    pass_steps = WS_MIN(pass_steps, ws_engine_traits_of(each->engine)->pass_steps);
-    halo_rows = WS_MAX(halo_rows, ws_engine_traits_of(each->engine)->halo_rows);
+    shared = ws_shared_slab_traits(shared, ws_slab_traits_of(each->engine));
   }
   for (int i = 0; i < group->count; i++) {
     const ws_channel channel = {&group->member[i], start, finish};
     group->member[i].traces = zeros(1, sizeof(trace_buffer));
-    assert_ok(ws_engine_connect(group->member[i].engine, &channel, pass_steps, halo_rows, &error));
+    assert_ok(ws_engine_connect(group->member[i].engine, &channel, shared, &error));
   }
   together(group, load);
   for (int i = 0; i < group->count; i++) assert_int_equal(group->member[i].status, WAVESIM_OK);

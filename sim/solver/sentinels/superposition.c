@@ -12,9 +12,13 @@
 // In units of the expected rounding. docs/faults.md has the residuals of sound runs.
 static const double limit = 2;
 
-// Each stretch adds to the rounding that a fault could hide in, and to the time that a fault takes
-// to show.
-enum { MAX_STRETCHES = 256 };
+// Each stretch adds to the rounding that a fault could hide in. So a window has about as many as
+// one has steps, within these bounds.
+enum { MIN_STRETCHES = 48, MAX_STRETCHES = 256 };
+
+// A late snapshot or map may be of a field that has died down. The energy is then measured this
+// often, so that the window ends before its loud start can hide a fault there.
+enum { STRETCHES_BETWEEN_MEASURES = 8 };
 
 typedef struct {
   ws_field_scales scales;
@@ -30,7 +34,10 @@ static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
   const ws_model *model = engines->model;
   ws_energy_scales energy;
   WS_TRY(ws_model_energy_scales(model, &energy, error));
-  const double least = model->problem.precision == WS_FLOAT32 ? 1e-25 : 1e-135;
+  // In float32, flushing a denormal force is as bad as rounding a number of this size. In float64
+  // the limit is the square of a residual.
+  const double least =
+      model->problem.precision == WS_FLOAT32 ? 4e-31 * fmax(energy.stiffness, 1) : 1e-135;
   self->scales = (ws_field_scales){energy.courant, energy.stiffness, least};
   self->epsilon = energy.epsilon;
   self->nodes = energy.nodes / ws_shots(&model->problem);
@@ -77,11 +84,15 @@ static void plan(const ws_sentinel_context *context, ws_window_plan *window) {
   const double aim = WS_MIN(best, longest_stretch(context));
   const int64_t unit = stretch_unit(context->engines, aim);
   int64_t stretch = unit * WS_MAX(llround(aim / (double)unit), 1);
-  if (window->steps > stretch * MAX_STRETCHES * 3 / 2) window->steps = stretch * MAX_STRETCHES;
+  const int64_t most = stretch * WS_MIN(WS_MAX(stretch, MIN_STRETCHES), MAX_STRETCHES);
+  if (window->steps > most * 3 / 2) window->steps = most;
   // The reference checks the last pass, which should be one of full length.
   const int64_t last = window->steps % stretch;
   if (last > 0 && last < traits->pass_steps && 2 * unit <= stretch) stretch += unit;
   window->stretch = stretch;
+  if (!window->keeps_fields) return;
+  window->history_steps = WS_MIN(window->history_steps, STRETCHES_BETWEEN_MEASURES * stretch);
+  window->segment_steps = WS_MIN(window->segment_steps, STRETCHES_BETWEEN_MEASURES * stretch);
 }
 
 // ---- Judging
