@@ -9,7 +9,7 @@ extern const struct ws_cuda_physics ws_acoustic_cuda;
 static ws_field_effect effect_of(const ws_problem *problem, int field, double courant) {
   if (field == WS_V) return (ws_field_effect){1, .is_held = true};
   if (field < WS_ZETA) return (ws_field_effect){(float)courant, .is_held = field == WS_P};
-  if (field < WS_MEMORY) return (ws_field_effect){8 * (float)courant};
+  if (field < WS_MEMORY) return (ws_field_effect){.factor = 5 * (float)courant};
   const double lasting = 0.4 / problem->mechanism[field - WS_MEMORY].rate;
   return (ws_field_effect){(float)WS_MAX(lasting, 1), .is_force = true};
 }

@@ -50,10 +50,9 @@ struct Device : Queue {
   Launcher launcher{*this};
 
   template <class... Arguments>
-  void launch_blocks(void (*kernel)(Arguments...), int count, Arguments... arguments) {
-    if (count == 0) return;
+  void launch_blocks(void (*kernel)(Arguments...), dim3 blocks, Arguments... arguments) {
     void *pointers[] = {&arguments...};
-    check(cudaLaunchKernel(address_of(kernel), count, kAuxiliaryThreads, pointers, 0, stream),
+    check(cudaLaunchKernel(address_of(kernel), blocks, kAuxiliaryThreads, pointers, 0, stream),
           "cudaLaunchKernel");
   }
 
@@ -61,6 +60,7 @@ struct Device : Queue {
   template <class... Arguments>
   void launch(void (*kernel)(Arguments...), int64_t items, Arguments... arguments) {
     const int64_t count = ws_divide_up(items, kAuxiliaryThreads);
+    if (count == 0) return;
     launch_blocks(kernel, int(WS_MIN(count, 4 * properties.multiProcessorCount)), arguments...);
   }
 };
@@ -181,13 +181,12 @@ void compare_probes(void *handle, const ws_layout *layout, const char *state, in
 
 void add_term(void *handle, const ws_layout *layout, const ws_sketches *sketches, ws_term term) {
   const Current device(handle);
-  constexpr int kColumns = kAuxiliaryThreads / kBandParts;
-  constexpr int kPieces = kCellsPerLaunch / kColumns / WS_BAND_ROWS;
-  const int pieces =
-      int(ws_divide_up(layout->axis[0].size, kColumns)) * sketches->bands * layout->shots;
-  for (int first = 0; first < pieces; first += kPieces) {
-    device->launch_blocks(device->sketch.add_term, std::min(pieces - first, kPieces), *layout,
-                          *sketches, term, first);
+  const int width = layout->axis[0].size, bands = sketches->bands * layout->shots;
+  const auto across = unsigned(ws_divide_up(width, kAuxiliaryThreads / kBandParts));
+  const int most = std::clamp(kCellsPerLaunch / WS_BAND_ROWS / width, 1, UINT16_MAX);
+  for (int first = 0; first < bands; first += most) {
+    device->launch_blocks(device->sketch.add_term, dim3(across, std::min(bands - first, most)),
+                          *layout, *sketches, term, first);
   }
 }
 

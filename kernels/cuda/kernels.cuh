@@ -102,7 +102,7 @@ AuxiliaryKernels auxiliary();
 // piece of each band, in which this many threads share a column.
 constexpr int kBandParts = 4;
 struct SketchKernels {
-  void (*add_term)(ws_layout, ws_sketches, ws_term, int first_piece);
+  void (*add_term)(ws_layout, ws_sketches, ws_term, int first_band);
   void (*sketch_traces)(ws_layout, ws_sketches);
   void (*fill_residuals)(ws_layout, ws_sketches);
 };

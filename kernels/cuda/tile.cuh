@@ -111,7 +111,13 @@ class Tile {
     advance(step_of(item.pass), step_of(item.pass + 1));
 
     if (!Block::has_pml) prefetch_.fill_rest(layout_);
-    block_.store(output_of(layout_, schedule_, item.pass, context.span[1]), balance);
+    block_.store(output_of(layout_, schedule_, item.pass, context.span[1]));
+    // Without maps the item is finished, and the seal is added while the signal travels.
+    if (readiness == kUnknown && !schedule_.history) {
+      __syncthreads();
+      signal_finished(schedule_);
+    }
+    block_.add_seal(balance);
     const int first = step_of(item.pass), steps = step_of(item.pass + 1) - first;
     if (schedule_.history) {
       balance += accumulate_maps(layout_, history(), kLanes * W, kCells, layout_.first_step + first,
@@ -120,7 +126,7 @@ class Tile {
     }
     __pipeline_wait_prior(0);
     __syncthreads();
-    if (readiness == kUnknown) signal_finished(schedule_);
+    if (readiness == kUnknown && schedule_.history) signal_finished(schedule_);
     return readiness;
   }
 

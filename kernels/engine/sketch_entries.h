@@ -13,7 +13,8 @@ WS_INLINE ws_node_run ws_run_within(ws_node_run run, int begin, int end) {
 
 // Random bits, which give the rows of a band their signs.
 WS_INLINE uint32_t ws_band_signs(int field, int band) {
-  return (uint32_t)ws_mix((uint64_t)band * WS_EVOLVED_FIELDS + (uint64_t)field + 1);
+  const uint32_t mixed = (uint32_t)(band * WS_EVOLVED_FIELDS + field + 1) * 0x9e3779b1U;
+  return (mixed ^ mixed >> 15) * 0x85ebca6bU >> 16;
 }
 WS_INLINE int ws_row_sign(uint32_t signs, int y) {
   return signs >> (y & (WS_BAND_ROWS - 1)) & 1 ? -1 : 1;
@@ -36,25 +37,16 @@ WS_INLINE float ws_inverse_fourth_root(float stiffness) {
   return ws_float_of_bits((uint32_t)(1.25 * 127 * 0x1p23) - ws_float_bits(stiffness) / 4);
 }
 
-// What the numbers of one row of a field are multiplied by.
-WS_INLINE ws_field_weight ws_row_weight(const ws_layout *layout, const ws_sketches *sketches,
-                                        int field, int y) {
-  const float extra = ws_pml_weight(layout, sketches, 1, y);
-  ws_field_weight weight = sketches->weight[field];
-  weight.factor *= extra;
-  weight.held *= extra;
-  return weight;
-}
-
-// Adds a number to one entry of the state's sketch. `sign` is 1, -1 or 0.
-WS_INLINE void ws_sketch_number(ws_field_weight weight, real least, real sign, real value,
-                                real stiffness, real *sum, double *size) {
+// Adds a number to one entry of the state's sketch. `row` is its row's extra weight, and `sign` is
+// 1, -1 or 0.
+WS_INLINE void ws_sketch_number(ws_field_weight weight, real least, float row, real sign,
+                                real value, real stiffness, real *sum, double *size) {
   const float scale = weight.is_force ? weight.factor * (float)stiffness : weight.factor;
   // The choice is made by masks, since a compiler does not vectorise a conditional product.
   const uint32_t is_held = -(uint32_t)(stiffness == 0);
   const uint32_t scaled = ws_float_bits(scale * ws_inverse_fourth_root((float)stiffness));
   const real factor =
-      ws_float_of_bits((scaled & ~is_held) | (ws_float_bits(weight.held) & is_held));
+      row * ws_float_of_bits((scaled & ~is_held) | (ws_float_bits(weight.held) & is_held));
   const double magnitude = factor * (WS_REAL_ABS(value) + least);
   *sum += sign * factor * value;
   *size += magnitude * magnitude;

@@ -20,6 +20,7 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
     const ws_layout *layout, const ws_sketches *sketches, ws_term term, int field,
     ws_node_run columns, ws_node_run rows, piece *to) {
   const ws_field_layout *place = &layout->field[field];
+  const ws_field_weight weight = sketches->weight[field];
   const real least = (real)sketches->least, to_sum = (real)term.to_sum;
   real *sums = to->sum + columns.begin - to->begin;
   double *sizes = to->size + columns.begin - to->begin;
@@ -32,7 +33,7 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
     const real *stiffness = (const real *)layout->medium.plane[sketches->stiffness] +
                             ws_plane_index(layout->plane_pitch, columns.begin, y);
     const real sign = (real)(term.to_sketch * ws_row_sign(ws_band_signs(field, to->band), y));
-    const ws_field_weight weight = ws_row_weight(layout, sketches, field, y);
+    const float row = ws_pml_weight(layout, sketches, 1, y);
     for (int left = 0; left < count; left += CHUNK) {
       const int end = WS_MIN(left + CHUNK, count);
       for (int x = left; x < end; x += LINE) {
@@ -42,7 +43,7 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
       }
 #pragma omp simd
       for (int x = left; x < end; x++) {
-        ws_sketch_number(weight, least, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
+        ws_sketch_number(weight, least, row, sign, values[x], stiffness[x], &sums[x], &sizes[x]);
         if (to_sum != 0) sum[x] += to_sum * values[x];
       }
     }
