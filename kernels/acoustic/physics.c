@@ -10,7 +10,8 @@ static ws_field_effect effect_of(const ws_problem *problem, int field, double co
   if (field == WS_V) return (ws_field_effect){1, .is_held = true};
   if (field < WS_ZETA) return (ws_field_effect){(float)courant, .is_held = field == WS_P};
   if (field < WS_MEMORY) return (ws_field_effect){.factor = 5 * (float)courant};
-  const double lasting = 0.4 / problem->mechanism[field - WS_MEMORY].rate;
+  const double rate = problem->mechanism[field - WS_MEMORY].rate;  // 0 if the fit has no use for it
+  const double lasting = rate > 0 ? 0.4 / WS_MAX(rate, 1e-6) : 1;
   return (ws_field_effect){(float)WS_MAX(lasting, 1), .is_force = true};
 }
 

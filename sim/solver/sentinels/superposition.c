@@ -190,7 +190,8 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   finding worst;
   WS_TRY(find_worst(context, &found, &attempt->report[0], stretch, &worst, error));
   const double residual = sqrt(worst.ratio) / expected_rounding(self, stretch, found.stretches);
-  context->tally->largest_residual = fmax(context->tally->largest_residual, residual);
+  if (ws_is_worse(residual, context->tally->largest_residual))
+    context->tally->largest_residual = residual;
   if (found.wrong_samples > 0) {
     WS_RAISE(alarm, WAVESIM_SUPERPOSITION, "a receiver's sample differs from the field");
   }
