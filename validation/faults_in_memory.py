@@ -51,7 +51,19 @@ def worst_error(model: Any, errors: dict[str, float]) -> Error:
         own_rounding: float = model["disagreement"].get(output, 0) / math.sqrt(2)
         return max(LIMITS[model["bits"]], 10 * own_rounding if model["steps"] >= LONG_RUN else 0)
 
-    return max(Error(error / limit(output), error, output) for output, error in errors.items())
+    judged = (Error(e / limit(name), e, name) for name, e in errors.items() if name != "final")
+    return max(judged)
+
+
+def remark_on_final(models: list[Any]) -> str:
+    """By itself the final field is not judged: it may be only what is left when the wave is gone."""
+    errors = [
+        errors["final"]
+        for model in models
+        for _, _, errors in model.get("faults", [])
+        if errors.get("final", 0) > LIMITS[model["bits"]]
+    ]
+    return f"the final field alone is over the limit in {len(errors)}, up to {max(errors, default=0):.0e}"
 
 
 def judge_faults(models: list[Any], name: str) -> Row:
@@ -71,7 +83,7 @@ def judge_faults(models: list[Any], name: str) -> Row:
         row.remark = (
             f"{len(models)} models; errors: median {errors[len(errors) // 2]:.1e}, "
             f"99% under {errors[len(errors) * 99 // 100]:.1e}, largest {errors[-1]:.1e}, "
-            f"at most {max(passed).share_of_limit:.2f} of the limit"
+            f"at most {max(passed).share_of_limit:.2f} of the limit; {remark_on_final(models)}"
         )
     return row
 

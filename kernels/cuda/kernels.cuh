@@ -100,7 +100,7 @@ AuxiliaryKernels auxiliary();
 
 // Those of superposition, which sketch.typed.cu defines likewise. `add_term` needs a block for each
 // piece of each band, in which this many threads share a column.
-constexpr int kBandParts = 4;
+constexpr int kBandParts = 2;
 struct SketchKernels {
   void (*add_term)(ws_layout, ws_sketches, ws_term, int first_band);
   void (*sketch_traces)(ws_layout, ws_sketches);

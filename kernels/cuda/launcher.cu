@@ -12,7 +12,7 @@ namespace {
 constexpr double kLaunchSeconds = 0.010;
 
 // What it costs to end a launch of passes, run a short kernel and begin another.
-constexpr double kPauseSeconds = 10e-6;
+constexpr double kPauseSeconds = 25e-6;
 
 template <class T>
 void download(Queue &queue, std::vector<T> &to, const T *from, int count) {

@@ -72,7 +72,7 @@ WS_DEVICE char *output_of(const ws_layout &layout, const Schedule &schedule, int
 // What the thread block found out about an item while it worked on the one before.
 enum Readiness { kUnknown, kReady, kPrefetched };
 
-// `Block` is a physics' register block. Besides the loads, stores and seals of Fields, it has:
+// `Block` is a physics' register block. Besides the loads and stores of Fields, it has:
 // - begin_step(w): the step up to the point where forces are added. Every thread must call it.
 // - inject(w, y, force): adds forces to row y, and returns that row of the driven field.
 // - end_step(share): the rest of the step if `share` is 1, and nothing if it is 0. This is a factor
@@ -111,15 +111,7 @@ class Tile {
     advance(step_of(item.pass), step_of(item.pass + 1));
 
     if (!Block::has_pml) prefetch_.fill_rest(layout_);
-    block_.store(output_of(layout_, schedule_, item.pass, context.span[1]));
-    // A thread block that keeps its tile would now wait, so it seals while the signals travel.
-    const bool signals_first = schedule_.stride.pass > 0 && !schedule_.history;
-    if (signals_first) {
-      __syncthreads();
-      signal_finished(schedule_);
-    }
-    block_.add_seal(balance);
-    if (signals_first) return kUnknown;
+    block_.store(output_of(layout_, schedule_, item.pass, context.span[1]), balance);
     const int first = step_of(item.pass), steps = step_of(item.pass + 1) - first;
     if (schedule_.history) {
       balance += accumulate_maps(layout_, history(), kLanes * W, kCells, layout_.first_step + first,

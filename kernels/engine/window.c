@@ -188,6 +188,7 @@ wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *repo
   const ws_layout *layout = &engine->layout;
   const ws_counters *counters = &engine->counters;
   const size_t trace_bytes = traces ? ws_table_bytes(layout, WS_TABLE_TRACES) : 0;
+  const uint64_t sealed_before = layout->first_step > engine->base_step ? counters->traces : 0;
   WS_TRY(read_counters(engine, &engine->counters, error));
   if (trace_bytes > 0) {
     WS_TRY(ws_device_copy(&engine->device, traces, layout->traces, trace_bytes, error));
@@ -205,8 +206,8 @@ wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *repo
   report->work = counters->work;
   report->gross_work = counters->gross_work;
   report->snapshots_seal = counters->snapshots;
-  engine->traces_found =
-      traces ? engine->traces_found + ws_word_sum(traces, trace_bytes) : counters->traces;
+  engine->traces_found +=
+      traces ? ws_word_sum(traces, trace_bytes) : counters->traces - sealed_before;
   fill_pairs(engine, report->pair);
   return WAVESIM_OK;
 }

@@ -112,17 +112,17 @@ def test_a_stop_ends_a_window_early_on_a_verified_step(wavesim, config, backend)
 
 def test_a_late_fault_does_not_hide_behind_a_loud_start(wavesim, config, backend):
     path = config(
-        time="{ dt = 2e-3; steps = 1500; }",
-        medium="{ speed = 1500; q = 8; }",
+        time="{ dt = 3e-3; steps = 2000; }",
+        medium="{ speed = 1500; q = 5; }",
         boundary='{ all = "free"; }',
-        output="{ snapshot_every = 1500; maps = { peak = true; rms = true; start = 2.8; }; }",
+        output="{ snapshot_every = 2000; maps = { peak = true; rms = true; start = 5.7; }; }",
         sentinels=NO_TWIN,
     )
     run = ("run", path, "--force", "--backend", backend)
     assert wavesim.json(*run)["events"] == []
     clean = numbers_in(wavesim)
     for seed in HIGH_BITS:
-        wavesim(*run, f"--inject=miscompute@1380:{seed}")
+        wavesim(*run, f"--inject=miscompute@1900:{seed}")
         assert worst_error(numbers_in(wavesim), clean) < LIMITS["float32"]
 
 

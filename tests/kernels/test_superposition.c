@@ -106,6 +106,22 @@ static void so_does_a_wide_grid_with_strips(void **state) {
   check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = WITH_STRIPS}, 1);
 }
 
+static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
+  sample made = make_sample(&(recipe){50, 40, 4, WS_FLOAT32, "afra", 0, 0, 3});
+  ws_engine *engine = open_sample(backend_of(state), &made, (ws_engine_options){0});
+  unsigned broken = 0;
+  for (uint64_t seed = 0; seed < 12; seed++) {
+    const ws_segment first = {12, .more_follows = true, .checked = true,
+                              .faults = {1, {{WS_FAULT_TABLE, 9, seed}}}};
+    run_segment(engine, &first, &segment_traces);
+    const ws_report report = run_segment(engine, &(ws_segment){.continues = true}, NULL);
+    broken |= broken_pairs(&report);
+  }
+  assert_true(broken & 1U << WS_PAIR_TRACES);
+  ws_engine_close(engine);
+  release_sample(&made);
+}
+
 static void a_single_stretch_leaves_nothing(void **state) {
   sample made = make_sample(&(recipe){50, 40, 8, WS_FLOAT32, "afra", EVERYTHING, 0, 3});
   ws_engine *engine = open_summing(backend_of(state), &made, (ws_engine_options){0});
@@ -184,6 +200,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(a_sound_window_leaves_rounding),
       ON_FAST_BACKENDS(so_does_a_wide_grid_with_strips),
+      ON_ALL_BACKENDS(a_window_that_ends_early_still_shows_a_wrong_trace),
       ON_ALL_BACKENDS(a_single_stretch_leaves_nothing),
       ON_FAST_BACKENDS(a_wrong_number_stands_out_where_it_struck),
       ON_FAST_BACKENDS(slabs_superpose_together),

@@ -18,7 +18,8 @@
 
 enum { USUAL_STEPS = 2000 };  // a longer model gets fewer faults
 
-static const char *const output_names[OUTPUTS] = {"traces", "snapshots", "peak", "rms", "phasor"};
+static const char *const output_names[OUTPUTS] = {"traces", "snapshots", "peak",
+                                                  "rms",    "phasor",    "final"};
 
 typedef struct {
   ws_solver *solver;

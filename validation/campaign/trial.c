@@ -35,12 +35,11 @@ static double *extend(answer *found, output which, int64_t count) {
   return all + found->count[which] - count;
 }
 
-static wavesim_status add_snapshot(const recorder *self, const void *primary,
-                                   wavesim_error *error) {
+static wavesim_status add_field(const recorder *self, output which, const void *primary,
+                                wavesim_error *error) {
   const ws_problem *problem = &self->model->problem;
   const ws_rect user = ws_user_grid(problem);
-  double *to =
-      extend(self->found, SNAPSHOTS, (int64_t)ws_shots(problem) * user.width * user.height);
+  double *to = extend(self->found, which, (int64_t)ws_shots(problem) * user.width * user.height);
   if (!to) return WS_OUT_OF_MEMORY(error);
   for (int64_t shot = 0; shot < ws_shots(problem); shot++) {
     for (int y = user.y; y < user.y + user.height; y++) {
@@ -59,13 +58,14 @@ static wavesim_status record(void *context, const ws_verified *verified, WS_UNUS
   double *to = extend(self->found, TRACES, count);
   if (!to) return WS_OUT_OF_MEMORY(error);
   for (int64_t i = 0; i < count; i++) to[i] = ws_get(problem->precision, verified->traces, i);
-  return verified->snapshot ? add_snapshot(self, verified->snapshot, error) : WAVESIM_OK;
+  return verified->snapshot ? add_field(self, SNAPSHOTS, verified->snapshot, error) : WAVESIM_OK;
 }
 
 static wavesim_status record_last(const recorder *self, const ws_state *state,
                                   wavesim_error *error) {
   const ws_model *model = self->model;
-  WS_TRY(add_snapshot(self, state->field[WS_PRIMARY], error));
+  WS_TRY(add_field(self, SNAPSHOTS, state->field[WS_PRIMARY], error));
+  WS_TRY(add_field(self, FINAL, state->field[WS_PRIMARY], error));
   if (!ws_has_maps(&model->problem)) return WAVESIM_OK;
   const int64_t cells = (int64_t)ws_shots(&model->problem) * model->nx * model->ny;
   double *peak = extend(self->found, PEAK, cells), *rms = extend(self->found, RMS, cells);

@@ -4,8 +4,9 @@
 #include "config/config.h"
 #include "sim/solver/solver.h"
 
-// The final field counts as the last snapshot. A phasor is a map of amplitude and phase together.
-typedef enum { TRACES, SNAPSHOTS, PEAK, RMS, PHASOR, OUTPUTS } output;
+// The final field counts as the last snapshot, and also by itself. A phasor is a map of amplitude
+// and phase together.
+typedef enum { TRACES, SNAPSHOTS, PEAK, RMS, PHASOR, FINAL, OUTPUTS } output;
 
 typedef struct {
   int64_t count[OUTPUTS];

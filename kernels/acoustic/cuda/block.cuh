@@ -122,11 +122,8 @@ class AcousticBlock {
     __pipeline_wait_prior(0);
   }
 
-  WS_DEVICE void store(char *state) {
+  WS_DEVICE void store(char *state, uint64_t &balance) {
     each_group([&](auto &fields) { fields.store(layout_, state); });
-  }
-
-  WS_DEVICE void add_seal(uint64_t &balance) {
     if (layout_.checked) each_group([&](auto &fields) { fields.add_seal(balance); });
   }
 
