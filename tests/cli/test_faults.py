@@ -93,7 +93,9 @@ def test_without_sentinels_a_nan_is_at_least_mentioned(wavesim, config):
 
 
 def test_each_fault_fires_once_however_often_the_worker_is_replaced(survive):
-    report = survive("nan@20", "crash@70", "stall@110", "crash@160", sentinels="{ check_every = 50; }")
+    report = survive(
+        "nan@20", "crash@70", "stall@110", "crash@160", sentinels="{ check_every = 50; }"
+    )
     lost = ("supervisor", "transient", "fresh process")
     assert event_summaries(report) == [
         ("finite", "transient", "rollback"), lost, ("progress", "transient", "rollback"), lost

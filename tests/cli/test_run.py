@@ -19,7 +19,14 @@ def test_the_report_and_the_summary(wavesim, config, backend):
     assert report | expected == report
     assert re.fullmatch("[0-9a-f]{16}", report["checksum"])
     assert report["gcells_per_second"] == pytest.approx(48 * 40 * 200e-9 / report["step_seconds"])
-    assert report["sentinels"] == ["progress", "finite", "seal", "energy", "reference", "superposition"]
+    assert report["sentinels"] == [
+        "progress",
+        "finite",
+        "seal",
+        "energy",
+        "reference",
+        "superposition",
+    ]
     assert "one-off" in report["unseen"][0]
     for words in (report["checksum"], ", ".join(report["sentinels"]), *report["unseen"]):
         assert words in done.stderr

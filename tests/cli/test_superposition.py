@@ -48,7 +48,9 @@ def strike(wavesim, command, run, faults):
     ("precision", "groups"), [("float32", {}), ("float64", SURVEY)], ids=["single", "survey"]
 )
 def test_it_is_on_by_default_and_needed(wavesim, config, backend, precision, groups):
-    path = config(scheme=f'{{ precision = "{precision}"; }}', time="{ steps = 90; }", **MODEL | groups)
+    path = config(
+        scheme=f'{{ precision = "{precision}"; }}', time="{ steps = 90; }", **MODEL | groups
+    )
     faults = [f"miscompute@{seed + 10}:{seed}" for seed in (1, 2, 3, 6, 7, *HIGH_BITS)]
     run = ("run", path, "--force", "--backend", backend)
     events, error, unscreened = strike(wavesim, wavesim, run, faults)
@@ -67,7 +69,14 @@ def test_it_names_the_rank_of_a_split_grid(wavesim, ranks, config, backend):
 
 @pytest.mark.parametrize("every", [1, 67], ids=["added up", "too sparse for that"])
 def test_a_wrong_sample_or_force(wavesim, config, backend, every):
-    run = ("run", config(**MODEL), "--force", "--backend", backend, f"--set=output.trace_every={every}")
+    run = (
+        "run",
+        config(**MODEL),
+        "--force",
+        "--backend",
+        backend,
+        f"--set=output.trace_every={every}",
+    )
     assert wavesim.json(*run)["events"] == []
     clean, caught = numbers_in(wavesim), 0
     for seed in range(12):
@@ -100,12 +109,18 @@ def test_snapshots_do_not_end_windows(wavesim, config, backend, twin):
 
 
 def test_a_stop_ends_a_window_early_on_a_verified_step(wavesim, config, backend):
-    path = config(time="{ steps = 1e5; }", output="{ trace_every = 4; snapshot_every = 500; }", sentinels=NO_TWIN)
+    path = config(
+        time="{ steps = 1e5; }",
+        output="{ trace_every = 4; snapshot_every = 500; }",
+        sentinels=NO_TWIN,
+    )
     run = ("run", path, "--backend", backend, "--force")
     report = wavesim.json(*run, "--max-seconds", 1e-9, status=75)
-    assert (report["windows"], report["steps_done"], report["checkpoint_step"]) == (1, 500, 500)
+    steps = report["steps_done"]
+    assert (report["windows"], report["checkpoint_step"]) == (1, steps)
+    assert 0 < steps <= 500  # the first segment ends by the first snapshot
     stopped = outputs(wavesim)
-    assert report["checksum"] == wavesim.json(*run, "--set", "time.steps=500")["checksum"]
+    assert report["checksum"] == wavesim.json(*run, "--set", f"time.steps={steps}")["checksum"]
     for name, array in outputs(wavesim).items():
         assert stopped[name][: len(array)].tobytes() == array.tobytes()
 

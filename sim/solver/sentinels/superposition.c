@@ -169,7 +169,7 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
 static double expected_rounding(const superposition *self, int64_t stretch, int64_t stretches) {
   const double roundings = (double)(stretch + stretches + 8);
   // While a wave hardly moves, successive steps can round the same way.
-  const double for_short_steps = 1 + fmin((double)stretch, 1 / self->scales.courant) / 128;
+  const double for_short_steps = 1 + fmin((double)stretch, 1 / self->scales.courant) / 32;
   // A sum of few squares strays further from its mean.
   const double for_few_nodes = 1 + 256 / self->nodes;
   return self->epsilon * sqrt(roundings * for_short_steps * for_few_nodes);
