@@ -56,14 +56,15 @@ def worst_error(model: Any, errors: dict[str, float]) -> Error:
 
 
 def remark_on_final(models: list[Any]) -> str:
-    """By itself the final field is not judged: it may be only what is left when the wave is gone."""
+    """The final field is not judged by itself: the wave may be gone, and little left."""
     errors = [
         errors["final"]
         for model in models
         for _, _, errors in model.get("faults", [])
         if errors.get("final", 0) > LIMITS[model["bits"]]
     ]
-    return f"the final field alone is over the limit in {len(errors)}, up to {max(errors, default=0):.0e}"
+    largest = f", up to {max(errors):.0e}" if errors else ""
+    return f"the final field alone is over the limit in {len(errors)}{largest}"
 
 
 def judge_faults(models: list[Any], name: str) -> Row:

@@ -90,7 +90,8 @@ static wavesim_status try_faults(campaign *self, trial *model, uint64_t seed, co
   WS_TRY(measure_rounding(self, seed, clean, line, error));
   json_t *results = json_array();
   json_object_set_new(line, "faults", results);
-  const int64_t count = WS_MIN(self->faults, 1 + self->faults * USUAL_STEPS / model->model->steps);
+  const int64_t count =
+      WS_MIN(self->faults, 1 + (int64_t)self->faults * USUAL_STEPS / model->model->steps);
   for (int i = 0; i < count; i++) WS_TRY(try_fault(self, model, clean, &seed, results, error));
   return WAVESIM_OK;
 }
@@ -101,11 +102,10 @@ static wavesim_status try_model(campaign *self, trial *model, uint64_t seed, jso
   wavesim_status status = trial_run(model, &clean, error);
   const ws_tally *tally = ws_solver_tally(self->solver);
   json_object_update_new(
-      line,
-      json_pack("{s:I, s:i, s:I, s:o}", "steps", (json_int_t)model->model->steps, "bits",
-                8 * (int)model->model->problem.precision, "alarms",
-                (json_int_t)(tally->false_alarms + ws_solver_summary(self->solver)->rollbacks),
-                "residual", json_figure(tally->largest_residual)));
+      line, json_pack("{s:I, s:i, s:I, s:o}", "steps", (json_int_t)model->model->steps, "bits",
+                      8 * (int)model->model->problem.precision, "alarms",
+                      (json_int_t)tally->false_alarms + ws_solver_summary(self->solver)->rollbacks,
+                      "residual", json_figure(tally->largest_residual)));
   if (status == WAVESIM_OK && self->faults > 0) {
     status = try_faults(self, model, seed, &clean, line, error);
   }
