@@ -180,6 +180,11 @@ wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *s
                                .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
                                .least_peak = single ? 1e-22 : 1e-120,
                                .nodes = width * height * ws_shots(&model->problem)};
+  const bool is_closed = !ws_has_side(builder, WS_SIDE_ABSORBING) &&
+                         !ws_has_side(builder, WS_SIDE_FREE) && !ws_has_side(builder, WS_SIDE_WALL);
+  const double steps_per_node = (double)model->steps / model->nx / model->ny;
+  scales->drifts =
+      is_closed ? steps_per_node > 1.0 / 16 : model->has_obstacles && steps_per_node > 1.0 / 4;
   scales->courant = model->fastest * model->dt / WS_MIN(builder->spacing[0], builder->spacing[1]);
   WS_TRY(builder->physics->energy_scales(builder, scales, error));
   // A wave much longer than the grid decays within a few cells of the PML. Its steep gradient there

@@ -104,6 +104,9 @@ typedef struct {
   double headroom;    // otherwise it may be up to this many times that
   double epsilon;     // of the precision
   double least_peak;  // below this amplitude, flushed denormals would outweigh rounding
+  // Rigid or periodic walls may enclose a region, for so many steps that any net push on it grows
+  // into a large mean pressure.
+  bool drifts;
   double nodes;
   double courant;        // the most cells that a wave travels in a step
   double stiffness;      // the largest

@@ -55,6 +55,28 @@ static void add_doubles(void *value, const void *other, size_t bytes) {
   }
 }
 
+static bool meets_pml(const ws_residual_map *map, int i, int size, const int pml[2]) {
+  return i * map->side < pml[0] || (pml[1] > 0 && (i + 1) * map->side > size - pml[1]);
+}
+
+// Where two PMLs meet, a static field changes so slowly that successive steps round the same way.
+// Little of what happens there comes out again.
+static void discount_corners(const ws_problem *problem, ws_residual_map *map) {
+  const ws_axis *axis = problem->axis;
+  const bool is_slab = ws_is_slab(problem);
+  for (int y = 0; y < map->count[1]; y++) {
+    if (!meets_pml(map, y, is_slab ? problem->whole.size : axis[1].size,
+                   is_slab ? problem->whole.pml : axis[1].pml)) {
+      continue;
+    }
+    for (int x = 0; x < map->count[0]; x++) {
+      if (!meets_pml(map, x, axis[0].size, axis[0].pml)) continue;
+      for (int shot = 0; shot < map->shots; shot++)
+        map->regions[index_of(map, shot, x, y)].residual /= 3;
+    }
+  }
+}
+
 wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
                                     const ws_residuals *own, double source_energy, double reach,
                                     ws_residual_map *map, wavesim_error *error) {
@@ -81,6 +103,7 @@ wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
         source_energy / (double)sources->count * sqrt(ws_stiffness_at(problem, *at));
   }
   WS_TRY(ws_comm_allreduce(comm, map->regions, count * sizeof *map->regions, add_doubles, error));
+  discount_corners(problem, map);
   find_loudest(map);
   return WAVESIM_OK;
 }

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from runs import event_summaries, outputs
+from runs import answer, event_summaries, outputs
 
 NO_TWIN = '{ twin = "off"; }'
 NOISE = '{ type = "random"; mean = 0; deviation = 1; correlation_length = 30; }'
@@ -158,3 +158,23 @@ def test_slabs_keep_in_step_though_only_one_has_points(wavesim, ranks, config, b
     expected = wavesim.json("run", path, "--backend", "cpu")["checksum"]
     report = ranks(2).json("run", path, "--backend", backend, "--force")
     assert (report["checksum"], report["events"]) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        {"boundary": '{ all = "rigid"; }'},
+        {
+            "medium": """{ speed = 1500; shapes = (
+                { type = "rectangle"; from = [0, 0]; to = [470, 390]; obstacle = "rigid"; },
+                { type = "rectangle"; from = [20, 20]; to = [450, 370]; speed = 1500; } ); }"""
+        },
+    ],
+    ids=["a box", "a drawn room"],
+)
+def test_no_error_is_left_to_grow_in_a_closed_room(wavesim, config, backend, groups):
+    path = config(time="{ dt = 3e-3; steps = 1500; }", sentinels=NO_TWIN, **groups)
+    run = ("run", path, "--force", "--backend", backend)
+    expected = answer(wavesim, *run)[1]
+    for seed in (2, 5, 15, 17):  # these strike low bits
+        assert answer(wavesim, *run, f"--inject=miscompute@200:{seed}")[1] == expected

@@ -19,7 +19,7 @@ static void count_event(void *context, const wavesim_event *event) {
 static result solve(void **state, bool is_oversensitive, const char *fault_text) {
   static const char text[] =
       "grid = { nx = 70; ny = 50; dx = 10; }; time = { dt = 2e-3; steps = 200; };"
-      "medium = { speed = 1500; }; boundary = { all = \"rigid\"; };"
+      "medium = { speed = 1500; }; boundary = { all = { absorption = 0.01; }; };"
       "initial = { pressure = { type = \"random\"; mean = 1e3; deviation = 1;"
       "                         correlation_length = 50; }; };";
   result found = {0};

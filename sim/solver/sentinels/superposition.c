@@ -23,6 +23,9 @@ enum { STRETCHES_BETWEEN_MEASURES = 8 };
 typedef struct {
   ws_field_scales scales;
   double epsilon, nodes;  // of the precision; of one shot
+  // Where the field drifts, an error as small as rounding grows with every step. Each window is
+  // then a single stretch, so that the check repeats it and must give the same bits.
+  bool is_exact;
 } superposition;
 
 static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
@@ -39,6 +42,7 @@ static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
   const double least =
       model->problem.precision == WS_FLOAT32 ? 4e-31 * fmax(energy.stiffness, 1) : 1e-135;
   self->scales = (ws_field_scales){energy.courant, energy.stiffness, least};
+  self->is_exact = energy.drifts;
   self->epsilon = energy.epsilon;
   self->nodes = energy.nodes / ws_shots(&model->problem);
   const wavesim_status status = ws_engine_reserve_sum(engines->engine[0], self->scales, error);
@@ -56,6 +60,7 @@ static double steps_for_share(const ws_sentinel_context *context, double share) 
 // Results reach the disk only when their window ends, so a long one must save a lot.
 static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
   static const double patience = 30;
+  if (((const superposition *)context->state)->is_exact) return 0;
   const double cheap = steps_for_share(context, 0.015) * seconds_per_step;
   return WS_MIN(cheap, WS_MAX(patience, steps_for_share(context, 0.15) * seconds_per_step));
 }
@@ -78,6 +83,10 @@ static int64_t stretch_unit(const ws_engines *engines, double aim) {
 }
 
 static void plan(const ws_sentinel_context *context, ws_window_plan *window) {
+  if (((const superposition *)context->state)->is_exact) {
+    window->stretch = ws_round_up(window->steps, context->engines->model->problem.receivers.every);
+    return;
+  }
   const ws_engine_traits *traits = ws_engines_traits(context->engines);
   const double steps = (double)window->steps;
   const double best = WS_MAX(sqrt(steps * traits->sum_steps), steps / MAX_STRETCHES);
@@ -147,7 +156,8 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
                                  const ws_report *report, int64_t stretch, finding *worst,
                                  wavesim_error *error) {
   const ws_problem *problem = &context->engines->model->problem;
-  const double courant = ((const superposition *)context->state)->scales.courant;
+  const superposition *self = context->state;
+  const double courant = self->scales.courant;
   // The shortest waves can outrun the medium's speed, and a front has a tail ahead of it.
   const double reach = 1.3 * courant * (double)stretch + 32;
   // A pulse can die away within a stretch, so that no state in the sum shows it. It counts as if
@@ -159,6 +169,7 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
   if (status == WAVESIM_OK) {
     const finding heard = judge_receivers(problem, found, &map, courant);
     *worst = judge_regions(problem, &map);
+    if (self->is_exact && worst->ratio > 0) worst->ratio = INFINITY;
     if (ws_is_worse(heard.ratio, worst->ratio)) *worst = heard;
   }
   ws_residual_map_release(&map);
@@ -197,6 +208,10 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   }
   if (residual <= limit) return WAVESIM_OK;
   alarm->location = ws_location_of(problem, engines->comm, worst.node);
+  if (self->is_exact) {
+    WS_RAISE(alarm, WAVESIM_SUPERPOSITION, "the window gave other numbers when it was repeated");
+    return WAVESIM_OK;
+  }
   WS_RAISE(alarm, WAVESIM_SUPERPOSITION,
            "the sum of the window's stretches is off by %.3g times its rounding error", residual);
   return WAVESIM_OK;
