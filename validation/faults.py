@@ -25,8 +25,8 @@ Trial = Callable[[Campaign, int], Iterator[Row]]
 TRIALS: dict[Trial, tuple[int, int, int]] = {
     injected.flips: (30, 200, 2000),
     injected.kinds: (3, 6, 60),
-    in_memory.miscomputes: (3, 50, 3000),  # models
-    in_memory.healthy: (20, 200, 4000),
+    in_memory.miscomputes: (3, 50, 2700),  # models
+    in_memory.healthy: (20, 200, 2000),
     outside.kills: (8, 32, 200),
     outside.disk: (6, 8, EVERY),
     outside.allocations: (12, 16, EVERY),

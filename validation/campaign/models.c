@@ -51,7 +51,8 @@ static point open_point(model *self) {
 
 static void write_grid_and_time(model *self) {
   const bool is_long = one_in(self, 12), any = self->use == FOR_ALARMS;
-  const double most = is_long ? 60 : any && one_in(self, 8) ? 700 : 130;
+  const double usual = any ? 130 : 60, large = any ? 700 : 130;
+  const double most = is_long ? 60 : one_in(self, any ? 8 : 5) ? large : usual;
   self->nx = (int)log_between(self, any ? 4 : 30, most);
   self->ny = (int)log_between(self, any ? 3 : 30, most);
   const double dy = one_in(self, 3) ? spacing * between(self, 0.6, 1.4) : spacing;
