@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times whole runs of `wavesim run` on a GPU, and prints the table of docs/speed.md.
 
-Results go under $TMPDIR. `huge` needs 61 GB on the card and 35 GB there, so it runs only if named.
+Results go under $TMPDIR. `huge` needs 80 GB on the card and 35 GB there, so it runs only if named.
 `marmousi` and `survey` are skipped unless $WAVESIM_DATA names the folder of public models.
 """
 

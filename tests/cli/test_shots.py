@@ -90,7 +90,7 @@ def steps_left(wavesim, steps):
 
 def slowly(backend):
     """Options with which even a GPU takes a while over the long survey."""
-    return ("--set", "sentinels.check_every=10") if backend == "cuda" else ()
+    return ("--set", f"sentinels.check_every={10 if backend == 'cuda' else 50}")
 
 
 def wait_for_a_later_batch(wavesim, shot):
