@@ -107,8 +107,9 @@ static void so_does_a_wide_grid_with_strips(void **state) {
 }
 
 static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
+  const ws_backend *backend = backend_of(state);
   sample made = make_sample(&(recipe){50, 40, 4, WS_FLOAT32, "afra", 0, 0, 3});
-  ws_engine *engine = open_sample(backend_of(state), &made, (ws_engine_options){0});
+  ws_engine *engine = open_sample(backend, &made, (ws_engine_options){0});
   unsigned broken = 0;
   for (uint64_t seed = 0; seed < 12; seed++) {
     const ws_segment first = {12, .more_follows = true, .checked = true,
@@ -123,8 +124,9 @@ static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
 }
 
 static void a_single_stretch_leaves_nothing(void **state) {
+  const ws_backend *backend = backend_of(state);
   sample made = make_sample(&(recipe){50, 40, 8, WS_FLOAT32, "afra", EVERYTHING, 0, 3});
-  ws_engine *engine = open_summing(backend_of(state), &made, (ws_engine_options){0});
+  ws_engine *engine = open_summing(backend, &made, (ws_engine_options){0});
   run_segment(engine, &(ws_segment){.steps = 9, .checked = true, .stretch = 12}, NULL);
   const ws_residuals found = superpose(engine);
   assert_true(overall(&found).residual == 0 && overall(&found).size > 0);
@@ -135,8 +137,9 @@ static void a_single_stretch_leaves_nothing(void **state) {
 // A large error in any field and at any step shows, and only within a stretch's reach.
 static void a_wrong_number_stands_out_where_it_struck(void **state) {
   enum { STEPS = 22, STRETCH = 4 };
+  const ws_backend *backend = backend_of(state);
   sample made = make_sample(&(recipe){200, 30, 4, WS_FLOAT64, "aaaa", DENSITY | ATTENUATION, 0, 5});
-  ws_engine *engine = open_summing(backend_of(state), &made, (ws_engine_options){0});
+  ws_engine *engine = open_summing(backend, &made, (ws_engine_options){0});
   ws_segment segment = {.steps = STEPS, .checked = true, .stretch = STRETCH};
   const uint64_t clean = run_segment(engine, &segment, NULL).head.checksum;
   int changed = 0, seen = 0;
