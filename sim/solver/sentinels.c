@@ -17,7 +17,7 @@ const ws_sentinel *ws_sentinel_of(wavesim_sentinel id) {
   return ws_sentinel_table[i];
 }
 
-// Loops `i` over the sentinels that are in force and have `hook`.
+// Loops `i` over the sentinels that are in force and have `hook`, or that flag.
 // NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here.
 #define FOR_EACH(i, sentinels, hook)         \
   for (int i = 0; (i) < WS_SENTINELS; (i)++) \
@@ -30,6 +30,7 @@ wavesim_status ws_sentinels_allocate(ws_sentinels *sentinels, ws_sentinel_contex
   for (int i = 0; i < WS_SENTINELS; i++) {
     const size_t bytes = ws_sentinel_table[i]->state_bytes;
     sentinels->context[i] = shared;
+    sentinels->context[i].scales = &sentinels->scales;
     sentinels->context[i].state = bytes > 0 ? calloc(1, bytes) : NULL;
     if (bytes > 0 && !sentinels->context[i].state) return WS_OUT_OF_MEMORY(error);
   }
@@ -42,6 +43,10 @@ void ws_sentinels_release(ws_sentinels *sentinels) {
 
 wavesim_status ws_sentinels_open(ws_sentinels *sentinels, wavesim_error *error) {
   sentinels->in_force = WAVESIM_ALL_SENTINELS & ~sentinels->context[0].options->sentinels_off;
+  FOR_EACH(i, sentinels, needs_scales) {
+    WS_TRY(ws_model_energy_scales(sentinels->context[i].engines->model, &sentinels->scales, error));
+    break;
+  }
   FOR_EACH(i, sentinels, open) {
     bool in_force = true;
     WS_TRY(ws_sentinel_table[i]->open(&sentinels->context[i], &in_force, error));

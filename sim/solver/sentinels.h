@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
   unsigned in_force;  // wavesim_sentinel values
+  ws_energy_scales scales;
   ws_sentinel_context context[WS_SENTINELS];
 } ws_sentinels;
 

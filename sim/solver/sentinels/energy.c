@@ -16,11 +16,6 @@ typedef struct {
   double max_amplitude;  // the largest |p| that a stable scheme could have built from that supply
 } energy_budget;
 
-typedef struct {
-  ws_energy_scales scales;
-  energy_budget budget;
-} energy;
-
 // How far rounding can move an energy of about `scale`. Each p is rounded by epsilon * peak, even
 // where the peak is a mean pressure that holds no energy.
 static double rounding_in(const ws_energy_scales *scales, double scale, double peak, double steps) {
@@ -34,11 +29,10 @@ static double rounding_in(const ws_energy_scales *scales, double scale, double p
 }
 
 // Adds a window to the budget. Returns whether it was within bounds, and if not, says why.
-static bool add_window(energy *self, const ws_totals *before, const ws_attempt *attempt,
-                       wavesim_error *breach) {
-  const ws_energy_scales *scales = &self->scales;
-  energy_budget *budget = &self->budget;
-  const ws_totals *after = &attempt->totals;
+static bool add_window(const ws_sentinel_context *context, const ws_attempt *attempt,
+                       energy_budget *budget, wavesim_error *breach) {
+  const ws_energy_scales *scales = context->scales;
+  const ws_totals *before = context->base, *after = &attempt->totals;
   const double steps = (double)ws_attempt_steps(attempt);
   budget->balance += after->work;
   budget->supplied = WS_MAX(budget->supplied, budget->balance);
@@ -73,19 +67,19 @@ static bool add_window(energy *self, const ws_totals *before, const ws_attempt *
 }
 
 static wavesim_status start(const ws_sentinel_context *context, const double *notes,
-                            WS_UNUSED ws_alarm *damage, wavesim_error *error) {
-  energy *self = context->state;
+                            WS_UNUSED ws_alarm *damage, WS_UNUSED wavesim_error *error) {
+  energy_budget *budget = context->state;
   const ws_totals *base = context->base;
-  self->budget = (energy_budget){
+  *budget = (energy_budget){
       .balance = base->energy, .supplied = fabs(base->energy), .max_amplitude = 4 * base->peak};
-  if (notes) memcpy(&self->budget, notes, sizeof self->budget);
-  return ws_model_energy_scales(context->engines->model, &self->scales, error);
+  if (notes) memcpy(budget, notes, sizeof *budget);
+  return WAVESIM_OK;
 }
 
 static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
                             ws_alarm *alarm, WS_UNUSED wavesim_error *error) {
-  energy copy = *(const energy *)context->state;
-  if (add_window(&copy, context->base, attempt, &alarm->why)) return WAVESIM_OK;
+  energy_budget copy = *(const energy_budget *)context->state;
+  if (add_window(context, attempt, &copy, &alarm->why)) return WAVESIM_OK;
   alarm->sentinel = WAVESIM_ENERGY;
   alarm->location = attempt->totals.peak_location;
   return WAVESIM_OK;
@@ -93,11 +87,11 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
 
 static void commit(const ws_sentinel_context *context, const ws_attempt *attempt) {
   wavesim_error unused;
-  add_window(context->state, context->base, attempt, &unused);
+  add_window(context, attempt, context->state, &unused);
 }
 
 static void save(const ws_sentinel_context *context, double *notes) {
-  memcpy(notes, &((const energy *)context->state)->budget, sizeof(energy_budget));
+  memcpy(notes, context->state, sizeof(energy_budget));
 }
 
 const ws_sentinel ws_energy_sentinel = {
@@ -106,7 +100,8 @@ const ws_sentinel ws_energy_sentinel = {
     .catches = "an unstable model",
     .model_can_trip = true,
     .is_approximate = true,
-    .state_bytes = sizeof(energy),
+    .needs_scales = true,
+    .state_bytes = sizeof(energy_budget),
     .notes = {"balance", "supplied", "rounding", "reach"},
     .start = start,
     .check = check,

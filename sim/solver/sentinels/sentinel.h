@@ -22,8 +22,9 @@ typedef struct {
 typedef struct {
   void *state;  // the sentinel's own `state_bytes`, zeroed when the solver is opened
   const ws_solver_options *options;
-  ws_engines *engines;    // with the model and the ranks
-  const ws_totals *base;  // of the last verified state
+  ws_engines *engines;             // with the model and the ranks
+  const ws_energy_scales *scales;  // of that model, for a sentinel that `needs_scales`
+  const ws_totals *base;           // of the last verified state
   ws_tally *tally;
 } ws_sentinel_context;
 
@@ -39,6 +40,7 @@ typedef struct {
   bool is_approximate;  // it may fire on a long window that is right, but not on a single step
   bool only_screens;    // its alarm is false if a replay has the same bits and the reference agrees
   bool is_collective;
+  bool needs_scales;  // they take a scan of the medium, so they are found once for all
   size_t state_bytes;
   const char *notes[WS_MAX_NOTES];  // names of the numbers that a checkpoint keeps for it
 

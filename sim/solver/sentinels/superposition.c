@@ -20,32 +20,24 @@ enum { MIN_STRETCHES = 48, MAX_STRETCHES = 256 };
 // often, so that the window ends before its loud start can hide a fault there.
 enum { STRETCHES_BETWEEN_MEASURES = 8 };
 
-typedef struct {
-  ws_field_scales scales;
-  double epsilon, nodes;  // of the precision; of one shot
-  // Where the field drifts, an error as small as rounding grows with every step. Each window is
-  // then a single stretch, so that the check repeats it and must give the same bits.
-  bool is_exact;
-} superposition;
+// Where the field drifts, an error as small as rounding grows with every step. Each window is then
+// a single stretch, so that the check repeats it and must give the same bits.
+static bool is_exact(const ws_sentinel_context *context) {
+  return context->scales->drifts;
+}
 
 static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
                            wavesim_error *error) {
-  superposition *self = context->state;
   const ws_engines *engines = context->engines;
   *in_force = engines->count == 1;
   if (!*in_force) return WAVESIM_OK;
-  const ws_model *model = engines->model;
-  ws_energy_scales energy;
-  WS_TRY(ws_model_energy_scales(model, &energy, error));
+  const ws_energy_scales *scales = context->scales;
+  const bool single = engines->model->problem.precision == WS_FLOAT32;
   // In float32, flushing a denormal force is as bad as rounding a number of this size. In float64
   // the limit is the square of a residual.
-  const double least =
-      model->problem.precision == WS_FLOAT32 ? 4e-31 * fmax(energy.stiffness, 1) : 1e-135;
-  self->scales = (ws_field_scales){energy.courant, energy.stiffness, least};
-  self->is_exact = energy.drifts;
-  self->epsilon = energy.epsilon;
-  self->nodes = energy.nodes / ws_shots(&model->problem);
-  const wavesim_status status = ws_engine_reserve_sum(engines->engine[0], self->scales, error);
+  const double least = single ? 4e-31 * fmax(scales->stiffness, 1) : 1e-135;
+  const ws_field_scales field = {scales->courant, scales->stiffness, least};
+  const wavesim_status status = ws_engine_reserve_sum(engines->engine[0], field, error);
   if (status == WAVESIM_BAD_INPUT) ws_explain_where(error, "sentinels.superposition");
   return status;
 }
@@ -60,7 +52,7 @@ static double steps_for_share(const ws_sentinel_context *context, double share) 
 // Results reach the disk only when their window ends, so a long one must save a lot.
 static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
   static const double patience = 30;
-  if (((const superposition *)context->state)->is_exact) return 0;
+  if (is_exact(context)) return 0;
   const double cheap = steps_for_share(context, 0.015) * seconds_per_step;
   return WS_MIN(cheap, WS_MAX(patience, steps_for_share(context, 0.15) * seconds_per_step));
 }
@@ -69,7 +61,7 @@ static double min_window_seconds(const ws_sentinel_context *context, double seco
 static double longest_stretch(const ws_sentinel_context *context) {
   const ws_model *model = context->engines->model;
   const double side = sqrt((double)model->nx * model->ny);
-  return WS_MAX(side / 3 / ((const superposition *)context->state)->scales.courant, 32);
+  return WS_MAX(side / 3 / context->scales->courant, 32);
 }
 
 // Stretches should be whole passes. Traces can be added up only if they are whole sampling periods.
@@ -83,7 +75,7 @@ static int64_t stretch_unit(const ws_engines *engines, double aim) {
 }
 
 static void plan(const ws_sentinel_context *context, ws_window_plan *window) {
-  if (((const superposition *)context->state)->is_exact) {
+  if (is_exact(context)) {
     window->stretch = ws_round_up(window->steps, context->engines->model->problem.receivers.every);
     return;
   }
@@ -156,8 +148,7 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
                                  const ws_report *report, int64_t stretch, finding *worst,
                                  wavesim_error *error) {
   const ws_problem *problem = &context->engines->model->problem;
-  const superposition *self = context->state;
-  const double courant = self->scales.courant;
+  const double courant = context->scales->courant;
   // The shortest waves can outrun the medium's speed, and a front has a tail ahead of it.
   const double reach = 1.3 * courant * (double)stretch + 32;
   // A pulse can die away within a stretch, so that no state in the sum shows it. It counts as if
@@ -169,7 +160,7 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
   if (status == WAVESIM_OK) {
     const finding heard = judge_receivers(problem, found, &map, courant);
     *worst = judge_regions(problem, &map);
-    if (self->is_exact && worst->ratio > 0) worst->ratio = INFINITY;
+    if (is_exact(context) && worst->ratio > 0) worst->ratio = INFINITY;
     if (ws_is_worse(heard.ratio, worst->ratio)) *worst = heard;
   }
   ws_residual_map_release(&map);
@@ -177,18 +168,19 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
 }
 
 // Relative to the size. Each step rounds every number, and so does each addition to a sum.
-static double expected_rounding(const superposition *self, int64_t stretch, int64_t stretches) {
+static double expected_rounding(const ws_sentinel_context *context, int64_t stretch,
+                                int64_t stretches) {
   const double roundings = (double)(stretch + stretches + 8);
   // While a wave hardly moves, successive steps can round the same way.
-  const double for_short_steps = 1 + fmin((double)stretch, 1 / self->scales.courant) / 32;
+  const double for_short_steps = 1 + fmin((double)stretch, 1 / context->scales->courant) / 32;
   // A sum of few squares strays further from its mean.
-  const double for_few_nodes = 1 + 256 / self->nodes;
-  return self->epsilon * sqrt(roundings * for_short_steps * for_few_nodes);
+  const double nodes_of_shot = context->scales->nodes / ws_shots(&context->engines->model->problem);
+  const double for_few_nodes = 1 + 256 / nodes_of_shot;
+  return context->scales->epsilon * sqrt(roundings * for_short_steps * for_few_nodes);
 }
 
 static wavesim_status check(const ws_sentinel_context *context, const ws_attempt *attempt,
                             ws_alarm *alarm, wavesim_error *error) {
-  const superposition *self = context->state;
   const ws_engines *engines = context->engines;
   const ws_problem *problem = &engines->model->problem;
   const int64_t steps = ws_attempt_steps(attempt), stretch = WS_MIN(attempt->plan.stretch, steps);
@@ -200,7 +192,7 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
 
   finding worst;
   WS_TRY(find_worst(context, &found, &attempt->report[0], stretch, &worst, error));
-  const double residual = sqrt(worst.ratio) / expected_rounding(self, stretch, found.stretches);
+  const double residual = sqrt(worst.ratio) / expected_rounding(context, stretch, found.stretches);
   if (ws_is_worse(residual, context->tally->largest_residual))
     context->tally->largest_residual = residual;
   if (found.wrong_samples > 0) {
@@ -208,7 +200,7 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   }
   if (residual <= limit) return WAVESIM_OK;
   alarm->location = ws_location_of(problem, engines->comm, worst.node);
-  if (self->is_exact) {
+  if (is_exact(context)) {
     WS_RAISE(alarm, WAVESIM_SUPERPOSITION, "the window gave other numbers when it was repeated");
     return WAVESIM_OK;
   }
@@ -225,7 +217,7 @@ const ws_sentinel ws_superposition_sentinel = {
     .is_approximate = true,
     .only_screens = true,
     .is_collective = true,
-    .state_bytes = sizeof(superposition),
+    .needs_scales = true,
     .open = open,
     .plan = plan,
     .check = check,
