@@ -6,16 +6,14 @@ Results go under $TMPDIR. `huge` needs 80 GB on the card and 35 GB there, so it 
 """
 
 import argparse
-import os
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import h5py
 from physics_accuracy import marmousi_shot
-from physics_run import Config, RunError, Solver, points, require_clean
+from physics_run import DATA, PROGRAM, Config, RunError, Solver, open_water, require_clean
 
 Rows = Iterator[tuple[str, str]]  # the run, and what was measured
 
@@ -33,17 +31,6 @@ TANK: Config = {  # as data/long-tank.cfg
 HUGE_SIDE, CORNER_SIDE = 46_400, 2000
 
 
-def uniform(nx: int, ny: int, steps: int) -> Config:
-    return {
-        "grid": {"nx": nx, "ny": ny, "dx": 10},
-        "time": {"steps": steps},
-        "scheme": {"order": 2},
-        "medium": {"speed": 1500},
-        "sources": [{"x": 1000, "y": 1000, "wavelet": "ricker", "frequency": 10}],
-        "receivers": points((2000, 1500)),
-    }
-
-
 def pulse_by_the_far_corner(side: int) -> Config:
     """It ends before the wave has left the corner."""
     at = side - 500
@@ -58,14 +45,6 @@ def pulse_by_the_far_corner(side: int) -> Config:
     }
 
 
-def timed(solver: Solver, config: Config) -> Any:
-    """The run's report, with the time of the whole process in `process_seconds`."""
-    start = time.monotonic()
-    with solver.call("run", config) as (status, report, _):
-        require_clean(status, report)
-        return report | {"process_seconds": time.monotonic() - start}
-
-
 def memory(report: Any) -> str:
     return f"{report['device_bytes'] / 1e9:.3g} GB on the card"
 
@@ -75,13 +54,13 @@ def spread(values: list[float]) -> str:
 
 
 def tank(solver: Solver) -> Rows:
-    seconds = timed(solver, TANK)["process_seconds"]
+    seconds = solver.timed(TANK)["process_seconds"]
     yield "A 240² tank for 10⁸ steps, twin on", f"{seconds:.1f} s for the whole process"
 
 
 def marmousi(solver: Solver) -> Rows:
     if solver.data:
-        reports = [timed(solver, marmousi_shot(solver.data)) for _ in range(5)]
+        reports = [solver.timed(marmousi_shot(solver.data)) for _ in range(5)]
         times = [1e6 * report["step_seconds"] / report["steps"] for report in reports]
         yield "A shot over the Marmousi model, five times", f"{spread(times)} µs a step"
 
@@ -89,25 +68,25 @@ def marmousi(solver: Solver) -> Rows:
 def survey(solver: Solver) -> Rows:
     if solver.data:
         shots = {"count": 64, "source_step": (75, 0), "receiver_step": (37.5, 0)}
-        reports = [timed(solver, marmousi_shot(solver.data) | {"shots": shots}) for _ in range(3)]
+        reports = [solver.timed(marmousi_shot(solver.data) | {"shots": shots}) for _ in range(3)]
         rates = spread([report["gcells_per_second"] for report in reports])
         yield "64 such shots, three times", f"{rates} Gcell/s in all; {memory(reports[0])}"
 
 
 def small(solver: Solver) -> Rows:
-    times = [timed(solver, uniform(500, 400, 100))["process_seconds"] for _ in range(3)]
+    times = [solver.timed(open_water(500, 400, 100))["process_seconds"] for _ in range(3)]
     yield "500 × 400 for 100 steps, three times", f"{spread(times)} s for the whole process"
 
 
 def large(solver: Solver) -> Rows:
-    whole = uniform(8192, 8192, 10**5)
+    whole = open_water(8192, 8192, 10**5)
     for name, config in {
         "8192² for 10⁵ steps": whole,
-        "The same with a tenth of the steps": uniform(8192, 8192, 10**4),
-        "The same with a tenth of the cells": uniform(2590, 2590, 10**5),
+        "The same with a tenth of the steps": open_water(8192, 8192, 10**4),
+        "The same with a tenth of the cells": open_water(2590, 2590, 10**5),
         "The same with two checkpoints on the way": whole | {"checkpoint": {"every_steps": 40_000}},
     }.items():
-        report = timed(solver, config)
+        report = solver.timed(config)
         each = report["device_bytes"] / (report["nx"] * report["ny"])
         yield name, f"{report['step_seconds']:.2f} s; {memory(report)}, or {each:.0f} bytes a cell"
 
@@ -125,17 +104,15 @@ def huge(solver: Solver) -> Rows:
 
 def main() -> int:
     cases = {case.__name__: case for case in (tank, marmousi, survey, small, large, huge)}
-    built = Path(__file__).resolve().parents[1] / "build" / "wavesim"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of: {', '.join(cases)}")
-    parser.add_argument("--program", type=Path, default=os.environ.get("WAVESIM", built))
+    parser.add_argument("--program", type=Path, default=PROGRAM)
     options = parser.parse_args()
     if not set(options.cases) <= set(cases):
         parser.error(f"the cases are {', '.join(cases)}")
     if not options.program.is_file():
         parser.error(f"{options.program} is missing; ./build.sh makes it")
-    data = Path(os.environ["WAVESIM_DATA"]).resolve() if "WAVESIM_DATA" in os.environ else None
-    solver = Solver(options.program.resolve(), "cuda", threads=0, data=data)
+    solver = Solver(options.program.resolve(), "cuda", threads=0, data=DATA)
 
     print("| Case | Run | Measured |\n| --- | --- | --- |")
     try:

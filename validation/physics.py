@@ -13,7 +13,7 @@ from pathlib import Path
 import physics_accuracy as accuracy
 import physics_loss as loss
 import physics_stability as stability
-from physics_run import Case, Finding, RunError, Solver
+from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
 
 ROOT = Path(__file__).resolve().parents[1]
 CORES = len(os.sched_getaffinity(0))
@@ -68,14 +68,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--skip", action="append", default=[], choices=names, metavar="CASE")
     parser.add_argument("--quick", action="store_true", help="only what takes seconds")
     parser.add_argument("--write", action="store_true", help="put the table in docs/validation.md")
-    program = os.environ.get("WAVESIM", ROOT / "build" / "wavesim")
-    parser.add_argument("--program", type=Path, default=program, help="default: %(default)s")
+    parser.add_argument("--program", type=Path, default=PROGRAM, help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(names):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     if arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
-    if arguments.write and "WAVESIM_DATA" not in os.environ:
+    if arguments.write and DATA is None:
         parser.error("--write needs WAVESIM_DATA")
     if arguments.write and (arguments.cases or arguments.skip or arguments.quick):
         parser.error("--write needs the whole suite")
@@ -110,7 +109,7 @@ def main() -> int:
         arguments.jobs,
         threads=max(1, CORES // arguments.jobs),
         quick=arguments.quick,
-        data=Path(os.environ["WAVESIM_DATA"]).resolve() if "WAVESIM_DATA" in os.environ else None,
+        data=DATA,
     )
     findings: list[Finding] = []
     print(TABLE_HEAD, end="")

@@ -1,9 +1,11 @@
 """Shared by the physics cases: a way to run wavesim, and the findings that they report."""
 
 import json
+import os
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +24,8 @@ Answer = TypeVar("Answer")
 
 ORDERS = (2, 4, 6, 8)
 UNSTABLE = 3  # the exit code
+PROGRAM = Path(os.environ.get("WAVESIM", Path(__file__).resolve().parents[1] / "build" / "wavesim"))
+DATA = Path(os.environ["WAVESIM_DATA"]).resolve() if "WAVESIM_DATA" in os.environ else None
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,13 @@ class Solver:
                 traces = result["traces"][...] if "receivers" in config else np.zeros((0, 0))
                 return Result(traces.astype(float), result["final"][...])
 
+    def timed(self, config: Config, *options: str) -> Any:
+        """A clean run's report, with the time of the whole process in `process_seconds`."""
+        start = time.monotonic()
+        with self.call("run", config, *options) as (status, report, _):
+            require_clean(status, report)
+            return report | {"process_seconds": time.monotonic() - start}
+
     def is_unstable(self, config: Config) -> bool:
         """Whether a run past its dt limit is stopped as unstable."""
         with self.call("run", config, "--no-stability-check") as (status, _, _):
@@ -126,6 +137,17 @@ Case = Callable[[Solver], Iterator[Finding]]
 
 def points(*positions: tuple[float, float]) -> list[Config]:
     return [{"x": x, "y": y} for x, y in positions]
+
+
+def open_water(nx: int, ny: int, steps: int, order: int = 2, wavelet: str = "ricker") -> Config:
+    return {
+        "grid": {"nx": nx, "ny": ny, "dx": 10},
+        "time": {"steps": steps},
+        "scheme": {"order": order},
+        "medium": {"speed": 1500},
+        "sources": [{"x": 1000, "y": 1000, "wavelet": wavelet, "frequency": 10}],
+        "receivers": points((2000, 1500)),
+    }
 
 
 def worst_error(found: Array, expected: Array) -> float:

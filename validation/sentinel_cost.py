@@ -6,38 +6,25 @@ Results go under $TMPDIR. `marmousi` is skipped unless $WAVESIM_DATA names the p
 """
 
 import argparse
-import os
 import statistics
 import sys
 from pathlib import Path
 
 from physics_accuracy import marmousi_shot
-from physics_run import Config, RunError, Solver, points, require_clean
+from physics_run import DATA, PROGRAM, Config, RunError, Solver, open_water
 
 CASES = {"cuda": ("8192", "marmousi"), "cpu": ("2048", "8192", "marmousi")}
 
 
-def open_water(side: int, order: int, steps: int) -> Config:
-    return {
-        "grid": {"nx": side, "ny": side, "dx": 10},
-        "time": {"steps": steps},
-        "scheme": {"order": order},
-        "medium": {"speed": 1500},
-        "sources": [{"x": 1000, "y": 1000, "wavelet": "sine", "frequency": 10}],
-        "receivers": points((2000, 1500)),
-    }
-
-
 def seconds_of(solver: Solver, config: Config, *options: str) -> float:
-    with solver.call("run", config, *options) as (status, report, _):
-        require_clean(status, report)
-        return float(report["step_seconds"])
+    return float(solver.timed(config, *options)["step_seconds"])
 
 
 def lasting(solver: Solver, side: int, order: int, seconds: float) -> Config:
     steps = int((1e12 if solver.backend == "cuda" else 5e9) / side**2)
-    rate = steps / seconds_of(solver, open_water(side, order, steps), "--no-sentinels")
-    return open_water(side, order, round(rate * seconds))
+    trial = open_water(side, side, steps, order, wavelet="sine")
+    rate = steps / seconds_of(solver, trial, "--no-sentinels")
+    return trial | {"time": {"steps": round(rate * seconds)}}
 
 
 def row(solver: Solver, name: str, config: Config, repeats: int) -> str:
@@ -54,17 +41,15 @@ def row(solver: Solver, name: str, config: Config, repeats: int) -> str:
 
 
 def main() -> int:
-    built = Path(__file__).resolve().parents[1] / "build" / "wavesim"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help="a grid's side, or marmousi")
     parser.add_argument("--backend", default="cpu", choices=list(CASES))
     parser.add_argument("--order", type=int, default=4, help="of the square grids")
     parser.add_argument("--seconds", type=float, default=10, help="of a run on such a grid")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--program", type=Path, default=os.environ.get("WAVESIM", built))
+    parser.add_argument("--program", type=Path, default=PROGRAM)
     options = parser.parse_args()
-    data = Path(os.environ["WAVESIM_DATA"]).resolve() if "WAVESIM_DATA" in os.environ else None
-    solver = Solver(options.program.resolve(), options.backend, threads=0, data=data)
+    solver = Solver(options.program.resolve(), options.backend, threads=0)
 
     print("| Case | Steps | Checked, s | Unchecked, s | Cost | In each pair |")
     print("| --- | --- | --- | --- | --- | --- |")
@@ -74,8 +59,8 @@ def main() -> int:
                 config = lasting(solver, int(case), options.order, options.seconds)
                 name = f"{case}², order {options.order}"
                 print(row(solver, name, config, options.repeats), flush=True)
-            elif data:  # it is short, so it gets more repeats
-                print(row(solver, "Marmousi", marmousi_shot(data), 3 * options.repeats), flush=True)
+            elif DATA:  # it is short, so it gets more repeats
+                print(row(solver, "Marmousi", marmousi_shot(DATA), 3 * options.repeats), flush=True)
     except RunError as error:
         print(error, file=sys.stderr)
         return 1

@@ -31,12 +31,12 @@ static double log_between(model *self, double low, double high) {
   return exp(between(self, log(low), log(high)));
 }
 
-static bool one_in(model *self, int count) {
-  return next_random(&self->state) % (uint64_t)count == 0;
-}
-
 static int below(model *self, int count) {
   return (int)(next_random(&self->state) % (uint64_t)count);
+}
+
+static bool one_in(model *self, int count) {
+  return below(self, count) == 0;
 }
 
 typedef struct {
