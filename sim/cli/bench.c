@@ -169,7 +169,7 @@ static wavesim_status open_bench(const ws_call *call, ws_bench *bench, wavesim_e
                                    .device = ws_given_int(call, "device"),
                                    .threads = ws_given_int(call, "threads")};
   WS_TRY(ws_bench_open(&options, bench, error));
-  // On a CPU, one window of a large grid already takes seconds.
+  // On a CPU one sample of each case already takes seconds.
   bench->samples = (int)ws_given_whole(call, "repeats", bench->on_gpu ? 3 : 1);
   bench->batch_shots = ws_given_int(call, "batch");
   bench->seconds = ws_given_number(call, "seconds", bench->on_gpu ? 1 : 4);

@@ -42,8 +42,8 @@ ws_injector *ws_solver_injector(ws_solver *solver);
 const wavesim_summary *ws_solver_summary(const ws_solver *solver);
 const ws_tally *ws_solver_tally(const ws_solver *solver);
 
-// The summary's counts and clock, the tally and a request to stop, carry on from one model to the
-// next until this is called.
+// The summary's counts and clock, the tally and a request to stop all carry on from one model to
+// the next, until this is called.
 void ws_solver_reset(ws_solver *solver);
 
 // How many shots like the first of `model` the backend would take in one batch.
