@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -105,6 +106,13 @@ double ws_machine_memory(void) {
   struct rlimit limit;
   if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = fmin(bytes, (double)limit.rlim_cur);
   return fmin(bytes, ws_own_cgroup().bytes);
+}
+
+void *ws_allocate_huge(size_t bytes) {
+  const size_t huge = bytes / WS_HUGE_PAGE * WS_HUGE_PAGE, alignment = huge ? WS_HUGE_PAGE : 64;
+  void *memory = aligned_alloc(alignment, (size_t)ws_round_up((int64_t)bytes, (int64_t)alignment));
+  if (memory && huge) madvise(memory, huge, MADV_HUGEPAGE);  // only a hint
+  return memory;
 }
 
 bool ws_has_nvidia_driver(void) {

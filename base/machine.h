@@ -19,6 +19,11 @@ ws_cgroup ws_own_cgroup(void);
 // The machine's memory in bytes, or less where a control group or `ulimit -v` says so.
 double ws_machine_memory(void);
 
+enum { WS_HUGE_PAGE = 2 << 20 };
+
+// Like malloc, but aligned to a cache line. As much of it as can be lies in huge pages.
+void *ws_allocate_huge(size_t bytes);
+
 // Whether NVIDIA's kernel module is loaded. This works in a build without CUDA too.
 bool ws_has_nvidia_driver(void);
 

@@ -16,6 +16,7 @@
 #include "base/basics.h"
 #include "base/batch.h"
 #include "base/error.h"
+#include "base/lattice.h"
 
 typedef struct ws_result ws_result;
 
@@ -31,11 +32,6 @@ typedef struct {
   uint64_t traces_hash, snapshots_hash;  // summed over the batch
 } ws_result_progress;
 
-// The user's nodes (x + i stride, y + j stride), for i < width and j < height.
-typedef struct {
-  int x, y, width, height, stride;
-} ws_result_region;
-
 typedef struct {
   int64_t count;        // in one shot
   const double *x, *y;  // in metres; a survey's are [shot][count], NaN where a shot has fewer
@@ -43,7 +39,7 @@ typedef struct {
 
 // The medium for pictures, as [height][width] over `region`. Any map may be NULL.
 typedef struct {
-  ws_result_region region;  // stride it to about 2000 nodes a side
+  ws_lattice region;  // stride it to about 2000 nodes a side
   const float *speed, *density, *q;
   const float *obstacle;  // 1 inside obstacles, else 0
 } ws_result_medium;
@@ -61,7 +57,7 @@ typedef struct {
   int64_t steps;       // the step at which the run ends
   int64_t trace_every;
   int64_t snapshot_every;  // 0 for none
-  ws_result_region snapshot_region;
+  ws_lattice snapshot_region;
   ws_result_points sources, receivers;
   ws_result_medium medium;
   bool peak, rms;
@@ -93,16 +89,15 @@ void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts 
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error);
 
-// Whole rows of the user's grid, for every shot. Bands let one process write a field that is too
-// large for its memory.
+// Whole rows of a snapshot or a plane, for every shot. Bands let one process write a field that is
+// too large for its memory.
 typedef struct {
   int y, height;
   const void *corner;         // node (0, y) of the first shot
   int64_t pitch, shot_pitch;  // in numbers, to the next row and to the next shot
 } ws_result_band;
 
-// The bands of a snapshot come from top to bottom. Its region and stride are applied here, and rows
-// that it does not take may be left out.
+// The bands of a snapshot come from top to bottom.
 wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
                                               const ws_result_band *band, wavesim_error *error);
 

@@ -12,7 +12,7 @@ static ws_dataset reals(const char *name, int size, int rank, const int64_t *sha
 }
 
 static void plan_outputs(const ws_result_description *run, ws_result_contents *contents) {
-  const ws_result_region *region = &run->snapshot_region;
+  const ws_lattice *region = &run->snapshot_region;
   const bool snapshots = run->snapshot_every > 0;
   const struct {
     bool present;
@@ -115,8 +115,8 @@ static ws_sequence times_of(const ws_result_contents *contents, int series) {
 }
 
 // `names` has y first, like the datasets.
-static void add_grid(ws_writer *writer, const ws_result_description *run,
-                     const ws_result_region *region, const char *const *names) {
+static void add_grid(ws_writer *writer, const ws_result_description *run, const ws_lattice *region,
+                     const char *const *names) {
   add_axis(writer, names[0], "m",
            (ws_sequence){region->height, region->y, region->stride, run->dy});
   add_axis(writer, names[1], "m", (ws_sequence){region->width, region->x, region->stride, run->dx});
@@ -145,7 +145,7 @@ static void add_traces(ws_writer *writer, const ws_result_contents *contents) {
 static void add_planes(ws_writer *writer, const ws_result_description *run,
                        const ws_dataset *planes) {
   static const char *const axes[] = {"/frequency", "/y", "/x", NULL};
-  add_grid(writer, run, &(ws_result_region){0, 0, run->nx, run->ny, 1}, axes + 1);
+  add_grid(writer, run, &(ws_lattice){0, 0, run->nx, run->ny, 1}, axes + 1);
   if (run->frequency_count > 0) {
     ws_dataset axis = reals(axes[0], sizeof(double), 1, &(int64_t){run->frequency_count});
     ws_writer_store(writer, &axis, run->frequencies);
@@ -207,8 +207,8 @@ static void add_model(ws_writer *writer, const ws_result_description *run) {
 static void add_vtk_view(ws_writer *writer, const ws_result_description *run,
                          const ws_result_contents *contents) {
   const ws_sequence times = times_of(contents, WS_SNAPSHOTS);
-  const ws_result_region region =
-      times.count ? run->snapshot_region : (ws_result_region){0, 0, run->nx, run->ny, 1};
+  const ws_lattice region =
+      times.count ? run->snapshot_region : (ws_lattice){0, 0, run->nx, run->ny, 1};
   const double dx = region.stride * run->dx, dy = region.stride * run->dy;
   const char *image = "/VTKHDF";
   ws_writer_group(writer, image);

@@ -14,7 +14,6 @@ struct ws_result {
   ws_path path;  // where the file belongs
   bool published;
   bool new_planes;  // written since the last commit
-  ws_result_region snapshot_region;
   ws_history_entry history[WS_HISTORY_SLOTS];
   ws_batch batch;
   int shot_count;

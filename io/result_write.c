@@ -15,7 +15,6 @@ wavesim_status ws_result_allocate(const char *path, const ws_result_description 
   *result = calloc(1, sizeof **result + (size_t)shot_count * sizeof(ws_result_shot));
   if (!*result) return WS_OUT_OF_MEMORY(error);
   (*result)->file.descriptor = -1;
-  (*result)->snapshot_region = description->snapshot_region;
   (*result)->batch = description->batch;
   (*result)->shot_count = shot_count;
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) (*result)->history[slot] = no_entry;
@@ -34,14 +33,6 @@ static wavesim_status out_of_order(const ws_result *result, int output, wavesim_
                  ws_output_names[output]);
 }
 
-// Rows in memory, each taking every `stride`-th number.
-typedef struct {
-  const char *start;
-  int64_t count;
-  int64_t pitch, shot_pitch;  // in numbers
-  int stride;
-} strided_rows;
-
 static wavesim_status write_dense(const ws_file *file, ws_result_shot *shot, int output,
                                   int64_t first, int64_t count, const void *rows,
                                   wavesim_error *error) {
@@ -52,35 +43,26 @@ static wavesim_status write_dense(const ws_file *file, ws_result_shot *shot, int
   return ws_file_write(file, dataset->offset + first * bytes, rows, count * bytes, error);
 }
 
-static void copy_row(const char *from, int stride, const ws_dataset *dataset, char *to) {
-  const int64_t columns = ws_dataset_columns(dataset), size = dataset->size;
-  if (stride == 1) {
-    memcpy(to, from, (size_t)(columns * size));
-    return;
-  }
-  for (int64_t i = 0; i < columns; i++) {
-    memcpy(to + i * size, from + i * stride * size, (size_t)size);
-  }
-}
-
-// Writes `rows` to every shot of an output, from row `first`.
-static wavesim_status write_rows(ws_result *result, int output, int64_t first, strided_rows rows,
-                                 wavesim_error *error) {
+// Writes `band` to every shot of an output, whose row `origin` is the band's row 0.
+static wavesim_status write_band(ws_result *result, int output, int64_t origin,
+                                 const ws_result_band *band, wavesim_error *error) {
   const ws_dataset *dataset = &result->shot->contents.datasets.output[output];
-  if (first < 0 || first + rows.count > ws_dataset_rows(dataset)) {
+  const int64_t first = origin + band->y;
+  if (first < 0 || first + band->height > ws_dataset_rows(dataset)) {
     return out_of_order(result, output, error);
   }
-  const int64_t block = WS_MIN(ws_dataset_block_rows(dataset), rows.count);
-  const int64_t bytes = ws_dataset_row_bytes(dataset);
-  const bool dense = rows.stride == 1 && rows.pitch == ws_dataset_columns(dataset);
+  const int64_t block = WS_MIN(ws_dataset_block_rows(dataset), band->height);
+  const int64_t bytes = ws_dataset_row_bytes(dataset), pitch = band->pitch * dataset->size;
+  const bool dense = pitch == bytes;
   char *buffer = dense ? NULL : malloc((size_t)(block * bytes));
   wavesim_status status = dense || buffer ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
   for (int s = 0; s < result->shot_count; s++) {
-    for (int64_t row = 0; row < rows.count && status == WAVESIM_OK; row += block) {
-      const int64_t count = WS_MIN(block, rows.count - row);
-      const char *from = rows.start + (s * rows.shot_pitch + row * rows.pitch) * dataset->size;
+    const char *corner = (const char *)band->corner + s * band->shot_pitch * dataset->size;
+    for (int64_t row = 0; row < band->height && status == WAVESIM_OK; row += block) {
+      const int64_t count = WS_MIN(block, band->height - row);
+      const char *from = corner + row * pitch;
       for (int64_t j = 0; j < count && !dense; j++) {
-        copy_row(from + j * rows.pitch * dataset->size, rows.stride, dataset, buffer + j * bytes);
+        memcpy(buffer + j * bytes, from + j * pitch, (size_t)bytes);
       }
       status = write_dense(&result->file, &result->shot[s], output, first + row, count,
                            dense ? from : buffer, error);
@@ -103,31 +85,20 @@ wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, 
   if (samples == 0 || receivers == 0) return WAVESIM_OK;
   const int64_t row = first_sample - ws_series_first(&contents->header, WS_TRACES);
   if (row != result->shot->next.rows[WS_TRACES]) return out_of_order(result, WS_TRACES, error);
-  const strided_rows rows = {traces, samples, result->shot_count * receivers, receivers, 1};
-  return write_rows(result, WS_TRACES, row, rows, error);
-}
-
-// How many of the region's rows lie above row `y` of the grid.
-static int64_t rows_above(const ws_result_region *region, int64_t y) {
-  return WS_MIN(ws_divide_up(WS_MAX(y - region->y, 0), region->stride), region->height);
+  const ws_result_band band = {0, (int)samples, traces, result->shot_count * receivers, receivers};
+  return write_band(result, WS_TRACES, row, &band, error);
 }
 
 wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
                                               const ws_result_band *band, wavesim_error *error) {
   const ws_result_contents *contents = &result->shot->contents;
-  const ws_result_region *region = &result->snapshot_region;
   if (contents->header.snapshot_every == 0) return out_of_order(result, WS_SNAPSHOTS, error);
-  const int64_t first = rows_above(region, band->y);
-  const int64_t count = rows_above(region, (int64_t)band->y + band->height) - first;
-  if (count <= 0) return WAVESIM_OK;
-  const int64_t row = ws_series_rows(contents, WS_SNAPSHOTS, step) - region->height + first;
-  if (row != result->shot->next.rows[WS_SNAPSHOTS])
+  const int64_t height = contents->datasets.output[WS_SNAPSHOTS].shape[1];
+  const int64_t origin = ws_series_rows(contents, WS_SNAPSHOTS, step) - height;
+  if (origin + band->y != result->shot->next.rows[WS_SNAPSHOTS]) {
     return out_of_order(result, WS_SNAPSHOTS, error);
-  const int64_t skipped = (region->y + first * region->stride - band->y) * band->pitch + region->x;
-  const int64_t size = contents->datasets.output[WS_SNAPSHOTS].size;
-  const strided_rows rows = {(const char *)band->corner + skipped * size, count,
-                             band->pitch * region->stride, band->shot_pitch, region->stride};
-  return write_rows(result, WS_SNAPSHOTS, row, rows, error);
+  }
+  return write_band(result, WS_SNAPSHOTS, origin, band, error);
 }
 
 static int64_t slot_offset(const ws_result_contents *contents, int64_t number) {
@@ -194,9 +165,8 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
     return out_of_order(result, output, error);
   }
   WS_TRY(begin_planes(result, error));
-  const int64_t first = (plane >= WS_RESULT_AMPLITUDE ? frequency * height : 0) + band->y;
-  const strided_rows rows = {band->corner, band->height, band->pitch, band->shot_pitch, 1};
-  return write_rows(result, output, first, rows, error);
+  return write_band(result, output, plane >= WS_RESULT_AMPLITUDE ? frequency * height : 0, band,
+                    error);
 }
 
 wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,

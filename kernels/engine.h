@@ -91,8 +91,10 @@ typedef struct {
   bool checked;     // if false, reports have no statistics, work or seals, which saves their cost
   int64_t stretch;  // see superposition.h; 0 for none
 
-  bool measures;        // the head, as the last segment always does
-  bool seals_snapshot;  // adds the ws_snapshot_seal of the head to the report's
+  bool measures;  // the head, as the last segment always does
+  // The ws_word_sum of these nodes of the head's primary field, in every shot, is added to the
+  // report's `snapshots_seal`.
+  ws_rect snapshot;
   ws_injections faults;
 } ws_segment;
 

@@ -173,10 +173,3 @@ uint64_t ws_state_sample(const ws_problem *problem, const ws_state *state, void 
   sample_receivers(problem, state, samples);
   return seal;
 }
-
-uint64_t ws_snapshot_seal(const ws_problem *problem, const void *primary) {
-  const ws_rect own = ws_own_grid(problem);
-  const size_t row_bytes = (size_t)own.width * problem->precision;
-  return ws_word_sum((const char *)primary + own.y * row_bytes,
-                     row_bytes * own.height * ws_shots(problem));
-}

@@ -64,9 +64,6 @@ uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *dat
 // The sum of the 32-bit words of an array: the seal on a table or on a block of traces.
 uint64_t ws_word_sum(const void *data, size_t bytes);
 
-// The ws_word_sum of the own rows of a primary field.
-uint64_t ws_snapshot_seal(const ws_problem *problem, const void *primary);
-
 // Every receiver's sample of `state`, as [shot][receiver]. In a slab this reads ghost rows. Windows
 // give all samples but that of step 0. Returns their seal, from a separate computation.
 uint64_t ws_state_sample(const ws_problem *problem, const ws_state *state, void *samples);

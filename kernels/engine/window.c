@@ -137,15 +137,15 @@ static wavesim_status take_steps(ws_engine *engine, const ws_segment *segment,
   return WAVESIM_OK;
 }
 
-static void seal_snapshot(ws_engine *engine) {
+static void seal_snapshot(ws_engine *engine, ws_rect nodes) {
   const ws_layout *layout = &engine->layout;
   const ws_field_layout *place = &layout->field[WS_PRIMARY];
   const size_t pitch = (size_t)place->pitch * place->size;
-  const char *first = engine->state[WS_HEAD] + place->offset + place->own_begin * pitch;
+  const char *first =
+      engine->state[WS_HEAD] + place->offset + nodes.y * pitch + (size_t)nodes.x * place->size;
   for (int shot = 0; shot < layout->shots; shot++) {
     engine->device.backend->add_rows(engine->device.handle, first + shot * layout->shot_bytes,
-                                     pitch, (size_t)place->width * place->size,
-                                     (size_t)(place->own_end - place->own_begin),
+                                     pitch, (size_t)nodes.width * place->size, (size_t)nodes.height,
                                      &layout->counters->snapshots);
   }
 }
@@ -165,7 +165,7 @@ wavesim_status ws_engine_start(ws_engine *engine, const ws_segment *segment, wav
   if (segment->steps > 0) WS_TRY(take_steps(engine, segment, so_far, error));
   engine->is_measured = engine->layout.checked && (segment->measures || !segment->more_follows);
   if (!engine->layout.checked) return WAVESIM_OK;
-  if (segment->seals_snapshot) seal_snapshot(engine);
+  if (segment->snapshot.height > 0) seal_snapshot(engine, segment->snapshot);
   if (engine->is_measured) measure_head(engine);
   if (!segment->more_follows) queue_audit(engine);
   return WAVESIM_OK;

@@ -3,13 +3,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "kernels/host/sketch.h"
 #include "kernels/host/tables.h"
-
-enum { HUGE_PAGE = 2 << 20 };
 
 static int threads_of(const void *device) {
   return ((const ws_host *)device)->threads;
@@ -27,11 +25,9 @@ wavesim_status ws_host_copy_now(WS_UNUSED const ws_engine_options *options, void
 
 wavesim_status ws_host_allocate(void *device, size_t bytes, void **memory, wavesim_error *error) {
   // A huge page is also contiguous in the cache, so even a few hundred kilobytes gain from one.
-  const size_t alignment = bytes >= HUGE_PAGE / 8 ? HUGE_PAGE : 64;
-  bytes = (size_t)ws_round_up((int64_t)bytes, (int64_t)alignment);
-  *memory = aligned_alloc(alignment, bytes);
+  if (bytes >= WS_HUGE_PAGE / 8) bytes = (size_t)ws_round_up((int64_t)bytes, WS_HUGE_PAGE);
+  *memory = ws_allocate_huge(bytes);
   if (!*memory) return WS_OUT_OF_MEMORY(error);
-  if (alignment == HUGE_PAGE) madvise(*memory, bytes, MADV_HUGEPAGE);  // only a hint
   ws_host_clear(device, *memory, bytes);
   return WAVESIM_OK;
 }
@@ -42,24 +38,24 @@ void ws_host_release(WS_UNUSED void *device, void *memory) {
 
 void ws_host_copy(void *device, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                   size_t row_bytes, size_t rows) {
-#pragma omp parallel for num_threads(threads_of(device)) if (rows * row_bytes > HUGE_PAGE)
+#pragma omp parallel for num_threads(threads_of(device)) if (rows * row_bytes > WS_HUGE_PAGE)
   for (size_t row = 0; row < rows; row++) {
     memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, row_bytes);
   }
 }
 
 void ws_host_clear(void *device, void *memory, size_t bytes) {
-#pragma omp parallel for num_threads(threads_of(device)) if (bytes > HUGE_PAGE)
-  for (size_t at = 0; at < bytes; at += HUGE_PAGE) {
-    memset((char *)memory + at, 0, WS_MIN(bytes - at, HUGE_PAGE));
+#pragma omp parallel for num_threads(threads_of(device)) if (bytes > WS_HUGE_PAGE)
+  for (size_t at = 0; at < bytes; at += WS_HUGE_PAGE) {
+    memset((char *)memory + at, 0, WS_MIN(bytes - at, WS_HUGE_PAGE));
   }
 }
 
 void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t *total) {
   uint64_t sum = 0;
-#pragma omp parallel for num_threads(threads_of(device)) if (bytes > HUGE_PAGE) reduction(+ : sum)
-  for (size_t at = 0; at < bytes; at += HUGE_PAGE) {
-    sum += ws_word_sum((const char *)memory + at, WS_MIN(bytes - at, HUGE_PAGE));
+#pragma omp parallel for num_threads(threads_of(device)) if (bytes > WS_HUGE_PAGE) reduction(+ : sum)
+  for (size_t at = 0; at < bytes; at += WS_HUGE_PAGE) {
+    sum += ws_word_sum((const char *)memory + at, WS_MIN(bytes - at, WS_HUGE_PAGE));
   }
   *total += sum;
 }
@@ -67,7 +63,7 @@ void ws_host_add_words(void *device, const void *memory, size_t bytes, uint64_t 
 void ws_host_add_rows(void *device, const void *memory, size_t pitch, size_t row_bytes, size_t rows,
                       uint64_t *total) {
   uint64_t sum = 0;
-#pragma omp parallel for num_threads(threads_of(device)) if (rows * pitch > HUGE_PAGE) \
+#pragma omp parallel for num_threads(threads_of(device)) if (rows * pitch > WS_HUGE_PAGE) \
     reduction(+ : sum)
   for (size_t row = 0; row < rows; row++) {
     sum += ws_word_sum((const char *)memory + row * pitch, row_bytes);

@@ -43,6 +43,7 @@ static wavesim_status drop_output(WS_UNUSED void *context, WS_UNUSED const ws_ve
 
 static wavesim_status solve(memory_run *self, const ws_model *model, wavesim_error *error) {
   const ws_sink sink = {.snapshot_every = self->config->output.snapshot_every,
+                        .snapshot_nodes = {0, 0, model->nx, model->ny, 1},
                         .write = drop_output};
   ws_reloads reloads = {.batch = self->batch};
   const wavesim_status status = ws_solver_solve(self->solver, model, &sink, &reloads, error);

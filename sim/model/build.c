@@ -1,6 +1,5 @@
 // Implements model.h. A model is built in stages; all that can refuse a spec come before any that
 // allocates much memory.
-#include <float.h>
 
 #include "sim/model/acoustic/acoustic.h"
 #include "sim/model/memory.h"
@@ -169,26 +168,4 @@ wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state,
       model->builder->physics->initial_state(model->builder, state, error);
   if (status != WAVESIM_OK) ws_state_release(state);
   return status;
-}
-
-wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *scales,
-                                      wavesim_error *error) {
-  ws_builder *builder = model->builder;
-  const bool single = model->problem.precision == WS_FLOAT32;
-  const double width = builder->axis[0].size, height = builder->axis[1].size;
-  *scales = (ws_energy_scales){.lossless = model->lossless,
-                               .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
-                               .least_peak = single ? 1e-22 : 1e-120,
-                               .nodes = width * height * ws_shots(&model->problem)};
-  const bool is_closed = !ws_has_side(builder, WS_SIDE_ABSORBING) &&
-                         !ws_has_side(builder, WS_SIDE_FREE) && !ws_has_side(builder, WS_SIDE_WALL);
-  const double steps_per_node = (double)model->steps / model->nx / model->ny;
-  scales->drifts =
-      is_closed ? steps_per_node > 1.0 / 16 : model->has_obstacles && steps_per_node > 1.0 / 4;
-  scales->courant = model->fastest * model->dt / WS_MIN(builder->spacing[0], builder->spacing[1]);
-  WS_TRY(builder->physics->energy_scales(builder, scales, error));
-  // A wave much longer than the grid decays within a few cells of the PML. Its steep gradient there
-  // counts as energy, by a factor that can grow with the grid's extent.
-  scales->headroom = WS_MAX(scales->headroom, width + height);
-  return WAVESIM_OK;
 }

@@ -107,6 +107,9 @@ typedef struct {
   // Rigid or periodic walls may enclose a region, for so many steps that any net push on it grows
   // into a large mean pressure.
   bool drifts;
+  // A pulse is a wavelet that ends. These are the steps by which all have begun and ended, or 0.
+  double pulse_start, pulse_end;
+  double fading_steps;  // in which a wave may lose most of its energy; INFINITY if lossless
   double nodes;
   double courant;        // the most cells that a wave travels in a step
   double stiffness;      // the largest

@@ -58,6 +58,7 @@ static ws_sink sink_of(ws_batch_run *batch) {
   const ws_config *config = batch->shared->restart.config;
   ws_sink sink = {.context = batch,
                   .snapshot_every = config->output.snapshot_every,
+                  .snapshot_nodes = batch->shared->setup.description.snapshot_region,
                   .write = write_window,
                   .commit = commit_window};
   if (batch->request->options.no_checkpoints) return sink;

@@ -62,7 +62,9 @@ static wavesim_status write_band(const void *context, const ws_result_band *band
 
 static wavesim_status write_bands(destination to, const ws_result_band *own, size_t number_size,
                                   ws_alarm *damage, wavesim_error *error) {
-  const ws_band_sink sink = {to.writer->model->nx, number_size, write_band, &to};
+  const ws_result_description *result = &to.writer->description;
+  const int width = to.is_snapshot ? result->snapshot_region.width : result->nx;
+  const ws_band_sink sink = {width, number_size, write_band, &to};
   int damaged_from;
   WS_TRY(ws_gather_bands(to.writer->comm, own, &sink, &damaged_from, error));
   if (damaged_from >= 0 && to.is_sealed) {
@@ -94,10 +96,9 @@ static wavesim_status write_traces(ws_result_writer *writer, const ws_verified *
 
 static wavesim_status write_snapshot(const ws_result_writer *writer, const ws_verified *verified,
                                      ws_alarm *damage, wavesim_error *error) {
-  const ws_result_region *region = &writer->description.snapshot_region;
-  ws_result_band band = band_of(writer->model, verified->snapshot);
-  const int last_row = region->y + (region->height - 1) * region->stride;
-  if (band.y > last_row || band.y + band.height <= region->y) band.height = 0;
+  const int64_t width = writer->description.snapshot_region.width, rows = verified->snapshot_rows;
+  const ws_result_band band = {verified->first_snapshot_row, verified->snapshot_rows,
+                               verified->snapshot, width, rows * width};
   const destination to = {writer, verified->is_sealed, .is_snapshot = true, .step = verified->step};
   return write_bands(to, &band, writer->model->problem.precision, damage, error);
 }

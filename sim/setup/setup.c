@@ -25,7 +25,7 @@ wavesim_status ws_setup_restore(ws_setup *setup, const ws_config *config, const 
   return ws_ranks_agree(&ranks, status, error);
 }
 
-static wavesim_status find_snapshot_region(const ws_setup *setup, ws_result_region *region,
+static wavesim_status find_snapshot_region(const ws_setup *setup, ws_lattice *region,
                                            wavesim_error *error) {
   const ws_config *config = setup->config;
   const ws_spec *spec = &setup->inputs.spec;
@@ -50,7 +50,7 @@ static wavesim_status find_snapshot_region(const ws_setup *setup, ws_result_regi
     first[a] = (int)low;
     count[a] = (int)(high - low) / stride + 1;
   }
-  *region = (ws_result_region){first[0], first[1], count[0], count[1], stride};
+  *region = (ws_lattice){first[0], first[1], count[0], count[1], stride};
   return WAVESIM_OK;
 }
 
@@ -95,8 +95,8 @@ static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
 static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_error *error) {
   const ws_model *model = &setup->model;
   const int stride = (int)ws_divide_up(WS_MAX(model->nx, model->ny), PICTURE_SIDE);
-  const ws_result_region region = {0, 0, (int)ws_divide_up(model->nx, stride),
-                                   (int)ws_divide_up(model->ny, stride), stride};
+  const ws_lattice region = {0, 0, (int)ws_divide_up(model->nx, stride),
+                             (int)ws_divide_up(model->ny, stride), stride};
   ws_medium_pictures pictures = {.stride = stride};
   float **wanted[WS_PROPERTIES + 1];
   size_t count = 0;
@@ -119,7 +119,7 @@ static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_erro
 wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim_error *error) {
   const ws_spec *spec = &setup->inputs.spec;
   const ws_model *model = &setup->model;
-  ws_result_region snapshot_region;
+  ws_lattice snapshot_region;
   WS_TRY(find_snapshot_region(setup, &snapshot_region, error));
   options.comm = setup->comm;
   options.memory_limit = ws_machine_memory();

@@ -7,6 +7,7 @@
 #include "sim/solver/attempt.h"
 #include "sim/solver/inject.h"
 #include "sim/solver/sink.h"
+#include "sim/solver/snapshot.h"
 
 // The output of one segment. Its arrays follow it in the same allocation.
 typedef struct ws_held {
@@ -25,12 +26,17 @@ typedef struct {
   const ws_engines *engines;
   ws_injector *injector;
   const ws_sink *sink;
+  ws_snapshot_part snapshot;
+  void *scratch;  // for reading snapshots
   ws_held_list attempted, verified;
   ws_held_list spare;  // kept for reuse, since new memory is slow to touch
 } ws_output;
 
 void ws_output_open(ws_output *output, const ws_engines *engines, ws_injector *injector);
 void ws_output_close(ws_output *output);
+
+// For the engines' present model.
+void ws_output_set_sink(ws_output *output, const ws_sink *sink);
 
 // Drops all that is held, or only that of the last attempt.
 void ws_output_drop(ws_output *output);

@@ -1,6 +1,7 @@
 // Where a solver hands its verified steps: to arrays, to a result file, or nowhere.
 #pragma once
 
+#include "base/lattice.h"
 #include "sim/solver/alarm.h"
 
 // The output of one segment of a verified window. Its arrays are valid only during the call that
@@ -15,7 +16,9 @@ typedef struct {
   const void *traces;    // [sample][shot][receiver of this rank]
   uint64_t traces_seal;  // the ws_word_sum of the traces of all ranks
 
-  const void *snapshot;  // the primary field, as in a ws_state, if a snapshot is due; else NULL
+  const void *snapshot;  // [shot][row of this rank][column] if one is due; else NULL
+  int first_snapshot_row, snapshot_rows;
+
   bool has_energy;
   double energy;  // over the whole grid, in the units of ws_state_stats
 } ws_verified;
@@ -29,11 +32,12 @@ typedef struct {
 // A zeroed sink keeps nothing. All ranks make the same calls to their sinks, in the same order.
 typedef struct {
   void *context;
+  int64_t snapshot_every;
+  ws_lattice snapshot_nodes;  // of the user's whole grid
 
   // `write` gets each verified segment once, in order; on a GPU, while the next window runs. It may
   // raise `damage` about copies that it has made. The solver then checks that the arrays still
   // match their seals, and if all is sound calls `commit`. Output counts only once it is committed.
-  int64_t snapshot_every;
   wavesim_status (*write)(void *context, const ws_verified *verified, ws_alarm *damage,
                           wavesim_error *error);
   wavesim_status (*commit)(void *context, const ws_verified *verified, wavesim_error *error);

@@ -241,7 +241,8 @@ wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_
   stepper->is_reference_checked = true;
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
-  stepper->output.sink = stepper->schedule.sink = start->sink;
+  ws_output_set_sink(&stepper->output, start->sink);
+  stepper->schedule.sink = start->sink;
   stepper->schedule.is_saving = false;
   stepper->schedule.saved_step = stepper->step;
   return conclude(solver, load(stepper, start, error), error);

@@ -30,7 +30,7 @@ static ws_segment next_segment(const window *self) {
       .stretch = attempt->plan.stretch,
       .measures = checked && ws_schedule_wants_energy(&stepper->schedule, attempt,
                                                       end - self->measured_step, has_snapshot),
-      .seals_snapshot = has_snapshot,
+      .snapshot = has_snapshot ? stepper->output.snapshot.cover : (ws_rect){0},
   };
 }
 
@@ -60,40 +60,39 @@ static wavesim_status start(const window *self, ws_segment segment, wavesim_erro
   return WAVESIM_OK;
 }
 
-// `held` is NULL for a segment without steps.
-static wavesim_status finish(const window *self, const ws_segment *segment, const ws_held *held,
-                             wavesim_error *error) {
+static wavesim_status wait_for(const window *self, void *traces, wavesim_error *error) {
   const ws_engines *engines = &self->stepper->engines;
+  for (int i = 0; i < engines->count; i++) {
+    WS_TRY(ws_engine_finish(engines->engine[i], i == 0 ? traces : NULL, &self->attempt->report[i],
+                            error));
+  }
+  return WAVESIM_OK;
+}
+
+// Reports cover the window so far, so a segment's own seals are differences.
+static wavesim_status receive(const window *self, ws_held *held, wavesim_error *error) {
+  ws_output *output = &self->stepper->output;
+  const ws_report *report = &self->attempt->report[0];
+  const uint64_t traces = report->pair[WS_PAIR_TRACES].expected, snapshots = report->snapshots_seal;
+  WS_TRY(wait_for(self, held->traces, error));
+  held->traces_seal = report->pair[WS_PAIR_TRACES].expected - traces;
+  held->snapshot_seal = report->snapshots_seal - snapshots;
+  if (!held->snapshot) return WAVESIM_OK;
+  return ws_snapshot_read(output->engines, &output->snapshot, &output->scratch, held->snapshot,
+                          &held->snapshot_seal, error);
+}
+
+// `held` is NULL for a segment without steps.
+static wavesim_status finish(const window *self, const ws_segment *segment, ws_held *held,
+                             wavesim_error *error) {
   ws_attempt *attempt = self->attempt;
   announce_wait(self, segment, true);
-  for (int i = 0; i < engines->count; i++) {
-    void *traces = held && i == 0 ? held->traces : NULL;
-    WS_TRY(ws_engine_finish(engines->engine[i], traces, &attempt->report[i], error));
-  }
-  if (held && held->snapshot) {
-    WS_TRY(ws_engines_read(engines, WS_HEAD, WS_PRIMARY, held->snapshot, error));
-  }
+  WS_TRY(held ? receive(self, held, error) : wait_for(self, NULL, error));
   announce_wait(self, segment, false);
   const double now = ws_seconds();
   attempt->totals.seconds = now - self->started_at;
   attempt->totals.unsaved_seconds = now - self->stepper->schedule.saved_at;
-  return ws_totals_reduce(engines, &attempt->report[0], &attempt->totals, error);
-}
-
-// Reports cover the window so far, so a segment's own seals are differences.
-static wavesim_status finish_and_seal(const window *self, const ws_segment *segment, ws_held *held,
-                                      wavesim_error *error) {
-  const ws_report *report = &self->attempt->report[0];
-  const ws_totals *totals = &self->attempt->totals;
-  const uint64_t traces = report->pair[WS_PAIR_TRACES].expected, all_traces = totals->traces_seal;
-  const uint64_t snapshots = report->snapshots_seal;
-  WS_TRY(finish(self, segment, held, error));
-  held->traces_seal = report->pair[WS_PAIR_TRACES].expected - traces;
-  held->snapshot_seal = report->snapshots_seal - snapshots;
-  held->verified.traces_seal = totals->traces_seal - all_traces;
-  held->verified.has_energy = segment->measures;
-  held->verified.energy = totals->energy;
-  return WAVESIM_OK;
+  return ws_totals_reduce(&self->stepper->engines, &attempt->report[0], &attempt->totals, error);
 }
 
 static wavesim_status take_segment(window *self, const ws_segment *segment, wavesim_error *error) {
@@ -106,7 +105,12 @@ static wavesim_status take_segment(window *self, const ws_segment *segment, wave
   if (segment->steps == 0) return finish(self, segment, NULL, error);
   ws_held *held;
   WS_TRY(ws_output_add(&stepper->output, self->step, self->step + segment->steps, &held, error));
-  WS_TRY(finish_and_seal(self, segment, held, error));
+  const ws_totals *totals = &self->attempt->totals;
+  const uint64_t sealed_before = totals->traces_seal;
+  WS_TRY(finish(self, segment, held, error));
+  held->verified.traces_seal = totals->traces_seal - sealed_before;
+  held->verified.has_energy = segment->measures;
+  held->verified.energy = totals->energy;
   self->step += segment->steps;
   if (segment->measures) self->measured_step = self->step;
   return WAVESIM_OK;

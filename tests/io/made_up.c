@@ -25,7 +25,7 @@ ws_result_description describe_run(int64_t steps) {
                                  .steps = steps,
                                  .trace_every = TRACE_EVERY,
                                  .snapshot_every = SNAPSHOT_EVERY,
-                                 .snapshot_region = {1, 0, 3, 3, 2},
+                                 .snapshot_region = {1, 0, SNAPSHOT_SIDE, SNAPSHOT_SIDE, 2},
                                  .sources = {1, x, y},
                                  .receivers = {RECEIVERS, x, y},
                                  .medium = {.region = {0, 0, NX, NY, 1}, .speed = speed}};
@@ -33,7 +33,7 @@ ws_result_description describe_run(int64_t steps) {
 
 void append_steps(ws_result *result, int64_t first, int64_t last) {
   float field[NY * NX];
-  const ws_result_band all = {0, NY, field, NX, 0};
+  const ws_result_band all = {0, SNAPSHOT_SIDE, field, NX, 0};
   for (int64_t step = first; step <= last; step++) {
     fill(field, NY * NX, step);
     if (step % TRACE_EVERY == 0) {

@@ -5,7 +5,7 @@
 #include "io/result.h"
 #include "tests/config/support.h"
 
-enum { NX = 7, NY = 5, RECEIVERS = 3, TRACE_EVERY = 2, SNAPSHOT_EVERY = 5 };
+enum { NX = 7, NY = 5, RECEIVERS = 3, TRACE_EVERY = 2, SNAPSHOT_EVERY = 5, SNAPSHOT_SIDE = 3 };
 
 extern wavesim_error error;
 

@@ -62,8 +62,9 @@ static void advance(ws_result *result, int64_t last) {
       samples++;
     }
     fill_shots(batch, step, PLANE, values);
-    for (int y = 0; y < NY && step % SNAPSHOT_EVERY == 0; y += band_height(batch)) {
-      const ws_result_band band = band_of(values, sizeof *values, y, band_height(batch));
+    for (int y = 0; y < SNAPSHOT_SIDE && step % SNAPSHOT_EVERY == 0; y += band_height(batch)) {
+      const int height = WS_MIN(band_height(batch), SNAPSHOT_SIDE - y);
+      const ws_result_band band = band_of(values, sizeof *values, y, height);
       assert_ok(ws_result_append_snapshot_band(result, step, &band, &error));
     }
   }
@@ -171,9 +172,9 @@ static void each_value_lands_in_its_shot_and_row(void **state) {
   assert_ok(ws_reader_open("a.h5", &reader, &error));
   assert_ok(ws_reader_rows(reader, &output[WS_TRACES], 7, 1, row, &error));
   assert_true(row[2] == value_at(4, INT64_C(7) * TRACE_EVERY, 2));
-  // The last row of snapshot 2, which takes every second node from (1, 0).
+  // The last row of snapshot 2.
   assert_ok(ws_reader_rows(reader, &output[WS_SNAPSHOTS], 2 * 3 + 2, 1, row, &error));
-  assert_true(row[1] == value_at(4, INT64_C(2) * SNAPSHOT_EVERY, 4 * NX + 3));
+  assert_true(row[1] == value_at(4, INT64_C(2) * SNAPSHOT_EVERY, 2 * NX + 1));
   assert_ok(ws_reader_rows(reader, &output[WS_SERIES + WS_RESULT_PHASE], NY + 3, 1, map, &error));
   assert_true(map[5] == value_at(4, STEPS + WS_RESULT_PHASE + 2, 3 * NX + 5));
   ws_reader_close(reader);

@@ -16,6 +16,7 @@ typedef struct {
   double width, height;  // in metres
   double amplitude, frequency;
   int64_t steps;
+  double dt;  // 0 if it is automatic
   bool is_lossy;
 } model;
 
@@ -67,7 +68,8 @@ static void write_grid_and_time(model *self) {
           spacing, dy);
   fprintf(self->text, "time = { steps = %" PRId64 "; ", self->steps);
   if ((any || is_long) && one_in(self, 5)) {
-    fprintf(self->text, "dt = %g; ", log_between(self, any ? 1e-6 : 1e-4, 4e-4));
+    self->dt = log_between(self, any ? 1e-6 : 1e-4, 4e-4);
+    fprintf(self->text, "dt = %g; ", self->dt);
   }
   const int order = 2 + 2 * below(self, 4);
   fprintf(self->text, "};\nscheme = { order = %d; precision = \"float%d\"; };\n", order,
@@ -128,7 +130,7 @@ static void write_source(model *self) {
   if (self->use == FOR_ALARMS && one_in(self, 4)) {
     fprintf(self->text, "delay = %g; ", log_between(self, 0.01, 10));
   }
-  switch (below(self, 7)) {
+  switch (below(self, 8)) {
   case 0:
     fprintf(self->text, "wavelet = \"noise\"; band = [%g, %g]; }", f / 3, f);
     break;
@@ -140,6 +142,10 @@ static void write_source(model *self) {
     break;
   case 3:
     fprintf(self->text, "wavelet = \"sine\"; frequency = %g; }", f);
+    break;
+  case 4:
+    fprintf(self->text, "wavelet = \"chirp\"; frequency = %g; end_frequency = %g; duration = %g; }",
+            f / 2, f, 5 / f);
     break;
   default:
     fprintf(self->text, "wavelet = \"ricker\"; frequency = %g; }", f);
@@ -169,6 +175,11 @@ static void write_excitation(model *self) {
   fputs(" );\n", self->text);
 }
 
+// An automatic step is rarely shorter than this assumes.
+static double least_duration(const model *self) {
+  return (double)self->steps * (self->dt > 0 ? self->dt : 0.25 * spacing / speed);
+}
+
 static void write_output(model *self) {
   const point from = open_point(self), to = open_point(self);
   fprintf(self->text, "receivers = ( { from = [%g, %g]; to = [%g, %g]; count = %d; } );\n", from.x,
@@ -176,11 +187,12 @@ static void write_output(model *self) {
           2 + below(self, 12));
   const int64_t sparse = WS_MAX(self->steps / 12, 1);
   const int64_t every = one_in(self, 2) ? 1 : one_in(self, 4) ? sparse : 2 + below(self, 6);
+  const int snapshots = one_in(self, 2) ? 1 + below(self, 3) : 4 + below(self, 12);
   fprintf(self->text, "output = { trace_every = %" PRId64 "; snapshot_every = %" PRId64 "; ", every,
-          1 + self->steps / (6 + below(self, 10)));
+          WS_MAX(self->steps / snapshots, 1));
   if (one_in(self, 3)) {
-    fprintf(self->text, "maps = { peak = true; rms = true; frequencies = [%g]; }; ",
-            self->frequency / 2);
+    fprintf(self->text, "maps = { peak = true; rms = true; frequencies = [%g]; start = %g; }; ",
+            self->frequency / 2, one_in(self, 3) ? between(self, 0, 1) * least_duration(self) : 0);
   }
   fputs("};\n", self->text);
   if (one_in(self, 8)) {

@@ -35,16 +35,21 @@ static double *extend(answer *found, output which, int64_t count) {
   return all + found->count[which] - count;
 }
 
-static wavesim_status add_field(const recorder *self, output which, const void *primary,
-                                wavesim_error *error) {
+static wavesim_status add_numbers(const recorder *self, output which, const void *numbers,
+                                  int64_t count, wavesim_error *error) {
+  double *to = extend(self->found, which, count);
+  if (!to) return WS_OUT_OF_MEMORY(error);
+  for (int64_t i = 0; i < count; i++) to[i] = ws_get(self->model->problem.precision, numbers, i);
+  return WAVESIM_OK;
+}
+
+static wavesim_status add_final(const recorder *self, const char *primary, wavesim_error *error) {
   const ws_problem *problem = &self->model->problem;
   const ws_rect user = ws_user_grid(problem);
-  double *to = extend(self->found, which, (int64_t)ws_shots(problem) * user.width * user.height);
-  if (!to) return WS_OUT_OF_MEMORY(error);
   for (int64_t shot = 0; shot < ws_shots(problem); shot++) {
     for (int y = user.y; y < user.y + user.height; y++) {
       const int64_t row = (shot * problem->axis[1].size + y) * problem->axis[0].size + user.x;
-      for (int x = 0; x < user.width; x++) *to++ = ws_get(problem->precision, primary, row + x);
+      WS_TRY(add_numbers(self, FINAL, primary + row * problem->precision, user.width, error));
     }
   }
   return WAVESIM_OK;
@@ -55,17 +60,16 @@ static wavesim_status record(void *context, const ws_verified *verified, WS_UNUS
   const recorder *self = context;
   const ws_problem *problem = &self->model->problem;
   const int64_t count = verified->samples * problem->receivers.taps.rows;
-  double *to = extend(self->found, TRACES, count);
-  if (!to) return WS_OUT_OF_MEMORY(error);
-  for (int64_t i = 0; i < count; i++) to[i] = ws_get(problem->precision, verified->traces, i);
-  return verified->snapshot ? add_field(self, SNAPSHOTS, verified->snapshot, error) : WAVESIM_OK;
+  WS_TRY(add_numbers(self, TRACES, verified->traces, count, error));
+  if (!verified->snapshot) return WAVESIM_OK;
+  const int64_t nodes = (int64_t)ws_shots(problem) * self->model->nx * self->model->ny;
+  return add_numbers(self, SNAPSHOTS, verified->snapshot, nodes, error);
 }
 
 static wavesim_status record_last(const recorder *self, const ws_state *state,
                                   wavesim_error *error) {
   const ws_model *model = self->model;
-  WS_TRY(add_field(self, SNAPSHOTS, state->field[WS_PRIMARY], error));
-  WS_TRY(add_field(self, FINAL, state->field[WS_PRIMARY], error));
+  WS_TRY(add_final(self, state->field[WS_PRIMARY], error));
   if (!ws_has_maps(&model->problem)) return WAVESIM_OK;
   const int64_t cells = (int64_t)ws_shots(&model->problem) * model->nx * model->ny;
   double *peak = extend(self->found, PEAK, cells), *rms = extend(self->found, RMS, cells);
@@ -82,7 +86,10 @@ static wavesim_status record_last(const recorder *self, const ws_state *state,
 wavesim_status trial_run(trial *self, answer *found, wavesim_error *error) {
   *found = (answer){0};
   recorder keeper = {self->model, found};
-  const ws_sink sink = {&keeper, self->config->output.snapshot_every, .write = record};
+  const ws_sink sink = {&keeper,
+                        self->config->output.snapshot_every,
+                        {0, 0, self->model->nx, self->model->ny, 1},
+                        .write = record};
   ws_reloads reloads = {.batch = self->model->batch};
   ws_solver_reset(self->solver);
   WS_TRY(ws_solver_solve(self->solver, self->model, &sink, &reloads, error));

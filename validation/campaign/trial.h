@@ -4,8 +4,7 @@
 #include "config/config.h"
 #include "sim/solver/solver.h"
 
-// The final field counts as the last snapshot, and also by itself. A phasor is a map of amplitude
-// and phase together.
+// A phasor is a map of amplitude and phase together.
 typedef enum { TRACES, SNAPSHOTS, PEAK, RMS, PHASOR, FINAL, OUTPUTS } output;
 
 typedef struct {

@@ -1,4 +1,4 @@
-// The scales that the energy sentinel needs.
+// The scales that the sentinels need.
 #include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/stages.h"
 
@@ -42,6 +42,12 @@ wavesim_status ws_acoustic_energy_scales(ws_builder *builder, ws_energy_scales *
   }
   WS_TRY(ws_ranks_reduce(&builder->ranks, &largest, sizeof largest, ws_reduce_max, error));
   scales->headroom = headroom_of(builder);
+  if (builder->attenuates) {
+    // A wave loses about this share of its amplitude in a period, where the loss is strongest.
+    const double share = 1 - ws_loss_relaxed_fraction(ws_loss_of(builder));
+    const double periods_per_step = builder->fit->band.peak * builder->model->dt;
+    scales->fading_steps = WS_MIN(scales->fading_steps, 1 / (share * periods_per_step));
+  }
   scales->stiffness = largest.stiffness;
   scales->operator_norm = 8 * (largest.coupling[0] + problem->aspect * largest.coupling[1]);
   return WAVESIM_OK;

@@ -7,24 +7,10 @@
 
 #include "kernels/range.h"
 #include "sim/solver/residual_map.h"
-#include "sim/solver/sentinels/sentinel.h"
+#include "sim/solver/stretches.h"
 
 // In units of the expected rounding. docs/faults.md has the residuals of sound runs.
 static const double limit = 2;
-
-// Each stretch adds to the rounding that a fault could hide in. So a window has about as many as
-// one has steps, within these bounds.
-enum { MIN_STRETCHES = 48, MAX_STRETCHES = 256 };
-
-// A late snapshot or map may be of a field that has died down. The energy is then measured this
-// often, so that the window ends before its loud start can hide a fault there.
-enum { STRETCHES_BETWEEN_MEASURES = 8 };
-
-// Where the field drifts, an error as small as rounding grows with every step. Each window is then
-// a single stretch, so that the check repeats it and must give the same bits.
-static bool is_exact(const ws_sentinel_context *context) {
-  return context->scales->drifts;
-}
 
 static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
                            wavesim_error *error) {
@@ -41,62 +27,6 @@ static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
   if (status == WAVESIM_BAD_INPUT) ws_explain_where(error, "sentinels.superposition");
   return status;
 }
-
-// ---- Planning. A window of N steps in stretches of K costs K more steps and N / K additions.
-
-// The window at which the best stretch costs `share` of the time.
-static double steps_for_share(const ws_sentinel_context *context, double share) {
-  return 4 * ws_engines_traits(context->engines)->sum_steps / (share * share);
-}
-
-// Results reach the disk only when their window ends, so a long one must save a lot.
-static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
-  static const double patience = 30;
-  if (is_exact(context)) return 0;
-  const double cheap = steps_for_share(context, 0.015) * seconds_per_step;
-  return WS_MIN(cheap, WS_MAX(patience, steps_for_share(context, 0.15) * seconds_per_step));
-}
-
-// A wrong wave must not have left the grid by the end of its stretch.
-static double longest_stretch(const ws_sentinel_context *context) {
-  const ws_model *model = context->engines->model;
-  const double side = sqrt((double)model->nx * model->ny);
-  return WS_MAX(side / 3 / context->scales->courant, 32);
-}
-
-// Stretches should be whole passes. Traces can be added up only if they are whole sampling periods.
-static int64_t stretch_unit(const ws_engines *engines, double aim) {
-  const int64_t pass = ws_engines_traits(engines)->pass_steps;
-  const int64_t every = engines->model->problem.receivers.every;
-  if ((double)every > aim) return pass;
-  int64_t both = every;
-  while (both % pass != 0) both += every;
-  return (double)both <= aim || every == 1 ? both : every;
-}
-
-static void plan(const ws_sentinel_context *context, ws_window_plan *window) {
-  if (is_exact(context)) {
-    window->stretch = ws_round_up(window->steps, context->engines->model->problem.receivers.every);
-    return;
-  }
-  const ws_engine_traits *traits = ws_engines_traits(context->engines);
-  const double steps = (double)window->steps;
-  const double best = WS_MAX(sqrt(steps * traits->sum_steps), steps / MAX_STRETCHES);
-  const double aim = WS_MIN(best, longest_stretch(context));
-  const int64_t unit = stretch_unit(context->engines, aim);
-  int64_t stretch = unit * WS_MAX(llround(aim / (double)unit), 1);
-  const int64_t most = stretch * WS_MIN(WS_MAX(stretch, MIN_STRETCHES), MAX_STRETCHES);
-  if (window->steps > most * 3 / 2) window->steps = most;
-  // The reference checks the last pass, which should be one of full length.
-  const int64_t last = window->steps % stretch;
-  if (last > 0 && last < traits->pass_steps && 2 * unit <= stretch) stretch += unit;
-  window->stretch = stretch;
-  if (!window->keeps_fields) return;
-  window->history_steps = WS_MIN(window->history_steps, STRETCHES_BETWEEN_MEASURES * stretch);
-  window->segment_steps = WS_MIN(window->segment_steps, STRETCHES_BETWEEN_MEASURES * stretch);
-}
-
-// ---- Judging
 
 // The largest ratio of a squared residual to the size that it is judged by, and where it is.
 typedef struct {
@@ -145,7 +75,7 @@ static finding judge_regions(const ws_problem *problem, ws_residual_map *map) {
 }
 
 static wavesim_status find_worst(const ws_sentinel_context *context, const ws_residuals *found,
-                                 const ws_report *report, int64_t stretch, finding *worst,
+                                 const ws_attempt *attempt, int64_t stretch, finding *worst,
                                  wavesim_error *error) {
   const ws_problem *problem = &context->engines->model->problem;
   const double courant = context->scales->courant;
@@ -153,14 +83,14 @@ static wavesim_status find_worst(const ws_sentinel_context *context, const ws_re
   const double reach = 1.3 * courant * (double)stretch + 32;
   // A pulse can die away within a stretch, so that no state in the sum shows it. It counts as if
   // its energy had stayed at its source for a few steps.
-  const double source_energy = 4 * report->gross_work / (double)stretch;
+  const double source_energy = 4 * attempt->report[0].gross_work / (double)stretch;
   ws_residual_map map;
   const wavesim_status status = ws_residual_map_make(problem, context->engines->comm, found,
                                                      source_energy, reach, &map, error);
   if (status == WAVESIM_OK) {
     const finding heard = judge_receivers(problem, found, &map, courant);
     *worst = judge_regions(problem, &map);
-    if (is_exact(context) && worst->ratio > 0) worst->ratio = INFINITY;
+    if (attempt->plan.is_repeated && worst->ratio > 0) worst->ratio = INFINITY;
     if (ws_is_worse(heard.ratio, worst->ratio)) *worst = heard;
   }
   ws_residual_map_release(&map);
@@ -191,7 +121,7 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   ws_announce_wait(context->options, attempt->end_step, 0);
 
   finding worst;
-  WS_TRY(find_worst(context, &found, &attempt->report[0], stretch, &worst, error));
+  WS_TRY(find_worst(context, &found, attempt, stretch, &worst, error));
   const double residual = sqrt(worst.ratio) / expected_rounding(context, stretch, found.stretches);
   if (ws_is_worse(residual, context->tally->largest_residual))
     context->tally->largest_residual = residual;
@@ -200,7 +130,7 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   }
   if (residual <= limit) return WAVESIM_OK;
   alarm->location = ws_location_of(problem, engines->comm, worst.node);
-  if (is_exact(context)) {
+  if (attempt->plan.is_repeated) {
     WS_RAISE(alarm, WAVESIM_SUPERPOSITION, "the window gave other numbers when it was repeated");
     return WAVESIM_OK;
   }
@@ -219,7 +149,7 @@ const ws_sentinel ws_superposition_sentinel = {
     .is_collective = true,
     .needs_scales = true,
     .open = open,
-    .plan = plan,
+    .plan = ws_plan_stretches,
     .check = check,
-    .min_window_seconds = min_window_seconds,
+    .min_window_seconds = ws_seconds_for_cheap_stretches,
 };
