@@ -24,6 +24,11 @@ WS_INLINE uint64_t ws_seal(uint64_t bits) {
   return (bits & 0xffffffffU) + (bits >> 32);
 }
 
+// The next number of a SplitMix64 generator.
+WS_INLINE uint64_t ws_next_random(uint64_t *state) {
+  return ws_mix(*state += 0x9e3779b97f4a7c15U);
+}
+
 WS_INLINE uint64_t ws_double_bits(double value) {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);

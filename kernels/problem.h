@@ -176,6 +176,13 @@ WS_INLINE bool ws_is_slab(const ws_problem *problem) {
   return problem->whole.size > 0;
 }
 
+// The whole's y axis, also of a problem that is its own whole.
+WS_INLINE ws_whole ws_whole_of(const ws_problem *problem) {
+  const ws_axis *axis = &problem->axis[1];
+  const ws_whole own = {0, axis->size, {axis->pml[0], axis->pml[1]}};
+  return ws_is_slab(problem) ? problem->whole : own;
+}
+
 // The whole's row that row `y` of a slab stands for; `y` itself in any other problem.
 int ws_whole_row(const ws_problem *problem, int y);
 

@@ -13,7 +13,10 @@ from pathlib import Path
 from physics_accuracy import marmousi_shot
 from physics_run import DATA, PROGRAM, Config, RunError, Solver, open_water
 
-CASES = {"cuda": ("8192", "marmousi"), "cpu": ("2048", "8192", "marmousi")}
+CASES = {
+    "cuda": ("8192", "marmousi", "snapshots"),
+    "cpu": ("2048", "8192", "marmousi", "snapshots"),
+}
 
 
 def seconds_of(solver: Solver, config: Config, *options: str) -> float:
@@ -25,6 +28,19 @@ def lasting(solver: Solver, side: int, order: int, seconds: float) -> Config:
     trial = open_water(side, side, steps, order, wavelet="sine")
     rate = steps / seconds_of(solver, trial, "--no-sentinels")
     return trial | {"time": {"steps": round(rate * seconds)}}
+
+
+def with_snapshots(order: int, stride: int) -> Config:
+    output = {"snapshot_every": 8, "snapshot_stride": stride}
+    return open_water(1024, 1024, 4000, order, wavelet="sine") | {"output": output}
+
+
+def configs_of(solver: Solver, case: str, order: int, seconds: float) -> dict[str, Config]:
+    if case == "marmousi":
+        return {"Marmousi": marmousi_shot(DATA)} if DATA else {}
+    if case == "snapshots":
+        return {f"Snapshots, stride {stride}": with_snapshots(order, stride) for stride in (1, 4)}
+    return {f"{case}², order {order}": lasting(solver, int(case), order, seconds)}
 
 
 def row(solver: Solver, name: str, config: Config, repeats: int) -> str:
@@ -42,7 +58,7 @@ def row(solver: Solver, name: str, config: Config, repeats: int) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="a grid's side, or marmousi")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="a side, marmousi or snapshots")
     parser.add_argument("--backend", default="cpu", choices=list(CASES))
     parser.add_argument("--order", type=int, default=4, help="of the square grids")
     parser.add_argument("--seconds", type=float, default=10, help="of a run on such a grid")
@@ -55,12 +71,9 @@ def main() -> int:
     print("| --- | --- | --- | --- | --- | --- |")
     try:
         for case in options.cases or CASES[options.backend]:
-            if case != "marmousi":
-                config = lasting(solver, int(case), options.order, options.seconds)
-                name = f"{case}², order {options.order}"
-                print(row(solver, name, config, options.repeats), flush=True)
-            elif DATA:  # it is short, so it gets more repeats
-                print(row(solver, "Marmousi", marmousi_shot(DATA), 3 * options.repeats), flush=True)
+            repeats = options.repeats * (3 if case == "marmousi" else 1)  # which is short
+            for name, config in configs_of(solver, case, options.order, options.seconds).items():
+                print(row(solver, name, config, repeats), flush=True)
     except RunError as error:
         print(error, file=sys.stderr)
         return 1

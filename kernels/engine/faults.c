@@ -2,10 +2,9 @@
 
 #include "kernels/bits.h"
 
-// A number below `limit`, from SplitMix64.
+// A number below `limit`.
 static int64_t draw(uint64_t *seed, int64_t limit) {
-  *seed += 0x9e3779b97f4a7c15U;
-  return (int64_t)(ws_mix(*seed) % (uint64_t)limit);
+  return (int64_t)(ws_next_random(seed) % (uint64_t)limit);
 }
 
 typedef struct {

@@ -24,7 +24,7 @@ size_t ws_engine_estimate_sum_bytes(const ws_problem *problem) {
 
 static int region_side(const ws_problem *problem) {
   const int width = problem->axis[0].size;
-  const int height = ws_is_slab(problem) ? problem->whole.size : problem->axis[1].size;
+  const int height = ws_whole_of(problem).size;
   int side = WS_BAND_ROWS;
   while (side < WS_MAX(width, height) &&
          ws_shots(problem) * ws_divide_up(width, side) * ws_divide_up(height, side) >

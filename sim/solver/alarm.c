@@ -1,20 +1,16 @@
 #include "sim/solver/alarm.h"
 
-static int top_pml(const ws_problem *problem) {
-  return ws_is_slab(problem) ? problem->whole.pml[0] : problem->axis[1].pml[0];
-}
-
 ws_fault_location ws_location_of(const ws_problem *problem, const ws_comm *comm, ws_node node) {
   return (ws_fault_location){.has_rank = true,
                              .has_cell = true,
                              .rank = comm->self.rank,
                              .x = node.x - problem->axis[0].pml[0],
-                             .y = ws_whole_row(problem, node.y) - top_pml(problem),
+                             .y = ws_whole_row(problem, node.y) - ws_whole_of(problem).pml[0],
                              .shot = node.shot};
 }
 
 ws_node ws_node_at(const ws_problem *problem, ws_fault_location location) {
-  const int own_row = location.y + top_pml(problem) - problem->whole.first;
+  const int own_row = location.y + ws_whole_of(problem).pml[0] - problem->whole.first;
   return (ws_node){location.x + problem->axis[0].pml[0], own_row + problem->axis[1].ghost[0],
                    location.shot};
 }

@@ -63,12 +63,9 @@ static bool meets_pml(const ws_residual_map *map, int i, int size, const int pml
 // Little of what happens there comes out again.
 static void discount_corners(const ws_problem *problem, ws_residual_map *map) {
   const ws_axis *axis = problem->axis;
-  const bool is_slab = ws_is_slab(problem);
+  const ws_whole whole = ws_whole_of(problem);
   for (int y = 0; y < map->count[1]; y++) {
-    if (!meets_pml(map, y, is_slab ? problem->whole.size : axis[1].size,
-                   is_slab ? problem->whole.pml : axis[1].pml)) {
-      continue;
-    }
+    if (!meets_pml(map, y, whole.size, whole.pml)) continue;
     for (int x = 0; x < map->count[0]; x++) {
       if (!meets_pml(map, x, axis[0].size, axis[0].pml)) continue;
       for (int shot = 0; shot < map->shots; shot++)

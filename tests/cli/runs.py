@@ -10,9 +10,9 @@ import h5py
 ENDLESS = {"time": "{ dt = 1.0e-3; steps = 1e10; }", "output": "{ trace_every = 1e6; }"}
 
 
-def outputs(wavesim, name="sim.h5"):
+def outputs(wavesim, name="sim.h5", keys=("traces", "snapshots", "final")):
     with h5py.File(wavesim.folder / name) as file:
-        return {key: file[key][...] for key in ("traces", "snapshots", "final") if key in file}
+        return {key: file[key][...] for key in keys if key in file}
 
 
 def answer(wavesim, *arguments, result="sim.h5", **options):

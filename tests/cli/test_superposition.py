@@ -14,6 +14,7 @@ MODEL = {
 }
 SURVEY = {"shots": "( { }, { source_shift = [20, 0]; } )"}
 HIGH_BITS = (8, 13, 39, 50, 58)  # seeds that strike a high bit of the fraction
+LOW_BITS = (2, 5, 15, 17)
 LIMITS = {"float32": 1e-4, "float64": 1e-12}
 
 
@@ -108,6 +109,18 @@ def test_snapshots_do_not_end_windows(wavesim, config, backend, twin):
     assert (report["windows"], len(outputs(wavesim)["snapshots"])) == (2, 201)
 
 
+def test_a_window_holds_only_the_nodes_that_snapshots_keep(wavesim, config, backend):
+    path = config(
+        grid="{ nx = 600; ny = 600; dx = 10; }",
+        output="{ snapshot_every = 1; snapshot_stride = 16; }",
+        sentinels='{ twin = "off"; check_every = 200; }',
+    )
+    assert wavesim.json("run", path, "--backend", backend)["windows"] == 1
+    kept = outputs(wavesim)
+    assert kept["snapshots"][-1].any()
+    assert kept["snapshots"][-1].tobytes() == kept["final"][::16, ::16].tobytes()
+
+
 def test_a_stop_ends_a_window_early_on_a_verified_step(wavesim, config, backend):
     path = config(
         time="{ steps = 1e5; }",
@@ -139,6 +152,29 @@ def test_a_late_fault_does_not_hide_behind_a_loud_start(wavesim, config, backend
     for seed in HIGH_BITS:
         wavesim(*run, f"--inject=miscompute@1900:{seed}")
         assert worst_error(numbers_in(wavesim), clean) < LIMITS["float32"]
+
+
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [("snapshot_every = 600;", "snapshots"), ("maps = { rms = true; start = 1.7; };", "rms")],
+    ids=["a lone snapshot", "a late map"],
+)
+@pytest.mark.parametrize(
+    "groups",
+    [{}, {"medium": "{ speed = 1500; q = 5; }", "boundary": '{ all = "free"; }'}],
+    ids=["gone", "died away"],
+)
+def test_what_a_pulse_leaves_behind_is_exact(wavesim, config, backend, output, name, groups):
+    path = config(
+        time="{ dt = 3e-3; steps = 600; }", output=f"{{ {output} }}", sentinels=NO_TWIN, **groups
+    )
+    run = ("run", path, "--force", "--backend", backend)
+    assert wavesim.json(*run)["events"] == []
+    clean, caught = outputs(wavesim, keys=[name])[name], 0
+    for seed in LOW_BITS:
+        caught += wavesim.json(*run, f"--inject=miscompute@60:{seed}")["rollbacks"]
+        assert outputs(wavesim, keys=[name])[name].tobytes() == clean.tobytes()
+    assert caught > 0
 
 
 @pytest.mark.parametrize(
@@ -176,5 +212,5 @@ def test_no_error_is_left_to_grow_in_a_closed_room(wavesim, config, backend, gro
     path = config(time="{ dt = 3e-3; steps = 1500; }", sentinels=NO_TWIN, **groups)
     run = ("run", path, "--force", "--backend", backend)
     expected = answer(wavesim, *run)[1]
-    for seed in (2, 5, 15, 17):  # these strike low bits
+    for seed in LOW_BITS:
         assert answer(wavesim, *run, f"--inject=miscompute@200:{seed}")[1] == expected

@@ -19,12 +19,8 @@ bool select_tests(const char *pattern, const struct CMUnitTest *tests, size_t co
   return false;
 }
 
-uint64_t next_random(uint64_t *seed) {
-  return ws_mix(*seed += 0x9e3779b97f4a7c15U);
-}
-
 static double uniform(uint64_t *seed, double low, double high) {
-  return low + (high - low) * 0x1p-53 * (double)(next_random(seed) >> 11);
+  return low + (high - low) * 0x1p-53 * (double)(ws_next_random(seed) >> 11);
 }
 
 void *zeros(size_t count, size_t size) {
@@ -162,7 +158,7 @@ static ws_taps make_taps(int64_t rows, int64_t columns, uint64_t *seed) {
     taps.first[r + 1] = 2 * (r + 1);
     taps.taps[2 * r] = (ws_tap){r % columns, uniform(seed, -1, 1)};
     taps.taps[2 * r + 1] =
-        (ws_tap){(int64_t)(next_random(seed) % (uint64_t)columns), uniform(seed, -1, 1)};
+        (ws_tap){(int64_t)(ws_next_random(seed) % (uint64_t)columns), uniform(seed, -1, 1)};
   }
   return taps;
 }
@@ -195,7 +191,7 @@ static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) 
   problem->sources.wavelets = memcpy(zeros(sizeof wavelets, 1), wavelets, sizeof wavelets);
   problem->sources.nodes = pick_nodes(problem, seed, 0.05, sparse);
   problem->sources.taps = make_taps(problem->sources.nodes.count, problem->sources.count, seed);
-  problem->receivers.every = 1 + (int64_t)(next_random(seed) % 5);
+  problem->receivers.every = 1 + (int64_t)(ws_next_random(seed) % 5);
   problem->receivers.nodes = pick_nodes(problem, seed, 0.1, 3 * sparse);
   const int64_t probes = problem->receivers.nodes.count;
   problem->receivers.taps = make_taps(probes, probes, seed);
@@ -274,7 +270,7 @@ recipe random_recipe(uint64_t number, ws_engine_options *options) {
   static char sides[8];
   uint64_t seed = number;
   int draws[11];
-  for (size_t d = 0; d < WS_COUNT(draws); d++) draws[d] = (int)(next_random(&seed) >> 40);
+  for (size_t d = 0; d < WS_COUNT(draws); d++) draws[d] = (int)(ws_next_random(&seed) >> 40);
   snprintf(sides, sizeof sides, "%s%s", side_pairs[draws[0] % SIDE_PAIRS],
            side_pairs[draws[1] % SIDE_PAIRS]);
   *options = (ws_engine_options){

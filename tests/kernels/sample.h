@@ -42,7 +42,6 @@ recipe random_recipe(uint64_t number, ws_engine_options *options);
 // WAVESIM_TEST_CASES asks for more or fewer.
 uint64_t random_cases(uint64_t usual);
 
-uint64_t next_random(uint64_t *seed);
 void *zeros(size_t count, size_t size);
 
 // The signed distance in rows; on a periodic axis, the shorter way round.

@@ -71,7 +71,7 @@ static void a_flip_in_any_field_breaks_a_seal(void **state) {
   int in_state = 0, in_base = 0, in_tables = 0;
   for (uint64_t seed = 0; seed < 90; seed++) {
     uint64_t first_draw = seed;
-    if (next_random(&first_draw) % 6 == 0) continue;
+    if (ws_next_random(&first_draw) % 6 == 0) continue;
     const ws_injection flip = {WS_FAULT_FLIP, 1 + (int64_t)seed % 4, seed};
     const ws_report report = run_window(engine, 11, &flip);
     const unsigned broken = broken_pairs(&report);
@@ -101,7 +101,7 @@ static void so_does_a_flip_in_a_strip(void **state) {
   int in_state = 0;
   for (uint64_t seed = 0; seed < 40; seed++) {
     uint64_t first_draw = seed;
-    if (next_random(&first_draw) % 6 == 0) continue;
+    if (ws_next_random(&first_draw) % 6 == 0) continue;
     const ws_report report =
         run_window(engine, 3L * pass, &(ws_injection){WS_FAULT_FLIP, pass, seed});
     in_state += broken_pairs(&report) == 1U << WS_PAIR_STATE;

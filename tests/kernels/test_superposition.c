@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/bits.h"
 #include "tests/kernels/slab_group.h"
 
 static const ws_field_scales scales = {.courant = 0.5, .stiffness = 0.25, .least = 1e-25};
@@ -47,7 +48,7 @@ static ws_report run_in_segments(ws_engine *engine, const ws_problem *problem, i
                                  int64_t stretch, uint64_t seed) {
   size_t bytes = 0;
   for (int64_t done = 0;;) {
-    const int64_t length = 1 + (int64_t)(next_random(&seed) % 17);
+    const int64_t length = 1 + (int64_t)(ws_next_random(&seed) % 17);
     const ws_segment segment = {
         WS_MIN(length, steps - done), done > 0, done < steps, .checked = true, .stretch = stretch,
         .measures = length % 2};
@@ -66,7 +67,7 @@ static void check_sound_windows(const ws_backend *backend, recipe how, ws_engine
   const ws_problem *problem = &made.problem;
   ws_engine *engine = open_summing(backend, &made, options);
   for (int window = 0; window < 2; window++) {
-    const int64_t steps = 20 + (int64_t)(next_random(&seed) % 30);
+    const int64_t steps = 20 + (int64_t)(ws_next_random(&seed) % 30);
     const int64_t stretch = window == 0 ? 2 * problem->receivers.every : 7;
     const ws_report whole = record_window(engine, steps, &whole_traces);
     const ws_report cut = run_in_segments(engine, problem, steps, stretch, seed);

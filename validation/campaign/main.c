@@ -13,6 +13,7 @@
 
 #include <jansson.h>
 
+#include "kernels/bits.h"
 #include "validation/campaign/models.h"
 #include "validation/campaign/trial.h"
 
@@ -66,11 +67,11 @@ static wavesim_status measure_rounding(campaign *self, uint64_t seed, const answ
 static wavesim_status try_fault(campaign *self, trial *model, const answer *clean, uint64_t *state,
                                 json_t *results, wavesim_error *error) {
   static const char *const rarer[] = {"table", "table", "map", "check"};
-  const uint64_t draw = next_random(state) % 20;
-  const uint64_t step = 1 + next_random(state) % (uint64_t)model->model->steps;
+  const uint64_t draw = ws_next_random(state) % 20;
+  const uint64_t step = 1 + ws_next_random(state) % (uint64_t)model->model->steps;
   char text[64];
   snprintf(text, sizeof text, "%s@%" PRIu64 ":%" PRIu64,
-           draw < WS_COUNT(rarer) ? rarer[draw] : "miscompute", step, next_random(state) >> 32);
+           draw < WS_COUNT(rarer) ? rarer[draw] : "miscompute", step, ws_next_random(state) >> 32);
   WS_TRY(wavesim_parse_fault(text, &self->fault, error));
   self->sentinel[0] = '\0';
   answer found;

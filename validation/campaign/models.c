@@ -20,12 +20,8 @@ typedef struct {
   bool is_lossy;
 } model;
 
-uint64_t next_random(uint64_t *state) {
-  return ws_mix(*state += 0x9e3779b97f4a7c15U);
-}
-
 static double between(model *self, double low, double high) {
-  return low + (high - low) * 0x1p-53 * (double)(next_random(&self->state) >> 11);
+  return low + (high - low) * 0x1p-53 * (double)(ws_next_random(&self->state) >> 11);
 }
 
 static double log_between(model *self, double low, double high) {
@@ -33,7 +29,7 @@ static double log_between(model *self, double low, double high) {
 }
 
 static int below(model *self, int count) {
-  return (int)(next_random(&self->state) % (uint64_t)count);
+  return (int)(ws_next_random(&self->state) % (uint64_t)count);
 }
 
 static bool one_in(model *self, int count) {

@@ -11,6 +11,3 @@ typedef enum {
 // The model that `seed` picks, with its sources and its initial field multiplied by `gain`. Free
 // the text. NULL if memory runs out.
 char *random_model(uint64_t seed, purpose use, double gain);
-
-// The next of a sequence of random numbers.
-uint64_t next_random(uint64_t *state);

@@ -66,10 +66,10 @@ static finding judge_receivers(const ws_problem *problem, const ws_residuals *fo
 // Only the rank that owns the worst region has a finding.
 static finding judge_regions(const ws_problem *problem, ws_residual_map *map) {
   const ws_rect own = ws_own_grid(problem);
-  const int height = ws_is_slab(problem) ? problem->whole.size : own.height;
+  const ws_whole whole = ws_whole_of(problem);
   ws_node peak;
   const double ratio = ws_residual_map_worst(map, &peak);
-  const int row = WS_MIN(peak.y, height - 1) - problem->whole.first;
+  const int row = WS_MIN(peak.y, whole.size - 1) - whole.first;
   if (row < 0 || row >= own.height) return (finding){0};
   return (finding){ratio, {WS_MIN(peak.x, own.width - 1), own.y + row, peak.shot}};
 }
