@@ -94,7 +94,7 @@ typedef struct {
   bool measures;  // the head, as the last segment always does
   // The ws_word_sum of these nodes of the head's primary field, in every shot, is added to the
   // report's `snapshots_seal`.
-  ws_rect snapshot;
+  ws_rect sealed_nodes;
   ws_injections faults;
 } ws_segment;
 

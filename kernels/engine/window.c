@@ -165,7 +165,7 @@ wavesim_status ws_engine_start(ws_engine *engine, const ws_segment *segment, wav
   if (segment->steps > 0) WS_TRY(take_steps(engine, segment, so_far, error));
   engine->is_measured = engine->layout.checked && (segment->measures || !segment->more_follows);
   if (!engine->layout.checked) return WAVESIM_OK;
-  if (segment->snapshot.height > 0) seal_snapshot(engine, segment->snapshot);
+  if (segment->sealed_nodes.height > 0) seal_snapshot(engine, segment->sealed_nodes);
   if (engine->is_measured) measure_head(engine);
   if (!segment->more_follows) queue_audit(engine);
   return WAVESIM_OK;

@@ -107,18 +107,18 @@ typedef struct {
   // Rigid or periodic walls may enclose a region, for so many steps that any net push on it grows
   // into a large mean pressure.
   bool drifts;
-  // A pulse is a wavelet that ends. These are the steps by which all have begun and ended, or 0.
-  double pulse_start, pulse_end;
+  // A pulse is a wavelet that begins within the run, and ends. These are steps, and 0 without one.
+  double last_pulse_start, last_pulse_end;
   double fading_steps;  // in which a wave may lose most of its energy; INFINITY if lossless
   double nodes;
   double courant;        // the most cells that a wave travels in a step
   double stiffness;      // the largest
   double operator_norm;  // a bound on the norm of the spatial operator
-} ws_energy_scales;
+} ws_model_scales;
 
 // Collective.
-wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *scales,
-                                      wavesim_error *error);
+wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scales,
+                                    wavesim_error *error);
 
 // Amplitude A and phase phi are those of A cos(2 pi f t + phi).
 typedef enum { WS_PEAK_MAP, WS_RMS_MAP, WS_AMPLITUDE_MAP, WS_PHASE_MAP } ws_accumulated_map;

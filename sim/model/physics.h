@@ -42,6 +42,5 @@ typedef struct {
   wavesim_status (*initial_state)(const ws_builder *builder, ws_state *state, wavesim_error *error);
   // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need.
   // Collective.
-  wavesim_status (*energy_scales)(ws_builder *builder, ws_energy_scales *scales,
-                                  wavesim_error *error);
+  wavesim_status (*find_scales)(ws_builder *builder, ws_model_scales *scales, wavesim_error *error);
 } ws_model_physics;

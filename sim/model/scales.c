@@ -4,31 +4,32 @@
 
 #include "sim/model/builder.h"
 
-static wavesim_status find_pulses(ws_builder *builder, ws_energy_scales *scales,
+static wavesim_status find_pulses(ws_builder *builder, ws_model_scales *scales,
                                   wavesim_error *error) {
   const ws_problem *problem = &builder->model->problem;
   double latest[2] = {0};
   for (int64_t i = 0; i < problem->sources.count; i++) {
     const ws_wavelet *wavelet = &problem->sources.wavelets[i];
-    if (wavelet->amplitude == 0 || isinf(wavelet->length)) continue;
+    const bool sounds = wavelet->amplitude != 0 && wavelet->first_step < builder->model->steps;
+    if (!sounds || isinf(wavelet->length)) continue;
     latest[0] = fmax(latest[0], (double)wavelet->first_step);
     latest[1] = fmax(latest[1], (double)wavelet->end_step);
   }
   WS_TRY(ws_ranks_reduce(&builder->ranks, latest, sizeof latest, ws_reduce_max, error));
-  scales->pulse_start = latest[0];
-  scales->pulse_end = latest[1];
+  scales->last_pulse_start = latest[0];
+  scales->last_pulse_end = latest[1];
   return WAVESIM_OK;
 }
 
-wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *scales,
-                                      wavesim_error *error) {
+wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scales,
+                                    wavesim_error *error) {
   ws_builder *builder = model->builder;
   const bool single = model->problem.precision == WS_FLOAT32;
   const double width = builder->axis[0].size, height = builder->axis[1].size;
-  *scales = (ws_energy_scales){.lossless = model->lossless,
-                               .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
-                               .least_peak = single ? 1e-22 : 1e-120,
-                               .nodes = width * height * ws_shots(&model->problem)};
+  *scales = (ws_model_scales){.lossless = model->lossless,
+                              .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
+                              .least_peak = single ? 1e-22 : 1e-120,
+                              .nodes = width * height * ws_shots(&model->problem)};
   const bool absorbs =
       ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
   const bool is_closed = !absorbs && !ws_has_side(builder, WS_SIDE_FREE);
@@ -39,7 +40,7 @@ wavesim_status ws_model_energy_scales(const ws_model *model, ws_energy_scales *s
   const double half_crossing = 0.5 * WS_MAX(model->nx, model->ny) / scales->courant;
   scales->fading_steps = absorbs ? half_crossing : INFINITY;
   WS_TRY(find_pulses(builder, scales, error));
-  WS_TRY(builder->physics->energy_scales(builder, scales, error));
+  WS_TRY(builder->physics->find_scales(builder, scales, error));
   // A wave much longer than the grid decays within a few cells of the PML. Its steep gradient there
   // counts as energy, by a factor that can grow with the grid's extent.
   scales->headroom = WS_MAX(scales->headroom, width + height);

@@ -17,13 +17,12 @@ typedef struct {
 
 // How a window is to be taken. All ranks have the same.
 typedef struct {
-  int64_t first_step, steps;
-  int64_t snapshot_every;  // 0 for none
-  int64_t segment_steps;   // about; a snapshot also ends a segment
-  int64_t history_steps;   // after which a segment measures the energy
-  int64_t stretch;         // of superposition; 0 without
-  bool is_repeated;        // it is one stretch, so superposition requires the same bits
-  double max_seconds;      // after which the window ends early
+  int64_t steps;
+  int64_t segment_steps;  // about; a snapshot also ends a segment
+  int64_t history_steps;  // after which a segment measures the energy
+  int64_t stretch;        // of superposition; 0 without
+  bool is_repeated;       // it is one stretch, so superposition requires the same bits
+  double max_seconds;     // after which the window ends early
 } ws_window_plan;
 
 typedef struct {

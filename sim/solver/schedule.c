@@ -95,9 +95,7 @@ ws_window_plan ws_schedule_window(const ws_schedule *schedule, int64_t step, dou
   if (schedule->cautious_windows > 0) steps = ws_divide_up(steps, 4);
   // A run that is stopping takes one more pass only so that the reference can check it.
   if (schedule->is_stopping) steps = ws_engines_traits(schedule->engines)->pass_steps;
-  return (ws_window_plan){.first_step = step,
-                          .steps = absorb_rest(steps, steps_to_boundary(schedule, step)),
-                          .snapshot_every = schedule->sink->snapshot_every,
+  return (ws_window_plan){.steps = absorb_rest(steps, steps_to_boundary(schedule, step)),
                           .segment_steps = segment_steps(schedule, seconds),
                           .history_steps = history_steps(schedule),
                           .max_seconds = chosen > 0 ? INFINITY : 2 * seconds};

@@ -44,7 +44,7 @@ void ws_sentinels_release(ws_sentinels *sentinels) {
 wavesim_status ws_sentinels_open(ws_sentinels *sentinels, wavesim_error *error) {
   sentinels->in_force = WAVESIM_ALL_SENTINELS & ~sentinels->context[0].options->sentinels_off;
   FOR_EACH(i, sentinels, needs_scales) {
-    WS_TRY(ws_model_energy_scales(sentinels->context[i].engines->model, &sentinels->scales, error));
+    WS_TRY(ws_model_find_scales(sentinels->context[i].engines->model, &sentinels->scales, error));
     break;
   }
   FOR_EACH(i, sentinels, open) {
@@ -64,9 +64,9 @@ wavesim_status ws_sentinels_start(ws_sentinels *sentinels, const ws_sentinel_not
   return WAVESIM_OK;
 }
 
-void ws_sentinels_plan(const ws_sentinels *sentinels, ws_window_plan *window) {
+void ws_sentinels_plan(const ws_sentinels *sentinels, int64_t step, ws_window_plan *window) {
   FOR_EACH(i, sentinels, plan) {
-    ws_sentinel_table[i]->plan(&sentinels->context[i], window);
+    ws_sentinel_table[i]->plan(&sentinels->context[i], step, window);
   }
 }
 
@@ -106,11 +106,10 @@ wavesim_status ws_sentinels_audit(ws_sentinels *sentinels, ws_audit_scope scope,
   return WAVESIM_OK;
 }
 
-double ws_sentinels_min_window_seconds(const ws_sentinels *sentinels, double seconds_per_step) {
+double ws_sentinels_min_window_seconds(const ws_sentinels *sentinels, int64_t step) {
   double longest = 0;
   FOR_EACH(i, sentinels, min_window_seconds) {
-    const double seconds =
-        ws_sentinel_table[i]->min_window_seconds(&sentinels->context[i], seconds_per_step);
+    const double seconds = ws_sentinel_table[i]->min_window_seconds(&sentinels->context[i], step);
     longest = WS_MAX(longest, seconds);
   }
   return longest;

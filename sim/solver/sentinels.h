@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   unsigned in_force;  // wavesim_sentinel values
-  ws_energy_scales scales;
+  ws_model_scales scales;
   ws_sentinel_context context[WS_SENTINELS];
 } ws_sentinels;
 
@@ -30,7 +30,7 @@ void ws_sentinels_release(ws_sentinels *sentinels);
 wavesim_status ws_sentinels_open(ws_sentinels *sentinels, wavesim_error *error);
 wavesim_status ws_sentinels_start(ws_sentinels *sentinels, const ws_sentinel_notes *notes,
                                   ws_alarm *damage, wavesim_error *error);
-void ws_sentinels_plan(const ws_sentinels *sentinels, ws_window_plan *window);
+void ws_sentinels_plan(const ws_sentinels *sentinels, int64_t step, ws_window_plan *window);
 // Collective. Stops at the first that fires, and leaves every rank's attempt with the same alarm.
 wavesim_status ws_sentinels_check(ws_sentinels *sentinels, ws_attempt *attempt,
                                   wavesim_error *error);
@@ -38,4 +38,4 @@ void ws_sentinels_commit(ws_sentinels *sentinels, const ws_attempt *attempt);
 ws_sentinel_notes ws_sentinels_save(const ws_sentinels *sentinels);
 wavesim_status ws_sentinels_audit(ws_sentinels *sentinels, ws_audit_scope scope, ws_alarm *damage,
                                   wavesim_error *error);
-double ws_sentinels_min_window_seconds(const ws_sentinels *sentinels, double seconds_per_step);
+double ws_sentinels_min_window_seconds(const ws_sentinels *sentinels, int64_t step);

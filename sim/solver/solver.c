@@ -117,8 +117,11 @@ static wavesim_status set_up(ws_stepper *stepper, wavesim_error *error) {
                                     summary->device, options->comm->self.rank};
   engines->injector = &stepper->injector;
   stepper->schedule = (ws_schedule){.options = options, .engines = engines};
-  const ws_sentinel_context shared = {
-      .options = options, .engines = engines, .base = &stepper->totals, .tally = &stepper->tally};
+  const ws_sentinel_context shared = {.options = options,
+                                      .engines = engines,
+                                      .base = &stepper->totals,
+                                      .schedule = &stepper->schedule,
+                                      .tally = &stepper->tally};
   return ws_sentinels_allocate(&stepper->sentinels, shared, error);
 }
 

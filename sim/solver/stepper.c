@@ -5,12 +5,11 @@
 // Each rank would choose by the costs of its own slab and backend, so rank 0 chooses for all.
 wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attempt *attempt,
                                wavesim_error *error) {
-  const double min_seconds = ws_sentinels_min_window_seconds(
-      &stepper->sentinels, ws_schedule_seconds_per_step(&stepper->schedule));
+  const double min_seconds = ws_sentinels_min_window_seconds(&stepper->sentinels, stepper->step);
   ws_window_plan plan = ws_schedule_window(&stepper->schedule, stepper->step, min_seconds,
                                            ws_output_max_steps(&stepper->output));
   plan.steps = WS_MIN(plan.steps, max_steps);
-  ws_sentinels_plan(&stepper->sentinels, &plan);
+  ws_sentinels_plan(&stepper->sentinels, stepper->step, &plan);
   WS_TRY(ws_comm_broadcast(stepper->engines.comm, &plan, sizeof plan, error));
   *attempt =
       (ws_attempt){plan, .first_step = stepper->step, .end_step = stepper->step + plan.steps};

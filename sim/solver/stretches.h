@@ -5,5 +5,5 @@
 #include "sim/solver/sentinels/sentinel.h"
 
 // These are the sentinel's hooks `plan` and `min_window_seconds`.
-void ws_plan_stretches(const ws_sentinel_context *context, ws_window_plan *window);
-double ws_seconds_for_cheap_stretches(const ws_sentinel_context *context, double seconds_per_step);
+void ws_plan_stretches(const ws_sentinel_context *context, int64_t step, ws_window_plan *window);
+double ws_seconds_for_cheap_stretches(const ws_sentinel_context *context, int64_t step);

@@ -30,7 +30,7 @@ static ws_segment next_segment(const window *self) {
       .stretch = attempt->plan.stretch,
       .measures = checked && ws_schedule_wants_energy(&stepper->schedule, attempt,
                                                       end - self->measured_step, has_snapshot),
-      .snapshot = has_snapshot ? stepper->output.snapshot.cover : (ws_rect){0},
+      .sealed_nodes = has_snapshot ? stepper->output.snapshot.cover : (ws_rect){0},
   };
 }
 

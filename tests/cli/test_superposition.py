@@ -177,6 +177,23 @@ def test_what_a_pulse_leaves_behind_is_exact(wavesim, config, backend, output, n
     assert caught > 0
 
 
+def test_so_is_a_window_that_a_pulse_has_left_when_the_run_is_extended(wavesim, config, backend):
+    window = "snapshot_window = { from = [0, 0]; to = [300, 290]; };"
+    path = config(
+        grid="{ nx = 600; ny = 30; dx = 10; }",
+        time="{ dt = 3e-3; steps = 600; }",
+        output=f"{{ snapshot_every = 600; {window} }}",
+        sentinels=NO_TWIN,
+    )
+    run = ("run", path, "--force", "--backend", backend)
+    expected, caught = answer(wavesim, *run)[1], 0
+    for seed in LOW_BITS:
+        fault = f"--inject=miscompute@60:{seed}"
+        caught += wavesim.json(*run, "--set=time.steps=599", fault)["rollbacks"]
+        assert answer(wavesim, "run", path, "--resume", "--backend", backend)[1] == expected
+    assert caught > 0
+
+
 @pytest.mark.parametrize(
     "groups",
     [

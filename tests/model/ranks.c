@@ -87,7 +87,7 @@ static wavesim_status build_part(rank_part *part) {
   WS_TRY(job.listed ? ws_setup_restore(setup, job.config, job.path, job.listed, &part->comm, error)
                     : ws_setup_read(setup, job.config, NULL, &part->comm, error));
   WS_TRY(ws_setup_build(setup, (ws_model_options){.threads = 1}, error));
-  return ws_model_energy_scales(&setup->model, &part->scales, error);
+  return ws_model_find_scales(&setup->model, &part->scales, error);
 }
 
 static void *run_rank(void *argument) {

@@ -8,7 +8,7 @@ enum { MOST_RANKS = 8 };
 typedef struct {
   ws_comm comm;
   ws_setup setup;
-  ws_energy_scales scales;
+  ws_model_scales scales;
   wavesim_status status;
   wavesim_error error;
 } rank_part;

@@ -123,5 +123,5 @@ const ws_model_physics ws_acoustic_model = {
     .list_walls = ws_acoustic_list_walls,
     .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,
-    .energy_scales = ws_acoustic_energy_scales,
+    .find_scales = ws_acoustic_find_scales,
 };

@@ -15,5 +15,5 @@ wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *st
                                          wavesim_error *error);
 
 // energy.c
-wavesim_status ws_acoustic_energy_scales(ws_builder *builder, ws_energy_scales *scales,
-                                         wavesim_error *error);
+wavesim_status ws_acoustic_find_scales(ws_builder *builder, ws_model_scales *scales,
+                                       wavesim_error *error);

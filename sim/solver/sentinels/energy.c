@@ -18,7 +18,7 @@ typedef struct {
 
 // How far rounding can move an energy of about `scale`. Each p is rounded by epsilon * peak, even
 // where the peak is a mean pressure that holds no energy.
-static double rounding_in(const ws_energy_scales *scales, double scale, double peak, double steps) {
+static double rounding_in(const ws_model_scales *scales, double scale, double peak, double steps) {
   const double one_node =
       scales->operator_norm * peak * peak;  // the energy of a spike of that height
   const double all_nodes = scales->nodes * one_node;
@@ -31,7 +31,7 @@ static double rounding_in(const ws_energy_scales *scales, double scale, double p
 // Adds a window to the budget. Returns whether it was within bounds, and if not, says why.
 static bool add_window(const ws_sentinel_context *context, const ws_attempt *attempt,
                        energy_budget *budget, wavesim_error *breach) {
-  const ws_energy_scales *scales = context->scales;
+  const ws_model_scales *scales = context->scales;
   const ws_totals *before = context->base, *after = &attempt->totals;
   const double steps = (double)ws_attempt_steps(attempt);
   budget->balance += after->work;

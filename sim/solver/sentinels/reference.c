@@ -104,8 +104,7 @@ static wavesim_status check(const ws_sentinel_context *context, const ws_attempt
   return WAVESIM_OK;
 }
 
-static double min_window_seconds(const ws_sentinel_context *context,
-                                 WS_UNUSED double seconds_per_step) {
+static double min_window_seconds(const ws_sentinel_context *context, WS_UNUSED int64_t step) {
   static const double longest = 0.25;
   const int steps = ws_engines_traits(context->engines)->pass_steps;
   const double smallest = seconds_for(&context->engines->model->problem, MIN_SIDE, steps);

@@ -66,10 +66,11 @@ static wavesim_status start(const ws_sentinel_context *context, WS_UNUSED const 
 
 // Measuring the base, the head and the energy costs about three audits a window. That should be 2%
 // of the window's time, or 0.5% on a GPU.
-static double min_window_seconds(const ws_sentinel_context *context, double seconds_per_step) {
+static double min_window_seconds(const ws_sentinel_context *context, WS_UNUSED int64_t step) {
   static const double longest = 8;
   enum { MAX_AUDIT_STEPS = 50 };  // an audit that seemed to take longer was interrupted
   const seal *self = context->state;
+  const double seconds_per_step = ws_schedule_seconds_per_step(context->schedule);
   const double audit_seconds = WS_MIN(self->audit_seconds, MAX_AUDIT_STEPS * seconds_per_step);
   const double audits = ws_backend_is_host(context->engines->backend) ? 50 * 3 : 200 * 3;
   return WS_MIN(audits * audit_seconds, longest);

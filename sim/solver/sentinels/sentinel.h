@@ -3,7 +3,7 @@
 // A sentinel only says that a window looks wrong. ../recovery.c finds out whose fault that is.
 #pragma once
 
-#include "sim/solver/attempt.h"
+#include "sim/solver/schedule.h"
 
 enum { WS_MAX_NOTES = 4 };
 
@@ -22,9 +22,10 @@ typedef struct {
 typedef struct {
   void *state;  // the sentinel's own `state_bytes`, zeroed when the solver is opened
   const ws_solver_options *options;
-  ws_engines *engines;             // with the model and the ranks
-  const ws_energy_scales *scales;  // of that model, for a sentinel that `needs_scales`
-  const ws_totals *base;           // of the last verified state
+  ws_engines *engines;            // with the model and the ranks
+  const ws_model_scales *scales;  // of that model, for a sentinel that `needs_scales`
+  const ws_totals *base;          // of the last verified state
+  const ws_schedule *schedule;    // with the sink and the speed of the run
   ws_tally *tally;
 } ws_sentinel_context;
 
@@ -49,8 +50,8 @@ typedef struct {
   // They have a new base. `notes` is what `save` gave for it, or NULL. May raise `damage`.
   wavesim_status (*start)(const ws_sentinel_context *context, const double *notes, ws_alarm *damage,
                           wavesim_error *error);
-  // Completes the plan of a window, and may shorten it.
-  void (*plan)(const ws_sentinel_context *context, ws_window_plan *window);
+  // Completes the plan of the window from `step`, and may shorten it.
+  void (*plan)(const ws_sentinel_context *context, int64_t step, ws_window_plan *window);
   // Judges an attempt that is still in the engines. It may be called again for the same steps.
   wavesim_status (*check)(const ws_sentinel_context *context, const ws_attempt *attempt,
                           ws_alarm *alarm, wavesim_error *error);
@@ -60,6 +61,6 @@ typedef struct {
   // Checks stored data, and raises `damage` if it has changed.
   wavesim_status (*audit)(const ws_sentinel_context *context, ws_audit_scope scope,
                           ws_alarm *damage, wavesim_error *error);
-  // How long a window must take for this sentinel to cost little.
-  double (*min_window_seconds)(const ws_sentinel_context *context, double seconds_per_step);
+  // How long the window from `step` must take for this sentinel to cost little.
+  double (*min_window_seconds)(const ws_sentinel_context *context, int64_t step);
 } ws_sentinel;

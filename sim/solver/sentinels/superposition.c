@@ -17,7 +17,7 @@ static wavesim_status open(const ws_sentinel_context *context, bool *in_force,
   const ws_engines *engines = context->engines;
   *in_force = engines->count == 1;
   if (!*in_force) return WAVESIM_OK;
-  const ws_energy_scales *scales = context->scales;
+  const ws_model_scales *scales = context->scales;
   const bool single = engines->model->problem.precision == WS_FLOAT32;
   // In float32, flushing a denormal force is as bad as rounding a number of this size. In float64
   // the limit is the square of a residual.

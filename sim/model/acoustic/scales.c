@@ -30,8 +30,8 @@ static double headroom_of(const ws_builder *builder) {
   return for_walls * ((1.0 + excess * strongest) / ws_loss_relaxed_fraction(loss));
 }
 
-wavesim_status ws_acoustic_energy_scales(ws_builder *builder, ws_energy_scales *scales,
-                                         wavesim_error *error) {
+wavesim_status ws_acoustic_find_scales(ws_builder *builder, ws_model_scales *scales,
+                                       wavesim_error *error) {
   const ws_problem *problem = &builder->model->problem;
   struct {
     double stiffness, coupling[2];
