@@ -46,13 +46,13 @@ class Error:
     output: str
 
 
-def worst_error(model: Any, errors: dict[str, float]) -> Error:
+def worst_error(model: Any, errors: dict[str, float]) -> Error | None:
     def limit(output: str) -> float:
         own_rounding: float = model["disagreement"].get(output, 0) / math.sqrt(2)
         return max(LIMITS[model["bits"]], 10 * own_rounding if model["steps"] >= LONG_RUN else 0)
 
     judged = (Error(e / limit(name), e, name) for name, e in errors.items() if name != "final")
-    return max(judged)
+    return max(judged, default=None)
 
 
 def remark_on_final(models: list[Any]) -> str:
@@ -73,11 +73,11 @@ def judge_faults(models: list[Any], name: str) -> Row:
         if wrong := what_went_wrong(model):
             row.failures.append(wrong)
         for fault, sentinel, errors in model.get("faults", []):
-            error = worst_error(model, errors) if errors else None
-            if error and (sentinel or error.share_of_limit > 1):
-                row.failures.append(f"model {model['seed']}, {fault}: {error} {sentinel}")
+            error = worst_error(model, errors)
+            if (sentinel and errors) or (error and error.share_of_limit > 1):
+                row.failures.append(f"model {model['seed']}, {fault}: {errors} {sentinel}")
                 continue
-            row.labels.append(sentinel or ("within the limit" if error else "harmless"))
+            row.labels.append(sentinel or ("within the limit" if errors else "harmless"))
             passed += [error] if error else []
     if passed:
         errors = sorted(error.relative for error in passed)
