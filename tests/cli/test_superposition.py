@@ -138,12 +138,16 @@ def test_a_stop_ends_a_window_early_on_a_verified_step(wavesim, config, backend)
         assert stopped[name][: len(array)].tobytes() == array.tobytes()
 
 
-def test_a_late_fault_does_not_hide_behind_a_loud_start(wavesim, config, backend):
+@pytest.mark.parametrize(
+    ("every", "start"), [(2000, 5.7), (8, 0)], ids=["steps are repeated", "windows end as it fades"]
+)
+def test_a_late_fault_does_not_hide_behind_a_loud_start(wavesim, config, backend, every, start):
+    maps = f"maps = {{ peak = true; rms = true; start = {start}; }};"
     path = config(
         time="{ dt = 3e-3; steps = 2000; }",
         medium="{ speed = 1500; q = 5; }",
         boundary='{ all = "free"; }',
-        output="{ snapshot_every = 2000; maps = { peak = true; rms = true; start = 5.7; }; }",
+        output=f"{{ snapshot_every = {every}; {maps} }}",
         sentinels=NO_TWIN,
     )
     run = ("run", path, "--force", "--backend", backend)
