@@ -40,7 +40,7 @@ typedef struct {
 
   // Fills a zeroed state from the spec's initial field, which is not absent.
   wavesim_status (*initial_state)(const ws_builder *builder, ws_state *state, wavesim_error *error);
-  // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need.
-  // Collective.
+  // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need. Lowers
+  // `fading_steps` for the medium's loss. Collective.
   wavesim_status (*find_scales)(ws_builder *builder, ws_model_scales *scales, wavesim_error *error);
 } ws_model_physics;

@@ -71,8 +71,13 @@ static double budget_of(const ws_model *model, double snapshot_bytes) {
               model->spare_bytes / 4);
 }
 
-// Rank 0 plans for all, so a snapshot counts as the most that a rank of its size could hold. One
-// is always allowed.
+// Rank 0 plans for all, so this is the most that a rank of its size could hold of one snapshot.
+static double most_snapshot_bytes(const ws_model *model, ws_lattice nodes) {
+  const int64_t rows = WS_MIN(nodes.height, ws_divide_up(model->rows, nodes.stride));
+  return (double)rows * nodes.width * ws_shots(&model->problem) * model->problem.precision;
+}
+
+// One snapshot is always allowed.
 int64_t ws_output_max_steps(const ws_output *output) {
   static const double longest = 0x1p30;
   const ws_model *model = output->engines->model;
@@ -80,12 +85,12 @@ int64_t ws_output_max_steps(const ws_output *output) {
   const double every = (double)output->sink->snapshot_every;
   double step_bytes = (double)model->receivers * ws_shots(problem) * problem->precision /
                       (double)problem->receivers.every;
-  const ws_lattice nodes = output->sink->snapshot_nodes;
-  const int64_t rows =
-      every > 0 ? WS_MIN(nodes.height, ws_divide_up(model->rows, nodes.stride)) : 0;
-  const double snapshot_bytes = (double)rows * nodes.width * ws_shots(problem) * problem->precision;
-  if (every > 0) step_bytes += (snapshot_bytes + sizeof(ws_held)) / every;
-  const double least = WS_MIN((double)output->engines->max_segment, every > 0 ? every : INFINITY);
+  double snapshot_bytes = 0, least = (double)output->engines->max_segment;
+  if (every > 0) {
+    snapshot_bytes = most_snapshot_bytes(model, output->sink->snapshot_nodes);
+    step_bytes += (snapshot_bytes + sizeof(ws_held)) / every;
+    least = fmin(least, every);
+  }
   return (int64_t)fmin(fmax(budget_of(model, snapshot_bytes) / step_bytes, least), longest);
 }
 

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+// How many rows of `nodes` lie above row `y` of the grid.
+static int rows_above(ws_lattice nodes, int y) {
+  return (int)WS_MIN(ws_divide_up(WS_MAX(y - nodes.y, 0), nodes.stride), nodes.height);
+}
+
 static int span(int count, int stride) {
   return count > 0 ? (count - 1) * stride + 1 : 0;
 }
@@ -9,8 +14,8 @@ static int span(int count, int stride) {
 ws_snapshot_part ws_snapshot_part_of(const ws_model *model, ws_lattice wanted) {
   const ws_problem *problem = &model->problem;
   const ws_rect user = ws_user_grid(problem);
-  const int first = ws_lattice_rows_above(wanted, model->first_row);
-  const int rows = ws_lattice_rows_above(wanted, model->first_row + model->rows) - first;
+  const int first = rows_above(wanted, model->first_row);
+  const int rows = rows_above(wanted, model->first_row + model->rows) - first;
   const int below_top = rows > 0 ? wanted.y + first * wanted.stride - model->first_row : 0;
   const ws_lattice nodes = {user.x + wanted.x, user.y + below_top, wanted.width, rows,
                             wanted.stride};

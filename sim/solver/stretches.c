@@ -61,9 +61,8 @@ static void plan_sum(const ws_sentinel_context *context, ws_window_plan *window)
   const int64_t last = window->steps % stretch;
   if (last > 0 && last < traits->pass_steps && 2 * unit <= stretch) stretch += unit;
   window->stretch = stretch;
-  if (context->schedule->sink->snapshot_every == 0 &&
-      !ws_has_maps(&context->engines->model->problem))
-    return;
+  const bool has_snapshots = context->schedule->sink->snapshot_every > 0;
+  if (!has_snapshots && !ws_has_maps(&context->engines->model->problem)) return;
   window->history_steps = WS_MIN(window->history_steps, STRETCHES_BETWEEN_MEASURES * stretch);
   window->segment_steps = WS_MIN(window->segment_steps, STRETCHES_BETWEEN_MEASURES * stretch);
 }

@@ -14,6 +14,6 @@ ws_build_stage ws_acoustic_fill_planes, ws_acoustic_list_walls;
 wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *state,
                                          wavesim_error *error);
 
-// energy.c
+// scales.c
 wavesim_status ws_acoustic_find_scales(ws_builder *builder, ws_model_scales *scales,
                                        wavesim_error *error);
