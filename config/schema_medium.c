@@ -191,12 +191,18 @@ static wavesim_status finish_medium(ws_binder *binder, ws_setting *group, void *
   if (attenuation && !ws_setting_member(group, "attenuation_power")) {
     return WS_REFUSE(binder, attenuation, "needs medium.attenuation_power, the y of dB/(MHz^y cm)");
   }
+  if (medium->q_band[0] > medium->q_band[1]) {
+    return WS_REJECT(binder->error, group, "q_band", "must be [low, high]");
+  }
   return WAVESIM_OK;
 }
 
 static const ws_rule medium_rules[] = {
     PROPERTY_RULES(true),
     {WS_RULE(q_frequency, ws_bind_number), .sign = WS_POSITIVE},
+    {WS_RULE(q_band, ws_bind_pair), .sign = WS_POSITIVE},
+    {WS_RULE(max_speed, ws_bind_number), .sign = WS_POSITIVE},
+    {WS_RULE(subcell, ws_bind_flag), .fallback = "true"},
     {WS_RULE(attenuation_power, ws_bind_number), .sign = WS_NOT_NEGATIVE, .most = 2},
     {WS_RULE(shapes, ws_bind_groups), .schema = &shape_schema, .most = WS_MAX_SHAPES,
      .count_offset = offsetof(WS_TARGET, shape_count)},

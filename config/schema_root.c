@@ -61,9 +61,15 @@ static wavesim_status read_order(ws_binder *binder, const ws_rule *rule, ws_sett
 }
 
 static const ws_choice precisions[] = {{"float32", 4}, {"float64", 8}, {0}};
+static const ws_choice corrections[] = {
+    {"auto", WS_CORRECTION_AUTO}, {"on", WS_CORRECTION_ON}, {"off", WS_CORRECTION_OFF}, {0}};
+static const ws_choice weights[] = {
+    {"taylor", WS_WEIGHTS_TAYLOR}, {"optimized", WS_WEIGHTS_OPTIMIZED}, {0}};
 static const ws_rule scheme_rules[] = {
     {WS_RULE(order, read_order), .fallback = "4"},
     {WS_RULE(precision, ws_bind_choice), .choices = precisions, .fallback = "float32"},
+    {WS_RULE(time_correction, ws_bind_choice), .choices = corrections, .fallback = "auto"},
+    {WS_RULE(weights, ws_bind_choice), .choices = weights, .fallback = "taylor"},
     {0},
 };
 static const ws_schema scheme_schema = WS_SCHEMA(scheme_rules, NULL);

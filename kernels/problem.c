@@ -73,8 +73,8 @@ double ws_first_derivative_weight(int radius, int k) {
   return weights[radius - 1][k - 1];
 }
 
-double ws_second_derivative_weight(int radius, int k) {
-  return 2 * ws_first_derivative_weight(radius, k) / k;
+double ws_second_derivative_weight(const ws_problem *problem, int k) {
+  return 2 * ws_first_derivative_weight(problem->radius, k) / k;
 }
 
 double ws_rounded(ws_precision precision, double value) {
@@ -138,6 +138,7 @@ uint64_t ws_problem_hash(const ws_problem *p) {
       p->maps.peak,    (double)p->receivers.every,
       p->maps.squares, (double)p->maps.first_step,
       ws_shots(p),     (double)p->first_shot,
+      p->optimized,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
   for (int a = 0; a < 2; a++) {

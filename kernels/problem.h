@@ -34,7 +34,7 @@ extern "C" {
 #endif
 
 enum {
-  WS_NUMERICS_VERSION = 1,  // rises with any change that alters a result's bits
+  WS_NUMERICS_VERSION = 2,  // rises with any change that alters a result's bits
   WS_MAX_RADIUS = 4,
   WS_MAX_PLANES = 2 + 2 * WS_MAX_RADIUS,
   WS_MECHANISMS = 3,        // relaxation mechanisms in an attenuating medium
@@ -120,6 +120,7 @@ typedef struct ws_problem {
   const ws_physics *physics;
   ws_precision precision;
   int radius;       // half the order in space
+  bool optimized;   // the stencil's weights are fitted to short waves, instead of Taylor's
   double aspect;    // (dx / dy)^2
   double dt;        // for wavelets and the maps' phases only
   ws_axis axis[2];  // x, y
@@ -211,8 +212,8 @@ ws_node ws_receiver_node(const ws_problem *problem, int64_t receiver);
 // How many cells one step reaches.
 int ws_reach(const ws_problem *problem);
 
-// Taylor weights of the k-th neighbour, k from 1 to `radius`, in a second and a first derivative.
-double ws_second_derivative_weight(int radius, int k);
+// The weights of the k-th neighbour, k from 1 to the radius, in a second and a first derivative.
+double ws_second_derivative_weight(const ws_problem *problem, int k);
 double ws_first_derivative_weight(int radius, int k);
 
 // `value` as the state would hold it: rounded, and with no negative zero or float32 denormal.

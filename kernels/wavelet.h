@@ -10,6 +10,7 @@ typedef enum {
   WS_WAVE_TONE,      // sin(2 pi (phase + frequency t + sweep t^2 / 2)), gated: sine, burst, chirp
   WS_WAVE_NOISE,     // Gaussian, of unit RMS, flat over `bandwidth` around `frequency`, gated
   WS_WAVE_SAMPLES,   // a table that starts at t = 0, resampled
+  WS_WAVE_STEPS,     // a table with one value for each step from `first_step`
 } ws_wave;
 
 // It has no pointers and no padding, so it can be hashed and copied to a device as it is.
@@ -90,6 +91,9 @@ WS_INLINE double ws_wavelet_shape(const ws_wavelet *wavelet, const double *sampl
 WS_INLINE double ws_wavelet_value(const ws_wavelet *wavelet, const double *samples, int64_t step,
                                   double dt) {
   if (step < wavelet->first_step || step >= wavelet->end_step) return 0.0;
+  if (wavelet->wave == WS_WAVE_STEPS) {
+    return wavelet->amplitude * samples[wavelet->first_sample + step - wavelet->first_step];
+  }
   const double time = (double)step * dt - wavelet->delay;
   return wavelet->amplitude * ws_wavelet_shape(wavelet, samples, time, dt);
 }

@@ -4,7 +4,7 @@ ws_stencil ws_stencil_of(const ws_problem *problem) {
   ws_stencil stencil = {.aspect = problem->aspect};
   double seconds = 0, firsts = 0;
   for (int k = problem->radius; k >= 1; k--) {
-    stencil.second[k - 1] = ws_second_derivative_weight(problem->radius, k);
+    stencil.second[k - 1] = ws_second_derivative_weight(problem, k);
     stencil.first[k - 1] = ws_first_derivative_weight(problem->radius, k);
     // The k-th difference from a node is part of the way to every neighbour from the k-th on.
     seconds += stencil.second[k - 1];

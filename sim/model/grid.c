@@ -72,6 +72,7 @@ wavesim_status ws_lay_out_grid(ws_builder *builder, wavesim_error *error) {
   problem->aspect = ratio * ratio;
   problem->precision = (ws_precision)spec->scheme.precision;
   problem->radius = (int)spec->scheme.order / 2;
+  problem->optimized = spec->scheme.weights == WS_WEIGHTS_OPTIMIZED;
   problem->maps.peak = spec->maps.peak;
   problem->maps.squares = spec->maps.rms;
   problem->maps.frequency_count = (int)spec->maps.frequency_count;

@@ -35,15 +35,19 @@ typedef struct {
   int64_t sources, receivers;  // points in one shot; of sources, the most in any shot
   int64_t steps;
   double dt, dt_limit;  // dt is past the limit only if the check was skipped
+  bool corrects_time;   // wavelets and traces are corrected for the dispersion of the time steps
   // Identifies the model in checkpoints. It leaves out the run's length and the initial field, and
   // is 0 with `plan_only`.
   uint64_t hash;
   bool has_property[WS_PROPERTIES], has_obstacles, has_initial_field;
-  bool lossless;                 // neither the medium nor any side absorbs energy
-  double slowest, fastest;       // wave speeds
-  double highest_frequency;      // that the sources or the initial field excite; 0 with neither
-  double points_per_wavelength;  // at that frequency and the slowest speed; 0 with neither
-  double loss_misfit;            // the largest relative error of the attenuation over the band
+  bool lossless;                  // neither the medium nor any side absorbs energy
+  double slowest, fastest;        // wave speeds
+  double highest_frequency;       // that the sources or the initial field excite; 0 with neither
+  double points_per_wavelength;   // at that frequency and the slowest speed; 0 with neither
+  double q_band[2], q_frequency;  // as given or worked out; zeros without loss
+  double maps_start;              // likewise, in seconds
+  double trace_error, snapshot_error;  // relative, as predicted from the dispersion
+  double loss_misfit;  // the largest relative error of the attenuation over the band
 
   // These describe this slab or batch.
   ws_batch batch;          // all zero unless from ws_model_build_batch

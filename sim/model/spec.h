@@ -179,6 +179,9 @@ typedef struct {
   ws_point source_shift, receiver_shift;
 } ws_spec_shot;
 
+typedef enum { WS_CORRECTION_AUTO, WS_CORRECTION_ON, WS_CORRECTION_OFF } ws_time_correction;
+typedef enum { WS_WEIGHTS_TAYLOR, WS_WEIGHTS_OPTIMIZED } ws_weights_kind;
+
 typedef enum { WS_ACOUSTIC } ws_physics_kind;
 
 typedef struct {
@@ -199,7 +202,9 @@ typedef struct {
 
   struct {
     ws_origin origin;
-    int64_t order;
+    int64_t order;  // 0 for 8, or with a given dt the highest at which that is stable
+    ws_time_correction time_correction;  // automatically, on unless dt is given
+    ws_weights_kind weights;
     int precision;  // the bytes in a number: 4 or 8
   } scheme;
 
@@ -207,6 +212,9 @@ typedef struct {
     ws_origin origin;
     ws_spec_map property[WS_PROPERTIES];  // the speed is never absent
     double q_frequency;  // at which the speed holds in a lossy medium; 0 for the sources' peak
+    double q_band[2];    // over which the loss is fitted; zeros for all that the shots excite
+    double max_speed;    // a bound on the speed, which fixes dt and the PML; 0 for none
+    bool subcell;        // shapes cover parts of cells
     double attenuation_power;  // y; given whenever an attenuation is
     int64_t shape_count;
     const ws_spec_shape *shapes;
@@ -246,7 +254,7 @@ typedef struct {
   // Maps of the field, accumulated over time.
   struct {
     ws_origin origin;  // NULL for none
-    double start;      // the time at which accumulation starts
+    double start;      // the time at which accumulation starts; negative for automatic
     bool peak, rms;
     int64_t frequency_count;
     double frequencies[WS_SPEC_MAX_FREQUENCIES];

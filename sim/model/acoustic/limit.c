@@ -15,7 +15,7 @@ double ws_acoustic_uniform_limit(const ws_builder *builder) {
   const ws_problem *problem = &builder->model->problem;
   double odd_weights = 0.0;
   for (int k = 1; k <= problem->radius; k += 2) {
-    odd_weights += ws_second_derivative_weight(problem->radius, k);
+    odd_weights += ws_second_derivative_weight(problem, k);
   }
   return builder->spacing[0] / (builder->speed.high * sqrt(odd_weights * (1.0 + problem->aspect)));
 }
@@ -30,7 +30,8 @@ static void apply(const ws_builder *builder, const ws_acoustic_patch *patch, dou
     for (int pair = 0; pair < 2 * radius; pair++) {
       const int axis = pair % 2, k = pair / 2 + 1, away = axis == 0 ? k : k * width;
       const double *coupling = patch->coupling[axis][k - 1], spacing = builder->spacing[axis];
-      const double own = ws_second_derivative_weight(radius, k) / (spacing * spacing * unit);
+      const double own =
+          ws_second_derivative_weight(&builder->model->problem, k) / (spacing * spacing * unit);
       for (int cell = first; cell < end; cell++) {
         next[cell] += coupling[cell] * (own * u[cell] + fabs(own) * u[cell + away]) +
                       coupling[cell - away] * (own * u[cell] + fabs(own) * u[cell - away]);

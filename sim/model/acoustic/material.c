@@ -67,11 +67,13 @@ static void invert_means(const double *restrict face, int count, int k, ptrdiff_
 // No pair of nodes may be coupled across a free node, or waves would leak through thin obstacles.
 // The pair that ends on the free node is strengthened instead, so that the stencil stays exact for
 // a field that rises linearly from there.
-static void stop_at_free_nodes(const ws_acoustic_patch *patch, int radius, int k, int stride,
-                               double *coupling) {
+static void stop_at_free_nodes(const ws_acoustic_patch *patch, const ws_problem *problem, int k,
+                               int stride, double *coupling) {
   double moments = 0.0;
-  for (int far = k; far <= radius; far++) moments += far * ws_second_derivative_weight(radius, far);
-  const double boost = moments / (k * ws_second_derivative_weight(radius, k));
+  for (int far = k; far <= problem->radius; far++) {
+    moments += far * ws_second_derivative_weight(problem, far);
+  }
+  const double boost = moments / (k * ws_second_derivative_weight(problem, k));
   for (int cell = 0; cell + k * stride < ws_patch_cells(&patch->sampled); cell++) {
     for (int along = 0; along <= k; along++) {
       if (patch->sampled.obstacle[cell + along * stride] != WS_OBSTACLE_FREE) continue;
@@ -92,7 +94,8 @@ void ws_compute_couplings(const ws_builder *builder, ws_acoustic_patch *patch) {
     for (int k = 1; k <= radius; k++) {
       double *coupling = patch->coupling[axis][k - 1];
       invert_means(face, cells - k * stride, k, stride, coupling);
-      if (builder->has_free_obstacles) stop_at_free_nodes(patch, radius, k, stride, coupling);
+      if (builder->has_free_obstacles)
+        stop_at_free_nodes(patch, &builder->model->problem, k, stride, coupling);
     }
   }
 }

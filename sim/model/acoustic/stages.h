@@ -8,7 +8,12 @@ double ws_acoustic_uniform_limit(const ws_builder *builder);
 wavesim_status ws_acoustic_limit(ws_builder *builder, double *limit, wavesim_error *error);
 
 // planes.c
-ws_build_stage ws_acoustic_fill_planes, ws_acoustic_list_walls;
+ws_build_stage ws_acoustic_fill_planes;
+
+// sides.c
+// Turns the moduli of a patch that starts at `tile` into stiffnesses.
+void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect tile);
+ws_build_stage ws_acoustic_list_walls;
 
 // initial.c
 wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *state,
