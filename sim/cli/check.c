@@ -51,7 +51,40 @@ static void print_needs(const ws_setup *setup) {
          survey ? " of each shot in progress" : "");
 }
 
-static void print_report(const ws_setup *setup) {
+#define TARGET_ERROR 0.01
+
+// The resolutions that would reach the target.
+typedef struct {
+  ws_resolution traces, snapshots;
+} advice;
+
+static void print_error(const char *label, const char *output, double error, ws_resolution needed) {
+  if (needed.dx == 0.0) return;
+  printf("%-11s about %.*g%% in %s; %g%% needs dx = %.3g m", label, error < 0.995 ? 2 : 3,
+         100.0 * error, output, 100.0 * TARGET_ERROR, needed.dx);
+  if (needed.dy != needed.dx) printf(", dy = %.3g m", needed.dy);
+  printf(" and dt = %.3g s\n", needed.dt);
+}
+
+static bool averages(const ws_spec *spec) {
+  return spec->maps.rms || spec->maps.frequency_count > 0;
+}
+
+// With all the digits that are needed to give them back.
+static void print_defaults(const ws_model *model) {
+  printf("correction  %s\n", !model->corrects_time ? "off: time steps are plain leapfrog"
+                             : ws_corrects_traces(model)
+                                 ? "on: time steps add no dispersion to traces"
+                                 : "on, but not for the traces, which are sampled too sparsely");
+  if (model->q_frequency > 0.0) {
+    printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
+    printf("            q_band = [%.17g, %.17g]; q_frequency = %.17g;\n", model->q_band[0],
+           model->q_band[1], model->q_frequency);
+  }
+  if (averages(model->spec)) printf("maps        start = %.17g;\n", model->maps_start);
+}
+
+static void print_report(const ws_setup *setup, const advice *needed) {
   const ws_model *model = &setup->model;
   const ws_result_description *result = &setup->description;
   printf("grid        %d x %d = %" PRId64 " cells, %g m by %g m each; order %d, float%d\n",
@@ -65,9 +98,10 @@ static void print_report(const ws_setup *setup) {
     printf("resolution  %.3g points per wavelength at %g Hz\n", model->points_per_wavelength,
            model->highest_frequency);
   }
-  if (model->loss_misfit > 0.0) {
-    printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
-  }
+  print_defaults(model);
+  print_error("error", "traces", model->trace_error, needed->traces);
+  print_error(needed->traces.dx > 0.0 ? "" : "error", "snapshots", model->snapshot_error,
+              needed->snapshots);
   print_needs(setup);
 }
 
@@ -111,13 +145,19 @@ static json_t *json_bytes(double bytes) {
   return bytes < 0x1p63 ? json_integer((json_int_t)bytes) : json_real(bytes);
 }
 
-static wavesim_status fill_json(const ws_setup *setup, const notes *taken, json_t *object,
-                                wavesim_error *error) {
+static json_t *resolution_as_json(ws_resolution resolution) {
+  if (resolution.dx == 0.0) return json_null();
+  return json_pack("{s:f, s:f, s:f}", "dx", resolution.dx, "dy", resolution.dy, "dt",
+                   resolution.dt);
+}
+
+static wavesim_status fill_json(const ws_setup *setup, const advice *needed, const notes *taken,
+                                json_t *object, wavesim_error *error) {
   const ws_config *config = setup->config;
   const ws_model *model = &setup->model;
   const ws_result_description *result = &setup->description;
   const double result_size = result_bytes(result), checkpoints = checkpoint_bytes(config, model);
-  const bool excited = model->highest_frequency > 0.0;
+  const bool excited = model->highest_frequency > 0.0, lossy = model->q_frequency > 0.0;
   int failed = 0;
   const struct {
     const char *key;
@@ -134,6 +174,15 @@ static wavesim_status fill_json(const ws_setup *setup, const notes *taken, json_
       {"max_frequency", ws_json_number(excited ? model->highest_frequency : NAN)},
       {"points_per_wavelength", ws_json_number(excited ? model->points_per_wavelength : NAN)},
       {"loss_misfit", json_real(model->loss_misfit)},
+      {"order", json_integer((json_int_t)2 * model->problem.radius)},
+      {"time_correction", json_boolean(model->corrects_time)},
+      {"q_band", lossy ? json_pack("[f, f]", model->q_band[0], model->q_band[1]) : json_null()},
+      {"q_frequency", ws_json_number(lossy ? model->q_frequency : NAN)},
+      {"maps_start", ws_json_number(averages(model->spec) ? model->maps_start : NAN)},
+      {"trace_error", ws_json_number(model->receivers > 0 ? model->trace_error : NAN)},
+      {"snapshot_error", ws_json_number(model->snapshot_error)},
+      {"traces_need", resolution_as_json(needed->traces)},
+      {"snapshots_need", resolution_as_json(needed->snapshots)},
       {"shots", json_integer(result->shots)},
       {"sources", json_integer(result->sources.count)},
       {"receivers", json_integer(result->receivers.count)},
@@ -153,11 +202,13 @@ static wavesim_status fill_json(const ws_setup *setup, const notes *taken, json_
 
 static wavesim_status report(const ws_call *call, const ws_setup *setup, wavesim_error *error) {
   const ws_model *model = &setup->model;
+  advice needed;
+  WS_TRY(ws_model_resolution_for(model, TARGET_ERROR, &needed.traces, &needed.snapshots, error));
   notes taken = {0};
   take_notes(setup->config, &setup->inputs, &taken);
   for (int w = 0; w < model->warning_count; w++) ws_print_warning("%s", model->warnings[w].message);
-  if (call->json) return fill_json(setup, &taken, call->json, error);
-  print_report(setup);
+  if (call->json) return fill_json(setup, &needed, &taken, call->json, error);
+  print_report(setup, &needed);
   for (int n = 0; n < taken.count; n++) printf("note        %s\n", taken.at[n].message);
   return WAVESIM_OK;
 }
@@ -181,7 +232,7 @@ static wavesim_status check(const ws_call *call, wavesim_error *error) {
 const ws_command ws_check_command = {
     .name = "check",
     .usage = "CONFIG",
-    .summary = "Validate a config; print the dt limit, resolution, memory and disk needed",
+    .summary = "Validate a config; print the dt limit, predicted error, memory and disk needed",
     .details =
         "It reads the model's files and writes nothing. A run too large for this machine gets a\n"
         "warning here, since it may be meant for another; 'wavesim run' refuses it. But the\n"

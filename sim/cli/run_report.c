@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -161,6 +162,19 @@ static const char *unseen_by(const ws_sentinel *sentinel, unsigned enabled) {
   return enabled & (sentinel->id | sentinel->stand_in) ? sentinel->misses : sentinel->catches;
 }
 
+// Two digits, but three rather than an exponent from 100% on.
+static void print_error(double error, const char *output) {
+  fprintf(stderr, "%.*g%% in %s", error < 0.995 ? 2 : 3, 100 * error, output);
+}
+
+static void print_errors(const wavesim_summary *summary) {
+  fputs("  error      predicted as ", stderr);
+  if (summary->receivers > 0) {
+    print_error(summary->trace_error, "traces and ");
+  }
+  print_error(summary->snapshot_error, "snapshots\n");
+}
+
 static void print_summary(const wavesim_summary *summary) {
   char ran[128] = "";
   for (int i = 0; i < WS_SENTINELS; i++) {
@@ -178,6 +192,7 @@ static void print_summary(const wavesim_summary *summary) {
           gigacells_per_second(summary));
   fprintf(stderr, "  result     %s\n", summary->output);
   fprintf(stderr, "  checksum   %016" PRIx64 "\n", summary->checksum);
+  print_errors(summary);
   fprintf(stderr, "  sentinels  %s; rollbacks: %" PRId64 "\n", ran[0] ? ran : "none",
           summary->rollbacks);
   const char *label = "unseen";
@@ -225,6 +240,8 @@ static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_che
       {"ny", json_integer(summary->ny)},
       {"dt", ws_json_number(summary->dt)},
       {"steps", json_integer(summary->steps)},
+      {"trace_error", ws_json_number(summary->receivers > 0 ? summary->trace_error : NAN)},
+      {"snapshot_error", ws_json_number(summary->snapshot_error)},
       {"first_step", json_integer(summary->first_step)},
       {"steps_done", json_integer(summary->steps_done)},
       {"shots", summary->shots ? json_integer(summary->shots) : json_null()},

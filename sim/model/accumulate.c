@@ -1,38 +1,187 @@
 // The maps that are accumulated over a run: peak, RMS, amplitude and phase.
 #include "sim/model/stages.h"
+#include "sim/model/steady.h"
 
 _Static_assert((int)WS_SPEC_MAX_FREQUENCIES <= WS_MAX_FREQUENCIES, "a problem holds them all");
 
+static void warn_unless_steady(ws_builder *builder, const ws_steady_state *steady) {
+  const ws_model *model = builder->model;
+  const ws_origin maps = builder->spec->maps.origin;
+  const double duration = (double)model->steps * model->dt;
+  if (!steady->settles) {
+    WS_WARN(builder, maps, NULL,
+            "have no steady value, since neither the sides nor the medium absorb the waves; they "
+            "will average the field from %.4g s on",
+            steady->start);
+  } else if (duration < steady->start + steady->window) {
+    WS_WARN(builder, maps, NULL,
+            "the run is too short for a steady value: the waves settle at %.4g s, and the maps are "
+            "zero until then. Run for at least %.4g s, or give start",
+            steady->start, steady->start + steady->window);
+  } else if (duration > steady->end + steady->window) {
+    WS_WARN(builder, maps, NULL,
+            "a source stops at %.4g s, so they will average in the silence after it; end the run "
+            "there for a steady value",
+            steady->end);
+  } else if (!steady->lasts && steady->cut_off > 0.9 * duration) {
+    WS_WARN(builder, maps, NULL,
+            "a source is too short for a steady value: it stops at %.4g s, before its waves have "
+            "settled. The maps will average the whole run",
+            steady->cut_off);
+  }
+}
+
+static void choose_starts(ws_builder *builder) {
+  const ws_spec *spec = builder->spec;
+  ws_model *model = builder->model;
+  model->maps_start = WS_MAX(spec->maps.start, 0.0);
+  model->peak_start = spec->maps.peak_start;
+  if (!spec->maps.rms && spec->maps.frequency_count == 0) return;
+  const ws_steady_state steady = ws_find_steady_state(builder);
+  model->maps_are_steady = steady.lasts;
+  if (spec->maps.start >= 0.0) return;
+  model->maps_start = steady.start;
+  warn_unless_steady(builder, &steady);
+}
+
 wavesim_status ws_plan_maps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
-  ws_problem *problem = &builder->model->problem;
-  problem->maps.first_step = WS_MAX(1, ws_step_at(spec->maps.start, problem->dt));
+  ws_model *model = builder->model;
+  ws_problem *problem = &model->problem;
+  const double dt = model->dt, limit = (model->corrects_time ? 1.0 / WS_PI : 0.5) / dt;
   for (int f = 0; f < problem->maps.frequency_count; f++) {
-    problem->maps.frequency[f] = spec->maps.frequencies[f];
-    if (problem->maps.frequency[f] * problem->dt < 0.5) continue;
-    return WS_REJECT(error, spec->maps.origin, "frequencies",
-                     "%g Hz is not below the %g Hz that steps of %g s can carry",
-                     problem->maps.frequency[f], 0.5 / problem->dt, problem->dt);
+    const double frequency = spec->maps.frequencies[f];
+    if (frequency >= limit * (1.0 - 1e-12)) {
+      return WS_REJECT(error, spec->maps.origin, "frequencies",
+                       "%g Hz is not below the %g Hz that steps of %g s can carry", frequency,
+                       limit, dt);
+    }
+    problem->maps.frequency[f] =
+        model->corrects_time ? ws_leapfrog_frequency(frequency, dt) : frequency;
+  }
+  choose_starts(builder);
+  problem->maps.first_step = WS_MAX(1, ws_step_at(model->maps_start, dt));
+  if (spec->maps.peak) {
+    problem->maps.peak_lead =
+        problem->maps.first_step - WS_MAX(1, ws_step_at(model->peak_start, dt));
   }
   return WAVESIM_OK;
 }
 
-static double map_value(const ws_state *state, ws_accumulated_map kind, int frequency,
-                        double samples, int64_t cell) {
-  if (kind == WS_PEAK_MAP) return ((const double *)state->field[WS_PEAK])[cell];
-  if (kind == WS_RMS_MAP) return sqrt(((const double *)state->field[WS_SQUARES])[cell] / samples);
-  const double cosines = ((const double *)state->field[WS_PHASOR + 2 * frequency])[cell];
-  const double sines = ((const double *)state->field[WS_PHASOR + 2 * frequency + 1])[cell];
-  if (kind == WS_PHASE_MAP) return ws_angle(-sines, cosines);
-  return 2.0 * sqrt(cosines * cosines + sines * sines) / samples;
+// ---- Amplitude and phase
+
+enum { MOST_TERMS = 2 * WS_MAX_FREQUENCIES };
+
+// How the field's a cos + b sin at one frequency follows from a state's sums.
+typedef struct {
+  int count;
+  int term[MOST_TERMS];          // 2 * frequency for its cosine sum, and one more for its sine sum
+  double weight[2][MOST_TERMS];  // of each in a, and in b
+} phasor_fit;
+
+// The sums of cos(2 pi turns n) and of sin(2 pi turns n) over `count` steps from `first`.
+static void sum_wave(double turns, int64_t first, double count, double sum[2]) {
+  const double size =
+      turns == 0.0 ? count : ws_sine_of_turns(0.5 * turns * count) / ws_sine_of_turns(0.5 * turns);
+  ws_turn(turns * ((double)first + 0.5 * (count - 1.0)), &sum[0], &sum[1]);
+  sum[0] *= size;
+  sum[1] *= size;
+}
+
+// The sum of the product of two terms' waves.
+static double overlap(const ws_problem *problem, double steps, int one, int other) {
+  const double a = problem->maps.frequency[one / 2] * problem->dt;
+  const double b = problem->maps.frequency[other / 2] * problem->dt;
+  double apart[2], together[2];
+  sum_wave(a - b, problem->maps.first_step, steps, apart);
+  sum_wave(a + b, problem->maps.first_step, steps, together);
+  if (one % 2 == other % 2) return 0.5 * (apart[0] + (one % 2 ? -together[0] : together[0]));
+  return 0.5 * (together[1] + (one % 2 ? apart[1] : -apart[1]));
+}
+
+// Whether so many steps tell a frequency from its own alias and from those in the fit.
+static bool is_resolved(const ws_problem *problem, double steps, int frequency,
+                        const phasor_fit *fit) {
+  const double turns = problem->maps.frequency[frequency] * problem->dt;
+  double gap = WS_MIN(2.0 * turns, 1.0 - 2.0 * turns);
+  for (int t = 0; t < fit->count; t += 2) {
+    gap = WS_MIN(gap, fabs(turns - problem->maps.frequency[fit->term[t] / 2] * problem->dt));
+  }
+  return gap * steps >= 0.5;
+}
+
+// The weights are the first two rows of the inverse of the normal equations' matrix.
+static void solve_weights(const ws_problem *problem, double steps, phasor_fit *fit) {
+  const int count = fit->count;
+  double system[MOST_TERMS][MOST_TERMS + 2];
+  for (int row = 0; row < count; row++) {
+    for (int c = 0; c < count; c++) {
+      system[row][c] = overlap(problem, steps, fit->term[row], fit->term[c]);
+    }
+    for (int side = 0; side < 2; side++) system[row][count + side] = row == side;
+  }
+  for (int pivot = 0; pivot < count; pivot++) {
+    for (int row = 0; row < count; row++) {
+      const double factor = row == pivot ? 0.0 : system[row][pivot] / system[pivot][pivot];
+      for (int c = pivot; c < count + 2; c++) system[row][c] -= factor * system[pivot][c];
+    }
+  }
+  for (int row = 0; row < count; row++) {
+    for (int side = 0; side < 2; side++) {
+      fit->weight[side][row] = system[row][count + side] / system[row][row];
+    }
+  }
+}
+
+// Steady waves are fitted by least squares, so neither a part of a period nor another of the maps'
+// frequencies leaks in. A pulse gets its Fourier transform.
+static phasor_fit fit_for(const ws_model *model, double steps, int frequency) {
+  const ws_problem *problem = &model->problem;
+  phasor_fit fit = {0};
+  const bool is_fitted = model->maps_are_steady && is_resolved(problem, steps, frequency, &fit);
+  fit = (phasor_fit){2, {2 * frequency, 2 * frequency + 1}, {{0.0}}};
+  if (is_fitted) {
+    for (int f = 0; f < problem->maps.frequency_count; f++) {
+      if (!is_resolved(problem, steps, f, &fit)) continue;
+      fit.term[fit.count++] = 2 * f;
+      fit.term[fit.count++] = 2 * f + 1;
+    }
+    solve_weights(problem, steps, &fit);
+    return fit;
+  }
+  // Leapfrog spreads a pulse's spectrum over a wider range of frequencies, and so lowers it. The
+  // modes of a lossless box keep their amplitude.
+  double lowering = 1.0, sine;
+  if (model->corrects_time && !model->maps_are_steady && !model->lossless) {
+    ws_turn(0.5 * problem->maps.frequency[frequency] * problem->dt, &lowering, &sine);
+  }
+  fit.weight[0][0] = fit.weight[1][1] = 2.0 / (steps * lowering);
+  return fit;
+}
+
+static double phasor_value(const phasor_fit *fit, const ws_state *state, ws_accumulated_map kind,
+                           int64_t cell) {
+  double a = 0.0, b = 0.0;
+  for (int t = 0; t < fit->count; t++) {
+    const double sum = ((const double *)state->field[WS_PHASOR + fit->term[t]])[cell];
+    a += fit->weight[0][t] * sum;
+    b += fit->weight[1][t] * sum;
+  }
+  return kind == WS_PHASE_MAP ? ws_angle(-b, a) : sqrt(a * a + b * b);
 }
 
 void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
                   int frequency, double *map) {
-  const double samples = (double)WS_MAX(1, state->step - model->problem.maps.first_step + 1);
+  const double steps = (double)WS_MAX(1, state->step - model->problem.maps.first_step + 1);
   const ws_rect grid = ws_user_grid(&model->problem);
   const int64_t cells = (int64_t)ws_shots(&model->problem) * grid.width * grid.height;
-  for (int64_t cell = 0; cell < cells; cell++) {
-    map[cell] = map_value(state, kind, frequency, samples, cell);
+  if (kind == WS_PEAK_MAP) {
+    memcpy(map, state->field[WS_PEAK], (size_t)cells * sizeof *map);
+  } else if (kind == WS_RMS_MAP) {
+    const double *squares = state->field[WS_SQUARES];
+    for (int64_t cell = 0; cell < cells; cell++) map[cell] = sqrt(squares[cell] / steps);
+  } else {
+    const phasor_fit fit = fit_for(model, steps, frequency);
+    for (int64_t cell = 0; cell < cells; cell++) map[cell] = phasor_value(&fit, state, kind, cell);
   }
 }

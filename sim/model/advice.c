@@ -1,30 +1,18 @@
 // Warnings about runs that are valid but probably not what the user wants.
 #include "sim/model/stages.h"
 
-static void advise_on_spacing(ws_builder *builder, double highest) {
-  // By radius: the points per wavelength that keep the phase speed within about 1.5%.
-  static const double needed[WS_MAX_RADIUS + 1] = {0.0, 10.0, 5.0, 4.0, 3.5};
-  ws_model *model = builder->model;
-  const int radius = model->problem.radius, axis = builder->spacing[1] > builder->spacing[0];
-  const double wavelength = builder->speed.low / highest;
-  model->highest_frequency = highest;
-  model->points_per_wavelength = wavelength / builder->spacing[axis];
-  if (model->points_per_wavelength >= needed[radius] * (1.0 - 1e-9)) return;
-  WS_WARN(builder, builder->spec->grid.origin, axis ? "dy" : "dx",
-          "only %.3g points per wavelength at %g Hz and %g m/s, so waves will disperse; order %d "
-          "needs %g, which is a spacing of %.4g m or less",
-          model->points_per_wavelength, highest, builder->speed.low, 2 * radius, needed[radius],
-          wavelength / needed[radius]);
-}
-
-static void advise_on_sampling(ws_builder *builder, double highest) {
-  const double most = floor(0.5 / (highest * builder->model->dt) * (1.0 + 1e-9));
-  const int64_t every = builder->model->problem.receivers.every;
-  if (builder->model->receivers == 0 || (double)every <= WS_MAX(most, 1.0)) return;
-  WS_WARN(
-      builder, builder->spec->traces.origin, "trace_every",
-      "%lld aliases the traces: they can hold %g Hz and the waves reach %g Hz; use %.0f or less",
-      (long long)every, 0.5 / ((double)every * builder->model->dt), highest, WS_MAX(most, 1.0));
+static void advise_on_sampling(ws_builder *builder) {
+  const ws_model *model = builder->model;
+  const double highest = model->highest_frequency, every = (double)model->problem.receivers.every;
+  if (model->receivers == 0 || highest == 0.0 || every == 1.0 || ws_corrects_traces(model)) return;
+  const double cycles = model->corrects_time ? WS_CORRECTABLE_CYCLES : 0.5 * (1.0 + 1e-9);
+  const double most = WS_MAX(1.0, floor(cycles / (highest * model->dt)));
+  if (!model->corrects_time && every <= most) return;
+  const bool aliases = every * model->dt * highest > 0.5;
+  WS_WARN(builder, builder->spec->traces.origin, "trace_every",
+          "%.0f %s the traces: they can hold %g Hz and the waves reach %g Hz%s; use %.0f or less",
+          every, aliases ? "aliases" : "nearly aliases", 0.5 / (every * model->dt), highest,
+          model->corrects_time ? ", so they will not be corrected for time dispersion" : "", most);
 }
 
 static void advise_on_precision(ws_builder *builder) {
@@ -42,8 +30,10 @@ static void advise_on_precision(ws_builder *builder) {
 static void advise_on_zero_output(ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   const ws_model *model = builder->model;
-  if (spec->maps.origin && model->problem.maps.first_step > model->steps) {
-    WS_WARN(builder, spec->maps.origin, "start",
+  const int64_t first = model->problem.maps.first_step;
+  const bool starts_late = spec->maps.start > 0.0 && first > model->steps;
+  if (starts_late || (spec->maps.peak && first - model->problem.maps.peak_lead > model->steps)) {
+    WS_WARN(builder, spec->maps.origin, starts_late ? "start" : "peak_start",
             "is after the run's end at %g s, so the maps will be zero",
             (double)model->steps * model->dt);
   }
@@ -65,14 +55,7 @@ static void advise_on_shots(ws_builder *builder) {
 
 wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
-  double highest = 0.0;
-  for (int s = 0; s < ws_geometry_count(builder->spec); s++) {
-    highest = WS_MAX(highest, builder->fits[s].band.high);
-  }
-  if (highest > 0.0) {
-    advise_on_spacing(builder, highest);
-    advise_on_sampling(builder, highest);
-  }
+  advise_on_sampling(builder);
   advise_on_shots(builder);
   advise_on_precision(builder);
   advise_on_zero_output(builder);

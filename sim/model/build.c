@@ -8,12 +8,32 @@
 
 static const ws_model_physics *const physics_of[] = {[WS_ACOUSTIC] = &ws_acoustic_model};
 
+enum { HIGHEST_ORDER = 2 * WS_MAX_RADIUS };
+
+// The order to try first, and the last one to fall back on if the given dt is not stable.
+static int first_order(const ws_spec *spec) {
+  return spec->scheme.order ? (int)spec->scheme.order : HIGHEST_ORDER;
+}
+
+static int last_order(const ws_spec *spec) {
+  return spec->scheme.order == 0 && ws_dt_is_given(spec) ? 2 : first_order(spec);
+}
+
+// The slabs shift with the order, which may not be known until the rows have been read.
 wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows *rows,
                                     wavesim_error *error) {
   const ws_ranks ranks = ws_ranks_of(comm);
-  ws_slab slab;
-  WS_TRY(ws_slab_cut(spec, physics_of[spec->physics]->kernels, &ranks, &slab, error));
-  *rows = ws_slab_band(&slab);
+  ws_spec tried = *spec;
+  int first = INT32_MAX, end = 0;
+  for (int order = first_order(spec); order >= last_order(spec); order -= 2) {
+    ws_slab slab;
+    tried.scheme.order = order;
+    WS_TRY(ws_slab_cut(&tried, physics_of[spec->physics]->kernels, &ranks, &slab, error));
+    const ws_rows band = ws_slab_band(&slab);
+    first = WS_MIN(first, band.first);
+    end = WS_MAX(end, band.first + band.count);
+  }
+  *rows = (ws_rows){first, end - first};
   return WAVESIM_OK;
 }
 
@@ -30,11 +50,15 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   model->lossless = !builder->attenuates && !ws_has_side(builder, WS_SIDE_ABSORBING) &&
                     !ws_has_side(builder, WS_SIDE_WALL);
   WS_TRY(ws_scan_initial(builder, error));
+  WS_TRY(ws_analyse_initial_field(builder, error));
   WS_TRY(ws_analyse_wavelets(builder, error));
+  WS_TRY(ws_find_bands(builder, error));
   WS_TRY(ws_choose_time(builder, error));
-  WS_TRY(ws_plan_maps(builder, error));
   WS_TRY(ws_count_points(builder, error));
   WS_TRY(ws_place_points(builder, error));
+  WS_TRY(ws_sketch_medium(builder, error));
+  WS_TRY(ws_plan_maps(builder, error));
+  WS_TRY(ws_predict_errors(builder, error));
   return ws_advise(builder, error);
 }
 
@@ -64,20 +88,33 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
   return ws_hash_model(builder, error);
 }
 
-wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_model *model,
-                              wavesim_error *error) {
+static wavesim_status build_at_order(const ws_spec *spec, int order, ws_model_options options,
+                                     ws_model *model, wavesim_error *error) {
   *model = (ws_model){.spec = spec,
                       .shots = (int)spec->shots.count,
                       .has_initial_field = spec->initial.pressure.kind != WS_MAP_ABSENT};
   ws_ranks ranks = ws_ranks_of(options.comm);
   ws_builder *builder = model->builder = malloc(sizeof *builder);
   if (!builder) return ws_ranks_agree(&ranks, WS_OUT_OF_MEMORY(error), error);
-  *builder = (ws_builder){.spec = spec,
+  *builder = (ws_builder){.spec = &builder->spec_with_order,
+                          .spec_with_order = *spec,
                           .physics = physics_of[spec->physics],
                           .options = options,
                           .model = model,
                           .ranks = ranks};
+  builder->spec_with_order.scheme.order = order;
+  builder->options.skip_stability_check &= order == last_order(spec);
   return ws_ranks_agree(&builder->ranks, build(builder, error), error);
+}
+
+wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_model *model,
+                              wavesim_error *error) {
+  for (int order = first_order(spec);; order -= 2) {
+    const wavesim_status status = build_at_order(spec, order, options, model, error);
+    const bool is_unstable = status == WAVESIM_BAD_INPUT && model->dt > model->dt_limit;
+    if (!is_unstable || order == last_order(spec)) return status;
+    ws_model_release(model);
+  }
 }
 
 static const ws_geometry_fit *fit_of(const ws_builder *builder, int shot) {
@@ -90,15 +127,9 @@ int ws_model_batch_size(const ws_model *survey, int first, int most) {
   const ws_geometry_fit *fit = fit_of(builder, first);
   int count = 1;
   for (; count < most && first + count < survey->shots; count++) {
-    const ws_geometry_fit *next = fit_of(builder, first + count);
-    if (next->planes_of != fit->planes_of) break;
-    if (has_pml && next->pml_frequency != fit->pml_frequency) break;
+    if (has_pml && fit_of(builder, first + count)->pml_frequency != fit->pml_frequency) break;
   }
   return count;
-}
-
-static bool borrows_planes(const ws_builder *batch) {
-  return batch->fit->planes_of == batch->survey->builder->fit->planes_of;
 }
 
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
@@ -118,7 +149,6 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   *batch = *survey;
   batch->builder = builder;
   batch->warning_count = 0;
-  batch->dt_limit = builder->fit->dt_limit;
   batch->batch = shots;
 
   ws_problem *problem = &batch->problem;
@@ -127,11 +157,9 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   problem->axis[0].damping = problem->axis[1].damping = NULL;
   problem->sources = (__typeof__(problem->sources)){0};
   problem->receivers = (__typeof__(problem->receivers)){.every = survey->problem.receivers.every};
-  if (!borrows_planes(builder)) problem->medium = (ws_medium){0};
   WS_TRY(ws_check_memory(builder, error));
   WS_TRY(ws_place_points(builder, error));
   WS_TRY(ws_make_pml(builder, error));
-  if (!borrows_planes(builder)) WS_TRY(make_planes(builder, error));
   batch->seal = ws_problem_hash(problem);
   return WAVESIM_OK;
 }
@@ -147,12 +175,14 @@ void ws_model_release(ws_model *model) {
   ws_builder *builder = model->builder;
   ws_problem *problem = &model->problem;
   if (builder && builder->survey) {
-    if (borrows_planes(builder)) problem->medium = (ws_medium){0};
+    problem->medium = (ws_medium){0};
     problem->walls = (__typeof__(problem->walls)){0};
   } else if (builder) {
     free(builder->material);
     free(builder->tables);
     free(builder->fits);
+    free(builder->initial);
+    free(builder->sketch);
     free(model->own_receivers);
   }
   free(builder);

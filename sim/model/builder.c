@@ -13,6 +13,11 @@ int64_t ws_step_at(double time, double dt) {
   return (int64_t)WS_MIN(ceil(time / dt * (1.0 - 1e-13)), 0x1p62);
 }
 
+double ws_leapfrog_frequency(double frequency, double dt) {
+  const double sine = WS_PI * frequency * dt;
+  return ws_angle(sine, sqrt(1.0 - sine * sine)) / (WS_PI * dt);
+}
+
 wavesim_error *ws_next_warning(ws_builder *builder) {
   ws_model *model = builder->model;
   if (model->warning_count < WS_MAX_WARNINGS) model->warning_count++;

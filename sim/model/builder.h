@@ -5,6 +5,8 @@
 #include "sim/model/sampling.h"
 #include "sim/model/slab.h"
 
+#define WS_AUTOMATIC_DT_SHARE 0.9  // of the stability limit
+
 typedef struct {
   double low, high;
 } ws_interval;
@@ -17,8 +19,9 @@ typedef struct {
 // A sampled wavelet, analysed once for all the sources that share it.
 typedef struct {
   const ws_array *samples;
-  ws_band band;  // in cycles per sample
-  double peak;   // the largest magnitude
+  ws_band band;    // in cycles per sample
+  double peak;     // the largest magnitude
+  bool is_steady;  // it sounds much the same from start to end
   uint64_t hash;
 } ws_wavelet_table;
 
@@ -26,12 +29,11 @@ typedef struct {
 typedef struct {
   ws_band band;          // of all its sources; `peak` is the geometric mean of their extreme peaks
   double pml_frequency;  // sets the PML's frequency shift
-  int planes_of;         // the first geometry that has the same planes and mechanisms
-  double dt_limit;
 } ws_geometry_fit;
 
 struct ws_builder {
-  const ws_spec *spec;
+  const ws_spec *spec;      // points to the next
+  ws_spec spec_with_order;  // the caller's, with an order that is not 0
   const ws_model_physics *physics;
   ws_model_options options;
   ws_model *model;
@@ -44,20 +46,26 @@ struct ws_builder {
   ws_slab slab;
 
   // The medium, as the physics describes it.
-  void *material;       // the physics' own findings; one block from malloc
-  ws_interval speed;    // outside obstacles
-  bool attenuates;      // if so, the planes depend on the wavelets' band
+  void *material;     // the physics' own findings; one block from malloc
+  ws_interval speed;  // outside obstacles
+  bool attenuates;
   bool divisor_varies;  // physics->source_divisor is not 1 everywhere
   bool has_free_obstacles;
   int plane_count;
   int planes[WS_MAX_PLANES];  // the indices of those that the problem needs
+  struct ws_sketch *sketch;   // see paths.h
 
-  double initial_wavenumber;   // the RMS wavenumber of the initial field
-  ws_wavelet_table *tables;    // indexed like spec->arrays
-  ws_geometry_fit *fits;       // one for each geometry
-  const ws_geometry_fit *fit;  // the one for this problem
-  uint64_t points_hash;        // of the sources and receivers that this slab owns
+  struct ws_initial_field *initial;  // see spectrum.h; NULL without one
+  double initial_wavenumber;         // the RMS wavenumber of the initial field
+  ws_wavelet_table *tables;          // indexed like spec->arrays
+  ws_geometry_fit *fits;             // one for each geometry
+  const ws_geometry_fit *fit;        // the one for this problem
+  uint64_t points_hash;              // of the sources and receivers that this slab owns
 };
+
+static inline bool ws_dt_is_given(const ws_spec *spec) {
+  return spec->time.dt > 0.0 && spec->traces.interval == 0.0;
+}
 
 // NULL unless the source's wavelet is sampled.
 static inline const ws_wavelet_table *ws_table_of(const ws_builder *builder,
@@ -85,6 +93,9 @@ bool ws_has_side(const ws_builder *builder, ws_side_kind kind);
 
 // The first step at or after `time` >= 0, allowing for rounding in the division. At most 2^62.
 int64_t ws_step_at(double time, double dt);
+
+// Leapfrog steps of `dt` turn a wave of a true frequency, below 1 / (pi dt), into one of this.
+double ws_leapfrog_frequency(double frequency, double dt);
 
 // Refuses an initial field or a source whose waves would overflow or vanish in the run's precision.
 wavesim_status ws_check_magnitude(const ws_builder *builder, double magnitude, ws_origin origin,

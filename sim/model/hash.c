@@ -44,6 +44,11 @@ static uint64_t hash_common(const ws_builder *builder) {
   for (int s = 0; s < ws_geometry_count(spec); s++) {
     hash = ws_mix(hash + ws_double_bits(builder->fits[s].pml_frequency));
   }
+  const double options[] = {builder->model->corrects_time, problem->optimized,
+                            spec->medium.max_speed, (double)problem->maps.peak_lead};
+  for (size_t o = 0; o < WS_COUNT(options); o++) {
+    if (options[o] != 0.0) hash = ws_mix(hash + o + ws_double_bits(options[o]));
+  }
   hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);
   return XXH3_64bits_withSeed(problem->maps.frequency, sizeof problem->maps.frequency, hash);
 }
@@ -59,12 +64,18 @@ wavesim_status ws_hash_model(ws_builder *builder, wavesim_error *error) {
 uint64_t ws_model_fingerprint(const ws_model *model) {
   const ws_builder *builder = model->builder;
   if (builder->survey) return model->seal;
-  const double numbers[] = {model->dt, (double)model->steps, builder->divisor_varies,
-                            builder->has_free_obstacles};
+  const double numbers[] = {model->dt,
+                            (double)model->steps,
+                            builder->divisor_varies,
+                            builder->has_free_obstacles,
+                            model->highest_frequency,
+                            model->maps_are_steady,
+                            model->maps_start,
+                            model->trace_error,
+                            model->snapshot_error};
   uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, model->seal + model->hash);
   for (int s = 0; s < ws_geometry_count(builder->spec); s++) {
-    const ws_geometry_fit *fit = &builder->fits[s];
-    hash = XXH3_64bits_withSeed(&fit->band, sizeof fit->band, hash + (uint64_t)fit->planes_of);
+    hash = XXH3_64bits_withSeed(&builder->fits[s], sizeof builder->fits[s], hash);
   }
   return builder->physics->hash_material(builder, hash);
 }

@@ -17,10 +17,11 @@ typedef struct {
   // Check the spec and fill in the model's numbers, but allocate no planes. Exceeding the memory
   // limit is then only a warning.
   bool plan_only;
-  double memory_limit;  // the bytes that this machine offers; 0 for no limit
-  int host_engines;     // engines that the caller will open in host memory, to count against it
-  bool has_sum;         // an engine also holds the sum for superposition
-  int host_ranks;       // processes on this machine that each need as much; 0 counts as 1
+  bool takes_snapshots;  // so their error deserves a warning
+  double memory_limit;   // the bytes that this machine offers; 0 for no limit
+  int host_engines;      // engines that the caller will open in host memory, to count against it
+  bool has_sum;          // an engine also holds the sum for superposition
+  int host_ranks;        // processes on this machine that each need as much; 0 counts as 1
 } ws_model_options;
 
 enum { WS_MAX_WARNINGS = 16 };
@@ -45,9 +46,12 @@ typedef struct {
   double highest_frequency;       // that the sources or the initial field excite; 0 with neither
   double points_per_wavelength;   // at that frequency and the slowest speed; 0 with neither
   double q_band[2], q_frequency;  // as given or worked out; zeros without loss
-  double maps_start;              // likewise, in seconds
-  double trace_error, snapshot_error;  // relative, as predicted from the dispersion
-  double loss_misfit;  // the largest relative error of the attenuation over the band
+  double maps_start, peak_start;  // likewise, in seconds
+  // The relative L2 errors that dispersion is predicted to cause: in the worst trace, and in the
+  // last snapshot before the waves leave the grid. Zero if no wave gets there.
+  double trace_error, snapshot_error;
+  double loss_misfit;    // the largest relative error of the attenuation, wherever that matters
+  bool maps_are_steady;  // they show waves that last, and not pulses that pass
 
   // These describe this slab or batch.
   ws_batch batch;          // all zero unless from ws_model_build_batch
@@ -65,6 +69,15 @@ typedef struct {
 
   struct ws_builder *builder;  // private
 } ws_model;
+
+// The most cycles of the highest frequency between two samples, for traces that are corrected.
+#define WS_CORRECTABLE_CYCLES 0.4
+
+// Traces that are sampled too sparsely would be ruined by the correction, and stay as they are.
+static inline bool ws_corrects_traces(const ws_model *model) {
+  const double interval = (double)model->problem.receivers.every * model->dt;
+  return model->corrects_time && interval * model->highest_frequency <= WS_CORRECTABLE_CYCLES;
+}
 
 typedef struct {
   int first, count;
@@ -89,12 +102,26 @@ bool ws_model_is_intact(const ws_model *model);
 // one model by one rank give the same.
 uint64_t ws_model_fingerprint(const ws_model *model);
 
-// How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML and the
-// attenuation are fitted to a shot's wavelets, so a batch ends where their band changes.
+// The `q_band` and `q_frequency` with which version 1 of the numerics fitted the loss of a shot.
+// Any model of the same spec will do, also one with `plan_only`. Zeros if nothing is excited.
+void ws_model_version_1_band(const ws_model *model, int shot, double q_band[2],
+                             double *q_frequency);
+
+typedef struct {
+  double dx, dy, dt;
+} ws_resolution;
+
+// The coarsest resolutions whose predicted errors are at most `target`, with the model's order and
+// correction of time. One is all zero if the model predicts no error there.
+wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
+                                       ws_resolution *snapshots, wavesim_error *error);
+
+// How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML is
+// fitted to a shot's wavelets, so a batch may end where their band changes.
 int ws_model_batch_size(const ws_model *survey, int first, int most);
 
 // The model of such a batch, in which each shot has the numbers that it would have alone. It
-// may share the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
+// shares the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
 // this. Release the batch even after a failure.
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error);

@@ -23,10 +23,10 @@ typedef struct {
   // The longest stable step in a uniform medium of the fastest speed. No medium allows a longer
   // one.
   double (*uniform_limit)(const ws_builder *builder);
-  // Fits the attenuation to the band of builder->fit, for steps of at most `dt`, and finds the
-  // longest stable step. Collective.
+  // Fits the attenuation to the model's `q_band` and steps of `dt`, and finds the longest stable
+  // step. Collective.
   wavesim_status (*fit_medium)(ws_builder *builder, double dt, double *limit, wavesim_error *error);
-  // Once every geometry has been fitted: sets model->loss_misfit, and warns if it is large.
+  // After the last fit: sets model->loss_misfit, and warns if it is large.
   void (*report_fit)(ws_builder *builder);
 
   // What the strength of a source at a node of a sampled patch is divided by.

@@ -1,9 +1,7 @@
 // Chooses the time step and the number of steps. The stability limit depends on how the attenuation
-// is fitted to each geometry's wavelets, so those fits are made here.
-#include "sim/model/signals.h"
+// is fitted, and that on the step. The last fit is always for the final dt, so a medium is the same
+// whether its dt was given or chosen.
 #include "sim/model/stages.h"
-
-#define AUTOMATIC_SHARE 0.9  // of the limit
 
 static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
@@ -15,110 +13,120 @@ static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
                    "is more than 2^53 steps of %g s", model->dt);
 }
 
-static bool is_same_band(ws_band a, ws_band b) {
-  return a.low == b.low && a.peak == b.peak && a.high == b.high;
+static double top_speed(const ws_builder *builder) {
+  return WS_MAX(builder->speed.high, builder->spec->medium.max_speed);
 }
 
-// `given` is dt, or 0 if that is to follow from the limit.
-// Finding the limit visits every node, so an earlier geometry's is reused where the planes agree.
-static wavesim_status fit_layout(ws_builder *builder, int geometry, double given,
-                                 wavesim_error *error) {
-  const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
-  ws_geometry_fit *fit = &builder->fits[geometry];
-  const double uniform = builder->physics->uniform_limit(builder);
-  // The limit is never above the uniform one, so the final dt is never above this.
-  const double estimate = given > 0.0 ? given : AUTOMATIC_SHARE * uniform;
-  WS_TRY(ws_find_band(builder, &shot, estimate, fit, error));
-  for (fit->planes_of = 0; fit->planes_of < geometry; fit->planes_of++) {
-    const ws_geometry_fit *earlier = &builder->fits[fit->planes_of];
-    if (builder->attenuates && !is_same_band(earlier->band, fit->band)) continue;
-    fit->dt_limit = earlier->dt_limit;
-    return WAVESIM_OK;
+// The stability limit of a uniform medium of the top speed. The real limit is never above it.
+static double uniform_limit(const ws_builder *builder) {
+  ws_builder uniform = *builder;
+  uniform.speed.high = top_speed(builder);
+  return builder->physics->uniform_limit(&uniform);
+}
+
+static wavesim_status check_speeds(const ws_builder *builder, wavesim_error *error) {
+  const ws_spec *spec = builder->spec;
+  const double bound = spec->medium.max_speed, top = top_speed(builder);
+  if (bound > 0.0 && builder->speed.high > bound) {
+    return WS_REJECT(error, spec->medium.origin, "max_speed",
+                     "is %.9g m/s, but the medium reaches %.9g m/s; raise it or leave it out",
+                     bound, builder->speed.high);
   }
-  // A dt that is about to be refused could make the fit fail first, with a misleading message.
-  const bool will_refuse = given > uniform && !builder->options.skip_stability_check;
-  builder->fit = fit;
-  return builder->physics->fit_medium(builder, will_refuse ? uniform : estimate, &fit->dt_limit,
-                                      error);
+  const double limit = uniform_limit(builder);
+  if (limit > 1e-60 && limit < 1e60 && top < 1e60 && builder->speed.high > 1e-60) return WAVESIM_OK;
+  return WS_REJECT(error, spec->medium.origin, bound > 0.0 ? "max_speed" : "speed",
+                   "%g m/s on cells of %g m is beyond what can be computed", top,
+                   builder->spacing[0]);
 }
 
-// Sets dt as shot 0 alone would, and checks that it suits this shot.
-static wavesim_status set_dt(ws_builder *builder, int shot, wavesim_error *error) {
+// Fits the medium to steps of `dt`, and sets the model's limit. Finding that visits every node, so
+// it is done again only if it can change.
+static wavesim_status fit_medium(ws_builder *builder, double dt, wavesim_error *error) {
+  ws_model *model = builder->model;
+  if (model->dt_limit > 0.0 && !builder->attenuates) return WAVESIM_OK;
+  WS_TRY(builder->physics->fit_medium(builder, dt, &model->dt_limit, error));
+  model->dt_limit = WS_MIN(model->dt_limit, uniform_limit(builder));
+  return WAVESIM_OK;
+}
+
+static wavesim_status take_given_dt(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   ws_model *model = builder->model;
-  const double given = spec->time.dt, limit = builder->fits[shot].dt_limit;
-  const double dt = given > 0.0 ? given : AUTOMATIC_SHARE * limit;
-  if (shot > 0 && dt != model->dt) {
-    return WS_REJECT(error, spec->time.origin, "dt",
-                     "must be given, since all shots share it: the loss is fitted to each shot's "
-                     "wavelets, so this one would take %.6g s and shot 0 %.6g s",
-                     dt, model->dt);
-  }
-  model->dt = model->problem.dt = dt;
-  model->dt_limit = shot == 0 ? limit : WS_MIN(model->dt_limit, limit);
-  if (dt > limit && !builder->options.skip_stability_check) {
+  const double dt = spec->time.dt;
+  const bool is_checked = !builder->options.skip_stability_check;
+  // A dt that is about to be refused could make the fit fail first, with a misleading message.
+  WS_TRY(fit_medium(builder, is_checked ? WS_MIN(dt, uniform_limit(builder)) : dt, error));
+  model->dt = dt;
+  if (dt > model->dt_limit && is_checked) {
     return WS_REJECT(error, spec->time.origin, "dt",
                      "%g s is past the stability limit of %.6g s (order %d, speeds up to %g m/s); "
                      "shorten it, or leave it out for 0.9 of the limit",
-                     given, limit, 2 * model->problem.radius, builder->speed.high);
+                     dt, model->dt_limit, 2 * model->problem.radius, top_speed(builder));
   }
-  if (dt >= 1e-12 * limit) return WAVESIM_OK;
+  if (dt >= 1e-12 * model->dt_limit) return WAVESIM_OK;
   return WS_REJECT(error, spec->time.origin, "dt",
-                   "%g s is too short for anything to move; the stability limit is %.6g s", given,
-                   limit);
+                   "%g s is too short for anything to move; the stability limit is %.6g s", dt,
+                   model->dt_limit);
+}
+
+// A dt that follows from `max_speed` must not change with the medium.
+static wavesim_status require_bound_holds(const ws_builder *builder, wavesim_error *error) {
+  const ws_model *model = builder->model;
+  if (model->dt <= model->dt_limit) return WAVESIM_OK;
+  const double bound = builder->spec->medium.max_speed;
+  return WS_REJECT(error, builder->spec->medium.origin, "max_speed",
+                   "%g m/s gives steps that are not stable, since loss or contrasts of density "
+                   "speed up the shortest waves; raise it to about %.3g m/s",
+                   bound, bound * uniform_limit(builder) / model->dt_limit);
 }
 
 static wavesim_status choose_dt(ws_builder *builder, wavesim_error *error) {
-  builder->model->problem.receivers.every = builder->spec->traces.every;
-  for (int shot = 0; shot < ws_geometry_count(builder->spec); shot++) {
-    wavesim_status status = fit_layout(builder, shot, builder->spec->time.dt, error);
-    if (status == WAVESIM_OK) status = set_dt(builder, shot, error);
-    if (status == WAVESIM_BAD_INPUT && shot > 0) ws_name_shot(builder, shot, error);
-    WS_TRY(status);
-  }
+  ws_model *model = builder->model;
+  model->dt = WS_AUTOMATIC_DT_SHARE * uniform_limit(builder);
+  WS_TRY(fit_medium(builder, model->dt, error));
+  if (builder->spec->medium.max_speed > 0.0) return require_bound_holds(builder, error);
+  do {
+    model->dt = WS_AUTOMATIC_DT_SHARE * model->dt_limit;
+    WS_TRY(fit_medium(builder, model->dt, error));
+  } while (model->dt > 0.95 * model->dt_limit);
   return WAVESIM_OK;
 }
 
-// Sets dt to the trace interval over a whole number. The attenuation's fit, and so the limit,
-// depends on dt, so each candidate is fitted as if it had been given.
+// Sets dt to the trace interval over a whole number.
 static wavesim_status divide_interval(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
   const double interval = builder->spec->traces.interval;
+  const bool is_bounded = builder->spec->medium.max_speed > 0.0;
+  double longest = (is_bounded ? WS_AUTOMATIC_DT_SHARE : 1.0) * uniform_limit(builder);
   int64_t every = 0;
-  model->dt_limit = builder->physics->uniform_limit(builder);
   do {
-    every = WS_MAX(every + 1, ws_step_at(interval, model->dt_limit));
-    model->dt = model->problem.dt = interval / (double)every;
-    if (every > INT32_MAX || model->dt < 1e-12 * model->dt_limit) {
+    every = WS_MAX(every + 1, ws_step_at(interval, longest));
+    model->dt = interval / (double)every;
+    if (every > INT32_MAX || model->dt < 1e-12 * longest) {
       return WS_REJECT(error, builder->spec->traces.origin, NULL,
-                       "%g s is too far from the stability limit of %.6g s", interval,
-                       model->dt_limit);
+                       "%g s is too far from the stability limit of %.6g s", interval, longest);
     }
-    model->dt_limit = INFINITY;
-    for (int shot = 0; shot < ws_geometry_count(builder->spec); shot++) {
-      const wavesim_status status = fit_layout(builder, shot, model->dt, error);
-      if (status == WAVESIM_BAD_INPUT) ws_name_shot(builder, shot, error);
-      WS_TRY(status);
-      model->dt_limit = WS_MIN(model->dt_limit, builder->fits[shot].dt_limit);
-    }
-  } while (model->dt > model->dt_limit);
+    WS_TRY(fit_medium(builder, model->dt, error));
+    longest = model->dt_limit;
+  } while (model->dt > longest && !is_bounded);
   model->problem.receivers.every = every;
-  return WAVESIM_OK;
+  return require_bound_holds(builder, error);
 }
 
 wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
-  const double uniform = builder->physics->uniform_limit(builder);
-  if (!(uniform > 1e-60 && uniform < 1e60 && builder->speed.high < 1e60 &&
-        builder->speed.high > 1e-60)) {
-    return WS_REJECT(error, spec->medium.origin, "speed",
-                     "%g m/s on cells of %g m is beyond what can be computed", builder->speed.high,
-                     builder->spacing[0]);
+  ws_model *model = builder->model;
+  WS_TRY(check_speeds(builder, error));
+  const ws_time_correction correction = spec->scheme.time_correction;
+  model->corrects_time =
+      correction == WS_CORRECTION_AUTO ? !ws_dt_is_given(spec) : correction == WS_CORRECTION_ON;
+  model->problem.receivers.every = spec->traces.every;
+  if (spec->traces.interval > 0.0) {
+    WS_TRY(divide_interval(builder, error));
+  } else {
+    WS_TRY(ws_dt_is_given(spec) ? take_given_dt(builder, error) : choose_dt(builder, error));
   }
-  builder->fits = calloc((size_t)ws_geometry_count(spec), sizeof *builder->fits);
-  if (!builder->fits) return WS_OUT_OF_MEMORY(error);
-  WS_TRY(spec->traces.interval > 0.0 ? divide_interval(builder, error) : choose_dt(builder, error));
-  builder->fit = builder->fits;
+  model->problem.dt = model->dt;
   builder->physics->report_fit(builder);
   return count_steps(builder, error);
 }

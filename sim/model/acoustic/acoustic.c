@@ -4,6 +4,7 @@
 
 #include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/stages.h"
+#include "sim/model/paths.h"
 #include "sim/model/scan.h"
 
 static wavesim_status begin(ws_builder *builder, wavesim_error *error) {
@@ -13,8 +14,7 @@ static wavesim_status begin(ws_builder *builder, wavesim_error *error) {
                      "has both q and attenuation; use one");
   }
   builder->planes[builder->plane_count++] = WS_STIFFNESS;
-  const size_t geometries = (size_t)ws_geometry_count(builder->spec);
-  builder->material = calloc(1, sizeof(ws_acoustic_material) + geometries * sizeof(ws_loss));
+  builder->material = calloc(1, sizeof(ws_acoustic_material));
   return builder->material ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
@@ -57,23 +57,23 @@ static wavesim_status scan_medium(ws_builder *builder, wavesim_error *error) {
 
 static wavesim_status fit_loss(const ws_builder *builder, double dt, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
-  const bool power_law = !builder->model->has_property[WS_Q];
-  // If nothing is excited, any band will do.
-  const ws_band band = builder->fit->band.peak > 0.0 ? builder->fit->band
-                                                     : (ws_band){0.01 / dt, 0.01 / dt, 0.01 / dt};
+  const ws_model *model = builder->model;
+  const bool power_law = !model->has_property[WS_Q];
   const ws_loss_law law = {
       .power_law = power_law,
+      .corrects_time = model->corrects_time,
       .power = power_law ? spec->medium.attenuation_power : 1.0,
-      .reference = spec->medium.q_frequency > 0.0 ? spec->medium.q_frequency : band.peak,
-      .band = {band.low / 1.2, band.high * 1.2},
+      .reference = model->q_frequency,
+      .band = {model->q_band[0], model->q_band[1]},
       .amount = ws_material_of(builder)->loss_amount,
       .dt = dt,
+      .lifetime = ws_longest_path(builder) / builder->speed.low,
   };
   if (ws_loss_fit(law, ws_loss_of(builder))) return WAVESIM_OK;
   return WS_REJECT(error, spec->medium.origin, power_law ? "attenuation" : "q",
                    "the loss is too strong to model from %g to %g Hz: waves would die within a "
                    "wavelength%s",
-                   band.low, band.high, power_law ? ". The unit is dB / (MHz^y cm)" : "");
+                   law.band.low, law.band.high, power_law ? ". The unit is dB / (MHz^y cm)" : "");
 }
 
 static wavesim_status fit_medium(ws_builder *builder, double dt, double *limit,
@@ -83,30 +83,20 @@ static wavesim_status fit_medium(ws_builder *builder, double dt, double *limit,
 }
 
 static void report_fit(ws_builder *builder) {
-  const ws_loss *losses = ws_material_of(builder)->loss;
-  int worst = 0;
-  for (int geometry = 1; geometry < ws_geometry_count(builder->spec); geometry++) {
-    if (losses[builder->fits[geometry].planes_of].misfit > losses[worst].misfit) worst = geometry;
-  }
-  const ws_loss *loss = &losses[worst];
+  const ws_loss *loss = ws_loss_of(builder);
   builder->model->loss_misfit = loss->misfit;
   if (loss->misfit <= 0.05) return;
-  wavesim_error *warning = ws_next_warning(builder);
-  ws_explain_setting(warning, builder->spec->medium.origin,
-                     loss->law.power_law ? "attenuation" : "q",
-                     "is met only within %.0f%% from %g to %g Hz; a narrower band, a narrower "
-                     "range of loss or a shorter dt would fit better",
-                     100.0 * loss->misfit, loss->law.band.low, loss->law.band.high);
-  if (worst > 0) ws_name_shot(builder, worst, warning);
+  WS_WARN(builder, builder->spec->medium.origin, loss->law.power_law ? "attenuation" : "q",
+          "is met only within %.0f%% from %g to %g Hz; a narrower q_band, a narrower range of loss "
+          "or a shorter dt would fit better",
+          100.0 * loss->misfit, loss->law.band.low, loss->law.band.high);
 }
 
 static uint64_t hash_material(const ws_builder *builder, uint64_t seed) {
   const size_t after_padding = offsetof(ws_loss, law.power);
   const ws_acoustic_material *material = ws_material_of(builder);
-  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
-    seed = XXH3_64bits_withSeed((const char *)&material->loss[geometry] + after_padding,
-                                sizeof(ws_loss) - after_padding, seed);
-  }
+  seed = XXH3_64bits_withSeed((const char *)&material->loss + after_padding,
+                              sizeof(ws_loss) - after_padding, seed);
   return XXH3_64bits_withSeed(&material->density, sizeof material->density, seed);
 }
 

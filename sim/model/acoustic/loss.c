@@ -1,5 +1,6 @@
 // The fit tries every set of poles from a geometric series of candidates. It finds the shares by
-// linear least squares, and keeps the passive set whose worst error is least.
+// linear least squares, and keeps the passive set whose worst error is least. If that is not close,
+// it refines the poles and shares, and then gives ever less weight to frequencies that lose little.
 //
 // "Tangent" is tan(delta / 2), where delta is the modulus's phase. It equals attenuation over
 // wavenumber, and nearly 1 / (2 Q).
@@ -10,11 +11,15 @@ enum { FREQUENCIES = 24, CANDIDATES = 28 };
 // The fit's fixed tables, at frequencies spread over the band.
 typedef struct {
   double wanted[3][FREQUENCIES];  // 1 / Q for the least amount, the mean and the most
+  double weight[FREQUENCIES];     // of an error, up to 1
   double warped[FREQUENCIES], warped_middle;
-  double pole[CANDIDATES];
-  // The normal equations for all candidates at once; the last column is the right side.
-  double normal[CANDIDATES][CANDIDATES + 1];
+  ws_interval poles;  // that may be used
 } fit_tables;
+
+typedef struct {
+  ws_loss loss;
+  double cost;
+} best_fit;
 
 static double between(ws_interval range, double part) {
   return range.low * ws_power(range.high / range.low, part);
@@ -27,7 +32,9 @@ static double tangent_of_turns(double turns) {
 }
 
 static double warp(const ws_loss *loss, double frequency) {
-  return tangent_of_turns(0.5 * frequency * loss->law.dt) / (WS_PI * loss->law.dt);
+  const double dt = loss->law.dt;
+  const double stepped = loss->law.corrects_time ? ws_leapfrog_frequency(frequency, dt) : frequency;
+  return tangent_of_turns(0.5 * stepped * dt) / (WS_PI * dt);
 }
 
 static double inverse_q(double tangent) {
@@ -95,26 +102,8 @@ static double amount_at(const ws_loss *loss, int level) {
   return loss->law.amount.low + 0.5 * level * (loss->law.amount.high - loss->law.amount.low);
 }
 
-// For the mean amount, 1 / Q = s imaginary / (1 - s real) is linear in the shares once multiplied
-// out. They are scaled so that s is 1 / Q at the middle of the band.
-static void make_normal_equations(const ws_loss *loss, fit_tables *table) {
-  const double mean = inverse_q(tangent_of(loss, amount_at(loss, 1)));
-  memset(table->normal, 0, sizeof table->normal);
-  for (int f = 0; f < FREQUENCIES; f++) {
-    double term[CANDIDATES + 1] = {[CANDIDATES] = 1.0};
-    for (int c = 0; c < CANDIDATES; c++) {
-      const ws_loss single = {.pole = {table->pole[c]}, .share = {1.0}};
-      double real, imaginary;
-      respond(&single, table->warped[f], &real, &imaginary);
-      term[c] = mean * (imaginary / table->wanted[1][f] + real);
-    }
-    for (int row = 0; row < CANDIDATES; row++) {
-      for (int c = 0; c <= CANDIDATES; c++) table->normal[row][c] += term[row] * term[c];
-    }
-  }
-}
-
-static bool make_tables(const ws_loss *loss, fit_tables *table) {
+// Errors count in full at frequencies that lose `slight` nepers or more in their lifetime.
+static bool make_tables(const ws_loss *loss, double slight, fit_tables *table) {
   for (int f = 0; f < FREQUENCIES; f++) {
     const double frequency = between(loss->law.band, f / (FREQUENCIES - 1.0));
     table->warped[f] = warp(loss, frequency);
@@ -123,13 +112,13 @@ static bool make_tables(const ws_loss *loss, fit_tables *table) {
       if (!(tangent < 0.42)) return false;  // Q below 1
       table->wanted[level][f] = inverse_q(tangent);
     }
+    const double nepers = WS_PI * frequency * table->wanted[2][f] * loss->law.lifetime;
+    table->weight[f] = nepers < slight ? nepers / slight : 1.0;
   }
   // A pole at 1 / (pi dt) would need an infinite weight.
-  const ws_interval poles = {table->warped[0] / 8.0, WS_MIN(10.0 * table->warped[FREQUENCIES - 1],
-                                                            0.95 / (WS_PI * loss->law.dt))};
-  for (int c = 0; c < CANDIDATES; c++) table->pole[c] = between(poles, c / (CANDIDATES - 1.0));
+  table->poles = (ws_interval){table->warped[0] / 8.0, WS_MIN(10.0 * table->warped[FREQUENCIES - 1],
+                                                              0.95 / (WS_PI * loss->law.dt))};
   table->warped_middle = warp(loss, loss->middle);
-  make_normal_equations(loss, table);
   return true;
 }
 
@@ -145,79 +134,131 @@ static void solve(double system[WS_MECHANISMS][WS_MECHANISMS + 1], int count, do
   for (int m = 0; m < count; m++) solution[m] = system[m][WS_MECHANISMS] / system[m][m];
 }
 
-static bool fit_shares(const fit_tables *table, const int *candidate, int count, ws_loss *loss) {
+// Fits the shares of the first `count` poles, with each frequency's squared error times `emphasis`.
+// For the mean amount, 1 / Q = s imaginary / (1 - s real) is linear in the shares once multiplied
+// out. They are scaled so that s is 1 / Q at the middle of the band.
+static bool fit_shares(const fit_tables *table, const double *emphasis, int count, ws_loss *loss) {
   const double mean = inverse_q(tangent_of(loss, amount_at(loss, 1)));
   double system[WS_MECHANISMS][WS_MECHANISMS + 1] = {{0.0}};
-  for (int row = 0; row < count; row++) {
-    const double *normal = table->normal[candidate[row]];
-    for (int m = 0; m < count; m++) system[row][m] = normal[candidate[m]];
-    system[row][WS_MECHANISMS] = normal[CANDIDATES];
+  for (int f = 0; f < FREQUENCIES; f++) {
+    double term[WS_MECHANISMS + 1] = {[WS_MECHANISMS] = 1.0};
+    for (int m = 0; m < count; m++) {
+      const double ratio = table->warped[f] / loss->pole[m], real = 1.0 / (1.0 + ratio * ratio);
+      term[m] = mean * (real * ratio / table->wanted[1][f] + real);
+    }
+    for (int row = 0; row < count; row++) {
+      for (int c = 0; c <= WS_MECHANISMS; c++) system[row][c] += emphasis[f] * term[row] * term[c];
+    }
   }
   solve(system, count, loss->share);
   for (int m = 0; m < count; m++) {
     if (!(loss->share[m] > 0.0)) return false;
-    loss->pole[m] = table->pole[candidate[m]];
   }
   respond(loss, table->warped_middle, &loss->middle_real, &loss->middle_imaginary);
   loss->middle_imaginary = 1.0 - mean * loss->middle_real;
   return loss->middle_imaginary > 0.0 && ws_loss_relaxed_fraction(loss) > 0.02;
 }
 
-// Sets the misfit, and returns the cost of the fit. It gives up once that reaches `bound`.
-static double cost_of(const fit_tables *table, ws_loss *loss, double bound) {
-  // Between equal fits, the one that stiffens the medium least allows the longer step.
-  const double penalty = 0.02 * (1.0 - ws_loss_relaxed_fraction(loss));
-  for (int f = 0; f < FREQUENCIES && loss->misfit + penalty < bound; f++) {
-    double real, imaginary;
-    respond(loss, table->warped[f], &real, &imaginary);
-    for (int level = 0; level < 3; level += 2) {
-      const double strength = strength_of(loss, amount_at(loss, level));
-      const double found = strength * imaginary / (1.0 - strength * real);
-      loss->misfit = WS_MAX(loss->misfit, fabs(found / table->wanted[level][f] - 1.0));
-    }
+// The weighted relative error at one frequency, for the worse of the least and the most amount.
+static double error_at(const fit_tables *table, const ws_loss *loss, int f) {
+  double real, imaginary, worse = 0.0;
+  respond(loss, table->warped[f], &real, &imaginary);
+  for (int level = 0; level < 3; level += 2) {
+    const double strength = strength_of(loss, amount_at(loss, level));
+    const double found = strength * imaginary / (1.0 - strength * real);
+    worse = WS_MAX(worse, fabs(found / table->wanted[level][f] - 1.0));
   }
-  return loss->misfit + penalty;
+  return table->weight[f] * worse;
 }
 
-typedef struct {
-  ws_loss loss;
-  double cost;
-} best_fit;
+// Keeps `trial` if it is better. Between equal fits, the one that stiffens the medium least allows
+// the longer step.
+static void consider(const fit_tables *table, ws_loss *trial, best_fit *best) {
+  const double penalty = 0.02 * (1.0 - ws_loss_relaxed_fraction(trial));
+  trial->misfit = 0.0;
+  for (int f = 0; f < FREQUENCIES && trial->misfit + penalty < best->cost; f++) {
+    const double error = error_at(table, trial, f);
+    trial->misfit = WS_MAX(trial->misfit, error);
+  }
+  if (trial->misfit + penalty < best->cost) *best = (best_fit){*trial, trial->misfit + penalty};
+}
 
-// Tries the `count` poles chosen so far, and every way to add higher ones.
-static void try_poles(const fit_tables *table, const ws_loss *blank, int *candidate, int count,
+// Fits shares to the first `count` poles of `trial`. Each round after the first stresses the
+// frequencies that came out worst, which leads toward the least worst error (Lawson's algorithm).
+static void try_shares(const fit_tables *table, ws_loss trial, int count, int rounds,
+                       best_fit *best) {
+  double emphasis[FREQUENCIES];
+  for (int f = 0; f < FREQUENCIES; f++) emphasis[f] = table->weight[f] * table->weight[f];
+  while (fit_shares(table, emphasis, count, &trial)) {
+    consider(table, &trial, best);
+    if (--rounds == 0) return;
+    for (int f = 0; f < FREQUENCIES; f++) emphasis[f] *= error_at(table, &trial, f);
+  }
+}
+
+// Tries every way to add candidates from `first` on to the `count` poles of `trial`.
+static void try_poles(const fit_tables *table, ws_loss trial, int count, int first,
                       best_fit *best) {
-  ws_loss trial = *blank;
-  if (count > 0 && fit_shares(table, candidate, count, &trial)) {
-    const double cost = cost_of(table, &trial, best->cost);
-    if (cost < best->cost) *best = (best_fit){trial, cost};
+  for (int c = first; c < CANDIDATES && count < WS_MECHANISMS; c++) {
+    trial.pole[count] = between(table->poles, c / (CANDIDATES - 1.0));
+    try_shares(table, trial, count + 1, 1, best);
+    try_poles(table, trial, count + 1, c + 1, best);
   }
-  if (count == WS_MECHANISMS) return;
-  for (candidate[count] = count ? candidate[count - 1] + 1 : 0; candidate[count] < CANDIDATES;
-       candidate[count]++) {
-    try_poles(table, blank, candidate, count + 1, best);
+}
+
+// Moves each pole up, down or not at all, by a factor that shrinks.
+static void refine(const fit_tables *table, best_fit *best) {
+  int count = 0, moves = 1;
+  for (; count < WS_MECHANISMS && best->loss.share[count] > 0.0; count++) moves *= 3;
+  for (int round = 0; round < 12; round++) {
+    const double step = 1.0 + 0.25 / (1 << round / 3), factors[] = {1.0, step, 1.0 / step};
+    const ws_loss center = best->loss;
+    for (int move = 0; move < moves; move++) {
+      ws_loss trial = center;
+      for (int m = 0, digits = move; m < count; m++, digits /= 3) {
+        trial.pole[m] = WS_MIN(center.pole[m] * factors[digits % 3], table->poles.high);
+      }
+      try_shares(table, trial, count, 12, best);
+    }
   }
+}
+
+// The law over its band times `margin` at each end, with nothing fitted yet.
+static ws_loss unfitted(ws_loss_law law, double margin) {
+  // With fewer than five steps per period, the error of the grid exceeds any misfit.
+  law.band.high = WS_MIN(law.band.high * margin, 0.2 / law.dt);
+  law.band.low = WS_MIN(law.band.low / margin, law.band.high / 1.4);
+  ws_loss loss = {.law = law, .middle = between(law.band, 0.5)};
+  const double nepers_per_metre = 100.0 * WS_LN10 / 20.0 * ws_power(1e-6 * loss.middle, law.power);
+  loss.tangent_per_unit = nepers_per_metre / (2.0 * WS_PI * loss.middle);
+  return loss;
+}
+
+// Its cost is infinite if there is no fit.
+static best_fit fit_once(ws_loss_law law, double margin, double slight) {
+  best_fit best = {unfitted(law, margin), INFINITY};
+  fit_tables table;
+  if (!make_tables(&best.loss, slight, &table)) return best;
+  try_poles(&table, best.loss, 0, 0, &best);
+  if (best.loss.misfit > 0.03) refine(&table, &best);
+  return best;
 }
 
 bool ws_loss_fit(ws_loss_law law, ws_loss *loss) {
-  // With fewer than five steps per period, the error of time stepping exceeds any misfit.
-  law.band.high = WS_MIN(law.band.high, 0.2 / law.dt);
-  law.band.low = WS_MIN(law.band.low, law.band.high / 1.4);
-  ws_loss blank = {.law = law, .middle = between(law.band, 0.5)};
-  const double nepers_per_metre = 100.0 * WS_LN10 / 20.0 * ws_power(1e-6 * blank.middle, law.power);
-  blank.tangent_per_unit = nepers_per_metre / (2.0 * WS_PI * blank.middle);
-
-  fit_tables table;
-  int candidate[WS_MECHANISMS];
-  best_fit best = {blank, INFINITY};
-  if (!make_tables(&blank, &table)) return false;
-  try_poles(&table, &blank, candidate, 0, &best);
+  // An error of 5% in the last of these changes an amplitude by 1%.
+  static const double slight_nepers[] = {0.0, 0.02, 0.06, 0.2};
+  best_fit best = fit_once(law, 1.2, 0.0);
+  for (size_t s = 0; s < WS_COUNT(slight_nepers); s++) {
+    if (isfinite(best.cost) && best.loss.misfit <= 0.04) break;
+    const best_fit next = fit_once(law, 1.0, slight_nepers[s]);
+    if (next.cost < best.cost) best = next;
+  }
+  if (isinf(best.cost)) return false;
   *loss = best.loss;
-  if (loss->share[0] == 0.0) return false;
 
   // The fit holds only within the band. A speed that is given at a frequency outside it is first
   // converted to the nearest edge of the band, by the law's own dispersion.
-  const double anchor = WS_MIN(WS_MAX(law.reference, law.band.low), law.band.high);
+  const double anchor = WS_MIN(WS_MAX(law.reference, loss->law.band.low), loss->law.band.high);
   respond(loss, warp(loss, anchor), &loss->anchor_real, &loss->anchor_imaginary);
   loss->anchor_dispersion = dispersion(loss, anchor);
   return true;

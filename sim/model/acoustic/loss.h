@@ -2,7 +2,8 @@
 //
 // Every node has the modulus  unrelaxed * (1 - strength * sum of share / (1 + i f / pole)).
 // Poles and shares are fitted once; only the strength varies over the medium. The kernels' memory
-// variables have this response exactly, at the frequency tan(pi f dt) / (pi dt).
+// variables have this response exactly, at the frequency tan(pi f dt) / (pi dt), where f is the
+// frequency at which a wave is stepped.
 #pragma once
 
 #include "sim/model/builder.h"
@@ -11,17 +12,21 @@
 // speed. Zero is lossless.
 typedef struct {
   bool power_law;
-  double power;      // y; 1 for constant Q
-  double reference;  // the frequency at which the speeds hold
+  bool corrects_time;  // waves are stepped at the leapfrog frequency of their true one
+  double power;        // y; 1 for constant Q
+  double reference;    // the frequency at which the speeds hold
   ws_interval band;
   ws_interval amount;  // over the lossy nodes
-  double dt;           // at least the run's
+  double dt;
+  double lifetime;  // the longest that the sides let a wave travel, in seconds; may be INFINITY
 } ws_loss_law;
 
 typedef struct {
   ws_loss_law law;
   double pole[WS_MECHANISMS], share[WS_MECHANISMS];
-  double misfit;  // the largest relative error in 1 / Q over the band and the amounts
+  // The largest relative error in 1 / Q over the band and the amounts. If the band is too wide to
+  // be met everywhere, frequencies that lose little in their lifetime count for less.
+  double misfit;
 
   // For ws_loss_relaxation. The anchor is the frequency of the band that is nearest the reference.
   double middle;            // of the band

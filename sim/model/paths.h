@@ -1,0 +1,45 @@
+// Estimates of how far waves travel, and through what. They take waves as straight rays that the
+// sides reflect. All are the same on every rank, and none depends on the run's length.
+#pragma once
+
+#include "sim/model/builder.h"
+
+// The distance between the sides of an axis, or its period.
+double ws_extent(const ws_builder *builder, int axis);
+
+// Whether neither side of the axis absorbs.
+bool ws_is_closed(const ws_builder *builder, int axis);
+
+// The share of its energy that the sides of an axis leave a ray that starts at `from`. `distance`
+// is measured along that axis as if nothing reflected, and its sign is the first direction.
+double ws_survival(const ws_builder *builder, int axis, double from, double distance);
+
+// How much farther than to its first side a ray goes along an axis, before only `share` of its
+// energy is left. INFINITY if the axis is closed.
+double ws_echo_path(const ws_builder *builder, int axis, double share);
+
+// How far a wave travels until only `share` of its energy is left. Along each axis it goes `direct`
+// to the farther side, or not at all if that is 0. INFINITY if no side takes anything from it.
+double ws_fading_path(const ws_builder *builder, const double direct[2], double share);
+
+// The longest path that matters, wherever the sources are. It may be INFINITY.
+double ws_longest_path(const ws_builder *builder);
+
+// Whether a source's waves are the same all along an axis: it is a line that covers the axis, or
+// the axis is a duct too narrow for any other wave.
+bool ws_source_spans(const ws_builder *builder, const ws_spec_source *source, int axis);
+
+// A uniform medium that stands for a varied one.
+typedef struct {
+  double speed;             // that gives the same travel time
+  double dispersing_speed;  // that gives the same dispersion in that time
+  double inverse_q, attenuation;
+  double contrast;  // about the share of a wave's amplitude that changes in the medium reflect
+} ws_mean_medium;
+
+// These need the stage ws_sketch_medium. The first is over the whole grid.
+ws_mean_medium ws_whole_medium(const ws_builder *builder);
+ws_mean_medium ws_medium_between(const ws_builder *builder, ws_point from, ws_point to);
+
+// The loss of amplitude, in nepers a second.
+double ws_decay_rate(const ws_builder *builder, const ws_mean_medium *medium, double frequency);

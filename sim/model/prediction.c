@@ -1,0 +1,262 @@
+// Predicts the errors of a run's outputs, and finds the resolution that would reach a given one. A
+// few shots, sources and receivers stand for all, so the work hardly grows with a survey.
+#include "sim/model/bands.h"
+#include "sim/model/dispersion.h"
+#include "sim/model/stages.h"
+
+#define LARGE_ERROR 0.1     // deserves a warning
+#define ADVISED_ERROR 0.01  // is what the warning tells how to reach
+
+enum { SPREAD_SHOTS = 4, MOST_SCENES = SPREAD_SHOTS + 2 };
+
+typedef enum { TRACES, SNAPSHOTS, AVERAGED_MAPS } output_kind;
+
+typedef struct {
+  const ws_builder *builder;
+  int count;
+  ws_scene scene[MOST_SCENES];
+} predictor;
+
+// ---- Choosing the scenes
+
+// The `index`-th of `picks` that are spread evenly over `count`, ends included.
+static int64_t spread(int64_t index, int64_t picks, int64_t count) {
+  return picks < 2 ? 0 : index * (count - 1) / (picks - 1);
+}
+
+static double squared_distance(ws_point a, ws_point b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
+
+// A long table takes a while to analyse, so an earlier emitter's spectrum of it is used again.
+static wavesim_status find_spectrum(const predictor *self, ws_emitter *emitter,
+                                    wavesim_error *error) {
+  for (int s = 0; s < self->count; s++) {
+    for (int e = 0; e < self->scene[s].emitter_count; e++) {
+      if (self->scene[s].emitter[e].source != emitter->source) continue;
+      emitter->spectrum = self->scene[s].emitter[e].spectrum;
+      return WAVESIM_OK;
+    }
+  }
+  return ws_source_spectrum(self->builder, emitter->source, &emitter->spectrum, error);
+}
+
+// `entries` is how many of the shot's sources it stands for.
+static wavesim_status add_source(predictor *self, const ws_spec_source *source, ws_point shift,
+                                 double entries, wavesim_error *error) {
+  ws_scene *scene = &self->scene[self->count];
+  ws_emitter *emitter = &scene->emitter[scene->emitter_count++];
+  const ws_points points = source->points;
+  const ws_point first = ws_point_moved(points, 0, shift);
+  const ws_point last = ws_point_moved(points, points.count - 1, shift);
+  emitter->source = source;
+  emitter->center = points.is_line ? ws_point_on_line(first, last, 1, 3)
+                                   : ws_point_moved(points, points.count / 2, shift);
+  if (points.is_line && !source->focused) emitter->aperture = sqrt(squared_distance(first, last));
+  for (int a = 0; a < 2; a++) emitter->spans[a] = ws_source_spans(self->builder, source, a);
+  WS_TRY(find_spectrum(self, emitter, error));
+  emitter->strength =
+      entries * (double)points.count * (points.is_line ? (double)points.count : 1.0);
+  return WAVESIM_OK;
+}
+
+// The source that reaches the highest frequency, and a few of the others that are not silent.
+static wavesim_status add_sources(predictor *self, const ws_spec_shot *shot, wavesim_error *error) {
+  int64_t highest = 0, others = -1;
+  double top = 0.0;
+  for (int64_t s = 0; s < shot->source_count; s++) {
+    const double high = ws_source_band(self->builder, &shot->sources[s]).high;
+    others += high > 0.0;
+    if (high > top) highest = s, top = high;
+  }
+  if (top == 0.0) return WAVESIM_OK;
+  WS_TRY(add_source(self, &shot->sources[highest], shot->source_shift, 1.0, error));
+  const int64_t picks = WS_MIN(others, WS_MAX_EMITTERS - 1);
+  for (int64_t s = 0, seen = 0, picked = 0; picked < picks; s++) {
+    if (s == highest || ws_source_band(self->builder, &shot->sources[s]).high == 0.0) continue;
+    if (seen++ != spread(picked, picks, others)) continue;
+    picked++;
+    const double entries = (double)others / (double)picks;
+    WS_TRY(add_source(self, &shot->sources[s], shot->source_shift, entries, error));
+  }
+  return WAVESIM_OK;
+}
+
+// An even spread of the receivers, and the farthest that the first emitter's waves reach.
+static void add_receivers(const ws_builder *builder, const ws_spec_shot *shot, ws_scene *scene) {
+  const ws_model *model = builder->model;
+  const ws_emitter *emitter = &scene->emitter[0];
+  const double time = (double)model->steps * model->dt - emitter->spectrum.time.low;
+  const double reach = time * scene->whole.speed;
+  const int64_t picks = WS_MIN(model->receivers, WS_MAX_LISTENERS - 1);
+  ws_point farthest = emitter->center;
+  for (int64_t r = 0, seen = 0; r < shot->receiver_count; r++) {
+    const ws_points points = ws_receiver_points(builder->spec, &shot->receivers[r]);
+    for (int64_t p = 0; p < points.count; p++, seen++) {
+      const ws_point point = ws_point_moved(points, p, shot->receiver_shift);
+      const double away = squared_distance(point, emitter->center);
+      if (away < reach * reach && away > squared_distance(farthest, emitter->center)) {
+        farthest = point;
+      }
+      if (seen == spread(scene->listener_count, picks, model->receivers)) {
+        scene->listener[scene->listener_count++] = point;
+      }
+    }
+  }
+  const bool has_farthest = squared_distance(farthest, emitter->center) > 0.0;
+  if (picks < model->receivers && has_farthest) scene->listener[scene->listener_count++] = farthest;
+  scene->direct =
+      has_farthest ? ws_medium_between(builder, emitter->center, farthest) : scene->whole;
+}
+
+// Keeps the scene that is being made, unless it is silent.
+static void finish_scene(predictor *self, const ws_spec_shot *shot, ws_mean_medium whole) {
+  ws_scene *scene = &self->scene[self->count];
+  if (scene->emitter_count == 0) return;
+  scene->whole = whole;
+  add_receivers(self->builder, shot, scene);
+  self->count++;
+}
+
+static int highest_geometry(const ws_builder *builder) {
+  int highest = 0;
+  for (int g = 1; g < ws_geometry_count(builder->spec); g++) {
+    if (builder->fits[g].band.high > builder->fits[highest].band.high) highest = g;
+  }
+  return highest;
+}
+
+// The initial field has a scene of its own, since its strength cannot be compared with a source's.
+static wavesim_status choose_scenes(predictor *self, wavesim_error *error) {
+  const ws_builder *builder = self->builder;
+  const ws_mean_medium whole = ws_whole_medium(builder);
+  const int64_t shots = WS_MAX(builder->spec->shots.count, 1), picks = WS_MIN(shots, SPREAD_SHOTS);
+  const int highest = highest_geometry(builder);
+  for (int64_t p = 0; p < picks + (highest > 0); p++) {
+    const ws_spec_shot shot =
+        ws_spec_shot_at(builder->spec, p < picks ? spread(p, picks, shots) : highest);
+    WS_TRY(add_sources(self, &shot, error));
+    finish_scene(self, &shot, whole);
+  }
+  const ws_initial_field *field = builder->initial;
+  if (!field || field->band.peak == 0.0) return WAVESIM_OK;
+  ws_scene *scene = &self->scene[self->count];
+  scene->emitter[scene->emitter_count++] =
+      (ws_emitter){.spectrum = field->spectrum,
+                   .strength = 1.0,
+                   .center = {field->center[0], field->center[1]},
+                   .spans = {field->spans[0], field->spans[1]}};
+  const ws_spec_shot first = ws_spec_shot_at(builder->spec, 0);
+  finish_scene(self, &first, whole);
+  return WAVESIM_OK;
+}
+
+// Free the predictor even after a failure.
+static wavesim_status new_predictor(const ws_builder *builder, predictor **made,
+                                    wavesim_error *error) {
+  *made = calloc(1, sizeof **made);
+  if (!*made) return WS_OUT_OF_MEMORY(error);
+  (*made)->builder = builder;
+  return choose_scenes(*made, error);
+}
+
+// ---- Errors
+
+static ws_clock clock_of(const ws_model *model, output_kind output) {
+  if (!model->corrects_time) return WS_CLOCK_TRAVEL;
+  const bool is_corrected =
+      output == AVERAGED_MAPS || (output == TRACES && ws_corrects_traces(model));
+  return is_corrected ? WS_CLOCK_NONE : WS_CLOCK_ABSOLUTE;
+}
+
+static double error_at(const predictor *self, output_kind output, ws_resolution resolution) {
+  const ws_clock clock = clock_of(self->builder->model, output);
+  double dispersion = 0.0;
+  for (const ws_scene *scene = self->scene; scene < self->scene + self->count; scene++) {
+    const double error = output == TRACES
+                             ? ws_trace_dispersion(self->builder, scene, resolution, clock)
+                             : ws_field_dispersion(self->builder, scene, resolution, clock);
+    dispersion = WS_MAX(dispersion, error);
+  }
+  // An error of another cause belongs here, added in squares.
+  return dispersion;
+}
+
+static ws_resolution own_resolution(const ws_builder *builder) {
+  return (ws_resolution){builder->spacing[0], builder->spacing[1], builder->model->dt};
+}
+
+// The spacings times `scale`, and the automatic dt for those times `share`.
+static ws_resolution scaled(const ws_builder *builder, double scale, double share) {
+  return (ws_resolution){scale * builder->spacing[0], scale * builder->spacing[1],
+                         scale * share * WS_AUTOMATIC_DT_SHARE * builder->model->dt_limit};
+}
+
+// The spacing is chosen first. If the steps add an error, it gets only a part of the target.
+static ws_resolution resolution_for(const predictor *self, output_kind output, double target) {
+  const ws_builder *builder = self->builder;
+  if (error_at(self, output, own_resolution(builder)) == 0.0) return (ws_resolution){0};
+  const bool steps_add = clock_of(builder->model, output) != WS_CLOCK_NONE;
+  ws_interval scale = {1e-4, 4.0}, share = {1e-4, 1.0};
+  while (scale.high > 1.01 * scale.low) {
+    const double middle = sqrt(scale.low * scale.high);
+    const double error = error_at(self, output, scaled(builder, middle, share.low));
+    *(error <= (steps_add ? 0.7 : 1.0) * target ? &scale.low : &scale.high) = middle;
+  }
+  if (error_at(self, output, scaled(builder, scale.low, 1.0)) <= target) share.low = 1.0;
+  while (share.high > 1.01 * share.low) {
+    const double middle = sqrt(share.low * share.high);
+    const double error = error_at(self, output, scaled(builder, scale.low, middle));
+    *(error <= target ? &share.low : &share.high) = middle;
+  }
+  return scaled(builder, scale.low, share.low);
+}
+
+wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
+                                       ws_resolution *snapshots, wavesim_error *error) {
+  predictor *self;
+  const wavesim_status status = new_predictor(model->builder, &self, error);
+  if (status == WAVESIM_OK) {
+    *traces = resolution_for(self, TRACES, target);
+    *snapshots = resolution_for(self, SNAPSHOTS, target);
+  }
+  free(self);
+  return status;
+}
+
+// Only of outputs that were asked for, or of the final field if there is no other.
+static void warn_if_large(ws_builder *builder, const predictor *self) {
+  const ws_model *model = builder->model;
+  const ws_spec *spec = builder->spec;
+  const bool averages = spec->maps.rms || spec->maps.frequency_count > 0;
+  const bool takes_snapshots = builder->options.takes_snapshots;
+  const bool shows_field =
+      takes_snapshots || spec->maps.peak || (model->receivers == 0 && !averages);
+  const char *field = takes_snapshots ? "snapshots" : spec->maps.peak ? "peak map" : "final field";
+  const char *names[] = {[TRACES] = "traces", [SNAPSHOTS] = field, [AVERAGED_MAPS] = "maps"};
+  const double errors[] = {
+      [TRACES] = model->trace_error,
+      [SNAPSHOTS] = shows_field ? model->snapshot_error : 0.0,
+      [AVERAGED_MAPS] = averages ? error_at(self, AVERAGED_MAPS, own_resolution(builder)) : 0.0};
+  for (output_kind output = TRACES; output <= AVERAGED_MAPS; output++) {
+    if (errors[output] < LARGE_ERROR) continue;
+    const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
+    WS_WARN(builder, spec->grid.origin, "dx",
+            "dispersion will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
+            "%.3g s would reach %g%%",
+            names[output], 100.0 * errors[output], needed.dx, needed.dt, 100.0 * ADVISED_ERROR);
+    return;
+  }
+}
+
+wavesim_status ws_predict_errors(ws_builder *builder, wavesim_error *error) {
+  predictor *self;
+  const wavesim_status status = new_predictor(builder, &self, error);
+  if (status == WAVESIM_OK) {
+    builder->model->trace_error = error_at(self, TRACES, own_resolution(builder));
+    builder->model->snapshot_error = error_at(self, SNAPSHOTS, own_resolution(builder));
+    warn_if_large(builder, self);
+  }
+  free(self);
+  return status;
+}
