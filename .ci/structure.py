@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BASE = ["include/", "base/"]
-CORE = [*BASE, "kernels/", "sim/comm/", "sim/model/", "sim/solver/", "sim/core"]
+CORE = [*BASE, "kernels/", "sim/comm/", "sim/signal/", "sim/model/", "sim/solver/", "sim/core"]
 ALL = [*CORE, "config/", "io/", "sim/setup/", "sim/run/", "sim/cli/", "validation/"]
 # For each start of a path, those that it may use: itself and all before it, with two exceptions.
 ALLOWED = {folder: ALL[: i + 1] for i, folder in enumerate(ALL)} | {

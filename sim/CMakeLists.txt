@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-file(GLOB core CONFIGURE_DEPENDS comm/*.c model/*.c model/*/*.c solver/*.c solver/*/*.c core/*.c)
+file(GLOB core CONFIGURE_DEPENDS comm/*.c signal/*.c model/*.c model/*/*.c solver/*.c solver/*/*.c core/*.c)
 target_sources(wavesim_core PRIVATE ${core})
 target_link_libraries(wavesim_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 file(GLOB files CONFIGURE_DEPENDS setup/*.c run/*.c)

@@ -1,0 +1,73 @@
+// Stockham's FFT, which needs no reordering. A pass splits each sequence of `size` rows into
+// `radix` shorter ones and lays those side by side, so the rows get wider with every pass.
+#include "sim/signal/fourier.h"
+
+int64_t ws_fourier_size(int64_t count) {
+  int64_t unit = 4;
+  while (8 * unit < count) unit *= 2;
+  const int64_t units = WS_MAX(4, ws_divide_up(count, unit));
+  return (units == 7 ? 8 : units) * unit;
+}
+
+static ws_complex plus(ws_complex a, ws_complex b) {
+  return (ws_complex){a.re + b.re, a.im + b.im};
+}
+
+static ws_complex minus(ws_complex a, ws_complex b) {
+  return (ws_complex){a.re - b.re, a.im - b.im};
+}
+
+WS_ALSO_AVX2 static void split_in_four(const ws_complex *from, ws_complex *to, int64_t size,
+                                       int64_t width) {
+  const int64_t quarter = size / 4 * width;
+  for (int64_t row = 0; row < size / 4; row++, from += width, to += 4 * width) {
+    const ws_complex once = ws_phasor(-(double)row / (double)size);
+    const ws_complex twice = ws_times(once, once), thrice = ws_times(once, twice);
+#pragma GCC ivdep
+    for (int64_t i = 0; i < width; i++) {
+      const ws_complex a = from[i], b = from[i + quarter];
+      const ws_complex c = from[i + 2 * quarter], d = from[i + 3 * quarter];
+      const ws_complex turned = {b.im - d.im, d.re - b.re};  // -i (b - d)
+      to[i] = plus(plus(a, c), plus(b, d));
+      to[i + width] = ws_times(once, plus(minus(a, c), turned));
+      to[i + 2 * width] = ws_times(twice, minus(plus(a, c), plus(b, d)));
+      to[i + 3 * width] = ws_times(thrice, minus(minus(a, c), turned));
+    }
+  }
+}
+
+WS_ALSO_AVX2 static void split(const ws_complex *from, ws_complex *to, int64_t size, int64_t width,
+                               int64_t radix) {
+  const int64_t rows = size / radix;
+  for (int64_t row = 0; row < rows; row++) {
+    for (int64_t k = 0; k < radix; k++, to += width) {
+      memset(to, 0, (size_t)width * sizeof *to);
+      for (int64_t j = row; j < size; j += rows) {
+        const ws_complex twiddle = ws_phasor(-(double)(j * k % size) / (double)size);
+#pragma GCC ivdep
+        for (int64_t i = 0; i < width; i++) {
+          to[i] = plus(to[i], ws_times(twiddle, from[j * width + i]));
+        }
+      }
+    }
+  }
+}
+
+void ws_fourier(ws_complex *values, ws_complex *spare, int64_t size, int64_t lanes) {
+  ws_complex *from = values, *to = spare;
+  int64_t width = lanes;
+  while (size > 1) {
+    const int64_t radix = size % 4 == 0 ? 4 : size % 2 == 0 ? 2 : size;
+    if (radix == 4) {
+      split_in_four(from, to, size, width);
+    } else {
+      split(from, to, size, width, radix);
+    }
+    ws_complex *const done = to;
+    to = from;
+    from = done;
+    size /= radix;
+    width *= radix;
+  }
+  if (from != values) memcpy(values, from, (size_t)width * sizeof *values);
+}
