@@ -16,7 +16,8 @@ static const ws_attribute attributes[] = {
     ATTRIBUTE(traces_hash, WS_UNSIGNED),   ATTRIBUTE(snapshots_hash, WS_UNSIGNED),
 };
 
-const ws_format ws_checkpoint_format = {"wavesim checkpoint", 1, attributes, WS_COUNT(attributes)};
+const ws_format ws_checkpoint_format = {"wavesim checkpoint", 1, attributes, WS_COUNT(attributes),
+                                        NULL};
 
 // The hashes of "/state/p" are "/hashes/state/p".
 #define HASHES "/hashes"

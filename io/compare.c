@@ -154,6 +154,10 @@ static bool both_have(const pair *files, const char *name, bool first, bool seco
 static wavesim_status compare_series(const pair *files, const ws_result_contents *run, int series) {
   const char *name = ws_output_names[series];
   const ws_dataset *dataset[] = {&run[0].datasets.output[series], &run[1].datasets.output[series]};
+  // Traces that are not corrected yet are compared with the other run's raw ones.
+  if (ws_awaits_correction(&run[0]) || ws_awaits_correction(&run[1])) {
+    for (int side = 0; side < 2; side++) dataset[side] = ws_committed_dataset(&run[side], series);
+  }
   if (!both_have(files, name, dataset[0]->shape[0] > 0, dataset[1]->shape[0] > 0))
     return WAVESIM_OK;
   double interval[2];

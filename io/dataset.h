@@ -55,11 +55,12 @@ typedef struct {
   { #member, kind, offsetof(header, member), sizeof(((header *)0)->member) }
 
 // A kind of file, whose name and version are the attributes "format" and "format_version".
-typedef struct {
+typedef struct ws_format {
   const char *name;
   int64_t version;
   const ws_attribute *attributes;
   size_t attribute_count;
+  const struct ws_format *earlier;  // the version before it, which is still read; or NULL
 } ws_format;
 
 uint64_t ws_header_hash(const ws_format *format, const void *header);

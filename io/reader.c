@@ -112,17 +112,29 @@ bool ws_reader_is(const ws_reader *reader, const ws_format *format) {
          strcmp(name, format->name) == 0;
 }
 
+const ws_format *ws_reader_version(const ws_reader *reader, const ws_format *format) {
+  int64_t version = 0;
+  wavesim_error ignored;
+  read_number(reader, "/", "format_version", WS_INTEGER, &version, &ignored);
+  for (const ws_format *known = format; known; known = known->earlier) {
+    if (known->version == version) return known;
+  }
+  return format;
+}
+
 wavesim_status ws_reader_header(const ws_reader *reader, const ws_format *format, void *header,
                                 wavesim_error *error) {
   if (H5Aexists(reader->root, "format") < 0) return unreadable(reader, "its header", error);
   if (!ws_reader_is(reader, format)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s is not a %s", reader->path, format->name);
   }
+  format = ws_reader_version(reader, format);
   int64_t version = 0;
   WS_TRY(read_number(reader, "/", "format_version", WS_INTEGER, &version, error));
   if (version != format->version) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                   "%s has format version %" PRId64 ", and this wavesim reads version %" PRId64,
+                   "%s has format version %" PRId64
+                   ", and this wavesim reads up to version %" PRId64,
                    reader->path, version, format->version);
   }
   for (size_t i = 0; i < format->attribute_count; i++) {

@@ -24,8 +24,13 @@ static inline wavesim_status ws_damage_is_bad_input(wavesim_status status) {
   return status == WAVESIM_DIFFERENT ? WAVESIM_BAD_INPUT : status;
 }
 
-// The first tests the file's "format" attribute. The second reads and verifies its header.
+// Tests the file's "format" attribute.
 bool ws_reader_is(const ws_reader *reader, const ws_format *format);
+
+// The version of `format` that the file has, or `format` itself if it has none of them.
+const ws_format *ws_reader_version(const ws_reader *reader, const ws_format *format);
+
+// Reads and verifies the header. Members that the file's version lacks are left alone.
 wavesim_status ws_reader_header(const ws_reader *reader, const ws_format *format, void *header,
                                 wavesim_error *error);
 

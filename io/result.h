@@ -19,6 +19,7 @@
 #include "base/lattice.h"
 
 typedef struct ws_result ws_result;
+typedef struct ws_earlier_traces ws_earlier_traces;  // see io/raw_traces.h
 
 typedef struct {
   char text[33];  // 128 random bits in hex
@@ -56,7 +57,11 @@ typedef struct {
   int64_t first_step;  // 0, unless the result continues another run from that step
   int64_t steps;       // the step at which the run ends
   int64_t trace_every;
-  int64_t snapshot_every;  // 0 for none
+  bool corrects_time;                       // in the wavelets
+  bool corrects_traces;                     // at the run's end; see io/raw_traces.h
+  const ws_earlier_traces *earlier_traces;  // needed for that if `first_step` is not 0
+  double trace_error, snapshot_error;       // as predicted
+  int64_t snapshot_every;                   // 0 for none
   ws_lattice snapshot_region;
   ws_result_points sources, receivers;
   ws_result_medium medium;
@@ -77,7 +82,7 @@ wavesim_status ws_result_create(const char *path, const ws_result_description *d
 // Opens the result that a checkpoint belongs to, and rewinds it to the checkpoint's `progress`.
 // WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps`
 // differs from the file's, the file is rewritten by copy and rename, keeping what users have added.
-// `first_step` is taken from the file. A survey cannot change its length.
+// `first_step` and `corrects_traces` are taken from the file. A survey cannot change its length.
 wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
                                 const ws_result_progress *progress, ws_result **result,
                                 wavesim_error *error);

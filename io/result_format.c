@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <xxhash.h>
 
 #define ATTRIBUTE(member, kind) WS_ATTRIBUTE(ws_result_header, member, kind)
@@ -20,9 +21,14 @@ static const ws_attribute attributes[] = {
     ATTRIBUTE(trace_every, WS_INTEGER),
     ATTRIBUTE(snapshot_every, WS_INTEGER),
     ATTRIBUTE(shots, WS_INTEGER),
+    ATTRIBUTE(time_correction, WS_INTEGER),
+    ATTRIBUTE(trace_error, WS_REAL),
+    ATTRIBUTE(snapshot_error, WS_REAL),
 };
 
-const ws_format ws_result_format = {"wavesim result", 1, attributes, WS_COUNT(attributes)};
+static const ws_format version_1 = {"wavesim result", 1, attributes, 14, NULL};
+const ws_format ws_result_format = {"wavesim result", 2, attributes, WS_COUNT(attributes),
+                                    &version_1};
 
 const char *const ws_output_names[WS_OUTPUTS] = {
     "/traces", "/snapshots", "/final", "/peak", "/rms", "/amplitude", "/phase",
@@ -33,6 +39,10 @@ const ws_result_datasets ws_result_template = {
     .commits = {"/run/commits", WS_UNSIGNED, 8, 2, .shape = {2, sizeof(ws_commit) / 8}},
     .history = {"/run/energy", WS_REAL, 8, 2,
                 .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}},
+    .samples_corrected = {"/samples_corrected", WS_INTEGER, 8, .rank = 0},
+    .corrected_checksum = {"/run/corrected_checksum", WS_UNSIGNED, 8, .rank = 0},
+    .raw_traces = {"/raw_traces"},
+    .earlier_traces = {"/run/earlier_traces"},
 };
 
 uint64_t ws_commit_checksum(const ws_commit *commit) {
@@ -94,6 +104,34 @@ static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
   return find_shaped(reader, 0, ws_result_template.history, &datasets->history, error);
 }
 
+void ws_plan_raw_traces(ws_result_contents *contents) {
+  ws_result_datasets *datasets = &contents->datasets;
+  ws_dataset *raw = &datasets->raw_traces, *earlier = &datasets->earlier_traces;
+  *raw = *earlier = datasets->output[WS_TRACES];
+  memcpy(raw->name, ws_result_template.raw_traces.name, sizeof raw->name);
+  memcpy(earlier->name, ws_result_template.earlier_traces.name, sizeof earlier->name);
+  earlier->shape[0] = ws_series_first(&contents->header, WS_TRACES);
+  if (earlier->shape[0] == 0) *earlier = (ws_dataset){0};
+}
+
+static wavesim_status find_raw_traces(const ws_reader *reader, ws_result_contents *contents,
+                                      wavesim_error *error) {
+  ws_result_datasets *datasets = &contents->datasets;
+  const ws_result_datasets *names = &ws_result_template;
+  const int64_t shots = contents->header.shots;
+  if (!contents->header.time_correction || !ws_reader_has(reader, names->raw_traces.name))
+    return WAVESIM_OK;
+  ws_plan_raw_traces(contents);
+  WS_TRY(find_shaped(reader, 0, datasets->raw_traces, &datasets->raw_traces, error));
+  WS_TRY(find_shaped(reader, shots, names->samples_corrected, &datasets->samples_corrected, error));
+  WS_TRY(
+      find_shaped(reader, shots, names->corrected_checksum, &datasets->corrected_checksum, error));
+  ws_dataset *earlier = &datasets->earlier_traces;
+  if (earlier->rank == 0) return WAVESIM_OK;
+  WS_TRY(find_shaped(reader, 0, *earlier, earlier, error));
+  return ws_reader_hash(reader, earlier->name, "checksum", &contents->earlier_traces_hash, error);
+}
+
 // The latest intact slot, which must be of `step` unless that is NULL. NULL if there is none.
 static const ws_commit *latest_of(const ws_commit slots[2], const int64_t *step) {
   const ws_commit *latest = NULL;
@@ -121,9 +159,27 @@ static wavesim_status read_commit(const ws_reader *reader, ws_result_contents *c
   return WS_DAMAGED(reader, error, "/steps_done does not agree with /run/commits");
 }
 
+// After damage, a writer is left to make /traces a copy again.
+static wavesim_status read_correction(const ws_reader *reader, ws_result_contents *contents,
+                                      wavesim_error *error) {
+  const ws_result_datasets *datasets = &contents->datasets;
+  if (!ws_has_raw_traces(contents)) return WAVESIM_OK;
+  ws_correction found;
+  contents->correction.samples = WS_BEING_REWRITTEN;
+  WS_TRY(ws_reader_rows(reader, &datasets->samples_corrected, 0, 1, &found.samples, error));
+  WS_TRY(ws_reader_rows(reader, &datasets->corrected_checksum, 0, 1, &found.hash, error));
+  if (found.samples != 0 && found.samples != WS_BEING_REWRITTEN &&
+      found.samples != datasets->raw_traces.shape[0]) {
+    return WS_DAMAGED(reader, error, "%s is wrong", datasets->samples_corrected.name);
+  }
+  contents->correction = found;
+  return WAVESIM_OK;
+}
+
 static wavesim_status read_progress(const ws_reader *reader, ws_result_contents *contents,
                                     wavesim_error *error) {
-  const wavesim_status status = read_commit(reader, contents, error);
+  const wavesim_status committed = read_commit(reader, contents, error);
+  const wavesim_status corrected = read_correction(reader, contents, error);
   for (int i = 0; i < WS_OUTPUTS; i++) {
     const ws_dataset *output = &contents->datasets.output[i];
     const int64_t rows = ws_dataset_bytes(output) > 0 ? ws_dataset_rows(output) : 0;
@@ -131,7 +187,7 @@ static wavesim_status read_progress(const ws_reader *reader, ws_result_contents 
     contents->commit = (ws_commit){.number = contents->commit.number, .step = -1};
     return WS_DAMAGED(reader, error, "%s is missing or too short", ws_output_names[i]);
   }
-  return status;
+  return committed == WAVESIM_OK ? corrected : committed;
 }
 
 wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *contents,
@@ -139,6 +195,7 @@ wavesim_status ws_result_read(const ws_reader *reader, ws_result_contents *conte
   *contents = (ws_result_contents){0};
   WS_TRY(ws_reader_header(reader, &ws_result_format, &contents->header, error));
   WS_TRY(find_datasets(reader, contents->header.shots, &contents->datasets, error));
+  WS_TRY(find_raw_traces(reader, contents, error));
   return contents->header.shots > 0 ? WAVESIM_OK : read_progress(reader, contents, error);
 }
 
@@ -178,6 +235,11 @@ ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot) {
   }
   datasets->steps_done = ws_dataset_slice(datasets->steps_done, shot);
   datasets->commits = ws_dataset_slice(datasets->commits, shot);
+  if (ws_has_raw_traces(whole)) {
+    datasets->raw_traces = ws_dataset_slice(datasets->raw_traces, shot);
+    datasets->samples_corrected = ws_dataset_slice(datasets->samples_corrected, shot);
+    datasets->corrected_checksum = ws_dataset_slice(datasets->corrected_checksum, shot);
+  }
   contents.commit = (ws_commit){.step = -1};
   return contents;
 }
@@ -214,10 +276,16 @@ static wavesim_status verify_history(const ws_reader *reader, const ws_result_co
 
 wavesim_status ws_shot_verify_output(const ws_reader *reader, const ws_result_contents *contents,
                                      int output, wavesim_error *error) {
-  const ws_commit *commit = &contents->commit;
-  const wavesim_status status =
-      ws_reader_verify_rows(reader, &contents->datasets.output[output], commit->rows[output],
-                            commit->hash[output], error);
+  const ws_correction *correction = &contents->correction;
+  const int64_t rows = contents->commit.rows[output];
+  const uint64_t hash = contents->commit.hash[output];
+  wavesim_status status =
+      ws_reader_verify_rows(reader, ws_committed_dataset(contents, output), rows, hash, error);
+  if (status == WAVESIM_OK && output == WS_TRACES && ws_has_raw_traces(contents) &&
+      correction->samples != WS_BEING_REWRITTEN) {
+    status = ws_reader_verify_rows(reader, &contents->datasets.output[output], rows,
+                                   correction->samples > 0 ? correction->hash : hash, error);
+  }
   return name_shot(contents, status, error);
 }
 

@@ -11,6 +11,9 @@ typedef struct {
   double dx, dy, dt;
   int64_t first_step, steps, trace_every, snapshot_every;
   int64_t shots;  // 0 unless it is a survey
+  // From version 2 on.
+  int64_t time_correction;
+  double trace_error, snapshot_error;
 } ws_result_header;
 
 extern const ws_format ws_result_format;
@@ -53,10 +56,20 @@ typedef struct {
   ws_dataset output[WS_OUTPUTS];
   ws_dataset steps_done, commits;
   ws_dataset history;  // of ws_history_entry; a survey has none
+  // See io/raw_traces.h. The last holds the raw samples before `first_step`.
+  ws_dataset samples_corrected, corrected_checksum, raw_traces, earlier_traces;
 } ws_result_datasets;
 
-extern const ws_result_datasets
-    ws_result_template;  // with only the shapes of the last three in a single run
+// The names of all but the outputs, and the shapes that do not vary among single runs.
+extern const ws_result_datasets ws_result_template;
+
+// What /traces holds.
+typedef struct {
+  int64_t samples;  // that are corrected: none or all, or else WS_BEING_REWRITTEN
+  uint64_t hash;    // of the corrected ones
+} ws_correction;
+
+enum { WS_BEING_REWRITTEN = -1 };
 
 // Describes a single run, one shot or a whole survey. A shot looks exactly like a single run,
 // hashes included. A whole survey has a leading shot axis in each dataset, and no commit.
@@ -64,7 +77,24 @@ typedef struct {
   ws_result_header header;
   ws_result_datasets datasets;
   ws_commit commit;
+  ws_correction correction;
+  uint64_t earlier_traces_hash;
 } ws_result_contents;
+
+static inline bool ws_has_raw_traces(const ws_result_contents *contents) {
+  return contents->datasets.raw_traces.rank > 0;
+}
+
+// The dataset whose checksum a commit has for `output`.
+static inline const ws_dataset *ws_committed_dataset(const ws_result_contents *contents,
+                                                     int output) {
+  const bool is_raw = output == WS_TRACES && ws_has_raw_traces(contents);
+  return is_raw ? &contents->datasets.raw_traces : &contents->datasets.output[output];
+}
+
+static inline bool ws_awaits_correction(const ws_result_contents *contents) {
+  return ws_has_raw_traces(contents) && contents->correction.samples <= 0;
+}
 
 // Steps between the samples of a series, and the number of its first sample.
 int64_t ws_series_every(const ws_result_header *header, int series);
@@ -77,6 +107,9 @@ int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t s
 // The header and the shapes of a result, without offsets or a commit.
 void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                     ws_result_contents *contents);
+
+// Gives `raw_traces` and `earlier_traces` the shapes that go with /traces.
+void ws_plan_raw_traces(ws_result_contents *contents);
 
 // Whether two files' outputs have the same shapes. A single run's series may differ in length.
 bool ws_result_same_shapes(const ws_result_contents *a, const ws_result_contents *b);
@@ -120,7 +153,8 @@ static inline bool ws_shot_has_planes(const ws_result_contents *contents) {
 }
 
 static inline bool ws_shot_is_finished(const ws_result_contents *contents) {
-  return contents->commit.step == contents->header.steps && ws_shot_has_planes(contents);
+  return contents->commit.step == contents->header.steps && ws_shot_has_planes(contents) &&
+         !ws_awaits_correction(contents);
 }
 
 // Verifies what a single run or a shot has committed of one output, or of all.

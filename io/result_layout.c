@@ -48,6 +48,8 @@ static void plan_shots(int shots, ws_result_datasets *datasets) {
   }
   datasets->steps_done = ws_dataset_stack(datasets->steps_done, shots);
   datasets->commits = ws_dataset_stack(datasets->commits, shots);
+  datasets->samples_corrected = ws_dataset_stack(datasets->samples_corrected, shots);
+  datasets->corrected_checksum = ws_dataset_stack(datasets->corrected_checksum, shots);
   datasets->history = (ws_dataset){0};
 }
 
@@ -65,7 +67,10 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                  .steps = run->steps,
                  .trace_every = run->trace_every,
                  .snapshot_every = run->snapshot_every,
-                 .shots = run->shots},
+                 .shots = run->shots,
+                 .time_correction = run->corrects_time,
+                 .trace_error = run->trace_error,
+                 .snapshot_error = run->snapshot_error},
       .datasets = ws_result_template,
   };
   ws_result_header *header = &contents->header;
@@ -74,6 +79,9 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
            run->number_size == 4 ? "float32" : "float64");
   plan_outputs(run, contents);
   if (run->shots > 0) plan_shots(run->shots, &contents->datasets);
+  if (run->corrects_traces && ws_dataset_bytes(&contents->datasets.output[WS_TRACES]) > 0) {
+    ws_plan_raw_traces(contents);
+  }
 }
 
 bool ws_result_same_shapes(const ws_result_contents *a, const ws_result_contents *b) {
@@ -135,11 +143,25 @@ static void add_points(ws_writer *writer, int shots, const ws_result_points *poi
   }
 }
 
-static void add_traces(ws_writer *writer, const ws_result_contents *contents) {
+static void describe_traces(ws_writer *writer, const ws_dataset *traces) {
+  describe(writer, traces, "Pa", (const char *[]){"/time", "/receiver", NULL});
+  ws_writer_label(writer, traces->name, "coordinates", "receiver_x receiver_y");
+}
+
+static void add_traces(ws_writer *writer, ws_result_contents *contents) {
+  ws_result_datasets *datasets = &contents->datasets;
   add_axis(writer, "/time", "s", times_of(contents, WS_TRACES));
-  describe(writer, &contents->datasets.output[WS_TRACES], "Pa",
-           (const char *[]){"/time", "/receiver", NULL});
-  ws_writer_label(writer, "/traces", "coordinates", "receiver_x receiver_y");
+  describe_traces(writer, &datasets->output[WS_TRACES]);
+  ws_writer_reserve(writer, &datasets->samples_corrected);
+  describe(writer, &datasets->samples_corrected, "1", (const char *[]){NULL});
+  if (!ws_has_raw_traces(contents)) return;
+  ws_writer_reserve(writer, &datasets->corrected_checksum);
+  ws_writer_reserve(writer, &datasets->raw_traces);
+  describe_traces(writer, &datasets->raw_traces);
+  if (datasets->earlier_traces.rank == 0) return;
+  ws_writer_reserve(writer, &datasets->earlier_traces);
+  ws_writer_numbers(writer, datasets->earlier_traces.name, "checksum", WS_UNSIGNED, 0,
+                    &contents->earlier_traces_hash);
 }
 
 static void add_planes(ws_writer *writer, const ws_result_description *run,

@@ -21,7 +21,16 @@ static wavesim_status lay_out(const char *path, const ws_result_description *des
                               ws_result_contents *contents, ws_file *file, wavesim_error *error) {
   ws_path temporary;
   WS_TRY(ws_staging_path(path, &temporary, error));
+  const ws_dataset *earlier = &contents->datasets.earlier_traces;
+  if (earlier->rank > 0) {
+    WS_TRY(ws_earlier_traces_copy(description->earlier_traces, NULL, earlier,
+                                  &contents->earlier_traces_hash, error));
+  }
   wavesim_status status = ws_result_lay_out(temporary.text, description, contents, file, error);
+  if (status == WAVESIM_OK && earlier->rank > 0) {
+    uint64_t unused;  // the copy is verified when it is used
+    status = ws_earlier_traces_copy(description->earlier_traces, file, earlier, &unused, error);
+  }
   if (status == WAVESIM_OK && description->keeps_additions) {
     status = ws_copy_additions(path, temporary.text, error);
   }
@@ -62,12 +71,14 @@ static wavesim_status check_same_run(const char *path, const ws_result_contents 
 }
 
 // Whether the datasets are still contiguous, which they are not after h5repack has compressed them.
-static bool is_raw(const ws_result_datasets *datasets) {
+static bool is_contiguous(const ws_result_datasets *datasets) {
   for (int i = 0; i < WS_OUTPUTS; i++) {
     if (ws_dataset_bytes(&datasets->output[i]) > 0 && datasets->output[i].offset < 0) return false;
   }
   return datasets->steps_done.offset >= 0 && datasets->commits.offset >= 0 &&
-         datasets->history.offset >= 0;
+         datasets->history.offset >= 0 && datasets->raw_traces.offset >= 0 &&
+         datasets->earlier_traces.offset >= 0 && datasets->samples_corrected.offset >= 0 &&
+         datasets->corrected_checksum.offset >= 0;
 }
 
 wavesim_status ws_result_open_reader(const char *path, ws_batch batch, ws_reader **reader,
@@ -101,7 +112,7 @@ static wavesim_status check_writable(const char *path, const ws_result_contents 
                    "%s is a survey of %" PRId64 " steps, and cannot change its length; run it anew",
                    path, whole->header.steps);
   }
-  if (!is_raw(&whole->datasets)) {
+  if (!is_contiguous(&whole->datasets)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "%s has been compressed; to continue it, undo that with 'h5repack -l CONTI'",
                    path);
@@ -208,8 +219,8 @@ static wavesim_status rewrite(ws_result *result, const ws_result_description *de
   if (ws_result_write_history(result, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
   const ws_commit commit = ws_commit_at(found, progress);
   for (int series = 0; series < WS_SERIES; series++) {
-    WS_TRY(copy_series(result, reader, &found->datasets.output[series], series, commit.rows[series],
-                       error));
+    WS_TRY(copy_series(result, reader, ws_committed_dataset(found, series), series,
+                       commit.rows[series], error));
     if (result->shot->next.hash[series] != commit.hash[series]) {
       return WS_FAIL(error, WAVESIM_FAULT, "%s changed while it was copied", result->path.text);
     }
@@ -218,24 +229,28 @@ static wavesim_status rewrite(ws_result *result, const ws_result_description *de
 }
 
 static wavesim_status reopen_single(ws_result *result, ws_result_description description,
-                                    const ws_reader *reader, const ws_result_progress *progress,
+                                    ws_reader *reader, const ws_result_progress *progress,
                                     wavesim_error *error) {
   ws_result_contents found, *planned = &result->shot->contents;
   WS_TRY(ws_result_read(reader, &found, error));
   description.first_step = found.header.first_step;
+  description.corrects_traces = ws_has_raw_traces(&found);
   description.shots = 0;
   ws_result_plan(&description, &progress->run_id, planned);
   WS_TRY(check_same_run(result->path.text, &found, planned, progress, error));
   const ws_commit commit = ws_commit_at(&found, progress);
   for (int series = 0; series < WS_SERIES; series++) {
-    WS_TRY(ws_reader_verify_rows(reader, &found.datasets.output[series], commit.rows[series],
+    WS_TRY(ws_reader_verify_rows(reader, ws_committed_dataset(&found, series), commit.rows[series],
                                  commit.hash[series], error));
   }
+  WS_TRY(ws_verify_earlier_traces(reader, &found, error));
   WS_TRY(read_history(result, reader, &found.datasets.history, progress->step, error));
   if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
-  if (description.steps != found.header.steps || !is_raw(&found.datasets)) {
+  if (description.steps != found.header.steps || !is_contiguous(&found.datasets)) {
     ws_file_close(&result->file);  // it was opened only to respect a file that is read-only
     description.keeps_additions = true;
+    const ws_earlier_traces own = {.reader = reader, .contents = found};
+    description.earlier_traces = &own;
     return rewrite(result, &description, reader, &found, progress, error);
   }
   *result->shot = (ws_result_shot){found, found.commit};

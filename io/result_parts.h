@@ -56,3 +56,32 @@ wavesim_status ws_result_open_reader(const char *path, ws_batch batch, ws_reader
 
 // Adds a shot's commit to the progress of those before it, which starts as {.step = INT64_MAX}.
 void ws_progress_add(ws_result_progress *progress, const ws_result_contents *contents);
+
+// The checksum of a dataset's first rows. It does not call HDF5, which another thread may be using
+// for a checkpoint.
+wavesim_status ws_hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
+                              uint64_t *hash, wavesim_error *error);
+
+// ---- In raw_traces.c
+
+wavesim_status ws_correction_write(const ws_file *file, ws_result_contents *contents,
+                                   ws_correction correction, wavesim_error *error);
+
+// Makes /traces a copy of the committed raw traces again.
+wavesim_status ws_restore_raw_traces(const ws_file *file, ws_result_contents *contents,
+                                     wavesim_error *error);
+
+struct ws_earlier_traces {
+  ws_path path;
+  ws_reader *reader;
+  ws_result_contents contents;
+};
+
+// Copies as many samples as `dataset` has room for, or without a file only finds their checksum.
+wavesim_status ws_earlier_traces_copy(const ws_earlier_traces *earlier, const ws_file *file,
+                                      const ws_dataset *dataset, uint64_t *hash,
+                                      wavesim_error *error);
+
+// Those that a result holds of the run before it, if any.
+wavesim_status ws_verify_earlier_traces(const ws_reader *reader, const ws_result_contents *contents,
+                                        wavesim_error *error);

@@ -40,6 +40,9 @@ static wavesim_status write_dense(const ws_file *file, ws_result_shot *shot, int
   const int64_t bytes = ws_dataset_row_bytes(dataset);
   shot->next.hash[output] += ws_dataset_hash(dataset, first, count, rows);
   shot->next.rows[output] += count;
+  const ws_dataset *raw = ws_committed_dataset(&shot->contents, output);
+  if (raw != dataset)
+    WS_TRY(ws_file_write(file, raw->offset + first * bytes, rows, count * bytes, error));
   return ws_file_write(file, dataset->offset + first * bytes, rows, count * bytes, error);
 }
 
@@ -133,9 +136,11 @@ static wavesim_status commit_and_erase(const ws_file *file, ws_result_shot *shot
     const ws_dataset *dataset = &shot->contents.datasets.output[i];
     const bool anywhere = i >= WS_SERIES && shot->next.rows[i] > 0;
     const int64_t end = anywhere ? ws_dataset_rows(dataset) : shot->next.rows[i];
-    const int64_t bytes = ws_dataset_row_bytes(dataset);
-    WS_TRY(ws_file_erase(file, dataset->offset + commit.rows[i] * bytes,
-                         (end - commit.rows[i]) * bytes, error));
+    const int64_t kept = commit.rows[i] * ws_dataset_row_bytes(dataset);
+    const int64_t bytes = end * ws_dataset_row_bytes(dataset) - kept;
+    const ws_dataset *raw = ws_committed_dataset(&shot->contents, i);
+    if (raw != dataset) WS_TRY(ws_file_erase(file, raw->offset + kept, bytes, error));
+    WS_TRY(ws_file_erase(file, dataset->offset + kept, bytes, error));
   }
   shot->next = commit;
   return WAVESIM_OK;
@@ -289,9 +294,8 @@ ws_commit ws_commit_at(const ws_result_contents *contents, const ws_result_progr
   return commit;
 }
 
-// It does not call HDF5, which another thread may be using for a checkpoint.
-static wavesim_status hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
-                                  uint64_t *hash, wavesim_error *error) {
+wavesim_status ws_hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
+                              uint64_t *hash, wavesim_error *error) {
   const int64_t block = ws_dataset_block_rows(dataset), bytes = ws_dataset_row_bytes(dataset);
   void *buffer = ws_dataset_allocate_block(dataset);
   wavesim_status status = buffer ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
@@ -311,8 +315,8 @@ static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commi
   for (int series = 0; series < WS_SERIES; series++) {
     uint64_t rest = commits->hash[series];
     for (int s = 0; s < result->shot_count; s++) {
-      WS_TRY(hash_stored(&result->file, &result->shot[s].contents.datasets.output[series],
-                         commits[s].rows[series], &commits[s].hash[series], error));
+      WS_TRY(ws_hash_stored(&result->file, ws_committed_dataset(&result->shot[s].contents, series),
+                            commits[s].rows[series], &commits[s].hash[series], error));
       rest -= commits[s].hash[series];
     }
     if (rest == 0) continue;
@@ -322,6 +326,20 @@ static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commi
                    result->batch.first + result->batch.count - 1);
   }
   return WAVESIM_OK;
+}
+
+// A finished run that is opened at its last step keeps its planes and its corrected traces.
+static wavesim_status take_shot_back(const ws_file *file, ws_result_shot *shot, ws_commit commit,
+                                     wavesim_error *error) {
+  ws_result_contents *contents = &shot->contents;
+  const bool stays = contents->commit.step == commit.step &&
+                     !memcmp(contents->commit.hash, commit.hash, sizeof(uint64_t[WS_SERIES]));
+  if (!stays && contents->correction.samples > 0) {
+    WS_TRY(ws_correction_write(file, contents, (ws_correction){WS_BEING_REWRITTEN, 0}, error));
+  }
+  WS_TRY(commit_and_erase(file, shot, stays ? contents->commit : commit, error));
+  if (contents->correction.samples != WS_BEING_REWRITTEN) return WAVESIM_OK;
+  return ws_restore_raw_traces(file, contents, error);
 }
 
 wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *progress,
@@ -334,12 +352,7 @@ wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *pr
   wavesim_status status =
       result->batch.count > 0 ? recompute_hashes(result, commits, error) : WAVESIM_OK;
   for (int s = 0; s < result->shot_count && status == WAVESIM_OK; s++) {
-    // A finished run that is opened at its last step keeps its planes.
-    const ws_commit *current = &result->shot[s].contents.commit;
-    const bool stays = current->step == commits[s].step &&
-                       !memcmp(current->hash, commits[s].hash, sizeof(uint64_t[WS_SERIES]));
-    status =
-        commit_and_erase(&result->file, &result->shot[s], stays ? *current : commits[s], error);
+    status = take_shot_back(&result->file, &result->shot[s], commits[s], error);
   }
   free(commits);
   result->new_planes = false;

@@ -10,7 +10,6 @@ typedef enum {
   WS_WAVE_TONE,      // sin(2 pi (phase + frequency t + sweep t^2 / 2)), gated: sine, burst, chirp
   WS_WAVE_NOISE,     // Gaussian, of unit RMS, flat over `bandwidth` around `frequency`, gated
   WS_WAVE_SAMPLES,   // a table that starts at t = 0, resampled
-  WS_WAVE_STEPS,     // a table with one value for each step from `first_step`
 } ws_wave;
 
 // It has no pointers and no padding, so it can be hashed and copied to a device as it is.
@@ -24,6 +23,9 @@ typedef struct {
   uint64_t seed;
   int64_t first_sample, sample_count;
   double sample_rate;
+  double smoothing;  // noise is the mean of its values this long before and after the time
+  // The values of its first steps may be listed among the samples, in place of the formula.
+  int64_t first_listed, listed_steps;
 } ws_wavelet;
 
 // Noise and tables are interpolated from this many knots on either side.
@@ -57,6 +59,15 @@ WS_INLINE double ws_wavelet_noise(const ws_wavelet *wavelet, double time) {
   return sum / rms;
 }
 
+WS_INLINE double ws_wavelet_smoothed_noise(const ws_wavelet *wavelet, double time) {
+  const int count = wavelet->smoothing > 0.0 ? 2 : 1;
+  double sum = 0.0;
+  for (int i = 0; i < count; i++) {
+    sum += ws_wavelet_noise(wavelet, time + (2 * i - 1) * wavelet->smoothing);
+  }
+  return sum / count;
+}
+
 // A table that is sampled more finely than dt is low-pass filtered, so that it does not alias.
 WS_INLINE double ws_wavelet_resampled(const ws_wavelet *wavelet, const double *samples, double time,
                                       double dt) {
@@ -82,18 +93,17 @@ WS_INLINE double ws_wavelet_shape(const ws_wavelet *wavelet, const double *sampl
   }
   const double gate = ws_wavelet_gate(wavelet, time);
   if (gate == 0.0) return 0.0;
-  if (wavelet->wave == WS_WAVE_NOISE) return gate * ws_wavelet_noise(wavelet, time);
+  if (wavelet->wave == WS_WAVE_NOISE) return gate * ws_wavelet_smoothed_noise(wavelet, time);
   const double turns = (wavelet->frequency + 0.5 * wavelet->sweep * time) * time;
   return gate * ws_sine_of_turns(wavelet->phase + turns);
 }
 
-// The value at time step * dt. `samples` is the table that `first_sample` indexes.
+// The value at time step * dt. `samples` is the table that `first_sample` and `first_listed` index.
 WS_INLINE double ws_wavelet_value(const ws_wavelet *wavelet, const double *samples, int64_t step,
                                   double dt) {
   if (step < wavelet->first_step || step >= wavelet->end_step) return 0.0;
-  if (wavelet->wave == WS_WAVE_STEPS) {
-    return wavelet->amplitude * samples[wavelet->first_sample + step - wavelet->first_step];
-  }
+  const int64_t since = step - wavelet->first_step;
+  if (since < wavelet->listed_steps) return samples[wavelet->first_listed + since];
   const double time = (double)step * dt - wavelet->delay;
   return wavelet->amplitude * ws_wavelet_shape(wavelet, samples, time, dt);
 }

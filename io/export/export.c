@@ -88,7 +88,8 @@ static wavesim_status prepare(ws_export_job *job, const ws_export_options *optio
                                .interval = job->axis.interval,
                                .resampled = ws_gather_resamples(gather, &job->axis),
                                .power_kept = 1,
-                               .unfinished = gather->unfinished};
+                               .unfinished = gather->unfinished,
+                               .awaits_correction = gather->awaits_correction};
   if (report->resampled && job->axis.count < 2) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "the traces last %g s, too short for %g samples a second; raise --rate, or "

@@ -27,9 +27,10 @@ typedef struct {
   int shots, shots_left_out;   // those left out are not finished
   double start, interval;      // in seconds, after stretching
   bool resampled;
-  double power_kept;  // the share that resampling left
-  double gain;        // by which the pressure was multiplied
-  bool unfinished;    // the run has not reached its end
+  double power_kept;       // the share that resampling left
+  double gain;             // by which the pressure was multiplied
+  bool unfinished;         // the run has not reached its end
+  bool awaits_correction;  // and its traces are corrected for time dispersion only there
   bool attempts_differed;
 } ws_export_report;
 

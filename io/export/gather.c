@@ -69,11 +69,12 @@ static wavesim_status offer_shot(ws_gather *gather, int shot, bool whole_only,
                                  wavesim_error *error) {
   ws_result_contents run;
   WS_TRY(ws_shot_read(gather->reader, &gather->whole, shot, &run, error));
-  const bool unfinished = run.commit.step < run.header.steps;
+  const bool unfinished = run.commit.step < run.header.steps || ws_awaits_correction(&run);
   if (run.commit.rows[WS_TRACES] == 0 || (unfinished && whole_only)) return WAVESIM_OK;
   gather->shots[gather->shot_count++] = shot;
   gather->stored.count = run.commit.rows[WS_TRACES];
   gather->unfinished = unfinished;
+  gather->awaits_correction = ws_awaits_correction(&run);
   return ws_shot_verify_output(gather->reader, &run, WS_TRACES, error);
 }
 
@@ -124,7 +125,8 @@ wavesim_status ws_gather_stretch(ws_gather *gather, double stretch, wavesim_erro
 ws_gather ws_gather_select(const ws_gather *gather, int index) {
   ws_gather result = *gather;
   result.shot = gather->shots[index];
-  result.traces = ws_shot_contents(&gather->whole, result.shot).datasets.output[WS_TRACES];
+  const ws_result_datasets shot = ws_shot_contents(&gather->whole, result.shot).datasets;
+  result.traces = gather->awaits_correction ? shot.raw_traces : shot.output[WS_TRACES];
   return result;
 }
 

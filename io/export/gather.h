@@ -15,8 +15,9 @@ typedef struct {
   const ws_reader *reader;
   ws_result_contents whole;
   double stretch;
-  ws_time_axis stored;  // the same in every chosen shot
-  bool unfinished;      // they stop short of the last step
+  ws_time_axis stored;     // the same in every chosen shot
+  bool unfinished;         // they stop short of the last step
+  bool awaits_correction;  // and so are still raw
   int shot_count;
   int *shots;  // their numbers in the result
   int64_t receiver_count;

@@ -41,7 +41,10 @@ static wavesim_status export_model(const ws_call *call, const char *output, wave
 
 static wavesim_status print_report(const ws_call *call, const char *output,
                                    const ws_export_report *report, wavesim_error *error) {
-  if (report->unfinished) ws_print_warning("the run has not finished; this is what it has so far");
+  if (report->unfinished) {
+    ws_print_warning("the run has not finished; this is what it has so far%s",
+                     report->awaits_correction ? ", not yet corrected for time dispersion" : "");
+  }
   if (report->attempts_differed) {
     ws_print_warning("this machine miscomputed a number, so the export was made again");
   }

@@ -52,7 +52,8 @@ static json_t *progress_as_json(const ws_result_contents *run) {
   json_t *checksum = ws_shot_has_planes(run) && run->header.shots > 0
                          ? ws_json_hex(run->commit.state_checksum)
                          : NULL;
-  return json_pack("{s:I, s:b, s:o*}", "steps_done", (json_int_t)run->commit.step, "finished",
+  return json_pack("{s:I, s:I, s:b, s:o*}", "steps_done", (json_int_t)run->commit.step,
+                   "samples_corrected", (json_int_t)run->correction.samples, "finished",
                    ws_shot_is_finished(run), "state_checksum", checksum);
 }
 
@@ -95,7 +96,7 @@ static wavesim_status describe_result(const ws_reader *reader, int64_t shot, des
   ws_result_contents whole, run;
   WS_TRY(ws_result_read(reader, &whole, error));
   if (shot >= 0) WS_TRY(ws_shot_check(reader, &whole.header, shot, error));
-  add_header(file, &ws_result_format, &whole.header);
+  add_header(file, ws_reader_version(reader, &ws_result_format), &whole.header);
   if (shot < 0 && whole.header.shots > 0) return describe_survey(reader, &whole, file, error);
   if (shot >= 0) add(file, "shot", json_integer(shot));
   WS_TRY(ws_shot_read(reader, &whole, (int)shot, &run, error));

@@ -1,5 +1,8 @@
 #include "sim/run/batch.h"
 
+#include <libgen.h>
+
+#include "io/raw_traces.h"
 #include "kernels/range.h"
 #include "sim/run/checkpoint_contents.h"
 #include "sim/run/overwrite.h"
@@ -136,11 +139,38 @@ static wavesim_status continue_result(ws_batch_run *batch, wavesim_error *error)
   return WAVESIM_OK;
 }
 
+// A result that starts from another run's checkpoint needs that run's raw traces to correct its
+// own.
+static wavesim_status find_earlier_traces(ws_batch_run *batch, ws_earlier_traces **earlier,
+                                          wavesim_error *error) {
+  ws_result_description *description = &batch->writer.description;
+  if (!description->corrects_traces || description->first_step == 0) return WAVESIM_OK;
+  ws_path folder = batch->point->path, result;
+  wavesim_status status = ws_checkpoint_result(dirname(folder.text), &result, error);
+  if (status == WAVESIM_OK) {
+    status =
+        ws_earlier_traces_open(result.text, &batch->point->checkpoint.progress, earlier, error);
+  }
+  description->earlier_traces = *earlier;
+  if (status != WAVESIM_BAD_INPUT) return status;
+  description->corrects_traces = false;
+  ws_warn(batch->request,
+          "%s. Without those from step 0 on, the new traces cannot be corrected for time "
+          "dispersion; for that, run the config anew",
+          error->message);
+  return WAVESIM_OK;
+}
+
 static wavesim_status begin_result(ws_batch_run *batch, ws_state *state, wavesim_error *error) {
   const ws_run_request *request = batch->request;
   const bool is_root = ws_comm_is_root(request->comm);
   if (is_root) ws_request_name_result(request, batch->shared->restart.config);
-  WS_TRY(ws_result_writer_open(&batch->writer, request->result.text, NULL, error));
+  ws_earlier_traces *earlier = NULL;
+  wavesim_status status = is_root ? find_earlier_traces(batch, &earlier, error) : WAVESIM_OK;
+  if (status == WAVESIM_OK)
+    status = ws_result_writer_open(&batch->writer, request->result.text, NULL, error);
+  ws_earlier_traces_close(earlier);
+  WS_TRY(status);
   // The old checkpoints go before the old result does, or a kill could leave them with the new one.
   if (is_root) WS_TRY(ws_checkpoint_remove_after(batch->folder.text, -1, error));
   return ws_solver_write_first(batch->solver, state, error);
@@ -195,16 +225,23 @@ static wavesim_status start(ws_batch_run *batch, wavesim_error *error) {
   return wait_for_checkpoint(batch, &batch->damage, error);
 }
 
+static bool leaves_sound_state(wavesim_status ending) {
+  return ending == WAVESIM_OK || ending == WAVESIM_STOPPED || ending == WAVESIM_UNSTABLE;
+}
+
 void ws_batch_run_steps(ws_batch_run *batch) {
   batch->status = WS_IN_RANGE("batch set-up", start(batch, &batch->error));
   if (batch->status != WAVESIM_OK) return;
-  const wavesim_status ending = batch->status = ws_solver_run(batch->solver, &batch->error);
-  if (ending != WAVESIM_OK && ending != WAVESIM_STOPPED && ending != WAVESIM_UNSTABLE) return;
+  batch->status = ws_solver_run(batch->solver, &batch->error);
+  if (!leaves_sound_state(batch->status)) return;
   wavesim_error error;
   wavesim_status status = wait_for_checkpoint(batch, &batch->damage, &error);
   if (status == WAVESIM_OK) status = ws_solver_copy_state(batch->solver, &batch->last, &error);
-  batch->needs_finishing = status == WAVESIM_OK;
-  if (batch->needs_finishing) return;
+  if (status == WAVESIM_OK && batch->status == WAVESIM_OK) {
+    status = ws_corrector_step(&batch->corrector, &batch->writer, batch->solver, &error);
+  }
+  batch->needs_finishing = leaves_sound_state(status);
+  if (status == WAVESIM_OK) return;
   batch->status = status;
   batch->error = error;
 }
@@ -213,6 +250,8 @@ void ws_batch_run_steps(ws_batch_run *batch) {
 
 static wavesim_status write_final_output(ws_batch_run *batch, wavesim_error *error) {
   if (batch->last.is_sealed) ws_case_check_inputs(batch->shared, &batch->damage);
+  WS_TRY(WS_IN_RANGE("time correction",
+                     ws_corrector_finish(&batch->corrector, &batch->damage, error)));
   return ws_result_writer_finish(&batch->writer, &batch->last, &batch->damage, error);
 }
 
@@ -274,6 +313,7 @@ void ws_batch_end(ws_batch_run *batch) {
 
 void ws_batch_close(ws_batch_run *batch) {
   ws_state_release(&batch->last.state);
+  ws_corrector_release(&batch->corrector);
   ws_result_writer_close(&batch->writer);
   ws_restart_point_release(&batch->own_point);
   ws_model_release(&batch->own_model);

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "sim/run/checkpointer.h"
+#include "sim/run/corrector.h"
 #include "sim/run/plan.h"
-#include "sim/run/result_writer.h"
 
 // Its parts point to each other, so it must not be moved.
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
   ws_restart_point own_point;
 
   ws_result_writer writer;
+  ws_corrector corrector;
   ws_checkpointer checkpointer;
   ws_sink sink;
 

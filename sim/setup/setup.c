@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/machine.h"
+#include "sim/model/prepared.h"
 
 enum { PICTURE_SIDE = 2048 };
 
@@ -135,6 +136,10 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
       .dt = model->dt,
       .steps = model->steps,
       .trace_every = spec->traces.every,
+      .corrects_time = model->corrects_time,
+      .corrects_traces = ws_corrects_traces(model),
+      .trace_error = model->trace_error,
+      .snapshot_error = model->snapshot_error,
       .snapshot_every = setup->config->output.snapshot_every,
       .snapshot_region = snapshot_region,
       .peak = spec->maps.peak,

@@ -1,0 +1,49 @@
+// The raw traces of a result whose traces are corrected for time dispersion.
+//
+// While such a run goes on, /traces and /raw_traces get the same samples. At its end /traces is
+// overwritten with the corrected ones, and a rewind makes it a copy again. /samples_corrected says
+// which it holds. Commits and checkpoints always carry the checksum of the raw samples.
+#pragma once
+
+#include "io/disk.h"
+#include "io/result.h"
+
+// ---- A result that starts from another run's checkpoint needs that run's raw samples too.
+
+// Opens the result at `path`, and verifies that it holds the raw traces from step 0 up to
+// `progress`. WAVESIM_BAD_INPUT if it does not. Close them even after a failure.
+wavesim_status ws_earlier_traces_open(const char *path, const ws_result_progress *progress,
+                                      ws_earlier_traces **earlier, wavesim_error *error);
+void ws_earlier_traces_close(ws_earlier_traces *earlier);  // accepts NULL
+
+// ---- Correcting, once the last step is committed. `shot` counts within the result's batch.
+
+bool ws_result_has_raw_traces(const ws_result *result);
+int64_t ws_result_first_sample(const ws_result *result);  // of /traces
+
+// Samples count from step 0, whatever the result's first step. The numbers are [sample][receiver].
+typedef struct {
+  int64_t first_sample, samples;
+  int64_t first_receiver, receivers;
+} ws_result_block;
+
+wavesim_status ws_result_read_raw(const ws_result *result, int shot, ws_result_block block,
+                                  void *numbers, wavesim_error *error);
+
+// Write every sample that /traces has room for.
+wavesim_status ws_result_write_corrected(ws_result *result, int shot, ws_result_block block,
+                                         void *numbers, wavesim_error *error);
+
+// A sum over the corrected samples that can be taken in parts, and what it should come to.
+typedef struct {
+  uint64_t (*of)(const void *numbers, size_t bytes);  // NULL for no check
+  uint64_t expected;
+} ws_result_seal;
+
+// Reads the corrected samples back, and makes them count if they match `seal` and the raw ones
+// match their checksum. Otherwise returns WAVESIM_DIFFERENT.
+wavesim_status ws_result_commit_corrected(ws_result *result, int shot, ws_result_seal seal,
+                                          wavesim_error *error);
+
+// Creates a file without a name in the result's folder.
+wavesim_status ws_result_open_scratch(const ws_result *result, ws_file *file, wavesim_error *error);

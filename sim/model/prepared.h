@@ -1,0 +1,21 @@
+// A model's part in the correction for time dispersion; see sim/signal/warp.h.
+#pragma once
+
+#include "sim/model/builder.h"
+
+// Traces whose samples are too far apart for their frequencies are left raw.
+bool ws_corrects_traces(const ws_model *model);
+
+// The last step that is taken, which is past model->steps if traces are corrected.
+int64_t ws_last_step(const ws_model *model);
+
+// Preparing a wavelet takes memory in proportion to the step at which it ends, or for one that
+// never ends, at which it has risen. This is the latest such step.
+enum { WS_LAST_PREPARED_STEP = 1 << 22 };
+
+// That step, which may be far later.
+int64_t ws_settling_step(const ws_wavelet *wavelet, double dt);
+
+// With the correction, gives each of the problem's wavelets a list of prepared values, as far as
+// the run needs them. A value depends on its step and its wavelet alone.
+wavesim_status ws_prepare_sources(ws_model *model, wavesim_error *error);
