@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import physics_exact as exact
 from physics_accuracy import column, shoot, uniform
-from physics_run import ORDERS, Array, Config, Finding, Solver
+from physics_run import ORDERS, Array, Config, Finding, Solver, points, worst_error
 
 BAND = np.geomspace(0.25, exact.HIGHEST_FREQUENCY, 41)
 
@@ -50,6 +50,84 @@ def power_law(solver: Solver) -> Iterator[Finding]:
         decibels = -wavenumbers(solver, loss, BAND).imag * 20 / np.log(10)
         error = np.abs(decibels / (0.5 * BAND**power) - 1).max()
         yield Finding(f"Power law with y = {power:g}, over the same band", error, 0.05)
+
+
+def plane_waves(length: float, spacing: float, duration: float, loss: Config) -> Config:
+    return {
+        "grid": {"nx": round(length / spacing) + 1, "ny": 1, "dx": spacing},
+        "time": {"duration": duration},
+        "medium": {"speed": 1.0} | loss,
+        "boundary": {"top": "periodic", "bottom": "periodic"},
+    }
+
+
+def one_medium(solver: Solver) -> Iterator[Finding]:
+    low, high, silent = (
+        {"x": 1.0, "y": 0.0, "frequency": frequency, "amplitude": amplitude}
+        for frequency, amplitude in ((0.4, 1), (1.0, 1), (2.5, 0))
+    )
+    config = plane_waves(12, 1 / 16, 18, {"q": 30})
+    config["receivers"] = points((11, 0))
+    survey = config | {"shots": [{"sources": each} for each in ([low], [high], [low, high])]}
+    shots = solver.run(survey).traces
+    error = worst_error(shots[0] + shots[1], shots[2])
+    yield Finding("With loss, the sum of two shots against both sources at once", error, 1e-4)
+
+    found, wanted = (solver.run(config | {"sources": s}).traces for s in ([low, silent], [low]))
+    yield Finding(
+        "With loss, the change when a silent source is added", worst_error(found, wanted), 0
+    )
+
+    report = solver.check(survey)
+    config["medium"] |= {name: report[name] for name in ("q_band", "q_frequency")}
+    error = worst_error(solver.run(config | {"sources": [high]}).traces, shots[1])
+    yield Finding("A shot alone, given its survey's q_band and q_frequency", error, 0)
+
+
+def loss_error(solver: Solver, config: Config, frequencies: Array, decibels: Array) -> float:
+    """Of the loss in the slope of the pressure between two receivers, per unit length.
+
+    The slope is faded in, since a background is there from the start.
+    """
+    dt, traces = solver.check(config)["dt"], solver.run(config).traces
+    fade = np.sin(np.pi / 2 * np.minimum(np.arange(1, len(traces)) * dt / 8, 1)) ** 2
+    near, far = np.abs(spectrum(fade[:, None] * np.diff(traces, axis=0), dt, frequencies)).T
+    distance = config["receivers"][1]["x"] - config["receivers"][0]["x"]
+    return float(np.abs(20 * np.log10(near / far) / distance / decibels - 1).max())
+
+
+def loss_laws(frequencies: Array) -> Iterator[tuple[str, Config, Array]]:
+    """Each loses 0.3 dB in a unit length at frequency 1."""
+    q = 20 / np.log(10) * np.pi / 0.3
+    speeds = frequencies ** (1 / (np.pi * q))
+    yield f"Q = {q:.0f}", {"q": q, "q_frequency": 1.0}, 0.3 * frequencies / speeds
+    for power in (1.1, 1.5, 2.0):
+        loss = {"attenuation": 0.3 * 1e6**power / 100, "attenuation_power": power}
+        yield f"y = {power:g}", loss, 0.3 * frequencies**power
+
+
+def wide_band(solver: Solver) -> Iterator[Finding]:
+    """Two sources, whose bands together span 150 to 1."""
+    frequencies = np.geomspace(0.03, exact.HIGHEST_FREQUENCY, 30)
+    pulse = {"x": 30.0, "y": 0.0, "delay": 22.0}
+    sources = [pulse | {"frequency": f, "amplitude": f} for f in (0.1, 1.0)]
+    for name, loss, decibels in loss_laws(frequencies):
+        config = plane_waves(64, 1 / 16, 60, loss) | {"scheme": {"precision": "float64"}}
+        config |= {"sources": sources, "receivers": points((32, 0), (36, 0))}
+        error = loss_error(solver, config, frequencies, decibels)
+        yield Finding(f"{name}, over two sources a decade apart", error, 0.05)
+
+
+def fine_detail(solver: Solver) -> Iterator[Finding]:
+    """An initial bell on another that is 40 times as wide."""
+    frequencies = np.geomspace(0.5, 2, 20)
+    x = np.arange(2001)[None, :] / 16 - 55
+    pressure = np.exp(-((x / 0.25) ** 2)) + np.exp(-((x / 10) ** 2))
+    for name, loss, decibels in loss_laws(frequencies):
+        config = plane_waves(125, 1 / 16, 60, loss) | {"initial": {"pressure": pressure}}
+        config["receivers"] = points((65, 0), (75, 0))
+        error = loss_error(solver, config, frequencies, decibels)
+        yield Finding(f"{name}, for fine detail on a broad initial field", error, 0.05)
 
 
 def wall_absorption(solver: Solver) -> Iterator[Finding]:

@@ -6,6 +6,7 @@
 #include "sim/cli/command.h"
 #include "sim/cli/print.h"
 #include "sim/cli/settings.h"
+#include "sim/model/prepared.h"
 #include "sim/setup/setup.h"
 
 // The data alone; HDF5 adds a little.
@@ -70,12 +71,16 @@ static bool averages(const ws_spec *spec) {
   return spec->maps.rms || spec->maps.frequency_count > 0;
 }
 
+static const char *correction_of(const ws_model *model) {
+  if (!model->corrects_time) return "off: the time steps are plain leapfrog";
+  if (model->receivers == 0 || ws_corrects_traces(model))
+    return "on; to keep it with a given dt, set scheme.time_correction = \"on\"";
+  return "on, but not for the traces, which are sampled too sparsely";
+}
+
 // With all the digits that are needed to give them back.
 static void print_defaults(const ws_model *model) {
-  printf("correction  %s\n", !model->corrects_time ? "off: time steps are plain leapfrog"
-                             : ws_corrects_traces(model)
-                                 ? "on: time steps add no dispersion to traces"
-                                 : "on, but not for the traces, which are sampled too sparsely");
+  printf("correction  %s\n", correction_of(model));
   if (model->q_frequency > 0.0) {
     printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
     printf("            q_band = [%.17g, %.17g]; q_frequency = %.17g;\n", model->q_band[0],

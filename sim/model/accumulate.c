@@ -23,6 +23,16 @@ static void warn_unless_steady(ws_builder *builder, const ws_steady_state *stead
             "a source stops at %.4g s, so they will average in the silence after it; end the run "
             "there for a steady value",
             steady->end);
+  } else if (steady->lingers) {
+    WS_WARN(
+        builder, maps, NULL,
+        "settle only slowly, since waves that cross the duct nearly at right angles stay in it; "
+        "they begin at %.4g s, so compare them with those of a later start",
+        steady->start);
+  } else if (steady->lasts && builder->spec->maps.rms && !ws_holds_mean(builder)) {
+    WS_WARN(builder, maps, "rms",
+            "may have no steady value: in a box with only rigid or periodic sides, a source "
+            "makes the mean pressure grow unless its wavelet adds up to zero");
   } else if (!steady->lasts && steady->cut_off > 0.9 * duration) {
     WS_WARN(builder, maps, NULL,
             "a source is too short for a steady value: it stops at %.4g s, before its waves have "

@@ -1,4 +1,5 @@
 // Warnings about runs that are valid but probably not what the user wants.
+#include "sim/model/prepared.h"
 #include "sim/model/stages.h"
 
 static void advise_on_sampling(ws_builder *builder) {
@@ -17,10 +18,8 @@ static void advise_on_sampling(ws_builder *builder) {
 
 static void advise_on_precision(ws_builder *builder) {
   const ws_model *model = builder->model;
-  const bool mean_is_held = ws_has_side(builder, WS_SIDE_FREE) || builder->has_free_obstacles ||
-                            ws_has_side(builder, WS_SIDE_ABSORBING) ||
-                            ws_has_side(builder, WS_SIDE_WALL);
-  if (mean_is_held || model->problem.precision != WS_FLOAT32 || model->steps < 100000) return;
+  if (ws_holds_mean(builder) || model->problem.precision != WS_FLOAT32 || model->steps < 100000)
+    return;
   WS_WARN(builder, builder->spec->scheme.origin, "precision",
           "nothing holds the mean pressure in a box with only rigid or periodic sides, so over "
           "%lld steps float32 rounding makes it drift; use \"float64\"",

@@ -3,7 +3,6 @@
 #include "sim/model/bands.h"
 
 #include "sim/model/signals.h"
-#include "sim/model/spectrum.h"
 #include "sim/model/stages.h"
 
 typedef struct {
@@ -111,10 +110,10 @@ wavesim_status ws_find_bands(ws_builder *builder, wavesim_error *error) {
   band_union all = no_bands;
   for (int geometry = 0; geometry < geometries; geometry++) {
     const wavesim_status status = fit_geometry(builder, geometry, &all, error);
-    if (status != WAVESIM_OK && geometry > 0) ws_name_shot(builder, geometry, error);
+    if (status != WAVESIM_OK) ws_name_shot(builder, geometry, error);
     WS_TRY(status);
   }
-  if (builder->initial) include(&all, builder->initial->band);
+  include(&all, builder->initial_band);
   const ws_band excited = covering(all);
   ws_model *model = builder->model;
   model->highest_frequency = excited.high;

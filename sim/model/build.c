@@ -3,6 +3,7 @@
 
 #include "sim/model/acoustic/acoustic.h"
 #include "sim/model/memory.h"
+#include "sim/model/prepared.h"
 #include "sim/model/scan.h"
 #include "sim/model/stages.h"
 
@@ -81,6 +82,7 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
     }
     return WAVESIM_OK;
   }
+  if (builder->model->shots == 0) WS_TRY(ws_prepare_sources(builder->model, error));
   WS_TRY(ws_make_pml(builder, error));
   WS_TRY(make_planes(builder, error));
   WS_TRY(builder->physics->list_walls(builder, error));
@@ -159,6 +161,7 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   problem->receivers = (__typeof__(problem->receivers)){.every = survey->problem.receivers.every};
   WS_TRY(ws_check_memory(builder, error));
   WS_TRY(ws_place_points(builder, error));
+  WS_TRY(ws_prepare_sources(batch, error));
   WS_TRY(ws_make_pml(builder, error));
   batch->seal = ws_problem_hash(problem);
   return WAVESIM_OK;

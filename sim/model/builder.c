@@ -1,5 +1,7 @@
 #include "sim/model/builder.h"
 
+#include "sim/signal/warp.h"
+
 bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {
   for (int s = 0; s < 4; s++) {
     const ws_spec_side *side = &builder->spec->boundary.side[s / 2][s % 2];
@@ -9,13 +11,18 @@ bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {
   return false;
 }
 
+bool ws_holds_mean(const ws_builder *builder) {
+  return ws_has_side(builder, WS_SIDE_FREE) || builder->has_free_obstacles ||
+         ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
+}
+
 int64_t ws_step_at(double time, double dt) {
   return (int64_t)WS_MIN(ceil(time / dt * (1.0 - 1e-13)), 0x1p62);
 }
 
 double ws_leapfrog_frequency(double frequency, double dt) {
-  const double sine = WS_PI * frequency * dt;
-  return ws_angle(sine, sqrt(1.0 - sine * sine)) / (WS_PI * dt);
+  const double radians = 2.0 * WS_PI * dt;
+  return ws_to_leapfrog(radians * frequency) / radians;
 }
 
 wavesim_error *ws_next_warning(ws_builder *builder) {

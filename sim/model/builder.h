@@ -56,11 +56,12 @@ struct ws_builder {
   struct ws_sketch *sketch;   // see paths.h
 
   struct ws_initial_field *initial;  // see spectrum.h; NULL without one
-  double initial_wavenumber;         // the RMS wavenumber of the initial field
-  ws_wavelet_table *tables;          // indexed like spec->arrays
-  ws_geometry_fit *fits;             // one for each geometry
-  const ws_geometry_fit *fit;        // the one for this problem
-  uint64_t points_hash;              // of the sources and receivers that this slab owns
+  ws_band initial_band;
+  double initial_wavenumber;   // the RMS wavenumber of the initial field
+  ws_wavelet_table *tables;    // indexed like spec->arrays
+  ws_geometry_fit *fits;       // one for each geometry
+  const ws_geometry_fit *fit;  // the one for this problem
+  uint64_t points_hash;        // of the sources and receivers that this slab owns
 };
 
 static inline bool ws_dt_is_given(const ws_spec *spec) {
@@ -90,6 +91,9 @@ static inline bool ws_is_on_edge(const ws_axis *axis, int node, ws_edge edge) {
 
 // A wall that absorbs nothing counts as rigid.
 bool ws_has_side(const ws_builder *builder, ws_side_kind kind);
+
+// Whether a side or an obstacle keeps the mean pressure from growing.
+bool ws_holds_mean(const ws_builder *builder);
 
 // The first step at or after `time` >= 0, allowing for rounding in the division. At most 2^62.
 int64_t ws_step_at(double time, double dt);

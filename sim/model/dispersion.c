@@ -25,8 +25,10 @@ typedef struct {
 typedef struct {
   double weight;
   double distance, across;  // as in ws_component
-  double time;              // at which it is observed
-  double ghost[2];          // how much later an inverted echo follows, in metres; 0 for none
+  ws_interval emitted;      // the times of emission that it stands for
+  double heard;             // for how long a step in the wavelet would be seen on it
+  // How much later inverted echoes follow, in metres, by the axis of their free side; 0 for none.
+  double ghost[2][2];  // from near the source, and from near the receiver
 } ray;
 
 typedef struct {
@@ -85,45 +87,55 @@ static bool is_plane(const ws_emitter *emitter) {
   return emitter->spans[0] || emitter->spans[1];
 }
 
-// The squared response to a component at a distance, up to a factor. A plane wave is the integral
-// of its wavelet, and so is that of a line until diffraction has spread it.
-static double response(const waves *all, double frequency, double distance) {
+// The squared response to a component, up to a factor. A plane wave is the integral of its wavelet,
+// and so is that of a line until diffraction has spread it. The first component stands for all
+// frequencies down to zero, which make the lasting step in that integral.
+static double response(const waves *all, int component, const ray *path) {
   const ws_emitter *emitter = all->emitter;
+  const double distance = path->distance, aperture = emitter->aperture;
   if (!emitter->source) return is_plane(emitter) ? 1.0 : 1.0 / distance;
-  const double cycles = frequency / all->speed, aperture = emitter->aperture;
-  if (is_plane(emitter)) {
-    const double lowest = 1.0 / (WS_PI * all->duration * all->speed);
-    const double width = ws_extent(all->builder, emitter->spans[1]);
-    return 1.0 / ((cycles * cycles + lowest * lowest) * width * width);
+  const double cycles = emitter->spectrum.component[component].frequency / all->speed;
+  if (!is_plane(emitter)) {
+    return 1.0 / ((cycles * distance + 0.16) * (1.0 + cycles * aperture * aperture / distance));
   }
-  return 1.0 / ((cycles * distance + 0.16) * (1.0 + cycles * aperture * aperture / distance));
+  const double lowest = 1.0 / (4.0 * WS_PI * path->heard * all->speed);
+  const double width = ws_extent(all->builder, emitter->spans[1]);
+  return 1.0 / ((lowest * lowest + cycles * (component == 0 ? lowest : cycles)) * width * width);
 }
 
-// |1 - exp(i phase)|^2, without the oscillation that a band of frequencies averages out.
+// |1 - exp(i phase)|^2, by the series of the sine. From three quarters of a turn on it is the mean,
+// since a band of frequencies averages out the rest.
 static double mismatch(double phase) {
   const double square = phase * phase;
-  return square < 2.0 ? square : 2.0;
+  if (!(square < 2.25 * WS_PI * WS_PI)) return 2.0;
+  const double sinc = 1.0 - square / 24.0 * (1.0 - square / 80.0 * (1.0 - square / 168.0));
+  return square * sinc * sinc;
 }
 
 static void add_ray(const waves *all, ray path, tally *sums) {
   if (!(path.weight > 0.0)) return;
   const ws_spectrum *spectrum = &all->emitter->spectrum;
   const double travel = path.distance / all->speed, weight = path.weight * all->emitter->strength;
-  const double clocked[] = {
-      [WS_CLOCK_NONE] = 0.0, [WS_CLOCK_TRAVEL] = travel, [WS_CLOCK_ABSOLUTE] = path.time};
   // A source's strength goes with the group speed, whose error is some times that of the phase's.
   const double gain = all->emitter->source ? 2.0 * all->builder->model->problem.radius + 1.0 : 0.0;
   for (int c = 0; c < spectrum->count; c++) {
     const ws_component one = spectrum->component[c];
+    const double first = WS_MAX(one.time.low, path.emitted.low);
+    const double length = WS_MIN(one.time.high, path.emitted.high) - first;
+    if (!(length > 0.0)) continue;
+    const double clocked[] = {[WS_CLOCK_NONE] = 0.0,
+                              [WS_CLOCK_TRAVEL] = travel,
+                              [WS_CLOCK_ABSOLUTE] = first + 0.6 * length + travel};
     const double slant = SLANTS * (path.across < 0.0 ? one.across : path.across);
     const int s = WS_MIN((int)slant, SLANTS - 1);
     const double *known = &all->of[c].in_space[s], omega = 2.0 * WS_PI * one.frequency;
     const double in_space = known[0] + (slant - s) * (known[1] - known[0]);
     const double phase = omega * (in_space * travel + all->of[c].in_time * clocked[all->clock]);
-    double energy = weight * one.power * response(all, one.frequency, path.distance);
+    double energy = weight * one.power * length * response(all, c, &path);
     if (all->of[c].decay > 0.0) energy *= ws_exp(-2.0 * all->of[c].decay * travel);
-    for (int a = 0; a < 2; a++) {
-      if (path.ghost[a] > 0.0) energy *= 0.5 * mismatch(omega * path.ghost[a] / all->speed);
+    for (int g = 0; g < 4; g++) {
+      const double lag = path.ghost[g / 2][g % 2] / all->speed;
+      if (lag > 0.0) energy *= 0.5 * mismatch(omega * lag);
     }
     sums->energy += energy;
     sums->error += energy * mismatch(sqrt(phase * phase + gain * gain * in_space * in_space));
@@ -131,7 +143,7 @@ static void add_ray(const waves *all, ray path, tally *sums) {
 }
 
 static double relative_error(tally sums) {
-  return sums.energy > 0.0 && isfinite(sums.energy) ? sqrt(sums.error / sums.energy) : 0.0;
+  return sums.energy > 0.0 && isfinite(sums.error) ? sqrt(sums.error / sums.energy) : 0.0;
 }
 
 // The distance from a point to the nearer free side of an axis; INFINITY without one.
@@ -139,6 +151,13 @@ static double depth_below_free_side(const ws_builder *builder, int axis, double 
   const ws_edge *edge = builder->axis[axis].edge;
   const double low = edge[0] == WS_EDGE_ODD ? position : INFINITY;
   return WS_MIN(low, edge[1] == WS_EDGE_ODD ? ws_extent(builder, axis) - position : INFINITY);
+}
+
+static void find_ghosts(const ws_builder *builder, ws_point end, double across, double ghost[2]) {
+  for (int a = 0; a < 2; a++) {
+    const double depth = depth_below_free_side(builder, a, coordinate(end, a));
+    if (isfinite(depth)) ghost[a] = 2.0 * depth * sqrt(a == 0 ? across : 1.0 - across);
+  }
 }
 
 // ---- Fields
@@ -174,7 +193,7 @@ static double reach_of(const waves *all, double share) {
 }
 
 // Adds the waves that have been under way for these times. They are observed at `time`, or if that
-// is negative, each when it has that age.
+// is negative, throughout the run.
 static void add_field(const waves *all, ws_interval ages, double time, tally *sums) {
   const ws_emitter *emitter = all->emitter;
   const bool has_own_directions = emitter->spans[0] && emitter->spans[1] && !emitter->source;
@@ -185,15 +204,27 @@ static void add_field(const waves *all, ws_interval ages, double time, tally *su
     direction_of(emitter, index / AGES, unit);
     ray path = {.distance = age * all->speed,
                 .across = has_own_directions ? OWN_DIRECTION : unit[0] * unit[0],
-                .time = time < 0.0 ? emitter->spectrum.time.low + age : time};
-    path.weight = step * survival_along(all->builder, emitter, unit, path.distance) *
+                .emitted = {time - age - 0.5 * step, time - age + 0.5 * step},
+                .heard = ages.high};
+    if (time < 0.0) path.emitted = (ws_interval){-INFINITY, all->duration - age};
+    path.weight = survival_along(all->builder, emitter, unit, path.distance) *
                   (is_plane(emitter) ? ws_extent(all->builder, emitter->spans[1]) : path.distance);
-    for (int a = 0; a < 2 && emitter->source; a++) {
-      const double depth = depth_below_free_side(all->builder, a, coordinate(emitter->center, a));
-      if (isfinite(depth)) path.ghost[a] = 2.0 * depth * fabs(unit[a]);
-    }
+    if (emitter->source) find_ghosts(all->builder, emitter->center, path.across, path.ghost[0]);
     add_ray(all, path, sums);
   }
+}
+
+// The times at which any component sounds that is not far weaker than the strongest.
+static ws_interval emission_of(const ws_spectrum *spectrum) {
+  double strongest = 0.0;
+  for (int c = 0; c < spectrum->count; c++)
+    strongest = WS_MAX(strongest, spectrum->component[c].power);
+  ws_interval time = spectrum->time;
+  for (int c = 0; c < spectrum->count; c++) {
+    if (spectrum->component[c].power > 1e-6 * strongest)
+      ws_widen(&time, spectrum->component[c].time);
+  }
+  return time;
 }
 
 double ws_field_dispersion(const ws_builder *builder, const ws_scene *scene,
@@ -210,7 +241,7 @@ double ws_field_dispersion(const ws_builder *builder, const ws_scene *scene,
   }
   tally sums = {0};
   for (int e = 0; e < scene->emitter_count; e++) {
-    const ws_interval emitted = scene->emitter[e].spectrum.time;
+    const ws_interval emitted = emission_of(&scene->emitter[e].spectrum);
     const double oldest = WS_MIN(time - emitted.low, reach_of(&all[e], 1e-3) / all[e].speed);
     add_field(&all[e], (ws_interval){WS_MAX(0.0, time - emitted.high), oldest}, time, &sums);
   }
@@ -245,14 +276,12 @@ static images images_of(const waves *all, int axis, double from, double to) {
   return found;
 }
 
-// Weighs a ray by the time for which the receiver hears it.
+// A receiver hears what was emitted early enough to arrive within the run.
 static void add_arrival(const waves *all, ray path, tally *sums) {
-  const ws_interval emitted = all->emitter->spectrum.time;
-  const double first = emitted.low + path.distance / all->speed;
-  const double last = WS_MIN(emitted.high + path.distance / all->speed, all->duration);
-  path.weight *= last - first;
-  path.time = first + 0.6 * (last - first);
-  add_ray(all, path, sums);
+  const ws_interval time = all->emitter->spectrum.time;
+  path.emitted = (ws_interval){-INFINITY, all->duration - path.distance / all->speed};
+  path.heard = path.emitted.high - time.low;
+  if (path.heard > 0.0) add_ray(all, path, sums);
 }
 
 // Where the waves that reach a receiver first come from: of an array, about its nearest point.
@@ -275,13 +304,13 @@ static ray ray_over(const ws_builder *builder, double x, double y) {
                .across = square > 0.0 ? x * x / square : 0.5};
 }
 
-// A free side near both ends of a path leaves little of the long waves.
-static void find_ghosts(const waves *all, ws_point from, ws_point to, ray *path) {
-  for (int a = 0; a < 2 && all->emitter->source; a++) {
+// On the direct path the two ghosts of a free side are one and the same echo.
+static void find_direct_ghosts(const waves *all, ws_point from, ws_point to, ray *path) {
+  for (int a = 0; a < 2; a++) {
     const double depths = depth_below_free_side(all->builder, a, coordinate(from, a)) *
                           depth_below_free_side(all->builder, a, coordinate(to, a));
-    if (!isfinite(depths)) continue;
-    path->ghost[a] = sqrt(path->distance * path->distance + 4.0 * depths) - path->distance;
+    if (!isfinite(depths) || is_plane(all->emitter)) continue;
+    path->ghost[0][a] = sqrt(path->distance * path->distance + 4.0 * depths) - path->distance;
   }
 }
 
@@ -295,14 +324,18 @@ static void add_trace(const waves *all, const ws_scene *scene, ws_point receiver
   const ws_point from = origin_of(emitter, receiver);
   const images x = images_of(all, 0, from.x, receiver.x), y = images_of(all, 1, from.y, receiver.y);
   ray direct = ray_over(builder, x.offset[0], y.offset[0]);
-  find_ghosts(all, from, receiver, &direct);
+  find_direct_ghosts(all, from, receiver, &direct);
   add_arrival(all, direct, sums);
   for (int index = 1; index < x.count * y.count; index++) {
     const int i = index % x.count, j = index / x.count;
     ray echo = ray_over(builder, x.offset[i], y.offset[j]);
     echo.weight = x.survival[i] * y.survival[j] * x.stride * y.stride;
-    // Without other echoes, those of a free side are the ghosts.
-    if (x.count <= 2 && y.count <= 2) memcpy(echo.ghost, direct.ghost, sizeof echo.ghost);
+    if (x.count <= 2 && y.count <= 2) {
+      memcpy(echo.ghost, direct.ghost, sizeof echo.ghost);
+    } else {
+      find_ghosts(builder, from, echo.across, echo.ghost[0]);
+      find_ghosts(builder, receiver, echo.across, echo.ghost[1]);
+    }
     add_arrival(all, echo, sums);
   }
   // What a varied medium scatters is taken to have crossed the grid's shorter side as well.

@@ -1,16 +1,18 @@
 // Finds the spectrum of the initial field from overlapping windows, a tile at a time.
 //
 // A window resolves only short waves, and blurs those. So its transform only sorts the power into
-// classes, by wavenumber and direction. The wavenumber of a class follows from how much power the
-// field's second differences have in it, which is exact for a plane wave of any length.
+// classes, by wavenumber and direction. The wavenumber of a class is the ratio of the field's
+// curvature in it to its slope. That is exact for a plane wave of any length, and a broad
+// background hardly changes it.
 #include "sim/model/maps.h"
 #include "sim/model/patch.h"
 #include "sim/model/paths.h"
 #include "sim/model/spectrum.h"
 #include "sim/model/stages.h"
+#include "sim/signal/fourier.h"
 
 enum {
-  SIDE = WS_WINDOW_SIDE,
+  SIDE = 64,         // of a window
   BLOCK = SIDE / 2,  // each block of a tile has a window centred on it
   BLOCKS = WS_TILE_SIDE / BLOCK,
   HALO = BLOCK / 2 + 1,
@@ -19,17 +21,17 @@ enum {
   SECTORS = 3,
   CLASSES = 1 + (LAST_RING - FIRST_RING + 1) * SECTORS,
 };
-_Static_assert((int)CLASSES <= WS_MAX_COMPONENTS, "each class makes a component");
+_Static_assert((int)CLASSES < WS_MAX_COMPONENTS, "each class makes a component");
 
-// The parts of the field that are transformed: its second differences along x and y, and itself.
-enum { PRESSURE = 2, PARTS };
+// The differences of the field that are transformed.
+enum { SLOPE_X, SLOPE_Y, CURVATURE, PARTS };
 
 // Nothing but doubles, so that it can be added up as an array.
 typedef struct {
   double power[CLASSES][PARTS];
-  double speed[CLASSES];        // times the power of the second differences
-  double nodes, sum;            // for the mean pressure
-  double detail, moment[2][2];  // squared second differences, and times x, x^2, y and y^2
+  double speed[CLASSES];        // times the power of the curvature
+  double nodes, sum, squares;   // of the pressure
+  double detail, moment[2][2];  // the squared curvature, and that times x, x^2, y and y^2
 } field_sums;
 
 typedef struct {
@@ -70,13 +72,14 @@ static void sample(const ws_builder *builder, ws_medium_patch *patch, ws_rect ar
 
 static double part_at(const ws_medium_patch *patch, int part, int cell) {
   const double *p = patch->scratch[0] + cell;
-  const int away = part == 0 ? 1 : patch->line[0].count;
-  return part == PRESSURE ? *p : (p[away] - *p) - (*p - p[-away]);
+  const int row = patch->line[0].count;
+  if (part != CURVATURE) return p[part == SLOPE_X ? 1 : row] - *p;
+  return (p[1] - *p) + (p[-1] - *p) + (p[row] - *p) + (p[-row] - *p);
 }
 
 static double detail_at(const ws_medium_patch *patch, int cell) {
-  const double across = part_at(patch, 0, cell), down = part_at(patch, 1, cell);
-  return across * across + down * down;
+  const double curvature = part_at(patch, CURVATURE, cell);
+  return curvature * curvature;
 }
 
 // Adds up where the tile's detail lies, and how much of it each block has.
@@ -96,9 +99,10 @@ static void locate_detail(const ws_medium_patch *patch, ws_rect tile, double *in
   }
 }
 
+// Sums under the square of a window's taper.
 typedef struct {
-  double pressure, speed;  // means; that of the speed is weighted by the detail
-  double detail;           // a sum
+  double pressure, squares, detail;
+  double speed;  // times the detail
 } window_totals;
 
 // `corner` is the window's first cell. Speeds in obstacles have not been checked.
@@ -111,36 +115,47 @@ static window_totals total_window(const ws_builder *builder, const analysis *all
       const double detail = taper * taper * detail_at(patch, cell);
       const double speed =
           patch->obstacle[cell] ? builder->speed.low : patch->property[WS_SPEED][cell];
-      totals.pressure += taper * taper * part_at(patch, PRESSURE, cell) / (BLOCK * BLOCK);
+      const double pressure = taper * patch->scratch[0][cell];
+      totals.pressure += taper * pressure;
+      totals.squares += pressure * pressure;
       totals.speed += detail * speed;
       totals.detail += detail;
     }
   }
-  if (totals.detail > 0.0) totals.speed /= totals.detail;
   return totals;
 }
 
-// The window's mean is left out of the transform, where it would leak into every class.
+// The result is transposed.
+static void transform_window(ws_complex values[SIDE][SIDE]) {
+  ws_complex spare[SIDE][SIDE];
+  ws_fourier(values[0], spare[0], SIDE, SIDE);
+  for (int j = 0; j < SIDE; j++) {
+    for (int i = 0; i < SIDE; i++) spare[i][j] = values[j][i];
+  }
+  memcpy(values, spare, sizeof spare);
+  ws_fourier(values[0], spare[0], SIDE, SIDE);
+}
+
 static void add_window(const analysis *all, const ws_medium_patch *patch, int corner,
                        window_totals totals, double scale, field_sums *sums) {
-  const double nodes = scale * BLOCK * BLOCK;
-  sums->nodes += nodes;
-  sums->sum += nodes * totals.pressure;
-  sums->power[0][PRESSURE] += nodes * totals.pressure * totals.pressure;
+  sums->nodes += scale * BLOCK * BLOCK;
+  sums->sum += scale * totals.pressure;
+  sums->squares += scale * totals.squares;
   for (int part = 0; part < PARTS && totals.detail > 0.0; part++) {
-    const double mean = part == PRESSURE ? totals.pressure : 0.0;
-    ws_window_values values;
+    const double speed = part == CURVATURE ? totals.speed / totals.detail : 0.0;
+    ws_complex values[SIDE][SIDE];
     for (int j = 0; j < SIDE; j++) {
       for (int i = 0, cell = corner + j * patch->line[0].count; i < SIDE; i++, cell++) {
-        values.at[j][i] = all->taper[i] * all->taper[j] * (part_at(patch, part, cell) - mean);
+        const double taper = all->taper[i] * all->taper[j] / SIDE;
+        values[j][i] = (ws_complex){taper * part_at(patch, part, cell), 0.0};
       }
     }
-    ws_window_power(&values);
+    transform_window(values);
     for (int j = 0; j < SIDE; j++) {
       for (int i = 0; i < SIDE; i++) {
-        const double power = scale * values.at[j][i];
+        const double power = scale * ws_times(values[i][j], ws_conjugate(values[i][j])).re;
         sums->power[all->class_of[j][i]][part] += power;
-        if (part != PRESSURE) sums->speed[all->class_of[j][i]] += power * totals.speed;
+        sums->speed[all->class_of[j][i]] += power * speed;
       }
     }
   }
@@ -200,16 +215,24 @@ static wavesim_status analyse_rows(ws_builder *builder, field_sums *tiles, field
   return ws_ranks_reduce(&builder->ranks, rows, bytes, ws_reduce_or, error);
 }
 
-// A wave of k radians in a cell has second differences of 4 sin^2(k / 2) times itself.
+// A wave of k radians in a cell has a squared slope of 4 sin^2(k / 2) times its own square, and the
+// same factor, summed over both axes, leads from the slope to the curvature.
 static ws_component component_of(const ws_builder *builder, const double *power, double speed) {
+  const double slope = power[SLOPE_X] + power[SLOPE_Y], factor = power[CURVATURE] / slope;
   double square[2];
   for (int a = 0; a < 2; a++) {
-    const double share = WS_MIN(1.0, 0.25 * sqrt(power[a] / power[PRESSURE]));
+    const double share = WS_MIN(1.0, 0.25 * factor * (power[SLOPE_X + a] / slope));
     const double cycles = ws_angle(sqrt(share), sqrt(1.0 - share)) / (WS_PI * builder->spacing[a]);
     square[a] = cycles * cycles;
   }
-  return (ws_component){speed / (power[0] + power[1]) * sqrt(square[0] + square[1]),
-                        power[PRESSURE], square[0] / (square[0] + square[1])};
+  return (ws_component){speed / power[CURVATURE] * sqrt(square[0] + square[1]), slope / factor,
+                        .across = square[0] / (square[0] + square[1])};
+}
+
+static double total_power(const ws_spectrum *spectrum) {
+  double total = 0.0;
+  for (int c = 0; c < spectrum->count; c++) total += spectrum->component[c].power;
+  return total;
 }
 
 // The share of the spectrum's power, each component's times its frequency to the `exponent` of 0
@@ -234,32 +257,42 @@ static double quantile(const ws_spectrum *spectrum, double share, int exponent) 
   return least;
 }
 
-// The peak and the top are those of the field's gradient, in which a broad background is weak.
-// `long_waves` is the frequency of class 0, which stands for a wide range; or 0.
-static ws_band band_of(const ws_builder *builder, const ws_spectrum *spectrum, double long_waves) {
-  const double low = quantile(spectrum, 1e-3, 0), high = quantile(spectrum, 1.0 - 1e-4, 2);
+// The peak and the top are those of the field's slope, in which a broad background is weak. Class 0
+// stands for a wide range of `long_waves`. It reaches the lower, the more of the field's `variance`
+// is left unexplained by the other classes.
+static ws_band band_of(const ws_builder *builder, const ws_spectrum *spectrum,
+                       ws_component long_waves, double variance) {
+  ws_band band = {quantile(spectrum, 1e-3, 0), quantile(spectrum, 0.5, 2),
+                  quantile(spectrum, 1.0 - 1e-4, 2)};
+  if (long_waves.power < 1e-3 * total_power(spectrum)) return band;
+  const double rest = variance - (total_power(spectrum) - long_waves.power);
+  const double rms = long_waves.frequency * sqrt(long_waves.power / WS_MAX(rest, long_waves.power));
   const double extent = WS_MAX(ws_extent(builder, 0), ws_extent(builder, 1));
-  const double lowest_mode = builder->speed.low / (4.0 * extent);
-  return (ws_band){low <= long_waves ? WS_MIN(low, WS_MAX(low / 12.0, lowest_mode)) : low,
-                   quantile(spectrum, 0.5, 2), WS_MAX(high, 2.5 * long_waves)};
+  band.low = WS_MIN(band.low, WS_MAX(rms / 6.0, builder->speed.low / (4.0 * extent)));
+  band.high = WS_MAX(band.high, 2.0 * long_waves.frequency);
+  return band;
 }
 
-static void describe(const ws_builder *builder, field_sums *sums, ws_initial_field *field) {
+// The last component holds the power that hardly moves.
+static void describe(ws_builder *builder, const field_sums *sums, ws_initial_field *field) {
   ws_spectrum *spectrum = &field->spectrum;
-  double total = 0.0, long_waves = 0.0;
-  for (int c = 0; c < CLASSES; c++) total += sums->power[c][PRESSURE];
-  const double of_mean = sums->sum * (sums->sum / sums->nodes);
-  sums->power[0][PRESSURE] -= of_mean;
+  ws_component long_waves = {0};
   for (int c = 0; c < CLASSES; c++) {
     const double *power = sums->power[c];
-    if (!(power[PRESSURE] > 1e-14 * total && power[0] + power[1] > 0.0)) continue;
-    spectrum->component[spectrum->count++] = component_of(builder, power, sums->speed[c]);
-    if (c == 0) long_waves = spectrum->component[0].frequency;
+    if (power[CURVATURE] == 0.0 || power[SLOPE_X] + power[SLOPE_Y] == 0.0) continue;
+    ws_component one = component_of(builder, power, sums->speed[c]);
+    if (!(one.power > 1e-24 * sums->squares)) continue;
+    one.power = WS_MIN(one.power, sums->squares);
+    spectrum->component[spectrum->count++] = one;
+    if (c == 0) long_waves = one;
   }
   if (spectrum->count == 0 || sums->detail == 0.0) return;
-  field->band = band_of(builder, spectrum, long_waves);
-  spectrum->component[spectrum->count++] = (ws_component){.power = of_mean};
-  spectrum->time = (ws_interval){0.0, 0.01 / field->band.high};
+  const double variance = sums->squares - sums->sum * (sums->sum / sums->nodes);
+  builder->initial_band = band_of(builder, spectrum, long_waves, variance);
+  const double still = WS_MAX(0.0, sums->squares - total_power(spectrum));
+  spectrum->component[spectrum->count++] = (ws_component){.power = still};
+  spectrum->time = (ws_interval){0.0, 0.01 / builder->initial_band.high};
+  for (int c = 0; c < spectrum->count; c++) spectrum->component[c].time = spectrum->time;
   for (int a = 0; a < 2; a++) {
     const double mean = sums->moment[a][0] / sums->detail, last = builder->size[a] - 1.0;
     field->center[a] = mean * builder->spacing[a];

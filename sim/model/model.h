@@ -28,7 +28,7 @@ enum { WS_MAX_WARNINGS = 16 };
 
 typedef struct {
   const ws_spec *spec;
-  ws_problem problem;  // does not depend on the run's length
+  ws_problem problem;  // no step of it depends on the run's length
 
   // These describe the whole grid and every shot, whatever the slab or batch.
   int nx, ny;                  // without the PML
@@ -69,15 +69,6 @@ typedef struct {
 
   struct ws_builder *builder;  // private
 } ws_model;
-
-// The most cycles of the highest frequency between two samples, for traces that are corrected.
-#define WS_CORRECTABLE_CYCLES 0.4
-
-// Traces that are sampled too sparsely would be ruined by the correction, and stay as they are.
-static inline bool ws_corrects_traces(const ws_model *model) {
-  const double interval = (double)model->problem.receivers.every * model->dt;
-  return model->corrects_time && interval * model->highest_frequency <= WS_CORRECTABLE_CYCLES;
-}
 
 typedef struct {
   int first, count;

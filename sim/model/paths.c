@@ -59,9 +59,10 @@ double ws_fading_path(const ws_builder *builder, const double direct[2], double 
   return sqrt(path[0] * path[0] + path[1] * path[1]);
 }
 
+// In a duct, most of the energy goes toward the open ends.
 double ws_longest_path(const ws_builder *builder) {
   double direct[2];
-  for (int a = 0; a < 2; a++) direct[a] = ws_extent(builder, a);
+  for (int a = 0; a < 2; a++) direct[a] = ws_is_closed(builder, a) ? 0.0 : ws_extent(builder, a);
   return ws_fading_path(builder, direct, 1e-2);
 }
 

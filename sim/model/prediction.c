@@ -2,6 +2,7 @@
 // few shots, sources and receivers stand for all, so the work hardly grows with a survey.
 #include "sim/model/bands.h"
 #include "sim/model/dispersion.h"
+#include "sim/model/prepared.h"
 #include "sim/model/stages.h"
 
 #define LARGE_ERROR 0.1     // deserves a warning
@@ -31,14 +32,20 @@ static double squared_distance(ws_point a, ws_point b) {
 // A long table takes a while to analyse, so an earlier emitter's spectrum of it is used again.
 static wavesim_status find_spectrum(const predictor *self, ws_emitter *emitter,
                                     wavesim_error *error) {
-  for (int s = 0; s < self->count; s++) {
+  const ws_spec_source *source = emitter->source;
+  const ws_wavelet_table *table = ws_table_of(self->builder, source);
+  for (int s = 0; table && s <= self->count; s++) {
     for (int e = 0; e < self->scene[s].emitter_count; e++) {
-      if (self->scene[s].emitter[e].source != emitter->source) continue;
-      emitter->spectrum = self->scene[s].emitter[e].spectrum;
+      const ws_emitter *earlier = &self->scene[s].emitter[e];
+      if (earlier == emitter || ws_table_of(self->builder, earlier->source) != table ||
+          earlier->source->rate != source->rate)
+        continue;
+      emitter->spectrum = earlier->spectrum;
+      ws_delay_spectrum(&emitter->spectrum, source->delay - earlier->source->delay);
       return WAVESIM_OK;
     }
   }
-  return ws_source_spectrum(self->builder, emitter->source, &emitter->spectrum, error);
+  return ws_source_spectrum(self->builder, source, &emitter->spectrum, error);
 }
 
 // `entries` is how many of the shot's sources it stands for.
@@ -54,10 +61,10 @@ static wavesim_status add_source(predictor *self, const ws_spec_source *source, 
                                    : ws_point_moved(points, points.count / 2, shift);
   if (points.is_line && !source->focused) emitter->aperture = sqrt(squared_distance(first, last));
   for (int a = 0; a < 2; a++) emitter->spans[a] = ws_source_spans(self->builder, source, a);
-  WS_TRY(find_spectrum(self, emitter, error));
-  emitter->strength =
-      entries * (double)points.count * (points.is_line ? (double)points.count : 1.0);
-  return WAVESIM_OK;
+  // The points of a line add up in amplitude, and scattered ones in power.
+  const double count = (double)points.count, power = source->amplitude * source->amplitude;
+  emitter->strength = entries * power * (points.is_line ? count * count : count);
+  return find_spectrum(self, emitter, error);
 }
 
 // The source that reaches the highest frequency, and a few of the others that are not silent.
@@ -139,7 +146,7 @@ static wavesim_status choose_scenes(predictor *self, wavesim_error *error) {
     finish_scene(self, &shot, whole);
   }
   const ws_initial_field *field = builder->initial;
-  if (!field || field->band.peak == 0.0) return WAVESIM_OK;
+  if (builder->initial_band.peak == 0.0) return WAVESIM_OK;
   ws_scene *scene = &self->scene[self->count];
   scene->emitter[scene->emitter_count++] =
       (ws_emitter){.spectrum = field->spectrum,
@@ -243,8 +250,9 @@ static void warn_if_large(ws_builder *builder, const predictor *self) {
     const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
     WS_WARN(builder, spec->grid.origin, "dx",
             "dispersion will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
-            "%.3g s would reach %g%%",
-            names[output], 100.0 * errors[output], needed.dx, needed.dt, 100.0 * ADVISED_ERROR);
+            "%.3g s would reach %g%%%s",
+            names[output], 100.0 * errors[output], needed.dx, needed.dt, 100.0 * ADVISED_ERROR,
+            model->corrects_time ? ", with time_correction = \"on\"" : "");
     return;
   }
 }

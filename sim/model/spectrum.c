@@ -6,109 +6,80 @@
 #include "sim/model/bands.h"
 #include "sim/model/signals.h"
 #include "sim/model/stages.h"
+#include "sim/signal/fourier.h"
 
 enum { LONGEST_BLOCK = 1 << 18 };
 
+// A power, and its products with the time and with the time's square, in samples.
 typedef struct {
-  double real, imaginary;
-} phasor;
+  double of[3];
+} moments;
 
-// An FFT in place; `count` is a power of two. The result is in bit-reversed order.
-static void transform(phasor *values, int count, const phasor *twiddles) {
-  for (int half = count / 2, stride = 1; half > 0; half /= 2, stride *= 2) {
-    for (int k = 0, angle = 0; k < half; k++, angle += stride) {
-      const double cosine = twiddles[angle].real, sine = twiddles[angle].imaginary;
-      for (int at = k; at < count; at += 2 * half) {
-        const phasor a = values[at], b = values[at + half];
-        const phasor rest = {a.real - b.real, a.imaginary - b.imaginary};
-        values[at] = (phasor){a.real + b.real, a.imaginary + b.imaginary};
-        values[at + half] = (phasor){rest.real * cosine - rest.imaginary * sine,
-                                     rest.real * sine + rest.imaginary * cosine};
-      }
-    }
-  }
+static double dot(ws_complex a, ws_complex b) {
+  return a.re * b.re + a.im * b.im;
 }
 
-// The index after `index` in bit-reversed counting.
-static int next_reversed(int index, int count) {
-  int bit = count / 2;
-  for (; index & bit; bit /= 2) index ^= bit;
-  return index | bit;
-}
-
-static void make_twiddles(int count, phasor *twiddles) {
-  for (int k = 0; k < count / 2; k++) {
-    ws_turn(-(double)k / count, &twiddles[k].real, &twiddles[k].imaginary);
-  }
-}
-
-static double squared_magnitude(phasor value) {
-  return value.real * value.real + value.imaginary * value.imaginary;
-}
-
-void ws_window_power(ws_window_values *values) {
-  enum { SIDE = WS_WINDOW_SIDE };
-  phasor twiddles[SIDE / 2], rows[SIDE][SIDE], column[SIDE];
-  make_twiddles(SIDE, twiddles);
-  for (int j = 0; j < SIDE; j++) {
-    for (int i = 0; i < SIDE; i++) rows[j][i] = (phasor){values->at[j][i] / SIDE, 0.0};
-    transform(rows[j], SIDE, twiddles);
-  }
-  for (int i = 0, x = 0; i < SIDE; i++, x = next_reversed(x, SIDE)) {
-    for (int j = 0; j < SIDE; j++) column[j] = rows[j][x];
-    transform(column, SIDE, twiddles);
-    for (int j = 0, y = 0; j < SIDE; j++, y = next_reversed(y, SIDE)) {
-      values->at[j][i] = squared_magnitude(column[y]);
-    }
-  }
-}
-
-// The squares of the blocks' sine windows add up to 1, so every sample counts alike. `block` has
-// room for `count` values and half as many twiddle factors.
-static void add_up_power(const ws_array *table, int count, phasor *block, double *power) {
-  phasor *twiddles = block + count;
-  make_twiddles(count, twiddles);
+// The squares of the blocks' sine windows add up to 1, so every sample counts alike. A second lane
+// has the samples times their time. `block` has room for twice `count` rows.
+static void add_up_power(const ws_array *table, int64_t count, int lanes, ws_complex *block,
+                         moments *power) {
   for (int64_t start = -count / 2; start < table->columns; start += count / 2) {
-    memset(block, 0, (size_t)count * sizeof *block);
+    memset(block, 0, (size_t)(count * lanes) * sizeof *block);
     for (int64_t i = WS_MAX(0, -start); i < WS_MIN(count, table->columns - start); i++) {
-      block[i].real = ws_array_get(table, start + i) * ws_sine_of_turns(0.5 * (double)i / count);
+      const double window = ws_sine_of_turns(0.5 * (double)i / (double)count);
+      block[i * lanes].re = ws_array_get(table, start + i) * window;
+      if (lanes > 1) block[i * lanes + 1].re = block[i * lanes].re * (double)(start + i);
     }
-    transform(block, count, twiddles);
-    for (int bin = 0, at = 0; bin < count / 2; bin++, at = next_reversed(at, count)) {
-      power[bin] += squared_magnitude(block[at]);
+    ws_fourier(block, block + count * lanes, count, lanes);
+    for (int64_t bin = 0; bin < count / 2; bin++) {
+      const ws_complex plain = block[bin * lanes], timed = block[bin * lanes + lanes - 1];
+      power[bin].of[0] += dot(plain, plain);
+      power[bin].of[1] += dot(plain, timed);
+      power[bin].of[2] += dot(timed, timed);
     }
   }
 }
 
-// The power in `bins` equal steps up to half the sample rate, from malloc; or NULL.
-static double *power_spectrum(const ws_array *table, int *bins) {
+// In `bins` equal steps up to half the sample rate, from malloc; or NULL. Unless `is_timed`, only
+// the power means anything.
+static moments *power_spectrum(const ws_array *table, bool is_timed, int *bins) {
   int count = 1024;
   while (count < LONGEST_BLOCK && count < 8 * table->columns) count *= 2;
   *bins = count / 2;
-  phasor *block = malloc((size_t)(count + *bins) * sizeof *block);
-  double *power = block ? calloc((size_t)*bins, sizeof *power) : NULL;
-  if (power) add_up_power(table, count, block, power);
+  const int lanes = is_timed ? 2 : 1;
+  ws_complex *block = malloc(2 * (size_t)count * lanes * sizeof *block);
+  moments *power = block ? calloc((size_t)*bins, sizeof *power) : NULL;
+  if (power) add_up_power(table, count, lanes, block, power);
   free(block);
   return power;
 }
 
+static moments sum_of(const moments *power, int first, int end) {
+  moments sum = {0};
+  for (int bin = first; bin < end; bin++) {
+    for (int m = 0; m < 3; m++) sum.of[m] += power[bin].of[m];
+  }
+  return sum;
+}
+
 // ---- Tables
 
-static double quantile(const double *cumulative, int bins, double share) {
+static double quantile(const moments *power, int bins, double wanted) {
   int bin = 0;
-  while (bin + 1 < bins && cumulative[bin] < share * cumulative[bins - 1]) bin++;
+  for (double below = power[0].of[0]; bin + 1 < bins && below < wanted;)
+    below += power[++bin].of[0];
   return WS_MAX(bin, 0.5) / (2.0 * bins);
 }
 
 // The band is the 0.1%, 50% and 99.9% quantiles of the power spectrum.
 static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_error *error) {
   int bins;
-  double *power = power_spectrum(table, &bins);
+  moments *power = power_spectrum(table, false, &bins);
   if (!power) return WS_OUT_OF_MEMORY(error);
-  for (int bin = 1; bin < bins; bin++) power[bin] += power[bin - 1];
-  *band = (ws_band){quantile(power, bins, 1e-3), quantile(power, bins, 0.5),
-                    quantile(power, bins, 1.0 - 1e-3)};
-  if (power[bins - 1] == 0.0) *band = (ws_band){0};
+  const double total = sum_of(power, 0, bins).of[0];
+  *band = (ws_band){quantile(power, bins, 1e-3 * total), quantile(power, bins, 0.5 * total),
+                    quantile(power, bins, (1.0 - 1e-3) * total)};
+  if (total == 0.0) *band = (ws_band){0};
   free(power);
   return WAVESIM_OK;
 }
@@ -153,44 +124,85 @@ wavesim_status ws_analyse_wavelets(ws_builder *builder, wavesim_error *error) {
 
 // ---- Components
 
-// The interval over which a constant power would have the same mean time and spread, in samples.
-static ws_interval sounding(const ws_array *samples, double *energy) {
-  double moment[3] = {0};
-  for (int64_t i = 0; i < samples->columns; i++) {
-    const double value = ws_array_get(samples, i), time = (double)i;
-    moment[0] += value * value;
-    moment[1] += value * value * time;
-    moment[2] += value * value * time * time;
-  }
-  const double mean = moment[1] / moment[0], variance = moment[2] / moment[0] - mean * mean;
+// The interval over which a constant power would have the same mean time and spread.
+static ws_interval sounding(moments sums, double rate) {
+  const double mean = sums.of[1] / sums.of[0], variance = sums.of[2] / sums.of[0] - mean * mean;
   const double half = sqrt(3.0 * WS_MAX(variance, 0.0) + 0.25);
-  *energy = moment[0];
-  return (ws_interval){mean - half, mean + half};
+  return (ws_interval){(mean - half) / rate, (mean + half) / rate};
 }
 
-// Each component is about a sixth of an octave wide, which the longest block leaves room for.
+// A component lasts at least a period.
+static void append(ws_spectrum *spectrum, double frequency, double energy, double middle,
+                   double length) {
+  const double half = 0.5 * WS_MAX(length, 1.0 / frequency);
+  spectrum->component[spectrum->count++] =
+      (ws_component){frequency, 0.5 * energy / half, {middle - half, middle + half}, 0.0};
+}
+
+// Energy that is spread too widely to be even comes from both ends of the wavelet, and makes two
+// components with the same mean time and variance. A period longer than the whole has no own time.
+static void add_components(ws_spectrum *spectrum, double frequency, double energy,
+                           ws_interval time) {
+  const ws_interval whole = spectrum->time;
+  const double middle = 0.5 * (time.low + time.high), length = time.high - time.low;
+  if (1.0 / frequency > whole.high - whole.low) {
+    spectrum->component[spectrum->count++] =
+        (ws_component){frequency, energy / (whole.high - whole.low), whole, 0.0};
+  } else if (time.low >= whole.low && time.high <= whole.high) {
+    append(spectrum, frequency, energy, middle, length);
+  } else {
+    const bool is_early = middle - whole.low < whole.high - middle;
+    const double far = (is_early ? whole.high : whole.low) - middle;
+    const double variance = WS_MIN(length * length / 12.0, far * far);
+    const double share = variance / (variance + far * far);
+    append(spectrum, frequency, share * energy, middle + far, 0.0);
+    append(spectrum, frequency, (1.0 - share) * energy, middle - variance / far, 0.0);
+  }
+}
+
+// The bins are gathered by about a sixth of an octave, so even the longest block has under 100
+// sums.
 static wavesim_status find_components(const ws_array *samples, double rate, ws_spectrum *spectrum,
                                       wavesim_error *error) {
   int bins;
-  double *power = power_spectrum(samples, &bins), energy, total = 0.0;
+  moments *power = power_spectrum(samples, true, &bins);
   if (!power) return WS_OUT_OF_MEMORY(error);
-  const ws_interval time = sounding(samples, &energy);
-  *spectrum = (ws_spectrum){.time = {time.low / rate, time.high / rate}};
-  power[0] *= 0.5;  // half of this bin lies below zero
-  for (int bin = 0; bin < bins; bin++) total += power[bin];
+  for (int m = 0; m < 3; m++) power[0].of[m] *= 0.5;  // half of this bin lies below zero
+  const moments total = sum_of(power, 0, bins);
+  *spectrum = (ws_spectrum){.time = sounding(total, rate)};
   for (int first = 0, end = 1; first < bins; first = end, end = WS_MIN(bins, end + 1 + end / 9)) {
-    double sum = 0.0, moment = 0.0;
-    for (int bin = first; bin < end; bin++) {
-      sum += power[bin];
-      moment += power[bin] * WS_MAX(bin, 0.25);
-    }
-    if (!(sum > 1e-14 * total)) continue;
-    spectrum->component[spectrum->count++] =
-        (ws_component){.frequency = rate * moment / sum / (2.0 * bins),
-                       .power = sum / total * energy / (time.high - time.low)};
+    const moments sum = sum_of(power, first, end);
+    if (!(sum.of[0] > 1e-14 * total.of[0])) continue;
+    double mean_bin = 0.0;
+    for (int bin = first; bin < end; bin++)
+      mean_bin += power[bin].of[0] / sum.of[0] * WS_MAX(bin, 0.25);
+    add_components(spectrum, rate * mean_bin / (2.0 * bins), sum.of[0] / (bins * rate),
+                   sounding(sum, rate));
   }
   free(power);
   return WAVESIM_OK;
+}
+
+// An infinite `stretch` makes a sound that has begun go on for ever.
+static void move_interval(ws_interval *time, double stretch, double delay) {
+  time->low = time->low * (isinf(stretch) ? 1.0 : stretch) + delay;
+  time->high = time->high * stretch + delay;
+}
+
+static void move_times(ws_spectrum *spectrum, double stretch, double delay) {
+  for (int c = 0; c < spectrum->count; c++) {
+    ws_component *one = &spectrum->component[c];
+    if (isinf(stretch)) {
+      one->power *= (one->time.high - one->time.low) / (spectrum->time.high - spectrum->time.low);
+      one->time = spectrum->time;
+    }
+    move_interval(&one->time, stretch, delay);
+  }
+  move_interval(&spectrum->time, stretch, delay);
+}
+
+void ws_delay_spectrum(ws_spectrum *spectrum, double delay) {
+  move_times(spectrum, 1.0, delay);
 }
 
 // A long wavelet is analysed as a shorter one of the same band.
@@ -212,8 +224,7 @@ static wavesim_status analyse_formula(ws_signal_form form, ws_spectrum *spectrum
     values[i] = ws_wavelet_shape(wavelet, NULL, form.span.low + i / rate, 1.0 / rate);
   }
   WS_TRY(find_components(&samples, rate, spectrum, error));
-  spectrum->time.low = form.span.low + spectrum->time.low * (isinf(length) ? 1.0 : stretch);
-  spectrum->time.high = form.span.low + spectrum->time.high * stretch;
+  move_times(spectrum, stretch, form.span.low);
   return WAVESIM_OK;
 }
 
@@ -222,10 +233,6 @@ wavesim_status ws_source_spectrum(const ws_builder *builder, const ws_spec_sourc
   const ws_wavelet_table *table = ws_table_of(builder, source);
   WS_TRY(table ? find_components(table->samples, ws_sample_rate(builder, source), spectrum, error)
                : analyse_formula(ws_signal_form_of(builder, source, 0.0), spectrum, error));
-  spectrum->time.low += source->delay;
-  spectrum->time.high += source->delay;
-  for (int c = 0; c < spectrum->count; c++) {
-    spectrum->component[c].power *= source->amplitude * source->amplitude;
-  }
+  ws_delay_spectrum(spectrum, source->delay);
   return WAVESIM_OK;
 }

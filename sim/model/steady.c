@@ -94,6 +94,9 @@ static void include(const ws_builder *builder, const ws_mean_medium *medium,
   }
   state->lasts = true;
   state->settles &= isfinite(echoes);
+  for (int a = 0; a < 2; a++) {
+    state->lingers |= ws_is_closed(builder, a) && direct[a] > 0.0 && echoes < decay;
+  }
   state->start = WS_MAX(state->start, start);
   state->window = WS_MAX(state->window, window);
   state->end = WS_MIN(state->end, end);

@@ -7,6 +7,7 @@
 typedef struct {
   bool lasts;      // some source sounds for longer than its waves take to settle
   bool settles;    // otherwise nothing absorbs the waves, and `start` is when they have arrived
+  bool lingers;    // in a duct, waves near a mode's cut-off hardly move toward its ends
   double start;    // 0 if no source lasts
   double window;   // the least time after that over which a map is steady
   double end;      // of the first such source to stop; INFINITY if none does

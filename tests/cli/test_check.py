@@ -9,6 +9,7 @@ import pytest
 
 EXAMPLES = sorted((Path(__file__).resolve().parents[2] / "data").glob("*.cfg"))
 DISC = 'type = "circle"; center = [200, 150]; radius = 30;'
+AUTOMATIC = {"time": "{ steps = 200; }"}
 
 
 def medium(settings="", shapes=""):
@@ -79,7 +80,6 @@ REFUSED_SHOTS = [
     ),
     (listed("", "receivers = ( { x = 9; y = 9; } );"), r"shots\[1\].receivers.*equally many"),
     (listed("", FASTER.replace("20", "2e4")), r"shot 1: .*shots\[1\].sources\[0\].frequency"),
-    (listed("", FASTER) | medium("q = 20;") | {"time": "{ steps = 9; }"}, "shot 1: .*dt: must be"),
     (
         {
             "shots": "{ count = 1e5; }",
@@ -99,7 +99,14 @@ def test_a_bad_shot_is_named_before_anything_runs(wavesim, config, command, grou
 
 
 REFUSED = [
-    ({"time": "{ dt = 4.1e-3; steps = 9; }"}, r"time\.dt.*limit of 0\.00408"),
+    ({"time": "{ dt = 4.8e-3; steps = 9; }"}, r"time\.dt.*limit of 0\.00471.*order 2"),
+    (
+        {"time": "{ dt = 4.1e-3; steps = 9; }", "scheme": "{ order = 4; }"},
+        r"time\.dt.*limit of 0\.00408",
+    ),
+    (medium("max_speed = 1499;"), r"max_speed: is 1499 m/s.*reaches 1500 m/s"),
+    (medium("max_speed = 1500; q = 5;") | AUTOMATIC, r"max_speed: .*not stable.*raise it"),
+    (AUTOMATIC | {"output": "{ maps = { frequencies = [99]; }; }"}, "frequencies.*99 Hz.*95.6"),
     ({"time": "{ dt = 1e-3; duration = 1e300; }"}, r"time\.duration.*2\^53"),
     ({"medium": "{ speed = 1.5; }"}, "km/s"),
     ({"grid": "{ nx = 1000000; ny = 1000000; dx = 10; }"}, "grid.*memory.*at least 30 ranks"),
@@ -155,8 +162,17 @@ def test_a_bad_value_in_a_file_is_located(wavesim, config, value):
 FINE = source("frequency = 8;")
 CLOSED = {"boundary": '{ all = "periodic"; top = "rigid"; bottom = "rigid"; }'}
 LONG = {"time": "{ steps = 1e6; }"}
+SINE = source('wavelet = "sine"; frequency = 8;')
+NOISE = 'wavelet = "noise"; band = [1, 8];'
+RMS = {"output": "{ maps = { rms = true; }; }"}
+SETTLED = {"time": "{ duration = 5; }"}
 WARNED = [
-    (source("frequency = 30;"), r"only 2 points per wavelength.*spacing of 4 m"),
+    (source("frequency = 40;"), r"grid\.dx: .*traces wrong by about \d+%; a spacing of [\d.]+ m"),
+    (
+        AUTOMATIC | {"output": "{ snapshot_every = 9; }"} | source("frequency = 15;"),
+        "snapshots wrong",
+    ),
+    (AUTOMATIC | {"output": "{ trace_every = 7; }"}, "nearly aliases.*not be corrected.*6 or less"),
     ({"output": "{ trace_every = 26; }"}, "trace_every.*aliases.*use 25 or less"),
     (CLOSED | LONG, "precision.*float64"),
     (medium(shapes='{ type = "layer"; top = 11; bottom = 19; q = 9; }'), "covers no node"),
@@ -166,9 +182,15 @@ WARNED = [
     ({"shots": "{ count = 2; }"}, "all shots are the same"),
     ({"shots": "{ count = 3; receiver_step = [0, -50]; }"}, "^shot 2: .*only zeros"),
     (listed("", *["source_shift = [0, -150];"] * 20), "^shot 1: .*emits nothing"),
-    (listed("", FASTER), "only 3 points per wavelength at 50 Hz"),
+    (listed(*[""] * 7, FASTER.replace("20", "40"), "", ""), "traces wrong"),
     ({"output": "{ maps = { peak = true; start = 9; }; }"}, "after the run's end"),
-    (medium("q = 20;") | source('wavelet = "noise"; band = [0.001, 20];'), "met only within"),
+    (CLOSED | medium("q = 20; q_band = [0.001, 20];"), "met only within"),
+    (SINE | RMS, r"too short for a steady value.*Run for at least 1\.\d+ s"),
+    (SINE | RMS | CLOSED, "have no steady value"),
+    (SINE | RMS | CLOSED | medium("q = 9;") | SETTLED, "rms: .*mean pressure grow"),
+    (SINE | RMS | SETTLED | {"boundary": '{ top = "free"; bottom = "rigid"; }'}, "only slowly"),
+    (RMS | source(f"{NOISE} duration = 9;") | {"time": "{ duration = 19; }"}, "stops at 9 s, so"),
+    (RMS | source(f"{NOISE} duration = 0.2;"), "source is too short for a steady value"),
 ]
 
 
@@ -179,7 +201,7 @@ def test_warnings(wavesim, config, groups, cause):
 
 
 def test_run_warns_too(wavesim, config):
-    assert "points per wavelength" in wavesim("run", config(**source("frequency = 30;"))).stderr
+    assert "traces wrong" in wavesim("run", config(**source("frequency = 40;"))).stderr
 
 
 @pytest.mark.parametrize(
@@ -189,6 +211,9 @@ def test_run_warns_too(wavesim, config):
         LONG,
         CLOSED | LONG | {"scheme": '{ precision = "float64"; }'},
         {"output": "{ trace_every = 25; }"},
+        RMS,
+        SINE | RMS | {"time": "{ duration = 2; }"},
+        medium("q = 20; q_band = [0.001, 20];"),
     ],
 )
 def test_no_needless_warning(wavesim, config, groups):
@@ -197,4 +222,7 @@ def test_no_needless_warning(wavesim, config, groups):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_the_examples_are_valid(wavesim, example):
-    assert wavesim.json("check", example)["warnings"] == []
+    """Snapshots keep the error of the time steps, and the tank rings for 50,000 periods."""
+    expected = "traces" if example.stem == "long-tank" else "snapshots"
+    warnings = wavesim.json("check", example)["warnings"]
+    assert [warning for warning in warnings if f"make the {expected} wrong" not in warning] == []

@@ -151,16 +151,22 @@ static void stepped_shots_share_planes_and_tables(void **state) {
 #define LOW_PAIR "sources = ( { points = ([9, 9], [400, 33]); frequency = 5; delay = 1; } );"
 #define HIGH "sources = ( { x = 100; y = 99; frequency = 12; } );"
 
-static void listed_shots_are_each_fitted_to_their_own_band(void **state) {
+static void listed_shots_share_the_medium_but_not_the_pml(void **state) {
   (void)state;
   static const char *const layouts[] = {HIGH RECEIVERS, LOW RECEIVERS, LOW_PAIR RECEIVERS,
                                         HIGH RECEIVERS};
   static const int sizes[] = {1, 2, 1, 1};
   for (int lossy = 0; lossy < 2; lossy++) {
-    const char *loss = lossy ? "q = 30;" : "";
     built survey;
-    build_with(&survey, loss, RECEIVERS,
+    build_with(&survey, lossy ? "q = 30;" : "", RECEIVERS,
                "shots = ({" HIGH "}, {" LOW "}, {" LOW_PAIR "}, {" HIGH "});");
+    const ws_model *model = &survey.setup.model;
+    char loss[128] = "";
+    if (lossy) {
+      assert_true(model->q_band[0] <= 5.0 / 6.0 && model->q_band[1] >= 30.0);
+      snprintf(loss, sizeof loss, "q = 30; q_band = [%.17g, %.17g]; q_frequency = %.17g;",
+               model->q_band[0], model->q_band[1], model->q_frequency);
+    }
     for (int first = 0; first < 4; first += sizes[first]) {
       assert_int_equal(ws_model_batch_size(&survey.setup.model, first, 99), sizes[first]);
       ws_model batch;
@@ -175,6 +181,34 @@ static void listed_shots_are_each_fitted_to_their_own_band(void **state) {
                      WAVESIM_BAD_INPUT);
     release(&survey);
   }
+}
+
+#define SILENT "{ x = 9; y = 9; frequency = 20; amplitude = 0; }"
+
+// That of Ricker wavelets with these peak frequencies.
+static void assert_version_1_band(const built *run, int shot, double low, double high,
+                                  double within) {
+  double band[2], frequency;
+  ws_model_version_1_band(&run->setup.model, shot, band, &frequency);
+  assert_near(band[0] / (low / 6), 1.0, within);
+  assert_near(band[1] / (2.5 * high), 1.0, within);
+  assert_near(frequency / sqrt(low * high), 1.0, within);
+}
+
+static void version_1_fitted_each_shot_with_its_silent_sources(void **state) {
+  (void)state;
+  built survey, bell;
+  build_with(&survey, "q = 30;", RECEIVERS,
+             "shots = ({" HIGH "}, { sources = ({ x = 9; y = 9; frequency = 5; }, " SILENT
+             "); });");
+  assert_true(survey.setup.model.q_band[1] == 30.0);
+  assert_version_1_band(&survey, 0, 12, 12, 1e-14);
+  assert_version_1_band(&survey, 1, 5, 20, 1e-14);
+  release(&survey);
+  build_with(&bell, "q = 30;", RECEIVERS, "");
+  const double peak = bell.setup.model.slowest / (2 * WS_PI * 50);
+  assert_version_1_band(&bell, 0, peak, peak, 0.02);
+  release(&bell);
 }
 
 static void the_hash_knows_every_shot(void **state) {
@@ -201,7 +235,8 @@ static void the_hash_knows_every_shot(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(stepped_shots_share_planes_and_tables),
-      cmocka_unit_test(listed_shots_are_each_fitted_to_their_own_band),
+      cmocka_unit_test(listed_shots_share_the_medium_but_not_the_pml),
+      cmocka_unit_test(version_1_fitted_each_shot_with_its_silent_sources),
       cmocka_unit_test(the_hash_knows_every_shot),
   };
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

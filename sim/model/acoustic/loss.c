@@ -245,11 +245,11 @@ static best_fit fit_once(ws_loss_law law, double margin, double slight) {
 }
 
 bool ws_loss_fit(ws_loss_law law, ws_loss *loss) {
-  // An error of 5% in the last of these changes an amplitude by 1%.
-  static const double slight_nepers[] = {0.0, 0.02, 0.06, 0.2};
+  // An error of 5% in the last of these changes a wave by 1.5% of its first amplitude.
+  static const double slight_nepers[] = {0.0, 0.02, 0.06, 0.2, 0.5};
   best_fit best = fit_once(law, 1.2, 0.0);
   for (size_t s = 0; s < WS_COUNT(slight_nepers); s++) {
-    if (isfinite(best.cost) && best.loss.misfit <= 0.04) break;
+    if (isfinite(best.cost) && best.loss.misfit <= 0.045) break;
     const best_fit next = fit_once(law, 1.0, slight_nepers[s]);
     if (next.cost < best.cost) best = next;
   }
