@@ -66,7 +66,7 @@ static const ws_choice corrections[] = {
 static const ws_choice weights[] = {
     {"taylor", WS_WEIGHTS_TAYLOR}, {"optimized", WS_WEIGHTS_OPTIMIZED}, {0}};
 static const ws_rule scheme_rules[] = {
-    {WS_RULE(order, read_order), .fallback = "4"},
+    {WS_RULE(order, read_order)},
     {WS_RULE(precision, ws_bind_choice), .choices = precisions, .fallback = "float32"},
     {WS_RULE(time_correction, ws_bind_choice), .choices = corrections, .fallback = "auto"},
     {WS_RULE(weights, ws_bind_choice), .choices = weights, .fallback = "taylor"},
@@ -163,7 +163,9 @@ static const ws_schema window_schema = WS_SCHEMA(window_rules, finish_window);
 
 #define WS_TARGET WS_TYPE_OF(spec.maps)
 static wavesim_status finish_maps(ws_binder *binder, ws_setting *group, void *target) {
-  const WS_TARGET *maps = target;
+  WS_TARGET *maps = target;
+  if (!ws_setting_member(group, "start")) maps->start = -1;
+  if (!ws_setting_member(group, "peak_start")) maps->peak_start = maps->start < 0 ? 0 : maps->start;
   if (maps->peak || maps->rms || maps->frequency_count > 0) return WAVESIM_OK;
   return WS_REFUSE(binder, group,
                    "accumulates nothing: give peak = true, rms = true or frequencies");
@@ -171,6 +173,7 @@ static wavesim_status finish_maps(ws_binder *binder, ws_setting *group, void *ta
 
 static const ws_rule maps_rules[] = {
     {WS_RULE(start, ws_bind_number), .sign = WS_NOT_NEGATIVE},
+    {WS_RULE(peak_start, ws_bind_number), .sign = WS_NOT_NEGATIVE},
     {WS_RULE(peak, ws_bind_flag)},
     {WS_RULE(rms, ws_bind_flag)},
     {WS_RULE(frequencies, ws_bind_numbers), .sign = WS_POSITIVE, .most = WS_SPEC_MAX_FREQUENCIES,

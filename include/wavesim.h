@@ -116,6 +116,8 @@ typedef struct wavesim_summary {
   int64_t shots, shots_done;
   int64_t batch_first, batch_shots;
   int64_t work_first, work_done;  // verified steps summed over all shots: at the start, and now
+
+  double trace_error, snapshot_error;  // relative L2 errors, as predicted from the dispersion
 } wavesim_summary;
 
 // A fault to inject, to see the sentinels at work. The run notes in it what it has done.

@@ -133,11 +133,17 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
 
 uint64_t ws_problem_hash(const ws_problem *p) {
   const double numbers[] = {
-      p->precision,    p->radius,
-      p->aspect,       p->dt,
-      p->maps.peak,    (double)p->receivers.every,
-      p->maps.squares, (double)p->maps.first_step,
-      ws_shots(p),     (double)p->first_shot,
+      p->precision,
+      p->radius,
+      p->aspect,
+      p->dt,
+      p->maps.peak,
+      (double)p->receivers.every,
+      p->maps.squares,
+      (double)p->maps.first_step,
+      (double)p->maps.peak_lead,
+      ws_shots(p),
+      (double)p->first_shot,
       p->optimized,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);

@@ -159,6 +159,7 @@ typedef struct ws_problem {
   // `first_step` (>= 1).
   struct {
     int64_t first_step;
+    int64_t peak_lead;  // the steps by which the peak starts before that; may be negative
     bool peak, squares;
     int frequency_count;
     double frequency[WS_MAX_FREQUENCIES];  // sums u cos(2 pi f n dt) and u sin(2 pi f n dt)

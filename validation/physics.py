@@ -12,6 +12,8 @@ from pathlib import Path
 
 import physics_accuracy as accuracy
 import physics_loss as loss
+import physics_maps as maps
+import physics_prediction as prediction
 import physics_stability as stability
 from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
 
@@ -31,8 +33,16 @@ CASES: list[Case] = [
     loss.constant_q,
     loss.dispersion,
     loss.power_law,
+    loss.one_medium,
+    loss.wide_band,
+    loss.fine_detail,
     loss.wall_absorption,
     loss.layer_reflection,
+    maps.steady_sine,
+    maps.steady_echo,
+    maps.steady_noise,
+    maps.pulse_spectrum,
+    prediction.predicted_error,
     stability.stability_limit,
     stability.density_contrast,
     stability.units,

@@ -65,6 +65,7 @@ void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range r
   const int length = columns.end - columns.begin, stride = 2 * layout->frequency_count;
   const double *phasors = layout->phasors + (step - 1 - layout->first_step) * stride;
   for (int f = WS_PEAK; f < WS_PHASOR + stride; f++) {
+    if (step < layout->map_from[f != WS_PEAK]) continue;
     for (int j = rows.begin; layout->field[f].width > 0 && j < rows.end; j++) {
       const int64_t at = map_offset(tile, f, columns.begin, j);
       double *sums = (double *)(tile->to + at);

@@ -26,11 +26,10 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
                                                  int tile_width, int tile_cells, int64_t first_step,
                                                  int steps, const char *from, char *to) {
   const ws_span column = context.span[0], row = context.span[1];
-  const int early = int(min(max(layout.maps_from - 1 - first_step, int64_t{0}), int64_t{steps}));
   const int stride = 2 * layout.frequency_count;
   const double *phasors = layout.phasors + (first_step - layout.first_step) * stride;
   const int64_t wrong_step = layout.wrong.map_step - first_step;
-  const int64_t wrong_at = wrong_step > early && wrong_step <= steps
+  const int64_t wrong_at = wrong_step > 0 && wrong_step <= steps
                                ? layout.wrong.map_offset - row.shot * layout.shot_bytes
                                : -1;
   uint64_t balance = 0, loaded = 0;
@@ -42,6 +41,8 @@ __device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const 
     for (int field = WS_PEAK; i >= 0 && j >= 0 && field < WS_PHASOR + stride; field++) {
       const ws_field_layout &place = layout.field[field];
       if (place.width == 0) continue;
+      const int64_t waiting = layout.map_from[field != WS_PEAK] - 1 - first_step;
+      const int early = int(min(max(waiting, int64_t{0}), int64_t{steps}));
       const int64_t at = place.offset + (j * place.pitch + i) * int64_t{sizeof(double)};
       double sum = *reinterpret_cast<const double *>(from + at), again = sum;
       balance -= ws_seal(ws_double_bits(sum));

@@ -185,7 +185,8 @@ static void choose_wrong_sum(ws_engine *engine, const ws_injection *fault) {
   const int field = draw_field(layout, WS_PEAK, WS_FIELDS, ~seed);
   if (field < 0) return;
   char *state = engine->state[WS_BASE];
-  layout->wrong.map_step = WS_MAX(step_in_segment(layout, fault->step), layout->maps_from);
+  layout->wrong.map_step = WS_MAX(step_in_segment(layout, fault->step),
+                                  WS_MAX(layout->map_from[0], layout->map_from[1]));
   layout->wrong.map_offset = draw_cell(layout, state, field, &seed).address - state;
   layout->wrong.map_bits = draw_bit(&seed, WS_FLOAT64);
 }

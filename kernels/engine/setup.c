@@ -46,7 +46,10 @@ void ws_lay_out_scalars(const ws_problem *problem, const ws_shape *shape, ws_lay
   layout->plane_pitch = ws_plane_pitch(problem->axis[0].size);
   layout->shots = ws_shots(problem);
   layout->shot_bytes = (int64_t)ws_lay_out_fields(problem, layout->field);
-  layout->maps_from = ws_has_maps(problem) ? problem->maps.first_step : INT64_MAX;
+  layout->map_from[0] = problem->maps.first_step - problem->maps.peak_lead;
+  layout->map_from[1] = problem->maps.first_step;
+  layout->maps_from =
+      ws_has_maps(problem) ? WS_MIN(layout->map_from[0], layout->map_from[1]) : INT64_MAX;
   layout->frequency_count = problem->maps.frequency_count;
   memcpy(layout->frequency, problem->maps.frequency, sizeof layout->frequency);
 }

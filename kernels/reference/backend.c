@@ -159,7 +159,8 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   WS_BY_PRECISION(layout->precision, ws_subgrid_step, grid, step);
   for (int f = 0; f < WS_FIELDS; f++) {
     const uint64_t stored = transfer(self, layout, f, from, to, true);
-    const bool was_summed = f >= WS_PEAK && step + 1 >= layout->maps_from;
+    const bool was_summed =
+        f >= WS_PEAK && step + 1 >= WS_MAX(layout->maps_from, layout->map_from[f != WS_PEAK]);
     counters->balance += was_summed ? seal_of_map(grid, layout, f, step + 1, from) : stored;
   }
   if (step + 1 == layout->wrong.map_step) miscompute_sum(grid, layout, to);

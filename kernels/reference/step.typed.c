@@ -14,6 +14,7 @@ WS_WITH_FMA_IF_PRESENT static void accumulate_maps(ws_subgrid *grid, int64_t ste
     ws_phasor(problem->maps.frequency[k], problem->dt, step, &phasors[2 * k]);
   }
   for (int f = WS_PEAK; f < WS_FIELDS; f++) {
+    if (step < problem->maps.first_step - (f == WS_PEAK ? problem->maps.peak_lead : 0)) continue;
     double *sums = grid->field[f];
     for (int64_t i = 0; sums && i < cells; i++) {
       sums[i] = ws_accumulate(f, sums[i], primary[i], phasors);
@@ -30,6 +31,6 @@ void WS_TYPED(ws_subgrid_step)(ws_subgrid *grid, int64_t step) {
     real *values = grid->field[f];
     for (int64_t i = 0; values && i < cells; i++) values[i] = ws_canonical(values[i]);
   }
-  if (step + 1 >= problem->maps.first_step) accumulate_maps(grid, step + 1);
+  if (ws_has_maps(problem)) accumulate_maps(grid, step + 1);
   ws_leave_float_mode(mode);
 }

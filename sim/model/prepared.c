@@ -19,7 +19,8 @@ enum {
 bool ws_corrects_traces(const ws_model *model) {
   const int64_t every = model->problem.receivers.every;
   return model->corrects_time && model->receivers > 0 &&
-         (every == 1 || (double)every * model->dt * model->highest_frequency <= 0.4);
+         (every == 1 ||
+          (double)every * model->dt * model->highest_frequency <= WS_CORRECTABLE_CYCLES);
 }
 
 int64_t ws_last_step(const ws_model *model) {

@@ -3,7 +3,8 @@
 
 #include "sim/model/builder.h"
 
-// Traces whose samples are too far apart for their frequencies are left raw.
+// Traces are left raw if their highest frequency has more cycles than this between two samples.
+#define WS_CORRECTABLE_CYCLES 0.4
 bool ws_corrects_traces(const ws_model *model);
 
 // The last step that is taken, which is past model->steps if traces are corrected.

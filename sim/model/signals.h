@@ -3,10 +3,17 @@
 
 #include "sim/model/builder.h"
 
+// A wavelet without its amplitude, delay and steps.
+typedef struct {
+  ws_wavelet wavelet;
+  ws_interval span;  // the times, relative to the delay, at which it is not zero
+  ws_band band;      // where its spectrum is above a few percent of the peak
+} ws_signal_form;
+
+// Only a sampled wavelet's form depends on `dt`, and it has no band.
+ws_signal_form ws_signal_form_of(const ws_builder *builder, const ws_spec_source *source,
+                                 double dt);
+
 // `extra_delay` adds to the source's own. The caller sets `first_sample`.
 ws_wavelet ws_signal_wavelet(const ws_builder *builder, const ws_spec_source *source,
                              double extra_delay, double dt);
-
-// Sets `band` and `pml_frequency`. Refuses a source whose waves are too short for the grid.
-wavesim_status ws_find_band(const ws_builder *builder, const ws_spec_shot *shot, double dt,
-                            ws_geometry_fit *fit, wavesim_error *error);

@@ -253,8 +253,9 @@ typedef struct {
 
   // Maps of the field, accumulated over time.
   struct {
-    ws_origin origin;  // NULL for none
-    double start;      // the time at which accumulation starts; negative for automatic
+    ws_origin origin;   // NULL for none
+    double start;       // the time at which accumulation starts; negative for automatic
+    double peak_start;  // the same for the peak; never negative
     bool peak, rms;
     int64_t frequency_count;
     double frequencies[WS_SPEC_MAX_FREQUENCIES];

@@ -123,6 +123,7 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
   ws_lattice snapshot_region;
   WS_TRY(find_snapshot_region(setup, &snapshot_region, error));
   options.comm = setup->comm;
+  options.takes_snapshots = setup->config->output.snapshot_every > 0;
   options.memory_limit = ws_machine_memory();
   WS_TRY(ws_model_build(spec, options, &setup->model, error));
   setup->description = (ws_result_description){

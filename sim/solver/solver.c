@@ -226,6 +226,8 @@ static void describe_model(ws_stepper *stepper) {
   summary->ny = model->ny;
   summary->receivers = model->receivers;
   summary->dt = model->dt;
+  summary->trace_error = model->trace_error;
+  summary->snapshot_error = model->snapshot_error;
   summary->trace_every = model->problem.receivers.every;
   summary->steps = model->steps;
 }

@@ -42,7 +42,7 @@ static bool is_at(ws_point point, double x, double y) {
 static void defaults_fill_what_is_left_out(void **folder) {
   ws_config *config = parsed(MINIMAL, nothing);
   assert_true(config->spec.grid.dy == 2 && config->spec.time.dt == 0);
-  assert_true(config->spec.scheme.order == 4 && config->spec.scheme.precision == 4);
+  assert_true(config->spec.scheme.order == 0 && config->spec.scheme.precision == 4);
   assert_true(config->spec.boundary.side[1][1].kind == WS_SIDE_ABSORBING &&
               config->spec.boundary.width == 20);
   assert_true(config->spec.traces.every == 1 && config->output.snapshot_stride == 1);

@@ -200,7 +200,7 @@ static bool watch(void *context, const wavesim_summary *summary) {
 }
 
 static void count_warning(void *context, const char *message) {
-  assert_non_null(strstr(message, "medium.dx: only "));
+  assert_non_null(strstr(message, "medium.dx: dispersion "));
   ((observer *)context)->warnings++;
 }
 

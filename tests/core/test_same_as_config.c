@@ -44,6 +44,8 @@ static wavesim *simulation_of(const example *given, const char *settings, int64_
   char *text = config_of(given, settings, every);
   assert_ok(wavesim_from_text(text, "same.cfg", &simulation, &error));
   free(text);
+  assert_ok(wavesim_set(simulation, "scheme.order=8", &error));
+  assert_ok(wavesim_set(simulation, "scheme.time_correction=on", &error));
   const char *names[] = {"medium.speed", "medium.density", "medium.q"};
   const wavesim_array maps[] = {given->medium.speed, given->medium.density, given->medium.q};
   for (int m = 0; m < 3; m++) {
@@ -124,7 +126,7 @@ static void when_loss_shortens_the_step(void **state) {
   wavesim_solver_close(open_solver(state, (wavesim_solver_options){0}));
   example *given = make_example(0);
   for (int node = 0; node < NX * NY; node++) {
-    given->single_speed[node / NX][node % NX] = 2440;  // the lossless limit is 2.51 ms
+    given->single_speed[node / NX][node % NX] = 2210;  // the lossless limit is 2.51 ms
     given->q[node / NX][node % NX] = 15;
   }
   given->medium.q = DOUBLES(given->q);

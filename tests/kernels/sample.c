@@ -232,6 +232,7 @@ sample make_sample(const recipe *how) {
   make_points(problem, how, &seed);
   if (how->features & MAPS) {
     problem->maps.first_step = 6;
+    problem->maps.peak_lead = 3;
     problem->maps.peak = problem->maps.squares = true;
     problem->maps.frequency_count = 2;
     problem->maps.frequency[0] = 0.1;

@@ -10,7 +10,7 @@ typedef struct {
   ws_interval loss_amount;  // as in loss.h, over the nodes that have loss
   bool coupled;             // the problem has planes of couplings
   double strongest_wall;    // the largest g of an absorbing wall
-  ws_loss loss[];           // by geometry; only those that some `planes_of` names are set
+  ws_loss loss;
 } ws_acoustic_material;
 
 typedef struct {
@@ -26,9 +26,8 @@ static inline ws_acoustic_material *ws_material_of(const ws_builder *builder) {
   return builder->material;
 }
 
-// The attenuation for the builder's current geometry.
 static inline ws_loss *ws_loss_of(const ws_builder *builder) {
-  return &ws_material_of(builder)->loss[builder->fit->planes_of];
+  return &ws_material_of(builder)->loss;
 }
 
 // In units of the largest.

@@ -21,7 +21,7 @@ static double headroom_of(const ws_builder *builder) {
   const ws_acoustic_material *material = ws_material_of(builder);
   // That measure counts v^2 / stiffness on a wall 1 + g times. Near the stability limit this term
   // can be far larger than the energy itself.
-  const double share = builder->model->dt / builder->fit->dt_limit;
+  const double share = builder->model->dt / builder->model->dt_limit;
   const double for_walls = 1.0 + material->strongest_wall / WS_MAX(1.0 - share * share, 1e-3);
   if (!builder->attenuates) return for_walls;
   const ws_loss *loss = ws_loss_of(builder);
