@@ -22,6 +22,7 @@ typedef struct ws_setting {
   ws_setting_type type;
   ws_location location;
   const char *name;  // NULL in a list, and at the root of a config
+  bool is_default;   // it was left out
   int index;         // in a list
   int count;         // of children
   double number;     // also of a flag

@@ -178,6 +178,7 @@ static wavesim_status make_default(ws_binder *binder, const ws_rule *rule, ws_se
   } else {
     WS_TRY(ws_parse_value(binder->arena, rule->fallback, group->location, setting, binder->error));
   }
+  (*setting)->is_default = true;
   if (!rule->only) ws_setting_append(group, rule->name, *setting);
   return WAVESIM_OK;
 }

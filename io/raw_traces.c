@@ -1,81 +1,9 @@
 #include "io/raw_traces.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "io/result_parts.h"
-
-// ---- The samples of an earlier run
-
-// The earlier result may itself have continued another.
-static wavesim_status read_earlier(const ws_earlier_traces *earlier, int64_t first, int64_t count,
-                                   char *rows, wavesim_error *error) {
-  const ws_result_datasets *datasets = &earlier->contents.datasets;
-  const int64_t own_first = ws_series_first(&earlier->contents.header, WS_TRACES);
-  const int64_t before = WS_MAX(0, WS_MIN(count, own_first - first));
-  if (before > 0) {
-    WS_TRY(ws_reader_rows(earlier->reader, &datasets->earlier_traces, first, before, rows, error));
-  }
-  if (before == count) return WAVESIM_OK;
-  return ws_reader_rows(earlier->reader, &datasets->raw_traces, first + before - own_first,
-                        count - before, rows + before * ws_dataset_row_bytes(&datasets->raw_traces),
-                        error);
-}
-
-wavesim_status ws_earlier_traces_copy(const ws_earlier_traces *earlier, const ws_file *file,
-                                      const ws_dataset *dataset, uint64_t *hash,
-                                      wavesim_error *error) {
-  const int64_t block = ws_dataset_block_rows(dataset), bytes = ws_dataset_row_bytes(dataset);
-  char *rows = ws_dataset_allocate_block(dataset);
-  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  *hash = 0;
-  for (int64_t row = 0; row < dataset->shape[0] && status == WAVESIM_OK; row += block) {
-    const int64_t count = WS_MIN(block, dataset->shape[0] - row);
-    status = read_earlier(earlier, row, count, rows, error);
-    if (status != WAVESIM_OK) break;
-    *hash += ws_dataset_hash(dataset, row, count, rows);
-    if (file)
-      status = ws_file_write(file, dataset->offset + row * bytes, rows, count * bytes, error);
-  }
-  free(rows);
-  return status;
-}
-
-wavesim_status ws_verify_earlier_traces(const ws_reader *reader, const ws_result_contents *contents,
-                                        wavesim_error *error) {
-  const ws_dataset *earlier = &contents->datasets.earlier_traces;
-  return earlier->rank > 0 ? ws_reader_load(reader, earlier, NULL, error) : WAVESIM_OK;
-}
-
-static wavesim_status open_earlier(ws_earlier_traces *earlier, const ws_result_progress *progress,
-                                   wavesim_error *error) {
-  const char *path = earlier->path.text;
-  const ws_result_contents *contents = &earlier->contents;
-  WS_TRY(ws_result_open_reader(path, (ws_batch){0}, &earlier->reader, &earlier->contents, error));
-  if (!ws_has_raw_traces(contents) || strcmp(contents->header.run_id, progress->run_id.text) != 0) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s does not hold the checkpoint's raw traces", path);
-  }
-  WS_TRY(ws_verify_earlier_traces(earlier->reader, contents, error));
-  return ws_reader_verify_rows(earlier->reader, &contents->datasets.raw_traces,
-                               ws_series_rows(contents, WS_TRACES, progress->step),
-                               progress->traces_hash, error);
-}
-
-wavesim_status ws_earlier_traces_open(const char *path, const ws_result_progress *progress,
-                                      ws_earlier_traces **earlier, wavesim_error *error) {
-  *earlier = calloc(1, sizeof **earlier);
-  if (!*earlier) return WS_OUT_OF_MEMORY(error);
-  WS_TRY(ws_path_print(&(*earlier)->path, error, "%s", path));
-  return ws_damage_is_bad_input(open_earlier(*earlier, progress, error));
-}
-
-void ws_earlier_traces_close(ws_earlier_traces *earlier) {
-  if (earlier) ws_reader_close(earlier->reader);
-  free(earlier);
-}
-
-// ---- What /traces holds
 
 bool ws_result_has_raw_traces(const ws_result *result) {
   return ws_has_raw_traces(&result->shot->contents);
@@ -84,39 +12,6 @@ bool ws_result_has_raw_traces(const ws_result *result) {
 int64_t ws_result_first_sample(const ws_result *result) {
   return ws_series_first(&result->shot->contents.header, WS_TRACES);
 }
-
-wavesim_status ws_correction_write(const ws_file *file, ws_result_contents *contents,
-                                   ws_correction correction, wavesim_error *error) {
-  const ws_result_datasets *datasets = &contents->datasets;
-  if (correction.samples > 0) {
-    WS_TRY(ws_file_write(file, datasets->corrected_checksum.offset, &correction.hash,
-                         sizeof correction.hash, error));
-  }
-  WS_TRY(ws_file_write(file, datasets->samples_corrected.offset, &correction.samples,
-                       sizeof correction.samples, error));
-  contents->correction = correction;
-  return WAVESIM_OK;
-}
-
-wavesim_status ws_restore_raw_traces(const ws_file *file, ws_result_contents *contents,
-                                     wavesim_error *error) {
-  const ws_dataset *raw = &contents->datasets.raw_traces;
-  const int64_t to = contents->datasets.output[WS_TRACES].offset;
-  const int64_t block = ws_dataset_block_rows(raw) * ws_dataset_row_bytes(raw);
-  const int64_t end = contents->commit.rows[WS_TRACES] * ws_dataset_row_bytes(raw);
-  void *rows = ws_dataset_allocate_block(raw);
-  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  for (int64_t at = 0; at < end && status == WAVESIM_OK; at += block) {
-    const int64_t bytes = WS_MIN(block, end - at);
-    status = ws_file_read(file, raw->offset + at, rows, bytes, error);
-    if (status == WAVESIM_OK) status = ws_file_write(file, to + at, rows, bytes, error);
-  }
-  free(rows);
-  return status == WAVESIM_OK ? ws_correction_write(file, contents, (ws_correction){0}, error)
-                              : status;
-}
-
-// ---- Correcting
 
 // Moves a block, whose samples count from the dataset's first row, in one piece if it can.
 static wavesim_status transfer(const ws_file *file, const ws_dataset *dataset,

@@ -8,15 +8,7 @@
 #include "io/disk.h"
 #include "io/result.h"
 
-// ---- A result that starts from another run's checkpoint needs that run's raw samples too.
-
-// Opens the result at `path`, and verifies that it holds the raw traces from step 0 up to
-// `progress`. WAVESIM_BAD_INPUT if it does not. Close them even after a failure.
-wavesim_status ws_earlier_traces_open(const char *path, const ws_result_progress *progress,
-                                      ws_earlier_traces **earlier, wavesim_error *error);
-void ws_earlier_traces_close(ws_earlier_traces *earlier);  // accepts NULL
-
-// ---- Correcting, once the last step is committed. `shot` counts within the result's batch.
+// These calls are for when the last step is committed. `shot` counts within the result's batch.
 
 bool ws_result_has_raw_traces(const ws_result *result);
 int64_t ws_result_first_sample(const ws_result *result);  // of /traces

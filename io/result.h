@@ -19,7 +19,7 @@
 #include "base/lattice.h"
 
 typedef struct ws_result ws_result;
-typedef struct ws_earlier_traces ws_earlier_traces;  // see io/raw_traces.h
+typedef struct ws_earlier_traces ws_earlier_traces;  // see io/earlier_traces.h
 
 typedef struct {
   char text[33];  // 128 random bits in hex
@@ -49,10 +49,11 @@ typedef struct {
 typedef struct {
   const char *config;  // as run
   int numerics_version;
-  uint64_t model_hash;   // of the problem and its initial state
-  bool keeps_additions;  // keep what users have added to the result that is replaced
-  int number_size;       // 4 or 8 bytes
-  int nx, ny;            // the user's grid
+  bool changes_numerics;  // its earlier steps were computed with an earlier version
+  uint64_t model_hash;    // of the problem and its initial state
+  bool keeps_additions;   // keep what users have added to the result that is replaced
+  int number_size;        // 4 or 8 bytes
+  int nx, ny;             // the user's grid
   double dx, dy, dt;
   int64_t first_step;  // 0, unless the result continues another run from that step
   int64_t steps;       // the step at which the run ends
@@ -81,8 +82,9 @@ wavesim_status ws_result_create(const char *path, const ws_result_description *d
 
 // Opens the result that a checkpoint belongs to, and rewinds it to the checkpoint's `progress`.
 // WAVESIM_BAD_INPUT, with nothing changed, unless run id, shapes and hashes agree. If `steps`
-// differs from the file's, the file is rewritten by copy and rename, keeping what users have added.
-// `first_step` and `corrects_traces` are taken from the file. A survey cannot change its length.
+// or the numerics differ from the file's, the file is rewritten by copy and rename, keeping what
+// users have added. `first_step` and `corrects_traces` are taken from the file. A survey cannot
+// change its length.
 wavesim_status ws_result_reopen(const char *path, const ws_result_description *description,
                                 const ws_result_progress *progress, ws_result **result,
                                 wavesim_error *error);
@@ -124,6 +126,11 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
 // The checksum of each shot's state, which is kept and dropped with the planes.
 wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *checksums,
                                          wavesim_error *error);
+
+// Notes that only the steps after `step` have the result's version of the numerics. It does nothing
+// in a result whose numerics have never changed.
+wavesim_status ws_result_note_change_of_numerics(ws_result *result, int64_t step,
+                                                 wavesim_error *error);
 
 // Adds to a history of fixed size, which keeps the last value in each part of the run.
 // A survey has none.

@@ -45,6 +45,8 @@ const ws_result_datasets ws_result_template = {
     .earlier_traces = {"/run/earlier_traces"},
 };
 
+const ws_dataset ws_numerics_changed_at = {"/numerics_changed_at", WS_INTEGER, 8, .rank = 0};
+
 uint64_t ws_commit_checksum(const ws_commit *commit) {
   return XXH3_64bits(commit, offsetof(ws_commit, checksum));
 }
@@ -100,6 +102,10 @@ static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
   }
   WS_TRY(find_shaped(reader, shots, ws_result_template.steps_done, &datasets->steps_done, error));
   WS_TRY(find_shaped(reader, shots, ws_result_template.commits, &datasets->commits, error));
+  if (ws_reader_has(reader, ws_numerics_changed_at.name)) {
+    WS_TRY(
+        find_shaped(reader, shots, ws_numerics_changed_at, &datasets->numerics_changed_at, error));
+  }
   if (shots > 0) return WAVESIM_OK;
   return find_shaped(reader, 0, ws_result_template.history, &datasets->history, error);
 }
@@ -178,6 +184,10 @@ static wavesim_status read_correction(const ws_reader *reader, ws_result_content
 
 static wavesim_status read_progress(const ws_reader *reader, ws_result_contents *contents,
                                     wavesim_error *error) {
+  if (ws_has_changed_numerics(contents)) {
+    WS_TRY(ws_reader_rows(reader, &contents->datasets.numerics_changed_at, 0, 1,
+                          &contents->numerics_changed_at, error));
+  }
   const wavesim_status committed = read_commit(reader, contents, error);
   const wavesim_status corrected = read_correction(reader, contents, error);
   for (int i = 0; i < WS_OUTPUTS; i++) {
@@ -239,6 +249,9 @@ ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot) {
     datasets->raw_traces = ws_dataset_slice(datasets->raw_traces, shot);
     datasets->samples_corrected = ws_dataset_slice(datasets->samples_corrected, shot);
     datasets->corrected_checksum = ws_dataset_slice(datasets->corrected_checksum, shot);
+  }
+  if (ws_has_changed_numerics(whole)) {
+    datasets->numerics_changed_at = ws_dataset_slice(datasets->numerics_changed_at, shot);
   }
   contents.commit = (ws_commit){.step = -1};
   return contents;

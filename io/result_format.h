@@ -58,6 +58,7 @@ typedef struct {
   ws_dataset history;  // of ws_history_entry; a survey has none
   // See io/raw_traces.h. The last holds the raw samples before `first_step`.
   ws_dataset samples_corrected, corrected_checksum, raw_traces, earlier_traces;
+  ws_dataset numerics_changed_at;  // has no size unless they have changed
 } ws_result_datasets;
 
 // The names of all but the outputs, and the shapes that do not vary among single runs.
@@ -79,10 +80,15 @@ typedef struct {
   ws_commit commit;
   ws_correction correction;
   uint64_t earlier_traces_hash;
+  int64_t numerics_changed_at;
 } ws_result_contents;
 
 static inline bool ws_has_raw_traces(const ws_result_contents *contents) {
   return contents->datasets.raw_traces.rank > 0;
+}
+
+static inline bool ws_has_changed_numerics(const ws_result_contents *contents) {
+  return contents->datasets.numerics_changed_at.size > 0;
 }
 
 // The dataset whose checksum a commit has for `output`.
@@ -107,6 +113,8 @@ int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t s
 // The header and the shapes of a result, without offsets or a commit.
 void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
                     ws_result_contents *contents);
+
+extern const ws_dataset ws_numerics_changed_at;  // of a single run
 
 // Gives `raw_traces` and `earlier_traces` the shapes that go with /traces.
 void ws_plan_raw_traces(ws_result_contents *contents);

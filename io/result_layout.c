@@ -50,6 +50,7 @@ static void plan_shots(int shots, ws_result_datasets *datasets) {
   datasets->commits = ws_dataset_stack(datasets->commits, shots);
   datasets->samples_corrected = ws_dataset_stack(datasets->samples_corrected, shots);
   datasets->corrected_checksum = ws_dataset_stack(datasets->corrected_checksum, shots);
+  datasets->numerics_changed_at = ws_dataset_stack(datasets->numerics_changed_at, shots);
   datasets->history = (ws_dataset){0};
 }
 
@@ -78,6 +79,7 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
   snprintf(header->precision, sizeof header->precision,
            run->number_size == 4 ? "float32" : "float64");
   plan_outputs(run, contents);
+  if (run->changes_numerics) contents->datasets.numerics_changed_at = ws_numerics_changed_at;
   if (run->shots > 0) plan_shots(run->shots, &contents->datasets);
   if (run->corrects_traces && ws_dataset_bytes(&contents->datasets.output[WS_TRACES]) > 0) {
     ws_plan_raw_traces(contents);
@@ -268,6 +270,10 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   add_planes(&writer, run, datasets->output + WS_SERIES);
   add_snapshots(&writer, run, contents);
   describe(&writer, &datasets->steps_done, "1", (const char *[]){NULL});
+  if (run->changes_numerics) {
+    ws_writer_reserve(&writer, &datasets->numerics_changed_at);
+    describe(&writer, &datasets->numerics_changed_at, "1", (const char *[]){NULL});
+  }
   if (run->shots == 0) add_vtk_view(&writer, run, contents);
   return ws_writer_finish(&writer);
 }

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "io/additions.h"
+#include "io/earlier_traces.h"
 #include "io/result_parts.h"
 
 static wavesim_status close_unless_ok(wavesim_status status, ws_result **result) {
@@ -16,9 +17,8 @@ static wavesim_status close_unless_ok(wavesim_status status, ws_result **result)
   return ws_damage_is_bad_input(status);
 }
 
-// Lays out the planned contents under the temporary name.
-static wavesim_status lay_out(const char *path, const ws_result_description *description,
-                              ws_result_contents *contents, ws_file *file, wavesim_error *error) {
+wavesim_status ws_result_stage(const char *path, const ws_result_description *description,
+                               ws_result_contents *contents, ws_file *file, wavesim_error *error) {
   ws_path temporary;
   WS_TRY(ws_staging_path(path, &temporary, error));
   const ws_dataset *earlier = &contents->datasets.earlier_traces;
@@ -46,7 +46,7 @@ wavesim_status ws_result_start(const char *path, const ws_result_description *de
   ws_run_id run_id;
   snprintf(run_id.text, sizeof run_id.text, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
   ws_result_plan(description, &run_id, contents);
-  return lay_out(path, description, contents, file, error);
+  return ws_result_stage(path, description, contents, file, error);
 }
 
 // Whether `found` has the run id and the shapes that `planned` needs to continue from `progress`.
@@ -78,7 +78,7 @@ static bool is_contiguous(const ws_result_datasets *datasets) {
   return datasets->steps_done.offset >= 0 && datasets->commits.offset >= 0 &&
          datasets->history.offset >= 0 && datasets->raw_traces.offset >= 0 &&
          datasets->earlier_traces.offset >= 0 && datasets->samples_corrected.offset >= 0 &&
-         datasets->corrected_checksum.offset >= 0;
+         datasets->corrected_checksum.offset >= 0 && datasets->numerics_changed_at.offset >= 0;
 }
 
 wavesim_status ws_result_open_reader(const char *path, ws_batch batch, ws_reader **reader,
@@ -215,7 +215,8 @@ static wavesim_status copy_series(ws_result *result, const ws_reader *reader,
 static wavesim_status rewrite(ws_result *result, const ws_result_description *description,
                               const ws_reader *reader, const ws_result_contents *found,
                               const ws_result_progress *progress, wavesim_error *error) {
-  WS_TRY(lay_out(result->path.text, description, &result->shot->contents, &result->file, error));
+  WS_TRY(ws_result_stage(result->path.text, description, &result->shot->contents, &result->file,
+                         error));
   if (ws_result_write_history(result, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
   const ws_commit commit = ws_commit_at(found, progress);
   for (int series = 0; series < WS_SERIES; series++) {
@@ -246,7 +247,8 @@ static wavesim_status reopen_single(ws_result *result, ws_result_description des
   WS_TRY(ws_verify_earlier_traces(reader, &found, error));
   WS_TRY(read_history(result, reader, &found.datasets.history, progress->step, error));
   if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
-  if (description.steps != found.header.steps || !is_contiguous(&found.datasets)) {
+  if (description.steps != found.header.steps || !is_contiguous(&found.datasets) ||
+      description.numerics_version != found.header.numerics_version) {
     ws_file_close(&result->file);  // it was opened only to respect a file that is read-only
     description.keeps_additions = true;
     const ws_earlier_traces own = {.reader = reader, .contents = found};

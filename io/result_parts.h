@@ -44,8 +44,12 @@ wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t coun
 int64_t ws_result_set_history(ws_result *result, ws_history_entry entry);
 wavesim_status ws_result_write_history(const ws_result *result, wavesim_error *error);
 
-// Lays out a file with a new run id, under the temporary name of `path`. Every failure to do so is
+// Lays out the planned contents under the temporary name of `path`. Every failure to do so is
 // WAVESIM_BAD_INPUT.
+wavesim_status ws_result_stage(const char *path, const ws_result_description *description,
+                               ws_result_contents *contents, ws_file *file, wavesim_error *error);
+
+// The same with a new run id.
 wavesim_status ws_result_start(const char *path, const ws_result_description *description,
                                ws_result_contents *contents, ws_file *file, wavesim_error *error);
 
@@ -62,26 +66,6 @@ void ws_progress_add(ws_result_progress *progress, const ws_result_contents *con
 wavesim_status ws_hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
                               uint64_t *hash, wavesim_error *error);
 
-// ---- In raw_traces.c
-
+// Records what /traces holds.
 wavesim_status ws_correction_write(const ws_file *file, ws_result_contents *contents,
                                    ws_correction correction, wavesim_error *error);
-
-// Makes /traces a copy of the committed raw traces again.
-wavesim_status ws_restore_raw_traces(const ws_file *file, ws_result_contents *contents,
-                                     wavesim_error *error);
-
-struct ws_earlier_traces {
-  ws_path path;
-  ws_reader *reader;
-  ws_result_contents contents;
-};
-
-// Copies as many samples as `dataset` has room for, or without a file only finds their checksum.
-wavesim_status ws_earlier_traces_copy(const ws_earlier_traces *earlier, const ws_file *file,
-                                      const ws_dataset *dataset, uint64_t *hash,
-                                      wavesim_error *error);
-
-// Those that a result holds of the run before it, if any.
-wavesim_status ws_verify_earlier_traces(const ws_reader *reader, const ws_result_contents *contents,
-                                        wavesim_error *error);

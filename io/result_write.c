@@ -181,6 +181,15 @@ wavesim_status ws_result_write_checksums(ws_result *result, const uint64_t *chec
   return WAVESIM_OK;
 }
 
+wavesim_status ws_result_note_change_of_numerics(ws_result *result, int64_t step,
+                                                 wavesim_error *error) {
+  for (int s = 0; s < result->shot_count && ws_has_changed_numerics(&result->shot->contents); s++) {
+    const int64_t offset = result->shot[s].contents.datasets.numerics_changed_at.offset;
+    WS_TRY(ws_file_write(&result->file, offset, &step, sizeof step, error));
+  }
+  return WAVESIM_OK;
+}
+
 static wavesim_status publish(ws_result *result, wavesim_error *error) {
   result->published = true;
   return ws_file_put_in_place(&result->file, error);
@@ -328,6 +337,38 @@ static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commi
   return WAVESIM_OK;
 }
 
+wavesim_status ws_correction_write(const ws_file *file, ws_result_contents *contents,
+                                   ws_correction correction, wavesim_error *error) {
+  const ws_result_datasets *datasets = &contents->datasets;
+  if (correction.samples > 0) {
+    WS_TRY(ws_file_write(file, datasets->corrected_checksum.offset, &correction.hash,
+                         sizeof correction.hash, error));
+  }
+  WS_TRY(ws_file_write(file, datasets->samples_corrected.offset, &correction.samples,
+                       sizeof correction.samples, error));
+  contents->correction = correction;
+  return WAVESIM_OK;
+}
+
+// Makes /traces a copy of the committed raw traces again.
+static wavesim_status restore_raw_traces(const ws_file *file, ws_result_contents *contents,
+                                         wavesim_error *error) {
+  const ws_dataset *raw = &contents->datasets.raw_traces;
+  const int64_t to = contents->datasets.output[WS_TRACES].offset;
+  const int64_t block = ws_dataset_block_rows(raw) * ws_dataset_row_bytes(raw);
+  const int64_t end = contents->commit.rows[WS_TRACES] * ws_dataset_row_bytes(raw);
+  void *rows = ws_dataset_allocate_block(raw);
+  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+  for (int64_t at = 0; at < end && status == WAVESIM_OK; at += block) {
+    const int64_t bytes = WS_MIN(block, end - at);
+    status = ws_file_read(file, raw->offset + at, rows, bytes, error);
+    if (status == WAVESIM_OK) status = ws_file_write(file, to + at, rows, bytes, error);
+  }
+  free(rows);
+  return status == WAVESIM_OK ? ws_correction_write(file, contents, (ws_correction){0}, error)
+                              : status;
+}
+
 // A finished run that is opened at its last step keeps its planes and its corrected traces.
 static wavesim_status take_shot_back(const ws_file *file, ws_result_shot *shot, ws_commit commit,
                                      wavesim_error *error) {
@@ -339,7 +380,7 @@ static wavesim_status take_shot_back(const ws_file *file, ws_result_shot *shot, 
   }
   WS_TRY(commit_and_erase(file, shot, stays ? contents->commit : commit, error));
   if (contents->correction.samples != WS_BEING_REWRITTEN) return WAVESIM_OK;
-  return ws_restore_raw_traces(file, contents, error);
+  return restore_raw_traces(file, contents, error);
 }
 
 wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *progress,

@@ -12,6 +12,11 @@
 wavesim_status ws_survey_file_stage(const char *path, const ws_result_description *description,
                                     ws_file *file, wavesim_error *error);
 
+// If the survey at `path` has other numerics than `description`, rewrites it under that by copy and
+// rename, with all its output and what users have added.
+wavesim_status ws_survey_file_upgrade(const char *path, const ws_result_description *description,
+                                      wavesim_error *error);
+
 typedef struct {
   int64_t step;       // -1 until the shot has begun
   bool finished;      // it is at the last step and has its planes

@@ -52,9 +52,11 @@ static json_t *progress_as_json(const ws_result_contents *run) {
   json_t *checksum = ws_shot_has_planes(run) && run->header.shots > 0
                          ? ws_json_hex(run->commit.state_checksum)
                          : NULL;
-  return json_pack("{s:I, s:I, s:b, s:o*}", "steps_done", (json_int_t)run->commit.step,
+  json_t *changed_at = ws_has_changed_numerics(run) ? json_integer(run->numerics_changed_at) : NULL;
+  return json_pack("{s:I, s:I, s:b, s:o*, s:o*}", "steps_done", (json_int_t)run->commit.step,
                    "samples_corrected", (json_int_t)run->correction.samples, "finished",
-                   ws_shot_is_finished(run), "state_checksum", checksum);
+                   ws_shot_is_finished(run), "state_checksum", checksum, "numerics_changed_at",
+                   changed_at);
 }
 
 // A single run, or one shot of a survey.

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+#include "sim/model/signals.h"
 #include "sim/signal/correction.h"
 
 enum {
@@ -29,9 +30,24 @@ int64_t ws_last_step(const ws_model *model) {
                                    : model->steps;
 }
 
-int64_t ws_settling_step(const ws_wavelet *wavelet, double dt) {
+// The step at which a wavelet ends, or if it never does, at which it has risen.
+static int64_t settling_step(const ws_wavelet *wavelet, double dt) {
   if (!isinf(wavelet->length)) return wavelet->end_step;
   return ws_step_at(WS_MAX(0.0, wavelet->delay + wavelet->ramp), dt);
+}
+
+const ws_spec_source *ws_too_long_to_prepare(const ws_builder *builder) {
+  const double dt = builder->model->dt;
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
+    for (const ws_spec_source *source = shot.sources; source < shot.sources + shot.source_count;
+         source++) {
+      const ws_wavelet wavelet = ws_signal_wavelet(builder, source, 0.0, dt);
+      if (source->amplitude != 0.0 && settling_step(&wavelet, dt) > WS_LAST_PREPARED_STEP)
+        return source;
+    }
+  }
+  return NULL;
 }
 
 // One wavelet's list, as it is added up.
@@ -82,8 +98,7 @@ static wavesim_status add_pieces(listing *list, int64_t end_step, wavesim_error 
 // ---- Wavelets that never end
 
 static double leapfrog_frequency(double frequency, double dt) {
-  const double radians = 2.0 * WS_PI * dt;
-  return ws_to_leapfrog(WS_MIN(radians * frequency, WS_LAST_FREQUENCY)) / radians;
+  return ws_leapfrog_frequency(WS_MIN(frequency, WS_LAST_FREQUENCY / (2.0 * WS_PI * dt)), dt);
 }
 
 static ws_wavelet at_leapfrog_frequencies(ws_wavelet wavelet, double dt) {
@@ -146,7 +161,7 @@ static wavesim_status prepare(const ws_problem *problem, int64_t last_step, ws_w
                               lists *all, wavesim_error *error) {
   const bool ends = !isinf(wavelet->length),
              has_other_noise = !ends && wavelet->wave == WS_WAVE_NOISE;
-  const int64_t settling = WS_MIN(ws_settling_step(wavelet, problem->dt), INT64_C(1) << 56);
+  const int64_t settling = WS_MIN(settling_step(wavelet, problem->dt), INT64_C(1) << 56);
   ws_sample_span whole =
       ws_prepared_span((ws_sample_span){WS_MIN(wavelet->first_step, settling), settling});
   whole.first = WS_MAX(whole.first, WS_MIN(wavelet->first_step, 0));
@@ -182,6 +197,10 @@ static wavesim_status prepare(const ws_problem *problem, int64_t last_step, ws_w
   return WAVESIM_OK;
 }
 
+static bool have_same_bits(const void *a, const void *b, size_t bytes) {
+  return memcmp(a, b, bytes) == 0;
+}
+
 // Shots and the elements of arrays often repeat a wavelet, which is then listed once.
 static wavesim_status prepare_all(ws_problem *problem, int64_t last_step, ws_wavelet (*done)[2],
                                   lists *all, wavesim_error *error) {
@@ -189,7 +208,7 @@ static wavesim_status prepare_all(ws_problem *problem, int64_t last_step, ws_wav
   for (int64_t w = 0; w < problem->sources.count; w++) {
     ws_wavelet *wavelet = &problem->sources.wavelets[w];
     int64_t same = distinct - 1;
-    while (same >= 0 && memcmp(&done[same][0], wavelet, sizeof *wavelet) != 0) same--;
+    while (same >= 0 && !have_same_bits(&done[same][0], wavelet, sizeof *wavelet)) same--;
     if (same < 0) {
       same = distinct++;
       done[same][0] = done[same][1] = *wavelet;

@@ -14,8 +14,8 @@ int64_t ws_last_step(const ws_model *model);
 // never ends, at which it has risen. This is the latest such step.
 enum { WS_LAST_PREPARED_STEP = 1 << 22 };
 
-// That step, which may be far later.
-int64_t ws_settling_step(const ws_wavelet *wavelet, double dt);
+// A source of any shot that is past that limit at the model's dt, or NULL.
+const ws_spec_source *ws_too_long_to_prepare(const ws_builder *builder);
 
 // With the correction, gives each of the problem's wavelets a list of prepared values, as far as
 // the run needs them. A value depends on its step and its wavelet alone.

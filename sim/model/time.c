@@ -1,6 +1,7 @@
 // Chooses the time step and the number of steps. The stability limit depends on how the attenuation
 // is fitted, and that on the step. The last fit is always for the final dt, so a medium is the same
 // whether its dt was given or chosen.
+#include "sim/model/prepared.h"
 #include "sim/model/stages.h"
 
 static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
@@ -113,6 +114,20 @@ static wavesim_status divide_interval(ws_builder *builder, wavesim_error *error)
   return require_bound_holds(builder, error);
 }
 
+static wavesim_status check_wavelets_can_be_prepared(ws_builder *builder, wavesim_error *error) {
+  ws_model *model = builder->model;
+  const ws_spec_source *source = model->corrects_time ? ws_too_long_to_prepare(builder) : NULL;
+  if (!source) return WAVESIM_OK;
+  model->corrects_time = false;
+  if (builder->spec->scheme.time_correction == WS_CORRECTION_AUTO) {
+    return fit_medium(builder, model->dt, error);
+  }
+  return WS_REJECT(
+      error, ws_wavelet_origin(source), NULL,
+      "goes on past step %d, at %.4g s, which is the limit for time_correction = \"on\"",
+      WS_LAST_PREPARED_STEP, WS_LAST_PREPARED_STEP * model->dt);
+}
+
 wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   ws_model *model = builder->model;
@@ -127,6 +142,7 @@ wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
     WS_TRY(ws_dt_is_given(spec) ? take_given_dt(builder, error) : choose_dt(builder, error));
   }
   model->problem.dt = model->dt;
+  WS_TRY(check_wavelets_can_be_prepared(builder, error));
   builder->physics->report_fit(builder);
   return count_steps(builder, error);
 }

@@ -1,11 +1,10 @@
 #include "sim/run/batch.h"
 
-#include <libgen.h>
-
-#include "io/raw_traces.h"
+#include "io/earlier_traces.h"
 #include "kernels/range.h"
 #include "sim/run/checkpoint_contents.h"
 #include "sim/run/overwrite.h"
+#include "sim/run/upgrade.h"
 #include "sim/solver/build_twice.h"
 
 static bool is_in_survey(const ws_batch_run *batch) {
@@ -109,6 +108,7 @@ static wavesim_status load_solver(ws_batch_run *batch, ws_state *state, wavesim_
     const wavesim_status status = ws_restart_point_load(batch->point, problem, batch->request->comm,
                                                         state, &start.checksum, error);
     WS_TRY(ws_refuse_resume(batch->request, status));
+    WS_TRY(ws_upgrade_state(batch->point, batch->model, state, &start.checksum, error));
   } else if (is_in_survey(batch)) {
     WS_TRY(ws_build_state_twice(batch->solver, batch->model, state, &start.checksum, error));
   } else {
@@ -145,8 +145,8 @@ static wavesim_status find_earlier_traces(ws_batch_run *batch, ws_earlier_traces
                                           wavesim_error *error) {
   ws_result_description *description = &batch->writer.description;
   if (!description->corrects_traces || description->first_step == 0) return WAVESIM_OK;
-  ws_path folder = batch->point->path, result;
-  wavesim_status status = ws_checkpoint_result(dirname(folder.text), &result, error);
+  ws_path result;
+  wavesim_status status = ws_restart_point_result(batch->point, &result, error);
   if (status == WAVESIM_OK) {
     status =
         ws_earlier_traces_open(result.text, &batch->point->checkpoint.progress, earlier, error);
@@ -186,6 +186,7 @@ static wavesim_status open_result(ws_batch_run *batch, ws_state *state, wavesim_
                                .description = batch->shared->setup.description};
   writer->description.batch = batch->task->shots;
   writer->description.first_step = state->step;
+  writer->description.changes_numerics = ws_has_old_numerics(batch->point);
   WS_TRY(ws_trace_gatherer_open(request->comm, batch->model, &writer->gatherer, error));
   if (!is_in_survey(batch) && ws_comm_is_root(request->comm)) {
     const wavesim_status status =
@@ -197,9 +198,12 @@ static wavesim_status open_result(ws_batch_run *batch, ws_state *state, wavesim_
       is_in_survey(batch) ? batch->point->exists : restart->mode == WS_CONTINUE_RESULT;
   WS_TRY(continues ? ws_refuse_resume(request, continue_result(batch, error))
                    : begin_result(batch, state, error));
+  if (writer->result && (ws_has_old_numerics(batch->point) || !batch->point->exists)) {
+    WS_TRY(ws_result_note_change_of_numerics(writer->result, state->step, error));
+  }
   batch->checkpointer.result = writer->result;
   WS_TRY(ws_comm_broadcast(request->comm, &batch->checkpointer.step, sizeof(int64_t), error));
-  return ws_request_begin(request, restart->config, error);
+  return ws_request_begin(request, batch->shared->setup.as_run, error);
 }
 
 static wavesim_status start(ws_batch_run *batch, wavesim_error *error) {

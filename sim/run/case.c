@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "sim/run/checkpoint_contents.h"
+#include "sim/run/upgrade.h"
 #include "sim/solver/build_twice.h"
 
 static uint64_t hash_inputs(const ws_setup *setup) {
@@ -16,8 +17,12 @@ static uint64_t hash_inputs(const ws_setup *setup) {
   return hash;
 }
 
+static uint64_t hash_config_as_run(const ws_setup *setup) {
+  return XXH3_64bits(setup->as_run->text, strlen(setup->as_run->text));
+}
+
 void ws_case_check_inputs(const ws_case *self, ws_alarm *damage) {
-  if (hash_inputs(&self->setup) == self->inputs_seal) return;
+  if (hash_inputs(&self->setup) + hash_config_as_run(&self->setup) == self->inputs_seal) return;
   WS_RAISE(damage, WAVESIM_SEAL, "the host's copy of the config or of an input file changed");
 }
 
@@ -58,7 +63,9 @@ static wavesim_status build_setup(void *context, uint64_t *hash, wavesim_error *
       .has_sum = ws_may_superpose(ws_solver_options_in_use(job->solver)),
       .host_ranks = request->comm->self.local_size,
       .threads = request->options.threads};
+  self->setup.keeps_old_loss = ws_has_old_numerics(&self->restart.point);
   WS_TRY(ws_setup_build(&self->setup, options, error));
+  self->inputs_seal += hash_config_as_run(&self->setup);
   *hash = self->inputs_seal + self->setup.description_hash +
           ws_hash_new_model(job->solver, &self->setup.model);
   return WAVESIM_OK;
@@ -79,15 +86,45 @@ static wavesim_status make_initial_state(ws_case *self, ws_solver *solver, ws_co
   return ws_comm_allreduce(comm, &self->initial_checksum, sizeof(uint64_t), ws_reduce_sum, error);
 }
 
+// What a checkpoint knows its model by.
+typedef struct {
+  uint64_t model_hash, initial_checksum;
+} model_identity;
+
+// The hashes in a checkpoint of version 1 are of numbers that are no longer computed, so its model
+// is built again from its own config and inputs.
+static wavesim_status identify_old_model(const ws_restart *restart, const ws_run_request *request,
+                                         ws_solver *solver, model_identity *theirs,
+                                         wavesim_error *error) {
+  ws_case old = {.restart.point = restart->point};
+  ws_run_request restoring = *request;
+  restoring.options.take_over = true;
+  setup_job job = {&old, &restoring, solver};
+  WS_TRY(ws_upgraded_config(&restart->point, restart->old_dt, &old.restart.config, error));
+  wavesim_status status = ws_build_twice(solver, (ws_batch){0}, build_setup, &job, error);
+  if (status == WAVESIM_OK) status = make_initial_state(&old, solver, request->comm, error);
+  *theirs = (model_identity){old.setup.model.hash, old.initial_checksum};
+  old.restart.point = (ws_restart_point){0};  // it was borrowed
+  ws_case_release(&old);
+  return status;
+}
+
 static wavesim_status check_restart_point(ws_case *self, const ws_run_request *request,
-                                          wavesim_error *error) {
+                                          ws_solver *solver, wavesim_error *error) {
   const ws_checkpoint *checkpoint = &self->restart.point.checkpoint;
   const ws_model *model = &self->setup.model;
   const bool is_restored = restores_inputs(self, request);
   ws_notes notes;
   WS_TRY(ws_notes_read(checkpoint->notes, &notes, error));
-  if (is_restored) self->initial_checksum = notes.initial_checksum;
-  if (model->hash != checkpoint->problem_hash || self->initial_checksum != notes.initial_checksum) {
+  model_identity theirs = {checkpoint->problem_hash, notes.initial_checksum};
+  if (ws_has_old_numerics(&self->restart.point) && is_restored) {
+    WS_TRY(make_initial_state(self, solver, request->comm, error));
+    theirs = (model_identity){model->hash, self->initial_checksum};
+  } else if (ws_has_old_numerics(&self->restart.point)) {
+    WS_TRY(identify_old_model(&self->restart, request, solver, &theirs, error));
+  }
+  if (is_restored) self->initial_checksum = theirs.initial_checksum;
+  if (model->hash != theirs.model_hash || self->initial_checksum != theirs.initial_checksum) {
     return WS_FAIL(
         error, WS_CANNOT_RESUME, "cannot continue %s: its checkpoint is of another model; %s",
         request->result.text,
@@ -108,7 +145,7 @@ wavesim_status ws_case_build(ws_case *self, ws_run_request *request, ws_solver *
   pass_warnings(&self->setup.model, request);
   if (!restores_inputs(self, request))
     WS_TRY(make_initial_state(self, solver, request->comm, error));
-  if (self->restart.point.exists) WS_TRY(check_restart_point(self, request, error));
+  if (self->restart.point.exists) WS_TRY(check_restart_point(self, request, solver, error));
 
   const uint64_t identity = self->setup.model.hash + self->initial_checksum;
   if (request->has_begun && identity != request->identity) {

@@ -19,7 +19,7 @@ static wavesim_status lay_out(const ws_checkpointer *self, ws_path *staged, wave
                               .numerics_version = WS_NUMERICS_VERSION,
                               .problem_hash = self->model->hash,
                               .state_checksum = self->copy.checksum,
-                              .config = setup->config->text,
+                              .config = setup->as_run->text,
                               .notes = notes,
                               .input_count = setup->inputs.count,
                               .inputs = setup->inputs.list,

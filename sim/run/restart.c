@@ -10,6 +10,7 @@
 
 #include "io/result_format.h"
 #include "sim/run/overwrite.h"
+#include "sim/run/upgrade.h"
 
 // ---- Rank 0's search
 
@@ -155,7 +156,7 @@ static wavesim_status search(ws_run_request *request, ws_restart *restart, waves
     WS_TRY(start_from_config(request, restart, error));
   }
   const int version = restart->point.checkpoint.numerics_version;
-  if (!restart->point.exists || version == WS_NUMERICS_VERSION) return WAVESIM_OK;
+  if (version <= WS_NUMERICS_VERSION) return ws_inherit_settings(request, restart, error);
   return WS_FAIL(error, WS_CANNOT_RESUME,
                  "the checkpoint has version %d of the numerics and this wavesim has version %d; "
                  "continue it with the wavesim that wrote it",
@@ -167,7 +168,8 @@ static wavesim_status search(ws_run_request *request, ws_restart *restart, waves
 typedef struct {
   ws_path given, result, folder;
   ws_path checkpoint;  // empty for none
-  bool continues;
+  bool continues, has_inherited;
+  double old_dt;
   size_t config_bytes;
   // The options that steer the loop, in case the ranks' command lines differ.
   int64_t stop_after;
@@ -180,6 +182,8 @@ static wavesim_status send_decision(const ws_run_request *request, const ws_rest
                    .folder = request->folder,
                    .checkpoint = restart->point.path,
                    .continues = restart->mode == WS_CONTINUE_RESULT,
+                   .has_inherited = restart->has_inherited,
+                   .old_dt = restart->old_dt,
                    .config_bytes = strlen(restart->config->text) + 1,
                    .stop_after = request->options.stop_after,
                    .sentinels_off = request->options.sentinels_off};
@@ -198,10 +202,11 @@ static wavesim_status refuse_other_run(const ws_run_request *request, const char
 
 // Messages cite the lines of the user's own file, so each rank reads that where there is one.
 static wavesim_status receive_config(const ws_run_request *request, char *text, size_t bytes,
-                                     ws_config **config, wavesim_error *error) {
+                                     ws_restart *restart, wavesim_error *error) {
   const wavesim *simulation = request->simulation;
+  ws_config **config = &restart->config;
   WS_TRY(ws_comm_broadcast(request->comm, text, bytes, error));
-  if (request->has_begun || simulation->from_checkpoint) {
+  if (request->has_begun || simulation->from_checkpoint || restart->has_inherited) {
     return ws_config_parse(text, simulation->path, (ws_overrides){0}, config, error);
   }
   WS_TRY(ws_simulation_config(simulation, NULL, request->options.output, config, error));
@@ -223,11 +228,12 @@ static wavesim_status receive_decision(ws_run_request *request, ws_restart *rest
   request->options.stop_after = made.stop_after;
   request->options.sentinels_off = made.sentinels_off;
   restart->mode = made.continues ? WS_CONTINUE_RESULT : WS_NEW_RESULT;
+  restart->has_inherited = made.has_inherited;
+  restart->old_dt = made.old_dt;
 
   char *text = malloc(made.config_bytes);
   if (!text) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status =
-      receive_config(request, text, made.config_bytes, &restart->config, error);
+  const wavesim_status status = receive_config(request, text, made.config_bytes, restart, error);
   free(text);
   if (status != WAVESIM_OK || !made.checkpoint.text[0]) return status;
   ws_restart_point *point = &restart->point;

@@ -1,5 +1,6 @@
 #include "sim/run/restart_point.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +9,12 @@
 void ws_restart_point_release(ws_restart_point *point) {
   if (point->exists) ws_checkpoint_release(&point->checkpoint);
   *point = (ws_restart_point){0};
+}
+
+wavesim_status ws_restart_point_result(const ws_restart_point *point, ws_path *result,
+                                       wavesim_error *error) {
+  ws_path folder = point->path;
+  return ws_checkpoint_result(dirname(folder.text), result, error);
 }
 
 typedef struct {

@@ -24,9 +24,16 @@ typedef struct {
   ws_config *config;
   ws_restart_point point;
   ws_result_mode mode;
+  // Of a run that began under version 1 of the numerics; see upgrade.h.
+  bool has_inherited;
+  double old_dt;  // 0 if it is not known
 } ws_restart;
 
 void ws_restart_point_release(ws_restart_point *point);
+
+// The path of the result that the checkpoint's folder belongs to.
+wavesim_status ws_restart_point_result(const ws_restart_point *point, ws_path *result,
+                                       wavesim_error *error);
 
 // ---- Rank 0 calls these, while the others are in ws_help_verify.
 

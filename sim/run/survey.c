@@ -171,8 +171,14 @@ static wavesim_status begin(const survey *self, wavesim_error *error) {
   WS_TRY(
       ws_refuse_resume(request, ws_check_keeps_steps(request, restart, self->model->steps, error)));
   WS_TRY(create_result(self, error));
-  WS_TRY(ws_request_begin(request, restart->config, error));
+  WS_TRY(ws_request_begin(request, self->shared->setup.as_run, error));
   return request->options.no_checkpoints ? WAVESIM_OK : save_model(self, error);
+}
+
+static wavesim_status go_on(const survey *self, wavesim_error *error) {
+  WS_TRY(
+      ws_survey_file_upgrade(self->request->result.text, &self->shared->setup.description, error));
+  return visit_batch_folders(self, remove_if_stale, error);
 }
 
 static wavesim_status open_survey(const survey *self, ws_plan *plan, wavesim_error *error) {
@@ -186,10 +192,10 @@ static wavesim_status open_survey(const survey *self, ws_plan *plan, wavesim_err
   WS_TRY(ws_comm_broadcast(self->all, self->shots, bytes, error));
   WS_TRY(ws_comm_agree(self->all, make_plan(self, plan, error), error));
   if (is_root) {
-    WS_TRY(continues ? visit_batch_folders(self, remove_if_stale, error) : begin(self, error));
+    WS_TRY(continues ? go_on(self, error) : begin(self, error));
   }
   WS_TRY(ws_comm_agree(self->all, WAVESIM_OK, error));  // the result is there for all to write
-  return ws_request_begin(self->request, self->shared->restart.config, error);
+  return ws_request_begin(self->request, self->shared->setup.as_run, error);
 }
 
 wavesim_status ws_survey_open(ws_run_request *request, const ws_case *shared, ws_solver *solver,

@@ -1,8 +1,10 @@
 #include "sim/setup/setup.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 #include "base/machine.h"
+#include "config/changes.h"
 #include "sim/model/prepared.h"
 
 enum { PICTURE_SIDE = 2048 };
@@ -117,6 +119,45 @@ static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_erro
   return ws_ranks_reduce(ranks, setup->pictures, bytes, ws_reduce_or, error);
 }
 
+// Version 1 fitted the loss to each shot. If those fits differ, none of them can stay.
+static wavesim_status keep_old_loss(ws_spec *spec, ws_model_options options, wavesim_error *error) {
+  if (spec->medium.q_band[1] > 0) return WAVESIM_OK;
+  ws_model model;
+  options.plan_only = true;
+  const wavesim_status status = ws_model_build(spec, options, &model, error);
+  double first[3] = {0}, other[3];
+  bool is_shared = status == WAVESIM_OK && model.q_band[1] > 0;
+  for (int shot = 0; is_shared && shot < ws_geometry_count(spec); shot++) {
+    double *fit = shot == 0 ? first : other;
+    ws_model_version_1_band(&model, shot, fit, &fit[2]);
+    is_shared = fit[0] == first[0] && fit[1] == first[1] && fit[2] == first[2];
+  }
+  ws_model_release(&model);
+  if (!is_shared) return status;
+  memcpy(spec->medium.q_band, first, sizeof spec->medium.q_band);
+  spec->medium.q_frequency = first[2];
+  return WAVESIM_OK;
+}
+
+static wavesim_status write_down_defaults(ws_setup *setup, wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  ws_changes changes = {0};
+  ws_changes_add(&changes, "time.dt=%.17g", model->dt);
+  ws_changes_add(&changes, "scheme.order=%d", 2 * model->problem.radius);
+  ws_changes_add(&changes, "scheme.time_correction=%s", model->corrects_time ? "on" : "off");
+  if (model->q_band[1] > 0) {
+    ws_changes_add(&changes, "medium.q_band=[%.17g,%.17g]", model->q_band[0], model->q_band[1]);
+    ws_changes_add(&changes, "medium.q_frequency=%.17g", model->q_frequency);
+  }
+  if (model->spec->maps.origin) {
+    ws_changes_add(&changes, "output.maps.start=%.17g", model->maps_start);
+    if (model->peak_start != model->maps_start) {
+      ws_changes_add(&changes, "output.maps.peak_start=%.17g", model->peak_start);
+    }
+  }
+  return ws_config_change(setup->config, &changes, &setup->as_run, error);
+}
+
 wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim_error *error) {
   const ws_spec *spec = &setup->inputs.spec;
   const ws_model *model = &setup->model;
@@ -125,9 +166,9 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
   options.comm = setup->comm;
   options.takes_snapshots = setup->config->output.snapshot_every > 0;
   options.memory_limit = ws_machine_memory();
+  if (setup->keeps_old_loss) WS_TRY(keep_old_loss(&setup->inputs.spec, options, error));
   WS_TRY(ws_model_build(spec, options, &setup->model, error));
   setup->description = (ws_result_description){
-      .config = setup->config->text,
       .numerics_version = WS_NUMERICS_VERSION,
       .number_size = spec->scheme.precision,
       .nx = model->nx,
@@ -150,12 +191,17 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
       .shots = model->shots,
   };
   ws_ranks ranks = ws_ranks_of(setup->comm);
-  wavesim_status status = list_coordinates(setup, error);
+  wavesim_status status = write_down_defaults(setup, error);
+  if (status == WAVESIM_OK) {
+    setup->description.config = setup->as_run->text;
+    status = list_coordinates(setup, error);
+  }
   if (status == WAVESIM_OK && !options.plan_only) status = draw_medium(setup, &ranks, error);
   return ws_ranks_agree(&ranks, status, error);
 }
 
 void ws_setup_release(ws_setup *setup) {
+  ws_config_free(setup->as_run);
   free(setup->coordinates);
   free(setup->pictures);
   ws_model_release(&setup->model);

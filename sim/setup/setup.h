@@ -13,8 +13,11 @@
 typedef struct {
   const ws_config *config;  // borrowed
   ws_comm *comm;            // borrowed; NULL for one rank
-  ws_inputs inputs;         // these and the config's text are all that a checkpoint needs
+  ws_inputs inputs;         // these and the text of `as_run` are all that a checkpoint needs
+  bool keeps_old_loss;  // set it before building, to fit the loss as version 1 of the numerics did
   ws_model model;
+  ws_config
+      *as_run;  // the config with all that the model has worked out, which gives the same bits
   // The result of a run of all shots from step 0. With `plan_only` it has no pictures.
   ws_result_description description;
   uint64_t description_hash;  // of its positions and pictures

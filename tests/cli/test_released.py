@@ -1,9 +1,10 @@
-"""What each release computed is still computed, and what it stored still opens and goes on.
+"""The numerics give their pinned bits, and what each release stored still opens and goes on.
 
 The records in tests/released/VERSION come from that release's own command, and never change.
 """
 
 import json
+import re
 import shutil
 
 import h5py
@@ -11,13 +12,10 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from pin import digests
+from runs import files_in
 
 RELEASED = ROOT / "tests" / "released"
-PINNED = {
-    (path.parent.name, case): record
-    for path in RELEASED.glob("*/checksums.json")
-    for case, record in json.loads(path.read_text()).items()
-}
+PINNED = json.loads((RELEASED / "numerics-2.json").read_text())
 STORED = sorted((path.parent.name, path.stem) for path in RELEASED.glob("*/*.h5"))
 
 
@@ -32,15 +30,15 @@ def stored(wavesim, version):
 
 
 def test_the_records_are_there():
-    assert {case for _, case in PINNED} == {path.stem for path in RELEASED.glob("cases/*.cfg")}
+    assert set(PINNED) == {path.stem for path in RELEASED.glob("cases/*.cfg")}
     assert {case for _, case in STORED} >= {"single", "lossy", "box", "survey"}
 
 
 @pytest.mark.parametrize("backend", ["reference", "cpu", "cuda"], indirect=True)
-@pytest.mark.parametrize(("version", "case"), sorted(PINNED))
-def test_a_case_gives_the_released_bits(wavesim, backend, version, case):
+@pytest.mark.parametrize("case", sorted(PINNED))
+def test_a_case_gives_the_pinned_bits(wavesim, backend, case):
     report = wavesim.json("run", RELEASED / "cases" / f"{case}.cfg", "--backend", backend)
-    assert bits_of(wavesim, case, report) == PINNED[version, case]
+    assert bits_of(wavesim, case, report) == PINNED[case]
 
 
 @pytest.mark.parametrize(("version", "case"), STORED)
@@ -58,21 +56,79 @@ def test_stored_files_open(wavesim, stored, case):
     assert np.array_equal(exported.astype(traces.dtype), traces)
 
 
-@pytest.mark.parametrize("command", ["restart", "resume"])
-@pytest.mark.parametrize(("version", "case"), STORED)
-def test_a_stored_run_goes_on(wavesim, stored, backend, version, case, command):
+def go_on(wavesim, case, command, *options, status=0):
     arguments = {
         "restart": ["restart", f"{case}.checkpoints"],
         "resume": ["run", RELEASED / "cases" / f"{case}.cfg", "--resume"],
-    }[command] + ["--backend", backend]
+    }[command]
     if case == "box":  # it was finished at a shorter length
         arguments += ["--set", "time.steps=150"]
-    with h5py.File(wavesim.folder / f"{case}.h5") as file:
-        done_before = np.maximum(file["steps_done"], 0).sum()
-    report = wavesim.json(*arguments)
-    assert report["steps_taken"] == report["steps"] * (report["shots"] or 1) - done_before
-    assert bits_of(wavesim, case, report) == PINNED[version, case]
-    wavesim("info", f"{case}.h5")
+    return wavesim.json(*arguments, *options, status=status)
+
+
+@pytest.mark.parametrize("command", ["restart", "resume"])
+@pytest.mark.parametrize(("version", "case"), STORED)
+def test_a_stored_run_goes_on(wavesim, stored, backend, case, command):
+    path = wavesim.folder / f"{case}.h5"
+    with h5py.File(path, "r+") as file:
+        file["mine"] = [1, 2, 3]
+        done, before, old = file["steps_done"][()], file["traces"][...], dict(file.attrs)
+    report = go_on(wavesim, case, command, "--backend", backend)
+    done = np.maximum(done, 0)
+    assert report["steps_taken"] == report["steps"] * (report["shots"] or 1) - done.sum()
+    wavesim("info", path)
+    with h5py.File(path) as file:
+        assert np.array_equal(file["numerics_changed_at"], done)
+        assert file["mine"][...].tolist() == [1, 2, 3]
+        assert (file.attrs["numerics_version"], file.attrs["time_correction"]) == (2, 0)
+        assert all(file.attrs[key] == old[key] for key in ("dt", "run_id"))
+        after = file["traces"][...]
+    for shot in np.ndindex(done.shape):
+        kept = (*shot, slice(done[shot] // old["trace_every"] + 1))
+        assert np.array_equal(after[kept], before[kept])
+
+    # Its config now gives a run that differs only by the old layers, which were thin.
+    text = wavesim("info", path, "--config").stdout
+    (wavesim.folder / "anew.cfg").write_text(re.sub('[^"]*/cases/', f"{RELEASED}/cases/", text))
+    wavesim("run", "anew.cfg", "--output", "anew.h5")
+    with h5py.File(wavesim.folder / "anew.h5") as file:
+        assert np.linalg.norm(after - file["traces"]) < 0.03 * np.linalg.norm(after)
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+def test_a_stored_run_without_a_layer_keeps_its_released_bits(wavesim, stored, version):
+    wanted = json.loads((RELEASED / version / "checksums.json").read_text())["box"]
+    assert bits_of(wavesim, "box", go_on(wavesim, "box", "restart")) == wanted
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+@pytest.mark.parametrize("case", ["lossy", "single"])
+def test_every_way_to_go_on_gives_the_same_bits(wavesim, ranks, stored, case):
+    go_on(wavesim, case, "restart", "--output", "new.h5", "--backend", "reference")
+    go_on(ranks(2), case, "resume", "--stop-after", 101, "--backend", "cpu", status=75)
+    go_on(wavesim, case, "resume")
+    wavesim("compare", f"{case}.h5", "new.h5")
+    changed_at = [
+        wavesim.json("info", name)["numerics_changed_at"] for name in (f"{case}.h5", "new.h5")
+    ]
+    assert changed_at == [{"lossy": 64, "single": 77}[case]] * 2
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "sources[0].x=114",
+        "time.dt=1e-4",
+        "scheme.order=4",
+        "boundary.width=7",
+        "boundary.top=rigid",
+    ],
+)
+def test_a_stored_run_refuses_another_model(wavesim, stored, change):
+    before = files_in(wavesim.folder)
+    assert "another model" in go_on(wavesim, "lossy", "resume", "--set", change, status=2)["error"]
+    assert files_in(wavesim.folder) == before
 
 
 @pytest.mark.parametrize("version", sorted({version for version, _ in STORED}))
@@ -97,12 +153,12 @@ def surface_shot(config, model, nx, ny, steps):
     )
 
 
-def test_marmousi_gives_the_released_bits(wavesim, config, backend, data):
+def test_marmousi_gives_the_pinned_bits(wavesim, config, backend, data):
     path = surface_shot(config, data / "marmousi_vp_1601x401_7.5m_kms.f32", 1601, 401, 4000)
     assert wavesim.json("run", path, "--backend", backend)["checksum"] == "4bc62a71cc564cc0"
 
 
-def test_a_model_like_marmousi_gives_the_released_bits(wavesim, config, backend, tmp_path):
+def test_a_model_like_marmousi_gives_the_pinned_bits(wavesim, config, backend, tmp_path):
     """Water over folded and faulted beds. Integer arithmetic gives the same file everywhere."""
     x, y = np.ogrid[:801, :201]
     bed = (y + abs(x % 240 - 120) // 4 + (x + y // 2) // 170 * 13) // 9

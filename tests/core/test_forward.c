@@ -65,7 +65,6 @@ static void arguments_are_copied_and_may_be_shared_among_shots(void **state) {
 
 typedef struct {
   wavesim_solver *solver;
-  unsigned char *traces;
   int events, superposed, reloads, warnings, reports;
   int stop_at;  // the report that returns false; 0 for none
 } observer;
@@ -131,26 +130,17 @@ static void a_wrong_number_is_caught_without_a_twin(void **state) {
   free(given);
 }
 
-static bool damage_traces_once(void *context, const wavesim_summary *summary) {
-  observer *seen = context;
-  if (summary->steps_done == summary->steps && seen->events == 0) seen->traces[0] ^= 1;
-  return true;
-}
-
-static void damage_to_the_callers_traces_is_repaired(void **state) {
-  result found = {0};
-  observer seen = {.traces = (unsigned char *)found.values};
-  wavesim_solver *solver = open_solver(
-      state, (wavesim_solver_options){
-                 .context = &seen, .on_progress = damage_traces_once, .on_event = count_event});
+static void a_wrongly_corrected_sample_is_repaired(void **state) {
+  observer seen = {0};
+  wavesim_fault fault;
+  assert_ok(wavesim_parse_fault("derived@0", &fault, &error));
   example *given = make_example(0);
-  set_example(solver, given);
-  const wavesim_output traces = {found.values, TRACE_VALUES, WAVESIM_FLOAT32, false};
-  assert_ok(wavesim_forward(solver, &traces, &found.summary, &error));
-  const result clean = run(solver, given);
+  const result clean = run_fresh(state, defaults, given);
+  const wavesim_solver_options options = {
+      .faults = &fault, .fault_count = 1, .context = &seen, .on_event = count_event};
+  const result found = run_fresh(state, options, given);
   assert_same_result(&found, &clean);
   assert_int_equal(seen.reloads, 1);
-  wavesim_solver_close(solver);
   free(given);
 }
 
@@ -363,7 +353,7 @@ int main(void) {
       ON_ALL_BACKENDS(arguments_are_copied_and_may_be_shared_among_shots),
       ON_ALL_BACKENDS(injected_faults_leave_the_right_bits),
       ON_ALL_BACKENDS(a_wrong_number_is_caught_without_a_twin),
-      ON_ALL_BACKENDS(damage_to_the_callers_traces_is_repaired),
+      ON_ALL_BACKENDS(a_wrongly_corrected_sample_is_repaired),
       ON_ALL_BACKENDS(a_defective_device_is_reported),
       ON_ALL_BACKENDS(a_defect_that_begins_in_a_later_call_is_found),
       ON_ALL_BACKENDS(callbacks_can_watch_and_stop_a_run),

@@ -67,7 +67,7 @@ static void no_bit_depends_on_threads_or_length(void **unused) {
     built run = {0};
     build(&run, 1 + 2 * i,
           "grid = { nx = 700; ny = 600; dx = 1; }; time = { steps = %s; };" ROUGH_MEDIUM,
-          i ? "5e9" : "3");
+          i ? "5e9" : "9000");
     hash[i] = ws_problem_hash(&run.setup.model.problem);
     release(&run);
   }

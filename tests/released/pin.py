@@ -1,9 +1,8 @@
 #!/usr/bin/python3
-"""Records what a release computes and stores, for tests/cli/test_released.py.
+"""Records what a command computes and stores, for tests/cli/test_released.py.
 
-    tests/released/pin.py PROGRAM
-
-PROGRAM is the release's command. The records go in a new folder here, named after its version.
+tests/released/pin.py numerics PROGRAM    the cases' bits, in numerics-N.json
+tests/released/pin.py release PROGRAM     those and stored runs, in a new folder VERSION
 """
 
 import hashlib
@@ -57,18 +56,31 @@ def store_runs(program: Path, folder: Path) -> list[str]:
     return ["single", "lossy", "box", "survey"]
 
 
-def main() -> None:
-    program = Path(sys.argv[1]).resolve()
+def write_json(path: Path, record: object) -> None:
+    path.write_text(json.dumps(record, indent=2) + "\n")
+
+
+def pin_release(program: Path, folder: Path) -> None:
     records = HERE / subprocess.check_output([program, "--version"], text=True).split()[-1]
     records.mkdir()
+    write_json(records / "checksums.json", compute_cases(program, folder))
+    for case in store_runs(program, folder):
+        for path in folder.glob(f"{case}.*"):
+            if path.suffix != ".cfg":
+                shutil.move(path, records)
+
+
+def pin_numerics(program: Path, folder: Path) -> None:
+    checksums = compute_cases(program, folder)
+    with h5py.File(folder / "whole.h5") as file:
+        write_json(HERE / f"numerics-{file.attrs['numerics_version']}.json", checksums)
+
+
+def main() -> None:
+    pin = {"numerics": pin_numerics, "release": pin_release}[sys.argv[1]]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(HERE / "cases", Path(scratch) / "cases"))
-        checksums = compute_cases(program, folder)
-        (records / "checksums.json").write_text(json.dumps(checksums, indent=2) + "\n")
-        for case in store_runs(program, folder):
-            for path in folder.glob(f"{case}.*"):
-                if path.suffix != ".cfg":
-                    shutil.move(path, records)
+        pin(Path(sys.argv[2]).resolve(), folder)
 
 
 if __name__ == "__main__":

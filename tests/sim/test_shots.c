@@ -67,7 +67,8 @@ static bool until_the_second_shot_is_under_way(void *context, const wavesim_summ
 // Each seed flips a bit of the wavelet in memory during shot 0, before shot 1 is built from it.
 static void a_stopped_survey_keeps_nothing_made_from_damaged_inputs(void **state) {
   static const char config[] =
-      "grid = { nx = 30; ny = 24; dx = 10; }; time = { steps = 120; }; medium = { speed = 1500; };"
+      "grid = { nx = 30; ny = 24; dx = 10; }; time = { dt = 3e-3; steps = 120; };"
+      "medium = { speed = 1500; };"
       "sources = ( { x = 100; y = 100; wavelet = \"file\"; file = \"w.txt\"; rate = 250; } );"
       "receivers = ( { x = 30; y = 30; } ); sentinels = { check_every = 20; };"
       "shots = { count = 2; source_step = [20, 0]; };";
