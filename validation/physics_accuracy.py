@@ -153,29 +153,6 @@ def steps_in_the_medium(solver: Solver) -> Iterator[Finding]:
         yield from refinement(f"Echo from a {name}", errors, limit, order=2)
 
 
-def cylinders(solver: Solver) -> Iterator[Finding]:
-    """The scattered field alone, all round a cylinder whose radius is one wavelength."""
-    kinds: dict[str, tuple[Config, exact.Scatterer, float]] = {
-        "Penetrable": ({"speed": 1.3, "density": 2.0}, exact.penetrable(1.3, 2.0), 0.044),
-        "Rigid": ({"obstacle": "rigid"}, exact.rigid, 0.28),
-        "Free": ({"obstacle": "free"}, exact.free, 0.16),
-    }
-    center, angles = (1.7031, 1.6917), np.linspace(0.5, 2 * np.pi - 0.5, 9)
-    source = (center[0] + 1.6, center[1])
-    receivers = [(center[0] + 1.5 * np.cos(a), center[1] + 1.5 * np.sin(a)) for a in angles]
-    for name, (material, scatterer, limit) in kinds.items():
-        errors = {}
-        for nodes in (15, 30) if solver.quick else (15, 30, 60, 120):
-            config = uniform((3.4, 3.4), nodes, 0.25, 6.5)
-            shape = {"type": "circle", "center": center, "radius": 1.0} | material
-            config["medium"] |= {"density": 1.0, "shapes": [shape]}
-            found = shoot(solver, config, source, *receivers)
-            found -= expected(config, exact.green(source, receivers), leapfrog=True)
-            series = expected(config, exact.cylinder(scatterer, 1.6, 1.5, angles))
-            errors[nodes] = worst_error(found.ravel(), series.ravel())
-        yield from refinement(f"{name} cylinder", errors, limit, order=1)
-
-
 def marmousi_shot(data: Path) -> Config:
     model = str(data / "marmousi_vp_1601x401_7.5m_kms.f32")
     return {

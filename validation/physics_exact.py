@@ -8,6 +8,7 @@ from scipy.special import h2vp, hankel2, jv, jvp
 
 # Responses at complex wavenumbers k[frequency, 1], as [frequency, receiver], for exp(+i omega t).
 Response = Callable[[Array], Array]
+Point = tuple[float, float]
 
 SOURCE = {"wavelet": "ricker", "frequency": 1.0}
 HIGHEST_FREQUENCY = 2.5  # which sets the shortest wavelength
@@ -74,5 +75,28 @@ def cylinder(scatter: Scatterer, distance: float, radius: float, angles: Array) 
             term = scatter(n, k) * hankel2(n, k * distance) * hankel2(n, k * radius)
             total += (2 if n else 1) * term * np.cos(n * angles)
         return np.asarray(-0.25j * total)
+
+    return response
+
+
+def half_space(speed: float, density: float, source: Point, receivers: list[Point]) -> Response:
+    """What another medium below y = 0 adds to the field of a source above it, as a sum of plane
+    waves. Below, that is the whole field. A density of 0 is free, and an infinite one rigid."""
+    x, y = (np.array(receivers) - (source[0], 0)).T
+    step = 0.1
+    along = np.arange(step / 2, 40 + 15 / np.min(np.abs(y) - source[1]), step)
+
+    def response(k: Array) -> Array:
+        above, below = np.sqrt(along**2 - k**2), np.sqrt(along**2 - (k / speed) ** 2)
+        reflection = 1 - 2 * below / (density * above + below) if density < np.inf else 1.0
+        incident = np.exp(above * source[1]) / above * step / (2 * np.pi)
+        waves = (
+            reflection * np.exp(above * depth)
+            if depth < 0
+            else (1 + reflection) * np.exp(-below * depth)
+            for depth in y
+        )
+        sums = [(incident * w) @ np.cos(along * offset) for w, offset in zip(waves, x, strict=True)]
+        return np.array(sums).T
 
     return response

@@ -1,11 +1,18 @@
 // Between nodes, the weights are a windowed sinc along each axis. Weights past a side are mirrored
-// back. Near an obstacle they become those of the widest Lagrange polynomial that avoids it.
+// back. Near an obstacle or a jump in density they become those of a fit to the nodes on the
+// point's own side. Without `subcell` they only avoid obstacles, by the widest Lagrange polynomial
+// that can.
 #include "sim/model/footprint.h"
 
-enum { SPAN = 2 * WS_SINC_REACH, BEFORE = WS_SINC_REACH - 1 };
+#include "sim/model/fit.h"
+
+enum { SPAN = WS_SPAN, BEFORE = WS_SPAN_BEFORE };
 
 // Holds the error under 4e-4 from 6 points a wavelength up.
 #define SINC_TAPER 8.0
+
+// The relative jumps in density between which the fit takes over from the sinc.
+static const ws_interval troubling_jump = {0.05, 0.15};
 
 // A point along one axis. Slot i of its weights is that of node `before` + i - BEFORE.
 typedef struct {
@@ -69,6 +76,60 @@ static void leave_out_obstacles(const ws_medium_patch *patch, double *weight) {
   }
 }
 
+static void weigh_by_nodes(const ws_builder *builder, axis_point point[2], ws_medium_patch *patch,
+                           double *weight, ws_footprint *footprint) {
+  const ws_rect area = {point[0].before - BEFORE, point[1].before - BEFORE, SPAN, SPAN};
+  ws_patch_place(builder, patch, area, 0);
+  ws_patch_sample(builder, patch, NULL);
+  int reach = WS_SINC_REACH;
+  while (reach > 0 && !try_reach(point, reach, patch, weight)) reach--;
+  if (reach == 0) leave_out_obstacles(patch, weight);
+  int nearest = 0;
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    if (weight[cell] > weight[nearest]) nearest = cell;
+  }
+  footprint->in_obstacle = weight[nearest] == 0.0;
+  if (!footprint->in_obstacle)
+    footprint->divisor = builder->physics->source_divisor(builder, patch, nearest);
+}
+
+// The sinc errs by a jump's size times its weight there, and most halfway between nodes.
+static double share_of_fit(const ws_vicinity *vicinity, const double *sinc) {
+  double jump = 0.0;
+  for (int node = 0; node < SPAN * SPAN; node++) {
+    if (sinc[node] == 0.0) continue;
+    if (isinf(vicinity->distortion[node].size)) return 1.0;
+    for (int axis = 0; axis < 2; axis++) {
+      const double part = vicinity->fraction[axis];
+      if (part > 0.0)
+        jump += 4.0 * part * (1.0 - part) * fabs(sinc[node]) * vicinity->jump[node][axis];
+    }
+  }
+  const double share = (jump - troubling_jump.low) / (troubling_jump.high - troubling_jump.low);
+  return WS_MIN(WS_MAX(share, 0.0), 1.0);
+}
+
+static void weigh_by_vicinity(const ws_builder *builder, axis_point point[2],
+                              ws_medium_patch *patch, double *weight, ws_footprint *footprint) {
+  ws_vicinity vicinity;
+  for (int axis = 0; axis < 2; axis++) vicinity.fraction[axis] = point[axis].fraction;
+  ws_survey_vicinity(builder, (int[]){point[0].before, point[1].before}, patch, &vicinity);
+  footprint->in_obstacle = vicinity.in_obstacle;
+  if (vicinity.in_obstacle) {
+    memset(weight, 0, sizeof(double[SPAN * SPAN]));
+    return;
+  }
+  footprint->divisor = vicinity.divisor;
+  try_reach(point, WS_SINC_REACH, NULL, weight);
+  const double share = share_of_fit(&vicinity, weight);
+  if (share == 0.0) return;
+  double fitted[SPAN * SPAN];
+  ws_fit_weights(&vicinity, fitted);
+  for (int node = 0; node < SPAN * SPAN; node++) {
+    weight[node] = (1.0 - share) * weight[node] + share * fitted[node];
+  }
+}
+
 // The node that stands at a slot, the sign of the field there (0 where it is always zero), and the
 // first slot with that node.
 typedef struct {
@@ -114,25 +175,15 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   const int distance = ws_slab_distance(&builder->slab, along[1].before % builder->axis[1].size);
   *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};
   if (!footprint->is_near) return WAVESIM_OK;
-  const bool varied = builder->divisor_varies || builder->model->has_obstacles;
-  if (varied) {
-    const ws_rect area = {along[0].before - BEFORE, along[1].before - BEFORE, SPAN, SPAN};
-    ws_patch_place(builder, patch, area, 0);
-    ws_patch_sample(builder, patch, NULL);
-  }
   double weight[SPAN * SPAN];
-  int reach = WS_SINC_REACH;
-  while (reach > 0 && !try_reach(along, reach, varied ? patch : NULL, weight)) reach--;
-  if (reach == 0) leave_out_obstacles(patch, weight);
-
-  int nearest = 0;
-  for (int cell = 0; cell < SPAN * SPAN; cell++) {
-    if (weight[cell] > weight[nearest]) nearest = cell;
+  footprint->divisor = 1.0;
+  if (!builder->divisor_varies && !builder->model->has_obstacles) {
+    try_reach(along, WS_SINC_REACH, NULL, weight);
+  } else if (builder->spec->medium.subcell) {
+    weigh_by_vicinity(builder, along, patch, weight, footprint);
+  } else {
+    weigh_by_nodes(builder, along, patch, weight, footprint);
   }
-  footprint->in_obstacle = weight[nearest] == 0.0;
-  footprint->divisor = varied && !footprint->in_obstacle
-                           ? builder->physics->source_divisor(builder, patch, nearest)
-                           : 1.0;
   fold_taps(builder->axis, along, weight, footprint);
   return WAVESIM_OK;
 }

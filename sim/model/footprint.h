@@ -11,7 +11,7 @@ typedef struct {
     double weight;
   } tap[4 * WS_SINC_REACH * WS_SINC_REACH];
   bool in_obstacle;
-  double divisor;  // physics->source_divisor at the nearest node outside obstacles
+  double divisor;  // physics->source_divisor at the point, or without `subcell` at a node near it
 } ws_footprint;
 
 // Finds the footprint of a point that is within `near` rows of the slab's own. `patch` is scratch

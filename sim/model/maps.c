@@ -1,6 +1,19 @@
 #include "sim/model/maps.h"
 
+#include <float.h>
+
 #include "sim/model/random_field.h"
+
+ws_spec_map ws_map_of(const ws_builder *builder, int shape, ws_property property) {
+  if (shape != WS_BACKGROUND) return builder->spec->medium.shapes[shape].property[property];
+  const ws_spec_map map = builder->spec->medium.property[property];
+  if (map.kind != WS_MAP_ABSENT) return map;
+  return (ws_spec_map){WS_MAP_CONSTANT, .value = ws_properties[property].infinity};
+}
+
+bool ws_is_valid(ws_property property, double value) {
+  return (value > 0.0 || (ws_properties[property].may_be_zero && value == 0.0)) && value <= DBL_MAX;
+}
 
 static void fill_constant(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {

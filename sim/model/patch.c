@@ -6,23 +6,58 @@
 #include "sim/model/maps.h"
 #include "sim/model/shapes.h"
 
-static void place_line(const ws_builder *builder, int axis, int first, int count, ws_line *line) {
-  const ws_axis *whole = &builder->axis[axis];
-  line->count = count;
-  for (int i = 0; i < count; i++) {
-    int sign;
-    const int node = ws_fold(whole, first + i, &sign) - whole->pml[0];
-    line->node[i] = WS_MIN(WS_MAX(node, 0), builder->size[axis] - 1);
-  }
+_Static_assert(WS_MAX_SHAPES <= INT16_MAX, "a shape's index fits");
+
+// The node of the user's grid whose medium a position has.
+static int node_at(const ws_builder *builder, int axis, int position) {
+  int sign;
+  const int node = ws_fold(&builder->axis[axis], position, &sign) - builder->axis[axis].pml[0];
+  return WS_MIN(WS_MAX(node, 0), builder->size[axis] - 1);
 }
 
 void ws_patch_place(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo) {
-  place_line(builder, 0, area.x - halo, area.width + 2 * halo, &patch->line[0]);
-  place_line(builder, 1, area.y - halo, area.height + 2 * halo, &patch->line[1]);
+  for (int axis = 0; axis < 2; axis++) {
+    ws_line *line = &patch->line[axis];
+    patch->first[axis] = (axis == 0 ? area.x : area.y) - halo;
+    line->count = (axis == 0 ? area.width : area.height) + 2 * halo;
+    for (int i = 0; i < line->count; i++)
+      line->node[i] = node_at(builder, axis, patch->first[axis] + i);
+  }
+}
+
+ws_ray ws_half_of(const ws_builder *builder, int axis, int position, int end) {
+  int node = node_at(builder, axis, position), step = end ? 1 : -1;
+  if (builder->axis[axis].edge[0] != WS_EDGE_PERIODIC) {
+    step = node_at(builder, axis, position + step) - node;
+  } else if (node + step < 0) {
+    node = builder->size[axis];
+  }
+  return (ws_ray){node * builder->spacing[axis], 0.5 * step * builder->spacing[axis]};
+}
+
+void ws_crop_values(const ws_medium_patch *patch, int halo, void *values, size_t value_bytes) {
+  const size_t old_row = patch->line[0].count * value_bytes, margin = halo * value_bytes;
+  const size_t row = old_row - 2 * margin;
+  for (int j = 0; j < patch->line[1].count - 2 * halo; j++) {
+    memmove((char *)values + j * row, (char *)values + (j + halo) * old_row + margin, row);
+  }
+}
+
+void ws_patch_crop(const ws_builder *builder, ws_medium_patch *patch, int halo) {
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (builder->model->has_property[p])
+      ws_crop_values(patch, halo, patch->property[p], sizeof(double));
+  }
+  ws_crop_values(patch, halo, patch->obstacle, 1);
+  const ws_rect area = {patch->first[0], patch->first[1], patch->line[0].count,
+                        patch->line[1].count};
+  ws_patch_place(builder, patch, area, -halo);
+  patch->cut_count = 0;
 }
 
 // A shape that sets a property also removes any obstacle under it, so it can cut a slit in one.
-static void paint(const ws_builder *builder, const ws_spec_shape *shape, ws_medium_patch *patch) {
+static void paint(const ws_builder *builder, int index, ws_medium_patch *patch) {
+  const ws_spec_shape *shape = &builder->spec->medium.shapes[index];
   const int cells = ws_patch_cells(patch);
   const bool covers_all = !memchr(patch->covered, 0, (size_t)cells);
   const uint8_t obstacle = (uint8_t)shape->obstacle;
@@ -33,26 +68,31 @@ static void paint(const ws_builder *builder, const ws_spec_shape *shape, ws_medi
     if (shape->property[property].kind == WS_MAP_ABSENT) continue;
     double *values = covers_all ? patch->property[property] : patch->scratch[0];
     ws_map_fill(builder, &shape->property[property], patch->line, values);
-    for (int cell = 0; cell < cells && !covers_all; cell++) {
-      if (patch->covered[cell]) patch->property[property][cell] = values[cell];
+    for (int cell = 0; cell < cells; cell++) {
+      if (!patch->covered[cell]) continue;
+      patch->property[property][cell] = values[cell];
+      patch->shape_of[property][cell] = (int16_t)index;
     }
   }
 }
 
 void ws_patch_sample(const ws_builder *builder, ws_medium_patch *patch, bool *shape_is_used) {
+  const int cells = ws_patch_cells(patch);
   for (int property = 0; property < WS_PROPERTIES; property++) {
     if (!builder->model->has_property[property]) continue;
-    ws_spec_map map = builder->spec->medium.property[property];
-    if (map.kind == WS_MAP_ABSENT) {
-      map = (ws_spec_map){WS_MAP_CONSTANT, .value = ws_properties[property].infinity};
-    }
+    const ws_spec_map map = ws_map_of(builder, WS_BACKGROUND, property);
     ws_map_fill(builder, &map, patch->line, patch->property[property]);
+    for (int cell = 0; cell < cells; cell++) patch->shape_of[property][cell] = WS_BACKGROUND;
   }
-  memset(patch->obstacle, WS_OBSTACLE_NONE, (size_t)ws_patch_cells(patch));
-  for (int64_t s = 0; s < builder->spec->medium.shape_count; s++) {
-    const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
-    if (!ws_shape_cover(builder, shape, patch->line, patch->covered)) continue;
-    paint(builder, shape, patch);
+  memset(patch->obstacle, WS_OBSTACLE_NONE, (size_t)cells);
+  patch->cut_count = patch->nearby_count = 0;
+  const ws_box window = ws_surroundings(builder, patch->line);
+  for (int s = 0; s < builder->spec->medium.shape_count; s++) {
+    const ws_outline *outline = &builder->outlines->at[s];
+    if (!ws_boxes_overlap(&outline->bounds, &window)) continue;
+    patch->nearby[patch->nearby_count++] = (int16_t)s;
+    if (!ws_shape_cover(builder, outline, patch->line, patch->covered)) continue;
+    paint(builder, s, patch);
     if (!shape_is_used) continue;
 #pragma omp atomic write
     shape_is_used[s] = true;

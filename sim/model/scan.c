@@ -1,9 +1,8 @@
 #include "sim/model/scan.h"
 
-#include <float.h>
-
 #include "sim/model/maps.h"
-#include "sim/model/shapes.h"
+#include "sim/model/outline.h"
+#include "sim/model/subcell.h"
 
 static const ws_interval empty = {INFINITY, -INFINITY};
 
@@ -52,10 +51,6 @@ static bool owns(const ws_builder *builder, ws_node node) {
   return ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + node.y);
 }
 
-static bool is_valid(ws_property property, double value) {
-  return (value > 0.0 || (ws_properties[property].may_be_zero && value == 0.0)) && value <= DBL_MAX;
-}
-
 static void scan_property(const ws_builder *builder, const ws_medium_patch *patch,
                           ws_property property, scan_result *found) {
   const int width = patch->line[0].count, cells = ws_patch_cells(patch);
@@ -63,7 +58,7 @@ static void scan_property(const ws_builder *builder, const ws_medium_patch *patc
   for (int cell = 0; cell < cells; cell++) {
     const double value = patch->property[property][cell];
     if ((value >= range.low && value <= range.high) || patch->obstacle[cell]) continue;
-    if (!is_valid(property, value)) {
+    if (!ws_is_valid(property, value)) {
       const int64_t row = (int64_t)patch->line[1].node[cell / width] * builder->size[0];
       const int64_t bad = (row + patch->line[0].node[cell % width]) * WS_PROPERTIES + property;
       found->first_bad = WS_MIN(found->first_bad, bad);
@@ -71,7 +66,32 @@ static void scan_property(const ws_builder *builder, const ws_medium_patch *patc
     }
     ws_widen(&range, (ws_interval){value, value});
   }
-  found->ranges.property[property] = range;
+  ws_widen(&found->ranges.property[property], range);
+}
+
+static void scan_nodes(const ws_builder *builder, const ws_medium_patch *patch,
+                       ws_derived_range *derive, scan_result *found) {
+  for (int property = 0; property < WS_PROPERTIES; property++) {
+    if (builder->model->has_property[property]) scan_property(builder, patch, property, found);
+  }
+  if (derive) derive(builder, patch, &found->ranges.derived);
+}
+
+// The means of cut cells lie among the values at the nodes, except where a shape has no node.
+static void scan_cut_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+                           const medium_scan *all, scan_result *found) {
+  if (!ws_cuts_cells(builder)) return;
+  ws_patch_place(builder, patch, tile, 1);
+  if (!ws_find_outlines(builder, patch)) return;
+  ws_patch_sample(builder, patch, NULL);
+  ws_average_cut_cells(builder, patch, all->shape_is_used);
+  memset(patch->obstacle, WS_OBSTACLE_RIGID, (size_t)ws_patch_cells(patch));
+  for (const ws_cut_cell *cut = patch->cut; cut < patch->cut + patch->cut_count; cut++) {
+    found->ranges.has_obstacle[WS_OBSTACLE_RIGID] |= cut->has_obstacle[WS_OBSTACLE_RIGID];
+    found->ranges.has_obstacle[WS_OBSTACLE_FREE] |= cut->has_obstacle[WS_OBSTACLE_FREE];
+    if (cut->has_thin_piece) patch->obstacle[cut->cell] = (uint8_t)cut->obstacle;
+  }
+  scan_nodes(builder, patch, all->derive, found);
 }
 
 static void scan_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
@@ -84,10 +104,12 @@ static void scan_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
   for (int kind = 0; kind < WS_OBSTACLE_KINDS; kind++) {
     found.ranges.has_obstacle[kind] = memchr(patch->obstacle, kind, (size_t)cells) != NULL;
   }
-  for (int property = 0; property < WS_PROPERTIES; property++) {
-    if (builder->model->has_property[property]) scan_property(builder, patch, property, &found);
-  }
-  if (all->derive) all->derive(builder, patch, &found.ranges.derived);
+  scan_nodes(builder, patch, all->derive, &found);
+  scan_result in_cuts = empty_result();
+  scan_cut_cells(builder, patch, tile, all, &in_cuts);
+  in_cuts.first_bad = INT64_MAX;  // a bad mean comes from a bad node, which its own tile reports
+  in_cuts.ranges.derived.low = INFINITY;  // a sliver of a shape must not stretch the range down
+  merge(&found, &in_cuts, sizeof found);
 #pragma omp critical(ws_scan)
   merge(&all->found, &found, sizeof found);
 }
@@ -117,16 +139,12 @@ static wavesim_status reject_medium(const ws_builder *builder, int64_t bad, wave
   if (!patch) return WS_OUT_OF_MEMORY(error);
   patch->line[0] = (ws_line){1, {node.x}};
   patch->line[1] = (ws_line){1, {node.y}};
-  ws_spec_map map = builder->spec->medium.property[property];
-  ws_origin group = builder->spec->medium.origin;
-  for (int64_t s = 0; s < builder->spec->medium.shape_count; s++) {
-    const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
-    if (shape->property[property].kind == WS_MAP_ABSENT) continue;
-    if (!ws_shape_cover(builder, shape, patch->line, patch->covered)) continue;
-    map = shape->property[property];
-    group = shape->origin;
-  }
+  ws_patch_sample(builder, patch, NULL);
+  const int shape = patch->shape_of[property][0];
   free(patch);
+  const ws_spec_map map = ws_map_of(builder, shape, property);
+  const ws_origin group = shape == WS_BACKGROUND ? builder->spec->medium.origin
+                                                 : builder->spec->medium.shapes[shape].origin;
   const char *wanted =
       ws_properties[property].may_be_zero ? "finite and not negative" : "finite and positive";
   return reject_value(builder, &map, group, ws_properties[property].name, node, wanted, error);
@@ -140,10 +158,11 @@ static void warn_of_unused_shapes(ws_builder *builder, const bool *shape_is_used
     count++;
   }
   if (count == 0) return;
-  WS_WARN(builder, builder->spec->medium.shapes[first].origin, NULL,
-          "covers no node, so it has no effect; is it outside the grid, or thinner than a cell? "
-          "Shapes like this: %lld",
-          (long long)count);
+  WS_WARN(
+      builder, builder->spec->medium.shapes[first].origin, NULL,
+      "covers no node, so it has no effect; is it outside the grid, or %s? Shapes like this: %lld",
+      builder->spec->medium.subcell ? "smaller than an eighth of a cell" : "thinner than a cell",
+      (long long)count);
 }
 
 static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_error *error) {
@@ -156,6 +175,8 @@ static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_
   if (found->first_bad != INT64_MAX) {
     return ws_ranks_agree(ranks, reject_medium(builder, found->first_bad, error), error);
   }
+  ws_interval *derived = &found->ranges.derived;
+  if (isfinite(derived->high)) derived->low = WS_MIN(derived->low, derived->high);
   const bool *has = found->ranges.has_obstacle;
   if (!has[WS_OBSTACLE_NONE]) {
     return WS_REJECT(error, spec->medium.origin, "shapes", "obstacles cover the whole grid");
@@ -170,6 +191,7 @@ static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_
 
 wavesim_status ws_scan_medium(ws_builder *builder, ws_derived_range *derive,
                               ws_medium_ranges *ranges, wavesim_error *error) {
+  WS_TRY(ws_index_outlines(builder, error));
   medium_scan all = {derive, empty_result(),
                      calloc((size_t)builder->spec->medium.shape_count + 1, sizeof(bool))};
   if (!all.shape_is_used) return WS_OUT_OF_MEMORY(error);

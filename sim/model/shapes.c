@@ -1,111 +1,109 @@
 #include "sim/model/shapes.h"
 
-// One row of a patch, in metres.
+#include "sim/model/outline.h"
+
+enum { INSIDE = 1, ON_OUTLINE = 2 };
+
+// The nodes of a patch.
 typedef struct {
+  const ws_builder *builder;
   const ws_line *line;
-  int node_y;
-  double dx, y, slack;
-  const ws_array *mask;
+  double slack;  // in metres
   uint8_t *covered;
-} patch_row;
+} node_block;
 
-static void cover_span(const patch_row *row, double from, double to) {
-  const double first = (from - row->slack) / row->dx, last = (to + row->slack) / row->dx;
-  for (int i = 0; i < row->line->count; i++) {
-    row->covered[i] |= row->line->node[i] >= first && row->line->node[i] <= last;
+static double y_of(const node_block *nodes, int j) {
+  return nodes->line[1].node[j] * nodes->builder->spacing[1];
+}
+
+static uint8_t *row_of(const node_block *nodes, int j) {
+  return nodes->covered + (ptrdiff_t)j * nodes->line[0].count;
+}
+
+static bool row_is_within(const node_block *nodes, int j, ws_interval span) {
+  return y_of(nodes, j) >= span.low - nodes->slack && y_of(nodes, j) <= span.high + nodes->slack;
+}
+
+static void cover_span(const node_block *nodes, int j, ws_interval span, uint8_t flag) {
+  const double dx = nodes->builder->spacing[0];
+  const double first = (span.low - nodes->slack) / dx, last = (span.high + nodes->slack) / dx;
+  const ws_line *line = &nodes->line[0];
+  uint8_t *row = row_of(nodes, j);
+  for (int i = 0; i < line->count; i++) {
+    if (line->node[i] >= first && line->node[i] <= last) row[i] |= flag;
   }
 }
 
-static bool row_is_within(const patch_row *row, double top, double bottom) {
-  return row->y >= top - row->slack && row->y <= bottom + row->slack;
-}
-
-static void cover_layer(const ws_spec_shape *shape, const patch_row *row) {
-  memset(row->covered, row_is_within(row, shape->top, shape->bottom), (size_t)row->line->count);
-}
-
-static void cover_rectangle(const ws_spec_shape *shape, const patch_row *row) {
-  if (row_is_within(row, shape->from.y, shape->to.y)) cover_span(row, shape->from.x, shape->to.x);
-}
-
-static void cover_circle(const ws_spec_shape *shape, const patch_row *row) {
-  const double away = fabs(row->y - shape->center.y);
-  if (away > shape->radius + row->slack) return;
-  const double half = sqrt(WS_MAX(0.0, (shape->radius - away) * (shape->radius + away)));
-  cover_span(row, shape->center.x - half, shape->center.x + half);
-}
-
-static double crossing(ws_point from, ws_point to, double y) {
-  const double along = (y - from.y) / (to.y - from.y);
-  return from.x + (to.x - from.x) * WS_MIN(WS_MAX(along, 0.0), 1.0);
-}
-
-// The inside by the even-odd rule, and then the outline.
-static void cover_polygon(const ws_spec_shape *shape, const patch_row *row) {
-  const ws_points corners = shape->points;
-  for (int64_t c = 0, before = corners.count - 1; c < corners.count; before = c++) {
-    const ws_point from = corners.at[before], to = corners.at[c];
-    if ((from.y > row->y) == (to.y > row->y)) continue;
-    const double node = crossing(from, to, row->y) / row->dx;
-    for (int i = 0; i < row->line->count; i++) row->covered[i] ^= row->line->node[i] < node;
+static void cover_rectangle(const node_block *nodes, const ws_box *box) {
+  for (int j = 0; j < nodes->line[1].count; j++) {
+    if (row_is_within(nodes, j, box->along[1])) cover_span(nodes, j, box->along[0], INSIDE);
   }
-  for (int64_t c = 0, before = corners.count - 1; c < corners.count; before = c++) {
-    const ws_point from = corners.at[before], to = corners.at[c];
-    if (!row_is_within(row, WS_MIN(from.y, to.y), WS_MAX(from.y, to.y))) continue;
-    if (fabs(to.y - from.y) <= row->slack) {
-      cover_span(row, WS_MIN(from.x, to.x), WS_MAX(from.x, to.x));
-    } else {
-      cover_span(row, crossing(from, to, row->y), crossing(from, to, row->y));
+}
+
+static void cover_circle(const node_block *nodes, ws_point center, double radius) {
+  for (int j = 0; j < nodes->line[1].count; j++) {
+    const double away = fabs(y_of(nodes, j) - center.y);
+    if (away > radius + nodes->slack) continue;
+    const double half = ws_half_chord(radius, away);
+    cover_span(nodes, j, (ws_interval){center.x - half, center.x + half}, INSIDE);
+  }
+}
+
+// By the even-odd rule, an edge turns the nodes on its left from outside to inside, or back.
+static void cover_edge(ws_point from, ws_point to, void *context) {
+  const node_block *nodes = context;
+  const ws_line *line = &nodes->line[0];
+  for (int j = 0; j < nodes->line[1].count; j++) {
+    if (!row_is_within(nodes, j, ws_between(from.y, to.y))) continue;
+    const double y = y_of(nodes, j), x = from.y == to.y ? from.x : ws_crossing(from, to, 0, y);
+    const bool is_level = fabs(to.y - from.y) <= nodes->slack;
+    cover_span(nodes, j, is_level ? ws_between(from.x, to.x) : ws_between(x, x), ON_OUTLINE);
+    if ((from.y > y) == (to.y > y)) continue;
+    const double node = x / nodes->builder->spacing[0];
+    uint8_t *row = row_of(nodes, j);
+    for (int i = 0; i < line->count; i++) row[i] ^= line->node[i] < node ? INSIDE : 0;
+  }
+}
+
+static void cover_mask(const node_block *nodes, const ws_spec_shape *shape) {
+  for (int j = 0; j < nodes->line[1].count; j++) {
+    uint8_t *row = row_of(nodes, j);
+    for (int i = 0; i < nodes->line[0].count; i++) {
+      row[i] =
+          ws_mask_covers(nodes->builder, shape, nodes->line[0].node[i], nodes->line[1].node[j]);
     }
   }
 }
 
-static void cover_mask(const ws_spec_shape *shape, const patch_row *row) {
-  const int64_t start = ws_array_row_start(row->mask, row->node_y);
-  for (int i = 0; i < row->line->count; i++) {
-    row->covered[i] = (ws_array_get(row->mask, start + row->line->node[i]) != 0.0) != shape->invert;
-  }
-}
-
-// A quick test that a circle or rectangle covers none of the nodes, for media with many small ones.
-static bool is_far(const ws_builder *builder, const ws_spec_shape *shape, const ws_line *lines) {
-  if (shape->kind != WS_SHAPE_CIRCLE && shape->kind != WS_SHAPE_RECTANGLE) return false;
-  const bool round = shape->kind == WS_SHAPE_CIRCLE;
-  const ws_point from = round ? shape->center : shape->from, to = round ? shape->center : shape->to;
-  const ws_interval span[2] = {{from.x, to.x}, {from.y, to.y}};
+ws_box ws_surroundings(const ws_builder *builder, const ws_line *line) {
+  ws_box box;
   for (int axis = 0; axis < 2; axis++) {
-    const double spacing = builder->spacing[axis], reach = (round ? shape->radius : 0.0) + spacing;
-    const double first = (span[axis].low - reach) / spacing;
-    const double last = (span[axis].high + reach) / spacing;
-    const ws_line *line = &lines[axis];
-    bool near = false;
-    for (int i = 0; i < line->count; i++) near |= line->node[i] >= first && line->node[i] <= last;
-    if (!near) return true;
+    int low = INT32_MAX, high = 0;
+    for (int i = 0; i < line[axis].count; i++) {
+      low = WS_MIN(low, line[axis].node[i]);
+      high = WS_MAX(high, line[axis].node[i]);
+    }
+    // Half of the cell of a periodic axis's first node lies past the last node.
+    if (low == 0 && builder->axis[axis].edge[0] == WS_EDGE_PERIODIC) high = builder->size[axis];
+    box.along[axis] =
+        ws_between((low - 1) * builder->spacing[axis], (high + 1) * builder->spacing[axis]);
   }
-  return false;
+  return box;
 }
 
-bool ws_shape_cover(const ws_builder *builder, const ws_spec_shape *shape, const ws_line *line,
+bool ws_shape_cover(const ws_builder *builder, const ws_outline *outline, const ws_line *line,
                     uint8_t *covered) {
-  static void (*const cover[])(const ws_spec_shape *, const patch_row *) = {
-      [WS_SHAPE_LAYER] = cover_layer,   [WS_SHAPE_RECTANGLE] = cover_rectangle,
-      [WS_SHAPE_CIRCLE] = cover_circle, [WS_SHAPE_POLYGON] = cover_polygon,
-      [WS_SHAPE_MASK] = cover_mask,
-  };
-  if (is_far(builder, shape, line)) return false;
-  const size_t cells = (size_t)line[0].count * line[1].count;
-  memset(covered, 0, cells);
-  patch_row row = {
-      .line = &line[0],
-      .dx = builder->spacing[0],
-      .slack = WS_SNAP * WS_MIN(builder->spacing[0], builder->spacing[1]),
-      .mask = shape->kind == WS_SHAPE_MASK ? builder->spec->arrays[shape->array].values : NULL,
-      .covered = covered,
-  };
-  for (int j = 0; j < line[1].count; j++, row.covered += row.line->count) {
-    row.node_y = line[1].node[j];
-    row.y = row.node_y * builder->spacing[1];
-    cover[shape->kind](shape, &row);
+  const ws_spec_shape *shape = outline->shape;
+  const int cells = line[0].count * line[1].count;
+  memset(covered, 0, (size_t)cells);
+  node_block nodes = {builder, line, ws_outline_slack(builder), covered};
+  if (outline->kind == WS_SHAPE_RECTANGLE) cover_rectangle(&nodes, &outline->bounds);
+  if (outline->kind == WS_SHAPE_CIRCLE) cover_circle(&nodes, shape->center, shape->radius);
+  if (outline->kind == WS_SHAPE_MASK) cover_mask(&nodes, shape);
+  if (outline->kind == WS_SHAPE_POLYGON) {
+    const ws_box window = ws_surroundings(builder, line);
+    ws_each_edge(outline, &window, cover_edge, &nodes);
+    for (int cell = 0; cell < cells; cell++) covered[cell] = covered[cell] != 0;
   }
-  return memchr(covered, 1, cells) != NULL;
+  return memchr(covered, 1, (size_t)cells) != NULL;
 }

@@ -3,6 +3,9 @@
 // With variable density that eigenvalue is bounded from above. Flipping the sign of every other
 // node makes all entries of the operator A positive, and then for any positive u it is at most the
 // largest (A u) / u. A few power iterations on u tighten the bound; each needs a wider halo.
+// Cut cells are made to meet another bound, that of load.h, and the lower of the two holds.
+#include "sim/model/acoustic/coefficients.h"
+#include "sim/model/acoustic/load.h"
 #include "sim/model/acoustic/stages.h"
 
 typedef struct {
@@ -45,7 +48,6 @@ static double bound_by_iteration(const ws_builder *builder, ws_acoustic_patch *p
                                  const eigenvalue_bound *bound) {
   const int width = patch->sampled.line[0].count, radius = builder->model->problem.radius;
   const int halo = bound->iterations * radius;
-  ws_compute_couplings(builder, patch);
   for (int cell = 0; cell < ws_patch_cells(&patch->sampled); cell++) {
     patch->sampled.scratch[0][cell] = sqrt(patch->modulus[cell]);
   }
@@ -64,14 +66,16 @@ static double bound_by_iteration(const ws_builder *builder, ws_acoustic_patch *p
   return largest;
 }
 
+static ws_rect widened(ws_rect tile, int halo) {
+  return (ws_rect){tile.x - halo, tile.y - halo, tile.width + 2 * halo, tile.height + 2 * halo};
+}
+
 static void bound_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rect tile,
                        void *context) {
   ws_acoustic_patch *patch = (ws_acoustic_patch *)memory;
   eigenvalue_bound *bound = context;
-  ws_patch_place(builder, &patch->sampled, tile,
-                 bound->iterations * builder->model->problem.radius);
-  ws_patch_sample(builder, &patch->sampled, NULL);
-  ws_compute_moduli(builder, patch);
+  const int halo = bound->iterations * builder->model->problem.radius;
+  ws_compute_material(builder, patch, widened(tile, halo));
   double largest = 0.0;
   if (ws_material_of(builder)->coupled) {
     largest = bound_by_iteration(builder, patch, bound);
@@ -85,17 +89,48 @@ static void bound_tile(const ws_builder *builder, ws_medium_patch *memory, ws_re
   bound->largest = WS_MAX(bound->largest, largest);
 }
 
-wavesim_status ws_acoustic_limit(ws_builder *builder, double *limit, wavesim_error *error) {
-  *limit = ws_acoustic_uniform_limit(builder);
-  if (!ws_material_of(builder)->coupled && !builder->attenuates) return WAVESIM_OK;
+static void bound_tile_by_loads(const ws_builder *builder, ws_medium_patch *memory, ws_rect tile,
+                                void *context) {
+  ws_acoustic_patch *patch = (ws_acoustic_patch *)memory;
+  eigenvalue_bound *bound = context;
+  const int halo = builder->model->problem.radius, width = tile.width + 2 * halo;
+  if (!ws_compute_material(builder, patch, widened(tile, halo))) ws_find_loads(builder, patch);
+  double largest = 0.0;
+  for (int j = halo; j < halo + tile.height; j++) {
+    for (int cell = j * width + halo; cell < (j + 1) * width - halo; cell++) {
+      largest = WS_MAX(largest, patch->load[cell] * patch->modulus[cell]);
+    }
+  }
+#pragma omp critical(ws_limit)
+  bound->largest = WS_MAX(bound->largest, largest / (builder->speed.high * builder->speed.high));
+}
+
+// Lowers `largest` to the bound that `visit` finds.
+static wavesim_status tighten(ws_builder *builder, ws_tile_visitor *visit, double *largest,
+                              wavesim_error *error) {
   const ws_rect grid = {0, 0, builder->axis[0].size, builder->axis[1].size};
   const bool large = (int64_t)grid.width * grid.height > 1 << 22;
-  eigenvalue_bound bound = {.unit = 4.0 / (*limit * *limit), .largest = 1.0};
+  const double uniform = ws_acoustic_uniform_limit(builder);
+  eigenvalue_bound bound = {.unit = 4.0 / (uniform * uniform), .largest = 1.0};
   if (ws_material_of(builder)->coupled)
-    bound.iterations = large ? 2 : WS_PATCH_HALO / WS_MAX_RADIUS;
+    bound.iterations = large ? 2 : WS_LIMIT_REACH / WS_MAX_RADIUS;
   const ws_rect area = ws_own_tiles(builder, ws_representative_area(builder, grid));
-  WS_TRY(ws_each_tile(builder, area, bound_tile, &bound, error));
+  WS_TRY(ws_each_tile(builder, area, visit, &bound, error));
   WS_TRY(ws_ranks_reduce(&builder->ranks, &bound.largest, sizeof(double), ws_reduce_max, error));
-  *limit /= sqrt(bound.largest);
+  *largest = WS_MIN(*largest, bound.largest);
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_acoustic_limit(ws_builder *builder, double *limit, wavesim_error *error) {
+  const bool coupled = ws_material_of(builder)->coupled;
+  *limit = ws_acoustic_uniform_limit(builder);
+  if (!coupled && !builder->attenuates) return WAVESIM_OK;
+  double largest = INFINITY;
+  if (coupled && ws_cuts_cells(builder)) {
+    WS_TRY(tighten(builder, bound_tile_by_loads, &largest, error));
+    if (largest < 1.0 + 1e-11) return WAVESIM_OK;  // the uniform limit, but for rounding
+  }
+  WS_TRY(tighten(builder, bound_tile, &largest, error));
+  *limit /= sqrt(largest);
   return WAVESIM_OK;
 }

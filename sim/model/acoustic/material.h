@@ -1,8 +1,8 @@
-// From the properties of an acoustic medium to its coefficients.
+// What is known of an acoustic medium: over the whole grid, and on a patch.
 #pragma once
 
 #include "sim/model/acoustic/loss.h"
-#include "sim/model/patch.h"
+#include "sim/model/subcell.h"
 
 // What builder->material points to.
 typedef struct {
@@ -15,11 +15,13 @@ typedef struct {
 
 typedef struct {
   ws_medium_patch sampled;
-  // From ws_compute_moduli. Density is in units of the largest.
-  double modulus[WS_PATCH_CELLS];   // density * unrelaxed speed^2; zero in obstacles
+  // Density is in units of the largest.
+  double modulus[WS_PATCH_CELLS];   // density * unrelaxed speed^2 / volume; zero in obstacles
   double strength[WS_PATCH_CELLS];  // of the relaxation, if the medium attenuates
-  // From ws_compute_couplings: as in ws_coupling, wherever the pair's far node is in the patch.
+  // If the material is coupled: as in ws_coupling, wherever the pair's far node is in the patch.
   double coupling[2][WS_MAX_RADIUS][WS_PATCH_CELLS];
+  double load[WS_PATCH_CELLS];  // see load.h
+  double work[WS_PATCH_CELLS];  // more scratch space
 } ws_acoustic_patch;
 
 static inline ws_acoustic_material *ws_material_of(const ws_builder *builder) {
@@ -48,7 +50,3 @@ static inline double ws_loss_amount(const ws_builder *builder, const ws_medium_p
   const double q = patch->property[WS_Q][cell];
   return q < ws_properties[WS_Q].infinity ? 1.0 / q : 0.0;
 }
-
-// Both need a patch that has been sampled. The second overwrites its scratch space.
-void ws_compute_moduli(const ws_builder *builder, ws_acoustic_patch *patch);
-void ws_compute_couplings(const ws_builder *builder, ws_acoustic_patch *patch);

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "kernels/acoustic/acoustic.h"
+#include "sim/model/acoustic/coefficients.h"
 #include "sim/model/acoustic/stages.h"
 
 // Stores the tile's part of `values`, which are not negative. It rounds as ws_put does, but in
@@ -28,9 +29,7 @@ static void fill_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rec
   const double excess = *(const double *)context;
   const int more = ws_material_of(builder)->coupled ? problem->radius : 0;
   const ws_rect area = {tile.x, tile.y, tile.width + more, tile.height + more};
-  ws_patch_place(builder, &patch->sampled, ws_in_whole(builder, area), 0);
-  ws_patch_sample(builder, &patch->sampled, NULL);
-  ws_compute_moduli(builder, patch);
+  ws_compute_material(builder, patch, ws_in_whole(builder, area));
   if (builder->attenuates) {
     for (int cell = 0; cell < ws_patch_cells(&patch->sampled); cell++) {
       const double factor = 1.0 + excess * patch->strength[cell];
@@ -42,7 +41,6 @@ static void fill_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rec
   ws_scale_moduli(builder, patch, tile);
   store(problem, patch, tile, patch->modulus, problem->medium.plane[WS_STIFFNESS]);
   if (!ws_material_of(builder)->coupled) return;
-  ws_compute_couplings(builder, patch);
   for (int axis = 0; axis < 2; axis++) {
     for (int k = 0; k < problem->radius; k++) {
       store(problem, patch, tile, patch->coupling[axis][k],

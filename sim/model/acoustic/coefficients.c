@@ -1,4 +1,6 @@
-#include "sim/model/acoustic/material.h"
+#include "sim/model/acoustic/coefficients.h"
+
+#include "sim/model/acoustic/cut_cells.h"
 
 // Neighbouring nodes usually have the same loss, so the last result is reused.
 static void relax(const ws_builder *builder, ws_acoustic_patch *patch) {
@@ -12,7 +14,7 @@ static void relax(const ws_builder *builder, ws_acoustic_patch *patch) {
   }
 }
 
-void ws_compute_moduli(const ws_builder *builder, ws_acoustic_patch *patch) {
+static void compute_moduli(const ws_builder *builder, ws_acoustic_patch *patch) {
   const int cells = ws_patch_cells(&patch->sampled);
   const double *speed = patch->sampled.property[WS_SPEED];
   for (int cell = 0; cell < cells; cell++) patch->modulus[cell] = speed[cell] * speed[cell];
@@ -83,7 +85,7 @@ static void stop_at_free_nodes(const ws_acoustic_patch *patch, const ws_problem 
 }
 
 // The loops run across the ends of rows. The values that they compute there are never read.
-void ws_compute_couplings(const ws_builder *builder, ws_acoustic_patch *patch) {
+static void compute_couplings(const ws_builder *builder, ws_acoustic_patch *patch) {
   const int cells = ws_patch_cells(&patch->sampled), radius = builder->model->problem.radius;
   double *face = patch->sampled.scratch[0], *density = patch->sampled.scratch[1];
   for (int cell = 0; cell < cells; cell++)
@@ -91,11 +93,38 @@ void ws_compute_couplings(const ws_builder *builder, ws_acoustic_patch *patch) {
   for (int axis = 0; axis < 2; axis++) {
     const int stride = axis == 0 ? 1 : patch->sampled.line[0].count;
     find_faces(builder, patch, density, stride, face);
+    const bool has_apertures = patch->sampled.cut_count && ws_cut_faces(builder, patch, axis, face);
     for (int k = 1; k <= radius; k++) {
       double *coupling = patch->coupling[axis][k - 1];
       invert_means(face, cells - k * stride, k, stride, coupling);
       if (builder->has_free_obstacles)
         stop_at_free_nodes(patch, &builder->model->problem, k, stride, coupling);
     }
+    if (has_apertures) ws_apply_apertures(builder, patch, axis);
   }
+}
+
+static void crop(const ws_builder *builder, ws_acoustic_patch *patch, int halo) {
+  const int radius = ws_material_of(builder)->coupled ? builder->model->problem.radius : 0;
+  ws_crop_values(&patch->sampled, halo, patch->modulus, sizeof(double));
+  if (builder->attenuates) ws_crop_values(&patch->sampled, halo, patch->strength, sizeof(double));
+  for (int pair = 0; pair < 2 * radius; pair++) {
+    ws_crop_values(&patch->sampled, halo, patch->coupling[pair % 2][pair / 2], sizeof(double));
+  }
+  ws_patch_crop(builder, &patch->sampled, halo);
+}
+
+bool ws_compute_material(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect area) {
+  const bool coupled = ws_material_of(builder)->coupled;
+  const int halo = coupled ? WS_MATERIAL_REACH : 1;
+  const bool has_halo = ws_sample_cells(builder, &patch->sampled, area, halo);
+  compute_moduli(builder, patch);
+  if (coupled) compute_couplings(builder, patch);
+  const bool has_loads = coupled && patch->sampled.cut_count;
+  if (has_loads) {
+    ws_apply_volumes(builder, patch);
+    ws_crop_values(&patch->sampled, halo, patch->load, sizeof(double));
+  }
+  if (has_halo) crop(builder, patch, halo);
+  return has_loads;
 }

@@ -1,0 +1,14 @@
+// What cut cells do to the coefficients of a patch that has some, and whose material is coupled.
+#pragma once
+
+#include "sim/model/acoustic/material.h"
+
+// Replaces the relative densities of the faces near cut cells along one axis, and keeps their
+// apertures in the patch's `work`. Returns whether any aperture is not 1.
+bool ws_cut_faces(const ws_builder *builder, ws_acoustic_patch *patch, int axis, double *density);
+
+// Scales the couplings of that axis by those apertures.
+void ws_apply_apertures(const ws_builder *builder, ws_acoustic_patch *patch, int axis);
+
+// Once all couplings are known, divides the moduli by the nodes' volumes, and sets the loads.
+void ws_apply_volumes(const ws_builder *builder, ws_acoustic_patch *patch);
