@@ -14,6 +14,7 @@ import physics_accuracy as accuracy
 import physics_loss as loss
 import physics_maps as maps
 import physics_prediction as prediction
+import physics_shapes as shapes
 import physics_stability as stability
 from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
 
@@ -28,7 +29,10 @@ CASES: list[Case] = [
     accuracy.rectangle_modes,
     accuracy.reciprocity,
     accuracy.steps_in_the_medium,
-    accuracy.cylinders,
+    shapes.cylinders,
+    shapes.interfaces,
+    shapes.thin_walls,
+    shapes.points_near_a_contrast,
     accuracy.marmousi,
     loss.constant_q,
     loss.dispersion,

@@ -181,6 +181,7 @@ void ws_model_release(ws_model *model) {
     problem->medium = (ws_medium){0};
     problem->walls = (__typeof__(problem->walls)){0};
   } else if (builder) {
+    free(builder->outlines);
     free(builder->material);
     free(builder->tables);
     free(builder->fits);

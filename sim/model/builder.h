@@ -31,6 +31,8 @@ typedef struct {
   double pml_frequency;  // sets the PML's frequency shift
 } ws_geometry_fit;
 
+typedef struct ws_outlines ws_outlines;
+
 struct ws_builder {
   const ws_spec *spec;      // points to the next
   ws_spec spec_with_order;  // the caller's, with an order that is not 0
@@ -44,6 +46,7 @@ struct ws_builder {
   double spacing[2];
   ws_axis axis[2];  // of the whole grid with its PML, not of the slab
   ws_slab slab;
+  ws_outlines *outlines;  // of the shapes; one block from malloc
 
   // The medium, as the physics describes it.
   void *material;     // the physics' own findings; one block from malloc

@@ -7,7 +7,8 @@
 // tile that starts in its rows.
 enum { BAND_ABOVE = 64, BAND_BELOW = WS_TILE_SIDE + WS_PATCH_HALO };
 _Static_assert(BAND_ABOVE >= WS_GHOST_ROWS + 2 * WS_SINC_REACH &&
-                   BAND_ABOVE >= WS_MARGIN + WS_MAX_RADIUS && BAND_BELOW >= BAND_ABOVE,
+                   BAND_ABOVE >= WS_MARGIN + WS_MAX_RADIUS + WS_MATERIAL_REACH &&
+                   BAND_BELOW >= BAND_ABOVE,
                "a band holds all that its slab is built from");
 _Static_assert((int)WS_SINC_REACH <= WS_FRINGE_ROWS, "receivers read only the fringe");
 

@@ -175,7 +175,7 @@ WARNED = [
     (AUTOMATIC | {"output": "{ trace_every = 7; }"}, "nearly aliases.*not be corrected.*6 or less"),
     ({"output": "{ trace_every = 26; }"}, "trace_every.*aliases.*use 25 or less"),
     (CLOSED | LONG, "precision.*float64"),
-    (medium(shapes='{ type = "layer"; top = 11; bottom = 19; q = 9; }'), "covers no node"),
+    (medium(shapes='{ type = "layer"; top = 1e6; q = 9; }'), "covers no node"),
     ({"receivers": "( { x = 50; y = 0; } )"}, "on a free side.*only zeros"),
     ({"sources": "( { x = 55; y = 0; frequency = 8; } )"}, "emits nothing"),
     ({"sources": None}, "stay zero"),

@@ -130,8 +130,9 @@ def test_a_mask_is_the_same_as_its_shape(wavesim, solve):
     np.save(wavesim.folder / "mask.npy", np.hypot(x - 300, y - 200) > 55)
     circle = 'type = "circle"; center = [300, 200]; radius = 55'
     mask = 'type = "mask"; file = "mask.npy"; invert = true'
+    by_nodes = "speed = 1500; subcell = false;"
     finals = [
-        solve("final", medium=f"{{ speed = 1500; shapes = ( {{ {shape}; speed = 2500; }} ); }}")
+        solve("final", medium=f"{{ {by_nodes} shapes = ( {{ {shape}; speed = 2500; }} ); }}")
         for shape in (circle, mask)
     ]
     assert np.array_equal(*finals)

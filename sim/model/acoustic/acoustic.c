@@ -46,7 +46,7 @@ static wavesim_status scan_medium(ws_builder *builder, wavesim_error *error) {
   material->density = density;
   material->loss_amount = ranges.derived;
   material->coupled = density.low != density.high || ranges.has_obstacle[WS_OBSTACLE_RIGID] ||
-                      (builder->has_free_obstacles && radius > 1);
+                      (builder->has_free_obstacles && (radius > 1 || ws_cuts_cells(builder)));
   if (builder->attenuates) builder->planes[builder->plane_count++] = WS_RELAXATION;
   for (int k = 0; material->coupled && k < radius; k++) {
     builder->planes[builder->plane_count++] = ws_coupling(0, k);

@@ -52,8 +52,7 @@ static double add_wall_node(ws_builder *builder, ws_medium_patch *patch, ws_node
   ws_problem *problem = &builder->model->problem;
   const double admittance = wall_admittance(builder, 0, node.x) + wall_admittance(builder, 1, row);
   if (admittance == 0.0) return 0.0;
-  ws_patch_place(builder, patch, (ws_rect){node.x, row, 1, 1}, 0);
-  ws_patch_sample(builder, patch, NULL);
+  ws_sample_node(builder, patch, node.x, row);
   if (patch->obstacle[0]) return 0.0;
   const double g = admittance * patch->property[WS_SPEED][0] * problem->dt;
   problem->walls.loss[problem->walls.nodes.count] = 2.0 * g / (1.0 + g);
