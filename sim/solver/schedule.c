@@ -69,8 +69,8 @@ static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
   const ws_checkpoint_times *checkpoints = &schedule->sink->checkpoints;
   const int64_t periods[] = {checkpoints->every_steps, checkpoints->keep_every_steps,
                              options->check_every, options->reference_every};
-  int64_t steps = schedule->engines->model->steps - step;
-  if (options->stop_after > step) steps = WS_MIN(steps, options->stop_after - step);
+  int64_t steps = schedule->end_step - step;
+  if (schedule->stop_after > step) steps = WS_MIN(steps, schedule->stop_after - step);
   for (size_t i = 0; i < WS_COUNT(periods); i++) {
     if (periods[i] > 0) steps = WS_MIN(steps, periods[i] - step % periods[i]);
   }
@@ -142,9 +142,8 @@ static bool is_multiple(int64_t step, int64_t period) {
 }
 
 bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step) {
-  const int64_t limit = schedule->options->stop_after;
-  return schedule->is_stopping || step == schedule->engines->model->steps ||
-         (limit > 0 && step >= limit);
+  const int64_t limit = schedule->stop_after;
+  return schedule->is_stopping || step == schedule->end_step || (limit > 0 && step >= limit);
 }
 
 bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,

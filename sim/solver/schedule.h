@@ -9,6 +9,8 @@ typedef struct {
   const ws_solver_options *options;
   const ws_engines *engines;
   const ws_sink *sink;
+  int64_t end_step;    // of the steps that go to this sink
+  int64_t stop_after;  // an earlier step at which to stop, or 0
 
   // The speed of recent windows; older ones count for less. Until one has been timed, these hold
   // the backend's estimate, which may be far out.

@@ -1,5 +1,6 @@
 #include "sim/solver/solver.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,11 +91,40 @@ static wavesim_status run(ws_solver *solver, wavesim_error *error) {
                  stepper->step, stepper->summary.steps);
 }
 
+static void start_clock(ws_stepper *stepper) {
+  stepper->schedule.saved_at = ws_seconds();
+  if (stepper->started_at == 0) stepper->started_at = stepper->schedule.saved_at;
+}
+
+// The steps from the base up to `end_step` are to go to `sink`.
+static void set_course(ws_stepper *stepper, const ws_sink *sink, int64_t end_step) {
+  ws_schedule *schedule = &stepper->schedule;
+  ws_output_set_sink(&stepper->output, sink);
+  schedule->sink = sink;
+  schedule->end_step = end_step;
+  schedule->stop_after = end_step == stepper->summary.steps ? stepper->options.stop_after : 0;
+  schedule->is_saving = false;
+  schedule->saved_step = stepper->step;
+}
+
 wavesim_status ws_solver_run(ws_solver *solver, wavesim_error *error) {
-  solver->stepper.schedule.saved_at = ws_seconds();
-  if (solver->stepper.started_at == 0)
-    solver->stepper.started_at = solver->stepper.schedule.saved_at;
+  start_clock(&solver->stepper);
   return conclude(solver, run(solver, error), error);
+}
+
+wavesim_status ws_solver_run_on(ws_solver *solver, const ws_sink *sink, int64_t end_step,
+                                wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  assert(stepper->step == stepper->summary.steps && end_step >= stepper->step);
+  stepper->summary.checksum = stepper->totals.checksum;
+  start_clock(stepper);
+  set_course(stepper, sink, end_step);
+  wavesim_status status = take_windows(stepper, error);
+  if (status == WAVESIM_OK && stepper->step < end_step) {
+    status = WS_FAIL(error, WAVESIM_STOPPED, "stopped on request after the last step, %" PRId64,
+                     stepper->summary.steps);
+  }
+  return conclude(solver, status, error);
 }
 
 // ---- Opening
@@ -244,10 +274,7 @@ wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_
   stepper->is_reference_checked = true;
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
-  ws_output_set_sink(&stepper->output, start->sink);
-  stepper->schedule.sink = start->sink;
-  stepper->schedule.is_saving = false;
-  stepper->schedule.saved_step = stepper->step;
+  set_course(stepper, start->sink, stepper->summary.steps);
   return conclude(solver, load(stepper, start, error), error);
 }
 

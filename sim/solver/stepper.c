@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+// The summary counts only the model's own steps.
+static int64_t counted(const ws_stepper *stepper, int64_t step) {
+  return WS_MIN(step, stepper->summary.steps);
+}
+
 // Each rank would choose by the costs of its own slab and backend, so rank 0 chooses for all.
 wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attempt *attempt,
                                wavesim_error *error) {
@@ -19,7 +24,8 @@ wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attemp
 wavesim_status ws_stepper_report_progress(ws_stepper *stepper, int64_t step, wavesim_error *error) {
   const ws_observer *observer = &stepper->options.observer;
   stepper->summary.step_seconds = ws_seconds() - stepper->started_at;
-  stepper->summary.steps_ahead = (int32_t)(step - stepper->step);
+  stepper->summary.steps_ahead =
+      (int32_t)(counted(stepper, step) - counted(stepper, stepper->step));
   if (observer->on_progress && !observer->on_progress(observer->context)) {
     stepper->schedule.is_stopping = true;
   }
@@ -48,7 +54,8 @@ ws_verified ws_stepper_describe(const ws_stepper *stepper) {
 void ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt) {
   ws_sentinels_commit(&stepper->sentinels, attempt);
   for (int i = 0; i < stepper->engines.count; i++) ws_engine_commit(stepper->engines.engine[i]);
-  stepper->step = stepper->summary.steps_done = attempt->end_step;
+  stepper->step = attempt->end_step;
+  stepper->summary.steps_done = counted(stepper, stepper->step);
   stepper->stats = attempt->report[0].head;
   stepper->totals = attempt->totals;
   stepper->is_reference_checked = attempt->needs_reference;
