@@ -9,10 +9,10 @@
 // A failure of the device is WS_DEVICE_FAILED, and a lack of host memory WAVESIM_FAULT. After any
 // failure the engine can only be closed. No call changes the thread's current CUDA device.
 //
-// The engines of slabs are opened separately and then connected. After that `load` and `start`
-// exchange ghost rows, so all slabs must make those calls together, with segments of the same
-// steps. An engine whose device stalls or fails still completes every exchange before it reports
-// the failure, so that no neighbour waits for ever. All other calls concern one slab alone.
+// The engines of slabs are opened separately and then connected. After that `load`, `replace` and
+// `start` exchange ghost rows, so all slabs must make those calls together, with segments of the
+// same steps. An engine whose device stalls or fails still completes every exchange before it
+// reports the failure, so that no neighbour waits for ever. All other calls concern one slab alone.
 // Checksums, energy and work cover a slab's own rows, and add up to those of the whole grid. Each
 // slab's check pairs are equal by themselves. Nodes are counted along the slab's axes; see
 // ws_whole_row.
@@ -158,8 +158,11 @@ wavesim_status ws_engine_connect(ws_engine *engine, const ws_channel *channel,
                                  ws_slab_traits shared, wavesim_error *error);
 
 // Makes `state` the base. Its fields may be in the host's memory or the device's. A NULL field is
-// loaded as zeros.
+// loaded as zeros. Its step may be negative.
 wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_error *error);
+
+// The same, but the base keeps its step, and the fields that are NULL in `state`.
+wavesim_status ws_engine_replace(ws_engine *engine, const ws_state *state, wavesim_error *error);
 
 // The statistics that the base had when it was loaded or committed. After an unchecked window they
 // are measured now.

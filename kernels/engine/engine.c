@@ -320,11 +320,16 @@ wavesim_status ws_engine_load(ws_engine *engine, const ws_state *state, wavesim_
   // This also clears the rows' padding, where an earlier run that diverged may have left NaNs.
   engine->device.backend->clear(engine->device.handle, engine->state[WS_BASE],
                                 (size_t)(layout->shots * layout->shot_bytes));
+  engine->base_step = state->step;
+  return ws_engine_replace(engine, state, error);
+}
+
+wavesim_status ws_engine_replace(ws_engine *engine, const ws_state *state, wavesim_error *error) {
+  const ws_layout *layout = &engine->layout;
   for (int f = 0; f < WS_FIELDS; f++) {
     if (layout->field[f].width == 0 || !state->field[f]) continue;
     for (int shot = 0; shot < layout->shots; shot++) load_field(engine, f, shot, state->field[f]);
   }
-  engine->base_step = state->step;
   engine->base_known = false;
   if (ws_is_slab(engine->problem)) {
     WS_TRY(ws_halo_fill(&engine->halo, engine->state[WS_BASE], error));

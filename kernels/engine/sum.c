@@ -102,7 +102,7 @@ wavesim_status ws_engine_reserve_sum(ws_engine *engine, ws_field_scales scales,
 void ws_sum_begin(ws_engine *engine) {
   const int64_t stretch = engine->layout.stretch, every = engine->layout.sample_every;
   ws_sketches *sketches = &engine->sketches;
-  sketches->first_sample = engine->base_step / every + 1;
+  sketches->first_sample = ws_divide_down(engine->base_step, every) + 1;
   sketches->stretch_samples = stretch % every == 0 ? stretch / every : 0;
   if (stretch == 0) return;
   engine->device.backend->clear(engine->device.handle, engine->sum.memory,

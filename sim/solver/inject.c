@@ -104,6 +104,7 @@ static bool strikes_host(const wavesim_fault *fault) {
 
 static bool strikes_engine(const ws_injector *injector, const wavesim_fault *fault, int64_t step) {
   if (fault->kind == WS_FAULT_COEFFICIENT || fault->kind == WS_FAULT_DERIVED) return false;
+  if (fault->kind == WS_FAULT_TABLE && step <= 0) return false;  // it is for the first sample
   if (fault->rank != injector->rank || fault->step > step || strikes_host(fault)) return false;
   if (!fault->struck) return true;
   return kinds[fault->kind].lasts && fault->device == injector->device &&
@@ -181,6 +182,13 @@ void ws_inject_result(ws_injector *injector, ws_fault_kind kind, int64_t step, v
     wavesim_fault *fault = &injector->faults[i];
     if (is_pending(injector, fault, kind, step)) strike(injector, fault, data, bytes);
   }
+}
+
+void ws_inject_amendment(ws_injector *injector, const ws_problem *problem, ws_state *state) {
+  const ws_rect own = ws_own_grid(problem);
+  const size_t row_bytes = (size_t)own.width * problem->precision;
+  ws_inject_result(injector, WS_FAULT_DERIVED, state->step,
+                   (char *)state->field[WS_PRIMARY] + own.y * row_bytes, own.height * row_bytes);
 }
 
 // ---- Coefficients

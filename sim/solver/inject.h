@@ -48,3 +48,6 @@ void ws_inject_result(ws_injector *injector, ws_fault_kind kind, int64_t step, v
 void ws_inject_coefficient(ws_injector *injector, ws_model *model);
 void ws_inject_initial_state(ws_injector *injector, const ws_model *model, ws_state *state);
 void ws_inject_constant(ws_injector *injector, const ws_model *model, ws_engine_options *options);
+
+// Lets a WS_FAULT_DERIVED strike a state that the host has just changed.
+void ws_inject_amendment(ws_injector *injector, const ws_problem *problem, ws_state *state);

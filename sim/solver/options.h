@@ -46,5 +46,5 @@ static inline bool ws_may_superpose(const ws_solver_options *options) {
 static inline void ws_announce_wait(const ws_solver_options *options, int64_t step,
                                     double seconds) {
   const ws_observer *observer = &options->observer;
-  if (observer->on_wait) observer->on_wait(observer->context, step, seconds);
+  if (observer->on_wait) observer->on_wait(observer->context, WS_MAX(step, 0), seconds);
 }

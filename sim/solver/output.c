@@ -126,8 +126,8 @@ static wavesim_status hold(ws_output *output, int64_t end_step, int64_t first_sa
 wavesim_status ws_output_add(ws_output *output, int64_t first_step, int64_t end_step,
                              ws_held **held, wavesim_error *error) {
   const int64_t every = output->engines->model->problem.receivers.every;
-  return hold(output, end_step, first_step / every + 1, end_step / every - first_step / every, held,
-              error);
+  const int64_t before = ws_divide_down(first_step, every);
+  return hold(output, end_step, before + 1, ws_divide_down(end_step, every) - before, held, error);
 }
 
 static void describe_end(ws_verified *verified, ws_verified last) {
@@ -216,15 +216,10 @@ static wavesim_status deliver_first(ws_output *output, ws_held *held, const ws_s
   return deliver(output, held, damage, error);
 }
 
-wavesim_status ws_output_first(ws_output *output, ws_verified verified, ws_state *state,
+wavesim_status ws_output_first(ws_output *output, ws_verified verified, const ws_state *state,
                                const ws_state_stats *stats, ws_alarm *damage,
                                wavesim_error *error) {
-  const ws_engines *engines = output->engines;
-  const ws_problem *problem = &engines->model->problem;
-  // A receiver beside a cut reads ghost rows, which only the engine has received.
-  if (ws_is_slab(problem)) {
-    WS_TRY(ws_engines_read(engines, WS_BASE, WS_PRIMARY, state->field[WS_PRIMARY], error));
-  }
+  const ws_problem *problem = &output->engines->model->problem;
   ws_held *held;
   WS_TRY(hold(output, state->step, ws_divide_up(state->step, problem->receivers.every), 1, &held,
               error));

@@ -60,5 +60,5 @@ wavesim_status ws_output_flush(ws_output *output, double seconds, ws_alarm *dama
                                wavesim_error *error);
 
 // Collective. Gives the sink the output of a newly loaded `state`, which `stats` describe.
-wavesim_status ws_output_first(ws_output *output, ws_verified verified, ws_state *state,
+wavesim_status ws_output_first(ws_output *output, ws_verified verified, const ws_state *state,
                                const ws_state_stats *stats, ws_alarm *damage, wavesim_error *error);

@@ -32,13 +32,13 @@
 
 enum { MAX_RELOADS = 4 };
 
-// An alarm about the steps after `verified_step`, up to `end_step`.
+// An alarm about the steps after `verified_step`, up to `end_step`. Those of a lead-in count as 0.
 static wavesim_event event_of(const ws_comm *comm, ws_batch batch, int64_t verified_step,
                               int64_t end_step, const ws_alarm *alarm) {
   const ws_fault_location *at = &alarm->location;
   const bool knows_shot = batch.count == 1 || (batch.count > 1 && at->has_cell);
-  wavesim_event event = {.verified_step = verified_step,
-                         .step = alarm->step > 0 ? alarm->step : end_step,
+  wavesim_event event = {.verified_step = WS_MAX(verified_step, 0),
+                         .step = alarm->step > 0 ? alarm->step : WS_MAX(end_step, 0),
                          .has_cell = at->has_cell,
                          .x = at->x,
                          .y = at->y,
@@ -97,13 +97,15 @@ static wavesim_status blame_model(ws_stepper *stepper, const ws_attempt *culprit
                                   wavesim_error *error) {
   const wavesim_event event = event_of_attempt(stepper, culprit);
   report(stepper, event, "model", "stop");
+  wavesim_error kept = {"There is no result yet"};
+  if (!stepper->is_leading_in) {
+    ws_explain(&kept, "The result is kept up to step %" PRId64, event.verified_step);
+  }
   return WS_FAIL(error, WAVESIM_UNSTABLE,
                  "the model is unstable: at step %" PRId64
-                 ", cell (%d, %d), %s, and the reference agrees. Likely cause: %s. The result is "
-                 "kept up to step %" PRId64,
+                 ", cell (%d, %d), %s, and the reference agrees. Likely cause: %s. %s",
                  event.step, event.x, event.y, event.detail,
-                 likely_cause(stepper->engines.model, &culprit->alarm).message,
-                 event.verified_step);
+                 likely_cause(stepper->engines.model, &culprit->alarm).message, kept.message);
 }
 
 wavesim_status ws_report_damage(ws_stepper *stepper, ws_reloads *reloads, const ws_alarm *damage,

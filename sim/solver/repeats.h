@@ -5,6 +5,6 @@
 #include "sim/model/model.h"
 #include "sim/solver/sink.h"
 
-// Those before the step that this returns.
+// Those before the step that this returns, which is not negative: a lead-in is always repeated.
 int64_t ws_end_of_repeats(const ws_model *model, const ws_model_scales *scales,
                           const ws_sink *sink);

@@ -72,7 +72,7 @@ static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
   int64_t steps = schedule->end_step - step;
   if (schedule->stop_after > step) steps = WS_MIN(steps, schedule->stop_after - step);
   for (size_t i = 0; i < WS_COUNT(periods); i++) {
-    if (periods[i] > 0) steps = WS_MIN(steps, periods[i] - step % periods[i]);
+    if (periods[i] > 0) steps = WS_MIN(steps, ws_round_up(step + 1, periods[i]) - step);
   }
   return steps;
 }

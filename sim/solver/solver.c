@@ -8,6 +8,7 @@
 
 #include "base/machine.h"
 #include "kernels/range.h"
+#include "sim/solver/lead_in.h"
 #include "sim/solver/recovery.h"
 #include "sim/solver/window.h"
 
@@ -253,36 +254,76 @@ wavesim_status ws_solver_set_model(ws_solver *solver, const ws_model *model, wav
   return conclude(solver, set_model(&solver->stepper, model, error), error);
 }
 
-static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_error *error) {
+// `checksum` is this rank's, and `notes` may be NULL.
+static wavesim_status load_base(ws_stepper *stepper, const ws_state *state, uint64_t checksum,
+                                const ws_sentinel_notes *notes, wavesim_error *error) {
   const ws_engines *engines = &stepper->engines;
-  const bool is_zero = stepper->step == 0 && !engines->model->has_initial_field;  // needs no upload
+  stepper->step = state->step;
+  stepper->is_reference_checked = true;
   for (int i = 0; i < engines->count; i++) {
-    WS_TRY(ws_engine_load(engines->engine[i], is_zero ? &(ws_state){0} : start->state, error));
+    WS_TRY(ws_engine_load(engines->engine[i], state, error));
     WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
-    if (stepper->stats.checksum == start->checksum) continue;
+    if (stepper->stats.checksum == checksum) continue;
     WS_RAISE(&stepper->damage, WAVESIM_SEAL, "the first state changed on its way to the backend");
   }
-  WS_TRY(ws_stepper_measure(stepper, error));
-  WS_TRY(ws_sentinels_start(&stepper->sentinels, start->notes, &stepper->damage, error));
-  return ws_alarm_reload(engines->comm, stepper->step, &stepper->damage, error);
+  return ws_stepper_start_sentinels(stepper, notes, error);
+}
+
+// A request to stop waits until step 0, since no earlier state can be saved.
+static wavesim_status lead_in(ws_stepper *stepper, const ws_start *start, int64_t first_step,
+                              wavesim_error *error) {
+  static const ws_sink nowhere;
+  const ws_model *model = stepper->engines.model;
+  const uint64_t zeros =
+      model->has_initial_field ? ws_checksum_of_zeros(&model->problem) : start->checksum;
+  WS_TRY(load_base(stepper, &(ws_state){.step = first_step}, zeros, NULL, error));
+  set_course(stepper, &nowhere, 0);
+  const bool is_stopping = stepper->schedule.is_stopping;
+  stepper->schedule.is_stopping = false;
+  stepper->is_leading_in = true;
+  const wavesim_status status = take_windows(stepper, error);
+  stepper->is_leading_in = false;
+  stepper->schedule.is_stopping = is_stopping;
+  WS_TRY(status);
+  if (!model->has_initial_field) return WAVESIM_OK;
+  return ws_add_initial_state(stepper, start->state, start->checksum, error);
+}
+
+static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_error *error) {
+  const bool is_initial = start->state->step == 0 && !start->notes;
+  int64_t first_step = start->state->step;
+  if (is_initial) WS_TRY(ws_find_first_step(&stepper->engines, &first_step, error));
+  stepper->has_led_in = first_step < 0;
+  if (stepper->has_led_in) return lead_in(stepper, start, first_step, error);
+  const bool is_zero = is_initial && !stepper->engines.model->has_initial_field;  // needs no upload
+  return load_base(stepper, is_zero ? &(ws_state){0} : start->state, start->checksum, start->notes,
+                   error);
 }
 
 wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error) {
   ws_stepper *stepper = &solver->stepper;
   solver->reloads = start->reloads;
-  stepper->step = stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
-  stepper->is_reference_checked = true;
+  stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
+  const wavesim_status status = load(stepper, start, error);
   set_course(stepper, start->sink, stepper->summary.steps);
-  return conclude(solver, load(stepper, start, error), error);
+  return conclude(solver, status, error);
+}
+
+// Only the engine has the result of a lead-in, and the ghost rows that a receiver beside a cut
+// reads.
+static wavesim_status write_first(ws_stepper *stepper, ws_state *state, wavesim_error *error) {
+  const ws_engines *engines = &stepper->engines;
+  if (stepper->has_led_in || ws_is_slab(&engines->model->problem)) {
+    WS_TRY(ws_engines_read(engines, WS_BASE, WS_PRIMARY, state->field[WS_PRIMARY], error));
+  }
+  return ws_output_first(&stepper->output, ws_stepper_describe(stepper), state, &stepper->stats,
+                         &stepper->damage, error);
 }
 
 wavesim_status ws_solver_write_first(ws_solver *solver, ws_state *state, wavesim_error *error) {
-  ws_stepper *stepper = &solver->stepper;
-  const wavesim_status status = ws_output_first(&stepper->output, ws_stepper_describe(stepper),
-                                                state, &stepper->stats, &stepper->damage, error);
-  return conclude(solver, status, error);
+  return conclude(solver, write_first(&solver->stepper, state, error), error);
 }
 
 wavesim_status ws_solver_solve(ws_solver *solver, const ws_model *model, const ws_sink *sink,

@@ -59,13 +59,17 @@ wavesim_status ws_solver_set_model(ws_solver *solver, const ws_model *model, wav
 typedef struct {
   const ws_state *state;
   uint64_t checksum;               // that this rank's part must have on the device
-  const ws_sentinel_notes *notes;  // saved with the state; NULL at step 0
+  const ws_sentinel_notes *notes;  // saved with the state; NULL for the model's initial state
   const ws_sink *sink;             // these two must last until the run has ended
   ws_reloads *reloads;
 } ws_start;
+
+// If wavelets begin before step 0, loading the initial state first takes those steps, the lead-in,
+// from rest. They are verified but have no output, and their result is added to that state.
 wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error);
 
-// Gives the sink the output of the state that was just loaded. Leave it out if the sink has that.
+// Gives the sink the output of the state that was just loaded, and may overwrite that state. Leave
+// it out if the sink has that output.
 wavesim_status ws_solver_write_first(ws_solver *solver, ws_state *state, wavesim_error *error);
 
 // Steps to the model's end. All verified output is committed when it returns, unless it fails.

@@ -1,9 +1,24 @@
 #include "sim/solver/state_copy.h"
 
+#include "kernels/bits.h"
+
 uint64_t ws_state_checksum(const ws_problem *problem, const ws_state *state) {
   uint64_t sum = 0;
   for (int field = 0; field < WS_FIELDS; field++) {
     if (state->field[field]) sum += ws_field_checksum(problem, field, state->field[field]);
+  }
+  return sum;
+}
+
+uint64_t ws_checksum_of_zeros(const ws_problem *problem) {
+  uint64_t sum = 0;
+  for (int index = 0; index < WS_FIELDS; index++) {
+    const ws_field field = ws_field_of(problem, index);
+    for (int row = 0; row < field.shots * field.own_rows; row++) {
+      const int64_t first = ws_field_row_index(problem, &field, row / field.own_rows,
+                                               field.own_first + row % field.own_rows);
+      for (int x = 0; x < field.width; x++) sum += ws_cell_checksum(index, first + x, 0);
+    }
   }
   return sum;
 }

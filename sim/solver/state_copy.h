@@ -14,6 +14,7 @@ typedef struct {
 
 // The sum of the checksums of the fields, over this rank's own rows.
 uint64_t ws_state_checksum(const ws_problem *problem, const ws_state *state);
+uint64_t ws_checksum_of_zeros(const ws_problem *problem);
 
 // Each raises `damage` on this rank if the data has changed. A NULL field passes.
 void ws_check_field(const ws_problem *problem, int field, const void *data, uint64_t checksum,

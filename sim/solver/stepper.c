@@ -4,7 +4,7 @@
 
 // The summary counts only the model's own steps.
 static int64_t counted(const ws_stepper *stepper, int64_t step) {
-  return WS_MIN(step, stepper->summary.steps);
+  return WS_MIN(WS_MAX(step, 0), stepper->summary.steps);
 }
 
 // Each rank would choose by the costs of its own slab and backend, so rank 0 chooses for all.
@@ -23,6 +23,7 @@ wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attemp
 
 wavesim_status ws_stepper_report_progress(ws_stepper *stepper, int64_t step, wavesim_error *error) {
   const ws_observer *observer = &stepper->options.observer;
+  if (stepper->is_leading_in) return WAVESIM_OK;
   stepper->summary.step_seconds = ws_seconds() - stepper->started_at;
   stepper->summary.steps_ahead =
       (int32_t)(counted(stepper, step) - counted(stepper, stepper->step));
@@ -59,7 +60,7 @@ void ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt) {
   stepper->stats = attempt->report[0].head;
   stepper->totals = attempt->totals;
   stepper->is_reference_checked = attempt->needs_reference;
-  stepper->summary.windows++;
+  stepper->summary.windows += !stepper->is_leading_in;
   ws_schedule_note_window(&stepper->schedule, attempt);
   ws_output_verify(&stepper->output, ws_stepper_describe(stepper));
 }
@@ -75,4 +76,11 @@ wavesim_status ws_stepper_measure(ws_stepper *stepper, wavesim_error *error) {
   stepper->totals = (ws_totals){0};
   return ws_totals_reduce(&stepper->engines, &(ws_report){.head = stepper->stats}, &stepper->totals,
                           error);
+}
+
+wavesim_status ws_stepper_start_sentinels(ws_stepper *stepper, const ws_sentinel_notes *notes,
+                                          wavesim_error *error) {
+  WS_TRY(ws_stepper_measure(stepper, error));
+  WS_TRY(ws_sentinels_start(&stepper->sentinels, notes, &stepper->damage, error));
+  return ws_alarm_reload(stepper->engines.comm, stepper->step, &stepper->damage, error);
 }

@@ -19,7 +19,9 @@ typedef struct {
   wavesim_summary summary;
   ws_tally tally;
   ws_alarm damage;
-  double started_at;  // on the clock; 0 before the first step
+  double started_at;   // on the clock; 0 before the first step
+  bool is_leading_in;  // it is taking the steps before step 0, of which no progress is reported
+  bool has_led_in;     // so the base is not the state that was loaded
 
   // The last verified state, which is the engines' base.
   int64_t step;
@@ -50,6 +52,10 @@ wavesim_status ws_stepper_audit(ws_stepper *stepper, ws_audit_scope scope, int64
 
 // Sets `stats` and `totals`. A commit does that only if some sentinel is in force.
 wavesim_status ws_stepper_measure(ws_stepper *stepper, wavesim_error *error);
+
+// Starts the sentinels on a base that no window has led to. `notes` may be NULL.
+wavesim_status ws_stepper_start_sentinels(ws_stepper *stepper, const ws_sentinel_notes *notes,
+                                          wavesim_error *error);
 
 // What the sink is told of the base, without its traces and snapshot.
 ws_verified ws_stepper_describe(const ws_stepper *stepper);

@@ -1,0 +1,13 @@
+// Changes the base on the host, between two windows. No sentinel sees that arithmetic, so with the
+// seal in force it is done twice, and the results are compared.
+#pragma once
+
+#include "sim/solver/stepper.h"
+
+// Changes `state`, which holds this rank's part of the base's evolved fields. It must give the same
+// bits each time that it is called.
+typedef wavesim_status ws_amendment(void *context, ws_state *state, wavesim_error *error);
+
+// Collective. `name` says in an event what was computed.
+wavesim_status ws_amend_base(ws_stepper *stepper, const char *name, ws_amendment *amend,
+                             void *context, wavesim_error *error);
