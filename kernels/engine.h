@@ -181,6 +181,12 @@ wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *repo
                                 wavesim_error *error);
 void ws_engine_commit(ws_engine *engine);
 
+// Between windows, computes the wavelets of the steps [*first, *end), which are at most
+// max_segment. It narrows that range to where some may sound, and copies those values to the host,
+// as [step][wavelet]. They are neither sealed nor checked.
+wavesim_status ws_engine_wavelets(ws_engine *engine, int64_t *first, int64_t *end, double *values,
+                                  wavesim_error *error);
+
 // Copies `cells` of a field, counted in the field's own indices, to an array with rows of `pitch`
 // numbers, in the host's memory or the device's. Rows are numbered on through the shots, as in a
 // ws_state. Of a slab's ghost rows, the `halo_rows` nearest to the cut hold the neighbour's values.

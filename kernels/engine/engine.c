@@ -232,7 +232,7 @@ static wavesim_status set_up(ws_engine *engine, const ws_problem *problem,
                              error));
     engine->state[i] = engine->copy[i].memory;
   }
-  // The second set of counters takes what superposition's check adds, and is never read.
+  // The second set of counters takes what is added outside a window's own steps, and is never read.
   WS_TRY(ws_device_reserve(device, &engine->counter_buffer, 2 * sizeof(ws_counters), error));
   layout->counters = (ws_counters *)engine->counter_buffer.memory;
   for (int set = 0; set < WS_WORK_LISTS; set++) WS_TRY(set_constants(engine, set, error));

@@ -218,3 +218,19 @@ void ws_engine_commit(ws_engine *engine) {
   engine->base_sums = engine->counters.head;
   engine->base_known = engine->layout.checked;
 }
+
+wavesim_status ws_engine_wavelets(ws_engine *engine, int64_t *first, int64_t *end, double *values,
+                                  wavesim_error *error) {
+  ws_engine view = *engine;
+  ws_layout *layout = &view.layout;
+  layout->counters++;  // the spare set
+  layout->frequency_count = 0;
+  layout->wrong = (ws_wrong_numbers){0};
+  ws_plan_segment(&view, *first, *end - *first);
+  *first = layout->active_step;
+  *end = *first + layout->active_steps;
+  if (layout->active_steps == 0) return WAVESIM_OK;
+  engine->device.backend->fill_forces(engine->device.handle, layout, engine->state[WS_BASE]);
+  return ws_device_copy(&engine->device, values, layout->wavelet_values,
+                        ws_table_bytes(layout, WS_TABLE_WAVELETS), error);
+}

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "sim/model/builder.h"
+#include "sim/model/rooms.h"
 
 static wavesim_status find_pulses(ws_builder *builder, ws_model_scales *scales,
                                   wavesim_error *error) {
@@ -21,6 +22,27 @@ static wavesim_status find_pulses(ws_builder *builder, ws_model_scales *scales,
   return WAVESIM_OK;
 }
 
+// A push on one node moves a room's mean in proportion to the steps that it lasts, over the room's
+// nodes. In float32 it lasts only until the room's sums are restored.
+static bool push_can_grow(const ws_problem *problem, const ws_room *room) {
+  return problem->precision != WS_FLOAT32 || 16 * ws_room_period(room) > room->nodes;
+}
+
+static wavesim_status find_drift(const ws_model *model, bool is_box, ws_model_scales *scales,
+                                 wavesim_error *error) {
+  const double steps_per_node = (double)model->steps / model->nx / model->ny;
+  const bool is_long = steps_per_node > (is_box ? 1.0 / 16 : 1.0 / 4);
+  if (!is_long || !(is_box || model->has_obstacles)) return WAVESIM_OK;
+  ws_comm alone = ws_comm_single(), *comm = model->builder->ranks.comm;
+  ws_rooms rooms;
+  const wavesim_status status = ws_rooms_find(model, comm ? comm : &alone, &rooms, error);
+  for (int64_t i = 0; i < rooms.count; i++) {
+    scales->drifts |= push_can_grow(&model->problem, &rooms.room[i]);
+  }
+  ws_rooms_release(&rooms);
+  return status;
+}
+
 wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scales,
                                     wavesim_error *error) {
   ws_builder *builder = model->builder;
@@ -32,10 +54,7 @@ wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scal
                               .nodes = width * height * ws_shots(&model->problem)};
   const bool absorbs =
       ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
-  const bool is_closed = !absorbs && !ws_has_side(builder, WS_SIDE_FREE);
-  const double steps_per_node = (double)model->steps / model->nx / model->ny;
-  scales->drifts =
-      is_closed ? steps_per_node > 1.0 / 16 : model->has_obstacles && steps_per_node > 1.0 / 4;
+  WS_TRY(find_drift(model, !absorbs && !ws_has_side(builder, WS_SIDE_FREE), scales, error));
   scales->courant = model->fastest * model->dt / WS_MIN(builder->spacing[0], builder->spacing[1]);
   const double half_crossing = 0.5 * WS_MAX(model->nx, model->ny) / scales->courant;
   scales->fading_steps = absorbs ? half_crossing : INFINITY;

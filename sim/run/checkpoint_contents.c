@@ -1,5 +1,8 @@
 #include "sim/run/checkpoint_contents.h"
 
+#include <string.h>
+
+#include "sim/model/room_sums.h"
 #include "sim/run/json.h"
 
 ws_array ws_field_array(const ws_field *field) {
@@ -17,6 +20,51 @@ ws_checkpoint_band ws_field_band(const ws_field *field, void *data) {
                               .rows = (char *)data + field->own_first * row_bytes};
 }
 
+static const char room_sums[] = "room_sums";  // the name of their array and of their notes
+
+ws_named_array ws_room_sums_array(const ws_room_sums *sums) {
+  return (ws_named_array){room_sums,
+                          {.type = (ws_array_type)WS_FLOAT64, .rows = sums->count, .columns = 2}};
+}
+
+ws_checkpoint_band ws_room_sums_band(const ws_room_sums *sums) {
+  return (ws_checkpoint_band){.name = room_sums, .count = sums->count, .rows = sums->row};
+}
+
+wavesim_status ws_room_sums_read(const char *path, const ws_checkpoint *checkpoint,
+                                 ws_room_sums *sums, wavesim_error *error) {
+  ws_notes notes;
+  WS_TRY(ws_notes_read(checkpoint->notes, &notes, error));
+  int64_t count = 0;
+  for (int i = 0; i < checkpoint->field_count; i++) {
+    const ws_array *array = &checkpoint->fields[i].array;
+    if (strcmp(checkpoint->fields[i].name, room_sums) != 0) continue;
+    if (array->type != (ws_array_type)WS_FLOAT64 || array->columns != 2) {
+      return WS_FAIL(error, WAVESIM_BAD_INPUT, "the checkpoint's %s has the wrong shape",
+                     room_sums);
+    }
+    count = array->rows;
+  }
+  WS_TRY(ws_room_sums_copy(&notes.sums, count, sums, error));
+  const ws_checkpoint_band band = ws_room_sums_band(sums);
+  return count > 0 ? ws_checkpoint_read_bands(path, &band, 1, error) : WAVESIM_OK;
+}
+
+static bool add_room_sums(json_t *root, const ws_room_sums *sums) {
+  json_t *group =
+      json_pack("{s:I, s:o}", "step", (json_int_t)sums->step, "seal", ws_json_hex(sums->seal));
+  return json_object_set_new(root, room_sums, group) == 0;
+}
+
+static ws_room_sums read_room_sums(const json_t *root) {
+  const json_t *group = json_object_get(root, room_sums);
+  const char *seal = json_string_value(json_object_get(group, "seal"));
+  if (!seal) return (ws_room_sums){0};
+  return (ws_room_sums){.are_known = true,
+                        .step = json_integer_value(json_object_get(group, "step")),
+                        .seal = strtoull(seal, NULL, 16)};
+}
+
 static bool add_sentinel(json_t *root, const ws_sentinel *sentinel, const double *values) {
   json_t *group = json_object();
   bool is_complete = json_object_set_new(root, sentinel->name, group) == 0;
@@ -31,7 +79,7 @@ wavesim_status ws_notes_write(const ws_notes *notes, char text[WS_NOTES_BYTES],
                               wavesim_error *error) {
   json_t *root = json_pack("{s:i, s:o}", "version", 1, "initial_checksum",
                            ws_json_hex(notes->initial_checksum));
-  bool is_complete = root != NULL;
+  bool is_complete = root && (!notes->sums.are_known || add_room_sums(root, &notes->sums));
   for (int s = 0; is_complete && s < WS_SENTINELS; s++) {
     if (!notes->sentinels.is_present[s]) continue;
     is_complete = add_sentinel(root, ws_sentinel_table[s], notes->sentinels.value[s]);
@@ -61,6 +109,7 @@ wavesim_status ws_notes_read(const char *text, ws_notes *notes, wavesim_error *e
     notes->sentinels.is_present[s] =
         read_sentinel(root, ws_sentinel_table[s], notes->sentinels.value[s]);
   }
+  notes->sums = read_room_sums(root);
   json_decref(root);
   if (checksum) return WAVESIM_OK;
   // The text has passed its hash, and Jansson can report a failed allocation as bad syntax.

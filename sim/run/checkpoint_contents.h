@@ -9,13 +9,23 @@
 ws_array ws_field_array(const ws_field *field);
 ws_checkpoint_band ws_field_band(const ws_field *field, void *data);
 
+// The rows of the closed rooms' sums are one more array, if there are any. Every rank has all of
+// them. The rest is in the notes.
+ws_named_array ws_room_sums_array(const ws_room_sums *sums);
+ws_checkpoint_band ws_room_sums_band(const ws_room_sums *sums);
+
+// Reads them from the checkpoint at `path`. If it has none, they are not known.
+wavesim_status ws_room_sums_read(const char *path, const ws_checkpoint *checkpoint,
+                                 ws_room_sums *sums, wavesim_error *error);
+
 // What a checkpoint keeps beside the state, as JSON.
 typedef struct {
   uint64_t initial_checksum;  // of the state at step 0
   ws_sentinel_notes sentinels;
+  ws_room_sums sums;  // without their rows
 } ws_notes;
 
-enum { WS_NOTES_BYTES = 64 * (1 + WS_SENTINELS * (1 + WS_MAX_NOTES)) };
+enum { WS_NOTES_BYTES = 64 * (3 + WS_SENTINELS * (1 + WS_MAX_NOTES)) };
 wavesim_status ws_notes_write(const ws_notes *notes, char text[WS_NOTES_BYTES],
                               wavesim_error *error);
 wavesim_status ws_notes_read(const char *text, ws_notes *notes, wavesim_error *error);

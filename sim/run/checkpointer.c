@@ -11,10 +11,11 @@
 static wavesim_status lay_out(const ws_checkpointer *self, ws_path *staged, wavesim_error *error) {
   const ws_setup *setup = &self->source->setup;
   char notes[WS_NOTES_BYTES];
-  WS_TRY(
-      ws_notes_write(&(ws_notes){self->source->initial_checksum, self->copy.notes}, notes, error));
+  const ws_room_sums *sums = &self->copy.state.sums;
+  WS_TRY(ws_notes_write(&(ws_notes){self->source->initial_checksum, self->copy.notes, *sums}, notes,
+                        error));
   ws_field shape[WS_FIELDS];
-  ws_named_array fields[WS_FIELDS];
+  ws_named_array fields[WS_FIELDS + 1];
   ws_checkpoint checkpoint = {.progress = self->progress,
                               .numerics_version = WS_NUMERICS_VERSION,
                               .problem_hash = self->model->hash,
@@ -29,13 +30,14 @@ static wavesim_status lay_out(const ws_checkpointer *self, ws_path *staged, wave
     if (shape[i].whole_width == 0) continue;
     fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, ws_field_array(&shape[i])};
   }
+  if (sums->count > 0) fields[checkpoint.field_count++] = ws_room_sums_array(sums);
   return ws_checkpoint_lay_out(self->folder, &checkpoint, staged, error);
 }
 
 static wavesim_status fill(const ws_checkpointer *self, const ws_path *staged,
                            wavesim_error *error) {
   const ws_setup *setup = &self->source->setup;
-  ws_checkpoint_band *bands = calloc(setup->inputs.count + WS_FIELDS, sizeof *bands);
+  ws_checkpoint_band *bands = calloc(setup->inputs.count + WS_FIELDS + 1, sizeof *bands);
   if (!bands) return WS_OUT_OF_MEMORY(error);
   int count = 0;
   for (int i = 0; i < setup->inputs.count; i++) bands[count++] = ws_setup_input_band(setup, i);
@@ -45,6 +47,8 @@ static wavesim_status fill(const ws_checkpointer *self, const ws_path *staged,
     shape[i] = ws_field_of(&self->model->problem, i);
     if (data) bands[count++] = ws_field_band(&shape[i], data);
   }
+  const ws_room_sums *sums = &self->copy.state.sums;
+  if (sums->count > 0 && ws_comm_is_root(self->comm)) bands[count++] = ws_room_sums_band(sums);
   const wavesim_status status =
       ws_checkpoint_fill(staged->text, &self->progress, bands, count, error);
   free(bands);

@@ -4,6 +4,18 @@
 
 #include "sim/solver/state_copy.h"
 
+wavesim_status ws_compute_twice(ws_stepper *stepper, const char *name, ws_computation *compute,
+                                void *context, uint64_t *hash, wavesim_error *error) {
+  WS_TRY(compute(context, hash, error));
+  if (!ws_stepper_is_sealed(stepper)) return WAVESIM_OK;
+  uint64_t again;
+  WS_TRY(compute(context, &again, error));
+  if (again != *hash) {
+    WS_RAISE(&stepper->damage, WAVESIM_SEAL, "two computations of %s differ", name);
+  }
+  return ws_alarm_reload(stepper->engines.comm, stepper->step, &stepper->damage, error);
+}
+
 typedef struct {
   ws_stepper *stepper;
   ws_amendment *amend;
@@ -23,7 +35,8 @@ static wavesim_status allocate_evolved(const ws_problem *problem, ws_state *stat
 }
 
 // `checksum` is set to what this rank's base will have.
-static wavesim_status compute(job *self, uint64_t *checksum, wavesim_error *error) {
+static wavesim_status compute_base(void *context, uint64_t *checksum, wavesim_error *error) {
+  job *self = context;
   ws_stepper *stepper = self->stepper;
   const ws_problem *problem = &stepper->engines.model->problem;
   ws_state *state = &self->state;
@@ -40,31 +53,19 @@ static wavesim_status compute(job *self, uint64_t *checksum, wavesim_error *erro
   return WAVESIM_OK;
 }
 
-// The audit comes last, so that it covers both uses of the base and of the model.
-static wavesim_status compute_again(job *self, const char *name, uint64_t checksum,
-                                    wavesim_error *error) {
-  ws_stepper *stepper = self->stepper;
-  uint64_t again;
-  WS_TRY(compute(self, &again, error));
-  if (again != checksum) {
-    WS_RAISE(&stepper->damage, WAVESIM_SEAL, "two computations of %s differ", name);
-  }
-  return ws_stepper_audit(stepper, WS_AUDIT_ALL, stepper->step, error);
-}
-
+// The audit comes after the computations, so that it covers their use of the base and the model.
 static wavesim_status amend_base(job *self, const char *name, wavesim_error *error) {
   ws_stepper *stepper = self->stepper;
   const ws_engines *engines = &stepper->engines;
-  const bool is_sealed = (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;
   uint64_t checksum;
   WS_TRY(ws_stepper_measure(stepper, error));
   WS_TRY(allocate_evolved(&engines->model->problem, &self->state, error));
-  WS_TRY(compute(self, &checksum, error));
-  if (is_sealed) WS_TRY(compute_again(self, name, checksum, error));
+  WS_TRY(ws_compute_twice(stepper, name, compute_base, self, &checksum, error));
+  WS_TRY(ws_stepper_audit(stepper, WS_AUDIT_ALL, stepper->step, error));
   for (int i = 0; i < engines->count; i++) {
     WS_TRY(ws_engine_replace(engines->engine[i], &self->state, error));
     WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
-    if (!is_sealed || stepper->stats.checksum == checksum) continue;
+    if (!ws_stepper_is_sealed(stepper) || stepper->stats.checksum == checksum) continue;
     WS_RAISE(&stepper->damage, WAVESIM_SEAL, "%s changed on its way to the backend", name);
   }
   WS_TRY(ws_stepper_measure(stepper, error));

@@ -184,6 +184,15 @@ void ws_inject_result(ws_injector *injector, ws_fault_kind kind, int64_t step, v
   }
 }
 
+void ws_inject_sums(ws_injector *injector, ws_room_sums *sums) {
+  for (int i = 0; i < injector->count; i++) {
+    wavesim_fault *fault = &injector->faults[i];
+    if (fault->seed % 2 == 0 || !is_pending(injector, fault, WS_FAULT_DERIVED, sums->step))
+      continue;
+    strike(injector, fault, sums->row, (size_t)sums->count * sizeof *sums->row);
+  }
+}
+
 void ws_inject_amendment(ws_injector *injector, const ws_problem *problem, ws_state *state) {
   const ws_rect own = ws_own_grid(problem);
   const size_t row_bytes = (size_t)own.width * problem->precision;

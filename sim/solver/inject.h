@@ -49,5 +49,7 @@ void ws_inject_coefficient(ws_injector *injector, ws_model *model);
 void ws_inject_initial_state(ws_injector *injector, const ws_model *model, ws_state *state);
 void ws_inject_constant(ws_injector *injector, const ws_model *model, ws_engine_options *options);
 
-// Lets a WS_FAULT_DERIVED strike a state that the host has just changed.
+// Each lets a WS_FAULT_DERIVED strike what the host has just computed between two windows. Only
+// those with an odd seed strike the sums.
+void ws_inject_sums(ws_injector *injector, ws_room_sums *sums);
 void ws_inject_amendment(ws_injector *injector, const ws_problem *problem, ws_state *state);

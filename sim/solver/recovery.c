@@ -138,7 +138,7 @@ static wavesim_status give_up_if_constants_changed(ws_stepper *stepper, const ws
 }
 
 static wavesim_status audit(ws_stepper *stepper, const ws_attempt *failed, wavesim_error *error) {
-  if (stepper->options.supervised && (stepper->sentinels.in_force & WAVESIM_SEAL)) {
+  if (stepper->options.supervised && ws_stepper_is_sealed(stepper)) {
     WS_TRY(give_up_if_constants_changed(stepper, failed, error));
   }
   return ws_stepper_audit(stepper, WS_AUDIT_ALL, failed->end_step, error);

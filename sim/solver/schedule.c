@@ -18,6 +18,8 @@ void ws_schedule_note_window(ws_schedule *schedule, const ws_attempt *committed)
   schedule->seconds = schedule->seconds / 2 + committed->totals.seconds;
   schedule->steps = schedule->steps / 2 + (double)ws_attempt_steps(committed);
   schedule->is_timed = true;
+  schedule->unchecked_seconds =
+      committed->needs_reference ? 0 : schedule->unchecked_seconds + committed->totals.seconds;
   if (schedule->cautious_windows > 0) schedule->cautious_windows--;
 }
 
@@ -68,7 +70,8 @@ static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
   const ws_solver_options *options = schedule->options;
   const ws_checkpoint_times *checkpoints = &schedule->sink->checkpoints;
   const int64_t periods[] = {checkpoints->every_steps, checkpoints->keep_every_steps,
-                             options->check_every, options->reference_every};
+                             options->check_every, options->reference_every,
+                             schedule->restore_every};
   int64_t steps = schedule->end_step - step;
   if (schedule->stop_after > step) steps = WS_MIN(steps, schedule->stop_after - step);
   for (size_t i = 0; i < WS_COUNT(periods); i++) {
@@ -141,6 +144,10 @@ static bool is_multiple(int64_t step, int64_t period) {
   return period > 0 && step % period == 0;
 }
 
+bool ws_schedule_restores_at(const ws_schedule *schedule, int64_t step) {
+  return step > 0 && is_multiple(step, schedule->restore_every);
+}
+
 bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step) {
   const int64_t limit = schedule->stop_after;
   return schedule->is_stopping || step == schedule->end_step || (limit > 0 && step >= limit);
@@ -154,9 +161,16 @@ bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,
          is_checkpoint_late(schedule, totals);
 }
 
+// Restoring can end windows every few milliseconds, which is too often for the reference.
+static bool is_too_soon(const ws_schedule *schedule, const ws_attempt *attempt) {
+  return ws_schedule_restores_at(schedule, attempt->end_step) &&
+         schedule->unchecked_seconds + attempt->totals.seconds < shortest_seconds;
+}
+
 bool ws_schedule_wants_reference(const ws_schedule *schedule, const ws_attempt *attempt) {
   const int64_t step = attempt->end_step, period = schedule->options->reference_every;
-  return attempt->is_replay || period == 0 || is_multiple(step, period) ||
-         schedule->cautious_windows > 0 || ws_schedule_wants_stop(schedule, step) ||
+  const bool is_due = period > 0 ? is_multiple(step, period) : !is_too_soon(schedule, attempt);
+  return is_due || attempt->is_replay || schedule->cautious_windows > 0 ||
+         ws_schedule_wants_stop(schedule, step) ||
          ws_schedule_wants_checkpoint(schedule, step, &attempt->totals);
 }

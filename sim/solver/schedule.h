@@ -9,19 +9,21 @@ typedef struct {
   const ws_solver_options *options;
   const ws_engines *engines;
   const ws_sink *sink;
-  int64_t end_step;    // of the steps that go to this sink
-  int64_t stop_after;  // an earlier step at which to stop, or 0
+  int64_t end_step;       // of the steps that go to this sink
+  int64_t stop_after;     // an earlier step at which to stop, or 0
+  int64_t restore_every;  // see drift.h; 0 for never
 
   // The speed of recent windows; older ones count for less. Until one has been timed, these hold
   // the backend's estimate, which may be far out.
   double seconds, steps;
   bool is_timed;
 
-  int cautious_windows;  // still to come: after an alarm they are shorter, and all are checked
-  bool is_stopping;      // the caller has asked for it
-  bool is_saving;        // a checkpoint is being written
-  int64_t saved_step;    // of the last checkpoint, or of the loaded state
-  double saved_at;       // on the clock
+  double unchecked_seconds;  // that windows have taken since the reference last checked one
+  int cautious_windows;      // still to come: after an alarm they are shorter, and all are checked
+  bool is_stopping;          // the caller has asked for it
+  bool is_saving;            // a checkpoint is being written
+  int64_t saved_step;        // of the last checkpoint, or of the loaded state
+  double saved_at;           // on the clock
 } ws_schedule;
 
 void ws_schedule_reset_speed(ws_schedule *schedule);
@@ -47,6 +49,7 @@ bool ws_schedule_wants_energy(const ws_schedule *schedule, const ws_attempt *att
 bool ws_schedule_has_faded(const ws_attempt *attempt, const ws_totals *base);
 bool ws_schedule_ends_early(const ws_schedule *schedule, const ws_attempt *attempt);
 
+bool ws_schedule_restores_at(const ws_schedule *schedule, int64_t step);
 bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step);
 bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,
                                   const ws_totals *totals);

@@ -8,6 +8,7 @@
 
 #include "base/machine.h"
 #include "kernels/range.h"
+#include "sim/solver/drift.h"
 #include "sim/solver/lead_in.h"
 #include "sim/solver/recovery.h"
 #include "sim/solver/window.h"
@@ -64,6 +65,7 @@ static wavesim_status take_windows(ws_stepper *stepper, wavesim_error *error) {
   while (!is_over(stepper)) {
     ws_attempt attempt;
     WS_TRY(checkpoint_if_due(stepper, error));
+    WS_TRY(ws_drift_restore_if_due(stepper, error));
     WS_TRY(ws_stepper_plan(stepper, INT32_MAX, &attempt, error));
     WS_TRY(ws_attempt_window(stepper, &attempt, error));
     if (attempt.alarm.sentinel) {
@@ -175,6 +177,7 @@ wavesim_status ws_solver_open(const ws_solver_options *options, ws_solver **solv
 void ws_solver_close(ws_solver *solver) {
   if (!solver) return;
   ws_output_close(&solver->stepper.output);
+  ws_drift_release(&solver->stepper.drift);
   ws_sentinels_release(&solver->stepper.sentinels);
   ws_engines_close(&solver->stepper.engines);
   free(solver);
@@ -293,6 +296,7 @@ static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_e
   const bool is_initial = start->state->step == 0 && !start->notes;
   int64_t first_step = start->state->step;
   if (is_initial) WS_TRY(ws_find_first_step(&stepper->engines, &first_step, error));
+  WS_TRY(ws_drift_start(stepper, start->state, is_initial, first_step, error));
   stepper->has_led_in = first_step < 0;
   if (stepper->has_led_in) return lead_in(stepper, start, first_step, error);
   const bool is_zero = is_initial && !stepper->engines.model->has_initial_field;  // needs no upload
@@ -303,7 +307,7 @@ static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_e
 wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error) {
   ws_stepper *stepper = &solver->stepper;
   solver->reloads = start->reloads;
-  stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
+  stepper->step = stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
   const wavesim_status status = load(stepper, start, error);
@@ -355,9 +359,10 @@ wavesim_status ws_solver_copy_state(ws_solver *solver, ws_state_copy *copy, wave
                   ws_primary_bytes(problem));
   memcpy(copy->field_checksum, stepper->stats.field_checksum, sizeof copy->field_checksum);
   copy->checksum = stepper->totals.checksum;
-  copy->is_sealed = (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;
+  copy->is_sealed = ws_stepper_is_sealed(stepper);
   copy->notes = ws_sentinels_save(&stepper->sentinels);
-  return WAVESIM_OK;
+  const ws_room_sums *sums = &stepper->drift.sums;
+  return ws_room_sums_copy(sums, sums->count, &copy->state.sums, error);
 }
 
 wavesim_status ws_solver_report_damage(ws_solver *solver, ws_reloads *reloads,

@@ -1,6 +1,7 @@
 #include "sim/solver/state_copy.h"
 
 #include "kernels/bits.h"
+#include "sim/model/room_sums.h"
 
 uint64_t ws_state_checksum(const ws_problem *problem, const ws_state *state) {
   uint64_t sum = 0;
@@ -33,5 +34,9 @@ void ws_check_field(const ws_problem *problem, int field, const void *data, uint
 void ws_check_state_copy(const ws_problem *problem, const ws_state_copy *copy, ws_alarm *damage) {
   for (int field = 0; copy->is_sealed && field < WS_FIELDS; field++) {
     ws_check_field(problem, field, copy->state.field[field], copy->field_checksum[field], damage);
+  }
+  const ws_room_sums *sums = &copy->state.sums;
+  if (copy->is_sealed && sums->are_known && ws_room_sums_hash(sums) != sums->seal) {
+    WS_RAISE(damage, WAVESIM_SEAL, "the closed rooms' sums changed while they were being written");
   }
 }

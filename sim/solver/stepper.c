@@ -47,7 +47,7 @@ wavesim_status ws_stepper_flush(ws_stepper *stepper, wavesim_error *error) {
 ws_verified ws_stepper_describe(const ws_stepper *stepper) {
   return (ws_verified){.step = stepper->step,
                        .is_reference_checked = stepper->is_reference_checked,
-                       .is_sealed = (stepper->sentinels.in_force & WAVESIM_SEAL) != 0,
+                       .is_sealed = ws_stepper_is_sealed(stepper),
                        .has_energy = stepper->sentinels.in_force != 0,
                        .energy = stepper->totals.energy};
 }

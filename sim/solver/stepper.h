@@ -4,9 +4,18 @@
 // All calls are collective. After WS_RELOAD, `damage` says what was found.
 #pragma once
 
+#include "sim/model/room_sums.h"
 #include "sim/solver/output.h"
 #include "sim/solver/schedule.h"
 #include "sim/solver/sentinels.h"
+
+// See drift.h.
+typedef struct {
+  bool has_rooms;  // they have been found
+  ws_rooms rooms;
+  uint64_t rooms_seal;
+  ws_room_sums sums;
+} ws_drift;
 
 // Its parts point to each other, so it must not be moved.
 typedef struct {
@@ -28,7 +37,12 @@ typedef struct {
   ws_state_stats stats;  // this rank's
   ws_totals totals;
   bool is_reference_checked;
+  ws_drift drift;
 } ws_stepper;
+
+static inline bool ws_stepper_is_sealed(const ws_stepper *stepper) {
+  return (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;
+}
 
 // Sets up an attempt at the next window, with at most `max_steps`.
 wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attempt *attempt,

@@ -51,7 +51,7 @@ static void open_trial(trial *self, void **state, int steps, const char *fault) 
   assert_int_equal(ws_setup_read(&self->setup, self->config, self->replacements, NULL, &error), 0);
   assert_int_equal(ws_setup_build(&self->setup, (ws_model_options){0}, &error), 0);
   if (fault) assert_int_equal(wavesim_parse_fault(fault, &self->fault, &error), 0);
-  const ws_solver_options options = {.observer = {self, check_progress, count_event},
+  const ws_solver_options options = {.observer = {self, check_progress, .on_event = count_event},
                                      .backend = options_for(state).backend,
                                      .stop_after = steps,
                                      .faults = &self->fault,
@@ -62,6 +62,13 @@ static void open_trial(trial *self, void **state, int steps, const char *fault) 
 static void solve(trial *self) {
   assert_int_equal(
       ws_solver_solve(self->solver, &self->setup.model, &self->sink, &self->reloads, &error), 0);
+}
+
+static void load(trial *self, const ws_model *model, const ws_state *state, uint64_t checksum,
+                 const ws_sentinel_notes *notes) {
+  const ws_start start = {state, checksum, notes, &self->sink, &self->reloads};
+  assert_int_equal(ws_solver_set_model(self->solver, model, &error), 0);
+  assert_int_equal(ws_solver_load(self->solver, &start, &error), 0);
 }
 
 static void close_trial(trial *self) {
@@ -92,13 +99,7 @@ static void steps_past_the_end_are_those_of_a_longer_run(void **state) {
   assert_int_equal(hit.events, 1);
 
   open_trial(&loaded, state, END, NULL);
-  const ws_start start = {.state = &end.state,
-                          .checksum = end.checksum,
-                          .notes = &end.notes,
-                          .sink = &loaded.sink,
-                          .reloads = &loaded.reloads};
-  assert_int_equal(ws_solver_set_model(loaded.solver, &loaded.setup.model, &error), 0);
-  assert_int_equal(ws_solver_load(loaded.solver, &start, &error), 0);
+  load(&loaded, &loaded.setup.model, &end.state, end.checksum, &end.notes);
   run_on(&loaded, &longer, end.checksum);
 
   ws_state_release(&end.state);
@@ -107,9 +108,37 @@ static void steps_past_the_end_are_those_of_a_longer_run(void **state) {
   close_trial(&loaded);
 }
 
+static void a_copy_of_step_0_has_no_second_lead_in(void **state) {
+  trial first, second;
+  open_trial(&first, state, END, NULL);
+  ws_model *model = &first.setup.model;
+  model->problem.sources.wavelets[0].first_step = -20;
+  model->problem.sources.wavelets[0].delay = -20 * model->dt;
+  model->seal = ws_problem_hash(&model->problem);
+  ws_state initial;
+  ws_state_copy copy;
+  assert_int_equal(ws_model_initial_state(model, &initial, &error), 0);
+  const uint64_t zeros = ws_state_checksum(&model->problem, &initial);
+  load(&first, model, &initial, zeros, NULL);
+  assert_int_equal(ws_solver_copy_state(first.solver, &copy, &error), 0);
+  assert_int_not_equal(copy.checksum, zeros);
+
+  open_trial(&second, state, END, NULL);
+  load(&second, model, &copy.state, copy.checksum, &copy.notes);
+  assert_int_equal(ws_solver_run(first.solver, &error), 0);
+  assert_int_equal(ws_solver_run(second.solver, &error), 0);
+  assert_memory_equal(first.trace, second.trace, sizeof first.trace);
+
+  ws_state_release(&initial);
+  ws_state_release(&copy.state);
+  close_trial(&second);
+  close_trial(&first);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WITH_BACKENDS(steps_past_the_end_are_those_of_a_longer_run),
+      WITH_BACKENDS(a_copy_of_step_0_has_no_second_lead_in),
   };
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -1,4 +1,5 @@
 // The public API, as a program that links the library uses it.
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -95,15 +96,18 @@ static void refusals_are_returned(void **state) {
   assert_int_equal(access(options.output, F_OK), -1);
 }
 
-// Gives the checkpoint of step 100 another step, as if the run had been going for days.
-static void forge_checkpoint(const char *folder, int64_t step) {
+// Gives the checkpoint of step 100 another step, as if the run had been going for days; and
+// other notes, unless those are NULL.
+static void forge_checkpoint(const char *folder, int64_t step, const char *notes) {
   const char *original = "box.checkpoints/step-000000000100.h5";
   ws_checkpoint checkpoint;
   assert_int_equal(ws_checkpoint_read(original, &checkpoint, &error), WAVESIM_OK);
   assert_int_equal(checkpoint.input_count, 0);
   checkpoint.progress.step = step;
+  ws_checkpoint forged = checkpoint;
+  if (notes) forged.notes = notes;
   ws_path staged;
-  assert_int_equal(ws_checkpoint_lay_out(folder, &checkpoint, &staged, &error), WAVESIM_OK);
+  assert_int_equal(ws_checkpoint_lay_out(folder, &forged, &staged, &error), WAVESIM_OK);
   for (int i = 0; i < checkpoint.field_count; i++) {
     ws_named_array *field = &checkpoint.fields[i];
     field->array.data = malloc(ws_array_bytes(&field->array));
@@ -131,7 +135,7 @@ static void restarts_and_rollbacks_cross_steps_2_to_the_31_and_32(void **state) 
   wavesim_free(simulation);
 
   for (size_t i = 0; i < WS_COUNT(cases); i++) {
-    forge_checkpoint(*state, cases[i].first);
+    forge_checkpoint(*state, cases[i].first, NULL);
     simulation = from_checkpoint(*state);
     assert_int_equal(wavesim_set(simulation, cases[i].end, &error), WAVESIM_OK);
     options.output = "late.h5";
@@ -149,6 +153,30 @@ static void restarts_and_rollbacks_cross_steps_2_to_the_31_and_32(void **state) 
   }
 }
 
+// Those of the first version of the numerics have none. Wrong sums would shift the whole field.
+static void a_checkpoint_without_sums_takes_them_from_its_state(void **state) {
+  static double expected[101][RECEIVERS], found[101][RECEIVERS];
+  wavesim_options options = options_for(state);
+  wavesim *simulation = noisy_box("checkpoint.every_steps=100");
+  assert_int_equal(wavesim_set(simulation, "boundary.all=\"rigid\"", &error), WAVESIM_OK);
+  const outcome clean = run_with(simulation, options, NULL);
+  assert_int_equal(wavesim_read_traces(simulation, 100, 101, expected[0], &error), WAVESIM_OK);
+  wavesim_free(simulation);
+
+  char folder[32];
+  snprintf(folder, sizeof folder, "old-%s", options.backend);
+  forge_checkpoint(folder, 8150, "{\"initial_checksum\": \"0\"}");
+  simulation = from_checkpoint(folder);
+  assert_int_equal(wavesim_set(simulation, "time.steps=8250", &error), WAVESIM_OK);
+  options.output = "continued.h5";
+  const outcome restored = run_with(simulation, options, NULL);
+  assert_int_equal(restored.status, WAVESIM_OK);
+  assert_int_not_equal(restored.summary.checksum, clean.summary.checksum);
+  assert_int_equal(wavesim_read_traces(simulation, 8150, 101, found[0], &error), WAVESIM_OK);
+  wavesim_free(simulation);
+  for (int k = 0; k <= 100; k++) assert_float_equal(found[k][0], expected[k][0], 1e-5);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WITH_BACKENDS(a_map_from_memory_replaces_the_configs),
@@ -157,6 +185,7 @@ int main(void) {
       WITH_BACKENDS(a_failed_device_leaves_a_run_to_resume_elsewhere),
       WITH_BACKENDS(refusals_are_returned),
       WITH_BACKENDS(restarts_and_rollbacks_cross_steps_2_to_the_31_and_32),
+      WITH_BACKENDS(a_checkpoint_without_sums_takes_them_from_its_state),
   };
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
