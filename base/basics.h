@@ -20,9 +20,12 @@
 #define WS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WS_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-// Both for n >= 0.
+// For a positive divisor, and n of either sign.
+WS_INLINE int64_t ws_divide_down(int64_t n, int64_t divisor) {
+  return n / divisor - (n % divisor < 0);
+}
 WS_INLINE int64_t ws_divide_up(int64_t n, int64_t divisor) {
-  return (n + divisor - 1) / divisor;
+  return n / divisor + (n % divisor > 0);
 }
 WS_INLINE int64_t ws_round_up(int64_t n, int64_t multiple) {
   return ws_divide_up(n, multiple) * multiple;

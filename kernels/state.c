@@ -114,6 +114,7 @@ wavesim_status ws_state_allocate(const ws_problem *problem, ws_state *state, wav
 
 void ws_state_release(ws_state *state) {
   for (int f = 0; f < WS_FIELDS; f++) free(state->field[f]);
+  free(state->sums.row);
   *state = (ws_state){0};
 }
 

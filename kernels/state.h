@@ -30,12 +30,26 @@ typedef struct {
   int whole_first, whole_width, whole_height;
 } ws_field;
 
+typedef struct {
+  double rate, level;
+} ws_room_sum;
+
+// The sums that the closed rooms should have at `step`, which is not after that of their state. See
+// sim/model/room_sums.h. An engine ignores them.
+typedef struct {
+  bool are_known;
+  int64_t step, count;
+  ws_room_sum *row;  // [shot][room]; with no rows, all are zero
+  uint64_t seal;
+} ws_room_sums;
+
 // Each field is dense, [shot][y][x], and an absent one is NULL. The fields are in host memory,
 // except that ws_engine_load also takes the device's. A slab's fields have room for the ghost rows,
 // which an engine ignores when it loads and fills in when it is read.
 typedef struct {
   int64_t step;
   void *field[WS_FIELDS];
+  ws_room_sums sums;
 } ws_state;
 
 ws_field ws_field_of(const ws_problem *problem, int field);

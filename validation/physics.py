@@ -13,7 +13,10 @@ from pathlib import Path
 import physics_accuracy as accuracy
 import physics_loss as loss
 import physics_maps as maps
+import physics_onset as onset
 import physics_prediction as prediction
+import physics_rooms as rooms
+import physics_search as search
 import physics_shapes as shapes
 import physics_stability as stability
 from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
@@ -46,13 +49,18 @@ CASES: list[Case] = [
     maps.steady_echo,
     maps.steady_noise,
     maps.pulse_spectrum,
+    search.far_trace,
     prediction.predicted_error,
+    search.random_uniform,
+    search.random_varied,
     stability.stability_limit,
     stability.density_contrast,
     stability.units,
     stability.denormals,
     stability.layer_widths,
     stability.single_precision,
+    rooms.closed_rooms,
+    onset.first_sample,
     stability.sine_phase,
     stability.quiet_steps,
 ]

@@ -177,7 +177,9 @@ def is_clear_of(shapes: list[Config], at: Point) -> bool:
 def varied_config(seed: int) -> Config:
     random = np.random.default_rng([2, seed])
     size = (random.uniform(3, 4.5), random.uniform(2.5, 3.5))
-    medium: Config = {"speed": {"type": "gradient", "value": 1, "gradient": (0, random.uniform(0, 0.1))}}
+    medium: Config = {
+        "speed": {"type": "gradient", "value": 1, "gradient": (0, random.uniform(0, 0.1))}
+    }
     if random.random() < 0.6:
         medium["density"] = 1
     if random.random() < 0.4:
@@ -202,10 +204,15 @@ def varied_case(solver: Solver, seed: int) -> tuple[float, float]:
     config, cut = varied_config(seed), 3
     found = run(solver, config)
     grid = config["grid"]
-    finer = {n: cut * (grid[n] - 1) + 1 for n in ("nx", "ny")} | {d: grid[d] / cut for d in ("dx", "dy")}
+    finer = {n: cut * (grid[n] - 1) + 1 for n in ("nx", "ny")} | {
+        d: grid[d] / cut for d in ("dx", "dy")
+    }
     fine = run(solver, config | {"grid": finer, "scheme": {"precision": "float64"}})
     dense = resample_poly(fine.traces, 8, 1, padtype="line", window=("kaiser", 12))
-    time, dense_time = np.arange(len(found.traces) - 10) * found.dt, np.arange(len(dense)) * fine.dt / 8
+    time, dense_time = (
+        np.arange(len(found.traces) - 10) * found.dt,
+        np.arange(len(dense)) * fine.dt / 8,
+    )
     wanted = np.column_stack([np.interp(time, dense_time, trace) for trace in dense.T])
     gap = np.linalg.norm(found.traces[: len(time)] - wanted)
     return float(gap / np.linalg.norm(wanted)), found.predicted

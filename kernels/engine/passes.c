@@ -12,8 +12,8 @@ void ws_plan_segment(ws_engine *engine, int64_t first_step, int64_t steps) {
   const int64_t end = first_step + steps;
   layout->first_step = first_step;
   layout->steps = steps;
-  layout->first_sample = first_step / layout->sample_every + 1;
-  layout->samples = end / layout->sample_every + 1 - layout->first_sample;
+  layout->first_sample = ws_divide_down(first_step, layout->sample_every) + 1;
+  layout->samples = ws_divide_down(end, layout->sample_every) + 1 - layout->first_sample;
 
   // Summed wavelets include those of later stretches.
   const int64_t ahead = WS_MAX(layout->summed_stretches - 1, 0) * layout->stretch;

@@ -16,16 +16,6 @@ static void advise_on_sampling(ws_builder *builder) {
           model->corrects_time ? ", so they will not be corrected for time dispersion" : "", most);
 }
 
-static void advise_on_precision(ws_builder *builder) {
-  const ws_model *model = builder->model;
-  if (ws_holds_mean(builder) || model->problem.precision != WS_FLOAT32 || model->steps < 100000)
-    return;
-  WS_WARN(builder, builder->spec->scheme.origin, "precision",
-          "nothing holds the mean pressure in a box with only rigid or periodic sides, so over "
-          "%lld steps float32 rounding makes it drift; use \"float64\"",
-          (long long)model->steps);
-}
-
 static void advise_on_zero_output(ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   const ws_model *model = builder->model;
@@ -56,7 +46,6 @@ wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   advise_on_sampling(builder);
   advise_on_shots(builder);
-  advise_on_precision(builder);
   advise_on_zero_output(builder);
   return WAVESIM_OK;
 }

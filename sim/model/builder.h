@@ -98,7 +98,7 @@ bool ws_has_side(const ws_builder *builder, ws_side_kind kind);
 // Whether a side or an obstacle keeps the mean pressure from growing.
 bool ws_holds_mean(const ws_builder *builder);
 
-// The first step at or after `time` >= 0, allowing for rounding in the division. At most 2^62.
+// The first step at or after `time`, allowing for rounding in the division. At most 2^62.
 int64_t ws_step_at(double time, double dt);
 
 // Leapfrog steps of `dt` turn a wave of a true frequency, below 1 / (pi dt), into one of this.

@@ -43,4 +43,6 @@ typedef struct {
   // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need. Lowers
   // `fading_steps` for the medium's loss. Collective.
   wavesim_status (*find_scales)(ws_builder *builder, ws_model_scales *scales, wavesim_error *error);
+
+  const struct ws_room_physics *rooms;  // see room_physics.h
 } ws_model_physics;

@@ -128,6 +128,7 @@ wavesim_status ws_restart_point_load(const ws_restart_point *point, const ws_pro
     if (state->field[i]) bands[count++] = ws_field_band(&fields[i], state->field[i]);
   }
   WS_TRY(ws_checkpoint_read_bands(point->path.text, bands, count, error));
+  WS_TRY(ws_room_sums_read(point->path.text, &point->checkpoint, &state->sums, error));
   uint64_t whole = *checksum = ws_state_checksum(problem, state);
   WS_TRY(ws_comm_allreduce(comm, &whole, sizeof whole, ws_reduce_sum, error));
   // Carry any checksum mismatch forward, so that the check after the upload fails.

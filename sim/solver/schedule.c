@@ -18,6 +18,8 @@ void ws_schedule_note_window(ws_schedule *schedule, const ws_attempt *committed)
   schedule->seconds = schedule->seconds / 2 + committed->totals.seconds;
   schedule->steps = schedule->steps / 2 + (double)ws_attempt_steps(committed);
   schedule->is_timed = true;
+  schedule->unchecked_seconds =
+      committed->needs_reference ? 0 : schedule->unchecked_seconds + committed->totals.seconds;
   if (schedule->cautious_windows > 0) schedule->cautious_windows--;
 }
 
@@ -63,16 +65,26 @@ static int64_t segment_steps(const ws_schedule *schedule, double seconds) {
   return WS_MIN(ws_round_up(steps, ws_engines_traits(engines)->pass_steps), engines->max_segment);
 }
 
+static bool is_stopping(const ws_schedule *schedule) {
+  return schedule->may_stop && schedule->is_stopping;
+}
+
+// 0 for no limit.
+static int64_t stop_after(const ws_schedule *schedule) {
+  return schedule->may_stop ? schedule->options->stop_after : 0;
+}
+
 // The distance to the next step at which a window must end.
 static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
   const ws_solver_options *options = schedule->options;
   const ws_checkpoint_times *checkpoints = &schedule->sink->checkpoints;
   const int64_t periods[] = {checkpoints->every_steps, checkpoints->keep_every_steps,
-                             options->check_every, options->reference_every};
+                             options->check_every, options->reference_every,
+                             schedule->restore_every};
   int64_t steps = schedule->end_step - step;
-  if (schedule->stop_after > step) steps = WS_MIN(steps, schedule->stop_after - step);
+  if (stop_after(schedule) > step) steps = WS_MIN(steps, stop_after(schedule) - step);
   for (size_t i = 0; i < WS_COUNT(periods); i++) {
-    if (periods[i] > 0) steps = WS_MIN(steps, periods[i] - step % periods[i]);
+    if (periods[i] > 0) steps = WS_MIN(steps, ws_round_up(step + 1, periods[i]) - step);
   }
   return steps;
 }
@@ -94,7 +106,7 @@ ws_window_plan ws_schedule_window(const ws_schedule *schedule, int64_t step, dou
   int64_t steps = WS_MIN(chosen > 0 ? chosen : steps_in(schedule, seconds), max_steps);
   if (schedule->cautious_windows > 0) steps = ws_divide_up(steps, 4);
   // A run that is stopping takes one more pass only so that the reference can check it.
-  if (schedule->is_stopping) steps = ws_engines_traits(schedule->engines)->pass_steps;
+  if (is_stopping(schedule)) steps = ws_engines_traits(schedule->engines)->pass_steps;
   return (ws_window_plan){.steps = absorb_rest(steps, steps_to_boundary(schedule, step)),
                           .segment_steps = segment_steps(schedule, seconds),
                           .history_steps = history_steps(schedule),
@@ -131,7 +143,7 @@ bool ws_schedule_has_faded(const ws_attempt *attempt, const ws_totals *base) {
 
 bool ws_schedule_ends_early(const ws_schedule *schedule, const ws_attempt *attempt) {
   const ws_totals *totals = &attempt->totals;
-  return schedule->is_stopping || !totals->is_finite || is_checkpoint_late(schedule, totals) ||
+  return is_stopping(schedule) || !totals->is_finite || is_checkpoint_late(schedule, totals) ||
          totals->seconds >= attempt->plan.max_seconds;
 }
 
@@ -141,9 +153,13 @@ static bool is_multiple(int64_t step, int64_t period) {
   return period > 0 && step % period == 0;
 }
 
+bool ws_schedule_restores_at(const ws_schedule *schedule, int64_t step) {
+  return step > 0 && is_multiple(step, schedule->restore_every);
+}
+
 bool ws_schedule_wants_stop(const ws_schedule *schedule, int64_t step) {
-  const int64_t limit = schedule->stop_after;
-  return schedule->is_stopping || step == schedule->end_step || (limit > 0 && step >= limit);
+  const int64_t limit = stop_after(schedule);
+  return is_stopping(schedule) || step == schedule->end_step || (limit > 0 && step >= limit);
 }
 
 bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,
@@ -154,9 +170,16 @@ bool ws_schedule_wants_checkpoint(const ws_schedule *schedule, int64_t step,
          is_checkpoint_late(schedule, totals);
 }
 
+// Restoring can end windows every few milliseconds, which is too often for the reference.
+static bool is_too_soon(const ws_schedule *schedule, const ws_attempt *attempt) {
+  return ws_schedule_restores_at(schedule, attempt->end_step) &&
+         schedule->unchecked_seconds + attempt->totals.seconds < shortest_seconds;
+}
+
 bool ws_schedule_wants_reference(const ws_schedule *schedule, const ws_attempt *attempt) {
   const int64_t step = attempt->end_step, period = schedule->options->reference_every;
-  return attempt->is_replay || period == 0 || is_multiple(step, period) ||
-         schedule->cautious_windows > 0 || ws_schedule_wants_stop(schedule, step) ||
+  const bool is_due = period > 0 ? is_multiple(step, period) : !is_too_soon(schedule, attempt);
+  return is_due || attempt->is_replay || schedule->cautious_windows > 0 ||
+         ws_schedule_wants_stop(schedule, step) ||
          ws_schedule_wants_checkpoint(schedule, step, &attempt->totals);
 }

@@ -8,6 +8,8 @@
 
 #include "base/machine.h"
 #include "kernels/range.h"
+#include "sim/solver/drift.h"
+#include "sim/solver/lead_in.h"
 #include "sim/solver/recovery.h"
 #include "sim/solver/window.h"
 
@@ -63,6 +65,7 @@ static wavesim_status take_windows(ws_stepper *stepper, wavesim_error *error) {
   while (!is_over(stepper)) {
     ws_attempt attempt;
     WS_TRY(checkpoint_if_due(stepper, error));
+    WS_TRY(ws_drift_restore_if_due(stepper, error));
     WS_TRY(ws_stepper_plan(stepper, INT32_MAX, &attempt, error));
     WS_TRY(ws_attempt_window(stepper, &attempt, error));
     if (attempt.alarm.sentinel) {
@@ -102,7 +105,7 @@ static void set_course(ws_stepper *stepper, const ws_sink *sink, int64_t end_ste
   ws_output_set_sink(&stepper->output, sink);
   schedule->sink = sink;
   schedule->end_step = end_step;
-  schedule->stop_after = end_step == stepper->summary.steps ? stepper->options.stop_after : 0;
+  schedule->may_stop = end_step == stepper->summary.steps;
   schedule->is_saving = false;
   schedule->saved_step = stepper->step;
 }
@@ -119,12 +122,7 @@ wavesim_status ws_solver_run_on(ws_solver *solver, const ws_sink *sink, int64_t 
   stepper->summary.checksum = stepper->totals.checksum;
   start_clock(stepper);
   set_course(stepper, sink, end_step);
-  wavesim_status status = take_windows(stepper, error);
-  if (status == WAVESIM_OK && stepper->step < end_step) {
-    status = WS_FAIL(error, WAVESIM_STOPPED, "stopped on request after the last step, %" PRId64,
-                     stepper->summary.steps);
-  }
-  return conclude(solver, status, error);
+  return conclude(solver, take_windows(stepper, error), error);
 }
 
 // ---- Opening
@@ -174,6 +172,7 @@ wavesim_status ws_solver_open(const ws_solver_options *options, ws_solver **solv
 void ws_solver_close(ws_solver *solver) {
   if (!solver) return;
   ws_output_close(&solver->stepper.output);
+  ws_drift_release(&solver->stepper.drift);
   ws_sentinels_release(&solver->stepper.sentinels);
   ws_engines_close(&solver->stepper.engines);
   free(solver);
@@ -255,36 +254,73 @@ wavesim_status ws_solver_set_model(ws_solver *solver, const ws_model *model, wav
   return conclude(solver, set_model(&solver->stepper, model, error), error);
 }
 
-static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_error *error) {
+// `checksum` is this rank's, and `notes` may be NULL.
+static wavesim_status load_base(ws_stepper *stepper, const ws_state *state, uint64_t checksum,
+                                const ws_sentinel_notes *notes, wavesim_error *error) {
   const ws_engines *engines = &stepper->engines;
-  const bool is_zero = stepper->step == 0 && !engines->model->has_initial_field;  // needs no upload
+  stepper->step = state->step;
+  stepper->is_reference_checked = true;
   for (int i = 0; i < engines->count; i++) {
-    WS_TRY(ws_engine_load(engines->engine[i], is_zero ? &(ws_state){0} : start->state, error));
+    WS_TRY(ws_engine_load(engines->engine[i], state, error));
     WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
-    if (stepper->stats.checksum == start->checksum) continue;
+    if (stepper->stats.checksum == checksum) continue;
     WS_RAISE(&stepper->damage, WAVESIM_SEAL, "the first state changed on its way to the backend");
   }
-  WS_TRY(ws_stepper_measure(stepper, error));
-  WS_TRY(ws_sentinels_start(&stepper->sentinels, start->notes, &stepper->damage, error));
-  return ws_alarm_reload(engines->comm, stepper->step, &stepper->damage, error);
+  return ws_stepper_start_sentinels(stepper, notes, error);
+}
+
+static wavesim_status lead_in(ws_stepper *stepper, const ws_start *start, int64_t first_step,
+                              wavesim_error *error) {
+  static const ws_sink nowhere;
+  const ws_model *model = stepper->engines.model;
+  const uint64_t zeros =
+      model->has_initial_field ? ws_checksum_of_zeros(&model->problem) : start->checksum;
+  WS_TRY(load_base(stepper, &(ws_state){.step = first_step}, zeros, NULL, error));
+  set_course(stepper, &nowhere, 0);
+  stepper->is_leading_in = true;
+  const wavesim_status status = take_windows(stepper, error);
+  stepper->is_leading_in = false;
+  WS_TRY(status);
+  if (!model->has_initial_field) return WAVESIM_OK;
+  return ws_add_initial_state(stepper, start->state, start->checksum, error);
+}
+
+static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_error *error) {
+  const bool is_initial = start->state->step == 0 && !start->notes;
+  int64_t first_step = start->state->step;
+  if (is_initial) WS_TRY(ws_find_first_step(&stepper->engines, &first_step, error));
+  WS_TRY(ws_drift_start(stepper, start->state, is_initial, first_step, error));
+  stepper->has_led_in = first_step < 0;
+  if (stepper->has_led_in) return lead_in(stepper, start, first_step, error);
+  const bool is_zero = is_initial && !stepper->engines.model->has_initial_field;  // needs no upload
+  return load_base(stepper, is_zero ? &(ws_state){0} : start->state, start->checksum, start->notes,
+                   error);
 }
 
 wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error) {
   ws_stepper *stepper = &solver->stepper;
   solver->reloads = start->reloads;
   stepper->step = stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
-  stepper->is_reference_checked = true;
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
+  const wavesim_status status = load(stepper, start, error);
   set_course(stepper, start->sink, stepper->summary.steps);
-  return conclude(solver, load(stepper, start, error), error);
+  return conclude(solver, status, error);
+}
+
+// Only the engine has the result of a lead-in, and the ghost rows that a receiver beside a cut
+// reads.
+static wavesim_status write_first(ws_stepper *stepper, ws_state *state, wavesim_error *error) {
+  const ws_engines *engines = &stepper->engines;
+  if (stepper->has_led_in || ws_is_slab(&engines->model->problem)) {
+    WS_TRY(ws_engines_read(engines, WS_BASE, WS_PRIMARY, state->field[WS_PRIMARY], error));
+  }
+  return ws_output_first(&stepper->output, ws_stepper_describe(stepper), state, &stepper->stats,
+                         &stepper->damage, error);
 }
 
 wavesim_status ws_solver_write_first(ws_solver *solver, ws_state *state, wavesim_error *error) {
-  ws_stepper *stepper = &solver->stepper;
-  const wavesim_status status = ws_output_first(&stepper->output, ws_stepper_describe(stepper),
-                                                state, &stepper->stats, &stepper->damage, error);
-  return conclude(solver, status, error);
+  return conclude(solver, write_first(&solver->stepper, state, error), error);
 }
 
 wavesim_status ws_solver_solve(ws_solver *solver, const ws_model *model, const ws_sink *sink,
@@ -316,9 +352,10 @@ wavesim_status ws_solver_copy_state(ws_solver *solver, ws_state_copy *copy, wave
                   ws_primary_bytes(problem));
   memcpy(copy->field_checksum, stepper->stats.field_checksum, sizeof copy->field_checksum);
   copy->checksum = stepper->totals.checksum;
-  copy->is_sealed = (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;
+  copy->is_sealed = ws_stepper_is_sealed(stepper);
   copy->notes = ws_sentinels_save(&stepper->sentinels);
-  return WAVESIM_OK;
+  const ws_room_sums *sums = &stepper->drift.sums;
+  return ws_room_sums_copy(sums, sums->count, &copy->state.sums, error);
 }
 
 wavesim_status ws_solver_report_damage(ws_solver *solver, ws_reloads *reloads,

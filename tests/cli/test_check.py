@@ -174,7 +174,6 @@ WARNED = [
     ),
     (AUTOMATIC | {"output": "{ trace_every = 7; }"}, "nearly aliases.*not be corrected.*6 or less"),
     ({"output": "{ trace_every = 26; }"}, "trace_every.*aliases.*use 25 or less"),
-    (CLOSED | LONG, "precision.*float64"),
     (medium(shapes='{ type = "layer"; top = 1e6; q = 9; }'), "covers no node"),
     ({"receivers": "( { x = 50; y = 0; } )"}, "on a free side.*only zeros"),
     ({"sources": "( { x = 55; y = 0; frequency = 8; } )"}, "emits nothing"),
@@ -207,9 +206,7 @@ def test_run_warns_too(wavesim, config):
 @pytest.mark.parametrize(
     "groups",
     [
-        CLOSED,
-        LONG,
-        CLOSED | LONG | {"scheme": '{ precision = "float64"; }'},
+        CLOSED | LONG,
         {"output": "{ trace_every = 25; }"},
         RMS,
         SINE | RMS | {"time": "{ duration = 2; }"},

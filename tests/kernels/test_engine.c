@@ -331,7 +331,7 @@ static void states_move_through_the_backends_memory(void **state) {
   const size_t bytes = ws_field_bytes(&field);
   assert_ok(backend->open(&made.problem, &options, &device, &shape, &error));
   assert_ok(backend->allocate(device, 2 * bytes, &memory, &error));
-  const ws_state moved = {report.end_step, {memory, (char *)memory + bytes}};
+  const ws_state moved = {report.end_step, .field = {memory, (char *)memory + bytes}};
   for (int f = WS_P; f <= WS_V; f++) {
     const ws_rect all = {0, 0, field.width, field.height};
     assert_ok(ws_engine_read(first, WS_BASE, f, all, moved.field[f], field.width, &error));

@@ -114,4 +114,5 @@ const ws_model_physics ws_acoustic_model = {
     .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,
     .find_scales = ws_acoustic_find_scales,
+    .rooms = &ws_acoustic_rooms,
 };

@@ -32,6 +32,24 @@ static wavesim_status fill_first_shot(const ws_model *model, ws_state *state,
   return ws_reference_rest(&shot, state, error);
 }
 
+// The memory variables start half a step back, as v does. Otherwise a Q that varies would give the
+// field a net push, and in a closed room the mean pressure would rise for ever.
+static void rest_memory(const ws_problem *problem, ws_state *state) {
+  const ws_precision precision = problem->precision;
+  int64_t cell = 0;
+  for (int y = 0; y < problem->axis[1].size; y++) {
+    for (int x = 0; x < problem->axis[0].size; x++, cell++) {
+      const double stiffness = ws_stiffness_at(problem, (ws_node){.x = x, .y = y});
+      if (stiffness == 0.0) continue;
+      const double force = ws_get(precision, state->field[WS_V], cell) / stiffness;
+      for (int m = 0; m < WS_MECHANISMS; m++) {
+        const double rate = problem->mechanism[m].rate;
+        ws_put(precision, state->field[WS_MEMORY + m], cell, force * rate / (1.0 - rate));
+      }
+    }
+  }
+}
+
 static void copy_to_other_shots(const ws_problem *problem, int index, char *data) {
   const ws_field field = ws_field_of(problem, index);
   const size_t bytes = ws_field_bytes(&field) / (size_t)field.shots;
@@ -42,7 +60,9 @@ wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *st
                                          wavesim_error *error) {
   const ws_model *model = builder->model;
   WS_TRY(fill_first_shot(model, state, error));
-  copy_to_other_shots(&model->problem, WS_P, state->field[WS_P]);
-  copy_to_other_shots(&model->problem, WS_V, state->field[WS_V]);
+  if (builder->attenuates) rest_memory(&model->problem, state);
+  for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
+    if (state->field[field]) copy_to_other_shots(&model->problem, field, state->field[field]);
+  }
   return WAVESIM_OK;
 }

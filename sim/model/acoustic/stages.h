@@ -19,6 +19,9 @@ ws_build_stage ws_acoustic_list_walls;
 wavesim_status ws_acoustic_initial_state(const ws_builder *builder, ws_state *state,
                                          wavesim_error *error);
 
+// rooms.c
+extern const struct ws_room_physics ws_acoustic_rooms;
+
 // scales.c
 wavesim_status ws_acoustic_find_scales(ws_builder *builder, ws_model_scales *scales,
                                        wavesim_error *error);
