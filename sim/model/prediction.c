@@ -2,6 +2,7 @@
 // few shots, sources and receivers stand for all, so the work hardly grows with a survey.
 #include "sim/model/bands.h"
 #include "sim/model/dispersion.h"
+#include "sim/model/outline_error.h"
 #include "sim/model/prepared.h"
 #include "sim/model/stages.h"
 
@@ -185,8 +186,10 @@ static double error_at(const predictor *self, output_kind output, ws_resolution 
                              : ws_field_dispersion(self->builder, scene, resolution, clock);
     dispersion = WS_MAX(dispersion, error);
   }
-  // An error of another cause belongs here, added in squares.
-  return dispersion;
+  if (dispersion == 0.0) return 0.0;  // no wave gets there
+  const double outlines =
+      ws_outline_error(self->builder, &self->scene->whole, WS_MAX(resolution.dx, resolution.dy));
+  return sqrt(dispersion * dispersion + outlines * outlines);
 }
 
 static ws_resolution own_resolution(const ws_builder *builder) {
@@ -249,7 +252,7 @@ static void warn_if_large(ws_builder *builder, const predictor *self) {
     if (errors[output] < LARGE_ERROR) continue;
     const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
     WS_WARN(builder, spec->grid.origin, "dx",
-            "dispersion will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
+            "the grid will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
             "%.3g s would reach %g%%%s",
             names[output], 100.0 * errors[output], needed.dx, needed.dt, 100.0 * ADVISED_ERROR,
             model->corrects_time ? ", with time_correction = \"on\"" : "");
