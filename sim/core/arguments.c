@@ -240,7 +240,7 @@ wavesim_status ws_arguments_describe(ws_arguments *arguments, wavesim_error *err
                medium->dy != 0.0 ? medium->dy : medium->dx},
       .time = {&the_dt, .duration = (double)(shots->samples - 1) * shots->dt},
       .scheme = {&the_array[WS_SPEED], medium->order, .precision = (int)medium->speed.type},
-      .medium = {&the_medium, .q_frequency = medium->q_frequency},
+      .medium = {&the_medium, .q_frequency = medium->q_frequency, .subcell = true},
       .boundary = {&the_medium, .width = medium->pml_width ? medium->pml_width : 20},
       .shots = {&the_shots, shots->count, .list = arguments->shot_list},
       .traces = {&the_dt, .interval = shots->dt},

@@ -190,7 +190,7 @@ static bool watch(void *context, const wavesim_summary *summary) {
 }
 
 static void count_warning(void *context, const char *message) {
-  assert_non_null(strstr(message, "medium.dx: dispersion "));
+  assert_non_null(strstr(message, "medium.dx: the grid "));
   ((observer *)context)->warnings++;
 }
 

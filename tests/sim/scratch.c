@@ -34,7 +34,7 @@ wavesim_options options_for(void **state) {
 wavesim *noisy_box(const char *override) {
   static const char text[] =
       "grid = { nx = 70; ny = 50; dx = 10; };"
-      "time = { dt = 2e-3; steps = 200; };"
+      "time = { dt = 2e-3; steps = 200; }; scheme = { order = 4; };"
       "medium = { speed = 1500; };"
       "initial = { pressure = { type = \"random\"; mean = 0; deviation = 1;"
       "                         correlation_length = 30; }; };"
