@@ -42,7 +42,7 @@ WS_INLINE double ws_node_energy(const ws_layout *layout, const ws_weights *w, in
   const real *p = (const real *)(state + layout->field[WS_P].offset);
   const int64_t at = y * layout->field[WS_P].pitch + x;
   const double v = ((const real *)(state + layout->field[WS_V].offset))[at];
-  const double laplacian = ws_laplacian(w, ws_laplacian_term(layout, w, radius, p, 0, x, y),
+  const double laplacian = ws_laplacian(w, radius, ws_laplacian_term(layout, w, radius, p, 0, x, y),
                                         ws_laplacian_term(layout, w, radius, p, 1, x, y));
   return ws_node_share(layout, x, y) * (v * v / stiffness - (p[at] - v) * laplacian);
 }

@@ -112,7 +112,7 @@ WS_WITH_FMA_IF_PRESENT static void accelerate(ws_subgrid *grid, const ws_weights
       const site at = site_at(grid, i, j);
       const real along_x = axis_term(grid, w, 0, &at, true);
       const real along_y = axis_term(grid, w, 1, &at, true);
-      add_to_v(grid, w, &at, ws_laplacian(w, along_x, along_y), false);
+      add_to_v(grid, w, &at, ws_laplacian(w, grid->problem->radius, along_x, along_y), false);
     }
   }
   for (int a = 0; a < 2; a++) {
@@ -150,8 +150,8 @@ WS_WITH_FMA_IF_PRESENT static void rest_row(ws_subgrid *grid, int j) {
   real *v = grid->field[WS_V];
   for (int i = 0; i < grid->size[0]; i++) {
     const site at = site_at(grid, i, j);
-    const real f =
-        ws_laplacian(&w, axis_term(grid, &w, 0, &at, false), axis_term(grid, &w, 1, &at, false));
+    const real f = ws_laplacian(&w, grid->problem->radius, axis_term(grid, &w, 0, &at, false),
+                                axis_term(grid, &w, 1, &at, false));
     v[at.cell] = ws_canonical(ws_accelerate(0, stiffness[at.plane], f) / -2);
   }
 }

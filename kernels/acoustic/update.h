@@ -33,14 +33,20 @@ WS_INLINE ws_value ws_add_term(const real *weight, int radius, int k, ws_value t
                      : WS_FMA(WS_SPREAD(weight[k - 1]), term, sum);
 }
 
+// The same for a stencil, whose outer weight is 1 at order 2 and -1 at order 4.
+WS_INLINE ws_value ws_add_neighbour(const real *weight, int radius, int k, ws_value term,
+                                    ws_value sum) {
+  if (k == radius && radius <= 2) return radius == 1 ? term : -term;
+  return ws_add_term(weight, radius, k, term, sum);
+}
+
 // The second derivative from the 2 radius differences d[i] = p[i + 1] - p[i] around a node, which
 // lies between d[radius - 1] and d[radius]. Neighbours share differences, and on a smooth field
 // they are exact.
 WS_INLINE ws_value ws_curvature(const ws_weights *w, int radius, const ws_value *d) {
-  if (radius == 1) return d[1] - d[0];
   ws_value sum = WS_SPREAD((real)0);
   for (int k = radius; k >= 1; k--) {
-    sum = ws_add_term(w->curvature, radius, k, d[radius - 1 + k] - d[radius - k], sum);
+    sum = ws_add_neighbour(w->curvature, radius, k, d[radius - 1 + k] - d[radius - k], sum);
   }
   return sum;
 }
@@ -53,7 +59,7 @@ WS_INLINE ws_value ws_divergence(const ws_weights *w, int radius, const ws_value
   for (int k = radius; k >= 1; k--) {
     const ws_value outflow =
         after[k - 1] * (p[radius + k] - p[radius]) - before[k - 1] * (p[radius] - p[radius - k]);
-    sum = radius == 1 ? outflow : ws_add_term(w->second, radius, k, outflow, sum);
+    sum = ws_add_neighbour(w->second, radius, k, outflow, sum);
   }
   return sum;
 }
@@ -85,8 +91,12 @@ WS_INLINE ws_value ws_absorb(const ws_weights *w, int radius, const ws_pml_terms
   return WS_FMA(extra + *zeta, buoyancy, term);
 }
 
-WS_INLINE ws_value ws_laplacian(const ws_weights *w, ws_value along_x, ws_value along_y) {
-  return WS_FMA(WS_SPREAD(w->aspect), along_y, along_x);
+// Joins the terms, which are in the stencil's unit. At order 4 that is 1/12, and a plain product
+// with its repeating bits would round with a bias, which pushes the mean pressure in a closed box.
+WS_INLINE ws_value ws_laplacian(const ws_weights *w, int radius, ws_value along_x,
+                                ws_value along_y) {
+  const ws_value sum = WS_FMA(WS_SPREAD(w->aspect), along_y, along_x);
+  return radius == 2 ? WS_FMA(WS_SPREAD(w->unit[0]), sum, WS_SPREAD(w->unit[1]) * sum) : sum;
 }
 
 // Advances a node's memory variables, and returns `f` less their weighted sum.

@@ -1,16 +1,20 @@
 #include "kernels/engine/stencil.h"
 
+#include <math.h>
+
 ws_stencil ws_stencil_of(const ws_problem *problem) {
-  ws_stencil stencil = {.aspect = problem->aspect};
+  const double scale = problem->radius == 2 ? -1 / ws_second_derivative_weight(problem, 2) : 1;
+  const double unit = ws_rounded(problem->precision, 1 / scale);
+  ws_stencil stencil = {.unit = {unit, fma(-unit, scale, 1) / scale}, .aspect = problem->aspect};
   double seconds = 0, firsts = 0;
   for (int k = problem->radius; k >= 1; k--) {
-    stencil.second[k - 1] = ws_second_derivative_weight(problem, k);
+    stencil.second[k - 1] = scale * ws_second_derivative_weight(problem, k);
     stencil.first[k - 1] = ws_first_derivative_weight(problem->radius, k);
     // The k-th difference from a node is part of the way to every neighbour from the k-th on.
     seconds += stencil.second[k - 1];
     firsts += stencil.first[k - 1];
     stencil.curvature[k - 1] = seconds;
-    stencil.gradient[k - 1] = firsts;
+    stencil.gradient[k - 1] = scale * firsts;
   }
   for (int m = 0; m < WS_MECHANISMS; m++) {
     stencil.rate[m] = problem->mechanism[m].rate;

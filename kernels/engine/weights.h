@@ -16,7 +16,7 @@ typedef WS_VALUE ws_value;
 typedef struct {
   real curvature[WS_MAX_RADIUS], gradient[WS_MAX_RADIUS];
   real second[WS_MAX_RADIUS], first[WS_MAX_RADIUS];
-  real aspect;
+  real unit[2], aspect;
   real rate[WS_MECHANISMS], strength[WS_MECHANISMS];
 } ws_weights;
 
@@ -28,6 +28,7 @@ WS_INLINE ws_weights ws_weights_of(const ws_stencil *stencil) {
     w.second[k] = ws_narrow(stencil->second[k]);
     w.first[k] = ws_narrow(stencil->first[k]);
   }
+  for (int i = 0; i < 2; i++) w.unit[i] = ws_narrow(stencil->unit[i]);
   w.aspect = ws_narrow(stencil->aspect);
   for (int m = 0; m < WS_MECHANISMS; m++) {
     w.rate[m] = ws_narrow(stencil->rate[m]);

@@ -28,7 +28,7 @@ WS_INLINE void find_laplacians(const ws_layout *layout, const ws_weights *w, con
   const int64_t pitch = layout->field[WS_P].pitch, plane_pitch = layout->plane_pitch;
   for (int64_t i = 0; i < count; i++) {
     laplacians[i] = ws_laplacian(
-        w,
+        w, radius,
         inner_term(w, p + i, 1, medium.plane + ws_coupling(0, 0), at + i, 1, has_density, radius),
         inner_term(w, p + i, pitch, medium.plane + ws_coupling(1, 0), at + i, plane_pitch,
                    has_density, radius));

@@ -70,7 +70,7 @@ WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_index_r
       fetch_ahead(here + at_v);
       fetch_ahead(here + at_next);
       const ws_vector along_x = curvature_in_x(&w, here + i, &left[r], radius);
-      const ws_vector f = ws_laplacian(&w, along_x, ws_curvature(&w, radius, dy + r));
+      const ws_vector f = ws_laplacian(&w, radius, along_x, ws_curvature(&w, radius, dy + r));
       const ws_vector v =
           ws_accelerate(ws_load(here + at_v), ws_load(first.stiffness + at_medium), f);
       ws_store(here + at_next, p[radius + r] + v);
@@ -97,7 +97,7 @@ WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_index
     for (int k = 1; k <= height; k++) {
       const ws_vector dx[] = {p[k] - ws_load(row[k] + i - 1), ws_load(row[k] + i + 1) - p[k]};
       const ws_vector dy[] = {p[k] - p[k - 1], p[k + 1] - p[k]};
-      const ws_vector f = ws_laplacian(&w, ws_curvature(&w, 1, dx), ws_curvature(&w, 1, dy));
+      const ws_vector f = ws_laplacian(&w, 1, ws_curvature(&w, 1, dx), ws_curvature(&w, 1, dy));
       const ws_vector stiffness = ws_load(first.stiffness + (k - 1) * pitch + i);
       v[k] = ws_accelerate(ws_load(row[k] + at_v), stiffness, f);
     }

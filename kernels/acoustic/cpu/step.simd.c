@@ -106,7 +106,7 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_index_range 
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
     ws_prefetch(row.prefetch_row + i * pace);
     const ws_vector along_x = axis_term(&w, &x, 0, i, absorbing, has_density, radius);
-    ws_vector f = ws_laplacian(&w, along_x, ws_load(row.next + i));
+    ws_vector f = ws_laplacian(&w, radius, along_x, ws_load(row.next + i));
     if (relaxation) f = relax(&w, f, relaxation, memory, i);
     const ws_vector v = ws_accelerate(ws_load(row.v + i), ws_load(row.stiffness + i), f);
     ws_store(row.next + i, ws_load(row.p + i) + v);

@@ -207,7 +207,7 @@ class AcousticBlock {
         if constexpr (PmlY) column_psi[i] = tall_psi[y + i][x];
       }
       differ(column_p, 2 * R, column_d);
-      real f = ws_laplacian(&w, term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, wide_psi + x),
+      real f = ws_laplacian(&w, R, term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, wide_psi + x),
                             term<1, PmlY>(w, y, x, column_p, column_d, column_psi));
       if constexpr (P::attenuates) {
         with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });

@@ -49,7 +49,8 @@ class Stage {
         down[R + k] = Recompute ? WS_FMA(real(ones[k]), lower, -p_[k][x]) : lower - p_[k][x];
       }
       last_kept[x] = down[kKept];
-      const real f = ws_laplacian(&w, ws_curvature(&w, R, across + x), ws_curvature(&w, R, down));
+      const real f =
+          ws_laplacian(&w, R, ws_curvature(&w, R, across + x), ws_curvature(&w, R, down));
       v[x] = ws_accelerate(v[x], stiffness[x], f);
     }
     d_.pass(last_kept);
