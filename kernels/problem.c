@@ -63,18 +63,22 @@ int ws_reach(const ws_problem *problem) {
   return problem->physics->radii_per_step * problem->radius;
 }
 
-double ws_first_derivative_weight(int radius, int k) {
-  static const double weights[WS_MAX_RADIUS][WS_MAX_RADIUS] = {
-      {1.0 / 2},
-      {2.0 / 3, -1.0 / 12},
-      {3.0 / 4, -3.0 / 20, 1.0 / 60},
-      {4.0 / 5, -1.0 / 5, 4.0 / 105, -1.0 / 280},
-  };
-  return weights[radius - 1][k - 1];
-}
-
 double ws_second_derivative_weight(const ws_problem *problem, int k) {
-  return 2 * ws_first_derivative_weight(problem->radius, k) / k;
+  static const double taylor[WS_MAX_RADIUS][WS_MAX_RADIUS] = {
+      {1},
+      {4.0 / 3, -1.0 / 12},
+      {3.0 / 2, -3.0 / 20, 1.0 / 90},
+      {8.0 / 5, -1.0 / 5, 8.0 / 315, -1.0 / 560},
+  };
+  // These keep the phase speed within 1e-5 over the widest band: up to 0.32, 0.81 and 1.25 radians
+  // a cell. The sum of k^2 times the weights is 1, so the longest waves are exact.
+  static const double optimized[WS_MAX_RADIUS][WS_MAX_RADIUS] = {
+      {1},
+      {1.337125464, -0.084281366},
+      {1.525022511, -0.160221230, 0.012873601},
+      {1.655212857, -0.229058195, 0.034443563, -0.003060759},
+  };
+  return (problem->optimized ? optimized : taylor)[problem->radius - 1][k - 1];
 }
 
 double ws_rounded(ws_precision precision, double value) {

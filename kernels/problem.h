@@ -57,19 +57,30 @@ typedef enum {
   WS_EDGE_CUT,       // a slab's neighbour, in y only; no result depends on what lies there
 } ws_edge;
 
-// The PML's coefficients at one position along an axis; all zero outside the PML. It convolves
-// twice, once inside the outer derivative and once outside. With a and b as in docs/method.md:
+// The PML's coefficients at one node of an axis, and on the face after it; see docs/method.md. The
+// flux through each face is filtered, and then its difference across each node. A filter turns x
+// into direct x + memory, and then adds gain x - rate memory to its memory.
+enum { WS_DIRECT, WS_GAIN, WS_RATE, WS_FILTER_TERMS };
+enum {
+  WS_NODE_FILTER = 0,  // + WS_DIRECT, WS_GAIN or WS_RATE
+  WS_FACE_FILTER = WS_FILTER_TERMS,
+  // 1 if the flux has the stencil's order, and 0 if it is a plain difference.
+  WS_FULL_ORDER = 2 * WS_FILTER_TERMS,
+  WS_REPLACES,    // 1 if the node's filter takes the place of the stencil, and otherwise 0
+  WS_ADMITTANCE,  // on the last node, which is an absorbing wall: 1 / its Courant number
+  WS_PML_TERMS,
+};
+
+// All zero outside the PML, except that the face which leads into it passes its flux on.
 typedef struct {
-  double decay, gain;              // outer a and b, at the node
-  double inner_decay, inner_gain;  // inner a and b: at the node, or at order 2 on the next face
-  double slope;                    // D1 b at the node, or at order 2 b on the previous face
+  double term[WS_PML_TERMS];
 } ws_damping;
 
 typedef struct {
   int size;         // nodes, with PMLs and ghosts; at least 2 unless periodic
   ws_edge edge[2];  // low end, high end
-  // Nodes added at each void end. `inner_gain` is zero on the `radius` of them next to the user's
-  // grid, so that no PML term reaches into it.
+  // Nodes added at each void end. The `radius` of them next to the user's grid are undamped, so
+  // that no filtered flux depends on the medium inside it.
   int pml[2];
   ws_damping *damping;  // [size], or NULL without a PML
   int ghost[2];         // the nodes at each cut end that a neighbour owns; 0 at other ends
@@ -212,9 +223,8 @@ ws_node ws_receiver_node(const ws_problem *problem, int64_t receiver);
 // How many cells one step reaches.
 int ws_reach(const ws_problem *problem);
 
-// The weights of the k-th neighbour, k from 1 to the radius, in a second and a first derivative.
+// The weight of the k-th neighbour, k from 1 to the radius, in a second derivative.
 double ws_second_derivative_weight(const ws_problem *problem, int k);
-double ws_first_derivative_weight(int radius, int k);
 
 // `value` as the state would hold it: rounded, and with no negative zero or float32 denormal.
 double ws_rounded(ws_precision precision, double value);

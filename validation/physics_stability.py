@@ -26,7 +26,7 @@ MEDIA: dict[str, Config] = {
 }
 
 
-def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 20) -> list[float]:
+def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 32) -> list[float]:
     """A pulse of non-zero mean in a corner. Its rigid sides leave the mean pressure free to drift.
 
     Returns the largest |p| in each tenth of the run, over that of the whole.
@@ -46,12 +46,12 @@ def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 20)
 
 
 def layer_widths(solver: Solver) -> Iterator[Finding]:
-    variants = product(ORDERS, MEDIA, (1, 4, 6, 20))
+    variants = product(ORDERS, MEDIA, (1, 4, 6, 20, 32))
     if solver.quick:
-        variants = product((2, 8), ["uniform"], (3, 20))
-    runs = solver.each(lambda variant: fading(solver, 20_000, *variant), variants)
+        variants = product((2, 8), ["uniform"], (3, 32))
+    runs = solver.each(lambda variant: fading(solver, 100_000, *variant), variants)
     largest = max(tenths[-1] / max(tenths[1], ROUNDING) for tenths in runs)
-    yield Finding("Decay after a pulse, absorbing layers of 1 to 20 cells", largest, 0.15)
+    yield Finding("Decay after a pulse, absorbing layers of 1 to 32 cells", largest, 0.15)
 
 
 def quiet_steps(solver: Solver) -> Iterator[Finding]:

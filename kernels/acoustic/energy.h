@@ -1,21 +1,27 @@
-// The discrete energy: the sum over nodes of v^2 / stiffness - (p - v) L p, without the PML's
-// terms.
+// The discrete energy: the sum over nodes of v^2 / stiffness - (p - v) L p. It leaves out the nodes
+// that a PML damps, where it would not be the waves' energy, and their couplings to other nodes.
 #pragma once
 
 #include "kernels/acoustic/update.h"
 #include "kernels/engine/layout.h"
 
-// The part of L p at node (x, y) that comes from `axis`, without the PML's terms.
+WS_INLINE bool ws_is_undamped(const ws_tiled_axis *axis, int node) {
+  return node >= axis->undamped[0] && node < axis->undamped[1];
+}
+
+// The part of L p at node (x, y) that comes from its undamped neighbours along `axis`.
 WS_INLINE real ws_laplacian_term(const ws_layout *layout, const ws_weights *w, int radius,
                                  const real *p, int axis, int x, int y) {
   const int64_t pitch = layout->field[WS_P].pitch;
   const real *row = axis == 0 ? p + y * pitch : p + x;
-  const int *fold =
-      layout->axis[axis].index_map[WS_REGION_GRID].fold + WS_MARGIN + (axis == 0 ? x : y);
+  const int centre = axis == 0 ? x : y;
+  const int *fold = layout->axis[axis].index_map[WS_REGION_GRID].fold + WS_MARGIN + centre;
   real line[2 * WS_MAX_RADIUS + 1] = {0};
   for (int i = 0; i <= 2 * radius; i++) {
     const int to = fold[i - radius];
-    const real value = to == 0 ? 0 : row[ws_fold_index(to) * (axis == 0 ? 1 : pitch)];
+    const int node =
+        ws_is_undamped(&layout->axis[axis], ws_fold_index(to)) ? ws_fold_index(to) : centre;
+    const real value = row[node * (axis == 0 ? 1 : pitch)];
     line[i] = to < 0 ? -value : value;
   }
   if (!ws_has_density(&layout->medium)) {
@@ -36,6 +42,7 @@ WS_INLINE real ws_laplacian_term(const ws_layout *layout, const ws_weights *w, i
 // `state` is one shot of a copy.
 WS_INLINE double ws_node_energy(const ws_layout *layout, const ws_weights *w, int radius,
                                 const char *state, int x, int y) {
+  if (!ws_is_undamped(&layout->axis[0], x) || !ws_is_undamped(&layout->axis[1], y)) return 0;
   const double stiffness =
       ((const real *)layout->medium.plane[WS_STIFFNESS])[ws_plane_index(layout->plane_pitch, x, y)];
   if (stiffness == 0) return 0;

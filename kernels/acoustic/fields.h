@@ -12,8 +12,8 @@
 enum {
   WS_P = WS_PRIMARY,
   WS_V,                     // p now minus p one step ago
-  WS_PSI,                   // + axis: the PML's memory of the gradient, decayed
-  WS_ZETA = WS_PSI + 2,     // + axis: its memory of the second derivative
+  WS_PSI,                   // + axis: the PML's memory of the flux through the next face
+  WS_ZETA = WS_PSI + 2,     // + axis: its memory of the fluxes' difference
   WS_MEMORY = WS_ZETA + 2,  // + mechanism: the memory variables of attenuation
 };
 

@@ -1,5 +1,4 @@
 #include "kernels/acoustic/acoustic.h"
-#include "kernels/engine/stencil.h"
 
 extern const struct ws_reference_physics ws_acoustic_reference_f32, ws_acoustic_reference_f64;
 extern const struct ws_cpu_physics ws_acoustic_cpu;
@@ -9,11 +8,8 @@ extern const struct ws_cuda_physics ws_acoustic_cuda;
 // The factors are from the fault campaign.
 static ws_field_effect effect_of(const ws_problem *problem, int field, double courant) {
   if (field == WS_V) return (ws_field_effect){1, .is_held = true};
-  if (field == WS_P) return (ws_field_effect){(float)courant, .is_held = true};
-  if (field < WS_MEMORY) {
-    const double unit = ws_stencil_of(problem).unit[0];
-    return (ws_field_effect){.factor = (float)((field < WS_ZETA ? 1 : 5) * unit * courant)};
-  }
+  if (field < WS_ZETA) return (ws_field_effect){(float)courant, .is_held = field == WS_P};
+  if (field < WS_MEMORY) return (ws_field_effect){.factor = 5 * (float)courant};
   const double rate = problem->mechanism[field - WS_MEMORY].rate;  // 0 if the fit has no use for it
   const double lasting = rate > 0 ? 0.4 / WS_MAX(rate, 1e-6) : 1;
   return (ws_field_effect){(float)WS_MAX(lasting, 1), .is_force = true};

@@ -36,7 +36,7 @@ WS_INLINE void read_line(const ws_subgrid *grid, int field, int axis, const site
   }
 }
 
-// One axis's part of L p. With `absorbing`, adds the PML's terms and advances psi and zeta.
+// One axis's part of L p. With `absorbing`, applies the PML and advances psi and zeta.
 WS_INLINE real axis_term(ws_subgrid *grid, const ws_weights *w, int axis, const site *at,
                          bool absorbing) {
   const ws_problem *problem = grid->problem;
@@ -63,15 +63,19 @@ WS_INLINE real axis_term(ws_subgrid *grid, const ws_weights *w, int axis, const 
   const ws_axis *along = &problem->axis[axis];
   const int node = at->node[axis];
   if (!absorbing || (node >= along->pml[0] && node < along->size - along->pml[1])) return term;
-  const ws_damping *damping = &along->damping[node];
-  const ws_pml_terms pml = {ws_narrow(damping->decay), ws_narrow(damping->gain),
-                            ws_narrow(damping->inner_decay), ws_narrow(damping->inner_gain),
-                            ws_narrow(damping->slope)};
   real psi[2 * WS_MAX_RADIUS + 1] = {0};
   read_line(grid, WS_PSI + axis, axis, at, psi);
-  return ws_absorb(w, radius, &pml, term, buoyancy, d, psi,
-                   (real *)grid->next[WS_PSI + axis] + at->cell,
-                   (real *)grid->field[WS_ZETA + axis] + at->cell);
+  real *zeta = (real *)grid->field[WS_ZETA + axis] + at->cell;
+  ws_pml_node before = {.psi = psi[radius - 1]}, here = {.psi = psi[radius], .zeta = *zeta};
+  for (int t = 0; t < WS_PML_TERMS; t++) {
+    before.term[t] = node == 0 ? 0 : ws_narrow(along->damping[node - 1].term[t]);
+    here.term[t] = ws_narrow(along->damping[node].term[t]);
+  }
+  const real v = ((const real *)grid->field[WS_V])[at->cell];
+  term = ws_absorb(w, radius, before, &here, term, buoyancy, d, v);
+  ((real *)grid->next[WS_PSI + axis])[at->cell] = here.psi;
+  *zeta = here.zeta;
+  return term;
 }
 
 // `f` is the Laplacian or a source's force.

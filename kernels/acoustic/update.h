@@ -2,7 +2,7 @@
 //
 //   v = ws_damp(...)                             on an absorbing wall
 //   term[axis] = ws_curvature or ws_divergence   by constant or variable density
-//   term[axis] = ws_absorb(...)                  in that axis's PML; elsewhere it adds zero
+//   term[axis] = ws_absorb(...)                  in that axis's PML; elsewhere it changes nothing
 //   f = ws_laplacian(term[0], term[1])
 //   f = ws_relax(...)                            with attenuation
 //   v = ws_accelerate(...)
@@ -22,73 +22,86 @@
 #include "kernels/acoustic/fields.h"
 #include "kernels/engine/weights.h"
 
-// ws_damping, rounded.
-typedef struct {
-  ws_value decay, gain, inner_decay, inner_gain, slope;
-} ws_pml_terms;
-
 // One term of a weighted sum that runs from the farthest neighbour, k = radius, to the nearest.
 WS_INLINE ws_value ws_add_term(const real *weight, int radius, int k, ws_value term, ws_value sum) {
   return k == radius ? WS_SPREAD(weight[k - 1]) * term
                      : WS_FMA(WS_SPREAD(weight[k - 1]), term, sum);
 }
 
-// The same for a stencil, whose outer weight is 1 at order 2 and -1 at order 4.
-WS_INLINE ws_value ws_add_neighbour(const real *weight, int radius, int k, ws_value term,
-                                    ws_value sum) {
-  if (k == radius && radius <= 2) return radius == 1 ? term : -term;
-  return ws_add_term(weight, radius, k, term, sum);
-}
-
 // The second derivative from the 2 radius differences d[i] = p[i + 1] - p[i] around a node, which
 // lies between d[radius - 1] and d[radius]. Neighbours share differences, and on a smooth field
 // they are exact.
 WS_INLINE ws_value ws_curvature(const ws_weights *w, int radius, const ws_value *d) {
+  if (radius == 1) return d[1] - d[0];
+  if (radius == 2) return WS_FMA(WS_SPREAD(w->curvature[0]), d[2] - d[1], d[0] - d[3]);
   ws_value sum = WS_SPREAD((real)0);
   for (int k = radius; k >= 1; k--) {
-    sum = ws_add_neighbour(w->curvature, radius, k, d[radius - 1 + k] - d[radius - k], sum);
+    sum = ws_add_term(w->curvature, radius, k, d[radius - 1 + k] - d[radius - k], sum);
   }
   return sum;
 }
 
-// The same with variable density, from the 2 radius + 1 values centred on the node. before[k - 1]
-// and after[k - 1] couple it to its k-th neighbours.
+// From the node at p[0] to its k-th neighbours.
+WS_INLINE ws_value ws_outflow(int k, const ws_value *p, const ws_value *before,
+                              const ws_value *after) {
+  return after[k - 1] * (p[k] - p[0]) - before[k - 1] * (p[0] - p[-k]);
+}
+
+// The second derivative with variable density, from the 2 radius + 1 values centred on the node.
+// before[k - 1] and after[k - 1] couple it to its k-th neighbours.
 WS_INLINE ws_value ws_divergence(const ws_weights *w, int radius, const ws_value *p,
                                  const ws_value *before, const ws_value *after) {
+  if (radius == 1) return ws_outflow(1, p + 1, before, after);
+  if (radius == 2) {
+    return WS_FMA(WS_SPREAD(w->second[0]), ws_outflow(1, p + 2, before, after),
+                  -ws_outflow(2, p + 2, before, after));
+  }
   ws_value sum = WS_SPREAD((real)0);
   for (int k = radius; k >= 1; k--) {
-    const ws_value outflow =
-        after[k - 1] * (p[radius + k] - p[radius]) - before[k - 1] * (p[radius] - p[radius - k]);
-    sum = ws_add_neighbour(w->second, radius, k, outflow, sum);
+    sum = ws_add_term(w->second, radius, k, ws_outflow(k, p + radius, before, after), sum);
   }
   return sum;
 }
 
-// Adds a convolutional PML to one axis's `term`. `d` is as for ws_curvature, `psi` holds the old 2
-// radius + 1 values centred on the node, and `buoyancy` is 1 or the node's first coupling. The
-// state keeps psi already decayed, so that no neighbour's coefficient is needed. At order 2 psi
-// lies on the next face, since on the node it would reflect a hundred times more.
-WS_INLINE ws_value ws_absorb(const ws_weights *w, int radius, const ws_pml_terms *pml,
-                             ws_value term, ws_value buoyancy, const ws_value *d,
-                             const ws_value *psi, ws_value *new_psi, ws_value *zeta) {
-  const ws_value curvature = ws_curvature(w, radius, d);
-  ws_value inner, extra;
-  if (radius == 1) {
-    inner = WS_FMA(pml->inner_gain, d[1], psi[1]);
-    extra = inner - WS_FMA(pml->slope, d[0], psi[0]);
-  } else {
-    ws_value gradient = WS_SPREAD((real)0), psi_gradient = WS_SPREAD((real)0);
-    for (int k = radius; k >= 1; k--) {
-      gradient = ws_add_term(w->gradient, radius, k, d[radius - 1 + k] + d[radius - k], gradient);
-      psi_gradient =
-          ws_add_term(w->first, radius, k, psi[radius + k] - psi[radius - k], psi_gradient);
-    }
-    inner = WS_FMA(pml->inner_gain, gradient, psi[radius]);
-    extra = WS_FMA(pml->gain, curvature, WS_FMA(pml->slope, gradient, psi_gradient));
+// The flux through the face whose difference is d[0]. `full_order` is 1 or 0.
+WS_INLINE ws_value ws_flux(const ws_weights *w, int radius, ws_value full_order,
+                           const ws_value *d) {
+  if (radius == 1) return d[0];
+  ws_value sum = WS_SPREAD((real)0);
+  for (int k = radius - 1; k >= 0; k--) {
+    sum = ws_add_term(w->flux, radius, k + 1, k == 0 ? d[0] : d[k] + d[-k], sum);
   }
-  *new_psi = pml->inner_decay * inner;
-  *zeta = WS_FMA(pml->gain, curvature + extra, pml->decay * *zeta);
-  return WS_FMA(extra + *zeta, buoyancy, term);
+  return WS_FMA(full_order, sum, d[0]);
+}
+
+// Divides x by the PML's stretch, and advances the filter's memory.
+WS_INLINE ws_value ws_filter(const ws_value *filter, ws_value x, ws_value *memory) {
+  const ws_value y = WS_FMA(filter[WS_DIRECT], x, *memory);
+  *memory = WS_FMA(filter[WS_GAIN], x, WS_FMA(-filter[WS_RATE], *memory, *memory));
+  return y;
+}
+
+// What a node has of one axis's PML.
+typedef struct {
+  ws_value term[WS_PML_TERMS];  // ws_damping, rounded
+  ws_value psi, zeta;
+} ws_pml_node;
+
+// One axis's `term` in its PML. Advances the memories of `here`; `before` is the previous node, as
+// it was before this step. `d` is as for ws_curvature, and `buoyancy` is 1 or the node's first
+// coupling, which does not change along the axis there. The result is not a correction to `term`,
+// since it can be smaller than that one's rounding.
+WS_INLINE ws_value ws_absorb(const ws_weights *w, int radius, ws_pml_node before, ws_pml_node *here,
+                             ws_value term, ws_value buoyancy, const ws_value *d, ws_value v) {
+  const ws_value *pml = here->term;
+  const ws_value behind = ws_flux(w, radius, before.term[WS_FULL_ORDER], d + radius - 1);
+  const ws_value ahead = ws_flux(w, radius, pml[WS_FULL_ORDER], d + radius);
+  const ws_value difference = ws_filter(pml + WS_FACE_FILTER, ahead, &here->psi) -
+                              ws_filter(before.term + WS_FACE_FILTER, behind, &before.psi);
+  const ws_value filtered =
+      ws_filter(pml + WS_NODE_FILTER, WS_FMA(-pml[WS_ADMITTANCE], v, difference), &here->zeta);
+  return WS_FMA(filtered, radius == 2 ? WS_SPREAD(w->scale) * buoyancy : buoyancy,
+                WS_FMA(-pml[WS_REPLACES], term, term));
 }
 
 // Joins the terms, which are in the stencil's unit. At order 4 that is 1/12, and a plain product

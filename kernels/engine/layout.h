@@ -37,13 +37,12 @@ typedef struct {
   const int *readers;  // [index]: how many tiles of a shot load it, images included
 } ws_index_map;
 
-enum { WS_PML_TERMS = 5 };  // the members of ws_damping
-
 typedef struct {
   int size;
   ws_edge edge[2];
-  int span_count;  // of all shots, one shot after another
-  int shot_spans;  // of one
+  int undamped[2];  // the first node that no PML damps, and the end of those
+  int span_count;   // of all shots, one shot after another
+  int shot_spans;   // of one
   // The greatest distance, in spans, between one that loads a node and the one that owns it. It is
   // counted around the ends of a periodic axis.
   int neighbours;

@@ -93,11 +93,12 @@ static int farthest_reader(const ws_axis_tiling *tiling, bool periodic) {
   return farthest;
 }
 
-static bool make_axis(const ws_axis *axis, const ws_axis_tiling *tiling, ws_tiled_axis *tiled,
-                      ws_constants *constants) {
+static bool make_axis(const ws_axis *axis, int radius, const ws_axis_tiling *tiling,
+                      ws_tiled_axis *tiled, ws_constants *constants) {
   *tiled = (ws_tiled_axis){
       .size = axis->size,
       .edge = {axis->edge[0], axis->edge[1]},
+      .undamped = {WS_MAX(axis->pml[0] - radius, 0), axis->size - WS_MAX(axis->pml[1] - radius, 0)},
       .span_count = tiling->span_count,
       .shot_spans = tiling->shot_spans,
       .neighbours = farthest_reader(tiling, axis->edge[0] == WS_EDGE_PERIODIC),
@@ -120,10 +121,8 @@ static bool make_damping(const ws_problem *problem, int a, ws_layout *layout,
                                   (size_t)(WS_PML_TERMS * pitch), problem->precision);
   if (!table) return false;
   for (int node = 0; axis->damping && node < axis->size; node++) {
-    const ws_damping *d = &axis->damping[node];
-    const double terms[WS_PML_TERMS] = {d->decay, d->gain, d->inner_decay, d->inner_gain, d->slope};
     for (int t = 0; t < WS_PML_TERMS; t++) {
-      ws_put(problem->precision, table, t * pitch + WS_MARGIN + node, terms[t]);
+      ws_put(problem->precision, table, t * pitch + WS_MARGIN + node, axis->damping[node].term[t]);
     }
   }
   return true;
@@ -147,8 +146,11 @@ bool ws_lay_out_medium(const ws_problem *problem, const ws_tiling *tiling, ws_la
                         ws_plane_bytes(problem));
   }
   for (int a = 0; a < 2; a++) {
-    if (!make_axis(&problem->axis[a], &tiling->axis[a], &layout->axis[a], constants)) return false;
-    if (!make_damping(problem, a, layout, constants)) return false;
+    if (!make_axis(&problem->axis[a], problem->radius, &tiling->axis[a], &layout->axis[a],
+                   constants) ||
+        !make_damping(problem, a, layout, constants)) {
+      return false;
+    }
   }
   return ws_list_points(problem, tiling, WS_WALLS, &layout->points[WS_WALLS], constants) &&
          make_losses(problem, layout, constants);

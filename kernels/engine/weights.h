@@ -14,21 +14,20 @@ typedef WS_VALUE ws_value;
 
 // ws_stencil, rounded.
 typedef struct {
-  real curvature[WS_MAX_RADIUS], gradient[WS_MAX_RADIUS];
-  real second[WS_MAX_RADIUS], first[WS_MAX_RADIUS];
-  real unit[2], aspect;
+  real second[WS_MAX_RADIUS], curvature[WS_MAX_RADIUS], flux[WS_MAX_RADIUS];
+  real unit[2], scale, aspect;
   real rate[WS_MECHANISMS], strength[WS_MECHANISMS];
 } ws_weights;
 
 WS_INLINE ws_weights ws_weights_of(const ws_stencil *stencil) {
   ws_weights w;
   for (int k = 0; k < WS_MAX_RADIUS; k++) {
-    w.curvature[k] = ws_narrow(stencil->curvature[k]);
-    w.gradient[k] = ws_narrow(stencil->gradient[k]);
     w.second[k] = ws_narrow(stencil->second[k]);
-    w.first[k] = ws_narrow(stencil->first[k]);
+    w.curvature[k] = ws_narrow(stencil->curvature[k]);
+    w.flux[k] = ws_narrow(stencil->flux[k]);
   }
   for (int i = 0; i < 2; i++) w.unit[i] = ws_narrow(stencil->unit[i]);
+  w.scale = ws_narrow(stencil->scale);
   w.aspect = ws_narrow(stencil->aspect);
   for (int m = 0; m < WS_MECHANISMS; m++) {
     w.rate[m] = ws_narrow(stencil->rate[m]);

@@ -29,11 +29,25 @@ void *zeros(size_t count, size_t size) {
   return memory;
 }
 
-// The PML's coefficients `depth` nodes past the place where damping begins.
-static void damp(double depth, int width, double *decay, double *gain) {
-  const double sigma = depth > 0 ? 0.6 * pow(depth / width, 2) : 0, alpha = 0.02;
-  *decay = exp(-sigma - alpha);
-  *gain = sigma * (*decay - 1) / (sigma + alpha);
+// Divides by the stretch at `depth` cells past the last undamped node.
+static void set_filter(double depth, int width, double *filter) {
+  const double part = WS_MAX(depth, 0) / width, kappa = 1 + 2 * part, sigma = 0.5 * part * part;
+  filter[WS_DIRECT] = (1 - sigma / 2) / kappa;
+  filter[WS_GAIN] = -sigma * filter[WS_DIRECT] / 2;
+  filter[WS_RATE] = 0.05 + sigma / 2;
+}
+
+static ws_damping damping_at(int depth, double face, int width, int radius) {
+  ws_damping damping = {0};
+  double *term = damping.term;
+  const int first = WS_MIN(0, width - radius + 1);
+  term[WS_NODE_FILTER + WS_RATE] = term[WS_FACE_FILTER + WS_RATE] = 1;
+  if (depth >= first) set_filter(depth, width, term + WS_NODE_FILTER);
+  if (face > first - 1 && face < width) set_filter(face, width, term + WS_FACE_FILTER);
+  term[WS_FULL_ORDER] = face < width - radius + 1;
+  term[WS_REPLACES] = depth >= first;
+  term[WS_ADMITTANCE] = depth == width ? 2 : 0;
+  return damping;
 }
 
 static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
@@ -49,16 +63,10 @@ static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
   for (int i = 0; i < axis.size; i++) {
     if (ws_region_index(&axis, WS_REGION_PML, i) < 0) continue;
     const int outward = i < axis.pml[0] ? -1 : 1;
-    const double depth = outward < 0 ? width - i : i - (axis.size - 1 - width);
-    const double face = radius == 1 ? 0.5 * outward : 0;
-    ws_damping *d = &axis.damping[i];
-    double unused, before, after;
-    damp(depth, width, &d->decay, &d->gain);
-    damp(depth + face, width, &d->inner_decay, &d->inner_gain);
-    damp(depth - (radius == 1 ? face : outward), width, &unused, &before);
-    damp(depth + outward, width, &unused, &after);
-    d->slope = radius > 1 ? (after - before) / 2 : before * (i > 0);
+    const int depth = outward < 0 ? width - i : i - (axis.size - 1 - width);
+    axis.damping[i] = damping_at(depth, depth + 0.5 * outward, width, radius);
   }
+  if (axis.pml[1]) axis.damping[axis.size - 1 - axis.pml[1]].term[WS_FACE_FILTER + WS_DIRECT] = 1;
   return axis;
 }
 

@@ -115,7 +115,7 @@ static void write_boundary(model *self) {
       fprintf(self->text, "%s = %s; ", names[2 * axis + end], is_periodic ? "\"periodic\"" : kind);
     }
   }
-  fprintf(self->text, "width = %d; };\n", self->steps < 5000 && one_in(self, 2) ? 10 : 20);
+  fprintf(self->text, "width = %d; };\n", self->steps < 5000 && one_in(self, 2) ? 10 : 32);
 }
 
 static void write_source(model *self) {

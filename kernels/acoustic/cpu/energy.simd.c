@@ -42,7 +42,7 @@ WS_INLINE double kept_if(double value, bool keep) {
   return value;
 }
 
-// The energy of up to BATCH nodes from (x, y), none of which reaches past an edge.
+// The energy of up to BATCH nodes from (x, y), none of which reaches an edge or a damped node.
 static double inner_energy(const ws_layout *layout, const ws_weights *w, const char *state, int x,
                            int y, int count) {
   const int64_t cell = y * layout->field[WS_P].pitch + x,
@@ -72,11 +72,13 @@ WS_INLINE double edge_energy(const ws_layout *layout, const ws_weights *w, const
 
 double WS_SIMD(ws_acoustic_row_energy)(const ws_layout *layout, const char *state, int y) {
   const ws_weights w = ws_weights_of(&layout->stencil);
-  const int radius = layout->radius, width = layout->axis[0].size;
-  const bool inner_row = y >= radius && y < layout->axis[1].size - radius;
+  const int radius = layout->radius, *across = layout->axis[0].undamped,
+            *down = layout->axis[1].undamped;
+  const bool inner_row = y >= down[0] + radius && y < down[1] - radius;
   double energy = 0;
-  for (int x = 0; x < width;) {
-    const int count = inner_row && x >= radius ? WS_MIN(BATCH, width - radius - x) : 0;
+  for (int x = across[0]; x < across[1];) {
+    const bool inner = inner_row && x >= across[0] + radius;
+    const int count = inner ? WS_MIN(BATCH, across[1] - radius - x) : 0;
     energy += count > 0 ? inner_energy(layout, &w, state, x, y, count)
                         : WS_BY_RADIUS(radius, edge_energy, layout, &w, state, x, y);
     x += WS_MAX(count, 1);

@@ -9,30 +9,33 @@ enum { LINE = 2 * WS_MAX_RADIUS + 1 };
 typedef struct {
   const real *p[LINE];
   const real *before[WS_MAX_RADIUS], *after[WS_MAX_RADIUS];
-  const real *psi[LINE];
+  const real *v, *psi_before, *psi;
   real *next_psi, *zeta;
   const real *damping;
   int64_t damping_pitch;
 } axis_view;
 
-WS_INLINE void view_line(const ws_tile *tile, int field, int steps, int j, int axis, int radius,
-                         const real **line) {
-  for (int k = -radius; k <= radius; k++) {
-    line[radius + k] = ws_ring_row(tile, field, steps, j + k * axis) + (axis == 0 ? k : 0);
-  }
+// The row of a field that lies k nodes on along `axis`.
+WS_INLINE const real *shifted_row(const ws_tile *tile, int field, int steps, int j, int axis,
+                                  int k) {
+  return ws_ring_row(tile, field, steps, j + k * axis) + (axis == 0 ? k : 0);
 }
 
 WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool absorbing,
                          bool has_density, int radius, axis_view *view) {
   const ws_layout *layout = tile->layout;
-  view_line(tile, WS_P, steps, j, axis, radius, view->p);
+  for (int k = -radius; k <= radius; k++) {
+    view->p[radius + k] = shifted_row(tile, WS_P, steps, j, axis, k);
+  }
   for (int k = 0; has_density && k < radius; k++) {
     view->after[k] =
         (const real *)layout->medium.plane[ws_coupling(axis, k)] + ws_medium_row(tile, j);
     view->before[k] = view->after[k] - (k + 1) * (axis == 0 ? 1 : layout->plane_pitch);
   }
   if (!absorbing) return;
-  view_line(tile, WS_PSI + axis, steps, j, axis, radius, view->psi);
+  view->v = ws_ring_row(tile, WS_V, steps, j);
+  view->psi_before = shifted_row(tile, WS_PSI + axis, steps, j, axis, -1);
+  view->psi = ws_ring_row(tile, WS_PSI + axis, steps, j);
   view->next_psi = ws_ring_row(tile, WS_PSI + axis, steps + 1, j);
   view->zeta = ws_ring_row(tile, WS_ZETA + axis, steps, j);
   view->damping = (const real *)layout->axis[axis].damping + WS_MARGIN +
@@ -40,36 +43,40 @@ WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool a
   view->damping_pitch = ws_plane_pitch(layout->axis[axis].size);
 }
 
-WS_INLINE ws_pml_terms pml_at(const axis_view *view, int axis, int64_t i) {
-  ws_vector term[WS_PML_TERMS];
+// The coefficients of the nodes that lie k on from column i along `axis`.
+WS_INLINE void load_damping(const axis_view *view, int axis, int64_t i, int k, ws_pml_node *node) {
   for (int t = 0; t < WS_PML_TERMS; t++) {
-    const real *row = view->damping + t * view->damping_pitch;
-    term[t] = axis == 0 ? ws_load(row + i) : ws_spread(*row);
+    const real *row = view->damping + t * view->damping_pitch + k;
+    node->term[t] = axis == 0 ? ws_load(row + i) : ws_spread(*row);
   }
-  return (ws_pml_terms){term[0], term[1], term[2], term[3], term[4]};
 }
 
-// One axis's part of L p. With `absorbing`, adds the PML's terms and advances psi and zeta.
+WS_INLINE ws_vector absorb(const ws_weights *w, const axis_view *view, int axis, int64_t i,
+                           ws_vector term, ws_vector buoyancy, const ws_vector *d, int radius) {
+  ws_pml_node before = {.psi = ws_load(view->psi_before + i)};
+  ws_pml_node here = {.psi = ws_load(view->psi + i), .zeta = ws_load(view->zeta + i)};
+  load_damping(view, axis, i, -1, &before);
+  load_damping(view, axis, i, 0, &here);
+  term = ws_absorb(w, radius, before, &here, term, buoyancy, d, ws_load(view->v + i));
+  ws_store(view->next_psi + i, here.psi);
+  ws_store(view->zeta + i, here.zeta);
+  return term;
+}
+
+// One axis's part of L p. With `absorbing`, applies the PML and advances psi and zeta.
 WS_INLINE ws_vector axis_term(const ws_weights *w, const axis_view *view, int axis, int64_t i,
                               bool absorbing, bool has_density, int radius) {
-  ws_vector p[LINE], d[LINE - 1], before[WS_MAX_RADIUS], after[WS_MAX_RADIUS], psi[LINE];
+  ws_vector p[LINE], d[LINE - 1], before[WS_MAX_RADIUS], after[WS_MAX_RADIUS];
   for (int k = 0; k <= 2 * radius; k++) p[k] = ws_load(view->p[k] + i);
   for (int k = 0; k < 2 * radius; k++) d[k] = p[k + 1] - p[k];
   for (int k = 0; has_density && k < radius; k++) {
     before[k] = ws_load(view->before[k] + i);
     after[k] = ws_load(view->after[k] + i);
   }
-  ws_vector term =
+  const ws_vector term =
       has_density ? ws_divergence(w, radius, p, before, after) : ws_curvature(w, radius, d);
   if (!absorbing) return term;
-  for (int k = 0; k <= 2 * radius; k++) psi[k] = ws_load(view->psi[k] + i);
-  const ws_pml_terms pml = pml_at(view, axis, i);
-  ws_vector next_psi, zeta = ws_load(view->zeta + i);
-  term = ws_absorb(w, radius, &pml, term, has_density ? after[0] : ws_spread(1), d, psi, &next_psi,
-                   &zeta);
-  ws_store(view->next_psi + i, next_psi);
-  ws_store(view->zeta + i, zeta);
-  return term;
+  return absorb(w, view, axis, i, term, has_density ? after[0] : ws_spread(1), d, radius);
 }
 
 WS_INLINE ws_vector relax(const ws_weights *w, ws_vector f, const real *relaxation,

@@ -56,9 +56,9 @@ class AcousticBlock {
   static constexpr int R = P::radius;
   static_assert(H >= R);
 
-  // The edge rows, which a warp shares with its neighbours: its first R and its last R, of p and
-  // then of psi.
-  static constexpr int kEdgeRows = 2 * R * (PmlY ? 2 : 1), kRowBytes = sizeof(Row<W>[kThreads]);
+  // The edge rows, which a warp shares with its neighbours: its first R and its last R of p, and
+  // then its last of psi.
+  static constexpr int kEdgeRows = 2 * R + PmlY, kRowBytes = sizeof(Row<W>[kThreads]);
 
   // Shared memory is taken from the L1 cache, whose size limits the loads in flight. So the edge
   // rows get a second buffer, which saves a barrier, only at order 2, where steps are short.
@@ -129,17 +129,15 @@ class AcousticBlock {
 
   // v += stiffness L p.
   WS_DEVICE void begin_step(const ws_weights &w) {
-    Row<W> tall_p[H + 2 * R], tall_psi[H + 2 * R];
+    Row<W> tall_p[H + 2 * R], psi_above[H];
     kSecondBuffer ? __syncwarp() : __syncthreads();
-    publish(0, grid_[WS_P], tall_p);
-    if constexpr (PmlY) publish(2 * R, along_y_[kPsi], tall_psi);
+    publish(tall_p, psi_above);
     WS_UNROLL for (int i = 0; i < H; i++) {
       if (i == kOverlap) {
         __syncthreads();
-        read_neighbours(0, tall_p);
-        if constexpr (PmlY) read_neighbours(2 * R, tall_psi);
+        read_neighbours(tall_p, psi_above);
       }
-      accelerate_row(w, kOverlap > 0 ? (i + R) % H : i, tall_p, tall_psi);
+      accelerate_row(w, kOverlap > 0 ? (i + R) % H : i, tall_p, psi_above);
     }
     buffer_ ^= kSecondBuffer;
   }
@@ -190,25 +188,22 @@ class AcousticBlock {
   WS_DEVICE Row<W> stiffness(int y) { return is_cached(y) ? cached(y) : stiffness_[y]; }
 
   WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Row<W> *tall_p,
-                                const Row<W> *tall_psi) {
-    real wide_p[W + 2 * R], wide_d[W + 2 * R], wide_psi[W + 2 * R];
+                                const Row<W> *psi_above) {
+    real wide_p[W + 2 * R], wide_d[W + 2 * R], psi_left[W + 2] = {};
     if constexpr (R == 1 || P::has_density) {
       widen<R>(p(y), wide_p);
       differ(wide_p, W + 2 * R - 1, wide_d);
     } else {
       differ_across<R>(p(y), wide_d);
     }
-    if constexpr (PmlX) widen<R>(along_x_[kPsi][y], wide_psi);
+    if constexpr (PmlX) widen<1, 1, 0>(along_x_[kPsi][y], psi_left);
     const Row<W> stiffnesses = stiffness(y);
     WS_UNROLL for (int x = 0; x < W; x++) {
-      real column_p[2 * R + 1], column_d[2 * R], column_psi[2 * R + 1];
-      WS_UNROLL for (int i = 0; i <= 2 * R; i++) {
-        column_p[i] = tall_p[y + i][x];
-        if constexpr (PmlY) column_psi[i] = tall_psi[y + i][x];
-      }
+      real column_p[2 * R + 1], column_d[2 * R];
+      WS_UNROLL for (int i = 0; i <= 2 * R; i++) column_p[i] = tall_p[y + i][x];
       differ(column_p, 2 * R, column_d);
-      real f = ws_laplacian(&w, R, term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, wide_psi + x),
-                            term<1, PmlY>(w, y, x, column_p, column_d, column_psi));
+      real f = ws_laplacian(&w, R, term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, psi_left[x]),
+                            term<1, PmlY>(w, y, x, column_p, column_d, PmlY ? psi_above[y][x] : 0));
       if constexpr (P::attenuates) {
         with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
       }
@@ -252,20 +247,23 @@ class AcousticBlock {
     return y < 0 ? north_[x] : south_[y][x];
   }
 
+  // The PML's coefficients at the block's `index`-th position along the axis, which may be -1.
   template <int Axis>
-  WS_DEVICE ws_pml_terms pml(int y, int x) const {
+  WS_DEVICE ws_pml_node pml(int index, real psi, real zeta) const {
     const ws_tiled_axis &axis = layout_.axis[Axis];
     const int row_bytes = int(ws_plane_pitch(axis.size) * sizeof(real));
     const real *first = static_cast<const real *>(axis.damping) + WS_MARGIN + (Axis == 0 ? x_ : y_);
-    const auto term = [&](int t) { return rows_down(first, t, row_bytes)[Axis == 0 ? x : y]; };
-    return {term(0), term(1), term(2), term(3), term(4)};
+    ws_pml_node node = {{}, psi, zeta};
+    WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) node.term[t] =
+        rows_down(first, t, row_bytes)[index];
+    return node;
   }
 
-  // One axis's part of L p, from the 2 R + 1 values of p and psi centred on the cell, and from the
-  // differences of that p.
+  // One axis's part of L p, from the 2 R + 1 values of p centred on the cell, their differences,
+  // and the previous cell's psi.
   template <int Axis, bool HasPml>
   WS_DEVICE real term(const ws_weights &w, int y, int x, const real *line, const real *d,
-                      const real *psi) {
+                      real psi_before) {
     real before[R], after[R], sum, buoyancy = 1;
     if constexpr (P::has_density) {
       WS_UNROLL for (int k = 1; k <= R; k++) {
@@ -278,10 +276,11 @@ class AcousticBlock {
       sum = ws_curvature(&w, R, d);
     }
     if constexpr (HasPml) {
-      const ws_pml_terms damping = pml<Axis>(y, x);
-      auto &fields = along<Axis>();
-      sum = ws_absorb(&w, R, &damping, sum, buoyancy, d, psi, &fields[kPsi][y][x],
-                      &fields[kZeta][y][x]);
+      const int index = Axis == 0 ? x : y;
+      real &psi = along<Axis>()[kPsi][y][x], &zeta = along<Axis>()[kZeta][y][x];
+      ws_pml_node here = pml<Axis>(index, psi, zeta);
+      sum = ws_absorb(&w, R, pml<Axis>(index - 1, psi_before, 0), &here, sum, buoyancy, d, v(y)[x]);
+      psi = here.psi, zeta = here.zeta;
     }
     return sum;
   }
@@ -295,22 +294,27 @@ class AcousticBlock {
     return reinterpret_cast<Row<W> *>(rows + buffer_)[k * kLanes];
   }
 
-  // Writes the edge rows of `cells` to the buffer from row `first` on, and copies the cells into
-  // `tall`.
-  WS_DEVICE void publish(int first, const Row<W> (&cells)[H], Row<W> *tall) {
+  // Writes the edge rows to the buffer, and copies the block's own rows to their places in `tall_p`
+  // and `psi_above`.
+  WS_DEVICE void publish(Row<W> *tall_p, Row<W> *psi_above) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      edge_row(mine_, first + k) = cells[k];
-      edge_row(mine_, first + R + k) = cells[H - R + k];
+      edge_row(mine_, k) = p(k);
+      edge_row(mine_, R + k) = p(H - R + k);
     }
-    WS_UNROLL for (int y = 0; y < H; y++) tall[R + y] = cells[y];
+    WS_UNROLL for (int y = 0; y < H; y++) tall_p[R + y] = p(y);
+    if constexpr (PmlY) {
+      edge_row(mine_, 2 * R) = along_y_[kPsi][H - 1];
+      WS_UNROLL for (int y = 1; y < H; y++) psi_above[y] = along_y_[kPsi][y - 1];
+    }
   }
 
-  // Adds the neighbours' R rows above and R rows below to `tall`.
-  WS_DEVICE void read_neighbours(int first, Row<W> *tall) {
+  // Adds the neighbours' rows: R of p above and below, and one of psi.
+  WS_DEVICE void read_neighbours(Row<W> *tall_p, Row<W> *psi_above) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      tall[k] = edge_row(above_, first + R + k);
-      tall[R + H + k] = edge_row(below_, first + k);
+      tall_p[k] = edge_row(above_, R + k);
+      tall_p[R + H + k] = edge_row(below_, k);
     }
+    if constexpr (PmlY) psi_above[0] = edge_row(above_, 2 * R);
   }
 
   const ws_layout &layout_;

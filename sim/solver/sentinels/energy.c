@@ -66,12 +66,21 @@ static bool add_window(const ws_sentinel_context *context, const ws_attempt *att
   return false;
 }
 
+static bool has_pml(const ws_problem *problem) {
+  const ws_whole whole = ws_whole_of(problem);
+  return problem->axis[0].damping || whole.pml[0] > 0 || whole.pml[1] > 0;
+}
+
 static wavesim_status start(const ws_sentinel_context *context, const double *notes,
                             WS_UNUSED ws_alarm *damage, WS_UNUSED wavesim_error *error) {
   energy_budget *budget = context->state;
   const ws_totals *base = context->base;
   *budget = (energy_budget){
       .balance = base->energy, .supplied = fabs(base->energy), .max_amplitude = 4 * base->peak};
+  // The energy leaves out what is inside a PML, and some of that may come out again.
+  if (has_pml(&context->engines->model->problem)) {
+    budget->supplied += context->scales->operator_norm * base->peak * base->peak;
+  }
   if (notes) memcpy(budget, notes, sizeof *budget);
   return WAVESIM_OK;
 }
