@@ -5,7 +5,8 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from physics_accuracy import shoot, uniform
+import physics_exact as exact
+from physics_accuracy import expected, shoot, uniform
 from physics_run import ORDERS, Array, Config, Finding, Solver, points, worst_error
 
 
@@ -61,6 +62,16 @@ def mixed_media(solver: Solver) -> Iterator[Finding]:
     orders = (2, 8) if solver.quick else ORDERS
     error = max(worst_error(traces(order, 0), traces(order, 130)) for order in orders)
     yield Finding("Echo with density, loss and an obstacle in the layer, dx ≠ dy", error, 1e-4)
+
+
+def long_waves(solver: Solver) -> Iterator[Finding]:
+    """The grid is so small that the layers lie in the source's near field."""
+    density = 5000 if solver.quick else 20_000
+    config = uniform((24 / density, 24 / density), density, 0.5, 3.5)
+    source, receiver = (6 / density, 12 / density), (21 / density, 9 / density)
+    found = shoot(solver, config, source, receiver)
+    error = worst_error(found, expected(config, exact.green(source, [receiver])))
+    yield Finding(f"A grid of 25 by 25 nodes, at {density} points a wavelength", error, 1e-3)
 
 
 def grazing_waves(solver: Solver) -> Iterator[Finding]:

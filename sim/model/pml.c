@@ -21,6 +21,9 @@ static const struct {
 static const double shape_slope[SHAPE_TERMS] = {-0.072, 0.884,  1.938,  0.812, -0.391,
                                                 2.839,  -0.979, -0.244, 2.438, -0.069};
 static const ws_interval fitted_points = {12.0, 2000.0};
+// Beyond the fit, kappa and 1 / alpha rise with the wavelength. From here on kappa would begin so
+// abruptly that short trapped waves would grow.
+static const double most_points = 40000.0;
 
 // The PML of one side. Depths are in cells, from its last undamped node to its wall at `width`.
 typedef struct {
@@ -44,6 +47,9 @@ static void choose_shape(layer *pml, double points_per_wavelength) {
     pml->shape[t] = (1.0 - part) * shapes[wider - 1].term[t] + part * shapes[wider].term[t] +
                     shape_slope[t] * ws_log(points / 25.0);
   }
+  const double beyond = ws_log(fmax(fmin(points_per_wavelength, most_points) / points, 1.0));
+  pml->shape[KAPPA] += beyond;
+  pml->shape[ALPHA] -= beyond;
 }
 
 static double bell(const double term[3], double part) {
