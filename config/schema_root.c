@@ -137,7 +137,7 @@ static const ws_rule boundary_rules[] = {
     {WS_RULE_FOR("top", side[1][0], read_side)},
     {WS_RULE_FOR("bottom", side[1][1], read_side)},
     {WS_RULE(width, ws_bind_whole), .sign = WS_POSITIVE, .most = WS_MAX_PML_WIDTH,
-     .fallback = "20"},
+     .fallback = "32"},
     {0},
 };
 static const ws_schema boundary_schema = WS_SCHEMA(boundary_rules, finish_boundary);

@@ -253,7 +253,7 @@ typedef struct wavesim_medium {
   double q_frequency;        // at which the speeds hold if there is loss; 0 for the wavelets' peak
   int order;                 // 2, 4, 6 or 8; 0 for 4
   wavesim_side left, right, top, bottom;
-  int pml_width;  // the cells that an absorbing side adds outside the grid; 0 for 20
+  int pml_width;  // the cells that an absorbing side adds outside the grid; 0 for 32
 } wavesim_medium;
 
 // Positions are (x, y) in metres. Sample k of a wavelet or a trace is at time k dt.

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import physics_accuracy as accuracy
+import physics_layer as layer
 import physics_loss as loss
 import physics_maps as maps
 import physics_onset as onset
@@ -19,6 +20,7 @@ import physics_rooms as rooms
 import physics_search as search
 import physics_shapes as shapes
 import physics_stability as stability
+import physics_weights as weights
 from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -44,7 +46,6 @@ CASES: list[Case] = [
     loss.wide_band,
     loss.fine_detail,
     loss.wall_absorption,
-    loss.layer_reflection,
     maps.steady_sine,
     maps.steady_echo,
     maps.steady_noise,
@@ -53,6 +54,14 @@ CASES: list[Case] = [
     prediction.predicted_error,
     search.random_uniform,
     search.random_varied,
+    layer.layer_reflection,
+    layer.mixed_media,
+    layer.long_waves,
+    layer.grazing_waves,
+    layer.plane_waves,
+    layer.trapped_modes,
+    layer.random_growth,
+    weights.optimized_weights,
     stability.stability_limit,
     stability.density_contrast,
     stability.units,

@@ -1,10 +1,10 @@
-"""Loss of energy: attenuation in the medium, absorbing walls and the PML."""
+"""Loss of energy: attenuation in the medium, and absorbing walls."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import physics_exact as exact
-from physics_accuracy import column, shoot, uniform
+from physics_accuracy import column, shoot
 from physics_run import ORDERS, Array, Config, Finding, Solver, points, worst_error
 
 BAND = np.geomspace(0.25, exact.HIGHEST_FREQUENCY, 41)
@@ -140,21 +140,3 @@ def wall_absorption(solver: Solver) -> Iterator[Finding]:
             incident, reflected = np.array_split(trace**2, 2)
             errors.append(abs(1 - reflected.sum() / incident.sum() - absorption))
         yield Finding(f"Wall absorption from 0.05 to 1, order {order}", max(errors), 0.02)
-
-
-def layer_reflection(solver: Solver) -> Iterator[Finding]:
-    """The top's echo is what changes when the top moves far away.
-
-    It is compared with the echo of a mirror, which the taller grid shows at the receivers' images.
-    """
-    depth, farther = 1.6, 3.6
-    offsets = [0.4 + 2 * depth * np.tan(np.radians(angle)) for angle in range(0, 61, 10)]
-    for order in ORDERS:
-
-        def traces(top: float, *rows: float, order: int = order) -> Array:
-            config = uniform((6.4, top + 0.4), 25, 0.45, 9.5) | {"scheme": {"order": order}}
-            return shoot(solver, config, (0.4, top), *[(x, y) for y in rows for x in offsets])
-
-        direct, mirrored = np.hsplit(traces(depth + farther, depth + farther, farther - depth), 2)
-        echo = np.abs(traces(depth, depth) - direct).max(axis=0) / np.abs(mirrored).max(axis=0)
-        yield Finding(f"Echo of the default layer up to 60°, order {order}", echo.max(), 1e-4)

@@ -27,9 +27,13 @@ WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketch
                               int node) {
   const ws_node_run *pml = sketches->runs[axis][WS_REGION_PML];
   if (node >= pml[0].end && node < pml[1].begin) return 1;
-  const real *decay = (const real *)layout->axis[axis].damping + WS_MARGIN + node;
-  const real *gain = decay + ws_plane_pitch(layout->axis[axis].size);
-  return 1 / fmaxf(1 + (float)*gain / (1 - (float)*decay), 1.0F / 4);
+  const int64_t pitch = ws_plane_pitch(layout->axis[axis].size);
+  const real *filter =
+      (const real *)layout->axis[axis].damping + WS_NODE_FILTER * pitch + WS_MARGIN + node;
+  const float direct = (float)filter[WS_DIRECT * pitch];
+  if (direct == 0) return 1;
+  return 1 /
+         fmaxf(direct + (float)filter[WS_GAIN * pitch] / (float)filter[WS_RATE * pitch], 1.0F / 4);
 }
 
 // stiffness^(-1/4), to a few percent. The bits of a float are nearly its logarithm.

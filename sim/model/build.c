@@ -83,8 +83,8 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
     return WAVESIM_OK;
   }
   if (builder->model->shots == 0) WS_TRY(ws_prepare_sources(builder->model, error));
-  WS_TRY(ws_make_pml(builder, error));
   WS_TRY(make_planes(builder, error));
+  WS_TRY(ws_make_pml(builder, error));
   WS_TRY(builder->physics->list_walls(builder, error));
   builder->model->seal = ws_problem_hash(&builder->model->problem);
   return ws_hash_model(builder, error);

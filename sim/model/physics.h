@@ -11,6 +11,12 @@ typedef struct ws_medium_patch ws_medium_patch;
 // One step of building a model. It may use what earlier steps have left in the builder.
 typedef wavesim_status ws_build_stage(ws_builder *builder, wavesim_error *error);
 
+// How many cells of its normal the waves in an absorbing side's medium travel in a step.
+typedef struct {
+  double fastest;
+  double long_waves;  // plane ones, much longer than the side
+} ws_side_courants;
+
 typedef struct {
   const ws_physics *kernels;
   size_t patch_bytes;  // of its struct that starts with a ws_medium_patch and adds scratch space
@@ -33,7 +39,10 @@ typedef struct {
   double (*source_divisor)(const ws_builder *builder, const ws_medium_patch *patch, int cell);
 
   ws_build_stage *fill_planes;  // which have been allocated; also sets the problem's mechanisms
-  ws_build_stage *list_walls;   // collective
+  // Measures an absorbing side from the planes; zeros if nothing moves there. Collective along x.
+  wavesim_status (*measure_side)(ws_builder *builder, int axis, int end, ws_side_courants *courants,
+                                 wavesim_error *error);
+  ws_build_stage *list_walls;  // collective
 
   // A hash of `seed` and of what `fill_planes` reads from builder->material.
   uint64_t (*hash_material)(const ws_builder *builder, uint64_t seed);

@@ -44,7 +44,7 @@ static void defaults_fill_what_is_left_out(void **folder) {
   assert_true(config->spec.grid.dy == 2 && config->spec.time.dt == 0);
   assert_true(config->spec.scheme.order == 0 && config->spec.scheme.precision == 4);
   assert_true(config->spec.boundary.side[1][1].kind == WS_SIDE_ABSORBING &&
-              config->spec.boundary.width == 20);
+              config->spec.boundary.width == 32);
   assert_true(config->spec.traces.every == 1 && config->output.snapshot_stride == 1);
   assert_true(config->checkpoint.every_seconds == 60 && config->checkpoint.keep == 2);
   assert_true(config->sentinels.twin == WS_TWIN_AUTO && config->file_count == 0);

@@ -110,6 +110,7 @@ const ws_model_physics ws_acoustic_model = {
     .report_fit = report_fit,
     .source_divisor = ws_relative_density,
     .fill_planes = ws_acoustic_fill_planes,
+    .measure_side = ws_acoustic_measure_side,
     .list_walls = ws_acoustic_list_walls,
     .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,

@@ -13,6 +13,8 @@ ws_build_stage ws_acoustic_fill_planes;
 // sides.c
 // Turns the moduli of a patch that starts at `tile` into stiffnesses.
 void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect tile);
+wavesim_status ws_acoustic_measure_side(ws_builder *builder, int axis, int end,
+                                        ws_side_courants *courants, wavesim_error *error);
 ws_build_stage ws_acoustic_list_walls;
 
 // initial.c
