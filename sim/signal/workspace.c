@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { PANEL_VALUES = 1 << 19 };  // of a long array that are in memory at once
+// Of a long array, about this many values are in memory at once. The longest need more, so that a
+// read is never shorter than LEAST_READ values.
+enum { PANEL_VALUES = 1 << 17, LEAST_READ = 32 };
 
 ws_workspace ws_workspace_open(int64_t size, int64_t lanes, const ws_scratch *scratch,
                                wavesim_error *error) {
@@ -76,7 +78,8 @@ static void put_transposed(ws_workspace *space, int array, const panel *part) {
 // Transforms the columns of `array` into the other one.
 static void transform_columns(ws_workspace *space, int array, int64_t height, bool transposes) {
   const int64_t columns = space->size / height;
-  const int64_t most = WS_MIN(columns, ws_divide_up(PANEL_VALUES, height * space->lanes));
+  const int64_t most =
+      WS_MIN(columns, ws_divide_up(WS_MAX(PANEL_VALUES / height, LEAST_READ), space->lanes));
   ws_complex *room = ws_workspace_rows(space, 2 * height * most);
   for (int64_t first = 0; first < columns && space->status == WAVESIM_OK; first += most) {
     const int64_t width = WS_MIN(most, columns - first), pitch = width * space->lanes;

@@ -1,5 +1,5 @@
 // Two arrays of complex[size][lanes] that can be Fourier transformed. Long ones may lie in a
-// scratch file, and then take a few tens of megabytes of memory whatever their size.
+// scratch file, and then take only a few megabytes of memory.
 #pragma once
 
 #include "sim/signal/fourier.h"

@@ -173,7 +173,7 @@ def test_wav_is_at_an_audio_rate(wavesim, run, export, tmp_path):
 
 def test_nothing_is_aliased_when_the_rate_falls(wavesim, run, tmp_path):
     sine = '{{ x = 200.0; y = 150.0; wavelet = "sine"; frequency = {}; amplitude = {}; }}'
-    low, high = sine.format(5.0, 1.0), sine.format(30.0, 0.5)
+    low, high = sine.format(5.0, 1.0), sine.format(30.0, 1.0)
     time = "{ dt = 1.0e-3; steps = 8000; }"
     alone = run(time=time, sources=f"( {low} )")
     run(time=time, sources=f"( {low}, {high} )")

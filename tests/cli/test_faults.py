@@ -196,7 +196,7 @@ def test_an_unstable_model_is_blamed_before_its_first_inf(
     wavesim, config, backend, precision, sides
 ):
     groups = {
-        "scheme": f'{{ precision = "{precision}"; }}',
+        "scheme": f'{{ order = 4; precision = "{precision}"; }}',
         "boundary": f'{{ all = "{sides}"; }}',
         "output": "{ snapshot_every = 100; }",
     }

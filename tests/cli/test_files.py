@@ -35,7 +35,7 @@ def test_h5py_finds_data_axes_and_config(result):
         assert np.array_equal(file["snapshots"][:, 10, 20], file["traces"][::25, 1])
         assert [axis[0].attrs["units"] for axis in file["snapshots"].dims] == ["s", "m", "m"]
         assert "trace_every = 2" in file["config"][()].decode()
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 2
 
 
 @pytest.mark.parametrize("engine", ["h5netcdf", "netcdf4"])
@@ -162,10 +162,10 @@ def test_info_tells_damage_from_a_wrong_file(wavesim, result, tmp_path):
     assert "truncated" in wavesim("info", "cut.h5", status=1).stderr
     h5py.File(tmp_path / "other.h5", "w").close()
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     for name, words in {
         "other.h5": "not a wavesim result",
-        "sim.h5": "format version 2",
+        "sim.h5": "format version 3",
         "sim.cfg": "not an HDF5 file",
         "sim.checkpoints": "is a folder",
         "none.h5": "No such file",

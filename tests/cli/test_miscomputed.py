@@ -13,7 +13,7 @@ NOISY = {
     "time": "{ dt = 1.0e-3; steps = 60; }",
     "initial": f"{{ pressure = {NOISE}; }}",
     "sources": '( { x = 200.0; y = 150.0; wavelet = "sine"; frequency = 15.0; amplitude = 10; } )',
-    "output": "{ maps = { peak = true; rms = true; frequencies = [15.0]; }; }",
+    "output": "{ maps = { start = 0; peak = true; rms = true; frequencies = [15.0]; }; }",
     "sentinels": '{ twin = "off"; }',
 }
 SURVEY = {"shots": "( { }, { source_shift = [20, 0]; }, { source_shift = [45, 5]; } )"}

@@ -324,7 +324,7 @@ def test_the_first_window_is_short_since_the_link_may_be_slow(ranks, config):
 
 
 def test_an_unstable_model_is_blamed_as_in_one_process(wavesim, ranks, config, backend):
-    path = config(time="{ dt = 4.2e-3; steps = 900; }")
+    path = config(time="{ dt = 4.2e-3; steps = 900; }", scheme="{ order = 4; }")
     run = ("run", path, "--no-stability-check", "--backend", backend)
     expected = wavesim.json(*run, "--output", "clean.h5", status=3)
     report = ranks(3).json(*run, status=3)

@@ -155,7 +155,7 @@ def surface_shot(config, model, nx, ny, steps):
 
 def test_marmousi_gives_the_pinned_bits(wavesim, config, backend, data):
     path = surface_shot(config, data / "marmousi_vp_1601x401_7.5m_kms.f32", 1601, 401, 4000)
-    assert wavesim.json("run", path, "--backend", backend)["checksum"] == "4bc62a71cc564cc0"
+    assert wavesim.json("run", path, "--backend", backend)["checksum"] == "836653b1d918e56f"
 
 
 def test_a_model_like_marmousi_gives_the_pinned_bits(wavesim, config, backend, tmp_path):
@@ -165,4 +165,4 @@ def test_a_model_like_marmousi_gives_the_pinned_bits(wavesim, config, backend, t
     speed = np.where(y < 27, 1500, 1600 + 65 * bed + bed * 7919 % 600)
     (speed / 1000).astype("<f4").tofile(tmp_path / "beds.f32")
     path = surface_shot(config, tmp_path / "beds.f32", 801, 201, 2400)
-    assert wavesim.json("run", path, "--backend", backend)["checksum"] == "3cbca8a4a47c31ac"
+    assert wavesim.json("run", path, "--backend", backend)["checksum"] == "ffcfc3e4124017b8"

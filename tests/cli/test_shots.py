@@ -58,8 +58,12 @@ def bits(wavesim, name, shot=...):
 
 
 def assert_shots_are(wavesim, config, layouts):
+    survey = wavesim.json("check", "sim.cfg")
+    shared = [f"--set=medium.{key}={survey[key]}" for key in ("q_band", "q_frequency")]
+    shared += [f"--set=output.maps.start={survey['maps_start']}", "--set=output.maps.peak_start=0"]
     for shot, layout in enumerate(layouts):
-        wavesim("run", config("alone.cfg", **EVERYTHING, **layout), "--force", "--backend", "cpu")
+        path = config("alone.cfg", **EVERYTHING, **layout)
+        wavesim("run", path, "--force", "--backend", "cpu", *shared)
         assert bits(wavesim, "sim.h5", shot) == bits(wavesim, "alone.h5")
 
 
@@ -255,8 +259,8 @@ def test_damage_to_the_final_field_has_its_batch_run_again(wavesim, clean, backe
 
 
 def test_an_unstable_shot_is_named(wavesim, config, backend):
-    silent = "{ sources = ( { x = 200; y = 150; frequency = 15; amplitude = 0; } ); }, "
-    path = config(shots=f"( {silent * 3} {{}} )", time="{ dt = 6e-3; steps = 200; }")
+    late = "{ sources = ( { x = 200; y = 150; frequency = 15; delay = 9; } ); }, "
+    path = config(shots=f"( {late * 3} {{}} )", time="{ dt = 6e-3; steps = 200; }")
     options = ("--backend", backend, "--batch", 2, "--no-stability-check")
     report = wavesim.json("run", path, *options, status=3)
     assert (report["shots_done"], report["events"][-1]["shot"]) == (2, 3)
