@@ -161,7 +161,9 @@ def worker_of(supervisor: int) -> int | None:
 def large_arrays(pid: int) -> list[range]:
     """The addresses of each anonymous mapping that is large, and not merely reserved."""
     smaps = Path(f"/proc/{pid}/smaps").read_text()
-    found = re.findall(r"^(\w+)-(\w+) rw-p 0+ 00:00 0 *\n(?:.*\n)*?Rss: +(\d+) kB", smaps, re.M)
+    found = re.findall(
+        r"^(\w+)-(\w+) rw-p 0+ 00:00 0 *(?:\[heap\])?\n(?:.*\n)*?Rss: +(\d+) kB", smaps, re.M
+    )
     spans = ((range(int(low, 16), int(high, 16)), int(used) << 10) for low, high, used in found)
     return [span for span, used in spans if used >= max(LARGE_BYTES, len(span) // 4)]
 

@@ -1,4 +1,4 @@
-// The constants are fitted to the errors that docs/method.md lists for each kind of outline.
+// The constants are fitted to the errors that docs/shapes.md lists for each kind of outline.
 #include "sim/model/outline_error.h"
 
 // `points` is the number of them in the peak wavelength.
