@@ -251,7 +251,7 @@ typedef struct wavesim_medium {
   wavesim_array speed;       // [ny][nx]. Its type is the precision of the run and of the traces
   wavesim_array density, q;  // [ny][nx], or all zeros for constant density and for no loss
   double q_frequency;        // at which the speeds hold if there is loss; 0 for the wavelets' peak
-  int order;                 // 2, 4, 6 or 8; 0 for 4
+  int order;                 // 2, 4, 6 or 8; 0 for 8
   wavesim_side left, right, top, bottom;
   int pml_width;  // the cells that an absorbing side adds outside the grid; 0 for 32
 } wavesim_medium;
