@@ -115,7 +115,7 @@ static void a_wrong_number_is_caught_without_a_twin(void **state) {
   for (uint64_t seed = 10; seed < 20; seed++) {
     observer seen = {0};
     wavesim_fault fault;
-    assert_ok(wavesim_parse_fault("miscompute@60", &fault, &error));
+    assert_ok(wavesim_parse_fault("miscompute@110", &fault, &error));
     fault.seed = seed;
     const wavesim_solver_options options = {.sentinels_off = WAVESIM_TWIN,
                                             .faults = &fault,
