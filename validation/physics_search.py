@@ -199,9 +199,8 @@ def varied_config(seed: int) -> Config:
     }
 
 
-def varied_case(solver: Solver, seed: int) -> tuple[float, float]:
-    """The error is that of all traces together, since one may lie in a deep shadow."""
-    config, cut = varied_config(seed), 3
+def against_finer(solver: Solver, config: Config, cut: int) -> tuple[Array, Array, float]:
+    """The traces, those of a grid that is `cut` times finer, and the predicted error."""
     found = run(solver, config)
     grid = config["grid"]
     finer = {n: cut * (grid[n] - 1) + 1 for n in ("nx", "ny")} | {
@@ -214,8 +213,13 @@ def varied_case(solver: Solver, seed: int) -> tuple[float, float]:
         np.arange(len(dense)) * fine.dt / 8,
     )
     wanted = np.column_stack([np.interp(time, dense_time, trace) for trace in dense.T])
-    gap = np.linalg.norm(found.traces[: len(time)] - wanted)
-    return float(gap / np.linalg.norm(wanted)), found.predicted
+    return found.traces[: len(time)], wanted, found.predicted
+
+
+def varied_case(solver: Solver, seed: int) -> tuple[float, float]:
+    """The error is that of all traces together, since one may lie in a deep shadow."""
+    found, wanted, predicted = against_finer(solver, varied_config(seed), 3)
+    return worst_error(found.ravel(), wanted.ravel()), predicted
 
 
 def judge(name: str, cases: list[tuple[float, float]], allowance: float) -> Iterator[Finding]:

@@ -145,6 +145,23 @@ def thin_walls(solver: Solver) -> Iterator[Finding]:
         yield Finding("The echo from the same wall", error, limit)
 
 
+def thin_films(solver: Solver) -> Iterator[Finding]:
+    """A plane wave through air in water, at a node. A thousandth of it passes."""
+    speed, density = 1 / WATER_IN_AIR["speed"], 1 / WATER_IN_AIR["density"]
+    thickness, impedance = 0.02, speed * density
+
+    def through(k: Array) -> Array:
+        phase = k * thickness / speed
+        film = np.cos(phase) + 0.5j * (impedance + 1 / impedance) * np.sin(phase)
+        return np.asarray(exact.plane_wave(1 - thickness, NODES)(k) / film)
+
+    film = {"type": "layer", "top": 0.99, "bottom": 1.01, "speed": speed, "density": density}
+    config = scene((0, 2), NODES, 5, film) | {"boundary": {"left": "periodic", "right": "periodic"}}
+    shot = shoot(solver, config, (0, 0.5), [(0, 1.5)])
+    error = worst_error(shot.traces, shot.expected(through))
+    yield Finding("Sound through a film of air in water", error, 0.05)
+
+
 def points_near_a_contrast(solver: Solver) -> Iterator[Finding]:
     """Points within two cells of the surface, and one 0.7 wavelengths up in the air."""
     far, offsets = (0.0, -0.7), np.array([-1.7, -1.1, -0.6, -0.2, -0.02, 0.02, 0.2, 0.6, 1.1, 1.7])

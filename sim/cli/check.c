@@ -12,7 +12,7 @@
 // The data alone; HDF5 adds a little.
 static double result_bytes(const ws_result_description *result) {
   const double cells = (double)result->nx * result->ny;
-  const int64_t samples = result->steps / result->trace_every + 1;
+  const int64_t samples = (result->steps / result->trace_every + 1) * (1 + result->corrects_traces);
   const int64_t frames = result->snapshot_every ? result->steps / result->snapshot_every + 1 : 0;
   const double frame = (double)result->snapshot_region.width * result->snapshot_region.height;
   const double numbers = (double)samples * (double)result->receivers.count + (double)frames * frame;
@@ -67,10 +67,6 @@ static void print_error(const char *label, const char *output, double error, ws_
   printf(" and dt = %.3g s\n", needed.dt);
 }
 
-static bool averages(const ws_spec *spec) {
-  return spec->maps.rms || spec->maps.frequency_count > 0;
-}
-
 static const char *correction_of(const ws_model *model) {
   if (!model->corrects_time) return "off: the time steps are plain leapfrog";
   if (model->receivers == 0 || ws_corrects_traces(model))
@@ -86,7 +82,7 @@ static void print_defaults(const ws_model *model) {
     printf("            q_band = [%.17g, %.17g]; q_frequency = %.17g;\n", model->q_band[0],
            model->q_band[1], model->q_frequency);
   }
-  if (averages(model->spec)) printf("maps        start = %.17g;\n", model->maps_start);
+  if (ws_averages(model->spec)) printf("maps        start = %.17g;\n", model->maps_start);
 }
 
 static void print_report(const ws_setup *setup, const advice *needed) {
@@ -183,7 +179,7 @@ static wavesim_status fill_json(const ws_setup *setup, const advice *needed, con
       {"time_correction", json_boolean(model->corrects_time)},
       {"q_band", lossy ? json_pack("[f, f]", model->q_band[0], model->q_band[1]) : json_null()},
       {"q_frequency", ws_json_number(lossy ? model->q_frequency : NAN)},
-      {"maps_start", ws_json_number(averages(model->spec) ? model->maps_start : NAN)},
+      {"maps_start", ws_json_number(ws_averages(model->spec) ? model->maps_start : NAN)},
       {"trace_error", ws_json_number(model->receivers > 0 ? model->trace_error : NAN)},
       {"snapshot_error", ws_json_number(model->snapshot_error)},
       {"traces_need", resolution_as_json(needed->traces)},

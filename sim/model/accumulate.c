@@ -33,6 +33,11 @@ static void warn_unless_steady(ws_builder *builder, const ws_steady_state *stead
     WS_WARN(builder, maps, "rms",
             "may have no steady value: in a box with only rigid or periodic sides, a source "
             "makes the mean pressure grow unless its wavelet adds up to zero");
+  } else if (steady->lasts && !steady->is_tone && model->has_obstacles) {
+    WS_WARN(builder, maps, NULL,
+            "the run may be too short for a steady value: they begin at %.4g s, but obstacles can "
+            "hold waves for longer, and only a single tone shows that; give start",
+            steady->start);
   } else if (!steady->lasts && steady->cut_off > 0.9 * duration) {
     WS_WARN(builder, maps, NULL,
             "a source is too short for a steady value: it stops at %.4g s, before its waves have "
@@ -46,12 +51,14 @@ static void choose_starts(ws_builder *builder) {
   ws_model *model = builder->model;
   model->maps_start = WS_MAX(spec->maps.start, 0.0);
   model->peak_start = spec->maps.peak_start;
-  if (!spec->maps.rms && spec->maps.frequency_count == 0) return;
+  if (!ws_averages(spec)) return;
   const ws_steady_state steady = ws_find_steady_state(builder);
-  model->maps_are_steady = steady.lasts;
-  if (spec->maps.start >= 0.0) return;
+  // The config that a run stores gives the start that it chose.
+  if (spec->maps.start >= 0.0 && !(steady.lasts && spec->maps.start == steady.start)) return;
   model->maps_start = steady.start;
+  const int warnings = model->warning_count;
   warn_unless_steady(builder, &steady);
+  model->maps_should_settle = steady.lasts && model->warning_count == warnings;
 }
 
 wavesim_status ws_plan_maps(ws_builder *builder, wavesim_error *error) {
@@ -145,10 +152,10 @@ static void solve_weights(const ws_problem *problem, double steps, phasor_fit *f
 
 // Steady waves are fitted by least squares, so neither a part of a period nor another of the maps'
 // frequencies leaks in. A pulse gets its Fourier transform.
-static phasor_fit fit_for(const ws_model *model, double steps, int frequency) {
+static phasor_fit fit_for(const ws_model *model, bool is_steady, double steps, int frequency) {
   const ws_problem *problem = &model->problem;
   phasor_fit fit = {0};
-  const bool is_fitted = model->maps_are_steady && is_resolved(problem, steps, frequency, &fit);
+  const bool is_fitted = is_steady && is_resolved(problem, steps, frequency, &fit);
   fit = (phasor_fit){2, {2 * frequency, 2 * frequency + 1}, {{0.0}}};
   if (is_fitted) {
     for (int f = 0; f < problem->maps.frequency_count; f++) {
@@ -162,7 +169,7 @@ static phasor_fit fit_for(const ws_model *model, double steps, int frequency) {
   // Leapfrog spreads a pulse's spectrum over a wider range of frequencies, and so lowers it. The
   // modes of a lossless box keep their amplitude.
   double lowering = 1.0, sine;
-  if (model->corrects_time && !model->maps_are_steady && !model->lossless) {
+  if (model->corrects_time && !is_steady && !model->lossless) {
     ws_turn(0.5 * problem->maps.frequency[frequency] * problem->dt, &lowering, &sine);
   }
   fit.weight[0][0] = fit.weight[1][1] = 2.0 / (steps * lowering);
@@ -184,14 +191,20 @@ void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_m
                   int frequency, double *map) {
   const double steps = (double)WS_MAX(1, state->step - model->problem.maps.first_step + 1);
   const ws_rect grid = ws_user_grid(&model->problem);
-  const int64_t cells = (int64_t)ws_shots(&model->problem) * grid.width * grid.height;
+  const int shots = ws_shots(&model->problem);
+  const int64_t area = (int64_t)grid.width * grid.height, cells = shots * area;
   if (kind == WS_PEAK_MAP) {
     memcpy(map, state->field[WS_PEAK], (size_t)cells * sizeof *map);
   } else if (kind == WS_RMS_MAP) {
     const double *squares = state->field[WS_SQUARES];
     for (int64_t cell = 0; cell < cells; cell++) map[cell] = sqrt(squares[cell] / steps);
   } else {
-    const phasor_fit fit = fit_for(model, steps, frequency);
-    for (int64_t cell = 0; cell < cells; cell++) map[cell] = phasor_value(&fit, state, kind, cell);
+    for (int shot = 0; shot < shots; shot++) {
+      const bool is_steady = ws_shot_lasts(model->builder, model->batch.first + shot);
+      const phasor_fit fit = fit_for(model, is_steady, steps, frequency);
+      for (int64_t cell = shot * area; cell < (shot + 1) * area; cell++) {
+        map[cell] = phasor_value(&fit, state, kind, cell);
+      }
+    }
   }
 }

@@ -32,6 +32,23 @@ static void advise_on_zero_output(ws_builder *builder) {
   }
 }
 
+static void advise_on_delays(ws_builder *builder) {
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
+    for (int64_t s = 0; s < shot.source_count; s++) {
+      const ws_spec_source *source = &shot.sources[s];
+      const bool is_bell =
+          source->wavelet == WS_SIGNAL_RICKER || source->wavelet == WS_SIGNAL_GAUSSIAN;
+      if (!is_bell || source->delay * source->frequency >= 0.8) continue;
+      WS_WARN(builder, ws_wavelet_origin(source), "delay",
+              "is the time of the wavelet's peak, so time 0 cuts off its start, and no grid can "
+              "carry that jump; use at least %.3g s",
+              1.0 / source->frequency);
+      return;
+    }
+  }
+}
+
 static void advise_on_shots(ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   if (spec->shots.count < 2 || spec->shots.list) return;
@@ -45,6 +62,7 @@ static void advise_on_shots(ws_builder *builder) {
 wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   advise_on_sampling(builder);
+  advise_on_delays(builder);
   advise_on_shots(builder);
   advise_on_zero_output(builder);
   return WAVESIM_OK;

@@ -74,6 +74,9 @@ static wavesim_status make_planes(ws_builder *builder, wavesim_error *error) {
 
 static wavesim_status build(ws_builder *builder, wavesim_error *error) {
   WS_TRY(plan(builder, error));
+  if (builder->model->shots == 0 || builder->options.plan_only) {
+    WS_TRY(ws_prepare_sources(builder->model, error));
+  }
   if (builder->options.plan_only) {
     const double bytes = builder->model->host_bytes + builder->model->engine_bytes;
     wavesim_error refusal;
@@ -82,7 +85,6 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
     }
     return WAVESIM_OK;
   }
-  if (builder->model->shots == 0) WS_TRY(ws_prepare_sources(builder->model, error));
   WS_TRY(make_planes(builder, error));
   WS_TRY(ws_make_pml(builder, error));
   WS_TRY(builder->physics->list_walls(builder, error));

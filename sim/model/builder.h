@@ -31,6 +31,12 @@ typedef struct {
   double pml_frequency;  // sets the PML's frequency shift
 } ws_geometry_fit;
 
+// Details that are too fine for cut cells.
+typedef struct {
+  bool has_narrow_gap;  // between rigid obstacles
+  double softest_film;  // the width of the medium around it that is as soft, over its speed squared
+} ws_unresolved;
+
 typedef struct ws_outlines ws_outlines;
 
 struct ws_builder {
@@ -54,6 +60,7 @@ struct ws_builder {
   bool attenuates;
   bool divisor_varies;  // physics->source_divisor is not 1 everywhere
   bool has_free_obstacles;
+  ws_unresolved unresolved;
   int plane_count;
   int planes[WS_MAX_PLANES];  // the indices of those that the problem needs
   struct ws_sketch *sketch;   // see paths.h

@@ -35,10 +35,6 @@ typedef struct {
   double energy, error;
 } tally;
 
-static double coordinate(ws_point point, int axis) {
-  return axis == 0 ? point.x : point.y;
-}
-
 static double duration_of(const ws_builder *builder) {
   return (double)builder->model->steps * builder->model->dt;
 }
@@ -58,11 +54,26 @@ static double stencil_response(const double *weight, int radius, double cycles, 
   return 4.0 * sum / (spacing * spacing);
 }
 
+// The steps shift a phase by the cube of its frequency. A pulse's envelope feels only the curvature
+// of that over its band, which is this share.
+static double envelope_share(const ws_spectrum *spectrum) {
+  double moment[3] = {0.0};
+  for (const ws_component *one = spectrum->component; one < spectrum->component + spectrum->count;
+       one++) {
+    moment[0] += one->power;
+    moment[1] += one->power * one->frequency;
+    moment[2] += one->power * one->frequency * one->frequency;
+  }
+  if (moment[1] == 0.0) return 0.0;
+  return WS_MIN(3.0 * (moment[2] * moment[0] / (moment[1] * moment[1]) - 1.0), 1.0);
+}
+
 static void find_errors(const ws_mean_medium *medium, ws_resolution resolution, waves *all) {
   const ws_problem *problem = &all->builder->model->problem;
   const ws_spectrum *spectrum = &all->emitter->spectrum;
   double weight[WS_MAX_RADIUS];
   for (int k = 0; k < problem->radius; k++) weight[k] = ws_second_derivative_weight(problem, k + 1);
+  const double felt = all->clock == WS_CLOCK_SPREAD ? envelope_share(spectrum) : 1.0;
   all->speed = medium->speed;
   all->duration = duration_of(all->builder);
   memset(all->of, 0, sizeof all->of);
@@ -78,7 +89,7 @@ static void find_errors(const ws_mean_medium *medium, ws_resolution resolution, 
       all->of[c].in_space[s] = sqrt(WS_MAX(square, 0.0)) / (2.0 * WS_PI * cycles) - 1.0;
     }
     const double carried = WS_MIN(frequency, 0.3 / resolution.dt);
-    all->of[c].in_time = ws_leapfrog_frequency(carried, resolution.dt) / carried - 1.0;
+    all->of[c].in_time = felt * (ws_leapfrog_frequency(carried, resolution.dt) / carried - 1.0);
     all->of[c].decay = ws_decay_rate(all->builder, medium, frequency);
   }
 }
@@ -125,6 +136,7 @@ static void add_ray(const waves *all, ray path, tally *sums) {
     if (!(length > 0.0)) continue;
     const double clocked[] = {[WS_CLOCK_NONE] = 0.0,
                               [WS_CLOCK_TRAVEL] = travel,
+                              [WS_CLOCK_SPREAD] = travel,
                               [WS_CLOCK_ABSOLUTE] = first + 0.6 * length + travel};
     const double slant = SLANTS * (path.across < 0.0 ? one.across : path.across);
     const int s = WS_MIN((int)slant, SLANTS - 1);
@@ -155,7 +167,7 @@ static double depth_below_free_side(const ws_builder *builder, int axis, double 
 
 static void find_ghosts(const ws_builder *builder, ws_point end, double across, double ghost[2]) {
   for (int a = 0; a < 2; a++) {
-    const double depth = depth_below_free_side(builder, a, coordinate(end, a));
+    const double depth = depth_below_free_side(builder, a, ws_coordinate(end, a));
     if (isfinite(depth)) ghost[a] = 2.0 * depth * sqrt(a == 0 ? across : 1.0 - across);
   }
 }
@@ -307,8 +319,8 @@ static ray ray_over(const ws_builder *builder, double x, double y) {
 // On the direct path the two ghosts of a free side are one and the same echo.
 static void find_direct_ghosts(const waves *all, ws_point from, ws_point to, ray *path) {
   for (int a = 0; a < 2; a++) {
-    const double depths = depth_below_free_side(all->builder, a, coordinate(from, a)) *
-                          depth_below_free_side(all->builder, a, coordinate(to, a));
+    const double depths = depth_below_free_side(all->builder, a, ws_coordinate(from, a)) *
+                          depth_below_free_side(all->builder, a, ws_coordinate(to, a));
     if (!isfinite(depths) || is_plane(all->emitter)) continue;
     path->ghost[0][a] = sqrt(path->distance * path->distance + 4.0 * depths) - path->distance;
   }

@@ -22,6 +22,7 @@ typedef struct {
   int emitter_count, listener_count;
   ws_emitter emitter[WS_MAX_EMITTERS];
   ws_point listener[WS_MAX_LISTENERS];
+  double nearest;  // receiver to a first emitter that is one point, but not on it; or INFINITY
   ws_mean_medium whole, direct;  // the second is on the way to the farthest receiver
 } ws_scene;
 
@@ -30,6 +31,7 @@ typedef enum {
   WS_CLOCK_NONE,      // it has been corrected
   WS_CLOCK_TRAVEL,    // since the wave was emitted
   WS_CLOCK_ABSOLUTE,  // since step 0, because a corrected wavelet is emitted early
+  WS_CLOCK_SPREAD,    // since the wave was emitted, but only as far as it changes the envelope
 } ws_clock;
 
 // Relative L2 errors of the builder's model, if it had this resolution. The first is that of the

@@ -69,7 +69,6 @@ uint64_t ws_model_fingerprint(const ws_model *model) {
                             builder->divisor_varies,
                             builder->has_free_obstacles,
                             model->highest_frequency,
-                            model->maps_are_steady,
                             model->maps_start,
                             model->trace_error,
                             model->snapshot_error};

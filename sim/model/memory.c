@@ -56,3 +56,16 @@ wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
   model->spare_bytes = limit > 0 ? limit / ranks - process : INFINITY;
   return ws_require_memory(builder->spec, ranks * process, limit, error);
 }
+
+wavesim_status ws_reserve_for_wavelets(ws_builder *builder, double bytes, wavesim_error *error) {
+  ws_model *model = builder->model;
+  model->host_bytes += bytes;
+  model->engine_bytes += bytes;
+  if (builder->options.plan_only) return WAVESIM_OK;
+  model->spare_bytes -= (1 + builder->options.host_engines) * bytes;
+  if (model->spare_bytes >= 0.0) return WAVESIM_OK;
+  return WS_REJECT(error, builder->spec->scheme.origin, "time_correction",
+                   "the corrected wavelets take %.4g GB, which does not fit in memory; use fewer "
+                   "different delays, or turn it off",
+                   1e-9 * bytes);
+}

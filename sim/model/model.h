@@ -50,8 +50,8 @@ typedef struct {
   // The relative L2 errors that the grid is predicted to cause: in the worst trace, and in the
   // last snapshot before the waves leave the grid. Zero if no wave gets there.
   double trace_error, snapshot_error;
-  double loss_misfit;    // the largest relative error of the attenuation, wherever that matters
-  bool maps_are_steady;  // they show waves that last, and not pulses that pass
+  double loss_misfit;       // the largest relative error of the attenuation, wherever that matters
+  bool maps_should_settle;  // the maps begin when the waves are expected to have settled
 
   // These describe this slab or batch.
   ws_batch batch;          // all zero unless from ws_model_build_batch
@@ -149,6 +149,11 @@ typedef enum { WS_PEAK_MAP, WS_RMS_MAP, WS_AMPLITUDE_MAP, WS_PHASE_MAP } ws_accu
 // zero until accumulation starts. `frequency` is an index into the spec's list.
 void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
                   int frequency, double *map);
+
+// Whether a tone's field at the run's end is not the steady one that the maps should show, as when
+// a resonator is still ringing up. Collective.
+wavesim_status ws_model_is_unsettled(const ws_model *model, const ws_state *state,
+                                     bool *is_unsettled, wavesim_error *error);
 
 // The medium at every `stride`-th node, as [ceil(ny / stride)][ceil(nx / stride)]. Arrays that are
 // NULL are skipped; that of a property which the model lacks must be.

@@ -41,10 +41,6 @@ static inline ws_interval ws_between(double a, double b) {
   return (ws_interval){WS_MIN(a, b), WS_MAX(a, b)};
 }
 
-static inline double ws_coordinate(ws_point point, int axis) {
-  return axis == 0 ? point.x : point.y;
-}
-
 // The coordinate along `axis` at which an edge has the other coordinate `across`, or that of its
 // nearer end. The edge must not be parallel to the axis.
 static inline double ws_crossing(ws_point from, ws_point to, int axis, double across) {

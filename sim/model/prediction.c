@@ -2,21 +2,23 @@
 // few shots, sources and receivers stand for all, so the work hardly grows with a survey.
 #include "sim/model/bands.h"
 #include "sim/model/dispersion.h"
-#include "sim/model/outline_error.h"
+#include "sim/model/local_error.h"
 #include "sim/model/prepared.h"
 #include "sim/model/stages.h"
 
-#define LARGE_ERROR 0.1     // deserves a warning
-#define ADVISED_ERROR 0.01  // is what the warning tells how to reach
+#define LARGE_ERROR 0.1      // deserves a warning
+#define ADVISED_ERROR 0.01   // is what the warning tells how to reach
+#define SHORTEST_SHARE 1e-4  // of the automatic dt that is ever advised
 
 enum { SPREAD_SHOTS = 4, MOST_SCENES = SPREAD_SHOTS + 2 };
 
-typedef enum { TRACES, SNAPSHOTS, AVERAGED_MAPS } output_kind;
+typedef enum { TRACES, SNAPSHOTS, PEAK_MAP, AVERAGED_MAPS } output_kind;
 
 typedef struct {
   const ws_builder *builder;
   int count;
   ws_scene scene[MOST_SCENES];
+  ws_features features;
 } predictor;
 
 // ---- Choosing the scenes
@@ -24,10 +26,6 @@ typedef struct {
 // The `index`-th of `picks` that are spread evenly over `count`, ends included.
 static int64_t spread(int64_t index, int64_t picks, int64_t count) {
   return picks < 2 ? 0 : index * (count - 1) / (picks - 1);
-}
-
-static double squared_distance(ws_point a, ws_point b) {
-  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
 // A long table takes a while to analyse, so an earlier emitter's spectrum of it is used again.
@@ -60,7 +58,8 @@ static wavesim_status add_source(predictor *self, const ws_spec_source *source, 
   emitter->source = source;
   emitter->center = points.is_line ? ws_point_on_line(first, last, 1, 3)
                                    : ws_point_moved(points, points.count / 2, shift);
-  if (points.is_line && !source->focused) emitter->aperture = sqrt(squared_distance(first, last));
+  if (points.is_line && !source->focused)
+    emitter->aperture = sqrt(ws_squared_distance(first, last));
   for (int a = 0; a < 2; a++) emitter->spans[a] = ws_source_spans(self->builder, source, a);
   // The points of a line add up in amplitude, and scattered ones in power.
   const double count = (double)points.count, power = source->amplitude * source->amplitude;
@@ -97,21 +96,26 @@ static void add_receivers(const ws_builder *builder, const ws_spec_shot *shot, w
   const double time = (double)model->steps * model->dt - emitter->spectrum.time.low;
   const double reach = time * scene->whole.speed;
   const int64_t picks = WS_MIN(model->receivers, WS_MAX_LISTENERS - 1);
+  const bool is_point = emitter->source && emitter->source->points.count == 1;
+  const double touching = WS_SNAP * builder->spacing[0];
   ws_point farthest = emitter->center;
+  scene->nearest = INFINITY;
   for (int64_t r = 0, seen = 0; r < shot->receiver_count; r++) {
     const ws_points points = ws_receiver_points(builder->spec, &shot->receivers[r]);
     for (int64_t p = 0; p < points.count; p++, seen++) {
       const ws_point point = ws_point_moved(points, p, shot->receiver_shift);
-      const double away = squared_distance(point, emitter->center);
-      if (away < reach * reach && away > squared_distance(farthest, emitter->center)) {
+      const double away = ws_squared_distance(point, emitter->center);
+      if (away < reach * reach && away > ws_squared_distance(farthest, emitter->center)) {
         farthest = point;
       }
+      if (is_point && away > touching * touching)
+        scene->nearest = WS_MIN(scene->nearest, sqrt(away));
       if (seen == spread(scene->listener_count, picks, model->receivers)) {
         scene->listener[scene->listener_count++] = point;
       }
     }
   }
-  const bool has_farthest = squared_distance(farthest, emitter->center) > 0.0;
+  const bool has_farthest = ws_squared_distance(farthest, emitter->center) > 0.0;
   if (picks < model->receivers && has_farthest) scene->listener[scene->listener_count++] = farthest;
   scene->direct =
       has_farthest ? ws_medium_between(builder, emitter->center, farthest) : scene->whole;
@@ -165,12 +169,15 @@ static wavesim_status new_predictor(const ws_builder *builder, predictor **made,
   *made = calloc(1, sizeof **made);
   if (!*made) return WS_OUT_OF_MEMORY(error);
   (*made)->builder = builder;
-  return choose_scenes(*made, error);
+  WS_TRY(choose_scenes(*made, error));
+  (*made)->features = ws_find_features(builder, (*made)->scene, (*made)->count);
+  return WAVESIM_OK;
 }
 
 // ---- Errors
 
 static ws_clock clock_of(const ws_model *model, output_kind output) {
+  if (output == PEAK_MAP) return WS_CLOCK_SPREAD;
   if (!model->corrects_time) return WS_CLOCK_TRAVEL;
   const bool is_corrected =
       output == AVERAGED_MAPS || (output == TRACES && ws_corrects_traces(model));
@@ -179,17 +186,18 @@ static ws_clock clock_of(const ws_model *model, output_kind output) {
 
 static double error_at(const predictor *self, output_kind output, ws_resolution resolution) {
   const ws_clock clock = clock_of(self->builder->model, output);
-  double dispersion = 0.0;
+  const double spacing = WS_MAX(resolution.dx, resolution.dy);
+  double dispersion = 0.0, local = 0.0;
   for (const ws_scene *scene = self->scene; scene < self->scene + self->count; scene++) {
     const double error = output == TRACES
                              ? ws_trace_dispersion(self->builder, scene, resolution, clock)
                              : ws_field_dispersion(self->builder, scene, resolution, clock);
     dispersion = WS_MAX(dispersion, error);
+    local = WS_MAX(
+        local, ws_local_error(self->builder, &self->features, scene, output == TRACES, spacing));
   }
   if (dispersion == 0.0) return 0.0;  // no wave gets there
-  const double outlines =
-      ws_outline_error(self->builder, &self->scene->whole, WS_MAX(resolution.dx, resolution.dy));
-  return sqrt(dispersion * dispersion + outlines * outlines);
+  return sqrt(dispersion * dispersion + local * local);
 }
 
 static ws_resolution own_resolution(const ws_builder *builder) {
@@ -202,24 +210,32 @@ static ws_resolution scaled(const ws_builder *builder, double scale, double shar
                          scale * share * WS_AUTOMATIC_DT_SHARE * builder->model->dt_limit};
 }
 
+// The longest steps that reach `target` at the spacings times `scale`.
+static ws_resolution shorten_steps(const predictor *self, output_kind output, double scale,
+                                   double target) {
+  const ws_builder *builder = self->builder;
+  ws_interval share = {SHORTEST_SHARE, 1.0};
+  if (error_at(self, output, scaled(builder, scale, 1.0)) <= target) share.low = 1.0;
+  while (share.high > 1.01 * share.low) {
+    const double middle = sqrt(share.low * share.high);
+    const double error = error_at(self, output, scaled(builder, scale, middle));
+    *(error <= target ? &share.low : &share.high) = middle;
+  }
+  return scaled(builder, scale, share.low);
+}
+
 // The spacing is chosen first. If the steps add an error, it gets only a part of the target.
 static ws_resolution resolution_for(const predictor *self, output_kind output, double target) {
   const ws_builder *builder = self->builder;
   if (error_at(self, output, own_resolution(builder)) == 0.0) return (ws_resolution){0};
   const bool steps_add = clock_of(builder->model, output) != WS_CLOCK_NONE;
-  ws_interval scale = {1e-4, 4.0}, share = {1e-4, 1.0};
+  ws_interval scale = {1e-4, 4.0};
   while (scale.high > 1.01 * scale.low) {
     const double middle = sqrt(scale.low * scale.high);
-    const double error = error_at(self, output, scaled(builder, middle, share.low));
+    const double error = error_at(self, output, scaled(builder, middle, SHORTEST_SHARE));
     *(error <= (steps_add ? 0.7 : 1.0) * target ? &scale.low : &scale.high) = middle;
   }
-  if (error_at(self, output, scaled(builder, scale.low, 1.0)) <= target) share.low = 1.0;
-  while (share.high > 1.01 * share.low) {
-    const double middle = sqrt(share.low * share.high);
-    const double error = error_at(self, output, scaled(builder, scale.low, middle));
-    *(error <= target ? &share.low : &share.high) = middle;
-  }
-  return scaled(builder, scale.low, share.low);
+  return shorten_steps(self, output, scale.low, target);
 }
 
 wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
@@ -234,28 +250,45 @@ wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_
   return status;
 }
 
+// It blames the time steps if shorter ones alone would make the error small.
+static void warn(ws_builder *builder, const predictor *self, output_kind output, const char *name,
+                 double error) {
+  const char *correction = builder->model->corrects_time ? ", with time_correction = \"on\"" : "";
+  const double in_space = error_at(self, output, scaled(builder, 1.0, SHORTEST_SHARE));
+  if (in_space < 0.5 * LARGE_ERROR) {
+    const double target = WS_MAX(ADVISED_ERROR, 1.5 * in_space);
+    WS_WARN(builder, builder->spec->time.origin, "dt",
+            "the time steps will make the %s wrong by about %.0f%%; a dt of %.3g s would reach "
+            "%.2g%%%s",
+            name, 100.0 * error, shorten_steps(self, output, 1.0, target).dt, 100.0 * target,
+            correction);
+    return;
+  }
+  const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
+  WS_WARN(builder, builder->spec->grid.origin, "dx",
+          "the grid will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
+          "%.3g s would reach %g%%%s",
+          name, 100.0 * error, needed.dx, needed.dt, 100.0 * ADVISED_ERROR, correction);
+}
+
 // Only of outputs that were asked for, or of the final field if there is no other.
 static void warn_if_large(ws_builder *builder, const predictor *self) {
-  const ws_model *model = builder->model;
   const ws_spec *spec = builder->spec;
-  const bool averages = spec->maps.rms || spec->maps.frequency_count > 0;
   const bool takes_snapshots = builder->options.takes_snapshots;
-  const bool shows_field =
-      takes_snapshots || spec->maps.peak || (model->receivers == 0 && !averages);
-  const char *field = takes_snapshots ? "snapshots" : spec->maps.peak ? "peak map" : "final field";
-  const char *names[] = {[TRACES] = "traces", [SNAPSHOTS] = field, [AVERAGED_MAPS] = "maps"};
-  const double errors[] = {
-      [TRACES] = model->trace_error,
-      [SNAPSHOTS] = shows_field ? model->snapshot_error : 0.0,
-      [AVERAGED_MAPS] = averages ? error_at(self, AVERAGED_MAPS, own_resolution(builder)) : 0.0};
+  const bool has_other = builder->model->receivers > 0 || spec->maps.peak || ws_averages(spec);
+  const char *names[] = {[TRACES] = "traces",
+                         [SNAPSHOTS] = takes_snapshots ? "snapshots"
+                                       : has_other     ? NULL
+                                                       : "final field",
+                         [PEAK_MAP] = spec->maps.peak ? "peak map" : NULL,
+                         [AVERAGED_MAPS] = ws_averages(spec) ? "maps" : NULL};
   for (output_kind output = TRACES; output <= AVERAGED_MAPS; output++) {
-    if (errors[output] < LARGE_ERROR) continue;
-    const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
-    WS_WARN(builder, spec->grid.origin, "dx",
-            "the grid will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
-            "%.3g s would reach %g%%%s",
-            names[output], 100.0 * errors[output], needed.dx, needed.dt, 100.0 * ADVISED_ERROR,
-            model->corrects_time ? ", with time_correction = \"on\"" : "");
+    const double known[] = {builder->model->trace_error, builder->model->snapshot_error};
+    if (!names[output]) continue;
+    const double error =
+        output <= SNAPSHOTS ? known[output] : error_at(self, output, own_resolution(builder));
+    if (error < LARGE_ERROR) continue;
+    warn(builder, self, output, names[output], error);
     return;
   }
 }

@@ -6,8 +6,10 @@
 // frequencies. For a sine that is exact. Noise goes on as other noise of the same spectrum.
 #include "sim/model/prepared.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
+#include "sim/model/memory.h"
 #include "sim/model/signals.h"
 #include "sim/signal/correction.h"
 
@@ -19,9 +21,9 @@ enum {
 
 bool ws_corrects_traces(const ws_model *model) {
   const int64_t every = model->problem.receivers.every;
+  const double cycles = (double)every * model->dt * model->highest_frequency;  // between samples
   return model->corrects_time && model->receivers > 0 &&
-         (every == 1 ||
-          (double)every * model->dt * model->highest_frequency <= WS_CORRECTABLE_CYCLES);
+         (every == 1 || (cycles > 0.0 && cycles <= WS_CORRECTABLE_CYCLES));
 }
 
 int64_t ws_last_step(const ws_model *model) {
@@ -55,7 +57,8 @@ typedef struct {
   ws_wavelet shape;  // before it is prepared
   const double *samples;
   double dt;
-  ws_sample_span span;
+  int64_t end_step;     // of the whole list
+  ws_sample_span span;  // as much of it as the run needs
   double *values;
 } listing;
 
@@ -151,84 +154,127 @@ static ws_sample_span drop_negligible(const listing *list) {
   return kept;
 }
 
-// The lists of all wavelets, one after another.
-typedef struct {
-  double *values;
-  int64_t count;
-} lists;
+static bool is_endless_noise(const ws_wavelet *wavelet) {
+  return wavelet->wave == WS_WAVE_NOISE && isinf(wavelet->length);
+}
 
-static wavesim_status prepare(const ws_problem *problem, int64_t last_step, ws_wavelet *wavelet,
-                              lists *all, wavesim_error *error) {
-  const bool ends = !isinf(wavelet->length),
-             has_other_noise = !ends && wavelet->wave == WS_WAVE_NOISE;
+// Its span is empty if the wavelet is silent throughout the run.
+static listing plan_list(const ws_problem *problem, const ws_wavelet *wavelet, int64_t last_step) {
   const int64_t settling = WS_MIN(settling_step(wavelet, problem->dt), INT64_C(1) << 56);
   ws_sample_span whole =
       ws_prepared_span((ws_sample_span){WS_MIN(wavelet->first_step, settling), settling});
   whole.first = WS_MAX(whole.first, WS_MIN(wavelet->first_step, 0));
-  if (has_other_noise) whole.end += NOISE_STEPS;
-  if (whole.first > last_step || wavelet->amplitude == 0.0) {
-    *wavelet = (ws_wavelet){0};
-    return WAVESIM_OK;
-  }
+  if (is_endless_noise(wavelet)) whole.end += NOISE_STEPS;
+  if (whole.first > last_step || wavelet->amplitude == 0.0) return (listing){0};
+  return (listing){*wavelet,
+                   problem->sources.samples,
+                   problem->dt,
+                   whole.end,
+                   {whole.first, WS_MIN(whole.end, last_step + 1)},
+                   NULL};
+}
 
-  listing list = {*wavelet,
-                  problem->sources.samples,
-                  problem->dt,
-                  {whole.first, WS_MIN(whole.end, last_step + 1)},
-                  NULL};
-  const size_t count = (size_t)(list.span.end - list.span.first);
-  double *grown = reallocarray(all->values, (size_t)all->count + count, sizeof *grown);
-  if (!grown) return WS_OUT_OF_MEMORY(error);
-  all->values = grown;
-  list.values = memset(grown + all->count, 0, count * sizeof *grown);
-  WS_TRY(add_pieces(&list, ends ? wavelet->end_step : ws_first_step_unfelt(whole.end), error));
-  if (!ends) *wavelet = at_leapfrog_frequencies(*wavelet, problem->dt);
-  if (has_other_noise) fade_into(&list, wavelet, whole.end);
+// Fills the list, and leaves in it the prepared wavelet and the values that are worth keeping.
+static wavesim_status prepare(listing *list, wavesim_error *error) {
+  if (list->span.end == list->span.first) return WAVESIM_OK;
+  ws_wavelet wavelet = list->shape;
+  const bool ends = !isinf(wavelet.length);
+  WS_TRY(add_pieces(list, ends ? wavelet.end_step : ws_first_step_unfelt(list->end_step), error));
+  if (!ends) wavelet = at_leapfrog_frequencies(wavelet, list->dt);
+  if (is_endless_noise(&wavelet)) fade_into(list, &wavelet, list->end_step);
 
-  ws_sample_span kept = drop_negligible(&list);
-  if (!ends || list.span.end < whole.end) kept.end = list.span.end;
-  if (ends) wavelet->end_step = kept.end;
-  wavelet->first_step = kept.first;
-  wavelet->first_listed = all->count;
-  wavelet->listed_steps = kept.end - kept.first;
-  memmove(list.values, list.values + (kept.first - list.span.first),
-          (size_t)wavelet->listed_steps * sizeof *grown);
-  all->count += wavelet->listed_steps;
+  ws_sample_span kept = drop_negligible(list);
+  if (!ends || list->span.end < list->end_step) kept.end = list->span.end;
+  if (ends) wavelet.end_step = kept.end;
+  wavelet.first_step = kept.first;
+  wavelet.listed_steps = kept.end - kept.first;
+  list->values += kept.first - list->span.first;
+  list->shape = wavelet;
   return WAVESIM_OK;
 }
 
-static bool have_same_bits(const void *a, const void *b, size_t bytes) {
-  return memcmp(a, b, bytes) == 0;
+// ---- All wavelets. Shots and the elements of arrays often repeat one, which is then listed once.
+
+typedef struct {
+  ws_wavelet *wavelet;
+  int64_t list;
+} use;
+
+static int compare_bits(const void *a, const void *b) {
+  const void *one = ((const use *)a)->wavelet, *other = ((const use *)b)->wavelet;
+  return memcmp(one, other, sizeof(ws_wavelet));
 }
 
-// Shots and the elements of arrays often repeat a wavelet, which is then listed once.
-static wavesim_status prepare_all(ws_problem *problem, int64_t last_step, ws_wavelet (*done)[2],
-                                  lists *all, wavesim_error *error) {
-  int64_t distinct = 0;
-  for (int64_t w = 0; w < problem->sources.count; w++) {
-    ws_wavelet *wavelet = &problem->sources.wavelets[w];
-    int64_t same = distinct - 1;
-    while (same >= 0 && !have_same_bits(&done[same][0], wavelet, sizeof *wavelet)) same--;
-    if (same < 0) {
-      same = distinct++;
-      done[same][0] = done[same][1] = *wavelet;
-      WS_TRY(prepare(problem, last_step, &done[same][1], all, error));
+typedef struct {
+  use *uses;  // one for each of the problem's wavelets
+  listing *lists;
+  int64_t list_count, value_count;
+} catalogue;
+
+static void plan_lists(ws_problem *problem, int64_t last_step, catalogue *all) {
+  const int64_t count = problem->sources.count;
+  for (int64_t w = 0; w < count; w++) all->uses[w].wavelet = &problem->sources.wavelets[w];
+  qsort(all->uses, (size_t)count, sizeof *all->uses, compare_bits);
+  for (use *next = all->uses; next < all->uses + count; next++) {
+    if (next == all->uses || compare_bits(next - 1, next) != 0) {
+      const listing list = all->lists[all->list_count++] =
+          plan_list(problem, next->wavelet, last_step);
+      all->value_count += list.span.end - list.span.first;
     }
-    *wavelet = done[same][1];
+    next->list = all->list_count - 1;
   }
+}
+
+static bool fill_lists(catalogue *all, double *values) {
+  for (listing *list = all->lists; list < all->lists + all->list_count; list++) {
+    list->values = values;
+    values += list->span.end - list->span.first;
+  }
+  bool is_done = true;
+#pragma omp parallel for schedule(dynamic) reduction(&& : is_done) if (all->list_count >= WS_MAX(2, omp_get_max_threads()))
+  for (int64_t i = 0; i < all->list_count; i++) {
+    wavesim_error lack_of_memory;
+    is_done = is_done && prepare(&all->lists[i], &lack_of_memory) == WAVESIM_OK;
+  }
+  return is_done;
+}
+
+// The kept values move together, and become the problem's samples.
+static void install_lists(ws_problem *problem, catalogue *all, double *values) {
+  int64_t count = 0;
+  for (listing *list = all->lists; list < all->lists + all->list_count; list++) {
+    memmove(values + count, list->values, (size_t)list->shape.listed_steps * sizeof *values);
+    list->shape.first_listed = count;
+    count += list->shape.listed_steps;
+  }
+  for (const use *next = all->uses; next < all->uses + problem->sources.count; next++) {
+    *next->wavelet = all->lists[next->list].shape;
+  }
+  free(problem->sources.samples);
+  problem->sources.samples = values;
+  problem->sources.sample_count = count;
+}
+
+static wavesim_status prepare_all(ws_model *model, catalogue *all, wavesim_error *error) {
+  plan_lists(&model->problem, ws_last_step(model), all);
+  WS_TRY(ws_reserve_for_wavelets(model->builder, (double)all->value_count * sizeof(double), error));
+  if (model->builder->options.plan_only) return WAVESIM_OK;
+  double *values = calloc((size_t)all->value_count + 1, sizeof *values);
+  if (!values || !fill_lists(all, values)) {
+    free(values);
+    return WS_OUT_OF_MEMORY(error);
+  }
+  install_lists(&model->problem, all, values);
   return WAVESIM_OK;
 }
 
 wavesim_status ws_prepare_sources(ws_model *model, wavesim_error *error) {
   if (!model->corrects_time) return WAVESIM_OK;
-  ws_problem *problem = &model->problem;
-  lists all = {0};
-  ws_wavelet(*done)[2] = calloc((size_t)problem->sources.count + 1, sizeof *done);
-  if (!done) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = prepare_all(problem, ws_last_step(model), done, &all, error);
-  free(done);
-  free(problem->sources.samples);
-  problem->sources.samples = all.values;
-  problem->sources.sample_count = all.count;
+  const size_t most = (size_t)model->problem.sources.count + 1;
+  catalogue all = {calloc(most, sizeof *all.uses), calloc(most, sizeof *all.lists), 0, 0};
+  const wavesim_status status =
+      all.uses && all.lists ? prepare_all(model, &all, error) : WS_OUT_OF_MEMORY(error);
+  free(all.uses);
+  free(all.lists);
   return status;
 }

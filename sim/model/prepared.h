@@ -18,5 +18,6 @@ enum { WS_LAST_PREPARED_STEP = 1 << 22 };
 const ws_spec_source *ws_too_long_to_prepare(const ws_builder *builder);
 
 // With the correction, gives each of the problem's wavelets a list of prepared values, as far as
-// the run needs them. A value depends on its step and its wavelet alone.
+// the run needs them. A value depends on its step and its wavelet alone. With `plan_only` it just
+// counts their memory.
 wavesim_status ws_prepare_sources(ws_model *model, wavesim_error *error);

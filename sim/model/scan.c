@@ -3,12 +3,14 @@
 #include "sim/model/maps.h"
 #include "sim/model/outline.h"
 #include "sim/model/subcell.h"
+#include "sim/model/unresolved.h"
 
 static const ws_interval empty = {INFINITY, -INFINITY};
 
 // Of some tiles.
 typedef struct {
   ws_medium_ranges ranges;
+  ws_unresolved unresolved;
   int64_t first_bad;  // (y * nx + x) * WS_PROPERTIES + property; INT64_MAX for none
 } scan_result;
 
@@ -34,6 +36,9 @@ static void merge(void *value, const void *other, WS_UNUSED size_t bytes) {
     all->ranges.has_obstacle[kind] |= found->ranges.has_obstacle[kind];
   }
   ws_widen(&all->ranges.derived, found->ranges.derived);
+  all->unresolved.has_narrow_gap |= found->unresolved.has_narrow_gap;
+  all->unresolved.softest_film =
+      WS_MAX(all->unresolved.softest_film, found->unresolved.softest_film);
   all->first_bad = WS_MIN(all->first_bad, found->first_bad);
 }
 
@@ -81,10 +86,11 @@ static void scan_nodes(const ws_builder *builder, const ws_medium_patch *patch,
 static void scan_cut_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
                            const medium_scan *all, scan_result *found) {
   if (!ws_cuts_cells(builder)) return;
-  ws_patch_place(builder, patch, tile, 1);
+  ws_patch_place(builder, patch, tile, 2);
   if (!ws_find_outlines(builder, patch)) return;
   ws_patch_sample(builder, patch, NULL);
   ws_average_cut_cells(builder, patch, all->shape_is_used);
+  found->unresolved = ws_find_unresolved(builder, patch);
   memset(patch->obstacle, WS_OBSTACLE_RIGID, (size_t)ws_patch_cells(patch));
   for (const ws_cut_cell *cut = patch->cut; cut < patch->cut + patch->cut_count; cut++) {
     found->ranges.has_obstacle[WS_OBSTACLE_RIGID] |= cut->has_obstacle[WS_OBSTACLE_RIGID];
@@ -183,6 +189,7 @@ static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_
   }
   builder->model->has_obstacles = has[WS_OBSTACLE_RIGID] || has[WS_OBSTACLE_FREE];
   builder->has_free_obstacles = has[WS_OBSTACLE_FREE];
+  builder->unresolved = found->unresolved;
   const size_t bytes = (size_t)spec->medium.shape_count * sizeof(bool);
   WS_TRY(ws_ranks_reduce(ranks, all->shape_is_used, bytes, ws_reduce_or, error));
   warn_of_unused_shapes(builder, all->shape_is_used);

@@ -80,10 +80,12 @@ ws_signal_form ws_signal_form_of(const ws_builder *builder, const ws_spec_source
 }
 
 // A table's first sample plays at its delay, and what the resampler puts ahead of that may come
-// before time 0. With one sample at each step it puts nothing there.
-static double earliest_time(const signal_form *form, double delay, double dt) {
+// before time 0. With one sample at each step it puts nothing there, but the time correction does.
+static double earliest_time(const ws_builder *builder, const signal_form *form, double delay,
+                            double dt) {
   const bool is_on_steps = delay == 0.0 && fabs(form->wavelet.sample_rate * dt - 1.0) < 1e-12;
-  if (form->wavelet.wave != WS_WAVE_SAMPLES || is_on_steps) return 0.0;
+  if (form->wavelet.wave != WS_WAVE_SAMPLES || (is_on_steps && !builder->model->corrects_time))
+    return 0.0;
   return WS_MAX(form->span.low, -0x1p62 * dt);
 }
 
@@ -93,7 +95,7 @@ ws_wavelet ws_signal_wavelet(const ws_builder *builder, const ws_spec_source *so
   ws_wavelet wavelet = form.wavelet;
   wavelet.amplitude = source->amplitude;
   wavelet.delay = source->delay + extra_delay;
-  const double earliest = earliest_time(&form, wavelet.delay, dt);
+  const double earliest = earliest_time(builder, &form, wavelet.delay, dt);
   wavelet.first_step = ws_step_at(WS_MAX(earliest, wavelet.delay + form.span.low), dt);
   wavelet.end_step = ws_step_at(WS_MAX(0.0, wavelet.delay + form.span.high), dt) + 1;
   return wavelet;

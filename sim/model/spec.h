@@ -273,6 +273,19 @@ static inline ws_point ws_point_sum(ws_point a, ws_point b) {
   return (ws_point){a.x + b.x, a.y + b.y};
 }
 
+static inline double ws_coordinate(ws_point point, int axis) {
+  return axis == 0 ? point.x : point.y;
+}
+
+static inline double ws_squared_distance(ws_point a, ws_point b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
+
+// Whether it asks for a map other than the peak.
+static inline bool ws_averages(const ws_spec *spec) {
+  return spec->maps.rms || spec->maps.frequency_count > 0;
+}
+
 static inline ws_origin ws_wavelet_origin(const ws_spec_source *source) {
   return source->wavelet_origin ? source->wavelet_origin : source->origin;
 }

@@ -20,6 +20,18 @@ static ws_interval steady_span(const ws_builder *builder, const ws_spec_source *
   return (ws_interval){wavelet.ramp, wavelet.length};
 }
 
+double ws_steady_tone(const ws_builder *builder, int shot) {
+  const ws_spec_shot sources = ws_spec_shot_at(builder->spec, shot);
+  double tone = 0.0;
+  for (int64_t s = 0; s < sources.source_count; s++) {
+    const ws_spec_source *source = &sources.sources[s];
+    if (source->amplitude == 0.0 || steady_span(builder, source).high == 0.0) continue;
+    if (source->wavelet != WS_SIGNAL_SINE || (tone != 0.0 && source->frequency != tone)) return 0.0;
+    tone = source->frequency;
+  }
+  return tone;
+}
+
 static ws_interval range_of(ws_points points, int axis) {
   ws_interval range = {INFINITY, -INFINITY};
   const int64_t stride = points.is_line ? WS_MAX(1, points.count - 1) : 1;
@@ -102,17 +114,30 @@ static void include(const ws_builder *builder, const ws_mean_medium *medium,
   state->end = WS_MIN(state->end, end);
 }
 
+static void include_shot(const ws_builder *builder, const ws_mean_medium *medium, int64_t index,
+                         ws_steady_state *state) {
+  const ws_spec_shot shot = ws_spec_shot_at(builder->spec, index);
+  for (int64_t s = 0; s < shot.source_count; s++) {
+    include(builder, medium, &shot.sources[s], shot.source_shift, state);
+  }
+}
+
+bool ws_shot_lasts(const ws_builder *builder, int shot) {
+  const ws_mean_medium medium = ws_whole_medium(builder);
+  ws_steady_state state = {0};
+  include_shot(builder, &medium, shot, &state);
+  return state.lasts;
+}
+
 // Of shots that are made by a step, the first and the last lie farthest out.
 ws_steady_state ws_find_steady_state(const ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   const ws_mean_medium medium = ws_whole_medium(builder);
   const int64_t last = WS_MAX(spec->shots.count - 1, 0);
-  ws_steady_state state = {.settles = true, .end = INFINITY};
+  ws_steady_state state = {.settles = true, .is_tone = true, .end = INFINITY};
   for (int64_t index = 0; index <= last; index += spec->shots.list ? 1 : WS_MAX(last, 1)) {
-    const ws_spec_shot shot = ws_spec_shot_at(spec, index);
-    for (int64_t s = 0; s < shot.source_count; s++) {
-      include(builder, &medium, &shot.sources[s], shot.source_shift, &state);
-    }
+    include_shot(builder, &medium, index, &state);
+    state.is_tone &= ws_steady_tone(builder, (int)index) > 0.0;
   }
   return state;
 }

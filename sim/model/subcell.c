@@ -252,17 +252,18 @@ void ws_average_cut_cells(const ws_builder *builder, ws_medium_patch *patch, boo
   }
 }
 
-bool ws_sample_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo) {
-  ws_patch_place(builder, patch, area, ws_cuts_cells(builder) ? halo : 0);
+bool ws_sample_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo,
+                     bool needs_halo) {
+  ws_patch_place(builder, patch, area, needs_halo || ws_cuts_cells(builder) ? halo : 0);
   const bool is_crossed = ws_find_outlines(builder, patch);
-  if (!is_crossed) ws_patch_place(builder, patch, area, 0);
+  if (!is_crossed && !needs_halo) ws_patch_place(builder, patch, area, 0);
   ws_patch_sample(builder, patch, NULL);
   if (is_crossed) ws_average_cut_cells(builder, patch, NULL);
-  return is_crossed;
+  return is_crossed || needs_halo;
 }
 
 void ws_sample_node(const ws_builder *builder, ws_medium_patch *patch, int x, int y) {
-  if (ws_sample_cells(builder, patch, (ws_rect){x, y, 1, 1}, WS_CUT_REACH)) {
+  if (ws_sample_cells(builder, patch, (ws_rect){x, y, 1, 1}, WS_CUT_REACH, false)) {
     ws_patch_crop(builder, patch, WS_CUT_REACH);
   }
 }

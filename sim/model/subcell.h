@@ -13,9 +13,10 @@ bool ws_find_outlines(const ws_builder *builder, ws_medium_patch *patch);
 // WS_CUT_REACH nodes inside the patch's edges. `shape_is_used` is as for ws_patch_sample.
 void ws_average_cut_cells(const ws_builder *builder, ws_medium_patch *patch, bool *shape_is_used);
 
-// All three steps, for `area`. If it has cut cells within `halo` nodes, the patch is placed with
-// that halo and this returns true. Otherwise it is placed without one.
-bool ws_sample_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo);
+// All three steps, for `area`. If it has cut cells within `halo` nodes, or `needs_halo`, the patch
+// is placed with that halo and this returns true. Otherwise it is placed without one.
+bool ws_sample_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo,
+                     bool needs_halo);
 
 // Leaves the patch on one node of the whole grid, with the mean properties of its cell.
 void ws_sample_node(const ws_builder *builder, ws_medium_patch *patch, int x, int y);

@@ -154,6 +154,7 @@ static wavesim_status find_earlier_traces(ws_batch_run *batch, ws_earlier_traces
   description->earlier_traces = *earlier;
   if (status != WAVESIM_BAD_INPUT) return status;
   description->corrects_traces = false;
+  description->trace_error = WS_MAX(description->trace_error, description->snapshot_error);
   ws_warn(batch->request,
           "%s. Without those from step 0 on, the new traces cannot be corrected for time "
           "dispersion; for that, run the config anew",
@@ -170,6 +171,7 @@ static wavesim_status begin_result(ws_batch_run *batch, ws_state *state, wavesim
   if (status == WAVESIM_OK)
     status = ws_result_writer_open(&batch->writer, request->result.text, NULL, error);
   ws_earlier_traces_close(earlier);
+  batch->writer.description.earlier_traces = NULL;
   WS_TRY(status);
   // The old checkpoints go before the old result does, or a kill could leave them with the new one.
   if (is_root) WS_TRY(ws_checkpoint_remove_after(batch->folder.text, -1, error));
@@ -233,6 +235,19 @@ static bool leaves_sound_state(wavesim_status ending) {
   return ending == WAVESIM_OK || ending == WAVESIM_STOPPED || ending == WAVESIM_UNSTABLE;
 }
 
+static wavesim_status warn_if_unsettled(ws_batch_run *batch, wavesim_error *error) {
+  if (batch->shared->has_unsettled_maps) return WAVESIM_OK;
+  WS_TRY(ws_model_is_unsettled(batch->model, &batch->last.state, &batch->shared->has_unsettled_maps,
+                               error));
+  if (batch->shared->has_unsettled_maps) {
+    ws_warn(batch->request,
+            "output.maps: the run is too short for a steady value: something in the model still "
+            "rings after %.4g s, when the maps began. Run for longer, and give a later start",
+            batch->model->maps_start);
+  }
+  return WAVESIM_OK;
+}
+
 void ws_batch_run_steps(ws_batch_run *batch) {
   batch->status = WS_IN_RANGE("batch set-up", start(batch, &batch->error));
   if (batch->status != WAVESIM_OK) return;
@@ -241,6 +256,9 @@ void ws_batch_run_steps(ws_batch_run *batch) {
   wavesim_error error;
   wavesim_status status = wait_for_checkpoint(batch, &batch->damage, &error);
   if (status == WAVESIM_OK) status = ws_solver_copy_state(batch->solver, &batch->last, &error);
+  if (status == WAVESIM_OK && batch->status == WAVESIM_OK) {
+    status = warn_if_unsettled(batch, &error);
+  }
   if (status == WAVESIM_OK && batch->status == WAVESIM_OK) {
     status = ws_corrector_step(&batch->corrector, &batch->writer, batch->solver, &error);
   }

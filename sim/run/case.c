@@ -71,9 +71,12 @@ static wavesim_status build_setup(void *context, uint64_t *hash, wavesim_error *
   return WAVESIM_OK;
 }
 
-// Every rank of a survey builds the model, and finds the same warnings.
+// Every rank of a survey builds the model, and finds the same warnings. A restart has had them,
+// unless it changes the run's length.
 static void pass_warnings(const ws_model *model, const ws_run_request *request) {
-  if (ws_model_was_accepted(request) || request->comm->self.rank != 0) return;
+  const bool is_changed =
+      request->simulation->override_count > 0 && !request->has_begun && !request->options.take_over;
+  if ((ws_model_was_accepted(request) && !is_changed) || request->comm->self.rank != 0) return;
   for (int i = 0; i < model->warning_count; i++) ws_warn(request, "%s", model->warnings[i].message);
 }
 

@@ -15,6 +15,8 @@ typedef struct {
   // That state and the checksum of this rank's part, if the run is one batch that starts from it.
   ws_state initial;
   uint64_t own_initial_checksum;
+
+  bool has_unsettled_maps;  // a batch has warned of them
 } ws_case;
 
 // Collective, once `restart` has been found. Builds the model for `solver`, and refuses one that is

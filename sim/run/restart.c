@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -102,12 +101,12 @@ static wavesim_status config_to_continue(const ws_run_request *request, ws_resta
   const ws_checkpoint *checkpoint = &restart->point.checkpoint;
   ws_result_contents result;
   WS_TRY(ws_result_read_file(request->result.text, &result, error));
-  char length[48];
-  snprintf(length, sizeof length, "time.steps=%" PRId64, result.header.steps);
-  const bool is_own = strcmp(result.header.run_id, checkpoint->progress.run_id.text) == 0;
-  const ws_overrides change = {is_own ? 1 : 0, (const char *[]){length}};
+  ws_changes length = {0};
+  if (strcmp(result.header.run_id, checkpoint->progress.run_id.text) == 0) {
+    ws_changes_add(&length, "time.steps=%" PRId64, result.header.steps);
+  }
   ws_config *latest;
-  WS_TRY(ws_config_parse(checkpoint->config, request->simulation->path, change, &latest, error));
+  WS_TRY(ws_checkpoint_config(&restart->point, length, &latest, error));
   const wavesim_status status = ws_simulation_config(request->simulation, latest->text,
                                                      request->result.text, &restart->config, error);
   ws_config_free(latest);

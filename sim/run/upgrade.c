@@ -2,28 +2,32 @@
 
 #include <string.h>
 
-#include "config/changes.h"
 #include "io/result_format.h"
 #include "sim/model/upgrade.h"
 #include "sim/solver/state_copy.h"
 
 // A stored config of version 1 names its order and its layers' width, which were never automatic.
-wavesim_status ws_upgraded_config(const ws_restart_point *point, double dt, ws_config **config,
-                                  wavesim_error *error) {
+wavesim_status ws_checkpoint_config(const ws_restart_point *point, ws_changes changes,
+                                    ws_config **config, wavesim_error *error) {
   ws_config *stored;
   WS_TRY(ws_config_parse(point->checkpoint.config, point->path.text, (ws_overrides){0}, &stored,
                          error));
-  ws_changes changes = {0};
   if (ws_has_old_numerics(point)) {
     ws_changes_add(&changes, "scheme.time_correction=off");
     ws_changes_add(&changes, "medium.subcell=false");
-    if (dt > 0) ws_changes_add(&changes, "time.dt=%.17g", dt);
     if (stored->spec.maps.origin && stored->spec.maps.start < 0)
       ws_changes_add(&changes, "output.maps.start=0");
   }
   const wavesim_status status = ws_config_change(stored, &changes, config, error);
   ws_config_free(stored);
   return status;
+}
+
+wavesim_status ws_upgraded_config(const ws_restart_point *point, double dt, ws_config **config,
+                                  wavesim_error *error) {
+  ws_changes changes = {0};
+  if (ws_has_old_numerics(point) && dt > 0) ws_changes_add(&changes, "time.dt=%.17g", dt);
+  return ws_checkpoint_config(point, changes, config, error);
 }
 
 static ws_changes omitted_settings(const ws_spec *ours, const ws_spec *theirs) {
@@ -75,6 +79,11 @@ wavesim_status ws_inherit_settings(const ws_run_request *request, ws_restart *re
   restart->old_dt = has_result ? result.header.dt : 0;
   ws_config *theirs, *ours;
   WS_TRY(ws_upgraded_config(point, restart->old_dt, &theirs, error));
+  if (ws_has_old_numerics(point) && theirs->spec.time.dt == 0 && !request->has_begun) {
+    ws_warn(request,
+            "only the checkpoint's result has its dt, and that is gone. With loss or "
+            "density, the dt that is worked out again may differ by a fraction of a percent");
+  }
   const ws_changes changes = omitted_settings(&restart->config->spec, &theirs->spec);
   ws_config_free(theirs);
   WS_TRY(ws_config_change(restart->config, &changes, &ours, error));

@@ -9,9 +9,9 @@ typedef struct {
   const ws_solver_options *options;
   const ws_engines *engines;
   const ws_sink *sink;
-  int64_t end_step;       // of the steps that go to this sink
-  bool may_stop;          // not before step 0 or past the model's end, where no state can be saved
-  int64_t restore_every;  // see drift.h; 0 for never
+  int64_t end_step;                                        // of the steps that go to this sink
+  enum { WS_LEAD_IN, WS_OWN_STEPS, WS_EXTRA_STEPS } part;  // of the run, which those steps are
+  int64_t restore_every;                                   // see drift.h; 0 for never
 
   // The speed of recent windows; older ones count for less. Until one has been timed, these hold
   // the backend's estimate, which may be far out.

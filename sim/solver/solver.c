@@ -105,7 +105,10 @@ static void set_course(ws_stepper *stepper, const ws_sink *sink, int64_t end_ste
   ws_output_set_sink(&stepper->output, sink);
   schedule->sink = sink;
   schedule->end_step = end_step;
-  schedule->may_stop = end_step == stepper->summary.steps;
+  const int64_t steps = stepper->summary.steps;
+  schedule->part = end_step < steps    ? WS_LEAD_IN
+                   : end_step == steps ? WS_OWN_STEPS
+                                       : WS_EXTRA_STEPS;
   schedule->is_saving = false;
   schedule->saved_step = stepper->step;
 }
@@ -122,7 +125,11 @@ wavesim_status ws_solver_run_on(ws_solver *solver, const ws_sink *sink, int64_t 
   stepper->summary.checksum = stepper->totals.checksum;
   start_clock(stepper);
   set_course(stepper, sink, end_step);
-  return conclude(solver, take_windows(stepper, error), error);
+  wavesim_status status = take_windows(stepper, error);
+  if (status == WAVESIM_OK && stepper->step < end_step) {
+    status = WS_FAIL(error, WAVESIM_STOPPED, "stopped on request before the traces were corrected");
+  }
+  return conclude(solver, status, error);
 }
 
 // ---- Opening

@@ -47,8 +47,17 @@ def test_sizes_past_32_bits(wavesim, config):
     report = wavesim.json("check", path, timeout=20)
     assert (report["cells"], report["steps"]) == (46341**2, 5 * 10**9)
     assert 12 < report["memory_bytes"] / 46341**2 < 60
-    assert report["result_bytes"] == 4 * (3 * (5 * 10**9 + 1) + 46341**2)
+    assert report["result_bytes"] == 4 * (2 * 3 * (5 * 10**9 + 1) + 46341**2)  # raw traces too
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 < 46341**2
+
+
+def test_corrected_wavelets_count_as_memory(wavesim, config):
+    array = 'from = [0, 50]; to = [450, 50]; count = 100; wavelet = "noise"; band = [2, 9];'
+    plain, steered = (
+        wavesim.json("check", config(time="{ steps = 1e5; }", sources=f"( {{ {array} {more} }} )"))
+        for more in ("", "steer = 20;")
+    )
+    assert steered["memory_bytes"] - plain["memory_bytes"] > 99 * 8e5
 
 
 def test_a_survey_needs_the_disk_of_all_its_shots_and_the_memory_of_one(wavesim, config):
@@ -170,8 +179,9 @@ WARNED = [
     (source("frequency = 40;"), r"grid\.dx: .*traces wrong by about \d+%; a spacing of [\d.]+ m"),
     (
         AUTOMATIC | {"output": "{ snapshot_every = 9; }"} | source("frequency = 15;"),
-        "snapshots wrong",
+        r"time\.dt: .*snapshots wrong by about \d+%; a dt of",
     ),
+    (source("frequency = 8; delay = 0;"), "delay: .*cuts off its start"),
     (AUTOMATIC | {"output": "{ trace_every = 7; }"}, "nearly aliases.*not be corrected.*6 or less"),
     ({"output": "{ trace_every = 26; }"}, "trace_every.*aliases.*use 25 or less"),
     (medium(shapes='{ type = "layer"; top = 1e6; q = 9; }'), "covers no node"),

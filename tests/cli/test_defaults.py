@@ -181,3 +181,67 @@ def test_a_run_reports_the_predicted_errors(wavesim, config):
     percent = re.escape(f"{100 * ran['trace_error']:.2g}%")
     for text in (wavesim("check", path).stdout, wavesim("run", path, "--force").stderr):
         assert re.search(rf"error .*{percent} in traces.*% in snapshots", text, re.DOTALL)
+
+
+def hall(door):
+    """Walls of obstacles around the source, with a door of that width."""
+    return f"""{{ speed = 1500; shapes = (
+        {{ type = "rectangle"; from = [60, 40]; to = [340, 260]; obstacle = "rigid"; }},
+        {{ type = "rectangle"; from = [75, 55]; to = [325, 245]; speed = 1500; }},
+        {{ type = "rectangle"; from = [320, 30]; to = [350, {30 + door}]; speed = 1500; }} ); }}"""
+
+
+@pytest.mark.parametrize(
+    ("wavelet", "maps"),
+    [
+        ('wavelet = "sine"; frequency = 12;', "frequencies = [5, 12];"),
+        ('wavelet = "sine"; frequency = 12;', "rms = true;"),
+        ('wavelet = "noise"; band = [4, 20];', "rms = true;"),
+    ],
+)
+def test_maps_say_if_a_resonator_has_not_settled(wavesim, ranks, config, wavelet, maps):
+    def is_too_short(command, medium):
+        path = config(
+            time="{ duration = 12; }",
+            medium=medium,
+            sources=f"( {{ x = 200; y = 150; {wavelet} }} )",
+            output=f"{{ maps = {{ {maps} }}; }}",
+        )
+        return "too short for a steady value" in command("run", path, "--force").stderr
+
+    assert is_too_short(wavesim, hall(door=40))
+    assert is_too_short(ranks(2), hall(door=40))
+    assert not is_too_short(wavesim, "{ speed = 1500; }")
+
+
+def test_a_longer_restart_says_if_it_is_still_too_short(wavesim, config):
+    wavesim("run", config(sources=SINES, output="{ maps = { rms = true; }; }"))
+    assert "too short" in wavesim("restart", "sim.checkpoints", "--set", "time.steps=300").stderr
+
+
+def test_a_pulse_has_its_own_maps_in_a_survey_with_a_sine(wavesim, config):
+    groups = {
+        "time": "{ duration = 3; }",
+        "output": "{ maps = { start = 0; frequencies = [8]; }; }",
+    }
+    (alone,) = results(wavesim, config(**groups), "amplitude")
+    (survey,) = results(
+        wavesim, config(**groups, shots=f"( {{ }}, {{ sources = {SINES}; }} )"), "amplitude"
+    )
+    assert np.array_equal(survey[0], alone)
+
+
+def test_the_peak_of_a_sine_is_not_said_to_be_wrong(wavesim, config):
+    sine = '( { x = 200; y = 150; wavelet = "sine"; frequency = 12; } )'
+    path = config(time="{ duration = 3; }", sources=sine, output="{ maps = { peak = true; }; }")
+    report = wavesim.json("check", path)
+    assert report["snapshot_error"] > 0.3
+    assert report["warnings"] == []
+
+
+def test_a_mask_is_predicted_to_err_as_a_staircase(wavesim, config, tmp_path):
+    y, x = np.indices((40, 48))
+    np.save(tmp_path / "disc.npy", 1.0 * (np.hypot(x - 30, y - 28) < 6))
+    disc = '{ type = "mask"; file = "disc.npy"; obstacle = "rigid"; }'
+    path = config(medium=f"{{ speed = 1500; shapes = ( {disc} ); }}")
+    assert 0.2 < wavesim.json("check", path)["trace_error"] < 0.6

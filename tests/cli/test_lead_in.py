@@ -32,6 +32,16 @@ def test_the_first_sample_plays_at_the_delay(wavesim, clicked, backend):
         assert np.allclose(early[name], late[name][skipped:], atol=1e-5 * abs(late[name]).max())
 
 
+def test_a_sample_at_each_step_is_played_whole_with_the_time_correction(wavesim, clicked):
+    def traces(rate):
+        path = clicked(sources=source(rate), scheme='{ time_correction = "on"; }', output=None)
+        wavesim("run", path, "--force")
+        return outputs(wavesim)["traces"]
+
+    found, wanted = traces(1000), traces(1000.0001)
+    assert np.allclose(found, wanted, atol=1e-4 * abs(wanted).max())
+
+
 def test_the_initial_field_is_added_at_step_0(wavesim, clicked, backend):
     found = []
     for groups in ({}, {"initial": BUMP, "sources": None}, {"initial": BUMP}):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from pin import digests
-from runs import files_in
+from runs import files_in, outputs
 
 RELEASED = ROOT / "tests" / "released"
 PINNED = json.loads((RELEASED / "numerics-2.json").read_text())
@@ -31,7 +31,7 @@ def stored(wavesim, version):
 
 def test_the_records_are_there():
     assert set(PINNED) == {path.stem for path in RELEASED.glob("cases/*.cfg")}
-    assert {case for _, case in STORED} >= {"single", "lossy", "box", "survey"}
+    assert {case for _, case in STORED} >= {"single", "lossy", "room", "box", "survey"}
 
 
 @pytest.mark.parametrize("backend", ["reference", "cpu", "cuda"], indirect=True)
@@ -99,6 +99,18 @@ def test_a_stored_run_goes_on(wavesim, stored, backend, case, command):
 def test_a_stored_run_without_a_layer_keeps_its_released_bits(wavesim, stored, version):
     wanted = json.loads((RELEASED / version / "checksums.json").read_text())["box"]
     assert bits_of(wavesim, "box", go_on(wavesim, "box", "restart")) == wanted
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+@pytest.mark.parametrize("command", ["restart", "resume"])
+def test_a_stored_run_keeps_its_staircases(wavesim, stored, command):
+    go_on(wavesim, "room", command)
+    old = ["scheme.order=4", "scheme.time_correction=off", "medium.subcell=false"]
+    wavesim(
+        "run", RELEASED / "cases" / "room.cfg", "--output=anew.h5", *(f"--set={s}" for s in old)
+    )
+    found, wanted = (outputs(wavesim, name)["traces"] for name in ("room.h5", "anew.h5"))
+    assert np.linalg.norm(found - wanted) < 1e-5 * np.linalg.norm(wanted)
 
 
 @pytest.mark.parametrize("version", ["0.1.0"])

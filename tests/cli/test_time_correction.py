@@ -147,6 +147,23 @@ def test_a_stopped_run_has_raw_traces_and_says_so(wavesim, whole):
     wavesim("info", "sim.h5")
 
 
+def test_a_run_can_be_stopped_in_its_extra_steps(wavesim, config):
+    slow = {
+        "time": "{ steps = 4; }",
+        "sources": "( { x = 100; y = 100; frequency = 0.02; delay = 0; } )",
+        "output": "{ trace_every = 300; }",
+    }
+    whole = answer(wavesim, "run", config(**slow), "--output", "whole.h5", result="whole.h5")
+    report = wavesim.json("run", "sim.cfg", "--max-seconds", 1e-9, status=75)
+    assert (report["steps_done"], stored(wavesim)["samples_corrected"]) == (4, 0)
+    assert answer(wavesim, "restart", "sim.checkpoints") == whole
+
+
+def test_silence_takes_no_extra_steps(wavesim, config):
+    path = config(time=AUTOMATIC, sources=None, output="{ trace_every = 1000000000; }")
+    assert wavesim.json("run", path)["steps_done"] == 300
+
+
 def test_an_extended_run_is_corrected_anew(wavesim, whole):
     wavesim("run", "sim.cfg", "--set", "time.steps=123")
     assert answer(wavesim, "run", "sim.cfg", "--resume") == whole

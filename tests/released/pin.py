@@ -45,15 +45,16 @@ def compute_cases(program: Path, folder: Path) -> dict[str, dict[str, object]]:
 
 
 def store_runs(program: Path, folder: Path) -> list[str]:
-    """Leaves runs that can go on: two stopped, one finished early, and a survey under way."""
+    """Leaves runs that can go on: three stopped, one finished early, and a survey under way."""
     run(program, folder, "single", "--stop-after=77", "--inject=nan@30")
     run(program, folder, "lossy", "--stop-after=64")
+    run(program, folder, "room", "--stop-after=50")
     run(program, folder, "box", "--set=time.steps=90")
     a_window = ("--resume", "--batch=2", "--set=sentinels.check_every=25", "--max-seconds=1e-9")
     while not run(program, folder, "survey", *a_window)["shots_done"]:
         pass
     run(program, folder, "survey", *a_window)
-    return ["single", "lossy", "box", "survey"]
+    return ["single", "lossy", "room", "box", "survey"]
 
 
 def write_json(path: Path, record: object) -> None:

@@ -1,6 +1,7 @@
 #include "sim/model/acoustic/coefficients.h"
 
 #include "sim/model/acoustic/cut_cells.h"
+#include "sim/model/acoustic/differences.h"
 
 // Neighbouring nodes usually have the same loss, so the last result is reused.
 static void relax(const ws_builder *builder, ws_acoustic_patch *patch) {
@@ -100,7 +101,9 @@ static void compute_couplings(const ws_builder *builder, ws_acoustic_patch *patc
       if (builder->has_free_obstacles)
         stop_at_free_nodes(patch, &builder->model->problem, k, stride, coupling);
     }
-    if (has_apertures) ws_apply_apertures(builder, patch, axis);
+    if (has_apertures || ws_may_have_soft_nodes(builder)) {
+      ws_scale_differences(builder, patch, axis, has_apertures ? patch->work : NULL);
+    }
   }
 }
 
@@ -117,7 +120,8 @@ static void crop(const ws_builder *builder, ws_acoustic_patch *patch, int halo) 
 bool ws_compute_material(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect area) {
   const bool coupled = ws_material_of(builder)->coupled;
   const int halo = coupled ? WS_MATERIAL_REACH : 1;
-  const bool has_halo = ws_sample_cells(builder, &patch->sampled, area, halo);
+  const bool has_halo =
+      ws_sample_cells(builder, &patch->sampled, area, halo, ws_may_have_soft_nodes(builder));
   compute_moduli(builder, patch);
   if (coupled) compute_couplings(builder, patch);
   const bool has_loads = coupled && patch->sampled.cut_count;

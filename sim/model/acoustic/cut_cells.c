@@ -4,9 +4,7 @@
 
 #include "sim/model/acoustic/load.h"
 
-// Flags in `covered` the nodes in each cut cell's row and column that are within `reach` of its
-// 3 x 3 block, but none within two rows of the patch's edges.
-static void flag_near_cuts(ws_medium_patch *patch, int reach) {
+void ws_flag_near_cuts(ws_medium_patch *patch, int reach) {
   const int width = patch->line[0].count, cells = ws_patch_cells(patch);
   memset(patch->covered, 0, (size_t)cells);
   for (int c = 0; c < patch->cut_count; c++) {
@@ -26,7 +24,7 @@ bool ws_cut_faces(const ws_builder *builder, ws_acoustic_patch *patch, int axis,
   const int stride = axis == 0 ? 1 : sampled->line[0].count, cells = ws_patch_cells(sampled);
   double *aperture = patch->work;
   bool any = false;
-  flag_near_cuts(sampled, 0);
+  ws_flag_near_cuts(sampled, 0);
   for (int cell = 0; cell < cells; cell++) {
     aperture[cell] = 1.0;
     if (!sampled->covered[cell] || !sampled->covered[cell + stride]) continue;
@@ -36,72 +34,6 @@ bool ws_cut_faces(const ws_builder *builder, ws_acoustic_patch *patch, int axis,
     any |= face.aperture != 1.0;
   }
   return any;
-}
-
-// ---- apertures ----
-
-// The stencil's energy is a sum of squared m-th differences, each of which spans m faces. Scaling
-// each by the least aperture of those faces keeps the operator's sign, and its second order at an
-// outline. part[k - 1][m - 1][i] is what the m-th difference that starts i nodes before a pair adds
-// to the magnitude of w_k.
-typedef struct {
-  double part[WS_MAX_RADIUS][WS_MAX_RADIUS][WS_MAX_RADIUS];
-} difference_parts;
-
-static double choose(int n, int k) {
-  double ways = 1.0;
-  for (int i = 0; i < k; i++) ways = ways * (n - i) / (i + 1);
-  return ways;
-}
-
-static difference_parts split_stencil(const ws_problem *problem) {
-  difference_parts parts = {0};
-  double factor[WS_MAX_RADIUS + 1];
-  for (int k = problem->radius; k >= 1; k--) {
-    factor[k] = fabs(ws_second_derivative_weight(problem, k));
-    for (int m = k + 1; m <= problem->radius; m++) factor[k] -= factor[m] * choose(2 * m, m + k);
-    for (int m = k; m <= problem->radius; m++) {
-      for (int i = 0; i <= m - k; i++) {
-        parts.part[k - 1][m - 1][i] = factor[m] * (choose(m, i) * choose(m, i + k));
-      }
-    }
-  }
-  return parts;
-}
-
-// least[m - 1][i] is the least of the m apertures that start i faces before the pair.
-static double pair_aperture(const difference_parts *parts, int radius, int k,
-                            double least[WS_MAX_RADIUS][WS_MAX_RADIUS]) {
-  double sum = 0.0, whole = 0.0;
-  for (int m = k; m <= radius; m++) {
-    for (int i = 0; 2 * i <= m - k; i++) {
-      const double part = parts->part[k - 1][m - 1][i] * (2 * i == m - k ? 0.5 : 1.0);
-      sum += part * (least[m - 1][i] + least[m - 1][m - k - i]);
-      whole += part * 2.0;
-    }
-  }
-  return sum / whole;
-}
-
-void ws_apply_apertures(const ws_builder *builder, ws_acoustic_patch *patch, int axis) {
-  const int stride = axis == 0 ? 1 : patch->sampled.line[0].count;
-  const int radius = builder->model->problem.radius, margin = radius * stride;
-  const difference_parts parts = split_stencil(&builder->model->problem);
-  const double *aperture = patch->work;
-  flag_near_cuts(&patch->sampled, radius);
-  for (int cell = margin; cell < ws_patch_cells(&patch->sampled) - margin; cell++) {
-    if (!patch->sampled.covered[cell]) continue;
-    double least[WS_MAX_RADIUS][WS_MAX_RADIUS];
-    for (int i = 0; i < radius; i++) {
-      double running = INFINITY;
-      for (int m = 1; m <= radius; m++) {
-        running = least[m - 1][i] = WS_MIN(running, aperture[cell + (m - 1 - i) * stride]);
-      }
-    }
-    for (int k = 1; k <= radius; k++) {
-      patch->coupling[axis][k - 1][cell] *= pair_aperture(&parts, radius, k, least);
-    }
-  }
 }
 
 // ---- volumes ----
@@ -133,7 +65,7 @@ static void find_excess(const ws_builder *builder, ws_acoustic_patch *patch, dou
   ws_medium_patch *sampled = &patch->sampled;
   const int cells = ws_patch_cells(sampled);
   double *top = sampled->scratch[0];
-  flag_near_cuts(sampled, 0);
+  ws_flag_near_cuts(sampled, 0);
   for (int cell = 0; cell < cells; cell++) {
     if (sampled->obstacle[cell]) continue;
     top[cell] = top_speed_squared(builder, patch, cell);
@@ -160,7 +92,7 @@ void ws_apply_volumes(const ws_builder *builder, ws_acoustic_patch *patch) {
     spare[cell] = WS_MAX(excess[cell], 0.0);
     taken[cell] = 0.0;
   }
-  flag_near_cuts(sampled, builder->model->problem.radius);
+  ws_flag_near_cuts(sampled, builder->model->problem.radius);
   for (int cell = 0; cell < cells; cell++) {
     if (!sampled->covered[cell] || !(excess[cell] < 0.0)) continue;
     patch->modulus[cell] = 1.0 / (1.0 / patch->modulus[cell] - excess[cell]);
