@@ -9,7 +9,8 @@ import physics_exact as exact
 from physics_accuracy import shoot, uniform
 from physics_run import ORDERS, Config, Finding, Solver, points, worst_error
 
-ROUNDING = 1e-6  # below this share of the peak, a float32 field is rounding noise
+# Below these shares of its peak, a trace holds only the noise of rounding and of the transforms.
+NOISE = {"float32": 1e-6, "float64": 1e-8}
 
 
 def white_noise(mean: float, deviation: float, seed: int = 0) -> Config:
@@ -26,7 +27,9 @@ MEDIA: dict[str, Config] = {
 }
 
 
-def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 32) -> list[float]:
+def fading(
+    solver: Solver, steps: int, order: int, medium: str, width: int = 32, precision: str = "float32"
+) -> list[float]:
     """A pulse of non-zero mean in a corner. Its rigid sides leave the mean pressure free to drift.
 
     Returns the largest |p| in each tenth of the run, over that of the whole.
@@ -34,7 +37,7 @@ def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 32)
     config = {
         "grid": {"nx": 8, "ny": 8, "dx": 0.04},
         "time": {"steps": steps},
-        "scheme": {"order": order},
+        "scheme": {"order": order, "precision": precision},
         "medium": MEDIA[medium],
         "boundary": {"top": "rigid", "left": "rigid", "width": width},
         "sources": [{"x": 0.12, "y": 0.08, "wavelet": "gaussian", "frequency": 1.0}],
@@ -46,19 +49,27 @@ def fading(solver: Solver, steps: int, order: int, medium: str, width: int = 32)
 
 
 def layer_widths(solver: Solver) -> Iterator[Finding]:
-    variants = product(ORDERS, MEDIA, (1, 4, 6, 20, 32))
-    if solver.quick:
-        variants = product((2, 8), ["uniform"], (3, 32))
-    runs = solver.each(lambda variant: fading(solver, 100_000, *variant), variants)
-    largest = max(tenths[-1] / max(tenths[1], ROUNDING) for tenths in runs)
-    yield Finding("Decay after a pulse, absorbing layers of 1 to 32 cells", largest, 0.15)
+    """Rounding excites the grid's shortest waves, which hardly move. Those need only not grow."""
+
+    def decay(variant: tuple[int, str, int, str]) -> float:
+        tenths = fading(solver, 100_000, *variant)
+        return tenths[-1] / max(tenths[1], NOISE[variant[-1]])
+
+    for precision, limit in (("float64", 0.15), ("float32", 1)):
+        variants = product(ORDERS, MEDIA, (1, 4, 6, 20, 32), [precision])
+        if solver.quick:
+            variants = product(
+                (2 if precision == "float32" else 8,), ["uniform"], (3, 32), [precision]
+            )
+        name = f"Decay after a pulse, absorbing layers of 1 to 32 cells, {precision}"
+        yield Finding(name, max(solver.each(decay, variants)), limit)
 
 
 def quiet_steps(solver: Solver) -> Iterator[Finding]:
     def remainder(variant: tuple[int, str]) -> Finding:
         tenths = fading(solver, 10_000_000, *variant)
         name = "Field left after 10⁷ quiet steps, order {}, {}".format(*variant)
-        return Finding(name, tenths[-1], max(tenths[1], ROUNDING))
+        return Finding(name, tenths[-1], max(tenths[1], NOISE["float32"]))
 
     uniform_medium, rough = MEDIA
     variants = [(2, rough), (4, uniform_medium), (6, uniform_medium), (8, rough)]
