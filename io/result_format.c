@@ -41,8 +41,8 @@ const ws_result_datasets ws_result_template = {
                 .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}},
     .samples_corrected = {"/samples_corrected", WS_INTEGER, 8, .rank = 0},
     .corrected_checksum = {"/run/corrected_checksum", WS_UNSIGNED, 8, .rank = 0},
-    .raw_traces = {"/raw_traces"},
-    .earlier_traces = {"/run/earlier_traces"},
+    .raw_traces = {.name = "/raw_traces"},
+    .earlier_traces = {.name = "/run/earlier_traces"},
 };
 
 const ws_dataset ws_numerics_changed_at = {"/numerics_changed_at", WS_INTEGER, 8, .rank = 0};

@@ -23,7 +23,7 @@ WS_ALSO_AVX2 static void split_in_four(const ws_complex *from, ws_complex *to, i
   for (int64_t row = 0; row < size / 4; row++, from += width, to += 4 * width) {
     const ws_complex once = ws_phasor(-(double)row / (double)size);
     const ws_complex twice = ws_times(once, once), thrice = ws_times(once, twice);
-#pragma GCC ivdep
+#pragma omp simd
     for (int64_t i = 0; i < width; i++) {
       const ws_complex a = from[i], b = from[i + quarter];
       const ws_complex c = from[i + 2 * quarter], d = from[i + 3 * quarter];
@@ -44,7 +44,7 @@ WS_ALSO_AVX2 static void split(const ws_complex *from, ws_complex *to, int64_t s
       memset(to, 0, (size_t)width * sizeof *to);
       for (int64_t j = row; j < size; j += rows) {
         const ws_complex twiddle = ws_phasor(-(double)(j * k % size) / (double)size);
-#pragma GCC ivdep
+#pragma omp simd
         for (int64_t i = 0; i < width; i++) {
           to[i] = plus(to[i], ws_times(twiddle, from[j * width + i]));
         }

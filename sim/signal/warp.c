@@ -194,7 +194,7 @@ WS_ALSO_AVX2 static void spread(warp *self, double position, const ws_complex *w
                   bin = WS_MIN(WS_MAX(wanted, -1 - wanted), 2 * size - 1 - wanted);
     const ws_complex by = {weight[tap], bin == wanted ? weight[tap] : -weight[tap]};
     ws_complex *to = self->grid + (bin - self->grid_first) * lanes;
-#pragma GCC ivdep
+#pragma omp simd
     for (int64_t i = 0; i < lanes; i++) {
       to[i] = (ws_complex){to[i].re + by.re * wave[i].re, to[i].im + by.im * wave[i].im};
     }

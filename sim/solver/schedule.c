@@ -65,14 +65,13 @@ static int64_t segment_steps(const ws_schedule *schedule, double seconds) {
   return WS_MIN(ws_round_up(steps, ws_engines_traits(engines)->pass_steps), engines->max_segment);
 }
 
-// A lead-in has no state that a checkpoint could hold.
 static bool is_stopping(const ws_schedule *schedule) {
-  return schedule->part != WS_LEAD_IN && schedule->is_stopping;
+  return schedule->may_stop && schedule->is_stopping;
 }
 
 // 0 for no limit.
 static int64_t stop_after(const ws_schedule *schedule) {
-  return schedule->part == WS_OWN_STEPS ? schedule->options->stop_after : 0;
+  return schedule->is_own ? schedule->options->stop_after : 0;
 }
 
 // The distance to the next step at which a window must end.

@@ -9,9 +9,10 @@ typedef struct {
   const ws_solver_options *options;
   const ws_engines *engines;
   const ws_sink *sink;
-  int64_t end_step;                                        // of the steps that go to this sink
-  enum { WS_LEAD_IN, WS_OWN_STEPS, WS_EXTRA_STEPS } part;  // of the run, which those steps are
-  int64_t restore_every;                                   // see drift.h; 0 for never
+  int64_t end_step;       // of the steps that go to this sink
+  bool is_own;            // they are the model's, and not those before step 0 or past its end
+  bool may_stop;          // on the caller's request
+  int64_t restore_every;  // see drift.h; 0 for never
 
   // The speed of recent windows; older ones count for less. Until one has been timed, these hold
   // the backend's estimate, which may be far out.

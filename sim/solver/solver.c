@@ -105,10 +105,9 @@ static void set_course(ws_stepper *stepper, const ws_sink *sink, int64_t end_ste
   ws_output_set_sink(&stepper->output, sink);
   schedule->sink = sink;
   schedule->end_step = end_step;
-  const int64_t steps = stepper->summary.steps;
-  schedule->part = end_step < steps    ? WS_LEAD_IN
-                   : end_step == steps ? WS_OWN_STEPS
-                                       : WS_EXTRA_STEPS;
+  schedule->is_own = end_step == stepper->summary.steps;
+  // A few extra steps are worth waiting for, since they complete the traces.
+  schedule->may_stop = schedule->is_own || end_step > stepper->summary.steps + 1024;
   schedule->is_saving = false;
   schedule->saved_step = stepper->step;
 }

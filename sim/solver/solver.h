@@ -78,7 +78,8 @@ wavesim_status ws_solver_run(ws_solver *solver, wavesim_error *error);
 // Steps on from the model's end, which the solver has reached or been loaded with, to `end_step`.
 // These steps are verified like any others, and go to `sink`, which must have no snapshots or
 // checkpoints. The summary keeps the steps and the checksum of the model's end, and `stop_after`
-// does not apply. The state then lies past that end, so copy it first.
+// does not apply. A request to stop waits unless they are many. The state then lies past that end,
+// so copy it first.
 wavesim_status ws_solver_run_on(ws_solver *solver, const ws_sink *sink, int64_t end_step,
                                 wavesim_error *error);
 
