@@ -5,7 +5,7 @@
 #include <time.h>
 #include <wavesim.h>
 
-enum { NX = 48, NY = 40, CALLS = 501 };
+enum { NX = 48, NY = 40, CALLS = 101 };
 
 #define FLOATS(array) \
   { .data = (array), .count = sizeof(array) / 4, .type = WAVESIM_FLOAT32 }

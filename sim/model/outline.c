@@ -74,6 +74,7 @@ wavesim_status ws_index_outlines(ws_builder *builder, wavesim_error *error) {
   ws_box *chains = (ws_box *)(all->at + count);
   for (size_t s = 0; s < count; s++) {
     ws_outline *outline = &all->at[s];
+    outline->follows_obstacle = s > 0 && (outline[-1].follows_obstacle || shapes[s - 1].obstacle);
     outline->shape = &shapes[s];
     outline->kind = shapes[s].kind == WS_SHAPE_LAYER ? WS_SHAPE_RECTANGLE : shapes[s].kind;
     outline->chains = chains;

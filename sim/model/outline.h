@@ -14,6 +14,7 @@ typedef struct {
   ws_box bounds;
   // It covers a periodic axis from the first node to the last, and so also the cell between them.
   bool wraps[2];
+  bool follows_obstacle;  // in the list of shapes, so it may cut into that
   ws_box *chains;  // of a polygon: the bounds of runs of edges, by the corner in their middle
 } ws_outline;
 

@@ -181,6 +181,14 @@ typedef struct {
   void *context;
 } splitting;
 
+// An obstacle reaches half a sample further, so that it has one however thin it is. A door must
+// clear all of those, even if it is only as thick as its wall.
+static double reach_of(const ws_outline *outline, ws_ray ray, double slack) {
+  const double half_sample = 0.5 * fabs(ray.extent) / WS_LINE_BITS;
+  if (outline->shape->obstacle) return slack + half_sample;
+  return outline->follows_obstacle ? 1.5 * slack + half_sample : slack;
+}
+
 // Returns false, and may leave `covered` unset, if the shape is clearly elsewhere.
 static bool trace_shape(const splitting *split, const ws_outline *outline, ws_samples *covered) {
   const ws_builder *builder = split->builder;
@@ -199,8 +207,7 @@ static bool trace_shape(const splitting *split, const ws_outline *outline, ws_sa
     trace.window.along[axis].high += 2.0 * trace.slack;
     if (!ws_overlap(trace.window.along[axis], outline->bounds.along[axis])) return false;
     trace.ray[axis] = ray;
-    const double half_bit = 0.5 * fabs(ray.extent) / WS_LINE_BITS;
-    trace.reach[axis] = trace.slack + (outline->shape->obstacle ? half_bit : 0.0);
+    trace.reach[axis] = reach_of(outline, ray, trace.slack);
   }
   trace.covered = trace.inside = (ws_samples){0};
   if (outline->kind == WS_SHAPE_POLYGON) {

@@ -209,3 +209,38 @@ def test_everything_at_once_gives_one_answer(wavesim, config, backend, order, pr
     for step, finisher in ((53, "cpu"), (64, backend)):
         wavesim(*run, "--stop-after", step, status=75)
         assert outcome("restart", "sim.checkpoints", "--backend", finisher) == clean
+
+
+@pytest.mark.parametrize("obstacle", ["rigid", "free"])
+@pytest.mark.parametrize(
+    ("thickness", "slant"), [(40, 0), (33.3, 0), (1.7, 0), (25, 0.3), (1.7, 0.3)]
+)
+def test_a_door_as_thick_as_its_wall_is_open(wavesim, config, obstacle, thickness, slant):
+    def strip(top, bottom, margin, filling):
+        corners = [
+            (-margin, top),
+            (thickness + margin, top),
+            (thickness + margin, bottom),
+            (-margin, bottom),
+        ]
+        at = [f"[{300.0 + x - slant * y!r}, {y:.1f}]" for x, y in corners]
+        if slant:
+            return f'{{ type = "polygon"; points = ({", ".join(at)}); {filling} }}'
+        return f'{{ type = "rectangle"; from = {at[0]}; to = {at[2]}; {filling} }}'
+
+    def heard(margin):
+        wall = strip(-50, 450, 0, f'obstacle = "{obstacle}";')
+        door = strip(100, 220, margin, "speed = 1500;")
+        medium = f"{{ speed = 1500; shapes = ( {wall}, {door} ); }}"
+        wavesim(
+            "run",
+            config(
+                medium=medium, time="{ duration = 0.4; }", receivers="( { x = 420; y = 160; } )"
+            ),
+            "--force",
+        )
+        with h5py.File(wavesim.folder / "sim.h5") as result:
+            return result["traces"][...]
+
+    found, wanted = heard(0), heard(0.5)
+    assert np.linalg.norm(found - wanted) < 0.01 * np.linalg.norm(wanted)
