@@ -78,7 +78,8 @@ double ws_second_derivative_weight(const ws_problem *problem, int k) {
       {1.525022511, -0.160221230, 0.012873601},
       {1.655212857, -0.229058195, 0.034443563, -0.003060759},
   };
-  return (problem->optimized ? optimized : taylor)[problem->radius - 1][k - 1];
+  const int row = problem->radius - 1;
+  return problem->optimized ? optimized[row][k - 1] : taylor[row][k - 1];
 }
 
 double ws_rounded(ws_precision precision, double value) {
