@@ -53,4 +53,4 @@ endforeach()
 
 # The preset sanitize-quick leaves these out.
 set_tests_properties(test_same_bits test_batched_shots test_slabs test_forward test_same_as_config
-  PROPERTIES LABELS slow)
+  test_rounding PROPERTIES LABELS slow)

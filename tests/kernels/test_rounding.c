@@ -4,7 +4,7 @@
 
 #include "tests/kernels/sample.h"
 
-enum { SIDE = 32, STEPS = 1 << 17 };
+enum { SIDE = 32, STEPS = 1 << 17, WINDOW = 1 << 10 };
 
 static void fill_plane(const ws_problem *problem, int plane, double value) {
   const int64_t count = (int64_t)(ws_plane_bytes(problem) / problem->precision);
@@ -48,8 +48,10 @@ static void the_mean_increment_stays_near_zero(void **state) {
     for (int features = 0; features <= DENSITY; features++) {
       sample box = make_box(order, features);
       ws_engine *engine = open_sample(backend_of(state), &box, (ws_engine_options){0});
-      run_window(engine, STEPS, NULL);
-      ws_engine_commit(engine);
+      for (int done = 0; done < STEPS; done += WINDOW) {
+        run_window(engine, WINDOW, NULL);
+        ws_engine_commit(engine);
+      }
       save_state(engine, &box, STEPS);
       const double mean = mean_of(box.state.field[WS_V]);
       if (!(fabs(mean) < 4e-8)) fail_msg("order %d, features %d: %g", order, features, mean);

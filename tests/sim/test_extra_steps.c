@@ -40,6 +40,7 @@ static void count_event(void *context, WS_UNUSED const wavesim_event *event) {
 }
 
 static void open_trial(trial *self, void **state, int steps, const char *fault) {
+  const char *backend = options_for(state).backend;  // which may skip the test
   char text[512];
   snprintf(text, sizeof text,
            "grid = { nx = 40; ny = 30; dx = 10; }; time = { dt = 2e-3; steps = %d; };"
@@ -52,7 +53,7 @@ static void open_trial(trial *self, void **state, int steps, const char *fault) 
   assert_int_equal(ws_setup_build(&self->setup, (ws_model_options){0}, &error), 0);
   if (fault) assert_int_equal(wavesim_parse_fault(fault, &self->fault, &error), 0);
   const ws_solver_options options = {.observer = {self, check_progress, .on_event = count_event},
-                                     .backend = options_for(state).backend,
+                                     .backend = backend,
                                      .stop_after = steps,
                                      .faults = &self->fault,
                                      .fault_count = fault != NULL};
