@@ -1,5 +1,6 @@
 #include "io/additions.h"
 
+#include <errno.h>
 #include <hdf5_hl.h>
 #include <search.h>
 #include <stdlib.h>
@@ -198,7 +199,9 @@ wavesim_status ws_copy_additions(const char *from, const char *to, wavesim_error
   copying job = {.to = H5I_INVALID_HID, .error = error};
   WS_TRY(ws_hdf5_open(from, H5F_ACC_RDONLY, &job.from, error));
   if (job.from >= 0) ws_hdf5_open(to, H5F_ACC_RDWR, &job.to, error);
+  errno = 0;
   bool is_done = job.to >= 0 && copy_all(&job);
+  const bool lacked_memory = errno == ENOMEM;
   if (job.to >= 0) {
     is_done &= H5Fclose(job.to) >= 0;
     if (!is_done && !job.is_explained) ws_hdf5_explain(error);
@@ -206,6 +209,7 @@ wavesim_status ws_copy_additions(const char *from, const char *to, wavesim_error
   H5Fclose(job.from);
   tdestroy(job.copied, free);
   if (is_done) return WAVESIM_OK;
+  if (lacked_memory) return WS_OUT_OF_MEMORY(error);
   ws_explain_where(error, "cannot keep what was added to %s", from);
   return WAVESIM_BAD_INPUT;
 }
