@@ -56,6 +56,7 @@ void ws_comm_reset(ws_comm *comm);  // after agreeing; drops any message not yet
 // Combines `other`, which comes from higher ranks, into `value`.
 typedef void ws_reduction(void *value, const void *other, size_t bytes);
 ws_reduction ws_reduce_sum;  // of arrays of uint64_t or int64_t
+ws_reduction ws_reduce_add;  // of arrays of double
 ws_reduction ws_reduce_max;  // of arrays of double
 ws_reduction ws_reduce_or;   // bitwise
 

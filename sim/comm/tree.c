@@ -37,6 +37,12 @@ void ws_reduce_sum(void *value, const void *other, size_t bytes) {
   }
 }
 
+void ws_reduce_add(void *value, const void *other, size_t bytes) {
+  double *ours = value;
+  const double *theirs = other;
+  for (size_t i = 0; i < bytes / sizeof(double); i++) ours[i] += theirs[i];
+}
+
 void ws_reduce_max(void *value, const void *other, size_t bytes) {
   double *ours = value;
   const double *theirs = other;

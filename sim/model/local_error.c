@@ -71,24 +71,31 @@ static bool shades_a_receiver(const ws_box *box, const ws_scene *scenes, int cou
   return false;
 }
 
+// The latest obstacle in the list of shapes, into which a later shape may cut a door.
+typedef struct {
+  const ws_outline *outline;
+  double thickness;
+  bool shades;
+} latest_obstacle;
+
 // A rectangle around the source is a room, whose corners do not jut into it.
 static void add_corners(const ws_builder *builder, const ws_outline *outline,
-                        const ws_outline *obstacle, const ws_scene *scenes, int count,
-                        ws_features *features) {
-  const ws_point source = scenes->emitter[0].center;
+                        latest_obstacle obstacle, ws_point source, ws_features *features) {
   if (outline->kind == WS_SHAPE_RECTANGLE && crosses(&outline->bounds, source, source)) return;
   const ws_corners own = corners_of(builder, outline);
   if (!own.exist) return;
-  const bool shades = shades_a_receiver(&obstacle->bounds, scenes, count);
-  ws_corners *all = &features->corners[obstacle->shape->obstacle][shades];
-  const double thickness = WS_MIN(own.thickness, thickness_of(obstacle));
+  ws_corners *all = &features->corners[obstacle.outline->shape->obstacle][obstacle.shades];
+  const double thickness = WS_MIN(own.thickness, obstacle.thickness);
   *all = (ws_corners){true, all->exist ? WS_MIN(all->thickness, thickness) : thickness,
                       all->exist ? WS_MIN(all->wedge, own.wedge) : own.wedge};
 }
 
 ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, int count) {
   ws_features features = {.thinnest = INFINITY};
-  const ws_outline *obstacle = NULL;  // the latest, into which a later shape may cut a door
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    features.peak = WS_MAX(features.peak, builder->fits[geometry].band.peak);
+  }
+  latest_obstacle obstacle = {0};
   for (int64_t s = 0; s < builder->spec->medium.shape_count && count > 0; s++) {
     const ws_outline *outline = &builder->outlines->at[s];
     const ws_spec_shape *shape = outline->shape;
@@ -98,14 +105,15 @@ ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, 
     }
     if (shape->obstacle) {
       features.has_obstacle[shape->obstacle] = true;
-      obstacle = outline;
+      obstacle = (latest_obstacle){outline, thickness_of(outline),
+                                   shades_a_receiver(&outline->bounds, scenes, count)};
     } else {
       const bool is_level = shape->kind == WS_SHAPE_LAYER || shape->kind == WS_SHAPE_RECTANGLE;
       *(is_level ? &features.has_level : &features.has_curved) = true;
       features.thinnest = WS_MIN(features.thinnest, thickness_of(outline));
     }
-    if (obstacle && ws_boxes_overlap(&outline->bounds, &obstacle->bounds)) {
-      add_corners(builder, outline, obstacle, scenes, count, &features);
+    if (obstacle.outline && ws_boxes_overlap(&outline->bounds, &obstacle.outline->bounds)) {
+      add_corners(builder, outline, obstacle, scenes->emitter[0].center, &features);
     }
   }
   return features;
@@ -179,10 +187,7 @@ static double near_field_error(const ws_builder *builder, const ws_scene *scene,
 
 double ws_local_error(const ws_builder *builder, const ws_features *features, const ws_scene *scene,
                       bool of_traces, double spacing) {
-  double peak = 0.0;
-  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
-    peak = WS_MAX(peak, builder->fits[geometry].band.peak);
-  }
+  const double peak = features->peak;
   if (peak == 0.0) return 0.0;
   const double points = builder->speed.low / (peak * spacing), omega = 2.0 * WS_PI * peak;
   // A film that two nodes share makes a resonator of them.

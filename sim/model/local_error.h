@@ -13,6 +13,7 @@ typedef struct {
 
 // What a model holds that causes such errors, whatever its spacing.
 typedef struct {
+  double peak;                               // the highest peak frequency of any shot
   bool has_staircase[2];                     // of another medium, and of an obstacle
   bool has_level, has_curved;                // outlines between two media
   double thinnest;                           // shape of another medium

@@ -10,12 +10,6 @@ typedef struct {
   double maps, difference;
 } powers;
 
-static void add_powers(void *value, const void *other, WS_UNUSED size_t bytes) {
-  powers *sum = value;
-  const powers *more = other;
-  *sum = (powers){sum->maps + more->maps, sum->difference + more->difference};
-}
-
 // The index of a map's frequency, or -1.
 static int find_frequency(const ws_spec *spec, double frequency) {
   for (int f = 0; f < spec->maps.frequency_count; f++) {
@@ -64,7 +58,7 @@ static wavesim_status judge_shots(const ws_model *model, const ws_state *state, 
       ws_model_map(model, state, WS_AMPLITUDE_MAP, mapped = tone, map);
     const double *own = map + (int64_t)shot * model->rows * model->nx;
     powers sum = measure(model, state, shot, own, has_rms ? 1.0 : sqrt(0.5), frequency);
-    WS_TRY(ws_ranks_reduce(&model->builder->ranks, &sum, sizeof sum, add_powers, error));
+    WS_TRY(ws_ranks_reduce(&model->builder->ranks, &sum, sizeof sum, ws_reduce_add, error));
     *is_unsettled = sum.difference > TOLERANCE * TOLERANCE * sum.maps;
   }
   return WAVESIM_OK;

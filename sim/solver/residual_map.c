@@ -49,12 +49,6 @@ static void find_loudest(ws_residual_map *map) {
   }
 }
 
-static void add_doubles(void *value, const void *other, size_t bytes) {
-  for (size_t i = 0; i < bytes / sizeof(double); i++) {
-    ((double *)value)[i] += ((const double *)other)[i];
-  }
-}
-
 static bool meets_pml(const ws_residual_map *map, int i, int size, const int pml[2]) {
   return i * map->side < pml[0] || (pml[1] > 0 && (i + 1) * map->side > size - pml[1]);
 }
@@ -99,7 +93,7 @@ wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
     map->regions[index_of(map, at->shot, at->x / map->side, y / map->side)].size +=
         source_energy / (double)sources->count * sqrt(ws_stiffness_at(problem, *at));
   }
-  WS_TRY(ws_comm_allreduce(comm, map->regions, count * sizeof *map->regions, add_doubles, error));
+  WS_TRY(ws_comm_allreduce(comm, map->regions, count * sizeof *map->regions, ws_reduce_add, error));
   discount_corners(problem, map);
   find_loudest(map);
   return WAVESIM_OK;
