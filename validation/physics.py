@@ -12,6 +12,7 @@ from pathlib import Path
 
 import physics_accuracy as accuracy
 import physics_layer as layer
+import physics_local_errors as local
 import physics_loss as loss
 import physics_maps as maps
 import physics_onset as onset
@@ -53,7 +54,8 @@ CASES: list[Case] = [
     maps.pulse_spectrum,
     search.far_trace,
     prediction.predicted_error,
-    prediction.local_errors,
+    local.local_errors,
+    local.random_traps,
     search.random_uniform,
     search.random_varied,
     layer.layer_reflection,

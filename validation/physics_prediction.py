@@ -10,9 +10,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
-from physics_exact import SOURCE
 from physics_run import ORDERS, Array, Config, Finding, Solver, points, worst_error
-from physics_search import against_finer
 from scipy.special import hankel2, j0
 
 # Below the first, rounding and the absorbing layer count too. Above the second, nothing is left.
@@ -202,53 +200,3 @@ def predicted_error(solver: Solver) -> Iterator[Finding]:
         predicted, measured = np.clip(pairs, *COMPARED).T
         factor = np.maximum(predicted / measured, measured / predicted).max()
         yield Finding(f"Factor between the predicted and the measured error of {name}", factor, 2)
-
-
-def block(start: tuple[float, float], end: tuple[float, float], **filling: object) -> Config:
-    return {
-        "medium": {
-            "speed": 1.0,
-            "density": 1.0,
-            "shapes": [{"type": "rectangle", "from": start, "to": end} | filling],
-        }
-    }
-
-
-def fine_details() -> dict[str, Config]:
-    """Each changes a grid of 3 by 2 wavelengths, whose receivers lie behind x = 1.5."""
-    duct = [
-        {"type": "layer", side: y, "obstacle": "rigid"}
-        for side, y in (("bottom", 0.57), ("top", 0.63))
-    ]
-    return {
-        "the edge of a thin rigid wall": block((1.51, -1), (1.52, 1.2), obstacle="rigid"),
-        "the edge of a thin free wall": block((1.51, -1), (1.52, 1.2), obstacle="free"),
-        "the corners of a rigid block": block((1.01, -1), (1.52, 1.21), obstacle="rigid"),
-        "the corners of a free block": block((1.01, -1), (1.52, 1.21), obstacle="free"),
-        "a soft film between two nodes": block((1.51, -1), (1.54, 3), speed=0.53, density=0.1),
-        "a duct of 1.2 cells": {
-            "medium": {"speed": 1.0, "shapes": duct},
-            "receivers": points((2.9, 0.6)),
-        },
-        "walls that absorb all": {"boundary": {"all": {"absorption": 1.0}}},
-        "a receiver beside its source": {"receivers": points((0.575, 0.6))},
-    }
-
-
-def local_errors(solver: Solver) -> Iterator[Finding]:
-    plain = {
-        "grid": {"nx": 61, "ny": 41, "dx": 0.05, "dy": 0.05},
-        "time": {"duration": 6.0},
-        "medium": {"speed": 1.0},
-        "sources": [{"x": 0.525, "y": 0.6} | SOURCE],
-        "receivers": points((2.2, 0.9), (2.8, 1.3), (2.5, 1.9)),
-    }
-
-    def ratio(name: str) -> Finding:
-        found, wanted, predicted = against_finer(solver, plain | details[name], 5)
-        return Finding(
-            f"Error over the predicted, from {name}", worst_error(found, wanted) / predicted, 2
-        )
-
-    details = fine_details()
-    yield from solver.each(ratio, list(details)[:: 4 if solver.quick else 1])

@@ -199,14 +199,16 @@ def varied_config(seed: int) -> Config:
     }
 
 
-def against_finer(solver: Solver, config: Config, cut: int) -> tuple[Array, Array, float]:
+def against_finer(
+    solver: Solver, config: Config, cut: int, precision: str = "float64"
+) -> tuple[Array, Array, float]:
     """The traces, those of a grid that is `cut` times finer, and the predicted error."""
     found = run(solver, config)
     grid = config["grid"]
     finer = {n: cut * (grid[n] - 1) + 1 for n in ("nx", "ny")} | {
         d: grid[d] / cut for d in ("dx", "dy")
     }
-    fine = run(solver, config | {"grid": finer, "scheme": {"precision": "float64"}})
+    fine = run(solver, config | {"grid": finer, "scheme": {"precision": precision}})
     dense = resample_poly(fine.traces, 8, 1, padtype="line", window=("kaiser", 12))
     time, dense_time = (
         np.arange(len(found.traces) - 10) * found.dt,

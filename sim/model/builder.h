@@ -55,15 +55,15 @@ struct ws_builder {
   ws_outlines *outlines;  // of the shapes; one block from malloc
 
   // The medium, as the physics describes it.
-  void *material;     // the physics' own findings; one block from malloc
-  ws_interval speed;  // outside obstacles
+  void *material;              // the physics' own findings; one block from malloc
+  ws_interval speed, density;  // outside obstacles
   bool attenuates;
   bool divisor_varies;  // physics->source_divisor is not 1 everywhere
   bool has_free_obstacles;
   ws_unresolved unresolved;
   int plane_count;
   int planes[WS_MAX_PLANES];  // the indices of those that the problem needs
-  struct ws_sketch *sketch;   // see paths.h
+  struct ws_sketch *sketch;   // see sketch.h
 
   struct ws_initial_field *initial;  // see spectrum.h; NULL without one
   ws_band initial_band;

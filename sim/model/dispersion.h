@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/model/paths.h"
+#include "sim/model/sketch.h"
 #include "sim/model/spectrum.h"
 
 // A source, or the initial field.

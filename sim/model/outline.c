@@ -88,6 +88,35 @@ wavesim_status ws_index_outlines(ws_builder *builder, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
+double ws_signed_area(ws_points corners) {
+  double twice = 0.0;
+  for (int64_t c = 0; c < corners.count; c++) {
+    twice += ws_cross(corners.at[c], corners.at[(c + 1) % corners.count]);
+  }
+  return 0.5 * twice;
+}
+
+bool ws_is_level(const ws_builder *builder, const ws_outline *outline) {
+  for (int axis = 0; axis < 2 && outline->kind == WS_SHAPE_RECTANGLE; axis++) {
+    const ws_interval span = outline->bounds.along[axis];
+    const double last = (builder->size[axis] - 1 - WS_SNAP) * builder->spacing[axis];
+    if (span.low <= 0.0 && span.high >= last) return true;
+  }
+  return false;
+}
+
+double ws_thickness_of(const ws_outline *outline) {
+  if (outline->kind != WS_SHAPE_POLYGON) {
+    const ws_interval *along = outline->bounds.along;
+    return WS_MIN(along[0].high - along[0].low, along[1].high - along[1].low);
+  }
+  double perimeter = 0.0;
+  for (int64_t c = 0; c < outline->shape->points.count; c++) {
+    perimeter += sqrt(ws_squared_distance(corner(outline, c), corner(outline, c + 1)));
+  }
+  return perimeter > 0.0 ? 2.0 * fabs(ws_signed_area(outline->shape->points)) / perimeter : 0.0;
+}
+
 typedef struct {
   const ws_outline *outline;
   const ws_box *window;

@@ -38,8 +38,31 @@ static inline bool ws_boxes_overlap(const ws_box *a, const ws_box *b) {
   return ws_overlap(a->along[0], b->along[0]) && ws_overlap(a->along[1], b->along[1]);
 }
 
+static inline ws_box ws_widened(ws_box box, double margin) {
+  const ws_interval x = box.along[0], y = box.along[1];
+  return (ws_box){{{x.low - margin, x.high + margin}, {y.low - margin, y.high + margin}}};
+}
+
 static inline ws_interval ws_between(double a, double b) {
   return (ws_interval){WS_MIN(a, b), WS_MAX(a, b)};
+}
+
+static inline ws_point ws_point_along(ws_point from, ws_point direction, double times) {
+  return (ws_point){from.x + times * direction.x, from.y + times * direction.y};
+}
+
+static inline double ws_dot(ws_point a, ws_point b) {
+  return a.x * b.x + a.y * b.y;
+}
+
+static inline double ws_cross(ws_point a, ws_point b) {
+  return a.x * b.y - a.y * b.x;
+}
+
+// A unit vector. The points must differ.
+static inline ws_point ws_direction(ws_point from, ws_point to) {
+  const double distance = sqrt(ws_squared_distance(from, to));
+  return (ws_point){(to.x - from.x) / distance, (to.y - from.y) / distance};
 }
 
 // The coordinate along `axis` at which an edge has the other coordinate `across`, or that of its
@@ -55,6 +78,15 @@ static inline double ws_crossing(ws_point from, ws_point to, int axis, double ac
 static inline double ws_half_chord(double radius, double away) {
   return sqrt(WS_MAX(0.0, (radius - away) * (radius + away)));
 }
+
+// Positive if the inside is on the left of each edge, with x to the right and y up.
+double ws_signed_area(ws_points corners);
+
+// Whether it is a strip right across the grid, along either axis.
+bool ws_is_level(const ws_builder *builder, const ws_outline *outline);
+
+// Exact for a long strip.
+double ws_thickness_of(const ws_outline *outline);
 
 // Visits the edges of a polygon that is the same as the outline's within `window`, and has few
 // edges elsewhere.

@@ -1,11 +1,14 @@
-// Estimates of how far waves travel, and through what. They take waves as straight rays that the
-// sides reflect. All are the same on every rank, and none depends on the run's length.
+// Estimates of how far waves travel. They take waves as straight rays that the sides reflect. All
+// are the same on every rank, and none depends on the run's length.
 #pragma once
 
 #include "sim/model/builder.h"
 
 // The distance between the sides of an axis, or its period.
 double ws_extent(const ws_builder *builder, int axis);
+
+// The share of energy that a side returns.
+double ws_reflectivity(const ws_builder *builder, int axis, int end);
 
 // Whether neither side of the axis absorbs.
 bool ws_is_closed(const ws_builder *builder, int axis);
@@ -28,18 +31,3 @@ double ws_longest_path(const ws_builder *builder);
 // Whether a source's waves are the same all along an axis: it is a line that covers the axis, or
 // the axis is a duct too narrow for any other wave.
 bool ws_source_spans(const ws_builder *builder, const ws_spec_source *source, int axis);
-
-// A uniform medium that stands for a varied one.
-typedef struct {
-  double speed;             // that gives the same travel time
-  double dispersing_speed;  // that gives the same dispersion in that time
-  double inverse_q, attenuation;
-  double contrast;  // about the share of a wave's amplitude that changes in the medium reflect
-} ws_mean_medium;
-
-// These need the stage ws_sketch_medium. The first is over the whole grid.
-ws_mean_medium ws_whole_medium(const ws_builder *builder);
-ws_mean_medium ws_medium_between(const ws_builder *builder, ws_point from, ws_point to);
-
-// The loss of amplitude, in nepers a second.
-double ws_decay_rate(const ws_builder *builder, const ws_mean_medium *medium, double frequency);

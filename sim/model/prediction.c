@@ -18,6 +18,7 @@ typedef struct {
   const ws_builder *builder;
   int count;
   ws_scene scene[MOST_SCENES];
+  ws_reflections reflections[MOST_SCENES];
   ws_features features;
 } predictor;
 
@@ -166,11 +167,14 @@ static wavesim_status choose_scenes(predictor *self, wavesim_error *error) {
 // Free the predictor even after a failure.
 static wavesim_status new_predictor(const ws_builder *builder, predictor **made,
                                     wavesim_error *error) {
-  *made = calloc(1, sizeof **made);
-  if (!*made) return WS_OUT_OF_MEMORY(error);
-  (*made)->builder = builder;
-  WS_TRY(choose_scenes(*made, error));
-  (*made)->features = ws_find_features(builder, (*made)->scene, (*made)->count);
+  predictor *self = *made = calloc(1, sizeof *self);
+  if (!self) return WS_OUT_OF_MEMORY(error);
+  self->builder = builder;
+  WS_TRY(choose_scenes(self, error));
+  self->features = ws_find_features(builder, self->scene, self->count);
+  for (int s = 0; s < self->count && self->features.peak > 0.0; s++) {
+    ws_count_reflections(builder, &self->scene[s], self->features.peak, &self->reflections[s]);
+  }
   return WAVESIM_OK;
 }
 
@@ -194,7 +198,8 @@ static double error_at(const predictor *self, output_kind output, ws_resolution 
                              : ws_field_dispersion(self->builder, scene, resolution, clock);
     dispersion = WS_MAX(dispersion, error);
     local = WS_MAX(
-        local, ws_local_error(self->builder, &self->features, scene, output == TRACES, spacing));
+        local, ws_local_error(self->builder, &self->features, scene,
+                              &self->reflections[scene - self->scene], output == TRACES, spacing));
   }
   if (dispersion == 0.0) return 0.0;  // no wave gets there
   return sqrt(dispersion * dispersion + local * local);

@@ -10,7 +10,7 @@ ws_build_stage ws_find_bands;             // bands.c
 ws_build_stage ws_choose_time;            // time.c
 ws_build_stage ws_count_points;           // points.c
 ws_build_stage ws_place_points;           // points.c
-ws_build_stage ws_sketch_medium;          // paths.c
+ws_build_stage ws_sketch_medium;          // sketch.c
 ws_build_stage ws_plan_maps;              // accumulate.c
 ws_build_stage ws_predict_errors;         // prediction.c
 ws_build_stage ws_advise;                 // advice.c

@@ -3,6 +3,7 @@
 #include "sim/model/bands.h"
 #include "sim/model/paths.h"
 #include "sim/model/signals.h"
+#include "sim/model/sketch.h"
 
 #define SETTLED 0.01  // the share of the amplitude that may be yet to arrive
 

@@ -22,12 +22,15 @@ static double modulus_at(const ws_builder *builder, const ws_medium_patch *patch
   return patch->obstacle[cell] ? 0.0 : ws_density_at(builder, patch, cell) * speed * speed;
 }
 
-// The stiffest neighbour stands for the medium around the film.
+// A film has stiffer medium on both sides. The softer of those stands for the medium around it.
 static double film_at(const ws_builder *builder, const ws_medium_patch *patch, int cell) {
   int host = cell;
-  for (int n = 0; n < 9; n++) {
-    const int near = cell + (n / 3 - 1) * patch->line[0].count + n % 3 - 1;
-    if (modulus_at(builder, patch, near) > modulus_at(builder, patch, host)) host = near;
+  for (int n = 0; n < 4; n++) {
+    const int away = 2 * ((n / 3 - 1) * patch->line[0].count + n % 3 - 1);
+    const bool is_softer =
+        modulus_at(builder, patch, cell + away) < modulus_at(builder, patch, cell - away);
+    const int side = is_softer ? cell + away : cell - away;
+    if (modulus_at(builder, patch, side) > modulus_at(builder, patch, host)) host = side;
   }
   const double speed = patch->property[WS_SPEED][host];
   const double cells = modulus_at(builder, patch, host) / modulus_at(builder, patch, cell) - 1.0;

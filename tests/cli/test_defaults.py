@@ -1,4 +1,4 @@
-"""What wavesim works out when a config leaves it out, and the errors that it predicts."""
+"""What wavesim works out when a config leaves it out."""
 
 import re
 
@@ -156,33 +156,6 @@ def test_a_file_lasts_if_it_is_steady(wavesim, config, sweep, lasts):
     assert [start > 0 for start in starts] == [lasts]
 
 
-@pytest.mark.parametrize("output", ["trace", "snapshot"])
-def test_the_advised_resolution_reaches_one_percent(wavesim, config, output):
-    def check(dx, time):
-        grid = f"{{ nx = {round(2000 / dx)}; ny = {round(2000 / dx)}; dx = {dx}; }}"
-        groups = {
-            "scheme": '{ time_correction = "on"; }',
-            "receivers": "( { x = 1900; y = 900; } )",
-        }
-        return wavesim.json(
-            "check", config(grid=grid, time=f"{{ duration = 1.4; {time} }}", **groups)
-        )
-
-    coarse = check(20, "")
-    need = coarse[f"{output}s_need"]
-    assert coarse[f"{output}_error"] > 0.1
-    assert 0.008 < check(need["dx"], f"dt = {need['dt']};")[f"{output}_error"] < 0.0105
-
-
-def test_a_run_reports_the_predicted_errors(wavesim, config):
-    path = config()
-    checked, ran = wavesim.json("check", path), wavesim.json("run", path)
-    assert all(checked[key] == ran[key] > 0 for key in ("trace_error", "snapshot_error"))
-    percent = re.escape(f"{100 * ran['trace_error']:.2g}%")
-    for text in (wavesim("check", path).stdout, wavesim("run", path, "--force").stderr):
-        assert re.search(rf"error .*{percent} in traces.*% in snapshots", text, re.DOTALL)
-
-
 def hall(door):
     """Walls of obstacles around the source, with a door of that width."""
     return f"""{{ speed = 1500; shapes = (
@@ -237,11 +210,3 @@ def test_the_peak_of_a_sine_is_not_said_to_be_wrong(wavesim, config):
     report = wavesim.json("check", path)
     assert report["snapshot_error"] > 0.3
     assert report["warnings"] == []
-
-
-def test_a_mask_is_predicted_to_err_as_a_staircase(wavesim, config, tmp_path):
-    y, x = np.indices((40, 48))
-    np.save(tmp_path / "disc.npy", 1.0 * (np.hypot(x - 30, y - 28) < 6))
-    disc = '{ type = "mask"; file = "disc.npy"; obstacle = "rigid"; }'
-    path = config(medium=f"{{ speed = 1500; shapes = ( {disc} ); }}")
-    assert 0.2 < wavesim.json("check", path)["trace_error"] < 0.6

@@ -43,7 +43,7 @@ static wavesim_status scan_medium(ws_builder *builder, wavesim_error *error) {
 
   const int radius = builder->model->problem.radius;
   ws_acoustic_material *material = ws_material_of(builder);
-  material->density = density;
+  builder->density = density;
   material->loss_amount = ranges.derived;
   material->coupled = density.low != density.high || ranges.has_obstacle[WS_OBSTACLE_RIGID] ||
                       (builder->has_free_obstacles && (radius > 1 || ws_cuts_cells(builder)));
@@ -97,7 +97,7 @@ static uint64_t hash_material(const ws_builder *builder, uint64_t seed) {
   const ws_acoustic_material *material = ws_material_of(builder);
   seed = XXH3_64bits_withSeed((const char *)&material->loss + after_padding,
                               sizeof(ws_loss) - after_padding, seed);
-  return XXH3_64bits_withSeed(&material->density, sizeof material->density, seed);
+  return XXH3_64bits_withSeed(&builder->density, sizeof builder->density, seed);
 }
 
 const ws_model_physics ws_acoustic_model = {

@@ -29,7 +29,7 @@ bool ws_cut_faces(const ws_builder *builder, ws_acoustic_patch *patch, int axis,
     aperture[cell] = 1.0;
     if (!sampled->covered[cell] || !sampled->covered[cell + stride]) continue;
     const ws_face face = ws_face_after(builder, sampled, axis, cell);
-    density[cell] = face.density / ws_material_of(builder)->density.high;
+    density[cell] = face.density / builder->density.high;
     aperture[cell] = face.aperture;
     any |= face.aperture != 1.0;
   }

@@ -46,7 +46,7 @@ static double pair_scale(const difference_parts *parts, int radius, int k,
 }
 
 bool ws_may_have_soft_nodes(const ws_builder *builder) {
-  const ws_interval density = ws_material_of(builder)->density;
+  const ws_interval density = builder->density;
   return builder->spec->medium.subcell && ws_contrast_share(density.high / density.low) > 0.0;
 }
 

@@ -6,7 +6,6 @@
 
 // What builder->material points to.
 typedef struct {
-  ws_interval density;      // outside obstacles
   ws_interval loss_amount;  // as in loss.h, over the nodes that have loss
   bool coupled;             // the problem has planes of couplings
   double strongest_wall;    // the largest g of an absorbing wall
@@ -36,7 +35,7 @@ static inline ws_loss *ws_loss_of(const ws_builder *builder) {
 static inline double ws_relative_density(const ws_builder *builder, const ws_medium_patch *patch,
                                          int cell) {
   if (!builder->model->has_property[WS_DENSITY]) return 1.0;
-  return patch->property[WS_DENSITY][cell] / ws_material_of(builder)->density.high;
+  return patch->property[WS_DENSITY][cell] / builder->density.high;
 }
 
 // The amount of loss, as in loss.h. The medium must have Q or attenuation.

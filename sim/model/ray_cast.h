@@ -1,0 +1,29 @@
+// Follows straight lines through the medium's shapes, for estimates. Masks are taken from the
+// sketch. The answers are the same on every rank.
+#pragma once
+
+#include "sim/model/outline.h"
+#include "sim/model/sketch.h"
+
+typedef struct {
+  const ws_builder *builder;
+  int shapes;  // only the first so many count
+  bool has_mask;
+  int64_t work;  // the tests of a shape or an edge that are left
+} ws_caster;
+
+ws_caster ws_new_caster(const ws_builder *builder);
+
+// The part of a line up to the first outline, even one that a later shape hides.
+typedef struct {
+  double length;
+  int crossed;      // the shape whose outline ends it, or WS_BACKGROUND if none does
+  ws_point normal;  // of that outline, to either side
+  // At its middle:
+  int shape;  // the last that covers it, or WS_BACKGROUND
+  ws_obstacle obstacle;
+  double property[WS_PROPERTIES];  // 1 for those that the model lacks
+} ws_segment;
+
+// `direction` is a unit vector. An outline through `from` does not count.
+ws_segment ws_cast(ws_caster *caster, ws_point from, ws_point direction, double longest);

@@ -1,0 +1,265 @@
+#include "sim/model/reflections.h"
+
+#include "sim/model/ray_cast.h"
+
+enum { DIRECTIONS = 48, MOST_STEPS = 512, MOST_BRANCHES = 3, PLAIN_REFLECTIONS = 16 };
+
+typedef struct {
+  ws_point at, direction;
+  double time, energy;
+  double count[WS_REFLECTORS];
+  double leg[2];    // the time since the last reflection, and that between the last two
+  int reflections;  // that were followed, at sides too
+} ray;
+
+typedef struct {
+  const ws_builder *builder;
+  const ws_scene *scene;
+  ws_caster caster;
+  double frequency, duration;
+  int branch_count;
+  ray branch[MOST_BRANCHES];
+  ws_reflections *found;
+} tracer;
+
+// ---- Tallies
+
+static void tally_ray(const ray *path, double energy, ws_reflection_tally *tally) {
+  double total = 1.0;
+  for (int k = 0; k < WS_REFLECTORS; k++) total += path->count[k];
+  const int group = WS_MIN(ilogb(total), WS_REFLECTION_GROUPS - 1);
+  tally->energy[group] += energy;
+  for (int k = 0; k < WS_REFLECTORS; k++) tally->count[group][k] += energy * path->count[k];
+}
+
+double ws_accumulated_error(const ws_reflection_tally *tally, const double each[WS_REFLECTORS]) {
+  double energy = 0.0, squares = 0.0;
+  for (int g = 0; g < WS_REFLECTION_GROUPS; g++) {
+    if (tally->energy[g] == 0.0) continue;
+    double phase = 0.0;
+    for (int k = 0; k < WS_REFLECTORS; k++)
+      phase += each[k] * tally->count[g][k] / tally->energy[g];
+    energy += tally->energy[g];
+    squares += tally->energy[g] * WS_MIN(phase * phase, 2.0);
+  }
+  return energy > 0.0 ? sqrt(squares / energy) : 0.0;
+}
+
+// ---- Outlines
+
+static double impedance_of(const ws_segment *part) {
+  return part->property[WS_SPEED] * part->property[WS_DENSITY];
+}
+
+// The share of the amplitude that returns, given the cosines of the angles on the two sides.
+static double reflected_share(const ws_segment *near, const ws_segment *far, double cosine,
+                              double far_cosine) {
+  if (far->obstacle || far_cosine == 0.0) return 1.0;
+  const double own = impedance_of(near) * far_cosine, other = impedance_of(far) * cosine;
+  return fabs(other - own) / (other + own);
+}
+
+static ws_reflector reflector_of(const ws_builder *builder, int crossed, ws_obstacle obstacle) {
+  const ws_shape_kind kind = builder->outlines->at[crossed].kind;
+  if (kind == WS_SHAPE_MASK || !builder->spec->medium.subcell) return WS_AT_STAIRCASE;
+  if (obstacle) return obstacle == WS_OBSTACLE_RIGID ? WS_AT_RIGID : WS_AT_FREE;
+  return kind == WS_SHAPE_RECTANGLE ? WS_AT_LEVEL : WS_AT_CURVED;
+}
+
+// After the first few reflections each step stands for more and more, so that few cover any run.
+static double repeats(const ray *path) {
+  const int later = path->reflections - PLAIN_REFLECTIONS;
+  return later > 0 ? ws_exp((double)later / PLAIN_REFLECTIONS) : 1.0;
+}
+
+static double repeated(const ray *path, double share) {
+  return share > 0.0 ? ws_power(share, repeats(path)) : 0.0;
+}
+
+// From 0 to 1. Outlines that are too close for the band to resonate between them act as one.
+static double resonance(const tracer *self, const ray *path) {
+  const double periods = WS_MAX(path->leg[0], path->leg[1]) * self->frequency;
+  const double square = periods * periods / (0.21 * 0.21),
+               eighth = square * square * square * square;
+  return eighth / (1.0 + eighth);
+}
+
+static void turn_back(ray *path, double kept) {
+  path->energy *= repeated(path, kept);
+  path->reflections++;
+  path->leg[1] = path->leg[0];
+  path->leg[0] = 0.0;
+}
+
+// How strong an outline is, at any angle.
+static double contrast_of(const ws_segment *near, const ws_segment *far) {
+  const ws_interval speeds = ws_between(near->property[WS_SPEED], far->property[WS_SPEED]);
+  return WS_MAX(reflected_share(near, far, 1.0, 1.0), ws_contrast_of(speeds));
+}
+
+// Adds to a ray's count for the outline between two segments, by the cosine of its angle there.
+static void count(const ws_builder *builder, const ws_segment *near, const ws_segment *far,
+                  double times, ray *path) {
+  const ws_reflector kind = reflector_of(builder, near->crossed, far->obstacle);
+  const double slowness = WS_MIN(builder->speed.low / near->property[WS_SPEED], 1.0);
+  const double cosine = fabs(ws_dot(path->direction, near->normal));
+  path->count[kind] += times * cosine * (kind >= WS_AT_CURVED ? slowness : slowness * slowness);
+}
+
+// To pass an outline errs far less than to be reflected.
+static void count_passage(const ws_builder *builder, const ws_segment *near, const ws_segment *far,
+                          ray *path) {
+  const double contrast = contrast_of(near, far);
+  count(builder, near, far, 0.25 * contrast * contrast, path);
+}
+
+static void meet_outline(tracer *self, const ws_segment *near, const ws_segment *far, ray *path) {
+  const double along = ws_dot(path->direction, near->normal);
+  const double ratio = far->obstacle ? 1.0 : far->property[WS_SPEED] / near->property[WS_SPEED];
+  const double far_cosine = sqrt(WS_MAX(0.0, 1.0 - ratio * ratio * (1.0 - along * along)));
+  const double share = reflected_share(near, far, fabs(along), far_cosine), kept = share * share;
+  const double strength = sqrt(share * contrast_of(near, far)) * resonance(self, path);
+  ray back = *path, on = *path;
+  count(self->builder, near, far, repeats(path) * strength, &back);
+  count_passage(self->builder, near, far, &on);
+  back.direction = ws_point_along(path->direction, near->normal, -2.0 * along);
+  turn_back(&back, kept);
+  const ws_point sideways = ws_point_along(path->direction, near->normal, -along);
+  on.direction = ws_point_along((ws_point){ratio * sideways.x, ratio * sideways.y}, near->normal,
+                                copysign(far_cosine, along));
+  on.energy *= 1.0 - kept;
+  *path = kept > 0.5 ? back : on;
+  if (kept > 0.01 && kept < 1.0 && self->branch_count < MOST_BRANCHES) {
+    self->branch[self->branch_count++] = kept > 0.5 ? on : back;
+  }
+}
+
+// ---- Sides
+
+static double way_to_side(const ws_builder *builder, const ray *path, int axis) {
+  const double pace = ws_coordinate(path->direction, axis), at = ws_coordinate(path->at, axis);
+  if (pace == 0.0) return INFINITY;
+  return WS_MAX(((pace > 0.0 ? ws_extent(builder, axis) : 0.0) - at) / pace, 0.0);
+}
+
+static double way_to_sides(const ws_builder *builder, const ray *path) {
+  return WS_MIN(way_to_side(builder, path, 0), way_to_side(builder, path, 1));
+}
+
+static void meet_side(const ws_builder *builder, ray *path) {
+  const int axis = way_to_side(builder, path, 1) < way_to_side(builder, path, 0);
+  const ws_point normal = {!axis, axis};
+  const double pace = ws_coordinate(path->direction, axis);
+  turn_back(path, ws_reflectivity(builder, axis, pace > 0.0));
+  if (builder->axis[axis].edge[0] == WS_EDGE_PERIODIC) {
+    path->at = ws_point_along(path->at, normal, -copysign(ws_extent(builder, axis), pace));
+  } else {
+    path->direction = ws_point_along(path->direction, normal, -2.0 * pace);
+  }
+}
+
+// ---- Receivers
+
+// Sends a ray straight to a point, and weakens it as if it met each outline squarely. The last
+// block of the sketch is left out if there is a mask, which may cover that only in part.
+static void send_to(tracer *self, ws_point to, ray *path) {
+  const double blur = ws_block_size(self->builder, 0) + ws_block_size(self->builder, 1);
+  double left = sqrt(ws_squared_distance(path->at, to)) - (self->caster.has_mask ? blur : 0.0);
+  if (left <= 0.0) return;
+  path->direction = ws_direction(path->at, to);
+  ws_segment near = ws_cast(&self->caster, path->at, path->direction, left);
+  while (near.crossed != WS_BACKGROUND && path->energy > 0.0 && self->caster.work > 0) {
+    path->at = ws_point_along(path->at, path->direction, near.length);
+    left -= near.length;
+    const ws_segment far = ws_cast(&self->caster, path->at, path->direction, left);
+    const double share = reflected_share(&near, &far, 1.0, 1.0);
+    path->energy *= 1.0 - share * share;
+    count_passage(self->builder, &near, &far, path);
+    near = far;
+  }
+}
+
+// Nearness is the integral along the stretch of one over the squared distance, which counts as at
+// least a wavelength.
+static void reach_receivers(tracer *self, const ray *path, double length, double speed) {
+  const double wavelength = speed / self->frequency;
+  for (int r = 0; r < self->scene->listener_count; r++) {
+    const ws_point receiver = self->scene->listener[r];
+    const double abreast = ws_dot(ws_point_along(receiver, path->at, -1.0), path->direction);
+    const double way = WS_MIN(WS_MAX(abreast, 0.01 * length), 0.99 * length);
+    ray heard = *path;
+    heard.at = ws_point_along(path->at, path->direction, way);
+    const double square = ws_squared_distance(heard.at, receiver) + wavelength * wavelength;
+    heard.energy *= repeats(path) * WS_MIN(length / square, WS_PI / sqrt(square)) / speed;
+    send_to(self, receiver, &heard);
+    tally_ray(&heard, heard.energy, &self->found->trace[r]);
+  }
+}
+
+// ---- Rays
+
+static double decay_rate(const tracer *self, const ws_segment *part) {
+  const bool *has = self->builder->model->has_property;
+  const ws_mean_medium medium = {
+      .speed = part->property[WS_SPEED],
+      .inverse_q = has[WS_Q] ? 1.0 / part->property[WS_Q] : 0.0,
+      .attenuation = has[WS_ATTENUATION] ? part->property[WS_ATTENUATION] : 0.0};
+  return ws_decay_rate(self->builder, &medium, self->frequency);
+}
+
+// Returns whether the ray gets to the end of the stretch within the run.
+static bool travel(tracer *self, const ws_segment *part, ray *path) {
+  const double speed = part->property[WS_SPEED];
+  const double reach = (self->duration - path->time) * speed / repeats(path);
+  const double length = WS_MIN(part->length, reach), time = repeats(path) * length / speed;
+  reach_receivers(self, path, length, speed);
+  path->time += time;
+  path->leg[0] += length / speed;
+  path->energy *= ws_exp(-2.0 * decay_rate(self, part) * time);
+  return part->length < reach;
+}
+
+// A ray that starts in an obstacle first leaves it.
+static void follow(tracer *self, ray path) {
+  const double start = path.energy;
+  ray last_strong = path;
+  for (int step = 0; step < MOST_STEPS && path.energy > 1e-4 * start; step++) {
+    if (path.energy > 0.1 * start) last_strong = path;
+    if (self->caster.work <= 0) break;
+    const ws_segment near =
+        ws_cast(&self->caster, path.at, path.direction, way_to_sides(self->builder, &path));
+    if (!near.obstacle && !travel(self, &near, &path)) break;
+    path.at = ws_point_along(path.at, path.direction, near.length);
+    if (near.crossed == WS_BACKGROUND) {
+      meet_side(self->builder, &path);
+    } else if (!near.obstacle) {
+      const ws_segment far =
+          ws_cast(&self->caster, path.at, path.direction, way_to_sides(self->builder, &path));
+      meet_outline(self, &near, &far, &path);
+    }
+  }
+  tally_ray(&last_strong, start, &self->found->field);
+}
+
+// Turns by the golden angle keep the directions spread out, if the work runs out early.
+void ws_count_reflections(const ws_builder *builder, const ws_scene *scene, double frequency,
+                          ws_reflections *found) {
+  const ws_emitter *emitter = &scene->emitter[0];
+  const bool is_plane = emitter->spans[0] != emitter->spans[1];
+  tracer self = {builder,
+                 scene,
+                 ws_new_caster(builder),
+                 frequency,
+                 (double)builder->model->steps * builder->model->dt,
+                 .found = found};
+  const double fired = WS_MAX(emitter->spectrum.time.low, 0.0);
+  if (self.caster.shapes == 0 || fired >= self.duration) return;
+  for (int d = 0; d < (is_plane ? 2 : DIRECTIONS) && self.caster.work > 0; d++) {
+    ray path = {.at = emitter->center, .time = fired, .energy = 1.0};
+    ws_turn(is_plane ? 0.5 * d + 0.25 * emitter->spans[0] : 0.381966011 * (d + 0.5),
+            &path.direction.x, &path.direction.y);
+    self.branch_count = 0;
+    follow(&self, path);
+    for (int b = 0; b < self.branch_count; b++) follow(&self, self.branch[b]);
+  }
+}

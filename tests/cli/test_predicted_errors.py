@@ -1,0 +1,128 @@
+"""The errors that a run predicts. validation/physics.py compares them with measured ones."""
+
+import re
+
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize("output", ["trace", "snapshot"])
+def test_the_advised_resolution_reaches_one_percent(wavesim, config, output):
+    def check(dx, time):
+        grid = f"{{ nx = {round(2000 / dx)}; ny = {round(2000 / dx)}; dx = {dx}; }}"
+        groups = {
+            "scheme": '{ time_correction = "on"; }',
+            "receivers": "( { x = 1900; y = 900; } )",
+        }
+        return wavesim.json(
+            "check", config(grid=grid, time=f"{{ duration = 1.4; {time} }}", **groups)
+        )
+
+    coarse = check(20, "")
+    need = coarse[f"{output}s_need"]
+    assert coarse[f"{output}_error"] > 0.1
+    assert 0.008 < check(need["dx"], f"dt = {need['dt']};")[f"{output}_error"] < 0.0105
+
+
+def test_a_run_reports_the_predicted_errors(wavesim, config):
+    path = config()
+    checked, ran = wavesim.json("check", path), wavesim.json("run", path)
+    assert all(checked[key] == ran[key] > 0 for key in ("trace_error", "snapshot_error"))
+    percent = re.escape(f"{100 * ran['trace_error']:.2g}%")
+    for text in (wavesim("check", path).stdout, wavesim("run", path, "--force").stderr):
+        assert re.search(rf"error .*{percent} in traces.*% in snapshots", text, re.DOTALL)
+
+
+def test_a_mask_is_predicted_to_err_as_a_staircase(wavesim, config, tmp_path):
+    y, x = np.indices((40, 48))
+    np.save(tmp_path / "disc.npy", 1.0 * (np.hypot(x - 30, y - 28) < 6))
+    disc = '{ type = "mask"; file = "disc.npy"; obstacle = "rigid"; }'
+    path = config(medium=f"{{ speed = 1500; shapes = ( {disc} ); }}")
+    assert 0.2 < wavesim.json("check", path)["trace_error"] < 0.6
+
+
+SOLID = '{ type = "layer"; top = -1; obstacle = "rigid"; }'
+
+
+def polygon(points, filling="speed = 1500;"):
+    corners = ", ".join(f"[{x:.3f}, {y:.3f}]" for x, y in points)
+    return f'{{ type = "polygon"; points = ( {corners} ); {filling} }}'
+
+
+@pytest.fixture
+def predict(wavesim, config):
+    def predict(*shapes, duration=1):
+        path = config(
+            grid="{ nx = 141; ny = 121; dx = 3; }",
+            time=f"{{ duration = {duration}; }}",
+            medium=f"{{ speed = 1500; shapes = ( {', '.join(shapes)} ); }}",
+        )
+        return wavesim.json("check", path)["trace_error"]
+
+    return predict
+
+
+def test_a_drawn_room_errs_more_the_longer_it_rings(predict):
+    room = '{ type = "rectangle"; from = [31, 31]; to = [391, 331]; speed = 1500; %s }'
+    short, long, endless = (predict(SOLID, room % "", duration=time) for time in (2, 20, 2e4))
+    assert long == pytest.approx(10 * short, rel=0.25)
+    assert endless > 1
+    assert predict(SOLID, room % "q = 30;", duration=20) < short
+
+
+def test_waves_that_leave_err_no_more_in_a_long_run(predict):
+    pillar = '{ type = "circle"; center = [300, 250]; radius = 40; obstacle = "rigid"; }'
+    assert predict(pillar, duration=100) == pytest.approx(predict(pillar), rel=0.05)
+
+
+def test_the_thin_walls_of_a_mask_make_a_room(predict, tmp_path):
+    walls = np.zeros((121, 141))
+    walls[11:112, 11:132] = 1
+    walls[12:111, 12:131] = 0
+    np.save(tmp_path / "walls.npy", walls)
+    mask = '{ type = "mask"; file = "walls.npy"; obstacle = "rigid"; }'
+    assert predict(mask, duration=3) > 4 * predict(mask, duration=0.3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_prediction_does_not_depend_on_how_a_room_is_drawn(predict, seed):
+    random = np.random.default_rng(seed)
+    angles = 2 * np.pi / 7 * (np.arange(7) + random.uniform(0, 0.8, 7))
+    points = (200, 160) + random.uniform(90, 155, (7, 1)) * np.c_[np.cos(angles), np.sin(angles)]
+    wanted = predict(SOLID, polygon(points))
+    hidden = polygon(random.uniform(50, 300, (3, 2)), 'obstacle = "rigid";')
+    for shapes in (
+        (SOLID, polygon(points[::-1])),
+        (SOLID, polygon(np.roll(points, 3, axis=0).repeat(2, axis=0))),
+        (hidden, SOLID, polygon(points)),
+    ):
+        assert predict(*shapes) == pytest.approx(wanted, rel=0.2)
+
+
+def test_a_door_has_corners_even_if_it_is_flush_with_its_wall(predict):
+    wall = '{ type = "rectangle"; from = [251, -9]; to = [252, 400]; obstacle = "rigid"; }'
+    door = '{ type = "rectangle"; from = [%d, 200]; to = [%d, 260]; speed = 1500; }'
+    flush = predict(wall, door % (251, 252))
+    assert flush == pytest.approx(predict(wall, door % (240, 260)), rel=0.01)
+    assert flush > 10 * predict(wall)
+
+
+def test_ranks_see_the_same_masks_and_maps(wavesim, ranks, config):
+    random = np.random.default_rng(1)
+    np.save(wavesim.folder / "c.npy", random.uniform(1400, 1500, size=(385, 40)))
+    np.save(wavesim.folder / "walls.npy", 1.0 * (np.indices((385, 40))[0] % 127 == 1))
+    shapes = (
+        '{ type = "mask"; file = "walls.npy"; obstacle = "rigid"; },'
+        '{ type = "circle"; center = [200, 2000]; radius = 90; speed = 4000; }'
+    )
+    path = config(
+        grid="{ dx = 10; }",
+        time="{ duration = 4; }",
+        medium=f'{{ speed = {{ file = "c.npy"; }}; shapes = ( {shapes} ); }}',
+        boundary='{ all = "rigid"; }',
+        sources="( { x = 100; y = 1500; frequency = 2; } )",
+        receivers="( { x = 40; y = 2400; } )",
+    )
+    one, three = (command.json("run", path, "--force") for command in (wavesim, ranks(3)))
+    for key in ("trace_error", "snapshot_error"):
+        assert 0 < one[key] == three[key] < 1
