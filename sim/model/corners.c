@@ -49,19 +49,6 @@ static void make_polygon(const ws_builder *builder, const ws_outline *outline, p
 
 // ---- One corner
 
-static bool crosses(const ws_box *box, ws_point from, ws_point to) {
-  ws_interval part = {0.0, 1.0};  // of the way
-  for (int axis = 0; axis < 2; axis++) {
-    const double start = ws_coordinate(from, axis), way = ws_coordinate(to, axis) - start;
-    const ws_interval sides = box->along[axis];
-    if (way == 0.0 && !ws_overlap(sides, (ws_interval){start, start})) return false;
-    if (way == 0.0) continue;
-    const ws_interval inside = ws_between((sides.low - start) / way, (sides.high - start) / way);
-    part = (ws_interval){WS_MAX(part.low, inside.low), WS_MIN(part.high, inside.high)};
-  }
-  return part.low <= part.high;
-}
-
 // A point within a few cells of the shape counts as in its shade.
 static bool shades_a_receiver(finder *self, int shape) {
   if (shape == self->last_shape) return self->last_shades;
@@ -70,8 +57,11 @@ static bool shades_a_receiver(finder *self, int shape) {
   self->last_shape = shape;
   self->last_shades = false;
   for (const ws_scene *scene = self->scenes; scene < self->scenes + self->scene_count; scene++) {
-    for (int r = 0; r < scene->listener_count; r++) {
-      self->last_shades |= crosses(&box, scene->emitter[0].center, scene->listener[r]);
+    for (int pair = 0; pair < scene->emitter_count * scene->listener_count; pair++) {
+      const ws_interval part =
+          ws_part_within(&box, scene->emitter[pair / scene->listener_count].center,
+                         scene->listener[pair % scene->listener_count]);
+      self->last_shades |= part.low <= part.high;
     }
   }
   return self->last_shades;
@@ -91,13 +81,19 @@ static bool counts(const ws_builder *builder, corner one) {
   return -ws_dot(one.side[0], one.side[1]) <= fabs(ws_cross(one.side[0], one.side[1]));
 }
 
-static void add_corner(finder *self, corner one, ws_obstacle kind, int shape, double thickness) {
+// Of what juts out, and of the fluid between that and the next obstacle.
+typedef struct {
+  double thickness, gap;
+} widths;
+
+static void add_corner(finder *self, corner one, ws_obstacle kind, int shape, widths measured) {
   const double cosine = ws_dot(one.side[0], one.side[1]);
   const double sine = fabs(ws_cross(one.side[0], one.side[1]));
-  const double wedge = sine < cosine ? sine / cosine : 1.0;
   ws_corners *all = &self->found.of[kind][shades_a_receiver(self, shape)];
-  *all = (ws_corners){true, all->exist ? WS_MIN(all->thickness, thickness) : thickness,
-                      all->exist ? WS_MIN(all->wedge, wedge) : wedge};
+  if (!all->exist) *all = (ws_corners){true, INFINITY, INFINITY, 1.0};
+  all->thickness = WS_MIN(all->thickness, measured.thickness);
+  all->gap = WS_MIN(all->gap, measured.gap);
+  if (sine < cosine) all->wedge = WS_MIN(all->wedge, sine / cosine);
 }
 
 // To the fluid around it, a much heavier one is rigid and a much lighter one is free.
@@ -109,44 +105,61 @@ static ws_obstacle acts_as(const ws_segment *part, const ws_segment *around) {
   return ratio > 1.0 ? WS_OBSTACLE_RIGID : WS_OBSTACLE_FREE;
 }
 
-// How far a line stays within what juts out, up to a depth at which that counts as thick.
-static double depth_along(finder *self, ws_point from, ws_point direction,
-                          const ws_segment *around) {
-  const double thick = 8.0 * self->spacing;
-  for (double depth = 0.0; self->caster.work > 0;) {
-    const ws_point at = ws_point_along(from, direction, depth);
-    const ws_segment part = ws_cast(&self->caster, at, direction, thick - depth);
-    if (!acts_as(&part, around)) return depth;
+// How far a line stays within what juts out, or else out of it, up to a length that counts as wide.
+static double width_along(finder *self, ws_point from, ws_point direction, const ws_segment *around,
+                          bool within) {
+  const double wide = 8.0 * self->spacing;
+  for (double width = 0.0; self->caster.work > 0;) {
+    const ws_point at = ws_point_along(from, direction, width);
+    const ws_segment part = ws_cast(&self->caster, at, direction, wide - width);
+    if (!acts_as(&part, around) == within) return width;
     if (part.crossed == WS_BACKGROUND) break;
-    depth += part.length;
+    width += part.length;
   }
-  return thick;
+  return wide;
 }
 
-static double thickness_at(finder *self, corner one, const ws_segment *around) {
-  double thickness = INFINITY;
+// Along each side, and along its continuation past the corner. A gap of 0 means that something
+// adjoins the corner.
+static widths widths_at(finder *self, corner one, const ws_segment *around) {
+  const double margin = MARGIN * self->spacing;
+  widths least = {INFINITY, INFINITY};
   for (int s = 0; s < 2; s++) {
-    const ws_point inside = ws_point_along(one.at, one.side[!s], MARGIN * self->spacing);
-    thickness = WS_MIN(thickness, depth_along(self, inside, one.side[s], around));
+    const ws_point beside = ws_point_along(one.at, one.side[!s], margin);
+    const ws_point away = {-one.side[s].x, -one.side[s].y};
+    const double thickness = width_along(self, ws_point_along(beside, one.side[s], 0.01 * margin),
+                                         one.side[s], around, true);
+    const double gap = width_along(self, ws_point_along(beside, away, margin), away, around, false);
+    least = (widths){WS_MIN(least.thickness, thickness), WS_MIN(least.gap, gap)};
   }
-  return thickness;
+  return least;
 }
 
 // ---- The corners of one outline
 
-static void add_vertex(finder *self, int shape, ws_point before, ws_point at, ws_point after) {
-  const corner one = {at, {ws_direction(at, before), ws_direction(at, after)}};
-  if (!counts(self->caster.builder, one)) return;
-  const double shorter =
-      sqrt(WS_MIN(ws_squared_distance(at, before), ws_squared_distance(at, after)));
-  const double away = WS_MIN(MARGIN * self->spacing, 0.25 * shorter);
+static ws_segment look_at(finder *self, ws_point point) {
+  return ws_cast(&self->caster, point, (ws_point){1.0, 0.0}, 0.0);
+}
+
+static void add_vertex(finder *self, int shape, corner one, double shorter_side) {
+  const double margin = MARGIN * self->spacing;
   const ws_point inward = ws_point_sum(one.side[0], one.side[1]);
-  const ws_segment jut = ws_cast(&self->caster, ws_point_along(at, inward, away), one.side[0], 0.0);
-  const ws_segment around =
-      ws_cast(&self->caster, ws_point_along(at, inward, -MARGIN * self->spacing), one.side[0], 0.0);
+  const ws_segment jut =
+      look_at(self, ws_point_along(one.at, inward, WS_MIN(margin, 0.25 * shorter_side)));
+  const ws_segment around = look_at(self, ws_point_along(one.at, inward, -margin));
   const ws_obstacle kind = acts_as(&jut, &around);
   if (!kind) return;
-  add_corner(self, one, kind, jut.obstacle ? jut.shape : shape, thickness_at(self, one, &around));
+  widths measured = widths_at(self, one, &around);
+  if (measured.gap == 0.0) return;
+  if (!jut.obstacle) measured.gap = INFINITY;
+  self->found.has_light_corner |= !jut.obstacle && kind == WS_OBSTACLE_FREE;
+  add_corner(self, one, kind, jut.obstacle ? jut.shape : shape, measured);
+}
+
+// When the work has run out, every vertex is taken to jut out. Free corners are the worse kind.
+static void assume_vertex(finder *self, int shape, corner one, double shorter_side) {
+  const ws_obstacle own = self->caster.builder->spec->medium.shapes[shape].obstacle;
+  add_corner(self, one, own ? own : WS_OBSTACLE_FREE, shape, (widths){shorter_side, INFINITY});
 }
 
 // ---- Corners where two outlines meet
@@ -162,14 +175,18 @@ static void add_junction(finder *self, corner one, ws_obstacle edge, const ws_se
         ws_point_along((ws_point){-one.side[0].x, -one.side[0].y}, one.side[1], 2.0 * cosine);
   }
   if (!counts(self->caster.builder, one)) return;
-  add_corner(self, one, edge ? WS_OBSTACLE_FREE : met->obstacle, met->shape,
-             edge ? INFINITY : thickness_at(self, one, fluid));
+  const widths measured = edge ? (widths){INFINITY, INFINITY} : widths_at(self, one, fluid);
+  if (measured.gap > 0.0)
+    add_corner(self, one, edge ? WS_OBSTACLE_FREE : met->obstacle, met->shape, measured);
 }
 
 // Follows an edge a little to its right if `turning` is 1, or else to its left, and past its ends.
 // So a door that is flush with its wall counts, and an edge that only ends on an obstacle does not.
-static void follow_edge(finder *self, ws_obstacle kind, ws_point from, ws_point to,
-                        double turning) {
+// It meets only the first `among` shapes.
+static void follow_edge(finder *self, ws_obstacle kind, ws_point from, ws_point to, double turning,
+                        int among) {
+  const int all = self->caster.shapes;
+  self->caster.shapes = among;
   const double margin = MARGIN * self->spacing;
   const double whole = sqrt(ws_squared_distance(from, to)) + 2.0 * margin;
   const ws_point ahead = ws_direction(from, to), back = {-ahead.x, -ahead.y};
@@ -183,34 +200,58 @@ static void follow_edge(finder *self, ws_obstacle kind, ws_point from, ws_point 
     const bool enters = after.obstacle != WS_OBSTACLE_NONE;
     if (enters == !before.obstacle && (enters ? whole - done : done) > 2.0 * margin) {
       const double sign = copysign(1.0, ws_cross(before.normal, outward));
-      const corner one = {
-          at, {enters ? ahead : back, {-sign * before.normal.y, sign * before.normal.x}}};
+      const ws_point other = {-sign * before.normal.y, sign * before.normal.x};
+      const ws_point on_edge = ws_point_along(at, other, -margin / ws_dot(other, outward));
+      const corner one = {kind ? at : on_edge, {enters ? ahead : back, other}};
+      self->caster.shapes = all;
       add_junction(self, one, kind, enters ? &after : &before, enters ? &before : &after);
+      self->caster.shapes = among;
     }
     before = after;
   }
+  self->caster.shapes = all;
 }
 
 // ---- Shapes and sides
 
-static void add_shape(finder *self, int index) {
+// As far as it is near the grid.
+static void follow_shape_edge(finder *self, int shape, ws_point from, ws_point to, double turning) {
+  const ws_builder *builder = self->caster.builder;
+  const ws_box grid = {{{0.0, ws_extent(builder, 0)}, {0.0, ws_extent(builder, 1)}}};
+  const ws_box near = ws_widened(grid, self->spacing);
+  const ws_interval part = ws_part_within(&near, from, to);
+  const ws_point way = ws_point_along(to, from, -1.0);
+  const ws_point first = ws_point_along(from, way, part.low),
+                 last = ws_point_along(from, way, part.high);
+  if (!(part.low < part.high) || ws_squared_distance(first, last) == 0.0) return;
+  follow_edge(self, builder->spec->medium.shapes[shape].obstacle, first, last, turning, shape);
+}
+
+// `earlier` tells which kinds of obstacle come before the shape.
+static void add_shape(finder *self, int index, const bool earlier[WS_OBSTACLE_KINDS]) {
   const ws_builder *builder = self->caster.builder;
   const ws_outline *outline = &builder->outlines->at[index];
-  if (outline->kind == WS_SHAPE_MASK) return;
+  const ws_obstacle kind = outline->shape->obstacle;
+  const bool meets = (earlier[WS_OBSTACLE_RIGID] && kind != WS_OBSTACLE_RIGID) ||
+                     (earlier[WS_OBSTACLE_FREE] && kind != WS_OBSTACLE_FREE);
+  const bool is_strong = ws_contrast_share(builder->density.high / builder->density.low) > 0.0;
+  if (outline->kind == WS_SHAPE_MASK || !(kind || meets || is_strong)) return;
   polygon shape;
   make_polygon(builder, outline, &shape);
   const ws_point *at = shape.corners.at;
   const int64_t count = shape.corners.count;
-  for (int64_t c = 0; c < count && self->caster.work > 0; c++) {
+  for (int64_t c = 0; c < count; c++) {
     const ws_point after = at[(c + 1) % count];
     if (ws_squared_distance(at[c], after) == 0.0) continue;
-    int64_t before = c + count - 1;
-    while (ws_squared_distance(at[before % count], at[c]) == 0.0) before--;
-    add_vertex(self, index, at[before % count], at[c], after);
-    if (!outline->follows_obstacle) continue;
-    self->caster.shapes = index;
-    follow_edge(self, outline->shape->obstacle, at[c], after, shape.turning);
-    self->caster.shapes = (int)builder->spec->medium.shape_count;
+    int64_t back = c + count - 1;
+    while (ws_squared_distance(at[back % count], at[c]) == 0.0) back--;
+    const ws_point before = at[back % count];
+    const corner one = {at[c], {ws_direction(at[c], before), ws_direction(at[c], after)}};
+    const double shorter =
+        sqrt(WS_MIN(ws_squared_distance(at[c], before), ws_squared_distance(at[c], after)));
+    const bool has_work = self->caster.work > 0;
+    if (counts(builder, one)) (has_work ? add_vertex : assume_vertex)(self, index, one, shorter);
+    if (meets && has_work) follow_shape_edge(self, index, at[c], after, shape.turning);
   }
 }
 
@@ -224,7 +265,7 @@ static void add_side(finder *self, int axis, int end) {
                        ws_extent(builder, 1) * (!axis || end)};
   const ws_point from = {axis ? 0.0 : to.x, axis ? to.y : 0.0};
   follow_edge(self, edge == WS_EDGE_ODD ? WS_OBSTACLE_FREE : WS_OBSTACLE_RIGID, from, to,
-              axis == end ? 1.0 : -1.0);
+              axis == end ? 1.0 : -1.0, self->caster.shapes);
 }
 
 ws_all_corners ws_find_corners(const ws_builder *builder, const ws_scene *scenes, int count) {
@@ -232,6 +273,10 @@ ws_all_corners ws_find_corners(const ws_builder *builder, const ws_scene *scenes
                  WS_MIN(builder->spacing[0], builder->spacing[1]), .last_shape = WS_BACKGROUND};
   for (int side = 0; side < 4 && builder->model->has_obstacles; side++)
     add_side(&self, side / 2, side % 2);
-  for (int s = 0; s < builder->spec->medium.shape_count; s++) add_shape(&self, s);
+  bool earlier[WS_OBSTACLE_KINDS] = {0};
+  for (int s = 0; s < builder->spec->medium.shape_count; s++) {
+    add_shape(&self, s, earlier);
+    earlier[builder->spec->medium.shapes[s].obstacle] = true;
+  }
   return self.found;
 }

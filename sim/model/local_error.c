@@ -18,11 +18,12 @@ ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, 
     } else if (shape->obstacle) {
       features.has_obstacle[shape->obstacle] = true;
     } else {
-      *(ws_is_level(builder, outline) ? &features.has_level : &features.has_curved) = true;
+      *(outline->kind == WS_SHAPE_RECTANGLE ? &features.has_level : &features.has_curved) = true;
       features.thinnest = WS_MIN(features.thinnest, ws_thickness_of(outline));
     }
   }
   if (builder->spec->medium.subcell) features.corners = ws_find_corners(builder, scenes, count);
+  features.has_curved |= features.corners.has_light_corner;
   return features;
 }
 
@@ -68,6 +69,15 @@ static double worst_corner_error(const ws_features *features, bool with_shade, d
     }
   }
   return error;
+}
+
+// Of a trace behind a gap. A rigid one may lie between the lines that sample a cell, and then lets
+// nothing through. What passes a free one depends steeply on its width.
+static double gap_error(const ws_features *features, double points, double spacing) {
+  const ws_corners rigid = features->corners.of[WS_OBSTACLE_RIGID][true];
+  const ws_corners soft = features->corners.of[WS_OBSTACLE_FREE][true];
+  if (rigid.exist && rigid.gap < spacing / 8.0) return 1.0;
+  return soft.exist && soft.gap < 3.0 * spacing ? staircase_error(points) : 0.0;
 }
 
 static double obstacle_error(const ws_builder *builder, const ws_features *features, double points,
@@ -121,7 +131,7 @@ static double reflections_error(const ws_scene *scene, const ws_reflections *ref
   if (!of_traces) return ws_accumulated_error(&reflections->field, each);
   double worst = 0.0;
   for (int r = 0; r < scene->listener_count; r++) {
-    worst = WS_MAX(worst, ws_accumulated_error(&reflections->trace[r], each));
+    worst = WS_MAX(worst, ws_accumulated_error(ws_heard_by(reflections, r), each));
   }
   return worst;
 }
@@ -144,6 +154,7 @@ double ws_local_error(const ws_builder *builder, const ws_features *features, co
                            film,
                            obstacle_error(builder, features, points, spacing),
                            worst_corner_error(features, of_traces, points, spacing),
+                           of_traces ? gap_error(features, points, spacing) : 0.0,
                            reflections_error(scene, reflections, of_traces, each),
                            wall_error(builder, points),
                            of_traces ? near_field_error(builder, scene, spacing) : 0.0};

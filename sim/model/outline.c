@@ -96,13 +96,18 @@ double ws_signed_area(ws_points corners) {
   return 0.5 * twice;
 }
 
-bool ws_is_level(const ws_builder *builder, const ws_outline *outline) {
-  for (int axis = 0; axis < 2 && outline->kind == WS_SHAPE_RECTANGLE; axis++) {
-    const ws_interval span = outline->bounds.along[axis];
-    const double last = (builder->size[axis] - 1 - WS_SNAP) * builder->spacing[axis];
-    if (span.low <= 0.0 && span.high >= last) return true;
+ws_interval ws_part_within(const ws_box *box, ws_point from, ws_point to) {
+  ws_interval part = {0.0, 1.0};
+  for (int axis = 0; axis < 2; axis++) {
+    const double start = ws_coordinate(from, axis), way = ws_coordinate(to, axis) - start;
+    const ws_interval sides = box->along[axis];
+    if (way == 0.0 && !ws_overlap(sides, (ws_interval){start, start}))
+      return (ws_interval){1.0, 0.0};
+    if (way == 0.0) continue;
+    const ws_interval inside = ws_between((sides.low - start) / way, (sides.high - start) / way);
+    part = (ws_interval){WS_MAX(part.low, inside.low), WS_MIN(part.high, inside.high)};
   }
-  return false;
+  return part;
 }
 
 double ws_thickness_of(const ws_outline *outline) {

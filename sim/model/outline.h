@@ -82,8 +82,9 @@ static inline double ws_half_chord(double radius, double away) {
 // Positive if the inside is on the left of each edge, with x to the right and y up.
 double ws_signed_area(ws_points corners);
 
-// Whether it is a strip right across the grid, along either axis.
-bool ws_is_level(const ws_builder *builder, const ws_outline *outline);
+// The shares of the way from one point to another between which it is in a box. The first is the
+// larger if it misses the box.
+ws_interval ws_part_within(const ws_box *box, ws_point from, ws_point to);
 
 // Exact for a long strip.
 double ws_thickness_of(const ws_outline *outline);

@@ -6,7 +6,7 @@ ws_caster ws_new_caster(const ws_builder *builder) {
   ws_caster caster = {builder, (int)builder->spec->medium.shape_count, .work = 1 << 22};
   for (int s = 0; s < caster.shapes; s++) {
     caster.has_mask |= builder->outlines->at[s].kind == WS_SHAPE_MASK;
-    caster.work += 1024 + 16 * builder->outlines->at[s].shape->points.count;
+    caster.work += 16384 + 16 * builder->outlines->at[s].shape->points.count;
   }
   return caster;
 }
@@ -69,7 +69,8 @@ static void cross_masks(search *line) {
   const double slack = ws_outline_slack(builder);
   ws_point at = ws_point_along(line->from, line->direction, slack);
   const int first = ws_sketched_mask(builder, at);
-  for (double length = slack; length < line->found.length; line->caster->work--) {
+  for (double length = slack; length < line->found.length && line->caster->work > 0;
+       line->caster->work--) {
     double way[2] = {INFINITY, INFINITY};
     for (int a = 0; a < 2; a++) {
       const double pace = ws_coordinate(line->direction, a) / ws_block_size(builder, a);
@@ -143,6 +144,14 @@ static double map_value(const ws_builder *builder, int shape, ws_property proper
   return value;
 }
 
+// A map may hold anything under an obstacle, and the nearest node may lie there.
+static double usable(const ws_builder *builder, ws_property property, double value) {
+  if (ws_is_valid(property, value)) return value;
+  return property == WS_SPEED     ? builder->speed.low
+         : property == WS_DENSITY ? builder->density.low
+                                  : ws_properties[property].infinity;
+}
+
 static void fill(const ws_caster *caster, ws_point point, ws_segment *segment) {
   const ws_builder *builder = caster->builder;
   int setter[WS_PROPERTIES];
@@ -159,7 +168,8 @@ static void fill(const ws_caster *caster, ws_point point, ws_segment *segment) {
   }
   for (int p = 0; p < WS_PROPERTIES; p++) {
     const bool is_known = builder->model->has_property[p] && !segment->obstacle;
-    segment->property[p] = is_known ? map_value(builder, setter[p], p, point) : 1.0;
+    segment->property[p] =
+        is_known ? usable(builder, p, map_value(builder, setter[p], p, point)) : 1.0;
   }
 }
 

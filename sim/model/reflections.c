@@ -8,8 +8,10 @@ typedef struct {
   ws_point at, direction;
   double time, energy;
   double count[WS_REFLECTORS];
-  double leg[2];    // the time since the last reflection, and that between the last two
-  int reflections;  // that were followed, at sides too
+  double leg[2];      // the time since the last reflection, and that between the last two
+  double owed;        // to weaker branches; at 1 the ray takes one
+  bool was_inverted;  // by the last reflection
+  int reflections;    // that were followed, at sides too
 } ray;
 
 typedef struct {
@@ -30,6 +32,13 @@ static void tally_ray(const ray *path, double energy, ws_reflection_tally *tally
   const int group = WS_MIN(ilogb(total), WS_REFLECTION_GROUPS - 1);
   tally->energy[group] += energy;
   for (int k = 0; k < WS_REFLECTORS; k++) tally->count[group][k] += energy * path->count[k];
+}
+
+const ws_reflection_tally *ws_heard_by(const ws_reflections *found, int listener) {
+  for (int g = 0; g < WS_REFLECTION_GROUPS; g++) {
+    if (found->trace[listener].energy[g] > 0.0) return &found->trace[listener];
+  }
+  return &found->field;
 }
 
 double ws_accumulated_error(const ws_reflection_tally *tally, const double each[WS_REFLECTORS]) {
@@ -76,15 +85,18 @@ static double repeated(const ray *path, double share) {
   return share > 0.0 ? ws_power(share, repeats(path)) : 0.0;
 }
 
-// From 0 to 1. Outlines that are too close for the band to resonate between them act as one.
-static double resonance(const tracer *self, const ray *path) {
-  const double periods = WS_MAX(path->leg[0], path->leg[1]) * self->frequency;
+// From 0 to 1. Outlines that are too close for the band to resonate between them act as one. If
+// only one of the two inverts a wave, they resonate at half the distance.
+static double resonance(const tracer *self, const ray *path, bool inverts) {
+  const double leg = WS_MAX(path->leg[0], path->leg[1]) * (inverts == path->was_inverted ? 1 : 2);
+  const double periods = leg * self->frequency;
   const double square = periods * periods / (0.21 * 0.21),
                eighth = square * square * square * square;
   return eighth / (1.0 + eighth);
 }
 
-static void turn_back(ray *path, double kept) {
+static void turn_back(ray *path, double kept, bool inverts) {
+  path->was_inverted = inverts;
   path->energy *= repeated(path, kept);
   path->reflections++;
   path->leg[1] = path->leg[0];
@@ -113,25 +125,41 @@ static void count_passage(const ws_builder *builder, const ws_segment *near, con
   count(builder, near, far, 0.25 * contrast * contrast, path);
 }
 
+// `share` is the weaker branch's. If that is large and cannot be followed apart, the ray keeps all
+// its energy, and takes each branch in proportion. Not so among thin layers, which act as one.
+static void choose_branch(tracer *self, ray strong, ray weak, double share, ray *path) {
+  const bool is_worth_following =
+      share > 0.01 || (share > 0.0 && strong.reflections > weak.reflections);
+  if (is_worth_following && self->branch_count < MOST_BRANCHES) {
+    self->branch[self->branch_count++] = weak;
+  } else if (share > 0.05 && path->leg[0] * self->frequency > 0.5 && repeats(path) == 1.0) {
+    const double owed = path->owed + share;
+    if (owed >= 1.0) strong = weak;
+    strong.owed = owed - floor(owed);
+    strong.energy = path->energy;
+  }
+  *path = strong;
+}
+
 static void meet_outline(tracer *self, const ws_segment *near, const ws_segment *far, ray *path) {
   const double along = ws_dot(path->direction, near->normal);
   const double ratio = far->obstacle ? 1.0 : far->property[WS_SPEED] / near->property[WS_SPEED];
   const double far_cosine = sqrt(WS_MAX(0.0, 1.0 - ratio * ratio * (1.0 - along * along)));
   const double share = reflected_share(near, far, fabs(along), far_cosine), kept = share * share;
-  const double strength = sqrt(share * contrast_of(near, far)) * resonance(self, path);
+  const bool inverts =
+      far->obstacle ? far->obstacle == WS_OBSTACLE_FREE : impedance_of(far) < impedance_of(near);
+  const double strength = sqrt(share * contrast_of(near, far)) * resonance(self, path, inverts);
   ray back = *path, on = *path;
   count(self->builder, near, far, repeats(path) * strength, &back);
   count_passage(self->builder, near, far, &on);
   back.direction = ws_point_along(path->direction, near->normal, -2.0 * along);
-  turn_back(&back, kept);
+  turn_back(&back, kept, inverts);
   const ws_point sideways = ws_point_along(path->direction, near->normal, -along);
   on.direction = ws_point_along((ws_point){ratio * sideways.x, ratio * sideways.y}, near->normal,
                                 copysign(far_cosine, along));
   on.energy *= 1.0 - kept;
-  *path = kept > 0.5 ? back : on;
-  if (kept > 0.01 && kept < 1.0 && self->branch_count < MOST_BRANCHES) {
-    self->branch[self->branch_count++] = kept > 0.5 ? on : back;
-  }
+  choose_branch(self, kept > 0.5 ? back : on, kept > 0.5 ? on : back, WS_MIN(kept, 1.0 - kept),
+                path);
 }
 
 // ---- Sides
@@ -150,7 +178,8 @@ static void meet_side(const ws_builder *builder, ray *path) {
   const int axis = way_to_side(builder, path, 1) < way_to_side(builder, path, 0);
   const ws_point normal = {!axis, axis};
   const double pace = ws_coordinate(path->direction, axis);
-  turn_back(path, ws_reflectivity(builder, axis, pace > 0.0));
+  turn_back(path, ws_reflectivity(builder, axis, pace > 0.0),
+            builder->axis[axis].edge[pace > 0.0] == WS_EDGE_ODD);
   if (builder->axis[axis].edge[0] == WS_EDGE_PERIODIC) {
     path->at = ws_point_along(path->at, normal, -copysign(ws_extent(builder, axis), pace));
   } else {
@@ -160,11 +189,10 @@ static void meet_side(const ws_builder *builder, ray *path) {
 
 // ---- Receivers
 
-// Sends a ray straight to a point, and weakens it as if it met each outline squarely. The last
-// block of the sketch is left out if there is a mask, which may cover that only in part.
+// Sends a ray straight to a point, and weakens it as if it met each outline squarely. An obstacle
+// that holds the point does not stop it, since a receiver may lie on a wall.
 static void send_to(tracer *self, ws_point to, ray *path) {
-  const double blur = ws_block_size(self->builder, 0) + ws_block_size(self->builder, 1);
-  double left = sqrt(ws_squared_distance(path->at, to)) - (self->caster.has_mask ? blur : 0.0);
+  double left = sqrt(ws_squared_distance(path->at, to));
   if (left <= 0.0) return;
   path->direction = ws_direction(path->at, to);
   ws_segment near = ws_cast(&self->caster, path->at, path->direction, left);
@@ -172,6 +200,7 @@ static void send_to(tracer *self, ws_point to, ray *path) {
     path->at = ws_point_along(path->at, path->direction, near.length);
     left -= near.length;
     const ws_segment far = ws_cast(&self->caster, path->at, path->direction, left);
+    if (far.obstacle && far.crossed == WS_BACKGROUND) return;
     const double share = reflected_share(&near, &far, 1.0, 1.0);
     path->energy *= 1.0 - share * share;
     count_passage(self->builder, &near, &far, path);
@@ -241,25 +270,29 @@ static void follow(tracer *self, ray path) {
   tally_ray(&last_strong, start, &self->found->field);
 }
 
-// Turns by the golden angle keep the directions spread out, if the work runs out early.
+// Turns by the golden angle keep the directions spread out, if the work runs out early. They are
+// then drawn toward the axes, since the few rays that cross a layer squarely stay in it longest.
+static void emit(tracer *self, const ws_emitter *emitter, int index) {
+  const bool is_plane = emitter->spans[0] != emitter->spans[1];
+  const double quarters = is_plane ? 2 * index + emitter->spans[0] : 1.527864045 * (index + 0.5);
+  const double aside = quarters - rint(quarters), crowding = 2.0 * fabs(aside);
+  ray path = {.at = emitter->center,
+              .time = WS_MAX(emitter->spectrum.time.low, 0.0),
+              .owed = aside + 0.5,
+              .energy = emitter->strength * (is_plane ? 0.5 : 2.0 * crowding / DIRECTIONS)};
+  if ((is_plane && index >= 2) || path.time >= self->duration) return;
+  ws_turn(0.25 * (rint(quarters) + aside * crowding), &path.direction.x, &path.direction.y);
+  self->branch_count = 0;
+  follow(self, path);
+  for (int b = 0; b < self->branch_count; b++) follow(self, self->branch[b]);
+}
+
 void ws_count_reflections(const ws_builder *builder, const ws_scene *scene, double frequency,
                           ws_reflections *found) {
-  const ws_emitter *emitter = &scene->emitter[0];
-  const bool is_plane = emitter->spans[0] != emitter->spans[1];
-  tracer self = {builder,
-                 scene,
-                 ws_new_caster(builder),
-                 frequency,
-                 (double)builder->model->steps * builder->model->dt,
-                 .found = found};
-  const double fired = WS_MAX(emitter->spectrum.time.low, 0.0);
-  if (self.caster.shapes == 0 || fired >= self.duration) return;
-  for (int d = 0; d < (is_plane ? 2 : DIRECTIONS) && self.caster.work > 0; d++) {
-    ray path = {.at = emitter->center, .time = fired, .energy = 1.0};
-    ws_turn(is_plane ? 0.5 * d + 0.25 * emitter->spans[0] : 0.381966011 * (d + 0.5),
-            &path.direction.x, &path.direction.y);
-    self.branch_count = 0;
-    follow(&self, path);
-    for (int b = 0; b < self.branch_count; b++) follow(&self, self.branch[b]);
+  const double duration = (double)builder->model->steps * builder->model->dt;
+  tracer self = {builder, scene, ws_new_caster(builder), frequency, duration, .found = found};
+  if (self.caster.shapes == 0) return;
+  for (int n = 0; n < DIRECTIONS * scene->emitter_count && self.caster.work > 0; n++) {
+    emit(&self, &scene->emitter[n % scene->emitter_count], n / scene->emitter_count);
   }
 }

@@ -28,7 +28,10 @@ static int block_of(const ws_builder *builder, ws_point point) {
 }
 
 double ws_sketched_property(const ws_builder *builder, ws_property property, ws_point point) {
-  return builder->sketch->at.property[property][block_of(builder, point)];
+  const int block = block_of(builder, point);
+  return builder->sketch->at.obstacle[block] != 0.0F
+             ? NAN
+             : builder->sketch->at.property[property][block];
 }
 
 int ws_sketched_mask(const ws_builder *builder, ws_point point) {

@@ -6,6 +6,8 @@
 
 // The sketch divides the grid into blocks, each around one node.
 double ws_block_size(const ws_builder *builder, int axis);
+
+// NaN if the node of the point's block is in an obstacle.
 double ws_sketched_property(const ws_builder *builder, ws_property property, ws_point point);
 
 // The last mask that covers any node in a point's block, or WS_BACKGROUND.

@@ -51,11 +51,12 @@ def polygon(points, filling="speed = 1500;"):
 
 @pytest.fixture
 def predict(wavesim, config):
-    def predict(*shapes, duration=1):
+    def predict(*shapes, duration=1, **groups):
         path = config(
             grid="{ nx = 141; ny = 121; dx = 3; }",
             time=f"{{ duration = {duration}; }}",
             medium=f"{{ speed = 1500; shapes = ( {', '.join(shapes)} ); }}",
+            **groups,
         )
         return wavesim.json("check", path)["trace_error"]
 
@@ -105,6 +106,48 @@ def test_a_door_has_corners_even_if_it_is_flush_with_its_wall(predict):
     flush = predict(wall, door % (251, 252))
     assert flush == pytest.approx(predict(wall, door % (240, 260)), rel=0.01)
     assert flush > 10 * predict(wall)
+
+
+def test_a_thick_wall_has_no_thin_edge_at_a_door_or_a_joint(predict):
+    def part(top, bottom, filling='obstacle = "rigid";'):
+        return f'{{ type = "rectangle"; from = [251, {top}]; to = [263, {bottom}]; {filling} }}'
+
+    door = predict(part(-9, 400), part(200, 260, "speed = 1500;"))
+    assert door == pytest.approx(predict(part(-9, 200), part(260, 400)), rel=0.01)
+    assert predict(part(-9, 200), part(200, 400)) == pytest.approx(predict(part(-9, 400)), rel=0.01)
+
+
+def test_a_gap_that_the_grid_closes_spoils_the_traces_behind_it(predict):
+    part = '{ type = "rectangle"; from = [251, %g]; to = [263, %g]; obstacle = "rigid"; }'
+    assert predict(part % (-9, 120.1), part % (120.3, 400)) >= 1
+
+
+ROOM = '{ type = "rectangle"; from = [31, 31]; to = [331, 331]; speed = 1500; }'
+
+
+@pytest.mark.parametrize("x", [331, 332])
+def test_a_receiver_on_a_wall_hears_the_room(predict, x):
+    inside, on_wall = (
+        predict(SOLID, ROOM, duration=9, receivers=f"( {{ x = {at}; y = 100; }} )")
+        for at in (325, x)
+    )
+    assert on_wall == pytest.approx(inside, rel=0.1)
+
+
+def test_every_source_is_followed(predict):
+    walls = '{ type = "rectangle"; from = [21, 21]; to = [341, 341]; obstacle = "rigid"; }'
+    sources = [f"{{ x = {x}; y = 150; frequency = 15; }}" for x in (200, 400)]
+    alone = predict(walls, ROOM, duration=30, sources=f"( {sources[0]} )")
+    for both in (sources, sources[::-1]):
+        found = predict(walls, ROOM, duration=30, sources=f"( {', '.join(both)} )")
+        assert found == pytest.approx(alone, rel=0.1)
+
+
+def test_a_thin_wall_counts_after_thousands_of_shapes(predict):
+    post = '{ type = "rectangle"; from = [%d, 300]; to = [%d, 330]; obstacle = "rigid"; }'
+    wall = '{ type = "rectangle"; from = [251, -9]; to = [251.1, 200]; obstacle = "free"; }'
+    posts = [post % (10 + n % 50, 40 + n % 50) for n in range(3000)]
+    assert predict(*posts, wall) >= 0.99 * predict(wall) > 0.1
 
 
 def test_ranks_see_the_same_masks_and_maps(wavesim, ranks, config):
