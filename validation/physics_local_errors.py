@@ -39,6 +39,7 @@ def details() -> dict[str, Config]:
         "sources": [{"from": (0.2, 0.0), "to": (0.2, 2.0), "count": 41} | SOURCE],
     }
     cave = rectangle((-1, -1), (1.51, 3), FREE), circle((0.9, 0.7), 0.63, AIR)
+    light = {"speed": 0.9, "density": 0.03}
     film = {"speed": 0.53, "density": 0.1}
     return {
         "the edge of a thin rigid wall": drawn(rectangle((1.51, -1), (1.52, 1.2), RIGID)),
@@ -52,6 +53,7 @@ def details() -> dict[str, Config]:
         "20 periods in a drawn rigid room": drawn(EVERYWHERE | RIGID, room, duration=20),
         "20 periods in a drawn free room": drawn(EVERYWHERE | FREE, room, duration=20),
         "a layer of air in water": drawn(EVERYWHERE | WATER, layer, duration=10) | plane_wave,
+        "a source beside a light layer": drawn(rectangle((0.265, -1), (0.515, 3), light)),
         "a receiver beside its source": {"receivers": points((0.575, 0.6))},
     }
 

@@ -95,6 +95,15 @@ static double resonance(const tracer *self, const ray *path, bool inverts) {
   return eighth / (1.0 + eighth);
 }
 
+// Beside a much lighter medium, a source's or a receiver's ghost cancels most of the waves on its
+// own side. Those that cross the outline then count this many times more.
+static double ghost_gain(const tracer *self, const ws_segment *own, const ws_segment *other) {
+  if (other->obstacle || impedance_of(other) > impedance_of(own)) return 1.0;
+  const double phase = 4.0 * WS_PI * self->frequency * own->length / own->property[WS_SPEED];
+  const double left = 1.0 - reflected_share(own, other, 1.0, 1.0);
+  return 1.0 / WS_MIN(left * left + 0.5 * phase * phase, 1.0);
+}
+
 static void turn_back(ray *path, double kept, bool inverts) {
   path->was_inverted = inverts;
   path->energy *= repeated(path, kept);
@@ -141,7 +150,8 @@ static void choose_branch(tracer *self, ray strong, ray weak, double share, ray 
   *path = strong;
 }
 
-static void meet_outline(tracer *self, const ws_segment *near, const ws_segment *far, ray *path) {
+static void meet_outline(tracer *self, const ws_segment *near, const ws_segment *far, bool is_first,
+                         ray *path) {
   const double along = ws_dot(path->direction, near->normal);
   const double ratio = far->obstacle ? 1.0 : far->property[WS_SPEED] / near->property[WS_SPEED];
   const double far_cosine = sqrt(WS_MAX(0.0, 1.0 - ratio * ratio * (1.0 - along * along)));
@@ -157,7 +167,7 @@ static void meet_outline(tracer *self, const ws_segment *near, const ws_segment 
   const ws_point sideways = ws_point_along(path->direction, near->normal, -along);
   on.direction = ws_point_along((ws_point){ratio * sideways.x, ratio * sideways.y}, near->normal,
                                 copysign(far_cosine, along));
-  on.energy *= 1.0 - kept;
+  on.energy *= (1.0 - kept) * (is_first ? ghost_gain(self, near, far) : 1.0);
   choose_branch(self, kept > 0.5 ? back : on, kept > 0.5 ? on : back, WS_MIN(kept, 1.0 - kept),
                 path);
 }
@@ -203,6 +213,7 @@ static void send_to(tracer *self, ws_point to, ray *path) {
     if (far.obstacle && far.crossed == WS_BACKGROUND) return;
     const double share = reflected_share(&near, &far, 1.0, 1.0);
     path->energy *= 1.0 - share * share;
+    if (far.crossed == WS_BACKGROUND) path->energy *= ghost_gain(self, &far, &near);
     count_passage(self->builder, &near, &far, path);
     near = far;
   }
@@ -249,7 +260,7 @@ static bool travel(tracer *self, const ws_segment *part, ray *path) {
 }
 
 // A ray that starts in an obstacle first leaves it.
-static void follow(tracer *self, ray path) {
+static void follow(tracer *self, ray path, bool is_direct) {
   const double start = path.energy;
   ray last_strong = path;
   for (int step = 0; step < MOST_STEPS && path.energy > 1e-4 * start; step++) {
@@ -264,7 +275,7 @@ static void follow(tracer *self, ray path) {
     } else if (!near.obstacle) {
       const ws_segment far =
           ws_cast(&self->caster, path.at, path.direction, way_to_sides(self->builder, &path));
-      meet_outline(self, &near, &far, &path);
+      meet_outline(self, &near, &far, is_direct && step == 0, &path);
     }
   }
   tally_ray(&last_strong, start, &self->found->field);
@@ -283,8 +294,8 @@ static void emit(tracer *self, const ws_emitter *emitter, int index) {
   if ((is_plane && index >= 2) || path.time >= self->duration) return;
   ws_turn(0.25 * (rint(quarters) + aside * crowding), &path.direction.x, &path.direction.y);
   self->branch_count = 0;
-  follow(self, path);
-  for (int b = 0; b < self->branch_count; b++) follow(self, self->branch[b]);
+  follow(self, path, true);
+  for (int b = 0; b < self->branch_count; b++) follow(self, self->branch[b], false);
 }
 
 void ws_count_reflections(const ws_builder *builder, const ws_scene *scene, double frequency,
