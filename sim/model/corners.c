@@ -188,7 +188,7 @@ static void follow_edge(finder *self, ws_obstacle kind, ws_point from, ws_point 
   const int all = self->caster.shapes;
   self->caster.shapes = among;
   const double margin = MARGIN * self->spacing;
-  const double whole = sqrt(ws_squared_distance(from, to)) + 2.0 * margin;
+  const double whole = ws_distance(from, to) + 2.0 * margin;
   const ws_point ahead = ws_direction(from, to), back = {-ahead.x, -ahead.y};
   const ws_point outward = {turning * ahead.y, -turning * ahead.x};
   ws_point at = ws_point_along(ws_point_along(from, back, margin), outward, margin);
@@ -227,13 +227,12 @@ static void follow_shape_edge(finder *self, int shape, ws_point from, ws_point t
   follow_edge(self, builder->spec->medium.shapes[shape].obstacle, first, last, turning, shape);
 }
 
-// `earlier` tells which kinds of obstacle come before the shape.
-static void add_shape(finder *self, int index, const bool earlier[WS_OBSTACLE_KINDS]) {
+static void add_shape(finder *self, int index) {
   const ws_builder *builder = self->caster.builder;
   const ws_outline *outline = &builder->outlines->at[index];
   const ws_obstacle kind = outline->shape->obstacle;
-  const bool meets = (earlier[WS_OBSTACLE_RIGID] && kind != WS_OBSTACLE_RIGID) ||
-                     (earlier[WS_OBSTACLE_FREE] && kind != WS_OBSTACLE_FREE);
+  const bool meets = (outline->follows[WS_OBSTACLE_RIGID] && kind != WS_OBSTACLE_RIGID) ||
+                     (outline->follows[WS_OBSTACLE_FREE] && kind != WS_OBSTACLE_FREE);
   const bool is_strong = ws_contrast_share(builder->density.high / builder->density.low) > 0.0;
   if (outline->kind == WS_SHAPE_MASK || !(kind || meets || is_strong)) return;
   polygon shape;
@@ -247,8 +246,7 @@ static void add_shape(finder *self, int index, const bool earlier[WS_OBSTACLE_KI
     while (ws_squared_distance(at[back % count], at[c]) == 0.0) back--;
     const ws_point before = at[back % count];
     const corner one = {at[c], {ws_direction(at[c], before), ws_direction(at[c], after)}};
-    const double shorter =
-        sqrt(WS_MIN(ws_squared_distance(at[c], before), ws_squared_distance(at[c], after)));
+    const double shorter = WS_MIN(ws_distance(at[c], before), ws_distance(at[c], after));
     const bool has_work = self->caster.work > 0;
     if (counts(builder, one)) (has_work ? add_vertex : assume_vertex)(self, index, one, shorter);
     if (meets && has_work) follow_shape_edge(self, index, at[c], after, shape.turning);
@@ -273,10 +271,6 @@ ws_all_corners ws_find_corners(const ws_builder *builder, const ws_scene *scenes
                  WS_MIN(builder->spacing[0], builder->spacing[1]), .last_shape = WS_BACKGROUND};
   for (int side = 0; side < 4 && builder->model->has_obstacles; side++)
     add_side(&self, side / 2, side % 2);
-  bool earlier[WS_OBSTACLE_KINDS] = {0};
-  for (int s = 0; s < builder->spec->medium.shape_count; s++) {
-    add_shape(&self, s, earlier);
-    earlier[builder->spec->medium.shapes[s].obstacle] = true;
-  }
+  for (int s = 0; s < builder->spec->medium.shape_count; s++) add_shape(&self, s);
   return self.found;
 }

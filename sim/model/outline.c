@@ -1,5 +1,7 @@
 #include "sim/model/outline.h"
 
+#include <string.h>
+
 static const ws_interval everywhere = {-INFINITY, INFINITY};
 
 static ws_point corner(const ws_outline *outline, int64_t index) {
@@ -72,9 +74,11 @@ wavesim_status ws_index_outlines(ws_builder *builder, wavesim_error *error) {
       calloc(1, sizeof *all + count * sizeof(ws_outline) + corners * sizeof(ws_box));
   if (!all) return WS_OUT_OF_MEMORY(error);
   ws_box *chains = (ws_box *)(all->at + count);
+  bool seen[WS_OBSTACLE_KINDS] = {0};
   for (size_t s = 0; s < count; s++) {
     ws_outline *outline = &all->at[s];
-    outline->follows_obstacle = s > 0 && (outline[-1].follows_obstacle || shapes[s - 1].obstacle);
+    memcpy(outline->follows, seen, sizeof seen);
+    seen[shapes[s].obstacle] = true;
     outline->shape = &shapes[s];
     outline->kind = shapes[s].kind == WS_SHAPE_LAYER ? WS_SHAPE_RECTANGLE : shapes[s].kind;
     outline->chains = chains;
@@ -117,7 +121,7 @@ double ws_thickness_of(const ws_outline *outline) {
   }
   double perimeter = 0.0;
   for (int64_t c = 0; c < outline->shape->points.count; c++) {
-    perimeter += sqrt(ws_squared_distance(corner(outline, c), corner(outline, c + 1)));
+    perimeter += ws_distance(corner(outline, c), corner(outline, c + 1));
   }
   return perimeter > 0.0 ? 2.0 * fabs(ws_signed_area(outline->shape->points)) / perimeter : 0.0;
 }

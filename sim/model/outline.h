@@ -14,7 +14,7 @@ typedef struct {
   ws_box bounds;
   // It covers a periodic axis from the first node to the last, and so also the cell between them.
   bool wraps[2];
-  bool follows_obstacle;  // in the list of shapes, so it may cut into that
+  bool follows[WS_OBSTACLE_KINDS];  // an earlier shape is of that kind, so it may cut into that
   ws_box *chains;  // of a polygon: the bounds of runs of edges, by the corner in their middle
 } ws_outline;
 
@@ -59,9 +59,13 @@ static inline double ws_cross(ws_point a, ws_point b) {
   return a.x * b.y - a.y * b.x;
 }
 
+static inline double ws_distance(ws_point a, ws_point b) {
+  return sqrt(ws_squared_distance(a, b));
+}
+
 // A unit vector. The points must differ.
 static inline ws_point ws_direction(ws_point from, ws_point to) {
-  const double distance = sqrt(ws_squared_distance(from, to));
+  const double distance = ws_distance(from, to);
   return (ws_point){(to.x - from.x) / distance, (to.y - from.y) / distance};
 }
 

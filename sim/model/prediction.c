@@ -3,6 +3,7 @@
 #include "sim/model/bands.h"
 #include "sim/model/dispersion.h"
 #include "sim/model/local_error.h"
+#include "sim/model/outline.h"
 #include "sim/model/prepared.h"
 #include "sim/model/stages.h"
 
@@ -59,8 +60,7 @@ static wavesim_status add_source(predictor *self, const ws_spec_source *source, 
   emitter->source = source;
   emitter->center = points.is_line ? ws_point_on_line(first, last, 1, 3)
                                    : ws_point_moved(points, points.count / 2, shift);
-  if (points.is_line && !source->focused)
-    emitter->aperture = sqrt(ws_squared_distance(first, last));
+  if (points.is_line && !source->focused) emitter->aperture = ws_distance(first, last);
   for (int a = 0; a < 2; a++) emitter->spans[a] = ws_source_spans(self->builder, source, a);
   // The points of a line add up in amplitude, and scattered ones in power.
   const double count = (double)points.count, power = source->amplitude * source->amplitude;

@@ -186,7 +186,9 @@ typedef struct {
 static double reach_of(const ws_outline *outline, ws_ray ray, double slack) {
   const double half_sample = 0.5 * fabs(ray.extent) / WS_LINE_BITS;
   if (outline->shape->obstacle) return slack + half_sample;
-  return outline->follows_obstacle ? 1.5 * slack + half_sample : slack;
+  const bool may_be_door =
+      outline->follows[WS_OBSTACLE_RIGID] || outline->follows[WS_OBSTACLE_FREE];
+  return may_be_door ? 1.5 * slack + half_sample : slack;
 }
 
 // Returns false, and may leave `covered` unset, if the shape is clearly elsewhere.

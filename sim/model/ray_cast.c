@@ -122,7 +122,7 @@ static bool covers(const ws_builder *builder, int shape, ws_point point) {
   if (outline->kind == WS_SHAPE_RECTANGLE) return true;
   if (outline->kind == WS_SHAPE_MASK) return ws_sketched_mask(builder, point) == shape;
   if (outline->kind == WS_SHAPE_CIRCLE)
-    return sqrt(ws_squared_distance(point, outline->shape->center)) < outline->shape->radius;
+    return ws_distance(point, outline->shape->center) < outline->shape->radius;
   parity test = {point, false};
   ws_each_edge(outline, &window, count_edge, &test);
   return test.is_inside;

@@ -202,7 +202,7 @@ static void meet_side(const ws_builder *builder, ray *path) {
 // Sends a ray straight to a point, and weakens it as if it met each outline squarely. An obstacle
 // that holds the point does not stop it, since a receiver may lie on a wall.
 static void send_to(tracer *self, ws_point to, ray *path) {
-  double left = sqrt(ws_squared_distance(path->at, to));
+  double left = ws_distance(path->at, to);
   if (left <= 0.0) return;
   path->direction = ws_direction(path->at, to);
   ws_segment near = ws_cast(&self->caster, path->at, path->direction, left);
