@@ -20,6 +20,7 @@ ws_cgroup ws_own_cgroup(void);
 double ws_machine_memory(void);
 
 enum { WS_HUGE_PAGE = 2 << 20 };
+enum { WS_PARALLEL_BYTES = 1 << 19 };  // the least output that all threads copy or hash together
 
 // Like malloc, but aligned to a cache line. As much of it as can be lies in huge pages.
 void *ws_allocate_huge(size_t bytes);

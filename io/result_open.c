@@ -255,7 +255,7 @@ static wavesim_status reopen_single(ws_result *result, ws_result_description des
     description.earlier_traces = &own;
     return rewrite(result, &description, reader, &found, progress, error);
   }
-  *result->shot = (ws_result_shot){found, found.commit};
+  *result->shot = (ws_result_shot){.contents = found, .next = found.commit};
   result->published = true;
   return ws_result_rewind(result, progress, error);
 }

@@ -1,12 +1,14 @@
 // The inside of a ws_result, shared by the files that open and write one.
 #pragma once
 
+#include "io/mapping.h"
 #include "io/result_format.h"
 
 // A single run, or one shot of a batch.
 typedef struct {
   ws_result_contents contents;
   ws_commit next;  // the rows written so far, and their hashes
+  ws_mapping snapshots;
 } ws_result_shot;
 
 struct ws_result {

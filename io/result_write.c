@@ -2,10 +2,14 @@
 // written before the commit that counts it, and erased after the commit that drops it.
 #include <errno.h>
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "io/result_parts.h"
+
+enum { MAPPED_BYTES = 1 << 26 };  // of the snapshots of all shots together, at a time
 
 static const ws_history_entry no_entry = {NAN, NAN, NAN};
 
@@ -23,6 +27,7 @@ wavesim_status ws_result_allocate(const char *path, const ws_result_description 
 
 void ws_result_close(ws_result *result) {
   if (!result) return;
+  for (int s = 0; s < result->shot_count; s++) ws_mapping_release(&result->shot[s].snapshots);
   if (!result->published) ws_file_discard(&result->file);
   ws_file_close(&result->file);
   free(result);
@@ -33,17 +38,36 @@ static wavesim_status out_of_order(const ws_result *result, int output, wavesim_
                  ws_output_names[output]);
 }
 
-static wavesim_status write_dense(const ws_file *file, ws_result_shot *shot, int output,
+static uint64_t hash_rows(const ws_dataset *dataset, int64_t first, int64_t count,
+                          const char *rows) {
+  const int64_t bytes = ws_dataset_row_bytes(dataset);
+  if (count * bytes < WS_PARALLEL_BYTES) return ws_dataset_hash(dataset, first, count, rows);
+  uint64_t hash = 0;
+#pragma omp parallel for reduction(+ : hash)
+  for (int64_t row = 0; row < count; row++) {
+    hash += ws_dataset_hash(dataset, first + row, 1, rows + row * bytes);
+  }
+  return hash;
+}
+
+static wavesim_status write_dense(const ws_result *result, ws_result_shot *shot, int output,
                                   int64_t first, int64_t count, const void *rows,
                                   wavesim_error *error) {
+  const ws_file *file = &result->file;
   const ws_dataset *dataset = &shot->contents.datasets.output[output];
   const int64_t bytes = ws_dataset_row_bytes(dataset);
-  shot->next.hash[output] += ws_dataset_hash(dataset, first, count, rows);
+  shot->next.hash[output] += hash_rows(dataset, first, count, rows);
   shot->next.rows[output] += count;
+  const int64_t offset = dataset->offset + first * bytes;
+  if (output == WS_SNAPSHOTS) {
+    const int64_t left = (ws_dataset_rows(dataset) - first) * bytes;
+    const int64_t ahead = offset + WS_MIN(left, MAPPED_BYTES / result->shot_count);
+    return ws_mapping_write(&shot->snapshots, file, offset, rows, count * bytes, ahead, error);
+  }
   const ws_dataset *raw = ws_committed_dataset(&shot->contents, output);
   if (raw != dataset)
     WS_TRY(ws_file_write(file, raw->offset + first * bytes, rows, count * bytes, error));
-  return ws_file_write(file, dataset->offset + first * bytes, rows, count * bytes, error);
+  return ws_file_write(file, offset, rows, count * bytes, error);
 }
 
 // Writes `band` to every shot of an output, whose row `origin` is the band's row 0.
@@ -54,9 +78,10 @@ static wavesim_status write_band(ws_result *result, int output, int64_t origin,
   if (first < 0 || first + band->height > ws_dataset_rows(dataset)) {
     return out_of_order(result, output, error);
   }
-  const int64_t block = WS_MIN(ws_dataset_block_rows(dataset), band->height);
   const int64_t bytes = ws_dataset_row_bytes(dataset), pitch = band->pitch * dataset->size;
   const bool dense = pitch == bytes;
+  const int blocks = dense ? omp_get_max_threads() : 1;  // at a time, one in each thread's cache
+  const int64_t block = WS_MIN(blocks * ws_dataset_block_rows(dataset), band->height);
   char *buffer = dense ? NULL : malloc((size_t)(block * bytes));
   wavesim_status status = dense || buffer ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
   for (int s = 0; s < result->shot_count; s++) {
@@ -67,7 +92,7 @@ static wavesim_status write_band(ws_result *result, int output, int64_t origin,
       for (int64_t j = 0; j < count && !dense; j++) {
         memcpy(buffer + j * bytes, from + j * pitch, (size_t)bytes);
       }
-      status = write_dense(&result->file, &result->shot[s], output, first + row, count,
+      status = write_dense(result, &result->shot[s], output, first + row, count,
                            dense ? from : buffer, error);
     }
   }
@@ -78,7 +103,7 @@ static wavesim_status write_band(ws_result *result, int output, int64_t origin,
 wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t count, const void *rows,
                                      wavesim_error *error) {
   ws_result_shot *shot = result->shot;
-  return write_dense(&result->file, shot, series, shot->next.rows[series], count, rows, error);
+  return write_dense(result, shot, series, shot->next.rows[series], count, rows, error);
 }
 
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,

@@ -194,6 +194,15 @@ wavesim_status ws_engine_wavelets(ws_engine *engine, int64_t *first, int64_t *en
 wavesim_status ws_engine_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells,
                               void *to, int64_t pitch, wavesim_error *error);
 
+// The same, between `start` and `finish`. On a GPU, a copy to pinned memory is only queued behind
+// the segment, and is complete after `finish`.
+void ws_engine_queue_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells, void *to,
+                          int64_t pitch);
+
+// Pins whole pages of the host's memory, or unpins them once all queued work is done. It does
+// nothing on a host backend.
+void ws_engine_pin(ws_engine *engine, void *memory, size_t bytes, bool pinned);
+
 #ifdef __cplusplus
 }
 #endif

@@ -23,6 +23,9 @@ endforeach()
 target_sources(test_advice PRIVATE ../sim/cli/doctor_advice.c)
 target_sources(test_memory_run PRIVATE ../sim/cli/memory_run.c)
 target_link_libraries(test_same_as_config PRIVATE wavesim::wavesim)
+target_link_options(test_queued_output PRIVATE
+  LINKER:--wrap=ws_backend_is_host,--wrap=ws_engine_pin
+  LINKER:--wrap=ws_engine_queue_read,--wrap=ws_engine_finish)
 if(CMAKE_CUDA_COMPILER)
   find_package(CUDAToolkit REQUIRED)
   target_link_libraries(test_device_arrays PRIVATE CUDA::cudart_static)

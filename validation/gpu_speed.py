@@ -2,7 +2,8 @@
 """Times whole runs of `wavesim run` on a GPU, and prints the table of docs/speed.md.
 
 Results go under $TMPDIR. `huge` needs 80 GB on the card and 35 GB there, so it runs only if named.
-`marmousi` and `survey` are skipped unless $WAVESIM_DATA names the folder of public models.
+`marmousi` and `survey` are skipped unless $WAVESIM_DATA names the folder of public models. Without
+it, `snapshots` takes a gradient of the same size.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 from physics_accuracy import marmousi_shot
 from physics_run import DATA, PROGRAM, Config, RunError, Solver, open_water, require_clean
 
@@ -73,6 +75,25 @@ def survey(solver: Solver) -> Rows:
         yield "64 such shots, three times", f"{rates} Gcell/s in all; {memory(reports[0])}"
 
 
+def snapshots(solver: Solver) -> Rows:
+    config = marmousi_shot(solver.data or Path())
+    grid, count = config["grid"], 500
+    config["output"]["snapshot_every"] = config["time"]["steps"] // count
+    if not solver.data:
+        by_depth = np.linspace(1500, 4700, grid["ny"], dtype=np.float32)
+        config["medium"] = {"speed": np.outer(by_depth, np.ones(grid["nx"], np.float32))}
+    reports = [solver.timed(config) for _ in range(5)]
+    times = [report["step_seconds"] for report in reports]
+    gigabytes = 4e-9 * count * grid["nx"] * grid["ny"]
+    model = "the Marmousi model" if solver.data else "a gradient of the Marmousi model's size"
+    yield (
+        f"A shot over {model} with {count} whole snapshots, five times",
+        f"{spread(times)} s from the first step to the last, or "
+        f"{spread([gigabytes / time for time in times])} GB/s; "
+        f"{spread([report['process_seconds'] for report in reports])} s for the whole process",
+    )
+
+
 def small(solver: Solver) -> Rows:
     times = [solver.timed(open_water(500, 400, 100))["process_seconds"] for _ in range(3)]
     yield "500 × 400 for 100 steps, three times", f"{spread(times)} s for the whole process"
@@ -103,16 +124,19 @@ def huge(solver: Solver) -> Rows:
 
 
 def main() -> int:
-    cases = {case.__name__: case for case in (tank, marmousi, survey, small, large, huge)}
+    cases = {
+        case.__name__: case for case in (tank, marmousi, survey, snapshots, small, large, huge)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of: {', '.join(cases)}")
     parser.add_argument("--program", type=Path, default=PROGRAM)
+    parser.add_argument("--threads", type=int, default=0, help="on the host; by default all")
     options = parser.parse_args()
     if not set(options.cases) <= set(cases):
         parser.error(f"the cases are {', '.join(cases)}")
     if not options.program.is_file():
         parser.error(f"{options.program} is missing; ./build.sh makes it")
-    solver = Solver(options.program.resolve(), "cuda", threads=0, data=DATA)
+    solver = Solver(options.program.resolve(), "cuda", threads=options.threads, data=DATA)
 
     print("| Case | Run | Measured |\n| --- | --- | --- |")
     try:

@@ -338,8 +338,8 @@ wavesim_status ws_engine_replace(ws_engine *engine, const ws_state *state, waves
   return ws_engine_base(engine, &stats, error);
 }
 
-wavesim_status ws_engine_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells,
-                              void *to, int64_t pitch, wavesim_error *error) {
+void ws_engine_queue_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells, void *to,
+                          int64_t pitch) {
   const ws_field_layout *place = &engine->layout.field[field];
   const size_t size = place->size;
   for (int done = 0; done < cells.height;) {
@@ -352,5 +352,18 @@ wavesim_status ws_engine_read(ws_engine *engine, ws_state_id which, int field, w
                                  (size_t)cells.width * size, (size_t)rows);
     done += rows;
   }
+}
+
+wavesim_status ws_engine_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells,
+                              void *to, int64_t pitch, wavesim_error *error) {
+  ws_engine_queue_read(engine, which, field, cells, to, pitch);
   return engine->device.backend->wait(engine->device.handle, error);
+}
+
+void ws_engine_pin(ws_engine *engine, void *memory, size_t bytes, bool pinned) {
+  const ws_device *device = &engine->device;
+  if (!device->backend->pin) return;
+  wavesim_error ignored;  // a failed device has no work left either
+  if (!pinned) device->backend->wait(device->handle, &ignored);
+  device->backend->pin(device->handle, memory, bytes, pinned);
 }

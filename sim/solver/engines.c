@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
+
 static wavesim_status use_backend(ws_engines *engines, const char *name, wavesim_error *error) {
   engines->backend = ws_backend_named(name);
   if (!engines->backend && strcmp(name, "cuda") == 0) {
@@ -107,7 +109,27 @@ wavesim_status ws_engines_connect(ws_engines *engines, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
+static void release_staging(ws_engines *engines) {
+  ws_staging *staging = &engines->staging;
+  if (staging->is_pinned) ws_engine_pin(engines->engine[0], staging->memory, staging->bytes, false);
+  free(staging->memory);
+  *staging = (ws_staging){0};
+}
+
+wavesim_status ws_engines_reserve_staging(ws_engines *engines, size_t bytes, bool pinned,
+                                          wavesim_error *error) {
+  if (bytes <= engines->staging.bytes && pinned == engines->staging.is_pinned) return WAVESIM_OK;
+  release_staging(engines);
+  if (pinned) bytes = (size_t)ws_round_up((int64_t)bytes, WS_HUGE_PAGE);  // so it shares no page
+  char *memory = ws_allocate_huge(bytes);
+  if (!memory) return WS_OUT_OF_MEMORY(error);
+  if (pinned) ws_engine_pin(engines->engine[0], memory, bytes, true);
+  engines->staging = (ws_staging){memory, bytes, pinned};
+  return WAVESIM_OK;
+}
+
 void ws_engines_close(ws_engines *engines) {
+  release_staging(engines);
   while (engines->count > 0) ws_engine_close(engines->engine[--engines->count]);
   free(engines->exchange.log.checksums);
   engines->exchange = (ws_exchange){0};

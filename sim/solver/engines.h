@@ -9,6 +9,13 @@
 
 enum { WS_MAX_ENGINES = 2 };
 
+// Host memory that the first engine copies a snapshot's nodes to.
+typedef struct {
+  char *memory;
+  size_t bytes;
+  bool is_pinned;
+} ws_staging;
+
 typedef struct {
   const ws_backend *backend;
   ws_engine_options options;
@@ -22,6 +29,7 @@ typedef struct {
   int count;
   ws_engine *engine[WS_MAX_ENGINES];
   bool are_new;  // they were opened for this model
+  ws_staging staging;
 
   // From ws_engines_connect.
   int64_t max_segment;  // that every rank can take
@@ -43,6 +51,10 @@ wavesim_status ws_engines_add(ws_engines *engines, wavesim_error *error);
 
 // Collective. Settles what all ranks can do, and links slabs to their neighbours.
 wavesim_status ws_engines_connect(ws_engines *engines, wavesim_error *error);
+
+// Gives `staging` at least `bytes`. It lasts until the engines are closed.
+wavesim_status ws_engines_reserve_staging(ws_engines *engines, size_t bytes, bool pinned,
+                                          wavesim_error *error);
 
 void ws_engines_close(ws_engines *engines);  // the choice of backend stays
 

@@ -40,13 +40,12 @@ void ws_output_drop(ws_output *output) {
 void ws_output_close(ws_output *output) {
   ws_output_drop(output);
   ws_held_release(&output->spare);
-  free(output->scratch);
 }
 
 void ws_output_set_sink(ws_output *output, const ws_sink *sink) {
   output->sink = sink;
   output->snapshot = sink->snapshot_every > 0
-                         ? ws_snapshot_part_of(output->engines->model, sink->snapshot_nodes)
+                         ? ws_snapshot_part_of(output->engines, sink->snapshot_nodes)
                          : (ws_snapshot_part){0};
 }
 
@@ -64,11 +63,13 @@ static ws_held *allocate(ws_output *output, size_t bytes) {
 
 // A window holds no more than its engine needs, unless that is little, or so few snapshots that
 // checking the window would cost more than they do. On a GPU two windows are held at a time.
-static double budget_of(const ws_model *model, double snapshot_bytes) {
+static double budget_of(const ws_output *output, double snapshot_bytes) {
   static const double always_allowed = 0x1p26, enough_snapshots = 64, most_for_those = 0x1p28;
+  const ws_model *model = output->engines->model;
+  const double pinned = output->snapshot.is_pinned ? (double)output->snapshot.cover_bytes : 0;
   const double for_snapshots = fmin(enough_snapshots * snapshot_bytes, most_for_those);
   return fmin(fmax(fmax(model->engine_bytes, always_allowed), for_snapshots),
-              model->spare_bytes / 4);
+              (model->spare_bytes / 2 - pinned) / 2);
 }
 
 // Rank 0 plans for all, so this is the most that a rank of its size could hold of one snapshot.
@@ -91,7 +92,7 @@ int64_t ws_output_max_steps(const ws_output *output) {
     step_bytes += (snapshot_bytes + sizeof(ws_held)) / every;
     least = fmin(least, every);
   }
-  return (int64_t)fmin(fmax(budget_of(model, snapshot_bytes) / step_bytes, least), longest);
+  return (int64_t)fmin(fmax(budget_of(output, snapshot_bytes) / step_bytes, least), longest);
 }
 
 // ---- Holding
@@ -163,7 +164,7 @@ static void check_seals(const ws_output *output, const ws_held *held, ws_alarm *
     WS_RAISE(&own, WAVESIM_SEAL, "the traces changed while they were being written");
   }
   if (held->snapshot &&
-      ws_word_sum(held->snapshot, output->snapshot.bytes) != held->snapshot_seal) {
+      ws_snapshot_sum(held->snapshot, output->snapshot.bytes) != held->snapshot_seal) {
     WS_RAISE(&own, WAVESIM_SEAL, "a snapshot changed while it was being written");
   }
   if (own.sentinel) *damage = own;

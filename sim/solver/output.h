@@ -27,7 +27,6 @@ typedef struct {
   ws_injector *injector;
   const ws_sink *sink;
   ws_snapshot_part snapshot;
-  void *scratch;  // for reading snapshots
   ws_held_list attempted, verified;
   ws_held_list spare;  // kept for reuse, since new memory is slow to touch
 } ws_output;

@@ -45,7 +45,7 @@ static void announce_wait(const window *self, const ws_segment *segment, bool be
 
 static wavesim_status start(const window *self, ws_segment segment, wavesim_error *error) {
   ws_stepper *stepper = self->stepper;
-  const ws_engines *engines = &stepper->engines;
+  ws_engines *engines = &stepper->engines;
   ws_injections faults[WS_MAX_ENGINES] = {0};
   if (segment.steps > 0) {
     ws_inject_segment(&stepper->injector, self->step + segment.steps, engines->count, faults);
@@ -55,6 +55,9 @@ static wavesim_status start(const window *self, ws_segment segment, wavesim_erro
   for (int i = 0; i < engines->count; i++) {
     segment.faults = faults[i];
     WS_TRY(ws_engine_start(engines->engine[i], &segment, error));
+  }
+  if (segment.sealed_nodes.height > 0) {
+    WS_TRY(ws_snapshot_request(engines, &stepper->output.snapshot, error));
   }
   announce_wait(self, &segment, false);
   return WAVESIM_OK;
@@ -78,8 +81,8 @@ static wavesim_status receive(const window *self, ws_held *held, wavesim_error *
   held->traces_seal = report->pair[WS_PAIR_TRACES].expected - traces;
   held->snapshot_seal = report->snapshots_seal - snapshots;
   if (!held->snapshot) return WAVESIM_OK;
-  return ws_snapshot_read(output->engines, &output->snapshot, &output->scratch, held->snapshot,
-                          &held->snapshot_seal, error);
+  return ws_snapshot_receive(output->engines, &output->snapshot, held->snapshot,
+                             &held->snapshot_seal, error);
 }
 
 // `held` is NULL for a segment without steps.
@@ -99,7 +102,10 @@ static wavesim_status take_segment(window *self, const ws_segment *segment, wave
   ws_stepper *stepper = self->stepper;
   WS_TRY(start(self, *segment, error));
   if (self->overlaps) {
-    const double seconds = segment->more_follows ? seconds_for(self, segment) : INFINITY;
+    // Measured times include the writing. By those, the first segments would wait for all of it.
+    const double busy =
+        (double)segment->steps * ws_engines_traits(&stepper->engines)->seconds_per_step;
+    const double seconds = segment->more_follows ? busy : INFINITY;
     WS_TRY(ws_output_flush(&stepper->output, seconds, &stepper->damage, error));
   }
   if (segment->steps == 0) return finish(self, segment, NULL, error);
