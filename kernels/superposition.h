@@ -35,9 +35,12 @@ size_t ws_engine_estimate_sum_bytes(const ws_problem *problem);
 wavesim_status ws_engine_reserve_sum(ws_engine *engine, ws_field_scales scales,
                                      wavesim_error *error);
 
-// Both are sums of squares: of the residual, and of all the numbers that it was computed from.
+enum { WS_MOST_PML_WEIGHT = 4 };  // by which a stretched row or column outweighs another
+
 typedef struct {
+  // Sums of squares: of the residual, and of all the numbers that it was computed from.
   double residual, size;
+  double largest_part;  // of a region's size that lies in one column of one band
 } ws_residual;
 
 // The engine owns the arrays, which are valid until its next call.

@@ -22,7 +22,7 @@ WS_INLINE int ws_row_sign(uint32_t signs, int y) {
 
 // To a slow wave a cell of the PML is many cells wide, so a wrong number there has that many times
 // the effect. This is the extra weight of a row or a column. It is capped, or a static field in the
-// PML would hide the faults outside.
+// PML would hide the faults outside. sim/solver/ducts.h covers the case in which the cap matters.
 WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketches, int axis,
                               int node) {
   const ws_node_run *pml = sketches->runs[axis][WS_REGION_PML];
@@ -32,8 +32,8 @@ WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketch
       (const real *)layout->axis[axis].damping + WS_NODE_FILTER * pitch + WS_MARGIN + node;
   const float direct = (float)filter[WS_DIRECT * pitch];
   if (direct == 0) return 1;
-  return 1 /
-         fmaxf(direct + (float)filter[WS_GAIN * pitch] / (float)filter[WS_RATE * pitch], 1.0F / 4);
+  return 1 / fmaxf(direct + (float)filter[WS_GAIN * pitch] / (float)filter[WS_RATE * pitch],
+                   1.0F / WS_MOST_PML_WEIGHT);
 }
 
 // stiffness^(-1/4), to a few percent. The bits of a float are nearly its logarithm.
@@ -83,14 +83,16 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
   const int64_t row = region / sketches->across, shot = row / sketches->down;
   const int left = (int)(region % sketches->across) * sketches->side;
   const int top = (int)(row % sketches->down) * bands;
-  ws_residual total = {0, 0};
+  ws_residual total = {0, 0, 0};
   for (int band = top; band < WS_MIN(top + bands, sketches->bands); band++) {
     const int64_t first = (shot * sketches->bands + band) * width;
     for (int x = left; x < WS_MIN(left + sketches->side, width); x++) {
       const double weight = ws_pml_weight(layout, sketches, 0, x),
                    sum = sketches->state.sum[first + x];
       total.residual += weight * weight * sum * sum;
-      total.size += weight * weight * sketches->state.size[first + x];
+      const double size = weight * weight * sketches->state.size[first + x];
+      total.size += size;
+      total.largest_part = WS_MAX(total.largest_part, size);
     }
   }
   return total;
@@ -99,7 +101,7 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
 WS_INLINE ws_residual ws_receiver_residual(const ws_layout *layout, const ws_sketches *sketches,
                                            int64_t receiver) {
   const int64_t buckets = WS_MIN(sketches->stretch_samples, WS_BUCKETS);
-  ws_residual worst = {0, 0};
+  ws_residual worst = {0, 0, 0};
   double mean = 0;
   for (int64_t bucket = 0; bucket < buckets; bucket++) {
     const int64_t i = bucket * layout->receiver_taps.rows + receiver;

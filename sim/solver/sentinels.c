@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "sim/solver/ducts.h"
+
 extern const ws_sentinel ws_progress_sentinel, ws_finite_sentinel, ws_seal_sentinel,
     ws_twin_sentinel, ws_energy_sentinel, ws_reference_sentinel, ws_superposition_sentinel;
 
@@ -44,7 +46,9 @@ void ws_sentinels_release(ws_sentinels *sentinels) {
 wavesim_status ws_sentinels_open(ws_sentinels *sentinels, wavesim_error *error) {
   sentinels->in_force = WAVESIM_ALL_SENTINELS & ~sentinels->context[0].options->sentinels_off;
   FOR_EACH(i, sentinels, needs_scales) {
-    WS_TRY(ws_model_find_scales(sentinels->context[i].engines->model, &sentinels->scales, error));
+    const ws_engines *engines = sentinels->context[i].engines;
+    WS_TRY(ws_model_find_scales(engines->model, &sentinels->scales, error));
+    WS_TRY(ws_find_drift_in_ducts(engines->model, engines->comm, &sentinels->scales.drifts, error));
     break;
   }
   FOR_EACH(i, sentinels, open) {

@@ -18,6 +18,7 @@ VALIDATION = Path(__file__).resolve().parents[2] / "validation"
 sys.path.insert(0, str(VALIDATION))
 
 from faults import SIZES, TRIALS  # noqa: E402
+from faults_in_memory import FAULTS_IN_A_MODEL, PROGRAM, judge_faults  # noqa: E402
 from faults_outside import worker_of  # noqa: E402
 from faults_run import Campaign  # noqa: E402
 
@@ -255,6 +256,17 @@ def test_the_small_campaign(wavesim, backend, trial, request):
     campaign = Campaign(wavesim.program, backend, jobs=2, seed=1)
     rows = list(trial(campaign, TRIALS[trial][SIZES.index("small")]))
     assert [row.failures for row in rows] == [[] for row in rows if row.labels]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("seed", "faults"),
+    [(1001361, FAULTS_IN_A_MODEL), (1000627, 0), (1001410, 0)],
+    ids=["a fault in a duct's layer", "a wave in a duct's layer", "an oscillation on one node"],
+)
+def test_the_hardest_models_of_the_full_campaign(wavesim, backend, seed, faults):
+    command = [wavesim.program.with_name(PROGRAM), backend, str(seed), "1", str(faults)]
+    assert judge_faults([json.loads(subprocess.check_output(command))], "").failures == []
 
 
 def test_the_campaign_fails_a_solver_that_does_not_check(wavesim):

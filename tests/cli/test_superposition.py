@@ -235,3 +235,27 @@ def test_no_error_is_left_to_grow_in_a_closed_room(wavesim, config, backend, gro
     expected = answer(wavesim, *run)[1]
     for seed in LOW_BITS:
         assert answer(wavesim, *run, f"--inject=miscompute@200:{seed}")[1] == expected
+
+
+DUCT = {
+    "grid": "{ nx = 16; ny = 120; dx = 10; }",
+    "time": "{ dt = 3e-3; steps = 1500; }",
+    "boundary": '{ left = "periodic"; right = "periodic"; top = "rigid"; bottom = "absorbing"; }',
+    "sources": "( { x = 50; y = 1100; frequency = 8; } )",
+    "receivers": "( { x = 80; y = 900; } )",
+    "sentinels": NO_TWIN,
+}
+
+
+def test_nor_in_a_narrow_duct_with_an_absorbing_end(wavesim, config, backend):
+    run = ("run", config(**DUCT), "--force", "--backend", backend)
+    expected = answer(wavesim, *run)[1]
+    for seed in LOW_BITS:
+        assert answer(wavesim, *run, f"--inject=miscompute@700:{seed}")[1] == expected
+
+
+def test_the_first_rank_learns_of_a_duct_that_ends_in_the_last(wavesim, ranks, config, backend):
+    run = ("run", config(**DUCT), "--force", "--backend", backend)
+    expected = wavesim.json(*run)["checksum"]
+    for seed in LOW_BITS[:2]:
+        assert ranks(2).json(*run, f"--inject=miscompute@700:{seed}/1")["checksum"] == expected
