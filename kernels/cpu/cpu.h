@@ -15,7 +15,7 @@ enum {
 
 // A block is the rows that one step advances before the next step runs. At order 2, a short block
 // is still in the L1 cache for the next step. Wider stencils gain more from a tall block, whose
-// rows share more differences.
+// rows share more differences and more rows of the medium.
 enum { WS_SHORT_BLOCK = 4, WS_TALL_BLOCK = 8 };
 
 // How a physics' step behaves on one problem.

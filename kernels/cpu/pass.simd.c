@@ -14,6 +14,7 @@ typedef struct {
   int64_t step;                  // that it starts from
   ws_index_range rows, columns;  // all that later steps need of it
   int point[WS_POINT_KINDS];     // the first point below the rows that it has advanced
+  int point_row;                 // the least y of those points, or 0 before the first block
   const real *forces;            // its rows of the window's tables, or NULL where it has none
   real *responses, *probes;
 } stage;
@@ -29,7 +30,7 @@ typedef struct {
   int steps;
   stage stage[WS_MAX_HALO];
   int point_end[WS_POINT_KINDS];
-  bool has_points, has_maps;
+  bool has_maps;
   ws_index_range mapped[2];  // the columns and rows of the user's nodes that the tile owns
 
   uint64_t tile_steps, probe_seal;
@@ -125,10 +126,8 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
   tile->stepped[0] = self->stage[0].columns;
   tile->stepped[1] = self->stage[0].rows;
 
-  self->has_points = false;
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
     self->point_end[kind] = layout->points[kind].first[index + 1];
-    self->has_points |= self->point_end[kind] > layout->points[kind].first[index];
   }
   for (int a = 0; a < 2; a++) {
     const ws_index_range user = shifted(self->user[a], -tile->span[a].load_begin);
@@ -155,10 +154,8 @@ static ws_index_range points_on(const worker *self, stage *now, ws_point_kind ki
   return (ws_index_range){first, *next};
 }
 
-static void read_probes(worker *self, int s, ws_index_range rows) {
-  stage *now = &self->stage[s];
-  if (!now->probes) return;
-  const ws_index_range probes = points_on(self, now, WS_PROBES, rows);
+static void read_probes(worker *self, int s, ws_index_range probes) {
+  const stage *now = &self->stage[s];
   for (int n = probes.begin; n < probes.end; n++) {
     const ws_tile_point *point = &self->tile.layout->points[WS_PROBES].points[n];
     const real value =
@@ -168,21 +165,38 @@ static void read_probes(worker *self, int s, ws_index_range rows) {
   }
 }
 
+static int first_point_row(const worker *self, const stage *now) {
+  int row = INT_MAX;
+  for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
+    if (now->point[kind] == self->point_end[kind]) continue;
+    row = WS_MIN(row, self->tile.layout->points[kind].points[now->point[kind]].y);
+  }
+  return row;
+}
+
+static void step_with_points(worker *self, ws_block_step *block) {
+  stage *now = &self->stage[block->index];
+  const ws_index_range sources = points_on(self, now, WS_SOURCES, block->rows),
+                       probes = points_on(self, now, WS_PROBES, block->rows);
+  block->walls = points_on(self, now, WS_WALLS, block->rows);
+  if (now->forces) block->sources = sources;
+  block->forces = now->forces;
+  block->responses = now->responses;
+  self->step(&self->tile, block);
+  if (now->probes) read_probes(self, block->index, probes);
+  now->point_row = first_point_row(self, now);
+}
+
 static void take_step(worker *self, int s, ws_index_range rows) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
-  stage *now = &self->stage[s];
-  ws_block_step block = {.index = s,
-                         .rows = rows,
-                         .columns = now->columns,
-                         .forces = now->forces,
-                         .responses = now->responses};
-  if (self->has_points) {
-    block.walls = points_on(self, now, WS_WALLS, rows);
-    if (now->forces) block.sources = points_on(self, now, WS_SOURCES, rows);
+  const stage *now = &self->stage[s];
+  ws_block_step block = {.index = s, .rows = rows, .columns = now->columns};
+  if (now->point_row < rows.end) {
+    step_with_points(self, &block);
+  } else {
+    self->step(tile, &block);
   }
-  self->step(tile, &block);
-  if (self->has_points) read_probes(self, s, rows);
   if (self->has_maps && now->step + 1 >= layout->maps_from) {
     ws_accumulate_maps(&self->tile, s + 1, now->step + 1, ws_overlap(rows, self->mapped[1]),
                        self->mapped[0]);
@@ -219,13 +233,14 @@ static int list_prefetch_rows(const worker *self, ws_index_range loaded, ws_inde
 // enough of them. Spreading the requests keeps few of them waiting for memory at once.
 static void plan_prefetch(worker *self, int top, ws_index_range loaded, ws_index_range stored) {
   ws_tile *tile = &self->tile;
-  const int reach = tile->layout->reach, height = tile->sweep->profile.block_rows;
+  const int reach = tile->layout->reach;
   const size_t half_bytes =
       (size_t)(tile->span[0].load_end - tile->span[0].load_begin) * sizeof(real) / 2;
   const char *rows[WS_TALL_BLOCK * (WS_MAX_PLANES + 2 * WS_EVOLVED_FIELDS)];
   const int count = list_prefetch_rows(self, loaded, stored, rows);
-  const int stepped_rows = self->steps * (tile->sweep->profile.prefetches_per_block ? 1 : height);
-  const int halves = 2 * count <= stepped_rows ? 1 : 2;  // for each stepped row
+  const int height =
+      tile->sweep->profile.prefetches_per_block ? 1 : tile->sweep->profile.block_rows;
+  const int halves = 2 * count <= self->steps * height ? 1 : 2;  // for each stepped row
   tile->prefetch_pace = halves * (int)sizeof(real) / 2;
   for (int r = 0, half = 0; r < height; r++) {
     for (int s = 0; s < self->steps; s++, half += halves) {

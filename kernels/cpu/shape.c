@@ -135,11 +135,12 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
   };
   const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
   const int rows = ring_rows(problem, plan.steps);
+  const int64_t pass_bytes = 2 * (int64_t)ws_plane_bytes(problem) * profile_of(problem).live_arrays;
   *sweep = (ws_sweep){
       .profile = profile_of(problem),
       .ring_rows = rows,
       .ring_bytes = (size_t)((pitch + 2L * WS_CACHE_LINE) * ring_planes(problem->physics) * rows +
                              WS_CACHE_LINE),
-      .prefetch = (int64_t)ws_plane_bytes(problem) > 2 * core_cache_bytes() * plan.threads,
+      .prefetch = pass_bytes > core_cache_bytes() * plan.threads,
   };
 }

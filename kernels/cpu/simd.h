@@ -15,3 +15,13 @@
    : (radius) == 2 ? function(__VA_ARGS__, 2) \
    : (radius) == 3 ? function(__VA_ARGS__, 3) \
                    : function(__VA_ARGS__, 4))
+
+// For a function whose registers and stack frame should stay apart from its caller's.
+#define WS_NO_INLINE __attribute__((noinline)) static
+
+// Unrolls the next loop fully, and early enough that its small arrays become registers.
+#ifdef __SANITIZE_ADDRESS__  // which would take five times as long to compile
+#define WS_UNROLL
+#else
+#define WS_UNROLL _Pragma("GCC unroll 16")
+#endif

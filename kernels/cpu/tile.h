@@ -46,9 +46,9 @@ typedef struct ws_tile {
 
 // One step of a block of a tile's rows, which a physics takes in the ring.
 typedef struct ws_block_step {
-  int index;                      // in the pass
   ws_index_range rows, columns;   // the columns are whole vectors
   ws_index_range walls, sources;  // the layout's points on those rows, which act in this step
+  int index;                      // in the pass
   const real *forces;             // [source point]
   real *responses;  // [source point]; gets the driven field after the step, at owned points
 } ws_block_step;

@@ -42,56 +42,67 @@ WS_INLINE ws_vector reversed(ws_vector value) {
   return result;
 }
 
-// Returns the seal of what it read.
-WS_INLINE uint64_t load_run(real *to, const real *from, int length, real sign, int direction) {
-  ws_pairs pairs = {0}, high_words = {0};
-  int i = 0;
+// The seal of many numbers, in parts that are quick to add to.
+typedef struct {
+  ws_pairs pairs, high_words;
+  uint64_t rest;
+} seal_parts;
+
+WS_INLINE void load_run(real *to, const real *from, int64_t length, real sign, int direction,
+                        seal_parts *seal) {
+  int64_t i = 0;
+#pragma GCC unroll 4
   for (; i + LANES <= length; i += LANES) {
-    const ws_vector value = ws_load(direction > 0 ? from + i : from - i - (LANES - 1));
-    pairs += (ws_pairs)value;
-    high_words += (ws_pairs)value >> 32;
+    const ws_vector value = ws_load_once(direction > 0 ? from + i : from - i - (LANES - 1));
+    seal->pairs += (ws_pairs)value;
+    seal->high_words += (ws_pairs)value >> 32;
     ws_store(to + i, sign * (direction > 0 ? value : reversed(value)));
   }
-  uint64_t seal = total(pairs - (high_words << 32) + high_words);
   for (; i < length; i++) {
     const real value = from[direction > 0 ? i : -i];
-    seal += ws_seal(ws_bits(value));
+    seal->rest += ws_seal(ws_bits(value));
     to[i] = sign * value;
   }
-  return seal;
 }
 
-// Clears only the two ends of a run of zeros, which for a PML's field may be as wide as the tile.
-static void clear_run(real *to, int length) {
-  const int end = WS_MIN(length, NEAR);
-  memset(to, 0, (size_t)end * sizeof(real));
-  memset(to + length - end, 0, (size_t)end * sizeof(real));
-}
-
-static uint64_t load_row(const ws_tile *tile, int field, int j, real *to) {
+// Writes the zeros of row j. Of a run of them, which for a PML's field may be as wide as the tile,
+// it clears only the two ends.
+static void clear_row(const ws_tile *tile, int field, int j, real *to) {
   const ws_field_layout *place = &tile->layout->field[field];
   const int width = tile->span[0].load_end - tile->span[0].load_begin;
-  const int fold = ws_row_fold(tile, place->region[1], j);
   memset(to + width, 0, WS_MAX_RADIUS * sizeof(real));
-  if (fold == 0) {
+  if (ws_row_fold(tile, place->region[1], j) == 0) {
     memset(to, 0, (size_t)width * sizeof(real));
-    return 0;
+    return;
   }
+  const ws_column_runs *runs = &tile->runs[place->region[0]];
+  for (const ws_column_run *run = runs->run; run < runs->run + runs->count; run++) {
+    if (run->sign != 0) continue;
+    const int end = WS_MIN(run->length, NEAR);
+    memset(to + run->column, 0, (size_t)end * sizeof(real));
+    memset(to + run->column + run->length - end, 0, (size_t)end * sizeof(real));
+  }
+}
+
+// Copies the stored numbers of row j, and adds them to `seal`.
+WS_INLINE void load_row(const ws_tile *tile, int field, int j, real *to, seal_parts *seal) {
+  const ws_field_layout *place = &tile->layout->field[field];
+  const int fold = ws_row_fold(tile, place->region[1], j);
+  if (fold == 0) return;
   const real *from =
       (const real *)(tile->from + ws_state_offset(tile->layout, field, 0, ws_fold_index(fold)));
   const ws_column_runs *runs = &tile->runs[place->region[0]];
-  uint64_t seal = 0;
   for (const ws_column_run *run = runs->run; run < runs->run + runs->count; run++) {
     const real sign = (real)(fold < 0 ? -run->sign : run->sign);
-    if (run->sign == 0) {
-      clear_run(to + run->column, run->length);
-    } else if (run->direction > 0) {
-      seal += load_run(to + run->column, from + run->index, run->length, sign, 1);
+    if (run->sign == 0) continue;
+    if (run->direction < 0) {
+      load_run(to + run->column, from + run->index, run->length, sign, -1, seal);
+    } else if (sign > 0) {
+      load_run(to + run->column, from + run->index, run->length, 1, 1, seal);
     } else {
-      seal += load_run(to + run->column, from + run->index, run->length, sign, -1);
+      load_run(to + run->column, from + run->index, run->length, -1, 1, seal);
     }
   }
-  return seal;
 }
 
 // Whether any step reads row j of the field. A PML is thicker than the radius.
@@ -115,16 +126,19 @@ static void clear_border(const ws_tile *tile, int j) {
 
 void ws_load_rows(ws_tile *tile, ws_index_range rows) {
   const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
+  seal_parts seal = {0};
   for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     const int *plane = tile->plane[f];
     for (int j = rows.begin; plane[0] && j < rows.end; j++) {
       if (!is_read(tile, f, j)) continue;
-      tile->balance -= load_row(tile, f, j, tile->row[j] + plane[0]);
+      clear_row(tile, f, j, tile->row[j] + plane[0]);
+      load_row(tile, f, j, tile->row[j] + plane[0], &seal);
       // The zeros around a PML are never stepped, so both planes must start with them.
-      if (has_pml && plane[1] != plane[0]) load_row(tile, f, j, tile->row[j] + plane[1]);
+      if (has_pml && plane[1] != plane[0]) clear_row(tile, f, j, tile->row[j] + plane[1]);
     }
   }
+  tile->balance -= total(seal.pairs - (seal.high_words << 32) + seal.high_words) + seal.rest;
 }
 
 // The readers of the numbers that a vector's low words, and its high words, belong to.
@@ -143,7 +157,8 @@ WS_INLINE void read_readers(const int *readers, ws_pairs *low, ws_pairs *high) {
 // Returns the seal of what it wrote, each number times its readers.
 static uint64_t store_run(real *to, const real *from, const int *readers, int length) {
   ws_pairs parts = {0};
-  int i = 0;
+  int64_t i = 0;
+#pragma GCC unroll 4
   for (; i + LANES <= length; i += LANES) {
     const ws_vector value = ws_canonical(ws_load(from + i));
     ws_pairs low, high;

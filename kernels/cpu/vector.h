@@ -17,7 +17,7 @@ typedef __m256i ws_integers;
 #define WS_VECTOR_BYTES 16
 #endif
 
-enum { LANES = WS_VECTOR_BYTES / sizeof(real) };
+enum { LANES = WS_VECTOR_BYTES / sizeof(real), WS_REGISTERS = WS_VECTOR_BYTES == 64 ? 32 : 16 };
 
 typedef real ws_vector __attribute__((vector_size(WS_VECTOR_BYTES)));
 typedef uint64_t ws_pairs __attribute__((vector_size(WS_VECTOR_BYTES)));  // of 32-bit words

@@ -3,15 +3,35 @@
 enum { SHORT = WS_SHORT_BLOCK, TALL = WS_TALL_BLOCK, WIDEST = 2 * WS_MAX_RADIUS };
 
 // Hides where a number came from. The compiler would otherwise keep a pointer for each plane of
-// each row of a block, and run out of registers.
+// each row of a block, and run out of registers. So an offset goes through this between two uses.
 WS_INLINE int64_t opaque(int64_t number) {
   __asm__("" : "+r"(number));
   return number;
 }
 
-// A block reads more rows than the hardware prefetcher can follow, so each is prefetched here.
-WS_INLINE void fetch_ahead(const real *at) {
-  __builtin_prefetch((const char *)at + WS_CACHE_LINE);
+WS_INLINE const real *opaque_pointer(const real *pointer) {
+  __asm__("" : "+r"(pointer));
+  return pointer;
+}
+
+// Where one column of each plane lies, in bytes from the start of any row of the ring.
+typedef struct {
+  int64_t p, v, next;
+} offsets;
+
+WS_INLINE offsets moved(offsets column, int64_t columns) {
+  const int64_t bytes = columns * (int64_t)sizeof(real);
+  return (offsets){opaque(column.p + bytes), opaque(column.v + bytes), opaque(column.next + bytes)};
+}
+
+WS_INLINE offsets first_column(const ws_tile *tile, int steps) {
+  const int64_t size = sizeof(real);
+  return (offsets){tile->plane[WS_P][steps & 1] * size, tile->plane[WS_V][0] * size,
+                   tile->plane[WS_P][(steps + 1) & 1] * size};
+}
+
+WS_INLINE real *at(real *row, int64_t offset) {
+  return (real *)((char *)row + offset);
 }
 
 WS_INLINE ws_vector difference(const real *p) {
@@ -24,131 +44,154 @@ WS_INLINE ws_vector curvature_in_x(const ws_weights *w, const real *p, ws_vector
                                    int radius) {
   const ws_vector right = difference(p + LANES - radius);
   ws_vector dx[WIDEST];
+  WS_UNROLL
   for (int k = 0; k < 2 * radius; k++) {
-    const real *at = p - radius + (k & -LANES);
+    const real *from = p - radius + (k & -LANES);
     dx[k] = k < LANES ? ws_shift(*left, right, k)
-                      : ws_shift(difference(at), difference(at + LANES), k % LANES);
+                      : ws_shift(difference(from), difference(from + LANES), k % LANES);
   }
   *left = right;
   return ws_curvature(w, radius, dx);
 }
 
+// One column of a block.
+typedef struct {
+  ws_vector p[WIDEST + TALL];  // with the rows above and below
+  ws_vector curvature[TALL];   // in y
+} block_column;
+
+// A block has more rows than the hardware prefetcher can follow, so each is prefetched here.
+WS_INLINE void differentiate_column(const ws_weights *w, real *const *row, int64_t offset,
+                                    block_column *y, int height, int radius) {
+  ws_vector dy[WIDEST + TALL - 1];
+  WS_UNROLL
+  for (int k = 0; k < 2 * radius + height; k++) {
+    y->p[k] = ws_load_once(at(row[k - radius], offset));
+    __builtin_prefetch(at(row[k - radius], offset + WS_CACHE_LINE));
+    if (k > 0) dy[k - 1] = y->p[k] - y->p[k - 1];
+    const int r = k - 2 * radius;
+    if (r >= 0) y->curvature[r] = ws_curvature(w, radius, dy + r);
+  }
+}
+
+// Takes y for all rows before x, since both at once would not fit in 16 registers.
 WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                int height, int radius) {
   const ws_weights w = tile->weights;
-  const ws_row first = ws_row_at(tile, steps, j);
-  const int64_t to_v = first.v - first.p, to_next = first.next - first.p;
   const int64_t pitch = tile->layout->plane_pitch, pace = tile->prefetch_pace;
-  real *row[WIDEST + TALL];  // with those above and below
-  for (int k = 0; k < 2 * radius + height; k++) {
-    row[k] = ws_ring_row(tile, WS_P, steps, j - radius + k);
-  }
+  const real *medium = ws_row_at(tile, steps, j).stiffness;
+  const offsets first = first_column(tile, steps);
+  real *const *row = tile->row + j;
   ws_vector left[TALL];
   const char *prefetch_row[TALL];
+  WS_UNROLL
   for (int r = 0; r < height; r++) {
-    left[r] = difference(row[radius + r] + columns.begin - radius);
+    left[r] = difference(at(row[r], first.p) + columns.begin - radius);
     prefetch_row[r] = ws_row_at(tile, steps, j + r).prefetch_row;
   }
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    const int64_t at_v = opaque(i + to_v), at_next = opaque(i + to_next);
-    const int64_t at_prefetch = opaque(i * pace);
-    int64_t at_medium = i;
-    ws_vector p[WIDEST + TALL], dy[WIDEST + TALL - 1];
-    p[0] = ws_load(row[0] + i);
-#ifndef __SANITIZE_ADDRESS__  // which would take five times as long to compile
-#pragma GCC unroll 16
-#endif
-    for (int k = 1; k < 2 * radius + height; k++) {
-      p[k] = ws_load_once(row[k] + i);
-      dy[k - 1] = p[k] - p[k - 1];
-      fetch_ahead(row[k] + i);
-      const int r = k - 2 * radius;
-      if (r < 0) continue;
-      real *here = row[radius + r];
-      ws_prefetch(prefetch_row[r] + at_prefetch);
-      fetch_ahead(first.stiffness + at_medium);
-      fetch_ahead(here + at_v);
-      fetch_ahead(here + at_next);
-      const ws_vector along_x = curvature_in_x(&w, here + i, &left[r], radius);
-      const ws_vector f = ws_laplacian(&w, radius, along_x, ws_curvature(&w, radius, dy + r));
-      const ws_vector v =
-          ws_accelerate(ws_load(here + at_v), ws_load(first.stiffness + at_medium), f);
-      ws_store(here + at_next, p[radius + r] + v);
-      ws_store(here + at_v, v);
-      at_medium = opaque(at_medium + pitch);
+    offsets column = moved(first, i);
+    const int64_t prefetch_offset = opaque(i * pace);
+    const real *stiffness = medium + i;
+    block_column y;
+    differentiate_column(&w, row, column.p, &y, height, radius);
+    column.p = opaque(column.p);
+    WS_UNROLL
+    for (int r = 0; r < height; r++) {
+      real *here = row[r];
+      ws_prefetch(prefetch_row[r] + prefetch_offset);
+      const ws_vector along_x = curvature_in_x(&w, at(here, column.p), &left[r], radius);
+      const ws_vector f = ws_laplacian(&w, radius, along_x, y.curvature[r]);
+      const ws_vector v = ws_accelerate(ws_load(at(here, column.v)), ws_load(stiffness), f);
+      const ws_vector p = WS_REGISTERS > 16 ? y.p[radius + r] : ws_load(at(here, column.p));
+      column.v = opaque(column.v);
+      ws_store(at(here, column.next), p + v);
+      ws_store(at(here, column.v), v);
+      stiffness = opaque_pointer(stiffness + pitch);
     }
   }
 }
 
-// At order 2 the rows are already in the L1 cache, and need no fetch_ahead.
+// Order 2. The differences in x are negated, so that one instruction can load and subtract.
 WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                  int height) {
   const ws_weights w = tile->weights;
   const ws_row first = ws_row_at(tile, steps, j);
-  const int64_t to_v = first.v - first.p, to_next = first.next - first.p;
   const int64_t pitch = tile->layout->plane_pitch, pace = tile->prefetch_pace;
+  const char *prefetch = first.prefetch_row + columns.begin * pace;
+  const real *stiffness = first.stiffness + columns.begin;
+  offsets column = moved(first_column(tile, steps), columns.begin);
+  const int64_t end = moved(column, columns.end - columns.begin).p;
   real *row[SHORT + 2];  // with the one above and the one below
-  for (int k = 0; k < height + 2; k++) row[k] = ws_ring_row(tile, WS_P, steps, j - 1 + k);
-  for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    const int64_t at_v = opaque(i + to_v), at_next = opaque(i + to_next);
-    ws_prefetch(first.prefetch_row + i * pace);
-    ws_vector p[SHORT + 2], v[SHORT + 2];
-    for (int k = 0; k < height + 2; k++) p[k] = ws_load_once(row[k] + i);
-    for (int k = 1; k <= height; k++) {
-      const ws_vector dx[] = {p[k] - ws_load(row[k] + i - 1), ws_load(row[k] + i + 1) - p[k]};
-      const ws_vector dy[] = {p[k] - p[k - 1], p[k + 1] - p[k]};
-      const ws_vector f = ws_laplacian(&w, 1, ws_curvature(&w, 1, dx), ws_curvature(&w, 1, dy));
-      const ws_vector stiffness = ws_load(first.stiffness + (k - 1) * pitch + i);
-      v[k] = ws_accelerate(ws_load(row[k] + at_v), stiffness, f);
-    }
-    for (int k = 1; k <= height; k++) {
-      ws_store(row[k] + at_v, v[k]);
-      ws_store(row[k] + at_next, p[k] + v[k]);
-    }
+  ws_vector left[SHORT + 1];
+  WS_UNROLL
+  for (int k = 0; k < height + 2; k++) row[k] = tile->row[j - 1 + k];
+  WS_UNROLL
+  for (int k = 1; k <= height; k++) {
+    left[k] = ws_spread(at(row[k], column.p)[-1] - *at(row[k], column.p));
   }
+  do {
+    ws_prefetch(prefetch);
+    ws_vector p = ws_load_once(at(row[1], column.p)), up = p - ws_load(at(row[0], column.p));
+    WS_UNROLL
+    for (int k = 1; k <= height; k++) {
+      const ws_vector below = ws_load_once(at(row[k + 1], column.p));
+      column.p = opaque(column.p);
+      const ws_vector right = p - ws_load(at(row[k], column.p) + 1);
+      const ws_vector dx[] = {ws_shift(left[k], right, LANES - 1), right}, dy[] = {up, below - p};
+      const ws_vector f = ws_laplacian(&w, 1, -ws_curvature(&w, 1, dx), ws_curvature(&w, 1, dy));
+      const ws_vector v =
+          ws_accelerate(ws_load(at(row[k], column.v)), ws_load(stiffness + (k - 1) * pitch), f);
+      column.v = opaque(column.v);
+      ws_store(at(row[k], column.v), v);
+      ws_store(at(row[k], column.next), p + v);
+      left[k] = right;
+      up = dy[1];
+      p = below;
+    }
+    prefetch += pace * LANES;
+    stiffness = opaque_pointer(stiffness + LANES);
+    column = moved(column, LANES);
+  } while (column.p < end);
 }
 
-WS_INLINE void step_block(const ws_tile *tile, int steps, int j, ws_index_range columns, int height,
-                          int radius) {
-  if (radius == 1) {
-    step_narrow_block(tile, steps, j, columns, height);
-  } else {
-    step_wide_block(tile, steps, j, columns, height, radius);
-  }
-}
-
-WS_INLINE void step_blocks(const ws_tile *tile, int steps, ws_index_range rows,
-                           ws_index_range columns, int radius) {
+WS_NO_INLINE void step_narrow_blocks(const ws_tile *tile, int steps, ws_index_range rows,
+                                     ws_index_range columns) {
   int j = rows.begin;
-  for (; radius > 1 && j + TALL <= rows.end; j += TALL) {
-    step_block(tile, steps, j, columns, TALL, radius);
-  }
-  for (; j + SHORT <= rows.end; j += SHORT) step_block(tile, steps, j, columns, SHORT, radius);
-  for (; j < rows.end; j++) step_block(tile, steps, j, columns, 1, radius);
+  for (; j + SHORT <= rows.end; j += SHORT) step_narrow_block(tile, steps, j, columns, SHORT);
+  for (; j < rows.end; j++) step_narrow_block(tile, steps, j, columns, 1);
+}
+
+WS_INLINE void step_wide_blocks(const ws_tile *tile, int steps, ws_index_range rows,
+                                ws_index_range columns, int radius) {
+  int j = rows.begin;
+  for (; j + TALL <= rows.end; j += TALL) step_wide_block(tile, steps, j, columns, TALL, radius);
+  for (; j + SHORT <= rows.end; j += SHORT) step_wide_block(tile, steps, j, columns, SHORT, radius);
+  for (; j < rows.end; j++) step_wide_block(tile, steps, j, columns, 1, radius);
+}
+
+WS_NO_INLINE void step_wide(const ws_tile *tile, int steps, ws_index_range rows,
+                            ws_index_range columns) {
+  const int radius = tile->layout->radius;
+  if (radius == 2) step_wide_blocks(tile, steps, rows, columns, 2);
+  if (radius == 3) step_wide_blocks(tile, steps, rows, columns, 3);
+  if (radius == 4) step_wide_blocks(tile, steps, rows, columns, 4);
 }
 
 void ws_plain_step(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns) {
-  WS_BY_RADIUS(tile->layout->radius, step_blocks, tile, steps, rows, columns);
+  (tile->layout->radius == 1 ? step_narrow_blocks : step_wide)(tile, steps, rows, columns);
 }
 
 WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                   int radius) {
   const ws_weights w = tile->weights;
-  const real *p[WIDEST + SHORT];
-  real *next[SHORT];
-  for (int k = 0; k < 2 * radius + SHORT; k++) {
-    p[k] = ws_ring_row(tile, WS_P, steps, j - radius + k);
-  }
-  for (int r = 0; r < SHORT; r++) next[r] = ws_ring_row(tile, WS_P, steps + 1, j + r);
+  const offsets first = first_column(tile, steps);
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    ws_vector above = ws_load(p[0] + i), dy[WIDEST + SHORT - 1];
-    for (int k = 1; k < 2 * radius + SHORT; k++) {
-      const ws_vector here = ws_load_once(p[k] + i);
-      dy[k - 1] = here - above;
-      above = here;
-      const int r = k - 2 * radius;
-      if (r >= 0) ws_store(next[r] + i, ws_curvature(&w, radius, dy + r));
-    }
+    const offsets column = moved(first, i);
+    block_column y;
+    differentiate_column(&w, tile->row + j, column.p, &y, SHORT, radius);
+    WS_UNROLL
+    for (int r = 0; r < SHORT; r++) ws_store(at(tile->row[j + r], column.next), y.curvature[r]);
   }
 }
 

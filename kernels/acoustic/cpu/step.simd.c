@@ -12,7 +12,7 @@ typedef struct {
   const real *v, *psi_before, *psi;
   real *next_psi, *zeta;
   const real *damping;
-  int64_t damping_pitch;
+  int64_t damping_pitch, plane_pitch;
 } axis_view;
 
 // The row of a field that lies k nodes on along `axis`.
@@ -27,6 +27,7 @@ WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool a
   for (int k = -radius; k <= radius; k++) {
     view->p[radius + k] = shifted_row(tile, WS_P, steps, j, axis, k);
   }
+  view->plane_pitch = layout->plane_pitch;
   for (int k = 0; has_density && k < radius; k++) {
     view->after[k] =
         (const real *)layout->medium.plane[ws_coupling(axis, k)] + ws_medium_row(tile, j);
@@ -63,15 +64,27 @@ WS_INLINE ws_vector absorb(const ws_weights *w, const axis_view *view, int axis,
   return term;
 }
 
+// The vector `by` columns after the aligned one at `from`. With AVX-512 a plain load of it would
+// always cross cache lines.
+WS_INLINE ws_vector load_in_row(const real *from, int by) {
+  if (WS_VECTOR_BYTES < WS_CACHE_LINE || by == 0) return ws_load(from + by);
+  return by > 0 ? ws_shift(ws_load(from), ws_load(from + LANES), by)
+                : ws_shift(ws_load(from - LANES), ws_load(from), LANES + by);
+}
+
 // One axis's part of L p. With `absorbing`, applies the PML and advances psi and zeta.
 WS_INLINE ws_vector axis_term(const ws_weights *w, const axis_view *view, int axis, int64_t i,
                               bool absorbing, bool has_density, int radius) {
   ws_vector p[LINE], d[LINE - 1], before[WS_MAX_RADIUS], after[WS_MAX_RADIUS];
-  for (int k = 0; k <= 2 * radius; k++) p[k] = ws_load(view->p[k] + i);
+  WS_UNROLL
+  for (int k = 0; k <= 2 * radius; k++) {
+    p[k] = axis == 0 ? load_in_row(view->p[radius] + i, k - radius) : ws_load(view->p[k] + i);
+  }
   for (int k = 0; k < 2 * radius; k++) d[k] = p[k + 1] - p[k];
   for (int k = 0; has_density && k < radius; k++) {
-    before[k] = ws_load(view->before[k] + i);
+    before[k] = axis == 0 ? load_in_row(view->after[k] + i, -k - 1) : ws_load(view->before[k] + i);
     after[k] = ws_load(view->after[k] + i);
+    __builtin_prefetch(view->after[k] + i + view->plane_pitch);
   }
   const ws_vector term =
       has_density ? ws_divergence(w, radius, p, before, after) : ws_curvature(w, radius, d);
@@ -130,8 +143,8 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_index_range 
   ((absorbing) ? BY_DENSITY(tile, function, __VA_ARGS__, true) \
                : BY_DENSITY(tile, function, __VA_ARGS__, false))
 
-static void start_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
-                       bool absorbing) {
+WS_NO_INLINE void start_rows(const ws_tile *tile, int steps, ws_index_range rows,
+                             ws_index_range columns, bool absorbing) {
   if (!absorbing && !ws_has_density(&tile->layout->medium)) {
     rows.begin = ws_plain_in_y(tile, steps, rows, columns);
   }
@@ -140,8 +153,8 @@ static void start_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_i
   }
 }
 
-static void finish_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns,
-                        bool absorbing) {
+WS_NO_INLINE void finish_rows(const ws_tile *tile, int steps, ws_index_range rows,
+                              ws_index_range columns, bool absorbing) {
   for (int j = rows.begin; j < rows.end; j++) {
     BY_VARIANT(tile, absorbing, finish_row, tile, steps, j, columns);
   }
@@ -167,10 +180,6 @@ static void step_part(const ws_tile *tile, int steps, ws_index_range rows, ws_in
 }
 
 static void step_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns) {
-  if (!tile->span[0].has_pml && !tile->span[1].has_pml) {
-    step_part(tile, steps, rows, columns, false, false);
-    return;
-  }
   ws_index_range x[3], y[3];
   cut(columns, tile->outside_pml[0], x);
   cut(rows, tile->outside_pml[1], y);
@@ -202,7 +211,7 @@ static real inject(const ws_tile *tile, int s, const ws_tile_point *point, real 
   return *v;
 }
 
-void WS_SIMD(ws_acoustic_step)(const ws_tile *tile, const ws_block_step *step) {
+WS_NO_INLINE void step_any_block(const ws_tile *tile, const ws_block_step *step) {
   const ws_layout *layout = tile->layout;
   for (int n = step->walls.begin; n < step->walls.end; n++) {
     real *v = ws_ring_cell(tile, WS_V, step->index, &layout->points[WS_WALLS].points[n]);
@@ -213,5 +222,16 @@ void WS_SIMD(ws_acoustic_step)(const ws_tile *tile, const ws_block_step *step) {
     const ws_tile_point *point = &layout->points[WS_SOURCES].points[n];
     const real v = inject(tile, step->index, point, step->forces[n]);
     if (point->owned) step->responses[n] = v;
+  }
+}
+
+void WS_SIMD(ws_acoustic_step)(const ws_tile *tile, const ws_block_step *step) {
+  const bool has_points =
+      step->walls.begin < step->walls.end || step->sources.begin < step->sources.end;
+  const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
+  if (has_points || has_pml || !ws_is_plain(&tile->layout->medium)) {
+    step_any_block(tile, step);
+  } else {
+    ws_plain_step(tile, step->index, step->rows, step->columns);
   }
 }

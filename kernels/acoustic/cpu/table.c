@@ -10,7 +10,7 @@ static ws_cpu_profile profile(const ws_problem *problem) {
   const bool plain = ws_is_plain(&problem->medium);
   const int radius = problem->radius;
   return (ws_cpu_profile){
-      .block_rows = plain && radius > 1 ? WS_TALL_BLOCK : WS_SHORT_BLOCK,
+      .block_rows = radius > 1 ? WS_TALL_BLOCK : WS_SHORT_BLOCK,
       .live_arrays = 4 + (density ? 2 * radius : 0) + (loss ? 1 + WS_MECHANISMS : 0),
       .prefetched_fields = WS_V + 1,
       .prefetches_per_block = plain && radius == 1,
