@@ -9,8 +9,9 @@ static ws_cpu_profile profile(const ws_problem *problem) {
   const bool density = ws_has_density(&problem->medium), loss = ws_attenuates(&problem->medium);
   const bool plain = ws_is_plain(&problem->medium);
   const int radius = problem->radius;
+  const bool tall_fits_l1 = plain && (int64_t)problem->axis[0].size * problem->precision <= 1024;
   return (ws_cpu_profile){
-      .block_rows = radius > 1 ? WS_TALL_BLOCK : WS_SHORT_BLOCK,
+      .block_rows = radius > 1 || tall_fits_l1 ? WS_TALL_BLOCK : WS_SHORT_BLOCK,
       .live_arrays = 4 + (density ? 2 * radius : 0) + (loss ? 1 + WS_MECHANISMS : 0),
       .prefetched_fields = WS_V + 1,
       .prefetches_per_block = plain && radius == 1,
