@@ -20,6 +20,7 @@ typedef enum {
   WS_FAULT_WORKLIST,     // one bit of the backend's work lists changes, if it has any
   WS_FAULT_DERIVED,      // one number of a final map or of an export is computed with one wrong bit
   WS_FAULT_CHECK,        // one bit of the sum or the sketches of superposition changes
+  WS_FAULT_RESIDENT,     // one bit of a state that stays on a GPU's chip, or of its halos, changes
   WS_FAULT_KINDS,
 } ws_fault_kind;
 
@@ -27,8 +28,8 @@ typedef enum {
 // A step outside the segment counts as the nearest one inside. The seed picks the array, the cell
 // and the bit. A slab's passes must match its neighbours', so there the first three take effect at
 // the end of the pass and the others at its start. Without a cut, WS_FAULT_HALO does nothing.
-// WS_FAULT_TABLE strikes a probe as it is sampled. A segment takes one of that kind and one
-// WS_FAULT_MAP, and neither WS_FAULT_COEFFICIENT nor WS_FAULT_DERIVED.
+// WS_FAULT_TABLE strikes a probe as it is sampled. A segment takes one each of that kind,
+// WS_FAULT_MAP and WS_FAULT_RESIDENT, and neither WS_FAULT_COEFFICIENT nor WS_FAULT_DERIVED.
 typedef struct {
   ws_fault_kind kind;
   int64_t step;

@@ -41,26 +41,31 @@ WS_INLINE ws_value ws_curvature(const ws_weights *w, int radius, const ws_value 
   return sum;
 }
 
-// From the node at p[0] to its k-th neighbours.
-WS_INLINE ws_value ws_outflow(int k, const ws_value *p, const ws_value *before,
-                              const ws_value *after) {
-  return after[k - 1] * (p[k] - p[0]) - before[k - 1] * (p[0] - p[-k]);
+// The flow along the link from a node to its k-th next neighbour, with variable density.
+WS_INLINE ws_value ws_flow(ws_value coupling, ws_value p, ws_value p_next) {
+  return coupling * (p_next - p);
 }
 
-// The second derivative with variable density, from the 2 radius + 1 values centred on the node.
-// before[k - 1] and after[k - 1] couple it to its k-th neighbours.
+// The second derivative with variable density. outflow[k - 1] is the flow along the link to the
+// node's k-th next neighbour, less that along the link from its k-th previous one.
+WS_INLINE ws_value ws_sum_outflows(const ws_weights *w, int radius, const ws_value *outflow) {
+  if (radius == 1) return outflow[0];
+  if (radius == 2) return WS_FMA(WS_SPREAD(w->second[0]), outflow[0], -outflow[1]);
+  ws_value sum = WS_SPREAD((real)0);
+  for (int k = radius; k >= 1; k--) sum = ws_add_term(w->second, radius, k, outflow[k - 1], sum);
+  return sum;
+}
+
+// The same from the 2 radius + 1 values centred on the node. before[k - 1] and after[k - 1] couple
+// it to its k-th neighbours.
 WS_INLINE ws_value ws_divergence(const ws_weights *w, int radius, const ws_value *p,
                                  const ws_value *before, const ws_value *after) {
-  if (radius == 1) return ws_outflow(1, p + 1, before, after);
-  if (radius == 2) {
-    return WS_FMA(WS_SPREAD(w->second[0]), ws_outflow(1, p + 2, before, after),
-                  -ws_outflow(2, p + 2, before, after));
+  ws_value outflow[WS_MAX_RADIUS] = {WS_SPREAD((real)0)};
+  for (int k = 1; k <= radius; k++) {
+    outflow[k - 1] = ws_flow(after[k - 1], p[radius], p[radius + k]) -
+                     ws_flow(before[k - 1], p[radius - k], p[radius]);
   }
-  ws_value sum = WS_SPREAD((real)0);
-  for (int k = radius; k >= 1; k--) {
-    sum = ws_add_term(w->second, radius, k, ws_outflow(k, p + radius, before, after), sum);
-  }
-  return sum;
+  return ws_sum_outflows(w, radius, outflow);
 }
 
 // The flux through the face whose difference is d[0]. `full_order` is 1 or 0.

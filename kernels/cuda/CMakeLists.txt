@@ -11,19 +11,20 @@ function(wavesim_add_cuda name source)
 endfunction()
 
 wavesim_kernel_sources(sources cuda/*.cu .)
+wavesim_kernel_sources(launchers cuda/*/*.cu .)
 wavesim_kernel_sources(typed cuda/*.typed.cu .)
-wavesim_kernel_sources(tiles cuda/tiles.typed.cu)
-list(REMOVE_ITEM sources ${typed})
-list(REMOVE_ITEM typed ${tiles})
+wavesim_kernel_sources(by_radius cuda/*.radius.cu)
+list(REMOVE_ITEM sources ${typed} ${by_radius})
 
-# The tile kernels take most of the time, so each radius is an object of its own.
+# The kernels that take steps are slow to compile, so a file named *.radius.cu gives an object for
+# each precision and radius.
 foreach(bits 32 64)
   foreach(radius 4 3 2 1)
-    wavesim_add_cuda(tiles_f${bits}_r${radius} "${tiles}" WS_BITS=${bits} WS_RADIUS=${radius})
+    wavesim_add_cuda(f${bits}_r${radius} "${by_radius}" WS_BITS=${bits} WS_RADIUS=${radius})
   endforeach()
   wavesim_add_cuda(f${bits} "${typed}" WS_BITS=${bits})
 endforeach()
-wavesim_add_cuda(backend "${sources}")
+wavesim_add_cuda(backend "${sources};${launchers}")
 
 # The static runtime lets the program start, and run on the CPU, where there is no driver. A target
 # can ask for the shared one in its CUDA_RUNTIME_LIBRARY.

@@ -52,9 +52,11 @@ __global__ void compare_probes(const __grid_constant__ ws_layout layout, const c
                           [&](int64_t i) { return ws_probe_mismatch(&layout, state, sample, i); }));
 }
 
-void round_weights(const ws_stencil *stencil, void *to) {
-  const ws_weights weights = ws_weights_of(stencil);
-  memcpy(to, &weights, sizeof weights);
+Weights round_weights(const ws_stencil &stencil) {
+  const ws_weights rounded = ws_weights_of(&stencil);
+  Weights weights = {};
+  memcpy(weights.room, &rounded, sizeof rounded);
+  return weights;
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ struct Device : Queue {
   AuxiliaryKernels auxiliary;
   SketchKernels sketch;
   MeasureKernel measure;
-  Launcher launcher{*this};
+  std::unique_ptr<Launcher> launcher;
 
   template <class... Arguments>
   void launch_blocks(void (*kernel)(Arguments...), dim3 blocks, Arguments... arguments) {
@@ -79,6 +79,17 @@ class Current {
   Device &device_;
 };
 
+// Runs host code that allocates, and then waits for the device.
+template <class Call>
+wavesim_status run_and_wait(Device &device, wavesim_error *error, Call call) {
+  try {
+    WS_TRY(call());
+  } catch (const std::bad_alloc &) {
+    return WS_OUT_OF_MEMORY(error);
+  }
+  return device.wait(error);
+}
+
 int count_devices(wavesim_error *why) {
   int count = 0;
   const cudaError_t result = cudaGetDeviceCount(&count);
@@ -96,17 +107,19 @@ wavesim_status open_device(const ws_problem *problem, const ws_engine_options *o
   if (!*handle) return WS_OUT_OF_MEMORY(error);
   const Current device(*handle);
   device->open(static_cast<cudaStream_t>(options->stream));
-  Plan &plan = device->launcher.plan;
-  const KernelSet kernels = problem->physics->cuda->kernels_for(*problem);
-  CHECK(*device, make_plan, *problem, kernels, *options, plan);
   WS_TRY(device->status(error));
-  if (!plan.kernel.function) {
+  const KernelSet kernels = problem->physics->cuda->kernels_for(*problem);
+  WS_TRY(run_and_wait(*device, error, [&] {
+    device->launcher = choose_launcher(*device, *problem, *options, kernels);
+    return WAVESIM_OK;
+  }));
+  if (!device->launcher) {
     return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device->index);
   }
-  device->auxiliary = auxiliary_for(problem->precision);
+  device->auxiliary = problem->precision == WS_FLOAT32 ? auxiliary<32>() : auxiliary<64>();
   device->sketch = problem->precision == WS_FLOAT32 ? sketch_kernels<32>() : sketch_kernels<64>();
   device->measure = kernels.measure;
-  *shape = plan.shape;
+  *shape = device->launcher->shape;
   return WAVESIM_OK;
 }
 
@@ -124,7 +137,7 @@ void release(void *handle, void *memory) {
 
 void close_device(void *handle) {
   const Current device(handle);
-  device->launcher.release();
+  device->launcher.reset();
   device->close();
   delete &*device;
 }
@@ -134,7 +147,7 @@ void copy(void *handle, void *to, size_t to_pitch, const void *from, size_t from
   const Current device(handle);
   if (row_bytes == 0 || rows == 0) return;
   if (rows == 1 || (to_pitch == row_bytes && from_pitch == row_bytes)) {
-    CHECK(*device, cudaMemcpyAsync, to, from, row_bytes * rows, cudaMemcpyDefault, device->stream);
+    device->copy(to, from, row_bytes * rows);
   } else {
     CHECK(*device, cudaMemcpy2DAsync, to, to_pitch, from, from_pitch, row_bytes, rows,
           cudaMemcpyDefault, device->stream);
@@ -210,7 +223,7 @@ void measure(void *handle, const ws_layout *layout, const char *state, bool ener
   const int64_t cells = ws_round_up(layout->axis[0].size, kAuxiliaryThreads) * rows;
   const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
   for (int i = 0; i < launches; i++) {
-    device->launch(device->measure, cells, *layout, state, energy, Share{i, launches}, sums);
+    device->launch(device->measure.function, cells, *layout, state, energy, Share{i, launches}, sums);
   }
 }
 
@@ -219,7 +232,7 @@ void hang_or_crash(void *handle, ws_fault_kind kind) {
 }
 
 void advance(void *handle, const ws_layout *layout, const ws_passes *passes) {
-  Current(handle)->launcher.advance(*layout, *passes);
+  Current(handle)->launcher->advance(*layout, *passes);
 }
 
 // Loads the kernels now. CUDA would load each at its first launch, inside the first window.
@@ -235,23 +248,12 @@ void load_auxiliary(Device &device) {
   }
 }
 
-// Runs host code that allocates, and then waits for the device.
-template <class Call>
-wavesim_status run_and_wait(Device &device, wavesim_error *error, Call call) {
-  try {
-    WS_TRY(call());
-  } catch (const std::bad_alloc &) {
-    return WS_OUT_OF_MEMORY(error);
-  }
-  return device.wait(error);
-}
-
 wavesim_status prepare(void *handle, const ws_layout *layout, const ws_passes *trial,
                        wavesim_error *error) {
   const Current device(handle);
   load_auxiliary(*device);
   return run_and_wait(*device, error,
-                      [&] { return device->launcher.prepare(*layout, *trial, error); });
+                      [&] { return device->launcher->prepare(*layout, *trial, error); });
 }
 
 wavesim_status update(void *handle, const ws_problem *, const ws_layout *layout,
@@ -259,7 +261,7 @@ wavesim_status update(void *handle, const ws_problem *, const ws_layout *layout,
   const Current device(handle);
   snprintf(traits->device, sizeof traits->device, "%.120s", device->properties.name);
   return run_and_wait(*device, error,
-                      [&] { return device->launcher.update(*layout, *traits, error); });
+                      [&] { return device->launcher->update(*layout, *traits, error); });
 }
 
 wavesim_status copy_now(const ws_engine_options *options, void *to, const void *from, size_t bytes,
@@ -274,7 +276,7 @@ wavesim_status copy_now(const ws_engine_options *options, void *to, const void *
   return queue.status(error);
 }
 
-// Enough shots to give each warp a long strip, within an eighth of the memory, since a twin and
+// Enough shots to give each multiprocessor many rows, within an eighth of the memory, since a twin and
 // other ranks may share the device.
 int count_shots(const ws_problem *problem, const ws_engine_options *options, size_t shot_bytes) {
   constexpr int64_t kNodes = 1 << 26, kMost = 1024;
@@ -292,7 +294,7 @@ void pin(void *handle, void *memory, size_t bytes, bool pinned) {
 }
 
 ws_work_lists work_lists(void *handle) {
-  return static_cast<Device *>(handle)->launcher.lists;
+  return static_cast<Device *>(handle)->launcher->lists.sealed();
 }
 
 }  // namespace

@@ -1,70 +1,104 @@
-// Turns passes into launches, in one of two ways:
-// - In a persistent launch, the tile kernel takes many passes.
-// - With strips, the strip kernel takes the plain interior through one pass, while the tile kernel
-//   takes the other tiles on a second stream.
+// Turns passes into launches. Each of the three kernels that take steps has a launcher of its own,
+// and an engine uses one of them for its whole life.
 #pragma once
 
-#include "kernels/cuda/queue.cuh"
-#include "kernels/cuda/work_list.cuh"
+#include <memory>
+
+#include "kernels/cuda/kernels.cuh"
+#include "kernels/cuda/work_lists.cuh"
 
 namespace ws {
 
-inline AuxiliaryKernels auxiliary_for(ws_precision precision) {
-  return precision == WS_FLOAT32 ? auxiliary<32>() : auxiliary<64>();
-}
+// Launches aim at this, well short of the 50 ms that is safe under a display's watchdog.
+constexpr double kLaunchSeconds = 0.010;
+
+// The cost models count the clocks of a multiprocessor, and are fitted to an H100.
+constexpr double kClockSeconds = 1 / 1.8e9;
+
+// What a plan may use of the device.
+struct Card {
+  int multiprocessors;
+  int shared_bytes;  // of a thread block
+};
+
+// What a launcher is asked for.
+struct Request {
+  Queue &queue;
+  Card card;
+  const ws_problem &problem;
+  const ws_engine_options &options;
+  KernelSet kernels;
+};
 
 class Launcher {
  public:
-  Plan plan = {};
-  ws_work_lists lists = {};  // `tile_of_block_`, then `strips_`, then `tiles_`
+  ws_shape shape = {};
+  double step_clocks = 0;  // of all shots, by the cost model
+  bool leaves_room_for_twin = false;
+  WorkLists lists;
 
-  explicit Launcher(Queue &queue) : queue_(queue) {}
+  explicit Launcher(const Request &request)
+      : lists(request.queue, request.options.builds_twice),
+        queue_(request.queue),
+        card_(request.card) {}
+  Launcher(const Launcher &) = delete;
+  virtual ~Launcher();
 
   // As in ws_backend. The first two may throw std::bad_alloc.
-  wavesim_status prepare(const ws_layout &layout, const ws_passes &trial, wavesim_error *error);
+  virtual wavesim_status prepare(const ws_layout &layout, const ws_passes &trial,
+                                 wavesim_error *error) = 0;
   wavesim_status update(const ws_layout &layout, ws_engine_traits &traits, wavesim_error *error);
-  void advance(const ws_layout &layout, const ws_passes &passes);
-  void release();
+  virtual void advance(const ws_layout &layout, const ws_passes &passes) = 0;
 
- private:
+ protected:
+  // Makes the lists that depend on the points, or on a slab's neighbours.
+  virtual wavesim_status update_lists(const ws_layout &, wavesim_error *) { return WAVESIM_OK; }
+  // Sets `shape`, and `seconds_per_step` if it has measured that.
+  virtual void describe(ws_engine_traits &traits) const = 0;
+
+  // Zeroed device memory, which lasts as long as the launcher.
   template <class T>
-  wavesim_status allocate(T *&memory, size_t bytes, wavesim_error *error);
-
-  template <class T>
-  T *append_list(const std::vector<T> &list);
-
-  void begin(const ws_layout &layout, const ws_passes &passes);
-
-  wavesim_status prepare_persistent(const ws_layout &layout, const ws_passes &trial,
-                                    wavesim_error *error);
-  void launch_persistent(const ws_layout &layout, const ws_passes &passes);
-  void launch_items(const ws_layout &layout, int64_t first, int64_t end);
-
-  wavesim_status prepare_strips(const ws_layout &layout, const ws_passes &trial,
-                                wavesim_error *error);
-  wavesim_status update_work_list(const ws_layout &layout, wavesim_error *error);
-  void launch_strips(const ws_layout &layout, const ws_passes &pass);
+  wavesim_status allocate(T *&memory, size_t bytes, wavesim_error *error) {
+    void *&allocation = allocations_.emplace_back();
+    WS_TRY(queue_.allocate(bytes, &allocation, error));
+    memory = static_cast<T *>(allocation);
+    bytes_ += bytes;
+    return WAVESIM_OK;
+  }
 
   Queue &queue_;
-  Tiling tiling_;
-  Schedule schedule_ = {};
+  const Card card_;
+
+ private:
   std::vector<void *> allocations_;
   size_t bytes_ = 0;
-  double tile_seconds_ = 0, strip_seconds_ = 0;  // of a pass each way; 0 if not timed
-
-  int blocks_ = 0;  // of a persistent launch
-  int wave_ = 0;    // the items that they take at once
-  int64_t items_per_launch_ = 0;
-  int *tile_of_block_ = nullptr;
-  unsigned *claims_ = nullptr;
-  char *history_ = nullptr;
-  ws_work_lists fixed_lists_ = {};  // `lists` without the two that `update` replaces
-
-  bool uses_strips_ = false;
-  WorkList work_ = {};
-
-  Strip *strips_ = nullptr;  // the device's copies of its lists
-  int *tiles_ = nullptr;
 };
+
+// Each returns NULL if its kernel does not suit the problem or fit the card. Failures are recorded
+// in the queue.
+std::unique_ptr<Launcher> tile_launcher(const Request &request);
+std::unique_ptr<Launcher> pipeline_launcher(const Request &request);
+std::unique_ptr<Launcher> resident_launcher(const Request &request);
+
+// The values of ws_engine_options.shape, by which tests reach every kernel on any grid.
+enum { kFastest, kLargeTiles, kSmallTiles, kSmallCard, kPipeline, kResident, kTiles };
+
+// The fastest of those three, for the queue's device.
+std::unique_ptr<Launcher> choose_launcher(Queue &queue, const ws_problem &problem,
+                                          const ws_engine_options &options,
+                                          const KernelSet &kernels);
+
+// Whether the device's code for `kernel` was written for this compute capability, times ten, or a
+// later one.
+bool is_compiled_for(Queue &queue, const void *kernel, int capability);
+
+// The most dynamic shared memory that `kernel` can have on the card. Lets it have that much.
+int allow_shared_memory(Queue &queue, const Card &card, const void *kernel);
+
+// A step of the run, counted from the start of the layout's segment.
+int in_segment(const ws_layout &layout, int64_t step);
+
+Timetable timetable_of(const ws_layout &layout);
+Weights weights_of(const ws_layout &layout);
 
 }  // namespace ws

@@ -6,16 +6,18 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/cuda/instructions.cuh"
+
 namespace ws {
 namespace {
 
 // No call says which multiprocessors form a cluster, but a thread block cluster always runs within
 // one. So many of those are launched as probes.
-constexpr int kProbeBlocks = 8, kProbes = 4096;
+constexpr int kProbeBlocks = 8, kProbeThreads = 512, kProbes = 4096;
 
 // Sleeps for a time that varies, so that later probes get other combinations of multiprocessors.
 __global__ void record_multiprocessor(unsigned *numbers) {
-  asm volatile("mov.u32 %0, %%smid;" : "=r"(numbers[blockIdx.x]));
+  numbers[blockIdx.x] = multiprocessor();
   __nanosleep(2000 + blockIdx.x / kProbeBlocks % 7 * 500);
 }
 
@@ -28,12 +30,12 @@ std::vector<unsigned> probe_clusters(Queue &queue) {
   if (!CHECK(queue, cudaMalloc, &recorded, bytes)) return {};
   cudaLaunchAttribute attribute = {cudaLaunchAttributeClusterDimension};
   attribute.val.clusterDim = {kProbeBlocks, 1, 1};
-  const cudaLaunchConfig_t launch = {kProbeBlocks * kProbes, 2 * kThreads, 0,
+  const cudaLaunchConfig_t launch = {kProbeBlocks * kProbes, kProbeThreads, 0,
                                      queue.stream,           &attribute,   1};
   int has_clusters = 0;
   CHECK(queue, cudaDeviceGetAttribute, &has_clusters, cudaDevAttrClusterLaunch, queue.index);
   if (has_clusters && cudaLaunchKernelEx(&launch, record_multiprocessor, recorded) == cudaSuccess) {
-    CHECK(queue, cudaMemcpyAsync, numbers.data(), recorded, bytes, cudaMemcpyDefault, queue.stream);
+    queue.copy(numbers.data(), recorded, bytes);
   } else {
     numbers.clear();
   }
@@ -59,20 +61,22 @@ std::vector<int> order_by_cluster(const std::vector<unsigned> &probed, int count
 
 }  // namespace
 
-std::vector<int> place_tiles(Queue &queue, const Tiling &tiling, const Plan &plan) {
+std::vector<int> place_tiles(Queue &queue, const std::vector<int> &kinds,
+                             bool leaves_room_for_twin) {
+  const int capacity = queue.properties.multiProcessorCount, tiles = int(kinds.size());
   std::vector<int> sequence;
-  int spare = plan.capacity - plan.tiles;
+  int spare = capacity / (1 + leaves_room_for_twin) - tiles;
   for (int kind = kTileKinds - 1; kind >= 0; kind--) {
     if (sequence.size() % 2 && spare-- > 0) sequence.push_back(-1);
-    for (int tile = 0; tile < plan.tiles; tile++) {
-      if (tiling.kind_of(tile) == kind) sequence.push_back(tile);
+    for (int tile = 0; tile < tiles; tile++) {
+      if (kinds[tile] == kind) sequence.push_back(tile);
     }
   }
-  if (plan.leaves_room_for_twin) return sequence;
-  const std::vector<int> order = order_by_cluster(probe_clusters(queue), plan.capacity);
-  std::vector<int> tile_of_block(plan.capacity, -1);
-  for (size_t i = 0; i < sequence.size(); i++) tile_of_block[order[i]] = sequence[i];
-  return tile_of_block;
+  if (leaves_room_for_twin) return sequence;
+  const std::vector<int> order = order_by_cluster(probe_clusters(queue), capacity);
+  std::vector<int> tile_at(capacity, -1);
+  for (size_t i = 0; i < sequence.size(); i++) tile_at[order[i]] = sequence[i];
+  return tile_at;
 }
 
 }  // namespace ws

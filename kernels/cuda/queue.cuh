@@ -1,11 +1,11 @@
-// The streams on which one engine's work is queued, and the first call that failed.
+// The stream on which one engine's work is queued, and the first call that failed.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <dlfcn.h>
 
-#include <initializer_list>
+#include <vector>
 
 #include "base/basics.h"
 #include "base/error.h"
@@ -54,9 +54,9 @@ class KeepContext {
 struct Queue {
   int index;  // of the device
   cudaDeviceProp properties;
-  cudaStream_t stream, side;  // the second has work only between `fork` and `join`
+  cudaStream_t stream;
   bool owns_stream;
-  cudaEvent_t event[2], junction;
+  cudaEvent_t event[2];
   cudaError_t failure;
   const char *failed_call;
 
@@ -78,27 +78,29 @@ struct Queue {
     stream = given;
     owns_stream = !given;
     if (owns_stream) CHECK(*this, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
-    CHECK(*this, cudaStreamCreateWithFlags, &side, cudaStreamNonBlocking);
     for (cudaEvent_t &each : event) {
       CHECK(*this, cudaEventCreateWithFlags, &each, cudaEventBlockingSync);
     }
-    CHECK(*this, cudaEventCreateWithFlags, &junction, cudaEventDisableTiming);
   }
 
   void close() {
-    for (cudaEvent_t each : {event[0], event[1], junction}) {
+    for (cudaEvent_t each : event) {
       if (each) CHECK(*this, cudaEventDestroy, each);
     }
     if (stream && owns_stream) CHECK(*this, cudaStreamDestroy, stream);
-    if (side) CHECK(*this, cudaStreamDestroy, side);
   }
 
-  void fork() { follow(side, stream); }
-  void join() { follow(stream, side); }
+  void copy(void *to, const void *from, size_t bytes) {
+    if (bytes > 0) CHECK(*this, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, stream);
+  }
 
-  void follow(cudaStream_t follower, cudaStream_t leader) {
-    CHECK(*this, cudaEventRecord, junction, leader);
-    CHECK(*this, cudaStreamWaitEvent, follower, junction);
+  // Waits for the copy. After a failure it holds zeros.
+  template <class T>
+  std::vector<T> download(const T *from, size_t count) {
+    std::vector<T> copied(count);
+    copy(copied.data(), from, count * sizeof(T));
+    CHECK(*this, cudaStreamSynchronize, stream);
+    return copied;
   }
 
   void clear(void *memory, size_t bytes) {

@@ -4,22 +4,19 @@
 
 #include <cuda_pipeline.h>
 
-#include "kernels/cuda/kernels.cuh"
+#include "kernels/cuda/instructions.cuh"
 #include "kernels/engine/weights.h"
-
-#define WS_UNROLL _Pragma("unroll")
-#define WS_DEVICE __device__ __forceinline__
 
 namespace ws {
 namespace {
 
-// The most cells in a row. A wider one would be moved in halves, each of which uses half of every
-// sector and bank that it touches.
+// The most cells that one instruction moves. In global memory a wider row would be moved in parts,
+// each of which uses only some of every sector that it touches.
 constexpr int kWidestRow = 16 / sizeof(real);
 
-// Aligned so that it moves in one instruction.
+// Aligned so that it moves in as few instructions as it can.
 template <int W>
-struct alignas(W * sizeof(real)) Row {
+struct alignas(WS_MIN(W, kWidestRow) * sizeof(real)) Row {
   real cell[W];
   WS_DEVICE real &operator[](int x) { return cell[x]; }
   WS_DEVICE const real &operator[](int x) const { return cell[x]; }
@@ -40,13 +37,15 @@ WS_DEVICE void fetch_row(Row<W> &to, const real *from) {
   __pipeline_memcpy_async(&to, from, sizeof to);
 }
 
-// In assembly, since the compiler would regroup the sum and spend four instructions on it.
-template <class T>
-WS_DEVICE T *rows_down(T *from, int rows, int row_bytes) {
-  T *to;
-  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(to) : "r"(rows), "r"(row_bytes), "l"(from));
-  __builtin_assume(__isGlobal(to));
-  return to;
+WS_DEVICE const ws_weights &rounded(const Weights &weights) {
+  return *reinterpret_cast<const ws_weights *>(weights.room);
+}
+
+// `value`, negated if `sign` is negative.
+WS_DEVICE real with_sign_changed(real value, int sign) {
+  const ws_word bits = ws_bits(value) ^ ws_word { unsigned(sign) & 0x80000000U } << (WS_BITS - 32);
+  memcpy(&value, &bits, sizeof value);
+  return value;
 }
 
 // Puts the row at wide[R], with more cells from the lanes to the left and right. Shuffles whose

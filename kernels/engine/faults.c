@@ -196,6 +196,11 @@ void ws_choose_wrong_numbers(ws_engine *engine, const ws_injections *faults) {
   *wrong = (ws_wrong_numbers){0};
   for (const ws_injection *fault = faults->list; fault < faults->list + faults->count; fault++) {
     if (fault->kind == WS_FAULT_MAP) choose_wrong_sum(engine, fault);
+    if (fault->kind == WS_FAULT_RESIDENT) {
+      wrong->strikes_chip = true;
+      wrong->chip_step = step_in_segment(&engine->layout, fault->step);
+      wrong->chip_seed = fault->seed;
+    }
     if (fault->kind != WS_FAULT_TABLE) continue;
     const wrong_entry entry = draw_entry(engine, fault);
     wrong->entry = entry.place.address;
@@ -227,7 +232,8 @@ wavesim_status ws_apply_fault(ws_engine *engine, const ws_injection *fault, wave
     return flip_check(engine, seed, error);
   case WS_FAULT_TABLE:
     return miscompute_probe(engine, fault, error);
-  case WS_FAULT_MAP:  // ws_choose_wrong_numbers has set it up
+  case WS_FAULT_MAP:  // ws_choose_wrong_numbers has set these up
+  case WS_FAULT_RESIDENT:
     return WAVESIM_OK;
   case WS_FAULT_NAN:
   case WS_FAULT_MISCOMPUTE:

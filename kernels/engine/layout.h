@@ -113,6 +113,9 @@ typedef struct {
   const void *entry;              // of one of the segment's tables
   int64_t map_step, map_offset;   // the sum at that byte of a copy of the state, in that step
   uint64_t entry_bits, map_bits;  // those that come out wrong
+  bool strikes_chip;              // WS_FAULT_RESIDENT, with this step and seed
+  int64_t chip_step;
+  uint64_t chip_seed;
 } ws_wrong_numbers;
 
 typedef struct {

@@ -124,7 +124,10 @@ static void inject_at(stepper *self, int64_t step) {
 static int64_t next_fault(const stepper *self, int64_t step) {
   int64_t next = INT64_MAX;
   for (int i = 0; i < self->faults->count; i++) {
-    const int64_t due = fault_step(self->engine, &self->faults->list[i]);
+    const ws_injection *fault = &self->faults->list[i];
+    // This kind strikes in the middle of a launch, so the passes must not stop for it.
+    if (fault->kind == WS_FAULT_RESIDENT) continue;
+    const int64_t due = fault_step(self->engine, fault);
     if (due > step) next = WS_MIN(next, due);
   }
   return next;

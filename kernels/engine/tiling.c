@@ -59,8 +59,9 @@ static ws_span span_of(const ws_problem *problem, const ws_shape *shape, int a, 
   ws_span span = {
       begin, end, begin - (int)ws_round_up(below, align), (int)ws_round_up(end + above, align),
       0,     0};
-  span.has_pml = (axis->pml[0] > 0 && span.load_begin < axis->pml[0]) ||
-                 (axis->pml[1] > 0 && span.load_end > axis->size - axis->pml[1]);
+  const int edge = a == 0 ? shape->edge_columns : 0;
+  const int low = WS_MAX(axis->pml[0], edge), high = WS_MAX(axis->pml[1], edge);
+  span.has_pml = (low > 0 && span.load_begin < low) || (high > 0 && span.load_end > axis->size - high);
   return span;
 }
 

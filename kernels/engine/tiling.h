@@ -18,6 +18,7 @@ typedef struct {
   int block[2][2];
   size_t table_bytes;  // the memory that a segment's tables may take
   int boundary_rows;   // if not 0, the most rows that a span at a slab's cut owns
+  int edge_columns;    // this many at each end of x count as PML nodes, whatever lies there
 } ws_shape;
 
 // The most steps that one pass may take on this problem; below 1 if a slab has too few ghost rows.

@@ -46,6 +46,7 @@ const ws_bench_case ws_bench_cases[] = {
     {"8192-order8", 8192, 8192, open_water, .order = 8},
     {"8192-float64", 8192, 8192, open_water, .order = 2, .float64 = true},
     {"8192-density", 8192, 8192, open_water, .order = 2, .density = true},
+    {"8192-order8-density", 8192, 8192, open_water, .order = 8, .density = true},
     {"8192-density-q", 8192, 8192, open_water, .order = 2, .density = true, .q = true},
     {"8192-receivers", 8192, 8192, long_cable, .order = 2},
     {0},

@@ -26,7 +26,7 @@
   "SIGINT, SIGTERM and SIGUSR1 stop the run with a checkpoint and exit code 75.\n"            \
   "Under 'mpirun -np N' the ranks share the grid, or a survey's shots.\n"                     \
   "The kinds of fault are flip, nan, stall, miscompute, map, table, coefficient, worklist,\n" \
-  "derived, check, defect, hang, crash, dead and halo."
+  "derived, check, resident, defect, hang, crash, dead and halo."
 
 static wavesim_status run(const ws_call *call, wavesim_error *error) {
   if (call->comm->size > 1) return ws_run_rank(call, error);

@@ -29,6 +29,7 @@ static const struct {
     [WS_FAULT_WORKLIST] = {"worklist", false, false},
     [WS_FAULT_DERIVED] = {"derived", false, false},
     [WS_FAULT_CHECK] = {"check", false, false},
+    [WS_FAULT_RESIDENT] = {"resident", false, false},
 };
 
 static bool parse_numbers(const char *text, wavesim_fault *fault) {
@@ -54,7 +55,8 @@ wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, waves
   }
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "cannot inject '%s': write KIND@STEP[:SEED][/RANK], where KIND is flip, nan, "
-                 "stall, miscompute, map, table, coefficient, worklist, derived, check, defect, "
+                 "stall, miscompute, map, table, coefficient, worklist, derived, check, resident, "
+                 "defect, "
                  "hang, crash, dead or halo",
                  text);
 }

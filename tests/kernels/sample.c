@@ -321,9 +321,9 @@ ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_
   return engine;
 }
 
-void assert_has_strips(const ws_engine *engine) {
+void assert_has_shape(const ws_engine *engine, int shape) {
   const ws_engine_traits *traits = ws_engine_traits_of(engine);
-  if (strstr(traits->shape, "strips")) return;
+  if (shape < PIPELINE || strstr(traits->shape, shape == PIPELINE ? "pipeline" : "resident")) return;
   if (!strstr(traits->device, "H100") && !strstr(traits->device, "H200")) skip();
   fail_msg("the shape is %s", traits->shape);
 }

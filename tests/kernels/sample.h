@@ -67,11 +67,13 @@ bool select_tests(const char *pattern, const struct CMUnitTest *tests, size_t co
 // An engine loaded with the sample's state.
 ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_options options);
 
-// The CUDA backend's shape that has strips wherever a grid leaves room for one.
-enum { WITH_STRIPS = 4 };
+// The CUDA backend's shapes that ask for one of its kernels, and the one with the shared memory of a
+// small card.
+enum { SMALL_CARD = 3, PIPELINE, RESIDENT };
 
-// Skips the test on a card that may lack the shared memory for them.
-void assert_has_strips(const ws_engine *engine);
+// Fails if the engine lacks the kernel that `shape` asks for. Skips the test instead on a card that
+// may have too little shared memory for it.
+void assert_has_shape(const ws_engine *engine, int shape);
 
 // Runs a checked window, with at most one injected fault.
 ws_report run_window(ws_engine *engine, int64_t steps, const ws_injection *fault);

@@ -109,7 +109,7 @@ static void compare_with_shot(const recipe *how, int shot, const sample *batch, 
 static void compare_with_shots(const ws_backend *backend, recipe how, ws_engine_options options) {
   sample batch = make_batch(&how);
   ws_engine *engine = open_sample(backend, &batch, options);
-  if (options.shape == WITH_STRIPS) assert_has_strips(engine);
+  assert_has_shape(engine, options.shape);
   const ws_report found = run_two_windows(engine, &batch_traces);
   save_state(engine, &batch, found.end_step);
   ws_report total = {0};
@@ -137,10 +137,19 @@ static void each_shot_is_its_shot_alone(void **state) {
   }
 }
 
-static void so_it_is_in_strips(void **state) {
+static void so_it_is_in_the_pipeline(void **state) {
   for (int order = 2; order <= 8; order += 6) {
     const recipe how = {1500, 600, order, WS_FLOAT32, order == 2 ? "aapp" : "aafa", 0, 0, 3};
-    compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = WITH_STRIPS});
+    compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = PIPELINE});
+  }
+}
+
+// The small shots are stepped side by side, and the large ones in turn.
+static void so_it_is_in_resident_tiles(void **state) {
+  for (int i = 0; i < 4; i++) {
+    const int side = i < 2 ? 60 : 700;
+    const recipe how = {side + 9, side, i % 2 ? 8 : 2, WS_FLOAT32, i % 2 ? "aafa" : "ppar", WALLS, 0, 3};
+    compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = RESIDENT});
   }
 }
 
@@ -171,7 +180,8 @@ static void a_fault_is_found_on_its_own_shot(void **state) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(each_shot_is_its_shot_alone),
-      ON_BACKEND(so_it_is_in_strips, "cuda"),
+      ON_BACKEND(so_it_is_in_the_pipeline, "cuda"),
+      ON_BACKEND(so_it_is_in_resident_tiles, "cuda"),
       ON_ALL_BACKENDS(a_fault_is_found_on_its_own_shot),
   };
   if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;

@@ -90,12 +90,12 @@ static void a_flip_in_any_field_breaks_a_seal(void **state) {
   release_sample(&made);
 }
 
-// Most of this grid lies in strips, and the flips fall between two whole passes.
-static void so_does_a_flip_in_a_strip(void **state) {
+// The flips fall between two whole passes.
+static void so_does_a_flip_in_the_pipeline(void **state) {
   const ws_backend *backend = backend_of(state);
   sample made = make_sample(&(recipe){2600, 2600, 2, WS_FLOAT32, "rrrr", 0, 0, 1});
-  ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = WITH_STRIPS});
-  assert_has_strips(engine);
+  ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = PIPELINE});
+  assert_has_shape(engine, PIPELINE);
   const int pass = ws_engine_traits_of(engine)->pass_steps;
   const uint64_t clean = run_window(engine, 3L * pass, NULL).head.checksum;
   int in_state = 0;
@@ -253,7 +253,7 @@ static void compare_with_fresh(ws_engine *reused, const ws_backend *backend, con
   assert_memory_equal(&traces[0], &traces[1], ws_trace_bytes(&made->problem, found.samples));
   assert_int_equal(ws_engine_traits_of(reused)->max_segment,
                    ws_engine_traits_of(fresh)->max_segment);
-  if (options.shape == WITH_STRIPS) assert_has_strips(reused);
+  assert_has_shape(reused, options.shape);
   ws_engine_close(fresh);
 }
 
@@ -292,9 +292,11 @@ static void a_reused_engine_gives_the_bits_of_a_fresh_one(void **state) {
   }
 }
 
-static void so_does_one_with_strips(void **state) {
+static void so_does_one_with_the_pipeline_or_resident_tiles(void **state) {
+  reuse(backend_of(state), (recipe){200, 190, 4, WS_FLOAT32, "aafa", 0, 0, 3},
+        (ws_engine_options){.shape = RESIDENT});
   reuse(backend_of(state), (recipe){900, 1900, 4, WS_FLOAT32, "aafa", 0, 0, 3},
-        (ws_engine_options){.shape = WITH_STRIPS});
+        (ws_engine_options){.shape = PIPELINE});
 }
 
 static void only_a_problem_of_the_same_sizes_fits(void **state) {
@@ -376,14 +378,14 @@ int main(int argc, char **argv) {
       ON_ALL_BACKENDS(the_statistics_are_of_the_state_that_is_read),
       ON_ALL_BACKENDS(energy_changes_by_the_work_of_the_sources),
       ON_ALL_BACKENDS(a_flip_in_any_field_breaks_a_seal),
-      ON_BACKEND(so_does_a_flip_in_a_strip, "cuda"),
+      ON_BACKEND(so_does_a_flip_in_the_pipeline, "cuda"),
       ON_ALL_BACKENDS(each_fault_leaves_only_its_own_mark),
       ON_ALL_BACKENDS(a_miscomputation_can_strike_every_evolved_field),
       ON_ALL_BACKENDS(a_window_of_nans_leaves_nothing_behind),
       ON_ALL_BACKENDS(the_reference_check_passes_sound_nodes_and_no_defect),
       ON_ALL_BACKENDS(float32_is_flushed_and_the_callers_mode_kept),
       ON_ALL_BACKENDS(a_reused_engine_gives_the_bits_of_a_fresh_one),
-      ON_BACKEND(so_does_one_with_strips, "cuda"),
+      ON_BACKEND(so_does_one_with_the_pipeline_or_resident_tiles, "cuda"),
       ON_BACKEND(only_a_problem_of_the_same_sizes_fits, "cpu"),
       ON_ALL_BACKENDS(states_move_through_the_backends_memory),
       ON_BACKEND(the_callers_cuda_context_is_kept, "cuda"),

@@ -32,11 +32,11 @@ static void compare_with_reference(const ws_backend *backend, recipe how,
                                    ws_engine_options options) {
   sample made = make_sample(&how);
   ws_engine *fast = open_sample(backend, &made, options);
-  // Strips need grids on which the reference would take minutes.
-  const char *trusted = options.shape == WITH_STRIPS ? "cpu" : "reference";
+  // These kernels need grids on which the reference would take minutes.
+  const char *trusted = options.shape >= SMALL_CARD ? "cpu" : "reference";
   ws_engine *plain = open_sample(ws_backend_named(trusted), &made, (ws_engine_options){0});
   const ws_engine_traits *traits = ws_engine_traits_of(fast);
-  if (options.shape == WITH_STRIPS) assert_has_strips(fast);
+  assert_has_shape(fast, options.shape);
   const int64_t windows[] = {1, 2 * traits->pass_steps + 3, 4};
   for (size_t w = 0; w < WS_COUNT(windows); w++) {
     const ws_report found = record_window(fast, windows[w], &found_traces);
@@ -88,8 +88,7 @@ static void every_scheme_and_physics(void **state) {
   }
 }
 
-// With several tiles for each multiprocessor, thread blocks prefetch the next tile. Shape 3 has the
-// shared memory of a small card.
+// With several tiles for each multiprocessor, thread blocks prefetch the next tile.
 static void many_more_tiles_than_multiprocessors(void **state) {
   const ws_backend *backend = backend_of(state);
   static const struct {
@@ -101,7 +100,7 @@ static void many_more_tiles_than_multiprocessors(void **state) {
       {{1300, 2100, 4, WS_FLOAT64, "raaf", 0, 0, 1}, 1},
       {{2500, 1100, 2, WS_FLOAT32, "aapp", DENSITY, 0, 1}, 1},
       {{1300, 1100, 6, WS_FLOAT32, "aafr", EVERYTHING, 0, 1}, 2},
-      {{1300, 1100, 6, WS_FLOAT64, "aaaa", 0, 0, 1}, 3},
+      {{1300, 1100, 6, WS_FLOAT64, "aaaa", 0, 0, 1}, SMALL_CARD},
   };
   for (size_t i = 0; i < WS_COUNT(cases); i++) {
     const int steps = 16 / cases[i].how.order;
@@ -110,15 +109,75 @@ static void many_more_tiles_than_multiprocessors(void **state) {
   }
 }
 
-// Float64 has strips at orders 2 and 4 only.
-static void strips_at_every_order_and_kind_of_side(void **state) {
+// Float64 has no pipeline with density.
+static void the_pipeline_at_every_order_and_kind_of_side(void **state) {
   const ws_backend *backend = backend_of(state);
-  static const char *const sides[] = {"aaaa", "ppfr", "rfpp"};
-  for (int i = 0; i < 6 * (int)WS_COUNT(sides); i++) {
-    recipe how = scheme(i % 6);
-    how.nx = 700 + 13 * i, how.ny = 1900 - 17 * i, how.sides = sides[i / 6], how.seed = (uint64_t)i;
-    how.features = i / 6 == 2 ? WALLS : 0;
-    compare_with_reference(backend, how, (ws_engine_options){.shape = WITH_STRIPS});
+  static const char *const sides[] = {"aaaa", "ppfr", "rfpp", "faar"};
+  for (int i = 0; i < 12 * (int)WS_COUNT(sides); i++) {
+    recipe how = scheme(i % 12);
+    how.nx = 600 + 7 * i, how.ny = 500 - 5 * i, how.sides = sides[i / 12], how.seed = (uint64_t)i;
+    how.features = (i / 12 == 2 ? WALLS : 0) | (i % 12 >= 8 ? DENSITY : 0);
+    how.width = i / 12 == 0 ? 32 : 0;
+    compare_with_reference(backend, how, (ws_engine_options){.shape = PIPELINE});
+  }
+}
+
+// The engine's own choice of a period, and then others.
+static void resident_tiles_at_every_order_and_kind_of_side(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int i = 0; i < 4 * SIDE_PAIRS; i++) {
+    char sides[8];
+    snprintf(sides, sizeof sides, "%s%s", side_pairs[i / 4], side_pairs[(i / 4 + 3 * (i % 4)) % 10]);
+    recipe how = scheme(i % 4);
+    how.nx = 90 + 3 * i, how.ny = 170 - i, how.sides = sides, how.seed = (uint64_t)i;
+    how.features = i % 3 ? WALLS : 0, how.width = i % 5 ? 0 : 32;
+    for (int period = 0; period <= 3; period += 1 + i % 2 * period) {
+      compare_with_reference(backend, how, (ws_engine_options){.shape = RESIDENT, .max_steps = period});
+    }
+  }
+}
+
+// A halo's errors must not build up in the course of one long launch.
+static void resident_tiles_for_thousands_of_steps(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int i = 0; i < 4; i++) {
+    sample made = make_sample(&(recipe){300, 280, 2 + i % 2 * 2, WS_FLOAT32, "aafa", 0, 0, 9});
+    made.problem.receivers.every = 1000;
+    ws_engine *fast = open_sample(backend, &made, (ws_engine_options){.shape = RESIDENT, .max_steps = 3 + i});
+    ws_engine *plain = open_sample(ws_backend_named("cpu"), &made, (ws_engine_options){0});
+    assert_has_shape(fast, RESIDENT);
+    const int64_t steps = WS_MIN(4000, ws_engine_traits_of(plain)->max_segment);
+    assert_int_equal(run_window(fast, steps, NULL).head.checksum, run_window(plain, steps, NULL).head.checksum);
+    ws_engine_close(fast);
+    ws_engine_close(plain);
+    release_sample(&made);
+  }
+}
+
+// Whichever kernel has room in 64 KB.
+static void a_card_with_little_shared_memory(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (int i = 0; i < 12; i++) {
+    recipe how = scheme(i % 4);
+    how.nx = 150 + 700 * (i / 4), how.ny = 170 + 600 * (i / 4), how.sides = "aafa", how.seed = (uint64_t)i;
+    compare_with_reference(backend, how, (ws_engine_options){.shape = SMALL_CARD});
+  }
+}
+
+static void random_problems_in_the_pipeline_and_in_resident_tiles(void **state) {
+  const ws_backend *backend = backend_of(state);
+  for (uint64_t i = 0; i < random_cases(60); i++) {
+    ws_engine_options options;
+    recipe how = random_recipe(i, &options);
+    how.precision = WS_FLOAT32;
+    if (i % 2) {
+      how.features &= WALLS, how.width = WS_MIN(how.width, 24);
+      options = (ws_engine_options){.shape = RESIDENT, .max_steps = options.max_steps % 3};
+    } else {
+      how.features &= WALLS | DENSITY, how.nx = 40 + 5 * how.nx, how.ny = 40 + 3 * how.ny;
+      options = (ws_engine_options){.shape = PIPELINE};
+    }
+    compare_with_reference(backend, how, options);
   }
 }
 
@@ -170,7 +229,11 @@ int main(int argc, char **argv) {
       ON_FAST_BACKENDS(every_scheme_and_kind_of_side),
       ON_FAST_BACKENDS(every_scheme_and_physics),
       ON_BACKEND(many_more_tiles_than_multiprocessors, "cuda"),
-      ON_BACKEND(strips_at_every_order_and_kind_of_side, "cuda"),
+      ON_BACKEND(the_pipeline_at_every_order_and_kind_of_side, "cuda"),
+      ON_BACKEND(resident_tiles_at_every_order_and_kind_of_side, "cuda"),
+      ON_BACKEND(resident_tiles_for_thousands_of_steps, "cuda"),
+      ON_BACKEND(a_card_with_little_shared_memory, "cuda"),
+      ON_BACKEND(random_problems_in_the_pipeline_and_in_resident_tiles, "cuda"),
       ON_FAST_BACKENDS(sizes_around_a_tile),
       ON_FAST_BACKENDS(random_problems_and_tilings),
       ON_FAST_BACKENDS(a_run_moves_between_backends_at_any_step),

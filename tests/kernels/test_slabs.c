@@ -133,15 +133,15 @@ static void thick_slabs_do_too(void **state) {
   }
 }
 
-static void so_do_slabs_with_strips(void **state) {
+static void so_do_slabs_with_the_pipeline(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 2; i++) {
     const recipe how = {900, 2400, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "aafa", 0, 0, 4};
     sample whole = make_sample(&how);
     slab_group group;
     cut_sample(&whole, 3, WS_GHOST_ROWS, &group);
-    open_alike(&group, backend, (ws_engine_options){.shape = WITH_STRIPS});
-    for (int slab = 0; slab < group.count; slab++) assert_has_strips(group.member[slab].engine);
+    open_alike(&group, backend, (ws_engine_options){.shape = PIPELINE});
+    for (int slab = 0; slab < group.count; slab++) assert_has_shape(group.member[slab].engine, PIPELINE);
     compare_with_whole(&group, &whole);
   }
 }
@@ -264,7 +264,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_FAST_BACKENDS(slabs_give_the_bits_of_the_whole),
       ON_FAST_BACKENDS(thick_slabs_do_too),
-      ON_BACKEND(so_do_slabs_with_strips, "cuda"),
+      ON_BACKEND(so_do_slabs_with_the_pipeline, "cuda"),
       ON_FAST_BACKENDS(a_bit_flipped_in_transit_breaks_the_halos_seal),
       ON_ALL_BACKENDS(a_bit_flipped_between_device_and_host_breaks_the_states_seal),
       ON_ALL_BACKENDS(a_fault_in_one_slab_marks_it_alone_and_blocks_no_other),

@@ -102,9 +102,14 @@ static void a_sound_window_leaves_rounding(void **state) {
   }
 }
 
-static void so_does_a_wide_grid_with_strips(void **state) {
+static void so_does_a_wide_grid_with_the_pipeline(void **state) {
   const recipe how = {2300, 500, 2, WS_FLOAT32, "aafa", 0, 0, 4};
-  check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = WITH_STRIPS}, 1);
+  check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = PIPELINE}, 1);
+}
+
+static void so_do_resident_tiles(void **state) {
+  const recipe how = {200, 150, 4, WS_FLOAT32, "aafa", WALLS, 0, 4};
+  check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = RESIDENT}, 1);
 }
 
 static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
@@ -161,6 +166,37 @@ static void a_wrong_number_stands_out_where_it_struck(void **state) {
   release_sample(&made);
 }
 
+// The seal cannot see these. Order 2 steps its halos, and order 8 exchanges them at every step.
+static void so_does_a_flip_in_a_resident_tile_or_its_halo(void **state) {
+  enum { STEPS = 40, STRETCH = 12, SEEDS = 60 };
+  const ws_backend *backend = backend_of(state);
+  for (int order = 2; order <= 8; order += 6) {
+    sample made = make_sample(&(recipe){150, 130, order, WS_FLOAT32, "aafa", 0, 0, 5});
+    const ws_engine_options options = {.shape = RESIDENT, .max_steps = order == 2 ? 4 : 1};
+    ws_engine *engine = open_summing(backend, &made, options);
+    assert_has_shape(engine, RESIDENT);
+    ws_segment segment = {.steps = STEPS, .checked = true, .stretch = STRETCH};
+    const uint64_t clean = run_segment(engine, &segment, NULL).head.checksum;
+    int changed = 0, seen = 0;
+    for (int seed = 0; seed < SEEDS; seed++) {
+      segment.faults = (ws_injections){1, {{WS_FAULT_RESIDENT, 1 + seed % STEPS, (uint64_t)seed}}};
+      const ws_report report = run_segment(engine, &segment, NULL);
+      assert_int_equal(broken_pairs(&report), 0);
+      changed += report.head.checksum != clean;
+      const ws_residuals found = superpose(engine);
+      bool loud = false;
+      for (int i = 0; i < found.across * found.down; i++) {
+        loud |= !(in_roundings(&made.problem, found.regions[i], STRETCH) < 4);
+      }
+      seen += loud;
+    }
+    assert_in_range(seen, changed / 2, changed);  // the others are in the lowest of 32 bits
+    assert_true(changed > SEEDS / 2);
+    ws_engine_close(engine);
+    release_sample(&made);
+  }
+}
+
 static ws_residual superpose_slabs(slab_group *group, int64_t steps, int64_t stretch) {
   ws_residual sum = {0};
   for (int i = 0; i < group->count; i++) group->member[i].segment.stretch = stretch;
@@ -203,10 +239,12 @@ static void slabs_superpose_together(void **state) {
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(a_sound_window_leaves_rounding),
-      ON_FAST_BACKENDS(so_does_a_wide_grid_with_strips),
+      ON_FAST_BACKENDS(so_does_a_wide_grid_with_the_pipeline),
+      ON_BACKEND(so_do_resident_tiles, "cuda"),
       ON_ALL_BACKENDS(a_window_that_ends_early_still_shows_a_wrong_trace),
       ON_ALL_BACKENDS(a_single_stretch_leaves_nothing),
       ON_FAST_BACKENDS(a_wrong_number_stands_out_where_it_struck),
+      ON_BACKEND(so_does_a_flip_in_a_resident_tile_or_its_halo, "cuda"),
       ON_FAST_BACKENDS(slabs_superpose_together),
   };
   if (argc > 1 && !select_tests(argv[1], tests, WS_COUNT(tests))) return 1;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/acoustic/update.h"
-#include "kernels/cuda/transfer.cuh"
+#include "kernels/cuda/tiles/transfer.cuh"
 
 namespace ws {
 namespace {
@@ -42,12 +42,10 @@ struct Variant {
   using Block = AcousticBlock<Variant, W, H, PmlX, PmlY>;
 };
 
-// Returns the same address, but hides how it was computed. Otherwise the compiler recomputes it at
-// every step, from special registers that are slow to read.
 template <class T>
 WS_DEVICE T *opaque_address(T *shared) {
   const auto address = unsigned(__cvta_generic_to_shared(shared));
-  return static_cast<T *>(__cvta_shared_to_generic(__shfl_xor_sync(kAllLanes, address, 0)));
+  return static_cast<T *>(__cvta_shared_to_generic(opaque(address)));
 }
 
 // Members that a variant does not use cost nothing.

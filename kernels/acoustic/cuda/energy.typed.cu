@@ -29,7 +29,7 @@ struct AcousticEnergy {
 
 template <>
 MeasureKernel acoustic::measure_kernel<WS_BITS>() {
-  return measure<AcousticEnergy>;
+  return {measure<AcousticEnergy>};
 }
 
 }  // namespace ws

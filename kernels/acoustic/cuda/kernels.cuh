@@ -1,18 +1,30 @@
-// The acoustic CUDA kernels. Each specialisation is defined in an object file of its own.
+// The acoustic CUDA kernels. Each specialisation is defined in an object file of its own, which is
+// slow to compile and so includes only what its kernel needs.
 #pragma once
 
-#include "kernels/cuda/kernels.cuh"
+#include "kernels/cuda/launch.cuh"
 
-namespace ws::acoustic {
+namespace ws {
+
+struct TileKernel;
+struct PipelineKernel;
+struct ResidentKernel;
+struct MeasureKernel;
+
+namespace acoustic {
 
 template <int Bits, int Radius>
-TileKernel tile_kernel(Size size, bool has_density, bool attenuates);
+TileKernel tile_kernel(bool is_large, bool has_density, bool attenuates);
 
-// For constant density without attenuation.
-template <int Bits>
-StripKernel strip_kernel(int radius);
+// These two are for media without attenuation, and the second for constant density.
+template <int Bits, int Radius>
+PipelineKernel pipeline_kernel(bool has_density);
+
+template <int Bits, int Radius>
+ResidentKernel resident_kernel();
 
 template <int Bits>
 MeasureKernel measure_kernel();
 
-}  // namespace ws::acoustic
+}  // namespace acoustic
+}  // namespace ws

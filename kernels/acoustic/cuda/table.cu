@@ -3,28 +3,32 @@
 
 #include "kernels/acoustic/cuda/kernels.cuh"
 #include "kernels/acoustic/fields.h"
+#include "kernels/cuda/kernels.cuh"
 
 namespace ws::acoustic {
 namespace {
 
-template <int Bits>
-KernelSet kernels_of(int radius, bool has_density, bool attenuates) {
-  constexpr TileKernel (*by_radius[WS_MAX_RADIUS])(Size, bool, bool) = {
-      tile_kernel<Bits, 1>, tile_kernel<Bits, 2>, tile_kernel<Bits, 3>, tile_kernel<Bits, 4>};
+template <int Bits, int Radius>
+KernelSet kernels_of(bool has_density, bool attenuates) {
   KernelSet set = {};
   for (const Size size : {kLarge, kSmall}) {
-    TileKernel &kernel = set.tiles[size] = by_radius[radius - 1](size, has_density, attenuates);
-    kernel.instructions = 3 + (has_density ? 9 : 5.5) * radius + (attenuates ? 10 : 0);
+    TileKernel &kernel = set.tiles[size] = tile_kernel<Bits, Radius>(size == kLarge, has_density, attenuates);
+    kernel.instructions = 3 + (has_density ? 9 : 5.5) * Radius + (attenuates ? 10 : 0);
     kernel.arrays = 3 + (has_density ? 2 : 0) + (attenuates ? 6 : 0);
   }
-  if (!has_density && !attenuates) set.strips = strip_kernel<Bits>(radius);
+  if (!attenuates) set.pipeline = pipeline_kernel<Bits, Radius>(has_density);
+  if (!attenuates && !has_density) set.resident = resident_kernel<Bits, Radius>();
   set.measure = measure_kernel<Bits>();
   return set;
 }
 
+template <int Bits>
+constexpr KernelSet (*kByRadius[WS_MAX_RADIUS])(bool, bool) = {
+    kernels_of<Bits, 1>, kernels_of<Bits, 2>, kernels_of<Bits, 3>, kernels_of<Bits, 4>};
+
 KernelSet kernels_for(const ws_problem &problem) {
-  const auto find = problem.precision == WS_FLOAT32 ? kernels_of<32> : kernels_of<64>;
-  return find(problem.radius, ws_has_density(&problem.medium), ws_attenuates(&problem.medium));
+  const auto find = (problem.precision == WS_FLOAT32 ? kByRadius<32> : kByRadius<64>)[problem.radius - 1];
+  return find(ws_has_density(&problem.medium), ws_attenuates(&problem.medium));
 }
 
 }  // namespace

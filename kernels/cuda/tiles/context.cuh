@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "kernels/cuda/row.cuh"
+#include "kernels/cuda/tiles/launch.cuh"
 
 namespace ws {
 namespace {
@@ -52,7 +53,6 @@ struct TileContext {
   unsigned flag, passes;
 };
 __shared__ TileContext context;
-extern __shared__ float4 dynamic_shared[];
 
 WS_DEVICE int tile_of(const ws_layout &layout, Item item) {
   return item.row * layout.axis[0].span_count + item.column;

@@ -4,7 +4,7 @@
 // overwrite.
 #pragma once
 
-#include "kernels/cuda/context.cuh"
+#include "kernels/cuda/tiles/context.cuh"
 
 namespace ws {
 namespace {
@@ -71,22 +71,6 @@ WS_DEVICE bool is_leader() {
   return thread_index() == kThreads - 1;
 }
 
-// A thread block claims the position with its multiprocessor's number. Those numbers may have gaps,
-// so if that position is taken it tries the next.
-WS_DEVICE int claim_position(const Schedule &schedule) {
-  if (!schedule.claims) return int(blockIdx.x);
-  __shared__ unsigned position;
-  if (is_leader()) {
-    asm volatile("mov.u32 %0, %%smid;" : "=r"(position));
-    for (unsigned tries = 0; tries < gridDim.x; tries++, position++) {
-      position %= gridDim.x;
-      if (atomicExch(&schedule.claims[position], schedule.launch) != schedule.launch) break;
-    }
-  }
-  __syncthreads();
-  return int(position % gridDim.x);
-}
-
 // Counts the item's steps, and sets the item that follows it.
 WS_DEVICE void record_item(const ws_layout &layout, const Schedule &schedule, Item item,
                            int steps) {
@@ -100,8 +84,7 @@ WS_DEVICE void record_item(const ws_layout &layout, const Schedule &schedule, It
 // Sets the flag of the item last recorded. Call it after the barrier that follows the item's
 // stores; it waits until they are visible.
 WS_DEVICE void signal_finished(const Schedule &schedule) {
-  if (!is_leader() || !schedule.finished) return;
-  store_release(schedule.finished + context.flag, context.passes);
+  if (is_leader()) store_release(schedule.finished + context.flag, context.passes);
 }
 
 }  // namespace

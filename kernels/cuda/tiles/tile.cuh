@@ -3,9 +3,9 @@
 
 #include <climits>
 
-#include "kernels/cuda/points.cuh"
-#include "kernels/cuda/prefetch.cuh"
-#include "kernels/cuda/progress.cuh"
+#include "kernels/cuda/tiles/points.cuh"
+#include "kernels/cuda/tiles/prefetch.cuh"
+#include "kernels/cuda/tiles/progress.cuh"
 #include "kernels/engine/maps.h"
 
 namespace ws {
@@ -155,7 +155,7 @@ class Tile {
   }
 
   WS_DEVICE void advance(int first, int end) {
-    const ws_weights &w = *reinterpret_cast<const ws_weights *>(schedule_.weights);
+    const ws_weights &w = rounded(schedule_.weights);
     find_next_sample(first);
     const bool active = schedule_.active_from < end && schedule_.active_to > first;
     const bool has_points =
@@ -191,14 +191,12 @@ class Tile {
 
   WS_DEVICE void inject(const ws_weights &w, int step) {
     const Points<W, H> sources(WS_SOURCES);
-    if (!sources.any() || step < schedule_.active_from || step >= schedule_.active_to) return;
+    if (!sources.any() || !schedule_.has_forces(step)) return;
     const int count = layout_.points[WS_SOURCES].count;
     const int64_t row = int64_t{step - schedule_.active_from} * count;
     const real *forces = static_cast<const real *>(layout_.forces) + row;
     real *responses = static_cast<real *>(layout_.responses) + row;
-    if (step + 1 < schedule_.active_to) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(forces + count + sources.first()));
-    }
+    if (step + 1 < schedule_.active_to) prefetch(forces + count + sources.first());
     sources.each_line([&](auto line) {
       const Row<W> force = line.read(forces);
       Row<W> driven;
@@ -210,9 +208,8 @@ class Tile {
   WS_DEVICE void find_next_sample(int step) {
     sample_step_ = INT_MAX;
     if (!__any_sync(kAllLanes, Points<W, H>(WS_PROBES).any())) return;
-    const int since = step - schedule_.first_sampling;
-    sample_ = since <= 0 ? 0 : (since - 1) / schedule_.sample_every + 1;
-    sample_step_ = schedule_.first_sampling + sample_ * schedule_.sample_every;
+    sample_ = schedule_.next_sample(step);
+    sample_step_ = schedule_.step_of(sample_);
   }
 
   WS_DEVICE void sample() {

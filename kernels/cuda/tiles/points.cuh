@@ -2,7 +2,7 @@
 // not unrolled, which keeps the kernels small; only the choice of a row of registers is.
 #pragma once
 
-#include "kernels/cuda/transfer.cuh"
+#include "kernels/cuda/tiles/transfer.cuh"
 
 namespace ws {
 namespace {

@@ -5,17 +5,10 @@
 #include <type_traits>
 
 #include "kernels/bits.h"
-#include "kernels/cuda/context.cuh"
+#include "kernels/cuda/tiles/context.cuh"
 
 namespace ws {
 namespace {
-
-// `value`, negated if `sign` is negative.
-WS_DEVICE real with_sign_changed(real value, int sign) {
-  const ws_word bits = ws_bits(value) ^ ws_word { unsigned(sign) & 0x80000000U } << (WS_BITS - 32);
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
 
 // A thread's W x H cells of some fields with the same regions. `List` has their `count`, `region_x`
 // and `region_y`; `field(i)`, the index of each in the state; and `zero_past_void`, whether a step

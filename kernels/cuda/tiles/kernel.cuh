@@ -13,7 +13,8 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/tile.cuh"
+#include "kernels/cuda/claim.cuh"
+#include "kernels/cuda/tiles/tile.cuh"
 
 namespace ws {
 namespace {
@@ -39,8 +40,7 @@ __global__ void __launch_bounds__(kThreads, 1)
                const __grid_constant__ Schedule schedule) {
   using Kinds = Blocks<P, W, H>;
   const int columns = layout.axis[0].span_count;
-  const int block =
-      schedule.tile_of_block ? schedule.tile_of_block[claim_position(schedule)] : int(blockIdx.x);
+  const int block = claim_tile(schedule.placement);
   const Item item = add(layout, schedule.first, {0, block / columns, block % columns});
   if (block < 0 || !is_due(layout, schedule, item)) return;
   uint64_t balance = 0;

@@ -3,13 +3,10 @@
 // rows at each step of the present tile.
 #pragma once
 
-#include "kernels/cuda/context.cuh"
+#include "kernels/cuda/tiles/context.cuh"
 
 namespace ws {
 namespace {
-
-// The most shared memory that any card gives a block.
-constexpr int kMostSharedBytes = 227 << 10;
 
 // Holds the first rows of each thread's W x H cells of the fields in `List`, in dynamic shared
 // memory from byte `Offset` on. Fetches `Pace` rows at a time.

@@ -1,0 +1,46 @@
+// The acoustic resident kernel for one precision and one radius, WS_RADIUS. Float64 has none.
+#include "kernels/acoustic/cuda/kernels.cuh"
+#include "kernels/cuda/resident/launch.cuh"
+
+#if WS_BITS == 32 && CUDART_VERSION >= 12030
+#include "kernels/acoustic/cuda/patch.cuh"
+#include "kernels/cuda/resident/kernel.cuh"
+
+namespace ws {
+namespace {
+
+#ifndef RWARPS
+#define RWARPS 24
+#endif
+// At order 2 a patch needs only single cells of its neighbours, and so few registers that more
+// warps fit.
+struct Variant {
+  static constexpr int unit = WS_RADIUS == 1 ? 1 : kPatch, most_warps = WS_RADIUS == 1 ? RWARPS : 16;
+  template <bool PmlX, bool PmlY>
+  using Cells = AcousticPatch<WS_RADIUS, unit, PmlX, PmlY>;
+
+  static WS_DEVICE real damp(real v, real loss) { return ws_damp(v, loss); }
+
+  static WS_DEVICE real inject(const ws_layout &layout, const ws_weights &w, int plane_index, real v, real force) {
+    const real stiffness = __ldg(static_cast<const real *>(layout.medium.plane[WS_STIFFNESS]) + plane_index);
+    return ws_inject(&w, v, stiffness, force, 0, nullptr);
+  }
+};
+
+ResidentKernel describe() {
+  constexpr double instructions[] = {170, 270, 360, 440}, pml_instructions[] = {260, 300, 340, 380};
+  return describe_resident<Variant>(instructions[WS_RADIUS - 1], pml_instructions[WS_RADIUS - 1]);
+}
+
+}  // namespace
+}  // namespace ws
+#else
+static ws::ResidentKernel describe() {
+  return {};
+}
+#endif
+
+template <>
+ws::ResidentKernel ws::acoustic::resident_kernel<WS_BITS, WS_RADIUS>() {
+  return describe();
+}

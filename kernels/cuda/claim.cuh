@@ -1,0 +1,27 @@
+// How a thread block finds its tile in a Placement.
+#pragma once
+
+#include "kernels/cuda/instructions.cuh"
+
+namespace ws {
+namespace {
+
+// A thread block claims the position with its multiprocessor's number. Those numbers may have gaps,
+// so if that position is taken it tries the next.
+WS_DEVICE int claim_tile(const Placement &placement) {
+  if (!placement.tile_at) return int(blockIdx.x);
+  if (!placement.claims) return placement.tile_at[blockIdx.x];
+  __shared__ unsigned position;
+  if (threadIdx.x == 0 && threadIdx.y == 0) {
+    position = multiprocessor();
+    for (unsigned tries = 0; tries < gridDim.x; tries++, position++) {
+      position %= gridDim.x;
+      if (atomicExch(&placement.claims[position], placement.launch) != placement.launch) break;
+    }
+  }
+  __syncthreads();
+  return placement.tile_at[position % gridDim.x];
+}
+
+}  // namespace
+}  // namespace ws

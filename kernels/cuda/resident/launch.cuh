@@ -1,0 +1,118 @@
+// A resident kernel as the host sees it, and its arguments. kernel.cuh describes the method.
+#pragma once
+
+#include "kernels/cuda/launch.cuh"
+
+namespace ws {
+
+// A thread steps a patch of 4 x 4 cells.
+constexpr int kPatch = 4, kPatchCells = kPatch * kPatch;
+
+// Shared memory is divided into slots, each for one field of one patch. A slot has two sides,
+// between which the steps alternate. A page interleaves 32 slots, in units of `unit` cells, so that
+// consecutive slots lie in different banks. Addresses are in bytes.
+constexpr unsigned kSideBytes = kLanes * kPatchCells * 4, kPageBytes = 2 * kSideBytes;
+
+WS_INLINE unsigned slot_address(int unit, int slot) {
+  return slot / kLanes * kPageBytes + slot % kLanes * unit * 4;
+}
+
+// From the slot's address. A field of the PML along x lies by columns, and any other by rows.
+WS_INLINE unsigned cell_offset(int unit, bool by_columns, int x, int y) {
+  const int cell = by_columns ? x * kPatch + y : y * kPatch + x;
+  return (cell / unit * kLanes * unit + cell % unit) * 4;
+}
+
+// The coefficients of one position in a PML, padded to whole vectors.
+constexpr int kDampingWords = 12;
+static_assert(WS_PML_TERMS <= kDampingWords);
+
+// Positions [begin, end) along each axis.
+struct Box {
+  int begin[2], end[2];
+};
+
+// A thread's patch. A thread that has none, in a warp that does, steps zeros.
+struct alignas(16) Patch {
+  int x, y;                  // of its first cell
+  unsigned slot;             // of the primary field
+  unsigned neighbour[2][2];  // [axis][whether it is the next]: their slots likewise
+  // [axis], in a warp with that axis's PML: the slot of its first field, and that of the patch
+  // before. Each other field is one page further on.
+  unsigned memory[2], memory_before[2];
+  unsigned damping[2];  // [axis]: the coefficients of the position before its first
+  unsigned stepped;     // a bit for each cell that is stepped, by rows
+  unsigned owned;       // likewise
+  int padding;
+};
+
+// Three numbers travel in a message, and the fourth word says which exchange it belongs to.
+constexpr int kMessageNumbers = 3;
+constexpr unsigned kNegated = 1U << 31;
+
+// A thread waits for this many at a time.
+constexpr int kMessageBatch = 2;
+
+struct alignas(16) Route {
+  unsigned address[kMessageNumbers];  // on side 0; the sender's may have kNegated
+  unsigned mailbox;
+};
+
+// A cell of a patch where a wall, a source or a receiver acts.
+struct alignas(16) PatchPoint {
+  unsigned address;  // in the primary field's slot
+  int point;         // in the layout's list
+  int plane_index;   // of its position
+  int owned;
+};
+
+struct ResidentTile {
+  Box stepped;
+  int kind;                     // bit `axis` says that it steps nodes of that axis's PML
+  int pml_warps, warps;         // that have patches; the first have all those in the PML
+  int first_route;              // its routes out are followed by its routes in
+  int sent, received;           // routes, which are repeated to fill whole warps
+  unsigned damping[2];  // [axis]: the address of its coefficients, which follow the slots
+};
+
+// One launch. Steps are counted from the start of the segment.
+struct ResidentLaunch : Timetable {
+  const ResidentTile *tiles;
+  const Patch *patches;  // [tile][thread]
+  const Route *routes;
+  const int *first_point;  // [shot][tile][warp][kind], and the end of the last
+  const PatchPoint *points;
+  int tile_count;
+  int groups;            // of thread blocks, each of which takes one shot at a time
+  int first_shot, end_shot;
+  const char *from;
+  char *to;  // may be the same
+  int first_step, end_step;
+  int period;   // the steps from one exchange to the next
+  uint4 *mail;  // [group][parity of the exchange][mailbox]
+  int mailboxes;
+  unsigned first_exchange;  // they are numbered on through all launches
+  Placement placement;      // of tile + tile_count * group
+  Weights weights;
+  int pause;
+
+  // The number that an injected fault changes, at the last exchange before `step` is taken.
+  struct {
+    int step = -1, shot, tile;
+    unsigned address, bits;
+  } wrong;
+};
+
+WS_INLINE int exchanges_of_shot(const ResidentLaunch &launch) {
+  return (launch.end_step - launch.first_step + launch.period - 1) / launch.period;
+}
+
+struct ResidentKernel {
+  void (*function)(ws_layout, ResidentLaunch);  // NULL if there is none
+  int most_warps;
+  int unit;  // see slot_address
+  // For the cost model: a warp's instructions in a step, and the extra ones for each axis's PML.
+  double instructions, pml_instructions;
+};
+
+}  // namespace ws

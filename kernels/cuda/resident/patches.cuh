@@ -1,0 +1,58 @@
+// Gives a resident tile's patches to its threads, and its cells their places in shared memory.
+#pragma once
+
+#include <vector>
+
+#include "kernels/cuda/resident/tile.cuh"
+
+namespace ws {
+
+class TilePatches {
+ public:
+  const TileSpan x, y;
+  const TileSize size;
+
+  TilePatches(const TileRules &rules, const Box &own);
+
+  // One for each of `threads`.
+  std::vector<Patch> list(int threads) const;
+
+  bool owns(int at_x, int at_y) const { return at_x >= x.begin && at_x < x.end && at_y >= y.begin && at_y < y.end; }
+
+  // The steps after which a position first affects the tile's own nodes.
+  int steps_away(int at_x, int at_y) const;
+
+  // Whether an exchange renews all of a position's fields. No other position may be stepped, since
+  // its errors would grow without bound.
+  bool steps(int at_x, int at_y) const {
+    return at_x >= x.first && at_x <= x.last && at_y >= y.first && at_y <= y.last && steps_away(at_x, at_y) < rules_.period;
+  }
+
+  // The warp that steps a position.
+  int warp_at(int at_x, int at_y) const;
+
+  // The address of a position in the primary field's slots, on side 0. It may lie in the ring.
+  unsigned address(int at_x, int at_y) const;
+
+  // The same for the `i`-th field of the PML along axis `a`. In the ring, only the first has one.
+  unsigned pml_address(int a, int i, int at_x, int at_y) const;
+
+ private:
+  // The indices of a patch, which are -1 before the first.
+  struct Place {
+    int i, j;
+  };
+
+  Place place_of(int at_x, int at_y) const;
+  int slot_of(Place place) const { return (place.j + 1) * size.pitch + place.i + 1; }
+  int thread_of(Place place) const { return thread_[place.j * x.patches + place.i]; }
+  unsigned pml_slot(int a, Place place) const;
+  Patch patch_at(Place place) const;
+  void deal(bool in_pml);
+
+  const TileRules &rules_;
+  std::vector<Place> place_;  // [thread]
+  std::vector<int> thread_;   // [j][i]
+};
+
+}  // namespace ws

@@ -1,0 +1,27 @@
+// Sorts the layout's walls, sources and probes by the warps of a resident kernel that step them.
+#pragma once
+
+#include "kernels/cuda/queue.cuh"
+#include "kernels/cuda/resident/patches.cuh"
+
+namespace ws {
+
+// The host's copy of the layout's points. The layout has one tile for each shot.
+struct ShotPoints {
+  ShotPoints(Queue &queue, const ws_layout &layout);
+
+  int origin[2];  // the position from which they are counted
+  std::vector<int> first[WS_POINT_KINDS];
+  std::vector<ws_tile_point> points[WS_POINT_KINDS];
+};
+
+// As in ResidentLaunch.
+struct PatchPointLists {
+  std::vector<int> first_point;
+  std::vector<PatchPoint> points;
+};
+
+PatchPointLists list_points(const ws_layout &layout, const ShotPoints &from,
+                            const std::vector<TilePatches> &tiles, int warps);
+
+}  // namespace ws

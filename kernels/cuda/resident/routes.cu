@@ -1,0 +1,118 @@
+#include "kernels/cuda/resident/routes.cuh"
+
+#include <algorithm>
+#include <tuple>
+
+namespace ws {
+namespace {
+
+// One number of an exchange. Addresses are as in Route.
+struct Number {
+  int sender;
+  unsigned from, to;
+  int turn;  // how many numbers from that sender go to the same bank before it
+};
+
+class HaloFinder {
+ public:
+  HaloFinder(const TileRules &rules, const std::vector<TilePatches> &tiles)
+      : rules_(rules), tiles_(tiles), first_of_band_(rules.axis[1].size) {
+    for (int tile = int(tiles.size()) - 1; tile >= 0; tile--) {
+      std::fill_n(&first_of_band_[tiles[tile].y.begin], tiles[tile].y.own(), tile);
+    }
+  }
+
+  // What the tile needs for one period.
+  std::vector<Number> numbers_for(const TilePatches &tile) {
+    std::vector<Number> numbers;
+    const int halo = rules_.period * rules_.reach;
+    for (int y = tile.y.begin - halo; y < tile.y.end + halo; y++) {
+      for (int x = tile.x.begin - halo; x < tile.x.end + halo; x++) {
+        if (tile.owns(x, y)) x = tile.x.end;
+        if (tile.steps_away(x, y) <= rules_.period) add_position(tile, x, y, numbers);
+      }
+    }
+    return numbers;
+  }
+
+ private:
+  int owner_of(int x, int y) {
+    if (tiles_[last_owner_].owns(x, y)) return last_owner_;
+    last_owner_ = first_of_band_[y];
+    while (tiles_[last_owner_].x.end <= x) last_owner_++;
+    return last_owner_;
+  }
+
+  // The farthest positions are only read, so they need only the fields that have a stencil. A PML's
+  // first field is read by the next position along its axis.
+  void add_position(const TilePatches &tile, int x, int y, std::vector<Number> &numbers) {
+    int sign_x, sign_y;
+    const int node_x = ws_fold(&rules_.axis[0], x, &sign_x), node_y = ws_fold(&rules_.axis[1], y, &sign_y);
+    if (sign_x * sign_y == 0) return;
+    const int sender = owner_of(node_x, node_y);
+    const TilePatches &owner = tiles_[sender];
+    const auto add = [&](unsigned from, unsigned to) {
+      numbers.push_back({sender, sign_x * sign_y < 0 ? from | kNegated : from, to});
+    };
+    const unsigned from = owner.address(node_x, node_y), to = tile.address(x, y);
+    const bool is_stepped = tile.steps_away(x, y) < rules_.period;
+    add(from, to);
+    if (is_stepped) add(from ^ kSideBytes, to ^ kSideBytes);
+    for (int a = 0; a < 2; a++) {
+      if (!rules_.is_in_pml(a, a == 0 ? x : y)) continue;
+      const bool is_read = tile.steps_away(x + !a, y + a) < rules_.period;
+      for (int i = 0; i < (is_stepped ? rules_.pml_fields[a] : is_read); i++) {
+        add(owner.pml_address(a, i, node_x, node_y), tile.pml_address(a, i, x, y));
+      }
+    }
+  }
+
+  const TileRules &rules_;
+  const std::vector<TilePatches> &tiles_;
+  std::vector<int> first_of_band_;  // [y]
+  int last_owner_ = 0;
+};
+
+// By sender, and then so that consecutive numbers go to different banks.
+void sort_numbers(std::vector<Number> &numbers, int senders) {
+  const auto bank = [](const Number &number) { return number.to / 4 % kLanes; };
+  std::vector<int> count(senders * kLanes);
+  for (Number &number : numbers) number.turn = count[number.sender * kLanes + bank(number)]++;
+  std::sort(numbers.begin(), numbers.end(), [&](const Number &a, const Number &b) {
+    return std::make_tuple(a.sender, a.turn, bank(a)) < std::make_tuple(b.sender, b.turn, bank(b));
+  });
+}
+
+}  // namespace
+
+// Consecutive messages take consecutive numbers. A message that is not full repeats its first.
+Routes find_routes(const TileRules &rules, const std::vector<TilePatches> &tiles) {
+  Routes routes = {std::vector<std::vector<Route>>(tiles.size()), std::vector<std::vector<Route>>(tiles.size())};
+  HaloFinder finder(rules, tiles);
+  for (size_t tile = 0; tile < tiles.size(); tile++) {
+    std::vector<Number> numbers = finder.numbers_for(tiles[tile]);
+    sort_numbers(numbers, int(tiles.size()));
+    for (auto first = numbers.begin(); first != numbers.end();) {
+      const auto end = std::find_if(first, numbers.end(), [&](const Number &n) { return n.sender != first->sender; });
+      const auto count = end - first, messages = ws_divide_up(count, kMessageNumbers);
+      for (int m = 0; m < messages; m++) {
+        Route out = {{}, routes.mailboxes++}, in = out;
+        for (int i = 0; i < kMessageNumbers; i++) {
+          const Number &number = first[m + i * messages < count ? m + i * messages : m];
+          out.address[i] = number.from, in.address[i] = number.to;
+        }
+        routes.out[first->sender].push_back(out);
+        routes.in[tile].push_back(in);
+      }
+      first = end;
+    }
+  }
+  for (auto *direction : {&routes.out, &routes.in}) {
+    for (std::vector<Route> &list : *direction) {
+      while (list.size() % kLanes != 0) list.push_back(list.back());
+    }
+  }
+  return routes;
+}
+
+}  // namespace ws

@@ -1,0 +1,50 @@
+#include "kernels/cuda/resident/tile.cuh"
+
+#include <algorithm>
+
+namespace ws {
+namespace {
+
+int groups_of(int count, int size) {
+  return (count + size - 1) / size;
+}
+
+}  // namespace
+
+// Past a void edge there is nothing to step.
+TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
+    : begin(begin), end(end), first(begin - rules.depth()), last(end - 1 + rules.depth()) {
+  const ws_axis &axis = rules.axis[a];
+  if (axis.edge[0] == WS_EDGE_VOID) first = std::max(first, 0);
+  if (axis.edge[1] == WS_EDGE_VOID) last = std::min(last, axis.size - 1);
+  patches = groups_of(stepped(), kPatch);
+  const int high = axis.size - axis.pml[1];
+  pml_patches[0] = axis.pml[0] > 0 ? groups_of(std::clamp(axis.pml[0] - first, 0, stepped()), kPatch) : 0;
+  pml_patches[1] = axis.pml[1] > 0 && last >= high
+                       ? patches - std::max((high - first) / kPatch, pml_patches[0])
+                       : 0;
+}
+
+TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y) {
+  const TileSpan *spans[] = {&x, &y};
+  const int patches = x.patches * y.patches;
+  kind = x.has_pml() | y.has_pml() << 1;
+  pml_warps = groups_of(patches - x.plain_patches() * y.plain_patches(), kLanes);
+  warps = groups_of(patches, kLanes);
+  pitch = (x.patches + 2) | 1;  // odd, so that the slots of a column lie in different banks
+  spare_page = groups_of(pitch * (y.patches + 2), kLanes);
+  int page = spare_page + 1;
+  for (int a = 0; a < 2; a++) {
+    pml_page[a] = page;
+    if (spans[a]->has_pml()) page += pml_warps * rules.pml_fields[a];
+    ring_page[a] = page;
+    if (rules.is_in_pml(a, spans[a]->first - 1)) page += groups_of(spans[!a]->patches, kLanes);
+  }
+  bytes = page * kPageBytes;
+  for (int a = 0; a < 2; a++) {
+    damping[a] = bytes;
+    if (spans[a]->has_pml()) bytes += (1 + spans[a]->patches * kPatch) * kDampingWords * 4;
+  }
+}
+
+}  // namespace ws
