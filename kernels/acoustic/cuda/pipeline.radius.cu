@@ -12,7 +12,7 @@ constexpr int R = WS_RADIUS;
 #define LEAD (WS_BITS == 32 ? 4 : 3)
 #endif
 #ifndef DWARPS
-#define DWARPS 5
+#define DWARPS 6
 #endif
 #ifndef DLEAD
 #define DLEAD 4
@@ -29,7 +29,7 @@ PipelineKernel describe(IterationClocks inner_clocks, IterationClocks edge_clock
 // Rows are 48 bytes a lane, which has no bank conflicts. The registers limit the steps.
 PipelineKernel without_density() {
   constexpr int stages = R == 1 ? 3 : R == 2 ? 2 : 1;
-  return describe<false, 3 * kWidestRow, 8, stages, LEAD, (R <= 2 ? 4 : 6)>({R == 1 ? 990 : R == 2 ? 970 : R == 3 ? 800 : 940, 2500, 3000}, {1050, 2500, 2200});
+  return describe<false, 3 * kWidestRow, 8, stages, LEAD, (R <= 2 ? 4 : 6)>({R == 3 ? 820 : 975, 1500 + 900 * stages, 2200 + 1600 * stages}, {R == 3 ? 750 : 860, 2500, 2400 + 400 * stages});
 }
 
 // The couplings fill the shared memory, which limits both the width and the steps.
@@ -40,7 +40,7 @@ PipelineKernel with_density() {
   } else if constexpr (R == 1) {
     return describe<true, 4, 8, 2, 4, 4>({550, 1500, 1700}, {1000, 2000, 2000});
   } else {
-    return describe<true, 4, (R == 2 ? 8 : DWARPS), 1, DLEAD, 4>({R == 2 ? 500 : 100 * DWARPS + 30, 1400, 1500}, {1200, 2000, 2000});
+    return describe<true, 4, (R == 2 ? 8 : DWARPS), 1, DLEAD, 4>({R == 2 ? 500 : 656, 2100, 2100}, {R == 2 ? 900 : 1270, 2500, 2500});
   }
 }
 

@@ -9,13 +9,10 @@
 namespace ws {
 namespace {
 
-#ifndef RWARPS
-#define RWARPS 24
-#endif
-// At order 2 a patch needs only single cells of its neighbours, and so few registers that more
-// warps fit.
+// At order 2 a patch needs only single cells of its neighbours, and fewer registers.
 struct Variant {
-  static constexpr int unit = WS_RADIUS == 1 ? 1 : kPatch, most_warps = WS_RADIUS == 1 ? RWARPS : 16;
+  static constexpr int unit = WS_RADIUS == 1 ? 1 : kPatch, warps = WS_RADIUS <= 2 ? 12 : 8, batch = 3;
+
   template <bool PmlX, bool PmlY>
   using Cells = AcousticPatch<WS_RADIUS, unit, PmlX, PmlY>;
 
@@ -28,8 +25,7 @@ struct Variant {
 };
 
 ResidentKernel describe() {
-  constexpr double instructions[] = {170, 270, 360, 440}, pml_instructions[] = {260, 300, 340, 380};
-  return describe_resident<Variant>(instructions[WS_RADIUS - 1], pml_instructions[WS_RADIUS - 1]);
+  return describe_resident<Variant>(70 + 90 * WS_RADIUS, 210 + 38 * WS_RADIUS);
 }
 
 }  // namespace

@@ -45,23 +45,19 @@ class AcousticStage {
                       const Cells (&medium)[planes], Cells (&cells)[fields], const Events &events) {
     const ws_weights &w = rounded(launch.weights);
     Cells &p = cells[kP], &v = cells[kV];
-    if constexpr (Events::possible) {
       if (events.is_idle()) return void(p = p_.pass(p));
       events.on_walls([&](const Cells &loss) {
         WS_UNROLL for (int x = 0; x < W; x++) v[x] = ws_damp(v[x], loss[x]);
       });
-    }
     const Cells along_y = terms_along_y(launch, medium, p, v, events);
     const Cells along_x = terms_along_x(w, columns, medium, cells);
     WS_UNROLL for (int x = 0; x < W; x++) {
       v[x] = ws_accelerate(v[x], medium[0][x], ws_laplacian(&w, R, along_x[x], along_y[x]));
     }
-    if constexpr (Events::possible) {
       events.on_sources([&](const Cells &force) {
         WS_UNROLL for (int x = 0; x < W; x++) v[x] = ws_inject(&w, v[x], medium[0][x], force[x], 0, nullptr);
         return v;
       });
-    }
     p = p_.pass(p);
     WS_UNROLL for (int x = 0; x < W; x++) p[x] += v[x];
   }
@@ -97,9 +93,7 @@ class AcousticStage {
       last_kept[x] = d[x][kKept];
       term[x] = HasDensity ? divergence_down(w, medium, x, arrived) : ws_curvature(&w, R, d[x]);
     }
-    if constexpr (Events::possible) {
-      if (events.is_in_layer()) absorb_along_y(w, medium, d, v, events, term);
-    }
+    events.in_layer([&](const auto &memory) { absorb_along_y(w, medium, d, v, memory, term); });
     d_.pass(last_kept);
     return term;
   }
@@ -117,24 +111,23 @@ class AcousticStage {
     return ws_sum_outflows(&w, R, outflow);
   }
 
-  template <class Events>
+  template <class Memory>
   static WS_DEVICE void absorb_along_y(const ws_weights &w, const Cells (&medium)[planes],
                                        const real (&d)[W][2 * R], const Cells &v,
-                                       const Events &events, Cells &term) {
+                                       const Memory &memory, Cells &term) {
+    const auto damping_before = memory.damping(-1), damping = memory.damping(0);
     ws_pml_node before, here;
-    WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) {
-      before.term[t] = events.damping(t, -1), here.term[t] = events.damping(t, 0);
-    }
-    const Cells psi_before = events.memory(0, -1);
-    Cells psi = events.memory(0, 0), zeta = events.memory(1, 0);
+    WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) before.term[t] = damping_before[t], here.term[t] = damping[t];
+    const Cells psi_before = memory.read(0, -1);
+    Cells psi = memory.read(0, 0), zeta = memory.read(1, 0);
     WS_UNROLL for (int x = 0; x < W; x++) {
       before.psi = psi_before[x], here.psi = psi[x], here.zeta = zeta[x];
       const real buoyancy = HasDensity ? coupling(medium, 1, 1)[x] : 1;
       term[x] = ws_absorb(&w, R, before, &here, term[x], buoyancy, d[x], v[x]);
       psi[x] = here.psi, zeta[x] = here.zeta;
     }
-    events.remember(0, psi);
-    events.remember(1, zeta);
+    memory.write(0, psi);
+    memory.write(1, zeta);
   }
 
   WS_DEVICE Cells terms_along_x(const ws_weights &w, const Columns &columns,

@@ -6,24 +6,20 @@
 namespace ws {
 namespace {
 
-// Those of a steady iteration.
-struct NoEvents {
-  static constexpr bool possible = false;
-};
+// How much a loop over iterations can handle. Each is larger and slower than the one before.
+enum Generality { kSteady, kWithLayer, kGeneral };
 
-template <class Z>
+template <class Z, Generality G>
 class RowEvents {
   using Cells = typename Z::Cells;
 
  public:
-  static constexpr bool possible = true;
-
   // At this position, for the pass's step `stage`. `events` are the run's.
   WS_DEVICE RowEvents(const PieceView &view, int events, int position, int stage)
-      : view_(view), layer_(view), events_(events), position_(position), stage_(stage) {}
+      : view_(view), events_(G == kGeneral ? events : 0), position_(position), stage_(stage) {}
 
   // A short pass leaves the last stages idle.
-  WS_DEVICE bool is_idle() const { return stage_ >= view_.launch.steps; }
+  WS_DEVICE bool is_idle() const { return G == kGeneral && stage_ >= view_.launch.steps; }
 
   // Calls damp(losses) if the row has walls.
   template <class Damp>
@@ -57,19 +53,11 @@ class RowEvents {
     add_from_warp(&layout.counters->tables_written, seal);
   }
 
-  WS_DEVICE bool is_in_layer() const { return (events_ & kLayerEvent) && layer_.fold(position_) != 0; }
-
-  // The PML's coefficient in this row, or with `dy` of -1 in the one before.
-  WS_DEVICE real damping(int term, int dy) const {
-    const ws_tiled_axis &axis = view_.layout.axis[1];
-    const real *first = static_cast<const real *>(axis.damping) + WS_MARGIN + position_;
-    return __ldg(rows_down(first, term, int(ws_plane_pitch(axis.size) * sizeof(real))) + dy);
-  }
-
-  // The layer's `i`-th field before the step, likewise; and after it.
-  WS_DEVICE Cells memory(int i, int dy) const { return layer_.read(layer_.fold(position_ + dy), stage_, i); }
-  WS_DEVICE void remember(int i, const Cells &cells) const {
-    layer_.write(layer_.fold(position_), stage_ + 1, i, cells);
+  // Calls absorb(the row's Layer::Memory) if the row is in the PML along y.
+  template <class Absorb>
+  WS_DEVICE void in_layer(Absorb absorb) const {
+    const Layer<Z> layer(view_);
+    if (G != kSteady && layer.has(position_)) absorb(layer.at(position_, stage_));
   }
 
  private:
@@ -120,7 +108,6 @@ class RowEvents {
   }
 
   const PieceView &view_;
-  const Layer<Z> layer_;
   int events_, position_, stage_;
 };
 

@@ -6,7 +6,7 @@
 // steps and stores overlap, and a pass has several times as many steps as one warp's registers hold.
 //
 // Most iterations are steady, and run in an unrolled loop without branches. A second loop takes
-// those that meet an edge, the PML along y, or a point.
+// those that meet the PML along y, and a third those with points, mirror images or idle stages.
 //
 // A physics instantiates it with two Pipelines, for tiles without and with an edge or a PML along
 // x. Their Stage takes one step of the rows that pass through it, and has:
@@ -55,11 +55,13 @@ class PieceStepper {
       const Run run = uniform_copy(view_.launch.runs[i]);
       if (i + 1 < end) prefetch(&view_.launch.runs[i + 1]);
       transfer_.begin(run);
-      if (run.events != 0 || has_idle_stage) {
-        WS_ROLLED for (int k = 0; k < run.iterations; k++) iterate<false>(run.events, row + k);
+      if ((run.events & ~(kLayerEvent | kOddEvent)) != 0 || has_idle_stage) {
+        WS_ROLLED for (int k = 0; k < run.iterations; k++) iterate<kGeneral>(run.events, row + k);
+      } else if (run.events != 0) {
+        WS_ROLLED for (int k = 0; k < run.iterations; k++) iterate<kWithLayer>(0, row + k);
       } else {
         WS_ROLLED for (int left = run.iterations; left > 0; left -= Z::unroll) {
-          WS_UNROLL for (int u = 0; u < Z::unroll; u++) iterate<true>(0, 0);
+          WS_UNROLL for (int u = 0; u < Z::unroll; u++) iterate<kSteady>(0, 0);
         }
       }
       balance += transfer_.end(run);
@@ -91,7 +93,7 @@ class PieceStepper {
     return load_shared<Cells>(cells_ + at.offset(array));
   }
 
-  template <bool Steady>
+  template <Generality G>
   WS_DEVICE void iterate(int run_events, int row) {
     transfer_.receive(at_.arriving, run_events & kFlipEvent);
     barrier();
@@ -105,13 +107,9 @@ class PieceStepper {
         medium[i] = kHandsOnMedium && t > 0 ? waiting_[t - 1].plane[i].pass(medium[i])
                                             : read(at_.stage[t], Stage::fields + i);
       }
-      if constexpr (Steady) {
-        stages_[t].take(view_.launch, columns_, medium, cells, NoEvents{});
-      } else {
-        const RowEvents<Z> events(view_, run_events, view_.top + row_of(t, row), view_.warp * S + t);
-        stages_[t].take(view_.launch, columns_, medium, cells, events);
-        events.sample(cells[0]);
-      }
+      const RowEvents<Z, G> events(view_, run_events, view_.top + row_of(t, row), view_.warp * S + t);
+      stages_[t].take(view_.launch, columns_, medium, cells, events);
+      events.sample(cells[0]);
       if (t == 0) transfer_.replace(at_.leaving);
     }
     WS_UNROLL for (int f = 0; f < Stage::fields; f++) {

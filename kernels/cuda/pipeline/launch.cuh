@@ -54,8 +54,7 @@ struct PipelineLaunch : Timetable {
   char *to;
   int first_step, steps;
   char *layers;  // [block]: room for the PML along y; see layer.cuh
-  int64_t layer_pitch;
-  int layer_row_bytes;  // the same for tiles of either width, which share a block's row of zeros
+  int layer_row_bytes;  // the same for tiles of either width, which share a block's rows of zeros
   Weights weights;
   int *xdebug;
   float ones[WS_MAX_RADIUS] = {1, 1, 1, 1};  // ones that the compiler cannot fold

@@ -52,8 +52,7 @@ class PipelineLauncher : public Launcher {
     const int layer_rows = launch_.pml[0] + launch_.pml[1];
     if (layer_rows == 0) return WAVESIM_OK;
     launch_.layer_row_bytes = kernel_.layer_row_bytes;
-    launch_.layer_pitch = int64_t{layer_rows + 1} * kernel_.layer_row_bytes;
-    return allocate(launch_.layers, launch_.layer_pitch * card_.multiprocessors, error);
+    return allocate(launch_.layers, size_t(layer_rows + 2) * kernel_.layer_row_bytes * card_.multiprocessors, error);
   }
 
   void advance(const ws_layout &layout, const ws_passes &passes) override {

@@ -8,7 +8,7 @@
 namespace ws {
 namespace {
 
-constexpr int kMostResidentWarps = 28;
+constexpr int kMostResidentWarps = 12;
 
 struct ResidentContext {
   ResidentTile tile;
@@ -26,17 +26,23 @@ WS_DEVICE int warp_index() {
   return uniform(int(threadIdx.x / kLanes));
 }
 
-WS_DEVICE bool warp_has_patches() {
-  return warp_index() < uniform(context.tile.warps);
+// This warp's `n`-th set.
+WS_DEVICE int set_index(int n) {
+  return warp_index() + n * int(blockDim.x / kLanes);
+}
+
+// Whether `sets` has a bit for it.
+WS_DEVICE bool has_set(unsigned sets, int n) {
+  return uniform(int(sets)) >> set_index(n) & 1;
 }
 
 // The axes whose PML this warp's code applies, as in ResidentTile.
 WS_DEVICE int kind_of_warp() {
-  return warp_index() < context.tile.pml_warps ? context.tile.kind : 0;
+  return uniform(warp_index() < context.tile.pml_sets ? context.tile.kind : 0);
 }
 
-WS_DEVICE const Patch &patch_of(const ResidentLaunch &launch, int lane) {
-  return launch.patches[context.index * blockDim.x + warp_index() * kLanes + lane];
+WS_DEVICE const Patch &patch_of(const ResidentLaunch &launch, int n, int lane) {
+  return launch.patches[context.index * kMostSets * blockDim.x + set_index(n) * kLanes + lane];
 }
 
 WS_DEVICE void begin_context(const ResidentLaunch &launch, int block) {

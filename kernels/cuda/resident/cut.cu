@@ -10,9 +10,9 @@ namespace {
 constexpr int kSchedulers = 4;      // of a multiprocessor; its warps are dealt to them in turn
 constexpr int kTooMany = 1 << 20;  // tiles
 
-// The cost model's clocks: of a step besides its instructions, of an instruction, of an exchange,
-// and of each message in one.
-constexpr double kStepClocks = 100, kInstructionClocks = 1.1;
+// The cost model's clocks: of a step besides its instructions; of an instruction, when its scheduler
+// has several warps and when it has one; of an exchange, and of each message in one.
+constexpr double kStepClocks = 50, kInstructionClocks = 1.3, kLoneInstructionClocks = 1.7;
 constexpr double kExchangeClocks = 1200, kMessageClocks = 1.0;
 
 // About how many a tile receives in an exchange.
@@ -25,6 +25,19 @@ double messages_of(const TileRules &rules, const TileSpan &x, const TileSpan &y)
   const double halo = x.stepped() * y.stepped() - x.own() * y.own();
   const double rim = 2 * rules.reach * (x.stepped() + y.stepped());
   return (halo * fields + rim) / kMessageNumbers;
+}
+
+// The busiest scheduler sets the pace.
+double step_clocks(const ResidentKernel &kernel, const TileSize &size) {
+  const double extra = (size.kind == 3 ? 2 : size.kind > 0) * kernel.pml_instructions;
+  const int firsts = std::min(size.sets, kernel.warps), seconds = size.sets - firsts;
+  double busiest = 0;
+  for (int scheduler = 0; scheduler < kSchedulers; scheduler++) {
+    const auto share = [&](int warps) { return (warps + kSchedulers - 1 - scheduler) / kSchedulers; };
+    const int sets = share(firsts) + share(size.pml_sets + seconds) - share(size.pml_sets);
+    busiest = std::max(busiest, sets * kernel.instructions + share(size.pml_sets) * extra);
+  }
+  return kStepClocks + std::max(kInstructionClocks * busiest, kLoneInstructionClocks * (kernel.instructions + extra));
 }
 
 // Finds few tiles of which none takes longer than `clocks` for a step.
@@ -74,14 +87,13 @@ class Cutter {
   }
 
   bool fits(const TileSpan &x, const TileSpan &y) const {
-    const ResidentKernel &kernel = rules_.kernel;
-    const TileSize size(rules_, x, y);
-    if (size.warps > kernel.most_warps || size.bytes > limits_.shared_bytes) return false;
-    const double instructions =
-        ws_divide_up(size.warps, kSchedulers) * kernel.instructions +
-        ws_divide_up(size.pml_warps, kSchedulers) * (x.has_pml() + y.has_pml()) * kernel.pml_instructions;
+    const TileSize size(rules_, x, y, 1);
+    if (size.sets + size.pml_sets > kMostSets * rules_.kernel.warps || size.pml_sets > rules_.kernel.warps ||
+        size.bytes > rules_.shared_bytes) {
+      return false;
+    }
     const double exchange = kExchangeClocks + kMessageClocks * messages_of(rules_, x, y);
-    return kStepClocks + kInstructionClocks * instructions + exchange / rules_.period <= clocks_;
+    return step_clocks(rules_.kernel, size) + exchange / rules_.period <= clocks_;
   }
 
   // Makes each tile as wide as it can be. Returns their number, and adds them to `tiles` unless
@@ -90,7 +102,7 @@ class Cutter {
     const TileSpan y(rules_, 1, top, bottom);
     int count = 0;
     for (int left = 0; top < bottom && left < width_; count++) {
-      const int most = rules_.kernel.most_warps * kLanes / y.patches * kPatch;
+      const int most = rules_.kernel.warps * kMostSets * kLanes / y.patches * kPatch;
       int right = left, too_far = std::min(left + most, width_) + 1;
       while (too_far - right > 1) {
         const int middle = (right + too_far) / 2;
@@ -122,7 +134,7 @@ void try_cut(const TileRules &rules, CutLimits limits, int groups, Cut &best) {
   const auto rounds = double(ws_divide_up(limits.shots, groups));
   limits.blocks /= groups;
   const double patches = 1.0 * rules.axis[0].size * rules.axis[1].size / kPatchCells / limits.blocks;
-  if (patches > rules.kernel.most_warps * kLanes) return;
+  if (patches > rules.kernel.warps * kMostSets * kLanes) return;
   double too_few = std::max(patches / kLanes / kSchedulers, 1.0) * rules.kernel.instructions;
   double enough = 0.99 * best.clocks / rounds;
   const auto suffices = [&](double clocks) {

@@ -18,7 +18,6 @@ struct Cut {
 
 struct CutLimits {
   int blocks;
-  unsigned shared_bytes;
   int shots;
   int least_period, most_period;
 };

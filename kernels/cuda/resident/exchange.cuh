@@ -11,7 +11,8 @@ namespace ws {
 namespace {
 
 // One warp's share of a shot's exchanges. Each waits for the slowest block, so little is left to do
-// between the barrier and the first message.
+// between the barrier and the first message. A thread has up to `Batch` in flight.
+template <int Threads, int Batch>
 class Exchanges {
  public:
   WS_DEVICE explicit Exchanges(const ResidentLaunch &launch)
@@ -26,50 +27,60 @@ class Exchanges {
 
   // Starts with a barrier.
   WS_DEVICE void send(unsigned side) const {
-    uint4 route = route_at(first_out_);
+    uint4 route[Batch];
+    load_routes(0, sent_, route);
     barrier();
     const auto number_at = [&](unsigned address) {
       return load_shared<unsigned>(shared_ + ((address & ~kNegated) ^ side)) ^ (address & kNegated);
     };
-    WS_ROLLED for (int m = 0; m < sent_;) {
-      const uint4 message = {number_at(route.x), number_at(route.y), number_at(route.z), number_};
-      uint4 *box = boxes() + route.w;
-      m += int(blockDim.x);
-      if (m < sent_) route = route_at(first_out_ + m);
-      store_atomic(box, message);
+    WS_ROLLED for (int left = sent_; left > 0;) {
+      uint4 message[Batch];
+      WS_UNROLL for (int b = 0; b < Batch; b++) {
+        if (b * Threads < left) message[b] = {number_at(route[b].x), number_at(route[b].y), number_at(route[b].z), number_};
+      }
+      WS_UNROLL for (int b = 0; b < Batch; b++) {
+        if (b * Threads < left) store_atomic(boxes() + route[b].w, message[b]);
+      }
+      left -= Batch * Threads;
+      load_routes(sent_ - left, left, route);
     }
   }
 
-  // Ends the exchange, with a barrier.
+  // Ends with a barrier.
   WS_DEVICE void receive(unsigned side) {
-    const int threads = int(blockDim.x);
-    WS_ROLLED for (int m = 0; m < received_; m += kMessageBatch * threads) {
-      m + threads < received_ ? receive<kMessageBatch>(m, side) : receive<1>(m, side);
-    }
+    WS_ROLLED for (int left = received_; left > 0; left -= Batch * Threads) receive_batch(left, side);
     number_++;
     barrier();
   }
 
  private:
-  WS_DEVICE uint4 route_at(int index) const {
-    return __ldg(reinterpret_cast<const uint4 *>(launch_.routes + index));
+  // From the tile's route `first` on, which has `left` after it for this warp and later ones.
+  WS_DEVICE void load_routes(int first, int left, uint4 (&route)[Batch]) const {
+    const auto *routes = reinterpret_cast<const uint4 *>(launch_.routes + (first_out_ + first));
+    WS_UNROLL for (int b = 0; b < Batch; b++) {
+      if (b * Threads < left) route[b] = __ldg(routes + b * Threads);
+    }
   }
+
   WS_DEVICE uint4 *boxes() const { return launch_.mail + (first_box_ + number_ % 2 * launch_.mailboxes); }
 
   // All blocks of the launch are running, so the wait is short. If it lasts for seconds, a route or
   // a mailbox has been corrupted, and the launch fails.
-  template <int Count>
-  WS_DEVICE void receive(int first, unsigned side) const {
-    uint4 route[Count], message[Count];
-    WS_UNROLL for (int b = 0; b < Count; b++) route[b] = route_at(first_out_ + first_in_ + first + b * blockDim.x);
+  WS_DEVICE void receive_batch(int left, unsigned side) const {
+    uint4 route[Batch], message[Batch];
+    load_routes(first_in_ + received_ - left, left, route);
     WS_ROLLED for (int polls = 0;; polls++) {
       bool is_late = false;
-      WS_UNROLL for (int b = 0; b < Count; b++) message[b] = load_atomic(boxes() + route[b].w);
+      WS_UNROLL for (int b = 0; b < Batch; b++) {
+        message[b].w = number_;
+        if (b * Threads < left) message[b] = load_atomic(boxes() + route[b].w);
+      }
       for (const uint4 &each : message) is_late |= each.w != number_;
       if (!__any_sync(kAllLanes, is_late)) break;
       if (polls == 1 << 23) __trap();
     }
-    WS_UNROLL for (int b = 0; b < Count; b++) {
+    WS_UNROLL for (int b = 0; b < Batch; b++) {
+      if (b * Threads >= left) continue;
       store_shared(shared_ + (route[b].x ^ side), message[b].x);
       store_shared(shared_ + (route[b].y ^ side), message[b].y);
       store_shared(shared_ + (route[b].z ^ side), message[b].z);
@@ -79,9 +90,9 @@ class Exchanges {
   const ResidentLaunch &launch_;
   unsigned number_;
   const unsigned shared_, first_box_;
-  const int sent_, received_;  // the tile's, less those of the warps before
-  const int first_in_;         // the route, counted from the first out
-  const int first_out_;        // this thread's
+  const int sent_, received_;  // the tile's messages, less those of the warps before
+  const int first_in_;         // the tile's route, counted from its first out
+  const int first_out_;        // this thread's route
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The resident kernel, for grids that fit on the chip. The state stays in registers and shared
 // memory for a whole launch, which may be thousands of steps.
 //
-// Each thread block owns a tile, and each of its threads steps one patch. After a step, a thread
+// Each thread block owns a tile, and each of its threads steps a patch or two. After a step, a thread
 // writes the primary field to its slot in shared memory, where its neighbours read it. Every
 // `period` steps the blocks exchange halos. With a period of one that is just the stencil's reach of
 // the primary field. With a longer one, a block also steps a halo whose valid part shrinks. The host
@@ -11,11 +11,11 @@
 // superposition covers the state and the exchanges.
 //
 // A physics instantiates it with a class P that has:
-// - `unit` and `most_warps`, as in ResidentKernel;
+// - `warps` and `unit`, as in ResidentKernel, and `batch`, as in Exchanges;
 // - damp(value, loss) and inject(layout, w, plane_index, value, force), which return the driven
 //   field of a wall's node before a step, and of a source's node within one;
 // - `Cells<PmlX, PmlY>`, a patch in registers. That has the rows `primary` and `driven`;
-//   begin_step(w, side), the step up to the point where forces are added, which reads the slots on
+//   load_medium(layout, patch); begin_step(w, side), the step up to the point where forces are added, which reads the slots on
 //   that side and writes the PML's on the other; and end_step().
 #pragma once
 
@@ -29,89 +29,119 @@
 namespace ws {
 namespace {
 
-// The patch of a warp that has none, and only helps with the exchanges.
-struct NoCells {
-  WS_DEVICE NoCells(const ws_layout &, const Patch &) {}
-};
-
-// One warp's steps of one shot.
-template <class P, class Cells>
+// One warp's steps of one shot, for `Sets` sets of patches. A warp without any only helps with the
+// exchanges.
+template <class P, class Cells, int Sets>
 class ShotStepper {
-  static constexpr bool kSteps = !std::is_same_v<Cells, NoCells>;
-
  public:
   WS_DEVICE ShotStepper(const ws_layout &layout, const ResidentLaunch &launch)
-      : layout_(layout), launch_(launch), exchanges_(launch), cells_(layout, patch_of(launch, lane_index())),
-        slot_(shared_base() + patch_of(launch, lane_index()).slot),
+      : layout_(layout), launch_(launch), exchanges_(launch),
         has_walls_(has_points(WS_WALLS)), has_sources_(has_points(WS_SOURCES)),
         sample_(launch.next_sample(launch.first_step)),
-        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX) {}
+        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX) {
+    WS_UNROLL for (int n = 0; n < Sets; n++) {
+      const Patch &patch = patch_of(launch, n, lane_index());
+      sets_[n].cells.load_medium(layout, patch);
+      sets_[n].slot = shared_base() + patch.slot;
+      sets_[n].is_on_rim = has_set(context.tile.rim_sets, n);
+    }
+  }
 
   // Starts from side 0, and returns the side on which it ends.
   WS_DEVICE unsigned run() {
     const bool steps_halo = launch_.period > 1;
-    if constexpr (kSteps) read(cells_.driven, kSideBytes);
+    each_set([&](Set &set) { read_primary(set), read_driven(set); });
     WS_ROLLED for (int step = launch_.first_step; step < launch_.end_step;) {
       const int end = min(step + launch_.period, launch_.end_step);
       exchanges_.send(side_);
-      const unsigned sent_at = clock();
       sample_if_due(step);
-      if (launch_.pause) while (uniform(unsigned(clock()) - sent_at) < launch_.pause) {}
       exchanges_.receive(side_);
-      if (launch_.wrong.step >= step && launch_.wrong.step < end) inject_fault();
-      if constexpr (kSteps) {
-        read(cells_.primary, side_);
-        if (steps_halo) read(cells_.driven, side_ ^ kSideBytes);
+      const bool is_faulty = launch_.wrong.step >= step && launch_.wrong.step < end;
+      if (is_faulty) inject_fault();
+      each_set([&](Set &set) {
+        if (set.is_on_rim || is_faulty) read_primary(set);
+        if (set.is_on_rim && steps_halo) read_driven(set);
+      });
+      const bool has_forces = has_sources_ && step < launch_.active_to && end > launch_.active_from;
+      if (Sets > 0 && (has_walls_ || has_forces || sampling_step_ < end - 1)) {
+        take_steps<(Sets > 0)>(step, end);
+      } else {
+        take_steps<false>(step, end);
       }
-      WS_ROLLED for (;;) {
-        if constexpr (kSteps) take_step(step);
-        side_ ^= kSideBytes;
-        if (steps_halo) barrier();
-        if (++step == end) break;
-      }
-      if constexpr (kSteps) {
-        if (steps_halo) write(cells_.driven, side_ ^ kSideBytes);
-      }
+      each_set([&](Set &set) {
+        if (set.is_on_rim && steps_halo) write_driven(set);
+      });
+      step = end;
     }
     barrier();
     sample_if_due(launch_.end_step);
-    if constexpr (kSteps) write(cells_.driven, side_ ^ kSideBytes);
+    each_set([&](Set &set) { write_driven(set); });
     return side_;
   }
 
  private:
-  WS_DEVICE void read(PatchRow (&rows)[kPatch], unsigned side) const {
-    WS_UNROLL for (int y = 0; y < kPatch; y++) rows[y] = read_slot<P::unit>(slot_ + side, y);
-  }
-  WS_DEVICE void write(const PatchRow (&rows)[kPatch], unsigned side) const {
-    WS_UNROLL for (int y = 0; y < kPatch; y++) write_slot<P::unit>(slot_ + side, y, rows[y]);
+  // This lane's patch of a set.
+  struct Set {
+    Cells cells;
+    unsigned slot;
+    bool is_on_rim;
+  };
+
+  template <class Visit>
+  WS_DEVICE void each_set(Visit visit) {
+    WS_UNROLL for (int n = 0; n < Sets; n++) visit(sets_[n]);
   }
 
+  static WS_DEVICE void read(unsigned slot, PatchRow (&rows)[kPatch]) {
+    WS_UNROLL for (int y = 0; y < kPatch; y++) rows[y] = read_slot<P::unit>(slot, y);
+  }
+  static WS_DEVICE void write(unsigned slot, const PatchRow (&rows)[kPatch]) {
+    WS_UNROLL for (int y = 0; y < kPatch; y++) write_slot<P::unit>(slot, y, rows[y]);
+  }
+
+  WS_DEVICE unsigned other_side() const { return side_ ^ kSideBytes; }
+  WS_DEVICE void read_primary(Set &set) const { read(set.slot + side_, set.cells.primary); }
+  WS_DEVICE void read_driven(Set &set) const { read(set.slot + other_side(), set.cells.driven); }
+  WS_DEVICE void write_driven(const Set &set) const { write(set.slot + other_side(), set.cells.driven); }
+
+  // With a period of one, the next exchange's barrier is enough.
+  template <bool HasPoints>
+  WS_DEVICE void take_steps(int step, int end) {
+    WS_ROLLED do {
+      take_step<HasPoints>(step);
+      side_ = other_side();
+      if (launch_.period == 1) return;
+      barrier();
+    } while (++step < end);
+  }
+
+  template <bool HasPoints>
   WS_DEVICE void take_step(int step) {
-    const unsigned next_side = side_ ^ kSideBytes;
-    if (has_walls_ | (sampling_step_ < step)) {
+    if constexpr (HasPoints) {
       sample_if_due(step);
-      if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, next_side); });
+      if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, other_side()); });
     }
-    cells_.begin_step(rounded(launch_.weights), side_);
-    if (has_sources_ && launch_.has_forces(step)) {
-      change_driven([&] { inject_forces<P>(layout_, launch_, step, next_side); });
+    each_set([&](Set &set) { set.cells.begin_step(rounded(launch_.weights), side_); });
+    if (HasPoints && has_sources_ && launch_.has_forces(step)) {
+      change_driven([&] { inject_forces<P>(layout_, launch_, step, other_side()); });
     }
-    cells_.end_step();
-    write(cells_.primary, next_side);
+    each_set([&](Set &set) {
+      set.cells.end_step();
+      write(set.slot + other_side(), set.cells.primary);
+    });
   }
 
   // Registers cannot be indexed, so the field is changed on the side that no one reads in this step.
   template <class Change>
   WS_DEVICE void change_driven(Change change) {
-    write(cells_.driven, side_ ^ kSideBytes);
+    each_set([&](Set &set) { write_driven(set); });
     change();
-    read(cells_.driven, side_ ^ kSideBytes);
+    each_set([&](Set &set) { read_driven(set); });
   }
 
   // Records the probes, if the step before `step` has produced a sample.
   WS_DEVICE void sample_if_due(int step) {
-    if (!kSteps || sampling_step_ >= step) return;
+    if (Sets == 0 || sampling_step_ >= step) return;
     record_probes(layout_, launch_, sample_++, side_);
     sampling_step_ += launch_.sample_every;
   }
@@ -127,43 +157,36 @@ class ShotStepper {
 
   const ws_layout &layout_;
   const ResidentLaunch &launch_;
-  Exchanges exchanges_;
-  Cells cells_;
-  const unsigned slot_;
+  Exchanges<P::warps * kLanes, P::batch> exchanges_;
+  Set sets_[WS_MAX(Sets, 1)];
   const bool has_walls_, has_sources_;
   int sample_, sampling_step_;  // the next sample, and the step that produces it
   unsigned side_ = 0;
 };
 
+template <class P, bool PmlX, bool PmlY, int Sets>
+using Stepper = ShotStepper<P, typename P::template Cells<PmlX, PmlY>, Sets>;
+
 template <class P>
 WS_DEVICE unsigned step_shot(const ws_layout &layout, const ResidentLaunch &launch) {
-  const auto run = [&](auto *cells) {
-    return ShotStepper<P, std::remove_pointer_t<decltype(cells)>>(layout, launch).run();
-  };
-  switch (uniform(warp_has_patches() ? kind_of_warp() : -1)) {
-  case 0:
-    return run(static_cast<typename P::template Cells<false, false> *>(nullptr));
-  case 1:
-    return run(static_cast<typename P::template Cells<true, false> *>(nullptr));
-  case 2:
-    return run(static_cast<typename P::template Cells<false, true> *>(nullptr));
-  case 3:
-    return run(static_cast<typename P::template Cells<true, true> *>(nullptr));
-  default:
-    return run(static_cast<NoCells *>(nullptr));
-  }
+  const int kind = kind_of_warp();
+  if (kind == 1) return Stepper<P, true, false, 1>(layout, launch).run();
+  if (kind == 2) return Stepper<P, false, true, 1>(layout, launch).run();
+  if (kind == 3) return Stepper<P, true, true, 1>(layout, launch).run();
+  if (has_set(context.tile.sets, 1)) return Stepper<P, false, false, 2>(layout, launch).run();
+  if (has_set(context.tile.sets, 0)) return Stepper<P, false, false, 1>(layout, launch).run();
+  return Stepper<P, false, false, 0>(layout, launch).run();
 }
 
-// Those of the tile's patches, and of the position before them.
 WS_DEVICE void load_damping(const ws_layout &layout, const ResidentTile &tile) {
   WS_ROLLED for (int a = 0; a < 2; a++) {
     if (!(tile.kind >> a & 1)) continue;
-    const int positions = 1 + int(ws_round_up(tile.stepped.end[a] - tile.stepped.begin[a], kPatch));
+    const int patches = int(ws_divide_up(tile.stepped.end[a] - tile.stepped.begin[a], kPatch));
     const real *first = static_cast<const real *>(layout.axis[a].damping) + WS_MARGIN + tile.stepped.begin[a] - 1;
-    for (int i = int(threadIdx.x); i < positions * WS_PML_TERMS; i += int(blockDim.x)) {
-      const int position = i / WS_PML_TERMS, term = i % WS_PML_TERMS;
-      store_shared(shared_base() + tile.damping[a] + (position * kDampingWords + term) * 4,
-                   first[term * ws_plane_pitch(layout.axis[a].size) + position]);
+    for (int i = int(threadIdx.x); i < patches * kPatchDampingBytes / 4; i += int(blockDim.x)) {
+      const int entry = i / kDampingWords, term = i % kDampingWords, position = entry - entry / (1 + kPatch);
+      const real value = term < WS_PML_TERMS ? first[term * ws_plane_pitch(layout.axis[a].size) + position] : 0;
+      store_shared(shared_base() + tile.damping[a] + 4 * i, value);
     }
   }
 }
@@ -176,10 +199,10 @@ WS_DEVICE void clear_slots() {
 }
 
 template <class P>
-__global__ void __launch_bounds__(P::most_warps *kLanes, 1)
+__global__ void __launch_bounds__(P::warps *kLanes, 1)
     step_resident(const __grid_constant__ ws_layout layout,
                   const __grid_constant__ ResidentLaunch launch) {
-  static_assert(P::most_warps <= kMostResidentWarps);
+  static_assert(P::warps <= kMostResidentWarps);
   const int block = uniform(claim_tile(launch.placement));
   if (block < 0) return;
   begin_context(launch, block);
@@ -189,11 +212,11 @@ __global__ void __launch_bounds__(P::most_warps *kLanes, 1)
     find_points(launch);
     clear_slots();
     barrier();
-    if (warp_has_patches()) add_from_warp(&layout.counters->balance, own.load());
+    add_from_warp(&layout.counters->balance, own.load());
     __syncwarp();
     const unsigned side = step_shot<P>(layout, launch);
     __syncwarp();
-    if (warp_has_patches()) add_from_warp(&layout.counters->balance, own.store(side));
+    add_from_warp(&layout.counters->balance, own.store(side));
     end_shot(layout, launch);
   }
   add_from_warp(&layout.counters->tables_written, context.probes_seal[threadIdx.x]);
@@ -201,7 +224,7 @@ __global__ void __launch_bounds__(P::most_warps *kLanes, 1)
 
 template <class P>
 ResidentKernel describe_resident(double instructions, double pml_instructions) {
-  return {step_resident<P>, P::most_warps, P::unit, instructions, pml_instructions};
+  return {step_resident<P>, P::warps, P::unit, instructions, pml_instructions};
 }
 
 }  // namespace

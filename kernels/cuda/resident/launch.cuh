@@ -5,8 +5,9 @@
 
 namespace ws {
 
-// A thread steps a patch of 4 x 4 cells.
-constexpr int kPatch = 4, kPatchCells = kPatch * kPatch;
+// A patch has 4 x 4 cells, and a set has a patch for each lane of a warp. A warp steps one set with
+// PML nodes, or up to two without. Warp w has sets w and w + warps.
+constexpr int kPatch = 4, kPatchCells = kPatch * kPatch, kMostSets = 2;
 
 // Shared memory is divided into slots, each for one field of one patch. A slot has two sides,
 // between which the steps alternate. A page interleaves 32 slots, in units of `unit` cells, so that
@@ -23,8 +24,9 @@ WS_INLINE unsigned cell_offset(int unit, bool by_columns, int x, int y) {
   return (cell / unit * kLanes * unit + cell % unit) * 4;
 }
 
-// The coefficients of one position in a PML, padded to whole vectors.
-constexpr int kDampingWords = 12;
+// A patch's coefficients along an axis with a PML are those of the position before it and of its
+// own, each padded to whole vectors. An odd number of vectors keeps patches in different banks.
+constexpr int kDampingWords = 12, kPatchDampingBytes = (1 + kPatch) * kDampingWords * 4;
 static_assert(WS_PML_TERMS <= kDampingWords);
 
 // Positions [begin, end) along each axis.
@@ -32,15 +34,15 @@ struct Box {
   int begin[2], end[2];
 };
 
-// A thread's patch. A thread that has none, in a warp that does, steps zeros.
+// The last set of a tile is filled up with patches of zeros.
 struct alignas(16) Patch {
   int x, y;                  // of its first cell
   unsigned slot;             // of the primary field
   unsigned neighbour[2][2];  // [axis][whether it is the next]: their slots likewise
-  // [axis], in a warp with that axis's PML: the slot of its first field, and that of the patch
+  // [axis], in a set with that axis's PML: the slot of its first field, and that of the patch
   // before. Each other field is one page further on.
   unsigned memory[2], memory_before[2];
-  unsigned damping[2];  // [axis]: the coefficients of the position before its first
+  unsigned damping[2];  // [axis]: the address of its coefficients
   unsigned stepped;     // a bit for each cell that is stepped, by rows
   unsigned owned;       // likewise
   int padding;
@@ -49,9 +51,6 @@ struct alignas(16) Patch {
 // Three numbers travel in a message, and the fourth word says which exchange it belongs to.
 constexpr int kMessageNumbers = 3;
 constexpr unsigned kNegated = 1U << 31;
-
-// A thread waits for this many at a time.
-constexpr int kMessageBatch = 2;
 
 struct alignas(16) Route {
   unsigned address[kMessageNumbers];  // on side 0; the sender's may have kNegated
@@ -69,7 +68,8 @@ struct alignas(16) PatchPoint {
 struct ResidentTile {
   Box stepped;
   int kind;                     // bit `axis` says that it steps nodes of that axis's PML
-  int pml_warps, warps;         // that have patches; the first have all those in the PML
+  int pml_sets;             // the first sets have all the patches with PML nodes
+  unsigned sets, rim_sets;  // a bit for each that exists; that sends, receives or reads the halo
   int first_route;              // its routes out are followed by its routes in
   int sent, received;           // routes, which are repeated to fill whole warps
   unsigned damping[2];  // [axis]: the address of its coefficients, which follow the slots
@@ -78,7 +78,7 @@ struct ResidentTile {
 // One launch. Steps are counted from the start of the segment.
 struct ResidentLaunch : Timetable {
   const ResidentTile *tiles;
-  const Patch *patches;  // [tile][thread]
+  const Patch *patches;  // [tile][set][lane]
   const Route *routes;
   const int *first_point;  // [shot][tile][warp][kind], and the end of the last
   const PatchPoint *points;
@@ -94,7 +94,6 @@ struct ResidentLaunch : Timetable {
   unsigned first_exchange;  // they are numbered on through all launches
   Placement placement;      // of tile + tile_count * group
   Weights weights;
-  int pause;
 
   // The number that an injected fault changes, at the last exchange before `step` is taken.
   struct {
@@ -109,9 +108,9 @@ WS_INLINE int exchanges_of_shot(const ResidentLaunch &launch) {
 
 struct ResidentKernel {
   void (*function)(ws_layout, ResidentLaunch);  // NULL if there is none
-  int most_warps;
-  int unit;  // see slot_address
-  // For the cost model: a warp's instructions in a step, and the extra ones for each axis's PML.
+  int warps;
+  int unit;   // see slot_address
+  // For the cost model: the instructions of a set in a step, and the extra ones for each axis's PML.
   double instructions, pml_instructions;
 };
 

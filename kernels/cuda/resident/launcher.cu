@@ -23,6 +23,11 @@ ws_shape shape_of(const ws_problem &problem, int period, int most_steps) {
   return {std::min(2 * period, most_steps), 1, {{width, width}, {height, height}}, {{width, width}, {1, 1}}, size_t{128} << 20};
 }
 
+template <class T>
+void append(std::vector<T> &to, const std::vector<T> &more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
 class ResidentLauncher : public Launcher {
  public:
   ResidentLauncher(const Request &request, Cut cut, bool is_half)
@@ -34,7 +39,6 @@ class ResidentLauncher : public Launcher {
     launch_.groups = cut_.groups;
     launch_.period = cut_.rules.period;
     launch_.first_exchange = 1;  // the mailboxes start as zeros
-    if (getenv("X_PAUSE")) launch_.pause = atoi(getenv("X_PAUSE"));
   }
 
   wavesim_status prepare(const ws_layout &, const ws_passes &, wavesim_error *error) override {
@@ -69,35 +73,26 @@ class ResidentLauncher : public Launcher {
     return tiles;
   }
 
-  // A block gets more warps than its patches need if it has many messages to wait for. It asks for
-  // over half of the shared memory, so that a twin's blocks go to other multiprocessors.
+  int warps() const { return cut_.rules.kernel.warps; }
+
+  // A block asks for over half of the shared memory, so that a twin's go to other multiprocessors.
   void list_tiles() {
     const std::vector<TilePatches> tiles = deal_patches();
     const Routes found = find_routes(cut_.rules, tiles);
     std::vector<ResidentTile> described;
     std::vector<Route> routes;
+    std::vector<Patch> patches;
     launch_.mailboxes = int(found.mailboxes);
-    warps_ = 0;
     shared_bytes_ = card_.shared_bytes / 2;
     for (size_t i = 0; i < tiles.size(); i++) {
-      const TileSize &size = tiles[i].size;
-      const int sent = int(found.out[i].size()), received = int(found.in[i].size());
-      described.push_back({{{tiles[i].x.first, tiles[i].y.first}, {tiles[i].x.last + 1, tiles[i].y.last + 1}},
-                           size.kind, size.pml_warps, size.warps, int(routes.size()), sent, received,
-                           {size.damping[0], size.damping[1]}});
-      routes.insert(routes.end(), found.out[i].begin(), found.out[i].end());
-      routes.insert(routes.end(), found.in[i].begin(), found.in[i].end());
-      warps_ = std::max({warps_, size.warps, int(ws_divide_up(received, kMessageBatch * kLanes))});
-      if (getenv("X_DEBUG")) fprintf(stderr, "tile %d+%d %d+%d kind %d warps %d/%d sent %d got %d bytes %u\n", tiles[i].x.begin, tiles[i].x.own(), tiles[i].y.begin, tiles[i].y.own(), size.kind, size.pml_warps, size.warps, sent, received, size.bytes);
+      const TilePatches &tile = tiles[i];
+      const TileSize &size = tile.size;
+      described.push_back({{{tile.x.first, tile.y.first}, {tile.x.last + 1, tile.y.last + 1}},
+                           size.kind, size.pml_sets, tile.sets(), tile.rim_sets(), int(routes.size()),
+                           int(found.out[i].size()), int(found.in[i].size()), {size.damping[0], size.damping[1]}});
+      append(routes, found.out[i]), append(routes, found.in[i]), append(patches, tile.list());
+      if (getenv("X_DEBUG")) fprintf(stderr, "tile %d+%d %d+%d kind %d sets %d/%d got %zu bytes %u rim %d\n", tile.x.begin, tile.x.own(), tile.y.begin, tile.y.own(), size.kind, size.pml_sets, size.sets, found.in[i].size(), size.bytes, __builtin_popcount(tile.rim_sets()));
       shared_bytes_ = std::max(shared_bytes_, int(size.bytes));
-    }
-    if (getenv("X_WARPS")) warps_ = std::max(warps_, atoi(getenv("X_WARPS")));
-    warps_ = std::min(warps_, cut_.rules.kernel.most_warps);
-    routes.resize(routes.size() + warps_ * kLanes);  // every thread reads a first route
-    std::vector<Patch> patches;
-    for (const TilePatches &tile : tiles) {
-      const std::vector<Patch> own = tile.list(warps_ * kLanes);
-      patches.insert(patches.end(), own.begin(), own.end());
     }
     tiles_ = lists.add(described), routes_ = lists.add(routes), patches_ = lists.add(patches);
   }
@@ -105,7 +100,7 @@ class ResidentLauncher : public Launcher {
   wavesim_status update_lists(const ws_layout &layout, wavesim_error *error) override {
     const ShotPoints points(queue_, layout);
     const auto build = [&] {
-      const PatchPointLists listed = list_points(layout, points, deal_patches(), warps_);
+      const PatchPointLists listed = list_points(layout, points, deal_patches(), warps());
       first_point_ = lists.add(listed.first_point), points_ = lists.add(listed.points);
     };
     WS_TRY(lists.publish(build, error));
@@ -116,8 +111,8 @@ class ResidentLauncher : public Launcher {
   }
 
   void describe(ws_engine_traits &traits) const override {
-    snprintf(traits.shape, sizeof traits.shape, "%d resident tiles of %d warps, period %d",
-             launch_.tile_count * cut_.groups, warps_, launch_.period);
+    snprintf(traits.shape, sizeof traits.shape, "%d resident tiles, period %d",
+             launch_.tile_count * cut_.groups, launch_.period);
   }
 
   // Half of the faults strike a number that has just been received, and the others one that the
@@ -149,7 +144,7 @@ class ResidentLauncher : public Launcher {
         launch_.placement.launch++;
         void *arguments[] = {const_cast<ws_layout *>(&layout), &launch_};
         CHECK(queue_, cudaLaunchCooperativeKernel, address_of(cut_.rules.kernel.function), blocks_,
-              warps_ * kLanes, arguments, shared_bytes_, queue_.stream);
+              warps() * kLanes, arguments, shared_bytes_, queue_.stream);
         launch_.from = to;
         launch_.first_exchange += exchanges_of_shot(launch_) * unsigned(ws_divide_up(launch_.end_shot - launch_.first_shot, cut_.groups));
       }
@@ -159,8 +154,8 @@ class ResidentLauncher : public Launcher {
   static constexpr int kLoadSteps = 16;  // take about as long as loading and storing a shot
 
   const Cut cut_;
+  int blocks_ = 0, shared_bytes_ = 0;
   ResidentLaunch launch_ = {};
-  int blocks_ = 0, warps_ = 0, shared_bytes_ = 0;
   List<ResidentTile> tiles_ = {};
   List<Patch> patches_ = {};
   List<Route> routes_ = {};
@@ -187,10 +182,10 @@ std::unique_ptr<Launcher> resident_launcher(const Request &request) {
   if (!kernel.function || ws_has_maps(&problem) || ws_is_slab(&problem)) return nullptr;
   const int room = allow_shared_memory(request.queue, request.card, address_of(kernel.function));
   const int most = ws_max_pass_steps(&problem, &request.options);
-  CutLimits limits = {request.card.multiprocessors, unsigned(std::min(room, kMostSharedBytes - kCacheBytes)),
-                      ws_shots(&problem), request.options.max_steps > 0 ? most : 1, most};
+  CutLimits limits = {request.card.multiprocessors, ws_shots(&problem), request.options.max_steps > 0 ? most : 1, most};
   if (getenv("X_PERIOD")) limits.least_period = limits.most_period = atoi(getenv("X_PERIOD"));
   TileRules rules = rules_of(problem, kernel);
+  rules.shared_bytes = std::min(room, kMostSharedBytes - kCacheBytes);
   if (getenv("X_PML")) rules.kernel.pml_instructions = atoi(getenv("X_PML"));
   Cut whole = cut_grid(rules, limits);
   if (whole.tiles.empty()) return nullptr;

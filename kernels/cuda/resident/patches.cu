@@ -1,36 +1,91 @@
 #include "kernels/cuda/resident/patches.cuh"
 
 #include <algorithm>
+#include <climits>
+#include <deque>
 
 namespace ws {
 
+namespace {
+
+// The slots that threads access together should lie in different banks. Their neighbours' slots
+// then do too. This counts the slots by which the banks' shares are uneven.
+int count_conflicts(const TileSpan &x, const TileSpan &y, int pitch, int banks) {
+  int count[2][kLanes] = {}, total[2] = {}, conflicts = 0;  // [whether in the PML]
+  for (int j = 0; j < y.patches; j++) {
+    for (int i = 0; i < x.patches; i++) {
+      const bool in_pml = x.is_pml_patch(i) || y.is_pml_patch(j);
+      count[in_pml][(j * pitch + i) & (banks - 1)]++, total[in_pml]++;
+    }
+  }
+  for (const bool in_pml : {false, true}) {
+    const int least = total[in_pml] / banks;
+    for (int bank = 0; bank < banks; bank++) conflicts += std::max({count[in_pml][bank] - least - 1, least - count[in_pml][bank], 0});
+  }
+  return conflicts;
+}
+
+// An odd pitch puts the slots of a column in different banks.
+TileSize size_with_fewest_conflicts(const TileRules &rules, const TileSpan &x, const TileSpan &y) {
+  const int banks = kLanes / rules.kernel.unit;
+  int best = 0, fewest = INT_MAX;
+  for (int padding = !(x.patches % 2); padding < banks && fewest > 0; padding += 2) {
+    const TileSize size(rules, x, y, padding);
+    if (size.bytes > rules.shared_bytes) break;
+    const int conflicts = count_conflicts(x, y, size.pitch, banks);
+    if (conflicts < fewest) best = padding, fewest = conflicts;
+  }
+  return {rules, x, y, best};
+}
+
+}  // namespace
+
 TilePatches::TilePatches(const TileRules &rules, const Box &own)
-    : x(rules, 0, own.begin[0], own.end[0]), y(rules, 1, own.begin[1], own.end[1]), size(rules, x, y),
-      rules_(rules), thread_(x.patches * y.patches) {
+    : x(rules, 0, own.begin[0], own.end[0]), y(rules, 1, own.begin[1], own.end[1]),
+      size(size_with_fewest_conflicts(rules, x, y)), rules_(rules), turn_(x.patches * y.patches) {
   deal(true);
   deal(false);
 }
 
-// Threads that access shared memory together get slots in different banks, as far as there are any.
-// Their neighbours' slots then differ too.
+// Whether any of a patch's cells is sent or received, or reads one that is received.
+bool TilePatches::is_on_rim(Place place) const {
+  const int halo = rules_.period * rules_.reach;
+  for (int a = 0; a < 2; a++) {
+    const TileSpan &span = a == 0 ? x : y;
+    const ws_axis &axis = rules_.axis[a];
+    const int first = span.first + (a == 0 ? place.i : place.j) * kPatch;
+    const bool low = span.begin > 0 || axis.edge[0] != WS_EDGE_VOID;
+    const bool high = span.end < axis.size || axis.edge[1] != WS_EDGE_VOID;
+    // A mirror's images are of the nodes before the last one.
+    const int low_reach = halo + (span.begin == 0), high_reach = halo + (span.end == axis.size);
+    if ((low && first < span.begin + low_reach) || (high && first + kPatch > span.end - high_reach)) return true;
+  }
+  return false;
+}
+
+// Deals one patch from each bank in turn, those on the rim first.
 void TilePatches::deal(bool in_pml) {
   const int banks = kLanes / rules_.kernel.unit;
-  std::vector<std::vector<Place>> waiting(banks);
-  int count = 0;
-  for (int j = y.patches - 1; j >= 0; j--) {
-    for (int i = x.patches - 1; i >= 0; i--) {
+  std::vector<std::deque<Place>> waiting(banks);
+  int left = 0;
+  for (int j = 0; j < y.patches; j++) {
+    for (int i = 0; i < x.patches; i++) {
       if ((x.is_pml_patch(i) || y.is_pml_patch(j)) != in_pml) continue;
-      waiting[slot_of({i, j}) % banks].push_back({i, j});
-      count++;
+      std::deque<Place> &bank = waiting[slot_of({i, j}) % banks];
+      is_on_rim({i, j}) ? bank.push_front({i, j}) : bank.push_back({i, j});
+      left++;
     }
   }
-  const auto is_shorter = [](const auto &a, const auto &b) { return a.size() < b.size(); };
-  for (; count > 0; count--) {
-    std::vector<Place> *from = &waiting[place_.size() % banks];
-    if (from->empty()) from = &*std::max_element(waiting.begin(), waiting.end(), is_shorter);
-    thread_[from->back().j * x.patches + from->back().i] = int(place_.size());
-    place_.push_back(from->back());
-    from->pop_back();
+  while (left > 0) {
+    for (std::deque<Place> &bank : waiting) {
+      if (bank.empty()) continue;
+      const Place place = bank.front();
+      bank.pop_front(), left--;
+      turn_[place.j * x.patches + place.i] = int(place_.size());
+      sets_ |= 1U << set_of(int(place_.size()));
+      rim_sets_ |= unsigned{is_on_rim(place)} << set_of(int(place_.size()));
+      place_.push_back(place);
+    }
   }
 }
 
@@ -46,7 +101,13 @@ int TilePatches::steps_away(int at_x, int at_y) const {
 }
 
 int TilePatches::warp_at(int at_x, int at_y) const {
-  return thread_of(place_of(at_x, at_y)) / kLanes;
+  return set_of(turn_of(place_of(at_x, at_y))) % rules_.kernel.warps;
+}
+
+// Second sets go to the warps that have no PML nodes.
+int TilePatches::set_of(int turn) const {
+  const int set = turn / kLanes;
+  return set < rules_.kernel.warps ? set : set + size.pml_sets;
 }
 
 unsigned TilePatches::address(int at_x, int at_y) const {
@@ -63,9 +124,13 @@ unsigned TilePatches::pml_slot(int a, Place place) const {
     if (!rules_.is_in_pml(a, span.first - 1)) return 0;
     return slot_address(unit, size.ring_page[a] * kLanes + (a == 0 ? place.j : place.i));
   }
-  const int thread = thread_of(place), warp = thread / kLanes;
-  if (!span.has_pml() || warp >= size.pml_warps) return 0;
-  return slot_address(unit, (size.pml_page[a] + warp * rules_.pml_fields[a]) * kLanes + thread % kLanes);
+  return own_pml_slot(a, turn_of(place));
+}
+
+unsigned TilePatches::own_pml_slot(int a, int turn) const {
+  const int set = turn / kLanes;
+  if (!(size.kind >> a & 1) || set >= size.pml_sets) return 0;
+  return slot_address(rules_.kernel.unit, (size.pml_page[a] + set * rules_.pml_fields[a]) * kLanes + turn % kLanes);
 }
 
 unsigned TilePatches::pml_address(int a, int i, int at_x, int at_y) const {
@@ -82,7 +147,7 @@ Patch TilePatches::patch_at(Place place) const {
     patch.neighbour[a][1] = slot_address(unit, slot_of(after));
     patch.memory[a] = pml_slot(a, place);
     patch.memory_before[a] = pml_slot(a, before);
-    patch.damping[a] = size.damping[a] + (a == 0 ? place.i : place.j) * kPatch * kDampingWords * 4;
+    patch.damping[a] = size.damping[a] + (a == 0 ? place.i : place.j) * kPatchDampingBytes;
   }
   for (int cell = 0; cell < kPatchCells; cell++) {
     const int at_x = patch.x + cell % kPatch, at_y = patch.y + cell / kPatch;
@@ -92,18 +157,17 @@ Patch TilePatches::patch_at(Place place) const {
   return patch;
 }
 
-std::vector<Patch> TilePatches::list(int threads) const {
+Patch TilePatches::zeros_at(int turn) const {
   const int unit = rules_.kernel.unit;
-  std::vector<Patch> patches;
-  for (const Place place : place_) patches.push_back(patch_at(place));
-  for (int thread = int(place_.size()); thread < threads; thread++) {
-    const int warp = thread / kLanes, lane = thread % kLanes;
-    Patch none = {x.first, y.first, slot_address(unit, size.spare_page * kLanes + lane)};
-    for (int a = 0; a < 2; a++) {
-      none.memory[a] = slot_address(unit, (size.pml_page[a] + warp * rules_.pml_fields[a]) * kLanes + lane);
-      none.damping[a] = size.damping[a];
-    }
-    patches.push_back(none);
+  Patch zeros = {x.first, y.first, slot_address(unit, size.spare_page * kLanes + turn % kLanes)};
+  for (int a = 0; a < 2; a++) zeros.memory[a] = own_pml_slot(a, turn), zeros.damping[a] = size.damping[a];
+  return zeros;
+}
+
+std::vector<Patch> TilePatches::list() const {
+  std::vector<Patch> patches(kMostSets * rules_.kernel.warps * kLanes);
+  for (int turn = 0; turn < size.sets * kLanes; turn++) {
+    patches[set_of(turn) * kLanes + turn % kLanes] = turn < int(place_.size()) ? patch_at(place_[turn]) : zeros_at(turn);
   }
   return patches;
 }

@@ -14,8 +14,10 @@ class TilePatches {
 
   TilePatches(const TileRules &rules, const Box &own);
 
-  // One for each of `threads`.
-  std::vector<Patch> list(int threads) const;
+  // As in ResidentLaunch and ResidentTile.
+  std::vector<Patch> list() const;
+  unsigned sets() const { return sets_; }
+  unsigned rim_sets() const { return rim_sets_; }
 
   bool owns(int at_x, int at_y) const { return at_x >= x.begin && at_x < x.end && at_y >= y.begin && at_y < y.end; }
 
@@ -45,14 +47,19 @@ class TilePatches {
 
   Place place_of(int at_x, int at_y) const;
   int slot_of(Place place) const { return (place.j + 1) * size.pitch + place.i + 1; }
-  int thread_of(Place place) const { return thread_[place.j * x.patches + place.i]; }
+  int turn_of(Place place) const { return turn_[place.j * x.patches + place.i]; }
   unsigned pml_slot(int a, Place place) const;
+  unsigned own_pml_slot(int a, int turn) const;
+  int set_of(int turn) const;
   Patch patch_at(Place place) const;
+  Patch zeros_at(int turn) const;
+  bool is_on_rim(Place place) const;
   void deal(bool in_pml);
 
   const TileRules &rules_;
-  std::vector<Place> place_;  // [thread]
-  std::vector<int> thread_;   // [j][i]
+  unsigned sets_ = 0, rim_sets_ = 0;
+  std::vector<Place> place_;  // in the order in which they are dealt
+  std::vector<int> turn_;   // [j][i]: the index in `place_`
 };
 
 }  // namespace ws

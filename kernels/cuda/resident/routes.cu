@@ -10,7 +10,7 @@ namespace {
 struct Number {
   int sender;
   unsigned from, to;
-  int turn;  // how many numbers from that sender go to the same bank before it
+  int turn;  // those of one sender and turn are in different banks, at both ends
 };
 
 class HaloFinder {
@@ -73,13 +73,24 @@ class HaloFinder {
   int last_owner_ = 0;
 };
 
-// By sender, and then so that consecutive numbers go to different banks.
+// By sender, and then so that consecutive numbers have few bank conflicts.
 void sort_numbers(std::vector<Number> &numbers, int senders) {
-  const auto bank = [](const Number &number) { return number.to / 4 % kLanes; };
-  std::vector<int> count(senders * kLanes);
-  for (Number &number : numbers) number.turn = count[number.sender * kLanes + bank(number)]++;
-  std::sort(numbers.begin(), numbers.end(), [&](const Number &a, const Number &b) {
-    return std::make_tuple(a.sender, a.turn, bank(a)) < std::make_tuple(b.sender, b.turn, bank(b));
+  constexpr int kTurns = 64;  // that are filled at a time
+  struct Taken {
+    uint64_t from[kLanes], to[kLanes];  // [bank]: a bit for each turn
+    int first_turn;
+  };
+  std::vector<Taken> by_sender(senders);
+  for (Number &number : numbers) {
+    Taken &taken = by_sender[number.sender];
+    uint64_t &from = taken.from[number.from / 4 % kLanes], &to = taken.to[number.to / 4 % kLanes];
+    if ((from | to) == UINT64_MAX) taken = {{}, {}, taken.first_turn + kTurns};
+    const int turn = __builtin_ctzll(~(from | to));
+    from |= uint64_t{1} << turn, to |= uint64_t{1} << turn;
+    number.turn = taken.first_turn + turn;
+  }
+  std::stable_sort(numbers.begin(), numbers.end(), [](const Number &a, const Number &b) {
+    return std::tie(a.sender, a.turn) < std::tie(b.sender, b.turn);
   });
 }
 

@@ -95,17 +95,21 @@ class OwnNodes {
   template <class Visit>
   WS_DEVICE void each_field(unsigned side, Visit visit) const {
     unsigned pages = 0;  // a byte for each axis: how many of its PML's fields have been met
+    const int kind = kind_of_warp();
     WS_ROLLED for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
       const ws_field_layout &place = layout_.field[field];
       const int axis = place.region[0] == WS_REGION_PML ? 0 : place.region[1] == WS_REGION_PML ? 1 : -1;
-      if (place.width == 0 || (axis >= 0 && !(kind_of_warp() >> axis & 1))) continue;
-      Column columns[kPatch];
-      WS_UNROLL for (int j = 0; j < kPatch; j++) {
-        const Patch &patch = patch_of(launch_, (j * kLanes + lane_index()) / kPatch);
-        const unsigned slot = axis < 0 ? __ldg(&patch.slot) : __ldg(&patch.memory[axis]) + (pages >> 8 * axis & 255) * kPageBytes;
-        columns[j] = column_of(field, patch, slot + (field == layout_.driven ? side ^ kSideBytes : side), axis == 0);
+      if (place.width == 0 || (axis >= 0 && !(kind >> axis & 1))) continue;
+      const unsigned offset = axis >= 0 ? (pages >> 8 * axis & 255) * kPageBytes + side
+                                        : side ^ (field == layout_.driven ? kSideBytes : 0);
+      WS_ROLLED for (int n = 0; n < kMostSets && has_set(context.tile.sets, n); n++) {
+        Column columns[kPatch];
+        WS_UNROLL for (int j = 0; j < kPatch; j++) {
+          const Patch &patch = patch_of(launch_, n, (j * kLanes + lane_index()) / kPatch);
+          columns[j] = column_of(field, patch, offset + __ldg(axis < 0 ? &patch.slot : &patch.memory[axis]), axis == 0);
+        }
+        visit(columns);
       }
-      visit(columns);
       if (axis >= 0) pages += 1 << 8 * axis;
     }
   }

@@ -25,25 +25,25 @@ TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
                        : 0;
 }
 
-TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y) {
+TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y, int padding) {
   const TileSpan *spans[] = {&x, &y};
   const int patches = x.patches * y.patches;
   kind = x.has_pml() | y.has_pml() << 1;
-  pml_warps = groups_of(patches - x.plain_patches() * y.plain_patches(), kLanes);
-  warps = groups_of(patches, kLanes);
-  pitch = (x.patches + 2) | 1;  // odd, so that the slots of a column lie in different banks
+  pml_sets = groups_of(patches - x.plain_patches() * y.plain_patches(), kLanes);
+  sets = groups_of(patches, kLanes);
+  pitch = x.patches + 2 + padding;
   spare_page = groups_of(pitch * (y.patches + 2), kLanes);
   int page = spare_page + 1;
   for (int a = 0; a < 2; a++) {
     pml_page[a] = page;
-    if (spans[a]->has_pml()) page += pml_warps * rules.pml_fields[a];
+    if (spans[a]->has_pml()) page += pml_sets * rules.pml_fields[a];
     ring_page[a] = page;
     if (rules.is_in_pml(a, spans[a]->first - 1)) page += groups_of(spans[!a]->patches, kLanes);
   }
   bytes = page * kPageBytes;
   for (int a = 0; a < 2; a++) {
     damping[a] = bytes;
-    if (spans[a]->has_pml()) bytes += (1 + spans[a]->patches * kPatch) * kDampingWords * 4;
+    if (spans[a]->has_pml()) bytes += spans[a]->patches * kPatchDampingBytes;
   }
 }
 

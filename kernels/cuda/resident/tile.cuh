@@ -12,6 +12,7 @@ struct TileRules {
   int reach;
   int pml_fields[2];  // how many the physics has for each axis
   int period;
+  unsigned shared_bytes;  // that a tile may use
 
   // How far a tile steps beyond its own nodes.
   int depth() const { return (period - 1) * reach; }
@@ -38,15 +39,17 @@ struct TileSpan {
 };
 
 // The primary field's slots are laid out like the patches, with a ring of slots around them, and
-// then a page for the threads that have no patch. The first slot stays zero. Each axis's PML has a
-// page for each field and warp, and then the slots of the ring's patches that precede the PML's.
+// then a page for the patches of zeros. The first slot stays zero. Each axis's PML has a
+// page for each field and set, and then the slots of the ring's patches that precede the PML's.
 struct TileSize {
-  int kind, pml_warps, warps;  // as in ResidentTile
+  int kind, pml_sets;  // as in ResidentTile
+  int sets;
   int pitch;                   // in slots
   int spare_page, pml_page[2], ring_page[2];
   unsigned damping[2], bytes;
 
-  TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y);
+  // The rows of slots are `padding` longer than they need to be.
+  TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y, int padding = 0);
 };
 
 }  // namespace ws
