@@ -88,6 +88,11 @@ WS_DEVICE void barrier() {
   asm volatile("barrier.sync 0;" ::: "memory");
 }
 
+// Another, for only `threads` of them.
+WS_DEVICE void barrier_for(unsigned threads) {
+  asm volatile("barrier.sync 1, %0;" ::"r"(threads) : "memory");
+}
+
 // These move 16 bytes as one atomic access, which a vector access is not promised to be. They need
 // CUDA 12.3.
 #if CUDART_VERSION >= 12030

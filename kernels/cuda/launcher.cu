@@ -7,7 +7,7 @@ namespace ws {
 namespace {
 
 // What it costs to end a launch of passes, run a short kernel and begin another.
-constexpr double kPauseSeconds = 25e-6;
+constexpr double kPauseSeconds = 15e-6;
 
 // What it costs to add one number of a state to superposition's sum.
 constexpr double kAdditionSeconds = 5e-12;
@@ -35,7 +35,7 @@ wavesim_status Launcher::update(const ws_layout &layout, ws_engine_traits &trait
     numbers += double(layout.shots) * layout.field[f].width * layout.field[f].height;
   }
   const double addition = numbers * kAdditionSeconds * int{layout.precision} / 4;
-  traits.sum_steps = (addition + kPauseSeconds) / traits.seconds_per_step;
+  traits.sum_steps = (addition + kPauseSeconds + stop_clocks * kClockSeconds) / traits.seconds_per_step;
   traits.twin_is_cheap = leaves_room_for_twin;
   traits.bytes = bytes_ + lists.capacity();
   traits.builds_differed |= lists.builds_differed();

@@ -34,6 +34,7 @@ class Launcher {
  public:
   ws_shape shape = {};
   double step_clocks = 0;  // of all shots, by the cost model
+  double stop_clocks = 0;  // likewise, what more it costs to have the state in memory
   bool leaves_room_for_twin = false;
   WorkLists lists;
 

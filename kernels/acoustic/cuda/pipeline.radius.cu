@@ -8,6 +8,9 @@ namespace {
 
 constexpr int R = WS_RADIUS;
 
+#ifndef UNROLL
+#define UNROLL (R <= 2 ? 4 : 2 * R)
+#endif
 #ifndef LEAD
 #define LEAD (WS_BITS == 32 ? 4 : 3)
 #endif
@@ -29,7 +32,7 @@ PipelineKernel describe(IterationClocks inner_clocks, IterationClocks edge_clock
 // Rows are 48 bytes a lane, which has no bank conflicts. The registers limit the steps.
 PipelineKernel without_density() {
   constexpr int stages = R == 1 ? 3 : R == 2 ? 2 : 1;
-  return describe<false, 3 * kWidestRow, 8, stages, LEAD, (R <= 2 ? 4 : 6)>({R == 3 ? 820 : 975, 1500 + 900 * stages, 2200 + 1600 * stages}, {R == 3 ? 750 : 860, 2500, 2400 + 400 * stages});
+  return describe<false, 3 * kWidestRow, 8, stages, LEAD, UNROLL>({R == 2 ? 1190 : R == 3 ? 820 : R == 4 ? 930 : 975, 1300 + 1300 * stages, R == 1 ? 7600 : R == 2 ? 7000 : 3900}, {R == 2 ? 940 : R == 3 ? 750 : R == 4 ? 825 : 868, 2500, 1100 + 1000 * stages});
 }
 
 // The couplings fill the shared memory, which limits both the width and the steps.

@@ -12,7 +12,7 @@ namespace {
 // registers are short, it computes the last differences again for each row.
 template <int R, int W, bool HasDensity, bool AtEdge>
 class AcousticStage {
-  static constexpr int kKept = HasDensity ? R : WS_MIN(2 * R - 1, 6);
+  static constexpr int kKept = HasDensity || R == 2 ? R : R == 4 && WS_BITS == 64 ? 6 : 2 * R - 1;
   enum { kP, kV, kPsi, kZeta };  // among the fields
   using Cells = Row<W>;
 

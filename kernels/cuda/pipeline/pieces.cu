@@ -9,9 +9,6 @@ namespace {
 // What it costs to begin and end a piece; and more if it has the PML along y.
 constexpr double kPieceClocks = 15000, kLayerClocks = 20000;
 
-// Cuts lie on multiples of this, which most runs are then too.
-constexpr int kCutRows = 4;
-
 // Own rows [begin, end) of a tile.
 struct Range {
   int tile, begin, end;
@@ -72,13 +69,13 @@ class Cutter {
   double clocks(const Range &range) const {
     const Extent extent = extent_of(range);
     const double *before = &cost_before_[range.tile][extent.top - tiles_.rows(range.tile).load_begin];
-    const int layers = (tiles_.fold(WS_REGION_PML, extent.top + kCutRows) != 0) +
-                       (tiles_.fold(WS_REGION_PML, extent.bottom - 1 - kCutRows) != 0);
+    const int layers = (tiles_.fold(WS_REGION_PML, range.begin) != 0) + (tiles_.fold(WS_REGION_PML, range.end - 1) != 0);
     return kPieceClocks + layers * kLayerClocks + before[extent.iterations] - before[0];
   }
 
   // The longest start of `left` that takes at most `time`; it may be empty. A cut leaves a halo's
-  // rows on both sides, so that only neighbouring pieces load each other's rows.
+  // rows on both sides, so that only neighbouring pieces load each other's rows. Its length is whole
+  // unrolled loops.
   Range longest_start(const Range &left, double time) const {
     if (clocks(left) <= time) return left;
     int fits = left.begin + halo_ - 1, too_long = left.end - halo_ + 1;
@@ -86,7 +83,7 @@ class Cutter {
       const int end = (fits + too_long) / 2;
       (clocks({left.tile, left.begin, end}) <= time ? fits : too_long) = end;
     }
-    fits -= (fits - left.begin) % kCutRows;
+    fits -= (fits - left.begin) % kernel_.unroll;
     return {left.tile, left.begin, fits < left.begin + halo_ ? left.begin : fits};
   }
 

@@ -15,18 +15,6 @@ constexpr int kTooMany = 1 << 20;  // tiles
 constexpr double kStepClocks = 50, kInstructionClocks = 1.3, kLoneInstructionClocks = 1.7;
 constexpr double kExchangeClocks = 1200, kMessageClocks = 1.0;
 
-// About how many a tile receives in an exchange.
-double messages_of(const TileRules &rules, const TileSpan &x, const TileSpan &y) {
-  double fields = 2;
-  for (int a = 0; a < 2; a++) {
-    const TileSpan &span = a == 0 ? x : y;
-    fields += rules.pml_fields[a] * (1 - 1.0 * span.plain_patches() / span.patches);
-  }
-  const double halo = x.stepped() * y.stepped() - x.own() * y.own();
-  const double rim = 2 * rules.reach * (x.stepped() + y.stepped());
-  return (halo * fields + rim) / kMessageNumbers;
-}
-
 // The busiest scheduler sets the pace.
 double step_clocks(const ResidentKernel &kernel, const TileSize &size) {
   const double extra = (size.kind == 3 ? 2 : size.kind > 0) * kernel.pml_instructions;
@@ -92,7 +80,7 @@ class Cutter {
         size.bytes > rules_.shared_bytes) {
       return false;
     }
-    const double exchange = kExchangeClocks + kMessageClocks * messages_of(rules_, x, y);
+    const double exchange = kExchangeClocks + kMessageClocks * estimate_messages(rules_, x, y);
     return step_clocks(rules_.kernel, size) + exchange / rules_.period <= clocks_;
   }
 

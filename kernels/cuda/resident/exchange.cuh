@@ -10,89 +10,110 @@
 namespace ws {
 namespace {
 
-// One warp's share of a shot's exchanges. Each waits for the slowest block, so little is left to do
-// between the barrier and the first message. A thread has up to `Batch` in flight.
+WS_DEVICE void load_routes(const ResidentLaunch &launch, const ResidentTile &tile) {
+  const auto *routes = reinterpret_cast<const uint4 *>(launch.routes + tile.first_route);
+  for (int i = int(threadIdx.x); i < tile.route_count; i += int(blockDim.x)) {
+    store_shared(shared_base() + tile.routes + i * sizeof(Route), __ldg(routes + i));
+  }
+}
+
+// One warp's share of a shot's exchanges. Every step waits for these, so all that can be is done
+// before a barrier or while messages are on their way. A thread has up to `Batch` in flight.
 template <int Threads, int Batch>
 class Exchanges {
  public:
   WS_DEVICE explicit Exchanges(const ResidentLaunch &launch)
-      : launch_(launch),
-        number_(uniform(int(context.first_exchange))),
+      : number_(uniform(int(context.first_exchange))),
         shared_(uniform(int(shared_base()))),
-        first_box_(uniform(2 * context.group * launch.mailboxes)),
-        sent_(uniform(context.tile.sent - warp_index() * kLanes)),
-        received_(uniform(context.tile.received - warp_index() * kLanes)),
-        first_in_(uniform(context.tile.sent)),
-        first_out_(context.tile.first_route + int(threadIdx.x)) {}
+        sent_(batches_of(context.tile.sent)),
+        received_(batches_of(context.tile.received)),
+        out_(opaque(shared_base() + context.tile.routes + threadIdx.x * sizeof(Route))),
+        in_(uniform(context.tile.sent * sizeof(Route))),
+        side_1_(uniform((context.tile.sent + context.tile.received) * sizeof(Route))) {
+    boxes_ = launch.mail + (2 * uniform(context.group) + number_ % 2) * launch.mailboxes;
+    to_other_boxes_ = number_ % 2 ? -launch.mailboxes : launch.mailboxes;
+  }
 
   // Starts with a barrier.
   WS_DEVICE void send(unsigned side) const {
-    uint4 route[Batch];
-    load_routes(0, sent_, route);
-    barrier();
-    const auto number_at = [&](unsigned address) {
-      return load_shared<unsigned>(shared_ + ((address & ~kNegated) ^ side)) ^ (address & kNegated);
-    };
-    WS_ROLLED for (int left = sent_; left > 0;) {
-      uint4 message[Batch];
-      WS_UNROLL for (int b = 0; b < Batch; b++) {
-        if (b * Threads < left) message[b] = {number_at(route[b].x), number_at(route[b].y), number_at(route[b].z), number_};
-      }
-      WS_UNROLL for (int b = 0; b < Batch; b++) {
-        if (b * Threads < left) store_atomic(boxes() + route[b].w, message[b]);
-      }
-      left -= Batch * Threads;
-      load_routes(sent_ - left, left, route);
-    }
+    const unsigned routes = out_ + (side ? side_1_ : 0);
+    in_batches<true>(sent_, routes, [&](auto &route) { send_batch(route); });
   }
 
   // Ends with a barrier.
   WS_DEVICE void receive(unsigned side) {
-    WS_ROLLED for (int left = received_; left > 0; left -= Batch * Threads) receive_batch(left, side);
-    number_++;
+    const unsigned routes = out_ + in_ + (side ? side_1_ : 0);
+    in_batches<false>(received_, routes, [&](auto &route) { receive_batch(route); });
     barrier();
+    number_++, boxes_ += to_other_boxes_, to_other_boxes_ = -to_other_boxes_;
   }
 
  private:
-  // From the tile's route `first` on, which has `left` after it for this warp and later ones.
-  WS_DEVICE void load_routes(int first, int left, uint4 (&route)[Batch]) const {
-    const auto *routes = reinterpret_cast<const uint4 *>(launch_.routes + (first_out_ + first));
-    WS_UNROLL for (int b = 0; b < Batch; b++) {
-      if (b * Threads < left) route[b] = __ldg(routes + b * Threads);
+  // How many of a tile's messages each thread of this warp has.
+  static WS_DEVICE int batches_of(int messages) {
+    return uniform((messages - warp_index() * kLanes + Threads - 1) / Threads);
+  }
+
+  template <int Count, bool WithBarrier, class Take>
+  static WS_DEVICE void take_batch(int left, unsigned routes, Take take) {
+    if constexpr (Count > 1) {
+      if (left < Count) return take_batch<Count - 1, WithBarrier>(left, routes, take);
+    }
+    uint4 route[Count];
+    WS_UNROLL for (int b = 0; b < Count; b++) route[b] = load_shared<uint4>(routes + b * Threads * sizeof(Route));
+    if (WithBarrier) barrier();
+    take(route);
+  }
+
+  // Calls take(an array of routes) for this thread's `count` routes. The first ones are loaded
+  // before the barrier.
+  template <bool WithBarrier, class Take>
+  static WS_DEVICE void in_batches(int count, unsigned routes, Take take) {
+    if (count == 0) return WithBarrier ? barrier() : void();
+    take_batch<Batch, WithBarrier>(count, routes, take);
+    WS_ROLLED for (int done = Batch; done < count; done++) {
+      take_batch<1, false>(1, routes + done * Threads * sizeof(Route), take);
     }
   }
 
-  WS_DEVICE uint4 *boxes() const { return launch_.mail + (first_box_ + number_ % 2 * launch_.mailboxes); }
+  template <int Count>
+  WS_DEVICE void send_batch(const uint4 (&route)[Count]) const {
+    const auto number_at = [&](unsigned address) {
+      return load_shared<unsigned>(shared_ + (address & ~kNegated)) ^ (address & kNegated);
+    };
+    uint4 message[Count];
+    WS_UNROLL for (int b = 0; b < Count; b++) {
+      message[b] = {number_at(route[b].x), number_at(route[b].y), number_at(route[b].z), number_};
+    }
+    WS_UNROLL for (int b = 0; b < Count; b++) store_atomic(boxes_ + route[b].w, message[b]);
+  }
 
   // All blocks of the launch are running, so the wait is short. If it lasts for seconds, a route or
   // a mailbox has been corrupted, and the launch fails.
-  WS_DEVICE void receive_batch(int left, unsigned side) const {
-    uint4 route[Batch], message[Batch];
-    load_routes(first_in_ + received_ - left, left, route);
+  template <int Count>
+  WS_DEVICE void receive_batch(const uint4 (&route)[Count]) const {
+    uint4 message[Count];
     WS_ROLLED for (int polls = 0;; polls++) {
       bool is_late = false;
-      WS_UNROLL for (int b = 0; b < Batch; b++) {
-        message[b].w = number_;
-        if (b * Threads < left) message[b] = load_atomic(boxes() + route[b].w);
-      }
+      WS_UNROLL for (int b = 0; b < Count; b++) message[b] = load_atomic(boxes_ + route[b].w);
       for (const uint4 &each : message) is_late |= each.w != number_;
       if (!__any_sync(kAllLanes, is_late)) break;
       if (polls == 1 << 23) __trap();
     }
-    WS_UNROLL for (int b = 0; b < Batch; b++) {
-      if (b * Threads >= left) continue;
-      store_shared(shared_ + (route[b].x ^ side), message[b].x);
-      store_shared(shared_ + (route[b].y ^ side), message[b].y);
-      store_shared(shared_ + (route[b].z ^ side), message[b].z);
+    WS_UNROLL for (int b = 0; b < Count; b++) {
+      store_shared(shared_ + route[b].x, message[b].x);
+      store_shared(shared_ + route[b].y, message[b].y);
+      store_shared(shared_ + route[b].z, message[b].z);
     }
   }
 
-  const ResidentLaunch &launch_;
   unsigned number_;
-  const unsigned shared_, first_box_;
-  const int sent_, received_;  // the tile's messages, less those of the warps before
-  const int first_in_;         // the tile's route, counted from its first out
-  const int first_out_;        // this thread's route
+  uint4 *boxes_;
+  int to_other_boxes_;
+  const unsigned shared_;
+  const int sent_, received_;
+  const unsigned out_;           // the address of this thread's first route
+  const unsigned in_, side_1_;  // from there to its first route in, and to those of side 1
 };
 
 }  // namespace

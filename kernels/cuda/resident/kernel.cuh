@@ -36,9 +36,10 @@ class ShotStepper {
  public:
   WS_DEVICE ShotStepper(const ws_layout &layout, const ResidentLaunch &launch)
       : layout_(layout), launch_(launch), exchanges_(launch),
+        stepping_threads_(uniform(warps_with_sets() * kLanes)),
         has_walls_(has_points(WS_WALLS)), has_sources_(has_points(WS_SOURCES)),
         sample_(launch.next_sample(launch.first_step)),
-        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX) {
+        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1) {
     WS_UNROLL for (int n = 0; n < Sets; n++) {
       const Patch &patch = patch_of(launch, n, lane_index());
       sets_[n].cells.load_medium(layout, patch);
@@ -49,29 +50,17 @@ class ShotStepper {
 
   // Starts from side 0, and returns the side on which it ends.
   WS_DEVICE unsigned run() {
-    const bool steps_halo = launch_.period > 1;
     each_set([&](Set &set) { read_primary(set), read_driven(set); });
     WS_ROLLED for (int step = launch_.first_step; step < launch_.end_step;) {
-      const int end = min(step + launch_.period, launch_.end_step);
-      exchanges_.send(side_);
-      sample_if_due(step);
-      exchanges_.receive(side_);
-      const bool is_faulty = launch_.wrong.step >= step && launch_.wrong.step < end;
-      if (is_faulty) inject_fault();
-      each_set([&](Set &set) {
-        if (set.is_on_rim || is_faulty) read_primary(set);
-        if (set.is_on_rim && steps_halo) read_driven(set);
-      });
-      const bool has_forces = has_sources_ && step < launch_.active_to && end > launch_.active_from;
-      if (Sets > 0 && (has_walls_ || has_forces || sampling_step_ < end - 1)) {
-        take_steps<(Sets > 0)>(step, end);
+      const int period = launch_.period, last_quiet = next_event(step) - period;
+      if (period == 1) {
+        WS_ROLLED for (; step <= last_quiet; step++) take_period<false, false>(step, 1);
       } else {
-        take_steps<false>(step, end);
+        WS_ROLLED for (; step <= last_quiet; step += period) take_period<false, true>(step, period);
       }
-      each_set([&](Set &set) {
-        if (set.is_on_rim && steps_halo) write_driven(set);
-      });
-      step = end;
+      const int steps = min(period, launch_.end_step - step);
+      if (steps > 0) take_period<true, true>(step, steps);
+      step += steps;
     }
     barrier();
     sample_if_due(launch_.end_step);
@@ -99,20 +88,45 @@ class ShotStepper {
     WS_UNROLL for (int y = 0; y < kPatch; y++) write_slot<P::unit>(slot, y, rows[y]);
   }
 
-  WS_DEVICE unsigned other_side() const { return side_ ^ kSideBytes; }
+  WS_DEVICE unsigned other_side() const { return kSideBytes - side_; }
   WS_DEVICE void read_primary(Set &set) const { read(set.slot + side_, set.cells.primary); }
   WS_DEVICE void read_driven(Set &set) const { read(set.slot + other_side(), set.cells.driven); }
   WS_DEVICE void write_driven(const Set &set) const { write(set.slot + other_side(), set.cells.driven); }
 
-  // With a period of one, the next exchange's barrier is enough.
-  template <bool HasPoints>
-  WS_DEVICE void take_steps(int step, int end) {
-    WS_ROLLED do {
-      take_step<HasPoints>(step);
-      side_ = other_side();
-      if (launch_.period == 1) return;
-      barrier();
-    } while (++step < end);
+  // The first step from `step` on for which this warp has more to do than the stencil.
+  WS_DEVICE int next_event(int step) const {
+    int event = min(launch_.end_step, sampling_step_ + 1);
+    if (has_sources_ && step < launch_.active_to) event = min(event, launch_.active_from);
+    if (launch_.wrong.step >= step) event = min(event, launch_.wrong.step);
+    return has_walls_ ? step : event;
+  }
+
+  // An exchange and the steps after it. Every warp has the same barriers, with or without events.
+  template <bool HasEvents, bool MayStepHalo>
+  WS_DEVICE void take_period(int step, int steps) {
+    const bool steps_halo = MayStepHalo && (!HasEvents || launch_.period > 1);
+    const bool is_faulty = HasEvents && launch_.wrong.step >= step && launch_.wrong.step < step + steps;
+    exchanges_.send(side_);
+    if (HasEvents) sample_if_due(step);
+    exchanges_.receive(side_);
+    if (is_faulty) inject_fault();
+    each_set([&](Set &set) {
+      if (set.is_on_rim || is_faulty) read_primary(set);
+      if (set.is_on_rim && steps_halo) read_driven(set);
+    });
+    if constexpr (Sets == 0) {
+      if (steps % 2) side_ = other_side();
+    } else {
+      WS_ROLLED do {
+        take_step<HasEvents>(step++);
+        side_ = other_side();
+        if (!steps_halo) return;  // the next exchange's barrier is enough
+        barrier_for(stepping_threads_);
+      } while (--steps > 0);
+    }
+    each_set([&](Set &set) {
+      if (set.is_on_rim) write_driven(set);
+    });
   }
 
   template <bool HasPoints>
@@ -149,7 +163,7 @@ class ShotStepper {
   WS_DEVICE void inject_fault() const {
     const auto &wrong = launch_.wrong;
     if (threadIdx.x == 0 && context.shot == wrong.shot && context.index == wrong.tile) {
-      const unsigned address = shared_base() + (wrong.address ^ side_);
+      const unsigned address = shared_base() + wrong.address[side_ != 0];
       store_shared(address, load_shared<unsigned>(address) ^ wrong.bits);
     }
     barrier();
@@ -159,6 +173,7 @@ class ShotStepper {
   const ResidentLaunch &launch_;
   Exchanges<P::warps * kLanes, P::batch> exchanges_;
   Set sets_[WS_MAX(Sets, 1)];
+  const unsigned stepping_threads_;
   const bool has_walls_, has_sources_;
   int sample_, sampling_step_;  // the next sample, and the step that produces it
   unsigned side_ = 0;
@@ -207,6 +222,7 @@ __global__ void __launch_bounds__(P::warps *kLanes, 1)
   if (block < 0) return;
   begin_context(launch, block);
   load_damping(layout, context.tile);
+  load_routes(launch, context.tile);
   const OwnNodes<P::unit> own(layout, launch);
   while (uniform(context.shot) < launch.end_shot) {
     find_points(launch);

@@ -11,8 +11,13 @@ constexpr int kPatch = 4, kPatchCells = kPatch * kPatch, kMostSets = 2;
 
 // Shared memory is divided into slots, each for one field of one patch. A slot has two sides,
 // between which the steps alternate. A page interleaves 32 slots, in units of `unit` cells, so that
-// consecutive slots lie in different banks. Addresses are in bytes.
-constexpr unsigned kSideBytes = kLanes * kPatchCells * 4, kPageBytes = 2 * kSideBytes;
+// consecutive slots lie in different banks. A spare unit after every 32 does the same for the cells
+// of one slot. Addresses are in bytes.
+constexpr unsigned kSideBytes = (kLanes + 1) * kPatchCells * 4, kPageBytes = 2 * kSideBytes;
+
+WS_INLINE unsigned on_other_side(unsigned address) {
+  return address % kPageBytes < kSideBytes ? address + kSideBytes : address - kSideBytes;
+}
 
 WS_INLINE unsigned slot_address(int unit, int slot) {
   return slot / kLanes * kPageBytes + slot % kLanes * unit * 4;
@@ -21,7 +26,7 @@ WS_INLINE unsigned slot_address(int unit, int slot) {
 // From the slot's address. A field of the PML along x lies by columns, and any other by rows.
 WS_INLINE unsigned cell_offset(int unit, bool by_columns, int x, int y) {
   const int cell = by_columns ? x * kPatch + y : y * kPatch + x;
-  return (cell / unit * kLanes * unit + cell % unit) * 4;
+  return (cell / unit * (kLanes + 1) * unit + cell % unit) * 4;
 }
 
 // A patch's coefficients along an axis with a PML are those of the position before it and of its
@@ -38,13 +43,13 @@ struct Box {
 struct alignas(16) Patch {
   int x, y;                  // of its first cell
   unsigned slot;             // of the primary field
+  unsigned owned;            // a bit for each cell that the tile owns, by rows
   unsigned neighbour[2][2];  // [axis][whether it is the next]: their slots likewise
   // [axis], in a set with that axis's PML: the slot of its first field, and that of the patch
   // before. Each other field is one page further on.
   unsigned memory[2], memory_before[2];
   unsigned damping[2];  // [axis]: the address of its coefficients
-  unsigned stepped;     // a bit for each cell that is stepped, by rows
-  unsigned owned;       // likewise
+  unsigned stepped;     // like `owned`
   int padding;
 };
 
@@ -53,7 +58,7 @@ constexpr int kMessageNumbers = 3;
 constexpr unsigned kNegated = 1U << 31;
 
 struct alignas(16) Route {
-  unsigned address[kMessageNumbers];  // on side 0; the sender's may have kNegated
+  unsigned address[kMessageNumbers];  // the sender's may have kNegated
   unsigned mailbox;
 };
 
@@ -70,8 +75,11 @@ struct ResidentTile {
   int kind;                     // bit `axis` says that it steps nodes of that axis's PML
   int pml_sets;             // the first sets have all the patches with PML nodes
   unsigned sets, rim_sets;  // a bit for each that exists; that sends, receives or reads the halo
-  int first_route;              // its routes out are followed by its routes in
-  int sent, received;           // routes, which are repeated to fill whole warps
+  // Its routes out are followed by its routes in. With an odd period they all come again, for
+  // exchanges that find the primary field on side 1.
+  int first_route, route_count;
+  int sent, received;  // routes, which are repeated to fill whole warps
+  unsigned routes;     // the address of its copy of them, which ends its shared memory
   unsigned damping[2];  // [axis]: the address of its coefficients, which follow the slots
 };
 
@@ -93,12 +101,13 @@ struct ResidentLaunch : Timetable {
   int mailboxes;
   unsigned first_exchange;  // they are numbered on through all launches
   Placement placement;      // of tile + tile_count * group
+  int pml[2][2];  // [axis], as in ws_axis
   Weights weights;
 
   // The number that an injected fault changes, at the last exchange before `step` is taken.
   struct {
     int step = -1, shot, tile;
-    unsigned address, bits;
+    unsigned address[2], bits;  // like the routes, for each side
   } wrong;
 };
 

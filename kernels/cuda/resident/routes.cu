@@ -57,7 +57,7 @@ class HaloFinder {
     const unsigned from = owner.address(node_x, node_y), to = tile.address(x, y);
     const bool is_stepped = tile.steps_away(x, y) < rules_.period;
     add(from, to);
-    if (is_stepped) add(from ^ kSideBytes, to ^ kSideBytes);
+    if (is_stepped) add(from + kSideBytes, to + kSideBytes);
     for (int a = 0; a < 2; a++) {
       if (!rules_.is_in_pml(a, a == 0 ? x : y)) continue;
       const bool is_read = tile.steps_away(x + !a, y + a) < rules_.period;
@@ -95,6 +95,11 @@ void sort_numbers(std::vector<Number> &numbers, int senders) {
 }
 
 }  // namespace
+
+Route on_other_side(Route route) {
+  for (unsigned &address : route.address) address = on_other_side(address & ~kNegated) | (address & kNegated);
+  return route;
+}
 
 // Consecutive messages take consecutive numbers. A message that is not full repeats its first.
 Routes find_routes(const TileRules &rules, const std::vector<TilePatches> &tiles) {

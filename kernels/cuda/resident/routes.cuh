@@ -12,4 +12,7 @@ struct Routes {
 
 Routes find_routes(const TileRules &rules, const std::vector<TilePatches> &tiles);
 
+// Those routes are for an exchange that finds the primary field on side 0.
+Route on_other_side(Route route);
+
 }  // namespace ws

@@ -37,12 +37,12 @@ class OwnNodes {
   // Each returns this thread's change to the balance. Loads fill side 0.
   WS_DEVICE uint64_t load() const {
     uint64_t balance = 0;
-    each_field(0, [&](const Column(&columns)[kPatch]) {
+    each_field(0, [&](const Field &field) {
       real cells[kPatch][kPatch];
-      each_node(columns, [&](int j, int y, int64_t at, unsigned, unsigned) {
-        cells[j][y] = *reinterpret_cast<const real *>(launch_.from + at);
+      each_cell(field, [&](int j, int y, bool exists, int index, unsigned, unsigned) {
+        cells[j][y] = exists ? __ldg(reinterpret_cast<const real *>(launch_.from + field.offset) + index) : 0;
       });
-      each_node(columns, [&](int j, int y, int64_t, unsigned address, unsigned readers) {
+      each_cell(field, [&](int j, int y, bool, int, unsigned address, unsigned readers) {
         store_shared(address, cells[j][y]);
         balance -= ws_seal(ws_bits(cells[j][y])) * readers;
       });
@@ -52,75 +52,90 @@ class OwnNodes {
 
   WS_DEVICE uint64_t store(unsigned side) const {
     uint64_t balance = 0;
-    each_field(side, [&](const Column(&columns)[kPatch]) {
-      each_node(columns, [&](int, int, int64_t at, unsigned address, unsigned readers) {
+    each_field(side, [&](const Field &field) {
+      each_cell(field, [&](int, int, bool exists, int index, unsigned address, unsigned readers) {
         const real cell = ws_canonical(load_shared<real>(address));
-        *reinterpret_cast<real *>(launch_.to + at) = cell;
-        balance += ws_seal(ws_bits(cell)) * readers;
+        if (exists) reinterpret_cast<real *>(launch_.to + field.offset)[index] = cell;
+        balance += ws_seal(ws_bits(cell)) * (exists ? readers : 0);
       });
     });
     return balance;
   }
 
  private:
-  // One column of a patch, in one field. Four lanes share a patch, so that accesses are coalesced.
+  // A lane moves one column each of four patches of a set, so that accesses are coalesced.
   struct Column {
-    int64_t top;  // the offset in the state of the first row's cell, which may not exist
-    int row_bytes;
-    unsigned address, address_step;
-    unsigned readers[kPatch];  // 0 for a cell that is not an own node of the field
+    int x, y;
+    unsigned owned;    // bit kPatch * y is that of row y
+    unsigned slot[3];  // [1 + axis]: of the primary field, and of each PML
+    unsigned column_readers, row_readers[kPatch];
   };
 
-  WS_DEVICE Column column_of(int field, const Patch &patch, unsigned slot, bool by_columns) const {
-    const ws_field_layout &place = layout_.field[field];
-    const ws_index_map &across = *ws_index_map_of(&layout_, field, 0), &down = *ws_index_map_of(&layout_, field, 1);
+  struct Field {
+    const Column (&columns)[kPatch];
+    int axis;  // whose PML it belongs to, or -1
+    int64_t offset;
+    int pitch;
+    unsigned slot_offset;
+  };
+
+  // Cells that the tile does not own get the readers of any other node.
+  WS_DEVICE Column column_of(const Patch &patch) const {
+    const auto readers = [&](int a, int position) {
+      const ws_tiled_axis &axis = layout_.axis[a];
+      return __ldg(axis.index_map[WS_REGION_GRID].readers + min(max(position, 0), axis.size - 1));
+    };
     const int x = lane_index() % kPatch;
-    const unsigned owned = __ldg(&patch.owned) >> x;
-    const int left = __ldg(&patch.x), top = __ldg(&patch.y);
-    const int i = __ldg(across.fold + WS_MARGIN + left + x) - 1;
-    const unsigned first = cell_offset(Unit, by_columns, x, 0);
-    Column column = {0, int(place.pitch * sizeof(real)), shared_base() + slot + first,
-                     cell_offset(Unit, by_columns, x, 1) - first};
-    int first_row = 0;
-    WS_UNROLL for (int y = 0; y < kPatch; y++) {
-      const int j = __ldg(down.fold + WS_MARGIN + top + y) - 1;
-      const bool is_own = (owned >> y * kPatch & 1) && i >= 0 && j >= 0;
-      column.readers[y] = is_own ? __ldg(across.readers + i) * __ldg(down.readers + j) : 0;
-      if (is_own) first_row = j - y;
-    }
-    column.top = context.shot * layout_.shot_bytes + place.offset + (first_row * place.pitch + i) * int64_t{sizeof(real)};
+    Column column = {__ldg(&patch.x) + x, __ldg(&patch.y), __ldg(&patch.owned) >> x,
+                     {__ldg(&patch.slot), __ldg(&patch.memory[0]), __ldg(&patch.memory[1])}};
+    column.column_readers = readers(0, column.x);
+    WS_UNROLL for (int y = 0; y < kPatch; y++) column.row_readers[y] = readers(1, column.y + y);
     return column;
   }
 
   template <class Visit>
   WS_DEVICE void each_field(unsigned side, Visit visit) const {
-    unsigned pages = 0;  // a byte for each axis: how many of its PML's fields have been met
     const int kind = kind_of_warp();
-    WS_ROLLED for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
-      const ws_field_layout &place = layout_.field[field];
-      const int axis = place.region[0] == WS_REGION_PML ? 0 : place.region[1] == WS_REGION_PML ? 1 : -1;
-      if (place.width == 0 || (axis >= 0 && !(kind >> axis & 1))) continue;
-      const unsigned offset = axis >= 0 ? (pages >> 8 * axis & 255) * kPageBytes + side
-                                        : side ^ (field == layout_.driven ? kSideBytes : 0);
-      WS_ROLLED for (int n = 0; n < kMostSets && has_set(context.tile.sets, n); n++) {
-        Column columns[kPatch];
-        WS_UNROLL for (int j = 0; j < kPatch; j++) {
-          const Patch &patch = patch_of(launch_, n, (j * kLanes + lane_index()) / kPatch);
-          columns[j] = column_of(field, patch, offset + __ldg(axis < 0 ? &patch.slot : &patch.memory[axis]), axis == 0);
-        }
-        visit(columns);
+    WS_ROLLED for (int n = 0; n < kMostSets && has_set(context.tile.sets, n); n++) {
+      Column columns[kPatch];
+      WS_UNROLL for (int j = 0; j < kPatch; j++) {
+        columns[j] = column_of(patch_of(launch_, n, (j * kLanes + lane_index()) / kPatch));
       }
-      if (axis >= 0) pages += 1 << 8 * axis;
+      unsigned pages = 0;  // a byte for each axis: how many of its PML's fields have been met
+      WS_ROLLED for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
+        const ws_field_layout &place = layout_.field[field];
+        const int axis = place.region[0] == WS_REGION_PML ? 0 : place.region[1] == WS_REGION_PML ? 1 : -1;
+        if (place.width == 0 || (axis >= 0 && !(kind >> axis & 1))) continue;
+        const unsigned slot_offset = axis >= 0                 ? (pages >> 8 * axis & 255) * kPageBytes + side
+                                     : field == layout_.driven ? kSideBytes - side
+                                                               : side;
+        visit(Field{columns, axis, context.shot * layout_.shot_bytes + place.offset, int(place.pitch), shared_base() + slot_offset});
+        if (axis >= 0) pages += 1 << 8 * axis;
+      }
     }
   }
 
+  // A position's index in the field along one axis; negative if it has none.
+  WS_DEVICE int index_of(const Field &field, int a, int position) const {
+    const int low = launch_.pml[a][0], high = layout_.axis[a].size - launch_.pml[a][1];
+    return field.axis != a || position < low ? position : position >= high ? position - high + low : -1;
+  }
+
+  // Calls visit(j, y, whether it is an own node of the field, its index there, its address, its
+  // readers) for each cell. A PML has no images along its own axis.
   template <class Visit>
-  static WS_DEVICE void each_node(const Column (&columns)[kPatch], Visit visit) {
+  WS_DEVICE void each_cell(const Field &field, Visit visit) const {
+    const int x = lane_index() % kPatch;
+    const unsigned top = cell_offset(Unit, field.axis == 0, x, 0), down = cell_offset(Unit, field.axis == 0, 0, 1);
     WS_UNROLL for (int j = 0; j < kPatch; j++) {
-      const Column &column = columns[j];
+      const Column &column = field.columns[j];
+      const int i = index_of(field, 0, column.x);
+      const unsigned slot = field.axis < 0 ? column.slot[0] : field.axis == 0 ? column.slot[1] : column.slot[2];
       WS_UNROLL for (int y = 0; y < kPatch; y++) {
-        if (column.readers[y] == 0) continue;
-        visit(j, y, column.top + y * column.row_bytes, column.address + y * column.address_step, column.readers[y]);
+        const int row = index_of(field, 1, column.y + y);
+        const unsigned readers = (field.axis == 0 ? 1 : column.column_readers) * (field.axis == 1 ? 1 : column.row_readers[y]);
+        visit(j, y, (column.owned >> kPatch * y & 1) & (i >= 0) & (row >= 0), row * field.pitch + i,
+              field.slot_offset + slot + top + y * down, readers);
       }
     }
   }

@@ -25,6 +25,17 @@ TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
                        : 0;
 }
 
+double estimate_messages(const TileRules &rules, const TileSpan &x, const TileSpan &y) {
+  double fields = 2;
+  for (int a = 0; a < 2; a++) {
+    const TileSpan &span = a == 0 ? x : y;
+    fields += rules.pml_fields[a] * (1 - 1.0 * span.plain_patches() / span.patches);
+  }
+  const double halo = x.stepped() * y.stepped() - x.own() * y.own();
+  const double rim = 2 * rules.reach * (x.stepped() + y.stepped());
+  return (halo * fields + rim) / kMessageNumbers;
+}
+
 TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y, int padding) {
   const TileSpan *spans[] = {&x, &y};
   const int patches = x.patches * y.patches;
@@ -40,11 +51,13 @@ TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y,
     ring_page[a] = page;
     if (rules.is_in_pml(a, spans[a]->first - 1)) page += groups_of(spans[!a]->patches, kLanes);
   }
-  bytes = page * kPageBytes;
+  routes = page * kPageBytes;
   for (int a = 0; a < 2; a++) {
-    damping[a] = bytes;
-    if (spans[a]->has_pml()) bytes += spans[a]->patches * kPatchDampingBytes;
+    damping[a] = routes;
+    if (spans[a]->has_pml()) routes += spans[a]->patches * kPatchDampingBytes;
   }
+  const auto messages = unsigned(1.1 * estimate_messages(rules, x, y)) + 2 * kLanes;
+  bytes = routes + 2 * messages * rules.route_sides() * sizeof(Route);
 }
 
 }  // namespace ws

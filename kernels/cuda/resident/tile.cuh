@@ -16,6 +16,7 @@ struct TileRules {
 
   // How far a tile steps beyond its own nodes.
   int depth() const { return (period - 1) * reach; }
+  int route_sides() const { return 1 + period % 2; }
   bool is_in_pml(int a, int position) const {
     return (position >= 0 && position < axis[a].pml[0]) ||
            (position < axis[a].size && position >= axis[a].size - axis[a].pml[1]);
@@ -38,6 +39,9 @@ struct TileSpan {
   bool is_pml_patch(int i) const { return i < pml_patches[0] || i >= patches - pml_patches[1]; }
 };
 
+// About how many messages a tile receives in an exchange, and sends.
+double estimate_messages(const TileRules &rules, const TileSpan &x, const TileSpan &y);
+
 // The primary field's slots are laid out like the patches, with a ring of slots around them, and
 // then a page for the patches of zeros. The first slot stays zero. Each axis's PML has a
 // page for each field and set, and then the slots of the ring's patches that precede the PML's.
@@ -46,7 +50,8 @@ struct TileSize {
   int sets;
   int pitch;                   // in slots
   int spare_page, pml_page[2], ring_page[2];
-  unsigned damping[2], bytes;
+  unsigned damping[2], routes;  // addresses
+  unsigned bytes;               // by an estimate of the routes
 
   // The rows of slots are `padding` longer than they need to be.
   TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y, int padding = 0);
