@@ -110,12 +110,8 @@ wavesim_status open_device(const ws_problem *problem, const ws_engine_options *o
   WS_TRY(device->status(error));
   const KernelSet kernels = problem->physics->cuda->kernels_for(*problem);
   WS_TRY(run_and_wait(*device, error, [&] {
-    device->launcher = choose_launcher(*device, *problem, *options, kernels);
-    return WAVESIM_OK;
+    return choose_launcher(*device, *problem, *options, kernels, device->launcher, error);
   }));
-  if (!device->launcher) {
-    return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", device->index);
-  }
   device->auxiliary = problem->precision == WS_FLOAT32 ? auxiliary<32>() : auxiliary<64>();
   device->sketch = problem->precision == WS_FLOAT32 ? sketch_kernels<32>() : sketch_kernels<64>();
   device->measure = kernels.measure;
@@ -223,7 +219,8 @@ void measure(void *handle, const ws_layout *layout, const char *state, bool ener
   const int64_t cells = ws_round_up(layout->axis[0].size, kAuxiliaryThreads) * rows;
   const int launches = int(ws_divide_up(cells, kCellsPerLaunch));
   for (int i = 0; i < launches; i++) {
-    device->launch(device->measure.function, cells, *layout, state, energy, Share{i, launches}, sums);
+    device->launch(device->measure.function, cells, *layout, state, energy, Share{i, launches},
+                   sums);
   }
 }
 
@@ -276,8 +273,8 @@ wavesim_status copy_now(const ws_engine_options *options, void *to, const void *
   return queue.status(error);
 }
 
-// Enough shots to give each multiprocessor many rows, within an eighth of the memory, since a twin and
-// other ranks may share the device.
+// Enough shots to give each multiprocessor many rows, within an eighth of the memory, since a twin
+// and other ranks may share the device.
 int count_shots(const ws_problem *problem, const ws_engine_options *options, size_t shot_bytes) {
   constexpr int64_t kNodes = 1 << 26, kMost = 1024;
   cudaDeviceProp properties;

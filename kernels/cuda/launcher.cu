@@ -12,11 +12,17 @@ constexpr double kPauseSeconds = 15e-6;
 // What it costs to add one number of a state to superposition's sum.
 constexpr double kAdditionSeconds = 5e-12;
 
-int shape_asked_for(const ws_engine_options &options) {
+wavesim_status find_shape(const ws_engine_options &options, int &shape, wavesim_error *error) {
   const char *name = getenv("WAVESIM_GPU_KERNEL");
-  if (options.shape != kFastest || !name) return options.shape;
-  if (strcmp(name, "tiles") == 0) return kTiles;
-  return strcmp(name, "pipeline") == 0 ? kPipeline : strcmp(name, "resident") == 0 ? kResident : kFastest;
+  shape = options.shape;
+  if (shape != kFastest || !name || !*name) return WAVESIM_OK;
+  for (const auto &[key, named] :
+       {std::pair{"tiles", kTiles}, {"pipeline", kPipeline}, {"resident", kResident}}) {
+    if (strcmp(name, key) == 0) shape = named;
+  }
+  if (shape != kFastest) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "WAVESIM_GPU_KERNEL is \"%s\"; it must be tiles, pipeline or resident", name);
 }
 
 }  // namespace
@@ -35,34 +41,38 @@ wavesim_status Launcher::update(const ws_layout &layout, ws_engine_traits &trait
     numbers += double(layout.shots) * layout.field[f].width * layout.field[f].height;
   }
   const double addition = numbers * kAdditionSeconds * int{layout.precision} / 4;
-  traits.sum_steps = (addition + kPauseSeconds + stop_clocks * kClockSeconds) / traits.seconds_per_step;
+  traits.sum_steps =
+      (addition + kPauseSeconds + stop_clocks * kClockSeconds) / traits.seconds_per_step;
   traits.twin_is_cheap = leaves_room_for_twin;
   traits.bytes = bytes_ + lists.capacity();
   traits.builds_differed |= lists.builds_differed();
   return queue_.status(error);
 }
 
-std::unique_ptr<Launcher> choose_launcher(Queue &queue, const ws_problem &problem,
-                                          const ws_engine_options &options,
-                                          const KernelSet &kernels) {
+wavesim_status choose_launcher(Queue &queue, const ws_problem &problem,
+                               const ws_engine_options &options, const KernelSet &kernels,
+                               std::unique_ptr<Launcher> &best, wavesim_error *error) {
+  int asked;
+  WS_TRY(find_shape(options, asked, error));
   Card card = {queue.properties.multiProcessorCount, int(queue.properties.sharedMemPerBlockOptin)};
-  if (options.shape == kSmallCard) card.shared_bytes = WS_MIN(card.shared_bytes, 64 << 10);  // sm_75
+  if (asked == kSmallCard) card.shared_bytes = WS_MIN(card.shared_bytes, 64 << 10);  // as on sm_75
   const Request request = {queue, card, problem, options, kernels};
-  std::unique_ptr<Launcher> best = tile_launcher(request);
-  const int asked = shape_asked_for(options);
   const bool compete = asked == kFastest || asked == kSmallCard;
+  best = tile_launcher(request);
   for (const int shape : {kPipeline, kResident}) {
     if (!compete && asked != shape) continue;
     auto other = shape == kPipeline ? pipeline_launcher(request) : resident_launcher(request);
-    if (other && getenv("X_DEBUG")) fprintf(stderr, "model %d %.0f vs %.0f\n", shape, other->step_clocks, best ? best->step_clocks : 0);
     if (other && (!best || !compete || other->step_clocks < best->step_clocks)) best.swap(other);
   }
-  return best;
+  WS_TRY(queue.status(error));
+  if (best) return WAVESIM_OK;
+  return WS_FAIL(error, WS_DEVICE_FAILED, "GPU %d has too little shared memory", queue.index);
 }
 
 bool is_compiled_for(Queue &queue, const void *kernel, int capability) {
   cudaFuncAttributes attributes;
-  return CHECK(queue, cudaFuncGetAttributes, &attributes, kernel) && attributes.ptxVersion >= capability;
+  return CHECK(queue, cudaFuncGetAttributes, &attributes, kernel) &&
+         attributes.ptxVersion >= capability;
 }
 
 int allow_shared_memory(Queue &queue, const Card &card, const void *kernel) {

@@ -12,7 +12,7 @@ namespace ws {
 // Launches aim at this, well short of the 50 ms that is safe under a display's watchdog.
 constexpr double kLaunchSeconds = 0.010;
 
-// The cost models count the clocks of a multiprocessor, and are fitted to an H100.
+// The cost models count the clocks of a multiprocessor, and are fitted to an H200.
 constexpr double kClockSeconds = 1 / 1.8e9;
 
 // What a plan may use of the device.
@@ -84,10 +84,11 @@ std::unique_ptr<Launcher> resident_launcher(const Request &request);
 // The values of ws_engine_options.shape, by which tests reach every kernel on any grid.
 enum { kFastest, kLargeTiles, kSmallTiles, kSmallCard, kPipeline, kResident, kTiles };
 
-// The fastest of those three, for the queue's device.
-std::unique_ptr<Launcher> choose_launcher(Queue &queue, const ws_problem &problem,
-                                          const ws_engine_options &options,
-                                          const KernelSet &kernels);
+// The fastest of those three for the queue's device, unless the options or the environment name one
+// that suits. May throw std::bad_alloc.
+wavesim_status choose_launcher(Queue &queue, const ws_problem &problem,
+                               const ws_engine_options &options, const KernelSet &kernels,
+                               std::unique_ptr<Launcher> &best, wavesim_error *error);
 
 // Whether the device's code for `kernel` was written for this compute capability, times ten, or a
 // later one.

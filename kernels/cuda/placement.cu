@@ -31,7 +31,7 @@ std::vector<unsigned> probe_clusters(Queue &queue) {
   cudaLaunchAttribute attribute = {cudaLaunchAttributeClusterDimension};
   attribute.val.clusterDim = {kProbeBlocks, 1, 1};
   const cudaLaunchConfig_t launch = {kProbeBlocks * kProbes, kProbeThreads, 0,
-                                     queue.stream,           &attribute,   1};
+                                     queue.stream,           &attribute,    1};
   int has_clusters = 0;
   CHECK(queue, cudaDeviceGetAttribute, &has_clusters, cudaDevAttrClusterLaunch, queue.index);
   if (has_clusters && cudaLaunchKernelEx(&launch, record_multiprocessor, recorded) == cudaSuccess) {

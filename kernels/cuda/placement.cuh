@@ -12,6 +12,7 @@ constexpr int kTileKinds = 4;
 
 // The tile of each thread block, or -1 for none, from the kind of each tile. Unless it leaves room
 // for a twin, there is a block for every multiprocessor, and the index is that one's number.
-std::vector<int> place_tiles(Queue &queue, const std::vector<int> &kinds, bool leaves_room_for_twin);
+std::vector<int> place_tiles(Queue &queue, const std::vector<int> &kinds,
+                             bool leaves_room_for_twin);
 
 }  // namespace ws

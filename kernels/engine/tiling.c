@@ -61,7 +61,8 @@ static ws_span span_of(const ws_problem *problem, const ws_shape *shape, int a, 
       0,     0};
   const int edge = a == 0 ? shape->edge_columns : 0;
   const int low = WS_MAX(axis->pml[0], edge), high = WS_MAX(axis->pml[1], edge);
-  span.has_pml = (low > 0 && span.load_begin < low) || (high > 0 && span.load_end > axis->size - high);
+  span.has_pml =
+      (low > 0 && span.load_begin < low) || (high > 0 && span.load_end > axis->size - high);
   return span;
 }
 

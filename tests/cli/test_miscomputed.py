@@ -115,6 +115,39 @@ def test_a_flip_in_a_work_list(wavesim, config, backend):
         assert report["rollbacks"] == (backend == "cuda")
 
 
+@pytest.mark.parametrize("backend", ["cuda"], indirect=True)
+@pytest.mark.parametrize(("twin", "sentinel"), [("on", "twin"), ("off", "superposition")])
+@pytest.mark.parametrize("order", [2, 8])
+def test_a_flip_on_the_chip(wavesim, config, backend, order, twin, sentinel):
+    """No seal covers a resident tile or its halo. Flips in the lowest bits may pass as rounding."""
+    groups = {
+        "output": "{ }",
+        "scheme": f"{{ order = {order}; }}",
+        "sentinels": f'{{ twin = "{twin}"; }}',
+    }
+    run = ("run", config(**(NOISY | groups)), "--force", "--backend", backend)
+    clean = wavesim.json(*run)
+    if "resident" not in clean["kernel_shape"]:
+        pytest.skip("this build or GPU has no resident kernel")
+    caught = []
+    for fault in (f"--inject=resident@{20 + seed}:{seed}" for seed in range(8)):
+        report = wavesim.json(*run, fault)
+        if report["events"]:
+            assert [event["sentinel"] for event in report["events"]] in ([sentinel], ["finite"])
+            caught.append(fault)
+        assert report["checksum"] == clean["checksum"] or (twin == "off" and not report["events"])
+    assert len(caught) >= 3
+    unchecked = wavesim(*run, caught[0], "--no-sentinels", "--json", status=None)
+    assert clean["checksum"] not in unchecked.stdout
+
+
+@pytest.mark.parametrize("backend", ["cuda"], indirect=True)
+def test_an_unknown_gpu_kernel_is_refused(wavesim, config, backend, monkeypatch):
+    monkeypatch.setenv("WAVESIM_GPU_KERNEL", "strips")
+    refused = wavesim("run", config(), "--backend", backend, status=2)
+    assert "it must be tiles, pipeline or resident" in refused.stderr
+
+
 @pytest.mark.parametrize("backend", ["cpu"], indirect=True)
 def test_they_are_caught_on_one_of_two_ranks(inject, ranks):
     faults = ["map@30:1/1", "derived@0/1", *(f"coefficient@0:{seed}/1" for seed in range(4))]

@@ -67,8 +67,8 @@ bool select_tests(const char *pattern, const struct CMUnitTest *tests, size_t co
 // An engine loaded with the sample's state.
 ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_options options);
 
-// The CUDA backend's shapes that ask for one of its kernels, and the one with the shared memory of a
-// small card.
+// The CUDA backend's shapes that ask for one of its kernels, and the one with the shared memory of
+// a small card.
 enum { SMALL_CARD = 3, PIPELINE, RESIDENT };
 
 // Fails if the engine lacks the kernel that `shape` asks for. Skips the test instead on a card that

@@ -148,7 +148,8 @@ static void so_it_is_in_the_pipeline(void **state) {
 static void so_it_is_in_resident_tiles(void **state) {
   for (int i = 0; i < 4; i++) {
     const int side = i < 2 ? 60 : 700;
-    const recipe how = {side + 9, side, i % 2 ? 8 : 2, WS_FLOAT32, i % 2 ? "aafa" : "ppar", WALLS, 0, 3};
+    const recipe how = {side + 9, side, i % 2 ? 8 : 2, WS_FLOAT32, i % 2 ? "aafa" : "ppar", WALLS,
+                        0,        3};
     compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = RESIDENT});
   }
 }

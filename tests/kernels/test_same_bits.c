@@ -109,15 +109,17 @@ static void many_more_tiles_than_multiprocessors(void **state) {
   }
 }
 
-// Float64 has no pipeline with density.
+// Float64 has a pipeline at orders 2 and 4, without density.
 static void the_pipeline_at_every_order_and_kind_of_side(void **state) {
   const ws_backend *backend = backend_of(state);
   static const char *const sides[] = {"aaaa", "ppfr", "rfpp", "faar"};
-  for (int i = 0; i < 12 * (int)WS_COUNT(sides); i++) {
-    recipe how = scheme(i % 12);
-    how.nx = 600 + 7 * i, how.ny = 500 - 5 * i, how.sides = sides[i / 12], how.seed = (uint64_t)i;
-    how.features = (i / 12 == 2 ? WALLS : 0) | (i % 12 >= 8 ? DENSITY : 0);
-    how.width = i / 12 == 0 ? 32 : 0;
+  enum { WITHOUT_DENSITY = 6, KERNELS = WITHOUT_DENSITY + 4 };
+  for (int i = 0; i < KERNELS * (int)WS_COUNT(sides); i++) {
+    const int kernel = i % KERNELS, side = i / KERNELS;
+    recipe how = scheme(kernel < WITHOUT_DENSITY ? kernel : kernel % 4);
+    how.nx = 600 + 7 * i, how.ny = 500 - 5 * i, how.sides = sides[side], how.seed = (uint64_t)i;
+    how.features = (side == 2 ? WALLS : 0) | (kernel >= WITHOUT_DENSITY ? DENSITY : 0);
+    how.width = side == 0 ? 32 : 0;
     compare_with_reference(backend, how, (ws_engine_options){.shape = PIPELINE});
   }
 }
@@ -127,12 +129,14 @@ static void resident_tiles_at_every_order_and_kind_of_side(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 4 * SIDE_PAIRS; i++) {
     char sides[8];
-    snprintf(sides, sizeof sides, "%s%s", side_pairs[i / 4], side_pairs[(i / 4 + 3 * (i % 4)) % 10]);
+    snprintf(sides, sizeof sides, "%s%s", side_pairs[i / 4],
+             side_pairs[(i / 4 + 3 * (i % 4)) % 10]);
     recipe how = scheme(i % 4);
     how.nx = 90 + 3 * i, how.ny = 170 - i, how.sides = sides, how.seed = (uint64_t)i;
     how.features = i % 3 ? WALLS : 0, how.width = i % 5 ? 0 : 32;
     for (int period = 0; period <= 3; period += 1 + i % 2 * period) {
-      compare_with_reference(backend, how, (ws_engine_options){.shape = RESIDENT, .max_steps = period});
+      compare_with_reference(backend, how,
+                             (ws_engine_options){.shape = RESIDENT, .max_steps = period});
     }
   }
 }
@@ -143,11 +147,13 @@ static void resident_tiles_for_thousands_of_steps(void **state) {
   for (int i = 0; i < 4; i++) {
     sample made = make_sample(&(recipe){300, 280, 2 + i % 2 * 2, WS_FLOAT32, "aafa", 0, 0, 9});
     made.problem.receivers.every = 1000;
-    ws_engine *fast = open_sample(backend, &made, (ws_engine_options){.shape = RESIDENT, .max_steps = 3 + i});
+    ws_engine *fast =
+        open_sample(backend, &made, (ws_engine_options){.shape = RESIDENT, .max_steps = 3 + i});
     ws_engine *plain = open_sample(ws_backend_named("cpu"), &made, (ws_engine_options){0});
     assert_has_shape(fast, RESIDENT);
     const int64_t steps = WS_MIN(4000, ws_engine_traits_of(plain)->max_segment);
-    assert_int_equal(run_window(fast, steps, NULL).head.checksum, run_window(plain, steps, NULL).head.checksum);
+    assert_int_equal(run_window(fast, steps, NULL).head.checksum,
+                     run_window(plain, steps, NULL).head.checksum);
     ws_engine_close(fast);
     ws_engine_close(plain);
     release_sample(&made);
@@ -159,7 +165,8 @@ static void a_card_with_little_shared_memory(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 12; i++) {
     recipe how = scheme(i % 4);
-    how.nx = 150 + 700 * (i / 4), how.ny = 170 + 600 * (i / 4), how.sides = "aafa", how.seed = (uint64_t)i;
+    how.nx = 150 + 700 * (i / 4), how.ny = 170 + 600 * (i / 4), how.sides = "aafa",
+    how.seed = (uint64_t)i;
     compare_with_reference(backend, how, (ws_engine_options){.shape = SMALL_CARD});
   }
 }

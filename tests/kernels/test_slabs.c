@@ -141,7 +141,8 @@ static void so_do_slabs_with_the_pipeline(void **state) {
     slab_group group;
     cut_sample(&whole, 3, WS_GHOST_ROWS, &group);
     open_alike(&group, backend, (ws_engine_options){.shape = PIPELINE});
-    for (int slab = 0; slab < group.count; slab++) assert_has_shape(group.member[slab].engine, PIPELINE);
+    for (int slab = 0; slab < group.count; slab++)
+      assert_has_shape(group.member[slab].engine, PIPELINE);
     compare_with_whole(&group, &whole);
   }
 }

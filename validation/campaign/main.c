@@ -69,9 +69,11 @@ static wavesim_status try_fault(campaign *self, trial *model, const answer *clea
   static const char *const rarer[] = {"table", "table", "map", "check"};
   const uint64_t draw = ws_next_random(state) % 20;
   const uint64_t step = 1 + ws_next_random(state) % (uint64_t)model->model->steps;
+  const bool is_resident = strstr(ws_solver_summary(self->solver)->kernel_shape, "resident");
+  const char *usual = is_resident && draw % 2 ? "resident" : "miscompute";
   char text[64];
   snprintf(text, sizeof text, "%s@%" PRIu64 ":%" PRIu64,
-           draw < WS_COUNT(rarer) ? rarer[draw] : "miscompute", step, ws_next_random(state) >> 32);
+           draw < WS_COUNT(rarer) ? rarer[draw] : usual, step, ws_next_random(state) >> 32);
   WS_TRY(wavesim_parse_fault(text, &self->fault, error));
   self->sentinel[0] = '\0';
   answer found;

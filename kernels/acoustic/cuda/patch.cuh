@@ -21,7 +21,8 @@ class AcousticPatch {
     const unsigned stepped = patch.stepped;
     WS_UNROLL for (int y = 0; y < kPatch; y++) {
       WS_UNROLL for (int x = 0; x < kPatch; x++) {
-        stiffness_[y][x] = stepped >> (y * kPatch + x) & 1 ? __ldg(plane + y * layout.plane_pitch + x) : 0;
+        stiffness_[y][x] =
+            stepped >> (y * kPatch + x) & 1 ? __ldg(plane + y * layout.plane_pitch + x) : 0;
       }
     }
     WS_UNROLL for (int a = 0; a < 2; a++) {
@@ -71,10 +72,14 @@ class AcousticPatch {
     WS_UNROLL for (int j = 0; j < kPatch; j++) {
       real line[kPatch + 2 * R];
       WS_UNROLL for (int i = -R; i < kPatch + R; i++) {
-        line[R + i] = cell<Axis>(i < 0 ? before : i < kPatch ? primary : after, (i + kPatch) % kPatch, j);
+        line[R + i] = cell<Axis>(i < 0        ? before
+                                 : i < kPatch ? primary
+                                              : after,
+                                 (i + kPatch) % kPatch, j);
       }
       differ(line, kPatch + 2 * R - 1, d[j]);
-      WS_UNROLL for (int i = 0; i < kPatch; i++) cell<Axis>(term, i, j) = ws_curvature(&w, R, d[j] + i);
+      WS_UNROLL for (int i = 0; i < kPatch; i++) cell<Axis>(term, i, j) =
+          ws_curvature(&w, R, d[j] + i);
     }
     if constexpr (HasPml) absorb<Axis>(w, side, d, term);
   }
@@ -82,7 +87,8 @@ class AcousticPatch {
   // The coefficients at the i-th position along the axis, which may be -1.
   template <int Axis>
   WS_DEVICE ws_pml_node damping(int i) const {
-    const auto words = load_shared<Row<kDampingWords>>(along_[Axis].damping + (i + 1) * kDampingWords * 4);
+    const auto words =
+        load_shared<Row<kDampingWords>>(along_[Axis].damping + (i + 1) * kDampingWords * 4);
     ws_pml_node node = {};
     WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) node.term[t] = words[t];
     return node;
@@ -90,9 +96,11 @@ class AcousticPatch {
 
   // Row i of a slot of psi or zeta has the i-th cell of each line.
   template <int Axis>
-  WS_DEVICE void absorb(const ws_weights &w, unsigned side, const real (&d)[kPatch][kPatch + 2 * R - 1],
+  WS_DEVICE void absorb(const ws_weights &w, unsigned side,
+                        const real (&d)[kPatch][kPatch + 2 * R - 1],
                         real (&term)[kPatch][kPatch]) const {
-    const unsigned now = along_[Axis].memory + side, next = along_[Axis].memory + (side ^ kSideBytes);
+    const unsigned now = along_[Axis].memory + side,
+                   next = along_[Axis].memory + (side ^ kSideBytes);
     ws_pml_node before = damping<Axis>(-1);
     PatchRow psi_before = read_slot<Unit>(along_[Axis].memory_before + side, kPatch - 1);
     WS_UNROLL for (int i = 0; i < kPatch; i++) {

@@ -8,42 +8,40 @@ namespace {
 
 constexpr int R = WS_RADIUS;
 
-#ifndef UNROLL
-#define UNROLL (R <= 2 ? 4 : 2 * R)
-#endif
-#ifndef LEAD
-#define LEAD (WS_BITS == 32 ? 4 : 3)
-#endif
-#ifndef DWARPS
-#define DWARPS 6
-#endif
-#ifndef DLEAD
-#define DLEAD 4
-#endif
+// As in Pipeline. A tile at an edge has four cells in each lane, and any other has `cells`.
+struct Sizes {
+  int cells, warps, stages, lead, unroll;  // no warps if there is no such kernel
+  IterationClocks inner, edge;             // measured on an H200
+};
 
-// A tile at an edge has four cells in each lane, and any other has W.
-template <bool HasDensity, int W, int Warps, int Stages, int Lead, int Unroll>
-PipelineKernel describe(IterationClocks inner_clocks, IterationClocks edge_clocks) {
-  return describe_pipeline<Pipeline<AcousticStage<R, W, HasDensity, false>, Warps, Stages, Lead, Unroll>,
-                           Pipeline<AcousticStage<R, 4, HasDensity, true>, Warps, Stages, Lead, Unroll>>(
-      inner_clocks, edge_clocks);
-}
+// Without density, a lane has 48 bytes of a row, which gives no bank conflicts, and the registers
+// limit the steps. With it, the couplings fill the shared memory, which limits both.
+constexpr Sizes kSizes[2][WS_MAX_RADIUS] = {
+#if WS_BITS == 32
+    {{12, 8, 3, 4, 4, {975, 5200, 7600}, {870, 2500, 4100}},
+     {12, 8, 2, 4, 4, {1110, 4500, 6900}, {940, 2500, 3500}},
+     {12, 8, 1, 4, 6, {905, 2900, 3600}, {820, 2000, 1900}},
+     {12, 8, 1, 4, 8, {945, 3000, 4200}, {850, 2000, 2200}}},
+    {{4, 8, 2, 4, 4, {453, 1500, 1900}, {880, 2000, 2300}},
+     {4, 8, 1, 4, 4, {500, 1800, 1800}, {1000, 2000, 2100}},
+     {4, 6, 1, 4, 4, {570, 1700, 1800}, {1080, 2500, 2200}},
+     {4, 6, 1, 4, 4, {656, 2100, 2100}, {1270, 2500, 2400}}},
+#else
+    {{6, 8, 3, 3, 4, {1040, 4300, 5900}, {3350, 8000, 13000}},
+     {6, 8, 2, 3, 4, {1340, 4700, 6000}, {3730, 8000, 9600}}},
+#endif
+};
 
-// Rows are 48 bytes a lane, which has no bank conflicts. The registers limit the steps.
-PipelineKernel without_density() {
-  constexpr int stages = R == 1 ? 3 : R == 2 ? 2 : 1;
-  return describe<false, 3 * kWidestRow, 8, stages, LEAD, UNROLL>({R == 2 ? 1190 : R == 3 ? 820 : R == 4 ? 930 : 975, 1300 + 1300 * stages, R == 1 ? 7600 : R == 2 ? 7000 : 3900}, {R == 2 ? 940 : R == 3 ? 750 : R == 4 ? 825 : 868, 2500, 1100 + 1000 * stages});
-}
-
-// The couplings fill the shared memory, which limits both the width and the steps.
-template <int Bits>
-PipelineKernel with_density() {
-  if constexpr (Bits == 64) {
+template <bool HasDensity>
+PipelineKernel describe() {
+  constexpr Sizes z = kSizes[HasDensity][R - 1];
+  if constexpr (z.warps == 0) {
     return {};
-  } else if constexpr (R == 1) {
-    return describe<true, 4, 8, 2, 4, 4>({550, 1500, 1700}, {1000, 2000, 2000});
   } else {
-    return describe<true, 4, (R == 2 ? 8 : DWARPS), 1, DLEAD, 4>({R == 2 ? 500 : 656, 2100, 2100}, {R == 2 ? 900 : 1270, 2500, 2500});
+    using Inner = AcousticStage<R, z.cells, HasDensity, false>;
+    using Edge = AcousticStage<R, 4, HasDensity, true>;
+    return describe_pipeline<Pipeline<Inner, z.warps, z.stages, z.lead, z.unroll>,
+                             Pipeline<Edge, z.warps, z.stages, z.lead, z.unroll>>(z.inner, z.edge);
   }
 }
 
@@ -51,7 +49,7 @@ PipelineKernel with_density() {
 
 template <>
 PipelineKernel acoustic::pipeline_kernel<WS_BITS, WS_RADIUS>(bool has_density) {
-  return has_density ? with_density<WS_BITS>() : without_density();
+  return has_density ? describe<true>() : describe<false>();
 }
 
 }  // namespace ws

@@ -11,21 +11,26 @@ namespace {
 
 // At order 2 a patch needs only single cells of its neighbours, and fewer registers.
 struct Variant {
-  static constexpr int unit = WS_RADIUS == 1 ? 1 : kPatch, warps = WS_RADIUS <= 2 ? 12 : 8, batch = 3;
+  static constexpr int reach = WS_RADIUS;
+  static constexpr int unit = WS_RADIUS == 1 ? 1 : kPatch, warps = WS_RADIUS <= 2 ? 12 : 8,
+                       batch = 3;
 
   template <bool PmlX, bool PmlY>
   using Cells = AcousticPatch<WS_RADIUS, unit, PmlX, PmlY>;
 
   static WS_DEVICE real damp(real v, real loss) { return ws_damp(v, loss); }
 
-  static WS_DEVICE real inject(const ws_layout &layout, const ws_weights &w, int plane_index, real v, real force) {
-    const real stiffness = __ldg(static_cast<const real *>(layout.medium.plane[WS_STIFFNESS]) + plane_index);
+  static WS_DEVICE real inject(const ws_layout &layout, const ws_weights &w, int plane_index,
+                               real v, real force) {
+    const real stiffness =
+        __ldg(static_cast<const real *>(layout.medium.plane[WS_STIFFNESS]) + plane_index);
     return ws_inject(&w, v, stiffness, force, 0, nullptr);
   }
 };
 
 ResidentKernel describe() {
-  return describe_resident<Variant>(70 + 90 * WS_RADIUS, 210 + 38 * WS_RADIUS);
+  return describe_resident<Variant>(70 + 90 * WS_RADIUS,
+                                    WS_RADIUS == 1 ? 320 : 210 + 38 * WS_RADIUS);
 }
 
 }  // namespace

@@ -12,14 +12,15 @@ namespace {
 // registers are short, it computes the last differences again for each row.
 template <int R, int W, bool HasDensity, bool AtEdge>
 class AcousticStage {
-  static constexpr int kKept = HasDensity || R == 2 ? R : R == 4 && WS_BITS == 64 ? 6 : 2 * R - 1;
+  static constexpr int kKept = HasDensity || R == 2 ? R : 2 * R - 1;
   enum { kP, kV, kPsi, kZeta };  // among the fields
   using Cells = Row<W>;
 
  public:
   static constexpr int width = W, reach = R;
   static constexpr bool at_edge = AtEdge;
-  static constexpr int fields = AtEdge ? 4 : 2, planes = HasDensity ? 1 + 2 * R : 1, layer_fields = 2;
+  static constexpr int fields = AtEdge ? 4 : 2, planes = HasDensity ? 1 + 2 * R : 1,
+                       layer_fields = 2;
 
   static WS_DEVICE int field(int i) { return i <= kV ? i : i == kPsi ? WS_PSI : WS_ZETA; }
   static WS_DEVICE int plane(int i) {
@@ -33,9 +34,11 @@ class AcousticStage {
 
     WS_DEVICE Columns(const ws_layout &layout, int first) {
       const ws_tiled_axis &axis = layout.axis[0];
-      const real *terms = static_cast<const real *>(axis.damping) + WS_MARGIN + min(first, axis.size) - 1;
+      const real *terms =
+          static_cast<const real *>(axis.damping) + WS_MARGIN + min(first, axis.size) - 1;
       WS_UNROLL for (int t = 0; AtEdge && t < WS_PML_TERMS; t++) {
-        WS_UNROLL for (int x = 0; x <= W; x++) pml[x].term[t] = terms[t * ws_plane_pitch(axis.size) + x];
+        WS_UNROLL for (int x = 0; x <= W; x++) pml[x].term[t] =
+            terms[t * ws_plane_pitch(axis.size) + x];
       }
     }
   };
@@ -45,19 +48,20 @@ class AcousticStage {
                       const Cells (&medium)[planes], Cells (&cells)[fields], const Events &events) {
     const ws_weights &w = rounded(launch.weights);
     Cells &p = cells[kP], &v = cells[kV];
-      if (events.is_idle()) return void(p = p_.pass(p));
-      events.on_walls([&](const Cells &loss) {
-        WS_UNROLL for (int x = 0; x < W; x++) v[x] = ws_damp(v[x], loss[x]);
-      });
+    if (events.is_idle()) return void(p = p_.pass(p));
+    events.on_walls([&](const Cells &loss) {
+      WS_UNROLL for (int x = 0; x < W; x++) v[x] = ws_damp(v[x], loss[x]);
+    });
     const Cells along_y = terms_along_y(launch, medium, p, v, events);
     const Cells along_x = terms_along_x(w, columns, medium, cells);
     WS_UNROLL for (int x = 0; x < W; x++) {
       v[x] = ws_accelerate(v[x], medium[0][x], ws_laplacian(&w, R, along_x[x], along_y[x]));
     }
-      events.on_sources([&](const Cells &force) {
-        WS_UNROLL for (int x = 0; x < W; x++) v[x] = ws_inject(&w, v[x], medium[0][x], force[x], 0, nullptr);
-        return v;
-      });
+    events.on_sources([&](const Cells &force) {
+      WS_UNROLL for (int x = 0; x < W; x++) v[x] =
+          ws_inject(&w, v[x], medium[0][x], force[x], 0, nullptr);
+      return v;
+    });
     p = p_.pass(p);
     WS_UNROLL for (int x = 0; x < W; x++) p[x] += v[x];
   }
@@ -74,7 +78,8 @@ class AcousticStage {
 
   // The 2 R differences down column x. Each `ones[k]` is 1, but the compiler cannot know, and so
   // does not keep a difference that is meant to be computed again.
-  WS_DEVICE void differ_down(const float *ones, int x, const Cells &arrived, real (&d)[2 * R]) const {
+  WS_DEVICE void differ_down(const float *ones, int x, const Cells &arrived,
+                             real (&d)[2 * R]) const {
     WS_UNROLL for (int k = 0; k < kKept; k++) d[k] = d_[k][x];
     WS_UNROLL for (int k = kKept - R; k < R; k++) {
       const real lower = p_below(k + 1, x, arrived);
@@ -117,7 +122,8 @@ class AcousticStage {
                                        const Memory &memory, Cells &term) {
     const auto damping_before = memory.damping(-1), damping = memory.damping(0);
     ws_pml_node before, here;
-    WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) before.term[t] = damping_before[t], here.term[t] = damping[t];
+    WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) before.term[t] = damping_before[t],
+                                                     here.term[t] = damping[t];
     const Cells psi_before = memory.read(0, -1);
     Cells psi = memory.read(0, 0), zeta = memory.read(1, 0);
     WS_UNROLL for (int x = 0; x < W; x++) {
@@ -167,7 +173,8 @@ class AcousticStage {
   }
 
   template <int K>
-  static WS_DEVICE void outflows_across(const Cells &coupling, const real *p, real (&outflow)[W][R]) {
+  static WS_DEVICE void outflows_across(const Cells &coupling, const real *p,
+                                        real (&outflow)[W][R]) {
     Cells own;
     real flow[W + 2 * K];
     WS_UNROLL for (int x = 0; x < W; x++) own[x] = ws_flow(coupling[x], p[x], p[x + K]);

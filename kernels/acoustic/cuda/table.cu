@@ -12,7 +12,8 @@ template <int Bits, int Radius>
 KernelSet kernels_of(bool has_density, bool attenuates) {
   KernelSet set = {};
   for (const Size size : {kLarge, kSmall}) {
-    TileKernel &kernel = set.tiles[size] = tile_kernel<Bits, Radius>(size == kLarge, has_density, attenuates);
+    TileKernel &kernel = set.tiles[size] =
+        tile_kernel<Bits, Radius>(size == kLarge, has_density, attenuates);
     kernel.instructions = 3 + (has_density ? 9 : 5.5) * Radius + (attenuates ? 10 : 0);
     kernel.arrays = 3 + (has_density ? 2 : 0) + (attenuates ? 6 : 0);
   }
@@ -27,7 +28,8 @@ constexpr KernelSet (*kByRadius[WS_MAX_RADIUS])(bool, bool) = {
     kernels_of<Bits, 1>, kernels_of<Bits, 2>, kernels_of<Bits, 3>, kernels_of<Bits, 4>};
 
 KernelSet kernels_for(const ws_problem &problem) {
-  const auto find = (problem.precision == WS_FLOAT32 ? kByRadius<32> : kByRadius<64>)[problem.radius - 1];
+  const auto find =
+      (problem.precision == WS_FLOAT32 ? kByRadius<32> : kByRadius<64>)[problem.radius - 1];
   return find(ws_has_density(&problem.medium), ws_attenuates(&problem.medium));
 }
 

@@ -30,8 +30,10 @@ TileKernel kernel_of(bool is_large) {
 }  // namespace
 
 template <>
-TileKernel acoustic::tile_kernel<WS_BITS, WS_RADIUS>(bool is_large, bool has_density, bool attenuates) {
-  if (has_density) return attenuates ? kernel_of<true, true>(is_large) : kernel_of<true, false>(is_large);
+TileKernel acoustic::tile_kernel<WS_BITS, WS_RADIUS>(bool is_large, bool has_density,
+                                                     bool attenuates) {
+  if (has_density)
+    return attenuates ? kernel_of<true, true>(is_large) : kernel_of<true, false>(is_large);
   return attenuates ? kernel_of<false, true>(is_large) : kernel_of<false, false>(is_large);
 }
 

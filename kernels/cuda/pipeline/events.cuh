@@ -32,8 +32,10 @@ class RowEvents {
   WS_DEVICE void on_sources(Inject inject) const {
     const ws_layout &layout = view_.layout;
     if (!view_.launch.has_forces(step()) || !has_points(WS_SOURCES)) return;
-    const int64_t first = int64_t{step() - view_.launch.active_from} * layout.points[WS_SOURCES].count;
-    const Cells driven = inject(spread(WS_SOURCES, static_cast<const real *>(layout.forces) + first));
+    const int64_t first =
+        int64_t{step() - view_.launch.active_from} * layout.points[WS_SOURCES].count;
+    const Cells driven =
+        inject(spread(WS_SOURCES, static_cast<const real *>(layout.forces) + first));
     real *responses = static_cast<real *>(layout.responses) + first;
     collect(WS_SOURCES, driven, [&](int point, real value) { responses[point] = value; });
   }
@@ -44,7 +46,8 @@ class RowEvents {
     if (!(events_ >> WS_PROBES & 1) || is_idle()) return;
     const int sample = view_.launch.next_sample(step());
     if (view_.launch.step_of(sample) != step() || !has_points(WS_PROBES)) return;
-    real *probes = static_cast<real *>(layout.probes) + int64_t{sample} * layout.points[WS_PROBES].count;
+    real *probes =
+        static_cast<real *>(layout.probes) + int64_t{sample} * layout.points[WS_PROBES].count;
     uint64_t seal = 0;
     collect(WS_PROBES, primary, [&](int point, real value) {
       probes[point] = ws_canonical(value);
@@ -64,7 +67,8 @@ class RowEvents {
   WS_DEVICE int step() const { return view_.launch.first_step + stage_; }
 
   WS_DEVICE int first_point(ws_point_kind kind, int dy) const {
-    const RowPoints &row = view_.launch.points[view_.piece.first_points + position_ + dy - view_.top];
+    const RowPoints &row =
+        view_.launch.points[view_.piece.first_points + position_ + dy - view_.top];
     return __ldg(&row.first[kind]);
   }
 
@@ -72,7 +76,9 @@ class RowEvents {
     return (events_ >> kind & 1) && uniform(first_point(kind, 1) - first_point(kind, 0)) > 0;
   }
 
-  WS_DEVICE bool is_own() const { return position_ >= uniform(view_.piece.begin) && position_ < uniform(view_.piece.end); }
+  WS_DEVICE bool is_own() const {
+    return position_ >= uniform(view_.piece.begin) && position_ < uniform(view_.piece.end);
+  }
 
   // Points pass through the warp's spare row, since registers cannot be indexed.
   WS_DEVICE unsigned spare_row() const {

@@ -3,7 +3,8 @@
 // A tile is a few hundred columns of the grid, and a thread block moves down a piece of it. In each
 // iteration one row arrives in a ring buffer in shared memory, and one is stored. In between, the
 // warps follow each other at a distance of a few rows, and each steps the rows in place. So loads,
-// steps and stores overlap, and a pass has several times as many steps as one warp's registers hold.
+// steps and stores overlap, and a pass has several times as many steps as one warp's registers
+// hold.
 //
 // Most iterations are steady, and run in an unrolled loop without branches. A second loop takes
 // those that meet the PML along y, and a third those with points, mirror images or idle stages.
@@ -77,16 +78,20 @@ class PieceStepper {
   };
 
   static WS_DEVICE Run uniform_copy(Run run) {
-    return {uniform(run.iterations), uniform(run.events), uniform(run.fetched), uniform(run.fetch_step),
-            uniform(run.fetches_planes), uniform(run.loads), uniform(run.stored), uniform(run.readers)};
+    return {uniform(run.iterations), uniform(run.events),         uniform(run.fetched),
+            uniform(run.fetch_step), uniform(run.fetches_planes), uniform(run.loads),
+            uniform(run.stored),     uniform(run.readers)};
   }
 
   // The row that stage t of this warp steps in the iteration in which `row` arrives.
-  WS_DEVICE int row_of(int t, int row) const { return row - view_.warp * Z::warp_lag - (t + 1) * R; }
+  WS_DEVICE int row_of(int t, int row) const {
+    return row - view_.warp * Z::warp_lag - (t + 1) * R;
+  }
 
   template <int... T>
   WS_DEVICE Cursors first_cursors(std::integer_sequence<int, T...>) const {
-    return {Cursor<Z>(0), Cursor<Z>(-Z::lag), Cursor<Z>(row_of(-1, 0)), {Cursor<Z>(row_of(T, 0))...}};
+    return {
+        Cursor<Z>(0), Cursor<Z>(-Z::lag), Cursor<Z>(row_of(-1, 0)), {Cursor<Z>(row_of(T, 0))...}};
   }
 
   WS_DEVICE Cells read(const Cursor<Z> &at, int array) const {
@@ -98,7 +103,8 @@ class PieceStepper {
     transfer_.receive(at_.arriving, run_events & kFlipEvent);
     barrier();
     Cells cells[Stage::fields], medium[Stage::planes];
-    WS_UNROLL for (int f = 0; f < Stage::fields; f++) cells[f] = read(f ? at_.stage[0] : at_.input, f);
+    WS_UNROLL for (int f = 0; f < Stage::fields; f++) cells[f] =
+        read(f ? at_.stage[0] : at_.input, f);
     WS_UNROLL for (int t = 0; t < S; t++) {
       WS_UNROLL for (int f = 1; t > 0 && f < Stage::fields; f++) {
         cells[f] = waiting_[t - 1].field[f].pass(cells[f]);
@@ -107,7 +113,8 @@ class PieceStepper {
         medium[i] = kHandsOnMedium && t > 0 ? waiting_[t - 1].plane[i].pass(medium[i])
                                             : read(at_.stage[t], Stage::fields + i);
       }
-      const RowEvents<Z, G> events(view_, run_events, view_.top + row_of(t, row), view_.warp * S + t);
+      const RowEvents<Z, G> events(view_, run_events, view_.top + row_of(t, row),
+                                   view_.warp * S + t);
       stages_[t].take(view_.launch, columns_, medium, cells, events);
       events.sample(cells[0]);
       if (t == 0) transfer_.replace(at_.leaving);
@@ -152,13 +159,13 @@ __global__ void __launch_bounds__(Inner::warps *kLanes, 1)
     step_pipeline(const __grid_constant__ ws_layout layout,
                   const __grid_constant__ PipelineLaunch launch) {
 #if __CUDA_ARCH__ >= 900  // no earlier card has the shared memory
-  WS_ROLLED for (int i = launch.first_piece[blockIdx.x]; i < launch.first_piece[blockIdx.x + 1]; i++) {
+  WS_ROLLED for (int i = launch.first_piece[blockIdx.x]; i < launch.first_piece[blockIdx.x + 1];
+                 i++) {
     const PieceView view(layout, launch, launch.pieces[i]);
     barrier();
-    if (launch.xdebug && threadIdx.x + threadIdx.y == 0) launch.xdebug[i] = clock();
-    const uint64_t balance = uniform(view.column().has_pml) ? step_piece<Edge>(view) : step_piece<Inner>(view);
+    const uint64_t balance =
+        uniform(view.column().has_pml) ? step_piece<Edge>(view) : step_piece<Inner>(view);
     add_from_warp(&layout.counters->balance, balance);
-    if (launch.xdebug && threadIdx.x + threadIdx.y == 0) launch.xdebug[i] = int(clock()) - launch.xdebug[i];
     if (view.piece.ends_tile && threadIdx.x == 0 && threadIdx.y == 0) {
       add_from_thread(&layout.counters->tile_steps, launch.steps);
     }
@@ -168,7 +175,8 @@ __global__ void __launch_bounds__(Inner::warps *kLanes, 1)
 
 template <class Inner, class Edge>
 PipelineKernel describe_pipeline(IterationClocks inner_clocks, IterationClocks edge_clocks) {
-  static_assert(Inner::steps == Edge::steps && Inner::lag == Edge::lag && Inner::lead == Edge::lead && Inner::unroll == Edge::unroll);
+  static_assert(Inner::steps == Edge::steps && Inner::lag == Edge::lag &&
+                Inner::lead == Edge::lead && Inner::unroll == Edge::unroll);
   static_assert(Inner::width >= Edge::width);
   constexpr int shared_bytes = std::max(Inner::shared_bytes, Edge::shared_bytes);
   static_assert(shared_bytes <= kMostSharedBytes);

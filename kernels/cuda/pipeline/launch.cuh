@@ -8,12 +8,13 @@ namespace ws {
 // What the stages may meet: a bit for each ws_point_kind, and these.
 constexpr int kLayerEvent = 1 << WS_POINT_KINDS;  // the PML along y
 constexpr int kFlipEvent = 2 * kLayerEvent;       // the arriving rows are negated images
-constexpr int kOddEvent = 2 * kFlipEvent;         // nothing, but the run is not whole unrolled loops
+constexpr int kOddEvent = 2 * kFlipEvent;  // nothing, but the run is not whole unrolled loops
 
 // Consecutive iterations that are alike. A run without events is steady.
 struct alignas(16) Run {
   int iterations, events;
-  int fetched, fetch_step;  // the first row of the state that is fetched, -1 for zeros; and its change
+  int fetched,
+      fetch_step;  // the first row of the state that is fetched, -1 for zeros; and its change
   int fetches_planes;
   int loads;            // how often the arriving rows count in the seal
   int stored, readers;  // the first row that leaves, and how often each counts; 0 if none is stored
@@ -30,7 +31,8 @@ struct Piece {
   int begin, end;   // its own rows
   int top, bottom;  // the positions that it loads
   int first_run, end_run;
-  int first_points;  // those of row `top`, if it has any points; they go on for `lag` more rows each way
+  int first_points;  // those of row `top`, if it has any points; they go on for `lag` more rows
+                     // each way
   int ends_tile;     // so it counts the tile's steps
 };
 
@@ -40,7 +42,8 @@ WS_INLINE int loads_of(const Piece &piece, const ws_span &tile, int halo, int po
   const bool cut_above = piece.begin > tile.begin, cut_below = piece.end < tile.end;
   if (position >= piece.bottom) return 0;
   if ((cut_above && position < piece.begin) || (cut_below && position >= piece.end)) return -1;
-  return 1 + (cut_above && position < piece.begin + halo) + (cut_below && position >= piece.end - halo);
+  return 1 + (cut_above && position < piece.begin + halo) +
+         (cut_below && position >= piece.end - halo);
 }
 
 // One pass. Steps are counted from the start of the segment.
@@ -53,10 +56,9 @@ struct PipelineLaunch : Timetable {
   const char *from;
   char *to;
   int first_step, steps;
-  char *layers;  // [block]: room for the PML along y; see layer.cuh
+  char *layers;         // [block]: room for the PML along y; see layer.cuh
   int layer_row_bytes;  // the same for tiles of either width, which share a block's rows of zeros
   Weights weights;
-  int *xdebug;
   float ones[WS_MAX_RADIUS] = {1, 1, 1, 1};  // ones that the compiler cannot fold
 };
 

@@ -1,4 +1,5 @@
-// Launches a pipeline kernel. No thread block waits for another, so a pass needs launches of its own.
+// Launches a pipeline kernel. No thread block waits for another, so a pass needs launches of its
+// own.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -24,35 +25,53 @@ ws_shape shape_of(const ws_problem &problem, const PipelineKernel &kernel) {
   return shape;
 }
 
-// A rough estimate. Each thread block has a halo, and fills the pipeline, about one and a half times.
-double pass_clocks(const Request &request, const ws_shape &shape) {
+// An estimate. Most thread blocks have one piece, and none that has a PML along y can be short.
+double pass_clocks(const Request &request, const PipelineKernel &kernel, const ws_shape &shape) {
   const ws_problem &problem = request.problem;
-  const PipelineKernel &kernel = request.kernels.pipeline;
   const ws_axis &y = problem.axis[1];
-  double layer_rows = 0;
-  for (const int rows : y.pml) layer_rows += rows > 0 ? (rows + kernel.lag) * (kernel.clocks[0].layer / kernel.clocks[0].steady - 1) : 0;
-  const double rows = double(ws_span_count(&problem, &shape, 0)) * ws_shots(&problem) * (y.size + layer_rows);
-  const int filling = kernel.steps * ws_reach(&problem) + kernel.lag;
-  const double shortest = layer_rows / 2 + 2 * filling;
-  return std::max(rows / request.card.multiprocessors + 1.5 * filling, shortest) * kernel.clocks[0].steady;
+  const int filling = kernel.steps * ws_reach(&problem) + kernel.lag,
+            columns = ws_span_count(&problem, &shape, 0);
+  double total = 0, longest = 0;
+  for (const bool at_edge : {false, true}) {
+    const IterationClocks &clocks = kernel.clocks[at_edge];
+    double tile = y.size * clocks.steady;
+    for (const int rows : y.pml) {
+      const double layer =
+          rows > 0 ? (rows + kernel.lag) * (clocks.layer - clocks.steady) + kLayerClocks : 0;
+      tile += layer;
+      longest = std::max(longest, layer + 1.5 * filling * clocks.steady);
+    }
+    total +=
+        tile * ws_shots(&problem) * (at_edge ? std::min(columns, 2) : std::max(columns - 2, 0));
+  }
+  const double start = filling * kernel.clocks[0].steady + kPieceClocks;
+  return std::max(total / request.card.multiprocessors + 1.3 * start, longest + kPieceClocks);
 }
 
-PipelineKernel xtune(PipelineKernel k) { if (auto *s = getenv("X_COST")) { auto *c = k.clocks; sscanf(s, "%lf_%lf_%lf_%lf_%lf_%lf", &c[0].steady, &c[0].points, &c[0].layer, &c[1].steady, &c[1].points, &c[1].layer); } return k; }
+bool suits(const Request &request, const PipelineKernel &kernel) {
+  const void *function = address_of(kernel.function);
+  return function && !ws_has_maps(&request.problem) &&
+         kernel.steps <= ws_max_pass_steps(&request.problem, &request.options) &&
+         is_compiled_for(request.queue, function, 90) &&
+         kernel.shared_bytes <= allow_shared_memory(request.queue, request.card, function);
+}
+
 class PipelineLauncher : public Launcher {
  public:
-  explicit PipelineLauncher(const Request &request)
-      : Launcher(request), kernel_(xtune(request.kernels.pipeline)), is_slab_(ws_is_slab(&request.problem)) {
+  PipelineLauncher(const Request &request, const PipelineKernel &kernel)
+      : Launcher(request), kernel_(kernel), is_slab_(ws_is_slab(&request.problem)) {
     std::copy_n(request.problem.axis[1].pml, 2, launch_.pml);
     shape = shape_of(request.problem, kernel_);
-    step_clocks = pass_clocks(request, shape) / shape.steps;
+    step_clocks = pass_clocks(request, kernel, shape) / shape.steps;
   }
 
   wavesim_status prepare(const ws_layout &, const ws_passes &, wavesim_error *error) override {
-    if (getenv("X_DEBUG")) allocate(launch_.xdebug, 40000, error);
     const int layer_rows = launch_.pml[0] + launch_.pml[1];
     if (layer_rows == 0) return WAVESIM_OK;
     launch_.layer_row_bytes = kernel_.layer_row_bytes;
-    return allocate(launch_.layers, size_t(layer_rows + 2) * kernel_.layer_row_bytes * card_.multiprocessors, error);
+    return allocate(launch_.layers,
+                    size_t(layer_rows + 2) * kernel_.layer_row_bytes * card_.multiprocessors,
+                    error);
   }
 
   void advance(const ws_layout &layout, const ws_passes &passes) override {
@@ -76,19 +95,9 @@ class PipelineLauncher : public Launcher {
               std::min(work.blocks - first, card_.multiprocessors), dim3(kLanes, kernel_.warps),
               arguments, kernel_.shared_bytes, queue_.stream);
       }
-      if (launch_.xdebug && k > 1 && ++xn == 10) xc = queue_.download(launch_.xdebug, 10000);
     }
   }
 
-  Pieces xcut; std::vector<int> xedge; std::vector<int> xc; int xn = 0;
-  ~PipelineLauncher() {
-    if (xc.empty()) return;
-    for (size_t b = 0; b + 1 < xcut.first_piece.size(); b++) for (int i = xcut.first_piece[b]; i < xcut.first_piece[b + 1]; i++) {
-      auto &p = xcut.pieces[i]; int st = 0, odd = 0, pt = 0, lay = 0;
-      for (int r = p.first_run; r < p.end_run; r++) { auto &u = xcut.runs[r]; (u.events & kLayerEvent ? lay : u.events & 7 ? pt : u.events ? odd : st) += u.iterations; }
-      fprintf(stderr, "piece %zu %d %d %d %d %d %d\n", b, xedge[i], st, odd, pt, lay, xc[i]);
-    }
-  }
  private:
   struct Work {
     int blocks, piece_count;
@@ -104,10 +113,11 @@ class PipelineLauncher : public Launcher {
     const auto build = [&] {
       for (const ws_part part : {WS_PART_WHOLE, WS_PART_BOUNDARY, WS_PART_INTERIOR}) {
         if (part != WS_PART_WHOLE && !is_slab_) continue;
-        const Pieces cut = cut_pieces(layout, tiles, kernel_, part, launches * card_.multiprocessors);
-        xcut = cut; xedge.clear(); for (auto &p : cut.pieces) xedge.push_back(tiles.column(p.tile).has_pml);
-        work_[part] = {int(cut.first_piece.size()) - 1, int(cut.pieces.size()),
-                       lists.add(cut.first_piece), lists.add(cut.pieces), lists.add(cut.runs), lists.add(cut.points)};
+        const Pieces cut =
+            cut_pieces(layout, tiles, kernel_, part, launches * card_.multiprocessors);
+        work_[part] = {
+            int(cut.first_piece.size()) - 1, int(cut.pieces.size()), lists.add(cut.first_piece),
+            lists.add(cut.pieces),           lists.add(cut.runs),    lists.add(cut.points)};
       }
     };
     return lists.publish(build, error);
@@ -128,13 +138,7 @@ class PipelineLauncher : public Launcher {
 
 std::unique_ptr<Launcher> pipeline_launcher(const Request &request) {
   const PipelineKernel &kernel = request.kernels.pipeline;
-  if (!kernel.function || ws_has_maps(&request.problem) ||
-      kernel.steps > ws_max_pass_steps(&request.problem, &request.options) ||
-      !is_compiled_for(request.queue, address_of(kernel.function), 90) ||
-      kernel.shared_bytes > allow_shared_memory(request.queue, request.card, address_of(kernel.function))) {
-    return nullptr;
-  }
-  return std::make_unique<PipelineLauncher>(request);
+  return suits(request, kernel) ? std::make_unique<PipelineLauncher>(request, kernel) : nullptr;
 }
 
 }  // namespace ws

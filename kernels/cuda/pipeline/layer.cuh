@@ -25,10 +25,13 @@ class Layer {
   // One row, in one step.
   class Memory {
    public:
-    WS_DEVICE Memory(real *row, int row_bytes, int step) : row_(row), row_bytes_(row_bytes), step_(step) {}
+    WS_DEVICE Memory(real *row, int row_bytes, int step)
+        : row_(row), row_bytes_(row_bytes), step_(step) {}
 
     // The coefficients of this row, or with `dy` of -1 of the one before.
-    WS_DEVICE Damping damping(int dy) const { return reinterpret_cast<const Damping *>(row_)[1 + dy]; }
+    WS_DEVICE Damping damping(int dy) const {
+      return reinterpret_cast<const Damping *>(row_)[1 + dy];
+    }
 
     // This lane's cells of the `i`-th field before the step, likewise; and after it.
     WS_DEVICE Cells read(int i, int dy) const {
@@ -46,7 +49,9 @@ class Layer {
     }
 
    private:
-    WS_DEVICE real *own_cells(int step, int i) const { return field_in(row_, step, i) + threadIdx.x * kWidestRow; }
+    WS_DEVICE real *own_cells(int step, int i) const {
+      return field_in(row_, step, i) + threadIdx.x * kWidestRow;
+    }
 
     real *row_;
     int row_bytes_, step_;
@@ -56,10 +61,13 @@ class Layer {
 
   WS_DEVICE bool has(int position) const {
     const int *pml = view_.launch.pml;
-    return (unsigned(position) < unsigned(pml[0])) | (unsigned(view_.layout.axis[1].size - 1 - position) < unsigned(pml[1]));
+    return (unsigned(position) < unsigned(pml[0])) |
+           (unsigned(view_.layout.axis[1].size - 1 - position) < unsigned(pml[1]));
   }
 
-  WS_DEVICE Memory at(int position, int step) const { return {row(position), view_.launch.layer_row_bytes, step}; }
+  WS_DEVICE Memory at(int position, int step) const {
+    return {row(position), view_.launch.layer_row_bytes, step};
+  }
 
   // Each returns this thread's change to the balance.
   WS_DEVICE uint64_t load() const {
@@ -72,13 +80,15 @@ class Layer {
       load_damping(position);
       Cells cells[kFields];
       WS_UNROLL for (int i = 0; i < kFields; i++) {
-        const auto *from = reinterpret_cast<const real *>(view_.launch.from + view_.row_offset(Stage::layer_field(i), index));
+        const auto *from = reinterpret_cast<const real *>(
+            view_.launch.from + view_.row_offset(Stage::layer_field(i), index));
         WS_UNROLL for (int x = 0; x < W; x++) cells[i][x] = __ldg(from + abs(folds[x]) - 1);
       }
       WS_UNROLL for (int i = 0; i < kFields; i++) {
         WS_UNROLL for (int x = 0; x < W; x++) {
           balance -= ws_seal(ws_bits(cells[i][x])) * loads;
-          field_in(row(position), 0, i)[place_of(column(x))] = with_sign_changed(cells[i][x], folds[x]);
+          field_in(row(position), 0, i)[place_of(column(x))] =
+              with_sign_changed(cells[i][x], folds[x]);
         }
       }
     });
@@ -94,10 +104,12 @@ class Layer {
       const uint64_t row_readers = view_.layout.axis[1].index_map[WS_REGION_PML].readers[index];
       Cells cells[kFields];
       WS_UNROLL for (int i = 0; i < kFields; i++) {
-        WS_UNROLL for (int x = 0; x < W; x++) cells[i][x] = field_in(row(position), view_.launch.steps, i)[place_of(column(x))];
+        WS_UNROLL for (int x = 0; x < W; x++) cells[i][x] =
+            field_in(row(position), view_.launch.steps, i)[place_of(column(x))];
       }
       WS_UNROLL for (int i = 0; i < kFields; i++) {
-        auto *to = reinterpret_cast<real *>(view_.launch.to + view_.row_offset(Stage::layer_field(i), index));
+        auto *to = reinterpret_cast<real *>(view_.launch.to +
+                                            view_.row_offset(Stage::layer_field(i), index));
         WS_UNROLL for (int x = 0; x < W; x++) {
           const real cell = ws_canonical(cells[i][x]);
           if (readers[x] != 0) to[view_.left + column(x)] = cell;
@@ -109,19 +121,24 @@ class Layer {
   }
 
  private:
-  WS_DEVICE bool is_present() const { return has(max(view_.top, 0)) || has(min(view_.bottom, view_.layout.axis[1].size) - 1); }
+  WS_DEVICE bool is_present() const {
+    return has(max(view_.top, 0)) || has(min(view_.bottom, view_.layout.axis[1].size) - 1);
+  }
 
   // Between the state and a copy, consecutive lanes move consecutive columns.
   static WS_DEVICE int column(int k) { return k * kLanes + int(threadIdx.x); }
   static WS_DEVICE int place_of(int column) {
-    return column % W / kWidestRow * kLanes * kWidestRow + column / W * kWidestRow + column % kWidestRow;
+    return column % W / kWidestRow * kLanes * kWidestRow + column / W * kWidestRow +
+           column % kWidestRow;
   }
 
   WS_DEVICE real *row(int position) const {
     const PipelineLaunch &launch = view_.launch;
     const int rows = launch.pml[0] + launch.pml[1] + 2;
-    const int index = position < launch.pml[0] ? 1 + position : rows - view_.layout.axis[1].size + position;
-    return rows_down(reinterpret_cast<real *>(launch.layers), int(blockIdx.x) * rows + index, launch.layer_row_bytes);
+    const int index =
+        position < launch.pml[0] ? 1 + position : rows - view_.layout.axis[1].size + position;
+    return rows_down(reinterpret_cast<real *>(launch.layers), int(blockIdx.x) * rows + index,
+                     launch.layer_row_bytes);
   }
 
   // Within it the lanes' cells are interleaved, so that their accesses are coalesced.
@@ -134,7 +151,8 @@ class Layer {
     constexpr int kWords = sizeof(Damping) / sizeof(real);
     const int term = int(threadIdx.x) % kWords, dy = int(threadIdx.x) / kWords - 1;
     if (term >= WS_PML_TERMS || dy > 0) return;
-    row(position)[threadIdx.x] = static_cast<const real *>(axis.damping)[term * ws_plane_pitch(axis.size) + WS_MARGIN + position + dy];
+    row(position)[threadIdx.x] = static_cast<const real *>(
+        axis.damping)[term * ws_plane_pitch(axis.size) + WS_MARGIN + position + dy];
   }
 
   // Calls visit(position, index in the PML) for this warp's share of its rows in [begin, end).

@@ -6,9 +6,6 @@
 namespace ws {
 namespace {
 
-// What it costs to begin and end a piece; and more if it has the PML along y.
-constexpr double kPieceClocks = 15000, kLayerClocks = 20000;
-
 // Own rows [begin, end) of a tile.
 struct Range {
   int tile, begin, end;
@@ -59,7 +56,8 @@ class Cutter {
     before.assign(rows.load_end - rows.load_begin + kernel_.lag + 1, clocks.steady);
     for (int position = rows.load_begin; position < rows.load_end; position++) {
       const int events = tiles_.events(tile, position);
-      const double cost = std::max(events & kLayerEvent ? clocks.layer : 0, events % kLayerEvent ? clocks.points : 0);
+      const double cost = std::max(events & kLayerEvent ? clocks.layer : 0,
+                                   events % kLayerEvent ? clocks.points : 0);
       double *first = &before[position - rows.load_begin + 1];
       for (int i = 0; events && i < kernel_.lag; i++) first[i] = std::max(first[i], cost);
     }
@@ -68,14 +66,16 @@ class Cutter {
 
   double clocks(const Range &range) const {
     const Extent extent = extent_of(range);
-    const double *before = &cost_before_[range.tile][extent.top - tiles_.rows(range.tile).load_begin];
-    const int layers = (tiles_.fold(WS_REGION_PML, range.begin) != 0) + (tiles_.fold(WS_REGION_PML, range.end - 1) != 0);
+    const double *before =
+        &cost_before_[range.tile][extent.top - tiles_.rows(range.tile).load_begin];
+    const int layers = (tiles_.fold(WS_REGION_PML, range.begin) != 0) +
+                       (tiles_.fold(WS_REGION_PML, range.end - 1) != 0);
     return kPieceClocks + layers * kLayerClocks + before[extent.iterations] - before[0];
   }
 
   // The longest start of `left` that takes at most `time`; it may be empty. A cut leaves a halo's
-  // rows on both sides, so that only neighbouring pieces load each other's rows. Its length is whole
-  // unrolled loops.
+  // rows on both sides, so that only neighbouring pieces load each other's rows. Its length is
+  // whole unrolled loops.
   Range longest_start(const Range &left, double time) const {
     if (clocks(left) <= time) return left;
     int fits = left.begin + halo_ - 1, too_long = left.end - halo_ + 1;
@@ -126,20 +126,31 @@ class Cutter {
 };
 
 // One iteration, as a run of its own. `events` are those of the rows in the stages.
-Run iteration_of(const TileRows &tiles, const PipelineKernel &kernel, int halo, const Piece &piece, int row, int events) {
-  const int arriving = piece.top + row, fetched = arriving + kernel.lead, stored = arriving - kernel.lag;
+Run iteration_of(const TileRows &tiles, const PipelineKernel &kernel, int halo, const Piece &piece,
+                 int row, int events) {
+  const int arriving = piece.top + row, fetched = arriving + kernel.lead,
+            stored = arriving - kernel.lag;
   const bool fetches = fetched < piece.bottom, stores = stored >= piece.begin && stored < piece.end;
   const bool flips = arriving < piece.bottom && tiles.fold(WS_REGION_GRID, arriving) < 0;
-  return {1, events | (flips ? kFlipEvent : 0), fetches ? ws_fold_index(tiles.fold(WS_REGION_GRID, fetched)) : -1, 0,
-          fetches, loads_of(piece, tiles.rows(piece.tile), halo, arriving), stores ? stored : 0,
+  return {1,
+          events | (flips ? kFlipEvent : 0),
+          fetches ? ws_fold_index(tiles.fold(WS_REGION_GRID, fetched)) : -1,
+          0,
+          fetches,
+          loads_of(piece, tiles.rows(piece.tile), halo, arriving),
+          stores ? stored : 0,
           stores ? tiles.readers[stored] : 0};
 }
 
 // Adds the iteration to the run, if it is like the run's others.
 bool extend(Run &run, const Run &next) {
-  const auto kind = [](const Run &each) { return std::tie(each.events, each.fetches_planes, each.loads, each.readers); };
+  const auto kind = [](const Run &each) {
+    return std::tie(each.events, each.fetches_planes, each.loads, each.readers);
+  };
   const int step = run.iterations == 1 ? next.fetched - run.fetched : run.fetch_step;
-  if (kind(run) != kind(next) || std::abs(step) > 1 || next.fetched != run.fetched + run.iterations * step) return false;
+  if (kind(run) != kind(next) || std::abs(step) > 1 ||
+      next.fetched != run.fetched + run.iterations * step)
+    return false;
   run.fetch_step = step;
   run.iterations++;
   return true;
@@ -176,22 +187,26 @@ void add_runs(const TileRows &tiles, const PipelineKernel &kernel, int halo, con
   add_run(run, kernel.unroll, runs);
 }
 
-void add_points(const TileRows &tiles, int lag, const Piece &piece, std::vector<RowPoints> &points) {
+void add_points(const TileRows &tiles, int lag, const Piece &piece,
+                std::vector<RowPoints> &points) {
   const auto points_at = [&](int position) {
     RowPoints row = {};
     for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
-      row.first[kind] = tiles.first_point(kind, piece.tile, std::clamp(position, piece.top, piece.bottom));
+      row.first[kind] =
+          tiles.first_point(kind, piece.tile, std::clamp(position, piece.top, piece.bottom));
     }
     return row;
   };
   const RowPoints first = points_at(piece.top), end = points_at(piece.bottom);
   if (std::equal(std::begin(first.first), std::end(first.first), end.first)) return;
-  for (int position = piece.top - lag; position <= piece.bottom + lag; position++) points.push_back(points_at(position));
+  for (int position = piece.top - lag; position <= piece.bottom + lag; position++)
+    points.push_back(points_at(position));
 }
 
 void add_piece(const TileRows &tiles, const PipelineKernel &kernel, int halo, const Range &range,
                const Extent &extent, Pieces &all) {
-  Piece piece = {range.tile, range.begin, range.end, extent.top, extent.bottom, int(all.runs.size())};
+  Piece piece = {range.tile, range.begin,   range.end,
+                 extent.top, extent.bottom, int(all.runs.size())};
   add_runs(tiles, kernel, halo, piece, extent.iterations, all.runs);
   piece.end_run = int(all.runs.size());
   piece.first_points = int(all.points.size()) + kernel.lag;

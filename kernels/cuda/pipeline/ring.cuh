@@ -59,7 +59,9 @@ struct PieceView {
     bottom = uniform(piece.bottom);
   }
 
-  WS_DEVICE const ws_span &rows() const { return layout.axis[1].spans[piece.tile / layout.axis[0].span_count]; }
+  WS_DEVICE const ws_span &rows() const {
+    return layout.axis[1].spans[piece.tile / layout.axis[0].span_count];
+  }
   WS_DEVICE const ws_span &column() const {
     return layout.axis[0].spans[piece.tile % layout.axis[0].span_count];
   }
@@ -68,7 +70,8 @@ struct PieceView {
   // its readers, which are 0 unless the tile owns it.
   WS_DEVICE int fold(int field, int x) const {
     const int position = left + x, last = column().load_end - 1;
-    const int found = __ldg(ws_index_map_of(&layout, field, 0)->fold + WS_MARGIN + min(position, last));
+    const int found =
+        __ldg(ws_index_map_of(&layout, field, 0)->fold + WS_MARGIN + min(position, last));
     return position <= last ? found : 0;
   }
   WS_DEVICE unsigned readers(int field, int x) const {

@@ -6,7 +6,8 @@ namespace ws {
 
 TileRows::TileRows(Queue &queue, const ws_layout &layout) {
   const ws_tiled_axis &y = layout.axis[1];
-  for (int a = 0; a < 2; a++) spans[a] = queue.download(layout.axis[a].spans, layout.axis[a].span_count);
+  for (int a = 0; a < 2; a++)
+    spans[a] = queue.download(layout.axis[a].spans, layout.axis[a].span_count);
   for (const ws_region region : {WS_REGION_GRID, WS_REGION_PML}) {
     folds[region] = queue.download(y.index_map[region].fold, ws_plane_pitch(y.size));
   }

@@ -10,14 +10,17 @@ namespace {
 // All warps share this work, so that they run the same code and every access is coalesced. A warp
 // has a part of the row of at most one field, and parts of the rows of some planes.
 //
-// A lane moves a field 16 bytes at a time. At an edge it moves a number at a time, since each column may come from anywhere.
+// A lane moves a field 16 bytes at a time. At an edge it moves a number at a time, since each
+// column may come from anywhere.
 template <class Z>
 class RowTransfer {
   using Stage = typename Z::Stage;
   static constexpr bool kAtEdge = Stage::at_edge;
   static constexpr int kPartBytes = kLanes * 16, kParts = Z::row_bytes / kPartBytes;
-  static constexpr int kFieldParts = kAtEdge ? Z::warps / Stage::fields : kParts, kPlaneParts = Stage::planes * kParts;
-  static constexpr int kUnitCells = kAtEdge ? 1 : kWidestRow, kUnits = Stage::width / kUnitCells / kFieldParts;
+  static constexpr int kFieldParts = kAtEdge ? Z::warps / Stage::fields : kParts,
+                       kPlaneParts = Stage::planes * kParts;
+  static constexpr int kUnitCells = kAtEdge ? 1 : kWidestRow,
+                       kUnits = Stage::width / kUnitCells / kFieldParts;
   static constexpr int kPlaneShare = (kPlaneParts + Z::warps - 1) / Z::warps;
   static_assert(Stage::fields * kFieldParts <= Z::warps);
   using Unit = Row<kUnitCells>;
@@ -26,7 +29,8 @@ class RowTransfer {
   WS_DEVICE explicit RowTransfer(const PieceView &view) : view_(view) {
     const ws_layout &layout = view.layout;
     const int array = view.warp / kFieldParts % Stage::fields, lane = int(threadIdx.x);
-    const int field = Stage::field(array), first = (view.warp % kFieldParts * kUnits * kLanes + lane) * kUnitCells;
+    const int field = Stage::field(array),
+              first = (view.warp % kFieldParts * kUnits * kLanes + lane) * kUnitCells;
     place_ = opaque(shared_base() + array * Z::row_bytes + first * sizeof(real));
     row_bytes_ = uniform(int(layout.field[field].pitch * sizeof(real)));
     origin_ = view.row_offset(field, 0) - sizeof(Unit);
@@ -37,8 +41,10 @@ class RowTransfer {
     }
     WS_UNROLL for (int j = 0; j < kPlaneShare; j++) {
       const int part = plane_part(j), x = view.left + (part % kParts * kLanes + lane) * kWidestRow;
-      plane_place_[j] = opaque(shared_base() + Stage::fields * Z::row_bytes + part * kPartBytes + lane * 16);
-      plane_[j] = static_cast<const real *>(layout.medium.plane[Stage::plane(part / kParts % Stage::planes)]) +
+      plane_place_[j] =
+          opaque(shared_base() + Stage::fields * Z::row_bytes + part * kPartBytes + lane * 16);
+      plane_[j] = static_cast<const real *>(
+                      layout.medium.plane[Stage::plane(part / kParts % Stage::planes)]) +
                   ws_plane_index(layout.plane_pitch, x, view.top);
       is_loaded_[j] = x < view.column().load_end;
     }
@@ -134,7 +140,7 @@ class RowTransfer {
 
   const PieceView &view_;
   unsigned place_, plane_place_[kPlaneShare];  // in the ring's first record
-  int64_t origin_;                             // in a copy of the state: one unit before the field's row 0
+  int64_t origin_;  // in a copy of the state: one unit before the field's row 0
   int row_bytes_;
   int fold_[kUnits];
   unsigned column_[kUnits];  // in bytes, from one unit before a row

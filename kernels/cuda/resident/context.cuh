@@ -64,7 +64,8 @@ WS_DEVICE void begin_context(const ResidentLaunch &launch, int block) {
 WS_DEVICE void end_shot(const ws_layout &layout, const ResidentLaunch &launch) {
   barrier();
   if (threadIdx.x == 0) {
-    if (context.index == 0) add_from_thread(&layout.counters->tile_steps, launch.end_step - launch.first_step);
+    if (context.index == 0)
+      add_from_thread(&layout.counters->tile_steps, launch.end_step - launch.first_step);
     context.shot += launch.groups;
     context.first_exchange += exchanges_of_shot(launch);
   }

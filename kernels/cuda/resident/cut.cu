@@ -7,13 +7,16 @@
 namespace ws {
 namespace {
 
-constexpr int kSchedulers = 4;      // of a multiprocessor; its warps are dealt to them in turn
+constexpr int kSchedulers = 4;     // of a multiprocessor; its warps are dealt to them in turn
 constexpr int kTooMany = 1 << 20;  // tiles
 
-// The cost model's clocks: of a step besides its instructions; of an instruction, when its scheduler
-// has several warps and when it has one; of an exchange, and of each message in one.
+// The cost model's clocks: of a step besides its instructions; of an instruction, when its
+// scheduler has several warps and when it has one; of an exchange, and of each message in one.
 constexpr double kStepClocks = 50, kInstructionClocks = 1.3, kLoneInstructionClocks = 1.7;
-constexpr double kExchangeClocks = 1200, kMessageClocks = 1.0;
+constexpr double kExchangeClocks = 1900, kMessageClocks = 1.0;
+
+// Two kinds of code in one tile compete for the instruction cache, unless they are short.
+constexpr double kMixedCost = 1.1, kCachedInstructions = 1000;
 
 // The busiest scheduler sets the pace.
 double step_clocks(const ResidentKernel &kernel, const TileSize &size) {
@@ -21,20 +24,29 @@ double step_clocks(const ResidentKernel &kernel, const TileSize &size) {
   const int firsts = std::min(size.sets, kernel.warps), seconds = size.sets - firsts;
   double busiest = 0;
   for (int scheduler = 0; scheduler < kSchedulers; scheduler++) {
-    const auto share = [&](int warps) { return (warps + kSchedulers - 1 - scheduler) / kSchedulers; };
+    const auto share = [&](int warps) {
+      return (warps + kSchedulers - 1 - scheduler) / kSchedulers;
+    };
     const int sets = share(firsts) + share(size.pml_sets + seconds) - share(size.pml_sets);
     busiest = std::max(busiest, sets * kernel.instructions + share(size.pml_sets) * extra);
   }
-  return kStepClocks + std::max(kInstructionClocks * busiest, kLoneInstructionClocks * (kernel.instructions + extra));
+  const bool is_mixed = size.pml_sets > 0 && size.pml_sets < size.sets;
+  if (is_mixed && 2 * kernel.instructions + extra > kCachedInstructions) busiest *= kMixedCost;
+  return kStepClocks + std::max(kInstructionClocks * busiest,
+                                kLoneInstructionClocks * (kernel.instructions + extra));
 }
 
 // Finds few tiles of which none takes longer than `clocks` for a step.
 class Cutter {
  public:
   Cutter(const TileRules &rules, const CutLimits &limits, double clocks)
-      : rules_(rules), limits_(limits), clocks_(clocks), width_(rules.axis[0].size), height_(rules.axis[1].size) {}
+      : rules_(rules),
+        limits_(limits),
+        clocks_(clocks),
+        width_(rules.axis[0].size),
+        height_(rules.axis[1].size) {}
 
-  // Bands with a PML along y get heights of their own, and the others are alike.
+  // Bands with a PML along y get heights of their own, as low as will do, and the others are alike.
   struct Bands {
     int tiles = kTooMany;
     int inner_begin, inner_end, inner_height;
@@ -47,12 +59,15 @@ class Cutter {
       const int end = std::max(height_ - end_height(1, extra), begin);
       const int outer = cut_band(0, begin, nullptr) + cut_band(end, height_, nullptr);
       if (begin == end && outer < best.tiles) best = {outer, begin, end, 1};
-      for (int count = 1; begin < end && outer + count < std::min(best.tiles, limits_.blocks + 1); count++) {
+      for (int count = 1; begin < end && outer + count < std::min(best.tiles, limits_.blocks + 1);
+           count++) {
         const int rows = int(ws_divide_up(end - begin, count));
         const int tiles = outer + count * inner_tiles(begin, rows);
         if (tiles < best.tiles) best = {tiles, begin, end, rows};
       }
-      if (begin == end || end - begin == height_ || outer >= kTooMany) break;
+      if (best.tiles <= limits_.blocks || begin == end || end - begin == height_ ||
+          outer >= kTooMany)
+        break;
     }
     return best;
   }
@@ -76,8 +91,8 @@ class Cutter {
 
   bool fits(const TileSpan &x, const TileSpan &y) const {
     const TileSize size(rules_, x, y, 1);
-    if (size.sets + size.pml_sets > kMostSets * rules_.kernel.warps || size.pml_sets > rules_.kernel.warps ||
-        size.bytes > rules_.shared_bytes) {
+    if (size.sets + size.pml_sets > kMostSets * rules_.kernel.warps ||
+        size.pml_sets > rules_.kernel.warps || size.bytes > rules_.shared_bytes) {
       return false;
     }
     const double exchange = kExchangeClocks + kMessageClocks * estimate_messages(rules_, x, y);
@@ -121,7 +136,8 @@ class Cutter {
 void try_cut(const TileRules &rules, CutLimits limits, int groups, Cut &best) {
   const auto rounds = double(ws_divide_up(limits.shots, groups));
   limits.blocks /= groups;
-  const double patches = 1.0 * rules.axis[0].size * rules.axis[1].size / kPatchCells / limits.blocks;
+  const double patches =
+      1.0 * rules.axis[0].size * rules.axis[1].size / kPatchCells / limits.blocks;
   if (patches > rules.kernel.warps * kMostSets * kLanes) return;
   double too_few = std::max(patches / kLanes / kSchedulers, 1.0) * rules.kernel.instructions;
   double enough = 0.99 * best.clocks / rounds;
@@ -135,7 +151,8 @@ void try_cut(const TileRules &rules, CutLimits limits, int groups, Cut &best) {
   }
   Cutter cutter(rules, limits, enough);
   std::vector<Box> tiles = cutter.tiles_of(cutter.choose_bands());
-  if (int(tiles.size()) <= limits.blocks) best = {rules, std::move(tiles), groups, enough, enough * rounds};
+  if (int(tiles.size()) <= limits.blocks)
+    best = {rules, std::move(tiles), groups, enough, enough * rounds};
 }
 
 }  // namespace
@@ -145,7 +162,8 @@ Cut cut_grid(const TileRules &rules, const CutLimits &limits) {
   Cut best = {rules, {}, 0, 0, kSlowestStep * limits.shots};
   TileRules tried = rules;
   for (int groups = std::min(limits.shots, limits.blocks); groups > 0; groups = groups * 2 / 3) {
-    for (tried.period = limits.least_period; tried.period <= limits.most_period; tried.period += 1 + tried.period / 8) {
+    for (tried.period = limits.least_period; tried.period <= limits.most_period;
+         tried.period += 1 + tried.period / 8) {
       try_cut(tried, limits, groups, best);
     }
   }

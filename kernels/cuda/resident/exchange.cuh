@@ -60,7 +60,8 @@ class Exchanges {
       if (left < Count) return take_batch<Count - 1, WithBarrier>(left, routes, take);
     }
     uint4 route[Count];
-    WS_UNROLL for (int b = 0; b < Count; b++) route[b] = load_shared<uint4>(routes + b * Threads * sizeof(Route));
+    WS_UNROLL for (int b = 0; b < Count; b++) route[b] =
+        load_shared<uint4>(routes + b * Threads * sizeof(Route));
     if (WithBarrier) barrier();
     take(route);
   }
@@ -112,7 +113,7 @@ class Exchanges {
   int to_other_boxes_;
   const unsigned shared_;
   const int sent_, received_;
-  const unsigned out_;           // the address of this thread's first route
+  const unsigned out_;          // the address of this thread's first route
   const unsigned in_, side_1_;  // from there to its first route in, and to those of side 1
 };
 

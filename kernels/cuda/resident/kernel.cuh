@@ -1,22 +1,22 @@
 // The resident kernel, for grids that fit on the chip. The state stays in registers and shared
 // memory for a whole launch, which may be thousands of steps.
 //
-// Each thread block owns a tile, and each of its threads steps a patch or two. After a step, a thread
-// writes the primary field to its slot in shared memory, where its neighbours read it. Every
-// `period` steps the blocks exchange halos. With a period of one that is just the stencil's reach of
-// the primary field. With a longer one, a block also steps a halo whose valid part shrinks. The host
-// lists where each number goes, so the kernel has no code for edges.
+// Each thread block owns a tile, and each of its threads steps a patch or two. After a step, a
+// thread writes the primary field to its slot in shared memory, where its neighbours read it. Every
+// `period` steps the blocks exchange halos. With a period of one that is just the stencil's reach
+// of the primary field. With a longer one, a block also steps a halo whose valid part shrinks. The
+// host lists where each number goes, so the kernel has no code for edges.
 //
 // The seal covers only the loads and stores at the ends of a launch. In between, the twin or
 // superposition covers the state and the exchanges.
 //
 // A physics instantiates it with a class P that has:
-// - `warps` and `unit`, as in ResidentKernel, and `batch`, as in Exchanges;
+// - `reach`; `warps` and `unit`, as in ResidentKernel, and `batch`, as in Exchanges;
 // - damp(value, loss) and inject(layout, w, plane_index, value, force), which return the driven
 //   field of a wall's node before a step, and of a source's node within one;
 // - `Cells<PmlX, PmlY>`, a patch in registers. That has the rows `primary` and `driven`;
-//   load_medium(layout, patch); begin_step(w, side), the step up to the point where forces are added, which reads the slots on
-//   that side and writes the PML's on the other; and end_step().
+//   load_medium(layout, patch); begin_step(w, side), the step up to the point where forces are
+//   added, which reads the slots on that side and writes the PML's on the other; and end_step().
 #pragma once
 
 #include <climits>
@@ -35,9 +35,12 @@ template <class P, class Cells, int Sets>
 class ShotStepper {
  public:
   WS_DEVICE ShotStepper(const ws_layout &layout, const ResidentLaunch &launch)
-      : layout_(layout), launch_(launch), exchanges_(launch),
+      : layout_(layout),
+        launch_(launch),
+        exchanges_(launch),
         stepping_threads_(uniform(warps_with_sets() * kLanes)),
-        has_walls_(has_points(WS_WALLS)), has_sources_(has_points(WS_SOURCES)),
+        has_walls_(has_points(WS_WALLS)),
+        has_sources_(has_points(WS_SOURCES)),
         sample_(launch.next_sample(launch.first_step)),
         sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1) {
     WS_UNROLL for (int n = 0; n < Sets; n++) {
@@ -88,10 +91,23 @@ class ShotStepper {
     WS_UNROLL for (int y = 0; y < kPatch; y++) write_slot<P::unit>(slot, y, rows[y]);
   }
 
+  template <class Chosen>
+  static WS_DEVICE void write_cells(unsigned slot, const PatchRow (&rows)[kPatch], Chosen chosen) {
+    WS_UNROLL for (int cell = 0; cell < kPatchCells; cell++) {
+      const int x = cell % kPatch, y = cell / kPatch;
+      if (chosen(x, y)) store_shared(slot + cell_offset(P::unit, false, x, y), rows[y][x]);
+    }
+  }
+  static WS_DEVICE bool is_middle(int x, int y) {
+    return min(x, y) >= P::reach && max(x, y) < kPatch - P::reach;
+  }
+
   WS_DEVICE unsigned other_side() const { return kSideBytes - side_; }
   WS_DEVICE void read_primary(Set &set) const { read(set.slot + side_, set.cells.primary); }
   WS_DEVICE void read_driven(Set &set) const { read(set.slot + other_side(), set.cells.driven); }
-  WS_DEVICE void write_driven(const Set &set) const { write(set.slot + other_side(), set.cells.driven); }
+  WS_DEVICE void write_driven(const Set &set) const {
+    write(set.slot + other_side(), set.cells.driven);
+  }
 
   // The first step from `step` on for which this warp has more to do than the stencil.
   WS_DEVICE int next_event(int step) const {
@@ -105,7 +121,8 @@ class ShotStepper {
   template <bool HasEvents, bool MayStepHalo>
   WS_DEVICE void take_period(int step, int steps) {
     const bool steps_halo = MayStepHalo && (!HasEvents || launch_.period > 1);
-    const bool is_faulty = HasEvents && launch_.wrong.step >= step && launch_.wrong.step < step + steps;
+    const bool is_faulty =
+        HasEvents && launch_.wrong.step >= step && launch_.wrong.step < step + steps;
     exchanges_.send(side_);
     if (HasEvents) sample_if_due(step);
     exchanges_.receive(side_);
@@ -118,20 +135,26 @@ class ShotStepper {
       if (steps % 2) side_ = other_side();
     } else {
       WS_ROLLED do {
-        take_step<HasEvents>(step++);
+        take_step<HasEvents, MayStepHalo && !HasEvents>(step++);
         side_ = other_side();
         if (!steps_halo) return;  // the next exchange's barrier is enough
         barrier_for(stepping_threads_);
-      } while (--steps > 0);
+      }
+      while (--steps > 0)
+        ;
     }
     each_set([&](Set &set) {
+      if (!HasEvents && P::unit == 1)
+        write_cells(set.slot + side_, set.cells.primary,
+                    [](int x, int y) { return is_middle(x, y); });
       if (set.is_on_rim) write_driven(set);
     });
   }
 
-  template <bool HasPoints>
+  // With `OnlySides` it writes only the cells that the neighbours read.
+  template <bool HasPoints, bool OnlySides>
   WS_DEVICE void take_step(int step) {
-    if constexpr (HasPoints) {
+    if (HasPoints && (has_walls_ | (sampling_step_ < step))) {
       sample_if_due(step);
       if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, other_side()); });
     }
@@ -141,11 +164,14 @@ class ShotStepper {
     }
     each_set([&](Set &set) {
       set.cells.end_step();
-      write(set.slot + other_side(), set.cells.primary);
+      if (!OnlySides || P::unit > 1) return write(set.slot + other_side(), set.cells.primary);
+      write_cells(set.slot + other_side(), set.cells.primary,
+                  [](int x, int y) { return !is_middle(x, y); });
     });
   }
 
-  // Registers cannot be indexed, so the field is changed on the side that no one reads in this step.
+  // Registers cannot be indexed, so the field is changed on the side that no one reads in this
+  // step.
   template <class Change>
   WS_DEVICE void change_driven(Change change) {
     each_set([&](Set &set) { write_driven(set); });
@@ -197,10 +223,13 @@ WS_DEVICE void load_damping(const ws_layout &layout, const ResidentTile &tile) {
   WS_ROLLED for (int a = 0; a < 2; a++) {
     if (!(tile.kind >> a & 1)) continue;
     const int patches = int(ws_divide_up(tile.stepped.end[a] - tile.stepped.begin[a], kPatch));
-    const real *first = static_cast<const real *>(layout.axis[a].damping) + WS_MARGIN + tile.stepped.begin[a] - 1;
+    const real *first =
+        static_cast<const real *>(layout.axis[a].damping) + WS_MARGIN + tile.stepped.begin[a] - 1;
     for (int i = int(threadIdx.x); i < patches * kPatchDampingBytes / 4; i += int(blockDim.x)) {
-      const int entry = i / kDampingWords, term = i % kDampingWords, position = entry - entry / (1 + kPatch);
-      const real value = term < WS_PML_TERMS ? first[term * ws_plane_pitch(layout.axis[a].size) + position] : 0;
+      const int entry = i / kDampingWords, term = i % kDampingWords,
+                position = entry - entry / (1 + kPatch);
+      const real value =
+          term < WS_PML_TERMS ? first[term * ws_plane_pitch(layout.axis[a].size) + position] : 0;
       store_shared(shared_base() + tile.damping[a] + 4 * i, value);
     }
   }

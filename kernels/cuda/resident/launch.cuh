@@ -72,14 +72,14 @@ struct alignas(16) PatchPoint {
 
 struct ResidentTile {
   Box stepped;
-  int kind;                     // bit `axis` says that it steps nodes of that axis's PML
+  int kind;                 // bit `axis` says that it steps nodes of that axis's PML
   int pml_sets;             // the first sets have all the patches with PML nodes
   unsigned sets, rim_sets;  // a bit for each that exists; that sends, receives or reads the halo
   // Its routes out are followed by its routes in. With an odd period they all come again, for
   // exchanges that find the primary field on side 1.
   int first_route, route_count;
-  int sent, received;  // routes, which are repeated to fill whole warps
-  unsigned routes;     // the address of its copy of them, which ends its shared memory
+  int sent, received;   // routes, which are repeated to fill whole warps
+  unsigned routes;      // the address of its copy of them, which ends its shared memory
   unsigned damping[2];  // [axis]: the address of its coefficients, which follow the slots
 };
 
@@ -91,7 +91,7 @@ struct ResidentLaunch : Timetable {
   const int *first_point;  // [shot][tile][warp][kind], and the end of the last
   const PatchPoint *points;
   int tile_count;
-  int groups;            // of thread blocks, each of which takes one shot at a time
+  int groups;  // of thread blocks, each of which takes one shot at a time
   int first_shot, end_shot;
   const char *from;
   char *to;  // may be the same
@@ -101,7 +101,7 @@ struct ResidentLaunch : Timetable {
   int mailboxes;
   unsigned first_exchange;  // they are numbered on through all launches
   Placement placement;      // of tile + tile_count * group
-  int pml[2][2];  // [axis], as in ws_axis
+  int pml[2][2];            // [axis], as in ws_axis
   Weights weights;
 
   // The number that an injected fault changes, at the last exchange before `step` is taken.
@@ -118,8 +118,9 @@ WS_INLINE int exchanges_of_shot(const ResidentLaunch &launch) {
 struct ResidentKernel {
   void (*function)(ws_layout, ResidentLaunch);  // NULL if there is none
   int warps;
-  int unit;   // see slot_address
-  // For the cost model: the instructions of a set in a step, and the extra ones for each axis's PML.
+  int unit;  // see slot_address
+  // For the cost model: the instructions of a set in a step, and the extra ones for each axis's
+  // PML.
   double instructions, pml_instructions;
 };
 

@@ -1,8 +1,7 @@
-// Launches a resident kernel. The engine sees one tile for each shot, and its passes mean nothing to
-// the kernel, except that the reference needs the state before a segment's last one.
+// Launches a resident kernel. The engine sees one tile for each shot, and its passes mean nothing
+// to the kernel, except that the reference needs the state before a segment's last one.
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 
 #include "kernels/bits.h"
 #include "kernels/cuda/launcher.cuh"
@@ -19,15 +18,21 @@ constexpr double kLoadClocks = 25000;
 
 // A pass has an exchange in its middle, so that the reference checks one.
 ws_shape shape_of(const ws_problem &problem, int period, int most_steps) {
-  const int width = int(ws_round_up(problem.axis[0].size + 2 * WS_MARGIN, 16)), height = problem.axis[1].size + 2 * WS_MARGIN;
-  return {std::min(2 * period, most_steps), 1, {{width, width}, {height, height}}, {{width, width}, {1, 1}}, size_t{128} << 20};
+  const int width = int(ws_round_up(problem.axis[0].size + 2 * WS_MARGIN, 16)),
+            height = problem.axis[1].size + 2 * WS_MARGIN;
+  return {std::min(2 * period, most_steps),
+          1,
+          {{width, width}, {height, height}},
+          {{width, width}, {1, 1}},
+          size_t{128} << 20};
 }
 
 class ResidentLauncher : public Launcher {
  public:
   ResidentLauncher(const Request &request, Cut cut, bool is_half)
       : Launcher(request), cut_(std::move(cut)) {
-    shape = shape_of(request.problem, cut_.rules.period, ws_max_pass_steps(&request.problem, &request.options));
+    shape = shape_of(request.problem, cut_.rules.period,
+                     ws_max_pass_steps(&request.problem, &request.options));
     step_clocks = cut_.clocks;
     stop_clocks = kLoadClocks * cut_.clocks / cut_.shot_clocks;
     leaves_room_for_twin = is_half;
@@ -41,13 +46,16 @@ class ResidentLauncher : public Launcher {
   wavesim_status prepare(const ws_layout &, const ws_passes &, wavesim_error *error) override {
     std::vector<int> kinds;
     for (const TilePatches &tile : deal_patches(cut_)) kinds.push_back(tile.size.kind);
-    while (kinds.size() < cut_.groups * cut_.tiles.size()) kinds.push_back(int{kinds[kinds.size() - cut_.tiles.size()]});
+    while (kinds.size() < cut_.groups * cut_.tiles.size())
+      kinds.push_back(int{kinds[kinds.size() - cut_.tiles.size()]});
     const std::vector<int> tile_at = place_tiles(queue_, kinds, leaves_room_for_twin);
     blocks_ = int(tile_at.size());
     WS_TRY(lists.publish([&] { add_tile_lists(), tile_at_ = lists.add(tile_at); }, error));
     lists.keep();
-    if (!leaves_room_for_twin) WS_TRY(allocate(launch_.placement.claims, sizeof(unsigned) * blocks_, error));
-    return allocate(launch_.mail, sizeof(uint4) * 2 * cut_.groups * std::max(launch_.mailboxes, 1), error);
+    if (!leaves_room_for_twin)
+      WS_TRY(allocate(launch_.placement.claims, sizeof(unsigned) * blocks_, error));
+    return allocate(launch_.mail, sizeof(uint4) * 2 * cut_.groups * std::max(launch_.mailboxes, 1),
+                    error);
   }
 
   void advance(const ws_layout &layout, const ws_passes &passes) override {
@@ -70,7 +78,8 @@ class ResidentLauncher : public Launcher {
     const TileLists listed = list_tiles(cut_);
     launch_.mailboxes = listed.mailboxes;
     shared_bytes_ = std::max(listed.shared_bytes, card_.shared_bytes / 2);
-    tiles_ = lists.add(listed.tiles), routes_ = lists.add(listed.routes), patches_ = lists.add(listed.patches);
+    tiles_ = lists.add(listed.tiles), routes_ = lists.add(listed.routes),
+    patches_ = lists.add(listed.patches);
   }
 
   wavesim_status update_lists(const ws_layout &layout, wavesim_error *error) override {
@@ -80,7 +89,8 @@ class ResidentLauncher : public Launcher {
       first_point_ = lists.add(listed.first_point), points_ = lists.add(listed.points);
     };
     WS_TRY(lists.publish(build, error));
-    launch_.tiles = lists[tiles_], launch_.patches = lists[patches_], launch_.routes = lists[routes_];
+    launch_.tiles = lists[tiles_], launch_.patches = lists[patches_],
+    launch_.routes = lists[routes_];
     launch_.first_point = lists[first_point_], launch_.points = lists[points_];
     launch_.placement.tile_at = lists[tile_at_];
     return WAVESIM_OK;
@@ -103,15 +113,21 @@ class ResidentLauncher : public Launcher {
     const TilePatches &tile = tiles[index];
     const std::vector<Route> in = find_routes(cut_.rules, tiles).in[index];
     const int x = tile.x.begin + draw(tile.x.own()), y = tile.y.begin + draw(tile.y.own());
-    const unsigned address = !in.empty() && draw(2) ? in[draw(in.size())].address[0] : tile.address(x, y);
-    launch_.wrong = {in_segment(layout, layout.wrong.chip_step - 1), draw(layout.shots), index, {address, on_other_side(address)}, 1U << draw(32)};
+    const unsigned address =
+        !in.empty() && draw(2) ? in[draw(in.size())].address[0] : tile.address(x, y);
+    launch_.wrong = {in_segment(layout, layout.wrong.chip_step - 1),
+                     draw(layout.shots),
+                     index,
+                     {address, on_other_side(address)},
+                     1U << draw(32)};
   }
 
   // Each node is loaded and stored by its owner alone, so later launches can work in place. They
   // are cooperative because their blocks wait for each other.
   void take_steps(const ws_layout &layout, const char *from, char *to, int first, int end) {
     const int most_steps = int(kLaunchSeconds / (cut_.shot_clocks * kClockSeconds));
-    const int shots = cut_.groups * std::max(most_steps / (end - first + int(kLoadClocks / cut_.shot_clocks)), 1);
+    const int shots =
+        cut_.groups * std::max(most_steps / (end - first + int(kLoadClocks / cut_.shot_clocks)), 1);
     for (launch_.first_shot = 0; launch_.first_shot < layout.shots; launch_.first_shot += shots) {
       launch_.end_shot = std::min(launch_.first_shot + shots, layout.shots);
       launch_.from = from, launch_.to = to;
@@ -122,7 +138,9 @@ class ResidentLauncher : public Launcher {
         CHECK(queue_, cudaLaunchCooperativeKernel, address_of(cut_.rules.kernel.function), blocks_,
               warps() * kLanes, arguments, shared_bytes_, queue_.stream);
         launch_.from = to;
-        launch_.first_exchange += exchanges_of_shot(launch_) * unsigned(ws_divide_up(launch_.end_shot - launch_.first_shot, cut_.groups));
+        launch_.first_exchange +=
+            exchanges_of_shot(launch_) *
+            unsigned(ws_divide_up(launch_.end_shot - launch_.first_shot, cut_.groups));
       }
     }
   }
@@ -156,20 +174,21 @@ std::unique_ptr<Launcher> resident_launcher(const Request &request) {
   if (!kernel.function || ws_has_maps(&problem) || ws_is_slab(&problem)) return nullptr;
   const int room = allow_shared_memory(request.queue, request.card, address_of(kernel.function));
   const int most = ws_max_pass_steps(&problem, &request.options);
-  CutLimits limits = {request.card.multiprocessors, ws_shots(&problem), request.options.max_steps > 0 ? most : 1, most};
-  if (getenv("X_PERIOD")) limits.least_period = limits.most_period = atoi(getenv("X_PERIOD"));
+  CutLimits limits = {request.card.multiprocessors, ws_shots(&problem),
+                      request.options.max_steps > 0 ? most : 1, most};
   TileRules rules = rules_of(problem, kernel);
-  if (getenv("X_PML")) rules.kernel.pml_instructions = atoi(getenv("X_PML"));
   // The cut only estimates the routes. If they need more room, it is made again with less.
-  for (int excess = 0; excess < room; ) {
+  for (int excess = 0; excess < room;) {
     rules.shared_bytes = room - excess;
     Cut whole = cut_grid(rules, limits);
     if (whole.tiles.empty()) break;
-    Cut half = cut_grid(rules, {limits.blocks / 2, limits.shots, limits.least_period, limits.most_period});
+    Cut half =
+        cut_grid(rules, {limits.blocks / 2, limits.shots, limits.least_period, limits.most_period});
     const bool suits_twins = !half.tiles.empty() && half.clocks < 1.25 * whole.clocks;
     Cut &cut = suits_twins ? half : whole;
     const int bytes = list_tiles(cut).shared_bytes;
-    if (bytes <= room) return std::make_unique<ResidentLauncher>(request, std::move(cut), suits_twins);
+    if (bytes <= room)
+      return std::make_unique<ResidentLauncher>(request, std::move(cut), suits_twins);
     excess += std::max(bytes - room, room / 16);
   }
   return nullptr;

@@ -20,7 +20,8 @@ int count_conflicts(const TileSpan &x, const TileSpan &y, int pitch, int banks) 
   }
   for (const bool in_pml : {false, true}) {
     const int least = total[in_pml] / banks;
-    for (int bank = 0; bank < banks; bank++) conflicts += std::max({count[in_pml][bank] - least - 1, least - count[in_pml][bank], 0});
+    for (int bank = 0; bank < banks; bank++)
+      conflicts += std::max({count[in_pml][bank] - least - 1, least - count[in_pml][bank], 0});
   }
   return conflicts;
 }
@@ -41,8 +42,11 @@ TileSize size_with_fewest_conflicts(const TileRules &rules, const TileSpan &x, c
 }  // namespace
 
 TilePatches::TilePatches(const TileRules &rules, const Box &own)
-    : x(rules, 0, own.begin[0], own.end[0]), y(rules, 1, own.begin[1], own.end[1]),
-      size(size_with_fewest_conflicts(rules, x, y)), rules_(rules), turn_(x.patches * y.patches) {
+    : x(rules, 0, own.begin[0], own.end[0]),
+      y(rules, 1, own.begin[1], own.end[1]),
+      size(size_with_fewest_conflicts(rules, x, y)),
+      rules_(rules),
+      turn_(x.patches * y.patches) {
   deal(true);
   deal(false);
 }
@@ -58,7 +62,8 @@ bool TilePatches::is_on_rim(Place place) const {
     const bool high = span.end < axis.size || axis.edge[1] != WS_EDGE_VOID;
     // A mirror's images are of the nodes before the last one.
     const int low_reach = halo + (span.begin == 0), high_reach = halo + (span.end == axis.size);
-    if ((low && first < span.begin + low_reach) || (high && first + kPatch > span.end - high_reach)) return true;
+    if ((low && first < span.begin + low_reach) || (high && first + kPatch > span.end - high_reach))
+      return true;
   }
   return false;
 }
@@ -113,7 +118,8 @@ int TilePatches::set_of(int turn) const {
 unsigned TilePatches::address(int at_x, int at_y) const {
   const int unit = rules_.kernel.unit;
   return slot_address(unit, slot_of(place_of(at_x, at_y))) +
-         cell_offset(unit, false, (at_x - x.first + kPatch) % kPatch, (at_y - y.first + kPatch) % kPatch);
+         cell_offset(unit, false, (at_x - x.first + kPatch) % kPatch,
+                     (at_y - y.first + kPatch) % kPatch);
 }
 
 // The slot of zeros, if the patch has no fields of that PML.
@@ -130,17 +136,20 @@ unsigned TilePatches::pml_slot(int a, Place place) const {
 unsigned TilePatches::own_pml_slot(int a, int turn) const {
   const int set = turn / kLanes;
   if (!(size.kind >> a & 1) || set >= size.pml_sets) return 0;
-  return slot_address(rules_.kernel.unit, (size.pml_page[a] + set * rules_.pml_fields[a]) * kLanes + turn % kLanes);
+  return slot_address(rules_.kernel.unit,
+                      (size.pml_page[a] + set * rules_.pml_fields[a]) * kLanes + turn % kLanes);
 }
 
 unsigned TilePatches::pml_address(int a, int i, int at_x, int at_y) const {
   return pml_slot(a, place_of(at_x, at_y)) + i * kPageBytes +
-         cell_offset(rules_.kernel.unit, a == 0, (at_x - x.first + kPatch) % kPatch, (at_y - y.first + kPatch) % kPatch);
+         cell_offset(rules_.kernel.unit, a == 0, (at_x - x.first + kPatch) % kPatch,
+                     (at_y - y.first + kPatch) % kPatch);
 }
 
 Patch TilePatches::patch_at(Place place) const {
   const int unit = rules_.kernel.unit;
-  Patch patch = {x.first + place.i * kPatch, y.first + place.j * kPatch, slot_address(unit, slot_of(place))};
+  Patch patch = {x.first + place.i * kPatch, y.first + place.j * kPatch,
+                 slot_address(unit, slot_of(place))};
   for (int a = 0; a < 2; a++) {
     const Place before = {place.i - !a, place.j - a}, after = {place.i + !a, place.j + a};
     patch.neighbour[a][0] = slot_address(unit, slot_of(before));
@@ -149,7 +158,9 @@ Patch TilePatches::patch_at(Place place) const {
     patch.memory_before[a] = pml_slot(a, before);
     patch.damping[a] = size.damping[a] + (a == 0 ? place.i : place.j) * kPatchDampingBytes;
   }
-  for (int cell = 0; cell < kPatchCells; cell++) {
+  const bool is_inside = owns(patch.x, patch.y) && owns(patch.x + kPatch - 1, patch.y + kPatch - 1);
+  if (is_inside) patch.stepped = patch.owned = (1U << kPatchCells) - 1;
+  for (int cell = 0; !is_inside && cell < kPatchCells; cell++) {
     const int at_x = patch.x + cell % kPatch, at_y = patch.y + cell / kPatch;
     patch.stepped |= unsigned{steps(at_x, at_y)} << cell;
     patch.owned |= unsigned{owns(at_x, at_y)} << cell;
@@ -160,14 +171,16 @@ Patch TilePatches::patch_at(Place place) const {
 Patch TilePatches::zeros_at(int turn) const {
   const int unit = rules_.kernel.unit;
   Patch zeros = {x.first, y.first, slot_address(unit, size.spare_page * kLanes + turn % kLanes)};
-  for (int a = 0; a < 2; a++) zeros.memory[a] = own_pml_slot(a, turn), zeros.damping[a] = size.damping[a];
+  for (int a = 0; a < 2; a++)
+    zeros.memory[a] = own_pml_slot(a, turn), zeros.damping[a] = size.damping[a];
   return zeros;
 }
 
 std::vector<Patch> TilePatches::list() const {
   std::vector<Patch> patches(kMostSets * rules_.kernel.warps * kLanes);
   for (int turn = 0; turn < size.sets * kLanes; turn++) {
-    patches[set_of(turn) * kLanes + turn % kLanes] = turn < int(place_.size()) ? patch_at(place_[turn]) : zeros_at(turn);
+    patches[set_of(turn) * kLanes + turn % kLanes] =
+        turn < int(place_.size()) ? patch_at(place_[turn]) : zeros_at(turn);
   }
   return patches;
 }

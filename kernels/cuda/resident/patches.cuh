@@ -19,7 +19,9 @@ class TilePatches {
   unsigned sets() const { return sets_; }
   unsigned rim_sets() const { return rim_sets_; }
 
-  bool owns(int at_x, int at_y) const { return at_x >= x.begin && at_x < x.end && at_y >= y.begin && at_y < y.end; }
+  bool owns(int at_x, int at_y) const {
+    return at_x >= x.begin && at_x < x.end && at_y >= y.begin && at_y < y.end;
+  }
 
   // The steps after which a position first affects the tile's own nodes.
   int steps_away(int at_x, int at_y) const;
@@ -27,7 +29,8 @@ class TilePatches {
   // Whether an exchange renews all of a position's fields. No other position may be stepped, since
   // its errors would grow without bound.
   bool steps(int at_x, int at_y) const {
-    return at_x >= x.first && at_x <= x.last && at_y >= y.first && at_y <= y.last && steps_away(at_x, at_y) < rules_.period;
+    return at_x >= x.first && at_x <= x.last && at_y >= y.first && at_y <= y.last &&
+           steps_away(at_x, at_y) < rules_.period;
   }
 
   // The warp that steps a position.
@@ -59,7 +62,7 @@ class TilePatches {
   const TileRules &rules_;
   unsigned sets_ = 0, rim_sets_ = 0;
   std::vector<Place> place_;  // in the order in which they are dealt
-  std::vector<int> turn_;   // [j][i]: the index in `place_`
+  std::vector<int> turn_;     // [j][i]: the index in `place_`
 };
 
 }  // namespace ws

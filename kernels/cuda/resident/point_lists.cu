@@ -10,14 +10,15 @@ namespace {
 void find_in_tile(const ws_layout &layout, const ShotPoints &from, int kind, int shot,
                   const TilePatches &tile, std::vector<std::vector<PatchPoint>> &by_warp) {
   const ws_tile_point *all = from.points[kind].data(), *end = all + from.first[kind][shot + 1];
-  const ws_tile_point *point = std::partition_point(all + from.first[kind][shot], end, [&](const ws_tile_point &each) {
-    return from.origin[1] + each.y < tile.y.first;
-  });
+  const ws_tile_point *point = std::partition_point(
+      all + from.first[kind][shot], end,
+      [&](const ws_tile_point &each) { return from.origin[1] + each.y < tile.y.first; });
   for (; point < end && from.origin[1] + point->y <= tile.y.last; point++) {
     const int x = from.origin[0] + point->x, y = from.origin[1] + point->y;
     if (kind == WS_PROBES ? !tile.owns(x, y) : !tile.steps(x, y)) continue;
     by_warp[tile.warp_at(x, y) * WS_POINT_KINDS + kind].push_back(
-        {tile.address(x, y), int(point - all), int(ws_plane_index(layout.plane_pitch, x, y)), tile.owns(x, y)});
+        {tile.address(x, y), int(point - all), int(ws_plane_index(layout.plane_pitch, x, y)),
+         tile.owns(x, y)});
   }
 }
 
@@ -37,7 +38,8 @@ PatchPointLists list_points(const ws_layout &layout, const ShotPoints &from,
   std::vector<std::vector<PatchPoint>> by_warp(warps * WS_POINT_KINDS);
   for (int shot = 0; shot < layout.shots; shot++) {
     for (const TilePatches &tile : tiles) {
-      for (int kind = 0; kind < WS_POINT_KINDS; kind++) find_in_tile(layout, from, kind, shot, tile, by_warp);
+      for (int kind = 0; kind < WS_POINT_KINDS; kind++)
+        find_in_tile(layout, from, kind, shot, tile, by_warp);
       for (std::vector<PatchPoint> &list : by_warp) {
         lists.points.insert(lists.points.end(), list.begin(), list.end());
         lists.first_point.push_back(int(lists.points.size()));

@@ -12,7 +12,8 @@ namespace {
 WS_DEVICE void find_points(const ResidentLaunch &launch) {
   const unsigned lists = blockDim.x / kLanes * WS_POINT_KINDS;
   const int64_t tile = int64_t{context.shot} * launch.tile_count + context.index;
-  if (threadIdx.x <= lists) context.first_point[threadIdx.x] = launch.first_point[tile * lists + threadIdx.x];
+  if (threadIdx.x <= lists)
+    context.first_point[threadIdx.x] = launch.first_point[tile * lists + threadIdx.x];
 }
 
 WS_DEVICE const int *range_of(ws_point_kind kind) {
@@ -25,7 +26,8 @@ WS_DEVICE bool has_points(ws_point_kind kind) {
 
 // Calls visit(point, the address of its cell) for this lane's share.
 template <class Visit>
-WS_DEVICE void each_point(const ResidentLaunch &launch, ws_point_kind kind, unsigned side, Visit visit) {
+WS_DEVICE void each_point(const ResidentLaunch &launch, ws_point_kind kind, unsigned side,
+                          Visit visit) {
   const int end = range_of(kind)[1];
   __syncwarp();
   WS_ROLLED for (int i = range_of(kind)[0] + lane_index(); i < end; i += kLanes) {
@@ -47,7 +49,8 @@ WS_DEVICE void damp_walls(const ws_layout &layout, const ResidentLaunch &launch,
 }
 
 template <class P>
-WS_DEVICE void inject_forces(const ws_layout &layout, const ResidentLaunch &launch, int step, unsigned side) {
+WS_DEVICE void inject_forces(const ws_layout &layout, const ResidentLaunch &launch, int step,
+                             unsigned side) {
   const int count = layout.points[WS_SOURCES].count;
   each_point(launch, WS_SOURCES, side, [&](const PatchPoint &source, unsigned cell) {
     const int entry = (step - launch.active_from) * count + source.point;
@@ -60,10 +63,12 @@ WS_DEVICE void inject_forces(const ws_layout &layout, const ResidentLaunch &laun
   });
 }
 
-WS_DEVICE void record_probes(const ws_layout &layout, const ResidentLaunch &launch, int sample, unsigned side) {
+WS_DEVICE void record_probes(const ws_layout &layout, const ResidentLaunch &launch, int sample,
+                             unsigned side) {
   each_point(launch, WS_PROBES, side, [&](const PatchPoint &probe, unsigned cell) {
     const real value = ws_canonical(load_shared<real>(cell));
-    static_cast<real *>(layout.probes)[sample * layout.points[WS_PROBES].count + probe.point] = value;
+    static_cast<real *>(layout.probes)[sample * layout.points[WS_PROBES].count + probe.point] =
+        value;
     context.probes_seal[threadIdx.x] += ws_seal(ws_bits(value));
   });
 }

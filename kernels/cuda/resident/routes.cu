@@ -47,7 +47,8 @@ class HaloFinder {
   // first field is read by the next position along its axis.
   void add_position(const TilePatches &tile, int x, int y, std::vector<Number> &numbers) {
     int sign_x, sign_y;
-    const int node_x = ws_fold(&rules_.axis[0], x, &sign_x), node_y = ws_fold(&rules_.axis[1], y, &sign_y);
+    const int node_x = ws_fold(&rules_.axis[0], x, &sign_x),
+              node_y = ws_fold(&rules_.axis[1], y, &sign_y);
     if (sign_x * sign_y == 0) return;
     const int sender = owner_of(node_x, node_y);
     const TilePatches &owner = tiles_[sender];
@@ -97,19 +98,22 @@ void sort_numbers(std::vector<Number> &numbers, int senders) {
 }  // namespace
 
 Route on_other_side(Route route) {
-  for (unsigned &address : route.address) address = on_other_side(address & ~kNegated) | (address & kNegated);
+  for (unsigned &address : route.address)
+    address = on_other_side(address & ~kNegated) | (address & kNegated);
   return route;
 }
 
 // Consecutive messages take consecutive numbers. A message that is not full repeats its first.
 Routes find_routes(const TileRules &rules, const std::vector<TilePatches> &tiles) {
-  Routes routes = {std::vector<std::vector<Route>>(tiles.size()), std::vector<std::vector<Route>>(tiles.size())};
+  Routes routes = {std::vector<std::vector<Route>>(tiles.size()),
+                   std::vector<std::vector<Route>>(tiles.size())};
   HaloFinder finder(rules, tiles);
   for (size_t tile = 0; tile < tiles.size(); tile++) {
     std::vector<Number> numbers = finder.numbers_for(tiles[tile]);
     sort_numbers(numbers, int(tiles.size()));
     for (auto first = numbers.begin(); first != numbers.end();) {
-      const auto end = std::find_if(first, numbers.end(), [&](const Number &n) { return n.sender != first->sender; });
+      const auto end = std::find_if(first, numbers.end(),
+                                    [&](const Number &n) { return n.sender != first->sender; });
       const auto count = end - first, messages = ws_divide_up(count, kMessageNumbers);
       for (int m = 0; m < messages; m++) {
         Route out = {{}, routes.mailboxes++}, in = out;

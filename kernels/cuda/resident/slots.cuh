@@ -32,7 +32,8 @@ WS_DEVICE void write_slot(unsigned slot, int row, const PatchRow &cells) {
 template <int Unit>
 class OwnNodes {
  public:
-  WS_DEVICE OwnNodes(const ws_layout &layout, const ResidentLaunch &launch) : layout_(layout), launch_(launch) {}
+  WS_DEVICE OwnNodes(const ws_layout &layout, const ResidentLaunch &launch)
+      : layout_(layout), launch_(launch) {}
 
   // Each returns this thread's change to the balance. Loads fill side 0.
   WS_DEVICE uint64_t load() const {
@@ -40,7 +41,8 @@ class OwnNodes {
     each_field(0, [&](const Field &field) {
       real cells[kPatch][kPatch];
       each_cell(field, [&](int j, int y, bool exists, int index, unsigned, unsigned) {
-        cells[j][y] = exists ? __ldg(reinterpret_cast<const real *>(launch_.from + field.offset) + index) : 0;
+        cells[j][y] =
+            exists ? __ldg(reinterpret_cast<const real *>(launch_.from + field.offset) + index) : 0;
       });
       each_cell(field, [&](int j, int y, bool, int, unsigned address, unsigned readers) {
         store_shared(address, cells[j][y]);
@@ -86,7 +88,9 @@ class OwnNodes {
       return __ldg(axis.index_map[WS_REGION_GRID].readers + min(max(position, 0), axis.size - 1));
     };
     const int x = lane_index() % kPatch;
-    Column column = {__ldg(&patch.x) + x, __ldg(&patch.y), __ldg(&patch.owned) >> x,
+    Column column = {__ldg(&patch.x) + x,
+                     __ldg(&patch.y),
+                     __ldg(&patch.owned) >> x,
                      {__ldg(&patch.slot), __ldg(&patch.memory[0]), __ldg(&patch.memory[1])}};
     column.column_readers = readers(0, column.x);
     WS_UNROLL for (int y = 0; y < kPatch; y++) column.row_readers[y] = readers(1, column.y + y);
@@ -104,12 +108,15 @@ class OwnNodes {
       unsigned pages = 0;  // a byte for each axis: how many of its PML's fields have been met
       WS_ROLLED for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
         const ws_field_layout &place = layout_.field[field];
-        const int axis = place.region[0] == WS_REGION_PML ? 0 : place.region[1] == WS_REGION_PML ? 1 : -1;
+        const int axis = place.region[0] == WS_REGION_PML   ? 0
+                         : place.region[1] == WS_REGION_PML ? 1
+                                                            : -1;
         if (place.width == 0 || (axis >= 0 && !(kind >> axis & 1))) continue;
-        const unsigned slot_offset = axis >= 0                 ? (pages >> 8 * axis & 255) * kPageBytes + side
+        const unsigned slot_offset = axis >= 0 ? (pages >> 8 * axis & 255) * kPageBytes + side
                                      : field == layout_.driven ? kSideBytes - side
                                                                : side;
-        visit(Field{columns, axis, context.shot * layout_.shot_bytes + place.offset, int(place.pitch), shared_base() + slot_offset});
+        visit(Field{columns, axis, context.shot * layout_.shot_bytes + place.offset,
+                    int(place.pitch), shared_base() + slot_offset});
         if (axis >= 0) pages += 1 << 8 * axis;
       }
     }
@@ -118,7 +125,9 @@ class OwnNodes {
   // A position's index in the field along one axis; negative if it has none.
   WS_DEVICE int index_of(const Field &field, int a, int position) const {
     const int low = launch_.pml[a][0], high = layout_.axis[a].size - launch_.pml[a][1];
-    return field.axis != a || position < low ? position : position >= high ? position - high + low : -1;
+    return field.axis != a || position < low ? position
+           : position >= high                ? position - high + low
+                                             : -1;
   }
 
   // Calls visit(j, y, whether it is an own node of the field, its index there, its address, its
@@ -126,14 +135,18 @@ class OwnNodes {
   template <class Visit>
   WS_DEVICE void each_cell(const Field &field, Visit visit) const {
     const int x = lane_index() % kPatch;
-    const unsigned top = cell_offset(Unit, field.axis == 0, x, 0), down = cell_offset(Unit, field.axis == 0, 0, 1);
+    const unsigned top = cell_offset(Unit, field.axis == 0, x, 0),
+                   down = cell_offset(Unit, field.axis == 0, 0, 1);
     WS_UNROLL for (int j = 0; j < kPatch; j++) {
       const Column &column = field.columns[j];
       const int i = index_of(field, 0, column.x);
-      const unsigned slot = field.axis < 0 ? column.slot[0] : field.axis == 0 ? column.slot[1] : column.slot[2];
+      const unsigned slot = field.axis < 0    ? column.slot[0]
+                            : field.axis == 0 ? column.slot[1]
+                                              : column.slot[2];
       WS_UNROLL for (int y = 0; y < kPatch; y++) {
         const int row = index_of(field, 1, column.y + y);
-        const unsigned readers = (field.axis == 0 ? 1 : column.column_readers) * (field.axis == 1 ? 1 : column.row_readers[y]);
+        const unsigned readers = (field.axis == 0 ? 1 : column.column_readers) *
+                                 (field.axis == 1 ? 1 : column.row_readers[y]);
         visit(j, y, (column.owned >> kPatch * y & 1) & (i >= 0) & (row >= 0), row * field.pitch + i,
               field.slot_offset + slot + top + y * down, readers);
       }

@@ -19,7 +19,8 @@ TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
   if (axis.edge[1] == WS_EDGE_VOID) last = std::min(last, axis.size - 1);
   patches = groups_of(stepped(), kPatch);
   const int high = axis.size - axis.pml[1];
-  pml_patches[0] = axis.pml[0] > 0 ? groups_of(std::clamp(axis.pml[0] - first, 0, stepped()), kPatch) : 0;
+  pml_patches[0] =
+      axis.pml[0] > 0 ? groups_of(std::clamp(axis.pml[0] - first, 0, stepped()), kPatch) : 0;
   pml_patches[1] = axis.pml[1] > 0 && last >= high
                        ? patches - std::max((high - first) / kPatch, pml_patches[0])
                        : 0;

@@ -25,7 +25,7 @@ struct TileRules {
 
 // A tile along one axis.
 struct TileSpan {
-  int begin, end;  // its own nodes
+  int begin, end;   // its own nodes
   int first, last;  // the positions that it steps, both included
   int patches;
   int pml_patches[2];  // how many of the first and of the last have PML nodes
@@ -48,7 +48,7 @@ double estimate_messages(const TileRules &rules, const TileSpan &x, const TileSp
 struct TileSize {
   int kind, pml_sets;  // as in ResidentTile
   int sets;
-  int pitch;                   // in slots
+  int pitch;  // in slots
   int spare_page, pml_page[2], ring_page[2];
   unsigned damping[2], routes;  // addresses
   unsigned bytes;               // by an estimate of the routes

@@ -1,7 +1,6 @@
 #include "kernels/cuda/resident/tile_lists.cuh"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "kernels/cuda/resident/routes.cuh"
 
@@ -32,8 +31,17 @@ TileLists list_tiles(const Cut &cut) {
     const int sent = int(found.out[i].size()), received = int(found.in[i].size());
     const int first = int(lists.routes.size()), count = (sent + received) * cut.rules.route_sides();
     const Box stepped = {{tile.x.first, tile.y.first}, {tile.x.last + 1, tile.y.last + 1}};
-    lists.tiles.push_back({stepped, size.kind, size.pml_sets, tile.sets(), tile.rim_sets(), first, count,
-                           sent, received, size.routes, {size.damping[0], size.damping[1]}});
+    lists.tiles.push_back({stepped,
+                           size.kind,
+                           size.pml_sets,
+                           tile.sets(),
+                           tile.rim_sets(),
+                           first,
+                           count,
+                           sent,
+                           received,
+                           size.routes,
+                           {size.damping[0], size.damping[1]}});
     append(lists.patches, tile.list());
     append(lists.routes, found.out[i]);
     append(lists.routes, found.in[i]);
@@ -41,7 +49,6 @@ TileLists list_tiles(const Cut &cut) {
       lists.routes.push_back(on_other_side(lists.routes[r]));
     }
     lists.shared_bytes = std::max(lists.shared_bytes, int(size.routes + count * sizeof(Route)));
-    if (getenv("X_DEBUG")) fprintf(stderr, "tile %d+%d %d+%d kind %d sets %d/%d got %zu bytes %u rim %d\n", tile.x.begin, tile.x.own(), tile.y.begin, tile.y.own(), size.kind, size.pml_sets, size.sets, found.in[i].size(), size.bytes, __builtin_popcount(tile.rim_sets()));
   }
   return lists;
 }

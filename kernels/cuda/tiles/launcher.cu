@@ -1,6 +1,7 @@
 // Launches a tile kernel. One launch takes many passes.
 #include <algorithm>
 #include <cstdio>
+#include <numeric>
 
 #include "kernels/cuda/placement.cuh"
 #include "kernels/cuda/tiles/plan.cuh"
@@ -30,6 +31,8 @@ class TileLauncher : public Launcher {
     WS_TRY(allocate(schedule_.finished, flag_bytes(), error));
     blocks_ = wave_ = std::min(plan_.tiles, card_.multiprocessors);
     if (wave_ == plan_.tiles) WS_TRY(place(layout, error));
+    // Otherwise a few blocks would always get the slow columns, which have a PML.
+    while (wave_ < plan_.tiles && std::gcd(wave_, layout.axis[0].span_count) > 1) blocks_ = --wave_;
     if (layout.maps_from != INT64_MAX) {
       schedule_.history_pitch =
           int64_t{layout.pass_steps} * plan_.kernel.width * plan_.kernel.height;
