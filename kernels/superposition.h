@@ -40,7 +40,6 @@ enum { WS_MOST_PML_WEIGHT = 4 };  // by which a stretched row or column outweigh
 typedef struct {
   // Sums of squares: of the residual, and of all the numbers that it was computed from.
   double residual, size;
-  double largest_part;  // of a region's size that lies in one column of one band
 } ws_residual;
 
 // The engine owns the arrays, which are valid until its next call.

@@ -83,16 +83,14 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
   const int64_t row = region / sketches->across, shot = row / sketches->down;
   const int left = (int)(region % sketches->across) * sketches->side;
   const int top = (int)(row % sketches->down) * bands;
-  ws_residual total = {0, 0, 0};
+  ws_residual total = {0, 0};
   for (int band = top; band < WS_MIN(top + bands, sketches->bands); band++) {
     const int64_t first = (shot * sketches->bands + band) * width;
     for (int x = left; x < WS_MIN(left + sketches->side, width); x++) {
       const double weight = ws_pml_weight(layout, sketches, 0, x),
                    sum = sketches->state.sum[first + x];
       total.residual += weight * weight * sum * sum;
-      const double size = weight * weight * sketches->state.size[first + x];
-      total.size += size;
-      total.largest_part = WS_MAX(total.largest_part, size);
+      total.size += weight * weight * sketches->state.size[first + x];
     }
   }
   return total;
@@ -101,7 +99,7 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
 WS_INLINE ws_residual ws_receiver_residual(const ws_layout *layout, const ws_sketches *sketches,
                                            int64_t receiver) {
   const int64_t buckets = WS_MIN(sketches->stretch_samples, WS_BUCKETS);
-  ws_residual worst = {0, 0, 0};
+  ws_residual worst = {0, 0};
   double mean = 0;
   for (int64_t bucket = 0; bucket < buckets; bucket++) {
     const int64_t i = bucket * layout->receiver_taps.rows + receiver;

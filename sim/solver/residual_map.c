@@ -3,12 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Beside a curved wall, an oscillation near the highest frequency of the time step can stay on one
-// node after the waves have gone. That magnifies rounding about three times, and its residual is a
-// single random number instead of a mean of many. A field that fills half of a region's 16 columns
-// is not affected by this.
-enum { LEAST_COLUMNS = 8 };
-
 static int64_t region_count(const ws_residual_map *map) {
   return (int64_t)map->shots * map->count[0] * map->count[1];
 }
@@ -85,8 +79,7 @@ wavesim_status ws_residual_map_make(const ws_problem *problem, ws_comm *comm,
       .shots = ws_shots(problem),
       .wraps = {problem->axis[0].edge[0] == WS_EDGE_PERIODIC,
                 problem->axis[1].edge[0] == WS_EDGE_PERIODIC || is_slab},
-      .reach = reach,
-      .least_columns = WS_MIN(LEAST_COLUMNS, problem->axis[0].size / 2)};
+      .reach = reach};
   const size_t count = (size_t)region_count(map);
   map->regions = calloc(count, sizeof *map->regions);
   map->loudest = calloc(count, sizeof(double));
@@ -129,7 +122,6 @@ static void coarsen(ws_residual_map *map) {
         if (x % 2 == 0 && y % 2 == 0) *whole = (ws_residual){0};
         whole->residual += part.residual;
         whole->size += part.size;
-        whole->largest_part = WS_MAX(whole->largest_part, part.largest_part);
       }
     }
   }
@@ -140,9 +132,7 @@ static double worst_region(const ws_residual_map *map, int64_t *index) {
   double worst = 0;
   *index = 0;
   for (int64_t i = 0; i < region_count(map); i++) {
-    const ws_residual region = map->regions[i];
-    const double ratio =
-        region.residual / WS_MAX(map->least_columns * region.largest_part, map->loudest[i]);
+    const double ratio = map->regions[i].residual / map->loudest[i];
     if (!ws_is_worse(ratio, worst)) continue;
     worst = ratio;
     *index = i;

@@ -10,7 +10,6 @@ typedef struct {
   int side, count[2], shots;  // of the regions
   bool wraps[2];              // the axis may be periodic
   double reach;               // how many nodes a rounding error can have travelled
-  double least_columns;       // a region counts as this many columns like its loudest, or more
   ws_residual *regions;       // [shot][y][x]
   double *loudest, *scratch;  // likewise: the largest size within reach
 } ws_residual_map;

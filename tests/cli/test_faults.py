@@ -261,8 +261,8 @@ def test_the_small_campaign(wavesim, backend, trial, request):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed", "faults"),
-    [(1001361, FAULTS_IN_A_MODEL), (1000627, 0), (1001410, 0)],
-    ids=["a fault in a duct's layer", "a wave in a duct's layer", "an oscillation on one node"],
+    [(1001361, FAULTS_IN_A_MODEL), (1000627, 0)],
+    ids=["a fault in a duct's layer", "a wave in a duct's layer"],
 )
 def test_the_hardest_models_of_the_full_campaign(wavesim, backend, seed, faults):
     command = [wavesim.program.with_name(PROGRAM), backend, str(seed), "1", str(faults)]

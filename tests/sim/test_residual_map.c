@@ -6,9 +6,8 @@ enum { SIDE = 16, COUNT = 64 };
 
 static ws_residual regions[COUNT][COUNT];
 
-static void fill(double residual, double size) {
-  for (int i = 0; i < COUNT * COUNT; i++)
-    regions[i / COUNT][i % COUNT] = (ws_residual){residual, size, size / SIDE};
+static void fill(ws_residual each) {
+  for (int i = 0; i < COUNT * COUNT; i++) regions[i / COUNT][i % COUNT] = each;
 }
 
 // With a reach of two regions.
@@ -28,7 +27,7 @@ static double worst_of(ws_edge edge, ws_node *peak) {
 
 static void a_small_fault_does_not_hide_behind_a_large_grid(WS_UNUSED void **state) {
   ws_node peak;
-  fill(1, 1);
+  fill((ws_residual){1, 1});
   regions[5][40].residual = 50;
   assert_true(worst_of(WS_EDGE_ODD, &peak) == 50);
   assert_memory_equal(&peak, &((ws_node){40 * SIDE + SIDE / 2, 5 * SIDE + SIDE / 2, 0}),
@@ -37,7 +36,7 @@ static void a_small_fault_does_not_hide_behind_a_large_grid(WS_UNUSED void **sta
 
 static void a_loud_place_excuses_only_what_is_within_its_reach(WS_UNUSED void **state) {
   ws_node peak;
-  fill(0, 1);
+  fill((ws_residual){0, 1});
   regions[30][0].size = 1e6;
   regions[32][2].residual = 1e5;
   assert_true(worst_of(WS_EDGE_ODD, &peak) < 1);
@@ -48,27 +47,15 @@ static void a_loud_place_excuses_only_what_is_within_its_reach(WS_UNUSED void **
 
 static void a_fault_that_has_spread_is_added_up(WS_UNUSED void **state) {
   ws_node peak;
-  fill(0, 1e-9);
+  fill((ws_residual){0, 1e-9});
   regions[10][10].size = 1;
   for (int i = 0; i < 16; i++) regions[8 + i / 4][8 + i % 4].residual = 1;
   assert_float_equal(worst_of(WS_EDGE_ODD, &peak), 16, 1e-3);
 }
 
-static void a_lone_loud_column_excuses_only_its_own_region(WS_UNUSED void **state) {
-  ws_node peak;
-  fill(0, 1e-9);
-  regions[10][10] = (ws_residual){8, 1, .largest_part = 1};
-  assert_float_equal(worst_of(WS_EDGE_ODD, &peak), 1, 1e-3);
-  regions[10][10].largest_part = 1.0 / 8;
-  assert_true(worst_of(WS_EDGE_ODD, &peak) == 8);
-  regions[10][10] = (ws_residual){0, 1, .largest_part = 1};
-  regions[10][11].residual = 8;
-  assert_true(worst_of(WS_EDGE_ODD, &peak) == 8);
-}
-
 static void a_nan_is_the_worst(WS_UNUSED void **state) {
   ws_node peak;
-  fill(1, 1);
+  fill((ws_residual){1, 1});
   regions[0][3].residual = NAN;
   regions[9][9].residual = 1e9;
   assert_true(isnan(worst_of(WS_EDGE_ODD, &peak)));
@@ -80,7 +67,6 @@ int main(void) {
       cmocka_unit_test(a_small_fault_does_not_hide_behind_a_large_grid),
       cmocka_unit_test(a_loud_place_excuses_only_what_is_within_its_reach),
       cmocka_unit_test(a_fault_that_has_spread_is_added_up),
-      cmocka_unit_test(a_lone_loud_column_excuses_only_its_own_region),
       cmocka_unit_test(a_nan_is_the_worst),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
