@@ -84,7 +84,7 @@ std::unique_ptr<Launcher> resident_launcher(const Request &request);
 // The values of ws_engine_options.shape, by which tests reach every kernel on any grid.
 enum { kFastest, kLargeTiles, kSmallTiles, kSmallCard, kPipeline, kResident, kTiles };
 
-// The fastest of those three for the queue's device, unless the options or the environment name one
+// The fastest launcher for the queue's device, unless the options or the environment name one
 // that suits. May throw std::bad_alloc.
 wavesim_status choose_launcher(Queue &queue, const ws_problem &problem,
                                const ws_engine_options &options, const KernelSet &kernels,

@@ -7,7 +7,8 @@
 // hold.
 //
 // Most iterations are steady, and run in an unrolled loop without branches. A second loop takes
-// those that meet the PML along y, and a third those with points, mirror images or idle stages.
+// those that meet the PML along y or are left over from the first, and a third those with points,
+// mirror images or idle stages.
 //
 // A physics instantiates it with two Pipelines, for tiles without and with an edge or a PML along
 // x. Their Stage takes one step of the rows that pass through it, and has:

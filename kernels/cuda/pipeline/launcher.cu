@@ -1,7 +1,7 @@
 // Launches a pipeline kernel. No thread block waits for another, so a pass needs launches of its
 // own.
 #include <algorithm>
-#include <cmath>
+#include <climits>
 #include <cstdio>
 
 #include "kernels/cuda/launcher.cuh"
@@ -25,7 +25,8 @@ ws_shape shape_of(const ws_problem &problem, const PipelineKernel &kernel) {
   return shape;
 }
 
-// An estimate. Most thread blocks have one piece, and none that has a PML along y can be short.
+// An estimate. Most thread blocks have one piece, and one that has a PML along y steps all of a
+// thin one.
 double pass_clocks(const Request &request, const PipelineKernel &kernel, const ws_shape &shape) {
   const ws_problem &problem = request.problem;
   const ws_axis &y = problem.axis[1];
@@ -39,7 +40,8 @@ double pass_clocks(const Request &request, const PipelineKernel &kernel, const w
       const double layer =
           rows > 0 ? (rows + kernel.lag) * (clocks.layer - clocks.steady) + kLayerClocks : 0;
       tile += layer;
-      longest = std::max(longest, layer + 1.5 * filling * clocks.steady);
+      longest = std::max(longest, layer * std::min(1.0 * filling / (rows + 1), 1.0) +
+                                      1.5 * filling * clocks.steady);
     }
     total +=
         tile * ws_shots(&problem) * (at_edge ? std::min(columns, 2) : std::max(columns - 2, 0));
@@ -48,10 +50,20 @@ double pass_clocks(const Request &request, const PipelineKernel &kernel, const w
   return std::max(total / request.card.multiprocessors + 1.3 * start, longest + kPieceClocks);
 }
 
+// The room that all thread blocks need for the PML along y; see layer.cuh.
+size_t layer_bytes(const Card &card, const PipelineKernel &kernel, const int (&pml)[2]) {
+  const size_t rows = pml[0] + pml[1];
+  return rows == 0 ? 0 : (rows + 2) * kernel.layer_row_bytes * card.multiprocessors;
+}
+
+// A point's place in its tile must fit an int.
 bool suits(const Request &request, const PipelineKernel &kernel) {
   const void *function = address_of(kernel.function);
+  const ws_axis &y = request.problem.axis[1];
   return function && !ws_has_maps(&request.problem) &&
          kernel.steps <= ws_max_pass_steps(&request.problem, &request.options) &&
+         int64_t{y.size + 2 * WS_MARGIN} * kernel.width[0] <= INT_MAX &&
+         layer_bytes(request.card, kernel, y.pml) < request.queue.properties.totalGlobalMem / 64 &&
          is_compiled_for(request.queue, function, 90) &&
          kernel.shared_bytes <= allow_shared_memory(request.queue, request.card, function);
 }
@@ -66,12 +78,9 @@ class PipelineLauncher : public Launcher {
   }
 
   wavesim_status prepare(const ws_layout &, const ws_passes &, wavesim_error *error) override {
-    const int layer_rows = launch_.pml[0] + launch_.pml[1];
-    if (layer_rows == 0) return WAVESIM_OK;
+    const size_t bytes = layer_bytes(card_, kernel_, launch_.pml);
     launch_.layer_row_bytes = kernel_.layer_row_bytes;
-    return allocate(launch_.layers,
-                    size_t(layer_rows + 2) * kernel_.layer_row_bytes * card_.multiprocessors,
-                    error);
+    return bytes > 0 ? allocate(launch_.layers, bytes, error) : WAVESIM_OK;
   }
 
   void advance(const ws_layout &layout, const ws_passes &passes) override {
@@ -109,12 +118,11 @@ class PipelineLauncher : public Launcher {
 
   wavesim_status update_lists(const ws_layout &layout, wavesim_error *error) override {
     const TileRows tiles(queue_, layout);
-    const int launches = int(std::ceil(step_clocks * shape.steps * kClockSeconds / kLaunchSeconds));
     const auto build = [&] {
       for (const ws_part part : {WS_PART_WHOLE, WS_PART_BOUNDARY, WS_PART_INTERIOR}) {
         if (part != WS_PART_WHOLE && !is_slab_) continue;
-        const Pieces cut =
-            cut_pieces(layout, tiles, kernel_, part, launches * card_.multiprocessors);
+        const Pieces cut = cut_pieces(layout, tiles, kernel_, part, card_.multiprocessors,
+                                      kLaunchSeconds / kClockSeconds);
         work_[part] = {
             int(cut.first_piece.size()) - 1, int(cut.pieces.size()), lists.add(cut.first_piece),
             lists.add(cut.pieces),           lists.add(cut.runs),    lists.add(cut.points)};

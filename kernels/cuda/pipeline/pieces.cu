@@ -1,6 +1,7 @@
 #include "kernels/cuda/pipeline/pieces.cuh"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 namespace ws {
@@ -28,10 +29,11 @@ class Cutter {
     }
   }
 
-  // The least time in which `blocks` can do the work is found by bisection.
-  std::vector<std::vector<Range>> cut(int blocks) const {
+  // The least time in which the blocks can do the work is found by bisection.
+  std::vector<std::vector<Range>> cut(int wave, double wave_clocks) const {
     double enough = 0;
     for (const Range &range : whole_) enough += clocks(range);
+    const int blocks = wave * int(std::ceil(enough / wave / wave_clocks));
     double too_little = enough / blocks / 2;
     enough *= 1.01;
     while (enough > 1.002 * too_little) {
@@ -218,11 +220,11 @@ void add_piece(const TileRows &tiles, const PipelineKernel &kernel, int halo, co
 }  // namespace
 
 Pieces cut_pieces(const ws_layout &layout, const TileRows &tiles, const PipelineKernel &kernel,
-                  ws_part part, int blocks) {
+                  ws_part part, int wave, double wave_clocks) {
   Pieces all = {{0}};
   if (ws_part_tiles(&layout, part) == 0) return all;
   const Cutter cutter(layout, tiles, kernel, part);
-  for (const std::vector<Range> &ranges : cutter.cut(blocks)) {
+  for (const std::vector<Range> &ranges : cutter.cut(wave, wave_clocks)) {
     for (const Range &range : ranges) {
       add_piece(tiles, kernel, kernel.steps * layout.reach, range, cutter.extent_of(range), all);
     }

@@ -72,14 +72,15 @@ class Cutter {
     return best;
   }
 
+  // None if they are too many.
   std::vector<Box> tiles_of(const Bands &bands) const {
     std::vector<Box> tiles;
-    cut_band(0, bands.inner_begin, &tiles);
+    int64_t count = cut_band(0, bands.inner_begin, &tiles);
     for (int top = bands.inner_begin; top < bands.inner_end; top += bands.inner_height) {
-      cut_band(top, std::min(top + bands.inner_height, bands.inner_end), &tiles);
+      count += cut_band(top, std::min(top + bands.inner_height, bands.inner_end), &tiles);
     }
-    cut_band(bands.inner_end, height_, &tiles);
-    return tiles;
+    count += cut_band(bands.inner_end, height_, &tiles);
+    return count <= limits_.blocks ? tiles : std::vector<Box>();
   }
 
  private:
@@ -151,8 +152,7 @@ void try_cut(const TileRules &rules, CutLimits limits, int groups, Cut &best) {
   }
   Cutter cutter(rules, limits, enough);
   std::vector<Box> tiles = cutter.tiles_of(cutter.choose_bands());
-  if (int(tiles.size()) <= limits.blocks)
-    best = {rules, std::move(tiles), groups, enough, enough * rounds};
+  if (!tiles.empty()) best = {rules, std::move(tiles), groups, enough, enough * rounds};
 }
 
 }  // namespace

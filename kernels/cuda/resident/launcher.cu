@@ -13,10 +13,10 @@
 namespace ws {
 namespace {
 
-// What it costs to load and store a shot.
-constexpr double kLoadClocks = 25000;
+// What it costs to load and store a shot; and for a warp to take a point in each lane.
+constexpr double kLoadClocks = 25000, kPointClocks = 400;
 
-// A pass has an exchange in its middle, so that the reference checks one.
+// Where the halo allows, a pass has an exchange in its middle, so that the reference checks one.
 ws_shape shape_of(const ws_problem &problem, int period, int most_steps) {
   const int width = int(ws_round_up(problem.axis[0].size + 2 * WS_MARGIN, 16)),
             height = problem.axis[1].size + 2 * WS_MARGIN;
@@ -86,6 +86,7 @@ class ResidentLauncher : public Launcher {
     const ShotPoints points(queue_, layout);
     const auto build = [&] {
       const PatchPointLists listed = list_points(layout, points, deal_patches(cut_), warps());
+      point_clocks_ = kPointClocks * ws_divide_up(most_points_of_a_warp(listed), kLanes);
       first_point_ = lists.add(listed.first_point), points_ = lists.add(listed.points);
     };
     WS_TRY(lists.publish(build, error));
@@ -125,7 +126,8 @@ class ResidentLauncher : public Launcher {
   // Each node is loaded and stored by its owner alone, so later launches can work in place. They
   // are cooperative because their blocks wait for each other.
   void take_steps(const ws_layout &layout, const char *from, char *to, int first, int end) {
-    const int most_steps = int(kLaunchSeconds / (cut_.shot_clocks * kClockSeconds));
+    const int most_steps =
+        int(kLaunchSeconds / ((cut_.shot_clocks + point_clocks_) * kClockSeconds));
     const int shots =
         cut_.groups * std::max(most_steps / (end - first + int(kLoadClocks / cut_.shot_clocks)), 1);
     for (launch_.first_shot = 0; launch_.first_shot < layout.shots; launch_.first_shot += shots) {
@@ -146,6 +148,7 @@ class ResidentLauncher : public Launcher {
   }
 
   const Cut cut_;
+  double point_clocks_ = 0;  // the most that points can add to a step
   int blocks_ = 0, shared_bytes_ = 0;
   ResidentLaunch launch_ = {};
   List<ResidentTile> tiles_ = {};

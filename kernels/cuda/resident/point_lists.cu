@@ -50,4 +50,12 @@ PatchPointLists list_points(const ws_layout &layout, const ShotPoints &from,
   return lists;
 }
 
+int most_points_of_a_warp(const PatchPointLists &lists) {
+  int most = 0;
+  for (size_t end = WS_POINT_KINDS; end < lists.first_point.size(); end += WS_POINT_KINDS) {
+    most = std::max(most, lists.first_point[end] - lists.first_point[end - WS_POINT_KINDS]);
+  }
+  return most;
+}
+
 }  // namespace ws

@@ -24,4 +24,6 @@ struct PatchPointLists {
 PatchPointLists list_points(const ws_layout &layout, const ShotPoints &from,
                             const std::vector<TilePatches> &tiles, int warps);
 
+int most_points_of_a_warp(const PatchPointLists &lists);
+
 }  // namespace ws
