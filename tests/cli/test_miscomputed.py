@@ -3,6 +3,7 @@
 from collections import Counter
 
 import h5py
+import numpy as np
 import pytest
 
 EVERY_BACKEND = pytest.mark.parametrize("backend", ["reference", "cpu", "cuda"], indirect=True)
@@ -24,6 +25,11 @@ def numbers_in(path):
     with h5py.File(path) as file:
         names = ("traces", "final", "peak", "rms", "amplitude", "phase")
         return {name: file[name][...].tobytes() for name in names}
+
+
+def final_field(wavesim):
+    with h5py.File(wavesim.folder / "sim.h5") as file:
+        return file["final"][...]
 
 
 @pytest.fixture
@@ -118,8 +124,12 @@ def test_a_flip_in_a_work_list(wavesim, config, backend):
 @pytest.mark.parametrize("backend", ["cuda"], indirect=True)
 @pytest.mark.parametrize(("twin", "sentinel"), [("on", "twin"), ("off", "superposition")])
 @pytest.mark.parametrize("order", [2, 8])
-def test_a_flip_on_the_chip(wavesim, config, backend, order, twin, sentinel):
-    """No seal covers a resident tile or its halo. Flips in the lowest bits may pass as rounding."""
+def test_a_flip_on_the_chip(wavesim, config, backend, monkeypatch, order, twin, sentinel):
+    """No seal covers a resident tile or its halo. A huge flip trips another sentinel first.
+
+    Without the twin a tiny one may pass.
+    """
+    monkeypatch.setenv("WAVESIM_GPU_KERNEL", "resident")
     groups = {
         "output": "{ }",
         "scheme": f"{{ order = {order}; }}",
@@ -128,14 +138,15 @@ def test_a_flip_on_the_chip(wavesim, config, backend, order, twin, sentinel):
     run = ("run", config(**(NOISY | groups)), "--force", "--backend", backend)
     clean = wavesim.json(*run)
     if "resident" not in clean["kernel_shape"]:
-        pytest.skip("this build or GPU has no resident kernel")
-    caught = []
-    for fault in (f"--inject=resident@{20 + seed}:{seed}" for seed in range(8)):
+        pytest.skip("this build has no resident kernel")
+    expected, caught = final_field(wavesim), []
+    for fault in (f"--inject=resident@{20 + seed}:{seed}" for seed in range(16)):
         report = wavesim.json(*run, fault)
-        if report["events"]:
-            assert [event["sentinel"] for event in report["events"]] in ([sentinel], ["finite"])
+        if [event["sentinel"] for event in report["events"]] == [sentinel]:
             caught.append(fault)
-        assert report["checksum"] == clean["checksum"] or (twin == "off" and not report["events"])
+        if report["events"] or twin == "on":
+            assert report["checksum"] == clean["checksum"]
+        assert np.linalg.norm(final_field(wavesim) - expected) < 1e-5 * np.linalg.norm(expected)
     assert len(caught) >= 3
     unchecked = wavesim(*run, caught[0], "--no-sentinels", "--json", status=None)
     assert clean["checksum"] not in unchecked.stdout
