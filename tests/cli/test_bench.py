@@ -53,7 +53,7 @@ def test_every_case_is_a_valid_config(wavesim, tmp_path):
     configs = wavesim.json("bench", "--show")
     del configs["exit_code"]
     help_words = wavesim("bench", "--help").stdout.replace(",", " ").replace(".", " ").split()
-    assert len(configs) == 12 and set(configs) <= set(help_words)
+    assert len(configs) == 13 and set(configs) <= set(help_words)
     reports = {}
     for name, text in configs.items():
         (tmp_path / "case.cfg").write_text(text)
