@@ -85,6 +85,11 @@ static int vector_above(int column) {
   return vector_below(column + LANES - 1);
 }
 
+// A flip in the table of first points must not send a step outside the list.
+static int first_point(const ws_point_list *list, int tile) {
+  return WS_MAX(0, WS_MIN(list->first[tile], list->count));
+}
+
 static void plan_stage(worker *self, int index, int s, int64_t step) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
@@ -97,7 +102,7 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
       .columns = {vector_below(columns.begin), vector_above(columns.end)},
   };
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
-    now->point[kind] = layout->points[kind].first[index];
+    now->point[kind] = first_point(&layout->points[kind], index);
   }
   if (step >= layout->active_step && step < layout->active_step + layout->active_steps) {
     const int64_t row = (step - layout->active_step) * layout->points[WS_SOURCES].count;
@@ -127,7 +132,7 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
   tile->stepped[1] = self->stage[0].rows;
 
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
-    self->point_end[kind] = layout->points[kind].first[index + 1];
+    self->point_end[kind] = first_point(&layout->points[kind], index + 1);
   }
   for (int a = 0; a < 2; a++) {
     const ws_index_range user = shifted(self->user[a], -tile->span[a].load_begin);
@@ -168,7 +173,7 @@ static void read_probes(worker *self, int s, ws_index_range probes) {
 static int first_point_row(const worker *self, const stage *now) {
   int row = INT_MAX;
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
-    if (now->point[kind] == self->point_end[kind]) continue;
+    if (now->point[kind] >= self->point_end[kind]) continue;
     row = WS_MIN(row, self->tile.layout->points[kind].points[now->point[kind]].y);
   }
   return row;
