@@ -200,9 +200,8 @@ const ws_command ws_bench_command = {
     .details =
         "Each case runs as 'wavesim run' would run it but writes no file, and then again with the\n"
         "sentinels off. The cases are long-run, marmousi, marmousi-64, 1024, 2048, 8192,\n"
-        "8192-order4, 8192-order8, 8192-float64, 8192-density, 8192-order8-density, "
-        "8192-density-q\n"
-        "and 8192-receivers.",
+        "8192-order4, 8192-order8, 8192-float64, 8192-density, 8192-order8-density,\n"
+        "8192-density-q and 8192-receivers.",
     .options =
         (const ws_option[]){
             {"case", WS_TEXT, "NAME", "run only this case; may be repeated"},

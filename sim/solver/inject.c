@@ -56,8 +56,7 @@ wavesim_status wavesim_parse_fault(const char *text, wavesim_fault *fault, waves
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "cannot inject '%s': write KIND@STEP[:SEED][/RANK], where KIND is flip, nan, "
                  "stall, miscompute, map, table, coefficient, worklist, derived, check, resident, "
-                 "defect, "
-                 "hang, crash, dead or halo",
+                 "defect, hang, crash, dead or halo",
                  text);
 }
 
