@@ -83,14 +83,10 @@ WS_DEVICE void await_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 }
 
-// A barrier for the thread block, which its warps may reach in different code.
+// A barrier for the thread block, which its warps may reach in different code. A barrier for only
+// some of them would be no faster, and makes compute-sanitizer report races across the others.
 WS_DEVICE void barrier() {
   asm volatile("barrier.sync 0;" ::: "memory");
-}
-
-// Another, for only `threads` of them.
-WS_DEVICE void barrier_for(unsigned threads) {
-  asm volatile("barrier.sync 1, %0;" ::"r"(threads) : "memory");
 }
 
 // These move 16 bytes as one atomic access, which a vector access is not promised to be. They need

@@ -36,10 +36,6 @@ WS_DEVICE bool has_set(unsigned sets, int n) {
   return uniform(int(sets)) >> set_index(n) & 1;
 }
 
-WS_DEVICE int warps_with_sets() {
-  return __popc(context.tile.sets % (1U << blockDim.x / kLanes));
-}
-
 // The axes whose PML this warp's code applies, as in ResidentTile.
 WS_DEVICE int kind_of_warp() {
   return uniform(warp_index() < context.tile.pml_sets ? context.tile.kind : 0);

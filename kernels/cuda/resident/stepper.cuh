@@ -19,7 +19,6 @@ class ShotStepper {
       : layout_(layout),
         launch_(launch),
         exchanges_(launch),
-        stepping_threads_(uniform(warps_with_sets() * kLanes)),
         has_walls_(has_points(WS_WALLS)),
         has_sources_(has_points(WS_SOURCES)),
         sample_(launch.next_sample(launch.first_step)),
@@ -111,16 +110,12 @@ class ShotStepper {
       if (set.is_on_rim || is_faulty) read_primary(set);
       if (set.is_on_rim && steps_halo) read_driven(set);
     });
-    if constexpr (Sets == 0) {
-      if (steps % 2) side_ = other_side();
-    } else {
-      WS_ROLLED for (const int end = step + steps;;) {
-        take_step<HasEvents, kSkipsMiddle>(step);
-        side_ = other_side();
-        if (!steps_halo) return;  // the next exchange's barrier is enough
-        barrier_for(stepping_threads_);
-        if (++step == end) break;
-      }
+    WS_ROLLED for (const int end = step + steps;;) {
+      take_step<HasEvents, kSkipsMiddle>(step);
+      side_ = other_side();
+      if (!steps_halo) return;  // the next exchange's barrier is enough
+      barrier();
+      if (++step == end) break;
     }
     each_set([&](Set &set) {
       if (kSkipsMiddle) write_part(set.slot + side_, set.cells.primary, true);
@@ -174,7 +169,6 @@ class ShotStepper {
   const ResidentLaunch &launch_;
   Exchanges<P::warps * kLanes, P::batch> exchanges_;
   Set sets_[WS_MAX(Sets, 1)];
-  const unsigned stepping_threads_;
   const bool has_walls_, has_sources_;
   int sample_, sampling_step_;  // the next sample, and the step that produces it
   unsigned side_ = 0;
