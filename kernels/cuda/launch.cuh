@@ -13,6 +13,7 @@ namespace ws {
 
 constexpr int kLanes = 32;
 constexpr unsigned kAllLanes = 0xffffffffU;
+constexpr int kSchedulers = 4;  // of a multiprocessor; its warps are dealt to them in turn
 
 // The most shared memory that any card gives a block.
 constexpr int kMostSharedBytes = 227 << 10;

@@ -41,8 +41,7 @@ wavesim_status Launcher::update(const ws_layout &layout, ws_engine_traits &trait
     numbers += double(layout.shots) * layout.field[f].width * layout.field[f].height;
   }
   const double addition = numbers * kAdditionSeconds * int{layout.precision} / 4;
-  traits.sum_steps =
-      (addition + kPauseSeconds + stop_clocks * kClockSeconds) / traits.seconds_per_step;
+  if (!traits.adds_terms) traits.sum_steps = (addition + kPauseSeconds) / traits.seconds_per_step;
   traits.twin_is_cheap = leaves_room_for_twin;
   traits.bytes = bytes_ + lists.capacity();
   traits.builds_differed |= lists.builds_differed();
@@ -57,6 +56,7 @@ wavesim_status choose_launcher(Queue &queue, const ws_problem &problem,
   Card card = {queue.properties.multiProcessorCount, int(queue.properties.sharedMemPerBlockOptin)};
   if (asked == kSmallCard) card.shared_bytes = WS_MIN(card.shared_bytes, 64 << 10);  // as on sm_75
   const Request request = {queue, card, problem, options, kernels};
+  if (asked == kWidePipeline) asked = kPipeline;
   const bool compete = asked == kFastest || asked == kSmallCard;
   best = tile_launcher(request);
   for (const int shape : {kPipeline, kResident}) {

@@ -15,6 +15,8 @@ constexpr double kLaunchSeconds = 0.010;
 // The cost models count the clocks of a multiprocessor, and are fitted to an H200.
 constexpr double kClockSeconds = 1 / 1.8e9;
 
+constexpr size_t kTableBytes = size_t{128} << 20;  // as in ws_shape
+
 // What a plan may use of the device.
 struct Card {
   int multiprocessors;
@@ -34,7 +36,6 @@ class Launcher {
  public:
   ws_shape shape = {};
   double step_clocks = 0;  // of all shots, by the cost model
-  double stop_clocks = 0;  // likewise, what more it costs to have the state in memory
   bool leaves_room_for_twin = false;
   WorkLists lists;
 
@@ -54,7 +55,7 @@ class Launcher {
  protected:
   // Makes the lists that depend on the points, or on a slab's neighbours.
   virtual wavesim_status update_lists(const ws_layout &, wavesim_error *) { return WAVESIM_OK; }
-  // Sets `shape`, and `seconds_per_step` if it has measured that.
+  // Sets `shape`, and any estimate that it knows better.
   virtual void describe(ws_engine_traits &traits) const = 0;
 
   // Zeroed device memory, which lasts as long as the launcher.
@@ -82,7 +83,16 @@ std::unique_ptr<Launcher> pipeline_launcher(const Request &request);
 std::unique_ptr<Launcher> resident_launcher(const Request &request);
 
 // The values of ws_engine_options.shape, by which tests reach every kernel on any grid.
-enum { kFastest, kLargeTiles, kSmallTiles, kSmallCard, kPipeline, kResident, kTiles };
+enum {
+  kFastest,
+  kLargeTiles,
+  kSmallTiles,
+  kSmallCard,
+  kPipeline,
+  kResident,
+  kTiles,
+  kWidePipeline
+};
 
 // The fastest launcher for the queue's device, unless the options or the environment name one
 // that suits. May throw std::bad_alloc.

@@ -179,6 +179,8 @@ typedef struct {
   const char *from;
   char *to[2];
   ws_part part;
+  // Unless NULL, the backend adds the states between two stretches to this, except for `from`.
+  const struct ws_window_sum *sum;
 } ws_passes;
 
 WS_INLINE int ws_tile_count(const ws_layout *layout) {

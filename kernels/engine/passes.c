@@ -45,7 +45,7 @@ static bool compares_probes(const ws_engine *engine) {
 static int64_t next_stop(const ws_engine *engine, int64_t step) {
   const ws_layout *layout = &engine->layout;
   int64_t stop = end_of(engine);
-  if (is_summing(engine)) {
+  if (is_summing(engine) && !engine->traits.adds_terms) {
     stop = WS_MIN(stop, engine->base_step + ws_round_up(step - engine->base_step, layout->stretch));
   }
   return compares_probes(engine) ? WS_MIN(stop, ws_round_up(step, layout->sample_every)) : stop;
@@ -106,7 +106,9 @@ static void record_status(stepper *self, wavesim_status status, const wavesim_er
 
 static void advance(stepper *self, ws_passes passes, ws_part part) {
   const ws_engine *engine = self->engine;
+  const ws_window_sum sum = {&engine->sketches, engine->sum.memory, engine->base_step};
   passes.part = part;
+  passes.sum = is_summing(engine) && engine->traits.adds_terms ? &sum : NULL;
   if (engine->is_stalled || ws_part_tiles(&engine->layout, part) == 0) return;
   engine->device.backend->advance(engine->device.handle, &engine->layout, &passes);
 }

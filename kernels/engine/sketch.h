@@ -49,6 +49,19 @@ typedef struct {
   int to_sum, to_sketch;
 } ws_term;
 
+// The sum of a window that is in progress.
+typedef struct ws_window_sum {
+  const ws_sketches *sketches;
+  char *memory;
+  int64_t first_step;
+} ws_window_sum;
+
+// The state that starts stretch j, and so also ends stretch j - 1.
+WS_INLINE ws_term ws_term_of_stretch(const char *state, char *sum, int64_t j) {
+  const ws_term term = {state, sum, ws_stretch_sign(j), j > 0 ? -ws_stretch_sign(j - 1) : 0};
+  return term;
+}
+
 WS_INLINE int64_t ws_region_count(const ws_layout *layout, const ws_sketches *sketches) {
   return (int64_t)layout->shots * sketches->down * sketches->across;
 }

@@ -109,13 +109,11 @@ void ws_sum_begin(ws_engine *engine) {
                                 (size_t)((char *)sketches->residuals - engine->sum.memory));
 }
 
-// The head starts stretch j, so it is also the end of stretch j - 1.
 void ws_sum_add_head(ws_engine *engine, int64_t step) {
   const int64_t stretch = engine->layout.stretch, done = step - engine->base_step;
   if (done % stretch != 0) return;
-  const int64_t j = done / stretch;
-  const ws_term term = {engine->state[WS_HEAD], engine->sum.memory, ws_stretch_sign(j),
-                        j > 0 ? -ws_stretch_sign(j - 1) : 0};
+  const ws_term term =
+      ws_term_of_stretch(engine->state[WS_HEAD], engine->sum.memory, done / stretch);
   engine->device.backend->add_term(engine->device.handle, &engine->layout, &engine->sketches, term);
 }
 

@@ -323,8 +323,11 @@ ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_
 
 void assert_has_shape(const ws_engine *engine, int shape) {
   const ws_engine_traits *traits = ws_engine_traits_of(engine);
-  if (shape < PIPELINE || strstr(traits->shape, shape == RESIDENT ? "resident" : "pipeline"))
-    return;
+  static const char *const words[] = {[PIPELINE] = "pipeline",
+                                      [RESIDENT] = "resident",
+                                      [TILES] = "tiles of",
+                                      [WIDE_PIPELINE] = "384 wide"};
+  if (shape < PIPELINE || strstr(traits->shape, words[shape])) return;
   if (!strstr(traits->device, "H100") && !strstr(traits->device, "H200")) skip();
   fail_msg("the shape is %s", traits->shape);
 }

@@ -69,7 +69,7 @@ ws_engine *open_sample(const ws_backend *backend, const sample *made, ws_engine_
 
 // The CUDA backend's shapes that ask for one of its kernels, and the one with the shared memory of
 // a small card.
-enum { SMALL_CARD = 3, PIPELINE, RESIDENT };
+enum { SMALL_CARD = 3, PIPELINE, RESIDENT, TILES, WIDE_PIPELINE };
 
 // Fails if the engine lacks the kernel that `shape` asks for. Skips the test instead on a card that
 // may have too little shared memory for it.

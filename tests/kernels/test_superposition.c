@@ -112,6 +112,32 @@ static void so_do_resident_tiles(void **state) {
   check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = RESIDENT}, 1);
 }
 
+// They add the states to the sum themselves, where the other kernels stop for add_term.
+static void resident_tiles_sketch_what_the_other_kernels_do(void **state) {
+  enum { STEPS = 50 };
+  for (int i = 0; i < 4; i++) {
+    sample made =
+        make_sample(&(recipe){190, 170, 2 + 2 * i, WS_FLOAT32, i % 2 ? "aaaa" : "ppar", 0, 0, 6});
+    const int64_t stretch = 3 * made.problem.receivers.every;
+    ws_engine *engines[2];
+    ws_residuals found[2];
+    for (int k = 0; k < 2; k++) {
+      const ws_engine_options options = {.shape = k ? TILES : RESIDENT};
+      engines[k] = open_summing(backend_of(state), &made, options);
+      assert_has_shape(engines[k], options.shape);
+      run_segment(engines[k], &(ws_segment){.steps = STEPS, .checked = true, .stretch = stretch},
+                  NULL);
+      found[k] = superpose(engines[k]);
+    }
+    for (int r = 0; r < found[0].across * found[0].down; r++) {
+      assert_true(fabs(found[0].regions[r].size / found[1].regions[r].size - 1) < 1e-6);
+      assert_true(in_roundings(&made.problem, found[0].regions[r], stretch) < 4);
+    }
+    for (int k = 0; k < 2; k++) ws_engine_close(engines[k]);
+    release_sample(&made);
+  }
+}
+
 static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
   const ws_backend *backend = backend_of(state);
   sample made = make_sample(&(recipe){50, 40, 4, WS_FLOAT32, "afra", 0, 0, 3});
@@ -241,6 +267,7 @@ int main(int argc, char **argv) {
       ON_ALL_BACKENDS(a_sound_window_leaves_rounding),
       ON_FAST_BACKENDS(so_does_a_wide_grid_with_the_pipeline),
       ON_BACKEND(so_do_resident_tiles, "cuda"),
+      ON_BACKEND(resident_tiles_sketch_what_the_other_kernels_do, "cuda"),
       ON_ALL_BACKENDS(a_window_that_ends_early_still_shows_a_wrong_trace),
       ON_ALL_BACKENDS(a_single_stretch_leaves_nothing),
       ON_FAST_BACKENDS(a_wrong_number_stands_out_where_it_struck),

@@ -11,6 +11,10 @@ template <int R, int Unit, bool PmlX, bool PmlY>
 class AcousticPatch {
   static_assert(R <= kPatch);
 
+  // At order 2 there are registers for the psi and zeta of one axis. A step then writes only the
+  // psi that the next patch reads.
+  static constexpr bool kKeepsPml = R == 1 && PmlX != PmlY;
+
  public:
   PatchRow primary[kPatch], driven[kPatch];  // p and v
 
@@ -31,6 +35,13 @@ class AcousticPatch {
                    shared_base() + patch.memory_before[a],
                    shared_base() + patch.damping[a]};
     }
+  }
+
+  WS_DEVICE void read_pml(unsigned side) {
+    WS_UNROLL for (int i = 0; kKeepsPml && i < kPatch; i++) read_pml<PmlY>(side, i);
+  }
+  WS_DEVICE void write_pml(unsigned side) const {
+    WS_UNROLL for (int i = 0; kKeepsPml && i < kPatch; i++) write_pml<PmlY>(side, i);
   }
 
   // v += stiffness L p. An axis with a PML goes first, while more registers are free.
@@ -96,27 +107,36 @@ class AcousticPatch {
 
   // Row i of a slot of psi or zeta has the i-th cell of each line.
   template <int Axis>
+  WS_DEVICE void read_pml(unsigned side, int i) {
+    psi_[i] = read_slot<Unit>(along_[Axis].memory + side, i);
+    zeta_[i] = read_slot<Unit>(along_[Axis].memory + side + kPageBytes, i);
+  }
+  template <int Axis>
+  WS_DEVICE void write_pml(unsigned side, int i) const {
+    write_slot<Unit>(along_[Axis].memory + side, i, psi_[i]);
+    write_slot<Unit>(along_[Axis].memory + side + kPageBytes, i, zeta_[i]);
+  }
+
+  template <int Axis>
   WS_DEVICE void absorb(const ws_weights &w, unsigned side,
-                        const real (&d)[kPatch][kPatch + 2 * R - 1],
-                        real (&term)[kPatch][kPatch]) const {
-    const unsigned now = along_[Axis].memory + side,
-                   next = along_[Axis].memory + (side ^ kSideBytes);
+                        const real (&d)[kPatch][kPatch + 2 * R - 1], real (&term)[kPatch][kPatch]) {
+    const unsigned next = side ^ kSideBytes;
     ws_pml_node before = damping<Axis>(-1);
     PatchRow psi_before = read_slot<Unit>(along_[Axis].memory_before + side, kPatch - 1);
     WS_UNROLL for (int i = 0; i < kPatch; i++) {
       ws_pml_node here = damping<Axis>(i);
-      const PatchRow psi = read_slot<Unit>(now, i);
-      PatchRow next_psi, zeta = read_slot<Unit>(now + kPageBytes, i);
+      if (!kKeepsPml) read_pml<Axis>(side, i);
+      const PatchRow psi = psi_[i];
       WS_UNROLL for (int j = 0; j < kPatch; j++) {
         real &own = cell<Axis>(term, i, j);
-        before.psi = psi_before[j], here.psi = psi[j], here.zeta = zeta[j];
+        before.psi = psi_before[j], here.psi = psi[j], here.zeta = zeta_[i][j];
         own = ws_absorb(&w, R, before, &here, own, 1, d[j] + i, cell<Axis>(driven, i, j));
-        next_psi[j] = here.psi, zeta[j] = here.zeta;
+        psi_[i][j] = here.psi, zeta_[i][j] = here.zeta;
       }
-      write_slot<Unit>(next, i, next_psi);
-      write_slot<Unit>(next + kPageBytes, i, zeta);
+      if (!kKeepsPml) write_pml<Axis>(next, i);
       before = here, psi_before = psi;
     }
+    if (kKeepsPml) write_slot<Unit>(along_[Axis].memory + next, kPatch - 1, psi_[kPatch - 1]);
   }
 
   // Addresses, as in Patch.
@@ -124,7 +144,7 @@ class AcousticPatch {
     unsigned neighbour[2], memory, memory_before, damping;
   };
 
-  PatchRow stiffness_[kPatch];
+  PatchRow stiffness_[kPatch], psi_[kPatch], zeta_[kPatch];
   Along along_[2];
 };
 

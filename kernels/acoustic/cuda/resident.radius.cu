@@ -29,8 +29,8 @@ struct Variant {
 };
 
 ResidentKernel describe() {
-  return describe_resident<Variant>(70 + 90 * WS_RADIUS,
-                                    WS_RADIUS == 1 ? 320 : 210 + 38 * WS_RADIUS);
+  constexpr double kPml = WS_RADIUS == 1 ? 320 : 210 + 38 * WS_RADIUS;
+  return describe_resident<Variant>(70 + 90 * WS_RADIUS, WS_RADIUS == 1 ? 170 : kPml, 2 * kPml);
 }
 
 }  // namespace

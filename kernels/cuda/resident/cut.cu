@@ -7,7 +7,6 @@
 namespace ws {
 namespace {
 
-constexpr int kSchedulers = 4;     // of a multiprocessor; its warps are dealt to them in turn
 constexpr int kTooMany = 1 << 20;  // tiles
 
 // The cost model's clocks: of a step besides its instructions; of an instruction, when its
@@ -20,7 +19,8 @@ constexpr double kMixedCost = 1.1, kCachedInstructions = 1000;
 
 // The busiest scheduler sets the pace.
 double step_clocks(const ResidentKernel &kernel, const TileSize &size) {
-  const double extra = (size.kind == 3 ? 2 : size.kind > 0) * kernel.pml_instructions;
+  const double extra =
+      size.kind == 3 ? kernel.corner_instructions : (size.kind > 0) * kernel.pml_instructions;
   const int firsts = std::min(size.sets, kernel.warps), seconds = size.sets - firsts;
   double busiest = 0;
   for (int scheduler = 0; scheduler < kSchedulers; scheduler++) {

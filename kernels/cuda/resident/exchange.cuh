@@ -17,7 +17,7 @@ WS_DEVICE void load_routes(const ResidentLaunch &launch, const ResidentTile &til
   }
 }
 
-// One warp's share of a shot's exchanges. Every step waits for these, so all that can be is done
+// One warp's share of a leg's exchanges. Every step waits for these, so all that can be is done
 // before a barrier or while messages are on their way. A thread has up to `Batch` in flight.
 template <int Threads, int Batch>
 class Exchanges {

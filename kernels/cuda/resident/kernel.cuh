@@ -1,5 +1,5 @@
 // The resident kernel, for grids that fit on the chip. The state stays in registers and shared
-// memory for a whole launch, which may be thousands of steps.
+// memory for hundreds or thousands of steps.
 //
 // Each thread block owns a tile, and each of its threads steps a patch or two. After a step, a
 // thread writes the primary field to its slot in shared memory, where its neighbours read it. Every
@@ -7,8 +7,9 @@
 // of the primary field. With a longer one, a block also steps a halo whose valid part shrinks. The
 // host lists where each number goes, so the kernel has no code for edges.
 //
-// The seal covers only the loads and stores at the ends of a launch. In between, the twin or
-// superposition covers the state and the exchanges.
+// The seal covers only loads and stores. In between, the twin or superposition covers the state and
+// the exchanges. For superposition, a block adds its own nodes to the sum between two stretches,
+// which takes far less time than to end the launch.
 //
 // A physics instantiates it with a class P that has:
 // - `reach`; `warps` and `unit`, as in ResidentKernel, and `batch`, as in Exchanges;
@@ -16,20 +17,22 @@
 //   field of a wall's node before a step, and of a source's node within one;
 // - `Cells<PmlX, PmlY>`, a patch in registers. That has the rows `primary` and `driven`;
 //   load_medium(layout, patch); begin_step(w, side), the step up to the point where forces are
-//   added, which reads the slots on that side and writes the PML's on the other; and end_step().
+//   added, which reads the slots on that side and writes the PML's on the other; end_step(); and
+//   read_pml(side) and write_pml(side), for any of the PML's fields that stay in registers.
 #pragma once
 
 #include "kernels/cuda/claim.cuh"
 #include "kernels/cuda/resident/stepper.cuh"
+#include "kernels/cuda/resident/term.cuh"
 
 namespace ws {
 namespace {
 
 template <class P, bool PmlX, bool PmlY, int Sets>
-using Stepper = ShotStepper<P, typename P::template Cells<PmlX, PmlY>, Sets>;
+using Stepper = LegStepper<P, typename P::template Cells<PmlX, PmlY>, Sets>;
 
 template <class P>
-WS_DEVICE unsigned step_shot(const ws_layout &layout, const ResidentLaunch &launch) {
+WS_DEVICE unsigned step_leg(const ws_layout &layout, const ResidentLaunch &launch) {
   const int kind = kind_of_warp();
   if (kind == 1) return Stepper<P, true, false, 1>(layout, launch).run();
   if (kind == 2) return Stepper<P, false, true, 1>(layout, launch).run();
@@ -73,23 +76,28 @@ __global__ void __launch_bounds__(P::warps *kLanes, 1)
   load_damping(layout, context.tile);
   load_routes(launch, context.tile);
   const OwnNodes<P::unit> own(layout, launch);
-  while (uniform(context.shot) < launch.end_shot) {
-    find_points(launch);
-    clear_slots();
-    barrier();
-    add_from_warp(&layout.counters->balance, own.load());
+  for (bool is_loaded = false; uniform(context.shot) < launch.end_shot; end_leg(layout, launch)) {
+    if (!is_loaded) {
+      find_points(launch);
+      clear_slots();
+      barrier();
+      add_from_warp(&layout.counters->balance, own.load());
+    }
+    if (uniform(context.stretch) >= 0) add_term(layout, launch.terms, own);
     __syncwarp();
-    const unsigned side = step_shot<P>(layout, launch);
+    const unsigned side = step_leg<P>(layout, launch);
     __syncwarp();
-    add_from_warp(&layout.counters->balance, own.store(side));
-    end_shot(layout, launch);
+    // A leg starts from side 0, so after an odd one the state goes through global memory.
+    is_loaded = uniform(side == 0 && context.end_step < launch.end_step);
+    if (!is_loaded) add_from_warp(&layout.counters->balance, own.store(side));
   }
   add_from_warp(&layout.counters->tables_written, context.probes_seal[threadIdx.x]);
 }
 
 template <class P>
-ResidentKernel describe_resident(double instructions, double pml_instructions) {
-  return {step_resident<P>, P::warps, P::unit, instructions, pml_instructions};
+ResidentKernel describe_resident(double instructions, double pml_instructions,
+                                 double corner_instructions) {
+  return {step_resident<P>, P::warps, P::unit, instructions, pml_instructions, corner_instructions};
 }
 
 }  // namespace

@@ -83,6 +83,14 @@ struct ResidentTile {
   unsigned damping[2];  // [axis]: the address of its coefficients, which follow the slots
 };
 
+// The states that a launch adds to superposition's sum: every `every` steps from `first_step` on.
+struct Terms {
+  int first_step, every;
+  int first_stretch;  // that the first one starts
+  char *sum;
+  ws_sketches sketches;
+};
+
 // One launch. Steps are counted from the start of the segment.
 struct ResidentLaunch : Timetable {
   const ResidentTile *tiles;
@@ -99,10 +107,11 @@ struct ResidentLaunch : Timetable {
   int period;   // the steps from one exchange to the next
   uint4 *mail;  // [group][parity of the exchange][mailbox]
   int mailboxes;
-  unsigned first_exchange;  // they are numbered on through all launches
+  unsigned first_exchange;  // later launches have higher numbers
   Placement placement;      // of tile + tile_count * group
   int pml[2][2];            // [axis], as in ws_axis
   Weights weights;
+  Terms terms;
 
   // The number that an injected fault changes, at the last exchange before `step` is taken.
   struct {
@@ -111,17 +120,13 @@ struct ResidentLaunch : Timetable {
   } wrong;
 };
 
-WS_INLINE int exchanges_of_shot(const ResidentLaunch &launch) {
-  return (launch.end_step - launch.first_step + launch.period - 1) / launch.period;
-}
-
 struct ResidentKernel {
   void (*function)(ws_layout, ResidentLaunch);  // NULL if there is none
   int warps;
   int unit;  // see slot_address
-  // For the cost model: the instructions of a set in a step, and the extra ones for each axis's
-  // PML.
-  double instructions, pml_instructions;
+  // For the cost model: the instructions of a set in a step, and the extra ones for the PML of
+  // one axis and of both.
+  double instructions, pml_instructions, corner_instructions;
 };
 
 }  // namespace ws

@@ -13,8 +13,9 @@
 namespace ws {
 namespace {
 
-// What it costs to load and store a shot; and for a warp to take a point in each lane.
-constexpr double kLoadClocks = 25000, kPointClocks = 400;
+// What it costs to load a shot, add it to the sum and store it; and for a warp to take a point in
+// each lane.
+constexpr double kLegClocks = 30000, kPointClocks = 400;
 
 // Where the halo allows, a pass has an exchange in its middle, so that the reference checks one.
 ws_shape shape_of(const ws_problem &problem, int period, int most_steps) {
@@ -24,7 +25,15 @@ ws_shape shape_of(const ws_problem &problem, int period, int most_steps) {
           1,
           {{width, width}, {height, height}},
           {{width, width}, {1, 1}},
-          size_t{128} << 20};
+          kTableBytes};
+}
+
+Terms terms_of(const ws_layout &layout, const ws_passes &passes) {
+  if (!passes.sum) return {in_segment(layout, layout.first_step + layout.steps), 1};
+  const int64_t next = (passes.first_step - passes.sum->first_step) / layout.stretch + 1;
+  return {in_segment(layout, passes.sum->first_step + next * layout.stretch),
+          in_segment(layout, layout.first_step + layout.stretch), int(next), passes.sum->memory,
+          *passes.sum->sketches};
 }
 
 class ResidentLauncher : public Launcher {
@@ -34,7 +43,6 @@ class ResidentLauncher : public Launcher {
     shape = shape_of(request.problem, cut_.rules.period,
                      ws_max_pass_steps(&request.problem, &request.options));
     step_clocks = cut_.clocks;
-    stop_clocks = kLoadClocks * cut_.clocks / cut_.shot_clocks;
     leaves_room_for_twin = is_half;
     launch_.tile_count = int(cut_.tiles.size());
     launch_.groups = cut_.groups;
@@ -61,6 +69,7 @@ class ResidentLauncher : public Launcher {
   void advance(const ws_layout &layout, const ws_passes &passes) override {
     static_cast<Timetable &>(launch_) = timetable_of(layout);
     launch_.weights = weights_of(layout);
+    launch_.terms = terms_of(layout, passes);
     choose_wrong_number(layout);
     const int64_t count = ws_pass_count(&layout, &passes);
     const int first = in_segment(layout, passes.first_step), end = first + int(passes.steps);
@@ -100,6 +109,8 @@ class ResidentLauncher : public Launcher {
   void describe(ws_engine_traits &traits) const override {
     snprintf(traits.shape, sizeof traits.shape, "%d resident tiles, period %d",
              launch_.tile_count * cut_.groups, launch_.period);
+    traits.adds_terms = true;
+    traits.sum_steps = kLegClocks / cut_.shot_clocks;
   }
 
   // Half of the faults strike a number that has just been received, and the others one that the
@@ -126,10 +137,11 @@ class ResidentLauncher : public Launcher {
   // Each node is loaded and stored by its owner alone, so later launches can work in place. They
   // are cooperative because their blocks wait for each other.
   void take_steps(const ws_layout &layout, const char *from, char *to, int first, int end) {
+    const double term_clocks = launch_.terms.sum ? kLegClocks / launch_.terms.every : 0;
     const int most_steps =
-        int(kLaunchSeconds / ((cut_.shot_clocks + point_clocks_) * kClockSeconds));
+        int(kLaunchSeconds / ((cut_.shot_clocks + point_clocks_ + term_clocks) * kClockSeconds));
     const int shots =
-        cut_.groups * std::max(most_steps / (end - first + int(kLoadClocks / cut_.shot_clocks)), 1);
+        cut_.groups * std::max(most_steps / (end - first + int(kLegClocks / cut_.shot_clocks)), 1);
     for (launch_.first_shot = 0; launch_.first_shot < layout.shots; launch_.first_shot += shots) {
       launch_.end_shot = std::min(launch_.first_shot + shots, layout.shots);
       launch_.from = from, launch_.to = to;
@@ -140,8 +152,8 @@ class ResidentLauncher : public Launcher {
         CHECK(queue_, cudaLaunchCooperativeKernel, address_of(cut_.rules.kernel.function), blocks_,
               warps() * kLanes, arguments, shared_bytes_, queue_.stream);
         launch_.from = to;
-        launch_.first_exchange +=
-            exchanges_of_shot(launch_) *
+        launch_.first_exchange +=  // at most one in each step
+            (launch_.end_step - launch_.first_step) *
             unsigned(ws_divide_up(launch_.end_shot - launch_.first_shot, cut_.groups));
       }
     }

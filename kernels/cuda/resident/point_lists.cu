@@ -24,12 +24,8 @@ void find_in_tile(const ws_layout &layout, const ShotPoints &from, int kind, int
 
 }  // namespace
 
-ShotPoints::ShotPoints(Queue &queue, const ws_layout &layout) {
+ShotPoints::ShotPoints(Queue &queue, const ws_layout &layout) : TilePoints(queue, layout) {
   for (int a = 0; a < 2; a++) origin[a] = queue.download(layout.axis[a].spans, 1)[0].load_begin;
-  for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
-    first[kind] = queue.download(layout.points[kind].first, layout.shots + 1);
-    points[kind] = queue.download(layout.points[kind].points, layout.points[kind].count);
-  }
 }
 
 PatchPointLists list_points(const ws_layout &layout, const ShotPoints &from,

@@ -1,18 +1,16 @@
 // Sorts the layout's walls, sources and probes by the warps of a resident kernel that step them.
 #pragma once
 
-#include "kernels/cuda/queue.cuh"
 #include "kernels/cuda/resident/patches.cuh"
+#include "kernels/cuda/tile_points.cuh"
 
 namespace ws {
 
-// The host's copy of the layout's points. The layout has one tile for each shot.
-struct ShotPoints {
+// The layout has one tile for each shot.
+struct ShotPoints : TilePoints {
   ShotPoints(Queue &queue, const ws_layout &layout);
 
   int origin[2];  // the position from which they are counted
-  std::vector<int> first[WS_POINT_KINDS];
-  std::vector<ws_tile_point> points[WS_POINT_KINDS];
 };
 
 // As in ResidentLaunch.

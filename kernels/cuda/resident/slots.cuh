@@ -38,11 +38,12 @@ class OwnNodes {
   // Each returns this thread's change to the balance. Loads fill side 0.
   WS_DEVICE uint64_t load() const {
     uint64_t balance = 0;
+    const char *state = context.first_step == launch_.first_step ? launch_.from : launch_.to;
     each_field(0, [&](const Field &field) {
       real cells[kPatch][kPatch];
       each_cell(field, [&](int j, int y, bool exists, int index, unsigned, unsigned) {
         cells[j][y] =
-            exists ? __ldg(reinterpret_cast<const real *>(launch_.from + field.offset) + index) : 0;
+            exists ? __ldcg(reinterpret_cast<const real *>(state + field.offset) + index) : 0;
       });
       each_cell(field, [&](int j, int y, bool, int, unsigned address, unsigned readers) {
         store_shared(address, cells[j][y]);
@@ -64,7 +65,6 @@ class OwnNodes {
     return balance;
   }
 
- private:
   // A lane moves one column each of four patches of a set, so that accesses are coalesced.
   struct Column {
     int x, y;
@@ -75,59 +75,41 @@ class OwnNodes {
 
   struct Field {
     const Column (&columns)[kPatch];
+    int index;
     int axis;  // whose PML it belongs to, or -1
     int64_t offset;
     int pitch;
     unsigned slot_offset;
   };
 
-  // Cells that the tile does not own get the readers of any other node.
-  WS_DEVICE Column column_of(const Patch &patch) const {
-    const auto readers = [&](int a, int position) {
-      const ws_tiled_axis &axis = layout_.axis[a];
-      return __ldg(axis.index_map[WS_REGION_GRID].readers + min(max(position, 0), axis.size - 1));
-    };
-    const int x = lane_index() % kPatch;
-    Column column = {__ldg(&patch.x) + x,
-                     __ldg(&patch.y),
-                     __ldg(&patch.owned) >> x,
-                     {__ldg(&patch.slot), __ldg(&patch.memory[0]), __ldg(&patch.memory[1])}};
-    column.column_readers = readers(0, column.x);
-    WS_UNROLL for (int y = 0; y < kPatch; y++) column.row_readers[y] = readers(1, column.y + y);
-    return column;
-  }
-
   template <class Visit>
-  WS_DEVICE void each_field(unsigned side, Visit visit) const {
-    const int kind = kind_of_warp();
+  WS_DEVICE void each_set(Visit visit) const {
     WS_ROLLED for (int n = 0; n < kMostSets && has_set(context.tile.sets, n); n++) {
       Column columns[kPatch];
       WS_UNROLL for (int j = 0; j < kPatch; j++) {
         columns[j] = column_of(patch_of(launch_, n, (j * kLanes + lane_index()) / kPatch));
       }
-      unsigned pages = 0;  // a byte for each axis: how many of its PML's fields have been met
-      WS_ROLLED for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
-        const ws_field_layout &place = layout_.field[field];
-        const int axis = place.region[0] == WS_REGION_PML   ? 0
-                         : place.region[1] == WS_REGION_PML ? 1
-                                                            : -1;
-        if (place.width == 0 || (axis >= 0 && !(kind >> axis & 1))) continue;
-        const unsigned slot_offset = axis >= 0 ? (pages >> 8 * axis & 255) * kPageBytes + side
-                                     : field == layout_.driven ? kSideBytes - side
-                                                               : side;
-        visit(Field{columns, axis, context.shot * layout_.shot_bytes + place.offset,
-                    int(place.pitch), shared_base() + slot_offset});
-        if (axis >= 0) pages += 1 << 8 * axis;
-      }
+      visit(columns);
     }
   }
 
-  // A position's index in the field along one axis; negative if it has none.
-  WS_DEVICE int index_of(const Field &field, int a, int position) const {
-    const int low = launch_.pml[a][0], high = layout_.axis[a].size - launch_.pml[a][1];
-    return field.axis != a || position < low ? position
-           : position >= high                ? position - high + low
-                                             : -1;
+  template <class Visit>
+  WS_DEVICE void each_field(const Column (&columns)[kPatch], unsigned side, Visit visit) const {
+    const int kind = kind_of_warp();
+    unsigned pages = 0;  // a byte for each axis: how many of its PML's fields have been met
+    WS_ROLLED for (int field = 0; field < WS_EVOLVED_FIELDS; field++) {
+      const ws_field_layout &place = layout_.field[field];
+      const int axis = place.region[0] == WS_REGION_PML   ? 0
+                       : place.region[1] == WS_REGION_PML ? 1
+                                                          : -1;
+      if (place.width == 0 || (axis >= 0 && !(kind >> axis & 1))) continue;
+      const unsigned slot_offset = axis >= 0 ? (pages >> 8 * axis & 255) * kPageBytes + side
+                                   : field == layout_.driven ? kSideBytes - side
+                                                             : side;
+      visit(Field{columns, field, axis, context.shot * layout_.shot_bytes + place.offset,
+                  int(place.pitch), shared_base() + slot_offset});
+      if (axis >= 0) pages += 1 << 8 * axis;
+    }
   }
 
   // Calls visit(j, y, whether it is an own node of the field, its index there, its address, its
@@ -151,6 +133,36 @@ class OwnNodes {
               field.slot_offset + slot + top + y * down, readers);
       }
     }
+  }
+
+ private:
+  template <class Visit>
+  WS_DEVICE void each_field(unsigned side, Visit visit) const {
+    each_set([&](const Column(&columns)[kPatch]) { each_field(columns, side, visit); });
+  }
+
+  // Cells that the tile does not own get the readers of any other node.
+  WS_DEVICE Column column_of(const Patch &patch) const {
+    const auto readers = [&](int a, int position) {
+      const ws_tiled_axis &axis = layout_.axis[a];
+      return __ldg(axis.index_map[WS_REGION_GRID].readers + min(max(position, 0), axis.size - 1));
+    };
+    const int x = lane_index() % kPatch;
+    Column column = {__ldg(&patch.x) + x,
+                     __ldg(&patch.y),
+                     __ldg(&patch.owned) >> x,
+                     {__ldg(&patch.slot), __ldg(&patch.memory[0]), __ldg(&patch.memory[1])}};
+    column.column_readers = readers(0, column.x);
+    WS_UNROLL for (int y = 0; y < kPatch; y++) column.row_readers[y] = readers(1, column.y + y);
+    return column;
+  }
+
+  // A position's index in the field along one axis; negative if it has none.
+  WS_DEVICE int index_of(const Field &field, int a, int position) const {
+    const int low = launch_.pml[a][0], high = layout_.axis[a].size - launch_.pml[a][1];
+    return field.axis != a || position < low ? position
+           : position >= high                ? position - high + low
+                                             : -1;
   }
 
   const ws_layout &layout_;

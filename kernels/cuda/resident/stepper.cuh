@@ -10,18 +10,19 @@
 namespace ws {
 namespace {
 
-// One warp's steps of one shot, for `Sets` sets of patches. A warp without any only helps with the
+// One warp's steps of one leg, for `Sets` sets of patches. A warp without any only helps with the
 // exchanges.
 template <class P, class Cells, int Sets>
-class ShotStepper {
+class LegStepper {
  public:
-  WS_DEVICE ShotStepper(const ws_layout &layout, const ResidentLaunch &launch)
+  WS_DEVICE LegStepper(const ws_layout &layout, const ResidentLaunch &launch)
       : layout_(layout),
         launch_(launch),
         exchanges_(launch),
         has_walls_(has_points(WS_WALLS)),
         has_sources_(has_points(WS_SOURCES)),
-        sample_(launch.next_sample(launch.first_step)),
+        end_step_(uniform(context.end_step)),
+        sample_(launch.next_sample(uniform(context.first_step))),
         sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1) {
     WS_UNROLL for (int n = 0; n < Sets; n++) {
       const Patch &patch = patch_of(launch, n, lane_index());
@@ -33,21 +34,21 @@ class ShotStepper {
 
   // Starts from side 0, and returns the side on which it ends.
   WS_DEVICE unsigned run() {
-    each_set([&](Set &set) { read_primary(set), read_driven(set); });
-    WS_ROLLED for (int step = launch_.first_step; step < launch_.end_step;) {
+    each_set([&](Set &set) { read_primary(set), read_others(set); });
+    WS_ROLLED for (int step = uniform(context.first_step); step < end_step_;) {
       const int period = launch_.period, last_quiet = next_event(step) - period;
       if (period == 1) {
         WS_ROLLED for (; step <= last_quiet; step++) take_period<false, false>(step, 1);
       } else {
         WS_ROLLED for (; step <= last_quiet; step += period) take_period<false, true>(step, period);
       }
-      const int steps = min(period, launch_.end_step - step);
+      const int steps = min(period, end_step_ - step);
       if (steps > 0) take_period<true, true>(step, steps);
       step += steps;
     }
     barrier();
-    sample_if_due(launch_.end_step);
-    each_set([&](Set &set) { write_driven(set); });
+    sample_if_due(end_step_);
+    each_set([&](Set &set) { write_others(set); });
     return side_;
   }
 
@@ -87,9 +88,15 @@ class ShotStepper {
     write(set.slot + other_side(), set.cells.driven);
   }
 
+  // All fields but the primary one.
+  WS_DEVICE void read_others(Set &set) const { read_driven(set), set.cells.read_pml(side_); }
+  WS_DEVICE void write_others(const Set &set) const {
+    write_driven(set), set.cells.write_pml(side_);
+  }
+
   // The first step from `step` on for which this warp has more to do than the stencil.
   WS_DEVICE int next_event(int step) const {
-    int event = min(launch_.end_step, sampling_step_ + 1);
+    int event = min(end_step_, sampling_step_ + 1);
     if (has_sources_ && step < launch_.active_to) event = min(event, launch_.active_from);
     if (launch_.wrong.step >= step) event = min(event, launch_.wrong.step);
     return has_walls_ ? step : event;
@@ -108,18 +115,20 @@ class ShotStepper {
     if (is_faulty) inject_fault();
     each_set([&](Set &set) {
       if (set.is_on_rim || is_faulty) read_primary(set);
-      if (set.is_on_rim && steps_halo) read_driven(set);
+      if (set.is_on_rim && steps_halo) read_others(set);
     });
     WS_ROLLED for (const int end = step + steps;;) {
       take_step<HasEvents, kSkipsMiddle>(step);
       side_ = other_side();
-      if (!steps_halo) return;  // the next exchange's barrier is enough
+      if (!steps_halo) {  // the next exchange's barrier is enough
+        return each_set([&](Set &set) { set.cells.write_pml(side_); });
+      }
       barrier();
       if (++step == end) break;
     }
     each_set([&](Set &set) {
       if (kSkipsMiddle) write_part(set.slot + side_, set.cells.primary, true);
-      if (set.is_on_rim) write_driven(set);
+      if (set.is_on_rim) write_others(set);
     });
   }
 
@@ -170,6 +179,7 @@ class ShotStepper {
   Exchanges<P::warps * kLanes, P::batch> exchanges_;
   Set sets_[WS_MAX(Sets, 1)];
   const bool has_walls_, has_sources_;
+  const int end_step_;
   int sample_, sampling_step_;  // the next sample, and the step that produces it
   unsigned side_ = 0;
 };

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace ws {
-namespace {
-
-int groups_of(int count, int size) {
-  return (count + size - 1) / size;
-}
-
-}  // namespace
 
 // Past a void edge there is nothing to step.
 TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
@@ -17,10 +10,10 @@ TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
   const ws_axis &axis = rules.axis[a];
   if (axis.edge[0] == WS_EDGE_VOID) first = std::max(first, 0);
   if (axis.edge[1] == WS_EDGE_VOID) last = std::min(last, axis.size - 1);
-  patches = groups_of(stepped(), kPatch);
+  patches = ws_divide_up(stepped(), kPatch);
   const int high = axis.size - axis.pml[1];
   pml_patches[0] =
-      axis.pml[0] > 0 ? groups_of(std::clamp(axis.pml[0] - first, 0, stepped()), kPatch) : 0;
+      axis.pml[0] > 0 ? ws_divide_up(std::clamp(axis.pml[0] - first, 0, stepped()), kPatch) : 0;
   pml_patches[1] = axis.pml[1] > 0 && last >= high
                        ? patches - std::max((high - first) / kPatch, pml_patches[0])
                        : 0;
@@ -41,16 +34,16 @@ TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y,
   const TileSpan *spans[] = {&x, &y};
   const int patches = x.patches * y.patches;
   kind = x.has_pml() | y.has_pml() << 1;
-  pml_sets = groups_of(patches - x.plain_patches() * y.plain_patches(), kLanes);
-  sets = groups_of(patches, kLanes);
+  pml_sets = ws_divide_up(patches - x.plain_patches() * y.plain_patches(), kLanes);
+  sets = ws_divide_up(patches, kLanes);
   pitch = x.patches + 2 + padding;
-  spare_page = groups_of(pitch * (y.patches + 2), kLanes);
+  spare_page = ws_divide_up(pitch * (y.patches + 2), kLanes);
   int page = spare_page + 1;
   for (int a = 0; a < 2; a++) {
     pml_page[a] = page;
     if (spans[a]->has_pml()) page += pml_sets * rules.pml_fields[a];
     ring_page[a] = page;
-    if (rules.is_in_pml(a, spans[a]->first - 1)) page += groups_of(spans[!a]->patches, kLanes);
+    if (rules.is_in_pml(a, spans[a]->first - 1)) page += ws_divide_up(spans[!a]->patches, kLanes);
   }
   routes = page * kPageBytes;
   for (int a = 0; a < 2; a++) {

@@ -9,7 +9,7 @@ ws_shape shape_of(const TileKernel &kernel, int steps) {
       kernel.width / kLanes,
       {{kernel.width, kSmallTile}, {kernel.height, kSmallTile}},
       {{kernel.width / kLanes, kSmallTile / kLanes}, {kernel.height / kWarps, kSmallTile / kWarps}},
-      size_t{128} << 20};
+      kTableBytes};
 }
 
 bool has_pml(const ws_problem &problem) {
