@@ -119,10 +119,10 @@ struct Queue {
     return status(error);
   }
 
-  // Blocks until the stream is idle. It polls briefly first, since waking from a sleep takes longer
-  // than a small copy or kernel.
+  // Blocks until the stream is idle. It polls for a while first, since waking from a sleep can take
+  // 0.6 ms, and many segments last only 10 or 30.
   wavesim_status wait(wavesim_error *error) {
-    const double deadline = ws_seconds() + 1e-3;
+    const double deadline = ws_seconds() + 50e-3;
     cudaError_t result;
     do {
       result = cudaStreamQuery(stream);
