@@ -7,11 +7,10 @@ namespace ws {
 namespace {
 
 // A thread block claims the position with its multiprocessor's number. Those numbers may have gaps,
-// so if that position is taken it tries the next.
-WS_DEVICE int claim_tile(const Placement &placement) {
+// so if that position is taken it tries the next. `position` is in shared memory.
+WS_DEVICE int claim_tile(const Placement &placement, unsigned &position) {
   if (!placement.tile_at) return int(blockIdx.x);
   if (!placement.claims) return placement.tile_at[blockIdx.x];
-  __shared__ unsigned position;
   if (threadIdx.x == 0 && threadIdx.y == 0) {
     position = multiprocessor();
     for (unsigned tries = 0; tries < gridDim.x; tries++, position++) {
@@ -21,6 +20,11 @@ WS_DEVICE int claim_tile(const Placement &placement) {
   }
   __syncthreads();
   return placement.tile_at[position % gridDim.x];
+}
+
+WS_DEVICE int claim_tile(const Placement &placement) {
+  __shared__ unsigned position;
+  return claim_tile(placement, position);
 }
 
 }  // namespace

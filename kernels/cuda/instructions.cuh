@@ -89,6 +89,15 @@ WS_DEVICE void barrier() {
   asm volatile("barrier.sync 0;" ::: "memory");
 }
 
+// For kernels whose launches may overlap; these need compute capability 9.0. Until it has waited, a
+// thread must not touch what the launch before it writes or reads.
+WS_DEVICE void let_next_launch_start() {
+  asm volatile("griddepcontrol.launch_dependents;");
+}
+WS_DEVICE void await_previous_launch() {
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
 // These move 16 bytes as one atomic access, which a vector access is not promised to be. They need
 // CUDA 12.3.
 #if CUDART_VERSION >= 12030

@@ -42,7 +42,7 @@ struct MeasureKernel {
 // The kernels that a physics has for one problem. The small tile kernel and `measure` must exist.
 struct KernelSet {
   TileKernel tiles[kSizes];
-  PipelineKernel pipeline;
+  PipelineKernel pipelines[kSizes];
   ResidentKernel resident;
   MeasureKernel measure;  // see measure.cuh
 };

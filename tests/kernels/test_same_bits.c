@@ -109,18 +109,21 @@ static void many_more_tiles_than_multiprocessors(void **state) {
   }
 }
 
-// Float64 has a pipeline at orders 2 and 4, without density.
+// Float64 has a pipeline at orders 2 and 4, without density. Float32 has two at order 2. The layers
+// of the last sides are too wide for shared memory.
 static void the_pipeline_at_every_order_and_kind_of_side(void **state) {
   const ws_backend *backend = backend_of(state);
-  static const char *const sides[] = {"aaaa", "ppfr", "rfpp", "faar"};
+  static const char *const sides[] = {"aaaa", "ppfr", "rfpp", "faar", "araa"};
   enum { WITHOUT_DENSITY = 6, KERNELS = WITHOUT_DENSITY + 4 };
   for (int i = 0; i < KERNELS * (int)WS_COUNT(sides); i++) {
     const int kernel = i % KERNELS, side = i / KERNELS;
     recipe how = scheme(kernel < WITHOUT_DENSITY ? kernel : kernel % 4);
     how.nx = 600 + 7 * i, how.ny = 500 - 5 * i, how.sides = sides[side], how.seed = (uint64_t)i;
     how.features = (side == 2 ? WALLS : 0) | (kernel >= WITHOUT_DENSITY ? DENSITY : 0);
-    how.width = side == 0 ? 32 : 0;
+    how.width = side == 0 ? 32 : side == 4 ? 45 : 0;
     compare_with_reference(backend, how, (ws_engine_options){.shape = PIPELINE});
+    if (kernel == 0)
+      compare_with_reference(backend, how, (ws_engine_options){.shape = WIDE_PIPELINE});
   }
 }
 

@@ -18,7 +18,7 @@ TileKernel tile_kernel(bool is_large, bool has_density, bool attenuates);
 
 // These two are for media without attenuation, and the second for constant density.
 template <int Bits, int Radius>
-PipelineKernel pipeline_kernel(bool has_density);
+PipelineKernel pipeline_kernel(bool is_large, bool has_density);
 
 template <int Bits, int Radius>
 ResidentKernel resident_kernel();

@@ -16,8 +16,9 @@ KernelSet kernels_of(bool has_density, bool attenuates) {
         tile_kernel<Bits, Radius>(size == kLarge, has_density, attenuates);
     kernel.instructions = 3 + (has_density ? 9 : 5.5) * Radius + (attenuates ? 10 : 0);
     kernel.arrays = 3 + (has_density ? 2 : 0) + (attenuates ? 6 : 0);
+    if (!attenuates)
+      set.pipelines[size] = pipeline_kernel<Bits, Radius>(size == kLarge, has_density);
   }
-  if (!attenuates) set.pipeline = pipeline_kernel<Bits, Radius>(has_density);
   if (!attenuates && !has_density) set.resident = resident_kernel<Bits, Radius>();
   set.measure = measure_kernel<Bits>();
   return set;

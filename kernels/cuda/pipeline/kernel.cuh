@@ -8,7 +8,7 @@
 //
 // Most iterations are steady, and run in an unrolled loop without branches. A second loop takes
 // those that meet the PML along y or are left over from the first, and a third those with points,
-// mirror images or idle stages.
+// mirror images or idle stages. While the pipeline fills, its last warps only move rows.
 //
 // A physics instantiates it with two Pipelines, for tiles without and with an edge or a PML along
 // x. Their Stage takes one step of the rows that pass through it, and has:
@@ -21,43 +21,51 @@
 #pragma once
 
 #include <algorithm>
+#include <climits>
 
+#include "kernels/cuda/claim.cuh"
 #include "kernels/cuda/pipeline/events.cuh"
 #include "kernels/cuda/pipeline/transfer.cuh"
 
 namespace ws {
 namespace {
 
-// One warp's work on one piece.
-template <class Z>
+// One warp's work on one piece. A helper only moves rows.
+template <class Z, bool IsHelper>
 class PieceStepper {
   using Stage = typename Z::Stage;
   using Cells = typename Z::Cells;
   static constexpr int R = Stage::reach, S = Z::stages;
+  static constexpr bool kMoves = IsHelper || Z::first_mover == 0;
 
   // With a reach of one, a plane's row is handed on in registers, which is cheaper than to read it
   // again.
   static constexpr bool kHandsOnMedium = R == 1;
+
+  // With a longer reach, registers are too short to hold a moving row during a step.
+  static constexpr bool kMovesAtOnce = R > 1;
 
  public:
   WS_DEVICE explicit PieceStepper(const PieceView &view)
       : view_(view),
         transfer_(view),
         columns_(view.layout, view.left + int(threadIdx.x) * Stage::width),
-        cells_(opaque(shared_base() + threadIdx.x * sizeof(Cells))),
         at_(first_cursors(std::make_integer_sequence<int, S>())) {}
 
   // Returns this thread's change to the balance.
   WS_DEVICE uint64_t run() {
     const bool has_idle_stage = (view_.warp + 1) * S > view_.launch.steps;
     const int end = uniform(view_.piece.end_run);
+    int i = uniform(view_.piece.first_run), word = run_word(i);
     uint64_t balance = 0;
-    transfer_.start();
-    WS_ROLLED for (int i = uniform(view_.piece.first_run), row = 0; i < end; i++) {
-      const Run run = uniform_copy(view_.launch.runs[i]);
-      if (i + 1 < end) prefetch(&view_.launch.runs[i + 1]);
-      transfer_.begin(run);
-      if ((run.events & ~(kLayerEvent | kOddEvent)) != 0 || has_idle_stage) {
+    if (kMoves) transfer_.start();
+    WS_ROLLED for (int row = 0; i < end;) {
+      const Run run = run_of(word);
+      if (++i < end) word = run_word(i);
+      if (kMoves) transfer_.begin(run);
+      if (IsHelper || view_.warp >= run.warps) {
+        only_move(run);
+      } else if ((run.events & ~(kLayerEvent | kOddEvent)) != 0 || has_idle_stage) {
         WS_ROLLED for (int k = 0; k < run.iterations; k++) iterate<kGeneral>(run.events, row + k);
       } else if (run.events != 0) {
         WS_ROLLED for (int k = 0; k < run.iterations; k++) iterate<kWithLayer>(0, row + k);
@@ -66,7 +74,7 @@ class PieceStepper {
           WS_UNROLL for (int u = 0; u < Z::unroll; u++) iterate<kSteady>(0, 0);
         }
       }
-      balance += transfer_.end(run);
+      if (kMoves) balance += transfer_.end(run);
       row += run.iterations;
     }
     await_copies<0>();
@@ -76,12 +84,25 @@ class PieceStepper {
  private:
   struct Cursors {
     Cursor<Z> arriving, leaving, input, stage[S];
+
+    WS_DEVICE void advance() {
+      arriving.advance(), leaving.advance(), input.advance();
+      for (Cursor<Z> &cursor : stage) cursor.advance();
+    }
   };
 
-  static WS_DEVICE Run uniform_copy(Run run) {
-    return {uniform(run.iterations), uniform(run.events),         uniform(run.fetched),
-            uniform(run.fetch_step), uniform(run.fetches_planes), uniform(run.loads),
-            uniform(run.stored),     uniform(run.readers)};
+  // Each lane loads one word of a run, so that the next one can wait in a single register.
+  static constexpr int kRunWords = sizeof(Run) / sizeof(int);
+  WS_DEVICE int run_word(int i) const {
+    return __ldg(reinterpret_cast<const int *>(view_.launch.runs + i) + threadIdx.x % kRunWords);
+  }
+  static WS_DEVICE Run run_of(int word) {
+    int words[kRunWords];
+    WS_UNROLL for (int k = 0; k < kRunWords; k++) words[k] =
+        uniform(threadIdx.x == k ? word : INT_MIN);
+    Run run;
+    memcpy(&run, words, sizeof run);
+    return run;
   }
 
   // The row that stage t of this warp steps in the iteration in which `row` arrives.
@@ -95,36 +116,61 @@ class PieceStepper {
         Cursor<Z>(0), Cursor<Z>(-Z::lag), Cursor<Z>(row_of(-1, 0)), {Cursor<Z>(row_of(T, 0))...}};
   }
 
-  WS_DEVICE Cells read(const Cursor<Z> &at, int array) const {
-    return load_shared<Cells>(cells_ + at.offset(array));
+  // The two halves of moving an iteration's rows, with its barrier between them.
+  template <bool AdmitsLate>
+  WS_DEVICE void receive(int run_events) {
+    if (kMoves) transfer_.await();
+    if (kMoves && !AdmitsLate) transfer_.admit(at_.arriving, run_events & kFlipEvent);
+  }
+  template <bool AdmitsLate>
+  WS_DEVICE void replace() {
+    if (kMoves && AdmitsLate) transfer_.admit(at_.arriving, false);
+    if (kMoves) transfer_.replace(at_.leaving);
+  }
+
+  template <bool AdmitsLate>
+  WS_DEVICE void move_rows(int run_events) {
+    receive<AdmitsLate>(run_events);
+    barrier();
+    replace<AdmitsLate>();
+    at_.advance();
+  }
+
+  // The other warps wait for a helper in each iteration, so its usual loop is kept short.
+  WS_DEVICE void only_move(const Run &run) {
+    if (IsHelper && !Stage::at_edge && !(run.events & kFlipEvent)) {
+      _Pragma("unroll 4") for (int k = 0; k < run.iterations; k++) move_rows<true>(0);
+    } else {
+      WS_ROLLED for (int k = 0; k < run.iterations; k++) move_rows<false>(run.events);
+    }
   }
 
   template <Generality G>
   WS_DEVICE void iterate(int run_events, int row) {
-    transfer_.receive(at_.arriving, run_events & kFlipEvent);
+    constexpr bool kAdmitsLate = kMovesAtOnce && G != kGeneral && !Stage::at_edge;
+    constexpr bool kReplacesFirst = kMovesAtOnce && G == kSteady;
+    receive<kAdmitsLate>(run_events);
     barrier();
     Cells cells[Stage::fields], medium[Stage::planes];
-    WS_UNROLL for (int f = 0; f < Stage::fields; f++) cells[f] =
-        read(f ? at_.stage[0] : at_.input, f);
+    cells[0] = cells_.read(at_.input, 0);
+    if (kReplacesFirst) replace<kAdmitsLate>();
+    WS_UNROLL for (int f = 1; f < Stage::fields; f++) cells[f] = cells_.read(at_.stage[0], f);
     WS_UNROLL for (int t = 0; t < S; t++) {
       WS_UNROLL for (int f = 1; t > 0 && f < Stage::fields; f++) {
         cells[f] = waiting_[t - 1].field[f].pass(cells[f]);
       }
       WS_UNROLL for (int i = 0; i < Stage::planes; i++) {
         medium[i] = kHandsOnMedium && t > 0 ? waiting_[t - 1].plane[i].pass(medium[i])
-                                            : read(at_.stage[t], Stage::fields + i);
+                                            : cells_.read(at_.stage[t], Stage::fields + i);
       }
       const RowEvents<Z, G> events(view_, run_events, view_.top + row_of(t, row),
                                    view_.warp * S + t);
       stages_[t].take(view_.launch, columns_, medium, cells, events);
       events.sample(cells[0]);
-      if (t == 0) transfer_.replace(at_.leaving);
+      if (t == 0 && !kReplacesFirst) replace<kAdmitsLate>();
     }
-    WS_UNROLL for (int f = 0; f < Stage::fields; f++) {
-      store_shared(cells_ + at_.stage[S - 1].offset(f), cells[f]);
-    }
-    at_.arriving.advance(), at_.leaving.advance(), at_.input.advance();
-    for (Cursor<Z> &cursor : at_.stage) cursor.advance();
+    WS_UNROLL for (int f = 0; f < Stage::fields; f++) cells_.write(at_.stage[S - 1], f, cells[f]);
+    at_.advance();
   }
 
   // The rows between two stages.
@@ -135,7 +181,7 @@ class PieceStepper {
   const PieceView &view_;
   RowTransfer<Z> transfer_;
   const typename Stage::Columns columns_;
-  const unsigned cells_;  // this lane's, in the ring's first row
+  const LaneCells<Z> cells_;
   Cursors at_;
   Stage stages_[S];
   Waiting waiting_[S];
@@ -145,23 +191,33 @@ class PieceStepper {
 template <class Z>
 WS_DEVICE uint64_t step_piece(const PieceView &view) {
   const int thread = int(threadIdx.y * kLanes + threadIdx.x);
-  for (unsigned i = thread; i < Z::ring_bytes / 16; i += Z::warps * kLanes) {
+  for (unsigned i = thread; i < Z::ring_bytes / 16; i += Z::all_warps * kLanes) {
     store_shared(shared_base() + 16 * i, uint4{});
   }
+  await_previous_launch();
   uint64_t balance = Layer<Z>(view).load();
   barrier();
-  balance += PieceStepper<Z>(view).run();
+  if (Z::all_warps == Z::warps || view.warp < Z::warps) {
+    balance += PieceStepper<Z, false>(view).run();
+  } else {
+    balance += PieceStepper<Z, true>(view).run();
+  }
   barrier();
   return balance + Layer<Z>(view).store();
 }
 
 template <class Inner, class Edge>
-__global__ void __launch_bounds__(Inner::warps *kLanes, 1)
+__global__ void __launch_bounds__(Inner::all_warps *kLanes, 1)
     step_pipeline(const __grid_constant__ ws_layout layout,
                   const __grid_constant__ PipelineLaunch launch) {
 #if __CUDA_ARCH__ >= 900  // no earlier card has the shared memory
-  WS_ROLLED for (int i = launch.first_piece[blockIdx.x]; i < launch.first_piece[blockIdx.x + 1];
-                 i++) {
+  const int block =
+      uniform(claim_tile(launch.placement, *reinterpret_cast<unsigned *>(dynamic_shared)));
+  let_next_launch_start();
+  // An idle block keeps its multiprocessor, or a second one would start there and take another's
+  // place.
+  if (unsigned(block) >= unsigned(launch.blocks)) return await_previous_launch();
+  WS_ROLLED for (int i = launch.first_piece[block]; i < launch.first_piece[block + 1]; i++) {
     const PieceView view(layout, launch, launch.pieces[i]);
     barrier();
     const uint64_t balance =
@@ -177,19 +233,20 @@ __global__ void __launch_bounds__(Inner::warps *kLanes, 1)
 template <class Inner, class Edge>
 PipelineKernel describe_pipeline(IterationClocks inner_clocks, IterationClocks edge_clocks) {
   static_assert(Inner::steps == Edge::steps && Inner::lag == Edge::lag &&
-                Inner::lead == Edge::lead && Inner::unroll == Edge::unroll);
+                Inner::unroll == Edge::unroll);
   static_assert(Inner::width >= Edge::width);
-  constexpr int shared_bytes = std::max(Inner::shared_bytes, Edge::shared_bytes);
+  constexpr int shared_bytes = std::max(Layer<Inner>::shared_bytes, Layer<Edge>::shared_bytes);
   static_assert(shared_bytes <= kMostSharedBytes);
   return {step_pipeline<Inner, Edge>,
+          Inner::all_warps,
           Inner::warps,
           Inner::steps,
           {Inner::width, Edge::width},
-          Inner::lead,
+          {Inner::lead, Edge::lead},
           Inner::lag,
           Inner::unroll,
           shared_bytes,
-          Layer<Inner>::row_bytes,
+          Layer<Inner>::slot_bytes,
           {inner_clocks, edge_clocks}};
 }
 

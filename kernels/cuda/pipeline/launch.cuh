@@ -11,8 +11,9 @@ constexpr int kFlipEvent = 2 * kLayerEvent;       // the arriving rows are negat
 constexpr int kOddEvent = 2 * kFlipEvent;  // nothing, but the run is not whole unrolled loops
 
 // Consecutive iterations that are alike. A run without events is steady.
-struct alignas(16) Run {
+struct Run {
   int iterations, events;
+  int warps;  // the others have no row yet that affects the piece's own, and take no steps
   int fetched,
       fetch_step;  // the first row of the state that is fetched, -1 for zeros; and its change
   int fetches_planes;
@@ -48,6 +49,8 @@ WS_INLINE int loads_of(const Piece &piece, const ws_span &tile, int halo, int po
 
 // One pass. Steps are counted from the start of the segment.
 struct PipelineLaunch : Timetable {
+  Placement placement;     // of the blocks
+  int blocks;              // any after these have no pieces
   const int *first_piece;  // [block], and the end of the last block's
   const Piece *pieces;
   const Run *runs;
@@ -56,8 +59,8 @@ struct PipelineLaunch : Timetable {
   const char *from;
   char *to;
   int first_step, steps;
-  char *layers;         // [block]: room for the PML along y; see layer.cuh
-  int layer_row_bytes;  // the same for tiles of either width, which share a block's rows of zeros
+  char *layers;        // [block]: room for the PML along y; see layer.cuh
+  size_t layer_bytes;  // of one block
   Weights weights;
   float ones[WS_MAX_RADIUS] = {1, 1, 1, 1};  // ones that the compiler cannot fold
 };
@@ -69,12 +72,14 @@ struct IterationClocks {
 
 struct PipelineKernel {
   void (*function)(ws_layout, PipelineLaunch);  // NULL if there is none
+  int all_warps;                                // with the helpers
   int warps, steps;                             // the steps are those of a full pass
   int width[2];                                 // [whether the tile has an edge or a PML along x]
-  int lead, lag;  // the rows that are fetched ahead of the one that arrives; and stored behind it
+  int lead[2];  // likewise: the rows that are fetched ahead of the one that arrives
+  int lag;      // and that are stored behind it
   int unroll;
   int shared_bytes;
-  int layer_row_bytes;
+  int layer_slot_bytes;
   IterationClocks clocks[2];  // indexed like `width`
 };
 

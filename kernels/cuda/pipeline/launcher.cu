@@ -6,9 +6,13 @@
 
 #include "kernels/cuda/launcher.cuh"
 #include "kernels/cuda/pipeline/pieces.cuh"
+#include "kernels/cuda/placement.cuh"
 
 namespace ws {
 namespace {
+
+// In a shorter pass, placing the thread blocks costs more time than it saves.
+constexpr double kLongPassClocks = 6e5;
 
 // A tile is as tall as the grid, except that a slab has its boundary in tiles of their own.
 ws_shape shape_of(const ws_problem &problem, const PipelineKernel &kernel) {
@@ -18,7 +22,7 @@ ws_shape shape_of(const ws_problem &problem, const PipelineKernel &kernel) {
                     kAlign,
                     {{kernel.width[0], kernel.width[1]}, {height, height}},
                     {{kernel.width[0], kernel.width[1]}, {1, 1}},
-                    size_t{128} << 20};
+                    kTableBytes};
   shape.boundary_rows = ws_is_slab(&problem) ? WS_GHOST_ROWS : 0;
   // Other tiles then own no node that has an image, so a lane's nodes all have the same readers.
   shape.edge_columns = 2 * kAlign;
@@ -53,7 +57,7 @@ double pass_clocks(const Request &request, const PipelineKernel &kernel, const w
 // The room that all thread blocks need for the PML along y; see layer.cuh.
 size_t layer_bytes(const Card &card, const PipelineKernel &kernel, const int (&pml)[2]) {
   const size_t rows = pml[0] + pml[1];
-  return rows == 0 ? 0 : (rows + 2) * kernel.layer_row_bytes * card.multiprocessors;
+  return rows == 0 ? 0 : (rows + 2) * kernel.layer_slot_bytes * card.multiprocessors;
 }
 
 // A point's place in its tile must fit an int.
@@ -78,8 +82,9 @@ class PipelineLauncher : public Launcher {
   }
 
   wavesim_status prepare(const ws_layout &, const ws_passes &, wavesim_error *error) override {
+    if (step_clocks * shape.steps > kLongPassClocks) WS_TRY(place_blocks(error));
     const size_t bytes = layer_bytes(card_, kernel_, launch_.pml);
-    launch_.layer_row_bytes = kernel_.layer_row_bytes;
+    launch_.layer_bytes = bytes / card_.multiprocessors;
     return bytes > 0 ? allocate(launch_.layers, bytes, error) : WAVESIM_OK;
   }
 
@@ -87,6 +92,7 @@ class PipelineLauncher : public Launcher {
     const Work &work = work_[passes.part];
     static_cast<Timetable &>(launch_) = timetable_of(layout);
     launch_.weights = weights_of(layout);
+    if (launch_.placement.claims) launch_.placement.tile_at = lists[block_at_];
     launch_.pieces = lists[work.pieces];
     launch_.runs = lists[work.runs];
     launch_.points = lists[work.points];
@@ -99,10 +105,8 @@ class PipelineLauncher : public Launcher {
       launch_.to = passes.to[k & 1];
       for (int first = 0; first < work.blocks; first += card_.multiprocessors) {
         launch_.first_piece = lists[work.first_piece] + first;
-        void *arguments[] = {const_cast<ws_layout *>(&layout), &launch_};
-        CHECK(queue_, cudaLaunchKernel, address_of(kernel_.function),
-              std::min(work.blocks - first, card_.multiprocessors), dim3(kLanes, kernel_.warps),
-              arguments, kernel_.shared_bytes, queue_.stream);
+        launch_.blocks = work.blocks - first;
+        launch_wave(layout, k > 0);
       }
     }
   }
@@ -115,6 +119,32 @@ class PipelineLauncher : public Launcher {
     List<Run> runs;
     List<RowPoints> points;
   };
+
+  // Consecutive blocks go to neighbouring multiprocessors.
+  wavesim_status place_blocks(wavesim_error *error) {
+    const std::vector<int> block_at =
+        place_tiles(queue_, std::vector<int>(card_.multiprocessors), false);
+    WS_TRY(lists.publish([&] { block_at_ = lists.add(block_at); }, error));
+    lists.keep();
+    return allocate(launch_.placement.claims, sizeof(unsigned) * block_at.size(), error);
+  }
+
+  // After another pass, the blocks may start as soon as there is room, and prepare their pieces.
+  void launch_wave(const ws_layout &layout, bool follows_pass) {
+    const int blocks = launch_.placement.claims ? card_.multiprocessors
+                                                : std::min(launch_.blocks, card_.multiprocessors);
+    launch_.placement.launch++;
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = follows_pass;
+    const cudaLaunchConfig_t config = {dim3(blocks),
+                                       dim3(kLanes, kernel_.all_warps),
+                                       size_t(kernel_.shared_bytes),
+                                       queue_.stream,
+                                       &overlap,
+                                       1};
+    void *arguments[] = {const_cast<ws_layout *>(&layout), &launch_};
+    CHECK(queue_, cudaLaunchKernelExC, &config, address_of(kernel_.function), arguments);
+  }
 
   wavesim_status update_lists(const ws_layout &layout, wavesim_error *error) override {
     const TileRows tiles(queue_, layout);
@@ -139,14 +169,21 @@ class PipelineLauncher : public Launcher {
   const PipelineKernel kernel_;
   const bool is_slab_;
   PipelineLaunch launch_ = {};
+  List<int> block_at_ = {};
   Work work_[WS_PART_INTERIOR + 1] = {};
 };
 
 }  // namespace
 
 std::unique_ptr<Launcher> pipeline_launcher(const Request &request) {
-  const PipelineKernel &kernel = request.kernels.pipeline;
-  return suits(request, kernel) ? std::make_unique<PipelineLauncher>(request, kernel) : nullptr;
+  std::unique_ptr<Launcher> best;
+  for (const PipelineKernel &kernel : request.kernels.pipelines) {
+    if (!suits(request, kernel)) continue;
+    auto launcher = std::make_unique<PipelineLauncher>(request, kernel);
+    if (!best || launcher->step_clocks < best->step_clocks) best = std::move(launcher);
+    if (request.options.shape == kWidePipeline) break;
+  }
+  return best;
 }
 
 }  // namespace ws

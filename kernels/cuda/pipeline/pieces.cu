@@ -127,15 +127,25 @@ class Cutter {
   std::vector<std::vector<double>> cost_before_;  // [tile][iteration], if it were one piece
 };
 
+// The warps that must step in this iteration. Each scheduler's second warp waits until the first of
+// them has a row that matters. Below a cut that is later, since each step spoils a few rows.
+int busy_warps(const PipelineKernel &kernel, int halo, const Piece &piece, int row) {
+  const int spoiled = piece.begin - piece.top >= halo ? halo : 0;
+  const int start = kSchedulers * (kernel.lag + spoiled) / kernel.warps;
+  return row < start - start % kernel.unroll ? kSchedulers : kernel.warps;
+}
+
 // One iteration, as a run of its own. `events` are those of the rows in the stages.
 Run iteration_of(const TileRows &tiles, const PipelineKernel &kernel, int halo, const Piece &piece,
                  int row, int events) {
-  const int arriving = piece.top + row, fetched = arriving + kernel.lead,
+  const int arriving = piece.top + row,
+            fetched = arriving + kernel.lead[tiles.column(piece.tile).has_pml],
             stored = arriving - kernel.lag;
   const bool fetches = fetched < piece.bottom, stores = stored >= piece.begin && stored < piece.end;
   const bool flips = arriving < piece.bottom && tiles.fold(WS_REGION_GRID, arriving) < 0;
   return {1,
           events | (flips ? kFlipEvent : 0),
+          busy_warps(kernel, halo, piece, row),
           fetches ? ws_fold_index(tiles.fold(WS_REGION_GRID, fetched)) : -1,
           0,
           fetches,
@@ -147,7 +157,7 @@ Run iteration_of(const TileRows &tiles, const PipelineKernel &kernel, int halo, 
 // Adds the iteration to the run, if it is like the run's others.
 bool extend(Run &run, const Run &next) {
   const auto kind = [](const Run &each) {
-    return std::tie(each.events, each.fetches_planes, each.loads, each.readers);
+    return std::tie(each.events, each.warps, each.fetches_planes, each.loads, each.readers);
   };
   const int step = run.iterations == 1 ? next.fetched - run.fetched : run.fetch_step;
   if (kind(run) != kind(next) || std::abs(step) > 1 ||
@@ -217,6 +227,16 @@ void add_piece(const TileRows &tiles, const PipelineKernel &kernel, int halo, co
   all.pieces.push_back(piece);
 }
 
+// Neighbouring blocks share instruction caches, so they should run the same code at the same time.
+void sort_by_code(const TileRows &tiles, std::vector<std::vector<Range>> &blocks) {
+  const auto key = [&](const std::vector<Range> &ranges) {
+    const auto is_at_edge = [&](const Range &range) { return tiles.column(range.tile).has_pml; };
+    return std::pair(std::any_of(ranges.begin(), ranges.end(), is_at_edge), ranges[0].begin);
+  };
+  std::stable_sort(blocks.begin(), blocks.end(),
+                   [&](const auto &a, const auto &b) { return key(a) < key(b); });
+}
+
 }  // namespace
 
 Pieces cut_pieces(const ws_layout &layout, const TileRows &tiles, const PipelineKernel &kernel,
@@ -224,7 +244,9 @@ Pieces cut_pieces(const ws_layout &layout, const TileRows &tiles, const Pipeline
   Pieces all = {{0}};
   if (ws_part_tiles(&layout, part) == 0) return all;
   const Cutter cutter(layout, tiles, kernel, part);
-  for (const std::vector<Range> &ranges : cutter.cut(wave, wave_clocks)) {
+  std::vector<std::vector<Range>> blocks = cutter.cut(wave, wave_clocks);
+  sort_by_code(tiles, blocks);
+  for (const std::vector<Range> &ranges : blocks) {
     for (const Range &range : ranges) {
       add_piece(tiles, kernel, kernel.steps * layout.reach, range, cutter.extent_of(range), all);
     }

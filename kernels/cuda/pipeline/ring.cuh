@@ -9,13 +9,17 @@ namespace {
 
 // `Warps` warps each take `Stages` steps. `Lead` rows are on their way from global memory. The
 // steady loop is unrolled over `Unroll` rows, so that most of a stage's rows need not be moved from
-// register to register.
-template <class StageType, int Warps, int Stages, int Lead, int Unroll>
+// register to register. `Helpers` more warps take no steps, and only move rows.
+template <class StageType, int Warps, int Stages, int Lead, int Unroll, int Helpers>
 struct Pipeline {
   using Stage = StageType;
   using Cells = Row<Stage::width>;
   static constexpr int warps = Warps, stages = Stages, lead = Lead, unroll = Unroll;
   static constexpr int width = kLanes * Stage::width, steps = Warps * Stages;
+
+  // The warps from `first_mover` on move the rows: the helpers alone, if each field can have one.
+  static constexpr int all_warps = Warps + Helpers,
+                       first_mover = Helpers >= Stage::fields ? Warps : 0;
 
   // How many rows a warp is behind the one before it, and the store behind the arrival.
   static constexpr int warp_lag = Stages * Stage::reach + 1, lag = Warps * warp_lag;
@@ -27,6 +31,13 @@ struct Pipeline {
   static constexpr int records = lag + Lead;
   static constexpr unsigned ring_bytes = records * record_bytes;
   static constexpr int shared_bytes = ring_bytes + Warps * row_bytes;
+
+  // If a lane has 32 bytes of a row, every other four lanes swap their halves in the ring. They
+  // would otherwise meet in the same banks.
+  static constexpr bool swaps_halves = sizeof(Cells) == 32 && !Stage::at_edge;
+  static WS_DEVICE unsigned place_in_row(unsigned byte) {
+    return swaps_halves ? byte ^ (byte >> 3 & 16) : byte;
+  }
 };
 
 // A place in the ring of pipeline Z, which moves down with the rows.
@@ -45,6 +56,39 @@ class Cursor {
 
  private:
   unsigned offset_;
+};
+
+// A lane's cells in the ring's rows.
+template <class Z>
+class LaneCells {
+  using Cells = typename Z::Cells;
+  using Part = Row<Z::swaps_halves ? kWidestRow : Z::Stage::width>;
+  static constexpr int kParts = sizeof(Cells) / sizeof(Part);
+
+ public:
+  WS_DEVICE LaneCells() {
+    WS_UNROLL for (int i = 0; i < kParts; i++) {
+      first_[i] =
+          opaque(shared_base() + Z::place_in_row(threadIdx.x * sizeof(Cells) + i * sizeof(Part)));
+    }
+  }
+
+  WS_DEVICE Cells read(const Cursor<Z> &at, int array) const {
+    Cells cells;
+    WS_UNROLL for (int i = 0; i < kParts; i++) {
+      reinterpret_cast<Part *>(&cells)[i] = load_shared<Part>(first_[i] + at.offset(array));
+    }
+    return cells;
+  }
+
+  WS_DEVICE void write(const Cursor<Z> &at, int array, const Cells &cells) const {
+    WS_UNROLL for (int i = 0; i < kParts; i++) {
+      store_shared(first_[i] + at.offset(array), reinterpret_cast<const Part *>(&cells)[i]);
+    }
+  }
+
+ private:
+  unsigned first_[kParts];  // addresses in the ring's first row
 };
 
 // A piece, as one warp of its thread block sees it.

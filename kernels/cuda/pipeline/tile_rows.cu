@@ -4,7 +4,7 @@
 
 namespace ws {
 
-TileRows::TileRows(Queue &queue, const ws_layout &layout) {
+TileRows::TileRows(Queue &queue, const ws_layout &layout) : TilePoints(queue, layout) {
   const ws_tiled_axis &y = layout.axis[1];
   for (int a = 0; a < 2; a++)
     spans[a] = queue.download(layout.axis[a].spans, layout.axis[a].span_count);
@@ -12,10 +12,6 @@ TileRows::TileRows(Queue &queue, const ws_layout &layout) {
     folds[region] = queue.download(y.index_map[region].fold, ws_plane_pitch(y.size));
   }
   readers = queue.download(y.index_map[WS_REGION_GRID].readers, y.size);
-  for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
-    first[kind] = queue.download(layout.points[kind].first, ws_tile_count(&layout) + 1);
-    points[kind] = queue.download(layout.points[kind].points, layout.points[kind].count);
-  }
 }
 
 int TileRows::first_point(int kind, int tile, int position) const {

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "kernels/cuda/pipeline/launch.cuh"
-#include "kernels/cuda/queue.cuh"
+#include "kernels/cuda/tile_points.cuh"
 
 namespace ws {
 
-struct TileRows {
+struct TileRows : TilePoints {
   TileRows(Queue &queue, const ws_layout &layout);
 
   const ws_span &column(int tile) const { return spans[0][tile % spans[0].size()]; }
@@ -23,8 +23,6 @@ struct TileRows {
 
   std::vector<ws_span> spans[2];
   std::vector<int> folds[WS_REGION_USER], readers;  // along y; the readers are of the whole grid
-  std::vector<int> first[WS_POINT_KINDS];
-  std::vector<ws_tile_point> points[WS_POINT_KINDS];
 };
 
 }  // namespace ws

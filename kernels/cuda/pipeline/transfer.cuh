@@ -7,7 +7,7 @@
 namespace ws {
 namespace {
 
-// All warps share this work, so that they run the same code and every access is coalesced. A warp
+// The movers share this work, so that they run the same code and every access is coalesced. Each
 // has a part of the row of at most one field, and parts of the rows of some planes.
 //
 // A lane moves a field 16 bytes at a time. At an edge it moves a number at a time, since each
@@ -17,21 +17,22 @@ class RowTransfer {
   using Stage = typename Z::Stage;
   static constexpr bool kAtEdge = Stage::at_edge;
   static constexpr int kPartBytes = kLanes * 16, kParts = Z::row_bytes / kPartBytes;
-  static constexpr int kFieldParts = kAtEdge ? Z::warps / Stage::fields : kParts,
+  static constexpr int kMovers = Z::all_warps - Z::first_mover;
+  static constexpr int kFieldParts = kAtEdge ? kMovers / Stage::fields : kParts,
                        kPlaneParts = Stage::planes * kParts;
   static constexpr int kUnitCells = kAtEdge ? 1 : kWidestRow,
                        kUnits = Stage::width / kUnitCells / kFieldParts;
-  static constexpr int kPlaneShare = (kPlaneParts + Z::warps - 1) / Z::warps;
-  static_assert(Stage::fields * kFieldParts <= Z::warps);
+  static constexpr int kPlaneShare = (kPlaneParts + kMovers - 1) / kMovers;
+  static_assert(Stage::fields * kFieldParts <= kMovers);
   using Unit = Row<kUnitCells>;
 
  public:
   WS_DEVICE explicit RowTransfer(const PieceView &view) : view_(view) {
     const ws_layout &layout = view.layout;
-    const int array = view.warp / kFieldParts % Stage::fields, lane = int(threadIdx.x);
+    const int array = mover() / kFieldParts % Stage::fields, lane = int(threadIdx.x);
     const int field = Stage::field(array),
-              first = (view.warp % kFieldParts * kUnits * kLanes + lane) * kUnitCells;
-    place_ = opaque(shared_base() + array * Z::row_bytes + first * sizeof(real));
+              first = (mover() % kFieldParts * kUnits * kLanes + lane) * kUnitCells;
+    place_ = opaque(shared_base() + array * Z::row_bytes + Z::place_in_row(first * sizeof(real)));
     row_bytes_ = uniform(int(layout.field[field].pitch * sizeof(real)));
     origin_ = view.row_offset(field, 0) - sizeof(Unit);
     WS_UNROLL for (int u = 0; u < kUnits; u++) {
@@ -41,8 +42,8 @@ class RowTransfer {
     }
     WS_UNROLL for (int j = 0; j < kPlaneShare; j++) {
       const int part = plane_part(j), x = view.left + (part % kParts * kLanes + lane) * kWidestRow;
-      plane_place_[j] =
-          opaque(shared_base() + Stage::fields * Z::row_bytes + part * kPartBytes + lane * 16);
+      plane_place_[j] = opaque(shared_base() + Stage::fields * Z::row_bytes + part * kPartBytes +
+                               Z::place_in_row(lane * 16));
       plane_[j] = static_cast<const real *>(
                       layout.medium.plane[Stage::plane(part / kParts % Stage::planes)]) +
                   ws_plane_index(layout.plane_pitch, x, view.top);
@@ -77,15 +78,19 @@ class RowTransfer {
     return stored * run.readers - loaded_ * run.loads;
   }
 
-  // Waits for the next row, and gives mirror images their signs. A barrier must follow.
-  WS_DEVICE void receive(const Cursor<Z> &at, bool flips_row) {
-    await_copies<Z::lead - 1>();
+  // Waits for this thread's part of the next row.
+  WS_DEVICE void await() const { await_copies<Z::lead - 1>(); }
+
+  // Reads that part for the seal, and gives mirror images their signs. If the row can have any,
+  // this must precede the barrier.
+  WS_DEVICE void admit(const Cursor<Z> &at, bool flips_row) {
     WS_UNROLL for (int u = 0; u < kUnits; u++) {
       if (has_field()) arrived_[u] = load_shared<Unit>(address(at, u));
     }
     WS_UNROLL for (int u = 0; u < kUnits; u++) {
       Unit unit = arrived_[u];
-      for (real &cell : unit.cell) cell = with_sign_changed(cell, -flips_row ^ fold_[u]);
+      for (real &cell : unit.cell)
+        cell = with_sign_changed(cell, -flips_row ^ (kAtEdge ? fold_[u] : 0));
       if ((kAtEdge || flips_row) && has_field()) store_shared(address(at, u), unit);
     }
   }
@@ -106,16 +111,17 @@ class RowTransfer {
   }
 
  private:
+  WS_DEVICE int mover() const { return view_.warp - Z::first_mover; }
   WS_DEVICE bool has_field() const {
-    return Stage::fields * kFieldParts == Z::warps || view_.warp < Stage::fields * kFieldParts;
+    return Stage::fields * kFieldParts == kMovers || mover() < Stage::fields * kFieldParts;
   }
   WS_DEVICE int64_t row_offset(int row) const { return origin_ + int64_t{row} * row_bytes_; }
   WS_DEVICE unsigned address(const Cursor<Z> &at, int u) const {
     return place_ + at.offset(0) + u * kLanes * unsigned{sizeof(Unit)};
   }
 
-  // The planes' parts are dealt from the last warp on, since the first warps have the fields.
-  WS_DEVICE int plane_part(int j) const { return Z::warps * (j + 1) - 1 - view_.warp; }
+  // The planes' parts are dealt from the last mover on, since the first ones have the fields.
+  WS_DEVICE int plane_part(int j) const { return kMovers * (j + 1) - 1 - mover(); }
 
   static WS_DEVICE uint64_t seal_of(const Unit &unit) {
     uint64_t sum = 0;
