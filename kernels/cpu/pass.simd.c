@@ -39,9 +39,11 @@ typedef struct {
 static void lay_out_ring(worker *self) {
   ws_tile *tile = &self->tile;
   const ws_span *span = tile->span;
-  // A spare cache line between two planes absorbs the reads that run past their ends. With an odd
-  // number of lines, the rows of a block fall in different sets of the cache.
-  const int lines = (int)ws_divide_up(span[0].load_end - span[0].load_begin, LINE_REALS) + 1;
+  // A spare cache line between two planes absorbs the reads that run past their ends, and strips
+  // get room to be continued. With an odd number of lines, the rows of a block fall in different
+  // sets of the cache.
+  const int spare = WS_IS_TRANSPOSED(tile) ? tile->layout->radius * LANES : LINE_REALS;
+  const int lines = (int)ws_divide_up(span[0].load_end - span[0].load_begin + spare, LINE_REALS);
   const int pitch = (lines | 1) * LINE_REALS;
   int next = LINE_REALS;
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
@@ -53,6 +55,10 @@ static void lay_out_ring(worker *self) {
     tile->plane[f][0] = used ? next : 0;
     tile->plane[f][1] = used ? next + twice * pitch : 0;
     next += used * (1 + twice) * pitch;
+  }
+  for (int m = 0; WS_IS_TRANSPOSED(tile) && m < WS_MAX_PLANES; m++) {
+    tile->medium_plane[m] = tile->layout->medium.plane[m] ? next : 0;
+    next += tile->medium_plane[m] ? pitch : 0;
   }
   for (int j = 0, at = 0; j < span[1].load_end - span[1].load_begin; j++) {
     tile->row[j] = self->ring + (int64_t)at * (next - LINE_REALS);
@@ -85,6 +91,27 @@ static int vector_above(int column) {
   return vector_below(column + LANES - 1);
 }
 
+static ws_index_range whole_vectors(ws_index_range columns) {
+  return (ws_index_range){vector_below(columns.begin), vector_above(columns.end)};
+}
+
+// Sets the columns that the first step advances, and their order in the ring. Short rows or a
+// short pass would not repay transposing them.
+static void plan_columns(worker *self) {
+  enum { SHORTEST_STRIP = 16, LEAST_HALO = 8 };
+  ws_tile *tile = &self->tile;
+  const int reach = tile->layout->reach;
+  tile->strip = 0;
+  tile->stepped[0] = whole_vectors(cone(tile, 0, (self->steps - 1) * reach));
+  if (!WS_TRANSPOSES || !tile->sweep->profile.steps_transposed) return;
+  if (self->has_maps || tile->span[0].has_pml || tile->span[1].has_pml) return;
+  const ws_index_range read = whole_vectors(cone(tile, 0, self->steps * reach));
+  const int strip = (read.end - read.begin) / LANES;
+  if (strip < SHORTEST_STRIP || self->steps * reach < LEAST_HALO) return;
+  tile->strip = strip;
+  tile->stepped[0] = read;
+}
+
 // A flip in the table of first points must not send a step outside the list.
 static int first_point(const ws_point_list *list, int tile) {
   return WS_MAX(0, WS_MIN(list->first[tile], list->count));
@@ -94,12 +121,11 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
   const ws_tile *tile = &self->tile;
   const ws_layout *layout = tile->layout;
   const int distance = (self->steps - 1 - s) * layout->reach;
-  const ws_index_range columns = cone(tile, 0, distance);
   stage *now = &self->stage[s];
   *now = (stage){
       .step = step,
       .rows = cone(tile, 1, distance),
-      .columns = {vector_below(columns.begin), vector_above(columns.end)},
+      .columns = WS_IS_TRANSPOSED(tile) ? tile->stepped[0] : whole_vectors(cone(tile, 0, distance)),
   };
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
     now->point[kind] = first_point(&layout->points[kind], index);
@@ -125,12 +151,6 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
   tile->span[1] = layout->axis[1].spans[index / x->span_count];
   tile->from = ws_pass_input(passes, k) + tile->span[1].shot * layout->shot_bytes;
   tile->to = passes->to[k & 1] + tile->span[1].shot * layout->shot_bytes;
-  lay_out_ring(self);
-  ws_find_runs(tile);
-  for (int s = 0; s < self->steps; s++) plan_stage(self, index, s, first_step + s);
-  tile->stepped[0] = self->stage[0].columns;
-  tile->stepped[1] = self->stage[0].rows;
-
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
     self->point_end[kind] = first_point(&layout->points[kind], index + 1);
   }
@@ -146,6 +166,12 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
   tile->outside_pml[0] = (ws_index_range){vector_above(tile->outside_pml[0].begin),
                                           vector_below(tile->outside_pml[0].end)};
   self->has_maps = layout->maps_from != INT64_MAX && self->mapped[0].begin < self->mapped[0].end;
+
+  plan_columns(self);
+  lay_out_ring(self);
+  ws_find_runs(tile);
+  for (int s = 0; s < self->steps; s++) plan_stage(self, index, s, first_step + s);
+  tile->stepped[1] = self->stage[0].rows;
 }
 
 // The points of one kind on `rows`. A stage must ask for its rows in order.
@@ -221,8 +247,8 @@ static int list_prefetch_rows(const worker *self, ws_index_range loaded, ws_inde
     for (int f = 0; y >= 0 && f < fields; f++) {
       rows[count++] = tile->from + ws_state_offset(layout, f, x, y);
     }
-    // A step reads the medium only of the rows that it advances.
-    const int64_t at = ws_medium_row(tile, j - layout->reach);
+    // A transposed tile loads the medium with each row. Otherwise the first step reads it later.
+    const int64_t at = ws_medium_row(tile, WS_IS_TRANSPOSED(tile) ? j : j - layout->reach);
     for (int m = 0; m < self->plane_count; m++) {
       rows[count++] = (const char *)(self->planes[m] + at);
     }

@@ -32,8 +32,12 @@ static int ring_rows(const ws_problem *problem, int steps) {
   return profile_of(problem).block_rows + halo_of(problem, steps + 1);
 }
 
-static int ring_planes(const ws_physics *physics) {
+static int ring_planes(const ws_problem *problem) {
+  const ws_physics *physics = problem->physics;
   int planes = 0;
+  for (int m = 0; profile_of(problem).steps_transposed && m < WS_MAX_PLANES; m++) {
+    planes += problem->medium.plane[m] != NULL;
+  }
   for (int f = 0; f < WS_EVOLVED_FIELDS && physics->field[f].name; f++) {
     planes += 1 + physics->field[f].has_stencil;
   }
@@ -133,14 +137,16 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
       .block = {{width, width}, {1, 1}},
       .table_bytes = WS_HOST_TABLE_BYTES,
   };
-  const int64_t pitch = ws_round_up((int64_t)width * problem->precision, WS_CACHE_LINE);
+  // The most that lay_out_ring in pass.simd.c gives a row of one plane.
+  const int spare = WS_MAX(problem->radius * WS_TRANSPOSED_VECTOR_BYTES, WS_CACHE_LINE);
+  const int64_t lines =
+      ws_divide_up((int64_t)width * problem->precision + spare, WS_CACHE_LINE) | 1;
   const int rows = ring_rows(problem, plan.steps);
   const int64_t pass_bytes = 2 * (int64_t)ws_plane_bytes(problem) * profile_of(problem).live_arrays;
   *sweep = (ws_sweep){
       .profile = profile_of(problem),
       .ring_rows = rows,
-      .ring_bytes = (size_t)((pitch + 2L * WS_CACHE_LINE) * ring_planes(problem->physics) * rows +
-                             WS_CACHE_LINE),
+      .ring_bytes = (size_t)(lines * ring_planes(problem) * rows + 1) * WS_CACHE_LINE,
       .prefetch = pass_bytes > core_cache_bytes() * plan.threads,
   };
 }

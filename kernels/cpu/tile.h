@@ -3,6 +3,9 @@
 
 #include "kernels/cpu/vector.h"
 
+#define WS_TRANSPOSES (WS_VECTOR_BYTES == WS_TRANSPOSED_VECTOR_BYTES)
+#define WS_IS_TRANSPOSED(tile) (WS_TRANSPOSES && (tile)->strip > 0)
+
 typedef struct {
   int begin, end;
 } ws_index_range;
@@ -35,6 +38,13 @@ typedef struct ws_tile {
   real *row[WS_MOST_ROWS];
   int plane[WS_EVOLVED_FIELDS][2];
 
+  // If `strip` is not 0, the stepped columns of the ring are transposed: they are cut into LANES
+  // strips of that length, and vector i holds column i of each strip. A node's neighbours along x
+  // are then in the same lane of other vectors. Every step advances all those columns, and the ring
+  // also holds the medium's planes, in the same order.
+  int strip;
+  int medium_plane[WS_MAX_PLANES];
+
   // Rows of main memory that will soon be needed, or NULL. Each row of each step prefetches one as
   // it goes, since prefetching all at once would stall the core.
   const char *prefetch_row[WS_MAX_HALO][WS_TALL_BLOCK];
@@ -57,9 +67,17 @@ WS_INLINE real *ws_ring_row(const ws_tile *tile, int field, int steps, int j) {
   return tile->row[j] + tile->plane[field][steps & 1];
 }
 
+// Where column i lies in a row of the ring.
+WS_INLINE int ws_ring_column(const ws_tile *tile, int i) {
+  if (!WS_IS_TRANSPOSED(tile)) return i;
+  const int first = tile->stepped[0].begin;
+  if (i < first || i >= tile->stepped[0].end) return i;
+  return first + (i - first) % tile->strip * LANES + (i - first) / tile->strip;
+}
+
 WS_INLINE real *ws_ring_cell(const ws_tile *tile, int field, int steps,
                              const ws_tile_point *point) {
-  return ws_ring_row(tile, field, steps, point->y) + point->x;
+  return ws_ring_row(tile, field, steps, point->y) + ws_ring_column(tile, point->x);
 }
 
 // The place in a medium's plane of row j's first column.

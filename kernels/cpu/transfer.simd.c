@@ -1,6 +1,7 @@
 #include "kernels/cpu/transfer.h"
 
 #include "kernels/bits.h"
+#include "kernels/cpu/transpose.h"
 
 // A step reads no zero that lies farther than this from a stored number.
 enum { NEAR = LANES + WS_MAX_RADIUS };
@@ -44,9 +45,15 @@ WS_INLINE ws_vector reversed(ws_vector value) {
 
 // The seal of many numbers, in parts that are quick to add to.
 typedef struct {
-  ws_pairs pairs, high_words;
+  ws_pairs pairs, high_words_twice;
   uint64_t rest;
 } seal_parts;
+
+// A sum of doubled words is (1 + 2^32) times their sum, and modulo 2^64 the inverse is 1 - 2^32.
+WS_INLINE uint64_t seal_of(const seal_parts *parts) {
+  const uint64_t twice = total(parts->high_words_twice), high_words = twice - (twice << 32);
+  return total(parts->pairs) - (high_words << 32) + high_words + parts->rest;
+}
 
 WS_INLINE void load_run(real *to, const real *from, int64_t length, real sign, int direction,
                         seal_parts *seal) {
@@ -55,7 +62,7 @@ WS_INLINE void load_run(real *to, const real *from, int64_t length, real sign, i
   for (; i + LANES <= length; i += LANES) {
     const ws_vector value = ws_load_once(direction > 0 ? from + i : from - i - (LANES - 1));
     seal->pairs += (ws_pairs)value;
-    seal->high_words += (ws_pairs)value >> 32;
+    seal->high_words_twice += ws_high_words_twice((ws_pairs)value);
     ws_store(to + i, sign * (direction > 0 ? value : reversed(value)));
   }
   for (; i < length; i++) {
@@ -124,28 +131,41 @@ static void clear_border(const ws_tile *tile, int j) {
   }
 }
 
+WS_INLINE void load_transposed_medium(const ws_tile *tile, ws_index_range rows) {
+  for (int m = 0; m < WS_MAX_PLANES; m++) {
+    const real *plane = tile->layout->medium.plane[m];
+    for (int j = rows.begin; plane && j < rows.end; j++) {
+      ws_transpose(tile, tile->row[j] + tile->medium_plane[m], plane + ws_medium_row(tile, j));
+    }
+  }
+}
+
 void ws_load_rows(ws_tile *tile, ws_index_range rows) {
   const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
+  _Alignas(WS_CACHE_LINE) real in_order[WS_MOST_COLUMNS + WS_MAX_RADIUS];
   seal_parts seal = {0};
+  if (WS_IS_TRANSPOSED(tile)) load_transposed_medium(tile, ws_overlap(rows, tile->stepped[1]));
   for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     const int *plane = tile->plane[f];
     for (int j = rows.begin; plane[0] && j < rows.end; j++) {
       if (!is_read(tile, f, j)) continue;
-      clear_row(tile, f, j, tile->row[j] + plane[0]);
-      load_row(tile, f, j, tile->row[j] + plane[0], &seal);
+      real *to = WS_IS_TRANSPOSED(tile) ? in_order : tile->row[j] + plane[0];
+      clear_row(tile, f, j, to);
+      load_row(tile, f, j, to, &seal);
+      if (WS_IS_TRANSPOSED(tile)) ws_transpose(tile, tile->row[j] + plane[0], to);
       // The zeros around a PML are never stepped, so both planes must start with them.
       if (has_pml && plane[1] != plane[0]) clear_row(tile, f, j, tile->row[j] + plane[1]);
     }
   }
-  tile->balance -= total(seal.pairs - (seal.high_words << 32) + seal.high_words) + seal.rest;
+  tile->balance -= seal_of(&seal);
 }
 
 // The readers of the numbers that a vector's low words, and its high words, belong to.
 WS_INLINE void read_readers(const int *readers, ws_pairs *low, ws_pairs *high) {
 #if WS_BITS == 32
   memcpy(low, readers, sizeof *low);
-  *high = *low >> 32;
+  *high = ws_high_words_twice(*low);
 #else
   typedef uint32_t counts __attribute__((vector_size(LANES * sizeof(int))));
   counts narrow;
@@ -163,7 +183,8 @@ static uint64_t store_run(real *to, const real *from, const int *readers, int le
     const ws_vector value = ws_canonical(ws_load(from + i));
     ws_pairs low, high;
     read_readers(readers + i, &low, &high);
-    parts += ws_low_products((ws_pairs)value, low) + ws_low_products((ws_pairs)value >> 32, high);
+    parts += ws_low_products((ws_pairs)value, low) +
+             ws_low_products(ws_high_words_twice((ws_pairs)value), high);
     ws_store(to + i, value);
   }
   uint64_t seal = total(parts);
@@ -194,10 +215,14 @@ static uint64_t store_row(const ws_tile *tile, int field, int y, const real *fro
 }
 
 void ws_store_rows(ws_tile *tile, int steps, ws_index_range rows) {
+  _Alignas(WS_CACHE_LINE) real in_order[WS_MOST_COLUMNS];
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     for (int j = rows.begin; tile->plane[f][0] && j < rows.end; j++) {
       const int fold = ws_row_fold(tile, tile->layout->field[f].region[1], j);
-      if (fold) tile->balance += store_row(tile, f, fold - 1, ws_ring_row(tile, f, steps, j));
+      if (!fold) continue;
+      const real *from = ws_ring_row(tile, f, steps, j);
+      if (WS_IS_TRANSPOSED(tile)) ws_transpose_back(tile, in_order, from);
+      tile->balance += store_row(tile, f, fold - 1, WS_IS_TRANSPOSED(tile) ? in_order : from);
     }
   }
 }

@@ -87,6 +87,19 @@ WS_INLINE ws_vector ws_shift(ws_vector low, ws_vector high, int by) {
 #endif
 }
 
+// Each pair with its high word in both places. Unlike a shift, this does not compete with stores
+// for one of the core's ports.
+WS_INLINE ws_pairs ws_high_words_twice(ws_pairs pairs) {
+#ifdef WS_INTRINSIC
+  typedef float floats __attribute__((vector_size(WS_VECTOR_BYTES)));
+  return (ws_pairs)WS_INTRINSIC(movehdup_ps)((floats)pairs);
+#else
+  typedef uint32_t words __attribute__((vector_size(WS_VECTOR_BYTES)));
+  const words each = (words)pairs;
+  return (ws_pairs)(words){each[1], each[1], each[3], each[3]};
+#endif
+}
+
 // The full products of the pairs' low words.
 WS_INLINE ws_pairs ws_low_products(ws_pairs a, ws_pairs b) {
 #ifdef WS_INTRINSIC

@@ -88,6 +88,21 @@ static void every_scheme_and_physics(void **state) {
   }
 }
 
+// The CPU transposes only wide tiles without a PML. The widths vary, so that its unrolled
+// loops end at different places.
+static void every_scheme_in_wide_tiles(void **state) {
+  const ws_backend *backend = backend_of(state);
+  static const char *const sides[] = {"ffrr", "rffr", "pppp", "frff", "rrpp"};
+  for (int i = 0; i < 8 * 8; i++) {
+    recipe how = scheme(i);
+    const bool several_tiles = i % 9 == 0;
+    how.nx = several_tiles ? 2200 : 125 + 8 * (i / 8) + i % 3;
+    how.ny = several_tiles ? 41 : 67 + i % 11;
+    how.sides = sides[i % 5], how.features = i % 3 ? 0 : WALLS, how.seed = (uint64_t)i;
+    compare_with_reference(backend, how, (ws_engine_options){.max_steps = 9});
+  }
+}
+
 // With several tiles for each multiprocessor, thread blocks prefetch the next tile.
 static void many_more_tiles_than_multiprocessors(void **state) {
   const ws_backend *backend = backend_of(state);
@@ -238,6 +253,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       ON_FAST_BACKENDS(every_scheme_and_kind_of_side),
       ON_FAST_BACKENDS(every_scheme_and_physics),
+      ON_BACKEND(every_scheme_in_wide_tiles, "cpu"),
       ON_BACKEND(many_more_tiles_than_multiprocessors, "cuda"),
       ON_BACKEND(the_pipeline_at_every_order_and_kind_of_side, "cuda"),
       ON_BACKEND(resident_tiles_at_every_order_and_kind_of_side, "cuda"),

@@ -1,37 +1,13 @@
 #include "kernels/acoustic/cpu/plain.h"
 
+#include "kernels/acoustic/cpu/offsets.h"
+
 enum { SHORT = WS_SHORT_BLOCK, TALL = WS_TALL_BLOCK, WIDEST = 2 * WS_MAX_RADIUS };
 
-// Hides where a number came from. The compiler would otherwise keep a pointer for each plane of
-// each row of a block, and run out of registers. So an offset goes through this between two uses.
-WS_INLINE int64_t opaque(int64_t number) {
-  __asm__("" : "+r"(number));
-  return number;
-}
-
+// As ws_opaque.
 WS_INLINE const real *opaque_pointer(const real *pointer) {
   __asm__("" : "+r"(pointer));
   return pointer;
-}
-
-// Where one column of each plane lies, in bytes from the start of any row of the ring.
-typedef struct {
-  int64_t p, v, next;
-} offsets;
-
-WS_INLINE offsets moved(offsets column, int64_t columns) {
-  const int64_t bytes = columns * (int64_t)sizeof(real);
-  return (offsets){opaque(column.p + bytes), opaque(column.v + bytes), opaque(column.next + bytes)};
-}
-
-WS_INLINE offsets first_column(const ws_tile *tile, int steps) {
-  const int64_t size = sizeof(real);
-  return (offsets){tile->plane[WS_P][steps & 1] * size, tile->plane[WS_V][0] * size,
-                   tile->plane[WS_P][(steps + 1) & 1] * size};
-}
-
-WS_INLINE real *at(real *row, int64_t offset) {
-  return (real *)((char *)row + offset);
 }
 
 WS_INLINE ws_vector difference(const real *p) {
@@ -66,8 +42,8 @@ WS_INLINE void differentiate_column(const ws_weights *w, real *const *row, int64
   ws_vector dy[WIDEST + TALL - 1];
   WS_UNROLL
   for (int k = 0; k < 2 * radius + height; k++) {
-    y->p[k] = ws_load_once(at(row[k - radius], offset));
-    __builtin_prefetch(at(row[k - radius], offset + WS_CACHE_LINE));
+    y->p[k] = ws_load_once(ws_at(row[k - radius], offset));
+    __builtin_prefetch(ws_at(row[k - radius], offset + WS_CACHE_LINE));
     if (k > 0) dy[k - 1] = y->p[k] - y->p[k - 1];
     const int r = k - 2 * radius;
     if (r >= 0) y->curvature[r] = ws_curvature(w, radius, dy + r);
@@ -80,33 +56,33 @@ WS_INLINE void step_wide_block(const ws_tile *tile, int steps, int j, ws_index_r
   const ws_weights w = tile->weights;
   const int64_t pitch = tile->layout->plane_pitch, pace = tile->prefetch_pace;
   const real *medium = ws_row_at(tile, steps, j).stiffness;
-  const offsets first = first_column(tile, steps);
+  const ws_offsets first = ws_first_column(tile, steps);
   real *const *row = tile->row + j;
   ws_vector left[TALL];
   const char *prefetch_row[TALL];
   WS_UNROLL
   for (int r = 0; r < height; r++) {
-    left[r] = difference(at(row[r], first.p) + columns.begin - radius);
+    left[r] = difference(ws_at(row[r], first.p) + columns.begin - radius);
     prefetch_row[r] = ws_row_at(tile, steps, j + r).prefetch_row;
   }
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    offsets column = moved(first, i);
-    const int64_t prefetch_offset = opaque(i * pace);
+    ws_offsets column = ws_moved(first, i);
+    const int64_t prefetch_offset = ws_opaque(i * pace);
     const real *stiffness = medium + i;
     block_column y;
     differentiate_column(&w, row, column.p, &y, height, radius);
-    column.p = opaque(column.p);
+    column.p = ws_opaque(column.p);
     WS_UNROLL
     for (int r = 0; r < height; r++) {
       real *here = row[r];
       ws_prefetch(prefetch_row[r] + prefetch_offset);
-      const ws_vector along_x = curvature_in_x(&w, at(here, column.p), &left[r], radius);
+      const ws_vector along_x = curvature_in_x(&w, ws_at(here, column.p), &left[r], radius);
       const ws_vector f = ws_laplacian(&w, radius, along_x, y.curvature[r]);
-      const ws_vector v = ws_accelerate(ws_load(at(here, column.v)), ws_load(stiffness), f);
-      const ws_vector p = WS_REGISTERS > 16 ? y.p[radius + r] : ws_load(at(here, column.p));
-      column.v = opaque(column.v);
-      ws_store(at(here, column.next), p + v);
-      ws_store(at(here, column.v), v);
+      const ws_vector v = ws_accelerate(ws_load(ws_at(here, column.v)), ws_load(stiffness), f);
+      const ws_vector p = WS_REGISTERS > 16 ? y.p[radius + r] : ws_load(ws_at(here, column.p));
+      column.v = ws_opaque(column.v);
+      ws_store(ws_at(here, column.next), p + v);
+      ws_store(ws_at(here, column.v), v);
       stiffness = opaque_pointer(stiffness + pitch);
     }
   }
@@ -120,38 +96,38 @@ WS_INLINE void step_narrow_block(const ws_tile *tile, int steps, int j, ws_index
   const int64_t pitch = tile->layout->plane_pitch, pace = tile->prefetch_pace;
   const char *prefetch = first.prefetch_row + columns.begin * pace;
   const real *stiffness = first.stiffness + columns.begin;
-  offsets column = moved(first_column(tile, steps), columns.begin);
-  const int64_t end = moved(column, columns.end - columns.begin).p;
+  ws_offsets column = ws_moved(ws_first_column(tile, steps), columns.begin);
+  const int64_t end = ws_moved(column, columns.end - columns.begin).p;
   real *row[SHORT + 2];  // with the one above and the one below
   ws_vector left[SHORT + 1];
   WS_UNROLL
   for (int k = 0; k < height + 2; k++) row[k] = tile->row[j - 1 + k];
   WS_UNROLL
   for (int k = 1; k <= height; k++) {
-    left[k] = ws_spread(at(row[k], column.p)[-1] - *at(row[k], column.p));
+    left[k] = ws_spread(ws_at(row[k], column.p)[-1] - *ws_at(row[k], column.p));
   }
   do {
     ws_prefetch(prefetch);
-    ws_vector p = ws_load_once(at(row[1], column.p)), up = p - ws_load(at(row[0], column.p));
+    ws_vector p = ws_load_once(ws_at(row[1], column.p)), up = p - ws_load(ws_at(row[0], column.p));
     WS_UNROLL
     for (int k = 1; k <= height; k++) {
-      const ws_vector below = ws_load_once(at(row[k + 1], column.p));
-      column.p = opaque(column.p);
-      const ws_vector right = p - ws_load(at(row[k], column.p) + 1);
+      const ws_vector below = ws_load_once(ws_at(row[k + 1], column.p));
+      column.p = ws_opaque(column.p);
+      const ws_vector right = p - ws_load(ws_at(row[k], column.p) + 1);
       const ws_vector dx[] = {ws_shift(left[k], right, LANES - 1), right}, dy[] = {up, below - p};
       const ws_vector f = ws_laplacian(&w, 1, -ws_curvature(&w, 1, dx), ws_curvature(&w, 1, dy));
       const ws_vector v =
-          ws_accelerate(ws_load(at(row[k], column.v)), ws_load(stiffness + (k - 1) * pitch), f);
-      column.v = opaque(column.v);
-      ws_store(at(row[k], column.v), v);
-      ws_store(at(row[k], column.next), p + v);
+          ws_accelerate(ws_load(ws_at(row[k], column.v)), ws_load(stiffness + (k - 1) * pitch), f);
+      column.v = ws_opaque(column.v);
+      ws_store(ws_at(row[k], column.v), v);
+      ws_store(ws_at(row[k], column.next), p + v);
       left[k] = right;
       up = dy[1];
       p = below;
     }
     prefetch += pace * LANES;
     stiffness = opaque_pointer(stiffness + LANES);
-    column = moved(column, LANES);
+    column = ws_moved(column, LANES);
   } while (column.p < end);
 }
 
@@ -185,13 +161,13 @@ void ws_plain_step(const ws_tile *tile, int steps, ws_index_range rows, ws_index
 WS_INLINE void differentiate_in_y(const ws_tile *tile, int steps, int j, ws_index_range columns,
                                   int radius) {
   const ws_weights w = tile->weights;
-  const offsets first = first_column(tile, steps);
+  const ws_offsets first = ws_first_column(tile, steps);
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
-    const offsets column = moved(first, i);
+    const ws_offsets column = ws_moved(first, i);
     block_column y;
     differentiate_column(&w, tile->row + j, column.p, &y, SHORT, radius);
     WS_UNROLL
-    for (int r = 0; r < SHORT; r++) ws_store(at(tile->row[j + r], column.next), y.curvature[r]);
+    for (int r = 0; r < SHORT; r++) ws_store(ws_at(tile->row[j + r], column.next), y.curvature[r]);
   }
 }
 
