@@ -9,7 +9,7 @@
 enum {
   WS_CACHE_LINE = 64,
   WS_MOST_ROWS = 1024,      // that a tile loads
-  WS_MOST_COLUMNS = 1024,   // likewise
+  WS_MOST_COLUMNS = 1536,   // likewise
   WS_INSTRUCTION_SETS = 3,  // portable, AVX2, AVX-512
 };
 

@@ -1,6 +1,5 @@
 #include "kernels/cpu/shape.h"
 
-#include <limits.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -53,13 +52,17 @@ static int64_t core_cache_bytes(void) {
 // even by that cache, so there the rows of one block should also fit in L1, unless the tile would
 // then be mostly halo.
 static int most_columns(const ws_problem *problem, int steps) {
-  enum { FEWEST = 256 };
+  enum { FEWEST = 256, USUAL_MOST = 1024, ZEN_1_RING_BYTES = 1 << 20 };
   const int64_t node_bytes = (int64_t)profile_of(problem).live_arrays * problem->precision;
-  const int64_t for_sweep = core_cache_bytes() / (ring_rows(problem, steps) * node_bytes);
+  const int64_t column_bytes = ring_rows(problem, steps) * node_bytes;
+  // Zen 1 takes two cycles for each vector, so even its L3 cache keeps up with the steps.
+  if (__builtin_cpu_is("znver1")) {
+    return (int)WS_MIN(ZEN_1_RING_BYTES / column_bytes, WS_MOST_COLUMNS);
+  }
+  const int64_t for_sweep = WS_MIN(core_cache_bytes() / column_bytes, USUAL_MOST);
   const int64_t first_cache_bytes = WS_MAX(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10);
   const int64_t for_block = WS_MAX(first_cache_bytes / ((WS_SHORT_BLOCK + 2) * node_bytes), FEWEST);
-  return (int)WS_MIN(for_sweep,
-                     WS_MIN(problem->radius == 1 ? for_block : INT_MAX, WS_MOST_COLUMNS));
+  return (int)(problem->radius == 1 ? WS_MIN(for_sweep, for_block) : for_sweep);
 }
 
 static int widest_tile(const ws_problem *problem, int steps) {
