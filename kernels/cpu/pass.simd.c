@@ -39,8 +39,8 @@ typedef struct {
 static void lay_out_ring(worker *self) {
   ws_tile *tile = &self->tile;
   const ws_span *span = tile->span;
-  // A spare cache line between two planes absorbs the reads that run past their ends, and strips
-  // get room to be continued. With an odd number of lines, the rows of a block fall in different
+  // Spare room between two planes absorbs the reads that run past their ends, or continues the
+  // strips. With an odd number of lines, the rows of a block fall in different
   // sets of the cache.
   const int spare = WS_IS_TRANSPOSED(tile) ? tile->layout->radius * LANES : LINE_REALS;
   const int lines = (int)ws_divide_up(span[0].load_end - span[0].load_begin + spare, LINE_REALS);

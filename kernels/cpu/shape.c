@@ -48,8 +48,8 @@ static int64_t core_cache_bytes(void) {
   return WS_MAX(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10);
 }
 
-// The most columns that a tile may load, so that its ring stays in the L2 cache. Order 2 is limited
-// even by that cache, so there the rows of one block should also fit in L1, unless the tile would
+// The most columns that a tile may load, so that its ring stays in cache. Order 2 is limited
+// even by the L2 cache, so there the rows of one block should also fit in L1, unless the tile would
 // then be mostly halo.
 static int most_columns(const ws_problem *problem, int steps) {
   enum { FEWEST = 256, USUAL_MOST = 1024, ZEN_1_RING_BYTES = 1 << 20 };

@@ -120,7 +120,7 @@ struct Queue {
   }
 
   // Blocks until the stream is idle. It polls for a while first, since waking from a sleep can take
-  // 0.6 ms, and many segments last only 10 or 30.
+  // 0.6 ms, and many segments last only 10 or 30 ms.
   wavesim_status wait(wavesim_error *error) {
     const double deadline = ws_seconds() + 50e-3;
     cudaError_t result;

@@ -179,7 +179,8 @@ typedef struct {
   const char *from;
   char *to[2];
   ws_part part;
-  // Unless NULL, the backend adds the states between two stretches to this, except for `from`.
+  // Unless NULL, the backend adds to this each state that starts a stretch, other than the passes'
+  // first and last.
   const struct ws_window_sum *sum;
 } ws_passes;
 

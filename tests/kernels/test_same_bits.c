@@ -142,6 +142,21 @@ static void the_pipeline_at_every_order_and_kind_of_side(void **state) {
   }
 }
 
+// A middling grid gets the narrow kernel, and a long pass has its thread blocks placed.
+static void the_pipeline_in_many_pieces(void **state) {
+  const ws_backend *backend = backend_of(state);
+  const recipe middling = {2000, 1900, 2, WS_FLOAT32, "aaaa", 0, 32, 1};
+  sample made = make_sample(&middling);
+  ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = PIPELINE});
+  assert_has_shape(engine, PIPELINE);
+  assert_non_null(strstr(ws_engine_traits_of(engine)->shape, "256 wide"));
+  ws_engine_close(engine);
+  release_sample(&made);
+  compare_with_reference(backend, middling, (ws_engine_options){.shape = PIPELINE});
+  compare_with_reference(backend, (recipe){3400, 3300, 8, WS_FLOAT32, "aafa", DENSITY, 32, 1},
+                         (ws_engine_options){.shape = PIPELINE});
+}
+
 // The engine's own choice of a period, and then others.
 static void resident_tiles_at_every_order_and_kind_of_side(void **state) {
   const ws_backend *backend = backend_of(state);
@@ -256,6 +271,7 @@ int main(int argc, char **argv) {
       ON_BACKEND(every_scheme_in_wide_tiles, "cpu"),
       ON_BACKEND(many_more_tiles_than_multiprocessors, "cuda"),
       ON_BACKEND(the_pipeline_at_every_order_and_kind_of_side, "cuda"),
+      ON_BACKEND(the_pipeline_in_many_pieces, "cuda"),
       ON_BACKEND(resident_tiles_at_every_order_and_kind_of_side, "cuda"),
       ON_BACKEND(resident_tiles_for_thousands_of_steps, "cuda"),
       ON_BACKEND(a_card_with_little_shared_memory, "cuda"),

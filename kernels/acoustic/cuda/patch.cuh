@@ -11,8 +11,8 @@ template <int R, int Unit, bool PmlX, bool PmlY>
 class AcousticPatch {
   static_assert(R <= kPatch);
 
-  // At order 2 there are registers for the psi and zeta of one axis. A step then writes only the
-  // psi that the next patch reads.
+  // At order 2 there are registers for the psi and zeta of one axis. begin_step then writes only
+  // the psi that the next patch reads.
   static constexpr bool kKeepsPml = R == 1 && PmlX != PmlY;
 
  public:

@@ -214,8 +214,8 @@ __global__ void __launch_bounds__(Inner::all_warps *kLanes, 1)
   const int block =
       uniform(claim_tile(launch.placement, *reinterpret_cast<unsigned *>(dynamic_shared)));
   let_next_launch_start();
-  // An idle block keeps its multiprocessor, or a second one would start there and take another's
-  // place.
+  // A block without pieces waits too. Otherwise a later block could start on its multiprocessor,
+  // and claim another's position.
   if (unsigned(block) >= unsigned(launch.blocks)) return await_previous_launch();
   WS_ROLLED for (int i = launch.first_piece[block]; i < launch.first_piece[block + 1]; i++) {
     const PieceView view(layout, launch, launch.pieces[i]);

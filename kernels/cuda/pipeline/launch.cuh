@@ -13,7 +13,7 @@ constexpr int kOddEvent = 2 * kFlipEvent;  // nothing, but the run is not whole 
 // Consecutive iterations that are alike. A run without events is steady.
 struct Run {
   int iterations, events;
-  int warps;  // the others have no row yet that affects the piece's own, and take no steps
+  int warps;  // that take steps; the others have no row yet that affects the piece's own
   int fetched,
       fetch_step;  // the first row of the state that is fetched, -1 for zeros; and its change
   int fetches_planes;

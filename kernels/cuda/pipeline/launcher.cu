@@ -1,5 +1,5 @@
-// Launches a pipeline kernel. No thread block waits for another, so a pass needs launches of its
-// own.
+// Launches a pipeline kernel. No thread block waits for another of its launch, so a pass needs
+// launches of its own.
 #include <algorithm>
 #include <climits>
 #include <cstdio>
@@ -175,6 +175,7 @@ class PipelineLauncher : public Launcher {
 
 }  // namespace
 
+// The wide kernel comes first.
 std::unique_ptr<Launcher> pipeline_launcher(const Request &request) {
   std::unique_ptr<Launcher> best;
   for (const PipelineKernel &kernel : request.kernels.pipelines) {

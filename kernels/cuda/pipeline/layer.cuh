@@ -24,7 +24,7 @@ class Layer {
   static constexpr int slot_bytes = kDampingRoom * sizeof(real) + (kFields + 1) * Z::row_bytes;
   static_assert(2 * sizeof(Damping) <= kDampingRoom * sizeof(real));
 
-  // Shared memory takes one PML of the default width, or none.
+  // Shared memory has slots for one PML of the default width if they fit, and otherwise none.
   static constexpr int kUsualSlots = 1 + Stage::reach + 32;
   static constexpr int shared_slots =
       Z::shared_bytes + kUsualSlots * slot_bytes <= kMostSharedBytes ? kUsualSlots : 0;
@@ -150,7 +150,7 @@ class Layer {
     return reinterpret_cast<real *>(first + unsigned(slot * slot_bytes));
   }
 
-  // Within it the lanes' cells are interleaved, so that their accesses are coalesced.
+  // Within a field's row the lanes' cells are interleaved, so that their accesses are coalesced.
   static WS_DEVICE real *field_in(real *slot, int steps, int i) {
     return slot + kDampingRoom + (i == 0 ? steps & 1 : 1 + i) * Z::width;
   }

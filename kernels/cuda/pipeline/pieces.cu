@@ -127,8 +127,8 @@ class Cutter {
   std::vector<std::vector<double>> cost_before_;  // [tile][iteration], if it were one piece
 };
 
-// The warps that must step in this iteration. Each scheduler's second warp waits until the first of
-// them has a row that matters. Below a cut that is later, since each step spoils a few rows.
+// Warps from kSchedulers on are idle until the first of them gets a row that affects the piece's
+// own. With a full halo above, that is later, since each step spoils `reach` more rows.
 int busy_warps(const PipelineKernel &kernel, int halo, const Piece &piece, int row) {
   const int spoiled = piece.begin - piece.top >= halo ? halo : 0;
   const int start = kSchedulers * (kernel.lag + spoiled) / kernel.warps;

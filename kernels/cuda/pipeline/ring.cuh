@@ -25,7 +25,7 @@ struct Pipeline {
   static constexpr int warp_lag = Stages * Stage::reach + 1, lag = Warps * warp_lag;
 
   // A record has one row of each field, and then of each plane. After the ring's records, each warp
-  // has a spare row.
+  // that steps has a spare row.
   static constexpr unsigned row_bytes = width * sizeof(real);
   static constexpr unsigned record_bytes = (Stage::fields + Stage::planes) * row_bytes;
   static constexpr int records = lag + Lead;

@@ -111,7 +111,10 @@ class RowTransfer {
   }
 
  private:
-  WS_DEVICE int mover() const { return view_.warp - Z::first_mover; }
+  // The other warps also make a RowTransfer, which they never use.
+  WS_DEVICE int mover() const {
+    return Z::first_mover ? max(view_.warp - Z::first_mover, 0) : view_.warp;
+  }
   WS_DEVICE bool has_field() const {
     return Stage::fields * kFieldParts == kMovers || mover() < Stage::fields * kFieldParts;
   }

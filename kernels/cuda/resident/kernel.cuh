@@ -87,7 +87,8 @@ __global__ void __launch_bounds__(P::warps *kLanes, 1)
     __syncwarp();
     const unsigned side = step_leg<P>(layout, launch);
     __syncwarp();
-    // A leg starts from side 0, so after an odd one the state goes through global memory.
+    // A leg starts from side 0, so after an odd number of steps the state goes through global
+    // memory.
     is_loaded = uniform(side == 0 && context.end_step < launch.end_step);
     if (!is_loaded) add_from_warp(&layout.counters->balance, own.store(side));
   }

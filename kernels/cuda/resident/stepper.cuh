@@ -120,7 +120,8 @@ class LegStepper {
     WS_ROLLED for (const int end = step + steps;;) {
       take_step<HasEvents, kSkipsMiddle>(step);
       side_ = other_side();
-      if (!steps_halo) {  // the next exchange's barrier is enough
+      if (!steps_halo) {
+        // The next exchange may send any cell of the PML, and its barrier is enough.
         return each_set([&](Set &set) { set.cells.write_pml(side_); });
       }
       barrier();
