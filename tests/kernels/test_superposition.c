@@ -115,6 +115,7 @@ static void so_do_resident_tiles(void **state) {
 // They add the states to the sum themselves, where the other kernels stop for add_term.
 static void resident_tiles_sketch_what_the_other_kernels_do(void **state) {
   enum { STEPS = 50 };
+  const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 4; i++) {
     sample made =
         make_sample(&(recipe){190, 170, 2 + 2 * i, WS_FLOAT32, i % 2 ? "aaaa" : "ppar", 0, 0, 6});
@@ -123,7 +124,7 @@ static void resident_tiles_sketch_what_the_other_kernels_do(void **state) {
     ws_residuals found[2];
     for (int k = 0; k < 2; k++) {
       const ws_engine_options options = {.shape = k ? TILES : RESIDENT};
-      engines[k] = open_summing(backend_of(state), &made, options);
+      engines[k] = open_summing(backend, &made, options);
       assert_has_shape(engines[k], options.shape);
       run_segment(engines[k], &(ws_segment){.steps = STEPS, .checked = true, .stretch = stretch},
                   NULL);
