@@ -33,10 +33,17 @@ double ws_schedule_seconds_per_step(const ws_schedule *schedule) {
 
 // ---- Planning a window
 
+// Measuring a state takes about as long as adding it to a sum.
+static int64_t history_steps(const ws_schedule *schedule) {
+  return (int64_t)(ws_engines_traits(schedule->engines)->sum_steps / share_for_history);
+}
+
+// A short run has short segments for the energy's history, as far as it can afford to measure it.
 static double segment_seconds(const ws_schedule *schedule) {
-  const double run =
-      (double)schedule->engines->model->steps * ws_schedule_seconds_per_step(schedule);
-  return WS_MIN(WS_MAX(run / min_points, shortest_seconds), usual_seconds);
+  const double steps =
+      fmax((double)schedule->engines->model->steps / min_points, (double)history_steps(schedule));
+  const double seconds = steps * ws_schedule_seconds_per_step(schedule);
+  return WS_MIN(WS_MAX(seconds, shortest_seconds), usual_seconds);
 }
 
 static double window_seconds(const ws_schedule *schedule, double min_seconds) {
@@ -92,11 +99,6 @@ static int64_t steps_to_boundary(const ws_schedule *schedule, int64_t step) {
 // So that what follows is not very short.
 static int64_t absorb_rest(int64_t steps, int64_t room) {
   return room <= steps + steps / 2 ? room : steps;
-}
-
-// Measuring a state takes about as long as adding it to a sum.
-static int64_t history_steps(const ws_schedule *schedule) {
-  return (int64_t)(ws_engines_traits(schedule->engines)->sum_steps / share_for_history);
 }
 
 ws_window_plan ws_schedule_window(const ws_schedule *schedule, int64_t step, double min_seconds,
