@@ -56,6 +56,7 @@ static ws_held *allocate(ws_output *output, size_t bytes) {
   free(held);
   held = ws_allocate_huge(bytes);
   if (!held) return NULL;
+#pragma omp parallel for if (bytes >= WS_PARALLEL_BYTES)
   for (size_t at = 0; at < bytes; at += PAGE_BYTES) ((volatile char *)held)[at] = 0;
   held->bytes = bytes;
   return held;
