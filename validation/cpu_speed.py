@@ -4,8 +4,8 @@
 Both solve float32 acoustics with a random speed and a random initial field. wavesim has free sides,
 a source, receivers and its default sentinels, and is timed from its first step to its last, checks
 and traces included. Devito has none of these, runs at the best of several settings, and is timed
-around its loops alone. It comes from PyPI: run this script with the Python that has it. On two
-threads, `--length 2` gives runs of about a minute for wavesim, and a quarter of that for Devito.
+around its loops alone. It comes from PyPI: run this script with the Python that has it. Choose
+`--length` so that wavesim's runs last about a minute; Devito's take about a quarter of that.
 
 Scaling needs only the standard library: `--alone --threads 1 2 4 8 16`. wavesim's steps grow with
 the threads, so that every row takes about as long.
