@@ -108,6 +108,22 @@ double ws_machine_memory(void) {
   return fmin(bytes, ws_own_cgroup().bytes);
 }
 
+// A line of a file like /proc/meminfo, in bytes; 0 if it has none.
+static double kilobytes_named(const char *path, const char *name) {
+  double bytes = 0;
+  FILE *file = fopen(path, "re");
+  for (char line[256]; file && bytes == 0 && fgets(line, sizeof line, file);) {
+    if (strncmp(line, name, strlen(name)) == 0) bytes = 1024 * strtod(line + strlen(name), NULL);
+  }
+  if (file) fclose(file);
+  return bytes;
+}
+
+double ws_free_memory(void) {
+  const double unused = ws_machine_memory() - kilobytes_named("/proc/self/status", "VmRSS:");
+  return fmax(fmin(kilobytes_named("/proc/meminfo", "MemAvailable:"), unused), 0);
+}
+
 void *ws_allocate_huge(size_t bytes) {
   const size_t huge = bytes / WS_HUGE_PAGE * WS_HUGE_PAGE, alignment = huge ? WS_HUGE_PAGE : 64;
   void *memory = aligned_alloc(alignment, (size_t)ws_round_up((int64_t)bytes, (int64_t)alignment));

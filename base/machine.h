@@ -19,6 +19,9 @@ ws_cgroup ws_own_cgroup(void);
 // The machine's memory in bytes, or less where a control group or `ulimit -v` says so.
 double ws_machine_memory(void);
 
+// How much more of that the process could take without swapping.
+double ws_free_memory(void);
+
 enum { WS_HUGE_PAGE = 2 << 20 };
 enum { WS_PARALLEL_BYTES = 1 << 19 };  // the least output that all threads copy or hash together
 

@@ -214,6 +214,9 @@ typedef struct wavesim_solver_options {
   bool (*on_progress)(void *context, const wavesim_summary *summary);
   void (*on_event)(void *context, const wavesim_event *event);
   void (*on_warning)(void *context, const char *message);
+
+  // The most memory that wavefields may take for derivatives; 0 for a share of what is free.
+  uint64_t wavefield_bytes;
 } wavesim_solver_options;
 
 // `options` may be NULL. On failure `*solver` is NULL.
@@ -242,9 +245,11 @@ typedef enum wavesim_side {
   WAVESIM_FREE,
   WAVESIM_RIGID,
   WAVESIM_PERIODIC,  // the opposite side must be too
+  WAVESIM_WALL,      // absorbs a share of the energy
 } wavesim_side;
 
 // An acoustic medium, in SI units. Node (i, j) is at x = i dx, y = j dy, and y points down.
+// Members that a config also has mean the same there.
 typedef struct wavesim_medium {
   int64_t nx, ny;
   double dx, dy;             // a `dy` of 0 stands for `dx`
@@ -253,7 +258,14 @@ typedef struct wavesim_medium {
   double q_frequency;        // at which the speeds hold if there is loss; 0 for the wavelets' peak
   int order;                 // 2, 4, 6 or 8; 0 for 8
   wavesim_side left, right, top, bottom;
-  int pml_width;  // the cells that an absorbing side adds outside the grid; 0 for 32
+  int pml_width;         // the cells that an absorbing side adds outside the grid; 0 for 32
+  double absorption[4];  // of the left, right, top and bottom side, where that is a wall
+  double max_speed;      // fixes the step and the absorbing layers; 0 for none
+  double q_band[2];      // zeros for the wavelets' band
+  bool optimized_weights, no_time_correction;
+  // If not 0, a batch of media, each of which takes every shot. Each map is then [models][ny][nx],
+  // or [ny][nx] for all of them, and traces gain that first axis.
+  int64_t models;
 } wavesim_medium;
 
 // Positions are (x, y) in metres. Sample k of a wavelet or a trace is at time k dt.
@@ -280,6 +292,41 @@ wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *sh
 // filled in however the call ends.
 wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *traces,
                                wavesim_summary *summary, wavesim_error *error);
+
+// ---- Derivatives of the traces, at the solver's present medium and shots; see docs/gradients.md
+//
+// They need the shots' wavefields. wavesim_linearize keeps those, as far as memory allows, until a
+// setter is called. The other calls compute again what is not kept, which changes no bit of their
+// results. Results have the type of `speed`; inputs may have either. `summary` is as above.
+
+// As wavesim_forward, with the same bits.
+wavesim_status wavesim_linearize(wavesim_solver *solver, const wavesim_output *traces,
+                                 wavesim_summary *summary, wavesim_error *error);
+
+// Each has the size of the array that was set, and is skipped if it is all zeros.
+typedef struct wavesim_gradients {
+  wavesim_output speed, density, q;
+  wavesim_output wavelets;  // costs a run of its own
+} wavesim_gradients;
+
+// The gradients of the sum of `residual` times the traces, whose shape it has.
+wavesim_status wavesim_adjoint(wavesim_solver *solver, const wavesim_array *residual,
+                               const wavesim_gradients *gradients, wavesim_summary *summary,
+                               wavesim_error *error);
+
+// Each has the size of the map that was set, or is all zeros for no change.
+typedef struct wavesim_perturbation {
+  wavesim_array speed, density, q;
+} wavesim_perturbation;
+
+// Born modelling: the change of the traces to first order.
+wavesim_status wavesim_born(wavesim_solver *solver, const wavesim_perturbation *perturbation,
+                            const wavesim_output *traces, wavesim_summary *summary,
+                            wavesim_error *error);
+
+// The integral over time of (dp/dt)^2, summed over the shots, as [models][ny][nx].
+wavesim_status wavesim_illumination(wavesim_solver *solver, const wavesim_output *map,
+                                    wavesim_summary *summary, wavesim_error *error);
 
 #ifdef __cplusplus
 }

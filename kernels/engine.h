@@ -126,8 +126,8 @@ void ws_engine_close(ws_engine *engine);
 const ws_engine_traits *ws_engine_traits_of(const ws_engine *engine);
 
 // Whether the setters below accept `problem`: it has the physics, precision, radius, axes (sizes,
-// edges and PML widths), number of shots, planes and maps that the engine was opened with. Always
-// false for slabs.
+// edges and PML widths), numbers of shots and media, planes, maps and `transposed` that the engine
+// was opened with. Always false for slabs.
 bool ws_engine_fits(const ws_engine *engine, const ws_problem *problem);
 
 // Each replaces a part of the engine's problem with that of `problem`, which must fit, and updates

@@ -27,6 +27,7 @@ typedef struct {
   double seconds_per_step;  // an estimate, good to a factor of a few
   double sum_steps;         // likewise the steps that take as long as adding a state to a sum
   bool adds_terms;          // the backend adds the states to the sum itself; see ws_passes
+  bool records_frames;      // likewise it records frames of the driven field
   bool twin_is_cheap;       // a second engine beside this one would cost under a quarter
   size_t bytes;             // of the backend's memory
   bool builds_differed;     // two builds of a constant table have, since the engine was opened

@@ -3,8 +3,9 @@
 //
 // A problem may have several shots, or be a slab, but not both.
 //
-// Shots are independent wavefields over the same axes, medium and walls. Each has its own sources,
-// and all have the same number of receivers.
+// Shots are independent wavefields over the same axes. Each has its own sources, and all have the
+// same number of receivers. They share one medium, or are dealt in equal runs to several: each
+// medium then has its own planes, damping and walls' losses, one after another in those arrays.
 //
 // A slab is some consecutive rows of a larger problem, called the whole. Its y axis consists of
 // those rows, which it owns, and at each cut some ghost rows, which are the neighbour's nearest. A
@@ -41,7 +42,8 @@ enum {
   WS_MAX_FREQUENCIES = 16,  // at which amplitude and phase are accumulated
   WS_MAX_HALO = 32,         // the farthest that one pass over memory may reach
   WS_MARGIN = 48,           // cells by which constant tables extend past each end of the grid
-  WS_FRINGE_ROWS = 4,       // the farthest past a cut that a receiver is expected to read
+  WS_TRANSPOSABLE_WIDTH = 2 * WS_MAX_RADIUS,
+  WS_FRINGE_ROWS = 4,  // the farthest past a cut that a receiver is expected to read
   WS_GHOST_ROWS = WS_MAX_HALO + WS_FRINGE_ROWS,  // more would never be used
 };
 
@@ -82,7 +84,7 @@ typedef struct {
   // Nodes added at each void end. The `radius` of them next to the user's grid are undamped, so
   // that no filtered flux depends on the medium inside it.
   int pml[2];
-  ws_damping *damping;  // [size], or NULL without a PML
+  ws_damping *damping;  // [medium][size], or NULL without a PML
   int ghost[2];         // the nodes at each cut end that a neighbour owns; 0 at other ends
 } ws_axis;
 
@@ -139,6 +141,11 @@ typedef struct ws_problem {
   ws_whole whole;
   int shots;           // 0 counts as 1; see ws_shots
   int64_t first_shot;  // the number of shot 0 in its survey, which only checksums depend on
+  int media;           // 0 counts as 1; it divides the shots
+  // The step applies the transpose of the PML's operator, as an adjoint field needs. Every other
+  // part of the step is symmetric. Such a problem is no slab and has no maps, and each of its PMLs
+  // has at least WS_TRANSPOSABLE_WIDTH damped nodes.
+  bool transposed;
 
   // The relaxation mechanisms of an attenuating medium. Each has a memory variable r that follows r
   // += rate (f - r), and the medium's loss is proportional to the sum of weight r.
@@ -148,7 +155,7 @@ typedef struct ws_problem {
 
   struct {
     ws_nodes nodes;  // listed for shot 0, and the same in all
-    double *loss;    // for each node, 2 g / (1 + g)
+    double *loss;    // [medium][node]: 2 g / (1 + g)
   } walls;
 
   struct {
@@ -181,6 +188,14 @@ WS_INLINE int ws_shots(const ws_problem *problem) {
   return WS_MAX(problem->shots, 1);
 }
 
+WS_INLINE int ws_media(const ws_problem *problem) {
+  return WS_MAX(problem->media, 1);
+}
+
+WS_INLINE int ws_medium_of(const ws_problem *problem, int shot) {
+  return shot / (ws_shots(problem) / ws_media(problem));
+}
+
 WS_INLINE bool ws_has_maps(const ws_problem *problem) {
   return problem->maps.peak || problem->maps.squares || problem->maps.frequency_count > 0;
 }
@@ -205,7 +220,7 @@ WS_INLINE int64_t ws_plane_pitch(int width) {
 WS_INLINE int64_t ws_plane_index(int64_t pitch, int x, int y) {
   return (y + WS_MARGIN) * pitch + x + WS_MARGIN;
 }
-size_t ws_plane_bytes(const ws_problem *problem);
+size_t ws_plane_bytes(const ws_problem *problem);  // of one medium
 
 // The node whose value stands at `position`, which may lie past an edge, and the sign that it has
 // there. Past a void edge or a cut the sign is 0, and the node is the last one.

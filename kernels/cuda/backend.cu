@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <new>
 
-#include "kernels/cuda/launcher.cuh"
+#include "kernels/cuda/device.cuh"
 
 namespace ws {
 namespace {
@@ -32,6 +32,20 @@ __global__ void sum_rows(const uint32_t *words, size_t pitch, size_t width, size
   add_from_warp(total, sum);
 }
 
+// A warp takes a row at a time. Sizes are in words, and `zero` keeps the two readings apart.
+__global__ void record_rows(const uint32_t *from, size_t pitch, size_t shot_words, size_t width,
+                            size_t height, size_t rows, uint32_t *to, int zero, uint64_t *total) {
+  uint64_t sum = 0;
+  each_in_share(rows * kLanes, [&](int64_t i) {
+    const size_t y = i / kLanes;
+    const uint32_t *__restrict__ row = from + y / height * shot_words + y % height * pitch;
+    uint32_t *__restrict__ copy = to + y * width;
+#pragma unroll 8
+    for (size_t x = i % kLanes; x < width; x += kLanes) copy[x] = row[x], sum += row[x + zero];
+  });
+  add_from_warp(total, sum);
+}
+
 __global__ void hang_or_trap(bool trap) {
   if (trap) __trap();
   for (int milliseconds = 0; milliseconds < 1000 * WS_HANG_SECONDS; milliseconds++) {
@@ -42,42 +56,6 @@ __global__ void hang_or_trap(bool trap) {
     } while (now - start < 1000000);
   }
 }
-
-struct Device : Queue {
-  AuxiliaryKernels auxiliary;
-  SketchKernels sketch;
-  MeasureKernel measure;
-  std::unique_ptr<Launcher> launcher;
-
-  template <class... Arguments>
-  void launch_blocks(void (*kernel)(Arguments...), dim3 blocks, Arguments... arguments) {
-    void *pointers[] = {&arguments...};
-    check(cudaLaunchKernel(address_of(kernel), blocks, kAuxiliaryThreads, pointers, 0, stream),
-          "cudaLaunchKernel");
-  }
-
-  // Launches enough blocks for `items`, but no more than fill the device.
-  template <class... Arguments>
-  void launch(void (*kernel)(Arguments...), int64_t items, Arguments... arguments) {
-    const int64_t count = ws_divide_up(items, kAuxiliaryThreads);
-    if (count == 0) return;
-    launch_blocks(kernel, int(WS_MIN(count, 4 * properties.multiProcessorCount)), arguments...);
-  }
-};
-
-// The device behind a handle, made current for as long as this object lives.
-class Current {
- public:
-  explicit Current(void *handle) : device_(*static_cast<Device *>(handle)) {
-    CHECK(device_, cudaSetDevice, device_.index);
-  }
-  Device *operator->() const { return &device_; }
-  Device &operator*() const { return device_; }
-
- private:
-  KeepContext previous_;
-  Device &device_;
-};
 
 // Runs host code that allocates, and then waits for the device.
 template <class Call>
@@ -99,6 +77,22 @@ int count_devices(wavesim_error *why) {
                  ? "no NVIDIA driver was found, or it is older than this build needs"
                  : cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result));
   return 0;
+}
+
+wavesim_status open_bare(const ws_engine_options *options, void **handle, void **stream,
+                         wavesim_error *error) {
+  *handle = new (std::nothrow) Device{{options->device}};
+  if (!*handle) return WS_OUT_OF_MEMORY(error);
+  if (!*stream) *stream = cudaStreamLegacy;
+  const Current device(*handle);
+  device->open(static_cast<cudaStream_t>(*stream));
+  return device->status(error);
+}
+
+size_t free_bytes(void *handle) {
+  size_t free = 0, all;
+  CHECK(*Current(handle), cudaMemGetInfo, &free, &all);
+  return free;
 }
 
 wavesim_status open_device(const ws_problem *problem, const ws_engine_options *options,
@@ -163,6 +157,16 @@ void add_rows(void *handle, const void *memory, size_t pitch, size_t row_bytes, 
               uint64_t *total) {
   Current(handle)->launch(sum_rows, rows * kLanes, static_cast<const uint32_t *>(memory), pitch / 4,
                           row_bytes / 4, rows, total);
+}
+
+void record(void *handle, const ws_layout *layout, const char *state, int field, void *to) {
+  const ws_field_layout &place = layout->field[field];
+  const size_t words = place.size / 4, rows = size_t(layout->shots) * place.height;
+  Current(handle)->launch(record_rows, rows * kLanes,
+                          reinterpret_cast<const uint32_t *>(state + place.offset),
+                          size_t(place.pitch * words), size_t(layout->shot_bytes / 4),
+                          size_t(place.width * words), size_t(place.height), rows,
+                          static_cast<uint32_t *>(to), layout->zero, &layout->counters->frames);
 }
 
 void fill_forces(void *handle, const ws_layout *layout, const char *start) {
@@ -301,6 +305,9 @@ const ws_backend ws_cuda_backend = {
     .name = "cuda",
     .devices = ws::count_devices,
     .copy_now = ws::copy_now,
+    .open_bare = ws::open_bare,
+    .close_bare = ws::close_device,
+    .free_bytes = ws::free_bytes,
     .open = ws::open_device,
     .update = ws::update,
     .close = ws::close_device,
@@ -310,6 +317,7 @@ const ws_backend ws_cuda_backend = {
     .clear = ws::clear,
     .add_words = ws::add_words,
     .add_rows = ws::add_rows,
+    .record = ws::record,
     .fill_forces = ws::fill_forces,
     .advance = ws::advance,
     .fill_traces = ws::fill_traces,

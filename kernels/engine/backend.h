@@ -25,6 +25,12 @@ typedef struct ws_backend {
   wavesim_status (*copy_now)(const ws_engine_options *options, void *to, const void *from,
                              size_t bytes, wavesim_error *error);
 
+  // Opens a device without a problem; see ws_device_open. It replaces `*stream` if that is NULL.
+  wavesim_status (*open_bare)(const ws_engine_options *options, void **device, void **stream,
+                              wavesim_error *error);
+  void (*close_bare)(void *device);
+  size_t (*free_bytes)(void *device);
+
   // Chooses the shape. Sets `device` as soon as there is something for `close` to free.
   wavesim_status (*open)(const ws_problem *problem, const ws_engine_options *options, void **device,
                          ws_shape *shape, wavesim_error *error);
@@ -45,6 +51,10 @@ typedef struct ws_backend {
   void (*add_words)(void *device, const void *memory, size_t bytes, uint64_t *total);
   void (*add_rows)(void *device, const void *memory, size_t pitch, size_t row_bytes, size_t rows,
                    uint64_t *total);
+
+  // Copies a field of every shot to `to`, as [shot][y][x], and adds the ws_word_sum of a second
+  // reading to the counters' `frames`.
+  void (*record)(void *device, const ws_layout *layout, const char *state, int field, void *to);
 
   // A segment is these three in turn; see tables.h for the first and the last.
   void (*fill_forces)(void *device, const ws_layout *layout, const char *start);

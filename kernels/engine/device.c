@@ -23,3 +23,24 @@ wavesim_status ws_device_copy(const ws_device *device, void *to, const void *fro
   device->backend->copy(device->handle, to, bytes, from, bytes, bytes, 1);
   return device->backend->wait(device->handle, error);
 }
+
+wavesim_status ws_device_open(const ws_backend *backend, const ws_engine_options *options,
+                              ws_device *device, wavesim_error *error) {
+  *device = (ws_device){backend, .stream = options->stream};
+  WS_TRY(backend->open_bare(options, &device->handle, &device->stream, error));
+  return backend->allocate(device->handle, WS_DEVICE_SUMS * sizeof *device->sums,
+                           (void **)&device->sums, error);
+}
+
+void ws_device_close(ws_device *device) {
+  if (device->sums) device->backend->release(device->handle, device->sums);
+  if (device->handle) device->backend->close_bare(device->handle);
+  *device = (ws_device){0};
+}
+
+wavesim_status ws_device_word_sum(const ws_device *device, const void *memory, size_t bytes,
+                                  uint64_t *sum, wavesim_error *error) {
+  device->backend->clear(device->handle, device->sums, sizeof *sum);
+  device->backend->add_words(device->handle, memory, bytes, device->sums);
+  return ws_device_copy(device, sum, device->sums, sizeof *sum, error);
+}

@@ -52,7 +52,7 @@ size_t ws_engine_estimate_bytes(const ws_problem *problem) {
   ws_field_layout fields[WS_FIELDS];
   size_t bytes = 3 * (size_t)ws_shots(problem) * ws_lay_out_fields(problem, fields);
   for (int i = 0; i < WS_MAX_PLANES; i++) {
-    if (problem->medium.plane[i]) bytes += ws_plane_bytes(problem);
+    if (problem->medium.plane[i]) bytes += ws_media(problem) * ws_plane_bytes(problem);
   }
   return bytes;
 }
@@ -63,6 +63,8 @@ static ws_fixed_sizes fixed_sizes_of(const ws_problem *problem) {
       .precision = (int)problem->precision,
       .radius = problem->radius,
       .shots = ws_shots(problem),
+      .media = ws_media(problem),
+      .transposed = problem->transposed,
       .peak = problem->maps.peak,
       .squares = problem->maps.squares,
       .frequency_count = problem->maps.frequency_count,

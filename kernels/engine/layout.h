@@ -11,8 +11,8 @@
 // number that it stores, times the number of loads that the next pass will make of it. It
 // computes a map's sums twice, stores one result and adds the other.
 //
-// Each shot repeats the spans of y, and all share the index maps and the planes. Shot s of a copy
-// of the state starts at s * shot_bytes. No tile loads from another shot.
+// Each shot repeats the spans of y, and all share the index maps. Shot s of a copy of the state
+// starts at s * shot_bytes. No tile loads from another shot.
 //
 // In a slab, the spans of y cover the own rows and the ghost rows that receivers read. Each pass is
 // run in two parts, and between passes the engine copies ghost rows in and accounts for them in the
@@ -48,7 +48,7 @@ typedef struct {
   int neighbours;
   const ws_span *spans;
   ws_index_map index_map[WS_REGIONS];
-  // Reals: [term of ws_damping][position + WS_MARGIN], in rows of ws_plane_pitch(size).
+  // Reals: [medium][term of ws_damping][position + WS_MARGIN], in rows of ws_plane_pitch(size).
   const void *damping;
 } ws_tiled_axis;
 
@@ -101,8 +101,8 @@ typedef struct {
 typedef struct {
   uint64_t tile_steps;
   uint64_t balance;
-  uint64_t tables_written, tables_found;  // seals of wavelets, forces, phasors and probes
-  uint64_t traces, snapshots, constants;  // seals
+  uint64_t tables_written, tables_found;          // seals of wavelets, forces, phasors and probes
+  uint64_t traces, snapshots, frames, constants;  // seals
   uint64_t wrong_probes;
   double work, gross_work;
   ws_state_sums head, base;
@@ -127,8 +127,10 @@ typedef struct {
   ws_stencil stencil;
   double dt;
   ws_tiled_axis axis[2];
-  int64_t plane_pitch;
+  int64_t plane_pitch, plane_numbers;  // in a row, and in one medium's plane
   ws_medium medium;
+  int medium_shots;  // that share a medium
+  bool transposed;   // as in the problem
   ws_field_layout field[WS_FIELDS];
   int shots;
   int64_t shot_bytes;
@@ -182,7 +184,18 @@ typedef struct {
   // Unless NULL, the backend adds to this each state that starts a stretch, other than the passes'
   // first and last.
   const struct ws_window_sum *sum;
+  // Unless NULL, the backend records each frame that is due after the first step and before the
+  // last, and adds the seals to the counters. Such frames hold the driven field alone.
+  const struct ws_frames *frames;
 } ws_passes;
+
+// Where the medium of `shot` begins in each plane, and in the damping of an axis, in numbers.
+WS_INLINE int64_t ws_plane_start(const ws_layout *layout, int shot) {
+  return shot / layout->medium_shots * layout->plane_numbers;
+}
+WS_INLINE int64_t ws_damping_start(const ws_layout *layout, int axis, int shot) {
+  return shot / layout->medium_shots * (WS_PML_TERMS * ws_plane_pitch(layout->axis[axis].size));
+}
 
 WS_INLINE int ws_tile_count(const ws_layout *layout) {
   return layout->axis[0].span_count * layout->axis[1].span_count;

@@ -23,7 +23,7 @@ enum { WS_MEDIUM_CONSTANTS, WS_SHOT_CONSTANTS, WS_WORK_LISTS, WS_CONSTANT_SETS }
 // What no setter may change. It has no padding, so it can be compared as bytes.
 typedef struct {
   const ws_physics *physics;
-  int precision, radius, shots;
+  int precision, radius, shots, media, transposed;
   int planes;  // a bit for each that is present
   int peak, squares, frequency_count;
   int is_slab;

@@ -44,7 +44,10 @@ void ws_lay_out_scalars(const ws_problem *problem, const ws_shape *shape, ws_lay
   layout->stencil = ws_stencil_of(problem);
   layout->dt = problem->dt;
   layout->plane_pitch = ws_plane_pitch(problem->axis[0].size);
+  layout->plane_numbers = (int64_t)(ws_plane_bytes(problem) / problem->precision);
   layout->shots = ws_shots(problem);
+  layout->medium_shots = layout->shots / ws_media(problem);
+  layout->transposed = problem->transposed;
   layout->shot_bytes = (int64_t)ws_lay_out_fields(problem, layout->field);
   layout->map_from[0] = problem->maps.first_step - problem->maps.peak_lead;
   layout->map_from[1] = problem->maps.first_step;

@@ -23,6 +23,18 @@ wavesim_status ws_host_copy_now(WS_UNUSED const ws_engine_options *options, void
   return WAVESIM_OK;
 }
 
+wavesim_status ws_host_open_bare(const ws_engine_options *options, void **device,
+                                 WS_UNUSED void **stream, wavesim_error *error) {
+  ws_host *host = *device = malloc(sizeof *host);
+  if (!host) return WS_OUT_OF_MEMORY(error);
+  host->threads = options->threads > 0 ? options->threads : ws_default_threads();
+  return WAVESIM_OK;
+}
+
+size_t ws_host_free_bytes(WS_UNUSED void *device) {
+  return (size_t)ws_free_memory();
+}
+
 wavesim_status ws_host_allocate(void *device, size_t bytes, void **memory, wavesim_error *error) {
   // A huge page is also contiguous in the cache, so even a few hundred kilobytes gain from one.
   if (bytes >= WS_HUGE_PAGE / 8) bytes = (size_t)ws_round_up((int64_t)bytes, WS_HUGE_PAGE);
@@ -69,6 +81,22 @@ void ws_host_add_rows(void *device, const void *memory, size_t pitch, size_t row
     sum += ws_word_sum((const char *)memory + row * pitch, row_bytes);
   }
   *total += sum;
+}
+
+void ws_host_record(void *device, const ws_layout *layout, const char *state, int field, void *to) {
+  const ws_field_layout *place = &layout->field[field];
+  const size_t row_bytes = (size_t)place->width * place->size;
+  const int64_t rows = (int64_t)layout->shots * place->height;
+  uint64_t sum = 0;
+#pragma omp parallel for num_threads(threads_of(device)) if (rows * row_bytes > WS_PARALLEL_BYTES) \
+    reduction(+ : sum)
+  for (int64_t row = 0; row < rows; row++) {
+    const char *from = state + row / place->height * layout->shot_bytes + place->offset +
+                       row % place->height * place->pitch * place->size;
+    memcpy((char *)to + row * row_bytes, from, row_bytes);
+    sum += ws_word_sum(from, row_bytes);
+  }
+  layout->counters->frames += sum;
 }
 
 void ws_host_fill_forces(void *device, const ws_layout *layout, const char *start) {

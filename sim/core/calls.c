@@ -2,17 +2,15 @@
 #include <omp.h>
 
 #include "base/machine.h"
-#include "sim/core/arguments.h"
+#include "sim/core/models.h"
 #include "sim/core/traces.h"
-#include "sim/solver/build_twice.h"
 
 struct wavesim_solver {
   wavesim_solver_options options;
   ws_solver *solver;
   ws_array_device device;
   ws_arguments arguments;
-  // Kept from call to call, and zeroed until they are built from the current arguments.
-  ws_model survey, last_batch;
+  ws_models models;
   bool has_warned;  // of the current arguments
 
   // Of the forward call that is under way.
@@ -104,22 +102,17 @@ wavesim_status wavesim_solver_open(const wavesim_solver_options *options, wavesi
   return public_status(status);
 }
 
-static void release_models(wavesim_solver *self) {
-  ws_model_release(&self->last_batch);
-  ws_model_release(&self->survey);
-}
-
 void wavesim_solver_close(wavesim_solver *solver) {
   if (!solver) return;
   ws_solver_close(solver->solver);
-  release_models(solver);
+  ws_models_release(&solver->models);
   ws_arguments_release(&solver->arguments);
   free(solver);
 }
 
 static wavesim_status note_change(wavesim_solver *self, wavesim_status status) {
   if (status != WAVESIM_OK) return public_status(status);
-  release_models(self);
+  ws_models_release(&self->models);
   self->has_warned = false;
   return WAVESIM_OK;
 }
@@ -142,37 +135,13 @@ wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *sh
 
 // ---- Running
 
-static int next_batch_size(const wavesim_solver *self) {
-  const int left = self->survey.shots - self->batch.first;
-  if (left == 1) return 1;
-  const int most = self->options.batch_shots ? self->options.batch_shots
-                                             : ws_solver_batch_size(self->solver, &self->survey);
-  return ws_model_batch_size(&self->survey, self->batch.first, ws_even_batch_size(left, most));
-}
-
-static wavesim_status build_survey(void *context, uint64_t *hash, wavesim_error *error) {
-  wavesim_solver *self = context;
-  release_models(self);
-  WS_TRY(ws_arguments_describe(&self->arguments, error));
-  const ws_model_options options = {.threads = self->options.threads};
-  WS_TRY(ws_model_build(&self->arguments.spec, options, &self->survey, error));
-  *hash = ws_hash_new_model(self->solver, &self->survey);
-  return WAVESIM_OK;
-}
-
-static wavesim_status build_batch(wavesim_solver *self, wavesim_error *error) {
-  if (!self->survey.spec)
-    WS_TRY(ws_build_twice(self->solver, self->batch, build_survey, self, error));
-  self->batch.count = next_batch_size(self);
-  const ws_batch last = self->last_batch.batch;
-  if (last.first == self->batch.first && last.count == self->batch.count) return WAVESIM_OK;
-  return ws_build_batch_twice(self->solver, &self->survey, self->batch, &self->last_batch, error);
-}
-
 static wavesim_status try_batch(wavesim_solver *self, ws_reloads *reloads,
                                 const wavesim_output *traces, wavesim_error *error) {
-  const wavesim_status built = build_batch(self, error);
-  reloads->batch = self->batch;
+  const ws_batch_request request = {self->batch.first, self->options.batch_shots, false};
+  ws_built_batch batch;
+  const wavesim_status built =
+      ws_models_build(&self->models, self->solver, &self->arguments, request, &batch, error);
+  reloads->batch = self->batch = batch.shots;
   // Checked after use, and before a refusal is believed, since damage could have caused that.
   if (!(self->options.sentinels_off & WAVESIM_SEAL) && !ws_arguments_are_intact(&self->arguments)) {
     ws_alarm damage = {0};
@@ -180,11 +149,11 @@ static wavesim_status try_batch(wavesim_solver *self, ws_reloads *reloads,
     return ws_solver_report_damage(self->solver, reloads, &damage, error);
   }
   WS_TRY(built);
-  for (int w = 0; !self->has_warned && w < self->survey.warning_count; w++) {
-    pass_warning(self, self->survey.warnings[w].message);
+  for (int w = 0; !self->has_warned && w < batch.survey->warning_count; w++) {
+    pass_warning(self, batch.survey->warnings[w].message);
   }
   self->has_warned = true;
-  return ws_solve_into(self->solver, &self->last_batch, reloads, &self->device, traces,
+  return ws_solve_into(self->solver, batch.model, reloads, &self->device, traces,
                        self->arguments.shots.samples, error);
 }
 
@@ -195,7 +164,7 @@ static wavesim_status run_batch(wavesim_solver *self, const wavesim_output *trac
   for (ws_reloads reloads = {0};;) {
     const wavesim_status status = try_batch(self, &reloads, traces, error);
     if (status == WAVESIM_OK) return status;
-    release_models(self);
+    ws_models_release(&self->models);
     if (status != WS_RELOAD) return status;
     WS_TRY(ws_arguments_repair(&self->arguments, error));
   }
