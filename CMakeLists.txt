@@ -52,6 +52,7 @@ foreach(folder config io kernels sim)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(packaging)
+add_subdirectory(python)
 
 if(WAVESIM_TESTS)
   enable_testing()

@@ -24,7 +24,7 @@ build_packages=(
 plot_packages=(python3 python3-h5py python3-matplotlib python3-numpy)
 test_packages=(
   python3-h5netcdf python3-netcdf4 python3-pytest python3-pytest-xdist python3-scipy python3-segyio
-  python3-venv python3-xarray hdf5-tools
+  python3-torch python3-venv python3-xarray hdf5-tools
 )
 lint_packages=(clang-format clang-tidy git libomp-dev python3-venv shellcheck)
 packaging_packages=(dpkg-dev file git groff-base)
@@ -102,7 +102,10 @@ run_tests() {
   "${ctest[@]}"
   local pytest_options=(--quiet --numprocesses 4) # even on two cores, since many tests wait
   [[ $preset != sanitize ]] || pytest_options+=(-m "not slow")
-  WAVESIM=$PWD/$build/wavesim .venv/bin/python -m pytest "${pytest_options[@]}"
+  export WAVESIM=$PWD/$build/wavesim PYTHONPATH=$PWD/$build/python
+  .venv/bin/python -m pytest "${pytest_options[@]}" tests/cli
+  # Python cannot load a library that was built with ASan.
+  [[ $preset == sanitize ]] || .venv/bin/python -m pytest "${pytest_options[@]}" tests/python
 }
 
 # Runs clang-tidy on every C file. The arguments are options for it.
