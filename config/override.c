@@ -19,7 +19,9 @@ typedef struct {
 } route;
 
 // Settings that say one thing in two ways: an override of either removes the other.
-static const struct { const char *group, *names[2]; } rivals[] = {{"time", {"steps", "duration"}}};
+static const struct {
+  const char *group, *names[2];
+} rivals[] = {{"time", {"steps", "duration"}}, {"output", {"trace_every", "trace_interval"}}};
 
 // Takes "a.b", "a[0].b", and also "a.[0].b" and "a.0.b", up to an '=' or the end.
 static bool parse_route(const char *text, route *path) {

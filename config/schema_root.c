@@ -185,10 +185,32 @@ static const ws_schema maps_schema = WS_SCHEMA(maps_rules, finish_maps);
 
 // Some of this group belongs to the spec, so its target is the whole config.
 #define WS_TARGET ws_config
+// With an automatic dt the model divides the interval into steps. A given dt must divide it.
+static wavesim_status take_trace_interval(ws_binder *binder, ws_setting *group, ws_spec *spec) {
+  if (!ws_setting_member(group, "trace_every")->is_default) {
+    return WS_REJECT(binder->error, group, "trace_interval",
+                     "give trace_every or trace_interval, not both");
+  }
+  ws_setting_remove(group, "trace_every");
+  if (spec->time.dt == 0) return WAVESIM_OK;
+  const double steps = spec->traces.interval / spec->time.dt, whole = round(steps);
+  const double tolerance = 1e-8;  // for a dt with the nine digits that `check` prints
+  if (whole < 1 || whole > INT32_MAX || fabs(steps - whole) > tolerance * whole) {
+    return WS_REJECT(binder->error, group, "trace_interval",
+                     "is %.9g steps of time.dt; make it a whole number from 1 to %d, or leave dt "
+                     "out for one that fits",
+                     steps, INT32_MAX);
+  }
+  spec->traces.every = (int64_t)whole;
+  spec->traces.interval = 0;
+  return WAVESIM_OK;
+}
+
 // The result is named after the config unless `file` says otherwise.
 static wavesim_status finish_output(ws_binder *binder, ws_setting *group, void *target) {
   ws_config *config = target;
   config->spec.traces.origin = group;
+  if (config->spec.traces.interval > 0) WS_TRY(take_trace_interval(binder, group, &config->spec));
   if (config->output.file) return WAVESIM_OK;
   const char *name = basename(group->parent->location.file);
   const char *dot = strrchr(name, '.');
@@ -206,6 +228,7 @@ static const ws_rule output_rules[] = {
     {WS_RULE_FOR("file", output.file, ws_bind_path)},
     {WS_RULE_FOR("trace_every", spec.traces.every, ws_bind_whole), .sign = WS_POSITIVE,
      .fallback = "1"},
+    {WS_RULE_FOR("trace_interval", spec.traces.interval, ws_bind_number), .sign = WS_POSITIVE},
     {WS_RULE_FOR("snapshot_every", output.snapshot_every, ws_bind_whole)},
     {WS_RULE_FOR("snapshot_stride", output.snapshot_stride, ws_bind_whole), .sign = WS_POSITIVE,
      .most = WS_MAX_NODES, .fallback = "1"},

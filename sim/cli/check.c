@@ -9,10 +9,14 @@
 #include "sim/model/prepared.h"
 #include "sim/setup/setup.h"
 
+static int64_t trace_samples(const ws_result_description *result) {
+  return result->steps / result->trace_every + 1;
+}
+
 // The data alone; HDF5 adds a little.
 static double result_bytes(const ws_result_description *result) {
   const double cells = (double)result->nx * result->ny;
-  const int64_t samples = (result->steps / result->trace_every + 1) * (1 + result->corrects_traces);
+  const int64_t samples = trace_samples(result) * (1 + result->corrects_traces);
   const int64_t frames = result->snapshot_every ? result->steps / result->snapshot_every + 1 : 0;
   const double frame = (double)result->snapshot_region.width * result->snapshot_region.height;
   const double numbers = (double)samples * (double)result->receivers.count + (double)frames * frame;
@@ -95,6 +99,10 @@ static void print_report(const ws_setup *setup, const advice *needed) {
   printf("dt          %.9g s, %.3g of the limit\n", model->dt, model->dt / model->dt_limit);
   printf("dt limit    %.9g s\n", model->dt_limit);
   printf("length      %" PRId64 " steps, %g s\n", model->steps, (double)model->steps * model->dt);
+  if (result->receivers.count > 0) {
+    printf("traces      %" PRId64 " samples, %g s apart; trace_every = %" PRId64 ";\n",
+           trace_samples(result), (double)result->trace_every * model->dt, result->trace_every);
+  }
   if (model->highest_frequency > 0.0) {
     printf("resolution  %.3g points per wavelength at %g Hz\n", model->points_per_wavelength,
            model->highest_frequency);
@@ -170,6 +178,7 @@ static wavesim_status fill_json(const ws_setup *setup, const advice *needed, con
       {"steps", json_integer(model->steps)},
       {"dt", json_real(model->dt)},
       {"dt_limit", json_real(model->dt_limit)},
+      {"trace_every", json_integer(result->trace_every)},
       {"min_speed", json_real(model->slowest)},
       {"max_speed", json_real(model->fastest)},
       {"max_frequency", ws_json_number(excited ? model->highest_frequency : NAN)},

@@ -177,7 +177,7 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
       .dy = spec->grid.dy,
       .dt = model->dt,
       .steps = model->steps,
-      .trace_every = spec->traces.every,
+      .trace_every = model->problem.receivers.every,
       .corrects_time = model->corrects_time,
       .corrects_traces = ws_corrects_traces(model),
       .trace_error = model->trace_error,

@@ -194,6 +194,8 @@ static void bad_settings_name_their_cause(void **state) {
       {"sources[4].band=[9,5]", "low below high"},
       {"receivers[0]={x=1}", "receivers[0].y: this setting is missing"},
       {"receivers[0]={from=[0,0]; to=[1,1]; count=9e15}", "past the limit of 1000000"},
+      {"output={trace_every=1; trace_interval=1}", "not both"},
+      {"output.trace_interval=0", "must be positive"},
       {"output.maps={start=1}", "accumulates nothing"},
       {"output.maps.frequencies=[1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8]", "past the limit of 16"},
   };
