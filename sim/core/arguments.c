@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 // What messages call the arguments.
 static const ws_setting the_medium = {.type = WS_SETTING_GROUP, .name = "medium"},
@@ -28,6 +29,11 @@ static wavesim_status check_positive(const char *name, double value, wavesim_err
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: must be finite and positive, not %g", name, value);
 }
 
+// Of a member whose default is 0.
+static wavesim_status check_optional(const char *name, double value, wavesim_error *error) {
+  return value == 0.0 ? WAVESIM_OK : check_positive(name, value, error);
+}
+
 // If `status` is success, moves fresh[first] to fresh[end - 1] into `arguments`. Frees the rest.
 static wavesim_status keep(ws_arguments *arguments, ws_kept_array *fresh, int first, int end,
                            wavesim_status status) {
@@ -40,43 +46,82 @@ static wavesim_status keep(ws_arguments *arguments, ws_kept_array *fresh, int fi
 
 // ---- The medium
 
-static wavesim_status check_medium(const wavesim_medium *medium, wavesim_error *error) {
-  WS_TRY(check_whole("medium.nx", medium->nx, 1, WS_MAX_NODES, error));
-  WS_TRY(check_whole("medium.ny", medium->ny, 1, WS_MAX_NODES, error));
-  WS_TRY(check_positive("medium.dx", medium->dx, error));
-  if (medium->dy != 0.0) WS_TRY(check_positive("medium.dy", medium->dy, error));
-  if (medium->q_frequency != 0.0) {
-    WS_TRY(check_positive("medium.q_frequency", medium->q_frequency, error));
-  }
-  if (medium->order < 0 || medium->order > 2 * WS_MAX_RADIUS || medium->order % 2 != 0) {
-    return WS_REJECT(error, &the_medium, "order", "must be 2, 4, 6 or 8, not %d", medium->order);
-  }
-  WS_TRY(check_whole("medium.pml_width", medium->pml_width, 0, WS_MAX_PML_WIDTH, error));
+static wavesim_status check_sides(const wavesim_medium *medium, wavesim_error *error) {
   static const char *const names[] = {"left", "right", "top", "bottom"};
   const wavesim_side sides[] = {medium->left, medium->right, medium->top, medium->bottom};
   for (int s = 0; s < 4; s++) {
-    if ((unsigned)sides[s] > WAVESIM_PERIODIC) {
+    const double absorption = medium->absorption[s];
+    if ((unsigned)sides[s] > WAVESIM_WALL) {
       return WS_REJECT(error, &the_medium, names[s], "%d is not a wavesim_side", (int)sides[s]);
     }
     if (sides[s] == WAVESIM_PERIODIC && sides[s ^ 1] != WAVESIM_PERIODIC) {
       return WS_REJECT(error, &the_medium, names[s], "is periodic, so %s must be too",
                        names[s ^ 1]);
     }
+    if (!(absorption >= 0.0 && absorption <= 1.0)) {
+      return WS_REJECT(error, &the_medium, "absorption",
+                       "must be from 0 to 1, not %g on the %s side", absorption, names[s]);
+    }
+    if (absorption != 0.0 && sides[s] != WAVESIM_WALL) {
+      return WS_REJECT(error, &the_medium, "absorption", "is %g on the %s side, which is no wall",
+                       absorption, names[s]);
+    }
   }
-  return WAVESIM_OK;
+  return check_whole("medium.pml_width", medium->pml_width, 0, WS_MAX_PML_WIDTH, error);
+}
+
+static wavesim_status check_q_band(const double band[2], wavesim_error *error) {
+  if (band[0] == 0.0 && band[1] == 0.0) return WAVESIM_OK;
+  for (int end = 0; end < 2; end++) WS_TRY(check_positive("medium.q_band", band[end], error));
+  if (band[0] <= band[1]) return WAVESIM_OK;
+  return WS_REJECT(error, &the_medium, "q_band", "must be [low, high], not [%g, %g]", band[0],
+                   band[1]);
+}
+
+static wavesim_status check_medium(const wavesim_medium *medium, wavesim_error *error) {
+  WS_TRY(check_whole("medium.nx", medium->nx, 1, WS_MAX_NODES, error));
+  WS_TRY(check_whole("medium.ny", medium->ny, 1, WS_MAX_NODES, error));
+  const int64_t most_models = WS_MIN(INT32_MAX, INT64_MAX / (medium->nx * medium->ny));
+  WS_TRY(check_whole("medium.models", medium->models, 0, most_models, error));
+  WS_TRY(check_positive("medium.dx", medium->dx, error));
+  WS_TRY(check_optional("medium.dy", medium->dy, error));
+  WS_TRY(check_optional("medium.max_speed", medium->max_speed, error));
+  WS_TRY(check_optional("medium.q_frequency", medium->q_frequency, error));
+  WS_TRY(check_q_band(medium->q_band, error));
+  if (medium->order < 0 || medium->order > 2 * WS_MAX_RADIUS || medium->order % 2 != 0) {
+    return WS_REJECT(error, &the_medium, "order", "must be 2, 4, 6 or 8, not %d", medium->order);
+  }
+  return check_sides(medium, error);
+}
+
+static wavesim_status check_map(const char *name, const ws_array *map, int64_t ny, bool is_batch,
+                                wavesim_error *error) {
+  const int64_t bad = ws_first_invalid(map, true), row = bad / map->columns;
+  if (bad < 0) return WAVESIM_OK;
+  char model[24] = "";
+  if (is_batch) snprintf(model, sizeof model, "%" PRId64 ", ", row / ny);
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s: element [%s%" PRId64 ", %" PRId64 "] is %g; it must be finite and positive",
+                 name, model, row % ny, bad % map->columns, ws_array_get(map, bad));
 }
 
 static wavesim_status copy_medium(const ws_array_device *device, const wavesim_medium *medium,
                                   ws_kept_array *fresh, wavesim_error *error) {
   const wavesim_array given[WS_PROPERTIES] = {
       [WS_SPEED] = medium->speed, [WS_DENSITY] = medium->density, [WS_Q] = medium->q};
+  const int64_t nodes = medium->nx * medium->ny;
   for (int p = 0; p < WS_PROPERTIES; p++) {
     if (p != WS_SPEED && !given[p].data && given[p].count == 0) continue;
     const char *name = the_array[p].name;
-    WS_TRY(ws_check_argument(device, name, given[p], medium->nx * medium->ny, "nx * ny", error));
-    WS_TRY(ws_fetch_argument(device, name, given[p], true, &fresh[p].values, error));
-    fresh[p].values.rows = medium->ny;
-    fresh[p].values.columns = medium->nx;
+    const bool is_batch = medium->models > 0 && given[p].count != nodes;
+    const int64_t maps = is_batch ? medium->models : 1;
+    const char *shape = is_batch ? "models * nx * ny; or give nx * ny for all models" : "nx * ny";
+    ws_array *values = &fresh[p].values;
+    WS_TRY(ws_check_argument(device, name, given[p], maps * nodes, shape, error));
+    WS_TRY(ws_array_allocate(values, (ws_array_type)given[p].type, maps * medium->ny, medium->nx,
+                             error));
+    WS_TRY(ws_copy_argument(device, given[p], values, error));
+    WS_TRY(check_map(name, values, medium->ny, is_batch, error));
     WS_TRY(ws_kept_back_up(&fresh[p], error));
   }
   return WAVESIM_OK;
@@ -89,6 +134,18 @@ wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_d
   WS_TRY(keep(arguments, fresh, 0, WS_PROPERTIES, copy_medium(device, medium, fresh, error)));
   arguments->medium = *medium;
   return WAVESIM_OK;
+}
+
+int64_t ws_arguments_media(const ws_arguments *arguments) {
+  return WS_MAX(arguments->medium.models, 1);
+}
+
+ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium) {
+  ws_array map = arguments->kept[property].values;
+  if (map.rows <= arguments->medium.ny) return map;
+  map.rows = arguments->medium.ny;
+  map.data = (char *)map.data + (size_t)medium * ws_array_bytes(&map);
+  return map;
 }
 
 // ---- The shots
@@ -161,95 +218,109 @@ wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_de
 
 // ---- The spec
 
-static void release_spec(ws_arguments *arguments) {
-  free(arguments->arrays);
-  free(arguments->wavelets);
-  free(arguments->shot_list);
-  free(arguments->sources);
-  free(arguments->receivers);
-}
-
 // The spec's arrays start with the wavelets.
-static void describe_shots(ws_arguments *arguments) {
+static void describe_shots(const ws_arguments *arguments, ws_description *description) {
   const wavesim_shots *shots = &arguments->shots;
   const ws_array *wavelets = &arguments->kept[WS_WAVELETS].values;
   for (int64_t w = 0; w < wavelets->rows; w++) {
-    arguments->wavelets[w] = (ws_array){WS_ARRAY_FLOAT64, .rows = 1, .columns = shots->samples,
+    description->values[w] = (ws_array){WS_ARRAY_FLOAT64, .rows = 1, .columns = shots->samples,
                                         .data = (double *)wavelets->data + w * shots->samples};
-    arguments->arrays[w] = (ws_spec_array){WS_ROLE_WAVELET, NULL, &arguments->wavelets[w]};
+    description->arrays[w] = (ws_spec_array){WS_ROLE_WAVELET, NULL, &description->values[w]};
   }
   const ws_point *sources = arguments->kept[WS_SOURCE_POSITIONS].values.data;
   for (int64_t s = 0; s < shots->count * shots->sources; s++) {
-    arguments->sources[s] = (ws_spec_source){.origin = &the_array[WS_SOURCE_POSITIONS],
-                                             .points = {.count = 1, .at = &sources[s]},
-                                             .wavelet = WS_SIGNAL_SAMPLES,
-                                             .wavelet_origin = &the_array[WS_WAVELETS],
-                                             .amplitude = 1.0,
-                                             .array = s % wavelets->rows,
-                                             .rate = 1.0 / shots->dt};
+    description->sources[s] = (ws_spec_source){.origin = &the_array[WS_SOURCE_POSITIONS],
+                                               .points = {.count = 1, .at = &sources[s]},
+                                               .wavelet = WS_SIGNAL_SAMPLES,
+                                               .wavelet_origin = &the_array[WS_WAVELETS],
+                                               .amplitude = 1.0,
+                                               .array = s % wavelets->rows,
+                                               .rate = 1.0 / shots->dt};
   }
   const ws_array *receivers = &arguments->kept[WS_RECEIVER_POSITIONS].values;
   for (int64_t shot = 0; shot < shots->count; shot++) {
     const int64_t first = shot * shots->receivers % receivers->rows;
-    ws_spec_receiver *entry = &arguments->receivers[first / shots->receivers];
+    ws_spec_receiver *entry = &description->receivers[first / shots->receivers];
     entry->origin = &the_array[WS_RECEIVER_POSITIONS];
     entry->points =
         (ws_points){.count = shots->receivers, .at = (ws_point *)receivers->data + first};
-    arguments->shot_list[shot] =
+    description->shots[shot] =
         (ws_spec_shot){.source_count = shots->sources,
-                       .sources = &arguments->sources[shot * shots->sources],
+                       .sources = &description->sources[shot * shots->sources],
                        .receiver_count = 1,
                        .receivers = entry};
   }
 }
 
-static void describe_medium(ws_arguments *arguments) {
+static void describe_medium(const ws_arguments *arguments, int64_t index,
+                            ws_description *description) {
   static const ws_side_kind kind_of[] = {[WAVESIM_ABSORBING] = WS_SIDE_ABSORBING,
                                          [WAVESIM_FREE] = WS_SIDE_FREE,
                                          [WAVESIM_RIGID] = WS_SIDE_RIGID,
-                                         [WAVESIM_PERIODIC] = WS_SIDE_PERIODIC};
+                                         [WAVESIM_PERIODIC] = WS_SIDE_PERIODIC,
+                                         [WAVESIM_WALL] = WS_SIDE_WALL};
   const wavesim_medium *medium = &arguments->medium;
-  ws_spec *spec = &arguments->spec;
+  ws_spec *spec = &description->spec;
   const wavesim_side sides[] = {medium->left, medium->right, medium->top, medium->bottom};
-  for (int s = 0; s < 4; s++) spec->boundary.side[s / 2][s % 2].kind = kind_of[sides[s]];
+  for (int s = 0; s < 4; s++) {
+    spec->boundary.side[s / 2][s % 2] =
+        (ws_spec_side){kind_of[sides[s]], medium->absorption[s], &the_medium};
+  }
   for (int p = 0; p < WS_PROPERTIES; p++) {
-    const ws_array *values = &arguments->kept[p].values;
-    if (!values->data) continue;
-    spec->medium.property[p] = (ws_spec_map){WS_MAP_ARRAY, .array = spec->array_count, .scale = 1};
-    arguments->arrays[spec->array_count++] = (ws_spec_array){WS_ROLE_MAP, NULL, values};
+    if (!arguments->kept[p].values.data) continue;
+    const int64_t array = spec->array_count++;
+    spec->medium.property[p] = (ws_spec_map){WS_MAP_ARRAY, .array = array, .scale = 1};
+    description->values[array] = ws_arguments_map(arguments, p, index);
+    description->arrays[array] = (ws_spec_array){WS_ROLE_MAP, NULL, &description->values[array]};
   }
 }
 
-wavesim_status ws_arguments_describe(ws_arguments *arguments, wavesim_error *error) {
+wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t index,
+                                     ws_description *description, wavesim_error *error) {
   const wavesim_medium *medium = &arguments->medium;
   const wavesim_shots *shots = &arguments->shots;
   const int64_t wavelets = arguments->kept[WS_WAVELETS].values.rows;
-  release_spec(arguments);
-  arguments->arrays = calloc(wavelets + WS_PROPERTIES, sizeof *arguments->arrays);
-  arguments->wavelets = calloc(wavelets, sizeof *arguments->wavelets);
-  arguments->shot_list = calloc(shots->count, sizeof *arguments->shot_list);
-  arguments->sources = calloc(shots->count * shots->sources, sizeof *arguments->sources);
-  arguments->receivers = calloc(shots->count, sizeof *arguments->receivers);
-  if (!arguments->arrays || !arguments->wavelets || !arguments->shot_list || !arguments->sources ||
-      !arguments->receivers) {
+  *description = (ws_description){
+      .arrays = calloc(wavelets + WS_PROPERTIES, sizeof *description->arrays),
+      .values = calloc(wavelets + WS_PROPERTIES, sizeof *description->values),
+      .shots = calloc(shots->count, sizeof *description->shots),
+      .sources = calloc(shots->count * shots->sources, sizeof *description->sources),
+      .receivers = calloc(shots->count, sizeof *description->receivers),
+  };
+  if (!description->arrays || !description->values || !description->shots ||
+      !description->sources || !description->receivers) {
     return WS_OUT_OF_MEMORY(error);
   }
-  arguments->spec = (ws_spec){
+  description->spec = (ws_spec){
       .physics = WS_ACOUSTIC,
       .grid = {&the_medium, medium->nx, medium->ny, medium->dx,
                medium->dy != 0.0 ? medium->dy : medium->dx},
       .time = {&the_dt, .duration = (double)(shots->samples - 1) * shots->dt},
-      .scheme = {&the_array[WS_SPEED], medium->order, .precision = (int)medium->speed.type},
-      .medium = {&the_medium, .q_frequency = medium->q_frequency, .subcell = true},
+      .scheme = {&the_array[WS_SPEED], medium->order,
+                 medium->no_time_correction ? WS_CORRECTION_OFF : WS_CORRECTION_AUTO,
+                 medium->optimized_weights ? WS_WEIGHTS_OPTIMIZED : WS_WEIGHTS_TAYLOR,
+                 (int)medium->speed.type},
+      .medium = {&the_medium, .q_frequency = medium->q_frequency,
+                 .q_band = {medium->q_band[0], medium->q_band[1]}, .max_speed = medium->max_speed,
+                 .subcell = true},
       .boundary = {&the_medium, .width = medium->pml_width ? medium->pml_width : 32},
-      .shots = {&the_shots, shots->count, .list = arguments->shot_list},
+      .shots = {&the_shots, shots->count, .list = description->shots},
       .traces = {&the_dt, .interval = shots->dt},
       .array_count = wavelets,
-      .arrays = arguments->arrays,
+      .arrays = description->arrays,
   };
-  describe_shots(arguments);
-  describe_medium(arguments);
+  describe_shots(arguments, description);
+  describe_medium(arguments, index, description);
   return WAVESIM_OK;
+}
+
+void ws_description_release(ws_description *description) {
+  free(description->arrays);
+  free(description->values);
+  free(description->shots);
+  free(description->sources);
+  free(description->receivers);
+  *description = (ws_description){0};
 }
 
 bool ws_arguments_are_intact(const ws_arguments *arguments) {
@@ -270,5 +341,4 @@ wavesim_status ws_arguments_repair(ws_arguments *arguments, wavesim_error *error
 
 void ws_arguments_release(ws_arguments *arguments) {
   for (int i = 0; i < WS_KEPT_ARRAYS; i++) ws_kept_release(&arguments->kept[i]);
-  release_spec(arguments);
 }

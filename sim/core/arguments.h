@@ -7,31 +7,41 @@
 // The first WS_PROPERTIES arrays are those of the medium.
 enum { WS_SOURCE_POSITIONS = WS_PROPERTIES, WS_RECEIVER_POSITIONS, WS_WAVELETS, WS_KEPT_ARRAYS };
 
-// Starts zeroed, and must not be moved.
+// Starts zeroed.
 typedef struct {
   // As given, and all zero until then. Their pointers are not used.
   wavesim_medium medium;
   wavesim_shots shots;
-  // Positions are float64 [point][2], and wavelets float64 [wavelet][sample].
+  // Maps are [models * ny][nx], or [ny][nx] if all media share them. Positions are float64
+  // [point][2], and wavelets float64 [wavelet][sample].
   ws_kept_array kept[WS_KEPT_ARRAYS];
-
-  ws_spec spec;  // from ws_arguments_describe
-  // What the spec points to.
-  ws_spec_array *arrays;
-  ws_array *wavelets;
-  ws_spec_shot *shot_list;
-  ws_spec_source *sources;
-  ws_spec_receiver *receivers;
 } ws_arguments;
 
-// Each checks and copies its argument. A failure changes nothing; success invalidates the spec.
+// Each checks and copies its argument. A failure changes nothing; success invalidates all specs.
 wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_device *device,
                                        const wavesim_medium *medium, wavesim_error *error);
 wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_device *device,
                                       const wavesim_shots *shots, wavesim_error *error);
 
-// Makes `spec`, once both have been set. It is always a survey, with a list of shots.
-wavesim_status ws_arguments_describe(ws_arguments *arguments, wavesim_error *error);
+int64_t ws_arguments_media(const ws_arguments *arguments);  // at least 1
+
+// One medium's [ny][nx] view of a kept map. Its data is NULL if that was not given.
+ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium);
+
+// The spec of one medium, and what that points to. It is always a survey, with a list of shots.
+typedef struct {
+  ws_spec spec;
+  ws_spec_array *arrays;
+  ws_array *values;  // views of the kept arrays
+  ws_spec_shot *shots;
+  ws_spec_source *sources;
+  ws_spec_receiver *receivers;
+} ws_description;
+
+// Needs both the medium and the shots. Release the description even after a failure.
+wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t index,
+                                     ws_description *description, wavesim_error *error);
+void ws_description_release(ws_description *description);
 
 bool ws_arguments_are_intact(const ws_arguments *arguments);
 wavesim_status ws_arguments_repair(ws_arguments *arguments, wavesim_error *error);

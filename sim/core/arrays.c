@@ -22,23 +22,33 @@ wavesim_status ws_check_argument(const ws_array_device *device, const char *name
                  name, ws_backend_name(device->backend));
 }
 
+wavesim_status ws_copy_argument(const ws_array_device *device, wavesim_array array, ws_array *copy,
+                                wavesim_error *error) {
+  if (array.on_device) {
+    return ws_backend_copy(device->backend, &device->options, copy->data, array.data,
+                           ws_array_bytes(copy), error);
+  }
+  memcpy(copy->data, array.data, ws_array_bytes(copy));
+  return WAVESIM_OK;
+}
+
+int64_t ws_first_invalid(const ws_array *array, bool positive) {
+  for (int64_t i = 0; i < ws_array_count(array); i++) {
+    const double value = ws_array_get(array, i);
+    if (!isfinite(value) || (positive && value <= 0.0)) return i;
+  }
+  return -1;
+}
+
 wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, bool positive, ws_array *copy,
                                  wavesim_error *error) {
   WS_TRY(ws_array_allocate(copy, (ws_array_type)array.type, 1, array.count, error));
-  if (array.on_device) {
-    WS_TRY(ws_backend_copy(device->backend, &device->options, copy->data, array.data,
-                           ws_array_bytes(copy), error));
-  } else {
-    memcpy(copy->data, array.data, ws_array_bytes(copy));
-  }
-  for (int64_t i = 0; i < array.count; i++) {
-    const double value = ws_array_get(copy, i);
-    if (isfinite(value) && (value > 0.0 || !positive)) continue;
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: element %" PRId64 " is %g; it must be finite%s",
-                   name, i, value, positive ? " and positive" : "");
-  }
-  return WAVESIM_OK;
+  WS_TRY(ws_copy_argument(device, array, copy, error));
+  const int64_t bad = ws_first_invalid(copy, positive);
+  if (bad < 0) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: element %" PRId64 " is %g; it must be finite%s",
+                 name, bad, ws_array_get(copy, bad), positive ? " and positive" : "");
 }
 
 static uint64_t hash_of(const ws_array *array) {

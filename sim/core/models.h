@@ -8,6 +8,9 @@
 
 // Starts zeroed, and must not be moved.
 typedef struct {
+  double memory_limit;  // read once
+  int medium;           // that the rest is of
+  ws_description description;
   ws_model survey, batch;
 } ws_models;
 

@@ -200,7 +200,7 @@ void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_m
     for (int64_t cell = 0; cell < cells; cell++) map[cell] = sqrt(squares[cell] / steps);
   } else {
     for (int shot = 0; shot < shots; shot++) {
-      const bool is_steady = ws_shot_lasts(model->builder, model->batch.first + shot);
+      const bool is_steady = ws_shot_lasts(model->builder, model->builder->first_shot + shot);
       const phasor_fit fit = fit_for(model, is_steady, steps, frequency);
       for (int64_t cell = shot * area; cell < (shot + 1) * area; cell++) {
         map[cell] = phasor_value(&fit, state, kind, cell);

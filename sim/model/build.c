@@ -149,14 +149,15 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   *builder = *survey->builder;
   builder->model = batch;
   builder->survey = survey;
+  builder->first_shot = shots.first;
   builder->fit = fit_of(builder, shots.first);
   *batch = *survey;
   batch->builder = builder;
   batch->warning_count = 0;
-  batch->batch = shots;
+  batch->batch = (ws_batch){builder->options.shots_before + shots.first, shots.count};
 
   ws_problem *problem = &batch->problem;
-  problem->first_shot = shots.first;
+  problem->first_shot = batch->batch.first;
   problem->shots = shots.count;
   problem->axis[0].damping = problem->axis[1].damping = NULL;
   problem->sources = (__typeof__(problem->sources)){0};

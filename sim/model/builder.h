@@ -46,6 +46,7 @@ struct ws_builder {
   ws_model_options options;
   ws_model *model;
   const ws_model *survey;  // in a batch, whose builder is a shallow copy of the survey's; else NULL
+  int first_shot;          // of a batch, in its survey
   ws_ranks ranks;
 
   int size[2];  // the user's nodes along x and y

@@ -22,6 +22,7 @@ typedef struct {
   int host_engines;      // engines that the caller will open in host memory, to count against it
   bool has_sum;          // an engine also holds the sum for superposition
   int host_ranks;        // processes on this machine that each need as much; 0 counts as 1
+  int shots_before;      // in other media; added to the numbers in a batch's `batch` and checksums
 } ws_model_options;
 
 enum { WS_MAX_WARNINGS = 16 };

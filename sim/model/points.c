@@ -59,7 +59,7 @@ static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,
 static wavesim_status place_shots(ws_point_placer *placer, wavesim_error *error) {
   ws_problem *problem = placer->problem;
   for (placer->batch_index = 0; placer->batch_index < ws_shots(problem); placer->batch_index++) {
-    placer->shot = (int)problem->first_shot + placer->batch_index;
+    placer->shot = placer->builder->first_shot + placer->batch_index;
     WS_TRY(place_shot(placer, true, error));
   }
   WS_TRY(ws_links_by_node(&placer->forces, &problem->sources.nodes, &problem->sources.taps, error));

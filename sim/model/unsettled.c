@@ -51,7 +51,7 @@ static wavesim_status judge_shots(const ws_model *model, const ws_state *state, 
   int mapped = -1;  // the frequency whose amplitudes `map` holds
   if (has_rms) ws_model_map(model, state, WS_RMS_MAP, 0, map);
   for (int shot = 0; shot < ws_shots(&model->problem) && !*is_unsettled; shot++) {
-    const double frequency = ws_steady_tone(model->builder, model->batch.first + shot);
+    const double frequency = ws_steady_tone(model->builder, model->builder->first_shot + shot);
     const int tone = find_frequency(model->spec, frequency);
     if (frequency == 0.0 || (!has_rms && tone < 0)) continue;
     if (!has_rms && tone != mapped)

@@ -276,7 +276,12 @@ static void refuse_bad_values(wavesim_solver *solver) {
   assert_change_refused(medium.speed.data = NULL, "medium.speed: data is NULL");
   assert_change_refused(medium.speed.type = (wavesim_type)2, "medium.speed: type");
   assert_change_refused(medium.density.count = 5, "medium.density: data is NULL");
-  assert_change_refused(single_speed[1][2] = 0, "medium.speed: element 50 is 0");
+  assert_change_refused(single_speed[1][2] = 0, "medium.speed: element [1, 2] is 0");
+  assert_change_refused(medium.models = -1, "medium.models: ");
+  assert_change_refused(medium.max_speed = -1, "medium.max_speed: ");
+  assert_change_refused(medium.q_band[1] = 5, "medium.q_band: ");
+  assert_change_refused(medium.absorption[1] = 2, "medium.absorption: must be from 0 to 1");
+  assert_change_refused(medium.absorption[2] = 0.5, "medium.absorption: is 0.5 on the top side");
   assert_change_refused(shots.count = -1, "shots.count: ");
   assert_change_refused(shots.sources = INT64_MAX, "shots.sources: ");
   assert_change_refused(shots.receivers = 0, "shots.receivers: ");
@@ -294,6 +299,7 @@ static void refuse_shots_that_do_not_suit(wavesim_solver *solver) {
   assert_change_refused(wavelets[0][9][0] = 1e35, "shot 0: shots.wavelets: a peak of 1e+35");
   assert_change_refused(shots.dt = 1e-9, "shot 0: shots.wavelets: at ");
   assert_change_refused(shots.dt = 1e300, "shots.dt: ");
+  assert_change_refused(medium.max_speed = 100, "medium.max_speed: is 100 m/s");
 }
 
 static void bad_input_is_named_and_leaves_the_solver_usable(void **state) {

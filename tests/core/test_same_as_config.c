@@ -45,7 +45,9 @@ static wavesim *simulation_of(const example *given, const char *settings, int64_
   assert_ok(wavesim_from_text(text, "same.cfg", &simulation, &error));
   free(text);
   assert_ok(wavesim_set(simulation, "scheme.order=8", &error));
-  assert_ok(wavesim_set(simulation, "scheme.time_correction=on", &error));
+  if (!given->medium.no_time_correction) {
+    assert_ok(wavesim_set(simulation, "scheme.time_correction=on", &error));
+  }
   const char *names[] = {"medium.speed", "medium.density", "medium.q"};
   const wavesim_array maps[] = {given->medium.speed, given->medium.density, given->medium.q};
   for (int m = 0; m < 3; m++) {
@@ -121,6 +123,24 @@ static void with_every_option(void **state) {
   free(given);
 }
 
+static void with_a_wall_a_bound_and_a_scheme(void **state) {
+  wavesim_solver_close(open_solver(state, (wavesim_solver_options){0}));
+  example *given = make_example(0);
+  given->medium.q = DOUBLES(given->q);
+  given->medium.q_band[0] = 4;
+  given->medium.q_band[1] = 50;
+  given->medium.max_speed = 3300;
+  given->medium.right = WAVESIM_WALL;
+  given->medium.absorption[1] = 0.4;
+  given->medium.optimized_weights = given->medium.no_time_correction = true;
+  assert_same_as(state, given,
+                 "grid = { nx = 48; ny = 40; dx = 10; }; scheme = { weights = \"optimized\"; };"
+                 "medium = { speed = 1; q_band = [4, 50]; max_speed = 3300; };"
+                 "boundary = { right = { absorption = 0.4; }; width = 8; };",
+                 4);
+  free(given);
+}
+
 // Without loss, two steps per sample would be stable.
 static void when_loss_shortens_the_step(void **state) {
   wavesim_solver_close(open_solver(state, (wavesim_solver_options){0}));
@@ -142,6 +162,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(with_the_defaults),
       ON_ALL_BACKENDS(with_every_option),
+      ON_ALL_BACKENDS(with_a_wall_a_bound_and_a_scheme),
       ON_ALL_BACKENDS(when_loss_shortens_the_step),
   };
   void *folder;  // as the group's state, it would replace each test's backend
