@@ -33,7 +33,8 @@ typedef struct {
   const char *name;     // in checkpoints and messages; NULL for an unused entry
   ws_region region[2];  // x, y
   bool has_stencil;     // a step reads it at neighbouring nodes, so cannot update it in place
-  bool optional;        // it exists only if the medium has `plane`
+  bool transposed_has_stencil;  // likewise, but only in a transposed problem
+  bool optional;                // it exists only if the medium has `plane`
   int plane;
 } ws_field_info;
 

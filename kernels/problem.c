@@ -37,6 +37,31 @@ int ws_fold(const ws_axis *axis, int position, int *sign) {
   return position;
 }
 
+ws_damping ws_damping_at(const ws_problem *problem, int axis, int medium, int position) {
+  const ws_axis *along = &problem->axis[axis];
+  const bool inside = position >= 0 && position < along->size;
+  ws_damping damping = {0};
+  if (inside && along->damping) damping = along->damping[(int64_t)medium * along->size + position];
+  if (!problem->transposed || (!inside && along->edge[position > 0] == WS_EDGE_VOID)) {
+    return damping;
+  }
+  double *term = damping.term;
+  if (term[WS_REPLACES] != 0) {
+    term[WS_ADMITTANCE] *= term[WS_NODE_FILTER + WS_DIRECT];
+    return damping;
+  }
+  const bool in_pml =
+      inside && (position < along->pml[0] || position >= along->size - along->pml[1]);
+  return (ws_damping){{
+      [WS_NODE_FILTER + WS_DIRECT] = 1,
+      [WS_NODE_FILTER + WS_RATE] = 1,
+      [WS_FACE_FILTER + WS_DIRECT] = 1,
+      [WS_FACE_FILTER + WS_RATE] = 1,
+      [WS_FULL_ORDER] = 1,
+      [WS_REPLACES] = in_pml,
+  }};
+}
+
 ws_rect ws_own_grid(const ws_problem *problem) {
   const ws_axis *y = &problem->axis[1];
   return (ws_rect){0, y->ghost[0], problem->axis[0].size, y->size - y->ghost[0] - y->ghost[1]};
@@ -116,11 +141,12 @@ static size_t tap_bytes(const ws_taps *taps) {
 
 // Every array that a problem owns. Pass `sized` as false if the problem may be half built.
 static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
+  const size_t media = (size_t)ws_media(p);
   const array fixed[ARRAYS - WS_MAX_PLANES] = {
-      {p->axis[0].damping, (size_t)p->axis[0].size * sizeof(ws_damping)},
-      {p->axis[1].damping, (size_t)p->axis[1].size * sizeof(ws_damping)},
+      {p->axis[0].damping, media * (size_t)p->axis[0].size * sizeof(ws_damping)},
+      {p->axis[1].damping, media * (size_t)p->axis[1].size * sizeof(ws_damping)},
       {p->walls.nodes.at, (size_t)p->walls.nodes.count * sizeof(ws_node)},
-      {p->walls.loss, (size_t)p->walls.nodes.count * sizeof(double)},
+      {p->walls.loss, media * (size_t)p->walls.nodes.count * sizeof(double)},
       {p->sources.wavelets, (size_t)p->sources.count * sizeof(ws_wavelet)},
       {p->sources.samples, (size_t)p->sources.sample_count * sizeof(double)},
       {p->sources.nodes.at, (size_t)p->sources.nodes.count * sizeof(ws_node)},
@@ -132,7 +158,7 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
   };
   memcpy(list, fixed, sizeof fixed);
   for (size_t i = 0; i < WS_MAX_PLANES; i++) {
-    list[WS_COUNT(fixed) + i] = (array){p->medium.plane[i], ws_plane_bytes(p)};
+    list[WS_COUNT(fixed) + i] = (array){p->medium.plane[i], media * ws_plane_bytes(p)};
   }
 }
 
@@ -150,6 +176,8 @@ uint64_t ws_problem_hash(const ws_problem *p) {
       ws_shots(p),
       (double)p->first_shot,
       p->optimized,
+      ws_media(p),
+      p->transposed,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
   for (int a = 0; a < 2; a++) {

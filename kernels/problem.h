@@ -196,6 +196,10 @@ WS_INLINE int ws_medium_of(const ws_problem *problem, int shot) {
   return shot / (ws_shots(problem) / ws_media(problem));
 }
 
+WS_INLINE bool ws_has_stencil(const ws_field_info *field, bool transposed) {
+  return field->has_stencil || (transposed && field->transposed_has_stencil);
+}
+
 WS_INLINE bool ws_has_maps(const ws_problem *problem) {
   return problem->maps.peak || problem->maps.squares || problem->maps.frequency_count > 0;
 }
@@ -225,6 +229,12 @@ size_t ws_plane_bytes(const ws_problem *problem);  // of one medium
 // The node whose value stands at `position`, which may lie past an edge, and the sign that it has
 // there. Past a void edge or a cut the sign is 0, and the node is the last one.
 int ws_fold(const ws_axis *axis, int position, int *sign);
+
+// The terms that the step uses at any `position` along an axis. They are the axis's `damping`, or
+// zero, unless the problem is transposed. Then every undamped position short of a void edge has
+// filters that pass their input on, at full order; WS_REPLACES is 1 on all of a PML's nodes; and
+// WS_ADMITTANCE includes the wall's node filter, which must have no memory.
+ws_damping ws_damping_at(const ws_problem *problem, int axis, int medium, int position);
 
 // The nodes that the problem owns, which are all but the ghost rows; and those of them outside the
 // PML.

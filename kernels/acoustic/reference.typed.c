@@ -2,6 +2,8 @@
 #include "kernels/acoustic/energy.h"
 #include "kernels/reference/subgrid.h"
 
+enum { LINE = 2 * WS_MAX_RADIUS + 1 };
+
 // A node of the subgrid.
 typedef struct {
   int index[2], node[2];
@@ -11,10 +13,11 @@ typedef struct {
 
 WS_INLINE site site_at(const ws_subgrid *grid, int i, int j) {
   const int x = ws_subgrid_node(grid, 0, i), y = ws_subgrid_node(grid, 1, j);
-  return (site){{i, j},
-                {x, y},
-                (int64_t)j * grid->size[0] + i,
-                ws_plane_index(ws_plane_pitch(grid->problem->axis[0].size), x, y)};
+  return (site){
+      {i, j},
+      {x, y},
+      (int64_t)j * grid->size[0] + i,
+      grid->plane_start + ws_plane_index(ws_plane_pitch(grid->problem->axis[0].size), x, y)};
 }
 
 // Returns false if the node is not in the subgrid.
@@ -36,46 +39,90 @@ WS_INLINE void read_line(const ws_subgrid *grid, int field, int axis, const site
   }
 }
 
-// One axis's part of L p. With `absorbing`, applies the PML and advances psi and zeta.
+// What a node's term along one axis is computed from, as update.h names it.
+typedef struct {
+  real p[LINE], d[LINE - 1];
+  real before[WS_MAX_RADIUS], after[WS_MAX_RADIUS];  // with variable density
+} neighbours;
+
+// The PML's terms at the node that lies k on from the site along `axis`.
+WS_INLINE void read_damping(const ws_subgrid *grid, int axis, const site *at, int k, real *term) {
+  const ws_damping damping = ws_damping_at(grid->problem, axis, grid->medium, at->node[axis] + k);
+  for (int t = 0; t < WS_PML_TERMS; t++) term[t] = ws_narrow(damping.term[t]);
+}
+
+// Applies the PML to `term`, and advances psi and zeta.
+WS_INLINE real absorb(ws_subgrid *grid, const ws_weights *w, int axis, const site *at,
+                      const neighbours *near, real term) {
+  const int radius = grid->problem->radius;
+  real psi[LINE] = {0};
+  read_line(grid, WS_PSI + axis, axis, at, psi);
+  real *zeta = (real *)grid->field[WS_ZETA + axis] + at->cell;
+  ws_pml_node before = {.psi = psi[radius - 1]}, here = {.psi = psi[radius], .zeta = *zeta};
+  read_damping(grid, axis, at, -1, before.term);
+  read_damping(grid, axis, at, 0, here.term);
+  const real buoyancy = ws_has_density(&grid->problem->medium) ? near->after[0] : 1;
+  const real v = ((const real *)grid->field[WS_V])[at->cell];
+  term = ws_absorb(w, radius, before, &here, term, buoyancy, near->d, v);
+  ((real *)grid->next[WS_PSI + axis])[at->cell] = here.psi;
+  *zeta = here.zeta;
+  return term;
+}
+
+// The same in a transposed problem.
+WS_INLINE real absorb_transposed(ws_subgrid *grid, const ws_weights *w, int axis, const site *at,
+                                 const neighbours *near, real term) {
+  const int radius = grid->problem->radius;
+  real pml[LINE][WS_PML_TERMS] = {{0}}, psi[LINE] = {0}, zeta[LINE] = {0};
+  real m[LINE] = {0}, full[LINE] = {0}, plain[LINE] = {0};
+  read_line(grid, WS_PSI + axis, axis, at, psi);
+  read_line(grid, WS_ZETA + axis, axis, at, zeta);
+  for (int i = 0; i <= 2 * radius; i++) {
+    read_damping(grid, axis, at, i - radius, pml[i]);
+    m[i] = ws_filter(pml[i] + WS_NODE_FILTER, near->p[i], &zeta[i]);
+  }
+  for (int i = 0; i < 2 * radius; i++) {
+    const real g = ws_filter(pml[i] + WS_FACE_FILTER, m[i + 1] - m[i], &psi[i]);
+    const ws_face_flux flux = ws_split_flux(radius, pml[i][WS_FULL_ORDER], g);
+    full[i] = flux.full, plain[i] = flux.plain;
+  }
+  ((real *)grid->next[WS_PSI + axis])[at->cell] = psi[radius];
+  ((real *)grid->next[WS_ZETA + axis])[at->cell] = zeta[radius];
+  const real *here = pml[radius], v = ((const real *)grid->field[WS_V])[at->cell];
+  const real wall = ws_wall_term(radius, plain[radius - 1], plain[radius], here[WS_ADMITTANCE], v);
+  return ws_has_density(&grid->problem->medium)
+             ? ws_transposed_divergence(w, radius, full, wall, near->before, near->after,
+                                        here[WS_REPLACES], term)
+             : ws_transposed_curvature(w, radius, full, wall);
+}
+
+// One axis's part of L p. With `absorbing`, applies the PML.
 WS_INLINE real axis_term(ws_subgrid *grid, const ws_weights *w, int axis, const site *at,
                          bool absorbing) {
   const ws_problem *problem = grid->problem;
   const int radius = problem->radius;
-  real p[2 * WS_MAX_RADIUS + 1] = {0}, d[2 * WS_MAX_RADIUS] = {0};
-  read_line(grid, WS_P, axis, at, p);
-  for (int i = 0; i < 2 * radius; i++) d[i] = p[i + 1] - p[i];
+  neighbours near = {0};
+  read_line(grid, WS_P, axis, at, near.p);
+  for (int i = 0; i < 2 * radius; i++) near.d[i] = near.p[i + 1] - near.p[i];
 
-  real term, buoyancy = 1;
-  if (problem->medium.plane[ws_coupling(axis, 0)]) {
+  real term;
+  if (ws_has_density(&problem->medium)) {
     const int64_t stride = axis == 0 ? 1 : ws_plane_pitch(problem->axis[0].size);
-    real before[WS_MAX_RADIUS] = {0}, after[WS_MAX_RADIUS] = {0};
     for (int k = 1; k <= radius; k++) {
       const real *coupling = problem->medium.plane[ws_coupling(axis, k - 1)];
-      before[k - 1] = coupling[at->plane - k * stride];
-      after[k - 1] = coupling[at->plane];
+      near.before[k - 1] = coupling[at->plane - k * stride];
+      near.after[k - 1] = coupling[at->plane];
     }
-    term = ws_divergence(w, radius, p, before, after);
-    buoyancy = after[0];
+    term = ws_divergence(w, radius, near.p, near.before, near.after);
   } else {
-    term = ws_curvature(w, radius, d);
+    term = ws_curvature(w, radius, near.d);
   }
 
   const ws_axis *along = &problem->axis[axis];
   const int node = at->node[axis];
   if (!absorbing || (node >= along->pml[0] && node < along->size - along->pml[1])) return term;
-  real psi[2 * WS_MAX_RADIUS + 1] = {0};
-  read_line(grid, WS_PSI + axis, axis, at, psi);
-  real *zeta = (real *)grid->field[WS_ZETA + axis] + at->cell;
-  ws_pml_node before = {.psi = psi[radius - 1]}, here = {.psi = psi[radius], .zeta = *zeta};
-  for (int t = 0; t < WS_PML_TERMS; t++) {
-    before.term[t] = node == 0 ? 0 : ws_narrow(along->damping[node - 1].term[t]);
-    here.term[t] = ws_narrow(along->damping[node].term[t]);
-  }
-  const real v = ((const real *)grid->field[WS_V])[at->cell];
-  term = ws_absorb(w, radius, before, &here, term, buoyancy, d, v);
-  ((real *)grid->next[WS_PSI + axis])[at->cell] = here.psi;
-  *zeta = here.zeta;
-  return term;
+  return problem->transposed ? absorb_transposed(grid, w, axis, at, &near, term)
+                             : absorb(grid, w, axis, at, &near, term);
 }
 
 // `f` is the Laplacian or a source's force.
@@ -106,7 +153,8 @@ static void damp_walls(ws_subgrid *grid) {
   for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
     site at;
     if (!find_site(grid, problem->walls.nodes.at[n], &at)) continue;
-    v[at.cell] = ws_damp(v[at.cell], ws_narrow(problem->walls.loss[n]));
+    v[at.cell] = ws_damp(
+        v[at.cell], ws_narrow(problem->walls.loss[grid->medium * problem->walls.nodes.count + n]));
   }
 }
 
@@ -119,10 +167,11 @@ WS_WITH_FMA_IF_PRESENT static void accelerate(ws_subgrid *grid, const ws_weights
       add_to_v(grid, w, &at, ws_laplacian(w, grid->problem->radius, along_x, along_y), false);
     }
   }
-  for (int a = 0; a < 2; a++) {
-    void *old = grid->field[WS_PSI + a];
-    grid->field[WS_PSI + a] = grid->next[WS_PSI + a];
-    grid->next[WS_PSI + a] = old;
+  for (int f = WS_PSI; f < WS_MEMORY; f++) {
+    if (!grid->next[f]) continue;
+    void *old = grid->field[f];
+    grid->field[f] = grid->next[f];
+    grid->next[f] = old;
   }
 }
 

@@ -3,6 +3,7 @@
 //   v = ws_damp(...)                             on an absorbing wall
 //   term[axis] = ws_curvature or ws_divergence   by constant or variable density
 //   term[axis] = ws_absorb(...)                  in that axis's PML; elsewhere it changes nothing
+//                                                (a transposed problem differs; see ws_split_flux)
 //   f = ws_laplacian(term[0], term[1])
 //   f = ws_relax(...)                            with attenuation
 //   v = ws_accelerate(...)
@@ -79,9 +80,14 @@ WS_INLINE ws_value ws_flux(const ws_weights *w, int radius, ws_value full_order,
   return WS_FMA(full_order, sum, d[0]);
 }
 
-// Divides x by the PML's stretch, and advances the filter's memory.
+// Divides x by the PML's stretch.
+WS_INLINE ws_value ws_filtered(const ws_value *filter, ws_value x, ws_value memory) {
+  return WS_FMA(filter[WS_DIRECT], x, memory);
+}
+
+// The same, and advances the filter's memory.
 WS_INLINE ws_value ws_filter(const ws_value *filter, ws_value x, ws_value *memory) {
-  const ws_value y = WS_FMA(filter[WS_DIRECT], x, *memory);
+  const ws_value y = ws_filtered(filter, x, *memory);
   *memory = WS_FMA(filter[WS_GAIN], x, WS_FMA(-filter[WS_RATE], *memory, *memory));
   return y;
 }
@@ -107,6 +113,58 @@ WS_INLINE ws_value ws_absorb(const ws_weights *w, int radius, ws_pml_node before
       ws_filter(pml + WS_NODE_FILTER, WS_FMA(-pml[WS_ADMITTANCE], v, difference), &here->zeta);
   return WS_FMA(filtered, radius == 2 ? WS_SPREAD(w->scale) * buoyancy : buoyancy,
                 WS_FMA(-pml[WS_REPLACES], term, term));
+}
+
+// A transposed problem takes the PML's operations in the opposite order. Along an axis, with the
+// terms of ws_damping_at and the memories as they were before this step:
+//
+//   m[j] = ws_filter(node filter of j, p[j], zeta[j])               at each node
+//   g[j] = ws_filter(face filter of j, m[j + 1] - m[j], psi[j])     on the face after it
+//   flux[j] = ws_split_flux(WS_FULL_ORDER of j, g[j])
+//   term = ws_transposed_curvature or ws_transposed_divergence      of the 2 radius nearest faces
+//
+// Neighbours share m, g and the fluxes. Where nothing is damped, the filters pass their input on
+// and their memories are zero. So at the user's nodes this gives the bits of the ordinary term.
+typedef struct {
+  ws_value full, plain;  // one is g and the other zero, by the order that the face has
+} ws_face_flux;
+
+WS_INLINE ws_face_flux ws_split_flux(int radius, ws_value full_order, ws_value g) {
+  const ws_value full = radius == 1 ? g : full_order * g;
+  const ws_face_flux flux = {full, radius == 1 ? WS_SPREAD((real)0) : g - full};
+  return flux;
+}
+
+// What the wall behind the PML adds to a node's term, over the buoyancy: its own outflow, and the
+// plain fluxes through the node's two faces.
+WS_INLINE ws_value ws_wall_term(int radius, ws_value plain_behind, ws_value plain_ahead,
+                                ws_value admittance, ws_value v) {
+  return radius == 1 ? -admittance * v : WS_FMA(-admittance, v, plain_ahead - plain_behind);
+}
+
+// One axis's term with constant density. `full` takes the place of ws_curvature's `d`, and `wall`
+// is the ws_wall_term.
+WS_INLINE ws_value ws_transposed_curvature(const ws_weights *w, int radius, const ws_value *full,
+                                           ws_value wall) {
+  const ws_value term = ws_curvature(w, radius, full);
+  return radius == 2 ? WS_FMA(WS_SPREAD(w->scale), wall, term) : wall + term;
+}
+
+// The same with variable density, where the fluxes along a link add up to its difference. That
+// rounds unlike ws_divergence, whose result `term` is therefore kept where `replaces` is 0.
+WS_INLINE ws_value ws_transposed_divergence(const ws_weights *w, int radius, const ws_value *full,
+                                            ws_value wall, const ws_value *before,
+                                            const ws_value *after, ws_value replaces,
+                                            ws_value term) {
+  ws_value outflow[WS_MAX_RADIUS] = {WS_SPREAD((real)0)};
+  ws_value behind = full[radius - 1], ahead = full[radius];
+  for (int k = 1; k <= radius; k++) {
+    if (k > 1) behind = behind + full[radius - k], ahead = ahead + full[radius - 1 + k];
+    outflow[k - 1] = after[k - 1] * ahead - before[k - 1] * behind;
+  }
+  const ws_value absorbed = WS_FMA(wall, radius == 2 ? WS_SPREAD(w->scale) * after[0] : after[0],
+                                   ws_sum_outflows(w, radius, outflow));
+  return WS_FMA(replaces, absorbed, WS_FMA(-replaces, term, term));
 }
 
 // Joins the terms, which are in the stencil's unit. At order 4 that is 1/12, and a plain product

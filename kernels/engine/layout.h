@@ -48,7 +48,7 @@ typedef struct {
   int neighbours;
   const ws_span *spans;
   ws_index_map index_map[WS_REGIONS];
-  // Reals: [medium][term of ws_damping][position + WS_MARGIN], in rows of ws_plane_pitch(size).
+  // Reals: [medium][term of ws_damping_at][position + WS_MARGIN], in rows of ws_plane_pitch(size).
   const void *damping;
 } ws_tiled_axis;
 

@@ -121,14 +121,16 @@ static bool make_axis(const ws_axis *axis, int radius, const ws_axis_tiling *til
 
 static bool make_damping(const ws_problem *problem, int a, ws_layout *layout,
                          ws_constants *constants) {
-  const ws_axis *axis = &problem->axis[a];
-  const int64_t pitch = ws_plane_pitch(axis->size);
+  const int64_t pitch = ws_plane_pitch(problem->axis[a].size), numbers = WS_PML_TERMS * pitch;
   void *table = ws_constants_make(constants, (void *)&layout->axis[a].damping,
-                                  (size_t)(WS_PML_TERMS * pitch), problem->precision);
+                                  (size_t)(ws_media(problem) * numbers), problem->precision);
   if (!table) return false;
-  for (int node = 0; axis->damping && node < axis->size; node++) {
-    for (int t = 0; t < WS_PML_TERMS; t++) {
-      ws_put(problem->precision, table, t * pitch + WS_MARGIN + node, axis->damping[node].term[t]);
+  for (int medium = 0; medium < ws_media(problem); medium++) {
+    for (int i = 0; i < pitch; i++) {
+      const ws_damping damping = ws_damping_at(problem, a, medium, i - WS_MARGIN);
+      for (int t = 0; t < WS_PML_TERMS; t++) {
+        ws_put(problem->precision, table, medium * numbers + t * pitch + i, damping.term[t]);
+      }
     }
   }
   return true;
@@ -139,8 +141,12 @@ static bool make_losses(const ws_problem *problem, ws_layout *layout, ws_constan
   void *loss =
       ws_constants_make(constants, (void *)&layout->loss, (size_t)walls->count, problem->precision);
   if (!loss) return false;
+  const int shot_tiles = layout->axis[0].span_count * layout->axis[1].shot_spans;
   for (int s = 0; s < walls->count; s++) {
-    ws_put(problem->precision, loss, s, problem->walls.loss[walls->points[s].node]);
+    const ws_tile_point *point = &walls->points[s];
+    const int medium = ws_medium_of(problem, point->tile / shot_tiles);
+    ws_put(problem->precision, loss, s,
+           problem->walls.loss[medium * problem->walls.nodes.count + point->node]);
   }
   return true;
 }
@@ -149,7 +155,7 @@ bool ws_lay_out_medium(const ws_problem *problem, const ws_tiling *tiling, ws_la
                        ws_constants *constants) {
   for (int i = 0; i < WS_MAX_PLANES; i++) {
     ws_constants_borrow(constants, (void *)&layout->medium.plane[i], problem->medium.plane[i],
-                        ws_plane_bytes(problem));
+                        (size_t)ws_media(problem) * ws_plane_bytes(problem));
   }
   for (int a = 0; a < 2; a++) {
     if (!make_axis(&problem->axis[a], problem->radius, &tiling->axis[a], &layout->axis[a],

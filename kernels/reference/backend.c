@@ -182,7 +182,7 @@ static void advance(void *device, const ws_layout *layout, const ws_passes *pass
   for (int64_t k = 0; k < passes->steps; k++) {
     for (int shot = 0; shot < layout->shots; shot++) {
       const int64_t at = shot * layout->shot_bytes;
-      self->grid.shot = shot;
+      ws_subgrid_set_shot(&self->grid, shot);
       take_step(self, layout, passes->first_step + k, ws_pass_input(passes, k) + at,
                 passes->to[k & 1] + at);
     }

@@ -24,6 +24,7 @@ wavesim_status ws_reference_rest(const ws_problem *problem, ws_state *state, wav
   const size_t bytes = (size_t)grid.width * (size_t)grid.height * problem->precision;
   for (size_t shot = 0; status == WAVESIM_OK && shot < (size_t)ws_shots(problem); shot++) {
     ws_subgrid view = subgrid;
+    ws_subgrid_set_shot(&view, (int)shot);
     for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
       const ws_region *region = problem->physics->field[f].region;
       if (!state->field[f] || region[0] != WS_REGION_GRID || region[1] != WS_REGION_GRID) continue;
@@ -132,13 +133,13 @@ static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
                                 const ws_report *report, int shot, ws_rect nodes, ws_subgrid *cone,
                                 ws_subgrid *head, wavesim_error *error) {
   WS_TRY(ws_subgrid_allocate(head, problem, nodes, error));
-  head->shot = shot;
+  ws_subgrid_set_shot(head, shot);
   WS_TRY(read_subgrid(engine, WS_HEAD, head, error));
   const int distance = ws_reach(problem) * (int)(report->end_step - report->last_pass_step);
   widen(&problem->axis[0], distance, &nodes.x, &nodes.width);
   widen(&problem->axis[1], distance, &nodes.y, &nodes.height);
   WS_TRY(ws_subgrid_allocate(cone, problem, nodes, error));
-  cone->shot = shot;
+  ws_subgrid_set_shot(cone, shot);
   WS_TRY(read_subgrid(engine, WS_BEFORE_LAST_PASS, cone, error));
   for (int64_t step = report->last_pass_step; step < report->end_step; step++) {
     narrow(cone, head, ws_reach(problem) * (int)(report->end_step - 1 - step));

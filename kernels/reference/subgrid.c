@@ -41,11 +41,19 @@ wavesim_status ws_subgrid_allocate(ws_subgrid *grid, const ws_problem *problem, 
     made = grid->field[f] != NULL;
   }
   for (int f = 0; made && f < WS_EVOLVED_FIELDS; f++) {
-    if (!grid->field[f] || !problem->physics->field[f].has_stencil) continue;
+    if (!grid->field[f] || !ws_has_stencil(&problem->physics->field[f], problem->transposed))
+      continue;
     grid->next[f] = calloc(cells, problem->precision);
     made = grid->next[f] != NULL;
   }
   return made ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+void ws_subgrid_set_shot(ws_subgrid *grid, int shot) {
+  const ws_problem *problem = grid->problem;
+  grid->shot = shot;
+  grid->medium = ws_medium_of(problem, shot);
+  grid->plane_start = grid->medium * (int64_t)(ws_plane_bytes(problem) / problem->precision);
 }
 
 void ws_subgrid_set_wavelets(ws_subgrid *grid, int64_t step) {

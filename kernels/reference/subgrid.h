@@ -11,7 +11,8 @@
 typedef struct {
   const ws_problem *problem;
   ws_stencil stencil;
-  int shot;               // whose sources act on it
+  int shot, medium;       // whose sources and coefficients act on it; see ws_subgrid_set_shot
+  int64_t plane_start;    // of that medium, in numbers
   int first[2], size[2];  // along a periodic axis it may run past the end and wrap around
   int begin[2], end[2];   // the indices at which the next step must be right; at first, all
   // For each axis, and each position from -WS_MAX_RADIUS on: the index in the subgrid that holds
@@ -41,6 +42,7 @@ static inline int ws_subgrid_index(const ws_subgrid *grid, int axis, int node) {
   return wrapped < grid->size[axis] ? wrapped : -1;
 }
 
+void ws_subgrid_set_shot(ws_subgrid *grid, int shot);
 void ws_subgrid_set_wavelets(ws_subgrid *grid, int64_t step);
 
 // Takes the step from `step` to the next, with the wavelets as they have been set.

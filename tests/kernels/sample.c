@@ -44,6 +44,7 @@ static ws_damping damping_at(int depth, double face, int width, int radius) {
   term[WS_NODE_FILTER + WS_RATE] = term[WS_FACE_FILTER + WS_RATE] = 1;
   if (depth >= first) set_filter(depth, width, term + WS_NODE_FILTER);
   if (face > first - 1 && face < width) set_filter(face, width, term + WS_FACE_FILTER);
+  if (depth == width) term[WS_NODE_FILTER + WS_GAIN] = 0;
   term[WS_FULL_ORDER] = face < width - radius + 1;
   term[WS_REPLACES] = depth >= first;
   term[WS_ADMITTANCE] = depth == width ? 2 : 0;
@@ -225,13 +226,16 @@ static void make_noise(sample *made, uint64_t *seed) {
 
 sample make_sample(const recipe *how) {
   uint64_t seed = how->seed;
-  const int radius = how->order / 2, width = how->width ? how->width : 6;
+  const int radius = how->order / 2;
+  const int width =
+      WS_MAX(how->width ? how->width : 6, how->transposed ? WS_TRANSPOSABLE_WIDTH : 1);
   sample made = {.problem = {
                      .physics = &ws_acoustic,
                      .precision = how->precision,
                      .radius = radius,
                      .aspect = uniform(&seed, 0.6, 1.2),
                      .dt = 1,
+                     .transposed = how->transposed,
                      .axis = {make_axis(how->nx, how->sides, radius, width),
                               make_axis(how->ny, how->sides + 2, radius, width)},
                  }};

@@ -20,6 +20,7 @@ typedef struct {
   int features;
   int width;  // of the PML; 0 for 6
   uint64_t seed;
+  bool transposed;  // widens the PML, if that needs it
 } recipe;
 
 typedef struct {
