@@ -1,0 +1,46 @@
+"""A 2D wave solver that checks its own work, with gradients for inversion and imaging.
+
+    model = wavesim.Acoustic(speed, spacing=20.0, boundary={"top": "free"}, max_speed=5000.0)
+    survey = wavesim.Survey(sources, receivers, wavesim.ricker(8.0, 1000, 0.004), dt=0.004)
+    traces = wavesim.forward(model, survey)
+
+    linear = wavesim.linearize(model, survey)
+    gradient = linear.adjoint(linear.traces - observed)["speed"]
+
+Units are SI. Points are (x, y) with y down, maps are [ny, nx], and traces are
+[shot, time, receiver]. Arrays may be those of NumPy, PyTorch, CuPy or JAX.
+"""
+
+from ._calls import Gradients, Linearization, forward, linearize
+from ._errors import (
+    AccuracyWarning,
+    FaultError,
+    InputError,
+    SentinelWarning,
+    UnstableError,
+    WavesimError,
+)
+from ._model import Acoustic
+from ._native import VERSION as __version__
+from ._options import Options
+from ._solver import release_memory
+from ._survey import Survey, ricker
+
+__all__ = [
+    "AccuracyWarning",
+    "Acoustic",
+    "FaultError",
+    "Gradients",
+    "InputError",
+    "Linearization",
+    "Options",
+    "SentinelWarning",
+    "Survey",
+    "UnstableError",
+    "WavesimError",
+    "__version__",
+    "forward",
+    "linearize",
+    "release_memory",
+    "ricker",
+]

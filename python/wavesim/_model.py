@@ -1,0 +1,153 @@
+"""The medium, its sides and the scheme."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from . import _checks, _header
+from ._arrays import Array, Shape, broadcasts, wrap
+from ._errors import InputError
+
+Side = str | Mapping[str, float]
+
+_SIDES = "left", "right", "top", "bottom"
+_BOUNDARY_KEYS = dict.fromkeys(("all", *_SIDES, "width"))
+_ORDERS = {order: order for order in (2, 4, 6, 8)}
+_CORRECTS_TIME = {"auto": True, "on": True, "off": False, True: True, False: False}
+_IS_OPTIMIZED = {"taylor": False, "optimized": True}
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Acoustic:
+    """An acoustic medium on a grid, or a batch of them, in SI units.
+
+    Node [j, i] of a map lies at x = i dx, y = j dy, and y points down. The maps are not copied:
+    each call reads them as they are then.
+
+    Args:
+        speed: [ny, nx], or [model, ny, nx] for a batch. Runs are in float64 if it is, and
+            otherwise in float32.
+        spacing: Between nodes: one number, or (dx, dy).
+        density: A number, or a map that broadcasts against `speed`. By default it is constant.
+        q: The quality factor, likewise. By default there is no loss.
+        boundary: The kind of all sides, or a mapping from "left", "right", "top", "bottom" and
+            "all" to kinds. A kind is "absorbing", "free", "rigid", "periodic", or a wall such as
+            {"absorption": 0.3}. The key "width" gives the cells of an absorbing layer.
+        order: In space: 2, 4, 6 or 8.
+        max_speed: A bound on the speed. It fixes the time step and the absorbing layers, which
+            otherwise follow the fastest node. Give it in an inversion.
+        q_frequency: At which `speed` applies if there is loss. By default, the wavelets' peak.
+        q_band: (low, high), over which `q` is constant. By default, the wavelets' band.
+        weights: Of the stencil. "optimized" suits coarse grids.
+        time_correction: Whether the dispersion of the time steps is removed. "auto" is on.
+    """
+
+    speed: Any
+    spacing: float | tuple[float, float]
+    _: dataclasses.KW_ONLY
+    density: Any = None
+    q: Any = None
+    boundary: str | Mapping[str, Side | float] = "absorbing"
+    order: int = 8
+    max_speed: float | None = None
+    q_frequency: float | None = None
+    q_band: tuple[float, float] | None = None
+    weights: Literal["taylor", "optimized"] = "taylor"
+    time_correction: Literal["auto", "on", "off"] | bool = "auto"
+
+    # A wavesim_medium without its sizes and maps. Unlike the struct, bytes can be pickled.
+    _settings: bytes = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        shape_of(maps_of(self))
+        object.__setattr__(self, "_settings", bytes(_settings_of(self)))
+
+    @property
+    def shape(self) -> Shape:
+        """(ny, nx), or (models, ny, nx) for a batch."""
+        return shape_of(maps_of(self))
+
+    def replace(self, **changes: Any) -> Self:
+        """A model like this one, with the given arguments changed."""
+        return dataclasses.replace(self, **changes)
+
+    def __repr__(self) -> str:
+        maps = ", ".join(f"{name}={list(map.shape)}" for name, map in maps_of(self).items())
+        return f"<Acoustic {maps}, spacing={self.spacing}, boundary={self.boundary!r}>"
+
+
+def maps_of(model: Acoustic) -> dict[str, Array]:
+    maps = {"speed": wrap("speed", model.speed)}
+    if model.density is not None:
+        maps["density"] = wrap("density", model.density)
+    if model.q is not None:
+        maps["q"] = wrap("q", model.q)
+    return maps
+
+
+def shape_of(maps: Mapping[str, Array]) -> Shape:
+    """The shape to which all maps broadcast. `speed` gives the grid, and any may give the batch."""
+    shape = maps["speed"].shape
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise InputError(f"speed: must be [ny, nx] or [model, ny, nx], not {list(shape)}")
+    for name, map in maps.items():
+        if len(map.shape) == 3 and map.shape[0] > 0 and shape[:-2] in ((), (1,)):
+            shape = (map.shape[0], *shape[-2:])
+        if len(map.shape) == 1 or not broadcasts(map.shape, shape):
+            raise InputError(
+                f"{name}: must be a number, or a map that broadcasts to {list(shape)},"
+                f" not {list(map.shape)}"
+            )
+    return shape
+
+
+def _side(name: str, kind: Any) -> tuple[int, float]:
+    """A wavesim_side, and its absorption."""
+    if not isinstance(kind, Mapping):
+        return _checks.choice(name, kind, _header.SIDES), 0.0
+    if set(kind) != {"absorption"}:
+        raise InputError(f"{name}: a wall is given as {{'absorption': 0.3}}, not {kind!r}")
+    absorption = _checks.number(name, kind["absorption"])
+    if not 0 <= absorption <= 1:
+        raise InputError(f"{name}: the absorption must be from 0 to 1, not {absorption:g}")
+    return _header.WALL, absorption
+
+
+def _set_boundary(medium: _header.Medium, boundary: Any) -> None:
+    if not isinstance(boundary, Mapping) or "absorption" in boundary:
+        default, boundary = _side("boundary", boundary), {}
+    else:
+        default = _side("boundary['all']", boundary.get("all", "absorbing"))
+    for key in boundary:
+        _checks.choice("boundary: a key", key, _BOUNDARY_KEYS)
+    for i, side in enumerate(_SIDES):
+        kind, absorption = (
+            _side(f"boundary['{side}']", boundary[side]) if side in boundary else default
+        )
+        setattr(medium, side, kind)
+        medium.absorption[i] = absorption
+    if "width" in boundary:
+        medium.pml_width = _checks.whole("boundary['width']", boundary["width"], 1)
+
+
+def _settings_of(model: Acoustic) -> _header.Medium:
+    medium = _header.Medium(
+        order=_checks.choice("order", model.order, _ORDERS),
+        optimized_weights=_checks.choice("weights", model.weights, _IS_OPTIMIZED),
+        no_time_correction=not _checks.choice(
+            "time_correction", model.time_correction, _CORRECTS_TIME
+        ),
+    )
+    spacing = model.spacing
+    if isinstance(spacing, tuple | list) or getattr(spacing, "ndim", 0) > 0:
+        medium.dx, medium.dy = _checks.positive_pair("spacing", spacing, "a number or (dx, dy)")
+    else:
+        medium.dx = medium.dy = _checks.positive("spacing", spacing)
+    _set_boundary(medium, model.boundary)
+    if model.max_speed is not None:
+        medium.max_speed = _checks.positive("max_speed", model.max_speed)
+    if model.q_frequency is not None:
+        medium.q_frequency = _checks.positive("q_frequency", model.q_frequency)
+    if model.q_band is not None:
+        medium.q_band[:] = _checks.positive_pair("q_band", model.q_band, "(low, high)")
+    return medium
