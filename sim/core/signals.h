@@ -3,6 +3,7 @@
 //
 // A trace is numbered by its shot in the batch and then by its receiver. If `damage` is not NULL, a
 // call computes everything twice, reads its output back, and raises the alarm on any difference.
+// It then still returns WAVESIM_OK, and may be made again. A call waits for the device.
 #pragma once
 
 #include "kernels/engine/device.h"
@@ -11,7 +12,8 @@
 #include "sim/solver/alarm.h"
 #include "sim/solver/inject.h"
 
-// Keeps tables and scratch memory from call to call. `device` and `injector` must outlive it.
+// Keeps tables and scratch memory from call to call. `device` and `injector` must outlive it;
+// `injector` may be NULL.
 typedef struct ws_signal_maps ws_signal_maps;
 wavesim_status ws_signal_maps_open(ws_device *device, ws_injector *injector, ws_signal_maps **maps,
                                    wavesim_error *error);

@@ -9,7 +9,10 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "base/machine.h"
+#include "kernels/host/signal_job.h"
 #include "sim/model/memory.h"
+#include "sim/model/resampler.h"
 #include "sim/model/signals.h"
 #include "sim/signal/correction.h"
 
@@ -17,7 +20,6 @@ enum {
   FIRST_CUT = 1 << 10,
   NOISE_STEPS = 1 << 17,  // that are listed of endless noise
 };
-#define NEGLIGIBLE 1e-10  // of the peak; the transform's own error is a little less
 
 bool ws_corrects_traces(const ws_model *model) {
   const int64_t every = model->problem.receivers.every;
@@ -62,37 +64,51 @@ typedef struct {
   double *values;
 } listing;
 
+// The piece that starts at `first`. It is empty if neither it nor a later one is needed.
+static ws_sample_span piece_at(const listing *list, int64_t first, int64_t end_step) {
+  int64_t cut = FIRST_CUT;
+  while (cut <= first) cut *= 2;
+  const ws_sample_span piece = {first, WS_MIN(cut, end_step)};
+  const bool is_needed = first < end_step && ws_prepared_span(piece).first < list->span.end;
+  return is_needed ? piece : (ws_sample_span){first, first};
+}
+
+// A wavelet that is switched on at step 0 sounds for only half of that step.
+static double share_at(const listing *list, int64_t step) {
+  return step == 0 && list->shape.first_step == 0 ? 0.5 : 1.0;
+}
+
+// Where a step's prepared value is added to the list, or -1. The little that would ring before the
+// list's first step is mirrored about it.
+static int64_t index_of(const listing *list, int64_t step) {
+  const int64_t index = llabs(step - list->span.first);
+  return index < ws_span_length(list->span) ? index : -1;
+}
+
 static wavesim_status read_shape(void *context, ws_sample_span span, double *values,
-                                 WS_UNUSED wavesim_error *error) {
+                                 wavesim_error *error) {
   const listing *list = context;
-#pragma omp parallel for if (span.end - span.first > 1024)
-  for (int64_t step = span.first; step < span.end; step++) {
-    // A wavelet that is switched on at step 0 sounds for only half of that step.
-    const double share = step == 0 && list->shape.first_step == 0 ? 0.5 : 1.0;
-    values[step - span.first] =
-        share * ws_wavelet_value(&list->shape, list->samples, step, list->dt);
-  }
+  WS_TRY(ws_wavelet_values(&list->shape, list->samples, list->dt, span, values, error));
+  for (int64_t step = span.first; step < span.end; step++) *values++ *= share_at(list, step);
   return WAVESIM_OK;
 }
 
-// The little that would ring before the list's first step is mirrored about it.
 static wavesim_status add_values(void *context, ws_sample_span span, const double *values,
                                  WS_UNUSED wavesim_error *error) {
   const listing *list = context;
   for (int64_t step = span.first; step < span.end; step++) {
-    const int64_t index = llabs(step - list->span.first);
-    if (index < list->span.end - list->span.first) list->values[index] += values[step - span.first];
+    const int64_t index = index_of(list, step);
+    if (index >= 0) list->values[index] += values[step - span.first];
   }
   return WAVESIM_OK;
 }
 
 static wavesim_status add_pieces(listing *list, int64_t end_step, wavesim_error *error) {
   const ws_signals signal = {1, list, read_shape, add_values, NULL};
-  ws_sample_span piece = {.end = list->shape.first_step};
-  for (int64_t cut = FIRST_CUT; piece.end < end_step; cut *= 2) {
-    if (cut <= piece.end) continue;
-    piece = (ws_sample_span){piece.end, WS_MIN(cut, end_step)};
-    if (ws_prepared_span(piece).first >= list->span.end) break;
+  const ws_sample_span sounding = ws_sounding_steps(&list->shape, list->samples, list->dt, 0.0);
+  for (ws_sample_span piece = piece_at(list, list->shape.first_step, end_step);
+       piece.first < piece.end; piece = piece_at(list, piece.end, end_step)) {
+    if (piece.end <= sounding.first || piece.first >= sounding.end) continue;
     WS_TRY(ws_prepare_wavelets(&signal, piece, error));
   }
   return WAVESIM_OK;
@@ -145,7 +161,7 @@ static ws_sample_span drop_negligible(const listing *list) {
   ws_sample_span kept = {list->span.end, list->span.end};
   for (int64_t step = list->span.first; step < list->span.end; step++) {
     double *value = &list->values[step - list->span.first];
-    if (fabs(*value) > NEGLIGIBLE * fabs(shape->amplitude) * peak) {
+    if (fabs(*value) > WS_NEGLIGIBLE_VALUE * fabs(shape->amplitude) * peak) {
       kept = (ws_sample_span){WS_MIN(kept.first, step), step + 1};
     } else {
       *value = 0.0;
@@ -190,6 +206,61 @@ static wavesim_status prepare(listing *list, wavesim_error *error) {
   wavelet.listed_steps = kept.end - kept.first;
   list->values += kept.first - list->span.first;
   list->shape = wavelet;
+  return WAVESIM_OK;
+}
+
+// ---- The transpose
+
+ws_sample_span ws_prepared_steps(const ws_model *model, const ws_wavelet *wavelet) {
+  return plan_list(&model->problem, wavelet, ws_last_step(model)).span;
+}
+
+static ws_signal_array rows_of(double *numbers, ws_sample_span steps, int64_t count) {
+  return (ws_signal_array){numbers, WS_FLOAT64, (int32_t)ws_span_length(steps), count, 0, 1, count};
+}
+
+// Sets the piece's rows of the result, which start at `by_value`.
+static wavesim_status transpose_piece(const listing *list, ws_sample_span piece, int64_t count,
+                                      int threads, const double *by_prepared, double *by_value,
+                                      wavesim_error *error) {
+  const ws_sample_span out = ws_prepared_span(piece);
+  ws_plan plan = {.is_transposed = true};
+  for (int64_t j = 0; j < ws_span_length(piece); j++) {
+    ws_plan_entry(&plan, j, j, share_at(list, piece.first + j));
+  }
+  ws_plan_matrix(&plan, ws_span_length(piece), ws_span_length(piece));
+  ws_plan_preparing(&plan, piece);
+  for (int64_t step = out.first; step < out.end; step++) {
+    const int64_t index = index_of(list, step);
+    if (index >= 0) ws_plan_entry(&plan, index, step - out.first, 1.0);
+  }
+  ws_plan_matrix(&plan, ws_span_length(list->span), ws_span_length(out));
+  const ws_signal_job job = {.signals = count,
+                             .computations = 1,
+                             .input = rows_of((double *)by_prepared, list->span, count),
+                             .output = rows_of(by_value, piece, count),
+                             .tables = plan.tables,
+                             .stages = plan.stages};
+  ws_signal_sums unused = {0};
+  const wavesim_status status = plan.has_failed
+                                    ? WS_OUT_OF_MEMORY(error)
+                                    : ws_host_run_signal_job(&job, threads, &unused, error);
+  ws_plan_release(&plan);
+  return status;
+}
+
+wavesim_status ws_transpose_preparing(const ws_model *model, const ws_wavelet *wavelet,
+                                      int64_t count, const double *by_prepared, double *by_value,
+                                      wavesim_error *error) {
+  const listing list = plan_list(&model->problem, wavelet, ws_last_step(model));
+  if (list.span.end == list.span.first) return WAVESIM_OK;
+  const int given = model->builder->options.threads;
+  for (ws_sample_span piece = piece_at(&list, wavelet->first_step, wavelet->end_step);
+       piece.first < piece.end; piece = piece_at(&list, piece.end, wavelet->end_step)) {
+    WS_TRY(transpose_piece(&list, piece, count, given > 0 ? given : ws_default_threads(),
+                           by_prepared, by_value + (piece.first - wavelet->first_step) * count,
+                           error));
+  }
   return WAVESIM_OK;
 }
 

@@ -4,8 +4,8 @@
 #include "sim/model/model.h"
 #include "sim/signal/warp.h"
 
-// The model is a batch whose sources are single points with sampled wavelets of one length and
-// rate.
+// The model is a batch whose sources are single points with sampled wavelets of one length, rate,
+// delay and amplitude.
 
 // The steps, up to ws_last_step, at which a change of any sample would change a wavelet.
 ws_sample_span ws_wavelet_steps(const ws_model *model);

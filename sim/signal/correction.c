@@ -17,6 +17,17 @@ int64_t ws_raw_samples(int64_t steps, int64_t every) {
   return ws_divide_up(steps + ws_blur_steps(steps), every) + 1 + FADING_SAMPLES;
 }
 
+static double fade_at(int64_t sample, int64_t raw) {
+  return ws_smooth_step((double)(raw - sample) / FADING_SAMPLES);
+}
+
+void ws_plan_correction(ws_plan *plan, int64_t steps, int64_t every) {
+  const int64_t raw = ws_raw_samples(steps, every);
+  for (int64_t j = 0; j < raw; j++) ws_plan_entry(plan, j, j, fade_at(j, raw));
+  ws_plan_matrix(plan, raw, raw);
+  ws_plan_unwarping(plan, every, raw, steps / every + 1);
+}
+
 typedef struct {
   const ws_record *record;
   const ws_trace_store *store;
@@ -62,7 +73,7 @@ static wavesim_status read_group(void *context, ws_sample_span span, double *to,
   const strip *whole = part->whole;
   if (!whole->is_held) WS_TRY(fetch(whole, span, error));
   for (int64_t sample = span.first; sample < span.end; sample++) {
-    const double fade = ws_smooth_step((double)(whole->raw - sample) / FADING_SAMPLES);
+    const double fade = fade_at(sample, whole->raw);
     const int64_t start = start_of(part, span, sample);
     for (int64_t i = 0; i < part->count; i++) {
       *to++ = fade * ws_get(whole->record->precision, whole->numbers, start + i);

@@ -39,3 +39,6 @@ typedef struct {
 // `seal` gets the ws_word_sum of the corrected samples.
 wavesim_status ws_correct_traces(const ws_record *record, const ws_trace_store *store,
                                  uint64_t *seal, wavesim_error *error);
+
+// Adds the same correction to a plan, with the same bits.
+void ws_plan_correction(ws_plan *plan, int64_t steps, int64_t every);

@@ -9,29 +9,19 @@ int64_t ws_fourier_size(int64_t count) {
   return (units == 7 ? 8 : units) * unit;
 }
 
-static ws_complex plus(ws_complex a, ws_complex b) {
-  return (ws_complex){a.re + b.re, a.im + b.im};
-}
-
-static ws_complex minus(ws_complex a, ws_complex b) {
-  return (ws_complex){a.re - b.re, a.im - b.im};
-}
-
 WS_ALSO_AVX2 static void split_in_four(const ws_complex *from, ws_complex *to, int64_t size,
                                        int64_t width) {
   const int64_t quarter = size / 4 * width;
   for (int64_t row = 0; row < size / 4; row++, from += width, to += 4 * width) {
-    const ws_complex once = ws_phasor(-(double)row / (double)size);
-    const ws_complex twice = ws_times(once, once), thrice = ws_times(once, twice);
-#pragma omp simd
+    const ws_complex once = ws_twiddle(row, size);
+#pragma GCC ivdep
     for (int64_t i = 0; i < width; i++) {
-      const ws_complex a = from[i], b = from[i + quarter];
-      const ws_complex c = from[i + 2 * quarter], d = from[i + 3 * quarter];
-      const ws_complex turned = {b.im - d.im, d.re - b.re};  // -i (b - d)
-      to[i] = plus(plus(a, c), plus(b, d));
-      to[i + width] = ws_times(once, plus(minus(a, c), turned));
-      to[i + 2 * width] = ws_times(twice, minus(plus(a, c), plus(b, d)));
-      to[i + 3 * width] = ws_times(thrice, minus(minus(a, c), turned));
+      const ws_four four = ws_butterfly(from[i], from[i + quarter], from[i + 2 * quarter],
+                                        from[i + 3 * quarter], once);
+      to[i] = four.a;
+      to[i + width] = four.b;
+      to[i + 2 * width] = four.c;
+      to[i + 3 * width] = four.d;
     }
   }
 }
@@ -43,10 +33,10 @@ WS_ALSO_AVX2 static void split(const ws_complex *from, ws_complex *to, int64_t s
     for (int64_t k = 0; k < radix; k++, to += width) {
       memset(to, 0, (size_t)width * sizeof *to);
       for (int64_t j = row; j < size; j += rows) {
-        const ws_complex twiddle = ws_phasor(-(double)(j * k % size) / (double)size);
+        const ws_complex twiddle = ws_twiddle(j * k % size, size);
 #pragma omp simd
         for (int64_t i = 0; i < width; i++) {
-          to[i] = plus(to[i], ws_times(twiddle, from[j * width + i]));
+          to[i] = ws_plus(to[i], ws_times(twiddle, from[j * width + i]));
         }
       }
     }
@@ -57,7 +47,7 @@ void ws_fourier(ws_complex *values, ws_complex *spare, int64_t size, int64_t lan
   ws_complex *from = values, *to = spare;
   int64_t width = lanes;
   while (size > 1) {
-    const int64_t radix = size % 4 == 0 ? 4 : size % 2 == 0 ? 2 : size;
+    const int64_t radix = ws_fourier_radix(size);
     if (radix == 4) {
       split_in_four(from, to, size, width);
     } else {

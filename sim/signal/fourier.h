@@ -4,28 +4,15 @@
 
 #include "base/basics.h"
 #include "base/error.h"
-#include "kernels/portable_math.h"
+#include "kernels/complex.h"
 
-// Compiles a function for AVX2 as well. No operations are fused, so the bits are the same.
-#define WS_ALSO_AVX2 __attribute__((target_clones("avx2", "default")))
-
-typedef struct {
-  double re, im;
-} ws_complex;
-
-static inline ws_complex ws_times(ws_complex a, ws_complex b) {
-  return (ws_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+static inline ws_complex ws_twiddle(int64_t j, int64_t size) {
+  return ws_phasor(-(double)j / (double)size);
 }
 
-static inline ws_complex ws_conjugate(ws_complex a) {
-  return (ws_complex){a.re, -a.im};
-}
-
-// exp(2 pi i turns)
-static inline ws_complex ws_phasor(double turns) {
-  ws_complex phasor;
-  ws_turn(turns, &phasor.re, &phasor.im);
-  return phasor;
+// Of the pass that splits sequences of `size`.
+static inline int64_t ws_fourier_radix(int64_t size) {
+  return size % 4 == 0 ? 4 : size % 2 == 0 ? 2 : size;
 }
 
 // The least size from `count` up that transforms quickly: a power of two times 1, 3 or 5.

@@ -25,6 +25,10 @@ double ws_smooth_step(double x) {
   return 0.5 + z * sum * ws_exp(-z * z) / sqrt(WS_PI);
 }
 
+double ws_prepared_gain(double frequency) {
+  return ws_smooth_step((WS_LAST_FREQUENCY - frequency) / (WS_LAST_FREQUENCY - WS_FULL_FREQUENCY));
+}
+
 int64_t ws_blur_steps(int64_t step) {
   return step <= 0 ? 0 : (int64_t)ceil(4.0 * ws_power((double)step, 1.0 / 3.0));
 }
@@ -44,11 +48,114 @@ int64_t ws_first_step_unfelt(int64_t step) {
   return (int64_t)((double)(step + RINGING) / earliest_share()) + 1;
 }
 
+// ---- The coefficients
+
 typedef struct {
-  const ws_signals *signals;
   bool is_trace;
   double every;
   ws_sample_span in, out;
+  int64_t size;  // the bins make the signal repeat every 2 `size` samples
+} warp_shape;
+
+static warp_shape wavelet_shape(ws_sample_span span) {
+  const ws_sample_span out = ws_prepared_span(span);
+  // The wavelet's repetitions on either side must not be moved into `out`.
+  const int64_t later = ws_first_step_unfelt(out.end) - span.first;
+  const int64_t earlier = span.end + ws_first_step_unfelt(WS_MAX(-out.first, 0));
+  const int64_t size = WS_MAX(out.end - out.first, WS_MAX(later, earlier) / 2 + 1);
+  return (warp_shape){.in = span, .out = out, .size = ws_fourier_size(size)};
+}
+
+static warp_shape trace_shape(int64_t every, int64_t raw, int64_t corrected) {
+  return (warp_shape){true, (double)every, {0, raw}, {0, corrected}, ws_fourier_size(raw)};
+}
+
+static int64_t middle_of(ws_sample_span span) {
+  return span.first + (span.end - span.first) / 2;
+}
+
+static ws_complex quarter_bin_turn(const warp_shape *shape, int64_t sample) {
+  return ws_phasor(-0.25 * (double)sample / (double)shape->size);
+}
+
+// The factor on the sample that is `index` after the first.
+static ws_complex input_turn(const warp_shape *shape, int64_t index) {
+  ws_complex turn = quarter_bin_turn(shape, index);
+  if (shape->is_trace && index == 0) turn.re = 0.5;  // its mirror image has the other half
+  return turn;
+}
+
+// 1 over the kernel's transform, for the sample that is `offset` after the middle one.
+static double output_scale(const warp_shape *shape, int64_t offset) {
+  const double frequency = WS_PI * (double)offset / (double)shape->size;  // in radians a bin
+  const double root =
+      sqrt(KERNEL_SHAPE * KERNEL_SHAPE - 0.25 * TAPS * TAPS * frequency * frequency);
+  return 1.0 / (0.5 * TAPS * ws_exp(root) / root);
+}
+
+// Returns the factor on the wave of `frequency` radians a sample, and sets where it goes.
+static double relabel(const warp_shape *shape, double frequency, double *moved) {
+  if (!shape->is_trace) {
+    *moved = ws_to_leapfrog(WS_MIN(frequency, WS_LAST_FREQUENCY));
+    return ws_prepared_gain(frequency);
+  }
+  const double a_step = frequency / shape->every;
+  *moved = 2.0 * shape->every * ws_sine_of_turns(0.25 / WS_PI * a_step);
+  // At the automatic dt a field has nothing above this frequency. A kink at step 0 has, and that
+  // would ring through the whole trace.
+  const double highest = 2.3;
+  return ws_smooth_step((WS_PI - a_step) / (WS_PI - highest));
+}
+
+// A bin's wave is multiplied by `factor`, and added to the grid from bin `first` with these weights.
+typedef struct {
+  ws_complex factor;
+  int64_t first;  // rises with the bin
+  double weight[TAPS];
+} bin_move;
+
+WS_ALSO_AVX2 static void find_weights(double position, bin_move *move) {
+  move->first = (int64_t)ceil(position - 0.5 * TAPS);
+  double square[TAPS], weight[TAPS];
+  for (int tap = 0; tap < TAPS; tap++) {
+    const double distance = ((double)(move->first + tap) - position) * (2.0 / TAPS);
+    square[tap] = 0.25 * KERNEL_SHAPE * KERNEL_SHAPE * (1.0 - distance * distance);
+    weight[tap] = 1.0;
+  }
+  for (int n = 40; n > 0; n--) {  // the series of the Bessel function I0
+    const double factor = 1.0 / (n * n);
+    for (int tap = 0; tap < TAPS; tap++) weight[tap] = 1.0 + factor * square[tap] * weight[tap];
+  }
+  memcpy(move->weight, weight, sizeof weight);
+}
+
+// False if the bin's wave is dropped.
+static bool find_move(const warp_shape *shape, int64_t bin, bin_move *move) {
+  const double size = (double)shape->size, frequency = WS_PI * ((double)bin + 0.5) / size;
+  double moved;
+  const double gain = relabel(shape, frequency, &moved) / size;
+  if (gain == 0.0) return false;
+  const double phase = moved * (double)middle_of(shape->out) - frequency * (double)shape->in.first;
+  move->factor = ws_times((ws_complex){gain, 0.0}, ws_phasor(0.5 / WS_PI * phase));
+  find_weights(moved * size / WS_PI - 0.5, move);
+  return true;
+}
+
+// A bin past either end is the conjugate of its mirror image, which this returns.
+static int64_t folded_bin(int64_t bin, int64_t size) {
+  return WS_MIN(WS_MAX(bin, -1 - bin), 2 * size - 1 - bin);
+}
+
+// The row of the transform that holds one of `count` bins.
+static int64_t row_of(int64_t bin, int64_t count) {
+  return bin % 2 ? count - 1 - bin / 2 : bin / 2;
+}
+
+// ---- A warp that computes its coefficients as it goes, and so needs little memory
+
+typedef struct {
+  const ws_signals *signals;
+  warp_shape shape;
   ws_workspace space;
   int64_t chunk;     // rows that are moved at a time; even
   ws_complex *rows;  // [chunk]
@@ -57,31 +164,21 @@ typedef struct {
   int64_t grid_first;
 } warp;
 
-static int64_t middle_of(ws_sample_span span) {
-  return span.first + (span.end - span.first) / 2;
-}
-
-static ws_complex quarter_bin_turn(const warp *self, int64_t sample) {
-  return ws_phasor(-0.25 * (double)sample / (double)self->space.size);
-}
-
-// ---- Into the workspace and out of it
-
 static void read_signals(warp *self) {
   ws_workspace *space = &self->space;
-  const int64_t lanes = space->lanes, length = self->in.end - self->in.first;
+  const int64_t lanes = space->lanes, length = ws_span_length(self->shape.in);
   double *samples = (double *)self->bins;
   for (int64_t first = 0; first < space->size && space->status == WAVESIM_OK;
        first += self->chunk) {
     const int64_t count = WS_MIN(self->chunk, space->size - first);
-    const int64_t filled = WS_MAX(0, WS_MIN(count, length - first)), start = self->in.first + first;
+    const int64_t filled = WS_MAX(0, WS_MIN(count, length - first));
+    const int64_t start = self->shape.in.first + first;
     if (filled > 0) {
       space->status = self->signals->read(
           self->signals->context, (ws_sample_span){start, start + filled}, samples, space->error);
     }
     for (int64_t j = 0; j < filled; j++) {
-      ws_complex turn = quarter_bin_turn(self, first + j);
-      if (self->is_trace && first + j == 0) turn.re = 0.5;  // its mirror image has the other half
+      const ws_complex turn = input_turn(&self->shape, first + j);
       for (int64_t i = j * lanes; i < (j + 1) * lanes; i++) {
         self->rows[i] = (ws_complex){turn.re * samples[i], turn.im * samples[i]};
       }
@@ -91,17 +188,10 @@ static void read_signals(warp *self) {
   }
 }
 
-// At `frequency` radians a bin.
-static double kernel_transform(double frequency) {
-  const double root =
-      sqrt(KERNEL_SHAPE * KERNEL_SHAPE - 0.25 * TAPS * TAPS * frequency * frequency);
-  return 0.5 * TAPS * ws_exp(root) / root;
-}
-
 // Sample `middle` + j is in row j, counted from the end if that is negative.
 static void write_signals(warp *self, ws_sample_span span) {
   ws_workspace *space = &self->space;
-  const int64_t lanes = space->lanes, middle = middle_of(self->out);
+  const int64_t lanes = space->lanes, middle = middle_of(self->shape.out);
   double *samples = (double *)self->bins;
   for (int64_t first = span.first; first < span.end && space->status == WAVESIM_OK;
        first += self->chunk) {
@@ -109,8 +199,8 @@ static void write_signals(warp *self, ws_sample_span span) {
     ws_workspace_get(space, GRID, (first - middle + space->size) % space->size, count, self->rows);
     for (int64_t j = 0; j < count; j++) {
       const int64_t offset = first + j - middle;
-      const ws_complex turn = quarter_bin_turn(self, offset);
-      const double scale = 1.0 / kernel_transform(WS_PI * (double)offset / (double)space->size);
+      const ws_complex turn = quarter_bin_turn(&self->shape, offset);
+      const double scale = output_scale(&self->shape, offset);
       for (int64_t i = j * lanes; i < (j + 1) * lanes; i++) {
         samples[i] = scale * (turn.re * self->rows[i].re - turn.im * self->rows[i].im);
       }
@@ -120,8 +210,6 @@ static void write_signals(warp *self, ws_sample_span span) {
         self->signals->context, (ws_sample_span){first, first + count}, samples, space->error);
   }
 }
-
-// ---- Bins
 
 static void copy_row(ws_complex *to, const ws_complex *from, int64_t lanes, bool conjugates) {
   for (int64_t i = 0; i < lanes; i++) to[i] = conjugates ? ws_conjugate(from[i]) : from[i];
@@ -134,8 +222,7 @@ static void get_bins(warp *self, int64_t first, int64_t count) {
   ws_workspace_get(space, SPECTRUM, space->size - first / 2 - half, half,
                    self->rows + half * lanes);
   for (int64_t b = 0; b < count; b++) {
-    const int64_t row = b % 2 ? count - 1 - b / 2 : b / 2;
-    copy_row(self->bins + b * lanes, self->rows + row * lanes, lanes, b % 2);
+    copy_row(self->bins + b * lanes, self->rows + row_of(b, count) * lanes, lanes, b % 2);
   }
 }
 
@@ -145,8 +232,7 @@ static void put_grid(warp *self) {
   const int64_t lanes = space->lanes, first = self->grid_first;
   const int64_t count = WS_MIN(self->chunk, space->size - first), half = count / 2;
   for (int64_t b = 0; b < count; b++) {
-    const int64_t row = b % 2 ? count - 1 - b / 2 : b / 2;
-    copy_row(self->rows + row * lanes, self->grid + b * lanes, lanes, b % 2 == 0);
+    copy_row(self->rows + row_of(b, count) * lanes, self->grid + b * lanes, lanes, b % 2 == 0);
   }
   ws_workspace_put(space, GRID, first / 2, half, self->rows);
   ws_workspace_put(space, GRID, space->size - first / 2 - half, half, self->rows + half * lanes);
@@ -156,43 +242,13 @@ static void put_grid(warp *self) {
   self->grid_first += self->chunk;
 }
 
-// ---- Moving the frequencies
-
-// Returns the factor on the wave of `frequency` radians a sample, and sets where it goes.
-static double relabel(const warp *self, double frequency, double *moved) {
-  if (!self->is_trace) {
-    *moved = ws_to_leapfrog(WS_MIN(frequency, WS_LAST_FREQUENCY));
-    return ws_smooth_step((WS_LAST_FREQUENCY - frequency) /
-                          (WS_LAST_FREQUENCY - WS_FULL_FREQUENCY));
-  }
-  const double a_step = frequency / self->every;
-  *moved = 2.0 * self->every * ws_sine_of_turns(0.25 / WS_PI * a_step);
-  // At the automatic dt a field has nothing above this frequency. A kink at step 0 has, and that
-  // would ring through the whole trace.
-  const double highest = 2.3;
-  return ws_smooth_step((WS_PI - a_step) / (WS_PI - highest));
-}
-
-// Adds `wave` to the grid around the fractional bin `position`, which must rise from call to call.
-WS_ALSO_AVX2 static void spread(warp *self, double position, const ws_complex *wave) {
-  const int64_t lanes = self->space.lanes, size = self->space.size;
-  const int64_t first = (int64_t)ceil(position - 0.5 * TAPS);
-  double square[TAPS], weight[TAPS];
+WS_ALSO_AVX2 static void spread(warp *self, const bin_move *move, const ws_complex *wave) {
+  const int64_t lanes = self->space.lanes;
+  while (move->first >= self->grid_first + self->chunk) put_grid(self);
   for (int tap = 0; tap < TAPS; tap++) {
-    const double distance = ((double)(first + tap) - position) * (2.0 / TAPS);
-    square[tap] = 0.25 * KERNEL_SHAPE * KERNEL_SHAPE * (1.0 - distance * distance);
-    weight[tap] = 1.0;
-  }
-  for (int n = 40; n > 0; n--) {  // the series of the Bessel function I0
-    const double factor = 1.0 / (n * n);
-    for (int tap = 0; tap < TAPS; tap++) weight[tap] = 1.0 + factor * square[tap] * weight[tap];
-  }
-  while (first >= self->grid_first + self->chunk) put_grid(self);
-  for (int tap = 0; tap < TAPS; tap++) {
-    // A bin past either end is the conjugate of its mirror image.
-    const int64_t wanted = first + tap,
-                  bin = WS_MIN(WS_MAX(wanted, -1 - wanted), 2 * size - 1 - wanted);
-    const ws_complex by = {weight[tap], bin == wanted ? weight[tap] : -weight[tap]};
+    const int64_t wanted = move->first + tap, bin = folded_bin(wanted, self->space.size);
+    const double weight = move->weight[tap];
+    const ws_complex by = {weight, bin == wanted ? weight : -weight};
     ws_complex *to = self->grid + (bin - self->grid_first) * lanes;
 #pragma omp simd
     for (int64_t i = 0; i < lanes; i++) {
@@ -202,17 +258,14 @@ WS_ALSO_AVX2 static void spread(warp *self, double position, const ws_complex *w
 }
 
 static void move_bin(warp *self, int64_t bin, ws_complex *wave) {
-  const double size = (double)self->space.size, frequency = WS_PI * ((double)bin + 0.5) / size;
-  double moved;
-  const double gain = relabel(self, frequency, &moved) / size;
-  if (gain == 0.0) return;
-  const double phase = moved * (double)middle_of(self->out) - frequency * (double)self->in.first;
-  const ws_complex factor = ws_times((ws_complex){gain, 0.0}, ws_phasor(0.5 / WS_PI * phase));
+  bin_move move;
+  if (!find_move(&self->shape, bin, &move)) return;
   for (int64_t i = 0; i < self->space.lanes; i++) {
     // The spectrum of a trace's mirror image is the conjugate of its own.
-    wave[i] = ws_times(factor, self->is_trace ? (ws_complex){2.0 * wave[i].re, 0.0} : wave[i]);
+    const ws_complex whole = self->shape.is_trace ? (ws_complex){2.0 * wave[i].re, 0.0} : wave[i];
+    wave[i] = ws_times(move.factor, whole);
   }
-  spread(self, moved * size / WS_PI - 0.5, wave);
+  spread(self, &move, wave);
 }
 
 static void move_bins(warp *self) {
@@ -226,10 +279,10 @@ static void move_bins(warp *self) {
   while (self->grid_first < space->size && space->status == WAVESIM_OK) put_grid(self);
 }
 
-// The bins make the signal repeat every 2 `least_size` samples or more.
-static wavesim_status apply(warp self, int64_t least_size, wavesim_error *error) {
-  const int64_t lanes = self.signals->lanes;
-  self.space = ws_workspace_open(ws_fourier_size(least_size), lanes, self.signals->scratch, error);
+static wavesim_status apply(const ws_signals *signals, warp_shape shape, wavesim_error *error) {
+  const int64_t lanes = signals->lanes;
+  warp self = {signals, shape,
+               .space = ws_workspace_open(shape.size, lanes, signals->scratch, error)};
   self.chunk = self.space.size > WS_SHORT_ARRAY || lanes == 1 ? WS_LONGEST_SPAN : 64;
   self.chunk = WS_MIN(self.chunk, self.space.size);
   self.rows = ws_workspace_rows(&self.space, 3 * self.chunk + TAPS);
@@ -240,8 +293,8 @@ static wavesim_status apply(warp self, int64_t least_size, wavesim_error *error)
     ws_workspace_transform(&self.space, SPECTRUM);
     move_bins(&self);
     ws_workspace_transform(&self.space, GRID);
-    write_signals(&self, (ws_sample_span){self.out.first, middle_of(self.out)});
-    write_signals(&self, (ws_sample_span){middle_of(self.out), self.out.end});
+    write_signals(&self, (ws_sample_span){shape.out.first, middle_of(shape.out)});
+    write_signals(&self, (ws_sample_span){middle_of(shape.out), shape.out.end});
   }
   free(self.rows);
   return ws_workspace_close(&self.space);
@@ -249,17 +302,95 @@ static wavesim_status apply(warp self, int64_t least_size, wavesim_error *error)
 
 wavesim_status ws_prepare_wavelets(const ws_signals *wavelets, ws_sample_span span,
                                    wavesim_error *error) {
-  const ws_sample_span out = ws_prepared_span(span);
-  // The wavelet's repetitions on either side must not be moved into `out`.
-  const int64_t later = ws_first_step_unfelt(out.end) - span.first;
-  const int64_t earlier = span.end + ws_first_step_unfelt(WS_MAX(-out.first, 0));
-  const int64_t size = WS_MAX(out.end - out.first, WS_MAX(later, earlier) / 2 + 1);
-  return apply((warp){wavelets, .in = span, .out = out}, size, error);
+  return apply(wavelets, wavelet_shape(span), error);
 }
 
 wavesim_status ws_unwarp_traces(const ws_signals *traces, int64_t every, int64_t raw,
                                 int64_t corrected, wavesim_error *error) {
-  const warp self = {traces, .is_trace = true, .every = (double)every, .in = {0, raw},
-                     .out = {0, corrected}};
-  return apply(self, raw, error);
+  return apply(traces, trace_shape(every, raw, corrected), error);
+}
+
+// ---- The same warp as a plan. Each product that is rounded by itself above is a stage by itself.
+
+static void plan_input(ws_plan *plan, const warp_shape *shape) {
+  const int64_t length = ws_span_length(shape->in);
+  for (int64_t j = 0; j < length; j++) {
+    const ws_complex turn = input_turn(shape, j);
+    ws_plan_entry(plan, j, j, turn.re);
+    ws_plan_entry(plan, shape->size + j, j, turn.im);
+  }
+  ws_plan_matrix(plan, 2 * shape->size, length);
+}
+
+// From the spectrum's rows to the waves, in the order of their bins.
+static void plan_factors(ws_plan *plan, const warp_shape *shape, const bin_move *moves,
+                         int64_t count) {
+  const int64_t size = shape->size;
+  for (int64_t bin = 0; bin < count; bin++) {
+    const ws_complex factor = moves[bin].factor;
+    const int64_t row = row_of(bin, size);
+    const double of_re = shape->is_trace ? 2.0 : 1.0, of_im = bin % 2 ? -1.0 : 1.0;
+    ws_plan_entry(plan, bin, row, of_re * factor.re);
+    ws_plan_entry(plan, count + bin, row, of_re * factor.im);
+    if (shape->is_trace) continue;
+    ws_plan_entry(plan, bin, size + row, -of_im * factor.im);
+    ws_plan_entry(plan, count + bin, size + row, of_im * factor.re);
+  }
+  ws_plan_matrix(plan, 2 * count, 2 * size);
+}
+
+static void plan_spreading(ws_plan *plan, int64_t size, const bin_move *moves, int64_t count) {
+  for (int64_t wave = 0; wave < count; wave++) {
+    for (int tap = 0; tap < TAPS; tap++) {
+      const int64_t wanted = moves[wave].first + tap, bin = folded_bin(wanted, size);
+      const bool is_conjugated = (bin != wanted) != (bin % 2 == 0);
+      const double weight = moves[wave].weight[tap];
+      ws_plan_entry(plan, row_of(bin, size), wave, weight);
+      ws_plan_entry(plan, size + row_of(bin, size), count + wave, is_conjugated ? -weight : weight);
+    }
+  }
+  ws_plan_matrix(plan, 2 * size, 2 * count);
+}
+
+static void plan_output(ws_plan *plan, const warp_shape *shape) {
+  const int64_t size = shape->size, length = ws_span_length(shape->out);
+  const int64_t middle = middle_of(shape->out) - shape->out.first;
+  for (int64_t j = 0; j < length; j++) {
+    const ws_complex turn = quarter_bin_turn(shape, j - middle);
+    const int64_t row = (j - middle + size) % size;
+    ws_plan_entry(plan, j, row, turn.re);
+    ws_plan_entry(plan, j, size + row, -turn.im);
+  }
+  ws_plan_matrix(plan, length, 2 * size);
+  for (int64_t j = 0; j < length; j++) ws_plan_entry(plan, j, j, output_scale(shape, j - middle));
+  ws_plan_matrix(plan, length, length);
+}
+
+static void plan_warp(ws_plan *plan, warp_shape shape) {
+  bin_move *moves = malloc((size_t)shape.size * sizeof *moves);
+  plan->has_failed |= !moves;
+  if (!moves) return;
+  int64_t count = 0;  // only the highest bins are dropped
+  for (int64_t bin = 0; bin < shape.size; bin++) {
+    if (find_move(&shape, bin, &moves[bin])) {
+      count = bin + 1;
+    } else {
+      moves[bin] = (bin_move){0};
+    }
+  }
+  plan_input(plan, &shape);
+  ws_plan_fourier(plan, shape.size);
+  plan_factors(plan, &shape, moves, count);
+  plan_spreading(plan, shape.size, moves, count);
+  ws_plan_fourier(plan, shape.size);
+  plan_output(plan, &shape);
+  free(moves);
+}
+
+void ws_plan_preparing(ws_plan *plan, ws_sample_span span) {
+  plan_warp(plan, wavelet_shape(span));
+}
+
+void ws_plan_unwarping(ws_plan *plan, int64_t every, int64_t raw, int64_t corrected) {
+  plan_warp(plan, trace_shape(every, raw, corrected));
 }

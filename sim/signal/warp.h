@@ -6,6 +6,7 @@
 // happens at step n cos(w / 2).
 #pragma once
 
+#include "sim/signal/plan.h"
 #include "sim/signal/workspace.h"
 
 // Wavelets lose their frequencies between these two, which no grid at its automatic dt can carry.
@@ -20,6 +21,9 @@ static inline double ws_to_leapfrog(double frequency) {
 // Rises from 0 to 1 as `x` does, like an error function.
 double ws_smooth_step(double x);
 
+// The share of a wavelet's true frequency W that preparing keeps.
+double ws_prepared_gain(double frequency);
+
 // How many steps the transforms blur step `step` toward later times, if it is a wavelet's, or draw
 // on later times, if it is a trace's. Past those, less than about 1e-8 is left.
 int64_t ws_blur_steps(int64_t step);
@@ -28,6 +32,10 @@ int64_t ws_blur_steps(int64_t step);
 typedef struct {
   int64_t first, end;
 } ws_sample_span;
+
+static inline int64_t ws_span_length(ws_sample_span span) {
+  return span.end - span.first;
+}
 
 // The steps in which the part of a wavelet that lies in `span` is felt once it is prepared.
 ws_sample_span ws_prepared_span(ws_sample_span span);
@@ -57,3 +65,7 @@ wavesim_status ws_prepare_wavelets(const ws_signals *wavelets, ws_sample_span sp
 // that starts at rest are.
 wavesim_status ws_unwarp_traces(const ws_signals *traces, int64_t every, int64_t raw,
                                 int64_t corrected, wavesim_error *error);
+
+// Each adds the same transform to a plan, with the same bits.
+void ws_plan_preparing(ws_plan *plan, ws_sample_span span);
+void ws_plan_unwarping(ws_plan *plan, int64_t every, int64_t raw, int64_t corrected);

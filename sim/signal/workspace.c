@@ -65,8 +65,7 @@ static void put_transposed(ws_workspace *space, int array, const panel *part) {
   ws_complex *to = part->spare;
   for (int64_t column = 0; column < part->width; column++) {
     for (int64_t row = 0; row < part->height; row++) {
-      const ws_complex twiddle =
-          ws_phasor(-(double)(row * (part->first + column)) / (double)space->size);
+      const ws_complex twiddle = ws_twiddle(row * (part->first + column), space->size);
       const ws_complex *from = part->values + (row * part->width + column) * space->lanes;
       for (int64_t lane = 0; lane < space->lanes; lane++) *to++ = ws_times(twiddle, from[lane]);
     }
@@ -96,16 +95,21 @@ static void transform_columns(ws_workspace *space, int array, int64_t height, bo
   free(room);
 }
 
+int64_t ws_column_height(int64_t size) {
+  if (size <= WS_SHORT_ARRAY) return size;
+  int64_t height = 1;
+  while (2 * height * height < size) height *= 2;
+  return height;
+}
+
 void ws_workspace_transform(ws_workspace *space, int array) {
   if (space->status != WAVESIM_OK) return;
-  const int64_t values = space->size * space->lanes;
-  if (space->size <= WS_SHORT_ARRAY) {
+  const int64_t values = space->size * space->lanes, height = ws_column_height(space->size);
+  if (height == space->size) {
     ws_fourier(space->memory + array * values, space->memory + !array * values, space->size,
                space->lanes);
     return;
   }
-  int64_t height = 1;
-  while (2 * height * height < space->size) height *= 2;
   transform_columns(space, array, height, true);
   transform_columns(space, !array, space->size / height, false);
 }

@@ -39,5 +39,8 @@ void ws_workspace_get(ws_workspace *space, int array, int64_t first, int64_t cou
 void ws_workspace_put(ws_workspace *space, int array, int64_t first, int64_t count,
                       const ws_complex *rows);
 
+// An array is transformed as a matrix with columns of this height. A short one is a single column.
+int64_t ws_column_height(int64_t size);
+
 // As ws_fourier. It overwrites the other array.
 void ws_workspace_transform(ws_workspace *space, int array);
