@@ -10,9 +10,9 @@ enum { WS_MAX_STAGES = 48, WS_SLICE_ROWS = 16 };
 
 // A stage is a sparse matrix or one pass of a Fourier transform.
 //
-// A matrix has an item for each row. It is stored in slices of WS_SLICE_ROWS rows, whose entries are
-// interleaved and padded with zeros, so that neighbouring threads read neighbouring entries. Its
-// table is double weight[entries], int32_t column[entries], and int64_t first[slices + 1].
+// A matrix has an item for each row. It is stored in slices of WS_SLICE_ROWS rows, whose entries
+// are interleaved and padded with zeros, so that neighbouring threads read neighbouring entries.
+// Its table is double weight[entries], int32_t column[entries], and int64_t first[slices + 1].
 //
 // A pass is one of those in sim/signal/fourier.c, with an item for each butterfly if its radix is
 // 4, and otherwise for each result. Its table is ws_complex twiddle[]: the turns by -j / size.

@@ -10,7 +10,8 @@ namespace ws {
 namespace {
 
 constexpr int kThreads = 1024;
-constexpr size_t kRoomBytes = size_t{256} << 20;  // long signals get fewer blocks, to stay within it
+constexpr size_t kRoomBytes = size_t{256}
+                              << 20;  // long signals get fewer blocks, to stay within it
 
 template <bool kInSharedMemory>
 __global__ void __launch_bounds__(kThreads, 1)

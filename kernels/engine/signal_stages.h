@@ -167,8 +167,8 @@ WS_INLINE int ws_find_signals(const ws_signal_job *job, const ws_signal_array *a
   const int64_t reversal = (1 - array->samples) * WS_MIN(array->sample_stride, 0);
   for (int lane = 0; lane < share.own_lanes; lane++) {
     const int64_t signal = first + lane;
-    start[lane] = reversal + 
-        signal / array->row * array->row_stride + signal % array->row * array->signal_stride;
+    start[lane] = reversal + signal / array->row * array->row_stride +
+                  signal % array->row * array->signal_stride;
   }
   return (int)WS_MIN(job->signals - first, share.own_lanes);
 }

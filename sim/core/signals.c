@@ -37,7 +37,7 @@ _Static_assert(sizeof(call_sums) <= WS_DEVICE_SUMS * sizeof(uint64_t), "the devi
 typedef struct {
   const ws_model *model;
   ws_alarm *damage;
-  bool is_transposed;  // the output is then in the host's memory
+  bool is_transposed;   // the output is then in the host's memory
   uint64_t input_seal;  // unless it is transposed
   ws_signal_job job;
 } signal_call;

@@ -30,7 +30,7 @@ typedef struct {
   double noise;
 } filter_design;
 
-static const filter_design single_design = {5e-4, 8, 9.5, 32 * FLT_EPSILON};
+static const filter_design single_design = {7e-4, 8, 9.5, 32 * FLT_EPSILON};
 static const filter_design double_design = {2e-8, 24, 22.0, 32 * DBL_EPSILON};
 
 // ---- The wavelets' spectra

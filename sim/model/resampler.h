@@ -4,7 +4,7 @@
 #include "kernels/wavelet.h"
 #include "sim/signal/warp.h"
 
-// The ws_wavelet_value at each of `steps`, bit for bit. The wavelet must not be prepared.
+// The ws_wavelet_value at each of `steps`, exactly. The wavelet must not be prepared.
 wavesim_status ws_wavelet_values(const ws_wavelet *wavelet, const double *samples, double dt,
                                  ws_sample_span steps, double *values, wavesim_error *error);
 

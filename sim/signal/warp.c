@@ -107,7 +107,8 @@ static double relabel(const warp_shape *shape, double frequency, double *moved) 
   return ws_smooth_step((WS_PI - a_step) / (WS_PI - highest));
 }
 
-// A bin's wave is multiplied by `factor`, and added to the grid from bin `first` with these weights.
+// A bin's wave is multiplied by `factor`, and added to the grid from bin `first` with these
+// weights.
 typedef struct {
   ws_complex factor;
   int64_t first;  // rises with the bin
