@@ -9,19 +9,19 @@
 namespace ws {
 namespace {
 
-constexpr int kThreads = 1024;
+constexpr int kGroupThreads = 1024;
 constexpr size_t kRoomBytes = size_t{256}
                               << 20;  // long signals get fewer blocks, to stay within it
 
 template <bool kInSharedMemory>
-__global__ void __launch_bounds__(kThreads, 1)
+__global__ void __launch_bounds__(kGroupThreads, 1)
     run_signal_job(const __grid_constant__ ws_signal_job job, int lanes, double *room,
                    ws_signal_sums *sums) {
   extern __shared__ double shared_vectors[];
   double *vectors =
       kInSharedMemory ? shared_vectors : room + 2 * ws_vector_length(&job) * lanes * blockIdx.x;
   const int thread = threadIdx.x;
-  const ws_signal_share share = {lanes, thread % lanes, 1, thread / lanes, kThreads / lanes};
+  const ws_signal_share share = {lanes, thread % lanes, 1, thread / lanes, kGroupThreads / lanes};
   const int64_t tasks = ws_signal_tasks(&job, lanes);
   ws_signal_sums own = {};
   for (int64_t task = blockIdx.x; task < tasks; task += gridDim.x) {
@@ -59,7 +59,7 @@ wavesim_status ws_cuda_queue_signal_job(ws_device *device, const ws_signal_job *
     WS_TRY(ws_device_reserve(device, room, blocks * lane_bytes, error));
   }
   void *arguments[] = {const_cast<ws_signal_job *>(job), &lanes, &room->memory, &sums};
-  CHECK(*gpu, cudaLaunchKernel, kernel, dim3(unsigned(blocks)), dim3(kThreads), arguments,
+  CHECK(*gpu, cudaLaunchKernel, kernel, dim3(unsigned(blocks)), dim3(kGroupThreads), arguments,
         fits ? lanes * lane_bytes : 0, gpu->stream);
   return gpu->status(error);
 }
