@@ -74,7 +74,9 @@ ws_rect ws_user_grid(const ws_problem *problem) {
 }
 
 double ws_stiffness_at(const ws_problem *problem, ws_node node) {
-  return ws_get(problem->precision, problem->medium.plane[problem->physics->stiffness],
+  const char *plane = problem->medium.plane[problem->physics->stiffness];
+  return ws_get(problem->precision,
+                plane + ws_medium_of(problem, node.shot) * ws_plane_bytes(problem),
                 ws_plane_index(ws_plane_pitch(problem->axis[0].size), node.x, node.y));
 }
 

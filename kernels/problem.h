@@ -241,7 +241,7 @@ ws_damping ws_damping_at(const ws_problem *problem, int axis, int medium, int po
 ws_rect ws_own_grid(const ws_problem *problem);
 ws_rect ws_user_grid(const ws_problem *problem);
 
-double ws_stiffness_at(const ws_problem *problem, ws_node node);
+double ws_stiffness_at(const ws_problem *problem, ws_node node);  // in its shot's medium
 
 // One of the nodes that a receiver reads, near its middle. It must read some.
 ws_node ws_receiver_node(const ws_problem *problem, int64_t receiver);

@@ -9,9 +9,10 @@ WS_INLINE bool ws_is_undamped(const ws_tiled_axis *axis, int node) {
   return node >= axis->undamped[0] && node < axis->undamped[1];
 }
 
-// The part of L p at node (x, y) that comes from its undamped neighbours along `axis`.
+// The part of L p at node (x, y) that comes from its undamped neighbours along `axis`. The
+// node is number `at` in the planes.
 WS_INLINE real ws_laplacian_term(const ws_layout *layout, const ws_weights *w, int radius,
-                                 const real *p, int axis, int x, int y) {
+                                 const real *p, int axis, int x, int y, int64_t at) {
   const int64_t pitch = layout->field[WS_P].pitch;
   const real *row = axis == 0 ? p + y * pitch : p + x;
   const int centre = axis == 0 ? x : y;
@@ -31,25 +32,26 @@ WS_INLINE real ws_laplacian_term(const ws_layout *layout, const ws_weights *w, i
   }
   real before[WS_MAX_RADIUS] = {0}, after[WS_MAX_RADIUS] = {0};
   for (int k = 1; k <= radius; k++) {
-    const real *coupling = (const real *)layout->medium.plane[ws_coupling(axis, k - 1)] +
-                           ws_plane_index(layout->plane_pitch, x, y);
+    const real *coupling = (const real *)layout->medium.plane[ws_coupling(axis, k - 1)] + at;
     before[k - 1] = coupling[-k * (axis == 0 ? 1 : layout->plane_pitch)];
     after[k - 1] = coupling[0];
   }
   return ws_divergence(w, radius, line, before, after);
 }
 
-// `state` is one shot of a copy.
+// `state` is a whole copy.
 WS_INLINE double ws_node_energy(const ws_layout *layout, const ws_weights *w, int radius,
-                                const char *state, int x, int y) {
+                                const char *state, int shot, int x, int y) {
   if (!ws_is_undamped(&layout->axis[0], x) || !ws_is_undamped(&layout->axis[1], y)) return 0;
-  const double stiffness =
-      ((const real *)layout->medium.plane[WS_STIFFNESS])[ws_plane_index(layout->plane_pitch, x, y)];
+  const int64_t at = ws_plane_start(layout, shot) + ws_plane_index(layout->plane_pitch, x, y);
+  const double stiffness = ((const real *)layout->medium.plane[WS_STIFFNESS])[at];
   if (stiffness == 0) return 0;
+  state += shot * layout->shot_bytes;
   const real *p = (const real *)(state + layout->field[WS_P].offset);
-  const int64_t at = y * layout->field[WS_P].pitch + x;
-  const double v = ((const real *)(state + layout->field[WS_V].offset))[at];
-  const double laplacian = ws_laplacian(w, radius, ws_laplacian_term(layout, w, radius, p, 0, x, y),
-                                        ws_laplacian_term(layout, w, radius, p, 1, x, y));
-  return ws_node_share(layout, x, y) * (v * v / stiffness - (p[at] - v) * laplacian);
+  const int64_t cell = y * layout->field[WS_P].pitch + x;
+  const double v = ((const real *)(state + layout->field[WS_V].offset))[cell];
+  const double laplacian =
+      ws_laplacian(w, radius, ws_laplacian_term(layout, w, radius, p, 0, x, y, at),
+                   ws_laplacian_term(layout, w, radius, p, 1, x, y, at));
+  return ws_node_share(layout, x, y) * (v * v / stiffness - (p[cell] - v) * laplacian);
 }

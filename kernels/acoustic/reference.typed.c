@@ -209,11 +209,11 @@ WS_WITH_FMA_IF_PRESENT static void rest_row(ws_subgrid *grid, int j) {
   }
 }
 
-static double row_energy(const ws_layout *layout, const char *state, int y) {
+static double row_energy(const ws_layout *layout, const char *state, int shot, int y) {
   const ws_weights w = ws_weights_of(&layout->stencil);
   double energy = 0;
   for (int x = 0; x < layout->axis[0].size; x++) {
-    energy += ws_node_energy(layout, &w, layout->radius, state, x, y);
+    energy += ws_node_energy(layout, &w, layout->radius, state, shot, x, y);
   }
   return energy;
 }

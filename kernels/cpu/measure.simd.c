@@ -88,7 +88,7 @@ void WS_SIMD(ws_measure)(const ws_cpu *cpu, const ws_layout *layout, const char 
 #pragma omp for schedule(static) nowait
     for (int64_t number = 0; number < rows; number++) {
       const shot_row at = row_numbered(layout, WS_PRIMARY, number);
-      sum += cpu->kernels.row_energy(layout, state + at.shot * layout->shot_bytes, at.y);
+      sum += cpu->kernels.row_energy(layout, state, at.shot, at.y);
     }
     ws_leave_float_mode(mode);
   }

@@ -141,6 +141,17 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
   }
 }
 
+static void find_coefficients(ws_tile *tile) {
+  const ws_layout *layout = tile->layout;
+  const ws_span *span = tile->span;
+  tile->plane_origin = ws_plane_start(layout, span[1].shot) +
+                       ws_plane_index(layout->plane_pitch, span[0].load_begin, span[1].load_begin);
+  for (int a = 0; a < 2; a++) {
+    tile->damping[a] = (const real *)layout->axis[a].damping +
+                       ws_damping_start(layout, a, span[1].shot) + WS_MARGIN + span[a].load_begin;
+  }
+}
+
 static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part_index,
                       int64_t first_step) {
   ws_tile *tile = &self->tile;
@@ -167,6 +178,7 @@ static void plan_tile(worker *self, const ws_passes *passes, int64_t k, int part
                                           vector_below(tile->outside_pml[0].end)};
   self->has_maps = layout->maps_from != INT64_MAX && self->mapped[0].begin < self->mapped[0].end;
 
+  find_coefficients(tile);
   plan_columns(self);
   lay_out_ring(self);
   ws_find_runs(tile);

@@ -30,6 +30,8 @@ typedef struct ws_tile {
   const char *from;
   char *to;
   ws_span span[2];
+  int64_t plane_origin;           // where its first position lies in the planes
+  const real *damping[2];         // and in the first row of each axis's damping
   ws_index_range outside_pml[2];  // columns (whole vectors) and rows that need no PML terms
   ws_index_range stepped[2];      // columns and rows that the first step advances
 
@@ -82,8 +84,7 @@ WS_INLINE real *ws_ring_cell(const ws_tile *tile, int field, int steps,
 
 // The place in a medium's plane of row j's first column.
 WS_INLINE int64_t ws_medium_row(const ws_tile *tile, int j) {
-  return ws_plane_index(tile->layout->plane_pitch, tile->span[0].load_begin,
-                        tile->span[1].load_begin + j);
+  return tile->plane_origin + j * tile->layout->plane_pitch;
 }
 
 // The signed index (see ws_index_map) of row j in the fields with `region`.

@@ -79,7 +79,7 @@ __device__ void add_fields(const ws_layout &layout, const ws_sketches &sketches,
 #pragma unroll
   for (int j = 0; j < kRows; j++) {
     const int y = min(cells.top + j, layout.axis[1].size - 1);
-    cells.row_weight[j] = in_pml[1] ? ws_pml_weight(&layout, &sketches, 1, y) : 1;
+    cells.row_weight[j] = in_pml[1] ? ws_pml_weight(&layout, &sketches, cells.shot, 1, y) : 1;
   }
   for (; fields != 0; fields &= fields - 1) {
     add_field(layout, sketches, term, __ffs(int(fields)) - 1, cells);

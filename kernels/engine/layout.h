@@ -254,8 +254,8 @@ WS_INLINE const ws_index_map *ws_index_map_of(const ws_layout *layout, int field
   return &layout->axis[axis].index_map[layout->field[field].region[axis]];
 }
 
-// A physics' energy on own row `y` of `state`, which is one shot of a copy.
-typedef double ws_row_energy(const ws_layout *layout, const char *state, int y);
+// A physics' energy on own row `y` of one shot of `state`, which is a whole copy.
+typedef double ws_row_energy(const ws_layout *layout, const char *state, int shot, int y);
 
 // The weight of a node in the energy: half of a node on a rigid edge lies outside the grid.
 WS_INLINE double ws_node_share(const ws_layout *layout, int x, int y) {

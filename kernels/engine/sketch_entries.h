@@ -23,13 +23,14 @@ WS_INLINE int ws_row_sign(uint32_t signs, int y) {
 // To a slow wave a cell of the PML is many cells wide, so a wrong number there has that many times
 // the effect. This is the extra weight of a row or a column. It is capped, or a static field in the
 // PML would hide the faults outside. sim/solver/ducts.h covers the case in which the cap matters.
-WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketches, int axis,
-                              int node) {
+WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketches, int shot,
+                              int axis, int node) {
   const ws_node_run *pml = sketches->runs[axis][WS_REGION_PML];
   if (node >= pml[0].end && node < pml[1].begin) return 1;
   const int64_t pitch = ws_plane_pitch(layout->axis[axis].size);
-  const real *filter =
-      (const real *)layout->axis[axis].damping + WS_NODE_FILTER * pitch + WS_MARGIN + node;
+  const real *filter = (const real *)layout->axis[axis].damping +
+                       ws_damping_start(layout, axis, shot) + WS_NODE_FILTER * pitch + WS_MARGIN +
+                       node;
   const float direct = (float)filter[WS_DIRECT * pitch];
   if (direct == 0) return 1;
   return 1 / fmaxf(direct + (float)filter[WS_GAIN * pitch] / (float)filter[WS_RATE * pitch],
@@ -87,7 +88,7 @@ WS_INLINE ws_residual ws_region_residual(const ws_layout *layout, const ws_sketc
   for (int band = top; band < WS_MIN(top + bands, sketches->bands); band++) {
     const int64_t first = (shot * sketches->bands + band) * width;
     for (int x = left; x < WS_MIN(left + sketches->side, width); x++) {
-      const double weight = ws_pml_weight(layout, sketches, 0, x),
+      const double weight = ws_pml_weight(layout, sketches, (int)shot, 0, x),
                    sum = sketches->state.sum[first + x];
       total.residual += weight * weight * sum * sum;
       total.size += weight * weight * sketches->state.size[first + x];

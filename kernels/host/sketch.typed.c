@@ -9,8 +9,7 @@ enum { WORTH_THREADS = 1 << 14, PIECE_COLUMNS = 2560 };
 // Some columns of one band, and what a term adds to their entries of the sketch. Adding that in
 // one go rounds less than adding each number.
 typedef struct {
-  int64_t shot;
-  int band, begin, end;
+  int shot, band, begin, end;
   real sum[PIECE_COLUMNS];
   double size[PIECE_COLUMNS];
 } piece;
@@ -25,15 +24,16 @@ __attribute__((target_clones("avx2", "default"))) static void add_block(
   real *sums = to->sum + columns.begin - to->begin;
   double *sizes = to->size + columns.begin - to->begin;
   const int count = columns.end - columns.begin;
+  const real *plane =
+      (const real *)layout->medium.plane[sketches->stiffness] + ws_plane_start(layout, to->shot);
   for (int y = rows.begin; y < rows.end; y++) {
     const int64_t cell = (y - rows.shift) * place->pitch + columns.begin - columns.shift;
     const int64_t at = to->shot * layout->shot_bytes + place->offset + cell * place->size;
     const real *values = (const real *)(term.state + at);
     real *sum = (real *)(term.sum + at);
-    const real *stiffness = (const real *)layout->medium.plane[sketches->stiffness] +
-                            ws_plane_index(layout->plane_pitch, columns.begin, y);
+    const real *stiffness = plane + ws_plane_index(layout->plane_pitch, columns.begin, y);
     const real sign = (real)(term.to_sketch * ws_row_sign(ws_band_signs(field, to->band), y));
-    const float row = ws_pml_weight(layout, sketches, 1, y);
+    const float row = ws_pml_weight(layout, sketches, to->shot, 1, y);
     for (int left = 0; left < count; left += CHUNK) {
       const int end = WS_MIN(left + CHUNK, count);
       for (int x = left; x < end; x += LINE) {
@@ -66,15 +66,16 @@ static void add_piece(const ws_layout *layout, const ws_sketches *sketches, ws_t
       add_block(layout, sketches, term, field, columns, rows, to);
     }
   }
-  const int64_t first = (to->shot * sketches->bands + to->band) * layout->axis[0].size + to->begin;
+  const int64_t first =
+      ((int64_t)to->shot * sketches->bands + to->band) * layout->axis[0].size + to->begin;
   for (int x = 0; x < count; x++) {
     sketches->state.sum[first + x] += to->sum[x];
     sketches->state.size[first + x] += to->size[x];
   }
 }
 
-static void add_band(const ws_layout *layout, const ws_sketches *sketches, ws_term term,
-                     int64_t shot, int band) {
+static void add_band(const ws_layout *layout, const ws_sketches *sketches, ws_term term, int shot,
+                     int band) {
   const int width = layout->axis[0].size;
   const int columns = (int)ws_round_up(ws_divide_up(width, ws_divide_up(width, PIECE_COLUMNS)), 16);
   piece part;
@@ -94,7 +95,7 @@ void WS_TYPED(ws_host_add_term)(const ws_layout *layout, const ws_sketches *sket
     const unsigned mode = ws_enter_float_mode(layout->precision);
 #pragma omp for schedule(static) nowait
     for (int64_t i = 0; i < bands; i++) {
-      add_band(layout, sketches, term, i / sketches->bands, (int)(i % sketches->bands));
+      add_band(layout, sketches, term, (int)(i / sketches->bands), (int)(i % sketches->bands));
     }
     ws_leave_float_mode(mode);
   }

@@ -16,9 +16,7 @@ void WS_TYPED(ws_reference_measure)(const ws_layout *layout, const char *state, 
         for (int x = 0; x < place->width; x++) {
           ws_measure_cell(layout, state, f, shot, x, y, &found);
         }
-        if (energy && f == WS_PRIMARY) {
-          sums->energy += row_energy(layout, state + shot * layout->shot_bytes, y);
-        }
+        if (energy && f == WS_PRIMARY) sums->energy += row_energy(layout, state, shot, y);
       }
     }
     ws_add_field_sums(sums, f, &found);

@@ -170,7 +170,7 @@ void ws_inject_model(ws_injector *injector, int64_t step, const ws_model *model)
   if (injector->count == 0) return;
   const ws_problem *problem = &model->problem;
   ws_inject_array(injector, WS_TARGET_MEDIUM, step, problem->medium.plane[0],
-                  ws_plane_bytes(problem));
+                  (size_t)ws_media(problem) * ws_plane_bytes(problem));
   for (int64_t i = 0; i < model->spec->array_count; i++) {
     const ws_array *input = model->spec->arrays[i].values;
     ws_inject_array(injector, WS_TARGET_INPUT, step, input->data, ws_array_bytes(input));
@@ -235,16 +235,18 @@ static number_array draw_coefficients(const wavesim_fault *fault, ws_model *mode
   enum { OWN_ARRAYS = 5 };
   ws_problem *problem = &model->problem;
   const ws_axis *axis = problem->axis;
+  const size_t media = (size_t)ws_media(problem);
   number_array arrays[OWN_ARRAYS + 1 + WS_MAX_PLANES] = {
       {&problem->dt, sizeof problem->dt},
-      {axis[0].damping, (size_t)axis[0].size * sizeof(ws_damping)},
-      {axis[1].damping, (size_t)axis[1].size * sizeof(ws_damping)},
+      {axis[0].damping, media * (size_t)axis[0].size * sizeof(ws_damping)},
+      {axis[1].damping, media * (size_t)axis[1].size * sizeof(ws_damping)},
       draw_weight(fault, &problem->sources.taps),
       draw_weight(fault, &problem->receivers.taps),
-      {problem->walls.loss, (size_t)problem->walls.nodes.count * sizeof(double)},
+      {problem->walls.loss, media * (size_t)problem->walls.nodes.count * sizeof(double)},
   };
   for (int p = 0; p < WS_MAX_PLANES; p++) {
-    arrays[OWN_ARRAYS + 1 + p] = (number_array){problem->medium.plane[p], ws_plane_bytes(problem)};
+    arrays[OWN_ARRAYS + 1 + p] =
+        (number_array){problem->medium.plane[p], media * ws_plane_bytes(problem)};
   }
   uint64_t count = 0;
   for (size_t i = 0; i < (model->batch.count > 0 ? OWN_ARRAYS : WS_COUNT(arrays)); i++) {

@@ -30,20 +30,21 @@ void *zeros(size_t count, size_t size) {
 }
 
 // Divides by the stretch at `depth` cells past the last undamped node.
-static void set_filter(double depth, int width, double *filter) {
-  const double part = WS_MAX(depth, 0) / width, kappa = 1 + 2 * part, sigma = 0.5 * part * part;
+static void set_filter(double depth, int width, int medium, double *filter) {
+  const double part = WS_MAX(depth, 0) / width, kappa = 1 + (2 + medium) * part,
+               sigma = 0.5 * part * part;
   filter[WS_DIRECT] = (1 - sigma / 2) / kappa;
   filter[WS_GAIN] = -sigma * filter[WS_DIRECT] / 2;
   filter[WS_RATE] = 0.05 + sigma / 2;
 }
 
-static ws_damping damping_at(int depth, double face, int width, int radius) {
+static ws_damping damping_at(int depth, double face, int width, int radius, int medium) {
   ws_damping damping = {0};
   double *term = damping.term;
   const int first = WS_MIN(0, width - radius + 1);
   term[WS_NODE_FILTER + WS_RATE] = term[WS_FACE_FILTER + WS_RATE] = 1;
-  if (depth >= first) set_filter(depth, width, term + WS_NODE_FILTER);
-  if (face > first - 1 && face < width) set_filter(face, width, term + WS_FACE_FILTER);
+  if (depth >= first) set_filter(depth, width, medium, term + WS_NODE_FILTER);
+  if (face > first - 1 && face < width) set_filter(face, width, medium, term + WS_FACE_FILTER);
   if (depth == width) term[WS_NODE_FILTER + WS_GAIN] = 0;
   term[WS_FULL_ORDER] = face < width - radius + 1;
   term[WS_REPLACES] = depth >= first;
@@ -51,7 +52,7 @@ static ws_damping damping_at(int depth, double face, int width, int radius) {
   return damping;
 }
 
-static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
+static ws_axis make_axis(int nodes, const char *sides, int radius, int width, int medium) {
   ws_axis axis = {.size = nodes};
   for (int end = 0; end < 2; end++) {
     static const char letters[] = "afrp";  // in the order of ws_edge
@@ -65,7 +66,7 @@ static ws_axis make_axis(int nodes, const char *sides, int radius, int width) {
     if (ws_region_index(&axis, WS_REGION_PML, i) < 0) continue;
     const int outward = i < axis.pml[0] ? -1 : 1;
     const int depth = outward < 0 ? width - i : i - (axis.size - 1 - width);
-    axis.damping[i] = damping_at(depth, depth + 0.5 * outward, width, radius);
+    axis.damping[i] = damping_at(depth, depth + 0.5 * outward, width, radius, medium);
   }
   if (axis.pml[1]) axis.damping[axis.size - 1 - axis.pml[1]].term[WS_FACE_FILTER + WS_DIRECT] = 1;
   return axis;
@@ -107,19 +108,19 @@ static double density_at(const ws_problem *problem, uint64_t seed, int x, int y)
 
 static void fill_medium(ws_problem *problem, const recipe *how, int x, int y) {
   const int64_t at = ws_plane_index(ws_plane_pitch(problem->axis[0].size), x, y);
+  const uint64_t seed = how->seed + 1000 * (uint64_t)how->medium;
   ws_medium *medium = &problem->medium;
-  const double stiffness =
-      is_held(problem, x, y) ? 0 : medium_at(problem, how->seed, x, y, 0.05, 0.2);
+  const double stiffness = is_held(problem, x, y) ? 0 : medium_at(problem, seed, x, y, 0.05, 0.2);
   ws_put(how->precision, medium->plane[WS_STIFFNESS], at, stiffness);
   if (medium->plane[WS_RELAXATION]) {
     ws_put(how->precision, medium->plane[WS_RELAXATION], at,
-           medium_at(problem, how->seed + 2, x, y, 0, 0.1));
+           medium_at(problem, seed + 2, x, y, 0, 0.1));
   }
   for (int a = 0; a < 2 && medium->plane[WS_COUPLING]; a++) {
     double sum = 0;
     for (int k = 1; k <= problem->radius; k++) {
-      sum += density_at(problem, how->seed, x + (k - 1) * !a, y + (k - 1) * a) +
-             density_at(problem, how->seed, x + k * !a, y + k * a);
+      sum += density_at(problem, seed, x + (k - 1) * !a, y + (k - 1) * a) +
+             density_at(problem, seed, x + k * !a, y + k * a);
       ws_put(how->precision, medium->plane[ws_coupling(a, k - 1)], at, 2 * k / sum);
     }
   }
@@ -209,7 +210,7 @@ static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) 
   problem->walls.nodes = pick_nodes(problem, seed, 0.9, 0);
   problem->walls.loss = zeros((size_t)problem->walls.nodes.count, sizeof(double));
   for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
-    problem->walls.loss[n] = uniform(seed, 0, 0.3);
+    problem->walls.loss[n] = uniform(seed, 0, 0.3) / (1 + how->medium);
   }
 }
 
@@ -236,8 +237,8 @@ sample make_sample(const recipe *how) {
                      .aspect = uniform(&seed, 0.6, 1.2),
                      .dt = 1,
                      .transposed = how->transposed,
-                     .axis = {make_axis(how->nx, how->sides, radius, width),
-                              make_axis(how->ny, how->sides + 2, radius, width)},
+                     .axis = {make_axis(how->nx, how->sides, radius, width, how->medium),
+                              make_axis(how->ny, how->sides + 2, radius, width, how->medium)},
                  }};
   ws_problem *problem = &made.problem;
   make_medium(problem, how);
@@ -298,6 +299,12 @@ recipe random_recipe(uint64_t number, ws_engine_options *options) {
       .width = draws[6] % 8 ? 1 + draws[7] % 12 : 50,
       .seed = number,
   };
+}
+
+recipe transposed_recipe(recipe how) {
+  how.transposed = true;
+  how.features &= ~MAPS;
+  return how;
 }
 
 uint64_t random_cases(uint64_t usual) {

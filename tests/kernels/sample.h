@@ -20,6 +20,7 @@ typedef struct {
   int features;
   int width;  // of the PML; 0 for 6
   uint64_t seed;
+  int medium;       // picks the planes, the damping and the losses among those of one seed
   bool transposed;  // widens the PML, if that needs it
 } recipe;
 
@@ -39,6 +40,8 @@ extern const char *const side_pairs[SIDE_PAIRS];  // all that one axis can have
 
 // Its `sides` are valid until the next call.
 recipe random_recipe(uint64_t number, ws_engine_options *options);
+
+recipe transposed_recipe(recipe how);  // without the maps
 
 // WAVESIM_TEST_CASES asks for more or fewer.
 uint64_t random_cases(uint64_t usual);

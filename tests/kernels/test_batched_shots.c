@@ -1,10 +1,10 @@
-// Shots that share one problem give the same results as each alone.
+// Shots that share one problem, over one medium or several, give the same results as each alone.
 #include <math.h>
 #include <stdlib.h>
 
 #include "tests/kernels/sample.h"
 
-enum { SHOTS = 3, FIRST_SHOT = 5 };
+enum { SHOTS = 4, FIRST_SHOT = 5 };
 
 static void *extend(void *array, int64_t count, const void *more, int64_t added, size_t size) {
   char *longer = realloc(array, (size_t)(count + added + 1) * size);
@@ -46,11 +46,35 @@ static void append_shot(sample *batch, const sample *added) {
   }
 }
 
-static sample make_batch(const recipe *how) {
-  sample batch = make_shot(how, FIRST_SHOT);
+static void append_medium(ws_problem *to, const ws_problem *from) {
+  const int media = ws_media(to);
+  to->media = media + 1;
+  for (int i = 0; i < WS_MAX_PLANES; i++) {
+    void **plane = &to->medium.plane[i];
+    if (*plane) *plane = extend(*plane, media, from->medium.plane[i], 1, ws_plane_bytes(from));
+  }
+  for (int a = 0; a < 2; a++) {
+    ws_axis *axis = &to->axis[a];
+    const size_t bytes = (size_t)axis->size * sizeof(ws_damping);
+    if (axis->damping)
+      axis->damping = extend(axis->damping, media, from->axis[a].damping, 1, bytes);
+  }
+  const size_t bytes = (size_t)to->walls.nodes.count * sizeof(double);
+  if (bytes > 0) to->walls.loss = extend(to->walls.loss, media, from->walls.loss, 1, bytes);
+}
+
+// One of the shots of a batch that has `media`.
+static sample make_member(recipe how, int media, int shot) {
+  how.medium = shot / (SHOTS / media);
+  return make_shot(&how, FIRST_SHOT + shot);
+}
+
+static sample make_batch(const recipe *how, int media) {
+  sample batch = make_member(*how, media, 0);
   for (int s = 1; s < SHOTS; s++) {
-    sample shot = make_shot(how, FIRST_SHOT + s);
+    sample shot = make_member(*how, media, s);
     append_shot(&batch, &shot);
+    if (s % (SHOTS / media) == 0) append_medium(&batch.problem, &shot.problem);
     release_sample(&shot);
   }
   const ws_field v = ws_field_of(&batch.problem, WS_V);
@@ -73,7 +97,7 @@ static ws_report run_two_windows(ws_engine *engine, trace_buffer *traces) {
 
 // Runs one shot alone, compares it with its part of the batch, and adds its figures to `total`.
 static void compare_with_shot(const recipe *how, int shot, const sample *batch, ws_report *total) {
-  sample single = make_shot(how, FIRST_SHOT + shot);
+  sample single = make_member(*how, ws_media(&batch->problem), shot);
   ws_engine *engine = open_sample(ws_backend_named("cpu"), &single, (ws_engine_options){0});
   const ws_report alone = run_two_windows(engine, &shot_traces);
   const size_t row = (size_t)single.problem.receivers.taps.rows * how->precision;
@@ -106,8 +130,9 @@ static void compare_with_shot(const recipe *how, int shot, const sample *batch, 
   release_sample(&single);
 }
 
-static void compare_with_shots(const ws_backend *backend, recipe how, ws_engine_options options) {
-  sample batch = make_batch(&how);
+static void compare_with_shots(const ws_backend *backend, recipe how, int media,
+                               ws_engine_options options) {
+  sample batch = make_batch(&how, media);
   ws_engine *engine = open_sample(backend, &batch, options);
   assert_has_shape(engine, options.shape);
   const ws_report found = run_two_windows(engine, &batch_traces);
@@ -133,14 +158,15 @@ static void each_shot_is_its_shot_alone(void **state) {
     ws_engine_options options;
     recipe how = random_recipe(i, &options);
     how.nx += 16, how.ny += 16;
-    compare_with_shots(backend, how, options);
+    compare_with_shots(backend, how, 1 << i % 3, options);
   }
 }
 
 static void so_it_is_in_the_pipeline(void **state) {
   for (int order = 2; order <= 8; order += 6) {
-    const recipe how = {1500, 600, order, WS_FLOAT32, order == 2 ? "aapp" : "aafa", 0, 0, 3};
-    compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = PIPELINE});
+    const char *sides = order == 2 ? "aapp" : "aafa";
+    const recipe how = {1500, 600, order, WS_FLOAT32, sides, .seed = 3};
+    compare_with_shots(backend_of(state), how, 1, (ws_engine_options){.shape = PIPELINE});
   }
 }
 
@@ -148,19 +174,19 @@ static void so_it_is_in_the_pipeline(void **state) {
 static void so_it_is_in_resident_tiles(void **state) {
   for (int i = 0; i < 4; i++) {
     const int side = i < 2 ? 60 : 700;
-    const recipe how = {side + 9, side, i % 2 ? 8 : 2, WS_FLOAT32, i % 2 ? "aafa" : "ppar", WALLS,
-                        0,        3};
-    compare_with_shots(backend_of(state), how, (ws_engine_options){.shape = RESIDENT});
+    const char *sides = i % 2 ? "aafa" : "ppar";
+    const recipe how = {side + 9, side, i % 2 ? 8 : 2, WS_FLOAT32, sides, WALLS, .seed = 3};
+    compare_with_shots(backend_of(state), how, 1, (ws_engine_options){.shape = RESIDENT});
   }
 }
 
 static void a_fault_is_found_on_its_own_shot(void **state) {
   const ws_backend *backend = backend_of(state);
-  const recipe how = {30, 24, 4, WS_FLOAT32, "afpp", EVERYTHING, 0, 2};
-  sample batch = make_batch(&how);
+  const recipe how = {30, 24, 4, WS_FLOAT32, "afpp", EVERYTHING, .seed = 2};
+  sample batch = make_batch(&how, 2);
   ws_engine *engine = open_sample(backend, &batch, (ws_engine_options){.max_steps = 3});
   unsigned damaged_shots = 0;
-  for (uint64_t seed = 0; seed < 8; seed++) {
+  for (uint64_t seed = 0; seed < 16; seed++) {
     const ws_report report = run_window(engine, 12, &(ws_injection){WS_FAULT_NAN, 12, seed});
     const ws_node bad = report.head.bad_node;
     assert_int_equal(broken_pairs(&report), 0);

@@ -7,7 +7,7 @@
 #include "kernels/engine/backend.h"
 #include "tests/kernels/sample.h"
 
-static const recipe busy = {70, 45, 4, WS_FLOAT32, "afra", EVERYTHING, 0, 7};
+static const recipe busy = {70, 45, 4, WS_FLOAT32, "afra", EVERYTHING, .seed = 7};
 static const ws_engine_options short_passes = {.max_steps = 3};
 
 static void the_statistics_are_of_the_state_that_is_read(void **state) {
@@ -45,8 +45,8 @@ static void the_statistics_are_of_the_state_that_is_read(void **state) {
 static void energy_changes_by_the_work_of_the_sources(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 8; i++) {
-    const recipe how = {
-        33, 29, 2 + 2 * (i % 4), WS_FLOAT64, i % 2 ? "rrpp" : "frrf", i / 4 * DENSITY, 0, 3};
+    const char *sides = i % 2 ? "rrpp" : "frrf";
+    const recipe how = {33, 29, 2 + 2 * (i % 4), WS_FLOAT64, sides, i / 4 * DENSITY, .seed = 3};
     sample made = make_sample(&how);
     ws_engine *engine = open_sample(backend, &made, short_passes);
     ws_state_stats base;
@@ -93,7 +93,7 @@ static void a_flip_in_any_field_breaks_a_seal(void **state) {
 // The flips fall between two whole passes.
 static void so_does_a_flip_in_the_pipeline(void **state) {
   const ws_backend *backend = backend_of(state);
-  sample made = make_sample(&(recipe){2600, 2600, 2, WS_FLOAT32, "rrrr", 0, 0, 1});
+  sample made = make_sample(&(recipe){2600, 2600, 2, WS_FLOAT32, "rrrr", .seed = 1});
   ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = PIPELINE});
   assert_has_shape(engine, PIPELINE);
   const int pass = ws_engine_traits_of(engine)->pass_steps;
@@ -163,7 +163,7 @@ static void a_miscomputation_can_strike_every_evolved_field(void **state) {
 static void a_window_of_nans_leaves_nothing_behind(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int width = 32; width <= 33; width++) {
-    sample made = make_sample(&(recipe){width, 20, 2, WS_FLOAT32, "ffff", 0, 0, 7});
+    sample made = make_sample(&(recipe){width, 20, 2, WS_FLOAT32, "ffff", .seed = 7});
     ws_engine *engine = open_sample(backend, &made, short_passes);
     const uint64_t clean = run_window(engine, 60, NULL).head.checksum;
     assert_int_equal(run_window(engine, 60, &(ws_injection){WS_FAULT_NAN, 1, 1}).head.bad_field,
@@ -178,7 +178,7 @@ static void the_reference_check_passes_sound_nodes_and_no_defect(void **state) {
   const ws_backend *backend = backend_of(state);
   static const char *const sides[] = {"aaaa", "pppp", "frpp", "raaf"};
   for (int i = 0; i < 4; i++) {
-    const recipe how = {50, 44, 2 + 2 * i, WS_FLOAT32, sides[i], i % 2 * EVERYTHING, 0, 5};
+    const recipe how = {50, 44, 2 + 2 * i, WS_FLOAT32, sides[i], i % 2 * EVERYTHING, .seed = 5};
     sample made = make_sample(&how);
     ws_engine *engine = open_sample(backend, &made, short_passes);
     const int right = made.problem.axis[0].size - 7, bottom = made.problem.axis[1].size - 7;
@@ -200,7 +200,7 @@ static void the_reference_check_passes_sound_nodes_and_no_defect(void **state) {
 
 static void float32_is_flushed_and_the_callers_mode_kept(void **state) {
   const ws_backend *backend = backend_of(state);
-  const recipe how = {300, 40, 4, WS_FLOAT32, "aaaa", ATTENUATION, 0, 9};
+  const recipe how = {300, 40, 4, WS_FLOAT32, "aaaa", ATTENUATION, .seed = 9};
   sample made = make_sample(&how);
   const int cells = made.problem.axis[0].size * made.problem.axis[1].size;
   for (int f = WS_P; f <= WS_V; f++) {
@@ -293,9 +293,9 @@ static void a_reused_engine_gives_the_bits_of_a_fresh_one(void **state) {
 }
 
 static void so_does_one_with_the_pipeline_or_resident_tiles(void **state) {
-  reuse(backend_of(state), (recipe){200, 190, 4, WS_FLOAT32, "aafa", 0, 0, 3},
+  reuse(backend_of(state), (recipe){200, 190, 4, WS_FLOAT32, "aafa", .seed = 3},
         (ws_engine_options){.shape = RESIDENT});
-  reuse(backend_of(state), (recipe){900, 1900, 4, WS_FLOAT32, "aafa", 0, 0, 3},
+  reuse(backend_of(state), (recipe){900, 1900, 4, WS_FLOAT32, "aafa", .seed = 3},
         (ws_engine_options){.shape = PIPELINE});
 }
 
@@ -324,7 +324,7 @@ static void only_a_problem_of_the_same_sizes_fits(void **state) {
 static void states_move_through_the_backends_memory(void **state) {
   const ws_backend *backend = backend_of(state);
   const ws_engine_options options = {.stream = (void *)2};  // cudaStreamPerThread
-  sample made = make_sample(&(recipe){70, 45, 4, WS_FLOAT32, "rrff", 0, 0, 7});
+  sample made = make_sample(&(recipe){70, 45, 4, WS_FLOAT32, "rrff", .seed = 7});
   ws_engine *first = open_sample(backend, &made, options);
   const ws_report report = run_two_windows(first, NULL);
   void *device, *memory;

@@ -110,12 +110,12 @@ static void many_more_tiles_than_multiprocessors(void **state) {
     recipe how;
     int shape;
   } cases[] = {
-      {{2500, 2100, 2, WS_FLOAT32, "aafa", 0, 0, 1}, 1},
-      {{2500, 2100, 8, WS_FLOAT32, "ppar", 0, 0, 1}, 1},
-      {{1300, 2100, 4, WS_FLOAT64, "raaf", 0, 0, 1}, 1},
-      {{2500, 1100, 2, WS_FLOAT32, "aapp", DENSITY, 0, 1}, 1},
-      {{1300, 1100, 6, WS_FLOAT32, "aafr", EVERYTHING, 0, 1}, 2},
-      {{1300, 1100, 6, WS_FLOAT64, "aaaa", 0, 0, 1}, SMALL_CARD},
+      {{2500, 2100, 2, WS_FLOAT32, "aafa", .seed = 1}, 1},
+      {{2500, 2100, 8, WS_FLOAT32, "ppar", .seed = 1}, 1},
+      {{1300, 2100, 4, WS_FLOAT64, "raaf", .seed = 1}, 1},
+      {{2500, 1100, 2, WS_FLOAT32, "aapp", DENSITY, .seed = 1}, 1},
+      {{1300, 1100, 6, WS_FLOAT32, "aafr", EVERYTHING, .seed = 1}, 2},
+      {{1300, 1100, 6, WS_FLOAT64, "aaaa", .seed = 1}, SMALL_CARD},
   };
   for (size_t i = 0; i < WS_COUNT(cases); i++) {
     const int steps = 16 / cases[i].how.order;
@@ -145,7 +145,7 @@ static void the_pipeline_at_every_order_and_kind_of_side(void **state) {
 // A middling grid gets the narrow kernel, and a long pass has its thread blocks placed.
 static void the_pipeline_in_many_pieces(void **state) {
   const ws_backend *backend = backend_of(state);
-  const recipe middling = {2000, 1900, 2, WS_FLOAT32, "aaaa", 0, 32, 1};
+  const recipe middling = {2000, 1900, 2, WS_FLOAT32, "aaaa", 0, 32, .seed = 1};
   sample made = make_sample(&middling);
   ws_engine *engine = open_sample(backend, &made, (ws_engine_options){.shape = PIPELINE});
   assert_has_shape(engine, PIPELINE);
@@ -153,7 +153,8 @@ static void the_pipeline_in_many_pieces(void **state) {
   ws_engine_close(engine);
   release_sample(&made);
   compare_with_reference(backend, middling, (ws_engine_options){.shape = PIPELINE});
-  compare_with_reference(backend, (recipe){3400, 3300, 8, WS_FLOAT32, "aafa", DENSITY, 32, 1},
+  compare_with_reference(backend,
+                         (recipe){3400, 3300, 8, WS_FLOAT32, "aafa", DENSITY, 32, .seed = 1},
                          (ws_engine_options){.shape = PIPELINE});
 }
 
@@ -178,7 +179,7 @@ static void resident_tiles_at_every_order_and_kind_of_side(void **state) {
 static void resident_tiles_for_thousands_of_steps(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 4; i++) {
-    sample made = make_sample(&(recipe){300, 280, 2 + i % 2 * 2, WS_FLOAT32, "aafa", 0, 0, 9});
+    sample made = make_sample(&(recipe){300, 280, 2 + i % 2 * 2, WS_FLOAT32, "aafa", .seed = 9});
     made.problem.receivers.every = 1000;
     ws_engine *fast =
         open_sample(backend, &made, (ws_engine_options){.shape = RESIDENT, .max_steps = 3 + i});
@@ -246,7 +247,7 @@ static void random_problems_and_tilings(void **state) {
 
 static void a_run_moves_between_backends_at_any_step(void **state) {
   const ws_backend *backends[] = {backend_of(state), ws_backend_named("reference")};
-  const recipe how = {40, 30, 6, WS_FLOAT32, "arfa", EVERYTHING, 0, 1};
+  const recipe how = {40, 30, 6, WS_FLOAT32, "arfa", EVERYTHING, .seed = 1};
   sample made = make_sample(&how);
   ws_engine *whole = open_sample(backends[0], &made, (ws_engine_options){0});
   const uint64_t expected = run_window(whole, 36, NULL).head.checksum;

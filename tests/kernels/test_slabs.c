@@ -124,7 +124,8 @@ static void open_alike(slab_group *group, const ws_backend *backend, ws_engine_o
 static void thick_slabs_do_too(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 2; i++) {
-    const recipe how = {20, 1800, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "arfa", i * EVERYTHING, 0, 4};
+    const recipe how = {20,       1800, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "arfa", i * EVERYTHING,
+                        .seed = 4};
     sample whole = make_sample(&how);
     slab_group group;
     cut_sample(&whole, 2, WS_GHOST_ROWS, &group);
@@ -136,7 +137,7 @@ static void thick_slabs_do_too(void **state) {
 static void so_do_slabs_with_the_pipeline(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 2; i++) {
-    const recipe how = {900, 2400, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "aafa", 0, 0, 4};
+    const recipe how = {900, 2400, 2 + 6 * i, WS_FLOAT32, i ? "rfpp" : "aafa", .seed = 4};
     sample whole = make_sample(&how);
     slab_group group;
     cut_sample(&whole, 3, WS_GHOST_ROWS, &group);
@@ -149,7 +150,7 @@ static void so_do_slabs_with_the_pipeline(void **state) {
 
 // Three slabs, with passes of 3 steps in windows of 11. Returns the checksum of a clean window.
 static uint64_t open_busy(slab_group *group, const ws_backend *backend) {
-  const recipe how = {30, 190, 4, WS_FLOAT32, "rrra", EVERYTHING, 0, 7};
+  const recipe how = {30, 190, 4, WS_FLOAT32, "rrra", EVERYTHING, .seed = 7};
   sample whole = make_sample(&how);
   cut_sample(&whole, 3, WS_GHOST_ROWS, group);
   release_sample(&whole);
@@ -207,7 +208,7 @@ static void a_bit_flipped_between_device_and_host_breaks_the_states_seal(void **
   sound = backend_of(state);
   ws_backend faulty = *sound;
   faulty.copy = faulty_copy;
-  const recipe how = {30, 60, 4, WS_FLOAT64, "aarr", ATTENUATION, 0, 7};
+  const recipe how = {30, 60, 4, WS_FLOAT64, "aarr", ATTENUATION, .seed = 7};
   const ws_engine_options options = {.threads = 1, .max_steps = 3};
   sample whole = make_sample(&how);
   slab_group group;
@@ -249,7 +250,7 @@ static void a_fault_in_one_slab_marks_it_alone_and_blocks_no_other(void **state)
 
 static void too_few_ghost_rows_are_refused(void **state) {
   const ws_backend *backend = backend_of(state);
-  sample whole = make_sample(&(recipe){30, 60, 8, WS_FLOAT32, "rrrr", 0, 0, 7});
+  sample whole = make_sample(&(recipe){30, 60, 8, WS_FLOAT32, "rrrr", .seed = 7});
   whole.problem.receivers.taps.rows = 0;
   slab_group group;
   cut_sample(&whole, 2, 3, &group);

@@ -103,12 +103,12 @@ static void a_sound_window_leaves_rounding(void **state) {
 }
 
 static void so_does_a_wide_grid_with_the_pipeline(void **state) {
-  const recipe how = {2300, 500, 2, WS_FLOAT32, "aafa", 0, 0, 4};
+  const recipe how = {2300, 500, 2, WS_FLOAT32, "aafa", .seed = 4};
   check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = PIPELINE}, 1);
 }
 
 static void so_do_resident_tiles(void **state) {
-  const recipe how = {200, 150, 4, WS_FLOAT32, "aafa", WALLS, 0, 4};
+  const recipe how = {200, 150, 4, WS_FLOAT32, "aafa", WALLS, .seed = 4};
   check_sound_windows(backend_of(state), how, (ws_engine_options){.shape = RESIDENT}, 1);
 }
 
@@ -118,7 +118,7 @@ static void resident_tiles_sketch_what_the_other_kernels_do(void **state) {
   const ws_backend *backend = backend_of(state);
   for (int i = 0; i < 4; i++) {
     sample made =
-        make_sample(&(recipe){190, 170, 2 + 2 * i, WS_FLOAT32, i % 2 ? "aaaa" : "ppar", 0, 0, 6});
+        make_sample(&(recipe){190, 170, 2 + 2 * i, WS_FLOAT32, i % 2 ? "aaaa" : "ppar", .seed = 6});
     const int64_t stretch = 3 * made.problem.receivers.every;
     ws_engine *engines[2];
     ws_residuals found[2];
@@ -141,7 +141,7 @@ static void resident_tiles_sketch_what_the_other_kernels_do(void **state) {
 
 static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
   const ws_backend *backend = backend_of(state);
-  sample made = make_sample(&(recipe){50, 40, 4, WS_FLOAT32, "afra", 0, 0, 3});
+  sample made = make_sample(&(recipe){50, 40, 4, WS_FLOAT32, "afra", .seed = 3});
   ws_engine *engine = open_sample(backend, &made, (ws_engine_options){0});
   unsigned broken = 0;
   for (uint64_t seed = 0; seed < 12; seed++) {
@@ -158,7 +158,7 @@ static void a_window_that_ends_early_still_shows_a_wrong_trace(void **state) {
 
 static void a_single_stretch_leaves_nothing(void **state) {
   const ws_backend *backend = backend_of(state);
-  sample made = make_sample(&(recipe){50, 40, 8, WS_FLOAT32, "afra", EVERYTHING, 0, 3});
+  sample made = make_sample(&(recipe){50, 40, 8, WS_FLOAT32, "afra", EVERYTHING, .seed = 3});
   ws_engine *engine = open_summing(backend, &made, (ws_engine_options){0});
   run_segment(engine, &(ws_segment){.steps = 9, .checked = true, .stretch = 12}, NULL);
   const ws_residuals found = superpose(engine);
@@ -171,7 +171,8 @@ static void a_single_stretch_leaves_nothing(void **state) {
 static void a_wrong_number_stands_out_where_it_struck(void **state) {
   enum { STEPS = 22, STRETCH = 4 };
   const ws_backend *backend = backend_of(state);
-  sample made = make_sample(&(recipe){200, 30, 4, WS_FLOAT64, "aaaa", DENSITY | ATTENUATION, 0, 5});
+  sample made =
+      make_sample(&(recipe){200, 30, 4, WS_FLOAT64, "aaaa", DENSITY | ATTENUATION, .seed = 5});
   ws_engine *engine = open_summing(backend, &made, (ws_engine_options){0});
   ws_segment segment = {.steps = STEPS, .checked = true, .stretch = STRETCH};
   const uint64_t clean = run_segment(engine, &segment, NULL).head.checksum;
@@ -198,7 +199,7 @@ static void so_does_a_flip_in_a_resident_tile_or_its_halo(void **state) {
   enum { STEPS = 40, STRETCH = 12, SEEDS = 60 };
   const ws_backend *backend = backend_of(state);
   for (int order = 2; order <= 8; order += 6) {
-    sample made = make_sample(&(recipe){150, 130, order, WS_FLOAT32, "aafa", 0, 0, 5});
+    sample made = make_sample(&(recipe){150, 130, order, WS_FLOAT32, "aafa", .seed = 5});
     const ws_engine_options options = {.shape = RESIDENT, .max_steps = order == 2 ? 4 : 1};
     ws_engine *engine = open_summing(backend, &made, options);
     assert_has_shape(engine, RESIDENT);
@@ -242,7 +243,7 @@ static void slabs_superpose_together(void **state) {
   const ws_backend *backend = backend_of(state), *backends[] = {backend, backend, backend};
   const ws_engine_options options[SLABS] = {{.max_steps = 3}, {.max_steps = 4}, {.max_steps = 3}};
   for (int i = 0; i < 2; i++) {
-    const recipe how = {40, 75, 4, WS_FLOAT64, i ? "rfpp" : "aaaa", EVERYTHING, 0, 2};
+    const recipe how = {40, 75, 4, WS_FLOAT64, i ? "rfpp" : "aaaa", EVERYTHING, .seed = 2};
     sample whole = make_sample(&how);
     slab_group group;
     cut_sample(&whole, SLABS, 20, &group);

@@ -43,10 +43,11 @@ WS_INLINE double kept_if(double value, bool keep) {
 }
 
 // The energy of up to BATCH nodes from (x, y), none of which reaches an edge or a damped node.
-static double inner_energy(const ws_layout *layout, const ws_weights *w, const char *state, int x,
-                           int y, int count) {
+static double inner_energy(const ws_layout *layout, const ws_weights *w, const char *state,
+                           int shot, int x, int y, int count) {
   const int64_t cell = y * layout->field[WS_P].pitch + x,
-                at = ws_plane_index(layout->plane_pitch, x, y);
+                at = ws_plane_start(layout, shot) + ws_plane_index(layout->plane_pitch, x, y);
+  state += shot * layout->shot_bytes;
   const real *p = (const real *)(state + layout->field[WS_P].offset) + cell;
   const real *v = (const real *)(state + layout->field[WS_V].offset) + cell;
   const real *stiffness = (const real *)layout->medium.plane[WS_STIFFNESS] + at;
@@ -65,12 +66,13 @@ static double inner_energy(const ws_layout *layout, const ws_weights *w, const c
   return energy;
 }
 
-WS_INLINE double edge_energy(const ws_layout *layout, const ws_weights *w, const char *state, int x,
-                             int y, int radius) {
-  return ws_node_energy(layout, w, radius, state, x, y);
+WS_INLINE double edge_energy(const ws_layout *layout, const ws_weights *w, const char *state,
+                             int shot, int x, int y, int radius) {
+  return ws_node_energy(layout, w, radius, state, shot, x, y);
 }
 
-double WS_SIMD(ws_acoustic_row_energy)(const ws_layout *layout, const char *state, int y) {
+double WS_SIMD(ws_acoustic_row_energy)(const ws_layout *layout, const char *state, int shot,
+                                       int y) {
   const ws_weights w = ws_weights_of(&layout->stencil);
   const int radius = layout->radius, *across = layout->axis[0].undamped,
             *down = layout->axis[1].undamped;
@@ -79,8 +81,8 @@ double WS_SIMD(ws_acoustic_row_energy)(const ws_layout *layout, const char *stat
   for (int x = across[0]; x < across[1];) {
     const bool inner = inner_row && x >= across[0] + radius;
     const int count = inner ? WS_MIN(BATCH, across[1] - radius - x) : 0;
-    energy += count > 0 ? inner_energy(layout, &w, state, x, y, count)
-                        : WS_BY_RADIUS(radius, edge_energy, layout, &w, state, x, y);
+    energy += count > 0 ? inner_energy(layout, &w, state, shot, x, y, count)
+                        : WS_BY_RADIUS(radius, edge_energy, layout, &w, state, shot, x, y);
     x += WS_MAX(count, 1);
   }
   return energy;

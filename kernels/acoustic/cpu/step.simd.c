@@ -40,8 +40,7 @@ WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool a
   view->psi = ws_ring_row(tile, WS_PSI + axis, steps, j);
   view->next_psi = ws_ring_row(tile, WS_PSI + axis, steps + 1, j);
   view->zeta = ws_ring_row(tile, WS_ZETA + axis, steps, j);
-  view->damping = (const real *)layout->axis[axis].damping + WS_MARGIN +
-                  tile->span[axis].load_begin + (axis == 0 ? 0 : j);
+  view->damping = tile->damping[axis] + (axis == 0 ? 0 : j);
   view->damping_pitch = ws_plane_pitch(layout->axis[axis].size);
 }
 

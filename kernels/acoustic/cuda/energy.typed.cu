@@ -11,7 +11,7 @@ __device__ double energy_share(const ws_layout &layout, const char *state, Share
   const ws_weights weights = ws_weights_of(&layout.stencil);
   double sum = 0;
   each_cell(layout, layout.field[WS_P], share, [&](int shot, int x, int y) {
-    sum += ws_node_energy(&layout, &weights, Radius, state + shot * layout.shot_bytes, x, y);
+    sum += ws_node_energy(&layout, &weights, Radius, state, shot, x, y);
   });
   return sum;
 }

@@ -21,7 +21,7 @@ class ColumnSketch {
     }
     // The four lanes of a patch each find the weight of one row.
     const int row = min(max(top_ + lane_index() % kPatch, 0), layout.axis[1].size - 1);
-    row_weight_ = ws_pml_weight(&layout, &sketches, 1, row);
+    row_weight_ = ws_pml_weight(&layout, &sketches, context.shot, 1, row);
   }
 
   // For all lanes. A cell counts only if it `exists`.
