@@ -22,11 +22,9 @@ typedef struct {
 
 #ifdef __CUDACC__
 #define WS_EACH_LANE(lane, share) for (int lane = 0; lane < (share).own_lanes; lane++)
-#define WS_UNROLL_SUM _Pragma("unroll 4")
 #else
 #define WS_EACH_LANE(lane, share) \
   _Pragma("GCC ivdep") _Pragma("GCC unroll 2") for (int lane = 0; lane < (share).own_lanes; lane++)
-#define WS_UNROLL_SUM
 #endif
 
 #define WS_EACH_ITEM(item, count, share) \
@@ -53,7 +51,6 @@ WS_INLINE void ws_multiply_sparse(const ws_stage *stage, const char *table, ws_v
     const int64_t *slice = first + row / WS_SLICE_ROWS, start = slice[0] + row % WS_SLICE_ROWS;
     const int count = (int)((slice[1] - slice[0]) / WS_SLICE_ROWS);
     double sum[WS_MOST_OWN_LANES] = {0};
-    WS_UNROLL_SUM
     for (int k = 0; k < count; k++) {
       const int64_t entry = start + (int64_t)k * WS_SLICE_ROWS;
       const double *from = vectors.from + (ptrdiff_t)column[entry] * share.lanes;
@@ -135,7 +132,6 @@ WS_INLINE void ws_apply_filter(const ws_filter *filter, ws_vectors vectors, ws_s
     const int64_t first_tap = reach + middle - first * up;
     const int count = (int)WS_MAX(end - first, 0);
     double sum[WS_MOST_OWN_LANES] = {0};
-    WS_UNROLL_SUM
     for (int j = 0; j < count; j++) {
       const double tap = filter->taps[first_tap - j * up];
       const double *from = vectors.from + (first + j) * share.lanes;
