@@ -94,39 +94,52 @@ static void weigh_by_nodes(const ws_builder *builder, axis_point point[2], ws_me
 }
 
 // The sinc errs by a jump's size times its weight there, and most halfway between nodes.
+static double error_per_jump(const ws_vicinity *vicinity, int axis, double sinc) {
+  const double part = vicinity->fraction[axis];
+  return 4.0 * part * (1.0 - part) * fabs(sinc);
+}
+
 static double share_of_fit(const ws_vicinity *vicinity, const double *sinc) {
   double jump = 0.0;
   for (int node = 0; node < SPAN * SPAN; node++) {
     if (sinc[node] == 0.0) continue;
     if (isinf(vicinity->distortion[node].size)) return 1.0;
     for (int axis = 0; axis < 2; axis++) {
-      const double part = vicinity->fraction[axis];
-      if (part > 0.0)
-        jump += 4.0 * part * (1.0 - part) * fabs(sinc[node]) * vicinity->jump[node][axis];
+      if (vicinity->fraction[axis] == 0.0) continue;
+      jump += error_per_jump(vicinity, axis, sinc[node]) * vicinity->jump[node][axis];
     }
   }
   const double share = (jump - troubling_jump.low) / (troubling_jump.high - troubling_jump.low);
   return WS_MIN(WS_MAX(share, 0.0), 1.0);
 }
 
-static void weigh_by_vicinity(const ws_builder *builder, axis_point point[2],
-                              ws_medium_patch *patch, double *weight, ws_footprint *footprint) {
+// A point's weights are those of the sinc, and by `share` those of the fit.
+typedef struct {
   ws_vicinity vicinity;
-  for (int axis = 0; axis < 2; axis++) vicinity.fraction[axis] = point[axis].fraction;
-  ws_survey_vicinity(builder, (int[]){point[0].before, point[1].before}, patch, &vicinity);
-  footprint->in_obstacle = vicinity.in_obstacle;
-  if (vicinity.in_obstacle) {
-    memset(weight, 0, sizeof(double[SPAN * SPAN]));
+  double sinc[SPAN * SPAN], share;
+  double fitted[SPAN * SPAN];  // unless the share is zero
+} mixture;
+
+static void weigh_by_vicinity(const ws_builder *builder, axis_point point[2],
+                              ws_medium_patch *patch, mixture *mix, double *weight,
+                              ws_footprint *footprint) {
+  ws_vicinity *vicinity = &mix->vicinity;
+  for (int axis = 0; axis < 2; axis++) vicinity->fraction[axis] = point[axis].fraction;
+  ws_survey_vicinity(builder, (int[]){point[0].before, point[1].before}, patch, vicinity);
+  footprint->in_obstacle = vicinity->in_obstacle;
+  mix->share = 0.0;
+  if (vicinity->in_obstacle) {
+    memset(weight, 0, sizeof mix->sinc);
     return;
   }
-  footprint->divisor = vicinity.divisor;
-  try_reach(point, WS_SINC_REACH, NULL, weight);
-  const double share = share_of_fit(&vicinity, weight);
-  if (share == 0.0) return;
-  double fitted[SPAN * SPAN];
-  ws_fit_weights(&vicinity, fitted);
+  footprint->divisor = vicinity->divisor;
+  try_reach(point, WS_SINC_REACH, NULL, mix->sinc);
+  memcpy(weight, mix->sinc, sizeof mix->sinc);
+  mix->share = share_of_fit(vicinity, mix->sinc);
+  if (mix->share == 0.0) return;
+  ws_fit_weights(vicinity, mix->fitted);
   for (int node = 0; node < SPAN * SPAN; node++) {
-    weight[node] = (1.0 - share) * weight[node] + share * fitted[node];
+    weight[node] = (1.0 - mix->share) * weight[node] + mix->share * mix->fitted[node];
   }
 }
 
@@ -145,19 +158,22 @@ static void fold(const ws_axis *axis, const axis_point *point, folded_slot slot[
   }
 }
 
+// Sets tap_of[cell] to the number of its tap, from 1, times the field's sign there; or to 0.
 static void fold_taps(const ws_axis axis[2], const axis_point point[2], const double *weight,
-                      ws_footprint *footprint) {
+                      ws_footprint *footprint, int *tap_of) {
   folded_slot across[SPAN], down[SPAN];
   fold(&axis[0], &point[0], across);
   fold(&axis[1], &point[1], down);
   int tap_number[SPAN][SPAN] = {{0}};  // from 1
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
     const folded_slot x = across[cell % SPAN], y = down[cell / SPAN];
+    tap_of[cell] = 0;
     if (weight[cell] == 0.0 || x.sign == 0 || y.sign == 0) continue;
     int *number = &tap_number[y.first][x.first];
     if (*number == 0) *number = ++footprint->count;
     footprint->tap[*number - 1].node = (ws_node){.x = x.node, .y = y.node};
     footprint->tap[*number - 1].weight += x.sign * y.sign * weight[cell];
+    tap_of[cell] = x.sign * y.sign * *number;
   }
 }
 
@@ -180,10 +196,68 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   if (!builder->divisor_varies && !builder->model->has_obstacles) {
     try_reach(along, WS_SINC_REACH, NULL, weight);
   } else if (builder->spec->medium.subcell) {
-    weigh_by_vicinity(builder, along, patch, weight, footprint);
+    mixture mix;
+    weigh_by_vicinity(builder, along, patch, &mix, weight, footprint);
   } else {
     weigh_by_nodes(builder, along, patch, weight, footprint);
   }
-  fold_taps(builder->axis, along, weight, footprint);
+  int tap_of[SPAN * SPAN];
+  fold_taps(builder->axis, along, weight, footprint, tap_of);
   return WAVESIM_OK;
+}
+
+// ---- The derivative
+
+// Returns the first variable of the weights' changes.
+static int tape_mixture(const mixture *mix, const ws_medium_patch *patch,
+                        ws_vicinity_variables *variables, ws_tape *tape) {
+  const ws_vicinity *vicinity = &mix->vicinity;
+  const int share = ws_tape_variables(tape, 1), weight = ws_tape_variables(tape, SPAN * SPAN);
+  for (int n = 0; n < 2 * SPAN * SPAN && mix->share < 1.0; n++) {
+    const int node = n / 2, axis = n % 2;
+    const double factor = error_per_jump(vicinity, axis, mix->sinc[node]) /
+                          (troubling_jump.high - troubling_jump.low);
+    ws_tape_jump(vicinity, patch, variables, node, axis, factor, share, tape);
+  }
+  ws_tape_distortions(vicinity, patch, tape, variables);
+  const int fitted = ws_tape_fit(vicinity, variables, tape);
+  for (int node = 0; node < SPAN * SPAN; node++) {
+    ws_tape_add(tape, weight + node, mix->fitted[node] - mix->sinc[node], share);
+    ws_tape_add(tape, weight + node, mix->share, fitted + node);
+  }
+  return weight;
+}
+
+void ws_linearize_footprint(const ws_builder *builder, ws_point point, bool is_source,
+                            ws_medium_patch *patch, ws_linear_footprint *linear) {
+  ws_footprint *footprint = &linear->footprint;
+  ws_tape *tape = &linear->tape;
+  tape->count = 0;
+  axis_point along[2];
+  if (!locate(builder, 0, point.x, &along[0]) || !locate(builder, 1, point.y, &along[1])) return;
+  const bool is_on_node = along[0].fraction == 0.0 && along[1].fraction == 0.0;
+  if (!is_source && (is_on_node || !builder->divisor_varies)) return;
+  mixture mix;
+  double weight[SPAN * SPAN];
+  *footprint = (ws_footprint){0};
+  weigh_by_vicinity(builder, along, patch, &mix, weight, footprint);
+  if (!is_source && mix.share == 0.0) return;
+  int tap_of[SPAN * SPAN];
+  fold_taps(builder->axis, along, weight, footprint, tap_of);
+  for (int a = 0; a < 2; a++) linear->corner[a] = along[a].before - BEFORE - WS_WINDOW_HALO;
+
+  ws_vicinity_variables variables;
+  ws_tape_divisor(&mix.vicinity, patch, tape, &variables);
+  linear->first_tap = ws_tape_variables(tape, footprint->count);
+  for (int t = 0; is_source && t < footprint->count; t++) {
+    ws_tape_add(tape, linear->first_tap + t, -1.0, variables.divisor);
+  }
+  if (mix.share == 0.0) return;
+  const int change = tape_mixture(&mix, patch, &variables, tape);
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    const int t = abs(tap_of[cell]) - 1;
+    if (t < 0 || footprint->tap[t].weight == 0.0) continue;
+    const double sign = tap_of[cell] < 0 ? -1.0 : 1.0;
+    ws_tape_add(tape, linear->first_tap + t, sign / footprint->tap[t].weight, change + cell);
+  }
 }

@@ -1,7 +1,7 @@
 // The nodes and weights that interpolate the field at a point.
 #pragma once
 
-#include "sim/model/patch.h"
+#include "sim/model/vicinity_derivative.h"
 
 typedef struct {
   bool is_near, is_owned;  // relative to the slab; the members below are set only if it is near
@@ -19,3 +19,18 @@ typedef struct {
 wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
                                int near, ws_medium_patch *patch, ws_footprint *footprint,
                                wavesim_error *error);
+
+// A footprint, and how it depends on the densities of a window of nodes around it.
+typedef struct {
+  ws_footprint footprint;
+  int corner[2];  // the window's first node, in the whole grid
+  // From the changes of those densities to the relative changes of the taps' weights. If it has no
+  // steps, the weights do not change, and no other member is set.
+  ws_tape tape;
+  int first_tap;  // the first variable of those
+} ws_linear_footprint;
+
+// For a point in a medium with a map of density, `subcell` and no shapes. A source's weights are
+// taken over the divisor, and its tape is never empty.
+void ws_linearize_footprint(const ws_builder *builder, ws_point point, bool is_source,
+                            ws_medium_patch *patch, ws_linear_footprint *linear);

@@ -7,6 +7,7 @@
 
 typedef struct ws_builder ws_builder;
 typedef struct ws_medium_patch ws_medium_patch;
+typedef struct ws_medium_chain ws_medium_chain;
 
 // One step of building a model. It may use what earlier steps have left in the builder.
 typedef wavesim_status ws_build_stage(ws_builder *builder, wavesim_error *error);
@@ -52,6 +53,10 @@ typedef struct {
   // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need. Lowers
   // `fading_steps` for the medium's loss. Collective.
   wavesim_status (*find_scales)(ws_builder *builder, ws_model_scales *scales, wavesim_error *error);
+
+  // Applies the derivative of the planes and the walls' losses, or its transpose; see lines.h.
+  wavesim_status (*chain_medium)(const ws_builder *builder, const ws_medium_chain *chain,
+                                 wavesim_error *error);
 
   const struct ws_room_physics *rooms;  // see room_physics.h
 } ws_model_physics;

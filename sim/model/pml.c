@@ -1,5 +1,6 @@
 // The coefficients of absorbing sides: a perfectly matched layer (PML) that stretches its axis by
 // kappa + sigma / (alpha + i omega), and an absorbing wall behind it for the longest waves.
+#include "sim/model/ladder.h"
 #include "sim/model/stages.h"
 
 // Each of sigma, kappa and alpha has three numbers; see stretch_at.
@@ -144,7 +145,8 @@ static wavesim_status make_side(ws_builder *builder, int a, int end, wavesim_err
   const double cycles_per_step = builder->fit->pml_frequency * problem->dt;
   choose_shape(
       &pml, cycles_per_step > 0.0 ? pml.courant.fastest / cycles_per_step : builder->axis[a].size);
-  pml.wall_length = wall_length(&pml, problem->dt / builder->model->dt_limit);
+  const double share = problem->dt / builder->model->dt_limit;
+  pml.wall_length = wall_length(&pml, ws_coarse_range(builder, (ws_interval){share, share}).high);
   for (int inset = 0; inset < axis->pml[end]; inset++) {
     const int depth = pml.width - inset;
     axis->damping[end ? axis->size - 1 - inset : inset] =

@@ -42,14 +42,12 @@ static void note_medium(const ws_piece *piece, void *context) {
   view->density = ws_density_in(view->builder, piece->property);
 }
 
-// The lesser of a node's two slopes of density, which is that of a smooth map and none at a jump.
 static double slope_at(const point_view *view, int cell, int stride) {
   const ws_medium_patch *patch = view->patch;
   if (patch->obstacle[cell - stride] || patch->obstacle[cell + stride]) return 0.0;
-  const double here = ws_density_at(view->builder, patch, cell);
-  const double before = here - ws_density_at(view->builder, patch, cell - stride);
-  const double after = ws_density_at(view->builder, patch, cell + stride) - here;
-  return before * after <= 0.0 ? 0.0 : fabs(before) < fabs(after) ? before : after;
+  double row[3];
+  for (int n = 0; n < 3; n++) row[n] = ws_density_at(view->builder, patch, cell + (n - 1) * stride);
+  return ws_limit_slope(view->vicinity->is_smooth, row).value;
 }
 
 static void find_medium(point_view *view) {
@@ -69,7 +67,7 @@ static void distort(const point_view *view, double density, int axis, double len
                     ws_distortion *distortion) {
   const double shift = length * (density / view->density - 1.0);
   distortion->shift[axis] += shift;
-  distortion->size += fabs(shift);
+  distortion->size += ws_magnitude(view->vicinity->is_smooth, shift).value;
 }
 
 typedef struct {
@@ -200,7 +198,22 @@ static int find_start(point_view *view, bool is_crossed) {
 
 // ---- on from those nodes ----
 
-// Takes the way to a node on along a link, if that is shorter than any found so far.
+// Replaces the way to a node by a shorter one. A smooth vicinity blends ways of about equal length.
+static void offer_way(ws_vicinity *vicinity, int from, int to, ws_distortion further) {
+  ws_distortion *own = &vicinity->distortion[to];
+  const ws_sloped share = ws_share_of_shorter(vicinity->is_smooth, own->size - further.size);
+  if (share.value == 0.0) return;
+  const ws_distortion gain = {{further.shift[0] - own->shift[0], further.shift[1] - own->shift[1]},
+                              further.size - own->size};
+  vicinity->link[vicinity->link_count++] = (ws_way_link){from, to, share, gain};
+  const double rest = 1.0 - share.value;
+  *own = further;
+  if (rest == 0.0) return;
+  for (int axis = 0; axis < 2; axis++) own->shift[axis] -= rest * gain.shift[axis];
+  own->size -= rest * gain.size;
+}
+
+// Takes the way to a node on along a link.
 static void extend(const point_view *view, int node, int axis, int end) {
   const int step = end ? 1 : -1, next = node + step * (axis == 0 ? 1 : WS_SPAN);
   const int cell = cell_of(node), next_cell = cell_of(next);
@@ -212,15 +225,30 @@ static void extend(const point_view *view, int node, int axis, int end) {
   if (face.aperture == 0.0 || (is_held && !face.link_is_fluid)) return;
   ws_distortion further = distortion[node];
   if (!is_held) distort(view, face.density, axis, step, &further);
-  if (further.size < distortion[next].size) distortion[next] = further;
+  offer_way(view->vicinity, node, next, further);
+}
+
+static void cross_from(const point_view *view, int corner, int axis) {
+  extend(view, node_of_corner(corner), axis, !(corner >> axis & 1));
+}
+
+// A smooth vicinity would count a way twice if it came round again, so there they only lead away
+// from the nearest corner.
+static void join_corners(const point_view *view) {
+  if (!view->vicinity->is_smooth) {
+    for (int n = 0; n < 16; n++) cross_from(view, n % 4, n / 4 % 2);
+    return;
+  }
+  for (int axis = 0; axis < 2; axis++) {
+    cross_from(view, view->nearest, axis);
+    cross_from(view, view->nearest ^ (1 << axis), !axis);
+  }
 }
 
 // Past the four corners ways only lead outward, so that none bends back behind the end of a wall.
 static void spread(const point_view *view) {
-  for (int n = 0; n < 16; n++) {
-    const int corner = n % 4, axis = n / 4 % 2;
-    extend(view, node_of_corner(corner), axis, !(corner >> axis & 1));
-  }
+  view->vicinity->link_count = 0;
+  join_corners(view);
   for (int corner = 0; corner < 4; corner++) {
     const int end[2] = {corner % 2, corner / 2};
     for (int j = 0; j < WS_SINC_REACH; j++) {
@@ -262,7 +290,7 @@ static void find_jumps(const point_view *view, int axis, int line) {
     const double *d = density + i;
     const bool *clear = is_clear + i;
     double *jump = &view->vicinity->jump[first + i * step][axis];
-    *jump = fabs((d[3] - d[0]) - 3.0 * (d[2] - d[1]));
+    *jump = ws_magnitude(view->vicinity->is_smooth, (d[3] - d[0]) - 3.0 * (d[2] - d[1])).value;
     if (!(clear[0] && clear[1] && clear[2] && clear[3])) *jump = 0.0;
     if (!clear[i <= WS_SPAN_BEFORE ? 2 : 1]) *jump = INFINITY;
   }
@@ -280,6 +308,9 @@ void ws_survey_vicinity(const ws_builder *builder, const int before[2], ws_mediu
     view.point[axis] = cells * builder->spacing[axis];
     view.nearest += (vicinity->fraction[axis] > 0.5) << axis;
   }
+  vicinity->nearest = node_of_corner(view.nearest);
+  vicinity->is_smooth =
+      builder->spec->medium.max_speed > 0.0 && builder->spec->medium.shape_count == 0;
   find_medium(&view);
   for (int node = 0; node < WS_SPAN_NODES; node++) vicinity->distortion[node] = unreached;
   const int start = find_start(&view, is_crossed);
@@ -288,6 +319,7 @@ void ws_survey_vicinity(const ws_builder *builder, const int before[2], ws_mediu
   const int cell = cell_of(start);
   const double at_start = ws_density_at(builder, patch, cell);
   if (view.obstacle) view.density = at_start;
+  vicinity->density = view.density;
   vicinity->divisor =
       builder->physics->source_divisor(builder, patch, cell) * (view.density / at_start);
   spread(&view);

@@ -4,6 +4,7 @@
 
 #include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/stages.h"
+#include "sim/model/ladder.h"
 #include "sim/model/paths.h"
 #include "sim/model/scan.h"
 
@@ -65,9 +66,9 @@ static wavesim_status fit_loss(const ws_builder *builder, double dt, wavesim_err
       .power = power_law ? spec->medium.attenuation_power : 1.0,
       .reference = model->q_frequency,
       .band = {model->q_band[0], model->q_band[1]},
-      .amount = ws_material_of(builder)->loss_amount,
+      .amount = ws_coarse_range(builder, ws_material_of(builder)->loss_amount),
       .dt = dt,
-      .lifetime = ws_longest_path(builder) / builder->speed.low,
+      .lifetime = ws_longest_path(builder) / ws_coarse_range(builder, builder->speed).low,
   };
   if (ws_loss_fit(law, ws_loss_of(builder))) return WAVESIM_OK;
   return WS_REJECT(error, spec->medium.origin, power_law ? "attenuation" : "q",
@@ -115,5 +116,6 @@ const ws_model_physics ws_acoustic_model = {
     .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,
     .find_scales = ws_acoustic_find_scales,
+    .chain_medium = ws_acoustic_chain_medium,
     .rooms = &ws_acoustic_rooms,
 };

@@ -2,6 +2,7 @@
 // across the ends of rows; what they compute within WS_MATERIAL_REACH of the edges is never read.
 #include "sim/model/acoustic/differences.h"
 
+#include "kernels/acoustic/fields.h"
 #include "sim/model/acoustic/cut_cells.h"
 
 // part[k - 1][m - 1][i] is what the m-th difference that starts i nodes before a pair adds to the
@@ -98,4 +99,89 @@ void ws_scale_differences(const ws_builder *builder, ws_acoustic_patch *patch, i
       patch->coupling[axis][k - 1][cell] *= pair_scale(&parts, radius, k, scale);
     }
   }
+}
+
+// ---- The derivative
+
+// For spans of m faces from each entry of a line, at [m - 2].
+typedef struct {
+  double *const *softness, *const *change;
+} soft_spans;
+
+// Chains the least of `count` moduli that lie `stride` apart. Equal ones share the factor.
+static void chain_least(bool transposed, double *effect, double factor, double least, int count,
+                        ptrdiff_t stride, const double *modulus, double *change) {
+  int ties = 0;
+  for (int n = 0; n < count; n++) ties += modulus[n * stride] == least;
+  for (int n = 0; n < count; n++) {
+    if (modulus[n * stride] != least) continue;
+    ws_chain(transposed, effect, factor / ties, &change[n * stride]);
+  }
+}
+
+static bool is_partly_soft(double softness) {
+  return softness > 0.0 && softness < 1.0;
+}
+
+// Of ws_contrast_share, which is piecewise linear, by the logarithm of the ratio.
+static double contrast_slope(double ratio) {
+  const double step = 1e-6 * ratio;
+  return (ws_contrast_share(ratio + step) - ws_contrast_share(ratio - step)) / 2e-6;
+}
+
+static void chain_spans(const ws_line_chain *line, int radius, soft_spans spans,
+                        const double *modulus, double *change) {
+  for (int m = 2; m <= radius; m++) {
+    for (int t = 0; t < line->count - m; t++) {
+      if (!is_partly_soft(spans.softness[m - 2][t])) continue;
+      const double ends = WS_MIN(modulus[t], modulus[t + m]);
+      double inside = INFINITY, *effect = &spans.change[m - 2][t];
+      for (int n = 1; n < m; n++) inside = WS_MIN(inside, modulus[t + n]);
+      const double slope = contrast_slope(ends / inside);
+      chain_least(line->transposed, effect, slope, ends, 2, m, modulus + t, change + t);
+      chain_least(line->transposed, effect, -slope, inside, m - 1, 1, modulus + t + 1,
+                  change + t + 1);
+    }
+  }
+}
+
+// Chains the couplings at entry t to the spans that hold their pairs.
+static void chain_pairs(const ws_line_chain *line, int radius, soft_spans spans,
+                        const difference_parts *parts, int t) {
+  for (int k = 1; k <= radius; k++) {
+    double kept = k == 1 ? parts->part[0][0][0] : 0.0;
+    for (int m = WS_MAX(k, 2); m <= radius; m++) {
+      for (int i = 0; i <= m - k; i++) {
+        kept += parts->part[k - 1][m - 1][i] * (1.0 - spans.softness[m - 2][t - i]);
+      }
+    }
+    for (int m = WS_MAX(k, 2); m <= radius; m++) {
+      for (int i = 0; i <= m - k; i++) {
+        if (!is_partly_soft(spans.softness[m - 2][t - i])) continue;
+        ws_chain(line->transposed, &line->plane_change[ws_coupling(line->axis, k - 1)][t],
+                 -parts->part[k - 1][m - 1][i] / kept, &spans.change[m - 2][t - i]);
+      }
+    }
+  }
+}
+
+void ws_chain_differences(const ws_builder *builder, const ws_line_chain *line,
+                          const double *modulus, double *modulus_change, double *const *work) {
+  const int radius = builder->model->problem.radius;
+  const soft_spans spans = {work, work + WS_MAX_RADIUS - 1};
+  bool any = false;
+  for (int m = 2; m <= radius; m++) {
+    for (int t = 0; t < line->count - m; t++) {
+      spans.softness[m - 2][t] = softness(modulus + t, m, 1);
+      spans.change[m - 2][t] = 0.0;
+      any |= is_partly_soft(spans.softness[m - 2][t]);
+    }
+  }
+  if (!any) return;
+  const difference_parts parts = split_stencil(&builder->model->problem);
+  if (!line->transposed) chain_spans(line, radius, spans, modulus, modulus_change);
+  for (int t = WS_MAX_RADIUS; t < line->count - WS_MAX_RADIUS; t++) {
+    chain_pairs(line, radius, spans, &parts, t);
+  }
+  if (line->transposed) chain_spans(line, radius, spans, modulus, modulus_change);
 }

@@ -6,9 +6,15 @@
 #pragma once
 
 #include "sim/model/acoustic/material.h"
+#include "sim/model/lines.h"
 
 bool ws_may_have_soft_nodes(const ws_builder *builder);
 
 // Scales the couplings along an axis. `aperture` is of each node's next face, or NULL if all are 1.
 void ws_scale_differences(const ws_builder *builder, ws_acoustic_patch *patch, int axis,
                           const double *aperture);
+
+// Chains the line's couplings to the relative changes of its moduli, through that scaling. `work`
+// is 2 (WS_MAX_RADIUS - 1) lines of scratch space.
+void ws_chain_differences(const ws_builder *builder, const ws_line_chain *line,
+                          const double *modulus, double *modulus_change, double *const *work);

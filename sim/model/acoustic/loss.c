@@ -75,13 +75,13 @@ static void respond(const ws_loss *loss, double warped, double *real, double *im
   }
 }
 
-static double strength_of(const ws_loss *loss, double amount) {
+double ws_loss_strength(const ws_loss *loss, double amount) {
   const double wanted = inverse_q(tangent_of(loss, amount));
   return wanted / (loss->middle_imaginary + wanted * loss->middle_real);
 }
 
 ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount) {
-  const double strength = strength_of(loss, amount);
+  const double strength = ws_loss_strength(loss, amount);
   const double real = 1.0 - strength * loss->anchor_real;
   const double imaginary = strength * loss->anchor_imaginary;
   const double square = real * real + imaginary * imaginary;
@@ -92,10 +92,24 @@ ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount) {
   return (ws_relaxation){strength, extrapolation * (sqrt(square) + real) / (2.0 * square)};
 }
 
+ws_relaxation ws_loss_slopes(const ws_loss *loss, double amount) {
+  const double strength = ws_loss_strength(loss, amount);
+  const double of_strength = 1.0 - strength * loss->middle_real;
+  const double real = 1.0 - strength * loss->anchor_real;
+  const double imaginary = strength * loss->anchor_imaginary;
+  const double size = sqrt(real * real + imaginary * imaginary);
+  // These two are the derivatives by the logarithm of the strength.
+  const double real_rise = real - 1.0, size_rise = size - real / size;
+  const double of_modulus = (size_rise + real_rise) / (size + real) - 2.0 * size_rise / size;
+  const double tangent_rise = tangent_of(loss, amount) / sqrt(1.0 + amount * amount);
+  return (ws_relaxation){of_strength,
+                         of_strength * of_modulus + 2.0 * tangent_rise * loss->anchor_dispersion};
+}
+
 double ws_loss_relaxed_fraction(const ws_loss *loss) {
   double real, imaginary;
   respond(loss, 0.0, &real, &imaginary);
-  return 1.0 - strength_of(loss, loss->law.amount.high) * real;
+  return 1.0 - ws_loss_strength(loss, loss->law.amount.high) * real;
 }
 
 static double amount_at(const ws_loss *loss, int level) {
@@ -164,7 +178,7 @@ static double error_at(const fit_tables *table, const ws_loss *loss, int f) {
   double real, imaginary, worse = 0.0;
   respond(loss, table->warped[f], &real, &imaginary);
   for (int level = 0; level < 3; level += 2) {
-    const double strength = strength_of(loss, amount_at(loss, level));
+    const double strength = ws_loss_strength(loss, amount_at(loss, level));
     const double found = strength * imaginary / (1.0 - strength * real);
     worse = WS_MAX(worse, fabs(found / table->wanted[level][f] - 1.0));
   }

@@ -43,6 +43,10 @@ typedef struct {
 } ws_relaxation;
 
 ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount);
+double ws_loss_strength(const ws_loss *loss, double amount);
+
+// For constant Q: the derivatives of those numbers' logarithms by the logarithm of the amount.
+ws_relaxation ws_loss_slopes(const ws_loss *loss, double amount);
 
 // Sets the problem's mechanisms for its dt. Returns e such that, with s = 1 + e * strength, a
 // node's stiffness is s times the unrelaxed one and its relaxation is strength / s.

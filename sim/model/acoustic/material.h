@@ -10,6 +10,7 @@ typedef struct {
   bool coupled;             // the problem has planes of couplings
   double strongest_wall;    // the largest g of an absorbing wall
   ws_loss loss;
+  double excess;  // from ws_loss_discretize
 } ws_acoustic_material;
 
 typedef struct {
@@ -38,6 +39,10 @@ static inline double ws_relative_density(const ws_builder *builder, const ws_med
   return patch->property[WS_DENSITY][cell] / builder->density.high;
 }
 
+static inline double ws_inverse_q(double q) {
+  return q < ws_properties[WS_Q].infinity ? 1.0 / q : 0.0;
+}
+
 // The amount of loss, as in loss.h. The medium must have Q or attenuation.
 static inline double ws_loss_amount(const ws_builder *builder, const ws_medium_patch *patch,
                                     int cell) {
@@ -45,6 +50,5 @@ static inline double ws_loss_amount(const ws_builder *builder, const ws_medium_p
   if (!builder->model->has_property[WS_Q]) {
     return patch->property[WS_ATTENUATION][cell] * patch->property[WS_SPEED][cell];
   }
-  const double q = patch->property[WS_Q][cell];
-  return q < ws_properties[WS_Q].infinity ? 1.0 / q : 0.0;
+  return ws_inverse_q(patch->property[WS_Q][cell]);
 }

@@ -23,10 +23,10 @@ static void store(const ws_problem *problem, const ws_acoustic_patch *patch, ws_
 }
 
 static void fill_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rect tile,
-                      void *context) {
+                      WS_UNUSED void *context) {
   ws_acoustic_patch *patch = (ws_acoustic_patch *)memory;
   const ws_problem *problem = &builder->model->problem;
-  const double excess = *(const double *)context;
+  const double excess = ws_material_of(builder)->excess;
   const int more = ws_material_of(builder)->coupled ? problem->radius : 0;
   const ws_rect area = {tile.x, tile.y, tile.width + more, tile.height + more};
   ws_compute_material(builder, patch, ws_in_whole(builder, area));
@@ -51,10 +51,11 @@ static void fill_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rec
 
 wavesim_status ws_acoustic_fill_planes(ws_builder *builder, wavesim_error *error) {
   ws_problem *problem = &builder->model->problem;
-  double excess = builder->attenuates ? ws_loss_discretize(ws_loss_of(builder), problem) : 0.0;
+  ws_acoustic_material *material = ws_material_of(builder);
+  if (builder->attenuates) material->excess = ws_loss_discretize(&material->loss, problem);
   const ws_axis *down = &problem->axis[1];
   const int above = down->ghost[0] ? 0 : WS_MARGIN, below = down->ghost[1] ? 0 : WS_MARGIN;
   const ws_rect area = {-WS_MARGIN, -above, problem->axis[0].size + 2 * WS_MARGIN,
                         above + down->size + below};
-  return ws_each_tile(builder, area, fill_tile, &excess, error);
+  return ws_each_tile(builder, area, fill_tile, NULL, error);
 }

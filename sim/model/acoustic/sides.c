@@ -3,9 +3,7 @@
 #include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/stages.h"
 
-// A wall obeys dp/dn = -(admittance / speed) dp/dt. Returns admittance / spacing for a node on a
-// wall of this axis, and 0 for other nodes.
-static double wall_admittance(const ws_builder *builder, int axis, int node) {
+double ws_wall_admittance(const ws_builder *builder, int axis, int node) {
   const int last = builder->axis[axis].size - 1;
   const ws_spec_side *side = &builder->spec->boundary.side[axis][node != 0];
   if ((node != 0 && node != last) || side->kind != WS_SIDE_WALL) return 0.0;
@@ -28,7 +26,7 @@ static side_effects effects_on(const ws_builder *builder, int axis, int first, i
     const int node = ws_fold(whole, first + i, &sign);
     effects.moves[i] = sign != 0 && !ws_is_on_edge(whole, node, WS_EDGE_ODD);
     effects.ends_pml[i] = ws_is_on_edge(whole, node, WS_EDGE_VOID);
-    effects.admittance[i] = wall_admittance(builder, axis, node);
+    effects.admittance[i] = ws_wall_admittance(builder, axis, node);
   }
   return effects;
 }
@@ -55,7 +53,8 @@ void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rec
 // its row in the whole grid.
 static double add_wall_node(ws_builder *builder, ws_medium_patch *patch, ws_node node, int row) {
   ws_problem *problem = &builder->model->problem;
-  const double admittance = wall_admittance(builder, 0, node.x) + wall_admittance(builder, 1, row);
+  const double admittance =
+      ws_wall_admittance(builder, 0, node.x) + ws_wall_admittance(builder, 1, row);
   if (admittance == 0.0) return 0.0;
   ws_sample_node(builder, patch, node.x, row);
   if (patch->obstacle[0]) return 0.0;
