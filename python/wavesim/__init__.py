@@ -23,6 +23,7 @@ from ._errors import (
 from ._model import Acoustic
 from ._native import VERSION as __version__
 from ._options import Options
+from ._run import run
 from ._solver import release_memory
 from ._survey import Survey, ricker
 
@@ -43,4 +44,5 @@ __all__ = [
     "linearize",
     "release_memory",
     "ricker",
+    "run",
 ]
