@@ -11,6 +11,12 @@ option(WAVESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WAVESIM_INSTALL "Add wavesim to what is installed" ${PROJECT_IS_TOP_LEVEL})
 option(WAVESIM_WERROR "Treat warnings as errors" OFF)
 
+file(REAL_PATH ${PROJECT_SOURCE_DIR} real_source_dir)
+file(REAL_PATH ${PROJECT_BINARY_DIR} real_binary_dir)
+if(real_binary_dir STREQUAL real_source_dir)  # python/wavesim would be both source and output
+  message(FATAL_ERROR "wavesim must be built in a folder of its own, as by cmake -B build")
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   if(NOT CMAKE_BUILD_TYPE)
@@ -23,12 +29,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(GNUInstallDirs)
+include(cmake/libraries.cmake)
 include(cmake/cuda.cmake)
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # What every source file is compiled with. Fast math and contraction are off, whatever a parent
 # project asks for, because the results' bits depend on where each rounding falls.

@@ -10,7 +10,8 @@ usage="usage: ./build.sh [COMMAND]
   test     build and run the tests
   lint     build and run clang-format, clang-tidy, ruff, mypy, shellcheck and .ci/structure.py
   analyze  run clang-tidy with its path analysis, which takes minutes
-  package  build the .deb files, and try them and FetchContent outside the checkout
+  wheel    build the Python package's wheel in build/
+  package  build the .deb files and the wheel; try them, FetchContent and pip outside the checkout
   setup    only install the Debian packages that these commands need
 
 WAVESIM_PRESET names a preset of CMakePresets.json:
@@ -27,7 +28,7 @@ test_packages=(
   python3-torch python3-venv python3-xarray hdf5-tools
 )
 lint_packages=(clang-format clang-tidy git libomp-dev python3-venv shellcheck)
-packaging_packages=(dpkg-dev file git groff-base)
+packaging_packages=(dpkg-dev file git groff-base python3-venv)
 
 preset=${WAVESIM_PRESET:-default}
 build=build
@@ -55,9 +56,9 @@ install_packages() {
 
 # Python packages that the distribution lacks go in .venv. It is made with /usr/bin/python3, since
 # the first python3 on PATH may not see the distribution's modules.
-install_from_pypi() {
+venv_pip() {
   [[ -x .venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages .venv
-  .venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1"
+  .venv/bin/pip --quiet --disable-pip-version-check "$@"
 }
 
 configure() {
@@ -92,7 +93,7 @@ run_example() {
 
 run_tests() {
   build "${plot_packages[@]}" "${test_packages[@]}"
-  install_from_pypi tests/requirements.txt
+  venv_pip install --requirement tests/requirements.txt
   export OMP_WAIT_POLICY=passive # tests run side by side, so idle threads must not spin
   local ctest=(ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)")
   if [[ $preset == sanitize-quick ]]; then
@@ -117,7 +118,7 @@ tidy() {
 
 lint() {
   build "${plot_packages[@]}" "${lint_packages[@]}"
-  install_from_pypi .ci/requirements.txt
+  venv_pip install --requirement .ci/requirements.txt
   git ls-files -z '*.c' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
   .venv/bin/ruff format --check --quiet
   .venv/bin/ruff check
@@ -132,16 +133,27 @@ analyze() {
   tidy
 }
 
+wheel() {
+  install_packages "${build_packages[@]}" python3-venv
+  rm -f build/wavesim-*.whl
+  say "building the wheel, which takes minutes"
+  SKBUILD_BUILD_DIR=build-wheel SKBUILD_CMAKE_ARGS=--preset=${WAVESIM_PRESET:-release} \
+    CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) venv_pip wheel --no-deps --wheel-dir build .
+  say "the wheel is" "$PWD"/build/wavesim-*.whl
+}
+
 package() {
   preset=${WAVESIM_PRESET:-release}
   build "${plot_packages[@]}" "${packaging_packages[@]}"
   rm -f "$build"/wavesim{,-mpi}_*.deb
   cpack --config "$build/CPackConfig.cmake"
   tests/install/run "$build"/wavesim{,-mpi}_*.deb
+  wheel
+  tests/install/pip build/wavesim-*.whl
 }
 
 case ${1:-build} in
-build | lint | analyze | package) "${1:-build}" ;;
+build | lint | analyze | wheel | package) "${1:-build}" ;;
 run) run_example ;;
 test) run_tests ;;
 setup)

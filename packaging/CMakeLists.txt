@@ -46,14 +46,14 @@ if(TARGET wavesim_mpi)
   install(TARGETS wavesim_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/wavesim COMPONENT mpi)
 endif()
 install(FILES ${header} TYPE INCLUDE)
-file(GLOB plot_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/validation/plot_*.py)
-install(FILES ${plot_modules} DESTINATION ${shared_dir})
-install(PROGRAMS ${PROJECT_SOURCE_DIR}/validation/plot.py
-  ${PROJECT_SOURCE_DIR}/validation/compare_runs.py DESTINATION ${shared_dir})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/wavesim/plot DESTINATION ${shared_dir}
+  PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/validation/compare_runs.py DESTINATION ${shared_dir})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/data/ DESTINATION ${shared_dir}/examples
   PATTERN *.h5 EXCLUDE PATTERN *.checkpoints EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC
+  PATTERN __pycache__ EXCLUDE)
 install(FILES completion.bash RENAME wavesim
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 

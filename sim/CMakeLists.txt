@@ -55,7 +55,6 @@ if(WAVESIM_TESTS AND TARGET wavesim_mpi)
 endif()
 
 # The command finds plot's script and the MPI module from where it lies, built or installed.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/validation/plot.py ${PROJECT_BINARY_DIR}/plot.py SYMBOLIC)
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 file(RELATIVE_PATH bin_to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(wavesim PRIVATE

@@ -1,5 +1,4 @@
 # Each tests/AREA/test_NAME.c is one cmocka program; the other C files of AREA are its helpers.
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
 foreach(program ${programs})
   cmake_path(GET program STEM name)

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from wavesim import _native
+from . import _native
 
 
 def main() -> None:
@@ -12,7 +12,7 @@ def main() -> None:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     environment = {"WAVESIM_PYTHON": sys.executable, **os.environ}
-    os.execve(_native.COMMAND, [_native.COMMAND, *sys.argv[1:]], environment)
+    os.execve(_native.COMMAND, (_native.COMMAND, *sys.argv[1:]), environment)
 
 
 if __name__ == "__main__":

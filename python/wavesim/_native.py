@@ -10,7 +10,7 @@ from pathlib import Path
 
 _FOLDER = Path(__file__).absolute().parent  # not resolved: in a build, this file is a link
 
-COMMAND = _FOLDER / "bin" / "wavesim"
+COMMAND = _FOLDER / "wavesim"
 VERSION = (_FOLDER / "version.txt").read_text().strip()
 
 

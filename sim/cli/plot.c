@@ -1,4 +1,4 @@
-// wavesim plot: executes plot.py. No other command needs Python.
+// wavesim plot: executes python/wavesim/plot. No other command needs Python.
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 static wavesim_status plot(const ws_call *call, wavesim_error *error) {
   ws_path program, script;
   WS_TRY(ws_find_program(&program, error));
-  WS_TRY(ws_find_installed_file("plot.py", WAVESIM_BIN_TO_DATA, &script, error));
+  WS_TRY(ws_find_installed_file("plot/__main__.py", WAVESIM_BIN_TO_DATA, &script, error));
   // The script calls this program to verify results and to build models.
   if (setenv("WAVESIM", program.text, true) != 0) return WS_OUT_OF_MEMORY(error);
 

@@ -6,17 +6,18 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT, Command, write_config
+from conftest import PROGRAM, Command, write_config
 
 pytest.importorskip("matplotlib")
-sys.path.insert(0, str(ROOT / "validation"))
+sys.path.insert(0, str(PROGRAM.parent / "python"))
 
-import plot
 from matplotlib.figure import Figure
 from PIL import Image
-from plot_data import Run, Traces
-from plot_style import amount
-from plot_views import VIEWS, Request
+
+from wavesim.plot import command as plot
+from wavesim.plot.data import Run, Traces
+from wavesim.plot.style import amount
+from wavesim.plot.views import VIEWS, Request
 
 pytestmark = pytest.mark.slow
 
@@ -167,6 +168,9 @@ def test_the_command_says_what_is_missing(wavesim, folder, tmp_path):
     assert "shots 0 to 2" in wavesim("plot", folder / "line.h5", "--shot", 3, status=2).stderr
     absent = {"WAVESIM_PYTHON": str(tmp_path / "python")}
     assert "WAVESIM_PYTHON" in wavesim("plot", "cut.h5", env=absent, status=2).stderr
+    (tmp_path / "h5py.py").write_text("raise ModuleNotFoundError(name='h5py')")
+    refusal = wavesim("plot", "cut.h5", env={"PYTHONPATH": str(tmp_path)}, status=2).stderr
+    assert "lacks h5py" in refusal and "wavesim[plot]" in refusal
     assert not list(tmp_path.glob("*.png"))
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.colors import ListedColormap
-from plot_data import Array, Image, Run
+
+from .data import Array, Image, Run
 
 Axes = Any
 Figure = Any

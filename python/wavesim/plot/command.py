@@ -1,5 +1,4 @@
-#!/usr/bin/python3
-"""Draws a wavesim result, or the model of a config. `wavesim plot` starts this script."""
+"""Draws a wavesim result, or the model of a config."""
 
 import argparse
 import os
@@ -9,23 +8,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-try:
-    import h5py
-    import numpy as np
-    from matplotlib.animation import FFMpegWriter, PillowWriter
-    from matplotlib.figure import Figure
-except ImportError as missing:
-    print(
-        f"wavesim: {sys.executable} lacks {missing.name}; install python3-matplotlib and "
-        "python3-h5py, or name a Python that has them in WAVESIM_PYTHON",
-        file=sys.stderr,
-    )
-    sys.exit(2)
+import h5py
+import numpy as np
+from matplotlib.animation import FFMpegWriter, PillowWriter
+from matplotlib.figure import Figure
 
-from plot_data import CannotPlot, Run
-from plot_file import is_own, write_atomically
-from plot_style import Plane, Unit, amount, use_style
-from plot_views import VIEWS, Panel, Request
+from .data import CannotPlot, Run
+from .file import is_own, write_atomically
+from .style import Plane, Unit, amount, use_style
+from .views import VIEWS, Panel, Request
 
 MOVIE_WRITERS = {".gif": PillowWriter, ".mp4": FFMpegWriter}
 PICTURE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
@@ -204,7 +195,3 @@ def main() -> int:
         print(f"wavesim: {problem}", file=sys.stderr)
         return 2
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

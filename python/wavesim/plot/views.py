@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 from matplotlib.colors import PowerNorm
-from plot_data import BLOCK_VALUES, PIXELS, Array, CannotPlot, Image, Run, Traces
-from plot_style import INK, WAVES, Axes, Plane, Unit, amount, colour_bar, edges, largest
+
+from .data import BLOCK_VALUES, PIXELS, Array, CannotPlot, Image, Run, Traces
+from .style import INK, WAVES, Axes, Plane, Unit, amount, colour_bar, edges, largest
 
 Panel = Callable[[Axes], None]
 
