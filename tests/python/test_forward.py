@@ -166,7 +166,9 @@ def test_any_map_may_make_the_batch():
     assert_same_bits(wavesim.forward(batch, survey), expected)
 
 
-@pytest.mark.parametrize("kind", ["numpy", "torch-cpu", pytest.param("torch-cuda", marks=needs_cuda)])
+@pytest.mark.parametrize(
+    "kind", ["numpy", "torch-cpu", pytest.param("torch-cuda", marks=needs_cuda)]
+)
 def test_changes_in_place(kind):
     plain, survey = small_model(), small_survey()
     expected = wavesim.forward(

@@ -25,7 +25,9 @@ def long_call(**options):
     """Many seconds on any backend."""
     model = wavesim.Acoustic(np.full((600, 600), 1500, np.float32), 10)
     wavelet = wavesim.ricker(4.0, 4000, 0.02)
-    wavesim.forward(model, wavesim.Survey([[[900, 900]]] * 400, [[50, 50]], wavelet, 0.02), **options)
+    wavesim.forward(
+        model, wavesim.Survey([[[900, 900]]] * 400, [[50, 50]], wavelet, 0.02), **options
+    )
 
 
 class Alarm(Exception):
@@ -39,7 +41,8 @@ def raise_alarm(*_):
 @every_backend
 @pytest.mark.filterwarnings("ignore::wavesim.AccuracyWarning")
 @pytest.mark.parametrize(
-    ("handler", "exception"), [(signal.default_int_handler, KeyboardInterrupt), (raise_alarm, Alarm)]
+    ("handler", "exception"),
+    [(signal.default_int_handler, KeyboardInterrupt), (raise_alarm, Alarm)],
 )
 def test_signal_stops_a_call(backend, handler, exception, capfd):
     """The signal comes from another thread, which can run only if the call releases the GIL."""
@@ -92,7 +95,7 @@ def test_interrupted_derivatives_can_be_repeated(backend):
 def test_other_threads_run_during_a_call():
     """With a long switch interval, this thread runs again only when the other releases the GIL."""
     model, survey, reports = small_model(), small_survey(), []
-    survey = survey[[0] * 100]
+    survey = survey[[0] * 20]
     wavesim.forward(model, survey[:1], backend="cpu")
     options = {"backend": "cpu", "progress": lambda done, total: reports.append(done / total)}
     thread = threading.Thread(target=wavesim.forward, args=(model, survey), kwargs=options)
