@@ -69,7 +69,8 @@ def test_bits_of_the_command(tmp_path, backend, dtype, case):
     (tmp_path / "a.cfg").write_text(
         "".join(f"{name} = {{ {text} {settings.get(name, '')} }};" for name, text in groups.items())
         + 'sources = ( { x = 63.0; y = 50.0; wavelet = "file"; file = "wavelet.npy";'
-        + f" rate = {1 / DT!r}; }} ); receivers = ( {{ points = ([30.0, 20.0], [124.5, 13.2]); }} );"
+        + f" rate = {1 / DT!r}; }} );"
+        + "receivers = ( { points = ([30.0, 20.0], [124.5, 13.2]); } );"
     )
     subprocess.run([_native.COMMAND, "run", "a.cfg"], cwd=tmp_path, check=True)
     model = wavesim.Acoustic(speed, **{"spacing": 10} | keywords)

@@ -86,7 +86,7 @@ def test_interrupted_derivatives_can_be_repeated(backend):
         lambda: linear.born(speed=1.0),
     ):
         expected = call()
-        for countdown[0] in 1, 2, 3:  # noqa: B020
+        for countdown[0] in 1, 2, 3:
             with pytest.raises(KeyboardInterrupt):
                 call()
             assert_same_bits(call(), expected)
