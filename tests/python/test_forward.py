@@ -19,6 +19,7 @@ from problems import (
     run_python,
     small_model,
     small_survey,
+    to_numpy,
 )
 
 import wavesim
@@ -136,15 +137,15 @@ def test_shared_wavelets_and_receivers():
 
 @every_kind
 def test_choosing_shots(kind):
-    model, survey = small_model(), small_survey(4)
+    model, survey = small_model(dtype=np.float32), small_survey(4)
     receivers = survey.receivers + 0.5 * np.arange(4)[:, None, None]
     survey = survey.replace(receivers=receivers, wavelet=convert(survey.wavelet, kind))
-    whole = np.asarray(wavesim.forward(model, survey).tolist(), np.float64)
+    whole = to_numpy(wavesim.forward(model, survey))
     mask = np.array([True, False, False, True])
     choices = [(shots, shots) for shots in (slice(1, 3), slice(None, None, -2), [3, 0, 3], mask)]
     for shots, index in [*choices, (-1, [3]), (convert([2, 1], kind), [2, 1])]:
         assert len(survey[shots]) == len(whole[index])
-        np.testing.assert_array_equal(wavesim.forward(model, survey[shots]).tolist(), whole[index])
+        assert_same_bits(wavesim.forward(model, survey[shots]), whole[index])
     assert [len(shot) for shot in survey] == [1, 1, 1, 1]
 
 
