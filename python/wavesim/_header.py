@@ -24,16 +24,7 @@ from . import _native
 OK, BAD_INPUT, UNSTABLE, FAULT = 0, 2, 3, 4
 SIDES = {"absorbing": 0, "free": 1, "rigid": 2, "periodic": 3}
 WALL = 4
-SENTINELS = {
-    "progress": 1 << 0,
-    "finite": 1 << 1,
-    "seal": 1 << 2,
-    "twin": 1 << 3,
-    "energy": 1 << 4,
-    "reference": 1 << 5,
-    "superposition": 1 << 6,
-    "all": (1 << 7) - 1,
-}
+ALL_SENTINELS = (1 << 7) - 1
 
 
 class Error(Structure):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from . import _checks, _header
+from . import _checks
 from ._errors import InputError
 
 Progress = bool | Callable[[int, int], object]
@@ -18,12 +18,12 @@ class Options(TypedDict, total=False):
     """Which GPU. By default that of the arrays, or else the first."""
     threads: int
     """On the CPU. By default, OpenMP's choice."""
-    batch_shots: int
+    batch: int
     """How many shots run side by side. By default, the backend's choice."""
     wavefield_bytes: int
     """The most memory that wavefields may take. By default, a share of what is free."""
-    sentinels_off: str | Iterable[str]
-    """Names of sentinels, or "all"."""
+    sentinels: bool
+    """False turns them all off."""
     inject: str | Iterable[str]
     """Faults to cause, each as "KIND@STEP[:SEED]", to see the sentinels at work."""
     progress: Progress
@@ -36,9 +36,9 @@ class SolverOptions(NamedTuple):
     backend: bytes = b"auto"
     device: int = 0
     threads: int = 0
-    batch_shots: int = 0
+    batch: int = 0
     wavefield_bytes: int = 0
-    sentinels_off: int = 0
+    sentinels: bool = True
     inject: tuple[str, ...] = ()
     stream: int = 0
 
@@ -55,13 +55,6 @@ def _texts(name: str, value: Any) -> tuple[str, ...]:
     return texts
 
 
-def _sentinels(name: str, value: Any) -> int:
-    bits = 0
-    for sentinel in _texts(name, value):
-        bits |= _checks.choice(name, sentinel, _header.SENTINELS)
-    return bits
-
-
 def _progress(name: str, value: Any) -> Any:
     if not isinstance(value, bool) and not callable(value):
         raise InputError(f"{name}: must be True, False or a function, not {value!r}")
@@ -72,9 +65,9 @@ _PARSERS: dict[str, Callable[[str, Any], Any]] = {
     "backend": lambda name, value: _checks.choice(name, value, _BACKENDS),
     "device": lambda name, value: _checks.whole(name, value, 0),
     "threads": lambda name, value: _checks.whole(name, value, 0),
-    "batch_shots": lambda name, value: _checks.whole(name, value, 0),
+    "batch": lambda name, value: _checks.whole(name, value, 0),
     "wavefield_bytes": lambda name, value: _checks.whole(name, value, 0, 2**64 - 1),
-    "sentinels_off": _sentinels,
+    "sentinels": lambda name, value: _checks.choice(name, value, {True: True, False: False}),
     "inject": _texts,
     "progress": _progress,
 }

@@ -124,18 +124,18 @@ def assert_same_results(actual, expected):
     [
         {"backend": "reference"},
         {"backend": "cpu", "threads": 3},
-        {"backend": "cpu", "batch_shots": 2},
+        {"backend": "cpu", "batch": 2},
         {"backend": "cpu", "wavefield_bytes": 1_500_000},
-        {"backend": "cpu", "sentinels_off": "all"},
+        {"backend": "cpu", "sentinels": False},
         on_gpu({"backend": "cuda"}),
-        on_gpu({"backend": "cuda", "batch_shots": 2}),
+        on_gpu({"backend": "cuda", "batch": 2}),
         on_gpu({"backend": "cuda", "wavefield_bytes": 1_500_000}),
     ],
     ids=lambda options: "-".join(f"{name}={value}" for name, value in options.items()),
 )
 def test_same_bits(options, dtype):
     model, survey = small_model(MAPS, dtype=dtype), small_survey(3)
-    expected = results(model, survey, backend="cpu", threads=1, batch_shots=1)
+    expected = results(model, survey, backend="cpu", threads=1, batch=1)
     assert_same_bits(expected["traces"], wavesim.forward(model, survey, **options))
     assert_same_results(results(model, survey, **options), expected)
 

@@ -32,10 +32,10 @@ def facts():
             yield f"offsetof({struct}, {name}) == {field.offset}"
             yield f"sizeof({member}) == {field.size}"
             yield f"_Generic({member}, double: 1, default: 0) == {int(kind is ctypes.c_double)}"
-    constants = {name: getattr(_header, name) for name in ("OK", "BAD_INPUT", "UNSTABLE", "FAULT")}
-    constants |= {"wall": _header.WALL, "float32": 4, "float64": 8}
-    for name, value in (constants | _header.SIDES | _header.SENTINELS).items():
-        yield f"WAVESIM_{'ALL_SENTINELS' if name == 'all' else name.upper()} == {value}"
+    for name in "OK", "BAD_INPUT", "UNSTABLE", "FAULT", "WALL", "ALL_SENTINELS":
+        yield f"WAVESIM_{name} == {getattr(_header, name)}"
+    for name, value in (_header.SIDES | {"float32": 4, "float64": 8}).items():
+        yield f"WAVESIM_{name.upper()} == {value}"
 
 
 def test_structs_and_constants():

@@ -73,7 +73,7 @@ BAD_OPTIONS = [
     ({"device": "cuda"}, "device: must be a whole number"),
     ({"threads": -1}, "threads: must be at least 0"),
     ({"wavefield_bytes": -1}, "wavefield_bytes: must be at least 0"),
-    ({"sentinels_off": ["twin", "triplet"]}, "sentinels_off: must be"),
+    ({"sentinels": "off"}, "sentinels: must be True or False"),
     ({"inject": "gremlin@3"}, "inject: cannot inject"),
     ({"progress": "yes"}, "progress: must be True, False or a function"),
 ]

@@ -79,7 +79,7 @@ def test_interrupted_derivatives_can_be_repeated(backend):
             raise KeyboardInterrupt
 
     linear = wavesim.linearize(
-        small_model(), small_survey(), backend=backend, batch_shots=1, progress=progress
+        small_model(), small_survey(), backend=backend, batch=1, progress=progress
     )
     for call in (
         lambda: linear.adjoint(linear.traces)["speed"],
@@ -114,7 +114,7 @@ def test_other_threads_run_during_a_call():
 @every_backend
 def test_progress_rises_to_the_total(backend):
     reports = []
-    options = {"backend": backend, "batch_shots": 1, "progress": lambda *work: reports.append(work)}
+    options = {"backend": backend, "batch": 1, "progress": lambda *work: reports.append(work)}
     wavesim.forward(small_model(models=(2,)), small_survey(), **options)
     shares = [done / total for done, total in reports]
     assert shares == sorted(shares) and shares[0] == 0 and shares[-1] == 1 and 0.5 in shares
