@@ -18,9 +18,9 @@ enum {
 // rows share more differences and more rows of the medium.
 enum { WS_SHORT_BLOCK = 4, WS_TALL_BLOCK = 8 };
 
-// Tiles are transposed (see tile.h) only for vectors of this size. AVX2 needs two slow instructions
-// to shift a vector along a row, where AVX-512 needs one.
-#define WS_TRANSPOSED_VECTOR_BYTES 32
+// Tiles are cut into strips (see tile.h) only for vectors of this size. AVX2 needs two slow
+// instructions to shift a vector along a row, where AVX-512 needs one.
+#define WS_STRIP_VECTOR_BYTES 32
 
 // How a physics' step behaves on one problem.
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
   int prefetched_fields;      // the sweep prefetches this many of the first fields
   bool prefetches_per_block;  // the step takes one row to prefetch for each block, not for each row
   bool skips_free_halo;       // no result depends on stepping the positions past a free side
-  bool steps_transposed;      // the step takes transposed tiles (tile.h) that have no PML
+  bool steps_strips;          // the step takes tiles in strips (tile.h) that have no PML
   double effort;              // the time of a step, relative to the plainest at the same order
 } ws_cpu_profile;
 

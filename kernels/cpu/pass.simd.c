@@ -42,7 +42,7 @@ static void lay_out_ring(worker *self) {
   // Spare room between two planes absorbs the reads that run past their ends, or continues the
   // strips. With an odd number of lines, the rows of a block fall in different
   // sets of the cache.
-  const int spare = WS_IS_TRANSPOSED(tile) ? tile->layout->radius * LANES : LINE_REALS;
+  const int spare = WS_IS_IN_STRIPS(tile) ? tile->layout->radius * LANES : LINE_REALS;
   const int lines = (int)ws_divide_up(span[0].load_end - span[0].load_begin + spare, LINE_REALS);
   const int pitch = (lines | 1) * LINE_REALS;
   int next = LINE_REALS;
@@ -56,7 +56,7 @@ static void lay_out_ring(worker *self) {
     tile->plane[f][1] = used ? next + twice * pitch : 0;
     next += used * (1 + twice) * pitch;
   }
-  for (int m = 0; WS_IS_TRANSPOSED(tile) && m < WS_MAX_PLANES; m++) {
+  for (int m = 0; WS_IS_IN_STRIPS(tile) && m < WS_MAX_PLANES; m++) {
     tile->medium_plane[m] = tile->layout->medium.plane[m] ? next : 0;
     next += tile->medium_plane[m] ? pitch : 0;
   }
@@ -103,7 +103,7 @@ static void plan_columns(worker *self) {
   const int reach = tile->layout->reach;
   tile->strip = 0;
   tile->stepped[0] = whole_vectors(cone(tile, 0, (self->steps - 1) * reach));
-  if (!WS_TRANSPOSES || !tile->sweep->profile.steps_transposed) return;
+  if (!WS_MAKES_STRIPS || !tile->sweep->profile.steps_strips) return;
   if (self->has_maps || tile->span[0].has_pml || tile->span[1].has_pml) return;
   const ws_index_range read = whole_vectors(cone(tile, 0, self->steps * reach));
   const int strip = (read.end - read.begin) / LANES;
@@ -125,7 +125,7 @@ static void plan_stage(worker *self, int index, int s, int64_t step) {
   *now = (stage){
       .step = step,
       .rows = cone(tile, 1, distance),
-      .columns = WS_IS_TRANSPOSED(tile) ? tile->stepped[0] : whole_vectors(cone(tile, 0, distance)),
+      .columns = WS_IS_IN_STRIPS(tile) ? tile->stepped[0] : whole_vectors(cone(tile, 0, distance)),
   };
   for (int kind = 0; kind < WS_POINT_KINDS; kind++) {
     now->point[kind] = first_point(&layout->points[kind], index);
@@ -259,8 +259,8 @@ static int list_prefetch_rows(const worker *self, ws_index_range loaded, ws_inde
     for (int f = 0; y >= 0 && f < fields; f++) {
       rows[count++] = tile->from + ws_state_offset(layout, f, x, y);
     }
-    // A transposed tile loads the medium with each row. Otherwise the first step reads it later.
-    const int64_t at = ws_medium_row(tile, WS_IS_TRANSPOSED(tile) ? j : j - layout->reach);
+    // A tile in strips loads the medium with each row. Otherwise the first step reads it later.
+    const int64_t at = ws_medium_row(tile, WS_IS_IN_STRIPS(tile) ? j : j - layout->reach);
     for (int m = 0; m < self->plane_count; m++) {
       rows[count++] = (const char *)(self->planes[m] + at);
     }

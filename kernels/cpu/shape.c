@@ -34,7 +34,7 @@ static int ring_rows(const ws_problem *problem, int steps) {
 static int ring_planes(const ws_problem *problem) {
   const ws_physics *physics = problem->physics;
   int planes = 0;
-  for (int m = 0; profile_of(problem).steps_transposed && m < WS_MAX_PLANES; m++) {
+  for (int m = 0; profile_of(problem).steps_strips && m < WS_MAX_PLANES; m++) {
     planes += problem->medium.plane[m] != NULL;
   }
   for (int f = 0; f < WS_EVOLVED_FIELDS && physics->field[f].name; f++) {
@@ -141,7 +141,7 @@ void ws_cpu_choose_shape(const ws_problem *problem, const ws_engine_options *opt
       .table_bytes = WS_HOST_TABLE_BYTES,
   };
   // The most that lay_out_ring in pass.simd.c gives a row of one plane.
-  const int spare = WS_MAX(problem->radius * WS_TRANSPOSED_VECTOR_BYTES, WS_CACHE_LINE);
+  const int spare = WS_MAX(problem->radius * WS_STRIP_VECTOR_BYTES, WS_CACHE_LINE);
   const int64_t lines =
       ws_divide_up((int64_t)width * problem->precision + spare, WS_CACHE_LINE) | 1;
   const int rows = ring_rows(problem, plan.steps);

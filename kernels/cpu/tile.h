@@ -3,8 +3,8 @@
 
 #include "kernels/cpu/vector.h"
 
-#define WS_TRANSPOSES (WS_VECTOR_BYTES == WS_TRANSPOSED_VECTOR_BYTES)
-#define WS_IS_TRANSPOSED(tile) (WS_TRANSPOSES && (tile)->strip > 0)
+#define WS_MAKES_STRIPS (WS_VECTOR_BYTES == WS_STRIP_VECTOR_BYTES)
+#define WS_IS_IN_STRIPS(tile) (WS_MAKES_STRIPS && (tile)->strip > 0)
 
 typedef struct {
   int begin, end;
@@ -40,7 +40,7 @@ typedef struct ws_tile {
   real *row[WS_MOST_ROWS];
   int plane[WS_EVOLVED_FIELDS][2];
 
-  // If `strip` is not 0, the stepped columns of the ring are transposed: they are cut into LANES
+  // If `strip` is not 0, the stepped columns of the ring are cut into LANES
   // strips of that length, and vector i holds column i of each strip. A node's neighbours along x
   // are then in the same lane of other vectors. Every step advances all those columns, and the ring
   // also holds the medium's planes, in the same order.
@@ -71,7 +71,7 @@ WS_INLINE real *ws_ring_row(const ws_tile *tile, int field, int steps, int j) {
 
 // Where column i lies in a row of the ring.
 WS_INLINE int ws_ring_column(const ws_tile *tile, int i) {
-  if (!WS_IS_TRANSPOSED(tile)) return i;
+  if (!WS_IS_IN_STRIPS(tile)) return i;
   const int first = tile->stepped[0].begin;
   if (i < first || i >= tile->stepped[0].end) return i;
   return first + (i - first) % tile->strip * LANES + (i - first) / tile->strip;

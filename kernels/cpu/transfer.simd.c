@@ -131,7 +131,7 @@ static void clear_border(const ws_tile *tile, int j) {
   }
 }
 
-WS_INLINE void load_transposed_medium(const ws_tile *tile, ws_index_range rows) {
+WS_INLINE void load_medium_in_strips(const ws_tile *tile, ws_index_range rows) {
   for (int m = 0; m < WS_MAX_PLANES; m++) {
     const real *plane = tile->layout->medium.plane[m];
     for (int j = rows.begin; plane && j < rows.end; j++) {
@@ -144,16 +144,16 @@ void ws_load_rows(ws_tile *tile, ws_index_range rows) {
   const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
   _Alignas(WS_CACHE_LINE) real in_order[WS_MOST_COLUMNS + WS_MAX_RADIUS];
   seal_parts seal = {0};
-  if (WS_IS_TRANSPOSED(tile)) load_transposed_medium(tile, ws_overlap(rows, tile->stepped[1]));
+  if (WS_IS_IN_STRIPS(tile)) load_medium_in_strips(tile, ws_overlap(rows, tile->stepped[1]));
   for (int j = rows.begin; j < rows.end; j++) clear_border(tile, j);
   for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
     const int *plane = tile->plane[f];
     for (int j = rows.begin; plane[0] && j < rows.end; j++) {
       if (!is_read(tile, f, j)) continue;
-      real *to = WS_IS_TRANSPOSED(tile) ? in_order : tile->row[j] + plane[0];
+      real *to = WS_IS_IN_STRIPS(tile) ? in_order : tile->row[j] + plane[0];
       clear_row(tile, f, j, to);
       load_row(tile, f, j, to, &seal);
-      if (WS_IS_TRANSPOSED(tile)) ws_transpose(tile, tile->row[j] + plane[0], to);
+      if (WS_IS_IN_STRIPS(tile)) ws_transpose(tile, tile->row[j] + plane[0], to);
       // The zeros around a PML are never stepped, so both planes must start with them.
       if (has_pml && plane[1] != plane[0]) clear_row(tile, f, j, tile->row[j] + plane[1]);
     }
@@ -221,8 +221,8 @@ void ws_store_rows(ws_tile *tile, int steps, ws_index_range rows) {
       const int fold = ws_row_fold(tile, tile->layout->field[f].region[1], j);
       if (!fold) continue;
       const real *from = ws_ring_row(tile, f, steps, j);
-      if (WS_IS_TRANSPOSED(tile)) ws_transpose_back(tile, in_order, from);
-      tile->balance += store_row(tile, f, fold - 1, WS_IS_TRANSPOSED(tile) ? in_order : from);
+      if (WS_IS_IN_STRIPS(tile)) ws_transpose_back(tile, in_order, from);
+      tile->balance += store_row(tile, f, fold - 1, WS_IS_IN_STRIPS(tile) ? in_order : from);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Copies the stepped columns of a row to and from the transposed order of tile.h.
+// Copies the stepped columns of a row to and from the strips of tile.h.
 #pragma once
 
 #include "kernels/cpu/tile.h"

@@ -4,7 +4,7 @@
 
 enum { PART_BYTES = 16, SIDE = PART_BYTES / sizeof(real) };
 
-#if WS_TRANSPOSES
+#if WS_MAKES_STRIPS
 WS_INLINE ws_vector load_parts(const real *from, int64_t stride) {
   return (ws_vector)_mm256_loadu2_m128((const float *)(from + stride), (const float *)from);
 }

@@ -2,7 +2,7 @@
 // time, since both would not fit in the registers: it leaves y's part of L p where the next p will
 // go, and then finishes the row.
 #include "kernels/acoustic/cpu/plain.h"
-#include "kernels/acoustic/cpu/transposed.h"
+#include "kernels/acoustic/cpu/strips.h"
 
 enum { LINE = 2 * WS_MAX_RADIUS + 1 };
 
@@ -217,8 +217,8 @@ WS_NO_INLINE void step_any_block(const ws_tile *tile, const ws_block_step *step)
     real *v = ws_ring_cell(tile, WS_V, step->index, &layout->points[WS_WALLS].points[n]);
     *v = ws_damp(ws_spread(*v), ws_spread(((const real *)layout->loss)[n]))[0];
   }
-  if (WS_IS_TRANSPOSED(tile)) {
-    ws_transposed_step(tile, step->index, step->rows);
+  if (WS_IS_IN_STRIPS(tile)) {
+    ws_strips_step(tile, step->index, step->rows);
   } else {
     step_rows(tile, step->index, step->rows, step->columns);
   }
@@ -235,8 +235,8 @@ void WS_SIMD(ws_acoustic_step)(const ws_tile *tile, const ws_block_step *step) {
   const bool has_pml = tile->span[0].has_pml || tile->span[1].has_pml;
   if (has_points || has_pml || !ws_is_plain(&tile->layout->medium)) {
     step_any_block(tile, step);
-  } else if (WS_IS_TRANSPOSED(tile)) {
-    ws_transposed_step(tile, step->index, step->rows);
+  } else if (WS_IS_IN_STRIPS(tile)) {
+    ws_strips_step(tile, step->index, step->rows);
   } else {
     ws_plain_step(tile, step->index, step->rows, step->columns);
   }

@@ -18,7 +18,7 @@ static ws_cpu_profile profile(const ws_problem *problem) {
       // At order 2 only the side's own nodes read those positions, and they have no stiffness.
       // Their memory variables would still depend on what they read.
       .skips_free_halo = radius == 1 && !loss,
-      .steps_transposed = plain,
+      .steps_strips = plain,
       .effort = 1 + density + loss,
   };
 }

@@ -1,10 +1,10 @@
 // Each loop walks along the strips or down a column, and keeps the differences behind it in
 // registers. So it takes each difference once, and shuffles only at the ends of the strips.
-#include "kernels/acoustic/cpu/transposed.h"
+#include "kernels/acoustic/cpu/strips.h"
 
 #include "kernels/acoustic/cpu/offsets.h"
 
-#if WS_TRANSPOSES
+#if WS_MAKES_STRIPS
 enum { SHORT = WS_SHORT_BLOCK, TALL = WS_TALL_BLOCK, WIDEST = 2 * WS_MAX_RADIUS };
 enum { LINE_VECTORS = WS_CACHE_LINE / WS_VECTOR_BYTES };
 
@@ -173,7 +173,7 @@ WS_NO_INLINE void step_wide_strips(const ws_tile *tile, int steps, ws_index_rang
   if (radius == 4) step_wide_rows(tile, steps, rows, 4);
 }
 
-void ws_transposed_step(const ws_tile *tile, int steps, ws_index_range rows) {
+void ws_strips_step(const ws_tile *tile, int steps, ws_index_range rows) {
   (tile->layout->radius == 1 ? step_narrow_strips : step_wide_strips)(tile, steps, rows);
 }
 #endif
