@@ -51,7 +51,7 @@ static void lay_out_ring(worker *self) {
     const bool used = tile->layout->field[f].width > 0 &&
                       (info->region[0] != WS_REGION_PML || span[0].has_pml) &&
                       (info->region[1] != WS_REGION_PML || span[1].has_pml);
-    const bool twice = info->has_stencil;
+    const bool twice = ws_has_stencil(info, tile->layout->transposed);
     tile->plane[f][0] = used ? next : 0;
     tile->plane[f][1] = used ? next + twice * pitch : 0;
     next += used * (1 + twice) * pitch;

@@ -38,7 +38,7 @@ static int ring_planes(const ws_problem *problem) {
     planes += problem->medium.plane[m] != NULL;
   }
   for (int f = 0; f < WS_EVOLVED_FIELDS && physics->field[f].name; f++) {
-    planes += 1 + physics->field[f].has_stencil;
+    planes += 1 + ws_has_stencil(&physics->field[f], problem->transposed);
   }
   return planes;
 }

@@ -158,7 +158,7 @@ static void each_shot_is_its_shot_alone(void **state) {
     ws_engine_options options;
     recipe how = random_recipe(i, &options);
     how.nx += 16, how.ny += 16;
-    compare_with_shots(backend, how, 1 << i % 3, options);
+    compare_with_shots(backend, i % 2 ? transposed_recipe(how) : how, 1 << i % 3, options);
   }
 }
 

@@ -45,9 +45,10 @@ static void compare_with_reference(const ws_backend *backend, recipe how,
     if (what) {
       fail_msg(
           "%s differs by step %d: %d x %d, order %d, %d bytes, sides %s, features %d, width "
-          "%d, seed %d; %s; pairs %x",
+          "%d, seed %d, transposed %d; %s; pairs %x",
           what, (int)found.end_step, how.nx, how.ny, how.order, (int)how.precision, how.sides,
-          how.features, how.width, (int)how.seed, traits->shape, broken_pairs(&found));
+          how.features, how.width, (int)how.seed, how.transposed, traits->shape,
+          broken_pairs(&found));
     }
     ws_engine_commit(fast);
     ws_engine_commit(plain);
@@ -55,6 +56,12 @@ static void compare_with_reference(const ws_backend *backend, recipe how,
   ws_engine_close(fast);
   ws_engine_close(plain);
   release_sample(&made);
+}
+
+static void compare_plain_and_transposed(const ws_backend *backend, recipe how,
+                                         ws_engine_options options) {
+  compare_with_reference(backend, how, options);
+  if (strchr(how.sides, 'a')) compare_with_reference(backend, transposed_recipe(how), options);
 }
 
 static recipe scheme(int i) {
@@ -69,7 +76,7 @@ static void every_scheme_and_kind_of_side(void **state) {
              side_pairs[(i / 8 + 3 * (i % 8)) % 10]);
     recipe how = scheme(i);
     how.nx = 41 + i % 7, how.ny = 37 - i % 5, how.sides = sides, how.seed = (uint64_t)i;
-    compare_with_reference(backend, how, (ws_engine_options){.shape = 1 + i / 8 % 2});
+    compare_plain_and_transposed(backend, how, (ws_engine_options){.shape = 1 + i / 8 % 2});
   }
 }
 
@@ -82,9 +89,9 @@ static void every_scheme_and_physics(void **state) {
     how.nx = thorough ? 263 : 83, how.ny = thorough ? 251 : 61;
     how.sides = "aaaa", how.seed = (uint64_t)i;
     how.features = i / 8 == 4 ? WALLS | MAPS : i / 8;
-    compare_with_reference(backend, how, (ws_engine_options){.shape = 1, .max_steps = 6});
+    compare_plain_and_transposed(backend, how, (ws_engine_options){.shape = 1, .max_steps = 6});
     if (thorough)
-      compare_with_reference(backend, how, (ws_engine_options){.shape = 2, .max_steps = 6});
+      compare_plain_and_transposed(backend, how, (ws_engine_options){.shape = 2, .max_steps = 6});
   }
 }
 
@@ -201,7 +208,7 @@ static void a_card_with_little_shared_memory(void **state) {
     recipe how = scheme(i % 4);
     how.nx = 150 + 700 * (i / 4), how.ny = 170 + 600 * (i / 4), how.sides = "aafa",
     how.seed = (uint64_t)i;
-    compare_with_reference(backend, how, (ws_engine_options){.shape = SMALL_CARD});
+    compare_plain_and_transposed(backend, how, (ws_engine_options){.shape = SMALL_CARD});
   }
 }
 
@@ -232,7 +239,8 @@ static void sizes_around_a_tile(void **state) {
     recipe how = scheme(i / 2 + i / 16);
     how.nx = i % 2 ? sizes[i / 4] : 2 + i % 9, how.ny = i % 2 ? 2 + i % 9 : sizes[i / 4];
     how.sides = sides, how.seed = (uint64_t)i, how.width = 3;
-    compare_with_reference(backend, how, (ws_engine_options){.shape = 1 + i / 2 % 2, .threads = 2});
+    compare_plain_and_transposed(backend, how,
+                                 (ws_engine_options){.shape = 1 + i / 2 % 2, .threads = 2});
   }
 }
 
@@ -241,7 +249,7 @@ static void random_problems_and_tilings(void **state) {
   for (uint64_t i = 0; i < random_cases(40); i++) {
     ws_engine_options options;
     const recipe how = random_recipe(i, &options);
-    compare_with_reference(backend, how, options);
+    compare_plain_and_transposed(backend, how, options);
   }
 }
 

@@ -76,7 +76,7 @@ static sample make_silent_sample(const recipe *how) {
 }
 
 static void any_two_nodes_are_reciprocal(void **state) {
-  for (uint64_t number = 0; number < random_cases(32); number++) {
+  for (uint64_t number = 0; number < random_cases(strcmp(*state, "reference") ? 64 : 8); number++) {
     ws_engine_options unused;
     recipe how = random_recipe(number, &unused);
     how.nx = 3 + how.nx % 8, how.ny = 3 + how.ny % 8, how.width %= 11;
@@ -104,7 +104,7 @@ static void the_plain_problem_is_not_its_own_adjoint(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      ON_BACKEND(any_two_nodes_are_reciprocal, "reference"),
+      ON_ALL_BACKENDS(any_two_nodes_are_reciprocal),
       ON_BACKEND(the_plain_problem_is_not_its_own_adjoint, "reference"),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 // go, and then finishes the row.
 #include "kernels/acoustic/cpu/plain.h"
 #include "kernels/acoustic/cpu/strips.h"
+#include "kernels/acoustic/cpu/transposed.h"
 
 enum { LINE = 2 * WS_MAX_RADIUS + 1 };
 
@@ -16,17 +17,11 @@ typedef struct {
   int64_t damping_pitch, plane_pitch;
 } axis_view;
 
-// The row of a field that lies k nodes on along `axis`.
-WS_INLINE const real *shifted_row(const ws_tile *tile, int field, int steps, int j, int axis,
-                                  int k) {
-  return ws_ring_row(tile, field, steps, j + k * axis) + (axis == 0 ? k : 0);
-}
-
 WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool absorbing,
                          bool has_density, int radius, axis_view *view) {
   const ws_layout *layout = tile->layout;
   for (int k = -radius; k <= radius; k++) {
-    view->p[radius + k] = shifted_row(tile, WS_P, steps, j, axis, k);
+    view->p[radius + k] = ws_shifted_row(tile, WS_P, steps, j, axis, k);
   }
   view->plane_pitch = layout->plane_pitch;
   for (int k = 0; has_density && k < radius; k++) {
@@ -36,7 +31,7 @@ WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool a
   }
   if (!absorbing) return;
   view->v = ws_ring_row(tile, WS_V, steps, j);
-  view->psi_before = shifted_row(tile, WS_PSI + axis, steps, j, axis, -1);
+  view->psi_before = ws_shifted_row(tile, WS_PSI + axis, steps, j, axis, -1);
   view->psi = ws_ring_row(tile, WS_PSI + axis, steps, j);
   view->next_psi = ws_ring_row(tile, WS_PSI + axis, steps + 1, j);
   view->zeta = ws_ring_row(tile, WS_ZETA + axis, steps, j);
@@ -44,20 +39,12 @@ WS_INLINE void view_axis(const ws_tile *tile, int steps, int j, int axis, bool a
   view->damping_pitch = ws_plane_pitch(layout->axis[axis].size);
 }
 
-// The coefficients of the nodes that lie k on from column i along `axis`.
-WS_INLINE void load_damping(const axis_view *view, int axis, int64_t i, int k, ws_pml_node *node) {
-  for (int t = 0; t < WS_PML_TERMS; t++) {
-    const real *row = view->damping + t * view->damping_pitch + k;
-    node->term[t] = axis == 0 ? ws_load(row + i) : ws_spread(*row);
-  }
-}
-
 WS_INLINE ws_vector absorb(const ws_weights *w, const axis_view *view, int axis, int64_t i,
                            ws_vector term, ws_vector buoyancy, const ws_vector *d, int radius) {
   ws_pml_node before = {.psi = ws_load(view->psi_before + i)};
   ws_pml_node here = {.psi = ws_load(view->psi + i), .zeta = ws_load(view->zeta + i)};
-  load_damping(view, axis, i, -1, &before);
-  load_damping(view, axis, i, 0, &here);
+  ws_load_damping(view->damping - 1, view->damping_pitch, axis, i, before.term);
+  ws_load_damping(view->damping, view->damping_pitch, axis, i, here.term);
   term = ws_absorb(w, radius, before, &here, term, buoyancy, d, ws_load(view->v + i));
   ws_store(view->next_psi + i, here.psi);
   ws_store(view->zeta + i, here.zeta);
@@ -112,8 +99,9 @@ WS_INLINE void start_row(const ws_tile *tile, int steps, int j, ws_index_range c
   }
 }
 
+// `given` is NULL, or x's part of L p from the first of the columns on.
 WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_index_range columns,
-                          bool absorbing, bool has_density, int radius) {
+                          const real *given, bool absorbing, bool has_density, int radius) {
   const ws_weights w = tile->weights;
   const ws_row row = ws_row_at(tile, steps, j);
   const real *relaxation = tile->layout->medium.plane[WS_RELAXATION];
@@ -125,7 +113,8 @@ WS_INLINE void finish_row(const ws_tile *tile, int steps, int j, ws_index_range 
   view_axis(tile, steps, j, 0, absorbing, has_density, radius, &x);
   for (int64_t i = columns.begin; i < columns.end; i += LANES) {
     ws_prefetch(row.prefetch_row + i * pace);
-    const ws_vector along_x = axis_term(&w, &x, 0, i, absorbing, has_density, radius);
+    const ws_vector along_x = given ? ws_load(given + i - columns.begin)
+                                    : axis_term(&w, &x, 0, i, absorbing, has_density, radius);
     ws_vector f = ws_laplacian(&w, radius, along_x, ws_load(row.next + i));
     if (relaxation) f = relax(&w, f, relaxation, memory, i);
     const ws_vector v = ws_accelerate(ws_load(row.v + i), ws_load(row.stiffness + i), f);
@@ -156,8 +145,41 @@ WS_NO_INLINE void start_rows(const ws_tile *tile, int steps, ws_index_range rows
 WS_NO_INLINE void finish_rows(const ws_tile *tile, int steps, ws_index_range rows,
                               ws_index_range columns, bool absorbing) {
   for (int j = rows.begin; j < rows.end; j++) {
-    BY_VARIANT(tile, absorbing, finish_row, tile, steps, j, columns);
+    BY_VARIANT(tile, absorbing, finish_row, tile, steps, j, columns, NULL);
   }
+}
+
+// The same two in the PML of a transposed problem.
+WS_NO_INLINE void start_transposed_rows(const ws_tile *tile, int steps, ws_index_range rows,
+                                        ws_index_range columns) {
+  real *terms[WS_TALL_BLOCK];
+  for (int j = rows.begin; j < rows.end; j++) {
+    terms[j - rows.begin] = ws_ring_row(tile, WS_P, steps + 1, j) + columns.begin;
+  }
+  ws_transposed_terms(tile, steps, 1, rows, columns, terms);
+}
+
+WS_NO_INLINE void finish_transposed_rows(const ws_tile *tile, int steps, ws_index_range rows,
+                                         ws_index_range columns) {
+  _Alignas(WS_CACHE_LINE) real along_x[WS_TALL_BLOCK][WS_MOST_TRANSPOSED_COLUMNS];
+  real *terms[WS_TALL_BLOCK];
+  for (int r = 0; r < WS_TALL_BLOCK; r++) terms[r] = along_x[r];
+  ws_transposed_terms(tile, steps, 0, rows, columns, terms);
+  for (int j = rows.begin; j < rows.end; j++) {
+    WS_BY_RADIUS(tile->layout->radius, finish_row, tile, steps, j, columns, along_x[j - rows.begin],
+                 false, false);
+  }
+}
+
+static void step_transposed_part(const ws_tile *tile, int steps, ws_index_range rows,
+                                 ws_index_range columns, bool absorb_x, bool absorb_y) {
+  if (!absorb_y) start_rows(tile, steps, rows, columns, false);
+  for (int i = columns.begin; i < columns.end; i += WS_MOST_TRANSPOSED_COLUMNS) {
+    const ws_index_range some = {i, WS_MIN(i + WS_MOST_TRANSPOSED_COLUMNS, columns.end)};
+    if (absorb_y) start_transposed_rows(tile, steps, rows, some);
+    if (absorb_x) finish_transposed_rows(tile, steps, rows, some);
+  }
+  if (!absorb_x) finish_rows(tile, steps, rows, columns, false);
 }
 
 // Cuts `range` in three: what lies before `middle`, in it, and after it.
@@ -173,10 +195,12 @@ static void step_part(const ws_tile *tile, int steps, ws_index_range rows, ws_in
                       bool absorb_x, bool absorb_y) {
   if (!absorb_x && !absorb_y && ws_is_plain(&tile->layout->medium)) {
     ws_plain_step(tile, steps, rows, columns);
-    return;
+  } else if (tile->layout->transposed) {
+    step_transposed_part(tile, steps, rows, columns, absorb_x, absorb_y);
+  } else {
+    start_rows(tile, steps, rows, columns, absorb_y);
+    finish_rows(tile, steps, rows, columns, absorb_x);
   }
-  start_rows(tile, steps, rows, columns, absorb_y);
-  finish_rows(tile, steps, rows, columns, absorb_x);
 }
 
 static void step_rows(const ws_tile *tile, int steps, ws_index_range rows, ws_index_range columns) {
