@@ -281,9 +281,9 @@ wavesim_status copy_now(const ws_engine_options *options, void *to, const void *
 // and other ranks may share the device.
 int count_shots(const ws_problem *problem, const ws_engine_options *options, size_t shot_bytes) {
   constexpr int64_t kNodes = 1 << 26, kMost = 1024;
-  cudaDeviceProp properties;
-  if (cudaGetDeviceProperties(&properties, options->device) != cudaSuccess) return 1;
-  const int64_t fitting = properties.totalGlobalMem / 8 / shot_bytes;
+  Queue queue = {options->device};
+  if (!queue.find_properties()) return 1;
+  const int64_t fitting = queue.properties.totalGlobalMem / 8 / shot_bytes;
   const int64_t filling = kNodes / problem->axis[0].size / problem->axis[1].size;
   return int(std::clamp(std::min(fitting, filling), int64_t{1}, kMost));
 }

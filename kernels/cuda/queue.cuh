@@ -72,9 +72,21 @@ struct Queue {
                    cudaGetErrorString(failure), cudaGetErrorName(failure), failed_call);
   }
 
+  // Remembers the answer, since asking can take a millisecond.
+  bool find_properties() {
+    thread_local cudaDeviceProp known;
+    thread_local int known_index = -1;
+    if (index != known_index) {
+      if (!CHECK(*this, cudaGetDeviceProperties, &properties, index)) return false;
+      known = properties, known_index = index;
+    }
+    properties = known;
+    return true;
+  }
+
   // Makes a stream of its own if `given` is NULL.
   void open(cudaStream_t given) {
-    CHECK(*this, cudaGetDeviceProperties, &properties, index);
+    find_properties();
     stream = given;
     owns_stream = !given;
     if (owns_stream) CHECK(*this, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
@@ -98,6 +110,7 @@ struct Queue {
   template <class T>
   std::vector<T> download(const T *from, size_t count) {
     std::vector<T> copied(count);
+    if (count == 0) return copied;
     copy(copied.data(), from, count * sizeof(T));
     CHECK(*this, cudaStreamSynchronize, stream);
     return copied;

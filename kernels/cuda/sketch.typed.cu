@@ -10,6 +10,7 @@ constexpr int kRows = WS_BAND_ROWS / kBandParts, kColumns = kAuxiliaryThreads / 
 
 struct Cells {
   int shot, band, x, top;
+  int64_t plane_start;
   float row_weight[kRows];
   real sum;
   double size;
@@ -25,7 +26,7 @@ __device__ void add_rows(const ws_layout &layout, const ws_sketches &sketches, w
   const real *state = reinterpret_cast<const real *>(term.state + at) + first;
   real *sum = reinterpret_cast<real *>(term.sum + at) + first;
   const real *plane = static_cast<const real *>(layout.medium.plane[sketches.stiffness]) +
-                      ws_plane_index(plane_pitch, cells.x, cells.top);
+                      cells.plane_start + ws_plane_index(plane_pitch, cells.x, cells.top);
   const auto has = [&](int j) {
     return AllRows || (cells.top + j >= rows.begin && cells.top + j < rows.end);
   };
@@ -96,6 +97,7 @@ __global__ void __launch_bounds__(kAuxiliaryThreads, WS_BITS == 32 ? 3 : 2)
   const int part = threadIdx.x / kColumns, column = threadIdx.x % kColumns;
   Cells cells = {band / sketches.bands, band % sketches.bands, int(blockIdx.x) * kColumns + column};
   cells.top = layout.field[WS_PRIMARY].own_begin + cells.band * WS_BAND_ROWS + part * kRows;
+  cells.plane_start = ws_plane_start(&layout, cells.shot);
   if (cells.x < width) add_fields(layout, sketches, term, cells);
   sums[part][column] = cells.sum;
   sizes[part][column] = cells.size;

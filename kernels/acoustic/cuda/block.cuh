@@ -74,9 +74,16 @@ class AcousticBlock {
   WS_DEVICE AcousticBlock(const ws_layout &layout, const ws_span &column, const ws_span &row)
       : layout_(layout) {
     // A block that lies wholly past the loaded positions may use any coefficients.
-    x_ = column.load_begin + int(threadIdx.x) * W, y_ = row.load_begin + int(threadIdx.y) * H;
-    if (x_ >= column.load_end) x_ = column.load_begin;
-    if (y_ >= row.load_end) y_ = row.load_begin;
+    int left = column.load_begin + int(threadIdx.x) * W,
+        top = row.load_begin + int(threadIdx.y) * H;
+    if (left >= column.load_end) left = column.load_begin;
+    if (top >= row.load_end) top = row.load_begin;
+    plane_index_ =
+        ws_plane_start(&layout, row.shot) + ws_plane_index(layout.plane_pitch, left, top);
+    WS_UNROLL for (int a = 0; a < 2; a++) {
+      damping_index_[a] =
+          int(ws_damping_start(&layout, a, row.shot)) + WS_MARGIN + (a == 0 ? left : top);
+    }
     cache_ = opaque_address(reinterpret_cast<Row<W> *>(dynamic_shared) + thread_index());
     WS_UNROLL for (int y = 0; y < H; y++) {
       if (is_cached(y)) {
@@ -227,8 +234,7 @@ class AcousticBlock {
   }
 
   WS_DEVICE const real *in_plane(const void *plane, int y, int x) const {
-    const real *first =
-        static_cast<const real *>(plane) + ws_plane_index(layout_.plane_pitch, x_, y_);
+    const real *first = static_cast<const real *>(plane) + plane_index_;
     return rows_down(first, y, int(layout_.plane_pitch * sizeof(real))) + x;
   }
 
@@ -250,7 +256,7 @@ class AcousticBlock {
   WS_DEVICE ws_pml_node pml(int index, real psi, real zeta) const {
     const ws_tiled_axis &axis = layout_.axis[Axis];
     const int row_bytes = int(ws_plane_pitch(axis.size) * sizeof(real));
-    const real *first = static_cast<const real *>(axis.damping) + WS_MARGIN + (Axis == 0 ? x_ : y_);
+    const real *first = static_cast<const real *>(axis.damping) + damping_index_[Axis];
     ws_pml_node node = {{}, psi, zeta};
     WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) node.term[t] =
         rows_down(first, t, row_bytes)[index];
@@ -319,7 +325,8 @@ class AcousticBlock {
   Fields<typename P::GridFields, W, H> grid_;
   Fields<PmlList<0, PmlX>, W, H> along_x_;
   Fields<PmlList<1, PmlY>, W, H> along_y_;
-  int x_, y_;  // the position of the first cell
+  int64_t plane_index_;   // of the first cell, in its shot's medium
+  int damping_index_[2];  // [axis], likewise
   char *mine_, *above_, *below_;
   int buffer_ = 0;  // the offset of the one in use
   Row<W> *cache_;

@@ -19,8 +19,9 @@ class AcousticPatch {
   PatchRow primary[kPatch], driven[kPatch];  // p and v
 
   // A cell that is not stepped has no stiffness.
-  WS_DEVICE void load_medium(const ws_layout &layout, const Patch &patch) {
+  WS_DEVICE void load_medium(const ws_layout &layout, int shot, const Patch &patch) {
     const real *plane = static_cast<const real *>(layout.medium.plane[WS_STIFFNESS]) +
+                        ws_plane_start(&layout, shot) +
                         ws_plane_index(layout.plane_pitch, patch.x, patch.y);
     const unsigned stepped = patch.stepped;
     WS_UNROLL for (int y = 0; y < kPatch; y++) {

@@ -64,7 +64,8 @@ size_t layer_bytes(const Card &card, const PipelineKernel &kernel, const int (&p
 bool suits(const Request &request, const PipelineKernel &kernel) {
   const void *function = address_of(kernel.function);
   const ws_axis &y = request.problem.axis[1];
-  return function && !ws_has_maps(&request.problem) &&
+  return function && !ws_has_maps(&request.problem) && ws_media(&request.problem) == 1 &&
+         !request.problem.transposed &&
          kernel.steps <= ws_max_pass_steps(&request.problem, &request.options) &&
          int64_t{y.size + 2 * WS_MARGIN} * kernel.width[0] <= INT_MAX &&
          layer_bytes(request.card, kernel, y.pml) < request.queue.properties.totalGlobalMem / 64 &&

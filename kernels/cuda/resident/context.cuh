@@ -19,6 +19,7 @@ struct ResidentContext {
   unsigned first_exchange;
   int first_point[kMostResidentWarps * WS_POINT_KINDS + 1];  // as in the launch, for this shot
   uint64_t probes_seal[kMostResidentWarps * kLanes];         // each thread's share
+  uint64_t frames_seal;
 };
 __shared__ ResidentContext context;
 
@@ -64,6 +65,7 @@ WS_DEVICE void begin_context(const ResidentLaunch &launch, int block) {
     context.tile = launch.tiles[context.index];
     context.shot = launch.first_shot + context.group;
     context.first_exchange = launch.first_exchange;
+    context.frames_seal = 0;
     begin_leg(launch, launch.first_step);
   }
   barrier();

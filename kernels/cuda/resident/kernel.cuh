@@ -9,16 +9,16 @@
 //
 // The seal covers only loads and stores. In between, the twin or superposition covers the state and
 // the exchanges. For superposition, a block adds its own nodes to the sum between two stretches,
-// which takes far less time than to end the launch.
+// which takes far less time than to end the launch. It records frames between two steps.
 //
 // A physics instantiates it with a class P that has:
 // - `reach`; `warps` and `unit`, as in ResidentKernel, and `batch`, as in Exchanges;
 // - damp(value, loss) and inject(layout, w, plane_index, value, force), which return the driven
 //   field of a wall's node before a step, and of a source's node within one;
 // - `Cells<PmlX, PmlY>`, a patch in registers. That has the rows `primary` and `driven`;
-//   load_medium(layout, patch); begin_step(w, side), the step up to the point where forces are
-//   added, which reads the slots on that side and writes the PML's on the other; end_step(); and
-//   read_pml(side) and write_pml(side), for any of the PML's fields that stay in registers.
+//   load_medium(layout, shot, patch); begin_step(w, side), the step up to the point where forces
+//   are added, which reads the slots on that side and writes the PML's on the other; end_step();
+//   and read_pml(side) and write_pml(side), for any of the PML's fields that stay in registers.
 #pragma once
 
 #include "kernels/cuda/claim.cuh"
@@ -42,12 +42,22 @@ WS_DEVICE unsigned step_leg(const ws_layout &layout, const ResidentLaunch &launc
   return Stepper<P, false, false, 0>(layout, launch).run();
 }
 
+// Whether the context's leg is the first that this block takes in its medium.
+WS_DEVICE bool begins_medium(const ws_layout &layout, const ResidentLaunch &launch) {
+  const int previous = context.shot - launch.groups;
+  return context.first_step == launch.first_step &&
+         (previous < launch.first_shot ||
+          previous / layout.medium_shots != context.shot / layout.medium_shots);
+}
+
+// For the context's shot. A barrier must follow.
 WS_DEVICE void load_damping(const ws_layout &layout, const ResidentTile &tile) {
   WS_ROLLED for (int a = 0; a < 2; a++) {
     if (!(tile.kind >> a & 1)) continue;
     const int patches = int(ws_divide_up(tile.stepped.end[a] - tile.stepped.begin[a], kPatch));
-    const real *first =
-        static_cast<const real *>(layout.axis[a].damping) + WS_MARGIN + tile.stepped.begin[a] - 1;
+    const real *first = static_cast<const real *>(layout.axis[a].damping) +
+                        ws_damping_start(&layout, a, context.shot) + WS_MARGIN +
+                        tile.stepped.begin[a] - 1;
     for (int i = int(threadIdx.x); i < patches * kPatchDampingBytes / 4; i += int(blockDim.x)) {
       const int entry = i / kDampingWords, term = i % kDampingWords,
                 position = entry - entry / (1 + kPatch);
@@ -73,12 +83,12 @@ __global__ void __launch_bounds__(P::warps *kLanes, 1)
   const int block = uniform(claim_tile(launch.placement));
   if (block < 0) return;
   begin_context(launch, block);
-  load_damping(layout, context.tile);
   load_routes(launch, context.tile);
   const OwnNodes<P::unit> own(layout, launch);
   for (bool is_loaded = false; uniform(context.shot) < launch.end_shot; end_leg(layout, launch)) {
     if (!is_loaded) {
       find_points(launch);
+      if (begins_medium(layout, launch)) load_damping(layout, context.tile);
       clear_slots();
       barrier();
       add_from_warp(&layout.counters->balance, own.load());
@@ -93,6 +103,7 @@ __global__ void __launch_bounds__(P::warps *kLanes, 1)
     if (!is_loaded) add_from_warp(&layout.counters->balance, own.store(side));
   }
   add_from_warp(&layout.counters->tables_written, context.probes_seal[threadIdx.x]);
+  if (threadIdx.x == 0) add_from_thread(&layout.counters->frames, context.frames_seal);
 }
 
 template <class P>

@@ -19,6 +19,11 @@ WS_INLINE unsigned on_other_side(unsigned address) {
   return address % kPageBytes < kSideBytes ? address + kSideBytes : address - kSideBytes;
 }
 
+// The primary field's slot for patch (i, j) of a tile. Those of the ring around it start from -1.
+WS_INLINE int slot_of_patch(int pitch, int i, int j) {
+  return (j + 1) * pitch + i + 1;
+}
+
 WS_INLINE unsigned slot_address(int unit, int slot) {
   return slot / kLanes * kPageBytes + slot % kLanes * unit * 4;
 }
@@ -66,12 +71,13 @@ struct alignas(16) Route {
 struct alignas(16) PatchPoint {
   unsigned address;  // in the primary field's slot
   int point;         // in the layout's list
-  int plane_index;   // of its position
+  int plane_index;   // of its position, in its shot's medium
   int owned;
 };
 
 struct ResidentTile {
-  Box stepped;
+  Box own, stepped;
+  int pitch;                // of the primary field's slots; see TileSize
   int kind;                 // bit `axis` says that it steps nodes of that axis's PML
   int pml_sets;             // the first sets have all the patches with PML nodes
   unsigned sets, rim_sets;  // a bit for each that exists; that sends, receives or reads the halo
@@ -89,6 +95,13 @@ struct Terms {
   int first_stretch;  // that the first one starts
   char *sum;
   ws_sketches sketches;
+};
+
+// The frames that a launch records: every `every` steps from `first_step` on, before `end_step`.
+struct Frames {
+  int first_step, end_step, every;
+  char *first;
+  int64_t bytes;  // from one to the next
 };
 
 // One launch. Steps are counted from the start of the segment.
@@ -112,6 +125,7 @@ struct ResidentLaunch : Timetable {
   int pml[2][2];            // [axis], as in ws_axis
   Weights weights;
   Terms terms;
+  Frames frames;
 
   // The number that an injected fault changes, at the last exchange before `step` is taken.
   struct {

@@ -1,7 +1,9 @@
 // Launches a resident kernel. The engine sees one tile for each shot, and its passes mean nothing
 // to the kernel, except that the reference needs the state before a segment's last one.
 #include <algorithm>
+#include <climits>
 #include <cstdio>
+#include <optional>
 
 #include "kernels/bits.h"
 #include "kernels/cuda/launcher.cuh"
@@ -9,6 +11,7 @@
 #include "kernels/cuda/resident/point_lists.cuh"
 #include "kernels/cuda/resident/routes.cuh"
 #include "kernels/cuda/resident/tile_lists.cuh"
+#include "kernels/frames.h"
 
 namespace ws {
 namespace {
@@ -36,6 +39,16 @@ Terms terms_of(const ws_layout &layout, const ws_passes &passes) {
           *passes.sum->sketches};
 }
 
+Frames frames_of(const ws_layout &layout, const ws_passes &passes) {
+  const ws_frames *all = passes.frames;
+  const int64_t first = all ? ws_next_frame_step(all, passes.first_step + 1) : INT64_MAX;
+  if (first >= passes.first_step + passes.steps) return {0, 0, 1};
+  return {in_segment(layout, first),
+          in_segment(layout, all->first_step + (all->count - 1) * all->every + 1),
+          in_segment(layout, layout.first_step + all->every),
+          ws_frame_at(all, first) + all->offset[layout.driven], all->bytes};
+}
+
 class ResidentLauncher : public Launcher {
  public:
   ResidentLauncher(const Request &request, Cut cut, bool is_half)
@@ -53,7 +66,7 @@ class ResidentLauncher : public Launcher {
 
   wavesim_status prepare(const ws_layout &, const ws_passes &, wavesim_error *error) override {
     std::vector<int> kinds;
-    for (const TilePatches &tile : deal_patches(cut_)) kinds.push_back(tile.size.kind);
+    for (const TilePatches &tile : dealt_for(0)) kinds.push_back(tile.size.kind);
     while (kinds.size() < cut_.groups * cut_.tiles.size())
       kinds.push_back(int{kinds[kinds.size() - cut_.tiles.size()]});
     const std::vector<int> tile_at = place_tiles(queue_, kinds, leaves_room_for_twin);
@@ -70,6 +83,7 @@ class ResidentLauncher : public Launcher {
     static_cast<Timetable &>(launch_) = timetable_of(layout);
     launch_.weights = weights_of(layout);
     launch_.terms = terms_of(layout, passes);
+    launch_.frames = frames_of(layout, passes);
     choose_wrong_number(layout);
     const int64_t count = ws_pass_count(&layout, &passes);
     const int first = in_segment(layout, passes.first_step), end = first + int(passes.steps);
@@ -91,10 +105,22 @@ class ResidentLauncher : public Launcher {
     patches_ = lists.add(listed.patches);
   }
 
+  // The first two builds of the lists each have their own copy of the dealt patches, so a damaged
+  // copy makes them differ. Later builds deal afresh.
+  const std::vector<TilePatches> &dealt_for(int build) {
+    std::vector<TilePatches> &dealt = dealt_[build % 2];
+    if (dealt.empty() || build >= 2) dealt = deal_patches(cut_);
+    return dealt;
+  }
+
   wavesim_status update_lists(const ws_layout &layout, wavesim_error *error) override {
-    const ShotPoints points(queue_, layout);
+    TilePoints found(queue_, layout);
+    if (listed_ && *listed_ == found) return WAVESIM_OK;
+    listed_.reset();
+    ShotPoints points(queue_, layout, std::move(found));
+    int builds = 0;
     const auto build = [&] {
-      const PatchPointLists listed = list_points(layout, points, deal_patches(cut_), warps());
+      const PatchPointLists listed = list_points(layout, points, dealt_for(builds++), warps());
       point_clocks_ = kPointClocks * ws_divide_up(most_points_of_a_warp(listed), kLanes);
       first_point_ = lists.add(listed.first_point), points_ = lists.add(listed.points);
     };
@@ -103,13 +129,14 @@ class ResidentLauncher : public Launcher {
     launch_.routes = lists[routes_];
     launch_.first_point = lists[first_point_], launch_.points = lists[points_];
     launch_.placement.tile_at = lists[tile_at_];
+    listed_ = std::move(points);
     return WAVESIM_OK;
   }
 
   void describe(ws_engine_traits &traits) const override {
     snprintf(traits.shape, sizeof traits.shape, "%d resident tiles, period %d",
              launch_.tile_count * cut_.groups, launch_.period);
-    traits.adds_terms = true;
+    traits.adds_terms = traits.records_frames = true;
     traits.sum_steps = kLegClocks / cut_.shot_clocks;
   }
 
@@ -160,7 +187,9 @@ class ResidentLauncher : public Launcher {
   }
 
   const Cut cut_;
-  double point_clocks_ = 0;  // the most that points can add to a step
+  std::vector<TilePatches> dealt_[2];
+  std::optional<TilePoints> listed_;  // the points that the present lists were made from
+  double point_clocks_ = 0;           // the most that points can add to a step
   int blocks_ = 0, shared_bytes_ = 0;
   ResidentLaunch launch_ = {};
   List<ResidentTile> tiles_ = {};
@@ -187,6 +216,8 @@ std::unique_ptr<Launcher> resident_launcher(const Request &request) {
   const ws_problem &problem = request.problem;
   const ResidentKernel &kernel = request.kernels.resident;
   if (!kernel.function || ws_has_maps(&problem) || ws_is_slab(&problem)) return nullptr;
+  // A PatchPoint's plane index is an int.
+  if (ws_media(&problem) * ws_plane_bytes(&problem) / problem.precision > INT_MAX) return nullptr;
   const int room = allow_shared_memory(request.queue, request.card, address_of(kernel.function));
   const int most = ws_max_pass_steps(&problem, &request.options);
   CutLimits limits = {request.card.multiprocessors, ws_shots(&problem),

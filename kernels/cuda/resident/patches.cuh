@@ -49,7 +49,7 @@ class TilePatches {
   };
 
   Place place_of(int at_x, int at_y) const;
-  int slot_of(Place place) const { return (place.j + 1) * size.pitch + place.i + 1; }
+  int slot_of(Place place) const { return slot_of_patch(size.pitch, place.i, place.j); }
   int turn_of(Place place) const { return turn_[place.j * x.patches + place.i]; }
   unsigned pml_slot(int a, Place place) const;
   unsigned own_pml_slot(int a, int turn) const;

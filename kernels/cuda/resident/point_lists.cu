@@ -13,18 +13,20 @@ void find_in_tile(const ws_layout &layout, const ShotPoints &from, int kind, int
   const ws_tile_point *point = std::partition_point(
       all + from.first[kind][shot], end,
       [&](const ws_tile_point &each) { return from.origin[1] + each.y < tile.y.first; });
+  const int64_t plane_start = ws_plane_start(&layout, shot);
   for (; point < end && from.origin[1] + point->y <= tile.y.last; point++) {
     const int x = from.origin[0] + point->x, y = from.origin[1] + point->y;
     if (kind == WS_PROBES ? !tile.owns(x, y) : !tile.steps(x, y)) continue;
     by_warp[tile.warp_at(x, y) * WS_POINT_KINDS + kind].push_back(
-        {tile.address(x, y), int(point - all), int(ws_plane_index(layout.plane_pitch, x, y)),
-         tile.owns(x, y)});
+        {tile.address(x, y), int(point - all),
+         int(plane_start + ws_plane_index(layout.plane_pitch, x, y)), tile.owns(x, y)});
   }
 }
 
 }  // namespace
 
-ShotPoints::ShotPoints(Queue &queue, const ws_layout &layout) : TilePoints(queue, layout) {
+ShotPoints::ShotPoints(Queue &queue, const ws_layout &layout, TilePoints points)
+    : TilePoints(std::move(points)) {
   for (int a = 0; a < 2; a++) origin[a] = queue.download(layout.axis[a].spans, 1)[0].load_begin;
 }
 

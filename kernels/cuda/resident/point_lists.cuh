@@ -8,7 +8,7 @@ namespace ws {
 
 // The layout has one tile for each shot.
 struct ShotPoints : TilePoints {
-  ShotPoints(Queue &queue, const ws_layout &layout);
+  ShotPoints(Queue &queue, const ws_layout &layout, TilePoints points);
 
   int origin[2];  // the position from which they are counted
 };

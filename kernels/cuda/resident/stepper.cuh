@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "kernels/cuda/resident/exchange.cuh"
+#include "kernels/cuda/resident/frame.cuh"
 #include "kernels/cuda/resident/points.cuh"
 #include "kernels/cuda/resident/slots.cuh"
 
@@ -23,10 +24,11 @@ class LegStepper {
         has_sources_(has_points(WS_SOURCES)),
         end_step_(uniform(context.end_step)),
         sample_(launch.next_sample(uniform(context.first_step))),
-        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1) {
+        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1),
+        frame_step_(uniform(next_frame_step(launch.frames, context.first_step))) {
     WS_UNROLL for (int n = 0; n < Sets; n++) {
       const Patch &patch = patch_of(launch, n, lane_index());
-      sets_[n].cells.load_medium(layout, patch);
+      sets_[n].cells.load_medium(layout, uniform(context.shot), patch);
       sets_[n].slot = shared_base() + patch.slot;
       sets_[n].is_on_rim = has_set(context.tile.rim_sets, n);
     }
@@ -96,7 +98,7 @@ class LegStepper {
 
   // The first step from `step` on for which this warp has more to do than the stencil.
   WS_DEVICE int next_event(int step) const {
-    int event = min(end_step_, sampling_step_ + 1);
+    int event = min(min(end_step_, frame_step_), sampling_step_ + 1);
     if (has_sources_ && step < launch_.active_to) event = min(event, launch_.active_from);
     if (launch_.wrong.step >= step) event = min(event, launch_.wrong.step);
     return has_walls_ ? step : event;
@@ -135,6 +137,7 @@ class LegStepper {
 
   template <bool HasPoints, bool SkipsMiddle>
   WS_DEVICE void take_step(int step) {
+    if (HasPoints && step == frame_step_) take_frame();
     if (HasPoints && (has_walls_ | (sampling_step_ < step))) {
       sample_if_due(step);
       if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, other_side()); });
@@ -157,6 +160,17 @@ class LegStepper {
     each_set([&](Set &set) { write_driven(set); });
     change();
     each_set([&](Set &set) { read_driven(set); });
+  }
+
+  // All warps do this in the same step. The field returns from shared memory to the registers, so
+  // that a copy which went wrong on its way there also spoils the state, which is checked.
+  WS_DEVICE void take_frame() {
+    change_driven([&] {
+      barrier();
+      record_frame<P::unit>(layout_, launch_.frames, frame_step_, other_side());
+      barrier();
+    });
+    frame_step_ = uniform(next_frame_step(launch_.frames, frame_step_ + 1));
   }
 
   // Records the probes, if the step before `step` has produced a sample.
@@ -182,6 +196,7 @@ class LegStepper {
   const bool has_walls_, has_sources_;
   const int end_step_;
   int sample_, sampling_step_;  // the next sample, and the step that produces it
+  int frame_step_;              // the next that starts from a frame's state
   unsigned side_ = 0;
 };
 

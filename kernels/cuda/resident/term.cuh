@@ -15,6 +15,7 @@ class ColumnSketch {
   WS_DEVICE void begin(const ws_layout &layout, const ws_sketches &sketches, const Column &column) {
     x_ = column.x, top_ = column.y, owned_ = column.owned;
     const real *plane = static_cast<const real *>(layout.medium.plane[sketches.stiffness]) +
+                        ws_plane_start(&layout, context.shot) +
                         ws_plane_index(layout.plane_pitch, x_, top_);
     WS_UNROLL for (int y = 0; y < kPatch; y++) {
       stiffness_[y] = owns(y) ? __ldg(plane + y * layout.plane_pitch) : 0;

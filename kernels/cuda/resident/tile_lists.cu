@@ -31,7 +31,9 @@ TileLists list_tiles(const Cut &cut) {
     const int sent = int(found.out[i].size()), received = int(found.in[i].size());
     const int first = int(lists.routes.size()), count = (sent + received) * cut.rules.route_sides();
     const Box stepped = {{tile.x.first, tile.y.first}, {tile.x.last + 1, tile.y.last + 1}};
-    lists.tiles.push_back({stepped,
+    lists.tiles.push_back({cut.tiles[i],
+                           stepped,
+                           size.pitch,
                            size.kind,
                            size.pml_sets,
                            tile.sets(),
