@@ -33,10 +33,10 @@ class AcousticBlock;
 
 // The argument of one tile kernel. `CacheBytes` of shared memory hold the stiffness, and what does
 // not fit there stays in registers.
-template <int Radius, bool HasDensity, bool Attenuates, int CacheBytes>
+template <int Radius, bool HasDensity, bool Attenuates, bool Transposed, int CacheBytes>
 struct Variant {
   static constexpr int radius = Radius, cache_bytes = CacheBytes;
-  static constexpr bool has_density = HasDensity, attenuates = Attenuates;
+  static constexpr bool has_density = HasDensity, attenuates = Attenuates, transposed = Transposed;
   using GridFields = GridList<Attenuates>;
   template <int W, int H, bool PmlX, bool PmlY>
   using Block = AcousticBlock<Variant, W, H, PmlX, PmlY>;
@@ -55,8 +55,10 @@ class AcousticBlock {
   static_assert(H >= R);
 
   // The edge rows, which a warp shares with its neighbours: its first R and its last R of p, and
-  // then its last of psi.
-  static constexpr int kEdgeRows = 2 * R + PmlY, kRowBytes = sizeof(Row<W>[kThreads]);
+  // then its last of psi. A transposed PML has other rows in place of that; see find_fluxes_down.
+  static constexpr bool kTransposesX = P::transposed && PmlX, kTransposesY = P::transposed && PmlY;
+  static constexpr int kEdgeRows = 2 * R + (kTransposesY ? 2 * R + 1 : PmlY),
+                       kRowBytes = sizeof(Row<W>[kThreads]);
 
   // Shared memory is taken from the L1 cache, whose size limits the loads in flight. So the edge
   // rows get a second buffer, which saves a barrier, only at order 2, where steps are short.
@@ -134,15 +136,19 @@ class AcousticBlock {
 
   // v += stiffness L p.
   WS_DEVICE void begin_step(const ws_weights &w) {
-    Row<W> tall_p[H + 2 * R], psi_above[H];
-    kSecondBuffer ? __syncwarp() : __syncthreads();
-    publish(tall_p, psi_above);
+    Columns tall;
+    if constexpr (kTransposesY) {
+      find_fluxes_down(tall);
+    } else {
+      kSecondBuffer ? __syncwarp() : __syncthreads();
+    }
+    publish(tall);
     WS_UNROLL for (int i = 0; i < H; i++) {
       if (i == kOverlap) {
         __syncthreads();
-        read_neighbours(tall_p, psi_above);
+        read_neighbours(tall);
       }
-      accelerate_row(w, kOverlap > 0 ? (i + R) % H : i, tall_p, psi_above);
+      accelerate_row(w, kOverlap > 0 ? (i + R) % H : i, tall);
     }
     buffer_ ^= kSecondBuffer;
   }
@@ -175,6 +181,16 @@ class AcousticBlock {
   enum { kPsi, kZeta };  // in a PmlList
   enum { kMemory = 2 };  // in the GridList
 
+  // Among the edge rows of a transposed PML: the first of m, the last of the plain fluxes, and the
+  // last R and the first R - 1 of the full ones.
+  enum { kFirstM = 2 * R, kLastPlain, kLastFull, kFirstFull = kLastFull + R };
+
+  // What the terms along y are computed from. Each array starts with what its first row reads.
+  struct Columns {
+    Row<W> p[H + 2 * R], psi_above[H];
+    Row<W> full[H + 2 * R - 1], plain[H + 1];  // the fluxes of a transposed PML
+  };
+
   WS_DEVICE Row<W> &p(int y) { return grid_[WS_P][y]; }
   WS_DEVICE Row<W> &v(int y) { return grid_[WS_V][y]; }
 
@@ -192,23 +208,25 @@ class AcousticBlock {
   WS_DEVICE Row<W> &cached(int y) { return cache_[y * kCachedRows / H * kThreads]; }
   WS_DEVICE Row<W> stiffness(int y) { return is_cached(y) ? cached(y) : stiffness_[y]; }
 
-  WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Row<W> *tall_p,
-                                const Row<W> *psi_above) {
-    real wide_p[W + 2 * R], wide_d[W + 2 * R], psi_left[W + 2] = {};
-    if constexpr (R == 1 || P::has_density) {
+  WS_DEVICE void accelerate_row(const ws_weights &w, int y, const Columns &tall) {
+    real wide_p[W + 2 * R], wide_d[W + 2 * R], psi_left[W + 2] = {}, wide_plain[W + 2] = {};
+    if constexpr (P::has_density || (R == 1 && !kTransposesX)) {
       widen<R>(p(y), wide_p);
       differ(wide_p, W + 2 * R - 1, wide_d);
-    } else {
+    } else if constexpr (!kTransposesX) {
       differ_across<R>(p(y), wide_d);
     }
-    if constexpr (PmlX) widen<1, 1, 0>(along_x_[kPsi][y], psi_left);
+    if constexpr (kTransposesX) {
+      find_fluxes_across(y, wide_d, wide_plain);
+    } else if constexpr (PmlX) {
+      widen<1, 1, 0>(along_x_[kPsi][y], psi_left);
+    }
     const Row<W> stiffnesses = stiffness(y);
     WS_UNROLL for (int x = 0; x < W; x++) {
-      real column_p[2 * R + 1], column_d[2 * R];
-      WS_UNROLL for (int i = 0; i <= 2 * R; i++) column_p[i] = tall_p[y + i][x];
-      differ(column_p, 2 * R, column_d);
-      real f = ws_laplacian(&w, R, term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, psi_left[x]),
-                            term<1, PmlY>(w, y, x, column_p, column_d, PmlY ? psi_above[y][x] : 0));
+      const real along_x = kTransposesX
+                               ? transposed_term<0>(w, y, x, wide_p + x, wide_d + x, wide_plain + x)
+                               : term<0, PmlX>(w, y, x, wide_p + x, wide_d + x, psi_left[x]);
+      real f = ws_laplacian(&w, R, along_x, term_down(w, y, x, tall));
       if constexpr (P::attenuates) {
         with_memory(y, x, [&](real *memory) { f = ws_relax(&w, f, relaxation_[y][x], memory); });
       }
@@ -263,6 +281,14 @@ class AcousticBlock {
     return node;
   }
 
+  template <int Axis>
+  WS_DEVICE void find_couplings(int y, int x, real (&before)[R], real (&after)[R]) const {
+    WS_UNROLL for (int k = 1; k <= R; k++) {
+      before[k - 1] = coupling<Axis>(k, y - k * Axis, x - k * (1 - Axis));
+      after[k - 1] = coupling<Axis>(k, y, x);
+    }
+  }
+
   // One axis's part of L p, from the 2 R + 1 values of p centred on the cell, their differences,
   // and the previous cell's psi.
   template <int Axis, bool HasPml>
@@ -270,10 +296,7 @@ class AcousticBlock {
                       real psi_before) {
     real before[R], after[R], sum, buoyancy = 1;
     if constexpr (P::has_density) {
-      WS_UNROLL for (int k = 1; k <= R; k++) {
-        before[k - 1] = coupling<Axis>(k, y - k * Axis, x - k * (1 - Axis));
-        after[k - 1] = coupling<Axis>(k, y, x);
-      }
+      find_couplings<Axis>(y, x, before, after);
       sum = ws_divergence(&w, R, line, before, after);
       buoyancy = after[0];
     } else {
@@ -289,6 +312,80 @@ class AcousticBlock {
     return sum;
   }
 
+  // The same in a transposed PML, from the full fluxes through the 2 R nearest faces and the plain
+  // ones through the nearest two.
+  template <int Axis>
+  WS_DEVICE real transposed_term(const ws_weights &w, int y, int x, const real *line,
+                                 const real *full, const real *plain) {
+    const ws_pml_node here = pml<Axis>(Axis == 0 ? x : y, 0, 0);
+    const real wall = ws_wall_term(R, plain[0], plain[1], here.term[WS_ADMITTANCE], v(y)[x]);
+    if constexpr (P::has_density) {
+      real before[R], after[R];
+      find_couplings<Axis>(y, x, before, after);
+      return ws_transposed_divergence(&w, R, full, wall, before, after, here.term[WS_REPLACES],
+                                      ws_divergence(&w, R, line, before, after));
+    } else {
+      return ws_transposed_curvature(&w, R, full, wall);
+    }
+  }
+
+  WS_DEVICE real term_down(const ws_weights &w, int y, int x, const Columns &tall) {
+    real line[2 * R + 1], d[2 * R];
+    WS_UNROLL for (int i = 0; i <= 2 * R; i++) line[i] = tall.p[y + i][x];
+    if constexpr (kTransposesY) {
+      const real plain[] = {tall.plain[y][x], tall.plain[y + 1][x]};
+      WS_UNROLL for (int i = 0; i < 2 * R; i++) d[i] = tall.full[y + i][x];
+      return transposed_term<1>(w, y, x, line, d, plain);
+    } else {
+      differ(line, 2 * R, d);
+      return term<1, PmlY>(w, y, x, line, d, PmlY ? tall.psi_above[y][x] : 0);
+    }
+  }
+
+  // The two filters of a transposed PML, as in update.h. Each advances the cell's memory.
+  template <int Axis>
+  WS_DEVICE real filter_node(int y, int x) {
+    const ws_pml_node here = pml<Axis>(Axis == 0 ? x : y, 0, 0);
+    return ws_filter(here.term + WS_NODE_FILTER, p(y)[x], &along<Axis>()[kZeta][y][x]);
+  }
+  template <int Axis>
+  WS_DEVICE void filter_face(int y, int x, real difference, real &full, real &plain) {
+    const ws_pml_node here = pml<Axis>(Axis == 0 ? x : y, 0, 0);
+    const real g = ws_filter(here.term + WS_FACE_FILTER, difference, &along<Axis>()[kPsi][y][x]);
+    const ws_face_flux flux = ws_split_flux(R, here.term[WS_FULL_ORDER], g);
+    full = flux.full, plain = flux.plain;
+  }
+
+  // The fluxes of a transposed PML that row y needs. Those of cell x start at index x.
+  WS_DEVICE void find_fluxes_across(int y, real (&full)[W + 2 * R], real (&plain)[W + 2]) {
+    Row<W> m, own_full, own_plain;
+    real wide_m[W + 2];
+    WS_UNROLL for (int x = 0; x < W; x++) m[x] = filter_node<0>(y, x);
+    widen<1, 0, 1>(m, wide_m);
+    WS_UNROLL for (int x = 0; x < W; x++) {
+      filter_face<0>(y, x, wide_m[x + 2] - wide_m[x + 1], own_full[x], own_plain[x]);
+    }
+    widen<R, R, R - 1>(own_full, full);
+    widen<1, (R > 1), 0>(own_plain, plain);
+  }
+
+  // Finds the fluxes through the faces below the block's own rows. Its barrier also frees the other
+  // edge rows for `publish`.
+  WS_DEVICE void find_fluxes_down(Columns &tall) {
+    Row<W> m[H + 1];
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      WS_UNROLL for (int x = 0; x < W; x++) m[y][x] = filter_node<1>(y, x);
+    }
+    edge_row(mine_, kFirstM) = m[0];
+    __syncthreads();
+    m[H] = edge_row(below_, kFirstM);
+    WS_UNROLL for (int y = 0; y < H; y++) {
+      WS_UNROLL for (int x = 0; x < W; x++) {
+        filter_face<1>(y, x, m[y + 1][x] - m[y][x], tall.full[R + y][x], tall.plain[1 + y][x]);
+      }
+    }
+  }
+
   static WS_DEVICE char *edge_rows_of(int warp) {
     return opaque_address(reinterpret_cast<char *>(dynamic_shared) + kCachedRows * kRowBytes +
                           (warp * kEdgeRows * kLanes + threadIdx.x) * sizeof(Row<W>));
@@ -298,27 +395,38 @@ class AcousticBlock {
     return reinterpret_cast<Row<W> *>(rows + buffer_)[k * kLanes];
   }
 
-  // Writes the edge rows to the buffer, and copies the block's own rows to their places in `tall_p`
-  // and `psi_above`.
-  WS_DEVICE void publish(Row<W> *tall_p, Row<W> *psi_above) {
+  // Writes the edge rows to the buffer, and copies the block's own rows to their places in `tall`.
+  WS_DEVICE void publish(Columns &tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
       edge_row(mine_, k) = p(k);
       edge_row(mine_, R + k) = p(H - R + k);
     }
-    WS_UNROLL for (int y = 0; y < H; y++) tall_p[R + y] = p(y);
-    if constexpr (PmlY) {
+    WS_UNROLL for (int y = 0; y < H; y++) tall.p[R + y] = p(y);
+    if constexpr (kTransposesY) {
+      edge_row(mine_, kLastPlain) = tall.plain[H];
+      WS_UNROLL for (int k = 0; k < R; k++) edge_row(mine_, kLastFull + k) = tall.full[H + k];
+      WS_UNROLL for (int k = 1; k < R; k++) edge_row(mine_, kFirstFull + k - 1) =
+          tall.full[R + k - 1];
+    } else if constexpr (PmlY) {
       edge_row(mine_, 2 * R) = along_y_[kPsi][H - 1];
-      WS_UNROLL for (int y = 1; y < H; y++) psi_above[y] = along_y_[kPsi][y - 1];
+      WS_UNROLL for (int y = 1; y < H; y++) tall.psi_above[y] = along_y_[kPsi][y - 1];
     }
   }
 
-  // Adds the neighbours' rows: R of p above and below, and one of psi.
-  WS_DEVICE void read_neighbours(Row<W> *tall_p, Row<W> *psi_above) {
+  // Adds the neighbours' rows.
+  WS_DEVICE void read_neighbours(Columns &tall) {
     WS_UNROLL for (int k = 0; k < R; k++) {
-      tall_p[k] = edge_row(above_, R + k);
-      tall_p[R + H + k] = edge_row(below_, k);
+      tall.p[k] = edge_row(above_, R + k);
+      tall.p[R + H + k] = edge_row(below_, k);
     }
-    if constexpr (PmlY) psi_above[0] = edge_row(above_, 2 * R);
+    if constexpr (kTransposesY) {
+      tall.plain[0] = edge_row(above_, kLastPlain);
+      WS_UNROLL for (int k = 0; k < R; k++) tall.full[k] = edge_row(above_, kLastFull + k);
+      WS_UNROLL for (int k = 1; k < R; k++) tall.full[R + H + k - 1] =
+          edge_row(below_, kFirstFull + k - 1);
+    } else if constexpr (PmlY) {
+      tall.psi_above[0] = edge_row(above_, 2 * R);
+    }
   }
 
   const ws_layout &layout_;

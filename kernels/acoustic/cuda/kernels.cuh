@@ -13,14 +13,14 @@ struct MeasureKernel;
 
 namespace acoustic {
 
-template <int Bits, int Radius>
+template <int Bits, int Radius, bool Transposed>
 TileKernel tile_kernel(bool is_large, bool has_density, bool attenuates);
 
 // These two are for media without attenuation, and the second for constant density.
 template <int Bits, int Radius>
 PipelineKernel pipeline_kernel(bool is_large, bool has_density);
 
-template <int Bits, int Radius>
+template <int Bits, int Radius, bool Transposed>
 ResidentKernel resident_kernel();
 
 template <int Bits>

@@ -7,13 +7,13 @@
 namespace ws {
 namespace {
 
-template <int R, int Unit, bool PmlX, bool PmlY>
+template <int R, int Unit, bool Transposed, bool PmlX, bool PmlY>
 class AcousticPatch {
   static_assert(R <= kPatch);
 
   // At order 2 there are registers for the psi and zeta of one axis. begin_step then writes only
   // the psi that the next patch reads.
-  static constexpr bool kKeepsPml = R == 1 && PmlX != PmlY;
+  static constexpr bool kKeepsPml = R == 1 && PmlX != PmlY && !Transposed;
 
  public:
   PatchRow primary[kPatch], driven[kPatch];  // p and v
@@ -34,6 +34,7 @@ class AcousticPatch {
       along_[a] = {{shared_base() + patch.neighbour[a][0], shared_base() + patch.neighbour[a][1]},
                    shared_base() + patch.memory[a],
                    shared_base() + patch.memory_before[a],
+                   shared_base() + patch.memory_after[a],
                    shared_base() + patch.damping[a]};
     }
   }
@@ -80,27 +81,32 @@ class AcousticPatch {
       before[y] = read_slot<Unit>(along_[Axis].neighbour[0] + side, y);
       after[y] = read_slot<Unit>(along_[Axis].neighbour[1] + side, y);
     }
-    real d[kPatch][kPatch + 2 * R - 1];
+    real line[kPatch][kPatch + 2 * R], d[kPatch][kPatch + 2 * R - 1];
     WS_UNROLL for (int j = 0; j < kPatch; j++) {
-      real line[kPatch + 2 * R];
       WS_UNROLL for (int i = -R; i < kPatch + R; i++) {
-        line[R + i] = cell<Axis>(i < 0        ? before
-                                 : i < kPatch ? primary
-                                              : after,
-                                 (i + kPatch) % kPatch, j);
+        line[j][R + i] = cell<Axis>(i < 0        ? before
+                                    : i < kPatch ? primary
+                                                 : after,
+                                    (i + kPatch) % kPatch, j);
       }
-      differ(line, kPatch + 2 * R - 1, d[j]);
+      differ(line[j], kPatch + 2 * R - 1, d[j]);
       WS_UNROLL for (int i = 0; i < kPatch; i++) cell<Axis>(term, i, j) =
           ws_curvature(&w, R, d[j] + i);
     }
-    if constexpr (HasPml) absorb<Axis>(w, side, d, term);
+    if constexpr (HasPml && Transposed) {
+      absorb_transposed<Axis>(w, side, line, term);
+    } else if constexpr (HasPml) {
+      absorb<Axis>(w, side, d, term);
+    }
   }
 
-  // The coefficients at the i-th position along the axis, which may be -1.
+  // The coefficients at the i-th position along the axis. That may be -1, or in a transposed
+  // problem any position of the next or the previous patch.
   template <int Axis>
   WS_DEVICE ws_pml_node damping(int i) const {
+    const int entry = i + 1 - (i < -1) + (i >= kPatch);
     const auto words =
-        load_shared<Row<kDampingWords>>(along_[Axis].damping + (i + 1) * kDampingWords * 4);
+        load_shared<Row<kDampingWords>>(along_[Axis].damping + entry * kDampingWords * 4);
     ws_pml_node node = {};
     WS_UNROLL for (int t = 0; t < WS_PML_TERMS; t++) node.term[t] = words[t];
     return node;
@@ -140,9 +146,54 @@ class AcousticPatch {
     if (kKeepsPml) write_slot<Unit>(along_[Axis].memory + next, kPatch - 1, psi_[kPatch - 1]);
   }
 
+  // Calls filter(j, &memory) for the i-th cell of each line, which may be a neighbour's. `field` is
+  // 0 for psi and 1 for zeta. Only the patch's own memories are written back.
+  template <int Axis, class Filter>
+  WS_DEVICE void with_memories(unsigned side, int field, int i, Filter filter) const {
+    const Along &along = along_[Axis];
+    const unsigned slot = (i < 0        ? along.memory_before
+                           : i < kPatch ? along.memory
+                                        : along.memory_after) +
+                          field * kPageBytes;
+    PatchRow memory = read_slot<Unit>(slot + side, (i + kPatch) % kPatch);
+    WS_UNROLL for (int j = 0; j < kPatch; j++) filter(j, &memory[j]);
+    if (i >= 0 && i < kPatch) write_slot<Unit>(slot + (side ^ kSideBytes), i, memory);
+  }
+
+  // Replaces `term`. The neighbours' fluxes are computed again, since to share them would take a
+  // second barrier in each step.
+  template <int Axis>
+  WS_DEVICE void absorb_transposed(const ws_weights &w, unsigned side,
+                                   const real (&line)[kPatch][kPatch + 2 * R],
+                                   real (&term)[kPatch][kPatch]) {
+    real m[kPatch][kPatch + 2 * R], full[kPatch][kPatch + 2 * R - 1],
+        plain[kPatch][kPatch + 2 * R - 1];
+    ws_pml_node nodes[kPatch + 2 * R];
+    WS_UNROLL for (int k = 0; k < kPatch + 2 * R; k++) {
+      nodes[k] = damping<Axis>(k - R);
+      with_memories<Axis>(side, 1, k - R, [&](int j, real *zeta) {
+        m[j][k] = ws_filter(nodes[k].term + WS_NODE_FILTER, line[j][k], zeta);
+      });
+      if (k == 0) continue;
+      const real *before = nodes[k - 1].term;
+      with_memories<Axis>(side, 0, k - 1 - R, [&](int j, real *psi) {
+        const real g = ws_filter(before + WS_FACE_FILTER, m[j][k] - m[j][k - 1], psi);
+        const ws_face_flux flux = ws_split_flux(R, before[WS_FULL_ORDER], g);
+        full[j][k - 1] = flux.full, plain[j][k - 1] = flux.plain;
+      });
+    }
+    WS_UNROLL for (int i = 0; i < kPatch; i++) {
+      WS_UNROLL for (int j = 0; j < kPatch; j++) {
+        const real wall = ws_wall_term(R, plain[j][R + i - 1], plain[j][R + i],
+                                       nodes[R + i].term[WS_ADMITTANCE], cell<Axis>(driven, i, j));
+        cell<Axis>(term, i, j) = ws_transposed_curvature(&w, R, full[j] + i, wall);
+      }
+    }
+  }
+
   // Addresses, as in Patch.
   struct Along {
-    unsigned neighbour[2], memory, memory_before, damping;
+    unsigned neighbour[2], memory, memory_before, memory_after, damping;
   };
 
   PatchRow stiffness_[kPatch], psi_[kPatch], zeta_[kPatch];

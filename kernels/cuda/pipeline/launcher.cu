@@ -65,7 +65,7 @@ bool suits(const Request &request, const PipelineKernel &kernel) {
   const void *function = address_of(kernel.function);
   const ws_axis &y = request.problem.axis[1];
   return function && !ws_has_maps(&request.problem) && ws_media(&request.problem) == 1 &&
-         !request.problem.transposed &&
+
          kernel.steps <= ws_max_pass_steps(&request.problem, &request.options) &&
          int64_t{y.size + 2 * WS_MARGIN} * kernel.width[0] <= INT_MAX &&
          layer_bytes(request.card, kernel, y.pml) < request.queue.properties.totalGlobalMem / 64 &&

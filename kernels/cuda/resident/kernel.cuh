@@ -12,7 +12,8 @@
 // which takes far less time than to end the launch. It records frames between two steps.
 //
 // A physics instantiates it with a class P that has:
-// - `reach`; `warps` and `unit`, as in ResidentKernel, and `batch`, as in Exchanges;
+// - `reach` and `transposed`; `warps` and `unit`, as in ResidentKernel, and `batch`, as in
+// Exchanges;
 // - damp(value, loss) and inject(layout, w, plane_index, value, force), which return the driven
 //   field of a wall's node before a step, and of a source's node within one;
 // - `Cells<PmlX, PmlY>`, a patch in registers. That has the rows `primary` and `driven`;
@@ -51,13 +52,15 @@ WS_DEVICE bool begins_medium(const ws_layout &layout, const ResidentLaunch &laun
 }
 
 // For the context's shot. A barrier must follow.
+template <bool WithRing>
 WS_DEVICE void load_damping(const ws_layout &layout, const ResidentTile &tile) {
   WS_ROLLED for (int a = 0; a < 2; a++) {
     if (!(tile.kind >> a & 1)) continue;
-    const int patches = int(ws_divide_up(tile.stepped.end[a] - tile.stepped.begin[a], kPatch));
+    const int patches =
+        int(ws_divide_up(tile.stepped.end[a] - tile.stepped.begin[a], kPatch)) + 2 * WithRing;
     const real *first = static_cast<const real *>(layout.axis[a].damping) +
                         ws_damping_start(&layout, a, context.shot) + WS_MARGIN +
-                        tile.stepped.begin[a] - 1;
+                        tile.stepped.begin[a] - 1 - WithRing * kPatch;
     for (int i = int(threadIdx.x); i < patches * kPatchDampingBytes / 4; i += int(blockDim.x)) {
       const int entry = i / kDampingWords, term = i % kDampingWords,
                 position = entry - entry / (1 + kPatch);
@@ -88,7 +91,7 @@ __global__ void __launch_bounds__(P::warps *kLanes, 1)
   for (bool is_loaded = false; uniform(context.shot) < launch.end_shot; end_leg(layout, launch)) {
     if (!is_loaded) {
       find_points(launch);
-      if (begins_medium(layout, launch)) load_damping(layout, context.tile);
+      if (begins_medium(layout, launch)) load_damping<P::transposed>(layout, context.tile);
       clear_slots();
       barrier();
       add_from_warp(&layout.counters->balance, own.load());

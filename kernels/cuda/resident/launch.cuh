@@ -19,9 +19,10 @@ WS_INLINE unsigned on_other_side(unsigned address) {
   return address % kPageBytes < kSideBytes ? address + kSideBytes : address - kSideBytes;
 }
 
-// The primary field's slot for patch (i, j) of a tile. Those of the ring around it start from -1.
+// The primary field's slot for patch (i, j) of a tile, where the ring around it starts from -1. See
+// TileSize.
 WS_INLINE int slot_of_patch(int pitch, int i, int j) {
-  return (j + 1) * pitch + i + 1;
+  return kLanes + (j + 1) * pitch + i + 1;
 }
 
 WS_INLINE unsigned slot_address(int unit, int slot) {
@@ -35,7 +36,8 @@ WS_INLINE unsigned cell_offset(int unit, bool by_columns, int x, int y) {
 }
 
 // A patch's coefficients along an axis with a PML are those of the position before it and of its
-// own, each padded to whole vectors. An odd number of vectors keeps patches in different banks.
+// own, each padded to whole vectors. An odd number of vectors keeps patches in different banks. In
+// a transposed problem the ring's patches have theirs too.
 constexpr int kDampingWords = 12, kPatchDampingBytes = (1 + kPatch) * kDampingWords * 4;
 static_assert(WS_PML_TERMS <= kDampingWords);
 
@@ -50,12 +52,12 @@ struct alignas(16) Patch {
   unsigned slot;             // of the primary field
   unsigned owned;            // a bit for each cell that the tile owns, by rows
   unsigned neighbour[2][2];  // [axis][whether it is the next]: their slots likewise
-  // [axis], in a set with that axis's PML: the slot of its first field, and that of the patch
-  // before. Each other field is one page further on.
-  unsigned memory[2], memory_before[2];
+  // [axis], in a set with that axis's PML: the slot of its first field, and those of the patches
+  // before and after. Each other field is one page further on.
+  unsigned memory[2], memory_before[2], memory_after[2];
   unsigned damping[2];  // [axis]: the address of its coefficients
   unsigned stepped;     // like `owned`
-  int padding;
+  int padding[3];
 };
 
 // Three numbers travel in a message, and the fourth word says which exchange it belongs to.

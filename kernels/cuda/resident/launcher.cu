@@ -200,7 +200,8 @@ class ResidentLauncher : public Launcher {
 };
 
 TileRules rules_of(const ws_problem &problem, const ResidentKernel &kernel) {
-  TileRules rules = {kernel, {problem.axis[0], problem.axis[1]}, ws_reach(&problem)};
+  TileRules rules = {
+      kernel, {problem.axis[0], problem.axis[1]}, ws_reach(&problem), problem.transposed};
   for (int a = 0; a < 2; a++) {
     rules.axis[a].damping = nullptr;
     for (const ws_field_info &field : problem.physics->field) {

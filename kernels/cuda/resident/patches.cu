@@ -126,11 +126,13 @@ unsigned TilePatches::address(int at_x, int at_y) const {
 unsigned TilePatches::pml_slot(int a, Place place) const {
   const int unit = rules_.kernel.unit;
   const TileSpan &span = a == 0 ? x : y;
-  if ((a == 0 ? place.i : place.j) < 0) {
-    if (!rules_.is_in_pml(a, span.first - 1)) return 0;
-    return slot_address(unit, size.ring_page[a] * kLanes + (a == 0 ? place.j : place.i));
-  }
-  return own_pml_slot(a, turn_of(place));
+  const int along = a == 0 ? place.i : place.j, across = a == 0 ? place.j : place.i;
+  if (along >= 0 && along < span.patches) return own_pml_slot(a, turn_of(place));
+  const bool is_after = along >= 0;
+  if (!span.reads_ring[is_after]) return 0;
+  const int index = (is_after && span.reads_ring[0]) * (a == 0 ? y : x).patches + across;
+  const int page = size.ring_page[a] + index / kLanes * rules_.shared_fields(a);
+  return slot_address(unit, page * kLanes + index % kLanes);
 }
 
 unsigned TilePatches::own_pml_slot(int a, int turn) const {
@@ -140,10 +142,22 @@ unsigned TilePatches::own_pml_slot(int a, int turn) const {
                       (size.pml_page[a] + set * rules_.pml_fields[a]) * kLanes + turn % kLanes);
 }
 
+bool TilePatches::reads_pml(int a, int at_x, int at_y) const {
+  if (!rules_.transposed) return steps_away(at_x + !a, at_y + a) < rules_.period;
+  for (int k = -rules_.reach; k <= rules_.reach; k++) {
+    if (steps(at_x + k * !a, at_y + k * a)) return pml_slot(a, place_of(at_x, at_y)) != 0;
+  }
+  return false;
+}
+
 unsigned TilePatches::pml_address(int a, int i, int at_x, int at_y) const {
   return pml_slot(a, place_of(at_x, at_y)) + i * kPageBytes +
          cell_offset(rules_.kernel.unit, a == 0, (at_x - x.first + kPatch) % kPatch,
                      (at_y - y.first + kPatch) % kPatch);
+}
+
+unsigned TilePatches::damping_of(int a, int index) const {
+  return size.damping[a] + (index + rules_.transposed) * kPatchDampingBytes;
 }
 
 Patch TilePatches::patch_at(Place place) const {
@@ -156,7 +170,8 @@ Patch TilePatches::patch_at(Place place) const {
     patch.neighbour[a][1] = slot_address(unit, slot_of(after));
     patch.memory[a] = pml_slot(a, place);
     patch.memory_before[a] = pml_slot(a, before);
-    patch.damping[a] = size.damping[a] + (a == 0 ? place.i : place.j) * kPatchDampingBytes;
+    patch.memory_after[a] = pml_slot(a, after);
+    patch.damping[a] = damping_of(a, a == 0 ? place.i : place.j);
   }
   const bool is_inside = owns(patch.x, patch.y) && owns(patch.x + kPatch - 1, patch.y + kPatch - 1);
   if (is_inside) patch.stepped = patch.owned = (1U << kPatchCells) - 1;
@@ -170,9 +185,9 @@ Patch TilePatches::patch_at(Place place) const {
 
 Patch TilePatches::zeros_at(int turn) const {
   const int unit = rules_.kernel.unit;
-  Patch zeros = {x.first, y.first, slot_address(unit, size.spare_page * kLanes + turn % kLanes)};
+  Patch zeros = {x.first, y.first, slot_address(unit, turn % kLanes)};
   for (int a = 0; a < 2; a++)
-    zeros.memory[a] = own_pml_slot(a, turn), zeros.damping[a] = size.damping[a];
+    zeros.memory[a] = own_pml_slot(a, turn), zeros.damping[a] = damping_of(a, 0);
   return zeros;
 }
 

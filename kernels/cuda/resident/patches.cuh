@@ -39,8 +39,12 @@ class TilePatches {
   // The address of a position in the primary field's slots, on side 0. It may lie in the ring.
   unsigned address(int at_x, int at_y) const;
 
-  // The same for the `i`-th field of the PML along axis `a`. In the ring, only the first has one.
+  // The same for the `i`-th field of the PML along axis `a`. In the ring, only shared ones have
+  // one.
   unsigned pml_address(int a, int i, int at_x, int at_y) const;
+
+  // Whether a stepped position reads that PML's shared fields at one which is not stepped.
+  bool reads_pml(int a, int at_x, int at_y) const;
 
  private:
   // The indices of a patch, which are -1 before the first.
@@ -53,6 +57,7 @@ class TilePatches {
   int turn_of(Place place) const { return turn_[place.j * x.patches + place.i]; }
   unsigned pml_slot(int a, Place place) const;
   unsigned own_pml_slot(int a, int turn) const;
+  unsigned damping_of(int a, int index) const;
   int set_of(int turn) const;
   Patch patch_at(Place place) const;
   Patch zeros_at(int turn) const;

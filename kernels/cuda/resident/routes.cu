@@ -43,8 +43,7 @@ class HaloFinder {
     return last_owner_;
   }
 
-  // The farthest positions are only read, so they need only the fields that have a stencil. A PML's
-  // first field is read by the next position along its axis.
+  // The farthest positions are only read, so they need only the fields that have a stencil.
   void add_position(const TilePatches &tile, int x, int y, std::vector<Number> &numbers) {
     int sign_x, sign_y;
     const int node_x = ws_fold(&rules_.axis[0], x, &sign_x),
@@ -61,8 +60,9 @@ class HaloFinder {
     if (is_stepped) add(from + kSideBytes, to + kSideBytes);
     for (int a = 0; a < 2; a++) {
       if (!rules_.is_in_pml(a, a == 0 ? x : y)) continue;
-      const bool is_read = tile.steps_away(x + !a, y + a) < rules_.period;
-      for (int i = 0; i < (is_stepped ? rules_.pml_fields[a] : is_read); i++) {
+      const int fields =
+          is_stepped ? rules_.pml_fields[a] : tile.reads_pml(a, x, y) * rules_.shared_fields(a);
+      for (int i = 0; i < fields; i++) {
         add(owner.pml_address(a, i, node_x, node_y), tile.pml_address(a, i, x, y));
       }
     }

@@ -17,16 +17,20 @@ TileSpan::TileSpan(const TileRules &rules, int a, int begin, int end)
   pml_patches[1] = axis.pml[1] > 0 && last >= high
                        ? patches - std::max((high - first) / kPatch, pml_patches[0])
                        : 0;
+  reads_ring[0] = rules.is_in_pml(a, first - 1);
+  reads_ring[1] = rules.transposed && rules.is_in_pml(a, first + patches * kPatch);
 }
 
 double estimate_messages(const TileRules &rules, const TileSpan &x, const TileSpan &y) {
-  double fields = 2;
+  double fields = 2, rim = 2 * rules.reach * (x.stepped() + y.stepped());
   for (int a = 0; a < 2; a++) {
     const TileSpan &span = a == 0 ? x : y;
     fields += rules.pml_fields[a] * (1 - 1.0 * span.plain_patches() / span.patches);
+    if (!rules.transposed) continue;
+    const int ends = rules.is_in_pml(a, span.first - 1) + rules.is_in_pml(a, span.last + 1);
+    rim += ends * rules.reach * rules.pml_fields[a] * (a == 0 ? y : x).stepped();
   }
   const double halo = x.stepped() * y.stepped() - x.own() * y.own();
-  const double rim = 2 * rules.reach * (x.stepped() + y.stepped());
   return (halo * fields + rim) / kMessageNumbers;
 }
 
@@ -37,18 +41,19 @@ TileSize::TileSize(const TileRules &rules, const TileSpan &x, const TileSpan &y,
   pml_sets = ws_divide_up(patches - x.plain_patches() * y.plain_patches(), kLanes);
   sets = ws_divide_up(patches, kLanes);
   pitch = x.patches + 2 + padding;
-  spare_page = ws_divide_up(pitch * (y.patches + 2), kLanes);
-  int page = spare_page + 1;
+  int page = 1 + ws_divide_up(pitch * (y.patches + 2), kLanes);
   for (int a = 0; a < 2; a++) {
     pml_page[a] = page;
     if (spans[a]->has_pml()) page += pml_sets * rules.pml_fields[a];
     ring_page[a] = page;
-    if (rules.is_in_pml(a, spans[a]->first - 1)) page += ws_divide_up(spans[!a]->patches, kLanes);
+    const int ring = (spans[a]->reads_ring[0] + spans[a]->reads_ring[1]) * spans[!a]->patches;
+    page += ws_divide_up(ring, kLanes) * rules.shared_fields(a);
   }
   routes = page * kPageBytes;
   for (int a = 0; a < 2; a++) {
     damping[a] = routes;
-    if (spans[a]->has_pml()) routes += spans[a]->patches * kPatchDampingBytes;
+    if (spans[a]->has_pml())
+      routes += (spans[a]->patches + 2 * rules.transposed) * kPatchDampingBytes;
   }
   const auto messages = unsigned(1.1 * estimate_messages(rules, x, y)) + 2 * kLanes;
   bytes = routes + 2 * messages * rules.route_sides() * sizeof(Route);

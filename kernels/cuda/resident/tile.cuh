@@ -10,6 +10,7 @@ struct TileRules {
   ResidentKernel kernel;
   ws_axis axis[2];  // without their damping
   int reach;
+  bool transposed;    // as in the problem
   int pml_fields[2];  // how many the physics has for each axis
   int period;
   unsigned shared_bytes;  // that a tile may use
@@ -17,6 +18,9 @@ struct TileRules {
   // How far a tile steps beyond its own nodes.
   int depth() const { return (period - 1) * reach; }
   int route_sides() const { return 1 + period % 2; }
+  // How many of a PML's fields are read at neighbours along its axis. A position reads the first
+  // field of the one before it; in a transposed problem, all fields as far as the reach.
+  int shared_fields(int a) const { return transposed ? pml_fields[a] : 1; }
   bool is_in_pml(int a, int position) const {
     return (position >= 0 && position < axis[a].pml[0]) ||
            (position < axis[a].size && position >= axis[a].size - axis[a].pml[1]);
@@ -29,6 +33,7 @@ struct TileSpan {
   int first, last;  // the positions that it steps, both included
   int patches;
   int pml_patches[2];  // how many of the first and of the last have PML nodes
+  bool reads_ring[2];  // whether they read the PML's fields in the ring, at each end
 
   TileSpan(const TileRules &rules, int a, int begin, int end);
 
@@ -42,14 +47,15 @@ struct TileSpan {
 // About how many messages a tile receives in an exchange, and sends.
 double estimate_messages(const TileRules &rules, const TileSpan &x, const TileSpan &y);
 
-// The primary field's slots are laid out like the patches, with a ring of slots around them, and
-// then a page for the patches of zeros. The first slot stays zero. Each axis's PML has a
-// page for each field and set, and then the slots of the ring's patches that precede the PML's.
+// The first page is for the patches of zeros. The primary field's slots follow, laid out like the
+// patches, with a ring of slots around them. So the first slot of each of the first two pages stays
+// zero, and stands for any patch that lacks a PML's fields. Each axis's PML has a page for each
+// field and set, and then pages for the shared fields of the ring's patches that it reads.
 struct TileSize {
   int kind, pml_sets;  // as in ResidentTile
   int sets;
   int pitch;  // in slots
-  int spare_page, pml_page[2], ring_page[2];
+  int pml_page[2], ring_page[2];
   unsigned damping[2], routes;  // addresses
   unsigned bytes;               // by an estimate of the routes
 
