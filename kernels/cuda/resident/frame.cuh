@@ -1,20 +1,11 @@
 // Copies a resident tile's own nodes of the driven field to a frame.
 #pragma once
 
-#include <climits>
-
 #include "kernels/bits.h"
 #include "kernels/cuda/resident/context.cuh"
 
 namespace ws {
 namespace {
-
-// The first step from `step` on that starts from a frame's state, or INT_MAX.
-WS_DEVICE int next_frame_step(const Frames &frames, int step) {
-  const int passed = (max(step - frames.first_step, 0) + frames.every - 1) / frames.every;
-  const int next = frames.first_step + passed * frames.every;
-  return next < frames.end_step ? next : INT_MAX;
-}
 
 // For the whole thread block, which finds the field on `side`. Consecutive threads take consecutive
 // columns of a row of patches, so that their stores are coalesced. Each cell is read once for the

@@ -1,6 +1,8 @@
 // A resident kernel as the host sees it, and its arguments. kernel.cuh describes the method.
 #pragma once
 
+#include <climits>
+
 #include "kernels/cuda/launch.cuh"
 
 namespace ws {
@@ -104,6 +106,12 @@ struct Frames {
   int first_step, end_step, every;
   char *first;
   int64_t bytes;  // from one to the next
+
+  // The first step from `step` on that starts from a frame's state, or INT_MAX.
+  WS_DEVICE int next(int step) const {
+    const int found = first_step + (WS_MAX(step - first_step, 0) + every - 1) / every * every;
+    return found < end_step ? found : INT_MAX;
+  }
 };
 
 // One launch. Steps are counted from the start of the segment.

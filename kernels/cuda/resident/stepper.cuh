@@ -24,8 +24,7 @@ class LegStepper {
         has_sources_(has_points(WS_SOURCES)),
         end_step_(uniform(context.end_step)),
         sample_(launch.next_sample(uniform(context.first_step))),
-        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1),
-        frame_step_(uniform(next_frame_step(launch.frames, context.first_step))) {
+        sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1) {
     WS_UNROLL for (int n = 0; n < Sets; n++) {
       const Patch &patch = patch_of(launch, n, lane_index());
       sets_[n].cells.load_medium(layout, uniform(context.shot), patch);
@@ -98,7 +97,7 @@ class LegStepper {
 
   // The first step from `step` on for which this warp has more to do than the stencil.
   WS_DEVICE int next_event(int step) const {
-    int event = min(min(end_step_, frame_step_), sampling_step_ + 1);
+    int event = min(min(end_step_, uniform(context.frame_step)), sampling_step_ + 1);
     if (has_sources_ && step < launch_.active_to) event = min(event, launch_.active_from);
     if (launch_.wrong.step >= step) event = min(event, launch_.wrong.step);
     return has_walls_ ? step : event;
@@ -137,7 +136,7 @@ class LegStepper {
 
   template <bool HasPoints, bool SkipsMiddle>
   WS_DEVICE void take_step(int step) {
-    if (HasPoints && step == frame_step_) take_frame();
+    if (HasPoints && step == uniform(context.frame_step)) take_frame(step);
     if (HasPoints && (has_walls_ | (sampling_step_ < step))) {
       sample_if_due(step);
       if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, other_side()); });
@@ -164,13 +163,13 @@ class LegStepper {
 
   // All warps do this in the same step. The field returns from shared memory to the registers, so
   // that a copy which went wrong on its way there also spoils the state, which is checked.
-  WS_DEVICE void take_frame() {
+  WS_DEVICE void take_frame(int step) {
     change_driven([&] {
       barrier();
-      record_frame<P::unit>(layout_, launch_.frames, frame_step_, other_side());
+      record_frame<P::unit>(layout_, launch_.frames, step, other_side());
+      if (threadIdx.x == 0) context.frame_step = launch_.frames.next(step + 1);
       barrier();
     });
-    frame_step_ = uniform(next_frame_step(launch_.frames, frame_step_ + 1));
   }
 
   // Records the probes, if the step before `step` has produced a sample.
@@ -196,7 +195,6 @@ class LegStepper {
   const bool has_walls_, has_sources_;
   const int end_step_;
   int sample_, sampling_step_;  // the next sample, and the step that produces it
-  int frame_step_;              // the next that starts from a frame's state
   unsigned side_ = 0;
 };
 
