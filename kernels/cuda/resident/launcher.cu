@@ -4,6 +4,7 @@
 #include <climits>
 #include <cstdio>
 #include <optional>
+#include <utility>
 
 #include "kernels/bits.h"
 #include "kernels/cuda/launcher.cuh"
@@ -51,8 +52,8 @@ Frames frames_of(const ws_layout &layout, const ws_passes &passes) {
 
 class ResidentLauncher : public Launcher {
  public:
-  ResidentLauncher(const Request &request, Cut cut, bool is_half)
-      : Launcher(request), cut_(std::move(cut)) {
+  ResidentLauncher(const Request &request, Cut cut, TileLists planned, bool is_half)
+      : Launcher(request), cut_(std::move(cut)), planned_(std::move(planned)) {
     shape = shape_of(request.problem, cut_.rules.period,
                      ws_max_pass_steps(&request.problem, &request.options));
     step_clocks = cut_.clocks;
@@ -98,7 +99,8 @@ class ResidentLauncher : public Launcher {
 
   // A block asks for over half of the shared memory, so that a twin's go to other multiprocessors.
   void add_tile_lists() {
-    const TileLists listed = list_tiles(cut_);
+    const TileLists listed =
+        planned_.tiles.empty() ? list_tiles(cut_) : std::exchange(planned_, {});
     launch_.mailboxes = listed.mailboxes;
     shared_bytes_ = std::max(listed.shared_bytes, card_.shared_bytes / 2);
     tiles_ = lists.add(listed.tiles), routes_ = lists.add(listed.routes),
@@ -187,6 +189,7 @@ class ResidentLauncher : public Launcher {
   }
 
   const Cut cut_;
+  TileLists planned_;  // made to check the cut, and then used as the first build of the lists
   std::vector<TilePatches> dealt_[2];
   std::optional<TilePoints> listed_;  // the points that the present lists were made from
   double point_clocks_ = 0;           // the most that points can add to a step
@@ -233,9 +236,12 @@ std::unique_ptr<Launcher> resident_launcher(const Request &request) {
         cut_grid(rules, {limits.blocks / 2, limits.shots, limits.least_period, limits.most_period});
     const bool suits_twins = !half.tiles.empty() && half.clocks < 1.25 * whole.clocks;
     Cut &cut = suits_twins ? half : whole;
-    const int bytes = list_tiles(cut).shared_bytes;
-    if (bytes <= room)
-      return std::make_unique<ResidentLauncher>(request, std::move(cut), suits_twins);
+    TileLists lists = list_tiles(cut);
+    const int bytes = lists.shared_bytes;
+    if (bytes <= room) {
+      return std::make_unique<ResidentLauncher>(request, std::move(cut), std::move(lists),
+                                                suits_twins);
+    }
     excess += std::max(bytes - room, room / 16);
   }
   return nullptr;
