@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(kGroupThreads, 1)
   double *vectors =
       kInSharedMemory ? shared_vectors : room + 2 * ws_vector_length(&job) * lanes * blockIdx.x;
   const int thread = threadIdx.x;
-  const ws_signal_share share = {lanes, thread % lanes, 1, thread / lanes, kGroupThreads / lanes};
+  const ws_signal_share share = {lanes, thread % lanes, thread / lanes, kGroupThreads / lanes};
   const int64_t tasks = ws_signal_tasks(&job, lanes);
   ws_signal_sums own = {};
   for (int64_t task = blockIdx.x; task < tasks; task += gridDim.x) {

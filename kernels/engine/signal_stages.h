@@ -6,26 +6,27 @@
 #include "kernels/complex.h"
 #include "kernels/signal_job.h"
 
-enum { WS_MOST_OWN_LANES = 8 };
+// A thread has WS_OWN_LANES lanes, in WS_OWN_REGISTERS registers.
+#ifdef __CUDACC__
+typedef double ws_register;
+enum { WS_OWN_LANES = 1, WS_OWN_REGISTERS = 1 };
+#define WS_EACH_LANE(lane) for (int lane = 0; lane < WS_OWN_LANES; lane++)
+#else
+typedef double ws_register __attribute__((vector_size(32), may_alias));
+enum { WS_OWN_LANES = 8, WS_OWN_REGISTERS = 2 };
+#define WS_EACH_LANE(lane) _Pragma("GCC ivdep") for (int lane = 0; lane < WS_OWN_LANES; lane++)
+#endif
 
 // One thread's share of a group.
 typedef struct {
-  int lanes;                  // of the group
-  int first_lane, own_lanes;  // the latter should be a constant, so that loops over it unroll
-  int first_item, item_stride;
+  int lanes;  // of the group
+  int first_lane, first_item, item_stride;
 } ws_signal_share;
 
 // Both point to the thread's first lane.
 typedef struct {
   double *from, *to;
 } ws_vectors;
-
-#ifdef __CUDACC__
-#define WS_EACH_LANE(lane, share) for (int lane = 0; lane < (share).own_lanes; lane++)
-#else
-#define WS_EACH_LANE(lane, share) \
-  _Pragma("GCC ivdep") _Pragma("GCC unroll 2") for (int lane = 0; lane < (share).own_lanes; lane++)
-#endif
 
 #define WS_EACH_ITEM(item, count, share) \
   for (int item = (share).first_item; item < (count); item += (share).item_stride)
@@ -42,6 +43,25 @@ WS_INLINE void ws_next_vectors(ws_vectors *vectors) {
 
 // ---- Stages
 
+// A sum for each of a thread's lanes.
+typedef struct {
+  ws_register part[WS_OWN_REGISTERS];
+} ws_lane_sums;
+
+WS_INLINE void ws_clear_lanes(ws_lane_sums *sums) {
+  const ws_register zero = {0};
+  for (int r = 0; r < WS_OWN_REGISTERS; r++) sums->part[r] = zero;
+}
+
+WS_INLINE void ws_add_lanes(ws_lane_sums *sums, double weight, const double *from) {
+  for (int r = 0; r < WS_OWN_REGISTERS; r++)
+    sums->part[r] += weight * ((const ws_register *)from)[r];
+}
+
+WS_INLINE void ws_put_lanes(const ws_lane_sums *sums, double *to) {
+  for (int r = 0; r < WS_OWN_REGISTERS; r++) ((ws_register *)to)[r] = sums->part[r];
+}
+
 WS_INLINE void ws_multiply_sparse(const ws_stage *stage, const char *table, ws_vectors vectors,
                                   ws_signal_share share) {
   const double *weight = (const double *)table;
@@ -50,13 +70,13 @@ WS_INLINE void ws_multiply_sparse(const ws_stage *stage, const char *table, ws_v
   WS_EACH_ITEM(row, stage->items, share) {
     const int64_t *slice = first + row / WS_SLICE_ROWS, start = slice[0] + row % WS_SLICE_ROWS;
     const int count = (int)((slice[1] - slice[0]) / WS_SLICE_ROWS);
-    double sum[WS_MOST_OWN_LANES] = {0};
+    ws_lane_sums sums;
+    ws_clear_lanes(&sums);
     for (int k = 0; k < count; k++) {
       const int64_t entry = start + (int64_t)k * WS_SLICE_ROWS;
-      const double *from = vectors.from + (ptrdiff_t)column[entry] * share.lanes;
-      WS_EACH_LANE(lane, share) sum[lane] += weight[entry] * from[lane];
+      ws_add_lanes(&sums, weight[entry], vectors.from + (ptrdiff_t)column[entry] * share.lanes);
     }
-    WS_EACH_LANE(lane, share) vectors.to[(ptrdiff_t)row * share.lanes + lane] = sum[lane];
+    ws_put_lanes(&sums, vectors.to + (ptrdiff_t)row * share.lanes);
   }
 }
 
@@ -89,7 +109,7 @@ WS_INLINE void ws_split_in_four(const ws_stage *stage, const ws_complex *twiddle
   WS_EACH_ITEM(item, quarter, share) {
     const int row = item / width, first = item + 3 * row * width;
     const ws_complex once = twiddles[row];
-    WS_EACH_LANE(lane, share) {
+    WS_EACH_LANE(lane) {
       const ws_four four =
           ws_butterfly(ws_complex_at(from, item, lane), ws_complex_at(from, item + quarter, lane),
                        ws_complex_at(from, item + 2 * quarter, lane),
@@ -109,17 +129,17 @@ WS_INLINE void ws_split(const ws_stage *stage, const ws_complex *twiddles, ws_ve
   const int size = stage->size, width = stage->width, rows = size / stage->radix;
   WS_EACH_ITEM(item, stage->items, share) {
     const int row = item / width / stage->radix, k = item / width % stage->radix;
-    double re[WS_MOST_OWN_LANES] = {0}, im[WS_MOST_OWN_LANES] = {0};
+    double re[WS_OWN_LANES] = {0}, im[WS_OWN_LANES] = {0};
     for (int j = row; j < size; j += rows) {
       const ws_complex twiddle = twiddles[j * k % size];
-      WS_EACH_LANE(lane, share) {
+      WS_EACH_LANE(lane) {
         const ws_complex term =
             ws_times(twiddle, ws_complex_at(from, j * width + item % width, lane));
         re[lane] += term.re;
         im[lane] += term.im;
       }
     }
-    WS_EACH_LANE(lane, share) ws_put_complex(to, item, lane, ws_complex_of(re[lane], im[lane]));
+    WS_EACH_LANE(lane) ws_put_complex(to, item, lane, ws_complex_of(re[lane], im[lane]));
   }
 }
 
@@ -131,13 +151,13 @@ WS_INLINE void ws_apply_filter(const ws_filter *filter, ws_vectors vectors, ws_s
     const int64_t end = WS_MIN(ws_divide_down(middle + reach, up) + 1, filter->inputs);
     const int64_t first_tap = reach + middle - first * up;
     const int count = (int)WS_MAX(end - first, 0);
-    double sum[WS_MOST_OWN_LANES] = {0};
+    ws_lane_sums sums;
+    ws_clear_lanes(&sums);
     for (int j = 0; j < count; j++) {
-      const double tap = filter->taps[first_tap - j * up];
-      const double *from = vectors.from + (first + j) * share.lanes;
-      WS_EACH_LANE(lane, share) sum[lane] += tap * from[lane];
+      ws_add_lanes(&sums, filter->taps[first_tap - j * up],
+                   vectors.from + (first + j) * share.lanes);
     }
-    WS_EACH_LANE(lane, share) vectors.to[(ptrdiff_t)item * share.lanes + lane] = sum[lane];
+    ws_put_lanes(&sums, vectors.to + (ptrdiff_t)item * share.lanes);
   }
 }
 
@@ -161,21 +181,21 @@ WS_INLINE int ws_find_signals(const ws_signal_job *job, const ws_signal_array *a
                               ws_signal_share share, int64_t *start) {
   const int64_t first = group * share.lanes + share.first_lane;
   const int64_t reversal = (1 - array->samples) * WS_MIN(array->sample_stride, 0);
-  for (int lane = 0; lane < share.own_lanes; lane++) {
+  for (int lane = 0; lane < WS_OWN_LANES; lane++) {
     const int64_t signal = first + lane;
     start[lane] = reversal + signal / array->row * array->row_stride +
                   signal % array->row * array->signal_stride;
   }
-  return (int)WS_MIN(job->signals - first, share.own_lanes);
+  return (int)WS_MIN(job->signals - first, WS_OWN_LANES);
 }
 
 WS_INLINE void ws_load_signals(const ws_signal_job *job, int64_t group, double *to,
                                ws_signal_share share, ws_signal_sums *sums) {
   const ws_signal_array array = job->input;
-  int64_t start[WS_MOST_OWN_LANES];
+  int64_t start[WS_OWN_LANES];
   const int present = ws_find_signals(job, &array, group, share, start);
   WS_EACH_ITEM(sample, array.samples, share) {
-    for (int lane = 0; lane < share.own_lanes; lane++) {
+    for (int lane = 0; lane < WS_OWN_LANES; lane++) {
       const int64_t at = start[lane] + sample * array.sample_stride;
       const uint64_t bits = lane < present ? ws_bits_at(array.numbers, array.precision, at) : 0;
       const double value = ws_number_of_bits(array.precision, bits);
@@ -189,10 +209,10 @@ WS_INLINE void ws_load_signals(const ws_signal_job *job, int64_t group, double *
 WS_INLINE void ws_store_signals(const ws_signal_job *job, int64_t group, bool only_seals,
                                 const double *from, ws_signal_share share, ws_signal_sums *sums) {
   const ws_signal_array array = job->output;
-  int64_t start[WS_MOST_OWN_LANES];
+  int64_t start[WS_OWN_LANES];
   const int present = ws_find_signals(job, &array, group, share, start);
   WS_EACH_ITEM(sample, array.samples, share) {
-    for (int lane = 0; lane < share.own_lanes && lane < present; lane++) {
+    for (int lane = 0; lane < WS_OWN_LANES && lane < present; lane++) {
       const int64_t at = start[lane] + sample * array.sample_stride;
       const uint64_t bits =
           ws_rounded_bits(array.precision, from[(ptrdiff_t)sample * share.lanes + lane]);

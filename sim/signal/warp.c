@@ -93,53 +93,71 @@ static double output_scale(const warp_shape *shape, int64_t offset) {
   return 1.0 / (0.5 * TAPS * ws_exp(root) / root);
 }
 
-// Returns the factor on the wave of `frequency` radians a sample, and sets where it goes.
-static double relabel(const warp_shape *shape, double frequency, double *moved) {
-  if (!shape->is_trace) {
-    *moved = ws_to_leapfrog(WS_MIN(frequency, WS_LAST_FREQUENCY));
-    return ws_prepared_gain(frequency);
-  }
-  const double a_step = frequency / shape->every;
-  *moved = 2.0 * shape->every * ws_sine_of_turns(0.25 / WS_PI * a_step);
+// The factor on the wave of `frequency` radians a sample.
+static double gain_at(const warp_shape *shape, double frequency) {
+  if (!shape->is_trace) return ws_prepared_gain(frequency);
   // At the automatic dt a field has nothing above this frequency. A kink at step 0 has, and that
   // would ring through the whole trace.
   const double highest = 2.3;
-  return ws_smooth_step((WS_PI - a_step) / (WS_PI - highest));
+  return ws_smooth_step((WS_PI - frequency / shape->every) / (WS_PI - highest));
+}
+
+// Where that wave goes.
+WS_INLINE double moved_frequency(const warp_shape *shape, double frequency) {
+  if (!shape->is_trace) return ws_to_leapfrog(WS_MIN(frequency, WS_LAST_FREQUENCY));
+  return 2.0 * shape->every * ws_sine_of_turns(0.25 / WS_PI * (frequency / shape->every));
 }
 
 // A bin's wave is multiplied by `factor`, and added to the grid from bin `first` with these
 // weights.
 typedef struct {
+  bool is_kept;  // otherwise the rest means nothing
   ws_complex factor;
   int64_t first;  // rises with the bin
   double weight[TAPS];
 } bin_move;
 
-WS_ALSO_AVX2 static void find_weights(double position, bin_move *move) {
-  move->first = (int64_t)ceil(position - 0.5 * TAPS);
-  double square[TAPS], weight[TAPS];
-  for (int tap = 0; tap < TAPS; tap++) {
-    const double distance = ((double)(move->first + tap) - position) * (2.0 / TAPS);
-    square[tap] = 0.25 * KERNEL_SHAPE * KERNEL_SHAPE * (1.0 - distance * distance);
-    weight[tap] = 1.0;
+// Each coefficient is a long chain of operations, so those of this many bins are computed together.
+enum { BLOCK = 16 };
+
+WS_INLINE void find_weights(const double position[BLOCK], bin_move moves[BLOCK]) {
+  double square[BLOCK * TAPS], weight[BLOCK * TAPS];
+  for (int b = 0; b < BLOCK; b++) {
+    const double first = ceil(position[b] - 0.5 * TAPS);
+    moves[b].first = (int64_t)first;
+    for (int tap = 0; tap < TAPS; tap++) {
+      const double distance = (first + tap - position[b]) * (2.0 / TAPS);
+      square[b * TAPS + tap] = 0.25 * KERNEL_SHAPE * KERNEL_SHAPE * (1.0 - distance * distance);
+      weight[b * TAPS + tap] = 1.0;
+    }
   }
   for (int n = 40; n > 0; n--) {  // the series of the Bessel function I0
     const double factor = 1.0 / (n * n);
-    for (int tap = 0; tap < TAPS; tap++) weight[tap] = 1.0 + factor * square[tap] * weight[tap];
+    for (int i = 0; i < BLOCK * TAPS; i++) weight[i] = 1.0 + factor * square[i] * weight[i];
   }
-  memcpy(move->weight, weight, sizeof weight);
+  for (ptrdiff_t b = 0; b < BLOCK; b++)
+    memcpy(moves[b].weight, weight + b * TAPS, sizeof moves->weight);
 }
 
-// False if the bin's wave is dropped.
-static bool find_move(const warp_shape *shape, int64_t bin, bin_move *move) {
-  const double size = (double)shape->size, frequency = WS_PI * ((double)bin + 0.5) / size;
-  double moved;
-  const double gain = relabel(shape, frequency, &moved) / size;
-  if (gain == 0.0) return false;
-  const double phase = moved * (double)middle_of(shape->out) - frequency * (double)shape->in.first;
-  move->factor = ws_times((ws_complex){gain, 0.0}, ws_phasor(0.5 / WS_PI * phase));
-  find_weights(moved * size / WS_PI - 0.5, move);
-  return true;
+WS_ALSO_AVX2 static void find_moves(const warp_shape *shape, int64_t first_bin,
+                                    bin_move moves[BLOCK]) {
+  const double size = (double)shape->size;
+  double frequency[BLOCK], gain[BLOCK], moved[BLOCK], position[BLOCK];
+  bool keeps_any = false;
+  for (int b = 0; b < BLOCK; b++) {
+    frequency[b] = WS_PI * ((double)(first_bin + b) + 0.5) / size;
+    gain[b] = gain_at(shape, frequency[b]) / size;
+    keeps_any |= moves[b].is_kept = gain[b] != 0.0;
+  }
+  if (!keeps_any) return;
+  for (int b = 0; b < BLOCK; b++) moved[b] = moved_frequency(shape, frequency[b]);
+  for (int b = 0; b < BLOCK; b++) {
+    const double phase =
+        moved[b] * (double)middle_of(shape->out) - frequency[b] * (double)shape->in.first;
+    moves[b].factor = ws_times((ws_complex){gain[b], 0.0}, ws_phasor(0.5 / WS_PI * phase));
+    position[b] = moved[b] * size / WS_PI - 0.5;
+  }
+  find_weights(position, moves);
 }
 
 // A bin past either end is the conjugate of its mirror image, which this returns.
@@ -258,15 +276,14 @@ WS_ALSO_AVX2 static void spread(warp *self, const bin_move *move, const ws_compl
   }
 }
 
-static void move_bin(warp *self, int64_t bin, ws_complex *wave) {
-  bin_move move;
-  if (!find_move(&self->shape, bin, &move)) return;
+static void move_bin(warp *self, const bin_move *move, ws_complex *wave) {
+  if (!move->is_kept) return;
   for (int64_t i = 0; i < self->space.lanes; i++) {
     // The spectrum of a trace's mirror image is the conjugate of its own.
     const ws_complex whole = self->shape.is_trace ? (ws_complex){2.0 * wave[i].re, 0.0} : wave[i];
-    wave[i] = ws_times(move.factor, whole);
+    wave[i] = ws_times(move->factor, whole);
   }
-  spread(self, &move, wave);
+  spread(self, move, wave);
 }
 
 static void move_bins(warp *self) {
@@ -275,7 +292,11 @@ static void move_bins(warp *self) {
        first += self->chunk) {
     const int64_t count = WS_MIN(self->chunk, space->size - first);
     get_bins(self, first, count);
-    for (int64_t b = 0; b < count; b++) move_bin(self, first + b, self->bins + b * space->lanes);
+    bin_move moves[BLOCK];
+    for (int64_t b = 0; b < count; b++) {
+      if (b % BLOCK == 0) find_moves(&self->shape, first + b, moves);
+      move_bin(self, &moves[b % BLOCK], self->bins + b * space->lanes);
+    }
   }
   while (self->grid_first < space->size && space->status == WAVESIM_OK) put_grid(self);
 }
@@ -328,6 +349,7 @@ static void plan_factors(ws_plan *plan, const warp_shape *shape, const bin_move 
                          int64_t count) {
   const int64_t size = shape->size;
   for (int64_t bin = 0; bin < count; bin++) {
+    if (!moves[bin].is_kept) continue;
     const ws_complex factor = moves[bin].factor;
     const int64_t row = row_of(bin, size);
     const double of_re = shape->is_trace ? 2.0 : 1.0, of_im = bin % 2 ? -1.0 : 1.0;
@@ -342,7 +364,7 @@ static void plan_factors(ws_plan *plan, const warp_shape *shape, const bin_move 
 
 static void plan_spreading(ws_plan *plan, int64_t size, const bin_move *moves, int64_t count) {
   for (int64_t wave = 0; wave < count; wave++) {
-    for (int tap = 0; tap < TAPS; tap++) {
+    for (int tap = 0; tap < TAPS && moves[wave].is_kept; tap++) {
       const int64_t wanted = moves[wave].first + tap, bin = folded_bin(wanted, size);
       const bool is_conjugated = (bin != wanted) != (bin % 2 == 0);
       const double weight = moves[wave].weight[tap];
@@ -368,16 +390,13 @@ static void plan_output(ws_plan *plan, const warp_shape *shape) {
 }
 
 static void plan_warp(ws_plan *plan, warp_shape shape) {
-  bin_move *moves = malloc((size_t)shape.size * sizeof *moves);
+  bin_move *moves = malloc((size_t)ws_round_up(shape.size, BLOCK) * sizeof *moves);
   plan->has_failed |= !moves;
   if (!moves) return;
-  int64_t count = 0;  // only the highest bins are dropped
+  int64_t count = 0;  // of the bins up to the last that is kept
   for (int64_t bin = 0; bin < shape.size; bin++) {
-    if (find_move(&shape, bin, &moves[bin])) {
-      count = bin + 1;
-    } else {
-      moves[bin] = (bin_move){0};
-    }
+    if (bin % BLOCK == 0) find_moves(&shape, bin, &moves[bin]);
+    if (moves[bin].is_kept) count = bin + 1;
   }
   plan_input(plan, &shape);
   ws_plan_fourier(plan, shape.size);

@@ -273,6 +273,45 @@ static void damage_raises_the_alarm_once(void **state) {
   close_bench(&on);
 }
 
+static int sums_until_flip;
+
+static void add_words_and_flip(void *device, const void *memory, size_t bytes, uint64_t *total) {
+  if (sums_until_flip-- == 0) *(char *)memory ^= 1;
+  ws_cpu_backend.add_words(device, memory, bytes, total);
+}
+
+// A call sums the plan's tables before and after the job, and then the filter's taps.
+static void a_damaged_table_raises_the_alarm_and_is_replaced(WS_UNUSED void **state) {
+  bench on;
+  open_bench(&on, "cpu", 1);
+  ws_backend flipping = ws_cpu_backend;
+  flipping.add_words = add_words_and_flip;
+  on.device.backend = &flipping;
+  record given = make_record((survey_recipe){WS_FLOAT32, true, 1, 3, 100, .every = 1}, 4);
+  for (int sum = 0; sum < 3; sum++) {
+    sums_until_flip = sum;
+    assert_alarm(&on, finish(&on, &given), true);
+    assert_alarm(&on, finish(&on, &given), false);
+  }
+  release_record(&given);
+  close_bench(&on);
+}
+
+static void the_filter_and_the_checks_may_be_left_out(void **state) {
+  bench on;
+  open_bench(&on, *state, 1);
+  record given = make_record((survey_recipe){WS_FLOAT64, true, 2, 3, 100, .every = 2}, 0);
+  given.limit.taps[0] = 1;
+  double *expected = reverse(&on, &given, WAVESIM_OK), *found = malloc(given.raw_bytes);
+  assert_ok(ws_reverse_residual(on.maps, given.model, NULL, given.steps, on.input.memory,
+                                WS_FLOAT64, found, NULL, &error));
+  assert_memory_equal(found, expected, given.raw_bytes);
+  free(found);
+  free(expected);
+  release_record(&given);
+  close_bench(&on);
+}
+
 static void a_residual_that_is_not_finite_is_refused(void **state) {
   bench on;
   open_bench(&on, *state, 1);
@@ -297,6 +336,8 @@ int main(void) {
       ON_FAST_BACKENDS(reversing_is_the_transpose_and_has_the_bits_of_the_host),
       ON_FAST_BACKENDS(damage_raises_the_alarm_once),
       ON_BACKEND(damage_raises_the_alarm_once, "reference"),
+      cmocka_unit_test(a_damaged_table_raises_the_alarm_and_is_replaced),
+      ON_FAST_BACKENDS(the_filter_and_the_checks_may_be_left_out),
       ON_FAST_BACKENDS(a_residual_that_is_not_finite_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
