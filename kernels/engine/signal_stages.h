@@ -10,11 +10,11 @@
 #ifdef __CUDACC__
 typedef double ws_register;
 enum { WS_OWN_LANES = 1, WS_OWN_REGISTERS = 1 };
-#define WS_EACH_LANE(lane) for (int lane = 0; lane < WS_OWN_LANES; lane++)
+#define WS_SIMD
 #else
 typedef double ws_register __attribute__((vector_size(32), may_alias));
 enum { WS_OWN_LANES = 8, WS_OWN_REGISTERS = 2 };
-#define WS_EACH_LANE(lane) _Pragma("GCC ivdep") for (int lane = 0; lane < WS_OWN_LANES; lane++)
+#define WS_SIMD _Pragma("omp simd")
 #endif
 
 // One thread's share of a group.
@@ -27,9 +27,6 @@ typedef struct {
 typedef struct {
   double *from, *to;
 } ws_vectors;
-
-#define WS_EACH_ITEM(item, count, share) \
-  for (int item = (share).first_item; item < (count); item += (share).item_stride)
 
 // Waits until the group's threads have written `to`, and makes it the next `from`.
 WS_INLINE void ws_next_vectors(ws_vectors *vectors) {
@@ -67,7 +64,7 @@ WS_INLINE void ws_multiply_sparse(const ws_stage *stage, const char *table, ws_v
   const double *weight = (const double *)table;
   const int32_t *column = (const int32_t *)(weight + stage->entries);
   const int64_t *first = (const int64_t *)(column + stage->entries);
-  WS_EACH_ITEM(row, stage->items, share) {
+  for (int row = share.first_item; row < stage->items; row += share.item_stride) {
     const int64_t *slice = first + row / WS_SLICE_ROWS, start = slice[0] + row % WS_SLICE_ROWS;
     const int count = (int)((slice[1] - slice[0]) / WS_SLICE_ROWS);
     ws_lane_sums sums;
@@ -106,10 +103,11 @@ WS_INLINE void ws_split_in_four(const ws_stage *stage, const ws_complex *twiddle
   const ws_complex_vector from = ws_parts_of(stage, vectors.from, share.lanes);
   const ws_complex_vector to = ws_parts_of(stage, vectors.to, share.lanes);
   const int quarter = stage->items, width = stage->width;
-  WS_EACH_ITEM(item, quarter, share) {
+  for (int item = share.first_item; item < quarter; item += share.item_stride) {
     const int row = item / width, first = item + 3 * row * width;
     const ws_complex once = twiddles[row];
-    WS_EACH_LANE(lane) {
+    WS_SIMD
+    for (int lane = 0; lane < WS_OWN_LANES; lane++) {
       const ws_four four =
           ws_butterfly(ws_complex_at(from, item, lane), ws_complex_at(from, item + quarter, lane),
                        ws_complex_at(from, item + 2 * quarter, lane),
@@ -127,25 +125,28 @@ WS_INLINE void ws_split(const ws_stage *stage, const ws_complex *twiddles, ws_ve
   const ws_complex_vector from = ws_parts_of(stage, vectors.from, share.lanes);
   const ws_complex_vector to = ws_parts_of(stage, vectors.to, share.lanes);
   const int size = stage->size, width = stage->width, rows = size / stage->radix;
-  WS_EACH_ITEM(item, stage->items, share) {
+  for (int item = share.first_item; item < stage->items; item += share.item_stride) {
     const int row = item / width / stage->radix, k = item / width % stage->radix;
     double re[WS_OWN_LANES] = {0}, im[WS_OWN_LANES] = {0};
     for (int j = row; j < size; j += rows) {
       const ws_complex twiddle = twiddles[j * k % size];
-      WS_EACH_LANE(lane) {
+      WS_SIMD
+      for (int lane = 0; lane < WS_OWN_LANES; lane++) {
         const ws_complex term =
             ws_times(twiddle, ws_complex_at(from, j * width + item % width, lane));
         re[lane] += term.re;
         im[lane] += term.im;
       }
     }
-    WS_EACH_LANE(lane) ws_put_complex(to, item, lane, ws_complex_of(re[lane], im[lane]));
+    for (int lane = 0; lane < WS_OWN_LANES; lane++) {
+      ws_put_complex(to, item, lane, ws_complex_of(re[lane], im[lane]));
+    }
   }
 }
 
 WS_INLINE void ws_apply_filter(const ws_filter *filter, ws_vectors vectors, ws_signal_share share) {
   const int64_t up = filter->up, reach = filter->reach;
-  WS_EACH_ITEM(item, filter->outputs, share) {
+  for (int item = share.first_item; item < filter->outputs; item += share.item_stride) {
     const int64_t middle = filter->offset + item * filter->down;
     const int64_t first = WS_MAX(ws_divide_up(middle - reach, up), 0);
     const int64_t end = WS_MIN(ws_divide_down(middle + reach, up) + 1, filter->inputs);
@@ -194,7 +195,7 @@ WS_INLINE void ws_load_signals(const ws_signal_job *job, int64_t group, double *
   const ws_signal_array array = job->input;
   int64_t start[WS_OWN_LANES];
   const int present = ws_find_signals(job, &array, group, share, start);
-  WS_EACH_ITEM(sample, array.samples, share) {
+  for (int sample = share.first_item; sample < array.samples; sample += share.item_stride) {
     for (int lane = 0; lane < WS_OWN_LANES; lane++) {
       const int64_t at = start[lane] + sample * array.sample_stride;
       const uint64_t bits = lane < present ? ws_bits_at(array.numbers, array.precision, at) : 0;
@@ -211,7 +212,7 @@ WS_INLINE void ws_store_signals(const ws_signal_job *job, int64_t group, bool on
   const ws_signal_array array = job->output;
   int64_t start[WS_OWN_LANES];
   const int present = ws_find_signals(job, &array, group, share, start);
-  WS_EACH_ITEM(sample, array.samples, share) {
+  for (int sample = share.first_item; sample < array.samples; sample += share.item_stride) {
     for (int lane = 0; lane < WS_OWN_LANES && lane < present; lane++) {
       const int64_t at = start[lane] + sample * array.sample_stride;
       const uint64_t bits =

@@ -7,10 +7,10 @@
 #include "sim/model/band_limit.h"
 
 #include <float.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "base/machine.h"
 #include "sim/model/prepared.h"
 #include "sim/model/resampler.h"
 #include "sim/model/signals.h"
@@ -135,6 +135,11 @@ static int64_t list_sources(const ws_model *model, keyed_source *list) {
   return count;
 }
 
+static int threads_of(const ws_model *model) {
+  const int given = model->builder->options.threads;
+  return given > 0 ? given : omp_get_max_threads();
+}
+
 // Sets each cell to the most that any wavelet has there.
 static wavesim_status find_envelope(const ws_model *model, const filter_design *design,
                                     spectrum *envelope, wavesim_error *error) {
@@ -147,10 +152,9 @@ static wavesim_status find_envelope(const ws_model *model, const filter_design *
   for (int64_t i = 0; i < sources; i++) {
     if (count == 0 || list[i].key != list[count - 1].key) list[count++] = list[i];
   }
-  const int given = model->builder->options.threads;
   bool is_done = true;
   double *most = envelope->power;
-#pragma omp parallel for num_threads(given > 0 ? given : ws_default_threads()) schedule(dynamic) \
+#pragma omp parallel for num_threads(threads_of(model)) schedule(dynamic) \
     reduction(&& : is_done) reduction(max : most[ : CELLS + 1]) if (count > 1)
   for (int64_t i = 0; i < count; i++) {
     spectrum own = {0};

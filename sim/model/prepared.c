@@ -9,7 +9,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "base/machine.h"
 #include "kernels/host/signal_job.h"
 #include "sim/model/memory.h"
 #include "sim/model/resampler.h"
@@ -257,7 +256,7 @@ wavesim_status ws_transpose_preparing(const ws_model *model, const ws_wavelet *w
   const int given = model->builder->options.threads;
   for (ws_sample_span piece = piece_at(&list, wavelet->first_step, wavelet->end_step);
        piece.first < piece.end; piece = piece_at(&list, piece.end, wavelet->end_step)) {
-    WS_TRY(transpose_piece(&list, piece, count, given > 0 ? given : ws_default_threads(),
+    WS_TRY(transpose_piece(&list, piece, count, given > 0 ? given : omp_get_max_threads(),
                            by_prepared, by_value + (piece.first - wavelet->first_step) * count,
                            error));
   }

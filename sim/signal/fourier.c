@@ -14,7 +14,7 @@ WS_ALSO_AVX2 static void split_in_four(const ws_complex *from, ws_complex *to, i
   const int64_t quarter = size / 4 * width;
   for (int64_t row = 0; row < size / 4; row++, from += width, to += 4 * width) {
     const ws_complex once = ws_twiddle(row, size);
-#pragma GCC ivdep
+#pragma omp simd
     for (int64_t i = 0; i < width; i++) {
       const ws_four four = ws_butterfly(from[i], from[i + quarter], from[i + 2 * quarter],
                                         from[i + 3 * quarter], once);

@@ -89,7 +89,7 @@ static double stride_error(const ws_model *model, int shot, const ws_band_limit 
   double *filtered = residual + length, *field = filtered + length, *noise = random_numbers(length);
   for (int64_t n = 0; n < length; n++) wavelet[n] = value_at(model, shot, n - margin);
   for (int64_t n = 0; n <= model->steps; n += model->problem.receivers.every) {
-    residual[margin + n] = kind == WHITE ? noise[n] : dot(wavelet + margin, noise + n, 2 * 400);
+    residual[margin + n] = kind == WHITE ? noise[n] : dot(wavelet + margin, noise + n, 800);
   }
   for (int64_t n = limit->reach; n < length - limit->reach; n++) {
     filtered[n] = dot(limit->taps, residual + n - limit->reach, 2 * limit->reach + 1);
