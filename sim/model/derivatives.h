@@ -1,8 +1,9 @@
 // How a problem's coefficients depend on the maps of its medium, to first order.
 //
-// The model is a batch over one medium, without slabs or shapes, whose properties are arrays of the
-// grid's size. Its step, its PML and the mechanisms of its loss count as fixed. No result depends
-// on the number of threads, or on how the shots are batched.
+// The model is a batch over one medium, with `subcell` and without slabs or shapes, whose speed,
+// density and Q are arrays of the grid's size. Its step, its PML, the mechanisms of its loss and
+// the unit of density count as fixed. No result depends on the number of threads, or on how the
+// shots are batched.
 #pragma once
 
 #include "sim/model/model.h"

@@ -14,6 +14,15 @@ typedef struct {
   int *first_image, *next_image;
 } line_walk;
 
+// Neighbouring columns share cache lines, so they are read and written together, a few rows at a
+// time. A row is a bundle of its own.
+enum { BUNDLED_COLUMNS = 8, ROWS_AT_A_TIME = 16 };
+
+typedef struct {
+  int first, count;  // lines of the user's grid
+  ws_line_chain line[BUNDLED_COLUMNS];
+} bundle;
+
 // `count` entries of a plane or a map.
 typedef struct {
   int64_t start, stride;
@@ -31,13 +40,13 @@ double ws_property_at(const ws_builder *builder, ws_property property, int64_t i
   return map->scale * ws_array_get(builder->spec->arrays[map->array].values, index);
 }
 
-// ---- Between the maps and a line
-
-static run map_run(const line_walk *walk, int index) {
-  const int *size = walk->builder->size;
-  return walk->axis == 0 ? (run){(int64_t)index * size[0], 1, size[0]}
-                         : (run){index, size[0], size[1]};
+// As much as is taken at a time of line `index` in an array, from entry `from` of its `length`.
+static run run_at(const line_walk *walk, int64_t pitch, int index, int from, int length) {
+  if (walk->axis == 0) return (run){index * pitch + from, 1, length - from};
+  return (run){from * pitch + index, pitch, WS_MIN(ROWS_AT_A_TIME, length - from)};
 }
+
+// ---- Between the maps and the lines
 
 // The entry of a line that is the user's node 0.
 static int origin_of(const line_walk *walk) {
@@ -52,33 +61,57 @@ static void continue_line(const line_walk *walk, bool transposed, double *line) 
   }
 }
 
-static void read_property(const line_walk *walk, ws_property property, run from, double *line) {
-  const ws_spec *spec = walk->builder->spec;
-  const ws_spec_map map = spec->medium.property[property];
-  const ws_array array = *spec->arrays[map.array].values;
-  double *own = line + origin_of(walk);
-  for (int i = 0; i < from.count; i++) {
-    own[i] = map.scale * ws_array_get(&array, from.start + i * from.stride);
-  }
-  continue_line(walk, false, line);
-}
-
-static void chain_maps(const line_walk *walk, run at, const ws_line_chain *line) {
-  const bool transposed = line->transposed;
-  for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (!line->property[p] || !walk->chain->maps->property[p]) continue;
-    double *map = walk->chain->maps->property[p] + at.start;
-    double *change = line->property_change[p] + origin_of(walk);
-    const double *value = line->property[p] + origin_of(walk);
-    if (transposed) continue_line(walk, true, line->property_change[p]);
-    for (int i = 0; i < at.count; i++) {
-      ws_chain(transposed, &change[i], 1.0 / value[i], &map[i * at.stride]);
+static void read_property(const line_walk *walk, ws_property property, const bundle *lines) {
+  const ws_builder *builder = walk->builder;
+  const ws_spec_map map = builder->spec->medium.property[property];
+  const ws_array array = *builder->spec->arrays[map.array].values;
+  const int length = builder->size[walk->axis];
+  run at = {0};
+  for (int from = 0; from < length; from += at.count) {
+    for (int l = 0; l < lines->count; l++) {
+      at = run_at(walk, builder->size[0], lines->first + l, from, length);
+      double *value = lines->line[l].property[property] + origin_of(walk) + from;
+      for (int i = 0; i < at.count; i++) {
+        value[i] = map.scale * ws_array_get(&array, at.start + i * at.stride);
+      }
     }
-    if (!transposed) continue_line(walk, false, line->property_change[p]);
+  }
+  for (int l = 0; l < lines->count; l++)
+    continue_line(walk, false, lines->line[l].property[property]);
+}
+
+static void chain_map(const line_walk *walk, ws_property property, const bundle *lines) {
+  const bool transposed = walk->chain->transposed;
+  const int *size = walk->builder->size;
+  double *map = walk->chain->maps->property[property];
+  for (int l = 0; transposed && l < lines->count; l++) {
+    continue_line(walk, true, lines->line[l].property_change[property]);
+  }
+  run at = {0};
+  for (int from = 0; from < size[walk->axis]; from += at.count) {
+    for (int l = 0; l < lines->count; l++) {
+      at = run_at(walk, size[0], lines->first + l, from, size[walk->axis]);
+      const double *value = lines->line[l].property[property] + origin_of(walk) + from;
+      double *change = lines->line[l].property_change[property] + origin_of(walk) + from;
+      for (int i = 0; i < at.count; i++) {
+        ws_chain(transposed, &change[i], 1.0 / value[i], &map[at.start + i * at.stride]);
+      }
+    }
+  }
+  for (int l = 0; !transposed && l < lines->count; l++) {
+    continue_line(walk, false, lines->line[l].property_change[property]);
   }
 }
 
-// ---- Between a line and the planes
+static void chain_maps(const line_walk *walk, const bundle *lines) {
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (walk->builder->model->has_property[p] && walk->chain->maps->property[p]) {
+      chain_map(walk, p, lines);
+    }
+  }
+}
+
+// ---- Between the lines and the planes
 
 static void chain_image(const line_walk *walk, int p, run at, double *restrict change) {
   const ws_problem *problem = &walk->builder->model->problem;
@@ -94,31 +127,35 @@ static void chain_image(const line_walk *walk, int p, run at, double *restrict c
   }
 }
 
-static void chain_planes(const line_walk *walk, int index, const ws_line_chain *line) {
+static void chain_planes(const line_walk *walk, const bundle *lines) {
   const ws_axis *axis = walk->builder->axis;
   const int64_t pitch = ws_plane_pitch(axis[0].size);
-  const int count = axis[walk->axis].size + 2 * WS_MARGIN;
-  for (int image = walk->first_image[index]; image >= 0; image = walk->next_image[image]) {
-    const run at = walk->axis == 0 ? (run){image * pitch, 1, count} : (run){image, pitch, count};
-    for (int p = walk->first_plane; p < walk->end_plane; p++) {
-      if (!walk->chain->medium->plane[p]) continue;
-      chain_image(walk, p, at, line->plane_change[p] + WS_MAX_RADIUS);
+  const int length = axis[walk->axis].size + 2 * WS_MARGIN;
+  for (int p = walk->first_plane; p < walk->end_plane; p++) {
+    if (!walk->chain->medium->plane[p]) continue;
+    run at = {0};
+    for (int from = 0; from < length; from += at.count) {
+      for (int l = 0; l < lines->count; l++) {
+        int image = walk->first_image[lines->first + l];
+        for (; image >= 0; image = walk->next_image[image]) {
+          at = run_at(walk, pitch, image, from, length);
+          chain_image(walk, p, at, lines->line[l].plane_change[p] + WS_MAX_RADIUS + from);
+        }
+      }
     }
   }
 }
 
 // ---- All lines
 
-enum { ARRAYS = 2 * WS_PROPERTIES + WS_MAX_PLANES + WS_LINE_WORK };  // the most that a line has
-
 static double *take_zeros(double **memory, int count) {
   *memory += count;
   return memset(*memory - count, 0, (size_t)count * sizeof **memory);
 }
 
-static void chain_line(const line_walk *walk, int index, ws_line_visitor *visit, double *memory) {
+// Its arrays are taken from `memory`.
+static ws_line_chain start_line(const line_walk *walk, int index, double *work, double **memory) {
   const ws_builder *builder = walk->builder;
-  const run in_maps = map_run(walk, index);
   ws_line_chain line = {.transposed = walk->chain->transposed,
                         .axis = walk->axis,
                         .count = walk->count,
@@ -126,23 +163,28 @@ static void chain_line(const line_walk *walk, int index, ws_line_visitor *visit,
                         .node = walk->node};
   for (int p = 0; p < WS_PROPERTIES; p++) {
     if (!builder->model->has_property[p]) continue;
-    line.property[p] = take_zeros(&memory, line.count);
-    line.property_change[p] = take_zeros(&memory, line.count);
-    read_property(walk, p, in_maps, line.property[p]);
+    line.property[p] = take_zeros(memory, line.count);
+    line.property_change[p] = take_zeros(memory, line.count);
   }
   for (int p = walk->first_plane; p < walk->end_plane; p++) {
-    line.plane_change[p] = take_zeros(&memory, line.count);
+    line.plane_change[p] = take_zeros(memory, line.count);
   }
-  for (int w = 0; w < WS_LINE_WORK; w++) line.work[w] = memory + (int64_t)w * line.count;
-  if (line.transposed) {
-    chain_planes(walk, index, &line);
-    visit(builder, &line);
-    chain_maps(walk, in_maps, &line);
-  } else {
-    chain_maps(walk, in_maps, &line);
-    visit(builder, &line);
-    chain_planes(walk, index, &line);
+  for (int w = 0; w < WS_LINE_WORK; w++) line.work[w] = work + (int64_t)w * line.count;
+  return line;
+}
+
+static void chain_bundle(const line_walk *walk, int first, int count, ws_line_visitor *visit,
+                         double *work) {
+  const bool transposed = walk->chain->transposed;
+  bundle lines = {.first = first, .count = count};
+  double *memory = work + (int64_t)WS_LINE_WORK * walk->count;
+  for (int l = 0; l < count; l++) lines.line[l] = start_line(walk, first + l, work, &memory);
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (walk->builder->model->has_property[p]) read_property(walk, p, &lines);
   }
+  (transposed ? chain_planes : chain_maps)(walk, &lines);
+  for (int l = 0; l < count; l++) visit(walk->builder, &lines.line[l]);
+  (transposed ? chain_maps : chain_planes)(walk, &lines);
 }
 
 static void list_nodes(const line_walk *walk, int images) {
@@ -162,22 +204,31 @@ wavesim_status ws_chain_lines(const ws_builder *builder, const ws_medium_chain *
                               int first, int count, ws_line_visitor *visit, wavesim_error *error) {
   const int lines = builder->size[!axis], images = builder->axis[!axis].size + 2 * WS_MARGIN;
   const int entries = builder->axis[axis].size + 2 * WS_LINE_MARGIN;
+  const int width = axis == 0 ? 1 : BUNDLED_COLUMNS, bundles = (int)ws_divide_up(lines, width);
   const int threads = ws_threads_for(builder, (int64_t)lines * entries / 16384);
-  const size_t per_thread = (size_t)ARRAYS * entries;
+  const size_t per_thread = (size_t)entries * (WS_LINE_WORK + width * (2 * WS_PROPERTIES + count));
   double *memory = malloc(threads * per_thread * sizeof *memory);
   int *lists = malloc(((size_t)entries + lines + images) * sizeof *lists);
   const wavesim_status status = memory && lists ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
   if (status == WAVESIM_OK) {
-    const line_walk walk = {builder, chain,           axis,
-                            first,   first + count,   entries,
-                            lists,   lists + entries, lists + entries + lines};
+    const line_walk walk = {
+        .builder = builder,
+        .chain = chain,
+        .axis = axis,
+        .first_plane = first,
+        .end_plane = first + count,
+        .count = entries,
+        .node = lists,
+        .first_image = lists + entries,
+        .next_image = lists + entries + lines,
+    };
     list_nodes(&walk, images);
-    // The two outer lines have the most images, so the first two threads begin with them.
-    const int chunk = axis == 0 ? 4 : 32;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, chunk)
-    for (int n = 0; n < lines; n++) {
-      const int index = (n + lines - WS_MIN(chunk, lines)) % lines;
-      chain_line(&walk, index, visit, memory + omp_get_thread_num() * per_thread);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int n = 0; n < bundles; n++) {
+      // The two outer lines have the most images, so they are begun first.
+      const int start = (n + bundles - 1) % bundles * width;
+      chain_bundle(&walk, start, WS_MIN(width, lines - start), visit,
+                   memory + omp_get_thread_num() * per_thread);
     }
   }
   free(memory);
