@@ -6,7 +6,7 @@
 
 enum { MOST_NODES = 200 * 200, SHOTS = 3, SOURCES = 2, RECEIVERS = 4, SAMPLES = 64, MAPS = 3 };
 
-typedef enum { ABSENT, UNIFORM, SLOPED, LAYERED, ROUGH, STARK, TEXTURES } texture;
+typedef enum { ABSENT, UNIFORM, SLOPED, LAYERED, ROUGH, STARK, FILMS, TEXTURES } texture;
 
 typedef struct {
   uint64_t seed, drawn;
@@ -43,6 +43,7 @@ static void draw_map(sample *s, ws_property property, texture kind, double base,
                                    [ROUGH] = uniform(s)};
     s->map[property][n] = base * (1.0 + spread * part[kind]);
     if (kind == STARK) s->map[property][n] *= ws_power(20.0, uniform(s));
+    if (kind == FILMS && y % 7 < 2 && y + 3 < ny) s->map[property][n] /= 6.5;
   }
   s->values[property] = (ws_array){WS_ARRAY_FLOAT64, ny, nx, .data = s->map[property]};
   s->spec.medium.property[property] = (ws_spec_map){WS_MAP_ARRAY, .array = property, .scale = 1.0};
@@ -72,14 +73,14 @@ static void draw_shots(sample *s) {
     if (shot == 1) points[SOURCES] = s->points[0][SOURCES];
     for (int p = 0; p < SOURCES; p++) {
       s->sources[shot][p] = (ws_spec_source){.origin = &origin,
-                                             .points = {1, &points[p]},
+                                             .points = {.count = 1, .at = &points[p]},
                                              .wavelet = WS_SIGNAL_SAMPLES,
                                              .amplitude = 1.0,
                                              .array = MAPS,
                                              .rate = 200.0};
     }
-    s->receivers[shot] =
-        (ws_spec_receiver){.origin = &origin, .points = {RECEIVERS, &points[SOURCES]}};
+    s->receivers[shot] = (ws_spec_receiver){.origin = &origin,
+                                            .points = {.count = RECEIVERS, .at = &points[SOURCES]}};
     s->shots[shot] = (ws_spec_shot){.source_count = SOURCES,
                                     .sources = s->sources[shot],
                                     .receiver_count = 1,
@@ -109,7 +110,7 @@ static sample *draw_sample(uint64_t seed, int most) {
                     .time = {&origin, .steps = 10},
                     .scheme = {&origin, .precision = 8},
                     .medium = {&origin, .max_speed = 6000.0, .subcell = true},
-                    .boundary = {&origin},
+                    .boundary = {.origin = &origin},
                     .shots = {&origin, SHOTS, .list = s->shots},
                     .traces = {&origin, .interval = 0.005},
                     .array_count = MAPS + 1,
@@ -278,8 +279,10 @@ static void assert_matches_difference(sample *s, const ws_model *model, ws_prope
       largest = fmax(largest, fabs(difference));
       size = fmax(size, fabs(above.at[i]));
     }
-    const bool is_stark_fit = part >= SOURCE_TAPS && s->seed % TEXTURES == STARK;
-    if (worst <= 1e-7 * largest + (is_stark_fit ? 1e-11 : 2e-15) * size / step) continue;
+    const bool is_stark_fit = part >= SOURCE_TAPS && s->seed % TEXTURES >= STARK;
+    // Across the tie of two soft nodes, a central difference is only of the first order.
+    const double share = s->seed % TEXTURES == FILMS ? 2.0 * step : 1e-7;
+    if (worst <= share * largest + (is_stark_fit ? 1e-11 : 2e-15) * size / step) continue;
     fail_msg("seed %d, %s, part %d: off by %g of %g", (int)s->seed, ws_properties[property].name,
              part, worst, largest);
   }
@@ -290,7 +293,7 @@ static void assert_matches_difference(sample *s, const ws_model *model, ws_prope
 
 static int case_count(void) {
   const char *given = getenv("WAVESIM_TEST_CASES");
-  return given ? (int)strtol(given, NULL, 10) : 36;
+  return given ? (int)strtol(given, NULL, 10) : 6 * TEXTURES;
 }
 
 static void changes_match_differences_and_the_rest_stays_fixed(WS_UNUSED void **state) {

@@ -108,14 +108,29 @@ typedef struct {
   double *const *softness, *const *change;
 } soft_spans;
 
-// Chains the least of `count` moduli that lie `stride` apart. Equal ones share the factor.
-static void chain_least(bool transposed, double *effect, double factor, double least, int count,
-                        ptrdiff_t stride, const double *modulus, double *change) {
-  int ties = 0;
-  for (int n = 0; n < count; n++) ties += modulus[n * stride] == least;
-  for (int n = 0; n < count; n++) {
-    if (modulus[n * stride] != least) continue;
-    ws_chain(transposed, effect, factor / ties, &change[n * stride]);
+// The entries of a line that have the least modulus of some. Each stands for a different node.
+typedef struct {
+  double modulus;
+  int count, entry[WS_MAX_RADIUS];
+} softest;
+
+static softest find_softest(const ws_line_chain *line, const double *modulus, int first, int last,
+                            int stride) {
+  softest found = {.modulus = INFINITY};
+  for (int t = first; t <= last; t += stride) {
+    if (modulus[t] < found.modulus) found = (softest){.modulus = modulus[t]};
+    bool is_new = modulus[t] == found.modulus;
+    for (int n = 0; n < found.count; n++) is_new &= line->node[found.entry[n]] != line->node[t];
+    if (is_new) found.entry[found.count++] = t;
+  }
+  return found;
+}
+
+// Equal moduli share the factor, which for two is what a central difference finds.
+static void chain_softest(bool transposed, double *effect, double factor, const softest *cause,
+                          double *change) {
+  for (int n = 0; n < cause->count; n++) {
+    ws_chain(transposed, effect, factor / cause->count, &change[cause->entry[n]]);
   }
 }
 
@@ -134,13 +149,11 @@ static void chain_spans(const ws_line_chain *line, int radius, soft_spans spans,
   for (int m = 2; m <= radius; m++) {
     for (int t = 0; t < line->count - m; t++) {
       if (!is_partly_soft(spans.softness[m - 2][t])) continue;
-      const double ends = WS_MIN(modulus[t], modulus[t + m]);
-      double inside = INFINITY, *effect = &spans.change[m - 2][t];
-      for (int n = 1; n < m; n++) inside = WS_MIN(inside, modulus[t + n]);
-      const double slope = contrast_slope(ends / inside);
-      chain_least(line->transposed, effect, slope, ends, 2, m, modulus + t, change + t);
-      chain_least(line->transposed, effect, -slope, inside, m - 1, 1, modulus + t + 1,
-                  change + t + 1);
+      const softest ends = find_softest(line, modulus, t, t + m, m);
+      const softest inside = find_softest(line, modulus, t + 1, t + m - 1, 1);
+      const double slope = contrast_slope(ends.modulus / inside.modulus);
+      chain_softest(line->transposed, &spans.change[m - 2][t], slope, &ends, change);
+      chain_softest(line->transposed, &spans.change[m - 2][t], -slope, &inside, change);
     }
   }
 }
