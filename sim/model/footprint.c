@@ -113,6 +113,14 @@ static double share_of_fit(const ws_vicinity *vicinity, const double *sinc) {
   return WS_MIN(WS_MAX(share, 0.0), 1.0);
 }
 
+static bool is_on_free_side(const ws_builder *builder, const axis_point point[2]) {
+  for (int a = 0; a < 2; a++) {
+    if (point[a].fraction > 0.0) continue;
+    if (ws_is_on_edge(&builder->axis[a], point[a].before, WS_EDGE_ODD)) return true;
+  }
+  return false;
+}
+
 // A point's weights are those of the sinc, and by `share` those of the fit.
 typedef struct {
   ws_vicinity vicinity;
@@ -135,6 +143,8 @@ static void weigh_by_vicinity(const ws_builder *builder, axis_point point[2],
   footprint->divisor = vicinity->divisor;
   try_reach(point, WS_SINC_REACH, NULL, mix->sinc);
   memcpy(weight, mix->sinc, sizeof mix->sinc);
+  // On a free side the sinc rightly gives no taps, but the fit's weights would only nearly cancel.
+  if (vicinity->is_smooth && is_on_free_side(builder, point)) return;
   mix->share = share_of_fit(vicinity, mix->sinc);
   if (mix->share == 0.0) return;
   ws_fit_weights(vicinity, mix->fitted);

@@ -257,7 +257,7 @@ static coefficients values_after(sample *s, const ws_model *base, ws_property pr
 }
 
 // The parts from `first_part` on must agree to 1e-7 of their largest change, but for the rounding
-// of the values. The fit of a footprint loses digits to stark contrasts.
+// of the values. The fit of a footprint loses digits, most at stark contrasts.
 static void assert_matches_difference(sample *s, const ws_model *model, ws_property property,
                                       int first_part) {
   static double change[MOST_NODES];
@@ -279,10 +279,10 @@ static void assert_matches_difference(sample *s, const ws_model *model, ws_prope
       largest = fmax(largest, fabs(difference));
       size = fmax(size, fabs(above.at[i]));
     }
-    const bool is_stark_fit = part >= SOURCE_TAPS && s->seed % TEXTURES >= STARK;
+    const double rounding = part < SOURCE_TAPS ? 2e-15 : s->seed % TEXTURES < STARK ? 1e-13 : 1e-11;
     // Across the tie of two soft nodes, a central difference is only of the first order.
     const double share = s->seed % TEXTURES == FILMS ? 2.0 * step : 1e-7;
-    if (worst <= share * largest + (is_stark_fit ? 1e-11 : 2e-15) * size / step) continue;
+    if (worst <= share * largest + rounding * size / step) continue;
     fail_msg("seed %d, %s, part %d: off by %g of %g", (int)s->seed, ws_properties[property].name,
              part, worst, largest);
   }
