@@ -16,15 +16,34 @@ bool has_pml(const ws_problem &problem) {
   return problem.axis[0].damping || problem.axis[1].damping;
 }
 
+// About what share of the tiles have PML nodes.
+double pml_share(const ws_problem &problem, const ws_shape &shape) {
+  const int halo = shape.steps * ws_reach(&problem);
+  double plain = 1;
+  for (int a = 0; a < 2; a++) {
+    double spans = 0;
+    for (const int pml : problem.axis[a].pml) {
+      if (pml > 0) spans += double(ws_divide_up(pml + halo, kSmallTile - 2 * halo));
+    }
+    plain *=
+        1 -
+        WS_MIN(spans * (a == 1 ? ws_shots(&problem) : 1) / ws_span_count(&problem, &shape, a), 1.0);
+  }
+  return 1 - plain;
+}
+
 // The clocks that a multiprocessor spends on one pass of one tile.
-double tile_clocks(const ws_problem &problem, const TileKernel &kernel, int steps, bool one_wave) {
+double tile_clocks(const ws_problem &problem, const TilePlan &plan, bool one_wave) {
+  const TileKernel &kernel = plan.kernel;
   const double cells = kernel.width * kernel.height, words = problem.precision / 4;
   double instructions = kernel.instructions;
-  // In a single wave all tiles wait for the corners, which in the small shape have as many cells as
-  // any.
-  if (one_wave && has_pml(problem) && cells == kSmallTile * kSmallTile) instructions *= 3;
+  // In the small shape a tile with PML nodes has as many cells as any. In a single wave all tiles
+  // wait for those.
+  if (has_pml(problem) && cells == kSmallTile * kSmallTile) {
+    instructions *= one_wave ? 3 : 1 + 2 * pml_share(problem, plan.shape);
+  }
   const double step = 120 + cells * instructions * words / 105;
-  return 4500 + cells * kernel.arrays * words / 5 + steps * step;
+  return 4500 + cells * kernel.arrays * words / 5 + plan.shape.steps * step;
 }
 
 // `room` is the dynamic shared memory that the kernel can have.
@@ -39,7 +58,7 @@ TilePlan plan_of(const Request &request, const TileKernel &kernel, int steps, in
   plan.leaves_room_for_twin = 2 * plan.tiles <= capacity;
   const bool one_wave = plan.tiles <= capacity;
   const double waves = one_wave ? 1 : 0.2 + 1.0 * plan.tiles / capacity;
-  plan.step_clocks = waves * tile_clocks(problem, kernel, steps, one_wave) / steps;
+  plan.step_clocks = waves * tile_clocks(problem, plan, one_wave) / steps;
   return plan;
 }
 
