@@ -10,7 +10,6 @@ constexpr int kRows = WS_BAND_ROWS / kBandParts, kColumns = kAuxiliaryThreads / 
 
 struct Cells {
   int shot, band, x, top;
-  int64_t plane_start;
   float row_weight[kRows];
   real sum;
   double size;
@@ -26,7 +25,8 @@ __device__ void add_rows(const ws_layout &layout, const ws_sketches &sketches, w
   const real *state = reinterpret_cast<const real *>(term.state + at) + first;
   real *sum = reinterpret_cast<real *>(term.sum + at) + first;
   const real *plane = static_cast<const real *>(layout.medium.plane[sketches.stiffness]) +
-                      cells.plane_start + ws_plane_index(plane_pitch, cells.x, cells.top);
+                      ws_plane_start(&layout, cells.shot) +
+                      ws_plane_index(plane_pitch, cells.x, cells.top);
   const auto has = [&](int j) {
     return AllRows || (cells.top + j >= rows.begin && cells.top + j < rows.end);
   };
@@ -77,14 +77,18 @@ __device__ void add_fields(const ws_layout &layout, const ws_sketches &sketches,
                           meets_pml(sketches, 1, cells.top, kRows)};
   unsigned fields = sketches.fields;
   for (int axis = 0; axis < 2; axis++) fields &= in_pml[axis] ? ~0U : ~sketches.pml_fields[axis];
-#pragma unroll
-  for (int j = 0; j < kRows; j++) {
-    const int y = min(cells.top + j, layout.axis[1].size - 1);
-    cells.row_weight[j] = in_pml[1] ? ws_pml_weight(&layout, &sketches, cells.shot, 1, y) : 1;
-  }
   for (; fields != 0; fields &= fields - 1) {
     add_field(layout, sketches, term, __ffs(int(fields)) - 1, cells);
   }
+}
+
+// For a whole warp, whose lanes have the same rows. Each finds the weight of one.
+__device__ void find_row_weights(const ws_layout &layout, const ws_sketches &sketches,
+                                 Cells &cells) {
+  const int y = min(cells.top + int(threadIdx.x % kRows), layout.axis[1].size - 1);
+  const float weight = ws_pml_weight(&layout, &sketches, cells.shot, 1, y);
+#pragma unroll
+  for (int j = 0; j < kRows; j++) cells.row_weight[j] = __shfl_sync(kAllLanes, weight, j);
 }
 
 // Bands are numbered on through the shots.
@@ -97,7 +101,7 @@ __global__ void __launch_bounds__(kAuxiliaryThreads, WS_BITS == 32 ? 3 : 2)
   const int part = threadIdx.x / kColumns, column = threadIdx.x % kColumns;
   Cells cells = {band / sketches.bands, band % sketches.bands, int(blockIdx.x) * kColumns + column};
   cells.top = layout.field[WS_PRIMARY].own_begin + cells.band * WS_BAND_ROWS + part * kRows;
-  cells.plane_start = ws_plane_start(&layout, cells.shot);
+  find_row_weights(layout, sketches, cells);
   if (cells.x < width) add_fields(layout, sketches, term, cells);
   sums[part][column] = cells.sum;
   sizes[part][column] = cells.size;
