@@ -44,8 +44,15 @@ class LegStepper {
         WS_ROLLED for (; step <= last_quiet; step += period) take_period<false, true>(step, period);
       }
       const int steps = min(period, end_step_ - step);
-      if (steps > 0) take_period<true, true>(step, steps);
-      step += steps;
+      if (steps == 0) break;
+      if (is_frame_due(step)) {
+        // Between two periods a frame needs none of the code for events, which is seldom cached.
+        barrier();
+        take_frame(step);
+      } else {
+        take_period<true, true>(step, steps);
+        step += steps;
+      }
     }
     barrier();
     sample_if_due(end_step_);
@@ -95,23 +102,30 @@ class LegStepper {
     write_driven(set), set.cells.write_pml(side_);
   }
 
-  // The first step from `step` on for which this warp has more to do than the stencil.
+  // The first step from `step` on that needs this warp's code for events. With a period of one the
+  // usual code takes sources and receivers too: they can act in every step, and two kinds of code
+  // for each kind of patch overflow the instruction cache.
   WS_DEVICE int next_event(int step) const {
-    int event = min(min(end_step_, uniform(context.frame_step)), sampling_step_ + 1);
-    if (has_sources_ && step < launch_.active_to) event = min(event, launch_.active_from);
+    int event = end_step_;
+    if (step < launch_.frames.end_step) event = min(event, uniform(context.frame_step));
     if (launch_.wrong.step >= step) event = min(event, launch_.wrong.step);
+    if (launch_.period > 1) {
+      event = min(event, sampling_step_ + 1);
+      if (has_sources_ && step < launch_.active_to) event = min(event, launch_.active_from);
+    }
     return has_walls_ ? step : event;
   }
 
   // An exchange and the steps after it. Every warp has the same barriers, with or without events.
   template <bool HasEvents, bool MayStepHalo>
   WS_DEVICE void take_period(int step, int steps) {
+    constexpr bool kHasPoints = HasEvents || !MayStepHalo;
     constexpr bool kSkipsMiddle = !HasEvents && MayStepHalo && P::unit == 1;
     const bool steps_halo = MayStepHalo && (!HasEvents || launch_.period > 1);
     const bool is_faulty =
         HasEvents && launch_.wrong.step >= step && launch_.wrong.step < step + steps;
     exchanges_.send(side_);
-    if (HasEvents) sample_if_due(step);
+    if (kHasPoints) sample_if_due(step);
     exchanges_.receive(side_);
     if (is_faulty) inject_fault();
     each_set([&](Set &set) {
@@ -119,7 +133,7 @@ class LegStepper {
       if (set.is_on_rim && steps_halo) read_others(set);
     });
     WS_ROLLED for (const int end = step + steps;;) {
-      take_step<HasEvents, kSkipsMiddle>(step);
+      take_step<HasEvents, kHasPoints, kSkipsMiddle>(step);
       side_ = other_side();
       if (!steps_halo) {
         // The next exchange may send any cell of the PML, and its barrier is enough.
@@ -134,15 +148,15 @@ class LegStepper {
     });
   }
 
-  template <bool HasPoints, bool SkipsMiddle>
+  template <bool HasEvents, bool HasPoints, bool SkipsMiddle>
   WS_DEVICE void take_step(int step) {
-    if (HasPoints && step == uniform(context.frame_step)) take_frame(step);
-    if (HasPoints && (has_walls_ | (sampling_step_ < step))) {
+    if (HasEvents && is_frame_due(step)) take_frame(step);
+    if (HasEvents && (has_walls_ | (sampling_step_ < step))) {
       sample_if_due(step);
       if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, other_side()); });
     }
     each_set([&](Set &set) { set.cells.begin_step(rounded(launch_.weights), side_); });
-    if (HasPoints && has_sources_ && launch_.has_forces(step)) {
+    if (Sets > 0 && HasPoints && has_sources_ && launch_.has_forces(step)) {
       change_driven([&] { inject_forces<P>(layout_, launch_, step, other_side()); });
     }
     each_set([&](Set &set) {
@@ -159,6 +173,11 @@ class LegStepper {
     each_set([&](Set &set) { write_driven(set); });
     change();
     each_set([&](Set &set) { read_driven(set); });
+  }
+
+  WS_DEVICE bool is_frame_due(int step) const {
+    return __builtin_expect(step < launch_.frames.end_step, false) &&
+           step == uniform(context.frame_step);
   }
 
   // All warps do this in the same step. The field returns from shared memory to the registers, so
