@@ -78,6 +78,13 @@ typedef struct {
   double term[WS_PML_TERMS];
 } ws_damping;
 
+// How many cells wide a node of the PML is to the slowest waves; 0 if it has no filter.
+WS_INLINE double ws_node_stretch(const ws_damping *damping) {
+  const double *filter = damping->term + WS_NODE_FILTER;
+  if (filter[WS_DIRECT] == 0) return 0;
+  return 1 / (filter[WS_DIRECT] + filter[WS_GAIN] / filter[WS_RATE]);
+}
+
 typedef struct {
   int size;         // nodes, with PMLs and ghosts; at least 2 unless periodic
   ws_edge edge[2];  // low end, high end

@@ -10,6 +10,9 @@ extern const struct ws_cuda_physics ws_acoustic_cuda;
 static ws_field_effect effect_of(const ws_problem *problem, int field, double courant) {
   if (field == WS_V) return (ws_field_effect){1, .is_held = true};
   if (field == WS_P) return (ws_field_effect){(float)courant, .is_held = true};
+  if (problem->transposed && field >= WS_ZETA && field < WS_MEMORY) {
+    return (ws_field_effect){.factor = (float)courant};  // there it is added to p
+  }
   if (field < WS_MEMORY) {
     const double unit = ws_stencil_of(problem).unit[0];
     return (ws_field_effect){.factor = (float)((field < WS_ZETA ? 1 : 5) * unit * courant)};

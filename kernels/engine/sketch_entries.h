@@ -23,6 +23,7 @@ WS_INLINE int ws_row_sign(uint32_t signs, int y) {
 // To a slow wave a cell of the PML is many cells wide, so a wrong number there has that many times
 // the effect. This is the extra weight of a row or a column. It is capped, or a static field in the
 // PML would hide the faults outside. sim/solver/ducts.h covers the case in which the cap matters.
+// In a transposed problem the factor is in the numbers instead, so the weight is divided by it.
 WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketches, int shot,
                               int axis, int node) {
   const ws_node_run *pml = sketches->runs[axis][WS_REGION_PML];
@@ -33,8 +34,8 @@ WS_INLINE float ws_pml_weight(const ws_layout *layout, const ws_sketches *sketch
                        node;
   const float direct = (float)filter[WS_DIRECT * pitch];
   if (direct == 0) return 1;
-  return 1 / fmaxf(direct + (float)filter[WS_GAIN * pitch] / (float)filter[WS_RATE * pitch],
-                   1.0F / WS_MOST_PML_WEIGHT);
+  const float passed = direct + (float)filter[WS_GAIN * pitch] / (float)filter[WS_RATE * pitch];
+  return (layout->transposed ? passed : 1) / fmaxf(passed, 1.0F / WS_MOST_PML_WEIGHT);
 }
 
 // stiffness^(-1/4), to a few percent. The bits of a float are nearly its logarithm.

@@ -41,9 +41,7 @@ static double gain_of(const ws_axis *axis, int medium, int end, double width, in
   const double courant = 1 / wall->term[WS_ADMITTANCE];
   double distance = width, longest = 0;
   for (int inset = axis->pml[end] - 1; inset >= 0; inset--) {
-    const double *filter = (end ? wall - inset : wall + inset)->term + WS_NODE_FILTER;
-    if (filter[WS_DIRECT] == 0) continue;
-    const double stretch = 1 / (filter[WS_DIRECT] + filter[WS_GAIN] / filter[WS_RATE]);
+    const double stretch = ws_node_stretch(end ? wall - inset : wall + inset);
     distance += stretch;
     if (distance > courant * (double)steps) break;
     longest = WS_MAX(longest, stretch);

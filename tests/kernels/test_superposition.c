@@ -97,7 +97,8 @@ static void a_sound_window_leaves_rounding(void **state) {
   const bool is_slow = strcmp(*state, "reference") == 0;
   for (uint64_t i = 0; i < random_cases(is_slow ? 4 : 24); i++) {
     ws_engine_options options;
-    const recipe how = random_recipe(i, &options);
+    recipe how = random_recipe(i, &options);
+    if (i % 3 == 2) how = transposed_recipe(how);
     check_sound_windows(backend, how, options, i);
   }
 }

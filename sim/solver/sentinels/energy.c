@@ -28,6 +28,18 @@ static double rounding_in(const ws_model_scales *scales, double scale, double pe
   return scales->epsilon * (same_at_each_node + same_at_each_step + noise);
 }
 
+// By how much a field may exceed its waves. In a transposed PML that is the stretch of each axis.
+static double largest_gain(const ws_problem *problem) {
+  double gain[2] = {1, 1};
+  for (int a = 0; a < 2 && problem->transposed; a++) {
+    const ws_axis *axis = &problem->axis[a];
+    for (int64_t i = 0; axis->damping && i < (int64_t)ws_media(problem) * axis->size; i++) {
+      gain[a] = fmax(gain[a], ws_node_stretch(&axis->damping[i]));
+    }
+  }
+  return gain[0] * gain[1];
+}
+
 // Adds a window to the budget. Returns whether it was within bounds, and if not, says why.
 static bool add_window(const ws_sentinel_context *context, const ws_attempt *attempt,
                        energy_budget *budget, wavesim_error *breach) {
@@ -43,7 +55,8 @@ static bool add_window(const ws_sentinel_context *context, const ws_attempt *att
 
   // Past the stability limit the energy is indefinite, and stays constant while the field explodes.
   // Within the limit it bounds how fast the field can grow.
-  budget->max_amplitude += 8 * steps * sqrt(scales->stiffness) * sqrt(supplied);
+  const double gain = largest_gain(&context->engines->model->problem);
+  budget->max_amplitude += 8 * gain * steps * sqrt(scales->stiffness) * sqrt(supplied);
   if (after->peak > WS_MAX(budget->max_amplitude, scales->least_peak)) {
     ws_explain(breach, "|p| is %.3g, though the energy supplied could raise it only to %.3g",
                after->peak, budget->max_amplitude);
