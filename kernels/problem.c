@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "kernels/bits.h"
+#include "kernels/hash.h"
 
 size_t ws_plane_bytes(const ws_problem *problem) {
   return (size_t)ws_plane_pitch(problem->axis[0].size) *
@@ -131,7 +131,7 @@ typedef struct {
   size_t bytes;
 } array;
 
-enum { ARRAYS = 12 + WS_MAX_PLANES };
+enum { ARRAYS = 12 };
 
 static size_t first_bytes(const ws_taps *taps) {
   return (size_t)(taps->rows + 1) * sizeof *taps->first;
@@ -141,10 +141,10 @@ static size_t tap_bytes(const ws_taps *taps) {
   return taps->first ? (size_t)taps->first[taps->rows] * sizeof *taps->taps : 0;
 }
 
-// Every array that a problem owns. Pass `sized` as false if the problem may be half built.
+// Every array of a problem but its planes. Pass `sized` as false if it may be half built.
 static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
   const size_t media = (size_t)ws_media(p);
-  const array fixed[ARRAYS - WS_MAX_PLANES] = {
+  const array fixed[ARRAYS] = {
       {p->axis[0].damping, media * (size_t)p->axis[0].size * sizeof(ws_damping)},
       {p->axis[1].damping, media * (size_t)p->axis[1].size * sizeof(ws_damping)},
       {p->walls.nodes.at, (size_t)p->walls.nodes.count * sizeof(ws_node)},
@@ -159,12 +159,9 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
       {p->receivers.taps.taps, sized ? tap_bytes(&p->receivers.taps) : 0},
   };
   memcpy(list, fixed, sizeof fixed);
-  for (size_t i = 0; i < WS_MAX_PLANES; i++) {
-    list[WS_COUNT(fixed) + i] = (array){p->medium.plane[i], media * ws_plane_bytes(p)};
-  }
 }
 
-uint64_t ws_problem_hash(const ws_problem *p) {
+uint64_t ws_tables_hash(const ws_problem *p) {
   const double numbers[] = {
       p->precision,
       p->radius,
@@ -195,14 +192,28 @@ uint64_t ws_problem_hash(const ws_problem *p) {
   array list[ARRAYS];
   list_arrays(p, true, list);
   for (int i = 0; i < ARRAYS; i++) {
-    hash = XXH3_64bits_withSeed(list[i].data, list[i].data ? list[i].bytes : 0, ws_mix(hash));
+    hash += ws_hash_blocks(list[i].data, list[i].data ? list[i].bytes : 0, 1, hash + i);
   }
   return hash;
+}
+
+uint64_t ws_planes_hash(const ws_problem *problem) {
+  uint64_t sum = 0;
+  for (int i = 0; i < WS_MAX_PLANES; i++) {
+    const void *plane = problem->medium.plane[i];
+    if (plane) sum += ws_hash_blocks(plane, ws_plane_bytes(problem), ws_media(problem), i);
+  }
+  return sum;
+}
+
+uint64_t ws_problem_hash(const ws_problem *problem) {
+  return ws_tables_hash(problem) + ws_planes_hash(problem);
 }
 
 void ws_problem_release(ws_problem *problem) {
   array list[ARRAYS];
   list_arrays(problem, false, list);
   for (int i = 0; i < ARRAYS; i++) free(list[i].data);
+  for (int i = 0; i < WS_MAX_PLANES; i++) free(problem->medium.plane[i]);
   *problem = (ws_problem){0};
 }

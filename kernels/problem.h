@@ -264,8 +264,11 @@ double ws_rounded(ws_precision precision, double value);
 void ws_put(ws_precision precision, void *array, int64_t index, double value);  // rounds so
 double ws_get(ws_precision precision, const void *array, int64_t index);
 
-// A hash of every number in the problem and its arrays.
+// A hash of every number in the problem and its arrays. It is the sum of the next two: that of the
+// planes, with each medium as a block (see kernels/hash.h), and that of all the rest.
 uint64_t ws_problem_hash(const ws_problem *problem);
+uint64_t ws_planes_hash(const ws_problem *problem);
+uint64_t ws_tables_hash(const ws_problem *problem);
 
 // Frees every array, each of which came from malloc, and zeroes the problem.
 void ws_problem_release(ws_problem *problem);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 // What messages call the arguments.
 static const ws_setting the_medium = {.type = WS_SETTING_GROUP, .name = "medium"},
@@ -118,9 +119,7 @@ static wavesim_status copy_medium(const ws_array_device *device, const wavesim_m
     const char *shape = is_batch ? "models * nx * ny; or give nx * ny for all models" : "nx * ny";
     ws_array *values = &fresh[p].values;
     WS_TRY(ws_check_argument(device, name, given[p], maps * nodes, shape, error));
-    WS_TRY(ws_array_allocate(values, (ws_array_type)given[p].type, maps * medium->ny, medium->nx,
-                             error));
-    WS_TRY(ws_copy_argument(device, given[p], values, error));
+    WS_TRY(ws_copy_argument(device, given[p], medium->nx, values, error));
     WS_TRY(check_map(name, values, medium->ny, is_batch, error));
     WS_TRY(ws_kept_back_up(&fresh[p], error));
   }
@@ -133,11 +132,16 @@ wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_d
   ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};
   WS_TRY(keep(arguments, fresh, 0, WS_PROPERTIES, copy_medium(device, medium, fresh, error)));
   arguments->medium = *medium;
+  arguments->version++;
   return WAVESIM_OK;
 }
 
 int64_t ws_arguments_media(const ws_arguments *arguments) {
   return WS_MAX(arguments->medium.models, 1);
+}
+
+void ws_name_medium(const ws_arguments *arguments, int medium, wavesim_error *message) {
+  if (arguments->medium.models > 0) ws_explain_where(message, "model %d", medium);
 }
 
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium) {
@@ -213,20 +217,47 @@ wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_de
   WS_TRY(keep(arguments, fresh, WS_PROPERTIES, WS_KEPT_ARRAYS,
               copy_shots(device, shots, fresh, error)));
   arguments->shots = *shots;
+  arguments->version++;
   return WAVESIM_OK;
 }
 
 // ---- The spec
 
-// The spec's arrays start with the wavelets.
+// The index of a wavelet among the spec's arrays, to which it is added unless they have an equal
+// one. `slots` is a hash table of those indices plus 1, with room to spare.
+static int64_t index_of_wavelet(ws_description *description, ws_array wavelet, int64_t *slots,
+                                int64_t slot_count) {
+  const size_t bytes = ws_array_bytes(&wavelet);
+  uint64_t slot = XXH3_64bits(wavelet.data, bytes) % slot_count;
+  for (; slots[slot]; slot = (slot + 1) % slot_count) {
+    const int64_t index = slots[slot] - 1;
+    if (memcmp(description->values[index].data, wavelet.data, bytes) == 0) return index;
+  }
+  const int64_t index = description->spec.array_count++;
+  description->values[index] = wavelet;
+  description->arrays[index] = (ws_spec_array){WS_ROLE_WAVELET, NULL, &description->values[index]};
+  slots[slot] = index + 1;
+  return index;
+}
+
+// Sources with equal wavelets share an array, so that it is analysed and prepared once.
+static wavesim_status describe_wavelets(const ws_arguments *arguments, ws_description *description,
+                                        wavesim_error *error) {
+  const ws_array *all = &arguments->kept[WS_WAVELETS].values;
+  int64_t *slots = calloc(2 * all->rows, sizeof *slots);
+  if (!slots) return WS_OUT_OF_MEMORY(error);
+  for (int64_t w = 0; w < all->rows; w++) {
+    const ws_array wavelet = {WS_ARRAY_FLOAT64, .rows = 1, .columns = all->columns,
+                              .data = (double *)all->data + w * all->columns};
+    description->sources[w].array = index_of_wavelet(description, wavelet, slots, 2 * all->rows);
+  }
+  free(slots);
+  return WAVESIM_OK;
+}
+
+// Every source starts with the first array as its wavelet.
 static void describe_shots(const ws_arguments *arguments, ws_description *description) {
   const wavesim_shots *shots = &arguments->shots;
-  const ws_array *wavelets = &arguments->kept[WS_WAVELETS].values;
-  for (int64_t w = 0; w < wavelets->rows; w++) {
-    description->values[w] = (ws_array){WS_ARRAY_FLOAT64, .rows = 1, .columns = shots->samples,
-                                        .data = (double *)wavelets->data + w * shots->samples};
-    description->arrays[w] = (ws_spec_array){WS_ROLE_WAVELET, NULL, &description->values[w]};
-  }
   const ws_point *sources = arguments->kept[WS_SOURCE_POSITIONS].values.data;
   for (int64_t s = 0; s < shots->count * shots->sources; s++) {
     description->sources[s] = (ws_spec_source){.origin = &the_array[WS_SOURCE_POSITIONS],
@@ -234,7 +265,6 @@ static void describe_shots(const ws_arguments *arguments, ws_description *descri
                                                .wavelet = WS_SIGNAL_SAMPLES,
                                                .wavelet_origin = &the_array[WS_WAVELETS],
                                                .amplitude = 1.0,
-                                               .array = s % wavelets->rows,
                                                .rate = 1.0 / shots->dt};
   }
   const ws_array *receivers = &arguments->kept[WS_RECEIVER_POSITIONS].values;
@@ -306,10 +336,10 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
       .boundary = {&the_medium, .width = medium->pml_width ? medium->pml_width : 32},
       .shots = {&the_shots, shots->count, .list = description->shots},
       .traces = {&the_dt, .interval = shots->dt},
-      .array_count = wavelets,
       .arrays = description->arrays,
   };
   describe_shots(arguments, description);
+  WS_TRY(describe_wavelets(arguments, description, error));
   describe_medium(arguments, index, description);
   return WAVESIM_OK;
 }

@@ -15,6 +15,7 @@ typedef struct {
   // Maps are [models * ny][nx], or [ny][nx] if all media share them. Positions are float64
   // [point][2], and wavelets float64 [wavelet][sample].
   ws_kept_array kept[WS_KEPT_ARRAYS];
+  int64_t version;  // rises with each setting
 } ws_arguments;
 
 // Each checks and copies its argument. A failure changes nothing; success invalidates all specs.
@@ -24,6 +25,9 @@ wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_de
                                       const wavesim_shots *shots, wavesim_error *error);
 
 int64_t ws_arguments_media(const ws_arguments *arguments);  // at least 1
+
+// In a batch of media, puts the number of one in front of a message.
+void ws_name_medium(const ws_arguments *arguments, int medium, wavesim_error *message);
 
 // One medium's [ny][nx] view of a kept map. Its data is NULL if that was not given.
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium);

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <xxhash.h>
+
+#include "base/machine.h"
+#include "kernels/hash.h"
 
 wavesim_status ws_check_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, int64_t count, const char *shape,
@@ -22,29 +24,49 @@ wavesim_status ws_check_argument(const ws_array_device *device, const char *name
                  name, ws_backend_name(device->backend));
 }
 
-wavesim_status ws_copy_argument(const ws_array_device *device, wavesim_array array, ws_array *copy,
-                                wavesim_error *error) {
+// Allocates `copy` with the shape that it has, and leaves its numbers unset.
+static wavesim_status allocate(ws_array *copy, wavesim_error *error) {
+  copy->data = reallocarray(NULL, (size_t)ws_array_count(copy), copy->type);
+  return copy->data ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+}
+
+static void fill(const ws_array *copy, const void *from) {
+  enum { PIECE = 1 << 16 };
+  const size_t bytes = ws_array_bytes(copy);
+#pragma omp parallel for if (bytes >= WS_PARALLEL_BYTES)
+  for (size_t start = 0; start < bytes; start += PIECE) {
+    memcpy((char *)copy->data + start, (const char *)from + start, WS_MIN(bytes - start, PIECE));
+  }
+}
+
+wavesim_status ws_copy_argument(const ws_array_device *device, wavesim_array array, int64_t columns,
+                                ws_array *copy, wavesim_error *error) {
+  *copy = (ws_array){(ws_array_type)array.type, .rows = array.count / columns, .columns = columns};
+  WS_TRY(allocate(copy, error));
   if (array.on_device) {
     return ws_backend_copy(device->backend, &device->options, copy->data, array.data,
                            ws_array_bytes(copy), error);
   }
-  memcpy(copy->data, array.data, ws_array_bytes(copy));
+  fill(copy, array.data);
   return WAVESIM_OK;
 }
 
 int64_t ws_first_invalid(const ws_array *array, bool positive) {
-  for (int64_t i = 0; i < ws_array_count(array); i++) {
+  const int64_t count = ws_array_count(array);
+  const double below = positive ? 0.0 : -INFINITY;
+  int64_t first = count;
+#pragma omp parallel for reduction(min : first) if (ws_array_bytes(array) >= WS_PARALLEL_BYTES)
+  for (int64_t i = 0; i < count; i++) {
     const double value = ws_array_get(array, i);
-    if (!isfinite(value) || (positive && value <= 0.0)) return i;
+    if (!(value > below && value < INFINITY)) first = WS_MIN(first, i);
   }
-  return -1;
+  return first < count ? first : -1;
 }
 
 wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, bool positive, ws_array *copy,
                                  wavesim_error *error) {
-  WS_TRY(ws_array_allocate(copy, (ws_array_type)array.type, 1, array.count, error));
-  WS_TRY(ws_copy_argument(device, array, copy, error));
+  WS_TRY(ws_copy_argument(device, array, array.count, copy, error));
   const int64_t bad = ws_first_invalid(copy, positive);
   if (bad < 0) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: element %" PRId64 " is %g; it must be finite%s",
@@ -52,12 +74,15 @@ wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name
 }
 
 static uint64_t hash_of(const ws_array *array) {
-  return XXH3_64bits(array->data, ws_array_bytes(array));
+  return ws_hash_blocks(array->data, ws_array_bytes(array), 1, 0);
 }
 
 wavesim_status ws_kept_back_up(ws_kept_array *kept, wavesim_error *error) {
   kept->hash = hash_of(&kept->values);
-  return ws_array_copy(&kept->backup, &kept->values, error);
+  kept->backup = kept->values;
+  WS_TRY(allocate(&kept->backup, error));
+  fill(&kept->backup, kept->values.data);
+  return WAVESIM_OK;
 }
 
 bool ws_kept_is_intact(const ws_kept_array *kept) {
@@ -66,7 +91,7 @@ bool ws_kept_is_intact(const ws_kept_array *kept) {
 
 bool ws_kept_repair(ws_kept_array *kept) {
   if (ws_kept_is_intact(kept)) return true;
-  memcpy(kept->values.data, kept->backup.data, ws_array_bytes(&kept->values));
+  fill(&kept->values, kept->backup.data);
   return ws_kept_is_intact(kept);
 }
 

@@ -15,14 +15,15 @@ wavesim_status ws_check_argument(const ws_array_device *device, const char *name
                                  wavesim_array array, int64_t count, const char *shape,
                                  wavesim_error *error);
 
-// Copies an array that has passed that check to one of the same type and size on the host.
-wavesim_status ws_copy_argument(const ws_array_device *device, wavesim_array array, ws_array *copy,
-                                wavesim_error *error);
+// Copies an array that has passed that check to the host, as rows of `columns` numbers. Release the
+// copy even after a failure.
+wavesim_status ws_copy_argument(const ws_array_device *device, wavesim_array array, int64_t columns,
+                                ws_array *copy, wavesim_error *error);
 
 // The index of the first number that is not finite, or with `positive` not above 0; or else -1.
 int64_t ws_first_invalid(const ws_array *array, bool positive);
 
-// Allocates such a copy, and refuses invalid numbers. Release it even after a failure.
+// Makes such a copy, of one row, and refuses invalid numbers.
 wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, bool positive, ws_array *copy,
                                  wavesim_error *error);

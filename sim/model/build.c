@@ -2,8 +2,8 @@
 // allocates much memory.
 
 #include "sim/model/acoustic/acoustic.h"
+#include "sim/model/cached.h"
 #include "sim/model/memory.h"
-#include "sim/model/prepared.h"
 #include "sim/model/scan.h"
 #include "sim/model/stages.h"
 
@@ -52,14 +52,15 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
                     !ws_has_side(builder, WS_SIDE_WALL);
   WS_TRY(ws_scan_initial(builder, error));
   WS_TRY(ws_analyse_initial_field(builder, error));
-  WS_TRY(ws_analyse_wavelets(builder, error));
+  WS_TRY(ws_cached_analysis(builder, error));
   WS_TRY(ws_find_bands(builder, error));
   WS_TRY(ws_choose_time(builder, error));
   WS_TRY(ws_count_points(builder, error));
   WS_TRY(ws_place_points(builder, error));
-  WS_TRY(ws_sketch_medium(builder, error));
+  const bool predicts = !builder->options.batches_only;
+  if (predicts || ws_averages(builder->spec)) WS_TRY(ws_sketch_medium(builder, error));
   WS_TRY(ws_plan_maps(builder, error));
-  WS_TRY(ws_predict_errors(builder, error));
+  if (predicts) WS_TRY(ws_predict_errors(builder, error));
   return ws_advise(builder, error);
 }
 
@@ -75,7 +76,7 @@ static wavesim_status make_planes(ws_builder *builder, wavesim_error *error) {
 static wavesim_status build(ws_builder *builder, wavesim_error *error) {
   WS_TRY(plan(builder, error));
   if (builder->model->shots == 0 || builder->options.plan_only) {
-    WS_TRY(ws_prepare_sources(builder->model, error));
+    WS_TRY(ws_cached_preparation(builder, error));
   }
   if (builder->options.plan_only) {
     const double bytes = builder->model->host_bytes + builder->model->engine_bytes;
@@ -86,10 +87,10 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
     return WAVESIM_OK;
   }
   WS_TRY(make_planes(builder, error));
-  WS_TRY(ws_make_pml(builder, error));
+  if (!builder->options.batches_only) WS_TRY(ws_make_pml(builder, error));
   WS_TRY(builder->physics->list_walls(builder, error));
   builder->model->seal = ws_problem_hash(&builder->model->problem);
-  return ws_hash_model(builder, error);
+  return builder->options.batches_only ? WAVESIM_OK : ws_hash_model(builder, error);
 }
 
 static wavesim_status build_at_order(const ws_spec *spec, int order, ws_model_options options,
@@ -138,6 +139,12 @@ int ws_model_batch_size(const ws_model *survey, int first, int most) {
 
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error) {
+  return ws_model_build_batch_with(survey, shots, survey->builder->options.cache, batch, error);
+}
+
+wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,
+                                         struct ws_cache *cache, ws_model *batch,
+                                         wavesim_error *error) {
   *batch = (ws_model){0};
   if (shots.first < 0 || shots.first >= survey->shots ||
       ws_model_batch_size(survey, shots.first, shots.count) != shots.count) {
@@ -149,6 +156,7 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   *builder = *survey->builder;
   builder->model = batch;
   builder->survey = survey;
+  builder->options.cache = cache;
   builder->first_shot = shots.first;
   builder->fit = fit_of(builder, shots.first);
   *batch = *survey;
@@ -164,23 +172,24 @@ wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_m
   problem->receivers = (__typeof__(problem->receivers)){.every = survey->problem.receivers.every};
   WS_TRY(ws_check_memory(builder, error));
   WS_TRY(ws_place_points(builder, error));
-  WS_TRY(ws_prepare_sources(batch, error));
+  WS_TRY(ws_cached_preparation(builder, error));
   WS_TRY(ws_make_pml(builder, error));
-  batch->seal = ws_problem_hash(problem);
+  batch->seal = ws_seal_of_planes(survey) + ws_tables_hash(problem);
   return WAVESIM_OK;
 }
 
-// A batch may have hashed planes that were already damaged, so its survey is checked too.
 bool ws_model_is_intact(const ws_model *model) {
-  const ws_model *survey = model->builder->survey;
-  return ws_problem_hash(&model->problem) == model->seal &&
-         (!survey || ws_problem_hash(&survey->problem) == survey->seal);
+  const ws_model *survey = model->builder->parts ? NULL : model->builder->survey;
+  const uint64_t planes = ws_planes_hash(&model->problem);
+  return planes == ws_seal_of_planes(model) && (!survey || planes == ws_seal_of_planes(survey));
 }
 
 void ws_model_release(ws_model *model) {
   ws_builder *builder = model->builder;
   ws_problem *problem = &model->problem;
-  if (builder && builder->survey) {
+  if (builder && builder->parts) {
+    free((void *)builder->parts);
+  } else if (builder && builder->survey) {
     problem->medium = (ws_medium){0};
     problem->walls = (__typeof__(problem->walls)){0};
   } else if (builder) {

@@ -47,6 +47,8 @@ struct ws_builder {
   ws_model *model;
   const ws_model *survey;  // in a batch, whose builder is a shallow copy of the survey's; else NULL
   int first_shot;          // of a batch, in its survey
+  // In a stack, one for each medium; else NULL. The rest of its builder is that of the first.
+  const ws_model **parts;
   ws_ranks ranks;
 
   int size[2];  // the user's nodes along x and y
@@ -77,6 +79,11 @@ struct ws_builder {
 
 static inline bool ws_dt_is_given(const ws_spec *spec) {
   return spec->time.dt > 0.0 && spec->traces.interval == 0.0;
+}
+
+// The ws_planes_hash that a model had when it was sealed, unless its tables have changed since.
+static inline uint64_t ws_seal_of_planes(const ws_model *model) {
+  return model->seal - ws_tables_hash(&model->problem);
 }
 
 // NULL unless the source's wavelet is sampled.

@@ -25,10 +25,19 @@ static void fill_constant(const ws_builder *builder, const ws_spec_map *map, con
 static void fill_from_array(const ws_builder *builder, const ws_spec_map *map,
                             const ws_line line[2], double *values) {
   const ws_array array = *builder->spec->arrays[map->array].values;
-  for (int j = 0; j < line[1].count; j++) {
+  const double scale = map->scale;
+  const int width = line[0].count, *column = line[0].node;
+  bool is_consecutive = true;  // then the loop can use vectors
+  for (int i = 1; i < width; i++) is_consecutive &= column[i] == column[0] + i;
+  for (int j = 0; j < line[1].count; j++, values += width) {
     const int64_t row = ws_array_row_start(&array, line[1].node[j]);
-    for (int i = 0; i < line[0].count; i++) {
-      *values++ = map->scale * ws_array_get(&array, row + line[0].node[i]);
+    if (j > 0 && line[1].node[j] == line[1].node[j - 1]) {
+      memcpy(values, values - width, (size_t)width * sizeof *values);
+    } else if (is_consecutive) {
+      const int64_t first = row + column[0];
+      for (int i = 0; i < width; i++) values[i] = scale * ws_array_get(&array, first + i);
+    } else {
+      for (int i = 0; i < width; i++) values[i] = scale * ws_array_get(&array, row + column[i]);
     }
   }
 }

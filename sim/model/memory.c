@@ -39,8 +39,8 @@ wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
     const ws_field field = ws_field_of(&sized, f);
     model->state_bytes += (double)ws_field_bytes(&field);
   }
-  model->host_bytes =
-      model->input_bytes + model->state_bytes + planes * (double)ws_plane_bytes(&sized);
+  const double plane_bytes = ws_media(&sized) * (double)ws_plane_bytes(&sized);
+  model->host_bytes = model->input_bytes + model->state_bytes + planes * plane_bytes;
   model->engine_bytes = engine_bytes(builder, &sized);
   if (builder->spec->shots.count > 0) {
     sized.shots = ws_shots(&sized) + 1;

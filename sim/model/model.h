@@ -1,7 +1,8 @@
 // Builds the discrete problem from a ws_spec. It touches no file, and gives the same bits on every
 // machine and for any number of threads or ranks.
 //
-// A model may be one rank's slab of the grid, or a batch of a survey's shots. A collective call is
+// A model may be one rank's slab of the grid, a batch of a survey's shots, or a stack of such
+// batches over several media (see stack.h). A collective call is
 // made by every rank, and gives all of them the same status and message.
 #pragma once
 
@@ -23,6 +24,10 @@ typedef struct {
   bool has_sum;          // an engine also holds the sum for superposition
   int host_ranks;        // processes on this machine that each need as much; 0 counts as 1
   int shots_before;      // in other media; added to the numbers in a batch's `batch` and checksums
+  // The model is a survey that serves only to build batches. It then has no `hash`, no PML and no
+  // predicted errors.
+  bool batches_only;
+  struct ws_cache *cache;  // see cache.h; may be NULL. It must outlive the model
 } ws_model_options;
 
 enum { WS_MAX_WARNINGS = 16 };
@@ -108,15 +113,23 @@ typedef struct {
 wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
                                        ws_resolution *snapshots, wavesim_error *error);
 
+// For a survey with `batches_only`, which has receivers. The first sets `trace_error`. The second
+// then adds a warning if that is large, which takes much longer.
+wavesim_status ws_model_predict_traces(ws_model *survey, wavesim_error *error);
+wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error);
+
 // How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML is
 // fitted to a shot's wavelets, so a batch may end where their band changes.
 int ws_model_batch_size(const ws_model *survey, int first, int most);
 
 // The model of such a batch, in which each shot has the numbers that it would have alone. It
 // shares the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
-// this. Release the batch even after a failure.
+// this. Release the batch even after a failure. The second uses `cache` in place of the survey's.
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error);
+wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,
+                                         struct ws_cache *cache, ws_model *batch,
+                                         wavesim_error *error);
 
 // Allocates the state of step 0 for every shot. On failure there is nothing to release.
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state, wavesim_error *error);

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "sim/model/cache.h"
 #include "sim/model/maps.h"
 #include "sim/model/shapes.h"
 
@@ -99,25 +100,37 @@ void ws_patch_sample(const ws_builder *builder, ws_medium_patch *patch, bool *sh
   }
 }
 
+ws_medium_patch *ws_patch_allocate(const ws_builder *builder) {
+  return ws_cache_take_scratch(builder->options.cache, builder->physics->patch_bytes);
+}
+
+void ws_patch_free(const ws_builder *builder, ws_medium_patch *patch) {
+  ws_cache_return_scratch(builder->options.cache, patch);
+}
+
 wavesim_status ws_each_tile(const ws_builder *builder, ws_rect area, ws_tile_visitor *visit,
                             void *context, wavesim_error *error) {
   const int64_t across = ws_divide_up(area.width, WS_TILE_SIDE);
   const int64_t tiles = across * ws_divide_up(area.height, WS_TILE_SIDE);
   const int allowed =
       builder->options.threads > 0 ? builder->options.threads : omp_get_max_threads();
-  const int threads = (int)WS_MIN(allowed, 1 + tiles / 16);
-  char *patches = malloc((size_t)threads * builder->physics->patch_bytes);
-  if (!patches) return WS_OUT_OF_MEMORY(error);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 8)
-  for (int64_t index = 0; index < tiles; index++) {
-    const int x = (int)(index % across) * WS_TILE_SIDE, y = (int)(index / across) * WS_TILE_SIDE;
-    const ws_rect tile = {area.x + x, area.y + y, WS_MIN(WS_TILE_SIDE, area.width - x),
-                          WS_MIN(WS_TILE_SIDE, area.height - y)};
-    void *patch = patches + (size_t)omp_get_thread_num() * builder->physics->patch_bytes;
-    visit(builder, patch, tile, context);
+  bool is_done = true;
+  // It is all threads or one, since OpenMP ends the threads that a smaller team leaves out.
+#pragma omp parallel num_threads(tiles < 16 ? 1 : allowed) reduction(&& : is_done)
+  {
+    ws_medium_patch *patch = NULL;
+#pragma omp for schedule(dynamic) nowait
+    for (int64_t index = 0; index < tiles; index++) {
+      const int x = (int)(index % across) * WS_TILE_SIDE, y = (int)(index / across) * WS_TILE_SIDE;
+      const ws_rect tile = {area.x + x, area.y + y, WS_MIN(WS_TILE_SIDE, area.width - x),
+                            WS_MIN(WS_TILE_SIDE, area.height - y)};
+      if (!patch) patch = ws_patch_allocate(builder);
+      if (patch) visit(builder, patch, tile, context);
+      is_done = is_done && patch;
+    }
+    ws_patch_free(builder, patch);
   }
-  free(patches);
-  return WAVESIM_OK;
+  return is_done ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }
 
 ws_rect ws_representative_area(const ws_builder *builder, ws_rect area) {

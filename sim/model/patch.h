@@ -57,8 +57,11 @@ void ws_patch_crop(const ws_builder *builder, ws_medium_patch *patch, int halo);
 // every shape that covers a node.
 void ws_patch_sample(const ws_builder *builder, ws_medium_patch *patch, bool *shape_is_used);
 
-// Calls `visit`, from several threads, with each tile of `area` and a patch to work in. The patch
-// has the physics' `patch_bytes`.
+// A patch of the physics' `patch_bytes`, or NULL if memory has run out. The second takes NULL too.
+ws_medium_patch *ws_patch_allocate(const ws_builder *builder);
+void ws_patch_free(const ws_builder *builder, ws_medium_patch *patch);
+
+// Calls `visit`, from several threads, with each tile of `area` and a patch to work in.
 typedef void ws_tile_visitor(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
                              void *context);
 wavesim_status ws_each_tile(const ws_builder *builder, ws_rect area, ws_tile_visitor *visit,

@@ -42,9 +42,12 @@ static wavesim_status place_receivers(ws_point_placer *placer, const ws_spec_sho
   return WAVESIM_OK;
 }
 
-static bool have_same_receivers(const ws_spec_shot *a, const ws_spec_shot *b) {
-  return a->receivers == b->receivers && a->receiver_shift.x == b->receiver_shift.x &&
-         a->receiver_shift.y == b->receiver_shift.y;
+// Whether the current shot has the receivers of the one before.
+static bool has_same_receivers(const ws_point_placer *placer) {
+  const ws_spec_shot a = ws_spec_shot_at(placer->builder->spec, placer->shot);
+  const ws_spec_shot b = ws_spec_shot_at(placer->builder->spec, placer->shot - 1);
+  return a.receivers == b.receivers && a.receiver_shift.x == b.receiver_shift.x &&
+         a.receiver_shift.y == b.receiver_shift.y;
 }
 
 static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,
@@ -56,11 +59,30 @@ static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,
   return status;
 }
 
+// Gives the current shot the receivers of the one before, whose links begin at `first`.
+static wavesim_status repeat_receivers(ws_point_placer *placer, int64_t first,
+                                       wavesim_error *error) {
+  const int64_t end = placer->samples.count, receivers = placer->builder->model->receivers;
+  for (int64_t l = first; l < end; l++) {
+    ws_link link = placer->samples.at[l];
+    link.node.shot++;
+    link.owner += receivers;
+    WS_TRY(ws_links_add(&placer->samples, link, error));
+  }
+  placer->receiver_count += receivers;
+  return WAVESIM_OK;
+}
+
 static wavesim_status place_shots(ws_point_placer *placer, wavesim_error *error) {
   ws_problem *problem = placer->problem;
+  int64_t links_before = 0;
   for (placer->batch_index = 0; placer->batch_index < ws_shots(problem); placer->batch_index++) {
     placer->shot = placer->builder->first_shot + placer->batch_index;
-    WS_TRY(place_shot(placer, true, error));
+    const bool repeats = placer->batch_index > 0 && has_same_receivers(placer);
+    const int64_t links = placer->samples.count;
+    WS_TRY(place_shot(placer, !repeats, error));
+    if (repeats) WS_TRY(repeat_receivers(placer, links_before, error));
+    links_before = links;
   }
   WS_TRY(ws_links_by_node(&placer->forces, &problem->sources.nodes, &problem->sources.taps, error));
   return ws_links_by_owner(&placer->samples, placer->receiver_count, &problem->receivers.nodes,
@@ -77,11 +99,9 @@ static wavesim_status check_later_shots(ws_point_placer *placer, wavesim_error *
   placer->table_ends = NULL;
   placer->batch_index = 0;
   for (placer->shot = 1; placer->shot < spec->shots.count && status == WAVESIM_OK; placer->shot++) {
-    const ws_spec_shot shot = ws_spec_shot_at(spec, placer->shot);
-    const ws_spec_shot before = ws_spec_shot_at(spec, placer->shot - 1);
     scratch.sources.count = 0;
     placer->forces.count = placer->samples.count = placer->receiver_count = 0;
-    status = place_shot(placer, !have_same_receivers(&shot, &before), error);
+    status = place_shot(placer, !has_same_receivers(placer), error);
     if (status != WAVESIM_BAD_INPUT || spec->shots.list) continue;
     const wavesim_error cause = *error;
     ws_explain(error, "%s. Shots count from 0, so shots.count = %d would stop before it",
@@ -130,13 +150,13 @@ wavesim_status ws_place_points(ws_builder *builder, wavesim_error *error) {
   int64_t *table_ends = calloc((size_t)builder->spec->array_count + 1, sizeof *table_ends);
   ws_point_placer placer = {.builder = builder,
                             .problem = &builder->model->problem,
-                            .patch = malloc(sizeof(ws_medium_patch)),
+                            .patch = ws_patch_allocate(builder),
                             .table_ends = table_ends};
   const wavesim_status status =
       placer.patch && table_ends ? place_and_check(&placer, error) : WS_OUT_OF_MEMORY(error);
   free(table_ends);
   free(placer.forces.at);
   free(placer.samples.at);
-  free(placer.patch);
+  ws_patch_free(builder, placer.patch);
   return status;
 }

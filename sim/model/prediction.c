@@ -1,6 +1,7 @@
 // Predicts the errors of a run's outputs, and finds the resolution that would reach a given one. A
 // few shots, sources and receivers stand for all, so the work hardly grows with a survey.
 #include "sim/model/bands.h"
+#include "sim/model/cached.h"
 #include "sim/model/dispersion.h"
 #include "sim/model/local_error.h"
 #include "sim/model/outline.h"
@@ -46,7 +47,7 @@ static wavesim_status find_spectrum(const predictor *self, ws_emitter *emitter,
       return WAVESIM_OK;
     }
   }
-  return ws_source_spectrum(self->builder, source, &emitter->spectrum, error);
+  return ws_cached_spectrum(self->builder, source, &emitter->spectrum, error);
 }
 
 // `entries` is how many of the shot's sources it stands for.
@@ -306,6 +307,25 @@ wavesim_status ws_predict_errors(ws_builder *builder, wavesim_error *error) {
     builder->model->snapshot_error = error_at(self, SNAPSHOTS, own_resolution(builder));
     warn_if_large(builder, self);
   }
+  free(self);
+  return status;
+}
+
+wavesim_status ws_model_predict_traces(ws_model *survey, wavesim_error *error) {
+  ws_builder *builder = survey->builder;
+  if (!builder->sketch) WS_TRY(ws_sketch_medium(builder, error));
+  predictor *self;
+  const wavesim_status status = new_predictor(builder, &self, error);
+  if (status == WAVESIM_OK) survey->trace_error = error_at(self, TRACES, own_resolution(builder));
+  free(self);
+  return status;
+}
+
+wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error) {
+  if (survey->trace_error < LARGE_ERROR) return WAVESIM_OK;
+  predictor *self;
+  const wavesim_status status = new_predictor(survey->builder, &self, error);
+  if (status == WAVESIM_OK) warn(survey->builder, self, TRACES, "traces", survey->trace_error);
   free(self);
   return status;
 }

@@ -43,8 +43,8 @@ static wavesim_status find_drift(const ws_model *model, bool is_box, ws_model_sc
   return status;
 }
 
-wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scales,
-                                    wavesim_error *error) {
+static wavesim_status find_in_one_medium(const ws_model *model, ws_model_scales *scales,
+                                         wavesim_error *error) {
   ws_builder *builder = model->builder;
   const bool single = model->problem.precision == WS_FLOAT32;
   const double width = builder->axis[0].size, height = builder->axis[1].size;
@@ -64,4 +64,30 @@ wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scal
   // counts as energy, by a factor that can grow with the grid's extent.
   scales->headroom = WS_MAX(scales->headroom, width + height);
   return WAVESIM_OK;
+}
+
+// The other members are the same in all parts of a stack.
+static void add_part(ws_model_scales *scales, const ws_model_scales *part) {
+  scales->nodes += part->nodes;
+  scales->headroom = WS_MAX(scales->headroom, part->headroom);
+  scales->fading_steps = WS_MIN(scales->fading_steps, part->fading_steps);
+  scales->courant = WS_MAX(scales->courant, part->courant);
+  scales->stiffness = WS_MAX(scales->stiffness, part->stiffness);
+  scales->operator_norm = WS_MAX(scales->operator_norm, part->operator_norm);
+}
+
+wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scales,
+                                    wavesim_error *error) {
+  const ws_model **parts = model->builder->parts;
+  WS_TRY(find_in_one_medium(parts ? parts[0] : model, scales, error));
+  bool is_done = true;
+#pragma omp parallel for reduction(&& : is_done) if (parts)
+  for (int m = 1; m < (parts ? model->problem.media : 1); m++) {
+    ws_model_scales part;
+    wavesim_error lack_of_memory;
+    is_done = find_in_one_medium(parts[m], &part, &lack_of_memory) == WAVESIM_OK && is_done;
+#pragma omp critical(ws_scales)
+    add_part(scales, &part);
+  }
+  return is_done ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
 }

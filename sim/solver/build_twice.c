@@ -1,24 +1,76 @@
 #include "sim/solver/build_twice.h"
 
+#include "kernels/bits.h"
+
+static bool builds_twice(const ws_solver *solver) {
+  return !(ws_solver_options_in_use(solver)->sentinels_off & WAVESIM_SEAL);
+}
+
+// WS_RELOAD if the work must start again.
+static wavesim_status judge(ws_solver *solver, ws_reloads *reloads, bool differ,
+                            wavesim_error *error) {
+  ws_alarm damage = {0};
+  if (differ) WS_RAISE(&damage, WAVESIM_SEAL, "two builds of the model differ");
+  const wavesim_status status =
+      ws_alarm_reload(ws_solver_options_in_use(solver)->comm, 0, &damage, error);
+  return status == WS_RELOAD ? ws_solver_report_damage(solver, reloads, &damage, error) : status;
+}
+
 wavesim_status ws_build_twice(ws_solver *solver, ws_batch batch, ws_build *build, void *context,
                               wavesim_error *error) {
-  const ws_solver_options *options = ws_solver_options_in_use(solver);
   ws_reloads reloads = {.batch = batch};
   wavesim_status status;
   do {
     uint64_t first, second;
     WS_TRY(build(context, &first, error));
-    if (options->sentinels_off & WAVESIM_SEAL) return WAVESIM_OK;
+    if (!builds_twice(solver)) return WAVESIM_OK;
     WS_TRY(build(context, &second, error));
-    ws_alarm damage = {0};
-    if (first != second) WS_RAISE(&damage, WAVESIM_SEAL, "two builds of the model differ");
-    status = ws_alarm_reload(options->comm, 0, &damage, error);
-    if (status == WS_RELOAD) status = ws_solver_report_damage(solver, &reloads, &damage, error);
+    status = judge(solver, &reloads, first != second, error);
   } while (status == WS_RELOAD);
   return status;
 }
 
+// `difference` is a hash of how the copies' hashes differ, and 0 if none do. A check copy comes
+// first, so that a single thread holds one copy at a time.
+static wavesim_status build_all(ws_build_list list, int copies, uint64_t *difference, int *failed,
+                                wavesim_error *error) {
+  wavesim_status first_failure = WAVESIM_OK;
+  uint64_t sum = 0;
+#pragma omp parallel for schedule(dynamic) reduction(+ : sum) if (list.in_parallel)
+  for (int task = 0; task < list.count * copies; task++) {
+    const int item = task / copies;
+    const ws_copy copy = task % copies == copies - 1 ? WS_KEPT_COPY : WS_CHECK_COPY;
+    uint64_t hash = 0;
+    wavesim_error cause;
+    const wavesim_status status = list.build(list.context, item, copy, &hash, &cause);
+    sum += copy == WS_KEPT_COPY ? ws_mix(hash + item) : -ws_mix(hash + item);
+    if (status == WAVESIM_OK) continue;
+#pragma omp critical(ws_build_all)
+    if (*failed < 0 || item < *failed) {
+      first_failure = status;
+      *failed = item;
+      *error = cause;
+    }
+  }
+  *difference = copies > 1 ? sum : 0;
+  return first_failure;
+}
+
+wavesim_status ws_build_all_twice(ws_solver *solver, ws_batch batch, ws_build_list list,
+                                  int *failed, wavesim_error *error) {
+  *failed = -1;
+  for (ws_reloads reloads = {.batch = batch};;) {
+    uint64_t difference;
+    WS_TRY(build_all(list, builds_twice(solver) ? WS_COPIES : 1, &difference, failed, error));
+    if (difference == 0) return WAVESIM_OK;
+    for (int copy = 0; copy < WS_COPIES; copy++) ws_cache_clear(&list.caches[copy]);
+    const wavesim_status status = judge(solver, &reloads, true, error);
+    if (status != WS_RELOAD) return status;
+  }
+}
+
 uint64_t ws_hash_new_model(ws_solver *solver, ws_model *model) {
+#pragma omp critical(ws_inject)
   ws_inject_coefficient(ws_solver_injector(solver), model);
   return ws_model_fingerprint(model);
 }

@@ -1,0 +1,28 @@
+// Passes on the warnings of many media without repeating them.
+#pragma once
+
+#include "sim/core/arguments.h"
+#include "sim/model/model.h"
+#include "sim/solver/options.h"
+
+// What has been said of one version of the arguments. Starts zeroed.
+typedef struct {
+  int64_t version;
+  bool of_traces;  // that their predicted error is large
+  int count;
+  uint64_t kind[WS_MAX_WARNINGS];
+} ws_warned;
+
+typedef struct {
+  ws_warned *warned;
+  const ws_arguments *arguments;
+  const ws_observer *observer;
+} ws_warner;
+
+// Takes the warnings out of a medium's survey. Those that differ from an earlier one only in their
+// numbers are dropped.
+void ws_pass_warnings(ws_warner warner, int medium, ws_model *survey);
+
+// Warns if the survey's predicted error is large, unless that has been done for another medium.
+wavesim_status ws_warn_of_traces(ws_warner warner, int medium, ws_model *survey,
+                                 wavesim_error *error);
