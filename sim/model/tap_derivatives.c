@@ -38,7 +38,7 @@ static int64_t index_of(const tap_chain *chain, int shot, int64_t slot) {
 
 static void list_points(const tap_chain *chain, int shot) {
   const ws_spec *spec = chain->builder->spec;
-  const ws_spec_shot layout = ws_spec_shot_at(spec, chain->problem->first_shot + shot);
+  const ws_spec_shot layout = ws_spec_shot_at(spec, chain->builder->first_shot + shot);
   batch_point *point = &chain->points[index_of(chain, shot, 0)];
   for (int64_t s = 0; s < layout.source_count; s++) {
     const ws_points points = layout.sources[s].points;
