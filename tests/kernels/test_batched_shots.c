@@ -176,7 +176,7 @@ static void so_it_is_in_resident_tiles(void **state) {
     const int side = i < 2 ? 60 : 700;
     const char *sides = i % 2 ? "aafa" : "ppar";
     const recipe how = {side + 9, side, i % 2 ? 8 : 2, WS_FLOAT32, sides, WALLS, .seed = 3};
-    compare_with_shots(backend_of(state), how, 1, (ws_engine_options){.shape = RESIDENT});
+    compare_with_shots(backend_of(state), how, 1 << i % 3, (ws_engine_options){.shape = RESIDENT});
   }
 }
 
