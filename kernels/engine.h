@@ -57,6 +57,7 @@ int ws_backend_batch_size(const ws_backend *backend, const ws_problem *problem,
 typedef struct {
   uint64_t checksum;
   uint64_t field_checksum[WS_FIELDS];
+  bool is_zero;   // in every field
   int bad_field;  // the first field that holds a NaN or an Inf, or -1
   ws_node bad_node;
   double peak;  // the largest magnitude of the primary field, rounded down to 12 bits
@@ -95,6 +96,7 @@ typedef struct {
   // The ws_word_sum of these nodes of the head's primary field, in every shot, is added to the
   // report's `snapshots_seal`.
   ws_rect sealed_nodes;
+  const struct ws_recording *recording;  // see recording.h; may be NULL, and must be in a slab
   ws_injections faults;
 } ws_segment;
 
@@ -106,7 +108,7 @@ typedef struct {
   double work;                   // done by the sources, in the units of the energy
   double gross_work;             // the sum of the magnitudes of its terms
   ws_check_pair pair[WS_PAIRS];
-  uint64_t snapshots_seal;
+  uint64_t snapshots_seal, frames_seal;
   int64_t first_sample, samples;  // of this segment alone
 } ws_report;
 

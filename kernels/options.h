@@ -3,12 +3,15 @@
 
 #include "base/basics.h"
 
+// The value of cudaStreamLegacy. Host backends ignore it.
+#define WS_DEFAULT_STREAM ((void *)1)
+
 typedef struct {
   int device;
   int threads;  // of the CPU backend; 0 for OpenMP's choice
   // A cudaStream_t of `device`, on which the CUDA backend queues its work. It must outlive the
   // engine. With NULL the engine makes a stream of its own, which is ordered with no other; pass
-  // cudaStreamLegacy for the default stream.
+  // WS_DEFAULT_STREAM for the default stream.
   void *stream;
   // These vary the tiling, which never changes a result. 0 leaves the choice to the backend.
   int max_steps;  // in one pass

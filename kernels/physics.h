@@ -49,5 +49,6 @@ typedef struct ws_physics {
 
   const struct ws_reference_physics *reference[2];  // float32, float64; see reference/subgrid.h
   const struct ws_cpu_physics *cpu;                 // see cpu/cpu.h
+  const struct ws_derivative_physics *derivatives;  // see derivatives.h
   const struct ws_cuda_physics *cuda;               // see cuda/kernels.cuh; NULL without CUDA
 } ws_physics;

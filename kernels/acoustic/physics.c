@@ -3,6 +3,7 @@
 
 extern const struct ws_reference_physics ws_acoustic_reference_f32, ws_acoustic_reference_f64;
 extern const struct ws_cpu_physics ws_acoustic_cpu;
+extern const struct ws_derivative_physics ws_acoustic_derivatives;
 extern const struct ws_cuda_physics ws_acoustic_cuda;
 
 // A wrong zeta goes on acting for several steps, and a wrong memory variable for 1 / rate steps.
@@ -50,6 +51,7 @@ const ws_physics ws_acoustic = {
     .effect_of = effect_of,
     .reference = {&ws_acoustic_reference_f32, &ws_acoustic_reference_f64},
     .cpu = &ws_acoustic_cpu,
+    .derivatives = &ws_acoustic_derivatives,
 #ifdef WAVESIM_HAVE_CUDA
     .cuda = &ws_acoustic_cuda,
 #endif

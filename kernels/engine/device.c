@@ -41,6 +41,9 @@ void ws_device_close(ws_device *device) {
 wavesim_status ws_device_word_sum(const ws_device *device, const void *memory, size_t bytes,
                                   uint64_t *sum, wavesim_error *error) {
   device->backend->clear(device->handle, device->sums, sizeof *sum);
-  device->backend->add_words(device->handle, memory, bytes, device->sums);
+  const size_t head = WS_MIN(-(uintptr_t)memory % 16, bytes);  // `add_words` needs that alignment
+  device->backend->add_rows(device->handle, memory, head, head, head > 0, device->sums);
+  device->backend->add_words(device->handle, (const char *)memory + head, bytes - head,
+                             device->sums);
   return ws_device_copy(device, sum, device->sums, sizeof *sum, error);
 }

@@ -4,6 +4,7 @@
 #include "kernels/engine.h"
 #include "kernels/engine/constants.h"
 #include "kernels/engine/halo.h"
+#include "kernels/recording.h"
 
 // The tables that a segment writes.
 typedef enum {
@@ -65,6 +66,8 @@ struct ws_engine {
   bool is_stalled;        // its remaining passes are skipped
   bool is_measured;       // the counters describe the head
   ws_counters counters;   // as last read from the backend
+
+  const ws_recording *recording;  // while a segment that has one is being queued; otherwise NULL
 };
 
 // The part of a table that the layout's present segment uses.

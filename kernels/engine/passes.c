@@ -41,10 +41,26 @@ static bool compares_probes(const ws_engine *engine) {
          (engine->layout.points[WS_PROBES].count > 0 || ws_is_slab(engine->problem));
 }
 
+// The frames that the backend records within its passes, or NULL.
+static const ws_frames *frames_for_backend(const ws_engine *engine) {
+  const ws_recording *recording = engine->recording;
+  const bool can = recording && engine->traits.records_frames && recording->frames.count > 0 &&
+                   recording->frames.fields == 1U << engine->layout.driven;
+  return can ? &recording->frames : NULL;
+}
+
+static int64_t next_recording_stop(const ws_engine *engine, int64_t step) {
+  if (!engine->recording) return INT64_MAX;
+  const ws_forcing *forcing = &engine->recording->forcing;
+  const int64_t forced = forcing->apply ? forcing->next_step(forcing->context, step) : INT64_MAX;
+  if (frames_for_backend(engine)) return forced;
+  return WS_MIN(forced, ws_next_frame_step(&engine->recording->frames, step));
+}
+
 // The first step from `step` on at which a pass must end, because the state is needed in memory.
 static int64_t next_stop(const ws_engine *engine, int64_t step) {
   const ws_layout *layout = &engine->layout;
-  int64_t stop = end_of(engine);
+  int64_t stop = WS_MIN(end_of(engine), next_recording_stop(engine, step));
   if (is_summing(engine) && !engine->traits.adds_terms) {
     stop = WS_MIN(stop, engine->base_step + ws_round_up(step - engine->base_step, layout->stretch));
   }
@@ -109,6 +125,7 @@ static void advance(stepper *self, ws_passes passes, ws_part part) {
   const ws_window_sum sum = {&engine->sketches, engine->sum.memory, engine->base_step};
   passes.part = part;
   passes.sum = is_summing(engine) && engine->traits.adds_terms ? &sum : NULL;
+  passes.frames = frames_for_backend(engine);
   if (engine->is_stalled || ws_part_tiles(&engine->layout, part) == 0) return;
   engine->device.backend->advance(engine->device.handle, &engine->layout, &passes);
 }
@@ -137,10 +154,25 @@ static int64_t next_fault(const stepper *self, int64_t step) {
 
 static void before_pass(ws_engine *engine, int64_t step) {
   if (is_summing(engine)) ws_sum_add_head(engine, step);
+  const ws_forcing *forcing = engine->recording ? &engine->recording->forcing : NULL;
+  if (forcing && forcing->apply && forcing->next_step(forcing->context, step) == step) {
+    forcing->apply(forcing->context, &engine->layout, engine->state[WS_HEAD], step);
+  }
+}
+
+static void record_frame_if_due(const ws_engine *engine, int64_t step) {
+  const ws_frames *frames = engine->recording ? &engine->recording->frames : NULL;
+  if (!frames || ws_next_frame_step(frames, step) != step) return;
+  for (int f = 0; f < WS_EVOLVED_FIELDS; f++) {
+    if (!(frames->fields >> f & 1)) continue;
+    engine->device.backend->record(engine->device.handle, &engine->layout, engine->state[WS_HEAD],
+                                   f, ws_frame_at(frames, step) + frames->offset[f]);
+  }
 }
 
 static void after_pass(const ws_engine *engine, int64_t step) {
   const ws_layout *layout = &engine->layout;
+  record_frame_if_due(engine, step);
   if (!compares_probes(engine) || step % layout->sample_every != 0) return;
   engine->device.backend->compare_probes(engine->device.handle, layout, engine->state[WS_HEAD],
                                          step / layout->sample_every);

@@ -24,6 +24,7 @@ static uint64_t checksum_of(const ws_state_sums *sums) {
 static ws_state_stats stats_of(const ws_engine *engine, const ws_state_sums *sums) {
   ws_state_stats stats = {
       .checksum = checksum_of(sums),
+      .is_zero = sums->seal == 0,
       .bad_field = -1,
       .peak = ws_rank_magnitude(ws_key_rank(sums->peak_key)),
       .energy = sums->energy,
@@ -120,6 +121,16 @@ static wavesim_status begin_window(ws_engine *engine, const ws_segment *segment,
   return status;
 }
 
+static void record_traces(const ws_engine *engine) {
+  const ws_layout *layout = &engine->layout;
+  const ws_recording *recording = engine->recording;
+  if (!recording || !recording->traces) return;
+  const size_t bytes = ws_table_bytes(layout, WS_TABLE_TRACES);
+  char *to = recording->traces +
+             ws_trace_bytes(engine->problem, layout->first_sample - recording->first_sample);
+  engine->device.backend->copy(engine->device.handle, to, bytes, layout->traces, bytes, bytes, 1);
+}
+
 static wavesim_status take_steps(ws_engine *engine, const ws_segment *segment,
                                  wavesim_status so_far, wavesim_error *error) {
   const ws_backend *backend = engine->device.backend;
@@ -130,6 +141,7 @@ static wavesim_status take_steps(ws_engine *engine, const ws_segment *segment,
   engine->head_step += segment->steps;
   backend->fill_traces(engine->device.handle, layout);
   ws_sum_add_traces(engine);
+  record_traces(engine);
   for (ws_table t = 0; layout->checked && t < WS_SEALED_TABLES; t++) {
     backend->add_words(engine->device.handle, engine->table[t], ws_table_bytes(layout, t),
                        &layout->counters->tables_found);
@@ -162,7 +174,11 @@ wavesim_status ws_engine_start(ws_engine *engine, const ws_segment *segment, wav
   const wavesim_status so_far =
       segment->continues ? WAVESIM_OK : begin_window(engine, segment, error);
   ws_plan_segment(engine, engine->head_step, segment->steps);
-  if (segment->steps > 0) WS_TRY(take_steps(engine, segment, so_far, error));
+  engine->recording = segment->recording;
+  const wavesim_status status =
+      segment->steps > 0 ? take_steps(engine, segment, so_far, error) : WAVESIM_OK;
+  engine->recording = NULL;
+  WS_TRY(status);
   engine->is_measured = engine->layout.checked && (segment->measures || !segment->more_follows);
   if (!engine->layout.checked) return WAVESIM_OK;
   if (segment->sealed_nodes.height > 0) seal_snapshot(engine, segment->sealed_nodes);
@@ -206,6 +222,7 @@ wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *repo
   report->work = counters->work;
   report->gross_work = counters->gross_work;
   report->snapshots_seal = counters->snapshots;
+  report->frames_seal = counters->frames;
   engine->traces_found +=
       traces ? ws_word_sum(traces, trace_bytes) : counters->traces - sealed_before;
   fill_pairs(engine, report->pair);

@@ -1,55 +1,16 @@
-// The in-memory calls of wavesim.h. A forward call runs the shots in batches on one ws_solver.
+// The in-memory calls of wavesim.h: their arguments are checked here, and a runner does the work.
 #include <omp.h>
+#include <stdio.h>
 
-#include "base/machine.h"
-#include "sim/core/models.h"
+#include "sim/core/born.h"
+#include "sim/core/gradients.h"
 #include "sim/core/traces.h"
 
 struct wavesim_solver {
-  wavesim_solver_options options;
-  ws_solver *solver;
-  ws_array_device device;
-  ws_arguments arguments;
-  ws_models models;
-  bool has_warned;  // of the current arguments
-
-  // Of the forward call that is under way.
-  bool is_running;
-  ws_batch batch;
-  uint64_t checksum;  // summed over the batches before it
+  ws_runner runner;
+  ws_gradient_memory memory;
+  const char *running;  // the name of the call that is under way, or NULL
 };
-
-// ---- Reporting
-
-static wavesim_summary summarize(const wavesim_solver *self) {
-  wavesim_summary summary = *ws_solver_summary(self->solver);
-  summary.shots = self->arguments.shots.count;
-  summary.shots_done = self->batch.first;
-  summary.batch_first = self->batch.count > 0 ? self->batch.first : 0;
-  summary.batch_shots = self->batch.count;
-  summary.work_done = self->batch.first * summary.steps + self->batch.count * summary.steps_done;
-  summary.checksum = self->checksum;
-  return summary;
-}
-
-static bool pass_progress(void *context) {
-  const wavesim_solver *self = context;
-  if (!self->options.on_progress) return true;
-  const wavesim_summary summary = summarize(self);
-  return self->options.on_progress(self->options.context, &summary);
-}
-
-static void pass_event(void *context, const wavesim_event *event) {
-  const wavesim_solver *self = context;
-  if (self->options.on_event) self->options.on_event(self->options.context, event);
-}
-
-static void pass_warning(void *context, const char *message) {
-  const wavesim_solver *self = context;
-  if (self->options.on_warning) self->options.on_warning(self->options.context, message);
-}
-
-// ---- Opening and setting
 
 static wavesim_status require(const void *argument, const char *name, wavesim_error *error) {
   return argument ? WAVESIM_OK : WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: is NULL", name);
@@ -57,63 +18,61 @@ static wavesim_status require(const void *argument, const char *name, wavesim_er
 
 static wavesim_status require_idle(const wavesim_solver *self, wavesim_error *error) {
   WS_TRY(require(self, "solver", error));
-  if (!self->is_running) return WAVESIM_OK;
-  return WS_FAIL(error, WAVESIM_BAD_INPUT, "solver: is in the middle of wavesim_forward");
+  if (!self->running) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "solver: is in the middle of %s", self->running);
 }
 
 static wavesim_status public_status(wavesim_status status) {
   return status == WS_DEVICE_FAILED ? WAVESIM_FAULT : status;
 }
 
-static wavesim_status open_solver(wavesim_solver *self, wavesim_error *error) {
-  wavesim_solver_options *options = &self->options;
+// ---- Opening and setting
+
+wavesim_status wavesim_solver_open(const wavesim_solver_options *options, wavesim_solver **solver,
+                                   wavesim_error *error) {
+  static const wavesim_solver_options defaults;
+  WS_TRY(require(solver, "solver", error));
+  *solver = NULL;
+  if (!options) options = &defaults;
   if (options->batch_shots < 0) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "options.batch_shots: must not be negative");
   }
   if (options->fault_count > 0) WS_TRY(require(options->faults, "options.faults", error));
-  if (options->threads == 0) options->threads = ws_default_threads();
-  const ws_solver_options inner = {
-      .observer = {self, pass_progress, pass_event, pass_warning, NULL},
-      .backend = options->backend,
-      .device = options->device,
-      .threads = options->threads,
-      .sentinels_off = options->sentinels_off,
-      .faults = options->faults,
-      .fault_count = options->fault_count,
-      .stream = options->stream,
-  };
-  WS_TRY(ws_solver_open(&inner, &self->solver, error));
-  self->device = (ws_array_device){ws_solver_backend(self->solver),
-                                   {.device = options->device, .stream = options->stream}};
-  return WAVESIM_OK;
-}
-
-wavesim_status wavesim_solver_open(const wavesim_solver_options *options, wavesim_solver **solver,
-                                   wavesim_error *error) {
-  WS_TRY(require(solver, "solver", error));
-  wavesim_solver *self = *solver = calloc(1, sizeof *self);
+  wavesim_solver *self = calloc(1, sizeof *self);
   if (!self) return WS_OUT_OF_MEMORY(error);
-  if (options) self->options = *options;
-  const wavesim_status status = open_solver(self, error);
-  if (status != WAVESIM_OK) {
-    free(self);
-    *solver = NULL;
+  const wavesim_status status = ws_runner_open(&self->runner, options, error);
+  if (status == WAVESIM_OK) {
+    *solver = self;
+  } else {
+    wavesim_solver_close(self);
   }
   return public_status(status);
 }
 
 void wavesim_solver_close(wavesim_solver *solver) {
   if (!solver) return;
-  ws_solver_close(solver->solver);
-  ws_models_release(&solver->models);
-  ws_arguments_release(&solver->arguments);
+  ws_runner *runner = &solver->runner;
+  ws_gradient_memory *memory = &solver->memory;
+  ws_wavefields_release(&memory->wavefields, runner);
+  ws_adjoint_run_release(&memory->adjoint, runner);
+  ws_plane_sums_release(&memory->planes, runner);
+  for (int p = 0; p < WS_PROPERTIES; p++) ws_result_sums_release(&memory->result[p], runner);
+  ws_runner_close(runner);
   free(solver);
 }
 
-static wavesim_status note_change(wavesim_solver *self, wavesim_status status) {
+// A setter's loops, like a run's, use the solver's threads.
+static int take_threads(const wavesim_solver *self) {
+  const int callers = omp_get_max_threads();
+  omp_set_num_threads(self->runner.options.threads);
+  return callers;
+}
+
+static wavesim_status end_setter(wavesim_solver *self, int callers_threads, wavesim_status status) {
+  omp_set_num_threads(callers_threads);
   if (status != WAVESIM_OK) return public_status(status);
-  ws_models_release(&self->models);
-  self->has_warned = false;
+  ws_wavefields_forget(&self->memory.wavefields);
+  self->runner.has_warned = false;
   return WAVESIM_OK;
 }
 
@@ -121,100 +80,232 @@ wavesim_status wavesim_set_medium(wavesim_solver *solver, const wavesim_medium *
                                   wavesim_error *error) {
   WS_TRY(require_idle(solver, error));
   WS_TRY(require(medium, "medium", error));
-  return note_change(solver,
-                     ws_arguments_set_medium(&solver->arguments, &solver->device, medium, error));
+  ws_runner *runner = &solver->runner;
+  const int threads = take_threads(solver);
+  const wavesim_status status =
+      ws_arguments_set_medium(&runner->arguments, &runner->arrays, medium, error);
+  if (status == WAVESIM_OK) ws_models_forget_medium(&runner->models);
+  return end_setter(solver, threads, status);
 }
 
 wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *shots,
                                  wavesim_error *error) {
   WS_TRY(require_idle(solver, error));
   WS_TRY(require(shots, "shots", error));
-  return note_change(solver,
-                     ws_arguments_set_shots(&solver->arguments, &solver->device, shots, error));
+  ws_runner *runner = &solver->runner;
+  const int threads = take_threads(solver);
+  const wavesim_status status =
+      ws_arguments_set_shots(&runner->arguments, &runner->arrays, shots, error);
+  if (status == WAVESIM_OK) {
+    ws_models_release(&runner->models);
+    ws_forget_band_limit(&solver->memory.wavefields.plan);
+  }
+  return end_setter(solver, threads, status);
 }
 
-// ---- Running
+// ---- The arguments of the calls that compute
 
-static wavesim_status try_batch(wavesim_solver *self, ws_reloads *reloads,
-                                const wavesim_output *traces, wavesim_error *error) {
-  const ws_batch_request request = {self->batch.first, self->options.batch_shots, false};
-  ws_built_batch batch;
-  const wavesim_status built =
-      ws_models_build(&self->models, self->solver, &self->arguments, request, &batch, error);
-  reloads->batch = self->batch = batch.shots;
-  // Checked after use, and before a refusal is believed, since damage could have caused that.
-  if (!(self->options.sentinels_off & WAVESIM_SEAL) && !ws_arguments_are_intact(&self->arguments)) {
-    ws_alarm damage = {0};
-    WS_RAISE(&damage, WAVESIM_SEAL, "the solver's copy of the medium or of the shots changed");
-    return ws_solver_report_damage(self->solver, reloads, &damage, error);
-  }
-  WS_TRY(built);
-  for (int w = 0; !self->has_warned && w < batch.survey->warning_count; w++) {
-    pass_warning(self, batch.survey->warnings[w].message);
-  }
-  self->has_warned = true;
-  return ws_solve_into(self->solver, batch.model, reloads, &self->device, traces,
-                       self->arguments.shots.samples, error);
+// Each call uses some of them.
+typedef struct {
+  const wavesim_output *output;
+  const wavesim_array *residual;
+  const wavesim_gradients *gradients;
+  const wavesim_perturbation *perturbation;
+} call_arguments;
+
+static const char traces_shape[] = "shots.count * samples * receivers, for each medium";
+
+static int64_t trace_numbers(const ws_runner *runner) {
+  return ws_runner_shots(runner) * runner->arguments.shots.samples *
+         runner->arguments.shots.receivers;
 }
 
-// Chooses the batch that starts at self->batch.first, and runs it. After damage, it starts again
-// from the arguments.
-static wavesim_status run_batch(wavesim_solver *self, const wavesim_output *traces,
+static wavesim_array as_array(wavesim_output output) {
+  return (wavesim_array){output.data, output.count, output.type, output.on_device};
+}
+
+static bool is_given(wavesim_array array) {
+  return array.data || array.count != 0;
+}
+
+static wavesim_status check_type(const ws_runner *runner, const char *name, wavesim_output output,
+                                 wavesim_error *error) {
+  const wavesim_type type = runner->arguments.medium.speed.type;
+  if (!output.data || output.type == type) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: must be float%d, like medium.speed", name,
+                 8 * (int)type);
+}
+
+static wavesim_status check_output(const ws_runner *runner, const char *name,
+                                   const wavesim_output *output, int64_t count, const char *shape,
+                                   wavesim_error *error) {
+  WS_TRY(require(output, name, error));
+  WS_TRY(ws_check_argument(&runner->arrays, name, as_array(*output), count, shape, error));
+  return check_type(runner, name, *output, error);
+}
+
+static wavesim_status check_traces(const ws_runner *runner, const wavesim_output *traces,
+                                   wavesim_error *error) {
+  return check_output(runner, "traces", traces, trace_numbers(runner), traces_shape, error);
+}
+
+// A member of the gradients or of a perturbation, which need not be given.
+static wavesim_status check_map(const ws_runner *runner, const char *name, ws_property property,
+                                wavesim_array map, wavesim_error *error) {
+  const ws_array *set = &runner->arguments.kept[property].values;
+  if (!is_given(map)) return WAVESIM_OK;
+  if (!set->data) return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: the medium has no such map", name);
+  return ws_check_argument(&runner->arrays, name, map, ws_array_count(set), "the size of that map",
+                           error);
+}
+
+// ---- The calls that compute
+
+typedef wavesim_status call_body(wavesim_solver *self, call_arguments arguments,
+                                 wavesim_error *error);
+
+static wavesim_status make_call(wavesim_solver *self, const char *name, call_body *body,
+                                call_arguments arguments, wavesim_summary *summary,
                                 wavesim_error *error) {
-  for (ws_reloads reloads = {0};;) {
-    const wavesim_status status = try_batch(self, &reloads, traces, error);
-    if (status == WAVESIM_OK) return status;
-    ws_models_release(&self->models);
-    if (status != WS_RELOAD) return status;
-    WS_TRY(ws_arguments_repair(&self->arguments, error));
+  if (summary) *summary = (wavesim_summary){.checkpoint_step = -1};
+  WS_TRY(require_idle(self, error));
+  ws_runner *runner = &self->runner;
+  const bool has_medium = runner->arguments.medium.nx > 0;
+  if (!has_medium || runner->arguments.shots.count == 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "solver: call %s before %s",
+                   has_medium ? "wavesim_set_shots" : "wavesim_set_medium", name);
   }
+  ws_runner_begin_call(runner);
+  const int callers_threads = take_threads(self);
+  self->running = name;
+  const wavesim_status status = body(self, arguments, error);
+  self->running = NULL;
+  omp_set_num_threads(callers_threads);
+  if (status == WAVESIM_OK) runner->call.batch = (ws_batch){ws_runner_shots(runner), 0};
+  if (summary) {
+    *summary = ws_runner_summary(runner);
+    summary->device_failed = status == WS_DEVICE_FAILED;
+  }
+  return public_status(status);
 }
 
-static wavesim_status check_forward(const wavesim_solver *self, const wavesim_output *traces,
-                                    wavesim_error *error) {
-  const wavesim_medium *medium = &self->arguments.medium;
-  const wavesim_shots *shots = &self->arguments.shots;
-  if (medium->nx == 0 || shots->count == 0) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "solver: call %s before wavesim_forward",
-                   medium->nx == 0 ? "wavesim_set_medium" : "wavesim_set_shots");
-  }
-  WS_TRY(require(traces, "traces", error));
-  const wavesim_array array = {traces->data, traces->count, traces->type, traces->on_device};
-  WS_TRY(ws_check_argument(&self->device, "traces", array,
-                           shots->count * shots->samples * shots->receivers,
-                           "shots.count * samples * receivers", error));
-  if (traces->type == medium->speed.type) return WAVESIM_OK;
-  return WS_FAIL(error, WAVESIM_BAD_INPUT, "traces: must be float%d, like medium.speed",
-                 8 * (int)medium->speed.type);
+// A job that takes the batch which starts at `first`.
+typedef struct {
+  ws_wavefields *wavefields;
+  const wavesim_output *traces;
+  int first;
+} batch_job;
+
+static wavesim_status forward_batch(ws_runner *runner, void *context, wavesim_error *error) {
+  const batch_job *job = context;
+  WS_TRY(ws_runner_build(runner, (ws_batch_request){job->first, runner->options.batch_shots, false},
+                         error));
+  return ws_run_forward(runner, job->traces, error);
 }
 
-static wavesim_status run_batches(wavesim_solver *self, const wavesim_output *traces,
-                                  wavesim_error *error) {
-  WS_TRY(check_forward(self, traces, error));
-  while (self->batch.first < self->arguments.shots.count) {
-    WS_TRY(run_batch(self, traces, error));
-    self->checksum += ws_solver_summary(self->solver)->checksum;
-    self->batch = (ws_batch){self->batch.first + self->batch.count, 0};
+static wavesim_status linearize_batch(ws_runner *runner, void *context, wavesim_error *error) {
+  const batch_job *job = context;
+  WS_TRY(ws_wavefields_build(job->wavefields, runner, job->first, error));
+  return ws_wavefields_record(job->wavefields, runner, job->traces, error);
+}
+
+static wavesim_status each_batch(wavesim_solver *self, ws_job *take, const wavesim_output *traces,
+                                 wavesim_error *error) {
+  ws_runner *runner = &self->runner;
+  WS_TRY(check_traces(runner, traces, error));
+  batch_job job = {&self->memory.wavefields, traces, 0};
+  for (; job.first < ws_runner_shots(runner); job.first += runner->call.batch.count) {
+    WS_TRY(ws_runner_try(runner, take, &job, error));
   }
   return WAVESIM_OK;
 }
 
+static wavesim_status forward(wavesim_solver *self, call_arguments arguments,
+                              wavesim_error *error) {
+  return each_batch(self, forward_batch, arguments.output, error);
+}
+
+static wavesim_status linearize(wavesim_solver *self, call_arguments arguments,
+                                wavesim_error *error) {
+  return each_batch(self, linearize_batch, arguments.output, error);
+}
+
+static wavesim_status adjoint(wavesim_solver *self, call_arguments arguments,
+                              wavesim_error *error) {
+  static const char *const names[] = {"gradients.speed", "gradients.density", "gradients.q"};
+  ws_runner *runner = &self->runner;
+  const wavesim_gradients *wanted = arguments.gradients;
+  WS_TRY(require(arguments.residual, "residual", error));
+  WS_TRY(require(wanted, "gradients", error));
+  WS_TRY(ws_check_argument(&runner->arrays, "residual", *arguments.residual, trace_numbers(runner),
+                           traces_shape, error));
+  const wavesim_output maps[WS_PROPERTIES] = {wanted->speed, wanted->density, wanted->q};
+  for (ws_property p = 0; p < WS_COUNT(names); p++) {
+    WS_TRY(check_map(runner, names[p], p, as_array(maps[p]), error));
+    WS_TRY(check_type(runner, names[p], maps[p], error));
+  }
+  if (is_given(as_array(wanted->wavelets))) {
+    WS_TRY(check_output(runner, "gradients.wavelets", &wanted->wavelets,
+                        runner->arguments.shots.wavelets.count, "the size of shots.wavelets",
+                        error));
+    WS_TRY(
+        ws_wavelet_gradients(&self->memory, runner, arguments.residual, &wanted->wavelets, error));
+  }
+  if (!wanted->speed.data && !wanted->density.data && !wanted->q.data) return WAVESIM_OK;
+  return ws_medium_gradients(&self->memory, runner, arguments.residual, maps, error);
+}
+
+static wavesim_status born(wavesim_solver *self, call_arguments arguments, wavesim_error *error) {
+  static const char *const names[] = {"perturbation.speed", "perturbation.density",
+                                      "perturbation.q"};
+  ws_runner *runner = &self->runner;
+  const wavesim_perturbation *given = arguments.perturbation;
+  WS_TRY(require(given, "perturbation", error));
+  WS_TRY(check_traces(runner, arguments.output, error));
+  const wavesim_array change[WS_PROPERTIES] = {given->speed, given->density, given->q};
+  for (ws_property p = 0; p < WS_COUNT(names); p++)
+    WS_TRY(check_map(runner, names[p], p, change[p], error));
+  for (int first = 0; first < ws_runner_shots(runner); first += runner->call.batch.count) {
+    WS_TRY(ws_born_batch(&self->memory.wavefields, runner, first, change, arguments.output, error));
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status illumination(wavesim_solver *self, call_arguments arguments,
+                                   wavesim_error *error) {
+  ws_runner *runner = &self->runner;
+  const wavesim_medium *medium = &runner->arguments.medium;
+  WS_TRY(check_output(runner, "map", arguments.output,
+                      ws_arguments_media(&runner->arguments) * medium->nx * medium->ny,
+                      "nx * ny, for each medium", error));
+  return ws_illuminate(&self->memory, runner, arguments.output, error);
+}
+
 wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *traces,
                                wavesim_summary *summary, wavesim_error *error) {
-  if (summary) *summary = (wavesim_summary){.checkpoint_step = -1};
-  WS_TRY(require_idle(solver, error));
-  solver->batch = (ws_batch){0};
-  solver->checksum = 0;
-  ws_solver_reset(solver->solver);
-  const int callers_threads = omp_get_max_threads();
-  omp_set_num_threads(solver->options.threads);
-  solver->is_running = true;
-  const wavesim_status status = run_batches(solver, traces, error);
-  solver->is_running = false;
-  omp_set_num_threads(callers_threads);
-  if (summary) {
-    *summary = summarize(solver);
-    summary->device_failed = status == WS_DEVICE_FAILED;
-  }
-  return public_status(status);
+  return make_call(solver, __func__, forward, (call_arguments){.output = traces}, summary, error);
+}
+
+wavesim_status wavesim_linearize(wavesim_solver *solver, const wavesim_output *traces,
+                                 wavesim_summary *summary, wavesim_error *error) {
+  return make_call(solver, __func__, linearize, (call_arguments){.output = traces}, summary, error);
+}
+
+wavesim_status wavesim_adjoint(wavesim_solver *solver, const wavesim_array *residual,
+                               const wavesim_gradients *gradients, wavesim_summary *summary,
+                               wavesim_error *error) {
+  const call_arguments arguments = {.residual = residual, .gradients = gradients};
+  return make_call(solver, __func__, adjoint, arguments, summary, error);
+}
+
+wavesim_status wavesim_born(wavesim_solver *solver, const wavesim_perturbation *perturbation,
+                            const wavesim_output *traces, wavesim_summary *summary,
+                            wavesim_error *error) {
+  const call_arguments arguments = {.output = traces, .perturbation = perturbation};
+  return make_call(solver, __func__, born, arguments, summary, error);
+}
+
+wavesim_status wavesim_illumination(wavesim_solver *solver, const wavesim_output *map,
+                                    wavesim_summary *summary, wavesim_error *error) {
+  return make_call(solver, __func__, illumination, (call_arguments){.output = map}, summary, error);
 }

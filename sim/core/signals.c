@@ -25,6 +25,7 @@ struct ws_signal_maps {
   ws_injector *injector;
   kept_plan plans[2];  // the correction and its transpose
   ws_buffer taps, vectors, output;
+  uint64_t seal;
 };
 
 // In the device's `sums`.
@@ -56,6 +57,10 @@ void ws_signal_maps_close(ws_signal_maps *maps) {
                           &maps->vectors, &maps->output};
   for (size_t i = 0; i < WS_COUNT(buffers); i++) ws_device_release(maps->device, buffers[i]);
   free(maps);
+}
+
+uint64_t ws_signal_maps_seal(const ws_signal_maps *maps) {
+  return maps->seal;
 }
 
 // Also forgets the plan, so that the next call builds it again.
@@ -216,6 +221,7 @@ static wavesim_status run(ws_signal_maps *maps, signal_call *call, wavesim_error
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "residual: has numbers that are not finite");
   }
   if (!call->damage) return WAVESIM_OK;
+  maps->seal = found.job.recomputed;
   if (found.tables != seal) return raise_alarm(maps, call, damaged_tables);
   if (!call->is_transposed && found.job.read != 2 * call->input_seal) {
     return raise_alarm(maps, call, "the raw traces changed in memory");

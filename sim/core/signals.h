@@ -19,6 +19,9 @@ wavesim_status ws_signal_maps_open(ws_device *device, ws_injector *injector, ws_
                                    wavesim_error *error);
 void ws_signal_maps_close(ws_signal_maps *maps);  // takes NULL too
 
+// The ws_word_sum of the last call's output, from its second computation.
+uint64_t ws_signal_maps_seal(const ws_signal_maps *maps);
+
 // Samples in the device's memory and the run's precision, as [sample][trace].
 typedef struct {
   const void *numbers;

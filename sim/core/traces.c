@@ -1,134 +1,148 @@
 #include "sim/core/traces.h"
 
 #include "sim/model/prepared.h"
-#include "sim/signal/correction.h"
 
-// A batch's traces on the host. A trace is numbered by its shot and then its receiver.
-typedef struct {
-  const ws_model *model;
-  ws_injector *injector;
-  char *traces;  // [shot][sample][receiver]
-  int64_t samples;
-  char *raw;  // [sample][trace], if the traces are to be corrected
-  bool is_sealed;
-  uint64_t seal;  // the ws_word_sum of all that the solver has given
-} array_sink;
+enum { ALIGNMENT = 256 };
 
-static int64_t trace_count(const array_sink *sink) {
-  return ws_shots(&sink->model->problem) * sink->model->receivers;
-}
+// ---- The raw record
 
-static size_t bytes_of(const array_sink *sink, int64_t numbers) {
-  return (size_t)numbers * sink->model->problem.precision;
-}
-
-static void store(const array_sink *sink, ws_trace_block block, const char *numbers) {
-  const int64_t receivers = sink->model->receivers, end = block.first_trace + block.traces;
-  for (int64_t sample = block.samples.first; sample < block.samples.end; sample++) {
-    for (int64_t trace = block.first_trace, count; trace < end; trace += count) {
-      const int64_t shot = trace / receivers, receiver = trace % receivers;
-      count = WS_MIN(receivers - receiver, end - trace);
-      memcpy(sink->traces + bytes_of(sink, (shot * sink->samples + sample) * receivers + receiver),
-             numbers, bytes_of(sink, count));
-      numbers += bytes_of(sink, count);
-    }
-  }
-}
-
-static wavesim_status write_window(void *context, const ws_verified *verified,
-                                   WS_UNUSED ws_alarm *damage, WS_UNUSED wavesim_error *error) {
-  array_sink *sink = context;
-  const int64_t first = verified->first_sample, traces = trace_count(sink);
-  if (!sink->raw) {
-    store(sink, (ws_trace_block){{first, first + verified->samples}, 0, traces}, verified->traces);
-  } else if (verified->samples > 0) {
-    memcpy(sink->raw + bytes_of(sink, first * traces), verified->traces,
-           bytes_of(sink, verified->samples * traces));
-  }
-  sink->is_sealed = verified->is_sealed;
-  sink->seal += verified->traces_seal;
+wavesim_status ws_reserve_record(ws_runner *runner, const ws_problem *problem, int64_t from_step,
+                                 int64_t to_step, ws_raw_record *record, wavesim_error *error) {
+  const int64_t every = problem->receivers.every;
+  const int64_t first = ws_divide_down(from_step, every) + 1;
+  const int64_t end = ws_divide_down(to_step, every) + 1;
+  const size_t sample_bytes = ws_trace_bytes(problem, 1);
+  const size_t early = (size_t)WS_MAX(-first, 0) * sample_bytes;
+  const size_t gap = (size_t)ws_round_up((int64_t)early, ALIGNMENT) - early;
+  WS_TRY(
+      ws_device_reserve(&runner->device, &runner->raw, gap + (end - first) * sample_bytes, error));
+  *record = (ws_raw_record){runner->raw.memory + gap, {first, end}, sample_bytes};
   return WAVESIM_OK;
 }
 
-// ---- The correction for time dispersion
+ws_recording ws_recording_into(const ws_raw_record *record) {
+  return (ws_recording){.traces = record->memory, .first_sample = record->samples.first};
+}
 
-static wavesim_status read_raw(void *context, ws_trace_block block, void *numbers,
-                               WS_UNUSED wavesim_error *error) {
-  const array_sink *sink = context;
-  for (int64_t sample = block.samples.first; sample < block.samples.end; sample++) {
-    memcpy((char *)numbers + bytes_of(sink, (sample - block.samples.first) * block.traces),
-           sink->raw + bytes_of(sink, sample * trace_count(sink) + block.first_trace),
-           bytes_of(sink, block.traces));
-  }
+static char *sample_in(const ws_raw_record *record, int64_t sample) {
+  return record->memory + (sample - record->samples.first) * record->sample_bytes;
+}
+
+// The samples from 0 to the model's last step. Their seal is what the others leave of the record's.
+static wavesim_status part_to_correct(ws_runner *runner, const ws_raw_record *record, uint64_t seal,
+                                      ws_raw_traces *part, wavesim_error *error) {
+  const ws_model *model = runner->call.model;
+  const ws_device *device = &runner->device;
+  const int64_t end = ws_last_step(model) / model->problem.receivers.every + 1;
+  const size_t row = record->sample_bytes;
+  uint64_t others;
+  device->backend->clear(device->handle, device->sums, sizeof others);
+  device->backend->add_rows(device->handle, record->memory, row, row,
+                            (size_t)-record->samples.first, device->sums);
+  device->backend->add_rows(device->handle, sample_in(record, end), row, row,
+                            (size_t)(record->samples.end - end), device->sums);
+  WS_TRY(ws_device_copy(device, &others, device->sums, sizeof others, error));
+  *part = (ws_raw_traces){sample_in(record, 0), seal - others};
+  return ws_runner_inject(runner, device, WS_TARGET_TRACES, sample_in(record, 0), end * row, error);
+}
+
+// ---- The caller's arrays
+
+static size_t shot_numbers(const ws_runner *runner) {
+  return (size_t)(runner->arguments.shots.samples * runner->arguments.shots.receivers);
+}
+
+static size_t batch_offset(const ws_runner *runner, wavesim_type type) {
+  return runner->call.batch.first * shot_numbers(runner) * type;
+}
+
+static size_t batch_bytes(const ws_runner *runner, wavesim_type type) {
+  return runner->call.batch.count * shot_numbers(runner) * type;
+}
+
+wavesim_status ws_place_for_traces(ws_runner *runner, const wavesim_output *traces, void **place,
+                                   wavesim_error *error) {
+  *place = (char *)traces->data + batch_offset(runner, traces->type);
+  if (ws_runner_home_of(runner, traces->on_device) == &runner->device) return WAVESIM_OK;
+  WS_TRY(ws_device_reserve(&runner->device, &runner->staged, batch_bytes(runner, traces->type),
+                           error));
+  *place = runner->staged.memory;
   return WAVESIM_OK;
 }
 
-static wavesim_status write_corrected(void *context, ws_trace_block block, void *numbers,
-                                      WS_UNUSED wavesim_error *error) {
-  const array_sink *sink = context;
-  ws_inject_result(sink->injector, WS_FAULT_DERIVED, sink->model->steps, numbers,
-                   bytes_of(sink, (block.samples.end - block.samples.first) * block.traces));
-  store(sink, block, numbers);
-  return WAVESIM_OK;
+wavesim_status ws_deliver_traces(ws_runner *runner, const void *place, uint64_t seal,
+                                 const wavesim_output *traces, wavesim_error *error) {
+  char *to = (char *)traces->data + batch_offset(runner, traces->type);
+  const size_t bytes = batch_bytes(runner, traces->type);
+  if (to != place) WS_TRY(ws_device_copy(&runner->device, to, place, bytes, error));
+  return ws_runner_require_seal(runner, ws_runner_home_of(runner, traces->on_device), to, bytes,
+                                seal, "the traces in the caller's array", error);
 }
 
-// Leaves the seal that the corrected traces must have, from a second computation. Any change in the
-// raw traces carries over to it.
-static wavesim_status correct(array_sink *sink, size_t raw_bytes, wavesim_error *error) {
-  const ws_model *model = sink->model;
-  const ws_record record = {model->problem.precision, trace_count(sink), model->steps,
-                            model->problem.receivers.every, 0};
-  ws_trace_store access = {sink, read_raw, write_corrected, NULL};
-  uint64_t seal;
-  WS_TRY(ws_correct_traces(&record, &access, &seal, error));
-  if (!sink->is_sealed) return WAVESIM_OK;
-  access.write_corrected = NULL;
-  WS_TRY(ws_correct_traces(&record, &access, &seal, error));
-  sink->seal += seal - ws_word_sum(sink->raw, raw_bytes);
-  return WAVESIM_OK;
+wavesim_status ws_deliver_record(ws_runner *runner, const ws_raw_record *record, uint64_t seal,
+                                 const wavesim_output *traces, wavesim_error *error) {
+  ws_raw_traces raw;
+  void *place;
+  WS_TRY(part_to_correct(runner, record, seal, &raw, error));
+  WS_TRY(ws_place_for_traces(runner, traces, &place, error));
+  ws_alarm damage = {.step = runner->call.model->steps};
+  WS_TRY(ws_finish_traces(runner->maps, runner->call.model, raw, place,
+                          ws_runner_checks(runner) ? &damage : NULL, error));
+  WS_TRY(ws_runner_report(runner, damage, error));
+  return ws_deliver_traces(runner, place, ws_signal_maps_seal(runner->maps), traces, error);
 }
 
-static wavesim_status solve(ws_solver *solver, array_sink *sink, ws_reloads *reloads,
-                            wavesim_error *error) {
-  const ws_model *model = sink->model;
-  const ws_sink calls = {.context = sink, .write = write_window};
-  if (!ws_corrects_traces(model)) return ws_solver_solve(solver, model, &calls, reloads, error);
-  const int64_t samples = ws_raw_samples(model->steps, model->problem.receivers.every);
-  const size_t bytes = bytes_of(sink, samples * trace_count(sink));
-  sink->raw = malloc(bytes);
-  if (!sink->raw) return WS_OUT_OF_MEMORY(error);
-  wavesim_status status = ws_solver_solve(solver, model, &calls, reloads, error);
-  if (status == WAVESIM_OK) status = ws_solver_run_on(solver, &calls, ws_last_step(model), error);
-  if (status == WAVESIM_OK) status = correct(sink, bytes, error);
-  free(sink->raw);
-  return status;
-}
-
-wavesim_status ws_solve_into(ws_solver *solver, const ws_model *batch, ws_reloads *reloads,
-                             const ws_array_device *device, const wavesim_output *traces,
-                             int64_t samples, wavesim_error *error) {
-  array_sink sink = {batch, ws_solver_injector(solver), .samples = samples};
-  const size_t bytes = bytes_of(&sink, samples * trace_count(&sink));
-  char *destination =
-      (char *)traces->data + bytes_of(&sink, batch->batch.first * samples * batch->receivers);
-  char *staging = traces->on_device ? malloc(bytes) : NULL;
-  if (traces->on_device && !staging) return WS_OUT_OF_MEMORY(error);
-  sink.traces = staging ? staging : destination;
-
-  wavesim_status status = solve(solver, &sink, reloads, error);
-  if (status == WAVESIM_OK && staging) {
-    // The copy back lets the check below cover the transfer too.
-    status = ws_backend_copy(device->backend, &device->options, destination, staging, bytes, error);
-    if (status == WAVESIM_OK && sink.is_sealed) {
-      status =
-          ws_backend_copy(device->backend, &device->options, staging, destination, bytes, error);
-    }
+wavesim_status ws_signals_of_residual(ws_runner *runner, const wavesim_array *residual,
+                                      const ws_band_limit *limit, ws_sample_span steps,
+                                      double *signals, wavesim_error *error) {
+  const ws_device *home = ws_runner_home_of(runner, residual->on_device);
+  const char *given = (const char *)residual->data + batch_offset(runner, residual->type);
+  const size_t bytes = batch_bytes(runner, residual->type);
+  const bool is_staged = home != &runner->device;
+  if (is_staged) {
+    WS_TRY(ws_device_reserve(&runner->device, &runner->staged, bytes, error));
+    WS_TRY(ws_device_copy(&runner->device, runner->staged.memory, given, bytes, error));
   }
-  if (status == WAVESIM_OK && sink.is_sealed && ws_word_sum(sink.traces, bytes) != sink.seal) {
-    ws_alarm damage = {.step = batch->steps};
-    WS_RAISE(&damage, WAVESIM_SEAL, "the traces changed in the caller's array");
-    status = ws_solver_report_damage(solver, reloads, &damage, error);
+  ws_alarm damage = {0};
+  const wavesim_status status = ws_reverse_residual(
+      runner->maps, runner->call.model, limit, steps, is_staged ? runner->staged.memory : given,
+      (ws_precision)residual->type, signals, ws_runner_checks(runner) ? &damage : NULL, error);
+  if (is_staged && (status == WAVESIM_OK || status == WAVESIM_BAD_INPUT)) {
+    uint64_t sent;
+    WS_TRY(ws_device_word_sum(home, given, bytes, &sent, error));
+    WS_TRY(ws_runner_require_seal(runner, &runner->device, runner->staged.memory, bytes, sent,
+                                  "the device's copy of the residual", error));
   }
-  free(staging);
-  return status;
+  WS_TRY(status);
+  return ws_runner_report(runner, damage, error);
+}
+
+// ---- A forward run
+
+// The last step at which the field is certainly at rest. It is negative, so that the run records
+// sample 0.
+static int64_t step_of_rest(const ws_problem *problem) {
+  int64_t step = 0;
+  for (int64_t w = 0; w < problem->sources.count; w++) {
+    step = WS_MIN(step, problem->sources.wavelets[w].first_step);
+  }
+  return step - 1;
+}
+
+wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
+                              wavesim_error *error) {
+  const ws_model *model = runner->call.model;
+  ws_solver *solver = ws_runner_solver(runner, WS_FORWARD_RUN);
+  const int64_t first_step = step_of_rest(&model->problem);
+  ws_raw_record record;
+  ws_recording_seals seals = {0};
+  WS_TRY(ws_solver_start_at_rest(solver, model, first_step, &runner->call.reloads, error));
+  WS_TRY(
+      ws_reserve_record(runner, &model->problem, first_step, ws_last_step(model), &record, error));
+  const ws_recording recording = ws_recording_into(&record);
+  WS_TRY(ws_solver_record(solver, &recording, model->steps, &seals, error));
+  WS_TRY(ws_solver_record(solver, &recording, ws_last_step(model), &seals, error));
+  WS_TRY(ws_deliver_record(runner, &record, seals.traces, traces, error));
+  runner->call.checksum += ws_solver_summary(solver)->checksum;
+  return WAVESIM_OK;
 }

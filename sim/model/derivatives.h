@@ -26,6 +26,9 @@ typedef struct {
   double *sources, *receivers;
 } ws_tap_values;
 
+// Whether the couplings depend on more than the density, as they do at high contrasts.
+bool ws_moduli_move_couplings(const ws_model *model);
+
 // Sets each of `changes` that is not NULL to what a change of the maps makes of it.
 wavesim_status ws_perturb_medium(const ws_model *model, const ws_property_values *maps,
                                  const ws_medium_values *changes, wavesim_error *error);

@@ -1,7 +1,13 @@
 // The derivatives of the planes and of the walls. Those of the taps are in tap_derivatives.c.
 #include "sim/model/derivatives.h"
 
+#include "sim/model/cut_cell.h"
 #include "sim/model/lines.h"
+
+bool ws_moduli_move_couplings(const ws_model *model) {
+  const ws_interval density = model->builder->density;
+  return ws_contrast_share(density.high / density.low) > 0.0;
+}
 
 wavesim_status ws_perturb_medium(const ws_model *model, const ws_property_values *maps,
                                  const ws_medium_values *changes, wavesim_error *error) {

@@ -82,6 +82,7 @@ static double most_snapshot_bytes(const ws_model *model, ws_lattice nodes) {
 // One snapshot is always allowed.
 int64_t ws_output_max_steps(const ws_output *output) {
   static const double longest = 0x1p30;
+  if (output->sink->recording) return (int64_t)longest;
   const ws_model *model = output->engines->model;
   const ws_problem *problem = &model->problem;
   const double every = (double)output->sink->snapshot_every;

@@ -194,7 +194,8 @@ static bool is_same_failure(const ws_attempt *first, const ws_attempt *second) {
   return first->alarm.sentinel == second->alarm.sentinel &&
          first->totals.checksum == second->totals.checksum &&
          first->totals.traces_seal == second->totals.traces_seal &&
-         first->totals.snapshots_seal == second->totals.snapshots_seal;
+         first->totals.snapshots_seal == second->totals.snapshots_seal &&
+         first->report[0].frames_seal == second->report[0].frames_seal;
 }
 
 wavesim_status ws_recover(ws_stepper *stepper, ws_attempt *failed, wavesim_error *error) {

@@ -34,6 +34,8 @@ typedef struct {
   void *context;
   int64_t snapshot_every;
   ws_lattice snapshot_nodes;  // of the user's whole grid
+  // If not NULL, the output stays in the backend's memory, and the sink has nothing else.
+  const struct ws_recording *recording;
 
   // `write` gets each verified segment once, in order; on a GPU, while the next window runs. It may
   // raise `damage` about copies that it has made. The solver then checks that the arrays still

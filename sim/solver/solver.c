@@ -18,6 +18,7 @@ struct ws_solver {
   ws_comm single;       // for a caller without ranks
   ws_reloads *reloads;  // of the present run
   bool has_failed;      // so its engines may be damaged, and are not reused
+  ws_sink recorder;     // of ws_solver_record
 };
 
 static void warn(const ws_stepper *stepper, const char *message) {
@@ -265,7 +266,6 @@ static wavesim_status load_base(ws_stepper *stepper, const ws_state *state, uint
                                 const ws_sentinel_notes *notes, wavesim_error *error) {
   const ws_engines *engines = &stepper->engines;
   stepper->step = state->step;
-  stepper->is_reference_checked = true;
   for (int i = 0; i < engines->count; i++) {
     WS_TRY(ws_engine_load(engines->engine[i], state, error));
     WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
@@ -296,19 +296,26 @@ static wavesim_status load(ws_stepper *stepper, const ws_start *start, wavesim_e
   int64_t first_step = start->state->step;
   if (is_initial) WS_TRY(ws_find_first_step(&stepper->engines, &first_step, error));
   WS_TRY(ws_drift_start(stepper, start->state, is_initial, first_step, error));
-  stepper->has_led_in = first_step < 0;
+  stepper->has_led_in = is_initial && first_step < 0;
   if (stepper->has_led_in) return lead_in(stepper, start, first_step, error);
   const bool is_zero = is_initial && !stepper->engines.model->has_initial_field;  // needs no upload
   return load_base(stepper, is_zero ? &(ws_state){0} : start->state, start->checksum, start->notes,
                    error);
 }
 
-wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error) {
+static void begin_run(ws_solver *solver, int64_t step, ws_reloads *reloads) {
   ws_stepper *stepper = &solver->stepper;
-  solver->reloads = start->reloads;
-  stepper->step = stepper->summary.first_step = stepper->summary.steps_done = start->state->step;
+  solver->reloads = reloads;
+  stepper->step = step;
+  stepper->is_reference_checked = true;
+  stepper->summary.first_step = stepper->summary.steps_done = WS_MAX(step, 0);
   stepper->damage = (ws_alarm){0};
   stepper->summary.checksum = 0;
+}
+
+wavesim_status ws_solver_load(ws_solver *solver, const ws_start *start, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  begin_run(solver, start->state->step, start->reloads);
   const wavesim_status status = load(stepper, start, error);
   set_course(stepper, start->sink, stepper->summary.steps);
   return conclude(solver, status, error);
@@ -339,6 +346,54 @@ wavesim_status ws_solver_solve(ws_solver *solver, const ws_model *model, const w
   if (status == WAVESIM_OK) status = ws_solver_write_first(solver, &state, error);
   ws_state_release(&state);
   return status == WAVESIM_OK ? ws_solver_run(solver, error) : status;
+}
+
+// ---- Runs whose output stays in the backend's memory
+
+static wavesim_status load_zeros(ws_stepper *stepper, int64_t step, wavesim_error *error) {
+  const ws_engines *engines = &stepper->engines;
+  const ws_state zeros = {.step = step};
+  WS_TRY(ws_drift_start(stepper, &zeros, true, step, error));
+  for (int i = 0; i < engines->count; i++) {
+    WS_TRY(ws_engine_load(engines->engine[i], &zeros, error));
+    WS_TRY(ws_engine_base(engines->engine[i], &stepper->stats, error));
+    if (stepper->stats.is_zero) continue;
+    WS_RAISE(&stepper->damage, WAVESIM_SEAL, "the first state is not at rest");
+  }
+  return ws_stepper_start_sentinels(stepper, NULL, error);
+}
+
+wavesim_status ws_solver_start_at_rest(ws_solver *solver, const ws_model *model, int64_t step,
+                                       ws_reloads *reloads, wavesim_error *error) {
+  WS_TRY(ws_solver_set_model(solver, model, error));
+  begin_run(solver, step, reloads);
+  return conclude(solver, load_zeros(&solver->stepper, step, error), error);
+}
+
+static wavesim_status record(ws_stepper *stepper, wavesim_error *error) {
+  WS_TRY(take_windows(stepper, error));
+  if (stepper->step < stepper->schedule.end_step) {
+    return WS_FAIL(error, WAVESIM_STOPPED, "stopped on request");
+  }
+  if (stepper->step != stepper->summary.steps) return WAVESIM_OK;
+  WS_TRY(ws_stepper_measure(stepper, error));
+  stepper->summary.checksum = stepper->totals.checksum;
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_solver_record(ws_solver *solver, const ws_recording *recording, int64_t end_step,
+                                ws_recording_seals *seals, wavesim_error *error) {
+  ws_stepper *stepper = &solver->stepper;
+  assert(end_step >= stepper->step);
+  if (end_step == stepper->step) return WAVESIM_OK;
+  solver->recorder.recording = recording;
+  start_clock(stepper);
+  set_course(stepper, &solver->recorder, end_step);
+  stepper->schedule.may_stop |= stepper->step < stepper->summary.steps;
+  stepper->recorded = *seals;
+  const wavesim_status status = record(stepper, error);
+  *seals = stepper->recorded;
+  return conclude(solver, status, error);
 }
 
 // ---- For a caller that keeps states

@@ -21,6 +21,7 @@
 // After the last three the solver needs a model again.
 #pragma once
 
+#include "kernels/recording.h"
 #include "sim/solver/inject.h"
 #include "sim/solver/options.h"
 #include "sim/solver/reloads.h"
@@ -82,6 +83,20 @@ wavesim_status ws_solver_run(ws_solver *solver, wavesim_error *error);
 // so copy it first.
 wavesim_status ws_solver_run_on(ws_solver *solver, const ws_sink *sink, int64_t end_step,
                                 wavesim_error *error);
+
+// ---- Runs whose output stays in the backend's memory. They have no slabs and no initial field.
+
+// Sets the model, and loads a state of zeros at `step`, before which no wavelet may sound.
+wavesim_status ws_solver_start_at_rest(ws_solver *solver, const ws_model *model, int64_t step,
+                                       ws_reloads *reloads, wavesim_error *error);
+
+// Steps on to `end_step`, which may lie before step 0 or past the model's end. Adds to `seals` what
+// the verified output must sum to, if the seal is in force. At the model's end it sets the
+// summary's checksum.
+wavesim_status ws_solver_record(ws_solver *solver, const ws_recording *recording, int64_t end_step,
+                                ws_recording_seals *seals, wavesim_error *error);
+
+// ---- For a caller that keeps states
 
 // Copies the last verified state: in the sink's `checkpoint`, or between the calls above. Release
 // the copy's state even after a failure.

@@ -59,6 +59,8 @@ void ws_stepper_commit(ws_stepper *stepper, const ws_attempt *attempt) {
   stepper->summary.steps_done = counted(stepper, stepper->step);
   stepper->stats = attempt->report[0].head;
   stepper->totals = attempt->totals;
+  stepper->recorded.traces += attempt->totals.traces_seal;
+  stepper->recorded.frames += attempt->report[0].frames_seal;
   stepper->is_reference_checked = attempt->needs_reference;
   stepper->summary.windows += !stepper->is_leading_in;
   ws_schedule_note_window(&stepper->schedule, attempt);

@@ -4,6 +4,7 @@
 // All calls are collective. After WS_RELOAD, `damage` says what was found.
 #pragma once
 
+#include "kernels/recording.h"
 #include "sim/model/room_sums.h"
 #include "sim/solver/output.h"
 #include "sim/solver/schedule.h"
@@ -38,6 +39,7 @@ typedef struct {
   ws_totals totals;
   bool is_reference_checked;
   ws_drift drift;
+  ws_recording_seals recorded;  // summed over the committed windows
 } ws_stepper;
 
 static inline bool ws_stepper_is_sealed(const ws_stepper *stepper) {

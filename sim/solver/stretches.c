@@ -12,9 +12,11 @@ enum { MIN_STRETCHES = 48, MAX_STRETCHES = 256 };
 // often, so that the window ends before its loud start can hide a fault there.
 enum { STRETCHES_BETWEEN_MEASURES = 8 };
 
+// A lead-in that is a course of its own is repeated too.
 static int64_t steps_to_repeat(const ws_sentinel_context *context, int64_t from_step) {
-  return ws_end_of_repeats(context->engines->model, context->scales, context->schedule->sink) -
-         from_step;
+  const ws_sink *sink = context->schedule->sink;
+  const int64_t end = ws_end_of_repeats(context->engines->model, context->scales, sink);
+  return end == 0 && sink->recording ? 0 : end - from_step;
 }
 
 // The window at which the best stretch costs `share` of the time.

@@ -54,6 +54,7 @@ static wavesim_status start(const window *self, ws_segment segment, wavesim_erro
   announce_wait(self, &segment, true);
   for (int i = 0; i < engines->count; i++) {
     segment.faults = faults[i];
+    segment.recording = i == 0 ? stepper->schedule.sink->recording : NULL;
     WS_TRY(ws_engine_start(engines->engine[i], &segment, error));
   }
   if (segment.sealed_nodes.height > 0) {
@@ -85,7 +86,7 @@ static wavesim_status receive(const window *self, ws_held *held, wavesim_error *
                              &held->snapshot_seal, error);
 }
 
-// `held` is NULL for a segment without steps.
+// `held` is NULL for a segment with no output for the host.
 static wavesim_status finish(const window *self, const ws_segment *segment, ws_held *held,
                              wavesim_error *error) {
   ws_attempt *attempt = self->attempt;
@@ -98,6 +99,20 @@ static wavesim_status finish(const window *self, const ws_segment *segment, ws_h
   return ws_totals_reduce(&self->stepper->engines, &attempt->report[0], &attempt->totals, error);
 }
 
+static wavesim_status finish_and_hold(const window *self, const ws_segment *segment,
+                                      wavesim_error *error) {
+  ws_held *held;
+  WS_TRY(
+      ws_output_add(&self->stepper->output, self->step, self->step + segment->steps, &held, error));
+  const ws_totals *totals = &self->attempt->totals;
+  const uint64_t sealed_before = totals->traces_seal;
+  WS_TRY(finish(self, segment, held, error));
+  held->verified.traces_seal = totals->traces_seal - sealed_before;
+  held->verified.has_energy = segment->measures;
+  held->verified.energy = totals->energy;
+  return WAVESIM_OK;
+}
+
 static wavesim_status take_segment(window *self, const ws_segment *segment, wavesim_error *error) {
   ws_stepper *stepper = self->stepper;
   WS_TRY(start(self, *segment, error));
@@ -108,15 +123,8 @@ static wavesim_status take_segment(window *self, const ws_segment *segment, wave
     const double seconds = segment->more_follows ? busy : INFINITY;
     WS_TRY(ws_output_flush(&stepper->output, seconds, &stepper->damage, error));
   }
-  if (segment->steps == 0) return finish(self, segment, NULL, error);
-  ws_held *held;
-  WS_TRY(ws_output_add(&stepper->output, self->step, self->step + segment->steps, &held, error));
-  const ws_totals *totals = &self->attempt->totals;
-  const uint64_t sealed_before = totals->traces_seal;
-  WS_TRY(finish(self, segment, held, error));
-  held->verified.traces_seal = totals->traces_seal - sealed_before;
-  held->verified.has_energy = segment->measures;
-  held->verified.energy = totals->energy;
+  const bool holds = segment->steps > 0 && !stepper->schedule.sink->recording;
+  WS_TRY(holds ? finish_and_hold(self, segment, error) : finish(self, segment, NULL, error));
   self->step += segment->steps;
   if (segment->measures) self->measured_step = self->step;
   return WAVESIM_OK;

@@ -87,7 +87,7 @@ static void injected_faults_leave_the_right_bits(void **state) {
     int reloads;
   } cases[] = {{"flip@50", 0},        {"nan@50", 0},          {"stall@50", 0},
                {"flip@50:6", 1},      {"flip@50:7", 1},       {"flip@50:121", 1},
-               {"table@0", 1},        {"coefficient@0:4", 1}, {"coefficient@0:2", 1},
+               {"table@110:1", 0},    {"coefficient@0:4", 1}, {"coefficient@0:2", 1},
                {"coefficient@0:0", 1}};
   for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
     observer seen = {0};
@@ -99,10 +99,10 @@ static void injected_faults_leave_the_right_bits(void **state) {
                                             .context = &seen,
                                             .on_event = count_event};
     const result found = run_fresh(state, options, given);
-    assert_same_result(&found, &clean);
     if (seen.events != 1 || seen.reloads != cases[c].reloads) {
       fail_msg("%s: %d events and %d reloads", cases[c].text, seen.events, seen.reloads);
     }
+    assert_same_result(&found, &clean);
   }
   free(given);
 }
@@ -352,7 +352,7 @@ static void bad_options_are_refused(void **state) {
   assert_refused(wavesim_solver_open(NULL, NULL, &error), "solver: is NULL");
 }
 
-int main(void) {
+int main(int count, char **arguments) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(a_reused_solver_gives_what_a_fresh_one_does),
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_or_threads),
@@ -367,5 +367,6 @@ int main(void) {
       ON_ALL_BACKENDS(bad_input_is_named_and_leaves_the_solver_usable),
       cmocka_unit_test(bad_options_are_refused),
   };
+  if (count > 1) cmocka_set_test_filter(arguments[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,140 @@
+// Each lane makes the source, runs the scattered field and finishes its traces. The last lane comes
+// first, and leaves only the seal that the other's traces must have.
+#include "sim/core/born.h"
+
+#include "sim/core/node_values.h"
+#include "sim/core/scattering.h"
+#include "sim/core/traces.h"
+#include "sim/model/derived.h"
+
+typedef struct {
+  ws_wavefields *fields;
+  int first_shot;
+  const wavesim_array *change;
+  const wavesim_output *traces;
+} born_job;
+
+// What one lane holds.
+typedef struct {
+  ws_scattering_source source;
+  ws_derived_model scattered;
+} lane;
+
+// Density moves the weights of some receivers, which then hear more or less of the forward field.
+static void add_receiver_changes(const ws_problem *problem, const double *changes,
+                                 const double *field, double factor, void *sample) {
+  const ws_taps *taps = &problem->receivers.taps;
+  for (int64_t receiver = 0; receiver < taps->rows; receiver++) {
+    double sum = 0;
+    for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
+      sum += changes[t] * field[taps->taps[t].index];
+    }
+    ws_put(problem->precision, sample, receiver,
+           ws_get(problem->precision, sample, receiver) + factor * sum);
+  }
+}
+
+// `samples` has room for one at each frame.
+static wavesim_status amend_samples(ws_runner *runner, const lane *own, const double *values,
+                                    char *samples, wavesim_error *error) {
+  const ws_problem *problem = &runner->call.model->problem;
+  const ws_frames *frames = own->source.frames;
+  const ws_device *device = &runner->device;
+  const size_t row = own->source.record.sample_bytes, pitch = (size_t)frames->every * row;
+  char *first =
+      own->source.record.memory + (frames->first_step - own->source.record.samples.first) * row;
+  device->backend->copy(device->handle, samples, row, first, pitch, row, (size_t)frames->count);
+  WS_TRY(device->backend->wait(device->handle, error));
+  for (int64_t k = 0; k < frames->count; k++) {
+    add_receiver_changes(problem, own->source.taps.receivers,
+                         values + k * problem->receivers.nodes.count, (double)frames->every,
+                         samples + k * row);
+  }
+  device->backend->copy(device->handle, first, pitch, samples, row, row, (size_t)frames->count);
+  return device->backend->wait(device->handle, error);
+}
+
+static wavesim_status move_receivers(ws_runner *runner, const lane *own, wavesim_error *error) {
+  const ws_frames *frames = own->source.frames;
+  double *values;
+  wavesim_status status = ws_fetch_node_values(
+      runner, frames, &runner->call.model->problem.receivers.nodes, &values, error);
+  char *samples = malloc((size_t)frames->count * own->source.record.sample_bytes);
+  if (status == WAVESIM_OK) {
+    status = samples ? amend_samples(runner, own, values, samples, error) : WS_OUT_OF_MEMORY(error);
+  }
+  free(values);
+  free(samples);
+  return status;
+}
+
+static wavesim_status run_chunk(const born_job *job, ws_runner *runner, lane *own, int64_t chunk,
+                                wavesim_error *error) {
+  const ws_wavefield_plan *plan = &job->fields->plan;
+  ws_held_frames *held;
+  WS_TRY(ws_wavefields_get(job->fields, runner, chunk, &held, error));
+  own->source.frames = &held->frames;
+  ws_recording recording = ws_recording_into(&own->source.record);
+  recording.forcing = ws_scattering_forcing(&own->source);
+  // A frame's source is added as the step from it begins, so this run is a step ahead of the chunk.
+  const int64_t end_step = ws_chunk_start(plan, chunk + 1) + 1;
+  ws_solver *solver = ws_runner_solver(runner, WS_SCATTERED_RUN);
+  const int64_t rollbacks = ws_solver_summary(solver)->rollbacks;
+  WS_TRY(ws_solver_record(solver, &recording, end_step, &(ws_recording_seals){0}, error));
+  if (ws_solver_summary(solver)->rollbacks > rollbacks) {
+    return WS_FAIL(error, WS_RELOAD, "a scattered field cannot be rolled back");
+  }
+  ws_scattering_amend_record(&own->source);
+  if (job->change[WS_DENSITY].data) WS_TRY(move_receivers(runner, own, error));
+  return ws_check_frames(runner, held, error);
+}
+
+static wavesim_status run_lane(const born_job *job, ws_runner *runner, lane *own, void *place,
+                               uint64_t *seal, wavesim_error *error) {
+  const ws_model *model = runner->call.model;
+  const ws_wavefield_plan *plan = &job->fields->plan;
+  const int64_t rest = ws_chunk_start(plan, 0);
+  ws_problem every_step = model->problem;
+  every_step.receivers.every = 1;
+  ws_raw_record record;
+  WS_TRY(ws_reserve_record(runner, &every_step, rest, plan->steps.end, &record, error));
+  WS_TRY(ws_scattering_source_make(runner, job->change, &record, &own->source, error));
+  WS_TRY(ws_derive_scattered(model, own->source.taps.sources, &own->scattered, error));
+  WS_TRY(ws_solver_start_at_rest(ws_runner_solver(runner, WS_SCATTERED_RUN), &own->scattered.model,
+                                 rest, &runner->call.reloads, error));
+  for (int64_t chunk = 0; chunk < ws_chunk_count(plan); chunk++) {
+    WS_TRY(run_chunk(job, runner, own, chunk, error));
+  }
+  ws_raw_traces raw = {record.memory, 0};
+  const size_t bytes = (size_t)(plan->steps.end - plan->steps.first) * record.sample_bytes;
+  WS_TRY(ws_device_word_sum(&runner->device, raw.numbers, bytes, &raw.seal, error));
+  ws_alarm damage = {.step = model->steps};
+  WS_TRY(ws_finish_filtered_traces(runner->maps, model, &plan->limit, plan->steps, raw, place,
+                                   ws_runner_checks(runner) ? &damage : NULL, error));
+  *seal = ws_signal_maps_seal(runner->maps);
+  return ws_runner_report(runner, damage, error);
+}
+
+static wavesim_status take_batch(ws_runner *runner, void *context, wavesim_error *error) {
+  const born_job *job = context;
+  WS_TRY(ws_wavefields_build(job->fields, runner, job->first_shot, error));
+  void *place;
+  WS_TRY(ws_place_for_traces(runner, job->traces, &place, error));
+  uint64_t seal[WS_LANES] = {0};
+  for (int i = ws_runner_lanes(runner) - 1; i >= 0; i--) {
+    lane own = {.source.runner = runner};
+    const wavesim_status status = run_lane(job, runner, &own, place, &seal[i], error);
+    ws_scattering_source_release(&own.source);
+    ws_derived_model_release(&own.scattered);
+    WS_TRY(status);
+  }
+  WS_TRY(ws_require_plan(&job->fields->plan, runner, error));
+  WS_TRY(ws_runner_require_inputs(runner, error));
+  return ws_deliver_traces(runner, place, seal[1], job->traces, error);
+}
+
+wavesim_status ws_born_batch(ws_wavefields *fields, ws_runner *runner, int first_shot,
+                             const wavesim_array change[WS_PROPERTIES],
+                             const wavesim_output *traces, wavesim_error *error) {
+  return ws_runner_try(runner, take_batch, &(born_job){fields, first_shot, change, traces}, error);
+}

@@ -1,0 +1,26 @@
+// Gradients and illumination, over all shots of all media. Their arguments have been checked.
+#pragma once
+
+#include "sim/core/adjoint_run.h"
+#include "sim/core/sums.h"
+#include "sim/core/wavefields.h"
+
+// What they keep from call to call. Starts zeroed, and must not be moved.
+typedef struct {
+  ws_wavefields wavefields;
+  ws_adjoint_run adjoint;
+  ws_plane_sums planes;
+  ws_result_sums result[WS_PROPERTIES];
+} ws_gradient_memory;
+
+// Those of `maps` whose data is NULL are skipped.
+wavesim_status ws_medium_gradients(ws_gradient_memory *memory, ws_runner *runner,
+                                   const wavesim_array *residual,
+                                   const wavesim_output maps[WS_PROPERTIES], wavesim_error *error);
+
+wavesim_status ws_wavelet_gradients(ws_gradient_memory *memory, ws_runner *runner,
+                                    const wavesim_array *residual, const wavesim_output *wavelets,
+                                    wavesim_error *error);
+
+wavesim_status ws_illuminate(ws_gradient_memory *memory, ws_runner *runner,
+                             const wavesim_output *map, wavesim_error *error);

@@ -1,0 +1,152 @@
+#include "sim/core/scattering.h"
+
+#include <stdio.h>
+
+#include "sim/core/sums.h"
+#include "sim/core/wavefield_plan.h"
+#include "sim/model/derived.h"
+
+// ---- The change of the coefficients
+
+// The medium's part of one map, as float64 from malloc.
+static wavesim_status fetch_map(const ws_runner *runner, ws_property property, wavesim_array given,
+                                double **map, wavesim_error *error) {
+  const int64_t nodes = runner->arguments.medium.nx * runner->arguments.medium.ny;
+  given.data =
+      (const char *)given.data + ws_runner_medium(runner) * nodes % given.count * given.type;
+  given.count = nodes;
+  char name[32];
+  snprintf(name, sizeof name, "perturbation.%s", ws_properties[property].name);
+  *map = malloc((size_t)nodes * sizeof **map);
+  if (!*map) return WS_OUT_OF_MEMORY(error);
+  ws_array copy;
+  const wavesim_status status =
+      ws_fetch_argument(&runner->arrays, name, given, false, &copy, error);
+  for (int64_t i = 0; status == WAVESIM_OK && i < nodes; i++) (*map)[i] = ws_array_get(&copy, i);
+  ws_array_release(&copy);
+  return status;
+}
+
+// `host` is zeroed room for the planes, and then for the walls' losses.
+static wavesim_status upload_changes(ws_scattering_source *source, const ws_property_values *maps,
+                                     char *host, wavesim_error *error) {
+  ws_runner *runner = source->runner;
+  const ws_model *model = runner->call.model;
+  const unsigned coefficients = source->job.medium.coefficients;
+  double *plane[WS_COEFFICIENTS];
+  const size_t bytes = ws_lay_out_planes(&model->problem, coefficients, host, plane);
+  ws_medium_values changes = {.wall_loss = (double *)(host + bytes)};
+  memcpy((void *)changes.plane, (void *)plane, sizeof changes.plane);
+  WS_TRY(ws_perturb_medium(model, maps, &changes, error));
+  ws_spread_over_walls(&model->problem, changes.wall_loss, WS_FLOAT64, plane[WS_WALL_LOSS]);
+  WS_TRY(ws_device_reserve(&runner->device, &source->changes, bytes, error));
+  ws_lay_out_planes(&model->problem, coefficients, source->changes.memory, plane);
+  memcpy((void *)source->job.change, (void *)plane, sizeof plane);
+  return ws_device_copy(&runner->device, source->changes.memory, host, bytes, error);
+}
+
+static wavesim_status perturb(ws_scattering_source *source, const ws_property_values *maps,
+                              wavesim_error *error) {
+  ws_runner *runner = source->runner;
+  const ws_model *model = runner->call.model;
+  const ws_problem *problem = &model->problem;
+  const unsigned coefficients =
+      ws_coefficients_of(model, maps->property[WS_DENSITY] || ws_moduli_move_couplings(model));
+  WS_TRY(ws_medium_view_make(problem, coefficients, true, &runner->device, &source->constants,
+                             &source->job.medium, error));
+  ws_tap_values *taps = &source->taps;
+  taps->sources = calloc((size_t)ws_tap_count(&problem->sources.taps) + 1, sizeof(double));
+  taps->receivers = calloc((size_t)ws_tap_count(&problem->receivers.taps) + 1, sizeof(double));
+  double *unused[WS_COEFFICIENTS];
+  const size_t plane_bytes = ws_lay_out_planes(problem, coefficients, NULL, unused);
+  char *host = calloc(plane_bytes + (size_t)problem->walls.nodes.count * sizeof(double), 1);
+  const wavesim_status status = host && taps->sources && taps->receivers
+                                    ? upload_changes(source, maps, host, error)
+                                    : WS_OUT_OF_MEMORY(error);
+  free(host);
+  return status == WAVESIM_OK ? ws_perturb_taps(model, maps, taps, error) : status;
+}
+
+static size_t offset_of(const ws_scattering_source *source, int64_t step) {
+  return (size_t)(step - source->record.samples.first) * source->record.sample_bytes;
+}
+
+static size_t pending_bytes_of_shot(const ws_scattering_source *source) {
+  const int *size = source->job.medium.size;
+  return (size_t)size[0] * size[1] * WS_PENDING_NUMBERS * sizeof(double);
+}
+
+wavesim_status ws_scattering_source_make(ws_runner *runner,
+                                         const wavesim_array change[WS_PROPERTIES],
+                                         const ws_raw_record *record, ws_scattering_source *source,
+                                         wavesim_error *error) {
+  *source = (ws_scattering_source){runner, .record = *record, .pending_step = INT64_MIN};
+  ws_property_values maps = {0};
+  wavesim_status status = WAVESIM_OK;
+  for (ws_property p = 0; p < WS_PROPERTIES && status == WAVESIM_OK; p++) {
+    if (change[p].data) status = fetch_map(runner, p, change[p], &maps.property[p], error);
+  }
+  if (status == WAVESIM_OK) status = perturb(source, &maps, error);
+  for (ws_property p = 0; p < WS_PROPERTIES; p++) free(maps.property[p]);
+  WS_TRY(status);
+  WS_TRY(ws_device_reserve(&runner->device, &source->samples,
+                           offset_of(source, record->samples.end), error));
+  return ws_device_reserve(&runner->device, &source->pending,
+                           runner->call.batch.count * pending_bytes_of_shot(source), error);
+}
+
+void ws_scattering_source_release(ws_scattering_source *source) {
+  ws_device *device = &source->runner->device;
+  ws_device_release(device, &source->constants.buffer);
+  ws_device_release(device, &source->changes);
+  ws_device_release(device, &source->pending);
+  ws_device_release(device, &source->samples);
+  free(source->taps.sources);
+  free(source->taps.receivers);
+}
+
+// ---- Adding it to the state
+
+// The steps of the frames, and the one after each.
+static int64_t next_step(void *context, int64_t step) {
+  const ws_scattering_source *source = context;
+  if (step == source->pending_step) return step;
+  const int64_t frame = ws_next_frame_step(source->frames, step - 1);
+  return frame == step - 1 ? step : frame;
+}
+
+static void apply(void *context, const ws_layout *layout, char *state, int64_t step) {
+  ws_scattering_source *source = context;
+  const ws_runner *runner = source->runner;
+  const ws_problem *problem = &runner->call.model->problem;
+  const ws_derivative_kernels *kernels = ws_derivative_kernels_for(problem, &runner->device);
+  const bool has_frame = ws_next_frame_step(source->frames, step) == step;
+  ws_scattering job = source->job;
+  job.factor = (double)source->frames->every;
+  job.has_pending = step == source->pending_step;
+  memcpy(job.field, layout->field, sizeof job.field);
+  for (int shot = 0; shot < layout->shots; shot++) {
+    if (has_frame) job.frame = ws_shot_frames_of(problem, source->frames, shot, step, false);
+    job.pending = (double *)(source->pending.memory + shot * pending_bytes_of_shot(source));
+    job.state = state + shot * layout->shot_bytes;
+    kernels->scatter(runner->device.handle, &job);
+  }
+  kernels->sample(runner->device.handle, layout, state,
+                  source->samples.memory + offset_of(source, step));
+  if (has_frame) source->pending_step = step + 1;
+}
+
+ws_forcing ws_scattering_forcing(ws_scattering_source *source) {
+  return (ws_forcing){source, next_step, apply};
+}
+
+void ws_scattering_amend_record(const ws_scattering_source *source) {
+  const ws_device *device = &source->runner->device;
+  const ws_frames *frames = source->frames;
+  const size_t row = source->record.sample_bytes, pitch = (size_t)frames->every * row;
+  for (int late = 0; late < WS_MIN(frames->every, 2); late++) {
+    const size_t first = offset_of(source, frames->first_step + late);
+    device->backend->copy(device->handle, source->record.memory + first, pitch,
+                          source->samples.memory + first, pitch, row, (size_t)frames->count);
+  }
+}

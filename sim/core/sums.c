@@ -1,0 +1,109 @@
+#include "sim/core/sums.h"
+
+#include "base/machine.h"
+
+// ---- For the coefficients
+
+size_t ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *memory,
+                         double *plane[WS_COEFFICIENTS]) {
+  const size_t plane_bytes = ws_plane_bytes(problem) / problem->precision * sizeof(double);
+  size_t bytes = 0;
+  for (int c = 0; c < WS_COEFFICIENTS; c++) {
+    const bool is_present = coefficients >> c & 1;
+    plane[c] = is_present && memory ? (double *)(memory + bytes) : NULL;
+    if (is_present) bytes += plane_bytes;
+  }
+  return bytes;
+}
+
+wavesim_status ws_plane_sums_prepare(ws_plane_sums *sums, ws_runner *runner, unsigned coefficients,
+                                     wavesim_error *error) {
+  const ws_problem *problem = &runner->call.model->problem;
+  ws_device *device = &runner->device;
+  double *unused[WS_COEFFICIENTS];
+  const size_t bytes = ws_lay_out_planes(problem, coefficients, NULL, unused);
+  sums->coefficients = coefficients;
+  for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
+    WS_TRY(ws_medium_view_make(problem, coefficients, false, device, &sums->constants[lane],
+                               &sums->view[lane], error));
+    if (runner->call.batch.first % runner->arguments.shots.count != 0) continue;
+    WS_TRY(ws_device_reserve(device, &sums->memory[lane], bytes, error));
+    device->backend->clear(device->handle, sums->memory[lane].memory, bytes);
+  }
+  return WAVESIM_OK;
+}
+
+void ws_plane_sums_add(const ws_plane_sums *sums, const ws_runner *runner, ws_shot_frames forward,
+                       ws_shot_frames adjoint, int64_t count, double factor) {
+  const ws_problem *problem = &runner->call.model->problem;
+  for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
+    ws_correlation job = {sums->view[lane], forward, adjoint, count, factor, {NULL}};
+    ws_lay_out_planes(problem, sums->coefficients, sums->memory[lane].memory, job.sum);
+    ws_derivative_kernels_for(problem, &runner->device)->correlate(runner->device.handle, &job);
+  }
+}
+
+wavesim_status ws_plane_sums_fetch(ws_plane_sums *sums, ws_runner *runner, int lane,
+                                   double *plane[WS_COEFFICIENTS], wavesim_error *error) {
+  const ws_problem *problem = &runner->call.model->problem;
+  char *memory = sums->memory[lane].memory;
+  const size_t bytes = ws_lay_out_planes(problem, sums->coefficients, memory, plane);
+  if (ws_backend_is_host(runner->device.backend)) return WAVESIM_OK;
+  WS_TRY(ws_runner_reserve_pinned(runner, &sums->fetched, bytes, error));
+  ws_lay_out_planes(problem, sums->coefficients, sums->fetched.memory, plane);
+  return ws_device_copy(&runner->device, sums->fetched.memory, memory, bytes, error);
+}
+
+void ws_plane_sums_release(ws_plane_sums *sums, ws_runner *runner) {
+  for (int lane = 0; lane < WS_LANES; lane++) {
+    ws_device_release(&runner->device, &sums->memory[lane]);
+    ws_device_release(&runner->device, &sums->constants[lane].buffer);
+  }
+  ws_runner_release_pinned(runner, &sums->fetched);
+}
+
+// ---- For a result
+
+wavesim_status ws_result_sums_clear(ws_result_sums *sums, ws_runner *runner, int64_t count,
+                                    wavesim_error *error) {
+  const size_t bytes = (size_t)count * sizeof(double);
+  sums->count = count;
+  for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
+    WS_TRY(ws_device_reserve(&runner->host, &sums->memory[lane], bytes, error));
+    runner->host.backend->clear(runner->host.handle, sums->memory[lane].memory, bytes);
+  }
+  return WAVESIM_OK;
+}
+
+static const void *rounded_lane(const ws_result_sums *sums, int lane, wavesim_type type) {
+  const double *from = ws_result_lane(sums, lane);
+  if (type == WAVESIM_FLOAT64) return from;
+  float *to = (float *)sums->rounded.memory;
+  const int64_t count = sums->count;
+#pragma omp parallel for simd if (parallel : count * sizeof *from > WS_PARALLEL_BYTES)
+  for (int64_t i = 0; i < count; i++) to[i] = (float)from[i];
+  return to;
+}
+
+wavesim_status ws_result_sums_deliver(ws_result_sums *sums, ws_runner *runner,
+                                      const wavesim_output *output, wavesim_error *error) {
+  const size_t bytes = (size_t)sums->count * output->type;
+  const ws_device *home = ws_runner_home_of(runner, output->on_device);
+  if (output->type == WAVESIM_FLOAT32) {
+    WS_TRY(ws_runner_reserve_pinned(runner, &sums->rounded, bytes, error));
+  }
+  ws_inject_result(ws_solver_injector(runner->solver[WS_FORWARD_RUN]), WS_FAULT_DERIVED, INT64_MAX,
+                   ws_result_lane(sums, 0), (size_t)sums->count * sizeof(double));
+  WS_TRY(ws_device_copy(home, output->data, rounded_lane(sums, 0, output->type), bytes, error));
+  if (!ws_runner_checks(runner)) return WAVESIM_OK;
+  uint64_t seal;
+  WS_TRY(
+      ws_device_word_sum(&runner->host, rounded_lane(sums, 1, output->type), bytes, &seal, error));
+  return ws_runner_require_seal(runner, home, output->data, bytes, seal,
+                                "one of the two computations of a derivative", error);
+}
+
+void ws_result_sums_release(ws_result_sums *sums, ws_runner *runner) {
+  for (int lane = 0; lane < WS_LANES; lane++) ws_device_release(&runner->host, &sums->memory[lane]);
+  ws_runner_release_pinned(runner, &sums->rounded);
+}

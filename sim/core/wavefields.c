@@ -1,0 +1,235 @@
+#include "sim/core/wavefields.h"
+
+#include <math.h>
+
+#include "base/machine.h"
+#include "sim/core/traces.h"
+
+enum { ALIGNMENT = 256 };
+
+static size_t bytes_of(const ws_frames *frames) {
+  return (size_t)(frames->count * frames->bytes);
+}
+
+// ---- Checkpoints
+
+static void drop_checkpoints(ws_wavefields *fields) {
+  for (int64_t k = 0; k < fields->checkpoints.count; k++) {
+    ws_state_release(&fields->checkpoints.copy[k].state);
+  }
+  free(fields->checkpoints.copy);
+  fields->checkpoints = (__typeof__(fields->checkpoints)){0};
+}
+
+// They may take a quarter of the host's free memory.
+static wavesim_status plan_checkpoints(ws_wavefields *fields, const ws_runner *runner,
+                                       wavesim_error *error) {
+  const int64_t chunks = ws_chunk_count(&fields->plan);
+  if (chunks > 1 && fields->checkpoints.copy &&
+      fields->checkpoints.shot == runner->call.batch.first) {
+    return WAVESIM_OK;
+  }
+  drop_checkpoints(fields);
+  if (chunks == 1) return WAVESIM_OK;
+  const double room = 0.25 * ws_free_memory() / runner->call.model->state_bytes;
+  const int64_t spacing = (int64_t)ceil((double)chunks / fmax(room, 1));
+  const int64_t count = ws_divide_up(chunks, spacing);
+  ws_state_copy *copy = calloc((size_t)count, sizeof *copy);
+  if (!copy) return WS_OUT_OF_MEMORY(error);
+  fields->checkpoints =
+      (__typeof__(fields->checkpoints)){runner->call.batch.first, spacing, count, copy};
+  return WAVESIM_OK;
+}
+
+// The place for the checkpoint at the start of `chunk`, or NULL if it gets none.
+static ws_state_copy *checkpoint_of(const ws_wavefields *fields, int64_t chunk) {
+  const bool has_place = chunk > 0 && chunk < ws_chunk_count(&fields->plan) &&
+                         chunk % fields->checkpoints.spacing == 0;
+  return has_place ? &fields->checkpoints.copy[chunk / fields->checkpoints.spacing] : NULL;
+}
+
+static bool is_saved(const ws_state_copy *checkpoint) {
+  return checkpoint && checkpoint->state.field[WS_PRIMARY];
+}
+
+// ---- Running the forward solver
+
+// Puts it at the start of `chunk`, which is the first or has a checkpoint.
+static wavesim_status load(ws_wavefields *fields, ws_runner *runner, int64_t chunk,
+                           wavesim_error *error) {
+  static const ws_sink nowhere;
+  ws_solver *solver = ws_runner_solver(runner, WS_FORWARD_RUN);
+  const ws_model *model = runner->call.model;
+  const ws_state_copy *saved = checkpoint_of(fields, chunk);
+  fields->next_chunk = chunk;
+  if (!saved) {
+    return ws_solver_start_at_rest(solver, model, ws_chunk_start(&fields->plan, 0),
+                                   &runner->call.reloads, error);
+  }
+  const ws_start start = {&saved->state, saved->checksum, &saved->notes, &nowhere,
+                          &runner->call.reloads};
+  WS_TRY(ws_solver_set_model(solver, model, error));
+  const wavesim_status status = ws_solver_load(solver, &start, error);
+  if (status != WAVESIM_OK) drop_checkpoints(fields);
+  return status;
+}
+
+static wavesim_status run_chunk(ws_wavefields *fields, ws_runner *runner,
+                                const ws_recording *recording, ws_recording_seals *seals,
+                                wavesim_error *error) {
+  ws_solver *solver = ws_runner_solver(runner, WS_FORWARD_RUN);
+  const int64_t end_step = ws_chunk_start(&fields->plan, ++fields->next_chunk);
+  WS_TRY(ws_solver_record(solver, recording, end_step, seals, error));
+  ws_state_copy *checkpoint = checkpoint_of(fields, fields->next_chunk);
+  if (!checkpoint || is_saved(checkpoint)) return WAVESIM_OK;
+  const wavesim_status status = ws_solver_copy_state(solver, checkpoint, error);
+  if (status != WAVESIM_OK) drop_checkpoints(fields);
+  return status;
+}
+
+static wavesim_status go_to(ws_wavefields *fields, ws_runner *runner, int64_t chunk,
+                            wavesim_error *error) {
+  int64_t from = chunk;
+  while (from > 0 && from != fields->next_chunk && !is_saved(checkpoint_of(fields, from))) from--;
+  if (from != fields->next_chunk) WS_TRY(load(fields, runner, from, error));
+  while (fields->next_chunk < chunk) {
+    WS_TRY(run_chunk(fields, runner, &(ws_recording){0}, &(ws_recording_seals){0}, error));
+  }
+  return WAVESIM_OK;
+}
+
+// ---- The frames
+
+// Without their memory.
+static ws_frames frames_of(const ws_wavefield_plan *plan, const ws_model *model, int64_t chunk) {
+  ws_frames frames = ws_frames_of(&model->problem, ws_forward_fields(model));
+  const int64_t before = chunk * plan->chunk_frames;
+  frames.every = plan->limit.stride;
+  frames.first_step = plan->first_frame + before * frames.every;
+  frames.count = WS_MIN(plan->chunk_frames, plan->frames - before);
+  return frames;
+}
+
+static void drop_frames(ws_wavefields *fields) {
+  free(fields->kept);
+  fields->kept = NULL;
+  fields->kept_bytes = 0;
+  fields->recomputed = (ws_held_frames){0};
+}
+
+void ws_wavefields_forget(ws_wavefields *fields) {
+  drop_frames(fields);
+  drop_checkpoints(fields);
+}
+
+void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner) {
+  ws_wavefields_forget(fields);
+  ws_forget_band_limit(&fields->plan);
+  ws_device_release(&runner->device, &fields->adjoint);
+  ws_device_release(&runner->device, &fields->kept_memory);
+  ws_device_release(&runner->device, &fields->recomputed_memory);
+}
+
+static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_error *error) {
+  const bool has_layer = medium->left == WAVESIM_ABSORBING || medium->right == WAVESIM_ABSORBING ||
+                         medium->top == WAVESIM_ABSORBING || medium->bottom == WAVESIM_ABSORBING;
+  if (!has_layer || medium->pml_width == 0 || medium->pml_width >= WS_TRANSPOSABLE_WIDTH)
+    return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "medium.pml_width: must be at least %d for derivatives, not %d",
+                 WS_TRANSPOSABLE_WIDTH, medium->pml_width);
+}
+
+wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,
+                                   wavesim_error *error) {
+  ws_wavefield_plan *plan = &fields->plan;
+  const size_t held_bytes =
+      fields->adjoint.capacity + fields->kept_memory.capacity + fields->recomputed_memory.capacity;
+  const int64_t chunk_frames = plan->chunk_frames;
+  fields->next_chunk = -1;
+  WS_TRY(require_wide_layers(&runner->arguments.medium, error));
+  for (int most = 0; most != plan->batch_shots || most == 0;) {
+    most = WS_MAX(plan->batch_shots, 1);
+    WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true}, error));
+    WS_TRY(ws_plan_wavefields(plan, runner, held_bytes, error));
+  }
+  if (plan->chunk_frames != chunk_frames) {
+    fields->recomputed = (ws_held_frames){0};
+    drop_checkpoints(fields);
+  }
+  return plan_checkpoints(fields, runner, error);
+}
+
+// If the device turns out to have no room, nothing is kept.
+static wavesim_status begin_keeping(ws_wavefields *fields, ws_runner *runner,
+                                    wavesim_error *error) {
+  drop_frames(fields);
+  fields->kept = calloc((size_t)ws_runner_shots(runner), sizeof *fields->kept);
+  if (!fields->kept) return WS_OUT_OF_MEMORY(error);
+  const wavesim_status status =
+      ws_device_reserve(&runner->device, &fields->kept_memory, fields->plan.kept_bytes, error);
+  return status == WAVESIM_BAD_INPUT ? WAVESIM_OK : status;
+}
+
+wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
+                                    const wavesim_output *traces, wavesim_error *error) {
+  const ws_wavefield_plan *plan = &fields->plan;
+  const ws_model *model = runner->call.model;
+  const ws_batch batch = runner->call.batch;
+  const int64_t chunks = ws_chunk_count(plan);
+  WS_TRY(load(fields, runner, 0, error));
+  if (batch.first == 0) WS_TRY(begin_keeping(fields, runner, error));
+  ws_raw_record record;
+  WS_TRY(ws_reserve_record(runner, &model->problem, ws_chunk_start(plan, 0),
+                           ws_chunk_start(plan, chunks), &record, error));
+  ws_recording recording = ws_recording_into(&record);
+  const ws_frames frames = frames_of(plan, model, 0);
+  const size_t end = fields->kept_bytes + bytes_of(&frames);
+  const bool keeps = chunks == 1 && end <= WS_MIN(fields->kept_memory.capacity, plan->kept_bytes);
+  if (keeps) {
+    recording.frames = frames;
+    recording.frames.memory = fields->kept_memory.memory + fields->kept_bytes;
+  }
+  ws_recording_seals seals = {0};
+  while (fields->next_chunk < chunks) WS_TRY(run_chunk(fields, runner, &recording, &seals, error));
+  WS_TRY(ws_deliver_record(runner, &record, seals.traces, traces, error));
+  if (!keeps) return WAVESIM_OK;
+  fields->kept[batch.first] = (ws_held_frames){batch, recording.frames, seals.frames};
+  fields->kept_bytes = (size_t)ws_round_up((int64_t)end, ALIGNMENT);
+  return WAVESIM_OK;
+}
+
+static bool holds(const ws_held_frames *held, ws_batch batch, const ws_frames *wanted) {
+  return held->batch.first == batch.first && held->batch.count == batch.count &&
+         held->frames.first_step == wanted->first_step && held->frames.count == wanted->count;
+}
+
+wavesim_status ws_wavefields_get(ws_wavefields *fields, ws_runner *runner, int64_t chunk,
+                                 ws_held_frames **held, wavesim_error *error) {
+  const ws_batch batch = runner->call.batch;
+  ws_recording recording = {.frames = frames_of(&fields->plan, runner->call.model, chunk)};
+  const bool is_kept = fields->kept && holds(&fields->kept[batch.first], batch, &recording.frames);
+  *held = is_kept ? &fields->kept[batch.first] : &fields->recomputed;
+  if (holds(*held, batch, &recording.frames)) return WAVESIM_OK;
+
+  fields->recomputed = (ws_held_frames){0};
+  WS_TRY(go_to(fields, runner, chunk, error));
+  const size_t room = (size_t)(fields->plan.chunk_frames * recording.frames.bytes);
+  WS_TRY(ws_device_reserve(&runner->device, &fields->recomputed_memory, room, error));
+  recording.frames.memory = fields->recomputed_memory.memory;
+  ws_recording_seals seals = {0};
+  WS_TRY(run_chunk(fields, runner, &recording, &seals, error));
+  fields->recomputed = (ws_held_frames){batch, recording.frames, seals.frames};
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_check_frames(ws_runner *runner, ws_held_frames *held, wavesim_error *error) {
+  const ws_frames *frames = &held->frames;
+  WS_TRY(ws_runner_inject(runner, &runner->device, WS_TARGET_STATE, frames->memory,
+                          bytes_of(frames), error));
+  const wavesim_status status =
+      ws_runner_require_seal(runner, &runner->device, frames->memory, bytes_of(frames), held->seal,
+                             "a stored wavefield", error);
+  if (status != WAVESIM_OK) held->batch = (ws_batch){0};
+  return status;
+}

@@ -1,0 +1,48 @@
+// The frames of the forward fields. Those of as many batches as fit are kept from the run that
+// gave the traces. Any others are computed again when they are asked for. If even one shot's do not
+// fit, they come a chunk at a time, from checkpoints in the host's memory.
+#pragma once
+
+#include "sim/core/wavefield_plan.h"
+
+// A chunk of a batch's frames. The batch has no shots if nothing is held.
+typedef struct {
+  ws_batch batch;
+  ws_frames frames;
+  uint64_t seal;
+} ws_held_frames;
+
+// Starts zeroed.
+typedef struct {
+  ws_wavefield_plan plan;
+  ws_buffer adjoint;  // room for a chunk of an adjoint field's frames
+
+  ws_buffer kept_memory, recomputed_memory;
+  ws_held_frames *kept;  // by a batch's first shot; NULL if there are none
+  size_t kept_bytes;     // that are in use
+  ws_held_frames recomputed;
+
+  int64_t next_chunk;  // at whose start the forward solver stands; -1 if at none
+  struct {
+    int shot;
+    int64_t spacing, count;  // copy k is of the start of chunk k * spacing; the first is unused
+    ws_state_copy *copy;
+  } checkpoints;
+} ws_wavefields;
+
+// Call it when the medium or the shots have been set. The memory stays.
+void ws_wavefields_forget(ws_wavefields *fields);
+void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner);
+
+// Takes in hand the batch that starts at a shot, with the size that the plan gives it.
+wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,
+                                   wavesim_error *error);
+
+// As ws_run_forward, and keeps what it can. The batches must come in order, from shot 0.
+wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
+                                    const wavesim_output *traces, wavesim_error *error);
+
+// The frames are valid until the next call. Check them once they have been used.
+wavesim_status ws_wavefields_get(ws_wavefields *fields, ws_runner *runner, int64_t chunk,
+                                 ws_held_frames **held, wavesim_error *error);
+wavesim_status ws_check_frames(ws_runner *runner, ws_held_frames *held, wavesim_error *error);

@@ -1,0 +1,323 @@
+// Gradients, Born modelling and illumination, through libwavesim-core alone.
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/core/inversion.h"
+
+static const wavesim_solver_options defaults = {.threads = 1};
+static const char *const names[PARAMETERS] = {"speed", "density", "q", "wavelets"};
+
+static uint64_t cases(uint64_t usual) {
+  const char *asked = getenv("WAVESIM_TEST_CASES");
+  return asked ? strtoull(asked, NULL, 10) : usual;
+}
+
+static void assert_close(double found, double expected, double tolerance, uint64_t number,
+                         const char *what) {
+  if (expected != 0 && fabs(found - expected) <= tolerance * fabs(expected)) return;
+  fail_msg("case %" PRIu64 ", %s: %.12g, not %.12g", number, what, found, expected);
+}
+
+// Of the sum of the residual times the traces, along the change of one parameter. The layers are
+// tuned to the wavelets' band, which a larger step of those could move to the next bin.
+static double slope_by_differences(wavesim_solver *solver, const inversion *given, int parameter) {
+  const double step = parameter == WAVELETS ? 1e-7 : 1e-5;
+  static derivatives found;
+  double sums[2];
+  for (int side = 0; side < 2; side++) {
+    set_inversion(solver, given, parameter, side ? step : -step);
+    find_traces(solver, given, false, &found);
+    sums[side] = dot(found.traces.value, given->residual.value, given->trace_count);
+  }
+  return (sums[1] - sums[0]) / (2 * step);
+}
+
+static void keep_only_edges(inversion *given) {
+  for (int i = 0; i < MEDIA * NODES; i++) {
+    const int x = i % NODES_X, y = i / NODES_X % NODES_Y;
+    if (x == 0 || y == 0 || x == NODES_X - 1 || y == NODES_Y - 1) continue;
+    for (int p = 0; p < WAVELETS; p++) given->change.value[p][i] = 0;
+  }
+}
+
+static void gradients_agree_with_finite_differences(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  for (uint64_t number = 0; number < cases(12); number++) {
+    inversion *given = make_inversion(number, WAVESIM_FLOAT64);
+    derivatives found = {0};
+    set_inversion(solver, given, SPEED, 0);
+    find_traces(solver, given, true, &found);
+    find_gradients(solver, given, &found);
+    for (int pass = 0; pass < 2; pass++, keep_only_edges(given)) {
+      for (int p = 0; p < (pass ? WAVELETS : PARAMETERS); p++) {
+        if (given->count[p] == 0) continue;
+        assert_close(dot(found.gradient.value[p], given->change.value[p], given->count[p]),
+                     slope_by_differences(solver, given, p), 1e-5, number, names[p]);
+      }
+    }
+    assert_int_equal(found.rollbacks, 0);
+    free(given);
+  }
+  wavesim_solver_close(solver);
+}
+
+static void born_is_the_transpose_of_the_gradient(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  for (uint64_t number = 0; number < cases(12); number++) {
+    inversion *given = make_inversion(number, WAVESIM_FLOAT64);
+    derivatives found = {0};
+    set_inversion(solver, given, SPEED, 0);
+    find_gradients(solver, given, &found);
+    for (int p = 0; p < WAVELETS; p++) {
+      if (given->count[p] == 0) continue;
+      find_scattered(solver, given, 1U << p, &found);
+      assert_close(dot(found.scattered.value, given->residual.value, given->trace_count),
+                   dot(found.gradient.value[p], given->change.value[p], given->count[p]), 1e-6,
+                   number, names[p]);
+    }
+    assert_int_equal(found.rollbacks, 0);
+    free(given);
+  }
+  wavesim_solver_close(solver);
+}
+
+static derivatives *find_all(void **state, wavesim_solver_options options, const inversion *given,
+                             bool keeps) {
+  derivatives *found = calloc(1, sizeof *found);
+  if (!found) abort();
+  wavesim_solver *solver = open_solver(state, options);
+  set_inversion(solver, given, SPEED, 0);
+  find_traces(solver, given, keeps, found);
+  find_gradients(solver, given, found);
+  find_scattered(solver, given, ~0U, found);
+  find_illumination(solver, given, found);
+  wavesim_solver_close(solver);
+  return found;
+}
+
+static double distance(const double *found, const double *expected, int64_t count) {
+  double sum = 0;
+  for (int64_t i = 0; i < count; i++) sum += pow(found[i] - expected[i], 2);
+  return sqrt(sum / dot(expected, expected, count));
+}
+
+// The residual is white, and 1e-30 as large, which float32 could not step as it is.
+static void float32_is_close_to_float64(void **state) {
+  for (uint64_t number = 0; number < cases(4); number++) {
+    inversion *given = make_inversion(number, WAVESIM_FLOAT64);
+    for (int i = 0; i < MOST_TRACES; i++) given->residual.value[i] *= 1e-30;
+    for (int i = 0; i < MOST_VALUES; i++) given->at.value[WAVELETS][i] *= 1e6;
+    derivatives *exact = find_all(state, defaults, given, true);
+    given->type = WAVESIM_FLOAT32;
+    derivatives *found = find_all(state, defaults, given, true);
+    for (int p = 0; p < PARAMETERS; p++) {
+      if (given->count[p] == 0) continue;
+      assert_close(
+          1 + distance(found->gradient.value[p], exact->gradient.value[p], given->count[p]), 1,
+          1e-3, number, names[p]);
+    }
+    assert_close(1 + distance(found->scattered.value, exact->scattered.value, given->trace_count),
+                 1, 1e-3, number, "born");
+    free(found);
+    free(exact);
+    free(given);
+  }
+}
+
+static void assert_same_bits(const derivatives *found, const derivatives *expected) {
+  assert_memory_equal(&found->traces, &expected->traces, sizeof found->traces);
+  assert_memory_equal(&found->gradient, &expected->gradient, sizeof found->gradient);
+  assert_memory_equal(&found->scattered, &expected->scattered, sizeof found->scattered);
+  assert_memory_equal(found->illumination, expected->illumination, sizeof found->illumination);
+}
+
+// The least memory holds a few frames, and the next some shots' but not all.
+static void no_bit_depends_on_backend_batches_threads_or_memory(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  for (uint64_t number = 0; number < cases(7); number++) {
+    inversion *given = make_inversion(number, number % 4 == 1 ? WAVESIM_FLOAT64 : WAVESIM_FLOAT32);
+    derivatives *expected = find_all(&(void *){"cpu"}, defaults, given, true);
+    const wavesim_solver_options choices[] = {
+        {.batch_shots = 3, .threads = 2},
+        {.batch_shots = 2, .threads = 1, .sentinels_off = WAVESIM_ALL_SENTINELS},
+        {.wavefield_bytes = 150000, .threads = 1},
+        {.wavefield_bytes = 1500000, .threads = 1}};
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
+      if (strcmp(*state, "reference") == 0 && i != number % 4) continue;
+      derivatives *found = find_all(state, choices[i], given, (number + i) % 3 != 0);
+      assert_same_bits(found, expected);
+      assert_int_equal(found->rollbacks, 0);
+      free(found);
+    }
+    free(expected);
+    free(given);
+  }
+}
+
+// A receiver on a node hears the pressure there, at every step.
+static void illumination_is_the_integral_of_the_squared_rate(void **state) {
+  inversion *given = make_inversion(1, WAVESIM_FLOAT64);
+  const int nodes[RECEIVERS][2] = {{0, 16}, {22, 5}, {7, 9}, {12, 1}};
+  given->medium.no_time_correction = true;
+  given->medium.max_speed = 0;
+  given->count[DENSITY] = 0;
+  for (int i = 0; i < SHOTS * RECEIVERS; i++) {
+    given->receivers[i / RECEIVERS][i % RECEIVERS][0] = nodes[i % RECEIVERS][0] * given->medium.dx;
+    given->receivers[i / RECEIVERS][i % RECEIVERS][1] = nodes[i % RECEIVERS][1] * given->medium.dy;
+  }
+  derivatives *found = find_all(state, defaults, given, true);
+  for (int r = 0; r < RECEIVERS; r++) {
+    double sum = 0;
+    for (int row = 1; row < SHOTS * TIMES; row++) {
+      const double *trace = &found->traces.value[row * RECEIVERS + r];
+      if (row % TIMES > 0) sum += pow(trace[0] - trace[-RECEIVERS], 2) / given->shots.dt;
+    }
+    // The sum over frames differs by the last few steps, where the record cuts the waves off.
+    assert_close(found->illumination[nodes[r][1] * NODES_X + nodes[r][0]], sum, 0.05, 1,
+                 "illumination");
+  }
+  free(found);
+  free(given);
+}
+
+// The fault waits until `call` has begun: 1 is the gradients, and 2 is Born modelling.
+static derivatives *find_with_fault(void **state, const inversion *given, const char *text,
+                                    int call, wavesim_solver_options options) {
+  wavesim_fault fault;
+  assert_ok(wavesim_parse_fault(text, &fault, &error));
+  options.faults = &fault;
+  options.fault_count = 1;
+  wavesim_solver *solver = open_solver(state, options);
+  derivatives *found = calloc(1, sizeof *found);
+  if (!found) abort();
+  set_inversion(solver, given, SPEED, 0);
+  fault.struck = call != 0;
+  find_traces(solver, given, true, found);
+  if (call == 1) fault.struck = false;
+  find_gradients(solver, given, found);
+  if (call == 2) fault.struck = false;
+  find_scattered(solver, given, ~0U, found);
+  find_illumination(solver, given, found);
+  wavesim_solver_close(solver);
+  return found;
+}
+
+static double worst_distance(const inversion *given, const derivatives *found,
+                             const derivatives *clean) {
+  double worst = distance(found->scattered.value, clean->scattered.value, given->trace_count);
+  for (int p = 0; p < PARAMETERS; p++) {
+    if (given->count[p] == 0) continue;
+    const double own =
+        distance(found->gradient.value[p], clean->gradient.value[p], given->count[p]);
+    if (!(own <= worst)) worst = own;
+  }
+  return worst;
+}
+
+// A fault that no sentinel sees may only be as small as rounding.
+static void derivatives_survive_faults(void **state) {
+  static const char *const kinds[] = {"flip", "nan",   "miscompute", "derived",
+                                      "flip", "table", "coefficient"};
+  wavesim_solver_close(open_solver(state, defaults));
+  inversion *given = make_inversion(1, WAVESIM_FLOAT32);
+  derivatives *clean = find_all(state, defaults, given, true);
+  uint64_t caught = 0;
+  for (uint64_t trial = 0; trial < cases(42); trial++) {
+    char text[64];
+    snprintf(text, sizeof text, "%s@%d:%d", kinds[trial % 7], 40 + (int)(trial % 100), (int)trial);
+    const wavesim_solver_options options = {.threads = 1, .wavefield_bytes = trial % 2 * 400000};
+    derivatives *found = find_with_fault(state, given, text, (int)(trial % 3), options);
+    const double worst = worst_distance(given, found, clean);
+    if (!(worst <= 2e-5))
+      fail_msg("%s in call %d changed a result by %g", text, (int)(trial % 3), worst);
+    caught += found->rollbacks > 0;
+    free(found);
+  }
+  assert_true(2 * caught > cases(42));
+  free(clean);
+  free(given);
+}
+
+// A flip with one of these seeds strikes the stored frames; the other fault strikes the result.
+static void without_the_seal_the_same_faults_spoil_a_gradient(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  inversion *given = make_inversion(0, WAVESIM_FLOAT32);
+  derivatives *clean = find_all(state, defaults, given, true);
+  const wavesim_solver_options unsealed = {.threads = 1, .sentinels_off = WAVESIM_SEAL};
+  for (int kind = 0; kind < 2; kind++) {
+    int spoiled = 0;
+    for (int seed = 0; seed < 40 && !spoiled; seed++) {
+      char text[64];
+      snprintf(text, sizeof text, "%s@1000000:%d", kind ? "derived" : "flip", seed);
+      derivatives *found = find_with_fault(state, given, text, 1, unsealed);
+      spoiled = worst_distance(given, found, clean) != 0;
+      free(found);
+      if (!spoiled) continue;
+      found = find_with_fault(state, given, text, 1, defaults);
+      assert_same_bits(found, clean);
+      assert_int_equal(found->rollbacks, 1);
+      free(found);
+    }
+    assert_true(spoiled);
+  }
+  free(clean);
+  free(given);
+}
+
+static void assert_refused(wavesim_status status, const wavesim_error *error, const char *start) {
+  assert_int_equal(status, WAVESIM_BAD_INPUT);
+  if (strncmp(error->message, start, strlen(start)) != 0) fail_msg("%s", error->message);
+}
+
+static void bad_arguments_are_named(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  inversion *given = make_inversion(0, WAVESIM_FLOAT64);
+  static derivatives found;
+  wavesim_error error;
+  const wavesim_output map = {found.illumination, NODES, WAVESIM_FLOAT64, false};
+  const wavesim_output traces = {found.traces.value, given->trace_count, WAVESIM_FLOAT64, false};
+  wavesim_array residual = {given->residual.value, given->trace_count - 1, WAVESIM_FLOAT64, false};
+  const wavesim_gradients speed = {.speed = map};
+  assert_refused(wavesim_illumination(solver, &map, NULL, &error), &error, "solver: call");
+  set_inversion(solver, given, SPEED, 0);
+  assert_refused(wavesim_adjoint(solver, &residual, &speed, NULL, &error), &error, "residual: has");
+  residual.count++;
+  assert_refused(wavesim_adjoint(solver, &residual, &(wavesim_gradients){.q = map}, NULL, &error),
+                 &error, "gradients.q: the medium has no such map");
+  assert_refused(
+      wavesim_adjoint(solver, &residual, &(wavesim_gradients){.wavelets = map}, NULL, &error),
+      &error, "gradients.wavelets: has");
+  given->residual.value[77] = given->change.value[SPEED][5] = NAN;
+  assert_refused(wavesim_adjoint(solver, &residual, &speed, NULL, &error), &error,
+                 "residual: has numbers");
+  const wavesim_perturbation change = {
+      .speed = {given->change.value[SPEED], NODES, WAVESIM_FLOAT64, false}};
+  assert_refused(wavesim_born(solver, &change, &traces, NULL, &error), &error,
+                 "perturbation.speed: ");
+  given->change.value[SPEED][5] = 0;
+  assert_int_equal(wavesim_born(solver, &change, &traces, NULL, &error), WAVESIM_OK);
+  given->medium.pml_width = 5;
+  set_inversion(solver, given, SPEED, 0);
+  assert_refused(wavesim_linearize(solver, &traces, NULL, &error), &error, "medium.pml_width: ");
+  wavesim_solver_close(solver);
+  free(given);
+}
+
+#define ON_FAST_BACKENDS(test) ON_BACKEND(test, "cpu"), ON_BACKEND(test, "cuda")
+
+int main(int count, char **arguments) {
+  const struct CMUnitTest tests[] = {
+      ON_FAST_BACKENDS(gradients_agree_with_finite_differences),
+      ON_FAST_BACKENDS(born_is_the_transpose_of_the_gradient),
+      ON_BACKEND(float32_is_close_to_float64, "cpu"),
+      ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_threads_or_memory),
+      ON_BACKEND(illumination_is_the_integral_of_the_squared_rate, "cpu"),
+      ON_FAST_BACKENDS(derivatives_survive_faults),
+      ON_FAST_BACKENDS(without_the_seal_the_same_faults_spoil_a_gradient),
+      ON_BACKEND(bad_arguments_are_named, "cpu"),
+  };
+  if (count > 1) cmocka_set_test_filter(arguments[1]);
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
