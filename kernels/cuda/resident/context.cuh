@@ -15,8 +15,7 @@ struct ResidentContext {
   ResidentTile tile;
   int index, group, shot;
   int first_step, end_step;
-  int stretch;     // that the leg starts, if its state is to be added to the sum; otherwise -1
-  int frame_step;  // the next step that starts from a frame's state
+  int stretch;  // that the leg starts, if its state is to be added to the sum; otherwise -1
   unsigned first_exchange;
   int first_point[kMostResidentWarps * WS_POINT_KINDS + 1];  // as in the launch, for this shot
   uint64_t probes_seal[kMostResidentWarps * kLanes];         // each thread's share
@@ -55,7 +54,6 @@ WS_DEVICE void begin_leg(const ResidentLaunch &launch, int step) {
   const Terms &terms = launch.terms;
   const int since = step - terms.first_step, passed = since < 0 ? -1 : since / terms.every;
   context.first_step = step;
-  context.frame_step = launch.frames.next(step);
   context.end_step = min(terms.first_step + (passed + 1) * terms.every, launch.end_step);
   context.stretch = since >= 0 && since % terms.every == 0 ? terms.first_stretch + passed : -1;
 }

@@ -23,6 +23,7 @@ class LegStepper {
         has_walls_(has_points(WS_WALLS)),
         has_sources_(has_points(WS_SOURCES)),
         end_step_(uniform(context.end_step)),
+        frame_step_(launch.frames.next(uniform(context.first_step))),
         sample_(launch.next_sample(uniform(context.first_step))),
         sampling_step_(has_points(WS_PROBES) ? launch.step_of(sample_) : INT_MAX - 1) {
     WS_UNROLL for (int n = 0; n < Sets; n++) {
@@ -45,7 +46,7 @@ class LegStepper {
       }
       const int steps = min(period, end_step_ - step);
       if (steps == 0) break;
-      if (is_frame_due(step)) {
+      if (step == frame_step_) {
         // Between two periods a frame needs none of the code for events, which is seldom cached.
         barrier();
         take_frame(step);
@@ -106,8 +107,7 @@ class LegStepper {
   // usual code takes sources and receivers too: they can act in every step, and two kinds of code
   // for each kind of patch overflow the instruction cache.
   WS_DEVICE int next_event(int step) const {
-    int event = end_step_;
-    if (step < launch_.frames.end_step) event = min(event, uniform(context.frame_step));
+    int event = min(end_step_, frame_step_);
     if (launch_.wrong.step >= step) event = min(event, launch_.wrong.step);
     if (launch_.period > 1) {
       event = min(event, sampling_step_ + 1);
@@ -150,7 +150,7 @@ class LegStepper {
 
   template <bool HasEvents, bool HasPoints, bool SkipsMiddle>
   WS_DEVICE void take_step(int step) {
-    if (HasEvents && is_frame_due(step)) take_frame(step);
+    if (HasEvents && __builtin_expect(step == frame_step_, false)) take_frame(step);
     if (HasEvents && (has_walls_ | (sampling_step_ < step))) {
       sample_if_due(step);
       if (has_walls_) change_driven([&] { damp_walls<P>(layout_, launch_, other_side()); });
@@ -175,18 +175,13 @@ class LegStepper {
     each_set([&](Set &set) { read_driven(set); });
   }
 
-  WS_DEVICE bool is_frame_due(int step) const {
-    return __builtin_expect(step < launch_.frames.end_step, false) &&
-           step == uniform(context.frame_step);
-  }
-
   // All warps do this in the same step. The field returns from shared memory to the registers, so
   // that a copy which went wrong on its way there also spoils the state, which is checked.
   WS_DEVICE void take_frame(int step) {
+    frame_step_ = launch_.frames.next(step + 1);
     change_driven([&] {
       barrier();
       record_frame<P::unit>(layout_, launch_.frames, step, other_side());
-      if (threadIdx.x == 0) context.frame_step = launch_.frames.next(step + 1);
       barrier();
     });
   }
@@ -213,6 +208,7 @@ class LegStepper {
   Set sets_[WS_MAX(Sets, 1)];
   const bool has_walls_, has_sources_;
   const int end_step_;
+  int frame_step_;              // the next that starts from a frame's state
   int sample_, sampling_step_;  // the next sample, and the step that produces it
   unsigned side_ = 0;
 };
