@@ -12,8 +12,8 @@
 // which takes far less time than to end the launch. It records frames between two steps.
 //
 // A physics instantiates it with a class P that has:
-// - `reach` and `transposed`; `warps` and `unit`, as in ResidentKernel, and `batch`, as in
-// Exchanges;
+// - `reach` and `transposed`, as in TileRules; `warps` and `unit`, as in ResidentKernel; and
+//   `batch`, as in Exchanges;
 // - damp(value, loss) and inject(layout, w, plane_index, value, force), which return the driven
 //   field of a wall's node before a step, and of a source's node within one;
 // - `Cells<PmlX, PmlY>`, a patch in registers. That has the rows `primary` and `driven`;
