@@ -72,7 +72,7 @@ static wavesim_status end_setter(wavesim_solver *self, int callers_threads, wave
   omp_set_num_threads(callers_threads);
   if (status != WAVESIM_OK) return public_status(status);
   ws_wavefields_forget(&self->memory.wavefields);
-  self->runner.has_warned = false;
+  ws_models_forget_medium(&self->runner.models);
   return WAVESIM_OK;
 }
 
@@ -84,7 +84,6 @@ wavesim_status wavesim_set_medium(wavesim_solver *solver, const wavesim_medium *
   const int threads = take_threads(solver);
   const wavesim_status status =
       ws_arguments_set_medium(&runner->arguments, &runner->arrays, medium, error);
-  if (status == WAVESIM_OK) ws_models_forget_medium(&runner->models);
   return end_setter(solver, threads, status);
 }
 
@@ -96,10 +95,7 @@ wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *sh
   const int threads = take_threads(solver);
   const wavesim_status status =
       ws_arguments_set_shots(&runner->arguments, &runner->arrays, shots, error);
-  if (status == WAVESIM_OK) {
-    ws_models_release(&runner->models);
-    ws_forget_band_limit(&solver->memory.wavefields.plan);
-  }
+  if (status == WAVESIM_OK) ws_forget_band_limit(&solver->memory.wavefields.plan);
   return end_setter(solver, threads, status);
 }
 

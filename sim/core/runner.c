@@ -215,9 +215,5 @@ wavesim_status ws_runner_build(ws_runner *runner, ws_batch_request request, wave
   WS_TRY(require_arguments(runner, error));
   WS_TRY(status);
   runner->call.model = built.model;
-  for (int w = 0; !runner->has_warned && w < built.survey->warning_count; w++) {
-    pass_warning(runner, built.survey->warnings[w].message);
-  }
-  runner->has_warned = true;
   return WAVESIM_OK;
 }

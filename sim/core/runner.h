@@ -23,7 +23,6 @@ typedef struct {
   ws_buffer raw, staged;  // on the device: a run's traces, and a caller's array on its way
   ws_arguments arguments;
   ws_models models;
-  bool has_warned;  // of the present arguments
 
   struct {
     ws_run_kind kind;  // of the latest run
