@@ -139,7 +139,7 @@ int ws_model_batch_size(const ws_model *survey, int first, int most) {
 
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error) {
-  return ws_model_build_batch_with(survey, shots, survey->builder->options.cache, batch, error);
+  return ws_model_build_batch_with(survey, shots, NULL, batch, error);
 }
 
 wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,

@@ -124,7 +124,7 @@ int ws_model_batch_size(const ws_model *survey, int first, int most);
 
 // The model of such a batch, in which each shot has the numbers that it would have alone. It
 // shares the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
-// this. Release the batch even after a failure. The second uses `cache` in place of the survey's.
+// this. Release the batch even after a failure. Only the second uses a cache.
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error);
 wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,
