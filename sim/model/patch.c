@@ -108,15 +108,18 @@ void ws_patch_free(const ws_builder *builder, ws_medium_patch *patch) {
   ws_cache_return_scratch(builder->options.cache, patch);
 }
 
+// All threads or one, since OpenMP ends the threads that a smaller team leaves out.
+static int threads_for(const ws_builder *builder, int64_t tiles) {
+  if (tiles < 16) return 1;
+  return builder->options.threads > 0 ? builder->options.threads : omp_get_max_threads();
+}
+
 wavesim_status ws_each_tile(const ws_builder *builder, ws_rect area, ws_tile_visitor *visit,
                             void *context, wavesim_error *error) {
   const int64_t across = ws_divide_up(area.width, WS_TILE_SIDE);
   const int64_t tiles = across * ws_divide_up(area.height, WS_TILE_SIDE);
-  const int allowed =
-      builder->options.threads > 0 ? builder->options.threads : omp_get_max_threads();
   bool is_done = true;
-  // It is all threads or one, since OpenMP ends the threads that a smaller team leaves out.
-#pragma omp parallel num_threads(tiles < 16 ? 1 : allowed) reduction(&& : is_done)
+#pragma omp parallel num_threads(threads_for(builder, tiles)) reduction(&& : is_done)
   {
     ws_medium_patch *patch = NULL;
 #pragma omp for schedule(dynamic) nowait

@@ -159,7 +159,8 @@ static void assert_stacks_change_nothing(fixture *self, int batches) {
     if (self->medium.density.data) self->medium.density = DOUBLES(self->density[m]);
     ws_models_release(&self->models);
     const outcome alone = run(self, 1);
-    assert_memory_equal(alone.traces, stacked.traces[m * SHOTS], SHOTS * sizeof alone.traces[0]);
+    assert_memory_equal(alone.traces, stacked.traces[(size_t)m * SHOTS],
+                        SHOTS * sizeof alone.traces[0]);
   }
   assert_int_equal(self->events, 0);
   close_fixture(self);
