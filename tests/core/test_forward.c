@@ -76,6 +76,51 @@ static void count_event(void *context, const wavesim_event *event) {
   seen->reloads += strstr(event->action, "reload") != NULL;
 }
 
+// Three media, of which the first two have the same step.
+static void each_of_several_media_gives_what_it_does_alone(void **state) {
+  enum { MEDIA = 3 };
+  static float speed[MEDIA][NY][NX], together[MEDIA][TRACE_VALUES];
+  wavesim_solver_close(open_solver(state, defaults));
+  example *given = make_example(0);
+  given->shots.wavelets.count = SAMPLES;  // one for all, so that all shots can share a batch
+  for (int k = 0; k < SAMPLES; k++)
+    given->wavelets[0][k / SOURCES][k % SOURCES] = given->wavelets[1][k][0];
+  result alone[MEDIA];
+  for (int m = 0; m < MEDIA; m++) {
+    for (int node = 0; node < NY * NX; node++) {
+      const int y = node / NX, x = node % NX;
+      speed[m][y][x] = given->single_speed[y][x] + (float)(m * m * m * (x + 50));
+    }
+    given->medium.speed.data = speed[m];
+    alone[m] = run_fresh(state, defaults, given);
+  }
+  assert_true(alone[0].summary.dt == alone[1].summary.dt &&
+              alone[1].summary.dt > alone[2].summary.dt);
+  given->medium.models = MEDIA;
+  given->medium.speed = (wavesim_array){speed, sizeof speed / 4, WAVESIM_FLOAT32, false};
+  static const char *const faults[] = {"flip@1e9", "flip@50", "flip@50:7", "coefficient@0:4"};
+  for (size_t f = 0; f < sizeof faults / sizeof *faults; f++) {
+    observer seen = {0};
+    wavesim_fault fault;
+    assert_ok(wavesim_parse_fault(faults[f], &fault, &error));
+    wavesim_solver *solver =
+        open_solver(state, (wavesim_solver_options){.batch_shots = MEDIA * SHOTS,
+                                                    .faults = &fault,
+                                                    .fault_count = 1,
+                                                    .context = &seen,
+                                                    .on_event = count_event});
+    set_example(solver, given);
+    const wavesim_output traces = {together, sizeof together / 4, WAVESIM_FLOAT32, false};
+    memset(together, 0, sizeof together);
+    assert_ok(wavesim_forward(solver, &traces, NULL, &error));
+    for (int m = 0; m < MEDIA; m++)
+      assert_memory_equal(together[m], alone[m].values, sizeof together[m]);
+    assert_int_equal(seen.events, f > 0);
+    wavesim_solver_close(solver);
+  }
+  free(given);
+}
+
 static void injected_faults_leave_the_right_bits(void **state) {
   wavesim_solver_close(open_solver(state, defaults));
   example *given = make_example(0);
@@ -357,6 +402,7 @@ int main(int count, char **arguments) {
       ON_ALL_BACKENDS(a_reused_solver_gives_what_a_fresh_one_does),
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_or_threads),
       ON_ALL_BACKENDS(arguments_are_copied_and_may_be_shared_among_shots),
+      ON_ALL_BACKENDS(each_of_several_media_gives_what_it_does_alone),
       ON_ALL_BACKENDS(injected_faults_leave_the_right_bits),
       ON_ALL_BACKENDS(a_wrong_number_is_caught_without_a_twin),
       ON_ALL_BACKENDS(a_wrongly_corrected_sample_is_repaired),
