@@ -1,12 +1,25 @@
 """The derivatives of a problem's traces, for `linearize` and for autograd."""
 
 import os
+import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _header, _solver
 from ._arrays import Array
 from ._problem import Problem
+
+
+def _pop(held: list[_solver.Solver]) -> _solver.Solver | None:
+    try:
+        return held.pop()
+    except IndexError:
+        return None
+
+
+def _give_back(held: list[_solver.Solver]) -> None:
+    while solver := _pop(held):
+        _solver.give_back(solver)
 
 
 class Derivatives:
@@ -19,21 +32,14 @@ class Derivatives:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._held: list[_solver.Solver] = []
-
-    def _pop(self) -> _solver.Solver | None:
-        try:
-            return self._held.pop()
-        except IndexError:
-            return None
+        # Not __del__: in a reference cycle, the solver would be collected and closed before that.
+        weakref.finalize(self, _give_back, self._held)
 
     def release(self) -> None:
-        while solver := self._pop():
-            _solver.give_back(solver)
-
-    __del__ = release
+        _give_back(self._held)
 
     def _run(self, name: str, *arguments: object) -> None:
-        solver = self._pop()
+        solver = _pop(self._held)
         if not solver or solver.pid != os.getpid():
             solver = _solver.take(self.problem)
         try:

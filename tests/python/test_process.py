@@ -1,5 +1,6 @@
 """Calls in a living process: signals, progress, threads, forks and the pool of solvers."""
 
+import gc
 import io
 import signal
 import sys
@@ -172,6 +173,7 @@ if child:
 def calls(monkeypatch):
     """The names of the C functions that are called, from an empty pool on."""
     names, function = [], _header.function
+    gc.collect()
     wavesim.release_memory()
     monkeypatch.setattr(_header, "function", lambda name: names.append(name) or function(name))
     return names
@@ -206,3 +208,14 @@ def test_pool_is_bounded_and_can_be_emptied(calls):
     assert calls.count("solver_close") == 2
     wavesim.release_memory()
     assert calls.count("solver_close") == calls.count("solver_open") == len(gradients)
+
+
+def test_linearization_in_a_reference_cycle_gives_its_solver_back(calls):
+    cycle = [wavesim.linearize(small_model(), small_survey())]
+    expected = cycle[0].traces
+    cycle.append(cycle)
+    del cycle
+    gc.collect()
+    assert "solver_close" not in calls
+    assert_same_bits(wavesim.forward(small_model(), small_survey()), expected)
+    assert calls.count("solver_open") == 1
