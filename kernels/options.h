@@ -16,6 +16,7 @@ typedef struct {
   // These vary the tiling, which never changes a result. 0 leaves the choice to the backend.
   int max_steps;  // in one pass
   int shape;      // which of the backend's kernel shapes, from 1; ignored if it has no such shape
+  bool records;   // its traces stay in the backend's memory, so a segment may have more of them
   bool builds_twice;  // each constant table, and again if the two differ
   bool miscomputes;   // injects WS_FAULT_COEFFICIENT into those tables, once
   uint64_t seed;      // of that fault

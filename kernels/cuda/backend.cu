@@ -79,13 +79,11 @@ int count_devices(wavesim_error *why) {
   return 0;
 }
 
-wavesim_status open_bare(const ws_engine_options *options, void **handle, void **stream,
-                         wavesim_error *error) {
+wavesim_status open_bare(const ws_engine_options *options, void **handle, wavesim_error *error) {
   *handle = new (std::nothrow) Device{{options->device}};
   if (!*handle) return WS_OUT_OF_MEMORY(error);
-  if (!*stream) *stream = cudaStreamLegacy;
   const Current device(*handle);
-  device->open(static_cast<cudaStream_t>(*stream));
+  device->open(static_cast<cudaStream_t>(options->stream));
   return device->status(error);
 }
 

@@ -25,8 +25,8 @@ typedef struct ws_backend {
   wavesim_status (*copy_now)(const ws_engine_options *options, void *to, const void *from,
                              size_t bytes, wavesim_error *error);
 
-  // Opens a device without a problem; see ws_device_open. It replaces `*stream` if that is NULL.
-  wavesim_status (*open_bare)(const ws_engine_options *options, void **device, void **stream,
+  // Opens a device without a problem; see ws_device_open.
+  wavesim_status (*open_bare)(const ws_engine_options *options, void **device,
                               wavesim_error *error);
   void (*close_bare)(void *device);
   size_t (*free_bytes)(void *device);

@@ -26,8 +26,8 @@ wavesim_status ws_device_copy(const ws_device *device, void *to, const void *fro
 
 wavesim_status ws_device_open(const ws_backend *backend, const ws_engine_options *options,
                               ws_device *device, wavesim_error *error) {
-  *device = (ws_device){backend, .stream = options->stream};
-  WS_TRY(backend->open_bare(options, &device->handle, &device->stream, error));
+  *device = (ws_device){.backend = backend};
+  WS_TRY(backend->open_bare(options, &device->handle, error));
   return backend->allocate(device->handle, WS_DEVICE_SUMS * sizeof *device->sums,
                            (void **)&device->sums, error);
 }

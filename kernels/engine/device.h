@@ -12,15 +12,13 @@ typedef struct {
   void *handle;
   size_t bytes;  // in all its buffers
 
-  // Only from ws_device_open.
-  void *stream;    // on which its work is queued; an engine that is given this keeps order with it
-  uint64_t *sums;  // WS_DEVICE_SUMS numbers in its memory, for kernels to add seals to
+  uint64_t *sums;  // from ws_device_open: WS_DEVICE_SUMS numbers, for kernels to add seals to
 } ws_device;
 
 enum { WS_DEVICE_SUMS = 8 };
 
-// Opens a device for work on arrays, outside any engine. Without `options->stream` it uses the
-// default stream. Close it even after a failure.
+// Opens a device for work on arrays, outside any engine. It keeps order with engines that
+// have the same `options->stream`. Close it even after a failure.
 wavesim_status ws_device_open(const ws_backend *backend, const ws_engine_options *options,
                               ws_device *device, wavesim_error *error);
 void ws_device_close(ws_device *device);

@@ -92,13 +92,13 @@ static size_t table_room(const ws_layout *layout, ws_table table) {
 
 // Sets the layout to the longest segment whose tables fit in `budget`, and to at least one pass.
 // Returns the size of those tables.
-static size_t plan_longest_segment(ws_layout *layout, size_t budget) {
+static size_t plan_longest_segment(ws_layout *layout, size_t budget, size_t most_trace_bytes) {
   for (int64_t steps = LONGEST_SEGMENT;; steps = steps * 3 / 4) {
     layout->steps = layout->active_steps = ws_round_up(steps, layout->pass_steps);
     layout->samples = ws_divide_up(layout->steps, layout->sample_every);
     size_t bytes = 0;
     for (ws_table t = 0; t < WS_TABLES; t++) bytes += table_room(layout, t);
-    if (bytes <= budget && ws_table_bytes(layout, WS_TABLE_TRACES) <= MOST_TRACE_BYTES) {
+    if (bytes <= budget && ws_table_bytes(layout, WS_TABLE_TRACES) <= most_trace_bytes) {
       return bytes;
     }
     if (steps <= layout->pass_steps) return bytes;
@@ -108,7 +108,8 @@ static size_t plan_longest_segment(ws_layout *layout, size_t budget) {
 // A segment writes each entry of its tables before it reads it, so reused tables are not cleared.
 static wavesim_status reserve_tables(ws_engine *engine, wavesim_error *error) {
   ws_layout *layout = &engine->layout;
-  const size_t bytes = plan_longest_segment(layout, engine->shape.table_bytes);
+  const size_t bytes = plan_longest_segment(layout, engine->shape.table_bytes,
+                                            engine->options.records ? SIZE_MAX : MOST_TRACE_BYTES);
   engine->traits.max_segment = layout->steps;
   WS_TRY(ws_device_reserve(&engine->device, &engine->tables, bytes, error));
   char *next = engine->tables.memory;

@@ -24,7 +24,7 @@ wavesim_status ws_host_copy_now(WS_UNUSED const ws_engine_options *options, void
 }
 
 wavesim_status ws_host_open_bare(const ws_engine_options *options, void **device,
-                                 WS_UNUSED void **stream, wavesim_error *error) {
+                                 wavesim_error *error) {
   ws_host *host = *device = malloc(sizeof *host);
   if (!host) return WS_OUT_OF_MEMORY(error);
   host->threads = options->threads > 0 ? options->threads : ws_default_threads();

@@ -14,7 +14,7 @@ typedef struct {
 int ws_host_devices(wavesim_error *why);
 wavesim_status ws_host_copy_now(const ws_engine_options *options, void *to, const void *from,
                                 size_t bytes, wavesim_error *error);
-wavesim_status ws_host_open_bare(const ws_engine_options *options, void **device, void **stream,
+wavesim_status ws_host_open_bare(const ws_engine_options *options, void **device,
                                  wavesim_error *error);
 size_t ws_host_free_bytes(void *device);
 void ws_host_record(void *device, const ws_layout *layout, const char *state, int field, void *to);

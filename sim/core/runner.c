@@ -78,6 +78,7 @@ wavesim_status ws_runner_open(ws_runner *runner, const wavesim_solver_options *g
         .faults = options->faults,
         .fault_count = options->fault_count,
         .stream = options->stream,
+        .records = true,
     };
     WS_TRY(ws_solver_open(&inner, &runner->solver[kind], error));
   }

@@ -41,6 +41,7 @@ wavesim_status ws_engines_choose(ws_engines *engines, const ws_solver_options *o
       .device = (options->device + options->comm->self.local_rank) % engines->device_count,
       .threads = options->threads,
       .stream = options->stream,
+      .records = options->records,
       .builds_twice = !(options->sentinels_off & WAVESIM_SEAL)};
   return WAVESIM_OK;
 }

@@ -29,6 +29,7 @@ typedef struct {
   int fault_count;
 
   void *stream;  // the caller's cudaStream_t
+  bool records;  // all its runs go through ws_solver_record
 
   // As in a config's `sentinels` group.
   int64_t check_every, reference_every;
