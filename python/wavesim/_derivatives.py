@@ -1,6 +1,5 @@
 """The derivatives of a problem's traces, for `linearize` and for autograd."""
 
-import os
 import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -40,7 +39,7 @@ class Derivatives:
 
     def _run(self, name: str, *arguments: object) -> None:
         solver = _pop(self._held)
-        if not solver or solver.pid != os.getpid():
+        if not solver or not solver.is_usable:
             solver = _solver.take(self.problem)
         try:
             solver.run(name, self.problem, *arguments)

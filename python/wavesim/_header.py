@@ -16,6 +16,7 @@ from ctypes import (
     c_uint,
     c_uint64,
     c_void_p,
+    py_object,
 )
 from typing import Any
 
@@ -101,9 +102,9 @@ class Fault(Structure):
     )
 
 
-OnProgress = CFUNCTYPE(c_bool, c_void_p, POINTER(Summary))
-OnEvent = CFUNCTYPE(None, c_void_p, POINTER(Event))
-OnWarning = CFUNCTYPE(None, c_void_p, c_char_p)
+OnProgress = CFUNCTYPE(c_bool, py_object, POINTER(Summary))
+OnEvent = CFUNCTYPE(None, py_object, POINTER(Event))
+OnWarning = CFUNCTYPE(None, py_object, c_char_p)
 
 
 class SolverOptions(Structure):
@@ -116,7 +117,7 @@ class SolverOptions(Structure):
         ("sentinels_off", c_uint),
         ("faults", POINTER(Fault)),
         ("fault_count", c_int),
-        ("context", c_void_p),
+        ("context", py_object),
         ("on_progress", OnProgress),
         ("on_event", OnEvent),
         ("on_warning", OnWarning),

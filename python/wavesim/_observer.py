@@ -1,9 +1,10 @@
 """Answers a solver's callbacks: shows progress, warns, and stops a call on an exception."""
 
+import inspect
 import sys
-import threading
 import time
-from collections.abc import Callable
+from collections.abc import Generator
+from types import GeneratorType
 from typing import Any
 
 from . import _header, _messages
@@ -16,8 +17,10 @@ REDRAW_SECONDS = 0.2
 class Observer:
     """Belongs to one solver.
 
-    An exception cannot pass through C, so ctypes hands one that leaves a callback to
-    sys.unraisablehook. The observer keeps it instead, stops the solver, and raises it afterwards.
+    An exception cannot pass through C: ctypes would print it and return an undefined value. So the
+    observer keeps it, stops the solver, and raises it afterwards. A function cannot do that for
+    Ctrl-C, whose handler runs as soon as Python code is entered, before any `try`. A generator can,
+    since it resumes inside its `try`. So the context is a generator, and each callback is `send`.
     """
 
     def __init__(self) -> None:
@@ -26,58 +29,60 @@ class Observer:
         self._name = ""
         self._draw_at = 0.0
         self._drawn = 0  # characters
+        self._generator = self._answer()
+        next(self._generator)
+
+    @property
+    def is_alive(self) -> bool:
+        """False if a second exception arrived while the first was being kept."""
+        return inspect.getgeneratorstate(self._generator) != inspect.GEN_CLOSED
 
     def attach(self, options: _header.SolverOptions) -> None:
-        options.on_progress = _header.OnProgress(self._callback(self._report))
-        options.on_event = _header.OnEvent(self._callback(lambda e: _messages.warn_of_event(e[0])))
-        options.on_warning = _header.OnWarning(self._callback(_messages.warn_of_accuracy))
+        options.context = self._generator
+        options.on_progress = _header.OnProgress(GeneratorType.send)
+        options.on_event = _header.OnEvent(GeneratorType.send)
+        options.on_warning = _header.OnWarning(GeneratorType.send)
 
     def call(self, name: str, progress: Progress, *arguments: object) -> int:
         """Calls wavesim_`name`, and returns its status."""
-        function = _header.function(name)
         self._name, self._progress, self._exception = name, progress, None
         self._draw_at = time.monotonic() + QUIET_SECONDS
-        # The handler of a signal such as Ctrl-C runs on the main thread as soon as a callback is
-        # entered. That is before any `try` in it, so only the hook sees the handler's exception.
-        is_main = threading.current_thread() is threading.main_thread()
-        previous = sys.unraisablehook
         try:
-            if is_main:
-                sys.unraisablehook = lambda unraisable: self._catch(unraisable, previous)
-            status: int = function(*arguments)
+            status: int = _header.function(name)(*arguments)
             if self._exception:
                 raise self._exception
             return status
         finally:
-            if is_main:
-                sys.unraisablehook = previous
             self._exception, self._progress = None, False
             if self._drawn:
                 self._draw("")
 
-    def _callback(self, action: Callable[[Any], None]) -> Callable[[object, object], bool]:
-        def callback(_context: object, argument: object) -> bool:
+    def _answer(self) -> Generator[bool, Any, None]:
+        """Is sent each callback's argument, and yields whether to go on."""
+        while True:
             try:
-                if self._exception is None:
-                    action(argument)
+                argument = yield self._exception is None
+                while True:
+                    if self._exception is None:
+                        self._handle(argument)
+                    argument = yield self._exception is None
+            except GeneratorExit:
+                return
             except BaseException as exception:
                 self._exception = exception
-            return self._exception is None
 
-        return callback
-
-    def _catch(self, unraisable: Any, previous: Callable[[Any], object]) -> None:
-        traceback = unraisable.exc_traceback
-        if traceback and traceback.tb_frame.f_globals is globals():
-            self._exception = unraisable.exc_value
+    def _handle(self, argument: Any) -> None:
+        if isinstance(argument, bytes):
+            _messages.warn_of_accuracy(argument)
+        elif isinstance(argument[0], _header.Event):
+            _messages.warn_of_event(argument[0])
         else:
-            previous(unraisable)
+            self._report(argument[0])
 
-    def _report(self, pointer: Any) -> None:
+    def _report(self, summary: _header.Summary) -> None:
         progress = self._progress
         if progress is False or (progress is True and time.monotonic() < self._draw_at):
             return
-        summary = pointer[0]
         total = summary.shots * summary.steps
         done = min(max(summary.work_done + summary.batch_shots * summary.steps_ahead, 0), total)
         if callable(progress):

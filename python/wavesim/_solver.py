@@ -40,9 +40,9 @@ class Solver:
 
     def __init__(self, options: SolverOptions, stream_owner: object) -> None:
         global _first_pid
-        self.options, self.pid = options, os.getpid()
-        _first_pid = _first_pid or self.pid
-        self.is_reusable = not options.inject
+        self.options, self._pid = options, os.getpid()
+        _first_pid = _first_pid or self._pid
+        self._has_failed = False
         self.sizes: object = None
         self.geometry: object = None  # with `_wavelet`, the shots that are set
         self._wavelet: Array | None = None
@@ -50,7 +50,7 @@ class Solver:
         struct = _header.SolverOptions(
             backend=options.backend,
             device=options.device,
-            threads=options.threads if self.pid == _first_pid else 1,
+            threads=options.threads if self._pid == _first_pid else 1,
             batch_shots=options.batch,
             stream=options.stream,
             sentinels_off=0 if options.sentinels else _header.ALL_SENTINELS,
@@ -59,14 +59,18 @@ class Solver:
             wavefield_bytes=options.wavefield_bytes,
         )
         self._observer.attach(struct)
-        closer = weakref.finalize(self, _close, self._handle, self.pid, (struct, stream_owner))
+        closer = weakref.finalize(self, _close, self._handle, self._pid, (struct, stream_owner))
         closer.atexit = False  # another thread may still be using it then
         status = self._observer.call("solver_open", False, struct, self._handle, self._error)
         self._check(status, {})
 
+    @property
+    def is_usable(self) -> bool:
+        return self._pid == os.getpid() and not self._has_failed and self._observer.is_alive
+
     def _check(self, status: int, shapes: Mapping[str, Shape]) -> None:
         if status == _header.FAULT:
-            self.is_reusable = False
+            self._has_failed = True
         if status != _header.OK:
             raise _messages.exception(status, self._error, shapes)
 
@@ -119,7 +123,7 @@ def take(problem: Problem) -> Solver:
 
 
 def give_back(solver: Solver) -> None:
-    if solver.is_reusable and solver.pid == os.getpid():
+    if solver.is_usable and not solver.options.inject:
         _idle.append(solver)
         del _idle[:-MAX_IDLE]
 

@@ -29,7 +29,9 @@ BOUNDARIES = {
 }
 # The corners, a node on each edge, one beside a corner, one at a source, and one inside.
 NODES = [(j, i) for j in (0, 9, -1) for i in (0, 11, -1)] + [(1, 1), (13, 18)]
-STEP = 1e-4  # of a central difference, relative to the parameter
+# Of a central difference, relative to the parameter. The traces are linear in the wavelet, except
+# that its negligible values are dropped, so its step must lie far above those.
+STEPS = dict.fromkeys(MAPS, 1e-4) | {"wavelet": 1e-3}
 
 every_boundary = pytest.mark.parametrize("boundary", BOUNDARIES.values(), ids=BOUNDARIES)
 every_medium = pytest.mark.parametrize(
@@ -42,8 +44,7 @@ def difference(model, survey, name, direction):
     """The derivative of the traces along `direction`, by a central difference."""
     owner = survey if name == "wavelet" else model
     value = getattr(owner, name)
-    step = STEP * np.abs(value).max() / np.abs(direction).max()
-    step *= 1e-3 if name == "wavelet" else 1  # the layers follow its band, which must not change
+    step = STEPS[name] * np.abs(value).max() / np.abs(direction).max()
     traces = []
     for sign in 1, -1:
         changed = owner.replace(**{name: value + sign * step * direction})

@@ -41,11 +41,12 @@ def raise_alarm(*_):
 
 @every_backend
 @pytest.mark.filterwarnings("ignore::wavesim.AccuracyWarning")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize(
     ("handler", "exception"),
     [(signal.default_int_handler, KeyboardInterrupt), (raise_alarm, Alarm)],
 )
-def test_signal_stops_a_call(backend, handler, exception, capfd):
+def test_signal_stops_a_call(backend, handler, exception):
     """The signal comes from another thread, which can run only if the call releases the GIL."""
     expected = wavesim.forward(small_model(), small_survey(), backend=backend)
     reports, later_reports = [], []
@@ -59,14 +60,13 @@ def test_signal_stops_a_call(backend, handler, exception, capfd):
             threading.Timer(0.05, interrupt).start()
         reports.append(done / total)
 
-    previous, hook = signal.signal(signal.SIGINT, handler), sys.unraisablehook
+    previous = signal.signal(signal.SIGINT, handler)
     try:
         with pytest.raises(exception):
             long_call(backend=backend, progress=progress)
     finally:
         signal.signal(signal.SIGINT, previous)
     assert len(reports) <= later_reports[0] + 1 and reports[-1] < 1
-    assert sys.unraisablehook is hook and capfd.readouterr().err == ""
     assert_same_bits(wavesim.forward(small_model(), small_survey(), backend=backend), expected)
 
 
