@@ -131,7 +131,7 @@ typedef struct {
   size_t bytes;
 } array;
 
-enum { ARRAYS = 12 };
+enum { FIRST_POINT_ARRAY = 4, ARRAYS = 12 };
 
 static size_t first_bytes(const ws_taps *taps) {
   return (size_t)(taps->rows + 1) * sizeof *taps->first;
@@ -159,6 +159,19 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
       {p->receivers.taps.taps, sized ? tap_bytes(&p->receivers.taps) : 0},
   };
   memcpy(list, fixed, sizeof fixed);
+}
+
+static uint64_t hash_arrays(const ws_problem *problem, int first, uint64_t hash) {
+  array list[ARRAYS];
+  list_arrays(problem, true, list);
+  for (int i = first; i < ARRAYS; i++) {
+    hash += ws_hash_blocks(list[i].data, list[i].data ? list[i].bytes : 0, 1, hash + i);
+  }
+  return hash;
+}
+
+uint64_t ws_points_hash(const ws_problem *problem) {
+  return hash_arrays(problem, FIRST_POINT_ARRAY, (uint64_t)problem->receivers.every);
 }
 
 uint64_t ws_tables_hash(const ws_problem *p) {
@@ -189,12 +202,7 @@ uint64_t ws_tables_hash(const ws_problem *p) {
   hash = XXH3_64bits_withSeed(p->mechanism, sizeof p->mechanism, hash);
   hash = XXH3_64bits_withSeed(p->maps.frequency, (size_t)p->maps.frequency_count * sizeof(double),
                               hash);
-  array list[ARRAYS];
-  list_arrays(p, true, list);
-  for (int i = 0; i < ARRAYS; i++) {
-    hash += ws_hash_blocks(list[i].data, list[i].data ? list[i].bytes : 0, 1, hash + i);
-  }
-  return hash;
+  return hash_arrays(p, 0, hash);
 }
 
 uint64_t ws_planes_hash(const ws_problem *problem) {

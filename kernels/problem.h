@@ -270,6 +270,8 @@ uint64_t ws_problem_hash(const ws_problem *problem);
 uint64_t ws_planes_hash(const ws_problem *problem);
 uint64_t ws_tables_hash(const ws_problem *problem);
 
+uint64_t ws_points_hash(const ws_problem *problem);  // of the sources and receivers alone
+
 // Frees every array, each of which came from malloc, and zeroes the problem.
 void ws_problem_release(ws_problem *problem);
 

@@ -5,8 +5,8 @@
 #include "kernels/engine/layout.h"
 #include "kernels/frames.h"
 
-// Changes the state between passes, at steps of its choice. That breaks the seal and the sum of
-// superposition. It may change the base too, so a window cannot be taken again.
+// Changes the state between passes, at steps of its choice. The state then has no seal, and
+// superposition does not hold. It may change the base too, so a window cannot be taken again.
 typedef struct {
   void *context;
   int64_t (*next_step)(void *context, int64_t step);  // the first from `step` on, or INT64_MAX

@@ -64,6 +64,7 @@ struct ws_engine {
   uint64_t tile_steps_due;
   uint64_t traces_found;  // the seal of its traces on the host
   bool is_stalled;        // its remaining passes are skipped
+  bool is_forced;         // see ws_forcing
   bool is_measured;       // the counters describe the head
   ws_counters counters;   // as last read from the backend
 

@@ -129,6 +129,7 @@ static bool make_damping(const ws_problem *problem, int a, ws_layout *layout,
     for (int i = 0; i < pitch; i++) {
       const ws_damping damping = ws_damping_at(problem, a, medium, i - WS_MARGIN);
       for (int t = 0; t < WS_PML_TERMS; t++) {
+        if (damping.term[t] == 0) continue;
         ws_put(problem->precision, table, medium * numbers + t * pitch + i, damping.term[t]);
       }
     }

@@ -175,6 +175,7 @@ wavesim_status ws_engine_start(ws_engine *engine, const ws_segment *segment, wav
       segment->continues ? WAVESIM_OK : begin_window(engine, segment, error);
   ws_plan_segment(engine, engine->head_step, segment->steps);
   engine->recording = segment->recording;
+  engine->is_forced = segment->recording && segment->recording->forcing.apply;
   const wavesim_status status =
       segment->steps > 0 ? take_steps(engine, segment, so_far, error) : WAVESIM_OK;
   engine->recording = NULL;
@@ -197,6 +198,7 @@ static void fill_pairs(const ws_engine *engine, ws_check_pair pair[WS_PAIRS]) {
   pair[WS_PAIR_TABLES] = (ws_check_pair){counters->tables_written, counters->tables_found};
   pair[WS_PAIR_TRACES] = (ws_check_pair){counters->traces, engine->traces_found};
   pair_audit(engine, counters, pair);
+  if (engine->is_forced) pair[WS_PAIR_STATE] = pair[WS_PAIR_BASE] = (ws_check_pair){0};
 }
 
 wavesim_status ws_engine_finish(ws_engine *engine, void *traces, ws_report *report,

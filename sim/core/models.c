@@ -70,8 +70,8 @@ static wavesim_status add_empty_media(ws_models *models, int count, wavesim_erro
 static wavesim_status build_round(job *self, ws_build_item *build, int first, int end,
                                   wavesim_error *error) {
   const wavesim_medium *medium = &self->arguments->medium;
-  const bool in_parallel =
-      medium->nx * medium->ny < MANY_NODES || end - first >= omp_get_max_threads();
+  const bool in_parallel = end - first > 1 && (medium->nx * medium->ny < MANY_NODES ||
+                                               end - first >= omp_get_max_threads());
   const ws_build_list list = {build, self, end - first, in_parallel, self->models->caches};
   self->first_item = first;
   int failed;
@@ -225,7 +225,6 @@ static wavesim_status build(job *self, ws_batch_request request, ws_built_batch 
   if (models->memory_limit == 0.0) models->memory_limit = ws_machine_memory();
   start_at_medium(models, (int)(request.first / shots));
   WS_TRY(choose(self, request, error));
-  built->survey = &models->media[0]->survey;
   built->model = self->parts > 1 ? &models->stack : &models->media[0]->batch;
   WS_TRY(have_batch(self, built->model, error));
   return warn(self, error);

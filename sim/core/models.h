@@ -30,8 +30,7 @@ typedef struct {
 } ws_batch_request;
 
 typedef struct {
-  const ws_model *model;   // valid until the next call
-  const ws_model *survey;  // of the first medium in it
+  const ws_model *model;  // valid until the next call
   ws_batch shots;
 } ws_built_batch;
 

@@ -33,6 +33,7 @@ wavesim_summary ws_runner_summary(const ws_runner *runner) {
   summary.batch_first = batch.count > 0 ? batch.first : 0;
   summary.batch_shots = batch.count;
   summary.work_done = batch.first * summary.steps + batch.count * summary.steps_done;
+  summary.trace_error = runner->call.trace_error;
   summary.checksum = runner->call.checksum;
   return summary;
 }
@@ -57,9 +58,8 @@ static void pass_warning(void *context, const char *message) {
 
 // ---- Opening
 
-// A scattered field's source breaks all that these sentinels rely on. Its two lanes replace them.
-static const unsigned off_for_scattering =
-    WAVESIM_SEAL | WAVESIM_TWIN | WAVESIM_ENERGY | WAVESIM_SUPERPOSITION;
+// A scattered field's source breaks what these sentinels rely on. Its two lanes replace them.
+static const unsigned off_for_scattering = WAVESIM_TWIN | WAVESIM_ENERGY | WAVESIM_SUPERPOSITION;
 
 wavesim_status ws_runner_open(ws_runner *runner, const wavesim_solver_options *given,
                               wavesim_error *error) {
@@ -216,5 +216,6 @@ wavesim_status ws_runner_build(ws_runner *runner, ws_batch_request request, wave
   WS_TRY(require_arguments(runner, error));
   WS_TRY(status);
   runner->call.model = built.model;
+  runner->call.trace_error = WS_MAX(runner->call.trace_error, built.model->trace_error);
   return WAVESIM_OK;
 }

@@ -31,7 +31,8 @@ typedef struct {
     ws_reloads reloads;
     int furthest_shot;  // that the present job has reached
     bool is_stopping;
-    uint64_t checksum;  // summed over the batches that are done
+    double trace_error;  // the worst so far
+    uint64_t checksum;   // summed over the batches that are done
   } call;
 } ws_runner;
 

@@ -140,7 +140,6 @@ wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
   WS_TRY(
       ws_reserve_record(runner, &model->problem, first_step, ws_last_step(model), &record, error));
   const ws_recording recording = ws_recording_into(&record);
-  WS_TRY(ws_solver_record(solver, &recording, model->steps, &seals, error));
   WS_TRY(ws_solver_record(solver, &recording, ws_last_step(model), &seals, error));
   WS_TRY(ws_deliver_record(runner, &record, seals.traces, traces, error));
   runner->call.checksum += ws_solver_summary(solver)->checksum;

@@ -7,7 +7,6 @@
 #include "sim/model/band_limit.h"
 
 #include <float.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -135,11 +134,6 @@ static int64_t list_sources(const ws_model *model, keyed_source *list) {
   return count;
 }
 
-static int threads_of(const ws_model *model) {
-  const int given = model->builder->options.threads;
-  return given > 0 ? given : omp_get_max_threads();
-}
-
 // Sets each cell to the most that any wavelet has there.
 static wavesim_status find_envelope(const ws_model *model, const filter_design *design,
                                     spectrum *envelope, wavesim_error *error) {
@@ -154,8 +148,8 @@ static wavesim_status find_envelope(const ws_model *model, const filter_design *
   }
   bool is_done = true;
   double *most = envelope->power;
-#pragma omp parallel for num_threads(threads_of(model)) schedule(dynamic) \
-    reduction(&& : is_done) reduction(max : most[ : CELLS + 1]) if (count > 1)
+#pragma omp parallel for num_threads(ws_threads_for(model->builder, 8 * count)) schedule(dynamic) \
+    reduction(&& : is_done) reduction(max : most[ : CELLS + 1])
   for (int64_t i = 0; i < count; i++) {
     spectrum own = {0};
     wavesim_error lack_of_memory;

@@ -1,6 +1,13 @@
 #include "sim/model/builder.h"
 
+#include <omp.h>
+
 #include "sim/signal/warp.h"
+
+int ws_threads_for(const ws_builder *builder, int64_t tasks) {
+  if (tasks < 16) return 1;
+  return builder->options.threads > 0 ? builder->options.threads : omp_get_max_threads();
+}
 
 bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {
   for (int s = 0; s < 4; s++) {

@@ -107,6 +107,10 @@ static inline bool ws_is_on_edge(const ws_axis *axis, int node, ws_edge edge) {
   return (node == 0 && axis->edge[0] == edge) || (node == axis->size - 1 && axis->edge[1] == edge);
 }
 
+// For so many tasks of some tens of microseconds. It is all threads or one, since OpenMP ends the
+// threads that a smaller team leaves out.
+int ws_threads_for(const ws_builder *builder, int64_t tasks);
+
 // A wall that absorbs nothing counts as rigid.
 bool ws_has_side(const ws_builder *builder, ws_side_kind kind);
 

@@ -41,6 +41,10 @@ static double lagrange_weight(int node, int reach, double fraction) {
 }
 
 static void weigh(axis_point *point, int reach) {
+  if (point->fraction == 0.0) {
+    for (int i = 0; i < SPAN; i++) point->weight[i] = i == BEFORE;
+    return;
+  }
   double sum = 0.0;
   for (int i = 0; i < SPAN; i++) {
     point->weight[i] = reach == WS_SINC_REACH

@@ -29,12 +29,6 @@ typedef struct {
   int count;
 } run;
 
-int ws_user_node(const ws_builder *builder, int axis, int position) {
-  int sign;
-  const int node = ws_fold(&builder->axis[axis], position, &sign) - builder->axis[axis].pml[0];
-  return WS_MIN(WS_MAX(node, 0), builder->size[axis] - 1);
-}
-
 double ws_property_at(const ws_builder *builder, ws_property property, int64_t index) {
   const ws_spec_map *map = &builder->spec->medium.property[property];
   return map->scale * ws_array_get(builder->spec->arrays[map->array].values, index);
@@ -234,9 +228,4 @@ wavesim_status ws_chain_lines(const ws_builder *builder, const ws_medium_chain *
   free(memory);
   free(lists);
   return status;
-}
-
-int ws_threads_for(const ws_builder *builder, int64_t tasks) {
-  const int given = builder->options.threads;
-  return (int)WS_MIN(given > 0 ? given : omp_get_max_threads(), 1 + tasks);
 }

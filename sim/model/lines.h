@@ -2,8 +2,8 @@
 // physics sees only a line of the medium as it is continued through the layers and margins.
 #pragma once
 
-#include "sim/model/builder.h"
 #include "sim/model/derivatives.h"
+#include "sim/model/patch.h"
 
 // Adds what `maps` makes of `medium` to that; or if `transposed`, the other way round.
 struct ws_medium_chain {
@@ -45,11 +45,5 @@ typedef void ws_line_visitor(const ws_builder *builder, const ws_line_chain *lin
 wavesim_status ws_chain_lines(const ws_builder *builder, const ws_medium_chain *chain, int axis,
                               int first, int count, ws_line_visitor *visit, wavesim_error *error);
 
-// The node of the user's grid whose medium a position on an axis of the whole grid has.
-int ws_user_node(const ws_builder *builder, int axis, int position);
-
 // The value of a map that is an array, at `index` = y * nx + x.
 double ws_property_at(const ws_builder *builder, ws_property property, int64_t index);
-
-// As many threads as the model may use, but at most one more than `tasks`.
-int ws_threads_for(const ws_builder *builder, int64_t tasks);

@@ -1,6 +1,5 @@
 #include "sim/model/patch.h"
 
-#include <omp.h>
 #include <string.h>
 
 #include "sim/model/cache.h"
@@ -10,7 +9,7 @@
 _Static_assert(WS_MAX_SHAPES <= INT16_MAX, "a shape's index fits");
 
 // The node of the user's grid whose medium a position has.
-static int node_at(const ws_builder *builder, int axis, int position) {
+int ws_user_node(const ws_builder *builder, int axis, int position) {
   int sign;
   const int node = ws_fold(&builder->axis[axis], position, &sign) - builder->axis[axis].pml[0];
   return WS_MIN(WS_MAX(node, 0), builder->size[axis] - 1);
@@ -22,14 +21,14 @@ void ws_patch_place(const ws_builder *builder, ws_medium_patch *patch, ws_rect a
     patch->first[axis] = (axis == 0 ? area.x : area.y) - halo;
     line->count = (axis == 0 ? area.width : area.height) + 2 * halo;
     for (int i = 0; i < line->count; i++)
-      line->node[i] = node_at(builder, axis, patch->first[axis] + i);
+      line->node[i] = ws_user_node(builder, axis, patch->first[axis] + i);
   }
 }
 
 ws_ray ws_half_of(const ws_builder *builder, int axis, int position, int end) {
-  int node = node_at(builder, axis, position), step = end ? 1 : -1;
+  int node = ws_user_node(builder, axis, position), step = end ? 1 : -1;
   if (builder->axis[axis].edge[0] != WS_EDGE_PERIODIC) {
-    step = node_at(builder, axis, position + step) - node;
+    step = ws_user_node(builder, axis, position + step) - node;
   } else if (node + step < 0) {
     node = builder->size[axis];
   }
@@ -108,18 +107,12 @@ void ws_patch_free(const ws_builder *builder, ws_medium_patch *patch) {
   ws_cache_return_scratch(builder->options.cache, patch);
 }
 
-// All threads or one, since OpenMP ends the threads that a smaller team leaves out.
-static int threads_for(const ws_builder *builder, int64_t tiles) {
-  if (tiles < 16) return 1;
-  return builder->options.threads > 0 ? builder->options.threads : omp_get_max_threads();
-}
-
 wavesim_status ws_each_tile(const ws_builder *builder, ws_rect area, ws_tile_visitor *visit,
                             void *context, wavesim_error *error) {
   const int64_t across = ws_divide_up(area.width, WS_TILE_SIDE);
   const int64_t tiles = across * ws_divide_up(area.height, WS_TILE_SIDE);
   bool is_done = true;
-#pragma omp parallel num_threads(threads_for(builder, tiles)) reduction(&& : is_done)
+#pragma omp parallel num_threads(ws_threads_for(builder, tiles)) reduction(&& : is_done)
   {
     ws_medium_patch *patch = NULL;
 #pragma omp for schedule(dynamic) nowait

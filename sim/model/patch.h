@@ -40,6 +40,9 @@ static inline double ws_density_at(const ws_builder *builder, const ws_medium_pa
   return builder->model->has_property[WS_DENSITY] ? patch->property[WS_DENSITY][cell] : 1.0;
 }
 
+// The node of the user's grid whose medium a position on an axis of the whole grid has.
+int ws_user_node(const ws_builder *builder, int axis, int position);
+
 // Puts the patch on `area`, widened by `halo` nodes on every side. The area is in the coordinates
 // of the whole grid with its PML. Past the edges the medium continues as ws_fold says.
 void ws_patch_place(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo);

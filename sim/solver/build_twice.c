@@ -30,39 +30,52 @@ wavesim_status ws_build_twice(ws_solver *solver, ws_batch batch, ws_build *build
   return status;
 }
 
-// `difference` is a hash of how the copies' hashes differ, and 0 if none do. A check copy comes
-// first, so that a single thread holds one copy at a time.
-static wavesim_status build_all(ws_build_list list, int copies, uint64_t *difference, int *failed,
-                                wavesim_error *error) {
-  wavesim_status first_failure = WAVESIM_OK;
-  uint64_t sum = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : sum) if (list.in_parallel)
-  for (int task = 0; task < list.count * copies; task++) {
-    const int item = task / copies;
-    const ws_copy copy = task % copies == copies - 1 ? WS_KEPT_COPY : WS_CHECK_COPY;
-    uint64_t hash = 0;
-    wavesim_error cause;
-    const wavesim_status status = list.build(list.context, item, copy, &hash, &cause);
-    sum += copy == WS_KEPT_COPY ? ws_mix(hash + item) : -ws_mix(hash + item);
-    if (status == WAVESIM_OK) continue;
+// What the builds of a list have come to.
+typedef struct {
+  uint64_t difference;  // a hash of how the copies' hashes differ, and 0 if none do
+  wavesim_status first_failure;
+  int failed;
+  wavesim_error *error;
+} outcome;
+
+// A check copy comes first, so that a single thread holds one copy at a time.
+static void build_copy(const ws_build_list *list, int task, int copies, outcome *all) {
+  const int item = task / copies;
+  const ws_copy copy = task % copies == copies - 1 ? WS_KEPT_COPY : WS_CHECK_COPY;
+  uint64_t hash = 0;
+  wavesim_error cause;
+  const wavesim_status status = list->build(list->context, item, copy, &hash, &cause);
 #pragma omp critical(ws_build_all)
-    if (*failed < 0 || item < *failed) {
-      first_failure = status;
-      *failed = item;
-      *error = cause;
+  {
+    if (copies > 1)
+      all->difference += copy == WS_KEPT_COPY ? ws_mix(hash + item) : -ws_mix(hash + item);
+    if (status != WAVESIM_OK && (all->failed < 0 || item < all->failed)) {
+      all->first_failure = status;
+      all->failed = item;
+      *all->error = cause;
     }
   }
-  *difference = copies > 1 ? sum : 0;
-  return first_failure;
+}
+
+// Inside a parallel region, even one with a single thread, each loop would start threads anew.
+static outcome build_all(const ws_build_list *list, int copies, wavesim_error *error) {
+  outcome all = {.failed = -1, .error = error};
+  if (list->in_parallel) {
+#pragma omp parallel for schedule(dynamic)
+    for (int task = 0; task < list->count * copies; task++) build_copy(list, task, copies, &all);
+  } else {
+    for (int task = 0; task < list->count * copies; task++) build_copy(list, task, copies, &all);
+  }
+  return all;
 }
 
 wavesim_status ws_build_all_twice(ws_solver *solver, ws_batch batch, ws_build_list list,
                                   int *failed, wavesim_error *error) {
-  *failed = -1;
   for (ws_reloads reloads = {.batch = batch};;) {
-    uint64_t difference;
-    WS_TRY(build_all(list, builds_twice(solver) ? WS_COPIES : 1, &difference, failed, error));
-    if (difference == 0) return WAVESIM_OK;
+    const outcome all = build_all(&list, builds_twice(solver) ? WS_COPIES : 1, error);
+    *failed = all.failed;
+    WS_TRY(all.first_failure);
+    if (all.difference == 0) return WAVESIM_OK;
     for (int copy = 0; copy < WS_COPIES; copy++) ws_cache_clear(&list.caches[copy]);
     const wavesim_status status = judge(solver, &reloads, true, error);
     if (status != WS_RELOAD) return status;

@@ -61,6 +61,9 @@ wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
   const bool is_same = model == engines->model && model->seal == engines->model_seal;
   engines->model = model;
   engines->model_seal = model->seal;
+  const uint64_t points = is_same ? engines->points_hash : ws_points_hash(&model->problem);
+  const bool has_same_points = points == engines->points_hash;
+  engines->points_hash = points;
   engines->are_new = engines->count == 0 || !ws_engine_fits(engines->engine[0], &model->problem);
   if (engines->are_new) {
     ws_engines_close(engines);
@@ -68,7 +71,7 @@ wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
   }
   for (int i = 0; !is_same && i < engines->count; i++) {
     WS_TRY(ws_engine_set_medium(engines->engine[i], &model->problem, error));
-    WS_TRY(ws_engine_set_shots(engines->engine[i], &model->problem, error));
+    if (!has_same_points) WS_TRY(ws_engine_set_shots(engines->engine[i], &model->problem, error));
   }
   return WAVESIM_OK;
 }

@@ -25,7 +25,7 @@ typedef struct {
   ws_comm *comm;
   ws_injector *injector;
   const ws_model *model;
-  uint64_t model_seal;  // as it was when they were given the model
+  uint64_t model_seal, points_hash;  // as they were when the engines were given the model
   int count;
   ws_engine *engine[WS_MAX_ENGINES];
   bool are_new;  // they were opened for this model

@@ -375,7 +375,6 @@ static wavesim_status record(ws_stepper *stepper, wavesim_error *error) {
   if (stepper->step < stepper->schedule.end_step) {
     return WS_FAIL(error, WAVESIM_STOPPED, "stopped on request");
   }
-  if (stepper->step != stepper->summary.steps) return WAVESIM_OK;
   WS_TRY(ws_stepper_measure(stepper, error));
   stepper->summary.checksum = stepper->totals.checksum;
   return WAVESIM_OK;

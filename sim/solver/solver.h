@@ -91,8 +91,8 @@ wavesim_status ws_solver_start_at_rest(ws_solver *solver, const ws_model *model,
                                        ws_reloads *reloads, wavesim_error *error);
 
 // Steps on to `end_step`, which may lie before step 0 or past the model's end. Adds to `seals` what
-// the verified output must sum to, if the seal is in force. At the model's end it sets the
-// summary's checksum.
+// the verified output must sum to, if the seal is in force. The summary's checksum is then
+// that of the state at `end_step`.
 wavesim_status ws_solver_record(ws_solver *solver, const ws_recording *recording, int64_t end_step,
                                 ws_recording_seals *seals, wavesim_error *error);
 

@@ -20,10 +20,10 @@ static void assert_close(double found, double expected, double tolerance, uint64
   fail_msg("case %" PRIu64 ", %s: %.12g, not %.12g", number, what, found, expected);
 }
 
-// Of the sum of the residual times the traces, along the change of one parameter. The layers are
-// tuned to the wavelets' band, which a larger step of those could move to the next bin.
+// Of the sum of the residual times the traces, along the change of one parameter. The traces are
+// linear in the wavelets, but for the tiny values that the time correction drops.
 static double slope_by_differences(wavesim_solver *solver, const inversion *given, int parameter) {
-  const double step = parameter == WAVELETS ? 1e-7 : 1e-5;
+  const double step = parameter == WAVELETS ? 1e-3 : 1e-5;
   static derivatives found;
   double sums[2];
   for (int side = 0; side < 2; side++) {

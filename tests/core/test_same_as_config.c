@@ -67,7 +67,8 @@ static void assert_same_as(void **state, const example *given, const char *setti
   wavesim *simulation = simulation_of(given, settings, every);
   assert_ok(wavesim_run(simulation, &options, &summary, &error));
   assert_true(found.summary.dt == summary.dt && found.summary.steps == summary.steps);
-  assert_int_equal(found.summary.checksum, summary.checksum);
+  // With the correction, the solver's last state is that of the extra steps.
+  if (given->medium.no_time_correction) assert_int_equal(found.summary.checksum, summary.checksum);
 
   double wanted[TRACE_VALUES];
   float wanted_single[TRACE_VALUES];

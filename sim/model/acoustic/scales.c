@@ -6,13 +6,15 @@ static double largest_in(const ws_problem *problem, const void *plane) {
   const ws_rect own = ws_own_grid(problem);
   const int64_t pitch = ws_plane_pitch(own.width);
   const int64_t first = ws_plane_index(pitch, 0, own.y), end = first + own.height * pitch;
-  const bool single = problem->precision == WS_FLOAT32;
-  double largest = 0;
-#pragma omp parallel for simd reduction(max : largest) if (end - first > 1 << 20)
-  for (int64_t i = first; i < end; i++) {
-    const double value = single ? ((const float *)plane)[i] : ((const double *)plane)[i];
-    largest = WS_MAX(largest, value);
+  if (problem->precision == WS_FLOAT64) {
+    double largest = 0;
+#pragma omp parallel for simd reduction(max : largest) if (parallel : end - first > 1 << 20)
+    for (int64_t i = first; i < end; i++) largest = WS_MAX(largest, ((const double *)plane)[i]);
+    return largest;
   }
+  float largest = 0;
+#pragma omp parallel for simd reduction(max : largest) if (parallel : end - first > 1 << 20)
+  for (int64_t i = first; i < end; i++) largest = WS_MAX(largest, ((const float *)plane)[i]);
   return largest;
 }
 
