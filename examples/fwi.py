@@ -12,7 +12,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("picture", nargs="?", default="fwi.png")
 parser.add_argument("--small", action="store_true", help="a coarse run of a few seconds")
 arguments = parser.parse_args()
-spacing, frequency, shots, iterations = (50, 3, 3, 2) if arguments.small else (15, 10, 12, 25)
+spacing, frequency, shots, iterations = (50, 3, 3, 2) if arguments.small else (20, 8, 8, 25)
 device = "cuda" if torch.cuda.is_available() else "cpu"
 
 # Layers under 120 m of water, with a fold, a fault and a slow lens.
@@ -25,8 +25,8 @@ true = torch.tensor(np.where(y < 120, 1500, rock), dtype=torch.float32, device=d
 start = torch.tensor(np.where(y < 120, 1500, 1520 + 1.4 * y), dtype=torch.float32, device=device)
 
 # max_speed keeps the time step and the absorbing layers the same for every trial model.
-model = wavesim.Acoustic(true, spacing, boundary={"width": 16}, max_speed=3300)
-dt = 0.04 / frequency
+model = wavesim.Acoustic(true, spacing, boundary={"width": 12}, max_speed=3300)
+dt = 0.048 / frequency
 survey = wavesim.Survey(
     sources=[[[position, 30]] for position in np.linspace(60, 2340, shots)],
     receivers=[[position, 30] for position in range(0, 2401, 2 * spacing)],

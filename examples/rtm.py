@@ -11,7 +11,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("picture", nargs="?", default="rtm.png")
 parser.add_argument("--small", action="store_true", help="a coarse run of a few seconds")
 arguments = parser.parse_args()
-spacing, frequency, shots = (25, 7, 4) if arguments.small else (10, 18, 20)
+spacing, frequency, shots = (25, 7, 8) if arguments.small else (10, 18, 20)
 
 # A flat, a folded and a dipping bed, and three small scatterers.
 y, x = np.mgrid[0:1001:spacing, 0:2001:spacing]
@@ -20,7 +20,7 @@ beds = [250, 500 + 70 * np.sin(x / 200), 950 - 0.15 * x]
 distances = [y - bed for bed in beds] + [np.hypot(x - at, y - 350) for at in (700, 1000, 1300)]
 contrast = 150 * sum(np.exp(-((distance / spacing) ** 2)) for distance in distances)
 
-model = wavesim.Acoustic(smooth, spacing, max_speed=2800)
+model = wavesim.Acoustic(smooth, spacing, boundary={"width": 16}, max_speed=2800)
 dt = 0.05 / frequency
 survey = wavesim.Survey(
     sources=[[[position, 20]] for position in np.linspace(50, 1950, shots)],
@@ -30,10 +30,13 @@ survey = wavesim.Survey(
 )
 observed = wavesim.forward(model.replace(speed=(smooth + contrast).astype(np.float32)), survey)
 
-# The image is the adjoint of the reflections. Dividing by the illumination evens it out.
+# The image is the adjoint of the reflections, without the far offsets, which blur it. Dividing by
+# the illumination evens it out.
 linear = wavesim.linearize(model, survey)
 reflections = observed - linear.traces
-image = linear.adjoint(reflections)["speed"] * smooth**3 / linear.illumination()
+offsets = survey.receivers[:, 0] - survey.sources[:, :, :1]  # [shot, 1, receiver]
+near = reflections * np.exp(-((offsets / 500) ** 2))
+image = linear.adjoint(near)["speed"] * smooth**3 / linear.illumination()
 print(
     f"correlation with the true contrast: {np.corrcoef(image.flat, np.ravel(contrast))[0, 1]:.2f}"
 )

@@ -11,7 +11,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("picture", nargs="?", default="ultrasound_tomography.png")
 parser.add_argument("--small", action="store_true", help="a coarse run of a few seconds")
 arguments = parser.parse_args()
-nodes, frequency, shots, iterations = (41, 80e3, 4, 3) if arguments.small else (121, 250e3, 16, 15)
+nodes, frequency, shots, iterations = (41, 80e3, 4, 3) if arguments.small else (121, 250e3, 16, 10)
 
 # Fat, glandular tissue and two lesions, in an 80 mm square of water.
 y, x = np.meshgrid(*[np.linspace(-40, 40, nodes)] * 2, indexing="ij")  # in mm

@@ -55,6 +55,9 @@ class Inversion:
             torch.tensor(values[::coarsen, ::coarsen].copy(), dtype=torch.float32, device=device)
             for values in (true, start, scale)
         )
+        # An edge node stands for the absorbing layer beyond it too, so its gradient is large.
+        self.scale[:, [0, -1]] *= 0.25
+        self.scale[-1] *= 0.25
         self.speed = self.start
         self.spacing, dt = SPACING * coarsen, DT * coarsen
         width = (self.true.shape[1] - 1) * self.spacing
