@@ -161,17 +161,18 @@ static void list_arrays(const ws_problem *p, bool sized, array list[ARRAYS]) {
   memcpy(list, fixed, sizeof fixed);
 }
 
-static uint64_t hash_arrays(const ws_problem *problem, int first, uint64_t hash) {
+static uint64_t hash_arrays(const ws_problem *problem, int first, int end, uint64_t hash) {
   array list[ARRAYS];
   list_arrays(problem, true, list);
-  for (int i = first; i < ARRAYS; i++) {
+  for (int i = first; i < end; i++) {
     hash += ws_hash_blocks(list[i].data, list[i].data ? list[i].bytes : 0, 1, hash + i);
   }
   return hash;
 }
 
 uint64_t ws_points_hash(const ws_problem *problem) {
-  return hash_arrays(problem, FIRST_POINT_ARRAY, (uint64_t)problem->receivers.every);
+  const int64_t numbers[] = {problem->receivers.every, problem->first_shot};
+  return hash_arrays(problem, FIRST_POINT_ARRAY, ARRAYS, XXH3_64bits(numbers, sizeof numbers));
 }
 
 uint64_t ws_tables_hash(const ws_problem *p) {
@@ -181,12 +182,10 @@ uint64_t ws_tables_hash(const ws_problem *p) {
       p->aspect,
       p->dt,
       p->maps.peak,
-      (double)p->receivers.every,
       p->maps.squares,
       (double)p->maps.first_step,
       (double)p->maps.peak_lead,
       ws_shots(p),
-      (double)p->first_shot,
       p->optimized,
       ws_media(p),
       p->transposed,
@@ -202,7 +201,7 @@ uint64_t ws_tables_hash(const ws_problem *p) {
   hash = XXH3_64bits_withSeed(p->mechanism, sizeof p->mechanism, hash);
   hash = XXH3_64bits_withSeed(p->maps.frequency, (size_t)p->maps.frequency_count * sizeof(double),
                               hash);
-  return hash_arrays(p, 0, hash);
+  return hash_arrays(p, 0, FIRST_POINT_ARRAY, hash) + ws_points_hash(p);
 }
 
 uint64_t ws_planes_hash(const ws_problem *problem) {

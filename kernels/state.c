@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/machine.h"
 #include "kernels/bits.h"
 
 // Below this many numbers, waking threads costs more than it saves.
@@ -144,7 +145,7 @@ uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *dat
 
 uint64_t ws_word_sum(const void *data, size_t bytes) {
   uint64_t sum = 0;
-#pragma omp parallel for simd reduction(+ : sum) if (parallel : bytes / 4 > WORTH_THREADS)
+#pragma omp parallel for simd reduction(+ : sum) if (parallel : bytes > WS_HUGE_PAGE)
   for (size_t i = 0; i < bytes / 4; i++) {
     uint32_t word;
     memcpy(&word, (const char *)data + 4 * i, sizeof word);

@@ -1,5 +1,6 @@
 // The acoustic step for the reference backend, as plainly as it can be written.
 #include "kernels/acoustic/energy.h"
+#include "kernels/host/float_mode.h"
 #include "kernels/reference/subgrid.h"
 
 enum { LINE = 2 * WS_MAX_RADIUS + 1 };
@@ -158,14 +159,22 @@ static void damp_walls(ws_subgrid *grid) {
   }
 }
 
-WS_WITH_FMA_IF_PRESENT static void accelerate(ws_subgrid *grid, const ws_weights *w) {
+WS_WITH_FMA_IF_PRESENT static void accelerate_row(ws_subgrid *grid, const ws_weights *w, int j) {
+  for (int i = grid->begin[0]; i < grid->end[0]; i++) {
+    const site at = site_at(grid, i, j);
+    const real along_x = axis_term(grid, w, 0, &at, true);
+    const real along_y = axis_term(grid, w, 1, &at, true);
+    add_to_v(grid, w, &at, ws_laplacian(w, grid->problem->radius, along_x, along_y), false);
+  }
+}
+
+static void accelerate(ws_subgrid *grid, const ws_weights *w) {
+  const int64_t nodes = (int64_t)(grid->end[0] - grid->begin[0]) * (grid->end[1] - grid->begin[1]);
+#pragma omp parallel for if (nodes >= 400)
   for (int j = grid->begin[1]; j < grid->end[1]; j++) {
-    for (int i = grid->begin[0]; i < grid->end[0]; i++) {
-      const site at = site_at(grid, i, j);
-      const real along_x = axis_term(grid, w, 0, &at, true);
-      const real along_y = axis_term(grid, w, 1, &at, true);
-      add_to_v(grid, w, &at, ws_laplacian(w, grid->problem->radius, along_x, along_y), false);
-    }
+    const unsigned mode = ws_enter_float_mode(grid->problem->precision);
+    accelerate_row(grid, w, j);
+    ws_leave_float_mode(mode);
   }
   for (int f = WS_PSI; f < WS_MEMORY; f++) {
     if (!grid->next[f]) continue;

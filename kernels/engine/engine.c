@@ -9,6 +9,7 @@
 #include "kernels/engine/setup.h"
 
 enum { LONGEST_SEGMENT = 1 << 19, MOST_TRACE_BYTES = 16 << 20, TABLE_ALIGNMENT = 256 };
+enum { LONGEST_RECORDED_SEGMENT = 1 << 13 };  // which leaves more memory for the recording
 enum { MOST_BUILDS = 4 };  // of a set of constants; enough if any one of them is wrong
 
 static const ws_backend *const backends[] = {
@@ -92,8 +93,10 @@ static size_t table_room(const ws_layout *layout, ws_table table) {
 
 // Sets the layout to the longest segment whose tables fit in `budget`, and to at least one pass.
 // Returns the size of those tables.
-static size_t plan_longest_segment(ws_layout *layout, size_t budget, size_t most_trace_bytes) {
-  for (int64_t steps = LONGEST_SEGMENT;; steps = steps * 3 / 4) {
+static size_t plan_longest_segment(ws_layout *layout, size_t budget, bool records) {
+  const size_t most_trace_bytes = records ? budget : MOST_TRACE_BYTES;
+  for (int64_t steps = records ? LONGEST_RECORDED_SEGMENT : LONGEST_SEGMENT;;
+       steps = steps * 3 / 4) {
     layout->steps = layout->active_steps = ws_round_up(steps, layout->pass_steps);
     layout->samples = ws_divide_up(layout->steps, layout->sample_every);
     size_t bytes = 0;
@@ -108,8 +111,8 @@ static size_t plan_longest_segment(ws_layout *layout, size_t budget, size_t most
 // A segment writes each entry of its tables before it reads it, so reused tables are not cleared.
 static wavesim_status reserve_tables(ws_engine *engine, wavesim_error *error) {
   ws_layout *layout = &engine->layout;
-  const size_t bytes = plan_longest_segment(layout, engine->shape.table_bytes,
-                                            engine->options.records ? SIZE_MAX : MOST_TRACE_BYTES);
+  const size_t bytes =
+      plan_longest_segment(layout, engine->shape.table_bytes, engine->options.records);
   engine->traits.max_segment = layout->steps;
   WS_TRY(ws_device_reserve(&engine->device, &engine->tables, bytes, error));
   char *next = engine->tables.memory;

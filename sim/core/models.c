@@ -70,8 +70,8 @@ static wavesim_status add_empty_media(ws_models *models, int count, wavesim_erro
 static wavesim_status build_round(job *self, ws_build_item *build, int first, int end,
                                   wavesim_error *error) {
   const wavesim_medium *medium = &self->arguments->medium;
-  const bool in_parallel = end - first > 1 && (medium->nx * medium->ny < MANY_NODES ||
-                                               end - first >= omp_get_max_threads());
+  const bool in_parallel =
+      medium->nx * medium->ny < MANY_NODES || end - first >= omp_get_max_threads();
   const ws_build_list list = {build, self, end - first, in_parallel, self->models->caches};
   self->first_item = first;
   int failed;

@@ -41,10 +41,6 @@ static double lagrange_weight(int node, int reach, double fraction) {
 }
 
 static void weigh(axis_point *point, int reach) {
-  if (point->fraction == 0.0) {
-    for (int i = 0; i < SPAN; i++) point->weight[i] = i == BEFORE;
-    return;
-  }
   double sum = 0.0;
   for (int i = 0; i < SPAN; i++) {
     point->weight[i] = reach == WS_SINC_REACH
@@ -191,6 +187,15 @@ static void fold_taps(const ws_axis axis[2], const axis_point point[2], const do
   }
 }
 
+static bool is_on_inner_node(const ws_builder *builder, const axis_point point[2]) {
+  bool is_so = true;
+  for (int a = 0; a < 2; a++) {
+    is_so &= point[a].fraction == 0.0 && point[a].before > 0 &&
+             point[a].before < builder->axis[a].size - 1;
+  }
+  return is_so;
+}
+
 wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
                                int near, ws_medium_patch *patch, ws_footprint *footprint,
                                wavesim_error *error) {
@@ -207,7 +212,13 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   if (!footprint->is_near) return WAVESIM_OK;
   double weight[SPAN * SPAN];
   footprint->divisor = 1.0;
-  if (!builder->divisor_varies && !builder->model->has_obstacles) {
+  const bool is_plain = !builder->divisor_varies && !builder->model->has_obstacles;
+  if (is_plain && is_on_inner_node(builder, along)) {
+    footprint->tap[0].node = (ws_node){.x = along[0].before, .y = along[1].before};
+    footprint->tap[footprint->count++].weight = 1.0;
+    return WAVESIM_OK;
+  }
+  if (is_plain) {
     try_reach(along, WS_SINC_REACH, NULL, weight);
   } else if (builder->spec->medium.subcell) {
     mixture mix;

@@ -58,20 +58,22 @@ wavesim_status ws_engines_add(ws_engines *engines, wavesim_error *error) {
 
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error) {
-  const bool is_same = model == engines->model && model->seal == engines->model_seal;
+  const uint64_t points = ws_points_hash(&model->problem), medium = model->seal - points;
+  const bool sets_medium = medium != engines->medium_hash;
+  // Either setter also points an engine at the new problem.
+  const bool sets_shots =
+      points != engines->points_hash || (!sets_medium && model != engines->model);
   engines->model = model;
-  engines->model_seal = model->seal;
-  const uint64_t points = is_same ? engines->points_hash : ws_points_hash(&model->problem);
-  const bool has_same_points = points == engines->points_hash;
   engines->points_hash = points;
+  engines->medium_hash = medium;
   engines->are_new = engines->count == 0 || !ws_engine_fits(engines->engine[0], &model->problem);
   if (engines->are_new) {
     ws_engines_close(engines);
     return ws_engines_add(engines, error);
   }
-  for (int i = 0; !is_same && i < engines->count; i++) {
-    WS_TRY(ws_engine_set_medium(engines->engine[i], &model->problem, error));
-    if (!has_same_points) WS_TRY(ws_engine_set_shots(engines->engine[i], &model->problem, error));
+  for (int i = 0; i < engines->count; i++) {
+    if (sets_medium) WS_TRY(ws_engine_set_medium(engines->engine[i], &model->problem, error));
+    if (sets_shots) WS_TRY(ws_engine_set_shots(engines->engine[i], &model->problem, error));
   }
   return WAVESIM_OK;
 }

@@ -25,7 +25,7 @@ typedef struct {
   ws_comm *comm;
   ws_injector *injector;
   const ws_model *model;
-  uint64_t model_seal, points_hash;  // as they were when the engines were given the model
+  uint64_t points_hash, medium_hash;  // the two parts of its seal, when they were given it
   int count;
   ws_engine *engine[WS_MAX_ENGINES];
   bool are_new;  // they were opened for this model
@@ -42,7 +42,7 @@ wavesim_status ws_engines_choose(ws_engines *engines, const ws_solver_options *o
                                  wavesim_error *error);
 
 // Gives `model` to the engines that are open, if its sizes are theirs. Otherwise closes them, and
-// opens one. Giving them the same model again costs nothing.
+// opens one. Only the parts that have changed are set again.
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error);
 

@@ -8,12 +8,12 @@ static double largest_in(const ws_problem *problem, const void *plane) {
   const int64_t first = ws_plane_index(pitch, 0, own.y), end = first + own.height * pitch;
   if (problem->precision == WS_FLOAT64) {
     double largest = 0;
-#pragma omp parallel for simd reduction(max : largest) if (parallel : end - first > 1 << 20)
+#pragma omp parallel for simd reduction(max : largest) if (parallel : end - first > 1 << 18)
     for (int64_t i = first; i < end; i++) largest = WS_MAX(largest, ((const double *)plane)[i]);
     return largest;
   }
   float largest = 0;
-#pragma omp parallel for simd reduction(max : largest) if (parallel : end - first > 1 << 20)
+#pragma omp parallel for simd reduction(max : largest) if (parallel : end - first > 1 << 18)
   for (int64_t i = first; i < end; i++) largest = WS_MAX(largest, ((const float *)plane)[i]);
   return largest;
 }

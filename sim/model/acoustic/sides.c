@@ -35,11 +35,13 @@ void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rec
   const double dt = builder->model->dt, ratio = dt / builder->spacing[0];
   const side_effects across = effects_on(builder, 0, tile.x, tile.width);
   const side_effects down = effects_on(builder, 1, ws_in_whole(builder, tile).y, tile.height);
+  const bool has_walls = ws_has_side(builder, WS_SIDE_WALL);
   for (int j = 0; j < tile.height; j++) {
     const int start = j * patch->sampled.line[0].count;
     const double scale = down.moves[j] * ratio * ratio;
+    for (int i = 0; i < tile.width; i++) patch->modulus[start + i] *= scale * across.moves[i];
+    if (!has_walls && !down.ends_pml[j]) continue;
     for (int i = 0, cell = start; i < tile.width; i++, cell++) {
-      patch->modulus[cell] *= scale * across.moves[i];
       // The walls behind the PMLs would let a mean pressure stay for ever. In open space it fades.
       if (across.ends_pml[i] && down.ends_pml[j]) patch->modulus[cell] = 0.0;
       const double admittance = across.admittance[i] + down.admittance[j];
