@@ -3,9 +3,6 @@
 
 #include "kernels/portable_math.h"
 
-// Compiles a function for AVX2 as well. No operations are fused, so the bits are the same.
-#define WS_ALSO_AVX2 __attribute__((target_clones("avx2", "default")))
-
 typedef struct {
   double re, im;
 } ws_complex;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/machine.h"
+#include "kernels/avx2.h"
 #include "kernels/bits.h"
 
 // Below this many numbers, waking threads costs more than it saves.
@@ -143,13 +144,23 @@ uint64_t ws_field_checksum(const ws_problem *problem, int field, const void *dat
   return sum;
 }
 
-uint64_t ws_word_sum(const void *data, size_t bytes) {
+WS_ALSO_AVX2 static uint64_t sum_words(const char *data, size_t bytes) {
   uint64_t sum = 0;
-#pragma omp parallel for simd reduction(+ : sum) if (parallel : bytes > WS_HUGE_PAGE)
   for (size_t i = 0; i < bytes / 4; i++) {
     uint32_t word;
-    memcpy(&word, (const char *)data + 4 * i, sizeof word);
+    memcpy(&word, data + 4 * i, sizeof word);
     sum += word;
+  }
+  return sum;
+}
+
+uint64_t ws_word_sum(const void *data, size_t bytes) {
+  enum { PIECE_BYTES = 1 << 16 };
+  if (bytes <= WS_HUGE_PAGE) return sum_words(data, bytes);
+  uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (size_t at = 0; at < bytes; at += PIECE_BYTES) {
+    sum += sum_words((const char *)data + at, WS_MIN(bytes - at, PIECE_BYTES));
   }
   return sum;
 }

@@ -86,22 +86,24 @@ WS_INLINE double ws_sum_pair_terms(const ws_correlation *job, const ws_weights *
 
 // A filtered node's first coupling is its buoyancy. The pair that starts there may end on a plain
 // node, so each frame adds both terms, and the sum does not depend on how the frames are divided.
-WS_INLINE double ws_sum_filtered_terms(const ws_correlation *job, const ws_weights *w,
-                                       int coefficient, const int at[2], double sum) {
+WS_INLINE double ws_sum_filtered_terms(const ws_correlation *job, const ws_weights *w, int radius,
+                                       int axis, const int at[2], double sum) {
   const ws_medium_view *medium = &job->medium;
-  const int axis = ws_shape_of_coupling(coefficient).axis;
   const double share = ws_share_at(medium, at);
   if (share == 0) return sum;
-  const double factor = job->factor * share * ws_axis_weight(w, medium->radius, axis);
+  const double factor = job->factor * share * ws_axis_weight(w, radius, axis);
   const double far = ws_plain_share(medium, axis, at[axis] + 1) * w->second[0];
+  const ws_filtered_node node = ws_filtered_node_at(medium, axis, at);
+  const int64_t *cell = &node.cell[WS_MAX_RADIUS];
   for (int64_t n = 0; n < job->count; n++) {
     const ws_frame forward = ws_nth_frame(&job->forward, n),
                    adjoint = ws_nth_frame(&job->adjoint, n);
-    const double rise = ws_pressure_along(medium, forward, axis, at, 1) -
-                        ws_pressure_along(medium, forward, axis, at, 0);
-    sum += factor * (ws_filtered_term(medium, w, forward, axis, at) *
-                         ws_adjoint_of_force(adjoint, ws_frame_cell(medium, at)) -
-                     far * rise * ws_adjoint_of_force(adjoint, ws_cell_along(medium, axis, at, 1)));
+    double term =
+        ws_filtered_term(&node, w, radius, forward) * ws_adjoint_of_force(adjoint, cell[0]);
+    if (far != 0)
+      term += far * (ws_pressure_near(&node, forward, 0) - ws_pressure_near(&node, forward, 1)) *
+              ws_adjoint_of_force(adjoint, cell[1]);
+    sum += factor * term;
   }
   return sum;
 }
@@ -116,8 +118,11 @@ WS_INLINE void ws_correlate_position(const ws_correlation *job, const ws_weights
     return;
   }
   const ws_pair_shape pair = ws_shape_of_coupling(coefficient);
-  const bool is_buoyancy =
-      pair.reach == 1 && ws_is_filtered(&job->medium, pair.axis, at[pair.axis]);
-  *sum = is_buoyancy ? ws_sum_filtered_terms(job, w, coefficient, at, *sum)
-                     : ws_sum_pair_terms(job, w, coefficient, at, *sum);
+  if (pair.reach > 1 || !ws_is_filtered(&job->medium, pair.axis, at[pair.axis])) {
+    *sum = ws_sum_pair_terms(job, w, coefficient, at, *sum);
+  } else if (job->medium.radius == WS_MAX_RADIUS) {  // the default, unrolled
+    *sum = ws_sum_filtered_terms(job, w, WS_MAX_RADIUS, pair.axis, at, *sum);
+  } else {
+    *sum = ws_sum_filtered_terms(job, w, job->medium.radius, pair.axis, at, *sum);
+  }
 }

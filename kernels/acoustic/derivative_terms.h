@@ -155,32 +155,58 @@ WS_INLINE bool ws_is_filtered(const ws_medium_view *medium, int axis, int at) {
   return ws_position_of(medium, axis, at)->damping.term[WS_REPLACES] != 0;
 }
 
-WS_INLINE ws_pml_node ws_pml_node_in(const ws_medium_view *medium, ws_frame frame, int axis,
-                                     const int at[2], int offset) {
-  const ws_position *position = ws_position_of(medium, axis, at[axis] + offset);
-  const int index = position->pml_index;
-  const int64_t cell = axis == 0 ? (int64_t)at[1] * medium->pml_size[0] + index
-                                 : (int64_t)index * medium->size[0] + at[0];
-  ws_pml_node node;
-  for (int t = 0; t < WS_PML_TERMS; t++) node.term[t] = position->damping.term[t];
-  node.psi = index < 0 ? 0 : ws_frame_value(frame, WS_PSI + axis, cell);
-  node.zeta = index < 0 ? 0 : ws_frame_value(frame, WS_ZETA + axis, cell);
+// Where the term of a filtered node finds its numbers in a frame. Index i of the stencil is the
+// position i - WS_MAX_RADIUS from the node.
+typedef struct {
+  int axis;
+  int64_t cell[2 * WS_MAX_RADIUS + 1];
+  double sign[2 * WS_MAX_RADIUS + 1];
+  int64_t pml_cell[2];  // of the previous node and of this one; -1 for none
+  ws_pml_node pml[2];
+  double loss;
+} ws_filtered_node;
+
+WS_INLINE ws_filtered_node ws_filtered_node_at(const ws_medium_view *medium, int axis,
+                                               const int at[2]) {
+  ws_filtered_node node;
+  node.axis = axis;
+  node.loss = ws_coefficient(medium, WS_WALL_LOSS, at, 0);
+  for (int k = -WS_MAX_RADIUS; k <= WS_MAX_RADIUS; k++) {
+    node.cell[WS_MAX_RADIUS + k] = ws_cell_along(medium, axis, at, k);
+    node.sign[WS_MAX_RADIUS + k] = ws_position_of(medium, axis, at[axis] + k)->sign;
+  }
+  for (int i = 0; i < 2; i++) {
+    const ws_position *position = ws_position_of(medium, axis, at[axis] + i - 1);
+    const int64_t index = position->pml_index;
+    node.pml_cell[i] = index < 0   ? -1
+                       : axis == 0 ? (int64_t)at[1] * medium->pml_size[0] + index
+                                   : index * medium->size[0] + at[0];
+    for (int t = 0; t < WS_PML_TERMS; t++) node.pml[i].term[t] = position->damping.term[t];
+    node.pml[i].psi = node.pml[i].zeta = 0;
+  }
   return node;
 }
 
+WS_INLINE double ws_pressure_near(const ws_filtered_node *node, ws_frame frame, int offset) {
+  return node->sign[WS_MAX_RADIUS + offset] *
+         ws_frame_value(frame, WS_P, node->cell[WS_MAX_RADIUS + offset]);
+}
+
 // An axis's term at a filtered node, over its buoyancy.
-WS_INLINE double ws_filtered_term(const ws_medium_view *medium, const ws_weights *w, ws_frame frame,
-                                  int axis, const int at[2]) {
-  const int radius = medium->radius;
+WS_INLINE double ws_filtered_term(const ws_filtered_node *node, const ws_weights *w, int radius,
+                                  ws_frame frame) {
   double d[2 * WS_MAX_RADIUS] = {0};
   for (int i = 0; i < 2 * radius; i++) {
-    d[i] = ws_pressure_along(medium, frame, axis, at, i + 1 - radius) -
-           ws_pressure_along(medium, frame, axis, at, i - radius);
+    d[i] =
+        ws_pressure_near(node, frame, i + 1 - radius) - ws_pressure_near(node, frame, i - radius);
   }
-  const double v = ws_frame_value(frame, WS_V, ws_frame_cell(medium, at));
-  ws_pml_node here = ws_pml_node_in(medium, frame, axis, at, 0);
-  return ws_absorb(w, radius, ws_pml_node_in(medium, frame, axis, at, -1), &here, 0, 1, d,
-                   ws_damp(v, ws_coefficient(medium, WS_WALL_LOSS, at, 0)));
+  ws_pml_node before = node->pml[0], here = node->pml[1];
+  if (node->pml_cell[0] >= 0)
+    before.psi = ws_frame_value(frame, WS_PSI + node->axis, node->pml_cell[0]);
+  here.psi = ws_frame_value(frame, WS_PSI + node->axis, node->pml_cell[1]);
+  here.zeta = ws_frame_value(frame, WS_ZETA + node->axis, node->pml_cell[1]);
+  const double v = ws_frame_value(frame, WS_V, node->cell[WS_MAX_RADIUS]);
+  return ws_absorb(w, radius, before, &here, 0, 1, d, ws_damp(v, node->loss));
 }
 
 // The wall behind a PML takes this times v from f, after a side's wall has damped that.

@@ -2,7 +2,8 @@
 // at a time, in loops that vectorize; each still gets the terms of ws_correlate_position, in order.
 #include "kernels/acoustic/correlation.h"
 #include "kernels/acoustic/scattering.h"
-#include "kernels/reference/subgrid.h"
+#include "kernels/avx2.h"
+#include "kernels/host/host.h"
 
 // The positions [begin, end) of row `y`.
 typedef struct {
@@ -58,8 +59,8 @@ WS_INLINE void add_pair_terms(const ws_correlation *job, const ws_weights *w, in
   }
 }
 
-WS_WITH_FMA_IF_PRESENT static void correlate_row(const ws_correlation *job, const ws_weights *w,
-                                                 int coefficient, int y) {
+WS_ALSO_AVX2 static void correlate_row(const ws_correlation *job, const ws_weights *w,
+                                       int coefficient, int y) {
   const row_part part = regular_part(&job->medium, coefficient, y);
   for (int x = -job->medium.radius; x < job->medium.size[0]; x++) {
     if (x < part.begin || x >= part.end) ws_correlate_position(job, w, coefficient, x, y);
@@ -78,7 +79,7 @@ WS_WITH_FMA_IF_PRESENT static void correlate_row(const ws_correlation *job, cons
 
 // Frames are taken a few at a time, so that the rows which several sums read stay in the cache.
 static void correlate(void *device, const ws_correlation *job) {
-  enum { FRAMES = 8, ROWS = 16 };
+  enum { FRAMES = 24, ROWS = 16 };
   const ws_medium_view *medium = &job->medium;
   const ws_weights w = ws_weights_of(&medium->stencil);
 #pragma omp parallel for num_threads(((const ws_host *)device)->threads) schedule(dynamic)

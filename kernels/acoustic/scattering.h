@@ -19,8 +19,9 @@ WS_INLINE double ws_term_change(const ws_scattering *job, const ws_weights *w, w
                                 int axis, const int at[2]) {
   const ws_medium_view *medium = &job->medium;
   if (ws_is_filtered(medium, axis, at[axis])) {
+    const ws_filtered_node node = ws_filtered_node_at(medium, axis, at);
     return ws_change_at(job, ws_coupling(axis, 0), at[0], at[1]) *
-           ws_filtered_term(medium, w, frame, axis, at);
+           ws_filtered_term(&node, w, medium->radius, frame);
   }
   double p[2 * WS_MAX_RADIUS + 1] = {0}, before[WS_MAX_RADIUS] = {0}, after[WS_MAX_RADIUS] = {0};
   for (int k = -medium->radius; k <= medium->radius; k++) {

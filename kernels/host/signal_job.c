@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "kernels/avx2.h"
 #include "kernels/engine/signal_stages.h"
 #include "kernels/host/float_mode.h"
 

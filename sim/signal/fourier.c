@@ -2,6 +2,8 @@
 // `radix` shorter ones and lays those side by side, so the rows get wider with every pass.
 #include "sim/signal/fourier.h"
 
+#include "kernels/avx2.h"
+
 int64_t ws_fourier_size(int64_t count) {
   int64_t unit = 4;
   while (8 * unit < count) unit *= 2;

@@ -7,6 +7,8 @@
 // of a circle: row k is then bin 2 k, and row size - 1 - k the conjugate of bin 2 k + 1.
 #include "sim/signal/warp.h"
 
+#include "kernels/avx2.h"
+
 #include <stdlib.h>
 
 enum { TAPS = 12 };         // of the kernel, which is then good to about 1e-11
