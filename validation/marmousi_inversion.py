@@ -151,7 +151,7 @@ def draw(arguments: argparse.Namespace) -> None:
         axis.set(title=name.capitalize(), ylabel="Depth (km)")
     axes[-1].set(xlabel="x (km)")
     figure.colorbar(image, ax=axes, label="Speed (m/s)", shrink=0.5)
-    figure.savefig(arguments.picture)
+    figure.savefig(arguments.picture, bbox_inches="tight", dpi=90)
 
 
 def main() -> None:
