@@ -27,13 +27,12 @@ WS_INLINE void add_node_terms(const ws_correlation *job, const ws_weights *w, in
   const int64_t in_plane = ws_plane_index(medium->pitch, 0, part.y);
   const int64_t row = (int64_t)part.y * medium->size[0];
   const real *stiffness = medium->plane[WS_STIFFNESS], *relaxation = medium->plane[WS_RELAXATION];
-  double *sum = job->sum[coefficient] + in_plane;
+  double *restrict sum = job->sum[coefficient] + in_plane;
   const ws_unrelaxing by = ws_unrelaxing_for(w, 0);
   const double factor = ws_term_factor(job, w, coefficient, 1);
   for (int64_t n = 0; n < job->count; n++) {
     const ws_frame forward = ws_nth_frame(&job->forward, n),
                    adjoint = ws_nth_frame(&job->adjoint, n);
-#pragma GCC ivdep
     for (int x = part.begin; x < part.end; x++) {
       const ws_term_node node = {row + x, attenuates, attenuates ? stiffness[in_plane + x] : 0,
                                  attenuates ? relaxation[in_plane + x] : 0};
@@ -47,12 +46,11 @@ WS_INLINE void add_pair_terms(const ws_correlation *job, const ws_weights *w, in
   const ws_pair_shape pair = ws_shape_of_coupling(coefficient);
   const int64_t width = job->medium.size[0], row = part.y * width;
   const int64_t apart = pair.axis == 0 ? pair.reach : pair.reach * width;
-  double *sum = job->sum[coefficient] + ws_plane_index(job->medium.pitch, 0, part.y);
+  double *restrict sum = job->sum[coefficient] + ws_plane_index(job->medium.pitch, 0, part.y);
   const double factor = ws_term_factor(job, w, coefficient, 1);
   for (int64_t n = 0; n < job->count; n++) {
     const ws_frame forward = ws_nth_frame(&job->forward, n),
                    adjoint = ws_nth_frame(&job->adjoint, n);
-#pragma GCC ivdep
     for (int x = part.begin; x < part.end; x++) {
       sum[x] += factor * ws_pair_term(forward, adjoint, row + x, row + x + apart);
     }

@@ -37,7 +37,7 @@ typedef struct {
 } ws_runner;
 
 // Close it even after a failure.
-wavesim_status ws_runner_open(ws_runner *runner, const wavesim_solver_options *options,
+wavesim_status ws_runner_open(ws_runner *runner, const wavesim_solver_options *given,
                               wavesim_error *error);
 void ws_runner_close(ws_runner *runner);
 
