@@ -3,8 +3,8 @@
 // A coefficient is a plane of the problem, or the walls' loss spread over a plane. A change of one
 // acts on the field as a source at every node, in proportion to the field there. `scatter` adds
 // that source to a state, and `correlate` is its transpose: it sums its product with an adjoint
-// field. That is the field of the transposed problem, whose step j is the forward step N - j. The
-// forward frame of step n goes with the adjoint frame of step N - n + 1.
+// field. That is the field of the transposed problem, which runs back from a last step N. The
+// forward frame of step n goes with the adjoint frame of its step N - n + 1.
 #pragma once
 
 #include "kernels/engine/constants.h"

@@ -42,18 +42,19 @@ def forward(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> Any:
 class Gradients(Mapping[str, Any]):
     """The gradients for "speed" and "wavelet", and for "density" and "q" if the model has them.
 
-    Each has the shape of its argument. That for the wavelet costs a run of its own, so it is
-    computed when it is first read.
+    Each has the shape of its argument. Those for the maps are computed together. That for the
+    wavelet, or for a density or q that is one number, takes a run of its own when it is first read.
     """
 
     def __init__(self, derivatives: Derivatives, residual: Array) -> None:
         self._problem, self._residual = derivatives.problem, residual
         self._derivatives = weakref.ref(derivatives)  # kept gradients must not keep wavefields
-        maps = [name for name in self._problem.given if name != "wavelet"]
+        given = self._problem.given
+        maps = [name for name in given if name != "wavelet" and given[name].shape]
         self._known = derivatives.adjoint(residual, maps)
 
     def __getitem__(self, name: str) -> Any:
-        if name == "wavelet" and name not in self._known:
+        if name in self and name not in self._known:
             derivatives = self._derivatives() or Derivatives(self._problem)
             self._known |= derivatives.adjoint(self._residual, [name])
         return self._known[name]

@@ -37,9 +37,7 @@ wavesim_status ws_start_adjoint(ws_adjoint_run *run, ws_runner *runner, ws_adjoi
 
 wavesim_status ws_end_adjoint(const ws_adjoint_run *run, ws_runner *runner, wavesim_error *error) {
   WS_TRY(ws_runner_require_inputs(runner, error));
-  return ws_runner_require(runner,
-                           !ws_runner_checks(runner) || ws_model_is_intact(&run->derived.model),
-                           "the adjoint problem", error);
+  return ws_runner_require_model(runner, &run->derived.model, error);
 }
 
 void ws_adjoint_run_release(ws_adjoint_run *run, ws_runner *runner) {

@@ -78,15 +78,32 @@ static wavesim_status run_chunk(const born_job *job, ws_runner *runner, lane *ow
   recording.forcing = ws_scattering_forcing(&own->source);
   // A frame's source is added as the step from it begins, so this run is a step ahead of the chunk.
   const int64_t end_step = ws_chunk_start(plan, chunk + 1) + 1;
-  ws_solver *solver = ws_runner_solver(runner, WS_SCATTERED_RUN);
-  const int64_t rollbacks = ws_solver_summary(solver)->rollbacks;
-  WS_TRY(ws_solver_record(solver, &recording, end_step, &(ws_recording_seals){0}, error));
-  if (ws_solver_summary(solver)->rollbacks > rollbacks) {
-    return WS_FAIL(error, WS_RELOAD, "a scattered field cannot be rolled back");
-  }
+  WS_TRY(ws_solver_record(ws_runner_solver(runner, WS_SCATTERED_RUN), &recording, end_step,
+                          &(ws_recording_seals){0}, error));
   ws_scattering_amend_record(&own->source);
   if (job->change[WS_DENSITY].data) WS_TRY(move_receivers(runner, own, error));
   return ws_check_frames(runner, held, error);
+}
+
+// The filter also undoes the scaling of the source.
+static wavesim_status finish(ws_runner *runner, const ws_wavefield_plan *plan,
+                             const ws_scattering_source *source, void *place, uint64_t *seal,
+                             wavesim_error *error) {
+  ws_raw_traces raw = {source->record.memory, 0};
+  const size_t bytes = (size_t)ws_span_length(plan->steps) * source->record.sample_bytes;
+  WS_TRY(ws_device_word_sum(&runner->device, raw.numbers, bytes, &raw.seal, error));
+  ws_band_limit filter = plan->limit;
+  filter.taps = malloc((size_t)(2 * filter.reach + 1) * sizeof *filter.taps);
+  if (!filter.taps) return WS_OUT_OF_MEMORY(error);
+  for (int64_t t = 0; t <= 2 * filter.reach; t++)
+    filter.taps[t] = source->scale * plan->limit.taps[t];
+  ws_alarm damage = {0};
+  const wavesim_status status =
+      ws_finish_filtered_traces(runner->maps, runner->call.model, &filter, plan->steps, raw, place,
+                                ws_runner_checks(runner) ? &damage : NULL, error);
+  free(filter.taps);
+  *seal = ws_signal_maps_seal(runner->maps);
+  return status == WAVESIM_OK ? ws_runner_report(runner, damage, error) : status;
 }
 
 static wavesim_status run_lane(const born_job *job, ws_runner *runner, lane *own, void *place,
@@ -105,14 +122,7 @@ static wavesim_status run_lane(const born_job *job, ws_runner *runner, lane *own
   for (int64_t chunk = 0; chunk < ws_chunk_count(plan); chunk++) {
     WS_TRY(run_chunk(job, runner, own, chunk, error));
   }
-  ws_raw_traces raw = {record.memory, 0};
-  const size_t bytes = (size_t)(plan->steps.end - plan->steps.first) * record.sample_bytes;
-  WS_TRY(ws_device_word_sum(&runner->device, raw.numbers, bytes, &raw.seal, error));
-  ws_alarm damage = {.step = model->steps};
-  WS_TRY(ws_finish_filtered_traces(runner->maps, model, &plan->limit, plan->steps, raw, place,
-                                   ws_runner_checks(runner) ? &damage : NULL, error));
-  *seal = ws_signal_maps_seal(runner->maps);
-  return ws_runner_report(runner, damage, error);
+  return finish(runner, plan, &own->source, place, seal, error);
 }
 
 static wavesim_status take_batch(ws_runner *runner, void *context, wavesim_error *error) {

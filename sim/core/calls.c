@@ -251,6 +251,15 @@ static wavesim_status adjoint(wavesim_solver *self, call_arguments arguments,
   return ws_medium_gradients(&self->memory, runner, arguments.residual, maps, error);
 }
 
+static wavesim_status check_finite(const ws_runner *runner, const char *name, wavesim_array array,
+                                   wavesim_error *error) {
+  ws_array copy = {0};
+  const wavesim_status status =
+      ws_fetch_argument(&runner->arrays, name, array, false, &copy, error);
+  ws_array_release(&copy);
+  return status;
+}
+
 static wavesim_status born(wavesim_solver *self, call_arguments arguments, wavesim_error *error) {
   static const char *const names[] = {"perturbation.speed", "perturbation.density",
                                       "perturbation.q"};
@@ -259,8 +268,10 @@ static wavesim_status born(wavesim_solver *self, call_arguments arguments, waves
   WS_TRY(require(given, "perturbation", error));
   WS_TRY(check_traces(runner, arguments.output, error));
   const wavesim_array change[WS_PROPERTIES] = {given->speed, given->density, given->q};
-  for (ws_property p = 0; p < WS_COUNT(names); p++)
+  for (ws_property p = 0; p < WS_COUNT(names); p++) {
     WS_TRY(check_map(runner, names[p], p, change[p], error));
+    if (change[p].data) WS_TRY(check_finite(runner, names[p], change[p], error));
+  }
   for (int first = 0; first < ws_runner_shots(runner); first += runner->call.batch.count) {
     WS_TRY(ws_born_batch(&self->memory.wavefields, runner, first, change, arguments.output, error));
   }

@@ -10,7 +10,7 @@ typedef struct {
   ws_wavefields wavefields;
   ws_adjoint_run adjoint;
   ws_plane_sums planes;
-  ws_result_sums result[WS_PROPERTIES];
+  ws_result_sums result[WS_PROPERTIES];  // a call with one result uses the first
 } ws_gradient_memory;
 
 // Those of `maps` whose data is NULL are skipped.

@@ -47,6 +47,7 @@ static wavesim_status add_batch(ws_gradient_memory *memory, ws_runner *runner,
     const int64_t before = (int64_t)ws_runner_medium(runner) * model->nx * model->ny;
     crop(&model->problem, plane[coefficient], ws_result_lane(memory->result, lane) + before);
   }
+  WS_TRY(ws_require_plan(&memory->wavefields.plan, runner, error));
   return ws_runner_require_inputs(runner, error);
 }
 

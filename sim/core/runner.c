@@ -164,16 +164,21 @@ wavesim_status ws_runner_require_seal(ws_runner *runner, const ws_device *device
 }
 
 static wavesim_status require_arguments(ws_runner *runner, wavesim_error *error) {
-  return ws_runner_require(runner,
-                           !ws_runner_checks(runner) || ws_arguments_are_intact(&runner->arguments),
+  if (!ws_runner_checks(runner)) return WAVESIM_OK;
+  return ws_runner_require(runner, ws_arguments_are_intact(&runner->arguments),
                            "the solver's copy of the medium or of the shots", error);
+}
+
+wavesim_status ws_runner_require_model(ws_runner *runner, const ws_model *model,
+                                       wavesim_error *error) {
+  if (!ws_runner_checks(runner)) return WAVESIM_OK;
+  return ws_runner_require(runner, ws_model_is_intact(model),
+                           "the host's copy of the medium or of another table", error);
 }
 
 wavesim_status ws_runner_require_inputs(ws_runner *runner, wavesim_error *error) {
   WS_TRY(require_arguments(runner, error));
-  return ws_runner_require(runner,
-                           !ws_runner_checks(runner) || ws_model_is_intact(runner->call.model),
-                           "the host's copy of the medium or of another table", error);
+  return ws_runner_require_model(runner, runner->call.model, error);
 }
 
 wavesim_status ws_runner_inject(ws_runner *runner, const ws_device *device, ws_target target,

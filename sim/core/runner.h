@@ -12,6 +12,7 @@
 typedef enum { WS_FORWARD_RUN, WS_ADJOINT_RUN, WS_SCATTERED_RUN, WS_RUN_KINDS } ws_run_kind;
 
 enum { WS_LANES = 2 };
+enum { WS_ARRAY_ALIGNMENT = 256 };  // of arrays within a buffer
 
 // Starts zeroed, and must not be moved.
 typedef struct {
@@ -74,6 +75,8 @@ wavesim_status ws_runner_require(ws_runner *runner, bool is_sound, const char *w
 wavesim_status ws_runner_require_seal(ws_runner *runner, const ws_device *device,
                                       const void *memory, size_t bytes, uint64_t seal,
                                       const char *what, wavesim_error *error);
+wavesim_status ws_runner_require_model(ws_runner *runner, const ws_model *model,
+                                       wavesim_error *error);
 // The batch's model and the arguments, after they have been used.
 wavesim_status ws_runner_require_inputs(ws_runner *runner, wavesim_error *error);
 

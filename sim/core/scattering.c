@@ -1,6 +1,6 @@
 #include "sim/core/scattering.h"
 
-#include <stdio.h>
+#include <math.h>
 
 #include "sim/core/sums.h"
 #include "sim/core/wavefield_plan.h"
@@ -8,23 +8,41 @@
 
 // ---- The change of the coefficients
 
+static int64_t nodes_of(const ws_runner *runner) {
+  return runner->arguments.medium.nx * runner->arguments.medium.ny;
+}
+
 // The medium's part of one map, as float64 from malloc.
-static wavesim_status fetch_map(const ws_runner *runner, ws_property property, wavesim_array given,
-                                double **map, wavesim_error *error) {
-  const int64_t nodes = runner->arguments.medium.nx * runner->arguments.medium.ny;
+static wavesim_status fetch_map(const ws_runner *runner, wavesim_array given, double **map,
+                                wavesim_error *error) {
+  const int64_t nodes = nodes_of(runner);
   given.data =
       (const char *)given.data + ws_runner_medium(runner) * nodes % given.count * given.type;
   given.count = nodes;
-  char name[32];
-  snprintf(name, sizeof name, "perturbation.%s", ws_properties[property].name);
   *map = malloc((size_t)nodes * sizeof **map);
   if (!*map) return WS_OUT_OF_MEMORY(error);
-  ws_array copy;
-  const wavesim_status status =
-      ws_fetch_argument(&runner->arrays, name, given, false, &copy, error);
+  ws_array copy = {0};
+  const wavesim_status status = ws_copy_argument(&runner->arrays, given, nodes, &copy, error);
   for (int64_t i = 0; status == WAVESIM_OK && i < nodes; i++) (*map)[i] = ws_array_get(&copy, i);
   ws_array_release(&copy);
   return status;
+}
+
+// Makes the largest relative change about 1, and returns what the maps were divided by.
+static double normalize(const ws_runner *runner, const ws_property_values *maps) {
+  double largest = 0;
+  for (ws_property p = 0; p < WS_PROPERTIES; p++) {
+    const ws_array medium = ws_arguments_map(&runner->arguments, p, ws_runner_medium(runner));
+    for (int64_t i = 0; maps->property[p] && i < nodes_of(runner); i++) {
+      largest = WS_MAX(largest, fabs(maps->property[p][i]) / ws_array_get(&medium, i));
+    }
+  }
+  const double scale = ws_power_of_two_near(largest);
+  for (ws_property p = 0; p < WS_PROPERTIES; p++) {
+    for (int64_t i = 0; maps->property[p] && i < nodes_of(runner); i++)
+      maps->property[p][i] /= scale;
+  }
+  return scale;
 }
 
 // `host` is zeroed room for the planes, and then for the walls' losses.
@@ -34,7 +52,8 @@ static wavesim_status upload_changes(ws_scattering_source *source, const ws_prop
   const ws_model *model = runner->call.model;
   const unsigned coefficients = source->job.medium.coefficients;
   double *plane[WS_COEFFICIENTS];
-  const size_t bytes = ws_lay_out_planes(&model->problem, coefficients, host, plane);
+  const size_t bytes = ws_planes_bytes(&model->problem, coefficients);
+  ws_lay_out_planes(&model->problem, coefficients, host, plane);
   ws_medium_values changes = {.wall_loss = (double *)(host + bytes)};
   memcpy((void *)changes.plane, (void *)plane, sizeof changes.plane);
   WS_TRY(ws_perturb_medium(model, maps, &changes, error));
@@ -57,8 +76,7 @@ static wavesim_status perturb(ws_scattering_source *source, const ws_property_va
   ws_tap_values *taps = &source->taps;
   taps->sources = calloc((size_t)ws_tap_count(&problem->sources.taps) + 1, sizeof(double));
   taps->receivers = calloc((size_t)ws_tap_count(&problem->receivers.taps) + 1, sizeof(double));
-  double *unused[WS_COEFFICIENTS];
-  const size_t plane_bytes = ws_lay_out_planes(problem, coefficients, NULL, unused);
+  const size_t plane_bytes = ws_planes_bytes(problem, coefficients);
   char *host = calloc(plane_bytes + (size_t)problem->walls.nodes.count * sizeof(double), 1);
   const wavesim_status status = host && taps->sources && taps->receivers
                                     ? upload_changes(source, maps, host, error)
@@ -84,9 +102,12 @@ wavesim_status ws_scattering_source_make(ws_runner *runner,
   ws_property_values maps = {0};
   wavesim_status status = WAVESIM_OK;
   for (ws_property p = 0; p < WS_PROPERTIES && status == WAVESIM_OK; p++) {
-    if (change[p].data) status = fetch_map(runner, p, change[p], &maps.property[p], error);
+    if (change[p].data) status = fetch_map(runner, change[p], &maps.property[p], error);
   }
-  if (status == WAVESIM_OK) status = perturb(source, &maps, error);
+  if (status == WAVESIM_OK) {
+    source->scale = normalize(runner, &maps);
+    status = perturb(source, &maps, error);
+  }
   for (ws_property p = 0; p < WS_PROPERTIES; p++) free(maps.property[p]);
   WS_TRY(status);
   WS_TRY(ws_device_reserve(&runner->device, &source->samples,

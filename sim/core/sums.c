@@ -4,24 +4,24 @@
 
 // ---- For the coefficients
 
-size_t ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *memory,
-                         double *plane[WS_COEFFICIENTS]) {
-  const size_t plane_bytes = ws_plane_bytes(problem) / problem->precision * sizeof(double);
-  size_t bytes = 0;
+size_t ws_planes_bytes(const ws_problem *problem, unsigned coefficients) {
+  const size_t numbers = ws_plane_bytes(problem) / problem->precision;
+  return __builtin_popcount(coefficients) * numbers * sizeof(double);
+}
+
+void ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *memory,
+                       double *plane[WS_COEFFICIENTS]) {
   for (int c = 0; c < WS_COEFFICIENTS; c++) {
-    const bool is_present = coefficients >> c & 1;
-    plane[c] = is_present && memory ? (double *)(memory + bytes) : NULL;
-    if (is_present) bytes += plane_bytes;
+    const size_t before = ws_planes_bytes(problem, coefficients & ((1U << c) - 1));
+    plane[c] = coefficients >> c & 1 ? (double *)(memory + before) : NULL;
   }
-  return bytes;
 }
 
 wavesim_status ws_plane_sums_prepare(ws_plane_sums *sums, ws_runner *runner, unsigned coefficients,
                                      wavesim_error *error) {
   const ws_problem *problem = &runner->call.model->problem;
   ws_device *device = &runner->device;
-  double *unused[WS_COEFFICIENTS];
-  const size_t bytes = ws_lay_out_planes(problem, coefficients, NULL, unused);
+  const size_t bytes = ws_planes_bytes(problem, coefficients);
   sums->coefficients = coefficients;
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
     WS_TRY(ws_medium_view_make(problem, coefficients, false, device, &sums->constants[lane],
@@ -47,7 +47,8 @@ wavesim_status ws_plane_sums_fetch(ws_plane_sums *sums, ws_runner *runner, int l
                                    double *plane[WS_COEFFICIENTS], wavesim_error *error) {
   const ws_problem *problem = &runner->call.model->problem;
   char *memory = sums->memory[lane].memory;
-  const size_t bytes = ws_lay_out_planes(problem, sums->coefficients, memory, plane);
+  const size_t bytes = ws_planes_bytes(problem, sums->coefficients);
+  ws_lay_out_planes(problem, sums->coefficients, memory, plane);
   if (ws_backend_is_host(runner->device.backend)) return WAVESIM_OK;
   WS_TRY(ws_runner_reserve_pinned(runner, &sums->fetched, bytes, error));
   ws_lay_out_planes(problem, sums->coefficients, sums->fetched.memory, plane);

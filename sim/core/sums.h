@@ -18,10 +18,11 @@ typedef struct {
   ws_buffer memory[WS_LANES], rounded;
 } ws_result_sums;
 
-// Points `plane` at float64 planes of the problem for a set of coefficients, which lie one after
-// another from `memory`; the others are NULL. Returns the size of them all.
-size_t ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *memory,
-                         double *plane[WS_COEFFICIENTS]);
+// Float64 planes of the problem for a set of coefficients, one after another. The second call
+// points `plane` at those in `memory`, and sets the others to NULL.
+size_t ws_planes_bytes(const ws_problem *problem, unsigned coefficients);
+void ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *memory,
+                       double *plane[WS_COEFFICIENTS]);
 
 // Call it for each batch. The sums start from zero at a medium's first.
 wavesim_status ws_plane_sums_prepare(ws_plane_sums *sums, ws_runner *runner, unsigned coefficients,

@@ -2,8 +2,6 @@
 
 #include "sim/model/prepared.h"
 
-enum { ALIGNMENT = 256 };
-
 // ---- The raw record
 
 wavesim_status ws_reserve_record(ws_runner *runner, const ws_problem *problem, int64_t from_step,
@@ -13,7 +11,7 @@ wavesim_status ws_reserve_record(ws_runner *runner, const ws_problem *problem, i
   const int64_t end = ws_divide_down(to_step, every) + 1;
   const size_t sample_bytes = ws_trace_bytes(problem, 1);
   const size_t early = (size_t)WS_MAX(-first, 0) * sample_bytes;
-  const size_t gap = (size_t)ws_round_up((int64_t)early, ALIGNMENT) - early;
+  const size_t gap = (size_t)ws_round_up((int64_t)early, WS_ARRAY_ALIGNMENT) - early;
   WS_TRY(
       ws_device_reserve(&runner->device, &runner->raw, gap + (end - first) * sample_bytes, error));
   *record = (ws_raw_record){runner->raw.memory + gap, {first, end}, sample_bytes};

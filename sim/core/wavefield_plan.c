@@ -9,7 +9,6 @@
 
 // Larger batches would be little faster, and their adjoint frames take memory.
 static const double most_batch_bytes = 0x1.8p30;
-enum { ALIGNMENT = 256 };
 
 unsigned ws_coefficients_of(const ws_model *model, bool with_density) {
   return model->problem.physics->derivatives->coefficients_of(
@@ -97,7 +96,7 @@ static int even_size(int64_t shots, int most) {
 
 static void plan_memory(ws_wavefield_plan *plan, const ws_runner *runner, double budget) {
   const double frames = (double)plan->frames;
-  const double forward = frames * (double)plan->sized_for.forward_bytes + ALIGNMENT;
+  const double forward = frames * (double)plan->sized_for.forward_bytes + WS_ARRAY_ALIGNMENT;
   const double adjoint = frames * (double)plan->sized_for.adjoint_bytes;
   const double fitting = budget / (forward + adjoint);  // shots
   plan->batch_shots = 1;

@@ -8,7 +8,9 @@
 typedef struct {
   // All that the band limit depends on, besides the shots. Zero until it has been found.
   struct {
-    double dt, precision, corrects_time;
+    double dt;
+    ws_precision precision;
+    bool corrects_time;
   } found_for;
   ws_band_limit limit;
   uint64_t seal;  // of that

@@ -5,8 +5,6 @@
 #include "base/machine.h"
 #include "sim/core/traces.h"
 
-enum { ALIGNMENT = 256 };
-
 static size_t bytes_of(const ws_frames *frames) {
   return (size_t)(frames->count * frames->bytes);
 }
@@ -148,11 +146,13 @@ wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int
   const int64_t chunk_frames = plan->chunk_frames;
   fields->next_chunk = -1;
   WS_TRY(require_wide_layers(&runner->arguments.medium, error));
-  for (int most = 0; most != plan->batch_shots || most == 0;) {
+  // The plan needs a model, so the batch is built again if the plan changes its size.
+  int most;
+  do {
     most = WS_MAX(plan->batch_shots, 1);
     WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true}, error));
     WS_TRY(ws_plan_wavefields(plan, runner, held_bytes, error));
-  }
+  } while (plan->batch_shots != most);
   if (plan->chunk_frames != chunk_frames) {
     fields->recomputed = (ws_held_frames){0};
     drop_checkpoints(fields);
@@ -193,9 +193,10 @@ wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
   ws_recording_seals seals = {0};
   while (fields->next_chunk < chunks) WS_TRY(run_chunk(fields, runner, &recording, &seals, error));
   WS_TRY(ws_deliver_record(runner, &record, seals.traces, traces, error));
+  runner->call.checksum += ws_solver_summary(runner->solver[WS_FORWARD_RUN])->checksum;
   if (!keeps) return WAVESIM_OK;
   fields->kept[batch.first] = (ws_held_frames){batch, recording.frames, seals.frames};
-  fields->kept_bytes = (size_t)ws_round_up((int64_t)end, ALIGNMENT);
+  fields->kept_bytes = (size_t)ws_round_up((int64_t)end, WS_ARRAY_ALIGNMENT);
   return WAVESIM_OK;
 }
 

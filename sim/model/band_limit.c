@@ -64,7 +64,10 @@ static void fill_cells(const ws_model *model, const filter_design *design, const
       // Preparing thins the spectrum out by cos(w / 2), which is left out to be safe.
       const double kept = ws_prepared_gain(frequency);
       power *= kept * kept;
-      if (kept > 0.0) gain = frequency, frequency = ws_to_leapfrog(frequency);
+      if (kept > 0.0) {
+        gain = frequency;
+        frequency = ws_to_leapfrog(frequency);
+      }
     }
     const double increments = power * gain * gain + cut;
     found->power[(int)WS_MIN(ceil(CELLS * sqrt(frequency / WS_PI)), CELLS)] += increments;
@@ -202,7 +205,11 @@ static int64_t longest_stride(const filter_design *design, const spectrum *envel
   while (bad - good > 1) {
     const int64_t tried = (good + bad) / 2;
     const double square = squared_error(envelope, loss, tried);
-    *(square > 0.0 && square <= design->tolerance * design->tolerance ? &good : &bad) = tried;
+    if (square > 0.0 && square <= design->tolerance * design->tolerance) {
+      good = tried;
+    } else {
+      bad = tried;
+    }
   }
   return good;
 }

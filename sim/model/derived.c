@@ -21,6 +21,10 @@ static ws_problem *copy_batch(const ws_model *batch, ws_derived_model *derived) 
   return &derived->model.problem;
 }
 
+double ws_power_of_two_near(double magnitude) {
+  return isnormal(magnitude) ? ldexp(1, ilogb(magnitude)) : 1;
+}
+
 // ---- The adjoint
 
 // A wavelet whose values are listed has no use for its amplitude, so that holds the scale.
@@ -32,7 +36,7 @@ static double scale_of(const double *values, int64_t count) {
   double peak = 0;
 #pragma omp parallel for simd reduction(max : peak) if (parallel : count > 1 << 16)
   for (int64_t i = 0; i < count; i++) peak = WS_MAX(peak, fabs(values[i]));
-  return isnormal(peak) ? ldexp(1, ilogb(peak)) : 1;
+  return ws_power_of_two_near(peak);
 }
 
 static void list_signals(const ws_model *batch, ws_adjoint_signals signals, ws_wavelet *wavelets) {

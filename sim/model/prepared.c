@@ -23,8 +23,10 @@ enum {
 bool ws_corrects_traces(const ws_model *model) {
   const int64_t every = model->problem.receivers.every;
   const double cycles = (double)every * model->dt * model->highest_frequency;  // between samples
+  // The gradient at a silent wavelet must be that at a faint one.
+  const bool has_band = cycles > 0.0 || (model->sources > 0 && model->spec->traces.interval > 0.0);
   return model->corrects_time && model->receivers > 0 &&
-         (every == 1 || (cycles > 0.0 && cycles <= WS_CORRECTABLE_CYCLES));
+         (every == 1 || (has_band && cycles <= WS_CORRECTABLE_CYCLES));
 }
 
 int64_t ws_last_step(const ws_model *model) {

@@ -58,6 +58,7 @@ wavesim_status ws_engines_add(ws_engines *engines, wavesim_error *error) {
 
 wavesim_status ws_engines_set_model(ws_engines *engines, const ws_model *model,
                                     wavesim_error *error) {
+  // The seal is the sum of these two.
   const uint64_t points = ws_points_hash(&model->problem), medium = model->seal - points;
   const bool sets_medium = medium != engines->medium_hash;
   // Either setter also points an engine at the new problem.

@@ -10,6 +10,8 @@
 //  6. Every recovery commits a step, ends the run, or is one of a bounded number of reloads.
 //  7. An alarm on one rank is an alarm on all, and they take each of these steps together.
 //
+// A forced run breaks the first of these, so there every alarm is a reload.
+//
 //   alarm -> AUDIT --damaged--> transient: reload (too often in a row: device)
 //              | sound
 //            REPLAY --clean--> transient: commit, and check more often for a while
@@ -199,6 +201,10 @@ static bool is_same_failure(const ws_attempt *first, const ws_attempt *second) {
 }
 
 wavesim_status ws_recover(ws_stepper *stepper, ws_attempt *failed, wavesim_error *error) {
+  if (ws_stepper_is_forced(stepper)) {
+    stepper->damage = failed->alarm;
+    return ws_alarm_reload(stepper->engines.comm, failed->end_step, &stepper->damage, error);
+  }
   WS_TRY(audit(stepper, failed, error));
   ws_attempt culprit;
   WS_TRY(replay(stepper, failed, &culprit, error));

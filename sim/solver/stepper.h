@@ -46,6 +46,12 @@ static inline bool ws_stepper_is_sealed(const ws_stepper *stepper) {
   return (stepper->sentinels.in_force & WAVESIM_SEAL) != 0;
 }
 
+// Whether the state is changed between passes; see ws_forcing.
+static inline bool ws_stepper_is_forced(const ws_stepper *stepper) {
+  const ws_recording *recording = stepper->schedule.sink->recording;
+  return recording && recording->forcing.apply;
+}
+
 // Sets up an attempt at the next window, with at most `max_steps`.
 wavesim_status ws_stepper_plan(ws_stepper *stepper, int64_t max_steps, ws_attempt *attempt,
                                wavesim_error *error);

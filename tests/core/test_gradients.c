@@ -103,12 +103,15 @@ static double distance(const double *found, const double *expected, int64_t coun
   return sqrt(sum / dot(expected, expected, count));
 }
 
-// The residual is white, and 1e-30 as large, which float32 could not step as it is.
+// The residual is white. It and the change are so small that float32 could not step them unscaled.
 static void float32_is_close_to_float64(void **state) {
   for (uint64_t number = 0; number < cases(4); number++) {
     inversion *given = make_inversion(number, WAVESIM_FLOAT64);
     for (int i = 0; i < MOST_TRACES; i++) given->residual.value[i] *= 1e-30;
-    for (int i = 0; i < MOST_VALUES; i++) given->at.value[WAVELETS][i] *= 1e6;
+    for (int i = 0; i < MOST_VALUES; i++) {
+      given->at.value[WAVELETS][i] *= 1e6;
+      for (int p = 0; p < WAVELETS; p++) given->change.value[p][i] *= 1e-37;
+    }
     derivatives *exact = find_all(state, defaults, given, true);
     given->type = WAVESIM_FLOAT32;
     derivatives *found = find_all(state, defaults, given, true);
@@ -154,6 +157,58 @@ static void no_bit_depends_on_backend_batches_threads_or_memory(void **state) {
     free(expected);
     free(given);
   }
+}
+
+// A wavelet with a net push lifts a closed room's mean, whose sums are restored at step 8,192.
+static void a_long_record_in_a_closed_room_has_its_derivatives(void **state) {
+  enum { SIDE = 6, LONG = 8400 };
+  static float speed[SIDE * SIDE], ones[LONG], wavelet[LONG], scattered[LONG],
+      gradient[SIDE * SIDE];
+  for (int i = 0; i < SIDE * SIDE; i++) speed[i] = 2000;
+  for (int i = 0; i < LONG; i++) {
+    ones[i] = 1;
+    wavelet[i] = (float)exp(-pow((i - 150) / 30.0, 2));
+  }
+  const double point[2] = {20, 30};
+  const wavesim_medium medium = {SIDE,
+                                 SIDE,
+                                 10,
+                                 .speed = {speed, (int64_t)SIDE * SIDE, WAVESIM_FLOAT32, false},
+                                 .left = WAVESIM_RIGID,
+                                 .right = WAVESIM_RIGID,
+                                 .top = WAVESIM_RIGID,
+                                 .bottom = WAVESIM_RIGID};
+  const wavesim_shots shots = {
+      1, 1, 1, LONG, 1e-3, DOUBLES(point), DOUBLES(point), {wavelet, LONG, WAVESIM_FLOAT32, false}};
+  const wavesim_array residual = {ones, LONG, WAVESIM_FLOAT32, false};
+  const wavesim_perturbation change = {
+      .speed = {ones, (int64_t)SIDE * SIDE, WAVESIM_FLOAT32, false}};
+  const wavesim_gradients gradients = {
+      .speed = {gradient, (int64_t)SIDE * SIDE, WAVESIM_FLOAT32, false}};
+  const wavesim_output traces = {scattered, LONG, WAVESIM_FLOAT32, false};
+  wavesim_solver *solver = open_solver(state, defaults);
+  assert_ok(wavesim_set_medium(solver, &medium, &error));
+  assert_ok(wavesim_set_shots(solver, &shots, &error));
+  assert_ok(wavesim_born(solver, &change, &traces, NULL, &error));
+  assert_ok(wavesim_adjoint(solver, &residual, &gradients, NULL, &error));
+  double by_born = 0, by_adjoint = 0;
+  for (int i = 0; i < LONG; i++) by_born += scattered[i];
+  for (int i = 0; i < SIDE * SIDE; i++) by_adjoint += gradient[i];
+  assert_close(by_born, by_adjoint, 1e-3, 0, "the dot test");
+  wavesim_solver_close(solver);
+}
+
+// The traces are linear in the wavelets. Only the layers follow their band, and this case has none.
+static void a_silent_wavelet_has_the_gradient_of_any_other(void **state) {
+  inversion *given = make_inversion(19, WAVESIM_FLOAT64);
+  derivatives *expected = find_all(state, defaults, given, true);
+  memset(given->at.value[WAVELETS], 0, sizeof given->at.value[WAVELETS]);
+  derivatives *found = find_all(state, defaults, given, true);
+  assert_memory_equal(found->gradient.value[WAVELETS], expected->gradient.value[WAVELETS],
+                      sizeof found->gradient.value[WAVELETS]);
+  free(found);
+  free(expected);
+  free(given);
 }
 
 // A receiver on a node hears the pressure there, at every step.
@@ -313,6 +368,8 @@ int main(int count, char **arguments) {
       ON_FAST_BACKENDS(born_is_the_transpose_of_the_gradient),
       ON_BACKEND(float32_is_close_to_float64, "cpu"),
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_threads_or_memory),
+      ON_FAST_BACKENDS(a_long_record_in_a_closed_room_has_its_derivatives),
+      ON_BACKEND(a_silent_wavelet_has_the_gradient_of_any_other, "cpu"),
       ON_BACKEND(illumination_is_the_integral_of_the_squared_rate, "cpu"),
       ON_FAST_BACKENDS(derivatives_survive_faults),
       ON_FAST_BACKENDS(without_the_seal_the_same_faults_spoil_a_gradient),
