@@ -76,6 +76,7 @@ static sample make_silent_sample(const recipe *how) {
 }
 
 static void any_two_nodes_are_reciprocal(void **state) {
+  const ws_backend *backend = backend_of(state);
   for (uint64_t number = 0; number < random_cases(strcmp(*state, "reference") ? 64 : 8); number++) {
     ws_engine_options unused;
     recipe how = random_recipe(number, &unused);
@@ -86,7 +87,7 @@ static void any_two_nodes_are_reciprocal(void **state) {
     uint64_t seed = number;
     for (int pair = 0; pair < PAIRS; pair++) {
       const ws_node a = random_node(&made.problem, &seed), b = random_node(&made.problem, &seed);
-      const double error = reciprocity_error(backend_of(state), &made, a, b, true);
+      const double error = reciprocity_error(backend, &made, a, b, true);
       if (!(error < 1e-11)) {
         fail_msg("case %d, (%d, %d) and (%d, %d): %g", (int)number, a.x, a.y, b.x, b.y, error);
       }

@@ -114,14 +114,14 @@ static wavesim_status keep_traces(void *context, const ws_verified *verified,
 }
 
 // With `traces` the run has receivers and no sentinels. Otherwise it is the other way round.
-static result solve(void **state, const adjoint *made, wavesim_fault fault, double *traces) {
+static result solve(const char *backend, const adjoint *made, wavesim_fault fault, double *traces) {
   ws_model model = made->model;
   if (!traces)
     model.receivers = model.problem.receivers.taps.rows = model.problem.receivers.nodes.count = 0;
   model.seal = ws_problem_hash(&model.problem);
   result run = {model.problem.precision, .traces = traces};
   const ws_solver_options options = {.observer = {&run, .on_event = count_event},
-                                     .backend = options_for(state).backend,
+                                     .backend = backend,
                                      .threads = 1,
                                      .sentinels_off = traces ? WAVESIM_ALL_SENTINELS : WAVESIM_TWIN,
                                      .faults = &fault,
@@ -151,10 +151,11 @@ static double relative_error(const double *found, const double *expected, size_t
 }
 
 static void sound_runs_raise_no_alarm(void **state) {
+  const char *backend = options_for(state).backend;
   for (uint64_t seed = 0; seed < 8; seed++) {
     adjoint made;
     build(seed, 2000, &made);
-    const result run = solve(state, &made, (wavesim_fault){0}, NULL);
+    const result run = solve(backend, &made, (wavesim_fault){0}, NULL);
     assert_int_equal(run.events, 0);
     assert_int_equal(run.tally.false_alarms, 0);
     assert_true(run.tally.largest_residual > 0);
@@ -163,24 +164,25 @@ static void sound_runs_raise_no_alarm(void **state) {
 }
 
 static void a_wrong_number_is_mended_or_harmless(void **state) {
+  const char *backend = options_for(state).backend;
   enum { RUN_STEPS = 1000, COUNT = (RUN_STEPS + 1) * LISTENERS };
   static double clean[COUNT], struck[COUNT];
   int mended = 0;
   for (uint64_t seed = 6; seed < 10; seed++) {
     adjoint made;
     build(seed, RUN_STEPS, &made);
-    const uint64_t checksum = solve(state, &made, (wavesim_fault){0}, clean).checksum;
+    const uint64_t checksum = solve(backend, &made, (wavesim_fault){0}, clean).checksum;
     const double limit = made.model.problem.precision == WS_FLOAT32 ? 1e-4 : 1e-12;
     for (int i = 0; i < 8; i++) {
       const wavesim_fault fault = {
           .kind = WS_FAULT_MISCOMPUTE, .step = 400 + 40 * i, .seed = 8 * seed + i};
-      const result run = solve(state, &made, fault, NULL);
+      const result run = solve(backend, &made, fault, NULL);
       mended += run.events;
       if (run.events > 0) {
         assert_int_equal(run.checksum, checksum);
         continue;
       }
-      solve(state, &made, fault, struck);
+      solve(backend, &made, fault, struck);
       assert_true(relative_error(struck, clean, COUNT) < limit);
     }
     release(&made);
@@ -190,13 +192,14 @@ static void a_wrong_number_is_mended_or_harmless(void **state) {
 
 // Only on the CPU, since a flipped index can end CUDA for the whole process.
 static void a_flipped_bit_is_caught(void **state) {
+  const char *backend = options_for(state).backend;
   int caught = 0;
   for (uint64_t seed = 1; seed <= 12; seed++) {
     adjoint made;
     build(seed, 200, &made);
-    const uint64_t checksum = solve(state, &made, (wavesim_fault){0}, NULL).checksum;
+    const uint64_t checksum = solve(backend, &made, (wavesim_fault){0}, NULL).checksum;
     const wavesim_fault fault = {.kind = WS_FAULT_FLIP, .step = 150, .seed = seed};
-    const result run = solve(state, &made, fault, NULL);
+    const result run = solve(backend, &made, fault, NULL);
     assert_true(run.needs_reload || run.checksum == checksum);
     caught += run.events;
     release(&made);
