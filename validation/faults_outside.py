@@ -26,6 +26,7 @@ receivers = ( { from = [0, 0]; to = [10000, 5000]; count = 50; } );
 sentinels = { twin = "off"; check_every = 40; };
 """
 LARGE_BYTES = 8 << 20
+# A window's traces wait in memory, so short and long runs get windows of the same length.
 TINY = """
 grid = { nx = 8; ny = 8; dx = 10; };
 scheme = { order = 2; };
@@ -33,6 +34,7 @@ medium = { speed = 1500; };
 boundary = { all = "free"; };
 sources = ( { x = 10; y = 20; wavelet = "sine"; frequency = 7; } );
 receivers = ( { x = 30; y = 30; }, { x = 40; y = 50; } );
+sentinels = { check_every = 10000; };
 """
 
 
