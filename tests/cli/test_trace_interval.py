@@ -3,7 +3,6 @@
 import h5py
 import numpy as np
 import pytest
-import segyio
 from runs import answer
 
 SAMPLED = {"time": "{ duration = 0.4; }", "output": "{ trace_interval = 0.008; }"}
@@ -50,6 +49,7 @@ def test_a_stopped_run_goes_on(wavesim, config, shots):
 
 
 def test_segy_gets_the_interval(wavesim, config):
+    segyio = pytest.importorskip("segyio")
     wavesim("run", config(**SAMPLED))
     wavesim("export", "sim.h5", "--output", "sim.sgy")
     with segyio.open(str(wavesim.folder / "sim.sgy"), ignore_geometry=True) as exported:
