@@ -48,17 +48,27 @@ static double cell_end(int cell) {
   return WS_PI * cell * cell / (CELLS * CELLS);
 }
 
-// `values` is the transform, of `size`, of a wavelet whose peak is 1 and whose squares add up to
-// `energy`.
-static void fill_cells(const ws_model *model, const filter_design *design, const ws_complex *values,
-                       int64_t size, double energy, spectrum *found) {
-  // Dropping the negligible values cuts a prepared wavelet off at both ends.
-  const double cut = model->corrects_time ? 2.0 * WS_NEGLIGIBLE_VALUE * WS_NEGLIGIBLE_VALUE : 0.0;
+// The sum of the squares of the jumps that preparing gives a wavelet whose peak is 1. It drops the
+// negligible values at both ends, and all past the last step. Those may have moved to earlier
+// steps.
+static double squared_jumps(const ws_model *model, const double *values, ws_sample_span steps) {
+  if (!model->corrects_time) return 0.0;
+  double last = WS_NEGLIGIBLE_VALUE;
+  for (int64_t step = WS_MAX(steps.first, ws_last_step(model)); step < steps.end; step++) {
+    last = WS_MAX(last, fabs(values[step - steps.first]));
+  }
+  return WS_NEGLIGIBLE_VALUE * WS_NEGLIGIBLE_VALUE + last * last;
+}
+
+// `values` is a wavelet's transform, of `size`. Powers below `noise` are its rounding, and `jumps`
+// add theirs to the increments at all frequencies.
+static void fill_cells(const ws_model *model, const ws_complex *values, int64_t size, double noise,
+                       double jumps, spectrum *found) {
   double total = 0.0;
   for (int64_t bin = 1; bin <= size / 2; bin++) {
     double frequency = 2.0 * WS_PI * (double)bin / (double)size;
     double power = values[bin].re * values[bin].re + values[bin].im * values[bin].im;
-    if (power < design->noise * design->noise * energy) power = 0.0;
+    if (power < noise) power = 0.0;
     double gain = difference_gain(frequency);
     if (model->corrects_time && power > 0.0) {
       // Preparing thins the spectrum out by cos(w / 2), which is left out to be safe.
@@ -69,7 +79,7 @@ static void fill_cells(const ws_model *model, const filter_design *design, const
         frequency = ws_to_leapfrog(frequency);
       }
     }
-    const double increments = power * gain * gain + cut;
+    const double increments = power * gain * gain + jumps;
     found->power[(int)WS_MIN(ceil(CELLS * sqrt(frequency / WS_PI)), CELLS)] += increments;
     total += increments * gain * gain;
   }
@@ -101,8 +111,9 @@ static wavesim_status find_spectrum(const ws_model *model, const filter_design *
     values[j].re = real[j];
     energy += real[j] * real[j];
   }
+  const double jumps = squared_jumps(model, real, steps);
   ws_fourier(values, values + size, size, 1);
-  fill_cells(model, design, values, size, energy, found);
+  fill_cells(model, values, size, design->noise * design->noise * energy, jumps, found);
   free(values);
   return status;
 }

@@ -103,6 +103,27 @@ static double distance(const double *found, const double *expected, int64_t coun
   return sqrt(sum / dot(expected, expected, count));
 }
 
+static void assert_near(const double *found, const double *expected, int64_t count,
+                        double tolerance, uint64_t number, const char *what) {
+  const double error = distance(found, expected, count);
+  if (!(error <= tolerance)) fail_msg("case %" PRIu64 ", %s: is off by %g", number, what, error);
+}
+
+static void assert_float32_is_close(void **state, inversion *given, uint64_t number) {
+  derivatives *exact = find_all(state, defaults, given, true);
+  given->type = WAVESIM_FLOAT32;
+  derivatives *found = find_all(state, defaults, given, true);
+  for (int p = 0; p < PARAMETERS; p++) {
+    if (given->count[p] == 0) continue;
+    assert_near(found->gradient.value[p], exact->gradient.value[p], given->count[p], 1e-3, number,
+                names[p]);
+  }
+  assert_near(found->scattered.value, exact->scattered.value, given->trace_count, 1e-3, number,
+              "born");
+  free(found);
+  free(exact);
+}
+
 // The residual is white. It and the change are so small that float32 could not step them unscaled.
 static void float32_is_close_to_float64(void **state) {
   for (uint64_t number = 0; number < cases(4); number++) {
@@ -112,21 +133,31 @@ static void float32_is_close_to_float64(void **state) {
       given->at.value[WAVELETS][i] *= 1e6;
       for (int p = 0; p < WAVELETS; p++) given->change.value[p][i] *= 1e-37;
     }
-    derivatives *exact = find_all(state, defaults, given, true);
-    given->type = WAVESIM_FLOAT32;
-    derivatives *found = find_all(state, defaults, given, true);
-    for (int p = 0; p < PARAMETERS; p++) {
-      if (given->count[p] == 0) continue;
-      assert_close(
-          1 + distance(found->gradient.value[p], exact->gradient.value[p], given->count[p]), 1,
-          1e-3, number, names[p]);
-    }
-    assert_close(1 + distance(found->scattered.value, exact->scattered.value, given->trace_count),
-                 1, 1e-3, number, "born");
-    free(found);
-    free(exact);
+    assert_float32_is_close(state, given, number);
     free(given);
   }
+}
+
+// A pulse that peaks at the last sample reaches beyond 0.4 cycles a sample. So the traces stay
+// uncorrected, and the run ends while it sounds.
+static void a_wavelet_that_the_record_cuts_off_has_its_derivatives(void **state) {
+  wavesim_solver *solver = open_solver(state, defaults);
+  inversion *given = make_inversion(0, WAVESIM_FLOAT64);
+  given->shots.dt = 0.008;
+  given->count[WAVELETS] = TIMES;
+  for (int i = 0; i < TIMES; i++)
+    given->at.value[WAVELETS][i] = exp(-pow((TIMES - 1 - i) / 4.0, 2));
+  derivatives found = {0};
+  set_inversion(solver, given, SPEED, 0);
+  find_gradients(solver, given, &found);
+  find_scattered(solver, given, 1U << SPEED, &found);
+  const double slope = dot(found.gradient.value[SPEED], given->change.value[SPEED], NODES);
+  assert_close(slope, slope_by_differences(solver, given, SPEED), 1e-5, 0, "speed");
+  assert_close(dot(found.scattered.value, given->residual.value, given->trace_count), slope, 1e-6,
+               0, "born");
+  assert_float32_is_close(state, given, 0);
+  wavesim_solver_close(solver);
+  free(given);
 }
 
 static void assert_same_bits(const derivatives *found, const derivatives *expected) {
@@ -367,6 +398,7 @@ int main(int count, char **arguments) {
       ON_FAST_BACKENDS(gradients_agree_with_finite_differences),
       ON_FAST_BACKENDS(born_is_the_transpose_of_the_gradient),
       ON_BACKEND(float32_is_close_to_float64, "cpu"),
+      ON_BACKEND(a_wavelet_that_the_record_cuts_off_has_its_derivatives, "cpu"),
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_threads_or_memory),
       ON_FAST_BACKENDS(a_long_record_in_a_closed_room_has_its_derivatives),
       ON_BACKEND(a_silent_wavelet_has_the_gradient_of_any_other, "cpu"),
