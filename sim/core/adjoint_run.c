@@ -35,11 +35,6 @@ wavesim_status ws_start_adjoint(ws_adjoint_run *run, ws_runner *runner, ws_adjoi
                                  &runner->call.reloads, error);
 }
 
-wavesim_status ws_end_adjoint(const ws_adjoint_run *run, ws_runner *runner, wavesim_error *error) {
-  WS_TRY(ws_runner_require_inputs(runner, error));
-  return ws_runner_require_model(runner, &run->derived.model, error);
-}
-
 void ws_adjoint_run_release(ws_adjoint_run *run, ws_runner *runner) {
   ws_derived_model_release(&run->derived);
   ws_runner_release_pinned(runner, &run->signals);

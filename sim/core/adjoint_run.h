@@ -17,11 +17,9 @@ typedef struct {
   bool hears_sources;          // see ws_derive_adjoint
 } ws_adjoint_drive;
 
-// Leaves the adjoint solver at rest at step 0 of `run->derived.model`.
+// Leaves the adjoint solver at rest at step 0 of `run->derived.model`. Check that model once it has
+// been used.
 wavesim_status ws_start_adjoint(ws_adjoint_run *run, ws_runner *runner, ws_adjoint_drive drive,
                                 wavesim_error *error);
-
-// Checks that model and the batch's, once they have been used.
-wavesim_status ws_end_adjoint(const ws_adjoint_run *run, ws_runner *runner, wavesim_error *error);
 
 void ws_adjoint_run_release(ws_adjoint_run *run, ws_runner *runner);

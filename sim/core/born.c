@@ -41,8 +41,7 @@ static wavesim_status amend_samples(ws_runner *runner, const lane *own, const do
   const ws_frames *frames = own->source.frames;
   const ws_device *device = &runner->device;
   const size_t row = own->source.record.sample_bytes, pitch = (size_t)frames->every * row;
-  char *first =
-      own->source.record.memory + (frames->first_step - own->source.record.samples.first) * row;
+  char *first = ws_sample_in(&own->source.record, frames->first_step);
   device->backend->copy(device->handle, samples, row, first, pitch, row, (size_t)frames->count);
   WS_TRY(device->backend->wait(device->handle, error));
   for (int64_t k = 0; k < frames->count; k++) {
@@ -95,8 +94,9 @@ static wavesim_status finish(ws_runner *runner, const ws_wavefield_plan *plan,
   ws_band_limit filter = plan->limit;
   filter.taps = malloc((size_t)(2 * filter.reach + 1) * sizeof *filter.taps);
   if (!filter.taps) return WS_OUT_OF_MEMORY(error);
-  for (int64_t t = 0; t <= 2 * filter.reach; t++)
+  for (int64_t t = 0; t <= 2 * filter.reach; t++) {
     filter.taps[t] = source->scale * plan->limit.taps[t];
+  }
   ws_alarm damage = {0};
   const wavesim_status status =
       ws_finish_filtered_traces(runner->maps, runner->call.model, &filter, plan->steps, raw, place,
@@ -138,8 +138,7 @@ static wavesim_status take_batch(ws_runner *runner, void *context, wavesim_error
     ws_derived_model_release(&own.scattered);
     WS_TRY(status);
   }
-  WS_TRY(ws_require_plan(&job->fields->plan, runner, error));
-  WS_TRY(ws_runner_require_inputs(runner, error));
+  WS_TRY(ws_wavefields_require_inputs(job->fields, runner, error));
   return ws_deliver_traces(runner, place, seal[1], job->traces, error);
 }
 

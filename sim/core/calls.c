@@ -51,13 +51,8 @@ wavesim_status wavesim_solver_open(const wavesim_solver_options *options, wavesi
 
 void wavesim_solver_close(wavesim_solver *solver) {
   if (!solver) return;
-  ws_runner *runner = &solver->runner;
-  ws_gradient_memory *memory = &solver->memory;
-  ws_wavefields_release(&memory->wavefields, runner);
-  ws_adjoint_run_release(&memory->adjoint, runner);
-  ws_plane_sums_release(&memory->planes, runner);
-  for (int p = 0; p < WS_PROPERTIES; p++) ws_result_sums_release(&memory->result[p], runner);
-  ws_runner_close(runner);
+  ws_gradient_memory_release(&solver->memory, &solver->runner);
+  ws_runner_close(&solver->runner);
   free(solver);
 }
 
@@ -281,9 +276,8 @@ static wavesim_status born(wavesim_solver *self, call_arguments arguments, waves
 static wavesim_status illumination(wavesim_solver *self, call_arguments arguments,
                                    wavesim_error *error) {
   ws_runner *runner = &self->runner;
-  const wavesim_medium *medium = &runner->arguments.medium;
   WS_TRY(check_output(runner, "map", arguments.output,
-                      ws_arguments_media(&runner->arguments) * medium->nx * medium->ny,
+                      ws_arguments_media(&runner->arguments) * ws_runner_nodes(runner),
                       "nx * ny, for each medium", error));
   return ws_illuminate(&self->memory, runner, arguments.output, error);
 }

@@ -1,17 +1,7 @@
 // Gradients and illumination, over all shots of all media. Their arguments have been checked.
 #pragma once
 
-#include "sim/core/adjoint_run.h"
-#include "sim/core/sums.h"
-#include "sim/core/wavefields.h"
-
-// What they keep from call to call. Starts zeroed, and must not be moved.
-typedef struct {
-  ws_wavefields wavefields;
-  ws_adjoint_run adjoint;
-  ws_plane_sums planes;
-  ws_result_sums result[WS_PROPERTIES];  // a call with one result uses the first
-} ws_gradient_memory;
+#include "sim/core/summation.h"
 
 // Those of `maps` whose data is NULL are skipped.
 wavesim_status ws_medium_gradients(ws_gradient_memory *memory, ws_runner *runner,

@@ -1,11 +1,6 @@
 // The illumination correlates each forward field with itself, up to the record's end.
 #include "sim/core/gradients.h"
 
-typedef struct {
-  ws_gradient_memory *memory;
-  const wavesim_output *map;
-} illumination_job;
-
 static wavesim_status add_chunk(ws_gradient_memory *memory, ws_runner *runner, int64_t chunk,
                                 wavesim_error *error) {
   const ws_model *model = runner->call.model;
@@ -33,8 +28,8 @@ static void crop(const ws_problem *problem, const double *plane, double *map) {
   }
 }
 
-static wavesim_status add_batch(ws_gradient_memory *memory, ws_runner *runner,
-                                wavesim_error *error) {
+static wavesim_status add_batch(const ws_summation *sum, ws_runner *runner, wavesim_error *error) {
+  ws_gradient_memory *memory = sum->memory;
   const ws_model *model = runner->call.model;
   const unsigned coefficient = model->problem.physics->derivatives->illumination;
   WS_TRY(ws_plane_sums_prepare(&memory->planes, runner, 1U << coefficient, error));
@@ -44,24 +39,13 @@ static wavesim_status add_batch(ws_gradient_memory *memory, ws_runner *runner,
   for (int lane = 0; ws_runner_ends_medium(runner) && lane < ws_runner_lanes(runner); lane++) {
     double *plane[WS_COEFFICIENTS];
     WS_TRY(ws_plane_sums_fetch(&memory->planes, runner, lane, plane, error));
-    const int64_t before = (int64_t)ws_runner_medium(runner) * model->nx * model->ny;
+    const int64_t before = ws_runner_map_offset(runner, sum->outputs->count);
     crop(&model->problem, plane[coefficient], ws_result_lane(memory->result, lane) + before);
   }
-  WS_TRY(ws_require_plan(&memory->wavefields.plan, runner, error));
-  return ws_runner_require_inputs(runner, error);
-}
-
-static wavesim_status illuminate(ws_runner *runner, void *context, wavesim_error *error) {
-  const illumination_job *job = context;
-  WS_TRY(ws_result_sums_clear(job->memory->result, runner, job->map->count, error));
-  for (int first = 0; first < ws_runner_shots(runner); first += runner->call.batch.count) {
-    WS_TRY(ws_wavefields_build(&job->memory->wavefields, runner, first, error));
-    WS_TRY(add_batch(job->memory, runner, error));
-  }
-  return ws_result_sums_deliver(job->memory->result, runner, job->map, error);
+  return WAVESIM_OK;
 }
 
 wavesim_status ws_illuminate(ws_gradient_memory *memory, ws_runner *runner,
                              const wavesim_output *map, wavesim_error *error) {
-  return ws_runner_try(runner, illuminate, &(illumination_job){memory, map}, error);
+  return ws_sum_over_shots(runner, (ws_summation){memory, NULL, {*map}, add_batch}, error);
 }

@@ -8,8 +8,8 @@ typedef struct {
   ws_gradient_memory *memory;
   const wavesim_array *residual;
   const wavesim_output *maps;
-  double *tap_sums;  // of the batch in hand, if density moves its taps: [lane][tap]
-} gradient_job;
+  double *tap_sums;  // if density moves the taps: [lane][tap]
+} batch_job;
 
 // The frames of a chunk, from both fields.
 typedef struct {
@@ -22,13 +22,12 @@ static int64_t last_step_of(const ws_frames *frames) {
 }
 
 // The medium's part of each result.
-static ws_property_values results_of(const gradient_job *job, const ws_runner *runner, int lane) {
-  const int64_t nodes = runner->arguments.medium.nx * runner->arguments.medium.ny;
+static ws_property_values results_of(const batch_job *job, const ws_runner *runner, int lane) {
   ws_property_values values = {0};
   for (int p = 0; p < WS_PROPERTIES; p++) {
     if (!job->maps[p].data) continue;
     values.property[p] = ws_result_lane(&job->memory->result[p], lane) +
-                         ws_runner_medium(runner) * nodes % job->maps[p].count;
+                         ws_runner_map_offset(runner, job->maps[p].count);
   }
   return values;
 }
@@ -39,7 +38,7 @@ static int64_t tap_count(const ws_problem *problem) {
   return ws_tap_count(&problem->sources.taps) + ws_tap_count(&problem->receivers.taps);
 }
 
-static ws_tap_values tap_sums_of(const gradient_job *job, const ws_problem *problem, int lane) {
+static ws_tap_values tap_sums_of(const batch_job *job, const ws_problem *problem, int lane) {
   double *sums = job->tap_sums + lane * tap_count(problem);
   return (ws_tap_values){sums, sums + ws_tap_count(&problem->sources.taps)};
 }
@@ -81,7 +80,7 @@ static void add_receiver_terms(const ws_problem *problem, const ws_model *adjoin
   }
 }
 
-static wavesim_status add_tap_terms(const gradient_job *job, ws_runner *runner,
+static wavesim_status add_tap_terms(const batch_job *job, ws_runner *runner,
                                     const frame_pairs *pairs, int lane, wavesim_error *error) {
   const ws_problem *problem = &runner->call.model->problem;
   const ws_model *adjoint = &job->memory->adjoint.derived.model;
@@ -90,8 +89,9 @@ static wavesim_status add_tap_terms(const gradient_job *job, ws_runner *runner,
   double *values;
   wavesim_status status =
       ws_fetch_node_values(runner, adjoint_frames, &problem->sources.nodes, &values, error);
-  if (status == WAVESIM_OK)
+  if (status == WAVESIM_OK) {
     add_source_terms(problem, adjoint, pairs->forward, values, sums.sources);
+  }
   free(values);
   WS_TRY(status);
   status = ws_fetch_node_values(runner, pairs->forward, &problem->receivers.nodes, &values, error);
@@ -126,7 +126,7 @@ static wavesim_status record_adjoint(ws_gradient_memory *memory, ws_runner *runn
   return WAVESIM_OK;
 }
 
-static wavesim_status add_chunk(const gradient_job *job, ws_runner *runner, int64_t chunk,
+static wavesim_status add_chunk(const batch_job *job, ws_runner *runner, int64_t chunk,
                                 wavesim_error *error) {
   ws_gradient_memory *memory = job->memory;
   const ws_problem *problem = &runner->call.model->problem;
@@ -150,7 +150,7 @@ static wavesim_status add_chunk(const gradient_job *job, ws_runner *runner, int6
 }
 
 // Turns the medium's sums for its coefficients into those for its maps.
-static wavesim_status pull_back(const gradient_job *job, ws_runner *runner, int lane,
+static wavesim_status pull_back(const batch_job *job, ws_runner *runner, int lane,
                                 wavesim_error *error) {
   const ws_model *model = runner->call.model;
   const ws_problem *problem = &model->problem;
@@ -168,7 +168,7 @@ static wavesim_status pull_back(const gradient_job *job, ws_runner *runner, int 
   return status;
 }
 
-static wavesim_status add_batch(const gradient_job *job, ws_runner *runner, wavesim_error *error) {
+static wavesim_status run_batch(const batch_job *job, ws_runner *runner, wavesim_error *error) {
   ws_gradient_memory *memory = job->memory;
   const ws_model *model = runner->call.model;
   const ws_wavefield_plan *plan = &memory->wavefields.plan;
@@ -189,44 +189,25 @@ static wavesim_status add_batch(const gradient_job *job, ws_runner *runner, wave
     }
     if (ws_runner_ends_medium(runner)) WS_TRY(pull_back(job, runner, lane, error));
   }
-  WS_TRY(ws_require_plan(&memory->wavefields.plan, runner, error));
-  return ws_end_adjoint(&memory->adjoint, runner, error);
+  return ws_runner_require_model(runner, &memory->adjoint.derived.model, error);
 }
 
-// ---- All batches
-
-static wavesim_status take_batch(gradient_job job, ws_runner *runner, int first,
-                                 wavesim_error *error) {
-  WS_TRY(ws_wavefields_build(&job.memory->wavefields, runner, first, error));
+static wavesim_status add_batch(const ws_summation *sum, ws_runner *runner, wavesim_error *error) {
+  batch_job job = {sum->memory, sum->residual, sum->outputs, NULL};
   if (job.maps[WS_DENSITY].data) {
     const int64_t taps = tap_count(&runner->call.model->problem);
     job.tap_sums = calloc((size_t)(WS_LANES * taps + 1), sizeof *job.tap_sums);
     if (!job.tap_sums) return WS_OUT_OF_MEMORY(error);
   }
-  const wavesim_status status = add_batch(&job, runner, error);
+  const wavesim_status status = run_batch(&job, runner, error);
   free(job.tap_sums);
   return status;
-}
-
-static wavesim_status find_gradients(ws_runner *runner, void *context, wavesim_error *error) {
-  const gradient_job *job = context;
-  ws_result_sums *result = job->memory->result;
-  for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (job->maps[p].data)
-      WS_TRY(ws_result_sums_clear(&result[p], runner, job->maps[p].count, error));
-  }
-  for (int first = 0; first < ws_runner_shots(runner); first += runner->call.batch.count) {
-    WS_TRY(take_batch(*job, runner, first, error));
-  }
-  for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (job->maps[p].data) WS_TRY(ws_result_sums_deliver(&result[p], runner, &job->maps[p], error));
-  }
-  return WAVESIM_OK;
 }
 
 wavesim_status ws_medium_gradients(ws_gradient_memory *memory, ws_runner *runner,
                                    const wavesim_array *residual,
                                    const wavesim_output maps[WS_PROPERTIES], wavesim_error *error) {
-  return ws_runner_try(runner, find_gradients, &(gradient_job){memory, residual, maps, NULL},
-                       error);
+  ws_summation sum = {memory, residual, .add_batch = add_batch};
+  memcpy(sum.outputs, maps, sizeof sum.outputs);
+  return ws_sum_over_shots(runner, sum, error);
 }

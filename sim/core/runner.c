@@ -2,7 +2,7 @@
 
 #include "base/machine.h"
 
-// ---- Reporting
+// ---- The batch in hand
 
 int ws_runner_shots(const ws_runner *runner) {
   return (int)(ws_arguments_media(&runner->arguments) * runner->arguments.shots.count);
@@ -12,10 +12,24 @@ int ws_runner_medium(const ws_runner *runner) {
   return (int)(runner->call.batch.first / runner->arguments.shots.count);
 }
 
+bool ws_runner_starts_medium(const ws_runner *runner) {
+  return runner->call.batch.first % runner->arguments.shots.count == 0;
+}
+
 bool ws_runner_ends_medium(const ws_runner *runner) {
   const ws_batch batch = runner->call.batch;
   return (batch.first + batch.count) % runner->arguments.shots.count == 0;
 }
+
+int64_t ws_runner_nodes(const ws_runner *runner) {
+  return runner->arguments.medium.nx * runner->arguments.medium.ny;
+}
+
+int64_t ws_runner_map_offset(const ws_runner *runner, int64_t count) {
+  return ws_runner_medium(runner) * ws_runner_nodes(runner) % count;
+}
+
+// ---- Reporting
 
 wavesim_summary ws_runner_summary(const ws_runner *runner) {
   const ws_batch batch = runner->call.batch;

@@ -45,9 +45,14 @@ void ws_runner_close(ws_runner *runner);
 void ws_runner_begin_call(ws_runner *runner);
 wavesim_summary ws_runner_summary(const ws_runner *runner);
 
-int ws_runner_shots(const ws_runner *runner);         // of all media
-int ws_runner_medium(const ws_runner *runner);        // of the batch in hand, or its first
-bool ws_runner_ends_medium(const ws_runner *runner);  // whether that batch is its medium's last
+int ws_runner_shots(const ws_runner *runner);           // of all media
+int ws_runner_medium(const ws_runner *runner);          // of the batch in hand, or its first
+bool ws_runner_starts_medium(const ws_runner *runner);  // whether that batch is its medium's first
+bool ws_runner_ends_medium(const ws_runner *runner);
+int64_t ws_runner_nodes(const ws_runner *runner);  // of one map
+
+// Where that medium's map starts among `count` numbers, which are one for each medium or for all.
+int64_t ws_runner_map_offset(const ws_runner *runner, int64_t count);
 
 static inline bool ws_runner_checks(const ws_runner *runner) {
   return !(runner->options.sentinels_off & WAVESIM_SEAL);

@@ -8,16 +8,11 @@
 
 // ---- The change of the coefficients
 
-static int64_t nodes_of(const ws_runner *runner) {
-  return runner->arguments.medium.nx * runner->arguments.medium.ny;
-}
-
 // The medium's part of one map, as float64 from malloc.
 static wavesim_status fetch_map(const ws_runner *runner, wavesim_array given, double **map,
                                 wavesim_error *error) {
-  const int64_t nodes = nodes_of(runner);
-  given.data =
-      (const char *)given.data + ws_runner_medium(runner) * nodes % given.count * given.type;
+  const int64_t nodes = ws_runner_nodes(runner);
+  given.data = (const char *)given.data + ws_runner_map_offset(runner, given.count) * given.type;
   given.count = nodes;
   *map = malloc((size_t)nodes * sizeof **map);
   if (!*map) return WS_OUT_OF_MEMORY(error);
@@ -30,17 +25,17 @@ static wavesim_status fetch_map(const ws_runner *runner, wavesim_array given, do
 
 // Makes the largest relative change about 1, and returns what the maps were divided by.
 static double normalize(const ws_runner *runner, const ws_property_values *maps) {
+  const int64_t nodes = ws_runner_nodes(runner);
   double largest = 0;
   for (ws_property p = 0; p < WS_PROPERTIES; p++) {
     const ws_array medium = ws_arguments_map(&runner->arguments, p, ws_runner_medium(runner));
-    for (int64_t i = 0; maps->property[p] && i < nodes_of(runner); i++) {
+    for (int64_t i = 0; maps->property[p] && i < nodes; i++) {
       largest = WS_MAX(largest, fabs(maps->property[p][i]) / ws_array_get(&medium, i));
     }
   }
   const double scale = ws_power_of_two_near(largest);
   for (ws_property p = 0; p < WS_PROPERTIES; p++) {
-    for (int64_t i = 0; maps->property[p] && i < nodes_of(runner); i++)
-      maps->property[p][i] /= scale;
+    for (int64_t i = 0; maps->property[p] && i < nodes; i++) maps->property[p][i] /= scale;
   }
   return scale;
 }
@@ -85,10 +80,6 @@ static wavesim_status perturb(ws_scattering_source *source, const ws_property_va
   return status == WAVESIM_OK ? ws_perturb_taps(model, maps, taps, error) : status;
 }
 
-static size_t offset_of(const ws_scattering_source *source, int64_t step) {
-  return (size_t)(step - source->record.samples.first) * source->record.sample_bytes;
-}
-
 static size_t pending_bytes_of_shot(const ws_scattering_source *source) {
   const int *size = source->job.medium.size;
   return (size_t)size[0] * size[1] * WS_PENDING_NUMBERS * sizeof(double);
@@ -110,8 +101,7 @@ wavesim_status ws_scattering_source_make(ws_runner *runner,
   }
   for (ws_property p = 0; p < WS_PROPERTIES; p++) free(maps.property[p]);
   WS_TRY(status);
-  WS_TRY(ws_device_reserve(&runner->device, &source->samples,
-                           offset_of(source, record->samples.end), error));
+  WS_TRY(ws_device_reserve(&runner->device, &source->samples, ws_record_bytes(record), error));
   return ws_device_reserve(&runner->device, &source->pending,
                            runner->call.batch.count * pending_bytes_of_shot(source), error);
 }
@@ -127,6 +117,11 @@ void ws_scattering_source_release(ws_scattering_source *source) {
 }
 
 // ---- Adding it to the state
+
+// Where the sample of a step is taken again, once the source has been added.
+static char *amended_sample(const ws_scattering_source *source, int64_t step) {
+  return source->samples.memory + (ws_sample_in(&source->record, step) - source->record.memory);
+}
 
 // The steps of the frames, and the one after each.
 static int64_t next_step(void *context, int64_t step) {
@@ -152,8 +147,7 @@ static void apply(void *context, const ws_layout *layout, char *state, int64_t s
     job.state = state + shot * layout->shot_bytes;
     kernels->scatter(runner->device.handle, &job);
   }
-  kernels->sample(runner->device.handle, layout, state,
-                  source->samples.memory + offset_of(source, step));
+  kernels->sample(runner->device.handle, layout, state, amended_sample(source, step));
   if (has_frame) source->pending_step = step + 1;
 }
 
@@ -166,8 +160,8 @@ void ws_scattering_amend_record(const ws_scattering_source *source) {
   const ws_frames *frames = source->frames;
   const size_t row = source->record.sample_bytes, pitch = (size_t)frames->every * row;
   for (int late = 0; late < WS_MIN(frames->every, 2); late++) {
-    const size_t first = offset_of(source, frames->first_step + late);
-    device->backend->copy(device->handle, source->record.memory + first, pitch,
-                          source->samples.memory + first, pitch, row, (size_t)frames->count);
+    const int64_t step = frames->first_step + late;
+    device->backend->copy(device->handle, ws_sample_in(&source->record, step), pitch,
+                          amended_sample(source, step), pitch, row, (size_t)frames->count);
   }
 }

@@ -26,7 +26,7 @@ wavesim_status ws_plane_sums_prepare(ws_plane_sums *sums, ws_runner *runner, uns
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
     WS_TRY(ws_medium_view_make(problem, coefficients, false, device, &sums->constants[lane],
                                &sums->view[lane], error));
-    if (runner->call.batch.first % runner->arguments.shots.count != 0) continue;
+    if (!ws_runner_starts_medium(runner)) continue;
     WS_TRY(ws_device_reserve(device, &sums->memory[lane], bytes, error));
     device->backend->clear(device->handle, sums->memory[lane].memory, bytes);
   }

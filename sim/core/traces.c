@@ -22,10 +22,6 @@ ws_recording ws_recording_into(const ws_raw_record *record) {
   return (ws_recording){.traces = record->memory, .first_sample = record->samples.first};
 }
 
-static char *sample_in(const ws_raw_record *record, int64_t sample) {
-  return record->memory + (sample - record->samples.first) * record->sample_bytes;
-}
-
 // The samples from 0 to the model's last step. Their seal is what the others leave of the record's.
 static wavesim_status part_to_correct(ws_runner *runner, const ws_raw_record *record, uint64_t seal,
                                       ws_raw_traces *part, wavesim_error *error) {
@@ -37,11 +33,12 @@ static wavesim_status part_to_correct(ws_runner *runner, const ws_raw_record *re
   device->backend->clear(device->handle, device->sums, sizeof others);
   device->backend->add_rows(device->handle, record->memory, row, row,
                             (size_t)-record->samples.first, device->sums);
-  device->backend->add_rows(device->handle, sample_in(record, end), row, row,
+  device->backend->add_rows(device->handle, ws_sample_in(record, end), row, row,
                             (size_t)(record->samples.end - end), device->sums);
   WS_TRY(ws_device_copy(device, &others, device->sums, sizeof others, error));
-  *part = (ws_raw_traces){sample_in(record, 0), seal - others};
-  return ws_runner_inject(runner, device, WS_TARGET_TRACES, sample_in(record, 0), end * row, error);
+  *part = (ws_raw_traces){ws_sample_in(record, 0), seal - others};
+  return ws_runner_inject(runner, device, WS_TARGET_TRACES, ws_sample_in(record, 0), end * row,
+                          error);
 }
 
 // ---- The caller's arrays

@@ -160,6 +160,12 @@ wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int
   return plan_checkpoints(fields, runner, error);
 }
 
+wavesim_status ws_wavefields_require_inputs(ws_wavefields *fields, ws_runner *runner,
+                                            wavesim_error *error) {
+  WS_TRY(ws_require_plan(&fields->plan, runner, error));
+  return ws_runner_require_inputs(runner, error);
+}
+
 // If the device turns out to have no room, nothing is kept.
 static wavesim_status begin_keeping(ws_wavefields *fields, ws_runner *runner,
                                     wavesim_error *error) {

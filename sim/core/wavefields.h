@@ -38,6 +38,10 @@ void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner);
 wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,
                                    wavesim_error *error);
 
+// Checks the plan, the arguments and the batch's model, once they have been used.
+wavesim_status ws_wavefields_require_inputs(ws_wavefields *fields, ws_runner *runner,
+                                            wavesim_error *error);
+
 // As ws_run_forward, and keeps what it can. The batches must come in order, from shot 0.
 wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
                                     const wavesim_output *traces, wavesim_error *error);

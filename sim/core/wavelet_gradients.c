@@ -5,12 +5,6 @@
 #include "sim/model/prepared.h"
 #include "sim/model/wavelet_gradient.h"
 
-typedef struct {
-  ws_gradient_memory *memory;
-  const wavesim_array *residual;
-  const wavesim_output *output;
-} wavelet_job;
-
 // On the host, for the batch in hand.
 typedef struct {
   char *heard;        // [adjoint step - 1][wavelet]
@@ -46,12 +40,12 @@ static void add_samples(const ws_runner *runner, const double *by_sample, double
   }
 }
 
-static wavesim_status add_batch(const wavelet_job *job, ws_runner *runner, ws_sample_span steps,
+static wavesim_status run_batch(const ws_summation *sum, ws_runner *runner, ws_sample_span steps,
                                 wavelet_arrays arrays, wavesim_error *error) {
-  ws_adjoint_run *run = &job->memory->adjoint;
+  ws_adjoint_run *run = &sum->memory->adjoint;
   const ws_model *adjoint = &run->derived.model;
   WS_TRY(
-      ws_start_adjoint(run, runner, (ws_adjoint_drive){job->residual, NULL, steps, true}, error));
+      ws_start_adjoint(run, runner, (ws_adjoint_drive){sum->residual, NULL, steps, true}, error));
   ws_raw_record record;
   WS_TRY(ws_reserve_record(runner, &adjoint->problem, 0, adjoint->steps, &record, error));
   const ws_recording recording = ws_recording_into(&record);
@@ -63,14 +57,14 @@ static wavesim_status add_batch(const wavelet_job *job, ws_runner *runner, ws_sa
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
     reverse_steps(runner, adjoint, arrays);
     WS_TRY(ws_wavelet_gradient(runner->call.model, arrays.by_step, arrays.by_sample, error));
-    add_samples(runner, arrays.by_sample, ws_result_lane(job->memory->result, lane));
+    add_samples(runner, arrays.by_sample, ws_result_lane(sum->memory->result, lane));
   }
   WS_TRY(ws_runner_require_seal(runner, &runner->host, arrays.heard, bytes, seals.traces,
                                 "the adjoint field at the sources", error));
-  return ws_end_adjoint(run, runner, error);
+  return ws_runner_require_model(runner, adjoint, error);
 }
 
-static wavesim_status take_batch(const wavelet_job *job, ws_runner *runner, wavesim_error *error) {
+static wavesim_status add_batch(const ws_summation *sum, ws_runner *runner, wavesim_error *error) {
   const ws_model *model = runner->call.model;
   const ws_sample_span steps = {ws_wavelet_steps(model).first, ws_last_step(model) + 1};
   const size_t row = (size_t)model->problem.sources.count * sizeof(double);
@@ -78,7 +72,7 @@ static wavesim_status take_batch(const wavelet_job *job, ws_runner *runner, wave
   const wavelet_arrays arrays = {malloc(bytes), malloc(bytes),
                                  malloc((size_t)runner->arguments.shots.samples * row)};
   const wavesim_status status = arrays.heard && arrays.by_step && arrays.by_sample
-                                    ? add_batch(job, runner, steps, arrays, error)
+                                    ? run_batch(sum, runner, steps, arrays, error)
                                     : WS_OUT_OF_MEMORY(error);
   free(arrays.heard);
   free(arrays.by_step);
@@ -86,20 +80,8 @@ static wavesim_status take_batch(const wavelet_job *job, ws_runner *runner, wave
   return status;
 }
 
-// It takes the batches of the medium's gradients, so that both use the same engines.
-static wavesim_status find_gradients(ws_runner *runner, void *context, wavesim_error *error) {
-  const wavelet_job *job = context;
-  ws_result_sums *result = job->memory->result;
-  WS_TRY(ws_result_sums_clear(result, runner, job->output->count, error));
-  for (int first = 0; first < ws_runner_shots(runner); first += runner->call.batch.count) {
-    WS_TRY(ws_wavefields_build(&job->memory->wavefields, runner, first, error));
-    WS_TRY(take_batch(job, runner, error));
-  }
-  return ws_result_sums_deliver(result, runner, job->output, error);
-}
-
 wavesim_status ws_wavelet_gradients(ws_gradient_memory *memory, ws_runner *runner,
                                     const wavesim_array *residual, const wavesim_output *wavelets,
                                     wavesim_error *error) {
-  return ws_runner_try(runner, find_gradients, &(wavelet_job){memory, residual, wavelets}, error);
+  return ws_sum_over_shots(runner, (ws_summation){memory, residual, {*wavelets}, add_batch}, error);
 }
