@@ -24,38 +24,35 @@ _EXCEPTIONS: dict[int, type[WavesimError]] = {
     _header.UNSTABLE: UnstableError,
     _header.FAULT: FaultError,
 }
-# A member that is not listed has the same name in Python.
-_MEMBER = re.compile(r"\b(?:medium|shots|options|gradients|perturbation)\.([a-z_]+)")
+# A member of a C struct, or the whole medium. One that is not listed has the same name in Python.
+_C_NAME = re.compile(r"\b(?:(?:medium|shots|gradients|perturbation)\.|(?=medium:))([a-z_]+)")
 _PYTHON_NAMES = {
-    "nx": "speed",
-    "ny": "speed",
-    "models": "speed",
+    "medium": "model",
+    "nx": "speed.shape[-1]",
+    "ny": "speed.shape[-2]",
+    "models": "model.shape[0]",
     "dx": "spacing",
-    "dy": "spacing",
+    "dy": "spacing[1]",
     "pml_width": "boundary['width']",
-    "width": "boundary['width']",
-    "absorption": "boundary",
     **{side: f"boundary['{side}']" for side in ("left", "right", "top", "bottom")},
     "count": "len(survey)",
+    "sources": "sources.shape[1]",
+    "receivers": "receivers.shape[-2]",
     "samples": "wavelet",
     "wavelets": "wavelet",
     "source_positions": "sources",
     "receiver_positions": "receivers",
-    "faults": "inject",
-    "fault_count": "inject",
 }
-# A config gives the interval of its traces in steps.
-_STEPS_OF_DT = re.compile(r"dt: (\d+) (.*aliases .*); use (\d+) or less")
 
 
-def translate(message: bytes) -> str:
-    text = _STEPS_OF_DT.sub(r"dt: \2; use \3/\1 of it or less", message.decode(errors="replace"))
-    return _MEMBER.sub(lambda match: _PYTHON_NAMES.get(match[1], match[1]), text)
+def _translate(message: bytes) -> str:
+    text = message.decode(errors="replace")
+    return _C_NAME.sub(lambda match: _PYTHON_NAMES.get(match[1], match[1]), text)
 
 
 def exception(status: int, error: _header.Error, shapes: Mapping[str, Shape]) -> WavesimError:
     """`shapes` are those of the arguments, by which an element's number becomes its index."""
-    text = translate(error.message)
+    text = _translate(error.message)
     if (match := re.match(r"(\w+): element (\d+)", text)) and match[1] in shapes:
         index = [int(i) for i in np.unravel_index(int(match[2]), shapes[match[1]])]
         text = f"{match[1]}: element {index}{text[match.end() :]}"
@@ -78,7 +75,7 @@ def warn_of_event(event: _header.Event) -> None:
         place += f" near node x = {event.x}, y = {event.y}"
     warnings.warn(
         f"the {event.sentinel.decode()} sentinel fired by step {event.step}{place}:"
-        f" {translate(event.detail)} (verdict: {event.verdict.decode()}; {event.action.decode()})",
+        f" {event.detail.decode()} (verdict: {event.verdict.decode()}; {event.action.decode()})",
         SentinelWarning,
         stacklevel=_caller()[1],
     )
@@ -90,7 +87,7 @@ _given: dict[tuple[str, int, str], object] = {}
 
 def warn_of_accuracy(message: bytes) -> None:
     """Warns once for each line, even if the numbers in the message change as a model does."""
-    text = translate(message)
+    text = _translate(message)
     frame, level = _caller()
     key = frame.f_code.co_filename, frame.f_lineno, re.sub(r"-?\d[\d.e+-]*", "", text)
     if _given.get(key) is not warnings.filters:

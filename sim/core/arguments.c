@@ -323,10 +323,11 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
   }
   description->spec = (ws_spec){
       .physics = WS_ACOUSTIC,
+      .from_arrays = true,
       .grid = {&the_medium, medium->nx, medium->ny, medium->dx,
                medium->dy != 0.0 ? medium->dy : medium->dx},
       .time = {&the_dt, .duration = (double)(shots->samples - 1) * shots->dt},
-      .scheme = {&the_array[WS_SPEED], medium->order,
+      .scheme = {&the_array[WS_WAVELETS], medium->order,
                  medium->no_time_correction ? WS_CORRECTION_OFF : WS_CORRECTION_AUTO,
                  medium->optimized_weights ? WS_WEIGHTS_OPTIMIZED : WS_WEIGHTS_TAYLOR,
                  (int)medium->speed.type},

@@ -9,11 +9,21 @@ static void advise_on_sampling(ws_builder *builder) {
   const double cycles = model->corrects_time ? WS_CORRECTABLE_CYCLES : 0.5 * (1.0 + 1e-9);
   const double most = WS_MAX(1.0, floor(cycles / (highest * model->dt)));
   if (!model->corrects_time && every <= most) return;
-  const bool aliases = every * model->dt * highest > 0.5;
-  WS_WARN(builder, builder->spec->traces.origin, "trace_every",
-          "%.0f %s the traces: they can hold %g Hz and the waves reach %g Hz%s; use %.0f or less",
-          every, aliases ? "aliases" : "nearly aliases", 0.5 / (every * model->dt), highest,
-          model->corrects_time ? ", so they will not be corrected for time dispersion" : "", most);
+  const double interval = every * model->dt;
+  wavesim_error cause;
+  ws_explain(&cause, "%s the traces: they can hold %g Hz and the waves reach %g Hz%s",
+             interval * highest > 0.5 ? "aliases" : "nearly aliases", 0.5 / interval, highest,
+             model->corrects_time ? ", so they will not be corrected for time dispersion" : "");
+  const ws_spec *spec = builder->spec;
+  if (spec->traces.interval == 0.0) {
+    WS_WARN(builder, spec->traces.origin, "trace_every", "%.0f %s; use %.0f or less", every,
+            cause.message, most);
+    return;
+  }
+  // A sampled wavelet with a jump fills the whole band, however short its interval.
+  WS_WARN(builder, spec->traces.origin, "trace_interval", "%g s %s; use less than %.3g s%s",
+          interval, cause.message, cycles / highest,
+          spec->from_arrays ? ", and wavelets that start and end smoothly" : "");
 }
 
 static void advise_on_zero_output(ws_builder *builder) {

@@ -32,10 +32,11 @@ static wavesim_status cut_slab(ws_builder *builder, wavesim_error *error) {
   }
   const double cells = (double)builder->axis[0].size * builder->axis[1].size;
   if (cells > MOST_CELLS * ranks) {
+    ws_explain(error, "; only a run under mpirun, of at least %.0f ranks, can take so many",
+               ceil(cells / MOST_CELLS));
     return WS_REJECT(error, spec->grid.origin, NULL,
-                     "%.4g cells would need more than %.4g GB of memory; only a run under mpirun, "
-                     "of at least %.0f ranks, can take so many",
-                     cells, 8e-9 * cells * problem->precision, ceil(cells / MOST_CELLS));
+                     "%.4g cells would need more than %.4g GB of memory%s", cells,
+                     8e-9 * cells * problem->precision, spec->from_arrays ? "" : error->message);
   }
   WS_TRY(ws_slab_cut(spec, problem->physics, &builder->ranks, &builder->slab, error));
   problem->axis[0] = builder->axis[0];

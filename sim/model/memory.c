@@ -64,8 +64,10 @@ wavesim_status ws_reserve_for_wavelets(ws_builder *builder, double bytes, wavesi
   if (builder->options.plan_only) return WAVESIM_OK;
   model->spare_bytes -= (1 + builder->options.host_engines) * bytes;
   if (model->spare_bytes >= 0.0) return WAVESIM_OK;
-  return WS_REJECT(error, builder->spec->scheme.origin, "time_correction",
-                   "the corrected wavelets take %.4g GB, which does not fit in memory; use fewer "
-                   "different delays, or turn it off",
-                   1e-9 * bytes);
+  return WS_REJECT(
+      error, builder->spec->scheme.origin, "time_correction",
+      "the corrected wavelets take %.4g GB, which does not fit in memory; use fewer "
+      "different %s off",
+      1e-9 * bytes,
+      builder->spec->from_arrays ? "ones, or turn the time correction" : "delays, or turn it");
 }

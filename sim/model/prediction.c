@@ -259,7 +259,10 @@ wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_
 // It blames the time steps if shorter ones alone would make the error small.
 static void warn(ws_builder *builder, const predictor *self, output_kind output, const char *name,
                  double error) {
-  const char *correction = builder->model->corrects_time ? ", with time_correction = \"on\"" : "";
+  // A config that gives dt loses the correction, unless it also asks for that.
+  const bool from_arrays = builder->spec->from_arrays;
+  const char *correction =
+      builder->model->corrects_time && !from_arrays ? ", with time_correction = \"on\"" : "";
   const double in_space = error_at(self, output, scaled(builder, 1.0, SHORTEST_SHARE));
   if (in_space < 0.5 * LARGE_ERROR) {
     const double target = WS_MAX(ADVISED_ERROR, 1.5 * in_space);
@@ -271,10 +274,14 @@ static void warn(ws_builder *builder, const predictor *self, output_kind output,
     return;
   }
   const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
+  wavesim_error steps = {""};
+  if (!from_arrays || clock_of(builder->model, output) != WS_CLOCK_NONE) {
+    ws_explain(&steps, " with a dt of %.3g s", needed.dt);
+  }
   WS_WARN(builder, builder->spec->grid.origin, "dx",
-          "the grid will make the %s wrong by about %.0f%%; a spacing of %.3g m with a dt of "
-          "%.3g s would reach %g%%%s",
-          name, 100.0 * error, needed.dx, needed.dt, 100.0 * ADVISED_ERROR, correction);
+          "the grid will make the %s wrong by about %.0f%%; a spacing of %.3g m%s would reach "
+          "%g%%%s",
+          name, 100.0 * error, needed.dx, steps.message, 100.0 * ADVISED_ERROR, correction);
 }
 
 // Only of outputs that were asked for, or of the final field if there is no other.

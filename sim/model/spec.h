@@ -186,6 +186,7 @@ typedef enum { WS_ACOUSTIC } ws_physics_kind;
 
 typedef struct {
   ws_physics_kind physics;
+  bool from_arrays;  // not from a config, so messages must not advise a config's settings
 
   struct {
     ws_origin origin;

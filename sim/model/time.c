@@ -11,7 +11,7 @@ static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
   if (model->steps == 0) model->steps = WS_MAX(1, ws_step_at(spec->time.duration, model->dt));
   if (model->steps <= INT64_C(1) << 53) return WAVESIM_OK;
   return WS_REJECT(error, spec->time.origin, spec->time.steps ? "steps" : "duration",
-                   "is more than 2^53 steps of %g s", model->dt);
+                   "makes more than 2^53 steps of %g s", model->dt);
 }
 
 static double top_speed(const ws_builder *builder) {
@@ -77,7 +77,7 @@ static wavesim_status require_bound_holds(const ws_builder *builder, wavesim_err
   const double bound = builder->spec->medium.max_speed;
   return WS_REJECT(error, builder->spec->medium.origin, "max_speed",
                    "%g m/s gives steps that are not stable, since loss or contrasts of density "
-                   "speed up the shortest waves; raise it to about %.3g m/s",
+                   "speed up the shortest waves; raise it to about %.4g m/s",
                    bound, bound * uniform_limit(builder) / model->dt_limit);
 }
 

@@ -237,6 +237,7 @@ static bool watch(void *context, const wavesim_summary *summary) {
 
 static void count_warning(void *context, const char *message) {
   assert_non_null(strstr(message, "medium.dx: the grid "));
+  assert_non_null(strstr(message, " m would reach 1%"));  // with no advice on a config's time step
   ((observer *)context)->warnings++;
 }
 

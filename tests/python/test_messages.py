@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from problems import (
+    DT,
     NX,
     NY,
     SAMPLES,
@@ -26,11 +27,23 @@ def spoiled(array, index, value):
     return array
 
 
+# Names that only C or a config has.
+FOREIGN = (
+    r"\b(medium|shots|options|grid|time|scheme|output)(\.\w|:)"
+    r"|trace_every|trace_interval|pml_width|time_correction =|mpirun|obstacle|delays|scale ="
+)
+
+
+def naming(start):
+    return rf"^(?!.*({FOREIGN}))((shot|model) \d+: )?{re.escape(start)}"
+
+
 def refused(start):
-    return pytest.raises(wavesim.InputError, match=rf"^(shot \d+: )?{re.escape(start)}")
+    return pytest.raises(wavesim.InputError, match=naming(start))
 
 
 ONES = np.ones((NY, NX))
+RICKER = wavesim.ricker(12.0, SAMPLES, DT)
 BAD_MODELS = [
     ({"speed": 1500.0}, "speed: must be [ny, nx]"),
     ({"speed": np.ones((0, 4))}, "speed: must be [ny, nx]"),
@@ -41,6 +54,23 @@ BAD_MODELS = [
     ({"density": np.ones((NX, NY))}, "density: must be a number, or a map"),
     ({"density": np.ones(NX)}, "density: must be a number, or a map"),
     ({"density": np.ones((2, 1, 1)), "q": np.ones((3, 1, 1))}, "q: must be a number, or a map"),
+    ({"speed": 1500 * ONES[:1]}, "speed.shape[-2]: must be at least 2"),
+    ({"speed": 1500 * ONES[:, :1]}, "speed.shape[-1]: must be at least 2"),
+    ({"speed": 1e70 * ONES, "max_speed": None}, "speed: 1e+70 m/s on cells of 10 m is beyond"),
+    ({"speed": np.stack([1500 * ONES, 3000 * ONES])}, "max_speed: is 2600 m/s, but"),
+    (
+        {"speed": np.broadcast_to(np.float32(1500), (2, 2 * 10**6)), "boundary": {"width": 10**4}},
+        "model: 4.042e+10 cells would need more than",
+    ),
+    (
+        {"speed": np.broadcast_to(1500.0, (2, 1650000)), "q": 30, "boundary": {"width": 10**4}},
+        "model: does not fit in memory",
+    ),
+    ({"density": spoiled(ONES, (3, 7), 1e16)}, "density: runs from 1 to 1e+16"),
+    ({"q": 0.1}, "q: the loss is too strong"),
+    ({"q": 3, "max_speed": 2101, "spacing": 12.7}, "max_speed: 2101 m/s gives steps that are not"),
+    ({"max_speed": 1e70}, "max_speed: 1e+70 m/s on cells of 10 m is beyond"),
+    ({"spacing": (1, 1e7)}, "spacing[1]: is over a million times"),
     ({"q": -1}, "q: element [0, 0] is -1"),
     ({"spacing": 0}, "spacing: must be finite and positive"),
     ({"spacing": "10"}, "spacing: must be a number"),
@@ -66,7 +96,30 @@ BAD_SURVEYS = [
     ({"wavelet": np.ones((2, 2, SAMPLES))}, "wavelet: must be [time], or [shot, time, source]"),
     ({"wavelet": [1.0]}, "wavelet: needs at least 2 samples"),
     ({"wavelet": [0, 1, np.nan]}, "wavelet: element [2] is nan"),
+    ({"wavelet": 1e200 * RICKER}, "wavelet: a peak of "),
     ({"dt": -1}, "dt: must be finite and positive"),
+    ({"dt": 1e9}, "dt: 1e+09 s is too far from the stability limit"),
+    ({"sources": np.ones((100001, 1, 2)), "wavelet": [0, 1]}, "len(survey): must be from 1 to"),
+    ({"sources": np.ones((1, 100001, 2)), "wavelet": [0, 1]}, "sources.shape[1]: must be from"),
+    ({"receivers": np.ones((1000001, 2)), "wavelet": [0, 1]}, "receivers.shape[-2]: must be from"),
+    (
+        {"sources": np.ones((100, 1, 2)), "receivers": np.ones((500000, 2)), "wavelet": [0, 1]},
+        "len(survey) * (sources + receivers): must be from",
+    ),
+]
+# Changes of the model and of the survey, and how a warning of them starts.
+INACCURATE = [
+    ({"speed": 600 * ONES}, {}, "spacing: the grid will make the traces wrong"),
+    ({"speed": 600 * ONES, "time_correction": "off"}, {}, "spacing: the grid will make"),
+    (
+        {"speed": np.full((20, 300), 2000.0), "max_speed": None, "time_correction": "off"},
+        {"receivers": [[2900, 100]], "wavelet": wavesim.ricker(12, 700, 2.5e-3), "dt": 2.5e-3},
+        "dt: the time steps will make the traces wrong",
+    ),
+    ({}, {"wavelet": wavesim.ricker(12, 30, 0.02), "dt": 0.02}, "dt: 0.02 s nearly aliases"),
+    ({"q": 4, "q_band": (0.01, 100)}, {}, "q: is met only within"),
+    ({}, {"sources": [[[20, 0]]], "wavelet": RICKER}, "sources: the point (20, 0) is on a free"),
+    ({}, {"receivers": [[20, 0]]}, "receivers: the point (20, 0) is on a free side"),
 ]
 BAD_OPTIONS = [
     ({"backend": "gpu"}, "backend: must be 'auto', 'cuda', 'cpu' or 'reference'"),
@@ -99,6 +152,33 @@ def test_bad_option(options, start):
         wavesim.forward(small_model(), small_survey(), **options)
 
 
+@pytest.mark.parametrize(("model", "survey", "start"), INACCURATE)
+def test_inaccurate_call(model, survey, start):
+    with pytest.warns(wavesim.AccuracyWarning, match=naming(start)):
+        wavesim.forward(small_model(**model), small_survey(**survey))
+
+
+def advised(pattern, model, survey):
+    with pytest.warns(wavesim.AccuracyWarning) as caught:
+        wavesim.forward(model, survey)
+    return float(re.search(pattern, str(caught[0].message))[1])
+
+
+@pytest.mark.filterwarnings("error::wavesim.AccuracyWarning")
+def test_advised_dt_ends_the_warning():
+    def survey(dt):
+        return small_survey(wavelet=wavesim.ricker(12, 40, dt), dt=dt)
+
+    dt = advised(r"use less than (\S+) s", small_model(), survey(0.018))
+    assert 0.01 < dt < 0.018
+    wavesim.forward(small_model(), survey(0.9 * dt))
+
+
+def test_advised_spacing_needs_no_other_dt():
+    model = small_model(speed=600 * ONES)
+    assert 3 < advised(r"a spacing of (\S+) m would reach 1%$", model, small_survey()) < 10
+
+
 def test_bad_call():
     with refused("model: must be a wavesim.Acoustic"):
         wavesim.forward(small_survey(), small_model())
@@ -122,6 +202,8 @@ def test_bad_derivative():
     with refused("born: needs a perturbation"):
         linear.born()
     assert linear.adjoint(linear.traces)["speed"].any()
+    with refused("boundary['width']: must be at least 8 for derivatives"):
+        wavesim.linearize(small_model(boundary={"width": 4}), small_survey())
 
 
 @needs_cuda

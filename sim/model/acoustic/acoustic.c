@@ -34,9 +34,11 @@ static wavesim_status scan_medium(ws_builder *builder, wavesim_error *error) {
                         error));
   const ws_interval density = has[WS_DENSITY] ? ranges.property[WS_DENSITY] : (ws_interval){1, 1};
   if (density.high > 1e15 * density.low) {
-    return WS_REJECT(error, builder->spec->medium.origin, "density",
-                     "runs from %g to %g; for a contrast above 1e15 use a rigid or free obstacle",
-                     density.low, density.high);
+    return WS_REJECT(error, builder->spec->medium.origin, "density", "runs from %g to %g; %s",
+                     density.low, density.high,
+                     builder->spec->from_arrays
+                         ? "the contrast must be at most 1e15"
+                         : "for a contrast above 1e15 use a rigid or free obstacle");
   }
   builder->speed = ranges.property[WS_SPEED];
   builder->attenuates = ranges.derived.high > 0.0;
