@@ -122,7 +122,8 @@ class Tensor(Array):
         return bool(self.value.requires_grad)
 
     def dense(self, shape: Shape, precision: int, *, copy: bool = False) -> Self:
-        if shape == self.shape and self.itemsize and self.value.is_contiguous() and not copy:
+        is_plain = self.itemsize and self.value.is_contiguous() and not self.value.is_neg()
+        if is_plain and shape == self.shape and not copy:
             return self
         result = self.empty(shape, self.itemsize or precision)
         result.value.copy_(self.value.detach())
@@ -218,6 +219,8 @@ def _wrap_tensor(name: str, value: Any, torch: ModuleType) -> Array:
         raise _not_real(name, value)
     if not (value.is_cuda or value.is_cpu) or value.layout != torch.strided:
         raise InputError(f"{name}: must be a dense tensor on the CPU or on a CUDA device")
+    if torch.autograd.forward_ad.unpack_dual(value).tangent is not None:
+        raise InputError(f"{name}: has a forward-mode tangent; use Linearization.born for that")
     return Tensor(value, torch, value.get_device() if value.is_cuda else None)
 
 
@@ -242,6 +245,8 @@ def wrap(name: str, value: Any) -> Array:
             return _wrap_tensor(name, value, torch)
         if hasattr(value, "__dlpack_device__") and not isinstance(value, np.generic):
             return _wrap_dlpack(name, value)
+    elif type(value) is not np.ndarray and np.ma.is_masked(value):
+        raise InputError(f"{name}: has masked elements; give them values with its `filled` method")
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:

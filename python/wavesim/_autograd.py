@@ -3,9 +3,10 @@
 It takes two nodes, joined by a scalar on the CPU. Autograd runs a node whose output is on a GPU on
 a thread of its own, where Ctrl-C is not seen and a warning has no caller. So the node of the traces
 only keeps their gradient, and that of the scalar runs the adjoint, on the thread of `backward`.
+The scalar's gradient is the key to what was kept, so several threads may run `backward` at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -22,19 +23,24 @@ class _Shared:
 
     derivatives: Derivatives
     inputs: dict[str, torch.Tensor]
-    residual: tuple[torch.Tensor, Array] | None = None  # as autograd gave it, and dense
+    # Each as autograd gave it, and dense.
+    residuals: dict[int, tuple[torch.Tensor, Array]] = field(default_factory=dict)
+
+
+def _scalar(value: int) -> torch.Tensor:
+    return torch.tensor(value, dtype=torch.float64, device="cpu")
 
 
 class _Adjoint(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, shared: _Shared, *_inputs: torch.Tensor) -> torch.Tensor:
         ctx.shared = shared
-        return torch.zeros((), device="cpu")
+        return _scalar(0)
 
     @staticmethod
-    def backward(ctx: Any, _link: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+    def backward(ctx: Any, key: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         shared = ctx.shared
-        (residual, dense), shared.residual = shared.residual, None
+        residual, dense = shared.residuals.pop(int(key.item()))
         try:
             gradients = shared.derivatives.adjoint(dense, shared.inputs)
         finally:
@@ -42,25 +48,26 @@ class _Adjoint(torch.autograd.Function):  # type: ignore[misc]
         results = [gradients[name].to(tensor) for name, tensor in shared.inputs.items()]
         if torch.is_grad_enabled():  # by create_graph
             results = [
-                _Final.apply(result, residual, *shared.inputs.values()) for result in results
+                _NotDifferentiable.apply(result, residual, *shared.inputs.values())
+                for result in results
             ]
         return None, *results
 
 
 class _Traces(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(ctx: Any, shared: _Shared, _link: torch.Tensor) -> torch.Tensor:
+    def forward(ctx: Any, shared: _Shared, _scalar: torch.Tensor) -> torch.Tensor:
         ctx.shared = shared
         return shared.derivatives.traces()
 
     @staticmethod
     def backward(ctx: Any, residual: torch.Tensor) -> tuple[None, torch.Tensor]:
-        shared = ctx.shared
-        shared.residual = residual, shared.derivatives.problem.residual(residual, copy=False)
-        return None, torch.zeros((), device="cpu")
+        dense = ctx.shared.derivatives.problem.residual(residual, copy=False)
+        ctx.shared.residuals[id(dense)] = residual, dense
+        return None, _scalar(id(dense))
 
 
-class _Final(torch.autograd.Function):  # type: ignore[misc]
+class _NotDifferentiable(torch.autograd.Function):  # type: ignore[misc]
     """Marks a gradient, so that a second derivative is an error and not silently zero."""
 
     @staticmethod

@@ -68,6 +68,10 @@ class Gradients(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._problem.given)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickles as a dict of all the gradients."""
+        return dict, (dict(self),)
+
     def __repr__(self) -> str:
         return f"<Gradients for {', '.join(self)}>"
 

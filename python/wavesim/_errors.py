@@ -1,5 +1,7 @@
 """The exceptions and warnings of the package."""
 
+from . import _header
+
 
 class WavesimError(Exception):
     """The base of wavesim's exceptions."""
@@ -15,6 +17,14 @@ class UnstableError(WavesimError):
 
 class FaultError(WavesimError):
     """A fault of the machine or the disk could not be overcome."""
+
+
+EXCEPTION_OF_STATUS: dict[int, type[WavesimError]] = {
+    _header.BAD_INPUT: InputError,
+    _header.UNSTABLE: UnstableError,
+    _header.FAULT: FaultError,
+    _header.STOPPED: WavesimError,
+}
 
 
 class SentinelWarning(RuntimeWarning):

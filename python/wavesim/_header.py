@@ -22,7 +22,7 @@ from typing import Any
 
 from . import _native
 
-OK, BAD_INPUT, UNSTABLE, FAULT = 0, 2, 3, 4
+OK, BAD_INPUT, UNSTABLE, FAULT, STOPPED = 0, 2, 3, 4, 75
 SIDES = {"absorbing": 0, "free": 1, "rigid": 2, "periodic": 3}
 WALL = 4
 ALL_SENTINELS = (1 << 7) - 1

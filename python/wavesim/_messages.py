@@ -10,20 +10,8 @@ import numpy as np
 
 from . import _header
 from ._arrays import Shape
-from ._errors import (
-    AccuracyWarning,
-    FaultError,
-    InputError,
-    SentinelWarning,
-    UnstableError,
-    WavesimError,
-)
+from ._errors import EXCEPTION_OF_STATUS, AccuracyWarning, SentinelWarning, WavesimError
 
-_EXCEPTIONS: dict[int, type[WavesimError]] = {
-    _header.BAD_INPUT: InputError,
-    _header.UNSTABLE: UnstableError,
-    _header.FAULT: FaultError,
-}
 # A member of a C struct, or the whole medium. One that is not listed has the same name in Python.
 _C_NAME = re.compile(r"\b(?:(?:medium|shots|gradients|perturbation)\.|(?=medium:))([a-z_]+)")
 _PYTHON_NAMES = {
@@ -56,7 +44,7 @@ def exception(status: int, error: _header.Error, shapes: Mapping[str, Shape]) ->
     if (match := re.match(r"(\w+): element (\d+)", text)) and match[1] in shapes:
         index = [int(i) for i in np.unravel_index(int(match[2]), shapes[match[1]])]
         text = f"{match[1]}: element {index}{text[match.end() :]}"
-    return _EXCEPTIONS.get(status, WavesimError)(text)
+    return EXCEPTION_OF_STATUS.get(status, WavesimError)(text)
 
 
 def _caller() -> tuple[FrameType, int]:
@@ -81,8 +69,9 @@ def warn_of_event(event: _header.Event) -> None:
     )
 
 
-# The filters under which each warning was last given. `catch_warnings` puts another list in place.
-_given: dict[tuple[str, int, str], object] = {}
+# For each file, line and message, the list of filters that was in force when it was last given.
+# `catch_warnings` installs a new list, so a warning is given again inside it.
+_warned: dict[tuple[str, int, str], object] = {}
 
 
 def warn_of_accuracy(message: bytes) -> None:
@@ -90,6 +79,6 @@ def warn_of_accuracy(message: bytes) -> None:
     text = _translate(message)
     frame, level = _caller()
     key = frame.f_code.co_filename, frame.f_lineno, re.sub(r"-?\d[\d.e+-]*", "", text)
-    if _given.get(key) is not warnings.filters:
+    if _warned.get(key) is not warnings.filters:
         warnings.warn(text, AccuracyWarning, stacklevel=level)
-        _given[key] = warnings.filters
+        _warned[key] = warnings.filters

@@ -61,6 +61,9 @@ class Acoustic:
     def __post_init__(self) -> None:
         shape_of(maps_of(self))
         object.__setattr__(self, "_settings", bytes(_settings_of(self)))
+        # `replace` reads these again, and must not see later changes to the caller's objects.
+        for name in "spacing", "boundary", "q_band":
+            object.__setattr__(self, name, _copy_of(getattr(self, name)))
 
     @property
     def shape(self) -> Shape:
@@ -74,6 +77,14 @@ class Acoustic:
     def __repr__(self) -> str:
         maps = ", ".join(f"{name}={list(map.shape)}" for name, map in maps_of(self).items())
         return f"<Acoustic {maps}, spacing={self.spacing}, boundary={self.boundary!r}>"
+
+
+def _copy_of(setting: Any) -> Any:
+    if isinstance(setting, Mapping):
+        return {key: _copy_of(value) for key, value in setting.items()}
+    if hasattr(setting, "tolist"):  # an array or a tensor
+        return setting.tolist()
+    return list(setting) if isinstance(setting, list) else setting
 
 
 def maps_of(model: Acoustic) -> dict[str, Array]:

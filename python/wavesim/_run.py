@@ -13,19 +13,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from . import _native
-from ._errors import (
-    AccuracyWarning,
-    FaultError,
-    InputError,
-    SentinelWarning,
-    UnstableError,
-    WavesimError,
-)
-from ._settings import override
-
-_STOPPED = 75
-_EXCEPTIONS = {2: InputError, 3: UnstableError, _STOPPED: WavesimError}
+from . import _header, _native
+from ._errors import EXCEPTION_OF_STATUS, AccuracyWarning, FaultError, InputError, SentinelWarning
+from ._overrides import override
 
 # The lines of the command's standard error. The first pattern of a warning that fits counts.
 _PROGRESS = re.compile(r" *\d+\.\d%  ")
@@ -89,9 +79,11 @@ def run(
     ]
     report = _report_of(["run", "--json", *arguments, "--", os.fspath(config)])
     code = report["exit_code"]
-    if code == 0 or (code == _STOPPED and (stop_after, max_seconds) != (None, None)):
+    if code == _header.OK or (
+        code == _header.STOPPED and (stop_after, max_seconds) != (None, None)
+    ):
         return report
-    raise _EXCEPTIONS.get(code, FaultError)(report["error"])
+    raise EXCEPTION_OF_STATUS.get(code, FaultError)(report["error"])
 
 
 def _report_of(arguments: list[str]) -> dict[str, Any]:

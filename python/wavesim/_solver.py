@@ -17,9 +17,9 @@ MAX_IDLE = 8
 # Oldest first. There is no lock, since the garbage collector may give a solver back at any point
 # and a fork may happen at any point. Each change is one atomic call on the list.
 _idle: list["Solver"] = []
-# The process that first opened a solver. OpenMP's threads do not survive a fork of it, and a team
-# of more than one would wait for them for ever.
-_first_pid: int | None = None
+# A fork of this process gets one thread. OpenMP's threads, which PyTorch may have started too, do
+# not survive a fork, and a larger team would wait for them for ever.
+_IMPORTING_PID = os.getpid()
 
 
 def _parse_faults(texts: tuple[str, ...]) -> "ctypes.Array[_header.Fault]":
@@ -30,7 +30,8 @@ def _parse_faults(texts: tuple[str, ...]) -> "ctypes.Array[_header.Fault]":
     return faults
 
 
-def _close(handle: ctypes.c_void_p, pid: int, _in_use: object) -> None:
+def _close(handle: ctypes.c_void_p, pid: int, _kept_alive: object) -> None:
+    """A forked process leaves its parent's solvers alone."""
     if pid == os.getpid():
         _header.function("solver_close")(handle)
 
@@ -39,9 +40,7 @@ class Solver:
     """A wavesim_solver, which one thread uses at a time. It is closed when it is collected."""
 
     def __init__(self, options: SolverOptions, stream_owner: object) -> None:
-        global _first_pid
         self.options, self._pid = options, os.getpid()
-        _first_pid = _first_pid or self._pid
         self._has_failed = False
         self.sizes: object = None
         self.geometry: object = None  # with `_wavelet`, the shots that are set
@@ -50,7 +49,7 @@ class Solver:
         struct = _header.SolverOptions(
             backend=options.backend,
             device=options.device,
-            threads=options.threads if self._pid == _first_pid else 1,
+            threads=options.threads if self._pid == _IMPORTING_PID else 1,
             batch_shots=options.batch,
             stream=options.stream,
             sentinels_off=0 if options.sentinels else _header.ALL_SENTINELS,

@@ -1,6 +1,7 @@
 """wavesim.forward under torch.autograd, against wavesim.linearize."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -145,6 +146,38 @@ def test_backward_runs_on_the_callers_thread(device):
     assert threads == {threading.get_ident()}
 
 
+def test_threads_run_backward_through_one_graph():
+    model, survey = small_model(), small_survey()
+    speed = leaf(model.speed, "cpu")
+    traces = wavesim.forward(model.replace(speed=speed), survey)
+    barrier = threading.Barrier(2, timeout=60)
+
+    @traces.grad_fn.register_hook
+    def wait_for_both_residuals(*_):
+        barrier.wait()
+
+    def gradient(seed):
+        residual = torch.tensor(noise(survey.shape, seed))
+        return torch.autograd.grad(traces, speed, residual, retain_graph=True)[0]
+
+    with ThreadPoolExecutor(2) as executor:
+        gradients = list(executor.map(gradient, range(2)))
+    linear = wavesim.linearize(model, survey)
+    for seed, actual in enumerate(gradients):
+        assert_same_bits(actual, linear.adjoint(noise(survey.shape, seed))["speed"])
+
+
+def test_gradcheck():
+    model, survey = small_model(), small_survey(1)
+
+    def traces(factors):
+        speed, wavelet = (torch.tensor(array) for array in (model.speed, survey.wavelet))
+        changed = model.replace(speed=factors[0] * speed)
+        return wavesim.forward(changed, survey.replace(wavelet=factors[1] * wavelet))[0, 60, :2]
+
+    assert torch.autograd.gradcheck(traces, leaf([1.0, 2.0], "cpu"), atol=0, rtol=1e-5)
+
+
 @needs_cuda
 def test_streams():
     """The residual is still being computed, on a stream that is no longer current."""
@@ -170,6 +203,15 @@ def test_second_derivatives_are_refused():
     (gradient,) = torch.autograd.grad(loss, speed, create_graph=True)
     with pytest.raises(NotImplementedError, match="second derivatives"):
         gradient.sum().backward()
+
+
+def test_forward_mode_is_refused():
+    """Its tangent would otherwise be dropped."""
+    model, forward_ad = small_model(), torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        speed = forward_ad.make_dual(torch.tensor(model.speed), torch.tensor(model.speed))
+        with pytest.raises(wavesim.InputError, match=r"^speed: has a forward-mode tangent"):
+            wavesim.forward(model.replace(speed=speed), small_survey())
 
 
 def test_what_has_no_gradient_may_not_require_one():

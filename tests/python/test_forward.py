@@ -122,6 +122,30 @@ def test_lists_and_foreign_byte_order():
         assert_same_bits(wavesim.forward(model.replace(speed=speed), as_lists), expected)
 
 
+def test_masked_array_with_nothing_masked():
+    model, survey = small_model(), small_survey()
+    unmasked = model.replace(speed=np.ma.masked_invalid(model.speed))
+    assert_same_bits(wavesim.forward(unmasked, survey), wavesim.forward(model, survey))
+
+
+def test_tensor_whose_negation_is_pending():
+    torch = pytest.importorskip("torch")
+    model, survey = small_model(), small_survey()
+    view = torch._neg_view(torch.tensor(-survey.wavelet))  # as the imaginary part of a conjugate is
+    assert_same_bits(
+        wavesim.forward(model, survey.replace(wavelet=view)), wavesim.forward(model, survey)
+    )
+
+
+def test_settings_are_copied():
+    wall, spacing, band = {"absorption": 0.3}, np.array([10.0, 11.0]), [4.0, 35.0]
+    boundary = {"top": "free", "left": wall}
+    model = small_model(MAPS, boundary=boundary, spacing=spacing, q_band=band)
+    expected = wavesim.forward(model, small_survey())
+    boundary["top"], wall["absorption"], spacing[0], band[0] = "rigid", 0.9, 12, 8
+    assert_same_bits(wavesim.forward(model.replace(speed=model.speed), small_survey()), expected)
+
+
 def test_shared_wavelets_and_receivers():
     model, wavelet = small_model(), wavesim.ricker(12.0, SAMPLES, DT)
     survey = small_survey(wavelet=wavelet)
@@ -209,7 +233,12 @@ def test_callers_stream(kind):
 def test_pickling():
     model, survey = small_model(MAPS), small_survey()
     copies = pickle.loads(pickle.dumps((model, survey)))
-    assert_same_bits(wavesim.forward(*copies), wavesim.forward(model, survey))
+    linear = wavesim.linearize(model, survey)
+    assert_same_bits(wavesim.forward(*copies), linear.traces)
+    gradients = linear.adjoint(linear.traces)
+    unpickled = pickle.loads(pickle.dumps(gradients))
+    for name in *MAPS, "wavelet":
+        assert_same_bits(unpickled[name], gradients[name])
 
 
 def test_ricker():

@@ -32,7 +32,7 @@ def facts():
             yield f"offsetof({struct}, {name}) == {field.offset}"
             yield f"sizeof({member}) == {field.size}"
             yield f"_Generic({member}, double: 1, default: 0) == {int(kind is ctypes.c_double)}"
-    for name in "OK", "BAD_INPUT", "UNSTABLE", "FAULT", "WALL", "ALL_SENTINELS":
+    for name in "OK", "BAD_INPUT", "UNSTABLE", "FAULT", "STOPPED", "WALL", "ALL_SENTINELS":
         yield f"WAVESIM_{name} == {getattr(_header, name)}"
     for name, value in (_header.SIDES | {"float32": 4, "float64": 8}).items():
         yield f"WAVESIM_{name.upper()} == {value}"

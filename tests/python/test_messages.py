@@ -51,6 +51,7 @@ BAD_MODELS = [
     ({"speed": None}, "speed: must hold real numbers"),
     ({"speed": [[1500.0], [1500.0, 1500.0]]}, "speed: "),
     ({"speed": spoiled(1500 * ONES, (3, 7), np.nan)}, "speed: element [3, 7] is nan"),
+    ({"speed": np.ma.masked_less(spoiled(1500 * ONES, 3, 1), 2)}, "speed: has masked elements"),
     ({"density": np.ones((NX, NY))}, "density: must be a number, or a map"),
     ({"density": np.ones(NX)}, "density: must be a number, or a map"),
     ({"density": np.ones((2, 1, 1)), "q": np.ones((3, 1, 1))}, "q: must be a number, or a map"),
@@ -193,6 +194,8 @@ def test_bad_derivative():
         linear.adjoint(linear.traces.transpose(0, 2, 1))
     with refused("residual: "):
         linear.adjoint(spoiled(linear.traces, (1, 2, 3), np.nan))
+    with refused("residual: has masked elements"):
+        linear.adjoint(np.ma.masked_less(linear.traces, 0))
     with refused("speed: the perturbation must be"):
         linear.born(speed=ONES.T)
     with refused("speed: "):

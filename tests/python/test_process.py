@@ -169,6 +169,24 @@ if child:
     assert run_python("-c", script) == "0\n"
 
 
+def test_fork_after_torch_has_started_threads():
+    pytest.importorskip("torch")
+    script = """
+import os, signal, numpy, torch, wavesim
+torch.set_num_threads(2)
+torch.ones(1 << 22).exp()
+model = wavesim.Acoustic(numpy.full((300, 300), 2000.0), 10)
+survey = wavesim.Survey([[[50, 50]]], [[90, 90]], wavesim.ricker(12, 100, 3e-3), 3e-3)
+child = os.fork()
+signal.alarm(60)
+print(wavesim.forward(model, survey, backend="cpu", threads=2).max(), flush=True)
+if child:
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    first, second = map(float, run_python("-c", script).split())
+    assert first == second > 0
+
+
 @pytest.fixture
 def calls(monkeypatch):
     """The names of the C functions that are called, from an empty pool on."""
