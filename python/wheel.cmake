@@ -1,5 +1,6 @@
 # What scikit-build-core installs into the package: the command, the MPI module and version.txt,
-# and in lib/ the core library and the shared libraries that it and the command need.
+# in lib/ the core library and the shared libraries that it and the command need, and in licenses/
+# the licences of those.
 
 if(SKBUILD_STATE STREQUAL "editable")
   message(FATAL_ERROR "wavesim has no editable install. To work on it, run ./build.sh and set "
@@ -24,6 +25,10 @@ if(TARGET wavesim_mpi)
   install(TARGETS wavesim_mpi DESTINATION wavesim)  # MPI itself must be the launcher's own
 endif()
 
+# Random123 is all headers, so it is compiled in.
+install(SCRIPT ${CMAKE_CURRENT_SOURCE_DIR}/licenses.cmake)
+install(CODE "wavesim_install_license(Random123 \"${RANDOM123_INCLUDE_DIR}/Random123/philox.h\")")
+
 # The libraries keep their names. Those for files are loaded only by the command, so they never
 # meet h5py's; and a process that has loaded PyTorch's libgomp.so.1 has only that pool of threads.
 install(CODE [[
@@ -35,5 +40,6 @@ install(CODE [[
     cmake_path(GET library FILENAME name)
     file(REAL_PATH "${library}" contents)
     file(INSTALL "${contents}" DESTINATION "${CMAKE_INSTALL_PREFIX}/wavesim/lib" RENAME ${name})
+    wavesim_install_license(${name} "${contents}")
   endforeach()
 ]])
