@@ -1,6 +1,8 @@
 """Answers a solver's callbacks: shows progress, warns, and stops a call on an exception."""
 
+import ctypes
 import inspect
+import math
 import sys
 import time
 from collections.abc import Generator
@@ -12,6 +14,7 @@ from ._options import Progress
 
 QUIET_SECONDS = 2.0  # a shorter call shows no progress
 REDRAW_SECONDS = 0.2
+_SUMMARY_POINTER = ctypes.POINTER(_header.Summary)
 
 
 class Observer:
@@ -27,8 +30,8 @@ class Observer:
         self._exception: BaseException | None = None
         self._progress: Progress = False
         self._name = ""
-        self._draw_at = 0.0
-        self._drawn = 0  # characters
+        self._report_at = 0.0  # earlier reports of progress are ignored
+        self._drawn = 0  # the length of the line of progress that is shown
         self._generator = self._answer()
         next(self._generator)
 
@@ -46,7 +49,8 @@ class Observer:
     def call(self, name: str, progress: Progress, *arguments: object) -> int:
         """Calls wavesim_`name`, and returns its status."""
         self._name, self._progress, self._exception = name, progress, None
-        self._draw_at = time.monotonic() + QUIET_SECONDS
+        delay = 0.0 if callable(progress) else QUIET_SECONDS if progress else math.inf
+        self._report_at = time.monotonic() + delay
         try:
             status: int = _header.function(name)(*arguments)
             if self._exception:
@@ -72,24 +76,22 @@ class Observer:
                 self._exception = exception
 
     def _handle(self, argument: Any) -> None:
-        if isinstance(argument, bytes):
+        if type(argument) is _SUMMARY_POINTER:
+            if time.monotonic() >= self._report_at:
+                self._report(argument[0])
+        elif isinstance(argument, bytes):
             _messages.warn_of_accuracy(argument)
-        elif isinstance(argument[0], _header.Event):
-            _messages.warn_of_event(argument[0])
         else:
-            self._report(argument[0])
+            _messages.warn_of_event(argument[0])
 
     def _report(self, summary: _header.Summary) -> None:
-        progress = self._progress
-        if progress is False or (progress is True and time.monotonic() < self._draw_at):
-            return
         total = summary.shots * summary.steps
         done = min(max(summary.work_done + summary.batch_shots * summary.steps_ahead, 0), total)
-        if callable(progress):
-            progress(done, total)
+        if callable(self._progress):
+            self._progress(done, total)
         elif total and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
             self._draw(f"wavesim {self._name} on {summary.backend.decode()}: {done / total:.0%}")
-            self._draw_at = time.monotonic() + REDRAW_SECONDS
+            self._report_at = time.monotonic() + REDRAW_SECONDS
 
     def _draw(self, line: str) -> None:
         end = "" if line else "\r"
