@@ -12,7 +12,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("picture", nargs="?", default="fwi.png")
 parser.add_argument("--small", action="store_true", help="a coarse run of a few seconds")
 arguments = parser.parse_args()
-spacing, frequency, shots, iterations = (50, 3, 3, 2) if arguments.small else (20, 8, 8, 25)
+spacing, frequency, shots, iterations = (50, 3, 3, 8) if arguments.small else (20, 8, 8, 25)
 device = "cuda" if torch.cuda.is_available() else "cpu"
 
 # Layers under 120 m of water, with a fold, a fault and a slow lens.

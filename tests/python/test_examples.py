@@ -23,7 +23,7 @@ def percentages(output):
 def test_fwi(tmp_path):
     pytest.importorskip("torch")
     errors = percentages(run_example("fwi", tmp_path))
-    assert errors[-1] < errors[0]
+    assert errors[-1] < 0.85 * errors[0]
 
 
 def test_rtm(tmp_path):
