@@ -55,6 +55,8 @@ def run(
     stops the run with a checkpoint, and then raises KeyboardInterrupt. In both cases
     `resume=True` continues it.
     """
+    if not isinstance(set, Mapping | None):
+        raise InputError(f"set: must be a dict such as {{'time.steps': 5000}}, not {set!r}")
     options = {
         "output": None if output is None else os.fspath(output),
         "backend": backend,

@@ -82,6 +82,7 @@ def test_text_stays_text(name):
         ({"set": {"grid.dx": float("nan")}}, "grid.dx must be a finite number"),
         ({"set": {"sources": [{"x": None}]}}, r"sources\[0\].x must be"),
         ({"set": {"grid": {"dx=1;dy": 2}}}, "not a setting's name"),
+        ({"set": ["time.steps=12"]}, "set: must be a dict"),
         ({"set": {"grid.dx=1": 2}}, "not a setting's path"),
         ({"set": {"receivers[0].points": np.ones((50000, 2))}}, "too long"),
         ({"threads": -1}, "threads"),
