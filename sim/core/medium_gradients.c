@@ -17,10 +17,6 @@ typedef struct {
   ws_held_frames adjoint;
 } frame_pairs;
 
-static int64_t last_step_of(const ws_frames *frames) {
-  return frames->first_step + (frames->count - 1) * frames->every;
-}
-
 // The medium's part of each result.
 static ws_property_values results_of(const batch_job *job, const ws_runner *runner, int lane) {
   ws_property_values values = {0};
@@ -53,7 +49,7 @@ static void add_source_terms(const ws_problem *problem, const ws_model *adjoint,
                           ws_cell_share(problem, node);
     for (int64_t t = taps->first[n]; t < taps->first[n + 1]; t++) {
       for (int64_t k = 0; k < forward->count; k++) {
-        const int64_t step = last_step_of(forward) - k * forward->every - 1;
+        const int64_t step = ws_last_frame_step(forward) - k * forward->every - 1;
         sums[t] += factor * values[k * taps->rows + n] *
                    ws_wavelet_value(&problem->sources.wavelets[taps->taps[t].index],
                                     problem->sources.samples, step, problem->dt);
@@ -108,22 +104,14 @@ static wavesim_status add_tap_terms(const batch_job *job, ws_runner *runner,
 static wavesim_status record_adjoint(ws_gradient_memory *memory, ws_runner *runner,
                                      frame_pairs *pairs, wavesim_error *error) {
   const ws_problem *problem = &runner->call.model->problem;
-  const ws_wavefield_plan *plan = &memory->wavefields.plan;
-  ws_recording recording = {
-      .frames = ws_frames_of(
-          problem, problem->physics->derivatives->adjoint_fields(memory->planes.coefficients))};
-  ws_frames *frames = &recording.frames;
-  WS_TRY(ws_device_reserve(&runner->device, &memory->wavefields.adjoint,
-                           (size_t)(plan->chunk_frames * frames->bytes), error));
-  frames->memory = memory->wavefields.adjoint.memory;
-  frames->first_step = plan->steps.end - last_step_of(pairs->forward);
-  frames->every = pairs->forward->every;
-  frames->count = pairs->forward->count;
-  ws_recording_seals seals = {0};
-  WS_TRY(ws_solver_record(ws_runner_solver(runner, WS_ADJOINT_RUN), &recording,
-                          last_step_of(frames), &seals, error));
-  pairs->adjoint = (ws_held_frames){runner->call.batch, *frames, seals.frames};
-  return WAVESIM_OK;
+  const unsigned fields =
+      problem->physics->derivatives->adjoint_fields(memory->planes.coefficients);
+  ws_frames frames = ws_frames_of(problem, fields);
+  frames.first_step = memory->wavefields.plan.steps.end - ws_last_frame_step(pairs->forward);
+  frames.every = pairs->forward->every;
+  frames.count = pairs->forward->count;
+  return ws_record_transient_frames(&memory->wavefields, runner, WS_ADJOINT_RUN, frames,
+                                    &pairs->adjoint, error);
 }
 
 static wavesim_status add_chunk(const batch_job *job, ws_runner *runner, int64_t chunk,
@@ -137,8 +125,8 @@ static wavesim_status add_chunk(const batch_job *job, ws_runner *runner, int64_t
   const ws_frames *forward = pairs.forward, *adjoint = &pairs.adjoint.frames;
   for (int shot = 0; shot < ws_shots(problem); shot++) {
     ws_plane_sums_add(
-        &memory->planes, runner,
-        ws_shot_frames_of(problem, forward, shot, last_step_of(forward), true),
+        &memory->planes, runner, 0,
+        ws_shot_frames_of(problem, forward, shot, ws_last_frame_step(forward), true),
         ws_shot_frames_of(problem, adjoint, shot, adjoint->first_step, false), forward->count,
         (double)forward->every * ws_adjoint_scale(&memory->adjoint.derived.model, shot));
   }
@@ -155,7 +143,7 @@ static wavesim_status pull_back(const batch_job *job, ws_runner *runner, int lan
   const ws_model *model = runner->call.model;
   const ws_problem *problem = &model->problem;
   double *plane[WS_COEFFICIENTS];
-  WS_TRY(ws_plane_sums_fetch(&job->memory->planes, runner, lane, plane, error));
+  WS_TRY(ws_plane_sums_fetch(&job->memory->planes, runner, lane, 0, plane, error));
   problem->physics->derivatives->finish(problem, plane);
   ws_medium_values gradient = {
       .wall_loss = malloc((size_t)(problem->walls.nodes.count + 1) * sizeof(double))};
@@ -175,6 +163,8 @@ static wavesim_status run_batch(const batch_job *job, ws_runner *runner, wavesim
   const bool with_density = job->maps[WS_DENSITY].data || ws_moduli_move_couplings(model);
   WS_TRY(ws_plane_sums_prepare(&memory->planes, runner, ws_coefficients_of(model, with_density),
                                error));
+  if (ws_runner_starts_medium(runner))
+    WS_TRY(ws_plane_sums_clear(&memory->planes, runner, 1, error));
   WS_TRY(ws_start_adjoint(&memory->adjoint, runner,
                           (ws_adjoint_drive){job->residual, &plan->limit, plan->steps, false},
                           error));

@@ -2,6 +2,15 @@
 
 #include "base/machine.h"
 
+static wavesim_status clear_lanes(const ws_runner *runner, ws_device *device,
+                                  ws_buffer buffers[WS_LANES], size_t bytes, wavesim_error *error) {
+  for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
+    WS_TRY(ws_device_reserve(device, &buffers[lane], bytes, error));
+    device->backend->clear(device->handle, buffers[lane].memory, bytes);
+  }
+  return WAVESIM_OK;
+}
+
 // ---- For the coefficients
 
 size_t ws_planes_bytes(const ws_problem *problem, unsigned coefficients) {
@@ -17,37 +26,42 @@ void ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *m
   }
 }
 
+static size_t set_bytes(const ws_plane_sums *sums, const ws_runner *runner) {
+  return ws_planes_bytes(&runner->call.model->problem, sums->coefficients);
+}
+
 wavesim_status ws_plane_sums_prepare(ws_plane_sums *sums, ws_runner *runner, unsigned coefficients,
                                      wavesim_error *error) {
-  const ws_problem *problem = &runner->call.model->problem;
-  ws_device *device = &runner->device;
-  const size_t bytes = ws_planes_bytes(problem, coefficients);
   sums->coefficients = coefficients;
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
-    WS_TRY(ws_medium_view_make(problem, coefficients, false, device, &sums->constants[lane],
-                               &sums->view[lane], error));
-    if (!ws_runner_starts_medium(runner)) continue;
-    WS_TRY(ws_device_reserve(device, &sums->memory[lane], bytes, error));
-    device->backend->clear(device->handle, sums->memory[lane].memory, bytes);
+    WS_TRY(ws_medium_view_make(&runner->call.model->problem, coefficients, false, &runner->device,
+                               &sums->constants[lane], &sums->view[lane], error));
   }
   return WAVESIM_OK;
 }
 
-void ws_plane_sums_add(const ws_plane_sums *sums, const ws_runner *runner, ws_shot_frames forward,
-                       ws_shot_frames adjoint, int64_t count, double factor) {
+wavesim_status ws_plane_sums_clear(ws_plane_sums *sums, ws_runner *runner, int sets,
+                                   wavesim_error *error) {
+  return clear_lanes(runner, &runner->device, sums->memory, sets * set_bytes(sums, runner), error);
+}
+
+void ws_plane_sums_add(const ws_plane_sums *sums, const ws_runner *runner, int set,
+                       ws_shot_frames forward, ws_shot_frames adjoint, int64_t count,
+                       double factor) {
   const ws_problem *problem = &runner->call.model->problem;
+  const size_t offset = set * set_bytes(sums, runner);
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
     ws_correlation job = {sums->view[lane], forward, adjoint, count, factor, {NULL}};
-    ws_lay_out_planes(problem, sums->coefficients, sums->memory[lane].memory, job.sum);
+    ws_lay_out_planes(problem, sums->coefficients, sums->memory[lane].memory + offset, job.sum);
     ws_derivative_kernels_for(problem, &runner->device)->correlate(runner->device.handle, &job);
   }
 }
 
-wavesim_status ws_plane_sums_fetch(ws_plane_sums *sums, ws_runner *runner, int lane,
+wavesim_status ws_plane_sums_fetch(ws_plane_sums *sums, ws_runner *runner, int lane, int set,
                                    double *plane[WS_COEFFICIENTS], wavesim_error *error) {
   const ws_problem *problem = &runner->call.model->problem;
-  char *memory = sums->memory[lane].memory;
-  const size_t bytes = ws_planes_bytes(problem, sums->coefficients);
+  const size_t bytes = set_bytes(sums, runner);
+  char *memory = sums->memory[lane].memory + set * bytes;
   ws_lay_out_planes(problem, sums->coefficients, memory, plane);
   if (ws_backend_is_host(runner->device.backend)) return WAVESIM_OK;
   WS_TRY(ws_runner_reserve_pinned(runner, &sums->fetched, bytes, error));
@@ -67,13 +81,8 @@ void ws_plane_sums_release(ws_plane_sums *sums, ws_runner *runner) {
 
 wavesim_status ws_result_sums_clear(ws_result_sums *sums, ws_runner *runner, int64_t count,
                                     wavesim_error *error) {
-  const size_t bytes = (size_t)count * sizeof(double);
   sums->count = count;
-  for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
-    WS_TRY(ws_device_reserve(&runner->host, &sums->memory[lane], bytes, error));
-    runner->host.backend->clear(runner->host.handle, sums->memory[lane].memory, bytes);
-  }
-  return WAVESIM_OK;
+  return clear_lanes(runner, &runner->host, sums->memory, (size_t)count * sizeof(double), error);
 }
 
 static const void *rounded_lane(const ws_result_sums *sums, int lane, wavesim_type type) {

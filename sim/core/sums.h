@@ -7,7 +7,7 @@
 
 // Both start zeroed, and keep their memory from call to call.
 typedef struct {
-  unsigned coefficients;
+  unsigned coefficients;  // each set of sums has a plane for these
   ws_buffer memory[WS_LANES], fetched;
   ws_constants constants[WS_LANES];
   ws_medium_view view[WS_LANES];
@@ -24,16 +24,21 @@ size_t ws_planes_bytes(const ws_problem *problem, unsigned coefficients);
 void ws_lay_out_planes(const ws_problem *problem, unsigned coefficients, char *memory,
                        double *plane[WS_COEFFICIENTS]);
 
-// Call it for each batch. The sums start from zero at a medium's first.
+// Call it for each batch.
 wavesim_status ws_plane_sums_prepare(ws_plane_sums *sums, ws_runner *runner, unsigned coefficients,
                                      wavesim_error *error);
 
-// Queues the terms of one shot.
-void ws_plane_sums_add(const ws_plane_sums *sums, const ws_runner *runner, ws_shot_frames forward,
-                       ws_shot_frames adjoint, int64_t count, double factor);
+// Starts that many sets of sums from zero.
+wavesim_status ws_plane_sums_clear(ws_plane_sums *sums, ws_runner *runner, int sets,
+                                   wavesim_error *error);
 
-// Copies a lane to the host. The planes are valid until the next call.
-wavesim_status ws_plane_sums_fetch(ws_plane_sums *sums, ws_runner *runner, int lane,
+// Queues the terms of one shot.
+void ws_plane_sums_add(const ws_plane_sums *sums, const ws_runner *runner, int set,
+                       ws_shot_frames forward, ws_shot_frames adjoint, int64_t count,
+                       double factor);
+
+// Copies a lane of a set to the host. The planes are valid until the next call.
+wavesim_status ws_plane_sums_fetch(ws_plane_sums *sums, ws_runner *runner, int lane, int set,
                                    double *plane[WS_COEFFICIENTS], wavesim_error *error);
 
 void ws_plane_sums_release(ws_plane_sums *sums, ws_runner *runner);

@@ -94,24 +94,32 @@ static int even_size(int64_t shots, int most) {
   return most;
 }
 
-static void plan_memory(ws_wavefield_plan *plan, const ws_runner *runner, double budget) {
-  const double frames = (double)plan->frames;
-  const double forward = frames * (double)plan->sized_for.forward_bytes + WS_ARRAY_ALIGNMENT;
-  const double adjoint = frames * (double)plan->sized_for.adjoint_bytes;
-  const double fitting = budget / (forward + adjoint);  // shots
-  plan->batch_shots = 1;
-  plan->chunk_frames = (int64_t)fmin(fmax(frames * fitting, 1), frames);
-  plan->kept_bytes = 0;
-  if (fitting < 1) return;
-
+// For shots whose forward and adjoint frames take `shot_bytes`, which fits the budget.
+static int batch_shots_of(const ws_wavefield_plan *plan, const ws_runner *runner,
+                          double shot_bytes) {
   const int asked = runner->options.batch_shots;
   const double wanted =
       asked ? asked
             : fmin(ws_solver_batch_size(runner->solver[WS_FORWARD_RUN], runner->call.model),
-                   fmin(most_batch_bytes, budget / 2) / (forward + adjoint));
-  plan->batch_shots = even_size(plan->sized_for.shots, (int)fmax(fmin(wanted, fitting), 1));
-  const double all = forward * ws_runner_shots(runner), left = budget - plan->batch_shots * adjoint;
-  plan->kept_bytes = (size_t)(all <= left ? all : fmax(left - plan->batch_shots * forward, 0));
+                   fmin(most_batch_bytes, plan->budget / 2) / shot_bytes);
+  return even_size(plan->sized_for.shots, (int)fmax(fmin(wanted, plan->budget / shot_bytes), 1));
+}
+
+static void plan_memory(ws_wavefield_plan *plan, const ws_runner *runner) {
+  const double frames = (double)plan->frames;
+  const double forward = frames * (double)plan->sized_for.forward_bytes + WS_ARRAY_ALIGNMENT;
+  const double adjoint = frames * (double)plan->sized_for.adjoint_bytes;
+  const double fitting = plan->budget / (forward + adjoint);  // shots
+  plan->batch_shots = fitting < 1 ? 1 : batch_shots_of(plan, runner, forward + adjoint);
+  plan->chunk_frames = (int64_t)fmin(fmax(frames * fitting, 1), frames);
+
+  const int64_t held_frames = plan->batch_shots * plan->chunk_frames;
+  const double all = forward * ws_runner_shots(runner);
+  const double left = plan->budget - plan->batch_shots * adjoint;
+  plan->bytes[WS_KEPT_FRAMES] =
+      (size_t)(all <= left ? all : fmax(left - plan->batch_shots * forward, 0));
+  plan->bytes[WS_RECOMPUTED_FRAMES] = all <= left ? 0 : held_frames * plan->sized_for.forward_bytes;
+  plan->bytes[WS_TRANSIENT_FRAMES] = held_frames * plan->sized_for.adjoint_bytes;
 }
 
 wavesim_status ws_plan_wavefields(ws_wavefield_plan *plan, ws_runner *runner, size_t held_bytes,
@@ -127,6 +135,7 @@ wavesim_status ws_plan_wavefields(ws_wavefield_plan *plan, ws_runner *runner, si
       runner->arguments.shots.count, ws_arguments_media(&runner->arguments)};
   if (memcmp(&sizes, &plan->sized_for, sizeof sizes) == 0) return WAVESIM_OK;
   plan->sized_for = sizes;
-  plan_memory(plan, runner, budget_of(runner, held_bytes));
+  plan->budget = budget_of(runner, held_bytes);
+  plan_memory(plan, runner);
   return WAVESIM_OK;
 }

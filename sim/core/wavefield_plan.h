@@ -5,6 +5,14 @@
 #include "kernels/derivatives.h"
 #include "sim/core/runner.h"
 
+// The device's memory for frames.
+enum {
+  WS_KEPT_FRAMES,        // of forward fields, from one call to the next
+  WS_RECOMPUTED_FRAMES,  // a chunk of those that are not kept
+  WS_TRANSIENT_FRAMES,   // a chunk that is used once, such as an adjoint field's
+  WS_FRAME_BUFFERS,
+};
+
 typedef struct {
   // All that the band limit depends on, besides the shots. Zero until it has been found.
   struct {
@@ -25,7 +33,8 @@ typedef struct {
   } sized_for;
   int batch_shots;
   int64_t chunk_frames;  // that are held at a time; if not all, a batch is one shot
-  size_t kept_bytes;     // of frames that can be kept from one call to the next
+  double budget;         // in bytes
+  size_t bytes[WS_FRAME_BUFFERS];
 } ws_wavefield_plan;
 
 // Brings the plan up to date for the batch in hand. `held_bytes` of the device hold frames now.

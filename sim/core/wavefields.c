@@ -123,16 +123,29 @@ void ws_wavefields_forget(ws_wavefields *fields) {
 void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner) {
   ws_wavefields_forget(fields);
   ws_forget_band_limit(&fields->plan);
-  ws_device_release(&runner->device, &fields->adjoint);
-  ws_device_release(&runner->device, &fields->kept_memory);
-  ws_device_release(&runner->device, &fields->recomputed_memory);
+  for (int b = 0; b < WS_FRAME_BUFFERS; b++) ws_device_release(&runner->device, &fields->memory[b]);
+}
+
+// Buffers from earlier plans serve again, unless they would take this one over its budget.
+static void fit_buffers(ws_wavefields *fields, ws_runner *runner) {
+  const size_t *planned = fields->plan.bytes;
+  size_t bytes = 0;
+  for (int b = 0; b < WS_FRAME_BUFFERS; b++)
+    bytes += WS_MAX(fields->memory[b].capacity, planned[b]);
+  if ((double)bytes <= fields->plan.budget) return;
+  for (int b = 0; b < WS_FRAME_BUFFERS; b++) {
+    if (fields->memory[b].capacity <= planned[b]) continue;
+    ws_device_release(&runner->device, &fields->memory[b]);
+    drop_frames(fields);
+  }
 }
 
 static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_error *error) {
   const bool has_layer = medium->left == WAVESIM_ABSORBING || medium->right == WAVESIM_ABSORBING ||
                          medium->top == WAVESIM_ABSORBING || medium->bottom == WAVESIM_ABSORBING;
-  if (!has_layer || medium->pml_width == 0 || medium->pml_width >= WS_TRANSPOSABLE_WIDTH)
+  if (!has_layer || medium->pml_width == 0 || medium->pml_width >= WS_TRANSPOSABLE_WIDTH) {
     return WAVESIM_OK;
+  }
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "medium.pml_width: must be at least %d for derivatives, not %d",
                  WS_TRANSPOSABLE_WIDTH, medium->pml_width);
@@ -141,8 +154,8 @@ static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_
 wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,
                                    wavesim_error *error) {
   ws_wavefield_plan *plan = &fields->plan;
-  const size_t held_bytes =
-      fields->adjoint.capacity + fields->kept_memory.capacity + fields->recomputed_memory.capacity;
+  size_t held_bytes = 0;
+  for (int b = 0; b < WS_FRAME_BUFFERS; b++) held_bytes += fields->memory[b].capacity;
   const int64_t chunk_frames = plan->chunk_frames;
   fields->next_chunk = -1;
   WS_TRY(require_wide_layers(&runner->arguments.medium, error));
@@ -157,6 +170,7 @@ wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int
     fields->recomputed = (ws_held_frames){0};
     drop_checkpoints(fields);
   }
+  if (first_shot == 0 && !fields->kept) fit_buffers(fields, runner);
   return plan_checkpoints(fields, runner, error);
 }
 
@@ -172,8 +186,8 @@ static wavesim_status begin_keeping(ws_wavefields *fields, ws_runner *runner,
   drop_frames(fields);
   fields->kept = calloc((size_t)ws_runner_shots(runner), sizeof *fields->kept);
   if (!fields->kept) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status =
-      ws_device_reserve(&runner->device, &fields->kept_memory, fields->plan.kept_bytes, error);
+  const wavesim_status status = ws_device_reserve(&runner->device, &fields->memory[WS_KEPT_FRAMES],
+                                                  fields->plan.bytes[WS_KEPT_FRAMES], error);
   return status == WAVESIM_BAD_INPUT ? WAVESIM_OK : status;
 }
 
@@ -191,10 +205,11 @@ wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
   ws_recording recording = ws_recording_into(&record);
   const ws_frames frames = frames_of(plan, model, 0);
   const size_t end = fields->kept_bytes + bytes_of(&frames);
-  const bool keeps = chunks == 1 && end <= WS_MIN(fields->kept_memory.capacity, plan->kept_bytes);
+  const ws_buffer *room = &fields->memory[WS_KEPT_FRAMES];
+  const bool keeps = chunks == 1 && end <= WS_MIN(room->capacity, plan->bytes[WS_KEPT_FRAMES]);
   if (keeps) {
     recording.frames = frames;
-    recording.frames.memory = fields->kept_memory.memory + fields->kept_bytes;
+    recording.frames.memory = room->memory + fields->kept_bytes;
   }
   ws_recording_seals seals = {0};
   while (fields->next_chunk < chunks) WS_TRY(run_chunk(fields, runner, &recording, &seals, error));
@@ -203,6 +218,15 @@ wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
   if (!keeps) return WAVESIM_OK;
   fields->kept[batch.first] = (ws_held_frames){batch, recording.frames, seals.frames};
   fields->kept_bytes = (size_t)ws_round_up((int64_t)end, WS_ARRAY_ALIGNMENT);
+  return WAVESIM_OK;
+}
+
+// The buffer gets room for a whole chunk, so that it serves for the others too.
+static wavesim_status place_chunk(ws_wavefields *fields, ws_runner *runner, int buffer,
+                                  ws_frames *frames, wavesim_error *error) {
+  const size_t room = (size_t)(fields->plan.chunk_frames * frames->bytes);
+  WS_TRY(ws_device_reserve(&runner->device, &fields->memory[buffer], room, error));
+  frames->memory = fields->memory[buffer].memory;
   return WAVESIM_OK;
 }
 
@@ -221,12 +245,21 @@ wavesim_status ws_wavefields_get(ws_wavefields *fields, ws_runner *runner, int64
 
   fields->recomputed = (ws_held_frames){0};
   WS_TRY(go_to(fields, runner, chunk, error));
-  const size_t room = (size_t)(fields->plan.chunk_frames * recording.frames.bytes);
-  WS_TRY(ws_device_reserve(&runner->device, &fields->recomputed_memory, room, error));
-  recording.frames.memory = fields->recomputed_memory.memory;
+  WS_TRY(place_chunk(fields, runner, WS_RECOMPUTED_FRAMES, &recording.frames, error));
   ws_recording_seals seals = {0};
   WS_TRY(run_chunk(fields, runner, &recording, &seals, error));
   fields->recomputed = (ws_held_frames){batch, recording.frames, seals.frames};
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_record_transient_frames(ws_wavefields *fields, ws_runner *runner,
+                                          ws_run_kind kind, ws_frames frames, ws_held_frames *held,
+                                          wavesim_error *error) {
+  WS_TRY(place_chunk(fields, runner, WS_TRANSIENT_FRAMES, &frames, error));
+  ws_recording_seals seals = {0};
+  WS_TRY(ws_solver_record(ws_runner_solver(runner, kind), &(ws_recording){.frames = frames},
+                          ws_last_frame_step(&frames), &seals, error));
+  *held = (ws_held_frames){runner->call.batch, frames, seals.frames};
   return WAVESIM_OK;
 }
 

@@ -12,12 +12,15 @@ typedef struct {
   uint64_t seal;
 } ws_held_frames;
 
+static inline int64_t ws_last_frame_step(const ws_frames *frames) {
+  return frames->first_step + (frames->count - 1) * frames->every;
+}
+
 // Starts zeroed.
 typedef struct {
   ws_wavefield_plan plan;
-  ws_buffer adjoint;  // room for a chunk of an adjoint field's frames
+  ws_buffer memory[WS_FRAME_BUFFERS];
 
-  ws_buffer kept_memory, recomputed_memory;
   ws_held_frames *kept;  // by a batch's first shot; NULL if there are none
   size_t kept_bytes;     // that are in use
   ws_held_frames recomputed;
@@ -49,4 +52,11 @@ wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
 // The frames are valid until the next call. Check them once they have been used.
 wavesim_status ws_wavefields_get(ws_wavefields *fields, ws_runner *runner, int64_t chunk,
                                  ws_held_frames **held, wavesim_error *error);
+
+// Runs a solver on to the last of `frames`, and gives them memory, which lasts until the next call.
+// They are at most a chunk, of fields that the adjoint frames have. Check them likewise.
+wavesim_status ws_record_transient_frames(ws_wavefields *fields, ws_runner *runner,
+                                          ws_run_kind kind, ws_frames frames, ws_held_frames *held,
+                                          wavesim_error *error);
+
 wavesim_status ws_check_frames(ws_runner *runner, ws_held_frames *held, wavesim_error *error);

@@ -148,6 +148,7 @@ void find_gradients(wavesim_solver *solver, const inversion *given, derivatives 
   wavesim_summary summary;
   assert_ok(wavesim_adjoint(solver, &residual, &gradients, &summary, &error));
   for (int p = 0; p < PARAMETERS; p++) widen(each[p]);
+  found->device_bytes = summary.device_bytes;
   found->rollbacks += summary.rollbacks;
 }
 

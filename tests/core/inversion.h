@@ -39,6 +39,7 @@ typedef struct {
   parameters gradient;
   double illumination[MEDIA * NODES];
   int64_t rollbacks;
+  uint64_t device_bytes;  // after the gradients
 } derivatives;
 
 void find_traces(wavesim_solver *solver, const inversion *given, bool keeps, derivatives *found);

@@ -242,33 +242,62 @@ static void a_silent_wavelet_has_the_gradient_of_any_other(void **state) {
   free(given);
 }
 
-// A receiver on a node hears the pressure there, at every step.
+// A receiver on a node hears the pressure there, at every step. Waves remain at the record's end.
 static void illumination_is_the_integral_of_the_squared_rate(void **state) {
-  inversion *given = make_inversion(1, WAVESIM_FLOAT64);
   const int nodes[RECEIVERS][2] = {{0, 16}, {22, 5}, {7, 9}, {12, 1}};
-  given->medium.no_time_correction = true;
-  given->medium.max_speed = 0;
-  given->count[DENSITY] = 0;
-  for (int i = 0; i < SHOTS * RECEIVERS; i++) {
-    given->receivers[i / RECEIVERS][i % RECEIVERS][0] = nodes[i % RECEIVERS][0] * given->medium.dx;
-    given->receivers[i / RECEIVERS][i % RECEIVERS][1] = nodes[i % RECEIVERS][1] * given->medium.dy;
-  }
-  derivatives *found = find_all(state, defaults, given, true);
-  for (int r = 0; r < RECEIVERS; r++) {
-    double sum = 0;
-    for (int row = 1; row < SHOTS * TIMES; row++) {
-      const double *trace = &found->traces.value[row * RECEIVERS + r];
-      if (row % TIMES > 0) sum += pow(trace[0] - trace[-RECEIVERS], 2) / given->shots.dt;
+  for (uint64_t number = 0; number < 4; number++) {
+    const bool is_single = number % 2 == 0;
+    inversion *given = make_inversion(number, is_single ? WAVESIM_FLOAT32 : WAVESIM_FLOAT64);
+    given->medium.no_time_correction = true;
+    given->medium.max_speed = 0;
+    given->shots.dt = 1.2e-3;
+    for (int i = 0; i < SHOTS * RECEIVERS; i++) {
+      double *point = given->receivers[i / RECEIVERS][i % RECEIVERS];
+      point[0] = nodes[i % RECEIVERS][0] * given->medium.dx;
+      point[1] = nodes[i % RECEIVERS][1] * given->medium.dy;
     }
-    // The sum over frames differs by the last few steps, where the record cuts the waves off.
-    assert_close(found->illumination[nodes[r][1] * NODES_X + nodes[r][0]], sum, 0.05, 1,
-                 "illumination");
+    derivatives *found = find_all(state, defaults, given, true);
+    for (int r = 0; r < RECEIVERS; r++) {
+      double sum = 0;
+      for (int row = 1; row < SHOTS * TIMES; row++) {
+        const double *trace = &found->traces.value[row * RECEIVERS + r];
+        if (row % TIMES > 0) sum += pow(trace[0] - trace[-RECEIVERS], 2) / given->shots.dt;
+      }
+      assert_close(found->illumination[nodes[r][1] * NODES_X + nodes[r][0]], sum,
+                   is_single ? 1e-6 : 1e-13, number, "illumination");
+    }
+    free(found);
+    free(given);
   }
-  free(found);
-  free(given);
 }
 
-// The fault waits until `call` has begun: 1 is the gradients, and 2 is Born modelling.
+// What a solver holds after a gradient of each case in turn.
+static double bytes_after(void **state, uint64_t budget, const uint64_t *numbers, int count) {
+  wavesim_solver *solver =
+      open_solver(state, (wavesim_solver_options){.threads = 1, .wavefield_bytes = budget});
+  static derivatives found;
+  for (int i = 0; i < count; i++) {
+    inversion *given = make_inversion(numbers[i], WAVESIM_FLOAT64);
+    set_inversion(solver, given, SPEED, 0);
+    find_traces(solver, given, true, &found);
+    find_gradients(solver, given, &found);
+    free(given);
+  }
+  wavesim_solver_close(solver);
+  return (double)found.device_bytes;
+}
+
+// Case 0 keeps its frames, and case 3 needs all the memory for chunks.
+static void an_earlier_problem_leaves_no_frames_beyond_the_budget(void **state) {
+  const uint64_t budget = 8000000;
+  const double alone[2] = {bytes_after(state, budget, (uint64_t[]){0}, 1),
+                           bytes_after(state, budget, (uint64_t[]){3}, 1)};
+  const double most = fmax(alone[0], alone[1]) + 0.1 * (double)budget;
+  assert_in_range(bytes_after(state, budget, (uint64_t[]){0, 3}, 2), 0, most);
+  assert_in_range(bytes_after(state, budget, (uint64_t[]){3, 0}, 2), 0, most);
+}
+
+// The fault waits until `call` has begun: 1 is the gradients, 2 Born modelling, 3 the illumination.
 static derivatives *find_with_fault(void **state, const inversion *given, const char *text,
                                     int call, wavesim_solver_options options) {
   wavesim_fault fault;
@@ -285,43 +314,56 @@ static derivatives *find_with_fault(void **state, const inversion *given, const 
   find_gradients(solver, given, found);
   if (call == 2) fault.struck = false;
   find_scattered(solver, given, ~0U, found);
+  if (call == 3) fault.struck = false;
   find_illumination(solver, given, found);
   wavesim_solver_close(solver);
   return found;
 }
 
+// A NaN is worse than any number.
+static double worse(double a, double b) {
+  return isnan(a) || a > b ? a : b;
+}
+
 static double worst_distance(const inversion *given, const derivatives *found,
                              const derivatives *clean) {
-  double worst = distance(found->scattered.value, clean->scattered.value, given->trace_count);
+  double worst = worse(distance(found->scattered.value, clean->scattered.value, given->trace_count),
+                       distance(found->illumination, clean->illumination, given->count[SPEED]));
   for (int p = 0; p < PARAMETERS; p++) {
     if (given->count[p] == 0) continue;
-    const double own =
-        distance(found->gradient.value[p], clean->gradient.value[p], given->count[p]);
-    if (!(own <= worst)) worst = own;
+    worst =
+        worse(worst, distance(found->gradient.value[p], clean->gradient.value[p], given->count[p]));
   }
   return worst;
 }
 
-// A fault that no sentinel sees may only be as small as rounding.
-static void derivatives_survive_faults(void **state) {
+// Returns whether the fault was caught. One that no sentinel sees may only be as small as rounding.
+static bool assert_survives(void **state, const inversion *given, const derivatives *clean,
+                            uint64_t trial, int call) {
   static const char *const kinds[] = {"flip", "nan",   "miscompute", "derived",
                                       "flip", "table", "coefficient"};
+  char text[64];
+  snprintf(text, sizeof text, "%s@%d:%d", kinds[trial % 7], 40 + (int)(trial % 100), (int)trial);
+  const wavesim_solver_options options = {.threads = 1, .wavefield_bytes = trial % 2 * 400000};
+  derivatives *found = find_with_fault(state, given, text, call, options);
+  const double worst = worst_distance(given, found, clean);
+  if (!(worst <= 2e-5)) fail_msg("%s in call %d changed a result by %g", text, call, worst);
+  const bool is_caught = found->rollbacks > 0;
+  free(found);
+  return is_caught;
+}
+
+static void derivatives_survive_faults(void **state) {
   wavesim_solver_close(open_solver(state, defaults));
   inversion *given = make_inversion(1, WAVESIM_FLOAT32);
   derivatives *clean = find_all(state, defaults, given, true);
-  uint64_t caught = 0;
+  uint64_t caught = 0, caught_in_illumination = 0;
   for (uint64_t trial = 0; trial < cases(42); trial++) {
-    char text[64];
-    snprintf(text, sizeof text, "%s@%d:%d", kinds[trial % 7], 40 + (int)(trial % 100), (int)trial);
-    const wavesim_solver_options options = {.threads = 1, .wavefield_bytes = trial % 2 * 400000};
-    derivatives *found = find_with_fault(state, given, text, (int)(trial % 3), options);
-    const double worst = worst_distance(given, found, clean);
-    if (!(worst <= 2e-5))
-      fail_msg("%s in call %d changed a result by %g", text, (int)(trial % 3), worst);
-    caught += found->rollbacks > 0;
-    free(found);
+    caught += assert_survives(state, given, clean, trial, (int)(trial % 3));
+    if (trial % 3 == 0) caught_in_illumination += assert_survives(state, given, clean, trial, 3);
   }
   assert_true(2 * caught > cases(42));
+  assert_true(6 * caught_in_illumination > cases(42));
   free(clean);
   free(given);
 }
@@ -402,7 +444,8 @@ int main(int count, char **arguments) {
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_threads_or_memory),
       ON_FAST_BACKENDS(a_long_record_in_a_closed_room_has_its_derivatives),
       ON_BACKEND(a_silent_wavelet_has_the_gradient_of_any_other, "cpu"),
-      ON_BACKEND(illumination_is_the_integral_of_the_squared_rate, "cpu"),
+      ON_FAST_BACKENDS(illumination_is_the_integral_of_the_squared_rate),
+      ON_BACKEND(an_earlier_problem_leaves_no_frames_beyond_the_budget, "cpu"),
       ON_FAST_BACKENDS(derivatives_survive_faults),
       ON_FAST_BACKENDS(without_the_seal_the_same_faults_spoil_a_gradient),
       ON_BACKEND(bad_arguments_are_named, "cpu"),
