@@ -126,6 +126,11 @@ BAD_OPTIONS = [
     ({"backend": "gpu"}, "backend: must be 'auto', 'cuda', 'cpu' or 'reference'"),
     ({"device": "cuda"}, "device: must be a whole number"),
     ({"threads": -1}, "threads: must be at least 0"),
+    ({"threads": 10**6}, "the number of threads must be at most"),
+    ({"backend": "cpu", "device": 99}, "there is no device 99"),
+    ({"inject": "halo@3"}, "cannot inject 'halo'"),
+    ({"inject": "flip@3/2"}, "cannot inject a fault on rank 2"),
+    ({"inject": ["flip@3"] * 65}, "at most 64 faults can be injected"),
     ({"wavefield_bytes": -1}, "wavefield_bytes: must be at least 0"),
     ({"sentinels": "off"}, "sentinels: must be True or False"),
     ({"inject": "gremlin@3"}, "inject: cannot inject"),
@@ -200,6 +205,8 @@ def test_bad_derivative():
         linear.born(speed=ONES.T)
     with refused("speed: "):
         linear.born(speed=np.nan)
+    with refused("speed: element [3, 7] is inf"):
+        linear.born(speed=spoiled(ONES, (3, 7), np.inf))
     with refused("q: the model has none"):
         linear.born(q=ONES)
     with refused("born: needs a perturbation"):
