@@ -51,7 +51,7 @@ bool ws_runner_starts_medium(const ws_runner *runner);  // whether that batch is
 bool ws_runner_ends_medium(const ws_runner *runner);
 int64_t ws_runner_nodes(const ws_runner *runner);  // of one map
 
-// Where that medium's map starts among `count` numbers, which are one for each medium or for all.
+// Where that medium's map starts in an array of `count` numbers. It is 0 if all media share one.
 int64_t ws_runner_map_offset(const ws_runner *runner, int64_t count);
 
 static inline bool ws_runner_checks(const ws_runner *runner) {

@@ -41,7 +41,7 @@ typedef struct {
 wavesim_status ws_plan_wavefields(ws_wavefield_plan *plan, ws_runner *runner, size_t held_bytes,
                                   wavesim_error *error);
 
-// Call it after use.
+// Checks the band limit against its seal, once it has been used.
 wavesim_status ws_require_plan(ws_wavefield_plan *plan, ws_runner *runner, wavesim_error *error);
 
 // Call it when the shots have been set, and at the end.

@@ -26,6 +26,10 @@ typedef struct {
   double *sources, *receivers;
 } ws_tap_values;
 
+static inline int64_t ws_tap_count(const ws_taps *taps) {
+  return taps->rows > 0 ? taps->first[taps->rows] : 0;
+}
+
 // Whether the couplings depend on more than the density, as they do at high contrasts.
 bool ws_moduli_move_couplings(const ws_model *model);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/derivatives.h"
+#include "sim/model/derivatives.h"
 #include "sim/model/taps.h"
 
 void ws_derived_model_release(ws_derived_model *derived) {
@@ -121,8 +122,9 @@ wavesim_status ws_derive_scattered(const ws_model *batch, const double *weights,
   const ws_taps *from = &batch->problem.sources.taps;
   ws_tap *taps = scattered->owned[0] = malloc((size_t)(ws_tap_count(from) + 1) * sizeof *taps);
   if (!taps) return WS_OUT_OF_MEMORY(error);
-  for (int64_t t = 0; t < ws_tap_count(from); t++)
+  for (int64_t t = 0; t < ws_tap_count(from); t++) {
     taps[t] = (ws_tap){from->taps[t].index, weights[t]};
+  }
   problem->sources.taps.taps = taps;
   scattered->model.seal = ws_problem_hash(problem);
   return WAVESIM_OK;

@@ -33,7 +33,3 @@ void ws_derived_model_release(ws_derived_model *derived);
 
 // 1 for a magnitude that has none, such as 0.
 double ws_power_of_two_near(double magnitude);
-
-static inline int64_t ws_tap_count(const ws_taps *taps) {
-  return taps->rows > 0 ? taps->first[taps->rows] : 0;
-}

@@ -176,7 +176,7 @@ static wavesim_status chain_taps(const ws_model *model, const ws_property_values
 }
 
 static void clear(const ws_taps *matrix, double *values) {
-  if (values && matrix->rows) memset(values, 0, matrix->first[matrix->rows] * sizeof *values);
+  if (values) memset(values, 0, ws_tap_count(matrix) * sizeof *values);
 }
 
 wavesim_status ws_perturb_taps(const ws_model *model, const ws_property_values *maps,

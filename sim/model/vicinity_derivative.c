@@ -87,8 +87,9 @@ void ws_tape_jump(const ws_vicinity *vicinity, const ws_medium_patch *patch,
                   int effect, ws_tape *tape) {
   static const double weight[] = {-0.5, 1.0, 0.0, -1.0, 0.5};  // the faces' third difference
   double third = 0.0;
-  for (int n = 0; n < 5; n++)
+  for (int n = 0; n < 5; n++) {
     third += weight[n] * density_of(patch, variable_at(node, axis, n - 2));
+  }
   third /= vicinity->density;
   factor *= ws_magnitude(vicinity->is_smooth, third).slope;
   for (int n = 0; n < 5; n++) {
