@@ -4,6 +4,8 @@
 // that can.
 #include "sim/model/footprint.h"
 
+#include <float.h>
+
 #include "sim/model/fit.h"
 
 enum { SPAN = WS_SPAN, BEFORE = WS_SPAN_BEFORE };
@@ -26,6 +28,8 @@ static bool locate(const ws_builder *builder, int axis, double coordinate, axis_
   double cells = coordinate / builder->spacing[axis];
   if (fabs(cells - rint(cells)) <= WS_SNAP) cells = rint(cells);
   const int last = builder->size[axis] - (whole->edge[0] != WS_EDGE_PERIODIC);
+  // In float32, both a spacing and its product with the last index may have been rounded up.
+  if (cells > last && cells <= last * (1.0 + FLT_EPSILON)) cells = last;
   if (!(cells >= 0.0 && cells <= last)) return false;
   *point = (axis_point){.before = (int)cells + whole->pml[0], .fraction = cells - floor(cells)};
   return true;

@@ -258,3 +258,19 @@ linear.adjoint(linear.traces)
 print(*{"torch", "cupy", "jax", "scipy", "matplotlib", "h5py"} & set(sys.modules))
 """
     assert run_python("-c", script).strip() == ""
+
+
+@pytest.mark.parametrize("spacing", [3.612, 12.7, 33.3])
+def test_float32_position_on_the_last_node(spacing):
+    model = small_model(spacing=spacing, boundary={"width": 8})
+    exact = np.array([[[(NX - 1) * spacing, (NY - 1) * spacing]]])
+    rounded = exact.astype(np.float32)
+    rounded = np.where(rounded > exact, rounded, np.nextafter(rounded, np.float32(np.inf)))
+
+    def traces(point):
+        wavelet = wavesim.ricker(8.0, SAMPLES, DT)
+        return wavesim.forward(model, small_survey(sources=point, receivers=point, wavelet=wavelet))
+
+    assert_same_bits(traces(rounded), traces(exact))
+    with pytest.raises(wavesim.InputError, match="is outside the grid"):
+        traces(exact * (1 + 3e-7))
