@@ -324,7 +324,8 @@ wavesim_status wavesim_born(wavesim_solver *solver, const wavesim_perturbation *
                             const wavesim_output *traces, wavesim_summary *summary,
                             wavesim_error *error);
 
-// The integral over time of (dp/dt)^2, summed over the shots, as [models][ny][nx].
+// The integral over time of (dp/dt)^2, summed over the shots, as [models][ny][nx]. It costs a run
+// of its own.
 wavesim_status wavesim_illumination(wavesim_solver *solver, const wavesim_output *map,
                                     wavesim_summary *summary, wavesim_error *error);
 

@@ -65,9 +65,10 @@ static wavesim_status require_wavelength(const ws_builder *builder, const ws_spe
   const double speed = all_slow ? builder->speed.high : builder->speed.low;
   return WS_REJECT(error, ws_wavelet_origin(source), "frequency",
                    "at %g Hz and a speed of %g m/s the wavelength is %g m, but a cell is %g m. "
-                   "Units are m, Hz and m/s: is the speed in km/s? A file in km/s needs "
-                   "scale = 1000",
-                   frequency, speed, speed / frequency, cell);
+                   "Units are m, Hz and m/s: is the speed in km/s? %s",
+                   frequency, speed, speed / frequency, cell,
+                   builder->spec->from_arrays ? "If so, multiply it by 1000"
+                                              : "A file in km/s needs scale = 1000");
 }
 
 // Also includes the geometry's sources in `all`.

@@ -99,13 +99,15 @@ static wavesim_status blame_model(ws_stepper *stepper, const ws_attempt *culprit
                                   wavesim_error *error) {
   const wavesim_event event = event_of_attempt(stepper, culprit);
   report(stepper, event, "model", "stop");
-  wavesim_error kept = {"There is no result yet"};
-  if (!stepper->is_leading_in) {
-    ws_explain(&kept, "The result is kept up to step %" PRId64, event.verified_step);
+  wavesim_error kept = {""};  // a recording is of no use unless it is complete
+  if (stepper->is_leading_in) {
+    ws_explain(&kept, ". There is no result yet");
+  } else if (!stepper->options.records) {
+    ws_explain(&kept, ". The result is kept up to step %" PRId64, event.verified_step);
   }
   return WS_FAIL(error, WAVESIM_UNSTABLE,
                  "the model is unstable: at step %" PRId64
-                 ", cell (%d, %d), %s, and the reference agrees. Likely cause: %s. %s",
+                 ", cell (%d, %d), %s, and the reference agrees. Likely cause: %s%s",
                  event.step, event.x, event.y, event.detail,
                  likely_cause(stepper->engines.model, &culprit->alarm).message, kept.message);
 }

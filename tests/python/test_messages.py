@@ -58,6 +58,7 @@ BAD_MODELS = [
     ({"speed": 1500 * ONES[:1]}, "speed.shape[-2]: must be at least 2"),
     ({"speed": 1500 * ONES[:, :1]}, "speed.shape[-1]: must be at least 2"),
     ({"speed": 1e70 * ONES, "max_speed": None}, "speed: 1e+70 m/s on cells of 10 m is beyond"),
+    ({"speed": 1.5 * ONES}, "wavelet: at 12."),
     ({"speed": np.stack([1500 * ONES, 3000 * ONES])}, "max_speed: is 2600 m/s, but"),
     (
         {"speed": np.broadcast_to(np.float32(1500), (2, 2 * 10**6)), "boundary": {"width": 10**4}},
@@ -183,6 +184,15 @@ def test_advised_dt_ends_the_warning():
 def test_advised_spacing_needs_no_other_dt():
     model = small_model(speed=600 * ONES)
     assert 3 < advised(r"a spacing of (\S+) m would reach 1%$", model, small_survey()) < 10
+
+
+def test_overflowing_field_promises_no_result():
+    speed = np.full((2, 2), 2000, np.float32)
+    model = wavesim.Acoustic(speed, 10, boundary="rigid", order=2, time_correction="off")
+    survey = wavesim.Survey([[[0, 0]]], [[0, 0]], np.full(72000, 9e29), dt=2e-3)
+    with warnings.catch_warnings(), pytest.raises(wavesim.UnstableError, match="use float64$"):
+        warnings.simplefilter("ignore")
+        wavesim.forward(model, survey)
 
 
 def test_bad_call():
