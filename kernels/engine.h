@@ -201,6 +201,19 @@ wavesim_status ws_engine_read(ws_engine *engine, ws_state_id which, int field, w
 void ws_engine_queue_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells, void *to,
                           int64_t pitch);
 
+// The arguments of one ws_engine_read.
+typedef struct {
+  ws_state_id which;
+  int field;
+  ws_rect cells;
+  void *to;
+  int64_t pitch;
+} ws_read;
+
+// On a GPU, small reads are much faster together than one by one.
+wavesim_status ws_engine_read_all(ws_engine *engine, const ws_read *reads, int count,
+                                  wavesim_error *error);
+
 // Pins whole pages of the host's memory, or unpins them once all queued work is done. It does
 // nothing on a host backend.
 void ws_engine_pin(ws_engine *engine, void *memory, size_t bytes, bool pinned);

@@ -1,10 +1,11 @@
-// Opens an engine, sets its problem, and moves states in and out of it.
+// Opens an engine, and sets its problem and its state.
 #include "kernels/engine.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "kernels/engine/faults.h"
 #include "kernels/engine/setup.h"
 
@@ -266,6 +267,8 @@ void ws_engine_close(ws_engine *engine) {
   if (!engine) return;
   ws_device *device = &engine->device;
   ws_halo_close(&engine->halo);
+  if (engine->pinned) ws_engine_pin(engine, engine->pinned, WS_HUGE_PAGE, false);
+  free(engine->pinned);
   for (int i = 0; i < 3; i++) ws_device_release(device, &engine->copy[i]);
   for (int set = 0; set < WS_WORK_LISTS; set++) {
     ws_device_release(device, &engine->constants[set].buffer);
@@ -342,34 +345,4 @@ wavesim_status ws_engine_replace(ws_engine *engine, const ws_state *state, waves
   }
   ws_state_stats stats;
   return ws_engine_base(engine, &stats, error);
-}
-
-void ws_engine_queue_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells, void *to,
-                          int64_t pitch) {
-  const ws_field_layout *place = &engine->layout.field[field];
-  const size_t size = place->size;
-  for (int done = 0; done < cells.height;) {
-    const int shot = (cells.y + done) / place->height, y = (cells.y + done) % place->height;
-    const int rows = WS_MIN(cells.height - done, place->height - y);
-    const char *from = engine->state[which] + shot * engine->layout.shot_bytes + place->offset +
-                       (y * place->pitch + cells.x) * place->size;
-    engine->device.backend->copy(engine->device.handle, (char *)to + done * pitch * place->size,
-                                 (size_t)pitch * size, from, (size_t)place->pitch * size,
-                                 (size_t)cells.width * size, (size_t)rows);
-    done += rows;
-  }
-}
-
-wavesim_status ws_engine_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells,
-                              void *to, int64_t pitch, wavesim_error *error) {
-  ws_engine_queue_read(engine, which, field, cells, to, pitch);
-  return engine->device.backend->wait(engine->device.handle, error);
-}
-
-void ws_engine_pin(ws_engine *engine, void *memory, size_t bytes, bool pinned) {
-  const ws_device *device = &engine->device;
-  if (!device->backend->pin) return;
-  wavesim_error ignored;  // a failed device has no work left either
-  if (!pinned) device->backend->wait(device->handle, &ignored);
-  device->backend->pin(device->handle, memory, bytes, pinned);
 }

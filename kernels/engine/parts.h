@@ -46,6 +46,7 @@ struct ws_engine {
 
   ws_buffer tables, counter_buffer;
   char *table[WS_TABLES];  // within `tables`
+  char *pinned;            // a huge page of the host's for small reads, from the first one on
 
   // Three copies of the state. Passes alternate between the two that are not the base.
   ws_buffer copy[3];

@@ -1,5 +1,6 @@
 #include "kernels/reference/reference.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "kernels/bits.h"
@@ -65,8 +66,12 @@ static segment next_segment(const ws_subgrid *subgrid, int axis, ws_region regio
   return found;
 }
 
-static wavesim_status read_subgrid(ws_engine *engine, ws_state_id which, ws_subgrid *subgrid,
-                                   wavesim_error *error) {
+// Along each axis a field has at most two segments: in two PMLs, or either side of a periodic edge.
+enum { MOST_READS = 4 * WS_FIELDS };
+
+// Lists the reads that fill a subgrid, and returns their number.
+static int list_reads(ws_state_id which, const ws_subgrid *subgrid, ws_read reads[MOST_READS]) {
+  int count = 0;
   for (int f = 0; f < WS_FIELDS; f++) {
     if (!subgrid->field[f]) continue;
     const ws_field field = ws_field_of(subgrid->problem, f);
@@ -77,11 +82,12 @@ static wavesim_status read_subgrid(ws_engine *engine, ws_state_id which, ws_subg
         char *to =
             (char *)subgrid->field[f] + ((int64_t)y.at * subgrid->size[0] + x.at) * field.precision;
         const ws_rect cells = {x.index, subgrid->shot * field.height + y.index, x.length, y.length};
-        WS_TRY(ws_engine_read(engine, which, f, cells, to, subgrid->size[0], error));
+        assert(count < MOST_READS);
+        reads[count++] = (ws_read){which, f, cells, to, subgrid->size[0]};
       }
     }
   }
-  return WAVESIM_OK;
+  return count;
 }
 
 static double number_at(const ws_subgrid *subgrid, int f, ws_precision precision, ws_node node) {
@@ -134,13 +140,15 @@ static wavesim_status redo_pass(const ws_problem *problem, ws_engine *engine,
                                 ws_subgrid *head, wavesim_error *error) {
   WS_TRY(ws_subgrid_allocate(head, problem, nodes, error));
   ws_subgrid_set_shot(head, shot);
-  WS_TRY(read_subgrid(engine, WS_HEAD, head, error));
   const int distance = ws_reach(problem) * (int)(report->end_step - report->last_pass_step);
   widen(&problem->axis[0], distance, &nodes.x, &nodes.width);
   widen(&problem->axis[1], distance, &nodes.y, &nodes.height);
   WS_TRY(ws_subgrid_allocate(cone, problem, nodes, error));
   ws_subgrid_set_shot(cone, shot);
-  WS_TRY(read_subgrid(engine, WS_BEFORE_LAST_PASS, cone, error));
+  ws_read reads[2 * MOST_READS];
+  int count = list_reads(WS_HEAD, head, reads);
+  count += list_reads(WS_BEFORE_LAST_PASS, cone, reads + count);
+  WS_TRY(ws_engine_read_all(engine, reads, count, error));
   for (int64_t step = report->last_pass_step; step < report->end_step; step++) {
     narrow(cone, head, ws_reach(problem) * (int)(report->end_step - 1 - step));
     ws_subgrid_set_wavelets(cone, step);
