@@ -22,6 +22,11 @@ static ws_problem *copy_batch(const ws_model *batch, ws_derived_model *derived) 
   return &derived->model.problem;
 }
 
+// It shares the batch's planes.
+static uint64_t seal_of(const ws_problem *derived, const ws_model *batch) {
+  return ws_seal_of_planes(batch) + ws_tables_hash(derived);
+}
+
 double ws_power_of_two_near(double magnitude) {
   return isnormal(magnitude) ? ldexp(1, ilogb(magnitude)) : 1;
 }
@@ -110,7 +115,7 @@ wavesim_status ws_derive_adjoint(const ws_model *batch, ws_adjoint_signals signa
       problem->sources.taps.taps,  problem->receivers.nodes.at, problem->receivers.taps.first,
       problem->receivers.taps.taps};
   memcpy((void *)adjoint->owned, (const void *)made, sizeof made);
-  if (status == WAVESIM_OK) adjoint->model.seal = ws_problem_hash(problem);
+  if (status == WAVESIM_OK) adjoint->model.seal = seal_of(problem, batch);
   return status;
 }
 
@@ -126,6 +131,6 @@ wavesim_status ws_derive_scattered(const ws_model *batch, const double *weights,
     taps[t] = (ws_tap){from->taps[t].index, weights[t]};
   }
   problem->sources.taps.taps = taps;
-  scattered->model.seal = ws_problem_hash(problem);
+  scattered->model.seal = seal_of(problem, batch);
   return WAVESIM_OK;
 }

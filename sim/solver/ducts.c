@@ -7,7 +7,7 @@ static const double most_gain = 0.25;
 
 // The line of nodes at the far end of a layer.
 typedef struct {
-  double nodes;      // outside obstacles
+  double nodes;      // outside obstacles; counted in full only if no end is open
   double open_ends;  // at which it meets a free or an absorbing side
 } cross_section;
 
@@ -22,13 +22,14 @@ static cross_section cross_section_of(const ws_problem *problem, int shot, int a
   const ws_axis *across = &problem->axis[1 - a];
   cross_section found = {0};
   if (problem->axis[a].pml[end] == 0) return found;
-  for (int i = across->ghost[0]; i < across->size - across->ghost[1]; i++) {
-    found.nodes += is_open(problem, shot, a, end, i);
-  }
   for (int side = 0; side < 2; side++) {
     if (across->edge[side] != WS_EDGE_VOID && across->edge[side] != WS_EDGE_ODD) continue;
     // The nodes of a free side are held at zero, so this looks beside them.
     found.open_ends += is_open(problem, shot, a, end, side ? across->size - 2 : 1);
+  }
+  if (found.open_ends > 0) return found;
+  for (int i = across->ghost[0]; i < across->size - across->ghost[1]; i++) {
+    found.nodes += is_open(problem, shot, a, end, i);
   }
   return found;
 }

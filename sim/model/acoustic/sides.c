@@ -40,7 +40,7 @@ void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rec
     const int start = j * patch->sampled.line[0].count;
     const double scale = down.moves[j] * ratio * ratio;
     for (int i = 0; i < tile.width; i++) patch->modulus[start + i] *= scale * across.moves[i];
-    if (!has_walls && !down.ends_pml[j]) continue;
+    if (scale == 0.0 || (!has_walls && !down.ends_pml[j])) continue;
     for (int i = 0, cell = start; i < tile.width; i++, cell++) {
       // The walls behind the PMLs would let a mean pressure stay for ever. In open space it fades.
       if (across.ends_pml[i] && down.ends_pml[j]) patch->modulus[cell] = 0.0;
