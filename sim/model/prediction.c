@@ -189,18 +189,28 @@ static ws_clock clock_of(const ws_model *model, output_kind output) {
   return is_corrected ? WS_CLOCK_NONE : WS_CLOCK_ABSOLUTE;
 }
 
-static double error_at(const predictor *self, output_kind output, ws_resolution resolution) {
+// The scenes are tasks, for threads that have no model of their own to build.
+static double worst_dispersion(const predictor *self, output_kind output,
+                               ws_resolution resolution) {
   const ws_clock clock = clock_of(self->builder->model, output);
+  double errors[MOST_SCENES], worst = 0.0;
+#pragma omp taskloop shared(errors)
+  for (int s = 0; s < self->count; s++) {
+    const ws_scene *scene = &self->scene[s];
+    errors[s] = output == TRACES ? ws_trace_dispersion(self->builder, scene, resolution, clock)
+                                 : ws_field_dispersion(self->builder, scene, resolution, clock);
+  }
+  for (int s = 0; s < self->count; s++) worst = WS_MAX(worst, errors[s]);
+  return worst;
+}
+
+static double error_at(const predictor *self, output_kind output, ws_resolution resolution) {
   const double spacing = WS_MAX(resolution.dx, resolution.dy);
-  double dispersion = 0.0, local = 0.0;
-  for (const ws_scene *scene = self->scene; scene < self->scene + self->count; scene++) {
-    const double error = output == TRACES
-                             ? ws_trace_dispersion(self->builder, scene, resolution, clock)
-                             : ws_field_dispersion(self->builder, scene, resolution, clock);
-    dispersion = WS_MAX(dispersion, error);
-    local = WS_MAX(
-        local, ws_local_error(self->builder, &self->features, scene,
-                              &self->reflections[scene - self->scene], output == TRACES, spacing));
+  const double dispersion = worst_dispersion(self, output, resolution);
+  double local = 0.0;
+  for (int s = 0; s < self->count; s++) {
+    local = WS_MAX(local, ws_local_error(self->builder, &self->features, &self->scene[s],
+                                         &self->reflections[s], output == TRACES, spacing));
   }
   if (dispersion == 0.0) return 0.0;  // no wave gets there
   return sqrt(dispersion * dispersion + local * local);
