@@ -63,6 +63,12 @@ int64_t ws_first_invalid(const ws_array *array, bool positive) {
   return first < count ? first : -1;
 }
 
+wavesim_status ws_refuse_overflow(const char *name, wavesim_type type, wavesim_error *error) {
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "%s: is too large, so that computing the result overflows float%d; scale it down",
+                 name, 8 * (int)type);
+}
+
 wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, bool positive, ws_array *copy,
                                  wavesim_error *error) {

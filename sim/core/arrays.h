@@ -23,6 +23,9 @@ wavesim_status ws_copy_argument(const ws_array_device *device, wavesim_array arr
 // The index of the first number that is not finite, or with `positive` not above 0; or else -1.
 int64_t ws_first_invalid(const ws_array *array, bool positive);
 
+// Refuses the argument `name`, whose size has made a computation overflow.
+wavesim_status ws_refuse_overflow(const char *name, wavesim_type type, wavesim_error *error);
+
 // Makes such a copy, of one row, and refuses invalid numbers.
 wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, bool positive, ws_array *copy,

@@ -125,21 +125,42 @@ static wavesim_status run_lane(const born_job *job, ws_runner *runner, lane *own
   return finish(runner, plan, &own->source, place, seal, error);
 }
 
+// The run itself is scaled, so only undoing a large scale can overflow.
+static wavesim_status require_finite(const ws_runner *runner, const wavesim_output *traces,
+                                     double scale, ws_property largest, wavesim_error *error) {
+  if (scale <= 1) return WAVESIM_OK;
+  const int64_t numbers = traces->count / ws_runner_shots(runner);
+  const ws_batch batch = runner->call.batch;
+  const wavesim_array part = {(char *)traces->data + batch.first * numbers * traces->type,
+                              batch.count * numbers, traces->type, traces->on_device};
+  ws_array copy = {0};
+  wavesim_status status = ws_copy_argument(&runner->arrays, part, numbers, &copy, error);
+  if (status == WAVESIM_OK && ws_first_invalid(&copy, false) >= 0) {
+    wavesim_error name;
+    ws_explain(&name, "perturbation.%s", ws_properties[largest].name);
+    status = ws_refuse_overflow(name.message, traces->type, error);
+  }
+  ws_array_release(&copy);
+  return status;
+}
+
 static wavesim_status take_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const born_job *job = context;
   WS_TRY(ws_wavefields_build(job->fields, runner, job->first_shot, error));
   void *place;
   WS_TRY(ws_place_for_traces(runner, job->traces, &place, error));
   uint64_t seal[WS_LANES] = {0};
+  lane own = {0};
   for (int i = ws_runner_lanes(runner) - 1; i >= 0; i--) {
-    lane own = {.source.runner = runner};
+    own = (lane){.source.runner = runner};
     const wavesim_status status = run_lane(job, runner, &own, place, &seal[i], error);
     ws_scattering_source_release(&own.source);
     ws_derived_model_release(&own.scattered);
     WS_TRY(status);
   }
   WS_TRY(ws_wavefields_require_inputs(job->fields, runner, error));
-  return ws_deliver_traces(runner, place, seal[1], job->traces, error);
+  WS_TRY(ws_deliver_traces(runner, place, seal[1], job->traces, error));
+  return require_finite(runner, job->traces, own.source.scale, own.source.largest, error);
 }
 
 wavesim_status ws_born_batch(ws_wavefields *fields, ws_runner *runner, int first_shot,

@@ -1,5 +1,6 @@
 #include "sim/core/scattering.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "sim/core/sums.h"
@@ -23,21 +24,24 @@ static wavesim_status fetch_map(const ws_runner *runner, wavesim_array given, do
   return status;
 }
 
-// Makes the largest relative change about 1, and returns what the maps were divided by.
-static double normalize(const ws_runner *runner, const ws_property_values *maps) {
+// Makes the largest relative change about 1.
+static void normalize(ws_scattering_source *source, const ws_property_values *maps) {
+  const ws_runner *runner = source->runner;
   const int64_t nodes = ws_runner_nodes(runner);
   double largest = 0;
   for (ws_property p = 0; p < WS_PROPERTIES; p++) {
     const ws_array medium = ws_arguments_map(&runner->arguments, p, ws_runner_medium(runner));
     for (int64_t i = 0; maps->property[p] && i < nodes; i++) {
-      largest = WS_MAX(largest, fabs(maps->property[p][i]) / ws_array_get(&medium, i));
+      const double relative = fabs(maps->property[p][i]) / ws_array_get(&medium, i);
+      if (relative <= largest) continue;
+      largest = relative;
+      source->largest = p;
     }
   }
-  const double scale = ws_power_of_two_near(largest);
+  const double scale = source->scale = ws_power_of_two_near(WS_MIN(largest, DBL_MAX));
   for (ws_property p = 0; p < WS_PROPERTIES; p++) {
     for (int64_t i = 0; maps->property[p] && i < nodes; i++) maps->property[p][i] /= scale;
   }
-  return scale;
 }
 
 // `host` is zeroed room for the planes, and then for the walls' losses.
@@ -96,7 +100,7 @@ wavesim_status ws_scattering_source_make(ws_runner *runner,
     if (change[p].data) status = fetch_map(runner, change[p], &maps.property[p], error);
   }
   if (status == WAVESIM_OK) {
-    source->scale = normalize(runner, &maps);
+    normalize(source, &maps);
     status = perturb(source, &maps, error);
   }
   for (ws_property p = 0; p < WS_PROPERTIES; p++) free(maps.property[p]);

@@ -8,6 +8,7 @@
 typedef struct {
   ws_runner *runner;
   double scale;             // a power of two that the change is divided by, to suit the precision
+  ws_property largest;      // the map with the largest relative change
   ws_tap_values taps;       // the change of the batch's taps
   const ws_frames *frames;  // of the chunk that is being run; the caller sets it
 

@@ -2,11 +2,14 @@
 // computations alike, so they are built twice, and their seal is checked before and after each use.
 #include "sim/core/signals.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/cuda/signal_job.h"
 #include "kernels/host/host.h"
 #include "kernels/host/signal_job.h"
+#include "sim/core/arrays.h"
 #include "sim/model/prepared.h"
 #include "sim/signal/correction.h"
 
@@ -300,6 +303,34 @@ wavesim_status ws_finish_filtered_traces(ws_signal_maps *maps, const ws_model *m
   return run(maps, &call, error);
 }
 
+// A NaN counts as infinite.
+static double peak_of(const double *values, int64_t count) {
+  double peak = 0;
+#pragma omp parallel for simd reduction(max : peak) if (parallel : count > 1 << 16)
+  for (int64_t i = 0; i < count; i++) {
+    peak = WS_MAX(peak, isnan(values[i]) ? INFINITY : fabs(values[i]));
+  }
+  return peak;
+}
+
+// An adjoint run divides a shot's signals by their peak. A float32 run flushes denormals, so there
+// the peak must leave room for all of float32's range within float64's.
+static wavesim_status limit_range(ws_signal_maps *maps, const ws_model *model, int64_t steps,
+                                  double *signals, wavesim_error *error) {
+  const ws_precision precision = model->problem.precision;
+  const double margin = precision == WS_FLOAT32 ? 1e60 : 16;
+  const int64_t count = model->receivers * steps;
+  for (int shot = 0; shot < ws_shots(&model->problem); shot++, signals += count) {
+    const double peak = peak_of(signals, count);
+    if (peak > DBL_MAX / margin)
+      return ws_refuse_overflow("residual", (wavesim_type)precision, error);
+    if (peak == 0 || peak >= DBL_MIN * margin) continue;
+    maps->seal -= ws_word_sum(signals, (size_t)count * sizeof *signals);
+    memset(signals, 0, (size_t)count * sizeof *signals);
+  }
+  return WAVESIM_OK;
+}
+
 wavesim_status ws_reverse_residual(ws_signal_maps *maps, const ws_model *model,
                                    const ws_band_limit *limit, ws_sample_span steps,
                                    const void *residual, ws_precision precision, double *signals,
@@ -310,5 +341,8 @@ wavesim_status ws_reverse_residual(ws_signal_maps *maps, const ws_model *model,
   call.job.input = trace_array(model, residual, precision);
   call.job.filter = transposed(filter_of(model, limit, steps));
   call.job.output = (ws_signal_array){signals, WS_FLOAT64, (int32_t)length, 1, length, 0, -1};
-  return run(maps, &call, error);
+  WS_TRY(run(maps, &call, error));
+  // No float32 residual comes near the limits of float64.
+  if (precision == WS_FLOAT32 || (damage && damage->sentinel)) return WAVESIM_OK;
+  return limit_range(maps, model, length, signals, error);
 }

@@ -41,7 +41,8 @@ wavesim_status ws_finish_filtered_traces(ws_signal_maps *maps, const ws_model *m
 
 // The transpose of that, in float64. `residual` is like `traces`, but of any precision. `signals`
 // is in the host's memory, as [trace][step], with the last of `steps` first. A `limit` of NULL is
-// no filter. Refuses a residual that is not finite.
+// no filter. Refuses a residual that is not finite or is too large, and takes a shot's as zero if
+// it is close to float64's underflow.
 wavesim_status ws_reverse_residual(ws_signal_maps *maps, const ws_model *model,
                                    const ws_band_limit *limit, ws_sample_span steps,
                                    const void *residual, ws_precision precision, double *signals,

@@ -21,7 +21,8 @@ static wavesim_status sum_batches(ws_runner *runner, void *context, wavesim_erro
   }
   for (int i = 0; i < WS_PROPERTIES; i++) {
     if (!sum->outputs[i].data) continue;
-    WS_TRY(ws_result_sums_deliver(&memory->result[i], runner, &sum->outputs[i], error));
+    WS_TRY(ws_result_sums_deliver(&memory->result[i], runner, &sum->outputs[i],
+                                  sum->residual ? "residual" : "shots.wavelets", error));
   }
   return WAVESIM_OK;
 }

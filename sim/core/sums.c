@@ -96,7 +96,8 @@ static const void *rounded_lane(const ws_result_sums *sums, int lane, wavesim_ty
 }
 
 wavesim_status ws_result_sums_deliver(ws_result_sums *sums, ws_runner *runner,
-                                      const wavesim_output *output, wavesim_error *error) {
+                                      const wavesim_output *output, const char *cause,
+                                      wavesim_error *error) {
   const size_t bytes = (size_t)sums->count * output->type;
   const ws_device *home = ws_runner_home_of(runner, output->on_device);
   if (output->type == WAVESIM_FLOAT32) {
@@ -104,13 +105,18 @@ wavesim_status ws_result_sums_deliver(ws_result_sums *sums, ws_runner *runner,
   }
   ws_inject_result(ws_solver_injector(runner->solver[WS_FORWARD_RUN]), WS_FAULT_DERIVED, INT64_MAX,
                    ws_result_lane(sums, 0), (size_t)sums->count * sizeof(double));
-  WS_TRY(ws_device_copy(home, output->data, rounded_lane(sums, 0, output->type), bytes, error));
-  if (!ws_runner_checks(runner)) return WAVESIM_OK;
-  uint64_t seal;
-  WS_TRY(
-      ws_device_word_sum(&runner->host, rounded_lane(sums, 1, output->type), bytes, &seal, error));
-  return ws_runner_require_seal(runner, home, output->data, bytes, seal,
-                                "one of the two computations of a derivative", error);
+  const ws_array rounded = {(ws_array_type)output->type, .rows = 1, .columns = sums->count,
+                            .data = (void *)rounded_lane(sums, 0, output->type)};
+  const bool is_finite = ws_first_invalid(&rounded, false) < 0;
+  WS_TRY(ws_device_copy(home, output->data, rounded.data, bytes, error));
+  if (ws_runner_checks(runner)) {
+    uint64_t seal;
+    WS_TRY(ws_device_word_sum(&runner->host, rounded_lane(sums, 1, output->type), bytes, &seal,
+                              error));
+    WS_TRY(ws_runner_require_seal(runner, home, output->data, bytes, seal,
+                                  "one of the two computations of a derivative", error));
+  }
+  return is_finite ? WAVESIM_OK : ws_refuse_overflow(cause, output->type, error);
 }
 
 void ws_result_sums_release(ws_result_sums *sums, ws_runner *runner) {

@@ -51,8 +51,10 @@ static inline double *ws_result_lane(const ws_result_sums *sums, int lane) {
   return (double *)sums->memory[lane].memory;
 }
 
-// Rounds one lane into the caller's array, and checks that against the other.
+// Rounds one lane into the caller's array, and checks that against the other. If it has
+// overflowed, this refuses the argument that `cause` names.
 wavesim_status ws_result_sums_deliver(ws_result_sums *sums, ws_runner *runner,
-                                      const wavesim_output *output, wavesim_error *error);
+                                      const wavesim_output *output, const char *cause,
+                                      wavesim_error *error);
 
 void ws_result_sums_release(ws_result_sums *sums, ws_runner *runner);

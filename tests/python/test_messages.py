@@ -190,7 +190,7 @@ def test_overflowing_field_promises_no_result():
     speed = np.full((2, 2), 2000, np.float32)
     model = wavesim.Acoustic(speed, 10, boundary="rigid", order=2, time_correction="off")
     survey = wavesim.Survey([[[0, 0]]], [[0, 0]], np.full(72000, 9e29), dt=2e-3)
-    with warnings.catch_warnings(), pytest.raises(wavesim.UnstableError, match="use float64$"):
+    with warnings.catch_warnings(), pytest.raises(wavesim.UnstableError, match=r"use float64$"):
         warnings.simplefilter("ignore")
         wavesim.forward(model, survey)
 

@@ -1,0 +1,68 @@
+"""Derivatives at the limits of the precision and of the memory."""
+
+import numpy as np
+import pytest
+from problems import (
+    MAPS,
+    assert_same_bits,
+    every_backend,
+    noise,
+    small_model,
+    small_survey,
+)
+
+import wavesim
+
+either_type = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+POWERS = [-1074, -1013, -900, -160, -100, 100, 200, 900, 1013, 1023]
+
+
+def assert_linear_or_refused(function, argument, dtype):
+    """`function` must scale with its factor down to underflow, and may refuse only large ones."""
+    unit, limits = function(1.0), np.finfo(dtype)
+    for power in POWERS:
+        try:
+            actual = function(2.0**power)
+        except wavesim.InputError as error:
+            assert str(error).startswith(f"{argument}: is too large") and power > limits.maxexp - 99
+            continue
+        with np.errstate(over="ignore"):
+            expected = np.ldexp(unit.astype(np.float64), power)
+        assert np.isfinite(actual).all(), power
+        floor = 1e3 * float(limits.tiny)
+        assert np.abs(actual - expected).max() <= 1e-12 * np.abs(expected).max() + floor, power
+
+
+@every_backend
+@either_type
+@pytest.mark.parametrize("name", MAPS)
+def test_born_of_any_size(backend, dtype, name):
+    """A density under 1 makes even the relative change overflow."""
+    model = small_model(MAPS, dtype=dtype, density=0.1)
+    linear = wavesim.linearize(model, small_survey(1), backend=backend)
+    change = noise(model.shape).clip(-1.9, 1.9)
+    assert_linear_or_refused(lambda factor: linear.born(**{name: factor * change}), name, dtype)
+
+
+@every_backend
+@either_type
+@pytest.mark.parametrize("name", ["speed", "wavelet"])
+def test_residual_of_any_size(backend, dtype, name):
+    linear = wavesim.linearize(small_model(dtype=dtype), small_survey(1), backend=backend)
+    residual = noise(linear.traces.shape).clip(-1.9, 1.9)
+    assert_linear_or_refused(lambda by: linear.adjoint(by * residual)[name], "residual", dtype)
+
+
+@every_backend
+def test_negligible_residual_of_one_shot(backend):
+    linear = wavesim.linearize(small_model(MAPS, dtype=np.float32), small_survey(), backend=backend)
+    residual = noise(linear.traces.shape)
+    for name in "speed", "q", "wavelet":
+        faint, silent = (linear.adjoint(residual * [[[by]], [[1]]])[name] for by in (3e-306, 0))
+        assert_same_bits(faint, silent)
+
+
+def test_illumination_that_overflows():
+    survey = small_survey(1, wavelet=1e20 * small_survey(1).wavelet)
+    with pytest.raises(wavesim.InputError, match=r"^wavelet: is too large"):
+        wavesim.linearize(small_model(dtype=np.float32), survey).illumination()
