@@ -60,9 +60,9 @@ static wavesim_status find_limit(void *context, uint64_t *hash, wavesim_error *e
 static wavesim_status plan_steps(ws_wavefield_plan *plan, ws_runner *runner, wavesim_error *error) {
   const ws_model *model = runner->call.model;
   const __typeof__(plan->found_for) key = {model->dt, model->problem.precision,
-                                           model->corrects_time};
+                                           model->corrects_time, model->has_property[WS_Q]};
   if (key.dt != plan->found_for.dt || key.precision != plan->found_for.precision ||
-      key.corrects_time != plan->found_for.corrects_time) {
+      key.corrects_time != plan->found_for.corrects_time || key.has_q != plan->found_for.has_q) {
     WS_TRY(ws_build_twice(runner->solver[WS_FORWARD_RUN], runner->call.batch, find_limit,
                           &(limit_job){plan, model}, error));
     WS_TRY(ws_runner_require_inputs(runner, error));

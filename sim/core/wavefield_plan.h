@@ -18,7 +18,7 @@ typedef struct {
   struct {
     double dt;
     ws_precision precision;
-    bool corrects_time;
+    bool corrects_time, has_q;
   } found_for;
   ws_band_limit limit;
   uint64_t seal;  // of that

@@ -23,14 +23,17 @@ enum {
 
 typedef struct {
   double tolerance;
+  // Q changes the modulus most at the top of the band, where dispersion adds to the loss and the
+  // stride errs. So its gradient errs about three times as much as the speed's.
+  double tolerance_with_q;
   int lobes;     // of the sinc, on either side
   double taper;  // of its window, which sets the ripple: 3e-5, and 1e-10
   // Rounding in a wavelet, as a share of its values. The run's own adds as much to the fields.
   double noise;
 } filter_design;
 
-static const filter_design single_design = {7e-4, 8, 9.5, 32 * FLT_EPSILON};
-static const filter_design double_design = {2e-8, 24, 22.0, 32 * DBL_EPSILON};
+static const filter_design single_design = {7e-4, 1.75e-4, 8, 9.5, 32 * FLT_EPSILON};
+static const filter_design double_design = {2e-8, 2e-8, 24, 22.0, 32 * DBL_EPSILON};
 
 // ---- The wavelets' spectra
 
@@ -209,14 +212,15 @@ static double squared_error(const spectrum *envelope, const double *loss, int64_
 }
 
 // It is 1 if all wavelets are silent.
-static int64_t longest_stride(const filter_design *design, const spectrum *envelope) {
+static int64_t longest_stride(const filter_design *design, double tolerance,
+                              const spectrum *envelope) {
   double loss[LOSS_POINTS + 1];
   find_losses(design, loss);
   int64_t good = 1, bad = LONGEST_STRIDE + 1;
   while (bad - good > 1) {
     const int64_t tried = (good + bad) / 2;
     const double square = squared_error(envelope, loss, tried);
-    if (square > 0.0 && square <= design->tolerance * design->tolerance) {
+    if (square > 0.0 && square <= tolerance * tolerance) {
       good = tried;
     } else {
       bad = tried;
@@ -232,7 +236,8 @@ wavesim_status ws_find_band_limit(const ws_model *model, ws_band_limit *limit,
   *limit = (ws_band_limit){0};
   spectrum envelope = {0};
   WS_TRY(find_envelope(model, design, &envelope, error));
-  const int64_t stride = longest_stride(design, &envelope);
+  const double tolerance = model->has_property[WS_Q] ? design->tolerance_with_q : design->tolerance;
+  const int64_t stride = longest_stride(design, tolerance, &envelope);
   const int64_t reach = stride > 1 ? design->lobes * stride - 1 : 0;
   double *taps = malloc((size_t)(2 * reach + 1) * sizeof *taps);
   if (!taps) return WS_OUT_OF_MEMORY(error);

@@ -16,7 +16,7 @@ typedef struct {
 // For a residual of white noise, the sparse sum errs by under 1e-3 of the gradient in float32, and
 // 1e-7 in float64. Any residual within the wavelets' band errs less.
 //
-// It depends on the steps, the precision and the wavelets of all the survey's shots, and so is the
-// same for every batch.
+// It depends on the steps, the precision, whether the medium has Q, and the wavelets of all the
+// survey's shots, and so is the same for every batch.
 wavesim_status ws_find_band_limit(const ws_model *model, ws_band_limit *limit,
                                   wavesim_error *error);

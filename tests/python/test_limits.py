@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from problems import (
     MAPS,
+    assert_close,
     assert_same_bits,
     every_backend,
     noise,
@@ -66,3 +67,18 @@ def test_illumination_that_overflows():
     survey = small_survey(1, wavelet=1e20 * small_survey(1).wavelet)
     with pytest.raises(wavesim.InputError, match=r"^wavelet: is too large"):
         wavesim.linearize(small_model(dtype=np.float32), survey).illumination()
+
+
+@pytest.mark.filterwarnings("ignore::wavesim.AccuracyWarning")
+@pytest.mark.parametrize("q_frequency", [1.0, 17.0])
+def test_strides_error_in_the_gradient_of_q(q_frequency):
+    """One trace of white noise, and a wavelet for which the speed's error is near the bound."""
+    survey = wavesim.Survey([[[23, 30]]], [[95, 62]], wavesim.ricker(17, 100, 3.5e-3), 3.5e-3)
+    settings = {"boundary": {"width": 8}, "max_speed": 2600, "q_band": (0.5, 100)}
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        speed, residual = random.uniform(1800, 2200, (14, 15)), random.standard_normal(survey.shape)
+        model = wavesim.Acoustic(speed, 10, q=speed * 0 + 50, q_frequency=q_frequency, **settings)
+        single = model.replace(speed=speed.astype(np.float32))
+        actual = wavesim.linearize(single, survey).adjoint(residual)["q"]
+        assert_close(actual, wavesim.linearize(model, survey).adjoint(residual)["q"], 1e-3)
