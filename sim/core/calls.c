@@ -155,6 +155,16 @@ static wavesim_status check_map(const ws_runner *runner, const char *name, ws_pr
 typedef wavesim_status call_body(wavesim_solver *self, call_arguments arguments,
                                  wavesim_error *error);
 
+// Free memory may have shrunk since the wavefields were planned.
+static wavesim_status fit_call(wavesim_solver *self, call_body *body, call_arguments arguments,
+                               wavesim_error *error) {
+  for (;;) {
+    self->runner.call.checksum = 0;
+    const wavesim_status status = body(self, arguments, error);
+    if (!ws_wavefields_shrink(&self->memory.wavefields, &self->runner, status)) return status;
+  }
+}
+
 static wavesim_status make_call(wavesim_solver *self, const char *name, call_body *body,
                                 call_arguments arguments, wavesim_summary *summary,
                                 wavesim_error *error) {
@@ -169,7 +179,7 @@ static wavesim_status make_call(wavesim_solver *self, const char *name, call_bod
   ws_runner_begin_call(runner);
   const int callers_threads = take_threads(self);
   self->running = name;
-  const wavesim_status status = body(self, arguments, error);
+  const wavesim_status status = fit_call(self, body, arguments, error);
   self->running = NULL;
   omp_set_num_threads(callers_threads);
   if (status == WAVESIM_OK) runner->call.batch = (ws_batch){ws_runner_shots(runner), 0};

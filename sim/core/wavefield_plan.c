@@ -78,11 +78,11 @@ static wavesim_status plan_steps(ws_wavefield_plan *plan, ws_runner *runner, wav
 // ---- The memory
 
 // Half of what the engines will leave, so that the caller's own arrays have room too.
-static double budget_of(const ws_runner *runner, size_t held_bytes) {
-  if (runner->options.wavefield_bytes > 0) return (double)runner->options.wavefield_bytes;
+static double free_budget(const ws_wavefield_plan *plan, const ws_runner *runner,
+                          size_t held_bytes) {
   const ws_device *device = &runner->device;
   const double room = (double)device->backend->free_bytes(device->handle) + (double)held_bytes;
-  return 0.5 * (room - 3 * runner->call.model->engine_bytes);
+  return 0.5 * (room - plan->engine_bytes);
 }
 
 // Batches of one size share their engines, so a divisor of the shots is worth a smaller batch.
@@ -133,9 +133,27 @@ wavesim_status ws_plan_wavefields(ws_wavefield_plan *plan, ws_runner *runner, si
       plan->frames, ws_frames_of(problem, ws_forward_fields(model)).bytes / ws_shots(problem),
       ws_frames_of(problem, adjoint_fields).bytes / ws_shots(problem),
       runner->arguments.shots.count, ws_arguments_media(&runner->arguments)};
-  if (memcmp(&sizes, &plan->sized_for, sizeof sizes) == 0) return WAVESIM_OK;
-  plan->sized_for = sizes;
-  plan->budget = budget_of(runner, held_bytes);
-  plan_memory(plan, runner);
+  if (memcmp(&sizes, &plan->sized_for, sizeof sizes) != 0) {
+    const double asked = (double)runner->options.wavefield_bytes;
+    plan->sized_for = sizes;
+    plan->engine_bytes = WS_RUN_KINDS * model->engine_bytes;
+    plan->budget = asked > 0 ? asked : free_budget(plan, runner, held_bytes);
+    plan->is_stale = true;
+  }
+  if (plan->is_stale) plan_memory(plan, runner);
+  plan->is_stale = false;
   return WAVESIM_OK;
+}
+
+// The budget always falls by some share, so that a call is not repeated for ever.
+bool ws_shrink_plan(ws_wavefield_plan *plan, const ws_runner *runner, size_t held_bytes,
+                    bool has_run_out) {
+  if (plan->is_stale || plan->chunk_frames <= 1) return false;
+  double planned = 0;
+  for (int b = 0; b < WS_FRAME_BUFFERS; b++) planned += (double)plan->bytes[b];
+  const double allowed = free_budget(plan, runner, held_bytes);
+  if (!has_run_out && planned <= allowed) return false;
+  plan->budget = fmin(allowed, (has_run_out ? 0.5 : 0.9) * fmin(planned, plan->budget));
+  plan->is_stale = true;
+  return true;
 }

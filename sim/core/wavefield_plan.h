@@ -35,11 +35,18 @@ typedef struct {
   int64_t chunk_frames;  // that are held at a time; if not all, a batch is one shot
   double budget;         // in bytes
   size_t bytes[WS_FRAME_BUFFERS];
+  double engine_bytes;  // that the budget allows for
+  bool is_stale;        // the budget has been lowered, and the rest does not follow it yet
 } ws_wavefield_plan;
 
 // Brings the plan up to date for the batch in hand. `held_bytes` of the device hold frames now.
 wavesim_status ws_plan_wavefields(ws_wavefield_plan *plan, ws_runner *runner, size_t held_bytes,
                                   wavesim_error *error);
+
+// After a failure, lowers the budget if the frames are more than the free memory now allows, or if
+// the memory is known to have run out. Returns whether it did.
+bool ws_shrink_plan(ws_wavefield_plan *plan, const ws_runner *runner, size_t held_bytes,
+                    bool has_run_out);
 
 // Checks the band limit against its seal, once it has been used.
 wavesim_status ws_require_plan(ws_wavefield_plan *plan, ws_runner *runner, wavesim_error *error);

@@ -120,10 +120,44 @@ void ws_wavefields_forget(ws_wavefields *fields) {
   drop_checkpoints(fields);
 }
 
-void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner) {
+static void release_buffers(ws_wavefields *fields, ws_runner *runner) {
   ws_wavefields_forget(fields);
-  ws_forget_band_limit(&fields->plan);
   for (int b = 0; b < WS_FRAME_BUFFERS; b++) ws_device_release(&runner->device, &fields->memory[b]);
+}
+
+void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner) {
+  release_buffers(fields, runner);
+  ws_forget_band_limit(&fields->plan);
+}
+
+static size_t held_bytes(const ws_wavefields *fields) {
+  size_t bytes = 0;
+  for (int b = 0; b < WS_FRAME_BUFFERS; b++) bytes += fields->memory[b].capacity;
+  return bytes;
+}
+
+// A lack of memory is WAVESIM_FAULT on the host. On a GPU it is WAVESIM_BAD_INPUT, like a refusal.
+bool ws_wavefields_shrink(ws_wavefields *fields, ws_runner *runner, wavesim_status status) {
+  if (status != WAVESIM_BAD_INPUT && status != WAVESIM_FAULT) return false;
+  const bool has_run_out = fields->had_no_room || status == WAVESIM_FAULT;
+  const bool shrinks = ws_shrink_plan(&fields->plan, runner, held_bytes(fields), has_run_out);
+  fields->had_no_room = false;
+  if (shrinks) release_buffers(fields, runner);
+  return shrinks;
+}
+
+// Linux may grant more memory than it has, and then end the process. So before a buffer grows on
+// the host, this asks how much is free.
+static wavesim_status reserve(ws_wavefields *fields, ws_runner *runner, int index, size_t bytes,
+                              wavesim_error *error) {
+  ws_device *device = &runner->device;
+  ws_buffer *buffer = &fields->memory[index];
+  const bool lacks_room = bytes > buffer->capacity && ws_backend_is_host(device->backend) &&
+                          (double)(bytes - buffer->capacity) > ws_free_memory();
+  const wavesim_status status =
+      lacks_room ? WS_OUT_OF_MEMORY(error) : ws_device_reserve(device, buffer, bytes, error);
+  fields->had_no_room = status != WAVESIM_OK;
+  return status;
 }
 
 // Buffers from earlier plans serve again, unless they would take this one over its budget.
@@ -154,8 +188,6 @@ static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_
 wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,
                                    wavesim_error *error) {
   ws_wavefield_plan *plan = &fields->plan;
-  size_t held_bytes = 0;
-  for (int b = 0; b < WS_FRAME_BUFFERS; b++) held_bytes += fields->memory[b].capacity;
   const int64_t chunk_frames = plan->chunk_frames;
   fields->next_chunk = -1;
   WS_TRY(require_wide_layers(&runner->arguments.medium, error));
@@ -164,7 +196,7 @@ wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int
   do {
     most = WS_MAX(plan->batch_shots, 1);
     WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true}, error));
-    WS_TRY(ws_plan_wavefields(plan, runner, held_bytes, error));
+    WS_TRY(ws_plan_wavefields(plan, runner, held_bytes(fields), error));
   } while (plan->batch_shots != most);
   if (plan->chunk_frames != chunk_frames) {
     fields->recomputed = (ws_held_frames){0};
@@ -180,15 +212,12 @@ wavesim_status ws_wavefields_require_inputs(ws_wavefields *fields, ws_runner *ru
   return ws_runner_require_inputs(runner, error);
 }
 
-// If the device turns out to have no room, nothing is kept.
 static wavesim_status begin_keeping(ws_wavefields *fields, ws_runner *runner,
                                     wavesim_error *error) {
   drop_frames(fields);
   fields->kept = calloc((size_t)ws_runner_shots(runner), sizeof *fields->kept);
   if (!fields->kept) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = ws_device_reserve(&runner->device, &fields->memory[WS_KEPT_FRAMES],
-                                                  fields->plan.bytes[WS_KEPT_FRAMES], error);
-  return status == WAVESIM_BAD_INPUT ? WAVESIM_OK : status;
+  return reserve(fields, runner, WS_KEPT_FRAMES, fields->plan.bytes[WS_KEPT_FRAMES], error);
 }
 
 wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
@@ -225,7 +254,7 @@ wavesim_status ws_wavefields_record(ws_wavefields *fields, ws_runner *runner,
 static wavesim_status place_chunk(ws_wavefields *fields, ws_runner *runner, int buffer,
                                   ws_frames *frames, wavesim_error *error) {
   const size_t room = (size_t)(fields->plan.chunk_frames * frames->bytes);
-  WS_TRY(ws_device_reserve(&runner->device, &fields->memory[buffer], room, error));
+  WS_TRY(reserve(fields, runner, buffer, room, error));
   frames->memory = fields->memory[buffer].memory;
   return WAVESIM_OK;
 }

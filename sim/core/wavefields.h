@@ -20,6 +20,7 @@ static inline int64_t ws_last_frame_step(const ws_frames *frames) {
 typedef struct {
   ws_wavefield_plan plan;
   ws_buffer memory[WS_FRAME_BUFFERS];
+  bool had_no_room;  // for one of those
 
   ws_held_frames *kept;  // by a batch's first shot; NULL if there are none
   size_t kept_bytes;     // that are in use
@@ -36,6 +37,10 @@ typedef struct {
 // Call it when the medium or the shots have been set. The memory stays.
 void ws_wavefields_forget(ws_wavefields *fields);
 void ws_wavefields_release(ws_wavefields *fields, ws_runner *runner);
+
+// Takes the status of a call. If that may have failed because the frames take too much memory, it
+// releases them, plans for fewer and returns true: the call should then be made again.
+bool ws_wavefields_shrink(ws_wavefields *fields, ws_runner *runner, wavesim_status status);
 
 // Takes in hand the batch that starts at a shot, with the size that the plan gives it.
 wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,

@@ -8,6 +8,7 @@ from problems import (
     assert_same_bits,
     every_backend,
     noise,
+    run_python,
     small_model,
     small_survey,
 )
@@ -82,3 +83,32 @@ def test_strides_error_in_the_gradient_of_q(q_frequency):
         single = model.replace(speed=speed.astype(np.float32))
         actual = wavesim.linearize(single, survey).adjoint(residual)["q"]
         assert_close(actual, wavesim.linearize(model, survey).adjoint(residual)["q"], 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("call", "budget"),
+    [
+        ("linear.adjoint(linear.traces)['speed']", None),
+        ("linear.illumination()", None),
+        ("linear.release() or wavesim.linearize(model, survey[[0, 0]], **options).traces", 10**12),
+    ],
+    ids=["adjoint", "illumination", "linearize"],
+)
+def test_memory_that_shrinks_after_the_first_call(call, budget):
+    """The first call keeps its frames, and the second has no room for as many again."""
+    script = f"""
+import resource, numpy as np, wavesim
+model = wavesim.Acoustic(np.full((150, 150), 2000.0), 10, boundary={{"width": 8}})
+survey = wavesim.Survey([[[500, 500]]], [[900, 700]], wavesim.ricker(12, 300, 2e-3), 2e-3)
+options = dict(backend="cpu", threads=1, wavefield_bytes={budget})
+linear = wavesim.linearize(model, survey, **options)
+limits = resource.getrlimit(resource.RLIMIT_AS)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000, limits[1]))
+actual = {call}
+resource.setrlimit(resource.RLIMIT_AS, limits)
+wavesim.release_memory()
+linear = wavesim.linearize(model, survey, **options)
+print(actual.any() and np.array_equal(actual, {call}))
+"""
+    assert run_python("-c", script) == "True\n"
