@@ -79,6 +79,9 @@ static wavesim_status run_chunk(const born_job *job, ws_runner *runner, lane *ow
   const int64_t end_step = ws_chunk_start(plan, chunk + 1) + 1;
   WS_TRY(ws_solver_record(ws_runner_solver(runner, WS_SCATTERED_RUN), &recording, end_step,
                           &(ws_recording_seals){0}, error));
+  if (own->source.status != WAVESIM_OK) {
+    return WS_FAIL(error, own->source.status, "%s", own->source.error.message);
+  }
   ws_scattering_amend_record(&own->source);
   if (job->change[WS_DENSITY].data) WS_TRY(move_receivers(runner, own, error));
   return ws_check_frames(runner, held, error);
@@ -117,6 +120,10 @@ static wavesim_status run_lane(const born_job *job, ws_runner *runner, lane *own
   WS_TRY(ws_reserve_record(runner, &every_step, rest, plan->steps.end, &record, error));
   WS_TRY(ws_scattering_source_make(runner, job->change, &record, &own->source, error));
   WS_TRY(ws_derive_scattered(model, own->source.taps.sources, &own->scattered, error));
+  if (!job->change[WS_Q].data) {
+    WS_TRY(ws_scattered_drift_start(&own->source.drift, runner, &own->scattered.model, rest,
+                                    plan->limit.stride, error));
+  }
   WS_TRY(ws_solver_start_at_rest(ws_runner_solver(runner, WS_SCATTERED_RUN), &own->scattered.model,
                                  rest, &runner->call.reloads, error));
   for (int64_t chunk = 0; chunk < ws_chunk_count(plan); chunk++) {

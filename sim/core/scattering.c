@@ -116,6 +116,7 @@ void ws_scattering_source_release(ws_scattering_source *source) {
   ws_device_release(device, &source->changes);
   ws_device_release(device, &source->pending);
   ws_device_release(device, &source->samples);
+  ws_scattered_drift_release(&source->drift);
   free(source->taps.sources);
   free(source->taps.receivers);
 }
@@ -135,12 +136,12 @@ static int64_t next_step(void *context, int64_t step) {
   return frame == step - 1 ? step : frame;
 }
 
-static void apply(void *context, const ws_layout *layout, char *state, int64_t step) {
-  ws_scattering_source *source = context;
+// Adds what is pending from the step before, and with `has_frame` the source of this one's frame.
+static void scatter(ws_scattering_source *source, const ws_layout *layout, char *state,
+                    int64_t step, bool has_frame) {
   const ws_runner *runner = source->runner;
   const ws_problem *problem = &runner->call.model->problem;
   const ws_derivative_kernels *kernels = ws_derivative_kernels_for(problem, &runner->device);
-  const bool has_frame = ws_next_frame_step(source->frames, step) == step;
   ws_scattering job = source->job;
   job.factor = (double)source->frames->every;
   job.has_pending = step == source->pending_step;
@@ -151,8 +152,20 @@ static void apply(void *context, const ws_layout *layout, char *state, int64_t s
     job.state = state + shot * layout->shot_bytes;
     kernels->scatter(runner->device.handle, &job);
   }
-  kernels->sample(runner->device.handle, layout, state, amended_sample(source, step));
-  if (has_frame) source->pending_step = step + 1;
+  source->pending_step = has_frame ? step + 1 : INT64_MIN;
+}
+
+static void apply(void *context, const ws_layout *layout, char *state, int64_t step) {
+  ws_scattering_source *source = context;
+  const ws_device *device = &source->runner->device;
+  if (ws_scattered_drift_is_due(&source->drift, step) && source->status == WAVESIM_OK) {
+    if (step == source->pending_step) scatter(source, layout, state, step, false);
+    source->status =
+        ws_scattered_drift_restore(&source->drift, device, layout, state, step, &source->error);
+  }
+  scatter(source, layout, state, step, ws_next_frame_step(source->frames, step) == step);
+  ws_derivative_kernels_for(&source->runner->call.model->problem, device)
+      ->sample(device->handle, layout, state, amended_sample(source, step));
 }
 
 ws_forcing ws_scattering_forcing(ws_scattering_source *source) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/derivatives.h"
+#include "sim/core/scattered_drift.h"
 #include "sim/core/traces.h"
 #include "sim/model/derivatives.h"
 
@@ -18,6 +19,10 @@ typedef struct {
   ws_raw_record record;  // of the run
   ws_buffer samples;     // laid out like that, and written at the steps when the source is added
   int64_t pending_step;
+
+  ws_scattered_drift drift;  // the caller starts it
+  wavesim_status status;     // of restoring that during a run
+  wavesim_error error;
 } ws_scattering_source;
 
 // For the batch in hand; `change` is as for ws_born_batch. Release it even after a failure.

@@ -212,10 +212,10 @@ static void shift_values(float *values, int count, double shift) {
 }
 
 static void restore_run(const adder *self, ws_room_run run, ws_room_sum wanted, int shot,
-                        ws_state *state) {
+                        bool rates_only, ws_state *state) {
   const ws_problem *problem = &self->model->problem;
   const ws_room *room = &self->rooms->room[run.room];
-  if (state->step % ws_room_period(room) != 0) return;
+  if (!rates_only && state->step % ws_room_period(room) != 0) return;
   const double *found = self->total[run.room];
   const double mass = found[WS_ROOM_MASS];
   const double driven = (wanted.rate - found[WS_ROOM_WALL_RATE] - found[WS_ROOM_RATE]) / mass;
@@ -223,11 +223,12 @@ static void restore_run(const adder *self, ws_room_run run, ws_room_sum wanted, 
   const int64_t at =
       ((int64_t)shot * problem->axis[1].size + run.y) * problem->axis[0].size + run.x;
   shift_values((float *)state->field[problem->physics->driven] + at, run.width, driven);
-  if (!room->has_walls) shift_values((float *)state->field[WS_PRIMARY] + at, run.width, primary);
+  if (rates_only || room->has_walls) return;
+  shift_values((float *)state->field[WS_PRIMARY] + at, run.width, primary);
 }
 
-static wavesim_status restore(adder *self, const ws_room_sums *sums, ws_state *state,
-                              wavesim_error *error) {
+static wavesim_status restore(adder *self, const ws_room_sums *sums, bool rates_only,
+                              ws_state *state, wavesim_error *error) {
   const ws_rooms *rooms = self->rooms;
   WS_TRY(adder_allocate(self, rooms->run_count, error));
   for (int shot = 0; shot < ws_shots(&self->model->problem); shot++) {
@@ -235,7 +236,7 @@ static wavesim_status restore(adder *self, const ws_room_sums *sums, ws_state *s
 #pragma omp parallel for num_threads(threads_for(self->model))
     for (int64_t i = 0; i < rooms->run_count; i++) {
       const ws_room_run run = rooms->run[i];
-      restore_run(self, run, sums->row[shot * rooms->count + run.room], shot, state);
+      restore_run(self, run, sums->row[shot * rooms->count + run.room], shot, rates_only, state);
     }
   }
   return WAVESIM_OK;
@@ -245,7 +246,16 @@ wavesim_status ws_room_sums_restore(const ws_model *model, ws_comm *comm, const 
                                     const ws_room_sums *sums, ws_state *state,
                                     wavesim_error *error) {
   adder self = {model, comm, .rooms = rooms};
-  const wavesim_status status = restore(&self, sums, state, error);
+  const wavesim_status status = restore(&self, sums, false, state, error);
+  adder_release(&self);
+  return status;
+}
+
+wavesim_status ws_room_rates_restore(const ws_model *model, ws_comm *comm, const ws_rooms *rooms,
+                                     const ws_room_sums *sums, ws_state *state,
+                                     wavesim_error *error) {
+  adder self = {model, comm, .rooms = rooms};
+  const wavesim_status status = restore(&self, sums, true, state, error);
   adder_release(&self);
   return status;
 }

@@ -33,6 +33,11 @@ wavesim_status ws_room_sums_restore(const ws_model *model, ws_comm *comm, const 
                                     const ws_room_sums *sums, ws_state *state,
                                     wavesim_error *error);
 
+// Gives `state` only the rates of these sums, in every room.
+wavesim_status ws_room_rates_restore(const ws_model *model, ws_comm *comm, const ws_rooms *rooms,
+                                     const ws_room_sums *sums, ws_state *state,
+                                     wavesim_error *error);
+
 // Makes `copy` equal to `sums`, but with `count` rows; any that it adds are zero. It frees what
 // `copy` held.
 wavesim_status ws_room_sums_copy(const ws_room_sums *sums, int64_t count, ws_room_sums *copy,

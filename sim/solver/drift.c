@@ -187,7 +187,8 @@ static wavesim_status restore(ws_stepper *stepper, wavesim_error *error) {
   return check_seals(stepper, error);
 }
 
-// The sums follow only the wavelets, so restoring them would undo a forcing.
+// The sums follow only the wavelets, so restoring them would undo a forcing. Born modelling
+// has its own way, in sim/core/scattered_drift.h.
 wavesim_status ws_drift_restore_if_due(ws_stepper *stepper, wavesim_error *error) {
   if (ws_stepper_is_forced(stepper)) return WAVESIM_OK;
   if (!ws_schedule_restores_at(&stepper->schedule, stepper->step)) return WAVESIM_OK;

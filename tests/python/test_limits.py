@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from problems import (
+    DT,
     MAPS,
     assert_close,
     assert_same_bits,
     every_backend,
     noise,
+    on_gpu,
     run_python,
     small_model,
     small_survey,
@@ -112,3 +114,46 @@ linear = wavesim.linearize(model, survey, **options)
 print(actual.any() and np.array_equal(actual, {call}))
 """
     assert run_python("-c", script) == "True\n"
+
+
+@every_backend
+@pytest.mark.filterwarnings("ignore::wavesim.AccuracyWarning")
+@pytest.mark.parametrize(
+    ("boundary", "maps", "delay"),
+    [("rigid", MAPS[:1], 0.2), ("periodic", MAPS, 0.2), ("rigid", MAPS[:2], 0.04)],
+    ids=["lossless", "attenuating", "abrupt"],
+)
+def test_born_does_not_drift_in_a_closed_room(backend, boundary, maps, delay):
+    """The abrupt wavelet has a stride of 1, and its net push moves the mean pressure for ever."""
+    wavelet = wavesim.ricker(12.0, 8000, DT, delay=delay).astype(np.float64)
+    survey, traces = small_survey(1, wavelet=wavelet), []
+    for dtype in np.float32, np.float64:
+        model = small_model(maps, dtype=np.float32, boundary=boundary)
+        model = model.replace(speed=model.speed.astype(dtype))
+        linear = wavesim.linearize(model, survey, backend=backend, sentinels=False)
+        traces.append(linear.born(**dict.fromkeys(maps[:2], noise(model.shape))))
+    drift = np.average((traces[0] - traces[1])[0, -1000:], axis=0, weights=np.hanning(1000))
+    assert np.abs(drift).max() < 5e-6 * np.abs(traces[1]).max()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"backend": "reference"},
+        {"backend": "cpu", "threads": 2, "batch": 2},
+        {"backend": "cpu", "wavefield_bytes": 200_000},
+        on_gpu({"backend": "cuda"}),
+    ],
+    ids=lambda options: "-".join(f"{name}={value}" for name, value in options.items()),
+)
+@pytest.mark.filterwarnings("ignore::wavesim.AccuracyWarning")
+@pytest.mark.parametrize("delay", [0.2, 0.04])
+def test_same_bits_of_born_in_a_closed_room(options, delay):
+    model = small_model(MAPS, dtype=np.float32, boundary="rigid")
+    wavelet = np.array([1, 0, 2])[:, None, None] * wavesim.ricker(12.0, 200, DT, delay)[:, None]
+    survey, change = small_survey(3, wavelet=wavelet), noise(model.shape)
+    actual, expected = (
+        wavesim.linearize(model, survey, **given).born(speed=change, density=change)
+        for given in (options, {"backend": "cpu", "threads": 1, "batch": 1})
+    )
+    assert_same_bits(actual, expected)
