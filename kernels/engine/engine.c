@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/machine.h"
 #include "kernels/engine/faults.h"
 #include "kernels/engine/setup.h"
 
@@ -204,6 +203,15 @@ wavesim_status ws_engine_set_shots(ws_engine *engine, const ws_problem *problem,
   return update_backend(engine, error);
 }
 
+// It is aligned to its size, so that it shares no page with other memory.
+static wavesim_status reserve_pinned(ws_engine *engine, wavesim_error *error) {
+  if (!engine->device.backend->pin) return WAVESIM_OK;
+  engine->pinned = aligned_alloc(WS_PINNED_BYTES, WS_PINNED_BYTES);
+  if (!engine->pinned) return WS_OUT_OF_MEMORY(error);
+  ws_engine_pin(engine, engine->pinned, WS_PINNED_BYTES, true);
+  return WAVESIM_OK;
+}
+
 static wavesim_status prepare_backend(ws_engine *engine, wavesim_error *error) {
   const ws_device *device = &engine->device;
   if (!device->backend->prepare) return WAVESIM_OK;
@@ -244,6 +252,7 @@ static wavesim_status set_up(ws_engine *engine, const ws_problem *problem,
   layout->counters = (ws_counters *)engine->counter_buffer.memory;
   for (int set = 0; set < WS_WORK_LISTS; set++) WS_TRY(set_constants(engine, set, error));
   WS_TRY(reserve_tables(engine, error));
+  WS_TRY(reserve_pinned(engine, error));
   WS_TRY(prepare_backend(engine, error));
   return update_backend(engine, error);
 }
@@ -267,7 +276,7 @@ void ws_engine_close(ws_engine *engine) {
   if (!engine) return;
   ws_device *device = &engine->device;
   ws_halo_close(&engine->halo);
-  if (engine->pinned) ws_engine_pin(engine, engine->pinned, WS_HUGE_PAGE, false);
+  if (engine->pinned) ws_engine_pin(engine, engine->pinned, WS_PINNED_BYTES, false);
   free(engine->pinned);
   for (int i = 0; i < 3; i++) ws_device_release(device, &engine->copy[i]);
   for (int set = 0; set < WS_WORK_LISTS; set++) {

@@ -21,6 +21,8 @@ typedef enum {
 // The last set is the backend's own, and only the audit reads it.
 enum { WS_MEDIUM_CONSTANTS, WS_SHOT_CONSTANTS, WS_WORK_LISTS, WS_CONSTANT_SETS };
 
+enum { WS_PINNED_BYTES = 1 << 19 };
+
 // What no setter may change. It has no padding, so it can be compared as bytes.
 typedef struct {
   const ws_physics *physics;
@@ -46,7 +48,7 @@ struct ws_engine {
 
   ws_buffer tables, counter_buffer;
   char *table[WS_TABLES];  // within `tables`
-  char *pinned;            // a huge page of the host's for small reads, from the first one on
+  char *pinned;            // WS_PINNED_BYTES of the host's, for small reads from a GPU; or NULL
 
   // Three copies of the state. Passes alternate between the two that are not the base.
   ws_buffer copy[3];

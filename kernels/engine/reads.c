@@ -1,5 +1,6 @@
 // Copies parts of an engine's states to the host.
-#include "base/machine.h"
+#include <string.h>
+
 #include "kernels/engine/parts.h"
 
 void ws_engine_queue_read(ws_engine *engine, ws_state_id which, int field, ws_rect cells, void *to,
@@ -40,11 +41,6 @@ static size_t row_bytes_of(const ws_engine *engine, const ws_read *read) {
 // pinned memory.
 static wavesim_status read_through_pinned(ws_engine *engine, const ws_read *reads, int count,
                                           wavesim_error *error) {
-  if (!engine->pinned) {
-    engine->pinned = ws_allocate_huge(WS_HUGE_PAGE);
-    if (!engine->pinned) return WS_OUT_OF_MEMORY(error);
-    ws_engine_pin(engine, engine->pinned, WS_HUGE_PAGE, true);
-  }
   char *next = engine->pinned;
   for (const ws_read *read = reads; read < reads + count; read++) {
     ws_engine_queue_read(engine, read->which, read->field, read->cells, next, read->cells.width);
@@ -66,7 +62,7 @@ wavesim_status ws_engine_read_all(ws_engine *engine, const ws_read *reads, int c
                                   wavesim_error *error) {
   size_t bytes = 0;
   for (int i = 0; i < count; i++) bytes += reads[i].cells.height * row_bytes_of(engine, &reads[i]);
-  if (engine->device.backend->pin && bytes <= WS_HUGE_PAGE) {
+  if (engine->pinned && bytes <= WS_PINNED_BYTES) {
     return read_through_pinned(engine, reads, count, error);
   }
   for (const ws_read *read = reads; read < reads + count; read++) {
