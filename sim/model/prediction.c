@@ -195,7 +195,7 @@ static double worst_dispersion(const predictor *self, output_kind output,
   const ws_clock clock = clock_of(self->builder->model, output);
   double errors[MOST_SCENES], worst = 0.0;
 #pragma omp taskloop shared(errors)
-  for (int s = 0; s < self->count; s++) {
+  for (size_t s = 0; s < (size_t)self->count; s++) {
     const ws_scene *scene = &self->scene[s];
     errors[s] = output == TRACES ? ws_trace_dispersion(self->builder, scene, resolution, clock)
                                  : ws_field_dispersion(self->builder, scene, resolution, clock);
