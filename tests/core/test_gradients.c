@@ -245,6 +245,7 @@ static void a_silent_wavelet_has_the_gradient_of_any_other(void **state) {
 // A receiver on a node hears the pressure there, at every step. Waves remain at the record's end.
 static void illumination_is_the_integral_of_the_squared_rate(void **state) {
   const int nodes[RECEIVERS][2] = {{0, 16}, {22, 5}, {7, 9}, {12, 1}};
+  wavesim_solver_close(open_solver(state, defaults));  // a skip must come before any allocation
   for (uint64_t number = 0; number < 4; number++) {
     const bool is_single = number % 2 == 0;
     inversion *given = make_inversion(number, is_single ? WAVESIM_FLOAT32 : WAVESIM_FLOAT64);
