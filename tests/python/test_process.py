@@ -179,9 +179,10 @@ model = wavesim.Acoustic(numpy.full((300, 300), 2000.0), 10)
 survey = wavesim.Survey([[[50, 50]]], [[90, 90]], wavesim.ricker(12, 100, 3e-3), 3e-3)
 child = os.fork()
 signal.alarm(60)
-print(wavesim.forward(model, survey, backend="cpu", threads=2).max(), flush=True)
-if child:
+peak = wavesim.forward(model, survey, backend="cpu", threads=2).max()
+if child:  # prints second, since both write to one pipe
     assert os.waitpid(child, 0)[1] == 0
+print(peak)
 """
     first, second = map(float, run_python("-c", script).split())
     assert first == second > 0
