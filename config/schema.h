@@ -1,13 +1,13 @@
-// Every setting, as tables of rules: schema_root.c has the top level, schema_medium.c maps and
-// shapes, schema_acquisition.c sources and receivers, and schema_shots.c shots. A new setting is a
-// field and one rule.
+// Every setting, as tables of rules. schema_root.c has the top level and its simple groups, and
+// each larger group has a file of its own. A new setting is a field and one rule.
 #pragma once
 
 #include <math.h>
 
 #include "config/bind.h"
 
-extern const ws_schema ws_config_schema, ws_medium_schema, ws_source_schema, ws_receiver_schema;
+extern const ws_schema ws_config_schema, ws_medium_schema, ws_initial_schema, ws_boundary_schema,
+    ws_output_schema, ws_source_schema, ws_receiver_schema;
 
 // The type of a member of ws_config.
 #define WS_TYPE_OF(member) __typeof__(((ws_config *)NULL)->member)

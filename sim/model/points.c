@@ -1,46 +1,7 @@
 // Places the sources and receivers of a model, and checks those of the other shots of a survey.
+#include "sim/model/receivers.h"
 #include "sim/model/sources.h"
 #include "sim/model/stages.h"
-
-static wavesim_status add_receiver(ws_point_placer *placer, ws_origin origin, ws_point point,
-                                   int64_t index_in_shot, wavesim_error *error) {
-  ws_builder *builder = placer->builder;
-  ws_footprint footprint;
-  builder->ranks.order++;
-  WS_TRY(ws_footprint_of(builder, point, origin, 0, placer->patch, &footprint, error));
-  if (!footprint.is_owned) return WAVESIM_OK;
-  if (footprint.count == 0) {
-    ws_warn_of_point(placer, &placer->receiver_warning, origin, point,
-                     footprint.in_obstacle ? "inside an obstacle, so it records only zeros"
-                                           : "on a free side, so it records only zeros");
-  }
-  ws_hash_footprint(placer, &footprint, (uint64_t)index_in_shot);
-  for (int t = 0; t < footprint.count; t++) {
-    const ws_node node = footprint.tap[t].node;
-    int y[2];
-    ws_slab_images(&builder->slab, node.y, y);
-    const ws_link link = {
-        {node.x, y[0], placer->batch_index}, placer->receiver_count, footprint.tap[t].weight};
-    WS_TRY(ws_links_add(&placer->samples, link, error));
-  }
-  if (placer->own_receivers) placer->own_receivers[placer->receiver_count] = index_in_shot;
-  placer->receiver_count++;
-  return WAVESIM_OK;
-}
-
-static wavesim_status place_receivers(ws_point_placer *placer, const ws_spec_shot *shot,
-                                      wavesim_error *error) {
-  int64_t index_in_shot = 0;
-  for (int64_t r = 0; r < shot->receiver_count; r++) {
-    const ws_spec_receiver *entry = &shot->receivers[r];
-    const ws_points points = ws_receiver_points(placer->builder->spec, entry);
-    for (int64_t index = 0; index < points.count; index++) {
-      const ws_point point = ws_point_moved(points, index, shot->receiver_shift);
-      WS_TRY(add_receiver(placer, entry->origin, point, index_in_shot++, error));
-    }
-  }
-  return WAVESIM_OK;
-}
 
 // Whether the current shot has the receivers of the one before.
 static bool has_same_receivers(const ws_point_placer *placer) {
@@ -54,7 +15,7 @@ static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,
                                  wavesim_error *error) {
   const ws_spec_shot shot = ws_spec_shot_at(placer->builder->spec, placer->shot);
   wavesim_status status = ws_place_sources(placer, &shot, error);
-  if (status == WAVESIM_OK && with_receivers) status = place_receivers(placer, &shot, error);
+  if (status == WAVESIM_OK && with_receivers) status = ws_place_receivers(placer, &shot, error);
   if (status == WAVESIM_BAD_INPUT) ws_name_shot(placer->builder, placer->shot, error);
   return status;
 }
