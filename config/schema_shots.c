@@ -27,8 +27,8 @@ static wavesim_status finish_shot(ws_binder *binder, ws_setting *group, void *ta
 
 static const ws_rule shot_rules[] = {
     WS_LAYOUT_RULES(),
-    {WS_RULE(source_shift, ws_bind_pair)},
-    {WS_RULE(receiver_shift, ws_bind_pair)},
+    {WS_RULE_FOR("source_shift", source_shift.by, ws_bind_pair)},
+    {WS_RULE_FOR("receiver_shift", receiver_shift.by, ws_bind_pair)},
     {0},
 };
 static const ws_schema shot_schema = WS_SCHEMA(shot_rules, finish_shot);

@@ -104,11 +104,15 @@ wavesim_status ws_reader_hash(const ws_reader *reader, const char *object, const
   return read_number(reader, object, name, WS_UNSIGNED, value, error);
 }
 
+wavesim_status ws_reader_text(const ws_reader *reader, const char *object, const char *name,
+                              char *text, size_t size, wavesim_error *error) {
+  return read_attribute(reader, object, &(ws_attribute){name, WS_STRING, 0, size}, text, error);
+}
+
 bool ws_reader_is(const ws_reader *reader, const ws_format *format) {
   char name[64];
   wavesim_error ignored;
-  const ws_attribute attribute = {"format", WS_STRING, 0, sizeof name};
-  return read_attribute(reader, "/", &attribute, name, &ignored) == WAVESIM_OK &&
+  return ws_reader_text(reader, "/", "format", name, sizeof name, &ignored) == WAVESIM_OK &&
          strcmp(name, format->name) == 0;
 }
 

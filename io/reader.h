@@ -40,6 +40,10 @@ wavesim_status ws_reader_number(const ws_reader *reader, const char *object, con
 wavesim_status ws_reader_hash(const ws_reader *reader, const char *object, const char *name,
                               uint64_t *value, wavesim_error *error);
 
+// An attribute that is text of a fixed length, cut to `size` bytes with its final zero.
+wavesim_status ws_reader_text(const ws_reader *reader, const char *object, const char *name,
+                              char *text, size_t size, wavesim_error *error);
+
 bool ws_reader_has(const ws_reader *reader, const char *name);
 wavesim_status ws_reader_find(const ws_reader *reader, const char *name, ws_dataset *dataset,
                               wavesim_error *error);

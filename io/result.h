@@ -43,7 +43,19 @@ typedef struct {
   ws_lattice region;  // stride it to about 2000 nodes a side
   const float *speed, *density, *q;
   const float *obstacle;  // 1 inside obstacles, else 0
+  const float *initial_pressure;
+  char sides[48];  // the kinds of the left, right, top and bottom side, as four words
 } ws_result_medium;
+
+// What the sources emit, at the traces' samples from `first` on.
+typedef struct {
+  char description[128];  // empty unless they all emit the same
+  const char *source_kind;
+  double delay, band[2];
+  double points_per_wavelength;  // at the top of the band
+  int64_t first, count;
+  const double *samples;
+} ws_result_wavelet;
 
 // Needed only during the call that takes it.
 typedef struct {
@@ -55,8 +67,9 @@ typedef struct {
   int number_size;        // 4 or 8 bytes
   int nx, ny;             // the user's grid
   double dx, dy, dt;
-  int64_t first_step;  // 0, unless the result continues another run from that step
-  int64_t steps;       // the step at which the run ends
+  double origin_x, origin_y;  // where node (0, 0) lies
+  int64_t first_step;         // 0, unless the result continues another run from that step
+  int64_t steps;              // the step at which the run ends
   int64_t trace_every;
   bool corrects_time;                       // in the wavelets
   bool corrects_traces;                     // at the run's end; see io/raw_traces.h
@@ -65,6 +78,7 @@ typedef struct {
   int64_t snapshot_every;                   // 0 for none
   ws_lattice snapshot_region;
   ws_result_points sources, receivers;
+  ws_result_wavelet wavelet;
   ws_result_medium medium;
   bool peak, rms;
   int frequency_count;  // of the maps of amplitude and phase

@@ -121,15 +121,16 @@ static ws_sequence times_of(const ws_result_contents *contents, int series) {
   const ws_result_header *header = &contents->header;
   const int64_t every = ws_series_every(header, series);
   return (ws_sequence){contents->datasets.output[series].shape[header->shots > 0],
-                       ws_series_first(header, series) * every, every, header->dt};
+                       ws_series_first(header, series) * every, every, header->dt, 0.0};
 }
 
 // `names` has y first, like the datasets.
 static void add_grid(ws_writer *writer, const ws_result_description *run, const ws_lattice *region,
                      const char *const *names) {
   add_axis(writer, names[0], "m",
-           (ws_sequence){region->height, region->y, region->stride, run->dy});
-  add_axis(writer, names[1], "m", (ws_sequence){region->width, region->x, region->stride, run->dx});
+           (ws_sequence){region->height, region->y, region->stride, run->dy, run->origin_y});
+  add_axis(writer, names[1], "m",
+           (ws_sequence){region->width, region->x, region->stride, run->dx, run->origin_x});
 }
 
 // `names` is the axis, then x and y.
@@ -203,9 +204,11 @@ static void add_medium(ws_writer *writer, const ws_result_description *run) {
       {"/medium/density", "kg/m^3", medium->density},
       {"/medium/q", "1", medium->q},
       {"/medium/obstacle", "1", medium->obstacle},
+      {"/medium/initial_pressure", "Pa", medium->initial_pressure},
   };
   static const char *const axes[] = {"/medium/y", "/medium/x", NULL};
   ws_writer_group(writer, "/medium");
+  ws_writer_label(writer, "/medium", "sides", medium->sides);
   add_grid(writer, run, &medium->region, axes);
   for (size_t i = 0; i < WS_COUNT(maps); i++) {
     if (!maps[i].values) continue;
@@ -213,6 +216,30 @@ static void add_medium(ws_writer *writer, const ws_result_description *run) {
                            (int64_t[]){medium->region.height, medium->region.width});
     ws_writer_store(writer, &map, maps[i].values);
     describe(writer, &map, maps[i].units, axes);
+  }
+}
+
+// A result that began in 0.1.0 gets none, since its user may have added something of that name.
+static void add_wavelet(ws_writer *writer, const ws_result_description *run) {
+  const ws_result_wavelet *wavelet = &run->wavelet;
+  if (!wavelet->description[0] || run->changes_numerics) return;
+  add_axis(writer, "/wavelet_time", "s",
+           (ws_sequence){wavelet->count, wavelet->first * run->trace_every, run->trace_every,
+                         run->dt, 0.0});
+  ws_dataset samples = reals("/wavelet", sizeof(double), 1, &wavelet->count);
+  ws_writer_store(writer, &samples, wavelet->samples);
+  ws_writer_attach(writer, samples.name, 0, "/wavelet_time");
+  ws_writer_text(writer, samples.name, "description", wavelet->description);
+  ws_writer_text(writer, samples.name, "source_kind", wavelet->source_kind);
+  const struct {
+    const char *name;
+    double value;
+  } numbers[] = {{"delay", wavelet->delay},
+                 {"low_frequency", wavelet->band[0]},
+                 {"high_frequency", wavelet->band[1]},
+                 {"points_per_wavelength", wavelet->points_per_wavelength}};
+  for (size_t i = 0; i < WS_COUNT(numbers); i++) {
+    ws_writer_numbers(writer, samples.name, numbers[i].name, WS_REAL, 0, &numbers[i].value);
   }
 }
 
@@ -240,8 +267,9 @@ static void add_vtk_view(ws_writer *writer, const ws_result_description *run,
   ws_writer_numbers(writer, image, "Version", WS_INTEGER, 2, (int64_t[]){2, 2});
   ws_writer_numbers(writer, image, "WholeExtent", WS_INTEGER, 6,
                     (int64_t[]){0, region.width - 1, 0, region.height - 1, 0, 0});
-  ws_writer_numbers(writer, image, "Origin", WS_REAL, 3,
-                    (double[]){region.x * run->dx, region.y * run->dy, 0});
+  ws_writer_numbers(
+      writer, image, "Origin", WS_REAL, 3,
+      (double[]){run->origin_x + region.x * run->dx, run->origin_y + region.y * run->dy, 0});
   ws_writer_numbers(writer, image, "Spacing", WS_REAL, 3, (double[]){dx, dy, dx});
   ws_writer_numbers(writer, image, "Direction", WS_REAL, 9, (double[]){1, 0, 0, 0, 1, 0, 0, 0, 1});
   ws_writer_group(writer, "/VTKHDF/PointData");
@@ -266,6 +294,7 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
     if (datasets->output[i].rank > 0) ws_writer_reserve(&writer, &datasets->output[i]);
   }
   add_model(&writer, run);
+  add_wavelet(&writer, run);
   add_traces(&writer, contents);
   add_planes(&writer, run, datasets->output + WS_SERIES);
   add_snapshots(&writer, run, contents);

@@ -147,7 +147,8 @@ void ws_writer_store_sequence(ws_writer *writer, const char *name, const ws_sequ
     const int64_t count = WS_MIN(block, sequence->count - row);
     for (int64_t i = 0; i < count; i++) {
       values[i].integer = sequence->first + (row + i) * sequence->stride;
-      if (sequence->unit) values[i].real = (double)values[i].integer * sequence->unit;
+      if (sequence->unit)
+        values[i].real = sequence->offset + (double)values[i].integer * sequence->unit;
     }
     hash += write_rows(writer, &dataset, row, count, values);
   }

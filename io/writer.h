@@ -33,10 +33,10 @@ void ws_writer_reserve(ws_writer *writer, ws_dataset *dataset);
 void ws_writer_store(ws_writer *writer, ws_dataset *dataset, const void *data);
 void ws_writer_store_text(ws_writer *writer, const char *name, const char *text);
 
-// The values (first + i stride) unit, for i < count; without a unit, as integers.
+// The values offset + (first + i stride) unit, for i < count; without a unit, as integers.
 typedef struct {
   int64_t count, first, stride;
-  double unit;
+  double unit, offset;
 } ws_sequence;
 void ws_writer_store_sequence(ws_writer *writer, const char *name, const ws_sequence *sequence);
 

@@ -95,6 +95,10 @@ static void print_report(const ws_setup *setup, const advice *needed) {
   printf("grid        %d x %d = %" PRId64 " cells, %g m by %g m each; order %d, float%d\n",
          result->nx, result->ny, (int64_t)result->nx * result->ny, result->dx, result->dy,
          2 * model->problem.radius, 8 * result->number_size);
+  if (result->origin_x != 0.0 || result->origin_y != 0.0) {
+    printf("origin      node (0, 0) at x = %.10g m, y = %.10g m\n", result->origin_x,
+           result->origin_y);
+  }
   printf("speed       %g to %g m/s\n", model->slowest, model->fastest);
   printf("dt          %.9g s, %.3g of the limit\n", model->dt, model->dt / model->dt_limit);
   printf("dt limit    %.9g s\n", model->dt_limit);

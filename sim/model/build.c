@@ -41,6 +41,7 @@ wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows 
 static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
   WS_TRY(ws_lay_out_grid(builder, error));
+  WS_TRY(ws_move_shapes(builder, error));
   WS_TRY(builder->physics->begin(builder, error));
   // Memory is checked twice: the scan is slow on a huge grid, but it decides which planes exist.
   WS_TRY(ws_check_memory(builder, error));
@@ -101,13 +102,13 @@ static wavesim_status build_at_order(const ws_spec *spec, int order, ws_model_op
   ws_ranks ranks = ws_ranks_of(options.comm);
   ws_builder *builder = model->builder = malloc(sizeof *builder);
   if (!builder) return ws_ranks_agree(&ranks, WS_OUT_OF_MEMORY(error), error);
-  *builder = (ws_builder){.spec = &builder->spec_with_order,
-                          .spec_with_order = *spec,
+  *builder = (ws_builder){.spec = &builder->own_spec,
+                          .own_spec = *spec,
                           .physics = physics_of[spec->physics],
                           .options = options,
                           .model = model,
                           .ranks = ranks};
-  builder->spec_with_order.scheme.order = order;
+  builder->own_spec.scheme.order = order;
   builder->options.skip_stability_check &= order == last_order(spec);
   return ws_ranks_agree(&builder->ranks, build(builder, error), error);
 }
@@ -193,6 +194,7 @@ void ws_model_release(ws_model *model) {
     problem->medium = (ws_medium){0};
     problem->walls = (__typeof__(problem->walls)){0};
   } else if (builder) {
+    free(builder->moved_shapes);
     free(builder->outlines);
     free(builder->material);
     free(builder->tables);

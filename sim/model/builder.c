@@ -1,12 +1,25 @@
 #include "sim/model/builder.h"
 
 #include <omp.h>
+#include <stdio.h>
 
 #include "sim/signal/warp.h"
 
 int ws_threads_for(const ws_builder *builder, int64_t tasks) {
   if (tasks < 16) return 1;
   return builder->options.threads > 0 ? builder->options.threads : omp_get_max_threads();
+}
+
+ws_extent_text ws_grid_extent(const ws_builder *builder) {
+  const ws_point first = builder->spec->grid.first_node;
+  const ws_point last =
+      ws_user_point(builder, (ws_point){(builder->size[0] - 1) * builder->spacing[0],
+                                        (builder->size[1] - 1) * builder->spacing[1]});
+  ws_extent_text extent;
+  snprintf(extent.text, sizeof extent.text,
+           "spans x from %.10g to %.10g m and y from %.10g to %.10g m", first.x, last.x, first.y,
+           last.y);
+  return extent;
 }
 
 bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {

@@ -40,8 +40,9 @@ typedef struct {
 typedef struct ws_outlines ws_outlines;
 
 struct ws_builder {
-  const ws_spec *spec;      // points to the next
-  ws_spec spec_with_order;  // the caller's, with an order that is not 0
+  const ws_spec *spec;  // points to the next
+  ws_spec own_spec;     // the caller's, with an order that is not 0 and shapes in grid coordinates
+  void *moved_shapes;   // those, if they differ from the caller's; one block from malloc
   const ws_model_physics *physics;
   ws_model_options options;
   ws_model *model;
@@ -91,6 +92,17 @@ static inline const ws_wavelet_table *ws_table_of(const ws_builder *builder,
                                                   const ws_spec_source *source) {
   return source->wavelet == WS_SIGNAL_SAMPLES ? &builder->tables[source->array] : NULL;
 }
+
+// For messages.
+static inline ws_point ws_user_point(const ws_builder *builder, ws_point point) {
+  return ws_point_sum(point, builder->spec->grid.first_node);
+}
+
+// For messages: "spans x from 0 to 10 m and y from 0 to 5 m".
+typedef struct {
+  char text[128];
+} ws_extent_text;
+ws_extent_text ws_grid_extent(const ws_builder *builder);
 
 // Converts an area from the slab's coordinates to those of the whole grid.
 static inline ws_rect ws_in_whole(const ws_builder *builder, ws_rect area) {

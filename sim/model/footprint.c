@@ -205,11 +205,9 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
                                wavesim_error *error) {
   axis_point along[2];
   if (!locate(builder, 0, point.x, &along[0]) || !locate(builder, 1, point.y, &along[1])) {
-    return WS_REJECT(error, origin, NULL,
-                     "the point (%.9g, %.9g) is outside the grid, which spans x from 0 to %.9g m "
-                     "and y from 0 to %.9g m",
-                     point.x, point.y, (builder->size[0] - 1) * builder->spacing[0],
-                     (builder->size[1] - 1) * builder->spacing[1]);
+    const ws_point given = ws_user_point(builder, point);
+    return WS_REJECT(error, origin, NULL, "the point (%.10g, %.10g) is outside the grid, which %s",
+                     given.x, given.y, ws_grid_extent(builder).text);
   }
   const int distance = ws_slab_distance(&builder->slab, along[1].before % builder->axis[1].size);
   *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};

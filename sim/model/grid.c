@@ -5,6 +5,8 @@
 // fields.
 #define MOST_CELLS 0x1p35
 
+#define FARTHEST_ORIGIN 1e9  // cells; a position's rounding then stays below WS_SNAP
+
 static wavesim_status lay_out_axis(ws_builder *builder, int a, int64_t size, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   const char *member = a == 0 ? "nx" : "ny";
@@ -68,6 +70,13 @@ wavesim_status ws_lay_out_grid(ws_builder *builder, wavesim_error *error) {
   if (!(ratio >= 1e-6 && ratio <= 1e6)) {
     return WS_REJECT(error, spec->grid.origin, "dy",
                      "is over a million times more or less than dx");
+  }
+  for (int a = 0; a < 2; a++) {
+    if (fabs(ws_coordinate(spec->grid.first_node, a)) <= FARTHEST_ORIGIN * builder->spacing[a])
+      continue;
+    return WS_REJECT(error, spec->grid.origin, "origin",
+                     "is over %g cells from 0, where a float64 cannot tell if a point is on a node",
+                     FARTHEST_ORIGIN);
   }
   problem->physics = builder->physics->kernels;
   problem->aspect = ratio * ratio;

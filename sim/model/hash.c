@@ -45,7 +45,8 @@ static uint64_t hash_common(const ws_builder *builder) {
     hash = ws_mix(hash + ws_double_bits(builder->fits[s].pml_frequency));
   }
   const double options[] = {builder->model->corrects_time, problem->optimized,
-                            spec->medium.max_speed, (double)problem->maps.peak_lead};
+                            spec->medium.max_speed,        (double)problem->maps.peak_lead,
+                            spec->grid.first_node.x,       spec->grid.first_node.y};
   for (size_t o = 0; o < WS_COUNT(options); o++) {
     if (options[o] != 0.0) hash = ws_mix(hash + o + ws_double_bits(options[o]));
   }

@@ -44,7 +44,8 @@ static void fill_from_array(const ws_builder *builder, const ws_spec_map *map,
 
 static void fill_gaussian(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {
-  const double center[2] = {map->center.x, map->center.y};
+  const ws_point moved = ws_point_difference(map->center, builder->spec->grid.first_node);
+  const double center[2] = {moved.x, moved.y};
   double bell[2][WS_PATCH_SIDE];
   for (int axis = 0; axis < 2; axis++) {
     for (int i = 0; i < line[axis].count; i++) {
@@ -61,9 +62,11 @@ static void fill_gaussian(const ws_builder *builder, const ws_spec_map *map, con
 
 static void fill_gradient(const ws_builder *builder, const ws_spec_map *map, const ws_line line[2],
                           double *values) {
+  const ws_point first = builder->spec->grid.first_node;
+  const double corner = map->value + map->gradient.x * first.x + map->gradient.y * first.y;
   const double rise = map->gradient.x * builder->spacing[0];
   for (int j = 0; j < line[1].count; j++) {
-    const double start = map->value + map->gradient.y * (line[1].node[j] * builder->spacing[1]);
+    const double start = corner + map->gradient.y * (line[1].node[j] * builder->spacing[1]);
     for (int i = 0; i < line[0].count; i++) *values++ = start + rise * line[0].node[i];
   }
 }

@@ -175,6 +175,7 @@ typedef struct {
   int stride;
   float *property[WS_PROPERTIES];  // Q is infinite where there is no loss
   float *obstacle;                 // 1 inside obstacles, else 0
+  float *initial_pressure;
 } ws_medium_pictures;
 
 // Fills in the rows that this slab owns.

@@ -1,4 +1,5 @@
 // The medium at a stride, for the pictures in a result.
+#include "sim/model/maps.h"
 #include "sim/model/patch.h"
 
 static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
@@ -11,6 +12,9 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
   for (int i = 0; i < tile.width; i++) patch->line[0].node[i] = (tile.x + i) * stride;
   for (int j = 0; j < tile.height; j++) patch->line[1].node[j] = (tile.y + j) * stride;
   ws_patch_sample(builder, patch, NULL);
+  if (pictures->initial_pressure) {
+    ws_map_fill(builder, &builder->spec->initial.pressure, patch->line, patch->scratch[0]);
+  }
   for (int j = 0; j < tile.height; j++) {
     const int64_t start = (tile.y + j) * width + tile.x;
     const int first = j * tile.width;
@@ -24,6 +28,9 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
     }
     for (int i = 0; pictures->obstacle && i < tile.width; i++) {
       pictures->obstacle[start + i] = patch->obstacle[first + i] ? 1.0F : 0.0F;
+    }
+    for (int i = 0; pictures->initial_pressure && i < tile.width; i++) {
+      pictures->initial_pressure[start + i] = (float)patch->scratch[0][first + i];
     }
   }
 }

@@ -16,7 +16,8 @@ void ws_warn_of_point(ws_point_placer *placer, ws_rank_message *warning, ws_orig
                       ws_point point, const char *text) {
   if (warning->is_set) return;
   *warning = (ws_rank_message){.is_set = true, .order = placer->builder->ranks.order};
-  ws_explain_setting(&warning->text, origin, NULL, "the point (%g, %g) is %s", point.x, point.y,
-                     text);
+  const ws_point given = ws_user_point(placer->builder, point);
+  ws_explain_setting(&warning->text, origin, NULL, "the point (%.10g, %.10g) is %s", given.x,
+                     given.y, text);
   ws_name_shot(placer->builder, placer->shot, &warning->text);
 }

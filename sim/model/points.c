@@ -7,8 +7,8 @@
 static bool has_same_receivers(const ws_point_placer *placer) {
   const ws_spec_shot a = ws_spec_shot_at(placer->builder->spec, placer->shot);
   const ws_spec_shot b = ws_spec_shot_at(placer->builder->spec, placer->shot - 1);
-  return a.receivers == b.receivers && a.receiver_shift.x == b.receiver_shift.x &&
-         a.receiver_shift.y == b.receiver_shift.y;
+  return a.receivers == b.receivers && a.receiver_shift.by.x == b.receiver_shift.by.x &&
+         a.receiver_shift.by.y == b.receiver_shift.by.y;
 }
 
 static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,

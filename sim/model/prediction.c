@@ -51,7 +51,7 @@ static wavesim_status find_spectrum(const predictor *self, ws_emitter *emitter,
 }
 
 // `entries` is how many of the shot's sources it stands for.
-static wavesim_status add_source(predictor *self, const ws_spec_source *source, ws_point shift,
+static wavesim_status add_source(predictor *self, const ws_spec_source *source, ws_shift shift,
                                  double entries, wavesim_error *error) {
   ws_scene *scene = &self->scene[self->count];
   ws_emitter *emitter = &scene->emitter[scene->emitter_count++];

@@ -127,12 +127,13 @@ static wavesim_status reject_value(const ws_builder *builder, const ws_spec_map 
   double value;
   ws_map_fill(builder, map, line, &value);
   const char *path = map->kind == WS_MAP_ARRAY ? builder->spec->arrays[map->array].path : NULL;
-  return WS_REJECT(error, group, member,
-                   "%s%sthe value at node (%d, %d), x = %g m, y = %g m, is %g%s; it must be %s",
-                   path ? path : "", path ? ": " : "", node.x, node.y, node.x * builder->spacing[0],
-                   node.y * builder->spacing[1], value,
-                   path && isnan(value) ? " (or the file marks it as missing or invalid)" : "",
-                   wanted);
+  const ws_point at = ws_user_point(
+      builder, (ws_point){node.x * builder->spacing[0], node.y * builder->spacing[1]});
+  return WS_REJECT(
+      error, group, member,
+      "%s%sthe value at node (%d, %d), x = %.10g m, y = %.10g m, is %g%s; it must be %s",
+      path ? path : "", path ? ": " : "", node.x, node.y, at.x, at.y, value,
+      path && isnan(value) ? " (or the file marks it as missing or invalid)" : "", wanted);
 }
 
 // Cites the last shape that sets the bad value, or else the medium. Only the rank that owns the

@@ -7,7 +7,7 @@
 // An entry of `sources`, with the shift that one shot gives it.
 typedef struct {
   const ws_spec_source *source;
-  ws_point shift;
+  ws_shift shift;
 } moved_source;
 
 static ws_point element_of(moved_source moved, int64_t element) {
@@ -22,7 +22,7 @@ static double distance(ws_point a, ws_point b) {
 static double path_of(moved_source moved, int64_t element) {
   const ws_spec_source *source = moved.source;
   const ws_point first = element_of(moved, 0), here = element_of(moved, element);
-  if (source->focused) return distance(here, ws_point_sum(source->focus, moved.shift));
+  if (source->focused) return distance(here, ws_shifted(source->focus, moved.shift));
   if (!source->steered) return 0.0;
   const ws_point last = element_of(moved, source->points.count - 1);
   const double length = distance(first, last);
@@ -77,8 +77,9 @@ static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int
   WS_TRY(ws_footprint_of(builder, point, source->origin, near, placer->patch, &footprint, error));
   if (!footprint.is_near) return WAVESIM_OK;
   if (footprint.in_obstacle) {
-    return WS_REJECT(error, source->origin, NULL, "the point (%g, %g) is inside an obstacle",
-                     point.x, point.y);
+    const ws_point given = ws_user_point(builder, point);
+    return WS_REJECT(error, source->origin, NULL, "the point (%.10g, %.10g) is inside an obstacle",
+                     given.x, given.y);
   }
   if (footprint.count == 0) {
     ws_warn_of_point(placer, &placer->source_warning, source->origin, point,

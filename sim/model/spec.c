@@ -15,14 +15,13 @@ ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t cou
                     from.y + (to.y - from.y) * (double)index / (double)(count - 1)};
 }
 
-ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift) {
-  if (!points.is_line) return ws_point_sum(points.at[index], shift);
-  return ws_point_on_line(ws_point_sum(points.at[0], shift),
-                          ws_point_sum(points.at[points.count - 1], shift), index, points.count);
+ws_point ws_point_moved(ws_points points, int64_t index, ws_shift shift) {
+  if (!points.is_line) return ws_shifted(points.at[index], shift);
+  return ws_point_on_line(ws_shifted(points.at[0], shift),
+                          ws_shifted(points.at[points.count - 1], shift), index, points.count);
 }
 
-ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index) {
-  if (spec->shots.list) return spec->shots.list[index];
+static ws_spec_shot stepped_shot(const ws_spec *spec, int64_t index) {
   const ws_point source = spec->shots.source_step, receiver = spec->shots.receiver_step;
   const double steps = (double)index;
   return (ws_spec_shot){
@@ -30,9 +29,15 @@ ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index) {
       .receiver_count = spec->receiver_count,
       .sources = spec->sources,
       .receivers = spec->receivers,
-      .source_shift = {steps * source.x, steps * source.y},
-      .receiver_shift = {steps * receiver.x, steps * receiver.y},
+      .source_shift.by = {steps * source.x, steps * source.y},
+      .receiver_shift.by = {steps * receiver.x, steps * receiver.y},
   };
+}
+
+ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index) {
+  ws_spec_shot shot = spec->shots.list ? spec->shots.list[index] : stepped_shot(spec, index);
+  shot.source_shift.first_node = shot.receiver_shift.first_node = spec->grid.first_node;
+  return shot;
 }
 
 ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry) {

@@ -4,6 +4,9 @@
 // Whoever fills in a spec ensures what the comments here state, and that its numbers are finite.
 // The model checks the rest: the contents of arrays, positions, and the time step. Each `origin`
 // says where a part came from, for messages.
+//
+// Positions are in the user's coordinates. The model works in grid coordinates, which are also in
+// metres and are 0 at node (0, 0).
 #pragma once
 
 #include "base/array.h"
@@ -170,13 +173,19 @@ typedef struct {
   int64_t array;
 } ws_spec_receiver;
 
+// Takes a point that was given in the spec to grid coordinates: it adds `by`, and then subtracts
+// `first_node`. Two roundings give a moved point the bits of one that was given there.
+typedef struct {
+  ws_point by, first_node;
+} ws_shift;
+
 // One shot: sources and receivers, each moved by a shift. A source's focus moves with it.
 typedef struct {
   ws_origin origin;  // of its entry in a list of shots; otherwise NULL
   int64_t source_count, receiver_count;
   const ws_spec_source *sources;
   const ws_spec_receiver *receivers;
-  ws_point source_shift, receiver_shift;
+  ws_shift source_shift, receiver_shift;  // in a list of shots, only `by` is set
 } ws_spec_shot;
 
 typedef enum { WS_CORRECTION_AUTO, WS_CORRECTION_ON, WS_CORRECTION_OFF } ws_time_correction;
@@ -192,6 +201,7 @@ typedef struct {
     ws_origin origin;
     int64_t nx, ny;  // a config may leave these 0, for its files to supply
     double dx, dy;
+    ws_point first_node;  // where node (0, 0) lies
   } grid;
 
   struct {
@@ -274,6 +284,14 @@ static inline ws_point ws_point_sum(ws_point a, ws_point b) {
   return (ws_point){a.x + b.x, a.y + b.y};
 }
 
+static inline ws_point ws_point_difference(ws_point a, ws_point b) {
+  return (ws_point){a.x - b.x, a.y - b.y};
+}
+
+static inline ws_point ws_shifted(ws_point point, ws_shift shift) {
+  return ws_point_difference(ws_point_sum(point, shift.by), shift.first_node);
+}
+
 static inline double ws_coordinate(ws_point point, int axis) {
   return axis == 0 ? point.x : point.y;
 }
@@ -296,7 +314,7 @@ ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t cou
 
 // One of the points, moved by `shift`. A line is moved by its ends, so that the result has the bits
 // of a line that was given there.
-ws_point ws_point_moved(ws_points points, int64_t index, ws_point shift);
+ws_point ws_point_moved(ws_points points, int64_t index, ws_shift shift);
 
 // Shots count from 0. A run that is not a survey has only shot 0.
 ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index);

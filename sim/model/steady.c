@@ -50,12 +50,12 @@ typedef struct {
 } source_reach;
 
 static source_reach reach_of(const ws_builder *builder, const ws_spec_source *source,
-                             ws_point shift) {
+                             ws_shift shift) {
   source_reach reach = {0};
   double length_squared = 0.0;
   for (int a = 0; a < 2; a++) {
     const ws_interval range = range_of(source->points, a);
-    const double moved = a == 0 ? shift.x : shift.y;
+    const double moved = ws_coordinate(ws_shifted((ws_point){0}, shift), a);
     length_squared += (range.high - range.low) * (range.high - range.low);
     if (ws_is_closed(builder, a) && ws_source_spans(builder, source, a)) continue;
     reach.direct[a] = WS_MAX(range.high + moved, ws_extent(builder, a) - range.low - moved);
@@ -85,7 +85,7 @@ static double window_for(const ws_builder *builder, const ws_spec_source *source
 }
 
 static void include(const ws_builder *builder, const ws_mean_medium *medium,
-                    const ws_spec_source *source, ws_point shift, ws_steady_state *state) {
+                    const ws_spec_source *source, ws_shift shift, ws_steady_state *state) {
   const ws_band band = ws_source_band(builder, source);
   if (band.peak == 0.0) return;
   const ws_interval span = steady_span(builder, source);

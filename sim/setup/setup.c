@@ -1,13 +1,10 @@
 #include "sim/setup/setup.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/machine.h"
 #include "config/changes.h"
-#include "sim/model/prepared.h"
-
-enum { PICTURE_SIDE = 2048 };
+#include "sim/setup/description.h"
 
 wavesim_status ws_setup_read(ws_setup *setup, const ws_config *config, const ws_array *replacements,
                              ws_comm *comm, wavesim_error *error) {
@@ -35,88 +32,27 @@ static wavesim_status find_snapshot_region(const ws_setup *setup, ws_lattice *re
   const ws_origin window = config->output.snapshot_window.origin;
   const ws_point from = config->output.snapshot_window.from, to = config->output.snapshot_window.to;
   const struct {
-    double from, to, spacing, last;
-  } axis[2] = {{from.x, to.x, spec->grid.dx, (double)spec->grid.nx - 1},
-               {from.y, to.y, spec->grid.dy, (double)spec->grid.ny - 1}};
+    double from, to, start, spacing, last;
+  } axis[2] = {{from.x, to.x, spec->grid.first_node.x, spec->grid.dx, (double)spec->grid.nx - 1},
+               {from.y, to.y, spec->grid.first_node.y, spec->grid.dy, (double)spec->grid.ny - 1}};
   const int stride = (int)WS_MIN(config->output.snapshot_stride, 1 << 30);
   int first[2], count[2];
   for (int a = 0; a < 2; a++) {
     double low = 0.0, high = WS_MIN(axis[a].last, 1 << 30);
     if (window) {
-      low = WS_MAX(low, ceil(axis[a].from / axis[a].spacing - WS_SNAP));
-      high = WS_MIN(high, floor(axis[a].to / axis[a].spacing + WS_SNAP));
+      low = WS_MAX(low, ceil((axis[a].from - axis[a].start) / axis[a].spacing - WS_SNAP));
+      high = WS_MIN(high, floor((axis[a].to - axis[a].start) / axis[a].spacing + WS_SNAP));
     }
     if (low > high) {
-      return WS_REJECT(error, window, NULL, "holds no node; along %c the grid spans 0 to %g m",
-                       "xy"[a], axis[a].last * axis[a].spacing);
+      return WS_REJECT(error, window, NULL,
+                       "holds no node; along %c the grid spans %.10g to %.10g m", "xy"[a],
+                       axis[a].start, axis[a].start + axis[a].last * axis[a].spacing);
     }
     first[a] = (int)low;
     count[a] = (int)(high - low) / stride + 1;
   }
   *region = (ws_lattice){first[0], first[1], count[0], count[1], stride};
   return WAVESIM_OK;
-}
-
-// Appends to x and y, of which `listed` are taken, and returns the new number.
-static int64_t list_points(ws_points points, ws_point shift, int64_t listed, double *x, double *y) {
-  for (int64_t index = 0; index < points.count; index++, listed++) {
-    const ws_point point = ws_point_moved(points, index, shift);
-    x[listed] = point.x;
-    y[listed] = point.y;
-  }
-  return listed;
-}
-
-static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
-  const ws_model *model = &setup->model;
-  const int64_t shots = WS_MAX(model->shots, 1);
-  const int64_t sources = shots * model->sources, receivers = shots * model->receivers;
-  const size_t count = (size_t)(2 * (sources + receivers));
-  setup->coordinates = calloc(count + 1, sizeof(double));
-  if (!setup->coordinates) return WS_OUT_OF_MEMORY(error);
-  double *source_x = setup->coordinates, *source_y = source_x + sources;
-  double *receiver_x = source_y + sources, *receiver_y = receiver_x + receivers;
-  for (int64_t index = 0, source = 0, receiver = 0; index < shots; index++) {
-    const ws_spec_shot shot = ws_spec_shot_at(model->spec, index);
-    for (int64_t s = 0; s < shot.source_count; s++) {
-      source = list_points(shot.sources[s].points, shot.source_shift, source, source_x, source_y);
-    }
-    for (; source < (index + 1) * model->sources; source++) {
-      source_x[source] = source_y[source] = NAN;
-    }
-    for (int64_t r = 0; r < shot.receiver_count; r++) {
-      const ws_points points = ws_receiver_points(model->spec, &shot.receivers[r]);
-      receiver = list_points(points, shot.receiver_shift, receiver, receiver_x, receiver_y);
-    }
-  }
-  setup->description.sources = (ws_result_points){model->sources, source_x, source_y};
-  setup->description.receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
-  setup->description_hash = XXH3_64bits(setup->coordinates, count * sizeof(double));
-  return WAVESIM_OK;
-}
-
-static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_error *error) {
-  const ws_model *model = &setup->model;
-  const int stride = (int)ws_divide_up(WS_MAX(model->nx, model->ny), PICTURE_SIDE);
-  const ws_lattice region = {0, 0, (int)ws_divide_up(model->nx, stride),
-                             (int)ws_divide_up(model->ny, stride), stride};
-  ws_medium_pictures pictures = {.stride = stride};
-  float **wanted[WS_PROPERTIES + 1];
-  size_t count = 0;
-  for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (model->has_property[p] && p != WS_ATTENUATION) wanted[count++] = &pictures.property[p];
-  }
-  if (model->has_obstacles) wanted[count++] = &pictures.obstacle;
-  const size_t cells = (size_t)region.width * region.height, bytes = count * cells * sizeof(float);
-  setup->pictures = calloc(bytes + 1, 1);
-  if (!setup->pictures) return WS_OUT_OF_MEMORY(error);
-  for (size_t i = 0; i < count; i++) *wanted[i] = setup->pictures + i * cells;
-  setup->description.medium =
-      (ws_result_medium){region, pictures.property[WS_SPEED], pictures.property[WS_DENSITY],
-                         pictures.property[WS_Q], pictures.obstacle};
-  WS_TRY(ws_model_draw(model, pictures, error));
-  setup->description_hash = XXH3_64bits_withSeed(setup->pictures, bytes, setup->description_hash);
-  return ws_ranks_reduce(ranks, setup->pictures, bytes, ws_reduce_or, error);
 }
 
 // Version 1 fitted the loss to each shot. If those fits differ, none of them can stay.
@@ -160,7 +96,6 @@ static wavesim_status write_down_defaults(ws_setup *setup, wavesim_error *error)
 
 wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim_error *error) {
   const ws_spec *spec = &setup->inputs.spec;
-  const ws_model *model = &setup->model;
   ws_lattice snapshot_region;
   WS_TRY(find_snapshot_region(setup, &snapshot_region, error));
   options.comm = setup->comm;
@@ -168,41 +103,20 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
   options.memory_limit = ws_machine_memory();
   if (setup->keeps_old_loss) WS_TRY(keep_old_loss(&setup->inputs.spec, options, error));
   WS_TRY(ws_model_build(spec, options, &setup->model, error));
-  setup->description = (ws_result_description){
-      .numerics_version = WS_NUMERICS_VERSION,
-      .number_size = spec->scheme.precision,
-      .nx = model->nx,
-      .ny = model->ny,
-      .dx = spec->grid.dx,
-      .dy = spec->grid.dy,
-      .dt = model->dt,
-      .steps = model->steps,
-      .trace_every = model->problem.receivers.every,
-      .corrects_time = model->corrects_time,
-      .corrects_traces = ws_corrects_traces(model),
-      .trace_error = model->trace_error,
-      .snapshot_error = model->snapshot_error,
-      .snapshot_every = setup->config->output.snapshot_every,
-      .snapshot_region = snapshot_region,
-      .peak = spec->maps.peak,
-      .rms = spec->maps.rms,
-      .frequency_count = (int)spec->maps.frequency_count,
-      .frequencies = spec->maps.frequencies,
-      .shots = model->shots,
-  };
   ws_ranks ranks = ws_ranks_of(setup->comm);
   wavesim_status status = write_down_defaults(setup, error);
   if (status == WAVESIM_OK) {
+    status = ws_describe_result(setup, !options.plan_only, &ranks, error);
     setup->description.config = setup->as_run->text;
-    status = list_coordinates(setup, error);
+    setup->description.snapshot_region = snapshot_region;
   }
-  if (status == WAVESIM_OK && !options.plan_only) status = draw_medium(setup, &ranks, error);
   return ws_ranks_agree(&ranks, status, error);
 }
 
 void ws_setup_release(ws_setup *setup) {
   ws_config_free(setup->as_run);
   free(setup->coordinates);
+  free(setup->wavelet);
   free(setup->pictures);
   ws_model_release(&setup->model);
   ws_inputs_release(&setup->inputs);

@@ -20,10 +20,10 @@ typedef struct {
       *as_run;  // the config with all that the model has worked out, which gives the same bits
   // The result of a run of all shots from step 0. With `plan_only` it has no pictures.
   ws_result_description description;
-  uint64_t description_hash;  // of its positions and pictures
+  uint64_t description_hash;  // of its positions, wavelet and pictures
 
   // Private.
-  double *coordinates;
+  double *coordinates, *wavelet;
   float *pictures;
 } ws_setup;
 

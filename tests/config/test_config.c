@@ -339,7 +339,7 @@ static void listed_shots_take_what_they_lack_from_the_top(void **state) {
                      second = ws_spec_shot_at(&config->spec, 1);
   assert_int_equal(config->spec.shots.count, 2);
   assert_true(first.sources == config->spec.sources && first.receiver_count == 2);
-  assert_true(is_at(first.source_shift, 1, 0) && is_at(first.receiver_shift, 0, 2));
+  assert_true(is_at(first.source_shift.by, 1, 0) && is_at(first.receiver_shift.by, 0, 2));
   assert_true(second.source_count == 1 && second.sources[0].frequency == 20 &&
               second.receiver_count == 0);
   ws_config_free(config);

@@ -1,0 +1,174 @@
+#include "sim/setup/description.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "sim/model/common_wavelet.h"
+#include "sim/model/prepared.h"
+
+enum { PICTURE_SIDE = 2048 };
+
+// Appends to x and y, of which `listed` are taken, and returns the new number. The positions are in
+// the user's coordinates.
+static int64_t list_points(ws_points points, ws_shift shift, int64_t listed, double *x, double *y) {
+  for (int64_t index = 0; index < points.count; index++, listed++) {
+    const ws_point point = ws_point_moved(points, index, (ws_shift){.by = shift.by});
+    x[listed] = point.x;
+    y[listed] = point.y;
+  }
+  return listed;
+}
+
+static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  const int64_t shots = WS_MAX(model->shots, 1);
+  const int64_t sources = shots * model->sources, receivers = shots * model->receivers;
+  const size_t count = (size_t)(2 * (sources + receivers));
+  setup->coordinates = calloc(count + 1, sizeof(double));
+  if (!setup->coordinates) return WS_OUT_OF_MEMORY(error);
+  double *source_x = setup->coordinates, *source_y = source_x + sources;
+  double *receiver_x = source_y + sources, *receiver_y = receiver_x + receivers;
+  for (int64_t index = 0, source = 0, receiver = 0; index < shots; index++) {
+    const ws_spec_shot shot = ws_spec_shot_at(model->spec, index);
+    for (int64_t s = 0; s < shot.source_count; s++) {
+      source = list_points(shot.sources[s].points, shot.source_shift, source, source_x, source_y);
+    }
+    for (; source < (index + 1) * model->sources; source++) {
+      source_x[source] = source_y[source] = NAN;
+    }
+    for (int64_t r = 0; r < shot.receiver_count; r++) {
+      const ws_points points = ws_receiver_points(model->spec, &shot.receivers[r]);
+      receiver = list_points(points, shot.receiver_shift, receiver, receiver_x, receiver_y);
+    }
+  }
+  setup->description.sources = (ws_result_points){model->sources, source_x, source_y};
+  setup->description.receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
+  setup->description_hash = XXH3_64bits(setup->coordinates, count * sizeof(double));
+  return WAVESIM_OK;
+}
+
+static void name_wavelet(const ws_spec *spec, const ws_spec_source *source, char *text,
+                         size_t size) {
+  const double frequency = source->frequency;
+  switch (source->wavelet) {
+  case WS_SIGNAL_RICKER:
+    snprintf(text, size, "ricker, %g Hz", frequency);
+    break;
+  case WS_SIGNAL_GAUSSIAN:
+    snprintf(text, size, "gaussian, %g Hz", frequency);
+    break;
+  case WS_SIGNAL_SINE:
+    snprintf(text, size, "sine, %g Hz", frequency);
+    break;
+  case WS_SIGNAL_TONE_BURST:
+    snprintf(text, size, "tone_burst, %g Hz, %g cycles", frequency, source->cycles);
+    break;
+  case WS_SIGNAL_CHIRP:
+    snprintf(text, size, "chirp, %g to %g Hz in %g s", frequency, source->end_frequency,
+             source->duration);
+    break;
+  case WS_SIGNAL_NOISE:
+    snprintf(text, size, "noise, %g to %g Hz", source->band[0], source->band[1]);
+    break;
+  case WS_SIGNAL_SAMPLES:
+    snprintf(text, size, "file, %lld samples",
+             (long long)spec->arrays[source->array].values->columns);
+    break;
+  }
+}
+
+static wavesim_status record_wavelet(ws_setup *setup, wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  ws_common_wavelet common;
+  WS_TRY(ws_find_common_wavelet(model, &common, error));
+  if (!common.source) return WAVESIM_OK;
+  setup->wavelet = common.samples;
+  ws_result_wavelet *wavelet = &setup->description.wavelet;
+  *wavelet = (ws_result_wavelet){.source_kind = "monopole",
+                                 .delay = common.source->delay,
+                                 .band = {common.band[0], common.band[1]},
+                                 .first = common.first,
+                                 .count = common.count,
+                                 .samples = common.samples};
+  if (common.band[1] > 0.0) {
+    wavelet->points_per_wavelength =
+        model->points_per_wavelength * model->highest_frequency / common.band[1];
+  }
+  name_wavelet(model->spec, common.source, wavelet->description, sizeof wavelet->description);
+  setup->description_hash = XXH3_64bits_withSeed(
+      common.samples, (size_t)common.count * sizeof(double), setup->description_hash);
+  return WAVESIM_OK;
+}
+
+static void name_sides(const ws_spec *spec, ws_result_medium *medium) {
+  static const char *const names[] = {[WS_SIDE_ABSORBING] = "absorbing",
+                                      [WS_SIDE_FREE] = "free",
+                                      [WS_SIDE_RIGID] = "rigid",
+                                      [WS_SIDE_PERIODIC] = "periodic",
+                                      [WS_SIDE_WALL] = "wall"};
+  const ws_spec_side(*side)[2] = spec->boundary.side;
+  snprintf(medium->sides, sizeof medium->sides, "%s %s %s %s", names[side[0][0].kind],
+           names[side[0][1].kind], names[side[1][0].kind], names[side[1][1].kind]);
+}
+
+static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  const int stride = (int)ws_divide_up(WS_MAX(model->nx, model->ny), PICTURE_SIDE);
+  const ws_lattice region = {0, 0, (int)ws_divide_up(model->nx, stride),
+                             (int)ws_divide_up(model->ny, stride), stride};
+  ws_medium_pictures pictures = {.stride = stride};
+  float **wanted[WS_PROPERTIES + 2];
+  size_t count = 0;
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (model->has_property[p] && p != WS_ATTENUATION) wanted[count++] = &pictures.property[p];
+  }
+  if (model->has_obstacles) wanted[count++] = &pictures.obstacle;
+  if (model->has_initial_field) wanted[count++] = &pictures.initial_pressure;
+  const size_t cells = (size_t)region.width * region.height, bytes = count * cells * sizeof(float);
+  setup->pictures = calloc(bytes + 1, 1);
+  if (!setup->pictures) return WS_OUT_OF_MEMORY(error);
+  for (size_t i = 0; i < count; i++) *wanted[i] = setup->pictures + i * cells;
+  setup->description.medium = (ws_result_medium){region,
+                                                 pictures.property[WS_SPEED],
+                                                 pictures.property[WS_DENSITY],
+                                                 pictures.property[WS_Q],
+                                                 pictures.obstacle,
+                                                 pictures.initial_pressure,
+                                                 ""};
+  name_sides(model->spec, &setup->description.medium);
+  WS_TRY(ws_model_draw(model, pictures, error));
+  setup->description_hash = XXH3_64bits_withSeed(setup->pictures, bytes, setup->description_hash);
+  return ws_ranks_reduce(ranks, setup->pictures, bytes, ws_reduce_or, error);
+}
+
+wavesim_status ws_describe_result(ws_setup *setup, bool with_pictures, ws_ranks *ranks,
+                                  wavesim_error *error) {
+  const ws_model *model = &setup->model;
+  const ws_spec *spec = model->spec;
+  setup->description = (ws_result_description){
+      .numerics_version = WS_NUMERICS_VERSION,
+      .number_size = spec->scheme.precision,
+      .nx = model->nx,
+      .ny = model->ny,
+      .dx = spec->grid.dx,
+      .dy = spec->grid.dy,
+      .origin_x = spec->grid.first_node.x,
+      .origin_y = spec->grid.first_node.y,
+      .dt = model->dt,
+      .steps = model->steps,
+      .trace_every = model->problem.receivers.every,
+      .corrects_time = model->corrects_time,
+      .corrects_traces = ws_corrects_traces(model),
+      .trace_error = model->trace_error,
+      .snapshot_error = model->snapshot_error,
+      .snapshot_every = setup->config->output.snapshot_every,
+      .peak = spec->maps.peak,
+      .rms = spec->maps.rms,
+      .frequency_count = (int)spec->maps.frequency_count,
+      .frequencies = spec->maps.frequencies,
+      .shots = model->shots,
+  };
+  WS_TRY(list_coordinates(setup, error));
+  WS_TRY(record_wavelet(setup, error));
+  return with_pictures ? draw_medium(setup, ranks, error) : WAVESIM_OK;
+}
