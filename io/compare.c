@@ -207,7 +207,7 @@ static void compare_list(const pair *files, const char *name, const ws_array lis
     values[side] = (const double *)list[side].data + row * list[side].columns;
   }
   for (int64_t i = 0; i < WS_MIN(list[0].columns, list[1].columns); i++) {
-    if (agree(values[0][i], values[1][i])) continue;
+    if (agree(values[0][i], values[1][i]) || (isnan(values[0][i]) && isnan(values[1][i]))) continue;
     MISMATCH(files, "%s[%" PRId64 "] is %.12g and %.12g", name, i, values[0][i], values[1][i]);
     break;
   }

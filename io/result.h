@@ -78,6 +78,7 @@ typedef struct {
   int64_t snapshot_every;                   // 0 for none
   ws_lattice snapshot_region;
   ws_result_points sources, receivers;
+  const int64_t *receiver_live;  // like their positions: 1, or 0 if dead or padding. May be NULL
   ws_result_wavelet wavelet;
   ws_result_medium medium;
   bool peak, rms;

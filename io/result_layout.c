@@ -146,6 +146,15 @@ static void add_points(ws_writer *writer, int shots, const ws_result_points *poi
   }
 }
 
+static void add_live_flags(ws_writer *writer, const ws_result_description *run) {
+  if (!run->receiver_live) return;
+  ws_dataset flags = {"/receiver_live", WS_INTEGER, sizeof(int64_t), 1,
+                      .shape = {run->receivers.count}};
+  if (run->shots > 0) flags = ws_dataset_stack(flags, run->shots);
+  ws_writer_store(writer, &flags, run->receiver_live);
+  describe(writer, &flags, "1", (const char *[]){"/receiver", NULL});
+}
+
 static void describe_traces(ws_writer *writer, const ws_dataset *traces) {
   describe(writer, traces, "Pa", (const char *[]){"/time", "/receiver", NULL});
   ws_writer_label(writer, traces->name, "coordinates", "receiver_x receiver_y");
@@ -251,6 +260,7 @@ static void add_model(ws_writer *writer, const ws_result_description *run) {
              (const char *[]){"/source", "/source_x", "/source_y"});
   add_points(writer, run->shots, &run->receivers,
              (const char *[]){"/receiver", "/receiver_x", "/receiver_y"});
+  add_live_flags(writer, run);
   add_medium(writer, run);
 }
 

@@ -43,7 +43,8 @@ static void print_needs(const ws_setup *setup) {
   if (survey) printf("shots       %d\n", result->shots);
   printf("sources     %s%" PRId64 "%s\n", config->spec.shots.list ? "up to " : "",
          result->sources.count, each);
-  printf("receivers   %" PRId64 "%s\n", result->receivers.count, each);
+  printf("receivers   %s%" PRId64 "%s\n", config->spec.shots.list ? "up to " : "",
+         result->receivers.count, each);
   printf("memory      %s on the host, and %s on the GPU or on the host\n",
          ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
   if (survey) {

@@ -38,17 +38,24 @@ double ws_adjoint_scale(const ws_model *adjoint, int shot) {
   return adjoint->problem.sources.wavelets[shot * adjoint->receivers].amplitude;
 }
 
-static double scale_of(const double *values, int64_t count) {
+// Receivers without taps drive nothing, so their signals do not count.
+static double scale_of(const ws_model *batch, ws_adjoint_signals signals, int shot) {
+  const int64_t *first_tap = batch->problem.receivers.taps.first;
   double peak = 0;
-#pragma omp parallel for simd reduction(max : peak) if (parallel : count > 1 << 16)
-  for (int64_t i = 0; i < count; i++) peak = WS_MAX(peak, fabs(values[i]));
+#pragma omp parallel for reduction(max : peak) if (batch->receivers * signals.steps > 1 << 16)
+  for (int64_t r = shot * batch->receivers; r < (shot + 1) * batch->receivers; r++) {
+    if (first_tap[r] == first_tap[r + 1]) continue;
+    const double *values = signals.values + r * signals.steps;
+#pragma omp simd reduction(max : peak)
+    for (int64_t i = 0; i < signals.steps; i++) peak = WS_MAX(peak, fabs(values[i]));
+  }
   return ws_power_of_two_near(peak);
 }
 
 static void list_signals(const ws_model *batch, ws_adjoint_signals signals, ws_wavelet *wavelets) {
-  const int64_t receivers = batch->receivers, shot_values = receivers * signals.steps;
+  const int64_t receivers = batch->receivers;
   for (int shot = 0; shot < ws_shots(&batch->problem); shot++) {
-    const double scale = scale_of(signals.values + shot * shot_values, shot_values);
+    const double scale = scale_of(batch, signals, shot);
     for (int64_t w = shot * receivers; w < (shot + 1) * receivers; w++) {
       wavelets[w] = (ws_wavelet){WS_WAVE_SAMPLES, .end_step = signals.steps, .amplitude = scale,
                                  .first_listed = w * signals.steps, .listed_steps = signals.steps};

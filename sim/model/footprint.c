@@ -35,6 +35,11 @@ static bool locate(const ws_builder *builder, int axis, double coordinate, axis_
   return true;
 }
 
+bool ws_is_on_grid(const ws_builder *builder, ws_point point) {
+  axis_point along;
+  return locate(builder, 0, point.x, &along) && locate(builder, 1, point.y, &along);
+}
+
 static double lagrange_weight(int node, int reach, double fraction) {
   if (node <= -reach || node > reach) return 0.0;
   double weight = 1.0;

@@ -14,6 +14,8 @@ typedef struct {
   double divisor;  // physics->source_divisor at the point, or without `subcell` at a node near it
 } ws_footprint;
 
+bool ws_is_on_grid(const ws_builder *builder, ws_point point);  // false for NaN
+
 // Finds the footprint of a point that is within `near` rows of the slab's own. `patch` is scratch
 // space. A point outside the grid is refused, citing `origin`.
 wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,

@@ -39,7 +39,7 @@ typedef struct {
   // These describe the whole grid and every shot, whatever the slab or batch.
   int nx, ny;                  // without the PML
   int shots;                   // 0 unless this is a survey
-  int64_t sources, receivers;  // points in one shot; of sources, the most in any shot
+  int64_t sources, receivers;  // the most points in any shot
   int64_t steps;
   double dt, dt_limit;  // dt is past the limit only if the check was skipped
   bool corrects_time;   // wavelets and traces are corrected for the dispersion of the time steps

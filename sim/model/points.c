@@ -1,6 +1,7 @@
 // Places the sources and receivers of a model, and checks those of the other shots of a survey.
 #include "sim/model/receivers.h"
 #include "sim/model/sources.h"
+#include "sim/model/spread.h"
 #include "sim/model/stages.h"
 
 // Whether the current shot has the receivers of the one before.
@@ -104,7 +105,7 @@ wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
   }
   builder->model->sources = counts.sources;
   builder->model->receivers = counts.receivers;
-  return WAVESIM_OK;
+  return ws_check_spreads(builder, error);
 }
 
 wavesim_status ws_place_points(ws_builder *builder, wavesim_error *error) {

@@ -6,6 +6,7 @@
 #include "sim/model/local_error.h"
 #include "sim/model/outline.h"
 #include "sim/model/prepared.h"
+#include "sim/model/spread.h"
 #include "sim/model/stages.h"
 
 #define LARGE_ERROR 0.1      // deserves a warning
@@ -91,34 +92,33 @@ static wavesim_status add_sources(predictor *self, const ws_spec_shot *shot, wav
   return WAVESIM_OK;
 }
 
-// An even spread of the receivers, and the farthest that the first emitter's waves reach.
+// An even spread of the live receivers, and the farthest that the first emitter's waves reach.
 static void add_receivers(const ws_builder *builder, const ws_spec_shot *shot, ws_scene *scene) {
   const ws_model *model = builder->model;
   const ws_emitter *emitter = &scene->emitter[0];
   const double time = (double)model->steps * model->dt - emitter->spectrum.time.low;
   const double reach = time * scene->whole.speed;
-  const int64_t picks = WS_MIN(model->receivers, WS_MAX_LISTENERS - 1);
+  const int64_t live = ws_live_receiver_count(builder, shot);
+  const int64_t picks = WS_MIN(live, WS_MAX_LISTENERS - 1);
   const bool is_point = emitter->source && emitter->source->points.count == 1;
   const double touching = WS_SNAP * builder->spacing[0];
   ws_point farthest = emitter->center;
   scene->nearest = INFINITY;
-  for (int64_t r = 0, seen = 0; r < shot->receiver_count; r++) {
-    const ws_points points = ws_receiver_points(builder->spec, &shot->receivers[r]);
-    for (int64_t p = 0; p < points.count; p++, seen++) {
-      const ws_point point = ws_point_moved(points, p, shot->receiver_shift);
-      const double away = ws_squared_distance(point, emitter->center);
-      if (away < reach * reach && away > ws_squared_distance(farthest, emitter->center)) {
-        farthest = point;
-      }
-      if (is_point && away > touching * touching)
-        scene->nearest = WS_MIN(scene->nearest, sqrt(away));
-      if (seen == spread(scene->listener_count, picks, model->receivers)) {
-        scene->listener[scene->listener_count++] = point;
-      }
+  int64_t seen = 0;
+  for (ws_spread receiver = ws_spread_of(builder, shot); ws_next_receiver(&receiver);) {
+    if (!receiver.is_live) continue;
+    const ws_point point = receiver.at;
+    const double away = ws_squared_distance(point, emitter->center);
+    if (away < reach * reach && away > ws_squared_distance(farthest, emitter->center)) {
+      farthest = point;
+    }
+    if (is_point && away > touching * touching) scene->nearest = WS_MIN(scene->nearest, sqrt(away));
+    if (seen++ == spread(scene->listener_count, picks, live)) {
+      scene->listener[scene->listener_count++] = point;
     }
   }
   const bool has_farthest = ws_squared_distance(farthest, emitter->center) > 0.0;
-  if (picks < model->receivers && has_farthest) scene->listener[scene->listener_count++] = farthest;
+  if (picks < live && has_farthest) scene->listener[scene->listener_count++] = farthest;
   scene->direct =
       has_farthest ? ws_medium_between(builder, emitter->center, farthest) : scene->whole;
 }

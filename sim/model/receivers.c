@@ -1,13 +1,16 @@
 #include "sim/model/receivers.h"
 
+#include "sim/model/spread.h"
+
 static wavesim_status add_receiver(ws_point_placer *placer, ws_origin origin, ws_point point,
                                    int64_t index_in_shot, wavesim_error *error) {
   ws_builder *builder = placer->builder;
-  ws_footprint footprint;
+  const bool is_live = ws_is_on_grid(builder, point);
+  ws_footprint footprint = {.is_owned = builder->ranks.rank == 0};
   builder->ranks.order++;
-  WS_TRY(ws_footprint_of(builder, point, origin, 0, placer->patch, &footprint, error));
+  if (is_live) WS_TRY(ws_footprint_of(builder, point, origin, 0, placer->patch, &footprint, error));
   if (!footprint.is_owned) return WAVESIM_OK;
-  if (footprint.count == 0) {
+  if (is_live && footprint.count == 0) {
     ws_warn_of_point(placer, &placer->receiver_warning, origin, point,
                      footprint.in_obstacle ? "inside an obstacle, so it records only zeros"
                                            : "on a free side, so it records only zeros");
@@ -28,14 +31,8 @@ static wavesim_status add_receiver(ws_point_placer *placer, ws_origin origin, ws
 
 wavesim_status ws_place_receivers(ws_point_placer *placer, const ws_spec_shot *shot,
                                   wavesim_error *error) {
-  int64_t index_in_shot = 0;
-  for (int64_t r = 0; r < shot->receiver_count; r++) {
-    const ws_spec_receiver *entry = &shot->receivers[r];
-    const ws_points points = ws_receiver_points(placer->builder->spec, entry);
-    for (int64_t index = 0; index < points.count; index++) {
-      const ws_point point = ws_point_moved(points, index, shot->receiver_shift);
-      WS_TRY(add_receiver(placer, entry->origin, point, index_in_shot++, error));
-    }
+  for (ws_spread receiver = ws_spread_of(placer->builder, shot); ws_next_receiver(&receiver);) {
+    WS_TRY(add_receiver(placer, receiver.origin, receiver.at, receiver.index, error));
   }
   return WAVESIM_OK;
 }

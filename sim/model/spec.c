@@ -62,12 +62,7 @@ wavesim_status ws_count_geometry(const ws_spec *spec, int geometry, ws_point_cou
     return WS_REJECT(error, shot.receivers[r].origin, NULL, "brings the receivers to more than %d",
                      WS_MAX_RECEIVERS);
   }
-  if (geometry > 0 && receivers != counts->receivers) {
-    return WS_REJECT(error, shot.origin, "receivers",
-                     "shot %d has %lld and shot 0 has %lld; all shots need equally many", geometry,
-                     (long long)receivers, (long long)counts->receivers);
-  }
-  counts->receivers = receivers;
+  counts->receivers = WS_MAX(counts->receivers, receivers);
   counts->sources = WS_MAX(counts->sources, ws_source_point_count(&shot));
   const int64_t points = spec->shots.count * (counts->sources + counts->receivers);
   if (points <= WS_MAX_SURVEY_POINTS) return WAVESIM_OK;

@@ -167,6 +167,7 @@ typedef struct {
 } ws_spec_source;
 
 // One entry of `receivers`: points (a line is expanded), or with a count of 0, an array of them.
+// A position may be NaN, for padding; see spread.h.
 typedef struct {
   ws_origin origin;
   ws_points points;
@@ -329,8 +330,7 @@ static inline int ws_geometry_count(const ws_spec *spec) {
 }
 
 typedef struct {
-  int64_t sources;    // the most in any shot
-  int64_t receivers;  // the same in every shot
+  int64_t sources, receivers;  // the most in any shot
 } ws_point_counts;
 
 // Updates `counts`, which start at zero, with each geometry in turn, and holds them to the limits.

@@ -4,12 +4,13 @@
 #include "sim/model/derivatives.h"
 #include "sim/model/footprint.h"
 #include "sim/model/lines.h"
+#include "sim/model/spread.h"
 
 enum { WINDOW_NODES = WS_WINDOW * WS_WINDOW };
 
 typedef struct {
   ws_point at;
-  bool is_present;  // false past a shot's last source
+  bool is_present;  // false past a shot's last source, and for a receiver that is not live
   bool has_gradient;
   int corner[2];  // of its window
 } batch_point;
@@ -47,12 +48,8 @@ static void list_points(const tap_chain *chain, int shot) {
     }
   }
   point = &chain->points[index_of(chain, shot, chain->sources)];
-  for (int64_t r = 0; r < layout.receiver_count; r++) {
-    const ws_points points = ws_receiver_points(spec, &layout.receivers[r]);
-    for (int64_t i = 0; i < points.count; i++) {
-      *point++ =
-          (batch_point){ws_point_moved(points, i, layout.receiver_shift), .is_present = true};
-    }
+  for (ws_spread receiver = ws_spread_of(chain->builder, &layout); ws_next_receiver(&receiver);) {
+    *point++ = (batch_point){receiver.at, .is_present = receiver.is_live};
   }
 }
 
@@ -119,6 +116,7 @@ static void chain_receivers(const tap_chain *chain, int64_t receiver, workspace 
   ws_point last = {NAN, NAN};
   for (int shot = 0; shot < ws_shots(chain->problem); shot++) {
     const int64_t index = index_of(chain, shot, chain->sources + receiver);
+    if (!chain->points[index].is_present) continue;
     const ws_point at = chain->points[index].at;
     if (at.x != last.x || at.y != last.y) {
       ws_linearize_footprint(chain->builder, last = at, false, &work->patch, &work->linear);

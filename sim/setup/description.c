@@ -5,6 +5,7 @@
 
 #include "sim/model/common_wavelet.h"
 #include "sim/model/prepared.h"
+#include "sim/model/spread.h"
 
 enum { PICTURE_SIDE = 2048 };
 
@@ -40,10 +41,24 @@ static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
       const ws_points points = ws_receiver_points(model->spec, &shot.receivers[r]);
       receiver = list_points(points, shot.receiver_shift, receiver, receiver_x, receiver_y);
     }
+    for (; receiver < (index + 1) * model->receivers; receiver++) {
+      receiver_x[receiver] = receiver_y[receiver] = NAN;
+    }
   }
   setup->description.sources = (ws_result_points){model->sources, source_x, source_y};
   setup->description.receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
   setup->description_hash = XXH3_64bits(setup->coordinates, count * sizeof(double));
+  return WAVESIM_OK;
+}
+
+static wavesim_status list_live_receivers(ws_setup *setup, wavesim_error *error) {
+  const size_t count = (size_t)(WS_MAX(setup->model.shots, 1) * setup->model.receivers);
+  int64_t *live = setup->receiver_live = calloc(count + 1, sizeof *live);
+  if (!live) return WS_OUT_OF_MEMORY(error);
+  ws_mark_live_receivers(&setup->model, live);
+  setup->description.receiver_live = live;
+  setup->description_hash =
+      XXH3_64bits_withSeed(live, count * sizeof *live, setup->description_hash);
   return WAVESIM_OK;
 }
 
@@ -169,6 +184,7 @@ wavesim_status ws_describe_result(ws_setup *setup, bool with_pictures, ws_ranks 
       .shots = model->shots,
   };
   WS_TRY(list_coordinates(setup, error));
+  WS_TRY(list_live_receivers(setup, error));
   WS_TRY(record_wavelet(setup, error));
   return with_pictures ? draw_medium(setup, ranks, error) : WAVESIM_OK;
 }

@@ -116,6 +116,7 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
 void ws_setup_release(ws_setup *setup) {
   ws_config_free(setup->as_run);
   free(setup->coordinates);
+  free(setup->receiver_live);
   free(setup->wavelet);
   free(setup->pictures);
   ws_model_release(&setup->model);

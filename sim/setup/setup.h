@@ -24,6 +24,7 @@ typedef struct {
 
   // Private.
   double *coordinates, *wavelet;
+  int64_t *receiver_live;
   float *pictures;
 } ws_setup;
 

@@ -81,13 +81,11 @@ REFUSED_SHOTS = [
         {"shots": "{ count = 9; source_step = [50, 0]; }"},
         r"shot 6: .*sources\[0\]: .*\(500, 150\) is outside.*shots.count = 6",
     ),
-    ({"shots": "{ count = 9; receiver_step = [0, -30]; }"}, r"shot 4: .*receivers\[0\].*outside"),
     (listed("", "", "source_shift = [1e308, 0];"), "shot 2: .*outside"),
     (
         listed("source_shift = [99, 0];", "") | medium(shapes=f'{{ {DISC} obstacle = "free"; }}'),
         "shot 1: .*inside an obstacle",
     ),
-    (listed("", "receivers = ( { x = 9; y = 9; } );"), r"shots\[1\].receivers.*equally many"),
     (listed("", FASTER.replace("20", "2e4")), r"shot 1: .*shots\[1\].sources\[0\].frequency"),
     (
         {
@@ -121,7 +119,7 @@ REFUSED = [
     ({"grid": "{ nx = 1000000; ny = 1000000; dx = 10; }"}, "grid.*memory.*at least 30 ranks"),
     ({"grid": "{ nx = 48; ny = 1; dx = 10; }"}, r"grid\.ny.*at least 2"),
     ({"sources": "( { x = 470.001; y = 0; frequency = 9; } )"}, r"sources\[0\].*outside the grid"),
-    ({"receivers": "( { x = 0; y = 0; }, { x = 0; y = -1; } )"}, r"receivers\[1\].*outside"),
+    ({"receivers": "( { x = 0; y = -1; } )"}, r"receivers\[0\].*outside.*No receiver"),
     (source("frequency = 9; amplitude = 1e35;"), "amplitude.*float32"),
     (medium(shapes=f'{{ {DISC} obstacle = "rigid"; }}'), "inside an obstacle"),
     (medium(shapes='{ type = "layer"; top = 0; obstacle = "free"; }'), "whole grid"),

@@ -342,7 +342,6 @@ static void refuse_bad_values(wavesim_solver *solver) {
 
 static void refuse_shots_that_do_not_suit(wavesim_solver *solver) {
   assert_change_refused(sources[2][1][0] = -1, "shot 2: shots.source_positions: the point (-1, ");
-  assert_change_refused(receivers[1][0][1] = 391, "shot 1: shots.receiver_positions: the point");
   assert_change_refused(wavelets[0][9][0] = 1e35, "shot 0: shots.wavelets: a peak of 1e+35");
   assert_change_refused(shots.dt = 1e-9, "shot 0: shots.wavelets: at ");
   assert_change_refused(shots.dt = 1e300, "shots.dt: ");
