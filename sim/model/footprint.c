@@ -1,12 +1,14 @@
 // Between nodes, the weights are a windowed sinc along each axis. Weights past a side are mirrored
 // back. Near an obstacle or a jump in density they become those of a fit to the nodes on the
 // point's own side. Without `subcell` they only avoid obstacles, by the widest Lagrange polynomial
-// that can.
+// that can. The gradient's weights are the slope of a polynomial along an axis and the sinc across
+// it, and give way to kriging as the others do to the fit.
 #include "sim/model/footprint.h"
 
 #include <float.h>
 
 #include "sim/model/fit.h"
+#include "sim/model/kriging.h"
 
 enum { SPAN = WS_SPAN, BEFORE = WS_SPAN_BEFORE };
 
@@ -108,6 +110,11 @@ static double error_per_jump(const ws_vicinity *vicinity, int axis, double sinc)
   return 4.0 * part * (1.0 - part) * fabs(sinc);
 }
 
+static double share_for_jump(double jump) {
+  const double share = (jump - troubling_jump.low) / (troubling_jump.high - troubling_jump.low);
+  return WS_MIN(WS_MAX(share, 0.0), 1.0);
+}
+
 static double share_of_fit(const ws_vicinity *vicinity, const double *sinc) {
   double jump = 0.0;
   for (int node = 0; node < SPAN * SPAN; node++) {
@@ -118,16 +125,21 @@ static double share_of_fit(const ws_vicinity *vicinity, const double *sinc) {
       jump += error_per_jump(vicinity, axis, sinc[node]) * vicinity->jump[node][axis];
     }
   }
-  const double share = (jump - troubling_jump.low) / (troubling_jump.high - troubling_jump.low);
-  return WS_MIN(WS_MAX(share, 0.0), 1.0);
+  return share_for_jump(jump);
+}
+
+static bool is_on_edge(const ws_builder *builder, const axis_point point[2], int a, ws_edge edge) {
+  return point[a].fraction == 0.0 && ws_is_on_edge(&builder->axis[a], point[a].before, edge);
 }
 
 static bool is_on_free_side(const ws_builder *builder, const axis_point point[2]) {
-  for (int a = 0; a < 2; a++) {
-    if (point[a].fraction > 0.0) continue;
-    if (ws_is_on_edge(&builder->axis[a], point[a].before, WS_EDGE_ODD)) return true;
-  }
-  return false;
+  return is_on_edge(builder, point, 0, WS_EDGE_ODD) || is_on_edge(builder, point, 1, WS_EDGE_ODD);
+}
+
+static void survey(const ws_builder *builder, const axis_point point[2], ws_medium_patch *patch,
+                   ws_vicinity *vicinity) {
+  for (int axis = 0; axis < 2; axis++) vicinity->fraction[axis] = point[axis].fraction;
+  ws_survey_vicinity(builder, (int[]){point[0].before, point[1].before}, patch, vicinity);
 }
 
 // A point's weights are those of the sinc, and by `share` those of the fit.
@@ -141,8 +153,7 @@ static void weigh_by_vicinity(const ws_builder *builder, axis_point point[2],
                               ws_medium_patch *patch, mixture *mix, double *weight,
                               ws_footprint *footprint) {
   ws_vicinity *vicinity = &mix->vicinity;
-  for (int axis = 0; axis < 2; axis++) vicinity->fraction[axis] = point[axis].fraction;
-  ws_survey_vicinity(builder, (int[]){point[0].before, point[1].before}, patch, vicinity);
+  survey(builder, point, patch, vicinity);
   footprint->in_obstacle = vicinity->in_obstacle;
   mix->share = 0.0;
   if (vicinity->in_obstacle) {
@@ -205,10 +216,13 @@ static bool is_on_inner_node(const ws_builder *builder, const axis_point point[2
   return is_so;
 }
 
-wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
-                               int near, ws_medium_patch *patch, ws_footprint *footprint,
-                               wavesim_error *error) {
-  axis_point along[2];
+static bool is_plain(const ws_builder *builder) {
+  return !builder->divisor_varies && !builder->model->has_obstacles;
+}
+
+// Finds the point along each axis, and starts its footprint without taps.
+static wavesim_status begin(const ws_builder *builder, ws_point point, ws_origin origin, int near,
+                            axis_point along[2], ws_footprint *footprint, wavesim_error *error) {
   if (!locate(builder, 0, point.x, &along[0]) || !locate(builder, 1, point.y, &along[1])) {
     const ws_point given = ws_user_point(builder, point);
     return WS_REJECT(error, origin, NULL, "the point (%.10g, %.10g) is outside the grid, which %s",
@@ -216,16 +230,23 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   }
   const int distance = ws_slab_distance(&builder->slab, along[1].before % builder->axis[1].size);
   *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};
+  footprint->divisor = 1.0;
+  return WAVESIM_OK;
+}
+
+wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
+                               int near, ws_medium_patch *patch, ws_footprint *footprint,
+                               wavesim_error *error) {
+  axis_point along[2];
+  WS_TRY(begin(builder, point, origin, near, along, footprint, error));
   if (!footprint->is_near) return WAVESIM_OK;
   double weight[SPAN * SPAN];
-  footprint->divisor = 1.0;
-  const bool is_plain = !builder->divisor_varies && !builder->model->has_obstacles;
-  if (is_plain && is_on_inner_node(builder, along)) {
+  if (is_plain(builder) && is_on_inner_node(builder, along)) {
     footprint->tap[0].node = (ws_node){.x = along[0].before, .y = along[1].before};
     footprint->tap[footprint->count++].weight = 1.0;
     return WAVESIM_OK;
   }
-  if (is_plain) {
+  if (is_plain(builder)) {
     try_reach(along, WS_SINC_REACH, NULL, weight);
   } else if (builder->spec->medium.subcell) {
     mixture mix;
@@ -238,7 +259,108 @@ wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_ori
   return WAVESIM_OK;
 }
 
-// ---- The derivative
+// ---- The gradient
+
+// The weights for the slope of the polynomial through all slots, or on a node through all that lie
+// symmetrically about it.
+static void weigh_slope(const axis_point *point, double slope[SPAN]) {
+  const int slots = point->fraction == 0.0 ? SPAN - 1 : SPAN;
+  for (int i = 0; i < SPAN; i++) {
+    double value = i < slots, change = 0.0;
+    for (int other = 0; other < slots; other++) {
+      if (other == i) continue;
+      const double offset = BEFORE + point->fraction - other;
+      change = (change * offset + value) / (i - other);
+      value = value * offset / (i - other);
+    }
+    slope[i] = change;
+  }
+  if (point->fraction == 0.0) slope[BEFORE] = 0.0;  // which rounding misses
+}
+
+// A side that absorbs in part mirrors the field as a rigid one does, but its slope is not zero.
+static bool absorbs(const ws_builder *builder, int axis, int end) {
+  const ws_spec_side *side = &builder->spec->boundary.side[axis][end];
+  return side->kind == WS_SIDE_WALL && side->absorption > 0.0;
+}
+
+static bool is_behind_wall(const ws_builder *builder, const axis_point point[2], int cell) {
+  for (int a = 0; a < 2; a++) {
+    const int position = point[a].before - BEFORE + (a == 0 ? cell % SPAN : cell / SPAN);
+    const bool is_outside = position < 0 || position >= builder->axis[a].size;
+    if (is_outside && absorbs(builder, a, position > 0)) return true;
+  }
+  return false;
+}
+
+static bool side_cancels_slope(const ws_builder *builder, const axis_point point[2], int axis) {
+  return is_on_edge(builder, point, !axis, WS_EDGE_ODD) ||
+         (is_on_edge(builder, point, axis, WS_EDGE_EVEN) &&
+          !absorbs(builder, axis, point[axis].before > 0));
+}
+
+// Unlike the value, the slope along an axis feels a jump also if the point is on a node.
+static double share_of_kriging(const ws_vicinity *vicinity, int axis, const double *weight) {
+  double jump = 0.0;
+  for (int node = 0; node < SPAN * SPAN; node++) {
+    if (weight[node] == 0.0) continue;
+    if (isinf(vicinity->distortion[node].size)) return 1.0;
+    jump += fabs(weight[node]) * vicinity->jump[node][axis];
+    if (vicinity->fraction[!axis] == 0.0) continue;
+    jump += error_per_jump(vicinity, !axis, weight[node]) * vicinity->jump[node][!axis];
+  }
+  return share_for_jump(jump);
+}
+
+// Adds `factor` times the weights for the change over a cell along an axis. `vicinity` is NULL
+// where the field is smooth.
+static void add_slope(const ws_builder *builder, const ws_medium_patch *patch,
+                      const ws_vicinity *vicinity, axis_point point[2], int axis, double factor,
+                      double *sum) {
+  weigh_slope(&point[axis], point[axis].weight);
+  weigh(&point[!axis], WS_SINC_REACH);
+  double smooth[SPAN * SPAN], kriged[SPAN * SPAN] = {0};
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    smooth[cell] = point[0].weight[cell % SPAN] * point[1].weight[cell / SPAN];
+  }
+  const double share = vicinity ? share_of_kriging(vicinity, axis, smooth) : 0.0;
+  if (share > 0.0) ws_krige_slope(builder, patch, vicinity, axis, kriged);
+  for (int cell = 0; cell < SPAN * SPAN; cell++) {
+    sum[cell] += factor * ((1.0 - share) * smooth[cell] + share * kriged[cell]);
+  }
+}
+
+wavesim_status ws_gradient_footprint_of(const ws_builder *builder, ws_point point,
+                                        ws_point direction, ws_origin origin, int near,
+                                        ws_medium_patch *patch, ws_footprint *footprint,
+                                        wavesim_error *error) {
+  axis_point along[2];
+  WS_TRY(begin(builder, point, origin, near, along, footprint, error));
+  if (!footprint->is_near) return WAVESIM_OK;
+  const bool is_smooth = is_plain(builder) && !is_behind_wall(builder, along, 0) &&
+                         !is_behind_wall(builder, along, SPAN * SPAN - 1);
+  ws_vicinity vicinity;
+  if (!is_smooth) {
+    survey(builder, along, patch, &vicinity);
+    footprint->in_obstacle = vicinity.in_obstacle;
+    if (vicinity.in_obstacle) return WAVESIM_OK;
+    footprint->divisor = vicinity.divisor;
+    for (int cell = 0; cell < SPAN * SPAN; cell++) {
+      if (is_behind_wall(builder, along, cell)) vicinity.distortion[cell].size = INFINITY;
+    }
+  }
+  double weight[SPAN * SPAN] = {0};
+  for (int axis = 0; axis < 2; axis++) {
+    const double factor = ws_coordinate(direction, axis) / builder->spacing[axis];
+    if (factor == 0.0 || side_cancels_slope(builder, along, axis)) continue;
+    add_slope(builder, patch, is_smooth ? NULL : &vicinity, along, axis, factor, weight);
+  }
+  int tap_of[SPAN * SPAN];
+  fold_taps(builder->axis, along, weight, footprint, tap_of);
+  return WAVESIM_OK;
+}
+
+// ---- The derivative by the densities
 
 // Returns the first variable of the weights' changes.
 static int tape_mixture(const mixture *mix, const ws_medium_patch *patch,

@@ -1,4 +1,4 @@
-// The nodes and weights that interpolate the field at a point.
+// The nodes and weights that interpolate the field at a point, or its gradient.
 #pragma once
 
 #include "sim/model/vicinity_derivative.h"
@@ -21,6 +21,15 @@ bool ws_is_on_grid(const ws_builder *builder, ws_point point);  // false for NaN
 wavesim_status ws_footprint_of(const ws_builder *builder, ws_point point, ws_origin origin,
                                int near, ws_medium_patch *patch, ws_footprint *footprint,
                                wavesim_error *error);
+
+// Likewise for `direction` . grad p, so the weights are in 1/m times the direction's length. The
+// particle acceleration along it is minus that over the density at the point, which is `divisor`
+// times builder->density.high. There are no taps where a side makes it zero: across a rigid side,
+// or along a free one.
+wavesim_status ws_gradient_footprint_of(const ws_builder *builder, ws_point point,
+                                        ws_point direction, ws_origin origin, int near,
+                                        ws_medium_patch *patch, ws_footprint *footprint,
+                                        wavesim_error *error);
 
 // A footprint, and how it depends on the densities of a window of nodes around it.
 typedef struct {
