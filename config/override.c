@@ -20,8 +20,10 @@ typedef struct {
 
 // Settings that say one thing in two ways: an override of either removes the other.
 static const struct {
-  const char *group, *names[2];
-} rivals[] = {{"time", {"steps", "duration"}}, {"output", {"trace_every", "trace_interval"}}};
+  const char *group, *names[2];  // the group is NULL for any
+} rivals[] = {{"time", {"steps", "duration"}},
+              {"output", {"trace_every", "trace_interval"}},
+              {NULL, {"absorption", "diffuse_absorption"}}};
 
 // Takes "a.b", "a[0].b", and also "a.[0].b" and "a.0.b", up to an '=' or the end.
 static bool parse_route(const char *text, route *path) {
@@ -90,7 +92,8 @@ static wavesim_status descend(ws_arena *arena, ws_setting **at, step next, ws_se
 
 static void remove_rival(const ws_setting *setting) {
   for (size_t i = 0; setting->name && i < WS_COUNT(rivals); i++) {
-    if (strcmp(ws_path_of(setting->parent).text, rivals[i].group) != 0) continue;
+    const char *group = rivals[i].group;
+    if (group && strcmp(ws_path_of(setting->parent).text, group) != 0) continue;
     for (int k = 0; k < 2; k++) {
       if (strcmp(setting->name, rivals[i].names[k]) != 0) continue;
       ws_setting_remove(setting->parent, rivals[i].names[1 - k]);

@@ -38,6 +38,10 @@ ws_reader ws_bind_shots;
 // ws_spec_map; rule->sign holds for a constant.
 ws_reader ws_bind_map;
 
+// Reads a group as a wall that absorbs, and anything else as one of `choices`.
+wavesim_status ws_bind_wall_or_choice(ws_binder *binder, const ws_choice *choices,
+                                      ws_setting *setting, ws_spec_side *wall, void *choice);
+
 // Completes `file` from the settings of `group`, and remembers it. Does nothing if the group names
 // no file. ws_list_files later puts the distinct files in the config, and sets each `*index`.
 wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_config_file file,

@@ -1,13 +1,35 @@
-// The settings of the sides.
+// The settings of the sides, and of any wall that absorbs.
 #include "config/schema.h"
 
 #define WS_TARGET ws_spec_side
+static wavesim_status finish_wall(ws_binder *binder, ws_setting *group, void *target) {
+  ws_spec_side *wall = target;
+  wall->is_diffuse = ws_setting_member(group, "diffuse_absorption") != NULL;
+  if (group->count == 1) return WAVESIM_OK;
+  return WS_REFUSE(binder, group,
+                   "give %s absorption, at normal incidence, or diffuse_absorption, as in tables",
+                   group->count ? "only one of" : "either");
+}
+
+// Measurements in reverberation rooms give up to about 1.3.
 static const ws_rule wall_rules[] = {
-    {WS_RULE(absorption, ws_bind_number), .sign = WS_NOT_NEGATIVE, .most = 1, .required = true},
+    {WS_RULE(absorption, ws_bind_number), .sign = WS_NOT_NEGATIVE, .most = 1},
+    {WS_RULE_FOR("diffuse_absorption", absorption, ws_bind_number), .sign = WS_NOT_NEGATIVE,
+     .most = 1.5},
     {0},
 };
-static const ws_schema wall_schema = WS_SCHEMA(wall_rules, NULL);
+static const ws_schema wall_schema = WS_SCHEMA(wall_rules, finish_wall);
 #undef WS_TARGET
+
+wavesim_status ws_bind_wall_or_choice(ws_binder *binder, const ws_choice *choices,
+                                      ws_setting *setting, ws_spec_side *wall, void *choice) {
+  const ws_rule either = {.choices = choices, .schema = &wall_schema};
+  if (setting->type == WS_SETTING_GROUP) return ws_bind_group(binder, &either, setting, wall);
+  if (ws_bind_choice(binder, &either, setting, choice) == WAVESIM_OK) return WAVESIM_OK;
+  const wavesim_error cause = *binder->error;
+  return WS_FAIL(binder->error, WAVESIM_BAD_INPUT, "%s, and a wall such as { absorption = 0.3; }",
+                 cause.message);
+}
 
 static wavesim_status read_side(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                                 void *field) {
@@ -16,15 +38,10 @@ static wavesim_status read_side(ws_binder *binder, const ws_rule *rule, ws_setti
                                     {"rigid", WS_SIDE_RIGID},
                                     {"periodic", WS_SIDE_PERIODIC},
                                     {0}};
-  static const ws_rule either = {.choices = kinds, .schema = &wall_schema};
   (void)rule;
   ws_spec_side *side = field;
   *side = (ws_spec_side){.kind = WS_SIDE_WALL, .origin = setting};
-  if (setting->type == WS_SETTING_GROUP) return ws_bind_group(binder, &either, setting, side);
-  if (ws_bind_choice(binder, &either, setting, &side->kind) == WAVESIM_OK) return WAVESIM_OK;
-  const wavesim_error cause = *binder->error;
-  return WS_FAIL(binder->error, WAVESIM_BAD_INPUT, "%s, and a wall such as { absorption = 0.3; }",
-                 cause.message);
+  return ws_bind_wall_or_choice(binder, kinds, setting, side, &side->kind);
 }
 
 #define WS_TARGET WS_TYPE_OF(spec.boundary)

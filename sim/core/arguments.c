@@ -294,7 +294,7 @@ static void describe_medium(const ws_arguments *arguments, int64_t index,
   const wavesim_side sides[] = {medium->left, medium->right, medium->top, medium->bottom};
   for (int s = 0; s < 4; s++) {
     spec->boundary.side[s / 2][s % 2] =
-        (ws_spec_side){kind_of[sides[s]], medium->absorption[s], &the_medium};
+        (ws_spec_side){kind_of[sides[s]], medium->absorption[s], .origin = &the_medium};
   }
   for (int p = 0; p < WS_PROPERTIES; p++) {
     if (!arguments->kept[p].values.data) continue;

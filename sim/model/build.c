@@ -40,6 +40,7 @@ wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows 
 
 static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
+  WS_TRY(ws_convert_absorptions(builder, error));
   WS_TRY(ws_lay_out_grid(builder, error));
   WS_TRY(ws_move_shapes(builder, error));
   WS_TRY(builder->physics->begin(builder, error));

@@ -131,6 +131,7 @@ typedef struct {
   ws_side_kind kind;
   double absorption;  // of a wall: the share of energy lost at normal incidence, from 0 to 1
   ws_origin origin;
+  bool is_diffuse;  // `absorption` is instead the share of a diffuse field's, and may exceed 1
 } ws_spec_side;
 
 typedef enum {

@@ -3,6 +3,7 @@
 
 #include "sim/model/builder.h"
 
+ws_build_stage ws_convert_absorptions;    // walls.c
 ws_build_stage ws_lay_out_grid;           // grid.c
 ws_build_stage ws_move_shapes;            // origin.c
 ws_build_stage ws_analyse_initial_field;  // initial_field.c
