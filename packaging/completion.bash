@@ -8,6 +8,8 @@ _wavesim() {
       sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')"
   elif [[ $word == -* ]]; then
     choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep '^  -' | grep -o -- '--[a-z-]*')
+  elif [[ $previous == --view ]]; then
+    choices=$("$program" plot --help | sed -n '/^Views:/,/^$/s/^  \([a-z]*\) .*/\1/p')
   elif [[ $previous == --* ]]; then # an option that lists its values: --backend auto|cuda|...
     choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
       awk -v option="$previous" '$1 == option && $2 ~ /\|/ { gsub(/\|/, " ", $2); print $2 }')

@@ -13,6 +13,7 @@ section() { "$program" --help | sed -n "/^$1:/,/^\$/{/^  /p}"; }
 as_roff() {
   escape | sed -E \
     -e 's/^Usage: (.*)/.B \1/' -e '/^Options:$/d' -e 's/^$/.PP/' \
+    -e 's/^  ([a-z]+)  +(.*)/.TP\n.B \1\n\2/' \
     -e 's/^  (\\-[^ ]+( [^ a-z][^ ]*| [^ ]*\|[^ ]*)?|[0-9]+) +(.*)/.TP\n.B \1\n\3/' | uniq
 }
 
@@ -22,11 +23,7 @@ as_roff() {
     '.SH SYNOPSIS' '.B wavesim' '.I COMMAND' '[arguments]' '.SH COMMANDS'
   for command in $(section Commands | awk '{ print $1 }'); do
     echo ".SS $command"
-    if [ "$command" = plot ]; then # its help comes from Python, which a build must not need
-      section Commands | sed -n 's/^  plot  *\(.*\)/\1\n\nSee wavesim plot --help./p' | as_roff
-    else
-      "$program" "$command" --help | as_roff
-    fi
+    "$program" "$command" --help | as_roff
   done
   echo '.SH EXIT STATUS'
   section 'Exit codes' | as_roff

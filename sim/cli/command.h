@@ -51,9 +51,9 @@ struct ws_command {
   const char *summary;  // one line for the list of commands
   const char *details;  // more for its --help, or NULL
   int operand_count;
-  bool unparsed;             // every argument is an operand, --help too, however many there are
+  bool unparsed;             // every argument but --help is an operand, however many there are
   bool uses_mpi;             // under mpirun all ranks run it, and rank 0 prints
-  const ws_option *options;  // ends with {0}; NULL if `unparsed`
+  const ws_option *options;  // ends with {0}
   // The status is the exit code. A message left in `error` is printed unless the status is OK.
   wavesim_status (*run)(const ws_call *call, wavesim_error *error);
 };

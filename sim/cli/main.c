@@ -92,7 +92,7 @@ static wavesim_status start_mpi(ws_comm *comm, bool wants_json, wavesim_error *e
 static wavesim_status run_command(const ws_command *command, char **argv, ws_comm *comm,
                                   wavesim_error *error) {
   char **arguments = argv + 2;
-  if (!command->unparsed && (typed(arguments, "--help") || typed(arguments, "-h"))) {
+  if (typed(arguments, "--help") || typed(arguments, "-h")) {
     print_help(command);
     return WAVESIM_OK;
   }

@@ -1,5 +1,6 @@
 """`wavesim plot`. The views are drawn in this process, where their axes can be inspected."""
 
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -15,9 +16,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from wavesim.plot import command as plot
-from wavesim.plot.data import Run, Traces
+from wavesim.plot.data import Run
+from wavesim.plot.request import Request
 from wavesim.plot.style import amount
-from wavesim.plot.views import VIEWS, Request
+from wavesim.plot.traces import Traces
+from wavesim.plot.views import VIEWS
 
 pytestmark = pytest.mark.slow
 
@@ -46,10 +49,10 @@ def folder(tmp_path_factory):
     return folder
 
 
-def drawn(path, view, other=None, time=None, receivers=None, shot=0):
+def drawn(path, view, other=None, shot=0, **options):
     """The axes of each panel."""
     run = Run(path, path.name, shot)
-    request = Request(run, other and Run(other, other.name), time, receivers, 98)
+    request = Request(run, other and Run(other, other.name), **options)
     every = []
     for panel in VIEWS[view].panels(request):
         every.append(Figure().add_subplot())
@@ -71,17 +74,17 @@ def assert_in_proportion(shown, expected):
 
 
 def test_the_model_shows_its_points_with_y_down(folder):
-    speed, density, q = drawn(folder / "rich.h5", "model")
+    speed, q = drawn(folder / "rich.h5", "model")
     assert (speed.get_xlabel(), speed.get_ylim()) == ("x (m)", (395, -5))
     assert speed.images[0].get_array()[[0, -1], 0].tolist() == [1500, 2000]
     receivers, source = (points.get_offsets() for points in speed.collections)
     assert (len(receivers), source.tolist()) == (11, [[200, 150]])
-    assert titles([density, q]) == ["Model: density 1000 kg/m³", "Model: Q"]
+    assert titles([speed, q]) == ["Model: speed; density 1000 kg/m³", "Model: Q"]
 
 
 def test_views_show_the_stored_values(folder):
     path = folder / "rich.h5"
-    [gather] = drawn(path, "gather")
+    [gather] = drawn(path, "gather", gain="none")
     assert_in_proportion(gather.images[0].get_array(), stored(path, "traces"))
     assert (gather.get_xlabel(), gather.get_ylabel()) == ("receiver x (m)", "time (ms)")
     [traces] = drawn(path, "traces", receivers=[range(4, 5)])
@@ -89,7 +92,8 @@ def test_views_show_the_stored_values(folder):
     [snapshot] = drawn(path, "snapshot", time=0.14)
     assert_in_proportion(snapshot.images[0].get_array(), stored(path, "snapshots")[3])
     assert titles([snapshot]) == ["Pressure at 150 ms"]
-    assert titles(drawn(path, "maps")) == ["Peak pressure", "Amplitude at 15 Hz", "Phase at 15 Hz"]
+    names = [title.split(":")[0] for title in titles(drawn(path, "maps"))]
+    assert names == ["Peak pressure", "Amplitude at 15 Hz", "Phase at 15 Hz"]
 
 
 def test_a_spectrum_peaks_near_the_source(folder):
@@ -107,7 +111,7 @@ def test_events_are_marked_on_the_energy(folder):
 
 def test_a_difference_subtracts_the_second_run(folder):
     a, b = folder / "rich.h5", folder / "faster.h5"
-    gather, misfit, field = drawn(a, "difference", other=b)
+    gather, misfit, field = drawn(a, "difference", other=b, gain="none")
     change = stored(a, "traces") - stored(b, "traces")
     assert_in_proportion(gather.images[0].get_array(), change)
     expected = np.linalg.norm(change, axis=0) / np.linalg.norm(stored(b, "traces"), axis=0)
@@ -117,13 +121,13 @@ def test_a_difference_subtracts_the_second_run(folder):
 
 def test_views_of_a_survey_show_the_chosen_shot(folder):
     path = folder / "line.h5"
-    model, _, gather, section = drawn(path, "overview", shot=2)
-    shots, _, source = (points.get_offsets() for points in model.collections)
+    model, _, _, gather, section, *_ = drawn(path, "overview", shot=2, gain="none")
+    _, shots, source = (points.get_offsets() for points in model.collections)
     assert (shots[:, 0].tolist(), source.tolist()) == ([200, 160, 120], [[120, 150]])
     traces = stored(path, "traces")
     assert_in_proportion(gather.images[0].get_array(), traces[2])
     assert_in_proportion(section.images[0].get_array(), traces[[0, 1, 2], :, [5, 3, 1]].T)
-    amplitude = drawn(path, "maps", shot=1)[1]
+    amplitude = drawn(path, "maps", shot=1, decibels=None)[1]
     assert_in_proportion(amplitude.images[0].get_array(), stored(path, "amplitude")[1, 0])
     assert titles(drawn(path, "difference", folder / "rich.h5"))[1] == "The traces are equal"
 
@@ -159,6 +163,13 @@ def test_the_command_draws_results_configs_and_animations(wavesim, folder, tmp_p
         with Image.open(tmp_path / name) as picture:
             assert picture.n_frames == frames
             assert len(picture.convert("RGB").getcolors(1 << 24)) > 20
+
+
+def test_the_help_lists_what_the_script_takes(wavesim):
+    text = wavesim("plot", "--help", env={"WAVESIM_PYTHON": "/bin/false"}).stdout
+    options = {"--" + name.replace("_", "-") for name in vars(plot.new_parser().parse_args(["a"]))}
+    assert set(re.findall(r"(?m)^  (--\S+)", text)) == options - {"--file", "--other"} | {"--help"}
+    assert re.findall(r"(?m)^  ([a-z]+)  ", text) == [*VIEWS, "animation"]
 
 
 def test_the_command_says_what_is_missing(wavesim, folder, tmp_path):

@@ -15,8 +15,12 @@ from matplotlib.figure import Figure
 
 from .data import CannotPlot, Run
 from .file import is_own, write_atomically
-from .style import Plane, Unit, amount, use_style
-from .views import VIEWS, Panel, Request
+from .gain import NAMES as GAINS
+from .plane import Plane
+from .request import Panel, Request
+from .style import Unit, amount, use_style
+from .traces import DATASETS
+from .views import VIEWS
 
 MOVIE_WRITERS = {".gif": PillowWriter, ".mp4": FFMpegWriter}
 PICTURE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
@@ -30,29 +34,41 @@ def receiver_list(text: str) -> list[range]:
     return ranges
 
 
-def parse_arguments() -> argparse.Namespace:
-    views = {name: view.shows for name, view in VIEWS.items()}
-    views["animation"] = "the snapshots, as .gif or (with ffmpeg) .mp4"
-    parser = argparse.ArgumentParser(
-        prog="wavesim plot",
-        description="Draw a result, or the model of a config.",
-        epilog="views:\n" + "\n".join(f"  {name:12}{shows}" for name, shows in views.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+def gain(text: str) -> str | float:
+    if text.lower() in GAINS:
+        return text.lower()
+    if re.fullmatch(r"\d(\.\d*)?", text):
+        return float(text)
+    raise argparse.ArgumentTypeError(f"'{text}' is not {', '.join(GAINS)} or a power below 10")
+
+
+def new_parser() -> argparse.ArgumentParser:
+    """The help is in sim/cli/plot.c, since the man page is made without Python."""
+    usage = "wavesim plot FILE [OTHER] [options]; see 'wavesim plot --help'"
+    parser = argparse.ArgumentParser(prog="wavesim plot", usage=usage, add_help=False)
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a result or a config")
-    add("other", type=Path, metavar="OTHER", nargs="?", help="a result to subtract from it")
-    add("--view", type=str.lower, choices=views, metavar="VIEW", help="see below")
-    add("--output", type=Path, metavar="PICTURE", help="default: NAME.png, or NAME-VIEW.png")
-    add("--shot", type=int, metavar="N", help="of a survey, from 0 (0)")
-    add("--time", type=float, metavar="SECONDS", help="of the snapshot to show")
-    add("--receivers", type=receiver_list, metavar="LIST", help="only these, from 0: 0,4-7")
-    add("--clip", type=float, default=98, metavar="PERCENTILE", help="where colours saturate (98)")
-    add("--frames", type=int, default=150, metavar="N", help="at most so many in an animation")
-    add("--dpi", type=int, metavar="N", help="dots an inch (130; 90 in an animation)")
-    add("--set", action="append", default=[], metavar="PATH=VALUE", help="override a setting")
-    add("--force", action="store_true", help="replace a file that plot did not draw")
-    add("--no-verify", action="store_true", help="skip the checksums, as for a very large file")
+    add("file", type=Path, metavar="FILE")
+    add("other", type=Path, metavar="OTHER", nargs="?")
+    add("--view", type=str.lower, choices=[*VIEWS, "animation"])
+    add("--output", type=Path)
+    add("--shot", type=int)
+    add("--time", type=float)
+    add("--receivers", type=receiver_list)
+    add("--quantity", type=str.lower, choices=DATASETS)
+    add("--gain", type=gain)
+    add("--range", type=float, default=40)
+    add("--linear", action="store_true")
+    add("--clip", type=float, default=98)
+    add("--frames", type=int, default=150)
+    add("--dpi", type=int)
+    add("--set", action="append", default=[])
+    add("--force", action="store_true")
+    add("--no-verify", action="store_true")
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = new_parser()
     asked = parser.parse_intermixed_args()
     movie = asked.output and asked.output.suffix.lower() in MOVIE_WRITERS
     asked.view = asked.view or (
@@ -62,6 +78,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("a second file is only for --view difference")
     if not 0 < asked.clip <= 100 or asked.frames < 2 or not 10 <= (asked.dpi or 100) <= 1200:
         parser.error("--clip is above 0 and up to 100, --frames from 2, and --dpi 10 to 1200")
+    if not 0 < asked.range <= 300:
+        parser.error("--range is above 0 and up to 300")
     return asked
 
 
@@ -85,6 +103,22 @@ def open_run(path: Path, asked: argparse.Namespace, scratch: Path) -> Run:
     return Run(path, path.name, asked.shot or 0)
 
 
+def request_of(asked: argparse.Namespace, run: Run, other: Run | None) -> Request:
+    for each in filter(None, (run, other)):
+        if asked.quantity and DATASETS[asked.quantity] not in each.file:
+            raise CannotPlot(f"{each.name} has no traces of {asked.quantity}; see output.record")
+    return Request(
+        run,
+        other,
+        time=asked.time,
+        receivers=asked.receivers,
+        quantity=asked.quantity or "pressure",
+        clip=asked.clip,
+        gain=("none" if other else "auto") if asked.gain is None else asked.gain,
+        decibels=None if asked.linear else asked.range,
+    )
+
+
 def title_of(request: Request) -> str:
     run, other = request.run, request.other
     title = f"{run.name} minus {other.name}" if other else run.name
@@ -92,18 +126,24 @@ def title_of(request: Request) -> str:
         title += f", shot {survey.shot} of {survey.shots}"
     if run.is_result and run.steps_done < 0:
         title += ", not begun"
-    elif run.is_result and run.steps_done < run.number("steps"):
+    elif run.is_result and not run.is_finished:
         title += f", at step {run.steps_done} of {run.number('steps')}"
     return title.encode(errors="replace").decode()
 
 
+def arrangement(panels: int) -> tuple[int, int]:
+    """Rows and columns."""
+    columns = 2 if panels == 4 else min(panels, 3)
+    return -(-panels // columns), columns
+
+
 def new_figure(request: Request, panels: int) -> Figure:
     """Sized so that the grid fills a panel."""
-    speed = request.run.image("medium/speed")
-    slimness = float(np.clip(speed.y[-1] / max(speed.x[-1], 1e-300), 0.5, 0.85))
-    columns = min(panels, 2)
-    width = 8.5 if panels == 1 else 6.0
-    height = -(-panels // columns) * ((width - 1.4) * slimness + 0.75) + 0.35
+    across, down = request.run.image("medium/speed").size
+    slimness = float(np.clip(down / max(across, 1e-300), 0.5, 0.85))
+    rows, columns = arrangement(panels)
+    width = {1: 8.5, 2: 6.0, 3: 5.4}[columns]
+    height = rows * ((width - 1.4) * slimness + 0.75) + 0.6
     figure = Figure((columns * width, height), layout="constrained")
     figure.suptitle(title_of(request), x=0.01, ha="left", weight="bold")
     return figure
@@ -111,7 +151,7 @@ def new_figure(request: Request, panels: int) -> Figure:
 
 def draw(request: Request, panels: list[Panel], output: Path, dpi: int) -> None:
     figure = new_figure(request, len(panels))
-    grid = figure.add_gridspec(-(-len(panels) // 2), min(len(panels), 2))
+    grid = figure.add_gridspec(*arrangement(len(panels)))
     for number, panel in enumerate(panels):
         panel(figure.add_subplot(grid[number]))
     figure.savefig(output, dpi=dpi, bbox_inches="tight")
@@ -149,6 +189,7 @@ def animate(request: Request, frames: int, output: Path, dpi: int) -> None:
 def output_of(asked: argparse.Namespace) -> Path:
     endings = tuple(MOVIE_WRITERS) if asked.view == "animation" else PICTURE_ENDINGS
     view = "" if asked.view == "overview" else f"-{asked.view}"
+    view += "" if asked.quantity in (None, "pressure") else f"-{asked.quantity}"
     shot = "" if asked.shot is None else f"-shot{asked.shot}"
     output: Path = asked.output or Path(asked.file.stem + shot + view + endings[0])
     if output.suffix.lower() not in endings:
@@ -173,7 +214,7 @@ def plot(asked: argparse.Namespace, scratch: Path) -> Path:
     )
     if asked.shot is not None and not run.shots and not (other and other.shots):
         raise CannotPlot(f"--shot is for a survey, and {run.name} is not one")
-    request = Request(run, other, asked.time, asked.receivers, asked.clip)
+    request = request_of(asked, run, other)
     use_style()
     drawn = scratch / f"picture{output.suffix.lower()}"
     if asked.view == "animation":

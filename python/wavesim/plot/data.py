@@ -4,7 +4,6 @@ import copy
 import json
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +28,19 @@ class Image:
     x: Array
     y: Array
 
+    @property
+    def varies(self) -> bool:
+        return bool(self.values.min() != self.values.max())
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Its width and height."""
+        return float(self.x[-1] - self.x[0]), float(self.y[-1] - self.y[0])
+
+
+def text_of(attribute: bytes | str) -> str:
+    return attribute if isinstance(attribute, str) else attribute.decode()
+
 
 class Run:
     """A result, of which only the committed part counts, or a model without a run.
@@ -40,7 +52,7 @@ class Run:
         self.path = path
         self.name = name
         self.file = h5py.File(path, "r", locking=False)
-        kind = bytes(self.file.attrs.get("format", b"")).decode()
+        kind = text_of(self.file.attrs.get("format", ""))
         if kind not in ("wavesim result", "wavesim model"):
             raise CannotPlot(f"{path} is not a wavesim result; plot takes a result or a config")
         self.is_result = kind == "wavesim result"
@@ -62,6 +74,23 @@ class Run:
     def number(self, name: str) -> Any:
         return self.file.attrs[name]
 
+    def units(self, dataset: str) -> str:
+        return text_of(self.file[dataset].attrs["units"]).replace("^2", "²").replace("^3", "³")
+
+    @property
+    def config(self) -> str:
+        return os.fsdecode(bytes(self.file["config"][()]))
+
+    @property
+    def sides(self) -> dict[str, str]:
+        """The kind of each side. Results of 0.1.0 name none."""
+        kinds = text_of(self.file["medium"].attrs.get("sides", "")).split()
+        return dict(zip(("left", "right", "top", "bottom"), kinds, strict=False))
+
+    @property
+    def is_finished(self) -> bool:
+        return self.is_result and self.steps_done == self.number("steps")
+
     @property
     def end_time(self) -> float:
         return float(self.steps_done * self.number("dt"))
@@ -80,10 +109,24 @@ class Run:
         commits = [row[:5] for row in self.file["run/commits"][self.lead].tolist()]
         return any(step == self.steps_done and final > 0 for _, step, _, _, final in commits)
 
-    def points(self, kind: str) -> Array:
-        """[x or y, point] of each "source" or "receiver"."""
-        both = np.array([self.file[f"{kind}_{axis}"][self.lead] for axis in "xy"])
+    def positions(self, kind: str) -> Array:
+        """[x or y, point] of each "source" or "receiver"; NaN where the shot is padded."""
+        return np.array([self.file[f"{kind}_{axis}"][self.lead] for axis in "xy"])
+
+    def sources(self) -> Array:
+        """[x or y, source]."""
+        both = self.positions("source")
         return np.array(both[:, ~np.isnan(both[0])])
+
+    def receivers(self) -> Array:
+        """The numbers of the shot's receivers, dead ones included."""
+        return np.flatnonzero(~np.isnan(self.file["receiver_x"][self.lead]))
+
+    def live(self) -> Array:
+        """Whether each column of the traces was recorded."""
+        if "receiver_live" in self.file:
+            return np.array(self.file["receiver_live"][self.lead], dtype=bool)
+        return np.ones(len(self.file["receiver"]), dtype=bool)
 
     def shot_points(self) -> Array:
         """[x or y, shot]: the middle of each shot's sources, if it is a survey that has any."""
@@ -100,6 +143,25 @@ class Run:
         lead = () if name.startswith("medium/") else self.lead
         return Image(dataset[(*lead, *index, thinned, thinned)].astype(float), x, y)
 
+    def maxima(self, name: str, *index: int) -> tuple[Image, Array]:
+        """A map's largest size in each pixel, since thinning out could lose a focus.
+
+        With it comes the place (x, y) of the node where it is largest of all.
+        """
+        dataset = self.file[name]
+        stride = -(-max(dataset.shape[-2:]) // PIXELS)
+        y, x = (axis[0][:] for axis in list(dataset.dims)[-2:])
+        rows = stride * max(BLOCK_VALUES // (stride * len(x)), 1)
+        pixels, peaks = [], []
+        for top in range(0, len(y), rows):
+            block = np.abs(dataset[(*self.lead, *index, np.s_[top : top + rows])])
+            j, i = np.unravel_index(np.nan_to_num(block).argmax(), block.shape)
+            peaks.append((np.nan_to_num(block[j, i]), x[i], y[top + j]))
+            for axis, count in enumerate(block.shape):
+                block = np.maximum.reduceat(block, np.arange(0, count, stride), axis)
+            pixels.append(block)
+        return Image(np.concatenate(pixels), x[::stride], y[::stride]), np.array(max(peaks)[1:])
+
     def medium(self, name: str) -> Image | None:
         return self.image(f"medium/{name}") if name in self.file["medium"] else None
 
@@ -112,78 +174,12 @@ class Run:
 
     def has_input(self, path: Path) -> bool:
         """Whether the config names this file, such as a mask."""
-        config = os.fsdecode(bytes(self.file["config"][()]))
-        quoted = re.findall(r'\bfile = "((?:[^"\\]|\\.)*)"', config)
+        quoted = re.findall(r'\bfile = "((?:[^"\\]|\\.)*)"', self.config)
         named = (Path(re.sub(r"\\(.)", r"\1", name)) for name in quoted)
         return path.resolve() in map(Path.resolve, named)
 
     def events(self) -> list[dict[str, Any]]:
         log = self.path.with_name(self.path.name.removesuffix(".h5") + ".events.jsonl")
         lines = log.read_text(encoding="utf-8").split("\n") if log.exists() else []
-        return [
-            json.loads(line) for line in lines[:-1]
-        ]  # the last is empty, or still being written
-
-
-@dataclass(frozen=True)
-class Traces:
-    """The traces of a run, or their difference from another run's over the times that both have."""
-
-    run: Run
-    minus: Run | None = None
-
-    @property
-    def runs(self) -> list[Run]:
-        return [self.run, self.minus] if self.minus else [self.run]
-
-    @property
-    def interval(self) -> float:
-        return float(self.run.number("dt") * self.run.number("trace_every"))
-
-    @property
-    def start(self) -> float:
-        return max(float(run.file["time"][0]) for run in self.runs)
-
-    def skipped(self, run: Run) -> int:
-        return round((self.start - float(run.file["time"][0])) / self.interval)
-
-    def __len__(self) -> int:
-        return max(min(run.samples("traces") - self.skipped(run) for run in self.runs), 0)
-
-    def blocks(self, receivers: Array, rows: int) -> Iterator[Array]:
-        """[time, receiver] in turn, `rows` at a time."""
-        for first in range(0, len(self), rows):
-            last = min(first + rows, len(self))
-            parts = [self.read(run, receivers, first, last) for run in self.runs]
-            yield parts[0] - parts[1] if self.minus else parts[0]
-
-    def read(self, run: Run, receivers: Array, first: int, last: int) -> Array:
-        traces = run.file["traces"]
-        first, last = first + self.skipped(run), last + self.skipped(run)
-        rows = max(BLOCK_VALUES // traces.shape[-1], 1)
-        stretches = (np.s_[k : min(k + rows, last)] for k in range(first, last, rows))
-        parts = [traces[(*run.lead, stretch)][:, receivers] for stretch in stretches]
-        return np.asarray(np.concatenate(parts), dtype=float)
-
-    def envelope(self, receivers: Array) -> tuple[Array, Array, Array]:
-        """Times, and the least and greatest value at each: thinning out would lose the peaks."""
-        merged = -(-len(self) // (2 * PIXELS))
-        low, high = [], []
-        for block in self.blocks(receivers, merged * -(-BLOCK_VALUES // (merged * len(receivers)))):
-            starts = np.arange(0, len(block), merged)
-            low.append(np.minimum.reduceat(block, starts))
-            high.append(np.maximum.reduceat(block, starts))
-        times = self.start + self.interval * np.arange(0, len(self), merged)
-        return times, np.concatenate(low), np.concatenate(high)
-
-    def spectra(self, receivers: Array) -> tuple[Array, Array]:
-        """Frequencies, and amplitudes in Pa s. Long traces add up the power of their segments."""
-        length = min(len(self), 1 << 18)
-        power = np.zeros((length + 1, len(receivers)))
-        for block in self.blocks(receivers, length):
-            # A trace is cut off at its end, which must not show as high frequencies.
-            fade = np.sin(np.pi / 2 * np.minimum(np.linspace(20, 0, len(block)), 1)) ** 2
-            if len(self) > length:
-                fade = fade * fade[::-1]
-            power += np.abs(np.fft.rfft(block * fade[:, None], 2 * length, axis=0)) ** 2
-        return np.fft.rfftfreq(2 * length, self.interval), np.sqrt(power) * self.interval
+        # The last line is empty, or still being written.
+        return [json.loads(line) for line in lines[:-1]]

@@ -1,0 +1,55 @@
+"""The pressure at one time."""
+
+from functools import partial
+
+import numpy as np
+
+from .data import Image, Run
+from .plane import Plane
+from .request import Panel, Request
+from .style import Axes, amount, largest
+
+
+def draw_field(request: Request, image: Image, title: str, axes: Axes) -> None:
+    Plane(axes, request.run, title).show_waves(image, request.field_limit(image.values))
+
+
+def draw_reconstruction(run: Run, axes: Axes) -> None:
+    image = run.image("final")
+    plane = Plane(axes, run, "Reconstruction by time reversal")
+    plane.show_waves(image, largest(image.values), clipped=False)
+
+
+def is_time_reversal(run: Run) -> bool:
+    return "reverse = true;" in run.config
+
+
+def default_snapshot(run: Run) -> int:
+    """The first snapshot by which strong waves have covered 70% of the area that they reach."""
+    last = run.samples("snapshots") - 1
+    tried = np.union1d(np.linspace(0, last, 16).astype(int), np.geomspace(1, last, 12).astype(int))
+    sizes = [np.abs(run.image("snapshots", k).values[::4, ::4]) for k in tried]
+    power = np.array([np.sum(size**2) for size in sizes])
+    active = np.array([size > 0.02 * largest(size) for size in sizes])
+    active[power < 0.1 * power.max()] = False
+    spread = np.logical_or.accumulate(active).mean(axis=(1, 2))
+    return int(tried[np.argmax(spread >= 0.7 * spread.max())])
+
+
+def snapshot(request: Request) -> list[Panel]:
+    """The snapshot or final field nearest to the time that was asked for."""
+    run = request.run
+    if request.time is None and is_time_reversal(run) and run.has("final") and run.is_finished:
+        return [partial(draw_reconstruction, run)]
+    count = run.samples("snapshots")
+    times = list(run.file["snapshot_time"][:count]) if count else []
+    if run.has("final"):
+        times.append(run.end_time)
+    if not times:
+        return []
+    if request.time is not None:
+        index = int(np.argmin(np.abs(np.array(times) - request.time)))
+    else:
+        index = default_snapshot(run) if count > 1 else len(times) - 1
+    image = run.image("snapshots", index) if index < count else run.image("final")
+    return [partial(draw_field, request, image, f"Pressure at {amount(times[index], 's')}")]
