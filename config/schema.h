@@ -8,6 +8,7 @@
 
 extern const ws_schema ws_config_schema, ws_medium_schema, ws_initial_schema, ws_boundary_schema,
     ws_output_schema, ws_source_schema, ws_receiver_schema;
+extern const ws_schema ws_initial_shape_schema;
 
 // The type of a member of ws_config.
 #define WS_TYPE_OF(member) __typeof__(((ws_config *)NULL)->member)
@@ -34,6 +35,9 @@ extern const ws_schema ws_config_schema, ws_medium_schema, ws_initial_schema, ws
 
 // ws_config.shots, once the config's own sources and receivers have been read.
 ws_reader ws_bind_shots;
+
+// ws_point: one length for both axes, or one for each.
+ws_reader ws_bind_lengths;
 
 // ws_spec_map; rule->sign holds for a constant.
 ws_reader ws_bind_map;

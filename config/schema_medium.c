@@ -40,9 +40,8 @@ enum {
   RANDOM = WS_BIT(WS_MAP_RANDOM),
 };
 
-// One length for both axes, or one for each.
-static wavesim_status read_lengths(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
-                                   void *field) {
+wavesim_status ws_bind_lengths(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
+                               void *field) {
   if (setting->type == WS_SETTING_LIST) return ws_bind_pair(binder, rule, setting, field);
   ws_point *lengths = field;
   WS_TRY(ws_bind_number(binder, rule, setting, &lengths->x));
@@ -68,7 +67,7 @@ static const ws_rule map_rules[] = {
     {WS_RULE(gradient, ws_bind_pair), .only = GRADIENT, .required = true},
     {WS_RULE(mean, ws_bind_number), .only = RANDOM, .required = true},
     {WS_RULE(deviation, ws_bind_number), .only = RANDOM, .sign = WS_NOT_NEGATIVE, .required = true},
-    {WS_RULE(correlation_length, read_lengths), .only = RANDOM, .sign = WS_NOT_NEGATIVE},
+    {WS_RULE(correlation_length, ws_bind_lengths), .only = RANDOM, .sign = WS_NOT_NEGATIVE},
     {WS_RULE(seed, ws_bind_whole), .only = RANDOM},
     {0},
 };
@@ -108,7 +107,23 @@ enum {
   MAX_CORNERS = 100000,
 };
 
-static wavesim_status finish_outline(ws_binder *binder, ws_setting *group, ws_spec_shape *shape) {
+// clang-format off
+#define OUTLINE_RULES                                                                          \
+  {WS_RULE_FOR("type", kind, ws_bind_choice), .choices = shape_kinds, .selects = true,         \
+   .required = true},                                                                          \
+  {WS_RULE(top, ws_bind_number), .only = LAYER},                                               \
+  {WS_RULE(bottom, ws_bind_number), .only = LAYER},                                            \
+  {WS_RULE(from, ws_bind_pair), .only = RECTANGLE, .required = true},                          \
+  {WS_RULE(to, ws_bind_pair), .only = RECTANGLE, .required = true},                            \
+  {WS_RULE(center, ws_bind_pair), .only = CIRCLE, .required = true},                           \
+  {WS_RULE(radius, ws_bind_number), .only = CIRCLE, .sign = WS_POSITIVE, .required = true},    \
+  {WS_RULE(points, ws_bind_points), .only = POLYGON, .most = MAX_CORNERS, .required = true},   \
+  MAP_FILE_RULES(MASK),                                                                        \
+  {WS_RULE(invert, ws_bind_flag), .only = MASK}
+// clang-format on
+
+static wavesim_status finish_outline(ws_binder *binder, ws_setting *group, void *target) {
+  ws_spec_shape *shape = target;
   ws_sort_corners(&shape->from, &shape->to);
   if (shape->kind == WS_SHAPE_LAYER) {
     if (!ws_setting_member(group, "top")) shape->top = -INFINITY;
@@ -147,22 +162,19 @@ static const ws_choice shape_kinds[] = {
 static const ws_choice obstacles[] = {
     {"rigid", WS_OBSTACLE_RIGID}, {"free", WS_OBSTACLE_FREE}, {0}};
 static const ws_rule shape_rules[] = {
-    {WS_RULE_FOR("type", kind, ws_bind_choice), .choices = shape_kinds, .selects = true,
-     .required = true},
-    {WS_RULE(top, ws_bind_number), .only = LAYER},
-    {WS_RULE(bottom, ws_bind_number), .only = LAYER},
-    {WS_RULE(from, ws_bind_pair), .only = RECTANGLE, .required = true},
-    {WS_RULE(to, ws_bind_pair), .only = RECTANGLE, .required = true},
-    {WS_RULE(center, ws_bind_pair), .only = CIRCLE, .required = true},
-    {WS_RULE(radius, ws_bind_number), .only = CIRCLE, .sign = WS_POSITIVE, .required = true},
-    {WS_RULE(points, ws_bind_points), .only = POLYGON, .most = MAX_CORNERS, .required = true},
-    MAP_FILE_RULES(MASK),
-    {WS_RULE(invert, ws_bind_flag), .only = MASK},
+    OUTLINE_RULES,
     {WS_RULE(obstacle, ws_bind_choice), .choices = obstacles},
     PROPERTY_RULES(false),
     {0},
 };
 static const ws_schema shape_schema = WS_SCHEMA(shape_rules, finish_shape);
+
+static const ws_rule initial_shape_rules[] = {
+    OUTLINE_RULES,
+    {WS_RULE(pressure, ws_bind_map), .required = true},
+    {0},
+};
+const ws_schema ws_initial_shape_schema = WS_SCHEMA(initial_shape_rules, finish_outline);
 #undef WS_TARGET
 
 // ---- the medium ----

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import physics_accuracy as accuracy
+import physics_initial as initial
 import physics_layer as layer
 import physics_local_errors as local
 import physics_loss as loss
@@ -40,6 +41,8 @@ CASES: list[Case] = [
     shapes.thin_walls,
     shapes.thin_films,
     shapes.points_near_a_contrast,
+    initial.initial_discs,
+    initial.initial_layer,
     accuracy.marmousi,
     loss.constant_q,
     loss.dispersion,

@@ -79,6 +79,10 @@ static const char *correction_of(const ws_model *model) {
   return "on, but not for the traces, which are sampled too sparsely";
 }
 
+static bool is_smoothed(const ws_model *model) {
+  return model->smoothing.x > 0.0 || model->smoothing.y > 0.0;
+}
+
 // With all the digits that are needed to give them back.
 static void print_defaults(const ws_model *model) {
   printf("correction  %s\n", correction_of(model));
@@ -86,6 +90,10 @@ static void print_defaults(const ws_model *model) {
     printf("loss        fitted within %.2g%% over the band\n", 100.0 * model->loss_misfit);
     printf("            q_band = [%.17g, %.17g]; q_frequency = %.17g;\n", model->q_band[0],
            model->q_band[1], model->q_frequency);
+  }
+  if (is_smoothed(model)) {
+    printf("initial     smoothing = [%.17g, %.17g]; give that to keep it on a finer grid\n",
+           model->smoothing.x, model->smoothing.y);
   }
   if (ws_averages(model->spec)) printf("maps        start = %.17g;\n", model->maps_start);
 }
@@ -193,6 +201,8 @@ static wavesim_status fill_json(const ws_setup *setup, const advice *needed, con
       {"time_correction", json_boolean(model->corrects_time)},
       {"q_band", lossy ? json_pack("[f, f]", model->q_band[0], model->q_band[1]) : json_null()},
       {"q_frequency", ws_json_number(lossy ? model->q_frequency : NAN)},
+      {"smoothing", is_smoothed(model) ? json_pack("[f, f]", model->smoothing.x, model->smoothing.y)
+                                       : json_null()},
       {"maps_start", ws_json_number(ws_averages(model->spec) ? model->maps_start : NAN)},
       {"trace_error", ws_json_number(model->receivers > 0 ? model->trace_error : NAN)},
       {"snapshot_error", ws_json_number(model->snapshot_error)},

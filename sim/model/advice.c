@@ -36,7 +36,7 @@ static void advise_on_zero_output(ws_builder *builder) {
             "is after the run's end at %g s, so the maps will be zero",
             (double)model->steps * model->dt);
   }
-  if (model->sources == 0 && builder->spec->initial.pressure.kind == WS_MAP_ABSENT) {
+  if (model->sources == 0 && !model->has_initial_field) {
     WS_WARN(builder, spec->initial.origin, NULL,
             "there is neither a source nor an initial pressure, so the field will stay zero");
   }

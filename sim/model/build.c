@@ -3,8 +3,10 @@
 
 #include "sim/model/acoustic/acoustic.h"
 #include "sim/model/cached.h"
+#include "sim/model/initial_values.h"
 #include "sim/model/memory.h"
 #include "sim/model/scan.h"
+#include "sim/model/smoothing.h"
 #include "sim/model/stages.h"
 
 static const ws_model_physics *const physics_of[] = {[WS_ACOUSTIC] = &ws_acoustic_model};
@@ -30,7 +32,7 @@ wavesim_status ws_model_rows_needed(const ws_spec *spec, ws_comm *comm, ws_rows 
     ws_slab slab;
     tried.scheme.order = order;
     WS_TRY(ws_slab_cut(&tried, physics_of[spec->physics]->kernels, &ranks, &slab, error));
-    const ws_rows band = ws_slab_band(&slab);
+    const ws_rows band = ws_slab_band(&slab, ws_smoothing_reach(&tried, 1));
     first = WS_MIN(first, band.first);
     end = WS_MAX(end, band.first + band.count);
   }
@@ -52,6 +54,7 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   model->fastest = builder->speed.high;
   model->lossless = !builder->attenuates && !ws_has_side(builder, WS_SIDE_ABSORBING) &&
                     !ws_has_side(builder, WS_SIDE_WALL);
+  WS_TRY(ws_prepare_initial_values(builder, error));
   WS_TRY(ws_scan_initial(builder, error));
   WS_TRY(ws_analyse_initial_field(builder, error));
   WS_TRY(ws_cached_analysis(builder, error));
@@ -99,7 +102,8 @@ static wavesim_status build_at_order(const ws_spec *spec, int order, ws_model_op
                                      ws_model *model, wavesim_error *error) {
   *model = (ws_model){.spec = spec,
                       .shots = (int)spec->shots.count,
-                      .has_initial_field = spec->initial.pressure.kind != WS_MAP_ABSENT};
+                      .has_initial_field = spec->initial.pressure.kind != WS_MAP_ABSENT ||
+                                           spec->initial.shape_count > 0};
   ws_ranks ranks = ws_ranks_of(options.comm);
   ws_builder *builder = model->builder = malloc(sizeof *builder);
   if (!builder) return ws_ranks_agree(&ranks, WS_OUT_OF_MEMORY(error), error);
@@ -200,6 +204,8 @@ void ws_model_release(ws_model *model) {
     free(builder->material);
     free(builder->tables);
     free(builder->fits);
+    free(builder->moved_initial_shapes);
+    free(builder->initial_outlines);
     free(builder->initial);
     free(builder->sketch);
     free(model->own_receivers);

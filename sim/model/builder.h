@@ -69,6 +69,8 @@ struct ws_builder {
   int planes[WS_MAX_PLANES];  // the indices of those that the problem needs
   struct ws_sketch *sketch;   // see sketch.h
 
+  void *moved_initial_shapes;        // like moved_shapes
+  ws_outlines *initial_outlines;     // of the initial shapes; one block from malloc
   struct ws_initial_field *initial;  // see spectrum.h; NULL without one
   ws_band initial_band;
   double initial_wavenumber;   // the RMS wavenumber of the initial field

@@ -4,7 +4,7 @@
 // classes, by wavenumber and direction. The wavenumber of a class is the ratio of the field's
 // curvature in it to its slope. That is exact for a plane wave of any length, and a broad
 // background hardly changes it.
-#include "sim/model/maps.h"
+#include "sim/model/initial_values.h"
 #include "sim/model/patch.h"
 #include "sim/model/paths.h"
 #include "sim/model/spectrum.h"
@@ -48,7 +48,7 @@ static int classify(int i, int j) {
   return 1 + (ring - FIRST_RING) * SECTORS + (3 * y * y > x * x) + (y * y > 3 * x * x);
 }
 
-// How the field continues at a position: mirrored by the sides, and zero in the PML.
+// How a plain field continues at a position: mirrored by the sides, and zero in the PML.
 static double sign_at(const ws_builder *builder, int a, int position) {
   const ws_axis *axis = &builder->axis[a];
   int sign;
@@ -61,8 +61,9 @@ static double sign_at(const ws_builder *builder, int a, int position) {
 static void sample(const ws_builder *builder, ws_medium_patch *patch, ws_rect area) {
   ws_patch_place(builder, patch, area, HALO);
   ws_patch_sample(builder, patch, NULL);
+  ws_sample_initial(builder, patch);
+  if (!ws_initial_is_plain(builder)) return;
   double *p = patch->scratch[0], across[WS_PATCH_SIDE];
-  ws_map_fill(builder, &builder->spec->initial.pressure, patch->line, p);
   for (int i = 0; i < patch->line[0].count; i++) across[i] = sign_at(builder, 0, area.x - HALO + i);
   for (int j = 0; j < patch->line[1].count; j++) {
     const double down = sign_at(builder, 1, area.y - HALO + j);

@@ -53,6 +53,7 @@ typedef struct {
   double points_per_wavelength;   // at that frequency and the slowest speed; 0 with neither
   double q_band[2], q_frequency;  // as given or worked out; zeros without loss
   double maps_start, peak_start;  // likewise, in seconds
+  ws_point smoothing;             // likewise, of the initial pressure; zeros for none
   // The relative L2 errors that the grid is predicted to cause: in the worst trace, and in the
   // last snapshot before the waves leave the grid. Zero if no wave gets there.
   double trace_error, snapshot_error;

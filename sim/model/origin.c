@@ -35,6 +35,8 @@ wavesim_status ws_move_shapes(ws_builder *builder, wavesim_error *error) {
   ws_spec *spec = &builder->own_spec;
   const ws_point first_node = spec->grid.first_node;
   if (first_node.x == 0.0 && first_node.y == 0.0) return WAVESIM_OK;
+  WS_TRY(move_list(&spec->initial.shapes, spec->initial.shape_count, first_node,
+                   &builder->moved_initial_shapes, error));
   return move_list(&spec->medium.shapes, spec->medium.shape_count, first_node,
                    &builder->moved_shapes, error);
 }

@@ -65,12 +65,12 @@ static bool wraps(const ws_builder *builder, const ws_outline *outline, int axis
          short_by <= 1.0 + WS_SNAP;
 }
 
-wavesim_status ws_index_outlines(ws_builder *builder, wavesim_error *error) {
-  const ws_spec_shape *shapes = builder->spec->medium.shapes;
-  const size_t count = (size_t)builder->spec->medium.shape_count;
+wavesim_status ws_index_outlines(const ws_builder *builder, const ws_spec_shape *shapes,
+                                 size_t count, bool subcell, ws_outlines **outlines,
+                                 wavesim_error *error) {
   size_t corners = 0;
   for (size_t s = 0; s < count; s++) corners += (size_t)shapes[s].points.count;
-  ws_outlines *all = builder->outlines =
+  ws_outlines *all = *outlines =
       calloc(1, sizeof *all + count * sizeof(ws_outline) + corners * sizeof(ws_box));
   if (!all) return WS_OUT_OF_MEMORY(error);
   ws_box *chains = (ws_box *)(all->at + count);
@@ -84,7 +84,7 @@ wavesim_status ws_index_outlines(ws_builder *builder, wavesim_error *error) {
     outline->chains = chains;
     chains += shapes[s].points.count;
     outline->bounds = bounds_of(outline);
-    if (!builder->spec->medium.subcell || outline->kind == WS_SHAPE_MASK) continue;
+    if (!subcell || outline->kind == WS_SHAPE_MASK) continue;
     all->cut_cells = true;
     if (shapes[s].obstacle == WS_OBSTACLE_FREE) move_to_node_if_between(builder, outline);
     for (int axis = 0; axis < 2; axis++) outline->wraps[axis] = wraps(builder, outline, axis);

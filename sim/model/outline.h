@@ -1,4 +1,4 @@
-// The outlines of the medium's shapes, indexed so that the part near a place is quick to find.
+// The outlines of shapes, indexed so that the part near a place is quick to find.
 #pragma once
 
 #include "sim/model/builder.h"
@@ -23,8 +23,10 @@ struct ws_outlines {
   ws_outline at[];  // one for each shape
 };
 
-// Sets builder->outlines, which is one block from malloc.
-ws_build_stage ws_index_outlines;
+// Sets `*outlines` to one block from malloc. With `subcell` the shapes may cover parts of cells.
+wavesim_status ws_index_outlines(const ws_builder *builder, const ws_spec_shape *shapes,
+                                 size_t count, bool subcell, ws_outlines **outlines,
+                                 wavesim_error *error);
 
 static inline bool ws_cuts_cells(const ws_builder *builder) {
   return builder->outlines->cut_cells;

@@ -1,5 +1,5 @@
 // The medium at a stride, for the pictures in a result.
-#include "sim/model/maps.h"
+#include "sim/model/initial_values.h"
 #include "sim/model/patch.h"
 
 static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
@@ -13,7 +13,8 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
   for (int j = 0; j < tile.height; j++) patch->line[1].node[j] = (tile.y + j) * stride;
   ws_patch_sample(builder, patch, NULL);
   if (pictures->initial_pressure) {
-    ws_map_fill(builder, &builder->spec->initial.pressure, patch->line, patch->scratch[0]);
+    const ws_lattice nodes = {tile.x * stride, tile.y * stride, tile.width, tile.height, stride};
+    ws_initial_values(builder, nodes, patch->scratch[0]);
   }
   for (int j = 0; j < tile.height; j++) {
     const int64_t start = (tile.y + j) * width + tile.x;
@@ -30,7 +31,8 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
       pictures->obstacle[start + i] = patch->obstacle[first + i] ? 1.0F : 0.0F;
     }
     for (int i = 0; pictures->initial_pressure && i < tile.width; i++) {
-      pictures->initial_pressure[start + i] = (float)patch->scratch[0][first + i];
+      pictures->initial_pressure[start + i] =
+          patch->obstacle[first + i] ? 0.0F : (float)patch->scratch[0][first + i];
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "sim/model/scan.h"
 
+#include "sim/model/initial_values.h"
 #include "sim/model/maps.h"
 #include "sim/model/outline.h"
 #include "sim/model/subcell.h"
@@ -199,9 +200,11 @@ static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_
 
 wavesim_status ws_scan_medium(ws_builder *builder, ws_derived_range *derive,
                               ws_medium_ranges *ranges, wavesim_error *error) {
-  WS_TRY(ws_index_outlines(builder, error));
+  const ws_spec *spec = builder->spec;
+  WS_TRY(ws_index_outlines(builder, spec->medium.shapes, (size_t)spec->medium.shape_count,
+                           spec->medium.subcell, &builder->outlines, error));
   medium_scan all = {derive, empty_result(),
-                     calloc((size_t)builder->spec->medium.shape_count + 1, sizeof(bool))};
+                     calloc((size_t)spec->medium.shape_count + 1, sizeof(bool))};
   if (!all.shape_is_used) return WS_OUT_OF_MEMORY(error);
   const wavesim_status status = scan_tiles(builder, &all, error);
   free(all.shape_is_used);
@@ -217,11 +220,10 @@ typedef struct {
 // Each tile has sums of its own, so that their total depends on neither threads nor ranks.
 static void sum_initial_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
                              void *context) {
-  const ws_spec_map map = builder->spec->initial.pressure;
   const int width = tile.width + 2;
   const double *p = patch->scratch[0];
   ws_patch_place(builder, patch, tile, 1);
-  ws_map_fill(builder, &map, patch->line, patch->scratch[0]);
+  ws_sample_initial(builder, patch);
   field_sums sums = {0};
   for (int j = 1; j <= tile.height; j++) {
     for (int i = 1, cell = j * width + 1; i <= tile.width; i++, cell++) {
@@ -240,9 +242,20 @@ static void sum_initial_tile(const ws_builder *builder, ws_medium_patch *patch, 
   ((field_sums *)context)[row * ws_divide_up(builder->size[0], WS_TILE_SIDE) + column] = sums;
 }
 
+// Cites the value of a map that has spoilt a node. Only the rank that owns the node fails.
+static wavesim_status reject_initial(const ws_builder *builder, ws_node node,
+                                     wavesim_error *error) {
+  if (!owns(builder, node)) return WAVESIM_OK;
+  double value;
+  const ws_bad_pressure bad =
+      ws_initial_values(builder, (ws_lattice){node.x, node.y, 1, 1, 1}, &value);
+  if (bad.map)
+    return reject_value(builder, bad.map, bad.group, "pressure", bad.node, "finite", error);
+  return ws_check_magnitude(builder, INFINITY, builder->spec->initial.origin, NULL, error);
+}
+
 wavesim_status ws_scan_initial(ws_builder *builder, wavesim_error *error) {
-  const ws_spec_map map = builder->spec->initial.pressure;
-  if (map.kind == WS_MAP_ABSENT) return WAVESIM_OK;
+  if (!builder->model->has_initial_field) return WAVESIM_OK;
   const int64_t tiles =
       ws_divide_up(builder->size[0], WS_TILE_SIDE) * ws_divide_up(builder->size[1], WS_TILE_SIDE);
   field_sums *sums = calloc((size_t)tiles, sizeof *sums), all = {0};
@@ -260,12 +273,11 @@ wavesim_status ws_scan_initial(ws_builder *builder, wavesim_error *error) {
   WS_TRY(status);
   const ws_origin initial = builder->spec->initial.origin;
   if (all.first_bad) {
-    const ws_node node = node_at(builder, all.first_bad - 1);
-    if (owns(builder, node))
-      status = reject_value(builder, &map, initial, "pressure", node, "finite", error);
+    status = reject_initial(builder, node_at(builder, all.first_bad - 1), error);
     return ws_ranks_agree(&builder->ranks, status, error);
   }
-  WS_TRY(ws_check_magnitude(builder, all.peak, initial, "pressure", error));
+  const char *member = builder->spec->initial.shape_count > 0 ? "shapes" : "pressure";
+  WS_TRY(ws_check_magnitude(builder, all.peak, initial, member, error));
   builder->initial_wavenumber = all.squares > 0.0 ? sqrt(all.slopes / all.squares) : 0.0;
   return WAVESIM_OK;
 }

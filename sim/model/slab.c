@@ -76,11 +76,12 @@ ws_rows ws_slab_user_rows(const ws_slab *slab) {
   return user_rows_within(slab, 0, 0);
 }
 
-ws_rows ws_slab_band(const ws_slab *slab) {
-  if (!is_periodic(slab)) return user_rows_within(slab, BAND_ABOVE, BAND_BELOW);
-  const int size = slab->whole.size, count = BAND_ABOVE + slab->own.count + BAND_BELOW;
+ws_rows ws_slab_band(const ws_slab *slab, int more) {
+  const int above = BAND_ABOVE + more, below = BAND_BELOW + more;
+  if (!is_periodic(slab)) return user_rows_within(slab, above, below);
+  const int size = slab->whole.size, count = above + slab->own.count + below;
   if (count >= size) return (ws_rows){0, size};
-  return (ws_rows){(slab->own.first - BAND_ABOVE + size) % size, count};
+  return (ws_rows){(slab->own.first - above + size) % size, count};
 }
 
 void ws_slab_describe(const ws_slab *slab, ws_problem *problem) {

@@ -18,8 +18,9 @@ ws_axis ws_whole_axis(const ws_spec *spec, int a, int size);
 wavesim_status ws_slab_cut(const ws_spec *spec, const ws_physics *physics, const ws_ranks *ranks,
                            ws_slab *slab, wavesim_error *error);
 
-// The user's rows of the medium that the rank needs. With periodic sides they may wrap round.
-ws_rows ws_slab_band(const ws_slab *slab);
+// The user's rows of the medium that the rank needs, and `more` on either side. With periodic sides
+// they may wrap round.
+ws_rows ws_slab_band(const ws_slab *slab, int more);
 
 // The user's rows that it owns.
 ws_rows ws_slab_user_rows(const ws_slab *slab);

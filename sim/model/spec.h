@@ -104,7 +104,8 @@ typedef enum {
   WS_OBSTACLE_KINDS
 } ws_obstacle;
 
-// A shape is an obstacle or sets at least one property. Later shapes cover earlier ones.
+// A shape of the medium is an obstacle or sets at least one property; one of the initial field has
+// only a pressure. Later shapes cover earlier ones.
 typedef struct {
   ws_shape_kind kind;
   ws_origin origin;
@@ -117,7 +118,15 @@ typedef struct {
   bool invert;       // or, if this is set, where it is zero
   ws_obstacle obstacle;
   ws_spec_map property[WS_PROPERTIES];
+  ws_spec_map pressure;
 } ws_spec_shape;
+
+// The Gaussian that smooths the initial pressure.
+typedef struct {
+  // Automatically it is on if there are shapes. On, it has the width that suits the grid.
+  enum { WS_SMOOTHING_AUTO, WS_SMOOTHING_ON, WS_SMOOTHING_OFF, WS_SMOOTHING_GIVEN } kind;
+  ws_point width;  // if given: the standard deviation along each axis, which may be 0
+} ws_spec_smoothing;
 
 typedef enum {
   WS_SIDE_ABSORBING,
@@ -235,7 +244,10 @@ typedef struct {
 
   struct {
     ws_origin origin;
-    ws_spec_map pressure;
+    ws_spec_map pressure;  // beneath the shapes
+    int64_t shape_count;
+    const ws_spec_shape *shapes;
+    ws_spec_smoothing smoothing;
   } initial;
 
   struct {

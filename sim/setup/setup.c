@@ -85,6 +85,10 @@ static wavesim_status write_down_defaults(ws_setup *setup, wavesim_error *error)
     ws_changes_add(&changes, "medium.q_band=[%.17g,%.17g]", model->q_band[0], model->q_band[1]);
     ws_changes_add(&changes, "medium.q_frequency=%.17g", model->q_frequency);
   }
+  if (model->smoothing.x > 0 || model->smoothing.y > 0) {
+    ws_changes_add(&changes, "initial.smoothing=[%.17g,%.17g]", model->smoothing.x,
+                   model->smoothing.y);
+  }
   if (model->spec->maps.origin) {
     ws_changes_add(&changes, "output.maps.start=%.17g", model->maps_start);
     if (model->peak_start != model->maps_start) {

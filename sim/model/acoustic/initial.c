@@ -2,16 +2,15 @@
 #include "kernels/acoustic/acoustic.h"
 #include "kernels/reference/reference.h"
 #include "sim/model/acoustic/stages.h"
-#include "sim/model/maps.h"
+#include "sim/model/initial_values.h"
 
 static void fill_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
                       void *pressure) {
   const ws_problem *problem = &builder->model->problem;
-  const ws_spec_map map = builder->spec->initial.pressure;
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   const double *value = patch->scratch[0];
   ws_patch_place(builder, patch, ws_in_whole(builder, tile), 0);
-  ws_map_fill(builder, &map, patch->line, patch->scratch[0]);
+  ws_sample_initial(builder, patch);
   for (int y = tile.y; y < tile.y + tile.height; y++) {
     for (int x = tile.x; x < tile.x + tile.width; x++, value++) {
       const int64_t index = ws_plane_index(pitch, x, y);
@@ -25,7 +24,7 @@ static wavesim_status fill_first_shot(const ws_model *model, ws_state *state,
                                       wavesim_error *error) {
   ws_problem shot = model->problem;
   shot.shots = 1;
-  ws_rect area = ws_user_grid(&shot);
+  ws_rect area = ws_initial_is_plain(model->builder) ? ws_user_grid(&shot) : ws_own_grid(&shot);
   area.y -= shot.axis[1].ghost[0];
   area.height += shot.axis[1].ghost[0] + shot.axis[1].ghost[1];
   WS_TRY(ws_each_tile(model->builder, area, fill_tile, state->field[WS_P], error));

@@ -1,0 +1,98 @@
+"""An initial pressure made of shapes, against the closed forms of a disc and of a layer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from physics_run import ORDERS, Array, Config, Finding, Solver, points, worst_error
+from scipy.special import erf, j0, j1
+
+DX = 1e-4
+SPEED = 1500.0
+PRESSURE = 5e3
+
+# Positions and lengths are in cells.
+Point = tuple[float, float]
+
+
+def disc_traces(radius: float, width: float, distances: Array, travelled: Array) -> Array:
+    """The Hankel transform of a disc of unit pressure, smoothed by a Gaussian; [time, receiver]."""
+    reach = radius + distances.max() + travelled.max()
+    nodes, weights = np.polynomial.legendre.leggauss(8)
+    edges = np.linspace(0, 6 / width, int(3 * reach / width) + 2)
+    k = (edges[:-1, None] + edges[1] * (nodes + 1) / 2).ravel()
+    step = np.tile(weights * edges[1] / 2, len(edges) - 1)
+    spectrum = step * radius * j1(k * radius) * np.exp(-0.5 * (k * width) ** 2)
+    return np.cos(np.outer(travelled, k)) @ (spectrum[:, None] * j0(np.outer(k, distances)))
+
+
+def water(nx: int, ny: int, travel: float, shape: Config, receivers: list[Point]) -> Config:
+    return {
+        "grid": {"nx": nx, "ny": ny, "dx": DX},
+        "time": {"duration": travel * DX / SPEED},
+        "medium": {"speed": SPEED},
+        "initial": {"shapes": [shape | {"pressure": PRESSURE}]},
+        "receivers": points(*((x * DX, y * DX) for x, y in receivers)),
+    }
+
+
+def disc(center: Point, radius: float) -> Config:
+    return {"type": "circle", "center": [center[0] * DX, center[1] * DX], "radius": radius * DX}
+
+
+def compare_with_discs(
+    solver: Solver, config: Config, radius: float, images: dict[Point, int]
+) -> tuple[float, float]:
+    """The error against discs with these centres and signs, and the predicted error."""
+    report = solver.check(config)
+    traces = solver.run(config).traces / PRESSURE
+    travelled = np.arange(len(traces)) * report["dt"] * SPEED / DX
+    receivers = np.array([(point["x"], point["y"]) for point in config["receivers"]]) / DX
+    width = report["smoothing"][0] / DX
+    expected = sum(
+        sign * disc_traces(radius, width, np.hypot(*(receivers - center).T), travelled)
+        for center, sign in images.items()
+    )
+    return worst_error(traces, expected), report["trace_error"]
+
+
+def in_open_water(solver: Solver, radius: float, **settings: Config) -> tuple[float, float]:
+    center = (60.3, 59.8)
+    receivers = [(260.3, 59.8), (240.0, 145.5), (130.6, 131.2), (61.0, 60.0)]
+    config = water(280, 160, 260, disc(center, radius), receivers)
+    for group, changes in settings.items():
+        config[group] = config.get(group, {}) | changes
+    return compare_with_discs(solver, config, radius, {center: 1})
+
+
+def initial_discs(solver: Solver) -> Iterator[Finding]:
+    ratios = []
+    cases = [(8, 10.0), (8, 0.3)] + [(order, 10.0) for order in ORDERS[:-1] if not solver.quick]
+    for order, radius in cases:
+        error, predicted = in_open_water(solver, radius, scheme={"order": order})
+        ratios.append(max(error / predicted, predicted / error))
+        limit = 0.01 if (order, radius) == (8, 10) else 0.03
+        yield Finding(f"Initial disc of radius {radius:g} cells, order {order}", error, limit)
+    yield Finding("Initial discs: the factor between predicted and true error", max(ratios), 2)
+
+    x, y, radius = 9.4, 8.7, 8.0
+    config = water(100, 90, 130, disc((x, y), radius), [(90.2, 7.7), (4.0, 80.5), (70.0, 70.0)])
+    config["boundary"] = {"left": "rigid", "top": "free"}
+    images = {(x, y): 1, (-x, y): 1, (x, -y): -1, (-x, -y): -1}
+    error, _ = compare_with_discs(solver, config, radius, images)
+    yield Finding("Initial disc in the corner of a rigid and a free side", error, 0.01)
+
+
+def initial_layer(solver: Solver) -> Iterator[Finding]:
+    """Half of the pressure goes each way."""
+    top, bottom, depth = 30.25, 55.6, 150.0
+    layer = {"type": "layer", "top": top * DX, "bottom": bottom * DX}
+    config = water(1, 170, 150, layer, [(0.0, depth)])
+    config["boundary"] = {"left": "periodic", "right": "periodic"}
+    report = solver.check(config)
+    traces = solver.run(config).traces / PRESSURE
+    start = depth - np.arange(len(traces))[:, None] * report["dt"] * SPEED / DX
+    scale = np.sqrt(2) * report["smoothing"][1] / DX
+    expected = (erf((start - top) / scale) - erf((start - bottom) / scale)) / 4
+    yield Finding(
+        "Initial layer against d'Alembert's solution", worst_error(traces, expected), 0.01
+    )
