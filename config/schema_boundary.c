@@ -11,11 +11,10 @@ static wavesim_status finish_wall(ws_binder *binder, ws_setting *group, void *ta
                    group->count ? "only one of" : "either");
 }
 
-// Measurements in reverberation rooms give up to about 1.3.
 static const ws_rule wall_rules[] = {
     {WS_RULE(absorption, ws_bind_number), .sign = WS_NOT_NEGATIVE, .most = 1},
     {WS_RULE_FOR("diffuse_absorption", absorption, ws_bind_number), .sign = WS_NOT_NEGATIVE,
-     .most = 1.5},
+     .most = WS_MAX_DIFFUSE_ABSORPTION},
     {0},
 };
 static const ws_schema wall_schema = WS_SCHEMA(wall_rules, finish_wall);

@@ -19,6 +19,7 @@ static const ws_rule grid_rules[] = {
     {WS_RULE(dx, ws_bind_number), .sign = WS_POSITIVE, .required = true},
     {WS_RULE(dy, ws_bind_number), .sign = WS_POSITIVE},
     {WS_RULE_FOR("origin", first_node, ws_bind_pair)},
+    {WS_RULE(aperture, ws_bind_number), .sign = WS_POSITIVE},
     {0},
 };
 static const ws_schema grid_schema = WS_SCHEMA(grid_rules, finish_grid);

@@ -118,6 +118,7 @@ typedef struct wavesim_summary {
   int64_t work_first, work_done;  // verified steps summed over all shots: at the start, and now
 
   double trace_error, snapshot_error;  // relative L2 errors, as predicted from the dispersion
+  int64_t stepped_nx;  // the columns that a shot is stepped on: `nx`, or fewer with an aperture
 } wavesim_summary;
 
 // A fault to inject, to see the sentinels at work. The run notes in it what it has done.
@@ -248,7 +249,7 @@ typedef enum wavesim_side {
   WAVESIM_WALL,      // absorbs a share of the energy
 } wavesim_side;
 
-// An acoustic medium, in SI units. Node (i, j) is at x = i dx, y = j dy, and y points down.
+// An acoustic medium, in SI units. Node (i, j) is at `origin` + (i dx, j dy), and y points down.
 // Members that a config also has mean the same there.
 typedef struct wavesim_medium {
   int64_t nx, ny;
@@ -266,9 +267,13 @@ typedef struct wavesim_medium {
   // If not 0, a batch of media, each of which takes every shot. Each map is then [models][ny][nx],
   // or [ny][nx] for all of them, and traces gain that first axis.
   int64_t models;
+  double origin[2];  // (x, y) of node (0, 0)
+  double aperture;   // each shot is stepped only this far along x past its points; 0 for no limit
+  bool diffuse[4];   // a wall's `absorption` is that of a diffuse field, not at normal incidence
 } wavesim_medium;
 
-// Positions are (x, y) in metres. Sample k of a wavelet or a trace is at time k dt.
+// Positions are (x, y) in metres. Sample k of a wavelet or a trace is at time k dt. A receiver
+// outside the grid records zeros, with a warning; so does one at (NaN, NaN), which pads a shot.
 typedef struct wavesim_shots {
   int64_t count;
   int64_t sources, receivers;  // in each shot

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ._errors import InputError
@@ -21,6 +21,13 @@ def number(name: str, value: Any) -> float:
         raise InputError(f"{name}: must be a number, not {value!r}") from None
 
 
+def finite(name: str, value: Any) -> float:
+    result = number(name, value)
+    if not math.isfinite(result):
+        raise InputError(f"{name}: must be finite, not {result:g}")
+    return result
+
+
 def positive(name: str, value: Any) -> float:
     result = number(name, value)
     if not 0 < result < math.inf:
@@ -28,12 +35,14 @@ def positive(name: str, value: Any) -> float:
     return result
 
 
-def positive_pair(name: str, value: Any, form: str) -> tuple[float, float]:
+def pair(
+    name: str, value: Any, form: str, check: Callable[[str, Any], float]
+) -> tuple[float, float]:
     try:
         first, second = value
     except (TypeError, ValueError):
         raise InputError(f"{name}: must be {form}, not {value!r}") from None
-    return positive(name, first), positive(name, second)
+    return check(name, first), check(name, second)
 
 
 def whole(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:

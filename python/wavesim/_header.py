@@ -87,6 +87,7 @@ class Summary(Structure):
         ("work_done", c_int64),
         ("trace_error", c_double),
         ("snapshot_error", c_double),
+        ("stepped_nx", c_int64),
     )
 
 
@@ -153,6 +154,9 @@ class Medium(Structure):
         ("optimized_weights", c_bool),
         ("no_time_correction", c_bool),
         ("models", c_int64),
+        ("origin", c_double * 2),
+        ("aperture", c_double),
+        ("diffuse", c_bool * 4),
     )
 
 

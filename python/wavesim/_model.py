@@ -12,6 +12,7 @@ Side = str | Mapping[str, float]
 
 _SIDES = "left", "right", "top", "bottom"
 _BOUNDARY_KEYS = dict.fromkeys(("all", *_SIDES, "width"))
+_MOST_OF_WALL = {"absorption": 1, "diffuse_absorption": 1.5}
 _ORDERS = {order: order for order in (2, 4, 6, 8)}
 _CORRECTS_TIME = {"auto": True, "on": True, "off": False, True: True, False: False}
 _IS_OPTIMIZED = {"taylor": False, "optimized": True}
@@ -21,8 +22,8 @@ _IS_OPTIMIZED = {"taylor": False, "optimized": True}
 class Acoustic:
     """An acoustic medium on a grid, or a batch of them, in SI units.
 
-    Node [j, i] of a map lies at x = i dx, y = j dy, and y points down. The maps are not copied:
-    each call reads them as they are then.
+    Node [j, i] of a map lies at `origin` + (i dx, j dy), and y points down. The maps are not
+    copied: each call reads them as they are then.
 
     Args:
         speed: [ny, nx], or [model, ny, nx] for a batch. Runs are in float64 if it is, and
@@ -32,7 +33,10 @@ class Acoustic:
         q: The quality factor, likewise. By default there is no loss.
         boundary: The kind of all sides, or a mapping from "left", "right", "top", "bottom" and
             "all" to kinds. A kind is "absorbing", "free", "rigid", "periodic", or a wall such as
-            {"absorption": 0.3}. The key "width" gives the cells of an absorbing layer.
+            {"absorption": 0.3} or {"diffuse_absorption": 0.3}. The key "width" gives the cells of
+            an absorbing layer.
+        origin: (x, y) of node [0, 0].
+        aperture: Each shot is stepped only this far along x past its sources and receivers.
         order: In space: 2, 4, 6 or 8.
         max_speed: A bound on the speed. It fixes the time step and the absorbing layers, which
             otherwise follow the fastest node. Give it in an inversion.
@@ -48,6 +52,8 @@ class Acoustic:
     density: Any = None
     q: Any = None
     boundary: str | Mapping[str, Side | float] = "absorbing"
+    origin: tuple[float, float] = (0.0, 0.0)
+    aperture: float | None = None
     order: int = 8
     max_speed: float | None = None
     q_frequency: float | None = None
@@ -62,7 +68,7 @@ class Acoustic:
         shape_of(maps_of(self))
         object.__setattr__(self, "_settings", bytes(_settings_of(self)))
         # `replace` reads these again, and must not see later changes to the caller's objects.
-        for name in "spacing", "boundary", "q_band":
+        for name in "spacing", "boundary", "origin", "q_band":
             object.__setattr__(self, name, _copy_of(getattr(self, name)))
 
     @property
@@ -112,31 +118,34 @@ def shape_of(maps: Mapping[str, Array]) -> Shape:
     return shape
 
 
-def _side(name: str, kind: Any) -> tuple[int, float]:
-    """A wavesim_side, and its absorption."""
+def _side(name: str, kind: Any) -> tuple[int, float, bool]:
+    """A wavesim_side, its absorption, and whether that is of a diffuse field."""
     if not isinstance(kind, Mapping):
-        return _checks.choice(name, kind, _header.SIDES), 0.0
-    if set(kind) != {"absorption"}:
-        raise InputError(f"{name}: a wall is given as {{'absorption': 0.3}}, not {kind!r}")
-    absorption = _checks.number(name, kind["absorption"])
-    if not 0 <= absorption <= 1:
-        raise InputError(f"{name}: the absorption must be from 0 to 1, not {absorption:g}")
-    return _header.WALL, absorption
+        return _checks.choice(name, kind, _header.SIDES), 0.0, False
+    if len(kind) != 1 or not _MOST_OF_WALL.keys() & kind:
+        raise InputError(
+            f"{name}: a wall is given as {{'absorption': 0.3}} or {{'diffuse_absorption': 0.3}},"
+            f" not {kind!r}"
+        )
+    (key,) = kind
+    absorption, most = _checks.number(name, kind[key]), _MOST_OF_WALL[key]
+    if not 0 <= absorption <= most:
+        raise InputError(f"{name}: the {key} must be from 0 to {most}, not {absorption:g}")
+    return _header.WALL, absorption, key == "diffuse_absorption"
 
 
 def _set_boundary(medium: _header.Medium, boundary: Any) -> None:
-    if not isinstance(boundary, Mapping) or "absorption" in boundary:
+    if not isinstance(boundary, Mapping) or _MOST_OF_WALL.keys() & boundary:
         default, boundary = _side("boundary", boundary), {}
     else:
         default = _side("boundary['all']", boundary.get("all", "absorbing"))
     for key in boundary:
         _checks.choice("boundary: a key", key, _BOUNDARY_KEYS)
     for i, side in enumerate(_SIDES):
-        kind, absorption = (
+        kind, medium.absorption[i], medium.diffuse[i] = (
             _side(f"boundary['{side}']", boundary[side]) if side in boundary else default
         )
         setattr(medium, side, kind)
-        medium.absorption[i] = absorption
     if "width" in boundary:
         medium.pml_width = _checks.whole("boundary['width']", boundary["width"], 1)
 
@@ -151,14 +160,19 @@ def _settings_of(model: Acoustic) -> _header.Medium:
     )
     spacing = model.spacing
     if isinstance(spacing, tuple | list) or getattr(spacing, "ndim", 0) > 0:
-        medium.dx, medium.dy = _checks.positive_pair("spacing", spacing, "a number or (dx, dy)")
+        medium.dx, medium.dy = _checks.pair(
+            "spacing", spacing, "a number or (dx, dy)", _checks.positive
+        )
     else:
         medium.dx = medium.dy = _checks.positive("spacing", spacing)
     _set_boundary(medium, model.boundary)
+    medium.origin[:] = _checks.pair("origin", model.origin, "(x, y)", _checks.finite)
+    if model.aperture is not None:
+        medium.aperture = _checks.positive("aperture", model.aperture)
     if model.max_speed is not None:
         medium.max_speed = _checks.positive("max_speed", model.max_speed)
     if model.q_frequency is not None:
         medium.q_frequency = _checks.positive("q_frequency", model.q_frequency)
     if model.q_band is not None:
-        medium.q_band[:] = _checks.positive_pair("q_band", model.q_band, "(low, high)")
+        medium.q_band[:] = _checks.pair("q_band", model.q_band, "(low, high)", _checks.positive)
     return medium

@@ -21,7 +21,8 @@ class Survey:
 
     Args:
         sources: [shot, source, 2].
-        receivers: [shot, receiver, 2], or [receiver, 2] for all shots.
+        receivers: [shot, receiver, 2], or [receiver, 2] for all shots. Pad a shot that has fewer
+            with NaN. Those, and receivers outside the model, record zeros.
         wavelet: [time] for all sources, or [shot, time, source], where the first and the last
             axis may have size 1.
         dt: The interval of the wavelet and of the traces, which are equally long. The solver

@@ -108,6 +108,12 @@ static void print_report(const ws_setup *setup, const advice *needed) {
     printf("origin      node (0, 0) at x = %.10g m, y = %.10g m\n", result->origin_x,
            result->origin_y);
   }
+  if (model->aperture_columns > 0) {
+    printf("aperture    each shot is stepped on %d of the %d columns\n", model->aperture_columns,
+           model->nx);
+  } else if (model->spec->grid.aperture > 0.0) {
+    printf("aperture    has no effect, since a shot needs every column\n");
+  }
   printf("speed       %g to %g m/s\n", model->slowest, model->fastest);
   printf("dt          %.9g s, %.3g of the limit\n", model->dt, model->dt / model->dt_limit);
   printf("dt limit    %.9g s\n", model->dt_limit);

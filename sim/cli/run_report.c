@@ -79,7 +79,7 @@ static double steps_per_second(const wavesim_summary *summary) {
 }
 
 static double gigacells_per_second(const wavesim_summary *summary) {
-  return 1e-9 * (double)summary->nx * (double)summary->ny * steps_per_second(summary);
+  return 1e-9 * (double)summary->stepped_nx * (double)summary->ny * steps_per_second(summary);
 }
 
 static double all_work(const wavesim_summary *summary) {

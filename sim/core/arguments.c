@@ -59,9 +59,10 @@ static wavesim_status check_sides(const wavesim_medium *medium, wavesim_error *e
       return WS_REJECT(error, &the_medium, names[s], "is periodic, so %s must be too",
                        names[s ^ 1]);
     }
-    if (!(absorption >= 0.0 && absorption <= 1.0)) {
+    const double most = medium->diffuse[s] ? WS_MAX_DIFFUSE_ABSORPTION : 1.0;
+    if (!(absorption >= 0.0 && absorption <= most)) {
       return WS_REJECT(error, &the_medium, "absorption",
-                       "must be from 0 to 1, not %g on the %s side", absorption, names[s]);
+                       "must be from 0 to %g, not %g on the %s side", most, absorption, names[s]);
     }
     if (absorption != 0.0 && sides[s] != WAVESIM_WALL) {
       return WS_REJECT(error, &the_medium, "absorption", "is %g on the %s side, which is no wall",
@@ -89,6 +90,11 @@ static wavesim_status check_medium(const wavesim_medium *medium, wavesim_error *
   WS_TRY(check_optional("medium.max_speed", medium->max_speed, error));
   WS_TRY(check_optional("medium.q_frequency", medium->q_frequency, error));
   WS_TRY(check_q_band(medium->q_band, error));
+  WS_TRY(check_optional("medium.aperture", medium->aperture, error));
+  if (!isfinite(medium->origin[0]) || !isfinite(medium->origin[1])) {
+    return WS_REJECT(error, &the_medium, "origin", "must be finite, not (%g, %g)",
+                     medium->origin[0], medium->origin[1]);
+  }
   if (medium->order < 0 || medium->order > 2 * WS_MAX_RADIUS || medium->order % 2 != 0) {
     return WS_REJECT(error, &the_medium, "order", "must be 2, 4, 6 or 8, not %d", medium->order);
   }
@@ -165,13 +171,30 @@ static wavesim_status check_shots(const wavesim_shots *shots, wavesim_error *err
   return check_positive("shots.dt", shots->dt, error);
 }
 
+// A position is finite, or is padding.
+static wavesim_status fetch_receivers(const ws_array_device *device, wavesim_array given,
+                                      ws_array *copy, wavesim_error *error) {
+  WS_TRY(ws_copy_argument(device, given, given.count, copy, error));
+  for (int64_t i = 0; i < given.count; i++) {
+    const double value = ws_array_get(copy, i);
+    if (isfinite(value) || (isnan(value) && isnan(ws_array_get(copy, i ^ 1)))) continue;
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "%s: element %" PRId64 " is %g; it must be finite, unless both x and y are NaN",
+                   the_array[WS_RECEIVER_POSITIONS].name, i, value);
+  }
+  return WAVESIM_OK;
+}
+
 // Keeps `given`, which is [blocks][length][lanes], as float64 [blocks * lanes][length].
-static wavesim_status keep_as_rows(const ws_array_device *device, const char *name,
-                                   wavesim_array given, int64_t length, int64_t lanes,
-                                   ws_kept_array *kept, wavesim_error *error) {
+static wavesim_status keep_as_rows(const ws_array_device *device, int index, wavesim_array given,
+                                   int64_t length, int64_t lanes, ws_kept_array *kept,
+                                   wavesim_error *error) {
   WS_TRY(ws_array_allocate(&kept->values, WS_ARRAY_FLOAT64, given.count / length, length, error));
   ws_array copy;
-  const wavesim_status status = ws_fetch_argument(device, name, given, false, &copy, error);
+  const wavesim_status status =
+      index == WS_RECEIVER_POSITIONS
+          ? fetch_receivers(device, given, &copy, error)
+          : ws_fetch_argument(device, the_array[index].name, given, false, &copy, error);
   double *to = kept->values.data;
   for (int64_t row = 0; status == WAVESIM_OK && row < kept->values.rows; row++) {
     const int64_t first = row / lanes * length * lanes + row % lanes;
@@ -204,7 +227,7 @@ static wavesim_status copy_shots(const ws_array_device *device, const wavesim_sh
     const char *name = the_array[arrays[a].index].name;
     const int64_t count = arrays[a].blocks * arrays[a].length * arrays[a].lanes;
     WS_TRY(ws_check_argument(device, name, arrays[a].given, count, arrays[a].shape, error));
-    WS_TRY(keep_as_rows(device, name, arrays[a].given, arrays[a].length, arrays[a].lanes,
+    WS_TRY(keep_as_rows(device, arrays[a].index, arrays[a].given, arrays[a].length, arrays[a].lanes,
                         &fresh[arrays[a].index], error));
   }
   return WAVESIM_OK;
@@ -294,7 +317,7 @@ static void describe_medium(const ws_arguments *arguments, int64_t index,
   const wavesim_side sides[] = {medium->left, medium->right, medium->top, medium->bottom};
   for (int s = 0; s < 4; s++) {
     spec->boundary.side[s / 2][s % 2] =
-        (ws_spec_side){kind_of[sides[s]], medium->absorption[s], .origin = &the_medium};
+        (ws_spec_side){kind_of[sides[s]], medium->absorption[s], &the_medium, medium->diffuse[s]};
   }
   for (int p = 0; p < WS_PROPERTIES; p++) {
     if (!arguments->kept[p].values.data) continue;
@@ -324,8 +347,13 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
   description->spec = (ws_spec){
       .physics = WS_ACOUSTIC,
       .from_arrays = true,
-      .grid = {&the_medium, medium->nx, medium->ny, medium->dx,
-               medium->dy != 0.0 ? medium->dy : medium->dx},
+      .grid = {&the_medium,
+               medium->nx,
+               medium->ny,
+               medium->dx,
+               medium->dy != 0.0 ? medium->dy : medium->dx,
+               {medium->origin[0], medium->origin[1]},
+               medium->aperture},
       .time = {&the_dt, .duration = (double)(shots->samples - 1) * shots->dt},
       .scheme = {&the_array[WS_WAVELETS], medium->order,
                  medium->no_time_correction ? WS_CORRECTION_OFF : WS_CORRECTION_AUTO,

@@ -286,8 +286,9 @@ static wavesim_status born(wavesim_solver *self, call_arguments arguments, waves
 static wavesim_status illumination(wavesim_solver *self, call_arguments arguments,
                                    wavesim_error *error) {
   ws_runner *runner = &self->runner;
+  const wavesim_medium *medium = &runner->arguments.medium;
   WS_TRY(check_output(runner, "map", arguments.output,
-                      ws_arguments_media(&runner->arguments) * ws_runner_nodes(runner),
+                      ws_arguments_media(&runner->arguments) * medium->nx * medium->ny,
                       "nx * ny, for each medium", error));
   return ws_illuminate(&self->memory, runner, arguments.output, error);
 }

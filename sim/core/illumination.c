@@ -25,12 +25,14 @@ static wavesim_status add_chunk(ws_gradient_memory *memory, ws_runner *runner, i
 }
 
 // The sums weigh each node by its share of a cell.
-static void add_to_map(const ws_problem *problem, const double *plane, double *map) {
+static void add_to_map(const ws_problem *problem, const double *plane, ws_map_part part,
+                       double *map) {
   const ws_rect grid = ws_user_grid(problem);
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
   for (int y = grid.y; y < grid.y + grid.height; y++) {
+    double *to = map + part.first + (y - grid.y) * part.pitch;
     for (int x = grid.x; x < grid.x + grid.width; x++) {
-      *map++ += plane[ws_plane_index(pitch, x, y)] / ws_cell_share(problem, (ws_node){x, y, 0});
+      *to++ += plane[ws_plane_index(pitch, x, y)] / ws_cell_share(problem, (ws_node){x, y, 0});
     }
   }
 }
@@ -48,13 +50,12 @@ static wavesim_status add_batch(const ws_summation *sum, ws_runner *runner, wave
   for (int64_t step = 1; step <= model->steps; step += plan->chunk_frames) {
     WS_TRY(add_chunk(memory, runner, step, error));
   }
-  const int64_t offset = ws_runner_map_offset(runner, sum->outputs->count);
+  const ws_map_part part = ws_runner_map_part(runner, sum->outputs->count);
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
     for (int shot = 0; shot < shots; shot++) {
       double *plane[WS_COEFFICIENTS];
       WS_TRY(ws_plane_sums_fetch(&memory->planes, runner, lane, shot, plane, error));
-      add_to_map(&model->problem, plane[coefficient],
-                 ws_result_lane(memory->result, lane) + offset);
+      add_to_map(&model->problem, plane[coefficient], part, ws_result_lane(memory->result, lane));
     }
   }
   return WAVESIM_OK;

@@ -17,17 +17,6 @@ typedef struct {
   ws_held_frames adjoint;
 } frame_pairs;
 
-// The medium's part of each result.
-static ws_property_values results_of(const batch_job *job, const ws_runner *runner, int lane) {
-  ws_property_values values = {0};
-  for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (!job->maps[p].data) continue;
-    values.property[p] = ws_result_lane(&job->memory->result[p], lane) +
-                         ws_runner_map_offset(runner, job->maps[p].count);
-  }
-  return values;
-}
-
 // ---- The taps
 
 static int64_t tap_count(const ws_problem *problem) {
@@ -139,7 +128,7 @@ static wavesim_status add_chunk(const batch_job *job, ws_runner *runner, int64_t
 
 // Turns the medium's sums for its coefficients into those for its maps.
 static wavesim_status pull_back(const batch_job *job, ws_runner *runner, int lane,
-                                wavesim_error *error) {
+                                const ws_property_values *maps, wavesim_error *error) {
   const ws_model *model = runner->call.model;
   const ws_problem *problem = &model->problem;
   double *plane[WS_COEFFICIENTS];
@@ -150,9 +139,52 @@ static wavesim_status pull_back(const batch_job *job, ws_runner *runner, int lan
   if (!gradient.wall_loss) return WS_OUT_OF_MEMORY(error);
   memcpy((void *)gradient.plane, (void *)plane, sizeof gradient.plane);
   ws_gather_from_walls(problem, plane[WS_WALL_LOSS], gradient.wall_loss);
-  const ws_property_values maps = results_of(job, runner, lane);
-  const wavesim_status status = ws_add_medium_gradient(model, &gradient, &maps, error);
+  const wavesim_status status = ws_add_medium_gradient(model, &gradient, maps, error);
   free(gradient.wall_loss);
+  return status;
+}
+
+// `maps` have the nodes of the batch's model.
+static wavesim_status add_to_maps(const batch_job *job, ws_runner *runner, int lane,
+                                  const ws_property_values *maps, wavesim_error *error) {
+  const ws_model *model = runner->call.model;
+  if (job->tap_sums) {
+    const ws_tap_values taps = tap_sums_of(job, &model->problem, lane);
+    WS_TRY(ws_add_tap_gradient(model, &taps, maps, error));
+  }
+  return ws_runner_ends_planes(runner) ? pull_back(job, runner, lane, maps, error) : WAVESIM_OK;
+}
+
+static void add_part(const double *from, ws_map_part part, double *result) {
+  for (int y = 0; y < part.rows; y++) {
+    for (int x = 0; x < part.columns; x++) result[part.first + y * part.pitch + x] += *from++;
+  }
+}
+
+// The maps of an aperture are narrower than the results, so they are made apart.
+static wavesim_status add_to_results(const batch_job *job, ws_runner *runner, int lane,
+                                     wavesim_error *error) {
+  const ws_model *model = runner->call.model;
+  const size_t nodes = (size_t)model->nx * model->ny;
+  double *narrow = NULL;
+  if (model->aperture_columns > 0) {
+    narrow = calloc(WS_PROPERTIES * nodes, sizeof *narrow);
+    if (!narrow) return WS_OUT_OF_MEMORY(error);
+  }
+  ws_property_values maps = {0};
+  for (int p = 0; p < WS_PROPERTIES; p++) {
+    if (!job->maps[p].data) continue;
+    maps.property[p] = narrow ? narrow + p * nodes
+                              : ws_result_lane(&job->memory->result[p], lane) +
+                                    ws_runner_map_part(runner, job->maps[p].count).first;
+  }
+  const wavesim_status status = add_to_maps(job, runner, lane, &maps, error);
+  for (int p = 0; narrow && p < WS_PROPERTIES; p++) {
+    if (!job->maps[p].data) continue;
+    add_part(maps.property[p], ws_runner_map_part(runner, job->maps[p].count),
+             ws_result_lane(&job->memory->result[p], lane));
+  }
+  free(narrow);
   return status;
 }
 
@@ -163,8 +195,9 @@ static wavesim_status run_batch(const batch_job *job, ws_runner *runner, wavesim
   const bool with_density = job->maps[WS_DENSITY].data || ws_moduli_move_couplings(model);
   WS_TRY(ws_plane_sums_prepare(&memory->planes, runner, ws_coefficients_of(model, with_density),
                                error));
-  if (ws_runner_starts_medium(runner))
+  if (ws_runner_starts_planes(runner)) {
     WS_TRY(ws_plane_sums_clear(&memory->planes, runner, 1, error));
+  }
   WS_TRY(ws_start_adjoint(&memory->adjoint, runner,
                           (ws_adjoint_drive){job->residual, &plan->limit, plan->steps, false},
                           error));
@@ -172,12 +205,7 @@ static wavesim_status run_batch(const batch_job *job, ws_runner *runner, wavesim
     WS_TRY(add_chunk(job, runner, chunk, error));
   }
   for (int lane = 0; lane < ws_runner_lanes(runner); lane++) {
-    if (job->tap_sums) {
-      const ws_tap_values taps = tap_sums_of(job, &model->problem, lane);
-      const ws_property_values maps = results_of(job, runner, lane);
-      WS_TRY(ws_add_tap_gradient(model, &taps, &maps, error));
-    }
-    if (ws_runner_ends_medium(runner)) WS_TRY(pull_back(job, runner, lane, error));
+    WS_TRY(add_to_results(job, runner, lane, error));
   }
   return ws_runner_require_model(runner, &memory->adjoint.derived.model, error);
 }

@@ -185,12 +185,13 @@ static wavesim_status choose(job *self, ws_batch_request request, wavesim_error 
   const ws_models *models = self->models;
   WS_TRY(have_surveys(self, 1, error));
   const ws_model *survey = &models->media[0]->survey;
-  const int most = request.most ? request.most : backends_choice(self, survey);
+  int most = request.most ? request.most : backends_choice(self, survey);
+  if (request.same_planes && survey->aperture_columns > 0) most = 1;
   const int first = request.first % survey->shots;
   const int even = ws_even_batch_size(survey->shots - first, most);
   self->own = (ws_batch){first, ws_model_batch_size(survey, first, even)};
 
-  const int tried = request.one_medium ? 1 : media_to_try(self, most);
+  const int tried = request.same_planes ? 1 : media_to_try(self, most);
   WS_TRY(have_surveys(self, tried, error));
   self->parts = 1;
   while (self->parts < tried && ws_models_can_stack(survey, &models->media[self->parts]->survey)) {

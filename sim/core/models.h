@@ -24,9 +24,9 @@ typedef struct {
 } ws_models;
 
 typedef struct {
-  int first;        // shot
-  int most;         // shots; 0 for the backend's choice
-  bool one_medium;  // otherwise a batch may hold all the shots of each of several media
+  int first;         // shot
+  int most;          // shots; 0 for the backend's choice
+  bool same_planes;  // otherwise a batch may be a stack of media, or of apertures
 } ws_batch_request;
 
 typedef struct {

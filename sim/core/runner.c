@@ -12,21 +12,24 @@ int ws_runner_medium(const ws_runner *runner) {
   return (int)(runner->call.batch.first / runner->arguments.shots.count);
 }
 
-bool ws_runner_starts_medium(const ws_runner *runner) {
-  return runner->call.batch.first % runner->arguments.shots.count == 0;
+// With apertures, each shot has planes of its own.
+static bool planes_change_before(const ws_runner *runner, int shot) {
+  return runner->call.model->aperture_columns > 0 || shot % runner->arguments.shots.count == 0;
 }
 
-bool ws_runner_ends_medium(const ws_runner *runner) {
-  const ws_batch batch = runner->call.batch;
-  return (batch.first + batch.count) % runner->arguments.shots.count == 0;
+bool ws_runner_starts_planes(const ws_runner *runner) {
+  return planes_change_before(runner, runner->call.batch.first);
 }
 
-int64_t ws_runner_nodes(const ws_runner *runner) {
-  return runner->arguments.medium.nx * runner->arguments.medium.ny;
+bool ws_runner_ends_planes(const ws_runner *runner) {
+  return planes_change_before(runner, runner->call.batch.first + runner->call.batch.count);
 }
 
-int64_t ws_runner_map_offset(const ws_runner *runner, int64_t count) {
-  return ws_runner_medium(runner) * ws_runner_nodes(runner) % count;
+ws_map_part ws_runner_map_part(const ws_runner *runner, int64_t count) {
+  const ws_model *model = runner->call.model;
+  const int64_t nx = runner->arguments.medium.nx;
+  const int64_t map = ws_runner_medium(runner) * nx * model->ny % count;
+  return (ws_map_part){map + ws_model_first_column(model, 0), nx, model->nx, model->ny};
 }
 
 // ---- Reporting

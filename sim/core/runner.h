@@ -45,14 +45,21 @@ void ws_runner_close(ws_runner *runner);
 void ws_runner_begin_call(ws_runner *runner);
 wavesim_summary ws_runner_summary(const ws_runner *runner);
 
-int ws_runner_shots(const ws_runner *runner);           // of all media
-int ws_runner_medium(const ws_runner *runner);          // of the batch in hand, or its first
-bool ws_runner_starts_medium(const ws_runner *runner);  // whether that batch is its medium's first
-bool ws_runner_ends_medium(const ws_runner *runner);
-int64_t ws_runner_nodes(const ws_runner *runner);  // of one map
+int ws_runner_shots(const ws_runner *runner);   // of all media
+int ws_runner_medium(const ws_runner *runner);  // of the batch in hand, or its first
 
-// Where that medium's map starts in an array of `count` numbers. It is 0 if all media share one.
-int64_t ws_runner_map_offset(const ws_runner *runner, int64_t count);
+// Whether that batch is the first, or the last, of those that have the same planes.
+bool ws_runner_starts_planes(const ws_runner *runner);
+bool ws_runner_ends_planes(const ws_runner *runner);
+
+// The nodes that the batch is stepped on, in an array of one map or of a map for each medium.
+typedef struct {
+  int64_t first, pitch;
+  int columns, rows;
+} ws_map_part;
+
+// For an array of `count` numbers, and a batch that has one set of planes.
+ws_map_part ws_runner_map_part(const ws_runner *runner, int64_t count);
 
 static inline bool ws_runner_checks(const ws_runner *runner) {
   return !(runner->options.sentinels_off & WAVESIM_SEAL);

@@ -9,34 +9,48 @@
 
 // ---- The change of the coefficients
 
-// The medium's part of one map, as float64 from malloc.
+// The batch's part of one map, as float64 from malloc.
 static wavesim_status fetch_map(const ws_runner *runner, wavesim_array given, double **map,
                                 wavesim_error *error) {
-  const int64_t nodes = ws_runner_nodes(runner);
-  given.data = (const char *)given.data + ws_runner_map_offset(runner, given.count) * given.type;
-  given.count = nodes;
-  *map = malloc((size_t)nodes * sizeof **map);
-  if (!*map) return WS_OUT_OF_MEMORY(error);
+  const ws_map_part part = ws_runner_map_part(runner, given.count);
+  given.data = (const char *)given.data + part.first * given.type;
+  given.count = (part.rows - 1) * part.pitch + part.columns;
+  double *to = *map = malloc((size_t)part.rows * part.columns * sizeof **map);
+  if (!to) return WS_OUT_OF_MEMORY(error);
   ws_array copy = {0};
-  const wavesim_status status = ws_copy_argument(&runner->arrays, given, nodes, &copy, error);
-  for (int64_t i = 0; status == WAVESIM_OK && i < nodes; i++) (*map)[i] = ws_array_get(&copy, i);
+  const wavesim_status status = ws_copy_argument(&runner->arrays, given, given.count, &copy, error);
+  for (int y = 0; status == WAVESIM_OK && y < part.rows; y++) {
+    for (int x = 0; x < part.columns; x++) *to++ = ws_array_get(&copy, y * part.pitch + x);
+  }
   ws_array_release(&copy);
   return status;
+}
+
+static double largest_relative(const ws_runner *runner, ws_property property,
+                               const double *change) {
+  const ws_array *medium = &runner->arguments.kept[property].values;
+  const ws_map_part part = ws_runner_map_part(runner, ws_array_count(medium));
+  double largest = 0;
+  for (int y = 0; y < part.rows; y++) {
+    for (int x = 0; x < part.columns; x++) {
+      const double relative =
+          fabs(*change++) / ws_array_get(medium, part.first + y * part.pitch + x);
+      largest = WS_MAX(largest, relative);
+    }
+  }
+  return largest;
 }
 
 // Makes the largest relative change about 1.
 static void normalize(ws_scattering_source *source, const ws_property_values *maps) {
   const ws_runner *runner = source->runner;
-  const int64_t nodes = ws_runner_nodes(runner);
+  const int64_t nodes = (int64_t)runner->call.model->nx * runner->call.model->ny;
   double largest = 0;
   for (ws_property p = 0; p < WS_PROPERTIES; p++) {
-    const ws_array medium = ws_arguments_map(&runner->arguments, p, ws_runner_medium(runner));
-    for (int64_t i = 0; maps->property[p] && i < nodes; i++) {
-      const double relative = fabs(maps->property[p][i]) / ws_array_get(&medium, i);
-      if (relative <= largest) continue;
-      largest = relative;
-      source->largest = p;
-    }
+    const double relative = maps->property[p] ? largest_relative(runner, p, maps->property[p]) : 0;
+    if (relative <= largest) continue;
+    largest = relative;
+    source->largest = p;
   }
   const double scale = source->scale = ws_power_of_two_near(WS_MIN(largest, DBL_MAX));
   for (ws_property p = 0; p < WS_PROPERTIES; p++) {

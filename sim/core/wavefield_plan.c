@@ -97,6 +97,7 @@ static int even_size(int64_t shots, int most) {
 // For shots whose forward and adjoint frames take `shot_bytes`, which fits the budget.
 static int batch_shots_of(const ws_wavefield_plan *plan, const ws_runner *runner,
                           double shot_bytes) {
+  if (runner->call.model->aperture_columns > 0) return 1;
   const int asked = runner->options.batch_shots;
   const double wanted =
       asked ? asked

@@ -2,6 +2,7 @@
 // allocates much memory.
 
 #include "sim/model/acoustic/acoustic.h"
+#include "sim/model/aperture.h"
 #include "sim/model/cached.h"
 #include "sim/model/initial_values.h"
 #include "sim/model/memory.h"
@@ -44,7 +45,7 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
   WS_TRY(ws_convert_absorptions(builder, error));
   WS_TRY(ws_lay_out_grid(builder, error));
-  WS_TRY(ws_move_shapes(builder, error));
+  WS_TRY(ws_move_shapes(builder, builder->spec->grid.first_node, error));
   WS_TRY(builder->physics->begin(builder, error));
   // Memory is checked twice: the scan is slow on a huge grid, but it decides which planes exist.
   WS_TRY(ws_check_memory(builder, error));
@@ -62,6 +63,7 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_choose_time(builder, error));
   WS_TRY(ws_count_points(builder, error));
   WS_TRY(ws_place_points(builder, error));
+  WS_TRY(ws_choose_aperture(builder, error));
   const bool predicts = !builder->options.batches_only;
   if (predicts || ws_averages(builder->spec)) WS_TRY(ws_sketch_medium(builder, error));
   WS_TRY(ws_plan_maps(builder, error));
@@ -69,7 +71,7 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   return ws_advise(builder, error);
 }
 
-static wavesim_status make_planes(ws_builder *builder, wavesim_error *error) {
+wavesim_status ws_make_planes(ws_builder *builder, wavesim_error *error) {
   ws_problem *problem = &builder->model->problem;
   for (int p = 0; p < builder->plane_count; p++) {
     void *plane = problem->medium.plane[builder->planes[p]] = calloc(1, ws_plane_bytes(problem));
@@ -91,7 +93,7 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
     }
     return WAVESIM_OK;
   }
-  WS_TRY(make_planes(builder, error));
+  WS_TRY(ws_make_planes(builder, error));
   if (!builder->options.batches_only) WS_TRY(ws_make_pml(builder, error));
   WS_TRY(builder->physics->list_walls(builder, error));
   builder->model->seal = ws_problem_hash(&builder->model->problem);
@@ -128,73 +130,27 @@ wavesim_status ws_model_build(const ws_spec *spec, ws_model_options options, ws_
   }
 }
 
-static const ws_geometry_fit *fit_of(const ws_builder *builder, int shot) {
-  return &builder->fits[builder->spec->shots.list ? shot : 0];
-}
-
-int ws_model_batch_size(const ws_model *survey, int first, int most) {
-  const ws_builder *builder = survey->builder;
-  const bool has_pml = ws_has_side(builder, WS_SIDE_ABSORBING);
-  const ws_geometry_fit *fit = fit_of(builder, first);
-  int count = 1;
-  for (; count < most && first + count < survey->shots; count++) {
-    if (has_pml && fit_of(builder, first + count)->pml_frequency != fit->pml_frequency) break;
-  }
-  return count;
-}
-
-wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
-                                    wavesim_error *error) {
-  return ws_model_build_batch_with(survey, shots, NULL, batch, error);
-}
-
-wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,
-                                         struct ws_cache *cache, ws_model *batch,
-                                         wavesim_error *error) {
-  *batch = (ws_model){0};
-  if (shots.first < 0 || shots.first >= survey->shots ||
-      ws_model_batch_size(survey, shots.first, shots.count) != shots.count) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%d shots from shot %d are no batch of this survey",
-                   shots.count, shots.first);
-  }
-  ws_builder *builder = malloc(sizeof *builder);
-  if (!builder) return WS_OUT_OF_MEMORY(error);
-  *builder = *survey->builder;
-  builder->model = batch;
-  builder->survey = survey;
-  builder->options.cache = cache;
-  builder->first_shot = shots.first;
-  builder->fit = fit_of(builder, shots.first);
-  *batch = *survey;
-  batch->builder = builder;
-  batch->warning_count = 0;
-  batch->batch = (ws_batch){builder->options.shots_before + shots.first, shots.count};
-
-  ws_problem *problem = &batch->problem;
-  problem->first_shot = batch->batch.first;
-  problem->shots = shots.count;
-  problem->axis[0].damping = problem->axis[1].damping = NULL;
-  problem->sources = (__typeof__(problem->sources)){0};
-  problem->receivers = (__typeof__(problem->receivers)){.every = survey->problem.receivers.every};
-  WS_TRY(ws_check_memory(builder, error));
-  WS_TRY(ws_place_points(builder, error));
-  WS_TRY(ws_cached_preparation(builder, error));
-  WS_TRY(ws_make_pml(builder, error));
-  batch->seal = ws_seal_of_planes(survey) + ws_tables_hash(problem);
-  return WAVESIM_OK;
-}
-
 bool ws_model_is_intact(const ws_model *model) {
-  const ws_model *survey = model->builder->parts ? NULL : model->builder->survey;
+  const ws_builder *builder = model->builder;
+  const ws_model *survey = builder->parts || builder->is_aperture ? NULL : builder->survey;
   const uint64_t planes = ws_planes_hash(&model->problem);
   return planes == ws_seal_of_planes(model) && (!survey || planes == ws_seal_of_planes(survey));
 }
 
+void ws_models_free(ws_model *models, int count) {
+  for (int m = 0; models && m < count; m++) ws_model_release(&models[m]);
+  free(models);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a stack's parts are no stacks
 void ws_model_release(ws_model *model) {
   ws_builder *builder = model->builder;
   ws_problem *problem = &model->problem;
   if (builder && builder->parts) {
     free((void *)builder->parts);
+    ws_models_free(builder->own_parts, problem->media);
+  } else if (builder && builder->is_aperture) {
+    ws_release_aperture(builder);
   } else if (builder && builder->survey) {
     problem->medium = (ws_medium){0};
     problem->walls = (__typeof__(problem->walls)){0};

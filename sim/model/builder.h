@@ -50,7 +50,16 @@ struct ws_builder {
   int first_shot;          // of a batch, in its survey
   // In a stack, one for each medium; else NULL. The rest of its builder is that of the first.
   const ws_model **parts;
+  ws_model *own_parts;  // the same, if they are the apertures of one survey; else NULL
   ws_ranks ranks;
+
+  // In the model of one shot's aperture, the grid and the spec's maps have only its columns.
+  bool is_aperture;
+  int first_column;  // in the survey's grid; otherwise 0
+  struct {
+    ws_spec_array *arrays;
+    ws_array *maps;  // indexed like the arrays
+  } cropped;
 
   int size[2];  // the user's nodes along x and y
   double spacing[2];

@@ -44,9 +44,13 @@ static uint64_t hash_common(const ws_builder *builder) {
   for (int s = 0; s < ws_geometry_count(spec); s++) {
     hash = ws_mix(hash + ws_double_bits(builder->fits[s].pml_frequency));
   }
-  const double options[] = {builder->model->corrects_time, problem->optimized,
-                            spec->medium.max_speed,        (double)problem->maps.peak_lead,
-                            spec->grid.first_node.x,       spec->grid.first_node.y};
+  const double options[] = {builder->model->corrects_time,
+                            problem->optimized,
+                            spec->medium.max_speed,
+                            (double)problem->maps.peak_lead,
+                            spec->grid.first_node.x,
+                            spec->grid.first_node.y,
+                            builder->model->aperture_columns > 0 ? spec->grid.aperture : 0.0};
   for (size_t o = 0; o < WS_COUNT(options); o++) {
     if (options[o] != 0.0) hash = ws_mix(hash + o + ws_double_bits(options[o]));
   }

@@ -37,7 +37,9 @@ typedef struct {
   ws_problem problem;  // no step of it depends on the run's length
 
   // These describe the whole grid and every shot, whatever the slab or batch.
-  int nx, ny;                  // without the PML
+  int nx, ny;  // without the PML
+  // If not 0, each shot is stepped on only so many columns; see aperture.h. In a batch, so is `nx`.
+  int aperture_columns;
   int shots;                   // 0 unless this is a survey
   int64_t sources, receivers;  // the most points in any shot
   int64_t steps;
@@ -124,13 +126,16 @@ wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error);
 int ws_model_batch_size(const ws_model *survey, int first, int most);
 
 // The model of such a batch, in which each shot has the numbers that it would have alone. It
-// shares the planes of `survey`, which must outlive it, and has no warnings. Any thread may call
+// shares memory with `survey`, which must outlive it, and has no warnings. Any thread may call
 // this. Release the batch even after a failure. Only the second uses a cache.
 wavesim_status ws_model_build_batch(const ws_model *survey, ws_batch shots, ws_model *batch,
                                     wavesim_error *error);
 wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,
                                          struct ws_cache *cache, ws_model *batch,
                                          wavesim_error *error);
+
+// The column of the survey's grid that is column 0 for a shot of a batch; 0 without apertures.
+int ws_model_first_column(const ws_model *model, int shot);
 
 // Allocates the state of step 0 for every shot. On failure there is nothing to release.
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state, wavesim_error *error);

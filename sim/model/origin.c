@@ -31,9 +31,8 @@ static wavesim_status move_list(const ws_spec_shape **shapes, int64_t count, ws_
   return WAVESIM_OK;
 }
 
-wavesim_status ws_move_shapes(ws_builder *builder, wavesim_error *error) {
+wavesim_status ws_move_shapes(ws_builder *builder, ws_point first_node, wavesim_error *error) {
   ws_spec *spec = &builder->own_spec;
-  const ws_point first_node = spec->grid.first_node;
   if (first_node.x == 0.0 && first_node.y == 0.0) return WAVESIM_OK;
   WS_TRY(move_list(&spec->initial.shapes, spec->initial.shape_count, first_node,
                    &builder->moved_initial_shapes, error));

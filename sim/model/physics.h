@@ -20,7 +20,8 @@ typedef struct {
 
 typedef struct {
   const ws_physics *kernels;
-  size_t patch_bytes;  // of its struct that starts with a ws_medium_patch and adds scratch space
+  size_t patch_bytes;     // of its struct that starts with a ws_medium_patch and adds scratch space
+  size_t material_bytes;  // of builder->material, which holds no pointer
 
   // Allocates builder->material, and lists the planes that every medium needs.
   ws_build_stage *begin;

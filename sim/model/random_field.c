@@ -23,11 +23,13 @@ static int weigh_knots(double position, double width, double weight[TAPS]) {
   return (int)nearest;  // knots are numbered from REACH before the first node
 }
 
-static void plan_smoothing(const ws_line *line, double length_in_cells, smoothing *plan) {
+static void plan_smoothing(const ws_line *line, int first_node, double length_in_cells,
+                           smoothing *plan) {
   const double width = WS_MAX(0.5 * length_in_cells, 1e-3), pitch = WS_MAX(width, 1.0);
   int first_knot[WS_PATCH_SIDE];
   for (int i = 0; i < line->count; i++) {
-    first_knot[i] = weigh_knots(line->node[i] / pitch, WS_MIN(width, 1.0), plan->weight[i]);
+    first_knot[i] =
+        weigh_knots((first_node + line->node[i]) / pitch, WS_MIN(width, 1.0), plan->weight[i]);
   }
   plan->knot_count = 0;
   for (int last = -1;;) {
@@ -64,8 +66,9 @@ void ws_random_field(const ws_builder *builder, const ws_spec_map *map, const ws
                      double *values) {
   const int width = line[0].count, height = line[1].count;
   smoothing across, down;
-  plan_smoothing(&line[0], map->correlation_length.x / builder->spacing[0], &across);
-  plan_smoothing(&line[1], map->correlation_length.y / builder->spacing[1], &down);
+  plan_smoothing(&line[0], builder->first_column, map->correlation_length.x / builder->spacing[0],
+                 &across);
+  plan_smoothing(&line[1], 0, map->correlation_length.y / builder->spacing[1], &down);
   for (int cell = 0; cell < width * height; cell++) values[cell] = map->mean;
   for (int k = 0; k < down.knot_count; k++) {
     double row[WS_PATCH_SIDE];

@@ -23,6 +23,9 @@ enum {
   WS_SPEC_MAX_FREQUENCIES = 16,
 };
 
+// Measurements in reverberation rooms give up to about 1.3.
+#define WS_MAX_DIFFUSE_ABSORPTION 1.5
+
 // A position within this many cells of a node or an outline counts as on it.
 #define WS_SNAP 1e-6
 
@@ -213,6 +216,7 @@ typedef struct {
     int64_t nx, ny;  // a config may leave these 0, for its files to supply
     double dx, dy;
     ws_point first_node;  // where node (0, 0) lies
+    double aperture;      // how far along x it counts past a shot's points; 0 for all of it
   } grid;
 
   struct {

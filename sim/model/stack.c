@@ -8,9 +8,9 @@
 // Closed rooms are found and restored in one medium only.
 bool ws_models_can_stack(const ws_model *survey, const ws_model *other) {
   const ws_problem *a = &survey->problem, *b = &other->problem;
-  bool agree = !ws_may_have_rooms(survey) && a->dt == b->dt && survey->steps == other->steps &&
-               a->receivers.every == b->receivers.every && a->radius == b->radius &&
-               survey->corrects_time == other->corrects_time;
+  bool agree = !ws_may_have_rooms(survey) && survey->aperture_columns == 0 && a->dt == b->dt &&
+               survey->steps == other->steps && a->receivers.every == b->receivers.every &&
+               a->radius == b->radius && survey->corrects_time == other->corrects_time;
   for (int m = 0; m < WS_MECHANISMS; m++) {
     agree &= a->mechanism[m].rate == b->mechanism[m].rate &&
              a->mechanism[m].weight == b->mechanism[m].weight;
@@ -30,22 +30,40 @@ enum { SOURCES, RECEIVERS, POINT_KINDS };
 
 typedef struct {
   extent of[POINT_KINDS];
+  int64_t wavelets, samples;
 } offsets;
+
+static bool are_equal(const void *a, const void *b, size_t bytes) {
+  return bytes == 0 || memcmp(a, b, bytes) == 0;
+}
+
+static bool have_same_wavelets(const ws_problem *one, const ws_problem *other) {
+  const __typeof__(one->sources) *a = &one->sources, *b = &other->sources;
+  return a->count == b->count && a->sample_count == b->sample_count &&
+         are_equal(a->wavelets, b->wavelets, (size_t)a->count * sizeof *a->wavelets) &&
+         are_equal(a->samples, b->samples, (size_t)a->sample_count * sizeof *a->samples);
+}
 
 static extent extend(extent before, const ws_nodes *nodes, const ws_taps *taps) {
   return (extent){before.nodes + nodes->count, before.rows + taps->rows,
                   before.taps + taps->first[taps->rows]};
 }
 
-// Fills in[0] to in[count], the last of which is the total.
+// Fills in[0] to in[count], the last of which is the total. A part's wavelets take no room if
+// the next part has the same.
 static void find_offsets(const ws_model *const *parts, int count, offsets *in) {
   in[0] = (offsets){0};
   for (int m = 0; m < count; m++) {
     const ws_problem *part = &parts[m]->problem;
-    in[m + 1] = (offsets){{
-        [SOURCES] = extend(in[m].of[SOURCES], &part->sources.nodes, &part->sources.taps),
-        [RECEIVERS] = extend(in[m].of[RECEIVERS], &part->receivers.nodes, &part->receivers.taps),
-    }};
+    const bool is_shared = m + 1 < count && have_same_wavelets(part, &parts[m + 1]->problem);
+    in[m + 1] = (offsets){
+        {
+            [SOURCES] = extend(in[m].of[SOURCES], &part->sources.nodes, &part->sources.taps),
+            [RECEIVERS] =
+                extend(in[m].of[RECEIVERS], &part->receivers.nodes, &part->receivers.taps),
+        },
+        in[m].wavelets + (is_shared ? 0 : part->sources.count),
+        in[m].samples + (is_shared ? 0 : part->sources.sample_count)};
   }
 }
 
@@ -72,6 +90,18 @@ static void copy_taps(const ws_taps *from, extent at, int64_t first_index, const
   }
 }
 
+static void copy_wavelets(const ws_problem *part, offsets at, const ws_problem *stack) {
+  for (int64_t w = 0; w < part->sources.count; w++) {
+    ws_wavelet *wavelet = &stack->sources.wavelets[at.wavelets + w];
+    *wavelet = part->sources.wavelets[w];
+    wavelet->first_sample += at.samples;
+    wavelet->first_listed += at.samples;
+  }
+  for (int64_t s = 0; s < part->sources.sample_count; s++) {
+    stack->sources.samples[at.samples + s] = part->sources.samples[s];
+  }
+}
+
 // ---- The problem
 
 // Allocates `count` times `bytes` if the first part has the array `like`. Otherwise returns NULL.
@@ -87,7 +117,7 @@ static void *duplicate(const void *array, size_t bytes, bool *has_failed) {
 }
 
 // Turns a shallow copy of the first part's problem into one with arrays of its own. All parts have
-// the same wavelets and wall nodes.
+// the same wall nodes.
 static bool allocate(ws_problem *stack, offsets total, bool with_planes) {
   const int media = stack->media;
   bool has_failed = false;
@@ -103,10 +133,11 @@ static bool allocate(ws_problem *stack, offsets total, bool with_planes) {
   stack->walls.loss = allocate_like(stack->walls.loss, walls * sizeof(double), media, &has_failed);
   stack->walls.nodes.at = duplicate(stack->walls.nodes.at, walls * sizeof(ws_node), &has_failed);
   __typeof__(stack->sources) *sources = &stack->sources;
-  sources->wavelets =
-      duplicate(sources->wavelets, sources->count * sizeof(ws_wavelet), &has_failed);
-  sources->samples =
-      duplicate(sources->samples, sources->sample_count * sizeof(double), &has_failed);
+  sources->count = total.wavelets;
+  sources->sample_count = total.samples;
+  sources->wavelets = malloc((size_t)(total.wavelets + 1) * sizeof *sources->wavelets);
+  sources->samples = malloc((size_t)(total.samples + 1) * sizeof *sources->samples);
+  has_failed |= !sources->wavelets || !sources->samples;
   has_failed |= !allocate_points(total.of[SOURCES], &sources->nodes, &sources->taps);
   has_failed |=
       !allocate_points(total.of[RECEIVERS], &stack->receivers.nodes, &stack->receivers.taps);
@@ -128,7 +159,7 @@ static void copy_part(const ws_problem *part, int medium, offsets at, const ws_p
   copy_block(part->walls.loss, part->walls.nodes.count * sizeof(double), medium, stack->walls.loss);
   const int first_shot = medium * part->shots;
   copy_nodes(&part->sources.nodes, at.of[SOURCES], first_shot, &stack->sources.nodes);
-  copy_taps(&part->sources.taps, at.of[SOURCES], 0, &stack->sources.taps);
+  copy_taps(&part->sources.taps, at.of[SOURCES], at.wavelets, &stack->sources.taps);
   copy_nodes(&part->receivers.nodes, at.of[RECEIVERS], first_shot, &stack->receivers.nodes);
   copy_taps(&part->receivers.taps, at.of[RECEIVERS], at.of[RECEIVERS].nodes,
             &stack->receivers.taps);
@@ -147,6 +178,7 @@ static wavesim_status fill(ws_model *stack, bool with_planes, ws_problem problem
 #pragma omp parallel for reduction(+ : planes)
   for (int m = 0; m < (is_allocated ? problem.media : 0); m++) {
     copy_part(&parts[m]->problem, m, at[m], &problem);
+    if (at[m + 1].wavelets > at[m].wavelets) copy_wavelets(&parts[m]->problem, at[m], &problem);
     planes += ws_block_weight(m) * ws_seal_of_planes(parts[m]);
   }
   free(at);

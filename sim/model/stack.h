@@ -1,6 +1,7 @@
 // A stack is one model with the shots of several media, so that they share a backend's launches.
-// Its parts are batches that each hold all the shots of a survey. Their specs differ only in the
-// values of their maps, and each part's shots are numbered on from those of the one before.
+// Its parts are batches that each hold all the shots of a survey, whose specs differ only in the
+// values of their maps; or they are the apertures of one survey's shots. Each part's shots are
+// numbered on from those of the one before.
 #pragma once
 
 #include "sim/model/model.h"

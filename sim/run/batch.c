@@ -63,6 +63,10 @@ static ws_sink sink_of(ws_batch_run *batch) {
                   .snapshot_nodes = batch->shared->setup.description.snapshot_region,
                   .write = write_window,
                   .commit = commit_window};
+  const ws_model *model = batch->model;
+  // The result's writer picks the nodes of an aperture, which differ from shot to shot.
+  if (model->aperture_columns > 0)
+    sink.snapshot_nodes = (ws_lattice){0, 0, model->nx, model->ny, 1};
   if (batch->request->options.no_checkpoints) return sink;
   sink.checkpoints =
       (ws_checkpoint_times){config->checkpoint.every_steps, config->checkpoint.keep_every_steps,

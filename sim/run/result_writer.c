@@ -1,5 +1,7 @@
 #include "sim/run/result_writer.h"
 
+#include "sim/run/widen.h"
+
 wavesim_status ws_result_writer_open(ws_result_writer *writer, const char *path,
                                      const ws_result_progress *progress, wavesim_error *error) {
   if (ws_comm_is_root(writer->comm)) {
@@ -60,11 +62,36 @@ static wavesim_status write_band(const void *context, const ws_result_band *band
              : ws_result_write_plane_band(result, to->plane, to->frequency, band, error);
 }
 
+// The copy has no checksum from the engine, so it is made a second time.
+static wavesim_status write_apertures(destination to, const ws_result_band *own, ws_lattice nodes,
+                                      size_t number_size, ws_alarm *damage, wavesim_error *error) {
+  const ws_model *model = to.writer->model;
+  ws_array wide;
+  WS_TRY(ws_array_allocate(&wide, (ws_array_type)number_size,
+                           (int64_t)ws_shots(&model->problem) * nodes.height, nodes.width, error));
+  ws_widen_band(model, own, nodes, &wide);
+  const ws_result_band band = {0, nodes.height, wide.data, wide.columns,
+                               nodes.height * wide.columns};
+  const wavesim_status status = write_band(&to, &band, error);
+  if (to.is_sealed) {
+    const uint64_t written = ws_word_sum(wide.data, ws_array_bytes(&wide));
+    ws_widen_band(model, own, nodes, &wide);
+    if (ws_word_sum(wide.data, ws_array_bytes(&wide)) != written) {
+      WS_RAISE(damage, WAVESIM_SEAL, "a shot's aperture changed on its way to the disk");
+    }
+  }
+  ws_array_release(&wide);
+  return status;
+}
+
 static wavesim_status write_bands(destination to, const ws_result_band *own, size_t number_size,
                                   ws_alarm *damage, wavesim_error *error) {
   const ws_result_description *result = &to.writer->description;
-  const int width = to.is_snapshot ? result->snapshot_region.width : result->nx;
-  const ws_band_sink sink = {width, number_size, write_band, &to};
+  const ws_lattice nodes =
+      to.is_snapshot ? result->snapshot_region : (ws_lattice){0, 0, result->nx, result->ny, 1};
+  if (to.writer->model->aperture_columns > 0)
+    return write_apertures(to, own, nodes, number_size, damage, error);
+  const ws_band_sink sink = {nodes.width, number_size, write_band, &to};
   int damaged_from;
   WS_TRY(ws_gather_bands(to.writer->comm, own, &sink, &damaged_from, error));
   if (damaged_from >= 0 && to.is_sealed) {
@@ -96,7 +123,7 @@ static wavesim_status write_traces(ws_result_writer *writer, const ws_verified *
 
 static wavesim_status write_snapshot(const ws_result_writer *writer, const ws_verified *verified,
                                      ws_alarm *damage, wavesim_error *error) {
-  const int64_t width = writer->description.snapshot_region.width, rows = verified->snapshot_rows;
+  const int64_t width = verified->snapshot_columns, rows = verified->snapshot_rows;
   const ws_result_band band = {verified->first_snapshot_row, verified->snapshot_rows,
                                verified->snapshot, width, rows * width};
   const destination to = {writer, verified->is_sealed, .is_snapshot = true, .step = verified->step};

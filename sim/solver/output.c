@@ -121,7 +121,8 @@ static wavesim_status hold(ws_output *output, int64_t end_step, int64_t first_sa
                                  .traces = made->traces,
                                  .snapshot = made->snapshot,
                                  .first_snapshot_row = output->snapshot.first_row,
-                                 .snapshot_rows = output->snapshot.nodes.height};
+                                 .snapshot_rows = output->snapshot.nodes.height,
+                                 .snapshot_columns = output->snapshot.nodes.width};
   STAILQ_INSERT_TAIL(&output->attempted, made, link);
   return WAVESIM_OK;
 }

@@ -55,8 +55,11 @@ static wavesim_event event_of(const ws_comm *comm, ws_batch batch, int64_t verif
 }
 
 static wavesim_event event_of_attempt(const ws_stepper *stepper, const ws_attempt *attempt) {
-  return event_of(stepper->engines.comm, stepper->engines.model->batch, attempt->first_step,
-                  attempt->end_step, &attempt->alarm);
+  const ws_model *model = stepper->engines.model;
+  wavesim_event event = event_of(stepper->engines.comm, model->batch, attempt->first_step,
+                                 attempt->end_step, &attempt->alarm);
+  if (event.has_cell) event.x += ws_model_first_column(model, attempt->alarm.location.shot);
+  return event;
 }
 
 static void report(ws_stepper *stepper, wavesim_event event, const char *verdict,

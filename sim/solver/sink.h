@@ -17,7 +17,7 @@ typedef struct {
   uint64_t traces_seal;  // the ws_word_sum of the traces of all ranks
 
   const void *snapshot;  // [shot][row of this rank][column] if one is due; else NULL
-  int first_snapshot_row, snapshot_rows;
+  int first_snapshot_row, snapshot_rows, snapshot_columns;
 
   bool has_energy;
   double energy;  // over the whole grid, in the units of ws_state_stats

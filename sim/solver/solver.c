@@ -215,7 +215,9 @@ void ws_solver_reset(ws_solver *solver) {
 
 int ws_solver_batch_size(const ws_solver *solver, const ws_model *model) {
   const ws_engines *engines = &solver->stepper.engines;
-  return ws_backend_batch_size(engines->backend, &model->problem, &engines->options);
+  ws_problem shot = model->problem;
+  if (model->aperture_columns > 0) shot.axis[0].size += model->aperture_columns - model->nx;
+  return ws_backend_batch_size(engines->backend, &shot, &engines->options);
 }
 
 // ---- Starting a run
@@ -228,7 +230,8 @@ static void describe_model(ws_stepper *stepper) {
   snprintf(summary->kernel_shape, sizeof summary->kernel_shape, "%s", traits->shape);
   summary->device_bytes = traits->bytes * stepper->engines.count;
   summary->sentinels = stepper->sentinels.in_force;
-  summary->nx = model->nx;
+  summary->nx = model->spec->grid.nx;
+  summary->stepped_nx = model->nx;
   summary->ny = model->ny;
   summary->receivers = model->receivers;
   summary->dt = model->dt;

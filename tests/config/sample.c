@@ -7,7 +7,7 @@
 #include "config/config.h"
 
 const char every_setting[] =
-    "grid = { nx = 100; ny = 8e1; dx = 0.1; dy = 0.2; origin = [-1, 0.5]; };\n"
+    "grid = { nx = 100; ny = 8e1; dx = 0.1; dy = 0.2; origin = [-1, 0.5]; aperture = 3; };\n"
     "time = { dt = 1e-5; duration = 0.5; };\n"
     "scheme = { order = 8; precision = \"Float64\"; };\n"
     "medium = {\n"

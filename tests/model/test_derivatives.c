@@ -95,7 +95,7 @@ static void draw_sides(sample *s) {
     const bool is_periodic = below(s, 5) == 0;
     for (int end = 0; end < 2; end++) {
       const ws_side_kind kind = is_periodic ? WS_SIDE_PERIODIC : kinds[below(s, 4)];
-      s->spec.boundary.side[axis][end] = (ws_spec_side){kind, uniform(s), &origin};
+      s->spec.boundary.side[axis][end] = (ws_spec_side){kind, uniform(s), .origin = &origin};
     }
   }
 }

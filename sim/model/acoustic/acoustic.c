@@ -106,6 +106,7 @@ static uint64_t hash_material(const ws_builder *builder, uint64_t seed) {
 const ws_model_physics ws_acoustic_model = {
     .kernels = &ws_acoustic,
     .patch_bytes = sizeof(ws_acoustic_patch),
+    .material_bytes = sizeof(ws_acoustic_material),
     .begin = begin,
     .scan_medium = scan_medium,
     .uniform_limit = ws_acoustic_uniform_limit,
