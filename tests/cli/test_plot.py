@@ -4,20 +4,17 @@ import re
 import sys
 from xml.etree import ElementTree
 
-import h5py
 import numpy as np
 import pytest
-from conftest import PROGRAM, Command, write_config
+from conftest import Command, write_config
 
 pytest.importorskip("matplotlib")
-sys.path.insert(0, str(PROGRAM.parent / "python"))
 
-from matplotlib.figure import Figure
+from panels import assert_in_proportion, drawn, stored, titles
 from PIL import Image
 
 from wavesim.plot import command as plot
 from wavesim.plot.data import Run
-from wavesim.plot.request import Request
 from wavesim.plot.style import amount
 from wavesim.plot.traces import Traces
 from wavesim.plot.views import VIEWS
@@ -49,30 +46,6 @@ def folder(tmp_path_factory):
     return folder
 
 
-def drawn(path, view, other=None, shot=0, **options):
-    """The axes of each panel."""
-    run = Run(path, path.name, shot)
-    request = Request(run, other and Run(other, other.name), **options)
-    every = []
-    for panel in VIEWS[view].panels(request):
-        every.append(Figure().add_subplot())
-        panel(every[-1])
-    return every
-
-
-def titles(every):
-    return [axes.get_title() or axes.get_title("left") for axes in every]
-
-
-def stored(path, name):
-    with h5py.File(path) as file:
-        return file[name][()]
-
-
-def assert_in_proportion(shown, expected):
-    assert np.allclose(shown / np.abs(shown).max(), expected / np.abs(expected).max(), atol=1e-6)
-
-
 def test_the_model_shows_its_points_with_y_down(folder):
     speed, q = drawn(folder / "rich.h5", "model")
     assert (speed.get_xlabel(), speed.get_ylim()) == ("x (m)", (395, -5))
@@ -91,7 +64,8 @@ def test_views_show_the_stored_values(folder):
     assert_in_proportion(traces.lines[0].get_ydata()[::2], stored(path, "traces")[:, 4])
     [snapshot] = drawn(path, "snapshot", time=0.14)
     assert_in_proportion(snapshot.images[0].get_array(), stored(path, "snapshots")[3])
-    assert titles([snapshot]) == ["Pressure at 150 ms"]
+    peak = amount(np.abs(stored(path, "snapshots")[3]).max(), "Pa")
+    assert titles([snapshot]) == [f"Pressure at 150 ms: peak {peak}"]
     names = [title.split(":")[0] for title in titles(drawn(path, "maps"))]
     assert names == ["Peak pressure", "Amplitude at 15 Hz", "Phase at 15 Hz"]
 

@@ -87,6 +87,13 @@ class Run:
         kinds = text_of(self.file["medium"].attrs.get("sides", "")).split()
         return dict(zip(("left", "right", "top", "bottom"), kinds, strict=False))
 
+    def absorption(self, side: str) -> str:
+        """A wall's, as the config gives it: "0.3", or "0.3 diffuse"."""
+        group = "".join(re.findall(r"(?m)^boundary = .*", self.config))
+        walls = re.findall(r"(\w+) = \{ (diffuse)?_?absorption = ([^;]+);", group)
+        given = {name: f"{float(value):.3g} {diffuse}".strip() for name, diffuse, value in walls}
+        return given.get(side, given.get("all", ""))
+
     @property
     def is_finished(self) -> bool:
         return self.is_result and self.steps_done == self.number("steps")
@@ -143,10 +150,10 @@ class Run:
         lead = () if name.startswith("medium/") else self.lead
         return Image(dataset[(*lead, *index, thinned, thinned)].astype(float), x, y)
 
-    def maxima(self, name: str, *index: int) -> tuple[Image, Array]:
+    def maxima(self, name: str, *index: int) -> tuple[Image, tuple[int, int]]:
         """A map's largest size in each pixel, since thinning out could lose a focus.
 
-        With it comes the place (x, y) of the node where it is largest of all.
+        With it come the row and the column of the node where it is largest of all.
         """
         dataset = self.file[name]
         stride = -(-max(dataset.shape[-2:]) // PIXELS)
@@ -156,11 +163,19 @@ class Run:
         for top in range(0, len(y), rows):
             block = np.abs(dataset[(*self.lead, *index, np.s_[top : top + rows])])
             j, i = np.unravel_index(np.nan_to_num(block).argmax(), block.shape)
-            peaks.append((np.nan_to_num(block[j, i]), x[i], y[top + j]))
+            peaks.append((np.nan_to_num(block[j, i]), int(top + j), int(i)))
             for axis, count in enumerate(block.shape):
                 block = np.maximum.reduceat(block, np.arange(0, count, stride), axis)
             pixels.append(block)
-        return Image(np.concatenate(pixels), x[::stride], y[::stride]), np.array(max(peaks)[1:])
+        return Image(np.concatenate(pixels), x[::stride], y[::stride]), max(peaks)[1:]
+
+    def profiles(self, name: str, node: tuple[int, int], *index: int) -> list[tuple[Array, Array]]:
+        """The positions and a map's sizes along x, and along y, through that row and column."""
+        dataset = self.file[name]
+        y, x = (axis[0][:] for axis in list(dataset.dims)[-2:])
+        row = dataset[(*self.lead, *index, node[0])]
+        column = dataset[(*self.lead, *index, np.s_[:], node[1])]
+        return [(x, np.abs(row)), (y, np.abs(column))]
 
     def medium(self, name: str) -> Image | None:
         return self.image(f"medium/{name}") if name in self.file["medium"] else None

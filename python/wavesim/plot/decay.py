@@ -1,6 +1,5 @@
 """How sound dies away in a room: decay curves, and the reverberation time in each octave."""
 
-import re
 from collections import Counter
 from functools import partial
 
@@ -35,12 +34,19 @@ def is_enclosed(run: Run) -> bool:
     return bool(met.any(axis=1).mean() >= 0.9)
 
 
-def is_room(run: Run) -> bool:
-    """Whether walls enclose the receivers, and no source is a lasting tone."""
+def is_room(request: Request) -> bool:
+    """Whether walls enclose the receivers, or some absorb and the sound has a reverberation time.
+
+    Under a lasting tone nothing decays.
+    """
+    run = request.run
     kinds = set(run.sides.values())
-    if not kinds or re.search(r'wavelet = "sine"', run.config):
+    if not kinds or not request.has_traces or 'wavelet = "sine"' in run.config:
         return False
-    return (kinds <= {"rigid", "wall", "free"} and kinds != {"free"}) or is_enclosed(run)
+    if (kinds <= {"rigid", "wall", "free"} and kinds != {"free"}) or is_enclosed(run):
+        return True
+    absorbs = "absorption = " in run.config
+    return absorbs and any(not decay.problem for decay in Responses(request).decays())
 
 
 def end_of_source(run: Run) -> float:
@@ -80,7 +86,7 @@ class Responses:
 
 
 def seconds(time: float) -> str:
-    return amount(float(f"{time:.3g}"), "s") if time < 0.1 else f"{time:.2f} s"
+    return amount(time, "s", 3) if time < 0.1 else f"{time:.2f} s"
 
 
 def summary(decays: list[Decay]) -> str:
@@ -98,7 +104,8 @@ def draw_decay(request: Request, axes: Axes) -> None:
     responses = Responses(request)
     decays = responses.decays()
     # A long record is shown only until the curves have left the picture.
-    end = max(2, *(np.count_nonzero(decay.curve > -70) for decay in decays))
+    end = max(np.count_nonzero(decay.curve > -70) for decay in decays)
+    end = end if end > 1 else len(responses.times)
     shown = np.s_[: end : -(-end // PIXELS)]
     unit = Unit.fit(responses.times[shown], "s")
     times = responses.times[shown] / unit.size
@@ -109,10 +116,9 @@ def draw_decay(request: Request, axes: Axes) -> None:
         bottom = -25 if "T20" in measures else -35
         axes.axhspan(bottom, -5, color=GREY, alpha=0.15, linewidth=0)
     axes.set(title=f"Decay: {summary(decays)}", xlabel=unit.label("time"))
-    axes.set(ylabel="energy still to come (dB)", ylim=(-65, 2))
-    axes.margins(x=0)
+    axes.set(ylabel="energy still to come (dB)", ylim=(-65, 2), xlim=times[[0, -1]])
     axes.grid()
-    axes.legend(title="receiver", ncol=1 + len(decays) // 5, loc="lower left")
+    axes.legend(title="receiver", ncol=1 + len(decays) // 5, loc="best")
 
 
 def draw_octaves(request: Request, axes: Axes) -> None:

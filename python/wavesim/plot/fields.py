@@ -1,10 +1,11 @@
 """The pressure at one time."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from .data import Image, Run
+from .data import Array, Image, Run
 from .plane import Plane
 from .request import Panel, Request
 from .style import Axes, amount, largest
@@ -12,6 +13,26 @@ from .style import Axes, amount, largest
 
 def draw_field(request: Request, image: Image, title: str, axes: Axes) -> None:
     Plane(axes, request.run, title).show_waves(image, request.field_limit(image.values))
+
+
+def offset_of(values: Array) -> float:
+    """The level that a pulse with a mean has left in a room, if it would hide the waves; or 0."""
+    sounding = values[np.abs(values) > 1e-6 * largest(values)]
+    low, middle, high = np.percentile(sounding, [2, 50, 98]) if sounding.size else (0, 0, 0)
+    return float(middle) if high - low < abs(middle) else 0
+
+
+def draw_pressure(request: Request, time: float, source: tuple[Any, ...], axes: Axes) -> None:
+    """`source` is a dataset, with an index if it holds many fields."""
+    image = request.run.image(*source)
+    title = f"Pressure at {amount(time, 's')}"
+    if offset := offset_of(image.values):
+        title += f", less an offset of {amount(offset, 'Pa')}"
+        waves = np.where(np.abs(image.values) > 0.01 * abs(offset), image.values - offset, 0)
+        image = Image(waves, image.x, image.y)
+    elif image.values.any():
+        title += f": peak {amount(largest(request.run.maxima(*source)[0].values), 'Pa')}"
+    draw_field(request, image, title, axes)
 
 
 def draw_reconstruction(run: Run, axes: Axes) -> None:
@@ -51,5 +72,5 @@ def snapshot(request: Request) -> list[Panel]:
         index = int(np.argmin(np.abs(np.array(times) - request.time)))
     else:
         index = default_snapshot(run) if count > 1 else len(times) - 1
-    image = run.image("snapshots", index) if index < count else run.image("final")
-    return [partial(draw_field, request, image, f"Pressure at {amount(times[index], 's')}")]
+    source = ("snapshots", index) if index < count else ("final",)
+    return [partial(draw_pressure, request, times[index], source)]

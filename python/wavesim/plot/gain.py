@@ -32,7 +32,7 @@ def gained(values: Array, times: Array, gain: str | float) -> tuple[Array, str]:
         return values * factor[:, None], f"gain (t / {amount(times[-1], 's')})^{gain:g}"
     power = np.nan_to_num(values / largest(values), posinf=0, neginf=0) ** 2
     if gain == "agc":
-        window = amount(float(f"{(times[-1] - times[0]) / WINDOWS:.2g}"), "s")
+        window = amount((times[-1] - times[0]) / WINDOWS, "s", 2)
         return values * inverse(running_rms(power)), f"AGC over {window}"
     # One gain for all traces keeps their ratios. It never falls, so it leaves quiet gaps quiet.
     level = running_rms(power.mean(axis=1, keepdims=True))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib import colormaps
 
-from .data import Image, Run
+from .data import Array, Image, Run
 from .plane import Plane
 from .request import Panel, Request
 from .style import Axes, Unit, amount, colour_bar, largest
@@ -32,10 +32,21 @@ MAPS = [
 ]
 
 
+def width(positions: Array, sizes: Array, peak: int, level: float) -> float | None:
+    """Of the stretch around the peak that is above the level, unless it reaches a side."""
+    below = np.flatnonzero(sizes < level)
+    before, after = below[below < peak], below[below > peak]
+    if len(before) == 0 or len(after) == 0:
+        return None
+    pairs = [before[-1], before[-1] + 1], [after[0], after[0] - 1]
+    start, end = (np.interp(level, sizes[pair], positions[pair]) for pair in pairs)
+    return float(end - start)
+
+
 def draw_map(request: Request, drawn: Map, axes: Axes) -> None:
     """The colours end at the maximum, which is marked."""
     run = request.run
-    image, place = run.maxima(drawn.dataset, *drawn.index)
+    image, node = run.maxima(drawn.dataset, *drawn.index)
     peak, units = largest(image.values), run.units(drawn.dataset)
     plane = Plane(axes, run, f"{drawn.title}: 0 everywhere")
     if request.decibels:
@@ -48,10 +59,19 @@ def draw_map(request: Request, drawn: Map, axes: Axes) -> None:
         shown = plane.show(image, unit.size, cmap=LEVELS, vmin=0, vmax=peak / unit.size)
         colour_bar(axes, shown, unit.label(drawn.quantity))
     plane.show_obstacles()
-    if image.values.any():
-        axes.set_title(f"{drawn.title}: max {amount(peak, units)} at {plane.place(place)}")
-        ring = {"facecolors": "none", "edgecolors": "#00a8e8", "linewidths": 1.2}
-        plane.mark(place[:, None], "maximum", 70, **ring)
+    if not image.values.any():
+        return
+    across, down = run.profiles(drawn.dataset, node, *drawn.index)
+    place = np.array([across[0][node[1]], down[0][node[0]]])
+    axes.set_title(f"{drawn.title}: max {amount(peak, units)}")
+    level = peak * 0.25 ** (10 / drawn.decibels)
+    widths = {"x": width(*across, node[1], level), "y": width(*down, node[0], level)}
+    known = [f"{amount(size, 'm', 3)} in {axis}" for axis, size in widths.items() if size]
+    label = f"maximum at {plane.place(place)}"
+    label += f"\nwidth at −6 dB: {', '.join(known)}" if known else ""
+    plane.legend.clear()
+    plane.mark(place[:, None], label, 70, facecolors="none", edgecolors="#00a8e8", linewidths=1.2)
+    plane.show_legend()
 
 
 def draw_phase(run: Run, index: int, title: str, axes: Axes) -> None:

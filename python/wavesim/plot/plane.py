@@ -86,8 +86,26 @@ class Plane:
         sides = self.run.sides
         for side, kind in sides.items():
             self.axes.spines[side].set(capstyle="butt", zorder=3, **SIDES[kind])
+            if kind == "wall":
+                self.label_side(side, self.run.absorption(side))
         for kind in dict.fromkeys(sides.values()):
-            self.legend.append(Line2D([], [], label=f"{kind} side", **SIDES[kind]))
+            label = "wall and its absorption" if kind == "wall" else f"{kind} side"
+            self.legend.append(Line2D([], [], label=label, **SIDES[kind]))
+
+    def label_side(self, side: str, text: str) -> None:
+        """Just inside its middle."""
+        x, y = {"left": (-1, 0), "right": (1, 0), "top": (0, 1), "bottom": (0, -1)}[side]
+        self.axes.annotate(
+            text,
+            ((1 + x) / 2, (1 + y) / 2),
+            (-6 * x, -6 * y),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            ha=side if x else "center",
+            va=side if y else "center",
+            size=8,
+            bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5},
+        )
 
     def mark(self, points: Array, label: str, size: float, **style: Any) -> None:
         marks = self.axes.scatter(*points / self.unit.size, size, clip_on=False, zorder=4, **style)
@@ -119,13 +137,14 @@ class Plane:
         """Below the axes, where it hides nothing."""
         if not self.legend:
             return
+        labels = [handle.get_label() for handle in self.legend]
         below = offset_copy(self.axes.transAxes, self.axes.figure, y=-28, units="points")
         self.axes.legend(
             handles=self.legend,
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             bbox_transform=below,
-            ncol=len(self.legend) if len(self.legend) <= 4 else 3,
+            ncol=len(labels) if len("".join(labels)) <= 55 else -(-len(labels) // 2),
             frameon=False,
             borderpad=0,
             columnspacing=1,

@@ -39,16 +39,13 @@ class Request:
         return largest(values, (100 + self.clip) / 2)
 
     def chosen(self, most: int = sys.maxsize) -> Array:
-        """The receivers that were asked for, or else all, or `most` live ones evenly spread."""
+        """The receivers that were asked for, or else up to `most` live ones, evenly spread."""
         there = self.run.receivers()
         if self.receivers is not None:
             if max(each[-1] for each in self.receivers) >= len(there):
                 raise CannotPlot(f"{self.run.name} has only receivers 0 to {len(there) - 1}")
             return np.array([number for each in self.receivers for number in each])
-        if len(there) <= most:
-            return there
-        live = np.flatnonzero(self.run.live())
-        pool = live if len(live) else there
-        return np.array(
-            pool[np.linspace(0, len(pool) - 1, min(len(pool), most)).round().astype(int)]
-        )
+        live = self.run.live()
+        pool = np.flatnonzero(live) if live.any() else there
+        spread = np.linspace(0, len(pool) - 1, min(len(pool), most))
+        return np.array(pool[spread.round().astype(int)])

@@ -56,10 +56,11 @@ class Unit:
         return f"{quantity} ({self.name})"
 
 
-def amount(value: float, base: str) -> str:
+def amount(value: float, base: str, digits: int = 4) -> str:
     """Such as "12.5 ms"."""
+    value = float(f"{value:.{digits}g}")
     unit = Unit.fit(2 * value, base)
-    return f"{value / unit.size:.4g} {unit.name}"
+    return f"{value / unit.size:g} {unit.name}"
 
 
 def largest(values: Any, percentile: float = 100) -> float:

@@ -23,7 +23,7 @@ def overview(request: Request) -> list[Panel]:
         return model(request)
     heard = gather if len(request.chosen()) > MAX_LINES else traces
     views = [snapshot, heard, section]
-    views += [decay] if is_room(run) else []
+    views += [decay] if is_room(request) else []
     views += [energy] if run.events() else []
     panels = model(request) + [panel for view in views for panel in view(request)[:1]]
     panels += levels(request)[:MAX_MAPS]
