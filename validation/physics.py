@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import physics_accuracy as accuracy
+import physics_decay as decay
 import physics_initial as initial
 import physics_layer as layer
 import physics_local_errors as local
@@ -51,6 +52,7 @@ CASES: list[Case] = [
     loss.wide_band,
     loss.fine_detail,
     loss.wall_absorption,
+    decay.reverberation_time,
     maps.steady_sine,
     maps.steady_echo,
     maps.steady_noise,

@@ -23,6 +23,7 @@ from ._errors import (
 from ._model import Acoustic
 from ._native import VERSION as __version__
 from ._options import Options
+from ._reverberation import Reverberation, reverberation
 from ._run import run
 from ._solver import release_memory
 from ._survey import Survey, ricker
@@ -35,6 +36,7 @@ __all__ = [
     "InputError",
     "Linearization",
     "Options",
+    "Reverberation",
     "SentinelWarning",
     "Survey",
     "UnstableError",
@@ -43,6 +45,7 @@ __all__ = [
     "forward",
     "linearize",
     "release_memory",
+    "reverberation",
     "ricker",
     "run",
 ]
