@@ -24,6 +24,9 @@ typedef struct {
   // Options for the reader; NULL or 0 unless given.
   const char *format, *dataset, *sample_format, *byte_order;
   char fastest;  // 'x' or 'y'
+  bool has_shot, transpose;
+  int64_t shot;
+  bool for_array;  // a source of several points has this wavelet
   bool check_spacing;
   double usual_peak[2];  // the range in which its largest value is expected
 } ws_config_file;

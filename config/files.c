@@ -7,9 +7,9 @@
 // One setting that names a file.
 typedef struct ws_file_use {
   ws_config_file file;
-  int64_t order;                    // among all uses
-  int64_t *index;                   // the spec's reference to the file
-  const struct ws_file_use *first;  // the earliest use that reads the file alike; perhaps this one
+  int64_t order;              // among all uses
+  int64_t *index;             // the spec's reference to the file
+  struct ws_file_use *first;  // the earliest use that reads the file alike; perhaps this one
   struct ws_file_use *earlier;
 } ws_file_use;
 
@@ -34,6 +34,11 @@ wavesim_status ws_note_file(ws_binder *binder, const ws_setting *group, ws_confi
   if (fastest) file.fastest = fastest[0];
   const ws_setting *check = ws_setting_member(group, "check_spacing");
   file.check_spacing = check ? check->number != 0 : ws_role_covers_grid(file.role);
+  const ws_setting *shot = ws_setting_member(group, "shot");
+  file.has_shot = shot != NULL;
+  if (shot) file.shot = (int64_t)shot->number;
+  const ws_setting *transpose = ws_setting_member(group, "transpose");
+  file.transpose = transpose && transpose->number != 0;
   const int64_t order = binder->files ? binder->files->order + 1 : 0;
   *use = (ws_file_use){.file = file, .order = order, .index = index, .earlier = binder->files};
   binder->files = use;
@@ -52,8 +57,13 @@ static int compare_files(const ws_config_file *a, const ws_config_file *b) {
     const int order = strcmp(texts[i][0] ? texts[i][0] : "", texts[i][1] ? texts[i][1] : "");
     if (order != 0) return order;
   }
-  if (a->role != b->role) return (int)a->role - (int)b->role;
-  return a->fastest != b->fastest ? a->fastest - b->fastest : a->check_spacing - b->check_spacing;
+  const int64_t numbers[][2] = {
+      {a->role, b->role},         {a->fastest, b->fastest}, {a->check_spacing, b->check_spacing},
+      {a->has_shot, b->has_shot}, {a->shot, b->shot},       {a->transpose, b->transpose}};
+  for (size_t i = 0; i < WS_COUNT(numbers); i++) {
+    if (numbers[i][0] != numbers[i][1]) return numbers[i][0] < numbers[i][1] ? -1 : 1;
+  }
+  return 0;
 }
 
 static int by_file_then_order(const void *first, const void *second) {
@@ -73,6 +83,7 @@ wavesim_status ws_list_files(ws_binder *binder) {
   for (size_t i = 0; i < count; i++) {
     const bool repeats = i > 0 && compare_files(&uses[i - 1]->file, &uses[i]->file) == 0;
     uses[i]->first = repeats ? uses[i - 1]->first : uses[i];
+    uses[i]->first->file.for_array |= uses[i]->file.for_array;
   }
   for (ws_file_use *use = binder->files; use; use = use->earlier) uses[use->order] = use;
   for (size_t i = 0; i < count; i++) {

@@ -214,12 +214,15 @@ static wavesim_status follow_axes(ws_reading *reading, const ws_variable *variab
 wavesim_status ws_read_variable(ws_reading *reading, const ws_variable *variable) {
   ws_array_type type;
   WS_TRY(ws_unpacked_type(reading, variable, &type));
-  WS_TRY(follow_axes(reading, variable));
+  const bool is_map = reading->purpose == WS_FOR_MAP;
+  if (is_map) WS_TRY(follow_axes(reading, variable));
   WS_TRY(ws_found_map(reading, variable->rank, variable->shape, type));
   if (!reading->array) return WAVESIM_OK;
   int64_t start[WS_MAX_AXES] = {0}, count[WS_MAX_AXES];
   memcpy(count, variable->shape, sizeof count);
-  start[reading->y_axis] = reading->first_row;
-  count[reading->y_axis] = reading->rows;
+  if (is_map) {
+    start[reading->y_axis] = reading->first_row;
+    count[reading->y_axis] = reading->rows;
+  }
   return ws_read_unpacked(reading, variable, start, count, reading->array);
 }

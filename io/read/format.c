@@ -53,8 +53,32 @@ bool ws_map_axes(int rank, const int64_t *shape, int axes[2]) {
   return count == 2;
 }
 
+// An array of one axis is one row.
+static wavesim_status found_table(ws_reading *reading, int rank, const int64_t *shape) {
+  int axes[2] = {0};
+  if (rank > 1 && !ws_map_axes(rank, shape, axes)) {
+    return WS_BAD_FILE(reading, "is %d-dimensional, and may have at most two axes", rank);
+  }
+  const int y_place = rank > 1 && reading->fastest == 'y';
+  const int64_t rows = rank > 1 ? shape[axes[y_place]] : 1;
+  const int64_t columns = rank > 0 ? shape[axes[!y_place]] : 1;
+  if (rows < 1 || columns < 1) return WS_BAD_FILE(reading, "holds no samples");
+  if (reading->purpose == WS_FOR_POSITIONS && columns != 2) {
+    return WS_BAD_FILE(reading, "needs the shape [count, 2], with a row of x and y for each point");
+  }
+  if (reading->purpose == WS_FOR_POSITIONS && rows > WS_MAX_POSITIONS) {
+    return WS_BAD_FILE(reading, "has more rows than the limit of %d", WS_MAX_POSITIONS);
+  }
+  reading->nx = columns;
+  reading->ny = reading->rows = rows;
+  reading->transposed = y_place != reading->column_major;
+  return reading->transposed ? ws_found_array(reading, WS_ARRAY_FLOAT64, columns, rows)
+                             : ws_found_array(reading, WS_ARRAY_FLOAT64, rows, columns);
+}
+
 wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
                             ws_array_type type) {
+  if (reading->purpose != WS_FOR_MAP) return found_table(reading, rank, shape);
   int axes[2];
   if (!ws_map_axes(rank, shape, axes)) {
     return WS_BAD_FILE(reading, "is %d-dimensional, and a map has two axes", rank);

@@ -6,15 +6,20 @@
 #include "base/array.h"
 #include "io/read/input.h"
 
+// For all but a map, a reader gives a table of float64, as the file's user would print it. Wavelets
+// are then its columns, and positions its rows. A list has one row or one column.
+typedef enum { WS_FOR_MAP, WS_FOR_WAVELET, WS_FOR_POSITIONS, WS_FOR_LIST, WS_PURPOSES } ws_purpose;
+
 typedef struct {
   const ws_input *input;
+  ws_purpose purpose;
   FILE *file;      // open, at its start
   bool is_stream;  // and so cannot seek
   int64_t bytes;
   ws_array *array;       // the reader fills it in the file's own order; NULL for the shape alone
   wavesim_error *error;  // messages leave out the path
   bool may_be_other;     // a reader sets this if its failure may mean a file of another format
-  // Maps only.
+  // For a map, and for a table that is read as if it were one.
   int64_t nx, ny;           // 0 where not known yet
   int64_t first_row, rows;  // the rows to read
   char fastest;             // the user's setting, or else the format's convention
@@ -29,9 +34,9 @@ typedef wavesim_status ws_format_reader(ws_reading *reading);
 ws_format_reader ws_read_raw_map, ws_read_text_map, ws_read_hdf5_map, ws_read_netcdf_map,
     ws_read_mat_map, ws_read_npy_map, ws_read_npz_map, ws_read_segy_map, ws_read_su_map,
     ws_read_png_map;
-ws_format_reader ws_read_text_wavelet, ws_read_npy_wavelet, ws_read_wav_wavelet,
-    ws_read_segy_wavelet, ws_read_su_wavelet;
-ws_format_reader ws_read_text_positions, ws_read_npy_positions, ws_read_stations;
+ws_format_reader ws_read_text_wavelet, ws_read_wav_wavelet, ws_read_segy_wavelet,
+    ws_read_su_wavelet;
+ws_format_reader ws_read_text_positions, ws_read_stations, ws_read_text_list;
 
 #define WS_BAD_FILE(reading, ...) WS_FAIL((reading)->error, WAVESIM_BAD_INPUT, __VA_ARGS__)
 
@@ -40,7 +45,8 @@ bool ws_map_axes(int rank, const int64_t *shape, int axes[2]);
 
 // A map's reader calls this with the shape that its file holds, after setting `column_major` and
 // `reversed`. It checks the shape against the grid's, and allocates the array, if there is one, for
-// the wanted rows. From then on `first_row` is in the file's order.
+// the wanted rows. From then on `first_row` is in the file's order. For another purpose the array
+// is a whole table, of float64.
 wavesim_status ws_found_map(ws_reading *reading, int rank, const int64_t *shape,
                             ws_array_type type);
 

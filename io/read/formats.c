@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "io/read/result.h"
 
 enum { DATASET = 1, SAMPLE_FORMAT = 2, BYTE_ORDER_SETTING = 4 };
 
@@ -23,25 +24,29 @@ typedef struct {
   signature start;
 } format;
 
+// A reader of arrays serves every purpose; see ws_found_map.
+#define FOR_ALL(reader) \
+  { (reader), (reader), (reader), (reader) }
+
 // A file with an unknown extension is given the first format that can be read for its purpose.
 static const format formats[] = {
     {"raw", {".f32"}, {ws_read_raw_map}, 0, BYTE_ORDER_SETTING, {0}},
     {"text",
      {".txt", ".csv", ".tsv"},
-     {ws_read_text_map, ws_read_text_wavelet, ws_read_text_positions},
+     {ws_read_text_map, ws_read_text_wavelet, ws_read_text_positions, ws_read_text_list},
      'x',
      0,
      {0}},
-    {"hdf5", {".h5", ".hdf5", ".hdf", ".he5"}, {ws_read_hdf5_map}, 'x', DATASET, STARTS("\x89HDF")},
-    {"netcdf", {".nc", ".nc4", ".cdf"}, {ws_read_netcdf_map}, 'x', DATASET, STARTS("CDF")},
-    {"mat", {".mat"}, {ws_read_mat_map}, 'x', DATASET, STARTS("MATLAB")},
-    {"npy",
-     {".npy"},
-     {ws_read_npy_map, ws_read_npy_wavelet, ws_read_npy_positions},
+    {"hdf5",
+     {".h5", ".hdf5", ".hdf", ".he5"},
+     FOR_ALL(ws_read_hdf5_map),
      'x',
-     0,
-     STARTS("\x93NUMPY")},
-    {"npz", {".npz"}, {ws_read_npz_map}, 'x', DATASET, {0}},
+     DATASET,
+     STARTS("\x89HDF")},
+    {"netcdf", {".nc", ".nc4", ".cdf"}, FOR_ALL(ws_read_netcdf_map), 'x', DATASET, STARTS("CDF")},
+    {"mat", {".mat"}, FOR_ALL(ws_read_mat_map), 'x', DATASET, STARTS("MATLAB")},
+    {"npy", {".npy"}, FOR_ALL(ws_read_npy_map), 'x', 0, STARTS("\x93NUMPY")},
+    {"npz", {".npz"}, FOR_ALL(ws_read_npz_map), 'x', DATASET, {0}},
     {"segy",
      {".sgy", ".segy"},
      {ws_read_segy_map, ws_read_segy_wavelet},
@@ -123,7 +128,7 @@ const char *ws_format_name(const ws_input *input, ws_purpose purpose) {
 
 static wavesim_status refuse_format(const ws_reading *reading, const char *name,
                                     ws_purpose purpose) {
-  static const char *const purposes[] = {"a map", "a wavelet", "positions"};
+  static const char *const purposes[] = {"a map", "a wavelet", "positions", "a list"};
   char able[128] = "";
   for (const format *each = formats; each < formats + WS_COUNT(formats); each++) {
     if (each->read[purpose]) ws_text_list(able, sizeof able, each->name);
@@ -186,14 +191,17 @@ static wavesim_status explain_failure(const ws_reading *reading, const format *c
                      chosen->name, found->name);
 }
 
-wavesim_status ws_read_any_format(ws_reading *reading, ws_purpose purpose) {
+wavesim_status ws_read_any_format(ws_reading *reading) {
   const ws_input *input = reading->input;
+  const ws_purpose purpose = reading->purpose;
   WS_TRY(check_extension(reading));
   const format *chosen = format_of(input, purpose);
   if (!chosen || !chosen->read[purpose]) {
     return refuse_format(reading, chosen ? chosen->name : input->format, purpose);
   }
   WS_TRY(check_settings(reading, chosen));
+  if (chosen == format_named("hdf5") && ws_reads_result(reading)) return ws_read_result(reading);
+  if (input->has_shot) return WS_BAD_FILE(reading, "shot goes only with the result of a survey");
   reading->fastest = input->fastest ? input->fastest : chosen->fastest;
   reading->may_be_other = chosen == format_named("raw") || chosen == format_named("text");
   const wavesim_status status = chosen->read[purpose](reading);

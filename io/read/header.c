@@ -95,7 +95,7 @@ wavesim_status ws_header_offer(ws_header *header, const ws_cells *cells, int lin
   const int64_t firsts = find_column(cells, wanted->names[0], -1, &column[0]);
   const int64_t seconds = find_column(cells, wanted->names[1], column[0], &column[1]);
   const bool may_be_title = is_comment || cells->separator == ' ';
-  const bool is_clear = firsts == 1 && seconds == 1;
+  const bool is_clear = firsts == 1 && (seconds == 1 || wanted->takes_all);
   if (firsts == 0 || seconds == 0 || (may_be_title && !is_clear)) return WAVESIM_OK;
   if (!is_clear) {
     const char *const *names = wanted->names[firsts == 1];
@@ -104,6 +104,7 @@ wavesim_status ws_header_offer(ws_header *header, const ws_cells *cells, int lin
   }
   header->line = line;
   header->width = cells->count;
+  header->others = seconds;
   header->may_be_title = may_be_title;
   memcpy(header->column, column, sizeof column);
   const wavesim_status status = check_names(header, cells);

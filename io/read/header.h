@@ -20,6 +20,7 @@ typedef struct {
   const char *const *captions;     // words that say what the table is, and so mark a title
   const char *known;               // the text that tells a user which names are accepted
   int64_t max_rows;
+  bool takes_all;  // every other named column is taken, not just one
 } ws_table_columns;
 
 // A line without numbers that was not taken as the header.
@@ -41,7 +42,8 @@ typedef struct {
   int line;  // of the header, or 0
   int64_t width;
   int64_t column[2];
-  bool may_be_title;   // only spaces separate its cells, or it is a comment
+  int64_t others;     // how many columns are taken beside the first; the second is the last of them
+  bool may_be_title;  // only spaces separate its cells, or it is a comment
   wavesim_error flaw;  // the error to report if such a line turns out to be the header
 
   ws_title last, last_separated;  // the latest title, and the latest one with separators

@@ -1,4 +1,4 @@
-// Maps, wavelets and positions from NumPy's .npy files, of format versions 1 to 3.
+// Arrays from NumPy's .npy files, of format versions 1 to 3.
 #include "io/read/npy.h"
 
 #include <inttypes.h>
@@ -104,32 +104,4 @@ wavesim_status ws_read_npy_map(ws_reading *reading) {
   reading->column_major = header.column_major;
   WS_TRY(ws_found_map(reading, header.rank, header.shape, ws_type_holding(header.encoding)));
   return reading->array ? ws_decode_file(reading, header.encoding) : WAVESIM_OK;
-}
-
-wavesim_status ws_read_npy_wavelet(ws_reading *reading) {
-  ws_npy_header header;
-  WS_TRY(read_header(reading, &header));
-  if (header.count == 0) return WS_BAD_FILE(reading, "holds no samples");
-  for (int axis = 0; axis < header.rank; axis++) {
-    if (header.shape[axis] == 1 || header.shape[axis] == header.count) continue;
-    return WS_BAD_FILE(reading, "is %d-dimensional, and a wavelet has one axis", header.rank);
-  }
-  WS_TRY(ws_found_array(reading, WS_ARRAY_FLOAT64, 1, header.count));
-  return ws_decode_file(reading, header.encoding);
-}
-
-wavesim_status ws_read_npy_positions(ws_reading *reading) {
-  ws_npy_header header;
-  WS_TRY(read_header(reading, &header));
-  const int64_t count = header.count / 2;
-  if (header.rank < 1 || header.rank > 2 || header.shape[header.rank - 1] != 2 || count == 0) {
-    return WS_BAD_FILE(reading, "needs the shape [count, 2], with a row of x and y for each point");
-  }
-  if (count > WS_MAX_POSITIONS) {
-    return WS_BAD_FILE(reading, "has more rows than the limit of %d", WS_MAX_POSITIONS);
-  }
-  reading->transposed = header.column_major;
-  WS_TRY(header.column_major ? ws_found_array(reading, WS_ARRAY_FLOAT64, 2, count)
-                             : ws_found_array(reading, WS_ARRAY_FLOAT64, count, 2));
-  return ws_decode_next(reading, header.encoding, header.count, reading->array, 0);
 }

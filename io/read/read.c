@@ -8,7 +8,7 @@
 
 #include "io/read/formats.h"
 
-static wavesim_status open_and_read(ws_reading *reading, ws_purpose purpose) {
+static wavesim_status open_and_read(ws_reading *reading) {
   const ws_input *input = reading->input;
   struct stat about;
   if (stat(input->path, &about) != 0) return WS_BAD_FILE(reading, "%s", strerror(errno));
@@ -19,7 +19,7 @@ static wavesim_status open_and_read(ws_reading *reading, ws_purpose purpose) {
   reading->bytes = about.st_size;
   reading->file = fopen(input->path, "rbe");
   if (!reading->file) return WS_BAD_FILE(reading, "%s", strerror(errno));
-  const wavesim_status status = ws_read_any_format(reading, purpose);
+  const wavesim_status status = ws_read_any_format(reading);
   fclose(reading->file);
   return status;
 }
@@ -63,23 +63,55 @@ static wavesim_status put_in_order(const ws_reading *reading) {
   return WAVESIM_OK;
 }
 
-static wavesim_status check_finite(const ws_reading *reading, ws_purpose purpose) {
-  const bool is_wavelet = purpose == WS_FOR_WAVELET;
-  for (int64_t i = 0; i < ws_array_count(reading->array); i++) {
-    if (isfinite(ws_array_get(reading->array, i))) continue;
-    return WS_BAD_FILE(reading, "%s %" PRId64 " is not finite", is_wavelet ? "sample" : "position",
-                       is_wavelet ? i : i / 2);
+static wavesim_status check_finite(const ws_reading *reading) {
+  const ws_array *array = reading->array;
+  int64_t i = 0;
+  while (i < ws_array_count(array) && isfinite(ws_array_get(array, i))) i++;
+  if (i == ws_array_count(array)) return WAVESIM_OK;
+  const int64_t row = i / array->columns, column = i % array->columns;
+  if (reading->purpose == WS_FOR_POSITIONS) {
+    return WS_BAD_FILE(reading, "position %" PRId64 " is not finite", row);
   }
+  if (array->rows > 1) {
+    return WS_BAD_FILE(reading, "sample %" PRId64 " of signal %" PRId64 " is not finite", column,
+                       row);
+  }
+  return WS_BAD_FILE(reading, "%s %" PRId64 " is not finite",
+                     reading->purpose == WS_FOR_LIST ? "value" : "sample", column);
+}
+
+// Makes each signal of a table a row, as a list is too.
+static wavesim_status lay_out_signals(ws_reading *reading) {
+  ws_array *array = reading->array;
+  if (array->rows == 1 || array->columns == 1) {
+    array->columns *= array->rows;
+    array->rows = 1;
+    reading->transposed = false;
+    return WAVESIM_OK;
+  }
+  if (!reading->input->for_array) {
+    return WS_BAD_FILE(reading, "has %" PRId64 " columns of %" PRId64 " numbers, and %s",
+                       reading->transposed ? array->rows : array->columns,
+                       reading->transposed ? array->columns : array->rows,
+                       reading->purpose == WS_FOR_LIST ? "a list has one row or one column"
+                                                       : "a source of one point takes one signal");
+  }
+  reading->transposed ^= !reading->input->transpose;
   return WAVESIM_OK;
 }
 
+static wavesim_status finish_array(ws_reading *reading) {
+  const ws_purpose purpose = reading->purpose;
+  if (purpose == WS_FOR_WAVELET || purpose == WS_FOR_LIST) WS_TRY(lay_out_signals(reading));
+  WS_TRY(put_in_order(reading));
+  return purpose == WS_FOR_MAP ? WAVESIM_OK : check_finite(reading);
+}
+
 static wavesim_status read_input(ws_reading *reading, ws_purpose purpose) {
+  reading->purpose = purpose;
   if (reading->array) *reading->array = (ws_array){0};
-  wavesim_status status = open_and_read(reading, purpose);
-  if (status == WAVESIM_OK && reading->array) {
-    status = put_in_order(reading);
-    if (purpose != WS_FOR_MAP && status == WAVESIM_OK) status = check_finite(reading, purpose);
-  }
+  wavesim_status status = open_and_read(reading);
+  if (status == WAVESIM_OK && reading->array) status = finish_array(reading);
   if (status == WAVESIM_OK) return status;
   if (reading->array) ws_array_release(reading->array);
   // The readers of text give the path themselves, with a line.
@@ -144,6 +176,10 @@ wavesim_status ws_read_map_band(const ws_input *input, int64_t nx, int64_t ny, i
 wavesim_status ws_read_wavelet(const ws_input *input, ws_array *samples, wavesim_error *error) {
   return read_input(&(ws_reading){.input = input, .array = samples, .error = error},
                     WS_FOR_WAVELET);
+}
+
+wavesim_status ws_read_list(const ws_input *input, ws_array *values, wavesim_error *error) {
+  return read_input(&(ws_reading){.input = input, .array = values, .error = error}, WS_FOR_LIST);
 }
 
 bool ws_is_stations(const ws_input *input) {

@@ -1,4 +1,4 @@
-// Users' files in: maps, wavelets and positions, each as an array.
+// Users' files in: maps, wavelets, lists and positions, each as an array.
 //
 // A file that is missing, truncated, corrupt or of the wrong shape gives WAVESIM_BAD_INPUT and a
 // message that starts with its path. On failure the array is left empty.
@@ -20,9 +20,12 @@ wavesim_status ws_read_map_shape(const ws_input *input, int64_t *nx, int64_t *ny
 wavesim_status ws_read_map_band(const ws_input *input, int64_t nx, int64_t ny, int64_t first_row,
                                 int64_t rows, ws_array *band, wavesim_error *error);
 
-// At least one sample, all finite, as float64 [1][samples], with `rate` and `start` if the file
-// gives them.
+// At least one sample, all finite, as float64 [signal][samples], with `rate` and `start` if the
+// file gives them. There is one signal, unless the input is `for_array`.
 wavesim_status ws_read_wavelet(const ws_input *input, ws_array *samples, wavesim_error *error);
+
+// At least one number, all finite, as float64 [1][count].
+wavesim_status ws_read_list(const ws_input *input, ws_array *values, wavesim_error *error);
 
 // Whether positions would be read from this as from SPECFEM's STATIONS.
 bool ws_is_stations(const ws_input *input);

@@ -38,7 +38,11 @@ static wavesim_status find_start(table *state, bool is_comment) {
   const ws_cells *cells = &state->cells;
   ws_header *header = &state->header;
   const int64_t numbers = count_numbers(cells);
-  if (numbers == 0) WS_TRY(ws_header_offer(header, cells, state->line, is_comment));
+  // Signals may be named by their numbers, as in "time,0,1,2".
+  const bool is_numbered = header->wanted->takes_all && !is_comment && cells->separator != ' ' &&
+                           numbers < cells->count &&
+                           ws_cell_word(cells->at[0], header->wanted->names[0]);
+  if (numbers == 0 || is_numbered) WS_TRY(ws_header_offer(header, cells, state->line, is_comment));
   if (header->line == state->line) state->doubtful_line = 0;
   if (is_comment || header->line == state->line) return WAVESIM_OK;
   WS_TRY(ws_header_confirm(header, cells, numbers == cells->count));
@@ -57,7 +61,7 @@ static wavesim_status find_start(table *state, bool is_comment) {
   WS_TRY(ws_header_finish(header, cells));
   state->separator = cells->separator;
   state->width = header->line ? header->width : cells->count;
-  state->array->columns = header->line ? 2 : cells->count;
+  state->array->columns = header->line ? 1 + header->others : cells->count;
   return WAVESIM_OK;
 }
 
@@ -92,6 +96,14 @@ static const char *summary_label(const ws_cells *cells) {
   return NULL;
 }
 
+// The cell that column `index` of the array comes from.
+static int64_t cell_of(const ws_header *header, int64_t index) {
+  if (!header->line) return index;
+  const int64_t first = header->column[0], last = header->column[1];
+  const int64_t other = last - (header->others - index);
+  return index == 0 ? first : other - (other <= first && first < last);
+}
+
 static wavesim_status add_row(table *state) {
   const ws_cells *cells = &state->cells;
   ws_array *array = state->array;
@@ -110,7 +122,7 @@ static wavesim_status add_row(table *state) {
   double *row;
   WS_TRY(ws_add_row(state->reading, state->line, state->header.wanted->max_rows, array, &row));
   for (int64_t i = 0; i < array->columns; i++) {
-    const int64_t column = state->header.line ? state->header.column[i] : i;
+    const int64_t column = cell_of(&state->header, i);
     const char *cell = column < cells->count ? cells->at[column] : "";
     const ws_decimal_mark mark = ws_cell_number(cell, &row[i]);
     if (mark == WS_NO_NUMBER || !isfinite(row[i])) {

@@ -5,7 +5,7 @@
 
 enum { WS_MAX_TABLE_BYTES = 256 << 20 };
 
-// Fills `array`, which is to be released even on failure, with finite float64 numbers: the two
+// Fills `array`, which is to be released even on failure, with finite float64 numbers: the
 // columns that a header names, or without one all. Titles above the table, blank rows and lines
 // that start with # are skipped.
 wavesim_status ws_read_table(const ws_reading *reading, const ws_table_columns *wanted,

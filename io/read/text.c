@@ -1,6 +1,7 @@
-// Maps, positions and wavelets from text tables.
+// Maps, positions, wavelets and lists from text tables.
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "io/read/encoding.h"
 #include "io/read/table.h"
@@ -106,13 +107,15 @@ wavesim_status ws_read_text_positions(ws_reading *reading) {
       "its first row, 0 and 1, could be labels or a position; start the file with the header x,y");
 }
 
-// Turns rows of (time, value) into values and their rate.
+// ---- Wavelets and lists
+
+// Turns rows of a time and values into rows of values, and their rate.
 static wavesim_status take_times(ws_reading *reading, bool has_header) {
   ws_array *array = reading->array;
-  double(*row)[2] = array->data;
-  const int64_t last = array->rows - 1;
-  const double interval = (row[last][0] - row[0][0]) / (double)last;
-  const int64_t uneven = interval > 0 ? first_uneven(array->data, array->rows, 2) : 0;
+  double *numbers = array->data;
+  const int64_t last = array->rows - 1, width = array->columns;
+  const double start = numbers[0], interval = (numbers[last * width] - start) / (double)last;
+  const int64_t uneven = interval > 0 ? first_uneven(numbers, array->rows, width) : 0;
   if (uneven <= last) {
     return WS_BAD_FILE(reading,
                        "the times in its first column do not rise in equal steps, at row %" PRId64
@@ -124,38 +127,74 @@ static wavesim_status take_times(ws_reading *reading, bool has_header) {
                        "its first column counts in ones; remove it, or if these are seconds name "
                        "it \"time\" in a header");
   }
-  if (row[0][0] > ramp_slack * interval) {
-    return WS_BAD_FILE(
-        reading, "its times start at %g; start them at 0, and set the source's delay", row[0][0]);
+  if (start > ramp_slack * interval) {
+    return WS_BAD_FILE(reading,
+                       "its times start at %g; start them at 0, and set the source's delay", start);
   }
-  if (row[0][0] < -ramp_slack * interval) array->start = row[0][0];
+  if (start < -ramp_slack * interval) array->start = start;
   // The rate is usually a whole number, which rounding may have missed.
   const double rate = 1 / interval;
   array->rate = fabs(rate - round(rate)) < 1e-12 * rate ? round(rate) : rate;
-  for (int64_t i = 0; i <= last; i++) ws_array_set(array, i, row[i][1]);
-  array->columns = 1;
+  array->columns--;
+  for (int64_t i = 0; i <= last; i++) {
+    memmove(numbers + i * array->columns, numbers + i * width + 1,
+            (size_t)array->columns * sizeof *numbers);
+  }
   return WAVESIM_OK;
 }
 
+// Of a table without a header. No signal rises all the way, so such a first column is an array's
+// times too.
+static bool starts_with_times(const ws_reading *reading) {
+  const ws_array *table = reading->array;
+  if (!reading->input->for_array) return table->columns == 2;
+  if (table->columns == 1 || table->rows == 1 || reading->input->transpose) return false;
+  const double *numbers = table->data;
+  for (int64_t row = 1; row < table->rows; row++) {
+    if (numbers[row * table->columns] <= numbers[(row - 1) * table->columns]) return false;
+  }
+  return true;
+}
+
+// pandas labels unnamed columns 0, 1, 2 and so on.
+static bool counts_columns(const ws_array *table) {
+  bool is_so = table->columns > 2;
+  for (int64_t i = 0; i < table->columns; i++) is_so &= ws_array_get(table, i) == (double)i;
+  return is_so;
+}
+
 wavesim_status ws_read_text_wavelet(ws_reading *reading) {
+  ws_table_columns wanted = wavelet_columns;
+  if (reading->input->for_array) {
+    wanted.takes_all = true;
+    wanted.known = "name one column time, t or seconds, in seconds, or leave the header out";
+  }
   bool has_header = false;
-  WS_TRY(ws_read_table(reading, &wavelet_columns, reading->array, &has_header));
-  ws_array *array = reading->array;
-  if (array->columns == 2 && array->rows == 1) {
-    return WS_BAD_FILE(reading, "has one row of two numbers, which could be a time and a value");
+  WS_TRY(ws_read_table(reading, &wanted, reading->array, &has_header));
+  const ws_array *array = reading->array;
+  if (array->rows == 1 && (array->columns == 2 || has_header)) {
+    return WS_BAD_FILE(reading, "has one row of numbers, which could be a time and a value");
   }
-  if (array->columns == 2) WS_TRY(take_times(reading, has_header));
-  if (array->columns > 1 && array->rows > 1) {
-    return WS_BAD_FILE(reading,
-                       "has %" PRId64 " columns; a wavelet has values, or times and values",
-                       array->columns);
+  if (!has_header && array->rows > 1 && counts_columns(array)) {
+    return WS_BAD_FILE(reading, "its first row counts the columns, as labels do; remove it");
   }
-  array->columns *= array->rows;
-  array->rows = 1;
-  const int64_t count = array->columns;
+  if (has_header || starts_with_times(reading)) return take_times(reading, has_header);
+  const int64_t count = ws_array_count(array);
   const bool rises = count >= LEAST_RAMP && ws_array_get(array, 1) > ws_array_get(array, 0);
-  if (array->rate > 0 || !rises || first_uneven(array->data, count, 1) < count) return WAVESIM_OK;
+  if (WS_MIN(array->rows, array->columns) > 1 || !rises ||
+      first_uneven(array->data, count, 1) < count) {
+    return WAVESIM_OK;
+  }
   return WS_BAD_FILE(
       reading,
       "its numbers rise in equal steps, as times do; give two columns, of times and samples");
+}
+
+wavesim_status ws_read_text_list(ws_reading *reading) {
+  static const ws_table_columns wanted = {
+      .known = "a list is one column of numbers, or one row without a header",
+      .max_rows = WS_MAX_POSITIONS,
+  };
+  bool has_header = false;
+  return ws_read_table(reading, &wanted, reading->array, &has_header);
 }

@@ -33,10 +33,10 @@ wavesim_status ws_traces_as_map(ws_reading *reading, const ws_traces *traces) {
 }
 
 wavesim_status ws_traces_as_wavelet(ws_reading *reading, const ws_traces *traces) {
-  if (traces->count > 1) {
+  if (traces->count > 1 && !reading->input->for_array) {
     return WS_BAD_FILE(reading, "has %" PRId64 " traces, and a wavelet is one", traces->count);
   }
-  WS_TRY(ws_found_array(reading, WS_ARRAY_FLOAT64, 1, traces->samples));
+  WS_TRY(ws_traces_as_map(reading, traces));
   const bool big = traces->encoding.big_endian;
   const double interval = traces->interval > 0
                               ? traces->interval
@@ -44,5 +44,5 @@ wavesim_status ws_traces_as_wavelet(ws_reading *reading, const ws_traces *traces
   reading->array->rate = interval > 0 ? 1e6 / interval : 0;
   reading->array->start =
       (int16_t)ws_trace_field(reading, big, traces->first, WS_TRACE_DELAY) / 1e3;
-  return ws_read_trace(reading, traces, 0, 0, traces->samples, reading->array, 0);
+  return WAVESIM_OK;
 }

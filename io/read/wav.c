@@ -17,21 +17,20 @@ static bool is_truncated(SNDFILE *sound, const SF_INFO *about) {
 // Editors save one sound as two equal channels.
 static wavesim_status merge_channels(ws_reading *reading, int64_t frames, int channels) {
   double *samples = reading->array->data;
-  for (int64_t frame = 0; frame < frames; frame++) {
-    for (int channel = 1; channel < channels; channel++) {
-      if (samples[frame * channels + channel] == samples[frame * channels]) continue;
-      return WS_BAD_FILE(reading, "has %d channels that differ; save one as a mono file", channels);
-    }
-    samples[frame] = samples[frame * channels];
+  for (int64_t i = 0; i < frames * channels; i++) {
+    if (samples[i] == samples[i - i % channels]) continue;
+    if (reading->input->for_array) return WAVESIM_OK;
+    return WS_BAD_FILE(reading, "has %d channels that differ; save one as a mono file", channels);
   }
-  reading->array->rows = 1;
+  for (int64_t frame = 0; frame < frames; frame++) samples[frame] = samples[frame * channels];
+  reading->array->columns = 1;
   return WAVESIM_OK;
 }
 
 static wavesim_status read_sound(ws_reading *reading, SNDFILE *sound, const SF_INFO *about) {
   if (is_truncated(sound, about)) return WS_BAD_FILE(reading, "is truncated");
   if (about->frames < 1) return WS_BAD_FILE(reading, "holds no samples");
-  WS_TRY(ws_found_array(reading, WS_ARRAY_FLOAT64, about->channels, about->frames));
+  WS_TRY(ws_found_array(reading, WS_ARRAY_FLOAT64, about->frames, about->channels));
   reading->array->rate = about->samplerate;
   if (sf_readf_double(sound, reading->array->data, about->frames) != about->frames) {
     return WS_BAD_FILE(reading, "is truncated or corrupt");

@@ -56,7 +56,7 @@ static wavesim_status add_source(predictor *self, const ws_spec_source *source, 
                                  double entries, wavesim_error *error) {
   ws_scene *scene = &self->scene[self->count];
   ws_emitter *emitter = &scene->emitter[scene->emitter_count++];
-  const ws_points points = source->points;
+  const ws_points points = ws_source_points(self->builder->spec, source);
   const ws_point first = ws_point_moved(points, 0, shift);
   const ws_point last = ws_point_moved(points, points.count - 1, shift);
   emitter->source = source;

@@ -7,11 +7,12 @@
 // An entry of `sources`, with the shift that one shot gives it.
 typedef struct {
   const ws_spec_source *source;
+  ws_points points;
   ws_shift shift;
 } moved_source;
 
 static ws_point element_of(moved_source moved, int64_t element) {
-  return ws_point_moved(moved.source->points, element, moved.shift);
+  return ws_point_moved(moved.points, element, moved.shift);
 }
 
 static double distance(ws_point a, ws_point b) {
@@ -24,7 +25,7 @@ static double path_of(moved_source moved, int64_t element) {
   const ws_point first = element_of(moved, 0), here = element_of(moved, element);
   if (source->focused) return distance(here, ws_shifted(source->focus, moved.shift));
   if (!source->steered) return 0.0;
-  const ws_point last = element_of(moved, source->points.count - 1);
+  const ws_point last = element_of(moved, moved.points.count - 1);
   const double length = distance(first, last);
   if (length == 0.0) return 0.0;
   const double along =
@@ -40,7 +41,7 @@ static wavesim_status find_speed(ws_point_placer *placer, moved_source moved, do
   *speed = source->focused || source->steered ? source->speed : 1.0;
   if (*speed > 0.0) return WAVESIM_OK;
   ws_builder *builder = placer->builder;
-  const int64_t count = source->points.count;
+  const int64_t count = moved.points.count;
   const ws_point one = element_of(moved, (count - 1) / 2), other = element_of(moved, count / 2);
   const double middle[2] = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
   for (int axis = 0; axis < 2; axis++) {
@@ -57,10 +58,10 @@ static wavesim_status find_speed(ws_point_placer *placer, moved_source moved, do
 }
 
 // The window's zeros lie one pitch past the ends, so that no element has zero weight.
-static double apodization(const ws_spec_source *source, int64_t element) {
-  if (source->apodization != WS_APODIZATION_HANN) return 1.0;
+static double apodization(moved_source moved, int64_t element) {
+  if (moved.source->apodization != WS_APODIZATION_HANN) return 1.0;
   const double root =
-      ws_sine_of_turns(0.5 * (double)(element + 1) / (double)(source->points.count + 1));
+      ws_sine_of_turns(0.5 * (double)(element + 1) / (double)(moved.points.count + 1));
   return root * root;
 }
 
@@ -86,7 +87,7 @@ static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int
                      "on a free side, where p is zero, so it emits nothing");
   }
   const double scale =
-      apodization(source, element) * builder->spacing[0] / builder->spacing[1] / footprint.divisor;
+      apodization(moved, element) * builder->spacing[0] / builder->spacing[1] / footprint.divisor;
   for (int t = 0; t < footprint.count; t++) {
     const ws_node node = footprint.tap[t].node;
     const int mirrors = ws_is_on_edge(&builder->axis[0], node.x, WS_EDGE_EVEN) +
@@ -146,8 +147,8 @@ static wavesim_status add_source(ws_point_placer *placer, moved_source moved,
   uint64_t signal = table ? table->hash : XXH3_64bits("", 0);
   double speed, longest = -INFINITY;
   WS_TRY(find_speed(placer, moved, &speed, error));
-  for (int64_t e = 0; e < source->points.count; e++) longest = WS_MAX(longest, path_of(moved, e));
-  for (int64_t e = 0; e < source->points.count; e++) {
+  for (int64_t e = 0; e < moved.points.count; e++) longest = WS_MAX(longest, path_of(moved, e));
+  for (int64_t e = 0; e < moved.points.count; e++) {
     if (e == 0 || path_of(moved, e) != path_of(moved, e - 1)) {
       const double delay = (longest - path_of(moved, e)) / speed;
       if (!isfinite(delay)) return WS_REJECT(error, source->origin, NULL, "its delays overflow");
@@ -165,7 +166,8 @@ static wavesim_status make_room(ws_point_placer *placer, const ws_spec_shot *sho
                                 wavesim_error *error) {
   ws_problem *problem = placer->problem;
   int64_t points = problem->sources.count + 1;
-  for (int64_t s = 0; s < shot->source_count; s++) points += shot->sources[s].points.count;
+  for (int64_t s = 0; s < shot->source_count; s++)
+    points += ws_source_points(placer->builder->spec, &shot->sources[s]).count;
   ws_wavelet *wavelets = reallocarray(problem->sources.wavelets, (size_t)points, sizeof *wavelets);
   if (!wavelets) return WS_OUT_OF_MEMORY(error);
   problem->sources.wavelets = wavelets;
@@ -178,7 +180,10 @@ wavesim_status ws_place_sources(ws_point_placer *placer, const ws_spec_shot *sho
   int64_t earlier_samples = 0;
   for (int64_t s = 0; s < shot->source_count; s++) {
     const ws_spec_source *source = &shot->sources[s];
-    WS_TRY(add_source(placer, (moved_source){source, shot->source_shift}, earlier_samples, error));
+    WS_TRY(add_source(
+        placer,
+        (moved_source){source, ws_source_points(placer->builder->spec, source), shot->source_shift},
+        earlier_samples, error));
     const ws_wavelet_table *table = ws_table_of(placer->builder, source);
     if (table) earlier_samples += table->samples->columns;
   }

@@ -1,5 +1,7 @@
 #include "sim/model/spec.h"
 
+#include "kernels/portable_math.h"
+
 const ws_property_info ws_properties[WS_PROPERTIES] = {
     [WS_SPEED] = {.name = "speed"},
     [WS_DENSITY] = {.name = "density"},
@@ -13,6 +15,17 @@ ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t cou
   // Dividing last keeps round positions exact.
   return (ws_point){from.x + (to.x - from.x) * (double)index / (double)(count - 1),
                     from.y + (to.y - from.y) * (double)index / (double)(count - 1)};
+}
+
+ws_point ws_point_on_circle(ws_point center, double radius, double degrees) {
+  double cosine, sine;
+  ws_turn(degrees / 360.0, &cosine, &sine);
+  return (ws_point){center.x + radius * cosine, center.y + radius * sine};
+}
+
+double ws_degrees_of_chord(double chord, double radius) {
+  const double sine = 0.5 * chord / radius;
+  return 360.0 / WS_PI * ws_angle(sine, sqrt(1.0 - sine * sine));
 }
 
 ws_point ws_point_moved(ws_points points, int64_t index, ws_shift shift) {
@@ -40,22 +53,30 @@ ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index) {
   return shot;
 }
 
-ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry) {
-  if (entry->points.count > 0) return entry->points;
-  const ws_array *positions = spec->arrays[entry->array].values;
+static ws_points points_of(const ws_spec *spec, ws_points given, int64_t array) {
+  if (given.count > 0) return given;
+  const ws_array *positions = spec->arrays[array].values;
   return (ws_points){.count = positions->rows, .at = positions->data};
 }
 
-int64_t ws_source_point_count(const ws_spec_shot *shot) {
-  int64_t count = 0;
-  for (int64_t s = 0; s < shot->source_count; s++) count += shot->sources[s].points.count;
-  return count;
+ws_points ws_source_points(const ws_spec *spec, const ws_spec_source *entry) {
+  return points_of(spec, entry->points, entry->positions);
+}
+
+ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry) {
+  return points_of(spec, entry->points, entry->array);
 }
 
 wavesim_status ws_count_geometry(const ws_spec *spec, int geometry, ws_point_counts *counts,
                                  wavesim_error *error) {
   const ws_spec_shot shot = ws_spec_shot_at(spec, geometry);
-  int64_t receivers = 0;
+  int64_t sources = 0, receivers = 0;
+  for (int64_t s = 0; s < shot.source_count; s++) {
+    sources += ws_source_points(spec, &shot.sources[s]).count;
+    if (sources <= WS_MAX_SOURCES) continue;
+    return WS_REJECT(error, shot.sources[s].origin, NULL, "brings the sources to more than %d",
+                     WS_MAX_SOURCES);
+  }
   for (int64_t r = 0; r < shot.receiver_count; r++) {
     receivers += ws_receiver_points(spec, &shot.receivers[r]).count;
     if (receivers <= WS_MAX_RECEIVERS) continue;
@@ -63,7 +84,7 @@ wavesim_status ws_count_geometry(const ws_spec *spec, int geometry, ws_point_cou
                      WS_MAX_RECEIVERS);
   }
   counts->receivers = WS_MAX(counts->receivers, receivers);
-  counts->sources = WS_MAX(counts->sources, ws_source_point_count(&shot));
+  counts->sources = WS_MAX(counts->sources, sources);
   const int64_t points = spec->shots.count * (counts->sources + counts->receivers);
   if (points <= WS_MAX_SURVEY_POINTS) return WAVESIM_OK;
   return WS_REJECT(

@@ -40,8 +40,14 @@ typedef struct {
 } ws_points;
 
 // Maps and masks are [ny][nx], or the band of rows that a slab needs. A wavelet is float64
-// [1][samples], and positions are float64 [count][2].
-typedef enum { WS_ROLE_MAP, WS_ROLE_MASK, WS_ROLE_WAVELET, WS_ROLE_POSITIONS } ws_array_role;
+// [signal][samples], positions are float64 [count][2], and a list is float64 [1][count].
+typedef enum {
+  WS_ROLE_MAP,
+  WS_ROLE_MASK,
+  WS_ROLE_WAVELET,
+  WS_ROLE_POSITIONS,
+  WS_ROLE_LIST,
+} ws_array_role;
 
 // Every member below that is called `array` is an index into ws_spec.arrays.
 typedef struct {
@@ -161,7 +167,8 @@ typedef enum { WS_APODIZATION_NONE, WS_APODIZATION_HANN } ws_apodization;
 // One entry of `sources`: a point, or several that share a wavelet.
 typedef struct {
   ws_origin origin;
-  ws_points points;  // at least 1; a line is expanded, from `from` to `to`
+  ws_points points;   // a line is expanded, from `from` to `to`; see ws_source_points
+  int64_t positions;  // the array that holds them, if their count is 0
   ws_signal wavelet;
   ws_origin wavelet_origin;  // NULL if it is `origin`
   double amplitude;
@@ -330,6 +337,10 @@ static inline ws_origin ws_wavelet_origin(const ws_spec_source *source) {
 // One of `count` points spread evenly from `from` to `to`.
 ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t count);
 
+// Angles run from +x toward +y.
+ws_point ws_point_on_circle(ws_point center, double radius, double degrees);
+double ws_degrees_of_chord(double chord, double radius);  // as seen from the circle's center
+
 // One of the points, moved by `shift`. A line is moved by its ends, so that the result has the bits
 // of a line that was given there.
 ws_point ws_point_moved(ws_points points, int64_t index, ws_shift shift);
@@ -337,8 +348,8 @@ ws_point ws_point_moved(ws_points points, int64_t index, ws_shift shift);
 // Shots count from 0. A run that is not a survey has only shot 0.
 ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index);
 
+ws_points ws_source_points(const ws_spec *spec, const ws_spec_source *entry);
 ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry);
-int64_t ws_source_point_count(const ws_spec_shot *shot);
 
 // An acquisition geometry is a set of sources and receivers. Each listed shot has its own; shots
 // made by a step are shifted copies of one.

@@ -54,7 +54,7 @@ static source_reach reach_of(const ws_builder *builder, const ws_spec_source *so
   source_reach reach = {0};
   double length_squared = 0.0;
   for (int a = 0; a < 2; a++) {
-    const ws_interval range = range_of(source->points, a);
+    const ws_interval range = range_of(ws_source_points(builder->spec, source), a);
     const double moved = ws_coordinate(ws_shifted((ws_point){0}, shift), a);
     length_squared += (range.high - range.low) * (range.high - range.low);
     if (ws_is_closed(builder, a) && ws_source_spans(builder, source, a)) continue;

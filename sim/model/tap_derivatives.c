@@ -42,7 +42,7 @@ static void list_points(const tap_chain *chain, int shot) {
   const ws_spec_shot layout = ws_spec_shot_at(spec, chain->builder->first_shot + shot);
   batch_point *point = &chain->points[index_of(chain, shot, 0)];
   for (int64_t s = 0; s < layout.source_count; s++) {
-    const ws_points points = layout.sources[s].points;
+    const ws_points points = ws_source_points(chain->builder->spec, &layout.sources[s]);
     for (int64_t i = 0; i < points.count; i++) {
       *point++ = (batch_point){ws_point_moved(points, i, layout.source_shift), .is_present = true};
     }

@@ -32,7 +32,8 @@ static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
   for (int64_t index = 0, source = 0, receiver = 0; index < shots; index++) {
     const ws_spec_shot shot = ws_spec_shot_at(model->spec, index);
     for (int64_t s = 0; s < shot.source_count; s++) {
-      source = list_points(shot.sources[s].points, shot.source_shift, source, source_x, source_y);
+      source = list_points(ws_source_points(model->spec, &shot.sources[s]), shot.source_shift,
+                           source, source_x, source_y);
     }
     for (; source < (index + 1) * model->sources; source++) {
       source_x[source] = source_y[source] = NAN;

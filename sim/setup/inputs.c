@@ -102,6 +102,10 @@ static ws_input reader_options(const ws_spec *spec, const ws_config_file *file) 
                     .fastest = file->fastest,
                     .sample_format = file->sample_format,
                     .byte_order = file->byte_order,
+                    .has_shot = file->has_shot,
+                    .shot = file->shot,
+                    .for_array = file->for_array,
+                    .transpose = file->transpose,
                     .usual_peak = {file->usual_peak[0], file->usual_peak[1]}};
   if (file->check_spacing) input.spacing[0] = spec->grid.dx, input.spacing[1] = spec->grid.dy;
   return input;
@@ -153,6 +157,7 @@ static wavesim_status read_file(const file_loader *loader, const ws_config_file 
   const ws_spec *spec = &loader->inputs->spec;
   const ws_input input = reader_options(spec, file);
   if (file->role == WS_ROLE_WAVELET) return ws_read_wavelet(&input, array, error);
+  if (file->role == WS_ROLE_LIST) return ws_read_list(&input, array, error);
   if (file->role == WS_ROLE_POSITIONS) return ws_read_positions(&input, array, error);
   WS_TRY(ws_read_map_band(&input, spec->grid.nx, spec->grid.ny, loader->band.first,
                           loader->band.count, array, error));
@@ -174,6 +179,11 @@ static wavesim_status load_positions(const file_loader *loader, wavesim_error *e
   ws_point_counts counts = {0};
   for (int geometry = 0; geometry < ws_geometry_count(spec); geometry++) {
     const ws_spec_shot shot = ws_spec_shot_at(spec, geometry);
+    for (int64_t s = 0, points = 0; s < shot.source_count && points <= WS_MAX_SOURCES; s++) {
+      const ws_spec_source *entry = &shot.sources[s];
+      if (entry->points.count == 0) WS_TRY(load(loader, entry->positions, error));
+      points += ws_source_points(spec, entry).count;
+    }
     for (int64_t r = 0, points = 0; r < shot.receiver_count && points <= WS_MAX_RECEIVERS; r++) {
       const ws_spec_receiver *entry = &shot.receivers[r];
       if (entry->points.count == 0) WS_TRY(load(loader, entry->array, error));

@@ -1,0 +1,82 @@
+// The settings of sources.
+#include "config/schema_positions.h"
+
+#define WS_TARGET ws_spec_source
+enum {
+  PULSE = WS_BIT(WS_SIGNAL_RICKER) | WS_BIT(WS_SIGNAL_GAUSSIAN),
+  SINE = WS_BIT(WS_SIGNAL_SINE),
+  BURST = WS_BIT(WS_SIGNAL_TONE_BURST),
+  CHIRP = WS_BIT(WS_SIGNAL_CHIRP),
+  NOISE = WS_BIT(WS_SIGNAL_NOISE),
+  SAMPLED = WS_BIT(WS_SIGNAL_SAMPLES),
+};
+
+static wavesim_status finish_array(ws_binder *binder, const ws_setting *group,
+                                   ws_spec_source *source) {
+  static const char *const for_arrays[] = {"steer", "focus", "speed", "apodization"};
+  for (size_t i = 0; i < WS_COUNT(for_arrays) && source->points.count == 1; i++) {
+    const ws_setting *given = ws_setting_member(group, for_arrays[i]);
+    if (given) return WS_REFUSE(binder, given, "needs an array of at least two points");
+  }
+  source->steered = ws_setting_member(group, "steer") != NULL;
+  source->focused = ws_setting_member(group, "focus") != NULL;
+  if (source->steered && source->focused) {
+    return WS_REJECT(binder->error, group, "focus", "give steer or focus, not both");
+  }
+  if (fabs(source->steer) > 90) {
+    return WS_REJECT(binder->error, group, "steer", "must be from -90 to 90 degrees");
+  }
+  return WAVESIM_OK;
+}
+
+static wavesim_status finish_source(ws_binder *binder, ws_setting *group, void *target) {
+  ws_spec_source *source = target;
+  WS_TRY(ws_finish_positions(binder, group, WS_OF_SOURCES, &source->points, &source->positions));
+  WS_TRY(finish_array(binder, group, source));
+  if ((WS_BIT(source->wavelet) & PULSE) && !ws_setting_member(group, "delay")) {
+    source->delay = 1.5 / source->frequency;
+  }
+  if (source->wavelet == WS_SIGNAL_CHIRP && source->duration == 0) {
+    return WS_REJECT(binder->error, group, "duration", "this required setting is missing");
+  }
+  if (source->wavelet == WS_SIGNAL_NOISE && source->band[0] >= source->band[1]) {
+    return WS_REJECT(binder->error, group, "band", "must be [low, high], with low below high");
+  }
+  return ws_note_file(binder, group, (ws_config_file){.role = WS_ROLE_WAVELET}, &source->array);
+}
+
+static const ws_choice wavelets[] = {
+    {"ricker", WS_SIGNAL_RICKER}, {"gaussian", WS_SIGNAL_GAUSSIAN},
+    {"sine", WS_SIGNAL_SINE},     {"tone_burst", WS_SIGNAL_TONE_BURST},
+    {"chirp", WS_SIGNAL_CHIRP},   {"noise", WS_SIGNAL_NOISE},
+    {"file", WS_SIGNAL_SAMPLES},  {0}};
+static const ws_choice apodizations[] = {
+    {"none", WS_APODIZATION_NONE}, {"hann", WS_APODIZATION_HANN}, {0}};
+static const ws_rule source_rules[] = {
+    WS_POSITION_RULES,
+    {WS_RULE(wavelet, ws_bind_choice), .choices = wavelets, .selects = true, .fallback = "ricker"},
+    {WS_LOOSE_RULE("file", ws_bind_path), .only = SAMPLED, .required = true},
+    {WS_LOOSE_RULE("format", ws_bind_string), .only = SAMPLED},
+    {WS_LOOSE_RULE("dataset", ws_bind_string), .only = SAMPLED},
+    {WS_LOOSE_RULE("shot", ws_bind_whole), .only = SAMPLED},
+    {WS_LOOSE_RULE("sample_format", ws_bind_string), .only = SAMPLED},
+    {WS_LOOSE_RULE("byte_order", ws_bind_string), .only = SAMPLED},
+    {WS_RULE(rate, ws_bind_number), .only = SAMPLED, .sign = WS_POSITIVE},
+    {WS_RULE(frequency, ws_bind_number), .only = PULSE | SINE | BURST | CHIRP, .sign = WS_POSITIVE,
+     .required = true},
+    {WS_RULE(amplitude, ws_bind_number), .fallback = "1"},
+    {WS_RULE(delay, ws_bind_number)},
+    {WS_RULE(phase, ws_bind_number), .only = SINE | BURST | CHIRP},
+    {WS_RULE(ramp_cycles, ws_bind_number), .only = SINE, .sign = WS_NOT_NEGATIVE, .fallback = "3"},
+    {WS_RULE(cycles, ws_bind_number), .only = BURST, .sign = WS_POSITIVE, .required = true},
+    {WS_RULE(end_frequency, ws_bind_number), .only = CHIRP, .sign = WS_POSITIVE, .required = true},
+    {WS_RULE(duration, ws_bind_number), .only = CHIRP | NOISE, .sign = WS_POSITIVE},
+    {WS_RULE(band, ws_bind_pair), .only = NOISE, .sign = WS_NOT_NEGATIVE, .required = true},
+    {WS_RULE(seed, ws_bind_whole), .only = NOISE},
+    {WS_RULE(steer, ws_bind_number)},
+    {WS_RULE(focus, ws_bind_pair)},
+    {WS_RULE(speed, ws_bind_number), .sign = WS_POSITIVE},
+    {WS_RULE(apodization, ws_bind_choice), .choices = apodizations},
+    {0},
+};
+const ws_schema ws_source_schema = WS_SCHEMA(source_rules, finish_source);
