@@ -14,8 +14,8 @@ static const struct {
     [POINT] = {{"x", "y"}, {"x", "y"}},
     [LINE] = {{"from", "to"}, {"from", "to", "count"}},
     [CIRCLE] = {{"center", "radius", "angles", "aperture"}, {"center", "radius", "count"}},
-    [LISTED] = {{"points"}},
-    [FROM_FILE] = {{"file"}},
+    [LISTED] = {.own = {"points"}},
+    [FROM_FILE] = {.own = {"file"}},
 };
 
 static wavesim_status refuse_second(ws_binder *binder, const ws_setting *second,

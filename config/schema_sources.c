@@ -29,10 +29,22 @@ static wavesim_status finish_array(ws_binder *binder, const ws_setting *group,
   return WAVESIM_OK;
 }
 
+static wavesim_status check_direction(ws_binder *binder, const ws_setting *group,
+                                      const ws_spec_source *source) {
+  const ws_setting *given = ws_setting_member(group, "direction");
+  if (source->kind != WS_SOURCE_FORCE) {
+    return given ? WS_REFUSE(binder, given, "goes only with kind = \"force\"") : WAVESIM_OK;
+  }
+  if (source->direction.x != 0 || source->direction.y != 0) return WAVESIM_OK;
+  return WS_REJECT(binder->error, group, "direction", "%s, such as [0, 1] for down",
+                   given ? "must not be zero; give one" : "a force needs this setting");
+}
+
 static wavesim_status finish_source(ws_binder *binder, ws_setting *group, void *target) {
   ws_spec_source *source = target;
   WS_TRY(ws_finish_positions(binder, group, WS_OF_SOURCES, &source->points, &source->positions));
   WS_TRY(finish_array(binder, group, source));
+  WS_TRY(check_direction(binder, group, source));
   if ((WS_BIT(source->wavelet) & PULSE) && !ws_setting_member(group, "delay")) {
     source->delay = 1.5 / source->frequency;
   }
@@ -50,10 +62,14 @@ static const ws_choice wavelets[] = {
     {"sine", WS_SIGNAL_SINE},     {"tone_burst", WS_SIGNAL_TONE_BURST},
     {"chirp", WS_SIGNAL_CHIRP},   {"noise", WS_SIGNAL_NOISE},
     {"file", WS_SIGNAL_SAMPLES},  {0}};
+static const ws_choice kinds[] = {
+    {"monopole", WS_SOURCE_MONOPOLE}, {"force", WS_SOURCE_FORCE}, {0}};
 static const ws_choice apodizations[] = {
     {"none", WS_APODIZATION_NONE}, {"hann", WS_APODIZATION_HANN}, {0}};
 static const ws_rule source_rules[] = {
     WS_POSITION_RULES,
+    {WS_RULE(kind, ws_bind_choice), .choices = kinds},
+    {WS_RULE(direction, ws_bind_pair)},
     {WS_RULE(wavelet, ws_bind_choice), .choices = wavelets, .selects = true, .fallback = "ricker"},
     {WS_LOOSE_RULE("file", ws_bind_path), .only = SAMPLED, .required = true},
     {WS_LOOSE_RULE("format", ws_bind_string), .only = SAMPLED},

@@ -12,7 +12,7 @@ static bool emit_alike(const ws_builder *builder, const ws_spec_source *a,
   ws_wavelet one = wavelet_of(builder, a), other = wavelet_of(builder, b);
   one.amplitude = other.amplitude;
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding
-  return memcmp(&one, &other, sizeof one) == 0 &&
+  return memcmp(&one, &other, sizeof one) == 0 && a->kind == b->kind &&
          ws_table_of(builder, a) == ws_table_of(builder, b);
 }
 

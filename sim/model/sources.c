@@ -19,6 +19,13 @@ static double distance(ws_point a, ws_point b) {
   return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
 }
 
+static ws_point unit(ws_point vector) {
+  const double larger = WS_MAX(fabs(vector.x), fabs(vector.y));
+  const ws_point scaled = {vector.x / larger, vector.y / larger};
+  const double length = distance(scaled, (ws_point){0});
+  return (ws_point){scaled.x / length, scaled.y / length};
+}
+
 // The distance from an element to the focus or to the steered wavefront, up to a constant.
 static double path_of(moved_source moved, int64_t element) {
   const ws_spec_source *source = moved.source;
@@ -75,7 +82,11 @@ static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int
   const int near = WS_MAX(builder->slab.ghost[0], builder->slab.ghost[1]) + WS_SINC_REACH;
   ws_footprint footprint;
   builder->ranks.order++;
-  WS_TRY(ws_footprint_of(builder, point, source->origin, near, placer->patch, &footprint, error));
+  WS_TRY(source->kind == WS_SOURCE_FORCE
+             ? ws_gradient_footprint_of(builder, point, unit(source->direction), source->origin,
+                                        near, placer->patch, &footprint, error)
+             : ws_footprint_of(builder, point, source->origin, near, placer->patch, &footprint,
+                               error));
   if (!footprint.is_near) return WAVESIM_OK;
   if (footprint.in_obstacle) {
     const ws_point given = ws_user_point(builder, point);
@@ -84,7 +95,9 @@ static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int
   }
   if (footprint.count == 0) {
     ws_warn_of_point(placer, &placer->source_warning, source->origin, point,
-                     "on a free side, where p is zero, so it emits nothing");
+                     source->kind == WS_SOURCE_FORCE
+                         ? "on a side that cancels a force in its direction, so it emits nothing"
+                         : "on a free side, where p is zero, so it emits nothing");
   }
   const double scale =
       apodization(moved, element) * builder->spacing[0] / builder->spacing[1] / footprint.divisor;

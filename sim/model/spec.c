@@ -9,6 +9,8 @@ const ws_property_info ws_properties[WS_PROPERTIES] = {
     [WS_ATTENUATION] = {.name = "attenuation", .may_be_zero = true},
 };
 
+const char *const ws_source_kind_names[WS_SOURCE_KINDS] = {"monopole", "pressure", "force"};
+
 ws_point ws_point_on_line(ws_point from, ws_point to, int64_t index, int64_t count) {
   if (index == 0) return from;
   if (index == count - 1) return to;

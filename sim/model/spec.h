@@ -164,11 +164,23 @@ typedef enum {
 
 typedef enum { WS_APODIZATION_NONE, WS_APODIZATION_HANN } ws_apodization;
 
-// One entry of `sources`: a point, or several that share a wavelet.
+// What a source's amplitude times its wavelet is.
+typedef enum {
+  WS_SOURCE_MONOPOLE,  // w(t) of the wave equation, in Pa
+  WS_SOURCE_PRESSURE,  // the pressure that an array radiates from its face, in Pa
+  WS_SOURCE_FORCE,     // a line force along `direction`, in N/m
+  WS_SOURCE_KINDS
+} ws_source_kind;
+
+extern const char *const ws_source_kind_names[WS_SOURCE_KINDS];
+
+// One entry of `sources`: a point, or an array of them.
 typedef struct {
   ws_origin origin;
   ws_points points;   // a line is expanded, from `from` to `to`; see ws_source_points
   int64_t positions;  // the array that holds them, if their count is 0
+  ws_source_kind kind;
+  ws_point direction;  // of a force; not zero, and its length does not matter
   ws_signal wavelet;
   ws_origin wavelet_origin;  // NULL if it is `origin`
   double amplitude;

@@ -100,7 +100,7 @@ static wavesim_status record_wavelet(ws_setup *setup, wavesim_error *error) {
   if (!common.source) return WAVESIM_OK;
   setup->wavelet = common.samples;
   ws_result_wavelet *wavelet = &setup->description.wavelet;
-  *wavelet = (ws_result_wavelet){.source_kind = "monopole",
+  *wavelet = (ws_result_wavelet){.source_kind = ws_source_kind_names[common.source->kind],
                                  .delay = common.source->delay,
                                  .band = {common.band[0], common.band[1]},
                                  .first = common.first,
