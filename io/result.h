@@ -53,6 +53,7 @@ typedef struct {
   const char *source_kind;
   double delay, band[2];
   double points_per_wavelength;  // at the top of the band
+  int order;                     // of the scheme, on which it depends how many are enough
   int64_t first, count;
   const double *samples;
 } ws_result_wavelet;

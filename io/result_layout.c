@@ -246,7 +246,8 @@ static void add_wavelet(ws_writer *writer, const ws_result_description *run) {
   } numbers[] = {{"delay", wavelet->delay},
                  {"low_frequency", wavelet->band[0]},
                  {"high_frequency", wavelet->band[1]},
-                 {"points_per_wavelength", wavelet->points_per_wavelength}};
+                 {"points_per_wavelength", wavelet->points_per_wavelength},
+                 {"order", wavelet->order}};
   for (size_t i = 0; i < WS_COUNT(numbers); i++) {
     ws_writer_numbers(writer, samples.name, numbers[i].name, WS_REAL, 0, &numbers[i].value);
   }

@@ -103,6 +103,7 @@ static wavesim_status record_wavelet(ws_setup *setup, wavesim_error *error) {
   *wavelet = (ws_result_wavelet){.source_kind = ws_source_kind_names[common.source->kind],
                                  .delay = common.source->delay,
                                  .band = {common.band[0], common.band[1]},
+                                 .order = 2 * model->problem.radius,
                                  .first = common.first,
                                  .count = common.count,
                                  .samples = common.samples};
