@@ -24,7 +24,7 @@ ALL = [*CORE, "config/", "io/", "sim/setup/", "sim/run/", "sim/cli/", "validatio
 # For each start of a path, those that it may use: itself and all before it, with two exceptions.
 ALLOWED = {folder: ALL[: i + 1] for i, folder in enumerate(ALL)} | {
     "config/": [*BASE, "config/", "sim/model/spec."],
-    "io/": [*BASE, "io/"],
+    "io/": [*BASE, "io/", "kernels/portable_math.", "kernels/complex.", "sim/signal/fourier."],
 }
 
 Use = tuple[str, str, str]  # the file that uses, the file that is used, and how

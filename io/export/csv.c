@@ -1,11 +1,14 @@
 // A column of times and one for each receiver, with digits enough to read back the same bits.
+// A dead trace is NaN, so that nobody takes it for silence.
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "io/export/format.h"
 
-static wavesim_status plan(ws_export_job *job, double rate, wavesim_error *error) {
+static wavesim_status plan(ws_export_job *job, wavesim_error *error) {
+  const double rate = job->options->rate;
   const ws_time_axis *stored = &job->gather->stored;
   if (rate * stored->interval > 1000) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
@@ -30,8 +33,10 @@ static wavesim_status write_rows(void *context, const ws_samples *samples, waves
   const double *value = samples->values;
   for (int64_t row = samples->first; row < samples->first + samples->count; row++) {
     fprintf(csv->file, "%.15g", axis->start + (double)row * axis->interval);
-    for (int64_t r = 0; r < gather->receiver_count; r++) {
-      fprintf(csv->file, ",%.*g", single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, *value++);
+    for (int64_t r = 0; r < gather->receiver_count; r++, value++) {
+      const bool is_dead = ws_gather_state(gather, r) == WS_TRACE_DEAD;
+      fprintf(csv->file, ",%.*g", single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG,
+              is_dead ? NAN : *value * csv->job->gain);
     }
     fputc('\n', csv->file);
   }
@@ -43,7 +48,11 @@ static wavesim_status write_csv(const ws_export_job *job, const char *path, wave
   if (!csv.file) return WS_DISK_FAULT(error, "write", path);
   fputs("time", csv.file);
   for (int64_t r = 0; r < job->gather->receiver_count; r++) {
-    fprintf(csv.file, ",receiver_%" PRId64, job->gather->receivers[r]);
+    if (job->gather->quantity->is_wavelet) {
+      fputs(",wavelet", csv.file);
+    } else {
+      fprintf(csv.file, ",receiver_%" PRId64, job->gather->receivers[r]);
+    }
   }
   fputc('\n', csv.file);
   const wavesim_status status = ws_gather_visit(job->gather, &job->axis, write_rows, &csv, error);
@@ -51,4 +60,5 @@ static wavesim_status write_csv(const ws_export_job *job, const char *path, wave
   return status == WAVESIM_OK && !closed ? WS_DISK_FAULT(error, "write", path) : status;
 }
 
-const ws_export_format ws_csv_export = {.name = "csv", .plan = plan, .write = write_csv};
+const ws_export_format ws_csv_export = {
+    .name = "csv", .dead_traces = "NaN", .plan = plan, .write = write_csv};

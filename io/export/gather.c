@@ -4,13 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
-
-enum {
-  BLOCK_VALUES = 1 << 21,
-  LOBES = 64,            // of the filter, on each side
-  POINTS_A_LOBE = 1024,  // in its table
-};
 
 // Reads "4" or "4-7" and what separates it from the next; false unless that is what is there.
 static bool read_range(const char **text, int64_t range[2]) {
@@ -26,13 +19,19 @@ static bool read_range(const char **text, int64_t range[2]) {
   return range[0] <= range[1] && (**text == '\0' || *(*text)++ == ',');
 }
 
+// The most that any of the chosen shots has.
+static int64_t count_receivers(const ws_gather *gather) {
+  const ws_array *x = gather->receiver;
+  int64_t most = 0;
+  for (int i = 0; i < gather->shot_count; i++) {
+    while (most < x->columns && !isnan(ws_array_get(x, gather->shots[i] * x->columns + most)))
+      most++;
+  }
+  return most;
+}
+
 static wavesim_status add_receivers(ws_gather *gather, const int64_t range[2],
                                     wavesim_error *error) {
-  const int64_t stored = gather->receiver->columns;
-  if (range[1] >= stored) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has only receivers 0 to %" PRId64,
-                   ws_reader_path(gather->reader), stored - 1);
-  }
   const size_t count = (size_t)(gather->receiver_count + range[1] - range[0] + 1);
   int64_t *longer = realloc(gather->receivers, count * sizeof *longer);
   if (!longer) return WS_OUT_OF_MEMORY(error);
@@ -42,12 +41,20 @@ static wavesim_status add_receivers(ws_gather *gather, const int64_t range[2],
 }
 
 static wavesim_status choose_receivers(ws_gather *gather, const char *list, wavesim_error *error) {
-  int64_t range[2] = {0, gather->receiver->columns - 1};
+  const int64_t last = count_receivers(gather) - 1;
+  const char *path = ws_reader_path(gather->reader);
+  const char *where = last + 1 < gather->receiver->columns ? " in the shots to export" : "";
+  if (last < 0) return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has no receivers%s", path, where);
+  int64_t range[2] = {0, last};
   const char *rest = list;
   do {
     if (list && !read_range(&rest, range)) {
       return WS_FAIL(error, WAVESIM_BAD_INPUT, "'%s' is not a list of receivers such as 0,4-7",
                      list);
+    }
+    if (range[1] > last) {
+      return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has only receivers 0 to %" PRId64 "%s", path,
+                     last, where);
     }
     WS_TRY(add_receivers(gather, range, error));
   } while (list && *rest);
@@ -62,6 +69,17 @@ static wavesim_status read_points(const ws_gather *gather, const char *const nam
   }
   if (points[0].columns == points[1].columns) return WAVESIM_OK;
   return WS_DAMAGED(gather->reader, error, "%s has the wrong size", names[1]);
+}
+
+static wavesim_status read_live_flags(ws_gather *gather, wavesim_error *error) {
+  ws_dataset flags;
+  if (!ws_reader_has(gather->reader, "/receiver_live")) return WAVESIM_OK;
+  WS_TRY(ws_reader_find(gather->reader, "/receiver_live", &flags, error));
+  if (flags.kind != WS_INTEGER ||
+      ws_dataset_rows(&flags) * ws_dataset_columns(&flags) != ws_array_count(gather->receiver)) {
+    return WS_DAMAGED(gather->reader, error, "%s has the wrong size", flags.name);
+  }
+  return ws_reader_load(gather->reader, &flags, (void **)&gather->live, error);
 }
 
 // Adds a shot if it has any traces, or with `whole_only` if they are complete.
@@ -95,19 +113,30 @@ static wavesim_status choose_shots(ws_gather *gather, int64_t shot, wavesim_erro
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s has %s", ws_reader_path(gather->reader), lack);
 }
 
-wavesim_status ws_gather_open(const ws_reader *reader, int64_t shot, const char *receivers,
+wavesim_status ws_gather_open(const ws_reader *reader, const ws_export_options *options,
                               ws_gather *gather, wavesim_error *error) {
-  *gather = (ws_gather){.reader = reader};
+  static const char *const sources[] = {"/source_x", "/source_y"};
+  static const char *const receivers[] = {"/receiver_x", "/receiver_y"};
+  *gather = (ws_gather){.reader = reader, .quantity = options->quantity};
   WS_TRY(ws_result_read(reader, &gather->whole, error));
-  WS_TRY(choose_shots(gather, shot, error));
+  const bool one_for_all = options->quantity->is_wavelet && gather->whole.header.shots > 0;
+  WS_TRY(choose_shots(gather, one_for_all ? WS_MAX(options->shot, 0) : options->shot, error));
   *gather = ws_gather_select(gather, 0);
-  WS_TRY(read_points(gather, (const char *[]){"/source_x", "/source_y"}, gather->source, error));
-  WS_TRY(
-      read_points(gather, (const char *[]){"/receiver_x", "/receiver_y"}, gather->receiver, error));
+  WS_TRY(ws_recorded_wavelet_read(reader, &gather->wavelet, error));
+  WS_TRY(read_points(gather, sources, gather->source, error));
+  if (options->quantity->is_wavelet || options->remove_delay) {
+    WS_TRY(ws_recorded_wavelet_require(reader, &gather->wavelet, error));
+  }
+  if (options->quantity->is_wavelet) {
+    WS_TRY(read_points(gather, sources, gather->receiver, error));
+    return choose_receivers(gather, "0", error);
+  }
+  WS_TRY(read_points(gather, receivers, gather->receiver, error));
   if (gather->receiver->columns != gather->traces.shape[1]) {
     return WS_DAMAGED(reader, error, "/receiver_x has the wrong size");
   }
-  return choose_receivers(gather, receivers, error);
+  WS_TRY(read_live_flags(gather, error));
+  return choose_receivers(gather, options->receivers, error);
 }
 
 wavesim_status ws_gather_stretch(ws_gather *gather, double stretch, wavesim_error *error) {
@@ -130,6 +159,25 @@ ws_gather ws_gather_select(const ws_gather *gather, int index) {
   return result;
 }
 
+ws_trace_state ws_gather_state(const ws_gather *gather, int64_t index) {
+  const int64_t place = gather->shot * gather->receiver->columns + gather->receivers[index];
+  if (isnan(ws_array_get(gather->receiver, place))) return WS_TRACE_PADDING;
+  return !gather->live || gather->live[place] ? WS_TRACE_LIVE : WS_TRACE_DEAD;
+}
+
+int64_t ws_gather_count(const ws_gather *gather, ws_trace_state state) {
+  int64_t count = 0;
+  for (int i = 0; i < gather->shot_count; i++) {
+    const ws_gather shot = ws_gather_select(gather, i);
+    for (int64_t r = 0; r < shot.receiver_count; r++) count += ws_gather_state(&shot, r) == state;
+  }
+  return count;
+}
+
+double ws_gather_highest_frequency(const ws_gather *gather) {
+  return gather->wavelet.has_initial_field ? 0 : gather->wavelet.band[1] / gather->stretch;
+}
+
 double ws_gather_receiver(const ws_gather *gather, int64_t index, int axis) {
   const ws_array *all = &gather->receiver[axis];
   return ws_array_get(all, gather->shot * all->columns + gather->receivers[index]) *
@@ -148,147 +196,9 @@ double ws_gather_source(const ws_gather *gather, int axis) {
 void ws_gather_release(ws_gather *gather) {
   free(gather->shots);
   free(gather->receivers);
+  free(gather->live);
   for (int axis = 0; axis < 2; axis++) {
     ws_array_release(&gather->receiver[axis]);
     ws_array_release(&gather->source[axis]);
   }
-}
-
-ws_time_axis ws_gather_axis(const ws_gather *gather, double start, double interval) {
-  const ws_time_axis *stored = &gather->stored;
-  const double drift =
-      fabs(start - stored->start) + fabs(interval - stored->interval) * (double)stored->count;
-  if (drift < 1e-6 * stored->interval) return *stored;
-  const double span = stored->start + stored->interval * (double)(stored->count - 1) - start;
-  const double count = floor(span / interval + 1e-9) + 1;
-  return (ws_time_axis){start, interval, (int64_t)fmin(fmax(count, 0), 0x1p60)};
-}
-
-bool ws_gather_resamples(const ws_gather *gather, const ws_time_axis *axis) {
-  return axis->start != gather->stored.start || axis->interval != gather->stored.interval;
-}
-
-// Stored samples of the chosen receivers.
-static wavesim_status read_stored(const ws_gather *gather, const ws_samples *samples,
-                                  wavesim_error *error) {
-  ws_dataset traces = gather->traces;
-  traces.size = sizeof(double);
-  double *rows = ws_dataset_allocate_block(&traces), *to = samples->values;
-  const int64_t block = ws_dataset_block_rows(&traces);
-  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  for (int64_t done = 0; done < samples->count && status == WAVESIM_OK; done += block) {
-    const int64_t count = WS_MIN(block, samples->count - done);
-    status = ws_reader_rows(gather->reader, &traces, samples->first + done, count, rows, error);
-    for (int64_t row = 0; row < count && status == WAVESIM_OK; row++) {
-      const double *from = rows + row * traces.shape[1];
-      for (int64_t r = 0; r < gather->receiver_count; r++) *to++ = from[gather->receivers[r]];
-    }
-  }
-  free(rows);
-  return status;
-}
-
-typedef struct {
-  double first, step;  // where the new samples lie, counted in stored ones
-  double lobe;         // the filter's, likewise
-  double table[LOBES * POINTS_A_LOBE + 2];
-} resampler;
-
-// A sinc under Nuttall's window, whose response falls from 1 to 1e-5 over 4 / LOBES of the rate.
-static resampler *make_resampler(const ws_gather *gather, const ws_time_axis *axis) {
-  resampler *filter = calloc(1, sizeof *filter);
-  if (!filter) return NULL;
-  filter->first = (axis->start - gather->stored.start) / gather->stored.interval;
-  filter->step = axis->interval / gather->stored.interval;
-  filter->lobe = filter->step > 1 + 1e-9 ? filter->step / (1 - 4.0 / LOBES) : 1;
-  filter->table[0] = 1;
-  for (int i = 1; i < LOBES * POINTS_A_LOBE; i++) {
-    const double x = M_PI * i / POINTS_A_LOBE, angle = x / LOBES;
-    const double window =
-        0.355768 + 0.487396 * cos(angle) + 0.144232 * cos(2 * angle) + 0.012604 * cos(3 * angle);
-    filter->table[i] = sin(x) / x * window;
-  }
-  return filter;
-}
-
-static double weight_at(const resampler *filter, double distance) {
-  const double place = fmin(fabs(distance) / filter->lobe, LOBES) * POINTS_A_LOBE;
-  const double *entry = &filter->table[(int)place];
-  return (entry[0] + (place - (int)place) * (entry[1] - entry[0])) / filter->lobe;
-}
-
-// The stored samples on which new sample `index` draws, some of which may lie past the ends.
-static void reach_of(const resampler *filter, int64_t index, int64_t reach[2]) {
-  const double centre = filter->first + (double)index * filter->step;
-  reach[0] = (int64_t)floor(centre - LOBES * filter->lobe);
-  reach[1] = (int64_t)ceil(centre + LOBES * filter->lobe);
-}
-
-// A trace is extended past each end by odd reflection about the end point, which keeps its value
-// and slope continuous.
-static void resample_one(const resampler *filter, const ws_samples *stored, int64_t index,
-                         int64_t width, double *to) {
-  const double centre = filter->first + (double)index * filter->step;
-  const int64_t last = stored->count - 1;
-  int64_t reach[2];
-  reach_of(filter, index, reach);
-  memset(to, 0, (size_t)width * sizeof *to);
-  for (int64_t k = reach[0]; k <= reach[1]; k++) {
-    const double weight = weight_at(filter, (double)k - centre);
-    const int64_t row = k - stored->first, pivot = WS_MIN(WS_MAX(row, 0), last);
-    const int64_t image = WS_MIN(WS_MAX(2 * pivot - row, 0), last);
-    const double *a = stored->values + pivot * width, *b = stored->values + image * width;
-    for (int64_t r = 0; r < width; r++) to[r] += weight * (2 * a[r] - b[r]);
-  }
-}
-
-static wavesim_status read_resampled(const ws_gather *gather, const resampler *filter,
-                                     const ws_samples *samples, wavesim_error *error) {
-  const int64_t width = gather->receiver_count;
-  int64_t early[2], late[2];
-  reach_of(filter, samples->first, early);
-  reach_of(filter, samples->first + samples->count - 1, late);
-  ws_samples stored = {.first = WS_MAX(early[0], 0)};
-  stored.count = WS_MIN(late[1] + 1, gather->stored.count) - stored.first;
-  stored.values = calloc((size_t)(stored.count * width), sizeof(double));
-  if (!stored.values) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = read_stored(gather, &stored, error);
-  for (int64_t i = 0; i < samples->count && status == WAVESIM_OK; i++) {
-    resample_one(filter, &stored, samples->first + i, width, samples->values + i * width);
-  }
-  free(stored.values);
-  return status;
-}
-
-// The bit is one of the 32 highest, which float32 keeps too.
-static void miscompute(const ws_gather *gather, const ws_samples *samples) {
-  if (!gather->fault_seed || gather->shot != gather->shots[0] || samples->first > 0) return;
-  const uint64_t draw = XXH3_64bits(gather->fault_seed, sizeof *gather->fault_seed);
-  double *value = &samples->values[draw / 32 % (uint64_t)(samples->count * gather->receiver_count)];
-  uint64_t bits;
-  memcpy(&bits, value, sizeof bits);
-  bits ^= (uint64_t)1 << (32 + draw % 32);
-  memcpy(value, &bits, sizeof bits);
-}
-
-wavesim_status ws_gather_visit(const ws_gather *gather, const ws_time_axis *axis, ws_visitor *visit,
-                               void *context, wavesim_error *error) {
-  const double thinning = fmax(axis->interval / gather->stored.interval, 1);
-  const double room = ceil(BLOCK_VALUES / ((double)gather->receiver_count * thinning));
-  const int64_t block = WS_MIN((int64_t)room, axis->count + 1);
-  const bool resamples = ws_gather_resamples(gather, axis);
-  resampler *filter = resamples ? make_resampler(gather, axis) : NULL;
-  ws_samples samples = {.values = calloc((size_t)(block * gather->receiver_count), sizeof(double))};
-  wavesim_status status =
-      samples.values && (filter || !resamples) ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  for (; samples.first < axis->count && status == WAVESIM_OK; samples.first += block) {
-    samples.count = WS_MIN(block, axis->count - samples.first);
-    status = filter ? read_resampled(gather, filter, &samples, error)
-                    : read_stored(gather, &samples, error);
-    miscompute(gather, &samples);
-    if (status == WAVESIM_OK) status = visit(context, &samples, error);
-  }
-  free(samples.values);
-  free(filter);
-  return status;
 }

@@ -103,7 +103,7 @@ def test_segy_holds_samples_and_geometry(run, export):
 def test_segy_resamples_to_whole_microseconds_and_a_whole_start(wavesim, run, export, tmp_path):
     groups = {"time": "{ dt = 1.2345e-3; steps = 400; }"}
     traces = run(**groups)
-    times, samples, _ = read_segy(export("whole.sgy"))
+    times, samples, _ = read_segy(export("whole.sgy", "--rate", 1 / 1.2345e-3))
     assert times[1] == pytest.approx(1234e-6)
     assert_same_curves(times, samples, 1.2345e-3, traces)
 
@@ -111,7 +111,7 @@ def test_segy_resamples_to_whole_microseconds_and_a_whole_start(wavesim, run, ex
     wavesim("restart", "sim.checkpoints", "--output", "late.h5", "--backend", "cpu")
     wavesim("export", "late.h5", "--output", "late.sgy")
     times, samples, _ = read_segy(tmp_path / "late.sgy")
-    assert times[0] == pytest.approx(0.013)
+    assert times[:2] == pytest.approx([0.013, 0.017])
     assert_same_curves(times, samples, 1.2345e-3, traces)
 
 
@@ -127,7 +127,8 @@ def test_a_tenth_of_a_microsecond_is_refused_or_stretched(run, export, refused):
 def test_70000_samples_are_refused_or_resampled(run, export, refused):
     small = {"boundary": '{ all = "free"; }', "scheme": "{ order = 2; }"}
     traces = run(time="{ dt = 1.0e-4; steps = 69999; }", **small)
-    message = refused("a.sgy")
+    assert len(read_segy(export("default.sgy"))[0]) == 1750
+    message = refused("a.sgy", "--rate", 1e4)
     assert "not 70000" in message
     rate = message.split("--rate up to ")[1].split(",")[0]
     times, samples, _ = read_segy(export("a.sgy", "--rate", rate))
