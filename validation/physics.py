@@ -19,6 +19,7 @@ import physics_loss as loss
 import physics_maps as maps
 import physics_onset as onset
 import physics_prediction as prediction
+import physics_response as response
 import physics_rooms as rooms
 import physics_search as search
 import physics_shapes as shapes
@@ -79,6 +80,7 @@ CASES: list[Case] = [
     stability.single_precision,
     rooms.closed_rooms,
     onset.first_sample,
+    response.impulse_response,
     stability.sine_phase,
     stability.quiet_steps,
 ]
