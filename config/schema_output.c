@@ -82,8 +82,25 @@ static wavesim_status finish_output(ws_binder *binder, ws_setting *group, void *
   return WAVESIM_OK;
 }
 
+static const ws_choice quantities[] = {{"pressure", false}, {"velocity", true}, {0}};
+
+// Stores whether velocity is among them. The pressure is always recorded.
+static wavesim_status bind_record(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
+                                  void *field) {
+  const bool is_list = setting->type == WS_SETTING_LIST;
+  if (is_list && setting->count == 0) return WS_REFUSE(binder, setting, "is empty");
+  for (ws_setting *entry = is_list ? setting->first : setting; entry;
+       entry = is_list ? entry->next : NULL) {
+    int is_velocity;
+    WS_TRY(ws_bind_choice(binder, rule, entry, &is_velocity));
+    *(bool *)field |= is_velocity;
+  }
+  return WAVESIM_OK;
+}
+
 static const ws_rule output_rules[] = {
     {WS_RULE_FOR("file", output.file, ws_bind_path)},
+    {WS_RULE_FOR("record", spec.traces.velocity, bind_record), .choices = quantities},
     {WS_RULE_FOR("trace_every", spec.traces.every, ws_bind_whole), .sign = WS_POSITIVE,
      .fallback = "1"},
     {WS_RULE_FOR("trace_interval", spec.traces.interval, ws_bind_number), .sign = WS_POSITIVE},

@@ -175,7 +175,7 @@ static wavesim_status compare_series(const pair *files, const ws_result_contents
   overlap shared = {.rows = INT64_MAX,
                     .step = start * every,
                     .step_stride = every,
-                    .traces = series == WS_TRACES};
+                    .traces = series < WS_COMPONENTS};
   for (int side = 0; side < 2; side++) {
     shared.dataset[side] = *dataset[side];
     shared.first_row[side] = (start - first[side]) * ws_series_sample_rows(&run[side], series);

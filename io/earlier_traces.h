@@ -16,9 +16,10 @@ wavesim_status ws_earlier_traces_open(const char *path, const ws_result_progress
                                       ws_earlier_traces **earlier, wavesim_error *error);
 void ws_earlier_traces_close(ws_earlier_traces *earlier);  // accepts NULL
 
-// Copies as many samples as `dataset` has room for, or without a file only finds their checksum.
+// Copies as many samples as the result `to` has room for, which may be none, or without a file only
+// finds each component's checksum.
 wavesim_status ws_earlier_traces_copy(const ws_earlier_traces *earlier, const ws_file *file,
-                                      const ws_dataset *dataset, uint64_t *hash,
+                                      const ws_result_contents *to, uint64_t *hash,
                                       wavesim_error *error);
 
 // Those that a result holds of the run before it, if any.

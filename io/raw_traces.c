@@ -30,12 +30,12 @@ static wavesim_status transfer(const ws_file *file, const ws_dataset *dataset,
 wavesim_status ws_result_read_raw(const ws_result *result, int shot, ws_result_block block,
                                   void *numbers, wavesim_error *error) {
   const ws_result_contents *contents = &result->shot[shot].contents;
-  const ws_dataset *raw = &contents->datasets.raw_traces;
+  const ws_dataset *raw = &contents->datasets.raw_traces[block.component];
   const int64_t own_first = ws_result_first_sample(result);
   ws_result_block before = block;
   before.samples = WS_MAX(0, WS_MIN(block.samples, own_first - block.first_sample));
-  WS_TRY(
-      transfer(&result->file, &contents->datasets.earlier_traces, before, numbers, false, error));
+  WS_TRY(transfer(&result->file, &contents->datasets.earlier_traces[block.component], before,
+                  numbers, false, error));
   block.first_sample += before.samples - own_first;
   block.samples -= before.samples;
   char *rest = (char *)numbers + before.samples * block.receivers * raw->size;
@@ -46,11 +46,11 @@ wavesim_status ws_result_write_corrected(ws_result *result, int shot, ws_result_
                                          void *numbers, wavesim_error *error) {
   ws_result_contents *contents = &result->shot[shot].contents;
   if (contents->correction.samples != WS_BEING_REWRITTEN) {
-    WS_TRY(ws_correction_write(&result->file, contents, (ws_correction){WS_BEING_REWRITTEN, 0},
-                               error));
+    WS_TRY(ws_correction_write(&result->file, contents,
+                               (ws_correction){.samples = WS_BEING_REWRITTEN}, error));
   }
   block.first_sample -= ws_result_first_sample(result);
-  return transfer(&result->file, &contents->datasets.output[WS_TRACES], block, numbers, true,
+  return transfer(&result->file, &contents->datasets.output[block.component], block, numbers, true,
                   error);
 }
 
@@ -63,26 +63,34 @@ static wavesim_status check_stored(const ws_result *result, const ws_dataset *da
   return WS_FAIL(error, WAVESIM_DIFFERENT, "%s does not match its checksum", dataset->name);
 }
 
+// Finds the checksum of a component's corrected samples, and subtracts them from `seal`.
+static wavesim_status read_back(const ws_result *result, const ws_dataset *traces, uint64_t *hash,
+                                ws_result_seal *seal, wavesim_error *error) {
+  const int64_t block = ws_dataset_block_rows(traces), bytes = ws_dataset_row_bytes(traces);
+  void *rows = ws_dataset_allocate_block(traces);
+  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
+  for (int64_t row = 0; row < traces->shape[0] && status == WAVESIM_OK; row += block) {
+    const int64_t count = WS_MIN(block, traces->shape[0] - row);
+    status = ws_file_read(&result->file, traces->offset + row * bytes, rows, count * bytes, error);
+    if (status != WAVESIM_OK) break;
+    *hash += ws_dataset_hash(traces, row, count, rows);
+    if (seal->of) seal->expected -= seal->of(rows, (size_t)(count * bytes));
+  }
+  free(rows);
+  return status;
+}
+
 wavesim_status ws_result_commit_corrected(ws_result *result, int shot, ws_result_seal seal,
                                           wavesim_error *error) {
   ws_result_contents *contents = &result->shot[shot].contents;
   const ws_result_datasets *datasets = &contents->datasets;
-  WS_TRY(check_stored(result, &datasets->raw_traces, contents->commit.hash[WS_TRACES], error));
-  WS_TRY(check_stored(result, &datasets->earlier_traces, contents->earlier_traces_hash, error));
-  const ws_dataset *traces = &datasets->output[WS_TRACES];
-  const int64_t block = ws_dataset_block_rows(traces), bytes = ws_dataset_row_bytes(traces);
-  ws_correction correction = {traces->shape[0], 0};
-  void *rows = ws_dataset_allocate_block(traces);
-  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  for (int64_t row = 0; row < correction.samples && status == WAVESIM_OK; row += block) {
-    const int64_t count = WS_MIN(block, correction.samples - row);
-    status = ws_file_read(&result->file, traces->offset + row * bytes, rows, count * bytes, error);
-    if (status != WAVESIM_OK) break;
-    correction.hash += ws_dataset_hash(traces, row, count, rows);
-    if (seal.of) seal.expected -= seal.of(rows, (size_t)(count * bytes));
+  ws_correction correction = {.samples = datasets->output[WS_TRACES].shape[0]};
+  for (int c = 0; c < ws_component_count(contents); c++) {
+    WS_TRY(check_stored(result, &datasets->raw_traces[c], contents->commit.hash[c], error));
+    WS_TRY(check_stored(result, &datasets->earlier_traces[c], contents->earlier_traces_hash[c],
+                        error));
+    WS_TRY(read_back(result, &datasets->output[c], &correction.hash[c], &seal, error));
   }
-  free(rows);
-  WS_TRY(status);
   if (!seal.of || seal.expected == 0)
     return ws_correction_write(&result->file, contents, correction, error);
   return WS_FAIL(error, WAVESIM_DIFFERENT, "two corrections of the traces differ");

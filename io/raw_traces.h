@@ -3,6 +3,7 @@
 // While such a run goes on, /traces and /raw_traces get the same samples. At its end /traces is
 // overwritten with the corrected ones, and a rewind makes it a copy again. /samples_corrected says
 // which it holds. Commits and checkpoints always carry the checksum of the raw samples.
+// The components of the velocity go the same way, all at once with the pressure.
 #pragma once
 
 #include "io/disk.h"
@@ -17,12 +18,13 @@ int64_t ws_result_first_sample(const ws_result *result);  // of /traces
 typedef struct {
   int64_t first_sample, samples;
   int64_t first_receiver, receivers;
+  int component;  // as in ws_result_append_component
 } ws_result_block;
 
 wavesim_status ws_result_read_raw(const ws_result *result, int shot, ws_result_block block,
                                   void *numbers, wavesim_error *error);
 
-// Write every sample that /traces has room for.
+// Write every sample that each component has room for.
 wavesim_status ws_result_write_corrected(ws_result *result, int shot, ws_result_block block,
                                          void *numbers, wavesim_error *error);
 

@@ -268,29 +268,40 @@ wavesim_status ws_reader_rows(const ws_reader *reader, const ws_dataset *dataset
 }
 
 // Reads block by block into `buffer`, which holds one block, or with `keep` all the rows.
-static wavesim_status read_verified(const ws_reader *reader, const ws_dataset *dataset,
-                                    int64_t rows, uint64_t checksum, char *buffer, bool keep,
-                                    wavesim_error *error) {
+static wavesim_status read_hashed(const ws_reader *reader, const ws_dataset *dataset, int64_t rows,
+                                  uint64_t *hash, char *buffer, bool keep, wavesim_error *error) {
+  *hash = 0;
   if (!buffer) return WS_OUT_OF_MEMORY(error);
   const int64_t block = ws_dataset_block_rows(dataset);
-  uint64_t hash = 0;
   for (int64_t row = 0; row < rows; row += block) {
     const int64_t count = WS_MIN(block, rows - row);
     char *to = keep ? buffer + row * ws_dataset_row_bytes(dataset) : buffer;
     WS_TRY(ws_reader_rows(reader, dataset, row, count, to, error));
-    hash += ws_dataset_hash(dataset, row, count, to);
+    *hash += ws_dataset_hash(dataset, row, count, to);
   }
+  return WAVESIM_OK;
+}
+
+static wavesim_status check_hash(const ws_reader *reader, const ws_dataset *dataset, uint64_t hash,
+                                 uint64_t checksum, wavesim_error *error) {
   if (hash == checksum) return WAVESIM_OK;
   return WS_DAMAGED(reader, error, "%s does not match its checksum", dataset->name);
 }
 
-wavesim_status ws_reader_verify_rows(const ws_reader *reader, const ws_dataset *dataset,
-                                     int64_t rows, uint64_t checksum, wavesim_error *error) {
+wavesim_status ws_reader_hash_rows(const ws_reader *reader, const ws_dataset *dataset, int64_t rows,
+                                   uint64_t *checksum, wavesim_error *error) {
   const int64_t block_rows = WS_MIN(ws_dataset_block_rows(dataset), rows);
   char *block = malloc((size_t)(block_rows * ws_dataset_row_bytes(dataset)) + 1);
-  const wavesim_status status = read_verified(reader, dataset, rows, checksum, block, false, error);
+  const wavesim_status status = read_hashed(reader, dataset, rows, checksum, block, false, error);
   free(block);
   return status;
+}
+
+wavesim_status ws_reader_verify_rows(const ws_reader *reader, const ws_dataset *dataset,
+                                     int64_t rows, uint64_t checksum, wavesim_error *error) {
+  uint64_t hash;
+  WS_TRY(ws_reader_hash_rows(reader, dataset, rows, &hash, error));
+  return check_hash(reader, dataset, hash, checksum, error);
 }
 
 wavesim_status ws_reader_load(const ws_reader *reader, const ws_dataset *dataset, void **data,
@@ -300,7 +311,9 @@ wavesim_status ws_reader_load(const ws_reader *reader, const ws_dataset *dataset
   const int64_t rows = ws_dataset_rows(dataset);
   if (!data) return ws_reader_verify_rows(reader, dataset, rows, checksum, error);
   char *whole = calloc((size_t)(rows * ws_dataset_row_bytes(dataset)) + 1, 1);
-  const wavesim_status status = read_verified(reader, dataset, rows, checksum, whole, true, error);
+  uint64_t hash;
+  wavesim_status status = read_hashed(reader, dataset, rows, &hash, whole, true, error);
+  if (status == WAVESIM_OK) status = check_hash(reader, dataset, hash, checksum, error);
   if (status != WAVESIM_OK) free(whole);
   *data = status == WAVESIM_OK ? whole : NULL;
   return status;

@@ -57,7 +57,9 @@ wavesim_status ws_reader_member(const ws_reader *reader, const char *group, int6
 wavesim_status ws_reader_rows(const ws_reader *reader, const ws_dataset *dataset, int64_t first,
                               int64_t count, void *rows, wavesim_error *error);
 
-// Verifies the first `rows` rows against `checksum`.
+// The first finds the checksum of the first `rows` rows, and the second verifies them against one.
+wavesim_status ws_reader_hash_rows(const ws_reader *reader, const ws_dataset *dataset, int64_t rows,
+                                   uint64_t *checksum, wavesim_error *error);
 wavesim_status ws_reader_verify_rows(const ws_reader *reader, const ws_dataset *dataset,
                                      int64_t rows, uint64_t checksum, wavesim_error *error);
 

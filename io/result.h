@@ -30,7 +30,7 @@ typedef struct {
   ws_run_id run_id;
   ws_batch batch;
   int64_t step;
-  uint64_t traces_hash, snapshots_hash;  // summed over the batch
+  uint64_t traces_hash, snapshots_hash;  // summed over the batch, and the traces' components
 } ws_result_progress;
 
 typedef struct {
@@ -72,6 +72,7 @@ typedef struct {
   int64_t first_step;         // 0, unless the result continues another run from that step
   int64_t steps;              // the step at which the run ends
   int64_t trace_every;
+  bool velocity;                            // is recorded besides the pressure
   bool corrects_time;                       // in the wavelets
   bool corrects_traces;                     // at the run's end; see io/raw_traces.h
   const ws_earlier_traces *earlier_traces;  // needed for that if `first_step` is not 0
@@ -82,7 +83,7 @@ typedef struct {
   const int64_t *receiver_live;  // like their positions: 1, or 0 if dead or padding. May be NULL
   ws_result_wavelet wavelet;
   ws_result_medium medium;
-  bool peak, rms;
+  bool peak, rms, intensity, heating;
   int frequency_count;  // of the maps of amplitude and phase
   const double *frequencies;
   int shots;       // in the whole survey; 0 for a single run
@@ -112,6 +113,11 @@ void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts 
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error);
 
+// The same for any component: 0 is the pressure, and 1 and 2 are the velocity along x and y.
+wavesim_status ws_result_append_component(ws_result *result, int component, int64_t first_sample,
+                                          int64_t samples, const void *traces,
+                                          wavesim_error *error);
+
 // Whole rows of a snapshot or a plane, for every shot. Bands let one process write a field that is
 // too large for its memory.
 typedef struct {
@@ -131,8 +137,14 @@ typedef enum {
   WS_RESULT_RMS,
   WS_RESULT_AMPLITUDE,  // one for each frequency
   WS_RESULT_PHASE,      // likewise, in radians
+  WS_RESULT_INTENSITY,
+  WS_RESULT_HEATING,
   WS_RESULT_PLANES,
 } ws_result_plane;
+
+static inline bool ws_plane_has_frequencies(int plane) {
+  return plane == WS_RESULT_AMPLITUDE || plane == WS_RESULT_PHASE;
+}
 
 // Planes belong to the step of the next commit. Before it, write every row of every plane once, in
 // any order, or write none. A commit of a later step drops them.

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "io/commit.h"
+
 #define ATTRIBUTE(member, kind) WS_ATTRIBUTE(ws_result_header, member, kind)
 static const ws_attribute attributes[] = {
     ATTRIBUTE(program_version, WS_STRING),
@@ -31,32 +33,37 @@ const ws_format ws_result_format = {"wavesim result", 2, attributes, WS_COUNT(at
                                     &version_1};
 
 const char *const ws_output_names[WS_OUTPUTS] = {
-    "/traces", "/snapshots", "/final", "/peak", "/rms", "/amplitude", "/phase",
+    "/traces", "/traces_vx", "/traces_vy", "/snapshots", "/final",   "/peak",
+    "/rms",    "/amplitude", "/phase",     "/intensity", "/heating",
+};
+
+const char *const ws_output_units[WS_OUTPUTS] = {
+    "Pa", "m/s", "m/s", "Pa", "Pa", "Pa", "Pa", "Pa", "rad", "W/m^2", "W/m^3",
 };
 
 const ws_result_datasets ws_result_template = {
     .steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
-    .commits = {"/run/commits", WS_UNSIGNED, 8, 2, .shape = {2, sizeof(ws_commit) / 8}},
+    .commits = {"/run/commits", WS_UNSIGNED, 8, 2, .shape = {2}},
     .history = {"/run/energy", WS_REAL, 8, 2,
                 .shape = {WS_HISTORY_SLOTS, sizeof(ws_history_entry) / 8}},
     .samples_corrected = {"/samples_corrected", WS_INTEGER, 8, .rank = 0},
-    .corrected_checksum = {"/run/corrected_checksum", WS_UNSIGNED, 8, .rank = 0},
-    .raw_traces = {.name = "/raw_traces"},
-    .earlier_traces = {.name = "/run/earlier_traces"},
+    .corrected_checksum = {{"/run/corrected_checksum", WS_UNSIGNED, 8, .rank = 0},
+                           {"/run/corrected_checksum_vx", WS_UNSIGNED, 8, .rank = 0},
+                           {"/run/corrected_checksum_vy", WS_UNSIGNED, 8, .rank = 0}},
+    .raw_traces = {{.name = "/raw_traces"}, {.name = "/raw_traces_vx"}, {.name = "/raw_traces_vy"}},
+    .earlier_traces = {{.name = "/run/earlier_traces"},
+                       {.name = "/run/earlier_traces_vx"},
+                       {.name = "/run/earlier_traces_vy"}},
 };
 
 const ws_dataset ws_numerics_changed_at = {"/numerics_changed_at", WS_INTEGER, 8, .rank = 0};
-
-uint64_t ws_commit_checksum(const ws_commit *commit) {
-  return XXH3_64bits(commit, offsetof(ws_commit, checksum));
-}
 
 double ws_history_checksum(const ws_history_entry *entry) {
   return (double)(XXH3_64bits(entry, offsetof(ws_history_entry, checksum)) >> 11);  // fits exactly
 }
 
 int64_t ws_series_every(const ws_result_header *header, int series) {
-  return series == WS_TRACES ? header->trace_every : header->snapshot_every;
+  return series < WS_COMPONENTS ? header->trace_every : header->snapshot_every;
 }
 
 int64_t ws_series_first(const ws_result_header *header, int series) {
@@ -65,13 +72,13 @@ int64_t ws_series_first(const ws_result_header *header, int series) {
 }
 
 int64_t ws_series_sample_rows(const ws_result_contents *contents, int series) {
-  return series == WS_TRACES ? 1 : contents->datasets.output[series].shape[1];
+  return series < WS_COMPONENTS ? 1 : contents->datasets.output[series].shape[1];
 }
 
 int64_t ws_series_rows(const ws_result_contents *contents, int series, int64_t step) {
   const int64_t every = ws_series_every(&contents->header, series);
-  if (every <= 0 || step < 0 || ws_dataset_columns(&contents->datasets.output[series]) == 0)
-    return 0;
+  const ws_dataset *dataset = &contents->datasets.output[series];
+  if (every <= 0 || step < 0 || dataset->rank == 0 || ws_dataset_columns(dataset) == 0) return 0;
   const int64_t samples = step / every + 1 - ws_series_first(&contents->header, series);
   return samples * ws_series_sample_rows(contents, series);
 }
@@ -91,17 +98,31 @@ static wavesim_status find_shaped(const ws_reader *reader, int64_t shots, ws_dat
               : WS_DAMAGED(reader, error, "%s has the wrong type or shape", wanted.name);
 }
 
+static bool has_output(const ws_reader *reader, const ws_output_list *later, int output) {
+  const char *name = ws_output_names[output];
+  if (ws_is_later_output(output)) return strstr(later->text, name) != NULL;
+  return output <= WS_SERIES + WS_RESULT_FINAL || ws_reader_has(reader, name);
+}
+
 static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
                                     ws_result_datasets *datasets, wavesim_error *error) {
-  static const int ranks[WS_OUTPUTS] = {2, 3, 2, 2, 2, 3, 3};
+  static const int ranks[WS_OUTPUTS] = {2, 2, 2, 3, 2, 2, 2, 3, 3, 2, 2};
+  ws_dataset commits = ws_result_template.commits;
+  ws_output_list later = {""};
+  wavesim_error absent;
+  ws_reader_text(reader, commits.name, "later_outputs", later.text, sizeof later.text, &absent);
   for (int i = 0; i < WS_OUTPUTS; i++) {
     ws_dataset wanted = {.kind = WS_REAL, .rank = ranks[i], .shape = {-1, -1, -1}};
     snprintf(wanted.name, sizeof wanted.name, "%s", ws_output_names[i]);
-    if (i > WS_SERIES + WS_RESULT_FINAL && !ws_reader_has(reader, wanted.name)) continue;
+    if (!has_output(reader, &later, i)) continue;
+    for (int axis = 0; axis < 2 && i > WS_TRACES && i < WS_COMPONENTS; axis++) {
+      wanted.shape[axis] = datasets->output[WS_TRACES].shape[(shots > 0) + axis];
+    }
     WS_TRY(find_shaped(reader, shots, wanted, &datasets->output[i], error));
   }
   WS_TRY(find_shaped(reader, shots, ws_result_template.steps_done, &datasets->steps_done, error));
-  WS_TRY(find_shaped(reader, shots, ws_result_template.commits, &datasets->commits, error));
+  commits.shape[1] = ws_commit_words(datasets);
+  WS_TRY(find_shaped(reader, shots, commits, &datasets->commits, error));
   if (ws_reader_has(reader, ws_numerics_changed_at.name)) {
     WS_TRY(
         find_shaped(reader, shots, ws_numerics_changed_at, &datasets->numerics_changed_at, error));
@@ -112,12 +133,14 @@ static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
 
 void ws_plan_raw_traces(ws_result_contents *contents) {
   ws_result_datasets *datasets = &contents->datasets;
-  ws_dataset *raw = &datasets->raw_traces, *earlier = &datasets->earlier_traces;
-  *raw = *earlier = datasets->output[WS_TRACES];
-  memcpy(raw->name, ws_result_template.raw_traces.name, sizeof raw->name);
-  memcpy(earlier->name, ws_result_template.earlier_traces.name, sizeof earlier->name);
-  earlier->shape[0] = ws_series_first(&contents->header, WS_TRACES);
-  if (earlier->shape[0] == 0) *earlier = (ws_dataset){0};
+  for (int c = 0; c < ws_component_count(contents); c++) {
+    ws_dataset *raw = &datasets->raw_traces[c], *earlier = &datasets->earlier_traces[c];
+    *raw = *earlier = datasets->output[c];
+    memcpy(raw->name, ws_result_template.raw_traces[c].name, sizeof raw->name);
+    memcpy(earlier->name, ws_result_template.earlier_traces[c].name, sizeof earlier->name);
+    earlier->shape[0] = ws_series_first(&contents->header, WS_TRACES);
+    if (earlier->shape[0] == 0) *earlier = (ws_dataset){0};
+  }
 }
 
 static wavesim_status find_raw_traces(const ws_reader *reader, ws_result_contents *contents,
@@ -125,42 +148,49 @@ static wavesim_status find_raw_traces(const ws_reader *reader, ws_result_content
   ws_result_datasets *datasets = &contents->datasets;
   const ws_result_datasets *names = &ws_result_template;
   const int64_t shots = contents->header.shots;
-  if (!contents->header.time_correction || !ws_reader_has(reader, names->raw_traces.name))
+  if (!contents->header.time_correction || !ws_reader_has(reader, names->raw_traces->name))
     return WAVESIM_OK;
   ws_plan_raw_traces(contents);
-  WS_TRY(find_shaped(reader, 0, datasets->raw_traces, &datasets->raw_traces, error));
-  WS_TRY(find_shaped(reader, shots, names->samples_corrected, &datasets->samples_corrected, error));
-  WS_TRY(
-      find_shaped(reader, shots, names->corrected_checksum, &datasets->corrected_checksum, error));
-  ws_dataset *earlier = &datasets->earlier_traces;
-  if (earlier->rank == 0) return WAVESIM_OK;
-  WS_TRY(find_shaped(reader, 0, *earlier, earlier, error));
-  return ws_reader_hash(reader, earlier->name, "checksum", &contents->earlier_traces_hash, error);
+  for (int c = 0; c < ws_component_count(contents); c++) {
+    ws_dataset *raw = &datasets->raw_traces[c], *earlier = &datasets->earlier_traces[c];
+    WS_TRY(find_shaped(reader, 0, *raw, raw, error));
+    WS_TRY(find_shaped(reader, shots, names->corrected_checksum[c],
+                       &datasets->corrected_checksum[c], error));
+    if (earlier->rank == 0) continue;
+    WS_TRY(find_shaped(reader, 0, *earlier, earlier, error));
+    WS_TRY(ws_reader_hash(reader, earlier->name, "checksum", &contents->earlier_traces_hash[c],
+                          error));
+  }
+  return find_shaped(reader, shots, names->samples_corrected, &datasets->samples_corrected, error);
 }
 
-// The latest intact slot, which must be of `step` unless that is NULL. NULL if there is none.
-static const ws_commit *latest_of(const ws_commit slots[2], const int64_t *step) {
-  const ws_commit *latest = NULL;
-  for (const ws_commit *slot = slots; slot < slots + 2; slot++) {
-    if (slot->checksum != ws_commit_checksum(slot) || (step && slot->step != *step)) continue;
-    if (!latest || slot->number > latest->number) latest = slot;
+// Finds the latest intact of two slots, which must be of `step` unless that is NULL. Returns
+// whether there is one.
+static bool find_latest(const uint64_t *slots, int64_t words, const int64_t *step,
+                        ws_commit *latest) {
+  bool is_found = false;
+  for (int64_t i = 0; i < 2; i++) {
+    ws_commit slot;
+    if (!ws_commit_unpack(slots + i * words, words, &slot) || (step && slot.step != *step))
+      continue;
+    if (!is_found || slot.number > latest->number) *latest = slot;
+    is_found = true;
   }
-  return latest;
+  return is_found;
 }
 
 static wavesim_status read_commit(const ws_reader *reader, ws_result_contents *contents,
                                   wavesim_error *error) {
   const ws_result_datasets *datasets = &contents->datasets;
+  const int64_t words = ws_dataset_columns(&datasets->commits);
   // A live run may commit twice between the two reads.
   for (int attempt = 0; attempt < 100; attempt++) {
     int64_t steps_done = 0;
-    ws_commit slots[2] = {0};
+    uint64_t slots[2 * WS_MAX_COMMIT_WORDS] = {0};
     WS_TRY(ws_reader_rows(reader, &datasets->steps_done, 0, 1, &steps_done, error));
     WS_TRY(ws_reader_rows(reader, &datasets->commits, 0, 2, slots, error));
-    const ws_commit *current = latest_of(slots, &steps_done);
-    const ws_commit *best = current ? current : latest_of(slots, NULL);
-    if (best) contents->commit = *best;
-    if (current) return WAVESIM_OK;
+    if (find_latest(slots, words, &steps_done, &contents->commit)) return WAVESIM_OK;
+    find_latest(slots, words, NULL, &contents->commit);
   }
   return WS_DAMAGED(reader, error, "/steps_done does not agree with /run/commits");
 }
@@ -170,12 +200,14 @@ static wavesim_status read_correction(const ws_reader *reader, ws_result_content
                                       wavesim_error *error) {
   const ws_result_datasets *datasets = &contents->datasets;
   if (!ws_has_raw_traces(contents)) return WAVESIM_OK;
-  ws_correction found;
+  ws_correction found = {0};
   contents->correction.samples = WS_BEING_REWRITTEN;
   WS_TRY(ws_reader_rows(reader, &datasets->samples_corrected, 0, 1, &found.samples, error));
-  WS_TRY(ws_reader_rows(reader, &datasets->corrected_checksum, 0, 1, &found.hash, error));
+  for (int c = 0; c < ws_component_count(contents); c++) {
+    WS_TRY(ws_reader_rows(reader, &datasets->corrected_checksum[c], 0, 1, &found.hash[c], error));
+  }
   if (found.samples != 0 && found.samples != WS_BEING_REWRITTEN &&
-      found.samples != datasets->raw_traces.shape[0]) {
+      found.samples != datasets->raw_traces[WS_TRACES].shape[0]) {
     return WS_DAMAGED(reader, error, "%s is wrong", datasets->samples_corrected.name);
   }
   contents->correction = found;
@@ -246,9 +278,11 @@ ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot) {
   datasets->steps_done = ws_dataset_slice(datasets->steps_done, shot);
   datasets->commits = ws_dataset_slice(datasets->commits, shot);
   if (ws_has_raw_traces(whole)) {
-    datasets->raw_traces = ws_dataset_slice(datasets->raw_traces, shot);
     datasets->samples_corrected = ws_dataset_slice(datasets->samples_corrected, shot);
-    datasets->corrected_checksum = ws_dataset_slice(datasets->corrected_checksum, shot);
+    for (int c = 0; c < ws_component_count(whole); c++) {
+      datasets->raw_traces[c] = ws_dataset_slice(datasets->raw_traces[c], shot);
+      datasets->corrected_checksum[c] = ws_dataset_slice(datasets->corrected_checksum[c], shot);
+    }
   }
   if (ws_has_changed_numerics(whole)) {
     datasets->numerics_changed_at = ws_dataset_slice(datasets->numerics_changed_at, shot);
@@ -294,10 +328,11 @@ wavesim_status ws_shot_verify_output(const ws_reader *reader, const ws_result_co
   const uint64_t hash = contents->commit.hash[output];
   wavesim_status status =
       ws_reader_verify_rows(reader, ws_committed_dataset(contents, output), rows, hash, error);
-  if (status == WAVESIM_OK && output == WS_TRACES && ws_has_raw_traces(contents) &&
-      correction->samples != WS_BEING_REWRITTEN) {
-    status = ws_reader_verify_rows(reader, &contents->datasets.output[output], rows,
-                                   correction->samples > 0 ? correction->hash : hash, error);
+  if (status == WAVESIM_OK && output < ws_component_count(contents) &&
+      ws_has_raw_traces(contents) && correction->samples != WS_BEING_REWRITTEN) {
+    status =
+        ws_reader_verify_rows(reader, &contents->datasets.output[output], rows,
+                              correction->samples > 0 ? correction->hash[output] : hash, error);
   }
   return name_shot(contents, status, error);
 }

@@ -18,14 +18,19 @@ typedef struct {
 
 extern const ws_format ws_result_format;
 
-// The datasets that a run fills: two series that grow with it, then the planes.
+// The datasets that a run fills: series that grow with it, then the planes. The first series are
+// the components of the traces, which all have one shape.
 enum {
   WS_TRACES,
-  WS_SNAPSHOTS,
+  WS_TRACES_VX,
+  WS_TRACES_VY,
+  WS_COMPONENTS,
+  WS_SNAPSHOTS = WS_COMPONENTS,
   WS_SERIES,
   WS_OUTPUTS = WS_SERIES + WS_RESULT_PLANES,
 };
 extern const char *const ws_output_names[WS_OUTPUTS];
+extern const char *const ws_output_units[WS_OUTPUTS];
 
 // A run or a shot has two slots for commits. A commit overwrites the older one, and takes effect
 // when /steps_done is set to its step. The current commit is the latest intact one with that step.
@@ -35,10 +40,8 @@ typedef struct {
   int64_t rows[WS_OUTPUTS];  // how many are valid
   uint64_t hash[WS_OUTPUTS];
   uint64_t state_checksum;  // valid only while there are planes
-  uint64_t checksum;        // of the words above
+  uint64_t checksum;        // of the words above, as they are stored; see io/commit.h
 } ws_commit;
-
-uint64_t ws_commit_checksum(const ws_commit *commit);
 
 // Entries are overwritten one by one, between commits, so each has its own checksum. An entry is
 // valid only if its step is committed. An empty slot has the step NaN.
@@ -57,17 +60,18 @@ typedef struct {
   ws_dataset steps_done, commits;
   ws_dataset history;  // of ws_history_entry; a survey has none
   // See io/raw_traces.h. The last holds the raw samples before `first_step`.
-  ws_dataset samples_corrected, corrected_checksum, raw_traces, earlier_traces;
+  ws_dataset samples_corrected, corrected_checksum[WS_COMPONENTS];
+  ws_dataset raw_traces[WS_COMPONENTS], earlier_traces[WS_COMPONENTS];
   ws_dataset numerics_changed_at;  // has no size unless they have changed
 } ws_result_datasets;
 
 // The names of all but the outputs, and the shapes that do not vary among single runs.
 extern const ws_result_datasets ws_result_template;
 
-// What /traces holds.
+// What the traces hold.
 typedef struct {
-  int64_t samples;  // that are corrected: none or all, or else WS_BEING_REWRITTEN
-  uint64_t hash;    // of the corrected ones
+  int64_t samples;               // that are corrected: none or all, or else WS_BEING_REWRITTEN
+  uint64_t hash[WS_COMPONENTS];  // of the corrected ones
 } ws_correction;
 
 enum { WS_BEING_REWRITTEN = -1 };
@@ -79,12 +83,17 @@ typedef struct {
   ws_result_datasets datasets;
   ws_commit commit;
   ws_correction correction;
-  uint64_t earlier_traces_hash;
+  uint64_t earlier_traces_hash[WS_COMPONENTS];
   int64_t numerics_changed_at;
 } ws_result_contents;
 
+// How many of the traces' components it has: the pressure, or all.
+static inline int ws_component_count(const ws_result_contents *contents) {
+  return contents->datasets.output[WS_TRACES_VX].rank > 0 ? WS_COMPONENTS : 1;
+}
+
 static inline bool ws_has_raw_traces(const ws_result_contents *contents) {
-  return contents->datasets.raw_traces.rank > 0;
+  return contents->datasets.raw_traces[WS_TRACES].rank > 0;
 }
 
 static inline bool ws_has_changed_numerics(const ws_result_contents *contents) {
@@ -94,8 +103,8 @@ static inline bool ws_has_changed_numerics(const ws_result_contents *contents) {
 // The dataset whose checksum a commit has for `output`.
 static inline const ws_dataset *ws_committed_dataset(const ws_result_contents *contents,
                                                      int output) {
-  const bool is_raw = output == WS_TRACES && ws_has_raw_traces(contents);
-  return is_raw ? &contents->datasets.raw_traces : &contents->datasets.output[output];
+  const bool is_raw = output < WS_COMPONENTS && contents->datasets.raw_traces[output].rank > 0;
+  return is_raw ? &contents->datasets.raw_traces[output] : &contents->datasets.output[output];
 }
 
 static inline bool ws_awaits_correction(const ws_result_contents *contents) {
@@ -116,7 +125,7 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
 
 extern const ws_dataset ws_numerics_changed_at;  // of a single run
 
-// Gives `raw_traces` and `earlier_traces` the shapes that go with /traces.
+// Gives `raw_traces` and `earlier_traces` the shapes that go with the traces.
 void ws_plan_raw_traces(ws_result_contents *contents);
 
 // Whether two files' outputs have the same shapes. A single run's series may differ in length.

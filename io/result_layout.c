@@ -1,7 +1,7 @@
 // The datasets of a new result, and the metadata that h5py, xarray and VTK need.
 #include <stdio.h>
 
-#include "io/result_format.h"
+#include "io/commit.h"
 #include "io/writer.h"
 
 static ws_dataset reals(const char *name, int size, int rank, const int64_t *shape) {
@@ -20,6 +20,8 @@ static void plan_outputs(const ws_result_description *run, ws_result_contents *c
     int64_t shape[3];
   } plans[WS_OUTPUTS] = {
       {true, run->number_size, 2, {0, run->receivers.count}},
+      {run->velocity, run->number_size, 2, {0, run->receivers.count}},
+      {run->velocity, run->number_size, 2, {0, run->receivers.count}},
       {true,
        run->number_size,
        3,
@@ -29,6 +31,8 @@ static void plan_outputs(const ws_result_description *run, ws_result_contents *c
       {run->rms, sizeof(double), 2, {run->ny, run->nx}},
       {run->frequency_count > 0, sizeof(double), 3, {run->frequency_count, run->ny, run->nx}},
       {run->frequency_count > 0, sizeof(double), 3, {run->frequency_count, run->ny, run->nx}},
+      {run->intensity, sizeof(double), 2, {run->ny, run->nx}},
+      {run->heating, sizeof(double), 2, {run->ny, run->nx}},
   };
   ws_dataset *output = contents->datasets.output;
   for (int i = 0; i < WS_OUTPUTS; i++) {
@@ -37,7 +41,7 @@ static void plan_outputs(const ws_result_description *run, ws_result_contents *c
   }
   for (int series = 0; series < WS_SERIES; series++) {
     const int64_t every = ws_series_every(&contents->header, series);
-    if (every == 0 || ws_dataset_columns(&output[series]) == 0) continue;
+    if (every == 0 || !plans[series].present || ws_dataset_columns(&output[series]) == 0) continue;
     output[series].shape[0] = run->steps / every + 1 - ws_series_first(&contents->header, series);
   }
 }
@@ -49,7 +53,9 @@ static void plan_shots(int shots, ws_result_datasets *datasets) {
   datasets->steps_done = ws_dataset_stack(datasets->steps_done, shots);
   datasets->commits = ws_dataset_stack(datasets->commits, shots);
   datasets->samples_corrected = ws_dataset_stack(datasets->samples_corrected, shots);
-  datasets->corrected_checksum = ws_dataset_stack(datasets->corrected_checksum, shots);
+  for (int c = 0; c < WS_COMPONENTS; c++) {
+    datasets->corrected_checksum[c] = ws_dataset_stack(datasets->corrected_checksum[c], shots);
+  }
   datasets->numerics_changed_at = ws_dataset_stack(datasets->numerics_changed_at, shots);
   datasets->history = (ws_dataset){0};
 }
@@ -79,6 +85,7 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
   snprintf(header->precision, sizeof header->precision,
            run->number_size == 4 ? "float32" : "float64");
   plan_outputs(run, contents);
+  contents->datasets.commits.shape[1] = ws_commit_words(&contents->datasets);
   if (run->changes_numerics) contents->datasets.numerics_changed_at = ws_numerics_changed_at;
   if (run->shots > 0) plan_shots(run->shots, &contents->datasets);
   if (run->corrects_traces && ws_dataset_bytes(&contents->datasets.output[WS_TRACES]) > 0) {
@@ -155,25 +162,28 @@ static void add_live_flags(ws_writer *writer, const ws_result_description *run) 
   describe(writer, &flags, "1", (const char *[]){"/receiver", NULL});
 }
 
-static void describe_traces(ws_writer *writer, const ws_dataset *traces) {
-  describe(writer, traces, "Pa", (const char *[]){"/time", "/receiver", NULL});
+static void describe_traces(ws_writer *writer, const ws_dataset *traces, int component) {
+  describe(writer, traces, ws_output_units[component],
+           (const char *[]){"/time", "/receiver", NULL});
   ws_writer_label(writer, traces->name, "coordinates", "receiver_x receiver_y");
 }
 
 static void add_traces(ws_writer *writer, ws_result_contents *contents) {
   ws_result_datasets *datasets = &contents->datasets;
   add_axis(writer, "/time", "s", times_of(contents, WS_TRACES));
-  describe_traces(writer, &datasets->output[WS_TRACES]);
   ws_writer_reserve(writer, &datasets->samples_corrected);
   describe(writer, &datasets->samples_corrected, "1", (const char *[]){NULL});
-  if (!ws_has_raw_traces(contents)) return;
-  ws_writer_reserve(writer, &datasets->corrected_checksum);
-  ws_writer_reserve(writer, &datasets->raw_traces);
-  describe_traces(writer, &datasets->raw_traces);
-  if (datasets->earlier_traces.rank == 0) return;
-  ws_writer_reserve(writer, &datasets->earlier_traces);
-  ws_writer_numbers(writer, datasets->earlier_traces.name, "checksum", WS_UNSIGNED, 0,
-                    &contents->earlier_traces_hash);
+  for (int c = 0; c < ws_component_count(contents); c++) {
+    describe_traces(writer, &datasets->output[c], c);
+    if (!ws_has_raw_traces(contents)) continue;
+    ws_writer_reserve(writer, &datasets->corrected_checksum[c]);
+    ws_writer_reserve(writer, &datasets->raw_traces[c]);
+    describe_traces(writer, &datasets->raw_traces[c], c);
+    if (datasets->earlier_traces[c].rank == 0) continue;
+    ws_writer_reserve(writer, &datasets->earlier_traces[c]);
+    ws_writer_numbers(writer, datasets->earlier_traces[c].name, "checksum", WS_UNSIGNED, 0,
+                      &contents->earlier_traces_hash[c]);
+  }
 }
 
 static void add_planes(ws_writer *writer, const ws_result_description *run,
@@ -186,8 +196,8 @@ static void add_planes(ws_writer *writer, const ws_result_description *run,
     describe(writer, &axis, "Hz", NULL);
   }
   for (int plane = 0; plane < WS_RESULT_PLANES; plane++) {
-    describe(writer, &planes[plane], plane == WS_RESULT_PHASE ? "rad" : "Pa",
-             plane >= WS_RESULT_AMPLITUDE ? axes : axes + 1);
+    describe(writer, &planes[plane], ws_output_units[WS_SERIES + plane],
+             ws_plane_has_frequencies(plane) ? axes : axes + 1);
   }
 }
 
@@ -300,6 +310,8 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   ws_writer_numbers(&writer, "/run", "model_hash", WS_UNSIGNED, 0, &run->model_hash);
   ws_writer_reserve(&writer, &datasets->steps_done);
   ws_writer_reserve(&writer, &datasets->commits);
+  const ws_output_list later = ws_later_outputs(datasets);
+  if (later.text[0]) ws_writer_text(&writer, datasets->commits.name, "later_outputs", later.text);
   if (datasets->history.rank > 0) ws_writer_reserve(&writer, &datasets->history);
   for (int i = 0; i < WS_OUTPUTS; i++) {
     if (datasets->output[i].rank > 0) ws_writer_reserve(&writer, &datasets->output[i]);

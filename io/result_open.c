@@ -21,15 +21,12 @@ wavesim_status ws_result_stage(const char *path, const ws_result_description *de
                                ws_result_contents *contents, ws_file *file, wavesim_error *error) {
   ws_path temporary;
   WS_TRY(ws_staging_path(path, &temporary, error));
-  const ws_dataset *earlier = &contents->datasets.earlier_traces;
-  if (earlier->rank > 0) {
-    WS_TRY(ws_earlier_traces_copy(description->earlier_traces, NULL, earlier,
-                                  &contents->earlier_traces_hash, error));
-  }
+  const ws_earlier_traces *earlier = description->earlier_traces;
+  WS_TRY(ws_earlier_traces_copy(earlier, NULL, contents, contents->earlier_traces_hash, error));
   wavesim_status status = ws_result_lay_out(temporary.text, description, contents, file, error);
-  if (status == WAVESIM_OK && earlier->rank > 0) {
-    uint64_t unused;  // the copy is verified when it is used
-    status = ws_earlier_traces_copy(description->earlier_traces, file, earlier, &unused, error);
+  if (status == WAVESIM_OK) {
+    uint64_t unused[WS_COMPONENTS];  // the copy is verified when it is used
+    status = ws_earlier_traces_copy(earlier, file, contents, unused, error);
   }
   if (status == WAVESIM_OK && description->keeps_additions) {
     status = ws_copy_additions(path, temporary.text, error);
@@ -75,10 +72,15 @@ static bool is_contiguous(const ws_result_datasets *datasets) {
   for (int i = 0; i < WS_OUTPUTS; i++) {
     if (ws_dataset_bytes(&datasets->output[i]) > 0 && datasets->output[i].offset < 0) return false;
   }
+  for (int c = 0; c < WS_COMPONENTS; c++) {
+    if (datasets->raw_traces[c].offset < 0 || datasets->earlier_traces[c].offset < 0 ||
+        datasets->corrected_checksum[c].offset < 0) {
+      return false;
+    }
+  }
   return datasets->steps_done.offset >= 0 && datasets->commits.offset >= 0 &&
-         datasets->history.offset >= 0 && datasets->raw_traces.offset >= 0 &&
-         datasets->earlier_traces.offset >= 0 && datasets->samples_corrected.offset >= 0 &&
-         datasets->corrected_checksum.offset >= 0 && datasets->numerics_changed_at.offset >= 0;
+         datasets->history.offset >= 0 && datasets->samples_corrected.offset >= 0 &&
+         datasets->numerics_changed_at.offset >= 0;
 }
 
 wavesim_status ws_result_open_reader(const char *path, ws_batch batch, ws_reader **reader,
@@ -214,19 +216,19 @@ static wavesim_status copy_series(ws_result *result, const ws_reader *reader,
 
 static wavesim_status rewrite(ws_result *result, const ws_result_description *description,
                               const ws_reader *reader, const ws_result_contents *found,
-                              const ws_result_progress *progress, wavesim_error *error) {
+                              ws_commit commit, wavesim_error *error) {
   WS_TRY(ws_result_stage(result->path.text, description, &result->shot->contents, &result->file,
                          error));
   if (ws_result_write_history(result, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
-  const ws_commit commit = ws_commit_at(found, progress);
   for (int series = 0; series < WS_SERIES; series++) {
+    if (commit.rows[series] == 0) continue;
     WS_TRY(copy_series(result, reader, ws_committed_dataset(found, series), series,
                        commit.rows[series], error));
     if (result->shot->next.hash[series] != commit.hash[series]) {
       return WS_FAIL(error, WAVESIM_FAULT, "%s changed while it was copied", result->path.text);
     }
   }
-  return ws_result_commit(result, progress->step, error);
+  return ws_result_commit(result, commit.step, error);
 }
 
 static wavesim_status reopen_single(ws_result *result, ws_result_description description,
@@ -239,11 +241,10 @@ static wavesim_status reopen_single(ws_result *result, ws_result_description des
   description.shots = 0;
   ws_result_plan(&description, &progress->run_id, planned);
   WS_TRY(check_same_run(result->path.text, &found, planned, progress, error));
-  const ws_commit commit = ws_commit_at(&found, progress);
-  for (int series = 0; series < WS_SERIES; series++) {
-    WS_TRY(ws_reader_verify_rows(reader, ws_committed_dataset(&found, series), commit.rows[series],
-                                 commit.hash[series], error));
-  }
+  ws_commit commit;
+  WS_TRY(ws_verify_traces_at(reader, &found, progress, &commit, error));
+  WS_TRY(ws_reader_verify_rows(reader, &found.datasets.output[WS_SNAPSHOTS],
+                               commit.rows[WS_SNAPSHOTS], commit.hash[WS_SNAPSHOTS], error));
   WS_TRY(ws_verify_earlier_traces(reader, &found, error));
   WS_TRY(read_history(result, reader, &found.datasets.history, progress->step, error));
   if (ws_file_open(&result->file, result->path.text, error) != WAVESIM_OK) return WAVESIM_BAD_INPUT;
@@ -253,7 +254,7 @@ static wavesim_status reopen_single(ws_result *result, ws_result_description des
     description.keeps_additions = true;
     const ws_earlier_traces own = {.reader = reader, .contents = found};
     description.earlier_traces = &own;
-    return rewrite(result, &description, reader, &found, progress, error);
+    return rewrite(result, &description, reader, &found, commit, error);
   }
   *result->shot = (ws_result_shot){.contents = found, .next = found.commit};
   result->published = true;

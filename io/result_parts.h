@@ -30,10 +30,20 @@ wavesim_status ws_result_allocate(const char *path, const ws_result_description 
 wavesim_status ws_commit_write(const ws_file *file, ws_result_contents *contents, ws_commit commit,
                                wavesim_error *error);
 
-// The commit, without planes, that a single run had made at `progress`.
+// Makes `commit` current, and then erases the written rows that it does not count.
+wavesim_status ws_commit_and_erase(const ws_file *file, ws_result_shot *shot, ws_commit commit,
+                                   wavesim_error *error);
+
+// The commit, without planes, that a single run had made at `progress`. The checksum of the
+// pressure is that of all components together.
 ws_commit ws_commit_at(const ws_result_contents *contents, const ws_result_progress *progress);
 
-// As ws_result_rewind, but a batch whose data does not match `progress` is WAVESIM_DIFFERENT, and
+// The same with a checksum for each component, once the stored traces have matched them.
+wavesim_status ws_verify_traces_at(const ws_reader *reader, const ws_result_contents *contents,
+                                   const ws_result_progress *progress, ws_commit *commit,
+                                   wavesim_error *error);
+
+// As ws_result_rewind, but data that is found not to match `progress` is WAVESIM_DIFFERENT, and
 // is left unchanged. Step -1 empties a batch.
 wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *progress,
                                  wavesim_error *error);
@@ -45,6 +55,9 @@ wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t coun
 // The first stores an entry in `history` and returns its slot. The second writes all slots.
 int64_t ws_result_set_history(ws_result *result, ws_history_entry entry);
 wavesim_status ws_result_write_history(const ws_result *result, wavesim_error *error);
+
+// Drops the entries after `step`.
+wavesim_status ws_result_truncate_history(ws_result *result, int64_t step, wavesim_error *error);
 
 // Lays out the planned contents under the temporary name of `path`. Every failure to do so is
 // WAVESIM_BAD_INPUT.
@@ -68,6 +81,6 @@ void ws_progress_add(ws_result_progress *progress, const ws_result_contents *con
 wavesim_status ws_hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
                               uint64_t *hash, wavesim_error *error);
 
-// Records what /traces holds.
+// Records what the traces hold.
 wavesim_status ws_correction_write(const ws_file *file, ws_result_contents *contents,
                                    ws_correction correction, wavesim_error *error);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "io/commit.h"
 #include "io/result_parts.h"
 
 enum { MAPPED_BYTES = 1 << 26 };  // of the snapshots of all shots together, at a time
@@ -108,13 +109,19 @@ wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t coun
 
 wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
                                        const void *traces, wavesim_error *error) {
+  return ws_result_append_component(result, WS_TRACES, first_sample, samples, traces, error);
+}
+
+wavesim_status ws_result_append_component(ws_result *result, int component, int64_t first_sample,
+                                          int64_t samples, const void *traces,
+                                          wavesim_error *error) {
   const ws_result_contents *contents = &result->shot->contents;
-  const int64_t receivers = contents->datasets.output[WS_TRACES].shape[1];
+  const int64_t receivers = contents->datasets.output[component].shape[1];
   if (samples == 0 || receivers == 0) return WAVESIM_OK;
   const int64_t row = first_sample - ws_series_first(&contents->header, WS_TRACES);
-  if (row != result->shot->next.rows[WS_TRACES]) return out_of_order(result, WS_TRACES, error);
+  if (row != result->shot->next.rows[component]) return out_of_order(result, component, error);
   const ws_result_band band = {0, (int)samples, traces, result->shot_count * receivers, receivers};
-  return write_band(result, WS_TRACES, row, &band, error);
+  return write_band(result, component, row, &band, error);
 }
 
 wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
@@ -130,14 +137,18 @@ wavesim_status ws_result_append_snapshot_band(ws_result *result, int64_t step,
 }
 
 static int64_t slot_offset(const ws_result_contents *contents, int64_t number) {
-  return contents->datasets.commits.offset + number % 2 * (int64_t)sizeof(ws_commit);
+  const ws_dataset *commits = &contents->datasets.commits;
+  return commits->offset + number % 2 * ws_dataset_row_bytes(commits);
 }
 
 wavesim_status ws_commit_write(const ws_file *file, ws_result_contents *contents, ws_commit commit,
                                wavesim_error *error) {
   commit.number = contents->commit.number + 1;
-  commit.checksum = ws_commit_checksum(&commit);
-  WS_TRY(ws_file_write(file, slot_offset(contents, commit.number), &commit, sizeof commit, error));
+  const ws_dataset *commits = &contents->datasets.commits;
+  uint64_t words[WS_MAX_COMMIT_WORDS];
+  ws_commit_pack(&commit, ws_dataset_columns(commits), words);
+  WS_TRY(ws_file_write(file, slot_offset(contents, commit.number), words,
+                       ws_dataset_row_bytes(commits), error));
   WS_TRY(ws_file_write(file, contents->datasets.steps_done.offset, &commit.step, sizeof commit.step,
                        error));
   contents->commit = commit;
@@ -153,9 +164,8 @@ static ws_commit without_planes(ws_commit commit) {
   return commit;
 }
 
-// Makes `commit` current, and then erases the written rows that it does not count.
-static wavesim_status commit_and_erase(const ws_file *file, ws_result_shot *shot, ws_commit commit,
-                                       wavesim_error *error) {
+wavesim_status ws_commit_and_erase(const ws_file *file, ws_result_shot *shot, ws_commit commit,
+                                   wavesim_error *error) {
   WS_TRY(ws_commit_write(file, &shot->contents, commit, error));
   for (int i = 0; i < WS_OUTPUTS; i++) {
     const ws_dataset *dataset = &shot->contents.datasets.output[i];
@@ -195,7 +205,7 @@ wavesim_status ws_result_write_plane_band(ws_result *result, ws_result_plane pla
     return out_of_order(result, output, error);
   }
   WS_TRY(begin_planes(result, error));
-  return write_band(result, output, plane >= WS_RESULT_AMPLITUDE ? frequency * height : 0, band,
+  return write_band(result, output, ws_plane_has_frequencies(plane) ? frequency * height : 0, band,
                     error);
 }
 
@@ -231,12 +241,13 @@ static wavesim_status check_not_replaced(const ws_result *result, wavesim_error 
   if (!result->published) return WAVESIM_OK;
   if (ws_file_is_removed(&result->file)) return report_loss(result, "removed or replaced", error);
   const ws_result_contents *contents = &result->shot->contents;
-  ws_commit stored;
-  const int64_t slot = slot_offset(contents, contents->commit.number);
+  uint64_t checksum;  // which ends the slot
+  const int64_t at = slot_offset(contents, contents->commit.number) +
+                     ws_dataset_row_bytes(&contents->datasets.commits) - (int64_t)sizeof checksum;
   const bool is_there =
-      ws_file_read(&result->file, slot, &stored, sizeof stored, error) == WAVESIM_OK;
+      ws_file_read(&result->file, at, &checksum, sizeof checksum, error) == WAVESIM_OK;
   if (!is_there && errno != ENODATA) return WAVESIM_FAULT;
-  if (is_there && stored.checksum == contents->commit.checksum) return WAVESIM_OK;
+  if (is_there && checksum == contents->commit.checksum) return WAVESIM_OK;
   return report_loss(result, "overwritten", error);
 }
 
@@ -261,7 +272,7 @@ wavesim_status ws_result_commit(ws_result *result, int64_t step, wavesim_error *
     ws_commit commit = result->shot[s].next;
     if (step != commit.step && !result->new_planes) commit = without_planes(commit);
     commit.step = step;
-    WS_TRY(commit_and_erase(&result->file, &result->shot[s], commit, error));
+    WS_TRY(ws_commit_and_erase(&result->file, &result->shot[s], commit, error));
   }
   result->new_planes = false;
   return result->published ? WAVESIM_OK : publish(result, error);
@@ -296,7 +307,7 @@ wavesim_status ws_result_note_energy(ws_result *result, int64_t step, double ene
   return write_entries(result, ws_result_set_history(result, entry), 1, error);
 }
 
-static wavesim_status truncate_history(ws_result *result, int64_t step, wavesim_error *error) {
+wavesim_status ws_result_truncate_history(ws_result *result, int64_t step, wavesim_error *error) {
   for (int slot = 0; slot < WS_HISTORY_SLOTS; slot++) {
     if (result->history[slot].step > (double)step) {
       result->history[slot] = no_entry;
@@ -308,7 +319,7 @@ static wavesim_status truncate_history(ws_result *result, int64_t step, wavesim_
 void ws_progress_add(ws_result_progress *progress, const ws_result_contents *contents) {
   memcpy(progress->run_id.text, contents->header.run_id, sizeof progress->run_id.text);
   progress->step = WS_MIN(progress->step, contents->commit.step);
-  progress->traces_hash += contents->commit.hash[WS_TRACES];
+  for (int c = 0; c < WS_COMPONENTS; c++) progress->traces_hash += contents->commit.hash[c];
   progress->snapshots_hash += contents->commit.hash[WS_SNAPSHOTS];
 }
 
@@ -317,117 +328,6 @@ ws_result_progress ws_result_progress_of(const ws_result *result) {
   for (int s = 0; s < result->shot_count; s++)
     ws_progress_add(&progress, &result->shot[s].contents);
   return progress;
-}
-
-ws_commit ws_commit_at(const ws_result_contents *contents, const ws_result_progress *progress) {
-  ws_commit commit = {.step = progress->step,
-                      .hash = {progress->traces_hash, progress->snapshots_hash}};
-  for (int series = 0; series < WS_SERIES; series++) {
-    commit.rows[series] = ws_series_rows(contents, series, progress->step);
-  }
-  return commit;
-}
-
-wavesim_status ws_hash_stored(const ws_file *file, const ws_dataset *dataset, int64_t rows,
-                              uint64_t *hash, wavesim_error *error) {
-  const int64_t block = ws_dataset_block_rows(dataset), bytes = ws_dataset_row_bytes(dataset);
-  void *buffer = ws_dataset_allocate_block(dataset);
-  wavesim_status status = buffer ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  *hash = 0;
-  for (int64_t row = 0; row < rows && status == WAVESIM_OK; row += block) {
-    const int64_t count = WS_MIN(block, rows - row);
-    status = ws_file_read(file, dataset->offset + row * bytes, buffer, count * bytes, error);
-    if (status == WAVESIM_OK) *hash += ws_dataset_hash(dataset, row, count, buffer);
-  }
-  free(buffer);
-  return status;
-}
-
-// A batch's progress has only the sum of its shots' hashes, so each is recomputed from the data.
-static wavesim_status recompute_hashes(const ws_result *result, ws_commit *commits,
-                                       wavesim_error *error) {
-  for (int series = 0; series < WS_SERIES; series++) {
-    uint64_t rest = commits->hash[series];
-    for (int s = 0; s < result->shot_count; s++) {
-      WS_TRY(ws_hash_stored(&result->file, ws_committed_dataset(&result->shot[s].contents, series),
-                            commits[s].rows[series], &commits[s].hash[series], error));
-      rest -= commits[s].hash[series];
-    }
-    if (rest == 0) continue;
-    return WS_FAIL(error, WAVESIM_DIFFERENT,
-                   "%s is damaged: %s does not match its checksum in shots %d to %d",
-                   result->path.text, ws_output_names[series], result->batch.first,
-                   result->batch.first + result->batch.count - 1);
-  }
-  return WAVESIM_OK;
-}
-
-wavesim_status ws_correction_write(const ws_file *file, ws_result_contents *contents,
-                                   ws_correction correction, wavesim_error *error) {
-  const ws_result_datasets *datasets = &contents->datasets;
-  if (correction.samples > 0) {
-    WS_TRY(ws_file_write(file, datasets->corrected_checksum.offset, &correction.hash,
-                         sizeof correction.hash, error));
-  }
-  WS_TRY(ws_file_write(file, datasets->samples_corrected.offset, &correction.samples,
-                       sizeof correction.samples, error));
-  contents->correction = correction;
-  return WAVESIM_OK;
-}
-
-// Makes /traces a copy of the committed raw traces again.
-static wavesim_status restore_raw_traces(const ws_file *file, ws_result_contents *contents,
-                                         wavesim_error *error) {
-  const ws_dataset *raw = &contents->datasets.raw_traces;
-  const int64_t to = contents->datasets.output[WS_TRACES].offset;
-  const int64_t block = ws_dataset_block_rows(raw) * ws_dataset_row_bytes(raw);
-  const int64_t end = contents->commit.rows[WS_TRACES] * ws_dataset_row_bytes(raw);
-  void *rows = ws_dataset_allocate_block(raw);
-  wavesim_status status = rows ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  for (int64_t at = 0; at < end && status == WAVESIM_OK; at += block) {
-    const int64_t bytes = WS_MIN(block, end - at);
-    status = ws_file_read(file, raw->offset + at, rows, bytes, error);
-    if (status == WAVESIM_OK) status = ws_file_write(file, to + at, rows, bytes, error);
-  }
-  free(rows);
-  return status == WAVESIM_OK ? ws_correction_write(file, contents, (ws_correction){0}, error)
-                              : status;
-}
-
-// A finished run that is opened at its last step keeps its planes and its corrected traces.
-static wavesim_status take_shot_back(const ws_file *file, ws_result_shot *shot, ws_commit commit,
-                                     wavesim_error *error) {
-  ws_result_contents *contents = &shot->contents;
-  const bool stays = contents->commit.step == commit.step &&
-                     !memcmp(contents->commit.hash, commit.hash, sizeof(uint64_t[WS_SERIES]));
-  if (!stays && contents->correction.samples > 0) {
-    WS_TRY(ws_correction_write(file, contents, (ws_correction){WS_BEING_REWRITTEN, 0}, error));
-  }
-  WS_TRY(commit_and_erase(file, shot, stays ? contents->commit : commit, error));
-  if (contents->correction.samples != WS_BEING_REWRITTEN) return WAVESIM_OK;
-  return restore_raw_traces(file, contents, error);
-}
-
-wavesim_status ws_result_go_back(ws_result *result, const ws_result_progress *progress,
-                                 wavesim_error *error) {
-  ws_commit *commits = calloc((size_t)result->shot_count, sizeof *commits);
-  if (!commits) return WS_OUT_OF_MEMORY(error);
-  for (int s = 0; s < result->shot_count; s++) {
-    commits[s] = ws_commit_at(&result->shot[s].contents, progress);
-  }
-  wavesim_status status =
-      result->batch.count > 0 ? recompute_hashes(result, commits, error) : WAVESIM_OK;
-  for (int s = 0; s < result->shot_count && status == WAVESIM_OK; s++) {
-    status = take_shot_back(&result->file, &result->shot[s], commits[s], error);
-  }
-  free(commits);
-  result->new_planes = false;
-  return status == WAVESIM_OK ? truncate_history(result, progress->step, error) : status;
-}
-
-wavesim_status ws_result_rewind(ws_result *result, const ws_result_progress *progress,
-                                wavesim_error *error) {
-  return ws_result_go_back(result, progress, error) == WAVESIM_OK ? WAVESIM_OK : WAVESIM_FAULT;
 }
 
 wavesim_status ws_result_sync(const ws_result *result, wavesim_error *error) {

@@ -24,6 +24,7 @@ import physics_rooms as rooms
 import physics_search as search
 import physics_shapes as shapes
 import physics_stability as stability
+import physics_velocity as velocity
 import physics_weights as weights
 from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
 
@@ -58,6 +59,9 @@ CASES: list[Case] = [
     maps.steady_echo,
     maps.steady_noise,
     maps.pulse_spectrum,
+    velocity.plane_wave_velocity,
+    velocity.velocity_at_an_interface,
+    velocity.point_source_velocity,
     search.far_trace,
     prediction.predicted_error,
     local.local_errors,

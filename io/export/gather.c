@@ -155,7 +155,7 @@ ws_gather ws_gather_select(const ws_gather *gather, int index) {
   ws_gather result = *gather;
   result.shot = gather->shots[index];
   const ws_result_datasets shot = ws_shot_contents(&gather->whole, result.shot).datasets;
-  result.traces = gather->awaits_correction ? shot.raw_traces : shot.output[WS_TRACES];
+  result.traces = gather->awaits_correction ? shot.raw_traces[WS_TRACES] : shot.output[WS_TRACES];
   return result;
 }
 

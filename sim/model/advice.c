@@ -4,7 +4,7 @@
 
 static void advise_on_sampling(ws_builder *builder) {
   const ws_model *model = builder->model;
-  const double highest = model->highest_frequency, every = (double)model->problem.receivers.every;
+  const double highest = model->highest_frequency, every = (double)model->trace_every;
   if (model->receivers == 0 || highest == 0.0 || every == 1.0 || ws_corrects_traces(model)) return;
   const double cycles = model->corrects_time ? WS_CORRECTABLE_CYCLES : 0.5 * (1.0 + 1e-9);
   const double most = WS_MAX(1.0, floor(cycles / (highest * model->dt)));

@@ -51,6 +51,13 @@ wavesim_error *ws_next_warning(ws_builder *builder) {
   return &model->warnings[model->warning_count - 1];
 }
 
+wavesim_status ws_require_density(const ws_builder *builder, ws_origin origin, const char *member,
+                                  wavesim_error *error) {
+  if (builder->model->has_property[WS_DENSITY]) return WAVESIM_OK;
+  return WS_REJECT(error, origin, member,
+                   "needs the medium's density, in kg/m^3: about 1000 for water, or 1.2 for air");
+}
+
 void ws_name_shot(const ws_builder *builder, int shot, wavesim_error *message) {
   if (builder->spec->shots.count > 0) ws_explain_where(message, "shot %d", shot);
 }

@@ -150,6 +150,10 @@ double ws_leapfrog_frequency(double frequency, double dt);
 wavesim_status ws_check_magnitude(const ws_builder *builder, double magnitude, ws_origin origin,
                                   const char *member, wavesim_error *error);
 
+// Refuses a medium without a density, for an output whose size depends on that.
+wavesim_status ws_require_density(const ws_builder *builder, ws_origin origin, const char *member,
+                                  wavesim_error *error);
+
 // In a survey, puts the shot's number in front of a message.
 void ws_name_shot(const ws_builder *builder, int shot, wavesim_error *message);
 

@@ -40,7 +40,7 @@ wavesim_status ws_find_common_wavelet(const ws_model *model, ws_common_wavelet *
   common->band[1] = band.high;
 
   const ws_wavelet wavelet = wavelet_of(builder, source);
-  const int64_t every = model->problem.receivers.every;
+  const int64_t every = model->trace_every;
   const int64_t first = -ws_divide_up(-WS_MIN(wavelet.first_step, 0), every);
   const int64_t last = WS_MIN(wavelet.end_step, model->steps) / every;
   if (model->receivers == 0 || isinf(wavelet.length) || last - first >= WS_MAX_RECORDED_WAVELET) {

@@ -18,7 +18,7 @@ static ws_problem *copy_batch(const ws_model *batch, ws_derived_model *derived) 
   derived->builder = *batch->builder;
   derived->builder.model = &derived->model;
   derived->builder.survey = NULL;
-  derived->model.problem.receivers.every = 1;
+  derived->model.trace_every = derived->model.problem.receivers.every = 1;
   return &derived->model.problem;
 }
 

@@ -31,7 +31,7 @@ static uint64_t hash_common(const ws_builder *builder) {
       problem->aspect,       problem->dt,
       builder->spacing[0],   builder->speed.low,
       builder->speed.high,   (double)spec->shots.count,
-      problem->maps.peak,    (double)problem->receivers.every,
+      problem->maps.peak,    (double)builder->model->trace_every,
       problem->maps.squares, (double)problem->maps.first_step,
   };
   uint64_t hash = XXH3_64bits(numbers, sizeof numbers);

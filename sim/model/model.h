@@ -43,6 +43,8 @@ typedef struct {
   int shots;                   // 0 unless this is a survey
   int64_t sources, receivers;  // the most points in any shot
   int64_t steps;
+  int64_t trace_every;  // steps between the traces' samples
+  int components;       // that each receiver records: 1, or with velocity 3; see velocity.h
   double dt, dt_limit;  // dt is past the limit only if the check was skipped
   bool corrects_time;   // wavelets and traces are corrected for the dispersion of the time steps
   // Identifies the model in checkpoints. It leaves out the run's length and the initial field, and

@@ -25,10 +25,11 @@ static wavesim_status place_shot(ws_point_placer *placer, bool with_receivers,
 static wavesim_status repeat_receivers(ws_point_placer *placer, int64_t first,
                                        wavesim_error *error) {
   const int64_t end = placer->samples.count, receivers = placer->builder->model->receivers;
+  const int components = placer->builder->model->components;
   for (int64_t l = first; l < end; l++) {
     ws_link link = placer->samples.at[l];
     link.node.shot++;
-    link.owner += receivers;
+    link.owner += receivers * components;
     WS_TRY(ws_links_add(&placer->samples, link, error));
   }
   placer->receiver_count += receivers;
@@ -47,7 +48,8 @@ static wavesim_status place_shots(ws_point_placer *placer, wavesim_error *error)
     links_before = links;
   }
   WS_TRY(ws_links_by_node(&placer->forces, &problem->sources.nodes, &problem->sources.taps, error));
-  return ws_links_by_owner(&placer->samples, placer->receiver_count, &problem->receivers.nodes,
+  const int64_t rows = placer->receiver_count * placer->builder->model->components;
+  return ws_links_by_owner(&placer->samples, rows, &problem->receivers.nodes,
                            &problem->receivers.taps, error);
 }
 
@@ -105,6 +107,7 @@ wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
   }
   builder->model->sources = counts.sources;
   builder->model->receivers = counts.receivers;
+  WS_TRY(ws_choose_components(builder, error));
   return ws_check_spreads(builder, error);
 }
 

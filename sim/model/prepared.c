@@ -21,7 +21,7 @@ enum {
 };
 
 bool ws_corrects_traces(const ws_model *model) {
-  const int64_t every = model->problem.receivers.every;
+  const int64_t every = model->trace_every;
   const double cycles = (double)every * model->dt * model->highest_frequency;  // between samples
   // The gradient at a silent wavelet must be that at a faint one.
   const bool has_band = cycles > 0.0 || (model->sources > 0 && model->spec->traces.interval > 0.0);
@@ -30,7 +30,7 @@ bool ws_corrects_traces(const ws_model *model) {
 }
 
 int64_t ws_last_step(const ws_model *model) {
-  const int64_t every = model->problem.receivers.every;
+  const int64_t every = model->trace_every;
   return ws_corrects_traces(model) ? (ws_raw_samples(model->steps, every) - 1) * every
                                    : model->steps;
 }

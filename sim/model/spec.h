@@ -297,6 +297,7 @@ typedef struct {
     // Or else the time between samples. The step is then this over the least whole number that
     // makes it stable, and `every` and time.dt are ignored.
     double interval;
+    bool velocity;  // is recorded besides the pressure
   } traces;
 
   // Maps of the field, accumulated over time.
@@ -304,7 +305,7 @@ typedef struct {
     ws_origin origin;   // NULL for none
     double start;       // the time at which accumulation starts; negative for automatic
     double peak_start;  // the same for the peak; never negative
-    bool peak, rms;
+    bool peak, rms, intensity, heating;
     int64_t frequency_count;
     double frequencies[WS_SPEC_MAX_FREQUENCIES];
   } maps;

@@ -110,7 +110,7 @@ static wavesim_status divide_interval(ws_builder *builder, wavesim_error *error)
     WS_TRY(fit_medium(builder, model->dt, error));
     longest = model->dt_limit;
   } while (model->dt > longest && !is_bounded);
-  model->problem.receivers.every = every;
+  model->trace_every = every;
   return require_bound_holds(builder, error);
 }
 
@@ -135,13 +135,14 @@ wavesim_status ws_choose_time(ws_builder *builder, wavesim_error *error) {
   const ws_time_correction correction = spec->scheme.time_correction;
   model->corrects_time =
       correction == WS_CORRECTION_AUTO ? !ws_dt_is_given(spec) : correction == WS_CORRECTION_ON;
-  model->problem.receivers.every = spec->traces.every;
+  model->trace_every = spec->traces.every;
   if (spec->traces.interval > 0.0) {
     WS_TRY(divide_interval(builder, error));
   } else {
     WS_TRY(ws_dt_is_given(spec) ? take_given_dt(builder, error) : choose_dt(builder, error));
   }
   model->problem.dt = model->dt;
+  model->problem.receivers.every = spec->traces.velocity ? 1 : model->trace_every;
   WS_TRY(check_wavelets_can_be_prepared(builder, error));
   builder->physics->report_fit(builder);
   return count_steps(builder, error);

@@ -34,9 +34,14 @@ static wavesim_status wait_for_checkpoint(ws_batch_run *batch, ws_alarm *damage,
   return note_checkpoint(batch, ws_checkpointer_wait(&batch->checkpointer, damage, error));
 }
 
+static wavesim_status copy_integrals(ws_batch_run *batch, wavesim_error *error) {
+  return ws_integrals_copy(&batch->writer.traces.integrals, &batch->checkpointer.integrals, error);
+}
+
 static wavesim_status start_checkpoint(void *context, ws_alarm *damage, wavesim_error *error) {
   ws_batch_run *batch = context;
   WS_TRY(wait_for_checkpoint(batch, damage, error));
+  WS_TRY(copy_integrals(batch, error));
   ws_state_copy copy;
   wavesim_status status =
       WS_IN_RANGE("checkpoint copy", ws_solver_copy_state(batch->solver, &copy, error));
@@ -67,6 +72,8 @@ static ws_sink sink_of(ws_batch_run *batch) {
   // The result's writer picks the nodes of an aperture, which differ from shot to shot.
   if (model->aperture_columns > 0)
     sink.snapshot_nodes = (ws_lattice){0, 0, model->nx, model->ny, 1};
+  batch->lead_in = (ws_sink){.context = &batch->writer.traces, .write = ws_trace_stream_lead_in};
+  if (batch->model->components > 1) sink.lead_in = &batch->lead_in;
   if (batch->request->options.no_checkpoints) return sink;
   sink.checkpoints =
       (ws_checkpoint_times){config->checkpoint.every_steps, config->checkpoint.keep_every_steps,
@@ -99,6 +106,22 @@ static wavesim_status choose_model_and_point(ws_batch_run *batch, wavesim_error 
   }
   task->may_continue = true;
   return WAVESIM_OK;
+}
+
+static wavesim_status start_traces(ws_batch_run *batch, wavesim_error *error) {
+  const ws_restart_point *point = batch->point;
+  ws_result_writer *writer = &batch->writer;
+  *writer = (ws_result_writer){.comm = batch->request->comm,
+                               .model = batch->model,
+                               .injector = ws_solver_injector(batch->solver),
+                               .description = batch->shared->setup.description};
+  WS_TRY(
+      ws_trace_stream_open(&writer->traces, writer->comm, writer->model, writer->injector, error));
+  if (!point->exists) return WAVESIM_OK;
+  writer->traces.step = point->checkpoint.progress.step;
+  const wavesim_status status =
+      ws_integrals_read(point->path.text, &point->checkpoint, &writer->traces.integrals, error);
+  return ws_refuse_resume(batch->request, status);
 }
 
 static wavesim_status load_solver(ws_batch_run *batch, ws_state *state, wavesim_error *error) {
@@ -186,14 +209,9 @@ static wavesim_status open_result(ws_batch_run *batch, ws_state *state, wavesim_
   ws_run_request *request = batch->request;
   const ws_restart *restart = &batch->shared->restart;
   ws_result_writer *writer = &batch->writer;
-  *writer = (ws_result_writer){.comm = request->comm,
-                               .model = batch->model,
-                               .injector = ws_solver_injector(batch->solver),
-                               .description = batch->shared->setup.description};
   writer->description.batch = batch->task->shots;
   writer->description.first_step = state->step;
   writer->description.changes_numerics = ws_has_old_numerics(batch->point);
-  WS_TRY(ws_trace_gatherer_open(request->comm, batch->model, &writer->gatherer, error));
   if (!is_in_survey(batch) && ws_comm_is_root(request->comm)) {
     const wavesim_status status =
         ws_check_keeps_steps(request, restart, batch->model->steps, error);
@@ -224,6 +242,7 @@ static wavesim_status start(ws_batch_run *batch, wavesim_error *error) {
                         .earlier_step = point->exists ? point->checkpoint.progress.step : -1,
                         .step = -1};
   batch->sink = sink_of(batch);
+  WS_TRY(start_traces(batch, error));
   ws_state state = {0};
   wavesim_status status = load_solver(batch, &state, error);
   if (status == WAVESIM_OK) status = open_result(batch, &state, error);
@@ -259,6 +278,7 @@ void ws_batch_run_steps(ws_batch_run *batch) {
   if (!leaves_sound_state(batch->status)) return;
   wavesim_error error;
   wavesim_status status = wait_for_checkpoint(batch, &batch->damage, &error);
+  if (status == WAVESIM_OK) status = copy_integrals(batch, &error);
   if (status == WAVESIM_OK) status = ws_solver_copy_state(batch->solver, &batch->last, &error);
   if (status == WAVESIM_OK && batch->status == WAVESIM_OK) {
     status = warn_if_unsettled(batch, &error);
@@ -339,6 +359,7 @@ void ws_batch_end(ws_batch_run *batch) {
 
 void ws_batch_close(ws_batch_run *batch) {
   ws_state_release(&batch->last.state);
+  free(batch->checkpointer.integrals.at);
   ws_corrector_release(&batch->corrector);
   ws_result_writer_close(&batch->writer);
   ws_restart_point_release(&batch->own_point);

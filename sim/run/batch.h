@@ -26,7 +26,7 @@ typedef struct {
   ws_result_writer writer;
   ws_corrector corrector;
   ws_checkpointer checkpointer;
-  ws_sink sink;
+  ws_sink sink, lead_in;
 
   bool needs_finishing;  // the solver has ended on a sound state, which `last` holds
   ws_state_copy last;

@@ -50,6 +50,38 @@ wavesim_status ws_room_sums_read(const char *path, const ws_checkpoint *checkpoi
   return count > 0 ? ws_checkpoint_read_bands(path, &band, 1, error) : WAVESIM_OK;
 }
 
+static const char velocities[] = "receiver_velocities";
+
+ws_named_array ws_integrals_array(const ws_integrals *integrals) {
+  return (ws_named_array){velocities,
+                          {.type = WS_ARRAY_FLOAT64,
+                           .rows = integrals->count,
+                           .columns = sizeof(ws_integral) / sizeof(double)}};
+}
+
+ws_checkpoint_band ws_integrals_band(const ws_integrals *integrals) {
+  return (ws_checkpoint_band){.name = velocities, .count = integrals->count, .rows = integrals->at};
+}
+
+// They are read twice, so that the seal is of numbers that have matched the file's hashes.
+wavesim_status ws_integrals_read(const char *path, const ws_checkpoint *checkpoint,
+                                 ws_integrals *integrals, wavesim_error *error) {
+  if (!integrals->at) return WAVESIM_OK;
+  const ws_array wanted = ws_integrals_array(integrals).array;
+  const ws_checkpoint_band band = ws_integrals_band(integrals);
+  for (int i = 0; i < checkpoint->field_count; i++) {
+    const ws_array *array = &checkpoint->fields[i].array;
+    if (strcmp(checkpoint->fields[i].name, velocities) != 0 || array->type != wanted.type ||
+        array->rows != wanted.rows || array->columns != wanted.columns) {
+      continue;
+    }
+    WS_TRY(ws_checkpoint_read_bands(path, &band, 1, error));
+    ws_integrals_seal(integrals);
+    return ws_checkpoint_read_bands(path, &band, 1, error);
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "the checkpoint lacks the receivers' velocities");
+}
+
 static bool add_room_sums(json_t *root, const ws_room_sums *sums) {
   json_t *group =
       json_pack("{s:I, s:o}", "step", (json_int_t)sums->step, "seal", ws_json_hex(sums->seal));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/checkpoint.h"
+#include "sim/run/trace_stream.h"
 #include "sim/solver/state_copy.h"
 
 // A field's array has the shape of the whole grid's field, with the shots one under another. A band
@@ -17,6 +18,12 @@ ws_checkpoint_band ws_room_sums_band(const ws_room_sums *sums);
 // Reads them from the checkpoint at `path`. If it has none, they are not known.
 wavesim_status ws_room_sums_read(const char *path, const ws_checkpoint *checkpoint,
                                  ws_room_sums *sums, wavesim_error *error);
+
+// The integrals of the receivers' velocities are another, which rank 0 writes and reads.
+ws_named_array ws_integrals_array(const ws_integrals *integrals);
+ws_checkpoint_band ws_integrals_band(const ws_integrals *integrals);
+wavesim_status ws_integrals_read(const char *path, const ws_checkpoint *checkpoint,
+                                 ws_integrals *integrals, wavesim_error *error);
 
 // What a checkpoint keeps beside the state, as JSON.
 typedef struct {

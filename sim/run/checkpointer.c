@@ -15,7 +15,7 @@ static wavesim_status lay_out(const ws_checkpointer *self, ws_path *staged, wave
   WS_TRY(ws_notes_write(&(ws_notes){self->source->initial_checksum, self->copy.notes, *sums}, notes,
                         error));
   ws_field shape[WS_FIELDS];
-  ws_named_array fields[WS_FIELDS + 1];
+  ws_named_array fields[WS_FIELDS + 2];
   ws_checkpoint checkpoint = {.progress = self->progress,
                               .numerics_version = WS_NUMERICS_VERSION,
                               .problem_hash = self->model->hash,
@@ -31,13 +31,14 @@ static wavesim_status lay_out(const ws_checkpointer *self, ws_path *staged, wave
     fields[checkpoint.field_count++] = (ws_named_array){shape[i].name, ws_field_array(&shape[i])};
   }
   if (sums->count > 0) fields[checkpoint.field_count++] = ws_room_sums_array(sums);
+  if (self->integrals.at) fields[checkpoint.field_count++] = ws_integrals_array(&self->integrals);
   return ws_checkpoint_lay_out(self->folder, &checkpoint, staged, error);
 }
 
 static wavesim_status fill(const ws_checkpointer *self, const ws_path *staged,
                            wavesim_error *error) {
   const ws_setup *setup = &self->source->setup;
-  ws_checkpoint_band *bands = calloc(setup->inputs.count + WS_FIELDS + 1, sizeof *bands);
+  ws_checkpoint_band *bands = calloc(setup->inputs.count + WS_FIELDS + 2, sizeof *bands);
   if (!bands) return WS_OUT_OF_MEMORY(error);
   int count = 0;
   for (int i = 0; i < setup->inputs.count; i++) bands[count++] = ws_setup_input_band(setup, i);
@@ -49,6 +50,7 @@ static wavesim_status fill(const ws_checkpointer *self, const ws_path *staged,
   }
   const ws_room_sums *sums = &self->copy.state.sums;
   if (sums->count > 0 && ws_comm_is_root(self->comm)) bands[count++] = ws_room_sums_band(sums);
+  if (self->integrals.at) bands[count++] = ws_integrals_band(&self->integrals);
   const wavesim_status status =
       ws_checkpoint_fill(staged->text, &self->progress, bands, count, error);
   free(bands);
@@ -96,7 +98,10 @@ static wavesim_status save(ws_checkpointer *self, wavesim_error *error) {
   WS_TRY(ws_comm_broadcast(comm, &staged, sizeof staged, error));
   WS_TRY(ws_comm_agree(comm, fill(self, &staged, error), error));
   ws_check_state_copy(&self->model->problem, &self->copy, &self->damage);
-  if (self->copy.is_sealed) ws_case_check_inputs(self->source, &self->damage);
+  if (self->copy.is_sealed) {
+    ws_case_check_inputs(self->source, &self->damage);
+    ws_integrals_check(&self->integrals, &self->damage);
+  }
   WS_TRY(ws_alarm_reload(comm, self->progress.step, &self->damage, error));
   return is_root ? publish(self, &staged, error) : WAVESIM_OK;
 }

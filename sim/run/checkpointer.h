@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "sim/run/case.h"
+#include "sim/run/trace_stream.h"
 
 typedef struct {
   // The owner sets these, and zeroes the rest.
@@ -19,6 +20,9 @@ typedef struct {
   const ws_result *result;  // on rank 0; NULL if there is none to sync
   int64_t earlier_step;     // checkpoints up to this step are from earlier runs; -1 for none
   int64_t step;             // of the newest checkpoint, or -1
+  // Those of the next checkpoint's step. The owner copies them here while none is in progress, and
+  // frees them.
+  ws_integrals integrals;
 
   // While `is_busy`, all of these belong to `thread`.
   bool is_busy;

@@ -10,7 +10,8 @@ typedef struct {
   ws_result_writer *writer;
   ws_sink sink;
   bool is_ready, is_sealed;
-  char *extra;  // on rank 0, the raw samples past the last step: [sample][shot][receiver]
+  char
+      *extra;  // on rank 0, the raw samples past the last step: [component][sample][shot][receiver]
   uint64_t extra_seal;
 } ws_corrector;
 

@@ -7,11 +7,12 @@
 wavesim_status ws_trace_gatherer_open(ws_comm *comm, const ws_model *model,
                                       ws_trace_gatherer *gatherer, wavesim_error *error) {
   const int64_t receivers = model->receivers;
-  *gatherer = (ws_trace_gatherer){.receivers = receivers, .number_size = model->problem.precision};
+  *gatherer = (ws_trace_gatherer){
+      .receivers = receivers, .sample_bytes = (size_t)model->components * model->problem.precision};
   if (comm->size == 1 || receivers == 0) return WAVESIM_OK;
   int64_t *owner = gatherer->owner = calloc(receivers, sizeof *owner);
   if (!owner) return WS_OUT_OF_MEMORY(error);
-  for (int64_t i = 0; i < model->problem.receivers.taps.rows; i++) {
+  for (int64_t i = 0; i < model->problem.receivers.taps.rows / model->components; i++) {
     owner[model->own_receivers[i]] = comm->rank;
   }
   return ws_comm_allreduce(comm, owner, receivers * sizeof *owner, ws_reduce_sum, error);
@@ -33,8 +34,8 @@ static wavesim_status reserve(ws_trace_gatherer *gatherer, int64_t samples, wave
   if (samples <= gatherer->capacity) return WAVESIM_OK;
   free(gatherer->whole);
   free(gatherer->part);
-  gatherer->whole = calloc(samples * gatherer->receivers, gatherer->number_size);
-  gatherer->part = calloc(samples * gatherer->receivers, gatherer->number_size);
+  gatherer->whole = calloc(samples * gatherer->receivers, gatherer->sample_bytes);
+  gatherer->part = calloc(samples * gatherer->receivers, gatherer->sample_bytes);
   if (!gatherer->whole || !gatherer->part) return WS_OUT_OF_MEMORY(error);
   gatherer->capacity = samples;
   return WAVESIM_OK;
@@ -43,7 +44,7 @@ static wavesim_status reserve(ws_trace_gatherer *gatherer, int64_t samples, wave
 // Copies the columns of `rank` to their places, one group of adjacent columns at a time.
 static void scatter_columns(const ws_trace_gatherer *gatherer, int rank, int64_t samples,
                             const char *part) {
-  const size_t size = gatherer->number_size;
+  const size_t size = gatherer->sample_bytes;
   const int64_t all = gatherer->receivers, own = receivers_of(gatherer, rank);
   for (int64_t first = 0, end; first < all; first = end) {
     end = first + 1;
@@ -61,7 +62,7 @@ wavesim_status ws_gather_traces(ws_comm *comm, ws_trace_gatherer *gatherer, int6
                                 const void *own, const void **whole, wavesim_error *error) {
   *whole = own;
   if (!gatherer->owner) return WAVESIM_OK;
-  const size_t column = samples * gatherer->number_size;
+  const size_t column = samples * gatherer->sample_bytes;
   if (!ws_comm_is_root(comm)) {
     const size_t bytes = column * receivers_of(gatherer, comm->rank);
     return bytes ? ws_comm_send(comm, 0, WS_TAG_OUTPUT, own, bytes, error) : WAVESIM_OK;

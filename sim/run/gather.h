@@ -8,8 +8,8 @@
 // Which rank owns each receiver, and memory for the samples of all.
 typedef struct {
   int64_t receivers;
-  size_t number_size;
-  int64_t *owner;  // NULL with one rank
+  size_t sample_bytes;  // of one receiver, with all its components
+  int64_t *owner;       // NULL with one rank
   int64_t capacity;
   char *whole, *part;
 } ws_trace_gatherer;

@@ -15,7 +15,7 @@ wavesim_status ws_result_writer_open(ws_result_writer *writer, const char *path,
 
 void ws_result_writer_close(ws_result_writer *writer) {
   ws_result_close(writer->result);
-  ws_trace_gatherer_release(&writer->gatherer);
+  ws_trace_stream_release(&writer->traces);
 }
 
 ws_result_progress ws_result_writer_progress(const ws_result_writer *writer) {
@@ -103,20 +103,12 @@ static wavesim_status write_bands(destination to, const ws_result_band *own, siz
 
 // ---- Each window
 
-static wavesim_status write_traces(ws_result_writer *writer, const ws_verified *verified,
-                                   ws_alarm *damage, wavesim_error *error) {
-  const ws_model *model = writer->model;
-  const int64_t numbers = verified->samples * model->receivers * ws_shots(&model->problem);
-  const void *all;
-  if (numbers == 0) return WAVESIM_OK;
-  WS_TRY(ws_gather_traces(writer->comm, &writer->gatherer, verified->samples, verified->traces,
-                          &all, error));
-  if (!writer->result) return WAVESIM_OK;
-  WS_TRY(ws_result_append_traces(writer->result, verified->first_sample, verified->samples, all,
-                                 error));
-  if (verified->is_sealed && all != verified->traces &&
-      ws_word_sum(all, (size_t)numbers * model->problem.precision) != verified->traces_seal) {
-    WS_RAISE(damage, WAVESIM_SEAL, "the traces changed on their way to the disk");
+static wavesim_status write_traces(void *context, const ws_trace_samples *traces,
+                                   wavesim_error *error) {
+  const ws_result_writer *writer = context;
+  for (int c = 0; c < writer->model->components; c++) {
+    WS_TRY(ws_result_append_component(writer->result, c, traces->first_sample, traces->samples,
+                                      traces->numbers + c * traces->component_bytes, error));
   }
   return WAVESIM_OK;
 }
@@ -132,7 +124,7 @@ static wavesim_status write_snapshot(const ws_result_writer *writer, const ws_ve
 
 wavesim_status ws_result_writer_write(ws_result_writer *writer, const ws_verified *verified,
                                       ws_alarm *damage, wavesim_error *error) {
-  WS_TRY(write_traces(writer, verified, damage, error));
+  WS_TRY(ws_trace_stream_put(&writer->traces, verified, write_traces, writer, damage, error));
   if (verified->snapshot) WS_TRY(write_snapshot(writer, verified, damage, error));
   if (!verified->has_energy || !writer->result) return WAVESIM_OK;
   // The result has half the integral of the energy's density, and the solver a sum over the nodes.

@@ -3,9 +3,7 @@
 // written, and before the commit that makes it count.
 #pragma once
 
-#include "sim/run/gather.h"
-#include "sim/solver/inject.h"
-#include "sim/solver/sink.h"
+#include "sim/run/trace_stream.h"
 #include "sim/solver/state_copy.h"
 
 typedef struct {
@@ -13,7 +11,7 @@ typedef struct {
   const ws_model *model;
   ws_injector *injector;
   ws_result_description description;
-  ws_trace_gatherer gatherer;
+  ws_trace_stream traces;
   ws_result *result;           // on rank 0
   bool is_open;                // the result is at its path: it was reopened or has had a commit
   ws_result_progress checked;  // the last commit that the reference has checked

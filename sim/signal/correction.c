@@ -11,6 +11,7 @@ enum {
   FADING_SAMPLES = 48,  // at the end of the raw traces, since a sudden end would ring
   STRIP_BYTES = 64 << 20,
   LONG_STRIP_TRACES = 16,
+  MOST_LANES = 32,
 };
 
 int64_t ws_raw_samples(int64_t steps, int64_t every) {
@@ -42,6 +43,7 @@ typedef struct {
 typedef struct {
   strip *whole;
   int64_t first, count;
+  double start[MOST_LANES];  // an integral's value at step 0, which is kept out of the transform
 } group;
 
 static wavesim_status fetch(const strip *self, ws_sample_span samples, wavesim_error *error) {
@@ -69,14 +71,16 @@ static int64_t start_of(const group *part, ws_sample_span span, int64_t sample) 
 
 static wavesim_status read_group(void *context, ws_sample_span span, double *to,
                                  wavesim_error *error) {
-  const group *part = context;
+  group *part = context;
   const strip *whole = part->whole;
   if (!whole->is_held) WS_TRY(fetch(whole, span, error));
   for (int64_t sample = span.first; sample < span.end; sample++) {
     const double fade = fade_at(sample, whole->raw);
     const int64_t start = start_of(part, span, sample);
     for (int64_t i = 0; i < part->count; i++) {
-      *to++ = fade * ws_get(whole->record->precision, whole->numbers, start + i);
+      const double value = ws_get(whole->record->precision, whole->numbers, start + i);
+      if (sample == 0 && whole->record->is_integral) part->start[i] = value;
+      *to++ = fade * (value - part->start[i]);
     }
   }
   return WAVESIM_OK;
@@ -89,7 +93,7 @@ static wavesim_status write_group(void *context, ws_sample_span span, const doub
   for (int64_t sample = span.first; sample < span.end; sample++) {
     const int64_t start = start_of(part, span, sample);
     for (int64_t i = 0; i < part->count; i++) {
-      ws_put(whole->record->precision, whole->numbers, start + i, *from++);
+      ws_put(whole->record->precision, whole->numbers, start + i, *from++ + part->start[i]);
     }
   }
   return whole->is_held ? WAVESIM_OK : deliver(whole, span, error);
@@ -98,19 +102,20 @@ static wavesim_status write_group(void *context, ws_sample_span span, const doub
 static wavesim_status correct_group(group part, wavesim_error *error) {
   const strip *whole = part.whole;
   const ws_signals traces = {part.count, &part, read_group, write_group, whole->store->scratch};
-  return ws_unwarp_traces(&traces, whole->record->every, whole->raw, whole->corrected, error);
+  return (whole->record->is_integral ? ws_unwarp_integrals : ws_unwarp_traces)(
+      &traces, whole->record->every, whole->raw, whole->corrected, error);
 }
 
 static wavesim_status correct_held_strip(strip *self, wavesim_error *error) {
   WS_TRY(fetch(self, (ws_sample_span){0, self->raw}, error));
   // The more traces a group has, the more share each coefficient, until they outgrow the cache.
-  const int64_t most = self->raw > WS_SHORT_ARRAY / 8 ? 8 : 32;
+  const int64_t most = self->raw > WS_SHORT_ARRAY / 8 ? 8 : MOST_LANES;
   const int64_t lanes = WS_MIN(most, WS_MAX(4, ws_divide_up(self->traces, omp_get_max_threads())));
   bool is_done = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : is_done) if (self->traces > lanes)
   for (int64_t first = 0; first < self->traces; first += lanes) {
     wavesim_error lack_of_memory;
-    const group part = {self, first, WS_MIN(lanes, self->traces - first)};
+    const group part = {self, first, WS_MIN(lanes, self->traces - first), {0}};
     is_done = is_done && correct_group(part, &lack_of_memory) == WAVESIM_OK;
   }
   return is_done ? deliver(self, (ws_sample_span){0, self->corrected}, error)
@@ -130,7 +135,7 @@ wavesim_status ws_correct_traces(const ws_record *record, const ws_trace_store *
   for (; self.first_trace < record->traces && status == WAVESIM_OK; self.first_trace += most) {
     self.traces = WS_MIN(most, record->traces - self.first_trace);
     status = self.is_held ? correct_held_strip(&self, error)
-                          : correct_group((group){&self, 0, self.traces}, error);
+                          : correct_group((group){&self, 0, self.traces, {0}}, error);
   }
   free(self.numbers);
   *seal = self.seal;

@@ -10,6 +10,7 @@ typedef struct {
   int64_t traces;
   int64_t steps, every;  // the run's length, and the steps between samples
   int64_t first_sample;  // of the corrected ones that are wanted
+  bool is_integral;      // as for ws_unwarp_integrals, but with any value at step 0
 } ws_record;
 
 static inline int64_t ws_corrected_samples(const ws_record *record) {
@@ -40,5 +41,5 @@ typedef struct {
 wavesim_status ws_correct_traces(const ws_record *record, const ws_trace_store *store,
                                  uint64_t *seal, wavesim_error *error);
 
-// Adds the same correction to a plan, with the same bits.
+// Adds the same correction to a plan, with the same bits, for a record that is no integral.
 void ws_plan_correction(ws_plan *plan, int64_t steps, int64_t every);

@@ -56,7 +56,8 @@ typedef struct {
   bool is_trace;
   double every;
   ws_sample_span in, out;
-  int64_t size;  // the bins make the signal repeat every 2 `size` samples
+  int64_t size;      // the bins make the signal repeat every 2 `size` samples
+  bool is_integral;  // of a trace
 } warp_shape;
 
 static warp_shape wavelet_shape(ws_sample_span span) {
@@ -69,7 +70,7 @@ static warp_shape wavelet_shape(ws_sample_span span) {
 }
 
 static warp_shape trace_shape(int64_t every, int64_t raw, int64_t corrected) {
-  return (warp_shape){true, (double)every, {0, raw}, {0, corrected}, ws_fourier_size(raw)};
+  return (warp_shape){true, (double)every, {0, raw}, {0, corrected}, ws_fourier_size(raw), false};
 }
 
 static int64_t middle_of(ws_sample_span span) {
@@ -101,7 +102,10 @@ static double gain_at(const warp_shape *shape, double frequency) {
   // At the automatic dt a field has nothing above this frequency. A kink at step 0 has, and that
   // would ring through the whole trace.
   const double highest = 2.3;
-  return ws_smooth_step((WS_PI - frequency / shape->every) / (WS_PI - highest));
+  const double below_nyquist = WS_PI - frequency / shape->every;
+  const double gain = ws_smooth_step(below_nyquist / (WS_PI - highest));
+  if (!shape->is_integral || gain == 0.0) return gain;
+  return gain / ws_sine_of_turns(0.25 / WS_PI * below_nyquist);
 }
 
 // Where that wave goes.
@@ -281,8 +285,11 @@ WS_ALSO_AVX2 static void spread(warp *self, const bin_move *move, const ws_compl
 static void move_bin(warp *self, const bin_move *move, ws_complex *wave) {
   if (!move->is_kept) return;
   for (int64_t i = 0; i < self->space.lanes; i++) {
-    // The spectrum of a trace's mirror image is the conjugate of its own.
-    const ws_complex whole = self->shape.is_trace ? (ws_complex){2.0 * wave[i].re, 0.0} : wave[i];
+    // The spectrum of a trace's mirror image is the conjugate of its own, and an integral's is
+    // minus that.
+    ws_complex whole = wave[i];
+    if (self->shape.is_trace) whole = (ws_complex){2.0 * wave[i].re, 0.0};
+    if (self->shape.is_integral) whole = (ws_complex){0.0, 2.0 * wave[i].im};
     wave[i] = ws_times(move->factor, whole);
   }
   spread(self, move, wave);
@@ -332,6 +339,13 @@ wavesim_status ws_prepare_wavelets(const ws_signals *wavelets, ws_sample_span sp
 wavesim_status ws_unwarp_traces(const ws_signals *traces, int64_t every, int64_t raw,
                                 int64_t corrected, wavesim_error *error) {
   return apply(traces, trace_shape(every, raw, corrected), error);
+}
+
+wavesim_status ws_unwarp_integrals(const ws_signals *traces, int64_t every, int64_t raw,
+                                   int64_t corrected, wavesim_error *error) {
+  warp_shape shape = trace_shape(every, raw, corrected);
+  shape.is_integral = true;
+  return apply(traces, shape, error);
 }
 
 // ---- The same warp as a plan. Each product that is rounded by itself above is a stage by itself.

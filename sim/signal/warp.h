@@ -66,6 +66,12 @@ wavesim_status ws_prepare_wavelets(const ws_signals *wavelets, ws_sample_span sp
 wavesim_status ws_unwarp_traces(const ws_signals *traces, int64_t every, int64_t raw,
                                 int64_t corrected, wavesim_error *error);
 
+// The same for traces that were integrated over every step by the trapezoidal rule, and are zero at
+// step 0. Their mirror image has the opposite sign. It also undoes that rule's error, which is a
+// factor of cos(w / 2).
+wavesim_status ws_unwarp_integrals(const ws_signals *traces, int64_t every, int64_t raw,
+                                   int64_t corrected, wavesim_error *error);
+
 // Each adds the same transform to a plan, with the same bits.
 void ws_plan_preparing(ws_plan *plan, ws_sample_span span);
 void ws_plan_unwarping(ws_plan *plan, int64_t every, int64_t raw, int64_t corrected);

@@ -94,7 +94,8 @@ static void combine_limits(void *value, const void *other, WS_UNUSED size_t byte
 // A sink may gather the traces of all ranks on one, so a segment's must fit there.
 static int64_t longest_gathered_segment(const ws_model *model) {
   enum { TRACE_BYTES = 1 << 26 };
-  const int64_t sample_bytes = WS_MAX(model->receivers, 1) * model->problem.precision;
+  const int64_t sample_bytes =
+      WS_MAX(model->receivers * model->components, 1) * model->problem.precision;
   return WS_MAX(TRACE_BYTES / sample_bytes, 1) * WS_MIN(model->problem.receivers.every, INT32_MAX);
 }
 

@@ -86,8 +86,8 @@ int64_t ws_output_max_steps(const ws_output *output) {
   const ws_model *model = output->engines->model;
   const ws_problem *problem = &model->problem;
   const double every = (double)output->sink->snapshot_every;
-  double step_bytes = (double)model->receivers * ws_shots(problem) * problem->precision /
-                      (double)problem->receivers.every;
+  double step_bytes = (double)model->receivers * model->components * ws_shots(problem) *
+                      problem->precision / (double)problem->receivers.every;
   double snapshot_bytes = 0, least = (double)output->engines->max_segment;
   if (every > 0) {
     snapshot_bytes = most_snapshot_bytes(model, output->sink->snapshot_nodes);

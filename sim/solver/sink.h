@@ -11,9 +11,9 @@ typedef struct {
   bool is_reference_checked;  // the reference backend has checked this step
   bool is_sealed;             // the seal is in force, so the sink should check copies that it makes
 
-  // Sample k is that of step k * trace_every.
+  // Sample k is that of step k * problem.receivers.every.
   int64_t first_sample, samples;
-  const void *traces;    // [sample][shot][receiver of this rank]
+  const void *traces;    // [sample][shot][receiver of this rank][component]
   uint64_t traces_seal;  // the ws_word_sum of the traces of all ranks
 
   const void *snapshot;  // [shot][row of this rank][column] if one is due; else NULL
@@ -30,12 +30,13 @@ typedef struct {
 } ws_checkpoint_times;
 
 // A zeroed sink keeps nothing. All ranks make the same calls to their sinks, in the same order.
-typedef struct {
+typedef struct ws_sink {
   void *context;
   int64_t snapshot_every;
   ws_lattice snapshot_nodes;  // of the user's whole grid
   // If not NULL, the output stays in the backend's memory, and the sink has nothing else.
   const struct ws_recording *recording;
+  const struct ws_sink *lead_in;  // if not NULL, gets the steps of a lead-in, up to step 0
 
   // `write` gets each verified segment once, in order; on a GPU, while the next window runs. It may
   // raise `damage` about copies that it has made. The solver then checks that the arrays still

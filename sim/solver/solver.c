@@ -237,7 +237,7 @@ static void describe_model(ws_stepper *stepper) {
   summary->dt = model->dt;
   summary->trace_error = model->trace_error;
   summary->snapshot_error = model->snapshot_error;
-  summary->trace_every = model->problem.receivers.every;
+  summary->trace_every = model->trace_every;
   summary->steps = model->steps;
 }
 
@@ -285,7 +285,7 @@ static wavesim_status lead_in(ws_stepper *stepper, const ws_start *start, int64_
   const uint64_t zeros =
       model->has_initial_field ? ws_checksum_of_zeros(&model->problem) : start->checksum;
   WS_TRY(load_base(stepper, &(ws_state){.step = first_step}, zeros, NULL, error));
-  set_course(stepper, &nowhere, 0);
+  set_course(stepper, start->sink->lead_in ? start->sink->lead_in : &nowhere, 0);
   stepper->is_leading_in = true;
   const wavesim_status status = take_windows(stepper, error);
   stepper->is_leading_in = false;

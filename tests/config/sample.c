@@ -35,7 +35,7 @@ const char every_setting[] =
     "receivers = ( { x = 0; y = 0; }, { file = \"r.csv\"; } ); # a comment\n"
     "shots = ( { source_shift = [1, 0]; receiver_shift = [0, 2]; },\n"
     "  { sources = ( { x = 3; y = 4; frequency = 20; } ); receivers = (); } );\n"
-    "output = { trace_interval = 9;"
+    "output = { trace_interval = 9; record = [\"pressure\", \"Velocity\"];"
     "  snapshot_every = 10; snapshot_window = { from = [5, 1]; to = [2, 3]; };\n"
     "  maps = { start = 0.1; rms = true; frequencies = [5, 7.5]; }; }; /* another */\n"
     "checkpoint = { every_steps = 5e9; keep = 3; };\n"

@@ -88,7 +88,7 @@ static void a_rewind_leaves_no_trace_of_what_came_after(void **state) {
   ws_reader_close(reader);
   uint8_t *after = read_bytes("rewound.h5", &size);
   const int64_t slots = contents.datasets.commits.offset,
-                end = slots + (int64_t)sizeof(ws_commit[2]);
+                end = slots + (int64_t)ws_dataset_bytes(&contents.datasets.commits);
   assert_memory_equal(before, after, slots);
   assert_memory_equal(before + end, after + end, size - end);
   // The commits and /steps_done must share a disk sector, so that a power cut cannot separate them.

@@ -155,8 +155,8 @@ static wavesim_status write_traces(void *context, ws_trace_block block, void *nu
 
 static void *expected_traces(const record *given) {
   arrays self = {given, malloc(given->trace_bytes)};
-  const ws_record all = {given->precision, given->traces, given->model->steps,
-                         given->model->problem.receivers.every, 0};
+  const ws_record all = {
+      given->precision, given->traces, given->model->steps, given->model->trace_every, 0, false};
   uint64_t seal;
   if (ws_corrects_traces(given->model)) {
     const ws_trace_store store = {&self, read_raw, write_traces, NULL};

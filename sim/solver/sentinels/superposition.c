@@ -34,20 +34,23 @@ typedef struct {
   ws_node node;  // of this rank's problem
 } finding;
 
-// The mean square of the primary field in the loudest region within reach of a receiver.
+// The mean square of the primary field in the loudest region within reach of a receiver, times
+// the factor by which its weights amplify rounding errors, if they do.
 static double level_near(const ws_problem *problem, const ws_residual_map *map, double courant,
                          int64_t receiver) {
   const ws_taps *taps = &problem->receivers.taps;
   const int width = problem->axis[0].size, height = problem->axis[1].size;
-  double stiffness = 0;
+  double stiffness = 0, gain = 0;
   for (int64_t t = taps->first[receiver]; t < taps->first[receiver + 1]; t++) {
     const ws_node at = problem->receivers.nodes.at[taps->taps[t].index];
     stiffness = fmax(stiffness, ws_stiffness_at(problem, at));
+    gain += taps->taps[t].weight * taps->taps[t].weight;
   }
   ws_node node = ws_receiver_node(problem, receiver);
   node.y = ws_whole_row(problem, node.y);
   const double nodes = (double)WS_MIN(map->side, width) * WS_MIN(map->side, height);
-  return ws_residual_map_loudest(map, node) / nodes * sqrt(stiffness) / (courant * courant);
+  return fmax(gain, 1) * ws_residual_map_loudest(map, node) / nodes * sqrt(stiffness) /
+         (courant * courant);
 }
 
 static finding judge_receivers(const ws_problem *problem, const ws_residuals *found,
