@@ -48,10 +48,8 @@ def test_the_overview_has_density_initial_pressure_and_sides(result, tmp_path):
                       top = "free"; bottom = "absorbing"; }""",
     )
     density, initial, *_ = drawn(path, "overview")
-    assert titles([density, initial]) == [
-        "Model: density; speed 1500 m/s",
-        "Model: initial pressure",
-    ]
+    assert titles([density]) == ["Model: density; speed 1500 m/s"]
+    assert titles([initial]) == [f"Model: initial pressure up to {1e3 * pressure.max():.1f} mPa"]
     assert density.images[0].get_array()[[0, -1], 0].tolist() == [1000, 2000]
     assert_in_proportion(initial.images[0].get_array(), pressure)
     assert legend(density)[-3:] == ["wall and its absorption", "free side", "absorbing side"]
@@ -131,9 +129,18 @@ def test_a_gain_shows_an_echo_a_hundred_times_weaker(gain):
         assert np.array_equal(np.sign(shown), np.sign(values))
 
 
+def test_the_tail_of_a_pulse_gets_no_gain():
+    times = np.linspace(0, 1, 1000)
+    delay = (times[:, None] - 0.3) / 0.01
+    values = (1 - delay**2) / (1 + delay**2) ** 2 * np.ones(10)
+    assert gained(values, times, "auto")[1] == ""
+
+
 def test_the_default_gain_is_the_same_for_all_traces_and_is_named(result):
+    layer = '{ type = "layer"; top = 350.0; speed = 1650.0; }'
     path = result(
         time="{ dt = 1.0e-3; steps = 500; }",
+        medium=f"{{ speed = 1500.0; shapes = ( {layer} ); }}",
         receivers="( { from = [100.0, 100.0]; to = [300.0, 100.0]; count = 11; } )",
     )
     traces = stored(path, "traces")[50:]

@@ -37,8 +37,9 @@ def draw_pressure(request: Request, time: float, source: tuple[Any, ...], axes: 
 
 def draw_reconstruction(run: Run, axes: Axes) -> None:
     image = run.image("final")
-    plane = Plane(axes, run, "Reconstruction by time reversal")
-    plane.show_waves(image, largest(image.values), clipped=False)
+    peak = largest(image.values)
+    plane = Plane(axes, run, f"Reconstruction by time reversal: peak {amount(peak, 'Pa')}")
+    plane.show_waves(image, peak, clipped=False)
 
 
 def is_time_reversal(run: Run) -> bool:

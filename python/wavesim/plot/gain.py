@@ -23,6 +23,20 @@ def inverse(level: Array) -> Array:
     return np.asarray(1 / np.maximum(level / largest(level), 1 / MOST))
 
 
+def end_of_waves(scaled: Array, level: Array) -> int:
+    """The sample after which a gather changes far more slowly than where it is loudest.
+
+    What follows is the tail that every pulse has in 2D. A gain would make it look like an echo.
+    """
+    slopes = np.diff(scaled, axis=0, prepend=scaled[:1])
+    slope = running_rms((slopes**2).mean(axis=1, keepdims=True))
+    loudest = level.argmax()
+    waves = np.flatnonzero(slope * level[loudest] > 0.3 * slope[loudest] * level)
+    if len(waves) == 0 or waves[-1] == len(level) - 1:
+        return len(level) - 1
+    return max(int(waves[-1]) - len(level) // WINDOWS, 0)
+
+
 def gained(values: Array, times: Array, gain: str | float) -> tuple[Array, str]:
     """A gather [time, trace] with that gain, and its description if it changed anything."""
     if gain == "none":
@@ -30,13 +44,15 @@ def gained(values: Array, times: Array, gain: str | float) -> tuple[Array, str]:
     if not isinstance(gain, str):
         factor = (times / times[-1]) ** gain
         return values * factor[:, None], f"gain (t / {amount(times[-1], 's')})^{gain:g}"
-    power = np.nan_to_num(values / largest(values), posinf=0, neginf=0) ** 2
+    scaled = np.nan_to_num(values / largest(values), posinf=0, neginf=0)
+    power = scaled**2
     if gain == "agc":
         window = amount((times[-1] - times[0]) / WINDOWS, "s", 2)
         return values * inverse(running_rms(power)), f"AGC over {window}"
     # One gain for all traces keeps their ratios. It never falls, so it leaves quiet gaps quiet.
     level = running_rms(power.mean(axis=1, keepdims=True))
     factor = inverse(np.maximum.accumulate(level[::-1])[::-1])
+    factor = np.minimum(factor, factor[end_of_waves(scaled, level)])
     if not 2 < factor.max() < np.inf or not level.any():
         return values, ""
     return values * factor, f"time gain rising to {20 * np.log10(factor.max()):.0f} dB"

@@ -9,7 +9,7 @@ from matplotlib.colors import ListedColormap
 from .data import Image, Run
 from .plane import Plane
 from .request import Panel, Request
-from .style import Axes, colour_bar, largest
+from .style import Axes, amount, colour_bar, largest
 
 # The maps of /medium, and their names in a title.
 MAPS = {"speed": "speed", "density": "density", "q": "Q", "initial_pressure": "initial pressure"}
@@ -23,6 +23,8 @@ def images(run: Run) -> dict[str, Image]:
 
 def described(run: Run, name: str, image: Image) -> str:
     """The map's name, and its value if it has only one."""
+    if image.varies and name == "initial_pressure":
+        return f"{MAPS[name]} up to {amount(largest(image.values), 'Pa')}"
     if image.varies:
         return MAPS[name]
     units = "" if name == "q" else run.units(f"medium/{name}")
