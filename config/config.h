@@ -42,6 +42,18 @@ typedef enum { WS_TWIN_AUTO, WS_TWIN_ON, WS_TWIN_OFF } ws_twin_mode;
 typedef struct ws_config {
   ws_spec spec;  // without arrays; its indices refer to `files`
 
+  // shots = { file; ... }. The spec then counts one shot, until sim/setup/ has read the file.
+  struct {
+    ws_origin origin;  // NULL for other shots
+    int64_t array;
+    double scale, source_depth, receiver_depth, records[2];
+    int64_t every;
+    struct {
+      ws_origin origin;  // NULL to fit one
+      ws_point from, to;
+    } line;
+  } shots_file;
+
   struct {
     ws_origin origin;
     const char *file;        // absolute

@@ -50,6 +50,15 @@ static wavesim_status find_form(ws_binder *binder, const ws_setting *group, form
   return WAVESIM_OK;
 }
 
+static bool has_position(const ws_setting *group) {
+  for (form each = POINT; each < FROM_FILE; each++) {
+    for (const char *const *name = forms[each].own; *name; name++) {
+      if (ws_setting_member(group, *name)) return true;
+    }
+  }
+  return ws_setting_member(group, "count") || ws_setting_member(group, "facing");
+}
+
 // ---- Its points
 
 static double number_in(const ws_setting *group, const char *name) {
@@ -138,6 +147,11 @@ static wavesim_status add_to_total(ws_binder *binder, const ws_setting *group,
 
 wavesim_status ws_finish_positions(ws_binder *binder, const ws_setting *group,
                                    ws_points_owner owner, ws_points *points, int64_t *array) {
+  static const ws_point anywhere = {0, 0};
+  if (owner == WS_OF_SOURCES && ws_shots_file_places(group) && !has_position(group)) {
+    *points = (ws_points){.count = 1, .at = &anywhere};
+    return add_to_total(binder, group, owner, 1);
+  }
   form given = POINT;
   WS_TRY(find_form(binder, group, owner == WS_OF_SOURCES ? FROM_FILE : FORMS, &given));
   if (ws_setting_member(group, "facing") && !ws_setting_member(group, "aperture")) {

@@ -1,4 +1,5 @@
-// The shots of a survey: a group that shifts one layout by a step, or a list of layouts.
+// The shots of a survey: a group that shifts one layout by a step, a list of layouts, or a group
+// that names a file of traces.
 #include "config/schema.h"
 
 #define WS_TARGET ws_spec_shot
@@ -66,14 +67,66 @@ static wavesim_status read_list(ws_binder *binder, ws_setting *list, WS_TARGET *
 }
 #undef WS_TARGET
 
+#define WS_TARGET WS_TYPE_OF(shots_file.line)
+static const ws_rule line_rules[] = {
+    {WS_RULE(from, ws_bind_pair), .required = true},
+    {WS_RULE(to, ws_bind_pair), .required = true},
+    {0},
+};
+static const ws_schema line_schema = WS_SCHEMA(line_rules, NULL);
+#undef WS_TARGET
+
+#define WS_TARGET WS_TYPE_OF(shots_file)
+static wavesim_status finish_file(ws_binder *binder, ws_setting *group, void *target) {
+  WS_TARGET *file = target;
+  ws_spec *spec = &binder->config->spec;
+  if (spec->source_count == 0) {
+    return WS_REFUSE(binder, group,
+                     "the file gives positions but no wavelet; add one at the top level, as in "
+                     "sources = ( { wavelet = \"ricker\"; frequency = 10; } );");
+  }
+  if (spec->receiver_count > 0) {
+    return WS_REJECT(binder->error, group->parent, "receivers",
+                     "no shot uses these, since shots.file gives the receivers; remove them");
+  }
+  spec->shots.origin = group;
+  spec->shots.count = 1;
+  return ws_note_file(binder, group, (ws_config_file){.role = WS_ROLE_TRACE_HEADERS}, &file->array);
+}
+
+static const ws_rule file_rules[] = {
+    {WS_LOOSE_RULE("file", ws_bind_path)},
+    {WS_LOOSE_RULE("format", ws_bind_string)},
+    {WS_LOOSE_RULE("sample_format", ws_bind_string)},
+    {WS_LOOSE_RULE("byte_order", ws_bind_string)},
+    {WS_RULE(records, ws_bind_pair)},
+    {WS_RULE(every, ws_bind_whole), .sign = WS_POSITIVE, .fallback = "1"},
+    {WS_RULE(line, ws_bind_group), .schema = &line_schema},
+    {WS_RULE(source_depth, ws_bind_number)},
+    {WS_RULE(receiver_depth, ws_bind_number)},
+    {WS_RULE(scale, ws_bind_number), .sign = WS_POSITIVE, .fallback = "1"},
+    {0},
+};
+static const ws_schema file_schema = WS_SCHEMA(file_rules, finish_file);
+#undef WS_TARGET
+
+bool ws_shots_file_places(const ws_setting *source) {
+  return ws_setting_member(ws_setting_member(source->parent->parent, "shots"), "file") != NULL;
+}
+
 wavesim_status ws_bind_shots(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                              void *field) {
   (void)rule;
   if (setting->type == WS_SETTING_LIST) return read_list(binder, setting, field);
+  if (ws_setting_member(setting, "file")) {
+    return ws_bind_group(binder, &(ws_rule){.schema = &file_schema}, setting,
+                         &binder->config->shots_file);
+  }
   if (setting->type == WS_SETTING_GROUP) {
     return ws_bind_group(binder, &(ws_rule){.schema = &step_schema}, setting, field);
   }
   return WS_REFUSE(binder, setting,
-                   "expected { count = ...; source_step = [x, y]; }, or a list such as "
+                   "expected { count = ...; source_step = [x, y]; }, { file = \"line.sgy\"; }, or "
+                   "a list such as "
                    "( { sources = ( ... ); }, ... )");
 }

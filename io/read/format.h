@@ -8,7 +8,15 @@
 
 // For all but a map, a reader gives a table of float64, as the file's user would print it. Wavelets
 // are then its columns, and positions its rows. A list has one row or one column.
-typedef enum { WS_FOR_MAP, WS_FOR_WAVELET, WS_FOR_POSITIONS, WS_FOR_LIST, WS_PURPOSES } ws_purpose;
+// Shots are a table of ws_trace_header.
+typedef enum {
+  WS_FOR_MAP,
+  WS_FOR_WAVELET,
+  WS_FOR_POSITIONS,
+  WS_FOR_LIST,
+  WS_FOR_SHOTS,
+  WS_PURPOSES
+} ws_purpose;
 
 typedef struct {
   const ws_input *input;
@@ -20,13 +28,14 @@ typedef struct {
   wavesim_error *error;  // messages leave out the path
   bool may_be_other;     // a reader sets this if its failure may mean a file of another format
   // For a map, and for a table that is read as if it were one.
-  int64_t nx, ny;           // 0 where not known yet
-  int64_t first_row, rows;  // the rows to read
-  char fastest;             // the user's setting, or else the format's convention
-  bool column_major;        // a reader sets this if its shape's first axis is the fastest,
-  bool reversed[2];         // and this if the file runs backwards along x or y
-  bool transposed;          // the array is [nx][rows]
-  int y_axis;               // in the reader's shape
+  int64_t nx, ny;            // 0 where not known yet
+  int64_t first_row, rows;   // the rows to read
+  char fastest;              // the user's setting, or else the format's convention
+  bool column_major;         // a reader sets this if its shape's first axis is the fastest,
+  bool reversed[2];          // and this if the file runs backwards along x or y
+  bool transposed;           // the array is [nx][rows]
+  int y_axis;                // in the reader's shape
+  struct ws_traces *layout;  // for shots: where to say how the traces lie in the file; or NULL
 } ws_reading;
 
 typedef wavesim_status ws_format_reader(ws_reading *reading);
@@ -37,6 +46,7 @@ ws_format_reader ws_read_raw_map, ws_read_text_map, ws_read_hdf5_map, ws_read_ne
 ws_format_reader ws_read_text_wavelet, ws_read_wav_wavelet, ws_read_segy_wavelet,
     ws_read_su_wavelet;
 ws_format_reader ws_read_text_positions, ws_read_stations, ws_read_text_list;
+ws_format_reader ws_read_segy_shots, ws_read_su_shots;
 
 #define WS_BAD_FILE(reading, ...) WS_FAIL((reading)->error, WAVESIM_BAD_INPUT, __VA_ARGS__)
 

@@ -49,11 +49,16 @@ static const format formats[] = {
     {"npz", {".npz"}, FOR_ALL(ws_read_npz_map), 'x', DATASET, {0}},
     {"segy",
      {".sgy", ".segy"},
-     {ws_read_segy_map, ws_read_segy_wavelet},
+     {ws_read_segy_map, ws_read_segy_wavelet, [WS_FOR_SHOTS] = ws_read_segy_shots},
      'y',
      SAMPLE_FORMAT | BYTE_ORDER_SETTING,
      {0}},
-    {"su", {".su"}, {ws_read_su_map, ws_read_su_wavelet}, 'y', BYTE_ORDER_SETTING, {0}},
+    {"su",
+     {".su"},
+     {ws_read_su_map, ws_read_su_wavelet, [WS_FOR_SHOTS] = ws_read_su_shots},
+     'y',
+     BYTE_ORDER_SETTING,
+     {0}},
     {"png", {".png"}, {ws_read_png_map}, 'x', 0, STARTS("\x89PNG")},
     {"wav", {".wav"}, {NULL, ws_read_wav_wavelet}, 0, 0, STARTS("RIFF")},
     {"stations", {NULL}, {NULL, NULL, ws_read_stations}, 0, 0, {0}},
@@ -128,7 +133,7 @@ const char *ws_format_name(const ws_input *input, ws_purpose purpose) {
 
 static wavesim_status refuse_format(const ws_reading *reading, const char *name,
                                     ws_purpose purpose) {
-  static const char *const purposes[] = {"a map", "a wavelet", "positions", "a list"};
+  static const char *const purposes[] = {"a map", "a wavelet", "positions", "a list", "shots"};
   char able[128] = "";
   for (const format *each = formats; each < formats + WS_COUNT(formats); each++) {
     if (each->read[purpose]) ws_text_list(able, sizeof able, each->name);

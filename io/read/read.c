@@ -102,6 +102,7 @@ static wavesim_status lay_out_signals(ws_reading *reading) {
 
 static wavesim_status finish_array(ws_reading *reading) {
   const ws_purpose purpose = reading->purpose;
+  if (purpose == WS_FOR_SHOTS) return WAVESIM_OK;
   if (purpose == WS_FOR_WAVELET || purpose == WS_FOR_LIST) WS_TRY(lay_out_signals(reading));
   WS_TRY(put_in_order(reading));
   return purpose == WS_FOR_MAP ? WAVESIM_OK : check_finite(reading);
@@ -180,6 +181,13 @@ wavesim_status ws_read_wavelet(const ws_input *input, ws_array *samples, wavesim
 
 wavesim_status ws_read_list(const ws_input *input, ws_array *values, wavesim_error *error) {
   return read_input(&(ws_reading){.input = input, .array = values, .error = error}, WS_FOR_LIST);
+}
+
+wavesim_status ws_read_trace_headers(const ws_input *input, ws_array *headers,
+                                     struct ws_traces *layout, wavesim_error *error) {
+  return read_input(
+      &(ws_reading){.input = input, .array = headers, .error = error, .layout = layout},
+      WS_FOR_SHOTS);
 }
 
 bool ws_is_stations(const ws_input *input) {

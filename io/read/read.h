@@ -32,3 +32,9 @@ bool ws_is_stations(const ws_input *input);
 
 // From 1 to WS_MAX_POSITIONS finite (x, y), as float64 [count][2].
 wavesim_status ws_read_positions(const ws_input *input, ws_array *positions, wavesim_error *error);
+
+// The seismic traces of a SEG-Y or SU file, at least one of them live, as a table of
+// ws_trace_header. `layout` may be NULL.
+struct ws_traces;
+wavesim_status ws_read_trace_headers(const ws_input *input, ws_array *headers,
+                                     struct ws_traces *layout, wavesim_error *error);

@@ -1,5 +1,6 @@
-// Maps and wavelets from SEG-Y files of revisions 0 to 2. The layout comes from the binary header,
-// because trace headers are often wrong. segyio 1.8 is not used, as it knows only revision 1.
+// Maps, wavelets and shots from SEG-Y files of revisions 0 to 2. The layout comes from the binary
+// header, because trace headers are often wrong. segyio 1.8 is not used, as it knows only
+// revision 1.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -14,6 +15,7 @@ enum {
   INTERVAL = 3217,
   SAMPLES = 3221,
   FORMAT = 3225,
+  MEASUREMENT_SYSTEM = 3255,
   // From revision 1 on.
   REVISION = 3501,
   EXTENDED_TEXT_HEADERS = 3505,
@@ -142,10 +144,12 @@ static wavesim_status read_layout(const ws_reading *reading, ws_traces *traces) 
                         .first = HEADERS + (int64_t)extended * TEXT_HEADER,
                         .headers = WS_TRACE_HEADER,
                         .samples = (int64_t)field(&header, SAMPLES, WS_UNSIGNED_INT, 2),
-                        .interval = field(&header, INTERVAL, WS_UNSIGNED_INT, 2)};
+                        .interval = field(&header, INTERVAL, WS_UNSIGNED_INT, 2),
+                        .in_feet = field(&header, MEASUREMENT_SYSTEM, WS_UNSIGNED_INT, 2) == 2};
   WS_TRY(
       choose_samples(reading, (int)field(&header, FORMAT, WS_UNSIGNED_INT, 2), &traces->encoding));
   const int revision = revision_of(&header);
+  traces->has_time_scalar = revision > 0;
   if (revision == 0) traces->first = first_trace_of_revision_0(reading, traces, traces->first);
   const int64_t trailing = revision >= 20 ? apply_revision_2(reading, &header, traces) : 0;
   if (traces->samples == 0) return WS_BAD_FILE(reading, "its header gives 0 samples for a trace");
@@ -160,7 +164,7 @@ static wavesim_status read_layout(const ws_reading *reading, ws_traces *traces) 
                        traces->encoding.bytes);
   }
   traces->count = (reading->bytes - traces->first - trailing) / ws_record_bytes(traces);
-  return ws_check_float_kind(reading, traces);
+  return reading->purpose == WS_FOR_SHOTS ? WAVESIM_OK : ws_check_float_kind(reading, traces);
 }
 
 wavesim_status ws_read_segy_map(ws_reading *reading) {
@@ -173,4 +177,10 @@ wavesim_status ws_read_segy_wavelet(ws_reading *reading) {
   ws_traces traces;
   WS_TRY(read_layout(reading, &traces));
   return ws_traces_as_wavelet(reading, &traces);
+}
+
+wavesim_status ws_read_segy_shots(ws_reading *reading) {
+  ws_traces traces;
+  WS_TRY(read_layout(reading, &traces));
+  return ws_traces_as_headers(reading, &traces);
 }

@@ -1,4 +1,4 @@
-// Maps and wavelets from Seismic Unix files: traces of float32, with no header for the file.
+// Maps, wavelets and shots from Seismic Unix files: traces of float32, with no header for the file.
 #include "io/read/traces.h"
 
 // Whether the file is whole traces in this byte order, the first two of which are equally long.
@@ -38,4 +38,10 @@ wavesim_status ws_read_su_wavelet(ws_reading *reading) {
   ws_traces traces;
   WS_TRY(read_layout(reading, &traces));
   return ws_traces_as_wavelet(reading, &traces);
+}
+
+wavesim_status ws_read_su_shots(ws_reading *reading) {
+  ws_traces traces;
+  WS_TRY(read_layout(reading, &traces));
+  return ws_traces_as_headers(reading, &traces);
 }

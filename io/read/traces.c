@@ -10,6 +10,12 @@ int ws_trace_field(const ws_reading *reading, bool big_endian, int64_t offset, i
   return (int)ws_decode_one((ws_encoding){WS_UNSIGNED_INT, 2, big_endian}, bytes);
 }
 
+double ws_trace_interval(const ws_reading *reading, const ws_traces *traces) {
+  if (traces->interval > 0) return traces->interval;
+  return WS_MAX(
+      0, ws_trace_field(reading, traces->encoding.big_endian, traces->first, WS_TRACE_INTERVAL));
+}
+
 wavesim_status ws_read_trace(const ws_reading *reading, const ws_traces *traces, int64_t trace,
                              int64_t first, int64_t count, ws_array *values, int64_t index) {
   const int64_t start = traces->first + trace * ws_record_bytes(traces) + traces->headers;
@@ -38,9 +44,7 @@ wavesim_status ws_traces_as_wavelet(ws_reading *reading, const ws_traces *traces
   }
   WS_TRY(ws_traces_as_map(reading, traces));
   const bool big = traces->encoding.big_endian;
-  const double interval = traces->interval > 0
-                              ? traces->interval
-                              : ws_trace_field(reading, big, traces->first, WS_TRACE_INTERVAL);
+  const double interval = ws_trace_interval(reading, traces);
   reading->array->rate = interval > 0 ? 1e6 / interval : 0;
   reading->array->start =
       (int16_t)ws_trace_field(reading, big, traces->first, WS_TRACE_DELAY) / 1e3;

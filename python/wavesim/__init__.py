@@ -25,6 +25,7 @@ from ._native import VERSION as __version__
 from ._options import Options
 from ._reverberation import Reverberation, reverberation
 from ._run import run
+from ._segy import ShotGathers, read_segy
 from ._solver import release_memory
 from ._survey import Survey, ricker
 
@@ -38,12 +39,14 @@ __all__ = [
     "Options",
     "Reverberation",
     "SentinelWarning",
+    "ShotGathers",
     "Survey",
     "UnstableError",
     "WavesimError",
     "__version__",
     "forward",
     "linearize",
+    "read_segy",
     "release_memory",
     "reverberation",
     "ricker",

@@ -43,9 +43,9 @@ static void print_needs(const ws_setup *setup) {
   const bool survey = result->shots > 0;
   const char *each = survey ? " a shot" : "";
   if (survey) printf("shots       %d\n", result->shots);
-  printf("sources     %s%" PRId64 "%s\n", config->spec.shots.list ? "up to " : "",
+  printf("sources     %s%" PRId64 "%s\n", model->spec->shots.list ? "up to " : "",
          result->sources.count, each);
-  printf("receivers   %s%" PRId64 "%s\n", config->spec.shots.list ? "up to " : "",
+  printf("receivers   %s%" PRId64 "%s\n", model->spec->shots.list ? "up to " : "",
          result->receivers.count, each);
   printf("memory      %s on the host, and %s on the GPU or on the host\n",
          ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
@@ -156,6 +156,11 @@ static void take_notes(const ws_config *config, const ws_inputs *inputs, notes *
                ws_is_stations(&(ws_input){.path = file->path, .format = file->format})) {
       ws_explain(&taken->at[taken->count++], "%s: its z is taken as y, which points down",
                  file->path);
+    } else if (file->role == WS_ROLE_TRACE_HEADERS) {
+      const ws_geometry *geometry = &inputs->shots_file.geometry;
+      ws_explain(&taken->at[taken->count++],
+                 "%s: %" PRId64 " traces, %" PRId64 " of them marked as dead; %s", file->path,
+                 geometry->traces, geometry->dead_traces, ws_describe_line(geometry->line).message);
     }
   }
 }

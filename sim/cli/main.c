@@ -18,7 +18,7 @@
 #define COMMANDS(X) \
   X(run) X(restart) \
   \
-  X(check) \
+  X(check) X(geometry) \
   \
   X(compare) X(info) X(export) X(plot) \
   \

@@ -47,6 +47,7 @@ typedef enum {
   WS_ROLE_WAVELET,
   WS_ROLE_POSITIONS,
   WS_ROLE_LIST,
+  WS_ROLE_TRACE_HEADERS,  // the model does not read these; sim/setup/ makes shots of them
 } ws_array_role;
 
 // Every member below that is called `array` is an index into ws_spec.arrays.
@@ -204,6 +205,7 @@ typedef struct {
   ws_origin origin;
   ws_points points;
   int64_t array;
+  const bool *is_dead;  // for each point, whether it records nothing wherever it lies; or NULL
 } ws_spec_receiver;
 
 // Takes a point that was given in the spec to grid coordinates: it adds `by`, and then subtracts

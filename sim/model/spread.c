@@ -13,12 +13,16 @@ bool ws_next_receiver(ws_spread *receiver) {
     const ws_spec_receiver *entry = &shot->receivers[receiver->next_entry++];
     receiver->points = ws_receiver_points(receiver->builder->spec, entry);
     receiver->origin = entry->origin;
+    receiver->is_dead = entry->is_dead;
     receiver->next_point = 0;
   }
-  receiver->at =
-      receiver->next_point < receiver->points.count
-          ? ws_point_moved(receiver->points, receiver->next_point++, shot->receiver_shift)
-          : (ws_point){NAN, NAN};
+  receiver->at = (ws_point){NAN, NAN};
+  if (receiver->next_point < receiver->points.count) {
+    const int64_t point = receiver->next_point++;
+    if (!receiver->is_dead || !receiver->is_dead[point]) {
+      receiver->at = ws_point_moved(receiver->points, point, shot->receiver_shift);
+    }
+  }
   receiver->is_live = ws_is_on_grid(receiver->builder, receiver->at);
   return true;
 }

@@ -1,7 +1,8 @@
 // A shot's spread: its receivers in order, padded to the most that any shot has.
 //
 // A receiver is live if it lies on the grid. Otherwise it is dead, or padding if its position is
-// NaN. Both of those have a trace like any other, but no taps, so it is zero.
+// NaN. Both of those have a trace like any other, but no taps, so it is zero. One that the spec
+// marks as dead is given as NaN too.
 #pragma once
 
 #include "sim/model/builder.h"
@@ -18,6 +19,7 @@ typedef struct {
   const ws_spec_shot *shot;
   int64_t next_entry, next_point;
   ws_points points;
+  const bool *is_dead;
 } ws_spread;
 
 static inline ws_spread ws_spread_of(const ws_builder *builder, const ws_spec_shot *shot) {

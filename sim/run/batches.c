@@ -228,6 +228,7 @@ static wavesim_status drive(driver *self, wavesim_error *error) {
   }
   WS_TRY(open_solver(self, error));
   WS_TRY(ws_case_build(&self->shared, request, self->solver, error));
+  self->shots = self->progress.shots = self->shared.setup.model.shots;  // a file may give them
   request->summary->continued = restart->mode == WS_CONTINUE_RESULT;
   WS_TRY(self->shots > 0 ? ws_survey_open(request, &self->shared, self->solver, self->all,
                                           &self->plan, &self->progress.earlier, error)

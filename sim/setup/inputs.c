@@ -69,7 +69,8 @@ static wavesim_status check_shapes(const ws_inputs *inputs, const ws_config *con
     const ws_array *array = &inputs->list[f].array;
     if (ws_array_count(array) < 1 ||
         (!ws_role_covers_grid(file->role) && array->type != WS_ARRAY_FLOAT64) ||
-        (file->role == WS_ROLE_POSITIONS && array->columns != 2)) {
+        (file->role == WS_ROLE_POSITIONS && array->columns != 2) ||
+        (file->role == WS_ROLE_TRACE_HEADERS && array->columns != WS_HEADER_COLUMNS)) {
       return WS_REJECT(error, file->origin, "file", "the contents of %s are missing", file->path);
     }
   }
@@ -158,6 +159,7 @@ static wavesim_status read_file(const file_loader *loader, const ws_config_file 
   const ws_input input = reader_options(spec, file);
   if (file->role == WS_ROLE_WAVELET) return ws_read_wavelet(&input, array, error);
   if (file->role == WS_ROLE_LIST) return ws_read_list(&input, array, error);
+  if (file->role == WS_ROLE_TRACE_HEADERS) return ws_read_trace_headers(&input, array, NULL, error);
   if (file->role == WS_ROLE_POSITIONS) return ws_read_positions(&input, array, error);
   WS_TRY(ws_read_map_band(&input, spec->grid.nx, spec->grid.ny, loader->band.first,
                           loader->band.count, array, error));
@@ -206,7 +208,8 @@ wavesim_status ws_inputs_read(ws_inputs *inputs, const ws_config *config,
   WS_TRY(load_positions(&loader, error));
   WS_TRY(size_maps(&loader, error));
   for (int64_t f = 0; f < config->file_count; f++) WS_TRY(load(&loader, f, error));
-  return check_shapes(inputs, config, error);
+  WS_TRY(check_shapes(inputs, config, error));
+  return ws_shots_file_apply(&inputs->shots_file, config, &inputs->spec, error);
 }
 
 // ---- From a checkpoint
@@ -268,11 +271,12 @@ wavesim_status ws_inputs_restore(ws_inputs *inputs, const ws_config *config, con
     const bool is_map = ws_role_covers_grid(inputs->arrays[i].role);
     WS_TRY(restore_rows(path, &inputs->list[i], is_map ? band : all, error));
   }
-  return WAVESIM_OK;
+  return ws_shots_file_apply(&inputs->shots_file, config, &inputs->spec, error);
 }
 
 void ws_inputs_release(ws_inputs *inputs) {
   for (int i = 0; i < inputs->count; i++) ws_array_release(&inputs->list[i].array);
+  ws_shots_file_release(&inputs->shots_file);
   free(inputs->list);
   free(inputs->arrays);
   *inputs = (ws_inputs){0};

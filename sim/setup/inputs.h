@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "io/checkpoint.h"
 #include "sim/model/ranks.h"
+#include "sim/setup/shots_file.h"
 
 // The settings that a caller can replace with an array: the medium's properties, in the order of
 // ws_property, and then the initial pressure.
@@ -15,7 +16,8 @@ typedef struct {
   // Each is named by the path of its setting. Entry f is that of config->files[f]; replacements for
   // maps that have no file follow.
   ws_named_array *list;
-  ws_spec spec;           // the config's, with the grid's size, the arrays and any replacements
+  ws_spec spec;  // the config's, with the grid's size, the arrays and any replacements
+  ws_shots_file shots_file;
   ws_spec_array *arrays;  // private
 } ws_inputs;
 

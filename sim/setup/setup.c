@@ -95,6 +95,11 @@ static wavesim_status write_down_defaults(ws_setup *setup, wavesim_error *error)
       ws_changes_add(&changes, "output.maps.peak_start=%.17g", model->peak_start);
     }
   }
+  const ws_map_line *line = &setup->inputs.shots_file.geometry.line;
+  if (setup->config->shots_file.origin) {
+    ws_changes_add(&changes, "shots.line.from=[%.17g,%.17g]", line->from[0], line->from[1]);
+    ws_changes_add(&changes, "shots.line.to=[%.17g,%.17g]", line->to[0], line->to[1]);
+  }
   return ws_config_change(setup->config, &changes, &setup->as_run, error);
 }
 
@@ -107,6 +112,10 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
   options.memory_limit = ws_machine_memory();
   if (setup->keeps_old_loss) WS_TRY(keep_old_loss(&setup->inputs.spec, options, error));
   WS_TRY(ws_model_build(spec, options, &setup->model, error));
+  const wavesim_error *warning = &setup->inputs.shots_file.geometry.warning;
+  if (warning->message[0] && setup->model.warning_count < WS_MAX_WARNINGS) {
+    setup->model.warnings[setup->model.warning_count++] = *warning;
+  }
   ws_ranks ranks = ws_ranks_of(setup->comm);
   wavesim_status status = write_down_defaults(setup, error);
   if (status == WAVESIM_OK) {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "io/read/geometry.h"
 #include "io/read/read.h"
 
 static void judge(wavesim_status status, ws_array *array, bool must_be_finite) {
@@ -22,6 +23,22 @@ static void read_map(const ws_input *input) {
   wavesim_status status = ws_read_map_shape(input, &nx, &ny, &error);
   if (status == WAVESIM_OK) status = ws_read_map_band(input, nx, ny, 0, ny, &map, &error);
   judge(status, &map, false);
+}
+
+static void read_shots(const ws_input *input) {
+  wavesim_error error;
+  ws_array headers;
+  const wavesim_status status = ws_read_trace_headers(input, &headers, NULL, &error);
+  if (status == WAVESIM_OK) {
+    ws_geometry geometry;
+    const ws_geometry_options options = {.scale = 1, .every = 1};
+    if (ws_geometry_make(&headers, &options, &geometry, &error) == WAVESIM_OK &&
+        geometry.traces != headers.rows) {
+      abort();
+    }
+    ws_geometry_release(&geometry);
+  }
+  judge(status, &headers, false);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -45,5 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   judge(ws_read_wavelet(&(ws_input){path, .format = "segy"}, &array, &error), &array, true);
   judge(ws_read_positions(&npy, &array, &error), &array, true);
   judge(ws_read_positions(&(ws_input){path, .format = "stations"}, &array, &error), &array, true);
+  read_shots(&(ws_input){path, .format = "segy"});
+  read_shots(&(ws_input){path, .format = "su"});
   return close(file);
 }
