@@ -154,9 +154,6 @@ wavesim_status ws_finish_positions(ws_binder *binder, const ws_setting *group,
   }
   form given = POINT;
   WS_TRY(find_form(binder, group, owner == WS_OF_SOURCES ? FROM_FILE : FORMS, &given));
-  if (ws_setting_member(group, "facing") && !ws_setting_member(group, "aperture")) {
-    return WS_REJECT(binder->error, group, "facing", "goes only with aperture");
-  }
   if (given == POINT) points->count = 1;
   if (given == LINE || given == CIRCLE) points->count = (int64_t)number_in(group, "count");
   if (points->count == 0) {
@@ -170,6 +167,16 @@ wavesim_status ws_finish_positions(ws_binder *binder, const ws_setting *group,
   points->at = at;
   points->is_line = given == LINE;
   return expand(binder, group, given, at, points->count);
+}
+
+// A bowl's `facing` places it, and its elements face its center.
+wavesim_status ws_finish_face(ws_binder *binder, const ws_setting *group, ws_spec_face *face) {
+  if (ws_setting_member(group, "element_width")) face->width = number_in(group, "element_width");
+  face->has_facing = ws_setting_member(group, "facing") && !ws_setting_member(group, "aperture");
+  if (!face->has_facing) return WAVESIM_OK;
+  face->facing = number_in(group, "facing");
+  if (face->width > 0) return WAVESIM_OK;
+  return WS_REJECT(binder->error, group, "facing", "goes only with aperture or element_width");
 }
 
 wavesim_status ws_bind_listed_points(ws_binder *binder, const ws_rule *rule, ws_setting *setting,

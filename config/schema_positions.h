@@ -18,6 +18,7 @@ ws_reader ws_bind_listed_points;
   {WS_LOOSE_RULE("angles", ws_bind_pair)},                           \
   {WS_LOOSE_RULE("aperture", ws_bind_number), .sign = WS_POSITIVE},  \
   {WS_LOOSE_RULE("facing", ws_bind_number)},                         \
+  {WS_LOOSE_RULE("element_width", ws_bind_number), .sign = WS_POSITIVE}, \
   {WS_RULE(points, ws_bind_listed_points)}
 
 // What may stand beside the `file` of some positions.
@@ -28,6 +29,8 @@ ws_reader ws_bind_listed_points;
 // clang-format on
 
 typedef enum { WS_OF_SOURCES, WS_OF_RECEIVERS } ws_points_owner;
+
+wavesim_status ws_finish_face(ws_binder *binder, const ws_setting *group, ws_spec_face *face);
 
 // Fills in `points`, and holds the shot's total to its limit. If they are in a file, their count
 // stays 0 and `array` will be that file's index.

@@ -39,8 +39,7 @@ static wavesim_status finish_time(ws_binder *binder, ws_setting *group, void *ta
   if (time->steps != 0 && time->duration != 0) {
     return WS_REJECT(binder->error, group, "duration", "give steps or duration, not both");
   }
-  if (time->steps != 0 || time->duration != 0) return WAVESIM_OK;
-  return WS_REFUSE(binder, group, "the run's length is missing: give steps or duration");
+  return WAVESIM_OK;
 }
 
 static const ws_rule time_rules[] = {
@@ -106,8 +105,13 @@ static const ws_schema sentinels_schema = WS_SCHEMA(sentinels_rules, NULL);
 
 #define WS_TARGET ws_config
 static wavesim_status finish_config(ws_binder *binder, ws_setting *group, void *target) {
-  (void)group;
   ws_config *config = target;
+  if (!ws_length_is_given(&config->spec) && !ws_is_time_reversal(&config->spec)) {
+    const ws_setting *time = ws_setting_member(group, "time");
+    if (time->is_default)
+      return WS_REJECT(binder->error, group, "time", "this required setting is missing");
+    return WS_REFUSE(binder, time, "the run's length is missing: give steps or duration");
+  }
   WS_TRY(ws_list_files(binder));
   bool has_shape = false;
   for (int64_t f = 0; f < config->file_count; f++) {
@@ -120,7 +124,7 @@ static wavesim_status finish_config(ws_binder *binder, ws_setting *group, void *
 
 static const ws_rule config_rules[] = {
     {WS_RULE_FOR("grid", spec.grid, ws_bind_group), .schema = &grid_schema, .required = true},
-    {WS_RULE_FOR("time", spec.time, ws_bind_group), .schema = &time_schema, .required = true},
+    {WS_RULE_FOR("time", spec.time, ws_bind_group), .schema = &time_schema, .fallback = "{}"},
     {WS_RULE_FOR("scheme", spec.scheme, ws_bind_group), .schema = &scheme_schema, .fallback = "{}"},
     {WS_RULE_FOR("medium", spec.medium, ws_bind_group), .schema = &ws_medium_schema,
      .required = true},

@@ -76,6 +76,7 @@ static void print_error(const char *label, const char *output, double error, ws_
 
 static const char *correction_of(const ws_model *model) {
   if (!model->corrects_time) return "off: the time steps are plain leapfrog";
+  if (model->refocusing_step > 0) return "on, for the field at the step where the waves refocus";
   if (model->receivers == 0 || ws_corrects_traces(model))
     return "on; to keep it with a given dt, set scheme.time_correction = \"on\"";
   return "on, but not for the traces, which are sampled too sparsely";

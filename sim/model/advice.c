@@ -6,14 +6,15 @@ static void advise_on_sampling(ws_builder *builder) {
   const ws_model *model = builder->model;
   const double highest = model->highest_frequency, every = (double)model->trace_every;
   if (model->receivers == 0 || highest == 0.0 || every == 1.0 || ws_corrects_traces(model)) return;
-  const double cycles = model->corrects_time ? WS_CORRECTABLE_CYCLES : 0.5 * (1.0 + 1e-9);
+  const bool would_correct = model->corrects_time && model->refocusing_step == 0;
+  const double cycles = would_correct ? WS_CORRECTABLE_CYCLES : 0.5 * (1.0 + 1e-9);
   const double most = WS_MAX(1.0, floor(cycles / (highest * model->dt)));
-  if (!model->corrects_time && every <= most) return;
+  if (!would_correct && every <= most) return;
   const double interval = every * model->dt;
   wavesim_error cause;
   ws_explain(&cause, "%s the traces: they can hold %g Hz and the waves reach %g Hz%s",
              interval * highest > 0.5 ? "aliases" : "nearly aliases", 0.5 / interval, highest,
-             model->corrects_time ? ", so they will not be corrected for time dispersion" : "");
+             would_correct ? ", so they will not be corrected for time dispersion" : "");
   const ws_spec *spec = builder->spec;
   if (spec->traces.interval == 0.0) {
     WS_WARN(builder, spec->traces.origin, "trace_every", "%.0f %s; use %.0f or less", every,
@@ -59,6 +60,21 @@ static void advise_on_delays(ws_builder *builder) {
   }
 }
 
+// Other outputs may be wanted for a longer or a shorter time, but a near miss is a mistake.
+static void advise_on_refocusing(ws_builder *builder) {
+  const ws_model *model = builder->model;
+  const ws_spec *spec = builder->spec;
+  const int64_t step = model->refocusing_step;
+  const bool has_other =
+      model->receivers > 0 || spec->maps.origin || builder->options.takes_snapshots;
+  if (step == 0 || step == model->steps || (has_other && 50 * llabs(model->steps - step) > step))
+    return;
+  WS_WARN(builder, spec->time.origin, NULL,
+          "the run ends at step %lld, but the reversed waves refocus at step %lld, at %g s; leave "
+          "out steps and duration to end there",
+          (long long)model->steps, (long long)step, (double)step * model->dt);
+}
+
 static void advise_on_shots(ws_builder *builder) {
   const ws_spec *spec = builder->spec;
   if (spec->shots.count < 2 || spec->shots.list) return;
@@ -73,6 +89,7 @@ wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   advise_on_sampling(builder);
   advise_on_delays(builder);
+  advise_on_refocusing(builder);
   advise_on_shots(builder);
   advise_on_zero_output(builder);
   return WAVESIM_OK;

@@ -51,7 +51,9 @@ wavesim_status ws_cached_analysis(ws_builder *builder, wavesim_error *error) {
 wavesim_status ws_cached_spectrum(const ws_builder *builder, const ws_spec_source *source,
                                   ws_spectrum *spectrum, wavesim_error *error) {
   const ws_wavelet_table *table = ws_table_of(builder, source);
-  if (!table) return ws_source_spectrum(builder, source, spectrum, error);
+  if (!table || source->kind != WS_SOURCE_MONOPOLE || source->reverse) {
+    return ws_source_spectrum(builder, source, spectrum, error);
+  }
   const double numbers[] = {SPECTRUM, ws_sample_rate(builder, source), source->delay};
   const uint64_t key = with(table->hash, numbers, sizeof numbers);
   size_t bytes;

@@ -23,6 +23,8 @@ static const ws_spec_source *common_source(const ws_builder *builder) {
     if (shot.source_count == 0 || shot.sources->amplitude != first.sources->amplitude) return NULL;
     if (geometry > 0 && shot.sources == first.sources) continue;
     for (int64_t s = 0; s < shot.source_count; s++) {
+      const ws_wavelet_table *table = ws_table_of(builder, &shot.sources[s]);
+      if (table && (table->samples->rows > 1 || shot.sources[s].reverse)) return NULL;
       if (!emit_alike(builder, first.sources, &shot.sources[s])) return NULL;
     }
   }

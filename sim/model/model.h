@@ -47,6 +47,9 @@ typedef struct {
   int components;       // that each receiver records: 1, or with velocity 3; see velocity.h
   double dt, dt_limit;  // dt is past the limit only if the check was skipped
   bool corrects_time;   // wavelets and traces are corrected for the dispersion of the time steps
+  // In a time reversal, the step at which the recordings reach their start; otherwise 0. The time
+  // correction then makes the field of this step exact, instead of the traces.
+  int64_t refocusing_step;
   // Identifies the model in checkpoints. It leaves out the run's length and the initial field, and
   // is 0 with `plan_only`.
   uint64_t hash;

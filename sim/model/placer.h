@@ -14,8 +14,8 @@ typedef struct {
   int64_t receiver_count;  // that the slab owns, over the shots so far
   int64_t *own_receivers;  // if not NULL, receives the index of each in its shot
 
-  // For each of the spec's arrays, where its samples end in the problem, or 0 if they are not there
-  // yet. NULL while shots are only being checked.
+  // For each variant of each of the spec's arrays (see emission.h), where its samples end in the
+  // problem, or 0 if they are not there yet. NULL while shots are only being checked.
   int64_t *table_ends;
 
   uint64_t hash;  // the sum over the points that the slab owns

@@ -1,4 +1,5 @@
 // Places the sources and receivers of a model, and checks those of the other shots of a survey.
+#include "sim/model/emission.h"
 #include "sim/model/receivers.h"
 #include "sim/model/sources.h"
 #include "sim/model/spread.h"
@@ -112,7 +113,8 @@ wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
 }
 
 wavesim_status ws_place_points(ws_builder *builder, wavesim_error *error) {
-  int64_t *table_ends = calloc((size_t)builder->spec->array_count + 1, sizeof *table_ends);
+  int64_t *table_ends =
+      calloc((size_t)builder->spec->array_count * WS_TABLE_VARIANTS + 1, sizeof *table_ends);
   ws_point_placer placer = {.builder = builder,
                             .problem = &builder->model->problem,
                             .patch = ws_patch_allocate(builder),

@@ -41,7 +41,8 @@ static wavesim_status find_spectrum(const predictor *self, ws_emitter *emitter,
     for (int e = 0; e < self->scene[s].emitter_count; e++) {
       const ws_emitter *earlier = &self->scene[s].emitter[e];
       if (earlier == emitter || ws_table_of(self->builder, earlier->source) != table ||
-          earlier->source->rate != source->rate)
+          earlier->source->rate != source->rate || earlier->source->kind != source->kind ||
+          earlier->source->reverse != source->reverse)
         continue;
       emitter->spectrum = earlier->spectrum;
       ws_delay_spectrum(&emitter->spectrum, source->delay - earlier->source->delay);
@@ -184,6 +185,8 @@ static wavesim_status new_predictor(const ws_builder *builder, predictor **made,
 static ws_clock clock_of(const ws_model *model, output_kind output) {
   if (output == PEAK_MAP) return WS_CLOCK_SPREAD;
   if (!model->corrects_time) return WS_CLOCK_TRAVEL;
+  if (model->refocusing_step > 0 && output == TRACES) return WS_CLOCK_TRAVEL;
+  if (model->refocusing_step > 0) return WS_CLOCK_NONE;
   const bool is_corrected =
       output == AVERAGED_MAPS || (output == TRACES && ws_corrects_traces(model));
   return is_corrected ? WS_CLOCK_NONE : WS_CLOCK_ABSOLUTE;

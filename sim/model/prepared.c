@@ -4,6 +4,9 @@
 //
 // A wavelet that never ends is listed only at first, and then follows its formula at leapfrog's
 // frequencies. For a sine that is exact. Noise goes on as other noise of the same spectrum.
+//
+// The field is exact at the step from which preparing counts time. In a time reversal that is the
+// refocusing step, from which time counts backward, and each wavelet is one piece.
 #include "sim/model/prepared.h"
 
 #include <omp.h>
@@ -15,17 +18,14 @@
 #include "sim/model/signals.h"
 #include "sim/signal/correction.h"
 
-enum {
-  FIRST_CUT = 1 << 10,
-  NOISE_STEPS = 1 << 17,  // that are listed of endless noise
-};
+enum { NOISE_STEPS = 1 << 17 };  // that are listed of endless noise
 
 bool ws_corrects_traces(const ws_model *model) {
   const int64_t every = model->trace_every;
   const double cycles = (double)every * model->dt * model->highest_frequency;  // between samples
   // The gradient at a silent wavelet must be that at a faint one.
   const bool has_band = cycles > 0.0 || (model->sources > 0 && model->spec->traces.interval > 0.0);
-  return model->corrects_time && model->receivers > 0 &&
+  return model->corrects_time && model->receivers > 0 && model->refocusing_step == 0 &&
          (every == 1 || (has_band && cycles <= WS_CORRECTABLE_CYCLES));
 }
 
@@ -63,11 +63,12 @@ typedef struct {
   int64_t end_step;     // of the whole list
   ws_sample_span span;  // as much of it as the run needs
   double *values;
+  int64_t refocusing_step;
 } listing;
 
 // The piece that starts at `first`. It is empty if neither it nor a later one is needed.
 static ws_sample_span piece_at(const listing *list, int64_t first, int64_t end_step) {
-  int64_t cut = FIRST_CUT;
+  int64_t cut = WS_FIRST_CUT;
   while (cut <= first) cut *= 2;
   const ws_sample_span piece = {first, WS_MIN(cut, end_step)};
   const bool is_needed = first < end_step && ws_prepared_span(piece).first < list->span.end;
@@ -113,6 +114,41 @@ static wavesim_status add_pieces(listing *list, int64_t end_step, wavesim_error 
     WS_TRY(ws_prepare_wavelets(&signal, piece, error));
   }
   return WAVESIM_OK;
+}
+
+// ---- Time reversal
+
+// From steps to the steps that remain until the refocusing, or back.
+static ws_sample_span mirrored(ws_sample_span span, int64_t refocusing_step) {
+  return (ws_sample_span){refocusing_step - span.end + 1, refocusing_step - span.first + 1};
+}
+
+static wavesim_status read_backward(void *context, ws_sample_span span, double *values,
+                                    wavesim_error *error) {
+  const listing *list = context;
+  const ws_sample_span steps = mirrored(span, list->refocusing_step);
+  WS_TRY(ws_wavelet_values(&list->shape, list->samples, list->dt, steps, values, error));
+  ws_reverse(values, ws_span_length(span));
+  return WAVESIM_OK;
+}
+
+static wavesim_status write_backward(void *context, ws_sample_span span, const double *values,
+                                     WS_UNUSED wavesim_error *error) {
+  const listing *list = context;
+  for (int64_t before = span.first; before < span.end; before++, values++) {
+    const int64_t step = list->refocusing_step - before;
+    if (step < list->span.end) list->values[step - list->span.first] = *values;
+  }
+  return WAVESIM_OK;
+}
+
+static ws_sample_span steps_backward(const ws_wavelet *wavelet, int64_t refocusing_step) {
+  return mirrored((ws_sample_span){wavelet->first_step, wavelet->end_step}, refocusing_step);
+}
+
+static wavesim_status prepare_backward(listing *list, wavesim_error *error) {
+  const ws_signals signal = {1, list, read_backward, write_backward, NULL};
+  return ws_prepare_wavelets(&signal, steps_backward(&list->shape, list->refocusing_step), error);
 }
 
 // ---- Wavelets that never end
@@ -176,19 +212,27 @@ static bool is_endless_noise(const ws_wavelet *wavelet) {
 }
 
 // Its span is empty if the wavelet is silent throughout the run.
-static listing plan_list(const ws_problem *problem, const ws_wavelet *wavelet, int64_t last_step) {
+static listing plan_list(const ws_model *model, const ws_wavelet *wavelet) {
+  const ws_problem *problem = &model->problem;
+  const int64_t last_step = ws_last_step(model), refocusing = model->refocusing_step;
   const int64_t settling = WS_MIN(settling_step(wavelet, problem->dt), INT64_C(1) << 56);
   ws_sample_span whole =
       ws_prepared_span((ws_sample_span){WS_MIN(wavelet->first_step, settling), settling});
   whole.first = WS_MAX(whole.first, WS_MIN(wavelet->first_step, 0));
   if (is_endless_noise(wavelet)) whole.end += NOISE_STEPS;
+  if (refocusing > 0) {
+    whole = mirrored(ws_prepared_span(steps_backward(wavelet, refocusing)), refocusing);
+    // A far delay would make the one piece huge.
+    if (wavelet->first_step > WS_LAST_PREPARED_STEP) return (listing){0};
+  }
   if (whole.first > last_step || wavelet->amplitude == 0.0) return (listing){0};
   return (listing){*wavelet,
                    problem->sources.samples,
                    problem->dt,
                    whole.end,
                    {whole.first, WS_MIN(whole.end, last_step + 1)},
-                   NULL};
+                   NULL,
+                   refocusing};
 }
 
 // Fills the list, and leaves in it the prepared wavelet and the values that are worth keeping.
@@ -196,7 +240,9 @@ static wavesim_status prepare(listing *list, wavesim_error *error) {
   if (list->span.end == list->span.first) return WAVESIM_OK;
   ws_wavelet wavelet = list->shape;
   const bool ends = !isinf(wavelet.length);
-  WS_TRY(add_pieces(list, ends ? wavelet.end_step : ws_first_step_unfelt(list->end_step), error));
+  const int64_t end_step = ends ? wavelet.end_step : ws_first_step_unfelt(list->end_step);
+  WS_TRY(list->refocusing_step > 0 ? prepare_backward(list, error)
+                                   : add_pieces(list, end_step, error));
   if (!ends) wavelet = at_leapfrog_frequencies(wavelet, list->dt);
   if (is_endless_noise(&wavelet)) fade_into(list, &wavelet, list->end_step);
 
@@ -213,7 +259,7 @@ static wavesim_status prepare(listing *list, wavesim_error *error) {
 // ---- The transpose
 
 ws_sample_span ws_prepared_steps(const ws_model *model, const ws_wavelet *wavelet) {
-  return plan_list(&model->problem, wavelet, ws_last_step(model)).span;
+  return plan_list(model, wavelet).span;
 }
 
 static ws_signal_array rows_of(double *numbers, ws_sample_span steps, int64_t count) {
@@ -253,7 +299,7 @@ static wavesim_status transpose_piece(const listing *list, ws_sample_span piece,
 wavesim_status ws_transpose_preparing(const ws_model *model, const ws_wavelet *wavelet,
                                       int64_t count, const double *by_prepared, double *by_value,
                                       wavesim_error *error) {
-  const listing list = plan_list(&model->problem, wavelet, ws_last_step(model));
+  const listing list = plan_list(model, wavelet);
   if (list.span.end == list.span.first) return WAVESIM_OK;
   const int given = model->builder->options.threads;
   for (ws_sample_span piece = piece_at(&list, wavelet->first_step, wavelet->end_step);
@@ -283,14 +329,14 @@ typedef struct {
   int64_t list_count, value_count;
 } catalogue;
 
-static void plan_lists(ws_problem *problem, int64_t last_step, catalogue *all) {
+static void plan_lists(ws_model *model, catalogue *all) {
+  ws_problem *problem = &model->problem;
   const int64_t count = problem->sources.count;
   for (int64_t w = 0; w < count; w++) all->uses[w].wavelet = &problem->sources.wavelets[w];
   qsort(all->uses, (size_t)count, sizeof *all->uses, compare_bits);
   for (use *next = all->uses; next < all->uses + count; next++) {
     if (next == all->uses || compare_bits(next - 1, next) != 0) {
-      const listing list = all->lists[all->list_count++] =
-          plan_list(problem, next->wavelet, last_step);
+      const listing list = all->lists[all->list_count++] = plan_list(model, next->wavelet);
       all->value_count += list.span.end - list.span.first;
     }
     next->list = all->list_count - 1;
@@ -328,7 +374,7 @@ static void install_lists(ws_problem *problem, catalogue *all, double *values) {
 }
 
 static wavesim_status prepare_all(ws_model *model, catalogue *all, wavesim_error *error) {
-  plan_lists(&model->problem, ws_last_step(model), all);
+  plan_lists(model, all);
   WS_TRY(ws_reserve_for_wavelets(model->builder, (double)all->value_count * sizeof(double), error));
   if (model->builder->options.plan_only) return WAVESIM_OK;
   double *values = calloc((size_t)all->value_count + 1, sizeof *values);

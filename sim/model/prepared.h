@@ -18,6 +18,9 @@ enum { WS_LAST_PREPARED_STEP = 1 << 22 };
 // A source of any shot that is past that limit at the model's dt, or NULL.
 const ws_spec_source *ws_too_long_to_prepare(const ws_builder *builder);
 
+// Wavelets are prepared in pieces, which end at this step and at its doubles.
+enum { WS_FIRST_CUT = 1 << 10 };
+
 // Prepared values below this share of the wavelet's peak become zeros. The transform's own error is
 // a little less.
 #define WS_NEGLIGIBLE_VALUE 1e-10

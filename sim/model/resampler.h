@@ -4,6 +4,14 @@
 #include "kernels/wavelet.h"
 #include "sim/signal/warp.h"
 
+static inline void ws_reverse(double *values, int64_t count) {
+  for (int64_t i = 0; i < count / 2; i++) {
+    const double early = values[i];
+    values[i] = values[count - 1 - i];
+    values[count - 1 - i] = early;
+  }
+}
+
 // The ws_wavelet_value at each of `steps`, exactly. The wavelet must not be prepared.
 wavesim_status ws_wavelet_values(const ws_wavelet *wavelet, const double *samples, double dt,
                                  ws_sample_span steps, double *values, wavesim_error *error);

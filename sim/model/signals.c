@@ -89,12 +89,25 @@ static double earliest_time(const ws_builder *builder, const signal_form *form, 
   return WS_MAX(form->span.low, -0x1p62 * dt);
 }
 
+static double recorded_time(const signal_form *form) {
+  return (double)(form->wavelet.sample_count - 1) / form->wavelet.sample_rate;
+}
+
+int64_t ws_refocusing_step(const ws_builder *builder, const ws_spec_source *source, double dt) {
+  const signal_form form = table(builder, source, dt);
+  return ws_step_at(WS_MAX(0.0, source->delay + recorded_time(&form)), dt);
+}
+
 ws_wavelet ws_signal_wavelet(const ws_builder *builder, const ws_spec_source *source,
                              double extra_delay, double dt) {
   const signal_form form = ws_signal_form_of(builder, source, dt);
   ws_wavelet wavelet = form.wavelet;
   wavelet.amplitude = source->amplitude;
-  wavelet.delay = source->delay + extra_delay;
+  wavelet.delay = source->delay;
+  if (source->reverse) {
+    wavelet.delay = (double)ws_refocusing_step(builder, source, dt) * dt - recorded_time(&form);
+  }
+  wavelet.delay += extra_delay;
   const double earliest = earliest_time(builder, &form, wavelet.delay, dt);
   wavelet.first_step = ws_step_at(WS_MAX(earliest, wavelet.delay + form.span.low), dt);
   wavelet.end_step = ws_step_at(WS_MAX(0.0, wavelet.delay + form.span.high), dt) + 1;

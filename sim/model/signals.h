@@ -14,6 +14,10 @@ typedef struct {
 ws_signal_form ws_signal_form_of(const ws_builder *builder, const ws_spec_source *source,
                                  double dt);
 
+// The step at which a reversed source plays its file's first sample: the first one that lets the
+// last sample play no earlier than `delay`.
+int64_t ws_refocusing_step(const ws_builder *builder, const ws_spec_source *source, double dt);
+
 // `extra_delay` adds to the source's own. The caller sets `first_sample`.
 ws_wavelet ws_signal_wavelet(const ws_builder *builder, const ws_spec_source *source,
                              double extra_delay, double dt);

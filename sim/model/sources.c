@@ -1,106 +1,160 @@
+// A line of monopoles w, one to each length ds, radiates the pressure c / (2 ds) times the integral
+// of w. So the elements of a pressure source emit 2 ds / c times its derivative.
+//
+// A reversed recording on a curve around its sources is played as forces of 2 ds p along the inward
+// normal instead. They radiate p at every angle, where monopoles give p over the angle's cosine. In
+// a uniform medium, a ring of them gives back the initial pressure exactly.
 #include "sim/model/sources.h"
 
+#include <inttypes.h>
 #include <xxhash.h>
 
+#include "kernels/bits.h"
+#include "sim/model/bands.h"
+#include "sim/model/beam.h"
+#include "sim/model/elements.h"
+#include "sim/model/emission.h"
+#include "sim/model/outline.h"
+#include "sim/model/paths.h"
 #include "sim/model/signals.h"
 
-// An entry of `sources`, with the shift that one shot gives it.
+// An entry of `sources`, as one shot has it.
 typedef struct {
+  ws_point_placer *placer;
   const ws_spec_source *source;
-  ws_points points;
-  ws_shift shift;
-} moved_source;
-
-static ws_point element_of(moved_source moved, int64_t element) {
-  return ws_point_moved(moved.points, element, moved.shift);
-}
-
-static double distance(ws_point a, ws_point b) {
-  return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
-}
+  ws_beam beam;
+  ws_element *elements;  // NULL unless their faces matter
+  bool is_force, is_derivative;
+  uint64_t signal;  // a hash of the wavelets so far
+} array;
 
 static ws_point unit(ws_point vector) {
   const double larger = WS_MAX(fabs(vector.x), fabs(vector.y));
-  const ws_point scaled = {vector.x / larger, vector.y / larger};
-  const double length = distance(scaled, (ws_point){0});
-  return (ws_point){scaled.x / length, scaled.y / length};
+  return ws_direction((ws_point){0}, (ws_point){vector.x / larger, vector.y / larger});
 }
 
-// The distance from an element to the focus or to the steered wavefront, up to a constant.
-static double path_of(moved_source moved, int64_t element) {
-  const ws_spec_source *source = moved.source;
-  const ws_point first = element_of(moved, 0), here = element_of(moved, element);
-  if (source->focused) return distance(here, ws_shifted(source->focus, moved.shift));
-  if (!source->steered) return 0.0;
-  const ws_point last = element_of(moved, moved.points.count - 1);
-  const double length = distance(first, last);
-  if (length == 0.0) return 0.0;
-  const double along =
-      (here.x - first.x) * (last.x - first.x) + (here.y - first.y) * (last.y - first.y);
-  return -along / length * ws_sine_of_turns(source->steer / 360.0);
+// ---- Pressure
+
+// The side along an axis that the point lies on and that mirrors it evenly, or NULL.
+static const ws_spec_side *mirror_at(const ws_builder *builder, ws_point point, int axis) {
+  for (int end = 0; end < 2; end++) {
+    const double away = ws_coordinate(point, axis) - end * ws_extent(builder, axis);
+    if (builder->axis[axis].edge[end] == WS_EDGE_EVEN && builder->axis[axis].pml[end] == 0 &&
+        fabs(away) <= WS_SNAP * builder->spacing[axis]) {
+      return &builder->spec->boundary.side[axis][end];
+    }
+  }
+  return NULL;
 }
 
-// The speed that an array's delays assume. By default it is the medium's at the array's middle,
-// which only one rank has.
-static wavesim_status find_speed(ws_point_placer *placer, moved_source moved, double *speed,
-                                 wavesim_error *error) {
-  const ws_spec_source *source = moved.source;
-  *speed = source->focused || source->steered ? source->speed : 1.0;
-  if (*speed > 0.0) return WAVESIM_OK;
-  ws_builder *builder = placer->builder;
-  const int64_t count = moved.points.count;
-  const ws_point one = element_of(moved, (count - 1) / 2), other = element_of(moved, count / 2);
-  const double middle[2] = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
+// What its image adds to a point: a wall reflects the back wave of a face that lies in it, and
+// hides half of one that ends on it.
+static double gain_from_sides(const ws_builder *builder, const ws_element *element,
+                              ws_point point) {
+  double gain = 1.0;
   for (int axis = 0; axis < 2; axis++) {
-    const double node = WS_MAX(0.0, rint(middle[axis] / builder->spacing[axis]));
-    placer->patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, builder->size[axis] - 1)}};
+    const ws_spec_side *side = mirror_at(builder, point, axis);
+    if (!side) continue;
+    const bool lies_in_it = fabs(ws_coordinate(element->along, axis)) < 0.5;
+    gain *= lies_in_it && side->kind == WS_SIDE_WALL ? 1.0 + sqrt(1.0 - side->absorption) : 2.0;
   }
-  if (ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + placer->patch->line[1].node[0])) {
-    ws_patch_sample(builder, placer->patch, NULL);
-    const double there = placer->patch->property[WS_SPEED][0];
-    *speed =
-        there > 0.0 ? WS_MIN(there, builder->speed.high) : builder->speed.low;  // in an obstacle
-  }
-  return ws_ranks_reduce(&builder->ranks, speed, sizeof(double), ws_reduce_max, error);
+  return gain;
 }
 
-// The window's zeros lie one pitch past the ends, so that no element has zero weight.
-static double apodization(moved_source moved, int64_t element) {
-  if (moved.source->apodization != WS_APODIZATION_HANN) return 1.0;
-  const double root =
-      ws_sine_of_turns(0.5 * (double)(element + 1) / (double)(moved.points.count + 1));
-  return root * root;
+// That of the nearest of the four nodes around the point that is not in an obstacle.
+static double speed_at(const ws_builder *builder, ws_medium_patch *patch, ws_point point) {
+  if (builder->speed.low == builder->speed.high) return builder->speed.low;
+  const ws_point cells = {point.x / builder->spacing[0], point.y / builder->spacing[1]};
+  const ws_point corner = {floor(cells.x), floor(cells.y)};
+  const ws_rect area = {(int)corner.x + builder->axis[0].pml[0],
+                        (int)corner.y + builder->axis[1].pml[0], 2, 2};
+  ws_patch_place(builder, patch, area, 0);
+  ws_patch_sample(builder, patch, NULL);
+  double speed = builder->speed.low, nearest = INFINITY;
+  for (int n = 0; n < 4; n++) {
+    const double away = ws_squared_distance(cells, ws_point_sum(corner, (ws_point){n & 1, n >> 1}));
+    if (patch->obstacle[n] || away >= nearest) continue;
+    nearest = away;
+    speed = patch->property[WS_SPEED][n];
+  }
+  return speed;
 }
 
-// The force is the transpose of interpolation, divided by the node's share of a cell and by the
-// physics' source divisor.
-static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int64_t element,
-                                uint64_t signal, wavesim_error *error) {
+// From the pressure on an element's face to the strength of a monopole or force at a point of it.
+static double per_pascal(const array *self, const ws_element *element, ws_point point) {
+  const ws_builder *builder = self->placer->builder;
+  const double width = self->source->face.width, length = width > 0.0 ? width : element->pitch;
+  if (self->is_force) return 2.0 * length;
+  const double travel = speed_at(builder, self->placer->patch, point) * builder->model->dt;
+  return 2.0 * length / travel / gain_from_sides(builder, element, point);
+}
+
+// A mirror would cancel forces along its normal.
+static bool plays_as_forces(const array *self) {
+  const ws_builder *builder = self->placer->builder;
+  if (!self->source->reverse) return false;
+  for (int64_t e = 0; e < self->beam.points.count; e++) {
+    const ws_point at = self->elements[e].at;
+    if (mirror_at(builder, at, 0) || mirror_at(builder, at, 1)) return false;
+  }
+  return ws_turn_inward(self->elements, self->beam.points.count);
+}
+
+static void warn_if_sparse(const array *self) {
+  ws_point_placer *placer = self->placer;
+  const double frequency = ws_source_band(placer->builder, self->source).peak;
+  for (int64_t e = 0; e < self->beam.points.count && self->source->face.width == 0.0; e++) {
+    if (self->elements[e].pitch * frequency <= placer->builder->speed.low) continue;
+    ws_warn_of_point(placer, &placer->source_warning, self->source->origin, self->elements[e].at,
+                     "more than a wavelength from its neighbours, so the array radiates as "
+                     "separate points; give more of them, or an element_width");
+    return;
+  }
+}
+
+// ---- Nodes
+
+static wavesim_status find_footprint(const array *self, const ws_element *element, ws_point point,
+                                     ws_footprint *footprint, wavesim_error *error) {
+  ws_point_placer *placer = self->placer;
   ws_builder *builder = placer->builder;
-  const ws_spec_source *source = moved.source;
-  const ws_point point = element_of(moved, element);
+  const ws_spec_source *source = self->source;
   const int near = WS_MAX(builder->slab.ghost[0], builder->slab.ghost[1]) + WS_SINC_REACH;
-  ws_footprint footprint;
   builder->ranks.order++;
-  WS_TRY(source->kind == WS_SOURCE_FORCE
-             ? ws_gradient_footprint_of(builder, point, unit(source->direction), source->origin,
-                                        near, placer->patch, &footprint, error)
-             : ws_footprint_of(builder, point, source->origin, near, placer->patch, &footprint,
-                               error));
-  if (!footprint.is_near) return WAVESIM_OK;
-  if (footprint.in_obstacle) {
+  if (self->is_force) {
+    const ws_point direction =
+        source->kind == WS_SOURCE_FORCE ? unit(source->direction) : ws_element_normal(element);
+    WS_TRY(ws_gradient_footprint_of(builder, point, direction, source->origin, near, placer->patch,
+                                    footprint, error));
+  } else {
+    WS_TRY(ws_footprint_of(builder, point, source->origin, near, placer->patch, footprint, error));
+  }
+  if (!footprint->is_near) return WAVESIM_OK;
+  if (footprint->in_obstacle) {
     const ws_point given = ws_user_point(builder, point);
     return WS_REJECT(error, source->origin, NULL, "the point (%.10g, %.10g) is inside an obstacle",
                      given.x, given.y);
   }
-  if (footprint.count == 0) {
+  if (footprint->count == 0) {
     ws_warn_of_point(placer, &placer->source_warning, source->origin, point,
-                     source->kind == WS_SOURCE_FORCE
+                     self->is_force
                          ? "on a side that cancels a force in its direction, so it emits nothing"
                          : "on a free side, where p is zero, so it emits nothing");
   }
-  const double scale =
-      apodization(moved, element) * builder->spacing[0] / builder->spacing[1] / footprint.divisor;
+  return WAVESIM_OK;
+}
+
+// The force on the nodes is the transpose of sampling the field or its gradient, divided by the
+// node's share of a cell and by the physics' source divisor.
+static wavesim_status add_point(const array *self, const ws_element *element, ws_point point,
+                                double weight, wavesim_error *error) {
+  ws_point_placer *placer = self->placer;
+  const ws_builder *builder = placer->builder;
+  ws_footprint footprint;
+  WS_TRY(find_footprint(self, element, point, &footprint, error));
+  if (!footprint.is_near) return WAVESIM_OK;
+  if (self->source->kind == WS_SOURCE_PRESSURE) weight *= per_pascal(self, element, point);
+  const double scale = weight * builder->spacing[0] / builder->spacing[1] / footprint.divisor;
   for (int t = 0; t < footprint.count; t++) {
     const ws_node node = footprint.tap[t].node;
     const int mirrors = ws_is_on_edge(&builder->axis[0], node.x, WS_EDGE_EVEN) +
@@ -115,72 +169,107 @@ static wavesim_status add_force(ws_point_placer *placer, moved_source moved, int
     }
   }
   if (footprint.is_owned)
-    ws_hash_footprint(placer, &footprint, signal + (uint64_t)builder->ranks.order);
+    ws_hash_footprint(placer, &footprint, self->signal + (uint64_t)builder->ranks.order);
   return WAVESIM_OK;
 }
 
-// Puts a table of samples in the problem unless another source has, and sets `first` to its start.
-static wavesim_status add_table(ws_point_placer *placer, int64_t index, int64_t *first,
-                                wavesim_error *error) {
-  const ws_array *table = placer->builder->tables[index].samples;
-  __typeof__(placer->problem->sources) *sources = &placer->problem->sources;
-  int64_t *end = &placer->table_ends[index];
-  if (*end == 0) {
-    const int64_t count = sources->sample_count + table->columns;
-    double *samples = reallocarray(sources->samples, (size_t)count, sizeof *samples);
-    if (!samples) return WS_OUT_OF_MEMORY(error);
-    memcpy(samples + sources->sample_count, table->data, ws_array_bytes(table));
-    sources->samples = samples;
-    sources->sample_count = *end = count;
+// An element whose middle is off the grid is refused as a point there is.
+static wavesim_status add_element(const array *self, int64_t index, wavesim_error *error) {
+  const ws_builder *builder = self->placer->builder;
+  const ws_beam *beam = &self->beam;
+  const ws_element element =
+      self->elements ? self->elements[index]
+                     : (ws_element){.at = ws_point_moved(beam->points, index, beam->shift)};
+  const double width = ws_is_on_grid(builder, element.at) ? self->source->face.width : 0.0;
+  const ws_face_points face = ws_points_of_face(builder, &element, width);
+  const double weight = ws_element_weight(beam, index) * face.share;
+  const int64_t first_link = self->placer->forces.count;
+  for (int64_t p = 0; p < face.count; p++) {
+    WS_TRY(add_point(self, &element, ws_face_point(&face, p), weight, error));
   }
-  *first = *end - table->columns;
+  if (face.count > 1) ws_links_merge(&self->placer->forces, first_link);
   return WAVESIM_OK;
 }
+
+// ---- Wavelets
 
 // Stored checkpoints depend on this hash. It takes `first_sample` as if no sources shared a table.
-static uint64_t hash_wavelet(ws_wavelet *wavelet, int64_t earlier_samples, uint64_t seed) {
-  const int64_t first_sample = wavelet->first_sample;
-  wavelet->first_sample = earlier_samples;
-  const uint64_t hash = XXH3_64bits_withSeed(wavelet, sizeof *wavelet, seed);
-  wavelet->first_sample = first_sample;
-  return hash;
+static uint64_t hash_wavelet(ws_wavelet wavelet, int64_t earlier_samples, uint64_t seed) {
+  wavelet.first_sample = earlier_samples;
+  return XXH3_64bits_withSeed(&wavelet, sizeof wavelet, seed);
 }
 
-// The element with the longest path fires first. Neighbours with one delay share a wavelet.
-static wavesim_status add_source(ws_point_placer *placer, moved_source moved,
-                                 int64_t earlier_samples, wavesim_error *error) {
-  const ws_spec_source *source = moved.source;
-  ws_problem *problem = placer->problem;
-  const ws_wavelet_table *table = ws_table_of(placer->builder, source);
-  int64_t first_sample = 0;
-  if (table && placer->table_ends) WS_TRY(add_table(placer, source->array, &first_sample, error));
-  const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
-  placer->builder->ranks.order++;
-  WS_TRY(ws_check_magnitude(placer->builder, peak, ws_wavelet_origin(source), "amplitude", error));
-  uint64_t signal = table ? table->hash : XXH3_64bits("", 0);
-  double speed, longest = -INFINITY;
-  WS_TRY(find_speed(placer, moved, &speed, error));
-  for (int64_t e = 0; e < moved.points.count; e++) longest = WS_MAX(longest, path_of(moved, e));
-  for (int64_t e = 0; e < moved.points.count; e++) {
-    if (e == 0 || path_of(moved, e) != path_of(moved, e - 1)) {
-      const double delay = (longest - path_of(moved, e)) / speed;
+// Neighbours with one signal and one delay share a wavelet.
+static wavesim_status add_elements(array *self, int64_t earlier_samples, wavesim_error *error) {
+  const ws_builder *builder = self->placer->builder;
+  const ws_spec_source *source = self->source;
+  const ws_wavelet_table *table = ws_table_of(builder, source);
+  const bool has_own_signals = table && table->samples->rows > 1;
+  const uint64_t variant = 2 * self->is_derivative + source->reverse;
+  self->signal = table ? table->hash : XXH3_64bits("", 0);
+  if (variant != 0) self->signal = ws_mix(self->signal + variant);
+  for (int64_t e = 0; e < self->beam.points.count; e++) {
+    if (has_own_signals || !ws_fires_with_previous(&self->beam, e)) {
+      const double delay = ws_element_delay(&self->beam, e);
       if (!isfinite(delay)) return WS_REJECT(error, source->origin, NULL, "its delays overflow");
-      ws_wavelet *wavelet = &problem->sources.wavelets[problem->sources.count++];
-      *wavelet = ws_signal_wavelet(placer->builder, source, delay, placer->builder->model->dt);
-      wavelet->first_sample = first_sample;
-      signal = hash_wavelet(wavelet, earlier_samples, signal);
+      const ws_wavelet wavelet = ws_signal_wavelet(builder, source, delay, builder->model->dt);
+      self->signal = hash_wavelet(wavelet, earlier_samples, self->signal);
+      WS_TRY(ws_emit(self->placer, source, wavelet, has_own_signals ? e : 0, self->is_derivative,
+                     error));
     }
-    WS_TRY(add_force(placer, moved, e, signal, error));
+    WS_TRY(add_element(self, e, error));
   }
   return WAVESIM_OK;
+}
+
+static wavesim_status check_signals(const array *self, wavesim_error *error) {
+  const ws_builder *builder = self->placer->builder;
+  const ws_spec_source *source = self->source;
+  const ws_wavelet_table *table = ws_table_of(builder, source);
+  const int64_t count = self->beam.points.count;
+  if (table && table->samples->rows > 1 && table->samples->rows != count) {
+    return WS_REJECT(error, source->origin, "file",
+                     "has %" PRId64 " signals of %" PRId64 " samples, and the source has %" PRId64
+                     " point%s; %s",
+                     table->samples->rows, table->samples->columns, count, count == 1 ? "" : "s",
+                     table->samples->columns == count
+                         ? "the file is read as [time, point], unless transpose = true"
+                         : "give one signal, or one for each point");
+  }
+  double weight = self->beam.weights ? 0.0 : 1.0;
+  for (int64_t e = 0; e < count && self->beam.weights; e++) {
+    weight = WS_MAX(weight, fabs(self->beam.weights[e]));
+  }
+  const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0) * weight;
+  return ws_check_magnitude(builder, peak, ws_wavelet_origin(source), "amplitude", error);
+}
+
+// The caller frees the elements.
+static wavesim_status add_source(array *self, ws_shift shift, int64_t earlier_samples,
+                                 wavesim_error *error) {
+  ws_builder *builder = self->placer->builder;
+  const ws_spec_source *source = self->source;
+  const bool is_pressure = source->kind == WS_SOURCE_PRESSURE;
+  builder->ranks.order++;
+  WS_TRY(ws_form_beam(builder, source, shift, self->placer->patch, &self->beam, error));
+  WS_TRY(check_signals(self, error));
+  if (is_pressure || source->face.width > 0.0) {
+    WS_TRY(ws_find_elements(builder, self->beam.points, shift, source->face, source->origin,
+                            &self->elements, error));
+  }
+  if (is_pressure) warn_if_sparse(self);
+  self->is_force = is_pressure ? plays_as_forces(self) : source->kind == WS_SOURCE_FORCE;
+  self->is_derivative = is_pressure && !self->is_force;
+  return add_elements(self, earlier_samples, error);
 }
 
 static wavesim_status make_room(ws_point_placer *placer, const ws_spec_shot *shot,
                                 wavesim_error *error) {
   ws_problem *problem = placer->problem;
   int64_t points = problem->sources.count + 1;
-  for (int64_t s = 0; s < shot->source_count; s++)
+  for (int64_t s = 0; s < shot->source_count; s++) {
     points += ws_source_points(placer->builder->spec, &shot->sources[s]).count;
+  }
   ws_wavelet *wavelets = reallocarray(problem->sources.wavelets, (size_t)points, sizeof *wavelets);
   if (!wavelets) return WS_OUT_OF_MEMORY(error);
   problem->sources.wavelets = wavelets;
@@ -192,12 +281,11 @@ wavesim_status ws_place_sources(ws_point_placer *placer, const ws_spec_shot *sho
   WS_TRY(make_room(placer, shot, error));
   int64_t earlier_samples = 0;
   for (int64_t s = 0; s < shot->source_count; s++) {
-    const ws_spec_source *source = &shot->sources[s];
-    WS_TRY(add_source(
-        placer,
-        (moved_source){source, ws_source_points(placer->builder->spec, source), shot->source_shift},
-        earlier_samples, error));
-    const ws_wavelet_table *table = ws_table_of(placer->builder, source);
+    array one = {.placer = placer, .source = &shot->sources[s]};
+    const wavesim_status status = add_source(&one, shot->source_shift, earlier_samples, error);
+    free(one.elements);
+    WS_TRY(status);
+    const ws_wavelet_table *table = ws_table_of(placer->builder, one.source);
     if (table) earlier_samples += table->samples->columns;
   }
   return WAVESIM_OK;

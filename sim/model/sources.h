@@ -1,4 +1,4 @@
-// Sources: their wavelets, the delays and weights of arrays, and the force on each node.
+// Sources: the force that each kind puts on the nodes.
 #pragma once
 
 #include "sim/model/placer.h"

@@ -69,6 +69,23 @@ ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry)
   return points_of(spec, entry->points, entry->array);
 }
 
+ws_spec_list ws_list_values(const ws_spec *spec, ws_spec_list list) {
+  if (!list.is_array) return list;
+  const ws_array *values = spec->arrays[list.array].values;
+  return (ws_spec_list){.count = values->columns, .at = values->data};
+}
+
+bool ws_is_time_reversal(const ws_spec *spec) {
+  for (int geometry = 0; geometry < ws_geometry_count(spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(spec, geometry);
+    if (shot.source_count == 0) return false;
+    for (int64_t s = 0; s < shot.source_count; s++) {
+      if (!shot.sources[s].reverse) return false;
+    }
+  }
+  return true;
+}
+
 wavesim_status ws_count_geometry(const ws_spec *spec, int geometry, ws_point_counts *counts,
                                  wavesim_error *error) {
   const ws_spec_shot shot = ws_spec_shot_at(spec, geometry);

@@ -165,6 +165,21 @@ typedef enum {
 
 typedef enum { WS_APODIZATION_NONE, WS_APODIZATION_HANN } ws_apodization;
 
+// A number for each point of a source, or none. See ws_list_values.
+typedef struct {
+  int64_t count;
+  const double *at;
+  bool is_array;  // the numbers are in `array` instead
+  int64_t array;
+} ws_spec_list;
+
+// The flat face of each element of an array.
+typedef struct {
+  double width;     // 0 for points
+  bool has_facing;  // only with a width; without it, the faces follow the array
+  double facing;    // the angle of their normal
+} ws_spec_face;
+
 // What a source's amplitude times its wavelet is.
 typedef enum {
   WS_SOURCE_MONOPOLE,  // w(t) of the wave equation, in Pa
@@ -191,11 +206,15 @@ typedef struct {
   int64_t seed;
   int64_t array;
   double rate;
+  bool reverse;  // the samples play backward
+  ws_spec_face face;
+  ws_spec_list delays, weights;
   // Only with several points; `steered` and `focused` exclude each other.
   bool steered, focused;
   double steer;  // from the array's normal; positive leans toward its last point
   ws_point focus;
-  double speed;  // for those delays; 0 for the medium's at the array's middle
+  bool diverges;  // from the focus, even if that is not behind the array
+  double speed;   // for those delays; 0 for the medium's at the array's middle
   ws_apodization apodization;
 } ws_spec_source;
 
@@ -243,7 +262,7 @@ typedef struct {
   struct {
     ws_origin origin;
     double dt;      // 0 for automatic
-    int64_t steps;  // exactly one of these two is not 0
+    int64_t steps;  // one of these two is not 0, except that a time reversal may have neither
     double duration;
   } time;
 
@@ -340,6 +359,10 @@ static inline double ws_squared_distance(ws_point a, ws_point b) {
   return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
+static inline bool ws_length_is_given(const ws_spec *spec) {
+  return spec->time.steps != 0 || spec->time.duration != 0.0;
+}
+
 // Whether it asks for a map other than the peak.
 static inline bool ws_averages(const ws_spec *spec) {
   return spec->maps.rms || spec->maps.frequency_count > 0;
@@ -365,6 +388,10 @@ ws_spec_shot ws_spec_shot_at(const ws_spec *spec, int64_t index);
 
 ws_points ws_source_points(const ws_spec *spec, const ws_spec_source *entry);
 ws_points ws_receiver_points(const ws_spec *spec, const ws_spec_receiver *entry);
+ws_spec_list ws_list_values(const ws_spec *spec, ws_spec_list list);  // sets `count` and `at`
+
+// Whether there are sources, and all of them are reversed.
+bool ws_is_time_reversal(const ws_spec *spec);
 
 // An acquisition geometry is a set of sources and receivers. Each listed shot has its own; shots
 // made by a step are shifted copies of one.

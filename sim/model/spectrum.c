@@ -40,16 +40,27 @@ static void add_up_power(const ws_array *table, int64_t count, int lanes, ws_com
   }
 }
 
-// In `bins` equal steps up to half the sample rate, from malloc; or NULL. Unless `is_timed`, only
-// the power means anything.
+static ws_array row_of(const ws_array *table, int64_t row) {
+  ws_array one = *table;
+  one.rows = 1;
+  one.data = (char *)table->data + (size_t)row * ws_array_bytes(&one);
+  return one;
+}
+
+// Of all of a table's signals together, in `bins` equal steps up to half the sample rate, from
+// malloc; or NULL. Unless `is_timed`, only the power means anything.
 static moments *power_spectrum(const ws_array *table, bool is_timed, int *bins) {
   int count = 1024;
-  while (count < LONGEST_BLOCK && count < 8 * table->columns) count *= 2;
+  const int64_t padding = table->rows > 1 ? 1 : 8;  // many signals would take long
+  while (count < LONGEST_BLOCK && count < padding * table->columns) count *= 2;
   *bins = count / 2;
   const int lanes = is_timed ? 2 : 1;
   ws_complex *block = malloc(2 * (size_t)count * lanes * sizeof *block);
   moments *power = block ? calloc((size_t)*bins, sizeof *power) : NULL;
-  if (power) add_up_power(table, count, lanes, block, power);
+  for (int64_t row = 0; power && row < table->rows; row++) {
+    const ws_array signal = row_of(table, row);
+    add_up_power(&signal, count, lanes, block, power);
+  }
   free(block);
   return power;
 }
@@ -85,10 +96,9 @@ static wavesim_status find_band(const ws_array *table, ws_band *band, wavesim_er
 }
 
 // Whether it has several periods, and each quarter has about the same power and pitch.
-static bool is_steady(const ws_wavelet_table *table) {
-  const ws_array *samples = table->samples;
+static bool is_steady(const ws_array *samples, ws_band band) {
   const int64_t quarter = (samples->columns - 1) / 4;
-  if ((double)quarter * table->band.peak < 2.0) return false;
+  if ((double)quarter * band.peak < 2.0) return false;
   ws_interval powers = {INFINITY, 0.0}, pitches = {INFINITY, 0.0};
   for (int64_t first = 0; first < 4 * quarter; first += quarter) {
     double squares = 0.0, slopes = 0.0;
@@ -113,11 +123,14 @@ wavesim_status ws_analyse_wavelets(ws_builder *builder, wavesim_error *error) {
     ws_wavelet_table *table = &builder->tables[f];
     const ws_array *samples = table->samples = spec->arrays[f].values;
     table->hash = XXH3_64bits(samples->data, ws_array_bytes(samples));
-    for (int64_t i = 0; i < samples->columns; i++) {
-      table->peak = WS_MAX(table->peak, fabs(ws_array_get(samples, i)));
+    int64_t loudest = 0;
+    for (int64_t i = 0; i < ws_array_count(samples); i++) {
+      if (fabs(ws_array_get(samples, i)) > table->peak) loudest = i;
+      table->peak = fabs(ws_array_get(samples, loudest));
     }
     WS_TRY(find_band(samples, &table->band, error));
-    table->is_steady = is_steady(table);
+    const ws_array signal = row_of(samples, loudest / samples->columns);
+    table->is_steady = is_steady(&signal, table->band);
   }
   return WAVESIM_OK;
 }
@@ -176,8 +189,8 @@ static wavesim_status find_components(const ws_array *samples, double rate, ws_s
     double mean_bin = 0.0;
     for (int bin = first; bin < end; bin++)
       mean_bin += power[bin].of[0] / sum.of[0] * WS_MAX(bin, 0.25);
-    add_components(spectrum, rate * mean_bin / (2.0 * bins), sum.of[0] / (bins * rate),
-                   sounding(sum, rate));
+    add_components(spectrum, rate * mean_bin / (2.0 * bins),
+                   sum.of[0] / (bins * rate * (double)samples->rows), sounding(sum, rate));
   }
   free(power);
   return WAVESIM_OK;
@@ -228,11 +241,34 @@ static wavesim_status analyse_formula(ws_signal_form form, ws_spectrum *spectrum
   return WAVESIM_OK;
 }
 
+static void reverse_times(ws_spectrum *spectrum, double length) {
+  for (int c = 0; c <= spectrum->count; c++) {
+    ws_interval *time = c < spectrum->count ? &spectrum->component[c].time : &spectrum->time;
+    *time = (ws_interval){length - time->high, length - time->low};
+  }
+}
+
+// A force, and a cell's length of a face under pressure, radiate as a monopole of the wavelet's
+// derivative does.
+static void convert_to_monopole(const ws_builder *builder, ws_source_kind kind,
+                                ws_spectrum *spectrum) {
+  const double length = kind == WS_SOURCE_PRESSURE ? 2.0 * builder->spacing[0] : 1.0;
+  for (int c = 0; c < spectrum->count && kind != WS_SOURCE_MONOPOLE; c++) {
+    ws_component *one = &spectrum->component[c];
+    const double gain = length * 2.0 * WS_PI * one->frequency / builder->speed.low;
+    one->power *= gain * gain;
+  }
+}
+
 wavesim_status ws_source_spectrum(const ws_builder *builder, const ws_spec_source *source,
                                   ws_spectrum *spectrum, wavesim_error *error) {
   const ws_wavelet_table *table = ws_table_of(builder, source);
   WS_TRY(table ? find_components(table->samples, ws_sample_rate(builder, source), spectrum, error)
                : analyse_formula(ws_signal_form_of(builder, source, 0.0), spectrum, error));
+  if (table && source->reverse) {
+    reverse_times(spectrum, (double)table->samples->columns / ws_sample_rate(builder, source));
+  }
+  convert_to_monopole(builder, source->kind, spectrum);
   ws_delay_spectrum(spectrum, source->delay);
   return WAVESIM_OK;
 }

@@ -65,6 +65,10 @@ static source_reach reach_of(const ws_builder *builder, const ws_spec_source *so
     const double speed = source->speed > 0.0 ? source->speed : builder->speed.low;
     reach.stagger = lean * sqrt(length_squared) / speed;
   }
+  const ws_spec_list delays = ws_list_values(builder->spec, source->delays);
+  double latest = 0.0;
+  for (int64_t e = 0; e < delays.count; e++) latest = WS_MAX(latest, delays.at[e]);
+  reach.stagger += latest;
   return reach;
 }
 

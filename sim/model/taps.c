@@ -14,6 +14,31 @@ wavesim_status ws_links_add(ws_links *links, ws_link link, wavesim_error *error)
   return WAVESIM_OK;
 }
 
+static int by_node_then_owner(const void *one, const void *other) {
+  const ws_link *a = one, *b = other;
+  if (a->node.y != b->node.y) return a->node.y - b->node.y;
+  return a->node.x != b->node.x ? a->node.x - b->node.x : a->owner < b->owner ? -1 : 1;
+}
+
+// While they are sorted, `owner` holds each link's place, which fixes the order of the sums.
+void ws_links_merge(ws_links *links, int64_t first) {
+  const int64_t end = links->count;
+  if (first == end) return;
+  const int64_t owner = links->at[first].owner;
+  for (int64_t l = first; l < end; l++) links->at[l].owner = l;
+  qsort(links->at + first, (size_t)(end - first), sizeof *links->at, by_node_then_owner);
+  links->count = first;
+  for (int64_t l = first; l < end; l++) {
+    const ws_link link = links->at[l];
+    ws_link *last = l > first ? &links->at[links->count - 1] : NULL;
+    if (last && last->node.x == link.node.x && last->node.y == link.node.y) {
+      last->weight += link.weight;
+    } else {
+      links->at[links->count++] = (ws_link){link.node, owner, link.weight};
+    }
+  }
+}
+
 // The nodes that links touch, as bits over their bounding box, in the order [shot][y][x]. That
 // sorts them, and finds each one's index, in time proportional to the links.
 typedef struct {

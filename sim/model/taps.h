@@ -17,6 +17,9 @@ typedef struct {
 
 wavesim_status ws_links_add(ws_links *links, ws_link link, wavesim_error *error);
 
+// Adds up those links from `first` on that have the same node. They have one owner and one shot.
+void ws_links_merge(ws_links *links, int64_t first);
+
 // The links' distinct nodes, and a matrix with a row for each node or for each of `owners`.
 wavesim_status ws_links_by_node(const ws_links *links, ws_nodes *nodes, ws_taps *taps,
                                 wavesim_error *error);

@@ -2,12 +2,25 @@
 // is fitted, and that on the step. The last fit is always for the final dt, so a medium is the same
 // whether its dt was given or chosen.
 #include "sim/model/prepared.h"
+#include "sim/model/signals.h"
 #include "sim/model/stages.h"
+
+static int64_t last_refocusing_step(const ws_builder *builder) {
+  int64_t last = 1;
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
+    for (int64_t s = 0; s < shot.source_count; s++) {
+      last = WS_MAX(last, ws_refocusing_step(builder, &shot.sources[s], builder->model->dt));
+    }
+  }
+  return last;
+}
 
 static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   ws_model *model = builder->model;
-  model->steps = spec->time.steps;
+  if (ws_is_time_reversal(spec)) model->refocusing_step = last_refocusing_step(builder);
+  model->steps = ws_length_is_given(spec) ? spec->time.steps : model->refocusing_step;
   if (model->steps == 0) model->steps = WS_MAX(1, ws_step_at(spec->time.duration, model->dt));
   if (model->steps <= INT64_C(1) << 53) return WAVESIM_OK;
   return WS_REJECT(error, spec->time.origin, spec->time.steps ? "steps" : "duration",

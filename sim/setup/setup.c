@@ -79,6 +79,9 @@ static wavesim_status write_down_defaults(ws_setup *setup, wavesim_error *error)
   const ws_model *model = &setup->model;
   ws_changes changes = {0};
   ws_changes_add(&changes, "time.dt=%.17g", model->dt);
+  if (!ws_length_is_given(model->spec)) {
+    ws_changes_add(&changes, "time.steps=%lld", (long long)model->steps);
+  }
   ws_changes_add(&changes, "scheme.order=%d", 2 * model->problem.radius);
   ws_changes_add(&changes, "scheme.time_correction=%s", model->corrects_time ? "on" : "off");
   if (model->q_band[1] > 0) {
