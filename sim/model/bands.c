@@ -56,6 +56,21 @@ static wavesim_status require_rate(const ws_builder *builder, const ws_spec_sour
                    builder->spec->arrays[source->array].path);
 }
 
+static wavesim_status require_signals(const ws_builder *builder, const ws_spec_source *source,
+                                      wavesim_error *error) {
+  const ws_wavelet_table *table = ws_table_of(builder, source);
+  const long long count = ws_source_points(builder->spec, source).count;
+  if (!table || table->samples->rows == 1 || table->samples->rows == count) return WAVESIM_OK;
+  return WS_REJECT(
+      error, source->origin, "file",
+      "has %lld signals of %lld samples, and the source has %lld point%s; %s",
+      (long long)table->samples->rows, (long long)table->samples->columns, count,
+      count == 1 ? "" : "s",
+      table->samples->columns == count
+          ? "a file is read as [time, point], or with transpose = true as [point, time]"
+          : "give one signal, or one for each point");
+}
+
 // A wavelength much shorter than a cell is a mistake, most often in the units.
 static wavesim_status require_wavelength(const ws_builder *builder, const ws_spec_source *source,
                                          double frequency, wavesim_error *error) {
@@ -78,6 +93,7 @@ static wavesim_status fit_geometry(ws_builder *builder, int geometry, band_union
   band_union own = no_bands;
   for (int64_t s = 0; s < shot.source_count; s++) {
     const ws_spec_source *source = &shot.sources[s];
+    WS_TRY(require_signals(builder, source, error));
     WS_TRY(require_rate(builder, source, error));
     const ws_band band = ws_source_band(builder, source);
     if (band.peak > 0.0) WS_TRY(require_wavelength(builder, source, band.peak, error));

@@ -128,6 +128,21 @@ static bool covers(const ws_builder *builder, int shape, ws_point point) {
   return test.is_inside;
 }
 
+static int nearest_node(const ws_builder *builder, ws_point point, int axis) {
+  const double nearest = rint(ws_coordinate(point, axis) / builder->spacing[axis]);
+  return (int)WS_MIN(WS_MAX(nearest, 0.0), builder->size[axis] - 1);
+}
+
+const ws_spec_shape *ws_shape_at(const ws_builder *builder, ws_point point) {
+  const int x = nearest_node(builder, point, 0), y = nearest_node(builder, point, 1);
+  for (int s = (int)builder->spec->medium.shape_count - 1; s >= 0; s--) {
+    const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
+    const bool is_mask = shape->kind == WS_SHAPE_MASK;
+    if (is_mask ? ws_mask_covers(builder, shape, x, y) : covers(builder, s, point)) return shape;
+  }
+  return NULL;
+}
+
 // At the nearest node. A rank has only its own rows of an array, so the sketch stands for that.
 static double map_value(const ws_builder *builder, int shape, ws_property property,
                         ws_point point) {
@@ -135,9 +150,8 @@ static double map_value(const ws_builder *builder, int shape, ws_property proper
   if (map.kind == WS_MAP_ARRAY) return ws_sketched_property(builder, property, point);
   ws_line line[2];
   for (int a = 0; a < 2; a++) {
-    const double nearest = rint(ws_coordinate(point, a) / builder->spacing[a]);
     line[a].count = 1;
-    line[a].node[0] = (int)WS_MIN(WS_MAX(nearest, 0.0), builder->size[a] - 1);
+    line[a].node[0] = nearest_node(builder, point, a);
   }
   double value;
   ws_map_fill(builder, &map, line, &value);

@@ -6,7 +6,6 @@
 // a uniform medium, a ring of them gives back the initial pressure exactly.
 #include "sim/model/sources.h"
 
-#include <inttypes.h>
 #include <xxhash.h>
 
 #include "kernels/bits.h"
@@ -16,6 +15,7 @@
 #include "sim/model/emission.h"
 #include "sim/model/outline.h"
 #include "sim/model/paths.h"
+#include "sim/model/ray_cast.h"
 #include "sim/model/signals.h"
 
 // An entry of `sources`, as one shot has it.
@@ -61,6 +61,20 @@ static double gain_from_sides(const ws_builder *builder, const ws_element *eleme
   return gain;
 }
 
+// Likewise for a rigid obstacle that the face touches, or lies up to half a cell from, as the last
+// node before a mask does.
+static double gain_from_obstacles(const ws_builder *builder, const ws_element *element,
+                                  ws_point point) {
+  static const double cells[] = {-0.01, 0.01, -0.6, 0.6};
+  const ws_point normal = ws_element_normal(element);
+  const ws_point cell = {normal.x * builder->spacing[0], normal.y * builder->spacing[1]};
+  for (size_t i = 0; i < WS_COUNT(cells) && builder->model->has_obstacles; i++) {
+    const ws_spec_shape *shape = ws_shape_at(builder, ws_point_along(point, cell, cells[i]));
+    if (shape && shape->obstacle == WS_OBSTACLE_RIGID) return 2.0;
+  }
+  return 1.0;
+}
+
 // That of the nearest of the four nodes around the point that is not in an obstacle.
 static double speed_at(const ws_builder *builder, ws_medium_patch *patch, ws_point point) {
   if (builder->speed.low == builder->speed.high) return builder->speed.low;
@@ -86,7 +100,9 @@ static double per_pascal(const array *self, const ws_element *element, ws_point 
   const double width = self->source->face.width, length = width > 0.0 ? width : element->pitch;
   if (self->is_force) return 2.0 * length;
   const double travel = speed_at(builder, self->placer->patch, point) * builder->model->dt;
-  return 2.0 * length / travel / gain_from_sides(builder, element, point);
+  const double gain =
+      gain_from_sides(builder, element, point) * gain_from_obstacles(builder, element, point);
+  return 2.0 * length / travel / gain;
 }
 
 // A mirror would cancel forces along its normal.
@@ -222,20 +238,11 @@ static wavesim_status add_elements(array *self, int64_t earlier_samples, wavesim
   return WAVESIM_OK;
 }
 
-static wavesim_status check_signals(const array *self, wavesim_error *error) {
+static wavesim_status check_strength(const array *self, wavesim_error *error) {
   const ws_builder *builder = self->placer->builder;
   const ws_spec_source *source = self->source;
   const ws_wavelet_table *table = ws_table_of(builder, source);
   const int64_t count = self->beam.points.count;
-  if (table && table->samples->rows > 1 && table->samples->rows != count) {
-    return WS_REJECT(error, source->origin, "file",
-                     "has %" PRId64 " signals of %" PRId64 " samples, and the source has %" PRId64
-                     " point%s; %s",
-                     table->samples->rows, table->samples->columns, count, count == 1 ? "" : "s",
-                     table->samples->columns == count
-                         ? "the file is read as [time, point], unless transpose = true"
-                         : "give one signal, or one for each point");
-  }
   double weight = self->beam.weights ? 0.0 : 1.0;
   for (int64_t e = 0; e < count && self->beam.weights; e++) {
     weight = WS_MAX(weight, fabs(self->beam.weights[e]));
@@ -252,7 +259,7 @@ static wavesim_status add_source(array *self, ws_shift shift, int64_t earlier_sa
   const bool is_pressure = source->kind == WS_SOURCE_PRESSURE;
   builder->ranks.order++;
   WS_TRY(ws_form_beam(builder, source, shift, self->placer->patch, &self->beam, error));
-  WS_TRY(check_signals(self, error));
+  WS_TRY(check_strength(self, error));
   if (is_pressure || source->face.width > 0.0) {
     WS_TRY(ws_find_elements(builder, self->beam.points, shift, source->face, source->origin,
                             &self->elements, error));
