@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import physics_accuracy as accuracy
+import physics_arrays as arrays
 import physics_decay as decay
 import physics_initial as initial
 import physics_layer as layer
@@ -85,6 +86,10 @@ CASES: list[Case] = [
     rooms.closed_rooms,
     onset.first_sample,
     response.impulse_response,
+    arrays.plane_pressure,
+    arrays.faces,
+    arrays.line_force,
+    arrays.time_reversal,
     stability.sine_phase,
     stability.quiet_steps,
 ]

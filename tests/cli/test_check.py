@@ -225,7 +225,11 @@ def test_no_needless_warning(wavesim, config, groups):
     assert wavesim.json("check", config(**FINE | groups))["warnings"] == []
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "example",
+    [path for path in EXAMPLES if "reconstruction" not in path.stem],  # test_arrays.py runs that
+    ids=lambda path: path.stem,
+)
 def test_the_examples_are_valid(wavesim, example):
     """Snapshots keep the error of the time steps, and the tank rings for 50,000 periods."""
     expected = "traces" if example.stem == "long-tank" else "snapshots"
