@@ -9,6 +9,7 @@ static wavesim_status finish_receiver(ws_binder *binder, ws_setting *group, void
     const ws_setting *given = ws_setting_member(group, for_files[i]);
     if (given) return WS_REFUSE(binder, given, "goes only with file");
   }
+  WS_TRY(ws_finish_face(binder, group, &receiver->face));
   return ws_finish_positions(binder, group, WS_OF_RECEIVERS, &receiver->points, &receiver->array);
 }
 

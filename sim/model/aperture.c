@@ -7,8 +7,8 @@
 // More than any point's footprint and its vicinity reach, so those do not feel the aperture's ends.
 enum { LEAST_MARGIN = 16 };
 
-static void include(ws_interval *range, double position) {
-  ws_widen(range, (ws_interval){position, position});
+static void include(ws_interval *range, double position, ws_spec_face face) {
+  ws_widen(range, (ws_interval){position - 0.5 * face.width, position + 0.5 * face.width});
 }
 
 // The first and the last column that a shot needs.
@@ -17,12 +17,13 @@ static ws_interval columns_of(const ws_builder *survey, int index) {
   ws_interval x = {INFINITY, -INFINITY};
   for (const ws_spec_source *source = shot.sources; source < shot.sources + shot.source_count;
        source++) {
-    for (int64_t p = 0; p < source->points.count; p++) {
-      include(&x, ws_point_moved(source->points, p, shot.source_shift).x);
+    const ws_points points = ws_source_points(survey->spec, source);
+    for (int64_t p = 0; p < points.count; p++) {
+      include(&x, ws_point_moved(points, p, shot.source_shift).x, source->face);
     }
   }
   for (ws_spread receiver = ws_spread_of(survey, &shot); ws_next_receiver(&receiver);) {
-    if (receiver.is_live) include(&x, receiver.at.x);
+    if (receiver.is_live) include(&x, receiver.at.x, receiver.entry->face);
   }
   const double dx = survey->spacing[0];
   const double margin = WS_MAX(survey->spec->grid.aperture / dx, LEAST_MARGIN);

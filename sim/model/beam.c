@@ -30,10 +30,12 @@ static double path_of(const ws_beam *beam, int64_t element) {
 // An array radiates to both sides, but one that lies near an edge of the grid faces away from it.
 // So a focus is behind it if that is past this edge, with three quarters of the grid on the other
 // side.
-static bool focus_is_behind(const ws_builder *builder, const ws_beam *beam) {
-  const ws_point first = point_of(beam, 0), focus = focus_of(beam);
+static bool focus_is_behind(const ws_builder *builder, ws_beam beam) {
+  if (builder->is_aperture) builder = builder->survey->builder;
+  beam.shift.first_node = builder->spec->grid.first_node;
+  const ws_point first = point_of(&beam, 0), focus = focus_of(&beam);
   if (ws_is_on_grid(builder, focus)) return false;
-  const ws_point chord = ws_point_difference(point_of(beam, beam->points.count - 1), first);
+  const ws_point chord = ws_point_difference(point_of(&beam, beam.points.count - 1), first);
   const double side = ws_cross(chord, ws_point_difference(focus, first)) < 0.0 ? -1.0 : 1.0;
   ws_interval grid = {0};
   for (int c = 0; c < 4; c++) {
@@ -85,7 +87,7 @@ wavesim_status ws_form_beam(ws_builder *builder, const ws_spec_source *source, w
       (ws_beam){source, ws_source_points(builder->spec, source), shift, .longest_path = -INFINITY};
   WS_TRY(take_list(builder, beam, source->delays, "delays", &beam->delays, error));
   WS_TRY(take_list(builder, beam, source->weights, "weights", &beam->weights, error));
-  beam->diverges = source->focused && (source->diverges || focus_is_behind(builder, beam));
+  beam->diverges = source->focused && (source->diverges || focus_is_behind(builder, *beam));
   WS_TRY(find_speed(builder, patch, beam, error));
   for (int64_t e = 0; e < beam->points.count; e++) {
     beam->longest_path = WS_MAX(beam->longest_path, path_of(beam, e));

@@ -225,6 +225,7 @@ typedef struct {
   ws_points points;
   int64_t array;
   const bool *is_dead;  // for each point, whether it records nothing wherever it lies; or NULL
+  ws_spec_face face;    // if it has a width, no position is NaN
 } ws_spec_receiver;
 
 // Takes a point that was given in the spec to grid coordinates: it adds `by`, and then subtracts

@@ -13,13 +13,13 @@ bool ws_next_receiver(ws_spread *receiver) {
     const ws_spec_receiver *entry = &shot->receivers[receiver->next_entry++];
     receiver->points = ws_receiver_points(receiver->builder->spec, entry);
     receiver->origin = entry->origin;
-    receiver->is_dead = entry->is_dead;
+    receiver->entry = entry;
     receiver->next_point = 0;
   }
   receiver->at = (ws_point){NAN, NAN};
   if (receiver->next_point < receiver->points.count) {
-    const int64_t point = receiver->next_point++;
-    if (!receiver->is_dead || !receiver->is_dead[point]) {
+    const int64_t point = receiver->point = receiver->next_point++;
+    if (!receiver->entry->is_dead || !receiver->entry->is_dead[point]) {
       receiver->at = ws_point_moved(receiver->points, point, shot->receiver_shift);
     }
   }

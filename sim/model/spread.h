@@ -12,6 +12,8 @@ typedef struct {
   int64_t index;  // in the shot
   ws_point at;
   ws_origin origin;
+  const ws_spec_receiver *entry;  // the last one so far, or NULL
+  int64_t point;                  // its index in that entry, unless it is padding
   bool is_live;
 
   // Private.
@@ -19,7 +21,6 @@ typedef struct {
   const ws_spec_shot *shot;
   int64_t next_entry, next_point;
   ws_points points;
-  const bool *is_dead;
 } ws_spread;
 
 static inline ws_spread ws_spread_of(const ws_builder *builder, const ws_spec_shot *shot) {

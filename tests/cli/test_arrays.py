@@ -155,6 +155,41 @@ def test_a_wide_element_is_the_mean_of_its_points(traces, kind):
     assert_close(traces(wide + kind + PULSE), expected, 1e-3)
 
 
+def test_a_wide_receiver_records_the_mean_of_its_points(wavesim, config):
+    along = 60 * ((np.arange(120) + 0.5) / 120 - 0.5)
+    points = [303, 258] + along[:, None] * [np.sin(np.pi / 6), -np.cos(np.pi / 6)]
+    wide = "points = ([-50, 9], [303, 258]); element_width = 60; facing = 30;"
+    path = config(
+        receivers=f"({{ {wide} }}, {{ {listed(points)} }})",
+        medium="{ speed = 1500; density = 1000; }",
+        output='{ record = ["pressure", "velocity"]; }',
+    )
+    wavesim("run", path)
+    for found in outputs(wavesim, keys=("traces", "traces_vx", "traces_vy")).values():
+        assert not found[:, 0].any()
+        assert_close(found[:, 1], found[:, 2:].mean(axis=1), 1e-3)
+
+
+def test_wide_receivers_across_the_cuts_between_ranks(wavesim, config, ranks):
+    grid = "{ nx = 48; ny = 80; dx = 10; }"
+    line = "({{ from = [300, 150]; to = [310, 600]; count = 10; element_width = {}; }})"
+    path = config(grid=grid, receivers=line.format(540), time="{ duration = 0.5; }")
+    expected = answer(wavesim, "run", path)
+    assert answer(ranks(2), "run", path, "--force", "--backend", "cpu") == expected
+    path = config(grid=grid, receivers=line.format(900))
+    assert "use fewer ranks" in ranks(2)("run", path, "--force", status=2).stderr
+
+
+def test_an_aperture_holds_wide_elements_and_leaves_the_focus_alone(wavesim, traces):
+    np.save(wavesim.folder / "p.npy", [[900.0, 100], [900, 200], [900, 300]])
+    scene = {"grid": "{ nx = 200; ny = 40; dx = 10; }", "shots": "{ count = 1; }"}
+    scene["receivers"] = "({ x = 1100; y = 100; element_width = 500; facing = 90; })"
+    source = 'points = { file = "p.npy"; }; focus = [100, 150];' + PULSE
+    expected = traces(source, **scene)
+    scene["grid"] = "{ nx = 200; ny = 40; dx = 10; aperture = 10; }"
+    assert_close(traces(source, **scene), expected, 2e-3)
+
+
 @pytest.mark.parametrize("time", ["{ dt = 1e-3; duration = 0.5; }", "{ duration = 0.5; }"])
 @pytest.mark.parametrize(
     "wavelet",
@@ -192,7 +227,9 @@ LAYERED = """{ speed = 1500; density = 1000;
 @pytest.fixture(params=[MIXED, REVERSED], ids=["mixed", "reversed"])
 def varied(request, wavesim, config):
     np.save(wavesim.folder / "a.npy", SIGNALS)
-    return lambda **groups: config(sources=request.param, medium=LAYERED, time=AUTOMATIC, **groups)
+    wide = "({ center = [230, 200]; radius = 90; count = 7; element_width = 35; })"
+    scene = {"sources": request.param, "receivers": wide, "medium": LAYERED, "time": AUTOMATIC}
+    return lambda **groups: config(**scene, **groups)
 
 
 def test_every_backend_and_the_stored_config_agree(wavesim, varied, backend):
