@@ -60,6 +60,24 @@ static void advise_on_delays(ws_builder *builder) {
   }
 }
 
+// Delays are often tabulated in microseconds or in samples.
+static void advise_on_element_delays(ws_builder *builder) {
+  const double end = (double)builder->model->steps * builder->model->dt;
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
+    for (int64_t s = 0; s < shot.source_count; s++) {
+      const ws_spec_list delays = ws_list_values(builder->spec, shot.sources[s].delays);
+      for (int64_t e = 0; e < delays.count; e++) {
+        if (delays.at[e] < end) continue;
+        WS_WARN(builder, shot.sources[s].origin, "delays",
+                "are in seconds, so point %lld fires after %g s, and the run ends at %g s",
+                (long long)e, delays.at[e], end);
+        return;
+      }
+    }
+  }
+}
+
 // Other outputs may be wanted for a longer or a shorter time, but a near miss is a mistake.
 static void advise_on_refocusing(ws_builder *builder) {
   const ws_model *model = builder->model;
@@ -89,6 +107,7 @@ wavesim_status ws_advise(ws_builder *builder, wavesim_error *error) {
   (void)error;
   advise_on_sampling(builder);
   advise_on_delays(builder);
+  advise_on_element_delays(builder);
   advise_on_refocusing(builder);
   advise_on_shots(builder);
   advise_on_zero_output(builder);

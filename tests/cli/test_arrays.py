@@ -116,6 +116,16 @@ def test_formats_of_signals(wavesim, traces):
         assert np.array_equal(traces(source + settings), expected), settings
 
 
+def test_signals_from_a_shot_of_a_result(wavesim, config, traces):
+    survey = config("survey.cfg", shots="({}, { receivers = ({ points = ([9, 9], [99, 99]); }); })")
+    source = 'points = ([100, 100], [300, 200]); wavelet = "file"; file = '
+    wavesim("run", survey)
+    np.save(wavesim.folder / "a.npy", outputs(wavesim, "survey.h5")["traces"][1, :, :2])
+    assert np.array_equal(traces(source + '"survey.h5"; shot = 1;'), traces(source + '"a.npy";'))
+    path = config(sources=f'({{ {source} "survey.h5"; }})')
+    assert "set shot to one of 0 to 1" in wavesim("check", path, status=2).stderr
+
+
 def test_reverse_plays_a_file_backward(wavesim, traces):
     np.save(wavesim.folder / "a.npy", SIGNALS[:30])
     np.save(wavesim.folder / "b.npy", SIGNALS[29::-1])
@@ -281,9 +291,16 @@ def test_the_photoacoustic_example_gives_its_initial_pressure_back(wavesim):
     assert_close(image[inside], expected[inside], 0.01)
 
 
-def test_a_sparse_pressure_array_gets_a_warning(wavesim, config):
-    path = config(sources=f'({{ {LINE} kind = "pressure"; frequency = 25; }})')
-    assert "give more of them, or an element_width" in wavesim("check", path).stderr
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ('kind = "pressure";', "give more of them, or an element_width"),
+        ("delays = [0, 0, 12.5, 25];", "are in seconds, so point 2 fires after 12.5 s"),
+    ],
+)
+def test_likely_mistakes_get_a_warning(wavesim, config, settings, words):
+    path = config(sources=f"({{ {LINE} {settings} frequency = 25; }})")
+    assert words in wavesim("check", path).stderr
 
 
 @pytest.mark.parametrize(
