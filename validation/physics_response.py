@@ -75,6 +75,11 @@ def impulse_response(solver: Solver) -> Iterator[Finding]:
         "Impulse response in the open, against a pulse at r / c", worst_error(found, expected), 0.01
     )
 
+    config["sources"][0] |= {"kind": "force", "direction": [1.0, 0.0]}
+    found, _ = exported(solver, config, "--band", "200,900")
+    cosines = (np.array(receivers)[:, 0] - source[0]) / distances_between([source], receivers)
+    yield Finding("The same from a force", worst_error(found, cosines * expected), 0.02)
+
     size, source, receivers = (3.0, 2.0), (0.51, 0.83), [(2.5, 1.1), (1.27, 0.32)]
     images = [
         (2 * i * size[0] + x, 2 * j * size[1] + y)

@@ -215,7 +215,7 @@ static wavesim_status attempt(ws_gather gather, const char *output,
                               const ws_export_options *options, ws_file *file,
                               ws_export_report *report, wavesim_error *error) {
   derived made = {0};
-  ws_export_job job = {&gather, options, .gain = 1, .band = made.response.report.band,
+  ws_export_job job = {&gather, options, .gain = 1, .impulse = &made.response.report,
                        .bins = &made.bins};
   wavesim_status status = ws_gather_stretch(&gather, options->stretch, error);
   if (status == WAVESIM_OK) status = derive(&gather, options, &made, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/export/cdp.h"
+#include "io/export/impulse.h"
 #include "io/export/options.h"
 #include "io/export/samples.h"
 
@@ -11,8 +12,8 @@ typedef struct {
   ws_time_axis axis;
   double time_zero;  // the time on that axis which the file calls 0
   double gain;
-  const double *band;       // of an impulse response
-  const ws_cdp_bins *bins;  // in a format of many shots
+  const ws_impulse_report *impulse;  // if it is an impulse response
+  const ws_cdp_bins *bins;           // in a format of many shots
 } ws_export_job;
 
 typedef struct ws_export_format {

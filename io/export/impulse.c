@@ -1,12 +1,9 @@
-// Far from a line source, the spectrum of the pressure is the wavelet's W times
-//
-//     sqrt(c / (8 pi r)) (i omega)^(-1/2) exp(-i omega r / c).
-//
-// So each trace is divided by W, multiplied by sqrt(8 pi i omega / c), and limited to the band. The
-// high-pass is causal, since a symmetric one would sound long before each arrival. The low-pass is
-// symmetric, which keeps the peak at the arrival.
+// Each trace's spectrum is divided by the wavelet's and by the source's colouring, and limited to
+// the band. The high-pass is causal, since a symmetric one would sound long before each arrival.
+// The low-pass is symmetric, which keeps the peak at the arrival.
 #include "io/export/impulse.h"
 
+#include "io/export/colouring.h"
 #include "io/export/samples.h"
 #include "sim/signal/fourier.h"
 
@@ -25,6 +22,7 @@ static const double water_level = 2e-4;
 
 typedef struct {
   const ws_gather *gather;
+  const ws_colouring *colouring;
   ws_array wavelet;
   int64_t size;        // of the transforms
   double bin;          // their step in frequency
@@ -39,7 +37,7 @@ typedef struct {
 static const char *why_impossible(const ws_gather *gather) {
   const ws_recorded_wavelet *wavelet = &gather->wavelet;
   if (wavelet->has_initial_field) return "its run has an initial pressure, which is no wavelet";
-  if (strcmp(wavelet->source_kind, "monopole") != 0) return "its sources are not monopoles";
+  if (!ws_colouring_of(wavelet->source_kind)) return "its sources are of an unknown kind";
   if (gather->stored.start > 0) return "its traces do not start at time 0";
   if (gather->awaits_correction) return "its run has not finished";
   if (ws_gather_highest_frequency(gather) * gather->stored.interval > 0.4) {
@@ -221,7 +219,8 @@ static void design_filter(deconvolution *plan, const double band[2], double spee
   for (int64_t k = 1; k < plan->size / 2; k++) {
     const double frequency = (double)k * plan->bin;
     const ws_complex pass = band_pass(frequency, band);
-    const ws_complex colour = scaled(ws_phasor(0.125), 4 * WS_PI * sqrt(frequency / speed));
+    const ws_complex colour =
+        plan->colouring->inverse(2 * WS_PI * frequency / speed, plan->gather->stretch);
     const double divisor = power(filter[k]) + water_level * water_level * power(pass);
     const double factor = divisor > 0 ? 1 / (divisor * plan->wavelet_peak * span) : 0;
     filter[k] = scaled(ws_times(ws_times(pass, colour), ws_conjugate(filter[k])), factor);
@@ -326,7 +325,8 @@ wavesim_status ws_impulse_response_find(const ws_gather *gather, const double ba
   WS_TRY(ws_recorded_wavelet_require(gather->reader, &gather->wavelet, error));
   const char *reason = why_impossible(gather);
   if (reason) return REFUSE(gather, error, "%s", reason);
-  deconvolution plan = {.gather = gather};
+  deconvolution plan = {gather, .colouring = ws_colouring_of(gather->wavelet.source_kind)};
+  response->report.reference = plan.colouring->reference;
   wavesim_status status = start_plan(&plan, error);
   if (status == WAVESIM_OK) status = deconvolve(&plan, band, response, error);
   ws_array_release(&plan.wavelet);

@@ -1,14 +1,15 @@
 // The impulse response: a shot's traces without the wavelet and the line source's colouring. In the
-// free field it is a band-limited pulse at r / c, whose spectrum is sqrt(1 m / r).
+// free field a monopole's is a band-limited pulse at r / c, whose spectrum is sqrt(1 m / r).
 #pragma once
 
 #include "io/export/gather.h"
 
 // In hertz after stretching.
 typedef struct {
-  double band[2];     // where the spectrum has fallen by 3 dB
-  double resolved;    // the highest frequency that the grid carries
-  double late_share;  // of the energy, in the last tenth of the response
+  double band[2];         // where the spectrum has fallen by 3 dB
+  double resolved;        // the highest frequency that the grid carries
+  double late_share;      // of the energy, in the last tenth of the response
+  const char *reference;  // where it is 0 dB, such as "1 m from the source"
 } ws_impulse_report;
 
 typedef struct {

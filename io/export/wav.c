@@ -53,9 +53,8 @@ static void describe(const ws_export_job *job, char *text, size_t size) {
   const char *unit = gather->quantity->unit;
   int length = 0;
   if (job->options->impulse_response) {
-    length =
-        snprintf(text, size, "impulse response from %.6g to %.6g Hz; 0 dB is the free field at 1 m",
-                 job->band[0], job->band[1]);
+    length = snprintf(text, size, "impulse response from %.6g to %.6g Hz; 0 dB at %s",
+                      job->impulse->band[0], job->impulse->band[1], job->impulse->reference);
   } else {
     length = snprintf(text, size, "1.0 is %.9g%s%s", 1 / job->gain, *unit ? " " : "", unit);
   }

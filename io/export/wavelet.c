@@ -34,7 +34,8 @@ wavesim_status ws_recorded_wavelet_require(const ws_reader *reader,
                                            wavesim_error *error) {
   if (wavelet->description[0]) return WAVESIM_OK;
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "%s records no wavelet. All sources of all shots must emit the same one, and a "
+                 "%s records no wavelet. All sources of all shots must be of one kind and emit one "
+                 "signal, which is not reversed, and a "
                  "result of wavesim 0.1.0 must be run again",
                  ws_reader_path(reader));
 }

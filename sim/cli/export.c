@@ -111,7 +111,8 @@ static void print_summary(const char *output, const ws_export_options *options,
             options->remove_delay ? "removed" : "kept (see --remove-delay)");
   }
   if (band[1] > 0) {
-    fprintf(stderr, "; impulse response from %.6g to %.6g Hz, 0 dB at 1 m", band[0], band[1]);
+    fprintf(stderr, "; impulse response from %.6g to %.6g Hz, 0 dB at %s", band[0], band[1],
+            report->impulse.reference);
   } else if (report->gain != 1) {
     const char *unit = options->quantity->unit;
     fprintf(stderr, "; 1.0 is %.6g%s%s", 1 / report->gain, *unit ? " " : "", unit);

@@ -111,8 +111,9 @@ def test_convolving_has_the_same_gain_at_any_rate(room, export):
     assert gain(8000) == pytest.approx(gain(44100), rel=1e-3)
 
 
-def test_a_stretched_response_is_that_of_a_larger_room(room, export):
-    room(RICKER)
+@pytest.mark.parametrize("kind", ["", 'kind = "force"; direction = [1.0, 1.0];'])
+def test_a_stretched_response_is_that_of_a_larger_room(room, export, kind):
+    room(RICKER + kind)
     _, small = export("a.csv", "--impulse-response", "--band", "40,800")
     _, large = export("a.csv", "--impulse-response", "--band", "10,200", "--stretch", 4)
     assert large == pytest.approx(small / 2, abs=1e-7)
