@@ -80,6 +80,14 @@ def impulse_response(solver: Solver) -> Iterator[Finding]:
     cosines = (np.array(receivers)[:, 0] - source[0]) / distances_between([source], receivers)
     yield Finding("The same from a force", worst_error(found, cosines * expected), 0.02)
 
+    config = air((8.0, 0.4), "rigid", RICKER, source, [(4.5, 0.2)])
+    face = {"from": [0.51, 0.02], "to": [0.51, 0.38], "count": 10, "kind": "pressure"}
+    config["sources"] = [face | RICKER]
+    config["boundary"] |= {"left": "absorbing", "right": "absorbing"}
+    found, band = exported(solver, config)
+    expected = np.sqrt(3.99) * pulses(np.array([[3.99]]), band, len(found), far=True)
+    yield Finding("The same from an array's face in a duct", worst_error(found, expected), 0.01)
+
     size, source, receivers = (3.0, 2.0), (0.51, 0.83), [(2.5, 1.1), (1.27, 0.32)]
     images = [
         (2 * i * size[0] + x, 2 * j * size[1] + y)

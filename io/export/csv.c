@@ -34,7 +34,7 @@ static wavesim_status write_rows(void *context, const ws_samples *samples, waves
   for (int64_t row = samples->first; row < samples->first + samples->count; row++) {
     fprintf(csv->file, "%.15g", axis->start + (double)row * axis->interval);
     for (int64_t r = 0; r < gather->receiver_count; r++, value++) {
-      const bool is_dead = ws_gather_state(gather, r) == WS_TRACE_DEAD;
+      const bool is_dead = ws_gather_state(gather, r) != WS_TRACE_LIVE;
       fprintf(csv->file, ",%.*g", single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG,
               is_dead ? NAN : *value * csv->job->gain);
     }

@@ -19,13 +19,14 @@ static bool read_range(const char **text, int64_t range[2]) {
   return range[0] <= range[1] && (**text == '\0' || *(*text)++ == ',');
 }
 
-// The most that any of the chosen shots has.
+// Up to the last that has a position in any of the chosen shots.
 static int64_t count_receivers(const ws_gather *gather) {
   const ws_array *x = gather->receiver;
   int64_t most = 0;
   for (int i = 0; i < gather->shot_count; i++) {
-    while (most < x->columns && !isnan(ws_array_get(x, gather->shots[i] * x->columns + most)))
-      most++;
+    for (int64_t r = most; r < x->columns; r++) {
+      if (!isnan(ws_array_get(x, gather->shots[i] * x->columns + r))) most = r + 1;
+    }
   }
   return most;
 }
@@ -93,7 +94,7 @@ static wavesim_status offer_shot(ws_gather *gather, int shot, bool whole_only,
   gather->stored.count = run.commit.rows[WS_TRACES];
   gather->unfinished = unfinished;
   gather->awaits_correction = ws_awaits_correction(&run);
-  return ws_shot_verify_output(gather->reader, &run, WS_TRACES, error);
+  return ws_shot_verify_output(gather->reader, &run, gather->quantity->component, error);
 }
 
 static wavesim_status choose_shots(ws_gather *gather, int64_t shot, wavesim_error *error) {
@@ -119,6 +120,11 @@ wavesim_status ws_gather_open(const ws_reader *reader, const ws_export_options *
   static const char *const receivers[] = {"/receiver_x", "/receiver_y"};
   *gather = (ws_gather){.reader = reader, .quantity = options->quantity};
   WS_TRY(ws_result_read(reader, &gather->whole, error));
+  if (options->quantity->component >= ws_component_count(&gather->whole)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "%s has no velocity; run it with output.record = [\"pressure\", \"velocity\"]",
+                   ws_reader_path(reader));
+  }
   const bool one_for_all = options->quantity->is_wavelet && gather->whole.header.shots > 0;
   WS_TRY(choose_shots(gather, one_for_all ? WS_MAX(options->shot, 0) : options->shot, error));
   *gather = ws_gather_select(gather, 0);
@@ -155,7 +161,8 @@ ws_gather ws_gather_select(const ws_gather *gather, int index) {
   ws_gather result = *gather;
   result.shot = gather->shots[index];
   const ws_result_datasets shot = ws_shot_contents(&gather->whole, result.shot).datasets;
-  result.traces = gather->awaits_correction ? shot.raw_traces[WS_TRACES] : shot.output[WS_TRACES];
+  result.traces =
+      (gather->awaits_correction ? shot.raw_traces : shot.output)[gather->quantity->component];
   return result;
 }
 

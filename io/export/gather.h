@@ -14,7 +14,7 @@ typedef struct {
 typedef enum {
   WS_TRACE_LIVE,
   WS_TRACE_DEAD,     // its receiver lies off the model, and it holds zeros
-  WS_TRACE_PADDING,  // the shot has fewer receivers than another
+  WS_TRACE_PADDING,  // it has no position, as in a shot with fewer receivers than another
 } ws_trace_state;
 
 // Times and positions include the stretch. One of the chosen shots is selected at a time; a single
@@ -53,7 +53,7 @@ wavesim_status ws_gather_stretch(ws_gather *gather, double stretch, wavesim_erro
 // A view with another of the chosen shots selected. It borrows from `gather`, and is not released.
 ws_gather ws_gather_select(const ws_gather *gather, int index);
 
-// Of a chosen receiver in the selected shot. A gather of one shot has no padding.
+// Of a chosen receiver in the selected shot.
 ws_trace_state ws_gather_state(const ws_gather *gather, int64_t index);
 
 // How many traces of all chosen shots are in this state.

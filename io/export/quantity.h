@@ -5,6 +5,7 @@
 
 typedef struct {
   const char *name;
+  int component;            // of the result's traces, such as WS_TRACES
   const char *description;  // for SEG-Y's text header
   const char *unit;         // empty if it is that of the source's amplitude
   int segy_trace_code, segy_unit_code;

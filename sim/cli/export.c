@@ -157,8 +157,8 @@ static wavesim_status choose_quantity(const ws_call *call, ws_export_options *op
   const char *name = ws_given_text(call, "quantity", "pressure");
   const ws_quantity *quantity = options->quantity = ws_quantity_named(name);
   if (!quantity) {
-    return WS_FAIL(error, WAVESIM_BAD_INPUT, "--quantity takes pressure or wavelet, not '%s'",
-                   name);
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "--quantity takes pressure, vx, vy or wavelet, not '%s'", name);
   }
   if (options->impulse_response && quantity != ws_quantity_named("pressure")) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "--impulse-response is for the pressure");
@@ -235,7 +235,7 @@ const ws_command ws_export_command = {
         (const ws_option[]){
             {"output", WS_TEXT, "FILE", "the file to write"},
             {"format", WS_TEXT, "segy|csv|wav|model", "if the output's name does not say"},
-            {"quantity", WS_TEXT, "pressure|wavelet", "what to write; by default the pressure"},
+            {"quantity", WS_TEXT, "pressure|vx|vy|wavelet", "what to write"},
             {"shot", WS_WHOLE, "N", "only this shot of a survey, counted from 0"},
             {"receivers", WS_TEXT, "LIST", "only these, counted from 0: 0,4-7"},
             {"rate", WS_NUMBER, "HZ", "resample to this many samples a second"},

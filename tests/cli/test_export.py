@@ -154,6 +154,34 @@ def test_csv_reads_back_to_the_same_bits(run, export, precision):
     assert np.array_equal(read_csv(path)[1].astype(precision), traces[:, [2, 0, 1]])
 
 
+@pytest.mark.filterwarnings("ignore:Chunk")
+@pytest.mark.parametrize(("quantity", "code"), [("vx", 14), ("vy", 12)])
+def test_velocity_is_exported_like_pressure(wavesim, run, export, refused, quantity, code):
+    chosen = ("--quantity", quantity, "--force")
+    run()
+    assert "output.record" in refused("a.csv", *chosen)
+    groups = {
+        "medium": "{ speed = 1500.0; density = 1000.0; }",
+        "scheme": '{ time_correction = "on"; }',
+        "output": '{ record = ["pressure", "velocity"]; }',
+    }
+    run("--stop-after", 150, status=75, **groups)
+    raw = read_csv(export("a.csv", *chosen))[1].astype("float32")
+    run(**groups)
+    with h5py.File(wavesim.folder / "sim.h5") as file:
+        velocity = file[f"traces_{quantity}"][:]
+        assert np.array_equal(raw, file[f"raw_traces_{quantity}"][:151])
+    _, samples, header = read_segy(export("a.sgy", *chosen))
+    assert np.array_equal(samples, velocity)
+    assert set(header("TraceIdentificationCode")) == {code}
+    assert set(header("TraceValueMeasurementUnit")) == {6}
+    assert b" m/s;" in export("a.wav", *chosen).read_bytes()
+    assert "for the pressure" in refused("a.wav", *chosen, "--impulse-response")
+    with h5py.File(wavesim.folder / "sim.h5", "r+") as file:
+        file[f"traces_{quantity}"][9, 1] = 1
+    assert "damaged" in refused("a.csv", *chosen)
+
+
 def test_only_what_is_committed_is_exported(wavesim, run, tmp_path):
     run("--stop-after", 120, status=75)
     assert "not finished" in wavesim("export", "sim.h5", "--output", "a.csv").stderr

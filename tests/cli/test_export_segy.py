@@ -103,6 +103,28 @@ def test_dead_traces_are_marked_and_padding_is_left_out(wavesim, export, tmp_pat
     assert np.isnan(read_csv(tmp_path / "a.csv")[1]).all(axis=0).tolist() == [False, False, True]
 
 
+def test_an_export_gives_its_geometry_and_wavelet_back(wavesim, export, tmp_path):
+    groups = line(6_512_345.25, shots=2) | {"time": "{ dt = 1.0e-3; steps = 300; }"}
+    _, traces, header = export(**groups)
+    wavesim("export", "sim.h5", "--output", "wavelet.sgy", "--quantity", "wavelet")
+    (tmp_path / "a.sgy").rename(tmp_path / "field.sgy")
+    with segyio.open(str(tmp_path / "field.sgy"), "r+", ignore_geometry=True) as file:
+        field = segyio.TraceField
+        file.header[:] = {field.SourceY: 1000, field.GroupY: 1000}
+        unplaced = {field.TraceIdentificationCode: 2, field.GroupX: 0, field.GroupY: 0}
+        file.header[1] = file.header[7] = unplaced
+    sources = '( { wavelet = "file"; file = "wavelet.sgy"; } )'
+    shots = '{ file = "field.sgy"; line = { from = [0, 10]; to = [1, 10]; }; }'
+    groups |= {"sources": sources, "receivers": None, "shots": shots}
+    _, again, new_header = export(**groups)
+    kept = header("TraceNumber") != 2
+    for name in ["FieldRecord", "TraceNumber", "SourceX", "GroupX", "SourceDepth", "CDP"]:
+        assert np.array_equal(new_header(name), header(name)[kept])
+    assert again == pytest.approx(traces[:, kept], abs=1e-4 * np.abs(traces).max())
+    wavesim("export", "sim.h5", "--output", "a.csv", "--shot", 1)
+    assert np.flatnonzero(np.isnan(read_csv(tmp_path / "a.csv")[1][0])).tolist() == [1]
+
+
 @pytest.mark.parametrize(("frequency", "interval"), [(15, 4e-3), (26, 2e-3)])
 def test_an_automatic_step_gives_a_round_interval(export, tmp_path, frequency, interval):
     source = f"( {{ x = 200.0; y = 150.0; frequency = {frequency}; }} )"

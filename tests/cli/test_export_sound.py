@@ -163,6 +163,14 @@ def test_runs_that_hold_no_response_are_refused(room, refusal, cause, wavelet, g
     assert cause in refusal()
 
 
+def test_a_signal_for_each_element_gives_no_response(wavesim, room, refusal, tmp_path):
+    np.save(tmp_path / "each.npy", np.eye(60, 2, -30))
+    array = 'from = [0.4, 0.5]; to = [0.4, 0.6]; count = 2; wavelet = "file"; file = "each.npy";'
+    room("", sources=f"( {{ {array} rate = 2000.0; }} )")
+    assert "one signal" in refusal()
+    wavesim("export", "sim.h5", "--output", "a.sgy")
+
+
 def test_a_shot_has_the_response_of_a_single_run(room, export, refusal, tmp_path):
     room(RICKER)
     _, alone = export("a.wav", "--impulse-response")
