@@ -46,6 +46,12 @@ static wavesim_status measure_shots(const ws_gather *gather, const ws_time_axis 
   return WAVESIM_OK;
 }
 
+// A finer axis keeps every frequency, and SEG-Y's default keeps those that the run excites.
+static bool may_lose_power(const ws_export_job *job) {
+  const bool is_fitted = job->options->format->many_shots && job->options->rate == 0;
+  return !is_fitted && job->axis.interval > job->gather->stored.interval;
+}
+
 // Finds the peak on the job's axis, and how much of the signal that axis can carry.
 static wavesim_status find_peak(const ws_export_job *job, bool needs_finite, double *peak,
                                 ws_export_report *report, wavesim_error *error) {
@@ -60,6 +66,7 @@ static wavesim_status find_peak(const ws_export_job *job, bool needs_finite, dou
   if (!report->resampled || stored.peak == 0) return WAVESIM_OK;
   WS_TRY(measure_shots(gather, &job->axis, &exported, error));
   *peak = exported.peak;
+  if (!may_lose_power(job)) return WAVESIM_OK;
   report->power_kept =
       (double)(exported.squares * job->axis.interval / (stored.squares * gather->stored.interval));
   if (report->power_kept >= 0.5) return WAVESIM_OK;

@@ -52,6 +52,10 @@ wavesim_status ws_offset_cutoff(const ws_gather *gather, double *cutoff, wavesim
   free(sums.traces);
   // The waves' RMS frequency, from differences, which an offset does not enter.
   const double pitch = sqrt(sums.curvatures / sums.slopes) / (2 * WS_PI * gather->stored.interval);
-  *cutoff = offset > least_offset * sums.peak * sums.weights ? fmin(pitch / 10, lowest_audible) : 0;
+  // In a record of a few periods, part of a wave looks like an offset.
+  const bool is_long = pitch * gather->stored.interval * (double)sums.count > 10;
+  *cutoff = is_long && offset > least_offset * sums.peak * sums.weights
+                ? fmin(pitch / 10, lowest_audible)
+                : 0;
   return status;
 }

@@ -200,6 +200,14 @@ def test_wav_is_at_an_audio_rate(wavesim, run, export, tmp_path):
     assert np.array_equal(sound, traces[:, 1])
 
 
+def test_a_run_that_ends_as_its_wave_arrives_is_exported_without_alarm(wavesim, run):
+    run(time="{ dt = 1.2345e-3; steps = 48; }")
+    for name in ["a.sgy", "a.wav"]:
+        said = wavesim("export", "sim.h5", "--output", name).stderr
+        assert "warning" not in said
+        assert "offset" not in said
+
+
 def test_nothing_is_aliased_when_the_rate_falls(wavesim, run, tmp_path):
     sine = '{{ x = 200.0; y = 150.0; wavelet = "sine"; frequency = {}; amplitude = {}; }}'
     low, high = sine.format(5.0, 1.0), sine.format(30.0, 1.0)
