@@ -24,9 +24,11 @@ static wavesim_status finish_maps(ws_binder *binder, ws_setting *group, void *ta
   WS_TARGET *maps = target;
   if (!ws_setting_member(group, "start")) maps->start = -1;
   if (!ws_setting_member(group, "peak_start")) maps->peak_start = maps->start < 0 ? 0 : maps->start;
-  if (maps->peak || maps->rms || maps->frequency_count > 0) return WAVESIM_OK;
+  if (maps->peak || maps->rms || maps->intensity || maps->heating || maps->frequency_count > 0)
+    return WAVESIM_OK;
   return WS_REFUSE(binder, group,
-                   "accumulates nothing: give peak = true, rms = true or frequencies");
+                   "accumulates nothing: give peak = true, rms = true or frequencies, or set "
+                   "intensity or heating");
 }
 
 static const ws_rule maps_rules[] = {
@@ -34,6 +36,8 @@ static const ws_rule maps_rules[] = {
     {WS_RULE(peak_start, ws_bind_number), .sign = WS_NOT_NEGATIVE},
     {WS_RULE(peak, ws_bind_flag)},
     {WS_RULE(rms, ws_bind_flag)},
+    {WS_RULE(intensity, ws_bind_flag)},
+    {WS_RULE(heating, ws_bind_flag)},
     {WS_RULE(frequencies, ws_bind_numbers), .sign = WS_POSITIVE, .most = WS_SPEC_MAX_FREQUENCIES,
      .count_offset = offsetof(WS_TARGET, frequency_count)},
     {0},

@@ -19,6 +19,7 @@ import physics_local_errors as local
 import physics_loss as loss
 import physics_maps as maps
 import physics_onset as onset
+import physics_power as power
 import physics_prediction as prediction
 import physics_response as response
 import physics_rooms as rooms
@@ -63,6 +64,8 @@ CASES: list[Case] = [
     velocity.plane_wave_velocity,
     velocity.velocity_at_an_interface,
     velocity.point_source_velocity,
+    power.power_of_tones,
+    power.power_of_pulses,
     search.far_trace,
     prediction.predicted_error,
     local.local_errors,

@@ -37,6 +37,12 @@ typedef struct {
   double softest_film;  // the width of the medium around it that is as soft, over its speed squared
 } ws_unresolved;
 
+// A frequency at which the problem sums phasors.
+typedef struct {
+  double frequency;  // the true one
+  double width;      // if it samples the spectrum of pulses, the band that it stands for; else 0
+} ws_map_frequency;
+
 typedef struct ws_outlines ws_outlines;
 
 struct ws_builder {
@@ -82,11 +88,13 @@ struct ws_builder {
   ws_outlines *initial_outlines;     // of the initial shapes; one block from malloc
   struct ws_initial_field *initial;  // see spectrum.h; NULL without one
   ws_band initial_band;
-  double initial_wavenumber;   // the RMS wavenumber of the initial field
-  ws_wavelet_table *tables;    // indexed like spec->arrays
-  ws_geometry_fit *fits;       // one for each geometry
-  const ws_geometry_fit *fit;  // the one for this problem
-  uint64_t points_hash;        // of the sources and receivers that this slab owns
+  double initial_wavenumber;                             // the RMS wavenumber of the initial field
+  ws_wavelet_table *tables;                              // indexed like spec->arrays
+  ws_geometry_fit *fits;                                 // one for each geometry
+  const ws_geometry_fit *fit;                            // the one for this problem
+  ws_map_frequency map_frequencies[WS_MAX_FREQUENCIES];  // the spec's, then those of power.h
+  bool maps_start_settled;  // the waves of lasting sources have settled when the maps start
+  uint64_t points_hash;     // of the sources and receivers that this slab owns
 };
 
 static inline bool ws_dt_is_given(const ws_spec *spec) {
@@ -145,6 +153,21 @@ int64_t ws_step_at(double time, double dt);
 
 // Leapfrog steps of `dt` turn a wave of a true frequency, below 1 / (pi dt), into one of this.
 double ws_leapfrog_frequency(double frequency, double dt);
+
+// The frequency at which a model steps a wave of a true one, which must be below the limit.
+static inline double ws_stepped_frequency(const ws_model *model, double frequency) {
+  return model->corrects_time ? ws_leapfrog_frequency(frequency, model->dt) : frequency;
+}
+
+static inline double ws_frequency_limit(const ws_model *model) {
+  return (model->corrects_time ? 1.0 / WS_PI : 0.5) / model->dt;
+}
+
+// The builder that has the medium of one of a batch's shots.
+static inline const ws_builder *ws_builder_of_shot(const ws_model *model, int shot) {
+  const ws_model **parts = model->builder->parts;
+  return (parts ? parts[ws_medium_of(&model->problem, shot)] : model)->builder;
+}
 
 // Refuses an initial field or a source whose waves would overflow or vanish in the run's precision.
 wavesim_status ws_check_magnitude(const ws_builder *builder, double magnitude, ws_origin origin,

@@ -18,6 +18,12 @@ typedef struct {
   double long_waves;  // plane ones, much longer than the side
 } ws_side_courants;
 
+// Of a wave of one frequency, over the mean square of its primary field.
+typedef struct {
+  double intensity;  // in W/m^2, if it is a plane wave
+  double heating;    // in W/m^3
+} ws_wave_power;
+
 typedef struct {
   const ws_physics *kernels;
   size_t patch_bytes;     // of its struct that starts with a ws_medium_patch and adds scratch space
@@ -54,6 +60,10 @@ typedef struct {
   // Sets `stiffness`, `operator_norm`, and the `headroom` that the medium and walls need. Lowers
   // `fading_steps` for the medium's loss. Collective.
   wavesim_status (*find_scales)(ws_builder *builder, ws_model_scales *scales, wavesim_error *error);
+
+  // At a node of a sampled patch that is in no obstacle.
+  ws_wave_power (*wave_power)(const ws_builder *builder, const ws_medium_patch *patch, int cell,
+                              double frequency);
 
   // Applies the derivative of the planes and the walls' losses, or its transpose; see lines.h.
   wavesim_status (*chain_medium)(const ws_builder *builder, const ws_medium_chain *chain,

@@ -364,9 +364,14 @@ static inline bool ws_length_is_given(const ws_spec *spec) {
   return spec->time.steps != 0 || spec->time.duration != 0.0;
 }
 
+// Whether it asks for a map that needs the mean square.
+static inline bool ws_sums_squares(const ws_spec *spec) {
+  return spec->maps.rms || spec->maps.intensity || spec->maps.heating;
+}
+
 // Whether it asks for a map other than the peak.
 static inline bool ws_averages(const ws_spec *spec) {
-  return spec->maps.rms || spec->maps.frequency_count > 0;
+  return ws_sums_squares(spec) || spec->maps.frequency_count > 0;
 }
 
 static inline ws_origin ws_wavelet_origin(const ws_spec_source *source) {

@@ -83,7 +83,7 @@ static double scattered_path(const ws_builder *builder, const ws_mean_medium *me
 // An RMS over a part of a period is off by at most 1% after four periods. That of noise varies by
 // a tenth over 25 times the inverse of its bandwidth.
 static double window_for(const ws_builder *builder, const ws_spec_source *source, ws_band band) {
-  const double periods = (builder->spec->maps.rms ? 4.0 : 1.0) / band.peak;
+  const double periods = (ws_sums_squares(builder->spec) ? 4.0 : 1.0) / band.peak;
   if (source->wavelet != WS_SIGNAL_NOISE) return periods;
   return WS_MAX(periods, 25.0 / (band.high - band.low));
 }

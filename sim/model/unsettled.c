@@ -47,7 +47,7 @@ static powers measure(const ws_model *model, const ws_state *state, int shot, co
 // Without the RMS, only a tone whose amplitude is mapped can be judged.
 static wavesim_status judge_shots(const ws_model *model, const ws_state *state, double *map,
                                   bool *is_unsettled, wavesim_error *error) {
-  const bool has_rms = model->spec->maps.rms;
+  const bool has_rms = ws_sums_squares(model->spec);
   int mapped = -1;  // the frequency whose amplitudes `map` holds
   if (has_rms) ws_model_map(model, state, WS_RMS_MAP, 0, map);
   for (int shot = 0; shot < ws_shots(&model->problem) && !*is_unsettled; shot++) {

@@ -17,10 +17,8 @@ static double number_at(ws_precision precision, const void *numbers, int64_t ind
 // `first` is the index of the step's first number, and `interval` the time since the last sample.
 static void advance(const ws_model *model, const void *samples, int64_t first, double interval,
                     ws_integral *integral) {
-  const ws_builder *builder = model->builder;
   for (int shot = 0; shot < ws_shots(&model->problem); shot++) {
-    const ws_builder *own =
-        builder->parts ? builder->parts[ws_medium_of(&model->problem, shot)]->builder : builder;
+    const ws_builder *own = ws_builder_of_shot(model, shot);
     const double scale[2] = {0.5 * interval / (own->spacing[0] * own->density.high),
                              0.5 * interval / (own->spacing[1] * own->density.high)};
     for (int64_t r = 0; r < model->receivers; r++, integral++, first += WS_WITH_VELOCITY) {

@@ -62,14 +62,15 @@ static wavesim_status read_output(const wavesim *simulation, const int64_t *shot
 
 static wavesim_status read_field(const wavesim *simulation, const int64_t *shot, const char *name,
                                  double *values, wavesim_error *error) {
-  static const char *const names[] = {
-      [WS_RESULT_FINAL] = "final", [WS_RESULT_PEAK] = "peak", [WS_RESULT_RMS] = "rms"};
-  for (int plane = 0; plane < (int)WS_COUNT(names); plane++) {
-    if (strcmp(name, names[plane]) != 0) continue;
-    return read_output(simulation, shot, WS_SERIES + plane, 0, 0, values, error);
+  for (int output = WS_SERIES; output < WS_OUTPUTS; output++) {
+    if (ws_plane_has_frequencies(output - WS_SERIES) ||
+        strcmp(name, ws_output_names[output] + 1) != 0) {
+      continue;
+    }
+    return read_output(simulation, shot, output, 0, 0, values, error);
   }
-  return WS_FAIL(error, WAVESIM_BAD_INPUT, "no field is called '%s'; choose final, peak or rms",
-                 name);
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "no field is called '%s'; choose final, peak, rms, intensity or heating", name);
 }
 
 wavesim_status wavesim_read_traces(const wavesim *simulation, int64_t first, int64_t count,

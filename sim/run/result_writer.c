@@ -143,13 +143,21 @@ wavesim_status ws_result_writer_commit(ws_result_writer *writer, const ws_verifi
 
 // ---- The last state
 
+static wavesim_status compute_map(destination to, const ws_state *state, ws_accumulated_map kind,
+                                  double *map, wavesim_error *error) {
+  const ws_model *model = to.writer->model;
+  if (kind >= WS_INTENSITY_MAP) return ws_model_power_map(model, state, kind, map, error);
+  ws_model_map(model, state, kind, to.frequency, map);
+  return WAVESIM_OK;
+}
+
 // A map has no checksum from the engine, so it is computed a second time.
 static wavesim_status write_map(destination to, const ws_state *state, ws_accumulated_map kind,
                                 ws_alarm *damage, wavesim_error *error) {
-  static const ws_result_plane planes[] = {[WS_PEAK_MAP] = WS_RESULT_PEAK,
-                                           [WS_RMS_MAP] = WS_RESULT_RMS,
-                                           [WS_AMPLITUDE_MAP] = WS_RESULT_AMPLITUDE,
-                                           [WS_PHASE_MAP] = WS_RESULT_PHASE};
+  static const ws_result_plane planes[] = {
+      [WS_PEAK_MAP] = WS_RESULT_PEAK,           [WS_RMS_MAP] = WS_RESULT_RMS,
+      [WS_AMPLITUDE_MAP] = WS_RESULT_AMPLITUDE, [WS_PHASE_MAP] = WS_RESULT_PHASE,
+      [WS_INTENSITY_MAP] = WS_RESULT_INTENSITY, [WS_HEATING_MAP] = WS_RESULT_HEATING};
   const ws_model *model = to.writer->model;
   ws_array map;
   WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_shots(&model->problem) * model->rows,
@@ -157,14 +165,14 @@ static wavesim_status write_map(destination to, const ws_state *state, ws_accumu
   const ws_result_band band = {model->first_row, model->rows, map.data, map.columns,
                                model->rows * map.columns};
   to.plane = planes[kind];
-  ws_model_map(model, state, kind, to.frequency, map.data);
+  wavesim_status status = compute_map(to, state, kind, map.data, error);
   ws_inject_result(to.writer->injector, WS_FAULT_DERIVED, state->step, map.data,
                    ws_array_bytes(&map));
-  const wavesim_status status = write_bands(to, &band, map.type, damage, error);
-  if (to.is_sealed) {
+  if (status == WAVESIM_OK) status = write_bands(to, &band, map.type, damage, error);
+  if (status == WAVESIM_OK && to.is_sealed) {
     const uint64_t written = ws_word_sum(map.data, ws_array_bytes(&map));
-    ws_model_map(model, state, kind, to.frequency, map.data);
-    if (ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
+    status = compute_map(to, state, kind, map.data, error);
+    if (status == WAVESIM_OK && ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
       WS_RAISE(damage, WAVESIM_SEAL, "an accumulated map changed on its way to the disk");
     }
   }
@@ -181,6 +189,8 @@ static wavesim_status write_planes(const ws_result_writer *writer, const ws_stat
   WS_TRY(write_bands(to, &final, writer->model->problem.precision, damage, error));
   if (wanted->peak) WS_TRY(write_map(to, state, WS_PEAK_MAP, damage, error));
   if (wanted->rms) WS_TRY(write_map(to, state, WS_RMS_MAP, damage, error));
+  if (wanted->intensity) WS_TRY(write_map(to, state, WS_INTENSITY_MAP, damage, error));
+  if (wanted->heating) WS_TRY(write_map(to, state, WS_HEATING_MAP, damage, error));
   for (; to.frequency < wanted->frequency_count; to.frequency++) {
     WS_TRY(write_map(to, state, WS_AMPLITUDE_MAP, damage, error));
     WS_TRY(write_map(to, state, WS_PHASE_MAP, damage, error));

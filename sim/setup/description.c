@@ -182,6 +182,8 @@ wavesim_status ws_describe_result(ws_setup *setup, bool with_pictures, ws_ranks 
       .snapshot_every = setup->config->output.snapshot_every,
       .peak = spec->maps.peak,
       .rms = spec->maps.rms,
+      .intensity = spec->maps.intensity,
+      .heating = spec->maps.heating,
       .frequency_count = (int)spec->maps.frequency_count,
       .frequencies = spec->maps.frequencies,
       .shots = model->shots,

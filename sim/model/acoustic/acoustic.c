@@ -103,6 +103,20 @@ static uint64_t hash_material(const ws_builder *builder, uint64_t seed) {
   return XXH3_64bits_withSeed(&builder->density, sizeof builder->density, seed);
 }
 
+// With the modulus M, the intensity is the real part of 1 / sqrt(density M). All loss is in M, so
+// the heating is the imaginary part of -omega / M in any field, and not only in a plane wave.
+static ws_wave_power wave_power(const ws_builder *builder, const ws_medium_patch *patch, int cell,
+                                double frequency) {
+  const double speed = patch->property[WS_SPEED][cell];
+  const double impedance = ws_density_at(builder, patch, cell) * speed;
+  const double amount = builder->attenuates ? ws_loss_amount(builder, patch, cell) : 0.0;
+  if (amount == 0.0) return (ws_wave_power){1.0 / impedance, 0.0};
+  const ws_complex modulus = ws_loss_modulus(ws_loss_of(builder), amount, frequency);
+  const double square = modulus.re * modulus.re + modulus.im * modulus.im;
+  return (ws_wave_power){sqrt(0.5 * (sqrt(square) + modulus.re) / square) / impedance,
+                         2.0 * WS_PI * frequency * modulus.im / (square * impedance * speed)};
+}
+
 const ws_model_physics ws_acoustic_model = {
     .kernels = &ws_acoustic,
     .patch_bytes = sizeof(ws_acoustic_patch),
@@ -119,6 +133,7 @@ const ws_model_physics ws_acoustic_model = {
     .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,
     .find_scales = ws_acoustic_find_scales,
+    .wave_power = wave_power,
     .chain_medium = ws_acoustic_chain_medium,
     .rooms = &ws_acoustic_rooms,
 };

@@ -92,6 +92,14 @@ ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount) {
   return (ws_relaxation){strength, extrapolation * (sqrt(square) + real) / (2.0 * square)};
 }
 
+ws_complex ws_loss_modulus(const ws_loss *loss, double amount, double frequency) {
+  const ws_relaxation node = ws_loss_relaxation(loss, amount);
+  double real, imaginary;
+  respond(loss, warp(loss, frequency), &real, &imaginary);
+  return (ws_complex){node.stiffening * (1.0 - node.strength * real),
+                      node.stiffening * node.strength * imaginary};
+}
+
 ws_relaxation ws_loss_slopes(const ws_loss *loss, double amount) {
   const double strength = ws_loss_strength(loss, amount);
   const double of_strength = 1.0 - strength * loss->middle_real;

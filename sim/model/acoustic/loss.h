@@ -6,6 +6,7 @@
 // frequency at which a wave is stepped.
 #pragma once
 
+#include "kernels/complex.h"
 #include "sim/model/builder.h"
 
 // A node's amount of loss is 1 / Q, or for a power law its attenuation in dB / (MHz^y cm) times its
@@ -44,6 +45,9 @@ typedef struct {
 
 ws_relaxation ws_loss_relaxation(const ws_loss *loss, double amount);
 double ws_loss_strength(const ws_loss *loss, double amount);
+
+// The modulus at a true frequency, over the one that the given speed would have without loss.
+ws_complex ws_loss_modulus(const ws_loss *loss, double amount, double frequency);
 
 // For constant Q: the derivatives of those numbers' logarithms by the logarithm of the amount.
 ws_relaxation ws_loss_slopes(const ws_loss *loss, double amount);
