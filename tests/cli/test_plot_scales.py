@@ -113,6 +113,43 @@ def test_a_map_ends_at_its_maximum_and_gives_its_widths(result, tmp_path, monkey
     assert np.allclose([linear.images[0].get_clim()[1], linear.images[0].get_array().max()], 60)
 
 
+@pytest.mark.parametrize(
+    "array",
+    [
+        "from = [60.0, 20.0]; to = [400.0, 20.0]; focus = [230.0, 280.0];",
+        "center = [230.0, 280.0]; radius = 260.0; aperture = 300.0; facing = 90;",
+    ],
+)
+def test_a_focus_is_marked_though_the_maximum_is_elsewhere(result, tmp_path, array):
+    """An initial pressure stands for the beam, of an array that has not begun to sound."""
+    x, y = 10.0 * np.arange(48), 10.0 * np.arange(40)[:, None]
+    beam = 300 * 0.5 ** (((x - 240) / 30) ** 2 + ((y - 260) / 50) ** 2)
+    np.save(tmp_path / "p.npy", beam + 900 * 0.5 ** (((x - 100) ** 2 + (y - 90) ** 2) / 900))
+    path = result(
+        time="{ dt = 1.0e-5; steps = 1; }",
+        sources=f"( {{ {array} count = 16; frequency = 15.0; }} )",
+        initial='{ pressure = { file = "p.npy"; }; }',
+        output="{ maps = { peak = true; }; }",
+    )
+    assert legend(*drawn(path, "maps")) == [
+        "maximum at (100, 90) m",
+        "focus of 300 Pa at (240, 260) m\nwidth at −6 dB: 60 m in x, 100 m in y",
+    ]
+
+
+def test_velocity_is_drawn_in_its_units(result):
+    path = result(
+        medium="{ speed = 1500.0; density = 1000.0; }",
+        output='{ record = ["pressure", "velocity"]; }',
+    )
+    _, _, _, vx, vy, _ = drawn(path, "overview")
+    for axes, name in (vx, "vx"), (vy, "vy"):
+        trace = stored(path, f"traces_{name}")[:, 0]
+        assert titles([axes]) == [f"Traces of {name}, each scaled to its peak"]
+        assert_in_proportion(axes.lines[0].get_ydata()[::2], trace)
+        assert axes.texts[0].get_text() == f"{1e9 * np.abs(trace).max():.4g} nm/s"
+
+
 @pytest.mark.parametrize("gain", ["auto", "agc"])
 def test_a_gain_shows_an_echo_a_hundred_times_weaker(gain):
     rng = np.random.default_rng(1)

@@ -42,6 +42,11 @@ def text_of(attribute: bytes | str) -> str:
     return attribute if isinstance(attribute, str) else attribute.decode()
 
 
+def stride_of(dataset: Any) -> int:
+    """The nodes along a side of a pixel."""
+    return int(-(-max(dataset.shape[-2:]) // PIXELS))
+
+
 class Run:
     """A result, of which only the committed part counts, or a model without a run.
 
@@ -144,38 +149,25 @@ class Run:
 
     def image(self, name: str, *index: int) -> Image:
         dataset = self.file[name]
-        stride = -(-max(dataset.shape[-2:]) // PIXELS)
+        stride = stride_of(dataset)
         y, x = (axis[0][::stride] for axis in list(dataset.dims)[-2:])
         thinned = np.s_[::stride]
         lead = () if name.startswith("medium/") else self.lead
         return Image(dataset[(*lead, *index, thinned, thinned)].astype(float), x, y)
 
-    def maxima(self, name: str, *index: int) -> tuple[Image, tuple[int, int]]:
-        """A map's largest size in each pixel, since thinning out could lose a focus.
-
-        With it come the row and the column of the node where it is largest of all.
-        """
+    def maxima(self, name: str, *index: int) -> Image:
+        """A map's largest size in each pixel, since thinning out could lose a focus."""
         dataset = self.file[name]
-        stride = -(-max(dataset.shape[-2:]) // PIXELS)
+        stride = stride_of(dataset)
         y, x = (axis[0][:] for axis in list(dataset.dims)[-2:])
         rows = stride * max(BLOCK_VALUES // (stride * len(x)), 1)
-        pixels, peaks = [], []
+        pixels = []
         for top in range(0, len(y), rows):
             block = np.abs(dataset[(*self.lead, *index, np.s_[top : top + rows])])
-            j, i = np.unravel_index(np.nan_to_num(block).argmax(), block.shape)
-            peaks.append((np.nan_to_num(block[j, i]), int(top + j), int(i)))
             for axis, count in enumerate(block.shape):
                 block = np.maximum.reduceat(block, np.arange(0, count, stride), axis)
             pixels.append(block)
-        return Image(np.concatenate(pixels), x[::stride], y[::stride]), max(peaks)[1:]
-
-    def profiles(self, name: str, node: tuple[int, int], *index: int) -> list[tuple[Array, Array]]:
-        """The positions and a map's sizes along x, and along y, through that row and column."""
-        dataset = self.file[name]
-        y, x = (axis[0][:] for axis in list(dataset.dims)[-2:])
-        row = dataset[(*self.lead, *index, node[0])]
-        column = dataset[(*self.lead, *index, np.s_[:], node[1])]
-        return [(x, np.abs(row)), (y, np.abs(column))]
+        return Image(np.concatenate(pixels), x[::stride], y[::stride])
 
     def medium(self, name: str) -> Image | None:
         return self.image(f"medium/{name}") if name in self.file["medium"] else None

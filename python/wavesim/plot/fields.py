@@ -26,12 +26,13 @@ def draw_pressure(request: Request, time: float, source: tuple[Any, ...], axes: 
     """`source` is a dataset, with an index if it holds many fields."""
     image = request.run.image(*source)
     title = f"Pressure at {amount(time, 's')}"
-    if offset := offset_of(image.values):
+    is_open = "absorbing" in request.run.sides.values() and not request.run.medium("obstacle")
+    if not is_open and (offset := offset_of(image.values)):
         title += f", less an offset of {amount(offset, 'Pa')}"
         waves = np.where(np.abs(image.values) > 0.01 * abs(offset), image.values - offset, 0)
         image = Image(waves, image.x, image.y)
     elif image.values.any():
-        title += f": peak {amount(largest(request.run.maxima(*source)[0].values), 'Pa')}"
+        title += f": peak {amount(largest(request.run.maxima(*source).values), 'Pa')}"
     draw_field(request, image, title, axes)
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
 
 from .data import PIXELS, Array, Run
 from .gain import gained
@@ -53,7 +54,8 @@ def draw_side_by_side(
 
 
 def number_columns(numbers: Array, label: str, axes: Axes) -> None:
-    ticks = np.unique(np.linspace(0, len(numbers) - 1, 8).round().astype(int))
+    ticks = MaxNLocator(7, integer=True, steps=[1, 2, 5]).tick_values(0, len(numbers) - 0.5)
+    ticks = np.unique(ticks[(ticks >= 0) & (ticks < len(numbers))].astype(int))
     axes.set_xticks(ticks, numbers[ticks])
     axes.set_xlabel(label)
 
@@ -72,7 +74,7 @@ def draw_gather(request: Request, title: str, axes: Axes) -> None:
 
 
 def gather(request: Request) -> list[Panel]:
-    return [partial(draw_gather, request, "Gather")] if request.has_traces else []
+    return [partial(draw_gather, request, request.titled("Gather"))] if request.has_traces else []
 
 
 def nearest_receiver(run: Run) -> int:

@@ -8,10 +8,6 @@ from .request import MAX_LINES, Panel, Request
 from .style import Axes, Unit, amount, largest
 
 
-def titled(title: str, request: Request) -> str:
-    return title if request.quantity == "pressure" else f"{title} of {request.quantity}"
-
-
 def draw_traces(request: Request, title: str, axes: Axes) -> None:
     """One above the other, each at its own scale, with its peak in the margin."""
     receivers = request.chosen(MAX_LINES)
@@ -41,7 +37,7 @@ def draw_spectra(request: Request, axes: Axes) -> None:
     for column, receiver in enumerate(receivers):
         axes.plot(frequencies[shown] / hertz.size, decibels[shown, column], lw=0.7, label=receiver)
     axes.set(
-        title=titled("Spectra", request),
+        title=request.titled("Spectra"),
         xlabel=hertz.label("frequency"),
         xlim=(0, top / hertz.size),
     )
@@ -52,7 +48,7 @@ def draw_spectra(request: Request, axes: Axes) -> None:
 
 
 def traces(request: Request) -> list[Panel]:
-    return [partial(draw_traces, request, titled("Traces", request))] if request.has_traces else []
+    return [partial(draw_traces, request, request.titled("Traces"))] if request.has_traces else []
 
 
 def spectra(request: Request) -> list[Panel]:

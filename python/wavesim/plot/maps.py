@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 from matplotlib import colormaps
 
-from .data import Array, Image, Run
+from .data import Image, Run
+from .peaks import Peak, Peaks
 from .plane import Plane
 from .request import Panel, Request
 from .style import Axes, Unit, amount, colour_bar, largest
@@ -32,21 +33,20 @@ MAPS = [
 ]
 
 
-def width(positions: Array, sizes: Array, peak: int, level: float) -> float | None:
-    """Of the stretch around the peak that is above the level, unless it reaches a side."""
-    below = np.flatnonzero(sizes < level)
-    before, after = below[below < peak], below[below > peak]
-    if len(before) == 0 or len(after) == 0:
-        return None
-    pairs = [before[-1], before[-1] + 1], [after[0], after[0] - 1]
-    start, end = (np.interp(level, sizes[pair], positions[pair]) for pair in pairs)
-    return float(end - start)
+def mark(plane: Plane, peak: Peak, name: str, colour: str, with_widths: bool = True) -> None:
+    place = np.array(peak.place)
+    label = f"{name} at {plane.place(place)}"
+    if with_widths and peak.widths:
+        widths = (f"{amount(size, 'm', 3)} in {axis}" for axis, size in peak.widths.items())
+        label += f"\nwidth at −6 dB: {', '.join(widths)}"
+    plane.mark(place[:, None], label, 70, facecolors="none", edgecolors=colour, linewidths=1.2)
 
 
 def draw_map(request: Request, drawn: Map, axes: Axes) -> None:
-    """The colours end at the maximum, which is marked."""
+    """The colours end at the maximum, which is marked, as is a focus elsewhere."""
     run = request.run
-    image, node = run.maxima(drawn.dataset, *drawn.index)
+    peaks = Peaks(run, drawn.dataset, drawn.index, 0.25 ** (10 / drawn.decibels))
+    image = peaks.image
     peak, units = largest(image.values), run.units(drawn.dataset)
     plane = Plane(axes, run, f"{drawn.title}: 0 everywhere")
     if request.decibels:
@@ -61,17 +61,14 @@ def draw_map(request: Request, drawn: Map, axes: Axes) -> None:
     plane.show_obstacles()
     if not image.values.any():
         return
-    across, down = run.profiles(drawn.dataset, node, *drawn.index)
-    place = np.array([across[0][node[1]], down[0][node[0]]])
     axes.set_title(f"{drawn.title}: max {amount(peak, units)}")
-    level = peak * 0.25 ** (10 / drawn.decibels)
-    widths = {"x": width(*across, node[1], level), "y": width(*down, node[0], level)}
-    known = [f"{amount(size, 'm', 3)} in {axis}" for axis, size in widths.items() if size]
-    label = f"maximum at {plane.place(place)}"
-    label += f"\nwidth at −6 dB: {', '.join(known)}" if known else ""
     plane.legend.clear()
-    plane.mark(place[:, None], label, 70, facecolors="none", edgecolors="#00a8e8", linewidths=1.2)
-    plane.show_legend()
+    maximum, focus = peaks.maximum(), peaks.focus()
+    is_apart = focus is not None and focus.value < maximum.value
+    mark(plane, maximum, "maximum", "#00a8e8", with_widths=not is_apart)
+    if focus and is_apart:
+        mark(plane, focus, f"focus of {amount(focus.value, units)}", "#2f9e44")
+    plane.show_legend(columns=1)
 
 
 def draw_phase(run: Run, index: int, title: str, axes: Axes) -> None:

@@ -58,5 +58,6 @@ def model(request: Request) -> list[Panel]:
     for name in shown:
         named = [name] if panels else [name, *uniform]
         title = "Model: " + "; ".join(described(run, each, maps[each]) for each in named)
+        title = title if len(title) <= 58 else title.replace("; ", ";\n", 1)
         panels.append(partial(draw_model, run, name, maps[name], title, not panels))
     return panels

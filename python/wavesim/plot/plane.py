@@ -133,18 +133,19 @@ class Plane:
             sources, counted(sources.shape[1], "source"), 190, marker="*", color=SOURCE
         )
 
-    def show_legend(self) -> None:
+    def show_legend(self, columns: int = 0) -> None:
         """Below the axes, where it hides nothing."""
         if not self.legend:
             return
         labels = [handle.get_label() for handle in self.legend]
+        rows = 1 if len("".join(labels)) <= 55 else 2
         below = offset_copy(self.axes.transAxes, self.axes.figure, y=-28, units="points")
         self.axes.legend(
             handles=self.legend,
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             bbox_transform=below,
-            ncol=len(labels) if len("".join(labels)) <= 55 else -(-len(labels) // 2),
+            ncol=columns or -(-len(labels) // rows),
             frameon=False,
             borderpad=0,
             columnspacing=1,

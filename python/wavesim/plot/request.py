@@ -34,6 +34,9 @@ class Request:
     def has_traces(self) -> bool:
         return self.run.samples("traces") > 1 and len(self.run.receivers()) > 0
 
+    def titled(self, title: str) -> str:
+        return title if self.quantity == "pressure" else f"{title} of {self.quantity}"
+
     def field_limit(self, values: Array) -> float:
         """Clips half as many values of a field as of a gather, where the direct wave dominates."""
         return largest(values, (100 + self.clip) / 2)

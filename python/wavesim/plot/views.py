@@ -1,7 +1,7 @@
 """The table of views, and the overview that draws on them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .decay import decay, is_room
 from .difference import difference
@@ -12,8 +12,9 @@ from .lines import spectra, traces
 from .maps import levels, maps, phases
 from .model import model
 from .request import MAX_LINES, Panel, Request
+from .traces import DATASETS
 
-MAX_MAPS = 3  # in the overview
+MAX_MAPS = 4  # in the overview
 
 
 def overview(request: Request) -> list[Panel]:
@@ -22,13 +23,18 @@ def overview(request: Request) -> list[Panel]:
     if not run.is_result:
         return model(request)
     heard = gather if len(request.chosen()) > MAX_LINES else traces
-    views = [snapshot, heard, section]
-    views += [decay] if is_room(request) else []
-    views += [energy] if run.events() else []
-    panels = model(request) + [panel for view in views for panel in view(request)[:1]]
+    panels = model(request) + snapshot(request)
+    for quantity, dataset in DATASETS.items():
+        if quantity == request.quantity or (request.quantity == "pressure" and dataset in run.file):
+            panels += heard(replace(request, quantity=quantity))
+    panels += section(request) + (decay(request)[:1] if is_room(request) else [])
     panels += levels(request)[:MAX_MAPS]
-    spare = phases(request) + spectra(request) + ([] if energy in views else energy(request))
-    full = next(count for count in (4, 6, 9, 12) if count >= len(panels))
+    spare = phases(request) + spectra(request)
+    if run.events():
+        panels += energy(request)
+    elif run.energy().shape[1] >= 8:  # fewer points make no curve
+        spare += energy(request)
+    full = 4 if len(panels) <= 4 else 3 * -(-len(panels) // 3)
     return (panels + spare)[:full]
 
 
