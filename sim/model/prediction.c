@@ -185,8 +185,11 @@ static wavesim_status new_predictor(const ws_builder *builder, predictor **made,
 static ws_clock clock_of(const ws_model *model, output_kind output) {
   if (output == PEAK_MAP) return WS_CLOCK_SPREAD;
   if (!model->corrects_time) return WS_CLOCK_TRAVEL;
-  if (model->refocusing_step > 0 && output == TRACES) return WS_CLOCK_TRAVEL;
-  if (model->refocusing_step > 0) return WS_CLOCK_NONE;
+  if (model->refocusing_step > 0 && output != AVERAGED_MAPS) {
+    const bool is_image = output == SNAPSHOTS && model->steps == model->refocusing_step &&
+                          !model->builder->options.takes_snapshots;
+    return is_image ? WS_CLOCK_NONE : WS_CLOCK_TRAVEL;
+  }
   const bool is_corrected =
       output == AVERAGED_MAPS || (output == TRACES && ws_corrects_traces(model));
   return is_corrected ? WS_CLOCK_NONE : WS_CLOCK_ABSOLUTE;
