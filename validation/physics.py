@@ -47,6 +47,7 @@ CASES: list[Case] = [
     shapes.thin_films,
     shapes.points_near_a_contrast,
     initial.initial_discs,
+    initial.initial_disc_at_obstacles,
     initial.initial_layer,
     accuracy.marmousi,
     loss.constant_q,

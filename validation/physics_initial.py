@@ -82,6 +82,30 @@ def initial_discs(solver: Solver) -> Iterator[Finding]:
     yield Finding("Initial disc in the corner of a rigid and a free side", error, 0.01)
 
 
+def disc_at_a_wall(solver: Solver, kind: str, degrees: float, offset: float) -> float:
+    radius, slant = 8.0, np.radians(degrees)
+    along, normal = np.array([[np.cos(slant), np.sin(slant)], [-np.sin(slant), np.cos(slant)]])
+
+    def at(x: float, y: float) -> Point:
+        return tuple((70, 50 + offset) + x * along + y * normal)
+
+    config = water(140, 130, 75, disc(at(0, radius), radius), [at(0, 60), at(40, 40), at(-50, 10)])
+    corners = [at(-300, 0), at(300, 0), at(300, -300), at(-300, -300)]
+    wall = {"type": "polygon", "points": [[x * DX, y * DX] for x, y in corners], "obstacle": kind}
+    config["medium"]["shapes"] = [wall]
+    images = {at(0, radius): 1, at(0, -radius): 1 if kind == "rigid" else -1}
+    return compare_with_discs(solver, config, radius, images)[0]
+
+
+def initial_disc_at_obstacles(solver: Solver) -> Iterator[Finding]:
+    places = [(0, 0.3), (45, 0.3)] + (
+        [] if solver.quick else [(0, 0), (0, 0.7), (15, 0.1), (30, 0)]
+    )
+    for kind in ("rigid", "free"):
+        error = max(disc_at_a_wall(solver, kind, *place) for place in places)
+        yield Finding(f"Initial disc that touches a {kind} obstacle", error, 0.03)
+
+
 def initial_layer(solver: Solver) -> Iterator[Finding]:
     """Half of the pressure goes each way."""
     top, bottom, depth = 30.25, 55.6, 150.0

@@ -246,9 +246,7 @@ static void sum_initial_tile(const ws_builder *builder, ws_medium_patch *patch, 
 static wavesim_status reject_initial(const ws_builder *builder, ws_node node,
                                      wavesim_error *error) {
   if (!owns(builder, node)) return WAVESIM_OK;
-  double value;
-  const ws_bad_pressure bad =
-      ws_initial_values(builder, (ws_lattice){node.x, node.y, 1, 1, 1}, &value);
+  const ws_bad_pressure bad = ws_find_bad_pressure(builder, node);
   if (bad.map)
     return reject_value(builder, bad.map, bad.group, "pressure", bad.node, "finite", error);
   return ws_check_magnitude(builder, INFINITY, builder->spec->initial.origin, NULL, error);

@@ -4,13 +4,18 @@
 #include "sim/model/acoustic/stages.h"
 #include "sim/model/initial_values.h"
 
-static void fill_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect tile,
+// The user's node (0, 0) in the slab's coordinates.
+static ws_node first_user_node(const ws_builder *builder) {
+  return (ws_node){.x = builder->axis[0].pml[0],
+                   .y = builder->axis[1].pml[0] - ws_slab_origin(&builder->slab)};
+}
+
+static void fill_tile(const ws_builder *builder, ws_lattice tile, const double *value,
                       void *pressure) {
   const ws_problem *problem = &builder->model->problem;
   const int64_t pitch = ws_plane_pitch(problem->axis[0].size);
-  const double *value = patch->scratch[0];
-  ws_patch_place(builder, patch, ws_in_whole(builder, tile), 0);
-  ws_sample_initial(builder, patch);
+  tile.x += first_user_node(builder).x;
+  tile.y += first_user_node(builder).y;
   for (int y = tile.y; y < tile.y + tile.height; y++) {
     for (int x = tile.x; x < tile.x + tile.width; x++, value++) {
       const int64_t index = ws_plane_index(pitch, x, y);
@@ -27,7 +32,9 @@ static wavesim_status fill_first_shot(const ws_model *model, ws_state *state,
   ws_rect area = ws_initial_is_plain(model->builder) ? ws_user_grid(&shot) : ws_own_grid(&shot);
   area.y -= shot.axis[1].ghost[0];
   area.height += shot.axis[1].ghost[0] + shot.axis[1].ghost[1];
-  WS_TRY(ws_each_tile(model->builder, area, fill_tile, state->field[WS_P], error));
+  const ws_node first = first_user_node(model->builder);
+  const ws_lattice nodes = {area.x - first.x, area.y - first.y, area.width, area.height, 1};
+  WS_TRY(ws_each_initial_tile(model->builder, nodes, fill_tile, state->field[WS_P], error));
   return ws_reference_rest(&shot, state, error);
 }
 
