@@ -272,6 +272,27 @@ typedef struct wavesim_medium {
   bool diffuse[4];   // a wall's `absorption` is that of a diffuse field, not at normal incidence
 } wavesim_medium;
 
+// What a source's wavelet is; docs/arrays.md has the details.
+typedef enum wavesim_source_kind {
+  WAVESIM_MONOPOLE,  // w(t) of the wave equation
+  WAVESIM_PRESSURE,  // the pressure in Pa that an array radiates from its face
+  WAVESIM_FORCE,     // a line force in N/m
+} wavesim_source_kind;
+
+// Makes each shot's sources the elements of one array, like an entry of a config's `sources`. Its
+// members mean the same there. All zeros leaves them separate monopoles.
+typedef struct wavesim_transducer {
+  wavesim_source_kind kind;
+  double element_width;
+  double focusing_speed;  // a config's `speed`
+  bool reverse;
+  bool hann;  // a config's `apodization`
+  // Each is for all shots, or has a first axis of shots, or is all zeros if it is not given.
+  wavesim_array delays, weights;                   // [sources]
+  wavesim_array direction, focus, virtual_source;  // [2]
+  wavesim_array steer, facing;                     // one angle, in degrees
+} wavesim_transducer;
+
 // Positions are (x, y) in metres. Sample k of a wavelet or a trace is at time k dt. A receiver
 // outside the grid records zeros, with a warning; so does one at (NaN, NaN), which pads a shot.
 typedef struct wavesim_shots {
@@ -282,6 +303,11 @@ typedef struct wavesim_shots {
   wavesim_array source_positions;    // [count][sources][2]
   wavesim_array receiver_positions;  // [count][receivers][2], or [receivers][2] for all shots
   wavesim_array wavelets;            // [count][samples][sources], or [samples] for all sources
+  // Derivatives take none of these.
+  wavesim_transducer transducer;
+  double
+      receiver_width;  // of faces along the receivers' array, which cannot be padded; 0 for points
+  bool record_velocity;  // the traces gain a first axis: the pressure, then vx and vy in m/s
 } wavesim_shots;
 
 // Both copy their arguments, and may be called in either order and any number of times. Whether the
@@ -297,6 +323,11 @@ wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *sh
 // filled in however the call ends.
 wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *traces,
                                wavesim_summary *summary, wavesim_error *error);
+
+// Runs every shot, and fills `fields` with the pressure at the time of the last sample, as
+// [count][ny][nx]. After a time reversal, that is the image.
+wavesim_status wavesim_final_field(wavesim_solver *solver, const wavesim_output *fields,
+                                   wavesim_summary *summary, wavesim_error *error);
 
 // ---- Derivatives of the traces, at the solver's present medium and shots; see docs/gradients.md
 //

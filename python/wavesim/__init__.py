@@ -11,7 +11,7 @@ Units are SI. Points are (x, y) with y down, maps are [ny, nx], and traces are
 [shot, time, receiver]. Arrays may be those of NumPy, PyTorch, CuPy or JAX.
 """
 
-from ._calls import Gradients, Linearization, forward, linearize
+from ._calls import Gradients, Linearization, Traces, final_field, forward, linearize
 from ._errors import (
     AccuracyWarning,
     FaultError,
@@ -28,6 +28,7 @@ from ._run import run
 from ._segy import ShotGathers, read_segy
 from ._solver import release_memory
 from ._survey import Survey, ricker
+from ._transducer import arc
 
 __all__ = [
     "AccuracyWarning",
@@ -41,9 +42,12 @@ __all__ = [
     "SentinelWarning",
     "ShotGathers",
     "Survey",
+    "Traces",
     "UnstableError",
     "WavesimError",
     "__version__",
+    "arc",
+    "final_field",
     "forward",
     "linearize",
     "read_segy",

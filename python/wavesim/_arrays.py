@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _header
 from ._errors import InputError
@@ -263,3 +264,13 @@ def broadcasts(shape: Shape, to: Shape) -> bool:
         len(shape) <= len(to)
         and all(size in (1, full) for size, full in zip(shape[::-1], to[::-1], strict=False))
     )
+
+
+def constant_copy(name: str, value: Any) -> NDArray[np.float64]:
+    """A read-only copy in NumPy of an argument that has no gradient."""
+    given = wrap(name, value)
+    if given.requires_grad:
+        raise InputError(f"{name}: requires grad, but wavesim has no gradient for it")
+    copy = np.array(given.to_numpy(), np.float64, order="C")
+    copy.flags.writeable = False
+    return copy

@@ -3,16 +3,24 @@
 import sys
 import weakref
 from collections.abc import Iterator, Mapping
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from . import _solver
-from ._arrays import Array
+from ._arrays import Array, Shape
 from ._derivatives import Derivatives
 from ._errors import InputError
 from ._model import Acoustic
 from ._options import Options
 from ._problem import Problem
-from ._survey import Survey
+from ._survey import Survey, records_velocity
+
+
+class Traces(NamedTuple):
+    """What `forward` returns for a survey that records velocity, in Pa and m/s."""
+
+    pressure: Any
+    vx: Any
+    vy: Any
 
 
 def forward(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> Any:
@@ -21,7 +29,8 @@ def forward(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> Any:
     The traces of a batch of models are [model, shot, time, receiver]. They have the precision of
     `speed`, and are of the kind and on the device of the first of `speed`, `density`, `q` and
     `wavelet` that is not NumPy's. torch.autograd differentiates them for those four.
-    `Options` lists the keywords.
+    If the survey records velocity, the result is a `Traces` of three such arrays. `Options` lists
+    the keywords.
     """
     problem = Problem(model, survey, options)
     requires_grad = any(array.requires_grad for array in problem.given.values())
@@ -29,14 +38,31 @@ def forward(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> Any:
         from . import _autograd
 
         return _autograd.forward(problem)
+    if not records_velocity(survey):
+        return _compute("forward", problem, problem.traces_shape)
+    traces = _compute("forward", problem, (3, *problem.traces_shape))
+    return Traces(traces[0, ...], traces[1, ...], traces[2, ...])
+
+
+def final_field(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> Any:
+    """Runs every shot, and returns the pressure at the last sample's time as [shot, ny, nx].
+
+    After a time reversal, that is the image. Batches and kinds of array are as for `forward`, but
+    the result takes no part in torch.autograd.
+    """
+    problem = Problem(model, survey, options)
+    return _compute("final_field", problem, problem.traces_shape[:-2] + problem.shape[-2:])
+
+
+def _compute(call: str, problem: Problem, shape: Shape) -> Any:
     problem.read(copy=False)
-    traces = problem.empty(problem.traces_shape)
+    result = problem.empty(shape)
     solver = _solver.take(problem)
     try:
-        solver.run("forward", problem, problem.describe(traces))
+        solver.run(call, problem, problem.describe(result))
     finally:
         _solver.give_back(solver)
-    return traces.value
+    return result.value
 
 
 class Gradients(Mapping[str, Any]):

@@ -25,6 +25,7 @@ from . import _native
 OK, BAD_INPUT, UNSTABLE, FAULT, STOPPED = 0, 2, 3, 4, 75
 SIDES = {"absorbing": 0, "free": 1, "rigid": 2, "periodic": 3}
 WALL = 4
+SOURCE_KINDS = {"monopole": 0, "pressure": 1, "force": 2}
 ALL_SENTINELS = (1 << 7) - 1
 
 
@@ -160,6 +161,23 @@ class Medium(Structure):
     )
 
 
+class Transducer(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("element_width", c_double),
+        ("focusing_speed", c_double),
+        ("reverse", c_bool),
+        ("hann", c_bool),
+        ("delays", Array),
+        ("weights", Array),
+        ("direction", Array),
+        ("focus", Array),
+        ("virtual_source", Array),
+        ("steer", Array),
+        ("facing", Array),
+    )
+
+
 class Shots(Structure):
     _fields_ = (
         ("count", c_int64),
@@ -170,6 +188,9 @@ class Shots(Structure):
         ("source_positions", Array),
         ("receiver_positions", Array),
         ("wavelets", Array),
+        ("transducer", Transducer),
+        ("receiver_width", c_double),
+        ("record_velocity", c_bool),
     )
 
 
@@ -190,6 +211,7 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
     "set_medium": (c_void_p, POINTER(Medium), _ERROR),
     "set_shots": (c_void_p, POINTER(Shots), _ERROR),
     "forward": (c_void_p, POINTER(Array), *_REPORTS),
+    "final_field": (c_void_p, POINTER(Array), *_REPORTS),
     "linearize": (c_void_p, POINTER(Array), *_REPORTS),
     "adjoint": (c_void_p, POINTER(Array), POINTER(Gradients), *_REPORTS),
     "born": (c_void_p, POINTER(Perturbation), POINTER(Array), *_REPORTS),

@@ -12,10 +12,15 @@ from . import _header
 from ._arrays import Shape
 from ._errors import EXCEPTION_OF_STATUS, AccuracyWarning, SentinelWarning, WavesimError
 
-# A member of a C struct, or the whole medium. One that is not listed has the same name in Python.
-_C_NAME = re.compile(r"\b(?:(?:medium|shots|gradients|perturbation)\.|(?=medium:))([a-z_]+)")
+# A member of a C struct, or a whole one. One that is not listed has the same name in Python.
+_C_NAME = re.compile(
+    r"\b(?:(?:medium|shots|transducer|gradients|perturbation)\.|(?=medium:|transducer:))([a-z_]+)"
+)
 _PYTHON_NAMES = {
     "medium": "model",
+    "transducer": "survey",
+    "focusing_speed": "speed",
+    "record_velocity": "record",
     "nx": "speed.shape[-1]",
     "ny": "speed.shape[-2]",
     "models": "model.shape[0]",

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from . import _header, _options
+from . import _header, _options, _transducer
 from ._arrays import Array, NumPyArray, Shape, Stream, broadcasts, wrap
 from ._errors import InputError
 from ._model import Acoustic, maps_of, shape_of
-from ._survey import Survey, traces_shape, wavelet_of
+from ._survey import Survey, records_velocity, traces_shape, wavelet_of
 
 
 class Problem:
@@ -91,6 +91,9 @@ class Problem:
     def shots(self) -> _header.Shots:
         survey = self.survey
         count, samples, receivers = self.traces_shape[-3:]
+        transducer = _header.Transducer.from_buffer_copy(survey._transducer)
+        for name, array in _transducer.arrays_of(survey).items():
+            setattr(transducer, name, self.describe(wrap(name, array)))
         return _header.Shots(
             count=count,
             sources=survey.sources.shape[1],
@@ -100,6 +103,9 @@ class Problem:
             source_positions=self.describe(wrap("sources", survey.sources)),
             receiver_positions=self.describe(wrap("receivers", survey.receivers)),
             wavelets=self.describe(self.dense["wavelet"]),
+            transducer=transducer,
+            receiver_width=survey.receiver_width or 0.0,
+            record_velocity=records_velocity(survey),
         )
 
     def sizes(self) -> tuple[object, ...]:
@@ -108,5 +114,8 @@ class Problem:
 
     def geometry(self) -> tuple[object, ...]:
         """All of the survey but its wavelet."""
-        sources, receivers = self.survey.sources, self.survey.receivers
-        return self.survey.dt, len(sources), sources.tobytes(), receivers.shape, receivers.tobytes()
+        survey = self.survey
+        arrays = {"sources": survey.sources, "receivers": survey.receivers}
+        arrays |= _transducer.arrays_of(survey)
+        contents = [(name, array.shape, array.tobytes()) for name, array in arrays.items()]
+        return survey.dt, survey.record, survey.receiver_width, survey._transducer, *contents

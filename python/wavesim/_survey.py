@@ -1,14 +1,17 @@
 """Shots: where the sources and receivers are, and what the sources emit."""
 
 import dataclasses
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks
-from ._arrays import Array, Shape, broadcasts, wrap
+from . import _checks, _transducer
+from ._arrays import Array, Shape, broadcasts, constant_copy, wrap
 from ._errors import InputError
+
+_QUANTITIES = {name: name for name in ("pressure", "velocity")}
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -27,12 +30,49 @@ class Survey:
             axis may have size 1.
         dt: The interval of the wavelet and of the traces, which are equally long. The solver
             picks its own step.
+        record: "pressure", or "velocity" for the particle velocity as well.
+        receiver_width: Each receiver records the mean over a face this wide, along their array.
+
+    The other keywords make each shot's sources the elements of one array, and mean what they do in
+    a config's source. Those from `direction` on may have a first axis of shots.
+
+    Args:
+        kind: What the wavelet is: "monopole", "pressure" in Pa at the face, or "force" in N/m.
+        reverse: The wavelet plays backward, for time reversal.
+        element_width: In metres. By default elements are points.
+        apodization: "none" or "hann".
+        speed: That the delays of a focus or of steering assume. By default, the medium's.
+        direction: (x, y), of a force.
+        focus: (x, y), on which the waves converge.
+        virtual_source: (x, y), from which they seem to diverge.
+        steer: In degrees from the array's normal, toward its last element.
+        facing: The angle of the elements' normal, in degrees. By default they follow the array.
+        delays: [source], in seconds.
+        weights: [source].
     """
 
     sources: Any
     receivers: Any
     wavelet: Any
     dt: float
+    _: dataclasses.KW_ONLY
+    record: str | Sequence[str] = "pressure"
+    receiver_width: float | None = None
+    kind: Literal["monopole", "pressure", "force"] = "monopole"
+    reverse: bool = False
+    element_width: float | None = None
+    apodization: Literal["none", "hann"] = "none"
+    speed: float | None = None
+    direction: Any = None
+    focus: Any = None
+    virtual_source: Any = None
+    steer: Any = None
+    facing: Any = None
+    delays: Any = None
+    weights: Any = None
+
+    # A wavesim_transducer without its arrays. Unlike the struct, bytes can be pickled.
+    _transducer: bytes = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
         sources = _positions("sources", self.sources, (3,), "[shot, source, 2]")
@@ -46,6 +86,13 @@ class Survey:
         object.__setattr__(self, "sources", sources)
         object.__setattr__(self, "receivers", receivers)
         object.__setattr__(self, "dt", _checks.positive("dt", self.dt))
+        object.__setattr__(self, "record", _quantities(self.record))
+        if self.receiver_width is not None:
+            width = _checks.positive("receiver_width", self.receiver_width)
+            object.__setattr__(self, "receiver_width", width)
+        object.__setattr__(self, "_transducer", bytes(_transducer.settings_of(self)))
+        for name, array in _transducer.checked_arrays(self).items():
+            object.__setattr__(self, name, array)
         wavelet_of(self)
 
     @property
@@ -68,6 +115,7 @@ class Survey:
             sources=self.sources[chosen],
             receivers=self.receivers if self.receivers.ndim == 2 else self.receivers[chosen],
             wavelet=wavelet.value if is_shared else wavelet.value[chosen],
+            **_transducer.arrays_of_shots(self, chosen),
         )
 
     def __repr__(self) -> str:
@@ -77,14 +125,19 @@ class Survey:
 
 
 def _positions(name: str, value: Any, ranks: tuple[int, ...], form: str) -> NDArray[np.float64]:
-    given = wrap(name, value)
-    if given.requires_grad:
-        raise InputError(f"{name}: requires grad, but wavesim has no gradient for positions")
-    if len(given.shape) not in ranks or given.shape[-1] != 2 or 0 in given.shape:
-        raise InputError(f"{name}: must be {form}, not {list(given.shape)}")
-    positions = np.array(given.to_numpy(), np.float64, order="C")
-    positions.flags.writeable = False
+    positions = constant_copy(name, value)
+    if positions.ndim not in ranks or positions.shape[-1] != 2 or 0 in positions.shape:
+        raise InputError(f"{name}: must be {form}, not {list(positions.shape)}")
     return positions
+
+
+def _quantities(record: Any) -> tuple[str, ...]:
+    names = record if isinstance(record, list | tuple) and record else [record]
+    return tuple(_checks.choice("record", name, _QUANTITIES) for name in names)
+
+
+def records_velocity(survey: Survey) -> bool:
+    return "velocity" in survey.record
 
 
 def _choose(shots: Any, count: int) -> Any:

@@ -1,11 +1,26 @@
-// The medium and the shots that a caller has set, and the spec that they make.
+// The medium and the shots that a caller has set.
 #pragma once
 
 #include "sim/core/arrays.h"
 #include "sim/model/spec.h"
 
 // The first WS_PROPERTIES arrays are those of the medium.
-enum { WS_SOURCE_POSITIONS = WS_PROPERTIES, WS_RECEIVER_POSITIONS, WS_WAVELETS, WS_KEPT_ARRAYS };
+enum {
+  WS_SOURCE_POSITIONS = WS_PROPERTIES,
+  WS_RECEIVER_POSITIONS,
+  WS_WAVELETS,
+  WS_DELAYS,  // from here on, those of the transducer
+  WS_WEIGHTS,
+  WS_DIRECTION,
+  WS_FOCUS,
+  WS_VIRTUAL_SOURCE,
+  WS_STEER,
+  WS_FACING,
+  WS_KEPT_ARRAYS
+};
+
+// What messages call the arguments.
+extern const ws_setting ws_medium_name, ws_array_names[WS_KEPT_ARRAYS];
 
 // Starts zeroed.
 typedef struct {
@@ -13,7 +28,8 @@ typedef struct {
   wavesim_medium medium;
   wavesim_shots shots;
   // Maps are [models * ny][nx], or [ny][nx] if all media share them. Positions are float64
-  // [point][2], and wavelets float64 [wavelet][sample].
+  // [point][2], and wavelets float64 [wavelet][sample]. Those of the transducer are float64, with a
+  // row for each shot or one for all.
   ws_kept_array kept[WS_KEPT_ARRAYS];
   int64_t version;  // rises with each setting
 } ws_arguments;
@@ -24,6 +40,14 @@ wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_d
 wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_device *device,
                                       const wavesim_shots *shots, wavesim_error *error);
 
+// For those two. If `status` is success, moves fresh[first] to fresh[end - 1] into `arguments`;
+// otherwise frees them. Returns `status`.
+wavesim_status ws_arguments_keep(ws_arguments *arguments, ws_kept_array *fresh, int first, int end,
+                                 wavesim_status status);
+
+// Whether each shot's sources act as an array, and not as separate monopoles.
+bool ws_has_transducer(const ws_arguments *arguments);
+
 int64_t ws_arguments_media(const ws_arguments *arguments);  // at least 1
 
 // In a batch of media, puts the number of one in front of a message.
@@ -31,21 +55,6 @@ void ws_name_medium(const ws_arguments *arguments, int medium, wavesim_error *me
 
 // One medium's [ny][nx] view of a kept map. Its data is NULL if that was not given.
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium);
-
-// The spec of one medium, and what that points to. It is always a survey, with a list of shots.
-typedef struct {
-  ws_spec spec;
-  ws_spec_array *arrays;
-  ws_array *values;  // views of the kept arrays
-  ws_spec_shot *shots;
-  ws_spec_source *sources;
-  ws_spec_receiver *receivers;
-} ws_description;
-
-// Needs both the medium and the shots. Release the description even after a failure.
-wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t index,
-                                     ws_description *description, wavesim_error *error);
-void ws_description_release(ws_description *description);
 
 bool ws_arguments_are_intact(const ws_arguments *arguments);
 wavesim_status ws_arguments_repair(ws_arguments *arguments, wavesim_error *error);

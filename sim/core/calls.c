@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "sim/core/born.h"
+#include "sim/core/final_field.h"
 #include "sim/core/gradients.h"
 #include "sim/core/traces.h"
+#include "sim/model/velocity.h"
 
 struct wavesim_solver {
   ws_runner runner;
@@ -104,11 +106,13 @@ typedef struct {
   const wavesim_perturbation *perturbation;
 } call_arguments;
 
-static const char traces_shape[] = "shots.count * samples * receivers, for each medium";
+static const char traces_shape[] =
+    "shots.count * samples * receivers, for each medium and component";
 
 static int64_t trace_numbers(const ws_runner *runner) {
-  return ws_runner_shots(runner) * runner->arguments.shots.samples *
-         runner->arguments.shots.receivers;
+  const wavesim_shots *shots = &runner->arguments.shots;
+  return (shots->record_velocity ? WS_WITH_VELOCITY : 1) * shots->samples * shots->receivers *
+         ws_runner_shots(runner);
 }
 
 static wavesim_array as_array(wavesim_output output) {
@@ -148,6 +152,34 @@ static wavesim_status check_map(const ws_runner *runner, const char *name, ws_pr
   if (!set->data) return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: the medium has no such map", name);
   return ws_check_argument(&runner->arrays, name, map, ws_array_count(set), "the size of that map",
                            error);
+}
+
+static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_error *error) {
+  const bool has_layer = medium->left == WAVESIM_ABSORBING || medium->right == WAVESIM_ABSORBING ||
+                         medium->top == WAVESIM_ABSORBING || medium->bottom == WAVESIM_ABSORBING;
+  if (!has_layer || medium->pml_width == 0 || medium->pml_width >= WS_TRANSPOSABLE_WIDTH) {
+    return WAVESIM_OK;
+  }
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "medium.pml_width: must be at least %d for derivatives, not %d",
+                 WS_TRANSPOSABLE_WIDTH, medium->pml_width);
+}
+
+static wavesim_status require_derivatives(const ws_runner *runner, wavesim_error *error) {
+  const ws_arguments *arguments = &runner->arguments;
+  WS_TRY(require_wide_layers(&arguments->medium, error));
+  if (arguments->shots.record_velocity) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "shots.record_velocity: only the pressure has derivatives");
+  }
+  if (arguments->shots.receiver_width > 0.0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "shots.receiver_width: derivatives need receivers that are points");
+  }
+  if (!ws_has_transducer(arguments)) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                 "transducer: derivatives need sources that are separate monopoles, with any "
+                 "delays and weights in their wavelets");
 }
 
 // ---- The calls that compute
@@ -193,28 +225,38 @@ static wavesim_status make_call(wavesim_solver *self, const char *name, call_bod
 // A job that takes the batch which starts at `first`.
 typedef struct {
   ws_wavefields *wavefields;
-  const wavesim_output *traces;
+  const wavesim_output *output;
   int first;
 } batch_job;
 
+static wavesim_status build_batch(ws_runner *runner, const batch_job *job, ws_result_kind result,
+                                  wavesim_error *error) {
+  return ws_runner_build(
+      runner, (ws_batch_request){job->first, runner->options.batch_shots, false, result}, error);
+}
+
 static wavesim_status forward_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
-  WS_TRY(ws_runner_build(runner, (ws_batch_request){job->first, runner->options.batch_shots, false},
-                         error));
-  return ws_run_forward(runner, job->traces, error);
+  WS_TRY(build_batch(runner, job, WS_TRACES, error));
+  return ws_run_forward(runner, job->output, error);
+}
+
+static wavesim_status final_field_batch(ws_runner *runner, void *context, wavesim_error *error) {
+  const batch_job *job = context;
+  WS_TRY(build_batch(runner, job, WS_FINAL_FIELD, error));
+  return ws_run_to_final_field(runner, job->output, error);
 }
 
 static wavesim_status linearize_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
   WS_TRY(ws_wavefields_build(job->wavefields, runner, job->first, error));
-  return ws_wavefields_record(job->wavefields, runner, job->traces, error);
+  return ws_wavefields_record(job->wavefields, runner, job->output, error);
 }
 
-static wavesim_status each_batch(wavesim_solver *self, ws_job *take, const wavesim_output *traces,
+static wavesim_status each_batch(wavesim_solver *self, ws_job *take, const wavesim_output *output,
                                  wavesim_error *error) {
   ws_runner *runner = &self->runner;
-  WS_TRY(check_traces(runner, traces, error));
-  batch_job job = {&self->memory.wavefields, traces, 0};
+  batch_job job = {&self->memory.wavefields, output, 0};
   for (; job.first < ws_runner_shots(runner); job.first += runner->call.batch.count) {
     WS_TRY(ws_runner_try(runner, take, &job, error));
   }
@@ -223,11 +265,24 @@ static wavesim_status each_batch(wavesim_solver *self, ws_job *take, const waves
 
 static wavesim_status forward(wavesim_solver *self, call_arguments arguments,
                               wavesim_error *error) {
+  WS_TRY(check_traces(&self->runner, arguments.output, error));
   return each_batch(self, forward_batch, arguments.output, error);
+}
+
+static wavesim_status final_field(wavesim_solver *self, call_arguments arguments,
+                                  wavesim_error *error) {
+  const ws_runner *runner = &self->runner;
+  const wavesim_medium *medium = &runner->arguments.medium;
+  WS_TRY(check_output(runner, "fields", arguments.output,
+                      ws_runner_shots(runner) * medium->nx * medium->ny,
+                      "shots.count * nx * ny, for each medium", error));
+  return each_batch(self, final_field_batch, arguments.output, error);
 }
 
 static wavesim_status linearize(wavesim_solver *self, call_arguments arguments,
                                 wavesim_error *error) {
+  WS_TRY(require_derivatives(&self->runner, error));
+  WS_TRY(check_traces(&self->runner, arguments.output, error));
   return each_batch(self, linearize_batch, arguments.output, error);
 }
 
@@ -236,6 +291,7 @@ static wavesim_status adjoint(wavesim_solver *self, call_arguments arguments,
   static const char *const names[] = {"gradients.speed", "gradients.density", "gradients.q"};
   ws_runner *runner = &self->runner;
   const wavesim_gradients *wanted = arguments.gradients;
+  WS_TRY(require_derivatives(runner, error));
   WS_TRY(require(arguments.residual, "residual", error));
   WS_TRY(require(wanted, "gradients", error));
   WS_TRY(ws_check_argument(&runner->arrays, "residual", *arguments.residual, trace_numbers(runner),
@@ -270,6 +326,7 @@ static wavesim_status born(wavesim_solver *self, call_arguments arguments, waves
                                       "perturbation.q"};
   ws_runner *runner = &self->runner;
   const wavesim_perturbation *given = arguments.perturbation;
+  WS_TRY(require_derivatives(runner, error));
   WS_TRY(require(given, "perturbation", error));
   WS_TRY(check_traces(runner, arguments.output, error));
   const wavesim_array change[WS_PROPERTIES] = {given->speed, given->density, given->q};
@@ -287,6 +344,7 @@ static wavesim_status illumination(wavesim_solver *self, call_arguments argument
                                    wavesim_error *error) {
   ws_runner *runner = &self->runner;
   const wavesim_medium *medium = &runner->arguments.medium;
+  WS_TRY(require_derivatives(runner, error));
   WS_TRY(check_output(runner, "map", arguments.output,
                       ws_arguments_media(&runner->arguments) * medium->nx * medium->ny,
                       "nx * ny, for each medium", error));
@@ -296,6 +354,12 @@ static wavesim_status illumination(wavesim_solver *self, call_arguments argument
 wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *traces,
                                wavesim_summary *summary, wavesim_error *error) {
   return make_call(solver, __func__, forward, (call_arguments){.output = traces}, summary, error);
+}
+
+wavesim_status wavesim_final_field(wavesim_solver *solver, const wavesim_output *fields,
+                                   wavesim_summary *summary, wavesim_error *error) {
+  return make_call(solver, __func__, final_field, (call_arguments){.output = fields}, summary,
+                   error);
 }
 
 wavesim_status wavesim_linearize(wavesim_solver *solver, const wavesim_output *traces,

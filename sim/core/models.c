@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include "base/machine.h"
+#include "sim/core/description.h"
 #include "sim/model/stack.h"
 
 // From here on, one build of a grid keeps several threads busy.
@@ -201,7 +202,7 @@ static wavesim_status choose(job *self, ws_batch_request request, wavesim_error 
   return WAVESIM_OK;
 }
 
-static wavesim_status warn(const job *self, wavesim_error *error) {
+static wavesim_status warn(const job *self, ws_result_kind result, wavesim_error *error) {
   ws_models *models = self->models;
   const ws_warner warner = {&models->warned, self->arguments,
                             &ws_solver_options_in_use(self->solver)->observer};
@@ -211,8 +212,8 @@ static wavesim_status warn(const job *self, wavesim_error *error) {
     ws_pass_warnings(warner, models->first_medium + m, survey);
     if (survey->trace_error > models->media[worst]->survey.trace_error) worst = m;
   }
-  return ws_warn_of_traces(warner, models->first_medium + worst, &models->media[worst]->survey,
-                           error);
+  return ws_warn_of_error(warner, result, models->first_medium + worst,
+                          &models->media[worst]->survey, error);
 }
 
 static wavesim_status build(job *self, ws_batch_request request, ws_built_batch *built,
@@ -228,7 +229,7 @@ static wavesim_status build(job *self, ws_batch_request request, ws_built_batch 
   WS_TRY(choose(self, request, error));
   built->model = self->parts > 1 ? &models->stack : &models->media[0]->batch;
   WS_TRY(have_batch(self, built->model, error));
-  return warn(self, error);
+  return warn(self, request.result, error);
 }
 
 wavesim_status ws_models_build(ws_models *models, ws_solver *solver, ws_arguments *arguments,

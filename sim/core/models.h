@@ -24,9 +24,10 @@ typedef struct {
 } ws_models;
 
 typedef struct {
-  int first;         // shot
-  int most;          // shots; 0 for the backend's choice
-  bool same_planes;  // otherwise a batch may be a stack of media, or of apertures
+  int first;              // shot
+  int most;               // shots; 0 for the backend's choice
+  bool same_planes;       // otherwise a batch may be a stack of media, or of apertures
+  ws_result_kind result;  // whose predicted error is warned of
 } ws_batch_request;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "sim/core/traces.h"
 
+#include "sim/core/velocity_traces.h"
 #include "sim/model/prepared.h"
 
 // ---- The raw record
@@ -114,9 +115,7 @@ wavesim_status ws_signals_of_residual(ws_runner *runner, const wavesim_array *re
 
 // ---- A forward run
 
-// The last step at which the field is certainly at rest. It is negative, so that the run records
-// sample 0.
-static int64_t step_of_rest(const ws_problem *problem) {
+int64_t ws_step_of_rest(const ws_problem *problem) {
   int64_t step = 0;
   for (int64_t w = 0; w < problem->sources.count; w++) {
     step = WS_MIN(step, problem->sources.wavelets[w].first_step);
@@ -128,7 +127,7 @@ wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
                               wavesim_error *error) {
   const ws_model *model = runner->call.model;
   ws_solver *solver = ws_runner_solver(runner, WS_FORWARD_RUN);
-  const int64_t first_step = step_of_rest(&model->problem);
+  const int64_t first_step = ws_step_of_rest(&model->problem);
   ws_raw_record record;
   ws_recording_seals seals = {0};
   WS_TRY(ws_solver_start_at_rest(solver, model, first_step, &runner->call.reloads, error));
@@ -136,7 +135,9 @@ wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
       ws_reserve_record(runner, &model->problem, first_step, ws_last_step(model), &record, error));
   const ws_recording recording = ws_recording_into(&record);
   WS_TRY(ws_solver_record(solver, &recording, ws_last_step(model), &seals, error));
-  WS_TRY(ws_deliver_record(runner, &record, seals.traces, traces, error));
+  WS_TRY(model->components == 1 ? ws_deliver_record(runner, &record, seals.traces, traces, error)
+                                : ws_deliver_velocity(runner, record.memory, record.samples,
+                                                      seals.traces, traces, error));
   runner->call.checksum += ws_solver_summary(solver)->checksum;
   return WAVESIM_OK;
 }

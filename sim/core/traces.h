@@ -37,6 +37,10 @@ wavesim_status ws_place_for_traces(ws_runner *runner, const wavesim_output *trac
 wavesim_status ws_deliver_traces(ws_runner *runner, const void *place, uint64_t seal,
                                  const wavesim_output *traces, wavesim_error *error);
 
+// The last step at which the field is certainly at rest. It is negative, so that a run from there
+// records sample 0.
+int64_t ws_step_of_rest(const ws_problem *problem);
+
 // Runs the batch, and fills its shots of `traces`.
 wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
                               wavesim_error *error);

@@ -35,13 +35,14 @@ void ws_pass_warnings(ws_warner warner, int medium, ws_model *survey) {
   survey->warning_count = 0;
 }
 
-wavesim_status ws_warn_of_traces(ws_warner warner, int medium, ws_model *survey,
-                                 wavesim_error *error) {
+wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int medium,
+                                ws_model *survey, wavesim_error *error) {
   ws_warned *warned = warned_so_far(warner);
-  if (warned->of_traces) return WAVESIM_OK;
+  if (warned->of[result]) return WAVESIM_OK;
   const int others = survey->warning_count;
-  WS_TRY(ws_model_warn_of_traces(survey, error));
-  warned->of_traces = survey->warning_count > others;
+  WS_TRY(result == WS_TRACES ? ws_model_warn_of_traces(survey, error)
+                             : ws_model_warn_of_field(survey, error));
+  warned->of[result] = survey->warning_count > others;
   ws_pass_warnings(warner, medium, survey);
   return WAVESIM_OK;
 }

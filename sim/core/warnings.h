@@ -5,10 +5,12 @@
 #include "sim/model/model.h"
 #include "sim/solver/options.h"
 
+typedef enum { WS_TRACES, WS_FINAL_FIELD, WS_RESULT_KINDS } ws_result_kind;
+
 // What has been said of one version of the arguments. Starts zeroed.
 typedef struct {
   int64_t version;
-  bool of_traces;  // that their predicted error is large
+  bool of[WS_RESULT_KINDS];  // that its predicted error is large
   int count;
   uint64_t kind[WS_MAX_WARNINGS];
 } ws_warned;
@@ -23,6 +25,6 @@ typedef struct {
 // numbers are dropped.
 void ws_pass_warnings(ws_warner warner, int medium, ws_model *survey);
 
-// Warns if the survey's predicted error is large, unless that has been done for another medium.
-wavesim_status ws_warn_of_traces(ws_warner warner, int medium, ws_model *survey,
-                                 wavesim_error *error);
+// Warns if a result's predicted error is large, unless that has been done for another medium.
+wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int medium,
+                                ws_model *survey, wavesim_error *error);

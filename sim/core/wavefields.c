@@ -174,28 +174,16 @@ static void fit_buffers(ws_wavefields *fields, ws_runner *runner) {
   }
 }
 
-static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_error *error) {
-  const bool has_layer = medium->left == WAVESIM_ABSORBING || medium->right == WAVESIM_ABSORBING ||
-                         medium->top == WAVESIM_ABSORBING || medium->bottom == WAVESIM_ABSORBING;
-  if (!has_layer || medium->pml_width == 0 || medium->pml_width >= WS_TRANSPOSABLE_WIDTH) {
-    return WAVESIM_OK;
-  }
-  return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "medium.pml_width: must be at least %d for derivatives, not %d",
-                 WS_TRANSPOSABLE_WIDTH, medium->pml_width);
-}
-
 wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int first_shot,
                                    wavesim_error *error) {
   ws_wavefield_plan *plan = &fields->plan;
   const int64_t chunk_frames = plan->chunk_frames;
   fields->next_chunk = -1;
-  WS_TRY(require_wide_layers(&runner->arguments.medium, error));
   // The plan needs a model, so the batch is built again if the plan changes its size.
   int most;
   do {
     most = WS_MAX(plan->batch_shots, 1);
-    WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true}, error));
+    WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true, WS_TRACES}, error));
     WS_TRY(ws_plan_wavefields(plan, runner, held_bytes(fields), error));
   } while (plan->batch_shots != most);
   if (plan->chunk_frames != chunk_frames) {

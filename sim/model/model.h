@@ -122,9 +122,10 @@ wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_
                                        ws_resolution *snapshots, wavesim_error *error);
 
 // For a survey with `batches_only`, which has receivers. The first sets `trace_error`. The second
-// then adds a warning if that is large, which takes much longer.
+// then adds a warning if that is large, which takes much longer; the third if the final field's is.
 wavesim_status ws_model_predict_traces(ws_model *survey, wavesim_error *error);
 wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error);
+wavesim_status ws_model_warn_of_field(ws_model *survey, wavesim_error *error);
 
 // How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML is
 // fitted to a shot's wavelets, so a batch may end where their band changes.

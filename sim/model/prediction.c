@@ -352,3 +352,13 @@ wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error) {
   free(self);
   return status;
 }
+
+wavesim_status ws_model_warn_of_field(ws_model *survey, wavesim_error *error) {
+  predictor *self;
+  const wavesim_status status = new_predictor(survey->builder, &self, error);
+  const double predicted =
+      status == WAVESIM_OK ? error_at(self, SNAPSHOTS, own_resolution(survey->builder)) : 0.0;
+  if (predicted >= LARGE_ERROR) warn(survey->builder, self, SNAPSHOTS, "final field", predicted);
+  free(self);
+  return status;
+}

@@ -18,6 +18,7 @@ STRUCTS = {
     "wavesim_array": _header.Array,
     "wavesim_output": _header.Array,
     "wavesim_medium": _header.Medium,
+    "wavesim_transducer": _header.Transducer,
     "wavesim_shots": _header.Shots,
     "wavesim_gradients": _header.Gradients,
     "wavesim_perturbation": _header.Perturbation,
@@ -34,7 +35,9 @@ def facts():
             yield f"_Generic({member}, double: 1, default: 0) == {int(kind is ctypes.c_double)}"
     for name in "OK", "BAD_INPUT", "UNSTABLE", "FAULT", "STOPPED", "WALL", "ALL_SENTINELS":
         yield f"WAVESIM_{name} == {getattr(_header, name)}"
-    for name, value in (_header.SIDES | {"float32": 4, "float64": 8}).items():
+    for name, value in (
+        _header.SIDES | _header.SOURCE_KINDS | {"float32": 4, "float64": 8}
+    ).items():
         yield f"WAVESIM_{name.upper()} == {value}"
 
 
