@@ -64,6 +64,8 @@ CASES: list[Case] = [
     maps.pulse_spectrum,
     velocity.plane_wave_velocity,
     velocity.velocity_at_an_interface,
+    velocity.velocity_at_a_wall,
+    velocity.velocity_on_the_seabed,
     velocity.point_source_velocity,
     power.power_of_tones,
     power.power_of_pulses,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import h5py
 import numpy as np
-from physics_exact import SOURCE, synthesize
+from physics_exact import SOURCE, green, half_space, synthesize
 from physics_run import Array, Config, Finding, Solver, points, require_clean, worst_error
 from scipy.special import hankel2
 
@@ -53,7 +53,7 @@ def plane_wave_velocity(solver: Solver) -> Iterator[Finding]:
 
 def velocity_at_an_interface(solver: Solver) -> Iterator[Finding]:
     """From x = 4.01 on, the medium has twice the speed and three times the density."""
-    places, interface, reflection = np.array([3.0, 3.96, 4.07, 6.0, 4.0, 4.02]), 4.01, 5 / 7
+    places, interface, reflection = np.array([3.0, 3.96, 4.0, 4.01, 4.02, 4.07, 6.0]), 4.01, 5 / 7
     config = duct(30, list(places), {})
     rock = {"from": [interface, -1], "to": [9, 1], "speed": 2.0, "density": 3 * DENSITY}
     config["medium"]["shapes"] = [{"type": "rectangle"} | rock]
@@ -61,10 +61,47 @@ def velocity_at_an_interface(solver: Solver) -> Iterator[Finding]:
     there, past = time[:, None] - (interface - 1), places - interface
     before = pulse(there - past) - reflection * pulse(there + past)
     expected = np.where(past < 0, before, (1 - reflection) * pulse(there - past / 2)) / DENSITY
-    error = worst_error(traces[1, :, :4], expected[:, :4])
-    yield Finding("Velocity on both sides of an interface, 30 points a wavelength", error, 0.01)
-    error = worst_error(traces[1, :, 4:], expected[:, 4:])
-    yield Finding("The same a third of a cell from the interface", error, 0.07)
+    error = worst_error(traces[1], expected)
+    yield Finding(
+        "Velocity before, on and behind an interface, 30 points a wavelength", error, 0.01
+    )
+
+
+def velocity_at_a_wall(solver: Solver) -> Iterator[Finding]:
+    """The side at x = 8 returns half of the amplitude."""
+    places = np.array([7.0, 7.96, 7.98, 7.99, 8.0])
+    config = duct(30, list(places), {}) | {"time": {"duration": 12}}
+    time, traces = record(solver, config | {"boundary": PERIODIC | {"right": {"absorption": 0.75}}})
+    there, past = time[:, None] - 7, places - 8
+    error = worst_error(traces[1], (pulse(there - past) - 0.5 * pulse(there + past)) / DENSITY)
+    yield Finding("Velocity before and on a side that absorbs in part, likewise", error, 0.01)
+
+
+def velocity_on_the_seabed(solver: Solver) -> Iterator[Finding]:
+    """From a point source above it. Along the seabed the velocity slips, so they lie just above."""
+    depth, source, places = 1.215, (0.6, -0.8), np.array([(0.63, -0.001), (1.31, -0.001)])
+    seabed = {"type": "layer", "top": depth, "speed": 1.15, "density": 1.9}
+    config = {
+        "grid": {"nx": 41, "ny": 41, "dx": 1 / 20},
+        "time": {"duration": 5},
+        "medium": {"speed": 1.0, "density": 1.0, "shapes": [seabed]},
+        "sources": [{"x": source[0], "y": source[1] + depth} | SOURCE],
+        "receivers": points(*((x, y + depth) for x, y in places.tolist())),
+        "output": VELOCITY,
+    }
+    time, traces = record(solver, config)
+
+    def impulse(shift: Array) -> Array:
+        """The integral of the pressure over time."""
+        moved = [(x, y) for x, y in places + shift]
+        direct, echo = green(source, moved), half_space(1.15, 1.9, source, moved)
+        return synthesize(lambda k: (direct(k) + echo(k)) / (1j * k), time[1], len(time) - 1)
+
+    expected = [(impulse(-step) - impulse(step)) / 2e-4 for step in 1e-4 * np.eye(2)]
+    error = worst_error(traces[2], expected[1])
+    yield Finding("Velocity across a seabed, on it, 20 points a wavelength", error, 0.01)
+    error = worst_error(np.vstack(traces[1:]), np.vstack(expected))
+    yield Finding("The same together with that along it", error, 0.04)
 
 
 def point_source_velocity(solver: Solver) -> Iterator[Finding]:

@@ -2,12 +2,14 @@
 // back. Near an obstacle or a jump in density they become those of a fit to the nodes on the
 // point's own side. Without `subcell` they only avoid obstacles, by the widest Lagrange polynomial
 // that can. The gradient's weights are the slope of a polynomial along an axis and the sinc across
-// it, and give way to kriging as the others do to the fit.
+// it, and give way to kriging as the others do to the fit, or beside an outline or a wall to the
+// fluxes.
 #include "sim/model/footprint.h"
 
 #include <float.h>
 
 #include "sim/model/fit.h"
+#include "sim/model/flux.h"
 #include "sim/model/kriging.h"
 
 enum { SPAN = WS_SPAN, BEFORE = WS_SPAN_BEFORE };
@@ -228,7 +230,8 @@ static wavesim_status begin(const ws_builder *builder, ws_point point, ws_origin
     return WS_REJECT(error, origin, NULL, "the point (%.10g, %.10g) is outside the grid, which %s",
                      given.x, given.y, ws_grid_extent(builder).text);
   }
-  const int distance = ws_slab_distance(&builder->slab, along[1].before % builder->axis[1].size);
+  const int nearest_row = along[1].before + (along[1].fraction > 0.5);
+  const int distance = ws_slab_distance(&builder->slab, nearest_row % builder->axis[1].size);
   *footprint = (ws_footprint){.is_near = distance <= near, .is_owned = distance == 0};
   footprint->divisor = 1.0;
   return WAVESIM_OK;
@@ -312,11 +315,28 @@ static double share_of_kriging(const ws_vicinity *vicinity, int axis, const doub
   return share_for_jump(jump);
 }
 
+// Adds `factor` times the weights, to the taps of nodes that already have one.
+static void add_taps(const ws_builder *builder, const axis_point point[2], const double *weight,
+                     double factor, ws_footprint *sum) {
+  ws_footprint part = {0};
+  int tap_of[SPAN * SPAN];
+  fold_taps(builder->axis, point, weight, &part, tap_of);
+  const int earlier = sum->count;
+  for (int t = 0; t < part.count; t++) {
+    const ws_node node = part.tap[t].node;
+    int same = 0;
+    while (same < earlier && (sum->tap[same].node.x != node.x || sum->tap[same].node.y != node.y))
+      same++;
+    if (same == earlier) sum->tap[same = sum->count++].node = node;
+    sum->tap[same].weight += factor * part.tap[t].weight;
+  }
+}
+
 // Adds `factor` times the weights for the change over a cell along an axis. `vicinity` is NULL
 // where the field is smooth.
 static void add_slope(const ws_builder *builder, const ws_medium_patch *patch,
                       const ws_vicinity *vicinity, axis_point point[2], int axis, double factor,
-                      double *sum) {
+                      ws_footprint *sum) {
   weigh_slope(&point[axis], point[axis].weight);
   weigh(&point[!axis], WS_SINC_REACH);
   double smooth[SPAN * SPAN], kriged[SPAN * SPAN] = {0};
@@ -324,9 +344,18 @@ static void add_slope(const ws_builder *builder, const ws_medium_patch *patch,
     smooth[cell] = point[0].weight[cell % SPAN] * point[1].weight[cell / SPAN];
   }
   const double share = vicinity ? share_of_kriging(vicinity, axis, smooth) : 0.0;
-  if (share > 0.0) ws_krige_slope(builder, patch, vicinity, axis, kriged);
+  const ws_slope_site site = {patch, vicinity, axis, point[axis].before, point[!axis].weight};
+  ws_flux_weights fluxes = {0};
+  const double by_flux = share > 0.0 ? share * ws_weigh_fluxes(builder, &site, &fluxes) : 0.0;
+  if (share > by_flux) ws_krige_slope(builder, patch, vicinity, axis, kriged);
   for (int cell = 0; cell < SPAN * SPAN; cell++) {
-    sum[cell] += factor * ((1.0 - share) * smooth[cell] + share * kriged[cell]);
+    smooth[cell] = (1.0 - share) * smooth[cell] + (share - by_flux) * kriged[cell];
+  }
+  add_taps(builder, point, smooth, factor, sum);
+  for (int f = 0; f < fluxes.count; f++) {
+    axis_point moved[2] = {point[0], point[1]};
+    moved[axis].before += fluxes.face[f].shift;
+    add_taps(builder, moved, fluxes.face[f].weight, by_flux * factor, sum);
   }
 }
 
@@ -335,7 +364,8 @@ wavesim_status ws_gradient_footprint_of(const ws_builder *builder, ws_point poin
                                         ws_medium_patch *patch, ws_footprint *footprint,
                                         wavesim_error *error) {
   axis_point along[2];
-  WS_TRY(begin(builder, point, origin, near, along, footprint, error));
+  // At an absorbing wall the taps reach twice as far as elsewhere.
+  WS_TRY(begin(builder, point, origin, near + WS_SINC_REACH, along, footprint, error));
   if (!footprint->is_near) return WAVESIM_OK;
   const bool is_smooth = is_plain(builder) && !is_behind_wall(builder, along, 0) &&
                          !is_behind_wall(builder, along, SPAN * SPAN - 1);
@@ -349,14 +379,11 @@ wavesim_status ws_gradient_footprint_of(const ws_builder *builder, ws_point poin
       if (is_behind_wall(builder, along, cell)) vicinity.distortion[cell].size = INFINITY;
     }
   }
-  double weight[SPAN * SPAN] = {0};
   for (int axis = 0; axis < 2; axis++) {
     const double factor = ws_coordinate(direction, axis) / builder->spacing[axis];
     if (factor == 0.0 || side_cancels_slope(builder, along, axis)) continue;
-    add_slope(builder, patch, is_smooth ? NULL : &vicinity, along, axis, factor, weight);
+    add_slope(builder, patch, is_smooth ? NULL : &vicinity, along, axis, factor, footprint);
   }
-  int tap_of[SPAN * SPAN];
-  fold_taps(builder->axis, along, weight, footprint, tap_of);
   return WAVESIM_OK;
 }
 

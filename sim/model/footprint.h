@@ -9,7 +9,7 @@ typedef struct {
   struct {
     ws_node node;  // in the whole grid with its PML; distinct
     double weight;
-  } tap[4 * WS_SINC_REACH * WS_SINC_REACH];
+  } tap[(WS_SPAN + 1) * (WS_SPAN + 1)];  // only a gradient has over WS_SPAN_NODES
   bool in_obstacle;
   double divisor;  // physics->source_divisor at the point, or without `subcell` at a node near it
 } ws_footprint;

@@ -6,7 +6,7 @@
 // that touch those, and the margin that mirrors the bottom. Below: also for the rest of the last
 // tile that starts in its rows.
 enum { BAND_ABOVE = 64, BAND_BELOW = WS_TILE_SIDE + WS_PATCH_HALO };
-_Static_assert(BAND_ABOVE >= WS_GHOST_ROWS + 2 * WS_SINC_REACH &&
+_Static_assert(BAND_ABOVE >= WS_GHOST_ROWS + 3 * WS_SINC_REACH &&
                    BAND_ABOVE >= WS_MARGIN + WS_MAX_RADIUS + WS_MATERIAL_REACH &&
                    BAND_BELOW >= BAND_ABOVE,
                "a band holds all that its slab is built from");

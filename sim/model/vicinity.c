@@ -62,6 +62,35 @@ static void find_medium(point_view *view) {
   view->density = WS_MAX(view->density - change, 0.5 * view->density);
 }
 
+typedef struct {
+  const ws_builder *builder;
+  int axis;
+  double mean;
+} compliance_along;
+
+static void add_compliance(const ws_piece *piece, void *context) {
+  compliance_along *line = context;
+  if (piece->obstacle) return;
+  const double speed = piece->property[WS_SPEED];
+  line->mean += ws_line_share(piece->samples.word[line->axis][0]) /
+                (ws_density_in(line->builder, piece->property) * speed * speed);
+}
+
+static double compliance_before(const point_view *view, int axis, bool is_crossed) {
+  const int node = node_of_corner(view->nearest), cell = cell_of(node);
+  const double before = 0.5 - ws_offset_of(view->vicinity, node, axis);
+  if (!is_crossed || !view->patch->crossings[cell]) return before;
+  double part[2];
+  for (int end = 0; end < 2; end++) {
+    ws_quadrant to_side = {{{view->point[0], 0.0}, {view->point[1], 0.0}}, cell};
+    to_side.ray[axis].extent = (end - before) * view->builder->spacing[axis];
+    compliance_along line = {view->builder, axis, 0.0};
+    ws_each_piece(view->builder, view->patch, &to_side, add_compliance, &line);
+    part[end] = fabs(end - before) * line.mean;
+  }
+  return part[0] + part[1] > 0.0 ? part[0] / (part[0] + part[1]) : before;
+}
+
 // `length` is negative towards the lower end of the axis.
 static void distort(const point_view *view, double density, int axis, double length,
                     ws_distortion *distortion) {
@@ -312,6 +341,8 @@ void ws_survey_vicinity(const ws_builder *builder, const int before[2], ws_mediu
   vicinity->is_smooth =
       builder->spec->medium.max_speed > 0.0 && builder->spec->medium.shape_count == 0;
   find_medium(&view);
+  for (int a = 0; a < 2; a++)
+    vicinity->compliance_before[a] = compliance_before(&view, a, is_crossed);
   for (int node = 0; node < WS_SPAN_NODES; node++) vicinity->distortion[node] = unreached;
   const int start = find_start(&view, is_crossed);
   vicinity->in_obstacle = start < 0;

@@ -33,6 +33,9 @@ typedef struct {
   double divisor;      // physics->source_divisor at the point itself
   double density;      // there
   int nearest;         // the node
+  // Along each axis through the point, the share of that node's cell that lies before the point, by
+  // compliance. The flux changes in proportion to it.
+  double compliance_before[2];
   // With `max_speed` and no shapes, all that is found here is a smooth function of the densities.
   bool is_smooth;
 

@@ -96,6 +96,25 @@ def test_ranks_give_the_same_bits_across_a_restart(wavesim, ranks, whole):
     wavesim("compare", "sim.h5", "whole.h5")
 
 
+@pytest.mark.parametrize("order", [2, 8])
+def test_ranks_share_fluxes_at_every_row(wavesim, ranks, scene, order):
+    """Slabs are as thin as they may be, with an interface at a cut and walls that absorb."""
+    rows = 3 * (order // 2 + 4)
+    layer = f'{{ type = "layer"; top = {rows // 3 * 10 - 3}; density = 2100; }}'
+    line = f"from = [103, 0]; to = [103, {rows * 10 - 10}]; count = {3 * rows};"
+    path = scene(
+        grid=f"{{ nx = 24; ny = {rows}; dx = 10; }}",
+        scheme=f"{{ order = {order}; }}",
+        medium=f"{{ speed = 1500; density = 1000; shapes = ({layer}); }}",
+        boundary="{ all = { absorption = 0.5; }; }",
+        sources='( { x = 52; y = 2; frequency = 15; kind = "force"; direction = [1, 2]; } )',
+        receivers=f"( {{ {line} }} )",
+    )
+    wavesim("run", path, "--output", "whole.h5")
+    ranks(3)("run", path)
+    wavesim("compare", "sim.h5", "whole.h5")
+
+
 def test_a_run_goes_on_is_extended_and_goes_back(wavesim, whole):
     keep = ("--set=checkpoint.every_steps=25", "--set=checkpoint.keep=9")
     wavesim("run", "sim.cfg", "--set=time.steps=101", "--stop-after", 33, *keep, status=75)

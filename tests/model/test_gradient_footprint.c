@@ -73,7 +73,9 @@ static void reads_only_the_fluid(void **unused) {
       "  obstacle = \"free\"; } ); };",
       "medium = { speed = 1; shapes = ( { type = \"rectangle\"; from = [24.3, -1]; to = [50, 50];"
       "  obstacle = \"rigid\"; } ); };",
-      "medium = { speed = 1; }; boundary = { right = { absorption = 0.5; }; };"};
+      // At a higher order the scheme's own field leaves a smooth wave near such a wall.
+      "medium = { speed = 1; }; boundary = { right = { absorption = 0.5; }; };"
+      "scheme = { order = 2; };"};
   const double last[] = {20.29, 24.29, 40.0}, limit[] = {0.003, 0.003, 0.03};
   for (size_t c = 0; c < WS_COUNT(configs); c++) {
     assert_true(worst_error(configs[c], wave, (ws_point){1.0, 0.0}, wave_slope,
