@@ -63,6 +63,7 @@ CASES: list[Case] = [
     maps.steady_noise,
     maps.pulse_spectrum,
     velocity.plane_wave_velocity,
+    velocity.velocity_of_an_initial_pressure,
     velocity.velocity_at_an_interface,
     velocity.velocity_at_a_wall,
     velocity.velocity_on_the_seabed,

@@ -51,6 +51,17 @@ def plane_wave_velocity(solver: Solver) -> Iterator[Finding]:
         )
 
 
+def velocity_of_an_initial_pressure(solver: Solver) -> Iterator[Finding]:
+    """It splits into two plane waves. The first receiver moves from the first step on."""
+    places, config = np.array([4.13, 6.5]), duct(12, [4.13, 6.5], {})
+    bump = {"type": "gaussian", "center": [4, 0], "width": 0.2}
+    del config["sources"]
+    time, traces = record(solver, config | {"initial": {"pressure": bump}})
+    right, left = (np.exp(-12.5 * (places - 4 + sign * time[:, None]) ** 2) for sign in (-1, 1))
+    error = worst_error(traces[1], (right - left) / (2 * DENSITY))
+    yield Finding("Velocity of an initial pressure", error, 0.01)
+
+
 def velocity_at_an_interface(solver: Solver) -> Iterator[Finding]:
     """From x = 4.01 on, the medium has twice the speed and three times the density."""
     places, interface, reflection = np.array([3.0, 3.96, 4.0, 4.01, 4.02, 4.07, 6.0]), 4.01, 5 / 7

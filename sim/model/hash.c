@@ -54,6 +54,10 @@ static uint64_t hash_common(const ws_builder *builder) {
   for (size_t o = 0; o < WS_COUNT(options); o++) {
     if (options[o] != 0.0) hash = ws_mix(hash + o + ws_double_bits(options[o]));
   }
+  // The planes have only ratios of densities, but these outputs depend on their size.
+  if (spec->traces.velocity || spec->maps.intensity || spec->maps.heating) {
+    hash = ws_mix(hash + ws_double_bits(builder->density.high));
+  }
   hash = XXH3_64bits_withSeed(problem->mechanism, sizeof problem->mechanism, hash);
   return XXH3_64bits_withSeed(problem->maps.frequency, sizeof problem->maps.frequency, hash);
 }

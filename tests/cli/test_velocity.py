@@ -84,6 +84,20 @@ def test_an_initial_pressure_starts_at_rest(wavesim, scene, groups):
     assert abs(found[1:, 0]).max() < 1e-6 * abs(found[1:]).max()
 
 
+def test_a_long_record_is_corrected_alike(wavesim, scene):
+    """One of over 65,536 samples goes through a scratch file."""
+    duct = {"grid": "{ nx = 48; ny = 1; dx = 10; }", "medium": "{ speed = 1500; density = 1000; }"}
+    path = scene(
+        boundary='{ top = "periodic"; bottom = "periodic"; }',
+        sources=f"( {CLICK.replace('150', '0')} )",
+        receivers="( { x = 243; y = 0; } )",
+        output=f"{{ {RECORD} }}",
+        **duct,
+    )
+    short, long = run(wavesim, path), run(wavesim, path, "--set=time.steps=66000")
+    assert np.allclose(long[1, :151], short[1], rtol=0, atol=1e-5 * abs(short[1]).max())
+
+
 @pytest.mark.parametrize("backend", ["reference", "cpu", "cuda"], indirect=True)
 def test_every_backend_gives_the_same_bits(wavesim, whole, backend):
     options = ("--backend", backend, "--threads", 2, "--set=sentinels.check_every=13")
@@ -188,6 +202,13 @@ def test_a_damaged_velocity_is_not_continued(wavesim, scene):
     with h5py.File(wavesim.folder / "sim.h5", "r+") as result:
         result["traces_vx"][20, 1] += 1
     assert "velocity do not match" in wavesim("restart", "sim.checkpoints", status=2).stderr
+
+
+def test_another_density_is_another_model(wavesim, scene):
+    path = scene(medium="{ speed = 1500; density = 1000; }")
+    wavesim("run", path, "--stop-after", 80, status=75)
+    done = wavesim("run", path, "--resume", "--set=medium.density=2000", status=2)
+    assert "another model" in done.stderr
 
 
 def test_a_commit_lies_in_one_disk_sector(wavesim, scene):
