@@ -39,9 +39,6 @@ ws_reader ws_bind_shots;
 // ws_point: one length for both axes, or one for each.
 ws_reader ws_bind_lengths;
 
-// Whether this entry of `sources` needs no position, since the shots come from a file.
-bool ws_shots_file_places(const ws_setting *source);
-
 // ws_spec_map; rule->sign holds for a constant.
 ws_reader ws_bind_map;
 

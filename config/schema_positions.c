@@ -145,10 +145,14 @@ static wavesim_status add_to_total(ws_binder *binder, const ws_setting *group,
                    group->parent->name, most);
 }
 
+static bool is_placed_by_shots_file(const ws_setting *source) {
+  return ws_setting_member(ws_setting_member(source->parent->parent, "shots"), "file") != NULL;
+}
+
 wavesim_status ws_finish_positions(ws_binder *binder, const ws_setting *group,
                                    ws_points_owner owner, ws_points *points, int64_t *array) {
   static const ws_point anywhere = {0, 0};
-  if (owner == WS_OF_SOURCES && ws_shots_file_places(group) && !has_position(group)) {
+  if (owner == WS_OF_SOURCES && is_placed_by_shots_file(group) && !has_position(group)) {
     *points = (ws_points){.count = 1, .at = &anywhere};
     return add_to_total(binder, group, owner, 1);
   }

@@ -110,10 +110,6 @@ static const ws_rule file_rules[] = {
 static const ws_schema file_schema = WS_SCHEMA(file_rules, finish_file);
 #undef WS_TARGET
 
-bool ws_shots_file_places(const ws_setting *source) {
-  return ws_setting_member(ws_setting_member(source->parent->parent, "shots"), "file") != NULL;
-}
-
 wavesim_status ws_bind_shots(ws_binder *binder, const ws_rule *rule, ws_setting *setting,
                              void *field) {
   (void)rule;

@@ -10,18 +10,18 @@ bool ws_is_later_output(int output) {
   return output == WS_TRACES_VX || output == WS_TRACES_VY || output > WS_SERIES + WS_RESULT_PHASE;
 }
 
-ws_output_list ws_later_outputs(const ws_result_datasets *datasets) {
+ws_output_list ws_later_outputs(const ws_dataset outputs[WS_OUTPUTS]) {
   ws_output_list list = {""};
   for (int i = 0; i < WS_OUTPUTS; i++) {
-    if (!ws_is_later_output(i) || datasets->output[i].rank == 0) continue;
+    if (!ws_is_later_output(i) || outputs[i].rank == 0) continue;
     const size_t length = strlen(list.text);
     snprintf(list.text + length, sizeof list.text - length, "%s ", ws_output_names[i]);
   }
   return list;
 }
 
-int64_t ws_commit_words(const ws_result_datasets *datasets) {
-  return ws_later_outputs(datasets).text[0] ? WS_MAX_COMMIT_WORDS : SHORT_ROW;
+int64_t ws_commit_words(const ws_dataset outputs[WS_OUTPUTS]) {
+  return ws_later_outputs(outputs).text[0] ? WS_MAX_COMMIT_WORDS : SHORT_ROW;
 }
 
 // The member that each of `count` words holds.

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "io/commit.h"
-
 #define ATTRIBUTE(member, kind) WS_ATTRIBUTE(ws_result_header, member, kind)
 static const ws_attribute attributes[] = {
     ATTRIBUTE(program_version, WS_STRING),
@@ -31,15 +29,6 @@ static const ws_attribute attributes[] = {
 static const ws_format version_1 = {"wavesim result", 1, attributes, 14, NULL};
 const ws_format ws_result_format = {"wavesim result", 2, attributes, WS_COUNT(attributes),
                                     &version_1};
-
-const char *const ws_output_names[WS_OUTPUTS] = {
-    "/traces", "/traces_vx", "/traces_vy", "/snapshots", "/final",   "/peak",
-    "/rms",    "/amplitude", "/phase",     "/intensity", "/heating",
-};
-
-const char *const ws_output_units[WS_OUTPUTS] = {
-    "Pa", "m/s", "m/s", "Pa", "Pa", "Pa", "Pa", "Pa", "rad", "W/m^2", "W/m^3",
-};
 
 const ws_result_datasets ws_result_template = {
     .steps_done = {"/steps_done", WS_INTEGER, 8, .rank = 0},
@@ -121,7 +110,7 @@ static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
     WS_TRY(find_shaped(reader, shots, wanted, &datasets->output[i], error));
   }
   WS_TRY(find_shaped(reader, shots, ws_result_template.steps_done, &datasets->steps_done, error));
-  commits.shape[1] = ws_commit_words(datasets);
+  commits.shape[1] = ws_commit_words(datasets->output);
   WS_TRY(find_shaped(reader, shots, commits, &datasets->commits, error));
   if (ws_reader_has(reader, ws_numerics_changed_at.name)) {
     WS_TRY(

@@ -1,6 +1,7 @@
 // The layout of a result, for the code that writes one and the code that reads one.
 #pragma once
 
+#include "io/commit.h"
 #include "io/disk.h"
 #include "io/reader.h"
 #include "io/result.h"
@@ -17,31 +18,6 @@ typedef struct {
 } ws_result_header;
 
 extern const ws_format ws_result_format;
-
-// The datasets that a run fills: series that grow with it, then the planes. The first series are
-// the components of the traces, which all have one shape.
-enum {
-  WS_TRACES,
-  WS_TRACES_VX,
-  WS_TRACES_VY,
-  WS_COMPONENTS,
-  WS_SNAPSHOTS = WS_COMPONENTS,
-  WS_SERIES,
-  WS_OUTPUTS = WS_SERIES + WS_RESULT_PLANES,
-};
-extern const char *const ws_output_names[WS_OUTPUTS];
-extern const char *const ws_output_units[WS_OUTPUTS];
-
-// A run or a shot has two slots for commits. A commit overwrites the older one, and takes effect
-// when /steps_done is set to its step. The current commit is the latest intact one with that step.
-typedef struct {
-  int64_t number;            // from 1; its parity is its slot
-  int64_t step;              // -1 in a shot that has not begun
-  int64_t rows[WS_OUTPUTS];  // how many are valid
-  uint64_t hash[WS_OUTPUTS];
-  uint64_t state_checksum;  // valid only while there are planes
-  uint64_t checksum;        // of the words above, as they are stored; see io/commit.h
-} ws_commit;
 
 // Entries are overwritten one by one, between commits, so each has its own checksum. An entry is
 // valid only if its step is committed. An empty slot has the step NaN.

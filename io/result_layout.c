@@ -1,7 +1,7 @@
 // The datasets of a new result, and the metadata that h5py, xarray and VTK need.
 #include <stdio.h>
 
-#include "io/commit.h"
+#include "io/result_format.h"
 #include "io/writer.h"
 
 static ws_dataset reals(const char *name, int size, int rank, const int64_t *shape) {
@@ -85,7 +85,7 @@ void ws_result_plan(const ws_result_description *run, const ws_run_id *run_id,
   snprintf(header->precision, sizeof header->precision,
            run->number_size == 4 ? "float32" : "float64");
   plan_outputs(run, contents);
-  contents->datasets.commits.shape[1] = ws_commit_words(&contents->datasets);
+  contents->datasets.commits.shape[1] = ws_commit_words(contents->datasets.output);
   if (run->changes_numerics) contents->datasets.numerics_changed_at = ws_numerics_changed_at;
   if (run->shots > 0) plan_shots(run->shots, &contents->datasets);
   if (run->corrects_traces && ws_dataset_bytes(&contents->datasets.output[WS_TRACES]) > 0) {
@@ -310,7 +310,7 @@ wavesim_status ws_result_lay_out(const char *path, const ws_result_description *
   ws_writer_numbers(&writer, "/run", "model_hash", WS_UNSIGNED, 0, &run->model_hash);
   ws_writer_reserve(&writer, &datasets->steps_done);
   ws_writer_reserve(&writer, &datasets->commits);
-  const ws_output_list later = ws_later_outputs(datasets);
+  const ws_output_list later = ws_later_outputs(datasets->output);
   if (later.text[0]) ws_writer_text(&writer, datasets->commits.name, "later_outputs", later.text);
   if (datasets->history.rank > 0) ws_writer_reserve(&writer, &datasets->history);
   for (int i = 0; i < WS_OUTPUTS; i++) {

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/machine.h"
-#include "io/commit.h"
 #include "io/result_parts.h"
 
 enum { MAPPED_BYTES = 1 << 26 };  // of the snapshots of all shots together, at a time

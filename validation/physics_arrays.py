@@ -143,5 +143,5 @@ def time_reversal(solver: Solver) -> Iterator[Finding]:
             "sources": [ring | {"kind": "pressure", "reverse": True}],
         }
         inside = np.hypot(x, y) < 2.5
-        error = worst_error(solver.run(config).final[inside], expected[inside])
+        error = worst_error(solver.run(config).final[inside], np.asarray(expected)[inside])
     yield Finding("Time reversal of two discs, against the initial pressure", error, 0.1)

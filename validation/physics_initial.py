@@ -22,7 +22,9 @@ def disc_traces(radius: float, width: float, distances: Array, travelled: Array)
     k = (edges[:-1, None] + edges[1] * (nodes + 1) / 2).ravel()
     step = np.tile(weights * edges[1] / 2, len(edges) - 1)
     spectrum = step * radius * j1(k * radius) * np.exp(-0.5 * (k * width) ** 2)
-    return np.cos(np.outer(travelled, k)) @ (spectrum[:, None] * j0(np.outer(k, distances)))
+    return np.asarray(
+        np.cos(np.outer(travelled, k)) @ (spectrum[:, None] * j0(np.outer(k, distances)))
+    )
 
 
 def water(nx: int, ny: int, travel: float, shape: Config, receivers: list[Point]) -> Config:
@@ -52,7 +54,7 @@ def compare_with_discs(
         sign * disc_traces(radius, width, np.hypot(*(receivers - center).T), travelled)
         for center, sign in images.items()
     )
-    return worst_error(traces, expected), report["trace_error"]
+    return worst_error(traces, np.asarray(expected)), report["trace_error"]
 
 
 def in_open_water(solver: Solver, radius: float, **settings: Config) -> tuple[float, float]:

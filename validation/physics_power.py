@@ -92,7 +92,7 @@ def power_of_pulses(solver: Solver) -> Iterator[Finding]:
     time, frequency = np.arange(8192) * step, np.fft.rfftfreq(8192, step)[1:700]
     bell = (np.pi * MHZ * (time - 1.5 / MHZ)) ** 2
     window = np.sin(np.pi * np.minimum(time * MHZ / 5, 1)) ** 2
-    pulses = {
+    pulses: dict[str, tuple[Config, Array, float]] = {
         "Ricker pulse": ({"wavelet": "ricker"}, (1 - 2 * bell) * np.exp(-bell), 0.3),
         "burst of 5 cycles": (
             {"wavelet": "tone_burst", "cycles": 5},

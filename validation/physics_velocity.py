@@ -135,5 +135,5 @@ def point_source_velocity(solver: Solver) -> Iterator[Finding]:
         return synthesize(lambda k: -share * hankel2(1, k * distance), time[1], len(time) - 1)
 
     expected = [radiated(source, a) - radiated((source[0], -source[1]), a) for a in range(2)]
-    error = worst_error(np.vstack(traces[1:]), np.vstack(expected))
+    error = worst_error(np.vstack([traces[1], traces[2]]), np.vstack(expected))
     yield Finding("Velocity of a point source under a free surface", error, 0.01)

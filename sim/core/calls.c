@@ -237,13 +237,13 @@ static wavesim_status build_batch(ws_runner *runner, const batch_job *job, ws_re
 
 static wavesim_status forward_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
-  WS_TRY(build_batch(runner, job, WS_TRACES, error));
+  WS_TRY(build_batch(runner, job, WS_TRACES_RESULT, error));
   return ws_run_forward(runner, job->output, error);
 }
 
 static wavesim_status final_field_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
-  WS_TRY(build_batch(runner, job, WS_FINAL_FIELD, error));
+  WS_TRY(build_batch(runner, job, WS_FIELD_RESULT, error));
   return ws_run_to_final_field(runner, job->output, error);
 }
 

@@ -40,8 +40,8 @@ wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int med
   ws_warned *warned = warned_so_far(warner);
   if (warned->of[result]) return WAVESIM_OK;
   const int others = survey->warning_count;
-  WS_TRY(result == WS_TRACES ? ws_model_warn_of_traces(survey, error)
-                             : ws_model_warn_of_field(survey, error));
+  WS_TRY(result == WS_TRACES_RESULT ? ws_model_warn_of_traces(survey, error)
+                                    : ws_model_warn_of_field(survey, error));
   warned->of[result] = survey->warning_count > others;
   ws_pass_warnings(warner, medium, survey);
   return WAVESIM_OK;

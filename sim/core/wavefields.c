@@ -183,7 +183,8 @@ wavesim_status ws_wavefields_build(ws_wavefields *fields, ws_runner *runner, int
   int most;
   do {
     most = WS_MAX(plan->batch_shots, 1);
-    WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true, WS_TRACES}, error));
+    WS_TRY(ws_runner_build(runner, (ws_batch_request){first_shot, most, true, WS_TRACES_RESULT},
+                           error));
     WS_TRY(ws_plan_wavefields(plan, runner, held_bytes(fields), error));
   } while (plan->batch_shots != most);
   if (plan->chunk_frames != chunk_frames) {

@@ -66,7 +66,7 @@ static wavesim_status build_setup(void *context, uint64_t *hash, wavesim_error *
   self->setup.keeps_old_loss = ws_has_old_numerics(&self->restart.point);
   WS_TRY(ws_setup_build(&self->setup, options, error));
   self->inputs_seal += hash_config_as_run(&self->setup);
-  *hash = self->inputs_seal + self->setup.description_hash +
+  *hash = self->inputs_seal + self->setup.described.hash +
           ws_hash_new_model(job->solver, &self->setup.model);
   return WAVESIM_OK;
 }

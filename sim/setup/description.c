@@ -9,6 +9,12 @@
 
 enum { PICTURE_SIDE = 2048 };
 
+typedef struct {
+  const ws_model *model;
+  ws_result_description *result;
+  ws_described_arrays *arrays;
+} description_job;
+
 // Appends to x and y, of which `listed` are taken, and returns the new number. The positions are in
 // the user's coordinates.
 static int64_t list_points(ws_points points, ws_shift shift, int64_t listed, double *x, double *y) {
@@ -20,14 +26,14 @@ static int64_t list_points(ws_points points, ws_shift shift, int64_t listed, dou
   return listed;
 }
 
-static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
-  const ws_model *model = &setup->model;
+static wavesim_status list_coordinates(const description_job *job, wavesim_error *error) {
+  const ws_model *model = job->model;
   const int64_t shots = WS_MAX(model->shots, 1);
   const int64_t sources = shots * model->sources, receivers = shots * model->receivers;
   const size_t count = (size_t)(2 * (sources + receivers));
-  setup->coordinates = calloc(count + 1, sizeof(double));
-  if (!setup->coordinates) return WS_OUT_OF_MEMORY(error);
-  double *source_x = setup->coordinates, *source_y = source_x + sources;
+  job->arrays->coordinates = calloc(count + 1, sizeof(double));
+  if (!job->arrays->coordinates) return WS_OUT_OF_MEMORY(error);
+  double *source_x = job->arrays->coordinates, *source_y = source_x + sources;
   double *receiver_x = source_y + sources, *receiver_y = receiver_x + receivers;
   for (int64_t index = 0, source = 0, receiver = 0; index < shots; index++) {
     const ws_spec_shot shot = ws_spec_shot_at(model->spec, index);
@@ -46,20 +52,19 @@ static wavesim_status list_coordinates(ws_setup *setup, wavesim_error *error) {
       receiver_x[receiver] = receiver_y[receiver] = NAN;
     }
   }
-  setup->description.sources = (ws_result_points){model->sources, source_x, source_y};
-  setup->description.receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
-  setup->description_hash = XXH3_64bits(setup->coordinates, count * sizeof(double));
+  job->result->sources = (ws_result_points){model->sources, source_x, source_y};
+  job->result->receivers = (ws_result_points){model->receivers, receiver_x, receiver_y};
+  job->arrays->hash = XXH3_64bits(job->arrays->coordinates, count * sizeof(double));
   return WAVESIM_OK;
 }
 
-static wavesim_status list_live_receivers(ws_setup *setup, wavesim_error *error) {
-  const size_t count = (size_t)(WS_MAX(setup->model.shots, 1) * setup->model.receivers);
-  int64_t *live = setup->receiver_live = calloc(count + 1, sizeof *live);
+static wavesim_status list_live_receivers(const description_job *job, wavesim_error *error) {
+  const size_t count = (size_t)(WS_MAX(job->model->shots, 1) * job->model->receivers);
+  int64_t *live = job->arrays->receiver_live = calloc(count + 1, sizeof *live);
   if (!live) return WS_OUT_OF_MEMORY(error);
-  ws_mark_live_receivers(&setup->model, live);
-  setup->description.receiver_live = live;
-  setup->description_hash =
-      XXH3_64bits_withSeed(live, count * sizeof *live, setup->description_hash);
+  ws_mark_live_receivers(job->model, live);
+  job->result->receiver_live = live;
+  job->arrays->hash = XXH3_64bits_withSeed(live, count * sizeof *live, job->arrays->hash);
   return WAVESIM_OK;
 }
 
@@ -93,13 +98,13 @@ static void name_wavelet(const ws_spec *spec, const ws_spec_source *source, char
   }
 }
 
-static wavesim_status record_wavelet(ws_setup *setup, wavesim_error *error) {
-  const ws_model *model = &setup->model;
+static wavesim_status record_wavelet(const description_job *job, wavesim_error *error) {
+  const ws_model *model = job->model;
   ws_common_wavelet common;
   WS_TRY(ws_find_common_wavelet(model, &common, error));
   if (!common.source) return WAVESIM_OK;
-  setup->wavelet = common.samples;
-  ws_result_wavelet *wavelet = &setup->description.wavelet;
+  job->arrays->wavelet = common.samples;
+  ws_result_wavelet *wavelet = &job->result->wavelet;
   *wavelet = (ws_result_wavelet){.source_kind = ws_source_kind_names[common.source->kind],
                                  .delay = common.source->delay,
                                  .band = {common.band[0], common.band[1]},
@@ -112,8 +117,8 @@ static wavesim_status record_wavelet(ws_setup *setup, wavesim_error *error) {
         model->points_per_wavelength * model->highest_frequency / common.band[1];
   }
   name_wavelet(model->spec, common.source, wavelet->description, sizeof wavelet->description);
-  setup->description_hash = XXH3_64bits_withSeed(
-      common.samples, (size_t)common.count * sizeof(double), setup->description_hash);
+  job->arrays->hash = XXH3_64bits_withSeed(common.samples, (size_t)common.count * sizeof(double),
+                                           job->arrays->hash);
   return WAVESIM_OK;
 }
 
@@ -128,8 +133,9 @@ static void name_sides(const ws_spec *spec, ws_result_medium *medium) {
            names[side[0][1].kind], names[side[1][0].kind], names[side[1][1].kind]);
 }
 
-static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_error *error) {
-  const ws_model *model = &setup->model;
+static wavesim_status draw_medium(const description_job *job, ws_ranks *ranks,
+                                  wavesim_error *error) {
+  const ws_model *model = job->model;
   const int stride = (int)ws_divide_up(WS_MAX(model->nx, model->ny), PICTURE_SIDE);
   const ws_lattice region = {0, 0, (int)ws_divide_up(model->nx, stride),
                              (int)ws_divide_up(model->ny, stride), stride};
@@ -142,27 +148,28 @@ static wavesim_status draw_medium(ws_setup *setup, ws_ranks *ranks, wavesim_erro
   if (model->has_obstacles) wanted[count++] = &pictures.obstacle;
   if (model->has_initial_field) wanted[count++] = &pictures.initial_pressure;
   const size_t cells = (size_t)region.width * region.height, bytes = count * cells * sizeof(float);
-  setup->pictures = calloc(bytes + 1, 1);
-  if (!setup->pictures) return WS_OUT_OF_MEMORY(error);
-  for (size_t i = 0; i < count; i++) *wanted[i] = setup->pictures + i * cells;
-  setup->description.medium = (ws_result_medium){region,
-                                                 pictures.property[WS_SPEED],
-                                                 pictures.property[WS_DENSITY],
-                                                 pictures.property[WS_Q],
-                                                 pictures.obstacle,
-                                                 pictures.initial_pressure,
-                                                 ""};
-  name_sides(model->spec, &setup->description.medium);
+  job->arrays->pictures = calloc(bytes + 1, 1);
+  if (!job->arrays->pictures) return WS_OUT_OF_MEMORY(error);
+  for (size_t i = 0; i < count; i++) *wanted[i] = job->arrays->pictures + i * cells;
+  job->result->medium = (ws_result_medium){region,
+                                           pictures.property[WS_SPEED],
+                                           pictures.property[WS_DENSITY],
+                                           pictures.property[WS_Q],
+                                           pictures.obstacle,
+                                           pictures.initial_pressure,
+                                           ""};
+  name_sides(model->spec, &job->result->medium);
   WS_TRY(ws_model_draw(model, pictures, error));
-  setup->description_hash = XXH3_64bits_withSeed(setup->pictures, bytes, setup->description_hash);
-  return ws_ranks_reduce(ranks, setup->pictures, bytes, ws_reduce_or, error);
+  job->arrays->hash = XXH3_64bits_withSeed(job->arrays->pictures, bytes, job->arrays->hash);
+  return ws_ranks_reduce(ranks, job->arrays->pictures, bytes, ws_reduce_or, error);
 }
 
-wavesim_status ws_describe_result(ws_setup *setup, bool with_pictures, ws_ranks *ranks,
+wavesim_status ws_describe_result(const ws_model *model, bool with_pictures, ws_ranks *ranks,
+                                  ws_result_description *result, ws_described_arrays *arrays,
                                   wavesim_error *error) {
-  const ws_model *model = &setup->model;
+  const description_job *job = &(description_job){model, result, arrays};
   const ws_spec *spec = model->spec;
-  setup->description = (ws_result_description){
+  *result = (ws_result_description){
       .numerics_version = WS_NUMERICS_VERSION,
       .number_size = spec->scheme.precision,
       .nx = model->nx,
@@ -179,7 +186,6 @@ wavesim_status ws_describe_result(ws_setup *setup, bool with_pictures, ws_ranks 
       .corrects_traces = ws_corrects_traces(model),
       .trace_error = model->trace_error,
       .snapshot_error = model->snapshot_error,
-      .snapshot_every = setup->config->output.snapshot_every,
       .peak = spec->maps.peak,
       .rms = spec->maps.rms,
       .intensity = spec->maps.intensity,
@@ -188,8 +194,15 @@ wavesim_status ws_describe_result(ws_setup *setup, bool with_pictures, ws_ranks 
       .frequencies = spec->maps.frequencies,
       .shots = model->shots,
   };
-  WS_TRY(list_coordinates(setup, error));
-  WS_TRY(list_live_receivers(setup, error));
-  WS_TRY(record_wavelet(setup, error));
-  return with_pictures ? draw_medium(setup, ranks, error) : WAVESIM_OK;
+  WS_TRY(list_coordinates(job, error));
+  WS_TRY(list_live_receivers(job, error));
+  WS_TRY(record_wavelet(job, error));
+  return with_pictures ? draw_medium(job, ranks, error) : WAVESIM_OK;
+}
+
+void ws_described_arrays_release(ws_described_arrays *arrays) {
+  free(arrays->coordinates);
+  free(arrays->receiver_live);
+  free(arrays->wavelet);
+  free(arrays->pictures);
 }

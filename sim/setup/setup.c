@@ -4,7 +4,6 @@
 
 #include "base/machine.h"
 #include "config/changes.h"
-#include "sim/setup/description.h"
 
 wavesim_status ws_setup_read(ws_setup *setup, const ws_config *config, const ws_array *replacements,
                              ws_comm *comm, wavesim_error *error) {
@@ -122,7 +121,9 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
   ws_ranks ranks = ws_ranks_of(setup->comm);
   wavesim_status status = write_down_defaults(setup, error);
   if (status == WAVESIM_OK) {
-    status = ws_describe_result(setup, !options.plan_only, &ranks, error);
+    status = ws_describe_result(&setup->model, !options.plan_only, &ranks, &setup->description,
+                                &setup->described, error);
+    setup->description.snapshot_every = setup->config->output.snapshot_every;
     setup->description.config = setup->as_run->text;
     setup->description.snapshot_region = snapshot_region;
   }
@@ -131,10 +132,7 @@ wavesim_status ws_setup_build(ws_setup *setup, ws_model_options options, wavesim
 
 void ws_setup_release(ws_setup *setup) {
   ws_config_free(setup->as_run);
-  free(setup->coordinates);
-  free(setup->receiver_live);
-  free(setup->wavelet);
-  free(setup->pictures);
+  ws_described_arrays_release(&setup->described);
   ws_model_release(&setup->model);
   ws_inputs_release(&setup->inputs);
   *setup = (ws_setup){0};

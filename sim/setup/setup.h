@@ -5,8 +5,7 @@
 // All three are collective. Release the setup even after a failure, and do not move it.
 #pragma once
 
-#include "io/result.h"
-#include "sim/model/model.h"
+#include "sim/setup/description.h"
 #include "sim/setup/inputs.h"
 #include "sim/solver/options.h"
 
@@ -20,12 +19,7 @@ typedef struct {
       *as_run;  // the config with all that the model has worked out, which gives the same bits
   // The result of a run of all shots from step 0. With `plan_only` it has no pictures.
   ws_result_description description;
-  uint64_t description_hash;  // of its positions, wavelet and pictures
-
-  // Private.
-  double *coordinates, *wavelet;
-  int64_t *receiver_live;
-  float *pictures;
+  ws_described_arrays described;
 } ws_setup;
 
 // Reads the files that `config` names. Each rank reads only the rows of a map that it needs.

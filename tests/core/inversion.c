@@ -64,8 +64,13 @@ static void choose_point(const inversion *made, uint64_t *seed, double point[2])
 static void choose_shots(inversion *made, uint64_t number, uint64_t *seed) {
   const bool shares_wavelet = below(seed, 2);
   const double dt = number % 4 == 3 ? 3e-3 : 1.2e-3;  // the first takes several steps
-  made->shots = (wavesim_shots){
-      SHOTS, SOURCES, RECEIVERS, TIMES, dt, DOUBLES(made->sources), DOUBLES(made->receivers), {0}};
+  made->shots = (wavesim_shots){SHOTS,
+                                SOURCES,
+                                RECEIVERS,
+                                TIMES,
+                                dt,
+                                DOUBLES(made->sources),
+                                .receiver_positions = DOUBLES(made->receivers)};
   made->count[WAVELETS] = shares_wavelet ? TIMES : MOST_VALUES;
   for (int shot = 0; shot < SHOTS; shot++) {
     for (int s = 0; s < SOURCES; s++) choose_point(made, seed, made->sources[shot][s]);

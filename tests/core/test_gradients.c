@@ -209,8 +209,14 @@ static void a_long_record_in_a_closed_room_has_its_derivatives(void **state) {
                                  .right = WAVESIM_RIGID,
                                  .top = WAVESIM_RIGID,
                                  .bottom = WAVESIM_RIGID};
-  const wavesim_shots shots = {
-      1, 1, 1, LONG, 1e-3, DOUBLES(point), DOUBLES(point), {wavelet, LONG, WAVESIM_FLOAT32, false}};
+  const wavesim_shots shots = {1,
+                               1,
+                               1,
+                               LONG,
+                               1e-3,
+                               DOUBLES(point),
+                               DOUBLES(point),
+                               .wavelets = {wavelet, LONG, WAVESIM_FLOAT32, false}};
   const wavesim_array residual = {ones, LONG, WAVESIM_FLOAT32, false};
   const wavesim_perturbation change = {
       .speed = {ones, (int64_t)SIDE * SIDE, WAVESIM_FLOAT32, false}};

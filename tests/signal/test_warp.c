@@ -129,7 +129,7 @@ static void waves_get_their_true_frequency_up_to_the_last_sample(WS_UNUSED void 
   for (int trial = 0; trial < 60; trial++) {
     const int64_t every = trial % 2 ? 1 : 1 + lrand48() % 9, steps = (int64_t)exp(8.5 * drand48());
     const double highest = 1.2 / (double)every;
-    const waves self = {{WS_FLOAT64, 1, steps, every, 0},
+    const waves self = {{WS_FLOAT64, 1, steps, every, 0, false},
                         .frequency = {highest * drand48(), 0.02 * highest * drand48()}};
     double *corrected = correct(self, false);
     assert_true_waves(&self, corrected, 1e-7);
@@ -138,14 +138,14 @@ static void waves_get_their_true_frequency_up_to_the_last_sample(WS_UNUSED void 
 }
 
 static void a_wave_at_the_aliasing_limit_is_still_right(WS_UNUSED void **state) {
-  const waves self = {{WS_FLOAT64, 1, 5000, 5, 0}, .frequency = {0.8 * M_PI / 5, 0}};
+  const waves self = {{WS_FLOAT64, 1, 5000, 5, 0, false}, .frequency = {0.8 * M_PI / 5, 0}};
   double *corrected = correct(self, false);
   assert_true_waves(&self, corrected, 1e-3);
   free(corrected);
 }
 
 static void a_trace_has_the_same_bits_among_any_others(WS_UNUSED void **state) {
-  waves self = {{WS_FLOAT64, 3, 700, 1, 0}, {0.3, 0.7}, .kept_trace = 2};
+  waves self = {{WS_FLOAT64, 3, 700, 1, 0, false}, {0.3, 0.7}, .kept_trace = 2};
   double *among_few = correct(self, false);
   self.record.traces = 75;
   for (int threads = 1; threads <= 3; threads += 2) {
@@ -158,7 +158,7 @@ static void a_trace_has_the_same_bits_among_any_others(WS_UNUSED void **state) {
 }
 
 static void a_long_record_has_the_same_bits_through_a_scratch_file(WS_UNUSED void **state) {
-  const waves self = {{WS_FLOAT64, 2, 70000, 1, 0}, {0.004, 0.9}, .kept_trace = 1};
+  const waves self = {{WS_FLOAT64, 2, 70000, 1, 0, false}, {0.004, 0.9}, .kept_trace = 1};
   double *in_memory = correct(self, false), *through_file = correct(self, true);
   assert_true_waves(&self, in_memory, 1e-7);
   assert_memory_equal(in_memory, through_file, sizeof(double[70001]));

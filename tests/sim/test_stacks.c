@@ -86,7 +86,7 @@ static fixture *open_fixture(wavesim_fault *fault) {
                                 4e-3,
                                 DOUBLES(self->sources),
                                 DOUBLES(self->receivers),
-                                DOUBLES(self->wavelets)};
+                                .wavelets = DOUBLES(self->wavelets)};
   const ws_solver_options options = {
       .observer = {self, .on_event = count_event, .on_warning = count_warning},
       .backend = "reference",
@@ -136,7 +136,8 @@ static outcome run(fixture *self, int most) {
   const int64_t shots = ws_arguments_media(&self->arguments) * SHOTS;
   for (int first = 0; first < shots; first += found.shots.count, found.batches++) {
     ws_built_batch built;
-    assert_ok(build(self, (ws_batch_request){first, most, false}, &built, &error));
+    assert_ok(
+        build(self, (ws_batch_request){first, most, false, WS_TRACES_RESULT}, &built, &error));
     found.shots = built.shots;
     assert_ok(ws_solver_solve(self->solver, built.model, &sink, &(ws_reloads){0}, &error));
     found.checksum += ws_solver_summary(self->solver)->checksum;
@@ -205,8 +206,9 @@ static void a_request_bounds_its_batch(WS_UNUSED void **state) {
   static const struct {
     ws_batch_request request;
     int shots;
-  } cases[] = {{{0, 7, false}, 4}, {{2, 7, false}, 6}, {{2, 7, true}, 2},
-               {{3, 7, false}, 1}, {{0, 3, false}, 2}, {{0, 0, false}, 1}};
+  } cases[] = {{{0, 7, false, WS_TRACES_RESULT}, 4}, {{2, 7, false, WS_TRACES_RESULT}, 6},
+               {{2, 7, true, WS_TRACES_RESULT}, 2},  {{3, 7, false, WS_TRACES_RESULT}, 1},
+               {{0, 3, false, WS_TRACES_RESULT}, 2}, {{0, 0, false, WS_TRACES_RESULT}, 1}};
   fixture *self = open_fixture(NULL);
   assert_ok(set(self, &error));
   for (size_t c = 0; c < WS_COUNT(cases); c++) {
@@ -226,9 +228,10 @@ static void a_stack_has_the_worst_scales_and_seals_every_medium(WS_UNUSED void *
   assert_ok(set(self, &error));
   ws_built_batch built;
   ws_model_scales stacked, fastest;
-  assert_ok(build(self, (ws_batch_request){2 * SHOTS, SHOTS, true}, &built, &error));
+  assert_ok(
+      build(self, (ws_batch_request){2 * SHOTS, SHOTS, true, WS_TRACES_RESULT}, &built, &error));
   assert_ok(ws_model_find_scales(built.model, &fastest, &error));
-  assert_ok(build(self, (ws_batch_request){0, ALL_SHOTS, false}, &built, &error));
+  assert_ok(build(self, (ws_batch_request){0, ALL_SHOTS, false, WS_TRACES_RESULT}, &built, &error));
   assert_ok(ws_model_find_scales(built.model, &stacked, &error));
   assert_true(stacked.courant == fastest.courant && stacked.stiffness == fastest.stiffness);
   assert_true(stacked.nodes == MEDIA * fastest.nodes);
@@ -251,7 +254,8 @@ static void miscomputed_coefficients_are_built_again(WS_UNUSED void **state) {
     fault.seed = seed;
     self = open_fixture(&fault);
     assert_ok(set(self, &error));
-    assert_ok(build(self, (ws_batch_request){0, ALL_SHOTS, false}, &(ws_built_batch){0}, &error));
+    assert_ok(build(self, (ws_batch_request){0, ALL_SHOTS, false, WS_TRACES_RESULT},
+                    &(ws_built_batch){0}, &error));
     assert_int_equal(self->events, fault.struck);
     if (fault.struck) {  // the others wait for an engine
       const outcome found = run(self, ALL_SHOTS);
@@ -267,7 +271,7 @@ static void a_damaged_cache_is_noticed(WS_UNUSED void **state) {
   fixture *self = open_fixture(NULL);
   const outcome clean = run(self, ALL_SHOTS);
   ws_built_batch built;
-  assert_ok(build(self, (ws_batch_request){0, ALL_SHOTS, false}, &built, &error));
+  assert_ok(build(self, (ws_batch_request){0, ALL_SHOTS, false, WS_TRACES_RESULT}, &built, &error));
   const __typeof__(built.model->problem.sources) *sources = &built.model->problem.sources;
   const size_t bytes = (size_t)sources->sample_count * sizeof(double);
   int struck = 0;
@@ -322,7 +326,7 @@ static void refusals_name_the_model(WS_UNUSED void **state) {
 
   self->speed[2][7][5] = self->speed[3][7][5] = 3000;
   self->medium.max_speed = 2500;
-  const ws_batch_request all = {0, ALL_SHOTS, false};
+  const ws_batch_request all = {0, ALL_SHOTS, false, WS_TRACES_RESULT};
   assert_ok(set(self, &error));
   assert_int_equal(build(self, all, &(ws_built_batch){0}, &refusal), WAVESIM_BAD_INPUT);
   assert_non_null(strstr(refusal.message, "model 2: medium.max_speed: is 2500 m/s"));
