@@ -207,7 +207,7 @@ static void make_points(ws_problem *problem, const recipe *how, uint64_t *seed) 
   problem->receivers.taps = make_taps(probes, probes, seed);
   move_taps_near(problem);
   if (!(how->features & WALLS)) return;
-  problem->walls.nodes = pick_nodes(problem, seed, 0.9, 0);
+  problem->walls.nodes = pick_nodes(problem, seed, 0.9, 0.1);
   problem->walls.loss = zeros((size_t)problem->walls.nodes.count, sizeof(double));
   for (int64_t n = 0; n < problem->walls.nodes.count; n++) {
     problem->walls.loss[n] = uniform(seed, 0, 0.3) / (1 + how->medium);
