@@ -6,8 +6,10 @@
 #define TOLERANCE 0.03  // of the amplitude
 
 // Sums of squares over a shot's nodes: of the RMS in the maps, and of its distance from the last.
+// A constant in the last field raises `excess` by about itself times `field`.
 typedef struct {
   double maps, difference;
+  double field, excess;
 } powers;
 
 // The index of a map's frequency, or -1.
@@ -18,9 +20,9 @@ static int find_frequency(const ws_spec *spec, double frequency) {
   return -1;
 }
 
-// The shot's RMS is `scale` times `map`.
+// The shot's RMS is `scale` times `map`. `offset` is taken from the last field first.
 static powers measure(const ws_model *model, const ws_state *state, int shot, const double *map,
-                      double scale, double frequency) {
+                      double scale, double frequency, double offset) {
   const ws_problem *problem = &model->problem;
   const ws_rect grid = ws_user_grid(problem);
   const void *field = state->field[WS_PRIMARY], *change = state->field[problem->physics->driven];
@@ -33,12 +35,14 @@ static powers measure(const ws_model *model, const ws_state *state, int shot, co
         ((int64_t)shot * problem->axis[1].size + grid.y + y) * problem->axis[0].size;
     for (int64_t node = row + grid.x; node < row + grid.x + grid.width; node++) {
       const double rms = scale * *map++;
-      const double now = ws_get(problem->precision, field, node);
+      const double now = ws_get(problem->precision, field, node) - (rms != 0.0 ? offset : 0.0);
       const double quadrature =
           (ws_get(problem->precision, change, node) - (1.0 - cosine) * now) / sine;
       const double last = sqrt(0.5 * (now * now + quadrature * quadrature));
       sum.maps += rms * rms;
       sum.difference += (last - rms) * (last - rms);
+      sum.field += now * now;
+      sum.excess += now * (last * last - rms * rms);
     }
   }
   return sum;
@@ -57,9 +61,15 @@ static wavesim_status judge_shots(const ws_model *model, const ws_state *state, 
     if (!has_rms && tone != mapped)
       ws_model_map(model, state, WS_AMPLITUDE_MAP, mapped = tone, map);
     const double *own = map + (int64_t)shot * model->rows * model->nx;
-    powers sum = measure(model, state, shot, own, has_rms ? 1.0 : sqrt(0.5), frequency);
-    WS_TRY(ws_ranks_reduce(&model->builder->ranks, &sum, sizeof sum, ws_reduce_add, error));
-    *is_unsettled = sum.difference > TOLERANCE * TOLERANCE * sum.maps;
+    // Between walls, the start of a sine leaves a constant pressure, which is no ringing.
+    double offset = 0.0;
+    for (int tries = ws_has_walls(model->builder) ? 4 : 1; tries > 0; tries--) {
+      powers sum = measure(model, state, shot, own, has_rms ? 1.0 : sqrt(0.5), frequency, offset);
+      WS_TRY(ws_ranks_reduce(&model->builder->ranks, &sum, sizeof sum, ws_reduce_add, error));
+      *is_unsettled = sum.difference > TOLERANCE * TOLERANCE * sum.maps;
+      if (!*is_unsettled || sum.field == 0.0) break;
+      offset += sum.excess / sum.field;
+    }
   }
   return WAVESIM_OK;
 }
