@@ -156,14 +156,25 @@ static wavesim_status finish_shape(ws_binder *binder, ws_setting *group, void *t
   return finish_outline(binder, group, shape);
 }
 
+// `field` is the whole shape. An obstacle that absorbs is a rigid one with walls on its outline.
+static wavesim_status read_obstacle(ws_binder *binder, WS_UNUSED const ws_rule *rule,
+                                    ws_setting *setting, void *field) {
+  static const ws_choice kinds[] = {{"rigid", WS_OBSTACLE_RIGID}, {"free", WS_OBSTACLE_FREE}, {0}};
+  ws_spec_shape *shape = field;
+  ws_spec_side wall = {0};
+  shape->obstacle = WS_OBSTACLE_RIGID;
+  WS_TRY(ws_bind_wall_or_choice(binder, kinds, setting, &wall, &shape->obstacle));
+  shape->absorption = wall.absorption;
+  shape->is_diffuse = wall.is_diffuse;
+  return WAVESIM_OK;
+}
+
 static const ws_choice shape_kinds[] = {
     {"layer", WS_SHAPE_LAYER},     {"rectangle", WS_SHAPE_RECTANGLE}, {"circle", WS_SHAPE_CIRCLE},
     {"polygon", WS_SHAPE_POLYGON}, {"mask", WS_SHAPE_MASK},           {0}};
-static const ws_choice obstacles[] = {
-    {"rigid", WS_OBSTACLE_RIGID}, {"free", WS_OBSTACLE_FREE}, {0}};
 static const ws_rule shape_rules[] = {
     OUTLINE_RULES,
-    {WS_RULE(obstacle, ws_bind_choice), .choices = obstacles},
+    {.name = "obstacle", .read = read_obstacle},
     PROPERTY_RULES(false),
     {0},
 };

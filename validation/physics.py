@@ -27,6 +27,7 @@ import physics_search as search
 import physics_shapes as shapes
 import physics_stability as stability
 import physics_velocity as velocity
+import physics_walls as walls
 import physics_weights as weights
 from physics_run import DATA, PROGRAM, Case, Finding, RunError, Solver
 
@@ -58,6 +59,11 @@ CASES: list[Case] = [
     loss.fine_detail,
     loss.wall_absorption,
     decay.reverberation_time,
+    walls.drawn_wall_absorption,
+    walls.absorbing_cylinder,
+    walls.drawn_decay,
+    walls.diffuse_decay,
+    walls.drawn_room_errors,
     maps.steady_sine,
     maps.steady_echo,
     maps.steady_noise,

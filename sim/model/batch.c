@@ -71,7 +71,6 @@ static wavesim_status build_on_aperture(const ws_model *survey, int shot, struct
   WS_TRY(place_shots(builder, error));
   WS_TRY(ws_make_planes(builder, error));
   WS_TRY(ws_make_pml(builder, error));
-  WS_TRY(builder->physics->list_walls(builder, error));
   batch->seal = ws_problem_hash(&batch->problem);
   return WAVESIM_OK;
 }

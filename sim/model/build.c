@@ -53,8 +53,7 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_check_memory(builder, error));
   model->slowest = builder->speed.low;
   model->fastest = builder->speed.high;
-  model->lossless = !builder->attenuates && !ws_has_side(builder, WS_SIDE_ABSORBING) &&
-                    !ws_has_side(builder, WS_SIDE_WALL);
+  model->lossless = !builder->attenuates && !ws_boundaries_absorb(builder);
   WS_TRY(ws_prepare_initial_values(builder, error));
   WS_TRY(ws_scan_initial(builder, error));
   WS_TRY(ws_analyse_initial_field(builder, error));
@@ -65,7 +64,10 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_place_points(builder, error));
   WS_TRY(ws_choose_aperture(builder, error));
   const bool predicts = !builder->options.batches_only;
-  if (predicts || ws_averages(builder->spec)) WS_TRY(ws_sketch_medium(builder, error));
+  if (predicts || ws_averages(builder->spec)) {
+    WS_TRY(ws_sketch_medium(builder, error));
+    WS_TRY(ws_trace_reverberation(builder, error));
+  }
   WS_TRY(ws_plan_maps(builder, error));
   if (predicts) WS_TRY(ws_predict_errors(builder, error));
   return ws_advise(builder, error);
@@ -95,7 +97,6 @@ static wavesim_status build(ws_builder *builder, wavesim_error *error) {
   }
   WS_TRY(ws_make_planes(builder, error));
   if (!builder->options.batches_only) WS_TRY(ws_make_pml(builder, error));
-  WS_TRY(builder->physics->list_walls(builder, error));
   builder->model->seal = ws_problem_hash(&builder->model->problem);
   return builder->options.batches_only ? WAVESIM_OK : ws_hash_model(builder, error);
 }

@@ -31,9 +31,17 @@ bool ws_has_side(const ws_builder *builder, ws_side_kind kind) {
   return false;
 }
 
+bool ws_has_walls(const ws_builder *builder) {
+  return ws_has_side(builder, WS_SIDE_WALL) || builder->has_absorbing_obstacles;
+}
+
+bool ws_boundaries_absorb(const ws_builder *builder) {
+  return ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_walls(builder);
+}
+
 bool ws_holds_mean(const ws_builder *builder) {
   return ws_has_side(builder, WS_SIDE_FREE) || builder->has_free_obstacles ||
-         ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
+         ws_boundaries_absorb(builder);
 }
 
 int64_t ws_step_at(double time, double dt) {

@@ -47,8 +47,9 @@ typedef struct ws_outlines ws_outlines;
 
 struct ws_builder {
   const ws_spec *spec;  // points to the next
-  ws_spec own_spec;     // the caller's, with an order that is not 0 and shapes in grid coordinates
-  void *moved_shapes;   // those, if they differ from the caller's; one block from malloc
+  // The caller's, with an order that is not 0, no diffuse side, and shapes in grid coordinates.
+  ws_spec own_spec;
+  void *moved_shapes;  // those, if they differ from the caller's; one block from malloc
   const ws_model_physics *physics;
   ws_model_options options;
   ws_model *model;
@@ -78,11 +79,14 @@ struct ws_builder {
   ws_interval speed, density;  // outside obstacles
   bool attenuates;
   bool divisor_varies;  // physics->source_divisor is not 1 everywhere
-  bool has_free_obstacles;
+  bool has_free_obstacles, has_absorbing_obstacles;
   ws_unresolved unresolved;
   int plane_count;
   int planes[WS_MAX_PLANES];  // the indices of those that the problem needs
   struct ws_sketch *sketch;   // see sketch.h
+  // How far waves go among obstacles that absorb, until a hundredth of their energy is left. The
+  // low end is for sides that return nothing. Zeros without such obstacles, or without the sketch.
+  ws_interval reverberation;
 
   void *moved_initial_shapes;        // like moved_shapes
   ws_outlines *initial_outlines;     // of the initial shapes; one block from malloc
@@ -144,6 +148,10 @@ int ws_threads_for(const ws_builder *builder, int64_t tasks);
 
 // A wall that absorbs nothing counts as rigid.
 bool ws_has_side(const ws_builder *builder, ws_side_kind kind);
+
+// Whether a side or an obstacle is a wall that absorbs; and whether any of them absorbs at all.
+bool ws_has_walls(const ws_builder *builder);
+bool ws_boundaries_absorb(const ws_builder *builder);
 
 // Whether a side or an obstacle keeps the mean pressure from growing.
 bool ws_holds_mean(const ws_builder *builder);

@@ -185,8 +185,9 @@ static void direction_of(const ws_emitter *emitter, int index, double unit[2]) {
 
 static double survival_along(const ws_builder *builder, const ws_emitter *emitter,
                              const double unit[2], double distance) {
-  return ws_survival(builder, 0, emitter->center.x, unit[0] * distance) *
-         ws_survival(builder, 1, emitter->center.y, unit[1] * distance);
+  const double by_sides = ws_survival(builder, 0, emitter->center.x, unit[0] * distance) *
+                          ws_survival(builder, 1, emitter->center.y, unit[1] * distance);
+  return ws_survival_among_obstacles(builder, by_sides, distance);
 }
 
 // How far the waves go within the run, before only `share` of them are left in the grid.
@@ -273,7 +274,8 @@ typedef struct {
 static images images_of(const waves *all, int axis, double from, double to) {
   const ws_builder *builder = all->builder;
   if (all->emitter->spans[axis]) return (images){1, 1.0, {0.0}, {1.0}};
-  const double extent = ws_extent(builder, axis), echoes = ws_echo_path(builder, axis, 1e-4);
+  const double extent = ws_extent(builder, axis);
+  const double echoes = ws_path_among_obstacles(builder, ws_echo_path(builder, axis, 1e-4), 1e-4);
   const double farthest = ceil(WS_MIN(all->speed * all->duration, echoes) / extent);
   images found = {.stride = WS_MAX(1.0, ceil(farthest / MOST_IMAGES))};
   const bool mirrors = builder->axis[axis].edge[0] != WS_EDGE_PERIODIC;
@@ -282,7 +284,9 @@ static images images_of(const waves *all, int axis, double from, double to) {
     const bool is_mirrored = mirrors && 0.5 * cell != floor(0.5 * cell);
     const double offset = cell * extent + (is_mirrored ? extent - to : to) - from;
     found.offset[found.count] = offset;
-    found.survival[found.count] = ws_survival(builder, axis, from, offset);
+    // On average a path is pi / 4 times the sum of its parts along the two axes.
+    found.survival[found.count] = ws_survival_among_obstacles(
+        builder, ws_survival(builder, axis, from, offset), 0.25 * WS_PI * fabs(offset));
     found.count += found.survival[found.count] > 0.0 || i == 0;
   }
   return found;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "kernels/bits.h"
+#include "sim/model/outline.h"
 #include "sim/model/stages.h"
 
 static uint64_t hash_own_rows(const ws_builder *builder) {
@@ -40,6 +41,10 @@ static uint64_t hash_common(const ws_builder *builder) {
     const double side[] = {axis->size, axis->edge[end % 2], axis->pml[end % 2],
                            spec->boundary.side[end / 2][end % 2].absorption};
     hash = XXH3_64bits_withSeed(side, sizeof side, hash);
+  }
+  for (int64_t s = 0; s < spec->medium.shape_count; s++) {
+    const double admittance = builder->outlines->at[s].admittance;
+    if (admittance != 0.0) hash = ws_mix(hash + ws_double_bits(admittance));
   }
   for (int s = 0; s < ws_geometry_count(spec); s++) {
     hash = ws_mix(hash + ws_double_bits(builder->fits[s].pml_frequency));

@@ -4,6 +4,7 @@
 // So this also uses that the slope across a rigid outline is zero.
 #include "sim/model/kriging.h"
 
+#include "sim/model/outline.h"
 #include "sim/model/subcell.h"
 
 #define WAVENUMBER 0.3      // the waves' RMS along each axis, in radians a cell
@@ -39,6 +40,14 @@ static void observe(observations *known, observation one) {
   known->at[known->count++] = one;
 }
 
+static double largest_admittance(const ws_builder *builder, const ws_medium_patch *patch) {
+  double largest = 0.0;
+  for (int n = 0; n < patch->nearby_count; n++) {
+    largest = WS_MAX(largest, builder->outlines->at[patch->nearby[n]].admittance);
+  }
+  return largest;
+}
+
 // An outline closes the part of a cell that its faces leave open. So their apertures give its
 // normal times its length, and the volume gives its distance from the node.
 static void observe_rigid_outline(const ws_builder *builder, const ws_medium_patch *patch,
@@ -52,6 +61,9 @@ static void observe_rigid_outline(const ws_builder *builder, const ws_medium_pat
   }
   const double length = sqrt(dot(across.slope, across.slope));
   if (length == 0.0) return;
+  // The slope across an outline that absorbs is not zero, but this share of a wave's.
+  const double slope = largest_admittance(builder, patch) * WAVENUMBER * length;
+  across.variance += 2.0 * slope * slope;
   const double distance = ws_volume_of(patch, cell) - 0.5;
   for (int a = 0; a < 2; a++) {
     across.place[a] = of_node->place[a] + distance * across.slope[a] / length;

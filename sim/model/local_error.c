@@ -1,6 +1,7 @@
 // The constants are fitted to the errors that docs/shapes.md and docs/dispersion.md list.
 #include "sim/model/local_error.h"
 
+#include "sim/model/absorption.h"
 #include "sim/model/outline.h"
 
 #define FINER 0.4  // this share of the spacing is taken to resolve what the grid itself does not
@@ -13,6 +14,7 @@ ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, 
   for (int64_t s = 0; s < builder->spec->medium.shape_count; s++) {
     const ws_outline *outline = &builder->outlines->at[s];
     const ws_spec_shape *shape = outline->shape;
+    features.admittance = WS_MAX(features.admittance, outline->admittance);
     if (shape->kind == WS_SHAPE_MASK || !builder->spec->medium.subcell) {
       features.has_staircase[shape->obstacle != WS_OBSTACLE_NONE] = true;
     } else if (shape->obstacle) {
@@ -93,7 +95,7 @@ static double obstacle_error(const ws_builder *builder, const ws_features *featu
 }
 
 // The pressure has a kink at a wall's mirror, which a wide stencil rounds off.
-static double wall_error(const ws_builder *builder, double points) {
+static double side_wall_error(const ws_builder *builder, double points) {
   double absorption = 0.0;
   for (int s = 0; s < 4; s++) {
     const ws_spec_side *side = &builder->spec->boundary.side[s / 2][s % 2];
@@ -101,6 +103,12 @@ static double wall_error(const ws_builder *builder, double points) {
   }
   const double lost = 1.0 - sqrt(1.0 - absorption);  // of the amplitude
   return lost * lost * (builder->model->problem.radius > 1 ? 0.8 : 1.5 / points) / points;
+}
+
+// An obstacle absorbs at nodes, which lie up to half a cell before its outline.
+static double drawn_wall_error(const ws_features *features, double points) {
+  const double lost = 1.0 - ws_reflection_at(features->admittance, 1.0);
+  return 1.4 * lost * lost / points;
 }
 
 // A source is as wide as its weights, which are widest halfway between nodes.
@@ -156,7 +164,8 @@ double ws_local_error(const ws_builder *builder, const ws_features *features, co
                            worst_corner_error(features, of_traces, points, spacing),
                            of_traces ? gap_error(features, points, spacing) : 0.0,
                            reflections_error(scene, reflections, of_traces, each),
-                           wall_error(builder, points),
+                           side_wall_error(builder, points),
+                           drawn_wall_error(features, points),
                            of_traces ? near_field_error(builder, scene, spacing) : 0.0};
   double worst = 0.0;
   for (size_t i = 0; i < WS_COUNT(errors); i++) worst = WS_MAX(worst, errors[i]);

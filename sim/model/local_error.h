@@ -12,6 +12,7 @@ typedef struct {
   bool has_level, has_curved;            // outlines between two media
   double thinnest;                       // shape of another medium
   bool has_obstacle[WS_OBSTACLE_KINDS];  // with cut cells
+  double admittance;                     // the largest of any obstacle
   ws_all_corners corners;
 } ws_features;
 

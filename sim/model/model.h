@@ -54,7 +54,7 @@ typedef struct {
   // is 0 with `plan_only`.
   uint64_t hash;
   bool has_property[WS_PROPERTIES], has_obstacles, has_initial_field;
-  bool lossless;                  // neither the medium nor any side absorbs energy
+  bool lossless;                  // no medium, side or obstacle absorbs energy
   double slowest, fastest;        // wave speeds
   double highest_frequency;       // that the sources or the initial field excite; 0 with neither
   double points_per_wavelength;   // at that frequency and the slowest speed; 0 with neither

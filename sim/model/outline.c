@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/model/absorption.h"
+
 static const ws_interval everywhere = {-INFINITY, INFINITY};
 
 static ws_point corner(const ws_outline *outline, int64_t index) {
@@ -65,6 +67,11 @@ static bool wraps(const ws_builder *builder, const ws_outline *outline, int axis
          short_by <= 1.0 + WS_SNAP;
 }
 
+static double admittance_of(const ws_spec_shape *shape) {
+  return ws_admittance_of(shape->is_diffuse ? ws_normal_absorption(shape->absorption)
+                                            : shape->absorption);
+}
+
 wavesim_status ws_index_outlines(const ws_builder *builder, const ws_spec_shape *shapes,
                                  size_t count, bool subcell, ws_outlines **outlines,
                                  wavesim_error *error) {
@@ -81,6 +88,7 @@ wavesim_status ws_index_outlines(const ws_builder *builder, const ws_spec_shape 
     seen[shapes[s].obstacle] = true;
     outline->shape = &shapes[s];
     outline->kind = shapes[s].kind == WS_SHAPE_LAYER ? WS_SHAPE_RECTANGLE : shapes[s].kind;
+    outline->admittance = admittance_of(&shapes[s]);
     outline->chains = chains;
     chains += shapes[s].points.count;
     outline->bounds = bounds_of(outline);

@@ -12,6 +12,7 @@ typedef struct {
   const ws_spec_shape *shape;
   ws_shape_kind kind;  // a layer counts as a rectangle, which fills its bounds
   ws_box bounds;
+  double admittance;  // of an obstacle that absorbs, as in absorption.h; otherwise 0
   // It covers a periodic axis from the first node to the last, and so also the cell between them.
   bool wraps[2];
   bool follows[WS_OBSTACLE_KINDS];  // an earlier shape is of that kind, so it may cut into that

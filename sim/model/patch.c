@@ -63,6 +63,7 @@ static void paint(const ws_builder *builder, int index, ws_medium_patch *patch) 
   const uint8_t obstacle = (uint8_t)shape->obstacle;
   for (int cell = 0; cell < cells; cell++) {
     patch->obstacle[cell] = patch->covered[cell] ? obstacle : patch->obstacle[cell];
+    if (patch->covered[cell]) patch->top_shape[cell] = (int16_t)index;
   }
   for (int property = 0; property < WS_PROPERTIES; property++) {
     if (shape->property[property].kind == WS_MAP_ABSENT) continue;
@@ -85,6 +86,7 @@ void ws_patch_sample(const ws_builder *builder, ws_medium_patch *patch, bool *sh
     for (int cell = 0; cell < cells; cell++) patch->shape_of[property][cell] = WS_BACKGROUND;
   }
   memset(patch->obstacle, WS_OBSTACLE_NONE, (size_t)cells);
+  for (int cell = 0; cell < cells; cell++) patch->top_shape[cell] = WS_BACKGROUND;
   patch->cut_count = patch->nearby_count = 0;
   const ws_box window = ws_surroundings(builder, patch->line);
   for (int s = 0; s < builder->spec->medium.shape_count; s++) {

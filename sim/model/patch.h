@@ -17,6 +17,7 @@ struct ws_medium_patch {
   int nearby_count;
   int16_t nearby[WS_MAX_SHAPES];  // the shapes that may reach into its cells, in order
 
+  int16_t top_shape[WS_PATCH_CELLS];                // the last that covers a node, or WS_BACKGROUND
   int16_t shape_of[WS_PROPERTIES][WS_PATCH_CELLS];  // whose map a node's value is from
 
   // Only where shapes cover parts of cells; see subcell.h.
@@ -33,6 +34,11 @@ typedef struct {
 
 static inline int ws_patch_cells(const ws_medium_patch *patch) {
   return patch->line[0].count * patch->line[1].count;
+}
+
+// From a cell to its neighbour at one end of an axis.
+static inline int ws_stride_of(const ws_medium_patch *patch, int axis, int end) {
+  return (end ? 1 : -1) * (axis == 0 ? 1 : patch->line[0].count);
 }
 
 static inline double ws_density_at(const ws_builder *builder, const ws_medium_patch *patch,

@@ -56,6 +56,20 @@ double ws_fading_path(const ws_builder *builder, const double direct[2], double 
   return sqrt(path[0] * path[0] + path[1] * path[1]);
 }
 
+double ws_path_among_obstacles(const ws_builder *builder, double by_sides, double share) {
+  const ws_interval traced = builder->reverberation;
+  if (traced.high == 0.0) return by_sides;
+  const double scale = ws_log(share) / ws_log(WS_REVERBERATION_SHARE);
+  return WS_MAX(WS_MIN(by_sides, scale * traced.high), scale * traced.low);
+}
+
+double ws_survival_among_obstacles(const ws_builder *builder, double by_sides, double distance) {
+  const ws_interval traced = builder->reverberation;
+  if (traced.high == 0.0) return by_sides;
+  const double most = ws_power(WS_REVERBERATION_SHARE, distance / traced.high);
+  return WS_MAX(WS_MIN(by_sides, most), ws_power(WS_REVERBERATION_SHARE, distance / traced.low));
+}
+
 // In a duct, most of the energy goes toward the open ends.
 double ws_longest_path(const ws_builder *builder) {
   double direct[2];

@@ -4,6 +4,8 @@
 
 #include "sim/model/builder.h"
 
+#define WS_REVERBERATION_SHARE 0.01  // of the energy, at the end of builder->reverberation
+
 // The distance between the sides of an axis, or its period.
 double ws_extent(const ws_builder *builder, int axis);
 
@@ -24,6 +26,13 @@ double ws_echo_path(const ws_builder *builder, int axis, double share);
 // How far a wave travels until only `share` of its energy is left. Along each axis it goes `direct`
 // to the farther side, or not at all if that is 0. INFINITY if no side takes anything from it.
 double ws_fading_path(const ws_builder *builder, const double direct[2], double share);
+
+// Corrects such a path for obstacles that absorb: they hold the waves that open sides would let go,
+// and end those that closed sides would keep.
+double ws_path_among_obstacles(const ws_builder *builder, double by_sides, double share);
+
+// The same correction for the share of its energy that a ray has left after `distance`.
+double ws_survival_among_obstacles(const ws_builder *builder, double by_sides, double distance);
 
 // The longest path that matters, wherever the sources are. It may be INFINITY.
 double ws_longest_path(const ws_builder *builder);

@@ -46,11 +46,11 @@ typedef struct {
   // What the strength of a source at a node of a sampled patch is divided by.
   double (*source_divisor)(const ws_builder *builder, const ws_medium_patch *patch, int cell);
 
-  ws_build_stage *fill_planes;  // which have been allocated; also sets the problem's mechanisms
+  // They have been allocated. Also sets the problem's mechanisms and walls. Collective.
+  ws_build_stage *fill_planes;
   // Measures an absorbing side from the planes; zeros if nothing moves there. Collective along x.
   wavesim_status (*measure_side)(ws_builder *builder, int axis, int end, ws_side_courants *courants,
                                  wavesim_error *error);
-  ws_build_stage *list_walls;  // collective
 
   // A hash of `seed` and of what `fill_planes` reads from builder->material.
   uint64_t (*hash_material)(const ws_builder *builder, uint64_t seed);

@@ -1,5 +1,7 @@
 #include "sim/model/ray_cast.h"
 
+#include "sim/model/absorption.h"
+#include "sim/model/paths.h"
 #include "sim/model/shapes.h"
 
 ws_caster ws_new_caster(const ws_builder *builder) {
@@ -194,4 +196,34 @@ ws_segment ws_cast(ws_caster *caster, ws_point from, ws_point direction, double 
   fill(caster, ws_point_along(from, direction, 0.5 * line.found.length), &line.found);
   caster->work -= 16 + caster->shapes;
   return line.found;
+}
+
+double ws_echo_from(const ws_builder *builder, const ws_segment *segment, double cosine) {
+  if (!segment->obstacle) return 1.0;
+  return ws_reflection_at(builder->outlines->at[segment->shape].admittance, cosine);
+}
+
+// ---- Sides
+
+static double way_to_side(const ws_builder *builder, ws_point from, ws_point direction, int axis) {
+  const double pace = ws_coordinate(direction, axis), at = ws_coordinate(from, axis);
+  if (pace == 0.0) return INFINITY;
+  return WS_MAX(((pace > 0.0 ? ws_extent(builder, axis) : 0.0) - at) / pace, 0.0);
+}
+
+double ws_way_to_sides(const ws_builder *builder, ws_point from, ws_point direction) {
+  return WS_MIN(way_to_side(builder, from, direction, 0), way_to_side(builder, from, direction, 1));
+}
+
+ws_side_place ws_turn_at_side(const ws_builder *builder, ws_point *at, ws_point *direction) {
+  const int axis =
+      way_to_side(builder, *at, *direction, 1) < way_to_side(builder, *at, *direction, 0);
+  const ws_point normal = {!axis, axis};
+  const double pace = ws_coordinate(*direction, axis);
+  if (builder->axis[axis].edge[0] == WS_EDGE_PERIODIC) {
+    *at = ws_point_along(*at, normal, -copysign(ws_extent(builder, axis), pace));
+  } else {
+    *direction = ws_point_along(*direction, normal, -2.0 * pace);
+  }
+  return (ws_side_place){axis, pace > 0.0};
 }

@@ -31,3 +31,18 @@ typedef struct {
 
 // `direction` is a unit vector. An outline through `from` does not count.
 ws_segment ws_cast(ws_caster *caster, ws_point from, ws_point direction, double longest);
+
+// The share of the amplitude that an obstacle which absorbs sends back, by the cosine of the angle
+// to its normal. It is 1 for any other segment.
+double ws_echo_from(const ws_builder *builder, const ws_segment *segment, double cosine);
+
+// How far a line goes before it meets a side of the grid.
+double ws_way_to_sides(const ws_builder *builder, ws_point from, ws_point direction);
+
+typedef struct {
+  int axis, end;
+} ws_side_place;
+
+// Mirrors a line that has reached a side, or moves it to the opposite one if they are periodic.
+// Returns the side that it has reached.
+ws_side_place ws_turn_at_side(const ws_builder *builder, ws_point *at, ws_point *direction);

@@ -163,7 +163,8 @@ static void meet_outline(tracer *self, const ws_segment *near, const ws_segment 
   count(self->builder, near, far, repeats(path) * strength, &back);
   count_passage(self->builder, near, far, &on);
   back.direction = ws_point_along(path->direction, near->normal, -2.0 * along);
-  turn_back(&back, kept, inverts);
+  const double echo = ws_echo_from(self->builder, far, fabs(along));
+  turn_back(&back, kept * echo * echo, inverts);
   const ws_point sideways = ws_point_along(path->direction, near->normal, -along);
   on.direction = ws_point_along((ws_point){ratio * sideways.x, ratio * sideways.y}, near->normal,
                                 copysign(far_cosine, along));
@@ -174,27 +175,14 @@ static void meet_outline(tracer *self, const ws_segment *near, const ws_segment 
 
 // ---- Sides
 
-static double way_to_side(const ws_builder *builder, const ray *path, int axis) {
-  const double pace = ws_coordinate(path->direction, axis), at = ws_coordinate(path->at, axis);
-  if (pace == 0.0) return INFINITY;
-  return WS_MAX(((pace > 0.0 ? ws_extent(builder, axis) : 0.0) - at) / pace, 0.0);
-}
-
 static double way_to_sides(const ws_builder *builder, const ray *path) {
-  return WS_MIN(way_to_side(builder, path, 0), way_to_side(builder, path, 1));
+  return ws_way_to_sides(builder, path->at, path->direction);
 }
 
 static void meet_side(const ws_builder *builder, ray *path) {
-  const int axis = way_to_side(builder, path, 1) < way_to_side(builder, path, 0);
-  const ws_point normal = {!axis, axis};
-  const double pace = ws_coordinate(path->direction, axis);
-  turn_back(path, ws_reflectivity(builder, axis, pace > 0.0),
-            builder->axis[axis].edge[pace > 0.0] == WS_EDGE_ODD);
-  if (builder->axis[axis].edge[0] == WS_EDGE_PERIODIC) {
-    path->at = ws_point_along(path->at, normal, -copysign(ws_extent(builder, axis), pace));
-  } else {
-    path->direction = ws_point_along(path->direction, normal, -2.0 * pace);
-  }
+  const ws_side_place side = ws_turn_at_side(builder, &path->at, &path->direction);
+  turn_back(path, ws_reflectivity(builder, side.axis, side.end),
+            builder->axis[side.axis].edge[side.end] == WS_EDGE_ODD);
 }
 
 // ---- Receivers

@@ -52,8 +52,7 @@ static wavesim_status find_in_one_medium(const ws_model *model, ws_model_scales 
                               .epsilon = single ? FLT_EPSILON : DBL_EPSILON,
                               .least_peak = single ? 1e-22 : 1e-120,
                               .nodes = width * height * ws_shots(&model->problem)};
-  const bool absorbs =
-      ws_has_side(builder, WS_SIDE_ABSORBING) || ws_has_side(builder, WS_SIDE_WALL);
+  const bool absorbs = ws_boundaries_absorb(builder);
   WS_TRY(find_drift(model, !absorbs && !ws_has_side(builder, WS_SIDE_FREE), scales, error));
   scales->courant = model->fastest * model->dt / WS_MIN(builder->spacing[0], builder->spacing[1]);
   const double half_crossing = 0.5 * WS_MAX(model->nx, model->ny) / scales->courant;

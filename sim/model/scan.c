@@ -194,6 +194,10 @@ static wavesim_status scan_tiles(ws_builder *builder, medium_scan *all, wavesim_
   builder->unresolved = found->unresolved;
   const size_t bytes = (size_t)spec->medium.shape_count * sizeof(bool);
   WS_TRY(ws_ranks_reduce(ranks, all->shape_is_used, bytes, ws_reduce_or, error));
+  for (int64_t s = 0; s < spec->medium.shape_count; s++) {
+    builder->has_absorbing_obstacles |=
+        all->shape_is_used[s] && builder->outlines->at[s].admittance > 0.0;
+  }
   warn_of_unused_shapes(builder, all->shape_is_used);
   return WAVESIM_OK;
 }

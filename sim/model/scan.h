@@ -15,7 +15,7 @@ typedef void ws_derived_range(const ws_builder *builder, const ws_medium_patch *
                               ws_interval *range);
 
 // Collective. Refuses invalid values, warns of shapes that have no effect, and sets
-// builder->outlines and model->has_obstacles. `derive` may be NULL.
+// builder->outlines and the flags that say which obstacles there are. `derive` may be NULL.
 wavesim_status ws_scan_medium(ws_builder *builder, ws_derived_range *derive,
                               ws_medium_ranges *ranges, wavesim_error *error);
 

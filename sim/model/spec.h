@@ -127,6 +127,8 @@ typedef struct {
   int64_t array;     // mask: the nodes where the array is not zero,
   bool invert;       // or, if this is set, where it is zero
   ws_obstacle obstacle;
+  double absorption;  // of a rigid obstacle's outline; these two are as in ws_spec_side
+  bool is_diffuse;
   ws_spec_map property[WS_PROPERTIES];
   ws_spec_map pressure;
 } ws_spec_shape;

@@ -12,6 +12,7 @@ ws_build_stage ws_choose_time;            // time.c
 ws_build_stage ws_count_points;           // points.c
 ws_build_stage ws_place_points;           // points.c
 ws_build_stage ws_sketch_medium;          // sketch.c
+ws_build_stage ws_trace_reverberation;    // reverberation.c
 ws_build_stage ws_plan_maps;              // accumulate.c
 ws_build_stage ws_predict_errors;         // prediction.c
 ws_build_stage ws_advise;                 // advice.c

@@ -97,8 +97,9 @@ static void include(const ws_builder *builder, const ws_mean_medium *medium,
   const source_reach reach = reach_of(builder, source, shift);
   const double *direct = reach.direct;
   const double arrival = sqrt(direct[0] * direct[0] + direct[1] * direct[1]) / builder->speed.low;
-  const double path =
-      ws_fading_path(builder, direct, SETTLED * SETTLED) + scattered_path(builder, medium);
+  const double by_sides = ws_fading_path(builder, direct, SETTLED * SETTLED);
+  const double fading = ws_path_among_obstacles(builder, by_sides, SETTLED * SETTLED);
+  const double path = fading + scattered_path(builder, medium);
   const double decay = -ws_log(SETTLED) / ws_decay_rate(builder, medium, band.low);
   const double echoes = WS_MIN(path / medium->speed, decay);
   const double travel = isinf(echoes) ? arrival : WS_MAX(arrival, echoes);
@@ -112,7 +113,8 @@ static void include(const ws_builder *builder, const ws_mean_medium *medium,
   state->lasts = true;
   state->settles &= isfinite(echoes);
   for (int a = 0; a < 2; a++) {
-    state->lingers |= ws_is_closed(builder, a) && direct[a] > 0.0 && echoes < decay;
+    state->lingers |=
+        ws_is_closed(builder, a) && direct[a] > 0.0 && echoes < decay && fading == by_sides;
   }
   state->start = WS_MAX(state->start, start);
   state->window = WS_MAX(state->window, window);

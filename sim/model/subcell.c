@@ -112,10 +112,6 @@ bool ws_find_outlines(const ws_builder *builder, ws_medium_patch *patch) {
 
 // ---- nodes and faces ----
 
-static int stride_of(const ws_medium_patch *patch, int axis, int end) {
-  return (end ? 1 : -1) * (axis == 0 ? 1 : patch->line[0].count);
-}
-
 // Of any cell, but without its fluid. A free obstacle in a whole cell begins at the node.
 static ws_half_cell half_at(const ws_medium_patch *patch, int axis, int end, int cell) {
   const ws_cut_cell *cut = ws_cut_of(patch, cell);
@@ -133,7 +129,7 @@ double ws_way_to_free(const ws_medium_patch *patch, int axis, int end, int cell,
   for (int link = 0; link < links; link++) {
     const double near = half_at(patch, axis, end, cell).free_from_node;
     if (isfinite(near)) return link + near;
-    cell += stride_of(patch, axis, end);
+    cell += ws_stride_of(patch, axis, end);
     const double far = half_at(patch, axis, 1 - end, cell).free_from_side;
     if (isfinite(far)) return link + 0.5 + far;
   }
@@ -144,12 +140,16 @@ double ws_way_to_free(const ws_medium_patch *patch, int axis, int end, int cell,
 // wall between them, the nearer is held at zero.
 static bool is_nearest_to_free_wall(const ws_medium_patch *patch, const ws_cut_cell *cut) {
   for (int h = 0; h < 4; h++) {
-    const int axis = h / 2, end = h % 2, other = cut->cell + stride_of(patch, axis, end);
+    const int axis = h / 2, end = h % 2, other = cut->cell + ws_stride_of(patch, axis, end);
     const double way = cut->half[axis][end].free_from_node;
     if (isinf(way) || !half_at(patch, axis, 1 - end, other).open) continue;
     if (way <= ws_way_to_free(patch, axis, 1 - end, other, 1)) return true;
   }
   return false;
+}
+
+unsigned ws_kept_beyond(const ws_medium_patch *patch, int axis, int end, int cell) {
+  return half_at(patch, axis, 1 - end, cell + ws_stride_of(patch, axis, end)).kept;
 }
 
 // What a node leaves goes to the neighbours that stand for it: to each by how much of their side
@@ -159,8 +159,7 @@ static void find_gifts(const ws_medium_patch *patch, ws_cut_cell *cut) {
   for (int h = 0; h < 4; h++) {
     const int axis = h / 2, end = h % 2;
     const ws_half_cell *half = &cut->half[axis][end];
-    const unsigned kept =
-        half_at(patch, axis, 1 - end, cut->cell + stride_of(patch, axis, end)).kept;
+    const unsigned kept = ws_kept_beyond(patch, axis, end, cut->cell);
     claim[axis][end] = __builtin_popcount(half->left & kept) * half->left_area;
   }
   const double total = (claim[0][0] + claim[0][1]) + (claim[1][0] + claim[1][1]);
@@ -262,17 +261,11 @@ bool ws_sample_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect 
   return is_crossed || needs_halo;
 }
 
-void ws_sample_node(const ws_builder *builder, ws_medium_patch *patch, int x, int y) {
-  if (ws_sample_cells(builder, patch, (ws_rect){x, y, 1, 1}, WS_CUT_REACH, false)) {
-    ws_patch_crop(builder, patch, WS_CUT_REACH);
-  }
-}
-
 // The area that a node is given by its two neighbours along an axis.
 static double gift_to(const ws_medium_patch *patch, int axis, int cell) {
   double sum = 0.0;
   for (int end = 0; end < 2; end++) {
-    const ws_cut_cell *giver = ws_cut_of(patch, cell + stride_of(patch, axis, end));
+    const ws_cut_cell *giver = ws_cut_of(patch, cell + ws_stride_of(patch, axis, end));
     if (giver) sum += giver->half[axis][1 - end].gift;
   }
   return sum;
@@ -316,9 +309,9 @@ static double widening(const ws_medium_patch *patch, int axis, int cell, unsigne
   double sum = 0.0;
   for (int corner = 0; corner < 2; corner++) {
     if (!(kept & ws_corner_bit(corner))) continue;
-    const int beside = cell + stride_of(patch, 1 - axis, corner);
+    const int beside = cell + ws_stride_of(patch, 1 - axis, corner);
     const ws_cut_cell *near = ws_cut_of(patch, beside);
-    const ws_cut_cell *far = ws_cut_of(patch, beside + stride_of(patch, axis, 1));
+    const ws_cut_cell *far = ws_cut_of(patch, beside + ws_stride_of(patch, axis, 1));
     sum += WS_MAX(near ? near->half[axis][1].left_from_corner[1 - corner] : 0.0,
                   far ? far->half[axis][0].left_from_corner[1 - corner] : 0.0);
   }
@@ -326,7 +319,7 @@ static double widening(const ws_medium_patch *patch, int axis, int cell, unsigne
 }
 
 ws_face ws_face_after(const ws_builder *builder, const ws_medium_patch *patch, int axis, int cell) {
-  const int next = cell + stride_of(patch, axis, 1);
+  const int next = cell + ws_stride_of(patch, axis, 1);
   const ws_half_cell near = half_with_fluid(builder, patch, axis, 1, cell);
   const ws_half_cell far = half_with_fluid(builder, patch, axis, 0, next);
   if (!(near.open & far.open)) return (ws_face){.density = INFINITY};

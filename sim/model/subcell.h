@@ -18,8 +18,8 @@ void ws_average_cut_cells(const ws_builder *builder, ws_medium_patch *patch, boo
 bool ws_sample_cells(const ws_builder *builder, ws_medium_patch *patch, ws_rect area, int halo,
                      bool needs_halo);
 
-// Leaves the patch on one node of the whole grid, with the mean properties of its cell.
-void ws_sample_node(const ws_builder *builder, ws_medium_patch *patch, int x, int y);
+// The points on one side of a cell that the neighbour there stands for, as in ws_half_cell.
+unsigned ws_kept_beyond(const ws_medium_patch *patch, int axis, int end, int cell);
 
 // The area that a node stands for, in cells.
 double ws_volume_of(const ws_medium_patch *patch, int cell);

@@ -23,8 +23,15 @@ static void warn_of_first_excess(ws_builder *builder) {
     warn_of_excess(builder, side->origin, "diffuse_absorption", side->absorption);
     return;
   }
+  for (int64_t s = 0; s < spec->medium.shape_count; s++) {
+    const ws_spec_shape *shape = &spec->medium.shapes[s];
+    if (!is_out_of_reach(shape->is_diffuse, shape->absorption)) continue;
+    warn_of_excess(builder, shape->origin, "obstacle.diffuse_absorption", shape->absorption);
+    return;
+  }
 }
 
+// Those of obstacles are converted with their outlines.
 wavesim_status ws_convert_absorptions(ws_builder *builder, WS_UNUSED wavesim_error *error) {
   warn_of_first_excess(builder);
   for (int s = 0; s < 4; s++) {

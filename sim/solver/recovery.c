@@ -93,7 +93,8 @@ static wavesim_error likely_cause(const ws_model *model, const ws_alarm *alarm) 
   } else if (model->lossless) {
     ws_explain(&cause, "dt is at the very limit, or rounding has built up; try less, or float64");
   } else {
-    ws_explain(&cause, "an absorbing side or the attenuation is unstable; try a smaller dt");
+    ws_explain(&cause,
+               "an absorbing side, a wall or the attenuation is unstable; try a smaller dt");
   }
   return cause;
 }

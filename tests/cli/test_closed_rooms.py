@@ -56,9 +56,10 @@ def stored_sums(wavesim):
         ({"boundary": '{ all = "rigid"; bottom = "absorbing"; width = 4; }'}, 1),
         ({"boundary": '{ all = "rigid"; bottom = "free"; }'}, 1),
         ({"boundary": '{ all = "rigid"; left = { absorption = 0.01; }; }'}, 2),
+        ({"medium": medium(*MAZE).replace('"rigid"', "{ absorption = 0.01; }")}, 2),
         ({"scheme": '{ order = 4; precision = "float64"; }'}, 0),
     ],
-    ids=["box", "one is silent", "periodic", "absorbing", "free", "wall", "float64"],
+    ids=["box", "one is silent", "periodic", "absorbing", "free", "wall", "drawn wall", "float64"],
 )
 def test_which_rooms_are_closed(wavesim, config, groups, count):
     wavesim("run", config(**ROOMS | groups), "--backend=cpu", f"--set=time.steps={PERIOD + 1}")

@@ -75,8 +75,10 @@ static void reads_only_the_fluid(void **unused) {
       "  obstacle = \"rigid\"; } ); };",
       // At a higher order the scheme's own field leaves a smooth wave near such a wall.
       "medium = { speed = 1; }; boundary = { right = { absorption = 0.5; }; };"
-      "scheme = { order = 2; };"};
-  const double last[] = {20.29, 24.29, 40.0}, limit[] = {0.003, 0.003, 0.03};
+      "scheme = { order = 2; };",
+      "medium = { speed = 1; shapes = ( { type = \"rectangle\"; from = [21.3, -1]; to = [50, 50];"
+      "  obstacle = { absorption = 0.9; }; } ); };"};
+  const double last[] = {20.29, 24.29, 40.0, 21.29}, limit[] = {0.003, 0.003, 0.03, 0.05};
   for (size_t c = 0; c < WS_COUNT(configs); c++) {
     assert_true(worst_error(configs[c], wave, (ws_point){1.0, 0.0}, wave_slope,
                             (ws_point){last[c] - 6.0, 11.0}, (ws_point){last[c], 17.0}) < limit[c]);

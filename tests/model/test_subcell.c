@@ -78,7 +78,7 @@ static void append_outline(shape_list *list, uint64_t *seed, canvas on) {
 static shape_list random_shapes(uint64_t seed, canvas on, int count) {
   static const char *const fills[] = {
       "obstacle = \"rigid\"",
-      "obstacle = \"rigid\"",
+      "obstacle = { absorption = 0.2; }",
       "obstacle = \"free\"",
       "speed = 0.7",
       "density = 2.5",

@@ -129,7 +129,6 @@ const ws_model_physics ws_acoustic_model = {
     .source_divisor = ws_relative_density,
     .fill_planes = ws_acoustic_fill_planes,
     .measure_side = ws_acoustic_measure_side,
-    .list_walls = ws_acoustic_list_walls,
     .hash_material = hash_material,
     .initial_state = ws_acoustic_initial_state,
     .find_scales = ws_acoustic_find_scales,

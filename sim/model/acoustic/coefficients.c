@@ -2,6 +2,7 @@
 
 #include "sim/model/acoustic/cut_cells.h"
 #include "sim/model/acoustic/differences.h"
+#include "sim/model/wall_lengths.h"
 
 // Neighbouring nodes usually have the same loss, so the last result is reused.
 static void relax(const ws_builder *builder, ws_acoustic_patch *patch) {
@@ -117,18 +118,44 @@ static void crop(const ws_builder *builder, ws_acoustic_patch *patch, int halo) 
   ws_patch_crop(builder, &patch->sampled, halo);
 }
 
-bool ws_compute_material(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect area) {
+// The volumes change the moduli, and the walls' admittances must change in proportion.
+static void apply_volumes(const ws_builder *builder, ws_acoustic_patch *patch, bool with_walls) {
+  const int cells = with_walls ? ws_patch_cells(&patch->sampled) : 0;
+  for (int cell = 0; cell < cells; cell++) {
+    if (patch->modulus[cell] > 0.0) patch->admittance[cell] /= patch->modulus[cell];
+  }
+  ws_apply_volumes(builder, patch);
+  for (int cell = 0; cell < cells; cell++) patch->admittance[cell] *= patch->modulus[cell];
+}
+
+static bool compute(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect area,
+                    bool with_walls) {
   const bool coupled = ws_material_of(builder)->coupled;
   const int halo = coupled ? WS_MATERIAL_REACH : 1;
-  const bool has_halo =
-      ws_sample_cells(builder, &patch->sampled, area, halo, ws_may_have_soft_nodes(builder));
+  const bool has_halo = ws_sample_cells(builder, &patch->sampled, area, halo,
+                                        with_walls || ws_may_have_soft_nodes(builder));
+  if (with_walls) ws_measure_walls(builder, &patch->sampled, patch->admittance);
   compute_moduli(builder, patch);
   if (coupled) compute_couplings(builder, patch);
   const bool has_loads = coupled && patch->sampled.cut_count;
   if (has_loads) {
-    ws_apply_volumes(builder, patch);
+    apply_volumes(builder, patch, with_walls);
     ws_crop_values(&patch->sampled, halo, patch->load, sizeof(double));
   }
+  if (with_walls) ws_crop_values(&patch->sampled, halo, patch->admittance, sizeof(double));
   if (has_halo) crop(builder, patch, halo);
   return has_loads;
+}
+
+bool ws_compute_material(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect area) {
+  return compute(builder, patch, area, false);
+}
+
+void ws_compute_material_and_walls(const ws_builder *builder, ws_acoustic_patch *patch,
+                                   ws_rect area) {
+  // An obstacle that later shapes cover entirely leaves the material uncoupled.
+  const bool with_walls = builder->has_absorbing_obstacles && ws_material_of(builder)->coupled;
+  compute(builder, patch, area, with_walls);
+  if (with_walls || !ws_has_walls(builder)) return;
+  memset(patch->admittance, 0, (size_t)ws_patch_cells(&patch->sampled) * sizeof(double));
 }

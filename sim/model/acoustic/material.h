@@ -21,6 +21,9 @@ typedef struct {
   // If the material is coupled: as in ws_coupling, wherever the pair's far node is in the patch.
   double coupling[2][WS_MAX_RADIUS][WS_PATCH_CELLS];
   double load[WS_PATCH_CELLS];  // see load.h
+  // If the model has walls that absorb: their admittance times their length, over twice the area
+  // that the node stands for. In 1 / m.
+  double admittance[WS_PATCH_CELLS];
   double work[WS_PATCH_CELLS];  // more scratch space
 } ws_acoustic_patch;
 

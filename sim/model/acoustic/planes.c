@@ -4,6 +4,7 @@
 #include "kernels/acoustic/acoustic.h"
 #include "sim/model/acoustic/coefficients.h"
 #include "sim/model/acoustic/stages.h"
+#include "sim/model/acoustic/walls.h"
 
 // Stores the tile's part of `values`, which are not negative. It rounds as ws_put does, but in
 // loops that vectorize.
@@ -23,13 +24,13 @@ static void store(const ws_problem *problem, const ws_acoustic_patch *patch, ws_
 }
 
 static void fill_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rect tile,
-                      WS_UNUSED void *context) {
+                      void *walls) {
   ws_acoustic_patch *patch = (ws_acoustic_patch *)memory;
   const ws_problem *problem = &builder->model->problem;
   const double excess = ws_material_of(builder)->excess;
   const int more = ws_material_of(builder)->coupled ? problem->radius : 0;
   const ws_rect area = {tile.x, tile.y, tile.width + more, tile.height + more};
-  ws_compute_material(builder, patch, ws_in_whole(builder, area));
+  ws_compute_material_and_walls(builder, patch, ws_in_whole(builder, area));
   if (builder->attenuates) {
     for (int cell = 0; cell < ws_patch_cells(&patch->sampled); cell++) {
       const double factor = 1.0 + excess * patch->strength[cell];
@@ -39,6 +40,7 @@ static void fill_tile(const ws_builder *builder, ws_medium_patch *memory, ws_rec
     store(problem, patch, tile, patch->strength, problem->medium.plane[WS_RELAXATION]);
   }
   ws_scale_moduli(builder, patch, tile);
+  if (ws_has_walls(builder)) ws_damp_tile(builder, patch, tile, walls);
   store(problem, patch, tile, patch->modulus, problem->medium.plane[WS_STIFFNESS]);
   if (!ws_material_of(builder)->coupled) return;
   for (int axis = 0; axis < 2; axis++) {
@@ -57,5 +59,9 @@ wavesim_status ws_acoustic_fill_planes(ws_builder *builder, wavesim_error *error
   const int above = down->ghost[0] ? 0 : WS_MARGIN, below = down->ghost[1] ? 0 : WS_MARGIN;
   const ws_rect area = {-WS_MARGIN, -above, problem->axis[0].size + 2 * WS_MARGIN,
                         above + down->size + below};
-  return ws_each_tile(builder, area, fill_tile, NULL, error);
+  ws_wall_list walls = {0};
+  wavesim_status status = ws_each_tile(builder, area, fill_tile, &walls, error);
+  if (status == WAVESIM_OK && ws_has_walls(builder)) status = ws_set_walls(builder, &walls, error);
+  free(walls.at);
+  return status;
 }

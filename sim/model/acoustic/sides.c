@@ -1,14 +1,14 @@
 // What the sides do to the coefficients: nodes that are held at zero, and absorbing walls. Also
 // the speeds that a PML is tuned to.
 #include "kernels/acoustic/acoustic.h"
+#include "sim/model/absorption.h"
 #include "sim/model/acoustic/stages.h"
 
 double ws_wall_admittance(const ws_builder *builder, int axis, int node) {
   const int last = builder->axis[axis].size - 1;
   const ws_spec_side *side = &builder->spec->boundary.side[axis][node != 0];
   if ((node != 0 && node != last) || side->kind != WS_SIDE_WALL) return 0.0;
-  const double reflection = sqrt(1.0 - side->absorption);
-  return (1.0 - reflection) / (1.0 + reflection) / builder->spacing[axis];
+  return ws_admittance_of(side->absorption) / builder->spacing[axis];
 }
 
 // How the sides affect the nodes of a tile along one axis.
@@ -44,49 +44,9 @@ void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rec
     for (int i = 0, cell = start; i < tile.width; i++, cell++) {
       // The walls behind the PMLs would let a mean pressure stay for ever. In open space it fades.
       if (across.ends_pml[i] && down.ends_pml[j]) patch->modulus[cell] = 0.0;
-      const double admittance = across.admittance[i] + down.admittance[j];
-      if (admittance == 0.0 || patch->sampled.obstacle[cell]) continue;
-      patch->modulus[cell] /= 1.0 + admittance * patch->sampled.property[WS_SPEED][cell] * dt;
+      if (has_walls) patch->admittance[cell] += across.admittance[i] + down.admittance[j];
     }
   }
-}
-
-// Adds the node if it is on a wall, and returns its g = admittance * speed * dt / spacing. `row` is
-// its row in the whole grid.
-static double add_wall_node(ws_builder *builder, ws_medium_patch *patch, ws_node node, int row) {
-  ws_problem *problem = &builder->model->problem;
-  const double admittance =
-      ws_wall_admittance(builder, 0, node.x) + ws_wall_admittance(builder, 1, row);
-  if (admittance == 0.0) return 0.0;
-  ws_sample_node(builder, patch, node.x, row);
-  if (patch->obstacle[0]) return 0.0;
-  const double g = admittance * patch->property[WS_SPEED][0] * problem->dt;
-  problem->walls.loss[problem->walls.nodes.count] = 2.0 * g / (1.0 + g);
-  problem->walls.nodes.at[problem->walls.nodes.count++] = node;
-  return g;
-}
-
-wavesim_status ws_acoustic_list_walls(ws_builder *builder, wavesim_error *error) {
-  ws_problem *problem = &builder->model->problem;
-  if (!ws_has_side(builder, WS_SIDE_WALL)) return WAVESIM_OK;
-  const int width = problem->axis[0].size, height = problem->axis[1].size;
-  const size_t perimeter = 2 * ((size_t)width + (size_t)height);
-  problem->walls.nodes.at = malloc(perimeter * sizeof(ws_node));
-  problem->walls.loss = malloc(perimeter * sizeof(double));
-  if (!problem->walls.nodes.at || !problem->walls.loss) return WS_OUT_OF_MEMORY(error);
-  ws_medium_patch *patch = malloc(sizeof *patch);
-  if (!patch) return WS_OUT_OF_MEMORY(error);
-  double *strongest = &ws_material_of(builder)->strongest_wall;
-  for (int y = 0; y < height; y++) {
-    const int row = ws_whole_row(problem, y);
-    const int stride = row == 0 || row == builder->axis[1].size - 1 ? 1 : WS_MAX(1, width - 1);
-    for (int x = 0; x < width; x += stride) {
-      const double g = add_wall_node(builder, patch, (ws_node){.x = x, .y = y}, row);
-      *strongest = WS_MAX(*strongest, g);
-    }
-  }
-  free(patch);
-  return ws_ranks_reduce(&builder->ranks, strongest, sizeof(double), ws_reduce_max, error);
 }
 
 // Zeros where the node is held. Density and modulus are in the units of the planes.

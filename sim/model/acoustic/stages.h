@@ -14,11 +14,11 @@ ws_build_stage ws_acoustic_fill_planes;
 // A wall obeys dp/dn = -(admittance / speed) dp/dt. Returns admittance / spacing for a node on a
 // wall of this axis, and 0 for other nodes.
 double ws_wall_admittance(const ws_builder *builder, int axis, int node);
-// Turns the moduli of a patch that starts at `tile` into stiffnesses.
+// Turns the moduli of a patch that starts at `tile` into stiffnesses, and adds the sides' walls to
+// its admittances.
 void ws_scale_moduli(const ws_builder *builder, ws_acoustic_patch *patch, ws_rect tile);
 wavesim_status ws_acoustic_measure_side(ws_builder *builder, int axis, int end,
                                         ws_side_courants *courants, wavesim_error *error);
-ws_build_stage ws_acoustic_list_walls;
 
 // chain.c
 wavesim_status ws_acoustic_chain_medium(const ws_builder *builder, const ws_medium_chain *chain,
