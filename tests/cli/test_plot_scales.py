@@ -12,6 +12,7 @@ from panels import assert_in_proportion, drawn, legend, stored, titles
 
 from wavesim.plot import data
 from wavesim.plot.gain import gained
+from wavesim.plot.style import amount
 from wavesim.plot.views import VIEWS
 
 pytestmark = pytest.mark.slow
@@ -55,8 +56,9 @@ def test_the_overview_has_density_initial_pressure_and_sides(result, tmp_path):
     assert legend(density)[-3:] == ["wall and its absorption", "free side", "absorbing side"]
     left, right, top, bottom = (side.get_edgecolor() for side in density.spines.values())
     assert left == right and len({left, top, bottom}) == 3
-    walls = {text.xy: text.get_text() for text in density.texts}
-    assert walls == {(0, 0.5): "0.5", (1, 0.5): "0.2 diffuse"}
+    walls = {(0, 0.5): "0.5", (1, 0.5): "0.2 diffuse"}
+    receivers = {(100, 100): "0", (200, 100): "1", (300, 100): "2"}
+    assert {tuple(text.xy): text.get_text() for text in density.texts} == walls | receivers
 
 
 def test_coordinates_are_the_users_and_dead_receivers_are_left_out(result):
@@ -137,6 +139,18 @@ def test_a_focus_is_marked_though_the_maximum_is_elsewhere(result, tmp_path, arr
     ]
 
 
+def test_a_factor_of_ten_in_intensity_and_heating_is_ten_decibels(result):
+    path = result(
+        medium="{ speed = 1500.0; density = 1000.0; q = 50.0; }",
+        output="{ maps = { intensity = true; heating = true; }; }",
+    )
+    units = {"intensity": "W/m²", "heating": "W/m³"}
+    for axes, name in zip(drawn(path, "maps"), units, strict=True):
+        values = stored(path, name)
+        assert titles([axes]) == [f"{name.title()}: max {amount(values.max(), units[name])}"]
+        assert np.allclose(10 ** (axes.images[0].get_array() / 10), values / values.max())
+
+
 def test_velocity_is_drawn_in_its_units(result):
     path = result(
         medium="{ speed = 1500.0; density = 1000.0; }",
@@ -200,6 +214,23 @@ def test_a_room_gets_its_reverberation_time(result):
     bands = [label.get_text() for label in octaves.get_xticklabels()]
     assert bands[:4] == ["63 Hz", "125 Hz", "250 Hz", "500 Hz"]
     assert np.allclose(octaves.containers[0].lines[0].get_ydata()[:4], expected, rtol=0.05)
+
+
+@pytest.mark.parametrize("obstacle", ["{ absorption = 0.2; }", '"rigid"'])
+def test_a_room_drawn_from_obstacles_gets_its_decay(result, obstacle):
+    """Its walls are 3.2 m apart, and beyond them are absorbing sides."""
+    solid = f'{{ type = "layer"; obstacle = {obstacle}; }}'
+    air = '{ type = "rectangle"; from = [-1.0, 0.42]; to = [1.0, 3.62]; speed = 343.0; }'
+    path = result(
+        boundary='{ all = "absorbing"; left = "rigid"; right = "rigid"; }',
+        **DUCT | {"medium": f"{{ speed = 343.0; shapes = ( {solid}, {air} ); }}"},
+    )
+    title = titles(drawn(path, "overview"))[3]
+    if obstacle == '"rigid"':
+        assert title == "Decay: the sound does not decay within the record"
+    else:
+        time = float(re.fullmatch(r"Decay: reverberation time T30 = (\S+) s", title)[1])
+        assert time == pytest.approx(-6 * 3.2 / 343 / np.log10(0.8), rel=0.03)
 
 
 def test_a_room_without_loss_gets_no_reverberation_time(result):

@@ -97,7 +97,7 @@ def summary(decays: list[Decay]) -> str:
     name = min(decay.measure for decay in measured)
     mean = np.mean([getattr(decay, name.lower()) for decay in measured])
     text = f"reverberation time {name} = {seconds(float(mean))}"
-    return text + (f", the mean of {len(measured)}" if len(measured) > 1 else "")
+    return text + (f", mean of {len(measured)} receivers" if len(measured) > 1 else "")
 
 
 def draw_decay(request: Request, axes: Axes) -> None:

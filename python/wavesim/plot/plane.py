@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import offset_copy
 
 from .data import Array, Image, Run
+from .request import MAX_LINES
 from .style import INK, WAVES, Axes, Unit, colour_bar, edges, in_full
 
 OBSTACLE = "#52606d"
@@ -120,6 +121,14 @@ class Plane:
         elif points.size:
             self.mark(points, label, size, edgecolors="white", linewidths=0.6, **style)
 
+    def number_receivers(self, numbers: Array) -> None:
+        """As their traces are numbered."""
+        places = self.run.positions("receiver").T / self.unit.size
+        for number in numbers:
+            self.axes.annotate(
+                str(number), places[number], (5, 0), textcoords="offset points", va="center", size=7
+            )
+
     def show_points(self) -> None:
         run = self.run
         live, sources, shots = run.live(), run.sources(), run.shot_points()
@@ -127,6 +136,8 @@ class Plane:
         if dead := len(run.receivers()) - live.sum():
             label += f", and {dead} dead"
         self.mark_elements(run.positions("receiver")[:, live], label, 45, marker="v", color=INK)
+        if 1 < live.sum() <= MAX_LINES:
+            self.number_receivers(np.flatnonzero(live))
         if shots.shape[1] > 1:
             self.mark(shots, counted(shots.shape[1], "shot"), 9, color="#f7a1a8", linewidths=0)
         self.mark_elements(
