@@ -59,11 +59,16 @@ def plane_pressure(solver: Solver) -> Iterator[Finding]:
         "in a rigid side": (across(0) | SOURCE, periodic | {"left": "rigid"}, {}),
         "in a wall": (across(0) | SOURCE, periodic | {"left": {"absorption": 0.7}}, {}),
         "on a rigid obstacle": (across(1.03) | SOURCE, periodic, {"shapes": backing}),
+        "on an absorbing obstacle": (
+            across(1.03) | SOURCE,
+            periodic,
+            {"shapes": [backing[0] | {"obstacle": {"absorption": 0.7}}]},
+        ),
     }
     for name, (source, boundary, medium) in cases.items():
         config = scene(65, ROWS, 8, boundary=boundary, sources=[source])
         config |= {"medium": {"speed": 1} | medium, "receivers": points((3.5, 0.1))}
-        if name in ("in a wall", "on a rigid obstacle"):  # which are of second order
+        if name == "in a wall" or "obstacle" in name:  # which are of second order
             config["grid"] = {"nx": 193, "ny": ROWS, "dx": DX / 3, "dy": DX}
         traces = solver.run(config).traces
         time = np.arange(len(traces))[:, None] * DT - (3.5 - source["from"][0])

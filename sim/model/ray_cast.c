@@ -135,12 +135,14 @@ static int nearest_node(const ws_builder *builder, ws_point point, int axis) {
   return (int)WS_MIN(WS_MAX(nearest, 0.0), builder->size[axis] - 1);
 }
 
-const ws_spec_shape *ws_shape_at(const ws_builder *builder, ws_point point) {
+const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point) {
   const int x = nearest_node(builder, point, 0), y = nearest_node(builder, point, 1);
   for (int s = (int)builder->spec->medium.shape_count - 1; s >= 0; s--) {
     const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
     const bool is_mask = shape->kind == WS_SHAPE_MASK;
-    if (is_mask ? ws_mask_covers(builder, shape, x, y) : covers(builder, s, point)) return shape;
+    if (is_mask ? ws_mask_covers(builder, shape, x, y) : covers(builder, s, point)) {
+      return &builder->outlines->at[s];
+    }
   }
   return NULL;
 }

@@ -14,9 +14,9 @@ typedef struct {
 
 ws_caster ws_new_caster(const ws_builder *builder);
 
-// The last shape that covers a point, or NULL. It needs no sketch, since it takes a mask at the
-// nearest node, which must be in the rank's band.
-const ws_spec_shape *ws_shape_at(const ws_builder *builder, ws_point point);
+// That of the last shape that covers a point, or NULL. It needs no sketch, since it takes a mask at
+// the nearest node, which must be in the rank's band.
+const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point);
 
 // The part of a line up to the first outline, even one that a later shape hides.
 typedef struct {

@@ -69,8 +69,10 @@ static double gain_from_obstacles(const ws_builder *builder, const ws_element *e
   const ws_point normal = ws_element_normal(element);
   const ws_point cell = {normal.x * builder->spacing[0], normal.y * builder->spacing[1]};
   for (size_t i = 0; i < WS_COUNT(cells) && builder->model->has_obstacles; i++) {
-    const ws_spec_shape *shape = ws_shape_at(builder, ws_point_along(point, cell, cells[i]));
-    if (shape && shape->obstacle == WS_OBSTACLE_RIGID) return 2.0;
+    const ws_outline *outline = ws_outline_at(builder, ws_point_along(point, cell, cells[i]));
+    if (outline && outline->shape->obstacle == WS_OBSTACLE_RIGID) {
+      return 2.0 / (1.0 + outline->admittance);
+    }
   }
   return 1.0;
 }
