@@ -132,16 +132,25 @@ typedef struct {
   int axis, line, bit;
 } sample;
 
+static bool is_staircase(const ws_builder *builder, int shape) {
+  return builder->outlines->at[shape].kind == WS_SHAPE_MASK || !builder->spec->medium.subcell;
+}
+
+// For a wall of `shape` that lies across `axis`, with a length in cells.
+static double wall_term(const ws_builder *builder, int shape, int axis, double length) {
+  const double unit = WS_MIN(builder->spacing[0], builder->spacing[1]) / builder->spacing[axis];
+  return summable(builder->outlines->at[shape].admittance * length * unit);
+}
+
 // Of the line's width. An absorbing layer continues the outlines at its edge squarely.
 static double share_of_width(const cell_walls *walls, sample at, int shape, int toward) {
   const ws_builder *builder = walls->builder;
-  const ws_outline *outline = &builder->outlines->at[shape];
-  if (outline->kind == WS_SHAPE_MASK || !builder->spec->medium.subcell)
+  if (is_staircase(builder, shape))
     return ws_staircase_share(builder, walls->patch, walls->cell, at.axis, toward);
   const ws_ray *ray = walls->quadrant[at.end[0]][at.end[1]].ray;
   const ws_ray along = ray[at.axis], across = ray[1 - at.axis];
   if (across.extent == 0.0) return 1.0;
-  return cosine_at(builder, outline, at.axis,
+  return cosine_at(builder, &builder->outlines->at[shape], at.axis,
                    along.origin + along.extent * ((at.bit + 0.5) / WS_LINE_BITS),
                    across.origin + across.extent * ((double)at.line / WS_WORDS));
 }
@@ -154,15 +163,13 @@ static void add_wall(cell_walls *walls, sample at, int toward, const traced_quad
   if (!ws_line_has(here->fluid.word[at.axis][at.line], at.bit) ||
       !ws_line_has(next->rigid.word[at.axis][at.line], next_bit))
     return;
-  const ws_builder *builder = walls->builder;
   const int obstacle = next->shape[at.axis][at.line][next_bit];
   const int later = WS_MAX(obstacle, here->shape[at.axis][at.line][at.bit]);
   const double length = 0.5 * ws_line_weight(at.line) * share_of_width(walls, at, later, toward);
-  const double unit = WS_MIN(builder->spacing[0], builder->spacing[1]) / builder->spacing[at.axis];
   const bool is_own =
       ws_line_has(walls->parts.own[at.end[0]][at.end[1]].word[at.axis][at.line], at.bit);
   (is_own ? &walls->own : &walls->other)->facing[at.axis][1 - toward] +=
-      summable(builder->outlines->at[obstacle].admittance * length * unit);
+      wall_term(walls->builder, obstacle, at.axis, length);
   if (is_own) walls->own_length += summable(length);
 }
 
@@ -274,6 +281,26 @@ static bool may_have_walls(const ws_medium_patch *patch, int cell) {
          has_rigid_part(patch, cell + row);
 }
 
+static bool is_among_whole_cells(const ws_medium_patch *patch, int cell) {
+  const int row = patch->line[0].count;
+  return !ws_cut_of(patch, cell) && !ws_cut_of(patch, cell - 1) && !ws_cut_of(patch, cell + 1) &&
+         !ws_cut_of(patch, cell - row) && !ws_cut_of(patch, cell + row);
+}
+
+// The walls of such a cell are whole faces, so it needs no samples.
+static double total_of_faces(const ws_builder *builder, const ws_medium_patch *patch, int cell) {
+  double sum = 0.0;
+  for (int h = 0; h < 4; h++) {
+    const int axis = h / 2, end = h % 2, next = cell + ws_stride_of(patch, axis, end);
+    if (patch->obstacle[next] != WS_OBSTACLE_RIGID) continue;
+    const int obstacle = patch->top_shape[next], later = WS_MAX(obstacle, patch->top_shape[cell]);
+    const double length =
+        is_staircase(builder, later) ? ws_staircase_share(builder, patch, cell, axis, end) : 1.0;
+    sum += wall_term(builder, obstacle, axis, length);
+  }
+  return sum;
+}
+
 void ws_measure_walls(const ws_builder *builder, const ws_medium_patch *patch, double *admittance) {
   const int width = patch->line[0].count, cells = ws_patch_cells(patch);
   memset(admittance, 0, (size_t)cells * sizeof *admittance);
@@ -281,6 +308,10 @@ void ws_measure_walls(const ws_builder *builder, const ws_medium_patch *patch, d
   for (int j = INSET; j < patch->line[1].count - INSET; j++) {
     for (walls.cell = j * width + INSET; walls.cell < (j + 1) * width - INSET; walls.cell++) {
       if (!may_have_walls(patch, walls.cell)) continue;
+      if (is_among_whole_cells(patch, walls.cell)) {
+        admittance[walls.cell] += total_of_faces(builder, patch, walls.cell);
+        continue;
+      }
       find_walls(&walls);
       share_out(&walls, admittance);
     }

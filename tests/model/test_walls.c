@@ -123,11 +123,19 @@ static void a_staircase_counts_as_the_outline_that_it_stands_for(void **unused) 
   }
 }
 
+static void walls_on_the_faces_of_cells_keep_their_materials(void **unused) {
+  (void)unused;
+  const char *shapes = BLOCK(10.5, 10.5, 20.5, 20.5) SOFT "," BLOCK(20.5, 10.5, 30.5, 20.5) FIRM;
+  assert_near(absorbing_length(shapes, 1.0, false), 40.0, 1e-9);
+  assert_length(shapes, 40.0, 0.01);  // its corners lie on sampled lines
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_diffuse_absorption_is_what_a_diffuse_field_loses),
       cmocka_unit_test(outlines_count_with_their_true_length),
       cmocka_unit_test(only_faces_that_touch_the_fluid_count_each_with_its_material),
+      cmocka_unit_test(walls_on_the_faces_of_cells_keep_their_materials),
       cmocka_unit_test(a_staircase_counts_as_the_outline_that_it_stands_for),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
