@@ -22,6 +22,7 @@ CELL = [
 ]
 PILLAR = {"type": "circle", "center": [12.3, 19.4], "radius": 3.7, "obstacle": "rigid"}
 LINED_PILLAR = PILLAR | {"obstacle": {"absorption": 0.05}}
+HARD_PILLAR = PILLAR | {"obstacle": {"absorption": 1e-4}}
 ROUGH_LOSS = {"type": "random", "mean": 200, "deviation": 30, "correlation_length": 3}
 
 
@@ -42,6 +43,7 @@ BOXES = [
     Box("periodic sides", sides="periodic"),
     Box("walls that absorb 0.01%", sides={"absorption": 1e-4}, source=TONE),
     Box("a pillar that absorbs 5%", order=8, medium={"shapes": [LINED_PILLAR]}, source=TONE),
+    Box("a pillar that absorbs 0.01%", order=8, medium={"shapes": [HARD_PILLAR]}),
     Box("order 2", order=2),
     Box("order 6", order=6),
     Box("order 8", order=8),

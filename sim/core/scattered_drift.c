@@ -16,7 +16,7 @@ wavesim_status ws_scattered_drift_start(ws_scattered_drift *drift, const ws_runn
   if (drift->rooms.count == 0) return WAVESIM_OK;
   drift->model = scattered;
   // With no obstacles, the one room is the whole grid.
-  drift->period = ws_round_up(ws_room_period(drift->rooms.room) / RESTORATIONS, stride);
+  drift->period = ws_round_up(drift->rooms.room->period / RESTORATIONS, stride);
   drift->wavelets = calloc((size_t)problem->sources.count + 1, sizeof *drift->wavelets);
   if (!drift->wavelets) return WS_OUT_OF_MEMORY(error);
   WS_TRY(ws_room_sums_copy(&(ws_room_sums){.step = first_step},

@@ -215,7 +215,7 @@ static void restore_run(const adder *self, ws_room_run run, ws_room_sum wanted, 
                         bool rates_only, ws_state *state) {
   const ws_problem *problem = &self->model->problem;
   const ws_room *room = &self->rooms->room[run.room];
-  if (!rates_only && state->step % ws_room_period(room) != 0) return;
+  if (!rates_only && state->step % room->period != 0) return;
   const double *found = self->total[run.room];
   const double mass = found[WS_ROOM_MASS];
   const double driven = (wanted.rate - found[WS_ROOM_WALL_RATE] - found[WS_ROOM_RATE]) / mass;

@@ -5,13 +5,17 @@
 // neighbours decide.
 #include "sim/model/rooms.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "sim/model/room_physics.h"
 
-enum { IS_OPEN = 1, IS_EXCITED = 2, HAS_WALLS = 4, IS_AT_CUT = 8 };
+enum { IS_OPEN = 1, IS_EXCITED = 2, IS_AT_CUT = 4 };
+enum { SMALL_ROOM_PERIOD = 8192, MOST_SHORTENING = 16 };
+
+#define LOSS_UNIT 0x1p-30  // the walls' losses are added as integers, so that order does not matter
 
 bool ws_may_have_rooms(const ws_model *model) {
   return model->has_obstacles || !(ws_has_side(model->builder, WS_SIDE_ABSORBING) ||
@@ -43,11 +47,26 @@ int64_t ws_run_at(const ws_rooms *rooms, ws_node node) {
   return run ? run - rooms->run : -1;
 }
 
-// In n steps, rounding moves the mean of N nodes in proportion to sqrt(n^3 / N).
-int64_t ws_room_period(const ws_room *room) {
-  int64_t period = WS_LEAST_ROOM_PERIOD;
-  for (int64_t nodes = 8192; nodes <= room->nodes; nodes *= 8) period *= 2;
-  return period;
+// Models whose only walls are sides keep their periods, and so their released bits.
+static int most_shortening(const ws_model *model) {
+  return model->builder->has_absorbing_obstacles ? MOST_SHORTENING : 1;
+}
+
+int64_t ws_least_room_period(const ws_model *model) {
+  return SMALL_ROOM_PERIOD / most_shortening(model);
+}
+
+// In n steps, rounding moves the mean of N nodes in proportion to sqrt(n^3 / N). With walls that
+// move is not undone, but fades in about N / loss steps, where `loss` is the sum of the walls'.
+// Until then the moves add up, to a total in proportion to the period times sqrt(N / loss).
+static int64_t period_of(const ws_model *model, int64_t nodes, double loss) {
+  int64_t period = SMALL_ROOM_PERIOD, shortening = 1;
+  for (int64_t larger = 8192; larger <= nodes; larger *= 8) period *= 2;
+  while (loss > 0.0 && shortening < most_shortening(model) &&
+         (double)nodes / loss > (double)(4 * period * shortening * shortening)) {
+    shortening *= 2;
+  }
+  return period / shortening;
 }
 
 // ---- Union-find. An element's parent never comes after it, so a set's root is its first element.
@@ -186,10 +205,11 @@ static void join_rows(const scanner *self, int64_t above, int64_t first) {
   }
 }
 
-static void mark_nodes(const scanner *self, const ws_nodes *nodes, unsigned trait) {
+static void mark_sources(const scanner *self) {
+  const ws_nodes *nodes = &self->problem->sources.nodes;
   for (int64_t n = 0; n < nodes->count; n++) {
     const int64_t i = ws_run_at(self->rooms, nodes->at[n]);
-    if (i >= 0) self->rooms->run[i].traits |= trait;
+    if (i >= 0) self->rooms->run[i].traits |= IS_EXCITED;
   }
 }
 
@@ -206,8 +226,7 @@ static wavesim_status scan(scanner *self, wavesim_error *error) {
     if (y == self->own.y) self->first_row_end = self->rooms->run_count;
     if (y < end) self->own_end = self->rooms->run_count;
   }
-  mark_nodes(self, &self->problem->sources.nodes, IS_EXCITED);
-  mark_nodes(self, &self->problem->walls.nodes, HAS_WALLS);
+  mark_sources(self);
   return WAVESIM_OK;
 }
 
@@ -232,12 +251,12 @@ static int64_t number_parts(const scanner *self) {
   return count;
 }
 
-// Of the whole grid. Each rank fills in its share of the first three arrays, which are then added
+// Of the whole grid. Each rank fills in its share of the first four arrays, which are then added
 // up. They and `parent` are one allocation.
 typedef struct {
   int64_t count, link_count;
-  int64_t *nodes, *traits;  // of each part
-  int64_t (*link)[2];       // for each run below a cut: its part on its own rank, and on the other
+  int64_t *nodes, *traits, *loss;  // of each part; the last is in LOSS_UNIT
+  int64_t (*link)[2];  // for each run below a cut: its part on its own rank, and on the other
   int64_t *parent;
 } parts;
 
@@ -262,20 +281,30 @@ static wavesim_status find_shares(ws_comm *comm, share own, share *first, share 
   return status;
 }
 
+static void add_losses(const scanner *self, const parts *all) {
+  const ws_nodes *nodes = &self->problem->walls.nodes;
+  for (int64_t n = 0; n < nodes->count; n++) {
+    const int64_t i = ws_run_at(self->rooms, nodes->at[n]);
+    if (i < 0 || i >= self->own_end || self->rooms->run[i].room < 0) continue;
+    all->loss[self->rooms->run[i].room] += (int64_t)ceil(self->problem->walls.loss[n] / LOSS_UNIT);
+  }
+}
+
 // Each run's `room` becomes the number of its part in the whole grid.
 static wavesim_status gather_parts(const scanner *self, ws_comm *comm, parts *all,
                                    wavesim_error *error) {
   const share own = {number_parts(self), self->has_cut[0] ? self->first_row_end : 0};
   share first, total;
   WS_TRY(find_shares(comm, own, &first, &total, error));
-  const int64_t summed = 2 * total.part + 2 * total.link;
+  const int64_t summed = 3 * total.part + 2 * total.link;
   int64_t *table = calloc((size_t)(summed + total.part + 1), sizeof *table);
   if (!table) return WS_OUT_OF_MEMORY(error);
   *all = (parts){.count = total.part,
                  .link_count = total.link,
                  .nodes = table,
                  .traits = table + total.part,
-                 .link = (int64_t(*)[2])(table + 2 * total.part),
+                 .loss = table + 2 * total.part,
+                 .link = (int64_t(*)[2])(table + 3 * total.part),
                  .parent = table + summed};
   const int64_t next_link = comm->rank + 1 < comm->size ? first.link + own.link : 0;
   for (int64_t i = 0; i < self->rooms->run_count; i++) {
@@ -287,20 +316,24 @@ static wavesim_status gather_parts(const scanner *self, ws_comm *comm, parts *al
     if (i < self->own_end) all->nodes[run->room] += run->width;
     if (i >= self->own_end) all->link[next_link + i - self->own_end][1] = run->room;
   }
+  add_losses(self, all);
   return ws_comm_allreduce(comm, table, (size_t)summed * sizeof *table, ws_reduce_sum, error);
 }
 
 // ---- Rooms
 
 // Afterwards each part's `parent` is the number of its room, or -1.
-static wavesim_status list_rooms(const parts *all, ws_rooms *rooms, wavesim_error *error) {
+static wavesim_status list_rooms(const ws_model *model, const parts *all, ws_rooms *rooms,
+                                 wavesim_error *error) {
   int64_t *parent = all->parent;
   for (int64_t i = 0; i < all->count; i++) parent[i] = i;
   for (int64_t k = 0; k < all->link_count; k++) join(parent, all->link[k][0], all->link[k][1]);
   for (int64_t i = 0; i < all->count; i++) {
     const int64_t root = root_of(parent, i);
     all->traits[root] |= all->traits[i];
-    if (root < i) all->nodes[root] += all->nodes[i];
+    if (root == i) continue;
+    all->nodes[root] += all->nodes[i];
+    all->loss[root] += all->loss[i];
   }
   rooms->room = calloc((size_t)all->count + 1, sizeof *rooms->room);
   if (!rooms->room) return WS_OUT_OF_MEMORY(error);
@@ -308,7 +341,8 @@ static wavesim_status list_rooms(const parts *all, ws_rooms *rooms, wavesim_erro
     if (parent[i] < i) {
       parent[i] = parent[parent[i]];
     } else if (is_wanted(all->traits[i])) {
-      rooms->room[rooms->count] = (ws_room){all->nodes[i], (all->traits[i] & HAS_WALLS) != 0};
+      const int64_t period = period_of(model, all->nodes[i], (double)all->loss[i] * LOSS_UNIT);
+      rooms->room[rooms->count] = (ws_room){all->nodes[i], period, all->loss[i] > 0};
       parent[i] = rooms->count++;
     } else {
       parent[i] = -1;
@@ -321,7 +355,7 @@ static wavesim_status find(scanner *self, ws_comm *comm, parts *all, wavesim_err
   ws_rooms *rooms = self->rooms;
   WS_TRY(scan(self, error));
   WS_TRY(gather_parts(self, comm, all, error));
-  WS_TRY(list_rooms(all, rooms, error));
+  WS_TRY(list_rooms(self->model, all, rooms, error));
   rooms->run_count = 0;
   for (int64_t i = 0; i < self->own_end; i++) {
     ws_room_run run = rooms->run[i];

@@ -7,9 +7,6 @@
 
 #include "sim/model/model.h"
 
-// The shortest period at which a room's sums are restored. All others are multiples of it.
-enum { WS_LEAST_ROOM_PERIOD = 8192 };
-
 // Consecutive nodes of one row.
 typedef struct {
   int x, y, width;
@@ -19,6 +16,7 @@ typedef struct {
 
 typedef struct {
   int64_t nodes;
+  int64_t period;     // the steps between two restorations of its sums: a power of two
   int64_t has_walls;  // that absorb; it is this wide so that the struct has no padding
 } ws_room;
 
@@ -42,5 +40,5 @@ uint64_t ws_rooms_hash(const ws_rooms *rooms);
 // The index of the run that holds a node, or -1.
 int64_t ws_run_at(const ws_rooms *rooms, ws_node node);
 
-// The steps between two restorations of a room's sums: a power of two.
-int64_t ws_room_period(const ws_room *room);
+// The shortest period that a room of this model may have. All others are multiples of it.
+int64_t ws_least_room_period(const ws_model *model);

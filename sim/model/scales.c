@@ -25,7 +25,7 @@ static wavesim_status find_pulses(ws_builder *builder, ws_model_scales *scales,
 // A push on one node moves a room's mean in proportion to the steps that it lasts, over the room's
 // nodes. In float32 it lasts only until the room's sums are restored.
 static bool push_can_grow(const ws_problem *problem, const ws_room *room) {
-  return problem->precision != WS_FLOAT32 || 16 * ws_room_period(room) > room->nodes;
+  return problem->precision != WS_FLOAT32 || 16 * room->period > room->nodes;
 }
 
 static wavesim_status find_drift(const ws_model *model, bool is_box, ws_model_scales *scales,

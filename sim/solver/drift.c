@@ -43,7 +43,7 @@ static wavesim_status find_rooms(ws_stepper *stepper, wavesim_error *error) {
                           error));
   int64_t shortest = 0;
   for (int64_t i = 0; i < drift->rooms.count; i++) {
-    const int64_t period = ws_room_period(&drift->rooms.room[i]);
+    const int64_t period = drift->rooms.room[i].period;
     if (i == 0 || period < shortest) shortest = period;
   }
   stepper->schedule.restore_every = shortest;
@@ -82,7 +82,7 @@ wavesim_status ws_drift_start(ws_stepper *stepper, const ws_state *state, bool i
   ws_drift *drift = &stepper->drift;
   const bool may_drift = model->problem.precision == WS_FLOAT32 && ws_may_have_rooms(model);
   ws_drift_release(drift);
-  stepper->schedule.restore_every = may_drift ? WS_LEAST_ROOM_PERIOD : 0;
+  stepper->schedule.restore_every = may_drift ? ws_least_room_period(model) : 0;
   if (!may_drift) return WAVESIM_OK;
   if (state->sums.are_known) {
     return ws_room_sums_copy(&state->sums, state->sums.count, &drift->sums, error);
@@ -134,7 +134,7 @@ static wavesim_status compute_next_sums(void *context, uint64_t *hash, wavesim_e
   ws_room_sums *sums = &job->sums;
   WS_TRY(ws_room_sums_copy(&stepper->drift.sums, row_count(stepper), sums, error));
   while (sums->step < stepper->step) {
-    const int64_t end_step = ws_round_up(sums->step + 1, WS_LEAST_ROOM_PERIOD);
+    const int64_t end_step = ws_round_up(sums->step + 1, ws_least_room_period(engines->model));
     WS_TRY(sum_wavelets(job, end_step, error));
     WS_TRY(ws_room_sums_advance(engines->model, engines->comm, &stepper->drift.rooms,
                                 end_step - sums->step, job->wavelets, sums, error));
@@ -158,8 +158,8 @@ static wavesim_status advance_with(advancing *job, wavesim_error *error) {
 }
 
 static wavesim_status advance_sums(ws_stepper *stepper, wavesim_error *error) {
-  advancing job = {stepper,
-                   .most_steps = WS_MIN(stepper->engines.max_segment, WS_LEAST_ROOM_PERIOD)};
+  const int64_t period = ws_least_room_period(stepper->engines.model);
+  advancing job = {stepper, .most_steps = WS_MIN(stepper->engines.max_segment, period)};
   const wavesim_status status = advance_with(&job, error);
   free(job.sums.row);
   free(job.wavelets);

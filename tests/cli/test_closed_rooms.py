@@ -150,3 +150,22 @@ def test_an_initial_field_in_a_varying_q_gives_no_net_push(wavesim, config):
     wavesim("run", config(**ROOMS | groups), "--backend=cpu")
     trace = outputs(wavesim)["traces"][:, 0]
     assert trace[-1] == pytest.approx(trace[len(trace) // 2], rel=1e-4)
+
+
+def weak_walls(absorption):
+    lined = medium(*MAZE).replace('"rigid"', f"{{ absorption = {absorption}; }}")
+    return {"medium": lined, "time": "{ dt = 3e-3; steps = 1100; }"}
+
+
+@pytest.mark.parametrize(("absorption", "count"), [(1e-6, 2), (0.01, 0)])
+def test_only_weak_walls_shorten_the_period(wavesim, config, absorption, count):
+    wavesim("run", config(**ROOMS | weak_walls(absorption) | {"initial": None}), "--backend=cpu")
+    assert np.count_nonzero(stored_sums(wavesim)) == count
+
+
+def test_a_short_period_keeps_the_bits(wavesim, ranks, config, backend):
+    path = config(**ROOMS | weak_walls(1e-6))
+    expected = answer(wavesim, "run", path, "--backend=cpu", "--no-sentinels")
+    ranks(3)("run", path, "--backend=cpu", "--force", "--set=time.steps=600")
+    resumed = ("run", path, "--backend", backend, "--resume", "--inject=nan@1025")
+    assert answer(wavesim, *resumed) == expected
