@@ -37,8 +37,8 @@ static void advance(ws_caster *caster, bool sides_return, ray *path) {
   path->direction = ws_point_along(path->direction, near.normal, -2.0 * along);
 }
 
-// Always advances the ray that has gone least far. If the work runs out, the decay so far is taken
-// to go on.
+// How far the rays go until WS_REVERBERATION_SHARE of their energy is left. The one that has gone
+// least far is advanced next. If the work runs out, the decay so far is taken to go on.
 static double path_from(const ws_builder *builder, emitter from, bool sides_return) {
   ws_caster caster = ws_new_caster(builder);
   ray rays[RAYS];
@@ -49,20 +49,20 @@ static double path_from(const ws_builder *builder, emitter from, bool sides_retu
     ws_turn(turns, &rays[r].direction.x, &rays[r].direction.y);
   }
   for (;;) {
-    ray *last = NULL;
+    ray *next = NULL;
     double left = 0.0, farthest = 0.0;
     for (ray *path = rays; path < rays + RAYS; path++) {
       left += path->energy / RAYS;
       farthest = WS_MAX(farthest, path->travelled);
       if (path->energy > 0.01 * WS_REVERBERATION_SHARE &&
-          (!last || path->travelled < last->travelled))
-        last = path;
+          (!next || path->travelled < next->travelled))
+        next = path;
     }
-    if (left <= WS_REVERBERATION_SHARE || !last) return farthest;
+    if (left <= WS_REVERBERATION_SHARE || !next) return farthest;
     if (caster.work <= 0)
-      return left < 1.0 ? last->travelled * ws_log(WS_REVERBERATION_SHARE) / ws_log(left)
+      return left < 1.0 ? next->travelled * ws_log(WS_REVERBERATION_SHARE) / ws_log(left)
                         : INFINITY;
-    advance(&caster, sides_return, last);
+    advance(&caster, sides_return, next);
   }
 }
 
