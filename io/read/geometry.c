@@ -134,7 +134,7 @@ typedef struct {
 } projection;
 
 static void project(const projection *onto, ws_map_point point, const double *depth, double at[2],
-                    double range[2][2]) {
+                    double (*range)[2]) {
   at[0] = dot(difference(on_map(onto->all, point), onto->from), onto->direction);
   at[1] = depth && !isnan(at[0]) ? *depth : point.depth * onto->all->options->scale;
   for (int axis = 0; axis < 2; axis++) widen(range[axis], at[axis]);
