@@ -51,7 +51,7 @@ static void print_needs(const ws_setup *setup) {
          ws_bytes_text(model->host_bytes).text, ws_bytes_text(model->engine_bytes).text);
   if (survey) {
     printf("            %s and %s more for each further shot in a batch\n",
-           ws_bytes_text(model->state_bytes).text, ws_bytes_text(model->shot_bytes).text);
+           ws_bytes_text(model->shot_host_bytes).text, ws_bytes_text(model->shot_bytes).text);
   }
   printf("disk        %s for the result, and up to %s for checkpoints%s\n",
          ws_bytes_text(result_bytes(result)).text,

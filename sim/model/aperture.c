@@ -132,3 +132,9 @@ int ws_model_first_column(const ws_model *model, int shot) {
   const ws_model **parts = model->builder->parts;
   return (parts ? parts[ws_medium_of(&model->problem, shot)] : model)->builder->first_column;
 }
+
+ws_problem ws_stepped_sizes(const ws_model *model) {
+  ws_problem sized = model->problem;
+  if (model->aperture_columns > 0) sized.axis[0].size += model->aperture_columns - model->nx;
+  return sized;
+}

@@ -6,8 +6,10 @@
 #include "sim/model/cached.h"
 #include "sim/model/initial_values.h"
 #include "sim/model/memory.h"
+#include "sim/model/receivers.h"
 #include "sim/model/scan.h"
 #include "sim/model/smoothing.h"
+#include "sim/model/spread.h"
 #include "sim/model/stages.h"
 
 static const ws_model_physics *const physics_of[] = {[WS_ACOUSTIC] = &ws_acoustic_model};
@@ -47,6 +49,8 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_lay_out_grid(builder, error));
   WS_TRY(ws_move_shapes(builder, builder->spec->grid.first_node, error));
   WS_TRY(builder->physics->begin(builder, error));
+  WS_TRY(ws_count_points(builder, error));
+  WS_TRY(ws_choose_aperture(builder, error));
   // Memory is checked twice: the scan is slow on a huge grid, but it decides which planes exist.
   WS_TRY(ws_check_memory(builder, error));
   WS_TRY(builder->physics->scan_medium(builder, error));
@@ -60,9 +64,9 @@ static wavesim_status plan(ws_builder *builder, wavesim_error *error) {
   WS_TRY(ws_cached_analysis(builder, error));
   WS_TRY(ws_find_bands(builder, error));
   WS_TRY(ws_choose_time(builder, error));
-  WS_TRY(ws_count_points(builder, error));
+  WS_TRY(ws_choose_components(builder, error));
+  WS_TRY(ws_check_spreads(builder, error));
   WS_TRY(ws_place_points(builder, error));
-  WS_TRY(ws_choose_aperture(builder, error));
   const bool predicts = !builder->options.batches_only;
   if (predicts || ws_averages(builder->spec)) {
     WS_TRY(ws_sketch_medium(builder, error));

@@ -26,9 +26,29 @@ static double engine_bytes(const ws_builder *builder, const ws_problem *sized) {
   return (double)(ws_engine_estimate_bytes(sized) + sum);
 }
 
+// Apertures come on top of the survey's planes, and a stack of them has its parts' planes too.
+static double planes_on_host(const ws_builder *builder, const ws_problem *sized) {
+  const double own = ws_media(sized) * (double)ws_plane_bytes(sized);
+  if (builder->model->aperture_columns == 0) return builder->plane_count * own;
+  const ws_model *survey = builder->survey ? builder->survey : builder->model;
+  const double whole = (double)ws_plane_bytes(&survey->problem);
+  return builder->plane_count * (whole + (builder->parts ? 2 : 1) * own);
+}
+
+static void size_further_shot(ws_builder *builder, ws_problem sized) {
+  ws_model *model = builder->model;
+  model->shot_host_bytes = model->state_bytes / ws_shots(&sized);
+  sized.shots = ws_shots(&sized) + 1;
+  if (model->aperture_columns > 0) {
+    sized.media = sized.shots;
+    model->shot_host_bytes += 2.0 * builder->plane_count * (double)ws_plane_bytes(&sized);
+  }
+  model->shot_bytes = engine_bytes(builder, &sized) - model->engine_bytes;
+}
+
 wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
   ws_model *model = builder->model;
-  ws_problem sized = model->problem;
+  ws_problem sized = ws_stepped_sizes(model);
   const int planes = builder->plane_count;
   // The estimates only test whether a plane is NULL.
   for (int p = 0; p < planes; p++) sized.medium.plane[builder->planes[p]] = &sized;
@@ -39,13 +59,9 @@ wavesim_status ws_check_memory(ws_builder *builder, wavesim_error *error) {
     const ws_field field = ws_field_of(&sized, f);
     model->state_bytes += (double)ws_field_bytes(&field);
   }
-  const double plane_bytes = ws_media(&sized) * (double)ws_plane_bytes(&sized);
-  model->host_bytes = model->input_bytes + model->state_bytes + planes * plane_bytes;
+  model->host_bytes = model->input_bytes + model->state_bytes + planes_on_host(builder, &sized);
   model->engine_bytes = engine_bytes(builder, &sized);
-  if (builder->spec->shots.count > 0) {
-    sized.shots = ws_shots(&sized) + 1;
-    model->shot_bytes = engine_bytes(builder, &sized) - model->engine_bytes;
-  }
+  if (builder->spec->shots.count > 0) size_further_shot(builder, sized);
   if (builder->options.plan_only) return WAVESIM_OK;
   // A batch's last state is written while the next batch is set up.
   const double written = builder->survey ? model->state_bytes : 0.0;

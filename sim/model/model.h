@@ -74,6 +74,7 @@ typedef struct {
   double host_bytes;       // arrays, planes and one state
   double engine_bytes;     // one engine, in its backend's memory
   double shot_bytes;       // what one more shot in a batch adds to an engine
+  double shot_host_bytes;  // and on the host
   double spare_bytes;      // that the memory limit leaves this process; INFINITY without one
   double state_bytes, input_bytes;
   uint64_t seal;  // the ws_problem_hash that `problem` had when it was built
@@ -142,6 +143,9 @@ wavesim_status ws_model_build_batch_with(const ws_model *survey, ws_batch shots,
 
 // The column of the survey's grid that is column 0 for a shot of a batch; 0 without apertures.
 int ws_model_first_column(const ws_model *model, int shot);
+
+// A shallow copy of the problem that is as wide as a shot's aperture. Only its sizes are valid.
+ws_problem ws_stepped_sizes(const ws_model *model);
 
 // Allocates the state of step 0 for every shot. On failure there is nothing to release.
 wavesim_status ws_model_initial_state(const ws_model *model, ws_state *state, wavesim_error *error);

@@ -2,7 +2,6 @@
 #include "sim/model/emission.h"
 #include "sim/model/receivers.h"
 #include "sim/model/sources.h"
-#include "sim/model/spread.h"
 #include "sim/model/stages.h"
 
 // Whether the current shot has the receivers of the one before.
@@ -108,8 +107,7 @@ wavesim_status ws_count_points(ws_builder *builder, wavesim_error *error) {
   }
   builder->model->sources = counts.sources;
   builder->model->receivers = counts.receivers;
-  WS_TRY(ws_choose_components(builder, error));
-  return ws_check_spreads(builder, error);
+  return WAVESIM_OK;
 }
 
 wavesim_status ws_place_points(ws_builder *builder, wavesim_error *error) {

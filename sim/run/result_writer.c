@@ -63,14 +63,15 @@ static wavesim_status write_band(const void *context, const ws_result_band *band
 }
 
 // The copy has no checksum from the engine, so it is made a second time.
-static wavesim_status write_apertures(destination to, const ws_result_band *own, ws_lattice nodes,
-                                      size_t number_size, ws_alarm *damage, wavesim_error *error) {
+static wavesim_status write_widened(destination to, const ws_result_band *own, ws_lattice nodes,
+                                    int first_row, size_t number_size, ws_alarm *damage,
+                                    wavesim_error *error) {
   const ws_model *model = to.writer->model;
   ws_array wide;
   WS_TRY(ws_array_allocate(&wide, (ws_array_type)number_size,
                            (int64_t)ws_shots(&model->problem) * nodes.height, nodes.width, error));
   ws_widen_band(model, own, nodes, &wide);
-  const ws_result_band band = {0, nodes.height, wide.data, wide.columns,
+  const ws_result_band band = {first_row, nodes.height, wide.data, wide.columns,
                                nodes.height * wide.columns};
   const wavesim_status status = write_band(&to, &band, error);
   if (to.is_sealed) {
@@ -82,6 +83,21 @@ static wavesim_status write_apertures(destination to, const ws_result_band *own,
   }
   ws_array_release(&wide);
   return status;
+}
+
+// A few rows at a time, since a batch on the whole grid may not fit in memory.
+static wavesim_status write_apertures(destination to, const ws_result_band *own, ws_lattice nodes,
+                                      size_t number_size, ws_alarm *damage, wavesim_error *error) {
+  enum { BAND_NODES = 1 << 18 };
+  const int64_t row_nodes = (int64_t)ws_shots(&to.writer->model->problem) * nodes.width;
+  const int most_rows = (int)WS_MAX(BAND_NODES / row_nodes, 1);
+  for (int row = 0; row < nodes.height; row += most_rows) {
+    ws_lattice part = nodes;
+    part.y += row * nodes.stride;
+    part.height = WS_MIN(most_rows, nodes.height - row);
+    WS_TRY(write_widened(to, own, part, row, number_size, damage, error));
+  }
+  return WAVESIM_OK;
 }
 
 static wavesim_status write_bands(destination to, const ws_result_band *own, size_t number_size,

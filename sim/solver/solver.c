@@ -215,8 +215,7 @@ void ws_solver_reset(ws_solver *solver) {
 
 int ws_solver_batch_size(const ws_solver *solver, const ws_model *model) {
   const ws_engines *engines = &solver->stepper.engines;
-  ws_problem shot = model->problem;
-  if (model->aperture_columns > 0) shot.axis[0].size += model->aperture_columns - model->nx;
+  const ws_problem shot = ws_stepped_sizes(model);
   return ws_backend_batch_size(engines->backend, &shot, &engines->options);
 }
 

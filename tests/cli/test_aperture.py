@@ -113,3 +113,32 @@ def test_an_event_names_the_cell_in_the_whole_grid(wavesim, config):
 def test_refusals(wavesim, config, groups, cause):
     stderr = wavesim("check", config(**LINE | groups), status=2).stderr
     assert "grid.aperture" in stderr and cause in stderr
+
+
+def test_a_long_line_needs_the_memory_of_an_aperture(wavesim, config):
+    groups = LINE | {"medium": "{ speed = 1800.0; }", "output": None}
+    short, long = (
+        wavesim.json("check", config(**groups), "--set", f"grid.nx={nx}") for nx in (400, 40_400)
+    )
+    for key in "device_bytes", "shot_device_bytes":
+        assert long[key] == short[key], key
+    assert long["disk_bytes"] - long["result_bytes"] == short["disk_bytes"] - short["result_bytes"]
+    assert long["memory_bytes"] - short["memory_bytes"] > 4 * 36 * 40_000  # the whole medium
+
+
+def test_a_long_line_is_written_as_a_short_one(wavesim, config):
+    """Its rows are widened a few at a time."""
+    window = "snapshot_window = { from = [170.0, 20.0]; to = [9e9, 330.0]; };"
+    groups = LINE | {
+        "medium": "{ speed = 1800.0; }",
+        "output": LINE["output"].replace("maps", window + " maps"),
+    }
+    results = []
+    for nx in 220, 8000:
+        wavesim("run", config(**groups), "--set", f"grid.nx={nx}", "--batch", 4, "--force")
+        results.append(outputs(wavesim, keys=KEYS))
+    for key, short in results[0].items():
+        assert short.any()
+        long, beyond = np.split(results[1][key], [short.shape[-1]], axis=-1)
+        np.testing.assert_array_equal(long, short, err_msg=key)
+        assert not beyond.any()
