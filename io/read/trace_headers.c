@@ -240,14 +240,25 @@ static int by_shot_then_channel(const void *first, const void *second) {
   return compare_keys(keys, WS_COUNT(keys));
 }
 
-// A dead trace's coordinates are often cleared. On a line along x, 0 may be a position.
-static bool lacks_receiver(const ws_trace_header *row) {
+// Along X, among the traces that have both positions.
+static double longest_offset(const table *made) {
+  double longest = 0;
+  for (const ws_trace_header *row = made->rows; row < made->rows + made->count; row++) {
+    if (row->is_dead != 0 && (is_zero(row->source) || is_zero(row->receiver))) continue;
+    longest = fmax(longest, fabs(row->receiver.east - row->source.east));
+  }
+  return longest;
+}
+
+// A dead trace's coordinates are often cleared. On a line along X, 0 is a position if the source is
+// within `reach` of it.
+static bool lacks_receiver(const ws_trace_header *row, double reach) {
   return row->is_dead != 0 && is_zero(row->receiver) &&
-         (row->source.north != 0 || row->source.east == 0);
+         (row->source.north != 0 || row->source.east == 0 || fabs(row->source.east) > reach);
 }
 
 static bool lacks_source(const ws_trace_header *row) {
-  return lacks_receiver(row) && is_zero(row->source);
+  return row->is_dead != 0 && is_zero(row->receiver) && is_zero(row->source);
 }
 
 // The row whose source a record's dead traces may take: a live one if there is any. Sets
@@ -272,6 +283,7 @@ static const ws_trace_header *find_source(const ws_trace_header *rows, int64_t c
 // Puts each dead trace in its shot, or drops it if its record has no source at all.
 static void complete_records(table *made) {
   ws_trace_header *rows = made->rows;
+  const double reach = 2 * longest_offset(made);
   int64_t kept = 0;
   for (int64_t first = 0, end = 0; first < made->count; first = end) {
     while (end < made->count && rows[end].record == rows[first].record) end++;
@@ -281,7 +293,7 @@ static void complete_records(table *made) {
     const ws_map_point source = found->source;
     for (int64_t i = first; i < end; i++) {
       ws_trace_header row = rows[i];
-      if (lacks_receiver(&row)) row.receiver.east = INFINITY;  // since NaN does not sort
+      if (lacks_receiver(&row, reach)) row.receiver.east = INFINITY;  // since NaN does not sort
       if (is_one_shot || lacks_source(&rows[i])) row.source = source;
       rows[kept++] = row;
     }

@@ -217,3 +217,31 @@ def test_public_stacks_and_models_have_no_shots(wavesim, data):
     assert files
     for path in files:
         assert "its trace headers hold no" in wavesim("geometry", path, status=2).stderr
+
+
+@pytest.mark.parametrize("start", [UTM[0], 9000.0])
+def test_a_dead_trace_cleared_to_0_leaves_the_cdps(wavesim, from_file, tmp_path, start):
+    segyio = pytest.importorskip("segyio")
+    traces = line(start=(start, 0))
+    traces["sy"] = traces["gy"] = 0
+    path = from_file(grid=f"{{ nx = 48; ny = 40; dx = 10; origin = [{start}, 0]; }}")
+
+    def cdps():
+        write(tmp_path / "line.sgy", traces)
+        wavesim("run", path, "--force")
+        wavesim("export", "sim.h5", "--output", "out.sgy", "--force")
+        with segyio.open(tmp_path / "out.sgy", ignore_geometry=True) as file:
+            return file.attributes(segyio.TraceField.CDP)[:].tolist()
+
+    expected = cdps()
+    traces["code"][1], traces["gx"][1] = 2, 0
+    del expected[1]
+    assert cdps() == expected
+
+
+def test_a_dead_trace_may_lie_at_0(wavesim, from_file, tmp_path):
+    traces = line([(300, [200, 100, 0])])
+    traces["code"][2] = 2
+    write(tmp_path / "line.sgy", traces)
+    wavesim("run", from_file())
+    assert read(wavesim)[1][0, :, 0].tolist() == [200, 100, 0]
