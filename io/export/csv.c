@@ -61,4 +61,4 @@ static wavesim_status write_csv(const ws_export_job *job, const char *path, wave
 }
 
 const ws_export_format ws_csv_export = {
-    .name = "csv", .dead_traces = "NaN", .plan = plan, .write = write_csv};
+    .name = "csv", .dead_traces = "as NaN", .plan = plan, .write = write_csv};

@@ -176,7 +176,7 @@ static wavesim_status prepare(ws_export_job *job, const derived *made, ws_export
       .resampled = ws_gather_resamples(gather, &job->axis),
       .power_kept = 1,
       .dead_traces = ws_gather_count(gather, WS_TRACE_DEAD),
-      .dead_traces_are = options->format->dead_traces,
+      .dead_traces_written = options->format->dead_traces,
       .high_pass = gather->high_pass,
       .bin = made->bins.size,
       .fold = made->bins.fold,

@@ -18,14 +18,14 @@ typedef struct {
   double power_kept;  // the share that resampling left
   double gain;        // by which the samples were multiplied
   int64_t dead_traces;
-  const char *dead_traces_are;  // such as "silent"
-  double high_pass;             // the frequency below which an offset was taken out, or 0
-  double bin;                   // the size of a CDP bin, or 0 in a format that has none
-  int fold;                     // the most traces in one
-  double delay;                 // of the wavelet, in a format that records it
-  ws_impulse_report impulse;    // all 0 unless it is an impulse response
-  bool unfinished;              // the run has not reached its end
-  bool awaits_correction;       // and its traces are corrected for time dispersion only there
+  const char *dead_traces_written;  // such as "as silence"
+  double high_pass;                 // the frequency below which an offset was taken out, or 0
+  double bin;                       // the size of a CDP bin, or 0 in a format that has none
+  int fold;                         // the most traces in one
+  double delay;                     // of the wavelet, in a format that records it
+  ws_impulse_report impulse;        // all 0 unless it is an impulse response
+  bool unfinished;                  // the run has not reached its end
+  bool awaits_correction;           // and its traces are corrected for time dispersion only there
   bool attempts_differed;
 } ws_export_report;
 

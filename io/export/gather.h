@@ -13,7 +13,7 @@ typedef struct {
 
 typedef enum {
   WS_TRACE_LIVE,
-  WS_TRACE_DEAD,     // its receiver lies off the model, and it holds zeros
+  WS_TRACE_DEAD,     // off the model, or marked as dead in a file of shots; it holds zeros
   WS_TRACE_PADDING,  // it has no position, as in a shot with fewer receivers than another
 } ws_trace_state;
 

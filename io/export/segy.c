@@ -251,7 +251,7 @@ static wavesim_status write_segy(const ws_export_job *job, const char *path, wav
 
 const ws_export_format ws_segy_export = {.name = "segy",
                                          .other_name = "sgy",
-                                         .dead_traces = "marked as dead",
+                                         .dead_traces = "with code 2",
                                          .float32 = true,
                                          .many_shots = true,
                                          .plan = plan,

@@ -83,7 +83,7 @@ static wavesim_status write_wav(const ws_export_job *job, const char *path, wave
 }
 
 const ws_export_format ws_wav_export = {.name = "wav",
-                                        .dead_traces = "silent",
+                                        .dead_traces = "as silence",
                                         .float32 = true,
                                         .full_scale = 0.9,
                                         .plan = plan,

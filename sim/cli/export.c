@@ -65,9 +65,10 @@ static void print_warnings(const ws_export_report *report) {
         100 * (1 - report->power_kept));
   }
   if (report->dead_traces > 0) {
-    ws_print_warning("%" PRId64 " %s off the model, and %s", report->dead_traces,
-                     report->dead_traces > 1 ? "traces are of receivers" : "trace is of a receiver",
-                     report->dead_traces_are);
+    ws_print_warning("%" PRId64
+                     " %s dead (off the model, or marked so in shots.file), and written %s",
+                     report->dead_traces, report->dead_traces > 1 ? "traces are" : "trace is",
+                     report->dead_traces_written);
   }
   const ws_impulse_report *impulse = &report->impulse;
   if (impulse->band[1] > impulse->resolved) {

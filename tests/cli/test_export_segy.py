@@ -99,7 +99,8 @@ def test_dead_traces_are_marked_and_padding_is_left_out(wavesim, export, tmp_pat
     with h5py.File(tmp_path / "sim.h5") as file:
         traces = np.moveaxis(file["traces"], 1, 0)[:, np.isfinite(file["receiver_x"])]
     assert np.array_equal(samples, traces)
-    assert "off the model" in wavesim("export", "sim.h5", "--output", "a.csv", "--shot", 2).stderr
+    warning = wavesim("export", "sim.h5", "--output", "a.csv", "--shot", 2).stderr
+    assert "1 trace is dead (off the model, or marked so" in warning
     assert np.isnan(read_csv(tmp_path / "a.csv")[1]).all(axis=0).tolist() == [False, False, True]
 
 
