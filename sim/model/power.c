@@ -17,6 +17,12 @@ static bool is_tone(const ws_spec_source *source) {
   return source->wavelet == WS_SIGNAL_SINE && source->amplitude != 0.0;
 }
 
+// Whether a pulse may have much of its mean square below its band. A Gaussian does, and a Ricker
+// wavelet, whose band has the ratio 15, does not.
+static bool reaches_zero(ws_band band) {
+  return band.high > 16.0 * band.low;
+}
+
 // The grid carries nothing above this, and the formulas for leapfrog fail a little higher.
 static double highest_frequency(const ws_model *model) {
   return 0.9 * ws_frequency_limit(model);
@@ -46,12 +52,11 @@ static void join_with_next(band_list *bands, int index) {
 }
 
 // If there are then too many, the two nearest are joined.
-static void add_band(band_list *bands, ws_band band) {
-  if (band.peak == 0.0) return;
+static void add_interval(band_list *bands, ws_interval band) {
   int place = bands->count++;
   for (; place > 0 && bands->at[place - 1].low > band.low; place--)
     bands->at[place] = bands->at[place - 1];
-  bands->at[place] = (ws_interval){band.low, band.high};
+  bands->at[place] = band;
   while (bands->count > 1) {
     const ws_interval *at = bands->at;
     int nearest = 0;
@@ -61,6 +66,11 @@ static void add_band(band_list *bands, ws_band band) {
     if (at[nearest + 1].low > at[nearest].high && bands->count <= MOST_BANDS) return;
     join_with_next(bands, nearest);
   }
+}
+
+static void add_band(band_list *bands, ws_band band) {
+  if (band.peak == 0.0) return;
+  add_interval(bands, (ws_interval){reaches_zero(band) ? 0.0 : band.low, band.high});
 }
 
 static bool is_narrow(const band_list *bands) {
@@ -105,10 +115,19 @@ static bool plan_shot(ws_builder *builder, int index, band_list *pulses) {
   }
   if (lasts) return is_narrow(&rest);
   add_band(&rest, builder->initial_band);
-  for (int b = 0; b < rest.count && !is_narrow(&rest); b++) {
-    add_band(pulses, (ws_band){rest.at[b].low, rest.at[b].high, rest.at[b].high});
-  }
+  for (int b = 0; b < rest.count && !is_narrow(&rest); b++) add_interval(pulses, rest.at[b]);
   return true;
+}
+
+// Those of an initial pressure and of noise have many peaks.
+static bool has_rough_spectrum(const ws_builder *builder) {
+  bool is_so = builder->model->has_initial_field;
+  for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
+    const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
+    for (int64_t s = 0; s < shot.source_count; s++)
+      is_so |= shot.sources[s].wavelet == WS_SIGNAL_NOISE;
+  }
+  return is_so;
 }
 
 // An echo modulates the spectrum at a node, which so few samples cannot follow.
@@ -142,6 +161,11 @@ wavesim_status ws_plan_power(ws_builder *builder, wavesim_error *error) {
     WS_WARN(builder, origin, "heating",
             "is only an estimate for a lasting source of a wide band: it takes the loss at the "
             "peak frequency for all of it");
+  } else if (spec->maps.heating && pulses.count > 0 && has_rough_spectrum(builder)) {
+    WS_WARN(builder, origin, "heating",
+            "is only an estimate for an initial pressure or a burst of noise, whose spectrum has "
+            "more peaks than its %d samples can follow",
+            SPECTRUM_SAMPLES);
   } else if (spec->maps.heating && echoes_matter(builder, &pulses)) {
     WS_WARN(builder, origin, "heating",
             "of so short a pulse can ripple by a quarter about its true value where a strong echo "
@@ -162,6 +186,7 @@ typedef struct {
 
   double peak, peak_lowering;  // the frequency of all power that is not known to have another
   bool is_only_tones;  // so the rest is no wave, but such as the static pressure left by their rise
+  bool reaches_zero;   // the band of any of its pulses does
   int tone_count, sample_count;
   int tones[WS_MAX_FREQUENCIES], samples[WS_MAX_FREQUENCIES];  // indices of frequencies
   ws_phasor_fit fit[WS_MAX_FREQUENCIES];                       // by that index
@@ -185,10 +210,13 @@ static void list_frequencies(const ws_model *model, int index, shot_map *shot) {
   const bool lasts = ws_shot_lasts(builder, index);
   bool is_sounded[WS_MAX_FREQUENCIES] = {0};
   ws_interval peaks = {INFINITY, 0.0};
+  shot->reaches_zero = reaches_zero(builder->initial_band);
   for (const ws_spec_source *source = layout.sources; source < layout.sources + layout.source_count;
        source++) {
     const int tone = is_tone(source) ? find_tone(builder, source->frequency) : -1;
-    const double peak = ws_source_band(builder, source).peak;
+    const ws_band band = ws_source_band(builder, source);
+    const double peak = band.peak;
+    shot->reaches_zero |= reaches_zero(band);
     if (tone >= 0) is_sounded[tone] = true;
     if (tone < 0 && peak > 0.0) ws_widen(&peaks, (ws_interval){peak, peak});
   }
@@ -228,8 +256,9 @@ static double sum_at(const shot_map *shot, int field, node at) {
   return ((const double *)shot->state->field[field])[at.cell];
 }
 
-// The factor on a mean square as it was stepped: the mean over the spectrum at the node.
-static double mean_factor(const shot_map *shot, node at) {
+// The node's spectrum divides a mean square, as it was stepped, among the frequencies. What the
+// samples do not account for may lie near 0 Hz, where nothing is lost; then it is left out.
+static double value_of_rest(const shot_map *shot, node at, double mean_square) {
   double weighted = 0.0, stepped = 0.0;
   for (int s = 0; s < shot->sample_count; s++) {
     const int f = shot->samples[s];
@@ -239,7 +268,10 @@ static double mean_factor(const shot_map *shot, node at) {
     weighted += power * factor_at(shot, at, sample->frequency);
     stepped += power * shot->lowering[f];
   }
-  return stepped > 0.0 ? weighted / stepped : factor_at(shot, at, shot->peak) / shot->peak_lowering;
+  if (stepped == 0.0) return mean_square * (factor_at(shot, at, shot->peak) / shot->peak_lowering);
+  const double sampled = 0.5 * shot->steps * at.builder->model->dt * stepped;
+  if (shot->reaches_zero) mean_square = WS_MIN(mean_square, sampled);
+  return mean_square * (weighted / stepped);
 }
 
 // A fitted tone counts with its mean square over whole periods. What it explains of the sum of
@@ -255,7 +287,7 @@ static double value_at(const shot_map *shot, node at) {
     squares -= wave.a * sum_at(shot, WS_PHASOR + 2 * f, at) +
                wave.b * sum_at(shot, WS_PHASOR + 2 * f + 1, at);
   }
-  if (!shot->is_only_tones) value += squares / shot->steps * mean_factor(shot, at);
+  if (!shot->is_only_tones) value += value_of_rest(shot, at, squares / shot->steps);
   return value < 0.0 ? 0.0 : value;
 }
 

@@ -13,6 +13,7 @@ SOURCES = {
     "sine": '( { x = 200; y = 150; wavelet = "sine"; frequency = 15; } )',
     "pulse": "( { x = 200; y = 150; frequency = 12; } )",
 }
+DISC = '{ type = "circle"; center = [100, 100]; radius = 30; pressure = 1; }'
 ALL = "intensity = true; heating = true;"
 
 
@@ -107,6 +108,30 @@ def test_a_wrong_number_is_mended(wavesim, scene):
     wavesim("compare", "sim.h5", "whole.h5")
 
 
+@pytest.mark.parametrize(
+    ("groups", "share"),
+    [
+        ({"sources": '({ x = 100; y = 100; wavelet = "gaussian"; frequency = 12; })'}, 0.2),
+        ({"sources": None, "initial": f"{{ shapes = ({DISC}); }}"}, 0.05),
+    ],
+)
+def test_long_waves_do_not_heat(wavesim, scene, groups, share):
+    path = scene(
+        medium="{ speed = 1500; density = 1000; q = 100; }",
+        time="{ duration = 1; }",
+        receivers="({ x = 300; y = 100; })",
+        output="{ maps = { heating = true; }; }",
+        **groups,
+    )
+    wavesim("run", path)
+    with h5py.File(wavesim.folder / "sim.h5") as result:
+        trace, dt, found = result["traces"][:, 0], result.attrs["dt"], result["heating"][10, 30]
+    faded = np.r_[trace, np.linspace(trace[-1], 0, 4 * len(trace))]
+    squares = 2 * abs(np.fft.rfft(faded)) ** 2 / (len(faded) * len(trace))
+    loss = np.pi * np.fft.rfftfreq(len(faded), dt) / (100 * 1500)
+    assert found == pytest.approx(2 * loss @ squares / (1000 * 1500), rel=share)
+
+
 NOISE = '( { x = 200; y = 150; wavelet = "noise"; band = [5, 20]; } )'
 
 
@@ -116,6 +141,7 @@ NOISE = '( { x = 200; y = 150; wavelet = "noise"; band = [5, 20]; } )'
         ({"medium": "{ speed = 1500; }"}, 2, "maps.intensity: needs the medium's density"),
         ({"medium": "{ speed = 1500; density = 1000; }"}, 0, "will be zero"),
         ({"sources": NOISE}, 0, "only an estimate"),
+        ({"sources": None, "initial": f"{{ shapes = ({DISC}); }}"}, 0, "only an estimate"),
         ({"source": "pulse"}, 0, "can ripple"),
         ({"source": "pulse", "asked": f"{ALL} frequencies = {list(range(1, 16))};"}, 2, "fewer"),
     ],
