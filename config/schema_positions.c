@@ -99,6 +99,11 @@ static wavesim_status arc_of_bowl(ws_binder *binder, const ws_setting *group, do
     return WS_REJECT(binder->error, group, "aperture",
                      "is the distance between the arc's ends, so at most twice the radius");
   }
+  if (count == 1) {
+    return WS_REJECT(binder->error, group, "count",
+                     "a bowl is made of many points, even if the transducer has one element; give "
+                     "enough to be under half a wavelength apart");
+  }
   const double step = ws_degrees_of_chord(aperture, radius) / count;
   *found = (arc){number_in(group, "facing") - 180 + step * (count - 1) / 2, -step};
   return WAVESIM_OK;

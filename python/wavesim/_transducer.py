@@ -65,6 +65,8 @@ def _angles_of_bowl(radius: float, count: int, aperture: Any, facing: Any) -> tu
     aperture = _checks.positive("aperture", aperture)
     if aperture > 2 * radius:
         raise InputError("aperture: is the distance between the arc's ends, so at most 2 * radius")
+    if count == 1:
+        raise InputError("count: a bowl is made of many points, under half a wavelength apart")
     step = 2 * math.degrees(math.asin(aperture / (2 * radius))) / count
     return _checks.finite("facing", facing) - 180 + step * (count - 1) / 2, -step
 

@@ -7,8 +7,9 @@
 
 #define WIDEST_GAP 5.0   // times the usual distance between neighbours; a wider one ends a curve
 #define LEAST_DEPTH 0.2  // of the centroid behind each face, over the radius of a surrounding array
+#define SORTING_ANGLE 37.7123  // a line that is normal to it takes quadratic time
 
-// A point, in a list that is sorted by position along a direction that few arrays are normal to.
+// A point, in a list that is sorted by position along SORTING_ANGLE.
 typedef struct {
   double key;
   ws_point at;
@@ -59,7 +60,19 @@ static ws_point direction_to(const site_list *list, const site *own, int side) {
   return ws_direction(own->at, list->sites[own->neighbour[side]].at);
 }
 
-// Returns false if all points coincide.
+// Returns the mean distance to the farther neighbour.
+static double find_second_neighbours(const site_list *list, double usual) {
+  double mean = 0.0;
+  for (site *own = list->sites; own < list->sites + list->count; own++) {
+    const double reach = WIDEST_GAP * WS_MAX(usual, distance_to(list, own, 0));
+    own->neighbour[1] = nearest(list, own - list->sites, direction_to(list, own, 0), reach);
+    mean += distance_to(list, own, own->neighbour[1] >= 0) / (double)list->count;
+  }
+  return mean;
+}
+
+// Returns false if all points coincide. Among unevenly spaced points the nearest neighbour is much
+// nearer than usual, so the search for the other is repeated with a better measure.
 static bool find_neighbours(const site_list *list) {
   double mean = 0.0;
   for (site *own = list->sites; own < list->sites + list->count; own++) {
@@ -67,40 +80,38 @@ static bool find_neighbours(const site_list *list) {
     if (own->neighbour[0] < 0) return false;
     mean += distance_to(list, own, 0) / (double)list->count;
   }
-  for (site *own = list->sites; own < list->sites + list->count; own++) {
-    const double reach = WIDEST_GAP * WS_MAX(mean, distance_to(list, own, 0));
-    own->neighbour[1] = nearest(list, own - list->sites, direction_to(list, own, 0), reach);
-  }
+  find_second_neighbours(list, find_second_neighbours(list, mean));
   return true;
 }
 
-// Of the circle through a point and both its neighbours.
 static ws_point tangent_between(const site_list *list, const site *own) {
-  const ws_point ahead = ws_point_along((ws_point){0}, direction_to(list, own, 0),
-                                        distance_to(list, own, 1) / distance_to(list, own, 0));
-  return ws_direction(direction_to(list, own, 1), ahead);
+  return ws_direction(list->sites[own->neighbour[1]].at, list->sites[own->neighbour[0]].at);
 }
 
-// At a curve's end, the tangent is that of the neighbour, mirrored in the chord between them.
+// An element stands for half of the chord between its neighbours. So the steps of a curve that is
+// drawn on a grid's nodes add little to its length. At a curve's end, the tangent is that of the
+// neighbour, mirrored in the chord between them.
 static ws_element element_at(const site_list *list, const site *own) {
   if (own->neighbour[1] >= 0) {
-    const double length = 0.5 * (distance_to(list, own, 0) + distance_to(list, own, 1));
-    return (ws_element){own->at, tangent_between(list, own), length / (double)own->twins};
+    const double length =
+        0.5 * ws_distance(list->sites[own->neighbour[0]].at, list->sites[own->neighbour[1]].at);
+    return (ws_element){own->at, tangent_between(list, own), length, own->twins};
   }
   const site *next = &list->sites[own->neighbour[0]];
   const ws_point chord = direction_to(list, own, 0);
   const ws_point there = next->neighbour[1] >= 0 ? tangent_between(list, next) : chord;
   return (ws_element){own->at, ws_point_along(there, chord, -2.0 * ws_dot(there, chord)),
-                      distance_to(list, own, 0) / (double)own->twins};
+                      distance_to(list, own, 0), own->twins};
 }
 
 static wavesim_status follow_curve(ws_element *elements, int64_t count, double touching,
                                    wavesim_error *error) {
+  const ws_point across = ws_point_on_circle((ws_point){0}, 1.0, SORTING_ANGLE);
   const site_list list = {calloc((size_t)count, sizeof(site)), count, touching};
   if (!list.sites) return WS_OUT_OF_MEMORY(error);
   for (int64_t e = 0; e < count; e++) {
     const ws_point at = elements[e].at;
-    list.sites[e] = (site){.key = ws_dot(at, (ws_point){0.8, 0.6}), .at = at, .element = e};
+    list.sites[e] = (site){.key = ws_dot(at, across), .at = at, .element = e};
   }
   qsort(list.sites, (size_t)count, sizeof(site), by_key);
   const bool has_extent = find_neighbours(&list);
@@ -120,6 +131,23 @@ static void follow_line(ws_element *elements, int64_t count, double touching) {
   }
 }
 
+static bool wraps(const ws_builder *builder, int axis) {
+  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
+}
+
+// The ends of an array that runs from one periodic side to the other are twins.
+static void share_ends(const ws_builder *builder, ws_element *first, ws_element *last,
+                       double touching) {
+  for (int axis = 0; axis < 2; axis++) {
+    const ws_point way = ws_point_difference(last->at, first->at);
+    if (wraps(builder, axis) && fabs(ws_coordinate(way, !axis)) <= touching &&
+        fabs(fabs(ws_coordinate(way, axis)) - ws_extent(builder, axis)) <= touching) {
+      first->twins++;
+      last->twins++;
+    }
+  }
+}
+
 wavesim_status ws_find_elements(const ws_builder *builder, ws_points points, ws_shift shift,
                                 ws_spec_face face, ws_origin origin, ws_element **elements,
                                 wavesim_error *error) {
@@ -132,15 +160,13 @@ wavesim_status ws_find_elements(const ws_builder *builder, ws_points points, ws_
   if (!all) return WS_OUT_OF_MEMORY(error);
   const ws_point normal = ws_point_on_circle((ws_point){0}, 1.0, face.facing);
   for (int64_t e = 0; e < points.count; e++) {
-    all[e] = (ws_element){.at = ws_point_moved(points, e, shift), .along = {normal.y, -normal.x}};
+    all[e] = (ws_element){
+        .at = ws_point_moved(points, e, shift), .along = {normal.y, -normal.x}, .twins = 1};
   }
-  if (face.has_facing) return WAVESIM_OK;
-  if (points.is_line) {
-    follow_line(all, points.count, touching);
-  } else {
-    WS_TRY(follow_curve(all, points.count, touching, error));
-  }
-  if (all[0].pitch > 0.0) return WAVESIM_OK;
+  if (!face.has_facing && points.is_line) follow_line(all, points.count, touching);
+  if (!face.has_facing && !points.is_line) WS_TRY(follow_curve(all, points.count, touching, error));
+  share_ends(builder, all, all + points.count - 1, touching);
+  if (face.has_facing || all[0].pitch > 0.0) return WAVESIM_OK;
   return WS_REJECT(error, origin, NULL,
                    "a lone point has no face; give several, or both element_width and the angle "
                    "that it is facing, such as 90 for down");
@@ -166,10 +192,6 @@ bool ws_turn_inward(ws_element *elements, int64_t count) {
 }
 
 // ---- A face
-
-static bool wraps(const ws_builder *builder, int axis) {
-  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
-}
 
 // Gauss's rule of two points, on panels of at most a cell.
 ws_face_points ws_points_of_face(const ws_builder *builder, const ws_element *element,

@@ -7,6 +7,7 @@ typedef struct {
   ws_point at;     // its middle, in grid coordinates
   ws_point along;  // a unit vector in its face
   double pitch;    // the length of the array that it stands for; 0 if it has no neighbour
+  int64_t twins;   // the elements at its place, itself included, which share that length
 } ws_element;
 
 // Sets `*elements`, which is from malloc and is to be freed even on failure. The points may be in

@@ -97,9 +97,12 @@ static double speed_at(const ws_builder *builder, ws_medium_patch *patch, ws_poi
 }
 
 // From the pressure on an element's face to the strength of a monopole or force at a point of it.
+// A recording that is played as forces stands for the gaps between the faces too.
 static double per_pascal(const array *self, const ws_element *element, ws_point point) {
   const ws_builder *builder = self->placer->builder;
-  const double width = self->source->face.width, length = width > 0.0 ? width : element->pitch;
+  const double width = self->source->face.width;
+  const bool takes_width = width > 0.0 && !(self->is_force && element->pitch > 0.0);
+  const double length = (takes_width ? width : element->pitch) / (double)element->twins;
   if (self->is_force) return 2.0 * length;
   const double travel = speed_at(builder, self->placer->patch, point) * builder->model->dt;
   const double gain =
@@ -128,6 +131,18 @@ static void warn_if_sparse(const array *self) {
                      "separate points; give more of them, or an element_width");
     return;
   }
+}
+
+// Faces at a corner or on a tight curve may overlap a little.
+static void warn_if_overlapping(const array *self) {
+  const int64_t count = self->beam.points.count;
+  double pitch = 0.0;
+  for (int64_t e = 0; e < count; e++) pitch += self->elements[e].pitch / (double)count;
+  if (pitch == 0.0 || self->source->face.width <= 1.1 * pitch) return;
+  ws_warn_of_point(self->placer, &self->placer->source_warning, self->source->origin,
+                   self->elements[0].at,
+                   "nearer to its neighbours than element_width, so their faces overlap and their "
+                   "pressures add up; give the width of one element");
 }
 
 // ---- Nodes
@@ -269,6 +284,7 @@ static wavesim_status add_source(array *self, ws_shift shift, int64_t earlier_sa
   if (is_pressure) warn_if_sparse(self);
   self->is_force = is_pressure ? plays_as_forces(self) : source->kind == WS_SOURCE_FORCE;
   self->is_derivative = is_pressure && !self->is_force;
+  if (self->is_derivative) warn_if_overlapping(self);
   return add_elements(self, earlier_samples, error);
 }
 

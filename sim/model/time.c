@@ -5,21 +5,31 @@
 #include "sim/model/signals.h"
 #include "sim/model/stages.h"
 
-static int64_t last_refocusing_step(const ws_builder *builder) {
-  int64_t last = 1;
+static void find_refocusing_step(ws_builder *builder) {
+  const double dt = builder->model->dt;
+  int64_t first = INT64_MAX, last = 1;
+  ws_origin earliest = NULL;
   for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
     const ws_spec_shot shot = ws_spec_shot_at(builder->spec, geometry);
     for (int64_t s = 0; s < shot.source_count; s++) {
-      last = WS_MAX(last, ws_refocusing_step(builder, &shot.sources[s], builder->model->dt));
+      const int64_t step = WS_MAX(1, ws_refocusing_step(builder, &shot.sources[s], dt));
+      if (step < first) earliest = shot.sources[s].origin;
+      first = WS_MIN(first, step);
+      last = WS_MAX(last, step);
     }
   }
-  return last;
+  builder->model->refocusing_step = last;
+  if (first == last) return;
+  WS_WARN(builder, earliest, NULL,
+          "its reversed waves refocus at step %lld, but those of another source at step %lld; make "
+          "their files equally long, or add %.9g s to its delay",
+          (long long)first, (long long)last, (double)(last - first) * dt);
 }
 
 static wavesim_status count_steps(ws_builder *builder, wavesim_error *error) {
   const ws_spec *spec = builder->spec;
   ws_model *model = builder->model;
-  if (ws_is_time_reversal(spec)) model->refocusing_step = last_refocusing_step(builder);
+  if (ws_is_time_reversal(spec)) find_refocusing_step(builder);
   model->steps = ws_length_is_given(spec) ? spec->time.steps : model->refocusing_step;
   if (model->steps == 0) model->steps = WS_MAX(1, ws_step_at(spec->time.duration, model->dt));
   if (model->steps <= INT64_C(1) << 53) return WAVESIM_OK;

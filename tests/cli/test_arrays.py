@@ -222,6 +222,39 @@ def test_pressure_is_what_a_line_of_monopoles_emits_over_time(traces, wavesim, t
     assert_close(found[:-1], slope[:-1] * 2 * 10 / 1500, 0.04)
 
 
+@pytest.mark.parametrize("face", ["", "element_width = 10;", "element_width = 10; facing = 0;"])
+def test_a_line_between_periodic_sides_counts_its_ends_once(traces, face):
+    duct = {"boundary": '{ top = "periodic"; bottom = "periodic"; }'}
+    line = f'kind = "pressure"; {PULSE} {face} from = [100, 0];'
+    expected = traces(line + "to = [100, 390]; count = 40;", **duct)
+    assert_close(traces(line + "to = [100, 400]; count = 41;", **duct), expected)
+
+
+def ring_of(layout):
+    turns = np.arange(4000) / 4000 if layout == "nodes" else np.arange(60) / 60
+    if layout == "uneven":
+        turns = np.random.default_rng(1).uniform(size=400)
+    points = 180 * np.c_[np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
+    return [230, 200] + (np.unique(points.round(-1), axis=0) if layout == "nodes" else points)
+
+
+@pytest.mark.parametrize(
+    ("layout", "face", "share"),
+    [("nodes", "", 0.01), ("uneven", "", 0.04), ("even", "element_width = 9;", 0.01)],
+)
+def test_any_ring_gives_the_initial_pressure_back(wavesim, config, layout, face, share):
+    ring = listed(ring_of(layout)) + face
+    disc = '{ shapes = ({ type = "circle"; center = [250, 170]; radius = 30; pressure = 1; }); }'
+    scene = {"sources": None, "initial": disc, "time": "{ duration = 0.6; }", "boundary": None}
+    wavesim("run", config("ring.cfg", receivers=f"({{ {ring} }})", **scene))
+    played = 'kind = "pressure"; wavelet = "file"; file = "ring.h5"; reverse = true;'
+    source = f"({{ {ring} {played} }})"
+    wavesim("run", config(sources=source, time=None, receivers=None, boundary=None))
+    with h5py.File(wavesim.folder / "ring.h5") as result:
+        expected = result["medium/initial_pressure"][10:30, 13:33]
+    assert_close(outputs(wavesim)["final"][10:30, 13:33], expected, share)
+
+
 MIXED = """(
   { center = [230, 200]; radius = 150; aperture = 200; facing = 0; count = 5; element_width = 38;
     kind = "pressure"; wavelet = "sine"; frequency = 12; steer = 10; },
@@ -279,6 +312,16 @@ def test_a_time_reversal_ends_where_the_waves_refocus(wavesim, config):
     assert "refocus at step" in report["warnings"][0]
 
 
+def test_files_that_refocus_at_different_steps_get_a_warning(wavesim, config):
+    np.save(wavesim.folder / "a.npy", SIGNALS)
+    np.save(wavesim.folder / "b.npy", SIGNALS[:30])
+    shots = f"({{}}, {{ sources = {REVERSED.replace('a.npy', 'b.npy')}; }})"
+    path = config(sources=REVERSED, shots=shots, time=None, receivers=None)
+    delay = wavesim("check", path).stderr.split("equally long, or add ")[1].split()[0]
+    mended = wavesim("check", path, "--set", f"shots[1].sources[0].delay={delay}")
+    assert "equally long" not in mended.stderr
+
+
 def test_the_photoacoustic_example_gives_its_initial_pressure_back(wavesim):
     for name in ("photoacoustic-ring", "photoacoustic-reconstruction"):
         path = shutil.copy(Path(__file__).parents[2] / "data" / f"{name}.cfg", wavesim.folder)
@@ -295,6 +338,7 @@ def test_the_photoacoustic_example_gives_its_initial_pressure_back(wavesim):
     ("settings", "words"),
     [
         ('kind = "pressure";', "give more of them, or an element_width"),
+        ('kind = "pressure"; element_width = 210;', "their faces overlap"),
         ("delays = [0, 0, 12.5, 25];", "are in seconds, so point 2 fires after 12.5 s"),
     ],
 )
@@ -312,6 +356,7 @@ def test_likely_mistakes_get_a_warning(wavesim, config, settings, words):
         ('x = 99; y = 99; kind = "pressure";', "a lone point has no face"),
         ("points = ([9, 9], [9, 9]); element_width = 5;", "a lone point has no face"),
         ("x = 99; y = 99; facing = 90;", "only with aperture or element_width"),
+        ("center = [99, 99]; radius = 9; count = 1; aperture = 9; facing = 0;", "many points"),
         (LINE + "element_width = 1e9;", "wider than the grid"),
         ("x = -5; y = 99; element_width = 50; facing = 90;", "outside the grid"),
         (LINE + "delays = [0, 1];", "has 2 numbers, and needs one for each of the 4"),
