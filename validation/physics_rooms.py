@@ -42,6 +42,7 @@ BOXES = [
     Box("a room in open water", sides="absorbing", medium={"shapes": CELL}),
     Box("periodic sides", sides="periodic"),
     Box("walls that absorb 0.01%", sides={"absorption": 1e-4}, source=TONE),
+    Box("walls that absorb 0.001%", sides={"absorption": 1e-5}),
     Box("a pillar that absorbs 5%", order=8, medium={"shapes": [LINED_PILLAR]}, source=TONE),
     Box("a pillar that absorbs 0.01%", order=8, medium={"shapes": [HARD_PILLAR]}),
     Box("order 2", order=2),

@@ -47,9 +47,10 @@ int64_t ws_run_at(const ws_rooms *rooms, ws_node node) {
   return run ? run - rooms->run : -1;
 }
 
-// Models whose only walls are sides keep their periods, and so their released bits.
 static int most_shortening(const ws_model *model) {
-  return model->builder->has_absorbing_obstacles ? MOST_SHORTENING : 1;
+  const ws_builder *builder = model->builder;
+  const bool has_walls = builder->has_absorbing_obstacles || ws_has_side(builder, WS_SIDE_WALL);
+  return has_walls ? MOST_SHORTENING : 1;
 }
 
 int64_t ws_least_room_period(const ws_model *model) {
