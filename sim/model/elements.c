@@ -84,18 +84,24 @@ static bool find_neighbours(const site_list *list) {
   return true;
 }
 
+// Of the circle through a point and both its neighbours. If they are about equally near, as a
+// grid's nodes are, it is their chord's instead, which evens out the steps between nodes.
 static ws_point tangent_between(const site_list *list, const site *own) {
-  return ws_direction(list->sites[own->neighbour[1]].at, list->sites[own->neighbour[0]].at);
+  const double ratio = distance_to(list, own, 1) / distance_to(list, own, 0);
+  const ws_point ahead =
+      ws_point_along((ws_point){0}, direction_to(list, own, 0), ratio < 1.5 ? 1.0 / ratio : ratio);
+  return ws_direction(direction_to(list, own, 1), ahead);
 }
 
-// An element stands for half of the chord between its neighbours. So the steps of a curve that is
-// drawn on a grid's nodes add little to its length. At a curve's end, the tangent is that of the
-// neighbour, mirrored in the chord between them.
+// An element stands for half of the way between its neighbours, along its tangent. So the steps of
+// a curve that is drawn on a grid's nodes add little to its length. At a curve's end, the tangent
+// is that of the neighbour, mirrored in the chord between them.
 static ws_element element_at(const site_list *list, const site *own) {
   if (own->neighbour[1] >= 0) {
-    const double length =
-        0.5 * ws_distance(list->sites[own->neighbour[0]].at, list->sites[own->neighbour[1]].at);
-    return (ws_element){own->at, tangent_between(list, own), length, own->twins};
+    const ws_point tangent = tangent_between(list, own);
+    const ws_point way =
+        ws_point_difference(list->sites[own->neighbour[0]].at, list->sites[own->neighbour[1]].at);
+    return (ws_element){own->at, tangent, 0.5 * ws_dot(way, tangent), own->twins};
   }
   const site *next = &list->sites[own->neighbour[0]];
   const ws_point chord = direction_to(list, own, 0);

@@ -230,6 +230,13 @@ def test_a_line_between_periodic_sides_counts_its_ends_once(traces, face):
     assert_close(traces(line + "to = [100, 400]; count = 41;", **duct), expected)
 
 
+def test_rows_that_face_each_other_keep_their_strength(traces):
+    rows = [np.c_[np.arange(100, 261, 40), np.full(5, y)] for y in (150, 310)]
+    source = f'kind = "pressure"; element_width = 38; {PULSE}'
+    expected = traces(*(source + listed(row) for row in rows))
+    assert_close(traces(source + listed(np.vstack(rows))), expected, 0.05)
+
+
 def ring_of(layout):
     turns = np.arange(4000) / 4000 if layout == "nodes" else np.arange(60) / 60
     if layout == "uneven":
