@@ -15,9 +15,10 @@ typedef struct {
   int shots, shots_left_out;   // those left out are not finished
   double start, interval;      // in seconds, after stretching
   bool resampled;
-  double power_kept;  // the share that resampling left
-  double gain;        // by which the samples were multiplied
-  int64_t dead_traces;
+  double power_kept;                // the share that resampling left
+  double gain;                      // by which the samples were multiplied
+  int64_t traces_left_out;          // dead ones without a position
+  int64_t dead_traces;              // that are written
   const char *dead_traces_written;  // such as "as silence"
   double high_pass;                 // the frequency below which an offset was taken out, or 0
   double bin;                       // the size of a CDP bin, or 0 in a format that has none

@@ -19,14 +19,19 @@ static bool read_range(const char **text, int64_t range[2]) {
   return range[0] <= range[1] && (**text == '\0' || *(*text)++ == ',');
 }
 
-// Up to the last that has a position in any of the chosen shots.
-static int64_t count_receivers(const ws_gather *gather) {
+// Up to the last that has a position.
+static int64_t receivers_in_shot(const ws_gather *gather, int shot) {
   const ws_array *x = gather->receiver;
+  int64_t count = x->columns;
+  while (count > 0 && isnan(ws_array_get(x, shot * x->columns + count - 1))) count--;
+  return count;
+}
+
+static int64_t count_receivers(const ws_gather *gather) {
   int64_t most = 0;
   for (int i = 0; i < gather->shot_count; i++) {
-    for (int64_t r = most; r < x->columns; r++) {
-      if (!isnan(ws_array_get(x, gather->shots[i] * x->columns + r))) most = r + 1;
-    }
+    const int64_t count = receivers_in_shot(gather, gather->shots[i]);
+    most = WS_MAX(most, count);
   }
   return most;
 }
@@ -177,6 +182,18 @@ int64_t ws_gather_count(const ws_gather *gather, ws_trace_state state) {
   for (int i = 0; i < gather->shot_count; i++) {
     const ws_gather shot = ws_gather_select(gather, i);
     for (int64_t r = 0; r < shot.receiver_count; r++) count += ws_gather_state(&shot, r) == state;
+  }
+  return count;
+}
+
+int64_t ws_gather_count_gaps(const ws_gather *gather) {
+  int64_t count = 0;
+  for (int i = 0; i < gather->shot_count; i++) {
+    const ws_gather shot = ws_gather_select(gather, i);
+    const int64_t end = receivers_in_shot(gather, shot.shot);
+    for (int64_t r = 0; r < shot.receiver_count; r++) {
+      count += shot.receivers[r] < end && ws_gather_state(&shot, r) == WS_TRACE_PADDING;
+    }
   }
   return count;
 }

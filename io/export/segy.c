@@ -107,6 +107,10 @@ static wavesim_status plan_times(ws_export_job *job, wavesim_error *error) {
 }
 
 static wavesim_status plan(ws_export_job *job, wavesim_error *error) {
+  if (job->bins->fold == 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "none of the chosen traces has a position, which SEG-Y needs");
+  }
   WS_TRY(plan_times(job, error));
   WS_TRY(check_positions(job, 0, error));
   return check_positions(job, 1, error);

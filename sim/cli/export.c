@@ -70,6 +70,12 @@ static void print_warnings(const ws_export_report *report) {
                      report->dead_traces, report->dead_traces > 1 ? "traces are" : "trace is",
                      report->dead_traces_written);
   }
+  if (report->traces_left_out > 0) {
+    ws_print_warning(
+        "%" PRId64
+        " dead %s left out for lack of a position; the others keep their channel numbers",
+        report->traces_left_out, report->traces_left_out > 1 ? "traces are" : "trace is");
+  }
   const ws_impulse_report *impulse = &report->impulse;
   if (impulse->band[1] > impulse->resolved) {
     ws_print_warning("the grid carries frequencies only up to about %.3g Hz", impulse->resolved);

@@ -245,3 +245,16 @@ def test_a_dead_trace_may_lie_at_0(wavesim, from_file, tmp_path):
     write(tmp_path / "line.sgy", traces)
     wavesim("run", from_file())
     assert read(wavesim)[1][0, :, 0].tolist() == [200, 100, 0]
+
+
+def test_an_export_tells_of_traces_without_a_position(wavesim, from_file, tmp_path):
+    traces = line(start=(0, 500))
+    traces["code"][1], traces["gx"][1], traces["gy"][1] = 2, 0, 0
+    write(tmp_path / "line.sgy", traces)
+    wavesim("run", from_file())
+    export = "export", "sim.h5", "--force", "--output"
+    assert "1 dead trace is left out" in wavesim(*export, "a.sgy").stderr
+    assert "1 trace is dead" in wavesim(*export, "a.csv", "--shot", 0).stderr
+    assert "dead" not in wavesim(*export, "a.sgy", "--shot", 1).stderr
+    refusal = wavesim(*export, "a.sgy", "--shot", 0, "--receivers", 1, status=2)
+    assert "none of the chosen traces has a position" in refusal.stderr
