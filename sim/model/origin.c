@@ -20,10 +20,11 @@ static ws_spec_shape moved_shape(ws_spec_shape shape, ws_point first_node, ws_po
 // Points `*shapes` at a moved copy, which is one block from malloc and is also put in `*block`.
 static wavesim_status move_list(const ws_spec_shape **shapes, int64_t count, ws_point first_node,
                                 void **block, wavesim_error *error) {
+  if (count == 0) return WAVESIM_OK;
   size_t corner_count = 0;
   for (int64_t s = 0; s < count; s++) corner_count += (size_t)(*shapes)[s].points.count;
   ws_spec_shape *moved = *block =
-      malloc((size_t)count * sizeof *moved + corner_count * sizeof(ws_point) + 1);
+      malloc((size_t)count * sizeof *moved + corner_count * sizeof(ws_point));
   if (!moved) return WS_OUT_OF_MEMORY(error);
   ws_point *corners = (ws_point *)(moved + count);
   for (int64_t s = 0; s < count; s++) moved[s] = moved_shape((*shapes)[s], first_node, &corners);

@@ -40,6 +40,22 @@ static void no_bit_depends_on_backend_batches_or_threads(void **state) {
   free(given);
 }
 
+static void apertures_give_the_same_bits_in_any_batch(void **state) {
+  wavesim_solver_close(open_solver(state, defaults));
+  example *given = make_example(0);
+  given->medium.aperture = 10;
+  given->medium.density = DOUBLES(given->density);
+  for (int shot = 0; shot < SHOTS; shot++) {
+    for (int s = 0; s < SOURCES; s++) given->sources[shot][s][0] = 171 + 50 * shot + 7 * s;
+    for (int r = 0; r < RECEIVERS; r++) given->receivers[shot][r][0] = 175 + 50 * shot + 9 * r;
+  }
+  const result alone = run_fresh(state, (wavesim_solver_options){.batch_shots = 1}, given);
+  const result stacked = run_fresh(state, (wavesim_solver_options){.batch_shots = SHOTS}, given);
+  assert_same_result(&stacked, &alone);
+  assert_true(stacked.summary.stepped_nx < NX);
+  free(given);
+}
+
 static void arguments_are_copied_and_may_be_shared_among_shots(void **state) {
   wavesim_solver *solver = open_solver(state, defaults);
   example *given = make_example(0);
@@ -402,6 +418,7 @@ int main(int count, char **arguments) {
   const struct CMUnitTest tests[] = {
       ON_ALL_BACKENDS(a_reused_solver_gives_what_a_fresh_one_does),
       ON_ALL_BACKENDS(no_bit_depends_on_backend_batches_or_threads),
+      ON_ALL_BACKENDS(apertures_give_the_same_bits_in_any_batch),
       ON_ALL_BACKENDS(arguments_are_copied_and_may_be_shared_among_shots),
       ON_ALL_BACKENDS(each_of_several_media_gives_what_it_does_alone),
       ON_ALL_BACKENDS(injected_faults_leave_the_right_bits),
