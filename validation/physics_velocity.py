@@ -111,7 +111,7 @@ def velocity_on_the_seabed(solver: Solver) -> Iterator[Finding]:
     expected = [(impulse(-step) - impulse(step)) / 2e-4 for step in 1e-4 * np.eye(2)]
     error = worst_error(traces[2], expected[1])
     yield Finding("Velocity across a seabed, on it, 20 points a wavelength", error, 0.01)
-    error = worst_error(np.vstack(traces[1:]), np.vstack(expected))
+    error = worst_error(np.vstack([traces[1], traces[2]]), np.vstack(expected))
     yield Finding("The same together with that along it", error, 0.04)
 
 

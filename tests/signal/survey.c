@@ -25,7 +25,7 @@ survey *make_survey(survey_recipe recipe) {
   survey *made = calloc(1, sizeof *made);
   describe_shots(made, recipe);
   made->spec = (ws_spec){
-      .grid = {NULL, 12, 12, 1.0, 1.0},
+      .grid = {NULL, 12, 12, 1.0, .dy = 1.0},
       .time = {.dt = recipe.dt, .steps = (recipe.samples - 1) * recipe.every},
       .scheme = {.precision = (int)recipe.precision,
                  .time_correction = recipe.corrects_time ? WS_CORRECTION_ON : WS_CORRECTION_OFF},
