@@ -122,17 +122,21 @@ static wavesim_status find_arc(ws_binder *binder, const ws_setting *group, arc *
 
 static wavesim_status expand(ws_binder *binder, const ws_setting *group, form given, ws_point *at,
                              int64_t count) {
-  arc angles = {0};
-  if (given == CIRCLE) WS_TRY(find_arc(binder, group, &angles));
-  for (int64_t k = 0; k < count; k++) {
-    if (given == POINT) {
-      at[k] = (ws_point){number_in(group, "x"), number_in(group, "y")};
-    } else if (given == LINE) {
-      at[k] = ws_point_on_line(point_in(group, "from"), point_in(group, "to"), k, count);
-    } else {
-      at[k] = ws_point_on_circle(point_in(group, "center"), number_in(group, "radius"),
-                                 angles.first + (double)k * angles.step);
+  if (given == POINT) {
+    at[0] = (ws_point){number_in(group, "x"), number_in(group, "y")};
+  } else if (given == LINE) {
+    const ws_point from = point_in(group, "from"), to = point_in(group, "to");
+    for (int64_t k = 0; k < count; k++) at[k] = ws_point_on_line(from, to, k, count);
+  } else {
+    arc angles = {0};
+    WS_TRY(find_arc(binder, group, &angles));
+    const ws_point center = point_in(group, "center");
+    const double radius = number_in(group, "radius");
+    for (int64_t k = 0; k < count; k++) {
+      at[k] = ws_point_on_circle(center, radius, angles.first + (double)k * angles.step);
     }
+  }
+  for (int64_t k = 0; k < count; k++) {
     if (isfinite(at[k].x) && isfinite(at[k].y)) continue;
     return WS_REJECT(binder->error, group, given == LINE ? "to" : "radius",
                      "the line is too long for a float64");

@@ -110,10 +110,7 @@ void ws_result_close(ws_result *result);  // neither commits nor syncs; accepts 
 
 // Samples come in order. Sample k is that of step k * trace_every, whatever `first_step` is.
 // `traces` is [samples][shot][receiver]. Without receivers this does nothing.
-wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
-                                       const void *traces, wavesim_error *error);
-
-// The same for any component: 0 is the pressure, and 1 and 2 are the velocity along x and y.
+// Component 0 is the pressure, and 1 and 2 are the velocity along x and y.
 wavesim_status ws_result_append_component(ws_result *result, int component, int64_t first_sample,
                                           int64_t samples, const void *traces,
                                           wavesim_error *error);

@@ -106,11 +106,6 @@ wavesim_status ws_result_append_rows(ws_result *result, int series, int64_t coun
   return write_dense(result, shot, series, shot->next.rows[series], count, rows, error);
 }
 
-wavesim_status ws_result_append_traces(ws_result *result, int64_t first_sample, int64_t samples,
-                                       const void *traces, wavesim_error *error) {
-  return ws_result_append_component(result, WS_TRACES, first_sample, samples, traces, error);
-}
-
 wavesim_status ws_result_append_component(ws_result *result, int component, int64_t first_sample,
                                           int64_t samples, const void *traces,
                                           wavesim_error *error) {

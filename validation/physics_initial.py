@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from physics_exact import Point
 from physics_run import ORDERS, Array, Config, Finding, Solver, points, worst_error
 from scipy.special import erf, j0, j1
 
@@ -11,7 +12,6 @@ SPEED = 1500.0
 PRESSURE = 5e3
 
 # Positions and lengths are in cells.
-Point = tuple[float, float]
 
 
 def disc_traces(radius: float, width: float, distances: Array, travelled: Array) -> Array:

@@ -165,8 +165,8 @@ static wavesim_status prepare(ws_export_job *job, const derived *made, ws_export
   const ws_export_options *options = job->options;
   const ws_gather *gather = job->gather;
   const int wanted = shots_wanted(gather, options);
-  const int64_t gaps = ws_gather_count_gaps(gather);
-  const int64_t gaps_left_out = options->format->many_shots ? gaps : 0;
+  const ws_missing_traces missing = ws_gather_missing(gather);
+  const int64_t gaps_left_out = options->format->many_shots ? missing.gaps : 0;
   WS_TRY(options->format->plan(job, error));
   *report = (ws_export_report){
       .samples = job->axis.count,
@@ -177,7 +177,7 @@ static wavesim_status prepare(ws_export_job *job, const derived *made, ws_export
       .interval = job->axis.interval,
       .resampled = ws_gather_resamples(gather, &job->axis),
       .power_kept = 1,
-      .dead_traces = ws_gather_count(gather, WS_TRACE_DEAD) + gaps - gaps_left_out,
+      .dead_traces = missing.dead + missing.gaps - gaps_left_out,
       .traces_left_out = gaps_left_out,
       .dead_traces_written = options->format->dead_traces,
       .high_pass = gather->high_pass,

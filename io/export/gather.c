@@ -177,22 +177,15 @@ ws_trace_state ws_gather_state(const ws_gather *gather, int64_t index) {
   return !gather->live || gather->live[place] ? WS_TRACE_LIVE : WS_TRACE_DEAD;
 }
 
-int64_t ws_gather_count(const ws_gather *gather, ws_trace_state state) {
-  int64_t count = 0;
-  for (int i = 0; i < gather->shot_count; i++) {
-    const ws_gather shot = ws_gather_select(gather, i);
-    for (int64_t r = 0; r < shot.receiver_count; r++) count += ws_gather_state(&shot, r) == state;
-  }
-  return count;
-}
-
-int64_t ws_gather_count_gaps(const ws_gather *gather) {
-  int64_t count = 0;
+ws_missing_traces ws_gather_missing(const ws_gather *gather) {
+  ws_missing_traces count = {0};
   for (int i = 0; i < gather->shot_count; i++) {
     const ws_gather shot = ws_gather_select(gather, i);
     const int64_t end = receivers_in_shot(gather, shot.shot);
     for (int64_t r = 0; r < shot.receiver_count; r++) {
-      count += shot.receivers[r] < end && ws_gather_state(&shot, r) == WS_TRACE_PADDING;
+      const ws_trace_state state = ws_gather_state(&shot, r);
+      count.dead += state == WS_TRACE_DEAD;
+      count.gaps += state == WS_TRACE_PADDING && shot.receivers[r] < end;
     }
   }
   return count;

@@ -56,11 +56,12 @@ ws_gather ws_gather_select(const ws_gather *gather, int index);
 // Of a chosen receiver in the selected shot.
 ws_trace_state ws_gather_state(const ws_gather *gather, int64_t index);
 
-// How many traces of all chosen shots are in this state.
-int64_t ws_gather_count(const ws_gather *gather, ws_trace_state state);
-
-// How many of the traces without a position come before one that has one, and so are no padding.
-int64_t ws_gather_count_gaps(const ws_gather *gather);
+// Counts of traces in all chosen shots.
+typedef struct {
+  int64_t dead;
+  int64_t gaps;  // without a position, but before a trace that has one, and so no padding
+} ws_missing_traces;
+ws_missing_traces ws_gather_missing(const ws_gather *gather);
 
 // The highest frequency that the run excites, or 0 if the result does not say.
 double ws_gather_highest_frequency(const ws_gather *gather);

@@ -9,6 +9,11 @@ typedef struct {
   ws_engine_options options;  // the device and the caller's stream
 } ws_array_device;
 
+// An optional array that is all zeros is not.
+static inline bool ws_is_given(wavesim_array array) {
+  return array.data || array.count != 0;
+}
+
 // Refuses an array that is missing, is of no known type, does not have `count` numbers, or is on a
 // device that the backend lacks. `shape` is that count in words, such as "nx * ny".
 wavesim_status ws_check_argument(const ws_array_device *device, const char *name,

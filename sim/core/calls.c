@@ -119,10 +119,6 @@ static wavesim_array as_array(wavesim_output output) {
   return (wavesim_array){output.data, output.count, output.type, output.on_device};
 }
 
-static bool is_given(wavesim_array array) {
-  return array.data || array.count != 0;
-}
-
 static wavesim_status check_type(const ws_runner *runner, const char *name, wavesim_output output,
                                  wavesim_error *error) {
   const wavesim_type type = runner->arguments.medium.speed.type;
@@ -148,7 +144,7 @@ static wavesim_status check_traces(const ws_runner *runner, const wavesim_output
 static wavesim_status check_map(const ws_runner *runner, const char *name, ws_property property,
                                 wavesim_array map, wavesim_error *error) {
   const ws_array *set = &runner->arguments.kept[property].values;
-  if (!is_given(map)) return WAVESIM_OK;
+  if (!ws_is_given(map)) return WAVESIM_OK;
   if (!set->data) return WS_FAIL(error, WAVESIM_BAD_INPUT, "%s: the medium has no such map", name);
   return ws_check_argument(&runner->arrays, name, map, ws_array_count(set), "the size of that map",
                            error);
@@ -301,7 +297,7 @@ static wavesim_status adjoint(wavesim_solver *self, call_arguments arguments,
     WS_TRY(check_map(runner, names[p], p, as_array(maps[p]), error));
     WS_TRY(check_type(runner, names[p], maps[p], error));
   }
-  if (is_given(as_array(wanted->wavelets))) {
+  if (ws_is_given(as_array(wanted->wavelets))) {
     WS_TRY(check_output(runner, "gradients.wavelets", &wanted->wavelets,
                         runner->arguments.shots.wavelets.count, "the size of shots.wavelets",
                         error));

@@ -39,10 +39,10 @@ static wavesim_status deliver_shot(ws_runner *runner, const ws_frames *frames, i
   if (from.bytes < to.bytes) to.device->backend->clear(to.device->handle, to.first, bytes);
   from.device->backend->copy(from.device->handle, to.first + left, to.pitch, from.first, from.pitch,
                              from.bytes, from.count);
-  uint64_t sent, received;
+  uint64_t sent;
   WS_TRY(word_sum_of(from, &sent, error));
-  WS_TRY(word_sum_of(to, &received, error));
-  return ws_runner_require(runner, sent == received, "the field in the caller's array", error);
+  return ws_runner_require_seal(runner, to.device, to.first, bytes, sent,
+                                "the field in the caller's array", error);
 }
 
 wavesim_status ws_run_to_final_field(ws_runner *runner, const wavesim_output *fields,

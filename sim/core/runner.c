@@ -8,10 +8,6 @@ int ws_runner_shots(const ws_runner *runner) {
   return (int)(ws_arguments_media(&runner->arguments) * runner->arguments.shots.count);
 }
 
-int ws_runner_medium(const ws_runner *runner) {
-  return (int)(runner->call.batch.first / runner->arguments.shots.count);
-}
-
 // With apertures, each shot has planes of its own.
 static bool planes_change_before(const ws_runner *runner, int shot) {
   return runner->call.model->aperture_columns > 0 || shot % runner->arguments.shots.count == 0;
@@ -28,7 +24,8 @@ bool ws_runner_ends_planes(const ws_runner *runner) {
 ws_map_part ws_runner_map_part(const ws_runner *runner, int64_t count) {
   const ws_model *model = runner->call.model;
   const int64_t nx = runner->arguments.medium.nx;
-  const int64_t map = ws_runner_medium(runner) * nx * model->ny % count;
+  const int64_t medium = runner->call.batch.first / runner->arguments.shots.count;
+  const int64_t map = medium * nx * model->ny % count;
   return (ws_map_part){map + ws_model_first_column(model, 0), nx, model->nx, model->ny};
 }
 

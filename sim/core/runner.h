@@ -45,10 +45,9 @@ void ws_runner_close(ws_runner *runner);
 void ws_runner_begin_call(ws_runner *runner);
 wavesim_summary ws_runner_summary(const ws_runner *runner);
 
-int ws_runner_shots(const ws_runner *runner);   // of all media
-int ws_runner_medium(const ws_runner *runner);  // of the batch in hand, or its first
+int ws_runner_shots(const ws_runner *runner);  // of all media
 
-// Whether that batch is the first, or the last, of those that have the same planes.
+// Whether the batch in hand is the first, or the last, of those that have the same planes.
 bool ws_runner_starts_planes(const ws_runner *runner);
 bool ws_runner_ends_planes(const ws_runner *runner);
 

@@ -78,7 +78,7 @@ static wavesim_status copy_medium(const ws_array_device *device, const wavesim_m
       [WS_SPEED] = medium->speed, [WS_DENSITY] = medium->density, [WS_Q] = medium->q};
   const int64_t nodes = medium->nx * medium->ny;
   for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (p != WS_SPEED && !given[p].data && given[p].count == 0) continue;
+    if (p != WS_SPEED && !ws_is_given(given[p])) continue;
     const char *name = ws_array_names[p].name;
     const bool is_batch = medium->models > 0 && given[p].count != nodes;
     const int64_t maps = is_batch ? medium->models : 1;

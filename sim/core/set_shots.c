@@ -5,10 +5,6 @@
 #include "sim/core/arguments.h"
 #include "sim/core/checks.h"
 
-static bool is_given(wavesim_array array) {
-  return array.data || array.count != 0;
-}
-
 static wavesim_status refuse(const char *member, const char *why, wavesim_error *error) {
   return WS_FAIL(error, WAVESIM_BAD_INPUT, "transducer.%s: %s", member, why);
 }
@@ -19,16 +15,16 @@ static wavesim_status check_transducer(const wavesim_transducer *given, int64_t 
     return refuse("kind", "is not a wavesim_source_kind", error);
   WS_TRY(ws_check_optional("transducer.element_width", given->element_width, error));
   WS_TRY(ws_check_optional("transducer.focusing_speed", given->focusing_speed, error));
-  if (is_given(given->direction) != (given->kind == WAVESIM_FORCE)) {
+  if (ws_is_given(given->direction) != (given->kind == WAVESIM_FORCE)) {
     return refuse("direction", "a force needs one, and no other kind has one", error);
   }
-  if (is_given(given->facing) && given->element_width == 0.0)
+  if (ws_is_given(given->facing) && given->element_width == 0.0)
     return refuse("facing", "goes only with element_width", error);
   const int aims =
-      is_given(given->steer) + is_given(given->focus) + is_given(given->virtual_source);
-  const char *aim = is_given(given->steer)   ? "steer"
-                    : is_given(given->focus) ? "focus"
-                                             : "virtual_source";
+      ws_is_given(given->steer) + ws_is_given(given->focus) + ws_is_given(given->virtual_source);
+  const char *aim = ws_is_given(given->steer)   ? "steer"
+                    : ws_is_given(given->focus) ? "focus"
+                                                : "virtual_source";
   if (aims > 1) return refuse(aim, "give only one of steer, focus and virtual_source", error);
   if (aims > 0 && sources == 1) return refuse(aim, "needs at least two sources in a shot", error);
   return WAVESIM_OK;
@@ -110,7 +106,7 @@ static wavesim_status copy_transducer(const ws_array_device *device, const waves
       [WS_FACING] = {given->facing, 1},
   };
   for (int a = WS_DELAYS; a < WS_KEPT_ARRAYS; a++) {
-    if (!is_given(arrays[a].given)) continue;
+    if (!ws_is_given(arrays[a].given)) continue;
     const int64_t length = arrays[a].length;
     const int64_t rows = arrays[a].given.count == length ? 1 : shots->count;
     WS_TRY(ws_check_argument(device, ws_array_names[a].name, arrays[a].given, rows * length,

@@ -19,17 +19,15 @@ static int64_t sample_count(const ws_model *model) {
   return model->steps / model->trace_every + 1;
 }
 
-static size_t bytes_of(const ws_model *model, int64_t samples) {
-  return (size_t)(samples * trace_count(model)) * model->problem.precision;
-}
-
 static wavesim_status read_raw(void *context, ws_trace_block block, void *numbers,
                                WS_UNUSED wavesim_error *error) {
   const component *self = context;
   const size_t size = self->model->problem.precision, row = (size_t)block.traces * size;
   char *to = numbers;
   for (int64_t sample = block.samples.first; sample < block.samples.end; sample++, to += row) {
-    memcpy(to, self->raw + bytes_of(self->model, sample) + (size_t)block.first_trace * size, row);
+    memcpy(to,
+           self->raw + ws_component_bytes(self->model, sample) + (size_t)block.first_trace * size,
+           row);
   }
   return WAVESIM_OK;
 }
@@ -68,13 +66,13 @@ static wavesim_status finish(component self, bool is_integral, wavesim_error *er
 // Fills `finished`, which is [component][shot][sample][receiver].
 static wavesim_status compute(const ws_model *model, const ws_step_samples *steps, char *finished,
                               wavesim_error *error) {
-  const size_t raw_bytes = bytes_of(model, ws_samples_among(model, steps).count);
+  const size_t raw_bytes = ws_component_bytes(model, ws_samples_among(model, steps).count);
   char *raw = malloc(WS_WITH_VELOCITY * raw_bytes);
   ws_integral *integrals = calloc((size_t)trace_count(model), sizeof *integrals);
   wavesim_status status = raw && integrals ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
   if (status == WAVESIM_OK) ws_integrate_velocity(model, steps, integrals, raw);
   for (size_t c = 0; c < WS_WITH_VELOCITY && status == WAVESIM_OK; c++) {
-    char *own = finished + c * bytes_of(model, sample_count(model));
+    char *own = finished + c * ws_component_bytes(model, sample_count(model));
     status = finish((component){model, raw + c * raw_bytes, own}, c > 0, error);
   }
   free(raw);
@@ -87,7 +85,7 @@ static wavesim_status deliver(ws_runner *runner, const ws_step_samples *steps, c
                               const wavesim_output *traces, wavesim_error *error) {
   const ws_model *model = runner->call.model;
   const ws_device *home = ws_runner_home_of(runner, traces->on_device);
-  const size_t bytes = bytes_of(model, sample_count(model));
+  const size_t bytes = ws_component_bytes(model, sample_count(model));
   const size_t pitch = (size_t)(traces->count / WS_WITH_VELOCITY) * traces->type;
   char *to = (char *)traces->data + pitch / ws_runner_shots(runner) * runner->call.batch.first;
   WS_TRY(compute(model, steps, finished, error));
@@ -110,9 +108,9 @@ wavesim_status ws_deliver_velocity(ws_runner *runner, const char *record, ws_sam
                                    uint64_t seal, const wavesim_output *traces,
                                    wavesim_error *error) {
   const ws_model *model = runner->call.model;
-  const size_t bytes = WS_WITH_VELOCITY * bytes_of(model, ws_span_length(steps));
+  const size_t bytes = WS_WITH_VELOCITY * ws_component_bytes(model, ws_span_length(steps));
   char *samples = malloc(bytes);
-  char *finished = malloc(WS_WITH_VELOCITY * bytes_of(model, sample_count(model)));
+  char *finished = malloc(WS_WITH_VELOCITY * ws_component_bytes(model, sample_count(model)));
   wavesim_status status = samples && finished
                               ? ws_device_copy(&runner->device, samples, record, bytes, error)
                               : WS_OUT_OF_MEMORY(error);

@@ -128,9 +128,7 @@ void ws_release_aperture(ws_builder *builder) {
 }
 
 int ws_model_first_column(const ws_model *model, int shot) {
-  if (model->aperture_columns == 0) return 0;
-  const ws_model **parts = model->builder->parts;
-  return (parts ? parts[ws_medium_of(&model->problem, shot)] : model)->builder->first_column;
+  return model->aperture_columns > 0 ? ws_builder_of_shot(model, shot)->first_column : 0;
 }
 
 ws_problem ws_stepped_sizes(const ws_model *model) {

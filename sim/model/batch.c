@@ -5,19 +5,15 @@
 #include "sim/model/stack.h"
 #include "sim/model/stages.h"
 
-static const ws_geometry_fit *fit_of(const ws_builder *builder, int shot) {
-  return &builder->fits[builder->spec->shots.list ? shot : 0];
-}
-
 // Obstacles give apertures different walls and closed rooms, so those cannot be stacked.
 int ws_model_batch_size(const ws_model *survey, int first, int most) {
   if (survey->aperture_columns > 0 && survey->has_obstacles) return 1;
   const ws_builder *builder = survey->builder;
   const bool has_pml = ws_has_side(builder, WS_SIDE_ABSORBING);
-  const ws_geometry_fit *fit = fit_of(builder, first);
+  const ws_geometry_fit *fit = ws_fit_of(builder, first);
   int count = 1;
   for (; count < most && first + count < survey->shots; count++) {
-    if (has_pml && fit_of(builder, first + count)->pml_frequency != fit->pml_frequency) break;
+    if (has_pml && ws_fit_of(builder, first + count)->pml_frequency != fit->pml_frequency) break;
   }
   return count;
 }
@@ -32,7 +28,7 @@ static wavesim_status copy_survey(const ws_model *survey, ws_batch shots, struct
   builder->survey = survey;
   builder->options.cache = cache;
   builder->first_shot = shots.first;
-  builder->fit = fit_of(builder, shots.first);
+  builder->fit = ws_fit_of(builder, shots.first);
   *batch = *survey;
   batch->builder = builder;
   batch->warning_count = 0;

@@ -57,10 +57,9 @@ static wavesim_status find_speed(ws_builder *builder, ws_medium_patch *patch, ws
   if (*speed > 0.0) return WAVESIM_OK;
   const int64_t count = beam->points.count;
   const ws_point one = point_of(beam, (count - 1) / 2), other = point_of(beam, count / 2);
-  const double middle[2] = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
+  const ws_point middle = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
   for (int axis = 0; axis < 2; axis++) {
-    const double node = WS_MAX(0.0, rint(middle[axis] / builder->spacing[axis]));
-    patch->line[axis] = (ws_line){1, {(int)WS_MIN(node, builder->size[axis] - 1)}};
+    patch->line[axis] = (ws_line){1, {ws_nearest_node(builder, middle, axis)}};
   }
   if (ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + patch->line[1].node[0])) {
     ws_patch_sample(builder, patch, NULL);

@@ -171,6 +171,17 @@ static inline double ws_frequency_limit(const ws_model *model) {
   return (model->corrects_time ? 1.0 / WS_PI : 0.5) / model->dt;
 }
 
+// Of the user's grid, along one axis.
+static inline int ws_nearest_node(const ws_builder *builder, ws_point point, int axis) {
+  const double nearest = rint(ws_coordinate(point, axis) / builder->spacing[axis]);
+  return (int)WS_MIN(WS_MAX(nearest, 0.0), builder->size[axis] - 1);
+}
+
+// That of a shot, counted in its survey.
+static inline const ws_geometry_fit *ws_fit_of(const ws_builder *builder, int shot) {
+  return &builder->fits[builder->spec->shots.list ? shot : 0];
+}
+
 // The builder that has the medium of one of a batch's shots.
 static inline const ws_builder *ws_builder_of_shot(const ws_model *model, int shot) {
   const ws_model **parts = model->builder->parts;

@@ -47,10 +47,6 @@ typedef struct {
 
 static const range no_nodes = {INT32_MAX, -1};
 
-static int64_t floor_divide(int64_t a, int64_t positive) {
-  return a / positive - (a % positive < 0);
-}
-
 // ---- Images
 
 // Between periodic sides the drawing ends with the half of node 0's cell that lies past the last
@@ -70,8 +66,8 @@ static int period_of(const ws_builder *builder, int a) {
 static range images_reaching(const ws_builder *builder, int a, const image *nodes) {
   const int64_t reach = nodes->kernel->reach, period = period_of(builder, a);
   const int64_t last = nodes->first + (nodes->count - 1) * nodes->step;
-  range images = {(int)floor_divide(nodes->first - reach - 1, period),
-                  (int)floor_divide(last + reach, period)};
+  range images = {(int)ws_divide_down(nodes->first - reach - 1, period),
+                  (int)ws_divide_down(last + reach, period)};
   const ws_edge *edge = builder->axis[a].edge;
   const int lowest = edge[0] == WS_EDGE_VOID ? 0 : edge[1] == WS_EDGE_VOID ? -1 : INT32_MIN;
   const int highest = edge[1] == WS_EDGE_VOID ? 0 : edge[0] == WS_EDGE_VOID ? 1 : INT32_MAX;
@@ -102,8 +98,8 @@ static image image_of(const ws_builder *builder, int a, image nodes, int index) 
 static range nodes_near(const image *nodes, int cell) {
   const int64_t ahead = nodes->step > 0 ? cell - nodes->first : nodes->first - cell;
   const int64_t reach = nodes->kernel->reach, step = llabs(nodes->step);
-  return (range){(int)WS_MAX(-floor_divide(reach - ahead, step), 0),
-                 (int)WS_MIN(floor_divide(ahead + reach, step), nodes->count - 1)};
+  return (range){(int)WS_MAX(-ws_divide_down(reach - ahead, step), 0),
+                 (int)WS_MIN(ws_divide_down(ahead + reach, step), nodes->count - 1)};
 }
 
 static int64_t tap_of(const image *nodes, int node, int cell) {

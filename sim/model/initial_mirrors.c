@@ -20,7 +20,7 @@ typedef struct ws_node_walls {
 
 static wall wall_beside(const ws_builder *builder, const ws_medium_patch *patch, int axis, int end,
                         int cell) {
-  const int next = cell + (end ? 1 : -1) * (axis == 0 ? 1 : patch->line[0].count);
+  const int next = cell + ws_stride_of(patch, axis, end);
   const ws_cut_cell *cut = ws_cut_of(patch, cell);
   if (!cut && !ws_cut_of(patch, next) && !patch->obstacle[next]) return (wall){0};
   const double to_free = ws_way_to_free(patch, axis, end, cell, 1);

@@ -220,7 +220,7 @@ static void list_frequencies(const ws_model *model, int index, shot_map *shot) {
     if (tone >= 0) is_sounded[tone] = true;
     if (tone < 0 && peak > 0.0) ws_widen(&peaks, (ws_interval){peak, peak});
   }
-  const ws_band all = builder->fits[builder->spec->shots.list ? index : 0].band;
+  const ws_band all = ws_fit_of(builder, index)->band;
   shot->peak =
       WS_MIN(peaks.high > 0.0 ? sqrt(peaks.low * peaks.high) : all.peak, highest_frequency(model));
   shot->peak_lowering =

@@ -130,13 +130,8 @@ static bool covers(const ws_builder *builder, int shape, ws_point point) {
   return test.is_inside;
 }
 
-static int nearest_node(const ws_builder *builder, ws_point point, int axis) {
-  const double nearest = rint(ws_coordinate(point, axis) / builder->spacing[axis]);
-  return (int)WS_MIN(WS_MAX(nearest, 0.0), builder->size[axis] - 1);
-}
-
 const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point) {
-  const int x = nearest_node(builder, point, 0), y = nearest_node(builder, point, 1);
+  const int x = ws_nearest_node(builder, point, 0), y = ws_nearest_node(builder, point, 1);
   for (int s = (int)builder->spec->medium.shape_count - 1; s >= 0; s--) {
     const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
     const bool is_mask = shape->kind == WS_SHAPE_MASK;
@@ -155,7 +150,7 @@ static double map_value(const ws_builder *builder, int shape, ws_property proper
   ws_line line[2];
   for (int a = 0; a < 2; a++) {
     line[a].count = 1;
-    line[a].node[0] = nearest_node(builder, point, a);
+    line[a].node[0] = ws_nearest_node(builder, point, a);
   }
   double value;
   ws_map_fill(builder, &map, line, &value);

@@ -48,9 +48,7 @@ int64_t ws_run_at(const ws_rooms *rooms, ws_node node) {
 }
 
 static int most_shortening(const ws_model *model) {
-  const ws_builder *builder = model->builder;
-  const bool has_walls = builder->has_absorbing_obstacles || ws_has_side(builder, WS_SIDE_WALL);
-  return has_walls ? MOST_SHORTENING : 1;
+  return ws_has_walls(model->builder) ? MOST_SHORTENING : 1;
 }
 
 int64_t ws_least_room_period(const ws_model *model) {

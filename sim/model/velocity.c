@@ -9,11 +9,6 @@ ws_kept_samples ws_samples_among(const ws_model *model, const ws_step_samples *s
   return (ws_kept_samples){first, end - first};
 }
 
-static double number_at(ws_precision precision, const void *numbers, int64_t index) {
-  return precision == WS_FLOAT32 ? ((const float *)numbers)[index]
-                                 : ((const double *)numbers)[index];
-}
-
 // `first` is the index of the step's first number, and `interval` the time since the last sample.
 static void advance(const ws_model *model, const void *samples, int64_t first, double interval,
                     ws_integral *integral) {
@@ -23,7 +18,7 @@ static void advance(const ws_model *model, const void *samples, int64_t first, d
                              0.5 * interval / (own->spacing[1] * own->density.high)};
     for (int64_t r = 0; r < model->receivers; r++, integral++, first += WS_WITH_VELOCITY) {
       for (int axis = 0; axis < 2; axis++) {
-        const double now = number_at(model->problem.precision, samples, first + 1 + axis);
+        const double now = ws_get(model->problem.precision, samples, first + 1 + axis);
         integral->velocity[axis] += scale[axis] * (integral->acceleration[axis] + now);
         integral->acceleration[axis] = now;
       }
@@ -44,7 +39,7 @@ void ws_integrate_velocity(const ws_model *model, const ws_step_samples *steps,
     const int64_t row = (step / model->trace_every - kept.first) * receivers;
     for (int64_t r = 0; r < receivers; r++) {
       ws_put(precision, traces, row + r,
-             number_at(precision, steps->samples, first + r * WS_WITH_VELOCITY));
+             ws_get(precision, steps->samples, first + r * WS_WITH_VELOCITY));
       for (int axis = 0; axis < 2; axis++) {
         ws_put(precision, traces, (1 + axis) * kept.count * receivers + row + r,
                integrals[r].velocity[axis]);

@@ -11,6 +11,12 @@
 
 enum { WS_WITH_VELOCITY = 3 };  // components: the pressure, and the velocity along x and y
 
+// The size of so many samples of one component, at all of a batch's receivers.
+static inline size_t ws_component_bytes(const ws_model *model, int64_t samples) {
+  return (size_t)(samples * ws_shots(&model->problem) * model->receivers) *
+         model->problem.precision;
+}
+
 // The state of one receiver's integration after a step. It is all zero before the first.
 typedef struct {
   double velocity[2];      // in m/s

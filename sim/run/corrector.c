@@ -20,8 +20,7 @@ static int64_t first_extra(const ws_corrector *self) {
 }
 
 static size_t sample_bytes(const ws_corrector *self) {
-  const ws_model *model = self->writer->model;
-  return (size_t)(ws_shots(&model->problem) * model->receivers) * model->problem.precision;
+  return ws_component_bytes(self->writer->model, 1);
 }
 
 static size_t component_bytes(const ws_corrector *self) {

@@ -47,17 +47,11 @@ void ws_trace_stream_release(ws_trace_stream *stream) {
   free(stream->traces);
 }
 
-// Of one component.
-static size_t bytes_of(const ws_model *model, int64_t samples) {
-  return (size_t)(samples * ws_shots(&model->problem) * model->receivers) *
-         model->problem.precision;
-}
-
 // Fills `next` and `traces`, and leaves the stream where it is.
 static wavesim_status integrate(ws_trace_stream *stream, const ws_step_samples *steps,
                                 ws_trace_samples *made, wavesim_error *error) {
   const ws_kept_samples kept = ws_samples_among(stream->model, steps);
-  const size_t bytes = bytes_of(stream->model, kept.count);
+  const size_t bytes = ws_component_bytes(stream->model, kept.count);
   if (kept.count > stream->capacity) {
     free(stream->traces);
     stream->capacity = 0;
@@ -100,7 +94,7 @@ wavesim_status ws_trace_stream_put(ws_trace_stream *stream, const ws_verified *v
                                    ws_trace_consumer *consume, void *context, ws_alarm *damage,
                                    wavesim_error *error) {
   const ws_model *model = stream->model;
-  const size_t bytes = bytes_of(model, verified->samples);
+  const size_t bytes = ws_component_bytes(model, verified->samples);
   const void *all;
   if (bytes == 0) return WAVESIM_OK;
   WS_TRY(ws_gather_traces(stream->comm, &stream->gatherer, verified->samples, verified->traces,

@@ -37,7 +37,7 @@ void append_steps(ws_result *result, int64_t first, int64_t last) {
   for (int64_t step = first; step <= last; step++) {
     fill(field, NY * NX, step);
     if (step % TRACE_EVERY == 0) {
-      assert_ok(ws_result_append_traces(result, step / TRACE_EVERY, 1, field, &error));
+      assert_ok(ws_result_append_component(result, 0, step / TRACE_EVERY, 1, field, &error));
     }
     if (step % SNAPSHOT_EVERY == 0) {
       assert_ok(ws_result_append_snapshot_band(result, step, &all, &error));

@@ -60,8 +60,10 @@ static void samples_cannot_be_skipped_or_doubled(void **state) {
   (void)state;
   const float zeros[NY * NX] = {0};
   ws_result *result = start_result("order.h5", 20, 4);
-  assert_fails(ws_result_append_traces(result, 2, 1, zeros, &error), WAVESIM_FAULT, "out of order");
-  assert_fails(ws_result_append_traces(result, 4, 1, zeros, &error), WAVESIM_FAULT, "out of order");
+  assert_fails(ws_result_append_component(result, 0, 2, 1, zeros, &error), WAVESIM_FAULT,
+               "out of order");
+  assert_fails(ws_result_append_component(result, 0, 4, 1, zeros, &error), WAVESIM_FAULT,
+               "out of order");
   const ws_result_band all = {0, NY, zeros, NX, 0};
   assert_fails(ws_result_append_snapshot_band(result, 10, &all, &error), WAVESIM_FAULT,
                "/snapshots");

@@ -69,7 +69,7 @@ static void advance(ws_result *result, int64_t last) {
     }
   }
   const int64_t first_sample = ws_divide_up(from.step + 1, TRACE_EVERY);
-  assert_ok(ws_result_append_traces(result, first_sample, samples, traces, &error));
+  assert_ok(ws_result_append_component(result, 0, first_sample, samples, traces, &error));
   assert_ok(ws_result_commit(result, last, &error));
 }
 

@@ -100,8 +100,7 @@ def summary(decays: list[Decay]) -> str:
     return text + (f", mean of {len(measured)} receivers" if len(measured) > 1 else "")
 
 
-def draw_decay(request: Request, axes: Axes) -> None:
-    responses = Responses(request)
+def draw_decay(responses: Responses, axes: Axes) -> None:
     decays = responses.decays()
     # A long record is shown only until the curves have left the picture.
     end = max(np.count_nonzero(decay.curve > -70) for decay in decays)
@@ -121,9 +120,8 @@ def draw_decay(request: Request, axes: Axes) -> None:
     axes.legend(title="receiver", ncol=1 + len(decays) // 5, loc="best")
 
 
-def draw_octaves(request: Request, axes: Axes) -> None:
+def draw_octaves(responses: Responses, axes: Axes) -> None:
     """The mean over the receivers, with bars from the least to the greatest."""
-    responses = Responses(request)
     octaves = responses.octaves()
     decays = [responses.decays(centre) for centre in octaves]
     styles = {"T30": ("o-", INK), "T20": ("s--", "C0"), "EDT": ("^:", "C1")}
@@ -149,4 +147,5 @@ def draw_octaves(request: Request, axes: Axes) -> None:
 def decay(request: Request) -> list[Panel]:
     if not request.has_traces:
         return []
-    return [partial(draw_decay, request), partial(draw_octaves, request)]
+    responses = Responses(request)
+    return [partial(draw_decay, responses), partial(draw_octaves, responses)]

@@ -26,7 +26,8 @@ def draw_pressure(request: Request, time: float, source: tuple[Any, ...], axes: 
     """`source` is a dataset, with an index if it holds many fields."""
     image = request.run.image(*source)
     title = f"Pressure at {amount(time, 's')}"
-    is_open = "absorbing" in request.run.sides.values() and not request.run.medium("obstacle")
+    has_obstacles = "obstacle" in request.run.file["medium"]
+    is_open = "absorbing" in request.run.sides.values() and not has_obstacles
     if not is_open and (offset := offset_of(image.values)):
         title += f", less an offset of {amount(offset, 'Pa')}"
         waves = np.where(np.abs(image.values) > 0.01 * abs(offset), image.values - offset, 0)
