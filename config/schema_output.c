@@ -24,17 +24,18 @@ static wavesim_status finish_maps(ws_binder *binder, ws_setting *group, void *ta
   WS_TARGET *maps = target;
   if (!ws_setting_member(group, "start")) maps->start = -1;
   if (!ws_setting_member(group, "peak_start")) maps->peak_start = maps->start < 0 ? 0 : maps->start;
-  if (maps->peak || maps->rms || maps->intensity || maps->heating || maps->frequency_count > 0)
-    return WAVESIM_OK;
+  const bool averages = maps->rms || maps->intensity || maps->heating || maps->frequency_count > 0;
+  if (maps->peak || maps->peak_negative || averages) return WAVESIM_OK;
   return WS_REFUSE(binder, group,
                    "accumulates nothing: give peak = true, rms = true or frequencies, or set "
-                   "intensity or heating");
+                   "peak_negative, intensity or heating");
 }
 
 static const ws_rule maps_rules[] = {
     {WS_RULE(start, ws_bind_number), .sign = WS_NOT_NEGATIVE},
     {WS_RULE(peak_start, ws_bind_number), .sign = WS_NOT_NEGATIVE},
     {WS_RULE(peak, ws_bind_flag)},
+    {WS_RULE(peak_negative, ws_bind_flag)},
     {WS_RULE(rms, ws_bind_flag)},
     {WS_RULE(intensity, ws_bind_flag)},
     {WS_RULE(heating, ws_bind_flag)},

@@ -181,7 +181,7 @@ wavesim_status wavesim_read_traces(const wavesim *simulation, int64_t first, int
                                    double *values, wavesim_error *error);
 
 // Fills values[ny][nx] with the pressure at `steps_done` ("final"), or with the accumulated map
-// "peak", "rms", "intensity" or "heating".
+// "peak", "peak_negative", "rms", "intensity" or "heating".
 wavesim_status wavesim_read_field(const wavesim *simulation, const char *name, double *values,
                                   wavesim_error *error);
 

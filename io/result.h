@@ -83,7 +83,7 @@ typedef struct {
   const int64_t *receiver_live;  // like their positions: 1, or 0 if dead or padding. May be NULL
   ws_result_wavelet wavelet;
   ws_result_medium medium;
-  bool peak, rms, intensity, heating;
+  bool peak, peak_negative, rms, intensity, heating;
   int frequency_count;  // of the maps of amplitude and phase
   const double *frequencies;
   int shots;       // in the whole survey; 0 for a single run
@@ -136,6 +136,7 @@ typedef enum {
   WS_RESULT_PHASE,      // likewise, in radians
   WS_RESULT_INTENSITY,
   WS_RESULT_HEATING,
+  WS_RESULT_PEAK_NEGATIVE,
   WS_RESULT_PLANES,
 } ws_result_plane;
 

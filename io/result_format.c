@@ -95,13 +95,13 @@ static bool has_output(const ws_reader *reader, const ws_output_list *later, int
 
 static wavesim_status find_datasets(const ws_reader *reader, int64_t shots,
                                     ws_result_datasets *datasets, wavesim_error *error) {
-  static const int ranks[WS_OUTPUTS] = {2, 2, 2, 3, 2, 2, 2, 3, 3, 2, 2};
   ws_dataset commits = ws_result_template.commits;
   ws_output_list later = {""};
   wavesim_error absent;
   ws_reader_text(reader, commits.name, "later_outputs", later.text, sizeof later.text, &absent);
   for (int i = 0; i < WS_OUTPUTS; i++) {
-    ws_dataset wanted = {.kind = WS_REAL, .rank = ranks[i], .shape = {-1, -1, -1}};
+    const int rank = i == WS_SNAPSHOTS || ws_plane_has_frequencies(i - WS_SERIES) ? 3 : 2;
+    ws_dataset wanted = {.kind = WS_REAL, .rank = rank, .shape = {-1, -1, -1}};
     snprintf(wanted.name, sizeof wanted.name, "%s", ws_output_names[i]);
     if (!has_output(reader, &later, i)) continue;
     for (int axis = 0; axis < 2 && i > WS_TRACES && i < WS_COMPONENTS; axis++) {

@@ -33,6 +33,7 @@ static void plan_outputs(const ws_result_description *run, ws_result_contents *c
       {run->frequency_count > 0, sizeof(double), 3, {run->frequency_count, run->ny, run->nx}},
       {run->intensity, sizeof(double), 2, {run->ny, run->nx}},
       {run->heating, sizeof(double), 2, {run->ny, run->nx}},
+      {run->peak_negative, sizeof(double), 2, {run->ny, run->nx}},
   };
   ws_dataset *output = contents->datasets.output;
   for (int i = 0; i < WS_OUTPUTS; i++) {

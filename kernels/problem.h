@@ -184,8 +184,9 @@ typedef struct ws_problem {
   // `first_step` (>= 1).
   struct {
     int64_t first_step;
-    int64_t peak_lead;  // the steps by which the peak starts before that; may be negative
-    bool peak, squares;
+    int64_t peak_lead;  // the steps by which the peaks start before that; may be negative
+    bool peak, peak_negative, squares;
+    bool lags;  // a ws_lag for each mechanism
     int frequency_count;
     double frequency[WS_MAX_FREQUENCIES];  // sums u cos(2 pi f n dt) and u sin(2 pi f n dt)
   } maps;
@@ -208,7 +209,8 @@ WS_INLINE bool ws_has_stencil(const ws_field_info *field, bool transposed) {
 }
 
 WS_INLINE bool ws_has_maps(const ws_problem *problem) {
-  return problem->maps.peak || problem->maps.squares || problem->maps.frequency_count > 0;
+  return problem->maps.peak || problem->maps.peak_negative || problem->maps.squares ||
+         problem->maps.lags || problem->maps.frequency_count > 0;
 }
 
 WS_INLINE bool ws_is_slab(const ws_problem *problem) {

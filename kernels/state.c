@@ -37,6 +37,16 @@ int ws_region_node(const ws_axis *axis, ws_region region, int index) {
 static bool describe_map(const ws_problem *problem, int index, ws_field *field) {
   field->precision = WS_FLOAT64;
   field->region[0] = field->region[1] = WS_REGION_USER;
+  if (index >= WS_LAG) {
+    const uint8_t part = (uint8_t)(index - WS_LAG);
+    snprintf(field->name, sizeof field->name, "%s_%d", part % 2 ? "lag_squares" : "follower",
+             part / 2);
+    return problem->maps.lags;
+  }
+  if (index == WS_PEAK_NEGATIVE) {
+    strncpy(field->name, "peak_negative", sizeof field->name - 1);
+    return problem->maps.peak_negative;
+  }
   if (index < WS_PHASOR) {
     strncpy(field->name, index == WS_PEAK ? "peak" : "squares", sizeof field->name - 1);
     return index == WS_PEAK ? problem->maps.peak : problem->maps.squares;

@@ -9,12 +9,14 @@ extern "C" {
 #endif
 
 // The physics' evolved fields come first, then the maps of the primary field. A field that a
-// problem does not need has no cells.
+// problem does not need has no cells. Stored checksums depend on these numbers, so add at the end.
 enum {
   WS_PEAK = WS_EVOLVED_FIELDS,  // the largest magnitude
   WS_SQUARES,                   // the sum of squares
   WS_PHASOR,                    // + 2 frequency: the cosine sum, then the sine sum
-  WS_FIELDS = WS_PHASOR + 2 * WS_MAX_FREQUENCIES,
+  WS_PEAK_NEGATIVE = WS_PHASOR + 2 * WS_MAX_FREQUENCIES,  // the largest magnitude below zero
+  WS_LAG,  // + 2 mechanism: the two members of a ws_lag, in kernels/engine/maps.h
+  WS_FIELDS = WS_LAG + 2 * WS_MECHANISMS,
 };
 
 typedef struct {

@@ -76,6 +76,7 @@ CASES: list[Case] = [
     velocity.point_source_velocity,
     power.power_of_tones,
     power.power_of_pulses,
+    power.negative_peak_of_a_pulse,
     search.far_trace,
     prediction.predicted_error,
     local.local_errors,

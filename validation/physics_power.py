@@ -1,4 +1,4 @@
-"""Maps of intensity and heating, for plane waves that go from soft tissue into bone."""
+"""Intensity, heating and peak negative pressure of plane waves from tissue into bone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from physics_run import Array, Config, Finding, Solver, require_clean
 MHZ, POWER = 1e6, 1.2  # the frequency at which speeds hold, and that of the loss's power law
 DX, NODES, SOURCE, INTERFACE = 5e-5, 500, 1e-3, 0.01502
 STRENGTH = 1e8  # the jump in the pressure's slope at the source, in Pa/m
+POWERS = "intensity", "heating"
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Medium:
 TISSUE, BONE = Medium(1540, 1050, 2.0), Medium(2800, 1900, 8.0)
 
 
-def exact(frequency: Array, behind: Medium) -> tuple[Array, Array]:
-    """Intensity and heating as [frequency, node], for a wavelet whose mean square is 1."""
+def response(frequency: Array, behind: Medium) -> Array:
+    """The pressure's spectrum over the wavelet's, as [frequency, node]."""
     frequency, x = frequency[:, None], np.arange(NODES) * DX
     near, far = TISSUE.wavenumber(frequency), behind.wavenumber(frequency)
     ratio = (far / behind.density) / (near / TISSUE.density)
@@ -37,29 +38,42 @@ def exact(frequency: Array, behind: Medium) -> tuple[Array, Array]:
     arriving = np.exp(-1j * near * (INTERFACE - SOURCE))
     before = np.exp(-1j * near * abs(x - SOURCE)) + arriving * reflection * np.exp(1j * near * past)
     beyond = arriving * (1 + reflection) * np.exp(-1j * far * past)
-    square = abs(np.where(past < 0, before, beyond) * STRENGTH / (2 * near)) ** 2
-    k, density = np.where(past < 0, near, far), np.where(past < 0, TISSUE.density, behind.density)
+    return np.asarray(np.where(past < 0, before, beyond) * STRENGTH / (2j * near))
+
+
+def exact(frequency: Array, behind: Medium) -> tuple[Array, Array]:
+    """Intensity and heating as [frequency, node], for a wavelet whose mean square is 1."""
+    square = abs(response(frequency, behind)) ** 2
+    frequency, is_before = frequency[:, None], np.arange(NODES) * DX < INTERFACE
+    k = np.where(is_before, TISSUE.wavenumber(frequency), behind.wavenumber(frequency))
+    density = np.where(is_before, TISSUE.density, behind.density)
     intensity = square * k.real / (2 * np.pi * frequency * density)
     return intensity, -2 * k.imag * intensity
 
 
-def simulate(solver: Solver, wavelets: list[Config], behind: Medium) -> tuple[Array, Array, float]:
-    """Intensity and heating along a duct that is one node high, and the run's duration."""
+def simulate(
+    solver: Solver,
+    wavelets: list[Config],
+    behind: Medium,
+    maps: tuple[str, ...] = POWERS,
+    **time: float,
+) -> tuple[Array, float]:
+    """The maps along a duct that is one node high, and the run's duration."""
     shape = {"type": "rectangle", "from": [INTERFACE, -1], "to": [1, 1]} | vars(behind)
     loss = {"attenuation_power": POWER, "q_frequency": MHZ}
     config = {
         "grid": {"nx": NODES, "ny": 1, "dx": DX},
-        "time": {"duration": 9e-5},
+        "time": {"duration": 9e-5} | time,
         "medium": vars(TISSUE) | loss | {"shapes": [shape]},
         "boundary": {"top": "periodic", "bottom": "periodic"},
         "sources": [{"x": SOURCE, "y": 0, "amplitude": STRENGTH * DX} | w for w in wavelets],
-        "output": {"maps": {"intensity": True, "heating": True}},
+        "output": {"maps": dict.fromkeys(maps, True)},
     }
     with solver.call("run", config) as (status, report, path):
         require_clean(status, report)
         with h5py.File(path) as result:
             duration = result.attrs["dt"] * result.attrs["steps"]
-            return result["intensity"][0], result["heating"][0], duration
+            return np.array([result[name][0] for name in maps]), duration
 
 
 def worst_node(found: Array, expected: Array) -> float:
@@ -74,7 +88,7 @@ def power_of_tones(solver: Solver) -> Iterator[Finding]:
         ("a plane sine in a lossy medium", [MHZ], TISSUE, 0.01),
         ("two sines before and in a layer of bone", [0.4 * MHZ, MHZ], BONE, 0.03),
     ):
-        found = simulate(solver, [{"wavelet": "sine", "frequency": f} for f in tones], behind)
+        found, _ = simulate(solver, [{"wavelet": "sine", "frequency": f} for f in tones], behind)
         intensity, heating = (0.5 * each.sum(axis=0) for each in exact(np.array(tones), behind))
         yield Finding(f"Intensity of {name}, worst node", worst_node(found[0], intensity), 0.01)
         yield Finding("Its heating", worst_node(found[1], heating), limit)
@@ -84,31 +98,48 @@ def power_of_tones(solver: Solver) -> Iterator[Finding]:
 
 
 def power_of_pulses(solver: Solver) -> Iterator[Finding]:
-    """The maps are means over the run, so times its duration they are the pulse's energy.
-
-    The echo from the bone makes the heating before it ripple, in proportion to the bandwidth.
-    """
+    """The maps are means over the run, so times its duration they are the pulse's energy."""
     step = 2e-8
     time, frequency = np.arange(8192) * step, np.fft.rfftfreq(8192, step)[1:700]
     bell = (np.pi * MHZ * (time - 1.5 / MHZ)) ** 2
     window = np.sin(np.pi * np.minimum(time * MHZ / 5, 1)) ** 2
-    pulses: dict[str, tuple[Config, Array, float]] = {
-        "Ricker pulse": ({"wavelet": "ricker"}, (1 - 2 * bell) * np.exp(-bell), 0.3),
+    pulses: dict[str, tuple[Config, Array]] = {
+        "Ricker pulse": ({"wavelet": "ricker"}, (1 - 2 * bell) * np.exp(-bell)),
         "burst of 5 cycles": (
             {"wavelet": "tone_burst", "cycles": 5},
             window * np.sin(2 * np.pi * MHZ * time),
-            0.1,
         ),
     }
-    for name, (wavelet, samples, ripple) in pulses.items():
+    for name, (wavelet, samples) in pulses.items():
         energy = 2 * abs(step * np.fft.rfft(samples)[1:700]) ** 2 * frequency[0]
         for place, behind in (("a lossy medium", TISSUE), ("bone", BONE)):
-            *found, duration = simulate(solver, [wavelet | {"frequency": MHZ}], behind)
+            found, duration = simulate(solver, [wavelet | {"frequency": MHZ}], behind)
             intensity, heating = (energy @ each / duration for each in exact(frequency, behind))
             error = worst_node(found[0], intensity)
             yield Finding(f"Intensity of a {name} into {place}, worst node", error, 0.02)
             error = worst_node(found[1], heating)
-            yield Finding("Its heating", error, ripple if behind is BONE else 0.01)
+            yield Finding("Its heating", error, 0.03 if behind is BONE else 0.01)
             if behind is BONE:
                 error = abs(found[1].sum() / heating.sum() - 1)
                 yield Finding("The sum of that over the grid", error, 0.03)
+
+
+def negative_peak_of_a_pulse(solver: Solver) -> Iterator[Finding]:
+    """The wave is the integral of the burst, so it swings four times as far one way as the other.
+
+    A peak keeps the time steps' dispersion, which changes the smaller swing most.
+    """
+    step = 5e-9
+    time, frequency = np.arange(8192) * step, np.fft.rfftfreq(8192, step)[1:400]
+    samples = np.sin(np.pi * np.minimum(time * MHZ / 2, 1)) ** 2 * np.sin(2 * np.pi * MHZ * time)
+    burst: Config = {"wavelet": "tone_burst", "cycles": 2, "frequency": MHZ}
+    cases: list[tuple[str, Medium, int, dict[str, float], float]] = [
+        ("Peak negative pressure of two cycles into bone, worst node", BONE, 1, {}, 0.01),
+        ("The same of the smaller swing in tissue, short steps", TISSUE, -1, {"dt": 2e-9}, 0.03),
+    ]
+    for name, behind, sign, steps, limit in cases:
+        spectrum = sign * np.fft.rfft(samples)[1:400, None] * response(frequency, behind)
+        pressure = np.fft.irfft(np.pad(spectrum, ((1, 0), (0, 0))), len(time), axis=0)
+        wavelet = burst | {"amplitude": sign * STRENGTH * DX}
+        found, _ = simulate(solver, [wavelet], behind, ("peak_negative",), **steps)
+        yield Finding(name, worst_node(found[0], pressure[0] - pressure.min(axis=0)), limit)

@@ -108,7 +108,8 @@ static wavesim_status update(void *device, WS_UNUSED const ws_problem *problem,
            threads == 1 ? "" : "s");
   snprintf(traits->shape, sizeof traits->shape, "%d x %d tiles, %d step%s a pass", x->end, height,
            layout->pass_steps, layout->pass_steps == 1 ? "" : "s");
-  const double physics = self->sweep.profile.effort + layout->frequency_count;
+  const int pairs = layout->frequency_count + (layout->field[WS_LAG].width ? WS_MECHANISMS : 0);
+  const double physics = self->sweep.profile.effort + pairs;
   const double effort = physics * (1 + layout->radius) / 2 * layout->precision / WS_FLOAT32;
   traits->seconds_per_step = self->set->seconds_per_node * effort * layout->axis[0].size *
                              layout->axis[1].size * layout->shots / threads;

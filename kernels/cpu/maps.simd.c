@@ -50,6 +50,26 @@ WS_INLINE uint64_t accumulate_row(const ws_layout *layout, int field, double *re
   return change;
 }
 
+// The same for one mechanism's lags.
+WS_INLINE uint64_t follow_row(const ws_layout *layout, int mechanism, double *restrict followers,
+                              double *restrict squares, const real *restrict values, int length,
+                              bool is_first) {
+  const int zero = layout->zero;
+  const double rate = layout->stencil.rate[mechanism];
+  const double rate_again = layout->stencil.rate[mechanism + zero];
+  uint64_t change = 0;
+  for (int i = 0; i < length; i++) {
+    const ws_lag before = {followers[i], squares[i]};
+    const ws_lag again = ws_follow(before, rate_again, (values + zero)[i], is_first);
+    const ws_lag after = ws_follow(before, rate, values[i], is_first);
+    followers[i] = after.follower;
+    squares[i] = after.squares;
+    change += ws_double_bits(again.follower) - ws_double_bits(before.follower) +
+              ws_double_bits(again.squares) - ws_double_bits(before.squares);
+  }
+  return change;
+}
+
 // Injects the layout's wrong sum, if it is among the `length` from byte `at` of the tile's shot.
 static void miscompute_sum(const ws_tile *tile, int64_t at, int length) {
   const ws_layout *layout = tile->layout;
@@ -59,13 +79,33 @@ static void miscompute_sum(const ws_tile *tile, int64_t at, int length) {
   *sum = ws_flip_bits(*sum, layout->wrong.map_bits);
 }
 
+static void accumulate_lags(ws_tile *tile, int steps, int64_t step, ws_index_range rows,
+                            ws_index_range columns) {
+  const ws_layout *layout = tile->layout;
+  const int length = columns.end - columns.begin;
+  for (int j = rows.begin; j < rows.end; j++) {
+    const real *values = ws_ring_row(tile, WS_PRIMARY, steps, j) + columns.begin;
+    for (int m = 0; m < WS_MECHANISMS; m++) {
+      const int64_t at[2] = {map_offset(tile, WS_LAG + 2 * m, columns.begin, j),
+                             map_offset(tile, WS_LAG + 2 * m + 1, columns.begin, j)};
+      double *followers = (double *)(tile->to + at[0]), *squares = (double *)(tile->to + at[1]);
+      tile->balance += step == layout->map_from[1]
+                           ? follow_row(layout, m, followers, squares, values, length, true)
+                           : follow_row(layout, m, followers, squares, values, length, false);
+      for (int k = 0; k < 2 && step == layout->wrong.map_step; k++) {
+        miscompute_sum(tile, at[k], length);
+      }
+    }
+  }
+}
+
 void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range rows,
                         ws_index_range columns) {
   const ws_layout *layout = tile->layout;
   const int length = columns.end - columns.begin, stride = 2 * layout->frequency_count;
   const double *phasors = layout->phasors + (step - 1 - layout->first_step) * stride;
-  for (int f = WS_PEAK; f < WS_PHASOR + stride; f++) {
-    if (step < layout->map_from[f != WS_PEAK]) continue;
+  for (int f = WS_PEAK; f < WS_LAG; f = ws_next_map(f, layout->frequency_count)) {
+    if (step < layout->map_from[!ws_is_peak(f)]) continue;
     for (int j = rows.begin; layout->field[f].width > 0 && j < rows.end; j++) {
       const int64_t at = map_offset(tile, f, columns.begin, j);
       double *sums = (double *)(tile->to + at);
@@ -73,6 +113,8 @@ void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range r
       // With the field a constant, each loop has no branch.
       if (f == WS_PEAK) {
         tile->balance += accumulate_row(layout, WS_PEAK, sums, values, length, phasors);
+      } else if (f == WS_PEAK_NEGATIVE) {
+        tile->balance += accumulate_row(layout, WS_PEAK_NEGATIVE, sums, values, length, phasors);
       } else if (f == WS_SQUARES) {
         tile->balance += accumulate_row(layout, WS_SQUARES, sums, values, length, phasors);
       } else {
@@ -81,6 +123,9 @@ void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range r
       }
       if (step == layout->wrong.map_step) miscompute_sum(tile, at, length);
     }
+  }
+  if (layout->field[WS_LAG].width > 0 && step >= layout->map_from[1]) {
+    accumulate_lags(tile, steps, step, rows, columns);
   }
 }
 

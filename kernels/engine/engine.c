@@ -67,7 +67,9 @@ static ws_fixed_sizes fixed_sizes_of(const ws_problem *problem) {
       .media = ws_media(problem),
       .transposed = problem->transposed,
       .peak = problem->maps.peak,
+      .peak_negative = problem->maps.peak_negative,
       .squares = problem->maps.squares,
+      .lags = problem->maps.lags,
       .frequency_count = problem->maps.frequency_count,
       .is_slab = ws_is_slab(problem),
   };

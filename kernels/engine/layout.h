@@ -145,7 +145,7 @@ typedef struct {
   ws_taps receiver_taps;  // indices are of probe points
   int64_t sample_every;
   int64_t maps_from;    // INT64_MAX without maps
-  int64_t map_from[2];  // of the peak, and of the other maps; neither is before `maps_from`
+  int64_t map_from[2];  // of the peaks, and of the other maps; neither is before `maps_from`
   int frequency_count;
   double frequency[WS_MAX_FREQUENCIES];
 

@@ -11,9 +11,34 @@ WS_INLINE void ws_phasor(double frequency, double dt, int64_t step, double pair[
   ws_turn(frequency * ((double)step * dt), &pair[0], &pair[1]);
 }
 
+WS_INLINE bool ws_is_peak(int field) {
+  return field == WS_PEAK || field == WS_PEAK_NEGATIVE;
+}
+
+// The map after `field`, skipping the phasors that a problem cannot have.
+WS_INLINE int ws_next_map(int field, int frequency_count) {
+  return field + 1 == WS_PHASOR + 2 * frequency_count ? WS_PEAK_NEGATIVE : field + 1;
+}
+
 // Adds one step's value to the sum that `field` holds. `phasors` are that step's, for all
 // frequencies.
 WS_INLINE double ws_accumulate(int field, double sum, double value, const double *phasors) {
   if (field == WS_PEAK) return fabs(value) > sum ? fabs(value) : sum;
+  if (field == WS_PEAK_NEGATIVE) return -value > sum ? -value : sum;
   return fma(value, field == WS_SQUARES ? value : phasors[field - WS_PHASOR], sum) + 0.0;
+}
+
+// A value that follows the primary field at a relaxation mechanism's rate, and the sum of the
+// squares of how far it lags behind. The power that the mechanism absorbs follows from that sum.
+typedef struct {
+  double follower, squares;
+} ws_lag;
+
+// At the maps' first step the follower starts level with the field, so a static field adds nothing.
+// A tiny follower becomes zero, since only some backends would flush it once it is denormal.
+WS_INLINE ws_lag ws_follow(ws_lag before, double rate, double value, bool is_first) {
+  const double lag = is_first ? 0.0 : value - before.follower;
+  const double follower = fma(rate, lag, is_first ? value : before.follower);
+  const ws_lag after = {fabs(follower) < 0x1p-500 ? 0.0 : follower, fma(lag, lag, before.squares)};
+  return after;
 }

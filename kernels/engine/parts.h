@@ -28,7 +28,7 @@ typedef struct {
   const ws_physics *physics;
   int precision, radius, shots, media, transposed;
   int planes;  // a bit for each that is present
-  int peak, squares, frequency_count;
+  int peak, peak_negative, squares, lags, frequency_count;
   int is_slab;
   struct {
     int size, edge[2], pml[2];

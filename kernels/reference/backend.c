@@ -91,21 +91,36 @@ static uint64_t transfer(reference *self, const ws_layout *layout, int f, const 
   return seal;
 }
 
-// The seal that map `f` must have at `step`, from a second computation that uses the layout's
-// phasors and the state `from` before that step.
+static double map_at(const ws_layout *layout, const char *state, int f, int i, int j) {
+  return ((const double *)(state + layout->field[f].offset))[j * layout->field[f].pitch + i];
+}
+
+// What map `f` must hold at a node after `step`, given the state `from` before it.
+static double map_after(const ws_layout *layout, const char *from, int f, int i, int j,
+                        int64_t step, double value) {
+  if (f < WS_LAG) {
+    const double *phasors =
+        layout->phasors + (step - 1 - layout->first_step) * 2 * layout->frequency_count;
+    return ws_accumulate(f, map_at(layout, from, f, i, j), value, phasors);
+  }
+  const int m = (f - WS_LAG) / 2, first = WS_LAG + 2 * m;
+  const ws_lag before = {map_at(layout, from, first, i, j), map_at(layout, from, first + 1, i, j)};
+  const ws_lag after =
+      ws_follow(before, layout->stencil.rate[m], value, step == layout->map_from[1]);
+  return f == first ? after.follower : after.squares;
+}
+
+// The seal that map `f` must have at `step`, from a second computation that uses the layout.
 static uint64_t seal_of_map(const ws_subgrid *grid, const ws_layout *layout, int f, int64_t step,
                             const char *from) {
   const ws_field_layout *place = &layout->field[f];
   const ws_rect user = ws_user_grid(grid->problem);
-  const double *sums = (const double *)(from + place->offset);
-  const double *phasors =
-      layout->phasors + (step - 1 - layout->first_step) * 2 * layout->frequency_count;
   uint64_t seal = 0;
   for (int j = 0; j < place->height; j++) {
     for (int i = 0; i < place->width; i++) {
       const int64_t cell = (int64_t)(user.y + j) * grid->size[0] + user.x + i;
       const double value = ws_get(layout->precision, grid->field[WS_PRIMARY], cell);
-      seal += ws_seal(ws_double_bits(ws_accumulate(f, sums[j * place->pitch + i], value, phasors)));
+      seal += ws_seal(ws_double_bits(map_after(layout, from, f, i, j, step, value)));
     }
   }
   return seal;
@@ -160,7 +175,7 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   for (int f = 0; f < WS_FIELDS; f++) {
     const uint64_t stored = transfer(self, layout, f, from, to, true);
     const bool was_summed =
-        f >= WS_PEAK && step + 1 >= WS_MAX(layout->maps_from, layout->map_from[f != WS_PEAK]);
+        f >= WS_PEAK && step + 1 >= WS_MAX(layout->maps_from, layout->map_from[!ws_is_peak(f)]);
     counters->balance += was_summed ? seal_of_map(grid, layout, f, step + 1, from) : stored;
   }
   if (step + 1 == layout->wrong.map_step) miscompute_sum(grid, layout, to);

@@ -13,11 +13,21 @@ WS_WITH_FMA_IF_PRESENT static void accumulate_maps(ws_subgrid *grid, int64_t ste
   for (int64_t k = 0; k < problem->maps.frequency_count; k++) {
     ws_phasor(problem->maps.frequency[k], problem->dt, step, &phasors[2 * k]);
   }
-  for (int f = WS_PEAK; f < WS_FIELDS; f++) {
-    if (step < problem->maps.first_step - (f == WS_PEAK ? problem->maps.peak_lead : 0)) continue;
+  for (int f = WS_PEAK; f < WS_LAG; f++) {
+    if (step < problem->maps.first_step - (ws_is_peak(f) ? problem->maps.peak_lead : 0)) continue;
     double *sums = grid->field[f];
     for (int64_t i = 0; sums && i < cells; i++) {
       sums[i] = ws_accumulate(f, sums[i], primary[i], phasors);
+    }
+  }
+  if (!problem->maps.lags || step < problem->maps.first_step) return;
+  for (int m = 0; m < WS_MECHANISMS; m++) {
+    double *followers = grid->field[WS_LAG + 2 * m], *squares = grid->field[WS_LAG + 2 * m + 1];
+    for (int64_t i = 0; i < cells; i++) {
+      const ws_lag lag = ws_follow((ws_lag){followers[i], squares[i]}, problem->mechanism[m].rate,
+                                   primary[i], step == problem->maps.first_step);
+      followers[i] = lag.follower;
+      squares[i] = lag.squares;
     }
   }
 }

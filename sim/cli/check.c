@@ -21,8 +21,8 @@ static double result_bytes(const ws_result_description *result) {
   const int64_t frames = result->snapshot_every ? result->steps / result->snapshot_every + 1 : 0;
   const double frame = (double)result->snapshot_region.width * result->snapshot_region.height;
   const double numbers = (double)samples * (double)result->receivers.count + (double)frames * frame;
-  const int maps = result->peak + result->rms + result->intensity + result->heating +
-                   2 * result->frequency_count;
+  const int maps = result->peak + result->peak_negative + result->rms + result->intensity +
+                   result->heating + 2 * result->frequency_count;
   const double shot = (numbers + cells) * result->number_size + cells * maps * sizeof(double);
   return WS_MAX(result->shots, 1) * shot;
 }

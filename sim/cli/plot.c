@@ -64,7 +64,7 @@ const ws_command ws_plot_command = {
         "  spectra     their amplitude spectra\n"
         "  decay       a room's decay curves and reverberation times\n"
         "  snapshot    the pressure at one time\n"
-        "  maps        peak, RMS, intensity, heating, amplitude and phase\n"
+        "  maps        peaks, RMS, intensity, heating, amplitude and phase\n"
         "  energy      energy over time, with sentinel events\n"
         "  difference  FILE minus the result OTHER\n"
         "  animation   the snapshots, as .gif or (with ffmpeg) .mp4",

@@ -1,4 +1,4 @@
-// The maps that are accumulated over a run: peak, RMS, amplitude and phase.
+// The maps that are accumulated over a run: peaks, RMS, amplitude and phase.
 #include "sim/model/phasors.h"
 #include "sim/model/power.h"
 #include "sim/model/stages.h"
@@ -77,15 +77,15 @@ wavesim_status ws_plan_maps(ws_builder *builder, wavesim_error *error) {
                        "%g Hz is not below the %g Hz that steps of %g s can carry", frequency,
                        limit, dt);
     }
-    builder->map_frequencies[f].frequency = frequency;
+    builder->map_frequencies[f] = frequency;
   }
   WS_TRY(ws_plan_power(builder, error));
   for (int f = 0; f < problem->maps.frequency_count; f++) {
-    problem->maps.frequency[f] = ws_stepped_frequency(model, builder->map_frequencies[f].frequency);
+    problem->maps.frequency[f] = ws_stepped_frequency(model, builder->map_frequencies[f]);
   }
   choose_starts(builder);
   problem->maps.first_step = WS_MAX(1, ws_step_at(model->maps_start, dt));
-  if (spec->maps.peak) {
+  if (ws_maps_peaks(spec)) {
     problem->maps.peak_lead =
         problem->maps.first_step - WS_MAX(1, ws_step_at(model->peak_start, dt));
   }
@@ -98,8 +98,9 @@ void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_m
   const ws_rect grid = ws_user_grid(&model->problem);
   const int shots = ws_shots(&model->problem);
   const int64_t area = (int64_t)grid.width * grid.height, cells = shots * area;
-  if (kind == WS_PEAK_MAP) {
-    memcpy(map, state->field[WS_PEAK], (size_t)cells * sizeof *map);
+  if (kind == WS_PEAK_MAP || kind == WS_PEAK_NEGATIVE_MAP) {
+    const int field = kind == WS_PEAK_MAP ? WS_PEAK : WS_PEAK_NEGATIVE;
+    memcpy(map, state->field[field], (size_t)cells * sizeof *map);
   } else if (kind == WS_RMS_MAP) {
     const double *squares = state->field[WS_SQUARES];
     for (int64_t cell = 0; cell < cells; cell++) map[cell] = sqrt(squares[cell] / steps);

@@ -32,7 +32,8 @@ static void advise_on_zero_output(ws_builder *builder) {
   const ws_model *model = builder->model;
   const int64_t first = model->problem.maps.first_step;
   const bool starts_late = spec->maps.start > 0.0 && first > model->steps;
-  if (starts_late || (spec->maps.peak && first - model->problem.maps.peak_lead > model->steps)) {
+  if (starts_late ||
+      (ws_maps_peaks(spec) && first - model->problem.maps.peak_lead > model->steps)) {
     WS_WARN(builder, spec->maps.origin, starts_late ? "start" : "peak_start",
             "is after the run's end at %g s, so the maps will be zero",
             (double)model->steps * model->dt);

@@ -37,12 +37,6 @@ typedef struct {
   double softest_film;  // the width of the medium around it that is as soft, over its speed squared
 } ws_unresolved;
 
-// A frequency at which the problem sums phasors.
-typedef struct {
-  double frequency;  // the true one
-  double width;      // if it samples the spectrum of pulses, the band that it stands for; else 0
-} ws_map_frequency;
-
 typedef struct ws_outlines ws_outlines;
 
 struct ws_builder {
@@ -92,11 +86,11 @@ struct ws_builder {
   ws_outlines *initial_outlines;     // of the initial shapes; one block from malloc
   struct ws_initial_field *initial;  // see spectrum.h; NULL without one
   ws_band initial_band;
-  double initial_wavenumber;                             // the RMS wavenumber of the initial field
-  ws_wavelet_table *tables;                              // indexed like spec->arrays
-  ws_geometry_fit *fits;                                 // one for each geometry
-  const ws_geometry_fit *fit;                            // the one for this problem
-  ws_map_frequency map_frequencies[WS_MAX_FREQUENCIES];  // the spec's, then those of power.h
+  double initial_wavenumber;                   // the RMS wavenumber of the initial field
+  ws_wavelet_table *tables;                    // indexed like spec->arrays
+  ws_geometry_fit *fits;                       // one for each geometry
+  const ws_geometry_fit *fit;                  // the one for this problem
+  double map_frequencies[WS_MAX_FREQUENCIES];  // true ones: the spec's, then those of power.h
   bool maps_start_settled;  // the waves of lasting sources have settled when the maps start
   uint64_t points_hash;     // of the sources and receivers that this slab owns
 };

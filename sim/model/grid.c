@@ -84,6 +84,7 @@ wavesim_status ws_lay_out_grid(ws_builder *builder, wavesim_error *error) {
   problem->radius = (int)spec->scheme.order / 2;
   problem->optimized = spec->scheme.weights == WS_WEIGHTS_OPTIMIZED;
   problem->maps.peak = spec->maps.peak;
+  problem->maps.peak_negative = spec->maps.peak_negative;
   problem->maps.squares = ws_sums_squares(spec);
   problem->maps.frequency_count = (int)spec->maps.frequency_count;
 

@@ -55,7 +55,9 @@ static uint64_t hash_common(const ws_builder *builder) {
                             (double)problem->maps.peak_lead,
                             spec->grid.first_node.x,
                             spec->grid.first_node.y,
-                            builder->model->aperture_columns > 0 ? spec->grid.aperture : 0.0};
+                            builder->model->aperture_columns > 0 ? spec->grid.aperture : 0.0,
+                            problem->maps.peak_negative,
+                            problem->maps.lags};
   for (size_t o = 0; o < WS_COUNT(options); o++) {
     if (options[o] != 0.0) hash = ws_mix(hash + o + ws_double_bits(options[o]));
   }

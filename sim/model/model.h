@@ -175,6 +175,7 @@ wavesim_status ws_model_find_scales(const ws_model *model, ws_model_scales *scal
 // Amplitude A and phase phi are those of A cos(2 pi f t + phi).
 typedef enum {
   WS_PEAK_MAP,
+  WS_PEAK_NEGATIVE_MAP,
   WS_RMS_MAP,
   WS_AMPLITUDE_MAP,
   WS_PHASE_MAP,

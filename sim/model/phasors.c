@@ -1,5 +1,7 @@
 #include "sim/model/phasors.h"
 
+#include "sim/model/normal_equations.h"
+
 // The sums of cos(2 pi turns n) and of sin(2 pi turns n) over `count` steps from `first`.
 static void sum_wave(double turns, int64_t first, double count, double sum[2]) {
   const double size =
@@ -34,23 +36,16 @@ static bool is_resolved(const ws_problem *problem, double steps, int frequency,
 // The weights are the first two rows of the inverse of the normal equations' matrix.
 static void solve_weights(const ws_problem *problem, double steps, ws_phasor_fit *fit) {
   const int count = fit->count;
-  double system[WS_MOST_TERMS][WS_MOST_TERMS + 2];
+  double system[count][count + 2];
   for (int row = 0; row < count; row++) {
     for (int c = 0; c < count; c++) {
       system[row][c] = overlap(problem, steps, fit->term[row], fit->term[c]);
     }
     for (int side = 0; side < 2; side++) system[row][count + side] = row == side;
   }
-  for (int pivot = 0; pivot < count; pivot++) {
-    for (int row = 0; row < count; row++) {
-      const double factor = row == pivot ? 0.0 : system[row][pivot] / system[pivot][pivot];
-      for (int c = pivot; c < count + 2; c++) system[row][c] -= factor * system[pivot][c];
-    }
-  }
+  ws_solve_normal_equations(count, count + 2, system);
   for (int row = 0; row < count; row++) {
-    for (int side = 0; side < 2; side++) {
-      fit->weight[side][row] = system[row][count + side] / system[row][row];
-    }
+    for (int side = 0; side < 2; side++) fit->weight[side][row] = system[row][count + side];
   }
 }
 
@@ -69,7 +64,6 @@ ws_phasor_fit ws_fit_phasor(const ws_model *model, bool is_steady, double steps,
   fit = (ws_phasor_fit){2, {2 * frequency, 2 * frequency + 1}, {{0.0}}};
   if (is_fitted) {
     for (int f = 0; f < problem->maps.frequency_count; f++) {
-      if (model->builder->map_frequencies[f].width > 0.0) continue;
       if (!is_resolved(problem, steps, f, &fit)) continue;
       fit.term[fit.count++] = 2 * f;
       fit.term[fit.count++] = 2 * f + 1;

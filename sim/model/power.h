@@ -4,6 +4,6 @@
 
 #include "sim/model/builder.h"
 
-// Adds the frequencies that those maps need to builder->map_frequencies and to the problem's count:
-// those of sines, and for heating some that sample the spectrum of short pulses.
+// Gives the problem the sums that those maps need: phasors at the frequencies of sines, which it
+// adds to builder->map_frequencies, and lags for the heating by anything else.
 ws_build_stage ws_plan_power;

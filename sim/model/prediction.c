@@ -304,12 +304,12 @@ static void warn(ws_builder *builder, const predictor *self, output_kind output,
 static void warn_if_large(ws_builder *builder, const predictor *self) {
   const ws_spec *spec = builder->spec;
   const bool takes_snapshots = builder->options.takes_snapshots;
-  const bool has_other = builder->model->receivers > 0 || spec->maps.peak || ws_averages(spec);
+  const bool has_other = builder->model->receivers > 0 || ws_maps_peaks(spec) || ws_averages(spec);
   const char *names[] = {[TRACES] = "traces",
                          [SNAPSHOTS] = takes_snapshots ? "snapshots"
                                        : has_other     ? NULL
                                                        : "final field",
-                         [PEAK_MAP] = spec->maps.peak ? "peak map" : NULL,
+                         [PEAK_MAP] = ws_maps_peaks(spec) ? "peak map" : NULL,
                          [AVERAGED_MAPS] = ws_averages(spec) ? "maps" : NULL};
   for (output_kind output = TRACES; output <= AVERAGED_MAPS; output++) {
     const double known[] = {builder->model->trace_error, builder->model->snapshot_error};

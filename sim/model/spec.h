@@ -328,8 +328,8 @@ typedef struct {
   struct {
     ws_origin origin;   // NULL for none
     double start;       // the time at which accumulation starts; negative for automatic
-    double peak_start;  // the same for the peak; never negative
-    bool peak, rms, intensity, heating;
+    double peak_start;  // the same for the peaks; never negative
+    bool peak, peak_negative, rms, intensity, heating;
     int64_t frequency_count;
     double frequencies[WS_SPEC_MAX_FREQUENCIES];
   } maps;
@@ -366,12 +366,16 @@ static inline bool ws_length_is_given(const ws_spec *spec) {
   return spec->time.steps != 0 || spec->time.duration != 0.0;
 }
 
+static inline bool ws_maps_peaks(const ws_spec *spec) {
+  return spec->maps.peak || spec->maps.peak_negative;
+}
+
 // Whether it asks for a map that needs the mean square.
 static inline bool ws_sums_squares(const ws_spec *spec) {
   return spec->maps.rms || spec->maps.intensity || spec->maps.heating;
 }
 
-// Whether it asks for a map other than the peak.
+// Whether it asks for a map other than the peaks.
 static inline bool ws_averages(const ws_spec *spec) {
   return ws_sums_squares(spec) || spec->maps.frequency_count > 0;
 }

@@ -69,8 +69,10 @@ static wavesim_status read_field(const wavesim *simulation, const int64_t *shot,
     }
     return read_output(simulation, shot, output, 0, 0, values, error);
   }
-  return WS_FAIL(error, WAVESIM_BAD_INPUT,
-                 "no field is called '%s'; choose final, peak, rms, intensity or heating", name);
+  return WS_FAIL(
+      error, WAVESIM_BAD_INPUT,
+      "no field is called '%s'; choose final, peak, peak_negative, rms, intensity or heating",
+      name);
 }
 
 wavesim_status wavesim_read_traces(const wavesim *simulation, int64_t first, int64_t count,

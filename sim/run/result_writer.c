@@ -170,10 +170,13 @@ static wavesim_status compute_map(destination to, const ws_state *state, ws_accu
 // A map has no checksum from the engine, so it is computed a second time.
 static wavesim_status write_map(destination to, const ws_state *state, ws_accumulated_map kind,
                                 ws_alarm *damage, wavesim_error *error) {
-  static const ws_result_plane planes[] = {
-      [WS_PEAK_MAP] = WS_RESULT_PEAK,           [WS_RMS_MAP] = WS_RESULT_RMS,
-      [WS_AMPLITUDE_MAP] = WS_RESULT_AMPLITUDE, [WS_PHASE_MAP] = WS_RESULT_PHASE,
-      [WS_INTENSITY_MAP] = WS_RESULT_INTENSITY, [WS_HEATING_MAP] = WS_RESULT_HEATING};
+  static const ws_result_plane planes[] = {[WS_PEAK_MAP] = WS_RESULT_PEAK,
+                                           [WS_RMS_MAP] = WS_RESULT_RMS,
+                                           [WS_AMPLITUDE_MAP] = WS_RESULT_AMPLITUDE,
+                                           [WS_PHASE_MAP] = WS_RESULT_PHASE,
+                                           [WS_INTENSITY_MAP] = WS_RESULT_INTENSITY,
+                                           [WS_HEATING_MAP] = WS_RESULT_HEATING,
+                                           [WS_PEAK_NEGATIVE_MAP] = WS_RESULT_PEAK_NEGATIVE};
   const ws_model *model = to.writer->model;
   ws_array map;
   WS_TRY(ws_array_allocate(&map, WS_ARRAY_FLOAT64, (int64_t)ws_shots(&model->problem) * model->rows,
@@ -204,6 +207,7 @@ static wavesim_status write_planes(const ws_result_writer *writer, const ws_stat
   const ws_result_band final = band_of(writer->model, state->field[WS_PRIMARY]);
   WS_TRY(write_bands(to, &final, writer->model->problem.precision, damage, error));
   if (wanted->peak) WS_TRY(write_map(to, state, WS_PEAK_MAP, damage, error));
+  if (wanted->peak_negative) WS_TRY(write_map(to, state, WS_PEAK_NEGATIVE_MAP, damage, error));
   if (wanted->rms) WS_TRY(write_map(to, state, WS_RMS_MAP, damage, error));
   if (wanted->intensity) WS_TRY(write_map(to, state, WS_INTENSITY_MAP, damage, error));
   if (wanted->heating) WS_TRY(write_map(to, state, WS_HEATING_MAP, damage, error));

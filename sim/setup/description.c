@@ -187,6 +187,7 @@ wavesim_status ws_describe_result(const ws_model *model, bool with_pictures, ws_
       .trace_error = model->trace_error,
       .snapshot_error = model->snapshot_error,
       .peak = spec->maps.peak,
+      .peak_negative = spec->maps.peak_negative,
       .rms = spec->maps.rms,
       .intensity = spec->maps.intensity,
       .heating = spec->maps.heating,

@@ -23,8 +23,8 @@ SINGLE_AND_SURVEY = pytest.mark.parametrize("groups", [{}, SURVEY], ids=["single
 
 def numbers_in(path):
     with h5py.File(path) as file:
-        names = ("traces", "final", "peak", "rms", "amplitude", "phase")
-        return {name: file[name][...].tobytes() for name in names}
+        names = ("traces", "final", "peak", "rms", "amplitude", "phase", "heating")
+        return {name: file[name][...].tobytes() for name in names if name in file}
 
 
 def final_field(wavesim):
@@ -57,6 +57,18 @@ def inject(wavesim, config, backend):
         return events, spoilt
 
     return go
+
+
+@EVERY_BACKEND
+def test_a_wrong_sum_in_the_heating(inject):
+    faults = [f"map@{5 * seed + 1}:{seed}" for seed in range(8)]
+    events, spoilt = inject(
+        faults,
+        medium="{ speed = 1500; density = 1000; q = 20; }",
+        output="{ maps = { start = 0; heating = true; }; }",
+    )
+    assert events == {"the state changed between two passes": len(faults)}
+    assert spoilt >= 2
 
 
 @EVERY_BACKEND

@@ -109,18 +109,21 @@ def test_a_wrong_number_is_mended(wavesim, scene):
 
 
 @pytest.mark.parametrize(
-    ("groups", "share"),
+    "groups",
     [
-        ({"sources": '({ x = 100; y = 100; wavelet = "gaussian"; frequency = 12; })'}, 0.2),
-        ({"sources": None, "initial": f"{{ shapes = ({DISC}); }}"}, 0.05),
+        {"sources": '({ x = 100; y = 100; wavelet = "gaussian"; frequency = 12; })'},
+        {"sources": None, "initial": f"{{ shapes = ({DISC}); }}"},
+        {"sources": '({ x = 100; y = 100; wavelet = "noise"; band = [3, 25]; })'},
+        {"boundary": '{ right = "rigid"; bottom = "free"; }', "source": "pulse"},
     ],
+    ids=["gaussian", "disc", "noise", "echoes"],
 )
-def test_long_waves_do_not_heat(wavesim, scene, groups, share):
+def test_heating_follows_the_spectrum_at_a_node(wavesim, scene, groups):
     path = scene(
         medium="{ speed = 1500; density = 1000; q = 100; }",
-        time="{ duration = 1; }",
+        time="{ duration = 4; }",
         receivers="({ x = 300; y = 100; })",
-        output="{ maps = { heating = true; }; }",
+        output="{ maps = { start = 0; heating = true; }; }",
         **groups,
     )
     wavesim("run", path)
@@ -129,10 +132,16 @@ def test_long_waves_do_not_heat(wavesim, scene, groups, share):
     faded = np.r_[trace, np.linspace(trace[-1], 0, 4 * len(trace))]
     squares = 2 * abs(np.fft.rfft(faded)) ** 2 / (len(faded) * len(trace))
     loss = np.pi * np.fft.rfftfreq(len(faded), dt) / (100 * 1500)
-    assert found == pytest.approx(2 * loss @ squares / (1000 * 1500), rel=share)
+    assert found / (2 * loss @ squares / (1000 * 1500)) == pytest.approx(1, abs=0.02)
 
 
-NOISE = '( { x = 200; y = 150; wavelet = "noise"; band = [5, 20]; } )'
+def test_a_static_pressure_does_not_heat(wavesim, scene):
+    sides = "; ".join(f'{side} = "rigid"' for side in ("left", "right", "top", "bottom"))
+    np.save(wavesim.folder / "level.npy", np.full((40, 48), 1e5))
+    initial = '{ pressure = { type = "file"; file = "level.npy"; }; }'
+    wavesim("run", scene(sources=None, initial=initial, boundary=f"{{ {sides}; }}"))
+    intensity, heating = maps(wavesim)
+    assert intensity.any() and not heating.any()
 
 
 @pytest.mark.parametrize(
@@ -140,10 +149,6 @@ NOISE = '( { x = 200; y = 150; wavelet = "noise"; band = [5, 20]; } )'
     [
         ({"medium": "{ speed = 1500; }"}, 2, "maps.intensity: needs the medium's density"),
         ({"medium": "{ speed = 1500; density = 1000; }"}, 0, "will be zero"),
-        ({"sources": NOISE}, 0, "only an estimate"),
-        ({"sources": None, "initial": f"{{ shapes = ({DISC}); }}"}, 0, "only an estimate"),
-        ({"source": "pulse"}, 0, "can ripple"),
-        ({"source": "pulse", "asked": f"{ALL} frequencies = {list(range(1, 16))};"}, 2, "fewer"),
     ],
 )
 def test_what_is_in_the_way_is_named(wavesim, scene, settings, status, words):

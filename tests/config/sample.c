@@ -41,8 +41,8 @@ const char every_setting[] =
     "  { sources = ( { x = 3; y = 4; frequency = 20; } ); receivers = (); } );\n"
     "output = { trace_interval = 9; record = [\"pressure\", \"Velocity\"];"
     "  snapshot_every = 10; snapshot_window = { from = [5, 1]; to = [2, 3]; };\n"
-    "  maps = { start = 0.1; rms = true; heating = true; frequencies = [5, 7.5]; }; }; /* another "
-    "*/\n"
+    "  maps = { start = 0.1; rms = true; heating = true; peak_negative = true;"
+    " frequencies = [5, 7.5]; }; }; /* another */\n"
     "checkpoint = { every_steps = 5e9; keep = 3; };\n"
     "sentinels = { check_every = 100; twin = \"OFF\"; };\n";
 

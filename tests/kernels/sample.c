@@ -246,7 +246,8 @@ sample make_sample(const recipe *how) {
   if (how->features & MAPS) {
     problem->maps.first_step = 6;
     problem->maps.peak_lead = 3;
-    problem->maps.peak = problem->maps.squares = true;
+    problem->maps.peak = problem->maps.peak_negative = problem->maps.squares = true;
+    problem->maps.lags = how->features & ATTENUATION;
     problem->maps.frequency_count = 2;
     problem->maps.frequency[0] = 0.1;
     problem->maps.frequency[1] = 0.031;

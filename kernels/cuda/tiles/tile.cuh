@@ -3,62 +3,13 @@
 
 #include <climits>
 
+#include "kernels/cuda/tiles/maps.cuh"
 #include "kernels/cuda/tiles/points.cuh"
 #include "kernels/cuda/tiles/prefetch.cuh"
 #include "kernels/cuda/tiles/progress.cuh"
-#include "kernels/engine/maps.h"
 
 namespace ws {
 namespace {
-
-// The index in the maps of a span's `offset`-th position; -1 unless it is an own node of the
-// user's.
-WS_DEVICE int user_index(const ws_layout &layout, int axis, const ws_span &span, int offset) {
-  const int position = span.load_begin + offset;
-  if (position < span.begin || position >= span.end) return -1;
-  return layout.axis[axis].index_map[WS_REGION_USER].fold[WS_MARGIN + position] - 1;
-}
-
-// Adds the primary field of each step of the pass, from `history`, to the maps of the tile's own
-// nodes. Returns this thread's change to the balance. Takes all of `history` out of the tables'
-// seal again, reading each cell after its last use.
-__device__ __noinline__ uint64_t accumulate_maps(const ws_layout &layout, const real *history,
-                                                 int tile_width, int tile_cells, int64_t first_step,
-                                                 int steps, const char *from, char *to) {
-  const ws_span column = context.span[0], row = context.span[1];
-  const int stride = 2 * layout.frequency_count;
-  const double *phasors = layout.phasors + (first_step - layout.first_step) * stride;
-  const int64_t wrong_step = layout.wrong.map_step - first_step;
-  const int64_t wrong_at = wrong_step > 0 && wrong_step <= steps
-                               ? layout.wrong.map_offset - row.shot * layout.shot_bytes
-                               : -1;
-  uint64_t balance = 0, loaded = 0;
-  __syncthreads();
-  for (int cell = thread_index(); cell < tile_cells; cell += kThreads) {
-    const int i = user_index(layout, 0, column, cell % tile_width);
-    const int j = user_index(layout, 1, row, cell / tile_width);
-    const real *values = history + cell;
-    for (int field = WS_PEAK; i >= 0 && j >= 0 && field < WS_PHASOR + stride; field++) {
-      const ws_field_layout &place = layout.field[field];
-      if (place.width == 0) continue;
-      const int64_t waiting = layout.map_from[field != WS_PEAK] - 1 - first_step;
-      const int early = int(min(max(waiting, int64_t{0}), int64_t{steps}));
-      const int64_t at = place.offset + (j * place.pitch + i) * int64_t{sizeof(double)};
-      double sum = *reinterpret_cast<const double *>(from + at), again = sum;
-      balance -= ws_seal(ws_double_bits(sum));
-      for (int s = early, same = early + layout.zero; s < steps; s++, same++) {
-        sum = ws_accumulate(field, sum, values[s * tile_cells], phasors + s * stride);
-        again = ws_accumulate(field, again, values[same * tile_cells], phasors + same * stride);
-      }
-      if (at == wrong_at) sum = ws_flip_bits(sum, layout.wrong.map_bits);
-      *reinterpret_cast<double *>(to + at) = sum;
-      balance += ws_seal(ws_double_bits(again));
-    }
-    for (int s = 0; s < steps; s++) loaded += ws_seal(ws_bits(values[s * tile_cells]));
-  }
-  context.table_seal[thread_index()] -= loaded;
-  return balance;
-}
 
 // The shot that `row` belongs to, in the copy of the state that a pass reads or writes.
 WS_DEVICE const char *input_of(const ws_layout &layout, const Schedule &schedule, int pass,

@@ -26,6 +26,7 @@ class Map:
 
 MAPS = [
     Map("peak", "Peak pressure"),
+    Map("peak_negative", "Peak negative pressure"),
     Map("rms", "RMS pressure"),
     Map("intensity", "Intensity", "intensity", 10),
     Map("heating", "Heating", "heating", 10),

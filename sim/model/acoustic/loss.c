@@ -6,6 +6,8 @@
 // wavenumber, and nearly 1 / (2 Q).
 #include "sim/model/acoustic/loss.h"
 
+#include "sim/model/normal_equations.h"
+
 enum { FREQUENCIES = 24, CANDIDATES = 28 };
 
 // The fit's fixed tables, at frequencies spread over the band.
@@ -144,18 +146,6 @@ static bool make_tables(const ws_loss *loss, double slight, fit_tables *table) {
   return true;
 }
 
-// Gauss-Jordan on normal equations, whose last column is the right side.
-static void solve(double system[WS_MECHANISMS][WS_MECHANISMS + 1], int count, double *solution) {
-  for (int pivot = 0; pivot < count; pivot++) {
-    for (int row = 0; row < count; row++) {
-      if (row == pivot) continue;
-      const double factor = system[row][pivot] / system[pivot][pivot];
-      for (int c = 0; c <= WS_MECHANISMS; c++) system[row][c] -= factor * system[pivot][c];
-    }
-  }
-  for (int m = 0; m < count; m++) solution[m] = system[m][WS_MECHANISMS] / system[m][m];
-}
-
 // Fits the shares of the first `count` poles, with each frequency's squared error times `emphasis`.
 // For the mean amount, 1 / Q = s imaginary / (1 - s real) is linear in the shares once multiplied
 // out. They are scaled so that s is 1 / Q at the middle of the band.
@@ -172,8 +162,9 @@ static bool fit_shares(const fit_tables *table, const double *emphasis, int coun
       for (int c = 0; c <= WS_MECHANISMS; c++) system[row][c] += emphasis[f] * term[row] * term[c];
     }
   }
-  solve(system, count, loss->share);
+  ws_solve_normal_equations(count, WS_MECHANISMS + 1, system);
   for (int m = 0; m < count; m++) {
+    loss->share[m] = system[m][WS_MECHANISMS];
     if (!(loss->share[m] > 0.0)) return false;
   }
   respond(loss, table->warped_middle, &loss->middle_real, &loss->middle_imaginary);
