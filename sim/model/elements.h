@@ -8,10 +8,23 @@ typedef struct {
   ws_point along;  // a unit vector in its face
   double pitch;    // the length of the array that it stands for; 0 if it has no neighbour
   int64_t twins;   // the elements at its place, itself included, which share that length
+  // In a strip, which is several points thick: its thickness, and the way along the element's
+  // normal to its centre line. Otherwise 0.
+  double thickness, to_middle;
 } ws_element;
 
+// Points that are nearer than this coincide.
+static inline double ws_touching(const ws_builder *builder) {
+  return WS_SNAP * WS_MIN(builder->spacing[0], builder->spacing[1]);
+}
+
+static inline bool ws_wraps(const ws_builder *builder, int axis) {
+  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
+}
+
 // Sets `*elements`, which is from malloc and is to be freed even on failure. The points may be in
-// any order. A lone point is refused, citing `origin`, unless the face has a width and a direction.
+// any order. Unless the face has a width and a direction, a lone point and points that form no
+// curve are refused, citing `origin`.
 wavesim_status ws_find_elements(const ws_builder *builder, ws_points points, ws_shift shift,
                                 ws_spec_face face, ws_origin origin, ws_element **elements,
                                 wavesim_error *error);
@@ -19,6 +32,9 @@ wavesim_status ws_find_elements(const ws_builder *builder, ws_points points, ws_
 static inline ws_point ws_element_normal(const ws_element *element) {
   return (ws_point){-element->along.y, element->along.x};
 }
+
+// The nearest point of the grid, after wrapping round periodic sides.
+ws_point ws_onto_grid(const ws_builder *builder, ws_point point);
 
 // Whether the elements surround their centroid, as half a ring or more does. If so, they are turned
 // so that their normals point inward.

@@ -33,6 +33,11 @@ static ws_point unit(ws_point vector) {
   return ws_direction((ws_point){0}, (ws_point){vector.x / larger, vector.y / larger});
 }
 
+static bool has_own_signals(const array *self) {
+  const ws_wavelet_table *table = ws_table_of(self->placer->builder, self->source);
+  return table && table->samples->rows > 1;
+}
+
 // ---- Pressure
 
 // The side along an axis that the point lies on and that mirrors it evenly, or NULL.
@@ -47,6 +52,10 @@ static const ws_spec_side *mirror_at(const ws_builder *builder, ws_point point, 
   return NULL;
 }
 
+static bool lies_in_side(const ws_element *element, int axis) {
+  return fabs(ws_coordinate(element->along, axis)) < 0.5;
+}
+
 // What its image adds to a point: a wall reflects the back wave of a face that lies in it, and
 // hides half of one that ends on it.
 static double gain_from_sides(const ws_builder *builder, const ws_element *element,
@@ -55,8 +64,9 @@ static double gain_from_sides(const ws_builder *builder, const ws_element *eleme
   for (int axis = 0; axis < 2; axis++) {
     const ws_spec_side *side = mirror_at(builder, point, axis);
     if (!side) continue;
-    const bool lies_in_it = fabs(ws_coordinate(element->along, axis)) < 0.5;
-    gain *= lies_in_it && side->kind == WS_SIDE_WALL ? 1.0 + sqrt(1.0 - side->absorption) : 2.0;
+    gain *= lies_in_side(element, axis) && side->kind == WS_SIDE_WALL
+                ? 1.0 + sqrt(1.0 - side->absorption)
+                : 2.0;
   }
   return gain;
 }
@@ -131,6 +141,46 @@ static void warn_if_sparse(const array *self) {
                      "separate points; give more of them, or an element_width");
     return;
   }
+}
+
+static bool lies_against_wall(const ws_builder *builder, const ws_element *element) {
+  for (int axis = 0; axis < 2; axis++) {
+    if (mirror_at(builder, element->at, axis) && lies_in_side(element, axis)) return true;
+  }
+  return gain_from_obstacles(builder, element, element->at) != 1.0;
+}
+
+// The end of a strip stays on the side that mirrors it.
+static void move_to_middle(const ws_builder *builder, ws_element *element) {
+  const ws_point at = element->at;
+  const ws_point middle = ws_point_along(at, ws_element_normal(element), element->to_middle);
+  element->at = ws_onto_grid(builder, (ws_point){mirror_at(builder, at, 0) ? at.x : middle.x,
+                                                 mirror_at(builder, at, 1) ? at.y : middle.y});
+}
+
+// A strip stands for one face along its centre line, and radiates from there. But a point whose
+// delay or signal may have been worked out for its place stays at that place.
+static wavesim_status flatten_strips(const array *self, wavesim_error *error) {
+  const ws_builder *builder = self->placer->builder;
+  const ws_spec_source *source = self->source;
+  const bool stays = source->focused || self->beam.delays || has_own_signals(self);
+  const double wavelength = builder->speed.low / ws_source_band(builder, source).peak;
+  for (ws_element *one = self->elements; one < self->elements + self->beam.points.count; one++) {
+    if (one->thickness <= ws_touching(builder)) continue;
+    const char *fault = one->thickness > wavelength / 3.0 ? "over a third of a wavelength"
+                        : lies_against_wall(builder, one) ? "against a wall"
+                                                          : NULL;
+    if (fault) {
+      const ws_point given = ws_user_point(builder, one->at);
+      return WS_REJECT(error, source->origin, NULL,
+                       "its points around (%.10g, %.10g) lie %.3g m deep, %s, so they are not one "
+                       "face. Give one row of points along the face, or each row as a source of "
+                       "its own",
+                       given.x, given.y, one->thickness, fault);
+    }
+    if (!stays && ws_is_on_grid(builder, one->at)) move_to_middle(builder, one);
+  }
+  return WAVESIM_OK;
 }
 
 // Faces at a corner or on a tight curve may overlap a little.
@@ -237,18 +287,17 @@ static wavesim_status add_elements(array *self, int64_t earlier_samples, wavesim
   const ws_builder *builder = self->placer->builder;
   const ws_spec_source *source = self->source;
   const ws_wavelet_table *table = ws_table_of(builder, source);
-  const bool has_own_signals = table && table->samples->rows > 1;
+  const bool has_own = has_own_signals(self);
   const uint64_t variant = 2 * self->is_derivative + source->reverse;
   self->signal = table ? table->hash : XXH3_64bits("", 0);
   if (variant != 0) self->signal = ws_mix(self->signal + variant);
   for (int64_t e = 0; e < self->beam.points.count; e++) {
-    if (has_own_signals || !ws_fires_with_previous(&self->beam, e)) {
+    if (has_own || !ws_fires_with_previous(&self->beam, e)) {
       const double delay = ws_element_delay(&self->beam, e);
       if (!isfinite(delay)) return WS_REJECT(error, source->origin, NULL, "its delays overflow");
       const ws_wavelet wavelet = ws_signal_wavelet(builder, source, delay, builder->model->dt);
       self->signal = hash_wavelet(wavelet, earlier_samples, self->signal);
-      WS_TRY(ws_emit(self->placer, source, wavelet, has_own_signals ? e : 0, self->is_derivative,
-                     error));
+      WS_TRY(ws_emit(self->placer, source, wavelet, has_own ? e : 0, self->is_derivative, error));
     }
     WS_TRY(add_element(self, e, error));
   }
@@ -281,6 +330,7 @@ static wavesim_status add_source(array *self, ws_shift shift, int64_t earlier_sa
     WS_TRY(ws_find_elements(builder, self->beam.points, shift, source->face, source->origin,
                             &self->elements, error));
   }
+  if (is_pressure && source->face.width == 0.0) WS_TRY(flatten_strips(self, error));
   if (is_pressure) warn_if_sparse(self);
   self->is_force = is_pressure ? plays_as_forces(self) : source->kind == WS_SOURCE_FORCE;
   self->is_derivative = is_pressure && !self->is_force;

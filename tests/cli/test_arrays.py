@@ -228,6 +228,8 @@ def test_a_line_between_periodic_sides_counts_its_ends_once(traces, face):
     line = f'kind = "pressure"; {PULSE} {face} from = [100, 0];'
     expected = traces(line + "to = [100, 390]; count = 40;", **duct)
     assert_close(traces(line + "to = [100, 400]; count = 41;", **duct), expected)
+    shuffled = listed(np.c_[np.full(41, 100), np.arange(41) * 7 % 41 * 10])
+    assert_close(traces(f'kind = "pressure"; {PULSE} {face} {shuffled}', **duct), expected)
 
 
 def test_rows_that_face_each_other_keep_their_strength(traces):
@@ -237,7 +239,13 @@ def test_rows_that_face_each_other_keep_their_strength(traces):
     assert_close(traces(source + listed(np.vstack(rows))), expected, 0.05)
 
 
+NODES = np.stack(np.meshgrid(np.arange(0.0, 480, 10), np.arange(0.0, 400, 10)), -1).reshape(-1, 2)
+RADII = np.hypot(*(NODES - [230, 200]).T)
+
+
 def ring_of(layout):
+    if layout == "thick":
+        return NODES[abs(RADII - 175) < 13]
     turns = np.arange(4000) / 4000 if layout == "nodes" else np.arange(60) / 60
     if layout == "uneven":
         turns = np.random.default_rng(1).uniform(size=400)
@@ -247,7 +255,12 @@ def ring_of(layout):
 
 @pytest.mark.parametrize(
     ("layout", "face", "share"),
-    [("nodes", "", 0.01), ("uneven", "", 0.04), ("even", "element_width = 9;", 0.01)],
+    [
+        ("nodes", "", 0.01),
+        ("thick", "", 0.01),
+        ("uneven", "", 0.04),
+        ("even", "element_width = 9;", 0.01),
+    ],
 )
 def test_any_ring_gives_the_initial_pressure_back(wavesim, config, layout, face, share):
     ring = listed(ring_of(layout)) + face
