@@ -52,6 +52,7 @@ typedef struct {
   char description[128];  // empty unless they all emit the same
   const char *source_kind;
   double delay, band[2];
+  double jump_frequency;         // up to which the jump of a cut-off wavelet reaches, or 0
   double points_per_wavelength;  // at the top of the band
   int order;                     // of the scheme, on which it depends how many are enough
   int64_t first, count;

@@ -257,6 +257,7 @@ static void add_wavelet(ws_writer *writer, const ws_result_description *run) {
   } numbers[] = {{"delay", wavelet->delay},
                  {"low_frequency", wavelet->band[0]},
                  {"high_frequency", wavelet->band[1]},
+                 {"jump_frequency", wavelet->jump_frequency},
                  {"points_per_wavelength", wavelet->points_per_wavelength},
                  {"order", wavelet->order}};
   for (size_t i = 0; i < WS_COUNT(numbers); i++) {

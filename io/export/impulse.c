@@ -40,8 +40,14 @@ static const char *why_impossible(const ws_gather *gather) {
   if (!ws_colouring_of(wavelet->source_kind)) return "its sources are of an unknown kind";
   if (gather->stored.start > 0) return "its traces do not start at time 0";
   if (gather->awaits_correction) return "its run has not finished";
-  if (ws_gather_highest_frequency(gather) * gather->stored.interval > 0.4) {
+  if (gather->whole.header.trace_every == 1) return NULL;  // then nothing has aliased
+  const double top = ws_gather_highest_frequency(gather) * gather->stored.interval;
+  if (top > 0.4) {
     return "its samples are too sparse for the wavelet; lower output.trace_every or trace_interval";
+  }
+  if (wavelet->jump_frequency / gather->stretch * gather->stored.interval + top > 1) {
+    return "time 0 cuts its wavelet off, and its samples are too sparse for that jump; raise the "
+           "source's delay, or lower output.trace_every or trace_interval";
   }
   return NULL;
 }

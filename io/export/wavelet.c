@@ -16,6 +16,7 @@ wavesim_status ws_recorded_wavelet_read(const ws_reader *reader, ws_recorded_wav
   } numbers[] = {{"delay", &wavelet->delay},
                  {"low_frequency", &wavelet->band[0]},
                  {"high_frequency", &wavelet->band[1]},
+                 {"jump_frequency", &wavelet->jump_frequency},
                  {"points_per_wavelength", &wavelet->points_per_wavelength},
                  {"order", &wavelet->order}};
   for (size_t i = 0; i < WS_COUNT(numbers); i++) {

@@ -7,6 +7,7 @@
 typedef struct {
   char description[256], source_kind[16];
   double delay, band[2];
+  double jump_frequency;         // up to which the jump of a cut-off wavelet reaches, or 0
   double points_per_wavelength;  // at the top of the band
   double order;                  // of the scheme
   bool has_initial_field;        // the traces then hold more than the wavelet's response

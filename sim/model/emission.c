@@ -109,7 +109,8 @@ static wavesim_status list_derivative(ws_point_placer *placer, ws_wavelet *wavel
   WS_TRY(add_samples(placer, count + 2 * (int64_t)REACH, &slopes, error));
   double *values = malloc((size_t)count * sizeof *values);
   if (!values) return WS_OUT_OF_MEMORY(error);
-  const wavesim_status status = ws_wavelet_values(&shape, NULL, model->dt, read, values, error);
+  const wavesim_status status =
+      ws_wavelet_values(&shape, placer->problem->sources.samples, model->dt, read, values, error);
   if (shape.first_step == 0) values[0] *= 0.5;  // it sounds for only half of step 0
   differentiate(values, count, 1.0, slopes);
   free(values);
@@ -121,8 +122,10 @@ wavesim_status ws_emit(ws_point_placer *placer, const ws_spec_source *source, ws
   ws_wavelet *wavelet = &placer->problem->sources.wavelets[placer->problem->sources.count++];
   *wavelet = shape;
   if (!placer->table_ends) return WAVESIM_OK;
+  // A negative delay cuts a table off, and the table's own derivative would lack that jump.
+  const bool is_listed = is_derivative && (shape.wave != WS_WAVE_SAMPLES || shape.delay < 0.0);
   if (shape.wave == WS_WAVE_SAMPLES) {
-    return emit_table(placer, source, row, is_derivative, wavelet, error);
+    WS_TRY(emit_table(placer, source, row, is_derivative && !is_listed, wavelet, error));
   }
-  return is_derivative ? list_derivative(placer, wavelet, error) : WAVESIM_OK;
+  return is_listed ? list_derivative(placer, wavelet, error) : WAVESIM_OK;
 }

@@ -26,6 +26,10 @@ typedef struct {
   const double *weights;
 } knots;
 
+static bool is_resampled(const ws_wavelet *wavelet) {
+  return wavelet->wave == WS_WAVE_SAMPLES && wavelet->listed_steps == 0;
+}
+
 static double stretch_of(const ws_wavelet *wavelet, double dt) {
   return WS_MAX(1.0, dt * wavelet->sample_rate);
 }
@@ -64,7 +68,7 @@ static knots knots_at(resampler *self, int64_t step) {
 
 wavesim_status ws_wavelet_values(const ws_wavelet *wavelet, const double *samples, double dt,
                                  ws_sample_span steps, double *values, wavesim_error *error) {
-  if (wavelet->wave != WS_WAVE_SAMPLES) {
+  if (!is_resampled(wavelet)) {
 #pragma omp parallel for if (steps.end - steps.first > 1024)
     for (int64_t step = steps.first; step < steps.end; step++) {
       values[step - steps.first] = ws_wavelet_value(wavelet, samples, step, dt);
@@ -92,7 +96,7 @@ static int64_t step_of(const ws_wavelet *wavelet, double dt, double position) {
 
 ws_sample_span ws_sounding_steps(const ws_wavelet *wavelet, const double *samples, double dt,
                                  double least) {
-  if (wavelet->wave != WS_WAVE_SAMPLES) {
+  if (!is_resampled(wavelet)) {
     return (ws_sample_span){wavelet->first_step, wavelet->end_step};
   }
   samples += wavelet->first_sample;

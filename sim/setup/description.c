@@ -108,6 +108,7 @@ static wavesim_status record_wavelet(const description_job *job, wavesim_error *
   *wavelet = (ws_result_wavelet){.source_kind = ws_source_kind_names[common.source->kind],
                                  .delay = common.source->delay,
                                  .band = {common.band[0], common.band[1]},
+                                 .jump_frequency = common.jump_frequency,
                                  .order = 2 * model->problem.radius,
                                  .first = common.first,
                                  .count = common.count,

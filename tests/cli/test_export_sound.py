@@ -9,6 +9,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Chunk")
 
 GAUSSIAN = 'wavelet = "gaussian"; frequency = 400.0;'
 RICKER = "frequency = 400.0;"
+FACE = 'kind = "pressure"; element_width = 0.2; facing = 0;'
 DAMPED = "{ absorption = 0.4; }"
 
 
@@ -93,6 +94,40 @@ def test_every_wavelet_gives_the_same_response(room, export, tmp_path, wavelet):
     assert np.linalg.norm(found - expected) < 0.01 * np.linalg.norm(expected)
 
 
+@pytest.mark.parametrize(
+    ("source", "groups"),
+    [
+        ("", {}),
+        ("", {"output": "{ trace_every = 2; }"}),
+        ("", {"time": "{ duration = 0.1; dt = 2e-5; }", "output": "{ trace_every = 8; }"}),
+        (FACE, {}),
+        (FACE, {"time": "{ duration = 0.1; dt = 4e-5; }"}),
+    ],
+)
+def test_a_wavelet_that_is_cut_off_gives_the_same_response(room, export, tmp_path, source, groups):
+    np.save(tmp_path / "bell.npy", np.exp(-((np.pi * 400 * np.arange(-100, 100) / 2e4) ** 2)))
+    np.save(tmp_path / "half.npy", np.load(tmp_path / "bell.npy")[100:])
+    wavelets = [
+        GAUSSIAN + "delay = 0.0;",
+        RICKER + "delay = 0.001;",
+        'wavelet = "tone_burst"; frequency = 400.0; cycles = 1; delay = -0.001;',
+    ]
+    if source:
+        wavelets += [
+            'wavelet = "file"; file = "half.npy"; rate = 2e4;',
+            'wavelet = "file"; file = "bell.npy"; rate = 2e4; delay = -0.0058;',
+        ]
+
+    def response(wavelet):
+        room(source + wavelet, **{"time": "{ duration = 0.1; }"} | groups)
+        return export("a.csv", "--impulse-response", "--band", "60,700", "--rate", 8000)[1][:300]
+
+    expected = response(RICKER)
+    for wavelet in wavelets:
+        error = np.linalg.norm(response(wavelet) - expected) / np.linalg.norm(expected)
+        assert error < 0.006, wavelet
+
+
 def test_the_default_band_avoids_a_steep_edge_of_the_spectrum(room, export, tmp_path):
     np.save(tmp_path / "click.npy", np.eye(61)[30])
     room('wavelet = "file"; file = "click.npy"; rate = 2000.0;')
@@ -154,6 +189,7 @@ def test_a_band_must_be_one_that_the_run_holds(wavesim, room, export, refusal):
         ("too short", RICKER + "delay = 0.295;", {}),
         ("silent", RICKER + "amplitude = 0.0;", {}),
         ("too sparse", RICKER, {"output": "{ trace_every = 8; }"}),
+        ("sparse for that jump", GAUSSIAN + "delay = 0.0;", {"output": "{ trace_every = 4; }"}),
         ("initial pressure", RICKER, {"initial": "{ pressure = 1.0; }"}),
         ("records no wavelet", RICKER + "}, { x = 1.0; y = 1.0; frequency = 300.0;", {}),
     ],
