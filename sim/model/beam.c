@@ -27,12 +27,18 @@ static double path_of(const ws_beam *beam, int64_t element) {
   return -along / length * ws_sine_of_turns(source->steer / 360.0);
 }
 
+// Moves the beam to the coordinates of the whole grid, and returns that grid's builder.
+static const ws_builder *leave_aperture(const ws_builder *builder, ws_beam *beam) {
+  if (builder->is_aperture) builder = builder->survey->builder;
+  beam->shift.first_node = builder->spec->grid.first_node;
+  return builder;
+}
+
 // An array radiates to both sides, but one that lies near an edge of the grid faces away from it.
 // So a focus is behind it if that is past this edge, with three quarters of the grid on the other
 // side.
 static bool focus_is_behind(const ws_builder *builder, ws_beam beam) {
-  if (builder->is_aperture) builder = builder->survey->builder;
-  beam.shift.first_node = builder->spec->grid.first_node;
+  builder = leave_aperture(builder, &beam);
   const ws_point first = point_of(&beam, 0), focus = focus_of(&beam);
   if (ws_is_on_grid(builder, focus)) return false;
   const ws_point chord = ws_point_difference(point_of(&beam, beam.points.count - 1), first);
@@ -56,10 +62,13 @@ static wavesim_status find_speed(ws_builder *builder, ws_medium_patch *patch, ws
   *speed = source->focused || source->steered ? source->speed : 1.0;
   if (*speed > 0.0) return WAVESIM_OK;
   const int64_t count = beam->points.count;
-  const ws_point one = point_of(beam, (count - 1) / 2), other = point_of(beam, count / 2);
+  ws_beam moved = *beam;
+  const ws_builder *whole = leave_aperture(builder, &moved);
+  const ws_point one = point_of(&moved, (count - 1) / 2), other = point_of(&moved, count / 2);
   const ws_point middle = {0.5 * (one.x + other.x), 0.5 * (one.y + other.y)};
   for (int axis = 0; axis < 2; axis++) {
-    patch->line[axis] = (ws_line){1, {ws_nearest_node(builder, middle, axis)}};
+    const int first = axis == 0 ? builder->first_column : 0;
+    patch->line[axis] = (ws_line){1, {ws_nearest_node(whole, middle, axis) - first}};
   }
   if (ws_slab_owns(&builder->slab, builder->axis[1].pml[0] + patch->line[1].node[0])) {
     ws_patch_sample(builder, patch, NULL);

@@ -17,9 +17,13 @@ static inline ws_sloped ws_magnitude(bool is_smooth, double x) {
   return (ws_sloped){x * x / (root + width), x / root};
 }
 
+// Ways that differ by less distortion are equally long. The two round a cell often are, and the
+// rounding of the point's position must not choose between them.
+#define WS_TIED_WAYS 1e-9
+
 // The share of a way that is shorter than another by `lead` cells of distortion.
 static inline ws_sloped ws_share_of_shorter(bool is_smooth, double lead) {
-  if (!is_smooth || isinf(lead)) return (ws_sloped){lead > 0.0, 0.0};
+  if (!is_smooth || isinf(lead)) return (ws_sloped){lead > WS_TIED_WAYS, 0.0};
   const double width = 0.05, share = 1.0 / (1.0 + ws_exp(-lead / width));
   return (ws_sloped){share, share * (1.0 - share) / width};
 }

@@ -138,9 +138,13 @@ static bool is_on_free_side(const ws_builder *builder, const axis_point point[2]
   return is_on_edge(builder, point, 0, WS_EDGE_ODD) || is_on_edge(builder, point, 1, WS_EDGE_ODD);
 }
 
+// A vicinity starts from the nearest node. Halfway between two, rounding must not choose it.
 static void survey(const ws_builder *builder, const axis_point point[2], ws_medium_patch *patch,
                    ws_vicinity *vicinity) {
-  for (int axis = 0; axis < 2; axis++) vicinity->fraction[axis] = point[axis].fraction;
+  for (int axis = 0; axis < 2; axis++) {
+    const double fraction = point[axis].fraction;
+    vicinity->fraction[axis] = fabs(fraction - 0.5) <= WS_SNAP ? 0.5 : fraction;
+  }
   ws_survey_vicinity(builder, (int[]){point[0].before, point[1].before}, patch, vicinity);
 }
 

@@ -99,7 +99,7 @@ static double speed_at(const ws_builder *builder, ws_medium_patch *patch, ws_poi
   double speed = builder->speed.low, nearest = INFINITY;
   for (int n = 0; n < 4; n++) {
     const double away = ws_squared_distance(cells, ws_point_sum(corner, (ws_point){n & 1, n >> 1}));
-    if (patch->obstacle[n] || away >= nearest) continue;
+    if (patch->obstacle[n] || away > nearest - WS_SNAP) continue;
     nearest = away;
     speed = patch->property[WS_SPEED][n];
   }

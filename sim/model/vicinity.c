@@ -120,8 +120,9 @@ static void add_to_paths(const ws_piece *piece, void *context) {
 }
 
 static bool is_better(path a, path b) {
-  if (a.free != b.free) return a.free < b.free;
-  return a.rigid != b.rigid ? a.rigid < b.rigid : a.distortion.size < b.distortion.size;
+  if (fabs(a.free - b.free) > WS_TIED_WAYS) return a.free < b.free;
+  if (fabs(a.rigid - b.rigid) > WS_TIED_WAYS) return a.rigid < b.rigid;
+  return b.distortion.size - a.distortion.size > WS_TIED_WAYS;
 }
 
 static path trace_to(const point_view *view, int node) {

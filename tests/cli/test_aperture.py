@@ -65,6 +65,41 @@ def test_early_waves_are_those_of_the_whole_grid(wavesim, config):
     assert f"stepped on {WIDTH} of the 180 columns" in wavesim("check", "sim.cfg").stdout
 
 
+@pytest.mark.parametrize("subcell", ["true", "false"])
+@pytest.mark.parametrize("length", [0, 40])
+def test_an_aperture_out_of_reach_changes_nothing(wavesim, config, tmp_path, length, subcell):
+    """Its coordinates round differently, also halfway between nodes and in an array's middle."""
+    random = np.random.default_rng(0)
+    cells = np.r_[
+        random.uniform([90, 5], [110, 20], (150, 2)),
+        random.integers([180, 10], [220, 40], (150, 2)) / 2,
+    ]
+    np.save(tmp_path / "receivers.npy", 7.3 * cells)
+    field = f'type = "random"; mean = 2000; deviation = 100; correlation_length = {length};'
+    groups = {
+        "time": "{ duration = 0.1; }",
+        "scheme": '{ precision = "float64"; }',
+        "medium": f"""{{ speed = {{ {field} seed = 1; }}; density = {{ {field} seed = 3; }};
+                         subcell = {subcell}; }}""",
+        "sources": """( { from = [708.1, 73]; to = [759.2, 73]; count = 8; focus = [730, 140];
+                          frequency = 30; } )""",
+        "receivers": '( { file = "receivers.npy"; } )',
+        "shots": "{ count = 1; }",
+        "output": '{ record = ["pressure", "velocity"]; }',
+    }
+
+    def run(aperture):
+        grid = f"{{ nx = 200; ny = 26; dx = 7.3; {aperture} }}"
+        wavesim("run", config(grid=grid, **groups), "--force")
+        return outputs(wavesim, keys=("traces", "traces_vx", "traces_vy"))
+
+    whole = run("")
+    for aperture in (438, 489):
+        for key, found in run(f"aperture = {aperture};").items():
+            limit = 1e-7 * np.abs(whole[key]).max()
+            np.testing.assert_allclose(found, whole[key], rtol=0, atol=limit, err_msg=key)
+
+
 @pytest.mark.parametrize("obstacle", [False, True])
 def test_batches_restarts_and_faults_give_the_same_bits(wavesim, config, backend, obstacle):
     medium = LINE["medium"].replace("speed = 2400.0", 'obstacle = "rigid"') if obstacle else None
