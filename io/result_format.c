@@ -1,6 +1,7 @@
 #include "io/result_format.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
@@ -255,6 +256,13 @@ wavesim_status ws_result_positions(const ws_reader *reader, const ws_result_head
   WS_TRY(ws_reader_axis(reader, name, positions, error));
   if (positions->rows == ws_shot_count(header)) return WAVESIM_OK;
   return WS_DAMAGED(reader, error, "%s has the wrong size", name);
+}
+
+int64_t ws_points_in_shot(const ws_array *positions, int shot) {
+  int64_t count = positions->columns;
+  while (count > 0 && isnan(ws_array_get(positions, shot * positions->columns + count - 1)))
+    count--;
+  return count;
 }
 
 ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot) {

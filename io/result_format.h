@@ -132,6 +132,9 @@ wavesim_status ws_shot_check(const ws_reader *reader, const ws_result_header *he
 wavesim_status ws_result_positions(const ws_reader *reader, const ws_result_header *header,
                                    const char *name, ws_array *positions, wavesim_error *error);
 
+// How many of a shot's points precede its padding, which follows the last that has a position.
+int64_t ws_points_in_shot(const ws_array *positions, int shot);
+
 // Where the parts of one shot lie in the `whole` file.
 ws_result_contents ws_shot_contents(const ws_result_contents *whole, int shot);
 

@@ -19,18 +19,10 @@ static bool read_range(const char **text, int64_t range[2]) {
   return range[0] <= range[1] && (**text == '\0' || *(*text)++ == ',');
 }
 
-// Up to the last that has a position.
-static int64_t receivers_in_shot(const ws_gather *gather, int shot) {
-  const ws_array *x = gather->receiver;
-  int64_t count = x->columns;
-  while (count > 0 && isnan(ws_array_get(x, shot * x->columns + count - 1))) count--;
-  return count;
-}
-
 static int64_t count_receivers(const ws_gather *gather) {
   int64_t most = 0;
   for (int i = 0; i < gather->shot_count; i++) {
-    const int64_t count = receivers_in_shot(gather, gather->shots[i]);
+    const int64_t count = ws_points_in_shot(gather->receiver, gather->shots[i]);
     most = WS_MAX(most, count);
   }
   return most;
@@ -181,7 +173,7 @@ ws_missing_traces ws_gather_missing(const ws_gather *gather) {
   ws_missing_traces count = {0};
   for (int i = 0; i < gather->shot_count; i++) {
     const ws_gather shot = ws_gather_select(gather, i);
-    const int64_t end = receivers_in_shot(gather, shot.shot);
+    const int64_t end = ws_points_in_shot(gather->receiver, shot.shot);
     for (int64_t r = 0; r < shot.receiver_count; r++) {
       const ws_trace_state state = ws_gather_state(&shot, r);
       count.dead += state == WS_TRACE_DEAD;
@@ -205,8 +197,8 @@ double ws_gather_source(const ws_gather *gather, int axis) {
   const ws_array *all = &gather->source[axis];
   const double *row = (const double *)all->data + gather->shot * all->columns;
   double sum = 0;
-  int64_t count = 0;
-  while (count < all->columns && !isnan(row[count])) sum += row[count++] * gather->stretch;
+  const int64_t count = ws_points_in_shot(all, gather->shot);
+  for (int64_t i = 0; i < count; i++) sum += row[i] * gather->stretch;
   return count ? sum / (double)count : 0;
 }
 

@@ -1,7 +1,6 @@
 #include "io/read/result.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "io/result_format.h"
@@ -61,9 +60,7 @@ static wavesim_status find_receivers(recording *self) {
     if (all->columns == self->receivers) continue;
     return WS_DAMAGED(self->reader, error, "%s has the wrong size", names[axis]);
   }
-  while (self->receivers > 0 && isnan(coordinate_of(self, self->receivers - 1, 0))) {
-    self->receivers--;
-  }
+  self->receivers = ws_points_in_shot(self->coordinate, self->shot);
   if (self->receivers > 0) return WAVESIM_OK;
   return WS_BAD_FILE(self->reading, "its shot %d has no receivers", self->shot);
 }

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import h5py
+import numpy as np
 
 # A run that never ends by itself, and writes little.
 ENDLESS = {"time": "{ dt = 1.0e-3; steps = 1e10; }", "output": "{ trace_every = 1e6; }"}
@@ -13,6 +14,17 @@ ENDLESS = {"time": "{ dt = 1.0e-3; steps = 1e10; }", "output": "{ trace_every = 
 def outputs(wavesim, name="sim.h5", keys=("traces", "snapshots", "final")):
     with h5py.File(wavesim.folder / name) as file:
         return {key: file[key][...] for key in keys if key in file}
+
+
+def positions(wavesim, kind, name="sim.h5"):
+    """Those of each "source" or "receiver", with x and y along the last axis."""
+    return np.stack(list(outputs(wavesim, name, (f"{kind}_x", f"{kind}_y")).values()), axis=-1)
+
+
+def recording(wavesim, name="sim.h5"):
+    """The receivers' positions, which of them are live, and their traces."""
+    recorded = outputs(wavesim, name, ("receiver_live", "traces"))
+    return positions(wavesim, "receiver", name), *recorded.values()
 
 
 def answer(wavesim, *arguments, result="sim.h5", **options):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.io.wavfile
-from runs import answer, checkpoints, outputs
+from runs import answer, checkpoints, outputs, positions
 
 LINE = "from = [120, 153]; to = [330, 171]; count = 4;"
 PULSE = "frequency = 15;"
@@ -32,11 +32,6 @@ def traces(wavesim, config):
 def assert_close(found, expected, share=1e-9):
     assert np.abs(expected).max() > 0
     np.testing.assert_allclose(found, expected, rtol=0, atol=share * np.abs(expected).max())
-
-
-def positions(wavesim, kind):
-    with h5py.File(wavesim.folder / "sim.h5") as result:
-        return np.stack([result[f"{kind}_x"], result[f"{kind}_y"]], axis=-1)
 
 
 def listed(points):

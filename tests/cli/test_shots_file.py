@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 import segy_lines
-from runs import answer
+from runs import answer, positions, recording
 from segy_lines import RECEIVER_DEPTH, SHOTS, SOURCE_DEPTH, line, write
 
 UTM = (512345.67, 6123456.78)
@@ -22,12 +22,7 @@ def from_file(config):
 
 
 def read(wavesim, name="sim.h5"):
-    with h5py.File(wavesim.folder / name) as result:
-        points = [
-            np.stack([result[f"{kind}_x"], result[f"{kind}_y"]], axis=-1)
-            for kind in ("source", "receiver")
-        ]
-        return *points, result["receiver_live"][...], result["traces"][...]
+    return positions(wavesim, "source", name), *recording(wavesim, name)
 
 
 def listed(shots):
