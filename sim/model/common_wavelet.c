@@ -36,29 +36,29 @@ typedef struct {
   ws_wavelet wavelet;
   const double *knots;
   double dt;
-  double first_share;  // of its value, at the first step
+  double jump;  // the value with which it starts, as a share of its peak
+  bool is_cut_off;
+  bool is_halved;  // at step 0
 } emission;
 
 // The time correction and a pressure source's derivative both switch a formula on in mid-step.
 static emission emission_of(const ws_model *model, const ws_spec_source *source) {
   const ws_wavelet_table *table = ws_table_of(model->builder, source);
   const ws_wavelet wavelet = wavelet_of(model->builder, source);
+  const double *knots = table ? table->samples->data : NULL;
+  const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
+  const double first = ws_wavelet_value(&wavelet, knots, wavelet.first_step, model->dt);
+  const double jump = peak > 0.0 ? fabs(first) / peak : 0.0;
+  const bool is_cut_off = wavelet.delay < 0.0 || jump > 1e-6;
   const bool is_derivative = source->kind == WS_SOURCE_PRESSURE && !table;
-  const bool is_halved = wavelet.first_step == 0 && (model->corrects_time || is_derivative);
-  return (emission){wavelet, table ? table->samples->data : NULL, model->dt, is_halved ? 0.5 : 1.0};
+  const bool is_halved =
+      is_cut_off && wavelet.first_step == 0 && (model->corrects_time || is_derivative);
+  return (emission){wavelet, knots, model->dt, jump, is_cut_off, is_halved};
 }
 
 static double value_at(const emission *self, int64_t step) {
-  const double share = step == self->wavelet.first_step ? self->first_share : 1.0;
+  const double share = step == 0 && self->is_halved ? 0.5 : 1.0;
   return share * ws_wavelet_value(&self->wavelet, self->knots, step, self->dt);
-}
-
-// The value with which it starts, as a share of its peak.
-static double jump_of(const ws_model *model, const ws_spec_source *source, const emission *self) {
-  const ws_wavelet_table *table = ws_table_of(model->builder, source);
-  const double peak = fabs(source->amplitude) * (table ? table->peak : 1.0);
-  const double first = value_at(self, self->wavelet.first_step) / self->first_share;
-  return peak > 0.0 ? fabs(first) / peak : 0.0;
 }
 
 // By leapfrog's dispersion relation, sin(pi f dt) = dt / dt_limit.
@@ -92,11 +92,9 @@ wavesim_status ws_find_common_wavelet(const ws_model *model, ws_common_wavelet *
   const ws_wavelet *wavelet = &emitted.wavelet;
   const int64_t every = model->trace_every;
   const int64_t start = -ws_divide_up(-WS_MIN(wavelet->first_step, 0), every);
-  const double jump = jump_of(model, source, &emitted);
-  const bool is_cut_off = wavelet->delay < 0.0 || jump > 1e-6;
-  if (jump > 0.05) common->jump_frequency = highest_grid_frequency(model);
+  if (emitted.jump > 0.05) common->jump_frequency = highest_grid_frequency(model);
   // The jump of a wavelet that is cut off is filtered, so it rings for this many samples each way.
-  const int64_t ringing = every > 1 && is_cut_off ? WS_KNOT_REACH : 0;
+  const int64_t ringing = every > 1 && emitted.is_cut_off ? WS_KNOT_REACH : 0;
   const int64_t first = start - ringing;
   const int64_t last =
       WS_MIN(WS_MIN(wavelet->end_step, model->steps) / every + ringing, model->steps / every);
