@@ -68,6 +68,10 @@ static trace_kind kind_of(const raw_header *header) {
   const double code = field(header, TRACE_CODE, 2);
   if (code == 2 || code == 3) return DEAD;
   if ((code >= 4 && code <= 10) || (code >= 18 && code <= 22)) return AUXILIARY;
+  const bool has_receiver = field(header, RECEIVER_X, 4) != 0 ||
+                            field(header, RECEIVER_X + 4, 4) != 0 ||
+                            field(header, RECEIVER_ELEVATION, 4) != 0;
+  if (code == -1 && !has_receiver) return AUXILIARY;  // "other"
   if (code == 11) return PRESSURE;
   return code >= 12 && code <= 17 ? MOTION : SEISMIC;
 }
@@ -94,6 +98,12 @@ static wavesim_status check_units(const ws_reading *reading, const raw_header *h
                      trace, angles[units - 2]);
 }
 
+static double squared_offset(const ws_trace_header *row) {
+  const double east = row->receiver.east - row->source.east;
+  const double north = row->receiver.north - row->source.north;
+  return east * east + north * north;
+}
+
 static wavesim_status read_row(const ws_reading *reading, const ws_traces *traces, int64_t trace,
                                table *made) {
   raw_header header = {.traces = traces};
@@ -117,10 +127,8 @@ static wavesim_status read_row(const ws_reading *reading, const ws_traces *trace
       .is_dead = kind == DEAD};
   if (kind == DEAD) return WAVESIM_OK;
   const double offset = fabs(field(&header, OFFSET, 4)) * metres_a_unit(traces);
-  const double east = row->receiver.east - row->source.east,
-               north = row->receiver.north - row->source.north;
   made->has_offsets |= offset > 0;
-  made->offsets_differ |= fabs(offset - sqrt(east * east + north * north)) >= metres_a_unit(traces);
+  made->offsets_differ |= fabs(offset - sqrt(squared_offset(row))) >= metres_a_unit(traces);
   made->has_pressure |= kind == PRESSURE;
   made->repeats_depth &= surface == -depth;
   return check_units(reading, &header, trace);
@@ -176,19 +184,23 @@ static void count_point(census *seen, const ws_trace_header *row, ws_map_point p
 // (0, 0) is an empty field in map coordinates, which are all far from it. In local coordinates it
 // may be a position: that of a well, or of the only shot, or any that the offsets confirm.
 static wavesim_status refuse_empty_headers(const ws_reading *reading, const table *made) {
-  if (made->has_offsets && !made->offsets_differ) return WAVESIM_OK;
   const double far = 5e4;
   census sources = {"source", "73-80", .nearest = INFINITY};
   census receivers = {"receiver", "81-88", .nearest = INFINITY};
   bool has_several_records = false;
+  bool has_blank = false;  // a trace with neither point, whose offset of 0 confirms nothing
   const ws_trace_header *first = NULL;
   for (const ws_trace_header *row = made->rows; row < made->rows + made->count; row++) {
     if (row->is_dead != 0) continue;
     if (!first) first = row;
     has_several_records |= row->record != first->record;
+    has_blank |= is_zero(row->source) && is_zero(row->receiver);
     count_point(&sources, row, row->source);
     count_point(&receivers, row, row->receiver);
   }
+  const double nearest = fmin(sources.nearest, receivers.nearest);
+  const bool is_map = nearest > far && isfinite(nearest);
+  if (made->has_offsets && !made->offsets_differ && !(is_map && has_blank)) return WAVESIM_OK;
   const bool no_sources = !sources.is_elsewhere && !sources.depth_varies;
   const bool no_receivers = !receivers.is_elsewhere && !receivers.depth_varies;
   if (no_sources && no_receivers) {
@@ -196,8 +208,6 @@ static wavesim_status refuse_empty_headers(const ws_reading *reading, const tabl
                        "its trace headers hold no geometry: the coordinates in bytes 73-88 are all "
                        "0. It may be a model, or field data whose geometry has not been loaded");
   }
-  const double nearest = fmin(sources.nearest, receivers.nearest);
-  const bool is_map = nearest > far && isfinite(nearest);
   const bool is_one_node = no_receivers && receivers.zero_depth != 0;
   if (no_receivers && (is_map || !is_one_node)) {
     return WS_BAD_FILE(reading,
@@ -210,11 +220,11 @@ static wavesim_status refuse_empty_headers(const ws_reading *reading, const tabl
   }
   const census *lacking = sources.first_zero ? &sources : &receivers;
   if (!is_map || !lacking->first_zero) return WAVESIM_OK;
-  return WS_BAD_FILE(reading,
-                     "trace %.0f, of record %.0f, has no %s coordinates: bytes %s are 0. Fill them "
-                     "in, or mark the trace as dead with a 2 in bytes 29-30",
-                     lacking->first_zero->trace, lacking->first_zero->record, lacking->name,
-                     lacking->bytes);
+  return WS_BAD_FILE(
+      reading,
+      "trace %.0f, of record %.0f, has no %s coordinates: bytes %s are 0. Fill them "
+      "in, or mark the trace as dead with a 2 in bytes 29-30, or as auxiliary with a 9",
+      lacking->first_zero->trace, lacking->first_zero->record, lacking->name, lacking->bytes);
 }
 
 // ---- Sorting
@@ -280,6 +290,18 @@ static const ws_trace_header *find_source(const ws_trace_header *rows, int64_t c
   return live ? live : dead;
 }
 
+// A dead trace's header may be junk, as when its scalar is cleared, and must not bend the line. It
+// is if its offset is over 10 km, and over ten times that of any live trace.
+static void clear_stray_receivers(table *made) {
+  double limit = 1e8;
+  for (const ws_trace_header *row = made->rows; row < made->rows + made->count; row++) {
+    if (row->is_dead == 0) limit = fmax(limit, 100 * squared_offset(row));
+  }
+  for (ws_trace_header *row = made->rows; row < made->rows + made->count; row++) {
+    if (squared_offset(row) > limit) row->receiver.east = INFINITY;
+  }
+}
+
 // Puts each dead trace in its shot, or drops it if its record has no source at all.
 static void complete_records(table *made) {
   ws_trace_header *rows = made->rows;
@@ -304,6 +326,7 @@ static void complete_records(table *made) {
 static void sort_into_shots(table *made) {
   qsort(made->rows, (size_t)made->count, sizeof *made->rows, by_shot_then_channel);
   complete_records(made);
+  clear_stray_receivers(made);
   qsort(made->rows, (size_t)made->count, sizeof *made->rows, by_shot_then_channel);
   for (ws_trace_header *row = made->rows; row < made->rows + made->count; row++) {
     if (isinf(row->receiver.east)) row->receiver = (ws_map_point){NAN, NAN, NAN};

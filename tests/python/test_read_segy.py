@@ -113,6 +113,22 @@ def test_dead_auxiliary_and_geophone_traces(path):
     assert_array_equal(gathers.trace_index, whole.trace_index)
 
 
+def test_blank_and_stray_headers_do_not_bend_the_line(path):
+    traces = line(start=UTM)
+    traces["offset"] = (traces["gx"] - traces["sx"]) // 100
+    whole = read_segy(write(path, traces))
+    traces["code"][1], traces["scalco"][1] = 2, 0
+    blank = np.zeros(1, traces.dtype)
+    blank["record"], blank["code"] = 101, -1
+    gathers = read_segy(write(path, np.concatenate([traces, blank], dtype=traces.dtype)))
+    assert gathers.live.sum() == 8
+    assert_array_equal(gathers.sources, whole.sources)
+    assert_array_equal(gathers.receivers[gathers.live], whole.receivers[gathers.live])
+    blank["code"] = 0
+    with pytest.raises(ValueError, match="trace 9, of record 101, has no source coordinates"):
+        read_segy(write(path, np.concatenate([traces, blank], dtype=traces.dtype)))
+
+
 def test_traces_that_start_at_different_times_share_one_axis(path):
     traces = line()
     traces["delay"], traces["time_scalar"] = [-40] * 4 + [80] * 5, -10
