@@ -288,13 +288,12 @@ wavesim_status ws_follow_curve(const ws_builder *builder, ws_element *elements, 
   wavesim_status status = find_sites(&list, elements, count, false, error);
   const site *stray = status == WAVESIM_OK ? lay_elements(&list, elements, count) : NULL;
   if (stray) {
-    const ws_point given = ws_user_point(builder, stray->at);
     status = WS_REJECT(error, origin, NULL,
                        "its points around (%.10g, %.10g) fill an area and form no curve, so they "
                        "have no face. Give one row of points along the face, or each row as an "
                        "entry of its own; or give both element_width and facing. Plain monopoles "
                        "and receivers need no face",
-                       given.x, given.y);
+                       stray->at.x, stray->at.y);
   }
   release(&list);
   return status;

@@ -7,6 +7,7 @@
 wavesim_status ws_count_twins(const ws_builder *builder, ws_element *elements, int64_t count,
                               wavesim_error *error);
 
-// Sets their other members, unless they all coincide. Points that form no curve are refused.
+// Sets their other members, unless they all coincide. Here `at` is in the user's coordinates.
+// Points that form no curve are refused.
 wavesim_status ws_follow_curve(const ws_builder *builder, ws_element *elements, int64_t count,
                                ws_origin origin, wavesim_error *error);

@@ -17,6 +17,17 @@ static bool follow_line(ws_element *elements, int64_t count, double touching) {
   return pitch > touching;
 }
 
+// In the user's coordinates, since those of an aperture would break ties in other ways.
+static wavesim_status follow_curve(const ws_builder *builder, ws_points points, ws_shift shift,
+                                   ws_origin origin, ws_element *elements, wavesim_error *error) {
+  for (int64_t e = 0; e < points.count; e++) {
+    elements[e].at = ws_point_moved(points, e, (ws_shift){.by = shift.by});
+  }
+  WS_TRY(ws_follow_curve(builder, elements, points.count, origin, error));
+  for (int64_t e = 0; e < points.count; e++) elements[e].at = ws_point_moved(points, e, shift);
+  return WAVESIM_OK;
+}
+
 wavesim_status ws_find_elements(const ws_builder *builder, ws_points points, ws_shift shift,
                                 ws_spec_face face, ws_origin origin, ws_element **elements,
                                 wavesim_error *error) {
@@ -33,7 +44,7 @@ wavesim_status ws_find_elements(const ws_builder *builder, ws_points points, ws_
   WS_TRY(ws_count_twins(builder, all, points.count, error));
   if (face.has_facing) return WAVESIM_OK;
   if (points.is_line && follow_line(all, points.count, ws_touching(builder))) return WAVESIM_OK;
-  WS_TRY(ws_follow_curve(builder, all, points.count, origin, error));
+  WS_TRY(follow_curve(builder, points, shift, origin, all, error));
   if (all[0].pitch > 0.0) return WAVESIM_OK;
   return WS_REJECT(error, origin, NULL,
                    "a lone point has no face; give several, or both element_width and the angle "

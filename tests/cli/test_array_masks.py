@@ -83,6 +83,18 @@ def test_a_thick_frame_has_corners_and_needs_no_order(wavesim, scene, trace, ran
     assert answer(ranks(2), "run", "sim.cfg", "--force", "--backend", "cpu") == alone
 
 
+def test_an_aperture_leaves_a_mask_its_strength(wavesim, scene):
+    points = 0.73 * nodes(abs(RADIUS - 250) < 7.5) + [1314, 0]
+    groups = {"shots": "{ count = 1; }", "receivers": "({ x = 1500; y = 200; })"}
+    groups |= {"time": "{ duration = 0.35; }", "scheme": '{ precision = "float64"; }'}
+    traces = []
+    for aperture in ("", "aperture = 489;"):
+        grid = f"{{ nx = 330; ny = 61; dx = 7.3; {aperture} }}"
+        wavesim("run", scene(points, grid=grid, **groups), "--force")
+        traces.append(outputs(wavesim)["traces"])
+    np.testing.assert_allclose(*traces, rtol=0, atol=1e-7 * traces[0].max())
+
+
 def test_faces_that_coincide_count_once(trace):
     face = PRESSURE + "element_width = 200; facing = 90;"
     expected = trace([[300.0, 100]], face)
