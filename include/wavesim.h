@@ -297,8 +297,9 @@ typedef struct wavesim_transducer {
 // outside the grid records zeros, with a warning; so does one at (NaN, NaN), which pads a shot.
 typedef struct wavesim_shots {
   int64_t count;
-  int64_t sources, receivers;  // in each shot
-  int64_t samples;             // in each wavelet and each trace; at least 2
+  // In each shot. An initial pressure needs no sources, and only traces need receivers.
+  int64_t sources, receivers;
+  int64_t samples;  // in each wavelet and each trace; at least 2
   double dt;
   wavesim_array source_positions;    // [count][sources][2]
   wavesim_array receiver_positions;  // [count][receivers][2], or [receivers][2] for all shots
@@ -308,6 +309,10 @@ typedef struct wavesim_shots {
   double
       receiver_width;  // of faces along the receivers' array, which cannot be padded; 0 for points
   bool record_velocity;  // the traces gain a first axis: the pressure, then vx and vy in m/s
+  // The field starts from this, at rest: [count][ny][nx], or [ny][nx] for all shots.
+  wavesim_array initial_pressure;
+  bool smoothing;             // of that pressure, by a Gaussian
+  double smoothing_width[2];  // its standard deviation along x and y; zeros for what suits the grid
 } wavesim_shots;
 
 // Both copy their arguments, and may be called in either order and any number of times. Whether the

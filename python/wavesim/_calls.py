@@ -27,10 +27,10 @@ def forward(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> Any:
     """Runs every shot, and returns the pressure as [shot, time, receiver].
 
     The traces of a batch of models are [model, shot, time, receiver]. They have the precision of
-    `speed`, and are of the kind and on the device of the first of `speed`, `density`, `q` and
-    `wavelet` that is not NumPy's. torch.autograd differentiates them for those four.
-    If the survey records velocity, the result is a `Traces` of three such arrays. `Options` lists
-    the keywords.
+    `speed`, and are of the kind and on the device of the first of `speed`, `density`, `q`,
+    `wavelet` and `initial_pressure` that is not NumPy's. torch.autograd differentiates them for the
+    first four. If the survey records velocity, the result is a `Traces` of three such arrays.
+    `Options` lists the keywords.
     """
     problem = Problem(model, survey, options)
     requires_grad = any(array.requires_grad for array in problem.given.values())

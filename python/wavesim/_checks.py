@@ -35,6 +35,13 @@ def positive(name: str, value: Any) -> float:
     return result
 
 
+def not_negative(name: str, value: Any) -> float:
+    result = finite(name, value)
+    if result < 0:
+        raise InputError(f"{name}: must not be negative, but is {result:g}")
+    return result
+
+
 def pair(
     name: str, value: Any, form: str, check: Callable[[str, Any], float]
 ) -> tuple[float, float]:

@@ -191,6 +191,9 @@ class Shots(Structure):
         ("transducer", Transducer),
         ("receiver_width", c_double),
         ("record_velocity", c_bool),
+        ("initial_pressure", Array),
+        ("smoothing", c_bool),
+        ("smoothing_width", c_double * 2),
     )
 
 

@@ -21,6 +21,7 @@ _PYTHON_NAMES = {
     "transducer": "survey",
     "focusing_speed": "speed",
     "record_velocity": "record",
+    "pressure": "initial_pressure",
     "nx": "speed.shape[-1]",
     "ny": "speed.shape[-2]",
     "models": "model.shape[0]",

@@ -6,7 +6,11 @@ from . import _header, _options, _transducer
 from ._arrays import Array, NumPyArray, Shape, Stream, broadcasts, wrap
 from ._errors import InputError
 from ._model import Acoustic, maps_of, shape_of
-from ._survey import Survey, records_velocity, traces_shape, wavelet_of
+from ._survey import Survey, records_velocity, signals_of, smoothing_of, source_count, traces_shape
+
+# Members of wavesim_shots, by their names in a survey.
+_OF_SHOTS = {"wavelet": "wavelets", "initial_pressure": "initial_pressure"}
+_POSITIONS = {"sources": "source_positions", "receivers": "receiver_positions"}
 
 
 class Problem:
@@ -19,18 +23,23 @@ class Problem:
             raise InputError(f"survey: must be a wavesim.Survey, not {type(survey).__name__}")
         self._settings, self.survey = model._settings, survey
         maps = maps_of(model)
-        wavelet, wavelet_shape = wavelet_of(survey)
+        signals, shapes = signals_of(survey)
         self.shape = shape_of(maps)
-        self.traces_shape = self.shape[:-2] + traces_shape(survey, wavelet_shape)
+        self.traces_shape = self.shape[:-2] + traces_shape(survey, shapes)
+        if (grid := shapes.get("initial_pressure", self.shape)[-2:]) != self.shape[-2:]:
+            raise InputError(
+                f"initial_pressure: must have the model's grid {list(self.shape[-2:])},"
+                f" not {list(grid)}"
+            )
         self.precision = maps["speed"].itemsize or 4
 
-        # The arrays that have gradients: as they were given, and their shapes once they are dense.
-        self.given = {**maps, "wavelet": wavelet}
+        # The arrays that each call reads: as they were given, and their shapes once they are dense.
+        self.given = maps | signals
         self.shapes = {
             name: self.shape if len(map.shape) == 3 else self.shape[-2:]
             for name, map in maps.items()
         }
-        self.shapes["wavelet"] = wavelet_shape
+        self.shapes |= shapes
         self.dense: dict[str, Array] = {}
 
         arrays = self.given.values()
@@ -39,7 +48,7 @@ class Problem:
         self.options, self.progress = _options.parse(
             options, on_gpu.gpu if on_gpu else None, self.stream.handle
         )
-        self._like = next((a for a in arrays if not isinstance(a, NumPyArray)), wavelet)
+        self._like = next((a for a in arrays if not isinstance(a, NumPyArray)), maps["speed"])
         self.library = self._like.library  # of the results
 
     def read(self, *, copy: bool) -> None:
@@ -84,7 +93,7 @@ class Problem:
         medium.ny, medium.nx = self.shape[-2:]
         medium.models = self.shape[0] if len(self.shape) == 3 else 0
         for name, array in self.dense.items():
-            if name != "wavelet":
+            if name not in _OF_SHOTS:
                 setattr(medium, name, self.describe(array))
         return medium
 
@@ -94,28 +103,34 @@ class Problem:
         transducer = _header.Transducer.from_buffer_copy(survey._transducer)
         for name, array in _transducer.arrays_of(survey).items():
             setattr(transducer, name, self.describe(wrap(name, array)))
-        return _header.Shots(
+        shots = _header.Shots(
             count=count,
-            sources=survey.sources.shape[1],
+            sources=source_count(survey),
             receivers=receivers,
             samples=samples,
             dt=survey.dt,
-            source_positions=self.describe(wrap("sources", survey.sources)),
-            receiver_positions=self.describe(wrap("receivers", survey.receivers)),
-            wavelets=self.describe(self.dense["wavelet"]),
             transducer=transducer,
             receiver_width=survey.receiver_width or 0.0,
             record_velocity=records_velocity(survey),
         )
+        shots.smoothing, shots.smoothing_width[:] = smoothing_of(survey)
+        for name, positions in self.positions().items():
+            setattr(shots, _POSITIONS[name], self.describe(wrap(name, positions)))
+        for name in _OF_SHOTS.keys() & self.dense:
+            setattr(shots, _OF_SHOTS[name], self.describe(self.dense[name]))
+        return shots
+
+    def positions(self) -> _transducer.Arrays:
+        """Those of the sources and of the receivers, if the survey has any."""
+        return {name: at for name in _POSITIONS if (at := getattr(self.survey, name)) is not None}
 
     def sizes(self) -> tuple[object, ...]:
         """A solver keeps its memory from one problem to the next if these are equal."""
         return self.shape, self.precision, self.traces_shape, self._settings, *self.shapes
 
     def geometry(self) -> tuple[object, ...]:
-        """All of the survey but its wavelet."""
+        """All of the survey but its wavelet and its initial pressure."""
         survey = self.survey
-        arrays = {"sources": survey.sources, "receivers": survey.receivers}
-        arrays |= _transducer.arrays_of(survey)
+        arrays = self.positions() | _transducer.arrays_of(survey)
         contents = [(name, array.shape, array.tobytes()) for name, array in arrays.items()]
         return survey.dt, survey.record, survey.receiver_width, survey._transducer, *contents

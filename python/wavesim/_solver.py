@@ -78,15 +78,20 @@ class Solver:
         status = _header.function("set_medium")(self._handle, problem.medium(), self._error)
         self._check(status, problem.shapes)
         self.sizes = problem.sizes()
-        wavelet = problem.dense["wavelet"]
-        if geometry == self.geometry and self._wavelet and wavelet.equals(self._wavelet):
+        # Shots with an initial pressure are not compared, since that costs as much as setting them.
+        wavelet = None if "initial_pressure" in problem.dense else problem.dense["wavelet"]
+        if (
+            geometry == self.geometry
+            and wavelet
+            and self._wavelet
+            and wavelet.equals(self._wavelet)
+        ):
             return
         self.geometry = None
         status = _header.function("set_shots")(self._handle, problem.shots(), self._error)
-        survey = problem.survey
-        positions = {"sources": survey.sources.shape, "receivers": survey.receivers.shape}
+        positions = {name: array.shape for name, array in problem.positions().items()}
         self._check(status, problem.shapes | positions)
-        self._wavelet = wavelet.dense(wavelet.shape, problem.precision, copy=True)
+        self._wavelet = wavelet and wavelet.dense(wavelet.shape, problem.precision, copy=True)
         self.geometry = geometry
 
     def run(self, name: str, problem: Problem, *arguments: object) -> None:

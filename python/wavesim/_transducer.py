@@ -22,6 +22,7 @@ _AXES: dict[str, tuple[str, ...]] = {
     "delays": ("source",),
     "weights": ("source",),
 }
+KEYWORDS = "kind", "reverse", "element_width", "apodization", "speed", *_AXES
 
 
 def settings_of(survey: Any) -> _header.Transducer:
@@ -43,9 +44,9 @@ def arrays_of(survey: Any) -> Arrays:
 
 
 def checked_arrays(survey: Any) -> Arrays:
-    shots, sources, _ = survey.sources.shape
     arrays = {name: constant_copy(name, value) for name, value in arrays_of(survey).items()}
     for name, array in arrays.items():
+        shots, sources, _ = survey.sources.shape
         shape = [{"2": 2, "source": sources}[axis] for axis in _AXES[name]]
         if list(array.shape) not in (shape, [shots, *shape]):
             raise InputError(

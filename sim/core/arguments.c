@@ -1,5 +1,7 @@
 #include "sim/core/arguments.h"
 
+#include <inttypes.h>
+
 const ws_setting ws_medium_name = {.type = WS_SETTING_GROUP, .name = "medium"};
 const ws_setting ws_array_names[WS_KEPT_ARRAYS] = {
     [WS_SPEED] = {.name = "medium.speed"},
@@ -8,6 +10,7 @@ const ws_setting ws_array_names[WS_KEPT_ARRAYS] = {
     [WS_SOURCE_POSITIONS] = {.name = "shots.source_positions"},
     [WS_RECEIVER_POSITIONS] = {.name = "shots.receiver_positions"},
     [WS_WAVELETS] = {.name = "shots.wavelets"},
+    [WS_INITIAL_PRESSURE] = {.name = "shots.initial_pressure"},
     [WS_DELAYS] = {.name = "transducer.delays"},
     [WS_WEIGHTS] = {.name = "transducer.weights"},
     [WS_DIRECTION] = {.name = "transducer.direction"},
@@ -30,7 +33,26 @@ int64_t ws_arguments_media(const ws_arguments *arguments) {
   return WS_MAX(arguments->medium.models, 1);
 }
 
-void ws_name_medium(const ws_arguments *arguments, int medium, wavesim_error *message) {
+wavesim_status ws_check_initial_pressure(const ws_arguments *arguments, wavesim_error *error) {
+  const int64_t given = arguments->shots.initial_pressure.count;
+  const int64_t nodes = arguments->medium.nx * arguments->medium.ny;
+  if (given == 0 || given == nodes ||
+      (given % nodes == 0 && given / nodes == arguments->shots.count)) {
+    return WAVESIM_OK;
+  }
+  return WS_REJECT(error, &ws_array_names[WS_INITIAL_PRESSURE], NULL,
+                   "has %" PRId64 " numbers, but needs nx * ny, which is %" PRId64
+                   ", for all shots or for each",
+                   given, nodes);
+}
+
+int64_t ws_shots_in_spec(const ws_arguments *arguments) {
+  const int64_t nodes = arguments->medium.nx * arguments->medium.ny;
+  return arguments->shots.initial_pressure.count > nodes ? 1 : arguments->shots.count;
+}
+
+void ws_name_medium(const ws_arguments *arguments, int spec, wavesim_error *message) {
+  const int medium = (int)(spec * ws_shots_in_spec(arguments) / arguments->shots.count);
   if (arguments->medium.models > 0) ws_explain_where(message, "model %d", medium);
 }
 

@@ -9,6 +9,7 @@ enum {
   WS_SOURCE_POSITIONS = WS_PROPERTIES,
   WS_RECEIVER_POSITIONS,
   WS_WAVELETS,
+  WS_INITIAL_PRESSURE,
   WS_DELAYS,  // from here on, those of the transducer
   WS_WEIGHTS,
   WS_DIRECTION,
@@ -29,7 +30,7 @@ typedef struct {
   wavesim_shots shots;
   // Maps are [models * ny][nx], or [ny][nx] if all media share them. Positions are float64
   // [point][2], and wavelets float64 [wavelet][sample]. Those of the transducer are float64, with a
-  // row for each shot or one for all.
+  // row for each shot or one for all. The initial pressure is one row, of the type that it had.
   ws_kept_array kept[WS_KEPT_ARRAYS];
   int64_t version;  // rises with each setting
 } ws_arguments;
@@ -50,8 +51,15 @@ bool ws_has_transducer(const ws_arguments *arguments);
 
 int64_t ws_arguments_media(const ws_arguments *arguments);  // at least 1
 
-// In a batch of media, puts the number of one in front of a message.
-void ws_name_medium(const ws_arguments *arguments, int medium, wavesim_error *message);
+// Whether the initial pressure suits the medium's grid, if there is one.
+wavesim_status ws_check_initial_pressure(const ws_arguments *arguments, wavesim_error *error);
+
+// A spec has one medium and one initial pressure. So each medium makes a spec of all shots, or if
+// they have their own initial pressures, a spec of each. Specs are numbered through all media.
+int64_t ws_shots_in_spec(const ws_arguments *arguments);
+
+// In a batch of media, puts the number of a spec's medium in front of a message.
+void ws_name_medium(const ws_arguments *arguments, int spec, wavesim_error *message);
 
 // One medium's [ny][nx] view of a kept map. Its data is NULL if that was not given.
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium);

@@ -137,6 +137,9 @@ static wavesim_status check_output(const ws_runner *runner, const char *name,
 
 static wavesim_status check_traces(const ws_runner *runner, const wavesim_output *traces,
                                    wavesim_error *error) {
+  if (runner->arguments.shots.receivers == 0) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "shots.receiver_positions: are needed for traces");
+  }
   return check_output(runner, "traces", traces, trace_numbers(runner), traces_shape, error);
 }
 
@@ -164,6 +167,10 @@ static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_
 static wavesim_status require_derivatives(const ws_runner *runner, wavesim_error *error) {
   const ws_arguments *arguments = &runner->arguments;
   WS_TRY(require_wide_layers(&arguments->medium, error));
+  if (ws_is_given(arguments->shots.initial_pressure)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "shots.initial_pressure: derivatives need a field that starts from zero");
+  }
   if (arguments->shots.record_velocity) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "shots.record_velocity: only the pressure has derivatives");
@@ -204,6 +211,7 @@ static wavesim_status make_call(wavesim_solver *self, const char *name, call_bod
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "solver: call %s before %s",
                    has_medium ? "wavesim_set_shots" : "wavesim_set_medium", name);
   }
+  WS_TRY(ws_check_initial_pressure(&runner->arguments, error));
   ws_runner_begin_call(runner);
   const int callers_threads = take_threads(self);
   self->running = name;

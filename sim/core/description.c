@@ -4,6 +4,20 @@
 
 static const ws_setting the_shots = {.name = "shots"}, the_dt = {.name = "shots.dt"},
                         the_transducer = {.type = WS_SETTING_GROUP, .name = "transducer"};
+// Only groups pass the names of their members on to messages.
+static const ws_setting the_start = {.type = WS_SETTING_GROUP, .name = "shots"};
+
+// The shots of one spec.
+typedef struct {
+  int64_t first, count;
+} shot_range;
+
+static int64_t add_array(ws_description *description, ws_array_role role, ws_array values) {
+  const int64_t index = description->spec.array_count++;
+  description->values[index] = values;
+  description->arrays[index] = (ws_spec_array){role, NULL, &description->values[index]};
+  return index;
+}
 
 // The index of a wavelet among the spec's arrays, to which it is added unless they have an equal
 // one. `slots` is a hash table of those indices plus 1, with room to spare.
@@ -15,29 +29,31 @@ static int64_t index_of_wavelet(ws_description *description, ws_array wavelet, i
     const int64_t index = slots[slot] - 1;
     if (memcmp(description->values[index].data, wavelet.data, bytes) == 0) return index;
   }
-  const int64_t index = description->spec.array_count++;
-  description->values[index] = wavelet;
-  description->arrays[index] = (ws_spec_array){WS_ROLE_WAVELET, NULL, &description->values[index]};
+  const int64_t index = add_array(description, WS_ROLE_WAVELET, wavelet);
   slots[slot] = index + 1;
   return index;
 }
 
 // The points in each entry of a shot's sources.
 static int64_t points_in_entry(const ws_arguments *arguments) {
-  return ws_has_transducer(arguments) ? arguments->shots.sources : 1;
+  return ws_has_transducer(arguments) ? WS_MAX(arguments->shots.sources, 1) : 1;
 }
 
 // Entries with equal wavelets share an array, so that it is analysed and prepared once.
-static wavesim_status describe_wavelets(const ws_arguments *arguments, ws_description *description,
-                                        wavesim_error *error) {
+static wavesim_status describe_wavelets(const ws_arguments *arguments, shot_range own,
+                                        ws_description *description, wavesim_error *error) {
   const ws_array *all = &arguments->kept[WS_WAVELETS].values;
-  const int64_t rows = WS_MIN(points_in_entry(arguments), all->rows);
-  int64_t *slots = calloc(2 * all->rows, sizeof *slots);
+  if (!all->data) return WAVESIM_OK;
+  const int64_t sources = arguments->shots.sources;
+  const int64_t first = own.first * sources % all->rows,
+                count = WS_MIN(own.count * sources, all->rows);
+  const int64_t rows = WS_MIN(points_in_entry(arguments), count);
+  int64_t *slots = calloc(2 * count, sizeof *slots);
   if (!slots) return WS_OUT_OF_MEMORY(error);
-  for (int64_t w = 0; w < all->rows / rows; w++) {
+  for (int64_t w = 0; w < count / rows; w++) {
     const ws_array wavelet = {WS_ARRAY_FLOAT64, .rows = rows, .columns = all->columns,
-                              .data = (double *)all->data + w * rows * all->columns};
-    description->sources[w].array = index_of_wavelet(description, wavelet, slots, 2 * all->rows);
+                              .data = (double *)all->data + (first + w * rows) * all->columns};
+    description->sources[w].array = index_of_wavelet(description, wavelet, slots, 2 * count);
   }
   free(slots);
   return WAVESIM_OK;
@@ -85,33 +101,57 @@ static void describe_transducer(const ws_arguments *arguments, int64_t shot,
 }
 
 // Every entry starts with the first array as its wavelet.
-static void describe_shots(const ws_arguments *arguments, ws_description *description) {
+static void describe_shots(const ws_arguments *arguments, shot_range own,
+                           ws_description *description) {
   const wavesim_shots *shots = &arguments->shots;
   const ws_point *sources = arguments->kept[WS_SOURCE_POSITIONS].values.data;
   const bool has_transducer = ws_has_transducer(arguments);
   const int64_t points = points_in_entry(arguments), entries = shots->sources / points;
-  for (int64_t s = 0; s < shots->count * entries; s++) {
-    description->sources[s] =
-        (ws_spec_source){.origin = &ws_array_names[WS_SOURCE_POSITIONS],
-                         .points = {.count = points, .at = &sources[s * points]},
-                         .wavelet = WS_SIGNAL_SAMPLES,
-                         .wavelet_origin = &ws_array_names[WS_WAVELETS],
-                         .amplitude = 1.0,
-                         .rate = 1.0 / shots->dt};
-    if (has_transducer) describe_transducer(arguments, s, &description->sources[s]);
+  for (int64_t s = 0; s < own.count * entries; s++) {
+    description->sources[s] = (ws_spec_source){
+        .origin = &ws_array_names[WS_SOURCE_POSITIONS],
+        .points = {.count = points, .at = &sources[own.first * shots->sources + s * points]},
+        .wavelet = WS_SIGNAL_SAMPLES,
+        .wavelet_origin = &ws_array_names[WS_WAVELETS],
+        .amplitude = 1.0,
+        .rate = 1.0 / shots->dt};
+    if (has_transducer) describe_transducer(arguments, own.first + s, &description->sources[s]);
   }
   const ws_array *receivers = &arguments->kept[WS_RECEIVER_POSITIONS].values;
-  for (int64_t shot = 0; shot < shots->count; shot++) {
-    const int64_t first = shot * shots->receivers % receivers->rows;
-    ws_spec_receiver *entry = &description->receivers[first / shots->receivers];
+  const bool are_shared = receivers->rows == shots->receivers;
+  for (int64_t shot = 0; shot < own.count; shot++) {
+    ws_spec_receiver *entry = &description->receivers[are_shared ? 0 : shot];
     entry->origin = &ws_array_names[WS_RECEIVER_POSITIONS];
     entry->face.width = shots->receiver_width;
-    entry->points =
-        (ws_points){.count = shots->receivers, .at = (ws_point *)receivers->data + first};
+    entry->points = (ws_points){.count = shots->receivers, .at = receivers->data};
+    if (!are_shared) entry->points.at += (own.first + shot) * shots->receivers;
     description->shots[shot] = (ws_spec_shot){.source_count = entries,
                                               .sources = &description->sources[shot * entries],
-                                              .receiver_count = 1,
+                                              .receiver_count = shots->receivers > 0,
                                               .receivers = entry};
+  }
+}
+
+static ws_spec_map add_map(ws_description *description, ws_array values) {
+  return (ws_spec_map){WS_MAP_ARRAY, .array = add_array(description, WS_ROLE_MAP, values),
+                       .scale = 1};
+}
+
+static void describe_initial_pressure(const ws_arguments *arguments, int64_t shot,
+                                      ws_description *description) {
+  ws_array map = arguments->kept[WS_INITIAL_PRESSURE].values;
+  if (!map.data) return;
+  map.rows = arguments->medium.ny;
+  map.columns = arguments->medium.nx;
+  map.data = (char *)map.data + (size_t)shot * ws_array_bytes(&map);
+  ws_spec *spec = &description->spec;
+  spec->initial.origin = &the_start;
+  spec->initial.pressure = add_map(description, map);
+  const ws_point width = {arguments->shots.smoothing_width[0], arguments->shots.smoothing_width[1]};
+  const bool has_width = width.x > 0.0 || width.y > 0.0;
+  if (arguments->shots.smoothing) {
+    spec->initial.smoothing =
+        (ws_spec_smoothing){has_width ? WS_SMOOTHING_GIVEN : WS_SMOOTHING_ON, width};
   }
 }
 
@@ -131,10 +171,7 @@ static void describe_medium(const ws_arguments *arguments, int64_t index,
   }
   for (int p = 0; p < WS_PROPERTIES; p++) {
     if (!arguments->kept[p].values.data) continue;
-    const int64_t array = spec->array_count++;
-    spec->medium.property[p] = (ws_spec_map){WS_MAP_ARRAY, .array = array, .scale = 1};
-    description->values[array] = ws_arguments_map(arguments, p, index);
-    description->arrays[array] = (ws_spec_array){WS_ROLE_MAP, NULL, &description->values[array]};
+    spec->medium.property[p] = add_map(description, ws_arguments_map(arguments, p, index));
   }
 }
 
@@ -142,13 +179,15 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
                                      ws_description *description, wavesim_error *error) {
   const wavesim_medium *medium = &arguments->medium;
   const wavesim_shots *shots = &arguments->shots;
-  const int64_t wavelets = arguments->kept[WS_WAVELETS].values.rows;
+  const int64_t count = ws_shots_in_spec(arguments), sources = count * shots->sources;
+  const shot_range own = {index * count % shots->count, count};
+  const int64_t arrays = WS_MIN(arguments->kept[WS_WAVELETS].values.rows, sources) + WS_KEPT_ARRAYS;
   *description = (ws_description){
-      .arrays = calloc(wavelets + WS_PROPERTIES, sizeof *description->arrays),
-      .values = calloc(wavelets + WS_PROPERTIES, sizeof *description->values),
-      .shots = calloc(shots->count, sizeof *description->shots),
-      .sources = calloc(shots->count * shots->sources, sizeof *description->sources),
-      .receivers = calloc(shots->count, sizeof *description->receivers),
+      .arrays = calloc(arrays, sizeof *description->arrays),
+      .values = calloc(arrays, sizeof *description->values),
+      .shots = calloc(count, sizeof *description->shots),
+      .sources = calloc(sources + 1, sizeof *description->sources),
+      .receivers = calloc(count, sizeof *description->receivers),
   };
   if (!description->arrays || !description->values || !description->shots ||
       !description->sources || !description->receivers) {
@@ -173,7 +212,7 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
                  .q_band = {medium->q_band[0], medium->q_band[1]}, .max_speed = medium->max_speed,
                  .subcell = true},
       .boundary = {&ws_medium_name, .width = medium->pml_width ? medium->pml_width : 32},
-      .shots = {&the_shots, shots->count, .list = description->shots},
+      .shots = {&the_shots, count, .list = description->shots, .first_number = (int)own.first},
       .traces = {&the_dt, .interval = shots->dt, .velocity = shots->record_velocity},
       .arrays = description->arrays,
   };
@@ -182,9 +221,10 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
         error, WAVESIM_BAD_INPUT,
         "shots.record_velocity: needs the medium's density, on which the velocity depends");
   }
-  describe_shots(arguments, description);
-  WS_TRY(describe_wavelets(arguments, description, error));
-  describe_medium(arguments, index, description);
+  describe_shots(arguments, own, description);
+  WS_TRY(describe_wavelets(arguments, own, description, error));
+  describe_medium(arguments, index * count / shots->count, description);
+  describe_initial_pressure(arguments, own.first, description);
   return WAVESIM_OK;
 }
 

@@ -3,7 +3,8 @@
 
 #include "sim/core/arguments.h"
 
-// The spec of one medium, and what that points to. It is always a survey, with a list of shots.
+// One of the arguments' specs, and what that points to. It is always a survey, with a list of
+// shots.
 typedef struct {
   ws_spec spec;
   ws_spec_array *arrays;

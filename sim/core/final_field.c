@@ -1,6 +1,6 @@
 #include "sim/core/final_field.h"
 
-#include "sim/core/traces.h"
+#include "sim/core/start.h"
 
 // Rows of numbers in a device's memory.
 typedef struct {
@@ -55,8 +55,7 @@ wavesim_status ws_run_to_final_field(ws_runner *runner, const wavesim_output *fi
   frames.first_step = model->steps;
   frames.every = frames.count = 1;
   ws_recording_seals seals = {0};
-  WS_TRY(ws_solver_start_at_rest(solver, model, ws_step_of_rest(&model->problem),
-                                 &runner->call.reloads, error));
+  WS_TRY(ws_start_forward(runner, NULL, NULL, error));
   WS_TRY(ws_solver_record(solver, &(ws_recording){.frames = frames}, model->steps, &seals, error));
   WS_TRY(ws_runner_inject(runner, &runner->device, WS_TARGET_STATE, frames.memory,
                           (size_t)frames.bytes, error));

@@ -92,7 +92,7 @@ static wavesim_status make_survey(const job *self, int index, ws_copy copy, medi
       .threads = ws_solver_options_in_use(self->solver)->threads,
       .memory_limit = self->models->memory_limit,
       .host_engines = ws_backend_is_host(ws_solver_backend(self->solver)),
-      .shots_before = index * (int)self->arguments->shots.count,
+      .shots_before = index * (int)ws_shots_in_spec(self->arguments),
       .batches_only = true,
       .cache = &self->models->caches[copy]};
   WS_TRY(ws_model_build(&medium->description.spec, options, &medium->survey, error));
@@ -219,13 +219,12 @@ static wavesim_status warn(const job *self, ws_result_kind result, wavesim_error
 static wavesim_status build(job *self, ws_batch_request request, ws_built_batch *built,
                             wavesim_error *error) {
   ws_models *models = self->models;
-  const int64_t shots = self->arguments->shots.count;
-  if (ws_arguments_media(self->arguments) * shots > INT32_MAX) {
+  if (ws_arguments_media(self->arguments) * self->arguments->shots.count > INT32_MAX) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT, "medium.models * shots.count: must be at most %d",
                    INT32_MAX);
   }
   if (models->memory_limit == 0.0) models->memory_limit = ws_machine_memory();
-  start_at_medium(models, (int)(request.first / shots));
+  start_at_medium(models, (int)(request.first / ws_shots_in_spec(self->arguments)));
   WS_TRY(choose(self, request, error));
   built->model = self->parts > 1 ? &models->stack : &models->media[0]->batch;
   WS_TRY(have_batch(self, built->model, error));

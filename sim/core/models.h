@@ -1,6 +1,7 @@
 // The models that a solver's arguments make, built as its calls need them and kept between calls.
 //
-// Shots are numbered through all media: shot s of medium m is m * shots.count + s.
+// Shots are numbered through all media: shot s of medium m is m * shots.count + s. Here a
+// shot with an initial pressure of its own counts as a medium; see ws_shots_in_spec.
 #pragma once
 
 #include "sim/core/arguments.h"

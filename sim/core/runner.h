@@ -22,6 +22,7 @@ typedef struct {
   ws_array_device arrays;
   ws_signal_maps *maps;
   ws_buffer raw, staged;  // on the device: a run's traces, and a caller's array on its way
+  ws_sink first_sink, lead_in_sink;  // of start.c; a solver points to them after it is loaded
   ws_arguments arguments;
   ws_models models;
 

@@ -30,16 +30,28 @@ static wavesim_status check_transducer(const wavesim_transducer *given, int64_t 
   return WAVESIM_OK;
 }
 
+static wavesim_status check_smoothing(const wavesim_shots *shots, wavesim_error *error) {
+  for (int a = 0; a < 2; a++) {
+    WS_TRY(ws_check_optional("shots.smoothing_width", shots->smoothing_width[a], error));
+    if (shots->smoothing || shots->smoothing_width[a] == 0.0) continue;
+    return WS_FAIL(error, WAVESIM_BAD_INPUT, "shots.smoothing_width: goes only with smoothing");
+  }
+  if (!shots->smoothing || ws_is_given(shots->initial_pressure)) return WAVESIM_OK;
+  return WS_FAIL(error, WAVESIM_BAD_INPUT, "shots.smoothing: goes only with initial_pressure");
+}
+
 static wavesim_status check_shots(const wavesim_shots *shots, wavesim_error *error) {
   WS_TRY(ws_check_whole("shots.count", shots->count, 1, WS_MAX_SHOTS, error));
-  WS_TRY(ws_check_whole("shots.sources", shots->sources, 1, WS_MAX_SOURCES, error));
-  WS_TRY(ws_check_whole("shots.receivers", shots->receivers, 1, WS_MAX_RECEIVERS, error));
+  WS_TRY(ws_check_whole("shots.sources", shots->sources,
+                        ws_is_given(shots->initial_pressure) ? 0 : 1, WS_MAX_SOURCES, error));
+  WS_TRY(ws_check_whole("shots.receivers", shots->receivers, 0, WS_MAX_RECEIVERS, error));
   WS_TRY(ws_check_whole("shots.count * (sources + receivers)",
-                        shots->count * (shots->sources + shots->receivers), 2, WS_MAX_SURVEY_POINTS,
+                        shots->count * (shots->sources + shots->receivers), 0, WS_MAX_SURVEY_POINTS,
                         error));
   WS_TRY(ws_check_whole("shots.samples", shots->samples, 2, INT32_MAX, error));
   WS_TRY(ws_check_positive("shots.dt", shots->dt, error));
   WS_TRY(ws_check_optional("shots.receiver_width", shots->receiver_width, error));
+  WS_TRY(check_smoothing(shots, error));
   return check_transducer(&shots->transducer, shots->sources, error);
 }
 
@@ -108,6 +120,7 @@ static wavesim_status copy_transducer(const ws_array_device *device, const waves
   for (int a = WS_DELAYS; a < WS_KEPT_ARRAYS; a++) {
     if (!ws_is_given(arrays[a].given)) continue;
     const int64_t length = arrays[a].length;
+    if (shots->sources == 0) return WS_REJECT(error, &ws_array_names[a], NULL, "needs sources");
     const int64_t rows = arrays[a].given.count == length ? 1 : shots->count;
     WS_TRY(ws_check_argument(device, ws_array_names[a].name, arrays[a].given, rows * length,
                              "those of each shot; or give one shot's for all", error));
@@ -116,10 +129,20 @@ static wavesim_status copy_transducer(const ws_array_device *device, const waves
   return check_aims(fresh, error);
 }
 
+// Its size is checked by each call, since that depends on the medium.
+static wavesim_status copy_initial_pressure(const ws_array_device *device, wavesim_array given,
+                                            ws_kept_array *kept, wavesim_error *error) {
+  const char *name = ws_array_names[WS_INITIAL_PRESSURE].name;
+  if (!ws_is_given(given)) return WAVESIM_OK;
+  WS_TRY(ws_check_argument(device, name, given, WS_MAX(given.count, 1), "the least", error));
+  WS_TRY(ws_fetch_argument(device, name, given, false, &kept->values, error));
+  return ws_kept_back_up(kept, error);
+}
+
 static wavesim_status copy_shots(const ws_array_device *device, const wavesim_shots *shots,
                                  ws_kept_array *fresh, wavesim_error *error) {
   const bool shares_receivers = shots->receiver_positions.count == 2 * shots->receivers;
-  const bool shares_wavelet = shots->wavelets.count == shots->samples;
+  const bool shares_wavelet = shots->sources > 0 && shots->wavelets.count == shots->samples;
   const struct {
     int index;
     wavesim_array given;
@@ -138,6 +161,7 @@ static wavesim_status copy_shots(const ws_array_device *device, const wavesim_sh
   for (size_t a = 0; a < WS_COUNT(arrays); a++) {
     const char *name = ws_array_names[arrays[a].index].name;
     const int64_t count = arrays[a].blocks * arrays[a].length * arrays[a].lanes;
+    if (count == 0 && arrays[a].given.count == 0) continue;
     WS_TRY(ws_check_argument(device, name, arrays[a].given, count, arrays[a].shape, error));
     WS_TRY(keep_as_rows(device, arrays[a].index, arrays[a].given, arrays[a].length, arrays[a].lanes,
                         &fresh[arrays[a].index], error));
@@ -147,6 +171,8 @@ static wavesim_status copy_shots(const ws_array_device *device, const wavesim_sh
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "shots.receiver_width: does not go with receivers that are NaN");
   }
+  WS_TRY(
+      copy_initial_pressure(device, shots->initial_pressure, &fresh[WS_INITIAL_PRESSURE], error));
   return copy_transducer(device, shots, fresh, error);
 }
 

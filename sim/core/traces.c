@@ -1,5 +1,6 @@
 #include "sim/core/traces.h"
 
+#include "sim/core/start.h"
 #include "sim/core/velocity_traces.h"
 #include "sim/model/prepared.h"
 
@@ -130,9 +131,9 @@ wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
   const int64_t first_step = ws_step_of_rest(&model->problem);
   ws_raw_record record;
   ws_recording_seals seals = {0};
-  WS_TRY(ws_solver_start_at_rest(solver, model, first_step, &runner->call.reloads, error));
   WS_TRY(
       ws_reserve_record(runner, &model->problem, first_step, ws_last_step(model), &record, error));
+  WS_TRY(ws_start_forward(runner, &record, &seals, error));
   const ws_recording recording = ws_recording_into(&record);
   WS_TRY(ws_solver_record(solver, &recording, ws_last_step(model), &seals, error));
   WS_TRY(model->components == 1 ? ws_deliver_record(runner, &record, seals.traces, traces, error)

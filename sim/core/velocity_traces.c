@@ -63,6 +63,19 @@ static wavesim_status finish(component self, bool is_integral, wavesim_error *er
   return ws_correct_traces(&record, &store, &(uint64_t){0}, error);
 }
 
+// With an initial pressure the samples have step 0 twice; see ws_start_forward.
+static void integrate(const ws_model *model, ws_step_samples steps, ws_integral *integrals,
+                      char *raw) {
+  if (model->has_initial_field) {
+    const int64_t early = -steps.first_step;
+    ws_integrate_velocity(model, &(ws_step_samples){1 - early, early, false, steps.samples},
+                          integrals, raw);
+    const size_t skipped = WS_WITH_VELOCITY * ws_component_bytes(model, early);
+    steps = (ws_step_samples){0, steps.steps - early, true, (const char *)steps.samples + skipped};
+  }
+  ws_integrate_velocity(model, &steps, integrals, raw);
+}
+
 // Fills `finished`, which is [component][shot][sample][receiver].
 static wavesim_status compute(const ws_model *model, const ws_step_samples *steps, char *finished,
                               wavesim_error *error) {
@@ -70,7 +83,7 @@ static wavesim_status compute(const ws_model *model, const ws_step_samples *step
   char *raw = malloc(WS_WITH_VELOCITY * raw_bytes);
   ws_integral *integrals = calloc((size_t)trace_count(model), sizeof *integrals);
   wavesim_status status = raw && integrals ? WAVESIM_OK : WS_OUT_OF_MEMORY(error);
-  if (status == WAVESIM_OK) ws_integrate_velocity(model, steps, integrals, raw);
+  if (status == WAVESIM_OK) integrate(model, *steps, integrals, raw);
   for (size_t c = 0; c < WS_WITH_VELOCITY && status == WAVESIM_OK; c++) {
     char *own = finished + c * ws_component_bytes(model, sample_count(model));
     status = finish((component){model, raw + c * raw_bytes, own}, c > 0, error);

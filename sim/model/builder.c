@@ -67,7 +67,8 @@ wavesim_status ws_require_density(const ws_builder *builder, ws_origin origin, c
 }
 
 void ws_name_shot(const ws_builder *builder, int shot, wavesim_error *message) {
-  if (builder->spec->shots.count > 0) ws_explain_where(message, "shot %d", shot);
+  const ws_spec *spec = builder->spec;
+  if (spec->shots.count > 0) ws_explain_where(message, "shot %d", spec->shots.first_number + shot);
 }
 
 // The limits leave room for the field to build up, and for its square in the energy.

@@ -313,6 +313,7 @@ typedef struct {
     int64_t count;  // 0 for a run that is not a survey; a survey may have one shot
     ws_point source_step, receiver_step;
     const ws_spec_shot *list;  // or NULL
+    int first_number;          // that messages give shot 0
   } shots;
 
   struct {

@@ -84,9 +84,10 @@ wavesim_status ws_solver_run(ws_solver *solver, wavesim_error *error);
 wavesim_status ws_solver_run_on(ws_solver *solver, const ws_sink *sink, int64_t end_step,
                                 wavesim_error *error);
 
-// ---- Runs whose output stays in the backend's memory. They have no slabs and no initial field.
+// ---- Runs whose output stays in the backend's memory. They have no slabs.
 
-// Sets the model, and loads a state of zeros at `step`, before which no wavelet may sound.
+// Sets the model, and loads a state of zeros at `step`, before which no wavelet may sound. A model
+// with an initial field needs ws_solver_load instead.
 wavesim_status ws_solver_start_at_rest(ws_solver *solver, const ws_model *model, int64_t step,
                                        ws_reloads *reloads, wavesim_error *error);
 

@@ -347,7 +347,7 @@ static void refuse_bad_values(wavesim_solver *solver) {
   assert_change_refused(medium.absorption[2] = 0.5, "medium.absorption: is 0.5 on the top side");
   assert_change_refused(shots.count = -1, "shots.count: ");
   assert_change_refused(shots.sources = INT64_MAX, "shots.sources: ");
-  assert_change_refused(shots.receivers = 0, "shots.receivers: ");
+  assert_change_refused(shots.receivers = -1, "shots.receivers: ");
   assert_change_refused(shots.samples = 1, "shots.samples: ");
   assert_change_refused(shots.dt = 0, "shots.dt: ");
   assert_change_refused(shots.wavelets.count--, "shots.wavelets: has 359 numbers");
