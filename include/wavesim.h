@@ -334,6 +334,21 @@ wavesim_status wavesim_forward(wavesim_solver *solver, const wavesim_output *tra
 wavesim_status wavesim_final_field(wavesim_solver *solver, const wavesim_output *fields,
                                    wavesim_summary *summary, wavesim_error *error);
 
+// The maps that a run accumulates over time. Members mean what they do in a config's `output.maps`.
+typedef struct wavesim_maps {
+  // Each may have either type, and is skipped if it is all zeros.
+  wavesim_output peak, rms, intensity, heating;  // [count][ny][nx]
+  wavesim_output amplitude, phase;               // [count][frequency_count][ny][nx]
+  // These point to the host's memory.
+  const double *start, *peak_start;  // each a time, or NULL for the default
+  const double *frequencies;
+  int frequency_count;  // at most 16
+} wavesim_maps;
+
+// Runs every shot to the time of the last sample, and fills the maps.
+wavesim_status wavesim_field_maps(wavesim_solver *solver, const wavesim_maps *maps,
+                                  wavesim_summary *summary, wavesim_error *error);
+
 // ---- Derivatives of the traces, at the solver's present medium and shots; see docs/gradients.md
 //
 // They need the shots' wavefields. wavesim_linearize keeps those, as far as memory allows, until a

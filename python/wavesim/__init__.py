@@ -20,6 +20,7 @@ from ._errors import (
     UnstableError,
     WavesimError,
 )
+from ._maps import Maps, field_maps
 from ._model import Acoustic
 from ._native import VERSION as __version__
 from ._options import Options
@@ -37,6 +38,7 @@ __all__ = [
     "Gradients",
     "InputError",
     "Linearization",
+    "Maps",
     "Options",
     "Reverberation",
     "SentinelWarning",
@@ -47,6 +49,7 @@ __all__ = [
     "WavesimError",
     "__version__",
     "arc",
+    "field_maps",
     "final_field",
     "forward",
     "linearize",

@@ -45,6 +45,11 @@ class Array:
         return 4 if dtype == self.library.float32 else 8 if dtype == self.library.float64 else 0
 
     @property
+    def widest_itemsize(self) -> int:
+        """That of the library's widest real numbers."""
+        return 8
+
+    @property
     def requires_grad(self) -> bool:
         return False
 
@@ -170,6 +175,11 @@ class DLPackArray(Array):
     """An array of a library that follows the array API standard, such as JAX."""
 
     __slots__ = ()
+
+    @property
+    def widest_itemsize(self) -> int:
+        # JAX has float64 only if that is turned on, and then it is the default.
+        return 8 if self.library.asarray(0.0).dtype == self.library.float64 else 4
 
     def dense(self, shape: Shape, precision: int, *, copy: bool = False) -> Self:
         # The standard says nothing of strides, but a new array with one axis has no gaps.

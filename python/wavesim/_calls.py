@@ -55,13 +55,8 @@ def final_field(model: Acoustic, survey: Survey, **options: Unpack[Options]) -> 
 
 
 def _compute(call: str, problem: Problem, shape: Shape) -> Any:
-    problem.read(copy=False)
     result = problem.empty(shape)
-    solver = _solver.take(problem)
-    try:
-        solver.run(call, problem, problem.describe(result))
-    finally:
-        _solver.give_back(solver)
+    _solver.run_once(call, problem, problem.describe(result))
     return result.value
 
 

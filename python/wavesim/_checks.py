@@ -64,6 +64,10 @@ def whole(name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
     return result
 
 
+def flag(name: str, value: Any) -> bool:
+    return choice(name, value, {False: False, True: True})
+
+
 def choice(name: str, value: Any, meanings: Mapping[Any, T]) -> T:
     try:
         return meanings[value]

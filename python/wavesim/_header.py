@@ -197,6 +197,21 @@ class Shots(Structure):
     )
 
 
+class Maps(Structure):
+    _fields_ = (
+        ("peak", Array),
+        ("rms", Array),
+        ("intensity", Array),
+        ("heating", Array),
+        ("amplitude", Array),
+        ("phase", Array),
+        ("start", POINTER(c_double)),
+        ("peak_start", POINTER(c_double)),
+        ("frequencies", POINTER(c_double)),
+        ("frequency_count", c_int),
+    )
+
+
 class Gradients(Structure):
     _fields_ = (("speed", Array), ("density", Array), ("q", Array), ("wavelets", Array))
 
@@ -215,6 +230,7 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
     "set_shots": (c_void_p, POINTER(Shots), _ERROR),
     "forward": (c_void_p, POINTER(Array), *_REPORTS),
     "final_field": (c_void_p, POINTER(Array), *_REPORTS),
+    "field_maps": (c_void_p, POINTER(Maps), *_REPORTS),
     "linearize": (c_void_p, POINTER(Array), *_REPORTS),
     "adjoint": (c_void_p, POINTER(Array), POINTER(Gradients), *_REPORTS),
     "born": (c_void_p, POINTER(Perturbation), POINTER(Array), *_REPORTS),

@@ -14,7 +14,7 @@ from ._errors import EXCEPTION_OF_STATUS, AccuracyWarning, SentinelWarning, Wave
 
 # A member of a C struct, or a whole one. One that is not listed has the same name in Python.
 _C_NAME = re.compile(
-    r"\b(?:(?:medium|shots|transducer|gradients|perturbation)\.|(?=medium:|transducer:))([a-z_]+)"
+    r"\b(?:(?:medium|shots|transducer|maps|gradients|perturbation)\.|(?=medium:|transducer:))([a-z_]+)"
 )
 _PYTHON_NAMES = {
     "medium": "model",
@@ -22,6 +22,7 @@ _PYTHON_NAMES = {
     "focusing_speed": "speed",
     "record_velocity": "record",
     "pressure": "initial_pressure",
+    "frequency_count": "len(frequencies)",
     "nx": "speed.shape[-1]",
     "ny": "speed.shape[-2]",
     "models": "model.shape[0]",

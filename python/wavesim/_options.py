@@ -10,7 +10,7 @@ Progress = bool | Callable[[int, int], object]
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `forward` and `linearize`."""
+    """The keywords of `forward`, `final_field`, `field_maps` and `linearize`."""
 
     backend: Literal["auto", "cuda", "cpu", "reference"]
     """By default a GPU if there is one, even for arrays on the host."""

@@ -14,7 +14,7 @@ _POSITIONS = {"sources": "source_positions", "receivers": "receiver_positions"}
 
 
 class Problem:
-    """The arguments of one call to `forward` or `linearize`."""
+    """The arguments of one call to `forward`, `linearize` or the like."""
 
     def __init__(self, model: Acoustic, survey: Survey, options: _options.Options) -> None:
         if not isinstance(model, Acoustic):
@@ -81,9 +81,9 @@ class Problem:
             )
         return self._dense(name, array, shape, False)
 
-    def empty(self, shape: Shape) -> Array:
+    def empty(self, shape: Shape, *, widest: bool = False) -> Array:
         """An array for a result, of the kind of the first argument that is not NumPy's."""
-        return self._like.empty(shape, self.precision)
+        return self._like.empty(shape, self._like.widest_itemsize if widest else self.precision)
 
     def describe(self, array: Array) -> _header.Array:
         return array.describe(self.stream.handle)

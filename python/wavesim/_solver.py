@@ -132,6 +132,16 @@ def give_back(solver: Solver) -> None:
         del _idle[:-MAX_IDLE]
 
 
+def run_once(name: str, problem: Problem, *arguments: object) -> None:
+    """Reads the problem's arrays, and makes one call on a solver of the pool."""
+    problem.read(copy=False)
+    solver = take(problem)
+    try:
+        solver.run(name, problem, *arguments)
+    finally:
+        give_back(solver)
+
+
 def release_memory() -> None:
     """Frees the memory, on the host and on GPUs, that wavesim keeps from one call to the next.
 

@@ -28,7 +28,7 @@ KEYWORDS = "kind", "reverse", "element_width", "apodization", "speed", *_AXES
 def settings_of(survey: Any) -> _header.Transducer:
     transducer = _header.Transducer(
         kind=_checks.choice("kind", survey.kind, _header.SOURCE_KINDS),
-        reverse=_checks.choice("reverse", survey.reverse, {False: False, True: True}),
+        reverse=_checks.flag("reverse", survey.reverse),
         hann=_checks.choice("apodization", survey.apodization, {"none": False, "hann": True}),
     )
     if survey.element_width is not None:

@@ -23,6 +23,8 @@ enum {
 // What messages call the arguments.
 extern const ws_setting ws_medium_name, ws_array_names[WS_KEPT_ARRAYS];
 
+typedef __typeof__(((ws_spec *)0)->maps) ws_map_settings;
+
 // Starts zeroed.
 typedef struct {
   // As given, and all zero until then. Their pointers are not used.
@@ -32,7 +34,8 @@ typedef struct {
   // [point][2], and wavelets float64 [wavelet][sample]. Those of the transducer are float64, with a
   // row for each shot or one for all. The initial pressure is one row, of the type that it had.
   ws_kept_array kept[WS_KEPT_ARRAYS];
-  int64_t version;  // rises with each setting
+  ws_map_settings maps;  // all zero, except during a call that gives maps
+  int64_t version;       // rises with each setting
 } ws_arguments;
 
 // Each checks and copies its argument. A failure changes nothing; success invalidates all specs.

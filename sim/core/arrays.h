@@ -14,6 +14,10 @@ static inline bool ws_is_given(wavesim_array array) {
   return array.data || array.count != 0;
 }
 
+static inline wavesim_array ws_as_array(wavesim_output output) {
+  return (wavesim_array){output.data, output.count, output.type, output.on_device};
+}
+
 // Refuses an array that is missing, is of no known type, does not have `count` numbers, or is on a
 // device that the backend lacks. `shape` is that count in words, such as "nx * ny".
 wavesim_status ws_check_argument(const ws_array_device *device, const char *name,

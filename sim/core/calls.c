@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "sim/core/born.h"
+#include "sim/core/field_maps.h"
 #include "sim/core/final_field.h"
 #include "sim/core/gradients.h"
 #include "sim/core/traces.h"
@@ -101,6 +102,7 @@ wavesim_status wavesim_set_shots(wavesim_solver *solver, const wavesim_shots *sh
 // Each call uses some of them.
 typedef struct {
   const wavesim_output *output;
+  const wavesim_maps *maps;
   const wavesim_array *residual;
   const wavesim_gradients *gradients;
   const wavesim_perturbation *perturbation;
@@ -115,10 +117,6 @@ static int64_t trace_numbers(const ws_runner *runner) {
          ws_runner_shots(runner);
 }
 
-static wavesim_array as_array(wavesim_output output) {
-  return (wavesim_array){output.data, output.count, output.type, output.on_device};
-}
-
 static wavesim_status check_type(const ws_runner *runner, const char *name, wavesim_output output,
                                  wavesim_error *error) {
   const wavesim_type type = runner->arguments.medium.speed.type;
@@ -131,7 +129,7 @@ static wavesim_status check_output(const ws_runner *runner, const char *name,
                                    const wavesim_output *output, int64_t count, const char *shape,
                                    wavesim_error *error) {
   WS_TRY(require(output, name, error));
-  WS_TRY(ws_check_argument(&runner->arrays, name, as_array(*output), count, shape, error));
+  WS_TRY(ws_check_argument(&runner->arrays, name, ws_as_array(*output), count, shape, error));
   return check_type(runner, name, *output, error);
 }
 
@@ -229,7 +227,7 @@ static wavesim_status make_call(wavesim_solver *self, const char *name, call_bod
 // A job that takes the batch which starts at `first`.
 typedef struct {
   ws_wavefields *wavefields;
-  const wavesim_output *output;
+  call_arguments arguments;
   int first;
 } batch_job;
 
@@ -242,25 +240,31 @@ static wavesim_status build_batch(ws_runner *runner, const batch_job *job, ws_re
 static wavesim_status forward_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
   WS_TRY(build_batch(runner, job, WS_TRACES_RESULT, error));
-  return ws_run_forward(runner, job->output, error);
+  return ws_run_forward(runner, job->arguments.output, error);
 }
 
 static wavesim_status final_field_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
   WS_TRY(build_batch(runner, job, WS_FIELD_RESULT, error));
-  return ws_run_to_final_field(runner, job->output, error);
+  return ws_run_to_final_field(runner, job->arguments.output, error);
+}
+
+static wavesim_status field_maps_batch(ws_runner *runner, void *context, wavesim_error *error) {
+  const batch_job *job = context;
+  WS_TRY(build_batch(runner, job, WS_MAPS_RESULT, error));
+  return ws_run_to_maps(runner, job->arguments.maps, error);
 }
 
 static wavesim_status linearize_batch(ws_runner *runner, void *context, wavesim_error *error) {
   const batch_job *job = context;
   WS_TRY(ws_wavefields_build(job->wavefields, runner, job->first, error));
-  return ws_wavefields_record(job->wavefields, runner, job->output, error);
+  return ws_wavefields_record(job->wavefields, runner, job->arguments.output, error);
 }
 
-static wavesim_status each_batch(wavesim_solver *self, ws_job *take, const wavesim_output *output,
+static wavesim_status each_batch(wavesim_solver *self, ws_job *take, call_arguments arguments,
                                  wavesim_error *error) {
   ws_runner *runner = &self->runner;
-  batch_job job = {&self->memory.wavefields, output, 0};
+  batch_job job = {&self->memory.wavefields, arguments, 0};
   for (; job.first < ws_runner_shots(runner); job.first += runner->call.batch.count) {
     WS_TRY(ws_runner_try(runner, take, &job, error));
   }
@@ -270,7 +274,7 @@ static wavesim_status each_batch(wavesim_solver *self, ws_job *take, const waves
 static wavesim_status forward(wavesim_solver *self, call_arguments arguments,
                               wavesim_error *error) {
   WS_TRY(check_traces(&self->runner, arguments.output, error));
-  return each_batch(self, forward_batch, arguments.output, error);
+  return each_batch(self, forward_batch, arguments, error);
 }
 
 static wavesim_status final_field(wavesim_solver *self, call_arguments arguments,
@@ -280,14 +284,32 @@ static wavesim_status final_field(wavesim_solver *self, call_arguments arguments
   WS_TRY(check_output(runner, "fields", arguments.output,
                       ws_runner_shots(runner) * medium->nx * medium->ny,
                       "shots.count * nx * ny, for each medium", error));
-  return each_batch(self, final_field_batch, arguments.output, error);
+  return each_batch(self, final_field_batch, arguments, error);
+}
+
+// Maps are part of a model, so no other call's models serve.
+static void set_maps(ws_runner *runner, ws_map_settings settings) {
+  runner->arguments.maps = settings;
+  runner->call.model = NULL;
+  ws_models_forget_medium(&runner->models);
+}
+
+static wavesim_status field_maps(wavesim_solver *self, call_arguments arguments,
+                                 wavesim_error *error) {
+  ws_map_settings settings;
+  WS_TRY(require(arguments.maps, "maps", error));
+  WS_TRY(ws_check_maps(&self->runner, arguments.maps, &settings, error));
+  set_maps(&self->runner, settings);
+  const wavesim_status status = each_batch(self, field_maps_batch, arguments, error);
+  set_maps(&self->runner, (ws_map_settings){0});
+  return status;
 }
 
 static wavesim_status linearize(wavesim_solver *self, call_arguments arguments,
                                 wavesim_error *error) {
   WS_TRY(require_derivatives(&self->runner, error));
   WS_TRY(check_traces(&self->runner, arguments.output, error));
-  return each_batch(self, linearize_batch, arguments.output, error);
+  return each_batch(self, linearize_batch, arguments, error);
 }
 
 static wavesim_status adjoint(wavesim_solver *self, call_arguments arguments,
@@ -302,10 +324,10 @@ static wavesim_status adjoint(wavesim_solver *self, call_arguments arguments,
                            traces_shape, error));
   const wavesim_output maps[WS_PROPERTIES] = {wanted->speed, wanted->density, wanted->q};
   for (ws_property p = 0; p < WS_COUNT(names); p++) {
-    WS_TRY(check_map(runner, names[p], p, as_array(maps[p]), error));
+    WS_TRY(check_map(runner, names[p], p, ws_as_array(maps[p]), error));
     WS_TRY(check_type(runner, names[p], maps[p], error));
   }
-  if (ws_is_given(as_array(wanted->wavelets))) {
+  if (ws_is_given(ws_as_array(wanted->wavelets))) {
     WS_TRY(check_output(runner, "gradients.wavelets", &wanted->wavelets,
                         runner->arguments.shots.wavelets.count, "the size of shots.wavelets",
                         error));
@@ -364,6 +386,11 @@ wavesim_status wavesim_final_field(wavesim_solver *solver, const wavesim_output 
                                    wavesim_summary *summary, wavesim_error *error) {
   return make_call(solver, __func__, final_field, (call_arguments){.output = fields}, summary,
                    error);
+}
+
+wavesim_status wavesim_field_maps(wavesim_solver *solver, const wavesim_maps *maps,
+                                  wavesim_summary *summary, wavesim_error *error) {
+  return make_call(solver, __func__, field_maps, (call_arguments){.maps = maps}, summary, error);
 }
 
 wavesim_status wavesim_linearize(wavesim_solver *solver, const wavesim_output *traces,

@@ -214,6 +214,7 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
       .boundary = {&ws_medium_name, .width = medium->pml_width ? medium->pml_width : 32},
       .shots = {&the_shots, count, .list = description->shots, .first_number = (int)own.first},
       .traces = {&the_dt, .interval = shots->dt, .velocity = shots->record_velocity},
+      .maps = arguments->maps,
       .arrays = description->arrays,
   };
   if (shots->record_velocity && !arguments->kept[WS_DENSITY].values.data) {

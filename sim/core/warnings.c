@@ -37,11 +37,14 @@ void ws_pass_warnings(ws_warner warner, int medium, ws_model *survey) {
 
 wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int medium,
                                 ws_model *survey, wavesim_error *error) {
+  static wavesim_status (*const warn_of[])(ws_model *, wavesim_error *) = {
+      [WS_TRACES_RESULT] = ws_model_warn_of_traces,
+      [WS_FIELD_RESULT] = ws_model_warn_of_field,
+      [WS_MAPS_RESULT] = ws_model_warn_of_maps};
   ws_warned *warned = warned_so_far(warner);
   if (warned->of[result]) return WAVESIM_OK;
   const int others = survey->warning_count;
-  WS_TRY(result == WS_TRACES_RESULT ? ws_model_warn_of_traces(survey, error)
-                                    : ws_model_warn_of_field(survey, error));
+  WS_TRY(warn_of[result](survey, error));
   warned->of[result] = survey->warning_count > others;
   ws_pass_warnings(warner, medium, survey);
   return WAVESIM_OK;

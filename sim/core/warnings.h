@@ -5,7 +5,7 @@
 #include "sim/model/model.h"
 #include "sim/solver/options.h"
 
-typedef enum { WS_TRACES_RESULT, WS_FIELD_RESULT, WS_RESULT_KINDS } ws_result_kind;
+typedef enum { WS_TRACES_RESULT, WS_FIELD_RESULT, WS_MAPS_RESULT, WS_RESULT_KINDS } ws_result_kind;
 
 // What has been said of one version of the arguments. Starts zeroed.
 typedef struct {

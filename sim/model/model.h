@@ -122,11 +122,12 @@ typedef struct {
 wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
                                        ws_resolution *snapshots, wavesim_error *error);
 
-// For a survey with `batches_only`, which has receivers. The first sets `trace_error`. The second
-// then adds a warning if that is large, which takes much longer; the third if the final field's is.
+// For a survey with `batches_only`. The first sets `trace_error`. The second then adds a warning if
+// that is large, which takes much longer; the others if the final field's or a map's is.
 wavesim_status ws_model_predict_traces(ws_model *survey, wavesim_error *error);
 wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error);
 wavesim_status ws_model_warn_of_field(ws_model *survey, wavesim_error *error);
+wavesim_status ws_model_warn_of_maps(ws_model *survey, wavesim_error *error);
 
 // How many shots from `first` on, up to `most`, can share one problem; at least 1. The PML is
 // fitted to a shot's wavelets, so a batch may end where their band changes.

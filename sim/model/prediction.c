@@ -301,7 +301,7 @@ static void warn(ws_builder *builder, const predictor *self, output_kind output,
 }
 
 // Only of outputs that were asked for, or of the final field if there is no other.
-static void warn_if_large(ws_builder *builder, const predictor *self) {
+static void warn_if_large(ws_builder *builder, const predictor *self, output_kind first) {
   const ws_spec *spec = builder->spec;
   const bool takes_snapshots = builder->options.takes_snapshots;
   const bool has_other = builder->model->receivers > 0 || ws_maps_peaks(spec) || ws_averages(spec);
@@ -311,7 +311,7 @@ static void warn_if_large(ws_builder *builder, const predictor *self) {
                                                        : "final field",
                          [PEAK_MAP] = ws_maps_peaks(spec) ? "peak map" : NULL,
                          [AVERAGED_MAPS] = ws_averages(spec) ? "maps" : NULL};
-  for (output_kind output = TRACES; output <= AVERAGED_MAPS; output++) {
+  for (output_kind output = first; output <= AVERAGED_MAPS; output++) {
     const double known[] = {builder->model->trace_error, builder->model->snapshot_error};
     if (!names[output]) continue;
     const double error =
@@ -328,7 +328,7 @@ wavesim_status ws_predict_errors(ws_builder *builder, wavesim_error *error) {
   if (status == WAVESIM_OK) {
     builder->model->trace_error = error_at(self, TRACES, own_resolution(builder));
     builder->model->snapshot_error = error_at(self, SNAPSHOTS, own_resolution(builder));
-    warn_if_large(builder, self);
+    warn_if_large(builder, self, TRACES);
   }
   free(self);
   return status;
@@ -359,6 +359,14 @@ wavesim_status ws_model_warn_of_field(ws_model *survey, wavesim_error *error) {
   const double predicted =
       status == WAVESIM_OK ? error_at(self, SNAPSHOTS, own_resolution(survey->builder)) : 0.0;
   if (predicted >= LARGE_ERROR) warn(survey->builder, self, SNAPSHOTS, "final field", predicted);
+  free(self);
+  return status;
+}
+
+wavesim_status ws_model_warn_of_maps(ws_model *survey, wavesim_error *error) {
+  predictor *self;
+  const wavesim_status status = new_predictor(survey->builder, &self, error);
+  if (status == WAVESIM_OK) warn_if_large(survey->builder, self, PEAK_MAP);
   free(self);
   return status;
 }

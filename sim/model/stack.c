@@ -5,13 +5,13 @@
 #include "sim/model/memory.h"
 #include "sim/model/rooms.h"
 
-// Closed rooms and the initial state are found in one medium only.
+// Closed rooms, the initial state and the maps' start are found in one medium only.
 bool ws_models_can_stack(const ws_model *survey, const ws_model *other) {
   const ws_problem *a = &survey->problem, *b = &other->problem;
   bool agree = !ws_may_have_rooms(survey) && !survey->has_initial_field &&
-               survey->aperture_columns == 0 && a->dt == b->dt && survey->steps == other->steps &&
-               a->receivers.every == b->receivers.every && a->radius == b->radius &&
-               survey->corrects_time == other->corrects_time;
+               !survey->spec->maps.origin && survey->aperture_columns == 0 && a->dt == b->dt &&
+               survey->steps == other->steps && a->receivers.every == b->receivers.every &&
+               a->radius == b->radius && survey->corrects_time == other->corrects_time;
   for (int m = 0; m < WS_MECHANISMS; m++) {
     agree &= a->mechanism[m].rate == b->mechanism[m].rate &&
              a->mechanism[m].weight == b->mechanism[m].weight;

@@ -20,6 +20,7 @@ STRUCTS = {
     "wavesim_medium": _header.Medium,
     "wavesim_transducer": _header.Transducer,
     "wavesim_shots": _header.Shots,
+    "wavesim_maps": _header.Maps,
     "wavesim_gradients": _header.Gradients,
     "wavesim_perturbation": _header.Perturbation,
 }
