@@ -337,8 +337,8 @@ wavesim_status wavesim_final_field(wavesim_solver *solver, const wavesim_output 
 // The maps that a run accumulates over time. Members mean what they do in a config's `output.maps`.
 typedef struct wavesim_maps {
   // Each may have either type, and is skipped if it is all zeros.
-  wavesim_output peak, rms, intensity, heating;  // [count][ny][nx]
-  wavesim_output amplitude, phase;               // [count][frequency_count][ny][nx]
+  wavesim_output peak, peak_negative, rms, intensity, heating;  // [count][ny][nx]
+  wavesim_output amplitude, phase;                              // [count][frequency_count][ny][nx]
   // These point to the host's memory.
   const double *start, *peak_start;  // each a time, or NULL for the default
   const double *frequencies;

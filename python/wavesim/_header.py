@@ -200,6 +200,7 @@ class Shots(Structure):
 class Maps(Structure):
     _fields_ = (
         ("peak", Array),
+        ("peak_negative", Array),
         ("rms", Array),
         ("intensity", Array),
         ("heating", Array),

@@ -19,6 +19,8 @@ class Maps(NamedTuple):
 
     peak: Any = None
     """The largest |p|, in Pa."""
+    peak_negative: Any = None
+    """The largest -p, in Pa."""
     rms: Any = None
     """In Pa."""
     intensity: Any = None
@@ -49,6 +51,7 @@ def field_maps(
     survey: Survey,
     *,
     peak: bool = False,
+    peak_negative: bool = False,
     rms: bool = False,
     intensity: bool = False,
     heating: bool = False,
@@ -67,12 +70,18 @@ def field_maps(
         frequencies: At which to give the amplitude and the phase, in Hz.
         start: The time at which the means begin. By default it is 0 for pulses, and for a wavelet
             that lasts, when its waves have settled.
-        peak_start: The same for the peak. By default it is `start` if that is given, or else 0.
+        peak_start: The same for the peaks. By default it is `start` if that is given, or else 0.
     """
     problem = Problem(model, survey, options)
     request = _settings(frequencies, start=start, peak_start=peak_start)
     shots, grid = problem.traces_shape[:-2], problem.shape[-2:]
-    flags = {"peak": peak, "rms": rms, "intensity": intensity, "heating": heating}
+    flags = {
+        "peak": peak,
+        "peak_negative": peak_negative,
+        "rms": rms,
+        "intensity": intensity,
+        "heating": heating,
+    }
     shapes = {name: shots + grid for name, flag in flags.items() if _checks.flag(name, flag)}
     if request.frequency_count:
         shapes |= dict.fromkeys(("amplitude", "phase"), (*shots, request.frequency_count, *grid))

@@ -15,6 +15,7 @@ typedef struct {
 
 static const map_info all_maps[] = {
     {"maps.peak", offsetof(wavesim_maps, peak), WS_PEAK_MAP, false},
+    {"maps.peak_negative", offsetof(wavesim_maps, peak_negative), WS_PEAK_NEGATIVE_MAP, false},
     {"maps.rms", offsetof(wavesim_maps, rms), WS_RMS_MAP, false},
     {"maps.intensity", offsetof(wavesim_maps, intensity), WS_INTENSITY_MAP, false},
     {"maps.heating", offsetof(wavesim_maps, heating), WS_HEATING_MAP, false},
@@ -77,6 +78,7 @@ wavesim_status ws_check_maps(const ws_runner *runner, const wavesim_maps *maps,
       .start = start,
       .peak_start = maps->peak_start ? *maps->peak_start : WS_MAX(start, 0.0),
       .peak = maps->peak.data != NULL,
+      .peak_negative = maps->peak_negative.data != NULL,
       .rms = maps->rms.data != NULL,
       .intensity = maps->intensity.data != NULL,
       .heating = maps->heating.data != NULL,

@@ -10,6 +10,7 @@
 // clang-format on
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "wavesim.h"
 
@@ -52,6 +53,13 @@ void assert_same_result(const result *a, const result *b);
   do {                                                       \
     wavesim_error error = {{0}};                             \
     if ((call) != WAVESIM_OK) fail_msg("%s", error.message); \
+  } while (0)
+
+#define assert_refused(call, start)                                                     \
+  do {                                                                                  \
+    wavesim_error error = {{0}};                                                        \
+    assert_int_equal((call), WAVESIM_BAD_INPUT);                                        \
+    if (strstr(error.message, (start)) != error.message) fail_msg("%s", error.message); \
   } while (0)
 
 #define ON_BACKEND(test, name) \

@@ -278,13 +278,6 @@ static void callbacks_can_watch_and_stop_a_run(void **state) {
   free(given);
 }
 
-#define assert_refused(call, start)                                                     \
-  do {                                                                                  \
-    wavesim_error error = {{0}};                                                        \
-    assert_int_equal((call), WAVESIM_BAD_INPUT);                                        \
-    if (strstr(error.message, (start)) != error.message) fail_msg("%s", error.message); \
-  } while (0)
-
 // Sets a copy of the example with one change, and runs it if that is accepted.
 #define assert_change_refused(change, start)                 \
   do {                                                       \
