@@ -49,6 +49,8 @@ CASES: list[Case] = [
     shapes.points_near_a_contrast,
     initial.initial_discs,
     initial.initial_disc_at_obstacles,
+    initial.initial_disc_at_an_absorbing_side,
+    initial.abrupt_initial_maps,
     initial.initial_layer,
     accuracy.marmousi,
     loss.constant_q,

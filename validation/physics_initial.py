@@ -84,7 +84,7 @@ def initial_discs(solver: Solver) -> Iterator[Finding]:
     yield Finding("Initial disc in the corner of a rigid and a free side", error, 0.01)
 
 
-def disc_at_a_wall(solver: Solver, kind: str, degrees: float, offset: float) -> float:
+def disc_at_a_wall(solver: Solver, kind: str, degrees: float, offset: float) -> tuple[float, float]:
     radius, slant = 8.0, np.radians(degrees)
     along, normal = np.array([[np.cos(slant), np.sin(slant)], [-np.sin(slant), np.cos(slant)]])
 
@@ -96,16 +96,57 @@ def disc_at_a_wall(solver: Solver, kind: str, degrees: float, offset: float) -> 
     wall = {"type": "polygon", "points": [[x * DX, y * DX] for x, y in corners], "obstacle": kind}
     config["medium"]["shapes"] = [wall]
     images = {at(0, radius): 1, at(0, -radius): 1 if kind == "rigid" else -1}
-    return compare_with_discs(solver, config, radius, images)[0]
+    return compare_with_discs(solver, config, radius, images)
 
 
 def initial_disc_at_obstacles(solver: Solver) -> Iterator[Finding]:
     places = [(0, 0.3), (45, 0.3)] + (
         [] if solver.quick else [(0, 0), (0, 0.7), (15, 0.1), (30, 0)]
     )
+    ratios = []
     for kind in ("rigid", "free"):
-        error = max(disc_at_a_wall(solver, kind, *place) for place in places)
-        yield Finding(f"Initial disc that touches a {kind} obstacle", error, 0.03)
+        errors, predicted = np.transpose([disc_at_a_wall(solver, kind, *at) for at in places])
+        ratios.append((errors / predicted).max())
+        yield Finding(f"Initial disc that touches a {kind} obstacle", errors.max(), 0.03)
+    yield Finding("The same: largest error over the predicted", max(ratios), 2)
+
+
+def initial_disc_at_an_absorbing_side(solver: Solver) -> Iterator[Finding]:
+    center, radius = (4.6, 40.2), 5.0
+    config = water(100, 80, 150, disc(center, radius), [(70.0, 40.0), (60.0, 75.0), (3.0, 5.0)])
+    for order in ORDERS:
+        config["scheme"] = {"order": order}
+        error, _ = compare_with_discs(solver, config, radius, {center: 1})
+        name = f"Initial disc that touches an absorbing side, order {order}"
+        yield Finding(name, error, 0.015 if order == 2 else 0.005)
+
+
+def abrupt_map(solver: Solver, kind: str) -> float:
+    """The error over the predicted one, of a bell whose flank is cut off by a side or an obstacle.
+
+    It lies across a duct, so the trace is half of the bell, and then of its image in the obstacle.
+    """
+    end, sign = {"absorbing": (-0.5, 0), "rigid": (10.3, 1), "free": (10.3, -1)}[kind]
+    centre, width, depth = end + 6, 5.0, 90.0
+
+    def bell(y: Array) -> Array:
+        return np.asarray(np.exp(-0.5 * ((y - centre) / width) ** 2))
+
+    config = water(1, 110, 125, {}, [(0.0, depth)])
+    config["boundary"] = {"left": "periodic", "right": "periodic"}
+    config["initial"] = {"pressure": bell(np.arange(110.0)[:, None])}
+    if sign:
+        config["medium"]["shapes"] = [{"type": "layer", "bottom": end * DX, "obstacle": kind}]
+    report, traces = solver.check(config), solver.run(config).traces
+    start = depth - np.arange(len(traces))[:, None] * report["dt"] * SPEED / DX
+    expected = np.where(start > end, bell(start), sign * bell(2 * end - start)) / 2
+    return float(worst_error(traces, expected) / report["trace_error"])
+
+
+def abrupt_initial_maps(solver: Solver) -> Iterator[Finding]:
+    ratios = [abrupt_map(solver, kind) for kind in ("absorbing", "rigid", "free")]
+    yield Finding("Initial map that is cut off: largest error over the predicted", max(ratios), 2)
+    yield Finding("The same: smallest", min(ratios), 0.25, at_least=True)
 
 
 def initial_layer(solver: Solver) -> Iterator[Finding]:

@@ -375,27 +375,6 @@ static void paint_image(painter *self) {
   for (self->row = rows.first; self->row <= rows.last; self->row++) paint_row(self, nearby);
 }
 
-// An absorbing layer is slow to release a pressure that starts in it. So what the smoothing spreads
-// past the grid fades out by the end of the layer's undamped nodes, or in a wide layer soon after.
-static double fading_at(const ws_builder *builder, int a, int node) {
-  const int end = node > 0, depth = end ? node - (builder->size[a] - 1) : -node;
-  if (depth <= 0 || builder->axis[a].edge[end] != WS_EDGE_VOID) return 1.0;
-  const double weak =
-      (builder->model->problem.radius - 0.5) * (1.0 + 0.02 * (double)builder->spec->boundary.width);
-  const double square = (depth / weak) * (depth / weak);
-  return ws_exp(-square * square * square);
-}
-
-static void fade_out(const ws_builder *builder, ws_lattice nodes, double *values) {
-  double across[WS_PATCH_SIDE];
-  for (int i = 0; i < nodes.width; i++)
-    across[i] = fading_at(builder, 0, nodes.x + i * nodes.stride);
-  for (int j = 0; j < nodes.height; j++) {
-    const double down = fading_at(builder, 1, nodes.y + j * nodes.stride);
-    for (int i = 0; i < nodes.width; i++) *values++ *= across[i] * down;
-  }
-}
-
 static void paint(painter *self) {
   const ws_builder *builder = self->builder;
   const ws_lattice nodes = self->nodes;
@@ -412,7 +391,6 @@ static void paint(painter *self) {
       paint_image(self);
     }
   }
-  fade_out(builder, nodes, self->values);
 }
 
 ws_bad_pressure ws_paint_initial(const ws_builder *builder, ws_lattice nodes, double *values) {

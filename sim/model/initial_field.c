@@ -316,5 +316,6 @@ wavesim_status ws_analyse_initial_field(ws_builder *builder, wavesim_error *erro
     describe(builder, &total, builder->initial);
   }
   free(rows);
-  return status;
+  WS_TRY(status);
+  return ws_measure_contact(builder, &builder->initial->contact, error);
 }

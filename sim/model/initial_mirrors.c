@@ -3,38 +3,29 @@
 #include "sim/model/smoothing.h"
 #include "sim/model/subcell.h"
 
-enum {
-  HALO = WS_CUT_REACH + 2,
-  STEPS = 64,  // in a cell. Places are multiples of one, so mirroring them does not round
-};
-
-typedef struct {
-  uint8_t obstacle;  // a ws_obstacle
-  int8_t way;        // to it, in steps; negative from a node that lies inside it
-} wall;
-
 typedef struct ws_node_walls {
-  bool is_closed;      // it has no pressure
-  wall towards[2][2];  // what lies before the next node, by axis and end
+  bool is_closed;         // it has no pressure
+  ws_wall towards[2][2];  // what lies before the next node, by axis and end
 } node_walls;
 
-static wall wall_beside(const ws_builder *builder, const ws_medium_patch *patch, int axis, int end,
-                        int cell) {
+ws_wall ws_wall_beside(const ws_builder *builder, const ws_medium_patch *patch, int axis, int end,
+                       int cell) {
   const int next = cell + ws_stride_of(patch, axis, end);
   const ws_cut_cell *cut = ws_cut_of(patch, cell);
-  if (!cut && !ws_cut_of(patch, next) && !patch->obstacle[next]) return (wall){0};
+  if (!cut && !ws_cut_of(patch, next) && !patch->obstacle[next]) return (ws_wall){0};
   const double to_free = ws_way_to_free(patch, axis, end, cell, 1);
   if (isfinite(to_free) || patch->obstacle[next] == WS_OBSTACLE_FREE) {
-    return (wall){WS_OBSTACLE_FREE, (int8_t)rint(STEPS * WS_MIN(to_free, 1.0))};
+    return (ws_wall){WS_OBSTACLE_FREE, (int8_t)rint(WS_WALL_STEPS * WS_MIN(to_free, 1.0))};
   }
   if (!patch->obstacle[next] &&
       ws_face_after(builder, patch, axis, WS_MIN(cell, next)).aperture > 0.0) {
-    return (wall){0};
+    return (ws_wall){0};
   }
-  if (!cut) return (wall){WS_OBSTACLE_RIGID, STEPS / 2};
+  if (!cut) return (ws_wall){WS_OBSTACLE_RIGID, WS_WALL_STEPS / 2};
   const double ahead = cut->half[axis][end].fluid.length,
                behind = cut->half[axis][1 - end].fluid.length;
-  return (wall){WS_OBSTACLE_RIGID, (int8_t)rint(STEPS * (ahead > 0.0 ? ahead : behind - 0.5))};
+  return (ws_wall){WS_OBSTACLE_RIGID,
+                   (int8_t)rint(WS_WALL_STEPS * (ahead > 0.0 ? ahead : behind - 0.5))};
 }
 
 static node_walls *node_at(const ws_mirror_map *map, int x, int y) {
@@ -45,11 +36,11 @@ static void map_tile(const ws_builder *builder, const ws_medium_patch *patch, ws
                      const ws_mirror_map *map) {
   for (int j = 0; j < tile.height; j++) {
     for (int i = 0; i < tile.width; i++) {
-      const int cell = (HALO + j) * patch->line[0].count + HALO + i;
+      const int cell = (WS_WALL_HALO + j) * patch->line[0].count + WS_WALL_HALO + i;
       node_walls *node = node_at(map, tile.x + i, tile.y + j);
       node->is_closed = patch->obstacle[cell] != WS_OBSTACLE_NONE;
       for (int h = 0; h < 4 && !node->is_closed; h++) {
-        node->towards[h / 2][h % 2] = wall_beside(builder, patch, h / 2, h % 2, cell);
+        node->towards[h / 2][h % 2] = ws_wall_beside(builder, patch, h / 2, h % 2, cell);
       }
     }
   }
@@ -67,7 +58,7 @@ static bool has_obstacles(const ws_medium_patch *patch) {
 
 bool ws_map_mirrors(const ws_builder *builder, ws_lattice nodes, ws_medium_patch *patch,
                     ws_mirror_map *map) {
-  enum { SIDE = WS_PATCH_SIDE - 2 * HALO };
+  enum { SIDE = WS_PATCH_SIDE - 2 * WS_WALL_HALO };
   const int across = ws_smoothing_reach(builder->spec, 0) + 1,
             down = ws_smoothing_reach(builder->spec, 1) + 1;
   const ws_rect area = {-across, -down, (nodes.width - 1) * nodes.stride + 1 + 2 * across,
@@ -80,7 +71,7 @@ bool ws_map_mirrors(const ws_builder *builder, ws_lattice nodes, ws_medium_patch
       const ws_rect tile = {area.x + x, area.y + y, WS_MIN(SIDE, area.width - x),
                             WS_MIN(SIDE, area.height - y)};
       const ws_rect in_grid = {zero.x + tile.x, zero.y + tile.y, tile.width, tile.height};
-      ws_sample_cells(builder, patch, in_grid, HALO, true);
+      ws_sample_cells(builder, patch, in_grid, WS_WALL_HALO, true);
       if (!has_obstacles(patch)) continue;
       if (!map->nodes) map->nodes = calloc((size_t)area.width * area.height, sizeof *map->nodes);
       if (!map->nodes) return false;
@@ -91,15 +82,15 @@ bool ws_map_mirrors(const ws_builder *builder, ws_lattice nodes, ws_medium_patch
 }
 
 // Of a wall beside `node`, on the `side` -1 or 1.
-static ws_mirror mirror_of(wall found, int node, int side) {
-  const double way = (double)found.way / STEPS, halves = floor(2.0 * way);
+static ws_mirror mirror_of(ws_wall found, int node, int side) {
+  const double way = (double)found.way / WS_WALL_STEPS, halves = floor(2.0 * way);
   if (found.obstacle == WS_OBSTACLE_FREE) return (ws_mirror){node + side * way, -1.0, 0.0};
   if (found.obstacle == WS_OBSTACLE_NONE) return (ws_mirror){side * INFINITY, 1.0, 0.0};
   return (ws_mirror){node + side * 0.5 * halves, 1.0, 2.0 * way - halves};
 }
 
-static double way_in_cell(wall found) {
-  return found.obstacle ? WS_MIN((double)found.way / STEPS, 0.5) : 0.5;
+static double way_in_cell(ws_wall found) {
+  return found.obstacle ? WS_MIN((double)found.way / WS_WALL_STEPS, 0.5) : 0.5;
 }
 
 ws_stretch ws_stretch_at(const ws_mirror_map *map, int axis, int x, int y, int reach) {

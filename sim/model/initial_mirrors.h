@@ -6,6 +6,21 @@
 #include "base/lattice.h"
 #include "sim/model/patch.h"
 
+enum {
+  WS_WALL_HALO = WS_CUT_REACH + 2,
+  WS_WALL_STEPS = 64,  // in a cell. Places are multiples of one, so mirroring them does not round
+};
+
+typedef struct {
+  uint8_t obstacle;  // a ws_obstacle
+  int8_t way;        // to it, in steps; negative from a node that lies inside it
+} ws_wall;
+
+// What lies between a node that has a pressure and the next one. It follows ws_sample_cells, and
+// holds from WS_WALL_HALO nodes inside the patch's edges.
+ws_wall ws_wall_beside(const ws_builder *builder, const ws_medium_patch *patch, int axis, int end,
+                       int cell);
+
 // Places count in cells from the first node of the lattice that was mapped.
 typedef struct {
   ws_rect area;

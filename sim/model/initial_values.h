@@ -10,7 +10,7 @@ ws_build_stage ws_prepare_initial_values;
 
 // A plain field has no shapes and no smoothing: each node takes its map's value, and past a side it
 // continues as the medium does. Any other continues past a side as ws_fold says, and an absorbing
-// layer holds the first few nodes of what the smoothing spreads into it.
+// layer holds what the smoothing spreads into it.
 static inline bool ws_initial_is_plain(const ws_builder *builder) {
   const ws_point width = builder->model->smoothing;
   return builder->spec->initial.shape_count == 0 && width.x == 0.0 && width.y == 0.0;

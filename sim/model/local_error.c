@@ -144,6 +144,29 @@ static double reflections_error(const ws_scene *scene, const ws_reflections *ref
   return worst;
 }
 
+// Without smoothing the pressure jumps to zero at an absorbing side or a free obstacle, and its
+// slope does so at a rigid one. The waves from there are beamed, so the worst trace errs more than
+// the field. An outline has fewer of the grid's nodes in proportion to the spacing.
+ws_contact_errors ws_find_contact_errors(const ws_builder *builder, const ws_features *features,
+                                         bool of_traces, double spacing) {
+  if (!builder->initial) return (ws_contact_errors){0};
+  const ws_contact contact = builder->initial->contact;
+  const double scale = spacing / WS_MAX(builder->spacing[0], builder->spacing[1]);
+  const ws_point width = builder->model->smoothing;
+  const double cells = WS_MIN(width.x / builder->spacing[0], width.y / builder->spacing[1]) / scale;
+  const double rough = ws_exp(-2.0 * cells * cells);
+  const double jump = 0.6 * contact.at_sides + 1.2 * contact.at_free;
+  const double kink = 0.6 * contact.normal_slope * scale * scale;
+  const ws_corners *soft = features->corners.of[WS_OBSTACLE_FREE];
+  const double slope = scale * scale *
+                       ((soft[0].exist || soft[1].exist ? 1.5 : 0.015) * contact.slope +
+                        0.45 * contact.slanted_slope);
+  const double edge = 0.002 * contact.at_free / WS_MAX(cells * cells, 1.0);
+  const double share = (of_traces ? 1.0 : 0.5) * sqrt(scale);
+  return (ws_contact_errors){share * rough * sqrt(jump + kink),
+                             share * (1.0 - rough) * sqrt(slope + edge)};
+}
+
 double ws_local_error(const ws_builder *builder, const ws_features *features, const ws_scene *scene,
                       const ws_reflections *reflections, bool of_traces, double spacing) {
   const double peak = features->peak;

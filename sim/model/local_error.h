@@ -18,6 +18,15 @@ typedef struct {
 
 ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, int count);
 
+// The errors that the initial pressure has where it meets obstacles and absorbing sides.
+typedef struct {
+  double abrupt;    // because it is not smoothed there
+  double mirrored;  // because its smoothing is mirrored only along rows and columns
+} ws_contact_errors;
+
+ws_contact_errors ws_find_contact_errors(const ws_builder *builder, const ws_features *features,
+                                         bool of_traces, double spacing);
+
 // The relative L2 error of a scene's worst trace, or else of its field.
 double ws_local_error(const ws_builder *builder, const ws_features *features, const ws_scene *scene,
                       const ws_reflections *reflections, bool of_traces, double spacing);

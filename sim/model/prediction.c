@@ -218,8 +218,13 @@ static double error_at(const predictor *self, output_kind output, ws_resolution 
     local = WS_MAX(local, ws_local_error(self->builder, &self->features, &self->scene[s],
                                          &self->reflections[s], output == TRACES, spacing));
   }
-  if (dispersion == 0.0) return 0.0;  // no wave gets there
-  return sqrt(dispersion * dispersion + local * local);
+  const ws_contact_errors contact =
+      ws_find_contact_errors(self->builder, &self->features, output == TRACES, spacing);
+  // A uniform initial pressure has no scene, but a free obstacle makes waves of it.
+  const bool has_output = output != TRACES || self->builder->model->receivers > 0;
+  if (dispersion == 0.0 && (self->count > 0 || !has_output)) return 0.0;  // no wave gets there
+  return sqrt(dispersion * dispersion + local * local + contact.abrupt * contact.abrupt +
+              contact.mirrored * contact.mirrored);
 }
 
 static ws_resolution own_resolution(const ws_builder *builder) {
@@ -287,6 +292,15 @@ static void warn(ws_builder *builder, const predictor *self, output_kind output,
             "%.2g%%%s",
             name, 100.0 * error, shorten_steps(self, output, 1.0, target).dt, 100.0 * target,
             correction);
+    return;
+  }
+  const double spacing = WS_MAX(builder->spacing[0], builder->spacing[1]);
+  if (ws_find_contact_errors(builder, &self->features, output == TRACES, spacing).abrupt >
+      0.6 * error) {
+    WS_WARN(builder, builder->spec->initial.origin, NULL,
+            "the pressure ends abruptly at an obstacle or an absorbing side, which will make the "
+            "%s wrong by about %.0f%%; set smoothing = \"on\"",
+            name, 100.0 * error);
     return;
   }
   const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);

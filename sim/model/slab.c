@@ -1,6 +1,7 @@
 #include "sim/model/slab.h"
 
 #include "sim/model/sampling.h"
+#include "sim/model/smoothing.h"
 
 // The rows of the medium that a rank needs beyond its own. Above: for its ghost rows, the points
 // that touch those, and the margin that mirrors the bottom. Below: also for the rest of the last
@@ -18,7 +19,8 @@ ws_axis ws_whole_axis(const ws_spec *spec, int a, int size) {
       [WS_SIDE_RIGID] = WS_EDGE_EVEN,     [WS_SIDE_PERIODIC] = WS_EDGE_PERIODIC,
       [WS_SIDE_WALL] = WS_EDGE_EVEN,
   };
-  const int layer = (int)(spec->boundary.width + spec->scheme.order / 2);
+  const int undamped = WS_MAX((int)spec->scheme.order / 2, ws_smoothing_margin(spec, a));
+  const int layer = (int)spec->boundary.width + undamped;
   ws_axis axis = {.size = size};
   for (int end = 0; end < 2; end++) {
     axis.edge[end] = edge_of[spec->boundary.side[a][end].kind];

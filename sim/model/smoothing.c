@@ -24,6 +24,11 @@ int ws_smoothing_reach(const ws_spec *spec, int axis) {
   return (int)ceil(WS_SMOOTHING_CUTOFF * width_in_cells(spec, axis) - WS_SNAP);
 }
 
+// Past four widths lies 3e-5 of a Gaussian.
+int ws_smoothing_margin(const ws_spec *spec, int axis) {
+  return (int)ceil(4.0 * width_in_cells(spec, axis) - WS_SNAP);
+}
+
 // The bell is 1 at the nearest node, so that a narrow one does not vanish between the nodes.
 static void share_point(double point, double width, int reach, double *shares) {
   double total = 0.0;

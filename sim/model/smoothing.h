@@ -23,4 +23,8 @@ double ws_smoothing_width(const ws_spec *spec, int axis);
 // In nodes.
 int ws_smoothing_reach(const ws_spec *spec, int axis);
 
+// The nodes past an absorbing side that must stay undamped, to hold what the smoothing spreads
+// there. A layer would distort a pressure that starts in its damped nodes.
+int ws_smoothing_margin(const ws_spec *spec, int axis);
+
 void ws_make_smoothing_kernel(const ws_spec *spec, int axis, ws_smoothing_kernel *kernel);

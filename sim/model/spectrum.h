@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/model/builder.h"
+#include "sim/model/initial_contact.h"
 
 enum { WS_MAX_COMPONENTS = 200 };
 
@@ -29,4 +30,5 @@ typedef struct ws_initial_field {
   ws_spectrum spectrum;
   double center[2];  // of its detail, in metres
   bool spans[2];     // the detail is spread along the whole of this axis
+  ws_contact contact;
 } ws_initial_field;

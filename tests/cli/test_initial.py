@@ -206,7 +206,7 @@ def test_ranks_give_the_same_bits(wavesim, ranks, tall, ends):
     path = tall(ends)
     expected = wavesim.json("run", path, "--backend", "cpu", "--output", "one.h5")
     found = ranks(3).json("run", path, "--backend", "cpu")
-    assert found["checksum"] == expected["checksum"]
+    assert all(found[key] == expected[key] for key in ("checksum", "snapshot_error"))
     with h5py.File(wavesim.folder / "one.h5") as one, h5py.File(wavesim.folder / "sim.h5") as three:
         assert np.array_equal(one["medium/initial_pressure"], three["medium/initial_pressure"])
 
@@ -246,6 +246,46 @@ def test_bad_settings_are_refused(wavesim, config, initial, words):
     values[3, 2] = values[17, 21] = np.nan
     np.save(wavesim.folder / "p.npy", values)
     assert words in wavesim("check", config(initial=initial), status=2).stderr
+
+
+@pytest.mark.parametrize("order", [2, 8])
+def test_what_is_smoothed_past_an_absorbing_side_comes_back(wavesim, config, order):
+    """Half of a layer's pressure passes a receiver, and the energy sentinel lets it in."""
+    path = config(
+        grid="{ nx = 600; ny = 60; dx = 10; }",
+        time="{ duration = 0.7; }",
+        scheme=f'{{ order = {order}; precision = "float64"; }}',
+        boundary='{ left = "rigid"; right = "rigid"; }',
+        initial=shapes('type = "layer"; bottom = 5; pressure = 2;'),
+        sentinels="{ check_every = 4; }",
+        sources=None,
+        receivers="( { x = 100; y = 500; } )",
+    )
+    assert not wavesim.json("run", path)["events"]
+    with h5py.File(wavesim.folder / "sim.h5") as result:
+        passed = result["traces"][:].sum() * result.attrs["dt"] * 1500
+    assert passed == pytest.approx(10, rel=1e-3)
+
+
+def test_a_map_that_is_cut_off_gets_advice_that_works(wavesim, config):
+    path = config(
+        initial='{ pressure = { type = "gaussian"; center = [30, 200]; width = 50; }; }',
+        sources=None,
+    )
+    (warning,) = wavesim.json("check", path)["warnings"]
+    assert "ends abruptly" in warning and 'set smoothing = "on"' in warning
+    smoothed = wavesim.json("check", path, "--set", "initial.smoothing=on")
+    assert smoothed["trace_error"] < 0.01 and not smoothed["warnings"]
+
+
+def test_a_uniform_pressure_errs_at_a_free_obstacle(wavesim, config):
+    path = config(
+        initial="{ pressure = 1; }",
+        medium=obstacles(DISC + 'obstacle = "free";'),
+        boundary='{ all = "rigid"; }',
+        sources=None,
+    )
+    assert wavesim.json("check", path)["trace_error"] > 0.1
 
 
 def test_a_shape_outside_the_grid_gets_a_warning(wavesim, config):
