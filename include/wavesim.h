@@ -119,6 +119,9 @@ typedef struct wavesim_summary {
 
   double trace_error, snapshot_error;  // relative L2 errors, as predicted from the dispersion
   int64_t stepped_nx;  // the columns that a shot is stepped on: `nx`, or fewer with an aperture
+  double peak_error, map_error;  // predicted for peak maps and averaged ones; 0 without them
+  double mask_error;  // predicted if a rigid mask's walls are half a pixel off; 0 without one
+  bool has_snapshots;
 } wavesim_summary;
 
 // A fault to inject, to see the sentinels at work. The run notes in it what it has done.

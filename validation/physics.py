@@ -18,6 +18,7 @@ import physics_layer as layer
 import physics_local_errors as local
 import physics_loss as loss
 import physics_maps as maps
+import physics_masks as masks
 import physics_onset as onset
 import physics_power as power
 import physics_prediction as prediction
@@ -66,6 +67,7 @@ CASES: list[Case] = [
     walls.drawn_decay,
     walls.diffuse_decay,
     walls.drawn_room_errors,
+    masks.rooms_from_pictures,
     maps.steady_sine,
     maps.steady_echo,
     maps.steady_noise,

@@ -60,11 +60,12 @@ def require_clean(status: int, report: Any) -> None:
 def config_text(value: object, path: Path) -> str:
     """A value in the config's syntax. An array is saved at `path`, and becomes a map of it.
 
-    A wavelet, which has one axis, becomes the name of its file.
+    A wavelet, which has one axis, or the value of a `file`, becomes the name of its file.
     """
     if isinstance(value, np.ndarray):
         np.save(f"{path}.npy", value)
-        value = f"{path.name}.npy" if value.ndim == 1 else {"file": f"{path.name}.npy"}
+        is_name = value.ndim == 1 or path.suffix == ".file"
+        value = f"{path.name}.npy" if is_name else {"file": f"{path.name}.npy"}
     if isinstance(value, dict):
         members = (f"{key} = {config_text(v, Path(f'{path}.{key}'))};" for key, v in value.items())
         return "{ " + " ".join(members) + " }"

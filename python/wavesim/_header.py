@@ -89,6 +89,10 @@ class Summary(Structure):
         ("trace_error", c_double),
         ("snapshot_error", c_double),
         ("stepped_nx", c_int64),
+        ("peak_error", c_double),
+        ("map_error", c_double),
+        ("mask_error", c_double),
+        ("has_snapshots", c_bool),
     )
 
 

@@ -63,15 +63,33 @@ static void print_needs(const ws_setup *setup) {
 
 // The resolutions that would reach the target.
 typedef struct {
-  ws_resolution traces, snapshots;
+  ws_resolution of[WS_PREDICTIONS];
 } advice;
 
-static void print_error(const char *label, const char *output, double error, ws_resolution needed) {
-  if (needed.dx == 0.0) return;
-  printf("%-11s about %.*g%% in %s; %g%% needs dx = %.3g m", label, error < 0.995 ? 2 : 3,
-         100.0 * error, output, 100.0 * TARGET_ERROR, needed.dx);
-  if (needed.dy != needed.dx) printf(", dy = %.3g m", needed.dy);
-  printf(" and dt = %.3g s\n", needed.dt);
+static void print_errors(const ws_model *model, const advice *all) {
+  const char *label = "error";
+  for (ws_prediction output = 0; output < WS_PREDICTIONS; output++) {
+    const ws_predicted predicted = ws_model_predicted(model, output);
+    const ws_resolution needed = all->of[output];
+    if (!predicted.name || needed.dx == 0.0) continue;
+    const char *article = output == WS_OF_FIELD && !model->takes_snapshots ? "the " : "";
+    printf("%-11s about %s in %s%s; %g%% needs dx = %.3g m", label,
+           ws_percent_text(predicted.error).text, article, predicted.name, 100.0 * TARGET_ERROR,
+           needed.dx);
+    if (needed.dy != needed.dx) printf(", dy = %.3g m", needed.dy);
+    printf(" and dt = %.3g s\n", needed.dt);
+    label = "";
+  }
+  if (model->mask_error == 0.0) return;
+  printf(
+      "mask        that is for walls just where its pixels put them. A real wall may lie half a "
+      "pixel away,\n"
+      "            which changes the %s by up to %s",
+      model->receivers > 0 ? "samples of traces" : "field",
+      ws_percent_text(model->mask_error).text);
+  if (model->decay_error > 0.0)
+    printf(", and their decay by up to %s", ws_percent_text(model->decay_error).text);
+  putchar('\n');
 }
 
 static const char *correction_of(const ws_model *model) {
@@ -130,9 +148,7 @@ static void print_report(const ws_setup *setup, const advice *needed) {
            model->highest_frequency);
   }
   print_defaults(model);
-  print_error("error", "traces", model->trace_error, needed->traces);
-  print_error(needed->traces.dx > 0.0 ? "" : "error", "snapshots", model->snapshot_error,
-              needed->snapshots);
+  print_errors(model, needed);
   print_needs(setup);
 }
 
@@ -220,8 +236,14 @@ static wavesim_status fill_json(const ws_setup *setup, const advice *needed, con
       {"maps_start", ws_json_number(ws_averages(model->spec) ? model->maps_start : NAN)},
       {"trace_error", ws_json_number(model->receivers > 0 ? model->trace_error : NAN)},
       {"snapshot_error", ws_json_number(model->snapshot_error)},
-      {"traces_need", resolution_as_json(needed->traces)},
-      {"snapshots_need", resolution_as_json(needed->snapshots)},
+      {"peak_error", ws_json_unless_zero(model->peak_error)},
+      {"map_error", ws_json_unless_zero(model->map_error)},
+      {"mask_error", ws_json_unless_zero(model->mask_error)},
+      {"decay_error", ws_json_unless_zero(model->decay_error)},
+      {"traces_need", resolution_as_json(needed->of[WS_OF_TRACES])},
+      {"snapshots_need", resolution_as_json(needed->of[WS_OF_FIELD])},
+      {"peak_need", resolution_as_json(needed->of[WS_OF_PEAK_MAPS])},
+      {"maps_need", resolution_as_json(needed->of[WS_OF_AVERAGED_MAPS])},
       {"shots", json_integer(result->shots)},
       {"sources", json_integer(result->sources.count)},
       {"receivers", json_integer(result->receivers.count)},
@@ -242,7 +264,7 @@ static wavesim_status fill_json(const ws_setup *setup, const advice *needed, con
 static wavesim_status report(const ws_call *call, const ws_setup *setup, wavesim_error *error) {
   const ws_model *model = &setup->model;
   advice needed;
-  WS_TRY(ws_model_resolution_for(model, TARGET_ERROR, &needed.traces, &needed.snapshots, error));
+  WS_TRY(ws_model_resolution_for(model, TARGET_ERROR, needed.of, error));
   notes taken = {0};
   take_notes(setup->config, &setup->inputs, &taken);
   for (int w = 0; w < model->warning_count; w++) ws_print_warning("%s", model->warnings[w].message);

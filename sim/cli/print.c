@@ -45,3 +45,14 @@ bool ws_print_json(json_t *object, int exit_code, const char *message) {
   json_decref(object);
   return !failed;
 }
+
+// Two digits, but three rather than an exponent from 100% on.
+ws_amount ws_percent_text(double share) {
+  ws_amount amount;
+  snprintf(amount.text, sizeof amount.text, "%.*g%%", share < 0.995 ? 2 : 3, 100.0 * share);
+  return amount;
+}
+
+json_t *ws_json_unless_zero(double value) {
+  return value == 0.0 ? json_null() : ws_json_number(value);
+}

@@ -9,9 +9,13 @@ void ws_print_warning(const char *format, ...) __attribute__((format(printf, 1, 
 // Adds `exit_code` and any `error`, then prints and releases the object. False on failure.
 bool ws_print_json(json_t *object, int exit_code, const char *message);
 
-// As in "1.5 GB" and "2 h 05 min". Use as `ws_bytes_text(n).text`.
+// Null for an error that was not predicted, which is zero.
+json_t *ws_json_unless_zero(double value);
+
+// As in "1.5 GB", "2 h 05 min" and "0.35%". Use as `ws_bytes_text(n).text`.
 typedef struct {
   char text[32];
 } ws_amount;
 ws_amount ws_bytes_text(double bytes);
 ws_amount ws_duration_text(double seconds);
+ws_amount ws_percent_text(double share);

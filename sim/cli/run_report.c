@@ -162,17 +162,30 @@ static const char *unseen_by(const ws_sentinel *sentinel, unsigned enabled) {
   return enabled & (sentinel->id | sentinel->stand_in) ? sentinel->misses : sentinel->catches;
 }
 
-// Two digits, but three rather than an exponent from 100% on.
-static void print_error(double error, const char *output) {
-  fprintf(stderr, "%.*g%% in %s", error < 0.995 ? 2 : 3, 100 * error, output);
-}
-
+// Of the outputs that were asked for, or of the final field if there is no other.
 static void print_errors(const wavesim_summary *summary) {
+  const struct {
+    bool is_wanted;
+    double error;
+    const char *name;
+  } outputs[] = {{summary->receivers > 0, summary->trace_error, "traces"},
+                 {summary->has_snapshots, summary->snapshot_error, "snapshots"},
+                 {summary->peak_error > 0.0, summary->peak_error, "peak maps"},
+                 {summary->map_error > 0.0, summary->map_error, "maps"}};
   fputs("  error      predicted as ", stderr);
-  if (summary->receivers > 0) {
-    print_error(summary->trace_error, "traces and ");
+  int shown = 0;
+  for (size_t o = 0; o < WS_COUNT(outputs); o++) {
+    if (!outputs[o].is_wanted) continue;
+    fprintf(stderr, "%s%s in %s", shown++ ? ", " : "", ws_percent_text(outputs[o].error).text,
+            outputs[o].name);
   }
-  print_error(summary->snapshot_error, "snapshots\n");
+  if (!shown)
+    fprintf(stderr, "%s in the final field", ws_percent_text(summary->snapshot_error).text);
+  if (summary->mask_error > 0.0) {
+    fprintf(stderr, "; up to %s if the mask's walls are half a pixel off",
+            ws_percent_text(summary->mask_error).text);
+  }
+  fputc('\n', stderr);
 }
 
 static void print_summary(const wavesim_summary *summary) {
@@ -242,6 +255,9 @@ static bool fill_json(json_t *json, const wavesim_summary *summary, bool has_che
       {"steps", json_integer(summary->steps)},
       {"trace_error", ws_json_number(summary->receivers > 0 ? summary->trace_error : NAN)},
       {"snapshot_error", ws_json_number(summary->snapshot_error)},
+      {"peak_error", ws_json_unless_zero(summary->peak_error)},
+      {"map_error", ws_json_unless_zero(summary->map_error)},
+      {"mask_error", ws_json_unless_zero(summary->mask_error)},
       {"first_step", json_integer(summary->first_step)},
       {"steps_done", json_integer(summary->steps_done)},
       {"shots", summary->shots ? json_integer(summary->shots) : json_null()},

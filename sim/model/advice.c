@@ -84,8 +84,7 @@ static void advise_on_refocusing(ws_builder *builder) {
   const ws_model *model = builder->model;
   const ws_spec *spec = builder->spec;
   const int64_t step = model->refocusing_step;
-  const bool has_other =
-      model->receivers > 0 || spec->maps.origin || builder->options.takes_snapshots;
+  const bool has_other = model->receivers > 0 || spec->maps.origin || model->takes_snapshots;
   if (step == 0 || step == model->steps || (has_other && 50 * llabs(model->steps - step) > step))
     return;
   WS_WARN(builder, spec->time.origin, NULL,

@@ -109,6 +109,7 @@ static wavesim_status build_at_order(const ws_spec *spec, int order, ws_model_op
                                      ws_model *model, wavesim_error *error) {
   *model = (ws_model){.spec = spec,
                       .shots = (int)spec->shots.count,
+                      .takes_snapshots = options.takes_snapshots,
                       .has_initial_field = spec->initial.pressure.kind != WS_MAP_ABSENT ||
                                            spec->initial.shape_count > 0};
   ws_ranks ranks = ws_ranks_of(options.comm);

@@ -6,6 +6,15 @@
 
 #define FINER 0.4  // this share of the spacing is taken to resolve what the grid itself does not
 
+// Any corner of a mask is taken to shade a receiver. Steps err most from a slope of a third on.
+static void add_mask_outline(const ws_builder *builder, ws_features *features) {
+  const ws_mask_outline outline = ws_sketched_outline(builder);
+  if (outline.corners == 0) return;
+  features->steps = WS_MIN(4.0 * (double)outline.corners / (double)outline.faces, 1.0);
+  ws_corners *corners = &features->corners.of[WS_OBSTACLE_RIGID][true];
+  if (!corners->exist) *corners = (ws_corners){true, INFINITY, INFINITY, 1.0};
+}
+
 ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, int count) {
   ws_features features = {.thinnest = INFINITY};
   for (int geometry = 0; geometry < ws_geometry_count(builder->spec); geometry++) {
@@ -15,7 +24,9 @@ ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, 
     const ws_outline *outline = &builder->outlines->at[s];
     const ws_spec_shape *shape = outline->shape;
     features.admittance = WS_MAX(features.admittance, outline->admittance);
-    if (shape->kind == WS_SHAPE_MASK || !builder->spec->medium.subcell) {
+    if (shape->kind == WS_SHAPE_MASK && shape->obstacle == WS_OBSTACLE_RIGID) {
+      if (!features.rigid_mask) features.rigid_mask = shape;
+    } else if (shape->kind == WS_SHAPE_MASK || !builder->spec->medium.subcell) {
       features.has_staircase[shape->obstacle != WS_OBSTACLE_NONE] = true;
     } else if (shape->obstacle) {
       features.has_obstacle[shape->obstacle] = true;
@@ -26,6 +37,7 @@ ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, 
   }
   if (builder->spec->medium.subcell) features.corners = ws_find_corners(builder, scenes, count);
   features.has_curved |= features.corners.has_light_corner;
+  add_mask_outline(builder, &features);
   return features;
 }
 
@@ -42,6 +54,12 @@ static double interface_error(bool is_curved, double contrast, double points) {
 static double smooth_obstacle_error(const ws_builder *builder, ws_obstacle kind, double points) {
   if (kind == WS_OBSTACLE_FREE) return 1.0 / (points * points);
   return (builder->model->problem.radius > 2 ? 50.0 / points : 14.0) / (points * points);
+}
+
+// A level wall of pixels is as exact as a drawn one. Each step of a slanted one is a corner.
+static double rigid_mask_error(const ws_features *features, double drawn, double points) {
+  const double staircase = staircase_error(points);
+  return features->counts_pixels ? staircase : drawn + 0.1 * features->steps * staircase;
 }
 
 static double medium_error(const ws_features *features, double contrast, double points) {
@@ -91,7 +109,9 @@ static double obstacle_error(const ws_builder *builder, const ws_features *featu
     if (features->has_obstacle[kind])
       error = WS_MAX(error, smooth_obstacle_error(builder, kind, points));
   }
-  return error;
+  if (!features->rigid_mask) return error;
+  const double drawn = smooth_obstacle_error(builder, WS_OBSTACLE_RIGID, points);
+  return WS_MAX(error, rigid_mask_error(features, drawn, points));
 }
 
 // The pressure has a kink at a wall's mirror, which a wide stencil rounds off.
@@ -124,13 +144,15 @@ static double near_field_error(const ws_builder *builder, const ws_scene *scene,
 }
 
 // What one of many reflections adds. Some of them are at corners.
-static void find_reflection_errors(const ws_builder *builder, double contrast, double at_corner,
-                                   double points, double each[WS_REFLECTORS]) {
+static void find_reflection_errors(const ws_builder *builder, const ws_features *features,
+                                   double contrast, double at_corner, double points,
+                                   double each[WS_REFLECTORS]) {
   each[WS_AT_RIGID] = 1.5 * smooth_obstacle_error(builder, WS_OBSTACLE_RIGID, points);
   each[WS_AT_FREE] = 0.75 * smooth_obstacle_error(builder, WS_OBSTACLE_FREE, points);
   each[WS_AT_LEVEL] = 1.75 * interface_error(false, contrast, points);
   each[WS_AT_CURVED] = WS_MAX(each[WS_AT_LEVEL], 0.6 * interface_error(true, contrast, points));
   each[WS_AT_STAIRCASE] = staircase_error(points);
+  each[WS_AT_RIGID_MASK] = rigid_mask_error(features, each[WS_AT_RIGID], points);
   for (int k = 0; k < WS_REFLECTORS; k++) each[k] += 0.12 * at_corner;
 }
 
@@ -142,6 +164,13 @@ static double reflections_error(const ws_scene *scene, const ws_reflections *ref
     worst = WS_MAX(worst, ws_accumulated_error(ws_heard_by(reflections, r), each));
   }
   return worst;
+}
+
+// Moving a wall shifts the modes, and steps scatter sound toward the walls that absorb.
+double ws_decay_error(const ws_builder *builder, const ws_features *features) {
+  const double spacing = WS_MAX(builder->spacing[0], builder->spacing[1]);
+  const double points = builder->speed.low / (features->peak * spacing);
+  return WS_MIN((2.2 + 2.3 * features->steps) / points, 1.0);
 }
 
 // Without smoothing the pressure jumps to zero at an absorbing side or a free obstacle, and its
@@ -179,8 +208,8 @@ double ws_local_error(const ws_builder *builder, const ws_features *features, co
   // The sketch may miss a small shape.
   const double contrast = WS_MAX(scene->whole.contrast, ws_contrast_of(builder->density));
   double each[WS_REFLECTORS];
-  find_reflection_errors(builder, contrast, worst_corner_error(features, false, points, spacing),
-                         points, each);
+  find_reflection_errors(builder, features, contrast,
+                         worst_corner_error(features, false, points, spacing), points, each);
   const double errors[] = {medium_error(features, contrast, points),
                            film,
                            obstacle_error(builder, features, points, spacing),

@@ -14,9 +14,16 @@ typedef struct {
   bool has_obstacle[WS_OBSTACLE_KINDS];  // with cut cells
   double admittance;                     // the largest of any obstacle
   ws_all_corners corners;
+  // The walls of a rigid mask are taken to lie where its pixels put them, unless `counts_pixels`.
+  const ws_spec_shape *rigid_mask;  // the first; NULL for none
+  double steps;                     // from 0 to 1: how much of those walls is slanted
+  bool counts_pixels;
 } ws_features;
 
 ws_features ws_find_features(const ws_builder *builder, const ws_scene *scenes, int count);
+
+// The most by which a rigid mask's pixels change the reverberation time of the room that it shows.
+double ws_decay_error(const ws_builder *builder, const ws_features *features);
 
 // The errors that the initial pressure has where it meets obstacles and absorbing sides.
 typedef struct {

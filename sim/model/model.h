@@ -18,7 +18,7 @@ typedef struct {
   // Check the spec and fill in the model's numbers, but allocate no planes. Exceeding the memory
   // limit is then only a warning.
   bool plan_only;
-  bool takes_snapshots;  // so their error deserves a warning
+  bool takes_snapshots;  // so their error is reported
   double memory_limit;   // the bytes that this machine offers; 0 for no limit
   int host_engines;      // engines that the caller will open in host memory, to count against it
   bool has_sum;          // an engine also holds the sum for superposition
@@ -53,7 +53,7 @@ typedef struct {
   // Identifies the model in checkpoints. It leaves out the run's length and the initial field, and
   // is 0 with `plan_only`.
   uint64_t hash;
-  bool has_property[WS_PROPERTIES], has_obstacles, has_initial_field;
+  bool has_property[WS_PROPERTIES], has_obstacles, has_initial_field, takes_snapshots;
   bool lossless;                  // no medium, side or obstacle absorbs energy
   double slowest, fastest;        // wave speeds
   double highest_frequency;       // that the sources or the initial field excite; 0 with neither
@@ -64,6 +64,11 @@ typedef struct {
   // The relative L2 errors that the grid is predicted to cause: in the worst trace, and in the
   // last snapshot before the waves leave the grid. Zero if no wave gets there.
   double trace_error, snapshot_error;
+  double peak_error, map_error;  // likewise, of peak maps and averaged ones; zero without them
+  // Those take a rigid mask as it is. Against the room or the object that it shows, the traces (or
+  // without receivers the field) and their decay may differ by this much. Zeros without such a
+  // mask; the second also without receivers, or obstacles that absorb.
+  double mask_error, decay_error;
   double loss_misfit;       // the largest relative error of the attenuation, wherever that matters
   bool maps_should_settle;  // the maps begin when the waves are expected to have settled
 
@@ -117,10 +122,26 @@ typedef struct {
   double dx, dy, dt;
 } ws_resolution;
 
+// The outputs that have a predicted error.
+typedef enum {
+  WS_OF_TRACES,
+  WS_OF_FIELD,
+  WS_OF_PEAK_MAPS,
+  WS_OF_AVERAGED_MAPS,
+  WS_PREDICTIONS
+} ws_prediction;
+
+typedef struct {
+  const char *name;  // NULL unless the output was asked for. The final field is if nothing else is
+  double error;
+} ws_predicted;
+
+ws_predicted ws_model_predicted(const ws_model *model, ws_prediction output);
+
 // The coarsest resolutions whose predicted errors are at most `target`, with the model's order and
 // correction of time. One is all zero if the model predicts no error there.
-wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
-                                       ws_resolution *snapshots, wavesim_error *error);
+wavesim_status ws_model_resolution_for(const ws_model *model, double target,
+                                       ws_resolution needed[WS_PREDICTIONS], wavesim_error *error);
 
 // For a survey with `batches_only`. The first sets `trace_error`. The second then adds a warning if
 // that is large, which takes much longer; the others if the final field's or a map's is.

@@ -11,11 +11,10 @@
 
 #define LARGE_ERROR 0.1      // deserves a warning
 #define ADVISED_ERROR 0.01   // is what the warning tells how to reach
+#define MAIN_SHARE 0.6       // of an error, from which its cause counts as the main one
 #define SHORTEST_SHARE 1e-4  // of the automatic dt that is ever advised
 
 enum { SPREAD_SHOTS = 4, MOST_SCENES = SPREAD_SHOTS + 2 };
-
-typedef enum { TRACES, SNAPSHOTS, PEAK_MAP, AVERAGED_MAPS } output_kind;
 
 typedef struct {
   const ws_builder *builder;
@@ -182,49 +181,55 @@ static wavesim_status new_predictor(const ws_builder *builder, predictor **made,
 
 // ---- Errors
 
-static ws_clock clock_of(const ws_model *model, output_kind output) {
-  if (output == PEAK_MAP) return WS_CLOCK_SPREAD;
+static ws_clock clock_of(const ws_model *model, ws_prediction output) {
+  if (output == WS_OF_PEAK_MAPS) return WS_CLOCK_SPREAD;
   if (!model->corrects_time) return WS_CLOCK_TRAVEL;
-  if (model->refocusing_step > 0 && output != AVERAGED_MAPS) {
-    const bool is_image = output == SNAPSHOTS && model->steps == model->refocusing_step &&
-                          !model->builder->options.takes_snapshots;
+  if (model->refocusing_step > 0 && output != WS_OF_AVERAGED_MAPS) {
+    const bool is_image =
+        output == WS_OF_FIELD && model->steps == model->refocusing_step && !model->takes_snapshots;
     return is_image ? WS_CLOCK_NONE : WS_CLOCK_TRAVEL;
   }
   const bool is_corrected =
-      output == AVERAGED_MAPS || (output == TRACES && ws_corrects_traces(model));
+      output == WS_OF_AVERAGED_MAPS || (output == WS_OF_TRACES && ws_corrects_traces(model));
   return is_corrected ? WS_CLOCK_NONE : WS_CLOCK_ABSOLUTE;
 }
 
 // The scenes are tasks, for threads that have no model of their own to build.
-static double worst_dispersion(const predictor *self, output_kind output,
+static double worst_dispersion(const predictor *self, ws_prediction output,
                                ws_resolution resolution) {
   const ws_clock clock = clock_of(self->builder->model, output);
   double errors[MOST_SCENES], worst = 0.0;
 #pragma omp taskloop shared(errors)
   for (size_t s = 0; s < (size_t)self->count; s++) {
     const ws_scene *scene = &self->scene[s];
-    errors[s] = output == TRACES ? ws_trace_dispersion(self->builder, scene, resolution, clock)
-                                 : ws_field_dispersion(self->builder, scene, resolution, clock);
+    errors[s] = output == WS_OF_TRACES
+                    ? ws_trace_dispersion(self->builder, scene, resolution, clock)
+                    : ws_field_dispersion(self->builder, scene, resolution, clock);
   }
   for (int s = 0; s < self->count; s++) worst = WS_MAX(worst, errors[s]);
   return worst;
 }
 
-static double error_at(const predictor *self, output_kind output, ws_resolution resolution) {
+static double error_with(const predictor *self, const ws_features *features, ws_prediction output,
+                         ws_resolution resolution) {
   const double spacing = WS_MAX(resolution.dx, resolution.dy);
   const double dispersion = worst_dispersion(self, output, resolution);
   double local = 0.0;
   for (int s = 0; s < self->count; s++) {
-    local = WS_MAX(local, ws_local_error(self->builder, &self->features, &self->scene[s],
-                                         &self->reflections[s], output == TRACES, spacing));
+    local = WS_MAX(local, ws_local_error(self->builder, features, &self->scene[s],
+                                         &self->reflections[s], output == WS_OF_TRACES, spacing));
   }
   const ws_contact_errors contact =
-      ws_find_contact_errors(self->builder, &self->features, output == TRACES, spacing);
+      ws_find_contact_errors(self->builder, features, output == WS_OF_TRACES, spacing);
   // A uniform initial pressure has no scene, but a free obstacle makes waves of it.
-  const bool has_output = output != TRACES || self->builder->model->receivers > 0;
+  const bool has_output = output != WS_OF_TRACES || self->builder->model->receivers > 0;
   if (dispersion == 0.0 && (self->count > 0 || !has_output)) return 0.0;  // no wave gets there
   return sqrt(dispersion * dispersion + local * local + contact.abrupt * contact.abrupt +
               contact.mirrored * contact.mirrored);
+}
+
+static double error_at(const predictor *self, ws_prediction output, ws_resolution resolution) {
+  return error_with(self, &self->features, output, resolution);
 }
 
 static ws_resolution own_resolution(const ws_builder *builder) {
@@ -238,7 +243,7 @@ static ws_resolution scaled(const ws_builder *builder, double scale, double shar
 }
 
 // The longest steps that reach `target` at the spacings times `scale`.
-static ws_resolution shorten_steps(const predictor *self, output_kind output, double scale,
+static ws_resolution shorten_steps(const predictor *self, ws_prediction output, double scale,
                                    double target) {
   const ws_builder *builder = self->builder;
   ws_interval share = {SHORTEST_SHARE, 1.0};
@@ -252,9 +257,8 @@ static ws_resolution shorten_steps(const predictor *self, output_kind output, do
 }
 
 // The spacing is chosen first. If the steps add an error, it gets only a part of the target.
-static ws_resolution resolution_for(const predictor *self, output_kind output, double target) {
+static ws_resolution resolution_for(const predictor *self, ws_prediction output, double target) {
   const ws_builder *builder = self->builder;
-  if (error_at(self, output, own_resolution(builder)) == 0.0) return (ws_resolution){0};
   const bool steps_add = clock_of(builder->model, output) != WS_CLOCK_NONE;
   ws_interval scale = {1e-4, 4.0};
   while (scale.high > 1.01 * scale.low) {
@@ -265,20 +269,54 @@ static ws_resolution resolution_for(const predictor *self, output_kind output, d
   return shorten_steps(self, output, scale.low, target);
 }
 
-wavesim_status ws_model_resolution_for(const ws_model *model, double target, ws_resolution *traces,
-                                       ws_resolution *snapshots, wavesim_error *error) {
+wavesim_status ws_model_resolution_for(const ws_model *model, double target,
+                                       ws_resolution needed[WS_PREDICTIONS], wavesim_error *error) {
   predictor *self;
   const wavesim_status status = new_predictor(model->builder, &self, error);
-  if (status == WAVESIM_OK) {
-    *traces = resolution_for(self, TRACES, target);
-    *snapshots = resolution_for(self, SNAPSHOTS, target);
+  for (ws_prediction output = 0; output < WS_PREDICTIONS && status == WAVESIM_OK; output++) {
+    const bool errs = ws_model_predicted(model, output).error > 0.0;
+    needed[output] = errs ? resolution_for(self, output, target) : (ws_resolution){0};
   }
   free(self);
   return status;
 }
 
+// ---- Warnings. A finer grid is poor advice against an error that falls only slowly with the
+// spacing.
+
+static bool blames_initial(ws_builder *builder, const predictor *self, ws_prediction output,
+                           const char *name, double error) {
+  const double spacing = WS_MAX(builder->spacing[0], builder->spacing[1]);
+  const ws_contact_errors contact =
+      ws_find_contact_errors(builder, &self->features, output == WS_OF_TRACES, spacing);
+  if (contact.abrupt < MAIN_SHARE * error) return false;
+  WS_WARN(builder, builder->spec->initial.origin, NULL,
+          "the pressure ends abruptly at an obstacle or an absorbing side, which will make the %s "
+          "wrong by about %.0f%%; set smoothing = \"on\"",
+          name, 100.0 * error);
+  return true;
+}
+
+static bool blames_mask(ws_builder *builder, const predictor *self, ws_prediction output,
+                        const char *name, double error) {
+  ws_features smooth = self->features;
+  if (smooth.steps == 0.0) return false;
+  smooth.steps = 0.0;
+  const double if_drawn = error_with(self, &smooth, output, own_resolution(builder));
+  if (if_drawn > MAIN_SHARE * error) return false;
+  wavesim_error decay = {""};
+  if (output == WS_OF_TRACES && builder->model->decay_error > 0.0) {
+    ws_explain(&decay, ", and their decay by up to %.0f%%", 100.0 * builder->model->decay_error);
+  }
+  WS_WARN(builder, smooth.rigid_mask->origin, NULL,
+          "the steps in its slanted walls will make the %s wrong by about %.0f%%%s; polygons or "
+          "circles in their place would reach %.2g%%",
+          name, 100.0 * error, decay.message, 100.0 * if_drawn);
+  return true;
+}
+
 // It blames the time steps if shorter ones alone would make the error small.
-static void warn(ws_builder *builder, const predictor *self, output_kind output, const char *name,
+static void warn(ws_builder *builder, const predictor *self, ws_prediction output, const char *name,
                  double error) {
   // A config that gives dt loses the correction, unless it also asks for that.
   const bool from_arrays = builder->spec->from_arrays;
@@ -294,15 +332,9 @@ static void warn(ws_builder *builder, const predictor *self, output_kind output,
             correction);
     return;
   }
-  const double spacing = WS_MAX(builder->spacing[0], builder->spacing[1]);
-  if (ws_find_contact_errors(builder, &self->features, output == TRACES, spacing).abrupt >
-      0.6 * error) {
-    WS_WARN(builder, builder->spec->initial.origin, NULL,
-            "the pressure ends abruptly at an obstacle or an absorbing side, which will make the "
-            "%s wrong by about %.0f%%; set smoothing = \"on\"",
-            name, 100.0 * error);
+  if (blames_initial(builder, self, output, name, error) ||
+      blames_mask(builder, self, output, name, error))
     return;
-  }
   const ws_resolution needed = resolution_for(self, output, ADVISED_ERROR);
   wavesim_error steps = {""};
   if (!from_arrays || clock_of(builder->model, output) != WS_CLOCK_NONE) {
@@ -314,24 +346,44 @@ static void warn(ws_builder *builder, const predictor *self, output_kind output,
           name, 100.0 * error, needed.dx, steps.message, 100.0 * ADVISED_ERROR, correction);
 }
 
-// Only of outputs that were asked for, or of the final field if there is no other.
-static void warn_if_large(ws_builder *builder, const predictor *self, output_kind first) {
-  const ws_spec *spec = builder->spec;
-  const bool takes_snapshots = builder->options.takes_snapshots;
-  const bool has_other = builder->model->receivers > 0 || ws_maps_peaks(spec) || ws_averages(spec);
-  const char *names[] = {[TRACES] = "traces",
-                         [SNAPSHOTS] = takes_snapshots ? "snapshots"
-                                       : has_other     ? NULL
-                                                       : "final field",
-                         [PEAK_MAP] = ws_maps_peaks(spec) ? "peak map" : NULL,
-                         [AVERAGED_MAPS] = ws_averages(spec) ? "maps" : NULL};
-  for (output_kind output = first; output <= AVERAGED_MAPS; output++) {
-    const double known[] = {builder->model->trace_error, builder->model->snapshot_error};
-    if (!names[output]) continue;
-    const double error =
-        output <= SNAPSHOTS ? known[output] : error_at(self, output, own_resolution(builder));
-    if (error < LARGE_ERROR) continue;
-    warn(builder, self, output, names[output], error);
+ws_predicted ws_model_predicted(const ws_model *model, ws_prediction output) {
+  const ws_spec *spec = model->builder->spec;
+  const bool has_other = model->receivers > 0 || ws_maps_peaks(spec) || ws_averages(spec);
+  const char *field = model->takes_snapshots ? "snapshots" : has_other ? NULL : "final field";
+  const ws_predicted all[] = {
+      [WS_OF_TRACES] = {model->receivers > 0 ? "traces" : NULL, model->trace_error},
+      [WS_OF_FIELD] = {field, model->snapshot_error},
+      [WS_OF_PEAK_MAPS] = {ws_maps_peaks(spec) ? "peak maps" : NULL, model->peak_error},
+      [WS_OF_AVERAGED_MAPS] = {ws_averages(spec) ? "maps" : NULL, model->map_error}};
+  return all[output];
+}
+
+static void predict_for_mask(ws_builder *builder, const predictor *self) {
+  ws_model *model = builder->model;
+  if (ws_sketched_outline(builder).faces == 0) return;
+  ws_features features = self->features;
+  features.counts_pixels = true;
+  const bool has_traces = model->receivers > 0;
+  model->mask_error =
+      error_with(self, &features, has_traces ? WS_OF_TRACES : WS_OF_FIELD, own_resolution(builder));
+  if (has_traces && model->mask_error > 0.0 && builder->has_absorbing_obstacles) {
+    model->decay_error = ws_decay_error(builder, &features);
+  }
+}
+
+// Warns of the first output that was asked for and has a large error.
+static void predict(ws_builder *builder, const predictor *self) {
+  ws_model *model = builder->model;
+  const ws_resolution own = own_resolution(builder);
+  model->trace_error = error_at(self, WS_OF_TRACES, own);
+  model->snapshot_error = error_at(self, WS_OF_FIELD, own);
+  if (ws_maps_peaks(builder->spec)) model->peak_error = error_at(self, WS_OF_PEAK_MAPS, own);
+  if (ws_averages(builder->spec)) model->map_error = error_at(self, WS_OF_AVERAGED_MAPS, own);
+  predict_for_mask(builder, self);
+  for (ws_prediction output = 0; output < WS_PREDICTIONS; output++) {
+    const ws_predicted predicted = ws_model_predicted(model, output);
+    if (!predicted.name || predicted.error < LARGE_ERROR) continue;
+    warn(builder, self, output, predicted.name, predicted.error);
     return;
   }
 }
@@ -339,11 +391,7 @@ static void warn_if_large(ws_builder *builder, const predictor *self, output_kin
 wavesim_status ws_predict_errors(ws_builder *builder, wavesim_error *error) {
   predictor *self;
   const wavesim_status status = new_predictor(builder, &self, error);
-  if (status == WAVESIM_OK) {
-    builder->model->trace_error = error_at(self, TRACES, own_resolution(builder));
-    builder->model->snapshot_error = error_at(self, SNAPSHOTS, own_resolution(builder));
-    warn_if_large(builder, self, TRACES);
-  }
+  if (status == WAVESIM_OK) predict(builder, self);
   free(self);
   return status;
 }
@@ -353,7 +401,8 @@ wavesim_status ws_model_predict_traces(ws_model *survey, wavesim_error *error) {
   if (!builder->sketch) WS_TRY(ws_sketch_medium(builder, error));
   predictor *self;
   const wavesim_status status = new_predictor(builder, &self, error);
-  if (status == WAVESIM_OK) survey->trace_error = error_at(self, TRACES, own_resolution(builder));
+  if (status == WAVESIM_OK)
+    survey->trace_error = error_at(self, WS_OF_TRACES, own_resolution(builder));
   free(self);
   return status;
 }
@@ -362,25 +411,33 @@ wavesim_status ws_model_warn_of_traces(ws_model *survey, wavesim_error *error) {
   if (survey->trace_error < LARGE_ERROR) return WAVESIM_OK;
   predictor *self;
   const wavesim_status status = new_predictor(survey->builder, &self, error);
-  if (status == WAVESIM_OK) warn(survey->builder, self, TRACES, "traces", survey->trace_error);
+  if (status == WAVESIM_OK)
+    warn(survey->builder, self, WS_OF_TRACES, "traces", survey->trace_error);
+  free(self);
+  return status;
+}
+
+// Warns of the first of these outputs that was asked for and has a large error.
+static wavesim_status warn_of_first(ws_model *survey, ws_prediction first, ws_prediction last,
+                                    wavesim_error *error) {
+  predictor *self;
+  const wavesim_status status = new_predictor(survey->builder, &self, error);
+  for (ws_prediction output = first; status == WAVESIM_OK && output <= last; output++) {
+    const char *name =
+        output == WS_OF_FIELD ? "final field" : ws_model_predicted(survey, output).name;
+    const double predicted = name ? error_at(self, output, own_resolution(survey->builder)) : 0.0;
+    if (predicted < LARGE_ERROR) continue;
+    warn(survey->builder, self, output, name, predicted);
+    break;
+  }
   free(self);
   return status;
 }
 
 wavesim_status ws_model_warn_of_field(ws_model *survey, wavesim_error *error) {
-  predictor *self;
-  const wavesim_status status = new_predictor(survey->builder, &self, error);
-  const double predicted =
-      status == WAVESIM_OK ? error_at(self, SNAPSHOTS, own_resolution(survey->builder)) : 0.0;
-  if (predicted >= LARGE_ERROR) warn(survey->builder, self, SNAPSHOTS, "final field", predicted);
-  free(self);
-  return status;
+  return warn_of_first(survey, WS_OF_FIELD, WS_OF_FIELD, error);
 }
 
 wavesim_status ws_model_warn_of_maps(ws_model *survey, wavesim_error *error) {
-  predictor *self;
-  const wavesim_status status = new_predictor(survey->builder, &self, error);
-  if (status == WAVESIM_OK) warn_if_large(survey->builder, self, PEAK_MAP);
-  free(self);
-  return status;
+  return warn_of_first(survey, WS_OF_PEAK_MAPS, WS_OF_AVERAGED_MAPS, error);
 }

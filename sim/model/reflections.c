@@ -70,6 +70,7 @@ static double reflected_share(const ws_segment *near, const ws_segment *far, dou
 
 static ws_reflector reflector_of(const ws_builder *builder, int crossed, ws_obstacle obstacle) {
   const ws_shape_kind kind = builder->outlines->at[crossed].kind;
+  if (kind == WS_SHAPE_MASK && obstacle == WS_OBSTACLE_RIGID) return WS_AT_RIGID_MASK;
   if (kind == WS_SHAPE_MASK || !builder->spec->medium.subcell) return WS_AT_STAIRCASE;
   if (obstacle) return obstacle == WS_OBSTACLE_RIGID ? WS_AT_RIGID : WS_AT_FREE;
   return kind == WS_SHAPE_RECTANGLE ? WS_AT_LEVEL : WS_AT_CURVED;

@@ -14,6 +14,7 @@ typedef enum {
   WS_AT_LEVEL,   // outline between two media
   WS_AT_CURVED,  // or slanted; from here on the error is of first order in the spacing
   WS_AT_STAIRCASE,
+  WS_AT_RIGID_MASK,
   WS_REFLECTORS
 } ws_reflector;
 

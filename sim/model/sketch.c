@@ -12,6 +12,7 @@ typedef struct ws_sketch {
     float property[WS_PROPERTIES][SKETCH_CELLS], obstacle[SKETCH_CELLS];
   } at;
   int mask[SKETCH_CELLS];
+  ws_mask_outline outline;
 } ws_sketch;
 
 double ws_block_size(const ws_builder *builder, int axis) {
@@ -49,6 +50,28 @@ static void sketch_mask(const ws_builder *builder, int index) {
   }
 }
 
+ws_mask_outline ws_sketched_outline(const ws_builder *builder) {
+  return builder->sketch->outline;
+}
+
+// Looks at each square of four nodes.
+static void count_outline(const ws_builder *builder, const ws_spec_shape *mask) {
+  const ws_model *model = builder->model;
+  ws_mask_outline *outline = &builder->sketch->outline;
+  for (int y = model->first_row; y < model->first_row + model->rows; y++) {
+    const int below = WS_MIN(y + 1, builder->size[1] - 1);
+    int left[2] = {ws_mask_covers(builder, mask, 0, y), ws_mask_covers(builder, mask, 0, below)};
+    for (int x = 0; x < builder->size[0]; x++) {
+      const int right[2] = {ws_mask_covers(builder, mask, x, y),
+                            ws_mask_covers(builder, mask, x, below)};
+      const int covered = left[0] + left[1] + right[0] + right[1];
+      outline->faces += (left[0] != right[0]) + (right[0] != right[1]);
+      outline->corners += covered == 2 && left[0] == right[1] ? 2 : covered == 1;
+      memcpy(left, right, sizeof left);
+    }
+  }
+}
+
 static void keep_later_masks(void *value, const void *other, WS_UNUSED size_t bytes) {
   int *all = value;
   const int *found = other;
@@ -59,8 +82,13 @@ static wavesim_status sketch_masks(ws_builder *builder, wavesim_error *error) {
   ws_sketch *sketch = builder->sketch;
   for (int block = 0; block < SKETCH_CELLS; block++) sketch->mask[block] = WS_BACKGROUND;
   for (int s = 0; s < builder->spec->medium.shape_count; s++) {
-    if (builder->spec->medium.shapes[s].kind == WS_SHAPE_MASK) sketch_mask(builder, s);
+    const ws_spec_shape *shape = &builder->spec->medium.shapes[s];
+    if (shape->kind != WS_SHAPE_MASK) continue;
+    sketch_mask(builder, s);
+    if (shape->obstacle == WS_OBSTACLE_RIGID) count_outline(builder, shape);
   }
+  WS_TRY(ws_ranks_reduce(&builder->ranks, &sketch->outline, sizeof sketch->outline, ws_reduce_sum,
+                         error));
   return ws_ranks_reduce(&builder->ranks, sketch->mask, sizeof sketch->mask, keep_later_masks,
                          error);
 }

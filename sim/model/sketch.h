@@ -13,6 +13,14 @@ double ws_sketched_property(const ws_builder *builder, ws_property property, ws_
 // The last mask that covers any node in a point's block, or WS_BACKGROUND.
 int ws_sketched_mask(const ws_builder *builder, ws_point point);
 
+// Of the outlines of the masks that are rigid or absorb, on the grid itself.
+typedef struct {
+  int64_t faces;    // between a node that a mask covers and one that it does not
+  int64_t corners;  // that jut out; a slanted wall has one at each step
+} ws_mask_outline;
+
+ws_mask_outline ws_sketched_outline(const ws_builder *builder);
+
 // A uniform medium that stands for a varied one.
 typedef struct {
   double speed;             // that gives the same travel time

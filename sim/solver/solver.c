@@ -236,6 +236,10 @@ static void describe_model(ws_stepper *stepper) {
   summary->dt = model->dt;
   summary->trace_error = model->trace_error;
   summary->snapshot_error = model->snapshot_error;
+  summary->peak_error = model->peak_error;
+  summary->map_error = model->map_error;
+  summary->mask_error = model->mask_error;
+  summary->has_snapshots = model->takes_snapshots;
   summary->trace_every = model->trace_every;
   summary->steps = model->steps;
 }

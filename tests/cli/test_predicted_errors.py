@@ -24,21 +24,59 @@ def test_the_advised_resolution_reaches_one_percent(wavesim, config, output):
     assert 0.008 < check(need["dx"], f"dt = {need['dt']};")[f"{output}_error"] < 0.0105
 
 
-def test_a_run_reports_the_predicted_errors(wavesim, config):
-    path = config()
+@pytest.mark.parametrize(
+    ("groups", "outputs"),
+    [
+        ({"output": None}, {"traces": "trace"}),
+        ({"output": "{ snapshot_every = 9; }"}, {"traces": "trace", "snapshots": "snapshot"}),
+        ({"output": None, "receivers": None}, {"the final field": "snapshot"}),
+        (
+            {"output": "{ maps = { peak = true; rms = true; }; }", "receivers": None},
+            {"peak maps": "peak", "maps": "map"},
+        ),
+    ],
+)
+def test_the_errors_of_the_outputs_that_were_asked_for_are_shown(wavesim, config, groups, outputs):
+    path = config(**groups)
     checked, ran = wavesim.json("check", path), wavesim.json("run", path)
-    assert all(checked[key] == ran[key] > 0 for key in ("trace_error", "snapshot_error"))
-    percent = re.escape(f"{100 * ran['trace_error']:.2g}%")
+    keys = [f"{key}_error" for key in outputs.values()]
+    assert all(checked[key] == ran[key] > 0 for key in [*keys, "snapshot_error"])
+    expected = [(f"{100 * ran[key]:.2g}", name) for key, name in zip(keys, outputs, strict=True)]
     for text in (wavesim("check", path).stdout, wavesim("run", path, "--force").stderr):
-        assert re.search(rf"error .*{percent} in traces.*% in snapshots", text, re.DOTALL)
+        assert re.findall(r"([\d.]+)% in ([a-z ]+)", text) == expected
 
 
-def test_a_mask_is_predicted_to_err_as_a_staircase(wavesim, config, tmp_path):
+@pytest.mark.parametrize("kind", ["rigid", "free"])
+def test_a_mask_is_predicted_to_differ_from_what_it_shows(wavesim, config, tmp_path, kind):
     y, x = np.indices((40, 48))
     np.save(tmp_path / "disc.npy", 1.0 * (np.hypot(x - 30, y - 28) < 6))
-    disc = '{ type = "mask"; file = "disc.npy"; obstacle = "rigid"; }'
-    path = config(medium=f"{{ speed = 1500; shapes = ( {disc} ); }}")
-    assert 0.2 < wavesim.json("check", path)["trace_error"] < 0.6
+    disc = f'{{ type = "mask"; file = "disc.npy"; obstacle = "{kind}"; }}'
+    report = wavesim.json("check", config(medium=f"{{ speed = 1500; shapes = ( {disc} ); }}"))
+    assert 0.2 < report["mask_error" if kind == "rigid" else "trace_error"] < 0.6
+    assert report["decay_error"] is None
+
+
+@pytest.mark.parametrize("slant", [0, 0.4])
+def test_a_floor_plan_is_warned_only_of_slanted_walls(wavesim, config, tmp_path, slant):
+    y, x = np.indices((121, 141)) - np.array([60, 70])[:, None, None]
+    np.save(tmp_path / "plan.npy", 1.0 * ((abs(x + slant * y) > 52) | (abs(y - slant * x) > 38)))
+    plan = '{ type = "mask"; file = "plan.npy"; obstacle = { diffuse_absorption = 0.1; }; }'
+    path = config(
+        grid="{ dx = 3; }",
+        time="{ duration = 12; }",
+        medium=f"{{ speed = 1500; shapes = ( {plan} ); }}",
+        sources="( { x = 200; y = 150; frequency = 15; } )",
+        receivers="( { x = 250; y = 220; } )",
+        output=None,
+    )
+    report = wavesim.json("check", path)
+    assert report["decay_error"] < 0.15 < 0.5 < report["mask_error"]
+    assert "their decay by up to" in wavesim("check", path).stdout
+    if slant:
+        (warning,) = report["warnings"]
+        assert "shapes[0]: the steps in its slanted walls" in warning
+    else:
+        assert not report["warnings"] and report["trace_error"] < 0.03
 
 
 SOLID = '{ type = "layer"; top = -1; obstacle = "rigid"; }'
@@ -82,7 +120,7 @@ def test_the_thin_walls_of_a_mask_make_a_room(predict, tmp_path):
     walls[12:111, 12:131] = 0
     np.save(tmp_path / "walls.npy", walls)
     mask = '{ type = "mask"; file = "walls.npy"; obstacle = "rigid"; }'
-    assert predict(mask, duration=3) > 4 * predict(mask, duration=0.3)
+    assert predict(mask, duration=30) > 4 * predict(mask, duration=3)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -167,5 +205,5 @@ def test_ranks_see_the_same_masks_and_maps(wavesim, ranks, config):
         receivers="( { x = 40; y = 2400; } )",
     )
     one, three = (command.json("run", path, "--force") for command in (wavesim, ranks(3)))
-    for key in ("trace_error", "snapshot_error"):
+    for key in ("trace_error", "snapshot_error", "mask_error"):
         assert 0 < one[key] == three[key] < 1
