@@ -401,41 +401,33 @@ static void without_the_seal_the_same_faults_spoil_a_gradient(void **state) {
   free(given);
 }
 
-static void assert_refused(wavesim_status status, const wavesim_error *error, const char *start) {
-  assert_int_equal(status, WAVESIM_BAD_INPUT);
-  if (strncmp(error->message, start, strlen(start)) != 0) fail_msg("%s", error->message);
-}
-
 static void bad_arguments_are_named(void **state) {
   wavesim_solver *solver = open_solver(state, defaults);
   inversion *given = make_inversion(0, WAVESIM_FLOAT64);
   static derivatives found;
-  wavesim_error error;
   const wavesim_output map = {found.illumination, NODES, WAVESIM_FLOAT64, false};
   const wavesim_output traces = {found.traces.value, given->trace_count, WAVESIM_FLOAT64, false};
   wavesim_array residual = {given->residual.value, given->trace_count - 1, WAVESIM_FLOAT64, false};
   const wavesim_gradients speed = {.speed = map};
-  assert_refused(wavesim_illumination(solver, &map, NULL, &error), &error, "solver: call");
+  assert_refused(wavesim_illumination(solver, &map, NULL, &error), "solver: call");
   set_inversion(solver, given, SPEED, 0);
-  assert_refused(wavesim_adjoint(solver, &residual, &speed, NULL, &error), &error, "residual: has");
+  assert_refused(wavesim_adjoint(solver, &residual, &speed, NULL, &error), "residual: has");
   residual.count++;
   assert_refused(wavesim_adjoint(solver, &residual, &(wavesim_gradients){.q = map}, NULL, &error),
-                 &error, "gradients.q: the medium has no such map");
+                 "gradients.q: the medium has no such map");
   assert_refused(
       wavesim_adjoint(solver, &residual, &(wavesim_gradients){.wavelets = map}, NULL, &error),
-      &error, "gradients.wavelets: has");
+      "gradients.wavelets: has");
   given->residual.value[77] = given->change.value[SPEED][5] = NAN;
-  assert_refused(wavesim_adjoint(solver, &residual, &speed, NULL, &error), &error,
-                 "residual: has numbers");
+  assert_refused(wavesim_adjoint(solver, &residual, &speed, NULL, &error), "residual: has numbers");
   const wavesim_perturbation change = {
       .speed = {given->change.value[SPEED], NODES, WAVESIM_FLOAT64, false}};
-  assert_refused(wavesim_born(solver, &change, &traces, NULL, &error), &error,
-                 "perturbation.speed: ");
+  assert_refused(wavesim_born(solver, &change, &traces, NULL, &error), "perturbation.speed: ");
   given->change.value[SPEED][5] = 0;
-  assert_int_equal(wavesim_born(solver, &change, &traces, NULL, &error), WAVESIM_OK);
+  assert_ok(wavesim_born(solver, &change, &traces, NULL, &error));
   given->medium.pml_width = 5;
   set_inversion(solver, given, SPEED, 0);
-  assert_refused(wavesim_linearize(solver, &traces, NULL, &error), &error, "medium.pml_width: ");
+  assert_refused(wavesim_linearize(solver, &traces, NULL, &error), "medium.pml_width: ");
   wavesim_solver_close(solver);
   free(given);
 }
