@@ -252,6 +252,14 @@ typedef enum wavesim_side {
   WAVESIM_WALL,      // absorbs a share of the energy
 } wavesim_side;
 
+// Nodes that no wave enters, like a config's mask with an `obstacle`. All zeros gives none.
+typedef struct wavesim_obstacles {
+  wavesim_array mask;  // [ny][nx], not zero in the obstacles
+  wavesim_side kind;   // WAVESIM_RIGID, WAVESIM_FREE or WAVESIM_WALL
+  double absorption;   // of a wall; these two are as for a side
+  bool diffuse;
+} wavesim_obstacles;
+
 // An acoustic medium, in SI units. Node (i, j) is at `origin` + (i dx, j dy), and y points down.
 // Members that a config also has mean the same there.
 typedef struct wavesim_medium {
@@ -273,6 +281,7 @@ typedef struct wavesim_medium {
   double origin[2];  // (x, y) of node (0, 0)
   double aperture;   // each shot is stepped only this far along x past its points; 0 for no limit
   bool diffuse[4];   // a wall's `absorption` is that of a diffuse field, not at normal incidence
+  wavesim_obstacles obstacles;  // of all media. Derivatives take none
 } wavesim_medium;
 
 // What a source's wavelet is; docs/arrays.md has the details.

@@ -137,6 +137,10 @@ class Array(Structure):
     _fields_ = (("data", c_void_p), ("count", c_int64), ("type", c_int), ("on_device", c_bool))
 
 
+class Obstacles(Structure):
+    _fields_ = (("mask", Array), ("kind", c_int), ("absorption", c_double), ("diffuse", c_bool))
+
+
 class Medium(Structure):
     _fields_ = (
         ("nx", c_int64),
@@ -162,6 +166,7 @@ class Medium(Structure):
         ("origin", c_double * 2),
         ("aperture", c_double),
         ("diffuse", c_bool * 4),
+        ("obstacles", Obstacles),
     )
 
 

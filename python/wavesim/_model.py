@@ -1,11 +1,15 @@
 """The medium, its sides and the scheme."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _checks, _header
-from ._arrays import Array, Shape, broadcasts, wrap
+from ._arrays import Array, Shape, broadcasts, constant_copy, wrap
 from ._errors import InputError
 
 Side = str | Mapping[str, float]
@@ -13,6 +17,7 @@ Side = str | Mapping[str, float]
 _SIDES = "left", "right", "top", "bottom"
 _BOUNDARY_KEYS = dict.fromkeys(("all", *_SIDES, "width"))
 _MOST_OF_WALL = {"absorption": 1, "diffuse_absorption": 1.5}
+_OBSTACLE_KINDS = {name: _header.SIDES[name] for name in ("rigid", "free")}
 _ORDERS = {order: order for order in (2, 4, 6, 8)}
 _CORRECTS_TIME = {"auto": True, "on": True, "off": False, True: True, False: False}
 _IS_OPTIMIZED = {"taylor": False, "optimized": True}
@@ -35,6 +40,8 @@ class Acoustic:
             "all" to kinds. A kind is "absorbing", "free", "rigid", "periodic", or a wall such as
             {"absorption": 0.3} or {"diffuse_absorption": 0.3}. The key "width" gives the cells of
             an absorbing layer.
+        obstacles: [ny, nx], true or not zero at the nodes that no wave enters. It is copied.
+        obstacle_boundary: Their kind: "rigid", "free" or a wall.
         origin: (x, y) of node [0, 0].
         aperture: Each shot is stepped only this far along x past its sources and receivers.
         order: In space: 2, 4, 6 or 8.
@@ -52,6 +59,8 @@ class Acoustic:
     density: Any = None
     q: Any = None
     boundary: str | Mapping[str, Side | float] = "absorbing"
+    obstacles: Any = None
+    obstacle_boundary: Side = "rigid"
     origin: tuple[float, float] = (0.0, 0.0)
     aperture: float | None = None
     order: int = 8
@@ -65,10 +74,12 @@ class Acoustic:
     _settings: bytes = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
-        shape_of(maps_of(self))
+        grid = shape_of(maps_of(self))[-2:]
+        if self.obstacles is not None:
+            object.__setattr__(self, "obstacles", _mask(self.obstacles, grid))
         object.__setattr__(self, "_settings", bytes(_settings_of(self)))
         # `replace` reads these again, and must not see later changes to the caller's objects.
-        for name in "spacing", "boundary", "origin", "q_band":
+        for name in "spacing", "boundary", "obstacle_boundary", "origin", "q_band":
             object.__setattr__(self, name, _copy_of(getattr(self, name)))
 
     @property
@@ -118,10 +129,28 @@ def shape_of(maps: Mapping[str, Array]) -> Shape:
     return shape
 
 
-def _side(name: str, kind: Any) -> tuple[int, float, bool]:
+def _mask(value: Any, grid: Shape) -> NDArray[np.float32]:
+    """A read-only copy, of zeros and ones."""
+    if not hasattr(value, "dtype"):
+        with contextlib.suppress(ValueError):  # `wrap` says what is wrong
+            value = np.asarray(value)
+    is_bool = "bool" in str(getattr(value, "dtype", ""))
+    numbers = constant_copy("obstacles", value * 1 if is_bool else value)
+    if numbers.shape != grid:
+        raise InputError(f"obstacles: must be {list(grid)}, like speed, not {list(numbers.shape)}")
+    if np.isnan(numbers).any():
+        raise InputError(f"obstacles: element {np.argwhere(np.isnan(numbers))[0].tolist()} is nan")
+    mask = np.array(numbers != 0, np.float32)
+    mask.flags.writeable = False
+    return mask
+
+
+def _side(
+    name: str, kind: Any, kinds: Mapping[str, int] = _header.SIDES
+) -> tuple[int, float, bool]:
     """A wavesim_side, its absorption, and whether that is of a diffuse field."""
     if not isinstance(kind, Mapping):
-        return _checks.choice(name, kind, _header.SIDES), 0.0, False
+        return _checks.choice(name, kind, kinds), 0.0, False
     if len(kind) != 1 or not _MOST_OF_WALL.keys() & kind:
         raise InputError(
             f"{name}: a wall is given as {{'absorption': 0.3}} or {{'diffuse_absorption': 0.3}},"
@@ -166,6 +195,12 @@ def _settings_of(model: Acoustic) -> _header.Medium:
     else:
         medium.dx = medium.dy = _checks.positive("spacing", spacing)
     _set_boundary(medium, model.boundary)
+    obstacles = medium.obstacles
+    obstacles.kind, obstacles.absorption, obstacles.diffuse = _side(
+        "obstacle_boundary", model.obstacle_boundary, _OBSTACLE_KINDS
+    )
+    if model.obstacles is None and model.obstacle_boundary != "rigid":
+        raise InputError("obstacle_boundary: goes only with obstacles")
     medium.origin[:] = _checks.pair("origin", model.origin, "(x, y)", _checks.finite)
     if model.aperture is not None:
         medium.aperture = _checks.positive("aperture", model.aperture)

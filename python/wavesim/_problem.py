@@ -22,6 +22,7 @@ class Problem:
         if not isinstance(survey, Survey):
             raise InputError(f"survey: must be a wavesim.Survey, not {type(survey).__name__}")
         self._settings, self.survey = model._settings, survey
+        self._obstacles = model.obstacles
         maps = maps_of(model)
         signals, shapes = signals_of(survey)
         self.shape = shape_of(maps)
@@ -95,6 +96,8 @@ class Problem:
         for name, array in self.dense.items():
             if name not in _OF_SHOTS:
                 setattr(medium, name, self.describe(array))
+        if self._obstacles is not None:
+            medium.obstacles.mask = self.describe(wrap("obstacles", self._obstacles))
         return medium
 
     def shots(self) -> _header.Shots:

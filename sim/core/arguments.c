@@ -7,6 +7,7 @@ const ws_setting ws_array_names[WS_KEPT_ARRAYS] = {
     [WS_SPEED] = {.name = "medium.speed"},
     [WS_DENSITY] = {.name = "medium.density"},
     [WS_Q] = {.name = "medium.q"},
+    [WS_OBSTACLES] = {.name = "medium.obstacles"},
     [WS_SOURCE_POSITIONS] = {.name = "shots.source_positions"},
     [WS_RECEIVER_POSITIONS] = {.name = "shots.receiver_positions"},
     [WS_WAVELETS] = {.name = "shots.wavelets"},

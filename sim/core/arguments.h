@@ -4,9 +4,10 @@
 #include "sim/core/arrays.h"
 #include "sim/model/spec.h"
 
-// The first WS_PROPERTIES arrays are those of the medium.
+// The first WS_PROPERTIES arrays are the medium's maps.
 enum {
-  WS_SOURCE_POSITIONS = WS_PROPERTIES,
+  WS_OBSTACLES = WS_PROPERTIES,
+  WS_SOURCE_POSITIONS,  // from here on, those of the shots
   WS_RECEIVER_POSITIONS,
   WS_WAVELETS,
   WS_INITIAL_PRESSURE,
@@ -32,7 +33,8 @@ typedef struct {
   wavesim_shots shots;
   // Maps are [models * ny][nx], or [ny][nx] if all media share them. Positions are float64
   // [point][2], and wavelets float64 [wavelet][sample]. Those of the transducer are float64, with a
-  // row for each shot or one for all. The initial pressure is one row, of the type that it had.
+  // row for each shot or one for all. The mask and the initial pressure are one row, of the type
+  // that they had.
   ws_kept_array kept[WS_KEPT_ARRAYS];
   ws_map_settings maps;  // all zero, except during a call that gives maps
   int64_t version;       // rises with each setting

@@ -165,6 +165,10 @@ static wavesim_status require_wide_layers(const wavesim_medium *medium, wavesim_
 static wavesim_status require_derivatives(const ws_runner *runner, wavesim_error *error) {
   const ws_arguments *arguments = &runner->arguments;
   WS_TRY(require_wide_layers(&arguments->medium, error));
+  if (ws_is_given(arguments->medium.obstacles.mask)) {
+    return WS_FAIL(error, WAVESIM_BAD_INPUT,
+                   "medium.obstacles: derivatives need a medium without any");
+  }
   if (ws_is_given(arguments->shots.initial_pressure)) {
     return WS_FAIL(error, WAVESIM_BAD_INPUT,
                    "shots.initial_pressure: derivatives need a field that starts from zero");

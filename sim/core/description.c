@@ -137,16 +137,35 @@ static ws_spec_map add_map(ws_description *description, ws_array values) {
                        .scale = 1};
 }
 
+// One [ny][nx] part of an array that is kept as a row.
+static ws_array part_of(const ws_arguments *arguments, int array, int64_t index) {
+  ws_array part = arguments->kept[array].values;
+  part.rows = arguments->medium.ny;
+  part.columns = arguments->medium.nx;
+  part.data = (char *)part.data + (size_t)index * ws_array_bytes(&part);
+  return part;
+}
+
+static void describe_obstacles(const ws_arguments *arguments, ws_description *description) {
+  const wavesim_obstacles *given = &arguments->medium.obstacles;
+  if (!ws_is_given(given->mask)) return;
+  description->obstacles = (ws_spec_shape){
+      .kind = WS_SHAPE_MASK,
+      .origin = &ws_array_names[WS_OBSTACLES],
+      .array = add_array(description, WS_ROLE_MASK, part_of(arguments, WS_OBSTACLES, 0)),
+      .obstacle = given->kind == WAVESIM_FREE ? WS_OBSTACLE_FREE : WS_OBSTACLE_RIGID,
+      .absorption = given->absorption,
+      .is_diffuse = given->diffuse};
+  description->spec.medium.shapes = &description->obstacles;
+  description->spec.medium.shape_count = 1;
+}
+
 static void describe_initial_pressure(const ws_arguments *arguments, int64_t shot,
                                       ws_description *description) {
-  ws_array map = arguments->kept[WS_INITIAL_PRESSURE].values;
-  if (!map.data) return;
-  map.rows = arguments->medium.ny;
-  map.columns = arguments->medium.nx;
-  map.data = (char *)map.data + (size_t)shot * ws_array_bytes(&map);
+  if (!ws_is_given(arguments->shots.initial_pressure)) return;
   ws_spec *spec = &description->spec;
   spec->initial.origin = &the_start;
-  spec->initial.pressure = add_map(description, map);
+  spec->initial.pressure = add_map(description, part_of(arguments, WS_INITIAL_PRESSURE, shot));
   const ws_point width = {arguments->shots.smoothing_width[0], arguments->shots.smoothing_width[1]};
   const bool has_width = width.x > 0.0 || width.y > 0.0;
   if (arguments->shots.smoothing) {
@@ -225,6 +244,7 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
   describe_shots(arguments, own, description);
   WS_TRY(describe_wavelets(arguments, own, description, error));
   describe_medium(arguments, index * count / shots->count, description);
+  describe_obstacles(arguments, description);
   describe_initial_pressure(arguments, own.first, description);
   return WAVESIM_OK;
 }

@@ -12,9 +12,11 @@ typedef struct {
   ws_spec_shot *shots;
   ws_spec_source *sources;
   ws_spec_receiver *receivers;
+  ws_spec_shape obstacles;
 } ws_description;
 
-// Needs both the medium and the shots. Release the description even after a failure.
+// Needs both the medium and the shots. The description must not be moved. Release it even after a
+// failure.
 wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t index,
                                      ws_description *description, wavesim_error *error);
 void ws_description_release(ws_description *description);

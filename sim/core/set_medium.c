@@ -31,6 +31,21 @@ static wavesim_status check_sides(const wavesim_medium *medium, wavesim_error *e
   return ws_check_whole("medium.pml_width", medium->pml_width, 0, WS_MAX_PML_WIDTH, error);
 }
 
+static wavesim_status check_obstacles(const wavesim_obstacles *given, wavesim_error *error) {
+  const ws_origin name = &ws_array_names[WS_OBSTACLES];
+  if (!ws_is_given(given->mask)) return WAVESIM_OK;
+  if (given->kind != WAVESIM_RIGID && given->kind != WAVESIM_FREE && given->kind != WAVESIM_WALL) {
+    return WS_REJECT(error, name, NULL, "kind must be WAVESIM_RIGID, WAVESIM_FREE or WAVESIM_WALL");
+  }
+  if (given->absorption != 0.0 && given->kind != WAVESIM_WALL) {
+    return WS_REJECT(error, name, NULL, "have an absorption, but are no wall");
+  }
+  const double most = given->diffuse ? WS_MAX_DIFFUSE_ABSORPTION : 1.0;
+  if (given->absorption >= 0.0 && given->absorption <= most) return WAVESIM_OK;
+  return WS_REJECT(error, name, NULL, "absorption must be from 0 to %g, not %g", most,
+                   given->absorption);
+}
+
 static wavesim_status check_q_band(const double band[2], wavesim_error *error) {
   if (band[0] == 0.0 && band[1] == 0.0) return WAVESIM_OK;
   for (int end = 0; end < 2; end++) WS_TRY(ws_check_positive("medium.q_band", band[end], error));
@@ -58,6 +73,7 @@ static wavesim_status check_medium(const wavesim_medium *medium, wavesim_error *
     return WS_REJECT(error, &ws_medium_name, "order", "must be 2, 4, 6 or 8, not %d",
                      medium->order);
   }
+  WS_TRY(check_obstacles(&medium->obstacles, error));
   return check_sides(medium, error);
 }
 
@@ -70,6 +86,16 @@ static wavesim_status check_map(const char *name, const ws_array *map, int64_t n
   return WS_FAIL(error, WAVESIM_BAD_INPUT,
                  "%s: element [%s%" PRId64 ", %" PRId64 "] is %g; it must be finite and positive",
                  name, model, row % ny, bad % map->columns, ws_array_get(map, bad));
+}
+
+static wavesim_status copy_mask(const ws_array_device *device, const wavesim_medium *medium,
+                                ws_kept_array *kept, wavesim_error *error) {
+  const char *name = ws_array_names[WS_OBSTACLES].name;
+  const wavesim_array mask = medium->obstacles.mask;
+  if (!ws_is_given(mask)) return WAVESIM_OK;
+  WS_TRY(ws_check_argument(device, name, mask, medium->nx * medium->ny, "nx * ny", error));
+  WS_TRY(ws_fetch_argument(device, name, mask, false, &kept->values, error));
+  return ws_kept_back_up(kept, error);
 }
 
 static wavesim_status copy_medium(const ws_array_device *device, const wavesim_medium *medium,
@@ -89,14 +115,14 @@ static wavesim_status copy_medium(const ws_array_device *device, const wavesim_m
     WS_TRY(check_map(name, values, medium->ny, is_batch, error));
     WS_TRY(ws_kept_back_up(&fresh[p], error));
   }
-  return WAVESIM_OK;
+  return copy_mask(device, medium, &fresh[WS_OBSTACLES], error);
 }
 
 wavesim_status ws_arguments_set_medium(ws_arguments *arguments, const ws_array_device *device,
                                        const wavesim_medium *medium, wavesim_error *error) {
   WS_TRY(check_medium(medium, error));
   ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};
-  WS_TRY(ws_arguments_keep(arguments, fresh, 0, WS_PROPERTIES,
+  WS_TRY(ws_arguments_keep(arguments, fresh, 0, WS_SOURCE_POSITIONS,
                            copy_medium(device, medium, fresh, error)));
   arguments->medium = *medium;
   arguments->version++;

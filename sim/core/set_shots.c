@@ -180,7 +180,7 @@ wavesim_status ws_arguments_set_shots(ws_arguments *arguments, const ws_array_de
                                       const wavesim_shots *shots, wavesim_error *error) {
   WS_TRY(check_shots(shots, error));
   ws_kept_array fresh[WS_KEPT_ARRAYS] = {0};
-  WS_TRY(ws_arguments_keep(arguments, fresh, WS_PROPERTIES, WS_KEPT_ARRAYS,
+  WS_TRY(ws_arguments_keep(arguments, fresh, WS_SOURCE_POSITIONS, WS_KEPT_ARRAYS,
                            copy_shots(device, shots, fresh, error)));
   arguments->shots = *shots;
   arguments->version++;

@@ -398,7 +398,10 @@ wavesim_status ws_predict_errors(ws_builder *builder, wavesim_error *error) {
 
 wavesim_status ws_model_predict_traces(ws_model *survey, wavesim_error *error) {
   ws_builder *builder = survey->builder;
-  if (!builder->sketch) WS_TRY(ws_sketch_medium(builder, error));
+  if (!builder->sketch) {
+    WS_TRY(ws_sketch_medium(builder, error));
+    WS_TRY(ws_trace_reverberation(builder, error));
+  }
   predictor *self;
   const wavesim_status status = new_predictor(builder, &self, error);
   if (status == WAVESIM_OK)

@@ -338,6 +338,7 @@ static void refuse_bad_values(wavesim_solver *solver) {
   assert_change_refused(medium.q_band[1] = 5, "medium.q_band: ");
   assert_change_refused(medium.absorption[1] = 2, "medium.absorption: must be from 0 to 1");
   assert_change_refused(medium.absorption[2] = 0.5, "medium.absorption: is 0.5 on the top side");
+  assert_change_refused(medium.obstacles.mask.count = 5, "medium.obstacles: kind must be");
   assert_change_refused(shots.count = -1, "shots.count: ");
   assert_change_refused(shots.sources = INT64_MAX, "shots.sources: ");
   assert_change_refused(shots.receivers = -1, "shots.receivers: ");

@@ -17,6 +17,7 @@ STRUCTS = {
     "wavesim_solver_options": _header.SolverOptions,
     "wavesim_array": _header.Array,
     "wavesim_output": _header.Array,
+    "wavesim_obstacles": _header.Obstacles,
     "wavesim_medium": _header.Medium,
     "wavesim_transducer": _header.Transducer,
     "wavesim_shots": _header.Shots,

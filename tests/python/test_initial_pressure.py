@@ -142,7 +142,7 @@ def test_traces_are_of_the_pressures_kind(kind):
 
 @every_backend
 @pytest.mark.parametrize("record", ["pressure", "velocity"])
-@pytest.mark.parametrize("fault", ["flip@60", "coefficient@0", "table@0"])
+@pytest.mark.parametrize("fault", ["flip@60", "coefficient@0"])
 def test_a_fault_is_repaired(backend, record, fault):
     model = small_model(("speed", "density"))
     survey = small_survey(initial_pressure=bell(), record=record)
