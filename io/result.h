@@ -41,8 +41,11 @@ typedef struct {
 // The medium for pictures, as [height][width] over `region`. Any map may be NULL.
 typedef struct {
   ws_lattice region;  // stride it to about 2000 nodes a side
-  const float *speed, *density, *q;
+  const float *speed, *density, *q, *attenuation;
   const float *obstacle;  // 1 inside obstacles, else 0
+  // 0 outside obstacles; 1 if rigid, 2 if free, 3 if `absorption` is that at normal incidence, and
+  // 4 if it is that of a diffuse field.
+  const float *material, *absorption;
   const float *initial_pressure;
   char sides[48];  // the kinds of the left, right, top and bottom side, as four words
 } ws_result_medium;

@@ -223,7 +223,10 @@ static void add_medium(ws_writer *writer, const ws_result_description *run) {
       {"/medium/speed", "m/s", medium->speed},
       {"/medium/density", "kg/m^3", medium->density},
       {"/medium/q", "1", medium->q},
+      {"/medium/attenuation", "dB/(MHz^y cm)", medium->attenuation},
       {"/medium/obstacle", "1", medium->obstacle},
+      {"/medium/material", "1", medium->material},
+      {"/medium/absorption", "1", medium->absorption},
       {"/medium/initial_pressure", "Pa", medium->initial_pressure},
   };
   static const char *const axes[] = {"/medium/y", "/medium/x", NULL};

@@ -72,5 +72,5 @@ def rooms_from_pictures(solver: Solver) -> Iterator[Finding]:
         ratio = worst_error(found, expected) / report["mask_error"]
         yield Finding("The same against the room that it shows: samples", ratio, 1.5)
         times = [[decay_of(t, report["dt"]).t20 for t in each.T] for each in (found, expected)]
-        ratio = np.abs(np.divide(*times) - 1).max() / report["decay_error"]
+        ratio = np.abs(np.divide(times[0], times[1]) - 1).max() / report["decay_error"]
         yield Finding("The same: reverberation time", ratio, 1.5)

@@ -1,11 +1,10 @@
 #include "sim/model/corners.h"
 
 #include "sim/model/cut_cell.h"
+#include "sim/model/polygon.h"
 #include "sim/model/ray_cast.h"
 
 #define MARGIN 1e-3  // cells from an outline, at which what lies beside it is looked up
-
-enum { CIRCLE_CORNERS = 128 };
 
 typedef struct {
   ws_caster caster;
@@ -16,36 +15,6 @@ typedef struct {
   bool last_shades;
   ws_all_corners found;
 } finder;
-
-// ---- Outlines as polygons
-
-typedef struct {
-  ws_points corners;
-  double turning;  // 1 if the inside is on the left of each edge, else -1
-  ws_point made[CIRCLE_CORNERS];
-} polygon;
-
-// A circle of a few cells is as rough to the grid as a square.
-static void make_polygon(const ws_builder *builder, const ws_outline *outline, polygon *shape) {
-  shape->corners = outline->shape->points;
-  shape->turning = 1.0;
-  if (outline->kind == WS_SHAPE_POLYGON) {
-    shape->turning = copysign(1.0, ws_signed_area(shape->corners));
-    return;
-  }
-  const bool is_round = outline->kind == WS_SHAPE_CIRCLE;
-  const bool is_smooth = is_round && outline->shape->radius > 3.0 * builder->spacing[0];
-  shape->corners = (ws_points){.count = is_smooth ? CIRCLE_CORNERS : 4, .at = shape->made};
-  const ws_interval x = outline->bounds.along[0], y = outline->bounds.along[1];
-  const double far = ws_extent(builder, 0) + ws_extent(builder, 1);  // a layer is endless
-  for (int c = 0; c < shape->corners.count; c++) {
-    ws_point unit;
-    ws_turn((double)c / (double)shape->corners.count, &unit.x, &unit.y);
-    shape->made[c] = is_round ? ws_point_along(outline->shape->center, unit, outline->shape->radius)
-                              : (ws_point){c % 3 ? WS_MIN(x.high, far) : WS_MAX(x.low, -far),
-                                           c / 2 ? WS_MIN(y.high, far) : WS_MAX(y.low, -far)};
-  }
-}
 
 // ---- One corner
 
@@ -235,8 +204,8 @@ static void add_shape(finder *self, int index) {
                      (outline->follows[WS_OBSTACLE_FREE] && kind != WS_OBSTACLE_FREE);
   const bool is_strong = ws_contrast_share(builder->density.high / builder->density.low) > 0.0;
   if (outline->kind == WS_SHAPE_MASK || !(kind || meets || is_strong)) return;
-  polygon shape;
-  make_polygon(builder, outline, &shape);
+  ws_polygon shape;
+  ws_make_polygon(builder, outline, &shape);
   const ws_point *at = shape.corners.at;
   const int64_t count = shape.corners.count;
   for (int64_t c = 0; c < count; c++) {

@@ -225,6 +225,9 @@ typedef struct {
   int stride;
   float *property[WS_PROPERTIES];  // Q is infinite where there is no loss
   float *obstacle;                 // 1 inside obstacles, else 0
+  // As in ws_result_medium. Unlike `obstacle`, they show shapes that lie between the nodes.
+  // `absorption` needs `material`.
+  float *material, *absorption;
   float *initial_pressure;
 } ws_medium_pictures;
 

@@ -142,6 +142,14 @@ const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point) {
   return NULL;
 }
 
+bool ws_is_on_top(const ws_builder *builder, int shape, ws_point point) {
+  for (int s = shape; s < builder->spec->medium.shape_count; s++) {
+    const bool is_mask = builder->outlines->at[s].kind == WS_SHAPE_MASK;
+    if ((!is_mask && covers(builder, s, point)) != (s == shape)) return false;
+  }
+  return true;
+}
+
 // At the nearest node. A rank has only its own rows of an array, so the sketch stands for that.
 static double map_value(const ws_builder *builder, int shape, ws_property property,
                         ws_point point) {

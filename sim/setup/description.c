@@ -134,6 +134,13 @@ static void name_sides(const ws_spec *spec, ws_result_medium *medium) {
            names[side[0][1].kind], names[side[1][0].kind], names[side[1][1].kind]);
 }
 
+static bool any_shape_absorbs(const ws_spec *spec) {
+  for (int64_t s = 0; s < spec->medium.shape_count; s++) {
+    if (spec->medium.shapes[s].absorption > 0.0) return true;
+  }
+  return false;
+}
+
 static wavesim_status draw_medium(const description_job *job, ws_ranks *ranks,
                                   wavesim_error *error) {
   const ws_model *model = job->model;
@@ -141,12 +148,15 @@ static wavesim_status draw_medium(const description_job *job, ws_ranks *ranks,
   const ws_lattice region = {0, 0, (int)ws_divide_up(model->nx, stride),
                              (int)ws_divide_up(model->ny, stride), stride};
   ws_medium_pictures pictures = {.stride = stride};
-  float **wanted[WS_PROPERTIES + 2];
+  float **wanted[WS_PROPERTIES + 4];
   size_t count = 0;
   for (int p = 0; p < WS_PROPERTIES; p++) {
-    if (model->has_property[p] && p != WS_ATTENUATION) wanted[count++] = &pictures.property[p];
+    if (model->has_property[p]) wanted[count++] = &pictures.property[p];
   }
   if (model->has_obstacles) wanted[count++] = &pictures.obstacle;
+  if (model->has_obstacles) wanted[count++] = &pictures.material;
+  if (model->has_obstacles && any_shape_absorbs(model->spec))
+    wanted[count++] = &pictures.absorption;
   if (model->has_initial_field) wanted[count++] = &pictures.initial_pressure;
   const size_t cells = (size_t)region.width * region.height, bytes = count * cells * sizeof(float);
   job->arrays->pictures = calloc(bytes + 1, 1);
@@ -156,7 +166,10 @@ static wavesim_status draw_medium(const description_job *job, ws_ranks *ranks,
                                            pictures.property[WS_SPEED],
                                            pictures.property[WS_DENSITY],
                                            pictures.property[WS_Q],
+                                           pictures.property[WS_ATTENUATION],
                                            pictures.obstacle,
+                                           pictures.material,
+                                           pictures.absorption,
                                            pictures.initial_pressure,
                                            ""};
   name_sides(model->spec, &job->result->medium);

@@ -47,6 +47,12 @@ def stride_of(dataset: Any) -> int:
     return int(-(-max(dataset.shape[-2:]) // PIXELS))
 
 
+def axes_of(dataset: Any) -> tuple[Array, Array]:
+    """The positions of a map's nodes along x and y."""
+    y, x = (axis[0][:] for axis in list(dataset.dims)[-2:])
+    return x, y
+
+
 class Run:
     """A result, of which only the committed part counts, or a model without a run.
 
@@ -80,7 +86,10 @@ class Run:
         return self.file.attrs[name]
 
     def units(self, dataset: str) -> str:
-        return text_of(self.file[dataset].attrs["units"]).replace("^2", "²").replace("^3", "³")
+        units = text_of(self.file[dataset].attrs["units"])
+        if "^y" in units and (power := re.search(r"\battenuation_power = ([^;]+);", self.config)):
+            units = units.replace("^y", f"^{float(power[1]):g}").replace("^1 ", " ")
+        return units.replace("^2", "²").replace("^3", "³")
 
     @property
     def config(self) -> str:
@@ -150,16 +159,18 @@ class Run:
     def image(self, name: str, *index: int) -> Image:
         dataset = self.file[name]
         stride = stride_of(dataset)
-        y, x = (axis[0][::stride] for axis in list(dataset.dims)[-2:])
+        x, y = axes_of(dataset)
         thinned = np.s_[::stride]
         lead = () if name.startswith("medium/") else self.lead
-        return Image(dataset[(*lead, *index, thinned, thinned)].astype(float), x, y)
+        return Image(
+            dataset[(*lead, *index, thinned, thinned)].astype(float), x[thinned], y[thinned]
+        )
 
     def maxima(self, name: str, *index: int) -> Image:
         """A map's largest size in each pixel, since thinning out could lose a focus."""
         dataset = self.file[name]
         stride = stride_of(dataset)
-        y, x = (axis[0][:] for axis in list(dataset.dims)[-2:])
+        x, y = axes_of(dataset)
         rows = stride * max(BLOCK_VALUES // (stride * len(x)), 1)
         pixels = []
         for top in range(0, len(y), rows):
@@ -171,6 +182,10 @@ class Run:
 
     def medium(self, name: str) -> Image | None:
         return self.image(f"medium/{name}") if name in self.file["medium"] else None
+
+    def obstacles(self) -> Image | None:
+        """Not 0 in them. Older results lack those that lie between the nodes."""
+        return self.medium("material") or self.medium("obstacle")
 
     def energy(self) -> Array:
         """[time or energy, entry]."""

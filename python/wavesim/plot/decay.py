@@ -16,7 +16,7 @@ RAYS = 72
 
 def is_enclosed(run: Run) -> bool:
     """Whether nine in ten straight lines from the first receiver meet an obstacle or a wall."""
-    obstacles = run.medium("obstacle")
+    obstacles = run.obstacles()
     if not obstacles or not run.live().any():
         return False
     height, width = obstacles.values.shape

@@ -12,7 +12,13 @@ from .request import Panel, Request
 from .style import Axes, amount, colour_bar, largest
 
 # The maps of /medium, and their names in a title.
-MAPS = {"speed": "speed", "density": "density", "q": "Q", "initial_pressure": "initial pressure"}
+MAPS = {
+    "speed": "speed",
+    "density": "density",
+    "q": "Q",
+    "attenuation": "attenuation",
+    "initial_pressure": "initial pressure",
+}
 # Without the darkest colours, on which receivers and obstacles would not show.
 MEDIUM = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.75, 256)))
 
@@ -32,7 +38,7 @@ def described(run: Run, name: str, image: Image) -> str:
 
 
 def draw_model(run: Run, name: str, image: Image, title: str, legend: bool, axes: Axes) -> None:
-    plane = Plane(axes, run, title)
+    plane = Plane(axes, run, title, is_model=True)
     if image.varies and name == "initial_pressure":
         plane.show_waves(image, largest(image.values), clipped=False)
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .data import Array, Run, stride_of
+from .data import Array, Run, axes_of, stride_of
 
 POINT = r"\[([^,\]]+), ([^\]]+)\]"
 
@@ -61,7 +61,7 @@ class Peaks:
         top, left = stride * np.array(divmod(pixel, len(self.image.x)))
         block = self.sizes(np.s_[top : top + stride], np.s_[left : left + stride])
         j, i = np.add((top, left), divmod(block.argmax(), block.shape[1])).tolist()
-        y, x = (axis[0][:] for axis in list(self.dataset.dims)[-2:])
+        x, y = axes_of(self.dataset)
         level = self.share * block.max()
         widths = {
             "x": width(x, self.sizes(j, np.s_[:]), i, level),

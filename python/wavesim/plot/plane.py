@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.transforms import offset_copy
 
 from .data import Array, Image, Run
+from .materials import alike, by_material
 from .request import MAX_LINES
 from .style import INK, WAVES, Axes, Unit, colour_bar, edges, in_full
 
-OBSTACLE = "#52606d"
 SOURCE = "#e12d39"
 SIDES: dict[str, dict[str, Any]] = {
     "absorbing": {"color": "#7b8794", "linewidth": 2, "linestyle": (0, (1, 1.5))},
@@ -31,8 +30,10 @@ def counted(count: int, noun: str) -> str:
 class Plane:
     """Axes that show the grid to scale, with y pointing down."""
 
-    def __init__(self, axes: Axes, run: Run, title: str) -> None:
+    def __init__(self, axes: Axes, run: Run, title: str, is_model: bool = False) -> None:
+        """Only the model shows materials, whose colours would be taken for waves elsewhere."""
         self.axes = axes
+        self.is_model = is_model
         self.run = run
         self.speed = run.image("medium/speed")
         self.unit = Unit.fit(self.speed.size, "m")
@@ -78,10 +79,11 @@ class Plane:
         return shown
 
     def show_obstacles(self) -> None:
-        obstacles = self.run.medium("obstacle")
+        obstacles = self.run.obstacles()
         if obstacles and obstacles.values.any():
-            self.overlay(obstacles, cmap=ListedColormap([(0, 0, 0, 0), OBSTACLE]), vmin=0, vmax=1)
-            self.legend.append(Patch(color=OBSTACLE, label="obstacle"))
+            image, legend = by_material(self.run, obstacles) if self.is_model else alike(obstacles)
+            self.overlay(image)
+            self.legend += legend
 
     def show_sides(self) -> None:
         sides = self.run.sides
@@ -149,7 +151,7 @@ class Plane:
         if not self.legend:
             return
         labels = [handle.get_label() for handle in self.legend]
-        rows = 1 if len("".join(labels)) <= 55 else 2
+        rows = len("".join(labels)) // 56 + 1
         below = offset_copy(self.axes.transAxes, self.axes.figure, y=-28, units="points")
         self.axes.legend(
             handles=self.legend,
