@@ -4,11 +4,6 @@
 
 #include "sim/model/shapes.h"
 
-const double ws_gauss_point[] = {-0.43056815579702629, -0.16999052179242813, 0.16999052179242813,
-                                 0.43056815579702629};
-const double ws_gauss_weight[] = {0.17392742256872693, 0.32607257743127307, 0.32607257743127307,
-                                  0.17392742256872693};
-
 enum {
   MOST_STRIPS = 1024,  // of a box with one shape; with more it has fewer, down to the next
   FEWEST_STRIPS = 4,

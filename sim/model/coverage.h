@@ -1,13 +1,9 @@
 // Which of some overlapping shapes shows where in a box, however thin they are.
 #pragma once
 
+#include "sim/model/gauss.h"
 #include "sim/model/maps.h"
 #include "sim/model/outline.h"
-
-enum { WS_GAUSS_POINTS = 4 };
-
-// The Gauss-Legendre rule from -1/2 to 1/2.
-extern const double ws_gauss_point[WS_GAUSS_POINTS], ws_gauss_weight[WS_GAUSS_POINTS];
 
 // The shapes that may show in a box.
 typedef struct {

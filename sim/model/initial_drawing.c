@@ -3,6 +3,7 @@
 // first along the row and then across it. Each image of the grid in its sides adds its own part.
 #include "sim/model/initial_drawing.h"
 
+#include "sim/model/coverage.h"
 #include "sim/model/initial_mirrors.h"
 #include "sim/model/smoothing.h"
 

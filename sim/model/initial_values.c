@@ -1,5 +1,6 @@
 #include "sim/model/initial_values.h"
 
+#include "sim/model/outline.h"
 #include "sim/model/smoothing.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 // The medium at a stride, for the pictures in a result.
 #include "sim/model/initial_values.h"
+#include "sim/model/inside.h"
 #include "sim/model/patch.h"
 #include "sim/model/paths.h"
 #include "sim/model/polygon.h"
-#include "sim/model/ray_cast.h"
 
 enum { RIGID = 1, FREE, ABSORBS, ABSORBS_DIFFUSE };  // the values of `material`
 
@@ -48,6 +48,16 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
   }
 }
 
+// Whether a shape covers a point, and no later one does. Masks do not count.
+static bool is_on_top(const ws_builder *builder, int shape, ws_point point) {
+  for (int s = shape; s < builder->spec->medium.shape_count; s++) {
+    const ws_outline *outline = &builder->outlines->at[s];
+    const bool covers = outline->kind != WS_SHAPE_MASK && ws_outline_holds(builder, outline, point);
+    if (covers != (s == shape)) return false;
+  }
+  return true;
+}
+
 // Marks the pixels of `area` along one edge of a shape, where no later shape hides it.
 static void draw_edge(const ws_builder *builder, const ws_medium_pictures *pictures, ws_rect area,
                       int shape, const ws_point ends[2], double inward) {
@@ -66,7 +76,7 @@ static void draw_edge(const ws_builder *builder, const ws_medium_pictures *pictu
         ws_point_along(inside, way, part.low + (part.high - part.low) * (step + 0.5) / steps);
     const int64_t x = llrint(at.x / size[0]), y = llrint(at.y / size[1]);
     if (x < 0 || x >= area.width || y < area.y || y >= area.y + area.height) continue;
-    if (!ws_is_on_top(builder, shape, at)) continue;
+    if (!is_on_top(builder, shape, at)) continue;
     draw_material(pictures, &builder->spec->medium.shapes[shape], y * area.width + x);
   }
 }

@@ -1,6 +1,7 @@
 #include "sim/model/ray_cast.h"
 
 #include "sim/model/absorption.h"
+#include "sim/model/inside.h"
 #include "sim/model/paths.h"
 #include "sim/model/shapes.h"
 
@@ -11,11 +12,6 @@ ws_caster ws_new_caster(const ws_builder *builder) {
     caster.work += 16384 + 16 * builder->outlines->at[s].shape->points.count;
   }
   return caster;
-}
-
-// A little wider than drawn, so that the thinnest wall has an inside.
-static ws_box widened_bounds(const ws_builder *builder, const ws_outline *outline) {
-  return ws_widened(outline->bounds, 2.0 * ws_outline_slack(builder));
 }
 
 // ---- The first outline
@@ -94,7 +90,7 @@ static void cross_shapes(search *line) {
   const ws_box window = {{ws_between(line->from.x, end.x), ws_between(line->from.y, end.y)}};
   for (line->shape = 0; line->shape < line->caster->shapes; line->shape++) {
     const ws_outline *outline = &builder->outlines->at[line->shape];
-    const ws_box bounds = widened_bounds(builder, outline);
+    const ws_box bounds = ws_widened_bounds(builder, outline);
     if (!ws_boxes_overlap(&bounds, &window)) continue;
     if (outline->kind == WS_SHAPE_RECTANGLE) cross_box(line, bounds);
     if (outline->kind == WS_SHAPE_CIRCLE)
@@ -105,29 +101,10 @@ static void cross_shapes(search *line) {
 
 // ---- What lies at a point
 
-typedef struct {
-  ws_point point;
-  bool is_inside;
-} parity;
-
-static void count_edge(ws_point from, ws_point to, void *context) {
-  parity *test = context;
-  if ((from.y > test->point.y) == (to.y > test->point.y)) return;
-  test->is_inside ^= test->point.x < ws_crossing(from, to, 0, test->point.y);
-}
-
 static bool covers(const ws_builder *builder, int shape, ws_point point) {
   const ws_outline *outline = &builder->outlines->at[shape];
-  const ws_box bounds = widened_bounds(builder, outline);
-  const ws_box window = {{{point.x, point.x}, {point.y, point.y}}};
-  if (!ws_boxes_overlap(&bounds, &window)) return false;
-  if (outline->kind == WS_SHAPE_RECTANGLE) return true;
-  if (outline->kind == WS_SHAPE_MASK) return ws_sketched_mask(builder, point) == shape;
-  if (outline->kind == WS_SHAPE_CIRCLE)
-    return ws_distance(point, outline->shape->center) < outline->shape->radius;
-  parity test = {point, false};
-  ws_each_edge(outline, &window, count_edge, &test);
-  return test.is_inside;
+  return ws_outline_holds(builder, outline, point) &&
+         (outline->kind != WS_SHAPE_MASK || ws_sketched_mask(builder, point) == shape);
 }
 
 const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point) {
@@ -140,14 +117,6 @@ const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point) {
     }
   }
   return NULL;
-}
-
-bool ws_is_on_top(const ws_builder *builder, int shape, ws_point point) {
-  for (int s = shape; s < builder->spec->medium.shape_count; s++) {
-    const bool is_mask = builder->outlines->at[s].kind == WS_SHAPE_MASK;
-    if ((!is_mask && covers(builder, s, point)) != (s == shape)) return false;
-  }
-  return true;
 }
 
 // At the nearest node. A rank has only its own rows of an array, so the sketch stands for that.

@@ -18,9 +18,6 @@ ws_caster ws_new_caster(const ws_builder *builder);
 // the nearest node, which must be in the rank's band.
 const ws_outline *ws_outline_at(const ws_builder *builder, ws_point point);
 
-// Whether a shape covers a point, and no later one does. Masks do not count.
-bool ws_is_on_top(const ws_builder *builder, int shape, ws_point point);
-
 // The part of a line up to the first outline, even one that a later shape hides.
 typedef struct {
   double length;

@@ -1,5 +1,8 @@
 #include "sim/model/smoothing.h"
 
+#include "kernels/portable_math.h"
+#include "kernels/problem.h"
+
 // In cells, by the stencil's radius. At these widths the wave from a point, which is the hardest to
 // carry, is wrong by about 2% after 200 cells.
 static const double automatic_width[WS_MAX_RADIUS + 1] = {[1] = 10.0, 3.5, 2.5, 2.0};

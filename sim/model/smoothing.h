@@ -1,7 +1,8 @@
 // The Gaussian that smooths the initial pressure.
 #pragma once
 
-#include "sim/model/coverage.h"
+#include "sim/model/gauss.h"
+#include "sim/model/spec.h"
 
 enum {
   WS_WIDEST_SMOOTHING = 32,  // cells
