@@ -1,5 +1,13 @@
 #include "sim/core/start.h"
 
+int64_t ws_step_of_rest(const ws_problem *problem) {
+  int64_t step = 0;
+  for (int64_t w = 0; w < problem->sources.count; w++) {
+    step = WS_MIN(step, problem->sources.wavelets[w].first_step);
+  }
+  return step - 1;
+}
+
 typedef struct {
   const ws_device *device;
   const ws_raw_record *record;

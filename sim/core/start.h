@@ -1,7 +1,11 @@
 // Starts the forward run of the batch in hand: at rest, or from the initial pressure.
 #pragma once
 
-#include "sim/core/traces.h"
+#include "sim/core/record.h"
+
+// The last step at which the field is certainly at rest. It is negative, so that a run from there
+// records sample 0.
+int64_t ws_step_of_rest(const ws_problem *problem);
 
 // Loads the forward solver, which ws_solver_record can then step on.
 //

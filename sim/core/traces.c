@@ -4,26 +4,6 @@
 #include "sim/core/velocity_traces.h"
 #include "sim/model/prepared.h"
 
-// ---- The raw record
-
-wavesim_status ws_reserve_record(ws_runner *runner, const ws_problem *problem, int64_t from_step,
-                                 int64_t to_step, ws_raw_record *record, wavesim_error *error) {
-  const int64_t every = problem->receivers.every;
-  const int64_t first = ws_divide_down(from_step, every) + 1;
-  const int64_t end = ws_divide_down(to_step, every) + 1;
-  const size_t sample_bytes = ws_trace_bytes(problem, 1);
-  const size_t early = (size_t)WS_MAX(-first, 0) * sample_bytes;
-  const size_t gap = (size_t)ws_round_up((int64_t)early, WS_ARRAY_ALIGNMENT) - early;
-  WS_TRY(
-      ws_device_reserve(&runner->device, &runner->raw, gap + (end - first) * sample_bytes, error));
-  *record = (ws_raw_record){runner->raw.memory + gap, {first, end}, sample_bytes};
-  return WAVESIM_OK;
-}
-
-ws_recording ws_recording_into(const ws_raw_record *record) {
-  return (ws_recording){.traces = record->memory, .first_sample = record->samples.first};
-}
-
 // The samples from 0 to the model's last step. Their seal is what the others leave of the record's.
 static wavesim_status part_to_correct(ws_runner *runner, const ws_raw_record *record, uint64_t seal,
                                       ws_raw_traces *part, wavesim_error *error) {
@@ -115,14 +95,6 @@ wavesim_status ws_signals_of_residual(ws_runner *runner, const wavesim_array *re
 }
 
 // ---- A forward run
-
-int64_t ws_step_of_rest(const ws_problem *problem) {
-  int64_t step = 0;
-  for (int64_t w = 0; w < problem->sources.count; w++) {
-    step = WS_MIN(step, problem->sources.wavelets[w].first_step);
-  }
-  return step - 1;
-}
 
 wavesim_status ws_run_forward(ws_runner *runner, const wavesim_output *traces,
                               wavesim_error *error) {

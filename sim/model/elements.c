@@ -1,6 +1,5 @@
 #include "sim/model/elements.h"
 
-#include "sim/model/curve.h"
 #include "sim/model/outline.h"
 #include "sim/model/paths.h"
 

@@ -1,26 +1,7 @@
 // The elements of an array: how each lies, and the points over which one of finite width is spread.
 #pragma once
 
-#include "sim/model/builder.h"
-
-typedef struct {
-  ws_point at;     // its middle, in grid coordinates
-  ws_point along;  // a unit vector in its face
-  double pitch;    // the length of the array that it stands for; 0 if it has no neighbour
-  int64_t twins;   // the elements at its place, itself included, which share that length
-  // In a strip, which is several points thick: its thickness, and the way along the element's
-  // normal to its centre line. Otherwise 0.
-  double thickness, to_middle;
-} ws_element;
-
-// Points that are nearer than this coincide.
-static inline double ws_touching(const ws_builder *builder) {
-  return WS_SNAP * WS_MIN(builder->spacing[0], builder->spacing[1]);
-}
-
-static inline bool ws_wraps(const ws_builder *builder, int axis) {
-  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
-}
+#include "sim/model/curve.h"
 
 // Sets `*elements`, which is from malloc and is to be freed even on failure. The points may be in
 // any order. Unless the face has a width and a direction, a lone point and points that form no
