@@ -22,6 +22,15 @@ static cell draw_cell(const ws_layout *layout, char *state, int field, uint64_t 
   return (cell){state + place->offset + (y * place->pitch + x) * place->size, place->size, x, y};
 }
 
+// One of the fields in [first, end) that the layout has, or -1.
+static int draw_field(const ws_layout *layout, int first, int end, uint64_t seed) {
+  int present[WS_FIELDS], count = 0;
+  for (int field = first; field < end; field++) {
+    if (layout->field[field].width > 0) present[count++] = field;
+  }
+  return count > 0 ? present[draw(&seed, count)] : -1;
+}
+
 // Picks one byte of a constant table, of a segment's table, of the base or of the head. The head is
 // picked half of the time, since it is what every pass writes.
 static char *draw_byte(const ws_engine *engine, uint64_t *seed) {
@@ -40,10 +49,7 @@ static char *draw_byte(const ws_engine *engine, uint64_t *seed) {
       if (bytes > 0) return engine->table[t] + draw(seed, bytes);
     }
   }
-  int field;
-  do {
-    field = (int)draw(seed, WS_FIELDS);
-  } while (layout->field[field].width == 0);
+  const int field = draw_field(layout, 0, WS_FIELDS, ws_next_random(seed));
   const cell target = draw_cell(layout, engine->state[group == 2 ? WS_BASE : WS_HEAD], field, seed);
   return target.address + draw(seed, target.size);
 }
@@ -78,15 +84,6 @@ static wavesim_status replace(ws_engine *engine, cell target, uint64_t bits, uin
   sum += (ws_seal(wrong) - ws_seal(right)) * times;
   WS_TRY(ws_device_copy(device, target.address, &wrong, (size_t)target.size, error));
   return ws_device_copy(device, seal, &sum, sizeof sum, error);
-}
-
-// One of the fields in [first, end) that the layout has, or -1.
-static int draw_field(const ws_layout *layout, int first, int end, uint64_t seed) {
-  int present[WS_FIELDS], count = 0;
-  for (int field = first; field < end; field++) {
-    if (layout->field[field].width > 0) present[count++] = field;
-  }
-  return count > 0 ? present[draw(&seed, count)] : -1;
 }
 
 // The primary and the driven field get at least half of the faults.
