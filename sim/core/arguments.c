@@ -74,9 +74,23 @@ bool ws_has_transducer(const ws_arguments *arguments) {
          given->reverse || given->hann;
 }
 
-bool ws_arguments_are_intact(const ws_arguments *arguments) {
+// The parts of an array that the specs of a batch are made from.
+static ws_parts parts_in_use(const ws_arguments *arguments, int array, ws_batch batch) {
+  const int64_t shots = arguments->shots.count, rows = arguments->kept[array].values.rows;
+  if (array < WS_PROPERTIES && rows > arguments->medium.ny) {
+    return (ws_parts){batch.first / shots, ws_divide_up(batch.first + batch.count, shots),
+                      ws_arguments_media(arguments)};
+  }
+  if (array < WS_SOURCE_POSITIONS || ws_shots_in_spec(arguments) == shots) return WS_ALL_PARTS;
+  const int64_t rows_if_shared = array == WS_RECEIVER_POSITIONS ? arguments->shots.receivers : 1;
+  if (array != WS_INITIAL_PRESSURE && rows == rows_if_shared) return WS_ALL_PARTS;
+  return (ws_parts){batch.first % shots, batch.first % shots + batch.count, shots};
+}
+
+bool ws_arguments_are_intact(const ws_arguments *arguments, const ws_batch *batch) {
   for (int i = 0; i < WS_KEPT_ARRAYS; i++) {
-    if (!ws_kept_is_intact(&arguments->kept[i])) return false;
+    const ws_parts parts = batch ? parts_in_use(arguments, i, *batch) : WS_ALL_PARTS;
+    if (!ws_kept_is_intact(&arguments->kept[i], parts)) return false;
   }
   return true;
 }

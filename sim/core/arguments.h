@@ -1,6 +1,7 @@
 // The medium and the shots that a caller has set.
 #pragma once
 
+#include "base/batch.h"
 #include "sim/core/arrays.h"
 #include "sim/model/spec.h"
 
@@ -69,7 +70,8 @@ void ws_name_medium(const ws_arguments *arguments, int spec, wavesim_error *mess
 // One medium's [ny][nx] view of a kept map. Its data is NULL if that was not given.
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium);
 
-bool ws_arguments_are_intact(const ws_arguments *arguments);
+// Checks what the shots of a batch are made from, or everything if that is NULL.
+bool ws_arguments_are_intact(const ws_arguments *arguments, const ws_batch *batch);
 wavesim_status ws_arguments_repair(ws_arguments *arguments, wavesim_error *error);
 
 void ws_arguments_release(ws_arguments *arguments);

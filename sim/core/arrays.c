@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <xxhash.h>
 
 #include "base/machine.h"
-#include "kernels/hash.h"
 
 wavesim_status ws_check_argument(const ws_array_device *device, const char *name,
                                  wavesim_array array, int64_t count, const char *shape,
@@ -79,29 +79,50 @@ wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name
                  name, bad, ws_array_get(copy, bad), positive ? " and positive" : "");
 }
 
-static uint64_t hash_of(const ws_array *array) {
-  return ws_hash_blocks(array->data, ws_array_bytes(array), 1, 0);
+enum { BLOCK_BYTES = 1 << 16 };
+
+static uint64_t hash_of_block(const ws_array *array, int64_t block) {
+  const size_t start = (size_t)block * BLOCK_BYTES;
+  return XXH3_64bits((const char *)array->data + start,
+                     WS_MIN(ws_array_bytes(array) - start, BLOCK_BYTES));
 }
 
 wavesim_status ws_kept_back_up(ws_kept_array *kept, wavesim_error *error) {
-  kept->hash = hash_of(&kept->values);
+  const size_t bytes = ws_array_bytes(&kept->values);
+  const int64_t blocks = ws_divide_up((int64_t)bytes, BLOCK_BYTES);
+  kept->hashes = malloc((size_t)blocks * sizeof *kept->hashes);
+  if (!kept->hashes) return WS_OUT_OF_MEMORY(error);
+#pragma omp parallel for if (bytes >= WS_PARALLEL_BYTES)
+  for (int64_t b = 0; b < blocks; b++) kept->hashes[b] = hash_of_block(&kept->values, b);
   kept->backup = kept->values;
   WS_TRY(allocate(&kept->backup, error));
   fill(&kept->backup, kept->values.data);
   return WAVESIM_OK;
 }
 
-bool ws_kept_is_intact(const ws_kept_array *kept) {
-  return !kept->values.data || hash_of(&kept->values) == kept->hash;
+bool ws_kept_is_intact(const ws_kept_array *kept, ws_parts parts) {
+  if (!kept->values.data) return true;
+  const int64_t part_bytes = (int64_t)ws_array_bytes(&kept->values) / parts.count;
+  const int64_t first = parts.first * part_bytes / BLOCK_BYTES,
+                end = ws_divide_up(parts.end * part_bytes, BLOCK_BYTES);
+  bool differs = false;
+#pragma omp parallel for reduction(|                                             \
+                                   : differs) if ((end - first) * BLOCK_BYTES >= \
+                                                  WS_PARALLEL_BYTES)
+  for (int64_t b = first; b < end; b++)
+    differs |= hash_of_block(&kept->values, b) != kept->hashes[b];
+  return !differs;
 }
 
 bool ws_kept_repair(ws_kept_array *kept) {
-  if (ws_kept_is_intact(kept)) return true;
+  if (ws_kept_is_intact(kept, WS_ALL_PARTS)) return true;
   fill(&kept->values, kept->backup.data);
-  return ws_kept_is_intact(kept);
+  return ws_kept_is_intact(kept, WS_ALL_PARTS);
 }
 
 void ws_kept_release(ws_kept_array *kept) {
   ws_array_release(&kept->values);
   ws_array_release(&kept->backup);
+  free(kept->hashes);
+  kept->hashes = NULL;
 }

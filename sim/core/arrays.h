@@ -40,14 +40,21 @@ wavesim_status ws_fetch_argument(const ws_array_device *device, const char *name
                                  wavesim_array array, bool positive, ws_array *copy,
                                  wavesim_error *error);
 
-// An array with a hash and a second copy. There is no file to read it from again, so the second
+// An array with hashes and a second copy. There is no file to read it from again, so the second
 // copy is what repairs it if the machine damages it. A zeroed one is empty and intact.
 typedef struct {
   ws_array values, backup;
-  uint64_t hash;
+  uint64_t *hashes;  // one for each block, so that a part can be checked alone
 } ws_kept_array;
 
+// Of an array that has `count` equal parts, those from `first` up to `end`.
+typedef struct {
+  int64_t first, end, count;
+} ws_parts;
+
+#define WS_ALL_PARTS ((ws_parts){0, 1, 1})
+
 wavesim_status ws_kept_back_up(ws_kept_array *kept, wavesim_error *error);  // once `values` is set
-bool ws_kept_is_intact(const ws_kept_array *kept);
+bool ws_kept_is_intact(const ws_kept_array *kept, ws_parts parts);
 bool ws_kept_repair(ws_kept_array *kept);  // false if both copies are damaged
 void ws_kept_release(ws_kept_array *kept);

@@ -177,9 +177,10 @@ wavesim_status ws_runner_require_seal(ws_runner *runner, const ws_device *device
   return ws_runner_require(runner, found == seal, what, error);
 }
 
-static wavesim_status require_arguments(ws_runner *runner, wavesim_error *error) {
+static wavesim_status require_arguments(ws_runner *runner, const ws_batch *batch,
+                                        wavesim_error *error) {
   if (!ws_runner_checks(runner)) return WAVESIM_OK;
-  return ws_runner_require(runner, ws_arguments_are_intact(&runner->arguments),
+  return ws_runner_require(runner, ws_arguments_are_intact(&runner->arguments, batch),
                            "the solver's copy of the medium or of the shots", error);
 }
 
@@ -191,7 +192,7 @@ wavesim_status ws_runner_require_model(ws_runner *runner, const ws_model *model,
 }
 
 wavesim_status ws_runner_require_inputs(ws_runner *runner, wavesim_error *error) {
-  WS_TRY(require_arguments(runner, error));
+  WS_TRY(require_arguments(runner, &runner->call.batch, error));
   return ws_runner_require_model(runner, runner->call.model, error);
 }
 
@@ -232,7 +233,7 @@ wavesim_status ws_runner_build(ws_runner *runner, ws_batch_request request, wave
                                                 &runner->arguments, request, &built, error);
   runner->call.reloads.batch = runner->call.batch = built.shots;
   // Checked after use, and before a refusal is believed, since damage could have caused that.
-  WS_TRY(require_arguments(runner, error));
+  WS_TRY(require_arguments(runner, status == WAVESIM_OK ? &built.shots : NULL, error));
   WS_TRY(status);
   runner->call.model = built.model;
   runner->call.trace_error = WS_MAX(runner->call.trace_error, built.model->trace_error);

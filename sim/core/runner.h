@@ -89,7 +89,7 @@ wavesim_status ws_runner_require_seal(ws_runner *runner, const ws_device *device
                                       const char *what, wavesim_error *error);
 wavesim_status ws_runner_require_model(ws_runner *runner, const ws_model *model,
                                        wavesim_error *error);
-// The batch's model and the arguments, after they have been used.
+// The batch's model and its part of the arguments, after they have been used.
 wavesim_status ws_runner_require_inputs(ws_runner *runner, wavesim_error *error);
 
 // Lets a flip that is due strike an array in a device's memory.
