@@ -118,6 +118,19 @@ def test_maps_are_zero_outside_an_aperture(backend):
         assert not map[..., :60].any() and not map[..., 101:].any()
 
 
+@every_backend
+def test_a_solver_forgets_the_settings_of_its_last_call(backend):
+    model, survey = small_model(MAPS), small_survey()
+    requests = [ALL, ALL | {"frequencies": [9.0, 20.0]}, ALL | {"start": 0.2}]
+    requests.append(ALL | {"start": 0.2, "peak_start": 0.1})
+    in_turn = [wavesim.field_maps(model, survey, backend=backend, **each) for each in requests]
+    for request, maps in zip(requests, in_turn, strict=True):
+        wavesim.release_memory()
+        fresh = wavesim.field_maps(model, survey, backend="cpu", **request)
+        for map, expected in zip(maps, fresh, strict=True):
+            assert_same_bits(map, expected)
+
+
 @every_kind
 def test_maps_are_of_the_models_kind(kind):
     model = small_model(MAPS, dtype=np.float32)
