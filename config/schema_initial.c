@@ -7,6 +7,7 @@ static wavesim_status read_smoothing(ws_binder *binder, const ws_rule *rule, ws_
   ws_spec_smoothing *smoothing = field;
   if (setting->type == WS_SETTING_NUMBER || setting->type == WS_SETTING_LIST) {
     smoothing->kind = WS_SMOOTHING_GIVEN;
+    smoothing->origin = setting;
     return ws_bind_lengths(binder, rule, setting, &smoothing->width);
   }
   if (ws_bind_choice(binder, rule, setting, &smoothing->kind) == WAVESIM_OK) return WAVESIM_OK;

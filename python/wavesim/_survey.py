@@ -128,6 +128,9 @@ class Survey:
             shape = wrap("wavelet", self.wavelet).shape
             names += ["wavelet"] if len(shape) == 3 and shape[0] > 1 else []
         arrays = {name: wrap(name, getattr(self, name)).value[chosen] for name in names}
+        if not names:  # one shot, and no argument has an axis for it
+            pressure = wrap("initial_pressure", self.initial_pressure).value
+            arrays["initial_pressure"] = pressure[None, ...][chosen, ...]
         return self.replace(**arrays, **_transducer.arrays_of_shots(self, chosen))
 
     def __repr__(self) -> str:
@@ -154,10 +157,8 @@ def _check_emission(survey: Survey) -> None:
         raise InputError("sources: are needed, unless there is an initial_pressure")
     for field in dataclasses.fields(survey):
         if field.name == "wavelet" or field.name in _transducer.KEYWORDS:
-            value = getattr(survey, field.name)
-            if value is not field.default and not (
-                isinstance(value, str) and value == field.default
-            ):
+            value, default = getattr(survey, field.name), getattr(Survey, field.name)
+            if not (value is None if default is None else np.array_equal(value, default)):
                 raise InputError(f"{field.name}: goes only with sources")
     if survey.samples is None:
         raise InputError("samples: is needed, since there is no wavelet to give the length")
@@ -184,9 +185,8 @@ def _check_shots(survey: Survey) -> None:
 
 
 def _smoothing(value: Any) -> str | tuple[float, float]:
-    if isinstance(value, str):
-        _checks.choice("smoothing", value, _SMOOTHS)
-        return value
+    if value is None or isinstance(value, str | bool | np.bool_):
+        return _checks.choice("smoothing", value, {name: name for name in _SMOOTHS})
     is_pair = isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0
     widths = value if is_pair else (value, value)
     return _checks.pair("smoothing", widths, "a width or (along x, along y)", _checks.not_negative)

@@ -52,9 +52,13 @@ int64_t ws_shots_in_spec(const ws_arguments *arguments) {
   return arguments->shots.initial_pressure.count > nodes ? 1 : arguments->shots.count;
 }
 
-void ws_name_medium(const ws_arguments *arguments, int spec, wavesim_error *message) {
-  const int medium = (int)(spec * ws_shots_in_spec(arguments) / arguments->shots.count);
-  if (arguments->medium.models > 0) ws_explain_where(message, "model %d", medium);
+void ws_name_spec(const ws_arguments *arguments, int spec, wavesim_error *message) {
+  const int specs_in_medium = (int)(arguments->shots.count / ws_shots_in_spec(arguments));
+  const char *pressure = ws_array_names[WS_INITIAL_PRESSURE].name;
+  if (specs_in_medium > 1 && strncmp(message->message, pressure, strlen(pressure)) == 0) {
+    ws_explain_where(message, "shot %d", spec % specs_in_medium);
+  }
+  if (arguments->medium.models > 0) ws_explain_where(message, "model %d", spec / specs_in_medium);
 }
 
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium) {

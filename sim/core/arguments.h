@@ -64,8 +64,9 @@ wavesim_status ws_check_initial_pressure(const ws_arguments *arguments, wavesim_
 // they have their own initial pressures, a spec of each. Specs are numbered through all media.
 int64_t ws_shots_in_spec(const ws_arguments *arguments);
 
-// In a batch of media, puts the number of a spec's medium in front of a message.
-void ws_name_medium(const ws_arguments *arguments, int spec, wavesim_error *message);
+// Puts in front of a message about a spec the number of its medium, if there is a batch of those,
+// and of its shot, if the message is about that shot's own initial pressure.
+void ws_name_spec(const ws_arguments *arguments, int spec, wavesim_error *message);
 
 // One medium's [ny][nx] view of a kept map. Its data is NULL if that was not given.
 ws_array ws_arguments_map(const ws_arguments *arguments, ws_property property, int64_t medium);

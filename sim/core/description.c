@@ -3,9 +3,8 @@
 #include <xxhash.h>
 
 static const ws_setting the_shots = {.name = "shots"}, the_dt = {.name = "shots.dt"},
+                        the_smoothing = {.name = "shots.smoothing_width"},
                         the_transducer = {.type = WS_SETTING_GROUP, .name = "transducer"};
-// Only groups pass the names of their members on to messages.
-static const ws_setting the_start = {.type = WS_SETTING_GROUP, .name = "shots"};
 
 // The shots of one spec.
 typedef struct {
@@ -164,13 +163,13 @@ static void describe_initial_pressure(const ws_arguments *arguments, int64_t sho
                                       ws_description *description) {
   if (!ws_is_given(arguments->shots.initial_pressure)) return;
   ws_spec *spec = &description->spec;
-  spec->initial.origin = &the_start;
+  spec->initial.origin = &ws_array_names[WS_INITIAL_PRESSURE];
   spec->initial.pressure = add_map(description, part_of(arguments, WS_INITIAL_PRESSURE, shot));
   const ws_point width = {arguments->shots.smoothing_width[0], arguments->shots.smoothing_width[1]};
   const bool has_width = width.x > 0.0 || width.y > 0.0;
   if (arguments->shots.smoothing) {
-    spec->initial.smoothing =
-        (ws_spec_smoothing){has_width ? WS_SMOOTHING_GIVEN : WS_SMOOTHING_ON, width};
+    spec->initial.smoothing = (ws_spec_smoothing){has_width ? WS_SMOOTHING_GIVEN : WS_SMOOTHING_ON,
+                                                  width, &the_smoothing};
   }
 }
 
@@ -200,6 +199,7 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
   const wavesim_shots *shots = &arguments->shots;
   const int64_t count = ws_shots_in_spec(arguments), sources = count * shots->sources;
   const shot_range own = {index * count % shots->count, count};
+  const bool has_velocity = shots->record_velocity && shots->receivers > 0;
   const int64_t arrays = WS_MIN(arguments->kept[WS_WAVELETS].values.rows, sources) + WS_KEPT_ARRAYS;
   *description = (ws_description){
       .arrays = calloc(arrays, sizeof *description->arrays),
@@ -232,11 +232,11 @@ wavesim_status ws_arguments_describe(const ws_arguments *arguments, int64_t inde
                  .subcell = true},
       .boundary = {&ws_medium_name, .width = medium->pml_width ? medium->pml_width : 32},
       .shots = {&the_shots, count, .list = description->shots, .first_number = (int)own.first},
-      .traces = {&the_dt, .interval = shots->dt, .velocity = shots->record_velocity},
+      .traces = {&the_dt, .interval = shots->dt, .velocity = has_velocity},
       .maps = arguments->maps,
       .arrays = description->arrays,
   };
-  if (shots->record_velocity && !arguments->kept[WS_DENSITY].values.data) {
+  if (has_velocity && !arguments->kept[WS_DENSITY].values.data) {
     return WS_FAIL(
         error, WAVESIM_BAD_INPUT,
         "shots.record_velocity: needs the medium's density, on which the velocity depends");

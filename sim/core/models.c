@@ -79,7 +79,7 @@ static wavesim_status build_round(job *self, ws_build_item *build, int first, in
   const wavesim_status status =
       ws_build_all_twice(self->solver, *self->shots, list, &failed, error);
   if (status == WAVESIM_BAD_INPUT) {
-    ws_name_medium(self->arguments, self->models->first_medium + first + failed, error);
+    ws_name_spec(self->arguments, self->models->first_medium + first + failed, error);
   }
   return status;
 }

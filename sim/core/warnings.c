@@ -24,19 +24,19 @@ static bool is_new(ws_warned *warned, const char *message) {
   return true;
 }
 
-void ws_pass_warnings(ws_warner warner, int medium, ws_model *survey) {
+void ws_pass_warnings(ws_warner warner, int spec, ws_model *survey) {
   const ws_observer *observer = warner.observer;
   for (int w = 0; w < survey->warning_count; w++) {
     wavesim_error *warning = &survey->warnings[w];
     if (!is_new(warned_so_far(warner), warning->message) || !observer->on_warning) continue;
-    ws_name_medium(warner.arguments, medium, warning);
+    ws_name_spec(warner.arguments, spec, warning);
     observer->on_warning(observer->context, warning->message);
   }
   survey->warning_count = 0;
 }
 
-wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int medium,
-                                ws_model *survey, wavesim_error *error) {
+wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int spec, ws_model *survey,
+                                wavesim_error *error) {
   static wavesim_status (*const warn_of[])(ws_model *, wavesim_error *) = {
       [WS_TRACES_RESULT] = ws_model_warn_of_traces,
       [WS_FIELD_RESULT] = ws_model_warn_of_field,
@@ -46,6 +46,6 @@ wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int med
   const int others = survey->warning_count;
   WS_TRY(warn_of[result](survey, error));
   warned->of[result] = survey->warning_count > others;
-  ws_pass_warnings(warner, medium, survey);
+  ws_pass_warnings(warner, spec, survey);
   return WAVESIM_OK;
 }

@@ -21,10 +21,10 @@ typedef struct {
   const ws_observer *observer;
 } ws_warner;
 
-// Takes the warnings out of a medium's survey. Those that differ from an earlier one only in their
+// Takes the warnings out of a spec's survey. Those that differ from an earlier one only in their
 // numbers are dropped.
-void ws_pass_warnings(ws_warner warner, int medium, ws_model *survey);
+void ws_pass_warnings(ws_warner warner, int spec, ws_model *survey);
 
-// Warns if a result's predicted error is large, unless that has been done for another medium.
-wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int medium,
-                                ws_model *survey, wavesim_error *error);
+// Warns if a result's predicted error is large, unless that has been done for another spec.
+wavesim_status ws_warn_of_error(ws_warner warner, ws_result_kind result, int spec, ws_model *survey,
+                                wavesim_error *error);

@@ -95,7 +95,7 @@ wavesim_status ws_prepare_initial_values(ws_builder *builder, wavesim_error *err
   for (int a = 0; a < 2; a++) {
     const double cells = ws_coordinate(builder->model->smoothing, a) / builder->spacing[a];
     if (cells <= WS_WIDEST_SMOOTHING + WS_SNAP) continue;
-    return WS_REJECT(error, spec->initial.origin, "smoothing",
+    return WS_REJECT(error, spec->initial.smoothing.origin, NULL,
                      "is a width in metres, and spans %.4g cells along %c; the limit is %d", cells,
                      "xy"[a], WS_WIDEST_SMOOTHING);
   }

@@ -137,7 +137,8 @@ typedef struct {
 typedef struct {
   // Automatically it is on if there are shapes. On, it has the width that suits the grid.
   enum { WS_SMOOTHING_AUTO, WS_SMOOTHING_ON, WS_SMOOTHING_OFF, WS_SMOOTHING_GIVEN } kind;
-  ws_point width;  // if given: the standard deviation along each axis, which may be 0
+  ws_point width;    // if given: the standard deviation along each axis, which may be 0
+  ws_origin origin;  // of that width
 } ws_spec_smoothing;
 
 typedef enum {

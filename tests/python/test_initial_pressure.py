@@ -19,6 +19,7 @@ from problems import (
     small_model,
     small_survey,
 )
+from scipy.special import j0, j1
 
 import wavesim
 
@@ -89,6 +90,21 @@ def test_the_bits_are_the_commands(tmp_path, backend, dtype, sides, smoothing, k
     assert_same_bits(wavesim.forward(model, survey, backend=backend)[0], expected[0])
 
 
+def test_a_gaussian_radiates_as_the_closed_form_says():
+    speed, density, width, radius, dt = 1500.0, 1000.0, 3e-4, 2.8e-3, 2e-8
+    y, x = 1e-4 * np.mgrid[-30:31, -30:31]
+    water = wavesim.Acoustic(np.full(x.shape, speed), 1e-4, density=density, origin=(-3e-3, -3e-3))
+    start = np.exp(-(x**2 + y**2) / (2 * width**2))
+    survey = recording(receivers=[[radius, 0]], dt=dt, initial_pressure=start, record="velocity")
+    pressure, vx, _ = wavesim.forward(water, survey)
+    k, dk = np.linspace(0, 10 / width, 6000, retstep=True)
+    spectrum = width**2 * np.exp(-((k * width) ** 2) / 2) * k * dk
+    angles = speed * dt * np.outer(np.arange(SAMPLES), k)
+    assert_close(pressure[0, :, 0], np.cos(angles) @ (spectrum * j0(k * radius)), 1e-3)
+    velocity = np.sin(angles) @ (spectrum * j1(k * radius)) / (density * speed)
+    assert_close(vx[0, :, 0], velocity, 1e-3)
+
+
 def test_time_reversal_reconstructs_two_discs():
     y, x = 1e-4 * np.mgrid[-70:71, -70:71]
     discs = 5e3 * (np.hypot(x + 1e-3, y) < 1.2e-3) + 3e3 * (np.hypot(x - 2e-3, y - 1e-3) < 8e-4)
@@ -119,6 +135,26 @@ def test_shots_and_media_keep_their_bits_in_a_batch(backend, has_sources, is_sha
     for medium, shot in (0, 1), (1, 2):
         alone = model.replace(speed=model.speed[medium]), pickle.loads(pickle.dumps(survey[shot]))
         assert_same_bits(traces[medium, shot], wavesim.forward(*alone, backend="reference")[0])
+
+
+def test_a_single_recording_is_indexed_as_any_survey():
+    model, survey = small_model(), recording()
+    traces = wavesim.forward(model, survey)
+    assert_same_bits(wavesim.forward(model, survey[[0, 0]]), traces[[0, 0]])
+    with pytest.raises(wavesim.InputError, match=r"not \[0, 22, 26\]"):
+        survey[1:]
+
+
+def test_what_to_record_does_not_matter_without_receivers():
+    model, survey = small_model(), recording(receivers=None, samples=10)
+    field = wavesim.final_field(model, survey.replace(record="velocity"))
+    assert_same_bits(field, wavesim.final_field(model, survey))
+
+
+def test_a_pressure_that_is_cut_off_is_named():
+    survey = recording(initial_pressure=[bell(), bell(x=245.0)])
+    with pytest.warns(wavesim.AccuracyWarning, match="^shot 1: initial_pressure: .* abruptly"):
+        wavesim.forward(small_model(), survey)
 
 
 def test_each_call_sees_the_pressure_as_it_is():
@@ -159,6 +195,7 @@ def test_a_fault_is_repaired(backend, record, fault):
         ({"initial_pressure": 1.0}, r"initial_pressure: must be \[ny, nx\] or"),
         ({"initial_pressure": [bell(), np.nan * bell()]}, r"initial_pressure: element \[1, 0, 0\]"),
         ({"initial_pressure": 1e200 * bell()}, "initial_pressure: a peak of 1e.200"),
+        ({"initial_pressure": [bell(), 1e200 * bell()]}, "shot 1: initial_pressure: a peak"),
         (
             {"initial_pressure": [bell()] * 2, "receivers": [RECEIVERS] * 3},
             "initial_pressure: has 2 shots, but receivers has 3",
@@ -177,6 +214,7 @@ def test_a_fault_is_repaired(backend, record, fault):
         ({"sources": [[SOURCE]], "wavelet": EARLY_WAVELET}, "samples: goes only without sources"),
         ({"receivers": None}, "receivers: are needed for traces"),
         ({"smoothing": "yes"}, "smoothing: must be 'auto', 'on' or 'off'"),
+        ({"smoothing": True}, "smoothing: must be 'auto', 'on' or 'off'"),
         ({"smoothing": -1}, "smoothing: must not be negative"),
         ({"smoothing": 1e3}, "smoothing: is a width in metres, and spans 100 cells"),
     ],

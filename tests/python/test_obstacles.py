@@ -89,6 +89,24 @@ def test_a_mask_of_any_kind_is_copied_and_serves_a_batch(kind):
     assert not np.array_equal(traces[1], wavesim.forward(one.replace(obstacles=None), survey))
 
 
+@every_backend
+def test_a_solver_forgets_the_obstacles_of_its_last_call(backend):
+    survey, wall = small_survey(receivers=RECEIVERS), {"absorption": 0.3}
+    pillar = np.zeros_like(ROOM)
+    pillar[8:13, 11:14] = True
+    plans = (pillar, "rigid"), (ROOM, wall), (pillar, wall), (ROOM, "free"), (None, "rigid")
+    models = [small_model(obstacles=mask, obstacle_boundary=kind) for mask, kind in plans]
+    in_turn = [wavesim.forward(model, survey, backend=backend) for model in models]
+    for model, traces in zip(models, in_turn, strict=True):
+        wavesim.release_memory()
+        assert_same_bits(traces, wavesim.forward(model, survey, backend="cpu"))
+
+
+def test_a_mask_without_room_is_named():
+    with pytest.raises(wavesim.InputError, match=r"^obstacles: .*cover the whole grid"):
+        wavesim.forward(small_model(obstacles=np.ones_like(ROOM)), SURVEY)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
