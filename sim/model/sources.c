@@ -158,27 +158,35 @@ static void move_to_middle(const ws_builder *builder, ws_element *element) {
                                                  mirror_at(builder, at, 1) ? at.y : middle.y});
 }
 
+// Only the rank that owns an element's row has the medium and the masks around it.
+static wavesim_status check_strip(const array *self, const ws_element *one, double frequency,
+                                  wavesim_error *error) {
+  ws_builder *builder = self->placer->builder;
+  builder->ranks.order++;
+  const int row = builder->axis[1].pml[0] + ws_nearest_node(builder, one->at, 1);
+  if (!ws_slab_owns(&builder->slab, row)) return WAVESIM_OK;
+  const double wavelength = speed_at(builder, self->placer->patch, one->at) / frequency;
+  const bool is_deep = one->thickness > wavelength / 3.0;
+  if (!is_deep && !lies_against_wall(builder, one)) return WAVESIM_OK;
+  const ws_point given = ws_user_point(builder, one->at);
+  return WS_REJECT(
+      error, self->source->origin, NULL,
+      "its points around (%.10g, %.10g) lie %.3g m deep, %s, so they are not one "
+      "face. Give one row of points along the face, or each row as a source of its own",
+      given.x, given.y, one->thickness,
+      is_deep ? "over a third of a wavelength" : "against a wall");
+}
+
 // A strip stands for one face along its centre line, and radiates from there. But a point whose
 // delay or signal may have been worked out for its place stays at that place.
 static wavesim_status flatten_strips(const array *self, wavesim_error *error) {
   const ws_builder *builder = self->placer->builder;
-  const ws_spec_source *source = self->source;
-  const bool stays = source->focused || self->beam.delays || has_own_signals(self);
-  const double wavelength = builder->speed.low / ws_source_band(builder, source).peak;
+  const bool stays = self->source->focused || self->beam.delays || has_own_signals(self);
+  const double frequency = ws_source_band(builder, self->source).peak;
   for (ws_element *one = self->elements; one < self->elements + self->beam.points.count; one++) {
-    if (one->thickness <= ws_touching(builder)) continue;
-    const char *fault = one->thickness > wavelength / 3.0 ? "over a third of a wavelength"
-                        : lies_against_wall(builder, one) ? "against a wall"
-                                                          : NULL;
-    if (fault) {
-      const ws_point given = ws_user_point(builder, one->at);
-      return WS_REJECT(error, source->origin, NULL,
-                       "its points around (%.10g, %.10g) lie %.3g m deep, %s, so they are not one "
-                       "face. Give one row of points along the face, or each row as a source of "
-                       "its own",
-                       given.x, given.y, one->thickness, fault);
-    }
-    if (!stays && ws_is_on_grid(builder, one->at)) move_to_middle(builder, one);
+    if (one->thickness <= ws_touching(builder) || !ws_is_on_grid(builder, one->at)) continue;
+    WS_TRY(check_strip(self, one, frequency, error));
+    if (!stays) move_to_middle(builder, one);
   }
   return WAVESIM_OK;
 }

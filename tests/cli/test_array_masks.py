@@ -83,6 +83,28 @@ def test_a_thick_frame_has_corners_and_needs_no_order(wavesim, scene, trace, ran
     assert answer(ranks(2), "run", "sim.cfg", "--force", "--backend", "cpu") == alone
 
 
+def test_ranks_look_for_walls_only_in_their_own_rows(wavesim, scene, ranks):
+    wall = np.zeros((600, 61))
+    wall[200:400] = 1
+    np.save(wavesim.folder / "wall.npy", wall)
+    shape = '{ type = "mask"; file = "wall.npy"; obstacle = "rigid"; }'
+    groups = {"grid": "{ nx = 61; ny = 600; dx = 10; }", "time": "{ steps = 40; }"}
+    groups["medium"] = f"{{ speed = 1500; shapes = ({shape}); }}"
+    alone = answer(wavesim, "run", scene(nodes(abs(Y - 105) < 10), **groups))
+    assert answer(ranks(3), "run", "sim.cfg", "--force", "--backend", "cpu") == alone
+    path = scene(nodes(Y < 20) + [0, 4000], **groups)
+    refusal = wavesim("run", path, "--force", status=2).stderr
+    assert (
+        "against a wall" in refusal and refusal in ranks(3)("run", path, "--force", status=2).stderr
+    )
+
+
+def test_a_mask_is_measured_in_its_own_wavelength(wavesim, scene):
+    air = '{ type = "layer"; top = 550; speed = 343; }'
+    points = nodes(abs(Y - 100) <= 10)
+    wavesim("check", scene(points, medium=f"{{ speed = 1500; shapes = ({air}); }}"))
+
+
 def test_an_aperture_leaves_a_mask_its_strength(wavesim, scene):
     points = 0.73 * nodes(abs(RADIUS - 250) < 7.5) + [1314, 0]
     groups = {"shots": "{ count = 1; }", "receivers": "({ x = 1500; y = 200; })"}
