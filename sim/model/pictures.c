@@ -4,6 +4,7 @@
 #include "sim/model/patch.h"
 #include "sim/model/paths.h"
 #include "sim/model/polygon.h"
+#include "sim/model/shapes.h"
 
 enum { RIGID = 1, FREE, ABSORBS, ABSORBS_DIFFUSE };  // the values of `material`
 
@@ -48,11 +49,13 @@ static void draw_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
   }
 }
 
-// Whether a shape covers a point, and no later one does. Masks do not count.
-static bool is_on_top(const ws_builder *builder, int shape, ws_point point) {
+// Whether a shape covers a point, and no later one does. A mask is taken at the given node.
+static bool is_on_top(const ws_builder *builder, int shape, ws_point point, int x, int y) {
   for (int s = shape; s < builder->spec->medium.shape_count; s++) {
     const ws_outline *outline = &builder->outlines->at[s];
-    const bool covers = outline->kind != WS_SHAPE_MASK && ws_outline_holds(builder, outline, point);
+    const bool covers = outline->kind == WS_SHAPE_MASK
+                            ? ws_mask_covers(builder, outline->shape, x, y)
+                            : ws_outline_holds(builder, outline, point);
     if (covers != (s == shape)) return false;
   }
   return true;
@@ -76,7 +79,8 @@ static void draw_edge(const ws_builder *builder, const ws_medium_pictures *pictu
         ws_point_along(inside, way, part.low + (part.high - part.low) * (step + 0.5) / steps);
     const int64_t x = llrint(at.x / size[0]), y = llrint(at.y / size[1]);
     if (x < 0 || x >= area.width || y < area.y || y >= area.y + area.height) continue;
-    if (!is_on_top(builder, shape, at)) continue;
+    if (!is_on_top(builder, shape, at, (int)x * pictures->stride, (int)y * pictures->stride))
+      continue;
     draw_material(pictures, &builder->spec->medium.shapes[shape], y * area.width + x);
   }
 }

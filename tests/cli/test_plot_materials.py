@@ -39,8 +39,10 @@ def test_each_material_has_the_colour_of_its_name(result):
     assert shown[5, 5, 3] == 0
 
 
-def test_a_wall_between_the_nodes_is_drawn_with_its_door(result):
-    path = result(medium=medium(SHAPES[3:]))
+@pytest.mark.parametrize("door", [SHAPES[4], 'type = "mask"; file = "door.npy"; speed = 1500;'])
+def test_a_wall_between_the_nodes_is_drawn_with_its_door(wavesim, result, door):
+    np.save(wavesim.folder / "door.npy", np.pad(np.ones((9, 4)), ((11, 20), (39, 5))))
+    path = result(medium=medium([SHAPES[3], door]))
     expected = np.zeros((40, 48))
     expected[:11, 40] = expected[20:, 40] = 4
     assert np.array_equal(stored(path, "medium/material"), expected)
