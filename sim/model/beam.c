@@ -109,6 +109,30 @@ wavesim_status ws_form_beam(ws_builder *builder, const ws_spec_source *source, w
   return WAVESIM_OK;
 }
 
+// A step back over most of the array is not one along it. Those round a ring are shorter.
+int64_t ws_point_out_of_order(const ws_beam *beam) {
+  const ws_points points = beam->points;
+  const bool uses_order = beam->source->steered || beam->source->apodization == WS_APODIZATION_HANN;
+  if (!uses_order || points.is_line) return -1;
+  const ws_point first = point_of(beam, 0), last = point_of(beam, points.count - 1);
+  if (ws_distance(first, last) == 0.0) return -1;
+  const ws_point forward = ws_direction(first, last);
+  ws_interval x = {first.x, first.x}, y = {first.y, first.y};
+  double longest = 0.0;
+  int64_t found = -1;
+  for (int64_t e = 1; e < points.count; e++) {
+    const ws_point here = point_of(beam, e);
+    ws_widen(&x, (ws_interval){here.x, here.x});
+    ws_widen(&y, (ws_interval){here.y, here.y});
+    const double back = ws_dot(ws_point_difference(point_of(beam, e - 1), here), forward);
+    if (back <= longest) continue;
+    longest = back;
+    found = e;
+  }
+  const double size = ws_distance((ws_point){x.low, y.low}, (ws_point){x.high, y.high});
+  return longest > 0.6 * size ? found : -1;
+}
+
 bool ws_fires_with_previous(const ws_beam *beam, int64_t element) {
   return element > 0 && path_of(beam, element) == path_of(beam, element - 1) &&
          (!beam->delays || beam->delays[element] == beam->delays[element - 1]);

@@ -19,7 +19,7 @@ typedef struct {
   int64_t *table_ends;
 
   uint64_t hash;  // the sum over the points that the slab owns
-  // Warnings about the first source and the first receiver that have no weight on any node.
+  // Warnings about the first doubtful source and receiver, such as one with no weight on any node.
   ws_rank_message source_warning, receiver_warning;
 } ws_point_placer;
 

@@ -38,6 +38,15 @@ static bool has_own_signals(const array *self) {
   return table && table->samples->rows > 1;
 }
 
+static void warn_if_unordered(const array *self) {
+  const int64_t stray = ws_point_out_of_order(&self->beam);
+  if (stray < 0) return;
+  ws_warn_of_point(self->placer, &self->placer->source_warning, self->source->origin,
+                   ws_point_moved(self->beam.points, stray, self->beam.shift),
+                   "out of order, but steer and apodization take the first and the last point as "
+                   "the array's ends; list the points from one end to the other");
+}
+
 // ---- Pressure
 
 // The side along an axis that the point lies on and that mirrors it evenly, or NULL.
@@ -334,6 +343,7 @@ static wavesim_status add_source(array *self, ws_shift shift, int64_t earlier_sa
   builder->ranks.order++;
   WS_TRY(ws_form_beam(builder, source, shift, self->placer->patch, &self->beam, error));
   WS_TRY(check_strength(self, error));
+  warn_if_unordered(self);
   if (is_pressure || source->face.width > 0.0) {
     WS_TRY(ws_find_elements(builder, self->beam.points, shift, source->face, source->origin,
                             &self->elements, error));

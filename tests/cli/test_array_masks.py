@@ -92,7 +92,7 @@ def test_ranks_look_for_walls_only_in_their_own_rows(wavesim, scene, ranks):
     groups["medium"] = f"{{ speed = 1500; shapes = ({shape}); }}"
     alone = answer(wavesim, "run", scene(nodes(abs(Y - 105) < 10), **groups))
     assert answer(ranks(3), "run", "sim.cfg", "--force", "--backend", "cpu") == alone
-    path = scene(nodes(Y < 20) + [0, 4000], **groups)
+    path = scene(np.add(nodes(Y < 20), [0, 4000]), **groups)
     refusal = wavesim("run", path, "--force", status=2).stderr
     assert (
         "against a wall" in refusal and refusal in ranks(3)("run", path, "--force", status=2).stderr
@@ -115,6 +115,19 @@ def test_an_aperture_leaves_a_mask_its_strength(wavesim, scene):
         wavesim("run", scene(points, grid=grid, **groups), "--force")
         traces.append(outputs(wavesim)["traces"])
     np.testing.assert_allclose(*traces, rtol=0, atol=1e-7 * traces[0].max())
+
+
+@pytest.mark.parametrize("beam", ['apodization = "hann";', "steer = 20;"])
+def test_a_beam_warns_of_points_that_are_out_of_order(wavesim, scene, beam):
+    def warns(points, beam):
+        return "out of order" in wavesim("check", scene(points, PRESSURE + beam)).stderr
+
+    for by_rows in (nodes(abs(Y - 105) < 10), nodes((abs(RADIUS - 250) < 5) & (Y < 150))):
+        assert warns(by_rows, beam) and not warns(by_rows, "")
+        assert not warns(by_rows[np.argsort(by_rows[:, 0], kind="stable")], beam)
+    for count in (3, 4, 40):
+        ring = 300 + 300j + 70 * np.exp(2j * np.pi * np.arange(count) / count)
+        assert not warns(np.c_[ring.real, ring.imag], beam)
 
 
 def test_faces_that_coincide_count_once(trace):
