@@ -53,15 +53,16 @@ WS_INLINE uint64_t accumulate_row(const ws_layout *layout, int field, double *re
 // The same for one mechanism's lags.
 WS_INLINE uint64_t follow_row(const ws_layout *layout, int mechanism, double *restrict followers,
                               double *restrict squares, const real *restrict values, int length,
-                              bool is_first) {
+                              int64_t step) {
   const int zero = layout->zero;
+  const int64_t from = layout->map_from[1];
   const double rate = layout->stencil.rate[mechanism];
   const double rate_again = layout->stencil.rate[mechanism + zero];
   uint64_t change = 0;
   for (int i = 0; i < length; i++) {
     const ws_lag before = {followers[i], squares[i]};
-    const ws_lag again = ws_follow(before, rate_again, (values + zero)[i], is_first);
-    const ws_lag after = ws_follow(before, rate, values[i], is_first);
+    const ws_lag again = ws_follow(before, rate_again, (values + zero)[i], step, from);
+    const ws_lag after = ws_follow(before, rate, values[i], step, from);
     followers[i] = after.follower;
     squares[i] = after.squares;
     change += ws_double_bits(again.follower) - ws_double_bits(before.follower) +
@@ -89,9 +90,7 @@ static void accumulate_lags(ws_tile *tile, int steps, int64_t step, ws_index_ran
       const int64_t at[2] = {map_offset(tile, WS_LAG + 2 * m, columns.begin, j),
                              map_offset(tile, WS_LAG + 2 * m + 1, columns.begin, j)};
       double *followers = (double *)(tile->to + at[0]), *squares = (double *)(tile->to + at[1]);
-      tile->balance += step == layout->map_from[1]
-                           ? follow_row(layout, m, followers, squares, values, length, true)
-                           : follow_row(layout, m, followers, squares, values, length, false);
+      tile->balance += follow_row(layout, m, followers, squares, values, length, step);
       for (int k = 0; k < 2 && step == layout->wrong.map_step; k++) {
         miscompute_sum(tile, at[k], length);
       }
@@ -124,9 +123,7 @@ void ws_accumulate_maps(ws_tile *tile, int steps, int64_t step, ws_index_range r
       if (step == layout->wrong.map_step) miscompute_sum(tile, at, length);
     }
   }
-  if (layout->field[WS_LAG].width > 0 && step >= layout->map_from[1]) {
-    accumulate_lags(tile, steps, step, rows, columns);
-  }
+  if (layout->field[WS_LAG].width > 0) accumulate_lags(tile, steps, step, rows, columns);
 }
 
 void ws_end_maps(ws_tile *tile, ws_index_range rows, ws_index_range columns) {

@@ -34,11 +34,14 @@ typedef struct {
   double follower, squares;
 } ws_lag;
 
-// At the maps' first step the follower starts level with the field, so a static field adds nothing.
-// A tiny follower becomes zero, since only some backends would flush it once it is denormal.
-WS_INLINE ws_lag ws_follow(ws_lag before, double rate, double value, bool is_first) {
-  const double lag = is_first ? 0.0 : value - before.follower;
-  const double follower = fma(rate, lag, is_first ? value : before.follower);
-  const ws_lag after = {fabs(follower) < 0x1p-500 ? 0.0 : follower, fma(lag, lag, before.squares)};
+// The follower starts level with the field at step 1, so a static field adds nothing. It runs from
+// there on, since a slow one takes long to settle, but squares are summed only from the maps'
+// start. A tiny follower becomes zero, since only some backends would flush it once it is denormal.
+WS_INLINE ws_lag ws_follow(ws_lag before, double rate, double value, int64_t step,
+                           int64_t summed_from) {
+  const double start = step == 1 ? value : before.follower, lag = value - start;
+  const double follower = fma(rate, lag, start);
+  const ws_lag after = {fabs(follower) < 0x1p-500 ? 0.0 : follower,
+                        step >= summed_from ? fma(lag, lag, before.squares) : before.squares};
   return after;
 }

@@ -53,6 +53,7 @@ void ws_lay_out_scalars(const ws_problem *problem, const ws_shape *shape, ws_lay
   layout->map_from[1] = problem->maps.first_step;
   layout->maps_from =
       ws_has_maps(problem) ? WS_MIN(layout->map_from[0], layout->map_from[1]) : INT64_MAX;
+  if (problem->maps.lags) layout->maps_from = 1;
   layout->frequency_count = problem->maps.frequency_count;
   memcpy(layout->frequency, problem->maps.frequency, sizeof layout->frequency);
 }

@@ -105,8 +105,7 @@ static double map_after(const ws_layout *layout, const char *from, int f, int i,
   }
   const int m = (f - WS_LAG) / 2, first = WS_LAG + 2 * m;
   const ws_lag before = {map_at(layout, from, first, i, j), map_at(layout, from, first + 1, i, j)};
-  const ws_lag after =
-      ws_follow(before, layout->stencil.rate[m], value, step == layout->map_from[1]);
+  const ws_lag after = ws_follow(before, layout->stencil.rate[m], value, step, layout->map_from[1]);
   return f == first ? after.follower : after.squares;
 }
 
@@ -174,8 +173,8 @@ static void take_step(reference *self, const ws_layout *layout, int64_t step, co
   WS_BY_PRECISION(layout->precision, ws_subgrid_step, grid, step);
   for (int f = 0; f < WS_FIELDS; f++) {
     const uint64_t stored = transfer(self, layout, f, from, to, true);
-    const bool was_summed =
-        f >= WS_PEAK && step + 1 >= WS_MAX(layout->maps_from, layout->map_from[!ws_is_peak(f)]);
+    const bool was_summed = f >= WS_PEAK && step + 1 >= layout->maps_from &&
+                            (f >= WS_LAG || step + 1 >= layout->map_from[!ws_is_peak(f)]);
     counters->balance += was_summed ? seal_of_map(grid, layout, f, step + 1, from) : stored;
   }
   if (step + 1 == layout->wrong.map_step) miscompute_sum(grid, layout, to);

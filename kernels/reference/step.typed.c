@@ -20,12 +20,12 @@ WS_WITH_FMA_IF_PRESENT static void accumulate_maps(ws_subgrid *grid, int64_t ste
       sums[i] = ws_accumulate(f, sums[i], primary[i], phasors);
     }
   }
-  if (!problem->maps.lags || step < problem->maps.first_step) return;
+  if (!problem->maps.lags || step < 1) return;
   for (int m = 0; m < WS_MECHANISMS; m++) {
     double *followers = grid->field[WS_LAG + 2 * m], *squares = grid->field[WS_LAG + 2 * m + 1];
     for (int64_t i = 0; i < cells; i++) {
       const ws_lag lag = ws_follow((ws_lag){followers[i], squares[i]}, problem->mechanism[m].rate,
-                                   primary[i], step == problem->maps.first_step);
+                                   primary[i], step, problem->maps.first_step);
       followers[i] = lag.follower;
       squares[i] = lag.squares;
     }

@@ -4,7 +4,7 @@
 #include "sim/model/phasors.h"
 
 // Holds the mix near the weak one where a band is too narrow to tell the mechanisms apart.
-#define RIDGE 0.01
+#define RIDGE 0.001
 
 // The mean square of the lag behind a wave whose own is 1.
 static double lag_response(double rate, double turns_per_step) {

@@ -135,6 +135,23 @@ def test_heating_follows_the_spectrum_at_a_node(wavesim, scene, groups):
     assert found / (2 * loss @ squares / (1000 * 1500)) == pytest.approx(1, abs=0.02)
 
 
+@pytest.mark.parametrize("power", [0, 1])
+def test_a_faint_pulse_beside_a_sine_changes_no_heating(wavesim, scene, power):
+    """The waves are passing when the maps begin, which the filters must not take for a jump."""
+    loss = f"attenuation = {1e-4 / 15e-6**power}; attenuation_power = {power}; q_band = [2, 40];"
+    groups = {
+        "medium": f"{{ speed = 1500; density = 1000; q_frequency = 15; {loss} }}",
+        "time": "{ duration = 2.4; }",
+        "output": "{ maps = { start = 1.2; heating = true; }; }",
+    }
+    found = []
+    for others in "", ", { x = 90; y = 90; frequency = 12; amplitude = 1e-9; }":
+        sources = SOURCES["sine"].replace(" )", f"{others} )")
+        wavesim("run", scene(sources=sources, **groups), "--force")
+        found.append(outputs(wavesim, keys=["heating"])["heating"][1:])
+    assert abs(found[1] / found[0] - 1).max() < 0.02
+
+
 def test_a_static_pressure_does_not_heat(wavesim, scene):
     sides = "; ".join(f'{side} = "rigid"' for side in ("left", "right", "top", "bottom"))
     np.save(wavesim.folder / "level.npy", np.full((40, 48), 1e5))

@@ -64,13 +64,14 @@ struct MappedNode {
   }
 
   WS_DEVICE void follow(int mechanism) {
-    const int field = WS_LAG + 2 * mechanism, early = steps_before(layout.map_from[1]);
-    const int first = layout.map_from[1] > first_step ? early : -1;
+    const int field = WS_LAG + 2 * mechanism, early = steps_before(1);
+    const int64_t start = layout.map_from[1];
     const double *rate = layout.stencil.rate + mechanism;
     ws_lag lag = {load(field), load(field + 1)}, again = lag;
     for (int s = early, same = early + layout.zero; s < steps; s++, same++) {
-      lag = ws_follow(lag, rate[0], values[s * stride], s == first);
-      again = ws_follow(again, rate[layout.zero], values[same * stride], same == first);
+      lag = ws_follow(lag, rate[0], values[s * stride], first_step + s + 1, start);
+      again =
+          ws_follow(again, rate[layout.zero], values[same * stride], first_step + same + 1, start);
     }
     store(field, lag.follower, again.follower);
     store(field + 1, lag.squares, again.squares);
