@@ -340,10 +340,13 @@ static void warn(ws_builder *builder, const predictor *self, ws_prediction outpu
   if (!from_arrays || clock_of(builder->model, output) != WS_CLOCK_NONE) {
     ws_explain(&steps, " with a dt of %.3g s", needed.dt);
   }
+  const ws_model *model = builder->model;
+  const bool is_raw = model->has_initial_field && model->smoothing.x + model->smoothing.y == 0.0;
   WS_WARN(builder, builder->spec->grid.origin, "dx",
           "the grid will make the %s wrong by about %.0f%%; a spacing of %.3g m%s would reach "
-          "%g%%%s",
-          name, 100.0 * error, needed.dx, steps.message, 100.0 * ADVISED_ERROR, correction);
+          "%g%%%s%s",
+          name, 100.0 * error, needed.dx, steps.message, 100.0 * ADVISED_ERROR, correction,
+          is_raw ? ". If the initial pressure has sharp edges, set its smoothing to \"on\"" : "");
 }
 
 ws_predicted ws_model_predicted(const ws_model *model, ws_prediction output) {

@@ -267,6 +267,15 @@ def test_what_is_smoothed_past_an_absorbing_side_comes_back(wavesim, config, ord
     assert passed == pytest.approx(10, rel=1e-3)
 
 
+def test_a_sharp_map_gets_advice_that_works(wavesim, config):
+    y, x = np.mgrid[:40, :48]
+    np.save(wavesim.folder / "disc.npy", 1.0 * (np.hypot(x - 24, y - 22) < 5))
+    path = config(initial='{ pressure = { type = "file"; file = "disc.npy"; }; }', sources=None)
+    (warning,) = wavesim.json("check", path)["warnings"]
+    assert 'sharp edges, set its smoothing to "on"' in warning
+    assert not wavesim.json("check", path, "--set", "initial.smoothing=on")["warnings"]
+
+
 def test_a_map_that_is_cut_off_gets_advice_that_works(wavesim, config):
     path = config(
         initial='{ pressure = { type = "gaussian"; center = [30, 200]; width = 50; }; }',
