@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(wavesim VERSION 0.1.0 LANGUAGES C
+project(wavesim VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "2D finite-difference wave solver that checks its own work")
 
 option(WAVESIM_CUDA "Build the CUDA backend if there is a toolkit" ON)

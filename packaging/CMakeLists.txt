@@ -63,7 +63,7 @@ add_custom_target(wavesim_manual ALL DEPENDS wavesim.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(wavesim-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(wavesim-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT wavesim NAMESPACE wavesim:: FILE wavesim-config.cmake DESTINATION ${package_dir})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wavesim-config-version.cmake DESTINATION ${package_dir})
 
