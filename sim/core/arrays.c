@@ -105,13 +105,13 @@ bool ws_kept_is_intact(const ws_kept_array *kept, ws_parts parts) {
   const int64_t part_bytes = (int64_t)ws_array_bytes(&kept->values) / parts.count;
   const int64_t first = parts.first * part_bytes / BLOCK_BYTES,
                 end = ws_divide_up(parts.end * part_bytes, BLOCK_BYTES);
-  bool differs = false;
-#pragma omp parallel for reduction(|                                             \
-                                   : differs) if ((end - first) * BLOCK_BYTES >= \
-                                                  WS_PARALLEL_BYTES)
-  for (int64_t b = first; b < end; b++)
-    differs |= hash_of_block(&kept->values, b) != kept->hashes[b];
-  return !differs;
+  const int64_t bytes = (end - first) * BLOCK_BYTES;
+  int64_t damaged = 0;
+#pragma omp parallel for reduction(+ : damaged) if (bytes >= WS_PARALLEL_BYTES)
+  for (int64_t b = first; b < end; b++) {
+    damaged += hash_of_block(&kept->values, b) != kept->hashes[b];
+  }
+  return damaged == 0;
 }
 
 bool ws_kept_repair(ws_kept_array *kept) {
