@@ -102,12 +102,8 @@ typedef struct {
 // Fills `exact`, and for float32 also `rounded`.
 static wavesim_status compute(const map_maker *self, ws_accumulated_map kind, int frequency,
                               wavesim_type type, wavesim_error *error) {
-  const ws_model *model = self->runner->call.model;
-  if (kind == WS_INTENSITY_MAP || kind == WS_HEATING_MAP) {
-    WS_TRY(ws_model_power_map(model, &self->last.state, kind, self->exact, error));
-  } else {
-    ws_model_map(model, &self->last.state, kind, frequency, self->exact);
-  }
+  WS_TRY(ws_model_map(self->runner->call.model, &self->last.state, kind, frequency, self->exact,
+                      error));
   if (type == WAVESIM_FLOAT64) return WAVESIM_OK;
   for (int64_t n = 0; n < self->nodes; n++) self->rounded[n] = (float)self->exact[n];
   return WAVESIM_OK;

@@ -92,8 +92,11 @@ wavesim_status ws_plan_maps(ws_builder *builder, wavesim_error *error) {
   return WAVESIM_OK;
 }
 
-void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
-                  int frequency, double *map) {
+wavesim_status ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
+                            int frequency, double *map, wavesim_error *error) {
+  if (kind == WS_INTENSITY_MAP || kind == WS_HEATING_MAP) {
+    return ws_power_map(model, state, kind, map, error);
+  }
   const double steps = ws_summed_steps(model, state);
   const ws_rect grid = ws_user_grid(&model->problem);
   const int shots = ws_shots(&model->problem);
@@ -115,4 +118,5 @@ void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_m
       }
     }
   }
+  return WAVESIM_OK;
 }

@@ -18,10 +18,6 @@ static inline double ws_touching(const ws_builder *builder) {
   return WS_SNAP * WS_MIN(builder->spacing[0], builder->spacing[1]);
 }
 
-static inline bool ws_wraps(const ws_builder *builder, int axis) {
-  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
-}
-
 // Sets the `twins` of elements that have their `at`.
 wavesim_status ws_count_twins(const ws_builder *builder, ws_element *elements, int64_t count,
                               wavesim_error *error);

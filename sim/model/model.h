@@ -207,12 +207,8 @@ typedef enum {
 
 // Computes a map that the spec asks for from the sums in `state`, as map[shot][rows][nx]. It is
 // zero until accumulation starts. `frequency` is an index into the spec's list.
-void ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
-                  int frequency, double *map);
-
-// The same for intensity and heating, which the call above does not take.
-wavesim_status ws_model_power_map(const ws_model *model, const ws_state *state,
-                                  ws_accumulated_map kind, double *map, wavesim_error *error);
+wavesim_status ws_model_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
+                            int frequency, double *map, wavesim_error *error);
 
 // Whether a tone's field at the run's end is not the steady one that the maps should show, as when
 // a resonator is still ringing up. Collective.

@@ -2,12 +2,8 @@
 
 #include "sim/model/bands.h"
 
-static bool is_periodic(const ws_builder *builder, int axis) {
-  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
-}
-
 double ws_extent(const ws_builder *builder, int axis) {
-  return (builder->size[axis] - !is_periodic(builder, axis)) * builder->spacing[axis];
+  return (builder->size[axis] - !ws_wraps(builder, axis)) * builder->spacing[axis];
 }
 
 // Every wall reflects some oblique waves.
@@ -80,7 +76,7 @@ double ws_longest_path(const ws_builder *builder) {
 bool ws_source_spans(const ws_builder *builder, const ws_spec_source *source, int axis) {
   const double extent = ws_extent(builder, axis);
   const double wavelength = builder->speed.low / ws_source_band(builder, source).high;
-  const double widest_duct = is_periodic(builder, axis) ? wavelength : 0.5 * wavelength;
+  const double widest_duct = ws_wraps(builder, axis) ? wavelength : 0.5 * wavelength;
   if (ws_is_closed(builder, axis) && (extent < widest_duct || builder->size[axis] == 1))
     return true;
   if (!source->points.is_line || source->focused || source->steered) return false;

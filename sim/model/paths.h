@@ -6,6 +6,10 @@
 
 #define WS_REVERBERATION_SHARE 0.01  // of the energy, at the end of builder->reverberation
 
+static inline bool ws_wraps(const ws_builder *builder, int axis) {
+  return builder->axis[axis].edge[0] == WS_EDGE_PERIODIC;
+}
+
 // The distance between the sides of an axis, or its period.
 double ws_extent(const ws_builder *builder, int axis);
 

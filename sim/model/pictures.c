@@ -68,7 +68,7 @@ static void draw_edge(const ws_builder *builder, const ws_medium_pictures *pictu
                           pictures->stride * builder->spacing[1]};
   const ws_box grid = {{{0.0, ws_extent(builder, 0)}, {0.0, ws_extent(builder, 1)}}};
   const ws_interval part = ws_part_within(&grid, ends[0], ends[1]);
-  const ws_point way = ws_point_along(ends[1], ends[0], -1.0);
+  const ws_point way = ws_point_difference(ends[1], ends[0]);
   if (!(part.low < part.high) || ws_dot(way, way) == 0.0) return;
   const double pixels = WS_MAX(fabs(way.x) / size[0], fabs(way.y) / size[1]);
   const int steps = WS_MAX((int)(2.0 * pixels * (part.high - part.low)), 1);

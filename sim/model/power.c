@@ -199,8 +199,8 @@ static void fill_tile(const ws_builder *builder, ws_medium_patch *patch, ws_rect
   }
 }
 
-wavesim_status ws_model_power_map(const ws_model *model, const ws_state *state,
-                                  ws_accumulated_map kind, double *map, wavesim_error *error) {
+wavesim_status ws_power_map(const ws_model *model, const ws_state *state, ws_accumulated_map kind,
+                            double *map, wavesim_error *error) {
   const ws_rect area = {0, model->first_row, model->nx, model->rows};
   for (int index = 0; index < ws_shots(&model->problem); index++) {
     shot_map shot = {.state = state,

@@ -53,13 +53,13 @@ static wavesim_status judge_shots(const ws_model *model, const ws_state *state, 
                                   bool *is_unsettled, wavesim_error *error) {
   const bool has_rms = ws_sums_squares(model->spec);
   int mapped = -1;  // the frequency whose amplitudes `map` holds
-  if (has_rms) ws_model_map(model, state, WS_RMS_MAP, 0, map);
+  if (has_rms) WS_TRY(ws_model_map(model, state, WS_RMS_MAP, 0, map, error));
   for (int shot = 0; shot < ws_shots(&model->problem) && !*is_unsettled; shot++) {
     const double frequency = ws_steady_tone(model->builder, model->builder->first_shot + shot);
     const int tone = find_frequency(model->spec, frequency);
     if (frequency == 0.0 || (!has_rms && tone < 0)) continue;
     if (!has_rms && tone != mapped)
-      ws_model_map(model, state, WS_AMPLITUDE_MAP, mapped = tone, map);
+      WS_TRY(ws_model_map(model, state, WS_AMPLITUDE_MAP, mapped = tone, map, error));
     const double *own = map + (int64_t)shot * model->rows * model->nx;
     // Between walls, the start of a sine leaves a constant pressure, which is no ringing.
     double offset = 0.0;

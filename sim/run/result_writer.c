@@ -159,14 +159,6 @@ wavesim_status ws_result_writer_commit(ws_result_writer *writer, const ws_verifi
 
 // ---- The last state
 
-static wavesim_status compute_map(destination to, const ws_state *state, ws_accumulated_map kind,
-                                  double *map, wavesim_error *error) {
-  const ws_model *model = to.writer->model;
-  if (kind >= WS_INTENSITY_MAP) return ws_model_power_map(model, state, kind, map, error);
-  ws_model_map(model, state, kind, to.frequency, map);
-  return WAVESIM_OK;
-}
-
 // A map has no checksum from the engine, so it is computed a second time.
 static wavesim_status write_map(destination to, const ws_state *state, ws_accumulated_map kind,
                                 ws_alarm *damage, wavesim_error *error) {
@@ -184,13 +176,13 @@ static wavesim_status write_map(destination to, const ws_state *state, ws_accumu
   const ws_result_band band = {model->first_row, model->rows, map.data, map.columns,
                                model->rows * map.columns};
   to.plane = planes[kind];
-  wavesim_status status = compute_map(to, state, kind, map.data, error);
+  wavesim_status status = ws_model_map(model, state, kind, to.frequency, map.data, error);
   ws_inject_result(to.writer->injector, WS_FAULT_DERIVED, state->step, map.data,
                    ws_array_bytes(&map));
   if (status == WAVESIM_OK) status = write_bands(to, &band, map.type, damage, error);
   if (status == WAVESIM_OK && to.is_sealed) {
     const uint64_t written = ws_word_sum(map.data, ws_array_bytes(&map));
-    status = compute_map(to, state, kind, map.data, error);
+    status = ws_model_map(model, state, kind, to.frequency, map.data, error);
     if (status == WAVESIM_OK && ws_word_sum(map.data, ws_array_bytes(&map)) != written) {
       WS_RAISE(damage, WAVESIM_SEAL, "an accumulated map changed on its way to the disk");
     }

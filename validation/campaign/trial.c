@@ -75,8 +75,8 @@ static wavesim_status record_last(const recorder *self, const ws_state *state,
   double *peak = extend(self->found, PEAK, cells), *rms = extend(self->found, RMS, cells);
   double *phasor = extend(self->found, PHASOR, 2 * cells);
   if (!peak || !rms || !phasor) return WS_OUT_OF_MEMORY(error);
-  ws_model_map(model, state, WS_PEAK_MAP, 0, peak);
-  ws_model_map(model, state, WS_RMS_MAP, 0, rms);
+  WS_TRY(ws_model_map(model, state, WS_PEAK_MAP, 0, peak, error));
+  WS_TRY(ws_model_map(model, state, WS_RMS_MAP, 0, rms, error));
   for (int64_t i = 0; i < 2 * cells; i++) {
     phasor[i] = ((const double *)state->field[WS_PHASOR + i / cells])[i % cells];
   }
